@@ -1,0 +1,12 @@
+//! Field paths: `orders.total`, `orders.customer.email`, `orders.items[].sku`.
+
+/// Whether `path` is `ancestor` itself or is nested in it.
+pub fn is_within(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.') || rest.starts_with("[]"))
+}
+
+/// Whether one of the two paths holds the other.
+pub fn overlaps(a: &str, b: &str) -> bool {
+    is_within(a, b) || is_within(b, a)
+}
