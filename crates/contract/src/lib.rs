@@ -3,7 +3,29 @@
 //! Nothing here does I/O or reads a clock, so the command line, the server and the browser
 //! reach the same verdict.
 
+mod decode;
+mod diff;
+mod document;
+mod limits;
+mod lint;
 pub mod model;
+mod number;
+pub mod odcs;
 pub mod path;
+mod problem;
+pub mod quantity;
+mod redact;
+mod reference;
+pub mod types;
+pub mod version;
+mod words;
+pub mod yaml;
 
+pub use decode::decode;
+pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, diff, diff_with};
+pub use document::{Document, Format, lint, read};
+pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;
+pub use problem::{Position, Problem, Severity};
+pub use redact::{Redacted, redact};
+pub use reference::rule_reference;

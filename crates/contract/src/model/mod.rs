@@ -1,6 +1,8 @@
 //! What a contract says, whatever format it was written in.
 
+mod describe;
 mod field;
+mod implied;
 mod promises;
 mod value;
 

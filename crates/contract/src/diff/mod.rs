@@ -1,0 +1,189 @@
+//! What changed between two contracts, judged from the reader's side.
+
+pub(crate) mod canonical;
+mod change;
+mod documentation;
+mod keys;
+mod matching;
+mod privacy;
+mod quality;
+pub(crate) mod rules;
+mod schema;
+mod servers;
+mod service_levels;
+mod terms;
+mod thresholds;
+mod types;
+mod values;
+
+use std::collections::{HashMap, HashSet};
+
+pub use change::{Bump, Change, Diff, Level};
+
+use crate::Contract;
+use rules::Rule;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct DiffOptions {
+    /// Paths of fields whose meaning the producer declares to have changed.
+    pub meaning_changed: Vec<String>,
+    /// Set when the new side is not a contract, and so says less than one.
+    pub partial: Option<Expressible>,
+}
+
+/// What a source other than a contract can state. Its silence on anything else is no change.
+///
+/// Every such source states which fields exist and which are required or unique. Types, allowed
+/// values and nested fields count where it gives them. Names match in any letter case, and by
+/// `physicalName`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Expressible {
+    /// Whether a table without a primary key is known to have none.
+    primary_keys: bool,
+}
+
+impl Expressible {
+    /// A live database or its DDL.
+    pub fn database() -> Self {
+        Self { primary_keys: true }
+    }
+
+    /// A dbt project, which seldom declares its keys.
+    pub fn dbt() -> Self {
+        Self {
+            primary_keys: false,
+        }
+    }
+}
+
+/// Compares what two contracts promise. Their ids and versions play no part.
+pub fn diff(old: &Contract, new: &Contract) -> Diff {
+    diff_with(old, new, &DiffOptions::default())
+}
+
+pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
+    let mut differ = Differ {
+        partial: options.partial,
+        ..Differ::default()
+    };
+    differ.objects(&old.objects, &new.objects);
+    if options.partial.is_none() {
+        differ.relationships(old, new);
+        differ.service_levels(old, new);
+        differ.servers(&old.servers, &new.servers);
+        differ.terms(old, new);
+        differ.contract_documentation(old, new);
+    }
+    differ.declared_meanings(&options.meaning_changed);
+    let mut changes = differ.changes;
+    changes.sort_by_key(|change| std::cmp::Reverse(change.level));
+    Diff { changes }
+}
+
+#[derive(Default)]
+struct Differ {
+    partial: Option<Expressible>,
+    changes: Vec<Change>,
+    /// From old path to new, for each field or object that has a new name of its own.
+    renamed: HashMap<String, String>,
+    removed: HashSet<String>,
+    /// The old and the new key of the object in hand, where it is one field and so unique.
+    sole_keys: [Option<String>; 2],
+}
+
+/// A field or object on both sides.
+#[derive(Clone, Copy)]
+struct Paths<'a> {
+    old: &'a str,
+    new: &'a str,
+}
+
+impl Differ {
+    fn report(&mut self, rule: &Rule, path: &str, message: String) -> &mut Change {
+        let index = self.changes.len();
+        self.changes.push(Change {
+            rule: rule.id.to_owned(),
+            level: rule.level,
+            bump: rule.bump,
+            path: path.to_owned(),
+            message,
+            hint: Some(rule.hint)
+                .filter(|hint| !hint.is_empty())
+                .map(str::to_owned),
+            renamed_to: None,
+            subject: None,
+            before: None,
+            after: None,
+        });
+        &mut self.changes[index]
+    }
+
+    /// Reports that the `what` of `path` has another value, or has gained or lost one.
+    fn transition(
+        &mut self,
+        rule: &Rule,
+        path: &str,
+        what: &str,
+        before: Option<&str>,
+        after: Option<&str>,
+    ) -> &mut Change {
+        let owner = owner(path);
+        let shown = |value: &str| crate::words::excerpt(value, 120);
+        let message = match (before.map(shown), after.map(shown)) {
+            (Some(old), Some(new)) => {
+                format!("The {what} of {owner} changed from `{old}` to `{new}`")
+            }
+            (Some(old), None) => {
+                format!("The {what} of {owner} was `{old}` and is no longer stated")
+            }
+            (None, new) => format!("The {what} of {owner} is now `{}`", new.unwrap_or_default()),
+        };
+        self.report(rule, path, message).values(before, after)
+    }
+
+    /// Where an old path is in the new contract.
+    fn translate(&self, old: &str) -> String {
+        let renamed = ancestors(old).find_map(|head| Some((self.renamed.get(head)?, head.len())));
+        renamed.map_or(old.to_owned(), |(new, length)| {
+            format!("{new}{}", &old[length..])
+        })
+    }
+
+    fn is_removed(&self, old: &str) -> bool {
+        ancestors(old).any(|head| self.removed.contains(head))
+    }
+
+    fn declared_meanings(&mut self, paths: &[String]) {
+        let former: HashMap<&String, &String> =
+            self.renamed.iter().map(|(old, new)| (new, old)).collect();
+        let mut old_paths: Vec<String> = paths
+            .iter()
+            .map(|path| (*former.get(path).unwrap_or(&path)).clone())
+            .collect();
+        old_paths.sort();
+        old_paths.dedup();
+        for path in old_paths {
+            self.report(
+                &rules::MEANING_CHANGED,
+                &path,
+                format!("The meaning of {} changed", owner(&path)),
+            );
+        }
+    }
+}
+
+/// The path itself, then each of its parents.
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    let parents = path.rmatch_indices(['.', '[']).map(|(at, _)| &path[..at]);
+    let searched = (path.len() <= 2 * crate::limits::MAX_PATH_BYTES).then_some(parents);
+    std::iter::once(path).chain(searched.into_iter().flatten())
+}
+
+/// How a message names a path.
+fn owner(path: &str) -> String {
+    if path.is_empty() {
+        "the contract".to_owned()
+    } else {
+        format!("`{path}`")
+    }
+}

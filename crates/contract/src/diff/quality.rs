@@ -1,0 +1,282 @@
+//! Quality rules, matched by what they measure and judged by what they let pass.
+
+use std::collections::HashMap;
+
+use super::rules::*;
+use super::thresholds::{Passing, Scale};
+use super::{Differ, Paths, canonical, documentation, owner};
+use crate::odcs::vocabulary::metric_name;
+use crate::{Check, Metric, QualityRule, Value, words};
+
+/// The rules that measure one thing.
+struct Group<'a> {
+    measure: String,
+    rules: Vec<&'a QualityRule>,
+}
+
+impl Group<'_> {
+    fn first(&self) -> &QualityRule {
+        self.rules[0]
+    }
+
+    /// What passes without an error, and what passes without even a warning.
+    fn passing(&self) -> (Option<Passing>, Passing) {
+        let scale = match &self.first().check {
+            Check::Metric {
+                metric: Metric::Other(_),
+                ..
+            } => Scale::Any,
+            Check::Metric { .. } if is_percentage(self.first()) => Scale::Percent,
+            Check::Metric { .. } => Scale::Count,
+            _ => Scale::Any,
+        };
+        let of = |rules: &[&QualityRule]| {
+            Passing::of(
+                rules.iter().flat_map(|r| r.thresholds.iter().copied()),
+                scale,
+            )
+        };
+        let errors: Vec<_> = self
+            .rules
+            .iter()
+            .copied()
+            .filter(|rule| !rule.is_warning())
+            .collect();
+        ((!errors.is_empty()).then(|| of(&errors)), of(&self.rules))
+    }
+
+    fn demand(&self) -> String {
+        match self.passing() {
+            (None, warned) => format!("{warned}, as a warning"),
+            (Some(failed), warned) if failed == warned => failed.to_string(),
+            (Some(failed), warned) => format!("{failed}, and {warned} as a warning"),
+        }
+    }
+
+    fn definition(&self) -> String {
+        format!("{}: {}", self.measure, self.demand())
+    }
+
+    fn shown(&self) -> String {
+        let described: Vec<String> = self
+            .rules
+            .iter()
+            .take(3)
+            .map(|rule| rule.describe())
+            .collect();
+        format!("“{}”", words::excerpt(&described.join("; "), 120))
+    }
+
+    /// Rules of one family can stand in for each other.
+    fn family(&self) -> &str {
+        match &self.first().check {
+            Check::Text => "text",
+            Check::Sql { .. } => "sql",
+            Check::Custom { .. } => "custom",
+            Check::Metric { metric, .. } => metric_name(metric),
+        }
+    }
+
+    fn wording(&self) -> Vec<String> {
+        canonical::set(self.rules.iter().map(|rule| {
+            let texts = [&rule.name, &rule.description].map(canonical::prose);
+            // A rule with two limits is written as two rules, and only one can have the id.
+            format!("{texts:?} {}", documentation::extra(&rule.extra, &["id"]))
+        }))
+    }
+}
+
+/// No bad row is the same in rows and in percent.
+fn is_percentage(rule: &QualityRule) -> bool {
+    use crate::Threshold::{AtMost, Equal};
+    rule.percent
+        && !rule
+            .thresholds
+            .iter()
+            .all(|t| *t == Equal(0.0) || *t == AtMost(0.0))
+}
+
+fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
+    let parameters =
+        || canonical::set(rule.extra.custom_properties.iter().map(canonical::value)).join(" ");
+    let mut parts = match &rule.check {
+        Check::Text => vec![
+            "text".into(),
+            canonical::prose(&rule.description)
+                .or(canonical::prose(&rule.name))
+                .unwrap_or_default(),
+        ],
+        Check::Sql { query } => vec!["sql".into(), canonical::sql(query)],
+        Check::Custom {
+            engine,
+            implementation,
+        } => {
+            // The same definition may be given as a map or as YAML text.
+            let parsed = implementation
+                .as_str()
+                .and_then(|text| crate::yaml::parse_value(text).ok());
+            let parsed = parsed.filter(|value| matches!(value, Value::Map(_) | Value::List(_)));
+            vec![
+                engine.to_lowercase(),
+                canonical::value(parsed.as_ref().unwrap_or(implementation)),
+                parameters(),
+            ]
+        }
+        Check::Metric { metric, arguments } => {
+            let argument = |(key, value): &(String, Value)| match value {
+                Value::List(items) => {
+                    let items = items.iter().map(canonical::datum);
+                    let items = canonical::set(items.map(|item| {
+                        if key == "properties" {
+                            rename(&item)
+                        } else {
+                            item
+                        }
+                    }));
+                    format!("{key}=[{}]", items.join(", "))
+                }
+                _ => format!("{key}={}", canonical::datum(value)),
+            };
+            let own = matches!(metric, Metric::Other(_))
+                .then(parameters)
+                .unwrap_or_default();
+            vec![
+                metric_name(metric).to_owned(),
+                canonical::set(arguments.iter().map(argument)).join(" "),
+                own,
+            ]
+        }
+    };
+    // Operators on something other than a number.
+    parts.push(canonical::entries(
+        rule.extra
+            .keys
+            .iter()
+            .filter(|(key, _)| key.starts_with("must")),
+    ));
+    parts.extend(is_percentage(rule).then(|| "in percent".to_owned()));
+    parts.retain(|part| !part.is_empty());
+    parts.join(" ")
+}
+
+fn groups<'a>(rules: Vec<&'a QualityRule>, rename: &dyn Fn(&str) -> String) -> Vec<Group<'a>> {
+    let mut groups: Vec<Group> = Vec::new();
+    let mut places = HashMap::new();
+    for rule in rules {
+        let measure = measure(rule, rename);
+        let place = *places.entry(measure.clone()).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.rules.push(rule),
+            None => groups.push(Group {
+                measure,
+                rules: vec![rule],
+            }),
+        }
+    }
+    groups
+}
+
+impl Differ {
+    pub(super) fn quality(&mut self, old: Vec<&QualityRule>, new: Vec<&QualityRule>, paths: Paths) {
+        if old == new {
+            return;
+        }
+        let path = paths.old;
+        let old = groups(old, &|name| {
+            let renamed = self.renamed.get(&format!("{path}.{name}"));
+            renamed
+                .and_then(|new| new.get(paths.new.len() + 1..))
+                .unwrap_or(name)
+                .to_owned()
+        });
+        let new = groups(new, &str::to_owned);
+        let mut arriving: HashMap<&str, &Group> =
+            new.iter().map(|group| (&*group.measure, group)).collect();
+        let mut leaving = Vec::new();
+        for before in &old {
+            match arriving.remove(&*before.measure) {
+                Some(after) => self.same_measure(before, after, path),
+                None => leaving.push(before),
+            }
+        }
+        let mut successors: HashMap<&str, Vec<&Group>> = HashMap::new();
+        for group in new
+            .iter()
+            .rev()
+            .filter(|group| arriving.contains_key(&*group.measure))
+        {
+            successors.entry(group.family()).or_default().push(group);
+        }
+        for before in leaving {
+            let after = successors.get_mut(before.family()).and_then(Vec::pop);
+            after.map(|after| arriving.remove(&*after.measure));
+            self.other_measure(before, after, path);
+        }
+        for after in new
+            .iter()
+            .filter(|group| arriving.contains_key(&*group.measure))
+        {
+            let message = format!(
+                "The quality rule {} was added to {}",
+                after.shown(),
+                owner(paths.new)
+            );
+            self.report(&QUALITY_RULE_ADDED, paths.new, message)
+                .about(&after.measure)
+                .values(None, Some(&after.demand()));
+        }
+    }
+
+    fn same_measure(&mut self, old: &Group, new: &Group, path: &str) {
+        let ((old_errors, old_all), (new_errors, new_all)) = (old.passing(), new.passing());
+        if (&old_errors, &old_all) == (&new_errors, &new_all) {
+            if old.wording() != new.wording() {
+                let message = format!(
+                    "The notes on the quality rule {} of {} changed",
+                    old.shown(),
+                    owner(path)
+                );
+                self.report(&METADATA_CHANGED, path, message)
+                    .about(&old.measure);
+            }
+            return;
+        }
+        let holds = new_all.is_within(&old_all)
+            && old_errors.is_none_or(|old| new_errors.is_some_and(|new| new.is_within(&old)));
+        let (rule, verb) = if holds {
+            (&QUALITY_RULE_TIGHTENED, "tightened")
+        } else {
+            (&QUALITY_RULE_LOOSENED, "loosened")
+        };
+        let (before, after) = (old.demand(), new.demand());
+        let message = format!(
+            "The quality rule {} of {} was {verb} from `{before}` to `{after}`",
+            old.shown(),
+            owner(path)
+        );
+        self.report(rule, path, message)
+            .about(&old.measure)
+            .values(Some(&before), Some(&after));
+    }
+
+    fn other_measure(&mut self, old: &Group, new: Option<&Group>, path: &str) {
+        let which = format!("The quality rule {} of {}", old.shown(), owner(path));
+        let (rule, message) = match new {
+            None => (&QUALITY_RULE_REMOVED, format!("{which} was removed")),
+            Some(new) if new.family() == "text" => (
+                &QUALITY_RULE_REWORDED,
+                format!("{which} now reads {}", new.shown()),
+            ),
+            Some(new) => {
+                let [before, after] = [old, new].map(|group| words::excerpt(&group.measure, 120));
+                (
+                    &QUALITY_RULE_REPLACED,
+                    format!("{which} measured `{before}` and now measures `{after}`"),
+                )
+            }
+        };
+        self.report(rule, path, message)
+            .about(&old.measure)
+            .values(Some(&old.demand()), new.map(Group::definition).as_deref());
+    }
+}

@@ -1,0 +1,287 @@
+//! Objects and fields that come, go, move or change their names.
+
+use super::matching::Matching;
+use super::rules::*;
+use super::{Differ, Paths};
+use crate::{Field, Object};
+
+impl Differ {
+    pub(super) fn objects(&mut self, old: &[Object], new: &[Object]) {
+        let matching = Matching::of(old, new, self.partial.is_some());
+        for (index, before) in old.iter().enumerate() {
+            let Some(after) = matching.partners[index].map(|partner| &new[partner]) else {
+                self.report(
+                    &OBJECT_REMOVED,
+                    &before.name,
+                    format!("Object `{}` was removed", before.name),
+                );
+                self.removed.insert(before.name.clone());
+                continue;
+            };
+            let paths = Paths {
+                old: &before.name,
+                new: &after.name,
+            };
+            if before.name != after.name {
+                self.rename(
+                    &OBJECT_RENAMED,
+                    "Object",
+                    paths,
+                    &after.name,
+                    matching.found_as_stored[index],
+                );
+            }
+            if before != after {
+                self.object(before, after, paths);
+            }
+        }
+        // A database holds many tables that are no business of this contract.
+        let added = new.iter().zip(matching.taken).filter(|(_, taken)| !taken);
+        for (object, _) in added.take(if self.partial.is_some() { 0 } else { new.len() }) {
+            self.report(
+                &OBJECT_ADDED,
+                &object.name,
+                format!("Object `{}` was added", object.name),
+            );
+            self.added_personal_data(&object.fields, &object.name);
+        }
+    }
+
+    fn object(&mut self, old: &Object, new: &Object, paths: Paths) {
+        let keys = [old, new].map(super::keys::primary_key_of);
+        self.sole_keys = keys
+            .each_ref()
+            .map(|key| key.first().filter(|_| key.len() == 1).cloned());
+        self.fields(&old.fields, &new.fields, paths);
+        self.primary_key(&keys[0], &keys[1], paths);
+        if self.partial.is_some() {
+            return;
+        }
+        self.physical_name(
+            (&old.name, &old.physical_name),
+            (&new.name, &new.physical_name),
+            paths.old,
+        );
+        self.id(&old.id, &new.id, paths.old);
+        self.quality(
+            old.quality.iter().collect(),
+            new.quality.iter().collect(),
+            paths,
+        );
+        self.registry_subject(&old.registry_subject, &new.registry_subject, paths.old);
+        let kinds = [old, new].map(|object| object.physical_type.as_deref().map(str::to_lowercase));
+        if let [Some(before), Some(after)] = &kinds
+            && before != after
+        {
+            self.transition(
+                &PHYSICAL_TYPE_CHANGED,
+                paths.old,
+                "physical type",
+                Some(before),
+                Some(after),
+            );
+        }
+        if old.deprecated != new.deprecated {
+            let (rule, state) = match new.deprecated {
+                true => (&OBJECT_DEPRECATED, "now"),
+                false => (&DEPRECATION_EASED, "no longer"),
+            };
+            self.report(
+                rule,
+                paths.old,
+                format!("Object `{}` is {state} deprecated", paths.old),
+            );
+        }
+        self.object_documentation(old, new);
+    }
+
+    fn fields(&mut self, old: &[Field], new: &[Field], parent: Paths) {
+        if self.partial.is_some() && new.is_empty() {
+            return;
+        }
+        let matching = Matching::of(old, new, self.partial.is_some());
+        for (index, before) in old.iter().enumerate() {
+            let after = matching.partners[index].map(|partner| &new[partner]);
+            if after == Some(before) {
+                continue;
+            }
+            let path = format!("{}.{}", parent.old, before.name);
+            let Some(after) = after else {
+                self.report(&FIELD_REMOVED, &path, format!("Field `{path}` was removed"));
+                self.removed.insert(path);
+                continue;
+            };
+            let paths = Paths {
+                old: &path,
+                new: &format!("{}.{}", parent.new, after.name),
+            };
+            if before.name != after.name {
+                self.rename(
+                    &FIELD_RENAMED,
+                    "Field",
+                    paths,
+                    &after.name,
+                    matching.found_as_stored[index],
+                );
+            }
+            self.field(before, after, paths);
+        }
+        for (field, _) in new
+            .iter()
+            .zip(&matching.taken)
+            .filter(|(_, taken)| !**taken)
+        {
+            let path = format!("{}.{}", parent.new, field.name);
+            if field.declared_pii().is_none() {
+                self.report(&FIELD_ADDED, &path, format!("Field `{path}` was added"));
+            }
+            self.added_personal_data(std::slice::from_ref(field), parent.new);
+        }
+        if self.partial.is_none() && !matching.partners.iter().flatten().is_sorted() {
+            self.report(
+                &FIELDS_REORDERED,
+                parent.old,
+                format!("The fields of `{}` were reordered", parent.old),
+            );
+        }
+    }
+
+    fn rename(&mut self, rule: &Rule, what: &str, paths: Paths, name: &str, only_respelled: bool) {
+        self.renamed
+            .insert(paths.old.to_owned(), paths.new.to_owned());
+        if !only_respelled {
+            let message = format!("{what} `{}` was renamed to `{name}`", paths.old);
+            self.report(rule, paths.old, message).renamed_to = Some(paths.new.to_owned());
+        }
+    }
+
+    fn field(&mut self, old: &Field, new: &Field, paths: Paths) {
+        let same_type = self.types(old, new, paths.old);
+        self.values(old, new, paths, same_type);
+        if self.partial.is_none() {
+            self.physical_name(
+                (&old.name, &old.physical_name),
+                (&new.name, &new.physical_name),
+                paths.old,
+            );
+            self.id(&old.id, &new.id, paths.old);
+            self.privacy(old, new, paths.old);
+            self.deprecation(old, new, paths.old);
+            self.field_documentation(old, new, paths.old);
+        }
+        if same_type {
+            self.fields(&old.fields, &new.fields, paths);
+            self.elements(old, new, paths);
+        } else {
+            self.personal_data_inside(new, paths.new);
+        }
+    }
+
+    fn elements(&mut self, old: &Field, new: &Field, paths: Paths) {
+        if old.items != new.items && (self.partial.is_none() || new.items.is_some()) {
+            let (old_path, new_path) = (format!("{}[]", paths.old), format!("{}[]", paths.new));
+            let (before, after) = (items_of(old), items_of(new));
+            self.field(
+                &before,
+                &after,
+                Paths {
+                    old: &old_path,
+                    new: &new_path,
+                },
+            );
+        }
+        if old.keys != new.keys && (self.partial.is_none() || new.keys.is_some()) {
+            let text = Field {
+                logical_type: Some(crate::LogicalType::String),
+                ..Field::default()
+            };
+            let [before, after] = [old, new].map(|field| field.keys.as_deref().unwrap_or(&text));
+            let first = self.changes.len();
+            self.field(before, after, paths);
+            for change in &mut self.changes[first..] {
+                let keys = format!("the keys of `{}`", paths.old);
+                change.message = change
+                    .message
+                    .replacen(&format!("`{}`", paths.old), &keys, 1);
+                change.about(
+                    &format!("keys {}", change.subject.as_deref().unwrap_or(""))
+                        .trim_end()
+                        .to_owned(),
+                );
+            }
+        }
+    }
+
+    /// A physical name that follows a rename is part of that one change.
+    fn physical_name(
+        &mut self,
+        old: (&str, &Option<String>),
+        new: (&str, &Option<String>),
+        path: &str,
+    ) {
+        let [before, after] =
+            [old, new].map(|(name, physical)| physical.as_deref().unwrap_or(name));
+        let follows_rename = old.0 != new.0 && after.eq_ignore_ascii_case(new.0);
+        if before != after && !follows_rename {
+            self.transition(
+                &PHYSICAL_NAME_CHANGED,
+                path,
+                "physical name",
+                Some(before),
+                Some(after),
+            );
+        }
+    }
+
+    fn id(&mut self, old: &Option<String>, new: &Option<String>, path: &str) {
+        if old.is_some() && new.is_some() && old != new && !self.renamed.contains_key(path) {
+            self.transition(&ID_CHANGED, path, "id", old.as_deref(), new.as_deref());
+        }
+    }
+
+    fn deprecation(&mut self, old: &Field, new: &Field, path: &str) {
+        let [was, is] = [old, new].map(|field| field.deprecated || field.sunset.is_some());
+        let [before, after] = [old, new].map(|field| field.sunset.map(|date| date.to_string()));
+        let rule = match (old.sunset, new.sunset) {
+            _ if was != is => {
+                let (rule, state) = if is {
+                    (&FIELD_DEPRECATED, "now")
+                } else {
+                    (&DEPRECATION_EASED, "no longer")
+                };
+                let until = after
+                    .as_ref()
+                    .map_or(String::new(), |date| format!(", and goes away on {date}"));
+                self.report(
+                    rule,
+                    path,
+                    format!("Field `{path}` is {state} deprecated{until}"),
+                )
+                .values(before.as_deref(), after.as_deref());
+                return;
+            }
+            (old, new) if old == new => return,
+            (None, _) => &FIELD_DEPRECATED,
+            (Some(old), Some(new)) if new < old => &SUNSET_EARLIER,
+            _ => &DEPRECATION_EASED,
+        };
+        self.transition(rule, path, "sunset", before.as_deref(), after.as_deref());
+    }
+}
+
+/// The items as the field describes them, else as its physical type does.
+fn items_of(field: &Field) -> std::borrow::Cow<'_, Field> {
+    use crate::types::Physical;
+    if let Some(items) = &field.items {
+        return std::borrow::Cow::Borrowed(items);
+    }
+    let physical_type = match field.physical_type.as_deref().map(Physical::parse) {
+        Some(Physical::Array(Some(element))) => Some(element.to_string()),
+        Some(Physical::Map(Some(pair))) => Some(pair.1.to_string()),
+        _ => None,
+    };
+    std::borrow::Cow::Owned(Field {
+        physical_type,
+        ..Field::default()
+    })
+}

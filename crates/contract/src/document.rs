@@ -1,0 +1,95 @@
+//! Reading and linting a contract in any of the formats that can be published.
+
+use std::fmt;
+
+use crate::lint::rules::{Effect, NOT_A_CONTRACT, effect_of};
+use crate::yaml::Node;
+use crate::{Contract, Problem, Severity, decode, odcs, redact, yaml};
+
+/// More would not be read by anyone, and each is stored and sent.
+const MOST_WARNINGS: usize = 200;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Document {
+    pub contract: Contract,
+    pub format: Format,
+    /// What is doubtful, in document order. Advice on a merely weak contract is left to [`lint`].
+    pub warnings: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Odcs3,
+    Odcs2,
+    DataContractSpecification,
+    Short,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Odcs3 => "ODCS 3",
+            Self::Odcs2 => "ODCS 2",
+            Self::DataContractSpecification => "Data Contract Specification",
+            Self::Short => "short form",
+        })
+    }
+}
+
+/// Reads a contract, whose format is told from its content. The error is the first problem that
+/// keeps it from being read; [`lint`] gives them all.
+pub fn read(bytes: &[u8]) -> Result<Document, Problem> {
+    let text = decode(bytes)?;
+    let (contract, format, problems) = interpret(&yaml::parse(&text)?)?;
+    let mut warnings = Vec::new();
+    for problem in in_order(problems) {
+        match effect_of(&problem) {
+            Effect::Refused => return Err(problem),
+            Effect::Advice => {}
+            _ => warnings.push(Problem {
+                severity: Severity::Warning,
+                ..problem
+            }),
+        }
+    }
+    warnings.truncate(MOST_WARNINGS);
+    Ok(Document {
+        contract,
+        format,
+        warnings,
+    })
+}
+
+/// Every problem of a document, in document order.
+pub fn lint(bytes: &[u8]) -> Vec<Problem> {
+    let run = || {
+        let text = decode(bytes)?;
+        let root = yaml::parse(&text)?;
+        let (.., mut problems) = interpret(&root)?;
+        problems.extend(redact::password_problems(&text, &root));
+        Ok(in_order(problems))
+    };
+    run().unwrap_or_else(|problem| vec![problem])
+}
+
+/// A value that an alias repeats is reported once.
+fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems
+        .sort_by(|a, b| (a.position, a.rule, &a.message).cmp(&(b.position, b.rule, &b.message)));
+    problems.dedup();
+    problems
+}
+
+fn interpret(root: &Node) -> Result<(Contract, Format, Vec<Problem>), Problem> {
+    if root
+        .get("kind")
+        .or(root.get("apiVersion"))
+        .or(root.get("schema"))
+        .is_none()
+    {
+        return Err(NOT_A_CONTRACT.at(root.span, "this is not a data contract"));
+    }
+    let mut problems = Vec::new();
+    let contract = odcs::read::read(root, &mut problems);
+    Ok((contract, Format::Odcs3, problems))
+}

@@ -1,0 +1,3 @@
+//! What makes a document invalid, wrong or weak.
+
+pub(crate) mod rules;

@@ -1,0 +1,67 @@
+//! Comparing names and prose.
+
+/// Lower case, letters and digits only: `notice_period` and `noticePeriod` are one word.
+pub(crate) fn squash(name: &str) -> String {
+    name.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// The lower-case words of `customerPhone`, `customer_phone` or `Customer phone`.
+pub(crate) fn split(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut after_lower = false;
+    for c in name.chars() {
+        if (!c.is_alphanumeric() || (after_lower && c.is_uppercase())) && !word.is_empty() {
+            words.push(std::mem::take(&mut word));
+        }
+        if c.is_alphanumeric() {
+            word.extend(c.to_lowercase());
+        }
+        after_lower = c.is_lowercase();
+    }
+    words.extend((!word.is_empty()).then_some(word));
+    words
+}
+
+/// The text on one line, with single spaces.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The text on one line, cut to at most `limit` characters.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    let line = one_line(text);
+    if line.chars().nth(limit).is_none() {
+        return line;
+    }
+    line.chars().take(limit - 1).chain(['…']).collect()
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    if word.len() > 200 {
+        return None;
+    }
+    let word = squash(word);
+    let allowed = match word.len() {
+        0..=2 => 0,
+        3..=7 => 1,
+        _ => 2,
+    };
+    candidates
+        .into_iter()
+        .filter_map(|candidate| {
+            let squashed = squash(candidate);
+            (squashed.len().abs_diff(word.len()) <= allowed)
+                .then(|| (strsim::osa_distance(&word, &squashed), candidate))
+        })
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}

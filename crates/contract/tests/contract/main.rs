@@ -1,0 +1,3 @@
+//! The tests of the contract crate, in one binary so that it is linked once.
+
+mod cases;
