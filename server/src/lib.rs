@@ -1,1 +1,46 @@
+//! The Countersign server: pages and the HTTP API over one catalog.
 
+mod api;
+mod background;
+mod status;
+
+use std::sync::Arc;
+
+use axum::Router;
+use catalog::Catalog;
+use tokio::net::TcpListener;
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// The address under which people reach the server, without a closing slash.
+    pub public_url: String,
+    /// Lets anyone browse the catalog's pages.
+    pub public_read: bool,
+    /// Offers the demo's one-click sign-in.
+    pub demo: bool,
+    pub admin_token: Option<String>,
+}
+
+#[derive(Clone)]
+struct AppState {
+    catalog: Catalog,
+    settings: Arc<Settings>,
+}
+
+/// Serves, and does the timed work, until `shutdown` resolves.
+pub async fn serve(
+    listener: TcpListener,
+    catalog: Catalog,
+    settings: Settings,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) -> std::io::Result<()> {
+    let state = AppState {
+        catalog,
+        settings: Arc::new(settings),
+    };
+    let _background = background::start(&state);
+    let router = Router::new().merge(api::router()).with_state(state);
+    axum::serve(listener, router)
+        .with_graceful_shutdown(shutdown)
+        .await
+}

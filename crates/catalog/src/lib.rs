@@ -1,1 +1,100 @@
+//! Storage and every rule of the change workflow.
+//!
+//! Pages and API routes call the methods of [`Catalog`]. Each takes the [`Actor`] and decides
+//! for itself whether that actor may do it.
 
+#[macro_use]
+mod store;
+
+pub mod access;
+pub mod accounts;
+pub mod audit;
+mod clock;
+pub mod contracts;
+mod error;
+pub mod health;
+mod input;
+pub mod links;
+pub mod notifications;
+mod paging;
+pub mod personal_data;
+pub mod proposals;
+pub mod publishing;
+pub mod requests;
+pub mod search;
+mod secrets;
+pub mod subscriptions;
+mod timers;
+pub mod words;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use access::Actor;
+pub use clock::Clock;
+pub use error::{Error, Result};
+pub use paging::{Page, Paging};
+
+pub struct Options {
+    /// Holds the search index, and the database unless `database_url` names another.
+    pub data_dir: PathBuf,
+    pub database_url: Option<String>,
+    pub clock: Clock,
+}
+
+/// A handle on one installation. Clones share the connections, caches and index.
+#[derive(Clone)]
+pub struct Catalog {
+    shared: Arc<Shared>,
+    clock: Clock,
+}
+
+struct Shared {
+    database: store::Database,
+    documents: contracts::DocumentCache,
+    index: search::Index,
+}
+
+impl Catalog {
+    /// Opens the database, creating or upgrading it as needed.
+    pub async fn open(options: Options) -> Result<Self> {
+        std::fs::create_dir_all(&options.data_dir).map_err(|cause| {
+            let folder = options.data_dir.display();
+            Error::Internal(format!("cannot create the data folder {folder}: {cause}"))
+        })?;
+        let database =
+            store::Database::open(&options.data_dir, options.database_url.as_deref()).await?;
+        let installation = database.installation().await?;
+        Ok(Self {
+            shared: Arc::new(Shared {
+                database,
+                documents: contracts::DocumentCache::new(),
+                index: search::Index::open(options.data_dir.join("index"), installation)?,
+            }),
+            clock: options.clock,
+        })
+    }
+
+    /// The same installation, acting at another time.
+    pub fn with_clock(&self, clock: Clock) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            clock,
+        }
+    }
+
+    pub fn now(&self) -> jiff::Timestamp {
+        self.clock.now()
+    }
+
+    /// Fails when the database does not answer.
+    pub async fn ping(&self) -> Result<()> {
+        self.last_event().await.map(drop)
+    }
+
+    /// Closes the connections and gives up the index, so that another process can open both.
+    pub async fn close(&self) {
+        self.shared.index.close().await;
+        self.shared.database.close().await;
+    }
+}

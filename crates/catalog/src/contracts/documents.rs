@@ -1,0 +1,157 @@
+//! Authors' texts and the models read from them.
+//!
+//! Only the text is stored, so a better reader improves old versions too. In return, a reader
+//! must go on accepting whatever it once accepted.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use contract::{Contract, Problem};
+
+use crate::store::{Store, Tx, decode_error};
+use crate::{Error, Result, input, secrets};
+
+/// Counted in bytes of text. A model takes several times as much memory.
+const CACHED_BYTES: u64 = 16 << 20;
+const LONGEST_ID: usize = 255;
+const LONGEST_VERSION: usize = 100;
+
+#[derive(Clone)]
+struct TextSize;
+
+impl quick_cache::Weighter<String, (Arc<Contract>, usize)> for TextSize {
+    fn weight(&self, _: &String, (_, size): &(Arc<Contract>, usize)) -> u64 {
+        *size as u64 + 256
+    }
+}
+
+/// Keyed by the text's hash, so an entry can never be out of date.
+pub(crate) struct DocumentCache(quick_cache::sync::Cache<String, (Arc<Contract>, usize), TextSize>);
+
+impl DocumentCache {
+    pub(crate) fn new() -> Self {
+        // One shard, so that the largest contract fits.
+        let mut options = quick_cache::OptionsBuilder::new();
+        options
+            .shards(1)
+            .estimated_items_capacity(2000)
+            .weight_capacity(CACHED_BYTES);
+        Self(match options.build() {
+            Ok(options) => quick_cache::sync::Cache::with_options(
+                options,
+                TextSize,
+                Default::default(),
+                Default::default(),
+            ),
+            Err(_) => quick_cache::sync::Cache::with_weighter(2000, CACHED_BYTES, TextSize),
+        })
+    }
+}
+
+/// A document that somebody sent in, read but not yet stored.
+#[derive(Clone)]
+pub(crate) struct Submission {
+    source: Arc<[u8]>,
+    pub(crate) digest: String,
+    pub(crate) model: Arc<Contract>,
+    pub(crate) warnings: Vec<Problem>,
+}
+
+impl Submission {
+    /// Reads off the async threads, and before the write lock is taken.
+    pub(crate) async fn read(source: &[u8]) -> Result<Self> {
+        let source = source.to_vec();
+        tokio::task::spawn_blocking(move || Self::read_now(source)).await?
+    }
+
+    fn read_now(mut source: Vec<u8>) -> Result<Self> {
+        let mut document = contract::read(&source)?;
+        if let Some(redacted) = contract::redact(&source) {
+            source = redacted.bytes;
+            document = contract::read(&source)?;
+            document.warnings.extend(redacted.warnings);
+        }
+        let model = document.contract;
+        let as_document_error = |error: Error| Error::invalid("document", error.to_string());
+        if input::url_segment("id", &model.id, LONGEST_ID).map_err(as_document_error)? != model.id {
+            let message = "The id cannot start or end with a space.";
+            return Err(Error::invalid("document", message));
+        }
+        input::optional_line("version", model.version.as_deref(), LONGEST_VERSION)
+            .map_err(as_document_error)?;
+        Ok(Self {
+            digest: secrets::hash(&source),
+            source: source.into(),
+            model: Arc::new(model),
+            warnings: document.warnings,
+        })
+    }
+
+    pub(crate) async fn store(&self, tx: &mut Tx) -> Result<()> {
+        sql!(
+            "INSERT INTO documents (digest, source) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING",
+            self.digest,
+            *self.source
+        )
+        .run(tx)
+        .await?;
+        let entry = (self.model.clone(), self.source.len());
+        tx.catalog
+            .shared
+            .documents
+            .0
+            .insert(self.digest.clone(), entry);
+        Ok(())
+    }
+}
+
+pub(crate) async fn source(store: &mut Store, digest: &str) -> Result<Vec<u8>> {
+    let source: Box<[u8]> = sql!("SELECT source FROM documents WHERE digest = $1", digest)
+        .one(store)
+        .await?;
+    Ok(source.into_vec())
+}
+
+pub(crate) async fn load(store: &mut Store, digest: &str) -> Result<Arc<Contract>> {
+    let mut models = load_many(store, vec![digest.to_owned()]).await?;
+    models
+        .remove(digest)
+        .ok_or_else(|| decode_error("document", digest))
+}
+
+/// The models by digest, with one query for all that are not in the cache.
+pub(crate) async fn load_many(
+    store: &mut Store,
+    digests: Vec<String>,
+) -> Result<HashMap<String, Arc<Contract>>> {
+    let shared = store.catalog.shared.clone();
+    let mut models = HashMap::new();
+    let mut missing = Vec::new();
+    for digest in digests {
+        match shared.documents.0.get(&digest) {
+            Some((model, _)) => drop(models.insert(digest, model)),
+            None => missing.push(digest),
+        }
+    }
+    if missing.is_empty() {
+        return Ok(models);
+    }
+    let sources: Vec<(String, Box<[u8]>)> =
+        sql!("SELECT digest, source FROM documents WHERE digest IN [list]")
+            .list(missing)
+            .all(store)
+            .await?;
+    tokio::task::spawn_blocking(move || {
+        for (digest, source) in sources {
+            let document = contract::read(&source).map_err(|e| decode_error("document", e))?;
+            let model = Arc::new(document.contract);
+            shared
+                .documents
+                .0
+                .insert(digest.clone(), (model.clone(), source.len()));
+            models.insert(digest, model);
+        }
+        Ok(models)
+    })
+    .await?
+}

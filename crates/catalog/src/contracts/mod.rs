@@ -1,0 +1,80 @@
+//! Reading contracts, their versions and their lineage, and handing them over.
+
+mod documents;
+mod lineage;
+mod listing;
+mod ownership;
+pub(crate) mod sunsets;
+mod versions;
+
+use std::sync::Arc;
+
+use contract::Contract;
+
+pub(crate) use documents::{DocumentCache, Submission, load, load_many, source};
+pub use lineage::{Direction, Neighbour};
+pub(crate) use listing::summaries;
+pub use listing::{ContractFacts, ContractFilter, ContractSummary};
+pub use versions::{Version, VersionRef, VersionState};
+pub(crate) use versions::{labels, numbered};
+
+use crate::store::Store;
+use crate::{Error, Result};
+
+record! {
+    /// A contract as it stands.
+    #[derive(Clone)]
+    pub(crate) struct Current {
+        pub(crate) id: String,
+        pub(crate) owner: String,
+        pub(crate) offered_to: Option<String>,
+        pub(crate) number: i64,
+        pub(crate) version: String,
+        pub(crate) line: i64,
+        pub(crate) digest: String,
+        pub(crate) model: Arc<Contract> = Arc::default(),
+    }
+}
+
+impl Current {
+    pub(crate) async fn find(store: &mut Store, id: &str) -> Result<Option<Self>> {
+        let found: Option<Self> = sql!(
+            "SELECT c.id, c.owner, c.offered_to, v.number, v.version, v.line, v.digest
+             FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'
+             WHERE c.id = $1",
+            id
+        )
+        .optional(store)
+        .await?;
+        let Some(mut current) = found else {
+            return Ok(None);
+        };
+        current.model = load(store, &current.digest).await?;
+        Ok(Some(current))
+    }
+
+    pub(crate) async fn get(store: &mut Store, id: &str) -> Result<Self> {
+        Self::find(store, id).await?.ok_or_else(|| not_found(id))
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.model.title()
+    }
+
+    /// A draft promises nothing yet, so no change to it needs a notice.
+    pub(crate) fn is_draft(&self) -> bool {
+        self.model.status == contract::Status::Draft
+    }
+}
+
+pub(crate) fn not_found(id: &str) -> Error {
+    Error::NotFound(format!("There is no contract with the id `{id}`."))
+}
+
+/// The owning team, or an error if there is no such contract.
+pub(crate) async fn owner(store: &mut Store, id: &str) -> Result<String> {
+    sql!("SELECT owner FROM contracts WHERE id = $1", id)
+        .optional(store)
+        .await?
+        .ok_or_else(|| not_found(id))
+}

@@ -1,0 +1,64 @@
+//! Why the catalog refused or failed. Every message but the last two is written for the user.
+
+use crate::proposals::Blocker;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Unauthenticated(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// Not now: the request was sound, but the state does not allow it.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("The proposal cannot be released yet. {}", messages(.0))]
+    Blocked(Vec<Blocker>),
+    #[error("{0}")]
+    TooManyAttempts(String),
+    /// `field` is the form field or JSON key at fault.
+    #[error("{message}")]
+    Invalid {
+        field: &'static str,
+        message: String,
+    },
+    #[error("{0}")]
+    Document(Box<contract::Problem>),
+    #[error("database: {0}")]
+    Storage(#[from] sqlx::Error),
+    #[error("{0}")]
+    Internal(String),
+}
+
+fn messages(blockers: &[Blocker]) -> String {
+    let messages: Vec<&str> = blockers.iter().map(|b| b.message.as_str()).collect();
+    messages.join(" ")
+}
+
+impl Error {
+    pub fn invalid(field: &'static str, message: impl Into<String>) -> Self {
+        Self::Invalid {
+            field,
+            message: message.into(),
+        }
+    }
+
+    pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
+impl From<contract::Problem> for Error {
+    fn from(problem: contract::Problem) -> Self {
+        Self::Document(Box::new(problem))
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(cause: tokio::task::JoinError) -> Self {
+        Self::internal(cause)
+    }
+}

@@ -1,0 +1,30 @@
+//! The addresses of pages, for views, API answers and messages.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
+
+/// Any text as one segment of a path or one value of a query.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+pub fn contract(id: &str) -> String {
+    format!("/contracts/{}", encode(id))
+}
+
+pub fn proposal(number: i64) -> String {
+    format!("/proposals/{number}")
+}
+
+pub fn request(number: i64) -> String {
+    format!("/requests/{number}")
+}
+
+pub fn team(slug: &str) -> String {
+    format!("/teams/{}", encode(slug))
+}

@@ -1,0 +1,87 @@
+//! The notices of an actor's teams.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{ADMINS, NoticeKind};
+use crate::access::Action;
+use crate::{Actor, Catalog, Page, Paging, Result, links};
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct Notification {
+        pub id: i64,
+        /// A team's slug, or `@admins`.
+        pub audience: String,
+        pub kind: NoticeKind,
+        pub contract: String,
+        pub proposal: Option<i64>,
+        pub request: Option<i64>,
+        pub title: String,
+        pub body: String,
+        #[schema(value_type = String, format = DateTime)]
+        pub created_at: Timestamp,
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub read_at: Option<Timestamp>,
+    }
+}
+
+impl Notification {
+    /// The page on which to act on it.
+    pub fn link(&self) -> String {
+        match (self.request, self.proposal) {
+            (Some(number), _) => links::request(number),
+            (None, Some(number)) => links::proposal(number),
+            (None, None) => links::contract(&self.contract),
+        }
+    }
+}
+
+fn audiences(actor: &Actor) -> Vec<&str> {
+    let teams = actor.teams.iter().map(|team| team.slug.as_str());
+    teams.chain(actor.admin.then_some(ADMINS)).collect()
+}
+
+impl Catalog {
+    /// Newest first.
+    pub async fn inbox(&self, actor: &Actor, paging: &Paging) -> Result<Page<Notification>> {
+        actor.require(Action::ReadInternal)?;
+        let notifications = sql!(
+            "SELECT * FROM notifications WHERE id < $1 AND audience IN [list]
+             ORDER BY id DESC LIMIT $2",
+            paging.key(i64::MAX)?,
+            paging.rows()
+        )
+        .list(audiences(actor))
+        .all(&mut self.read().await?)
+        .await?;
+        Ok(paging.page(notifications, |notification: &Notification| notification.id))
+    }
+
+    /// Counts to 100 at most.
+    pub async fn unread_count(&self, actor: &Actor) -> Result<usize> {
+        actor.require(Action::ReadInternal)?;
+        sql!(
+            "SELECT COUNT(*) FROM (SELECT id FROM notifications
+             WHERE read_at IS NULL AND audience IN [list] LIMIT 100) AS unread"
+        )
+        .list(audiences(actor))
+        .one(&mut self.read().await?)
+        .await
+    }
+
+    /// Marks notices as read up to the newest that the actor has seen.
+    pub async fn mark_read(&self, actor: &Actor, up_to: i64) -> Result<()> {
+        actor.require(Action::Comment)?;
+        sql!(
+            "UPDATE notifications SET read_at = $1
+             WHERE read_at IS NULL AND id <= $2 AND audience IN [list]",
+            self.now(),
+            up_to
+        )
+        .list(audiences(actor))
+        .run(&mut self.bookkeeping().await?)
+        .await
+        .map(drop)
+    }
+}

@@ -1,0 +1,127 @@
+//! Telling teams what happened. A notice is written in the transaction that causes it.
+
+mod inbox;
+
+pub use inbox::Notification;
+
+use crate::Result;
+use crate::store::Tx;
+
+/// The audience of what every admin must know. No team's slug can look like it.
+pub const ADMINS: &str = "@admins";
+
+words! {
+    pub enum NoticeKind {
+        /// A new version of a contract that the team reads.
+        Published = "published",
+        /// The team must answer a proposal.
+        AnswerNeeded = "answer_needed",
+        /// A proposal that asks nothing of the team.
+        Proposed = "proposed",
+        Revised = "revised",
+        Answered = "answered",
+        Commented = "commented",
+        Reminder = "reminder",
+        NoticeEnded = "notice_ended",
+        Waived = "waived",
+        Released = "released",
+        EmergencyRelease = "emergency_release",
+        ReleaseMissed = "release_missed",
+        Withdrawn = "withdrawn",
+        Expired = "expired",
+        Undone = "undone",
+        Sunset = "sunset",
+        Subscribed = "subscribed",
+        ConfirmSubscription = "confirm_subscription",
+        TransferOffered = "transfer_offered",
+        Transferred = "transferred",
+        ChangeRequested = "change_requested",
+        RequestClosed = "request_closed",
+        PiiRejected = "pii_rejected",
+        Incident = "incident",
+        Recovered = "recovered",
+    }
+}
+
+/// A notice that is about to be sent. Identifiers in its texts stand in backticks.
+#[derive(Debug, Clone)]
+pub(crate) struct Notice {
+    kind: NoticeKind,
+    contract: String,
+    proposal: Option<i64>,
+    request: Option<i64>,
+    title: String,
+    body: String,
+    /// Whether the team's backup contact hears of it too.
+    escalated: bool,
+}
+
+impl Notice {
+    pub(crate) fn new(kind: NoticeKind, contract: &str, title: impl Into<String>) -> Self {
+        Self {
+            kind,
+            contract: contract.to_owned(),
+            proposal: None,
+            request: None,
+            title: title.into(),
+            body: String::new(),
+            escalated: false,
+        }
+    }
+
+    pub(crate) fn proposal(mut self, number: impl Into<Option<i64>>) -> Self {
+        self.proposal = number.into();
+        self
+    }
+
+    pub(crate) fn request(mut self, number: i64) -> Self {
+        self.request = Some(number);
+        self
+    }
+
+    /// Adds a paragraph to the body, unless it is empty.
+    pub(crate) fn text(mut self, text: impl AsRef<str>) -> Self {
+        if !self.body.is_empty() && !text.as_ref().is_empty() {
+            self.body.push_str("\n\n");
+        }
+        self.body.push_str(text.as_ref());
+        self
+    }
+
+    pub(crate) fn escalated(mut self) -> Self {
+        self.escalated = true;
+        self
+    }
+
+    /// `audience` is a team's slug or [`ADMINS`].
+    pub(crate) async fn send(&self, tx: &mut Tx, audience: &str) -> Result<()> {
+        let id = tx.next_number("notifications").await?;
+        sql!(
+            "INSERT INTO notifications (id, audience, kind, contract, proposal, request, title,
+                 body, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            id,
+            audience,
+            self.kind,
+            self.contract,
+            self.proposal,
+            self.request,
+            self.title,
+            self.body,
+            tx.now
+        )
+        .run(tx)
+        .await
+        .map(drop)
+    }
+
+    /// Sends it once to each audience, however often that is named.
+    pub(crate) async fn send_all(&self, tx: &mut Tx, mut audiences: Vec<String>) -> Result<()> {
+        audiences.sort();
+        audiences.dedup();
+        for audience in &audiences {
+            self.send(tx, audience).await?;
+        }
+        Ok(())
+    }
+}

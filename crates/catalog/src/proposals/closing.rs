@@ -1,0 +1,234 @@
+//! The three ends of a proposal: release, withdrawal and expiry.
+
+use super::{Answer, Case, Proposal, ProposalState};
+use crate::access::Action;
+use crate::contracts::Current;
+use crate::notifications::{ADMINS, NoticeKind};
+use crate::publishing::{self, NewVersion, changes_between};
+use crate::store::{Json, Tx};
+use crate::timers::Timer;
+use crate::{Actor, Catalog, Error, Result, contracts, input, words};
+
+impl Catalog {
+    /// Returns the version that is now current.
+    pub async fn release(&self, actor: &Actor, number: i64) -> Result<String> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let case = Case::get(&mut tx, number).await?;
+        actor.require(Action::CloseProposal(&case.current.owner))?;
+        let version = release(&mut tx, case, None).await?;
+        tx.commit().await?;
+        Ok(version)
+    }
+
+    /// Releases past the blockers. Everyone is told, and the version is marked for good.
+    pub async fn release_in_emergency(
+        &self,
+        actor: &Actor,
+        number: i64,
+        reason: &str,
+    ) -> Result<String> {
+        actor.require(Action::Administer)?;
+        let reason = input::text("reason", reason)?;
+        let mut tx = self.write(actor).await?;
+        let case = Case::get(&mut tx, number).await?;
+        let version = release(&mut tx, case, Some(&reason)).await?;
+        tx.commit().await?;
+        Ok(version)
+    }
+
+    pub async fn withdraw(&self, actor: &Actor, number: i64) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let case = Case::get(&mut tx, number).await?;
+        actor.require(Action::CloseProposal(&case.current.owner))?;
+        if case.proposal.state == ProposalState::Withdrawn {
+            return Ok(());
+        }
+        case.proposal.require_open(tx.now)?;
+        case.withdraw(&mut tx, "withdrew it").await?;
+        tx.commit().await
+    }
+
+    /// Withdraws the open proposals of a git branch that the actor may publish for, and returns
+    /// their numbers. Branch names repeat across repositories, so `team` narrows a platform team's.
+    pub async fn withdraw_ref(
+        &self,
+        actor: &Actor,
+        git_ref: &str,
+        team: Option<&str>,
+    ) -> Result<Vec<i64>> {
+        let acting = actor.acting_team(team)?;
+        actor.require(Action::Publish(&acting))?;
+        let git_ref = input::line("ref", git_ref, 255)?;
+        let mut tx = self.write(actor).await?;
+        let open: Vec<Proposal> = sql!(
+            "SELECT * FROM proposals WHERE state = 'open' AND git_ref = $1 ORDER BY number",
+            git_ref
+        )
+        .all(&mut tx)
+        .await?;
+        let mut withdrawn = Vec::new();
+        for proposal in open {
+            let owner = contracts::owner(&mut tx, &proposal.contract).await?;
+            if actor.may(Action::Publish(&owner)) && team.is_none_or(|team| team == owner) {
+                withdrawn.push(proposal.number);
+                let current = Current::get(&mut tx, &proposal.contract).await?;
+                let case = Case::gather(&mut tx, proposal, current).await?;
+                case.withdraw(&mut tx, "withdrew it").await?;
+            }
+        }
+        tx.commit().await?;
+        Ok(withdrawn)
+    }
+}
+
+/// The one place where a proposal's document becomes current. It checks the blockers itself.
+pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) -> Result<String> {
+    let Case {
+        proposal, current, ..
+    } = &case;
+    proposal.require_open(tx.now)?;
+    let blockers = case.blockers();
+    let Some(numbering) = case
+        .numbering
+        .clone()
+        .filter(|_| blockers.is_empty() || emergency.is_some())
+    else {
+        return Err(Error::Blocked(blockers));
+    };
+    let version = publishing::label(current, &numbering);
+    close(tx, &case, ProposalState::Released).await?;
+    sql!(
+        "UPDATE proposals SET version = $2 WHERE number = $1",
+        proposal.number,
+        version
+    )
+    .run(tx)
+    .await?;
+
+    for consumer in case
+        .affected()
+        .filter(|consumer| consumer.answer == Some(Answer::Ready))
+    {
+        sql!(
+            "UPDATE subscriptions SET version = $3 WHERE contract = $1 AND team = $2",
+            current.id,
+            consumer.team,
+            version
+        )
+        .run(tx)
+        .await?;
+    }
+    let changes = changes_between(&current.model, &case.model, &proposal.meaning_changed);
+    let (kind, how, mut told) = match emergency {
+        None => (NoticeKind::Released, "", case.everyone()),
+        Some(_) => (
+            NoticeKind::EmergencyRelease,
+            " in an emergency",
+            case.everyone(),
+        ),
+    };
+    told.extend(emergency.map(|_| ADMINS.to_owned()));
+    let summary = format!("released {version}{how}{}", without_agreement(&case));
+    let event = if emergency.is_some() {
+        "proposal.released_in_emergency"
+    } else {
+        "proposal.released"
+    };
+    proposal
+        .entry(event, summary)
+        .team(&current.owner)
+        .comment(emergency)
+        .record(tx)
+        .await?;
+    proposal
+        .notice(
+            kind,
+            format!("{} {version} was released{how}", current.title()),
+        )
+        .text(emergency.unwrap_or_default())
+        .text(words::change_lines(&changes))
+        .send_all(tx, told)
+        .await?;
+    let new = NewVersion {
+        digest: &proposal.digest,
+        model: &case.model,
+        version: &version,
+        changes: &changes,
+        proposal: Some(proposal.number),
+        emergency,
+    };
+    publishing::make_current(tx, current, new).await?;
+    Ok(version)
+}
+
+/// Names the teams that a release passes without their agreement.
+fn without_agreement(case: &Case) -> String {
+    let mut text = String::new();
+    for (answer, words) in [
+        (None, "no answer from"),
+        (Some(Answer::Object), "an objection from"),
+    ] {
+        let teams: Vec<&String> = case
+            .affected()
+            .filter(|c| c.answer == answer)
+            .map(|c| &c.team)
+            .collect();
+        if !teams.is_empty() {
+            text.push_str(&format!(", with {words} {}", words::list(teams)));
+        }
+    }
+    text
+}
+
+impl Case {
+    pub(crate) async fn withdraw(&self, tx: &mut Tx, summary: &str) -> Result<()> {
+        close(tx, self, ProposalState::Withdrawn).await?;
+        self.proposal
+            .entry("proposal.withdrawn", summary)
+            .team(&self.current.owner)
+            .record(tx)
+            .await?;
+        self.proposal
+            .notice(
+                NoticeKind::Withdrawn,
+                format!("The proposal for {} was withdrawn", self.name()),
+            )
+            .send_all(tx, self.subscribers())
+            .await
+    }
+}
+
+pub(super) async fn expire(tx: &mut Tx, case: &Case) -> Result<()> {
+    close(tx, case, ProposalState::Expired).await?;
+    case.proposal
+        .entry("proposal.expired", "closed it after 30 idle days")
+        .record(tx)
+        .await?;
+    case.proposal
+        .notice(
+            NoticeKind::Expired,
+            format!("The proposal for {} has expired", case.name()),
+        )
+        .text("Its answers no longer count. The same change would need a new notice.")
+        .send_all(tx, case.everyone())
+        .await
+}
+
+/// Keeps the changes and the answers as they stand, whatever happens to the subscriptions later.
+async fn close(tx: &mut Tx, case: &Case, state: ProposalState) -> Result<()> {
+    let number = case.proposal.number;
+    sql!(
+        "UPDATE proposals SET state = $2, closed_at = $3, changes = $4, final_consumers = $5
+         WHERE number = $1",
+        number,
+        state,
+        tx.now,
+        Json(&case.changes),
+        Json(&case.consumers)
+    )
+    .run(tx)
+    .await?;
+    Timer::Proposal.set(tx, &number.to_string(), None).await
+}

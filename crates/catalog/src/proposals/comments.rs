@@ -1,0 +1,52 @@
+//! The discussion on a proposal.
+
+use super::{Case, ProposalState, reminders};
+use crate::access::Action;
+use crate::notifications::NoticeKind;
+use crate::{Actor, Catalog, Result, input};
+
+impl Catalog {
+    pub async fn comment_on_proposal(
+        &self,
+        actor: &Actor,
+        number: i64,
+        comment: &str,
+    ) -> Result<()> {
+        actor.require(Action::Comment)?;
+        let comment = input::text("comment", comment)?;
+        let mut tx = self.write(actor).await?;
+        let case = Case::get(&mut tx, number).await?;
+        let Case { proposal, .. } = &case;
+        let entry = proposal
+            .entry("proposal.commented", "commented")
+            .comment(Some(&comment));
+        if entry.is_repeat(&mut tx).await? {
+            return Ok(());
+        }
+        entry.record(&mut tx).await?;
+
+        // The owner, the teams that were asked and those that have joined the thread.
+        let mut told: Vec<String> = sql!(
+            "SELECT team FROM questions WHERE proposal = $1 UNION SELECT team FROM events
+             WHERE proposal = $1 AND kind = 'proposal.commented' AND team IS NOT NULL",
+            number
+        )
+        .all(&mut tx)
+        .await?;
+        told.push(case.current.owner.clone());
+        told.retain(|team| Some(team.as_str()) != actor.team());
+        let who = actor.team().unwrap_or(&actor.name);
+        proposal
+            .notice(
+                NoticeKind::Commented,
+                format!("{}: {who} commented", case.name()),
+            )
+            .text(&comment)
+            .send_all(&mut tx, told)
+            .await?;
+        if proposal.state_at(tx.now) == ProposalState::Open {
+            reminders::touch(&mut tx, number).await?;
+        }
+        tx.commit().await
+    }
+}

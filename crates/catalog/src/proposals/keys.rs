@@ -1,0 +1,27 @@
+//! When two changes are the same change. Wording never counts.
+
+use std::collections::BTreeSet;
+
+use contract::{Change, Level};
+
+use crate::secrets;
+
+/// What changes, and from what to what.
+pub(crate) fn key(change: &Change) -> String {
+    let values = [&change.renamed_to, &change.before, &change.after];
+    let values = values.map(|value| value.as_deref().unwrap_or_default());
+    secrets::hash_parts([place(change).as_str()].into_iter().chain(values))
+}
+
+/// What changes, whatever the values.
+fn place(change: &Change) -> String {
+    let subject = change.subject.as_deref().unwrap_or_default();
+    format!("{}\n{}\n{subject}", change.rule, change.path)
+}
+
+pub(crate) fn breaking_keys<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<String> {
+    let breaking = changes
+        .into_iter()
+        .filter(|change| change.level == Level::Breaking);
+    breaking.map(key).collect()
+}

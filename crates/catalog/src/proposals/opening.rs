@@ -1,0 +1,231 @@
+//! Opening and revising a proposal.
+
+use contract::Change;
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::keys::breaking_keys;
+use super::{Case, Proposal, ProposalState, questions};
+use crate::contracts::{Current, Submission};
+use crate::notifications::NoticeKind;
+use crate::publishing::Candidate;
+use crate::store::{Json, Tx};
+use crate::{Error, Result, clock, input, requests, words};
+
+/// What the producer says beside the document. In a revision, what is left out stays as it was.
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+#[serde(default)]
+pub struct Details {
+    /// The git branch. A later call with the same one revises its proposal.
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
+    pub reason: Option<String>,
+    /// How to migrate, as Markdown.
+    pub notes: Option<String>,
+    /// When to release it, if it is clear by then.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub release_at: Option<Timestamp>,
+    /// The paths of fields whose meaning changes.
+    pub meaning_changed: Option<Vec<String>>,
+    /// The number of the consumer's request that it answers.
+    pub request: Option<i64>,
+}
+
+impl Details {
+    pub(crate) fn checked(&self) -> Result<Self> {
+        Ok(Self {
+            git_ref: input::optional_line("ref", self.git_ref.as_deref(), 255)?,
+            reason: input::optional_text("reason", self.reason.as_deref())?,
+            notes: input::optional_text("notes", self.notes.as_deref())?,
+            release_at: self
+                .release_at
+                .map(|at| clock::from_millis(at.as_millisecond())),
+            ..self.clone()
+        })
+    }
+
+    fn require_future_release(&self, now: Timestamp) -> Result<()> {
+        match self.release_at {
+            Some(at) if at <= now => {
+                let message = format!("The release time, {}, has passed.", words::exact_time(at));
+                Err(Error::invalid("release_at", message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) async fn open(
+    tx: &mut Tx,
+    current: &Current,
+    submission: &Submission,
+    candidate: &Candidate,
+    details: &Details,
+) -> Result<i64> {
+    details.require_future_release(tx.now)?;
+    submission.store(tx).await?;
+    let number = tx.next_number("proposals").await?;
+    let proposal: Proposal = sql!(
+        "INSERT INTO proposals (number, contract, state, revision, digest, version, base_digest,
+             base_version, meaning_changed, changes, git_ref, reason, notes, release_at, opened_at,
+             notice_started_at, active_at, notice_ends_at)
+         VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8, '[]', $9, $10, $11, $12, $13, $13, $13, $14)
+         RETURNING *",
+        number,
+        current.id,
+        ProposalState::Open,
+        submission.digest,
+        candidate.version,
+        current.digest,
+        current.version,
+        Json(&candidate.meaning_changed),
+        details.git_ref,
+        details.reason,
+        details.notes,
+        details.release_at,
+        tx.now,
+        clock::after(tx.now, current.model.policy.notice_period)
+    )
+    .one(tx)
+    .await?;
+    let case = Case::gather(tx, proposal, current.clone()).await?;
+    let asked = questions::refresh(tx, &case).await?;
+    let summary = format!(
+        "proposed {} and asked {}",
+        candidate.version,
+        words::list(&asked)
+    );
+    case.proposal
+        .entry("proposal.opened", summary)
+        .team(&current.owner)
+        .comment(details.reason.as_deref())
+        .record(tx)
+        .await?;
+    let unaffected = case
+        .consumers
+        .iter()
+        .filter(|c| !c.affected)
+        .map(|c| c.team.clone());
+    case.proposal
+        .notice(NoticeKind::Proposed, format!("{} is proposed", case.name()))
+        .text("Your team is not asked to answer.")
+        .text(words::change_lines(&case.changes))
+        .send_all(tx, unaffected.collect())
+        .await?;
+    if let Some(request) = details.request {
+        requests::link(tx, request, current, Some(number)).await?;
+    }
+    Ok(number)
+}
+
+/// Bases the proposal on the current version. Changes nothing if it would stay the same.
+pub(crate) async fn revise(
+    tx: &mut Tx,
+    before: &Case,
+    submission: &Submission,
+    candidate: &Candidate,
+    details: &Details,
+) -> Result<()> {
+    let (old, current) = (&before.proposal, &before.current);
+    let git_ref = old.git_ref.as_ref().or(details.git_ref.as_ref());
+    let reason = details.reason.as_ref().or(old.reason.as_ref());
+    let notes = details.notes.as_ref().or(old.notes.as_ref());
+    let release_at = details.release_at.or(old.release_at);
+    if release_at != old.release_at {
+        details.require_future_release(tx.now)?;
+    }
+    if let Some(request) = details.request {
+        requests::link(tx, request, current, Some(old.number)).await?;
+    }
+    let is_same_change =
+        submission.digest == old.digest && candidate.meaning_changed == old.meaning_changed;
+    let is_same_wording = (git_ref, reason, notes, release_at)
+        == (
+            old.git_ref.as_ref(),
+            old.reason.as_ref(),
+            old.notes.as_ref(),
+            old.release_at,
+        );
+    if is_same_change && is_same_wording {
+        return Ok(());
+    }
+
+    // The same text has not taken in what was published meanwhile, so it keeps its base.
+    let (base_digest, base_version, changes): (_, _, &[Change]) = if is_same_change {
+        (&old.base_digest, &old.base_version, &before.changes)
+    } else {
+        (&current.digest, &current.version, &candidate.changes)
+    };
+    let restarts = !breaking_keys(changes).is_subset(&breaking_keys(&before.changes));
+    let (started_at, ends_at) = if restarts {
+        (
+            tx.now,
+            clock::after(tx.now, current.model.policy.notice_period),
+        )
+    } else {
+        (old.notice_started_at, old.notice_ends_at)
+    };
+    submission.store(tx).await?;
+    let proposal: Proposal = sql!(
+        "UPDATE proposals SET revision = revision + 1, digest = $2, version = $3, base_digest = $4,
+             base_version = $5, meaning_changed = $6, git_ref = $7, reason = $8, notes = $9,
+             release_at = $10, release_missed = $11, notice_started_at = $12, notice_ends_at = $13,
+             notice_end_told = $14, active_at = $15
+         WHERE number = $1 RETURNING *",
+        old.number,
+        submission.digest,
+        candidate.version,
+        base_digest,
+        base_version,
+        Json(&candidate.meaning_changed),
+        git_ref,
+        reason,
+        notes,
+        release_at,
+        old.release_missed && release_at == old.release_at,
+        started_at,
+        ends_at,
+        old.notice_end_told && !restarts,
+        tx.now
+    )
+    .one(tx)
+    .await?;
+    let case = Case::gather(tx, proposal, current.clone()).await?;
+    let asked = questions::refresh(tx, &case).await?;
+
+    let mut summary = "revised it".to_owned();
+    if restarts {
+        summary.push_str("; the notice starts again");
+    }
+    if !asked.is_empty() {
+        summary.push_str(&format!("; asked {}", words::list(&asked)));
+    }
+    case.proposal
+        .entry("proposal.revised", summary)
+        .team(&current.owner)
+        .record(tx)
+        .await?;
+    // A reworded comment is no news. New dates and different breaking changes are.
+    let is_news =
+        release_at != old.release_at || breaking_keys(changes) != breaking_keys(&before.changes);
+    if is_news {
+        let mut told = case.subscribers();
+        told.retain(|team| !asked.contains(team));
+        let release =
+            release_at.map(|at| format!("The release is planned for {}.", words::exact_time(at)));
+        case.proposal
+            .notice(
+                NoticeKind::Revised,
+                format!("The proposal for {} was revised", case.name()),
+            )
+            .text(words::change_lines(&case.changes))
+            .text(format!(
+                "The notice ends on {}.",
+                words::exact_time(ends_at)
+            ))
+            .text(release.unwrap_or_default())
+            .send_all(tx, told)
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Keeps the questions in step with the facts: every affected team is asked, and no other.
+
+use jiff::Timestamp;
+
+use super::{Answer, Case, reminders};
+use crate::contracts::Current;
+use crate::notifications::NoticeKind;
+use crate::store::{Json, Store, Tx};
+use crate::{Result, clock, words};
+
+record! {
+    pub(super) struct Question {
+        pub(super) team: String,
+        pub(super) fingerprint: String,
+        pub(super) asked_at: Timestamp,
+        pub(super) reminded_at: Option<Timestamp>,
+        pub(super) answer: Option<Answer>,
+        pub(super) comment: Option<String>,
+        pub(super) needs_until: Option<Timestamp>,
+        pub(super) answered_by: Option<String>,
+        pub(super) answered_at: Option<Timestamp>,
+        pub(super) waiver: Option<String>,
+    }
+}
+
+impl Question {
+    /// By team.
+    pub(super) async fn all(store: &mut Store, proposal: i64) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = sql!("SELECT * FROM questions WHERE proposal = $1", proposal)
+            .all(store)
+            .await?;
+        all.sort_by(|a, b| a.team.cmp(&b.team));
+        Ok(all)
+    }
+}
+
+/// Call it after anything that can change who is affected: a publish, a subscription, an owner.
+pub(crate) async fn refresh_all(tx: &mut Tx, contract: &str) -> Result<()> {
+    for proposal in super::open_for(tx, contract).await? {
+        let current = Current::get(tx, contract).await?;
+        let case = Case::gather(tx, proposal, current).await?;
+        for team in refresh(tx, &case).await? {
+            case.proposal
+                .entry("proposal.asked", format!("caused {team} to be asked"))
+                .team(&team)
+                .record(tx)
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the teams that it asked.
+pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
+    let Case { proposal, .. } = case;
+    // A longer notice that was published meanwhile applies. A shorter one does not.
+    let by_policy = clock::after(
+        proposal.notice_started_at,
+        case.current.model.policy.notice_period,
+    );
+    let ends_at = proposal.notice_ends_at.max(by_policy);
+    sql!(
+        "UPDATE proposals SET changes = $2, notice_ends_at = $3, notice_end_told = $4 WHERE number = $1",
+        proposal.number,
+        Json(&case.changes),
+        ends_at,
+        proposal.notice_end_told && ends_at == proposal.notice_ends_at
+    )
+    .run(tx)
+    .await?;
+
+    for question in &case.questions {
+        let holds = case
+            .consumers
+            .binary_search_by(|c| c.team.cmp(&question.team));
+        if !holds.is_ok_and(|found| case.consumers[found].asked_at.is_some()) {
+            sql!(
+                "DELETE FROM questions WHERE proposal = $1 AND team = $2",
+                proposal.number,
+                question.team
+            )
+            .run(tx)
+            .await?;
+        }
+    }
+
+    let mut asked = Vec::new();
+    for consumer in case
+        .consumers
+        .iter()
+        .filter(|c| c.affected && c.asked_at.is_none())
+    {
+        let changes: Vec<_> = consumer
+            .changes
+            .iter()
+            .map(|index| &case.changes[*index])
+            .collect();
+        let summary = match changes.as_slice() {
+            [only] => only.message.clone(),
+            many => format!("{} affect you", words::count(many.len(), "breaking change")),
+        };
+        sql!(
+            "INSERT INTO questions (proposal, team, fingerprint, summary, asked_at)
+             VALUES ($1, $2, $3, $4, $5)",
+            proposal.number,
+            consumer.team,
+            consumer.fingerprint,
+            summary,
+            tx.now
+        )
+        .run(tx)
+        .await?;
+        let had_answered = case
+            .questions
+            .iter()
+            .any(|q| q.team == consumer.team && q.answer.is_some());
+        let void = "What affects you has changed, so your earlier answer no longer counts.";
+        let deadline = format!("The notice ends on {}.", words::exact_time(ends_at));
+        proposal
+            .notice(
+                NoticeKind::AnswerNeeded,
+                format!("{} needs your answer", case.name()),
+            )
+            .text(if had_answered { void } else { "" })
+            .text(words::change_lines(changes))
+            .text(proposal.reason.as_deref().unwrap_or_default())
+            .text(deadline)
+            .send(tx, &consumer.team)
+            .await?;
+        asked.push(consumer.team.clone());
+    }
+    reminders::schedule(tx, proposal.number).await?;
+    Ok(asked)
+}

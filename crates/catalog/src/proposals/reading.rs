@@ -1,0 +1,162 @@
+//! Proposals as people and scripts see them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+
+use super::{Blocker, Case, Consumer, Proposal, ProposalState};
+use crate::access::Action;
+use crate::contracts::{self, Current};
+use crate::store::{Column, FromRow};
+use crate::{Actor, Catalog, Page, Paging, Result};
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ProposalView {
+    #[serde(flatten)]
+    pub proposal: Proposal,
+    pub title: String,
+    pub owner: String,
+    /// Every subscribing team.
+    pub consumers: Vec<Consumer>,
+    /// Empty when it may be released, and once it is closed.
+    pub blockers: Vec<Blocker>,
+    /// Whether the current version lets a release pass over silence.
+    pub proceeds_on_silence: bool,
+    /// How long the old version stays supported after the release.
+    pub migration_window_seconds: u64,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ProposalSummary {
+    #[serde(flatten)]
+    pub proposal: Proposal,
+    pub title: String,
+    pub owner: String,
+    /// How many teams are asked.
+    pub asked: usize,
+    pub answered: usize,
+    pub objections: usize,
+}
+
+impl FromRow for ProposalSummary {
+    fn from_row(row: &AnyRow) -> Result<Self> {
+        Ok(Self {
+            proposal: Proposal::from_row(row)?,
+            title: Column::named(row, "title")?,
+            owner: Column::named(row, "owner")?,
+            asked: Column::named(row, "asked")?,
+            answered: Column::named(row, "answered")?,
+            objections: Column::named(row, "objections")?,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ProposalFilter {
+    pub contract: Option<String>,
+    #[param(inline)]
+    pub state: Option<ProposalState>,
+    /// The git branch.
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
+    /// A team that owns the contract or is asked.
+    pub team: Option<String>,
+}
+
+record! {
+    /// A proposal that waits for the answer of one of the actor's teams.
+    #[derive(Debug, Clone)]
+    pub struct OpenQuestion {
+        pub proposal: i64,
+        pub team: String,
+        pub title: String,
+        pub version: String,
+        pub summary: String,
+        pub notice_ends_at: Timestamp,
+    }
+}
+
+impl Catalog {
+    pub async fn proposal(&self, actor: &Actor, number: i64) -> Result<ProposalView> {
+        let mut store = self.browse(actor).await?;
+        let mut proposal = Proposal::get(&mut store, number).await?;
+        let current = Current::get(&mut store, &proposal.contract).await?;
+        proposal.state = proposal.state_at(store.now);
+        let (consumers, blockers) = match proposal.final_consumers.take() {
+            Some(consumers) => (consumers, Vec::new()),
+            None => {
+                let case = Case::gather(&mut store, proposal.clone(), current.clone()).await?;
+                let mut blockers = case.blockers();
+                blockers.retain(|_| proposal.state == ProposalState::Open);
+                proposal.changes = case.changes;
+                (case.consumers, blockers)
+            }
+        };
+        let policy = current.model.policy;
+        Ok(ProposalView {
+            proposal,
+            title: current.title().to_owned(),
+            owner: current.owner,
+            consumers,
+            blockers,
+            proceeds_on_silence: policy.on_silence == contract::OnSilence::Proceed,
+            migration_window_seconds: policy.migration_window.as_secs(),
+        })
+    }
+
+    /// The text that it is based on, and the proposed text.
+    pub async fn proposal_sources(&self, actor: &Actor, number: i64) -> Result<(Vec<u8>, Vec<u8>)> {
+        let mut store = self.browse(actor).await?;
+        let proposal = Proposal::get(&mut store, number).await?;
+        let base = contracts::source(&mut store, &proposal.base_digest).await?;
+        Ok((base, contracts::source(&mut store, &proposal.digest).await?))
+    }
+
+    /// Newest first.
+    pub async fn proposals(
+        &self,
+        actor: &Actor,
+        filter: &ProposalFilter,
+        paging: &Paging,
+    ) -> Result<Page<ProposalSummary>> {
+        let proposals = sql!(
+            "SELECT p.*, c.title, c.owner,
+                 (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number) AS asked,
+                 (SELECT COUNT(q.answer) FROM questions q WHERE q.proposal = p.number) AS answered,
+                 (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number
+                  AND q.answer = 'object' AND q.waiver IS NULL) AS objections
+             FROM proposals p JOIN contracts c ON c.id = p.contract
+             WHERE p.number < $1 [filters] ORDER BY p.number DESC LIMIT $2",
+            paging.key(i64::MAX)?,
+            paging.rows()
+        )
+        .filter("p.contract = ?", filter.contract.as_ref())
+        .filter("p.state = ?", filter.state)
+        .filter("p.git_ref = ?", filter.git_ref.as_ref())
+        .filter(
+            "(c.owner = ? OR p.number IN (SELECT proposal FROM questions WHERE team = ?))",
+            filter.team.as_ref(),
+        )
+        .all(&mut self.browse(actor).await?)
+        .await?;
+        Ok(paging.page(proposals, |summary: &ProposalSummary| {
+            summary.proposal.number
+        }))
+    }
+
+    /// The hundred most urgent at most.
+    pub async fn open_questions(&self, actor: &Actor) -> Result<Vec<OpenQuestion>> {
+        actor.require(Action::ReadInternal)?;
+        sql!(
+            "SELECT q.proposal, q.team, q.summary, c.title, p.version, p.notice_ends_at
+             FROM questions q JOIN proposals p ON p.number = q.proposal
+             JOIN contracts c ON c.id = p.contract
+             WHERE p.state = 'open' AND q.answer IS NULL AND q.waiver IS NULL AND q.team IN [list]
+             ORDER BY p.notice_ends_at, q.proposal LIMIT 100"
+        )
+        .list(actor.teams.iter().map(|team| &team.slug))
+        .all(&mut self.read().await?)
+        .await
+    }
+}

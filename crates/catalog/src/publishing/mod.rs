@@ -1,0 +1,111 @@
+//! The one way to publish. The gate and the publish share one [`plan`], so they agree.
+
+mod gate;
+mod plan;
+mod propose;
+mod publish;
+mod retire;
+mod undo;
+mod versions;
+
+use contract::version::Numbering;
+use contract::{Change, Contract, DiffOptions, Problem};
+use serde::Serialize;
+
+pub use gate::{Outcome, Verdict};
+pub(crate) use plan::Candidate;
+pub use propose::Proposed;
+pub use publish::{PublishStatus, Published};
+pub use undo::UNDO_WINDOW;
+pub(crate) use versions::{NewVersion, make_current};
+
+use crate::contracts::{self, Current};
+use crate::proposals::Details;
+use crate::store::Store;
+use crate::{Error, Result};
+
+/// A document on its way in.
+#[derive(Debug, Clone, Default)]
+pub struct Publish {
+    /// The author's text.
+    pub source: Vec<u8>,
+    /// The team to publish for. Unless given, the contract's owner, or the actor's own team.
+    pub team: Option<String>,
+    /// Used if the document becomes a proposal.
+    pub details: Details,
+}
+
+impl Publish {
+    pub fn new(source: impl Into<Vec<u8>>) -> Self {
+        Self {
+            source: source.into(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Something in an accepted document that its author should know.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct Warning {
+    pub rule: String,
+    pub message: String,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+}
+
+fn warnings(problems: &[Problem]) -> Vec<Warning> {
+    const MOST: usize = 100;
+    let warning = |problem: &Problem| Warning {
+        rule: problem.rule.to_owned(),
+        message: problem.message.clone(),
+        line: problem.position.map(|position| position.line),
+        column: problem.position.map(|position| position.column),
+    };
+    // A redacted password is told last, and must not be cut off.
+    problems[problems.len().saturating_sub(MOST)..]
+        .iter()
+        .map(warning)
+        .collect()
+}
+
+pub(crate) fn changes_between(
+    old: &Contract,
+    new: &Contract,
+    meaning_changed: &[String],
+) -> Vec<Change> {
+    let options = DiffOptions {
+        meaning_changed: meaning_changed.to_vec(),
+        ..DiffOptions::default()
+    };
+    contract::diff_with(old, new, &options).changes
+}
+
+/// Applies the version rules to a document that would replace the current one.
+pub(crate) async fn number(
+    store: &mut Store,
+    current: &Current,
+    model: &Contract,
+    changes: &[Change],
+) -> Result<Numbering> {
+    let bump = changes
+        .iter()
+        .map(|change| change.bump)
+        .max()
+        .unwrap_or(contract::Bump::None);
+    let used = contracts::labels(store, &current.id).await?;
+    contract::version::next(
+        &current.version,
+        model.version.as_deref(),
+        bump,
+        current.is_draft(),
+        &used,
+    )
+    .map_err(|refusal| Error::invalid("document", refusal.to_string()))
+}
+
+pub(crate) fn label(current: &Current, numbering: &Numbering) -> String {
+    match numbering {
+        Numbering::New(label) => label.clone(),
+        Numbering::Revision => current.version.clone(),
+    }
+}

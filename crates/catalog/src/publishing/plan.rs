@@ -1,0 +1,229 @@
+//! What publishing a document would do. Reads only.
+
+use std::collections::BTreeSet;
+
+use contract::{Change, Contract};
+
+use super::changes_between;
+use crate::access::Action;
+use crate::contracts::{Current, Submission};
+use crate::proposals::{self, Case, Consumer, breaking_keys};
+use crate::store::Store;
+use crate::{Actor, Error, Result, accounts, subscriptions};
+
+pub(super) enum Plan {
+    First { owner: String },
+    Unchanged(Current),
+    Change(Box<ChangePlan>),
+}
+
+pub(super) struct ChangePlan {
+    pub(super) current: Current,
+    pub(super) candidate: Candidate,
+    /// The open proposal with the same breaking changes.
+    pub(super) matched: Option<Case>,
+}
+
+/// A document, judged against the current version.
+pub(crate) struct Candidate {
+    pub(crate) version: String,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) meaning_changed: Vec<String>,
+    pub(super) consumers: Vec<Consumer>,
+}
+
+impl Candidate {
+    pub(super) async fn judge(
+        store: &mut Store,
+        current: &Current,
+        model: &Contract,
+        meaning_changed: Vec<String>,
+    ) -> Result<Self> {
+        let changes = changes_between(&current.model, model, &meaning_changed);
+        let numbering = super::number(store, current, model, &changes).await?;
+        let subscriptions = subscriptions::all(store, &current.id).await?;
+        Ok(Self {
+            version: super::label(current, &numbering),
+            consumers: proposals::consumers(current, &changes, &subscriptions),
+            changes,
+            meaning_changed,
+        })
+    }
+
+    pub(super) fn needs_proposal(&self) -> bool {
+        self.consumers.iter().any(|consumer| consumer.affected)
+    }
+}
+
+/// The team that the document would be published for, if the actor may do `action` for it.
+pub(super) async fn authorise(
+    store: &mut Store,
+    actor: &Actor,
+    action: for<'a> fn(&'a str) -> Action<'a>,
+    current: Option<&Current>,
+    named: Option<&str>,
+) -> Result<String> {
+    let named = named.filter(|team| !team.is_empty());
+    let Some(current) = current else {
+        let team = actor.acting_team(named)?;
+        actor.require(action(&team))?;
+        return match accounts::team(store, &team).await {
+            Err(Error::NotFound(message)) => Err(Error::invalid("team", message)),
+            found => found.map(|team| team.slug),
+        };
+    };
+    let owner = &current.owner;
+    if !actor.may(action(owner)) || named.is_some_and(|team| team != owner) {
+        let id = &current.id;
+        return Err(actor.refusal(format!(
+            "The contract `{id}` belongs to {owner}, and only that team publishes it."
+        )));
+    }
+    Ok(owner.clone())
+}
+
+pub(super) async fn plan(
+    store: &mut Store,
+    actor: &Actor,
+    action: for<'a> fn(&'a str) -> Action<'a>,
+    submission: &Submission,
+    request: &super::Publish,
+) -> Result<Plan> {
+    let current = Current::find(store, &submission.model.id).await?;
+    let owner = authorise(
+        store,
+        actor,
+        action,
+        current.as_ref(),
+        request.team.as_deref(),
+    )
+    .await?;
+    let Some(current) = current else {
+        return Ok(Plan::First { owner });
+    };
+    let declared = request
+        .details
+        .meaning_changed
+        .as_deref()
+        .unwrap_or_default();
+    let mut meaning_changed = known_paths(&current, &submission.model, declared)?;
+    if submission.digest == current.digest && meaning_changed.is_empty() {
+        return Ok(Plan::Unchanged(current));
+    }
+
+    let mut cases = Vec::new();
+    for proposal in proposals::open_for(store, &current.id).await? {
+        let case = Case::gather(store, proposal, current.clone()).await?;
+        meaning_changed.extend(carried_meanings(&case, submission));
+        cases.push(case);
+    }
+    let mut matching = Vec::new();
+    for mut case in cases {
+        if let Some((meanings, changes)) = matches(&case, submission, &meaning_changed) {
+            if submission.digest != case.proposal.digest {
+                case.stand_in(store, &submission.model, &changes).await?;
+            }
+            matching.push((case, meanings));
+        }
+    }
+    // An objection to a change holds for every proposal of it. Else the furthest along decides.
+    let rank = |case: &Case| {
+        (
+            !case.affected().any(Consumer::objects),
+            case.blockers().len(),
+        )
+    };
+    let (matched, meaning_changed) = match matching.into_iter().min_by_key(|(case, _)| rank(case)) {
+        Some((case, meanings)) => (Some(case), meanings),
+        None => (None, meaning_changed.into_iter().collect()),
+    };
+    let candidate = Candidate::judge(store, &current, &submission.model, meaning_changed).await?;
+    Ok(Plan::Change(Box::new(ChangePlan {
+        current,
+        candidate,
+        matched,
+    })))
+}
+
+/// A change of meaning can be declared by a field's old name or by its new one.
+pub(super) fn known_paths(
+    current: &Current,
+    model: &Contract,
+    declared: &[String],
+) -> Result<BTreeSet<String>> {
+    if declared.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let old: BTreeSet<String> = current
+        .model
+        .fields()
+        .into_iter()
+        .map(|at| at.path)
+        .collect();
+    let back = subscriptions::Renames::of(&changes_between(&current.model, model, &[])).reversed();
+    let resolve = |path: &String| {
+        [path.clone(), back.apply(path)]
+            .into_iter()
+            .find(|path| old.contains(path))
+            .ok_or_else(|| {
+                let message = format!(
+                    "`{}` has no field `{path}` whose meaning could change.",
+                    current.id
+                );
+                Error::invalid("meaning_changed", message)
+            })
+    };
+    declared.iter().map(resolve).collect()
+}
+
+/// A change of meaning is declared beside a document, not in it. So that publishing the document
+/// alone is no way round the notice, the declaration goes with the words that describe it.
+fn carried_meanings(case: &Case, submission: &Submission) -> Vec<String> {
+    let description = |model: &Contract, path: &str| {
+        let found = model.fields().into_iter().find(|at| at.path == path);
+        found.and_then(|at| at.field.description.clone())
+    };
+    let is_carried = |path: &&String| {
+        let proposed = description(&case.model, path);
+        submission.digest == case.proposal.digest
+            || (proposed != description(&case.current.model, path)
+                && proposed.is_some()
+                && proposed == description(&submission.model, path))
+    };
+    case.proposal
+        .meaning_changed
+        .iter()
+        .filter(is_carried)
+        .cloned()
+        .collect()
+}
+
+/// A document matches a proposal if it has the same breaking changes. Returns the changes of
+/// meaning that it takes on with that, and all its changes.
+fn matches(
+    case: &Case,
+    submission: &Submission,
+    meaning_changed: &BTreeSet<String>,
+) -> Option<(Vec<String>, Vec<Change>)> {
+    let Case {
+        proposal, current, ..
+    } = case;
+    let model = &submission.model;
+    let mut meanings = meaning_changed.clone();
+    let has_other_breaks = case
+        .changes
+        .iter()
+        .any(|c| c.level == contract::Level::Breaking && c.rule != "meaning-changed");
+    let major = contract::version::major;
+    let takes_its_number = model.version.as_deref().map(major) == Some(major(&proposal.version))
+        && major(&proposal.version) != major(&current.version);
+    if has_other_breaks || takes_its_number {
+        meanings.extend(proposal.meaning_changed.iter().cloned());
+    }
+    let meanings: Vec<String> = meanings.into_iter().collect();
+    let changes = changes_between(&current.model, model, &meanings);
+    let breaking = breaking_keys(&changes);
+    let is_its_text = submission.digest == proposal.digest && meanings == proposal.meaning_changed;
+    let has_its_breaks = !breaking.is_empty() && breaking == breaking_keys(&case.changes);
+    (is_its_text || has_its_breaks).then_some((meanings, changes))
+}

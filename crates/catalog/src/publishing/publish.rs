@@ -1,0 +1,167 @@
+//! Publishes a document, or holds it as a proposal.
+
+use contract::Change;
+use serde::Serialize;
+
+use super::plan::{ChangePlan, Plan, plan};
+use super::{NewVersion, Publish, Warning, versions};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::Submission;
+use crate::notifications::{Notice, NoticeKind};
+use crate::proposals::{self, Blocker, Case, ChangeSchema, Details};
+use crate::store::Tx;
+use crate::{Actor, Catalog, Result, requests, words};
+
+words! {
+    pub enum PublishStatus {
+        Published = "published",
+        /// The text is the current version's.
+        Unchanged = "unchanged",
+        /// Held as a proposal. The current version stays.
+        Proposed = "proposed",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct Published {
+    pub status: PublishStatus,
+    pub id: String,
+    pub version: String,
+    /// The proposal that holds the document, or that it released.
+    pub proposal: Option<i64>,
+    #[schema(value_type = Vec<ChangeSchema>)]
+    pub changes: Vec<Change>,
+    pub blockers: Vec<Blocker>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Catalog {
+    pub async fn publish(&self, actor: &Actor, request: &Publish) -> Result<Published> {
+        let submission = super::propose::read(actor, request).await?;
+        let details = request.details.checked()?;
+        let mut tx = self.write(actor).await?;
+        let mut published = Published {
+            status: PublishStatus::Published,
+            id: submission.model.id.clone(),
+            version: String::new(),
+            proposal: None,
+            changes: Vec::new(),
+            blockers: Vec::new(),
+            warnings: super::warnings(&submission.warnings),
+        };
+        match plan(
+            &mut tx,
+            actor,
+            |team| Action::Publish(team),
+            &submission,
+            request,
+        )
+        .await?
+        {
+            Plan::First { owner } => {
+                published.version = versions::first(&mut tx, &owner, &submission).await?;
+            }
+            Plan::Unchanged(current) => {
+                published.status = PublishStatus::Unchanged;
+                published.version = current.version;
+            }
+            Plan::Change(plan) => {
+                published.version.clone_from(&plan.candidate.version);
+                published.changes.clone_from(&plan.candidate.changes);
+                (published.proposal, published.blockers) =
+                    carry_out(&mut tx, *plan, &submission, &details).await?;
+                if !published.blockers.is_empty() {
+                    published.status = PublishStatus::Proposed;
+                }
+            }
+        }
+        tx.commit().await?;
+        Ok(published)
+    }
+}
+
+/// Returns the proposal that is involved, and what blocks it.
+async fn carry_out(
+    tx: &mut Tx,
+    plan: ChangePlan,
+    submission: &Submission,
+    details: &Details,
+) -> Result<(Option<i64>, Vec<Blocker>)> {
+    let ChangePlan {
+        current,
+        candidate,
+        matched,
+    } = &plan;
+    let number = match matched {
+        Some(case) if case.outdated.is_some() => {
+            return Ok((Some(case.proposal.number), case.blockers()));
+        }
+        Some(case) => {
+            proposals::revise(tx, case, submission, candidate, details).await?;
+            case.proposal.number
+        }
+        None if candidate.needs_proposal() => {
+            proposals::open(tx, current, submission, candidate, details).await?
+        }
+        None => {
+            publish_at_once(tx, &plan, submission, details).await?;
+            return Ok((None, Vec::new()));
+        }
+    };
+    let case = Case::get(tx, number).await?;
+    let blockers = case.blockers();
+    if blockers.is_empty() {
+        proposals::release(tx, case, None).await?;
+    }
+    Ok((Some(number), blockers))
+}
+
+async fn publish_at_once(
+    tx: &mut Tx,
+    plan: &ChangePlan,
+    submission: &Submission,
+    details: &Details,
+) -> Result<()> {
+    let ChangePlan {
+        current, candidate, ..
+    } = plan;
+    let version = &candidate.version;
+    let what = if *version == current.version {
+        "revised"
+    } else {
+        "published"
+    };
+    submission.store(tx).await?;
+    Entry::new("contract.published", format!("{what} {version}"))
+        .team(&current.owner)
+        .contract(&current.id)
+        .comment(details.reason.as_deref())
+        .record(tx)
+        .await?;
+    // New comments or white space in the text change nothing for a reader.
+    if !candidate.changes.is_empty() || *version != current.version {
+        let draft = "This contract is a draft: it can change without notice.";
+        let title = format!("{} {version} was {what}", submission.model.title());
+        Notice::new(NoticeKind::Published, &current.id, title)
+            .text(words::change_lines(&candidate.changes))
+            .text(if current.is_draft() { draft } else { "" })
+            .send_all(
+                tx,
+                candidate.consumers.iter().map(|c| c.team.clone()).collect(),
+            )
+            .await?;
+    }
+    if let Some(request) = details.request {
+        requests::link(tx, request, current, None).await?;
+    }
+    let new = NewVersion {
+        digest: &submission.digest,
+        model: &submission.model,
+        version,
+        changes: &candidate.changes,
+        proposal: None,
+        emergency: None,
+    };
+    versions::make_current(tx, current, new).await
+}

@@ -1,0 +1,137 @@
+//! Taking back the latest publish: one step, for 72 hours, with no notice.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use contract::Contract;
+
+use super::{changes_between, versions};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::{self, Current, Version};
+use crate::notifications::{Notice, NoticeKind};
+use crate::subscriptions::{self, Renames};
+use crate::{Actor, Catalog, Error, Result, clock, input, words};
+
+pub const UNDO_WINDOW: Duration = Duration::from_secs(72 * 60 * 60);
+
+impl Version {
+    /// Why this version, the latest, cannot be undone.
+    pub fn undo_refusal(&self, now: jiff::Timestamp) -> Option<String> {
+        let version = &self.version;
+        let deadline = clock::after(self.published_at, UNDO_WINDOW);
+        if self.undo_reason.is_some() {
+            Some(format!(
+                "{version} has been undone already, and an undo goes back one step only."
+            ))
+        } else if self.replaces.is_none() {
+            Some("The first version cannot be undone. Retire the contract instead.".to_owned())
+        } else if now > deadline {
+            Some(format!(
+                "{version} could be undone until {}.",
+                words::exact_time(deadline)
+            ))
+        } else {
+            None
+        }
+    }
+}
+
+impl Catalog {
+    /// Returns the version that is current again. `seen` is the number of the publish that the
+    /// actor means, so that a stale page does not undo a newer one.
+    pub async fn undo(
+        &self,
+        actor: &Actor,
+        id: &str,
+        reason: &str,
+        seen: Option<i64>,
+    ) -> Result<String> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let current = Current::get(&mut tx, id).await?;
+        actor.require(Action::SpeakFor(&current.owner))?;
+        let reason = input::text("reason", reason)?;
+        let latest = contracts::numbered(&mut tx, id, i64::MAX).await?;
+        if seen.is_some_and(|seen| seen != latest.number) {
+            let version = &latest.version;
+            return Err(Error::Conflict(format!(
+                "{version} has been published since. Look at it first."
+            )));
+        }
+        if let Some(refusal) = latest.undo_refusal(tx.now) {
+            return Err(Error::Conflict(refusal));
+        }
+        let previous =
+            contracts::numbered(&mut tx, id, latest.replaces.unwrap_or_default()).await?;
+        let restored = contracts::load(&mut tx, &previous.digest).await?;
+        let renames = Renames::of(&latest.changes).reversed();
+        if let Some(path) = unflagged_by_undo(&current.model, &restored, &renames) {
+            return Err(Error::Conflict(format!(
+                "An undo would remove the PII flag from `{path}`. Publish a corrected version instead."
+            )));
+        }
+
+        sql!(
+            "UPDATE versions SET state = 'retired', undo_reason = $3 WHERE contract = $1 AND number = $2",
+            id,
+            latest.number,
+            reason
+        )
+        .run(&mut tx)
+        .await?;
+        sql!(
+            "UPDATE versions SET state = 'current', sunset_at = NULL WHERE contract = $1 AND number = $2",
+            id,
+            previous.number
+        )
+        .run(&mut tx)
+        .await?;
+        let (undone, version) = (&latest.version, previous.version);
+        Entry::new(
+            "contract.undone",
+            format!("undid {undone}; {version} is current again"),
+        )
+        .team(&current.owner)
+        .contract(id)
+        .proposal(latest.proposal)
+        .comment(Some(&reason))
+        .record(&mut tx)
+        .await?;
+        let mut told = subscriptions::teams(&mut tx, id).await?;
+        told.push(current.owner.clone());
+        Notice::new(
+            NoticeKind::Undone,
+            id,
+            format!("{} {undone} was undone", current.title()),
+        )
+        .text(&reason)
+        .text(format!("{version} is current again."))
+        .text(words::change_lines(&changes_between(
+            &current.model,
+            &restored,
+            &[],
+        )))
+        .send_all(&mut tx, told)
+        .await?;
+        versions::settle(&mut tx, id, &renames).await?;
+        tx.commit().await?;
+        Ok(version)
+    }
+}
+
+/// A field that is PII now and would still be there afterwards, without its flag.
+fn unflagged_by_undo(current: &Contract, restored: &Contract, renames: &Renames) -> Option<String> {
+    let restored = restored.fields().into_iter();
+    let plain: HashSet<String> = restored
+        .filter(|at| at.field.declared_pii().is_none())
+        .map(|at| at.path)
+        .collect();
+    let flagged = current
+        .fields()
+        .into_iter()
+        .filter(|at| at.field.declared_pii().is_some());
+    flagged
+        .map(|at| at.path)
+        .find(|path| plain.contains(&renames.apply(path)))
+}

@@ -1,0 +1,117 @@
+//! One way to talk to SQLite and PostgreSQL.
+
+#[macro_use]
+mod columns;
+#[macro_use]
+mod query;
+mod database;
+mod migrations;
+
+use std::ops::{Deref, DerefMut};
+
+use jiff::Timestamp;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyConnection, Transaction};
+
+pub(crate) use columns::{Column, FromRow, Json, Parameter, ToParameter, decode_error};
+pub(crate) use database::Database;
+pub(crate) use query::Query;
+
+use crate::{Actor, Catalog, Error, Result};
+
+/// A connection, with the time at which the work on it takes place.
+pub(crate) struct Store {
+    link: Link,
+    pub(crate) catalog: Catalog,
+    pub(crate) now: Timestamp,
+}
+
+enum Link {
+    Pooled(PoolConnection<Any>),
+    Transaction(Transaction<'static, Any>),
+}
+
+/// A write. Only one runs at a time across all replicas, so what it has read stays true until
+/// it commits. Dropped without a commit, it changes nothing.
+pub(crate) struct Tx {
+    store: Store,
+    pub(crate) actor: Actor,
+}
+
+impl Catalog {
+    pub(crate) async fn read(&self) -> Result<Store> {
+        let connection = self.shared.database.reader().await?;
+        Ok(self.store(Link::Pooled(connection)))
+    }
+
+    /// A reader for an actor who must be allowed to browse.
+    pub(crate) async fn browse(&self, actor: &Actor) -> Result<Store> {
+        actor.require(crate::access::Action::Browse)?;
+        self.read().await
+    }
+
+    pub(crate) async fn write(&self, actor: &Actor) -> Result<Tx> {
+        let transaction = self.shared.database.exclusive().await?;
+        Ok(Tx {
+            store: self.store(Link::Transaction(transaction)),
+            actor: actor.clone(),
+        })
+    }
+
+    /// For single statements on bookkeeping that needs neither the write lock nor an audit event.
+    pub(crate) async fn bookkeeping(&self) -> Result<Store> {
+        let connection = self.shared.database.writer().await?;
+        Ok(self.store(Link::Pooled(connection)))
+    }
+
+    fn store(&self, link: Link) -> Store {
+        Store {
+            link,
+            catalog: self.clone(),
+            now: self.now(),
+        }
+    }
+}
+
+impl Store {
+    fn connection(&mut self) -> &mut AnyConnection {
+        match &mut self.link {
+            Link::Pooled(connection) => connection,
+            Link::Transaction(transaction) => transaction,
+        }
+    }
+}
+
+impl Tx {
+    /// The next number of a counter, from 1.
+    pub(crate) async fn next_number(&mut self, counter: &str) -> Result<i64> {
+        sql!(
+            "INSERT INTO counters (name, value) VALUES ($1, 1)
+             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value",
+            counter
+        )
+        .one(self)
+        .await
+    }
+
+    pub(crate) async fn commit(self) -> Result<()> {
+        match self.store.link {
+            Link::Transaction(transaction) => Ok(transaction.commit().await?),
+            Link::Pooled(_) => Err(Error::internal("a write without a transaction")),
+        }
+    }
+}
+
+impl Deref for Tx {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut Store {
+        &mut self.store
+    }
+}

@@ -1,0 +1,73 @@
+//! A team confirms each subscription once a year. An unconfirmed one still counts.
+
+use jiff::Timestamp;
+
+use super::subscribe::{SubscriptionKey, existing};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::clock::{self, DAY};
+use crate::notifications::{Notice, NoticeKind};
+use crate::store::Tx;
+use crate::timers::Timer;
+use crate::{Actor, Catalog, Result};
+
+pub(super) fn due(confirmed_at: Timestamp) -> Timestamp {
+    clock::after(confirmed_at, 365 * DAY)
+}
+
+pub(super) async fn schedule(tx: &mut Tx, id: i64) -> Result<()> {
+    let due = due(tx.now);
+    Timer::Confirmation
+        .set(tx, &id.to_string(), Some(due))
+        .await
+}
+
+pub(crate) async fn ask_to_confirm(tx: &mut Tx, id: i64) -> Result<()> {
+    let Some(subscription) = super::by_id(tx, id).await? else {
+        return Ok(());
+    };
+    let title = format!(
+        "Does `{}` still read {}?",
+        subscription.name, subscription.contract_title
+    );
+    Notice::new(
+        NoticeKind::ConfirmSubscription,
+        &subscription.contract,
+        title,
+    )
+    .text("Confirm the subscription or end it. Until then you are still asked about changes.")
+    .send(tx, &subscription.team)
+    .await?;
+    schedule(tx, id).await
+}
+
+impl Catalog {
+    pub async fn confirm_subscription(
+        &self,
+        actor: &Actor,
+        key: SubscriptionKey<'_>,
+    ) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let subscription = existing(&mut tx, actor, key).await?;
+        actor.require(Action::Subscribe(&subscription.team))?;
+        if clock::between(subscription.confirmed_at, tx.now) < clock::HOUR {
+            return Ok(());
+        }
+        sql!(
+            "UPDATE subscriptions SET confirmed_at = $2 WHERE id = $1",
+            subscription.id,
+            tx.now
+        )
+        .run(&mut tx)
+        .await?;
+        schedule(&mut tx, subscription.id).await?;
+        let summary = format!("confirmed `{}` of {}", subscription.name, subscription.team);
+        Entry::new("subscription.confirmed", summary)
+            .team(&subscription.team)
+            .contract(&subscription.contract)
+            .record(&mut tx)
+            .await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,201 @@
+//! Who reads which fields. A subscription belongs to a contract, so it outlives every version.
+
+mod confirmation;
+mod renames;
+mod subscribe;
+pub(crate) mod upstream;
+
+use std::collections::{HashMap, HashSet};
+
+use contract::{Change, Contract};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub(crate) use confirmation::ask_to_confirm;
+pub(crate) use renames::{Renames, follow};
+pub use subscribe::{Subscribe, Subscribed, SubscriptionKey};
+
+use crate::store::Store;
+use crate::{Actor, Catalog, Page, Paging, Result, contracts};
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct Subscription {
+        pub id: i64,
+        pub contract: String,
+        pub contract_title: String,
+        pub team: String,
+        /// The dashboard, model or job that reads the data.
+        pub name: String,
+        pub purpose: String,
+        /// The paths that it reads. Empty means all.
+        pub fields: Vec<String>,
+        /// The version that it is built against.
+        pub version: String,
+        /// The contract whose `upstream` list made this subscription.
+        pub downstream: Option<String>,
+        #[schema(value_type = String, format = DateTime)]
+        pub confirmed_at: Timestamp,
+        /// Those of `fields` that the current version does not have.
+        pub missing_fields: Vec<String> = Vec::new(),
+        /// None of its fields is in the current version.
+        pub orphaned: bool = false,
+        /// A breaking change has been released since its version.
+        pub behind: bool = false,
+        /// It was last confirmed over a year ago.
+        pub needs_confirmation: bool = false,
+        #[serde(skip)]
+        pub(crate) line: Option<i64>,
+        #[serde(skip)]
+        current_line: i64,
+        #[serde(skip)]
+        current_digest: String,
+    }
+}
+
+impl Subscription {
+    /// Whether it reads this field or object, something in it, or something that holds it.
+    pub fn reads(&self, path: &str) -> bool {
+        self.fields.is_empty()
+            || self
+                .fields
+                .iter()
+                .any(|own| contract::path::overlaps(own, path))
+    }
+
+    pub fn is_affected_by(&self, change: &Change) -> bool {
+        change.path.is_empty() || self.reads(&change.path)
+    }
+}
+
+const SUBSCRIPTIONS: &str = "
+    SELECT s.*, c.title AS contract_title, v.line AS current_line, v.digest AS current_digest,
+        (SELECT MAX(old.line) FROM versions old
+         WHERE old.contract = s.contract AND old.version = s.version) AS line
+    FROM subscriptions s JOIN contracts c ON c.id = s.contract
+    JOIN versions v ON v.contract = s.contract AND v.state = 'current'";
+
+/// The stored facts of every subscription to a contract, by team.
+pub(crate) async fn all(store: &mut Store, contract: &str) -> Result<Vec<Subscription>> {
+    let mut found: Vec<Subscription> =
+        sql!(format!("{SUBSCRIPTIONS} WHERE s.contract = $1"), contract)
+            .all(store)
+            .await?;
+    found.sort_by(|a, b| (&a.team, &a.name).cmp(&(&b.team, &b.name)));
+    Ok(found)
+}
+
+async fn by_id(store: &mut Store, id: i64) -> Result<Option<Subscription>> {
+    sql!(format!("{SUBSCRIPTIONS} WHERE s.id = $1"), id)
+        .optional(store)
+        .await
+}
+
+pub(crate) async fn teams(store: &mut Store, contract: &str) -> Result<Vec<String>> {
+    sql!(
+        "SELECT DISTINCT team FROM subscriptions WHERE contract = $1",
+        contract
+    )
+    .all(store)
+    .await
+}
+
+/// Everything that a subscription can name: objects, and fields at any depth.
+fn paths(model: &Contract) -> HashSet<String> {
+    let objects = model.objects.iter().map(|object| object.name.clone());
+    objects
+        .chain(model.fields().into_iter().map(|at| at.path))
+        .collect()
+}
+
+/// Fills in what follows from the current version and the clock.
+async fn complete(store: &mut Store, subscriptions: &mut [Subscription]) -> Result<()> {
+    let narrow = subscriptions.iter().filter(|s| !s.fields.is_empty());
+    let digests: HashSet<String> = narrow.map(|s| s.current_digest.clone()).collect();
+    let models = contracts::load_many(store, digests.into_iter().collect()).await?;
+    let known: HashMap<_, _> = models
+        .iter()
+        .map(|(digest, model)| (digest, paths(model)))
+        .collect();
+    for subscription in subscriptions {
+        if let Some(known) = known.get(&subscription.current_digest) {
+            let missing = subscription
+                .fields
+                .iter()
+                .filter(|path| !known.contains(*path));
+            subscription.missing_fields = missing.cloned().collect();
+        }
+        subscription.orphaned = !subscription.fields.is_empty()
+            && subscription.missing_fields.len() == subscription.fields.len();
+        subscription.behind = subscription
+            .line
+            .is_some_and(|line| line < subscription.current_line);
+        subscription.needs_confirmation = confirmation::due(subscription.confirmed_at) <= store.now;
+    }
+    Ok(())
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SubscriptionFilter<'a> {
+    pub contract: Option<&'a str>,
+    pub team: Option<&'a str>,
+}
+
+/// Who reads one field.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct FieldReaders {
+    pub path: String,
+    /// Empty if nobody reads it.
+    pub teams: Vec<String>,
+}
+
+impl Catalog {
+    /// Oldest first.
+    pub async fn subscriptions(
+        &self,
+        actor: &Actor,
+        filter: SubscriptionFilter<'_>,
+        paging: &Paging,
+    ) -> Result<Page<Subscription>> {
+        let mut store = self.browse(actor).await?;
+        if let Some(id) = filter.contract {
+            contracts::owner(&mut store, id).await?;
+        }
+        let found = sql!(
+            format!("{SUBSCRIPTIONS} WHERE s.id > $1 [filters] ORDER BY s.id LIMIT $2"),
+            paging.key(0_i64)?,
+            paging.rows()
+        )
+        .filter("s.contract = ?", filter.contract)
+        .filter("s.team = ?", filter.team)
+        .all(&mut store)
+        .await?;
+        let mut page = paging.page(found, |subscription: &Subscription| subscription.id);
+        complete(&mut store, &mut page.items).await?;
+        Ok(page)
+    }
+
+    /// The teams that read each field of the current version, in the contract's order.
+    pub async fn field_readers(
+        &self,
+        actor: &Actor,
+        id: &str,
+        paging: &Paging,
+    ) -> Result<Page<FieldReaders>> {
+        let mut store = self.browse(actor).await?;
+        let current = contracts::Current::get(&mut store, id).await?;
+        let subscriptions = all(&mut store, id).await?;
+        let skipped = paging.key(0_u32)? as usize;
+        let fields = current.model.fields().into_iter().skip(skipped);
+        let readers = fields.take(paging.size() + 1).map(|at| {
+            let reading = subscriptions.iter().filter(|s| s.reads(&at.path));
+            let mut teams: Vec<String> = reading.map(|s| s.team.clone()).collect();
+            teams.dedup();
+            FieldReaders {
+                path: at.path,
+                teams,
+            }
+        });
+        Ok(paging.page(readers.collect(), |_| skipped + paging.size()))
+    }
+}

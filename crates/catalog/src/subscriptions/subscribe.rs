@@ -1,0 +1,336 @@
+//! Starting, changing and ending a subscription.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::{SUBSCRIPTIONS, Subscription, confirmation};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::{self, Current};
+use crate::notifications::{Notice, NoticeKind};
+use crate::store::{Json, Store, Tx};
+use crate::timers::Timer;
+use crate::{Actor, Catalog, Error, Result, accounts, input, proposals, words};
+
+#[derive(Debug, Clone, Copy)]
+pub struct SubscriptionKey<'a> {
+    pub contract: &'a str,
+    pub name: &'a str,
+    /// The actor's own team unless given.
+    pub team: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+pub struct Subscribe {
+    /// What the team does with the data.
+    pub purpose: String,
+    /// The paths that it reads. None means all.
+    pub fields: Option<Vec<String>>,
+    /// The version that it is built against: at first the current one, later unchanged.
+    pub version: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Subscribed {
+    pub created: bool,
+    pub subscription: Subscription,
+}
+
+pub(super) struct Terms {
+    pub(super) purpose: String,
+    pub(super) fields: Vec<String>,
+    pub(super) version: String,
+    pub(super) downstream: Option<String>,
+}
+
+impl Catalog {
+    pub async fn subscribe(
+        &self,
+        actor: &Actor,
+        key: SubscriptionKey<'_>,
+        request: &Subscribe,
+    ) -> Result<Subscribed> {
+        let mut tx = self.write(actor).await?;
+        let team = match actor.acting_team(key.team) {
+            Ok(team) => team,
+            Err(refusal) => {
+                existing(&mut tx, actor, key)
+                    .await
+                    .map_err(|_| refusal)?
+                    .team
+            }
+        };
+        actor.require(Action::Subscribe(&team))?;
+        accounts::team(&mut tx, &team).await?;
+        let current = Current::get(&mut tx, key.contract).await?;
+        let name = input::url_segment("name", key.name, 255)?;
+        let before = find(&mut tx, key.contract, &team, &name).await?;
+        let terms = check(&mut tx, &current, request, before.as_ref()).await?;
+        let id = match &before {
+            None => start(&mut tx, &current, &team, &name, &terms).await?,
+            Some(before) => change(&mut tx, before, &terms).await?,
+        };
+        let mut stored = Vec::from_iter(super::by_id(&mut tx, id).await?);
+        super::complete(&mut tx, &mut stored).await?;
+        let subscription = stored.pop().ok_or(sqlx::Error::RowNotFound)?;
+        tx.commit().await?;
+        Ok(Subscribed {
+            created: before.is_none(),
+            subscription,
+        })
+    }
+
+    pub async fn subscription(
+        &self,
+        actor: &Actor,
+        key: SubscriptionKey<'_>,
+    ) -> Result<Subscription> {
+        let mut store = self.browse(actor).await?;
+        let mut found = [existing(&mut store, actor, key).await?];
+        super::complete(&mut store, &mut found).await?;
+        let [subscription] = found;
+        Ok(subscription)
+    }
+
+    pub async fn unsubscribe(&self, actor: &Actor, key: SubscriptionKey<'_>) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let subscription = existing(&mut tx, actor, key).await?;
+        actor.require(Action::Subscribe(&subscription.team))?;
+        end(&mut tx, &subscription).await?;
+        tx.commit().await
+    }
+}
+
+pub(super) async fn find(
+    store: &mut Store,
+    contract: &str,
+    team: &str,
+    name: &str,
+) -> Result<Option<Subscription>> {
+    let text = format!("{SUBSCRIPTIONS} WHERE s.contract = $1 AND s.team = $2 AND s.name = $3");
+    sql!(text, contract, team, name).optional(store).await
+}
+
+/// The subscription that a key means: the named team's, the actor's own, or the only one.
+pub(super) async fn existing(
+    store: &mut Store,
+    actor: &Actor,
+    key: SubscriptionKey<'_>,
+) -> Result<Subscription> {
+    let text = format!("{SUBSCRIPTIONS} WHERE s.contract = $1 AND s.name = $2 [filters]");
+    let mut found: Vec<Subscription> = sql!(text, key.contract, key.name.trim())
+        .filter("s.team = ?", key.team.filter(|team| !team.is_empty()))
+        .all(store)
+        .await?;
+    if let Some(own) = found
+        .iter()
+        .position(|s| Some(s.team.as_str()) == actor.team())
+    {
+        return Ok(found.swap_remove(own));
+    }
+    if found.len() > 1 && actor.admin {
+        let teams = words::list(found.iter().map(|s| &s.team));
+        let message = format!("{teams} each have a subscription of that name. Name the team.");
+        return Err(Error::invalid("team", message));
+    }
+    found.pop().ok_or_else(|| {
+        Error::NotFound(format!(
+            "`{}` has no subscription `{}`.",
+            key.contract, key.name
+        ))
+    })
+}
+
+async fn check(
+    store: &mut Store,
+    current: &Current,
+    request: &Subscribe,
+    before: Option<&Subscription>,
+) -> Result<Terms> {
+    let purpose = input::text("purpose", &request.purpose)?;
+    let mut known = super::paths(&current.model);
+    let mut versions = contracts::labels(store, &current.id).await?;
+    for proposal in proposals::open_for(store, &current.id).await? {
+        known.extend(super::paths(
+            &*contracts::load(store, &proposal.digest).await?,
+        ));
+        versions.push(proposal.version);
+    }
+    // A field that has gone may stay on the list, so that a script can send the same list again.
+    known.extend(
+        before
+            .iter()
+            .flat_map(|before| before.fields.iter().cloned()),
+    );
+
+    let mut fields = request.fields.clone().unwrap_or_default();
+    let mut seen = HashSet::new();
+    fields.retain(|path| seen.insert(path.clone()));
+    let unknown: Vec<&String> = fields
+        .iter()
+        .filter(|path| !known.contains(*path))
+        .collect();
+    if let Some(first) = unknown.first() {
+        let names = words::list(unknown.iter().map(|path| format!("`{path}`")));
+        let hint = closest(first, &known).map(|path| format!(" Did you mean `{path}`?"));
+        let message = format!(
+            "`{}` has no field {names}.{}",
+            current.id,
+            hint.unwrap_or_default()
+        );
+        return Err(Error::invalid("fields", message));
+    }
+
+    let version = match input::optional_line("version", request.version.as_deref(), 100)? {
+        None => before
+            .map_or(&current.version, |before| &before.version)
+            .clone(),
+        Some(version) if versions.contains(&version) => version,
+        Some(version) if before.is_some_and(|before| before.version == version) => version,
+        Some(version) => {
+            let message = format!(
+                "`{}` has no version {version}. The current one is {}.",
+                current.id, current.version
+            );
+            return Err(Error::invalid("version", message));
+        }
+    };
+    Ok(Terms {
+        purpose,
+        fields,
+        version,
+        downstream: None,
+    })
+}
+
+/// The path that was most likely meant: the same but for its object, its case or a slip.
+fn closest<'a>(path: &str, known: &'a HashSet<String>) -> Option<&'a String> {
+    let path = path.to_lowercase();
+    let distance = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        if candidate.ends_with(&format!(".{path}")) {
+            Some(0)
+        } else if candidate.len().abs_diff(path.len()) <= 2 && path.len() <= 200 {
+            Some(strsim::osa_distance(&candidate, &path)).filter(|distance| *distance <= 2)
+        } else {
+            None
+        }
+    };
+    let near = known
+        .iter()
+        .filter_map(|candidate| Some((distance(candidate)?, candidate)));
+    near.min().map(|(_, candidate)| candidate)
+}
+
+fn describe(fields: &[String]) -> String {
+    match fields {
+        [] => "all fields".to_owned(),
+        fields => words::list(fields.iter().map(|path| format!("`{path}`"))),
+    }
+}
+
+pub(super) async fn start(
+    tx: &mut Tx,
+    current: &Current,
+    team: &str,
+    name: &str,
+    terms: &Terms,
+) -> Result<i64> {
+    let id = tx.next_number("subscriptions").await?;
+    sql!(
+        "INSERT INTO subscriptions (id, contract, team, name, purpose, fields, version, downstream,
+             created_at, confirmed_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)",
+        id,
+        current.id,
+        team,
+        name,
+        terms.purpose,
+        Json(&terms.fields),
+        terms.version,
+        terms.downstream,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    confirmation::schedule(tx, id).await?;
+    let fields = describe(&terms.fields);
+    Entry::new(
+        "subscription.started",
+        format!("subscribed `{name}` of {team} to {fields}"),
+    )
+    .team(team)
+    .contract(&current.id)
+    .comment(Some(&terms.purpose))
+    .record(tx)
+    .await?;
+    if team != current.owner {
+        Notice::new(
+            NoticeKind::Subscribed,
+            &current.id,
+            format!("{team} now reads {}", current.title()),
+        )
+        .text(format!("`{name}` reads {fields}."))
+        .text(&terms.purpose)
+        .send(tx, &current.owner)
+        .await?;
+    }
+    proposals::refresh_all(tx, &current.id).await?;
+    Ok(id)
+}
+
+async fn change(tx: &mut Tx, before: &Subscription, terms: &Terms) -> Result<i64> {
+    let is_same = (&before.purpose, &before.fields, &before.version)
+        == (&terms.purpose, &terms.fields, &terms.version);
+    if is_same {
+        return Ok(before.id);
+    }
+    sql!(
+        "UPDATE subscriptions SET purpose = $2, fields = $3, version = $4, confirmed_at = $5
+         WHERE id = $1",
+        before.id,
+        terms.purpose,
+        Json(&terms.fields),
+        terms.version,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    confirmation::schedule(tx, before.id).await?;
+    let summary = format!(
+        "changed `{}` of {} to read {} at {}",
+        before.name,
+        before.team,
+        describe(&terms.fields),
+        terms.version
+    );
+    Entry::new("subscription.changed", summary)
+        .team(&before.team)
+        .contract(&before.contract)
+        .comment(Some(&terms.purpose))
+        .record(tx)
+        .await?;
+    proposals::refresh_all(tx, &before.contract).await?;
+    Ok(before.id)
+}
+
+pub(super) async fn end(tx: &mut Tx, subscription: &Subscription) -> Result<()> {
+    sql!("DELETE FROM subscriptions WHERE id = $1", subscription.id)
+        .run(tx)
+        .await?;
+    Timer::Confirmation
+        .set(tx, &subscription.id.to_string(), None)
+        .await?;
+    let summary = format!(
+        "ended the subscription `{}` of {}",
+        subscription.name, subscription.team
+    );
+    Entry::new("subscription.ended", summary)
+        .team(&subscription.team)
+        .contract(&subscription.contract)
+        .record(tx)
+        .await?;
+    proposals::refresh_all(tx, &subscription.contract).await
+}

@@ -1,0 +1,98 @@
+//! Work that the clock causes: reminders, timed releases, expiry, sunsets and staleness.
+//!
+//! A timer is set in the transaction that calls for it, and is taken off in the transaction that
+//! does its work. So a crash loses none, and two replicas never both run one.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::store::Tx;
+use crate::{Actor, Catalog, Result, clock, contracts, health, proposals, subscriptions};
+
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+words! {
+    pub(crate) enum Timer {
+        Proposal = "proposal",
+        Health = "health",
+        Sunset = "sunset",
+        Confirmation = "confirmation",
+    }
+}
+
+impl Timer {
+    /// Replaces the subject's timer of this kind. `None` takes it off.
+    pub(crate) async fn set(
+        self,
+        tx: &mut Tx,
+        subject: &str,
+        due: Option<Timestamp>,
+    ) -> Result<()> {
+        let query = match due {
+            Some(due) => sql!(
+                "INSERT INTO timers (kind, subject, due_at) VALUES ($1, $2, $3)
+                 ON CONFLICT (kind, subject) DO UPDATE SET due_at = excluded.due_at",
+                self,
+                subject,
+                due
+            ),
+            None => sql!(
+                "DELETE FROM timers WHERE kind = $1 AND subject = $2",
+                self,
+                subject
+            ),
+        };
+        query.run(tx).await.map(drop)
+    }
+}
+
+impl Catalog {
+    /// Does everything whose time has come. The server calls this every second.
+    pub async fn run_timers(&self) -> Result<()> {
+        loop {
+            let due: Vec<(Timer, String)> = sql!(
+                "SELECT kind, subject FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT 100",
+                self.now()
+            )
+            .all(&mut self.read().await?)
+            .await?;
+            if due.is_empty() {
+                return Ok(());
+            }
+            for (timer, subject) in due {
+                if let Err(cause) = self.run_timer(timer, &subject).await {
+                    // Later, so that one that keeps failing does not hold up the rest.
+                    let mut tx = self.write(&Actor::system()).await?;
+                    let retry_at = clock::after(tx.now, RETRY_AFTER);
+                    timer.set(&mut tx, &subject, Some(retry_at)).await?;
+                    tx.commit().await?;
+                    return Err(cause);
+                }
+            }
+        }
+    }
+
+    async fn run_timer(&self, timer: Timer, subject: &str) -> Result<()> {
+        let mut tx = self.write(&Actor::system()).await?;
+        let taken: Option<Timestamp> = sql!(
+            "DELETE FROM timers WHERE kind = $1 AND subject = $2 AND due_at <= $3 RETURNING due_at",
+            timer,
+            subject,
+            tx.now
+        )
+        .optional(&mut tx)
+        .await?;
+        let Some(due) = taken else {
+            return Ok(());
+        };
+        let number = subject.parse().unwrap_or_default();
+        match timer {
+            Timer::Proposal => proposals::on_timer(&mut tx, number).await?,
+            Timer::Health => health::evaluate(&mut tx, subject).await?,
+            Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
+            Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
+        }
+        tx.commit().await
+    }
+}

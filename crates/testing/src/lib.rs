@@ -1,0 +1,56 @@
+//! What the tests share: throwaway databases and a small company.
+
+mod company;
+mod database;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub use company::{Company, DAY, HOUR, Orders};
+pub use database::{Engine, TestDatabase, run_on};
+
+/// Says so past the test harness, which hides the output of a passing test. CI skips nothing.
+pub fn skip(why: &str) {
+    let test = std::thread::current().name().unwrap_or("a test").to_owned();
+    assert!(
+        std::env::var_os("COUNTERSIGN_NO_SKIPS").is_none(),
+        "{test} cannot run: {why}"
+    );
+    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").expect("standard error is open");
+}
+
+/// A folder of the public test files, which stay outside the project.
+pub fn corpus(folder: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../../shared/corpus")
+        .join(folder);
+    if !path.is_dir() {
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED: ../shared/corpus/{folder} is absent"
+        )
+        .ok();
+        return None;
+    }
+    Some(path)
+}
+
+/// Turns each `async fn(TestDatabase)` into two tests, one on SQLite and one on PostgreSQL.
+#[macro_export]
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[test]
+            fn $test() {
+                $crate::run_on($crate::Engine::Sqlite, super::$test);
+            })*
+        }
+
+        mod postgres {
+            $(#[test]
+            fn $test() {
+                $crate::run_on($crate::Engine::Postgres, super::$test);
+            })*
+        }
+    };
+}

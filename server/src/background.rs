@@ -1,0 +1,40 @@
+//! Work that goes on beside the requests.
+
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+
+use crate::AppState;
+
+const PAUSE: Duration = Duration::from_millis(500);
+
+/// The work stops when the set is dropped.
+pub(crate) fn start(state: &AppState) -> JoinSet<()> {
+    let mut tasks = JoinSet::new();
+    tasks.spawn(repeat("timers", state.clone(), |state| async move {
+        state.catalog.run_timers().await
+    }));
+    tasks.spawn(repeat("search", state.clone(), |state| async move {
+        state.catalog.update_index().await
+    }));
+    tasks
+}
+
+/// A failure is logged once, not on every round until the database is back.
+async fn repeat<F>(name: &'static str, state: AppState, work: impl Fn(AppState) -> F)
+where
+    F: Future<Output = catalog::Result<()>>,
+{
+    let mut last_failure = None;
+    loop {
+        let failure = work(state.clone())
+            .await
+            .err()
+            .map(|cause| cause.to_string());
+        if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
+            tracing::error!("{name}: {cause}");
+        }
+        last_failure = failure;
+        tokio::time::sleep(PAUSE).await;
+    }
+}
