@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::lint::rules::{Effect, NOT_A_CONTRACT, effect_of};
+use crate::lint::rules::{Effect, effect_of};
+use crate::lint::structure;
 use crate::yaml::Node;
-use crate::{Contract, Problem, Severity, decode, odcs, redact, yaml};
+use crate::{Contract, Problem, Severity, decode, dialects, odcs, redact, yaml};
 
 /// More would not be read by anyone, and each is stored and sent.
 const MOST_WARNINGS: usize = 200;
@@ -81,15 +82,11 @@ fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
 }
 
 fn interpret(root: &Node) -> Result<(Contract, Format, Vec<Problem>), Problem> {
-    if root
-        .get("kind")
-        .or(root.get("apiVersion"))
-        .or(root.get("schema"))
-        .is_none()
-    {
-        return Err(NOT_A_CONTRACT.at(root.span, "this is not a data contract"));
-    }
+    let format = dialects::detect(root)?;
     let mut problems = Vec::new();
-    let contract = odcs::read::read(root, &mut problems);
-    Ok((contract, Format::Odcs3, problems))
+    let translated = dialects::translate(root, format, &mut problems);
+    let tree = translated.as_ref().unwrap_or(root);
+    let contract = odcs::read::read(tree, &mut problems);
+    structure::check(tree, translated.is_some(), &mut problems);
+    Ok((contract, format, problems))
 }

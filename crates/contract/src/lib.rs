@@ -4,6 +4,7 @@
 //! reach the same verdict.
 
 mod decode;
+mod dialects;
 mod diff;
 mod document;
 mod limits;

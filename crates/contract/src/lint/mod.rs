@@ -1,3 +1,5 @@
 //! What makes a document invalid, wrong or weak.
 
 pub(crate) mod rules;
+mod special_cases;
+pub(crate) mod structure;
