@@ -37,6 +37,39 @@ impl Catalog {
         Ok(version)
     }
 
+    /// Calls off the timed release. The proposal then waits for the button or a publish.
+    pub async fn clear_release_time(&self, actor: &Actor, number: i64) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let case = Case::get(&mut tx, number).await?;
+        let Case { proposal, .. } = &case;
+        actor.require(Action::CloseProposal(&case.current.owner))?;
+        proposal.require_open(tx.now)?;
+        let Some(planned) = proposal.release_at.map(words::exact_time) else {
+            return Ok(());
+        };
+        sql!(
+            "UPDATE proposals SET release_at = NULL, release_missed = 0 WHERE number = $1",
+            number
+        )
+        .run(&mut tx)
+        .await?;
+        let summary = format!("called off the release planned for {planned}");
+        proposal
+            .entry("proposal.revised", summary)
+            .team(&case.current.owner)
+            .record(&mut tx)
+            .await?;
+        let title = format!("{} no longer has a release time", case.name());
+        proposal
+            .notice(NoticeKind::Revised, title)
+            .text(format!("It was planned for {planned}."))
+            .send_all(&mut tx, case.subscribers())
+            .await?;
+        super::reminders::touch(&mut tx, number).await?;
+        tx.commit().await
+    }
+
     pub async fn withdraw(&self, actor: &Actor, number: i64) -> Result<()> {
         actor.require(Action::ReadInternal)?;
         let mut tx = self.write(actor).await?;
@@ -58,6 +91,30 @@ impl Catalog {
         git_ref: &str,
         team: Option<&str>,
     ) -> Result<Vec<i64>> {
+        self.withdraw_branch(actor, git_ref, team, None).await
+    }
+
+    /// The same for these contracts alone, which are those of one repository. An empty list
+    /// withdraws nothing.
+    pub async fn withdraw_ref_in(
+        &self,
+        actor: &Actor,
+        git_ref: &str,
+        team: Option<&str>,
+        contracts: &[String],
+    ) -> Result<Vec<i64>> {
+        self.withdraw_branch(actor, git_ref, team, Some(contracts))
+            .await
+    }
+
+    async fn withdraw_branch(
+        &self,
+        actor: &Actor,
+        git_ref: &str,
+        team: Option<&str>,
+        only: Option<&[String]>,
+    ) -> Result<Vec<i64>> {
+        let team = team.filter(|team| !team.is_empty());
         let acting = actor.acting_team(team)?;
         actor.require(Action::Publish(&acting))?;
         let git_ref = input::line("ref", git_ref, 255)?;
@@ -70,6 +127,10 @@ impl Catalog {
         .await?;
         let mut withdrawn = Vec::new();
         for proposal in open {
+            let is_elsewhere = only.is_some_and(|ids| !ids.contains(&proposal.contract));
+            if is_elsewhere || proposal.state_at(tx.now) != ProposalState::Open {
+                continue;
+            }
             let owner = contracts::owner(&mut tx, &proposal.contract).await?;
             if actor.may(Action::Publish(&owner)) && team.is_none_or(|team| team == owner) {
                 withdrawn.push(proposal.number);
