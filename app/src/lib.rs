@@ -1,1 +1,12 @@
+//! Countersign's pages: views of plain data, rendered on the server. Forms are plain posts, and
+//! only the islands run in the browser.
 
+#![recursion_limit = "256"]
+
+pub mod islands;
+
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() {
+    leptos::mount::hydrate_islands();
+}

@@ -1,7 +1,9 @@
 //! The Countersign server: pages and the HTTP API over one catalog.
 
 mod api;
+mod assets;
 mod background;
+mod probes;
 mod status;
 
 use std::sync::Arc;
@@ -39,8 +41,28 @@ pub async fn serve(
         settings: Arc::new(settings),
     };
     let _background = background::start(&state);
-    let router = Router::new().merge(api::router()).with_state(state);
+    let router = Router::new()
+        .merge(api::router())
+        .merge(assets::router())
+        .merge(probes::router())
+        .with_state(state);
     axum::serve(listener, router)
         .with_graceful_shutdown(shutdown)
         .await
+}
+
+/// Logs to standard error: our own notes, and only the errors of libraries.
+pub fn start_logging() {
+    use tracing::Level;
+    use tracing_subscriber::prelude::*;
+
+    let ours = [("server", Level::INFO), ("catalog", Level::INFO)];
+    let filter = tracing_subscriber::filter::Targets::new()
+        .with_default(Level::ERROR)
+        .with_targets(ours);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(filter)
+        .init();
 }

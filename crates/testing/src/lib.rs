@@ -2,12 +2,14 @@
 
 mod company;
 mod database;
+mod process;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use company::{Company, DAY, HOUR, Orders};
 pub use database::{Engine, TestDatabase, run_on};
+pub use process::ServerProcess;
 
 /// Says so past the test harness, which hides the output of a passing test. CI skips nothing.
 pub fn skip(why: &str) {

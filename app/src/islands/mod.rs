@@ -1,0 +1,9 @@
+//! The parts of a page that run in the browser. Every page works without them.
+
+mod live;
+#[cfg(feature = "hydrate")]
+mod regions;
+mod search;
+
+pub use live::LiveUpdates;
+pub use search::SearchBox;
