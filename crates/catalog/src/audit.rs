@@ -31,8 +31,11 @@ record! {
 #[derive(Debug, Clone, Default, serde::Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct EventFilter {
+    /// Only those of the contract with this id.
     pub contract: Option<String>,
+    /// Only those of the proposal with this number.
     pub proposal: Option<i64>,
+    /// Only those of the change request with this number.
     pub request: Option<i64>,
 }
 

@@ -33,6 +33,13 @@ impl Paging {
         }
     }
 
+    /// One page of a list that is already in memory.
+    pub fn slice<T>(&self, all: Vec<T>) -> Result<Page<T>> {
+        let skipped = self.key(0_u32)? as usize;
+        let items = all.into_iter().skip(skipped).take(self.size() + 1);
+        Ok(self.page(items.collect(), |_| skipped + self.size()))
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, GREATEST_LIMIT)
     }

@@ -65,7 +65,9 @@ impl PiiReview {
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReviewFilter {
+    /// Only those of the contract with this id.
     pub contract: Option<String>,
+    /// Only those in this state.
     #[param(inline)]
     pub state: Option<ReviewState>,
 }

@@ -1,9 +1,100 @@
-//! The HTTP API, under `/api/v1`.
+//! The HTTP API, under `/api/v1`. One list of routes gives both the router and the OpenAPI document.
 
-use axum::Router;
+mod answers;
+mod audit;
+mod caller;
+mod change_requests;
+mod contracts;
+mod description;
+mod gate;
+mod health;
+mod inbox;
+mod input;
+mod links;
+mod ownership;
+mod people;
+mod pii_reviews;
+mod problem;
+mod proposals;
+mod publishing;
+mod releases;
+mod search;
+mod subscriptions;
+mod teams;
+mod uploads;
+
+use std::sync::LazyLock;
+
+use axum::extract::OriginalUri;
+use axum::http::{Method, StatusCode};
+use axum::routing::any;
+use axum::{Router, middleware};
+use utoipa::openapi::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::AppState;
+use input::Json;
+use problem::Problem;
+
+const BASE: &str = "/api/v1";
+
+type Routes = OpenApiRouter<AppState>;
+type Result<T> = std::result::Result<T, Problem>;
+
+fn routes() -> Routes {
+    let routes = Routes::new()
+        .merge(contracts::routes())
+        .merge(search::routes())
+        .merge(ownership::routes())
+        .merge(publishing::routes())
+        .merge(gate::routes())
+        .merge(subscriptions::routes())
+        .merge(proposals::routes())
+        .merge(answers::routes())
+        .merge(releases::routes())
+        .merge(change_requests::routes())
+        .merge(inbox::routes())
+        .merge(health::routes())
+        .merge(pii_reviews::routes())
+        .merge(teams::routes())
+        .merge(people::routes())
+        .merge(audit::routes())
+        .routes(routes!(get_openapi));
+    Routes::new().nest(BASE, routes)
+}
 
 pub(crate) fn router() -> Router<AppState> {
-    Router::new()
+    Router::from(routes())
+        .method_not_allowed_fallback(wrong_method)
+        .route("/api/{*rest}", any(unknown_route))
+        .route_layer(middleware::from_fn(uploads::finish_before_answering))
+}
+
+pub(crate) fn openapi() -> OpenApi {
+    description::complete(routes().into_openapi())
+}
+
+/// Describe this API
+///
+/// The only route that needs no token.
+#[utoipa::path(get, path = "/openapi.json", tag = "About", security(()), responses(
+    (status = 200, description = "The OpenAPI document.", body = Object),
+))]
+async fn get_openapi() -> Json<&'static OpenApi> {
+    static DOCUMENT: LazyLock<OpenApi> = LazyLock::new(openapi);
+    Json(&DOCUMENT)
+}
+
+async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Problem {
+    let path = uri.path();
+    let detail = format!("`{path}` does not take {method}. The Allow header lists what it takes.");
+    Problem::new(StatusCode::METHOD_NOT_ALLOWED, detail)
+}
+
+async fn unknown_route(OriginalUri(uri): OriginalUri) -> Problem {
+    let detail = format!("There is no route `{}`.", uri.path());
+    Problem::new(StatusCode::NOT_FOUND, detail).hint(format!(
+        "{BASE}/openapi.json lists the routes. A `/` in an id or a name is written `%2F`."
+    ))
 }

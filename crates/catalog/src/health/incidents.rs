@@ -37,7 +37,9 @@ record! {
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct IncidentFilter {
+    /// Only those of the contract with this id.
     pub contract: Option<String>,
+    /// Only those in this state.
     #[param(inline)]
     pub state: Option<IncidentState>,
 }

@@ -54,7 +54,9 @@ impl FromRow for ProposalSummary {
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ProposalFilter {
+    /// Only those of the contract with this id.
     pub contract: Option<String>,
+    /// Only those in this state.
     #[param(inline)]
     pub state: Option<ProposalState>,
     /// The git branch.

@@ -1,0 +1,25 @@
+//! The audit log.
+
+use catalog::audit::{Event, EventFilter};
+use catalog::{Page, Paging};
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::input::{Json, Query};
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(list_events))
+}
+
+/// List the audit log
+#[utoipa::path(get, path = "/events", tag = "Audit", params(EventFilter, Paging), responses(
+    (status = 200, description = "Who did what, when and why. Newest first.", body = Page<Event>),
+))]
+async fn list_events(
+    Caller { catalog, actor, .. }: Caller,
+    Query(filter): Query<EventFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Event>>> {
+    Ok(Json(catalog.events(&actor, &filter, &paging).await?))
+}

@@ -1,0 +1,152 @@
+//! Accounts, invitations and who belongs to which team.
+
+use axum::http::StatusCode;
+use catalog::accounts::{Invitation, NewPerson, Person};
+use catalog::{Page, Paging};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::input::{Json, Path, Query};
+use super::teams::TeamPath;
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_people, invite))
+        .routes(routes!(get_person))
+        .routes(routes!(invite_again))
+        .routes(routes!(list_members))
+        .routes(routes!(add_member, remove_member))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct PersonPath {
+    /// The person's email address.
+    email: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct InvitationLink {
+    person: Person,
+    /// Where the person chooses a password. Shown this once, and works once within 7 days.
+    url: String,
+}
+
+fn created(caller: &Caller, invitation: Invitation) -> (StatusCode, Json<InvitationLink>) {
+    let link = InvitationLink {
+        url: caller.url(&format!("/join/{}", invitation.secret)),
+        person: invitation.person,
+    };
+    (StatusCode::CREATED, Json(link))
+}
+
+/// List the people
+#[utoipa::path(get, path = "/people", tag = "People", params(Paging), responses(
+    (status = 200, description = "Everybody who has an account.", body = Page<Person>),
+))]
+async fn list_people(
+    Caller { catalog, actor, .. }: Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Person>>> {
+    Ok(Json(catalog.people(&actor, None, &paging).await?))
+}
+
+/// Invite a person
+///
+/// For an admin. Pass the link on to them.
+#[utoipa::path(post, path = "/people", tag = "People", request_body = NewPerson, responses(
+    (status = 201, description = "The account and its one-time link.", body = InvitationLink),
+    (status = 409, description = "The address has an account already."),
+))]
+async fn invite(
+    caller: Caller,
+    Json(new): Json<NewPerson>,
+) -> Result<(StatusCode, Json<InvitationLink>)> {
+    let invitation = caller.catalog.invite(&caller.actor, &new).await?;
+    Ok(created(&caller, invitation))
+}
+
+/// Get a person
+#[utoipa::path(get, path = "/people/{email}", tag = "People", params(PersonPath), responses(
+    (status = 200, description = "The account.", body = Person),
+))]
+async fn get_person(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<PersonPath>,
+) -> Result<Json<Person>> {
+    Ok(Json(catalog.person(&actor, &path.email).await?))
+}
+
+/// Make a new link for a person
+///
+/// For an admin, when somebody has lost their link or their password. Earlier links stop working.
+#[utoipa::path(post, path = "/people/{email}/invitations", tag = "People", params(PersonPath), responses(
+    (status = 201, description = "The new one-time link.", body = InvitationLink),
+))]
+async fn invite_again(
+    caller: Caller,
+    Path(path): Path<PersonPath>,
+) -> Result<(StatusCode, Json<InvitationLink>)> {
+    let Caller { catalog, actor, .. } = &caller;
+    let person = catalog.person(actor, &path.email).await?;
+    Ok(created(
+        &caller,
+        catalog.invite_again(actor, person.id).await?,
+    ))
+}
+
+/// List a team's members
+#[utoipa::path(get, path = "/teams/{slug}/members", tag = "Teams", params(TeamPath, Paging), responses(
+    (status = 200, description = "The members.", body = Page<Person>),
+))]
+async fn list_members(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<TeamPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Person>>> {
+    let team = catalog.team(&actor, &path.slug).await?;
+    Ok(Json(
+        catalog.people(&actor, Some(&team.slug), &paging).await?,
+    ))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct MemberPath {
+    /// The team's slug.
+    slug: String,
+    /// The email address of somebody who has an account.
+    email: String,
+}
+
+/// Add a member to a team
+///
+/// For the team or an admin.
+#[utoipa::path(put, path = "/teams/{slug}/members/{email}", tag = "Teams", params(MemberPath), responses(
+    (status = 204, description = "The person is a member."),
+))]
+async fn add_member(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<MemberPath>,
+) -> Result<StatusCode> {
+    catalog.add_member(&actor, &path.slug, &path.email).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Remove a member from a team
+///
+/// For the team or an admin.
+#[utoipa::path(delete, path = "/teams/{slug}/members/{email}", tag = "Teams", params(MemberPath), responses(
+    (status = 204, description = "The person is not a member."),
+))]
+async fn remove_member(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<MemberPath>,
+) -> Result<StatusCode> {
+    let person = catalog.person(&actor, &path.email).await?;
+    catalog.remove_member(&actor, &path.slug, person.id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

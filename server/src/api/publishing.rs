@@ -1,0 +1,134 @@
+//! Publishing, retiring and undoing.
+
+use axum::http::StatusCode;
+use catalog::contracts::ContractSummary;
+use catalog::proposals::Details;
+use catalog::publishing::{Publish, PublishStatus};
+use jiff::Timestamp;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::contracts::{ContractPath, Text};
+use super::input::{Json, Path, Query};
+use super::links::PublishResult;
+use super::uploads::{Document, Upload};
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(publish))
+        .routes(routes!(get_retirement))
+        .routes(routes!(undo))
+}
+
+/// An unknown parameter is refused: a misspelt `meaning_changed` must not skip the notice.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct PublishQuery {
+    /// The team that a platform team acts for.
+    team: Option<String>,
+    /// The git branch that a proposal belongs to.
+    #[serde(rename = "ref")]
+    git_ref: Option<String>,
+    /// Why the change is made.
+    reason: Option<String>,
+    /// How to migrate, as Markdown.
+    notes: Option<String>,
+    /// When to release the proposal, if it is clear by then.
+    #[param(value_type = Option<String>, format = DateTime)]
+    release_at: Option<Timestamp>,
+    /// The path of a field whose meaning changes. Repeat it for several; send it empty for none.
+    meaning_changed: Option<Vec<String>>,
+    /// The number of the change request that the document answers.
+    request: Option<i64>,
+}
+
+impl PublishQuery {
+    pub(super) fn with(self, source: Vec<u8>) -> Publish {
+        let mut meaning_changed = self.meaning_changed;
+        if let Some(paths) = &mut meaning_changed {
+            paths.retain(|path| !path.is_empty());
+        }
+        Publish {
+            source,
+            team: self.team,
+            details: Details {
+                git_ref: self.git_ref,
+                reason: self.reason,
+                notes: self.notes,
+                release_at: self.release_at,
+                meaning_changed,
+                request: self.request,
+            },
+        }
+    }
+}
+
+/// Publish a contract
+///
+/// A document that breaks another team is held as a proposal. One that matches a proposal without
+/// blockers releases it.
+#[utoipa::path(post, path = "/contracts", tag = "Publishing", params(PublishQuery),
+    request_body(content = String, content_type = "application/yaml", description = "The contract, as YAML or JSON."),
+    responses(
+        (status = 201, description = "`published`: it is the current version.", body = PublishResult),
+        (status = 200, description = "`unchanged`: it was the current version already.", body = PublishResult),
+        (status = 202, description = "`proposed`: it is held, and the current version stays.", body = PublishResult),
+        (status = 422, description = "The document cannot be read, or its version is too low."),
+    ),
+)]
+async fn publish(
+    caller: Caller,
+    Query(query): Query<PublishQuery>,
+    Upload(source): Document,
+) -> Result<(StatusCode, Json<PublishResult>)> {
+    let request = query.with(source);
+    let published = caller.catalog.publish(&caller.actor, &request).await?;
+    let status = match published.status {
+        PublishStatus::Published => StatusCode::CREATED,
+        PublishStatus::Unchanged => StatusCode::OK,
+        PublishStatus::Proposed => StatusCode::ACCEPTED,
+    };
+    Ok((status, Json(PublishResult::new(&caller, published))))
+}
+
+/// Get the document that retires a contract
+///
+/// Changes nothing. Gate, propose or publish the document like any other.
+#[utoipa::path(get, path = "/contracts/{id}/retirement", tag = "Publishing", params(ContractPath), responses(
+    (status = 200, description = "The current version with `status: retired` and a new number.", body = String),
+))]
+async fn get_retirement(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+) -> Result<Text> {
+    Ok(Text(catalog.retirement(&actor, &path.id).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Undo {
+    reason: String,
+    /// The `number` of the version that you mean, so that a newer one is not undone by mistake.
+    number: Option<i64>,
+}
+
+/// Undo the latest publish
+///
+/// For the owner, within 72 hours, one step only.
+#[utoipa::path(post, path = "/contracts/{id}/undo", tag = "Publishing", params(ContractPath), request_body = Undo, responses(
+    (status = 200, description = "The version before is current again.", body = ContractSummary),
+    (status = 409, description = "It is too late, or the publish was undone already."),
+))]
+async fn undo(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Json(undo): Json<Undo>,
+) -> Result<Json<ContractSummary>> {
+    catalog
+        .undo(&actor, &path.id, &undo.reason, undo.number)
+        .await?;
+    Ok(Json(catalog.contract(&actor, &path.id).await?))
+}

@@ -1,0 +1,35 @@
+//! Searching the catalog.
+
+use catalog::Paging;
+use catalog::search::{Search, SearchResults};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::input::{Json, Query};
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(search))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct SearchQuery {
+    /// Words, and filters such as `owner:payments` or `health:failing`. Empty finds everything.
+    q: Option<String>,
+}
+
+/// Search the catalog
+#[utoipa::path(get, path = "/search", tag = "Contracts", params(SearchQuery, Paging), responses(
+    (status = 200, description = "Best first.", body = SearchResults),
+))]
+async fn search(
+    Caller { catalog, actor, .. }: Caller,
+    Query(query): Query<SearchQuery>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<SearchResults>> {
+    let search = Search::new(&query.q.unwrap_or_default());
+    Ok(Json(catalog.search(&actor, &search, &paging).await?))
+}

@@ -1,0 +1,162 @@
+//! Who reads which fields.
+
+use axum::http::StatusCode;
+use catalog::subscriptions::{
+    FieldReaders, Subscribe, Subscription, SubscriptionFilter, SubscriptionKey,
+};
+use catalog::{Page, Paging};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::contracts::ContractPath;
+use super::input::{Json, Path, Query};
+use super::teams::TeamPath;
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_subscriptions))
+        .routes(routes!(get_subscription, subscribe, unsubscribe))
+        .routes(routes!(confirm_subscription))
+        .routes(routes!(list_team_subscriptions))
+        .routes(routes!(list_readers))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct SubscriptionPath {
+    /// The contract's id.
+    id: String,
+    /// The dashboard, model or job that reads the data.
+    name: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct SubscriberQuery {
+    /// The subscribing team. The token's own unless given.
+    team: Option<String>,
+}
+
+impl SubscriptionPath {
+    fn key<'a>(&'a self, subscriber: &'a SubscriberQuery) -> SubscriptionKey<'a> {
+        SubscriptionKey {
+            contract: &self.id,
+            name: &self.name,
+            team: subscriber.team.as_deref(),
+        }
+    }
+}
+
+/// List a contract's subscriptions
+#[utoipa::path(get, path = "/contracts/{id}/subscriptions", tag = "Subscriptions", params(ContractPath, Paging), responses(
+    (status = 200, description = "Oldest first.", body = Page<Subscription>),
+))]
+async fn list_subscriptions(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Subscription>>> {
+    let filter = SubscriptionFilter {
+        contract: Some(&path.id),
+        ..SubscriptionFilter::default()
+    };
+    Ok(Json(catalog.subscriptions(&actor, filter, &paging).await?))
+}
+
+/// List a team's subscriptions
+#[utoipa::path(get, path = "/teams/{slug}/subscriptions", tag = "Subscriptions", params(TeamPath, Paging), responses(
+    (status = 200, description = "Oldest first.", body = Page<Subscription>),
+))]
+async fn list_team_subscriptions(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<TeamPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Subscription>>> {
+    let team = catalog.team(&actor, &path.slug).await?;
+    let filter = SubscriptionFilter {
+        team: Some(&team.slug),
+        ..SubscriptionFilter::default()
+    };
+    Ok(Json(catalog.subscriptions(&actor, filter, &paging).await?))
+}
+
+/// Get a subscription
+#[utoipa::path(get, path = "/contracts/{id}/subscriptions/{name}", tag = "Subscriptions", params(SubscriptionPath, SubscriberQuery), responses(
+    (status = 200, description = "The subscription.", body = Subscription),
+))]
+async fn get_subscription(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<SubscriptionPath>,
+    Query(query): Query<SubscriberQuery>,
+) -> Result<Json<Subscription>> {
+    Ok(Json(catalog.subscription(&actor, path.key(&query)).await?))
+}
+
+/// Start or change a subscription
+///
+/// Your team is then asked before a change breaks one of the fields.
+#[utoipa::path(put, path = "/contracts/{id}/subscriptions/{name}", tag = "Subscriptions", params(SubscriptionPath, SubscriberQuery), request_body = Subscribe, responses(
+    (status = 201, description = "Started.", body = Subscription),
+    (status = 200, description = "Changed, or already so.", body = Subscription),
+    (status = 422, description = "Bad input, such as an unknown field, which `detail` names."),
+))]
+async fn subscribe(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<SubscriptionPath>,
+    Query(query): Query<SubscriberQuery>,
+    Json(terms): Json<Subscribe>,
+) -> Result<(StatusCode, Json<Subscription>)> {
+    let subscribed = catalog.subscribe(&actor, path.key(&query), &terms).await?;
+    let status = match subscribed.created {
+        true => StatusCode::CREATED,
+        false => StatusCode::OK,
+    };
+    Ok((status, Json(subscribed.subscription)))
+}
+
+/// End a subscription
+///
+/// For the subscribing team or an admin, never the producer.
+#[utoipa::path(delete, path = "/contracts/{id}/subscriptions/{name}", tag = "Subscriptions", params(SubscriptionPath, SubscriberQuery), responses(
+    (status = 204, description = "Ended."),
+))]
+async fn unsubscribe(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<SubscriptionPath>,
+    Query(query): Query<SubscriberQuery>,
+) -> Result<StatusCode> {
+    catalog.unsubscribe(&actor, path.key(&query)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Confirm that a subscription is still needed
+#[utoipa::path(post, path = "/contracts/{id}/subscriptions/{name}/confirm", tag = "Subscriptions", params(SubscriptionPath, SubscriberQuery), responses(
+    (status = 200, description = "Confirmed for another year.", body = Subscription),
+))]
+async fn confirm_subscription(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<SubscriptionPath>,
+    Query(query): Query<SubscriberQuery>,
+) -> Result<Json<Subscription>> {
+    let key = path.key(&query);
+    catalog.confirm_subscription(&actor, key).await?;
+    Ok(Json(catalog.subscription(&actor, key).await?))
+}
+
+/// List who reads each field
+#[utoipa::path(get, path = "/contracts/{id}/readers", tag = "Subscriptions", params(ContractPath, Paging), responses(
+    (status = 200, description = "Every field of the current version, in its order.", body = Page<FieldReaders>),
+))]
+async fn list_readers(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<FieldReaders>>> {
+    Ok(Json(
+        catalog.field_readers(&actor, &path.id, &paging).await?,
+    ))
+}
