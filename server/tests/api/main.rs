@@ -1,0 +1,4 @@
+//! The HTTP API, called over real HTTP on both databases.
+
+mod client;
+mod story;
