@@ -28,3 +28,11 @@ pub fn request(number: i64) -> String {
 pub fn team(slug: &str) -> String {
     format!("/teams/{}", encode(slug))
 }
+
+pub fn team_notifications(slug: &str) -> String {
+    format!("{}/notifications", team(slug))
+}
+
+pub fn calendar(secret: &str) -> String {
+    format!("/calendars/{secret}/deadlines.ics")
+}

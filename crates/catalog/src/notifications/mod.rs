@@ -1,8 +1,20 @@
 //! Telling teams what happened. A notice is written in the transaction that causes it.
 
+mod channels;
+mod courier;
+mod deadlines;
+mod history;
 mod inbox;
+mod outgoing;
+mod queue;
 
+pub use channels::{AddedChannel, Channel, ChannelKind, ChannelScope, NewChannel, TestOutcome};
+pub use courier::{Courier, CourierOptions};
+pub use deadlines::{Calendar, Deadline};
+pub use history::{Delivery, Unreached};
 pub use inbox::Notification;
+pub use outgoing::{AddressRule, MailServer};
+pub use queue::{Attempt, DeliveryState};
 
 use crate::Result;
 use crate::store::Tx;
@@ -43,6 +55,26 @@ words! {
     }
 }
 
+impl NoticeKind {
+    /// Whether a team may have to do something about it. The rest is news.
+    pub fn needs_action(self) -> bool {
+        !matches!(
+            self,
+            Self::Published
+                | Self::Proposed
+                | Self::Revised
+                | Self::Answered
+                | Self::Commented
+                | Self::Released
+                | Self::Withdrawn
+                | Self::Subscribed
+                | Self::Transferred
+                | Self::RequestClosed
+                | Self::Recovered
+        )
+    }
+}
+
 /// A notice that is about to be sent. Identifiers in its texts stand in backticks.
 #[derive(Debug, Clone)]
 pub(crate) struct Notice {
@@ -54,6 +86,7 @@ pub(crate) struct Notice {
     body: String,
     /// Whether the team's backup contact hears of it too.
     escalated: bool,
+    needs_action: bool,
 }
 
 impl Notice {
@@ -66,6 +99,7 @@ impl Notice {
             title: title.into(),
             body: String::new(),
             escalated: false,
+            needs_action: kind.needs_action(),
         }
     }
 
@@ -93,6 +127,12 @@ impl Notice {
         self
     }
 
+    /// For a notice of a kind that is mostly news, such as an answer that is an objection.
+    pub(crate) fn needs_action_if(mut self, condition: bool) -> Self {
+        self.needs_action |= condition;
+        self
+    }
+
     /// `audience` is a team's slug or [`ADMINS`].
     pub(crate) async fn send(&self, tx: &mut Tx, audience: &str) -> Result<()> {
         let id = tx.next_number("notifications").await?;
@@ -111,8 +151,8 @@ impl Notice {
             tx.now
         )
         .run(tx)
-        .await
-        .map(drop)
+        .await?;
+        queue::add(tx, self, id, audience).await
     }
 
     /// Sends it once to each audience, however often that is named.

@@ -125,6 +125,7 @@ impl Catalog {
                 format!("{}: {team} {did}", case.name()),
             )
             .text(comment.unwrap_or_default())
+            .needs_action_if(objects)
             .send(&mut tx, &case.current.owner)
             .await?;
         reminders::touch(&mut tx, number).await?;

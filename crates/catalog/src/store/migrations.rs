@@ -16,6 +16,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0002_contracts",
     "0003_proposals",
     "0004_health",
+    "0005_deliveries",
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {
