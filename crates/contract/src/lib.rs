@@ -7,6 +7,8 @@ mod decode;
 mod dialects;
 mod diff;
 mod document;
+pub mod export;
+pub mod import;
 mod limits;
 mod lint;
 pub mod model;

@@ -1,0 +1,466 @@
+//! Avro schemas and protocols.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Draft;
+use super::expansion::{Expansion, RECURSIVE, Stop, expand};
+use super::json::{self, Json, list, set_property, text, texts};
+use super::notes::{failure, hinted};
+use crate::{Field, LogicalType, Object, Problem, Value};
+
+const PRIMITIVES: [&str; 8] = [
+    "null", "boolean", "int", "long", "float", "double", "bytes", "string",
+];
+
+pub(super) fn read(source: &str) -> Result<Draft, Problem> {
+    let root = json::parse(source)?;
+    let namespace = root["namespace"].as_str().unwrap_or("");
+    let tops = match &root {
+        Json::Array(schemas) => schemas.as_slice(),
+        protocol if protocol.get("protocol").is_some() => list(&protocol["types"]),
+        array if array["type"] == "array" => std::slice::from_ref(&array["items"]),
+        schema => std::slice::from_ref(schema),
+    };
+    let mut named = HashMap::new();
+    for top in tops {
+        collect_names(top, namespace, &mut named);
+    }
+    let (objects, notes) = expand(source.len(), |expansion| {
+        let mut reader = Reader {
+            source,
+            named: &named,
+            open: Vec::new(),
+            expansion,
+        };
+        let records = tops.iter().filter(|top| is_record(top));
+        records
+            .map(|record| reader.object(record, namespace))
+            .collect::<Result<Vec<_>, _>>()
+    })?;
+    if objects.is_empty() {
+        return Err(hinted(
+            failure(
+                "invalid-avro",
+                "the Avro schema has no record at its top, so there are no fields to import",
+            ),
+            r#"a record looks like {"type": "record", "name": "Order", "fields": [...]}"#,
+        ));
+    }
+    Ok(Draft::of_objects(objects, notes))
+}
+
+fn is_record(schema: &Json) -> bool {
+    schema["type"] == "record" || schema["type"] == "error"
+}
+
+/// The namespace and the short name of a record, enum or fixed.
+fn name_of<'a>(schema: &'a Json, enclosing: &'a str) -> (&'a str, &'a str) {
+    let name = schema["name"].as_str().unwrap_or("");
+    name.rsplit_once('.')
+        .unwrap_or((schema["namespace"].as_str().unwrap_or(enclosing), name))
+}
+
+type Named<'a> = HashMap<(&'a str, &'a str), &'a Json>;
+
+fn collect_names<'a>(schema: &'a Json, enclosing: &'a str, named: &mut Named<'a>) {
+    let mut namespace = enclosing;
+    if is_record(schema) || schema["type"] == "enum" || schema["type"] == "fixed" {
+        let name = name_of(schema, enclosing);
+        namespace = name.0;
+        named.entry(name).or_insert(schema);
+    }
+    let own = ["type", "items", "values"]
+        .into_iter()
+        .filter_map(|key| schema.get(key));
+    let of_fields = list(&schema["fields"]).iter().map(|field| &field["type"]);
+    for inner in own.chain(of_fields).chain(list(schema)) {
+        collect_names(inner, namespace, named);
+    }
+}
+
+struct Reader<'a, 'b> {
+    source: &'a str,
+    named: &'a Named<'a>,
+    /// The records that are being written out.
+    open: Vec<(&'a str, &'a str)>,
+    expansion: &'b mut Expansion,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a, 'p> {
+    namespace: &'a str,
+    path: &'p str,
+    depth: usize,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn object(&mut self, record: &'a Json, enclosing: &'a str) -> Result<Object, Stop> {
+        let (namespace, name) = name_of(record, enclosing);
+        if name.is_empty() {
+            return Err(self
+                .invalid("a record has no `name`".into(), "record")
+                .into());
+        }
+        let mut object = Object {
+            name: name.into(),
+            physical_type: Some("record".into()),
+            description: text(&record["doc"]),
+            former_names: aliases(record),
+            fields: self.fields(
+                record,
+                Place {
+                    namespace,
+                    path: name,
+                    depth: 0,
+                },
+            )?,
+            ..Object::default()
+        };
+        if !namespace.is_empty() {
+            set_property(
+                &mut object.extra,
+                "avroNamespace",
+                Value::Text(namespace.into()),
+            );
+        }
+        Ok(object)
+    }
+
+    fn fields(&mut self, record: &'a Json, at: Place<'a, '_>) -> Result<Vec<Field>, Stop> {
+        let (namespace, record_name) = name_of(record, at.namespace);
+        let Some(declared) = record["fields"].as_array() else {
+            return Err(self
+                .invalid(
+                    format!("the record `{record_name}` has no list of `fields`"),
+                    record_name,
+                )
+                .into());
+        };
+        self.open.push((namespace, record_name));
+        let (mut fields, mut names) = (Vec::new(), HashSet::new());
+        for declaration in declared {
+            let Some(name) = text(&declaration["name"]) else {
+                return Err(self
+                    .invalid(
+                        format!("a field of `{record_name}` has no `name`"),
+                        record_name,
+                    )
+                    .into());
+            };
+            if !names.insert(name.clone()) {
+                return Err(self
+                    .invalid(
+                        format!("`{record_name}` has two fields named `{name}`"),
+                        &name,
+                    )
+                    .into());
+            }
+            let path = format!("{}.{name}", at.path);
+            let mut field = self.typed(
+                &declaration["type"],
+                Place {
+                    namespace,
+                    path: &path,
+                    depth: at.depth + 1,
+                },
+            )?;
+            if declaration.get("logicalType").is_some() {
+                self.expansion.notes.add("a `logicalType` beside a field's `type`, not inside it, means nothing to Avro and is left out", &path);
+            }
+            field.name = name;
+            field.description = text(&declaration["doc"]).or(field.description);
+            field.former_names = aliases(declaration);
+            if let Some(default) = declaration
+                .get("default")
+                .filter(|default| !default.is_null())
+            {
+                set_property(
+                    &mut field.extra,
+                    "avroDefault",
+                    Value::Text(default.to_string()),
+                );
+            }
+            self.expansion.count(&field, at.depth, &path)?;
+            fields.push(field);
+        }
+        self.open.pop();
+        Ok(fields)
+    }
+
+    fn typed(&mut self, schema: &'a Json, at: Place<'a, '_>) -> Result<Field, Stop> {
+        let kind = match schema {
+            Json::Array(branches) => return self.union(branches, at),
+            Json::String(kind) => kind.as_str(),
+            Json::Object(_) => match &schema["type"] {
+                Json::String(kind) => kind.as_str(),
+                inner => return self.typed(inner, at),
+            },
+            _ => {
+                let field = at
+                    .path
+                    .trim_end_matches("[]")
+                    .rsplit('.')
+                    .next()
+                    .unwrap_or("");
+                return Err(self
+                    .invalid(format!("`{}` has no type", at.path), field)
+                    .into());
+            }
+        };
+        let mut field = match kind {
+            "record" | "error" | "enum" | "fixed" if schema.is_object() => {
+                return self.named_type(schema, at);
+            }
+            "array" | "map" if schema.is_object() => self.collection(schema, kind, at)?,
+            _ if PRIMITIVES.contains(&kind) => scalar(kind, schema),
+            _ => return self.reference(kind, at),
+        };
+        field.required = kind != "null";
+        Ok(field)
+    }
+
+    fn collection(
+        &mut self,
+        schema: &'a Json,
+        kind: &str,
+        at: Place<'a, '_>,
+    ) -> Result<Field, Stop> {
+        let (logical_type, key) = if kind == "map" {
+            (LogicalType::Map, "values")
+        } else {
+            (LogicalType::Array, "items")
+        };
+        let mut field = of_type(logical_type, kind);
+        if self.expansion.may_descend(at.depth, at.path) {
+            let path = format!("{}[]", at.path);
+            let items = self.typed(
+                &schema[key],
+                Place {
+                    path: &path,
+                    depth: at.depth + 1,
+                    ..at
+                },
+            )?;
+            self.expansion.count(&items, at.depth, &path)?;
+            field.items = Some(Box::new(items));
+            field.keys = (kind == "map").then(|| {
+                Box::new(Field {
+                    required: true,
+                    ..of_type(LogicalType::String, "string")
+                })
+            });
+        }
+        Ok(field)
+    }
+
+    fn named_type(&mut self, schema: &'a Json, at: Place<'a, '_>) -> Result<Field, Stop> {
+        let (namespace, name) = name_of(schema, at.namespace);
+        let mut field = match schema["type"].as_str() {
+            Some("enum") => {
+                let mut field = of_type(LogicalType::String, "enum");
+                field.constraints.allowed_values =
+                    json::allowed_values(texts(&schema["symbols"]).into_iter().map(Value::Text));
+                field
+            }
+            Some("fixed") => scalar("fixed", schema),
+            _ => {
+                let mut field = of_type(LogicalType::Object, "record");
+                if self.open.contains(&(namespace, name)) {
+                    self.expansion.notes.add(RECURSIVE, at.path);
+                } else if self.expansion.may_descend(at.depth, at.path) {
+                    field.fields = self.fields(schema, at)?;
+                }
+                field
+            }
+        };
+        field.required = true;
+        field.description = text(&schema["doc"]);
+        let full_name = if namespace.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{namespace}.{name}")
+        };
+        set_property(&mut field.extra, "avroName", Value::Text(full_name));
+        if let Some(size) = schema["size"]
+            .as_u64()
+            .filter(|_| field.constraints.precision.is_some())
+        {
+            set_property(
+                &mut field.extra,
+                "avroSize",
+                Value::Number(size.to_string()),
+            );
+        }
+        if let Some(symbol) = schema["default"].as_str() {
+            set_property(
+                &mut field.extra,
+                "avroEnumDefault",
+                Value::Text(symbol.into()),
+            );
+        }
+        Ok(field)
+    }
+
+    fn reference(&mut self, name: &'a str, at: Place<'a, '_>) -> Result<Field, Stop> {
+        let candidates = [
+            name.rsplit_once('.').unwrap_or((at.namespace, name)),
+            ("", name),
+        ];
+        if let Some((key, schema)) = candidates
+            .iter()
+            .find_map(|key| self.named.get_key_value(key))
+        {
+            return self.named_type(
+                schema,
+                Place {
+                    namespace: key.0,
+                    ..at
+                },
+            );
+        }
+        let lowercase = name.to_lowercase();
+        let meant = PRIMITIVES
+            .iter()
+            .find(|known| strsim::jaro_winkler(known, &lowercase) > 0.87);
+        let is_elsewhere = name.contains('.')
+            || (name.starts_with(char::is_uppercase) && !PRIMITIVES.contains(&lowercase.as_str()));
+        if is_elsewhere {
+            self.expansion.notes.add(
+                "these types are defined in another file, so what they hold is left out",
+                name,
+            );
+            return Ok(Field {
+                required: true,
+                physical_type: Some(name.into()),
+                ..Field::default()
+            });
+        }
+        let problem = self.invalid(
+            format!(
+                "`{}` has the type `{name}`, which Avro does not know",
+                at.path
+            ),
+            name,
+        );
+        Err(match meant {
+            Some(meant) => hinted(problem, format!("did you mean `{meant}`?")),
+            None => hinted(
+                problem,
+                format!(
+                    "use one of {}, or the name of a record, enum or fixed",
+                    PRIMITIVES.join(", ")
+                ),
+            ),
+        }
+        .into())
+    }
+
+    /// A choice of several types is an object with one optional field for each, as in Avro's JSON encoding.
+    fn union(&mut self, branches: &'a [Json], at: Place<'a, '_>) -> Result<Field, Stop> {
+        self.expansion.spend(branches.len())?;
+        let choices: Vec<&Json> = branches
+            .iter()
+            .filter(|branch| **branch != "null" && branch["type"] != "null")
+            .collect();
+        let mut field = match choices[..] {
+            [] => scalar("null", &Json::Null),
+            [only] => self.typed(only, at)?,
+            _ => of_type(LogicalType::Object, "union"),
+        };
+        if choices.len() > 1 && self.expansion.may_descend(at.depth, at.path) {
+            let mut names = HashSet::new();
+            for (index, choice) in choices.iter().enumerate() {
+                let label = [choice, &choice["name"], &choice["type"]]
+                    .into_iter()
+                    .find_map(Json::as_str)
+                    .unwrap_or("union");
+                let mut name = label.rsplit('.').next().unwrap_or(label).to_owned();
+                if name.is_empty() || !names.insert(name.clone()) {
+                    name = format!("{name}_{index}");
+                }
+                let path = format!("{}.{name}", at.path);
+                let branch = self.typed(
+                    choice,
+                    Place {
+                        path: &path,
+                        depth: at.depth + 1,
+                        ..at
+                    },
+                )?;
+                self.expansion.count(&branch, at.depth, &path)?;
+                field.fields.push(Field {
+                    name,
+                    required: false,
+                    ..branch
+                });
+            }
+        }
+        field.required = !choices.is_empty() && choices.len() == branches.len();
+        Ok(field)
+    }
+
+    fn invalid(&self, message: String, word: &str) -> Problem {
+        json::placed_at_word(failure("invalid-avro", message), self.source, word)
+    }
+}
+
+fn aliases(schema: &Json) -> Vec<String> {
+    let short = |alias: String| alias.rsplit('.').next().map(str::to_owned);
+    texts(&schema["aliases"])
+        .into_iter()
+        .filter_map(short)
+        .collect()
+}
+
+fn of_type(logical_type: LogicalType, physical_type: &str) -> Field {
+    Field {
+        logical_type: Some(logical_type),
+        physical_type: Some(physical_type.into()),
+        ..Field::default()
+    }
+}
+
+/// As in Avro, a logical type that does not suit its underlying type is ignored.
+fn scalar(kind: &str, schema: &Json) -> Field {
+    let annotation = schema["logicalType"].as_str().unwrap_or("");
+    let digits = |key: &str| {
+        schema[key]
+            .as_u64()
+            .and_then(|digits| u32::try_from(digits).ok())
+    };
+    match (kind, annotation, digits("precision")) {
+        ("bytes" | "fixed", "decimal", Some(precision)) => {
+            let scale = digits("scale").unwrap_or(0);
+            let mut field = of_type(
+                LogicalType::Number,
+                &format!("decimal({precision},{scale})"),
+            );
+            field.constraints.precision = Some(precision);
+            field.constraints.scale = Some(scale);
+            field
+        }
+        ("bytes", "big-decimal", _) => of_type(LogicalType::Number, annotation),
+        ("string", "uuid", _) => of_type(LogicalType::String, annotation),
+        ("int", "date", _) => of_type(LogicalType::Date, annotation),
+        ("int", "time-millis", _) | ("long", "time-micros", _) => {
+            of_type(LogicalType::Time, annotation)
+        }
+        ("long", ..)
+            if matches!(
+                annotation.trim_start_matches("local-"),
+                "timestamp-millis" | "timestamp-micros" | "timestamp-nanos"
+            ) =>
+        {
+            of_type(LogicalType::Timestamp, annotation)
+        }
+        ("boolean", ..) => of_type(LogicalType::Boolean, kind),
+        ("int" | "long", ..) => of_type(LogicalType::Integer, kind),
+        ("float" | "double", ..) => of_type(LogicalType::Number, kind),
+        ("fixed", ..) => of_type(
+            LogicalType::String,
+            &format!("fixed({})", digits("size").unwrap_or(0)),
+        ),
+
+        _ => of_type(LogicalType::String, kind),
+    }
+}

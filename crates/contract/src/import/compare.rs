@@ -1,0 +1,169 @@
+//! A diff of two files that need not be contracts.
+
+use std::collections::HashMap;
+
+use super::notes::{failure, hinted, some_of};
+use super::{Format, Imported};
+use crate::{
+    Bump, Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Problem, diff, diff_with,
+};
+
+/// Compares only what both sides can express. Fails where the answer cannot be told.
+pub fn compare(
+    old: Imported,
+    new: Imported,
+    meaning_changed: Vec<String>,
+) -> Result<Diff, Problem> {
+    let formats = (old.format, new.format);
+    let incomplete = new.incomplete.clone();
+    let of_models = if formats == (Format::Dbt, Format::Dbt) {
+        ownership_changes(&old, &new)
+    } else {
+        Vec::new()
+    };
+    let (mut old, mut new) = (old.into_contract(), new.into_contract());
+    let partial = match formats {
+        (_, Format::Contract) => None,
+        (old, new) if old == new => None,
+        (_, Format::Sql) => Some(Expressible::database()),
+        _ => Some(Expressible::dbt()),
+    };
+    let is_message =
+        |format| matches!(format, Format::Avro | Format::JsonSchema | Format::Protobuf);
+    if formats.0 != Format::Contract && formats.1 != Format::Contract {
+        (new.name, new.owner, new.domain) =
+            (old.name.clone(), old.owner.clone(), old.domain.clone());
+    }
+    // A JSON Schema has no name that readers depend on, and a message is seldom named like its table.
+    let is_unnamed =
+        formats.1 == Format::JsonSchema || (partial.is_some() && is_message(formats.1));
+    if let ([before], [after], true) = (&old.objects[..], &mut new.objects[..], is_unnamed) {
+        after.name.clone_from(&before.name);
+    }
+    if partial.is_some() && is_message(formats.1) {
+        old.objects
+            .iter_mut()
+            .flat_map(|object| &mut object.fields)
+            .for_each(forget_uniqueness);
+    }
+    let mut found = diff_with(
+        &old,
+        &new,
+        &DiffOptions {
+            meaning_changed,
+            partial,
+        },
+    );
+    if formats == (Format::Protobuf, Format::Protobuf) {
+        found
+            .changes
+            .iter_mut()
+            .filter(|change| change.rule == "id-changed")
+            .for_each(as_new_number);
+    }
+    found.changes.extend(of_models);
+    found
+        .changes
+        .sort_by_key(|change| std::cmp::Reverse(change.level));
+    rule_out_undocumented(found, &incomplete)
+}
+
+/// An id is only a label in a contract, but in Protobuf it is how a reader finds the field.
+fn as_new_number(change: &mut Change) {
+    let [before, after] =
+        [&change.before, &change.after].map(|number| number.as_deref().unwrap_or("none"));
+    change.message = format!(
+        "The number of `{}` changed from {before} to {after}",
+        change.path
+    );
+    change.hint = Some(
+        "Keep the number: a reader with the old schema would no longer find the field.".into(),
+    );
+    (change.rule, change.level, change.bump) =
+        ("field-number-changed".into(), Level::Breaking, Bump::Major);
+}
+
+fn forget_uniqueness(field: &mut Field) {
+    field.unique = false;
+    field.quality.clear();
+    field
+        .fields
+        .iter_mut()
+        .chain(field.items.as_deref_mut())
+        .for_each(forget_uniqueness);
+}
+
+/// Each dbt model has an owner of its own, which the project as one contract cannot show.
+fn ownership_changes(old: &Imported, new: &Imported) -> Vec<Change> {
+    let ownership = |model: &Contract| Contract {
+        owner: model.owner.clone(),
+        domain: model.domain.clone(),
+        ..Contract::default()
+    };
+    let after: HashMap<&str, &Contract> = new
+        .parts()
+        .iter()
+        .map(|model| (model.id.as_str(), model))
+        .collect();
+    let of_model = |before: &Contract| {
+        let changes = after
+            .get(before.id.as_str())
+            .map(|after| diff(&ownership(before), &ownership(after)).changes);
+        let placed = |change: Change| Change {
+            path: before.id.clone(),
+            message: format!("`{}`: {}", before.id, change.message),
+            ..change
+        };
+        changes
+            .into_iter()
+            .flatten()
+            .map(placed)
+            .collect::<Vec<_>>()
+    };
+    old.parts().iter().flat_map(of_model).collect()
+}
+
+/// A column that a dbt project does not document may still be there.
+fn rule_out_undocumented(mut found: Diff, incomplete: &[String]) -> Result<Diff, Problem> {
+    let incomplete: std::collections::HashSet<String> =
+        incomplete.iter().map(|name| name.to_lowercase()).collect();
+    let is_doubtful = |change: &Change| {
+        change.rule == "field-removed"
+            && change
+                .path
+                .split('.')
+                .next()
+                .is_some_and(|object| incomplete.contains(&object.to_lowercase()))
+    };
+    let doubtful: Vec<String> = found
+        .changes
+        .iter()
+        .filter(|change| is_doubtful(change))
+        .map(|change| format!("`{}`", change.path))
+        .collect();
+    if !doubtful.is_empty()
+        && found
+            .changes
+            .iter()
+            .all(|change| change.level < Level::Breaking || is_doubtful(change))
+    {
+        return Err(hinted(
+            failure(
+                "could-not-tell",
+                format!(
+                    "could not tell whether these were removed or are only undocumented: {}",
+                    some_of(&doubtful)
+                ),
+            ),
+            "run `dbt docs generate` and use target/manifest.json with catalog.json beside it, or enforce the model's contract",
+        ));
+    }
+    for change in found
+        .changes
+        .iter_mut()
+        .filter(|change| is_doubtful(change))
+    {
+        change.message.push_str(", or is only undocumented");
+    }
+    Ok(found)
+}

@@ -1,0 +1,113 @@
+//! The result of an import, as one contract or as one for each table.
+
+use std::collections::HashSet;
+
+use super::{Draft, Format};
+use crate::{Contract, Document, Problem, Severity, Status};
+
+#[derive(Debug, Clone)]
+pub struct Imported {
+    pub format: Format,
+    /// Warnings, among them what had to be left out.
+    pub notes: Vec<Problem>,
+    /// dbt models whose columns are only those that someone documented.
+    pub incomplete: Vec<String>,
+    name: String,
+    parts: Vec<Contract>,
+}
+
+impl Imported {
+    pub(super) fn of_document(document: Document) -> Self {
+        Self {
+            format: Format::Contract,
+            notes: document.warnings,
+            incomplete: Vec::new(),
+            name: document.contract.id.clone(),
+            parts: vec![document.contract],
+        }
+    }
+
+    pub(super) fn of_draft(format: Format, draft: Draft, file_stem: &str) -> Self {
+        let note = |message| Problem {
+            rule: "left-out",
+            severity: Severity::Warning,
+            message,
+            hint: None,
+            position: None,
+        };
+        Self {
+            format,
+            notes: draft.notes.into_iter().map(note).collect(),
+            incomplete: draft.incomplete,
+            name: draft.name.unwrap_or_else(|| file_stem.into()),
+            parts: draft.parts,
+        }
+    }
+
+    pub(super) fn parts(&self) -> &[Contract] {
+        &self.parts
+    }
+
+    pub fn object_names(&self) -> impl Iterator<Item = &str> {
+        self.parts
+            .iter()
+            .flat_map(|part| &part.objects)
+            .map(|object| object.name.as_str())
+    }
+
+    /// Keeps the objects whose name or physical name is wanted.
+    pub fn select(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        for part in &mut self.parts {
+            part.objects.retain(|object| {
+                is_wanted(&object.name) || object.physical_name.as_deref().is_some_and(&is_wanted)
+            });
+        }
+        self.parts.retain(|part| !part.objects.is_empty());
+    }
+
+    /// One contract for each table, model or message. A document that was a contract stays whole.
+    pub fn into_contracts(self) -> Vec<Contract> {
+        self.parts
+    }
+
+    /// One contract that holds every object. It has an owner or a domain only if they all share it.
+    pub fn into_contract(mut self) -> Contract {
+        if self.parts.len() == 1 {
+            return self.parts.remove(0);
+        }
+        let shared = |of: fn(&Contract) -> &Option<String>| {
+            self.parts.first().and_then(|first| {
+                of(first)
+                    .clone()
+                    .filter(|_| self.parts.iter().all(|part| of(part) == of(first)))
+            })
+        };
+        let mut whole = Contract {
+            id: self.name.clone(),
+            name: Some(self.name.clone()),
+            version: shared(|part| &part.version),
+            status: Status::Draft,
+            owner: shared(|part| &part.owner),
+            domain: shared(|part| &part.domain),
+            ..Contract::default()
+        };
+        let mut known_ids: HashSet<String> =
+            self.parts.iter().map(|part| part.id.clone()).collect();
+        let mut channels = HashSet::new();
+        for part in self.parts {
+            whole.objects.extend(part.objects);
+            whole.service_levels.extend(part.service_levels);
+            whole.upstream.extend(
+                part.upstream
+                    .into_iter()
+                    .filter(|id| known_ids.insert(id.clone())),
+            );
+            whole.contacts.extend(
+                part.contacts
+                    .into_iter()
+                    .filter(|contact| channels.insert(contact.channel.clone())),
+            );
+        }
+        whole
+    }
+}

@@ -1,0 +1,213 @@
+//! Reads schemas of other formats as draft contracts.
+
+mod avro;
+mod compare;
+mod dbt;
+mod detect;
+mod expansion;
+mod imported;
+pub(crate) mod json;
+mod json_schema;
+pub(crate) mod notes;
+mod protobuf;
+mod rules;
+pub(crate) mod sql;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::str::FromStr;
+
+pub use self::compare::compare;
+pub use self::imported::Imported;
+use self::notes::{Notes, failure, hinted};
+use self::rules::{metric_rule, relate, row_condition, unique_together};
+use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, Status, decode};
+
+/// A dbt manifest may be this large. Most of it is skipped.
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
+const MAX_SQL_BYTES: usize = 32 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// ODCS, the Data Contract Specification or a short form.
+    Contract,
+    Avro,
+    JsonSchema,
+    Protobuf,
+    Sql,
+    Dbt,
+}
+
+impl Format {
+    pub const ALL: [Self; 6] = [
+        Self::Contract,
+        Self::Avro,
+        Self::JsonSchema,
+        Self::Protobuf,
+        Self::Sql,
+        Self::Dbt,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Contract => "contract",
+            Self::Avro => "avro",
+            Self::JsonSchema => "jsonschema",
+            Self::Protobuf => "protobuf",
+            Self::Sql => "sql",
+            Self::Dbt => "dbt",
+        }
+    }
+
+    /// By the content, and by the file's name only where the content says nothing.
+    pub fn detect(bytes: &[u8], file_name: &str) -> Self {
+        decode_large(bytes).map_or(Self::Contract, |text| detect::detect(&text, file_name))
+    }
+}
+
+impl FromStr for Format {
+    type Err = Problem;
+
+    fn from_str(name: &str) -> Result<Self, Problem> {
+        let found = Self::ALL.into_iter().find(|format| format.as_str() == name);
+        found.ok_or_else(|| {
+            hinted(
+                failure("unknown-format", format!("`{name}` is not a format")),
+                format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")),
+            )
+        })
+    }
+}
+
+/// Gives the content of a file that the source names: a Protobuf import, or dbt's `catalog.json`.
+pub type Neighbours<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Without its folder. It names the contract where the content does not.
+    pub file_name: &'a str,
+    /// Detected if `None`.
+    pub format: Option<Format>,
+    pub neighbours: Neighbours<'a>,
+    /// Do not take the comments of SQL and Protobuf as descriptions.
+    pub skip_comments: bool,
+}
+
+impl<'a> Source<'a> {
+    /// A file that stands alone.
+    pub fn named(file_name: &'a str) -> Self {
+        Self {
+            file_name,
+            format: None,
+            neighbours: &|_| None,
+            skip_comments: false,
+        }
+    }
+}
+
+/// Reads a file in any known format. A contract comes back as it is, and a schema as a draft.
+pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
+    let text = decode_large(bytes)?;
+    let format = source
+        .format
+        .unwrap_or_else(|| detect::detect(&text, source.file_name));
+    match format {
+        Format::Dbt => {}
+        Format::Sql if bytes.len() <= MAX_SQL_BYTES => {}
+        Format::Sql => {
+            return Err(hinted(
+                failure("too-large", "the SQL is over 32 MiB, which is the limit"),
+                "dump the schema without the data",
+            ));
+        }
+        _ => crate::limits::check_size(bytes.len())?,
+    }
+    if text.trim().is_empty() && format != Format::Contract {
+        return Err(failure("empty-document", "the file is empty"));
+    }
+    let text = with_line_feeds(text);
+    let stem = source
+        .file_name
+        .split('.')
+        .find(|part| !part.trim().is_empty())
+        .unwrap_or("imported");
+    let draft = match format {
+        Format::Contract => return crate::read(bytes).map(Imported::of_document),
+        Format::Avro => avro::read(&text)?,
+        Format::JsonSchema => json_schema::read(&text, stem)?,
+        Format::Protobuf => protobuf::read(&text, source)?,
+        Format::Sql => sql::read(&text, source.skip_comments)?,
+        Format::Dbt => dbt::read(&text, source)?,
+    };
+    if draft.parts.is_empty() {
+        return Err(failure(
+            "not-a-schema",
+            "the file declares no model or table, so there is nothing to import",
+        ));
+    }
+    Ok(Imported::of_draft(format, draft, stem))
+}
+
+fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    }
+}
+
+fn decode_large(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+    if bytes.len() > MAX_SOURCE_BYTES {
+        return Err(failure(
+            "too-large",
+            "the file is over 256 MiB, which is the limit",
+        ));
+    }
+    match (bytes.len() > MAX_DOCUMENT_BYTES).then(|| std::str::from_utf8(bytes)) {
+        Some(Ok(text)) => Ok(Cow::Borrowed(text.trim_start_matches('\u{feff}'))),
+        _ => decode(bytes),
+    }
+}
+
+/// What a reader found.
+struct Draft {
+    /// Of the project as a whole, where it has one.
+    name: Option<String>,
+    /// One contract for each table, model or message.
+    parts: Vec<Contract>,
+    /// Objects that may have more fields than are listed.
+    incomplete: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl Draft {
+    fn of_objects(mut objects: Vec<Object>, mut notes: Notes) -> Self {
+        let mut names = HashSet::new();
+        for (index, object) in objects.iter_mut().enumerate() {
+            while !names.insert(object.name.clone()) {
+                notes.add(
+                    "several objects have these names, so the later ones get a number",
+                    &object.name,
+                );
+                object.name = format!("{}_{}", object.name, index + 1);
+            }
+        }
+        Self {
+            name: None,
+            parts: objects.into_iter().map(draft_of).collect(),
+            incomplete: Vec::new(),
+            notes: notes.into_lines(),
+        }
+    }
+}
+
+fn draft_of(object: Object) -> Contract {
+    Contract {
+        id: object.name.clone(),
+        name: Some(object.name.clone()),
+        version: Some("1.0.0".into()),
+        status: Status::Draft,
+        objects: vec![object],
+        ..Contract::default()
+    }
+}

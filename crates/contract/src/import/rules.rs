@@ -1,0 +1,65 @@
+//! Keys and checks that several formats have, in the contract's terms.
+
+use super::notes::Notes;
+use crate::{Check, Metric, Object, QualityRule, Relationship, Threshold, Value};
+
+fn no_rows(check: Check) -> QualityRule {
+    QualityRule {
+        check,
+        thresholds: vec![Threshold::Equal(0.0)],
+        ..QualityRule::default()
+    }
+}
+
+pub(super) fn metric_rule(metric: Metric, arguments: Vec<(String, Value)>) -> QualityRule {
+    no_rows(Check::Metric { metric, arguments })
+}
+
+pub(super) fn unique_together(fields: Vec<String>) -> QualityRule {
+    let fields = Value::List(fields.into_iter().map(Value::Text).collect());
+    metric_rule(Metric::DuplicateValues, vec![("properties".into(), fields)])
+}
+
+pub(super) fn row_condition(condition: &str) -> QualityRule {
+    QualityRule {
+        description: Some(format!("Every row satisfies `{condition}`.")),
+        ..no_rows(Check::Sql {
+            query: format!("SELECT COUNT(*) FROM {{object}} WHERE NOT ({condition})"),
+        })
+    }
+}
+
+/// Adds a foreign key from the fields at `places` to `columns` of `table`.
+pub(super) fn relate(
+    object: &mut Object,
+    places: &[usize],
+    table: &str,
+    columns: &[String],
+    notes: &mut Notes,
+) {
+    let reference = |object: &str, field: &str| {
+        (is_plain(object) && is_plain(field)).then(|| format!("{object}.{field}"))
+    };
+    let to: Option<Vec<_>> = columns
+        .iter()
+        .map(|column| reference(table, column))
+        .collect();
+    let from: Option<Vec<_>> = places
+        .iter()
+        .map(|&place| reference(&object.name, &object.fields[place].name))
+        .collect();
+    match (places, from, to) {
+        (&[place], _, Some(to)) if to.len() == 1 => {
+            let relationship = Relationship { to, ..Relationship::default() };
+            let known = &mut object.fields[place].relationships;
+            known.extend((!known.contains(&relationship)).then_some(relationship));
+        }
+        ([_, ..], Some(from), Some(to)) if to.len() == from.len() => object.relationships.push(Relationship { from, to, ..Relationship::default() }),
+        _ => notes.add("foreign keys whose target is unknown, or has a name that ODCS cannot refer to, are left out", &object.name),
+    }
+}
+
+fn is_plain(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

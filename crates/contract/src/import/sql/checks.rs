@@ -1,0 +1,247 @@
+//! Reads a `CHECK` as allowed values, bounds, lengths and patterns where it is one of those.
+
+use super::cursor::Cursor;
+use super::table::{Constraint, Rule, Table};
+use super::tokens::{Kind, Token};
+use super::types::read_type;
+use crate::import::json::allowed_values;
+use crate::{Bound, Field, LogicalType, Problem, Value};
+
+const MAX_NESTING: usize = 16;
+
+#[derive(Clone)]
+pub(super) enum Fact {
+    NotNull,
+    OneOf(Vec<Value>),
+    Minimum(Bound),
+    Maximum(Bound),
+    MinLength(u64),
+    MaxLength(u64),
+    Pattern(String),
+}
+
+pub(super) fn apply(fact: &Fact, field: &mut Field) {
+    let number = |bound: &Bound| bound.value.to_string().parse().unwrap_or(0.0_f64);
+    let constraints = &mut field.constraints;
+    match fact {
+        Fact::NotNull => field.required = true,
+        Fact::OneOf(values) => constraints.allowed_values = allowed_values(values.iter().cloned()),
+        Fact::Minimum(bound)
+            if constraints
+                .minimum
+                .as_ref()
+                .is_none_or(|known| number(known) <= number(bound)) =>
+        {
+            constraints.minimum = Some(bound.clone())
+        }
+        Fact::Maximum(bound)
+            if constraints
+                .maximum
+                .as_ref()
+                .is_none_or(|known| number(known) >= number(bound)) =>
+        {
+            constraints.maximum = Some(bound.clone())
+        }
+        Fact::Minimum(_) | Fact::Maximum(_) => {}
+        Fact::MinLength(length) => {
+            constraints.min_length = constraints.min_length.max(Some(*length))
+        }
+        Fact::MaxLength(length) => {
+            constraints.max_length = Some(
+                constraints
+                    .max_length
+                    .map_or(*length, |known| known.min(*length)),
+            )
+        }
+        Fact::Pattern(pattern) => constraints.pattern = Some(pattern.clone()),
+    }
+}
+
+/// One constraint for each condition that `AND` joins.
+pub(super) fn read(
+    condition: Cursor<'_>,
+    name: Option<&str>,
+    table: &Table,
+) -> Result<Vec<Constraint>, Problem> {
+    let mut found = Vec::new();
+    for part in operands(condition, "and", 0)? {
+        let constraint = |columns, rule| Constraint {
+            name: name.map(str::to_owned),
+            columns,
+            rule,
+        };
+        match facts(part, table)? {
+            Some((place, facts)) => found.extend(
+                facts
+                    .into_iter()
+                    .map(|fact| constraint(vec![place], Rule::Fact(fact))),
+            ),
+            None => {
+                let mut columns: Vec<usize> = part
+                    .rest
+                    .iter()
+                    .filter(|token| token.is_name())
+                    .filter_map(|token| table.place(&token.text))
+                    .collect();
+                columns.dedup();
+                found.push(constraint(columns, Rule::Condition(part.spelling())));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The conditions that `operator` joins, without the parentheses around each.
+fn operands<'a>(
+    mut condition: Cursor<'a>,
+    operator: &str,
+    depth: usize,
+) -> Result<Vec<Cursor<'a>>, Problem> {
+    let mut ahead = condition;
+    if depth < MAX_NESTING
+        && let Some(inside) = ahead.group()?.filter(|_| ahead.peek().is_none())
+    {
+        return operands(inside, operator, depth + 1);
+    }
+    let whole = condition;
+    let (mut parts, mut in_between) = (Vec::new(), false);
+    ahead = condition;
+    while let Some(token) = ahead.peek() {
+        if depth >= MAX_NESTING || token.is("case") || (operator == "and" && token.is("or")) {
+            return Ok(vec![whole]);
+        }
+        in_between |= token.is("between");
+        let joins = !(token.is("and") && std::mem::take(&mut in_between)) && token.is(operator);
+        if joins {
+            parts.push(condition.take(condition.rest.len() - ahead.rest.len()));
+            condition.advance();
+        }
+        ahead.skip()?;
+    }
+    if parts.is_empty() {
+        return Ok(vec![whole]);
+    }
+    parts.push(condition);
+    let nested = parts
+        .into_iter()
+        .map(|part| operands(part, operator, depth + 1));
+    Ok(nested.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// A null passes any `CHECK`, so `x IS NULL OR ...` adds nothing.
+fn facts(condition: Cursor<'_>, table: &Table) -> Result<Option<(usize, Vec<Fact>)>, Problem> {
+    let alternatives = operands(condition, "or", 0)?;
+    let is_choice = alternatives.len() > 1;
+    let (mut column, mut found) = (None, Vec::new());
+    for alternative in alternatives {
+        let tokens = bare(alternative);
+        let Some((place, facts)) = comparison(Cursor::new(condition.source, &tokens), table) else {
+            return Ok(None);
+        };
+        if *column.get_or_insert(place) != place
+            || (is_choice && matches!(facts[..], [Fact::NotNull]))
+        {
+            return Ok(None);
+        }
+        match (&mut found[..], &facts[..]) {
+            (_, []) => {}
+            ([], _) => found = facts,
+            ([Fact::OneOf(known)], [Fact::OneOf(more)]) => known.extend(more.iter().cloned()),
+            _ => return Ok(None),
+        }
+    }
+    Ok(column
+        .filter(|_| !found.is_empty())
+        .map(|place| (place, found)))
+}
+
+/// Without the casts and parentheses that databases add when they print a condition.
+fn bare(mut condition: Cursor<'_>) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    loop {
+        if condition.eat(": :") && read_type(&mut condition, 0).is_ok() {
+            continue;
+        }
+        match condition.advance() {
+            Some(token) if token.is_any("( ) [ ]") => {}
+            Some(token) => tokens.push(token.clone()),
+            None => return tokens,
+        }
+    }
+}
+
+fn comparison(mut cursor: Cursor<'_>, table: &Table) -> Option<(usize, Vec<Fact>)> {
+    let is_length = cursor.rest.get(1).is_some_and(Token::is_name)
+        && !cursor.rest[1].is_any("is in between")
+        && cursor.eat_any("length char_length character_length len");
+    let place = table.place(&cursor.advance_if(|token| token.is_name())?.text)?;
+    let logical_type = table.columns[place].as_ref()?.logical_type;
+    let is_text = logical_type == Some(LogicalType::String);
+    let is_number = matches!(
+        logical_type,
+        Some(LogicalType::Integer | LogicalType::Number)
+    );
+    let limit = |cursor: &mut Cursor<'_>, is_minimum: bool, exclusive: bool| {
+        let value = literal(cursor, true)?;
+        let length = value.to_string().parse::<u64>().ok().filter(|_| is_text);
+        match (is_length, is_minimum) {
+            (true, true) => Some(Fact::MinLength(length?.checked_add(exclusive.into())?)),
+            (true, false) => Some(Fact::MaxLength(length?.checked_sub(exclusive.into())?)),
+            (false, true) => is_number.then_some(Fact::Minimum(Bound { value, exclusive })),
+            (false, false) => is_number.then_some(Fact::Maximum(Bound { value, exclusive })),
+        }
+    };
+    let facts = if cursor.eat("is null") {
+        vec![]
+    } else if cursor.eat("is not null") {
+        vec![Fact::NotNull]
+    } else if cursor.eat("between") {
+        vec![
+            limit(&mut cursor, true, false)?,
+            cursor
+                .eat("and")
+                .then(|| limit(&mut cursor, false, false))??,
+        ]
+    } else if cursor.at_any("< >") {
+        let is_minimum = cursor.advance()?.is(">");
+        let exclusive = !cursor.eat("=");
+        vec![limit(&mut cursor, is_minimum, exclusive)?]
+    } else if !is_length
+        && (is_text || is_number)
+        && (cursor.eat("= any array") || cursor.eat_any("= in"))
+    {
+        let mut values = vec![literal(&mut cursor, is_number)?];
+        while cursor.eat(",") {
+            values.push(literal(&mut cursor, is_number)?);
+        }
+        vec![Fact::OneOf(values)]
+    } else if is_text && cursor.eat_any("~ regexp") {
+        let pattern = cursor
+            .advance_if(|token| token.kind == Kind::Text)?
+            .text
+            .to_string();
+        regex_syntax::parse(&pattern).ok()?;
+        vec![Fact::Pattern(pattern)]
+    } else {
+        return None;
+    };
+    cursor.peek().is_none().then_some((place, facts))
+}
+
+/// PostgreSQL prints a negative number as text with a cast.
+fn literal(cursor: &mut Cursor<'_>, as_number: bool) -> Option<Value> {
+    let sign = if cursor.eat("-") { "-" } else { "" };
+    let text = format!(
+        "{sign}{}",
+        cursor
+            .advance_if(|token| matches!(token.kind, Kind::Number | Kind::Text))?
+            .text
+    );
+    match as_number {
+        true => text
+            .parse::<serde_json::Number>()
+            .is_ok()
+            .then_some(Value::Number(text)),
+        false => Some(Value::Text(text)),
+    }
+}
