@@ -1,0 +1,85 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use contract::import::{Imported, compare};
+use contract::{Level, path};
+
+use super::Answer;
+use crate::failure::Failure;
+use crate::input::{Input, ReadOptions};
+use crate::report::{ReportFormat, changes, counted, problems};
+
+/// List the changes between two versions, and say whether one breaks a reader
+#[derive(Args)]
+#[command(
+    after_help = "Each side is a file in any known format, a database's URL, or `-`.
+Exit status: 0 if no change is breaking, 1 if one is, 2 if that cannot be told.
+
+Examples:
+  git show main:orders.odcs.yaml | countersign diff - orders.odcs.yaml
+  countersign diff old.avsc new.avsc --format json
+  countersign diff orders.odcs.yaml postgres://reader@localhost/shop"
+)]
+pub struct Diff {
+    /// What readers rely on today
+    old: PathBuf,
+    /// What would take its place
+    new: PathBuf,
+    /// A field whose meaning changed, such as from gross to net, which is breaking
+    #[arg(long, value_name = "PATH")]
+    meaning_changed: Vec<String>,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<Answer, Failure> {
+        if self.old.as_os_str() == "-" && self.new.as_os_str() == "-" {
+            return Err(Failure::new("only one side can come from standard input"));
+        }
+        let (old, new) = (Input::read(&self.old)?, Input::read(&self.new)?);
+        let formats = [&old, &new].map(|input| input.format(&self.read));
+        // Between two files of one kind, a comment is only a comment.
+        let import = |input: &Input, format| {
+            input
+                .import_as(format, &self.read, formats[0] == formats[1])
+                .map_err(|problem| Failure::in_file(input, problem))
+        };
+        let (before, after) = (import(&old, formats[0])?, import(&new, formats[1])?);
+        self.check_declared_paths(&before, &after)?;
+        let incomplete = after.incomplete.len();
+        let found = compare(before, after, self.meaning_changed)?;
+        if incomplete > 0 {
+            problems::tell_note(&format!(
+                "only documented columns were compared in {}; put catalog.json beside manifest.json to compare them all",
+                counted(incomplete, "dbt model")
+            ));
+        }
+        self.format
+            .print(&changes::render(&found, &new.name, self.format))?;
+        Ok((found.level() != Level::Breaking).into())
+    }
+
+    /// A misspelt path would report a change that touches nobody.
+    fn check_declared_paths(&self, before: &Imported, after: &Imported) -> Result<(), Failure> {
+        if self.meaning_changed.is_empty() {
+            return Ok(());
+        }
+        let sides = [before, after].map(|side| side.clone().into_contract());
+        let fields: Vec<_> = sides.iter().flat_map(contract::Contract::fields).collect();
+        match self
+            .meaning_changed
+            .iter()
+            .find(|declared| !fields.iter().any(|at| path::is_within(&at.path, declared)))
+        {
+            Some(unknown) => Err(Failure::new(format!(
+                "--meaning-changed names `{unknown}`, which neither side has"
+            ))
+            .hint("a path looks like `orders.total` or `orders.items[].sku`")),
+            None => Ok(()),
+        }
+    }
+}

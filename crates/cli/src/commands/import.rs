@@ -1,0 +1,149 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use contract::Contract;
+use contract::export::{Target, export};
+use contract::import::{Format, Imported};
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::Answer;
+use crate::failure::Failure;
+use crate::input::{Input, ReadOptions};
+use crate::output;
+use crate::report::{counted, problems};
+
+/// Turn a schema, a dbt project or a live database into draft contracts in ODCS
+#[derive(Args)]
+#[command(
+    after_help = "The format is detected from the content. What had to be left out is listed on standard error.
+
+Examples:
+  countersign import payment.avsc > payment.odcs.yaml
+  countersign import target/manifest.json --out contracts --select 'fct_*'
+  countersign import postgres://reader@localhost/shop --out contracts"
+)]
+pub struct Import {
+    /// A file in any known format, or a postgres://, mysql:// or sqlite: URL
+    source: PathBuf,
+    /// Write one contract for each table or model into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Replace files in that folder that have other content
+    #[arg(long, requires = "out")]
+    force: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only the tables, models or messages whose name matches, in any letter case; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = matcher)]
+    select: Vec<GlobMatcher>,
+}
+
+fn matcher(pattern: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(GlobBuilder::new(pattern)
+        .case_insensitive(true)
+        .build()?
+        .compile_matcher())
+}
+
+impl Selection {
+    pub fn apply(&self, imported: &mut Imported) -> Result<(), Failure> {
+        if self.select.is_empty() {
+            return Ok(());
+        }
+        let known: Vec<String> = imported
+            .object_names()
+            .take(10)
+            .map(str::to_owned)
+            .collect();
+        imported.select(|name| self.select.iter().any(|glob| glob.is_match(name)));
+        match imported.object_names().next() {
+            Some(_) => Ok(()),
+            None => Err(Failure::new("--select matches nothing")
+                .hint(format!("among the names are: {}", known.join(", ")))),
+        }
+    }
+}
+
+impl Import {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let input = Input::read(&self.source)?;
+        let mut imported = input.import(&self.read)?;
+        self.selection.apply(&mut imported)?;
+        let notes = std::mem::take(&mut imported.notes);
+        let is_project = imported.format == Format::Dbt && imported.object_names().nth(1).is_some();
+        match &self.out {
+            Some(folder) => {
+                let files = files(folder, imported.into_contracts(), &input)?;
+                output::write_files(&files, self.force)?;
+                output::print(
+                    &files
+                        .iter()
+                        .map(|(path, _)| format!("{}\n", path.display()))
+                        .collect::<String>(),
+                )?;
+                problems::tell(&input, &notes);
+                output::tell(&format!(
+                    "Wrote {} to {}",
+                    counted(files.len(), "contract"),
+                    folder.display()
+                ));
+            }
+            None => {
+                output::print(&as_odcs(imported.into_contract(), &input)?)?;
+                problems::tell(&input, &notes);
+                if is_project {
+                    problems::tell_note(
+                        "with --out DIR, each model becomes a contract of its own, with its owner and lineage",
+                    );
+                }
+            }
+        }
+        Ok(Answer::Yes)
+    }
+}
+
+/// Some file systems ignore letter case, so names that differ only in it get a number.
+fn files(
+    folder: &Path,
+    contracts: Vec<Contract>,
+    input: &Input,
+) -> Result<Vec<(PathBuf, String)>, Failure> {
+    let mut taken = HashSet::new();
+    let file = |(index, contract): (usize, Contract)| {
+        let mut stem = output::file_stem(&contract.id);
+        while !taken.insert(stem.to_lowercase()) {
+            stem = format!("{stem}-{}", index + 1);
+        }
+        Ok((
+            folder.join(format!("{stem}.{}", Target::Odcs.extension())),
+            as_odcs(contract, input)?,
+        ))
+    };
+    contracts.into_iter().enumerate().map(file).collect()
+}
+
+/// It is read back, so that a contract beyond the limits is refused now and not when it is published.
+fn as_odcs(mut contract: Contract, input: &Input) -> Result<String, Failure> {
+    let server = input.database().map(|location| location.server(&contract));
+    contract.servers.extend(server);
+    let text = export(&contract, Target::Odcs)?.text;
+    contract::read(text.as_bytes()).map_err(|problem| {
+        let failure = Failure::new(format!(
+            "`{}` makes no valid contract: {}",
+            input.name, problem.message
+        ));
+        if contract.objects.len() > 1 {
+            failure.hint("pass --out DIR for one contract per table, or --select")
+        } else {
+            failure
+        }
+    })?;
+    Ok(text)
+}

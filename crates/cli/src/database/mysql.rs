@@ -1,0 +1,62 @@
+use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
+use sqlx::{AssertSqlSafe, Connection, MySqlConnection, Row};
+use url::Url;
+
+const TABLES: &str = "SELECT table_name, table_type FROM information_schema.tables
+    WHERE table_schema = DATABASE() AND table_type NOT IN ('SEQUENCE', 'TEMPORARY') ORDER BY table_name";
+const COLUMNS: &str = "SELECT column_name, column_type, is_nullable FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position";
+
+pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
+    let mut options: MySqlConnectOptions = url.as_str().parse()?;
+    if let (None, Ok(password)) = (url.password(), std::env::var("MYSQL_PWD")) {
+        options = options.password(&password);
+    }
+    let mut connection: MySqlConnection = super::connect(&options).await?;
+    let mut statements = Vec::new();
+    for table in sqlx::query(TABLES).fetch_all(&mut connection).await? {
+        let name = text(&table, 0)?;
+        if text(&table, 1)?.ends_with("VIEW") {
+            let columns = sqlx::query(COLUMNS)
+                .bind(&name)
+                .fetch_all(&mut connection)
+                .await?;
+            let columns = columns.iter().map(column).collect::<Result<Vec<_>, _>>()?;
+            statements.push(format!(
+                "CREATE VIEW {} ({})",
+                quoted(&name),
+                columns.join(", ")
+            ));
+        } else {
+            let show = AssertSqlSafe(format!("SHOW CREATE TABLE {}", quoted(&name)));
+            statements.push(text(
+                &sqlx::raw_sql(show).fetch_one(&mut connection).await?,
+                1,
+            )?);
+        }
+    }
+    connection.close().await?;
+    Ok(statements)
+}
+
+fn column(row: &MySqlRow) -> Result<String, sqlx::Error> {
+    let nullability = if text(row, 2)? == "NO" {
+        " NOT NULL"
+    } else {
+        ""
+    };
+    Ok(format!(
+        "{} {}{nullability}",
+        quoted(&text(row, 0)?),
+        text(row, 1)?
+    ))
+}
+
+/// Servers differ on whether these columns are text or binary.
+fn text(row: &MySqlRow, index: usize) -> Result<String, sqlx::Error> {
+    Ok(String::from_utf8_lossy(row.try_get_unchecked(index)?).into_owned())
+}
+
+fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}

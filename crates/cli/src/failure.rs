@@ -1,0 +1,48 @@
+//! Why a command could not give an answer.
+
+use contract::{Problem, Severity};
+
+use crate::input::Input;
+use crate::report::problems::{FileProblems, render_text};
+
+pub struct Failure(Box<FileProblems>);
+
+impl Failure {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::from(Problem {
+            rule: "",
+            severity: Severity::Error,
+            message: message.into(),
+            hint: None,
+            position: None,
+        })
+    }
+
+    pub fn in_file(input: &Input, problem: Problem) -> Self {
+        Self(Box::new(FileProblems::new(input, vec![problem])))
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.problems[0].hint = Some(hint.into());
+        self
+    }
+
+    pub fn render(&self) -> String {
+        render_text(&self.0).trim_end().to_owned()
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self(Box::new(FileProblems::without_source("", vec![problem])))
+    }
+}
+
+/// An error of the operating system, without its number.
+pub fn cause(error: &std::io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error")
+        .next()
+        .unwrap_or(&text)
+        .to_lowercase()
+}

@@ -1,0 +1,218 @@
+use std::io::Write;
+
+use contract::Contract;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+
+use crate::support::Folder;
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(future)
+}
+
+fn outline(contract: &Contract) -> Vec<String> {
+    let line = |at: contract::FieldAt<'_>| {
+        let field = at.field;
+        let flags = [
+            (field.required, "required"),
+            (field.primary_key, "key"),
+            (field.unique, "unique"),
+        ];
+        let mut words = vec![at.path, field.type_label()];
+        words.extend(
+            flags
+                .iter()
+                .filter(|(is_set, _)| *is_set)
+                .map(|(_, word)| (*word).to_owned()),
+        );
+        words.extend(field.constraints.describe());
+        words.extend(
+            field
+                .relationships
+                .iter()
+                .map(|key| format!("→ {}", key.to[0])),
+        );
+        words.extend(field.description.iter().map(|text| format!("({text})")));
+        words.join(" ")
+    };
+    contract.fields().into_iter().map(line).collect()
+}
+
+/// A database of its own, which goes away with the test.
+struct Postgres {
+    server: String,
+    name: String,
+}
+
+impl Postgres {
+    fn create() -> Option<Self> {
+        let Ok(server) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
+            // Written past the test harness, which hides what a passing test prints.
+            writeln!(
+                std::io::stderr(),
+                "skipped PostgreSQL: COUNTERSIGN_TEST_POSTGRES_URL is not set"
+            )
+            .unwrap();
+            return None;
+        };
+        let name = format!(
+            "cli_{}_{}",
+            std::process::id(),
+            std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos()
+        );
+        execute(&server, &format!("CREATE DATABASE {name}"));
+        Some(Self { server, name })
+    }
+
+    fn url(&self) -> String {
+        let mut url = url::Url::parse(&self.server).unwrap();
+        url.set_path(&self.name);
+        url.into()
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        execute(
+            &self.server,
+            &format!("DROP DATABASE {} WITH (FORCE)", self.name),
+        );
+    }
+}
+
+fn execute(url: &str, sql: &str) {
+    block_on(async {
+        let mut connection = PgConnection::connect(url).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(sql))
+            .execute(&mut connection)
+            .await
+            .unwrap();
+    });
+}
+
+#[test]
+fn postgresql_gives_its_keys_and_comments() {
+    let Some(database) = Postgres::create() else {
+        return;
+    };
+    let (folder, url) = (Folder::with(&[]), database.url());
+    folder
+        .run(&format!("import {url}"))
+        .cannot_tell("it has no tables");
+    execute(
+        &url,
+        r#"
+        CREATE TYPE size AS ENUM ('S', 'M');
+        CREATE TYPE place AS (city text);
+        CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+        CREATE TABLE people (id bigserial PRIMARY KEY, "E""mail" varchar(80) UNIQUE, gone int, home place, sizes size[]);
+        ALTER TABLE people DROP COLUMN gone;
+        COMMENT ON COLUMN people."E""mail" IS 'It''s `theirs`; C:\';
+        CREATE SCHEMA sales;
+        CREATE TABLE sales.orders (day date, no positive, person bigint REFERENCES people,
+            state text CHECK (state IN ('new', 'paid')), PRIMARY KEY (no, day)) PARTITION BY RANGE (day);
+        CREATE TABLE sales.orders_rest PARTITION OF sales.orders DEFAULT;
+        ALTER TABLE people ADD CHECK (id > 5) NOT VALID;
+        CREATE VIEW ids AS SELECT id FROM people;
+        COMMENT ON VIEW ids IS 'Only the keys.';"#,
+    );
+    let shop = folder.run(&format!("import {url}")).exits(0).contract();
+    assert_eq!(
+        outline(&shop),
+        [
+            "ids.id bigint",
+            "people.id bigint required key",
+            r#"people.E"mail character varying(80) unique (It's `theirs`; C:\)"#,
+            "people.home place",
+            "people.home.city text",
+            "people.sizes size[]",
+            "orders.day date required key",
+            "orders.no integer required key > 0",
+            "orders.person bigint → people.id",
+            "orders.state text one of new, paid",
+        ]
+    );
+    assert_eq!(
+        shop.objects[0].description.as_deref(),
+        Some("Only the keys.")
+    );
+    folder
+        .run(&format!("import {url} --out out --select sales.*"))
+        .exits(0);
+    assert!(
+        folder
+            .read("out/orders.odcs.yaml")
+            .contains("schema: sales")
+    );
+    folder
+        .run(&format!("diff out/orders.odcs.yaml {url}"))
+        .exits(0)
+        .prints("No changes");
+    execute(&url, "ALTER TABLE sales.orders DROP COLUMN state");
+    folder
+        .run(&format!("diff out/orders.odcs.yaml {url}"))
+        .exits(1)
+        .prints("`orders.state` was removed");
+}
+
+#[test]
+fn sqlite_gives_its_keys_and_comments() {
+    let folder = Folder::with(&[]);
+    let ddl = "CREATE TABLE people (\n id INTEGER PRIMARY KEY AUTOINCREMENT,\n email TEXT NOT NULL -- For receipts\n);
+        CREATE UNIQUE INDEX by_email ON people (email);
+        CREATE TABLE orders (person INT REFERENCES people);
+        CREATE VIEW emails AS SELECT email FROM people;
+        CREATE VIRTUAL TABLE search USING fts5(body);";
+    block_on(async {
+        let options = SqliteConnectOptions::new()
+            .filename(folder.path("shop.db"))
+            .create_if_missing(true);
+        let mut connection = SqliteConnection::connect_with(&options).await.unwrap();
+        sqlx::raw_sql(ddl).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+    });
+    for source in ["shop.db", "sqlite:shop.db", "sqlite://shop.db"] {
+        let shop = folder
+            .run(&format!("import {source}"))
+            .exits(0)
+            .tells("virtual tables are left out: search")
+            .contract();
+        assert_eq!(shop.id, "shop");
+        assert_eq!(
+            outline(&shop),
+            [
+                "emails.email TEXT",
+                "orders.person INT → people.id",
+                "people.id INTEGER required key",
+                "people.email TEXT required unique (For receipts)"
+            ]
+        );
+    }
+    folder
+        .run("import sqlite:gone.db")
+        .cannot_tell("no such file");
+    assert_eq!(folder.list("."), ["shop.db"]);
+}
+
+#[test]
+fn a_server_that_hangs_up_is_named_without_the_password() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    for scheme in ["postgres", "mysql"] {
+        let run = Folder::with(&[]).run(&format!(
+            "import {scheme}://reader:opensesame@{address}/shop"
+        ));
+        assert!(
+            !run.cannot_tell(&format!(
+                "cannot read the database `{scheme}://{address}/shop`"
+            ))
+            .stderr
+            .contains("opensesame")
+        );
+    }
+}

@@ -1,0 +1,112 @@
+use crate::support::{Folder, ORDERS};
+
+fn misspelt() -> String {
+    ORDERS.replace("required:", "requird:")
+}
+
+#[test]
+fn a_warning_shows_its_place_and_fails_only_when_strict() {
+    let folder = Folder::with(&[("a.yaml", &misspelt())]);
+    folder
+        .run("lint a.yaml")
+        .exits(0)
+        .prints("--> a.yaml:11:42")
+        .prints("11 |       - {name: id,")
+        .prints(" ^^^^^^^\n")
+        .prints("did you mean `required`?")
+        .prints("1 warning in 1 file");
+    folder.run("lint a.yaml --strict").exits(1);
+}
+
+#[test]
+fn every_format_of_report_has_the_place() {
+    let folder = Folder::with(&[("a,b.yaml", &misspelt().replace("name: note", "name: id"))]);
+    let report = folder.run("lint a,b.yaml --format json").exits(1).json();
+    assert_eq!(report["passed"], false);
+    let problem = &report["problems"][1];
+    assert_eq!(
+        serde_json::json!([
+            problem["file"],
+            problem["line"],
+            problem["column"],
+            problem["rule"],
+            problem["severity"]
+        ]),
+        serde_json::json!(["a,b.yaml", 12, 16, "duplicate-field", "error"])
+    );
+    folder
+        .run("lint a,b.yaml --format github")
+        .exits(1)
+        .prints("::error file=a%2Cb.yaml,line=12,col=16,title=duplicate-field::")
+        .prints("%0Adid you mean");
+    folder
+        .run("lint a,b.yaml --format markdown")
+        .exits(1)
+        .prints("### 1 error and 1 warning in 1 file")
+        .prints("| error | `a,b.yaml:12:16` |");
+}
+
+#[test]
+fn a_folder_gives_its_contracts_and_passes_over_other_files() {
+    let others = [
+        ("c/ci.yml", "on: push\n"),
+        ("c/pod.yaml", "apiVersion: v1\nkind: Pod\n"),
+        ("c/package.json", r#"{"name": "x", "version": "1.0.0"}"#),
+        (
+            "c/dbt_project.yml",
+            "name: shop\nprofile: shop\nmodels: {shop: {+materialized: view}}\n",
+        ),
+        ("c/.git/x.yaml", "{"),
+    ];
+    let folder = Folder::with(&others);
+    folder.run("lint c").cannot_tell("no contract under `c`");
+    folder.write("c/deep/orders.yaml", ORDERS);
+    folder
+        .run("lint c")
+        .exits(0)
+        .prints("No problems in 1 file");
+    folder.write("c/broken.yaml", format!("{ORDERS}\t- x"));
+    folder.run("lint c").exits(1).prints("broken.yaml:13");
+}
+
+#[test]
+fn a_missing_file_cannot_be_told_and_a_broken_one_is_invalid() {
+    let folder = Folder::with(&[("empty.yaml", "")]);
+    folder.write("latin1.yaml", b"id: gr\xf6sse\n");
+    folder
+        .run("lint gone.yaml")
+        .cannot_tell("cannot read `gone.yaml`: no such file");
+    folder
+        .run("lint empty.yaml latin1.yaml")
+        .exits(1)
+        .prints("empty")
+        .prints("latin1.yaml:1:7");
+}
+
+#[test]
+fn reads_other_formats_and_standard_input() {
+    let folder = Folder::with(&[]);
+    folder
+        .run_with_input("lint - --strict", "create table t (a int)")
+        .exits(0);
+    folder
+        .run_with_input("lint -", "create table t (\n  a int,\n  a text)")
+        .exits(1)
+        .prints("<stdin>:3:3");
+    folder
+        .run_with_input("lint -", "create table t (a int check (a > 5 and a < 2))")
+        .exits(1)
+        .prints("empty-range");
+}
+
+#[test]
+fn a_password_is_never_printed() {
+    let text = format!(
+        "{ORDERS}servers:\n  - {{server: a, type: postgres, hots: h, password: opensesame}}\n"
+    );
+    let run = Folder::with(&[("a.yaml", &text)])
+        .run("lint a.yaml")
+        .prints("[password]")
+        .prints("a.yaml:14:");
+    assert!(!run.stdout.contains("opensesame"));
+}

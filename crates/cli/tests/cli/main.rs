@@ -1,0 +1,10 @@
+//! Runs the `countersign` binary as its users do. One test binary, so that it is linked once.
+
+mod databases;
+mod diff;
+mod export;
+mod import;
+mod init;
+mod lint;
+mod support;
+mod terminal;
