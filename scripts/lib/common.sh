@@ -138,3 +138,7 @@ start_postgres() {
   cat "$folder/log" >&2
   fail "PostgreSQL did not start"
 }
+
+target_folder() {
+  cargo metadata --no-deps --format-version 1 | sed 's/.*"target_directory":"\([^"]*\)".*/\1/'
+}

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Other people's Python tools, each in an environment of its own. Source it after common.sh.
+
+export DO_NOT_TRACK=1 DBT_SEND_ANONYMOUS_USAGE_STATS=false GX_ANALYTICS_ENABLED=false
+export SODA_CORE_TELEMETRY_ENABLED=false
+
+# python_tool NAME REQUIREMENT... installs them unless it already has, and prints their bin folder.
+python_tool() {
+  local name=$1 folder="$CACHE/python/$1"
+  shift
+  if [ "$(cat "$folder/requirements" 2>/dev/null)" != "$*" ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3 python3-venv >&2
+    step "Installing $* in $folder"
+    rm -rf "$folder"
+    python3 -m venv "$folder" >&2 || fail "could not create a Python environment for $name"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@" >&2 ||
+      fail "pip could not install $*"
+    printf '%s\n' "$*" >"$folder/requirements"
+  fi
+  printf '%s\n' "$folder/bin"
+}
+
+datacontract_cli() { python_tool datacontract-cli 'datacontract-cli[duckdb,parquet,csv]==1.2.8'; }
