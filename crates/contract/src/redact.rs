@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::decode::Encoding;
 use crate::lint::rules::PASSWORD;
+use crate::types::logical_type_of;
 use crate::yaml::{Kind, Node};
 use crate::{Position, Problem, decode, words, yaml};
 
@@ -131,7 +132,11 @@ impl Search<'_> {
             };
             let secret = match in_server || depth == 0 {
                 true => is_secret_key(key),
-                false => !self.keys_name_fields && is_password_key(key),
+                false => {
+                    !self.keys_name_fields
+                        && is_password_key(key)
+                        && entry.value.text().and_then(logical_type_of).is_none()
+                }
             };
             if secret {
                 self.take(&entry.value);
@@ -181,14 +186,21 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The `secret` of `?password=secret` or `;Pwd=secret`.
+/// The `secret` of `?password=secret`, `;Pwd=secret` or `host=db password=secret`.
 fn parameter_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut searched = 0;
     text.match_indices('=').filter_map(move |(at, _)| {
         let before = text[..at].trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+        let follows_setting = || {
+            before.rsplit([' ', '\n', '"', '\'']).take(6).any(|word| {
+                ["host=", "user=", "dbname="]
+                    .iter()
+                    .any(|key| word.starts_with(key))
+            })
+        };
         if at < searched
-            || !before.ends_with(['?', '&', ';'])
             || !is_password_key(&text[before.len()..at])
+            || !(before.ends_with(['?', '&', ';']) || (before.ends_with(' ') && follows_setting()))
         {
             return None;
         }

@@ -21,14 +21,21 @@ pub(super) fn extra(extra: &Extra, ignored: &[&str]) -> String {
         .keys
         .iter()
         .filter(|(key, value)| !ignored.contains(&key.as_str()) && !is_default(key, value));
+    let keys = keys.map(|entry| canonical::entries(std::iter::once(entry)));
+    // A key and a custom property of that name say the same.
     let custom = extra
         .custom_properties
         .iter()
-        .filter(|entry| !is_modelled_property(entry));
-    let mut parts = canonical::set(custom.map(canonical::value));
-    parts.insert(0, canonical::entries(keys));
-    parts.retain(|part| !part.is_empty());
-    parts.join(", ")
+        .filter(|entry| !is_modelled_property(entry))
+        .map(
+            |entry| match (entry, entry.get("property"), entry.get("value")) {
+                (Value::Map(all), Some(name), Some(value)) if all.len() == 2 => {
+                    canonical::entries([(name.to_string(), value.clone())].iter())
+                }
+                _ => canonical::value(entry),
+            },
+        );
+    joined(keys.chain(custom).filter(|part| !part.is_empty()))
 }
 
 fn joined(items: impl IntoIterator<Item = String>) -> String {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::rules::*;
-use super::{Differ, keys};
+use super::{Differ, Paths, keys};
 use crate::{Field, words};
 
 impl Differ {
@@ -86,8 +86,18 @@ impl Differ {
         });
     }
 
-    /// A field of a new type brings new children, which governance must still see.
-    pub(super) fn personal_data_inside(&mut self, field: &Field, path: &str) {
+    /// A field of another type has other items and children, which governance must still see.
+    pub(super) fn personal_data_of_another_type(&mut self, old: &Field, new: &Field, paths: Paths) {
+        if old.pii.is_none() && old.declared_pii().is_some() && new.declared_pii().is_none() {
+            let path = format!("{}[]", paths.old);
+            let message =
+                format!("`{path}` was declared to be personal data, and what replaces it is not");
+            self.report(&PII_FLAG_REMOVED, &path, message);
+        }
+        self.personal_data_inside(new, paths.new);
+    }
+
+    fn personal_data_inside(&mut self, field: &Field, path: &str) {
         self.added_personal_data(&field.fields, path);
         if let Some(items) = &field.items {
             let path = format!("{path}[]");

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
-use crate::odcs::vocabulary::metric_name;
+use crate::odcs::shapes::QUALITY;
+use crate::odcs::vocabulary::{OPERATORS, metric_name};
 use crate::{Check, Metric, QualityRule, Value, words};
 
 /// The rules that measure one thing.
@@ -97,8 +98,8 @@ fn is_percentage(rule: &QualityRule) -> bool {
 }
 
 fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
-    let parameters =
-        || canonical::set(rule.extra.custom_properties.iter().map(canonical::value)).join(" ");
+    // An outside tool takes its parameters from whatever the standard does not define.
+    let parameters = || documentation::extra(&rule.extra, &QUALITY.key_names().collect::<Vec<_>>());
     let mut parts = match &rule.check {
         Check::Text => vec![
             "text".into(),
@@ -111,9 +112,10 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
             engine,
             implementation,
         } => {
-            // The same definition may be given as a map or as YAML text.
+            // The same definition may be a map or YAML text. Anchors would give each rule its own budget.
             let parsed = implementation
                 .as_str()
+                .filter(|text| !text.contains('&'))
                 .and_then(|text| crate::yaml::parse_value(text).ok());
             let parsed = parsed.filter(|value| matches!(value, Value::Map(_) | Value::List(_)));
             vec![
@@ -152,7 +154,7 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
         rule.extra
             .keys
             .iter()
-            .filter(|(key, _)| key.starts_with("must")),
+            .filter(|(key, _)| OPERATORS.contains(&key.as_str())),
     ));
     parts.extend(is_percentage(rule).then(|| "in percent".to_owned()));
     parts.retain(|part| !part.is_empty());

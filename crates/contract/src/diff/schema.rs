@@ -173,7 +173,7 @@ impl Differ {
             self.fields(&old.fields, &new.fields, paths);
             self.elements(old, new, paths);
         } else {
-            self.personal_data_inside(new, paths.new);
+            self.personal_data_of_another_type(old, new, paths);
         }
     }
 

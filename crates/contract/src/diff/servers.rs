@@ -19,7 +19,9 @@ fn location(server: &Server) -> Location {
     location.extend((kind == "kafka").then(|| ("format".to_owned(), "json".to_owned())));
     location.extend((!kind.is_empty()).then(|| ("type".to_owned(), kind)));
     for (key, value) in &server.location {
-        let value = canonical::datum(value);
+        let value = value
+            .as_str()
+            .map_or_else(|| canonical::value(value), str::to_owned);
         let value = match key.as_str() {
             "host" | "format" => value.to_lowercase(),
             "location" | "path" | "endpointUrl" if value.len() > 1 => {

@@ -246,15 +246,14 @@ impl Differ {
     }
 
     fn storage(&mut self, old: &Type, new: &Type, path: &str) -> bool {
+        // ODCS's default sizes. A `number` is more often a decimal, so only a format brings that one.
         let default = |side: &Type, other: &Type| {
-            let format = other.size_format().map(|format| {
-                if format.starts_with('f') {
-                    "f32"
-                } else {
-                    "i32"
-                }
-            });
-            side.storage().or(format.map(Physical::parse))
+            let size = match side.declared {
+                _ if self.partial.is_some() => None,
+                Some(LogicalType::Integer) => Some("i32"),
+                _ => other.size_format().map(|_| "f32"),
+            };
+            side.storage().or(size.map(Physical::parse))
         };
         let (before, after) = (default(old, new), default(new, old));
         let rule = match (&before, &after) {
@@ -380,10 +379,18 @@ pub(super) const VECTOR_OPTIONS: [(&str, &str, &Rule); 5] = [
 
 /// Whether a physical type says no more than its logical type.
 fn adds_nothing(physical: &Physical) -> bool {
-    use Physical::{Array, Boolean, Date, Map, Text};
+    use Physical::{Array, Boolean, Date, Decimal, Map, Text};
     matches!(
         physical,
-        Text { padded: false, .. } | Boolean | Date | Array(None) | Map(None)
+        Text { padded: false, .. }
+            | Decimal {
+                precision: None,
+                scale: None
+            }
+            | Boolean
+            | Date
+            | Array(None)
+            | Map(None)
     )
 }
 

@@ -17,21 +17,28 @@ struct Promises<'a> {
 }
 
 impl<'a> Promises<'a> {
-    fn of(field: &'a Field) -> Self {
+    fn of(field: &'a Field, kind: Option<LogicalType>) -> Self {
         let limits = &field.constraints;
         let listed = limits.allowed_values.as_ref().filter(|all| !all.is_empty());
+        // The field's type, not the quoting, says whether `1.10` is `1.1`.
+        let datum = |value: &Value| match (value.as_str(), kind) {
+            (Some(written), Some(LogicalType::String)) => written.to_owned(),
+            (Some(written), Some(LogicalType::Integer | LogicalType::Number)) => {
+                canonical::number(written)
+            }
+            _ => canonical::datum(value),
+        };
         let mut promises = Self {
             required: field.required,
             unique: field.unique,
             patterns: limits.pattern.iter().cloned().collect(),
-            allowed: listed
-                .map(|all| canonical::set(all.iter().map(|one| canonical::datum(&one.value)))),
+            allowed: listed.map(|all| canonical::set(all.iter().map(|one| datum(&one.value)))),
             rules: Vec::new(),
         };
         for rule in &field.quality {
             match (rule.forbids(), rule.allowed_values()) {
                 (_, Some(values)) => {
-                    let values = canonical::set(values.iter().map(canonical::datum));
+                    let values = canonical::set(values.iter().map(datum));
                     let allowed = promises.allowed.get_or_insert_with(|| values.clone());
                     allowed.retain(|value| values.binary_search(value).is_ok());
                 }
@@ -53,7 +60,8 @@ impl<'a> Promises<'a> {
 impl Differ {
     pub(super) fn values(&mut self, old: &Field, new: &Field, paths: Paths, same_type: bool) {
         let path = paths.old;
-        let (mut before, after) = (Promises::of(old), Promises::of(new));
+        let kind = old.effective_type();
+        let (mut before, after) = (Promises::of(old, kind), Promises::of(new, kind));
         if self.partial.is_some() {
             // A quality rule is kept by checking the data, and needs no constraint in the source.
             before.required = old.required || (before.required && after.required);

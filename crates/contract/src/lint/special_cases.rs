@@ -4,7 +4,8 @@ use super::rules::{INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY, UNKNOWN_TYPE};
 use super::structure::Checker;
 use crate::odcs::shapes::{CONTRACT, Expect, FIELD, MEMBER, OBJECT, QUALITY, SERVER, Shape, TEAM};
 use crate::odcs::vocabulary::{
-    LOGICAL_TYPES, OPERATORS, SERVER_KINDS, ServerKind, formats_of, logical_type_named, options_of,
+    LOGICAL_TYPES, OPERATORS, SERVER_KINDS, ServerKind, formats_of, is_reference,
+    logical_type_named, options_of,
 };
 use crate::yaml::{Entry, Kind, Node};
 use crate::{LogicalType, types, words};
@@ -20,6 +21,7 @@ impl Checker<'_> {
         }
         if is(&FIELD) || is(&OBJECT) {
             self.newer_keys(node);
+            self.relationships(node, is(&OBJECT));
         } else if is(&QUALITY) {
             self.quality_rule(node);
         } else if is(&SERVER) {
@@ -75,6 +77,36 @@ impl Checker<'_> {
         }
     }
 
+    fn relationships(&mut self, owner: &Node, is_object: bool) {
+        for node in owner.get("relationships").into_iter().flat_map(Node::items) {
+            let [from, to] = ["from", "to"].map(|key| node.get(key));
+            match from {
+                None if is_object => self.require(node, "a relationship of an object", &["from"]),
+                Some(from) if !is_object => self.problems.push(INVALID_VALUE.at(
+                    from.span,
+                    "a relationship of a field starts at that field, so it has no `from`",
+                )),
+                Some(from) if to.is_some_and(|to| to.items().len() != from.items().len()) => {
+                    self.problems.push(INVALID_VALUE.at(
+                        from.span,
+                        "`from` and `to` should name the same number of fields",
+                    ))
+                }
+                _ => {}
+            }
+            for end in from.into_iter().chain(to).flat_map(Node::items) {
+                if !is_reference(end.text().unwrap_or(""), self.is_3_2()) {
+                    let problem = INVALID_VALUE.at(
+                        end.span,
+                        format!("{} is not a reference to a field", end.shown()),
+                    );
+                    self.problems
+                        .push(problem.hint("write `object.field`, or `schema/ID/properties/ID`"));
+                }
+            }
+        }
+    }
+
     fn field(&mut self, node: &Node) {
         let kind = node
             .get("logicalType")
@@ -88,6 +120,13 @@ impl Checker<'_> {
         }
         if self.translated {
             return;
+        }
+        if kind == Some(LogicalType::Vector) {
+            self.require(
+                node.get("logicalTypeOptions").unwrap_or(node),
+                "a field of type `vector`",
+                &["dimensions"],
+            );
         }
         if kind == Some(LogicalType::Map) {
             self.require(node, "a field of type `map`", &["map"]);
@@ -254,13 +293,11 @@ impl Checker<'_> {
             return self.one_of(written, &names);
         };
         let owner = format!("a server of type `{}`", kind.name);
-        let is_3_2 = self.minor.is_none_or(|minor| minor >= 2);
-        let required = kind
-            .required
-            .iter()
-            .copied()
-            .filter(|key| !(is_3_2 && *key == "stagingDir"));
-        self.require(node, &owner, &required.collect::<Vec<_>>());
+        if kind.is_recent {
+            self.needs_version(2, written.value.span, "this type of server");
+        }
+        let is_3_2 = self.is_3_2();
+        self.require(node, &owner, &kind.required(is_3_2).collect::<Vec<_>>());
         for entry in node
             .entries()
             .iter()
@@ -271,15 +308,8 @@ impl Checker<'_> {
                 .text()
                 .is_some_and(|text| text.starts_with("${"));
             match &*entry.key {
-                "workgroup" | "encoding" => self.needs_version(2, entry.key_span, "this key"),
-                key if !kind.allows(key) => {
-                    let known = kind
-                        .required
-                        .iter()
-                        .chain(kind.optional)
-                        .copied()
-                        .chain(SERVER.key_names());
-                    self.unknown_key(entry, &owner, known);
+                key if kind.keys(is_3_2).all(|known| known != key) => {
+                    self.unknown_key(entry, &owner, kind.keys(is_3_2).chain(SERVER.key_names()));
                 }
                 "port" if is_variable => {
                     self.needs_version(2, entry.value.span, "a variable as the port")

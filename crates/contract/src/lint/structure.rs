@@ -48,6 +48,10 @@ impl Checker<'_> {
         self.special_cases(node, shape);
     }
 
+    pub(super) fn is_3_2(&self) -> bool {
+        self.minor.is_none_or(|minor| minor >= 2)
+    }
+
     pub(super) fn require(&mut self, node: &Node, owner: &str, keys: &[&str]) {
         for key in keys {
             if !self.translated && node.entries().iter().all(|entry| entry.key != *key) {
@@ -121,7 +125,7 @@ impl Checker<'_> {
             ),
             Expect::Scalar => (!node.is_list() && !node.is_map(), "a single value"),
             Expect::Id => (
-                is_text(node) && node.text().is_some_and(is_id),
+                is_text(node) && node.text().is_some_and(|id| is_id(id, self.is_3_2())),
                 "text of letters, digits, `_` and `-`",
             ),
             Expect::Range => (
@@ -201,11 +205,12 @@ fn is_flag(node: &Node) -> bool {
     matches!(node.kind, Kind::Bool(_)) || node.text().is_some_and(is_word)
 }
 
-fn is_id(text: &str) -> bool {
-    !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+fn is_id(text: &str, is_3_2: bool) -> bool {
+    let is_allowed = |c: char| match is_3_2 {
+        true => !c.is_whitespace() && !r".#/\@!%&^".contains(c),
+        false => c.is_ascii_alphanumeric() || "_-".contains(c),
+    };
+    !text.is_empty() && text.chars().all(is_allowed)
 }
 
 /// Where the keys of other formats and versions went.

@@ -17,7 +17,7 @@ pub(crate) enum Expect {
     Number,
     Integer,
     Scalar,
-    /// Letters, digits, `_` and `-`.
+    /// Text that can be part of a reference.
     Id,
     /// A list of two numbers.
     Range,
@@ -79,7 +79,7 @@ shape!(DESCRIPTION "the description" [] {
 });
 
 shape!(OBJECT "an object" [] {
-    name: Text, id: Id, physicalName: Text, physicalType: Text, logicalType: OneOf(&["object"]),
+    name: Text, id: Id, physicalName: Text, physicalType: Text, logicalType: OneOf(&["object", "blob"]),
     description: Text, businessName: Text, dataGranularityDescription: Text,
     properties: ListOf(&FIELD), quality: ListOf(&QUALITY), relationships: ListOf(&RELATIONSHIP),
     tags: Texts, deprecated: Flag, synonyms: ListOf(&SYNONYM), context: Any,
@@ -124,6 +124,7 @@ shape!(RELATIONSHIP "a relationship" [to] {
 shape!(SERVICE_LEVEL "a service level" [property value] {
     property: Text, value: Scalar, valueExt: Scalar, unit: Text, element: Text, driver: Text,
     description: Text, scheduler: Text, schedule: Text, id: Id,
+    authoritativeDefinitions: ListOf(&LINK), customProperties: ListOf(&CUSTOM_PROPERTY),
 });
 
 // Its other keys depend on its type.
@@ -163,5 +164,5 @@ shape!(SYNONYM "a synonym" [synonym] {
 });
 
 shape!(CUSTOM_PROPERTY "a custom property" [property value] {
-    property: Text, value: Any, description: Text, id: Id,
+    property: Text, value: Any, description: Text, id: Id, vendor: Text,
 });

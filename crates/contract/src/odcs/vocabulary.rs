@@ -123,7 +123,7 @@ pub(crate) fn service_level_name(property: &str) -> String {
 }
 
 /// The keys of a server that say where the data is and how it is laid out there.
-pub(crate) const LOCATION_KEYS: [&str; 20] = [
+pub(crate) const LOCATION_KEYS: [&str; 21] = [
     "host",
     "port",
     "database",
@@ -144,12 +144,15 @@ pub(crate) const LOCATION_KEYS: [&str; 20] = [
     "catalogUrl",
     "format",
     "delimiter",
+    "encoding",
 ];
 
 pub(crate) struct ServerKind {
     pub name: &'static str,
-    pub required: &'static [&'static str],
-    pub optional: &'static [&'static str],
+    /// Whether ODCS has it only from 3.2.
+    pub is_recent: bool,
+    required: &'static [&'static str],
+    optional: &'static [&'static str],
 }
 
 impl ServerKind {
@@ -157,15 +160,36 @@ impl ServerKind {
         SERVER_KINDS.iter().find(|kind| kind.name == name)
     }
 
-    pub(crate) fn allows(&self, key: &str) -> bool {
-        self.required.contains(&key) || self.optional.contains(&key)
+    pub(crate) fn required(&self, is_3_2: bool) -> impl Iterator<Item = &'static str> {
+        self.required
+            .iter()
+            .copied()
+            .filter(move |key| !(is_3_2 && *key == "stagingDir"))
+    }
+
+    pub(crate) fn keys(&self, is_3_2: bool) -> impl Iterator<Item = &'static str> {
+        let has_files = self.required.contains(&"format") || self.optional.contains(&"format");
+        let recent = [
+            ("encoding", has_files),
+            ("workgroup", self.name == "athena"),
+        ];
+        let recent = recent
+            .into_iter()
+            .filter(move |(_, applies)| is_3_2 && *applies)
+            .map(|(key, _)| key);
+        self.required
+            .iter()
+            .chain(self.optional)
+            .copied()
+            .chain(recent)
     }
 }
 
 macro_rules! server_kinds {
-    ($($name:ident: [$($required:ident)*] [$($optional:ident)*])*) => {
+    ($($name:ident $($since:literal)?: [$($required:ident)*] [$($optional:ident)*])*) => {
         pub(crate) const SERVER_KINDS: &[ServerKind] = &[$(ServerKind {
             name: stringify!($name),
+            is_recent: !concat!($($since)?).is_empty(),
             required: &[$(stringify!($required)),*],
             optional: &[$(stringify!($optional)),*],
         }),*];
@@ -208,6 +232,16 @@ server_kinds! {
     trino: [host port catalog schema] []
     vertica: [host port database schema] []
     zen: [host database] [port]
+    btrieve 3.2: [host database] [port]
+    exasol 3.2: [host] [port schema]
+    fastobjects 3.2: [database] [host port]
+    hana 3.2: [host] [port database schema]
+    iceberg 3.2: [catalog catalogUrl] [namespace warehouse]
+    ingres 3.2: [database host] [port]
+    poet 3.2: [database] [host port]
+    teradata 3.2: [host] [port database]
+    vectorwise 3.2: [database host] [port]
+    versant 3.2: [database] [host port]
 }
 
 pub(crate) fn default_port(server_kind: &str) -> Option<&'static str> {
@@ -222,3 +256,15 @@ pub(crate) fn default_port(server_kind: &str) -> Option<&'static str> {
 
 /// ODCS requires a link to have a type, so one without gets this.
 pub(crate) const DEFAULT_LINK_TYPE: &str = "businessDefinition";
+
+/// Whether ODCS can write this end of a relationship: by ids, or as `object.field` in plain names.
+pub(crate) fn is_reference(end: &str, is_3_2: bool) -> bool {
+    let is_name = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '_' || (is_3_2 && c == '-'))
+    };
+    let names = end.split('.').count();
+    end.contains('/') || (end.split('.').all(is_name) && (names == 2 || (is_3_2 && names > 2)))
+}

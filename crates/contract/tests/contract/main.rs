@@ -1,4 +1,17 @@
 //! The tests of the contract crate, in one binary so that it is linked once.
 
 mod cases;
+mod corpus;
+mod describing;
+mod dialects;
 mod formats;
+mod judging;
+mod linting;
+mod properties;
+mod reading;
+mod redacting;
+mod rules;
+mod scale;
+mod support;
+mod versions;
+mod writing;

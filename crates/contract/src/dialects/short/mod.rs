@@ -148,7 +148,9 @@ fn schema<'a>(
 ) {
     let is_setting = |entry: &Entry| match words::squash(&entry.key).as_str() {
         "registrysubject" => true,
-        "fields" | "columns" => entry.value.text().is_none() && entry.value.get("type").is_none(),
+        "fields" | "columns" => {
+            entry.value.text().is_none() && entry.value.text_of("type").is_none()
+        }
         _ => false,
     };
     if !node.stated().any(is_setting) {

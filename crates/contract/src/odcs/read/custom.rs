@@ -189,6 +189,9 @@ impl Reader<'_> {
                     ("registrysubject", _) if value.text().is_some() => {
                         object.registry_subject = value.string()
                     }
+                    ("relationships", _) if are_relationships(value) => {
+                        object.relationships.extend(self.relationships(value))
+                    }
                     ("renamedfrom", _) => object.former_names = value.strings(),
                     ("deprecated", Some(flag)) => object.deprecated = flag,
                     _ => return self.suggest_property(name, &["registrySubject", "renamedFrom"]),
@@ -204,6 +207,9 @@ impl Reader<'_> {
         sort_out(node.get("customProperties"), &mut extra, |name, value| {
             match squashed(name).as_str() {
                 "pii" if pii(value).is_some() => declared = pii(value),
+                "relationships" if are_relationships(value) => {
+                    field.relationships.extend(self.relationships(value))
+                }
                 "renamedfrom" => field.former_names = value.strings(),
                 "logicaltypeoptions" if value.is_map() => self.options(value, field),
                 "sunset" => return self.sunset(value, field),
@@ -244,6 +250,10 @@ impl Reader<'_> {
         }
         field.sunset.is_some()
     }
+}
+
+fn are_relationships(value: &Node) -> bool {
+    value.items().iter().all(|item| item.get("to").is_some())
 }
 
 /// `Some(None)` is an explicit "not personal data".

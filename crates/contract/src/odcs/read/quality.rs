@@ -3,7 +3,7 @@
 use super::{Reader, keep};
 use crate::lint::rules::{EMPTY_RANGE, RANGE_EXCLUDES_ZERO};
 use crate::number::parse_f64;
-use crate::odcs::vocabulary::{WRAPPED_RULE_ENGINE, metric_named};
+use crate::odcs::vocabulary::{OPERATORS, WRAPPED_RULE_ENGINE, metric_named};
 use crate::yaml::{Entry, Node};
 use crate::{Check, QualityRule, Threshold};
 
@@ -57,7 +57,7 @@ impl Reader<'_> {
             .extra
             .keys
             .iter()
-            .any(|(key, _)| key.starts_with("must"));
+            .any(|(key, _)| OPERATORS.contains(&key.as_str()));
         if matches!(&rule.check, Check::Metric { metric, .. } if metric.counts_faults())
             && rule.thresholds.is_empty()
             && !has_operator

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Reader, rest};
+use crate::limits::MAX_FIELDS;
 use crate::lint::rules::{UNKNOWN_FIELD, UNKNOWN_REFERENCE};
 use crate::yaml::{Node, Span};
 use crate::{Contract, Relationship, words};
@@ -25,7 +26,7 @@ enum Source {
 
 impl Reader<'_> {
     pub(super) fn relationships(&mut self, list: &Node) -> Vec<Relationship> {
-        let mut read = |node: &Node| {
+        let read = |node: &Node| {
             let ends = [node.get("from"), node.get("to")];
             for end in ends.into_iter().flatten().flat_map(Node::items) {
                 // A target with a slash or a file is found by id or lies elsewhere.
@@ -43,11 +44,15 @@ impl Reader<'_> {
                 extra: rest(node, &["from", "to"]),
             }
         };
-        list.items().iter().map(&mut read).collect()
+        list.items()
+            .iter()
+            .map(read)
+            .filter(|relationship| !relationship.to.is_empty())
+            .collect()
     }
 
     pub(super) fn refer_from_rule(&mut self, field: &Node, object: &str) {
-        if let Some(name) = field.text() {
+        if let Some(name) = field.text().filter(|_| self.references.len() < MAX_FIELDS) {
             let path = format!("{object}.{name}");
             self.references.push(Reference {
                 path,

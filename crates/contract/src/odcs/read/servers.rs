@@ -41,7 +41,7 @@ fn server(name: Option<&str>, node: &Node) -> Server {
                 ("customType", Some(kind)) if server.kind == "custom" => {
                     server.kind = kind.to_lowercase()
                 }
-                (key, Some(_)) if LOCATION_KEYS.contains(&key) && !is_set(key) => {
+                (key, _) if LOCATION_KEYS.contains(&key) && !value.is_null() && !is_set(key) => {
                     server.location.push((key.to_owned(), value.to_value()));
                 }
                 _ => return false,

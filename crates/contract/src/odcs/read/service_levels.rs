@@ -8,7 +8,9 @@ use crate::yaml::Node;
 use crate::{Promise, ServiceLevel, Value, words};
 
 /// The default is repeated for every service level, so a long one would multiply.
-const LONGEST_DEFAULT_ELEMENT: usize = 256;
+fn is_short(default: &str) -> bool {
+    default.len() <= 256 && default.matches(',').count() < 4
+}
 
 impl Reader<'_> {
     pub(super) fn service_levels(
@@ -16,10 +18,7 @@ impl Reader<'_> {
         list: &Node,
         default: Option<&Node>,
     ) -> Vec<ServiceLevel> {
-        let default = default.filter(|node| {
-            node.text()
-                .is_some_and(|t| t.len() <= LONGEST_DEFAULT_ELEMENT)
-        });
+        let default = default.filter(|node| node.text().is_some_and(is_short));
         if list.is_map() && list.get("property").is_none() {
             let levels = list.stated().map(|entry| ServiceLevel {
                 promise: self.promise(&entry.key, &entry.value, None),

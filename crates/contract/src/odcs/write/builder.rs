@@ -14,6 +14,13 @@ pub(super) fn number(number: impl ToString) -> Value {
     Value::Number(number.to_string())
 }
 
+fn property(name: &str, value: Value) -> Value {
+    Value::Map(vec![
+        ("property".into(), text(name)),
+        ("value".into(), value),
+    ])
+}
+
 #[derive(Default)]
 pub(super) struct Builder {
     entries: Vec<(String, Value)>,
@@ -70,6 +77,23 @@ impl Builder {
         }
     }
 
+    /// For a map that could have any key in ODCS 3.0: a key that it cannot have now becomes a
+    /// custom property.
+    pub(super) fn finish_within(self, extra: &Extra, allows: impl Fn(&str) -> bool) -> Value {
+        let (keys, foreign): (Vec<_>, Vec<_>) =
+            extra.keys.iter().cloned().partition(|(key, _)| allows(key));
+        let mut custom_properties = extra.custom_properties.clone();
+        custom_properties.extend(
+            foreign
+                .into_iter()
+                .map(|(key, value)| property(&key, value)),
+        );
+        self.finish(&Extra {
+            keys,
+            custom_properties,
+        })
+    }
+
     /// Adds what the model did not interpret. Where both have a key, the model's value wins.
     pub(super) fn finish(mut self, extra: &Extra) -> Value {
         let modelled = self.entries.len();
@@ -98,10 +122,7 @@ impl Builder {
                         .filter(|(key, _)| key == "value")
                         .for_each(|(_, own)| *own = value.clone());
                 }
-                _ if always => properties.push(Value::Map(vec![
-                    ("property".into(), text(&name)),
-                    ("value".into(), value),
-                ])),
+                _ if always => properties.push(property(&name, value)),
                 _ => {}
             }
         }

@@ -10,6 +10,7 @@ mod service_levels;
 
 use builder::{Builder, text, texts};
 
+use super::shapes::{MEMBER, SUPPORT};
 use super::vocabulary::DEFAULT_LINK_TYPE;
 use crate::quantity::format_duration;
 use crate::{ChangePolicy, Contract, Extra, Field, Link, LogicalType, OnSilence, Value};
@@ -48,7 +49,13 @@ pub fn to_value(contract: &Contract) -> Value {
     root.map("team", team(contract));
     root.list("support", contract.contacts.iter().map(contact));
     root.list("authoritativeDefinitions", links(&contract.links));
-    root.list("servers", contract.servers.iter().map(servers::server));
+    root.list(
+        "servers",
+        contract
+            .servers
+            .iter()
+            .map(|server| servers::server(server, standard)),
+    );
     root.list(
         "schema",
         contract
@@ -131,7 +138,7 @@ fn team(contract: &Contract) -> Value {
         member.put("username", text(&person.username));
         member.text("name", &person.name);
         member.text("role", &person.role);
-        member.finish(&person.extra)
+        member.finish_within(&person.extra, |key| MEMBER.expects(key).is_some())
     });
     team.list("members", members);
     team.finish(&Extra::default())
@@ -142,7 +149,7 @@ fn contact(contact: &crate::Contact) -> Value {
     map.put("channel", text(&contact.channel));
     map.text("tool", &contact.tool);
     map.text("url", &contact.url);
-    map.finish(&contact.extra)
+    map.finish_within(&contact.extra, |key| SUPPORT.expects(key).is_some())
 }
 
 fn links(links: &[Link]) -> impl Iterator<Item = Value> {

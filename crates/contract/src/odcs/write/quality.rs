@@ -1,7 +1,8 @@
 //! Quality rules.
 
 use super::builder::{Builder, number, text};
-use crate::odcs::vocabulary::{WRAPPED_RULE_ENGINE, metric_name};
+use crate::odcs::shapes::QUALITY;
+use crate::odcs::vocabulary::{OPERATORS, WRAPPED_RULE_ENGINE, metric_name};
 use crate::{Check, Extra, Metric, QualityRule, Threshold, Value};
 
 /// ODCS allows one operator in a rule, so each threshold gets its own.
@@ -21,8 +22,11 @@ pub(super) fn rule(rule: &QualityRule) -> Vec<Value> {
 
 fn with_threshold(rule: &QualityRule, threshold: Option<&Threshold>, extra: &Extra) -> Value {
     let mut definition = Builder::default();
-    let has_operator =
-        threshold.is_some() || extra.keys.iter().any(|(key, _)| key.starts_with("must"));
+    let has_operator = threshold.is_some()
+        || extra
+            .keys
+            .iter()
+            .any(|(key, _)| OPERATORS.contains(&key.as_str()));
     let is_standard = match &rule.check {
         Check::Text => {
             definition.put("type", text("text"));
@@ -67,7 +71,7 @@ fn with_threshold(rule: &QualityRule, threshold: Option<&Threshold>, extra: &Ext
     }
     map.text("unit", &rule.percent.then(|| "percent".to_owned()));
     map.text("severity", &rule.severity);
-    map.finish(extra)
+    map.finish_within(extra, |key| QUALITY.expects(key).is_some())
 }
 
 fn operator(threshold: &Threshold) -> (&'static str, Value) {

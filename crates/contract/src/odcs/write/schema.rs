@@ -3,7 +3,7 @@
 use super::builder::{Builder, number, text, texts};
 use super::{Standard, links, quality};
 use crate::number::is_number;
-use crate::odcs::vocabulary::{formats_of, options_of};
+use crate::odcs::vocabulary::{formats_of, is_reference, options_of};
 use crate::{AllowedValue, Bound, Extra, Field, LogicalType, Object, Pii, Relationship, Value};
 
 pub(super) fn object(object: &Object, standard: Standard) -> Value {
@@ -20,10 +20,7 @@ pub(super) fn object(object: &Object, standard: Standard) -> Value {
         "properties",
         object.fields.iter().map(|child| field(child, standard)),
     );
-    map.list(
-        "relationships",
-        object.relationships.iter().map(relationship),
-    );
+    relationships(&object.relationships, standard, &mut map);
     map.list("quality", object.quality.iter().flat_map(quality::rule));
     map.custom_text("registrySubject", &object.registry_subject);
     former_names(&object.former_names, &mut map);
@@ -60,10 +57,7 @@ fn field(field: &Field, standard: Standard) -> Value {
     map.list("examples", field.examples.iter().cloned());
     map.list("tags", texts(&field.tags));
     map.list("authoritativeDefinitions", links(&field.links));
-    map.list(
-        "relationships",
-        field.relationships.iter().map(relationship),
-    );
+    relationships(&field.relationships, standard, &mut map);
     map.list(
         "quality",
         listed_as_rule
@@ -232,6 +226,16 @@ fn former_names(names: &[String], map: &mut Builder) {
     match names {
         [only] => map.custom("renamedFrom", text(only)),
         _ => map.custom_list("renamedFrom", names),
+    }
+}
+
+fn relationships(all: &[Relationship], standard: Standard, map: &mut Builder) {
+    let mut ends = all.iter().flat_map(|one| one.from.iter().chain(&one.to));
+    let written = all.iter().map(relationship);
+    if ends.all(|end| is_reference(end, standard == Standard::V3_2)) {
+        map.list("relationships", written);
+    } else {
+        map.custom("relationships", Value::List(written.collect()));
     }
 }
 

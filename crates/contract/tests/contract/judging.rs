@@ -1,0 +1,482 @@
+//! Verdicts that take more than one rule's fixture to show.
+
+use contract::{Bump, Change, DiffOptions, Expressible, Level, diff, diff_with};
+
+use crate::support::{summary, with_fields, with_keys};
+
+fn fields(old: &str, new: &str) -> Vec<String> {
+    summary(&diff(&with_fields(old), &with_fields(new)))
+}
+
+fn keys(old: &str, new: &str) -> Vec<String> {
+    summary(&diff(&with_keys(old), &with_keys(new)))
+}
+
+#[test]
+fn physical_types() {
+    for (old, new, expected) in [
+        ("int4", "INTEGER", ""),
+        ("VARCHAR( 10 )", "character varying(10)", ""),
+        ("numeric(9)", "DECIMAL(9, 0)", ""),
+        ("timestamptz", "timestamp(6) with time zone", ""),
+        ("text[]", "ARRAY<STRING>", ""),
+        ("int", "bigint", "size-changed t.a"),
+        ("bigint", "smallint", "size-changed t.a"),
+        ("varchar(40)", "varchar(12)", "size-changed t.a"),
+        ("varchar(40)", "text", "size-changed t.a"),
+        ("real", "double", "size-changed t.a"),
+        ("numeric(9,2)", "numeric", "size-changed t.a"),
+        ("numeric", "numeric(9,2)", "precision-lost t.a"),
+        ("numeric(9,2)", "numeric(9,4)", "precision-lost t.a"),
+        ("numeric(9,2)", "float8", "precision-lost t.a"),
+        ("timestamptz", "timestamp", "timezone-changed t.a"),
+        ("date", "timestamp", "type-changed t.a"),
+        ("int", "int[]", "type-changed t.a"),
+        ("text", "bytea", "type-changed t.a"),
+        ("array<int>", "array<string>", "type-changed t.a"),
+        ("struct<x:int,y:int>", "struct<x:int>", "type-changed t.a"),
+        ("Phone", "Email", "physical-type-changed t.a"),
+    ] {
+        let [old, new] = [old, new].map(|name| format!("{{name: a, physicalType: '{name}'}}"));
+        assert_eq!(fields(&old, &new).join(", "), expected, "{old} to {new}");
+    }
+    let logical =
+        |physical: &str| format!("{{name: a, logicalType: date, physicalType: {physical}}}");
+    assert_eq!(
+        fields(&logical("date"), &logical("timestamp")),
+        ["type-changed t.a"]
+    );
+    assert_eq!(
+        fields(
+            "{name: a, physicalType: 'int[]'}",
+            "{name: a, logicalType: array, items: {logicalType: string}}"
+        )[0],
+        "type-changed t.a[]"
+    );
+    let map = |key: &str| {
+        format!("{{name: a, logicalType: map, map: {{key: {{logicalType: {key}}}, value: {{}}}}}}")
+    };
+    assert_eq!(
+        fields(&map("string"), &map("integer")),
+        ["type-changed t.a"]
+    );
+}
+
+#[test]
+fn bounds() {
+    for (kind, old, new, expected) in [
+        (
+            "integer",
+            "maximum: 9223372036854775806",
+            "maximum: 9223372036854775807",
+            "bound-loosened t.a",
+        ),
+        (
+            "number",
+            "minimum: -1",
+            "minimum: -1.5",
+            "bound-loosened t.a",
+        ),
+        (
+            "number",
+            "minimum: 0, exclusiveMinimum: true",
+            "exclusiveMinimum: 0",
+            "",
+        ),
+        (
+            "number",
+            "multipleOf: 0.01",
+            "multipleOf: 0.05",
+            "constraint-tightened t.a",
+        ),
+        (
+            "number",
+            "multipleOf: 0.05",
+            "multipleOf: 0.01",
+            "bound-loosened t.a",
+        ),
+        (
+            "timestamp",
+            "minimum: '2020-01-01T01:00:00+01:00'",
+            "minimum: 2020-01-01",
+            "",
+        ),
+        (
+            "date",
+            "minimum: 2020-01-01",
+            "minimum: 2019-12-31",
+            "bound-loosened t.a",
+        ),
+        ("string", "minLength: 0", "", ""),
+        ("string", "maxLength: 5", "maxLength: 9", "size-changed t.a"),
+        (
+            "string",
+            "maxLength: 5",
+            "maxLength: 4",
+            "constraint-tightened t.a",
+        ),
+        ("string", "maxLength: 5", "", "bound-loosened t.a"),
+        ("array", "uniqueItems: true", "", "unique-removed t.a"),
+        ("integer", "format: i32", "", ""),
+        ("integer", "format: i32", "format: i64", "size-changed t.a"),
+        (
+            "vector",
+            "embeddingModel: a",
+            "embeddingModel: b",
+            "format-changed t.a",
+        ),
+    ] {
+        let [old, new] = [old, new].map(|options| {
+            format!("{{name: a, logicalType: {kind}, logicalTypeOptions: {{{options}}}}}")
+        });
+        assert_eq!(fields(&old, &new).join(", "), expected, "{old} to {new}");
+    }
+}
+
+#[test]
+fn allowed_values_are_compared_by_the_fields_type() {
+    let listed =
+        |kind: &str, value: &str| format!("{{name: a, logicalType: {kind}, enum: [{value}]}}");
+    assert_eq!(
+        fields(&listed("string", "1.10"), &listed("string", "'1.10'")),
+        [""; 0]
+    );
+    assert_eq!(
+        fields(&listed("number", "'1.10'"), &listed("number", "1.1")),
+        [""; 0]
+    );
+    assert_eq!(
+        fields(&listed("string", "1.10"), &listed("string", "1.1"))[0],
+        "allowed-value-removed t.a"
+    );
+}
+
+#[test]
+fn thresholds() {
+    for (old, new, expected) in [
+        ("mustBeGreaterThan: 0", "mustNotBe: 0", ""),
+        (
+            "mustBeBetween: [10, 20]",
+            "mustBeBetween: [11, 20]",
+            "quality-rule-tightened t",
+        ),
+        (
+            "mustBeBetween: [10, 20]",
+            "mustBeBetween: [11, 21]",
+            "quality-rule-loosened t",
+        ),
+        (
+            "mustNotBeBetween: [10, 20]",
+            "mustNotBeBetween: [9, 21]",
+            "quality-rule-tightened t",
+        ),
+        (
+            "mustNotBeBetween: [10, 20]",
+            "mustNotBe: 15",
+            "quality-rule-loosened t",
+        ),
+        (
+            "mustNotBe: 5",
+            "mustBeGreaterThan: 7",
+            "quality-rule-tightened t",
+        ),
+        (
+            "mustBe: 5",
+            "mustBe: 5, severity: warning",
+            "quality-rule-loosened t",
+        ),
+        (
+            "mustBe: 5",
+            "mustBe: 5, description: Five shops.",
+            "metadata-changed t",
+        ),
+    ] {
+        let [old, new] = [old, new].map(|limit| {
+            format!("schema: [{{name: t, quality: [{{metric: rowCount, {limit}}}]}}]")
+        });
+        assert_eq!(keys(&old, &new).join(", "), expected, "{old} to {new}");
+    }
+}
+
+#[test]
+fn service_levels() {
+    for (old, new, expected) in [
+        (
+            "volume, value: 100 per hour",
+            "volume, value: 2400 per day",
+            "service-level-loosened",
+        ),
+        (
+            "volume, value: 2400 per day",
+            "volume, value: 100 per hour",
+            "service-level-tightened",
+        ),
+        (
+            "retention, value: unlimited",
+            "retention, value: 10y",
+            "service-level-loosened",
+        ),
+        (
+            "frequency, value: daily",
+            "fy, value: 2, unit: d",
+            "service-level-loosened",
+        ),
+        (
+            "endOfLife, value: 2032-05-12",
+            "endOfLife, value: 2031-01-01",
+            "service-level-loosened",
+        ),
+        (
+            "latency, value: 1h",
+            "latency, value: soon",
+            "service-level-loosened",
+        ),
+        (
+            "latency, value: 1h",
+            "latency, value: 1h, element: t.at",
+            "metadata-changed",
+        ),
+        (
+            "latency, value: 1h",
+            "latency, value: 4h}, {property: latency, value: 1h",
+            "",
+        ),
+        (
+            "completeness, value: 99%",
+            "completeness, value: 99%, element: t.a",
+            "service-level-removed, service-level-added",
+        ),
+    ] {
+        let [old, new] = [old, new].map(|level| format!("slaProperties: [{{property: {level}}}]"));
+        assert_eq!(keys(&old, &new).join(", "), expected, "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_rename_is_declared_or_inferred() {
+    let renames = |old: &str, new: &str| -> Vec<String> {
+        let changes = diff(&with_fields(old), &with_fields(new))
+            .changes
+            .into_iter();
+        changes
+            .filter_map(|change| Some(format!("{} {}", change.path, change.renamed_to?)))
+            .collect()
+    };
+    let typed = |names: &str| {
+        names
+            .split(' ')
+            .map(|name| format!("{{name: {name}, logicalType: string}}"))
+            .collect::<Vec<_>>()
+            .join(",")
+    };
+    assert_eq!(
+        renames(
+            "{name: a, id: x}, {name: b, id: y}",
+            "{name: b, id: x}, {name: a, id: y}"
+        ),
+        ["t.a t.b", "t.b t.a"]
+    );
+    assert_eq!(
+        renames(
+            "{name: a, logicalType: date}",
+            "{name: z}, {name: b, customProperties: [{property: renamedFrom, value: a}]}"
+        ),
+        ["t.a t.b"]
+    );
+    assert_eq!(
+        renames(
+            "{name: a, description: Net.}, {name: k}",
+            "{name: k}, {name: b, description: Net.}"
+        ),
+        ["t.a t.b"]
+    );
+    assert_eq!(
+        renames(&typed("userId k"), &typed("k user_id")),
+        ["t.userId t.user_id"]
+    );
+    assert_eq!(
+        renames(
+            &typed("ship_city k ship_zip"),
+            &typed("k delivery_zip delivery_town")
+        ),
+        ["t.ship_zip t.delivery_zip"]
+    );
+    for (old, new) in [
+        (
+            "{name: a, logicalType: string}",
+            "{name: b, logicalType: integer}",
+        ),
+        ("{name: a, id: 1}", "{name: b, id: 2}"),
+        (
+            "{name: note, description: Free text.}",
+            "{name: currency, description: ISO code.}",
+        ),
+        (&typed("order_id k"), &typed("k customer_id")),
+        (&typed("a b"), &typed("x y")),
+    ] {
+        assert_eq!(renames(old, new), [""; 0], "{old} to {new}");
+    }
+}
+
+#[test]
+fn whatever_mentions_a_renamed_field_follows_it() {
+    let with = |object: &str, field: &str| {
+        format!(
+            "slaProperties: [{{property: latency, value: 1h, element: {object}.{field}}}]
+schema:
+- name: {object}
+  quality: [{{metric: duplicateValues, arguments: {{properties: [{field}, k]}}, mustBe: 0}}]
+  properties: [{{name: {field}, physicalName: {field}, primaryKey: true}}, {{name: k}}]
+- {{name: u, properties: [{{name: r, relationships: [{{to: {object}.{field}}}]}}]}}"
+        )
+    };
+    assert_eq!(
+        keys(&with("t", "a"), &with("t", "b")),
+        ["field-renamed t.a"]
+    );
+    assert_eq!(keys(&with("t", "a"), &with("s", "a")), ["object-renamed t"]);
+}
+
+#[test]
+fn paths_use_old_names_and_additions_new_ones() {
+    let old =
+        with_fields("{name: p, id: x, properties: [{name: a, required: true}, {name: b, id: y}]}");
+    let new = with_fields("{name: q, id: x, properties: [{name: a}, {name: c, id: y}, {name: d}]}");
+    let options = DiffOptions {
+        meaning_changed: vec!["t.q.c".into()],
+        partial: None,
+    };
+    let found = diff_with(&old, &new, &options);
+    let expected = [
+        "field-renamed t.p",
+        "required-removed t.p.a",
+        "field-renamed t.p.b",
+        "meaning-changed t.p.b",
+        "field-added t.q.d",
+    ];
+    assert_eq!(summary(&found), expected);
+    assert_eq!(found.changes[2].renamed_to.as_deref(), Some("t.q.c"));
+    assert_eq!(
+        (found.level(), found.bump(), found.breaking().count()),
+        (Level::Breaking, Bump::Major, 4)
+    );
+    let stored = serde_json::to_string(&found.changes).unwrap();
+    assert!(stored.contains(r#""level":"breaking","bump":"major""#));
+    assert_eq!(
+        serde_json::from_str::<Vec<Change>>(&stored).unwrap(),
+        found.changes
+    );
+}
+
+#[test]
+fn personal_data_cannot_slip_in_or_out_with_another_change() {
+    assert_eq!(
+        fields("{name: a, tags: [pii]}", "{name: b}"),
+        ["field-renamed t.a", "pii-flag-removed t.a"]
+    );
+    assert_eq!(
+        fields(
+            "{name: a, logicalType: string}",
+            "{name: a, properties: [{name: e, tags: [pii]}]}"
+        ),
+        ["type-changed t.a", "pii-field-added t.a.e"]
+    );
+    assert_eq!(
+        fields(
+            "{name: a, items: {tags: [pii]}}",
+            "{name: a, logicalType: string}"
+        ),
+        ["type-changed t.a", "pii-flag-removed t.a[]"]
+    );
+    assert_eq!(
+        keys(
+            "",
+            "schema: [{name: t, properties: [{name: e, items: {tags: [pii]}}]}]"
+        ),
+        ["pii-field-added t.e", "object-added t"]
+    );
+    assert_eq!(
+        fields(
+            "{name: a, classification: tier-1}",
+            "{name: a, classification: tier-2}"
+        ),
+        ["classification-lowered t.a"]
+    );
+    assert_eq!(
+        fields("{name: a, classification: internal}", "{name: a}"),
+        ["classification-lowered t.a"]
+    );
+}
+
+#[test]
+fn a_database_is_compared_only_on_what_it_can_state() {
+    let promised = with_keys(
+        "slaProperties: [{property: latency, value: 1h}]
+servers: [{server: a, type: kafka, host: h}]
+schema:
+- name: Orders
+  physicalName: shop.orders_v2
+  quality: [{metric: rowCount, mustBeGreaterThan: 0}]
+  properties:
+  - {name: id, logicalType: integer, primaryKey: true, required: true, unique: true, description: The number.}
+  - {name: buyer, physicalName: buyer_email, logicalType: string, tags: [pii], logicalTypeOptions: {format: email, maxLength: 80}}
+  - {name: total, logicalType: number, physicalType: 'numeric(9,2)', required: true, enum: [{value: 1}]}
+  - {name: address, logicalType: object, properties: [{name: city}]}",
+    );
+    const TABLE: &str = "schema:
+- {name: audit, properties: [{name: at}]}
+- name: ORDERS_V2
+  properties:
+  - {name: ID, physicalType: bigint, primaryKey: true}
+  - {name: TOTAL, physicalType: 'DECIMAL(9,2)', required: true}
+  - {name: BUYER_EMAIL, physicalType: text}
+  - {name: ADDRESS, physicalType: jsonb}";
+    let against = |source: Expressible, from: &str, to: &str| {
+        let options = DiffOptions {
+            partial: Some(source),
+            ..DiffOptions::default()
+        };
+        summary(&diff_with(
+            &promised,
+            &with_keys(&TABLE.replace(from, to)),
+            &options,
+        ))
+        .join(", ")
+    };
+    for (from, to, expected) in [
+        ("jsonb", "json", ""),
+        ("physicalType: text", "", ""),
+        (
+            "DECIMAL(9,2)",
+            "DECIMAL(9,0)",
+            "precision-lost Orders.total",
+        ),
+        ("bigint", "text", "type-changed Orders.id"),
+        (", required: true", "", "required-removed Orders.total"),
+        ("BUYER_EMAIL", "BUYER_MAIL", "field-renamed Orders.buyer"),
+        (
+            "\n  - {name: ADDRESS, physicalType: jsonb}",
+            "",
+            "field-removed Orders.address",
+        ),
+        (
+            "primaryKey: true",
+            "required: true, unique: true",
+            "primary-key-changed Orders",
+        ),
+    ] {
+        assert_eq!(
+            against(Expressible::database(), from, to),
+            expected,
+            "{from} to {to}"
+        );
+    }
+    assert_eq!(
+        against(
+            Expressible::dbt(),
+            "primaryKey: true",
+            "required: true, unique: true"
+        ),
+        ""
+    );
+}
