@@ -6,6 +6,8 @@ CREATE TABLE documents (
 
 CREATE TABLE contracts (
     id TEXT PRIMARY KEY,
+    -- The id in lower case. The two databases fold case differently, so the server does it.
+    folded_id TEXT NOT NULL UNIQUE,
     owner TEXT NOT NULL REFERENCES teams (slug),
     offered_to TEXT REFERENCES teams (slug),
     -- Copied from the current version, for lists.

@@ -130,6 +130,29 @@ pub(crate) async fn link(
     request.settle(tx, state, proposal).await
 }
 
+/// A proposal that ends without a release has not answered its requests after all.
+pub(crate) async fn reopen(tx: &mut Tx, contract: &str, proposal: i64) -> Result<()> {
+    let text = format!("{REQUESTS} WHERE r.contract = $1 AND r.proposal = $2");
+    let requests: Vec<ChangeRequest> = sql!(text, contract, proposal).all(tx).await?;
+    for request in requests {
+        sql!(
+            "UPDATE requests SET state = 'open', proposal = NULL WHERE number = $1",
+            request.number
+        )
+        .run(tx)
+        .await?;
+        let summary = format!("reopened the request: proposal {proposal} was not released");
+        request
+            .entry("request.reopened", summary)
+            .record(tx)
+            .await?;
+        request
+            .tell(tx, NoticeKind::ChangeRequested, "reopened", None)
+            .await?;
+    }
+    Ok(())
+}
+
 impl Catalog {
     /// Asking again while the first request is open returns that one.
     pub async fn request_change(

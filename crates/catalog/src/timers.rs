@@ -45,6 +45,27 @@ impl Timer {
         };
         query.run(tx).await.map(drop)
     }
+
+    /// Makes it run no later than `due`. For work that sets its next timer itself, so that
+    /// running early does no harm.
+    pub(crate) async fn bring_forward(
+        self,
+        tx: &mut Tx,
+        subject: &str,
+        due: Timestamp,
+    ) -> Result<()> {
+        sql!(
+            "INSERT INTO timers (kind, subject, due_at) VALUES ($1, $2, $3)
+             ON CONFLICT (kind, subject) DO UPDATE SET due_at = excluded.due_at
+             WHERE excluded.due_at < timers.due_at",
+            self,
+            subject,
+            due
+        )
+        .run(tx)
+        .await
+        .map(drop)
+    }
 }
 
 impl Catalog {

@@ -111,7 +111,10 @@ pub(super) async fn create(tx: &mut Tx, new: &NewPerson) -> Result<Person> {
     .await?;
     let person = by_id(tx, id).await?;
     for team in new.teams.iter().filter(|team| !team.is_empty()) {
-        teams::join(tx, team, &person).await?;
+        match teams::join(tx, team, &person).await {
+            Err(Error::NotFound(message)) => return Err(Error::invalid("teams", message)),
+            joined => joined?,
+        }
     }
     Ok(person)
 }

@@ -63,7 +63,34 @@ impl Current {
 
     /// A draft promises nothing yet, so no change to it needs a notice.
     pub(crate) fn is_draft(&self) -> bool {
-        self.model.status == contract::Status::Draft
+        is_draft(&self.model)
+    }
+}
+
+/// ODCS's `proposed` comes before `draft`, and promises no more than it.
+pub fn is_draft(model: &Contract) -> bool {
+    matches!(
+        model.status,
+        contract::Status::Draft | contract::Status::Proposed
+    )
+}
+
+/// Warehouses ignore case, so `Orders` would pass as a new contract and change the table of `orders`.
+pub(crate) async fn require_distinct_id(store: &mut Store, id: &str) -> Result<()> {
+    let taken: Option<String> = sql!(
+        "SELECT id FROM contracts WHERE folded_id = $1",
+        id.to_lowercase()
+    )
+    .optional(store)
+    .await?;
+    match taken {
+        None => Ok(()),
+        Some(taken) => Err(Error::invalid(
+            "document",
+            format!(
+                "The id `{id}` differs only in case from the contract `{taken}`. Use that id, or another."
+            ),
+        )),
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{Actor, Catalog, Error, Result, accounts, proposals, subscriptions};
 impl Catalog {
     /// An admin may make the offer too, for a team that has nobody left.
     pub async fn offer_ownership(&self, actor: &Actor, id: &str, team: &str) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
         let mut tx = self.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::ManageTeam(&current.owner))?;
@@ -51,6 +52,7 @@ impl Catalog {
     }
 
     pub async fn accept_ownership(&self, actor: &Actor, id: &str) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
         let mut tx = self.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         let team = open_offer(&current)?;
@@ -78,12 +80,13 @@ impl Catalog {
             .await?;
         subscriptions::upstream::hand_over(&mut tx, &current, team).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
-        proposals::refresh_all(&mut tx, id).await?;
+        proposals::refresh_all(&mut tx, id, None).await?;
         tx.commit().await
     }
 
     /// The owner takes the offer back, or the other team declines it.
     pub async fn cancel_ownership_offer(&self, actor: &Actor, id: &str) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
         let mut tx = self.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         let team = open_offer(&current)?;

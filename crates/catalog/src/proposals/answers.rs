@@ -45,7 +45,7 @@ impl Catalog {
         let team = actor.acting_team(new.team.as_deref())?;
         actor.require(Action::SpeakFor(&team))?;
         let mut tx = self.write(actor).await?;
-        let case = Case::get(&mut tx, number).await?;
+        let case = Case::for_team(&mut tx, number, &team).await?;
         case.proposal.require_open(tx.now)?;
         let consumer = case.asked(&team).ok_or_else(|| {
             Error::Forbidden(format!(
@@ -137,7 +137,7 @@ impl Catalog {
         actor.require(Action::Administer)?;
         let reason = input::text("reason", reason)?;
         let mut tx = self.write(actor).await?;
-        let case = Case::get(&mut tx, number).await?;
+        let case = Case::for_team(&mut tx, number, team).await?;
         let Case { proposal, .. } = &case;
         proposal.require_open(tx.now)?;
         let consumer = case.asked(team).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! All the facts about one open proposal, gathered afresh for every decision.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use contract::version::Numbering;
@@ -14,7 +14,7 @@ use super::standing::{self, Blocker, Consumer};
 use crate::contracts::{self, Current};
 use crate::publishing::{self, changes_between};
 use crate::store::Store;
-use crate::{Error, Result, subscriptions};
+use crate::{Actor, Error, Result, subscriptions};
 
 pub(crate) struct Case {
     pub(crate) proposal: Proposal,
@@ -28,6 +28,11 @@ pub(crate) struct Case {
     pub(super) numbering: Option<Numbering>,
     pub(crate) consumers: Vec<Consumer>,
     pub(super) questions: Vec<Question>,
+    /// Objections that stand in the contract's other open proposals: by team and fingerprint,
+    /// the number of the proposal.
+    pub(super) objections_elsewhere: HashMap<(String, String), i64>,
+    /// Set if it holds the facts of this team alone, and so cannot say what blocks the release.
+    pub(super) only: Option<String>,
     pub(super) now: Timestamp,
 }
 
@@ -38,10 +43,26 @@ impl Case {
         Self::gather(store, proposal, current).await
     }
 
+    /// What one team does must not cost more as other teams subscribe.
+    pub(super) async fn for_team(store: &mut Store, number: i64, team: &str) -> Result<Self> {
+        let proposal = Proposal::get(store, number).await?;
+        let current = Current::get(store, &proposal.contract).await?;
+        Self::gather_for(store, proposal, current, Some(team)).await
+    }
+
     pub(crate) async fn gather(
         store: &mut Store,
         proposal: Proposal,
         current: Current,
+    ) -> Result<Self> {
+        Self::gather_for(store, proposal, current, None).await
+    }
+
+    pub(super) async fn gather_for(
+        store: &mut Store,
+        proposal: Proposal,
+        current: Current,
+        only: Option<&str>,
     ) -> Result<Self> {
         let model = contracts::load(store, &proposal.digest).await?;
         let mut changes = changes_between(&current.model, &model, &proposal.meaning_changed);
@@ -67,7 +88,12 @@ impl Case {
             }
         }
         let mut case = Self {
-            questions: Question::all(store, proposal.number).await?,
+            questions: Question::all(store, proposal.number, only).await?,
+            objections_elsewhere: match only {
+                None => objections_elsewhere(store, &proposal).await?,
+                Some(_) => HashMap::new(),
+            },
+            only: only.map(str::to_owned),
             proposal,
             current,
             model,
@@ -77,7 +103,7 @@ impl Case {
             consumers: Vec::new(),
             now: store.now,
         };
-        let subscriptions = subscriptions::all(store, &case.current.id).await?;
+        let subscriptions = subscriptions::of_team(store, &case.current.id, only).await?;
         case.consumers = standing::consumers(&case.current, &case.changes, &subscriptions);
         standing::add_answers(&mut case);
         Ok(case)
@@ -95,14 +121,12 @@ impl Case {
         if self.proposal.base_digest != self.current.digest {
             let base = contracts::load(store, &self.proposal.base_digest).await?;
             let own = changes_between(&base, model, &self.proposal.meaning_changed);
-            let touched: HashSet<&str> = own.iter().map(|change| change.path.as_str()).collect();
-            let meanwhile = changes_between(&base, &self.current.model, &[]);
-            let published: HashSet<&str> = meanwhile
-                .iter()
-                .map(|change| change.path.as_str())
-                .collect();
+            let touched: HashSet<_> = own.iter().map(|c| (&c.path, &c.subject)).collect();
+            let back = changes_between(&self.current.model, &base, &[]);
+            let reverts: HashSet<String> = back.iter().map(key).collect();
             let undone = changes.iter().find(|change| {
-                published.contains(change.path.as_str()) && !touched.contains(change.path.as_str())
+                reverts.contains(&key(change))
+                    && !touched.contains(&(&change.path, &change.subject))
             });
             self.outdated = undone.map(|undone| undoes(&self.current, undone));
         }
@@ -110,7 +134,15 @@ impl Case {
     }
 
     pub(crate) fn blockers(&self) -> Vec<Blocker> {
+        debug_assert!(self.only.is_none(), "blockers need the facts of every team");
         standing::blockers(self)
+    }
+
+    pub(super) fn question(&self, team: &str) -> Option<&Question> {
+        let found = self
+            .questions
+            .binary_search_by(|q| q.team.as_str().cmp(team));
+        found.ok().map(|found| &self.questions[found])
     }
 
     pub(crate) fn affected(&self) -> impl Iterator<Item = &Consumer> {
@@ -129,11 +161,34 @@ impl Case {
             .collect()
     }
 
+    /// The owner, if a platform team or an admin acts in its place.
+    pub(super) fn absent_owner(&self, actor: &Actor) -> Option<String> {
+        Some(self.current.owner.clone()).filter(|owner| !actor.is_member(owner))
+    }
+
     pub(super) fn everyone(&self) -> Vec<String> {
         let mut teams = self.subscribers();
         teams.push(self.current.owner.clone());
         teams
     }
+}
+
+async fn objections_elsewhere(
+    store: &mut Store,
+    proposal: &Proposal,
+) -> Result<HashMap<(String, String), i64>> {
+    let found: Vec<(String, String, i64)> = sql!(
+        "SELECT q.team, q.fingerprint, p.number
+         FROM proposals p JOIN questions q ON q.proposal = p.number
+         WHERE p.contract = $1 AND p.state = 'open' AND p.number <> $2
+           AND q.answer = 'object' AND q.waiver IS NULL",
+        proposal.contract,
+        proposal.number
+    )
+    .all(store)
+    .await?;
+    let entry = |(team, fingerprint, number)| ((team, fingerprint), number);
+    Ok(found.into_iter().map(entry).collect())
 }
 
 fn undoes(current: &Current, change: &Change) -> String {

@@ -1,5 +1,7 @@
 //! The three ends of a proposal: release, withdrawal and expiry.
 
+use std::collections::HashSet;
+
 use super::{Answer, Case, Proposal, ProposalState};
 use crate::access::Action;
 use crate::contracts::Current;
@@ -7,7 +9,7 @@ use crate::notifications::{ADMINS, NoticeKind};
 use crate::publishing::{self, NewVersion, changes_between};
 use crate::store::{Json, Tx};
 use crate::timers::Timer;
-use crate::{Actor, Catalog, Error, Result, contracts, input, words};
+use crate::{Actor, Catalog, Error, Result, contracts, input, requests, subscriptions, words};
 
 impl Catalog {
     /// Returns the version that is now current.
@@ -191,7 +193,19 @@ pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) ->
         ),
     };
     told.extend(emergency.map(|_| ADMINS.to_owned()));
-    let summary = format!("released {version}{how}{}", without_agreement(&case));
+    let mut summary = format!("released {version}{how}{}", without_agreement(&case));
+    if case.outdated.is_some() {
+        // It takes back what was published meanwhile, which no team was asked about.
+        let subscriptions = subscriptions::all(tx, &current.id).await?;
+        let asked: HashSet<&String> = case.affected().map(|c| &c.fingerprint).collect();
+        let mut hurt = super::consumers(current, &changes, &subscriptions);
+        hurt.retain(|c| c.affected && !asked.contains(&c.fingerprint));
+        summary.push_str(&format!(", undoing part of {}", current.version));
+        if !hurt.is_empty() {
+            let teams = words::list(hurt.iter().map(|c| &c.team));
+            summary.push_str(&format!(" without asking {teams}"));
+        }
+    }
     let event = if emergency.is_some() {
         "proposal.released_in_emergency"
     } else {
@@ -251,12 +265,14 @@ impl Case {
             .team(&self.current.owner)
             .record(tx)
             .await?;
+        let mut told = self.subscribers();
+        told.extend(self.absent_owner(&tx.actor));
         self.proposal
             .notice(
                 NoticeKind::Withdrawn,
                 format!("The proposal for {} was withdrawn", self.name()),
             )
-            .send_all(tx, self.subscribers())
+            .send_all(tx, told)
             .await
     }
 }
@@ -291,5 +307,8 @@ async fn close(tx: &mut Tx, case: &Case, state: ProposalState) -> Result<()> {
     )
     .run(tx)
     .await?;
+    if state != ProposalState::Released {
+        requests::reopen(tx, &case.current.id, number).await?;
+    }
     Timer::Proposal.set(tx, &number.to_string(), None).await
 }

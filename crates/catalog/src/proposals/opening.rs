@@ -105,7 +105,8 @@ pub(crate) async fn open(
         .consumers
         .iter()
         .filter(|c| !c.affected)
-        .map(|c| c.team.clone());
+        .map(|c| c.team.clone())
+        .chain(case.absent_owner(&tx.actor));
     case.proposal
         .notice(NoticeKind::Proposed, format!("{} is proposed", case.name()))
         .text("Your team is not asked to answer.")
@@ -210,7 +211,7 @@ pub(crate) async fn revise(
         release_at != old.release_at || breaking_keys(changes) != breaking_keys(&before.changes);
     if is_news {
         let mut told = case.subscribers();
-        told.retain(|team| !asked.contains(team));
+        told.retain(|team| asked.binary_search(team).is_err());
         let release =
             release_at.map(|at| format!("The release is planned for {}.", words::exact_time(at)));
         case.proposal

@@ -24,21 +24,30 @@ record! {
 }
 
 impl Question {
-    /// By team.
-    pub(super) async fn all(store: &mut Store, proposal: i64) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = sql!("SELECT * FROM questions WHERE proposal = $1", proposal)
-            .all(store)
-            .await?;
+    /// By team. `only` narrows them to one team's.
+    pub(super) async fn all(
+        store: &mut Store,
+        proposal: i64,
+        only: Option<&str>,
+    ) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = sql!(
+            "SELECT * FROM questions WHERE proposal = $1 [filters]",
+            proposal
+        )
+        .filter("team = ?", only)
+        .all(store)
+        .await?;
         all.sort_by(|a, b| a.team.cmp(&b.team));
         Ok(all)
     }
 }
 
 /// Call it after anything that can change who is affected: a publish, a subscription, an owner.
-pub(crate) async fn refresh_all(tx: &mut Tx, contract: &str) -> Result<()> {
+/// `only` names the team if it can have changed for no other.
+pub(crate) async fn refresh_all(tx: &mut Tx, contract: &str, only: Option<&str>) -> Result<()> {
     for proposal in super::open_for(tx, contract).await? {
         let current = Current::get(tx, contract).await?;
-        let case = Case::gather(tx, proposal, current).await?;
+        let case = Case::gather_for(tx, proposal, current, only).await?;
         for team in refresh(tx, &case).await? {
             case.proposal
                 .entry("proposal.asked", format!("caused {team} to be asked"))
@@ -50,7 +59,7 @@ pub(crate) async fn refresh_all(tx: &mut Tx, contract: &str) -> Result<()> {
     Ok(())
 }
 
-/// Returns the teams that it asked.
+/// Returns the teams that it asked, in order.
 pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
     let Case { proposal, .. } = case;
     // A longer notice that was published meanwhile applies. A shorter one does not.
@@ -111,9 +120,8 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
         .run(tx)
         .await?;
         let had_answered = case
-            .questions
-            .iter()
-            .any(|q| q.team == consumer.team && q.answer.is_some());
+            .question(&consumer.team)
+            .is_some_and(|q| q.answer.is_some());
         let void = "What affects you has changed, so your earlier answer no longer counts.";
         let deadline = format!("The notice ends on {}.", words::exact_time(ends_at));
         proposal
@@ -129,6 +137,6 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
             .await?;
         asked.push(consumer.team.clone());
     }
-    reminders::schedule(tx, proposal.number).await?;
+    reminders::schedule(tx, proposal.number, case.only.as_deref()).await?;
     Ok(asked)
 }

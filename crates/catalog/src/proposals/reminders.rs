@@ -31,19 +31,18 @@ fn halfway(proposal: &Proposal) -> Timestamp {
     clock::after(proposal.notice_started_at, proposal.half_notice())
 }
 
-pub(super) async fn schedule(tx: &mut Tx, number: i64) -> Result<()> {
+/// `only` names the one team whose question has changed.
+pub(super) async fn schedule(tx: &mut Tx, number: i64, only: Option<&str>) -> Result<()> {
     let proposal = Proposal::get(tx, number).await?;
-    let questions = Question::all(tx, number).await?;
+    let questions = Question::all(tx, number, only).await?;
     let next = questions
         .iter()
         .flat_map(|question| pending_reminders(&proposal, question))
         .chain((!proposal.notice_end_told).then_some(proposal.notice_ends_at))
         .chain(proposal.release_at.filter(|_| !proposal.release_missed))
-        .chain([proposal.expires_at()])
-        .min();
-    let is_open = proposal.state == ProposalState::Open;
+        .fold(proposal.expires_at(), Timestamp::min);
     Timer::Proposal
-        .set(tx, &number.to_string(), next.filter(|_| is_open))
+        .bring_forward(tx, &number.to_string(), next)
         .await
 }
 
@@ -55,8 +54,8 @@ pub(super) async fn touch(tx: &mut Tx, number: i64) -> Result<()> {
         tx.now
     )
     .run(tx)
-    .await?;
-    schedule(tx, number).await
+    .await
+    .map(drop)
 }
 
 pub(crate) async fn on_timer(tx: &mut Tx, number: i64) -> Result<()> {
@@ -78,7 +77,7 @@ pub(crate) async fn on_timer(tx: &mut Tx, number: i64) -> Result<()> {
     if proposal.notice_ends_at <= tx.now && !proposal.notice_end_told {
         tell_of_ended_notice(tx, &case).await?;
     }
-    schedule(tx, number).await
+    schedule(tx, number, None).await
 }
 
 /// Reminders that fell due together, as after downtime, go out as one.

@@ -95,10 +95,23 @@ pub(crate) fn consumers(
         .map(|index| (key(&changes[index]), index))
         .collect();
     breaking.sort();
+    // A foreign key can start at a name that is no path of the contract. Anyone might rely on it.
+    let objects = &current.model.objects;
+    let is_unplaced: Vec<bool> = changes
+        .iter()
+        .map(|change| {
+            needs_notice(change)
+                && !objects
+                    .iter()
+                    .any(|object| contract::path::is_within(&change.path, &object.name))
+        })
+        .collect();
     let consumer = |own: &[Subscription]| {
         let team = own[0].team.clone();
         let counts = team != current.owner;
-        let hits = |s: &Subscription, index: usize| counts && s.is_affected_by(&changes[index]);
+        let hits = |s: &Subscription, index: usize| {
+            counts && (is_unplaced[index] || s.is_affected_by(&changes[index]))
+        };
         let hitting = || {
             breaking
                 .iter()
@@ -156,10 +169,16 @@ pub(super) fn add_answers(case: &mut Case) {
 /// question for half of it.
 fn passed_over_at(case: &Case, consumer: &Consumer) -> Option<Timestamp> {
     let proceeds = case.current.model.policy.on_silence == OnSilence::Proceed;
-    let asked_at = consumer
-        .asked_at
-        .filter(|_| proceeds && consumer.is_silent())?;
+    let asked_at = consumer.asked_at.filter(|_| {
+        proceeds && consumer.is_silent() && objects_elsewhere(case, consumer).is_none()
+    })?;
     Some(clock::after(asked_at, case.proposal.half_notice()).max(case.proposal.notice_ends_at))
+}
+
+/// A team that objects need not say so again each time the same change is proposed beside it.
+fn objects_elsewhere(case: &Case, consumer: &Consumer) -> Option<i64> {
+    let signed = (consumer.team.clone(), consumer.fingerprint.clone());
+    case.objections_elsewhere.get(&signed).copied()
 }
 
 pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
@@ -178,7 +197,10 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 reason: BlockerReason::AwaitingAnswer,
                 team: Some(team.clone()),
                 until: passed_over_at(case, consumer),
-                message: format!("{team} has not answered."),
+                message: match objects_elsewhere(case, consumer) {
+                    None => format!("{team} has not answered."),
+                    Some(other) => format!("{team} has not answered, and objects to the same change in proposal {other}."),
+                },
             });
         }
     }

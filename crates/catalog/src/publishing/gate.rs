@@ -105,6 +105,7 @@ impl Catalog {
     /// A read-only token of the owning team may ask too.
     pub async fn gate(&self, actor: &Actor, request: &Publish) -> Result<Verdict> {
         let submission = super::propose::read(actor, request).await?;
+        request.details.checked()?;
         let model = &submission.model;
         let mut store = self.read().await?;
         let verdict = match plan(

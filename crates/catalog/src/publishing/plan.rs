@@ -6,10 +6,12 @@ use contract::{Change, Contract};
 
 use super::changes_between;
 use crate::access::Action;
-use crate::contracts::{Current, Submission};
+use crate::contracts::{self, Current, Submission};
 use crate::proposals::{self, Case, Consumer, breaking_keys};
 use crate::store::Store;
 use crate::{Actor, Error, Result, accounts, subscriptions};
+
+const MEANING_CHANGED: &str = "meaning-changed";
 
 pub(super) enum Plan {
     First { owner: String },
@@ -99,6 +101,7 @@ pub(super) async fn plan(
     )
     .await?;
     let Some(current) = current else {
+        contracts::require_distinct_id(store, &submission.model.id).await?;
         return Ok(Plan::First { owner });
     };
     let declared = request
@@ -106,10 +109,10 @@ pub(super) async fn plan(
         .meaning_changed
         .as_deref()
         .unwrap_or_default();
-    let mut meaning_changed = known_paths(&current, &submission.model, declared)?;
-    if submission.digest == current.digest && meaning_changed.is_empty() {
+    if submission.digest == current.digest && came_with(store, &current, declared).await? {
         return Ok(Plan::Unchanged(current));
     }
+    let mut meaning_changed = known_paths(&current, &submission.model, declared)?;
 
     let mut cases = Vec::new();
     for proposal in proposals::open_for(store, &current.id).await? {
@@ -131,6 +134,7 @@ pub(super) async fn plan(
         (
             !case.affected().any(Consumer::objects),
             case.blockers().len(),
+            case.proposal.digest != submission.digest,
         )
     };
     let (matched, meaning_changed) = match matching.into_iter().min_by_key(|(case, _)| rank(case)) {
@@ -143,6 +147,24 @@ pub(super) async fn plan(
         candidate,
         matched,
     })))
+}
+
+/// Whether the current version was published with these changes of meaning, so that declaring
+/// them again with its text is a repeated request.
+async fn came_with(store: &mut Store, current: &Current, declared: &[String]) -> Result<bool> {
+    if declared.is_empty() {
+        return Ok(true);
+    }
+    let changes = contracts::numbered(store, &current.id, current.number)
+        .await?
+        .changes;
+    let renames = subscriptions::Renames::of(&changes);
+    let published: BTreeSet<String> = changes
+        .iter()
+        .filter(|change| change.rule == MEANING_CHANGED)
+        .flat_map(|change| [change.path.clone(), renames.apply(&change.path)])
+        .collect();
+    Ok(declared.iter().all(|path| published.contains(path)))
 }
 
 /// A change of meaning can be declared by a field's old name or by its new one.
@@ -213,7 +235,7 @@ fn matches(
     let has_other_breaks = case
         .changes
         .iter()
-        .any(|c| c.level == contract::Level::Breaking && c.rule != "meaning-changed");
+        .any(|c| c.level == contract::Level::Breaking && c.rule != MEANING_CHANGED);
     let major = contract::version::major;
     let takes_its_number = model.version.as_deref().map(major) == Some(major(&proposal.version))
         && major(&proposal.version) != major(&current.version);

@@ -7,7 +7,7 @@ use super::plan::{ChangePlan, Plan, plan};
 use super::{NewVersion, Publish, Warning, versions};
 use crate::access::Action;
 use crate::audit::Entry;
-use crate::contracts::Submission;
+use crate::contracts::{self, Submission};
 use crate::notifications::{Notice, NoticeKind};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Details};
 use crate::store::Tx;
@@ -145,7 +145,11 @@ async fn publish_at_once(
         let title = format!("{} {version} was {what}", submission.model.title());
         Notice::new(NoticeKind::Published, &current.id, title)
             .text(words::change_lines(&candidate.changes))
-            .text(if current.is_draft() { draft } else { "" })
+            .text(if contracts::is_draft(&submission.model) {
+                draft
+            } else {
+                ""
+            })
             .send_all(
                 tx,
                 candidate.consumers.iter().map(|c| c.team.clone()).collect(),

@@ -24,12 +24,13 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
     let version = contract::version::first(model.version.as_deref());
     submission.store(tx).await?;
     sql!(
-        "INSERT INTO contracts (id, owner, title, status, health, health_since)
-         VALUES ($1, $2, '', '', $3, $4)",
+        "INSERT INTO contracts (id, owner, title, status, health, health_since, folded_id)
+         VALUES ($1, $2, '', '', $3, $4, $5)",
         model.id,
         owner,
         HealthState::Unknown,
-        tx.now
+        tx.now,
+        model.id.to_lowercase()
     )
     .run(tx)
     .await?;
@@ -79,13 +80,17 @@ pub(crate) async fn make_current(tx: &mut Tx, old: &Current, new: NewVersion<'_>
     )
     .run(tx)
     .await?;
-    insert(
-        tx,
-        &new,
-        old.line + i64::from(starts_line),
-        Some(old.number),
-    )
-    .await?;
+    let mut line = old.line;
+    if starts_line {
+        // Past the line of an undone version too, which a subscription may still name.
+        line = sql!(
+            "SELECT MAX(line) + 1 FROM versions WHERE contract = $1",
+            old.id
+        )
+        .one(tx)
+        .await?;
+    }
+    insert(tx, &new, line, Some(old.number)).await?;
     settle(tx, &old.id, &Renames::of(new.changes))
         .await
         .map(drop)
@@ -130,6 +135,6 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     personal_data::sync(tx, &current, renames).await?;
     health::evaluate(tx, id).await?;
     sunsets::schedule(tx, &current).await?;
-    proposals::refresh_all(tx, id).await?;
+    proposals::refresh_all(tx, id, None).await?;
     Ok(current)
 }

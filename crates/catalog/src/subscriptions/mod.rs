@@ -77,10 +77,22 @@ const SUBSCRIPTIONS: &str = "
 
 /// The stored facts of every subscription to a contract, by team.
 pub(crate) async fn all(store: &mut Store, contract: &str) -> Result<Vec<Subscription>> {
-    let mut found: Vec<Subscription> =
-        sql!(format!("{SUBSCRIPTIONS} WHERE s.contract = $1"), contract)
-            .all(store)
-            .await?;
+    of_team(store, contract, None).await
+}
+
+/// The same for one team, if one is named.
+pub(crate) async fn of_team(
+    store: &mut Store,
+    contract: &str,
+    team: Option<&str>,
+) -> Result<Vec<Subscription>> {
+    let mut found: Vec<Subscription> = sql!(
+        format!("{SUBSCRIPTIONS} WHERE s.contract = $1 [filters]"),
+        contract
+    )
+    .filter("s.team = ?", team)
+    .all(store)
+    .await?;
     found.sort_by(|a, b| (&a.team, &a.name).cmp(&(&b.team, &b.name)));
     Ok(found)
 }

@@ -51,6 +51,7 @@ impl Catalog {
         key: SubscriptionKey<'_>,
         request: &Subscribe,
     ) -> Result<Subscribed> {
+        actor.require(Action::ReadInternal)?;
         let mut tx = self.write(actor).await?;
         let team = match actor.acting_team(key.team) {
             Ok(team) => team,
@@ -124,10 +125,8 @@ pub(super) async fn existing(
         .filter("s.team = ?", key.team.filter(|team| !team.is_empty()))
         .all(store)
         .await?;
-    if let Some(own) = found
-        .iter()
-        .position(|s| Some(s.team.as_str()) == actor.team())
-    {
+    let mut own_teams = actor.teams.iter();
+    if let Some(own) = own_teams.find_map(|own| found.iter().position(|s| s.team == own.slug)) {
         return Ok(found.swap_remove(own));
     }
     if found.len() > 1 && actor.admin {
@@ -276,8 +275,15 @@ pub(super) async fn start(
         .text(&terms.purpose)
         .send(tx, &current.owner)
         .await?;
+        if current.is_draft() {
+            let title = format!("{} is a draft", current.title());
+            Notice::new(NoticeKind::Subscribed, &current.id, title)
+                .text("It promises nothing yet, and can change without notice.")
+                .send(tx, team)
+                .await?;
+        }
     }
-    proposals::refresh_all(tx, &current.id).await?;
+    proposals::refresh_all(tx, &current.id, Some(team)).await?;
     Ok(id)
 }
 
@@ -312,7 +318,7 @@ async fn change(tx: &mut Tx, before: &Subscription, terms: &Terms) -> Result<i64
         .comment(Some(&terms.purpose))
         .record(tx)
         .await?;
-    proposals::refresh_all(tx, &before.contract).await?;
+    proposals::refresh_all(tx, &before.contract, Some(&before.team)).await?;
     Ok(before.id)
 }
 
@@ -332,5 +338,5 @@ pub(super) async fn end(tx: &mut Tx, subscription: &Subscription) -> Result<()> 
         .contract(&subscription.contract)
         .record(tx)
         .await?;
-    proposals::refresh_all(tx, &subscription.contract).await
+    proposals::refresh_all(tx, &subscription.contract, Some(&subscription.team)).await
 }
