@@ -1,0 +1,79 @@
+//! A draft promises nothing, and nothing else becomes one unasked.
+
+use catalog::publishing::PublishStatus;
+use testing::{Orders, TestDatabase};
+
+use crate::support::*;
+
+testing::on_both_databases!(
+    a_draft_changes_without_notice_or_a_new_number_and_says_so,
+    a_contract_promises_from_the_moment_that_it_leaves_the_draft,
+    going_back_to_a_draft_asks_every_subscriber,
+    no_status_leads_to_a_draft_unasked,
+    the_status_proposed_is_a_draft_too,
+);
+
+async fn a_draft_changes_without_notice_or_a_new_number_and_says_so(database: TestDatabase) {
+    let shop = Shop::starting_with(database, first().status("draft")).await;
+    assert_says(&shop.last_told("finance").await, "Orders is a draft");
+
+    let published = shop
+        .publish(Orders::new("1.0.0", &["id"]).status("draft"))
+        .await;
+    assert_eq!(
+        (published.status, published.proposal),
+        (PublishStatus::Published, None)
+    );
+    assert_eq!(shop.states().await, ["1.0.0 current", "1.0.0 retired"]);
+    let told = shop.last_told("finance").await;
+    assert_says(&told, "`orders.total` was removed");
+    assert_says(&told, "is a draft");
+}
+
+async fn a_contract_promises_from_the_moment_that_it_leaves_the_draft(database: TestDatabase) {
+    let shop = Shop::starting_with(database, first().status("draft")).await;
+    shop.publish(first()).await;
+    assert!(!shop.last_told("finance").await.contains("is a draft"));
+    assert_eq!(
+        shop.publish(without_total()).await.status,
+        PublishStatus::Proposed
+    );
+}
+
+async fn going_back_to_a_draft_asks_every_subscriber(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    for status in ["draft", "Draft", "proposed"] {
+        let verdict = shop
+            .gate(Orders::new("2.0.0", &FIELDS).status(status))
+            .await;
+        assert_eq!(verdict.affected, ["finance", "fraud"], "{status}");
+        assert!(!verdict.passed);
+    }
+}
+
+async fn no_status_leads_to_a_draft_unasked(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    for (version, status) in [("1.1.0", "deprecated"), ("1.2.0", "experimental")] {
+        let published = shop
+            .publish(Orders::new(version, &FIELDS).status(status))
+            .await;
+        assert_eq!(published.status, PublishStatus::Published);
+        assert!(
+            !shop
+                .gate(Orders::new("2.0.0", &FIELDS).status("draft"))
+                .await
+                .passed
+        );
+        assert!(!shop.gate(without_total().status(status)).await.passed);
+    }
+}
+
+async fn the_status_proposed_is_a_draft_too(database: TestDatabase) {
+    let shop = Shop::starting_with(database, first().status("proposed")).await;
+    assert_says(&shop.last_told("finance").await, "is a draft");
+    assert!(
+        shop.gate(Orders::new("1.0.0", &["id"]).status("proposed"))
+            .await
+            .passed
+    );
+}

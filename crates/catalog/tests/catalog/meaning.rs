@@ -1,0 +1,120 @@
+//! A change of meaning, which the producer declares beside the document.
+
+use catalog::proposals::{Answer, Details};
+use catalog::publishing::{Outcome, Publish, PublishStatus};
+use testing::{Orders, TestDatabase};
+
+use crate::support::*;
+
+testing::on_both_databases!(
+    a_declared_meaning_is_breaking_where_new_words_are_not,
+    publishing_the_document_without_the_declaration_is_no_way_round_the_notice,
+    a_proposed_meaning_does_not_hold_up_a_hotfix,
+    a_revision_keeps_the_declaration,
+    declaring_a_released_meaning_again_changes_nothing,
+);
+
+fn total_means(version: &str, words: &str) -> Orders {
+    Orders::new(
+        version,
+        &["id", &format!("total, description: {words}"), "note"],
+    )
+}
+
+fn declared(text: impl ToString, path: &str) -> Publish {
+    with_details(
+        text,
+        Details {
+            meaning_changed: Some(vec![path.to_owned()]),
+            ..Details::default()
+        },
+    )
+}
+
+async fn a_declared_meaning_is_breaking_where_new_words_are_not(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    assert!(shop.gate(total_means("1.0.1", "Net")).await.passed);
+    assert_refused(
+        shop.send(&declared(total_means("1.0.1", "Net"), "orders.total"))
+            .await,
+        "invalid document",
+        "use 2.0.0",
+    );
+    assert_refused(
+        shop.send(&declared(total_means("2.0.0", "Net"), "orders.sum"))
+            .await,
+        "invalid meaning_changed",
+        "`orders.sum`",
+    );
+    shop.send(&declared(total_means("2.0.0", "Net"), "orders.total"))
+        .await
+        .unwrap();
+    assert_eq!(shop.asked(1).await, ["finance"]);
+}
+
+async fn publishing_the_document_without_the_declaration_is_no_way_round_the_notice(
+    database: TestDatabase,
+) {
+    let shop = Shop::starting_with(database, total_means("", "Gross")).await;
+    shop.propose(&declared(total_means("", "Net"), "orders.total"))
+        .await;
+    for text in [
+        total_means("", "Net").to_string(),
+        format!("# merged\n{}", total_means("", "Net")),
+        total_means("2.0.0", "Net of tax").to_string(),
+    ] {
+        assert_eq!(shop.gate(&text).await.outcome, Outcome::Blocked, "{text}");
+        assert_eq!(shop.publish(&text).await.proposal, Some(1));
+    }
+    assert_eq!(shop.version().await, "1.0.0");
+    shop.answer("finance", 1, Answer::Ready).await;
+    assert_eq!(
+        shop.publish(total_means("2.0.0", "Net of tax"))
+            .await
+            .status,
+        PublishStatus::Published
+    );
+    assert_eq!(shop.versions().await[0].changes[0].rule, "meaning-changed");
+}
+
+async fn a_proposed_meaning_does_not_hold_up_a_hotfix(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    shop.propose(&declared(total_means("2.0.0", "Net"), "orders.total"))
+        .await;
+    let hotfix = Orders::new("1.1.0", &["id", "total, description: Gross", "note", "tax"]);
+    assert_eq!(shop.publish(hotfix).await.status, PublishStatus::Published);
+}
+
+async fn a_revision_keeps_the_declaration(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    shop.propose(&declared(total_means("2.0.0", "Net"), "orders.total"))
+        .await;
+    shop.revise(1, total_means("2.0.0", "Without tax")).await;
+    assert_eq!(
+        shop.blockers(1).await,
+        ["awaiting_answer finance", "notice_running"]
+    );
+}
+
+async fn declaring_a_released_meaning_again_changes_nothing(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("", "Gross")).await;
+    let request = declared(total_means("", "Net"), "orders.total");
+    shop.send(&request).await.unwrap();
+    shop.answer("finance", 1, Answer::Ready).await;
+    assert_eq!(
+        shop.send(&request).await.unwrap().status,
+        PublishStatus::Published
+    );
+    assert_eq!(
+        shop.send(&request).await.unwrap().status,
+        PublishStatus::Unchanged
+    );
+    let another = shop
+        .send(&declared(total_means("", "Net"), "orders.note"))
+        .await
+        .unwrap();
+    assert_eq!(
+        (another.status, another.proposal),
+        (PublishStatus::Proposed, Some(2))
+    );
+}

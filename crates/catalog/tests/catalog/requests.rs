@@ -1,0 +1,124 @@
+//! Threads: a consumer's request for a change, and the comments on a proposal.
+
+use catalog::notifications::NoticeKind;
+use catalog::proposals::Details;
+use catalog::publishing::Publish;
+use catalog::requests::{ChangeRequest, NewRequest, RequestState};
+use testing::{Orders, TestDatabase};
+
+use crate::support::*;
+
+testing::on_both_databases!(
+    a_request_is_a_thread_that_the_producer_turns_into_a_proposal,
+    a_request_opens_again_when_its_proposal_is_not_released,
+    only_the_two_teams_or_an_admin_close_a_request,
+    a_comment_reaches_the_owner_the_asked_teams_and_those_in_the_thread,
+);
+
+async fn ask(shop: &Shop) -> ChangeRequest {
+    let new = NewRequest {
+        title: "Drop total".to_owned(),
+        comment: Some("It misleads".to_owned()),
+    };
+    shop.catalog
+        .request_change(shop.team("fraud"), "orders", &new)
+        .await
+        .unwrap()
+}
+
+fn answering(text: impl ToString, request: i64) -> Publish {
+    with_details(
+        text,
+        Details {
+            request: Some(request),
+            ..Details::default()
+        },
+    )
+}
+
+async fn standing(shop: &Shop) -> (RequestState, Option<i64>) {
+    let request = shop.catalog.change_request(&admin(), 1).await.unwrap();
+    (request.state, request.proposal)
+}
+
+async fn a_request_is_a_thread_that_the_producer_turns_into_a_proposal(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    ask(&shop).await;
+    assert_says(&shop.last_told("payments").await, "It misleads");
+    shop.catalog
+        .comment_on_request(shop.owner(), 1, "Agreed")
+        .await
+        .unwrap();
+    assert_says(&shop.last_told("fraud").await, "Agreed");
+
+    assert_refused(
+        shop.send(&answering(without_total(), 9)).await,
+        "invalid request",
+        "no request 9",
+    );
+    shop.send(&answering(without_total(), 1)).await.unwrap();
+    assert_eq!(standing(&shop).await, (RequestState::Proposed, Some(1)));
+    assert_eq!(shop.asked(1).await, ["finance"]);
+}
+
+async fn a_request_opens_again_when_its_proposal_is_not_released(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    ask(&shop).await;
+    shop.send(&answering(without_total(), 1)).await.unwrap();
+    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    assert_eq!(standing(&shop).await, (RequestState::Open, None));
+    shop.send(&answering(Orders::new("1.0.1", &FIELDS), 1))
+        .await
+        .unwrap();
+    assert_eq!(standing(&shop).await, (RequestState::Published, None));
+}
+
+async fn only_the_two_teams_or_an_admin_close_a_request(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    assert_refused(
+        shop.catalog
+            .close_request(shop.team("finance"), ask(&shop).await.number)
+            .await,
+        "forbidden",
+        "payments",
+    );
+    for closer in [shop.team("fraud"), shop.owner(), &admin()] {
+        let number = ask(&shop).await.number;
+        shop.catalog.close_request(closer, number).await.unwrap();
+        assert_eq!(
+            shop.catalog
+                .change_request(closer, number)
+                .await
+                .unwrap()
+                .state,
+            RequestState::Closed
+        );
+    }
+}
+
+async fn a_comment_reaches_the_owner_the_asked_teams_and_those_in_the_thread(
+    database: TestDatabase,
+) {
+    let shop = Shop::proposing(database).await;
+    shop.catalog
+        .comment_on_proposal(shop.team("marketing"), 1, "Why?")
+        .await
+        .unwrap();
+    shop.catalog
+        .comment_on_proposal(shop.owner(), 1, "Refunds")
+        .await
+        .unwrap();
+    for (team, times) in [
+        ("payments", 1),
+        ("finance", 2),
+        ("marketing", 1),
+        ("fraud", 0),
+    ] {
+        assert_eq!(
+            shop.times_told(team, NoticeKind::Commented).await,
+            times,
+            "{team}"
+        );
+    }
+    assert_eq!(shop.consumer(1, "finance").await.answer, None);
+}
