@@ -3,7 +3,16 @@
 
 #![recursion_limit = "256"]
 
+#[cfg(feature = "ssr")]
+mod frame;
 pub mod islands;
+#[cfg(feature = "ssr")]
+pub mod pages;
+#[cfg(feature = "ssr")]
+mod parts;
+
+#[cfg(feature = "ssr")]
+pub use frame::{Frame, Problem, Section, Sent};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

@@ -17,6 +17,11 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     tasks.spawn(repeat("search", state.clone(), |state| async move {
         state.catalog.update_index().await
     }));
+    if state.settings.demo {
+        tasks.spawn(repeat("demo", state.clone(), |state| async move {
+            crate::demo::report_when_due(&state.catalog).await
+        }));
+    }
     tasks
 }
 

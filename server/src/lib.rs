@@ -3,6 +3,9 @@
 mod api;
 mod assets;
 mod background;
+pub mod demo;
+mod layers;
+mod pages;
 mod probes;
 mod status;
 
@@ -45,8 +48,9 @@ pub async fn serve(
         .merge(api::router())
         .merge(assets::router())
         .merge(probes::router())
+        .merge(pages::router(&state))
         .with_state(state);
-    axum::serve(listener, router)
+    axum::serve(listener, layers::around(router))
         .with_graceful_shutdown(shutdown)
         .await
 }

@@ -111,9 +111,14 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
     };
 
     let mut greeting = String::new();
-    if let Some(secret) = catalog.set_up_link().await? {
-        let link = format!("{}/join/{secret}", settings.public_url);
-        greeting = format!("Create the first admin with this link, which works once: {link}\n");
+    if settings.demo {
+        server::demo::prepare(&catalog).await?;
+    } else {
+        catalog.leave_demo().await?;
+        if let Some(secret) = catalog.set_up_link().await? {
+            let link = format!("{}/join/{secret}", settings.public_url);
+            greeting = format!("Create the first admin with this link, which works once: {link}\n");
+        }
     }
     // A closed standard output is no reason to stop serving.
     writeln!(

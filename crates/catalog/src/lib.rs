@@ -11,6 +11,7 @@ pub mod accounts;
 pub mod audit;
 mod clock;
 pub mod contracts;
+mod demo;
 mod error;
 pub mod health;
 mod input;

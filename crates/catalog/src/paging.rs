@@ -40,6 +40,14 @@ impl Paging {
         Ok(self.page(items.collect(), |_| skipped + self.size()))
     }
 
+    /// For the lists that are counted from their start: fields, lineage and search results.
+    pub fn skipping(skipped: usize, limit: usize) -> Self {
+        Self {
+            limit: Some(limit),
+            cursor: Some(cursor(skipped)),
+        }
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, GREATEST_LIMIT)
     }

@@ -1,0 +1,209 @@
+//! What every page knows about the visit, and the document around it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use catalog::access::Action;
+use catalog::{Actor, links};
+use hydration_context::SsrSharedContext;
+use jiff::Timestamp;
+use leptos::prelude::*;
+
+use crate::parts::text::ticks;
+
+pub struct Frame {
+    pub actor: Actor,
+    pub now: Timestamp,
+    /// The path and query of this page, to come back to after signing in.
+    pub address: String,
+    /// The folder of the CSS and the script.
+    pub assets: &'static str,
+    pub demo: bool,
+    pub unread: usize,
+    /// What the last action did.
+    pub flash: Option<String>,
+    /// The form that was just sent, if it comes back.
+    pub sent: Option<Sent>,
+}
+
+/// A form as it was filled in, with the reason why it comes back.
+#[derive(Debug, Default)]
+pub struct Sent {
+    pub action: String,
+    pub values: Vec<(String, String)>,
+    pub problem: Option<Problem>,
+    /// Whether the page has a place for it. If not, it goes at the top.
+    pub(crate) is_placed: AtomicBool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Problem {
+    /// The name of the input at fault.
+    pub field: Option<&'static str>,
+    pub message: String,
+}
+
+impl Sent {
+    pub fn new(action: String, values: Vec<(String, String)>, problem: Option<Problem>) -> Self {
+        Self {
+            action,
+            values,
+            problem,
+            is_placed: AtomicBool::new(false),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Catalog,
+    Inbox,
+    Proposals,
+    Governance,
+    Incidents,
+    Teams,
+    Other,
+}
+
+impl Frame {
+    /// Renders a whole document.
+    pub fn page(&self, section: Section, title: &str, content: impl FnOnce() -> AnyView) -> String {
+        let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
+        let html = owner.with(|| self.document(section, title, content()).to_html());
+        owner.unset();
+        format!("<!DOCTYPE html>{html}")
+    }
+
+    fn document(&self, section: Section, title: &str, content: AnyView) -> AnyView {
+        let asset = |name: &str| format!("{}/{name}", self.assets);
+        let flash = self
+            .flash
+            .as_deref()
+            .map(|text| view! { <p class="banner ok" role="status">{ticks(text)}</p> });
+        view! {
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <title>{format!("{title} · Countersign")}</title>
+                    <link rel="icon" href=asset("icon.svg") />
+                    <link rel="stylesheet" href=asset("app.css") />
+                    <script type="module" src=asset("boot.js")></script>
+                </head>
+                <body>
+                    <a class="skip" href="#main">"Skip to the content"</a>
+                    <header>{self.demo.then(|| self.demo_banner())} {self.navigation(section)}</header>
+                    <main id="main" class="page">{flash} {self.unplaced_form()} {content}</main>
+                    <footer class="page">
+                        <a href="/api">"HTTP API"</a>
+                        <span>{concat!("Countersign ", env!("CARGO_PKG_VERSION"))}</span>
+                    </footer>
+                </body>
+            </html>
+        }
+        .into_any()
+    }
+
+    fn demo_banner(&self) -> AnyView {
+        let roles = [
+            ("producer", "Producer"),
+            ("consumer", "Consumer"),
+            ("governance", "Governance"),
+            ("admin", "Admin"),
+        ];
+        let buttons =
+            roles.map(|(role, label)| view! { <button name="role" value=role>{label}</button> });
+        view! {
+            <div class="demo">
+                <form class="page" method="post" action="/demo/sign-in">
+                    <span><b>"This is a demo."</b> " The shop and its data are invented. Sign in as"</span>
+                    <input type="hidden" name="next" value=self.address.clone() />
+                    {buttons}
+                </form>
+            </div>
+        }
+        .into_any()
+    }
+
+    fn navigation(&self, current: Section) -> AnyView {
+        let signed_in = self.actor.is_signed_in();
+        let browses = self.actor.may(Action::Browse);
+        let entries = [
+            (Section::Catalog, "/", "Catalog", browses),
+            (Section::Inbox, "/inbox", "Inbox", signed_in),
+            (Section::Proposals, "/proposals", "Proposals", browses),
+            (Section::Governance, "/governance", "Governance", signed_in),
+            (Section::Incidents, "/incidents", "Incidents", browses),
+            (Section::Teams, "/teams", "Teams", browses),
+        ];
+        let entries = entries.into_iter().filter(|entry| entry.3).map(|(section, href, label, _)| {
+            let unread = (section == Section::Inbox && self.unread > 0).then(|| {
+                let count = if self.unread > 99 { "99+".to_owned() } else { self.unread.to_string() };
+                view! { <span class="count">{count}<span class="unseen">" unread"</span></span> }
+            });
+            view! { <a href=href aria-current=(section == current).then_some("page")>{label}{unread}</a> }
+        });
+        let account = if signed_in {
+            self.account_menu()
+        } else {
+            let href = format!("/sign-in?next={}", links::encode(&self.address));
+            browses
+                .then(|| view! { <a class="button" href=href>"Sign in"</a> })
+                .into_any()
+        };
+        view! {
+            <div class="top">
+                <div class="page">
+                    <a class="brand" href="/">"Countersign"</a>
+                    <nav aria-label="Main">{entries.collect_view()}</nav>
+                    <div class="account">{account}</div>
+                </div>
+            </div>
+        }
+        .into_any()
+    }
+
+    fn account_menu(&self) -> AnyView {
+        let actor = &self.actor;
+        let others = actor.teams.iter().skip(1).map(|team| {
+            view! { <button name="team" value=team.slug.clone()>{format!("Act for {}", team.slug)}</button> }
+        });
+        view! {
+            {actor.team().map(|_| view! { <a class="button" href="/publish">"Publish" <span class="wide">" a contract"</span></a> })}
+            <details class="menu">
+                <summary>{actor.team().unwrap_or(&actor.name).to_owned()}</summary>
+                <div>
+                    <p class="muted">{format!("{}{}", actor.name, if actor.admin { ", admin" } else { "" })}</p>
+                    {actor.team().map(|team| view! { <a href=links::team(team)>"Your team"</a> })}
+                    {actor.admin.then(|| view! { <a href="/people">"People"</a> })}
+                    <form method="post" action="/switch-team">
+                        <input type="hidden" name="next" value=self.address.clone() />
+                        {others.collect_view()}
+                    </form>
+                    <form method="post" action="/sign-out"><button>"Sign out"</button></form>
+                </div>
+            </details>
+        }
+        .into_any()
+    }
+
+    /// A refusal whose form is no longer on the page, with the typed text so that it is not lost.
+    fn unplaced_form(&self) -> Option<AnyView> {
+        let sent = self
+            .sent
+            .as_ref()
+            .filter(|sent| !sent.is_placed.load(Ordering::Relaxed))?;
+        let is_prose = |name: &str| {
+            ["comment", "reason", "notes", "purpose", "title", "document"].contains(&name)
+        };
+        let typed = sent
+            .values
+            .iter()
+            .filter(|(name, value)| is_prose(name) && !value.trim().is_empty());
+        let typed = typed.map(|(name, value)| {
+            view! { <p class="muted">{format!("Your {name} was not saved:")}</p><pre tabindex="0">{value.clone()}</pre> }
+        });
+        let message = ticks(&sent.problem.as_ref()?.message);
+        Some(view! { <div class="banner bad stack" role="alert"><p>{message}</p>{typed.collect_view()}</div> }.into_any())
+    }
+}

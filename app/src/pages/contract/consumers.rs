@@ -1,0 +1,133 @@
+//! Who reads a contract, and what is built from it.
+
+use catalog::access::Action;
+use catalog::contracts::Neighbour;
+use catalog::subscriptions::Subscription;
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use super::ContractPage;
+use crate::Frame;
+use crate::parts::form::action_button;
+use crate::parts::health::badge;
+use crate::parts::layout::{Tone, card, chip, link, more, row, rows, team_link};
+use crate::parts::text::{code, ticks};
+
+pub(super) fn tab(
+    frame: &Frame,
+    data: &ContractPage,
+    subscriptions: &Page<Subscription>,
+    field: Option<&str>,
+) -> AnyView {
+    let shown = subscriptions
+        .items
+        .iter()
+        .filter(|s| field.is_none_or(|path| s.reads(path)));
+    let list = rows(
+        shown.map(|subscription| {
+            subscription_row(frame, subscription, team_link(&subscription.team))
+        }),
+        "Nobody subscribes yet, so a breaking change would ship without notice. If your team reads this data, subscribe.",
+    );
+    let mut address = data.tab_address("consumers");
+    let narrowed = field.map(|path| {
+        let all = link(address.clone(), "Show all");
+        address.push_str(&format!("&field={}", links::encode(path)));
+        view! { <p class="muted">"Those that read " {code(path)} ". " {all}</p> }
+    });
+    card(
+        "Subscriptions",
+        (narrowed, list, more(&address, subscriptions.next.as_ref())).into_any(),
+    )
+}
+
+/// `subject` is the team on a contract's page, and the contract on a team's.
+pub(crate) fn subscription_row(
+    frame: &Frame,
+    subscription: &Subscription,
+    subject: AnyView,
+) -> AnyView {
+    let Subscription {
+        contract,
+        team,
+        name,
+        ..
+    } = subscription;
+    let quoted = |paths: &[String]| words::list(paths.iter().map(|path| format!("`{path}`")));
+    let mut reads = match subscription.fields.as_slice() {
+        [] => "Reads all fields".to_owned(),
+        fields => format!("Reads {}", quoted(fields)),
+    };
+    reads.push_str(&format!(", built against {}.", subscription.version));
+    if !subscription.missing_fields.is_empty() {
+        reads.push_str(&format!(
+            " Not in the current version: {}.",
+            quoted(&subscription.missing_fields)
+        ));
+    }
+    let main = view! {
+        <div class="line">
+            <b>{subject}</b>
+            <span>{name.clone()}</span>
+            {subscription.orphaned.then(|| chip(Tone::Bad, "Orphaned"))}
+            {subscription.behind.then(|| chip(Tone::Warn, format!("Still on {}", subscription.version)))}
+            {subscription.needs_confirmation.then(|| chip(Tone::Warn, "Not confirmed for a year"))}
+        </div>
+        <p class="lines" dir="auto">{ticks(&subscription.purpose)}</p>
+        <p class="small muted">{ticks(&reads)}</p>
+    };
+    let address = |action: &str| {
+        format!(
+            "{}/{action}?name={}&team={}",
+            links::contract(contract),
+            links::encode(name),
+            links::encode(team)
+        )
+    };
+    let actions = frame.actor.may(Action::Subscribe(team)).then(|| {
+        view! {
+            {subscription.needs_confirmation.then(|| action_button(address("confirm"), "small", "Confirm"))}
+            <a class="button small" href=address("subscribe")>"Change"</a>
+        }
+    });
+    row(main.into_any(), actions.into_any())
+}
+
+pub(super) fn lineage(
+    data: &ContractPage,
+    upstream: &[Neighbour],
+    downstream: &Page<Neighbour>,
+) -> AnyView {
+    let neighbour = |neighbour: &Neighbour| {
+        let steps = if neighbour.depth > 1 {
+            format!(" · {} steps away", neighbour.depth)
+        } else {
+            String::new()
+        };
+        let main = view! {
+            {link(links::contract(&neighbour.id), &neighbour.title)}
+            <span class="muted">{format!(" · {}{steps}", neighbour.owner)}</span>
+        };
+        row(main.into_any(), badge(neighbour.health))
+    };
+    let unknown = data
+        .model
+        .upstream
+        .iter()
+        .filter(|id| upstream.iter().all(|known| known.id != **id));
+    let unknown = unknown.map(|id| row(code(id), chip(Tone::Plain, "Not in the catalog")));
+    let sources = rows(
+        upstream.iter().map(neighbour).chain(unknown),
+        "It names no sources. The custom property `upstream` lists the ids of the contracts that it is built from.",
+    );
+    let built = rows(
+        downstream.items.iter().map(neighbour),
+        "No contract names this one as its `upstream`.",
+    );
+    let built = (
+        built,
+        more(&data.tab_address("lineage"), downstream.next.as_ref()),
+    )
+        .into_any();
+    (card("Built from", sources), card("Built from this", built)).into_any()
+}

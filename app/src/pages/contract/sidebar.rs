@@ -1,0 +1,125 @@
+//! What a visitor needs beside every tab: health, owner, promises, policy and location.
+
+use contract::OnSilence;
+use contract::quantity::format_duration;
+use leptos::prelude::*;
+
+use super::{ContractPage, platform_name};
+use crate::Frame;
+use crate::parts::health::strip;
+use crate::parts::layout::{card, fact, facts, team_link};
+use crate::parts::text::{code, outside_link};
+use crate::parts::time::ago;
+
+pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
+    (
+        health(frame, data),
+        owner(data),
+        promises(data),
+        policy(frame, data),
+        location(data),
+    )
+        .into_any()
+}
+
+fn health(frame: &Frame, data: &ContractPage) -> AnyView {
+    let health = &data.summary.health;
+    let passed = data
+        .checks
+        .iter()
+        .filter(|check| check.passed == Some(true))
+        .count();
+    let time = |at: Option<jiff::Timestamp>, otherwise: &'static str| {
+        at.map_or(otherwise.into_any(), |at| ago(frame, at))
+    };
+    let mut rows = vec![
+        fact("Newest data", time(health.data_updated_at, "not known")),
+        fact("Last checked", time(health.checked_at, "never")),
+    ];
+    if !data.checks.is_empty() {
+        rows.push(fact(
+            "Checks",
+            format!("{passed} of {} pass", data.checks.len()),
+        ));
+    }
+    let content = view! { {strip(&health.recent_runs, 30)}<p class="small muted">"Last 30 runs"</p>{facts(rows)} };
+    card("Health", content.into_any())
+}
+
+fn owner(data: &ContractPage) -> AnyView {
+    let model = &data.model;
+    let mut rows = vec![fact("Team", team_link(&data.summary.owner))];
+    for contact in &model.contacts {
+        let address = contact.url.as_deref().unwrap_or_default();
+        let label = if contact.channel.is_empty() {
+            address
+        } else {
+            &contact.channel
+        };
+        rows.push(fact("Ask in", outside_link(address, label)));
+    }
+    for person in model.people.iter().take(8) {
+        let role = platform_name(person.role.as_deref().unwrap_or("contact"));
+        rows.push(fact(
+            &role,
+            person.name.as_ref().unwrap_or(&person.username).clone(),
+        ));
+    }
+    card("Owner", facts(rows))
+}
+
+fn promises(data: &ContractPage) -> Option<AnyView> {
+    let promises = data
+        .model
+        .service_levels
+        .iter()
+        .map(|level| level.promise.describe());
+    let rows: Vec<_> = promises.map(|(name, value)| fact(&name, value)).collect();
+    (!rows.is_empty()).then(|| card("Promises", facts(rows)))
+}
+
+fn policy(frame: &Frame, data: &ContractPage) -> AnyView {
+    let policy = data.model.policy;
+    let silence = match policy.on_silence {
+        OnSilence::Block => "consumers must ACK",
+        OnSilence::Proceed => "silence does not block",
+    };
+    let rows = vec![
+        fact("Notice", format_duration(policy.notice_period)),
+        fact("Approval", silence),
+        fact("Old version kept", format_duration(policy.migration_window)),
+        fact("Published", ago(frame, data.version.published_at)),
+    ];
+    card("Changes", facts(rows))
+}
+
+fn location(data: &ContractPage) -> AnyView {
+    let model = &data.model;
+    let mut rows = vec![fact("Contract id", code(&model.id))];
+    for server in &model.servers {
+        let kind = platform_name(if server.kind.is_empty() {
+            "server"
+        } else {
+            &server.kind
+        });
+        rows.push(fact(
+            &kind,
+            server.environment.as_ref().unwrap_or(&server.name).clone(),
+        ));
+        if server.is_production() {
+            rows.extend(
+                server
+                    .location
+                    .iter()
+                    .map(|(key, value)| fact(&platform_name(key), code(&value.to_string()))),
+            );
+        }
+    }
+    rows.extend(
+        model
+            .registry_subject
+            .as_deref()
+            .map(|subject| fact("Subject", code(subject))),
+    );
+    card("Get the data", facts(rows))
+}

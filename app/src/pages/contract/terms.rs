@@ -1,0 +1,71 @@
+//! How the data may be used, and the rules that it is held to.
+
+use leptos::prelude::*;
+
+use super::ContractPage;
+use crate::parts::layout::{Tone, card, chip, empty, row, rows};
+use crate::parts::text::{code, markdown, outside_link, ticks};
+
+const MOST_RULES: usize = 500;
+
+pub(super) fn tab(data: &ContractPage) -> AnyView {
+    let model = &data.model;
+    let terms = &model.terms;
+    let compliance = Some(terms.compliance.join(", ")).filter(|list| !list.is_empty());
+    let texts = [
+        ("Purpose", &terms.purpose),
+        ("Usage", &terms.usage),
+        ("Limitations", &terms.limitations),
+        ("Rate limits", &terms.rate_limits),
+        ("Compliance", &compliance),
+    ];
+    let texts = texts
+        .into_iter()
+        .filter_map(|(title, text)| Some(view! { <h3>{title}</h3>{markdown(text.as_ref()?)} }));
+    let texts: Vec<_> = texts.collect();
+    let usage = match texts.is_empty() {
+        true => empty(
+            "It states no terms. They go under `description`, as `purpose`, `usage` and `limitations`.",
+        ),
+        false => texts.into_any(),
+    };
+
+    let of_objects = model
+        .objects
+        .iter()
+        .map(|object| (object.name.clone(), &object.quality));
+    let places = of_objects.chain(
+        model
+            .fields()
+            .into_iter()
+            .map(|at| (at.path, &at.field.quality)),
+    );
+    let rules = places.flat_map(|(path, rules)| {
+        rules
+            .iter()
+            .map(move |rule| row(ticks(&rule.describe()), code(&path)))
+    });
+    let rules = rows(
+        rules.take(MOST_RULES),
+        "It has no quality rules. They go under `quality`, on an object or a field.",
+    );
+
+    let links = model.links.iter().map(|link| {
+        row(
+            outside_link(&link.url, &link.url),
+            link.kind.clone().into_any(),
+        )
+    });
+    let tags = model
+        .tags
+        .iter()
+        .map(|tag| chip(Tone::Plain, tag))
+        .collect_view();
+    view! {
+        {card("Terms of use", usage)}
+        {card("Quality rules", rules)}
+        {(!model.links.is_empty()).then(|| card("Links", rows(links, "")))}
+        {(!model.tags.is_empty()).then(|| card("Tags", view! { <div class="line">{tags}</div> }.into_any()))}
+    }
+    .into_any()
+}

@@ -1,0 +1,18 @@
+//! One module for each page. Each takes the [`Frame`](crate::Frame) and its data, and returns HTML.
+
+pub mod api;
+pub mod catalog;
+pub mod contract;
+pub mod error;
+pub mod governance;
+pub mod inbox;
+pub mod incidents;
+pub mod people;
+pub mod proposal;
+pub mod proposals;
+pub mod publish;
+pub mod request;
+pub mod sign_in;
+pub mod subscribe;
+pub mod team;
+pub mod teams;

@@ -1,0 +1,193 @@
+//! What the visitor can do about a proposal: answer, release, or overrule.
+
+use catalog::access::Action;
+use catalog::proposals::{Answer, BlockerReason, Consumer};
+use catalog::{links, words};
+use leptos::prelude::*;
+
+use super::ProposalPage;
+use super::standing::answer_chip;
+use crate::Frame;
+use crate::parts::changes;
+use crate::parts::form::{Form, action_button, hidden, submit};
+use crate::parts::layout::card;
+use crate::parts::time::{day, deadline};
+
+/// Not a live region: the form signs the changes that stood here when the page was opened.
+pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
+    let proposal = &data.view.proposal;
+    let own_changes = consumer
+        .changes
+        .iter()
+        .filter_map(|index| proposal.changes.get(*index));
+    let readers = consumer
+        .subscriptions
+        .iter()
+        .filter(|reader| reader.affected)
+        .map(|reader| match &reader.downstream {
+            Some(contract) => format!("your contract {contract}"),
+            None => format!("“{}”", reader.name),
+        });
+    view! {
+        <section class=if data.is_open() && consumer.is_silent() { "card urgent" } else { "card" }>
+            <div class="line">
+                <h2>{format!("What changes for {}", consumer.team)}</h2>
+                {consumer.answer.map(|_| view! { <span class="end">{answer_chip(consumer, true)}</span> })}
+            </div>
+            {changes::list(own_changes.map(|change| (change, String::new())))}
+            <p class="muted">{format!("Read by {}.", words::list(readers))}</p>
+            {data.is_open().then(|| answer_form(frame, data, consumer))}
+        </section>
+    }
+    .into_any()
+}
+
+fn answer_form(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
+    let ends_at = data.view.proposal.notice_ends_at;
+    let ack = match ends_at > frame.now {
+        true => format!("ACK: we will be ready by {}", day(frame, ends_at)),
+        false => "ACK: we are ready".to_owned(),
+    };
+    let form = Form::new(
+        frame,
+        format!("{}/answer?team={}", data.address(), consumer.team),
+    );
+    let has_date = form
+        .sent_values("needs_until")
+        .is_some_and(|dates| dates.iter().any(|date| !date.is_empty()));
+    let content = view! {
+        {hidden("fingerprint", &consumer.fingerprint)}
+        {form.input("comment", "Comment").placeholder("Optional, unless you object").area(1)}
+        <div class="actions">
+            <button class=if consumer.answer.is_none() { "button primary" } else { "button" } name="answer" value="ack">{ack}</button>
+            <button class="button" name="answer" value="ready">"We have already migrated"</button>
+            <button class="button" name="answer" value="object">"Object"</button>
+        </div>
+        <details class="fold" open=has_date>
+            <summary>"Ask for more time with an objection"</summary>
+            {form.input("needs_until", "We need until").line("date")}
+        </details>
+    };
+    match consumer.answer {
+        Some(_) => form.folded("Change our answer", content.into_any()),
+        None => form.post(content.into_any()),
+    }
+}
+
+pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+    let view = &data.view;
+    if !data.is_open() || !frame.actor.may(Action::CloseProposal(&view.owner)) {
+        return None;
+    }
+    let teams = |reason: BlockerReason| {
+        let blockers = view
+            .blockers
+            .iter()
+            .filter(|blocker| blocker.reason == reason);
+        Some(words::list(
+            blockers.filter_map(|blocker| blocker.team.as_ref()),
+        ))
+        .filter(|teams| !teams.is_empty())
+    };
+    let is_outdated = view
+        .blockers
+        .iter()
+        .any(|blocker| blocker.reason == BlockerReason::Outdated);
+    let earliest = view
+        .blockers
+        .iter()
+        .filter_map(|blocker| blocker.until)
+        .max();
+    let title = match (
+        teams(BlockerReason::Objection),
+        teams(BlockerReason::AwaitingAnswer),
+    ) {
+        _ if view.blockers.is_empty() => "It may ship now".to_owned(),
+        _ if is_outdated => "It needs a revision".to_owned(),
+        (Some(teams), _) => format!("Held by an objection from {teams}"),
+        (None, Some(teams)) => format!("Waiting for {teams}"),
+        (None, None) => "Every team has agreed".to_owned(),
+    };
+    let when = earliest.map(|at| {
+        view! { <p>"The first day it may ship is " <b>{deadline(frame, at)}</b> ", or sooner if every affected team has migrated."</p> }
+    });
+    let revise = frame.actor.may(Action::Publish(&view.owner)).then(|| {
+        let href = format!(
+            "/publish?contract={}&proposal={}",
+            links::encode(&view.proposal.contract),
+            view.proposal.number
+        );
+        view! { <a class="button" href=href>"Revise"</a> }
+    });
+    let weight = if view.blockers.is_empty() {
+        "primary"
+    } else {
+        ""
+    };
+    let content = view! {
+        {when}
+        <div class="actions">
+            {action_button(format!("{}/release", data.address()), weight, format!("Release {}", view.proposal.version))}
+            {revise}
+            <details class="menu">
+                <summary class="button">"Withdraw"</summary>
+                <div>
+                    <p class="muted">"The answers so far will be lost."</p>
+                    <form method="post" action=format!("{}/withdraw", data.address())><button>"Withdraw the proposal"</button></form>
+                </div>
+            </details>
+        </div>
+    };
+    Some(card(title, content.into_any()))
+}
+
+pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+    if !data.is_open() || !frame.actor.may(Action::Administer) || data.view.blockers.is_empty() {
+        return None;
+    }
+    let holding = data
+        .affected()
+        .filter(|consumer| consumer.is_silent() || consumer.objects());
+    let holding: Vec<(String, String)> = holding
+        .map(|consumer| {
+            let what = if consumer.answer == Some(Answer::Object) {
+                "objection"
+            } else {
+                "silence"
+            };
+            (
+                consumer.team.clone(),
+                format!("The {what} of {}", consumer.team),
+            )
+        })
+        .collect();
+    let waiver = if data.view.proposal.notice_ends_at > frame.now {
+        view! { <p class="muted">"Once the notice has ended, you can waive a team's silence or objection."</p> }.into_any()
+    } else if holding.is_empty() {
+        ().into_any()
+    } else {
+        let form = Form::new(frame, format!("{}/waive", data.address()));
+        let reason = form
+            .input("reason", "Reason for the waiver")
+            .required()
+            .hint("It stays on record, and the team is told.");
+        form.post(
+            (
+                form.input("team", "Waive").choice(holding),
+                reason.line("text"),
+                submit("", "Waive"),
+            )
+                .into_any(),
+        )
+    };
+    let form = Form::new(frame, format!("{}/emergency", data.address()));
+    let reason = form
+        .input("reason", "What is the emergency?")
+        .required()
+        .hint("It ships at once, past every blocker. Everyone is told, and the version is marked for good.");
+    let emergency = form.folded(
+        "Release in an emergency",
+        (reason.line("text"), submit("danger", "Release now")).into_any(),
+    );
+    Some(card("As an admin", (waiver, emergency).into_any()))
+}

@@ -1,0 +1,183 @@
+//! One proposal. A consumer sees what changes for them and by when; the producer sees who is missing.
+
+mod actions;
+mod standing;
+
+use catalog::audit::Event;
+use catalog::notifications::Unreached;
+use catalog::proposals::{Consumer, ProposalState, ProposalView};
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use crate::islands::LiveUpdates;
+use crate::parts::layout::{Tone, card, chip, empty, link, more, rows};
+use crate::parts::text::markdown;
+use crate::parts::time::day;
+use crate::parts::{changes, timeline};
+use crate::{Frame, Section};
+
+pub struct ProposalPage {
+    pub view: ProposalView,
+    pub events: Page<Event>,
+    pub unreached: Vec<Unreached>,
+    /// The old and the new text, when the visitor asks for the text diff.
+    pub sources: Option<(Vec<u8>, Vec<u8>)>,
+    /// Changes whenever the page would.
+    pub pulse: String,
+}
+
+impl ProposalPage {
+    fn address(&self) -> String {
+        links::proposal(self.view.proposal.number)
+    }
+
+    fn is_open(&self) -> bool {
+        self.view.proposal.state == ProposalState::Open
+    }
+
+    fn affected(&self) -> impl Iterator<Item = &Consumer> {
+        self.view
+            .consumers
+            .iter()
+            .filter(|consumer| consumer.affected)
+    }
+}
+
+pub(crate) fn state_chip(state: ProposalState) -> AnyView {
+    match state {
+        ProposalState::Open => chip(Tone::Warn, "Open"),
+        ProposalState::Released => chip(Tone::Ok, "✓ Released"),
+        ProposalState::Withdrawn => chip(Tone::Plain, "Withdrawn"),
+        ProposalState::Expired => chip(Tone::Plain, "Expired"),
+    }
+}
+
+pub fn page(frame: &Frame, data: &ProposalPage) -> String {
+    let ProposalView {
+        proposal,
+        title,
+        owner,
+        ..
+    } = &data.view;
+    let name = format!("{title} {} → {}", proposal.base_version, proposal.version);
+    frame.page(Section::Proposals, &name, || {
+        let branch = proposal.git_ref.as_ref().map(|branch| format!(" from the branch {branch}")).unwrap_or_default();
+        let reason = proposal.reason.as_ref().map(|reason| format!(" “{reason}”")).unwrap_or_default();
+        let lead = format!("Proposed by {owner} on {}{branch}.{reason}", day(frame, proposal.opened_at));
+        let own = data.affected().filter(|consumer| frame.actor.is_member(&consumer.team));
+        let events = data.events.items.iter().map(|event| timeline::event(frame, event, None));
+        let page = if data.sources.is_some() { format!("{}?diff=text", data.address()) } else { data.address() };
+        let live = data.is_open().then(|| {
+            view! { <LiveUpdates page=page pulse=format!("{}/pulse", data.address()) seen=data.pulse.clone() /> }
+        });
+        view! {
+            <div class="heading" id="title" data-live="">
+                <div>
+                    <p class="small muted crumbs">
+                        {link(links::contract(&proposal.contract), title)}
+                        {format!(" / Proposal {}", proposal.number)}
+                    </p>
+                    <div class="line"><h1>{name.clone()}</h1>{headline_chip(frame, data)}</div>
+                    <p class="muted">{lead}</p>
+                </div>
+            </div>
+            <div class="columns">
+                <div class="stack">
+                    {own.map(|consumer| actions::answer_card(frame, data, consumer)).collect_view()}
+                    <div class="stack" id="substance" data-live="">
+                        {actions::producer_card(frame, data)}
+                        {migration(data)}
+                        {all_changes(data)}
+                    </div>
+                    {actions::admin_card(frame, data)}
+                    <section class="card">
+                        <h2>"Activity"</h2>
+                        <div id="activity" data-live="">
+                            {rows(events, "")}
+                            {more(&data.address(), data.events.next.as_ref())}
+                        </div>
+                        {timeline::comment_form(frame, format!("{}/comments", data.address()))}
+                    </section>
+                </div>
+                <aside class="stack" id="standing" data-live="">{standing::cards(frame, data)}</aside>
+            </div>
+            {live}
+        }
+        .into_any()
+    })
+}
+
+fn headline_chip(frame: &Frame, data: &ProposalPage) -> AnyView {
+    if !data.is_open() {
+        state_chip(data.view.proposal.state)
+    } else if data
+        .affected()
+        .any(|consumer| consumer.is_silent() && frame.actor.is_member(&consumer.team))
+    {
+        chip(Tone::Warn, "Waiting for your team")
+    } else if data.view.blockers.is_empty() {
+        chip(Tone::Ok, "✓ Ready to release")
+    } else if data.affected().any(Consumer::objects) {
+        chip(Tone::Bad, "✕ Objection")
+    } else {
+        chip(Tone::Warn, "Open")
+    }
+}
+
+fn migration(data: &ProposalPage) -> Option<AnyView> {
+    let ProposalView {
+        proposal,
+        migration_window_seconds,
+        ..
+    } = &data.view;
+    let window = contract::quantity::format_duration(std::time::Duration::from_secs(
+        *migration_window_seconds,
+    ));
+    let supported = format!(
+        "{} stays supported for {window} after the release.",
+        proposal.base_version
+    );
+    let content =
+        view! { {markdown(proposal.notes.as_ref()?)}<p class="small muted">{supported}</p> };
+    Some(card("How to migrate", content.into_any()))
+}
+
+fn all_changes(data: &ProposalPage) -> AnyView {
+    let proposal = &data.view.proposal;
+    let remark = |index: usize| {
+        let teams = data
+            .affected()
+            .filter(|consumer| consumer.changes.binary_search(&index).is_ok());
+        match words::list(teams.map(|consumer| &consumer.team)) {
+            teams if teams.is_empty() => teams,
+            teams => format!("affects {teams}"),
+        }
+    };
+    let (content, other_view) = match &data.sources {
+        Some((old, new)) => (
+            changes::text_diff(old, new),
+            link(data.address(), "Show field by field"),
+        ),
+        None => {
+            let list = match proposal.changes.as_slice() {
+                [] => empty("It changes no promise of the current version."),
+                all => changes::list(
+                    all.iter()
+                        .enumerate()
+                        .map(|(index, change)| (change, remark(index))),
+                ),
+            };
+            (
+                list,
+                link(format!("{}?diff=text", data.address()), "Show as text diff"),
+            )
+        }
+    };
+    view! {
+        <section class="card">
+            <div class="line"><h2>"All changes"</h2><span class="end small">{other_view}</span></div>
+            {content}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,82 @@
+//! The list of proposals.
+
+use catalog::proposals::{ProposalState, ProposalSummary};
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use super::proposal::state_chip;
+use crate::parts::layout::{Tone, chip, heading, link, more, row, rows, tabs};
+use crate::parts::text::ticks;
+use crate::parts::time::{ago, deadline};
+use crate::{Frame, Section};
+
+pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummary>) -> String {
+    frame.page(Section::Proposals, "Proposals", || {
+        let address = |state: ProposalState| format!("/proposals?state={}", state.as_str());
+        let states = [
+            (ProposalState::Open, "Open"),
+            (ProposalState::Released, "Released"),
+            (ProposalState::Withdrawn, "Withdrawn"),
+            (ProposalState::Expired, "Expired"),
+        ];
+        let none = format!(
+            "No proposal is {}. One opens when a producer publishes a change that would break a subscriber.",
+            state.as_str()
+        );
+        view! {
+            {heading("Proposals", "Breaking changes, and the teams that have to sign them.")}
+            {tabs(states.map(|(own, label)| (address(own), label.to_owned(), own == state)))}
+            <div class="card">
+                {rows(proposals.items.iter().map(|summary| summary_row(frame, summary)), &none)}
+                {more(&address(state), proposals.next.as_ref())}
+            </div>
+        }
+        .into_any()
+    })
+}
+
+pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
+    let proposal = &summary.proposal;
+    let what = match proposal.changes.as_slice() {
+        [] => String::new(),
+        [only] => only.message.clone(),
+        [first, rest @ ..] => format!(
+            "{}, and {}",
+            first.message.trim_end_matches('.'),
+            words::count(rest.len(), "more change")
+        ),
+    };
+    let when = match proposal.closed_at {
+        Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_any(),
+        None => {
+            let verb = if proposal.notice_ends_at > frame.now {
+                "the notice ends on "
+            } else {
+                "the notice ended on "
+            };
+            view! { {verb}{deadline(frame, proposal.notice_ends_at)} }.into_any()
+        }
+    };
+    let name = format!(
+        "{} {} → {}",
+        summary.title, proposal.base_version, proposal.version
+    );
+    let main = view! {
+        <b>{link(links::proposal(proposal.number), name)}</b>
+        <p>{ticks(&what)}</p>
+        <p class="small muted">{format!("Proposal {} by {} · ", proposal.number, summary.owner)}{when}</p>
+    };
+    let answers = format!("{} of {} answered", summary.answered, summary.asked);
+    let end = match proposal.state {
+        ProposalState::Open if summary.objections > 0 => chip(
+            Tone::Bad,
+            format!("✕ {}", words::count(summary.objections, "objection")),
+        ),
+        ProposalState::Open if summary.answered == summary.asked => {
+            chip(Tone::Ok, format!("✓ {answers}"))
+        }
+        ProposalState::Open => chip(Tone::Warn, answers),
+        closed => state_chip(closed),
+    };
+    row(main.into_any(), end)
+}

@@ -1,0 +1,206 @@
+//! Publishing by paste or upload, and revising a proposal.
+
+use catalog::proposals::Proposal;
+use catalog::publishing::{Outcome, Verdict};
+use catalog::words;
+use contract::Level;
+use leptos::prelude::*;
+
+use crate::parts::changes;
+use crate::parts::form::Form;
+use crate::parts::layout::{Tone, chip, heading, row, rows};
+use crate::parts::text::{decoded, ticks};
+use crate::parts::time::deadline;
+use crate::{Frame, Section};
+
+#[derive(Default)]
+pub struct PublishPage {
+    /// The form's own address, which says what it is for.
+    pub action: String,
+    /// The title of the contract that is being changed.
+    pub title: Option<String>,
+    pub source: Vec<u8>,
+    pub revising: Option<Proposal>,
+    /// The answer to "Check first".
+    pub verdict: Option<Verdict>,
+}
+
+const EXAMPLE: &str = "apiVersion: v3.1.0
+kind: DataContract
+id: orders
+name: Orders
+version: 1.0.0
+status: active
+description:
+  purpose: One row for each confirmed order.
+schema:
+  - name: orders
+    properties:
+      - name: order_id
+        logicalType: string
+        primaryKey: true
+        description: Never reused.";
+
+pub fn page(frame: &Frame, data: &PublishPage) -> String {
+    let (title, button) = match (&data.revising, &data.title) {
+        (Some(proposal), _) => (
+            format!("Revise proposal {}", proposal.number),
+            "Save the revision",
+        ),
+        (None, Some(title)) => (format!("Publish a change to {title}"), "Publish"),
+        (None, None) => ("Publish a contract".to_owned(), "Publish"),
+    };
+    let lead = match data.revising {
+        Some(_) => {
+            "A team's answer stays unless the changes that affect it differ. A new breaking change restarts the notice."
+        }
+        None => {
+            "A change that would break a subscriber is held as a proposal. Anything else goes live at once."
+        }
+    };
+    frame.page(Section::Other, &title, || {
+        let form = Form::new(frame, &data.action);
+        let document = form
+            .input("document", "Contract")
+            .value(decoded(&data.source))
+            .placeholder(EXAMPLE)
+            .hint("ODCS or the Data Contract Specification, as YAML or JSON. It is stored as you wrote it, comments included.");
+        let content = view! {
+            <div class="columns">
+                <div class="card form">
+                    {document.code_area(26)}
+                    <div class="input">
+                        <label><span>"Or upload a file"</span><input type="file" name="file" accept=".yaml,.yml,.json" /></label>
+                    </div>
+                </div>
+                <div class="card form">
+                    {team_input(frame, &form, data)}
+                    <h2>"If it breaks a subscriber"</h2>
+                    {details(&form, data.revising.as_ref())}
+                    <div class="actions">
+                        <button class="button primary">{button}</button>
+                        <button class="button" name="check" value="true">"Check first"</button>
+                    </div>
+                </div>
+            </div>
+        };
+        let verdict = data.verdict.as_ref().map(|verdict| verdict_card(frame, verdict));
+        (heading(&title, lead), verdict, form.post_with_file(content.into_any())).into_any()
+    })
+}
+
+/// Only a new contract needs its owner named, and only by someone who has a choice.
+fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<AnyView> {
+    let teams = &frame.actor.teams;
+    if data.title.is_some() {
+        None
+    } else if teams.iter().any(|team| team.platform) {
+        Some(
+            form.input("team", "On behalf of")
+                .hint("A team's slug. Leave it empty for your own team or the present owner.")
+                .line("text"),
+        )
+    } else {
+        let own = teams
+            .iter()
+            .map(|team| (team.slug.clone(), team.slug.clone()));
+        (teams.len() > 1).then(|| form.input("team", "Owner").choice(own.collect()))
+    }
+}
+
+fn details(form: &Form<'_>, revising: Option<&Proposal>) -> AnyView {
+    let text = |pick: fn(&Proposal) -> Option<String>| revising.and_then(pick).unwrap_or_default();
+    let release_at =
+        text(|proposal| Some(proposal.release_at?.strftime("%Y-%m-%dT%H:%M").to_string()));
+    (
+        form.input("reason", "Reason")
+            .value(text(|proposal| proposal.reason.clone()))
+            .area(2),
+        form.input("notes", "How to migrate")
+            .value(text(|proposal| proposal.notes.clone()))
+            .hint("Markdown.")
+            .area(4),
+        form.input("release_at", "Release time (UTC)")
+            .value(release_at)
+            .hint("Optional. It ships then by itself, if it is clear.")
+            .line("datetime-local"),
+        form.input("meaning_changed", "Fields whose meaning changes")
+            .value(text(|proposal| Some(proposal.meaning_changed.join(", "))))
+            .hint("Paths with commas between them, like `orders.amount` going from gross to net.")
+            .line("text"),
+    )
+        .into_any()
+}
+
+fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
+    let Verdict { id, version, .. } = verdict;
+    let proposal = verdict.proposal.unwrap_or_default();
+    let (tone, word, text) = match verdict.outcome {
+        Outcome::New => (
+            Tone::Ok,
+            "✓ New",
+            format!("This would publish `{id}` as {version}."),
+        ),
+        Outcome::Unchanged => (
+            Tone::Plain,
+            "Unchanged",
+            format!("This is the current text of `{id}`."),
+        ),
+        Outcome::Publishable => (
+            Tone::Ok,
+            "✓ Clear",
+            format!("{version} would go live at once. It breaks no other team."),
+        ),
+        Outcome::Releasable => (
+            Tone::Ok,
+            "✓ Clear",
+            format!("It matches proposal {proposal}, which may be released."),
+        ),
+        Outcome::Blocked => (
+            Tone::Warn,
+            "Held",
+            format!("It matches proposal {proposal}, which is still blocked."),
+        ),
+        Outcome::NeedsProposal => (
+            Tone::Warn,
+            "Held",
+            format!(
+                "It would ask {} for an answer.",
+                words::list(&verdict.affected)
+            ),
+        ),
+    };
+    let ends = verdict.notice_ends_at.filter(|_| !verdict.passed);
+    let with_hints = verdict.changes.iter().map(|change| {
+        (
+            change,
+            change
+                .hint
+                .clone()
+                .filter(|_| change.level == Level::Breaking)
+                .unwrap_or_default(),
+        )
+    });
+    let warnings = verdict.warnings.iter().map(|warning| {
+        let place = warning
+            .line
+            .map(|line| format!("Line {line}: "))
+            .unwrap_or_default();
+        row(
+            ticks(&format!("{place}{}", warning.message)),
+            chip(Tone::Warn, "! Warning"),
+        )
+    });
+    view! {
+        <section class="card verdict" role="status">
+            <p>
+                {chip(tone, word)}" "{ticks(&text)}
+                {ends.map(|at| view! { " End of the notice: " {deadline(frame, at)} "." })}
+                <span class="muted">" Nothing has been saved yet."</span>
+            </p>
+            {(!verdict.changes.is_empty()).then(|| changes::list(with_hints))}
+            {(!verdict.warnings.is_empty()).then(|| rows(warnings, ""))}
+        </section>
+    }
+    .into_any()
+}

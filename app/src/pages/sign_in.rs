@@ -1,0 +1,82 @@
+//! Signing in, and choosing a password through a one-time link.
+
+use catalog::accounts::Person;
+use catalog::links;
+use leptos::prelude::*;
+
+use crate::parts::form::{Form, submit};
+use crate::{Frame, Section};
+
+fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> AnyView) -> String {
+    frame.page(Section::Other, title, || {
+        view! { <div class="card narrow"><h1>{title.to_owned()}</h1><p class="muted">{lead.to_owned()}</p>{form()}</div> }.into_any()
+    })
+}
+
+pub fn page(frame: &Frame, next: &str) -> String {
+    let lead = match frame.demo {
+        true => "The demo needs no password: choose a role at the top of the page.",
+        false => "If you have no account or forgot your password, ask an admin for a link.",
+    };
+    narrow(frame, "Sign in", lead, || {
+        let form = Form::new(frame, format!("/sign-in?next={}", links::encode(next)));
+        let inputs = (
+            form.input("email", "Email")
+                .required()
+                .autocomplete("username")
+                .line("email"),
+            form.input("password", "Password")
+                .required()
+                .autocomplete("current-password")
+                .line("password"),
+            submit("primary", "Sign in"),
+        );
+        form.post(inputs.into_any())
+    })
+}
+
+/// With no person it is the set-up link, which creates the first admin.
+pub fn join(frame: &Frame, action: &str, person: Option<&Person>) -> String {
+    let (title, lead) = match person {
+        Some(person) => (
+            "Choose a password",
+            format!("For {}, {}.", person.name, person.email),
+        ),
+        None => (
+            "Set up Countersign",
+            "This creates the first admin. You can invite everyone else afterwards.".to_owned(),
+        ),
+    };
+    narrow(frame, title, &lead, || {
+        let form = Form::new(frame, action);
+        let account = person.is_none().then(|| {
+            let team = form
+                .input("slug", "Your team")
+                .hint("A slug like `data-platform`. Contracts are owned by teams.");
+            (
+                form.input("name", "Your name")
+                    .required()
+                    .autocomplete("name")
+                    .line("text"),
+                form.input("email", "Email")
+                    .required()
+                    .autocomplete("username")
+                    .line("email"),
+                team.line("text"),
+            )
+        });
+        let password = form
+            .input("password", "Password")
+            .required()
+            .autocomplete("new-password")
+            .hint("At least 10 characters.");
+        form.post(
+            (
+                account,
+                password.line("password"),
+                submit("primary", "Save and sign in"),
+            )
+                .into_any(),
+        )
+    })
+}

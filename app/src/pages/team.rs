@@ -1,0 +1,144 @@
+//! One team: what it owns and reads, its members and its tokens.
+
+use catalog::access::Action;
+use catalog::accounts::{Person, Team, Token};
+use catalog::contracts::ContractSummary;
+use catalog::proposals::ProposalSummary;
+use catalog::subscriptions::Subscription;
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use super::contract::{status_chip, subscription_row};
+use super::proposals::summary_row;
+use super::teams::role_chips;
+use crate::parts::form::{Form, action_button, submit};
+use crate::parts::health::badge;
+use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
+use crate::parts::time::ago;
+use crate::{Frame, Section};
+
+pub struct TeamPage {
+    pub team: Team,
+    pub contracts: Page<ContractSummary>,
+    pub offered: Vec<ContractSummary>,
+    pub subscriptions: Page<Subscription>,
+    pub proposals: Vec<ProposalSummary>,
+    /// `None` where the visitor may not see them.
+    pub members: Option<Vec<Person>>,
+    pub tokens: Option<Vec<Token>>,
+    /// A token that was created by this request.
+    pub new_token: Option<String>,
+}
+
+pub fn page(frame: &Frame, data: &TeamPage) -> String {
+    let team = &data.team;
+    frame.page(Section::Teams, &team.name, || {
+        let address = links::team(&team.slug);
+        let offered = data.offered.iter().map(|contract| contract_row(contract, chip(Tone::Warn, "Offered to this team")));
+        let owned = data.contracts.items.iter().map(|contract| contract_row(contract, badge(contract.health.state)));
+        let contracts = rows(offered.chain(owned), "It owns no contract yet. A member publishes the first with “Publish a contract”.");
+        let all = data.contracts.next.as_ref().map(|_| view! { <p class="more">{link(format!("/?owner={}", team.slug), "See all in the catalog")}</p> });
+        let reads = data.subscriptions.items.iter().map(|subscription| {
+            subscription_row(frame, subscription, link(links::contract(&subscription.contract), &subscription.contract_title))
+        });
+        let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
+        let proposals = rows(data.proposals.iter().map(|summary| summary_row(frame, summary)), "");
+        let manages = frame.actor.may(Action::ManageTeam(&team.slug));
+        view! {
+            <div class="heading">
+                <div>
+                    <p class="small muted crumbs">{link("/teams", "Teams")}{format!(" / {}", team.slug)}</p>
+                    <div class="line"><h1>{team.name.clone()}</h1>{role_chips(team)}</div>
+                </div>
+                <div class="actions">{manages.then(|| view! { <a class="button" href=format!("{address}/notifications")>"Notifications"</a> })}</div>
+            </div>
+            {data.new_token.as_deref().map(|token| secret("Copy the token now. It is not shown again.", token))}
+            <div class="columns">
+                <div class="stack">
+                    {(!data.proposals.is_empty()).then(|| card("Open proposals", proposals))}
+                    {card("Owns", (contracts, all).into_any())}
+                    {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_any())}
+                </div>
+                <aside class="stack">
+                    {data.members.as_deref().map(|people| members(frame, &address, people, manages))}
+                    {data.tokens.as_deref().map(|all| tokens(frame, &address, all))}
+                </aside>
+            </div>
+        }
+        .into_any()
+    })
+}
+
+fn contract_row(contract: &ContractSummary, end: AnyView) -> AnyView {
+    let main = view! {
+        <div class="line">
+            <b>{link(links::contract(&contract.id), &contract.title)}</b>
+            <span class="muted">{format!("{} · {}", contract.version, words::count(contract.consumers, "consumer"))}</span>
+            {status_chip(&contract.status)}
+        </div>
+    };
+    row(main.into_any(), end)
+}
+
+fn members(frame: &Frame, address: &str, people: &[Person], manages: bool) -> AnyView {
+    let people = people.iter().map(|person| {
+        let main = view! { {person.name.clone()}<p class="small muted">{person.email.clone()}</p> };
+        let remove = manages.then(|| {
+            action_button(
+                format!("{address}/members/{}/remove", person.id),
+                "small",
+                "Remove",
+            )
+        });
+        row(main.into_any(), remove.into_any())
+    });
+    let add = manages.then(|| {
+        let form = Form::new(frame, format!("{address}/members"));
+        let email = form
+            .input("email", "Email")
+            .required()
+            .hint("Of someone who has an account. Admins invite new people.");
+        form.folded(
+            "Add a member",
+            (email.line("email"), submit("", "Add")).into_any(),
+        )
+    });
+    card(
+        "Members",
+        (rows(people, "It has no members, only its tokens."), add).into_any(),
+    )
+}
+
+fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
+    let tokens = tokens.iter().map(|token| {
+        let access = if token.read_only { "read-only, created " } else { "created " };
+        let main = view! { {token.name.clone()}<p class="small muted">{access}{ago(frame, token.created_at)}</p> };
+        row(main.into_any(), action_button(format!("{address}/tokens/{}/revoke", token.id), "small", "Revoke"))
+    });
+    let form = Form::new(frame, format!("{address}/tokens"));
+    let name = form
+        .input("name", "Name")
+        .required()
+        .hint("Where it will be used, like `ci`.")
+        .line("text");
+    let create = form.folded(
+        "Create a token",
+        (
+            name,
+            form.checkbox("read_only", "Read-only", false),
+            submit("", "Create"),
+        )
+            .into_any(),
+    );
+    card(
+        "API tokens",
+        (
+            rows(
+                tokens,
+                "None yet. A token lets CI and scripts act for this team.",
+            ),
+            create,
+        )
+            .into_any(),
+    )
+}

@@ -1,0 +1,46 @@
+//! The list of teams, where an admin also creates one.
+
+use catalog::access::Action;
+use catalog::accounts::Team;
+use catalog::{Page, links};
+use leptos::prelude::*;
+
+use crate::parts::form::{Form, submit};
+use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows};
+use crate::{Frame, Section};
+
+pub(crate) fn role_chips(team: &Team) -> AnyView {
+    let roles = [(team.governance, "Governance"), (team.platform, "Platform")];
+    roles
+        .map(|(holds, role)| holds.then(|| chip(Tone::Plain, role)))
+        .into_any()
+}
+
+pub fn page(frame: &Frame, teams: &Page<Team>) -> String {
+    frame.page(Section::Teams, "Teams", || {
+        let list = teams.items.iter().map(|team| {
+            let main = view! { <b>{link(links::team(&team.slug), &team.name)}</b><span class="muted">{format!(" · {}", team.slug)}</span> };
+            row(main.into_any(), role_chips(team))
+        });
+        let create = frame.actor.may(Action::Administer).then(|| {
+            let form = Form::new(frame, "/teams");
+            let inputs = (
+                form.input("name", "Name").required().line("text"),
+                form.input("slug", "Slug").required().hint("Its name in addresses and scripts, like `finance-analytics`. It cannot change.").line("text"),
+                form.checkbox("governance", "Reviews personal data", false),
+                form.checkbox("platform", "Publishes on behalf of other teams", false),
+                submit("primary", "Create the team"),
+            );
+            let invite = view! { <p class="small">{link("/people", "Invite people")}</p> };
+            card("New team", (form.post(inputs.into_any()), invite).into_any())
+        });
+        view! {
+            {heading("Teams", "Teams own contracts, subscribe to them and answer proposals.")}
+            <div class="columns">
+                <div class="card">{rows(list, "There are no teams yet. An admin creates them here.")}{more("/teams", teams.next.as_ref())}</div>
+                <aside>{create}</aside>
+            </div>
+        }
+        .into_any()
+    })
+}

@@ -1,0 +1,247 @@
+//! Forms that come back filled in, with the message beside the input at fault.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering;
+
+use leptos::prelude::*;
+
+use super::text::ticks;
+use crate::{Frame, Sent};
+
+pub(crate) struct Form<'a> {
+    action: String,
+    sent: Option<&'a Sent>,
+    is_problem_shown: Cell<bool>,
+}
+
+/// One labelled input. End with [`Input::line`], [`Input::area`] or [`Input::choice`].
+pub(crate) struct Input<'a> {
+    form: &'a Form<'a>,
+    name: &'static str,
+    label: String,
+    value: String,
+    hint: &'a str,
+    placeholder: &'a str,
+    autocomplete: &'static str,
+    required: bool,
+}
+
+impl<'a> Form<'a> {
+    /// Two forms on a page need different actions, if only by their query.
+    pub(crate) fn new(frame: &'a Frame, action: impl Into<String>) -> Self {
+        let action = action.into();
+        Self {
+            sent: frame.sent.as_ref().filter(|sent| sent.action == action),
+            action,
+            is_problem_shown: Cell::new(false),
+        }
+    }
+
+    pub(crate) fn came_back(&self) -> bool {
+        self.sent.is_some()
+    }
+
+    /// What was sent under a name, or `None` if the form is fresh.
+    pub(crate) fn sent_values(&self, name: &str) -> Option<Vec<&'a str>> {
+        let named = self.sent?.values.iter().filter(|(own, _)| own == name);
+        Some(named.map(|(_, value)| value.as_str()).collect())
+    }
+
+    pub(crate) fn input(&'a self, name: &'static str, label: &str) -> Input<'a> {
+        Input {
+            form: self,
+            name,
+            label: label.to_owned(),
+            value: String::new(),
+            hint: "",
+            placeholder: "",
+            autocomplete: "off",
+            required: false,
+        }
+    }
+
+    pub(crate) fn checkbox(&self, name: &'static str, label: &str, is_ticked: bool) -> AnyView {
+        let is_ticked = self
+            .sent_values(name)
+            .map_or(is_ticked, |values| !values.is_empty());
+        view! { <label class="tick"><input type="checkbox" name=name checked=is_ticked />{label.to_owned()}</label> }
+            .into_any()
+    }
+
+    /// The message about this input, if it is the one at fault.
+    pub(crate) fn problem_with(&self, name: &str) -> Option<AnyView> {
+        let problem = self
+            .sent?
+            .problem
+            .as_ref()
+            .filter(|problem| problem.field == Some(name))?;
+        self.is_problem_shown.set(true);
+        Some(problem_text(&problem.message))
+    }
+
+    pub(crate) fn post(&self, content: AnyView) -> AnyView {
+        self.render("application/x-www-form-urlencoded", content)
+    }
+
+    pub(crate) fn post_with_file(&self, content: AnyView) -> AnyView {
+        self.render("multipart/form-data", content)
+    }
+
+    fn render(&self, encoding: &'static str, content: AnyView) -> AnyView {
+        let problem = self.sent.and_then(|sent| {
+            sent.is_placed.store(true, Ordering::Relaxed);
+            sent.problem
+                .as_ref()
+                .filter(|_| !self.is_problem_shown.get())
+        });
+        view! {
+            <form class="form" method="post" action=self.action.clone() enctype=encoding>
+                {problem.map(|problem| problem_text(&problem.message))}
+                {content}
+            </form>
+        }
+        .into_any()
+    }
+
+    /// Folded away behind `summary`, unless it came back.
+    pub(crate) fn folded(&self, summary: &str, content: AnyView) -> AnyView {
+        view! {
+            <details class="fold" open=self.came_back()><summary>{summary.to_owned()}</summary>{self.post(content)}</details>
+        }
+        .into_any()
+    }
+}
+
+fn problem_text(message: &str) -> AnyView {
+    view! { <p class="problem" id="problem" role="alert">{ticks(message)}</p> }.into_any()
+}
+
+impl<'a> Input<'a> {
+    /// What a fresh form shows.
+    pub(crate) fn value(mut self, value: impl Into<String>) -> Self {
+        self.value = value.into();
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: &'a str) -> Self {
+        self.hint = hint;
+        self
+    }
+
+    pub(crate) fn placeholder(mut self, placeholder: &'a str) -> Self {
+        self.placeholder = placeholder;
+        self
+    }
+
+    pub(crate) fn autocomplete(mut self, purpose: &'static str) -> Self {
+        self.autocomplete = purpose;
+        self
+    }
+
+    pub(crate) fn required(mut self) -> Self {
+        self.required = true;
+        self
+    }
+
+    fn current(&self) -> String {
+        let sent = self
+            .form
+            .sent_values(self.name)
+            .and_then(|values| values.first().copied());
+        sent.unwrap_or(&self.value).to_owned()
+    }
+
+    fn labelled(self, control: impl FnOnce(&Self, bool) -> AnyView) -> AnyView {
+        let problem = self.form.problem_with(self.name);
+        let control = control(&self, problem.is_some());
+        let hint =
+            (!self.hint.is_empty()).then(|| view! { <p class="hint">{ticks(self.hint)}</p> });
+        view! { <div class="input"><label><span>{self.label}</span>{control}</label>{problem}{hint}</div> }.into_any()
+    }
+
+    /// `kind` is HTML's `type`. A password is never sent back.
+    pub(crate) fn line(self, kind: &'static str) -> AnyView {
+        self.labelled(|input, is_wrong| {
+            view! {
+                <input
+                    type=kind
+                    name=input.name
+                    value=(kind != "password").then(|| input.current())
+                    placeholder=input.placeholder.to_owned()
+                    autocomplete=input.autocomplete
+                    required=input.required
+                    autofocus=is_wrong
+                    aria-invalid=is_wrong.then_some("true")
+                    aria-describedby=is_wrong.then_some("problem")
+                />
+            }
+            .into_any()
+        })
+    }
+
+    pub(crate) fn area(self, rows: u32) -> AnyView {
+        self.text_area(rows, false)
+    }
+
+    pub(crate) fn code_area(self, rows: u32) -> AnyView {
+        self.text_area(rows, true)
+    }
+
+    fn text_area(self, rows: u32, is_code: bool) -> AnyView {
+        self.labelled(|input, is_wrong| {
+            // Leptos does not escape here, and a browser drops the first line break.
+            let text = format!(
+                "\n{}",
+                input.current().replace('&', "&amp;").replace('<', "&lt;")
+            );
+            view! {
+                <textarea
+                    name=input.name
+                    rows=rows
+                    class=is_code.then_some("code")
+                    spellcheck=is_code.then_some("false")
+                    placeholder=input.placeholder.to_owned()
+                    required=input.required
+                    autofocus=is_wrong
+                    aria-invalid=is_wrong.then_some("true")
+                    aria-describedby=is_wrong.then_some("problem")
+                    inner_html=text
+                ></textarea>
+            }
+            .into_any()
+        })
+    }
+
+    /// Each option is its value and its label.
+    pub(crate) fn choice(self, options: Vec<(String, String)>) -> AnyView {
+        self.labelled(|input, _| {
+            let current = input.current();
+            let options = options.into_iter().map(|(value, label)| {
+                let is_chosen = value == current;
+                view! { <option value=value selected=is_chosen>{label}</option> }
+            });
+            view! { <select name=input.name>{options.collect_view()}</select> }.into_any()
+        })
+    }
+}
+
+pub(crate) fn hidden(name: &'static str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+}
+
+/// `class` is `primary` for the page's one main button, `danger`, or empty.
+pub(crate) fn submit(class: &'static str, label: impl Into<String>) -> AnyView {
+    view! { <div class="actions"><button class=format!("button {class}")>{label.into()}</button></div> }.into_any()
+}
+
+/// A form that is one button.
+pub(crate) fn action_button(
+    action: impl Into<String>,
+    class: &'static str,
+    label: impl Into<String>,
+) -> AnyView {
+    view! {
+        <form method="post" action=action.into()><button class=format!("button {class}")>{label.into()}</button></form>
+    }
+    .into_any()
+}

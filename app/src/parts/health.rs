@@ -1,0 +1,40 @@
+//! Health as a word with an icon, never a colour alone.
+
+use catalog::health::HealthState;
+use leptos::prelude::*;
+
+use super::layout::{Tone, chip};
+
+/// The tone, the icon and the word.
+pub(crate) fn look(state: HealthState) -> (Tone, &'static str, &'static str) {
+    match state {
+        HealthState::Healthy => (Tone::Ok, "✓", "Healthy"),
+        HealthState::Degraded => (Tone::Warn, "!", "Degraded"),
+        HealthState::Stale => (Tone::Warn, "◷", "Stale"),
+        HealthState::Failing => (Tone::Bad, "✕", "Failing"),
+        HealthState::Unknown => (Tone::Plain, "?", "No evidence"),
+    }
+}
+
+pub(crate) fn badge(state: HealthState) -> AnyView {
+    let (tone, icon, word) = look(state);
+    chip(tone, format!("{icon} {word}"))
+}
+
+/// One bar for each of the last `length` runs, with grey ones where there were none.
+pub(crate) fn strip(runs: &[HealthState], length: usize) -> AnyView {
+    let runs = &runs[runs.len().saturating_sub(length)..];
+    let healthy = runs
+        .iter()
+        .filter(|run| **run == HealthState::Healthy)
+        .count();
+    let label = match runs.len() {
+        0 => "No runs yet".to_owned(),
+        all => format!("{healthy} of the last {all} runs were healthy"),
+    };
+    let padding = std::iter::repeat_n(HealthState::Unknown, length - runs.len());
+    let bars = padding
+        .chain(runs.iter().copied())
+        .map(|run| view! { <i class=look(run).0.class()></i> });
+    view! { <span class="strip" role="img" aria-label=label.clone() title=label>{bars.collect_view()}</span> }.into_any()
+}

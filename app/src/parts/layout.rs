@@ -1,0 +1,109 @@
+//! Cards, chips, tabs and the other shapes that recur.
+
+use catalog::links;
+use leptos::prelude::*;
+
+use super::text::ticks;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tone {
+    Plain,
+    Ok,
+    Warn,
+    Bad,
+    Pii,
+}
+
+impl Tone {
+    pub(crate) fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Ok => "ok",
+            Self::Warn => "warn",
+            Self::Bad => "bad",
+            Self::Pii => "pii",
+        }
+    }
+}
+
+pub(crate) fn chip(tone: Tone, text: impl Into<String>) -> AnyView {
+    view! { <span class=format!("chip {}", tone.class())>{text.into()}</span> }.into_any()
+}
+
+pub(crate) fn link(href: impl Into<String>, text: impl Into<String>) -> AnyView {
+    view! { <a href=href.into()>{text.into()}</a> }.into_any()
+}
+
+pub(crate) fn team_link(slug: &str) -> AnyView {
+    link(links::team(slug), slug)
+}
+
+pub(crate) fn card(title: impl Into<String>, content: AnyView) -> AnyView {
+    view! { <section class="card"><h2>{title.into()}</h2>{content}</section> }.into_any()
+}
+
+pub(crate) fn heading(title: &str, lead: &str) -> AnyView {
+    view! { <div class="heading"><div><h1>{title.to_owned()}</h1><p class="muted">{ticks(lead)}</p></div></div> }
+        .into_any()
+}
+
+/// Says what belongs in a list, and how to add the first.
+pub(crate) fn empty(text: &str) -> AnyView {
+    view! { <p class="empty">{ticks(text)}</p> }.into_any()
+}
+
+/// Names on the left, values on the right.
+pub(crate) fn facts(rows: Vec<(String, AnyView)>) -> AnyView {
+    let rows = rows
+        .into_iter()
+        .map(|(name, value)| view! { <div><dt>{name}</dt><dd>{value}</dd></div> });
+    view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
+}
+
+pub(crate) fn fact(name: &str, value: impl IntoAny) -> (String, AnyView) {
+    (name.to_owned(), value.into_any())
+}
+
+/// One line of a list: what it is, with its state or its actions at the end.
+pub(crate) fn row(main: AnyView, end: AnyView) -> AnyView {
+    view! { <li><div>{main}</div><div class="end">{end}</div></li> }.into_any()
+}
+
+/// The list, or what `when_empty` says.
+pub(crate) fn rows(rows: impl IntoIterator<Item = AnyView>, when_empty: &str) -> AnyView {
+    let rows: Vec<AnyView> = rows.into_iter().collect();
+    if rows.is_empty() {
+        return empty(when_empty);
+    }
+    view! { <ul class="rows">{rows}</ul> }.into_any()
+}
+
+/// Each tab is its address, its label and whether it is the one shown.
+pub(crate) fn tabs(tabs: impl IntoIterator<Item = (String, String, bool)>) -> AnyView {
+    let tab = |(href, label, is_shown): (String, String, bool)| {
+        view! { <a href=href aria-current=is_shown.then_some("page")>{label}</a> }
+    };
+    view! { <nav class="tabs" aria-label="Views">{tabs.into_iter().map(tab).collect_view()}</nav> }
+        .into_any()
+}
+
+/// The link to the next page of a list, if there is one. `address` is the list's own.
+pub(crate) fn more(address: &str, next: Option<&String>) -> Option<AnyView> {
+    let joint = if address.contains('?') { '&' } else { '?' };
+    let href = format!("{address}{joint}cursor={}", next?);
+    Some(
+        view! { <p class="more"><a class="button" href=href rel="next">"Next page"</a></p> }
+            .into_any(),
+    )
+}
+
+/// A secret that is shown this once.
+pub(crate) fn secret(lead: &str, value: &str) -> AnyView {
+    view! {
+        <div class="banner ok stack" role="status">
+            <p>{ticks(lead)}</p>
+            <pre class="secret" tabindex="0">{value.to_owned()}</pre>
+        </div>
+    }
+    .into_any()
+}

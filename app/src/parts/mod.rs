@@ -1,0 +1,9 @@
+//! The pieces that pages are built from.
+
+pub(crate) mod changes;
+pub(crate) mod form;
+pub(crate) mod health;
+pub(crate) mod layout;
+pub(crate) mod text;
+pub(crate) mod time;
+pub(crate) mod timeline;

@@ -1,0 +1,91 @@
+//! Users' text on a page. It stays text, except for a safe subset of Markdown.
+
+use std::sync::LazyLock;
+
+use catalog::search::Marked;
+use leptos::prelude::*;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+const SAFE_SCHEMES: [&str; 3] = ["http", "https", "mailto"];
+
+static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
+    let mut sanitiser = ammonia::Builder::default();
+    sanitiser
+        .url_schemes(SAFE_SCHEMES.into())
+        .link_rel(Some("noopener noreferrer nofollow"));
+    sanitiser
+});
+
+pub(crate) fn markdown(source: &str) -> AnyView {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let events = Parser::new_ext(source, options).map(|event| match event {
+        // `array<string>` is a type, not a tag.
+        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+        // Nothing is loaded from another site, so a picture becomes a link to it.
+        Event::Start(Tag::Image {
+            link_type,
+            dest_url,
+            title,
+            id,
+        }) => Event::Start(Tag::Link {
+            link_type,
+            dest_url,
+            title,
+            id,
+        }),
+        Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
+        // The page's own headings keep its outline.
+        Event::Start(Tag::Heading { .. }) => Event::Html("<p><strong>".into()),
+        Event::End(TagEnd::Heading(_)) => Event::Html("</strong></p>".into()),
+        other => other,
+    });
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events);
+    view! { <div class="prose" dir="auto" inner_html=SANITISER.clean(&html).to_string()></div> }
+        .into_any()
+}
+
+/// A message whose identifiers stand in backticks.
+pub(crate) fn ticks(message: &str) -> AnyView {
+    let closed = message.matches('`').count() / 2 * 2;
+    let pieces = message
+        .splitn(closed + 1, '`')
+        .enumerate()
+        .filter(|(_, piece)| !piece.is_empty());
+    let pieces = pieces.map(|(index, piece)| match index % 2 {
+        0 => piece.to_owned().into_any(),
+        _ => code(piece),
+    });
+    pieces.collect_view().into_any()
+}
+
+pub(crate) fn code(text: &str) -> AnyView {
+    view! { <code>{text.to_owned()}</code> }.into_any()
+}
+
+pub(crate) fn marked(pieces: &Marked) -> AnyView {
+    let pieces = pieces.iter().map(|(piece, is_marked)| match is_marked {
+        true => view! { <mark>{piece.clone()}</mark> }.into_any(),
+        false => piece.clone().into_any(),
+    });
+    pieces.collect_view().into_any()
+}
+
+/// A link to an address that a user gave, or plain text if following it could run a script.
+pub(crate) fn outside_link(url: &str, label: &str) -> AnyView {
+    let scheme = url
+        .split_once(':')
+        .map(|(scheme, _)| scheme.to_ascii_lowercase());
+    if !scheme.is_some_and(|scheme| SAFE_SCHEMES.contains(&scheme.as_str())) {
+        return label.to_owned().into_any();
+    }
+    view! { <a href=url.to_owned() rel="noopener noreferrer nofollow">{label.to_owned()}</a> }
+        .into_any()
+}
+
+/// A stored document as text, whichever encoding it was saved in.
+pub(crate) fn decoded(source: &[u8]) -> String {
+    contract::decode(source)
+        .unwrap_or_else(|_| String::from_utf8_lossy(source))
+        .into_owned()
+}

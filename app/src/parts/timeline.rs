@@ -1,0 +1,37 @@
+//! Events of the audit log as sentences.
+
+use catalog::audit::Event;
+use leptos::prelude::*;
+
+use super::form::{Form, submit};
+use super::layout::row;
+use super::text::{markdown, ticks};
+use super::time::ago;
+use crate::Frame;
+
+/// `context` follows the sentence, to say what it is about.
+pub(crate) fn event(frame: &Frame, event: &Event, context: Option<AnyView>) -> AnyView {
+    let who = event.team.as_ref().unwrap_or(&event.actor).clone();
+    let person = event.team.is_some().then(|| format!("{}, ", event.actor));
+    let main = view! {
+        <p><b>{who}</b>" "{ticks(&event.summary)}{context}</p>
+        {event.comment.as_deref().map(|comment| view! { <blockquote>{markdown(comment)}</blockquote> })}
+    };
+    row(
+        main.into_any(),
+        view! { <span class="small muted">{person}{ago(frame, event.at)}</span> }.into_any(),
+    )
+}
+
+pub(crate) fn comment_form(frame: &Frame, action: String) -> Option<AnyView> {
+    frame.actor.may(catalog::access::Action::Comment).then(|| {
+        let form = Form::new(frame, action);
+        form.post(
+            (
+                form.input("comment", "Add a comment").required().area(2),
+                submit("", "Comment"),
+            )
+                .into_any(),
+        )
+    })
+}

@@ -1,0 +1,64 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: daily-revenue
+name: Daily revenue
+version: 4.2.0
+status: active
+domain: finance
+dataProduct: Finance marts
+tags: [board-report]
+description:
+  purpose: Net revenue by day, country and channel, after refunds.
+  usage: The last three days can still move as refunds arrive.
+support:
+  - channel: "#finance-analytics"
+    tool: slack
+    url: https://chat.shop.example/finance-analytics
+servers:
+  - server: production
+    type: snowflake
+    account: shop
+    database: ANALYTICS
+    schema: FINANCE
+schema:
+  - name: daily_revenue
+    physicalType: table
+    properties:
+      - name: day
+        logicalType: date
+        primaryKey: true
+        required: true
+        description: The calendar day in UTC.
+      - name: country
+        logicalType: string
+        primaryKey: true
+        required: true
+        description: Of the billing address.
+      - name: channel
+        logicalType: string
+        primaryKey: true
+        required: true
+        description: Where the order was placed.
+        quality:
+          - {metric: invalidValues, mustBe: 0, arguments: {validValues: [web, app, marketplace]}}
+      - name: gross_revenue
+        logicalType: number
+        physicalType: decimal(12,2)
+        required: true
+        description: Sum of order totals, before refunds.
+      - name: net_revenue
+        logicalType: number
+        physicalType: decimal(12,2)
+        required: true
+        description: Paid minus refunds, in USD at the day's closing rate.
+      - name: order_count
+        logicalType: integer
+        required: true
+        description: Cancelled orders are left out.
+        logicalTypeOptions: {minimum: 0}
+slaProperties:
+  - {property: latency, value: 24, unit: h}
+  - {property: retention, value: 10, unit: y}
+customProperties:
+  - {property: noticePeriod, value: 30 days}
+  - {property: upstream, value: [refunds, exchange-rates]}

@@ -1,0 +1,79 @@
+//! The pages that only list: the catalog, the inbox, incidents and the API's reference.
+
+use app::pages;
+use axum::Router;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{get, post};
+use catalog::health::IncidentFilter;
+use catalog::search::{FacetKind, Search};
+use catalog::{Error, Paging};
+
+use super::{PageResult, Visit};
+use crate::AppState;
+
+const HITS_PER_PAGE: usize = 20;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/", get(catalog))
+        .route("/inbox", get(inbox))
+        .route("/inbox/read", post(mark_read))
+        .route("/incidents", get(incidents))
+        .route("/api", get(api))
+}
+
+async fn catalog(visit: Visit) -> PageResult {
+    let filters = visit
+        .query
+        .0
+        .iter()
+        .filter_map(|(name, value)| Some((FacetKind::parse(name)?, value.clone())));
+    let search = Search {
+        text: visit.query.get("q").to_owned(),
+        filters: filters.collect(),
+    };
+    let paging = Paging {
+        limit: Some(HITS_PER_PAGE),
+        ..visit.paging()
+    };
+    let results = visit.catalog.search(&visit.actor, &search, &paging).await?;
+    let questions = match visit.actor.team() {
+        Some(_) => visit.catalog.open_questions(&visit.actor).await?,
+        None => Vec::new(),
+    };
+    visit
+        .render(|frame| pages::catalog::page(frame, &search, &results, &questions))
+        .await
+}
+
+async fn inbox(visit: Visit) -> PageResult {
+    let questions = visit.catalog.open_questions(&visit.actor).await?;
+    let notifications = visit.catalog.inbox(&visit.actor, &visit.paging()).await?;
+    visit
+        .render(|frame| pages::inbox::page(frame, &questions, &notifications))
+        .await
+}
+
+async fn mark_read(visit: Visit) -> PageResult {
+    let up_to = visit.query.number("up_to")?.unwrap_or_default();
+    visit.catalog.mark_read(&visit.actor, up_to).await?;
+    Ok(Redirect::to("/inbox").into_response())
+}
+
+async fn incidents(visit: Visit) -> PageResult {
+    let incidents = visit
+        .catalog
+        .incidents(&visit.actor, &IncidentFilter::default(), &visit.paging())
+        .await?;
+    visit
+        .render(|frame| pages::incidents::page(frame, &incidents))
+        .await
+}
+
+async fn api(visit: Visit) -> PageResult {
+    let openapi = serde_json::to_value(crate::api::openapi())
+        .map_err(|cause| Error::Internal(cause.to_string()))?;
+    visit
+        .render(|frame| pages::api::page(frame, &openapi))
+        .await
+}

@@ -1,0 +1,270 @@
+//! A contract's page, its downloads, and what its owner does there.
+
+use app::pages::contract::{ContractPage, FIELDS_PER_PAGE, Tab, page};
+use axum::Router;
+use axum::extract::Path;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use catalog::contracts::{Direction, VersionRef, VersionState};
+use catalog::proposals::{ProposalFilter, ProposalState};
+use catalog::subscriptions::SubscriptionFilter;
+use catalog::{Error, Paging, Result, links};
+use contract::export::Target;
+
+use super::{Form, PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/contracts/{id}", get(contract))
+        .route("/contracts/{id}/download", get(download))
+        .route("/contracts/{id}/undo", post(undo))
+        .route("/contracts/{id}/ownership/offer", post(offer))
+        .route("/contracts/{id}/ownership/accept", post(accept))
+        .route("/contracts/{id}/ownership/cancel", post(cancel))
+}
+
+fn version_in(query: &Form) -> Result<VersionRef> {
+    Ok(VersionRef {
+        version: query.optional("version"),
+        revision: query.number("revision")?,
+    })
+}
+
+async fn contract(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let tab = visit.query.get("tab").to_owned();
+    show(visit, &id, &tab).await
+}
+
+pub(super) async fn show(visit: Visit, id: &str, tab: &str) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let which = version_in(&visit.query)?;
+    let (version, model) = catalog.version(actor, id, &which).await?;
+    let open = ProposalFilter {
+        contract: Some(id.to_owned()),
+        state: Some(ProposalState::Open),
+        ..ProposalFilter::default()
+    };
+    let data = ContractPage {
+        summary: catalog.contract(actor, id).await?,
+        proposals: catalog
+            .proposals(actor, &open, &Paging::first(10))
+            .await?
+            .items,
+        checks: catalog.check_results(actor, id).await?,
+        exports: Target::ALL
+            .iter()
+            .map(|target| (target.as_str(), label(*target)))
+            .collect(),
+        tab: load_tab(
+            &visit,
+            id,
+            tab,
+            &which,
+            version.state == VersionState::Current,
+        )
+        .await?,
+        version,
+        model,
+    };
+    visit.render(|frame| page(frame, &data)).await
+}
+
+async fn load_tab(
+    visit: &Visit,
+    id: &str,
+    tab: &str,
+    which: &VersionRef,
+    is_current: bool,
+) -> Result<Tab> {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = visit;
+    let paging = visit.paging();
+    Ok(match tab {
+        "health" => Tab::Health(catalog.runs(actor, id, &paging).await?),
+        "consumers" => {
+            let field = query.optional("field");
+            let paging = Paging {
+                limit: Some(if field.is_some() { 1000 } else { 100 }),
+                ..paging
+            };
+            let filter = SubscriptionFilter {
+                contract: Some(id),
+                team: None,
+            };
+            Tab::Consumers {
+                subscriptions: catalog.subscriptions(actor, filter, &paging).await?,
+                field,
+            }
+        }
+        "lineage" => Tab::Lineage {
+            upstream: catalog
+                .lineage(actor, id, Direction::Upstream, &Paging::first(1000))
+                .await?
+                .items,
+            downstream: catalog
+                .lineage(actor, id, Direction::Downstream, &paging)
+                .await?,
+        },
+        "terms" => Tab::Terms,
+        "history" => Tab::History(
+            catalog
+                .versions(
+                    actor,
+                    id,
+                    &Paging {
+                        limit: Some(20),
+                        ..paging
+                    },
+                )
+                .await?,
+        ),
+        "requests" => Tab::Requests(catalog.change_requests(actor, id, &paging).await?),
+        "source" => Tab::Source(catalog.source(actor, id, which).await?),
+        "settings" => Tab::Settings,
+        _ => {
+            let skipped = query.parsed::<u32>("from", "a number")?.unwrap_or_default() as usize;
+            let (mut readers, mut reviews) = Default::default();
+            if is_current {
+                readers = catalog
+                    .field_readers(actor, id, &Paging::skipping(skipped, FIELDS_PER_PAGE))
+                    .await?
+                    .items;
+                reviews = catalog.pii_states(actor, id).await?;
+            }
+            Tab::Fields {
+                skipped,
+                readers,
+                reviews,
+            }
+        }
+    })
+}
+
+fn label(target: Target) -> &'static str {
+    match target.as_str() {
+        "odcs" => "ODCS, YAML",
+        "odcs-json" => "ODCS, JSON",
+        "avro" => "Avro",
+        "jsonschema" => "JSON Schema",
+        "protobuf" => "Protobuf",
+        "sql" => "SQL",
+        "sodacl" => "SodaCL",
+        "great-expectations" => "Great Expectations",
+        "markdown" => "Markdown",
+        name => name,
+    }
+}
+
+/// The author's own text, or the format that `to` names.
+async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = &visit;
+    let which = version_in(query)?;
+    let (content, extension) =
+        match query.parsed::<Target>("to", "a format that a contract exports to")? {
+            Some(target) => {
+                let (_, model) = catalog.version(actor, &id, &which).await?;
+                let exported = contract::export::export(&model, target).map_err(Error::from)?;
+                (exported.text.into_bytes(), target.extension())
+            }
+            None => {
+                let source = catalog.source(actor, &id, &which).await?;
+                let is_json = source.trim_ascii_start().starts_with(b"{");
+                (source, if is_json { "json" } else { "yaml" })
+            }
+        };
+    let name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (
+            CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}.{extension}\""),
+        ),
+    ];
+    Ok((headers, content).into_response())
+}
+
+/// Goes on to a tab of the contract, which shows what was done or why not.
+pub(super) async fn finish(
+    visit: Visit,
+    id: &str,
+    tab: &str,
+    form: Form,
+    outcome: Result<String>,
+) -> PageResult {
+    match outcome {
+        Ok(message) => {
+            visit
+                .done(&format!("{}?tab={tab}", links::contract(id)), message)
+                .await
+        }
+        Err(error) => show(visit.refused(error, form)?, id, tab).await,
+    }
+}
+
+async fn undo(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .undo(&visit.actor, &id, form.get("reason"), form.number("seen")?)
+        .await;
+    finish(
+        visit,
+        &id,
+        "history",
+        form,
+        outcome.map(|version| format!("Undone. {version} is current again.")),
+    )
+    .await
+}
+
+async fn offer(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .offer_ownership(&visit.actor, &id, form.get("team"))
+        .await;
+    finish(
+        visit,
+        &id,
+        "settings",
+        form,
+        outcome.map(|()| "The team has been asked.".to_owned()),
+    )
+    .await
+}
+
+async fn accept(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let outcome = visit.catalog.accept_ownership(&visit.actor, &id).await;
+    finish(
+        visit,
+        &id,
+        "fields",
+        form,
+        outcome.map(|()| "Your team now owns this contract.".to_owned()),
+    )
+    .await
+}
+
+async fn cancel(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .cancel_ownership_offer(&visit.actor, &id)
+        .await;
+    finish(
+        visit,
+        &id,
+        "fields",
+        form,
+        outcome.map(|()| "The ownership stays as it is.".to_owned()),
+    )
+    .await
+}

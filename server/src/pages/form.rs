@@ -1,0 +1,81 @@
+//! The values of a posted form or of a query. What is missing is empty, and the catalog says so.
+
+use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
+use axum::extract::{FromRequest, Request};
+use catalog::{Error, Result};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Form(pub(super) Vec<(String, String)>);
+
+impl Form {
+    pub(super) fn parse(encoded: &[u8]) -> Self {
+        Self(url::form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter(move |(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn get(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    /// `None` if it is blank.
+    pub(super) fn optional(&self, name: &str) -> Option<String> {
+        Some(self.get(name))
+            .filter(|value| !value.trim().is_empty())
+            .map(str::to_owned)
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.all(name).next().is_some()
+    }
+
+    /// A text with commas or line breaks between its items.
+    pub(super) fn list(&self, name: &str) -> Vec<String> {
+        let items = self.get(name).split([',', '\n']).map(str::trim);
+        items
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// `None` if it is blank. `expected` says what it has to be, like "a date".
+    pub(super) fn parsed<T: std::str::FromStr>(
+        &self,
+        name: &'static str,
+        expected: &str,
+    ) -> Result<Option<T>> {
+        let parse = |text: String| {
+            text.trim()
+                .parse()
+                .map_err(|_| Error::invalid(name, format!("`{text}` is not {expected}.")))
+        };
+        self.optional(name).map(parse).transpose()
+    }
+
+    pub(super) fn number(&self, name: &'static str) -> Result<Option<i64>> {
+        self.parsed(name, "a number")
+    }
+
+    pub(super) fn replace(&mut self, name: &str, values: impl IntoIterator<Item = String>) {
+        self.0.retain(|(own, _)| own != name);
+        self.0
+            .extend(values.into_iter().map(|value| (name.to_owned(), value)));
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Form {
+    type Rejection = BytesRejection;
+
+    async fn from_request(
+        request: Request,
+        state: &S,
+    ) -> std::result::Result<Self, BytesRejection> {
+        Ok(Self::parse(&Bytes::from_request(request, state).await?))
+    }
+}

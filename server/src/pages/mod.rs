@@ -1,0 +1,56 @@
+//! The pages' routes. A handler loads plain data and hands it to a view of `app`.
+//! A form answers 303 when it worked, and comes back filled in when it did not.
+
+mod browse;
+mod contract;
+mod failure;
+mod form;
+mod governance;
+mod proposals;
+mod publish;
+mod requests;
+mod sessions;
+mod sign_in;
+mod subscribe;
+mod teams;
+mod visit;
+
+use axum::Router;
+use axum::http::HeaderValue;
+use axum::http::header::CACHE_CONTROL;
+use axum::middleware::from_fn_with_state;
+use tower_http::csrf::CsrfLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+use crate::AppState;
+use failure::{Failure, PageResult};
+use form::Form;
+use visit::Visit;
+
+/// Room for the largest contract as text and as a file, so that the catalog gets to say what is
+/// wrong with one that is somewhat too large.
+const LARGE_FORM: usize = 5 * ::contract::MAX_DOCUMENT_BYTES;
+
+pub(crate) fn router(state: &AppState) -> Router<AppState> {
+    let cross_site = CsrfLayer::new()
+        .add_trusted_origin(&state.settings.public_url)
+        .unwrap_or_default();
+    Router::new()
+        .merge(browse::routes())
+        .merge(contract::routes())
+        .merge(governance::routes())
+        .merge(proposals::routes())
+        .merge(publish::routes())
+        .merge(requests::routes())
+        .merge(sign_in::routes())
+        .merge(subscribe::routes())
+        .merge(teams::routes())
+        .fallback(async || axum::http::StatusCode::NOT_FOUND)
+        .layer(cross_site)
+        .layer(from_fn_with_state(state.clone(), failure::as_page))
+        .layer(sessions::layer(state))
+        .layer(SetResponseHeaderLayer::if_not_present(
+            CACHE_CONTROL,
+            HeaderValue::from_static("private, no-cache"),
+        ))
+}

@@ -1,0 +1,198 @@
+//! The proposals' pages, and answering, releasing and overruling there.
+
+use app::pages::proposal::{ProposalPage, page};
+use axum::Router;
+use axum::extract::Path;
+use axum::routing::{get, post};
+use catalog::audit::EventFilter;
+use catalog::notifications::Unreached;
+use catalog::proposals::{Answer, NewAnswer, ProposalFilter, ProposalState};
+use catalog::{Error, Paging, Result, links};
+
+use super::{Failure, Form, PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/proposals", get(list))
+        .route(
+            "/proposals/{number}",
+            get(async |visit, Path(number)| show(visit, number).await),
+        )
+        .route("/proposals/{number}/pulse", get(pulse))
+        .route("/proposals/{number}/answer", post(answer))
+        .route("/proposals/{number}/comments", post(comment))
+        .route("/proposals/{number}/release", post(release))
+        .route("/proposals/{number}/withdraw", post(withdraw))
+        .route("/proposals/{number}/waive", post(waive))
+        .route("/proposals/{number}/emergency", post(emergency))
+}
+
+async fn list(visit: Visit) -> PageResult {
+    let state = ProposalState::parse(visit.query.get("state")).unwrap_or(ProposalState::Open);
+    let filter = ProposalFilter {
+        state: Some(state),
+        ..ProposalFilter::default()
+    };
+    let proposals = visit
+        .catalog
+        .proposals(&visit.actor, &filter, &visit.paging())
+        .await?;
+    visit
+        .render(|frame| app::pages::proposals::page(frame, state, &proposals))
+        .await
+}
+
+fn thread(number: i64) -> EventFilter {
+    EventFilter {
+        proposal: Some(number),
+        ..EventFilter::default()
+    }
+}
+
+async fn unreached(visit: &Visit, number: i64) -> Result<Vec<Unreached>> {
+    match visit.actor.is_signed_in() {
+        true => visit.catalog.unreached_teams(&visit.actor, number).await,
+        false => Ok(Vec::new()),
+    }
+}
+
+/// A short text that differs whenever the page would: by an event, by a delivery, or by the clock.
+async fn pulse_of(visit: &Visit, number: i64) -> Result<String> {
+    let Visit { catalog, actor, .. } = visit;
+    let last = catalog
+        .events(actor, &thread(number), &Paging::first(1))
+        .await?
+        .items
+        .pop();
+    let failures = unreached(visit, number).await?.len();
+    let minute = catalog.now().as_second() / 60;
+    Ok(format!(
+        "{} {failures} {minute}",
+        last.map_or(0, |event| event.number)
+    ))
+}
+
+async fn pulse(visit: Visit, Path(number): Path<i64>) -> std::result::Result<String, Failure> {
+    Ok(pulse_of(&visit, number).await?)
+}
+
+async fn show(visit: Visit, number: i64) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let data = ProposalPage {
+        // First, so that whatever happens while the rest loads causes a refresh.
+        pulse: pulse_of(&visit, number).await?,
+        view: catalog.proposal(actor, number).await?,
+        events: catalog
+            .events(actor, &thread(number), &visit.paging())
+            .await?,
+        unreached: unreached(&visit, number).await?,
+        sources: match visit.query.get("diff") {
+            "text" => Some(catalog.proposal_sources(actor, number).await?),
+            _ => None,
+        },
+    };
+    visit.render(|frame| page(frame, &data)).await
+}
+
+async fn finish(visit: Visit, number: i64, form: Form, outcome: Result<&str>) -> PageResult {
+    match outcome {
+        Ok(message) => visit.done(&links::proposal(number), message).await,
+        Err(error) => show(visit.refused(error, form)?, number).await,
+    }
+}
+
+async fn answer(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = async {
+        let answer = Answer::parse(form.get("answer"))
+            .ok_or_else(|| Error::invalid("answer", "Choose an answer."))?;
+        let new = NewAnswer {
+            comment: form.optional("comment"),
+            needs_until: form.parsed("needs_until", "a date like 2027-03-15")?,
+            // Never optional here: a person signs what their page showed.
+            fingerprint: Some(form.get("fingerprint").to_owned()),
+            team: visit.query.optional("team"),
+            ..answer.into()
+        };
+        visit.catalog.answer(&visit.actor, number, &new).await?;
+        Ok(match answer {
+            Answer::Ack => "Your ACK is recorded. You can change it until the release.",
+            Answer::Ready => "Recorded: your team has migrated.",
+            Answer::Object => "Your objection is recorded, and holds the release.",
+        })
+    };
+    let outcome = outcome.await;
+    finish(visit, number, form, outcome).await
+}
+
+async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .comment_on_proposal(&visit.actor, number, form.get("comment"))
+        .await;
+    finish(
+        visit,
+        number,
+        form,
+        outcome.map(|()| "Your comment is posted."),
+    )
+    .await
+}
+
+async fn withdraw(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = visit.catalog.withdraw(&visit.actor, number).await;
+    finish(
+        visit,
+        number,
+        form,
+        outcome.map(|()| "The proposal is withdrawn."),
+    )
+    .await
+}
+
+async fn waive(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .waive(&visit.actor, number, form.get("team"), form.get("reason"))
+        .await;
+    finish(
+        visit,
+        number,
+        form,
+        outcome.map(|()| "The waiver is on record."),
+    )
+    .await
+}
+
+async fn release(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = visit.catalog.release(&visit.actor, number).await;
+    released(visit, number, form, outcome).await
+}
+
+async fn emergency(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .release_in_emergency(&visit.actor, number, form.get("reason"))
+        .await;
+    released(visit, number, form, outcome).await
+}
+
+async fn released(visit: Visit, number: i64, form: Form, outcome: Result<String>) -> PageResult {
+    match outcome {
+        Ok(version) => {
+            let contract = visit
+                .catalog
+                .proposal(&visit.actor, number)
+                .await?
+                .proposal
+                .contract;
+            visit
+                .done(
+                    &links::contract(&contract),
+                    format!("{version} is released. Every subscriber has been told."),
+                )
+                .await
+        }
+        Err(error) => show(visit.refused(error, form)?, number).await,
+    }
+}

@@ -1,0 +1,204 @@
+//! The publish form. Its query says what it starts from: a contract, a proposal or a retirement.
+
+use app::pages::publish::{PublishPage, page};
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Multipart};
+use axum::http::StatusCode;
+use axum::routing::get;
+use catalog::access::Action;
+use catalog::contracts::VersionRef;
+use catalog::proposals::Details;
+use catalog::publishing::{Publish, PublishStatus, Verdict, Warning};
+use catalog::{Error, Result, links, words};
+use contract::MAX_DOCUMENT_BYTES;
+
+use super::{Failure, Form, LARGE_FORM, PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    let form = get(async |visit| show(visit, None).await).post(submit);
+    Router::new().route("/publish", form.layer(DefaultBodyLimit::max(LARGE_FORM)))
+}
+
+async fn show(visit: Visit, verdict: Option<Verdict>) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = &visit;
+    actor.require(Action::ReadInternal)?;
+    if actor.team().is_none() {
+        return Err(Error::Forbidden(
+            "Contracts are published by teams, and you are in none.".to_owned(),
+        )
+        .into());
+    }
+    let kept = ["contract", "proposal", "request", "retire"]
+        .map(|name| Some((name, query.optional(name)?)));
+    let kept: Vec<String> = kept
+        .iter()
+        .flatten()
+        .map(|(name, value)| format!("{name}={}", links::encode(value)))
+        .collect();
+    let mut data = PublishPage {
+        action: if kept.is_empty() {
+            "/publish".to_owned()
+        } else {
+            format!("/publish?{}", kept.join("&"))
+        },
+        verdict,
+        ..PublishPage::default()
+    };
+    if let Some(number) = query.number("proposal")? {
+        let view = catalog.proposal(actor, number).await?;
+        data.source = catalog.proposal_sources(actor, number).await?.1;
+        data.title = Some(view.title);
+        data.revising = Some(view.proposal);
+    } else if let Some(id) = query.optional("contract") {
+        data.title = Some(catalog.contract(actor, &id).await?.facts.title);
+        data.source = match query.has("retire") {
+            true => catalog.retirement(actor, &id).await?,
+            false => catalog.source(actor, &id, &VersionRef::default()).await?,
+        };
+    }
+    visit.render(|frame| page(frame, &data)).await
+}
+
+/// The form's values and the document: the uploaded file if there is one, else the pasted text.
+async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
+    let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => {
+            Failure::new(cause.status(), "A contract has 8 MiB at most.")
+        }
+        status => Failure::new(
+            status,
+            "The form arrived incomplete. Go back and send it again.",
+        ),
+    };
+    let (mut form, mut file) = (Form::default(), None);
+    while let Some(part) = parts.next_field().await.map_err(broken)? {
+        let name = part.name().unwrap_or_default().to_owned();
+        let is_chosen_file = part.file_name().is_some_and(|name| !name.is_empty());
+        let bytes = part.bytes().await.map_err(broken)?;
+        if name != "file" {
+            // A browser sends every line break as CRLF, whatever was typed.
+            form.0
+                .push((name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n")));
+        } else if is_chosen_file {
+            file = Some(bytes.to_vec());
+        }
+    }
+    // A browser forgets the chosen file, so a form that comes back holds its text.
+    let readable = file
+        .as_deref()
+        .filter(|file| file.len() <= MAX_DOCUMENT_BYTES);
+    if let Some(Ok(text)) = readable.map(contract::decode) {
+        form.replace("document", [text.into_owned()]);
+    }
+    let source = file.unwrap_or_else(|| form.get("document").as_bytes().to_vec());
+    Ok((form, source))
+}
+
+fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
+    let release_at: Option<jiff::civil::DateTime> =
+        form.parsed("release_at", "a time like 2027-03-17T06:00")?;
+    Ok(Publish {
+        source,
+        team: form.optional("team"),
+        details: Details {
+            reason: form.optional("reason"),
+            notes: form.optional("notes"),
+            release_at: release_at.and_then(|at| format!("{at}Z").parse().ok()),
+            meaning_changed: Some(form.list("meaning_changed")),
+            request: visit.query.number("request")?,
+            ..Details::default()
+        },
+    })
+}
+
+async fn submit(visit: Visit, parts: Multipart) -> PageResult {
+    let (form, source) = receive(parts).await?;
+    let request = match request(&visit, &form, source) {
+        Ok(request) => request,
+        Err(error) => return show(visit.refused(error, form)?, None).await,
+    };
+    if form.has("check") {
+        return match visit.catalog.gate(&visit.actor, &request).await {
+            Ok(verdict) => show(visit.keeping(form), Some(verdict)).await,
+            Err(error) => show(visit.refused(error, form)?, None).await,
+        };
+    }
+    let outcome = match visit.query.number("proposal")? {
+        Some(number) => revise(&visit, number, &request).await,
+        None => publish(&visit, &request).await,
+    };
+    match outcome {
+        Ok((page, message)) => visit.done(&page, message).await,
+        Err(error) => show(visit.refused(error, form)?, None).await,
+    }
+}
+
+/// Returns the page to go to, and what to say there.
+async fn publish(visit: &Visit, request: &Publish) -> Result<(String, String)> {
+    let published = visit.catalog.publish(&visit.actor, request).await?;
+    let version = &published.version;
+    let (page, message) = match (published.status, published.proposal) {
+        (PublishStatus::Proposed, Some(number)) => (
+            links::proposal(number),
+            format!(
+                "{version} is held as a proposal, because it would break other teams. They have been asked."
+            ),
+        ),
+        (PublishStatus::Unchanged, _) => (
+            links::contract(&published.id),
+            format!("Nothing changed: this is the text of {version}."),
+        ),
+        _ => (
+            links::contract(&published.id),
+            format!("{version} is published."),
+        ),
+    };
+    Ok((page, message + &warnings(&published.warnings)))
+}
+
+async fn revise(visit: &Visit, number: i64, request: &Publish) -> Result<(String, String)> {
+    let revised = visit.catalog.revise(&visit.actor, number, request).await?;
+    if request.details.release_at.is_none() {
+        visit
+            .catalog
+            .clear_release_time(&visit.actor, number)
+            .await?;
+    }
+    Ok((
+        links::proposal(number),
+        format!("The revision is saved.{}", warnings(&revised.warnings)),
+    ))
+}
+
+/// The last few, since a redacted password is told last.
+fn warnings(warnings: &[Warning]) -> String {
+    const SHOWN: usize = 3;
+    if warnings.is_empty() {
+        return String::new();
+    }
+    let shown = warnings[warnings.len().saturating_sub(SHOWN)..]
+        .iter()
+        .map(|warning| {
+            let place = warning
+                .line
+                .map(|line| format!("line {line}: "))
+                .unwrap_or_default();
+            format!("{place}{}", warning.message.trim_end_matches('.'))
+        });
+    let among = if warnings.len() > SHOWN {
+        ", among them"
+    } else {
+        ""
+    };
+    format!(
+        " It has {}{among}: {}.",
+        words::count(warnings.len(), "warning"),
+        shown.collect::<Vec<_>>().join("; ")
+    )
+}

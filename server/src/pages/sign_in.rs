@@ -1,0 +1,111 @@
+//! Signing in and out, and the one-time links.
+
+use app::pages::sign_in;
+use axum::Router;
+use axum::extract::Path;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{get, post};
+use catalog::accounts::SetUp;
+use catalog::{Error, links};
+
+use super::{Form, PageResult, Visit};
+use crate::{AppState, demo};
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/sign-in", get(show).post(with_password))
+        .route("/sign-out", post(sign_out))
+        .route("/switch-team", post(switch_team))
+        .route(
+            "/join/{secret}",
+            get(async |visit, Path(secret): Path<String>| show_link(visit, &secret).await)
+                .post(join),
+        )
+        .route("/demo/sign-in", post(in_demo))
+}
+
+/// The page to go on to is always one of ours.
+fn own_page(next: &str) -> &str {
+    let is_own = next.starts_with('/')
+        && !next.starts_with("//")
+        && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
+    if is_own && !next.starts_with("/sign-in") {
+        next
+    } else {
+        "/"
+    }
+}
+
+fn go_on(next: &str) -> PageResult {
+    Ok(Redirect::to(own_page(next)).into_response())
+}
+
+async fn show(mut visit: Visit) -> PageResult {
+    let next = own_page(visit.query.get("next")).to_owned();
+    visit.address.clone_from(&next);
+    visit.render(|frame| sign_in::page(frame, &next)).await
+}
+
+async fn with_password(visit: Visit, form: Form) -> PageResult {
+    match visit
+        .catalog
+        .sign_in(form.get("email"), form.get("password"))
+        .await
+    {
+        Ok(signed_in) => {
+            visit.sign_in(signed_in).await?;
+            go_on(visit.query.get("next"))
+        }
+        Err(error) => show(visit.refused(error, form)?).await,
+    }
+}
+
+async fn in_demo(visit: Visit, form: Form) -> PageResult {
+    if !visit.settings.demo {
+        return Err(Error::NotFound("This server is not a demo.".to_owned()).into());
+    }
+    visit
+        .sign_in(demo::sign_in(&visit.catalog, form.get("role")).await?)
+        .await?;
+    go_on(form.get("next"))
+}
+
+async fn sign_out(visit: Visit) -> PageResult {
+    visit.sign_out().await?;
+    go_on("/")
+}
+
+async fn switch_team(visit: Visit, form: Form) -> PageResult {
+    visit.act_for(form.get("team")).await?;
+    go_on(form.get("next"))
+}
+
+async fn show_link(visit: Visit, secret: &str) -> PageResult {
+    let person = visit.catalog.invited_person(secret).await?;
+    let action = format!("/join/{}", links::encode(secret));
+    visit
+        .render(|frame| sign_in::join(frame, &action, person.as_ref()))
+        .await
+}
+
+async fn join(visit: Visit, Path(secret): Path<String>, form: Form) -> PageResult {
+    let password = form.get("password");
+    let outcome = if visit.catalog.invited_person(&secret).await?.is_some() {
+        visit.catalog.accept_invitation(&secret, password).await
+    } else {
+        let set_up = SetUp {
+            name: form.get("name").to_owned(),
+            email: form.get("email").to_owned(),
+            password: password.to_owned(),
+            team: form.get("slug").to_owned(),
+        };
+        visit.catalog.set_up(&secret, &set_up).await
+    };
+    match outcome {
+        Ok(signed_in) => {
+            visit.sign_in(signed_in).await?;
+            go_on("/")
+        }
+        Err(error) => show_link(visit.refused(error, form)?, &secret).await,
+    }
+}

@@ -1,0 +1,210 @@
+//! Teams, their members and tokens, and people's accounts.
+
+use app::pages::team::TeamPage;
+use app::pages::{people, team, teams};
+use axum::Router;
+use axum::extract::Path;
+use axum::http::HeaderValue;
+use axum::http::header::CACHE_CONTROL;
+use axum::routing::{get, post};
+use catalog::access::Action;
+use catalog::accounts::{Invitation, NewPerson, NewTeam, NewToken};
+use catalog::contracts::ContractFilter;
+use catalog::proposals::{ProposalFilter, ProposalState};
+use catalog::subscriptions::SubscriptionFilter;
+use catalog::{Error, Paging, Result, links};
+
+use super::{Form, PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/teams", get(list).post(create))
+        .route(
+            "/teams/{slug}",
+            get(async |visit, Path(slug): Path<String>| show(visit, &slug, None).await),
+        )
+        .route("/teams/{slug}/members", post(add_member))
+        .route("/teams/{slug}/members/{person}/remove", post(remove_member))
+        .route("/teams/{slug}/tokens", post(create_token))
+        .route("/teams/{slug}/tokens/{id}/revoke", post(revoke_token))
+        .route(
+            "/people",
+            get(async |visit| show_people(visit, None).await).post(invite),
+        )
+        .route("/people/{id}/link", post(invite_again))
+}
+
+/// Keeps a page that shows a secret out of the browser's cache and history.
+pub(super) fn with_secret(page: PageResult) -> PageResult {
+    let mut page = page?;
+    page.headers_mut()
+        .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(page)
+}
+
+async fn list(visit: Visit) -> PageResult {
+    let all = visit.catalog.teams(&visit.actor, &visit.paging()).await?;
+    visit.render(|frame| teams::page(frame, &all)).await
+}
+
+async fn create(visit: Visit, form: Form) -> PageResult {
+    let new = NewTeam {
+        slug: form.get("slug").to_owned(),
+        name: form.get("name").to_owned(),
+        governance: form.has("governance"),
+        platform: form.has("platform"),
+    };
+    match visit.catalog.create_team(&visit.actor, &new).await {
+        Ok(team) => {
+            visit
+                .done(
+                    &links::team(&team.slug),
+                    "The team is created. Add its members next.",
+                )
+                .await
+        }
+        Err(error) => list(visit.refused(error, form)?).await,
+    }
+}
+
+async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let own = Some(slug.to_owned());
+    let (some, all) = (Paging::first(50), Paging::first(1000));
+    let owned = ContractFilter {
+        owner: own.clone(),
+        ..ContractFilter::default()
+    };
+    let offered = ContractFilter {
+        offered_to: own.clone(),
+        ..ContractFilter::default()
+    };
+    let open = ProposalFilter {
+        team: own,
+        state: Some(ProposalState::Open),
+        ..ProposalFilter::default()
+    };
+    let reads = SubscriptionFilter {
+        contract: None,
+        team: Some(slug),
+    };
+    let mut data = TeamPage {
+        team: catalog.team(actor, slug).await?,
+        contracts: catalog.contracts(actor, &owned, &some).await?,
+        offered: catalog.contracts(actor, &offered, &some).await?.items,
+        subscriptions: catalog.subscriptions(actor, reads, &visit.paging()).await?,
+        proposals: catalog.proposals(actor, &open, &some).await?.items,
+        members: None,
+        tokens: None,
+        new_token,
+    };
+    if actor.may(Action::ReadInternal) {
+        data.members = Some(catalog.people(actor, Some(slug), &all).await?.items);
+    }
+    if actor.may(Action::ManageTeam(slug)) {
+        data.tokens = Some(catalog.tokens(actor, slug, &all).await?.items);
+    }
+    visit.render(|frame| team::page(frame, &data)).await
+}
+
+async fn finish(visit: Visit, slug: &str, form: Form, outcome: Result<&str>) -> PageResult {
+    match outcome {
+        Ok(message) => visit.done(&links::team(slug), message).await,
+        Err(error) => show(visit.refused(error, form)?, slug, None).await,
+    }
+}
+
+async fn add_member(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
+    let outcome = visit
+        .catalog
+        .add_member(&visit.actor, &slug, form.get("email"))
+        .await;
+    finish(visit, &slug, form, outcome.map(|()| "The member is added.")).await
+}
+
+async fn remove_member(
+    visit: Visit,
+    Path((slug, person)): Path<(String, i64)>,
+    form: Form,
+) -> PageResult {
+    let outcome = visit
+        .catalog
+        .remove_member(&visit.actor, &slug, person)
+        .await;
+    finish(
+        visit,
+        &slug,
+        form,
+        outcome.map(|()| "The member is removed."),
+    )
+    .await
+}
+
+/// Answers with the page itself, since a redirect would have to store the token on the way.
+async fn create_token(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
+    let new = NewToken {
+        name: form.get("name").to_owned(),
+        read_only: form.has("read_only"),
+    };
+    match visit.catalog.create_token(&visit.actor, &slug, &new).await {
+        Ok(issued) => with_secret(show(visit, &slug, Some(issued.token)).await),
+        Err(error) => finish(visit, &slug, form, Err(error)).await,
+    }
+}
+
+async fn revoke_token(
+    visit: Visit,
+    Path((slug, id)): Path<(String, i64)>,
+    form: Form,
+) -> PageResult {
+    let outcome = visit.catalog.revoke_token(&visit.actor, &slug, id).await;
+    finish(
+        visit,
+        &slug,
+        form,
+        outcome.map(|()| "The token no longer works."),
+    )
+    .await
+}
+
+async fn show_people(visit: Visit, invitation: Option<Invitation>) -> PageResult {
+    visit.actor.require(Action::Administer)?;
+    let all = visit
+        .catalog
+        .people(&visit.actor, None, &visit.paging())
+        .await?;
+    let link = invitation
+        .as_ref()
+        .map(|it| format!("{}/join/{}", visit.settings.public_url, it.secret));
+    let invited = invitation
+        .as_ref()
+        .map(|it| &it.person)
+        .zip(link.as_deref());
+    with_secret(
+        visit
+            .render(|frame| people::page(frame, &all, invited))
+            .await,
+    )
+}
+
+async fn invite(visit: Visit, form: Form) -> PageResult {
+    let new = NewPerson {
+        email: form.get("email").to_owned(),
+        name: form.get("name").to_owned(),
+        admin: form.has("admin"),
+        teams: form.list("teams"),
+    };
+    match visit.catalog.invite(&visit.actor, &new).await {
+        Ok(invitation) => show_people(visit, Some(invitation)).await,
+        Err(Error::NotFound(message)) => {
+            show_people(visit.refused(Error::invalid("teams", message), form)?, None).await
+        }
+        Err(error) => show_people(visit.refused(error, form)?, None).await,
+    }
+}
+
+async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
+    let invitation = visit.catalog.invite_again(&visit.actor, id).await?;
+    show_people(visit, Some(invitation)).await
+}

@@ -1,0 +1,186 @@
+//! Who is asking for a page, and the ways to answer them.
+
+use std::sync::Arc;
+
+use app::{Frame, Problem, Sent};
+use axum::extract::FromRequestParts;
+use axum::http::header::REFERER;
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Redirect};
+use catalog::accounts::SignedIn;
+use catalog::{Actor, Catalog, Error, Paging};
+use tower_sessions::Session;
+
+use super::{Failure, Form, PageResult};
+use crate::{AppState, Settings, assets, status};
+
+const SIGNED_IN: &str = "signed_in";
+const TEAM: &str = "team";
+const FLASH: &str = "flash";
+const ITEMS_PER_PAGE: usize = 50;
+
+pub(super) struct Visit {
+    pub(super) catalog: Catalog,
+    pub(super) settings: Arc<Settings>,
+    pub(super) actor: Actor,
+    pub(super) query: Form,
+    /// The request's own path and query.
+    pub(super) target: String,
+    /// The page that the visitor is on: for a form, the one that it was sent from.
+    pub(super) address: String,
+    session: Session,
+    status: StatusCode,
+    sent: Option<Sent>,
+}
+
+fn path_and_query(uri: &Uri) -> String {
+    uri.path_and_query()
+        .map_or("/", |target| target.as_str())
+        .to_owned()
+}
+
+impl FromRequestParts<AppState> for Visit {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Failure> {
+        let mut visit = Self::anonymous(parts, state)?;
+        visit.recognise().await?;
+        Ok(visit)
+    }
+}
+
+impl Visit {
+    pub(super) fn anonymous(parts: &Parts, state: &AppState) -> Result<Self, Failure> {
+        let session = parts.extensions.get::<Session>().cloned();
+        let referer = parts
+            .headers
+            .get(REFERER)
+            .and_then(|referer| referer.to_str().ok()?.parse().ok());
+        let page: Uri = if parts.method == Method::POST {
+            referer.unwrap_or_default()
+        } else {
+            parts.uri.clone()
+        };
+        Ok(Self {
+            catalog: state.catalog.clone(),
+            settings: state.settings.clone(),
+            actor: if state.settings.public_read || state.settings.demo {
+                Actor::guest()
+            } else {
+                Actor::stranger()
+            },
+            query: Form::parse(parts.uri.query().unwrap_or_default().as_bytes()),
+            target: path_and_query(&parts.uri),
+            address: path_and_query(&page),
+            session: session
+                .ok_or_else(|| Error::Internal("a page without the session layer".to_owned()))?,
+            status: StatusCode::OK,
+            sent: None,
+        })
+    }
+
+    /// Becomes the person whose session this is, if any.
+    pub(super) async fn recognise(&mut self) -> Result<(), Failure> {
+        if let Some(signed_in) = self.session.get(SIGNED_IN).await?
+            && let Some(actor) = self.catalog.actor_for_session(signed_in).await?
+        {
+            self.actor = actor;
+            if let Some(team) = self.session.get::<String>(TEAM).await? {
+                self.actor.prefer_team(&team);
+            }
+        }
+        Ok(())
+    }
+
+    /// The session gets a new id, so that one planted beforehand is worth nothing.
+    pub(super) async fn sign_in(&self, signed_in: SignedIn) -> Result<(), Failure> {
+        self.session.clear().await;
+        self.session.cycle_id().await?;
+        Ok(self.session.insert(SIGNED_IN, signed_in).await?)
+    }
+
+    pub(super) async fn sign_out(&self) -> Result<(), Failure> {
+        Ok(self.session.flush().await?)
+    }
+
+    pub(super) async fn act_for(&self, team: &str) -> Result<(), Failure> {
+        if self.actor.is_member(team) {
+            self.session.insert(TEAM, team).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn paging(&self) -> Paging {
+        Paging {
+            limit: Some(ITEMS_PER_PAGE),
+            cursor: self.query.optional("cursor"),
+        }
+    }
+
+    pub(super) async fn render(mut self, view: impl FnOnce(&Frame) -> String) -> PageResult {
+        let (mut unread, mut flash) = (0, None);
+        if self.actor.is_signed_in() && !self.status.is_server_error() {
+            unread = self.catalog.unread_count(&self.actor).await?;
+            // Removing what is not there would still write the session.
+            if self.session.get_value(FLASH).await?.is_some() {
+                flash = self.session.remove(FLASH).await?;
+            }
+        }
+        let frame = Frame {
+            now: self.catalog.now(),
+            demo: self.settings.demo,
+            actor: self.actor,
+            address: self.address,
+            assets: assets::FOLDER,
+            unread,
+            flash,
+            sent: self.sent.take(),
+        };
+        Ok((self.status, Html(view(&frame))).into_response())
+    }
+
+    /// Goes to a page, which says what was done.
+    pub(super) async fn done(self, page: &str, message: impl Into<String>) -> PageResult {
+        self.session.insert(FLASH, message.into()).await?;
+        Ok(Redirect::to(page).into_response())
+    }
+
+    /// Makes the next rendering show the form as it was sent.
+    pub(super) fn keeping(mut self, form: Form) -> Self {
+        self.sent = Some(Sent::new(self.target.clone(), form.0, None));
+        self
+    }
+
+    /// The same, with the reason for the refusal. It fails where the form's page would too.
+    pub(super) fn refused(self, error: Error, form: Form) -> Result<Self, Failure> {
+        let field = match &error {
+            Error::Invalid { field, .. } => Some(*field),
+            Error::Document(_) => Some("document"),
+            Error::Unauthenticated(_)
+            | Error::NotFound(_)
+            | Error::Storage(_)
+            | Error::Internal(_) => {
+                return Err(Failure::from(error).keeping(form));
+            }
+            _ => None,
+        };
+        let mut message = status::message(&error);
+        if let Error::Document(problem) = &error {
+            message = message.replacen("line ", "Line ", usize::from(problem.position.is_some()));
+            message.extend(problem.hint.as_ref().map(|hint| format!(" {hint}")));
+        }
+        Ok(self.showing(status::of(&error), form, Problem { field, message }))
+    }
+
+    pub(super) fn showing(mut self, status: StatusCode, form: Form, problem: Problem) -> Self {
+        self.status = status;
+        self.sent = Some(Sent::new(self.target.clone(), form.0, Some(problem)));
+        self
+    }
+
+    pub(super) fn with_status(mut self, status: StatusCode) -> Self {
+        self.status = status;
+        self
+    }
+}
