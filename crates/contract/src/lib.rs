@@ -20,6 +20,7 @@ pub mod quantity;
 mod redact;
 mod reference;
 pub mod types;
+pub mod usage;
 pub mod version;
 mod words;
 pub mod yaml;

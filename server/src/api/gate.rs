@@ -1,16 +1,20 @@
 //! May this ship today?
 
+use catalog::publishing::FoundSchema;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
-use super::input::{Json, Query};
-use super::links::GateResult;
+use super::contracts::ContractPath;
+use super::input::{Json, Path, Query};
+use super::links::{ComparisonResult, GateResult};
 use super::publishing::PublishQuery;
 use super::uploads::{Document, Upload};
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(gate))
+    Routes::new()
+        .routes(routes!(gate))
+        .routes(routes!(gate_against))
 }
 
 /// Ask whether a document may ship today
@@ -33,4 +37,24 @@ async fn gate(
         .gate(&caller.actor, &query.with(source))
         .await?;
     Ok(Json(GateResult::new(&caller, verdict)))
+}
+
+/// Ask whether a migrated schema may ship today
+///
+/// Compares the contract with the tables of a database or a dbt project, as `countersign import`
+/// writes them. Writes nothing.
+#[utoipa::path(post, path = "/contracts/{id}/gate", tag = "Publishing", params(ContractPath), request_body = FoundSchema, responses(
+    (status = 200, description = "`passed` is whether every team that it breaks has agreed.", body = ComparisonResult),
+    (status = 422, description = "The schema cannot be read, or says too little to tell."),
+))]
+async fn gate_against(
+    caller: Caller,
+    Path(path): Path<ContractPath>,
+    Json(found): Json<FoundSchema>,
+) -> Result<Json<ComparisonResult>> {
+    let comparison = caller
+        .catalog
+        .gate_against(&caller.actor, &path.id, &found)
+        .await?;
+    Ok(Json(ComparisonResult::new(&caller, comparison)))
 }

@@ -1,7 +1,7 @@
 //! Answers that carry the address of the page on which a person acts on them.
 
 use catalog::proposals::{ProposalSummary, ProposalView};
-use catalog::publishing::{Proposed, Published, Verdict};
+use catalog::publishing::{Comparison, Finding, Proposed, Published, Verdict};
 use catalog::{Page, links};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -37,6 +37,33 @@ with_proposal_url! {
     PublishResult(Published) = |published| published.proposal;
     ProposeResult(Proposed) = |proposed| proposed.proposal;
     GateResult(Verdict) = |verdict| verdict.proposal;
+    LinkedFinding(Finding) = |finding| finding.proposal;
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ComparisonResult {
+    /// Whether each of the findings has passed.
+    passed: bool,
+    id: String,
+    /// The current version, with which the schema was compared.
+    version: String,
+    /// One for each difference, gravest first.
+    findings: Vec<LinkedFinding>,
+}
+
+impl ComparisonResult {
+    pub(super) fn new(caller: &Caller, comparison: Comparison) -> Self {
+        let passed = comparison.passed();
+        let findings = comparison.findings.into_iter();
+        Self {
+            passed,
+            id: comparison.id,
+            version: comparison.version,
+            findings: findings
+                .map(|one| LinkedFinding::new(caller, one))
+                .collect(),
+        }
+    }
 }
 
 impl Caller {

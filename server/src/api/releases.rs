@@ -14,6 +14,7 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(release))
         .routes(routes!(release_in_emergency))
+        .routes(routes!(clear_release_time))
         .routes(routes!(withdraw))
         .routes(routes!(withdraw_branch))
 }
@@ -54,6 +55,24 @@ async fn release_in_emergency(
     caller.proposal(path.number).await
 }
 
+/// Call off a timed release
+///
+/// For the owner or an admin. The proposal stays open.
+#[utoipa::path(delete, path = "/proposals/{number}/release-at", tag = "Proposals", params(ProposalPath), responses(
+    (status = 200, description = "It has no release time.", body = LinkedProposal),
+    (status = 409, description = "It is no longer open."),
+))]
+async fn clear_release_time(
+    caller: Caller,
+    Path(path): Path<ProposalPath>,
+) -> Result<Json<LinkedProposal>> {
+    caller
+        .catalog
+        .clear_release_time(&caller.actor, path.number)
+        .await?;
+    caller.proposal(path.number).await
+}
+
 /// Withdraw a proposal
 ///
 /// For the owner or an admin.
@@ -73,6 +92,8 @@ struct Branch {
     git_ref: String,
     /// Only this team's proposals. Branch names repeat across a platform team's repositories.
     team: Option<String>,
+    /// Only the proposals of the contracts with these ids, such as those of one repository.
+    contracts: Option<Vec<String>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -90,6 +111,13 @@ async fn withdraw_branch(
     Json(branch): Json<Branch>,
 ) -> Result<Json<Withdrawn>> {
     let team = branch.team.as_deref();
-    let withdrawn = catalog.withdraw_ref(&actor, &branch.git_ref, team).await?;
+    let withdrawn = match &branch.contracts {
+        Some(ids) => {
+            catalog
+                .withdraw_ref_in(&actor, &branch.git_ref, team, ids)
+                .await?
+        }
+        None => catalog.withdraw_ref(&actor, &branch.git_ref, team).await?,
+    };
     Ok(Json(Withdrawn { withdrawn }))
 }

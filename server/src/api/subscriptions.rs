@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use catalog::subscriptions::{
-    FieldReaders, Subscribe, Subscription, SubscriptionFilter, SubscriptionKey,
+    FieldReaders, FieldsUsed, Subscribe, Subscription, SubscriptionFilter, SubscriptionKey,
 };
 use catalog::{Page, Paging};
 use serde::Deserialize;
@@ -13,6 +13,7 @@ use super::caller::Caller;
 use super::contracts::ContractPath;
 use super::input::{Json, Path, Query};
 use super::teams::TeamPath;
+use super::uploads::{MIB, Upload};
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
@@ -22,6 +23,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(confirm_subscription))
         .routes(routes!(list_team_subscriptions))
         .routes(routes!(list_readers))
+        .routes(routes!(find_fields_used))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -159,4 +161,22 @@ async fn list_readers(
     Ok(Json(
         catalog.field_readers(&actor, &path.id, &paging).await?,
     ))
+}
+
+/// Find the fields that a query reads
+///
+/// Writes nothing. Send the `fields` of the answer with a subscription.
+#[utoipa::path(post, path = "/contracts/{id}/fields-used", tag = "Subscriptions", params(ContractPath),
+    request_body(content = String, content_type = "text/plain", description = "SQL, a dbt model, or dbt's `manifest.json`."),
+    responses(
+        (status = 200, description = "In doubt, a field is included.", body = FieldsUsed),
+        (status = 422, description = "The text cannot be read, or does not use the contract."),
+    ),
+)]
+async fn find_fields_used(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Upload(text): Upload<{ 256 * MIB }>,
+) -> Result<Json<FieldsUsed>> {
+    Ok(Json(catalog.fields_used_by(&actor, &path.id, &text).await?))
 }

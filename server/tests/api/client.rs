@@ -29,6 +29,10 @@ impl Api {
         };
         let catalog = company.catalog.clone();
         let serving = server::serve(listener, catalog, settings, std::future::pending());
+        #[allow(
+            deprecated,
+            reason = "the tests speak no TLS, but the client needs a provider"
+        )]
         rustls::crypto::ring::default_provider()
             .install_default()
             .ok();

@@ -1,6 +1,7 @@
 //! The one way to publish. The gate and the publish share one [`plan`], so they agree.
 
 mod gate;
+mod gate_against;
 mod plan;
 mod propose;
 mod publish;
@@ -13,6 +14,7 @@ use contract::{Change, Contract, DiffOptions, Problem};
 use serde::Serialize;
 
 pub use gate::{Outcome, Verdict};
+pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
 pub(crate) use plan::Candidate;
 pub use propose::Proposed;
 pub use publish::{PublishStatus, Published};

@@ -1,6 +1,7 @@
 //! Who reads which fields. A subscription belongs to a contract, so it outlives every version.
 
 mod confirmation;
+mod discover;
 mod renames;
 mod subscribe;
 pub(crate) mod upstream;
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub(crate) use confirmation::ask_to_confirm;
+pub use discover::FieldsUsed;
 pub(crate) use renames::{Renames, follow};
 pub use subscribe::{Subscribe, Subscribed, SubscriptionKey};
 

@@ -1,0 +1,211 @@
+//! May this migration ship today? Compares a contract with tables as they are. Writes nothing.
+
+use contract::path::is_within;
+use contract::{Change, Contract, DiffOptions, Expressible, Level, Object, Status};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Action;
+use crate::contracts::{Current, Submission};
+use crate::proposals::{self, Blocker, Case, ChangeSchema, Consumer};
+use crate::subscriptions::{self, Renames};
+use crate::{Actor, Catalog, Error, Result};
+
+words! {
+    /// It decides what the schema's silence means.
+    pub enum SchemaOrigin {
+        /// A live database or its DDL.
+        Database = "database",
+        Dbt = "dbt",
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+pub struct FoundSchema {
+    pub origin: SchemaOrigin,
+    /// The tables, as the text of a contract. Those that the contract does not name are ignored.
+    pub document: String,
+    /// The names of tables that may have more columns than are listed.
+    #[serde(default)]
+    pub incomplete: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Comparison {
+    pub id: String,
+    pub version: String,
+    pub findings: Vec<Finding>,
+}
+
+impl Comparison {
+    pub fn passed(&self) -> bool {
+        self.findings.iter().all(|finding| finding.passed)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct Finding {
+    /// It breaks no other team, or a proposal without blockers covers it.
+    pub passed: bool,
+    #[schema(value_type = ChangeSchema)]
+    pub change: Change,
+    /// The other teams that it breaks.
+    pub affected: Vec<String>,
+    /// The open proposal that covers it.
+    pub proposal: Option<i64>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub notice_ends_at: Option<Timestamp>,
+    pub blockers: Vec<Blocker>,
+}
+
+impl Catalog {
+    pub async fn gate_against(
+        &self,
+        actor: &Actor,
+        id: &str,
+        found: &FoundSchema,
+    ) -> Result<Comparison> {
+        actor.require(Action::ReadInternal)?;
+        let tables = Submission::read(found.document.as_bytes()).await?.model;
+        let mut store = self.read().await?;
+        let current = Current::get(&mut store, id).await?;
+        actor.require(Action::Gate(&current.owner))?;
+        if current.model.objects.is_empty() {
+            let message = format!("`{id}` has no schema, so there is nothing to compare.");
+            return Err(Error::invalid("id", message));
+        }
+        let changes = match current.model.status {
+            Status::Retired => Vec::new(),
+            _ => found.differences(&current.model, &tables)?,
+        };
+        let subscriptions = subscriptions::all(&mut store, id).await?;
+        let mut affected = vec![Vec::new(); changes.len()];
+        for consumer in proposals::consumers(&current, &changes, &subscriptions) {
+            for index in consumer.changes {
+                affected[index].push(consumer.team.clone());
+            }
+        }
+
+        let mut covers = Vec::new();
+        for proposal in proposals::open_for(&mut store, id).await? {
+            let case = Case::gather(&mut store, proposal, current.clone()).await?;
+            // A proposal about a table of which too little is known covers nothing.
+            if let Ok(remaining) = found.differences(&case.model, &tables) {
+                covers.push(Cover::new(case, remaining));
+            }
+        }
+        // As in a publish, an objection to a change holds for every proposal of it.
+        covers.sort_by_key(|cover| {
+            (
+                !cover.case.affected().any(Consumer::objects),
+                cover.blockers.len(),
+            )
+        });
+        let findings = changes.into_iter().zip(affected);
+        Ok(Comparison {
+            findings: findings
+                .map(|(change, teams)| judge(change, teams, &covers))
+                .collect(),
+            id: current.id,
+            version: current.version,
+        })
+    }
+}
+
+impl FoundSchema {
+    fn differences(&self, promised: &Contract, tables: &Contract) -> Result<Vec<Change>> {
+        let is_promised =
+            |table: &&Object| promised.objects.iter().any(|own| same_table(own, table));
+        let mut compared = tables.objects.iter().filter(is_promised);
+        let unknown =
+            compared.find(|table| table.fields.is_empty() || self.incomplete.contains(&table.name));
+        if let Some(Object { name, .. }) = unknown {
+            let advice = match self.origin {
+                SchemaOrigin::Database => "Compare with the database itself.",
+                SchemaOrigin::Dbt => {
+                    "Enforce the model's contract, or run `dbt docs generate` so that catalog.json lies beside the manifest."
+                }
+            };
+            let message = format!("Not all columns of `{name}` are known. {advice}");
+            return Err(Error::invalid("document", message));
+        }
+        let options = DiffOptions {
+            partial: Some(match self.origin {
+                SchemaOrigin::Database => Expressible::database(),
+                SchemaOrigin::Dbt => Expressible::dbt(),
+            }),
+            ..DiffOptions::default()
+        };
+        Ok(contract::diff_with(promised, tables, &options).changes)
+    }
+}
+
+fn same_table(a: &Object, b: &Object) -> bool {
+    let names = |object: &Object| {
+        let stored = object.physical_name.as_deref().unwrap_or(&object.name);
+        [object.name.as_str(), stored]
+            .map(|name| name.rsplit('.').next().unwrap_or(name).to_lowercase())
+    };
+    names(a).iter().any(|name| names(b).contains(name))
+}
+
+/// An open proposal, as an excuse for what the tables break.
+struct Cover {
+    case: Case,
+    blockers: Vec<Blocker>,
+    renames: Renames,
+    /// What the tables would still break if it were released.
+    remaining: Vec<Change>,
+}
+
+impl Cover {
+    fn new(case: Case, mut remaining: Vec<Change>) -> Self {
+        remaining.retain(|change| change.level == Level::Breaking);
+        Self {
+            blockers: case.blockers(),
+            renames: Renames::of(&case.changes),
+            case,
+            remaining,
+        }
+    }
+
+    /// A database spells a change otherwise than a document does, so the two are not compared. The
+    /// teams must have been asked about the place, and the tables must keep the new promise there.
+    fn covers(&self, change: &Change) -> bool {
+        let is_asked = self.case.changes.iter().any(|own| {
+            own.level == Level::Breaking
+                && (own.path.is_empty() || is_within(&change.path, &own.path))
+        });
+        let path = self.renames.apply(&change.path);
+        let is_broken = self.remaining.iter().any(|left| {
+            left.path == path
+                || (hides_children(left) && is_within(&path, &left.path))
+                || (hides_children(change) && is_within(&left.path, &path))
+        });
+        is_asked && (!is_broken || self.case.model.status == Status::Retired)
+    }
+}
+
+/// Whether a diff says no more about what is nested at the change's path.
+fn hides_children(change: &Change) -> bool {
+    matches!(
+        change.rule.as_str(),
+        "object-removed" | "field-removed" | "type-changed"
+    )
+}
+
+fn judge(change: Change, affected: Vec<String>, covers: &[Cover]) -> Finding {
+    let cover = covers
+        .iter()
+        .find(|cover| !affected.is_empty() && cover.covers(&change));
+    Finding {
+        passed: affected.is_empty() || cover.is_some_and(|cover| cover.blockers.is_empty()),
+        change,
+        affected,
+        proposal: cover.map(|cover| cover.case.proposal.number),
+        notice_ends_at: cover.map(|cover| cover.case.proposal.notice_ends_at),
+        blockers: cover
+            .map(|cover| cover.blockers.clone())
+            .unwrap_or_default(),
+    }
+}
