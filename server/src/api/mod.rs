@@ -6,6 +6,7 @@ mod caller;
 mod change_requests;
 mod contracts;
 mod description;
+mod export;
 mod gate;
 mod health;
 mod inbox;
@@ -45,6 +46,7 @@ type Result<T> = std::result::Result<T, Problem>;
 fn routes() -> Routes {
     let routes = Routes::new()
         .merge(contracts::routes())
+        .merge(export::routes())
         .merge(search::routes())
         .merge(ownership::routes())
         .merge(publishing::routes())

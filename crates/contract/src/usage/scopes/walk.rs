@@ -45,7 +45,7 @@ impl Visitor for Scopes<'_, '_> {
             let name = [&table.schema_name, &table.table_name]
                 .into_iter()
                 .flatten();
-            let objects = self.objects_named(&Vec::from_iter(name.map(|part| part.to_lowercase())));
+            let objects = self.objects_named(&Vec::from_iter(name.map(fold)));
             self.scope().shown.extend(objects);
         }
         Continue(())

@@ -1,0 +1,50 @@
+//! A contract in another format.
+
+use catalog::contracts::VersionRef;
+use contract::export::{Target, export};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::contracts::{ContractPath, Text};
+use super::input::{Path, Query};
+use super::{Problem, Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(export_contract))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ExportQuery {
+    /// `odcs`, `odcs-json`, `avro`, `jsonschema`, `protobuf`, `sql`, `dbt`, `sodacl`,
+    /// `great-expectations` or `markdown`.
+    to: String,
+}
+
+/// Export a contract
+#[utoipa::path(get, path = "/contracts/{id}/export", tag = "Contracts", params(ContractPath, ExportQuery, VersionRef), responses(
+    (status = 200, description = "As much of the contract as the format can hold.", body = String),
+    (status = 422, description = "The format is unknown, or cannot hold this contract."),
+))]
+async fn export_contract(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Query(query): Query<ExportQuery>,
+    Query(which): Query<VersionRef>,
+) -> Result<Text> {
+    let target: Target = query
+        .to
+        .parse()
+        .map_err(|unknown| Problem::from(catalog::Error::from(unknown)).field("to"))?;
+    let (version, model) = catalog.version(&actor, &path.id, &which).await?;
+    let exporting = tokio::task::spawn_blocking(move || {
+        // The server may have given the number.
+        let mut model = contract::Contract::clone(&model);
+        model.version = Some(version.version);
+        export(&model, target).map_err(catalog::Error::from)
+    });
+    let exported = exporting.await.map_err(catalog::Error::from)??;
+    Ok(Text(exported.text.into_bytes()))
+}
