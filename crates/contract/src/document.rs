@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::lint::rules::{Effect, effect_of};
+use crate::lint::rules::{ALIAS_EXPANSION, Effect, effect_of};
 use crate::lint::structure;
 use crate::yaml::Node;
 use crate::{Contract, Problem, Severity, decode, dialects, odcs, redact, yaml};
@@ -85,6 +85,12 @@ fn interpret(root: &Node) -> Result<(Contract, Format, Vec<Problem>), Problem> {
     let format = dialects::detect(root)?;
     let mut problems = Vec::new();
     let translated = dialects::translate(root, format, &mut problems);
+    if let Some(index) = problems
+        .iter()
+        .position(|problem| problem.rule == ALIAS_EXPANSION.id)
+    {
+        return Err(problems.swap_remove(index));
+    }
     let tree = translated.as_ref().unwrap_or(root);
     let contract = odcs::read::read(tree, &mut problems);
     structure::check(tree, translated.is_some(), &mut problems);

@@ -85,7 +85,10 @@ fn foreign_keys(contract: &Contract) -> Vec<(String, String)> {
 impl Differ {
     pub(super) fn primary_key(&mut self, old: &[String], new: &[String], object: Paths) {
         let is_unknown = new.is_empty() && self.partial.is_some_and(|source| !source.primary_keys);
-        if is_unknown || canonical::set(old.iter().map(|path| self.translate(path))) == new {
+        if is_unknown
+            || self.in_view
+            || canonical::set(old.iter().map(|path| self.translate(path))) == new
+        {
             return;
         }
         let names = |key: &[String], object: &str| {

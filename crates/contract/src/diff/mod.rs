@@ -11,6 +11,8 @@ pub(crate) mod rules;
 mod schema;
 mod servers;
 mod service_levels;
+mod stated_type;
+mod storage;
 mod terms;
 mod thresholds;
 mod types;
@@ -89,6 +91,8 @@ struct Differ {
     removed: HashSet<String>,
     /// The old and the new key of the object in hand, where it is one field and so unique.
     sole_keys: [Option<String>; 2],
+    /// Whether the object in hand is a database's view, which can have no constraints.
+    in_view: bool,
 }
 
 /// A field or object on both sides.

@@ -48,6 +48,11 @@ impl Differ {
     }
 
     fn object(&mut self, old: &Object, new: &Object, paths: Paths) {
+        let is_view = new
+            .physical_type
+            .as_deref()
+            .is_some_and(|kind| kind.to_lowercase().contains("view"));
+        self.in_view = is_view && self.partial == Some(super::Expressible::database());
         let keys = [old, new].map(super::keys::primary_key_of);
         self.sole_keys = keys
             .each_ref()
@@ -157,7 +162,9 @@ impl Differ {
 
     fn field(&mut self, old: &Field, new: &Field, paths: Paths) {
         let same_type = self.types(old, new, paths.old);
-        self.values(old, new, paths, same_type);
+        if !self.in_view {
+            self.values(old, new, paths, same_type);
+        }
         if self.partial.is_none() {
             self.physical_name(
                 (&old.name, &old.physical_name),
@@ -203,11 +210,8 @@ impl Differ {
                 change.message = change
                     .message
                     .replacen(&format!("`{}`", paths.old), &keys, 1);
-                change.about(
-                    &format!("keys {}", change.subject.as_deref().unwrap_or(""))
-                        .trim_end()
-                        .to_owned(),
-                );
+                change
+                    .about(format!("keys {}", change.subject.as_deref().unwrap_or("")).trim_end());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Service levels, matched by what they promise and on which element.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::rules::*;
@@ -101,6 +101,27 @@ fn collect<'a>(
     rename: &dyn Fn(&str) -> String,
 ) -> BTreeMap<String, BTreeMap<String, Stated<'a>>> {
     let mut all: BTreeMap<String, BTreeMap<String, Stated>> = BTreeMap::new();
+    // A field may be named without its object, and then means the first of that name.
+    let objects: HashSet<&str> = contract
+        .objects
+        .iter()
+        .map(|object| object.name.as_str())
+        .collect();
+    let mut owners = HashMap::new();
+    let mut elements = contract
+        .service_levels
+        .iter()
+        .flat_map(|level| &level.elements);
+    if elements.any(|element| !element.contains('.')) {
+        for object in contract.objects.iter().rev() {
+            owners.extend(
+                object
+                    .fields
+                    .iter()
+                    .map(|field| (field.name.as_str(), &object.name)),
+            );
+        }
+    }
     for level in &contract.service_levels {
         let name = match &level.promise {
             Promise::Other { property, .. } => service_level_name(property),
@@ -110,13 +131,8 @@ fn collect<'a>(
         let levels = all.entry(name).or_default();
         let whole = level.elements.is_empty().then_some("");
         for element in level.elements.iter().map(String::as_str).chain(whole) {
-            let element = match contract.objects.as_slice() {
-                [only] if element == only.name => String::new(),
-                [only] if !element.is_empty() && !element.contains('.') => {
-                    format!("{}.{element}", only.name)
-                }
-                _ => element.to_owned(),
-            };
+            let owner = owners.get(element).filter(|_| !objects.contains(element));
+            let element = owner.map_or(element.to_owned(), |object| format!("{object}.{element}"));
             let key = rename(&element);
             let strength = match (levels.get(&key).map(|other| &other.strength), &strength) {
                 (Some(Strength::Words(a)), Strength::Words(b)) => {
@@ -143,6 +159,10 @@ fn collect<'a>(
 
 impl Differ {
     pub(super) fn service_levels(&mut self, old: &Contract, new: &Contract) {
+        let sole_object = match old.objects.as_slice() {
+            [only] => Some(self.translate(&only.name)),
+            _ => None,
+        };
         let mut arriving = collect(new, &str::to_owned);
         for (name, leaving) in collect(old, &|element| self.translate(element)) {
             let mut candidates = arriving.remove(&name).unwrap_or_default();
@@ -154,6 +174,9 @@ impl Differ {
                     .get_key_value(element)
                     .or_else(|| match is_measured_on {
                         true => candidates.first_key_value(),
+                        false if element.is_empty() => {
+                            candidates.get_key_value(sole_object.as_deref()?)
+                        }
                         false => candidates.get_key_value(""),
                     });
                 used.extend(found.map(|(key, _)| key.clone()));

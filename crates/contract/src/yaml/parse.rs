@@ -68,8 +68,10 @@ impl<'a> Builder<'a> {
                 if !plain && value.contains('\0') {
                     return Err(nul_character(span));
                 }
-                if plain && value.starts_with('\u{a0}') {
-                    return Err(syntax_error::no_break_space(span));
+                if plain && !value.is_ascii() && self.has_false_space(&value, span) {
+                    let column =
+                        span.column + value.chars().take_while(|c| *c != '\u{a0}').count() as u32;
+                    return Err(syntax_error::no_break_space(Span { column, ..span }));
                 }
                 let is_text = !plain
                     || self.expects_key()
@@ -91,6 +93,15 @@ impl<'a> Builder<'a> {
             Event::Alias { anchor_id, .. } => self.expand(anchor_id, span),
             _ => Ok(()),
         }
+    }
+
+    /// YAML takes `key:` and a no-break space for text, which is right only as a key's value.
+    fn has_false_space(&self, plain: &str, span: Span) -> bool {
+        let key = self.open.last().and_then(|open| open.key.as_ref());
+        let follows_key = key.is_some_and(|(_, key)| key.line == span.line);
+        !follows_key
+            && (plain.starts_with('\u{a0}')
+                || syntax_error::misplaced_no_break_space(plain).is_some())
     }
 
     fn expects_key(&self) -> bool {
@@ -176,6 +187,10 @@ impl<'a> Builder<'a> {
         match (&mut open.node.kind, open.key.take()) {
             (Kind::List(items), _) => items.push(node),
             (Kind::Map(entries), Some((key, key_span))) => {
+                // Only a table written as a map from field to type has this many keys.
+                if entries.len() == MAX_FIELDS {
+                    return Err(limits::too_many_fields(key_span));
+                }
                 open.has_merge |= key == "<<";
                 entries.push(Entry {
                     key,

@@ -14,26 +14,27 @@ pub(super) fn explain(error: &ScanError, text: &str) -> Problem {
         return limits::too_deep(at);
     }
     if let Some(index) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
-        let marker = Position {
-            line: index + 1,
-            column: 1,
-        };
-        return SYNTAX.at(marker, "the file holds an unresolved merge conflict");
+        return SYNTAX.at(
+            Position {
+                line: index + 1,
+                column: 1,
+            },
+            "the file holds an unresolved merge conflict",
+        );
     }
-    let is_json = text.trim_start().starts_with(['{', '[']);
-    // The parser often stops on the line before the bad indentation.
-    for (index, line) in text.lines().enumerate().skip(at.line - 1).take(2) {
-        let indentation = &line[..line.len() - line.trim_start().len()];
-        let place = |column: usize| Position {
-            line: index + 1,
-            column: column + 1,
-        };
-        if let Some(column) = indentation.find('\u{a0}') {
-            return no_break_space(place(column));
-        }
-        if let Some(column) = indentation.find('\t').filter(|_| !is_json) {
-            return tab(place(column));
-        }
+    let first_line = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with("//"));
+    let is_json = first_line.is_some_and(|line| line.starts_with(['{', '[']));
+    // The parser often stops a line before the fault, or a few after it.
+    let mut nearby = text
+        .lines()
+        .zip(1..)
+        .take(at.line + 1)
+        .skip(at.line.saturating_sub(3));
+    if let Some(problem) = nearby.find_map(|(line, number)| fault_in(line, number, is_json)) {
+        return problem;
     }
     let hint = match error.kind() {
         ErrorKind::TabNotAllowed
@@ -60,6 +61,45 @@ pub(super) fn explain(error: &ScanError, text: &str) -> Problem {
         hint: hint.map(str::to_owned),
         ..SYNTAX.at(at, format!("invalid {language}: {}", error.info()))
     }
+}
+
+fn fault_in(line: &str, number: usize, is_json: bool) -> Option<Problem> {
+    let place = |offset: usize| Position {
+        line: number,
+        column: line[..offset].chars().count() + 1,
+    };
+    let content = line.trim_start();
+    let indentation = &line[..line.len() - content.len()];
+    if let Some(offset) = indentation.find('\u{a0}') {
+        return Some(no_break_space(place(offset)));
+    }
+    if let Some(offset) = misplaced_no_break_space(content.trim_start_matches("- ")) {
+        return Some(no_break_space(place(
+            line.len() - content.trim_start_matches("- ").len() + offset,
+        )));
+    }
+    if line.starts_with("```") {
+        let problem = SYNTAX.at(
+            place(0),
+            "this is a Markdown code fence, not part of the contract",
+        );
+        return Some(problem.hint("remove the lines that start with three backticks"));
+    }
+    match is_json {
+        true => content.starts_with("//").then(|| {
+            SYNTAX
+                .at(place(indentation.len()), "JSON cannot have comments")
+                .hint("remove it, or write the contract as YAML")
+        }),
+        false => indentation.find('\t').map(|offset| tab(place(offset))),
+    }
+}
+
+/// Where a no-break space stands for the space of `- item` or `key: value`.
+pub(super) fn misplaced_no_break_space(text: &str) -> Option<usize> {
+    let offset = text.find(char::is_whitespace)?;
+    let (word, rest) = text.split_at(offset);
+    (rest.starts_with('\u{a0}') && (word == "-" || word.ends_with(':'))).then_some(offset)
 }
 
 fn tab(at: Position) -> Problem {

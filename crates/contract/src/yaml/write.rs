@@ -123,6 +123,7 @@ fn is_plain(text: &str) -> bool {
     starts_well
         && !text.ends_with(|c: char| c == ':' || c.is_whitespace())
         && !text.contains(": ")
+        && !text.contains(":\u{a0}")
         && !text.contains(" #")
         && !text.chars().any(needs_escape)
         && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text))

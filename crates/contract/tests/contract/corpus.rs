@@ -13,11 +13,10 @@ fn folder() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     if !folder.is_dir() {
         // Written directly, because the test harness hides what `eprintln!` prints.
-        writeln!(
+        _ = writeln!(
             std::io::stderr(),
             "skipped: there is no corpus at ../shared/corpus"
-        )
-        .unwrap();
+        );
     }
     folder.is_dir().then_some(folder)
 }

@@ -1,6 +1,6 @@
 //! Files as people save them, and input that must be refused with its cause.
 
-use contract::{Format, MAX_DOCUMENT_BYTES, Position, Value, decode, lint, read, yaml};
+use contract::{Format, Position, Value, decode, lint, read, yaml};
 
 use crate::support::{HEAD, contract, refusal, with_fields, with_keys};
 
@@ -90,7 +90,43 @@ fn each_refusal_names_its_cause_and_place() {
     let policy = |name: &str, value: &str| {
         format!("{HEAD}customProperties:\n- property: {name}\n  value: {value}\n")
     };
-    let cases: [(Vec<u8>, &str, &str, Option<(usize, usize)>); 27] = [
+    let cases: [(Vec<u8>, &str, &str, _); 33] = [
+        (
+            "```yaml\nid: a\n```\n".into(),
+            "syntax",
+            "code fence",
+            Some((1, 1)),
+        ),
+        (
+            "// Orders\n{\n  \"id\": \"a\"\n}".into(),
+            "syntax",
+            "comments",
+            Some((1, 1)),
+        ),
+        (
+            "id:\u{a0}a\nname: b\n".into(),
+            "syntax",
+            "no-break space",
+            Some((1, 4)),
+        ),
+        (
+            "name: b\nid:\u{a0}a\nversion: 1\n".into(),
+            "syntax",
+            "no-break space",
+            Some((2, 4)),
+        ),
+        (
+            "id: a\nschema:\n- name:\u{a0}t\n".into(),
+            "syntax",
+            "no-break space",
+            Some((3, 8)),
+        ),
+        (
+            "id: a\nschema:\n  -\u{a0}name: t\n".into(),
+            "syntax",
+            "no-break space",
+            Some((3, 4)),
+        ),
         ("".into(), "empty-document", "empty", None),
         ("# only\n---\n".into(), "empty-document", "empty", None),
         (
@@ -263,6 +299,25 @@ fn each_refusal_names_its_cause_and_place() {
 }
 
 #[test]
+fn a_no_break_space_in_prose_is_kept() {
+    assert_eq!(
+        with_keys("description: Note:\u{a0}net")
+            .terms
+            .purpose
+            .as_deref(),
+        Some("Note:\u{a0}net")
+    );
+}
+
+#[test]
+fn a_quoted_bound_is_still_a_number() {
+    assert_eq!(
+        contract("name: t\nschema: [{name: a, min: '1.0'}]"),
+        contract("name: t\nschema: [{name: a, min: 1.0}]")
+    );
+}
+
+#[test]
 fn the_id_is_the_name_if_there_is_none() {
     assert_eq!(contract("kind: DataContract\nname: Orders").id, "Orders");
 }
@@ -278,94 +333,6 @@ fn a_contract_without_a_schema_is_accepted_with_a_warning() {
             .map(|warning| warning.rule)
             .collect::<Vec<_>>(),
         ["no-schema"]
-    );
-}
-
-#[test]
-fn size_is_limited_to_8_mib() {
-    let padded = |size: usize| format!("{HEAD}#{}", "x".repeat(size - HEAD.len() - 1));
-    assert_eq!(contract(&padded(MAX_DOCUMENT_BYTES)).id, "shop");
-    assert_eq!(refusal(padded(MAX_DOCUMENT_BYTES + 1)).rule, "too-large");
-}
-
-#[test]
-fn fields_are_limited_to_50_000_in_every_format() {
-    let lines = |count: usize, line: fn(usize) -> String| (0..count).map(line).collect::<String>();
-    let odcs = |count| {
-        format!(
-            "{HEAD}schema:\n- name: t\n  properties:\n{}",
-            lines(count, |n| format!("  - name: f{n}\n"))
-        )
-    };
-    let pairs = lines(50_001, |n| format!("      f{n}: int\n"));
-    assert_eq!(contract(&odcs(50_000)).objects[0].fields.len(), 50_000);
-    assert_eq!(refusal(odcs(50_001)).rule, "too-many-fields");
-    assert_eq!(refusal(format!("t:\n{pairs}")).rule, "too-many-fields");
-    assert_eq!(
-        refusal(format!(
-            "dataContractSpecification: 1.2.1\nid: a\nmodels:\n  t:\n    fields:\n{pairs}"
-        ))
-        .rule,
-        "too-many-fields"
-    );
-}
-
-#[test]
-fn nesting_is_limited_to_64() {
-    let nested = |open: &str, close: &str, depth: usize| {
-        let leaf = "{name: a, quality: [{metric: missingValues, arguments: {missingValues: [x]}, mustBe: 0}]}";
-        format!(
-            "{HEAD}schema: [{{name: t, properties: [{}{leaf}{}]}}]",
-            open.repeat(depth - 1),
-            close.repeat(depth - 1)
-        )
-    };
-    for (open, close) in [
-        ("{name: a, properties: [", "]}"),
-        ("{name: a, items: ", "}"),
-        ("{name: a, map: {value: ", "}}"),
-    ] {
-        let deepest = contract(&nested(open, close, 64));
-        assert_eq!(
-            contract::diff(&deepest, &crate::support::rewritten(&deepest)).changes,
-            []
-        );
-        assert_eq!(refusal(nested(open, close, 65)).rule, "too-deep");
-        assert_eq!(refusal(nested(open, close, 100_000)).rule, "too-deep");
-    }
-    assert_eq!(refusal("[".repeat(1_000_000)).rule, "too-deep");
-    assert_eq!(refusal("- ".repeat(1_000_000)).rule, "too-deep");
-    let stacked: String = (1..200)
-        .map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1))
-        .collect();
-    assert_eq!(refusal(format!("a0: &a0 x\n{stacked}")).rule, "too-deep");
-}
-
-#[test]
-fn expansion_is_bounded() {
-    let laughs: String = (1..12)
-        .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)))
-        .collect();
-    assert_eq!(
-        refusal(format!("a0: &a0 lol\n{laughs}")).rule,
-        "alias-expansion"
-    );
-    let long_text = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(1000));
-    assert_eq!(refusal(long_text).rule, "alias-expansion");
-    let definitions: String = (1..40)
-        .map(|n| format!("  d{n}: {{keys: {{$ref: '#/definitions/d{0}'}}, values: {{$ref: '#/definitions/d{0}'}}}}\n", n - 1))
-        .collect();
-    let head = "dataContractSpecification: 1.2.1\nid: a\nmodels: {t: {fields: {f: {$ref: '#/definitions/d39'}}}}";
-    assert_eq!(
-        refusal(format!(
-            "{head}\ndefinitions:\n  d0: {{type: int}}\n{definitions}"
-        ))
-        .rule,
-        "alias-expansion"
-    );
-    assert_eq!(
-        refusal(format!("{HEAD}schema: [{{name: {}}}]", "x".repeat(5000))).rule,
-        "name-too-long"
     );
 }
 

@@ -8,6 +8,7 @@ use regex_syntax::ast::ErrorKind;
 use super::{Reader, rest};
 use crate::diff::canonical::compare_bounds;
 use crate::lint::rules::{EMPTY_RANGE, INVALID_PATTERN};
+use crate::number::is_number;
 use crate::yaml::{Kind, Node};
 use crate::{AllowedValue, Bound, Extra, Field, QualityRule, Value};
 
@@ -153,7 +154,10 @@ impl Reader<'_> {
 fn bound(options: &Node, inclusive: &str, exclusive: &str, tighter: Ordering) -> Option<Bound> {
     let scalar = |key| options.get(key).filter(|node| node.text().is_some());
     let at = |node: &Node, exclusive| Bound {
-        value: node.to_value(),
+        value: match node.text() {
+            Some(quoted) if is_number(quoted) => Value::Number(quoted.to_owned()),
+            _ => node.to_value(),
+        },
         exclusive,
     };
     let Some(strict) = scalar(exclusive) else {

@@ -261,8 +261,13 @@ fn pii(value: &Node) -> Option<Option<Pii>> {
     Some(match value.flag() {
         Some(flag) => flag.then(Pii::default),
         None if squashed(value) == "none" => None,
+        None if value.is_list() && value.items().len() == 1 => return pii(&value.items()[0]),
         None if value.is_map() => Some(Pii {
-            category: value.string_of("category"),
+            category: value
+                .get("category")
+                .and_then(pii)
+                .flatten()
+                .and_then(|pii| pii.category),
         }),
         None => {
             let categories = Some(value.strings()).filter(|all| !all.is_empty())?;
