@@ -4,6 +4,7 @@
 CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/countersign"
 RUST_VERSION=1.96.0
 PLAYWRIGHT_VERSION=1.64.0
+AIOSMTPD_VERSION=1.4.6
 WASM_TARGET=wasm32-unknown-unknown
 
 export COUNTERSIGN_REQUIRE_ISLANDS=1
@@ -97,6 +98,23 @@ ensure_browser() {
   fi
   PLAYWRIGHT_NODE_EXE=$(command -v node)
   export COUNTERSIGN_TEST_BROWSER PLAYWRIGHT_CLI_JS PLAYWRIGHT_NODE_EXE
+}
+
+# Exports the path of a Python with aiosmtpd, the mail server that the tests send to.
+ensure_mail_sink() {
+  step "Looking for a mail server for the tests"
+  has openssl || apt_install openssl
+  [ -z "${COUNTERSIGN_TEST_SMTP_PYTHON:-}" ] || return 0
+  local environment="$CACHE/aiosmtpd-$AIOSMTPD_VERSION"
+  local python="$environment/bin/python"
+  if ! "$python" -c 'import aiosmtpd' 2>/dev/null; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    step "Installing aiosmtpd $AIOSMTPD_VERSION in $environment"
+    python3 -m venv --clear "$environment" || fail "python3 could not create $environment"
+    "$python" -m pip install --quiet --disable-pip-version-check "aiosmtpd==$AIOSMTPD_VERSION" ||
+      fail "pip could not install aiosmtpd $AIOSMTPD_VERSION"
+  fi
+  export COUNTERSIGN_TEST_SMTP_PYTHON="$python"
 }
 
 find_postgres() {

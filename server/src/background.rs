@@ -22,6 +22,15 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
             crate::demo::report_when_due(&state.catalog).await
         }));
     }
+    tasks.spawn(repeat("deliveries", state.clone(), |state| async move {
+        let AppState {
+            catalog, settings, ..
+        } = &state;
+        settings
+            .courier
+            .deliver_due(catalog, &settings.public_url)
+            .await
+    }));
     tasks
 }
 

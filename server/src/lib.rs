@@ -3,6 +3,8 @@
 mod api;
 mod assets;
 mod background;
+mod calendar;
+mod delivery;
 pub mod demo;
 mod layers;
 mod pages;
@@ -13,7 +15,10 @@ use std::sync::Arc;
 
 use axum::Router;
 use catalog::Catalog;
+use catalog::notifications::Courier;
 use tokio::net::TcpListener;
+
+pub use delivery::DeliveryFlags;
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -24,6 +29,8 @@ pub struct Settings {
     /// Offers the demo's one-click sign-in.
     pub demo: bool,
     pub admin_token: Option<String>,
+    /// Sends notices by mail, chat and webhook.
+    pub courier: Courier,
 }
 
 #[derive(Clone)]
@@ -39,6 +46,8 @@ pub async fn serve(
     settings: Settings,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<()> {
+    let registered = settings.courier.register(&catalog).await;
+    registered.map_err(std::io::Error::other)?;
     let state = AppState {
         catalog,
         settings: Arc::new(settings),
@@ -47,6 +56,7 @@ pub async fn serve(
     let router = Router::new()
         .merge(api::router())
         .merge(assets::router())
+        .merge(calendar::router())
         .merge(probes::router())
         .merge(pages::router(&state))
         .with_state(state);

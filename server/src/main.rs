@@ -62,6 +62,8 @@ struct Serve {
     /// The address under which people reach the server, for links and secure cookies
     #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL", value_parser = origin)]
     public_url: Option<String>,
+    #[command(flatten)]
+    delivery: server::DeliveryFlags,
 }
 
 fn origin(text: &str) -> Result<String, String> {
@@ -90,6 +92,7 @@ async fn main() -> ExitCode {
 }
 
 async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
+    let courier = arguments.delivery.courier()?;
     let listen = &arguments.listen;
     let listener = TcpListener::bind(listen).await.map_err(|cause| {
         format!("cannot listen on {listen}: {cause}. Choose another address with --listen.")
@@ -105,6 +108,7 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
         public_url: arguments.public_url.unwrap_or_else(|| local_url.clone()),
         public_read: arguments.public_read,
         demo: arguments.demo,
+        courier,
         admin_token: std::env::var("COUNTERSIGN_ADMIN_TOKEN")
             .ok()
             .map(|token| token.trim().to_owned()),

@@ -25,6 +25,7 @@ use super::problem::{MEDIA_TYPE, ProblemDocument};
         (name = "Proposals", description = "A breaking change, from notice to release."),
         (name = "Change requests", description = "A consumer asks the producer for a change."),
         (name = "Inbox", description = "What your team was told, and what waits for its answer."),
+        (name = "Notifications", description = "Mail, chat, webhooks and the calendar of a team."),
         (name = "Health", description = "Results of checks, and the incidents that follow."),
         (name = "Personal data", description = "Governance reviews the fields that hold it."),
         (name = "Teams", description = "Teams, their members and their tokens."),

@@ -4,6 +4,7 @@ mod answers;
 mod audit;
 mod caller;
 mod change_requests;
+mod channels;
 mod contracts;
 mod description;
 mod export;
@@ -57,6 +58,7 @@ fn routes() -> Routes {
         .merge(releases::routes())
         .merge(change_requests::routes())
         .merge(inbox::routes())
+        .merge(channels::routes())
         .merge(health::routes())
         .merge(pii_reviews::routes())
         .merge(teams::routes())

@@ -83,7 +83,7 @@ impl Catalog {
         .all(&mut store)
         .await?;
         // The sort is stable, so the newest of each team and kind is the one that stays.
-        failures.sort_by(|a, b| (&a.0, a.1.as_str()).cmp(&(&b.0, b.1.as_str())));
+        failures.sort_by(|a, b| (&a.0, a.1.name()).cmp(&(&b.0, b.1.name())));
         failures.dedup_by(|a, b| a.0 == b.0 && a.1 == b.1);
         let unreached = |(team, kind, error, state): (_, ChannelKind, _, _)| Unreached {
             team,
@@ -92,6 +92,20 @@ impl Catalog {
             gave_up: state == DeliveryState::Failed,
         };
         Ok(failures.into_iter().map(unreached).collect())
+    }
+
+    /// [`Catalog::unreached_teams`], a page at a time.
+    pub async fn unreached_page(
+        &self,
+        actor: &Actor,
+        proposal: i64,
+        paging: &Paging,
+    ) -> Result<Page<Unreached>> {
+        let key = |one: &Unreached| format!("{} {}", one.team, one.channel);
+        let after = paging.key(String::new())?;
+        let mut unreached = self.unreached_teams(actor, proposal).await?;
+        unreached.retain(|one| key(one) > after);
+        Ok(paging.page(unreached, key))
     }
 
     /// Newest first.
