@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod catalog;
+pub mod channels;
 pub mod contract;
 pub mod error;
 pub mod governance;

@@ -43,6 +43,11 @@ const TEAMS: [(&str, &str, &str); 8] = [
 pub async fn prepare(catalog: &Catalog) -> Result<()> {
     if catalog.claim_for_demo().await? {
         story::play(catalog).await?;
+        for team in ["payments", "finance-analytics"] {
+            catalog
+                .reset_calendar(&actor(catalog, team).await?, team)
+                .await?;
+        }
     }
     report_when_due(catalog).await
 }

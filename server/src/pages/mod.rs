@@ -2,6 +2,7 @@
 //! A form answers 303 when it worked, and comes back filled in when it did not.
 
 mod browse;
+mod channels;
 mod contract;
 mod failure;
 mod form;
@@ -37,6 +38,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .unwrap_or_default();
     Router::new()
         .merge(browse::routes())
+        .merge(channels::routes())
         .merge(contract::routes())
         .merge(governance::routes())
         .merge(proposals::routes())

@@ -6,6 +6,7 @@ mod channels;
 mod chat;
 mod mail;
 mod office;
+mod page;
 mod processes;
 mod receiver;
 mod retries;

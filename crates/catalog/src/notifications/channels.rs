@@ -185,7 +185,14 @@ impl Catalog {
             .iter()
             .any(|c| c.kind == new.kind && c.address == address)
         {
-            return Err(Error::Conflict(format!("{team} has this channel already.")));
+            let hint = if is_signed {
+                " For a new signing secret, remove it and add it again."
+            } else {
+                ""
+            };
+            return Err(Error::Conflict(format!(
+                "{team} has this channel already.{hint}"
+            )));
         }
         if existing.len() >= MOST_PER_TEAM {
             return Err(Error::Conflict(format!(

@@ -1,0 +1,114 @@
+//! A team's channels and its calendar feed.
+
+use app::pages::channels::{self, ChannelsPage, News};
+use axum::Router;
+use axum::extract::Path;
+use axum::routing::{get, post};
+use catalog::notifications::{AddedChannel, ChannelKind, ChannelScope, NewChannel};
+use catalog::{Error, Paging, Result, links};
+
+use super::teams::with_secret;
+use super::{Form, PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    let under = |path: &str| format!("/teams/{{slug}}/notifications{path}");
+    let plain = async |visit, Path(slug): Path<String>| show(visit, &slug, None).await;
+    Router::new()
+        .route(&under(""), get(plain))
+        .route(&under("/channels"), post(add))
+        .route(&under("/channels/{id}/test"), post(send_test))
+        .route(&under("/channels/{id}/remove"), post(remove))
+        .route(&under("/calendar"), post(reset_calendar))
+        .route(&under("/calendar/remove"), post(remove_calendar))
+}
+
+async fn show(visit: Visit, slug: &str, news: Option<News>) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        settings,
+        ..
+    } = &visit;
+    let calendar = catalog.calendar_link(actor, slug).await?;
+    let data = ChannelsPage {
+        team: catalog.team(actor, slug).await?,
+        channels: catalog
+            .channels(actor, slug, &Paging::default())
+            .await?
+            .items,
+        deliveries: catalog.deliveries(actor, slug, &visit.paging()).await?,
+        calendar_url: calendar.map(|link| format!("{}{link}", settings.public_url)),
+        sends_mail: settings.courier.sends_mail(),
+        news,
+    };
+    with_secret(visit.render(|frame| channels::page(frame, &data)).await)
+}
+
+async fn done(visit: Visit, slug: &str, message: &str) -> PageResult {
+    visit.done(&links::team_notifications(slug), message).await
+}
+
+async fn add_from(form: &Form, visit: &Visit, slug: &str) -> Result<AddedChannel> {
+    let unknown = |field| Error::invalid(field, "Choose one from the list.");
+    let scope = |word: String| ChannelScope::parse(&word).ok_or_else(|| unknown("scope"));
+    let new = NewChannel {
+        kind: ChannelKind::parse(form.get("kind")).ok_or_else(|| unknown("kind"))?,
+        address: form.get("address").to_owned(),
+        scope: form.optional("scope").map(scope).transpose()?,
+    };
+    let courier = &visit.settings.courier;
+    visit
+        .catalog
+        .add_channel(&visit.actor, slug, &new, courier)
+        .await
+}
+
+/// A signing secret comes with the page itself, since a redirect would have to store it.
+async fn add(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
+    match add_from(&form, &visit, &slug)
+        .await
+        .map(|added| added.secret)
+    {
+        Ok(Some(secret)) => show(visit, &slug, Some(News::SigningSecret(secret))).await,
+        Ok(None) => done(visit, &slug, "The channel is added. Send it a test.").await,
+        Err(error) => show(visit.refused(error, form)?, &slug, None).await,
+    }
+}
+
+async fn send_test(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        settings,
+        ..
+    } = &visit;
+    let test = catalog.test_channel(actor, &slug, id, &settings.courier, &settings.public_url);
+    match test.await?.error {
+        None => done(visit, &slug, "The test was delivered.").await,
+        Some(error) => show(visit, &slug, Some(News::FailedTest(error))).await,
+    }
+}
+
+async fn remove(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageResult {
+    match visit.catalog.remove_channel(&visit.actor, &slug, id).await {
+        // The second of a double click finds it gone.
+        Ok(()) | Err(Error::NotFound(_)) => done(visit, &slug, "The channel is removed.").await,
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn reset_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
+    visit.catalog.reset_calendar(&visit.actor, &slug).await?;
+    done(
+        visit,
+        &slug,
+        "The calendar has a new address. No earlier one works.",
+    )
+    .await
+}
+
+async fn remove_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
+    visit.catalog.remove_calendar(&visit.actor, &slug).await?;
+    done(visit, &slug, "The calendar feed is off.").await
+}
