@@ -120,15 +120,17 @@ pub(super) async fn existing(
     actor: &Actor,
     key: SubscriptionKey<'_>,
 ) -> Result<Subscription> {
+    let named = key.team.filter(|team| !team.is_empty());
+    for own in actor.teams.iter().filter(|_| named.is_none()) {
+        if let Some(found) = find(store, key.contract, &own.slug, key.name.trim()).await? {
+            return Ok(found);
+        }
+    }
     let text = format!("{SUBSCRIPTIONS} WHERE s.contract = $1 AND s.name = $2 [filters]");
     let mut found: Vec<Subscription> = sql!(text, key.contract, key.name.trim())
-        .filter("s.team = ?", key.team.filter(|team| !team.is_empty()))
+        .filter("s.team = ?", named)
         .all(store)
         .await?;
-    let mut own_teams = actor.teams.iter();
-    if let Some(own) = own_teams.find_map(|own| found.iter().position(|s| s.team == own.slug)) {
-        return Ok(found.swap_remove(own));
-    }
     if found.len() > 1 && actor.admin {
         let teams = words::list(found.iter().map(|s| &s.team));
         let message = format!("{teams} each have a subscription of that name. Name the team.");

@@ -1,17 +1,26 @@
 //! Every test here runs on SQLite and on PostgreSQL.
 
+mod access;
+mod accounts;
 mod answers;
 mod documents;
 mod drafts;
 mod gate;
+mod health;
 mod meaning;
+mod model;
 mod outdated;
 mod ownership;
+mod paging;
+mod personal_data;
+mod races;
 mod raw;
 mod reach;
 mod releases;
 mod requests;
 mod revisions;
+mod scale;
+mod search;
 mod silence;
 mod story;
 mod subscriptions;
@@ -19,3 +28,4 @@ mod support;
 mod undo;
 mod upstream;
 mod versions;
+mod writes;

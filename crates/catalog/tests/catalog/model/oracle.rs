@@ -1,0 +1,181 @@
+//! The rules of the workflow once more, small and with none of the catalog's code.
+
+use std::collections::BTreeMap;
+
+use catalog::proposals::Answer;
+
+use super::terms::{Breaks, Terms};
+
+pub const OWNER: &str = "payments";
+
+/// Times are hours since the start.
+pub struct Oracle {
+    pub now: u32,
+    pub current: Terms,
+    /// What was current before the latest publish, and the time of that publish.
+    pub undoable: Option<(Terms, u32)>,
+    pub reads: BTreeMap<&'static str, Vec<&'static str>>,
+    pub open: BTreeMap<i64, Proposal>,
+}
+
+#[derive(Debug)]
+pub struct Proposal {
+    pub terms: Terms,
+    pub base: Terms,
+    started_at: u32,
+    pub ends_at: u32,
+    pub questions: BTreeMap<&'static str, Question>,
+}
+
+#[derive(Debug)]
+pub struct Question {
+    about: Breaks,
+    asked_at: u32,
+    pub answer: Option<Answer>,
+    pub is_waived: bool,
+}
+
+/// Why a release may pass a team that it hurts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Licence {
+    Ready,
+    Ack,
+    Waiver,
+    Silence,
+}
+
+impl Proposal {
+    /// Its own breaks that have not been published by another.
+    fn breaks(&self, current: &Terms) -> Breaks {
+        &self.base.breaks_to(&self.terms) - &self.base.breaks_to(current)
+    }
+}
+
+impl Oracle {
+    pub fn new(first: Terms) -> Self {
+        Self {
+            now: 0,
+            current: first,
+            undoable: None,
+            reads: BTreeMap::new(),
+            open: BTreeMap::new(),
+        }
+    }
+
+    fn hurt_by(&self, breaks: &Breaks) -> BTreeMap<&'static str, Breaks> {
+        let mut hurt = BTreeMap::new();
+        for (team, reads) in &self.reads {
+            let own: Breaks = breaks
+                .iter()
+                .filter(|one| one.hurts(reads))
+                .cloned()
+                .collect();
+            if *team != OWNER && !self.current.is_draft && !own.is_empty() {
+                hurt.insert(*team, own);
+            }
+        }
+        hurt
+    }
+
+    /// The teams that are hurt if `new` becomes current now.
+    pub fn hurt(&self, new: &Terms) -> BTreeMap<&'static str, Breaks> {
+        self.hurt_by(&self.current.breaks_to(new))
+    }
+
+    /// What lets `new` pass each team that it hurts, or the first team that it must not pass.
+    pub fn licences(
+        &self,
+        new: &Terms,
+        proposal: Option<i64>,
+    ) -> Result<Vec<(&'static str, Licence)>, String> {
+        let proposal = proposal.map(|number| &self.open[&number]);
+        let licence = |(team, breaks): (&'static str, Breaks)| {
+            let asked = proposal
+                .and_then(|p| Some((p, p.questions.get(team).filter(|q| q.about == breaks)?)));
+            let Some((proposal, question)) = asked else {
+                return Err(format!("{team} was never asked about {breaks:?}"));
+            };
+            let has_ended = self.now >= proposal.ends_at;
+            let had_half =
+                2 * (self.now - question.asked_at) >= proposal.ends_at - proposal.started_at;
+            match question.answer {
+                Some(Answer::Ready) => Ok((team, Licence::Ready)),
+                Some(Answer::Ack) if has_ended => Ok((team, Licence::Ack)),
+                _ if has_ended && question.is_waived => Ok((team, Licence::Waiver)),
+                None if has_ended
+                    && had_half
+                    && self.current.proceeds
+                    && !self.objects(team, &breaks) =>
+                {
+                    Ok((team, Licence::Silence))
+                }
+                _ => Err(format!(
+                    "{team} has not agreed at hour {}: {proposal:?}",
+                    self.now
+                )),
+            }
+        };
+        self.hurt(new).into_iter().map(licence).collect()
+    }
+
+    fn objects(&self, team: &str, breaks: &Breaks) -> bool {
+        let mut questions = self
+            .open
+            .values()
+            .filter_map(|proposal| proposal.questions.get(team));
+        questions.any(|q| q.answer == Some(Answer::Object) && !q.is_waived && q.about == *breaks)
+    }
+
+    /// Opens or revises it. Returns whether a running notice starts again.
+    pub fn propose(&mut self, number: i64, terms: &Terms) -> bool {
+        let (now, current) = (self.now, &self.current);
+        let ends_at = now + 24 * current.notice_days;
+        let proposal = self.open.entry(number).or_insert_with(|| Proposal {
+            terms: terms.clone(),
+            base: current.clone(),
+            started_at: now,
+            ends_at,
+            questions: BTreeMap::new(),
+        });
+        let mut restarts = false;
+        if proposal.terms != *terms {
+            restarts = !current
+                .breaks_to(terms)
+                .is_subset(&proposal.breaks(current));
+            (proposal.terms, proposal.base) = (terms.clone(), current.clone());
+        }
+        if restarts {
+            (proposal.started_at, proposal.ends_at) = (now, ends_at);
+        }
+        self.ask();
+        restarts
+    }
+
+    pub fn publish(&mut self, new: Terms, proposal: Option<i64>) {
+        self.open.retain(|number, _| Some(*number) != proposal);
+        self.undoable = Some((std::mem::replace(&mut self.current, new), self.now));
+        self.ask();
+    }
+
+    /// Brings the questions in line with who is hurt. An answer to another question is void.
+    pub fn ask(&mut self) {
+        let mut open = std::mem::take(&mut self.open);
+        for proposal in open.values_mut() {
+            let by_policy = proposal.started_at + 24 * self.current.notice_days;
+            proposal.ends_at = proposal.ends_at.max(by_policy);
+            let hurt = self.hurt_by(&proposal.breaks(&self.current));
+            proposal
+                .questions
+                .retain(|team, question| hurt.get(team) == Some(&question.about));
+            for (team, about) in hurt {
+                proposal.questions.entry(team).or_insert(Question {
+                    about,
+                    asked_at: self.now,
+                    answer: None,
+                    is_waived: false,
+                });
+            }
+        }
+        self.open = open;
+    }
+}
