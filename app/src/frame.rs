@@ -20,10 +20,16 @@ pub struct Frame {
     pub assets: &'static str,
     pub demo: bool,
     pub unread: usize,
-    /// What the last action did.
-    pub flash: Option<String>,
+    pub flash: Option<Flash>,
     /// The form that was just sent, if it comes back.
     pub sent: Option<Sent>,
+}
+
+/// What came of the last action, shown once on the page that follows it.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub enum Flash {
+    Done(String),
+    Refused(String),
 }
 
 /// A form as it was filled in, with the reason why it comes back.
@@ -76,10 +82,13 @@ impl Frame {
 
     fn document(&self, section: Section, title: &str, content: AnyView) -> AnyView {
         let asset = |name: &str| format!("{}/{name}", self.assets);
-        let flash = self
-            .flash
-            .as_deref()
-            .map(|text| view! { <p class="banner ok" role="status">{ticks(text)}</p> });
+        let flash = self.flash.as_ref().map(|flash| {
+            let (class, role, text) = match flash {
+                Flash::Done(text) => ("banner ok", "status", text),
+                Flash::Refused(text) => ("banner bad", "alert", text),
+            };
+            view! { <p class=class role=role>{ticks(text)}</p> }
+        });
         view! {
             <html lang="en">
                 <head>

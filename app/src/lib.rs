@@ -12,7 +12,7 @@ pub mod pages;
 mod parts;
 
 #[cfg(feature = "ssr")]
-pub use frame::{Frame, Problem, Section, Sent};
+pub use frame::{Flash, Frame, Problem, Section, Sent};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

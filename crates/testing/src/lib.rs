@@ -2,6 +2,8 @@
 
 mod company;
 mod database;
+mod http;
+mod people;
 mod process;
 
 use std::io::Write;
@@ -9,6 +11,8 @@ use std::path::{Path, PathBuf};
 
 pub use company::{Company, DAY, HOUR, Orders};
 pub use database::{Engine, TestDatabase, run_on};
+pub use http::http_client;
+pub use people::PASSWORD;
 pub use process::ServerProcess;
 
 /// Says so past the test harness, which hides the output of a passing test. CI skips nothing.

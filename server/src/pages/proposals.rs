@@ -106,6 +106,11 @@ async fn answer(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
     let outcome = async {
         let answer = Answer::parse(form.get("answer"))
             .ok_or_else(|| Error::invalid("answer", "Choose an answer."))?;
+        // Enter in the date's input presses the first button, which is the ACK.
+        if answer != Answer::Object && form.optional("needs_until").is_some() {
+            let message = "A date goes with an objection. Choose “Object”, or clear the date.";
+            return Err(Error::invalid("needs_until", message));
+        }
         let new = NewAnswer {
             comment: form.optional("comment"),
             needs_until: form.parsed("needs_until", "a date like 2027-03-15")?,
@@ -192,6 +197,11 @@ async fn released(visit: Visit, number: i64, form: Form, outcome: Result<String>
                     format!("{version} is released. Every subscriber has been told."),
                 )
                 .await
+        }
+        // Nothing was typed, and a reload of the answer must not try the release again.
+        Err(refusal @ (Error::Blocked(_) | Error::Conflict(_))) if form.0.is_empty() => {
+            let flash = app::Flash::Refused(refusal.to_string());
+            visit.go_to(&links::proposal(number), flash).await
         }
         Err(error) => show(visit.refused(error, form)?, number).await,
     }

@@ -70,6 +70,26 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
 }
 
 async fn submit(visit: Visit, Path(id): Path<String>, mut form: Form) -> PageResult {
+    if form.has("find") {
+        let used = match visit
+            .catalog
+            .fields_used_by(&visit.actor, &id, form.get("query").as_bytes())
+            .await
+        {
+            Ok(used) => used,
+            Err(error) => return show(visit.refused(error, form)?, &id, &[]).await,
+        };
+        let mut notes = vec![match used.fields.len() {
+            0 => "It reads all fields, so none is ticked.".to_owned(),
+            count => format!(
+                "It reads {}, now ticked. Nothing is saved yet.",
+                words::count(count, "field")
+            ),
+        }];
+        notes.extend(used.notes);
+        form.replace("fields", used.fields);
+        return show(visit.keeping(form), &id, &notes).await;
+    }
     match save(&visit, &id, &form).await {
         Ok(message) => finish(visit, &id, "consumers", form, Ok(message.to_owned())).await,
         Err(error) => show(visit.refused(error, form)?, &id, &[]).await,

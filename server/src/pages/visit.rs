@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use app::{Frame, Problem, Sent};
+use app::{Flash, Frame, Problem, Sent};
 use axum::extract::FromRequestParts;
 use axum::http::header::REFERER;
 use axum::http::request::Parts;
@@ -142,7 +142,11 @@ impl Visit {
 
     /// Goes to a page, which says what was done.
     pub(super) async fn done(self, page: &str, message: impl Into<String>) -> PageResult {
-        self.session.insert(FLASH, message.into()).await?;
+        self.go_to(page, Flash::Done(message.into())).await
+    }
+
+    pub(super) async fn go_to(self, page: &str, flash: Flash) -> PageResult {
+        self.session.insert(FLASH, flash).await?;
         Ok(Redirect::to(page).into_response())
     }
 

@@ -1,0 +1,120 @@
+//! A browser without the rendering: it keeps its cookie and follows no redirect.
+
+use reqwest::header::{COOKIE, LOCATION, SET_COOKIE};
+use reqwest::{Method, RequestBuilder};
+use testing::{PASSWORD, ServerProcess, TestDatabase};
+
+pub fn command(database: &TestDatabase) -> std::process::Command {
+    ServerProcess::command(env!("CARGO_BIN_EXE_countersign-server"), database, 0)
+}
+
+pub fn start(database: &TestDatabase, flags: &[&str]) -> ServerProcess {
+    ServerProcess::start(command(database).args(flags))
+}
+
+pub struct Visitor {
+    pub url: String,
+    pub cookie: String,
+    http: reqwest::Client,
+}
+
+pub struct Answer {
+    pub status: u16,
+    pub headers: reqwest::header::HeaderMap,
+    pub bytes: Vec<u8>,
+}
+
+impl Answer {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).into_owned()
+    }
+
+    pub fn location(&self) -> &str {
+        assert_eq!(self.status, 303, "{}", self.text());
+        self.headers[LOCATION].to_str().unwrap()
+    }
+
+    #[track_caller]
+    pub fn shows(&self, status: u16, words: &str) {
+        assert_eq!(self.status, status, "{}", self.text());
+        assert!(
+            self.text().contains(words),
+            "no {words:?} in {}",
+            self.text()
+        );
+    }
+}
+
+impl Visitor {
+    pub fn of(server: &ServerProcess) -> Self {
+        Self {
+            url: server.url.clone(),
+            cookie: String::new(),
+            http: testing::http_client(),
+        }
+    }
+
+    /// The first admin, who is in the team `data`.
+    pub async fn set_up(server: &ServerProcess) -> Self {
+        let mut admin = Self::of(server);
+        let link = server
+            .set_up_link
+            .as_deref()
+            .unwrap()
+            .strip_prefix(&server.url)
+            .unwrap();
+        let form = [
+            ("name", "The admin"),
+            ("email", "admin@example.com"),
+            ("slug", "data"),
+            ("password", PASSWORD),
+        ];
+        assert_eq!(admin.post(link, &form).await.location(), "/");
+        admin
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http
+            .request(method, format!("{}{path}", self.url))
+            .header(COOKIE, &self.cookie)
+    }
+
+    pub async fn send(&mut self, request: RequestBuilder) -> Answer {
+        let response = request.send().await.unwrap();
+        if let Some(cookie) = response.headers().get(SET_COOKIE) {
+            cookie
+                .to_str()
+                .unwrap()
+                .split(';')
+                .next()
+                .unwrap()
+                .clone_into(&mut self.cookie);
+        }
+        Answer {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            bytes: response.bytes().await.unwrap().to_vec(),
+        }
+    }
+
+    pub async fn get(&mut self, path: &str) -> Answer {
+        self.send(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post(&mut self, path: &str, form: &[(&str, &str)]) -> Answer {
+        let body = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(form)
+            .finish();
+        self.send(self.request(Method::POST, path).body(body)).await
+    }
+
+    /// Sends a file through the publish form.
+    pub async fn upload(&mut self, file: &[u8]) -> Answer {
+        let head = "--BORDER\r\nContent-Disposition: form-data; name=\"file\"; filename=\"contract.yaml\"\r\n\r\n";
+        let body = [head.as_bytes(), file, b"\r\n--BORDER--\r\n"].concat();
+        let request = self
+            .request(Method::POST, "/publish")
+            .header("content-type", "multipart/form-data; boundary=BORDER");
+        self.send(request.body(body)).await
+    }
+}

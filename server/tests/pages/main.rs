@@ -1,0 +1,7 @@
+//! The pages over HTTP, served by the real binary.
+
+mod access;
+mod client;
+mod corpus;
+mod demo;
+mod restart;
