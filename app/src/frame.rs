@@ -125,7 +125,7 @@ impl Frame {
         view! {
             <div class="demo">
                 <form class="page" method="post" action="/demo/sign-in">
-                    <span><b>"This is a demo."</b> " The shop and its data are invented. Sign in as"</span>
+                    <span><b>"This is a demo."</b> <span class="wide">" The shop and its data are invented."</span>" Sign in as"</span>
                     <input type="hidden" name="next" value=self.address.clone() />
                     {buttons}
                 </form>

@@ -14,7 +14,7 @@ pub fn SearchBox(text: String) -> impl IntoView {
             type="search"
             name="q"
             value=text
-            placeholder="Search contracts, fields and meanings"
+            placeholder="Search names, fields, meanings"
             aria-label="Search the catalog"
             autocomplete="off"
         />

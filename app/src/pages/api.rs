@@ -29,9 +29,8 @@ pub fn page(frame: &Frame, openapi: &Value) -> String {
                 </details>
             }
         });
-        let base = openapi["servers"][0]["url"].as_str().map(|base| format!(" Paths are under `{base}`.")).unwrap_or_default();
         view! {
-            {heading("HTTP API", &format!("Send a team's token as `Authorization: Bearer TOKEN`.{base}"))}
+            {heading("HTTP API", "Everything that the pages do, for scripts and CI.")}
             <div class="stack">
                 <div class="card">{description(&openapi["info"])}<p>{link("/api/v1/openapi.json", "The OpenAPI document")}</p></div>
                 {groups.collect_view()}

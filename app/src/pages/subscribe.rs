@@ -10,7 +10,7 @@ use leptos::prelude::*;
 
 use crate::parts::form::Form;
 use crate::parts::layout::{Tone, chip, heading};
-use crate::parts::text::ticks;
+use crate::parts::text::{plain_start, ticks};
 use crate::{Frame, Section};
 
 /// More checkboxes make a browser crawl. Any other field can be typed or taken from a query.
@@ -129,17 +129,10 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
     };
     let mut boxes = Vec::new();
     for at in data.model.fields().into_iter().take(MOST_TICKS) {
-        let meaning: String = at
-            .field
-            .description
-            .as_deref()
-            .unwrap_or_default()
-            .chars()
-            .take(120)
-            .collect();
+        let meaning = plain_start(at.field.description.as_deref().unwrap_or_default(), 120);
         let about = view! {
             {at.field.declared_pii().map(|_| chip(Tone::Pii, "PII"))}
-            <span class="small muted">{ticks(&meaning)}</span>
+            <span class="small muted">{meaning}</span>
         };
         boxes.push(checkbox(
             &at.path,

@@ -45,6 +45,22 @@ pub(crate) fn markdown(source: &str) -> AnyView {
         .into_any()
 }
 
+/// The start of a Markdown text as one plain line.
+pub(crate) fn plain_start(source: &str, length: usize) -> String {
+    let words = Parser::new(source).map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,
+        Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+            " ".into()
+        }
+        _ => "".into(),
+    });
+    let mut line: String = words.map(|word| word.into_string()).collect();
+    if let Some((end, _)) = line.trim_end().char_indices().nth(length) {
+        line.replace_range(end.., "…");
+    }
+    line
+}
+
 /// A message whose identifiers stand in backticks.
 pub(crate) fn ticks(message: &str) -> AnyView {
     let closed = message.matches('`').count() / 2 * 2;
