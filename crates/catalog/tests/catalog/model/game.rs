@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use catalog::Paging;
 use catalog::audit::EventFilter;
 use catalog::contracts::Version;
+use catalog::proposals::BlockerReason;
 use testing::TestDatabase;
 
 use super::dice::Dice;
@@ -89,6 +90,44 @@ impl Game {
             self.judged = version.number;
         }
         versions.len()
+    }
+
+    /// Holding everything would be safe too, so a proposal must be clear exactly when the oracle's is.
+    pub async fn compare(&self, number: i64) {
+        let Some(expected) = self.oracle.open.get(&number) else {
+            return;
+        };
+        let shown = self.shop.proposal(number).await;
+        let asked = shown.consumers.iter().filter(|c| c.affected);
+        let asked = asked.map(|c| (c.team.as_str(), c.answer, c.waiver.is_some(), c.passed_over));
+        let questions = expected.questions.iter().map(|(team, question)| {
+            (
+                *team,
+                question.answer,
+                question.is_waived,
+                self.oracle.passes_over(expected, team),
+            )
+        });
+        assert_eq!(
+            Vec::from_iter(asked),
+            Vec::from_iter(questions),
+            "proposal {number}"
+        );
+        if shown
+            .blockers
+            .iter()
+            .any(|b| b.reason == BlockerReason::Outdated)
+        {
+            assert_ne!(expected.base, self.oracle.current);
+        } else {
+            let licences = self.oracle.licences(&expected.terms, Some(number));
+            assert_eq!(
+                shown.blockers.is_empty(),
+                licences.is_ok(),
+                "{:?}, but {licences:?}",
+                shown.blockers
+            );
+        }
     }
 
     async fn assert_on_record(&self, number: i64, team: &str, licence: Licence) {

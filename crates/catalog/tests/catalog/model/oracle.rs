@@ -96,19 +96,12 @@ impl Oracle {
                 return Err(format!("{team} was never asked about {breaks:?}"));
             };
             let has_ended = self.now >= proposal.ends_at;
-            let had_half =
-                2 * (self.now - question.asked_at) >= proposal.ends_at - proposal.started_at;
+
             match question.answer {
                 Some(Answer::Ready) => Ok((team, Licence::Ready)),
                 Some(Answer::Ack) if has_ended => Ok((team, Licence::Ack)),
                 _ if has_ended && question.is_waived => Ok((team, Licence::Waiver)),
-                None if has_ended
-                    && had_half
-                    && self.current.proceeds
-                    && !self.objects(team, &breaks) =>
-                {
-                    Ok((team, Licence::Silence))
-                }
+                _ if self.passes_over(proposal, team) => Ok((team, Licence::Silence)),
                 _ => Err(format!(
                     "{team} has not agreed at hour {}: {proposal:?}",
                     self.now
@@ -116,6 +109,17 @@ impl Oracle {
             }
         };
         self.hurt(new).into_iter().map(licence).collect()
+    }
+
+    pub fn passes_over(&self, proposal: &Proposal, team: &str) -> bool {
+        let question = &proposal.questions[team];
+        let is_silent = question.answer.is_none() && !question.is_waived;
+        let had_half = 2 * (self.now - question.asked_at) >= proposal.ends_at - proposal.started_at;
+        self.current.proceeds
+            && is_silent
+            && self.now >= proposal.ends_at
+            && had_half
+            && !self.objects(team, &question.about)
     }
 
     fn objects(&self, team: &str, breaks: &Breaks) -> bool {

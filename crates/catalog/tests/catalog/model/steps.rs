@@ -32,6 +32,9 @@ impl Game {
             (85, Some(number)) => self.withdraw(number).await,
             _ => self.publish(number).await,
         }
+        if let Some(number) = number {
+            self.compare(number).await;
+        }
         // Whatever the route, nothing has become current that the oracle has not judged.
         assert_eq!(
             String::from_utf8(self.shop.source().await).unwrap(),
