@@ -31,7 +31,7 @@ pub struct ChannelsPage {
 /// What this request brought about, and no later one can show.
 pub enum News {
     SigningSecret(String),
-    FailedTest(String),
+    FailedTest { channel: i64, error: String },
 }
 
 fn kind_label(kind: ChannelKind) -> &'static str {
@@ -65,7 +65,7 @@ pub fn page(frame: &Frame, data: &ChannelsPage) -> String {
                     <p class="muted">{format!("Every notice for {} lands in its inbox. Choose where else it goes.", team.name)}</p>
                 </div>
             </div>
-            {data.news.as_ref().map(news)}
+            {data.news.as_ref().map(|it| news(it, &data.channels))}
             <div class="columns">
                 <div class="stack">
                     {channels(frame, &address, data)}
@@ -78,14 +78,17 @@ pub fn page(frame: &Frame, data: &ChannelsPage) -> String {
     })
 }
 
-fn news(news: &News) -> AnyView {
+fn news(news: &News, channels: &[Channel]) -> AnyView {
     match news {
         News::SigningSecret(value) => secret(
             "The webhook is added. Copy its signing secret now. It is not shown again.",
             value,
         ),
-        News::FailedTest(error) => {
-            view! { <p class="banner bad" role="alert"><b>"The test did not arrive. "</b>{error.clone()}</p> }.into_any()
+        News::FailedTest { channel, error } => {
+            let tested = channels.iter().find(|own| own.id == *channel);
+            let destination = tested.map_or("the channel", |channel| &channel.destination);
+            let lead = format!("The test did not reach {destination}. ");
+            view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }.into_any()
         }
     }
 }
@@ -94,7 +97,7 @@ fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
     let list = data
         .channels
         .iter()
-        .map(|channel| channel_row(address, channel, data.sends_mail));
+        .map(|channel| channel_row(frame, address, channel, data.sends_mail));
     let has_own = data
         .channels
         .iter()
@@ -111,7 +114,7 @@ fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
     )
 }
 
-fn channel_row(address: &str, channel: &Channel, sends_mail: bool) -> AnyView {
+fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool) -> AnyView {
     let gets = match channel.kind {
         ChannelKind::Backup => "Only reminders of a proposal that the team has not answered",
         _ => scope_label(channel.scope),
@@ -123,7 +126,7 @@ fn channel_row(address: &str, channel: &Channel, sends_mail: bool) -> AnyView {
             <span>{channel.destination.clone()}</span>
             {is_idle.then(|| chip(Tone::Warn, "No mail server"))}
         </div>
-        <p class="small muted">{gets}</p>
+        <p class="small muted">{gets}" · added "{ago(frame, channel.created_at)}</p>
     };
     let button = |action: &str, label: &str| {
         action_button(

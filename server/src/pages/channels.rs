@@ -86,7 +86,10 @@ async fn send_test(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageR
     let test = catalog.test_channel(actor, &slug, id, &settings.courier, &settings.public_url);
     match test.await?.error {
         None => done(visit, &slug, "The test was delivered.").await,
-        Some(error) => show(visit, &slug, Some(News::FailedTest(error))).await,
+        Some(error) => {
+            let failed = News::FailedTest { channel: id, error };
+            show(visit, &slug, Some(failed)).await
+        }
     }
 }
 
