@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use contract::import::{Imported, compare};
-use contract::{Level, path};
+use contract::{Level, Status, path, version};
 
 use super::Answer;
 use crate::failure::Failure;
@@ -51,6 +51,10 @@ impl Diff {
         let (before, after) = (import(&old, formats[0])?, import(&new, formats[1])?);
         self.check_declared_paths(&before, &after)?;
         let incomplete = after.incomplete.len();
+        let is_draft = before
+            .document()
+            .is_some_and(|contract| contract.status == Status::Draft);
+        let versions = [&before, &after].map(|side| side.document()?.version.clone());
         let found = compare(before, after, self.meaning_changed)?;
         if incomplete > 0 {
             problems::tell_note(&format!(
@@ -60,6 +64,12 @@ impl Diff {
         }
         self.format
             .print(&changes::render(&found, &new.name, self.format))?;
+        if let [Some(current), Some(declared)] = &versions
+            && let Err(refusal) =
+                version::next(current, Some(declared), found.bump(), is_draft, &[])
+        {
+            problems::tell_note(&refusal.to_string());
+        }
         Ok((found.level() != Level::Breaking).into())
     }
 

@@ -139,7 +139,7 @@ fn as_odcs(mut contract: Contract, input: &Input) -> Result<String, Failure> {
             "`{}` makes no valid contract: {}",
             input.name, problem.message
         ));
-        if contract.objects.len() > 1 {
+        if contract.objects.len() > 1 && matches!(problem.rule, "too-large" | "too-many-fields") {
             failure.hint("pass --out DIR for one contract per table, or --select")
         } else {
             failure

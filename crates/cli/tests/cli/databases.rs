@@ -52,11 +52,8 @@ impl Postgres {
     fn create() -> Option<Self> {
         let Ok(server) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
             // Written past the test harness, which hides what a passing test prints.
-            writeln!(
-                std::io::stderr(),
-                "skipped PostgreSQL: COUNTERSIGN_TEST_POSTGRES_URL is not set"
-            )
-            .unwrap();
+            let line = b"skipped PostgreSQL: COUNTERSIGN_TEST_POSTGRES_URL is not set\n";
+            std::io::stderr().write_all(line).unwrap();
             return None;
         };
         let name = format!(

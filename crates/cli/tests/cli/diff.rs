@@ -19,7 +19,8 @@ fn only_a_breaking_change_says_no() {
         .run("diff old.yaml new.yaml")
         .exits(1)
         .prints("breaking  Field `orders.note` was removed")
-        .prints("1 change: 1 breaking. Version bump: major");
+        .prints("1 change: 1 breaking. Version bump: major")
+        .tells("so use 2.0.0");
     folder
         .run("diff new.yaml old.yaml")
         .exits(0)

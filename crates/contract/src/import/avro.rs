@@ -215,6 +215,13 @@ impl<'a> Reader<'a, '_> {
             _ if PRIMITIVES.contains(&kind) => scalar(kind, schema),
             _ => return self.reference(kind, at),
         };
+        let annotation = schema["logicalType"].as_str();
+        if annotation.is_some_and(|annotation| !field.type_label().starts_with(annotation)) {
+            self.expansion.notes.add(
+                "a `logicalType` that is unknown or does not suit its type is left out",
+                at.path,
+            );
+        }
         field.required = kind != "null";
         Ok(field)
     }
@@ -424,8 +431,8 @@ fn of_type(logical_type: LogicalType, physical_type: &str) -> Field {
 fn scalar(kind: &str, schema: &Json) -> Field {
     let annotation = schema["logicalType"].as_str().unwrap_or("");
     let digits = |key: &str| {
-        schema[key]
-            .as_u64()
+        json::count(&schema[key])
+            .or_else(|| schema[key].as_str()?.parse().ok())
             .and_then(|digits| u32::try_from(digits).ok())
     };
     match (kind, annotation, digits("precision")) {

@@ -52,7 +52,7 @@ fn skip_comments(mut text: &str) -> &str {
         text = text.trim_start_matches(|c: char| c.is_whitespace() || c == ';');
         let end = if text.starts_with("/*") {
             "*/"
-        } else if ["--", "//", "#", "\\"]
+        } else if ["--", "//", "#", "\\", "```"]
             .iter()
             .any(|start| text.starts_with(start))
         {

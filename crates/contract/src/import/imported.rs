@@ -48,6 +48,13 @@ impl Imported {
         &self.parts
     }
 
+    /// The contract, if that is what the file was.
+    pub fn document(&self) -> Option<&Contract> {
+        self.parts
+            .first()
+            .filter(|_| self.format == Format::Contract)
+    }
+
     pub fn object_names(&self) -> impl Iterator<Item = &str> {
         self.parts
             .iter()

@@ -107,9 +107,18 @@ impl<'de> Visitor<'de> for DistinctKeys {
         visit_bool(bool),
         visit_i64(i64),
         visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
+        visit_f64(f64)
     );
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Self, E> {
+        if text.contains('\0') {
+            Err(E::custom(
+                "this text holds a NUL character, which no contract can",
+            ))
+        } else {
+            Ok(self)
+        }
+    }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {}
@@ -167,6 +176,15 @@ pub(super) fn text(json: &Json) -> Option<String> {
         Json::Number(_) | Json::Bool(_) => Some(json.to_string()),
         _ => None,
     }
+}
+
+/// A whole number, also when it is written `12.0`.
+pub(super) fn count(json: &Json) -> Option<u64> {
+    json.as_u64().or_else(|| {
+        json.as_f64()
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| number as u64)
+    })
 }
 
 pub(super) fn list(json: &Json) -> &[Json] {

@@ -12,6 +12,7 @@ pub(crate) mod notes;
 mod protobuf;
 mod rules;
 pub(crate) mod sql;
+mod stray_text;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -133,12 +134,14 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         .unwrap_or("imported");
     let draft = match format {
         Format::Contract => return crate::read(bytes).map(Imported::of_document),
-        Format::Avro => avro::read(&text)?,
-        Format::JsonSchema => json_schema::read(&text, stem)?,
-        Format::Protobuf => protobuf::read(&text, source)?,
-        Format::Sql => sql::read(&text, source.skip_comments)?,
-        Format::Dbt => dbt::read(&text, source)?,
+        _ if let Some(problem) = stray_text::merge_conflict(&text) => return Err(problem),
+        Format::Avro => avro::read(&text),
+        Format::JsonSchema => json_schema::read(&text, stem),
+        Format::Protobuf => protobuf::read(&text, source),
+        Format::Sql => sql::read(&text, source.skip_comments),
+        Format::Dbt => dbt::read(&text, source),
     };
+    let draft = draft.map_err(|problem| stray_text::explain(problem, &text))?;
     if draft.parts.is_empty() {
         return Err(failure(
             "not-a-schema",

@@ -8,15 +8,16 @@ mod tests;
 use std::time::Duration;
 
 use self::tests::Test;
-use super::json::{Json, entries, text, texts};
+use super::json::{Json, entries, text, texts, without_comments};
 use super::notes::Notes;
 use super::{Draft, Source, draft_of};
 use crate::{Contact, Contract, Extra, Object, Problem, Promise, ServiceLevel};
 
 pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
     let mut notes = Notes::default();
-    let project = if text.trim_start().starts_with('{') {
-        manifest::read(text, source.neighbours, &mut notes)?
+    let plain = without_comments(text);
+    let project = if plain.trim_start().starts_with('{') {
+        manifest::read(&plain, source.neighbours, &mut notes)?
     } else {
         properties::read(text, &mut notes)?
     };
@@ -87,7 +88,12 @@ fn rendered(value: &Json, place: &str, notes: &mut Notes) -> Option<String> {
 fn model_id(name: &str, version: &Json) -> String {
     text(version).map_or_else(
         || name.to_owned(),
-        |version| format!("{name}_v{}", version.replace('.', "_")),
+        |version| {
+            format!(
+                "{name}_v{}",
+                version.trim_end_matches(".0").replace('.', "_")
+            )
+        },
     )
 }
 

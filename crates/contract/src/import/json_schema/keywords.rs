@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::import::json::{self, Json, entries, list, text, texts, to_value};
+use crate::import::json::{self, Json, count, entries, list, text, texts, to_value};
 use crate::import::notes::{failure, hinted};
 use crate::{Bound, Constraints, Field, LogicalType, Problem, Value};
 
@@ -19,6 +19,7 @@ fn first<'a>(parts: &[&'a Json], keyword: &str) -> &'a Json {
 }
 
 pub(super) fn describe(parts: &[&Json], path: &str) -> Result<Field, Problem> {
+    parts.iter().try_for_each(|part| check_kinds(part, path))?;
     let get = |keyword| first(parts, keyword);
     let values: Vec<&Json> = list(get("enum"))
         .iter()
@@ -79,6 +80,34 @@ pub(super) fn describe(parts: &[&Json], path: &str) -> Result<Field, Problem> {
     Ok(field)
 }
 
+/// A keyword with the wrong kind of value would otherwise be dropped without a word.
+fn check_kinds(schema: &Json, path: &str) -> Result<(), Problem> {
+    for (keyword, value) in entries(schema).filter(|(_, value)| !value.is_null()) {
+        let (is_right, expected) = match keyword.as_str() {
+            "minimum" | "maximum" | "multipleOf" => (value.is_number(), "a number"),
+            "exclusiveMinimum" | "exclusiveMaximum" => {
+                (value.is_number() || value.is_boolean(), "a number")
+            }
+            "minLength" | "maxLength" | "minItems" | "maxItems" => {
+                (count(value).is_some(), "a whole number")
+            }
+            "required" => (value.is_array() || value.is_boolean(), "a list"),
+            "enum" | "allOf" | "anyOf" | "oneOf" => (value.is_array(), "a list"),
+            "properties" => (value.is_object(), "an object"),
+            "pattern" | "$ref" => (value.is_string(), "text"),
+            _ => continue,
+        };
+        if !is_right {
+            let shown: String = value.to_string().chars().take(40).collect();
+            return Err(failure(
+                "invalid-json-schema",
+                format!("`{keyword}` of `{path}` must be {expected}, but it is `{shown}`"),
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// The schema of an array's items or of a map's values.
 pub(super) fn element_schema(schema: &Json) -> Option<&Json> {
     let by_pattern = schema["patternProperties"]
@@ -124,8 +153,7 @@ fn set_type(field: &mut Field, mut types: Vec<String>) {
 
 /// Each keyword applies to one type only. Where several parts give a limit, the tightest holds.
 fn constraints(parts: &[&Json], logical_type: Option<LogicalType>) -> Constraints {
-    let counts =
-        |keyword: &'static str| parts.iter().filter_map(move |part| part[keyword].as_u64());
+    let counts = |keyword: &'static str| parts.iter().filter_map(move |part| count(&part[keyword]));
     let mut found = Constraints::default();
     match logical_type {
         Some(LogicalType::String) => {

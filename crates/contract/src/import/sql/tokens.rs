@@ -262,6 +262,13 @@ impl<'a> Lexer<'a> {
                     .find("\n\\.")
                     .map_or(self.rest().len(), |end| end + 3);
             }
+            _ if next.is_control() && next != '\u{1a}' => {
+                return Err(placed(
+                    failure("invalid-sql", "this is a control character, not SQL"),
+                    self.source,
+                    self.at,
+                ));
+            }
             _ if next.is_alphanumeric() || next == '_' => self.word()?,
             _ => self.push_plain(Kind::Symbol, next.len_utf8()),
         }

@@ -153,3 +153,19 @@ fn faults_are_named_and_placed() {
         "more than 128 levels",
     );
 }
+
+#[test]
+fn a_logical_type_is_read_or_named_in_a_note() {
+    let found = imported(&record(json!([
+        {"name": "a", "type": {"type": "bytes", "logicalType": "decimal", "precision": "8", "scale": 2.0}},
+        {"name": "b", "type": {"type": "string", "logicalType": "date"}},
+    ])));
+    assert_eq!(
+        notes(&found),
+        "a `logicalType` that is unknown or does not suit its type is left out: R.b\n"
+    );
+    assert_eq!(
+        field(&found.into_contract(), "R.a").type_label(),
+        "decimal(8,2)"
+    );
+}

@@ -52,11 +52,8 @@ fn check(format: &str) {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     if !corpus.is_dir() {
         // Written past the test harness, which hides what a passing test prints.
-        writeln!(
-            std::io::stderr(),
-            "skipped the {format} corpus: ../shared/corpus is absent"
-        )
-        .unwrap();
+        let line = format!("skipped the {format} corpus: ../shared/corpus is absent\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
         return;
     }
     let standard = |name: &str| {

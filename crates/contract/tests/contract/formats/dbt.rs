@@ -173,7 +173,13 @@ fn the_catalog_says_which_columns_exist_and_their_types() {
 }
 
 #[test]
-fn a_manifest_may_be_larger_than_a_contract() {
+fn a_manifest_may_have_comments_and_be_larger_than_a_contract() {
+    assert_eq!(
+        imported(&format!("// Generated\n{}", manifest()))
+            .into_contracts()
+            .len(),
+        2
+    );
     let padded = manifest().replacen(
         '{',
         &format!(

@@ -88,3 +88,24 @@ fn the_name_decides_where_the_content_does_not() {
         "empty",
     );
 }
+
+#[test]
+fn stray_text_is_named_as_the_cause() {
+    let [(_, avro), _, _, (_, proto), (_, sql), _] = SAMPLES;
+    for (text, cause) in [
+        (
+            format!("{sql};\n<<<<<<< HEAD\n=======\n>>>>>>> main\n"),
+            "line 6, column 1: the file holds an unresolved merge conflict",
+        ),
+        (format!("```sql\n{sql}```\n"), "remove the ``` lines"),
+        (sql.replace("a int", "\u{1b}[32ma int"), "colour codes"),
+        (proto.replace("int32 a", "int32\u{a0}a"), "no-break space"),
+        (avro.replace("\"int\"", "“int”"), "curly quotes"),
+        (
+            avro.replace("Größe", "\\u0000"),
+            "line 2, column 56: the JSON cannot be read: this text holds a NUL",
+        ),
+    ] {
+        assert_has(&refusal(&text), cause);
+    }
+}

@@ -12,7 +12,7 @@ fn reads_types_and_limits() {
     let contract = draft(&object(json!({
         "required": ["id", "note"],
         "properties": {
-            "id": {"type": "string", "format": "uuid", "maxLength": 36},
+            "id": {"type": "string", "format": "uuid", "maxLength": 36.0},
             "note": {"type": ["string", "null"], "enum": ["a", null]},
             "at": {"type": "string", "format": "date-time"},
             "old": {"type": "number", "minimum": 0, "exclusiveMinimum": true},
@@ -105,6 +105,14 @@ fn says_what_it_leaves_out() {
 
 #[test]
 fn faults_are_named() {
+    assert_has(
+        &refusal(&object(json!({"properties": {"a": {"minimum": "0"}}}))),
+        "`minimum` of `t.a` must be a number",
+    );
+    assert_has(
+        &refusal(&object(json!({"properties": {"a": {}}, "required": "a"}))),
+        "`required` of `t` must be a list",
+    );
     assert_has(
         &refusal(&object(
             json!({"properties": {"a": {"$ref": "#/$defs/gone"}}}),
