@@ -4,7 +4,7 @@ use super::Database;
 use super::columns::is_constraint;
 use super::cursor::Cursor;
 use super::table::{Rule, Table, split_name};
-use super::tokens::Kind;
+use super::token::Kind;
 use super::types::description;
 use crate::{AllowedValue, Problem, Value};
 
@@ -111,6 +111,9 @@ impl Database {
             "comment" => {
                 action.eat("=");
                 table.description = action.text();
+            }
+            "set" if action.eat("schema") => {
+                table.schema = split_name(&[action.name("a schema")?, table.name.clone()]).0
             }
             "set" => table.description = description(action)?.or(table.description.take()),
             _ => {}
@@ -261,8 +264,7 @@ impl Database {
         if !(cursor.skip_past("sp_addextendedproperty")?
             || cursor.skip_past("sp_updateextendedproperty")?)
         {
-            self.notes
-                .add("statements that declare no table are left out", "EXEC");
+            self.notes.add("these statements are left out", "EXEC");
             return Ok(());
         }
         let mut values: [String; 8] = Default::default();

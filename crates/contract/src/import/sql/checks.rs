@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table};
-use super::tokens::{Kind, Token};
+use super::token::{Kind, Token};
 use super::types::read_type;
 use crate::import::json::allowed_values;
 use crate::{Bound, Field, LogicalType, Problem, Value};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::checks;
 use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table};
-use super::tokens::Kind;
+use super::token::Kind;
 use super::types::{description, read_type};
 use crate::import::notes::{Notes, hinted};
 use crate::types::logical_type_of;
@@ -137,6 +137,11 @@ impl Definitions<'_> {
                     || cursor.eat("on null")
                 {
                     // These say nothing about whether the column may be null.
+                } else if let Some(meant) = misspelt_clause(cursor) {
+                    return Err(hinted(
+                        cursor.error("this clause is incomplete or misspelt"),
+                        format!("did you mean `{meant}`?"),
+                    ));
                 } else if cursor.eat("default") {
                     let column = self.table.column(place).name.clone();
                     self.notes.add(
@@ -268,4 +273,18 @@ fn starts_column(cursor: Cursor<'_>) -> bool {
         && kind.kind == Kind::Word
         && !kind.is("set")
         && logical_type_of(&kind.text).is_some()
+}
+
+/// Unknown clauses are skipped, and these would take a promise with them.
+fn misspelt_clause(cursor: Cursor<'_>) -> Option<&'static str> {
+    let is_near = |at: usize, word: &str| {
+        cursor.rest.get(at).is_some_and(|token| {
+            token.kind == Kind::Word
+                && strsim::damerau_levenshtein(&token.text.to_lowercase(), word) <= 1
+        })
+    };
+    if is_near(0, "primary") && (cursor.rest.len() == 1 || is_near(1, "key")) {
+        return Some("PRIMARY KEY");
+    }
+    (cursor.at("not") && is_near(1, "null")).then_some("NOT NULL")
 }

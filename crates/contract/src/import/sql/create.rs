@@ -4,7 +4,7 @@ use super::Database;
 use super::columns::{Definitions, is_constraint};
 use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table, split_name};
-use super::tokens::Kind;
+use super::token::Kind;
 use super::types::{description, enumeration, members};
 use crate::import::notes::{Notes, failure, hinted, placed};
 use crate::{Field, LogicalType, Problem};
@@ -57,7 +57,7 @@ impl Database {
             ));
         } else if !kind.is_any("schema database sequence extension") {
             self.notes.add(
-                "statements that declare no table are left out",
+                "these statements are left out",
                 format!("CREATE {}", kind.text.to_uppercase()),
             );
         }

@@ -1,6 +1,6 @@
 //! Walks the tokens of one statement or clause.
 
-use super::tokens::{Kind, Token};
+use super::token::{Kind, Token};
 use crate::Problem;
 use crate::import::notes::{failure, placed};
 
@@ -71,6 +71,9 @@ impl<'a> Cursor<'a> {
 
     /// Skips one token, or all that a parenthesis holds.
     pub fn skip(&mut self) -> Result<(), Problem> {
+        if self.at(")") {
+            return Err(self.error("this `)` closes nothing"));
+        }
         if self.group()?.is_none() {
             self.advance();
         }

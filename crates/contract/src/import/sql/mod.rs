@@ -5,16 +5,18 @@ mod checks;
 mod columns;
 mod create;
 mod cursor;
+mod lexer;
 mod table;
-mod tokens;
+mod token;
 mod types;
 
 use std::collections::HashMap;
 
 use self::columns::CustomTypes;
 use self::cursor::Cursor;
+use self::lexer::tokenize;
 use self::table::{Table, split_name};
-use self::tokens::{Kind, Token, tokenize};
+use self::token::{Kind, Token};
 pub(crate) use self::types::parse_type;
 use super::Draft;
 use super::notes::{Notes, failure, hinted};
@@ -70,12 +72,20 @@ fn statement_length(statement: Cursor<'_>, last_batch: usize) -> usize {
     if statement.at_any("grant revoke deny show") {
         return until(&ends_statement);
     }
+    let alters = statement.at("alter table");
     let mut depth = 0;
     let next = tokens.iter().enumerate().position(|(at, token)| {
         depth += i32::from(token.is("(")) - i32::from(token.is(")"));
         let here = Cursor::new(statement.source, &tokens[at..]);
+        let is_query = || {
+            alters
+                && token.starts_line
+                && token.is_any("insert update delete select print declare")
+                && !tokens[at - 1].is("on")
+        };
         let starts = || {
             token.is_any("create exec execute")
+                || is_query()
                 || ["alter table", "drop table", "comment on"]
                     .iter()
                     .any(|phrase| here.at(phrase))
@@ -133,7 +143,7 @@ impl Database {
                     ));
                 }
                 [first, ..] => self.notes.add(
-                    "statements that declare no table are left out",
+                    "these statements are left out",
                     first
                         .text
                         .chars()

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::cursor::Cursor;
-use super::tokens::{Kind, tokenize};
+use super::lexer::tokenize;
+use super::token::Kind;
 use crate::import::expansion::MAX_DEPTH;
 use crate::import::json::allowed_values;
 use crate::types::logical_type_of;
@@ -38,7 +39,8 @@ pub(super) fn read_type(cursor: &mut Cursor<'_>, depth: usize) -> Result<Field, 
         None => scalar(cursor)?,
     };
     let mut dimensions = 0;
-    while cursor.between("[", "]")?.is_some() || cursor.eat("array [ ]") || cursor.eat("array") {
+    while cursor.eat("array") || cursor.at("[") {
+        cursor.between("[", "]")?;
         dimensions += 1;
         if depth + dimensions > MAX_DEPTH {
             return Err(too_deep(&whole));

@@ -274,6 +274,18 @@ fn faults_are_named_and_placed() {
             "CREATE TABLE t (a int);\nCREATE TABEL u (a int);",
             "did you mean `TABLE`?",
         ),
+        (
+            "CREATE TABLE t (a int NOT NUL);",
+            "did you mean `NOT NULL`?",
+        ),
+        (
+            "CREATE TABLE t (a int PRIMAY KEY);",
+            "did you mean `PRIMARY KEY`?",
+        ),
+        (
+            "CREATE TABLE t a int);",
+            "line 1, column 21: this `)` closes nothing",
+        ),
         ("SELECT 1;", "no `CREATE TABLE`"),
         (
             &format!(
@@ -285,5 +297,16 @@ fn faults_are_named_and_placed() {
         ),
     ] {
         assert_has(&refusal(sql), expected);
+    }
+}
+
+#[test]
+fn what_is_not_ddl_changes_no_table() {
+    for sql in [
+        "/* /* why */ CREATE TABLE old (x int); */ CREATE TABLE t (a int ARRAY[4], b int NOT NULL)",
+        "/* see sql/* */ CREATE TABLE t (a int[], /* so */ b int NOT NULL)",
+        "CREATE TABLE t (a int ARRAY)\nALTER TABLE t ADD b int NOT NULL\nUPDATE t SET a = NULL, c = 2",
+    ] {
+        assert_eq!(outline(&draft(sql)), ["t.a int[]", "t.b int required"]);
     }
 }

@@ -1,7 +1,12 @@
 //! Avro schemas and protocols.
 
+mod names;
+mod scalars;
+
 use std::collections::{HashMap, HashSet};
 
+use self::names::{Named, aliases, collect_names, is_record, name_of};
+use self::scalars::{of_type, scalar};
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, list, set_property, text, texts};
@@ -47,35 +52,6 @@ pub(super) fn read(source: &str) -> Result<Draft, Problem> {
         ));
     }
     Ok(Draft::of_objects(objects, notes))
-}
-
-fn is_record(schema: &Json) -> bool {
-    schema["type"] == "record" || schema["type"] == "error"
-}
-
-/// The namespace and the short name of a record, enum or fixed.
-fn name_of<'a>(schema: &'a Json, enclosing: &'a str) -> (&'a str, &'a str) {
-    let name = schema["name"].as_str().unwrap_or("");
-    name.rsplit_once('.')
-        .unwrap_or((schema["namespace"].as_str().unwrap_or(enclosing), name))
-}
-
-type Named<'a> = HashMap<(&'a str, &'a str), &'a Json>;
-
-fn collect_names<'a>(schema: &'a Json, enclosing: &'a str, named: &mut Named<'a>) {
-    let mut namespace = enclosing;
-    if is_record(schema) || schema["type"] == "enum" || schema["type"] == "fixed" {
-        let name = name_of(schema, enclosing);
-        namespace = name.0;
-        named.entry(name).or_insert(schema);
-    }
-    let own = ["type", "items", "values"]
-        .into_iter()
-        .filter_map(|key| schema.get(key));
-    let of_fields = list(&schema["fields"]).iter().map(|field| &field["type"]);
-    for inner in own.chain(of_fields).chain(list(schema)) {
-        collect_names(inner, namespace, named);
-    }
 }
 
 struct Reader<'a, 'b> {
@@ -408,66 +384,5 @@ impl<'a> Reader<'a, '_> {
 
     fn invalid(&self, message: String, word: &str) -> Problem {
         json::placed_at_word(failure("invalid-avro", message), self.source, word)
-    }
-}
-
-fn aliases(schema: &Json) -> Vec<String> {
-    let short = |alias: String| alias.rsplit('.').next().map(str::to_owned);
-    texts(&schema["aliases"])
-        .into_iter()
-        .filter_map(short)
-        .collect()
-}
-
-fn of_type(logical_type: LogicalType, physical_type: &str) -> Field {
-    Field {
-        logical_type: Some(logical_type),
-        physical_type: Some(physical_type.into()),
-        ..Field::default()
-    }
-}
-
-/// As in Avro, a logical type that does not suit its underlying type is ignored.
-fn scalar(kind: &str, schema: &Json) -> Field {
-    let annotation = schema["logicalType"].as_str().unwrap_or("");
-    let digits = |key: &str| {
-        json::count(&schema[key])
-            .or_else(|| schema[key].as_str()?.parse().ok())
-            .and_then(|digits| u32::try_from(digits).ok())
-    };
-    match (kind, annotation, digits("precision")) {
-        ("bytes" | "fixed", "decimal", Some(precision)) => {
-            let scale = digits("scale").unwrap_or(0);
-            let mut field = of_type(
-                LogicalType::Number,
-                &format!("decimal({precision},{scale})"),
-            );
-            field.constraints.precision = Some(precision);
-            field.constraints.scale = Some(scale);
-            field
-        }
-        ("bytes", "big-decimal", _) => of_type(LogicalType::Number, annotation),
-        ("string", "uuid", _) => of_type(LogicalType::String, annotation),
-        ("int", "date", _) => of_type(LogicalType::Date, annotation),
-        ("int", "time-millis", _) | ("long", "time-micros", _) => {
-            of_type(LogicalType::Time, annotation)
-        }
-        ("long", ..)
-            if matches!(
-                annotation.trim_start_matches("local-"),
-                "timestamp-millis" | "timestamp-micros" | "timestamp-nanos"
-            ) =>
-        {
-            of_type(LogicalType::Timestamp, annotation)
-        }
-        ("boolean", ..) => of_type(LogicalType::Boolean, kind),
-        ("int" | "long", ..) => of_type(LogicalType::Integer, kind),
-        ("float" | "double", ..) => of_type(LogicalType::Number, kind),
-        ("fixed", ..) => of_type(
-            LogicalType::String,
-            &format!("fixed({})", digits("size").unwrap_or(0)),
-        ),
-
-        _ => of_type(LogicalType::String, kind),
     }
 }

@@ -5,48 +5,9 @@
 
 use std::borrow::Cow;
 
+use super::token::{Kind, Token};
 use crate::Problem;
 use crate::import::notes::{failure, placed};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Word,
-    /// In double quotes, backticks or brackets. Some dialects write text in double quotes too.
-    Quoted,
-    Text,
-    Number,
-    Symbol,
-    /// `GO`, `/` or a delimiter of the file's choice, which also ends a procedure.
-    Batch,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Token<'a> {
-    pub kind: Kind,
-    /// Without quotes and escapes.
-    pub text: Cow<'a, str>,
-    pub start: usize,
-    pub end: usize,
-    pub starts_line: bool,
-    /// A `--` comment that follows on the same line.
-    pub remark: Option<&'a str>,
-}
-
-impl Token<'_> {
-    /// Whether this is the keyword or symbol, in any letter case.
-    pub fn is(&self, word: &str) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Symbol) && self.text.eq_ignore_ascii_case(word)
-    }
-
-    /// `words` are separated by spaces.
-    pub fn is_any(&self, words: &str) -> bool {
-        words.split(' ').any(|word| self.is(word))
-    }
-
-    pub fn is_name(&self) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Quoted)
-    }
-}
 
 /// Dialects disagree on whether `\'` ends a text, so the file's own signs decide, and failing that what works.
 pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {
@@ -58,6 +19,7 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {
             starts_line: true,
             backslashes,
             looks_like_mysql: false,
+            nests_comments: true,
             delimiter: None,
             in_copy: false,
         }
@@ -77,6 +39,8 @@ struct Lexer<'a> {
     starts_line: bool,
     backslashes: Option<bool>,
     looks_like_mysql: bool,
+    /// PostgreSQL and SQL Server do. A comment that would never end shows that this file does not.
+    nests_comments: bool,
     delimiter: Option<&'a str>,
     in_copy: bool,
 }
@@ -183,7 +147,11 @@ impl<'a> Lexer<'a> {
             self.at += line.len();
         } else if rest.starts_with("/*") {
             self.looks_like_mysql |= rest.starts_with("/*!");
-            self.at += self.enclosed(2, "*/", "comment")?;
+            let nested = (self.nests_comments && !self.looks_like_mysql)
+                .then(|| nested_comment(rest))
+                .flatten();
+            self.nests_comments = nested.is_some();
+            self.at += nested.map_or_else(|| self.enclosed(2, "*/", "comment"), Ok)?;
         } else {
             return Ok(false);
         }
@@ -374,4 +342,17 @@ fn dollar_tag(text: &str) -> Option<&str> {
         .take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'_')
         .count();
     text[1 + name..].starts_with('$').then(|| &text[..name + 2])
+}
+
+/// The length of a `/* */` comment that may hold others.
+fn nested_comment(text: &str) -> Option<usize> {
+    let (mut depth, mut at) = (1, 2);
+    while depth > 0 {
+        match text.as_bytes().get(at..at + 2)? {
+            b"/*" => (depth, at) = (depth + 1, at + 2),
+            b"*/" => (depth, at) = (depth - 1, at + 2),
+            _ => at += 1,
+        }
+    }
+    Some(at)
 }
