@@ -10,6 +10,7 @@ mod questions;
 mod reading;
 mod reminders;
 mod standing;
+mod withdrawal;
 
 use contract::Change;
 use jiff::Timestamp;

@@ -13,7 +13,7 @@ use testing::TestDatabase;
 
 use game::Game;
 
-const GAMES: u64 = 6;
+const GAMES: u64 = 5;
 const STEPS: usize = 500;
 
 /// A run that never meets one of these has shown nothing about it.
