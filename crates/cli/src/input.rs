@@ -45,6 +45,7 @@ pub struct Input {
 enum Origin {
     File(PathBuf),
     StandardInput,
+    Server,
     /// The bytes are the DDL of its tables.
     Database(Location),
 }
@@ -80,6 +81,15 @@ impl Input {
         })
     }
 
+    /// A document that the server gave.
+    pub fn fetched(name: String, bytes: Vec<u8>) -> Self {
+        Self {
+            name,
+            bytes,
+            origin: Origin::Server,
+        }
+    }
+
     pub fn database(&self) -> Option<&Location> {
         match &self.origin {
             Origin::Database(location) => Some(location),
@@ -94,7 +104,7 @@ impl Input {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
-            Origin::StandardInput => String::new(),
+            Origin::StandardInput | Origin::Server => String::new(),
             Origin::Database(location) => location.database_name(),
         }
     }
@@ -193,6 +203,32 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
     Ok(inputs)
 }
 
+/// The contracts under a folder, which may have none.
+pub fn contracts_under(folder: &Path) -> Result<Vec<Input>, Failure> {
+    let mut inputs = Vec::new();
+    add_contracts(folder, &mut inputs).map(|()| inputs)
+}
+
+/// Whether the search of a folder looks at the file with this path inside it.
+pub fn is_searched(file: &Path) -> bool {
+    let names: Vec<String> = file
+        .iter()
+        .map(|name| name.to_string_lossy().to_lowercase())
+        .collect();
+    !names.iter().any(|name| is_skipped(name))
+        && names.last().is_some_and(|name| is_yaml_or_json(name))
+}
+
+fn is_skipped(name: &str) -> bool {
+    name.starts_with('.') || SKIPPED_FOLDERS.contains(&name)
+}
+
+fn is_yaml_or_json(name: &str) -> bool {
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|extension| name.ends_with(extension))
+}
+
 /// Links to folders are not followed, since they can form a loop.
 fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
@@ -206,16 +242,12 @@ fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> 
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.starts_with('.') || SKIPPED_FOLDERS.contains(&name.as_str()) {
+        if is_skipped(&name) {
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             add_contracts(&entry.path(), inputs)?;
-        } else if [".yaml", ".yml", ".json"]
-            .iter()
-            .any(|extension| name.ends_with(extension))
-            && entry.path().is_file()
-        {
+        } else if is_yaml_or_json(&name) && entry.path().is_file() {
             let input = Input::read(&entry.path())?;
             if name.contains(".odcs.") || name.contains("contract.") || may_be_contract(&input) {
                 inputs.push(input);

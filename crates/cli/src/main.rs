@@ -2,9 +2,11 @@
 
 mod commands;
 mod database;
+mod documents;
 mod failure;
 mod input;
 mod output;
+mod remote;
 mod report;
 
 use std::process::ExitCode;
@@ -13,13 +15,14 @@ use clap::Parser;
 
 use crate::commands::{Answer, Command};
 
-/// Write, check and compare data contracts.
+/// Write, compare and publish data contracts, and ship no breaking change unannounced.
 #[derive(Parser)]
 #[command(
     name = "countersign",
     version,
-    after_help = "Exit status: 0 yes, 1 no (invalid or breaking), 2 could not tell.
-Results go to standard output and all else to standard error. `-` is standard input."
+    after_help = "Exit status: 0 yes, 1 no (invalid, breaking or blocked), 2 could not tell.
+Results go to standard output and all else to standard error. `-` is standard input.
+The server comes from COUNTERSIGN_URL and COUNTERSIGN_TOKEN, or from `countersign login`."
 )]
 struct Cli {
     #[command(subcommand)]

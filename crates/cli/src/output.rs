@@ -11,6 +11,12 @@ pub fn print(text: &str) -> Result<(), Failure> {
     write_all(io::stdout().lock(), text)
 }
 
+/// Lines that hold other people's words, which must not move the cursor or start a line.
+pub fn print_lines(lines: &[String]) -> Result<(), Failure> {
+    let line = |line: &String| crate::report::one_line(line) + "\n";
+    print(&String::from_iter(lines.iter().map(line)))
+}
+
 /// Text for people. Its colours reach only a terminal.
 pub fn print_styled(text: &str) -> Result<(), Failure> {
     match anstream::AutoStream::choice(&io::stdout()) {

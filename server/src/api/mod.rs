@@ -28,9 +28,10 @@ mod uploads;
 use std::sync::LazyLock;
 
 use axum::extract::OriginalUri;
-use axum::http::{Method, StatusCode};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::routing::any;
 use axum::{Router, middleware};
+use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -69,8 +70,14 @@ fn routes() -> Routes {
 }
 
 pub(crate) fn router() -> Router<AppState> {
+    // By this a client tells a refusal from the error of a proxy, or of a wrong address.
+    let signature = SetResponseHeaderLayer::overriding(
+        HeaderName::from_static("countersign-version"),
+        HeaderValue::from_static(env!("CARGO_PKG_VERSION")),
+    );
     Router::from(routes())
         .method_not_allowed_fallback(wrong_method)
+        .route_layer(signature)
         .route("/api/{*rest}", any(unknown_route))
         .route_layer(middleware::from_fn(uploads::finish_before_answering))
 }

@@ -1,11 +1,18 @@
 //! One module for each command, with its arguments and a `run`.
 
+mod answer;
 mod completions;
 mod diff;
 mod export;
+mod gate;
 mod import;
 mod init;
 mod lint;
+mod login;
+mod propose;
+mod publish;
+mod subscribe;
+mod withdraw;
 
 use clap::Subcommand;
 
@@ -30,6 +37,16 @@ pub enum Command {
     Diff(diff::Diff),
     Import(import::Import),
     Export(export::Export),
+    Login(login::Login),
+    Logout(login::Logout),
+    Propose(propose::Propose),
+    Gate(gate::Gate),
+    Publish(publish::Publish),
+    Withdraw(withdraw::Withdraw),
+    Retire(publish::Retire),
+    Subscribe(subscribe::Subscribe),
+    Unsubscribe(subscribe::Unsubscribe),
+    Answer(answer::AnswerProposal),
     Completions(completions::Completions),
 }
 
@@ -41,6 +58,16 @@ impl Command {
             Self::Diff(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Export(command) => command.run(),
+            Self::Login(command) => command.run(),
+            Self::Logout(command) => command.run(),
+            Self::Propose(command) => command.run(),
+            Self::Gate(command) => command.run(),
+            Self::Publish(command) => command.run(),
+            Self::Withdraw(command) => command.run(),
+            Self::Retire(command) => command.run(),
+            Self::Subscribe(command) => command.run(),
+            Self::Unsubscribe(command) => command.run(),
+            Self::Answer(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

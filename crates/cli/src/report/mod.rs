@@ -2,6 +2,8 @@
 
 pub mod changes;
 pub mod problems;
+pub mod standing;
+pub mod verdicts;
 
 use clap::ValueEnum;
 use contract::Position;
@@ -106,9 +108,12 @@ impl Annotation<'_> {
             format!(",line={},col={}", at.line, at.column)
         });
         let hint = self.hint.map_or(String::new(), |hint| format!("\n{hint}"));
-        let file = property(self.file.trim_start_matches("./"));
+        let origin = match property(self.file.trim_start_matches("./")) {
+            file if file.is_empty() => file,
+            file => format!("file={file}{place},"),
+        };
         format!(
-            "::{} file={file}{place},title={}::{}\n",
+            "::{} {origin}title={}::{}\n",
             self.level,
             property(self.title),
             data(&format!("{}{hint}", self.message))

@@ -43,13 +43,13 @@ fn outline(contract: &Contract) -> Vec<String> {
 }
 
 /// A database of its own, which goes away with the test.
-struct Postgres {
+pub struct Postgres {
     server: String,
     name: String,
 }
 
 impl Postgres {
-    fn create() -> Option<Self> {
+    pub fn create() -> Option<Self> {
         let Ok(server) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
             // Written past the test harness, which hides what a passing test prints.
             let line = b"skipped PostgreSQL: COUNTERSIGN_TEST_POSTGRES_URL is not set\n";
@@ -65,7 +65,7 @@ impl Postgres {
         Some(Self { server, name })
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         let mut url = url::Url::parse(&self.server).unwrap();
         url.set_path(&self.name);
         url.into()
@@ -81,7 +81,7 @@ impl Drop for Postgres {
     }
 }
 
-fn execute(url: &str, sql: &str) {
+pub fn execute(url: &str, sql: &str) {
     block_on(async {
         let mut connection = PgConnection::connect(url).await.unwrap();
         sqlx::raw_sql(AssertSqlSafe(sql))

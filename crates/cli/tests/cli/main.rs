@@ -8,3 +8,4 @@ mod init;
 mod lint;
 mod support;
 mod terminal;
+mod workflow;

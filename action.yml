@@ -1,0 +1,73 @@
+name: Countersign
+description: Holds a pull request until the teams that its data contracts would break have agreed.
+branding: {icon: check-square, color: green}
+
+inputs:
+  url:
+    description: The address of the Countersign server.
+    required: true
+  token:
+    description: A token of the team that owns the contracts, or of a platform team.
+    required: true
+  paths:
+    description: Contracts or folders of them, one on each line. Empty to check only `against`.
+    default: contracts
+  step:
+    description: "`propose`, `gate`, `publish` or `withdraw`. By default the event decides."
+    default: auto
+  branch:
+    description: The branch that ships. Only what reaches it is published.
+    default: ${{ github.event.repository.default_branch }}
+  team:
+    description: The team that a platform team acts for.
+    default: ""
+  reason:
+    description: Why the change is made.
+    default: ${{ github.event.pull_request.title }}
+  notes:
+    description: A Markdown file that tells consumers how to migrate.
+    default: ""
+  meaning-changed:
+    description: The paths of fields whose meaning changes, one on each line.
+    default: ""
+  contract:
+    description: The id of the contract that `against` must keep.
+    default: ""
+  against:
+    description: A migrated database's URL, a DDL file or a dbt manifest.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/install" --key >>"$GITHUB_OUTPUT"'
+    - if: steps.source.outputs.key != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/countersign
+        key: countersign-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
+    - if: steps.source.outputs.key != ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/install"'
+    - shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action/run"'
+      # Titles and branch names are anybody's words, so they reach the script only as variables.
+      env:
+        COUNTERSIGN_URL: ${{ inputs.url }}
+        COUNTERSIGN_TOKEN: ${{ inputs.token }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_STEP: ${{ inputs.step }}
+        INPUT_BRANCH: ${{ inputs.branch }}
+        INPUT_TEAM: ${{ inputs.team }}
+        INPUT_REASON: ${{ inputs.reason }}
+        INPUT_NOTES: ${{ inputs.notes }}
+        INPUT_MEANING_CHANGED: ${{ inputs.meaning-changed }}
+        INPUT_CONTRACT: ${{ inputs.contract }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        EVENT_ACTION: ${{ github.event.action }}
+        EVENT_DRAFT: ${{ github.event.pull_request.draft }}
+        EVENT_MERGED: ${{ github.event.pull_request.merged }}
+        EVENT_TARGET: ${{ github.event.pull_request.base.ref }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}

@@ -1,0 +1,123 @@
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use contract::Contract;
+use contract::export::{Target, export};
+use contract::import::Format;
+use reqwest::Method;
+use serde_json::json;
+
+use super::Answer;
+use super::import::Selection;
+use crate::documents::{Meanings, Scope};
+use crate::failure::Failure;
+use crate::input::{Input, ReadOptions};
+use crate::remote::answers::{Comparison, Verdict};
+use crate::remote::{Call, Server};
+use crate::report::{ReportFormat, verdicts};
+
+/// Ask whether a change may ship today. Writes nothing
+#[derive(Args)]
+#[command(
+    override_usage = "countersign gate [OPTIONS] <PATH>...\n       countersign gate [OPTIONS] --contract <ID> --against <SOURCE>",
+    after_help = "Contracts pass exactly when `countersign publish` would make them current.
+Exit status: 0 if it may ship, 1 if not, 2 if that cannot be told.
+
+Examples:
+  countersign gate contracts --since origin/main
+  countersign gate --contract orders --against postgres://ci@localhost/shop
+  countersign gate --contract orders --against target/manifest.json"
+)]
+pub struct Gate {
+    /// Contracts, or folders of them
+    #[arg(value_name = "PATH", required_unless_present_any = ["contract", "against"], conflicts_with_all = ["select", "from"])]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    meanings: Meanings,
+    /// The id of the published contract that --against must keep
+    #[arg(long, value_name = "ID", requires = "against", conflicts_with_all = ["paths", "since", "team", "meaning_changed"])]
+    contract: Option<String>,
+    /// A migrated database's URL, a DDL file or a dbt manifest
+    #[arg(long, value_name = "SOURCE", requires = "contract")]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// How to print the verdict
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+impl Gate {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let server = Server::configured()?;
+        match (&self.contract, &self.against) {
+            (Some(id), Some(source)) => self.judge_schema(&server, id, source),
+            _ => self.judge_documents(&server),
+        }
+    }
+
+    fn judge_documents(&self, server: &Server) -> Result<Answer, Failure> {
+        let documents = self.scope.documents(&self.paths, server)?;
+        let mut judged = Vec::new();
+        for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
+            let call = Call::new(Method::POST, &["gate"])
+                .query("team", &self.scope.team)
+                .query("meaning_changed", &meanings)
+                .text(&document.input.bytes);
+            let reply = document.send::<Verdict>(server, call)?;
+            if let (Ok(verdict), ReportFormat::Text) = (&reply, self.format) {
+                document.tell_warnings(&verdict.warnings);
+            }
+            judged.push(verdicts::Judged {
+                document,
+                meanings,
+                reply,
+            });
+        }
+        self.format
+            .print(&verdicts::of_documents(&judged, self.format))?;
+        Ok(judged.iter().all(verdicts::Judged::passed).into())
+    }
+
+    /// A refusal here says nothing about the migration, so it is "could not tell".
+    fn judge_schema(&self, server: &Server, id: &str, source: &Path) -> Result<Answer, Failure> {
+        let input = Input::read(source)?;
+        let mut imported = input.import(&self.read)?;
+        let origin = match imported.format {
+            Format::Sql => "database",
+            Format::Dbt => "dbt",
+            _ => {
+                return Err(Failure::new(format!(
+                    "`{}` is not a database, DDL or a dbt manifest",
+                    input.name
+                ))
+                .hint("gate a contract's own file with `countersign gate FILE`"));
+            }
+        };
+        self.selection.apply(&mut imported)?;
+        let incomplete = std::mem::take(&mut imported.incomplete);
+        let tables = Contract {
+            id: id.to_owned(),
+            objects: imported.into_contract().objects,
+            ..Contract::default()
+        };
+        let document = export(&tables, Target::Odcs)?.text;
+        contract::read(document.as_bytes()).map_err(|problem| {
+            Failure::new(format!(
+                "`{}` cannot be compared: {}",
+                input.name, problem.message
+            ))
+            .hint("pass --select to keep only the tables that matter")
+        })?;
+        let body = json!({"origin": origin, "document": document, "incomplete": incomplete});
+        let comparison: Comparison =
+            server.ask(Call::new(Method::POST, &["contracts", id, "gate"]).json(&body))??;
+        self.format
+            .print(&verdicts::of_schema(&comparison, &input, self.format))?;
+        Ok(comparison.passed.into())
+    }
+}

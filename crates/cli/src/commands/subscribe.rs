@@ -1,0 +1,135 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Answer;
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::output;
+use crate::remote::{self, Call, Server};
+use crate::report::problems::tell_note;
+
+#[derive(Args)]
+struct Key {
+    /// The contract's id
+    id: String,
+    /// The dashboard, model or job that reads the data
+    #[arg(long)]
+    name: String,
+    /// The subscribing team, for an admin
+    #[arg(long, value_name = "SLUG")]
+    team: Option<String>,
+}
+
+impl Key {
+    fn call(&self, method: Method) -> Call {
+        Call::new(
+            method,
+            &["contracts", &self.id, "subscriptions", &self.name],
+        )
+        .query("team", &self.team)
+    }
+}
+
+/// Say which fields your team reads, so that it is asked before a change breaks them
+#[derive(Args)]
+#[command(
+    after_help = "With neither --field nor --from it covers every field. Running it again replaces the subscription.
+
+Examples:
+  countersign subscribe orders --name revenue --purpose 'Monthly report' --field orders.total
+  countersign subscribe orders --name warehouse --purpose 'Marts' --from target/manifest.json"
+)]
+pub struct Subscribe {
+    #[command(flatten)]
+    key: Key,
+    /// What the team does with the data
+    #[arg(long, value_name = "TEXT")]
+    purpose: String,
+    /// A field that it reads, such as orders.total; may be repeated
+    #[arg(long, value_name = "PATH")]
+    field: Vec<String>,
+    /// Add the fields that this SQL file or dbt manifest reads; may be repeated
+    #[arg(long, value_name = "FILE")]
+    from: Vec<PathBuf>,
+    /// The version that it is built against; at first the current one, later unchanged
+    #[arg(long)]
+    version: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct FieldsUsed {
+    fields: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Subscription {
+    contract: String,
+    team: String,
+    name: String,
+    fields: Vec<String>,
+}
+
+impl Subscribe {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let server = Server::configured()?;
+        let mut fields = self.field;
+        for path in &self.from {
+            let input = Input::read(path)?;
+            let call = Call::new(Method::POST, &["contracts", &self.key.id, "fields-used"]);
+            match server.ask::<FieldsUsed>(call.text(&input.bytes))? {
+                Ok(used) => {
+                    used.notes.iter().for_each(|note| tell_note(note));
+                    fields.extend(used.fields);
+                }
+                Err(refusal) => {
+                    output::tell(&Failure::in_file(&input, refusal.problem()).render());
+                    return Ok(Answer::No);
+                }
+            }
+        }
+        let body = json!({"purpose": self.purpose, "fields": fields, "version": self.version});
+        remote::conclude(
+            server.ask(self.key.call(Method::PUT).json(&body))?,
+            describe,
+        )
+    }
+}
+
+fn describe(subscription: Subscription) -> Vec<String> {
+    let Subscription {
+        contract,
+        team,
+        name,
+        fields,
+    } = subscription;
+    let what = if fields.is_empty() {
+        "every field of"
+    } else {
+        "these fields of"
+    };
+    std::iter::once(format!(
+        "Subscribed `{name}` of {team} to {what} {contract}"
+    ))
+    .chain(fields.iter().map(|path| format!("  {path}")))
+    .collect()
+}
+
+/// End a subscription
+#[derive(Args)]
+pub struct Unsubscribe {
+    #[command(flatten)]
+    key: Key,
+}
+
+impl Unsubscribe {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let Key { id, name, .. } = &self.key;
+        let reply = Server::configured()?.tell(self.key.call(Method::DELETE))?;
+        remote::conclude(reply, |()| vec![format!("Unsubscribed `{name}` from {id}")])
+    }
+}

@@ -1,0 +1,83 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Answer;
+use crate::documents::{Scope, Survey};
+use crate::failure::Failure;
+use crate::remote::answers::Proposal;
+use crate::remote::{self, Call, Server};
+
+/// Withdraw a proposal, or those of a branch
+#[derive(Args)]
+#[command(after_help = "Examples:
+  countersign withdraw 12
+  countersign withdraw --ref drop-note --in contracts --since origin/main")]
+pub struct Withdraw {
+    /// The proposal's number
+    #[arg(value_name = "N", required_unless_present = "git_ref", conflicts_with_all = ["git_ref", "paths", "since", "team"])]
+    number: Option<u32>,
+    /// The git branch that was given to `propose`
+    #[arg(long = "ref", value_name = "BRANCH")]
+    git_ref: Option<String>,
+    /// Only for the contracts in this file or folder, since branch names repeat across repositories; may be repeated
+    #[arg(long = "in", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// With --in, also for the contracts that were there at this git ref
+    #[arg(long, value_name = "GIT_REF", requires = "paths")]
+    since: Option<String>,
+    /// Only this team's proposals, for a platform team
+    #[arg(long, value_name = "SLUG")]
+    team: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Withdrawn {
+    withdrawn: Vec<i64>,
+}
+
+impl Withdraw {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let server = Server::configured()?;
+        let withdrew = |number: i64| format!("Withdrew proposal {number}");
+        if let Some(number) = self.number {
+            let call = Call::new(
+                Method::POST,
+                &["proposals", &number.to_string(), "withdraw"],
+            );
+            return remote::conclude(server.ask(call)?, |proposal: Proposal| {
+                vec![withdrew(proposal.number)]
+            });
+        }
+        let body = json!({"ref": self.git_ref, "team": self.team, "contracts": self.contracts()?});
+        let call = Call::new(Method::POST, &["proposals", "withdraw"]).json(&body);
+        remote::conclude(
+            server.ask(call)?,
+            |Withdrawn { withdrawn }| match withdrawn.is_empty() {
+                true => vec!["The branch has no open proposal".to_owned()],
+                false => withdrawn.into_iter().map(withdrew).collect(),
+            },
+        )
+    }
+
+    fn contracts(&self) -> Result<Option<Vec<String>>, Failure> {
+        if self.paths.is_empty() {
+            return Ok(None);
+        }
+        let scope = Scope {
+            since: self.since.clone(),
+            team: None,
+        };
+        let Survey { documents, gone } = scope.survey(&self.paths)?;
+        let present = documents.into_iter().flat_map(|document| document.contract);
+        Ok(Some(
+            present
+                .map(|contract| contract.id)
+                .chain(gone.into_keys())
+                .collect(),
+        ))
+    }
+}

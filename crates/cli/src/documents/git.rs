@@ -1,0 +1,115 @@
+//! What a path held at an earlier commit.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::failure::{Failure, cause};
+use crate::input::is_searched;
+
+pub struct FormerContract {
+    pub id: String,
+    pub file: PathBuf,
+}
+
+/// The contracts in the files under `path` that have been changed or deleted since `reference`.
+pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
+    // The path itself may be gone, so git runs in the nearest folder that is left.
+    let folder = path
+        .ancestors()
+        .find(|folder| folder.is_dir())
+        .unwrap_or(Path::new(""));
+    let rest = path.strip_prefix(folder).unwrap_or(path);
+    let git = Git(folder);
+    let commit = git.starting_point(reference)?;
+    let pathspec = if rest.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        rest
+    };
+    let diff = [
+        "diff",
+        "--raw",
+        "-z",
+        "--no-abbrev",
+        "--no-renames",
+        "--relative",
+        "--diff-filter=DMT",
+        &commit,
+        "--",
+    ];
+    let listing = git.run(diff.iter().map(OsStr::new).chain([pathspec.as_os_str()]))?;
+
+    let mut found = Vec::new();
+    // Each entry is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`, and then the name.
+    let mut parts = listing
+        .split(|byte| *byte == 0)
+        .map(String::from_utf8_lossy);
+    while let (Some(entry), Some(name)) = (parts.next(), parts.next()) {
+        let name = Path::new(name.as_ref());
+        let below = name.strip_prefix(rest).unwrap_or(name);
+        let is_candidate = below.as_os_str().is_empty() || is_searched(below);
+        let blob = entry
+            .split(' ')
+            .nth(2)
+            .filter(|_| is_candidate && entry.starts_with(":100"));
+        if let Some(blob) = blob
+            && let Ok(document) = contract::read(&git.run(["cat-file", "blob", blob])?)
+        {
+            found.push(FormerContract {
+                id: document.contract.id,
+                file: folder.join(name),
+            });
+        }
+    }
+    Ok(found)
+}
+
+struct Git<'a>(&'a Path);
+
+impl Git<'_> {
+    /// Where the branch left `reference`. What was added there afterwards is missing here, but
+    /// nobody deleted it.
+    fn starting_point(&self, reference: &str) -> Result<String, Failure> {
+        let hash = |output: Vec<u8>| String::from_utf8_lossy(&output).trim().to_owned();
+        self.run(["rev-parse", "--git-dir"])?;
+        let wanted = format!("{reference}^{{commit}}");
+        let commit = self.run(["rev-parse", "--verify", "--end-of-options", &wanted]);
+        let commit = commit.map(hash).map_err(|_| {
+            Failure::new(format!(
+                "--since names `{reference}`, which git does not know"
+            ))
+            .hint("fetch it first; a CI job's clone is often shallow")
+        })?;
+        self.run(["merge-base", &commit, "HEAD"])
+            .map(hash)
+            .map_err(|_| {
+                Failure::new(format!(
+                    "git finds no commit that `{reference}` and HEAD share"
+                ))
+                .hint("fetch more history, as with `git fetch --unshallow`")
+            })
+    }
+
+    fn run(
+        &self,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<Vec<u8>, Failure> {
+        let output = Command::new("git")
+            .arg("--literal-pathspecs")
+            .arg("-C")
+            .arg(self.0)
+            .args(arguments)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| Failure::new(format!("--since needs git: {}", cause(&error))))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let first_line = complaint.lines().next().unwrap_or_default();
+        Err(Failure::new(format!(
+            "--since needs git, which says: {first_line}"
+        )))
+    }
+}

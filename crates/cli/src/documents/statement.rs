@@ -1,0 +1,84 @@
+//! What the producer says beside a document.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use contract::Contract;
+use jiff::Timestamp;
+
+use super::Document;
+use crate::failure::Failure;
+use crate::input::Input;
+
+#[derive(Args)]
+pub struct Statement {
+    /// The git branch. A later run with the same one revises its proposal
+    #[arg(long = "ref", value_name = "BRANCH")]
+    pub git_ref: Option<String>,
+    /// Why the change is made
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub reason: Option<String>,
+    /// A Markdown file that tells consumers how to migrate
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
+    /// Release the proposal at this time if it is clear by then, such as 2027-03-15T09:00:00Z
+    #[arg(long, value_name = "TIME")]
+    pub release_at: Option<Timestamp>,
+}
+
+impl Statement {
+    pub fn notes(&self) -> Result<Option<String>, Failure> {
+        let Some(path) = &self.notes else {
+            return Ok(None);
+        };
+        let input = Input::read(path)?;
+        let text =
+            contract::decode(&input.bytes).map_err(|problem| Failure::in_file(&input, problem))?;
+        Ok(Some(text.into_owned()))
+    }
+}
+
+#[derive(Args)]
+pub struct Meanings {
+    /// A field whose meaning changed, such as from gross to net, which is breaking; may be repeated
+    #[arg(long, value_name = "PATH")]
+    meaning_changed: Vec<String>,
+}
+
+impl Meanings {
+    /// The declared paths of each document. A path that fits none is an error, never dropped.
+    pub fn share_out(&self, documents: &[Document]) -> Result<Vec<Vec<&str>>, Failure> {
+        let mut shares = vec![Vec::new(); documents.len()];
+        for path in &self.meaning_changed {
+            let fitting = |fits: &dyn Fn(&Contract) -> bool| -> Vec<usize> {
+                let all = 0..documents.len();
+                all.filter(|index| documents[*index].contract.as_ref().is_ok_and(fits))
+                    .collect()
+            };
+            let has_field =
+                |contract: &Contract| contract.fields().iter().any(|at| at.path == *path);
+            // It may be a renamed field's old name, which only the server knows.
+            let has_object = |contract: &Contract| {
+                documents.len() == 1
+                    || contract
+                        .objects
+                        .iter()
+                        .any(|object| contract::path::is_within(path, &object.name))
+            };
+            let mut takers = fitting(&has_field);
+            if takers.is_empty() {
+                takers = fitting(&has_object);
+            }
+            if takers.is_empty() && documents.iter().all(|document| document.contract.is_ok()) {
+                return Err(Failure::new(format!(
+                    "--meaning-changed names `{path}`, which none of the contracts has"
+                ))
+                .hint("a path looks like `orders.total` or `orders.items[].sku`"));
+            }
+            takers
+                .into_iter()
+                .for_each(|index| shares[index].push(path.as_str()));
+        }
+        Ok(shares)
+    }
+}

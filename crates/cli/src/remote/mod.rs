@@ -1,0 +1,239 @@
+//! Calls to a Countersign server.
+
+pub mod answers;
+pub mod login;
+
+use std::error::Error;
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION};
+use reqwest::{Client, Method, StatusCode, redirect};
+use serde::de::DeserializeOwned;
+
+use crate::commands::Answer;
+use crate::failure::Failure;
+use crate::output;
+use answers::Refusal;
+use login::Login;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(180);
+
+/// The server's yes or no. Anything else, such as no answer at all, is a [`Failure`].
+pub type Reply<T> = Result<T, Refusal>;
+
+pub struct Server {
+    login: Login,
+    authorization: HeaderValue,
+    client: Client,
+    runtime: tokio::runtime::Runtime,
+}
+
+pub struct Call {
+    method: Method,
+    path: String,
+    query: Vec<(&'static str, String)>,
+    body: Option<(&'static str, Vec<u8>)>,
+}
+
+impl Call {
+    /// `segments` follow `/api/v1`, and may hold any text.
+    pub fn new(method: Method, segments: &[&str]) -> Self {
+        let encode = |segment: &&str| {
+            let encoded = utf8_percent_encode(segment, NON_ALPHANUMERIC).to_string();
+            format!("/{}", encoded.replace("%2D", "-"))
+        };
+        Self {
+            method,
+            path: segments.iter().map(encode).collect(),
+            query: Vec::new(),
+            body: None,
+        }
+    }
+
+    /// Once for each value.
+    pub fn query(
+        mut self,
+        key: &'static str,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Self {
+        self.query
+            .extend(values.into_iter().map(|value| (key, value.to_string())));
+        self
+    }
+
+    pub fn json(mut self, body: &serde_json::Value) -> Self {
+        self.body = Some(("application/json", body.to_string().into_bytes()));
+        self
+    }
+
+    pub fn text(mut self, body: &[u8]) -> Self {
+        self.body = Some(("text/plain", body.to_vec()));
+        self
+    }
+}
+
+impl Server {
+    /// The server that the environment or the login file names.
+    pub fn configured() -> Result<Self, Failure> {
+        Self::new(Login::current()?)
+    }
+
+    pub fn new(login: Login) -> Result<Self, Failure> {
+        let mut authorization = HeaderValue::try_from(format!("Bearer {}", login.token))
+            .map_err(|_| Failure::new("the token holds characters that no token has"))?;
+        authorization.set_sensitive(true);
+        #[allow(
+            deprecated,
+            reason = "ring is the provider that the whole workspace builds"
+        )]
+        rustls::crypto::ring::default_provider()
+            .install_default()
+            .ok();
+        // A redirect would turn a POST into a GET, or lead to a sign-in page that says 200.
+        let mut builder = Client::builder()
+            .redirect(redirect::Policy::none())
+            .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(TIMEOUT);
+        if !login.url.starts_with("https:") {
+            // Plain HTTP must work in a container that has no certificates.
+            builder = builder.tls_certs_only([]);
+        }
+        let cannot_start = |error: &dyn Error| {
+            Failure::new(format!(
+                "cannot start the HTTP client: {}",
+                root_cause(error)
+            ))
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        Ok(Self {
+            login,
+            authorization,
+            client: builder.build().map_err(|error| cannot_start(&error))?,
+            runtime: runtime.map_err(|error| cannot_start(&error))?,
+        })
+    }
+
+    pub fn ask<T: DeserializeOwned>(&self, call: Call) -> Result<Reply<T>, Failure> {
+        match self.send(call)? {
+            Ok((status, body)) => serde_json::from_slice(&body)
+                .map(Ok)
+                .map_err(|_| self.foreign(status)),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    /// For a call whose answer has no body.
+    pub fn tell(&self, call: Call) -> Result<Reply<()>, Failure> {
+        match self.send(call)? {
+            Ok((StatusCode::NO_CONTENT, _)) => Ok(Ok(())),
+            Ok((status, _)) => Err(self.foreign(status)),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    /// For a call that answers with the document of this contract.
+    pub fn fetch_contract(&self, call: Call, id: &str) -> Result<Reply<Vec<u8>>, Failure> {
+        match self.send(call)? {
+            Ok((_, body)) if contract::read(&body).is_ok_and(|read| read.contract.id == id) => {
+                Ok(Ok(body))
+            }
+            Ok((status, _)) => Err(self.foreign(status)),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    fn send(&self, call: Call) -> Result<Reply<(StatusCode, Vec<u8>)>, Failure> {
+        let origin = &self.login.url;
+        let mut url = format!("{origin}/api/v1{}", call.path);
+        if !call.query.is_empty() {
+            let mut query = url::form_urlencoded::Serializer::new(String::new());
+            url = format!("{url}?{}", query.extend_pairs(call.query).finish());
+        }
+        let mut request = self
+            .client
+            .request(call.method, url)
+            .header(AUTHORIZATION, self.authorization.clone());
+        if let Some((media_type, body)) = call.body {
+            request = request.header(CONTENT_TYPE, media_type).body(body);
+        }
+        let exchange = self.runtime.block_on(async {
+            let response = request.send().await?;
+            let head = (response.status(), response.headers().clone());
+            Ok((head, response.bytes().await?))
+        });
+        let ((status, headers), body) = exchange.map_err(|error: reqwest::Error| {
+            Failure::new(format!("cannot reach {origin}: {}", root_cause(&error)))
+        })?;
+        if status.is_success() {
+            return Ok(Ok((status, body.into())));
+        }
+        if let Some(target) = headers
+            .get(LOCATION)
+            .and_then(|target| target.to_str().ok())
+        {
+            let target = self.without_token(target.split('?').next().unwrap_or_default());
+            return Err(
+                Failure::new(format!("{origin} redirects to {target}")).hint(
+                    "use the server's own address, and let /api pass any sign-in in front of it",
+                ),
+            );
+        }
+        let text = self.without_token(&String::from_utf8_lossy(&body));
+        let refusal = serde_json::from_str(&text).ok();
+        let refusal: Refusal = refusal
+            .filter(|_| headers.contains_key("countersign-version"))
+            .ok_or_else(|| self.foreign(status))?;
+        match refusal.status {
+            403 | 404 | 409 | 413 | 422 => Ok(Err(refusal)),
+            401 => Err(Failure::new(format!("{origin} does not accept the token"))
+                .hint("check COUNTERSIGN_TOKEN, or run `countersign login` with a new token")),
+            _ => Err(Failure::new(format!(
+                "{origin} answered {status}: {}",
+                refusal.detail
+            ))),
+        }
+    }
+
+    /// A proxy may quote the request's headers in its error.
+    fn without_token(&self, text: &str) -> String {
+        text.replace(&self.login.token, "[token]")
+    }
+
+    fn foreign(&self, status: StatusCode) -> Failure {
+        Failure::new(format!(
+            "the answer of {} ({status}) is not Countersign's",
+            self.login.url
+        ))
+        .hint("the address is that of the catalog's first page, without /api")
+    }
+}
+
+fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    let text = error.to_string();
+    text.split(" (os error")
+        .next()
+        .unwrap_or(&text)
+        .to_lowercase()
+}
+
+/// Prints the lines that `describe` makes of a yes, or tells the refusal.
+pub fn conclude<T>(
+    reply: Reply<T>,
+    describe: impl FnOnce(T) -> Vec<String>,
+) -> Result<Answer, Failure> {
+    match reply {
+        Ok(answer) => output::print_lines(&describe(answer)).map(|()| Answer::Yes),
+        Err(refusal) => {
+            output::tell(&Failure::from(refusal).render());
+            Ok(Answer::No)
+        }
+    }
+}

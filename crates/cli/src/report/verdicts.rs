@@ -1,0 +1,282 @@
+//! The gate's verdict on each contract, or on each difference of a migrated schema.
+
+use clap::builder::styling::AnsiColor;
+use contract::{Level, Position};
+use serde_json::json;
+
+use super::standing::{names, proposal_lines, time};
+use super::{Annotation, ReportFormat, counted, markdown_cell, one_line};
+use crate::documents::Document;
+use crate::input::Input;
+use crate::remote::Reply;
+use crate::remote::answers::{Comparison, Finding, Verdict};
+
+pub struct Judged<'a> {
+    pub document: &'a Document,
+    /// The changes of meaning that were declared for it.
+    pub meanings: Vec<&'a str>,
+    pub reply: Reply<Verdict>,
+}
+
+impl Judged<'_> {
+    pub fn passed(&self) -> bool {
+        self.reply
+            .as_ref()
+            .is_ok_and(|verdict| verdict.standing.passed)
+    }
+}
+
+/// One verdict, whatever the format.
+struct Entry<'a> {
+    passed: bool,
+    /// Whether a reviewer of the pull request should see it although it passed.
+    is_notable: bool,
+    file: &'a str,
+    position: Option<Position>,
+    headline: String,
+    details: Vec<String>,
+}
+
+pub fn of_documents(judged: &[Judged<'_>], format: ReportFormat) -> String {
+    let failed = judged.iter().filter(|one| !one.passed()).count();
+    if format == ReportFormat::Json {
+        let entry = |one: &Judged<'_>| {
+            let mut entry = match &one.reply {
+                Ok(verdict) => json!(verdict),
+                Err(refusal) => json!({"passed": false, "outcome": "refused", "problem": refusal}),
+            };
+            entry["file"] = json!(one.document.input.name);
+            entry["retired"] = json!(one.document.is_retirement);
+            entry
+        };
+        let contracts: Vec<_> = judged.iter().map(entry).collect();
+        return format!(
+            "{:#}\n",
+            json!({"passed": failed == 0, "contracts": contracts})
+        );
+    }
+    let total = counted(judged.len(), "contract");
+    let summary = match failed {
+        0 => format!("May ship: {total} checked"),
+        _ => format!("May not ship: {failed} of {total} failed"),
+    };
+    render(
+        &summary,
+        judged.iter().map(document_entry).collect(),
+        format,
+    )
+}
+
+fn document_entry<'a>(judged: &Judged<'a>) -> Entry<'a> {
+    let file = &judged.document.input.name;
+    let (headline, details, position) = match &judged.reply {
+        Ok(verdict) => {
+            let (headline, details) = explain(verdict, judged);
+            (headline, details, None)
+        }
+        Err(refusal) => (
+            format!("`{file}` would be refused"),
+            [Some(refusal.detail.clone()), refusal.hint.clone()]
+                .into_iter()
+                .flatten()
+                .collect(),
+            refusal.problem().position,
+        ),
+    };
+    Entry {
+        passed: judged.passed(),
+        is_notable: !details.is_empty(),
+        file,
+        position,
+        headline,
+        details,
+    }
+}
+
+fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
+    let Verdict {
+        id,
+        version,
+        standing,
+        ..
+    } = verdict;
+    let Document {
+        input,
+        is_retirement,
+        ..
+    } = judged.document;
+    let subject = match is_retirement {
+        true => format!("`{id}` is gone from `{}`, and retiring it", input.name),
+        false => format!("`{id}` {version}"),
+    };
+    let teams = names(&standing.affected);
+    let headline = match verdict.outcome.as_str() {
+        "new" => format!("{subject} is a new contract"),
+        "unchanged" if *is_retirement => format!("`{id}` is retired already"),
+        "unchanged" => format!("{subject} is unchanged"),
+        _ if teams.is_empty() => format!("{subject} breaks no other team"),
+        "releasable" => format!("{subject} breaks {teams}, and its proposal is clear"),
+        "needs_proposal" => format!("{subject} breaks {teams}, and nobody has been asked"),
+        _ => format!("{subject} breaks {teams}"),
+    };
+    let notable = verdict
+        .changes
+        .iter()
+        .filter(|change| change.level >= Level::Risky);
+    let mut details: Vec<String> = notable
+        .map(|change| format!("{}: {}", change.level.as_str(), change.message))
+        .collect();
+    details.extend(proposal_lines(standing));
+    if !standing.passed && standing.proposal.is_none() {
+        let command = match is_retirement {
+            true => format!("retire {}", shell_word(id)),
+            false => format!("propose {}", shell_word(&input.name)),
+        };
+        let declared = judged
+            .meanings
+            .iter()
+            .map(|path| format!(" --meaning-changed {}", shell_word(path)));
+        details.push(format!(
+            "To ask, run `countersign {command}{} --ref BRANCH --reason TEXT`.",
+            String::from_iter(declared)
+        ));
+        details.extend(
+            standing
+                .notice_ends_at
+                .map(|end| format!("The notice would then run until {}.", time(end))),
+        );
+    }
+    (headline, details)
+}
+
+/// The command is there to be pasted, and names come from a pull request.
+fn shell_word(text: &str) -> String {
+    match text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-:".contains(c))
+    {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', "'\\''")),
+    }
+}
+
+pub fn of_schema(comparison: &Comparison, source: &Input, format: ReportFormat) -> String {
+    if format == ReportFormat::Json {
+        return format!("{:#}\n", json!(comparison));
+    }
+    let Comparison {
+        id,
+        version,
+        findings,
+        ..
+    } = comparison;
+    let file = if source.database().is_some() {
+        ""
+    } else {
+        &source.name
+    };
+    let failed = findings
+        .iter()
+        .filter(|finding| !finding.standing.passed)
+        .count();
+    let differences = counted(findings.len(), "difference");
+    let summary = match failed {
+        0 => format!("May ship: {differences} from `{id}` {version}"),
+        _ => format!("May not ship: {failed} of {differences} from `{id}` {version} failed"),
+    };
+    render(
+        &summary,
+        findings
+            .iter()
+            .map(|finding| finding_entry(finding, file))
+            .collect(),
+        format,
+    )
+}
+
+fn finding_entry<'a>(Finding { change, standing }: &Finding, file: &'a str) -> Entry<'a> {
+    let teams = names(&standing.affected);
+    let mut details = match (change.level, standing.proposal) {
+        (Level::Breaking, _) if teams.is_empty() => vec!["It breaks no other team. Update the contract to match.".to_owned()],
+        (Level::Breaking, Some(_)) if standing.passed => vec![format!("It breaks {teams}, and its proposal is clear.")],
+        (Level::Breaking, Some(_)) => vec![format!("It breaks {teams}.")],
+        (Level::Breaking, None) => vec![
+            format!("It breaks {teams}, and no proposal covers it."),
+            "To ask, make the same change in the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),
+        ],
+        _ => Vec::new(),
+    };
+    details.extend(proposal_lines(standing));
+    Entry {
+        passed: standing.passed,
+        is_notable: change.level >= Level::Risky,
+        file,
+        position: None,
+        headline: change.message.clone(),
+        details,
+    }
+}
+
+fn render(summary: &str, mut entries: Vec<Entry<'_>>, format: ReportFormat) -> String {
+    let summary_line = format!("{}\n", one_line(summary));
+    match format {
+        ReportFormat::Markdown => {
+            entries.sort_by_key(|entry| (entry.passed, !entry.is_notable));
+            format!(
+                "### {}\n\n{}",
+                markdown_cell(summary),
+                String::from_iter(entries.iter().map(as_markdown))
+            )
+        }
+        ReportFormat::Github => {
+            String::from_iter(entries.iter().filter_map(as_annotation))
+                + &summary_line.replace("##[", "## [")
+        }
+        _ if entries.is_empty() => summary_line,
+        _ => String::from_iter(entries.iter().map(as_text)) + "\n" + &summary_line,
+    }
+}
+
+fn as_text(entry: &Entry<'_>) -> String {
+    let (word, colour) = if entry.passed {
+        ("pass", AnsiColor::Green)
+    } else {
+        ("FAIL", AnsiColor::Red)
+    };
+    let style = colour.on_default().bold();
+    let details = entry
+        .details
+        .iter()
+        .map(|line| format!("      {}\n", one_line(line)));
+    format!(
+        "{style}{word}{style:#}  {}\n{}",
+        one_line(&entry.headline),
+        String::from_iter(details)
+    )
+}
+
+fn as_markdown(entry: &Entry<'_>) -> String {
+    let word = if entry.passed { "Pass" } else { "**Fail**" };
+    let details = entry
+        .details
+        .iter()
+        .map(|line| format!("  - {}\n", markdown_cell(line)));
+    format!(
+        "- {word}: {}\n{}",
+        markdown_cell(&entry.headline),
+        String::from_iter(details)
+    )
+}
+
+fn as_annotation(entry: &Entry<'_>) -> Option<String> {
+    let lines = std::iter::once(&entry.headline).chain(&entry.details);
+    let annotation = Annotation {
+        level: if entry.passed { "notice" } else { "error" },
+        file: entry.file,
+        position: entry.position,
+        title: "Countersign",
+        message: &Vec::from_iter(lines.map(|line| one_line(line))).join("\n"),
+        hint: None,
+    };
+    (!entry.passed || entry.is_notable).then(|| annotation.render())
+}
