@@ -40,7 +40,12 @@ pub struct Gate {
     #[arg(long, value_name = "ID", requires = "against", conflicts_with_all = ["paths", "since", "team", "meaning_changed"])]
     contract: Option<String>,
     /// A migrated database's URL, a DDL file or a dbt manifest
-    #[arg(long, value_name = "SOURCE", requires = "contract")]
+    #[arg(
+        long,
+        value_name = "SOURCE",
+        requires = "contract",
+        conflicts_with = "paths"
+    )]
     against: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,

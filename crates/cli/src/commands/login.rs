@@ -45,11 +45,9 @@ impl Login {
         let bearer: Bearer =
             Server::new(login.clone())?.ask(Call::new(Method::GET, &["whoami"]))??;
         let file = login.save()?;
+        let team = bearer.team.map_or("an admin".to_owned(), |team| team.slug);
         let limit = if bearer.read_only { ", read-only" } else { "" };
-        output::print_lines(&[format!(
-            "Logged in to {} as {}{limit}",
-            login.url, bearer.name
-        )])?;
+        output::print_lines(&[format!("Logged in to {} as {team}{limit}", login.url)])?;
         output::tell(&format!("The token is in {}", file.display()));
         Ok(Answer::Yes)
     }

@@ -12,6 +12,16 @@ pub struct FormerContract {
     pub file: PathBuf,
 }
 
+impl FormerContract {
+    /// The search of a folder passes over some files that can be published by name.
+    pub fn is_still_there(&self) -> bool {
+        let document = std::fs::read(&self.file)
+            .ok()
+            .and_then(|bytes| contract::read(&bytes).ok());
+        document.is_some_and(|document| document.contract.id == self.id)
+    }
+}
+
 /// The contracts in the files under `path` that have been changed or deleted since `reference`.
 pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
     // The path itself may be gone, so git runs in the nearest folder that is left.

@@ -101,7 +101,8 @@ impl Scope {
                 _ => input::read_all(std::slice::from_ref(path))?,
             };
             documents.extend(inputs.into_iter().map(|input| Document::new(input, false)));
-            gone.extend(former.into_iter().map(|former| (former.id, former.file)));
+            let left = former.into_iter().filter(|former| !former.is_still_there());
+            gone.extend(left.map(|former| (former.id, former.file)));
         }
         for contract in documents.iter().flat_map(|document| &document.contract) {
             gone.remove(&contract.id);

@@ -171,7 +171,6 @@ pub struct Proposal {
 
 #[derive(Deserialize)]
 pub struct Bearer {
-    pub name: String,
     pub team: Option<Membership>,
     pub read_only: bool,
 }
