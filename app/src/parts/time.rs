@@ -23,7 +23,7 @@ pub(crate) fn span(from: Timestamp, to: Timestamp) -> String {
 pub(crate) fn distance(frame: &Frame, time: Timestamp) -> String {
     match time.as_second() - frame.now.as_second() {
         -10..=0 => "just now".to_owned(),
-        ..0 => format!("{} ago", span(time, frame.now)),
+        ..-10 => format!("{} ago", span(time, frame.now)),
         _ => format!("in {}", span(frame.now, time)),
     }
 }

@@ -67,12 +67,9 @@ impl Current {
     }
 }
 
-/// ODCS's `proposed` comes before `draft`, and promises no more than it.
+/// Only this one word switches the protection off. Any other status, `proposed` too, promises.
 pub fn is_draft(model: &Contract) -> bool {
-    matches!(
-        model.status,
-        contract::Status::Draft | contract::Status::Proposed
-    )
+    model.status == contract::Status::Draft
 }
 
 /// Warehouses ignore case, so `Orders` would pass as a new contract and change the table of `orders`.

@@ -10,7 +10,6 @@ testing::on_both_databases!(
     a_contract_promises_from_the_moment_that_it_leaves_the_draft,
     going_back_to_a_draft_asks_every_subscriber,
     no_status_leads_to_a_draft_unasked,
-    the_status_proposed_is_a_draft_too,
 );
 
 async fn a_draft_changes_without_notice_or_a_new_number_and_says_so(database: TestDatabase) {
@@ -42,7 +41,7 @@ async fn a_contract_promises_from_the_moment_that_it_leaves_the_draft(database: 
 
 async fn going_back_to_a_draft_asks_every_subscriber(database: TestDatabase) {
     let shop = Shop::open(database).await;
-    for status in ["draft", "Draft", "proposed"] {
+    for status in ["draft", "Draft"] {
         let verdict = shop
             .gate(Orders::new("2.0.0", &FIELDS).status(status))
             .await;
@@ -53,7 +52,11 @@ async fn going_back_to_a_draft_asks_every_subscriber(database: TestDatabase) {
 
 async fn no_status_leads_to_a_draft_unasked(database: TestDatabase) {
     let shop = Shop::open(database).await;
-    for (version, status) in [("1.1.0", "deprecated"), ("1.2.0", "experimental")] {
+    for (version, status) in [
+        ("1.1.0", "deprecated"),
+        ("1.2.0", "experimental"),
+        ("1.3.0", "proposed"),
+    ] {
         let published = shop
             .publish(Orders::new(version, &FIELDS).status(status))
             .await;
@@ -66,14 +69,4 @@ async fn no_status_leads_to_a_draft_unasked(database: TestDatabase) {
         );
         assert!(!shop.gate(without_total().status(status)).await.passed);
     }
-}
-
-async fn the_status_proposed_is_a_draft_too(database: TestDatabase) {
-    let shop = Shop::starting_with(database, first().status("proposed")).await;
-    assert_says(&shop.last_told("finance").await, "is a draft");
-    assert!(
-        shop.gate(Orders::new("1.0.0", &["id"]).status("proposed"))
-            .await
-            .passed
-    );
 }

@@ -59,7 +59,6 @@ impl Differ {
     }
 
     fn status(&mut self, old: &Status, new: &Status) {
-        let is_draft = |status: &Status| matches!(status, Status::Draft | Status::Proposed);
         let (before, after) = (old.as_str().to_lowercase(), new.as_str().to_lowercase());
         let (rule, message) = match new {
             _ if before == after => return,
@@ -73,9 +72,7 @@ impl Differ {
                 return;
             }
             Status::Deprecated => (&CONTRACT_DEPRECATED, ""),
-            _ if is_draft(new) && !is_draft(old) => {
-                (&CONTRACT_BACK_TO_DRAFT, ", so it promises nothing")
-            }
+            Status::Draft => (&CONTRACT_BACK_TO_DRAFT, ", so it promises nothing"),
             _ => (&STATUS_CHANGED, ""),
         };
         self.report(
