@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod background;
 mod calendar;
+mod csv;
 mod delivery;
 pub mod demo;
 mod layers;

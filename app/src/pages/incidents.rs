@@ -18,7 +18,7 @@ pub fn page(frame: &Frame, incidents: &Page<Incident>) -> String {
             let length = span(incident.opened_at, incident.resolved_at.unwrap_or(frame.now));
             let main = view! {
                 <b>{link(format!("{}?tab=health", links::contract(&incident.contract)), &incident.contract_title)}</b>
-                {format!(" {verb} {} for {length}", incident.cause)}
+                {format!(" {verb} {} for {length}", incident.cause.as_str())}
                 <p class="muted">{incident.summary.clone()}</p>
                 <p class="small muted">{format!("{} · opened ", incident.owner)}{ago(frame, incident.opened_at)}</p>
             };

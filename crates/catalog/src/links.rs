@@ -21,6 +21,10 @@ pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }
 
+pub fn incident(number: i64) -> String {
+    format!("/incidents/{number}")
+}
+
 pub fn request(number: i64) -> String {
     format!("/requests/{number}")
 }

@@ -16,6 +16,7 @@ words! {
     pub(crate) enum Timer {
         Proposal = "proposal",
         Health = "health",
+        RollUp = "roll_up",
         Sunset = "sunset",
         Confirmation = "confirmation",
     }
@@ -111,6 +112,7 @@ impl Catalog {
         match timer {
             Timer::Proposal => proposals::on_timer(&mut tx, number).await?,
             Timer::Health => health::evaluate(&mut tx, subject).await?,
+            Timer::RollUp => health::discard_old(&mut tx, subject).await?,
             Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }

@@ -1,8 +1,12 @@
-//! Results of checks, and incidents.
+//! Results of checks, and the health that follows from them.
 
 use axum::http::StatusCode;
-use catalog::health::{CheckResult, Incident, IncidentFilter, NewRun, Run};
+use catalog::health::{
+    CheckResult, Health, HealthReport, HealthSettings, NewRun, RECENT_DAYS, Run,
+};
 use catalog::{Page, Paging};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -14,7 +18,9 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_runs, report_run))
         .routes(routes!(list_checks))
-        .routes(routes!(list_incidents))
+        .routes(routes!(retire_check))
+        .routes(routes!(get_health))
+        .routes(routes!(set_health_settings))
 }
 
 /// Report a run of checks
@@ -57,14 +63,74 @@ async fn list_checks(
     Ok(Json(paging.slice(results)?))
 }
 
-/// List incidents
-#[utoipa::path(get, path = "/incidents", tag = "Health", params(IncidentFilter, Paging), responses(
-    (status = 200, description = "Newest first.", body = Page<Incident>),
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct CheckPath {
+    /// The contract's id, percent-encoded.
+    id: String,
+    /// The check's `id`.
+    check: String,
+}
+
+/// Retire a check
+///
+/// For one that was renamed or deleted. It counts again if it reports again.
+#[utoipa::path(delete, path = "/contracts/{id}/checks/{check}", tag = "Health", params(CheckPath), responses(
+    (status = 204, description = "Its result no longer counts."),
 ))]
-async fn list_incidents(
+async fn retire_check(
     Caller { catalog, actor, .. }: Caller,
-    Query(filter): Query<IncidentFilter>,
-    Query(paging): Query<Paging>,
-) -> Result<Json<Page<Incident>>> {
-    Ok(Json(catalog.incidents(&actor, &filter, &paging).await?))
+    Path(path): Path<CheckPath>,
+) -> Result<StatusCode> {
+    catalog.retire_check(&actor, &path.id, &path.check).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Window {
+    /// How many days to look back: 30 unless given, 366 at most.
+    days: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct HealthInDetail {
+    #[serde(flatten)]
+    health: Health,
+    #[serde(flatten)]
+    report: HealthReport,
+}
+
+/// Get a contract's promises beside what was measured
+#[utoipa::path(get, path = "/contracts/{id}/health", tag = "Health", params(ContractPath, Window), responses(
+    (status = 200, description = "Its state, promises, attainment and history.", body = HealthInDetail),
+))]
+async fn get_health(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Query(window): Query<Window>,
+) -> Result<Json<HealthInDetail>> {
+    let days = window.days.unwrap_or(RECENT_DAYS);
+    Ok(Json(HealthInDetail {
+        health: catalog.contract(&actor, &path.id).await?.health,
+        report: catalog.health_report(&actor, &path.id, days).await?,
+    }))
+}
+
+/// Set how long results count, and who sees the badge
+///
+/// For the owner or an admin. A key that is left out goes back to its default.
+#[utoipa::path(put, path = "/contracts/{id}/health/settings", tag = "Health", params(ContractPath), request_body = HealthSettings, responses(
+    (status = 200, description = "As they now stand.", body = HealthSettings),
+))]
+async fn set_health_settings(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Json(settings): Json<HealthSettings>,
+) -> Result<Json<HealthSettings>> {
+    Ok(Json(
+        catalog
+            .set_health_settings(&actor, &path.id, &settings)
+            .await?,
+    ))
 }

@@ -11,6 +11,7 @@ mod export;
 mod gate;
 mod health;
 mod inbox;
+pub(crate) mod incidents;
 mod input;
 mod links;
 mod ownership;
@@ -61,6 +62,7 @@ fn routes() -> Routes {
         .merge(inbox::routes())
         .merge(channels::routes())
         .merge(health::routes())
+        .merge(incidents::routes())
         .merge(pii_reviews::routes())
         .merge(teams::routes())
         .merge(people::routes())

@@ -49,6 +49,7 @@ pub(super) async fn report(catalog: &Catalog, trouble: Trouble) -> Result<()> {
             passed: Some(passed),
             path: None,
             severity: Some(severity.to_owned()),
+            failed_rows: None,
         };
         let mut checks = vec![
             check("Fields have their types", true, "error"),
@@ -85,6 +86,7 @@ pub(super) async fn report(catalog: &Catalog, trouble: Trouble) -> Result<()> {
             server: None,
             data_updated_at: catalog.now().checked_sub(age).ok(),
             checks,
+            ..NewRun::default()
         };
         catalog.report_run(&platform, id, &run).await?;
     }

@@ -1,15 +1,30 @@
 //! Whether a contract keeps its promises, by the results that are sent in.
 
+mod checks;
+mod history;
 mod incidents;
+mod measures;
+mod promises;
+mod roll_up;
 mod runs;
+mod settings;
 mod state;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use incidents::{Incident, IncidentFilter, IncidentState};
+pub use checks::CheckResult;
+pub use history::{Day, HealthReport, Hour, RECENT_DAYS};
+pub(crate) use incidents::open_for_emergency;
+pub use incidents::{
+    Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentOrigin, IncidentState,
+    IncidentTally, IncidentTotals, NewIncident,
+};
+pub use measures::Percent;
+pub use promises::{Keeping, PromiseKind, PromiseStanding};
+pub(crate) use roll_up::discard_old;
 pub use runs::{CheckOutcome, NewRun, Run};
-pub use state::CheckResult;
+pub use settings::{HealthGauge, HealthSettings};
 pub(crate) use state::evaluate;
 
 words! {
@@ -44,4 +59,33 @@ record! {
         /// How the last 30 runs on production went, oldest first.
         pub recent_runs: Vec<HealthState>,
     }
+}
+
+impl HealthState {
+    /// The worst first.
+    pub const ALL: [Self; 5] = [
+        Self::Failing,
+        Self::Stale,
+        Self::Degraded,
+        Self::Unknown,
+        Self::Healthy,
+    ];
+
+    /// Whether it calls for an incident.
+    pub fn is_bad(self) -> bool {
+        matches!(self, Self::Failing | Self::Stale)
+    }
+}
+
+/// A tool's text as one line of at most `longest` characters.
+fn one_line(text: &str, longest: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    if line.chars().count() <= longest {
+        return line;
+    }
+    line.chars().take(longest - 1).chain(['…']).collect()
 }

@@ -1,12 +1,13 @@
 //! Results that a checking tool sends in.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
+use contract::Contract;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{HealthState, Severity, state};
+use super::measures::{self, Measures};
+use super::{HealthState, Percent, Severity, checks, roll_up, state};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current};
@@ -14,10 +15,10 @@ use crate::store::{Json, Tx};
 use crate::{Actor, Catalog, Error, Page, Paging, Result, clock, input, secrets, words};
 
 /// The sender's clock may be ahead of ours by this much.
-const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
+pub(super) const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
 const MOST_CHECKS: usize = 10_000;
 
-#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct NewRun {
     #[schema(value_type = String, format = DateTime)]
     pub checked_at: Timestamp,
@@ -28,10 +29,21 @@ pub struct NewRun {
     /// The time of the newest data.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub data_updated_at: Option<Timestamp>,
+    /// How many rows the data has. With none, it is not fresh.
+    #[schema(minimum = 0)]
+    pub rows: Option<i64>,
+    /// How many rows arrived in the last period of a promise such as `1000 rows per day`.
+    #[schema(minimum = 0)]
+    pub rows_in_period: Option<i64>,
+    /// The share of values that are there, from 0 to 100.
+    #[schema(minimum = 0, maximum = 100)]
+    pub completeness: Option<f64>,
+    /// Why the data could not be reached. The contract is then not green.
+    pub error: Option<String>,
     pub checks: Vec<CheckOutcome>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct CheckOutcome {
     pub name: String,
     /// Null if it could not run.
@@ -40,6 +52,8 @@ pub struct CheckOutcome {
     pub path: Option<String>,
     /// `error` unless it is `warning`.
     pub severity: Option<String>,
+    #[schema(minimum = 0)]
+    pub failed_rows: Option<i64>,
 }
 
 record! {
@@ -57,11 +71,15 @@ record! {
         pub checked_at: Timestamp,
         #[schema(value_type = Option<String>, format = DateTime)]
         pub data_updated_at: Option<Timestamp>,
+        pub rows: Option<i64>,
+        pub completeness: Option<Percent>,
+        /// Why the data could not be reached.
+        pub error: Option<String>,
     }
 }
 
 impl CheckOutcome {
-    fn level(&self) -> Severity {
+    pub(super) fn level(&self) -> Severity {
         match self.severity.as_deref() {
             Some(word) if word.eq_ignore_ascii_case("warning") => Severity::Warning,
             _ => Severity::Error,
@@ -89,6 +107,18 @@ impl NewRun {
                 format!("A run has {MOST_CHECKS} checks at most."),
             ));
         }
+        let counts = [("rows", self.rows), ("rows_in_period", self.rows_in_period)];
+        let failed_rows = self.checks.iter().map(|c| ("failed_rows", c.failed_rows));
+        for (field, count) in counts.into_iter().chain(failed_rows) {
+            if let Some(count) = count.filter(|count| *count < 0) {
+                let message = format!("`{field}` is {count}, but a count is 0 or more.");
+                return Err(Error::invalid(field, message));
+            }
+        }
+        if let Some(share) = self.completeness.filter(|c| !(0.0..=100.0).contains(c)) {
+            let message = format!("`completeness` is {share}, not a percentage from 0 to 100.");
+            return Err(Error::invalid("completeness", message));
+        }
         let check = |check: &CheckOutcome| {
             Ok(CheckOutcome {
                 name: input::line("name", &check.name, 1000)?,
@@ -99,27 +129,27 @@ impl NewRun {
         Ok(Self {
             source: input::optional_line("source", self.source.as_deref(), 200)?,
             server: input::optional_line("server", self.server.as_deref(), 200)?,
+            // A driver's message can be long, and refusing it would leave the contract green.
+            error: (self.error.as_deref())
+                .map(|error| super::one_line(error, 1000))
+                .filter(|error| !error.is_empty()),
             checks: self.checks.iter().map(check).collect::<Result<_>>()?,
             ..*self
         })
     }
+}
 
-    /// A server that the contract does not list is judged by its name, such as `staging`.
-    fn is_production(&self, current: &Current) -> bool {
-        let Some(name) = &self.server else {
-            return true;
-        };
-        let unlisted = contract::Server {
-            environment: Some(name.clone()),
-            ..contract::Server::default()
-        };
-        let listed = current
-            .model
-            .servers
-            .iter()
-            .find(|server| server.name == *name);
-        listed.unwrap_or(&unlisted).is_production()
-    }
+/// A server that the contract does not list is judged by its name, such as `staging`.
+pub(super) fn is_production(model: &Contract, server: Option<&str>) -> bool {
+    let Some(name) = server else {
+        return true;
+    };
+    let unlisted = contract::Server {
+        environment: Some(name.to_owned()),
+        ..contract::Server::default()
+    };
+    let listed = model.servers.iter().find(|server| server.name == name);
+    listed.unwrap_or(&unlisted).is_production()
 }
 
 impl Catalog {
@@ -129,68 +159,7 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::Publish(&current.owner))?;
-        let new = new.checked(tx.now)?;
-        let digest = secrets::hash(serde_json::to_vec(&new).map_err(Error::internal)?);
-        let same = sql!(
-            "SELECT * FROM runs WHERE contract = $1 AND digest = $2",
-            id,
-            digest
-        );
-        if let Some(run) = same.optional(&mut tx).await? {
-            return Ok(run);
-        }
-
-        let outcomes: Vec<_> = new
-            .checks
-            .iter()
-            .map(|check| (check.level(), check.passed))
-            .collect();
-        let age = new
-            .data_updated_at
-            .map(|at| clock::between(at, new.checked_at));
-        let count = |passed| {
-            new.checks
-                .iter()
-                .filter(|check| check.passed == Some(passed))
-                .count() as i64
-        };
-        let run_id = tx.next_number("runs").await?;
-        let run: Run =
-            sql!(
-            "INSERT INTO runs (id, contract, digest, source, server, production, outcome, passed,
-                 failed, checked_at, data_updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING *",
-            run_id,
-            id,
-            digest,
-            new.source.as_deref().unwrap_or("api"),
-            new.server,
-            new.is_production(&current),
-            state::judge(&outcomes, current.model.freshness().filter(|_| age.is_some()), age),
-            count(true),
-            count(false),
-            new.checked_at,
-            new.data_updated_at
-        )
-            .one(&mut tx)
-            .await?;
-        let checks = words::count(new.checks.len(), "check");
-        Entry::new(
-            "run.reported",
-            format!(
-                "reported {checks} from {}, {} failed",
-                run.source, run.failed
-            ),
-        )
-        .team(&current.owner)
-        .contract(id)
-        .record(&mut tx)
-        .await?;
-        if run.production {
-            keep_newest_results(&mut tx, id, &run, &new.checks).await?;
-            summarise(&mut tx, id).await?;
-            state::evaluate(&mut tx, id).await?;
-        }
+        let run = record(&mut tx, &current, new, new.checked_at).await?;
         tx.commit().await?;
         Ok(run)
     }
@@ -211,67 +180,98 @@ impl Catalog {
     }
 }
 
-/// A late, older result never overwrites a newer one. Of two in one run, the worse stays.
-async fn keep_newest_results(
+/// `stated_at` is the time that the tool wrote, by which a repeat is known.
+pub(super) async fn record(
     tx: &mut Tx,
-    id: &str,
-    run: &Run,
-    checks: &[CheckOutcome],
-) -> Result<()> {
-    let mut ordered: Vec<&CheckOutcome> = checks.iter().collect();
-    ordered.sort_by_key(|check| {
-        (
-            check.passed != Some(true),
-            check.passed.is_some(),
-            check.level() == Severity::Error,
-        )
-    });
-    let server = run.server.as_deref().unwrap_or_default();
-    let identity = |check: &CheckOutcome| {
-        secrets::hash_parts([
-            &run.source,
-            server,
-            &check.name,
-            check.path.as_deref().unwrap_or_default(),
-        ])
+    current: &Current,
+    new: &NewRun,
+    stated_at: Timestamp,
+) -> Result<Run> {
+    let id = &current.id;
+    let new = new.checked(tx.now)?;
+    let as_stated = NewRun {
+        checked_at: stated_at,
+        ..new.clone()
     };
-    let worst: HashMap<String, &CheckOutcome> =
-        ordered.into_iter().map(|c| (identity(c), c)).collect();
-    for (identity, check) in worst {
-        sql!(
-            "INSERT INTO check_results (contract, identity, source, server, name, path, severity, passed, checked_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-             ON CONFLICT (contract, identity) DO UPDATE
-             SET severity = excluded.severity, passed = excluded.passed, checked_at = excluded.checked_at
-             WHERE excluded.checked_at >= check_results.checked_at",
-            id,
-            identity,
-            run.source,
-            run.server,
-            check.name,
-            check.path,
-            check.level(),
-            check.passed,
-            run.checked_at
-        )
-        .run(tx)
-        .await?;
+    let digest = secrets::hash(serde_json::to_vec(&as_stated).map_err(Error::internal)?);
+    let same = sql!(
+        "SELECT * FROM runs WHERE contract = $1 AND digest = $2",
+        id,
+        digest
+    );
+    if let Some(run) = same.optional(tx).await? {
+        return Ok(run);
     }
-    Ok(())
+
+    let count = |passed| {
+        let checks = new.checks.iter();
+        checks.filter(|check| check.passed == Some(passed)).count() as i64
+    };
+    let run_id = tx.next_number("runs").await?;
+    let run: Run = sql!(
+        "INSERT INTO runs (id, contract, digest, source, server, production, outcome, passed,
+             failed, checked_at, data_updated_at, rows, completeness, error)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING *",
+        run_id,
+        id,
+        digest,
+        new.source.as_deref().unwrap_or("api"),
+        new.server,
+        is_production(&current.model, new.server.as_deref()),
+        state::judge_run(&current.model, &new),
+        count(true),
+        count(false),
+        new.checked_at,
+        new.data_updated_at,
+        new.rows,
+        new.completeness.map(Percent),
+        new.error
+    )
+    .one(tx)
+    .await?;
+    let checks = words::count(new.checks.len(), "check");
+    let summary = match &run.error {
+        Some(_) => format!("reported that {} could not reach the data", run.source),
+        None => format!(
+            "reported {checks} from {}, {} failed",
+            run.source, run.failed
+        ),
+    };
+    Entry::new("run.reported", summary)
+        .team(&current.owner)
+        .contract(id)
+        .record(tx)
+        .await?;
+    if run.production {
+        checks::keep_newest(tx, id, &run, &new.checks).await?;
+        measures::keep_newest(tx, id, &new).await?;
+        roll_up::add(tx, id, &run).await?;
+        summarise(tx, id).await?;
+        state::evaluate(tx, id).await?;
+    }
+    roll_up::schedule(tx, id).await?;
+    Ok(run)
 }
 
 /// Copies what lists show to the contract's row.
 async fn summarise(tx: &mut Tx, id: &str) -> Result<()> {
-    const NEWEST: &str = "FROM runs WHERE contract = $1 AND production = 1";
-    const FIRST: &str = "ORDER BY checked_at DESC, id DESC LIMIT";
-    let mut recent: Vec<HealthState> = sql!(format!("SELECT outcome {NEWEST} {FIRST} 30"), id)
-        .all(tx)
-        .await?;
+    let mut recent: Vec<HealthState> = sql!(
+        "SELECT outcome FROM runs WHERE contract = $1 AND production = 1
+         ORDER BY checked_at DESC, id DESC LIMIT 30",
+        id
+    )
+    .all(tx)
+    .await?;
     recent.reverse();
-    let text = format!(
-        "UPDATE contracts SET recent_runs = $2, checked_at = (SELECT checked_at {NEWEST} {FIRST} 1),
-             data_updated_at = (SELECT data_updated_at {NEWEST} AND data_updated_at IS NOT NULL {FIRST} 1)
-         WHERE id = $1"
-    );
-    sql!(text, id, Json(recent)).run(tx).await.map(drop)
+    let measures = Measures::load(tx, id).await?;
+    sql!(
+        "UPDATE contracts SET recent_runs = $2, checked_at = $3, data_updated_at = $4 WHERE id = $1",
+        id,
+        Json(recent),
+        measures.checked_at(),
+        measures.data_updated_at()
+    )
+    .run(tx)
+    .await
+    .map(drop)
 }

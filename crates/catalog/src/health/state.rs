@@ -2,117 +2,131 @@
 
 use std::time::Duration;
 
+use contract::Contract;
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::{HealthState, Severity, incidents};
+use super::measures::Measures;
+use super::promises::{self, Keeping, PromiseKind, PromiseStanding};
+use super::{
+    CheckResult, HealthSettings, HealthState, NewRun, Severity, checks, history, incidents,
+};
 use crate::audit::Entry;
-use crate::clock::{self, DAY};
-use crate::contracts::{self, Current};
+use crate::contracts::Current;
 use crate::store::{Store, Tx};
 use crate::timers::Timer;
-use crate::{Actor, Catalog, Result};
+use crate::{Result, clock};
 
-/// So long a check's result counts as evidence.
-const RESULT_LIFE: Duration = DAY.saturating_mul(7);
+/// All that counts for a contract's health at one moment.
+pub(super) struct Evidence {
+    pub(super) results: Vec<CheckResult>,
+    pub(super) measures: Measures,
+    pub(super) promises: Vec<PromiseStanding>,
+    pub(super) settings: HealthSettings,
+}
 
-record! {
-    /// The newest result of one check on production.
-    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
-    pub struct CheckResult {
-        pub source: String,
-        pub server: Option<String>,
-        pub name: String,
-        pub path: Option<String>,
-        pub severity: Severity,
-        /// Null if it could not run.
-        pub passed: Option<bool>,
-        #[schema(value_type = String, format = DateTime)]
-        pub checked_at: Timestamp,
+impl Evidence {
+    pub(super) async fn load(store: &mut Store, current: &Current) -> Result<Self> {
+        let settings = HealthSettings::load(store, &current.id).await?;
+        let measures = Measures::load(store, &current.id).await?;
+        let measures = measures.unexpired(store.now, settings.life());
+        Ok(Self {
+            results: checks::live(store, &current.id, settings.life()).await?,
+            promises: promises::standings(&current.model, &measures, store.now),
+            measures,
+            settings,
+        })
+    }
+
+    fn outcomes(&self) -> Vec<(Severity, Option<bool>)> {
+        self.results
+            .iter()
+            .map(|r| (r.severity, r.passed))
+            .collect()
+    }
+
+    /// Whether it could be green, were nothing wrong.
+    pub(super) fn is_enough(&self) -> bool {
+        is_enough(&self.outcomes(), &self.promises, &self.measures)
+    }
+
+    /// When the clock alone could next change the state.
+    fn next_change(&self, model: &Contract, now: Timestamp) -> Option<Timestamp> {
+        let stale_at = (model.freshness().zip(self.measures.data_updated_at()))
+            .map(|(limit, at)| clock::after(at, limit.saturating_add(Duration::from_millis(1))));
+        let life = self.settings.life();
+        let results = self.results.iter().map(|result| result.checked_at);
+        let expiries = results
+            .chain(self.measures.times())
+            .map(|at| clock::after(at, life));
+        expiries.chain(stale_at).filter(|at| *at > now).min()
     }
 }
 
-/// Failed checks first.
-async fn live_results(store: &mut Store, id: &str) -> Result<Vec<CheckResult>> {
-    let oldest = clock::before(store.now, RESULT_LIFE);
-    let mut results: Vec<CheckResult> = sql!(
-        "SELECT * FROM check_results WHERE contract = $1 AND checked_at > $2",
-        id,
-        oldest
-    )
-    .all(store)
-    .await?;
-    let rank = |result: &CheckResult| result.passed.map_or(1, |passed| 2 * u8::from(passed));
-    results.sort_by(|a, b| (rank(a), &a.name).cmp(&(rank(b), &b.name)));
-    Ok(results)
+fn is_enough(
+    outcomes: &[(Severity, Option<bool>)],
+    promises: &[PromiseStanding],
+    measures: &Measures,
+) -> bool {
+    let is_measured = |promise: &PromiseStanding| promise.keeping != Keeping::NotMeasured;
+    let has_result = outcomes.iter().any(|(_, passed)| passed.is_some());
+    let lacks_age = promises
+        .iter()
+        .any(|p| p.kind == PromiseKind::Freshness && !is_measured(p));
+    measures.reached() == Some(true)
+        && (has_result || promises.iter().any(is_measured))
+        && !outcomes.contains(&(Severity::Error, None))
+        && !lacks_age
 }
 
-/// The first state that applies. `results` are whether each check passed.
-pub(super) fn judge(
-    results: &[(Severity, Option<bool>)],
-    promised: Option<Duration>,
-    data_age: Option<Duration>,
+/// The first state that applies. `outcomes` are whether each check passed.
+fn judge(
+    outcomes: &[(Severity, Option<bool>)],
+    promises: &[PromiseStanding],
+    measures: &Measures,
 ) -> HealthState {
-    let has = |severity, passed| results.contains(&(severity, passed));
-    let is_fresh = promised
-        .zip(data_age)
-        .map(|(promised, age)| age <= promised);
-    let has_evidence =
-        is_fresh == Some(true) || results.iter().any(|(_, passed)| *passed == Some(true));
-    if has(Severity::Error, Some(false)) {
+    let failed = |severity| outcomes.contains(&(severity, Some(false)));
+    let broken = |kind| promises::is_kept(promises, kind) == Some(false);
+    if failed(Severity::Error) || broken(PromiseKind::Volume) || broken(PromiseKind::Completeness) {
         HealthState::Failing
-    } else if is_fresh == Some(false) {
+    } else if broken(PromiseKind::Freshness) {
         HealthState::Stale
-    } else if has(Severity::Warning, Some(false)) {
-        HealthState::Degraded
-    } else if !has_evidence
-        || has(Severity::Error, None)
-        || (promised.is_some() && is_fresh.is_none())
+    } else if failed(Severity::Warning) || promises.iter().any(|p| p.keeping == Keeping::NearLimit)
     {
-        HealthState::Unknown
-    } else {
+        HealthState::Degraded
+    } else if is_enough(outcomes, promises, measures) {
         HealthState::Healthy
+    } else {
+        HealthState::Unknown
     }
+}
+
+/// The health that one run gives by itself, on what it looked at.
+pub(super) fn judge_run(model: &Contract, run: &NewRun) -> HealthState {
+    let measures = Measures::of(run);
+    let mut promises = promises::standings(model, &measures, run.checked_at);
+    promises.retain(|promise| promise.keeping != Keeping::NotMeasured);
+    let outcomes: Vec<_> = run.checks.iter().map(|c| (c.level(), c.passed)).collect();
+    judge(&outcomes, &promises, &measures)
 }
 
 /// Stores the state, and sets a timer for when the clock alone could change it.
 pub(crate) async fn evaluate(tx: &mut Tx, id: &str) -> Result<()> {
-    let (before, checked_at, data_updated_at): (HealthState, Option<Timestamp>, Option<Timestamp>) =
-        sql!(
-            "SELECT health, checked_at, data_updated_at FROM contracts WHERE id = $1",
-            id
-        )
-        .one(tx)
-        .await?;
+    let (before, checked_at): (HealthState, Option<Timestamp>) =
+        sql!("SELECT health, checked_at FROM contracts WHERE id = $1", id)
+            .one(tx)
+            .await?;
     if checked_at.is_none() {
         return Ok(());
     }
     let current = Current::get(tx, id).await?;
-    let results = live_results(tx, id).await?;
-    let promised = current.model.freshness();
-    let outcomes: Vec<_> = results
-        .iter()
-        .map(|result| (result.severity, result.passed))
-        .collect();
-    let is_retired = current.model.status == contract::Status::Retired;
-    let state = if is_retired {
-        HealthState::Unknown
-    } else {
-        judge(
-            &outcomes,
-            promised,
-            data_updated_at.map(|at| clock::between(at, tx.now)),
-        )
+    let evidence = Evidence::load(tx, &current).await?;
+    let state = match current.model.status {
+        contract::Status::Retired => HealthState::Unknown,
+        _ => judge(&evidence.outcomes(), &evidence.promises, &evidence.measures),
     };
-
-    let stale_at = promised
-        .zip(data_updated_at)
-        .map(|(promised, at)| clock::after(at, promised.saturating_add(Duration::from_millis(1))));
-    let expiries = results
-        .iter()
-        .map(|result| clock::after(result.checked_at, RESULT_LIFE));
-    let next = expiries.chain(stale_at).filter(|at| *at > tx.now).min();
+    let next = evidence.next_change(&current.model, tx.now);
     Timer::Health.set(tx, id, next).await?;
+    history::note(tx, id, state, &evidence).await?;
     if state != before {
         sql!(
             "UPDATE contracts SET health = $2, health_since = $3 WHERE id = $1",
@@ -127,14 +141,5 @@ pub(crate) async fn evaluate(tx: &mut Tx, id: &str) -> Result<()> {
             .record(tx)
             .await?;
     }
-    incidents::follow(tx, &current, state, &results).await
-}
-
-impl Catalog {
-    /// The results that count for the contract's health, failed ones first.
-    pub async fn check_results(&self, actor: &Actor, id: &str) -> Result<Vec<CheckResult>> {
-        let mut store = self.browse(actor).await?;
-        contracts::owner(&mut store, id).await?;
-        live_results(&mut store, id).await
-    }
+    incidents::follow(tx, &current, before, state, &evidence).await
 }

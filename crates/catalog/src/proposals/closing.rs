@@ -152,6 +152,11 @@ pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) ->
         .text(words::change_lines(&changes))
         .send_all(tx, told)
         .await?;
+    if let Some(reason) = emergency {
+        let teams = case.affected().map(|c| c.team.clone()).collect();
+        let summary = format!("{version} was released in an emergency: {reason}");
+        crate::health::open_for_emergency(tx, current, proposal.number, &summary, teams).await?;
+    }
     let new = NewVersion {
         digest: &proposal.digest,
         model: &case.model,

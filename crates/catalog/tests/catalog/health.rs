@@ -29,15 +29,12 @@ pub fn run(shop: &Shop, checks: &[(&str, Option<bool>)]) -> NewRun {
     let check = |(name, passed): &(&str, Option<bool>)| CheckOutcome {
         name: (*name).to_owned(),
         passed: *passed,
-        path: None,
-        severity: None,
+        ..CheckOutcome::default()
     };
     NewRun {
         checked_at: shop.clock.now(),
-        source: None,
-        server: None,
-        data_updated_at: None,
         checks: checks.iter().map(check).collect(),
+        ..NewRun::default()
     }
 }
 

@@ -1,0 +1,238 @@
+//! How a contract has kept its promises over the last days.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::promises::{self, Keeping, PromiseKind, PromiseStanding};
+use super::roll_up::floor;
+use super::state::Evidence;
+use super::{CheckResult, HealthSettings, HealthState, Percent};
+use crate::clock::{self, DAY};
+use crate::contracts::{Current, Neighbour};
+use crate::store::{Store, Tx};
+use crate::{Actor, Catalog, Error, Result};
+
+pub const RECENT_DAYS: u32 = 30;
+const MOST_DAYS: u32 = 366;
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct HealthReport {
+    /// Why the newest run could not reach the data.
+    pub error: Option<String>,
+    pub rows: Option<i64>,
+    pub promises: Vec<PromiseStanding>,
+    /// Of the time with evidence, the share that was neither failing nor stale.
+    pub attainment: Option<Percent>,
+    /// Oldest first, in UTC. The last is today.
+    pub days: Vec<Day>,
+    /// Those hours of these days that had a run, oldest first.
+    pub hours: Vec<Hour>,
+    /// Failing or stale contracts that this one is built from, at any depth. 20 at most.
+    pub unwell_upstream: Vec<Neighbour>,
+    pub settings: HealthSettings,
+    #[serde(skip)]
+    pub checks: Vec<CheckResult>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct Day {
+    #[schema(value_type = String, format = DateTime)]
+    pub starts_at: Timestamp,
+    /// The worst state of the day. It is `unknown` only if the whole day had no evidence.
+    pub state: HealthState,
+}
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct Hour {
+        #[schema(value_type = String, format = DateTime)]
+        pub hour: Timestamp,
+        pub runs: i64,
+        /// Checks, over all its runs.
+        pub passed: i64,
+        pub failed: i64,
+        pub fewest_rows: Option<i64>,
+        pub greatest_age_seconds: Option<i64>,
+    }
+}
+
+record! {
+    #[derive(Clone, Copy, PartialEq)]
+    struct Period {
+        started_at: Timestamp,
+        state: HealthState,
+        freshness: Option<bool>,
+        volume: Option<bool>,
+        completeness: Option<bool>,
+        availability: Option<bool>,
+    }
+}
+
+impl Period {
+    fn kept(&self, kind: PromiseKind) -> Option<bool> {
+        match kind {
+            PromiseKind::Freshness => self.freshness,
+            PromiseKind::Volume => self.volume,
+            PromiseKind::Completeness => self.completeness,
+            PromiseKind::Availability => self.availability,
+        }
+    }
+}
+
+/// Starts a new period if anything differs from the running one.
+pub(super) async fn note(
+    tx: &mut Tx,
+    id: &str,
+    state: HealthState,
+    evidence: &Evidence,
+) -> Result<()> {
+    let last: Option<Period> = sql!(
+        "SELECT * FROM health_periods WHERE contract = $1 ORDER BY started_at DESC LIMIT 1",
+        id
+    )
+    .optional(tx)
+    .await?;
+    let kept = |kind| promises::is_kept(&evidence.promises, kind);
+    let period = Period {
+        started_at: last.map_or(tx.now, |last| last.started_at),
+        state,
+        freshness: kept(PromiseKind::Freshness),
+        volume: kept(PromiseKind::Volume),
+        completeness: kept(PromiseKind::Completeness),
+        availability: evidence.measures.reached(),
+    };
+    if last == Some(period) {
+        return Ok(());
+    }
+    sql!(
+        "INSERT INTO health_periods (contract, started_at, state, freshness, volume, completeness, availability)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)
+         ON CONFLICT (contract, started_at) DO UPDATE
+         SET state = excluded.state, freshness = excluded.freshness, volume = excluded.volume,
+             completeness = excluded.completeness, availability = excluded.availability",
+        id,
+        // Another replica's clock may be ahead of this one's.
+        tx.now.max(period.started_at),
+        state,
+        period.freshness,
+        period.volume,
+        period.completeness,
+        period.availability
+    )
+    .run(tx)
+    .await
+    .map(drop)
+}
+
+/// Each period with its end, cut to the time from `from` until now.
+struct Timeline(Vec<(Period, Timestamp)>);
+
+impl Timeline {
+    async fn load(store: &mut Store, id: &str, from: Timestamp) -> Result<Self> {
+        let mut periods: Vec<Period> = sql!(
+            "SELECT * FROM health_periods WHERE contract = $1 AND started_at >= COALESCE(
+                 (SELECT MAX(started_at) FROM health_periods WHERE contract = $1 AND started_at <= $2), $2)
+             ORDER BY started_at",
+            id,
+            from
+        )
+        .all(store)
+        .await?;
+        if let Some(first) = periods.first_mut() {
+            first.started_at = first.started_at.max(from);
+        }
+        let ends = periods.iter().skip(1).map(|next| next.started_at);
+        let ends: Vec<Timestamp> = ends.chain([store.now]).collect();
+        Ok(Self(periods.into_iter().zip(ends).collect()))
+    }
+
+    /// Time for which `holds` gives `None` counts neither way.
+    fn share(&self, holds: impl Fn(&Period) -> Option<bool>) -> Option<Percent> {
+        let (mut kept, mut measured) = (0, 0);
+        for (period, end) in &self.0 {
+            let length = clock::between(period.started_at, *end).as_millis() as i64;
+            if let Some(holds) = holds(period) {
+                measured += length;
+                kept += length * i64::from(holds);
+            }
+        }
+        Percent::of(kept, measured)
+    }
+
+    fn day(&self, starts_at: Timestamp) -> Day {
+        let ends_at = clock::after(starts_at, DAY);
+        let had = |state: &HealthState| {
+            let mut periods = self.0.iter();
+            periods.any(|(p, end)| p.state == *state && p.started_at < ends_at && *end > starts_at)
+        };
+        let mut known = HealthState::ALL
+            .into_iter()
+            .filter(|state| *state != HealthState::Unknown);
+        Day {
+            starts_at,
+            state: known.find(had).unwrap_or(HealthState::Unknown),
+        }
+    }
+}
+
+async fn unwell_upstream(store: &mut Store, id: &str) -> Result<Vec<Neighbour>> {
+    sql!(
+        "WITH RECURSIVE above (id) AS (
+             SELECT id FROM contracts WHERE id = $1
+             UNION SELECT u.upstream FROM above JOIN (
+                 SELECT contract, upstream FROM upstreams
+                 UNION ALL SELECT contract, upstream FROM observed_upstreams) u ON u.contract = above.id)
+         SELECT c.id, c.title, c.owner, c.health FROM above JOIN contracts c ON c.id = above.id
+         WHERE c.id <> $1 AND c.health IN ('failing', 'stale') ORDER BY c.health, c.id LIMIT 20",
+        id
+    )
+    .all(store)
+    .await
+}
+
+impl Catalog {
+    /// The evidence as it stands, and the last `days` days, today among them.
+    pub async fn health_report(&self, actor: &Actor, id: &str, days: u32) -> Result<HealthReport> {
+        let mut store = self.browse(actor).await?;
+        if !(1..=MOST_DAYS).contains(&days) {
+            let message = format!("`days` is {days}, not a number from 1 to {MOST_DAYS}.");
+            return Err(Error::invalid("days", message));
+        }
+        let current = Current::get(&mut store, id).await?;
+        let mut evidence = Evidence::load(&mut store, &current).await?;
+        let from = clock::before(floor(store.now, DAY), DAY * (days - 1));
+        let timeline = Timeline::load(&mut store, id, from).await?;
+        for promise in &mut evidence.promises {
+            let kind = promise.kind;
+            promise.attainment = timeline.share(|period| period.kept(kind));
+            if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
+                promise.measured = Some(share.to_string());
+                promise.keeping = if share.0 < promise.limit {
+                    Keeping::Broken
+                } else {
+                    Keeping::Kept
+                };
+            }
+        }
+        let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
+        Ok(HealthReport {
+            error: evidence.measures.error().map(str::to_owned),
+            rows: evidence.measures.rows(),
+            promises: evidence.promises,
+            attainment: timeline.share(is_well),
+            days: (0..days)
+                .map(|day| timeline.day(clock::after(from, DAY * day)))
+                .collect(),
+            hours: sql!(
+                "SELECT * FROM run_hours WHERE contract = $1 AND hour >= $2 ORDER BY hour",
+                id,
+                from
+            )
+            .all(&mut store)
+            .await?,
+            unwell_upstream: unwell_upstream(&mut store, id).await?,
+            settings: evidence.settings,
+            checks: evidence.results,
+        })
+    }
+}

@@ -1,0 +1,287 @@
+//! The times when a contract let its consumers down, and what they cost.
+
+mod automatic;
+mod by_hand;
+mod totals;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub(super) use automatic::follow;
+pub(crate) use automatic::open_for_emergency;
+pub use by_hand::{IncidentChange, NewIncident};
+pub use totals::{IncidentTally, IncidentTotals};
+
+use crate::audit::{Entry, Event};
+use crate::contracts::Current;
+use crate::notifications::{Notice, NoticeKind};
+use crate::store::{Json, Store, Tx};
+use crate::{Actor, Catalog, Error, Page, Paging, Result, clock};
+
+words! {
+    pub enum IncidentState {
+        Open = "open",
+        Resolved = "resolved",
+    }
+}
+
+words! {
+    pub enum IncidentOrigin {
+        /// Opened by the contract's health, and resolved by its recovery.
+        Health = "health",
+        Person = "person",
+        Release = "release",
+    }
+}
+
+words! {
+    pub enum IncidentCause {
+        Failing = "failing",
+        Stale = "stale",
+        EmergencyRelease = "emergency_release",
+        UnannouncedChange = "unannounced_change",
+        WrongData = "wrong_data",
+        Outage = "outage",
+        Upstream = "upstream",
+        Other = "other",
+    }
+}
+
+impl IncidentCause {
+    pub const ALL: [Self; 8] = [
+        Self::WrongData,
+        Self::Stale,
+        Self::Failing,
+        Self::Outage,
+        Self::Upstream,
+        Self::UnannouncedChange,
+        Self::EmergencyRelease,
+        Self::Other,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Failing => "Failed check",
+            Self::Stale => "Late data",
+            Self::EmergencyRelease => "Emergency release",
+            Self::UnannouncedChange => "Unannounced change",
+            Self::WrongData => "Wrong data",
+            Self::Outage => "Outage",
+            Self::Upstream => "Fault upstream",
+            Self::Other => "Other",
+        }
+    }
+}
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct Incident {
+        pub id: i64,
+        pub contract: String,
+        pub contract_title: String,
+        /// The contract's owner when it opened.
+        pub owner: String,
+        pub state: IncidentState,
+        pub origin: IncidentOrigin,
+        pub cause: IncidentCause,
+        pub summary: String,
+        /// The affected teams.
+        pub teams: Vec<String>,
+        /// The team that opened it by hand.
+        pub reporting_team: Option<String>,
+        /// The proposal that was released in an emergency.
+        pub proposal: Option<i64>,
+        /// The time that it has been open, unless somebody has stated another figure.
+        pub hours_lost: f64 = 0.0,
+        #[serde(skip)]
+        pub stated_minutes: Option<i64>,
+        #[serde(skip)]
+        pub current_owner: String,
+        #[schema(value_type = String, format = DateTime)]
+        pub opened_at: Timestamp,
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub resolved_at: Option<Timestamp>,
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct IncidentFilter {
+    /// Only those of the contract with this id.
+    pub contract: Option<String>,
+    /// Only those in this state.
+    #[param(inline)]
+    pub state: Option<IncidentState>,
+    /// Only those of this team's contracts.
+    pub owner: Option<String>,
+    /// Only those with this cause.
+    #[param(inline)]
+    pub cause: Option<IncidentCause>,
+}
+
+const INCIDENTS: &str = "SELECT i.*, c.title AS contract_title, c.owner AS current_owner
+    FROM incidents i JOIN contracts c ON c.id = i.contract";
+
+/// What an incident starts with.
+struct Opening {
+    origin: IncidentOrigin,
+    cause: IncidentCause,
+    summary: String,
+    teams: Vec<String>,
+    proposal: Option<i64>,
+    opened_at: Timestamp,
+}
+
+impl Opening {
+    async fn insert(mut self, tx: &mut Tx, current: &Current) -> Result<Incident> {
+        self.teams.retain(|team| *team != current.owner);
+        self.teams.sort();
+        self.teams.dedup();
+        let id = tx.next_number("incidents").await?;
+        sql!(
+            "INSERT INTO incidents (id, contract, owner, state, origin, cause, summary, teams,
+                 reporting_team, proposal, opened_at)
+             VALUES ($1, $2, $3, 'open', $4, $5, $6, $7, $8, $9, $10)",
+            id,
+            current.id,
+            current.owner,
+            self.origin,
+            self.cause,
+            self.summary,
+            Json(&self.teams),
+            tx.actor
+                .team()
+                .filter(|_| self.origin == IncidentOrigin::Person),
+            self.proposal,
+            self.opened_at
+        )
+        .run(tx)
+        .await?;
+        Incident::get(tx, id).await
+    }
+}
+
+impl Incident {
+    async fn get(store: &mut Store, id: i64) -> Result<Self> {
+        let found: Option<Self> = sql!(format!("{INCIDENTS} WHERE i.id = $1"), id)
+            .optional(store)
+            .await?;
+        let found = found.ok_or_else(|| Error::NotFound(format!("There is no incident {id}.")))?;
+        Ok(found.costed(store.now))
+    }
+
+    fn minutes_lost(&self, now: Timestamp) -> i64 {
+        let open_for = clock::between(self.opened_at, self.resolved_at.unwrap_or(now));
+        self.stated_minutes
+            .unwrap_or((open_for.as_secs() / 60) as i64)
+    }
+
+    fn costed(self, now: Timestamp) -> Self {
+        Self {
+            hours_lost: hours(self.minutes_lost(now)),
+            ..self
+        }
+    }
+
+    fn everyone(&self) -> Vec<String> {
+        let teams = self.teams.iter().chain([&self.current_owner]);
+        teams.cloned().collect()
+    }
+
+    /// Adds to the audit log and to the timeline.
+    async fn record(&self, tx: &mut Tx, entry: Entry) -> Result<()> {
+        entry
+            .team(&self.current_owner)
+            .contract(&self.contract)
+            .record(tx)
+            .await?;
+        self.take_last_event(tx).await
+    }
+
+    /// Puts the event that this transaction has just written on the timeline.
+    async fn take_last_event(&self, tx: &mut Tx) -> Result<()> {
+        sql!(
+            "INSERT INTO incident_events (incident, event)
+             VALUES ($1, (SELECT value FROM counters WHERE name = 'events'))",
+            self.id
+        )
+        .run(tx)
+        .await
+        .map(drop)
+    }
+
+    async fn resolve(&self, tx: &mut Tx, comment: Option<&str>) -> Result<()> {
+        sql!(
+            "UPDATE incidents SET state = 'resolved', resolved_at = $2 WHERE id = $1",
+            self.id,
+            tx.now
+        )
+        .run(tx)
+        .await?;
+        let entry = Entry::new(
+            "incident.resolved",
+            format!("resolved incident {}", self.id),
+        );
+        self.record(tx, entry.comment(comment)).await?;
+        let title = format!("The incident on {} is resolved", self.contract_title);
+        Notice::new(NoticeKind::Recovered, &self.contract, title)
+            .text(comment.unwrap_or_default())
+            .send_all(tx, self.everyone())
+            .await
+    }
+}
+
+/// To two decimals.
+fn hours(minutes: i64) -> f64 {
+    (minutes as f64 / 0.6).round() / 100.0
+}
+
+impl Catalog {
+    pub async fn incident(&self, actor: &Actor, id: i64) -> Result<Incident> {
+        Incident::get(&mut self.browse(actor).await?, id).await
+    }
+
+    /// Newest first.
+    pub async fn incidents(
+        &self,
+        actor: &Actor,
+        filter: &IncidentFilter,
+        paging: &Paging,
+    ) -> Result<Page<Incident>> {
+        let incidents: Vec<Incident> = sql!(
+            format!("{INCIDENTS} WHERE i.id < $1 [filters] ORDER BY i.id DESC LIMIT $2"),
+            paging.key(i64::MAX)?,
+            paging.rows()
+        )
+        .filter("i.contract = ?", filter.contract.as_ref())
+        .filter("i.state = ?", filter.state)
+        .filter("i.owner = ?", filter.owner.as_ref())
+        .filter("i.cause = ?", filter.cause)
+        .all(&mut self.browse(actor).await?)
+        .await?;
+        let now = self.now();
+        let incidents = incidents.into_iter().map(|incident| incident.costed(now));
+        Ok(paging.page(incidents.collect(), |incident| incident.id))
+    }
+
+    /// Newest first.
+    pub async fn incident_timeline(
+        &self,
+        actor: &Actor,
+        id: i64,
+        paging: &Paging,
+    ) -> Result<Page<Event>> {
+        let mut store = self.browse(actor).await?;
+        Incident::get(&mut store, id).await?;
+        let events = sql!(
+            "SELECT e.* FROM incident_events i JOIN events e ON e.number = i.event
+             WHERE i.incident = $1 AND i.event < $2 ORDER BY i.event DESC LIMIT $3",
+            id,
+            paging.key(i64::MAX)?,
+            paging.rows()
+        )
+        .all(&mut store)
+        .await?;
+        Ok(paging.page(events, |event: &Event| event.number))
+    }
+}

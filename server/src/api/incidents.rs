@@ -1,0 +1,189 @@
+//! Incidents, and what they add up to.
+
+use axum::http::StatusCode;
+use catalog::audit::Event;
+use catalog::health::{Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident};
+use catalog::{Actor, Catalog, Page, Paging};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::input::{Json, Path, Query};
+use super::{Result, Routes};
+use crate::csv::Csv;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_incidents, open_incident))
+        .routes(routes!(export_incidents))
+        .routes(routes!(get_incident_totals))
+        .routes(routes!(get_incident, change_incident))
+        .routes(routes!(list_incident_timeline))
+        .routes(routes!(resolve_incident))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct IncidentPath {
+    /// The incident's `id`.
+    number: i64,
+}
+
+/// List incidents
+#[utoipa::path(get, path = "/incidents", tag = "Health", params(IncidentFilter, Paging), responses(
+    (status = 200, description = "Newest first.", body = Page<Incident>),
+))]
+async fn list_incidents(
+    Caller { catalog, actor, .. }: Caller,
+    Query(filter): Query<IncidentFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Incident>>> {
+    Ok(Json(catalog.incidents(&actor, &filter, &paging).await?))
+}
+
+/// Report an incident
+///
+/// For any team. The owner and every subscriber are told.
+#[utoipa::path(post, path = "/incidents", tag = "Health", request_body = NewIncident, responses(
+    (status = 201, description = "It is open.", body = Incident),
+))]
+async fn open_incident(
+    Caller { catalog, actor, .. }: Caller,
+    Json(new): Json<NewIncident>,
+) -> Result<(StatusCode, Json<Incident>)> {
+    Ok((
+        StatusCode::CREATED,
+        Json(catalog.open_incident(&actor, &new).await?),
+    ))
+}
+
+/// Export incidents as CSV
+#[utoipa::path(get, path = "/incidents.csv", tag = "Health", params(IncidentFilter), responses(
+    (status = 200, description = "One row for each, newest first.", body = String, content_type = "text/csv"),
+))]
+async fn export_incidents(
+    Caller { catalog, actor, .. }: Caller,
+    Query(filter): Query<IncidentFilter>,
+) -> Result<Csv> {
+    Ok(incidents_as_csv(&catalog, &actor, &filter).await?)
+}
+
+pub(crate) async fn incidents_as_csv(
+    catalog: &Catalog,
+    actor: &Actor,
+    filter: &IncidentFilter,
+) -> catalog::Result<Csv> {
+    let header = [
+        "id",
+        "contract",
+        "owner",
+        "state",
+        "cause",
+        "opened_at",
+        "resolved_at",
+        "hours_lost",
+        "affected_teams",
+        "summary",
+    ];
+    let mut csv = Csv::new("incidents.csv", &header);
+    let mut paging = Paging::first(1000);
+    loop {
+        let page = catalog.incidents(actor, filter, &paging).await?;
+        for incident in page.items {
+            csv.row([
+                incident.id.to_string(),
+                incident.contract,
+                incident.owner,
+                incident.state.as_str().to_owned(),
+                incident.cause.as_str().to_owned(),
+                format!("{:.0}", incident.opened_at),
+                incident
+                    .resolved_at
+                    .map(|at| format!("{at:.0}"))
+                    .unwrap_or_default(),
+                incident.hours_lost.to_string(),
+                incident.teams.join(" "),
+                incident.summary,
+            ]);
+        }
+        if page.next.is_none() {
+            return Ok(csv);
+        }
+        paging.cursor = page.next;
+    }
+}
+
+/// Add up the incidents of twelve months
+#[utoipa::path(get, path = "/incidents/totals", tag = "Health", responses(
+    (status = 200, description = "By month, team and cause.", body = IncidentTotals),
+))]
+async fn get_incident_totals(
+    Caller { catalog, actor, .. }: Caller,
+) -> Result<Json<IncidentTotals>> {
+    Ok(Json(catalog.incident_totals(&actor).await?))
+}
+
+/// Get an incident
+#[utoipa::path(get, path = "/incidents/{number}", tag = "Health", params(IncidentPath), responses(
+    (status = 200, description = "The incident.", body = Incident),
+))]
+async fn get_incident(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+) -> Result<Json<Incident>> {
+    Ok(Json(catalog.incident(&actor, path.number).await?))
+}
+
+/// Comment on an incident, or set its cause or hours lost
+///
+/// Any team may comment. The rest is for those who may resolve it.
+#[utoipa::path(put, path = "/incidents/{number}", tag = "Health", params(IncidentPath), request_body = IncidentChange, responses(
+    (status = 200, description = "As it now stands.", body = Incident),
+))]
+async fn change_incident(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+    Json(change): Json<IncidentChange>,
+) -> Result<Json<Incident>> {
+    Ok(Json(
+        catalog
+            .change_incident(&actor, path.number, &change)
+            .await?,
+    ))
+}
+
+/// List an incident's timeline
+#[utoipa::path(get, path = "/incidents/{number}/timeline", tag = "Health", params(IncidentPath, Paging), responses(
+    (status = 200, description = "Newest first.", body = Page<Event>),
+))]
+async fn list_incident_timeline(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Event>>> {
+    Ok(Json(
+        catalog
+            .incident_timeline(&actor, path.number, &paging)
+            .await?,
+    ))
+}
+
+/// Resolve an incident
+///
+/// For the owner, a platform team, an admin, or the team that reported it.
+#[utoipa::path(post, path = "/incidents/{number}/resolve", tag = "Health", params(IncidentPath), request_body = IncidentChange, responses(
+    (status = 200, description = "Resolved, and the affected teams are told.", body = Incident),
+    (status = 409, description = "It is resolved already, or the contract is still failing or stale."),
+))]
+async fn resolve_incident(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+    Json(change): Json<IncidentChange>,
+) -> Result<Json<Incident>> {
+    Ok(Json(
+        catalog
+            .resolve_incident(&actor, path.number, &change)
+            .await?,
+    ))
+}
