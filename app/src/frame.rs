@@ -19,6 +19,8 @@ pub struct Frame {
     /// The folder of the CSS and the script.
     pub assets: &'static str,
     pub demo: bool,
+    /// The page shows every event up to this number.
+    pub seen: i64,
     pub unread: usize,
     pub flash: Option<Flash>,
     /// The form that was just sent, if it comes back.

@@ -3,7 +3,7 @@
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 
-bin=$(python_tool dbt 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.10,<2')
+bin=$(dbt_core)
 
 new_project() {
   project="$WORK/$1"

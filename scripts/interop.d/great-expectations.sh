@@ -3,7 +3,7 @@
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 
-bin=$(python_tool great-expectations 'great_expectations==1.25.*')
+bin=$(great_expectations)
 suites() { "$bin/python" scripts/interop.d/great_expectations_suites.py "$@"; }
 
 export_samples great-expectations json

@@ -21,3 +21,5 @@ python_tool() {
 }
 
 datacontract_cli() { python_tool datacontract-cli 'datacontract-cli[duckdb,parquet,csv]==1.2.8'; }
+dbt_core() { python_tool dbt 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.10,<2'; }
+great_expectations() { python_tool great-expectations 'great_expectations==1.25.*'; }

@@ -17,6 +17,9 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     tasks.spawn(repeat("search", state.clone(), |state| async move {
         state.catalog.update_index().await
     }));
+    tasks.spawn(repeat("live", state.clone(), |state| async move {
+        state.live.follow(&state.catalog).await
+    }));
     if state.settings.demo {
         tasks.spawn(repeat("demo", state.clone(), |state| async move {
             crate::demo::report_when_due(&state.catalog).await

@@ -7,7 +7,9 @@ mod calendar;
 mod csv;
 mod delivery;
 pub mod demo;
+mod gauges;
 mod layers;
+mod live;
 mod pages;
 mod probes;
 mod status;
@@ -38,6 +40,7 @@ pub struct Settings {
 struct AppState {
     catalog: Catalog,
     settings: Arc<Settings>,
+    live: Arc<live::Live>,
 }
 
 /// Serves, and does the timed work, until `shutdown` resolves.
@@ -52,6 +55,12 @@ pub async fn serve(
     let state = AppState {
         catalog,
         settings: Arc::new(settings),
+        live: Arc::default(),
+    };
+    let live = state.live.clone();
+    let shutdown = async move {
+        shutdown.await;
+        live.close();
     };
     let _background = background::start(&state);
     let router = Router::new()

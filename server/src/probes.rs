@@ -2,8 +2,8 @@
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
@@ -27,7 +27,7 @@ async fn ready(State(state): State<AppState>) -> (StatusCode, &'static str) {
 }
 
 /// Prometheus's text format.
-async fn metrics(State(state): State<AppState>) -> Response {
+async fn metrics(State(state): State<AppState>, headers: HeaderMap) -> Response {
     let events = state.catalog.last_event().await.ok();
     let mut text = format!(
         "# HELP countersign_database_up Whether the database answers.\n\
@@ -42,5 +42,8 @@ async fn metrics(State(state): State<AppState>) -> Response {
              countersign_events_total {events}\n"
         )
     }));
+    if events.is_some() {
+        text.extend(crate::gauges::health(&state, &headers).await);
+    }
     ([(CONTENT_TYPE, "text/plain; version=0.0.4")], text).into_response()
 }

@@ -13,6 +13,7 @@ use crate::islands::SearchBox;
 use crate::parts::form::hidden;
 use crate::parts::health::{self, badge, strip};
 use crate::parts::layout::{Tone, chip, empty, link, more};
+use crate::parts::live::live;
 use crate::parts::text::marked;
 use crate::{Frame, Section};
 
@@ -33,6 +34,7 @@ pub fn page(
                 <span class="wide muted small">"try owner:payments or pii:true " <kbd>"/"</kbd></span>
             </form>
             <div id="results" class="catalog" data-live="">{found(frame, search, results)}</div>
+            {live(frame, None)}
         }
         .into_any()
     })

@@ -1,6 +1,7 @@
 //! Health as a word with an icon, never a colour alone.
 
-use catalog::health::HealthState;
+use catalog::health::{Day, HealthState};
+use catalog::words;
 use leptos::prelude::*;
 
 use super::layout::{Tone, chip};
@@ -37,4 +38,19 @@ pub(crate) fn strip(runs: &[HealthState], length: usize) -> AnyView {
         .chain(runs.iter().copied())
         .map(|run| view! { <i class=look(run).0.class()></i> });
     view! { <span class="strip" role="img" aria-label=label.clone() title=label>{bars.collect_view()}</span> }.into_any()
+}
+
+/// One bar for each day, in the colour of its worst state.
+pub(crate) fn days_strip(days: &[Day]) -> AnyView {
+    let counts = HealthState::ALL.into_iter().filter_map(|state| {
+        let count = days.iter().filter(|day| day.state == state).count();
+        (count > 0).then(|| format!("{}: {}", look(state).2, words::count(count, "day")))
+    });
+    let bars = days.iter().map(|day| {
+        let (tone, _, word) = look(day.state);
+        view! { <i class=tone.class() title=format!("{}: {word}", words::date(day.starts_at))></i> }
+    });
+    let label = counts.collect::<Vec<_>>().join(", ");
+    view! { <span class="strip" role="img" aria-label=label>{bars.collect_view()}</span> }
+        .into_any()
 }

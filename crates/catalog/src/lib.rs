@@ -8,6 +8,7 @@ mod store;
 
 pub mod access;
 pub mod accounts;
+pub mod activity;
 pub mod audit;
 mod clock;
 pub mod contracts;

@@ -19,6 +19,7 @@ mod problem;
 pub mod quantity;
 mod redact;
 mod reference;
+pub mod results;
 pub mod types;
 pub mod usage;
 pub mod version;

@@ -6,6 +6,7 @@ mod caller;
 mod change_requests;
 mod channels;
 mod contracts;
+mod datacontract_cli;
 mod description;
 mod export;
 mod gate;
@@ -21,6 +22,7 @@ mod problem;
 mod proposals;
 mod publishing;
 mod releases;
+mod results;
 mod search;
 mod subscriptions;
 mod teams;
@@ -63,6 +65,7 @@ fn routes() -> Routes {
         .merge(channels::routes())
         .merge(health::routes())
         .merge(incidents::routes())
+        .merge(results::routes())
         .merge(pii_reviews::routes())
         .merge(teams::routes())
         .merge(people::routes())
@@ -78,6 +81,7 @@ pub(crate) fn router() -> Router<AppState> {
         HeaderValue::from_static(env!("CARGO_PKG_VERSION")),
     );
     Router::from(routes())
+        .merge(datacontract_cli::router())
         .method_not_allowed_fallback(wrong_method)
         .route_layer(signature)
         .route("/api/{*rest}", any(unknown_route))

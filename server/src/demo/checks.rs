@@ -2,24 +2,36 @@
 
 use std::time::Duration;
 
-use catalog::health::{CheckOutcome, NewRun};
-use catalog::{Catalog, Result};
+use catalog::health::{CheckOutcome, IncidentCause, IncidentChange, NewIncident, NewRun};
+use catalog::{Catalog, Clock, Result};
 
 use super::{CONTRACTS, PLATFORM, actor};
 
 const MINUTE: Duration = Duration::from_secs(60);
+const HOUR: Duration = Duration::from_secs(60 * 60);
 const EVERY: Duration = Duration::from_secs(15 * 60);
+/// Only these and `orders` get a month of history, which keeps the demo quick to start.
+const DAILY: [&str; 2] = ["daily-revenue", "chargebacks"];
 
-/// What is wrong with the shop's data on a run.
-#[derive(Clone, Copy)]
-pub(super) enum Trouble {
+/// What is wrong with a contract's data on a run.
+#[derive(Clone, Copy, PartialEq)]
+enum Trouble {
     None,
-    /// A warning on `orders`.
     FewRows,
-    /// A failure on `orders`.
     Duplicates,
-    /// Today's: `inventory` fails and `refunds` is late.
-    Ongoing,
+    NegativeStock,
+    Late,
+}
+
+/// `hours` counts back from the start of the demo.
+fn trouble(id: &str, hours: u32) -> Trouble {
+    match (id, hours) {
+        ("orders", 17 | 432) | ("daily-revenue", 480) => Trouble::FewRows,
+        ("orders", 9) | ("daily-revenue", 192) | ("chargebacks", 624) => Trouble::Duplicates,
+        ("inventory", ..=3) => Trouble::NegativeStock,
+        ("refunds", ..=3) => Trouble::Late,
+        _ => Trouble::None,
+    }
 }
 
 pub(crate) async fn report_when_due(catalog: &Catalog) -> Result<()> {
@@ -29,66 +41,130 @@ pub(crate) async fn report_when_due(catalog: &Catalog) -> Result<()> {
         .await?
         .health
         .checked_at;
-    let is_due = last.is_none_or(|last| catalog.now().duration_since(last).unsigned_abs() >= EVERY);
-    if is_due {
-        report(catalog, Trouble::Ongoing).await
-    } else {
-        Ok(())
-    }
-}
-
-pub(super) async fn report(catalog: &Catalog, trouble: Trouble) -> Result<()> {
-    let platform = actor(catalog, PLATFORM).await?;
-    // The draft has no checks yet, which shows a contract without evidence.
-    for (_, id, _) in CONTRACTS
-        .iter()
-        .filter(|(_, id, _)| *id != "campaign-attribution")
-    {
-        let check = |name: &str, passed: bool, severity: &str| CheckOutcome {
-            name: name.to_owned(),
-            passed: Some(passed),
-            path: None,
-            severity: Some(severity.to_owned()),
-            failed_rows: None,
-        };
-        let mut checks = vec![
-            check("Fields have their types", true, "error"),
-            check("Required fields have values", true, "error"),
-            check(
-                "The key is unique",
-                !matches!((*id, trouble), ("orders", Trouble::Duplicates)),
-                "error",
-            ),
-            check(
-                "The row count is as usual",
-                !matches!((*id, trouble), ("orders", Trouble::FewRows)),
-                "warning",
-            ),
-        ];
-        if *id == "inventory" {
-            checks.push(CheckOutcome {
-                path: Some("inventory.on_hand".to_owned()),
-                ..check(
-                    "Stock is at least 0",
-                    !matches!(trouble, Trouble::Ongoing),
-                    "error",
-                )
-            });
-        }
-        let age = if matches!((*id, trouble), ("refunds", Trouble::Ongoing)) {
-            200 * MINUTE
-        } else {
-            2 * MINUTE
-        };
-        let run = NewRun {
-            checked_at: catalog.now(),
-            source: Some("dbt".to_owned()),
-            server: None,
-            data_updated_at: catalog.now().checked_sub(age).ok(),
-            checks,
-            ..NewRun::default()
-        };
-        catalog.report_run(&platform, id, &run).await?;
+    if last.is_none_or(|last| catalog.now().duration_since(last).unsigned_abs() >= EVERY) {
+        report(catalog, 0, |_| true).await?;
     }
     Ok(())
+}
+
+/// A month of runs, and two incidents that no check saw.
+pub(super) async fn play_history(catalog: &Catalog) -> Result<()> {
+    let now = catalog.now();
+    let ago = |hours: u32| catalog.with_clock(Clock::stopped(now - hours * HOUR));
+    report_by_hand(
+        &ago(1130),
+        &ago(1121),
+        "customers",
+        IncidentCause::UnannouncedChange,
+        26.0,
+    )
+    .await?;
+    for hours in (2..=30).rev().map(|days| days * 24) {
+        report(&ago(hours), hours, |id| {
+            id == "orders" || DAILY.contains(&id)
+        })
+        .await?;
+    }
+    for hours in (1..=24).rev() {
+        let is_due = |id: &str| match DAILY.contains(&id) {
+            true => hours % 12 == 0,
+            false => hours <= 8 || id == "orders",
+        };
+        report(&ago(hours), hours, is_due).await?;
+    }
+    report_by_hand(
+        &ago(30),
+        &ago(27),
+        "exchange-rates",
+        IncidentCause::WrongData,
+        4.5,
+    )
+    .await
+}
+
+async fn report_by_hand(
+    then: &Catalog,
+    later: &Catalog,
+    id: &str,
+    cause: IncidentCause,
+    hours: f64,
+) -> Result<()> {
+    let (summary, finding) = match cause {
+        IncidentCause::WrongData => (
+            "The rate for the Swiss franc is inverted.",
+            "The provider swapped base and quote. The day is loaded again.",
+        ),
+        _ => (
+            "Country codes went from two letters to three, and the revenue by country is empty.",
+            "Rolled back. The change will come as a proposal.",
+        ),
+    };
+    let finance = actor(then, "finance-analytics").await?;
+    let new = NewIncident {
+        contract: id.to_owned(),
+        summary: summary.to_owned(),
+        cause: Some(cause),
+        opened_at: None,
+    };
+    let incident = then.open_incident(&finance, &new).await?;
+    let change = IncidentChange {
+        cause: None,
+        hours_lost: Some(hours),
+        comment: Some(finding.to_owned()),
+    };
+    later
+        .resolve_incident(&finance, incident.id, &change)
+        .await
+        .map(drop)
+}
+
+async fn report(catalog: &Catalog, hours: u32, is_due: impl Fn(&str) -> bool) -> Result<()> {
+    let platform = actor(catalog, PLATFORM).await?;
+    // The draft has no checks yet, which shows a contract without evidence.
+    for (_, id, _) in CONTRACTS {
+        if is_due(id) && *id != "campaign-attribution" {
+            catalog
+                .report_run(&platform, id, &run(catalog, id, hours))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+fn run(catalog: &Catalog, id: &str, hours: u32) -> NewRun {
+    let trouble = trouble(id, hours);
+    let check = |name: &str, fault: Option<Trouble>| CheckOutcome {
+        name: name.to_owned(),
+        passed: Some(fault != Some(trouble)),
+        failed_rows: (fault == Some(trouble)).then_some(37),
+        ..CheckOutcome::default()
+    };
+    let mut checks = vec![
+        check("Fields have their types", None),
+        check("Required fields have values", None),
+        check("The key is unique", Some(Trouble::Duplicates)),
+    ];
+    checks.extend((id == "inventory").then(|| CheckOutcome {
+        path: Some("inventory.on_hand".to_owned()),
+        ..check("Stock is at least 0", Some(Trouble::NegativeStock))
+    }));
+    // Uneven, and the same on every start.
+    let wobble = (hours + id.len() as u32).pow(2) % 23;
+    let age = match trouble {
+        Trouble::Late => 200 * MINUTE,
+        _ if DAILY.contains(&id) => (20 + 4 * wobble) * MINUTE,
+        _ => MINUTE + wobble * MINUTE / 8,
+    };
+    NewRun {
+        checked_at: catalog.now(),
+        source: Some("dbt".to_owned()),
+        data_updated_at: catalog.now().checked_sub(age).ok(),
+        rows: Some(match trouble {
+            Trouble::FewRows => 10_480,
+            _ => i64::from(44_000 + 310 * wobble),
+        }),
+        completeness: Some(99.7 + f64::from(wobble) / 100.0),
+        checks,
+        ..NewRun::default()
+    }
 }

@@ -11,10 +11,9 @@ use catalog::subscriptions::{Subscribe, SubscriptionKey};
 use catalog::{Actor, Catalog, Clock, Error, Paging, Result};
 use jiff::Timestamp;
 
-use super::checks::{self, Trouble};
+use super::checks;
 use super::{CONTRACTS, GOVERNANCE, PLATFORM, TEAMS, actor, email};
 
-const HOUR: Duration = Duration::from_secs(60 * 60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The team, the contract, the name, the purpose and the fields.
@@ -109,15 +108,7 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     let orders = change_orders(&shop).await?;
     ask_for_a_change(&shop.ago(DAY)).await?;
 
-    for hours in (1..=24_u32).rev() {
-        let trouble = match hours {
-            17 => Trouble::FewRows,
-            9 => Trouble::Duplicates,
-            ..=3 => Trouble::Ongoing,
-            _ => Trouble::None,
-        };
-        checks::report(&shop.ago(hours * HOUR), trouble).await?;
-    }
+    checks::play_history(&shop.ago(Duration::ZERO)).await?;
     // Only the newest notices are left unread.
     for (team, ..) in TEAMS {
         let member = actor(catalog, team).await?;

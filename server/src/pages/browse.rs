@@ -1,10 +1,9 @@
-//! The pages that only list: the catalog, the inbox, incidents and the API's reference.
+//! The pages that only list: the catalog, the inbox and the API's reference.
 
 use app::pages;
 use axum::Router;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
-use catalog::health::IncidentFilter;
 use catalog::search::{FacetKind, Search};
 use catalog::{Error, Paging};
 
@@ -18,7 +17,6 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/", get(catalog))
         .route("/inbox", get(inbox))
         .route("/inbox/read", post(mark_read))
-        .route("/incidents", get(incidents))
         .route("/api", get(api))
 }
 
@@ -58,16 +56,6 @@ async fn mark_read(visit: Visit) -> PageResult {
     let up_to = visit.query.number("up_to")?.unwrap_or_default();
     visit.catalog.mark_read(&visit.actor, up_to).await?;
     Ok(Redirect::to("/inbox").into_response())
-}
-
-async fn incidents(visit: Visit) -> PageResult {
-    let incidents = visit
-        .catalog
-        .incidents(&visit.actor, &IncidentFilter::default(), &visit.paging())
-        .await?;
-    visit
-        .render(|frame| pages::incidents::page(frame, &incidents))
-        .await
 }
 
 async fn api(visit: Visit) -> PageResult {

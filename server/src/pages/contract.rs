@@ -7,6 +7,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use catalog::contracts::{Direction, VersionRef, VersionState};
+use catalog::health::{IncidentFilter, IncidentState, RECENT_DAYS};
 use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Error, Paging, Result, links};
@@ -46,13 +47,25 @@ pub(super) async fn show(visit: Visit, id: &str, tab: &str) -> PageResult {
         state: Some(ProposalState::Open),
         ..ProposalFilter::default()
     };
+    let mut health = catalog.health_report(actor, id, RECENT_DAYS).await?;
+    let unresolved = IncidentFilter {
+        contract: Some(id.to_owned()),
+        state: Some(IncidentState::Open),
+        ..IncidentFilter::default()
+    };
     let data = ContractPage {
         summary: catalog.contract(actor, id).await?,
         proposals: catalog
             .proposals(actor, &open, &Paging::first(10))
             .await?
             .items,
-        checks: catalog.check_results(actor, id).await?,
+        checks: std::mem::take(&mut health.checks),
+        health,
+        open_incidents: catalog
+            .incidents(actor, &unresolved, &Paging::first(3))
+            .await?
+            .items,
+        public_url: visit.settings.public_url.clone(),
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))
@@ -86,7 +99,19 @@ async fn load_tab(
     } = visit;
     let paging = visit.paging();
     Ok(match tab {
-        "health" => Tab::Health(catalog.runs(actor, id, &paging).await?),
+        "health" => Tab::Health {
+            runs: catalog
+                .runs(
+                    actor,
+                    id,
+                    &Paging {
+                        limit: Some(10),
+                        ..paging
+                    },
+                )
+                .await?,
+            skipped: query.parsed::<u32>("from", "a number")?.unwrap_or_default() as usize,
+        },
         "consumers" => {
             let field = query.optional("field");
             let paging = Paging {

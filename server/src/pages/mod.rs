@@ -7,6 +7,8 @@ mod contract;
 mod failure;
 mod form;
 mod governance;
+mod health;
+mod incidents;
 mod proposals;
 mod publish;
 mod requests;
@@ -41,6 +43,8 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(channels::routes())
         .merge(contract::routes())
         .merge(governance::routes())
+        .merge(health::routes())
+        .merge(incidents::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
         .merge(requests::routes())

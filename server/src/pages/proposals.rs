@@ -7,9 +7,9 @@ use axum::routing::{get, post};
 use catalog::audit::EventFilter;
 use catalog::notifications::Unreached;
 use catalog::proposals::{Answer, NewAnswer, ProposalFilter, ProposalState};
-use catalog::{Error, Paging, Result, links};
+use catalog::{Error, Result, links};
 
-use super::{Failure, Form, PageResult, Visit};
+use super::{Form, PageResult, Visit};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -19,7 +19,6 @@ pub(super) fn routes() -> Router<AppState> {
             "/proposals/{number}",
             get(async |visit, Path(number)| show(visit, number).await),
         )
-        .route("/proposals/{number}/pulse", get(pulse))
         .route("/proposals/{number}/answer", post(answer))
         .route("/proposals/{number}/comments", post(comment))
         .route("/proposals/{number}/release", post(release))
@@ -57,31 +56,9 @@ async fn unreached(visit: &Visit, number: i64) -> Result<Vec<Unreached>> {
     }
 }
 
-/// A short text that differs whenever the page would: by an event, by a delivery, or by the clock.
-async fn pulse_of(visit: &Visit, number: i64) -> Result<String> {
-    let Visit { catalog, actor, .. } = visit;
-    let last = catalog
-        .events(actor, &thread(number), &Paging::first(1))
-        .await?
-        .items
-        .pop();
-    let failures = unreached(visit, number).await?.len();
-    let minute = catalog.now().as_second() / 60;
-    Ok(format!(
-        "{} {failures} {minute}",
-        last.map_or(0, |event| event.number)
-    ))
-}
-
-async fn pulse(visit: Visit, Path(number): Path<i64>) -> std::result::Result<String, Failure> {
-    Ok(pulse_of(&visit, number).await?)
-}
-
 async fn show(visit: Visit, number: i64) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let data = ProposalPage {
-        // First, so that whatever happens while the rest loads causes a refresh.
-        pulse: pulse_of(&visit, number).await?,
         view: catalog.proposal(actor, number).await?,
         events: catalog
             .events(actor, &thread(number), &visit.paging())

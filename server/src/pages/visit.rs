@@ -29,6 +29,8 @@ pub(super) struct Visit {
     pub(super) target: String,
     /// The page that the visitor is on: for a form, the one that it was sent from.
     pub(super) address: String,
+    /// The newest event before anything was loaded.
+    seen: i64,
     session: Session,
     status: StatusCode,
     sent: Option<Sent>,
@@ -75,6 +77,7 @@ impl Visit {
             address: path_and_query(&page),
             session: session
                 .ok_or_else(|| Error::Internal("a page without the session layer".to_owned()))?,
+            seen: state.live.seen(),
             status: StatusCode::OK,
             sent: None,
         })
@@ -122,8 +125,9 @@ impl Visit {
         let (mut unread, mut flash) = (0, None);
         if self.actor.is_signed_in() && !self.status.is_server_error() {
             unread = self.catalog.unread_count(&self.actor).await?;
-            // Removing what is not there would still write the session.
-            if self.session.get_value(FLASH).await?.is_some() {
+            // Removing what is not there would still write the session. A refresh in the
+            // background must leave the message to the page that it is meant for.
+            if !self.query.has("live") && self.session.get_value(FLASH).await?.is_some() {
                 flash = self.session.remove(FLASH).await?;
             }
         }
@@ -133,6 +137,7 @@ impl Visit {
             actor: self.actor,
             address: self.address,
             assets: assets::FOLDER,
+            seen: self.seen,
             unread,
             flash,
             sent: self.sent.take(),

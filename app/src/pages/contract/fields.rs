@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use catalog::health::{CheckResult, Severity};
 use catalog::personal_data::ReviewState;
 use catalog::subscriptions::FieldReaders;
 use catalog::{links, words};
@@ -17,6 +18,8 @@ struct Notes<'a> {
     readers: HashMap<&'a str, &'a [String]>,
     reviews: &'a HashMap<String, ReviewState>,
     proposed: HashMap<&'a str, &'static str>,
+    /// The failed checks, errors first.
+    failed: HashMap<&'a str, Vec<&'a CheckResult>>,
 }
 
 pub(super) fn tab(
@@ -44,7 +47,19 @@ pub(super) fn tab(
             };
             (change.path.as_str(), fate)
         });
+    let mut failed: HashMap<&str, Vec<&CheckResult>> = HashMap::new();
+    for check in data
+        .checks
+        .iter()
+        .filter(|check| data.is_current() && check.passed == Some(false))
+    {
+        failed
+            .entry(check.path.as_deref().unwrap_or_default())
+            .or_default()
+            .push(check);
+    }
     let notes = Notes {
+        failed,
         readers: readers
             .iter()
             .map(|field| (field.path.as_str(), field.teams.as_slice()))
@@ -99,6 +114,7 @@ fn object_card(
             <div class="line">
                 <h2><code>{object.name.clone()}</code></h2>
                 {object.physical_type.clone().map(|kind| view! { <span class="small muted">{kind}</span> })}
+                {failure_mark(data, notes, &object.name)}
                 {object.deprecated.then(|| chip(Tone::Warn, "deprecated"))}
                 {notes.proposed.get(object.name.as_str()).map(|fate| chip(Tone::Warn, *fate))}
             </div>
@@ -107,6 +123,16 @@ fn object_card(
         </section>
     }
     .into_any()
+}
+
+fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<AnyView> {
+    let failed = notes.failed.get(path)?;
+    let (class, word) = match failed.first()?.severity {
+        Severity::Error => ("chip bad", "✕ failing"),
+        Severity::Warning => ("chip warn", "! warning"),
+    };
+    let names = words::list(failed.iter().map(|check| &check.name));
+    Some(view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_any())
 }
 
 fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyView {
@@ -143,7 +169,7 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
         details.push(format!("e.g. {}", examples.join(", ")));
     }
 
-    let mut chips = Vec::new();
+    let mut chips = Vec::from_iter(failure_mark(data, notes, &at.path));
     chips.extend(field.declared_pii().map(|_| {
         chip(
             Tone::Pii,

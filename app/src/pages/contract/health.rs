@@ -1,69 +1,168 @@
 //! The evidence behind a contract's health.
 
+use catalog::access::Action;
 use catalog::health::{CheckResult, Run, Severity};
-use catalog::{Page, links};
+use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use super::ContractPage;
+use super::{ContractPage, promises};
 use crate::Frame;
+use crate::parts::form::{Form, action_button, submit};
 use crate::parts::health::badge;
-use crate::parts::layout::{Tone, card, chip, more, row, rows};
+use crate::parts::layout::{Tone, card, chip, link, more, row, rows};
 use crate::parts::text::code;
 use crate::parts::time::ago;
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage, runs: &Page<Run>) -> AnyView {
+const CHECKS_PER_PAGE: usize = 25;
+
+/// `skipped` checks come before those that are shown.
+pub(super) fn tab(frame: &Frame, data: &ContractPage, runs: &Page<Run>, skipped: usize) -> AnyView {
     let none = format!(
-        "No check has reported in the last 7 days, so nothing shows that the promises hold. \
-         The owner sends results to `POST /api/v1{}/runs`.",
-        links::contract(&data.summary.id)
+        "No check has reported in the last {}, so nothing shows that the promises hold. The owner \
+         sends results with `countersign check --report` or `countersign report`.",
+        data.health.settings.result_lifetime
     );
-    let checks = rows(
-        data.checks
-            .iter()
-            .take(500)
-            .map(|check| check_row(frame, check)),
-        &none,
+    let shown = data.checks.iter().skip(skipped).take(CHECKS_PER_PAGE);
+    let next = skipped.saturating_add(CHECKS_PER_PAGE);
+    let further = (next < data.checks.len()).then(|| {
+        let href = format!("{}&from={next}", data.tab_address("health"));
+        view! { <p class="more"><a class="button" href=href>{words::count(data.checks.len() - next, "more check")}</a></p> }
+    });
+    let checks = (
+        rows(shown.map(|check| check_row(frame, data, check)), &none),
+        further,
     );
-    let history = rows(runs.items.iter().map(|run| run_row(frame, run)), "");
     let history = (
-        history,
+        rows(runs.items.iter().map(|run| run_row(frame, run)), ""),
         more(&data.tab_address("health"), runs.next.as_ref()),
-    )
-        .into_any();
+    );
     (
-        card("Checks", checks),
-        (!runs.items.is_empty()).then(|| card("Runs", history)),
+        promises::table(frame, data),
+        promises::history(frame, data),
+        card("Checks", checks.into_any()),
+        (!runs.items.is_empty()).then(|| card("Runs", history.into_any())),
     )
         .into_any()
 }
 
-fn check_row(frame: &Frame, check: &CheckResult) -> AnyView {
+fn rows_of(count: i64) -> String {
+    format!(
+        "{} row{}",
+        words::grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
+}
+
+fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView {
     let outcome = match (check.passed, check.severity) {
         (Some(true), _) => chip(Tone::Ok, "✓ Passed"),
         (Some(false), Severity::Error) => chip(Tone::Bad, "✕ Failed"),
         (Some(false), Severity::Warning) => chip(Tone::Warn, "! Warning"),
         (None, _) => chip(Tone::Plain, "? Not run"),
     };
+    let at_fault = check
+        .failed_rows
+        .filter(|rows| *rows > 0)
+        .map(|rows| format!("{} at fault · ", rows_of(rows)));
+    let server = check.server.as_ref().map(|server| format!(" on {server}"));
     let main = view! {
-        <p>{check.name.clone()}" "{check.path.as_deref().map(code)}</p>
-        <p class="small muted">{format!("{}, ", check.source)}{ago(frame, check.checked_at)}</p>
+        <p class="check">{check.name.clone()}" "{check.path.as_deref().map(code)}</p>
+        <p class="small muted">
+            {format!("{}{}{}, ", at_fault.unwrap_or_default(), check.source, server.unwrap_or_default())}
+            {ago(frame, check.checked_at)}
+        </p>
     };
-    row(main.into_any(), outcome)
+    let may_retire =
+        check.passed != Some(true) && frame.actor.may(Action::Publish(&data.summary.owner));
+    let retire = may_retire.then(|| {
+        action_button(
+            format!("{}/checks/{}/retire", data.address(), check.id),
+            "quiet",
+            "Retire",
+        )
+    });
+    row(main.into_any(), (retire, outcome).into_any())
 }
 
 fn run_row(frame: &Frame, run: &Run) -> AnyView {
-    let server = run
-        .server
-        .as_ref()
-        .map(|server| format!(" on {server}"))
-        .unwrap_or_default();
-    let main = view! {
-        {ago(frame, run.checked_at)}
-        <span class="muted">{format!(" · {}{server} · {} passed, {} failed", run.source, run.passed, run.failed)}</span>
-    };
+    let server = run.server.as_ref().map(|server| format!(" on {server}"));
+    let mut facts = vec![format!("{}{}", run.source, server.unwrap_or_default())];
+    facts.extend(
+        (run.passed + run.failed > 0)
+            .then(|| format!("{} passed, {} failed", run.passed, run.failed)),
+    );
+    facts.extend(run.rows.map(rows_of));
+    facts.extend(
+        run.error
+            .as_ref()
+            .map(|_| "could not reach the data".to_owned()),
+    );
+    let main = view! { {ago(frame, run.checked_at)}<span class="muted">{format!(" · {}", facts.join(" · "))}</span> };
     let end = (
         (!run.production).then(|| chip(Tone::Plain, "Not production")),
         badge(run.outcome),
     );
     row(main.into_any(), end.into_any())
+}
+
+/// What a visitor must know before trusting the data.
+pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
+    let banner = |class: &str, content: AnyView| {
+        view! { <p class=format!("banner {class}")><span>{content}</span></p> }.into_any()
+    };
+    let mut banners = Vec::new();
+    for incident in &data.open_incidents {
+        let content = view! {
+            <b>"An incident opened "{ago(frame, incident.opened_at)}"."</b>
+            {format!(" {} ", incident.summary)}
+            {link(links::incident(incident.id), "See the incident")}
+        };
+        banners.push(banner("bad", content.into_any()));
+    }
+    if let Some(error) = &data.health.error {
+        // A driver's message may name hosts and users.
+        let cause = frame.actor.is_signed_in().then(|| format!(" {error}"));
+        banners.push(banner(
+            "warn",
+            view! { <b>"The last run could not reach the data."</b>{cause} }.into_any(),
+        ));
+    }
+    if !data.health.unwell_upstream.is_empty() {
+        let unwell = data.health.unwell_upstream.iter().map(|upstream| {
+            let href = format!("{}?tab=health", links::contract(&upstream.id));
+            view! { " "{link(href, &upstream.title)}{format!(" is {}.", upstream.health.as_str())} }
+        });
+        banners.push(banner(
+            "warn",
+            view! { <b>"Something upstream is unwell."</b>{unwell.collect_view()} }.into_any(),
+        ));
+    }
+    banners
+}
+
+pub(super) fn settings(frame: &Frame, data: &ContractPage) -> AnyView {
+    let settings = &data.health.settings;
+    let form = Form::new(frame, format!("{}/health/settings", data.address()));
+    let lifetime = form
+        .input("result_lifetime", "A result counts for")
+        .value(&settings.result_lifetime)
+        .required()
+        .hint("After that it is no evidence any more. Choose somewhat more than the time between two runs.");
+    let inputs = (
+        lifetime.line("text"),
+        form.checkbox(
+            "public_badge",
+            "Show the badge and the gauges to anyone, without signing in",
+            settings.public_badge,
+        ),
+        submit("", "Save"),
+    );
+    let page = format!("{}{}", data.public_url, data.address());
+    let content = view! {
+        {form.post(inputs.into_any())}
+        <h3>"Badge for a README"</h3>
+        <p><img src=format!("{}/badge.svg", data.address()) alt="The contract's health" height="20" /></p>
+        <pre class="secret" tabindex="0">{format!("[![data contract]({page}/badge.svg)]({page})")}</pre>
+    };
+    card("Health", content.into_any())
 }

@@ -4,6 +4,7 @@ mod consumers;
 mod fields;
 mod health;
 mod history;
+mod promises;
 mod settings;
 mod sidebar;
 mod terms;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 use catalog::access::Action;
 use catalog::contracts::{ContractSummary, Neighbour, Version, VersionState};
-use catalog::health::{CheckResult, Run};
+use catalog::health::{CheckResult, HealthReport, Incident, Run};
 use catalog::personal_data::ReviewState;
 use catalog::proposals::ProposalSummary;
 use catalog::requests::ChangeRequest;
@@ -27,6 +28,7 @@ pub(crate) use consumers::subscription_row;
 use crate::parts::form::action_button;
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, chip, link, tabs};
+use crate::parts::live::live;
 use crate::parts::text::{markdown, ticks};
 use crate::parts::time::deadline;
 use crate::{Frame, Section};
@@ -40,6 +42,9 @@ pub struct ContractPage {
     pub model: Arc<Contract>,
     pub proposals: Vec<ProposalSummary>,
     pub checks: Vec<CheckResult>,
+    pub health: HealthReport,
+    pub open_incidents: Vec<Incident>,
+    pub public_url: String,
     /// The name and the label of each format that it can be downloaded in.
     pub exports: Vec<(&'static str, &'static str)>,
     pub tab: Tab,
@@ -51,7 +56,11 @@ pub enum Tab {
         readers: Vec<FieldReaders>,
         reviews: HashMap<String, ReviewState>,
     },
-    Health(Page<Run>),
+    Health {
+        runs: Page<Run>,
+        /// How many checks come before those that are shown.
+        skipped: usize,
+    },
     Consumers {
         subscriptions: Page<Subscription>,
         /// Shows only those that read this path.
@@ -72,7 +81,7 @@ impl Tab {
     fn name(&self) -> &'static str {
         match self {
             Self::Fields { .. } => "fields",
-            Self::Health(_) => "health",
+            Self::Health { .. } => "health",
             Self::Consumers { .. } => "consumers",
             Self::Lineage { .. } => "lineage",
             Self::Terms => "terms",
@@ -152,7 +161,7 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
                 readers,
                 reviews,
             } => fields::tab(data, *skipped, readers, reviews),
-            Tab::Health(runs) => health::tab(frame, data, runs),
+            Tab::Health { runs, skipped } => health::tab(frame, data, runs, *skipped),
             Tab::Consumers {
                 subscriptions,
                 field,
@@ -167,13 +176,19 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
             Tab::Source(source) => history::source(data, source),
             Tab::Settings => settings::tab(frame, data),
         };
+        // The other tabs hold forms, which a refresh would empty.
+        let is_live = matches!(data.tab, Tab::Fields { .. } | Tab::Health { .. } | Tab::Lineage { .. });
         view! {
             {header(frame, data)}
             {tab_bar(frame, data)}
             <div class="columns">
-                <div class="stack">{banners(frame, data)}{content}</div>
-                <aside class="stack">{sidebar::cards(frame, data)}</aside>
+                <div class="stack">
+                    <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners(frame, data)}</div>
+                    <div class="stack" id="tab" data-live=is_live.then_some("")>{content}</div>
+                </div>
+                <aside class="stack" id="sidebar" data-live="">{sidebar::cards(frame, data)}</aside>
             </div>
+            {live(frame, Some(&data.summary.id))}
         }
         .into_any()
     })
@@ -210,7 +225,7 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
         <div class="heading">
             <div>
                 <p class="small muted crumbs">{link("/", "Catalog")}{group}</p>
-                <div class="line">
+                <div class="line" id="title" data-live="">
                     <h1 dir="auto">{model.title().to_owned()}</h1>
                     <a class="chip plain" id="version" href=data.tab_address("history")>{data.version.version.clone()}</a>
                     {status_chip(model.status.as_str())}

@@ -40,5 +40,10 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
         };
         card("Retire", content.into_any())
     });
-    (card("Hand over", handover), retire).into_any()
+    (
+        super::health::settings(frame, data),
+        card("Hand over", handover),
+        retire,
+    )
+        .into_any()
 }

@@ -1,12 +1,15 @@
 //! What a visitor needs beside every tab: health, owner, promises, policy and location.
 
-use contract::OnSilence;
+use catalog::health::{Keeping, PromiseKind, RECENT_DAYS};
+use catalog::words;
 use contract::quantity::format_duration;
+use contract::{OnSilence, Promise};
 use leptos::prelude::*;
 
+use super::promises::measured;
 use super::{ContractPage, platform_name};
 use crate::Frame;
-use crate::parts::health::strip;
+use crate::parts::health::days_strip;
 use crate::parts::layout::{card, fact, facts, team_link};
 use crate::parts::text::{code, outside_link};
 use crate::parts::time::ago;
@@ -32,17 +35,55 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
     let time = |at: Option<jiff::Timestamp>, otherwise: &'static str| {
         at.map_or(otherwise.into_any(), |at| ago(frame, at))
     };
-    let mut rows = vec![
-        fact("Newest data", time(health.data_updated_at, "not known")),
-        fact("Last checked", time(health.checked_at, "never")),
-    ];
+    let mut rows = Vec::new();
+    if data.model.freshness().is_none() {
+        rows.push(fact(
+            "Newest data",
+            time(health.data_updated_at, "not known"),
+        ));
+    }
+    for promise in &data.health.promises {
+        let name = match promise.kind {
+            PromiseKind::Freshness => "Newest data".to_owned(),
+            kind => platform_name(kind.as_str()),
+        };
+        let mark = match promise.keeping {
+            Keeping::Broken => "✕ ",
+            Keeping::NearLimit => "! ",
+            Keeping::Kept | Keeping::NotMeasured => "",
+        };
+        let value = measured(frame, data, promise).unwrap_or("not known".to_owned());
+        let promised = promise
+            .promised
+            .replace("at least", "≥")
+            .replace(" rows", "");
+        let value = view! { {format!("{mark}{value} ")}<span class="muted promised">{format!("(promise: {promised})")}</span> };
+        rows.push(fact(&name, value));
+    }
+    if data
+        .health
+        .promises
+        .iter()
+        .all(|promise| promise.kind != PromiseKind::Volume || promise.measured.is_none())
+    {
+        rows.extend(
+            data.health
+                .rows
+                .map(|count| fact("Rows", words::grouped(count))),
+        );
+    }
     if !data.checks.is_empty() {
         rows.push(fact(
             "Checks",
             format!("{passed} of {} pass", data.checks.len()),
         ));
     }
-    let content = view! { {strip(&health.recent_runs, 30)}<p class="small muted">"Last 30 runs"</p>{facts(rows)} };
+    rows.push(fact("Last checked", time(health.checked_at, "never")));
+    let content = view! {
+        {days_strip(&data.health.days)}
+        <p class="small muted">{format!("Last {RECENT_DAYS} days")}</p>
+        {facts(rows)}
+    };
     card("Health", content.into_any())
 }
 
@@ -73,9 +114,11 @@ fn promises(data: &ContractPage) -> Option<AnyView> {
         .model
         .service_levels
         .iter()
+        // The others stand in the health card, beside their measured values.
+        .filter(|level| matches!(level.promise, Promise::Retention(_) | Promise::Other { .. }))
         .map(|level| level.promise.describe());
     let rows: Vec<_> = promises.map(|(name, value)| fact(&name, value)).collect();
-    (!rows.is_empty()).then(|| card("Promises", facts(rows)))
+    (!rows.is_empty()).then(|| card("Other promises", facts(rows)))
 }
 
 fn policy(frame: &Frame, data: &ContractPage) -> AnyView {

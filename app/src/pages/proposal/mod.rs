@@ -9,8 +9,8 @@ use catalog::proposals::{Consumer, ProposalState, ProposalView};
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use crate::islands::LiveUpdates;
 use crate::parts::layout::{Tone, card, chip, empty, link, more, rows};
+use crate::parts::live::live;
 use crate::parts::text::markdown;
 use crate::parts::time::day;
 use crate::parts::{changes, timeline};
@@ -22,8 +22,6 @@ pub struct ProposalPage {
     pub unreached: Vec<Unreached>,
     /// The old and the new text, when the visitor asks for the text diff.
     pub sources: Option<(Vec<u8>, Vec<u8>)>,
-    /// Changes whenever the page would.
-    pub pulse: String,
 }
 
 impl ProposalPage {
@@ -66,10 +64,7 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
         let lead = format!("Proposed by {owner} on {}{branch}.{reason}", day(frame, proposal.opened_at));
         let own = data.affected().filter(|consumer| frame.actor.is_member(&consumer.team));
         let events = data.events.items.iter().map(|event| timeline::event(frame, event, None));
-        let page = if data.sources.is_some() { format!("{}?diff=text", data.address()) } else { data.address() };
-        let live = data.is_open().then(|| {
-            view! { <LiveUpdates page=page pulse=format!("{}/pulse", data.address()) seen=data.pulse.clone() /> }
-        });
+        let live = data.is_open().then(|| live(frame, Some(&proposal.contract)));
         view! {
             <div class="heading" id="title" data-live="">
                 <div>

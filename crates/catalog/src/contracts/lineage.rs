@@ -51,7 +51,9 @@ impl Catalog {
             for ids in frontier.chunks(1000) {
                 let query = sql!(format!(
                     "SELECT c.id, c.title, c.owner, c.health
-                     FROM upstreams u JOIN contracts c ON c.id = u.{far} WHERE u.{near} IN [list]"
+                     FROM (SELECT contract, upstream FROM upstreams
+                         UNION ALL SELECT contract, upstream FROM observed_upstreams) u
+                     JOIN contracts c ON c.id = u.{far} WHERE u.{near} IN [list]"
                 ));
                 level.extend(query.list(ids).all::<Neighbour>(&mut store).await?);
             }

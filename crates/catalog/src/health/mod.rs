@@ -5,6 +5,7 @@ mod history;
 mod incidents;
 mod measures;
 mod promises;
+mod results;
 mod roll_up;
 mod runs;
 mod settings;
@@ -22,6 +23,8 @@ pub use incidents::{
 };
 pub use measures::Percent;
 pub use promises::{Keeping, PromiseKind, PromiseStanding};
+pub(crate) use results::index_tables;
+pub use results::{Receipt, RecordedRun, ResultOptions, UnmatchedResult};
 pub(crate) use roll_up::discard_old;
 pub use runs::{CheckOutcome, NewRun, Run};
 pub use settings::{HealthGauge, HealthSettings};

@@ -133,6 +133,13 @@ impl Catalog {
         Ok(gauge.map(|gauge| gauge.health))
     }
 
+    /// How many live contracts are in each state. It names none, so anyone may know.
+    pub async fn health_counts(&self) -> Result<Vec<(HealthState, i64)>> {
+        sql!("SELECT health, COUNT(*) FROM contracts WHERE status <> 'retired' GROUP BY health")
+            .all(&mut self.read().await?)
+            .await
+    }
+
     /// Every live contract whose health the actor may see.
     pub async fn health_gauges(&self, actor: &Actor) -> Result<Vec<HealthGauge>> {
         sql!(

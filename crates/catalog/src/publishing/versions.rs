@@ -133,6 +133,7 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     subscriptions::follow(tx, id, renames).await?;
     upstream::sync(tx, &current).await?;
     personal_data::sync(tx, &current, renames).await?;
+    health::index_tables(tx, &current).await?;
     health::evaluate(tx, id).await?;
     sunsets::schedule(tx, &current).await?;
     proposals::refresh_all(tx, id, None).await?;

@@ -11,6 +11,7 @@ mod lint;
 mod login;
 mod propose;
 mod publish;
+mod report;
 mod subscribe;
 mod withdraw;
 
@@ -47,6 +48,7 @@ pub enum Command {
     Subscribe(subscribe::Subscribe),
     Unsubscribe(subscribe::Unsubscribe),
     Answer(answer::AnswerProposal),
+    Report(report::Report),
     Completions(completions::Completions),
 }
 
@@ -68,6 +70,7 @@ impl Command {
             Self::Subscribe(command) => command.run(),
             Self::Unsubscribe(command) => command.run(),
             Self::Answer(command) => command.run(),
+            Self::Report(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -22,7 +22,7 @@ pub(super) fn parse(text: &str) -> Result<Json, Problem> {
     }
 }
 
-pub(super) fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+pub(crate) fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
     serde_json::from_str(text).map_err(|error| {
         let described = error.to_string();
         let cause = match described.rsplit_once(" at line ") {
@@ -170,7 +170,7 @@ pub(crate) fn to_value(json: &Json) -> Value {
 }
 
 /// A name or a sentence, unless it is blank. A name such as `2024` may have been read as a number.
-pub(super) fn text(json: &Json) -> Option<String> {
+pub(crate) fn text(json: &Json) -> Option<String> {
     match json {
         Json::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
         Json::Number(_) | Json::Bool(_) => Some(json.to_string()),
@@ -187,7 +187,7 @@ pub(super) fn count(json: &Json) -> Option<u64> {
     })
 }
 
-pub(super) fn list(json: &Json) -> &[Json] {
+pub(crate) fn list(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -196,7 +196,7 @@ pub(super) fn texts(json: &Json) -> Vec<String> {
     list(json).iter().chain([json]).filter_map(text).collect()
 }
 
-pub(super) fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
+pub(crate) fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     json.as_object().into_iter().flatten()
 }
 

@@ -159,7 +159,7 @@ fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
     }
 }
 
-fn decode_large(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+pub(crate) fn decode_large(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     if bytes.len() > MAX_SOURCE_BYTES {
         return Err(failure(
             "too-large",

@@ -57,7 +57,8 @@ schema:
         description: Cancelled orders are left out.
         logicalTypeOptions: {minimum: 0}
 slaProperties:
-  - {property: latency, value: 24, unit: h}
+  - {property: volume, value: 10000 rows}
+  - {property: latency, value: 36, unit: h}
   - {property: retention, value: 10, unit: y}
 customProperties:
   - {property: noticePeriod, value: 30 days}

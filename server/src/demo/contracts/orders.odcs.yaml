@@ -83,6 +83,8 @@ schema:
         description: Code entered at checkout.
 slaProperties:
   - {property: latency, value: 1, unit: h}
+  - {property: volume, value: 10000 rows}
+  - {property: completeness, value: 99%}
   - {property: availability, value: 99.9%}
   - {property: retention, value: 7, unit: y}
 customProperties:

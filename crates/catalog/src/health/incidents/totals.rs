@@ -14,6 +14,8 @@ const MONTHS: i32 = 12;
 /// This month and the eleven before it. An incident counts in the month in which it opened.
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct IncidentTotals {
+    /// How many are open now, however old.
+    pub open: usize,
     pub total: IncidentTally,
     /// Oldest first, named like `2027-03`.
     pub by_month: Vec<IncidentTally>,
@@ -104,6 +106,9 @@ impl Catalog {
             }
         }
         Ok(IncidentTotals {
+            open: sql!("SELECT COUNT(*) FROM incidents WHERE state = 'open'")
+                .one(&mut store)
+                .await?,
             total,
             by_month: months.0.into_values().collect(),
             by_team: teams.costliest_first(),

@@ -1,0 +1,126 @@
+//! Each promise beside its measured value, and how the last days went.
+
+use catalog::health::{Hour, Keeping, Percent, PromiseKind, PromiseStanding, RECENT_DAYS};
+use catalog::words;
+use jiff::Timestamp;
+use leptos::prelude::*;
+
+use super::{ContractPage, platform_name};
+use crate::Frame;
+use crate::parts::health::days_strip;
+use crate::parts::layout::{Tone, card, chip};
+use crate::parts::plot::Plot;
+use crate::parts::time::span;
+
+pub(super) fn measured(
+    frame: &Frame,
+    data: &ContractPage,
+    promise: &PromiseStanding,
+) -> Option<String> {
+    let updated_at = data
+        .summary
+        .health
+        .data_updated_at
+        .filter(|_| promise.kind == PromiseKind::Freshness);
+    let age = updated_at.map(|at| format!("{} old", span(at.min(frame.now), frame.now)));
+    promise.measured.clone().or(age)
+}
+
+pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
+    let promise_row = |promise: &PromiseStanding| {
+        let keeping = match promise.keeping {
+            Keeping::Kept => chip(Tone::Ok, "✓ Kept"),
+            Keeping::NearLimit => chip(Tone::Warn, "! Near the limit"),
+            Keeping::Broken => chip(Tone::Bad, "✕ Broken"),
+            Keeping::NotMeasured => chip(Tone::Plain, "? Not measured"),
+        };
+        let within = if promise.kind == PromiseKind::Freshness {
+            "at most "
+        } else {
+            ""
+        };
+        let attainment = promise
+            .attainment
+            .map(|share| format!("{share} of the time"));
+        view! {
+            <tr>
+                <th scope="row">{platform_name(promise.kind.as_str())}</th>
+                <td data-name="Promised">{format!("{within}{}", promise.promised)}</td>
+                <td data-name="Measured">{measured(frame, data, promise).unwrap_or("–".to_owned())}</td>
+                <td data-name="Kept">{attainment.unwrap_or("–".to_owned())}</td>
+                <td>{keeping}</td>
+            </tr>
+        }
+    };
+    let promises = &data.health.promises;
+    let table = view! {
+        <table class="figures promises">
+            <thead>
+                <tr><th>"Promise"</th><th>"Promised"</th><th>"Measured"</th><th>{format!("Kept, {RECENT_DAYS} days")}</th><th>"Now"</th></tr>
+            </thead>
+            <tbody>{promises.iter().map(promise_row).collect_view()}</tbody>
+        </table>
+    };
+    (!promises.is_empty()).then(|| card("Promises", table.into_any()))
+}
+
+pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
+    let report = &data.health;
+    let series = |value: fn(&Hour) -> Option<f64>| {
+        let points = report
+            .hours
+            .iter()
+            .filter_map(|hour| Some((hour.hour, value(hour)?)));
+        points.collect::<Vec<_>>()
+    };
+    let limit = |kind| {
+        report
+            .promises
+            .iter()
+            .find(|promise| promise.kind == kind)
+            .map(|promise| promise.limit)
+    };
+    let is_total = |level: &contract::ServiceLevel| {
+        matches!(level.promise, contract::Promise::Volume { per: None, .. })
+    };
+    let plots = [
+        Plot {
+            title: "Age of the data",
+            points: series(|hour| hour.greatest_age_seconds.map(|age| age as f64)),
+            limit: limit(PromiseKind::Freshness),
+            is_bad: |age, limit| limit.is_some_and(|limit| age > limit),
+            label: |age| {
+                span(
+                    Timestamp::UNIX_EPOCH,
+                    Timestamp::from_second(age as i64).unwrap_or(Timestamp::MAX),
+                )
+            },
+        },
+        Plot {
+            title: "Rows",
+            points: series(|hour| hour.fewest_rows.map(|rows| rows as f64)),
+            limit: limit(PromiseKind::Volume)
+                .filter(|_| data.model.service_levels.iter().any(is_total)),
+            is_bad: |rows, limit| rows < limit.unwrap_or(1.0),
+            label: |rows| words::grouped(rows as i64),
+        },
+        Plot {
+            title: "Checks passed",
+            points: series(|hour| {
+                Percent::of(hour.passed, hour.passed + hour.failed).map(|share| share.0)
+            }),
+            limit: None,
+            is_bad: |share, _| share < 100.0,
+            label: |share| Percent(share).to_string(),
+        },
+    ];
+    let attainment = report.attainment.map(|share| {
+        view! { <p class="muted"><b>{share.to_string()}</b>" of the time with evidence, it was neither failing nor stale."</p> }
+    });
+    let content = view! {
+        {attainment}
+        {days_strip(&report.days)}
+        <div class="plots">{plots.iter().map(|plot| plot.draw(frame)).collect_view()}</div>
+    };
+    (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_any()))
+}

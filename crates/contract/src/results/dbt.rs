@@ -1,0 +1,198 @@
+//! `run_results.json` and `sources.json`. The manifest says which table and column a test is about.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::values::{count, qualified, required_list, time};
+use super::{Outcome, Table, ToolRun, invalid, text};
+use crate::Problem;
+use crate::import::decode_large;
+use crate::import::json::{self, Json};
+use crate::import::notes::hinted;
+
+/// Only what is needed is kept in memory.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Manifest {
+    nodes: HashMap<String, Node>,
+    sources: HashMap<String, Node>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Node {
+    name: Json,
+    alias: Json,
+    identifier: Json,
+    database: Json,
+    schema: Json,
+    meta: Json,
+    config: Config,
+    column_name: Json,
+    attached_node: Option<String>,
+    depends_on: Parents,
+    test_metadata: Json,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    severity: Json,
+    meta: Json,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parents {
+    nodes: Vec<String>,
+}
+
+impl Manifest {
+    fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let parsed = decode_large(bytes).and_then(|text| json::parse_as(&text));
+        parsed.map_err(|problem| invalid(format!("in the manifest, {problem}")))
+    }
+
+    fn node(&self, id: &str) -> Option<&Node> {
+        self.nodes.get(id).or_else(|| self.sources.get(id))
+    }
+
+    /// A test of several models that belongs to none counts for each.
+    fn tested<'a>(&'a self, test: &'a Node) -> Vec<&'a String> {
+        let argument = text(&test.test_metadata["kwargs"]["model"]).unwrap_or_default();
+        let is_argument = |id: &&String| {
+            let name = self.node(id).and_then(|node| node.name.as_str());
+            argument
+                .rsplit(['\'', '"'])
+                .nth(1)
+                .is_some_and(|last| Some(last) == name)
+        };
+        let parents = &test.depends_on.nodes;
+        match test
+            .attached_node
+            .as_ref()
+            .or_else(|| parents.iter().find(is_argument))
+        {
+            Some(id) => vec![id],
+            None => parents.iter().collect(),
+        }
+    }
+
+    fn table<'a>(&self, run: &'a mut ToolRun, id: &str) -> &'a mut Table {
+        let Some(node) = self.node(id) else {
+            // A source's id is `source.PACKAGE.SOURCE.TABLE`.
+            return run.table([id.rsplit('.').next().unwrap_or(id).to_owned()]);
+        };
+        let names = [&node.alias, &node.identifier, &node.name];
+        let names = names.map(|name| qualified(&[&node.database, &node.schema, name]));
+        let table = run.table(names.into_iter().flatten());
+        table.is_input = id.starts_with("source.");
+        table.contract =
+            text(&node.config.meta["contract_id"]).or_else(|| text(&node.meta["contract_id"]));
+        table
+    }
+}
+
+pub(super) fn read(
+    document: &Json,
+    manifest: &dyn Fn() -> Option<Vec<u8>>,
+) -> Result<ToolRun, Problem> {
+    let metadata = &document["metadata"];
+    let kind = metadata["dbt_schema_version"]
+        .as_str()
+        .and_then(|url| url.rsplit('/').nth(1));
+    let kind = kind.unwrap_or_default();
+    if !matches!(kind, "run-results" | "sources") {
+        let problem = invalid(format!(
+            "this is dbt's `{kind}` file, which holds no results"
+        ));
+        return Err(hinted(
+            problem,
+            "send target/run_results.json or target/sources.json",
+        ));
+    }
+    let manifest = match manifest() {
+        Some(bytes) => Manifest::parse(&bytes)?,
+        None if kind == "sources" => Manifest::default(),
+        None => {
+            let problem = invalid("dbt's results name no tables without their manifest");
+            return Err(hinted(
+                problem,
+                "send manifest.json of the same run with it",
+            ));
+        }
+    };
+    let mut run = ToolRun::new("dbt", time(metadata, "generated_at")?);
+    for result in required_list(document, "results")? {
+        let id =
+            text(&result["unique_id"]).ok_or_else(|| invalid("a result has no `unique_id`"))?;
+        let status = text(&result["status"]).unwrap_or_default().to_lowercase();
+        if kind == "sources" {
+            add_freshness(manifest.table(&mut run, &id), result, &status)?;
+        } else if id.starts_with("test.") && status != "success" {
+            add_test(
+                &mut run,
+                &manifest,
+                &id,
+                &status,
+                count(&result["failures"]),
+            );
+        }
+    }
+    Ok(run)
+}
+
+/// The contract's own promise judges the age, not the limits that dbt was given.
+fn add_freshness(table: &mut Table, result: &Json, status: &str) -> Result<(), Problem> {
+    table.data_updated_at = time(result, "max_loaded_at")?.map(|time| time.at);
+    // dbt's stand-in for a table without rows is the year 1.
+    if table.data_updated_at.is_some_and(|at| at.as_second() < 0) {
+        (table.data_updated_at, table.rows) = (None, Some(0));
+    }
+    if status == "runtime error" {
+        table.error = Some("dbt could not read the source.".to_owned());
+    }
+    table.checks.push(Outcome {
+        name: "source freshness".to_owned(),
+        passed: table.error.is_none().then_some(status == "pass"),
+        is_warning: true,
+        ..Outcome::default()
+    });
+    Ok(())
+}
+
+fn add_test(run: &mut ToolRun, manifest: &Manifest, id: &str, status: &str, failures: Option<i64>) {
+    let stranger = Node::default();
+    let test = manifest.node(id).unwrap_or(&stranger);
+    let only_warns = test
+        .config
+        .severity
+        .as_str()
+        .is_some_and(|s| s.eq_ignore_ascii_case("warn"));
+    let outcome = Outcome {
+        name: text(&test.name).unwrap_or_else(|| id.to_owned()),
+        column: text(&test.column_name)
+            .or_else(|| text(&test.test_metadata["kwargs"]["column_name"])),
+        passed: match status {
+            "pass" => Some(true),
+            "fail" | "warn" => Some(false),
+            _ => None,
+        },
+        is_warning: status == "warn" || (only_warns && status != "fail"),
+        failed_rows: failures,
+    };
+    let tested = manifest.tested(test);
+    if tested.is_empty() {
+        run.table([format!(
+            "({} is on no table of the manifest)",
+            id.replace('.', " ")
+        )])
+        .checks
+        .push(outcome);
+        return;
+    }
+    for id in tested {
+        manifest.table(run, id).checks.push(outcome.clone());
+    }
+}

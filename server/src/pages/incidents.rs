@@ -1,0 +1,147 @@
+//! The list of incidents with its totals, and one incident.
+
+use app::pages::incidents::{self, IncidentsPage};
+use axum::Router;
+use axum::extract::Path;
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use catalog::health::{IncidentCause, IncidentChange, IncidentFilter, IncidentState, NewIncident};
+use catalog::{Paging, Result, links};
+
+use super::{Form, PageResult, Visit};
+use crate::AppState;
+use crate::api::incidents::incidents_as_csv;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/incidents", get(list).post(open))
+        .route("/incidents.csv", get(export))
+        .route(
+            "/incidents/{number}",
+            get(async |visit: Visit, Path(number): Path<i64>| show(visit, number).await),
+        )
+        .route("/incidents/{number}/comments", post(comment))
+        .route("/incidents/{number}/assessment", post(assess))
+}
+
+fn filter(query: &Form) -> IncidentFilter {
+    IncidentFilter {
+        contract: query.optional("contract"),
+        owner: query.optional("owner"),
+        state: IncidentState::parse(query.get("state")),
+        cause: IncidentCause::parse(query.get("cause")),
+    }
+}
+
+async fn list(visit: Visit) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let filter = filter(&visit.query);
+    let paging = Paging {
+        limit: Some(20),
+        ..visit.paging()
+    };
+    let data = IncidentsPage {
+        incidents: catalog.incidents(actor, &filter, &paging).await?,
+        totals: catalog.incident_totals(actor).await?,
+        unmatched: match actor.is_signed_in() {
+            true => Some(catalog.unmatched_results(actor, &Paging::first(10)).await?),
+            false => None,
+        },
+        is_reporting: visit.query.has("report"),
+        filter,
+    };
+    visit.render(|frame| incidents::page(frame, &data)).await
+}
+
+async fn export(visit: Visit) -> PageResult {
+    let csv = incidents_as_csv(&visit.catalog, &visit.actor, &filter(&visit.query)).await?;
+    Ok(csv.into_response())
+}
+
+async fn open(visit: Visit, form: Form) -> PageResult {
+    let outcome = async {
+        let began: Option<jiff::civil::DateTime> =
+            form.parsed("opened_at", "a time like 2027-03-17T06:00")?;
+        let new = NewIncident {
+            contract: form.get("contract").to_owned(),
+            summary: form.get("summary").to_owned(),
+            cause: IncidentCause::parse(form.get("cause")),
+            opened_at: began.and_then(|at| format!("{at}Z").parse().ok()),
+        };
+        visit.catalog.open_incident(&visit.actor, &new).await
+    };
+    match outcome.await {
+        Ok(incident) => {
+            let message = "The incident is open. The owner and the subscribers are told.";
+            visit.done(&links::incident(incident.id), message).await
+        }
+        Err(error) => list(visit.refused(error, form)?).await,
+    }
+}
+
+async fn show(visit: Visit, number: i64) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let incident = catalog.incident(actor, number).await?;
+    let timeline = catalog
+        .incident_timeline(actor, number, &visit.paging())
+        .await?;
+    visit
+        .render(|frame| incidents::one(frame, &incident, &timeline))
+        .await
+}
+
+async fn finish(visit: Visit, number: i64, form: Form, outcome: Result<&str>) -> PageResult {
+    match outcome {
+        Ok(message) => visit.done(&links::incident(number), message).await,
+        Err(error) => show(visit.refused(error, form)?, number).await,
+    }
+}
+
+async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let outcome = match form.optional("comment") {
+        None => Err(catalog::Error::invalid(
+            "comment",
+            "The comment is required.",
+        )),
+        comment => {
+            let change = IncidentChange {
+                comment,
+                ..IncidentChange::default()
+            };
+            visit
+                .catalog
+                .change_incident(&visit.actor, number, &change)
+                .await
+        }
+    };
+    finish(
+        visit,
+        number,
+        form,
+        outcome.map(|_| "Your comment is added."),
+    )
+    .await
+}
+
+async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let outcome = async {
+        let change = IncidentChange {
+            cause: IncidentCause::parse(form.get("cause")),
+            hours_lost: form.parsed("hours_lost", "a number of hours, such as 2.5")?,
+            comment: form.optional("finding"),
+        };
+        match form.has("resolve") {
+            true => catalog
+                .resolve_incident(actor, number, &change)
+                .await
+                .map(|_| "Resolved. The teams are told."),
+            false => catalog
+                .change_incident(actor, number, &change)
+                .await
+                .map(|_| "Saved."),
+        }
+    };
+    let outcome = outcome.await;
+    finish(visit, number, form, outcome).await
+}
