@@ -18,6 +18,9 @@ inputs:
   branch:
     description: The branch that ships. Only what reaches it is published.
     default: ${{ github.event.repository.default_branch }}
+  since:
+    description: The git ref against which deleted contracts are found. By default the event's base.
+    default: ""
   team:
     description: The team that a platform team acts for.
     default: ""
@@ -60,6 +63,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_STEP: ${{ inputs.step }}
         INPUT_BRANCH: ${{ inputs.branch }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_TEAM: ${{ inputs.team }}
         INPUT_REASON: ${{ inputs.reason }}
         INPUT_NOTES: ${{ inputs.notes }}

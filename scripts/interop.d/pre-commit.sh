@@ -17,7 +17,7 @@ cp "$FIXTURES/shop.odcs.yaml" "$WORK/project"
 cd "$WORK/project" || exit
 echo 'services: [' >compose.yaml
 git add .
-hook() { "$bin/pre-commit" try-repo "$WORK/hooks" --all-files "$@"; }
+hook() { "$bin/pre-commit" try-repo "$WORK/hooks" "$@" --all-files; }
 
 succeeds hook
 printed Passed

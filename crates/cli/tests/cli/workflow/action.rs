@@ -161,6 +161,25 @@ fn a_shallow_clone_still_finds_a_deleted_file() {
 }
 
 #[test]
+fn a_later_push_still_sees_a_deletion_since_the_last_deploy() {
+    let request = PullRequest::open();
+    let office = &request.office;
+    office.git("tag deployed main");
+    office.git(&format!("rm {FILE}"));
+    office.commit_all();
+    let push = [
+        ("GITHUB_EVENT_NAME", "push"),
+        ("GITHUB_REF", "refs/heads/main"),
+        ("EVENT_BASE", &office.git("rev-parse HEAD")),
+        ("INPUT_SINCE", "deployed"),
+    ];
+    request
+        .event(&push)
+        .exits(1)
+        .prints("Held the retirement of orders");
+}
+
+#[test]
 fn a_migration_is_checked_without_any_contract_file() {
     let request = PullRequest::open();
     request
