@@ -95,6 +95,7 @@ const QUERIES: &[(&str, &str)] = &[
     ("with orders as (select 1) select o.total from {{ref(\"orders\", v=2)}} o", "total"),
     ("select id, {{ to_dollars('total') }} as t from {{ ref('orders') }}", "id, total"),
     ("select id from {{ ref('orders') }} {% if is_incremental() %} where total > 0 {% endif %}", "id, total"),
+    ("select {% for unit in units %} total_{{ unit }} as {{ unit }}_sum, {% endfor %} id from orders", "id, total"),
     ("select {{ dbt_utils.star(ref('orders')) }} from {{ ref('orders') }}", ALL),
 ];
 
@@ -209,7 +210,7 @@ async fn unreadable_text_is_refused_with_its_place(database: TestDatabase) {
         ("select id from".to_owned(), "line 1, column 15"),
         (
             "select id from users".to_owned(),
-            "reads nothing from `shop`, which has `fct_orders`, `refunds`",
+            "none of the tables of the contract `shop`: `fct_orders`, `refunds`",
         ),
         ("{\"nodes\": [".to_owned(), "line 1 column"),
         ("{\"results\": []}".to_owned(), "not dbt's manifest.json"),

@@ -95,6 +95,15 @@ impl<'a> Findings<'a> {
         true
     }
 
+    /// The columns whose names hold one of these pieces.
+    pub(super) fn read_like(&mut self, object: usize, pieces: &BTreeSet<String>) {
+        let names = self.columns[object].keys();
+        let like = names.filter(|name| pieces.iter().any(|piece| name.contains(piece)));
+        for name in Vec::from_iter(like.cloned()) {
+            self.read(object, &[name]);
+        }
+    }
+
     /// `why` is the start of a sentence.
     pub(super) fn read_all(&mut self, object: usize, why: &str) {
         self.use_object(object);
@@ -133,7 +142,7 @@ impl<'a> Findings<'a> {
                 .map(|object| object.physical_name.as_deref().unwrap_or(&object.name))
                 .collect();
             return Err(format!(
-                "It reads nothing from `{}`, which has `{}`.",
+                "It reads none of the tables of the contract `{}`: `{}`.",
                 self.contract.id,
                 tables.join("`, `")
             ));

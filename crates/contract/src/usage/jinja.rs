@@ -1,11 +1,15 @@
 //! Takes dbt's Jinja out of a model without running it. Lines and columns stay where they were.
 
+use std::collections::BTreeSet;
+
 #[derive(Default)]
 pub(super) struct Template {
     pub(super) sql: String,
     pub(super) has_tags: bool,
     /// The words, in lower case, of the tags that were not understood. Any may name a column.
     pub(super) words: Vec<String>,
+    /// The fixed parts of names that such tags complete: `_amount` of `{{ method }}_amount`.
+    pub(super) pieces: BTreeSet<String>,
     /// Tables that such tags refer to.
     pub(super) tables: Vec<String>,
 }
@@ -29,11 +33,22 @@ pub(super) fn strip(text: &str) -> Template {
         };
         let end = start + length + 4;
         let inside = rest[start + 2..end - 2].trim_matches(['-', '+']).trim();
-        let stand_in = match closing {
+        let mut stand_in = match closing {
             "}}" => template.expression(inside),
             "%}" => template.unknown(inside, ""),
             _ => String::new(),
         };
+        if stand_in == "_" {
+            let before = rest[..start].rsplit(is_not_in_name).next();
+            let after = rest[end..].split(is_not_in_name).next();
+            let pieces = before
+                .into_iter()
+                .chain(after)
+                .filter(|piece| piece.len() > 1);
+            template.pieces.extend(pieces.map(str::to_lowercase));
+            // As wide as the tag, so that it makes one name with what it touches.
+            stand_in = "_".repeat(rest[start..end].chars().take_while(|c| *c != '\n').count());
+        }
         template.has_tags = true;
         template.sql.push_str(&rest[..start]);
         template.sql.push_str(&stand_in);
@@ -59,7 +74,7 @@ impl Template {
     }
 
     fn unknown(&mut self, tag: &str, stand_in: &str) -> String {
-        let words = tag.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words = tag.split(is_not_in_name);
         self.words
             .extend(words.filter(|word| !word.is_empty()).map(str::to_lowercase));
         let calls = tag
@@ -83,6 +98,10 @@ impl Template {
             }
         }
     }
+}
+
+fn is_not_in_name(c: char) -> bool {
+    !c.is_alphanumeric() && c != '_'
 }
 
 /// The last positional argument: `orders` of `source('shop', 'orders')` and of `ref('orders', v=2)`.

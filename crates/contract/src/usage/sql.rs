@@ -47,6 +47,7 @@ pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<BTreeSet<u
     }
     let objects = scopes.into_objects();
     for object in &objects {
+        findings.read_like(*object, &template.pieces);
         for word in &template.words {
             findings.read(*object, std::slice::from_ref(word));
         }
