@@ -39,7 +39,8 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
         let contracts = rows(offered.chain(owned), "It owns no contract yet. A member publishes the first with “Publish a contract”.");
         let all = data.contracts.next.as_ref().map(|_| view! { <p class="more">{link(format!("/?owner={}", team.slug), "See all in the catalog")}</p> });
         let reads = data.subscriptions.items.iter().map(|subscription| {
-            subscription_row(frame, subscription, link(links::contract(&subscription.contract), &subscription.contract_title))
+            let contract = link(links::contract(&subscription.contract), &subscription.contract_title);
+            subscription_row(frame, subscription, (contract, " ", badge(subscription.contract_health)).into_any())
         });
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
         let proposals = rows(data.proposals.iter().map(|summary| summary_row(frame, summary)), "");

@@ -26,8 +26,8 @@ enum Trouble {
 /// `hours` counts back from the start of the demo.
 fn trouble(id: &str, hours: u32) -> Trouble {
     match (id, hours) {
-        ("orders", 17 | 432) | ("daily-revenue", 480) => Trouble::FewRows,
-        ("orders", 9) | ("daily-revenue", 192) | ("chargebacks", 624) => Trouble::Duplicates,
+        ("orders", 432) | ("daily-revenue", 480) => Trouble::FewRows,
+        ("orders", 24) | ("daily-revenue", 192) | ("chargebacks", 624) => Trouble::Duplicates,
         ("inventory", ..=3) => Trouble::NegativeStock,
         ("refunds", ..=3) => Trouble::Late,
         _ => Trouble::None,
@@ -65,13 +65,6 @@ pub(super) async fn play_history(catalog: &Catalog) -> Result<()> {
         })
         .await?;
     }
-    for hours in (1..=24).rev() {
-        let is_due = |id: &str| match DAILY.contains(&id) {
-            true => hours % 12 == 0,
-            false => hours <= 8 || id == "orders",
-        };
-        report(&ago(hours), hours, is_due).await?;
-    }
     report_by_hand(
         &ago(30),
         &ago(27),
@@ -79,7 +72,15 @@ pub(super) async fn play_history(catalog: &Catalog) -> Result<()> {
         IncidentCause::WrongData,
         4.5,
     )
-    .await
+    .await?;
+    for hours in (1..=24).rev() {
+        let is_due = |id: &str| match DAILY.contains(&id) {
+            true => hours % 12 == 0,
+            false => hours <= 8 || id == "orders",
+        };
+        report(&ago(hours), hours, is_due).await?;
+    }
+    Ok(())
 }
 
 async fn report_by_hand(

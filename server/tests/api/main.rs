@@ -7,6 +7,8 @@ mod contracts;
 mod description;
 mod fields_used;
 mod governance;
+mod health;
 mod proposals;
+mod results;
 mod story;
 mod subscriptions;

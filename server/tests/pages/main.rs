@@ -4,4 +4,5 @@ mod access;
 mod client;
 mod corpus;
 mod demo;
+mod live;
 mod restart;

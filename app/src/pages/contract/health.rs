@@ -77,7 +77,7 @@ fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView
     let retire = may_retire.then(|| {
         action_button(
             format!("{}/checks/{}/retire", data.address(), check.id),
-            "quiet",
+            "small",
             "Retire",
         )
     });

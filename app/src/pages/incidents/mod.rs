@@ -126,7 +126,8 @@ fn incident_row(frame: &Frame, incident: &Incident) -> AnyView {
         <p class="small muted">
             {format!("{} · opened ", incident.owner)}
             {ago(frame, incident.opened_at)}
-            {format!(" · {} h lost · {} affected", hours(incident.hours_lost), words::count(incident.teams.len(), "team"))}
+            {format!(" · {} h lost", hours(incident.hours_lost))}
+            {(!incident.teams.is_empty()).then(|| format!(" · {} affected", words::count(incident.teams.len(), "team")))}
         </p>
     };
     row(main.into_any(), state_chip(incident))

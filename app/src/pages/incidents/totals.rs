@@ -16,7 +16,7 @@ pub(super) fn headline(totals: &IncidentTotals) -> AnyView {
         (hours(totals.total.hours_lost), "Hours lost in 12 months"),
         (
             totals.total.changes_with_notice.to_string(),
-            "Breaking changes that went through notice",
+            "Breaking changes with notice",
         ),
     ];
     let figures = figures

@@ -17,6 +17,7 @@ pub use discover::FieldsUsed;
 pub(crate) use renames::{Renames, follow};
 pub use subscribe::{Subscribe, Subscribed, SubscriptionKey};
 
+use crate::health::HealthState;
 use crate::store::Store;
 use crate::{Actor, Catalog, Page, Paging, Result, contracts};
 
@@ -26,6 +27,7 @@ record! {
         pub id: i64,
         pub contract: String,
         pub contract_title: String,
+        pub contract_health: HealthState,
         pub team: String,
         /// The dashboard, model or job that reads the data.
         pub name: String,
@@ -71,7 +73,8 @@ impl Subscription {
 }
 
 const SUBSCRIPTIONS: &str = "
-    SELECT s.*, c.title AS contract_title, v.line AS current_line, v.digest AS current_digest,
+    SELECT s.*, c.title AS contract_title, c.health AS contract_health, v.line AS current_line,
+        v.digest AS current_digest,
         (SELECT MAX(old.line) FROM versions old
          WHERE old.contract = s.contract AND old.version = s.version) AS line
     FROM subscriptions s JOIN contracts c ON c.id = s.contract

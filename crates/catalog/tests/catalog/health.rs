@@ -21,8 +21,8 @@ testing::on_both_databases!(
     a_result_expires_after_seven_days_which_is_no_recovery,
 );
 
-const PASSES: &[(&str, Option<bool>)] = &[("key", Some(true)), ("rows", Some(true))];
-const FAILS: &[(&str, Option<bool>)] = &[("key", Some(true)), ("rows", Some(false))];
+pub const PASSES: &[(&str, Option<bool>)] = &[("key", Some(true)), ("rows", Some(true))];
+pub const FAILS: &[(&str, Option<bool>)] = &[("key", Some(true)), ("rows", Some(false))];
 
 /// A run that has just ended: each check's name, and whether it passed.
 pub fn run(shop: &Shop, checks: &[(&str, Option<bool>)]) -> NewRun {
@@ -39,7 +39,7 @@ pub fn run(shop: &Shop, checks: &[(&str, Option<bool>)]) -> NewRun {
 }
 
 /// Reports it, lets a minute pass and returns the health.
-async fn report(shop: &Shop, run: NewRun) -> HealthState {
+pub async fn report(shop: &Shop, run: NewRun) -> HealthState {
     shop.catalog
         .report_run(shop.owner(), "orders", &run)
         .await
@@ -48,7 +48,7 @@ async fn report(shop: &Shop, run: NewRun) -> HealthState {
     health(shop).await
 }
 
-async fn health(shop: &Shop) -> HealthState {
+pub async fn health(shop: &Shop) -> HealthState {
     shop.catalog
         .contract(&admin(), "orders")
         .await
@@ -57,7 +57,7 @@ async fn health(shop: &Shop) -> HealthState {
         .state
 }
 
-async fn incidents(shop: &Shop) -> Vec<IncidentState> {
+pub async fn incidents(shop: &Shop) -> Vec<IncidentState> {
     let incidents = shop
         .catalog
         .incidents(&admin(), &IncidentFilter::default(), &everything())

@@ -9,7 +9,7 @@ use jsonschema::Validator;
 
 use crate::support::rewritten;
 
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
     if !folder.is_dir() {
         // Written directly, because the test harness hides what `eprintln!` prints.

@@ -13,6 +13,7 @@ mod properties;
 mod reading;
 mod redacting;
 mod renames;
+mod results;
 mod rules;
 mod scale;
 mod support;

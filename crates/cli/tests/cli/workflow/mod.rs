@@ -6,6 +6,7 @@ mod connection;
 mod migrations;
 mod pull_requests;
 mod reports;
+mod results;
 mod retirement;
 
 use std::process::Command;
