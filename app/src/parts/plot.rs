@@ -60,7 +60,9 @@ impl Plot {
             (least, most) if least == most => least,
             (least, most) => format!("{least} to {most}"),
         };
-        let promised = self.limit.map(|limit| view! { <span class="limit">{format!("promise: {}", (self.label)(limit))}</span> });
+        let promised = self
+            .limit
+            .map(|_| view! { <span class="limit">"promise"</span> });
         view! {
             <figure class="plot">
                 <figcaption>{self.title}<b>{(self.label)(*last)}</b></figcaption>

@@ -57,7 +57,8 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
         let narrowed = [filter.contract.as_deref(), filter.owner.as_deref(), filter.cause.map(IncidentCause::label)];
         let narrowed = words::list(narrowed.into_iter().flatten());
         let narrowed = (!narrowed.is_empty()).then(|| view! { <p class="muted">"Only "<b>{narrowed}</b>". "{link("/incidents", "Show all")}</p> });
-        let report = frame.actor.may(Action::Comment).then(|| {
+        let form = report_form(frame, data);
+        let report = (form.is_none() && frame.actor.may(Action::Comment)).then(|| {
             let joint = if address("", filter).is_empty() { '?' } else { '&' };
             view! { <a class="button primary" href=format!("{}{joint}report=", address("/incidents", filter))>"Report an incident"</a> }
         });
@@ -70,7 +71,7 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
                 </div>
                 <div class="actions"><a class="button" href=address("/incidents.csv", filter)>"Export CSV"</a>{report}</div>
             </div>
-            {report_form(frame, data)}
+            {form}
             <div class="stack" id="incidents" data-live="">
                 {totals::headline(&data.totals)}
                 <div class="columns even">

@@ -5,13 +5,14 @@ use super::{Outcome, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::json::Json;
 
-const TOOL: &str = "datacontract-cli";
+pub(super) const COULD_NOT_RUN: &str =
+    "datacontract-cli could not run the checks. Its output says why.";
 
 pub(super) fn read(document: &Json) -> Result<ToolRun, Problem> {
     let id =
         text(&document["dataContractId"]).ok_or_else(|| invalid("`dataContractId` is missing"))?;
     let checked_at = time(document, "timestampEnd")?.or(time(document, "timestampStart")?);
-    let mut run = ToolRun::new(TOOL, checked_at);
+    let mut run = ToolRun::new("datacontract-cli", checked_at);
     run.server = text(&document["server"]);
     for check in required_list(document, "checks")? {
         let result = text(&check["result"]).unwrap_or_default().to_lowercase();
@@ -25,9 +26,7 @@ pub(super) fn read(document: &Json) -> Result<ToolRun, Problem> {
             )
         {
             if matches!(result.as_str(), "error" | "failed") {
-                table.error = Some(
-                    "datacontract-cli could not run the checks. Its output says why.".to_owned(),
-                );
+                table.error = Some(COULD_NOT_RUN.to_owned());
             }
             continue;
         }

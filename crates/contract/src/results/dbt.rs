@@ -155,7 +155,7 @@ fn add_freshness(table: &mut Table, result: &Json, status: &str) -> Result<(), P
     }
     table.checks.push(Outcome {
         name: "source freshness".to_owned(),
-        passed: table.error.is_none().then_some(status == "pass"),
+        passed: matches!(status, "pass" | "warn" | "error").then_some(status == "pass"),
         is_warning: true,
         ..Outcome::default()
     });

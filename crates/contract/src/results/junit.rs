@@ -3,6 +3,7 @@
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use super::datacontract_cli::COULD_NOT_RUN;
 use super::values::parse_time;
 use super::{Outcome, ToolRun, invalid, unknown_format};
 use crate::Problem;
@@ -123,15 +124,22 @@ impl Suite {
 
     fn finish(mut self) -> Option<ToolRun> {
         for (class, mut outcome) in self.cases {
+            // datacontract-cli files its own troubles under `general`, and only when it has some.
+            if self.contract.is_some() && class.as_deref() == Some("general") {
+                let table = self.run.table(None);
+                table.contract.clone_from(&self.contract);
+                if outcome.passed != Some(true) && !outcome.is_warning {
+                    table.error = Some(COULD_NOT_RUN.to_owned());
+                }
+                continue;
+            }
             let table = if self.contract.is_some() {
                 let mut parts = class
                     .as_deref()
                     .unwrap_or_default()
                     .splitn(2, '.')
                     .map(str::to_owned);
-                let name = parts
-                    .next()
-                    .filter(|name| !name.is_empty() && name != "general");
+                let name = parts.next().filter(|name| !name.is_empty());
                 outcome.column = parts.next();
                 self.run.table(name)
             } else {

@@ -11,18 +11,16 @@ pub(super) fn read(scan: &Json) -> Result<ToolRun, Problem> {
         let name = text(&check["name"]).ok_or_else(|| invalid("a check has no `name`"))?;
         let outcome = text(&check["outcome"]).unwrap_or_default().to_lowercase();
         let (table, found) = (run.table(text(&check["table"])), &check["diagnostics"]);
-        let (definition, is_whole) = (
-            text(&check["definition"]).unwrap_or_default(),
-            check["filter"].is_null(),
-        );
-        let newest = time(found, "maxColumnTimestampUtc")?.filter(|_| is_whole);
-        table.data_updated_at = table.data_updated_at.max(newest.map(|time| time.at));
-        if is_whole && definition.contains("- row_count") && !definition.contains("filter:") {
-            table.rows = count(&found["value"]).or(table.rows);
+        let definition = text(&check["definition"]).unwrap_or_default();
+        let metric = metric(&definition);
+        if check["filter"].is_null() && !definition.contains(" filter:") {
+            let newest = time(found, "maxColumnTimestampUtc")?;
+            table.data_updated_at = table.data_updated_at.max(newest.map(|time| time.at));
+            if metric == "row_count" && !definition.contains(" same as ") {
+                table.rows = count(&found["value"]).or(table.rows);
+            }
         }
-        let counts_rows = ["- missing_count", "- invalid_count"]
-            .iter()
-            .any(|metric| definition.contains(metric));
+        let counts_rows = matches!(metric, "missing_count" | "invalid_count");
         table.checks.push(Outcome {
             name,
             column: text(&check["column"]),
@@ -48,4 +46,11 @@ pub(super) fn read(scan: &Json) -> Result<ToolRun, Problem> {
         }
     }
     Ok(run)
+}
+
+/// A definition is `checks for TABLE:` and then the check, with or without its dash.
+fn metric(definition: &str) -> &str {
+    let check = definition.lines().nth(1).unwrap_or_default();
+    let mut words = check.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.find(|word| !word.is_empty()).unwrap_or_default()
 }

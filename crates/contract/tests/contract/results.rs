@@ -132,7 +132,10 @@ fn a_soda_scan_with_errors_is_not_a_pass() {
     let results = parse(json!({
         "scanEndTimestamp": "2027-03-01T09:00:00+00:00", "hasErrors": true,
         "checks": [{"name": "row_count > 0", "table": "orders", "outcome": "pass",
-            "definition": "checks for orders:\n  - row_count > 0", "diagnostics": {"value": 12}}],
+            "definition": "checks for orders:\n  row_count > 0", "diagnostics": {"value": 12}},
+            {"name": "paid", "table": "orders", "outcome": "fail", "diagnostics": {"value": 0},
+            "definition": "checks for orders:\n  - row_count > 0:\n      filter: paid\n"},
+            {"name": "fresh", "table": "orders", "outcome": "fail", "diagnostics": {"maxColumnTimestampUtc": null}}],
     }));
     let orders = tables(&results)[0];
     assert_eq!((orders.rows, orders.error.is_some()), (Some(12), true));
@@ -163,6 +166,18 @@ fn the_junit_of_datacontract_cli_names_its_contract_and_fields_in_any_encoding()
         ),
         ("a & b", Some("total"), Some(false))
     );
+}
+
+#[test]
+fn datacontract_cli_s_own_trouble_is_an_error_of_the_run_and_no_check() {
+    let xml = r#"<testsuite><properties><property name="dataContractId" value="shop"/></properties>
+        <testcase classname="general" name="Test Data Contract"><error/></testcase></testsuite>"#;
+    let json =
+        json!({"dataContractId": "shop", "checks": [{"type": "general", "result": "error"}]});
+    for results in [parse(xml), parse(json)] {
+        assert_eq!(tally(&results), [0, 0, 0]);
+        assert!(tables(&results)[0].error.is_some());
+    }
 }
 
 #[test]
