@@ -113,12 +113,17 @@ pub fn without_note() -> Orders {
 }
 
 pub async fn send(request: RequestBuilder) -> Reply {
-    let response = request.send().await.expect("an answer arrives");
-    Reply {
+    let (client, request) = request.build_split();
+    let request = request.unwrap();
+    let (method, url) = (request.method().clone(), request.url().clone());
+    let response = client.execute(request).await.expect("an answer arrives");
+    let reply = Reply {
         status: response.status().as_u16(),
         headers: response.headers().clone(),
         body: response.bytes().await.unwrap().to_vec(),
-    }
+    };
+    crate::conformance::check(&client, &method, &url, &reply).await;
+    reply
 }
 
 pub struct Reply {

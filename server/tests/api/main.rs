@@ -3,6 +3,7 @@
 mod accounts;
 mod bad_input;
 mod client;
+mod conformance;
 mod contracts;
 mod description;
 mod fields_used;

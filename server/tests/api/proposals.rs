@@ -10,6 +10,7 @@ testing::on_both_databases!(
     only_the_asked_team_answers,
     a_revision_voids_the_answers_that_it_concerns,
     the_owner_or_an_admin_ends_it,
+    a_migrated_schema_is_held_against_the_proposal,
     an_admin_waives_after_the_notice,
     an_admin_releases_in_an_emergency,
 );
@@ -220,4 +221,20 @@ async fn an_admin_releases_in_an_emergency(database: TestDatabase) {
             .each("emergency_reason"),
         json!(["A leak", null])
     );
+}
+
+async fn a_migrated_schema_is_held_against_the_proposal(database: TestDatabase) {
+    let api = Api::with_proposal(database).await;
+    let schema = json!({"origin": "database", "document": without_note().to_string()});
+    let gate = |who| api.post(who, "/contracts/orders/gate", &schema);
+    gate("fraud").await.problem(403, "payments");
+    let held = gate("payments").await.json(200);
+    assert_eq!(held["passed"], false);
+    assert_eq!(each(&held["findings"], "affected"), json!([["fraud"]]));
+    assert_eq!(
+        held["findings"][0]["url"],
+        format!("{PUBLIC_URL}/proposals/1")
+    );
+    api.answer("fraud", "ready").await.json(200);
+    assert_eq!(gate("payments").await.json(200)["passed"], true);
 }

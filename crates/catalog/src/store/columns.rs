@@ -32,9 +32,10 @@ macro_rules! record {
 }
 
 /// Declares an enum whose variants are stored, sent and parsed as the given words.
+/// A word is a `tt`, since utoipa overlooks a `literal` and would describe the variant's name.
 macro_rules! words {
     ($(#[$meta:meta])* $visibility:vis enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)*
+        $($(#[$variant_meta:meta])* $variant:ident = $word:tt,)*
     }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
