@@ -1,0 +1,133 @@
+//! A connection that can only read, and only for so long.
+
+use std::time::{Duration, Instant};
+
+use futures::TryStreamExt;
+use sqlx::error::DatabaseError;
+use sqlx::mysql::{MySqlConnectOptions, MySqlDatabaseError};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{
+    AssertSqlSafe, ColumnIndex, Connection as _, Database, Decode, Executor, MySqlConnection,
+    PgConnection, Row as _, SqlSafeStr, SqliteConnection,
+};
+
+use crate::Source;
+use crate::engine::Row;
+use crate::sql::Dialect;
+
+pub enum Connection {
+    Postgres(PgConnection),
+    MySql(MySqlConnection),
+    Sqlite(SqliteConnection),
+}
+
+impl Connection {
+    pub async fn open(source: &Source, limit: Duration) -> Result<Self, sqlx::Error> {
+        match source {
+            Source::Postgres(url) => Ok(Self::Postgres(PgConnection::connect(url.as_str()).await?)),
+            Source::MySql(url) => {
+                let mut options: MySqlConnectOptions = url.as_str().parse()?;
+                if let (None, Ok(password)) = (url.password(), std::env::var("MYSQL_PWD")) {
+                    options = options.password(&password);
+                }
+                let mut connection = MySqlConnection::connect_with(&options).await?;
+                // MariaDB and MySQL each know only their own setting.
+                let seconds = millis(limit) as f64 / 1e3;
+                let mariadb = format!("SET SESSION max_statement_time = {seconds}");
+                if connection.execute(AssertSqlSafe(mariadb)).await.is_err() {
+                    let mysql = format!("SET SESSION max_execution_time = {}", millis(limit));
+                    connection.execute(AssertSqlSafe(mysql)).await?;
+                }
+                connection.execute("SET SESSION TRANSACTION READ ONLY").await?;
+                Ok(Self::MySql(connection))
+            }
+            Source::Sqlite(path) => {
+                std::fs::metadata(path)?;
+                let options = SqliteConnectOptions::new()
+                    .filename(path)
+                    .read_only(true)
+                    .pragma("query_only", "ON")
+                    .with_regexp();
+                Ok(Self::Sqlite(SqliteConnection::connect_with(&options).await?))
+            }
+            Source::Files(_) => Err(std::io::Error::other("it is not a database").into()),
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        match self {
+            Self::Postgres(_) => Dialect::Postgres,
+            Self::MySql(_) => Dialect::MySql,
+            Self::Sqlite(_) => Dialect::Sqlite,
+        }
+    }
+
+    /// Each query has a transaction of its own, so that nothing it sets outlives it.
+    pub async fn read(&mut self, sql: &str, most: usize, limit: Duration) -> Result<Vec<Row>, sqlx::Error> {
+        match self {
+            Self::Postgres(connection) => {
+                let begin = format!(
+                    "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
+                     SET LOCAL standard_conforming_strings = on",
+                    millis(limit)
+                );
+                in_transaction::<sqlx::Postgres>(connection, &begin, sql, most).await
+            }
+            Self::MySql(connection) => {
+                in_transaction::<sqlx::MySql>(connection, "START TRANSACTION READ ONLY", sql, most).await
+            }
+            Self::Sqlite(connection) => {
+                let started = Instant::now();
+                let in_time = move || started.elapsed() < limit;
+                connection.lock_handle().await?.set_progress_handler(10_000, in_time);
+                in_transaction::<sqlx::Sqlite>(connection, "BEGIN", sql, most).await
+            }
+        }
+    }
+}
+
+/// Zero would mean no limit, and the servers take no more than 32 bits.
+fn millis(limit: Duration) -> u128 {
+    limit.as_millis().clamp(1, i32::MAX as u128)
+}
+
+pub fn is_timeout(error: &dyn DatabaseError) -> bool {
+    match error.try_downcast_ref::<MySqlDatabaseError>() {
+        Some(error) => matches!(error.number(), 1969 | 3024),
+        None => matches!(error.code().as_deref(), Some("57014" | "9")),
+    }
+}
+
+async fn in_transaction<D: Database>(
+    connection: &mut D::Connection,
+    begin: &str,
+    sql: &str,
+    most: usize,
+) -> Result<Vec<Row>, sqlx::Error>
+where
+    for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
+    for<'r> String: Decode<'r, D>,
+    usize: ColumnIndex<D::Row>,
+{
+    sqlx::raw_sql(AssertSqlSafe(begin)).execute(&mut *connection).await?;
+    let reading = async {
+        // A server prepares only a single statement. Run unprepared, it answers in text.
+        (&mut *connection).prepare(AssertSqlSafe(sql).into_sql_str()).await?;
+        let mut stream = sqlx::raw_sql(AssertSqlSafe(sql)).fetch(&mut *connection);
+        let mut rows = Vec::new();
+        while rows.len() < most
+            && let Some(row) = stream.try_next().await?
+        {
+            let cell = |index: usize| row.try_get_unchecked::<Option<String>, _>(index);
+            let cell = |index| cell(index).unwrap_or_else(|_| Some('\u{fffd}'.into()));
+            rows.push((0..row.len()).map(cell).collect());
+        }
+        Ok(rows)
+    };
+    let rows = reading.await;
+    match sqlx::raw_sql("ROLLBACK").execute(&mut *connection).await {
+        // SQLite ends the transaction itself on some errors.
+        Ok(_) | Err(sqlx::Error::Database(_)) => rows,
+        Err(lost) => Err(lost),
+    }
+}

@@ -1,0 +1,109 @@
+//! CSV as people and spreadsheets write it, read as if it were clean.
+
+mod dates;
+mod header;
+mod numbers;
+mod records;
+mod spelling;
+
+use std::io::Read;
+
+use memchr::memchr_iter;
+
+use super::chunks::{self, Chunk, Chunks};
+use super::store::{File, Store};
+use super::text_table::{Layout, Rows};
+use crate::plan::TablePlan;
+use crate::{Error, Options};
+use header::Header;
+use records::Records;
+use spelling::{Spelling, Survey};
+
+const HEAD_BYTES: u64 = 512 << 10;
+
+pub struct CsvLayout {
+    header: Header,
+    spellings: Vec<Spelling>,
+    nulls: Vec<String>,
+}
+
+pub fn survey(store: &Store, file: &File, plan: &TablePlan, options: &Options) -> Result<CsvLayout, Error> {
+    let unreadable = |error| store.unreadable(&file.path, &error);
+    let mut head = Vec::new();
+    let reading = chunks::open(store, file).and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
+    reading.map_err(unreadable)?;
+    let header = Header::find(head, plan).map_err(unreadable)?;
+    let mut survey = Survey::new(&header, plan, options);
+    for chunk in Chunks::new(store, file, Some(header.delimiter)).map_err(unreadable)? {
+        let chunk = chunk.map_err(unreadable)?;
+        let text = chunks::decode(chunk.bytes);
+        let mut records = header.data_in(&text, chunk.index);
+        while let Some(record) = records.next() {
+            let line = || line_at(&text, record.start, chunk.first_line);
+            survey.see(record.cells(), line);
+        }
+        // Only a file that is still ambiguous is read further.
+        if survey.conclude().is_ok() {
+            break;
+        }
+    }
+    let spellings = survey.conclude().map_err(|doubt| doubt.error(&store.name(&file.path)))?;
+    Ok(CsvLayout {
+        header,
+        spellings,
+        nulls: options.nulls.clone(),
+    })
+}
+
+fn line_at(text: &str, offset: usize, first_line: u64) -> u64 {
+    first_line + memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u64
+}
+
+impl Header {
+    fn data_in<'a>(&self, text: &'a str, chunk_index: usize) -> Records<'a> {
+        let mut records = Records::new(text, self.delimiter);
+        for _ in 0..if chunk_index == 0 { self.records_before_data } else { 0 } {
+            records.next();
+        }
+        records
+    }
+}
+
+impl Layout for CsvLayout {
+    fn names(&self) -> &[String] {
+        &self.header.names
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        Some(self.header.delimiter)
+    }
+
+    fn parse(&self, chunk: Chunk, rows: &mut Rows) {
+        let text = chunks::decode(chunk.bytes);
+        let mut records = self.header.data_in(&text, chunk.index);
+        let (width, least) = (self.header.names.len(), self.header.named_width);
+        while let Some(record) = records.next() {
+            let line = || line_at(&text, record.start, chunk.first_line);
+            if chunk.is_unclosed && record.is_last {
+                rows.pass_over(line, "a quote is never closed");
+                continue;
+            }
+            let has_more = record.len() > width && !record.cells().skip(width).all(is_blank);
+            if record.len() < least || has_more {
+                rows.pass_over(line, format_args!("{} cells, and the header has {least}", record.len()));
+                continue;
+            }
+            let mut cells = record.cells();
+            for (column, spelling) in rows.columns.iter_mut().zip(&self.spellings) {
+                let cell = cells.next().filter(|cell| !self.nulls.iter().any(|null| null == cell));
+                column.append_option(cell.and_then(|cell| spelling.standard(cell)));
+            }
+            rows.count += 1;
+        }
+    }
+}
+
+/// Windows may end a file with Ctrl-Z.
+fn is_blank(cell: &str) -> bool {
+    cell.chars().all(|letter| letter.is_whitespace() || letter == '\x1a')
+}

@@ -1,0 +1,36 @@
+//! Numbers with decimal commas and grouped thousands.
+
+use crate::DecimalMark;
+
+const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+/// Whether it needs no rewriting where the decimal mark is a point.
+pub fn is_plain(cell: &str) -> bool {
+    cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-')
+}
+
+/// With a decimal point and no grouping, if it is a number under this mark.
+pub fn read(cell: &str, mark: DecimalMark) -> Option<String> {
+    let (mark, other) = match mark {
+        DecimalMark::Point => ('.', ','),
+        DecimalMark::Comma => (',', '.'),
+    };
+    let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
+        Some(rest) => ("-", rest),
+        None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+    };
+    let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+    let groups: Vec<_> = whole.split(|letter| letter == other || GROUPERS.contains(&letter)).collect();
+    if let [first, middle @ .., last] = &groups[..] {
+        // India groups by two above the thousands.
+        let is_even = |size| middle.iter().all(|group| group.len() == size);
+        let starts_well = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        if !(starts_well && last.len() == 3 && (is_even(3) || is_even(2))) {
+            return None;
+        }
+    }
+    let point = if fraction.is_empty() { "" } else { "." };
+    let standard = format!("{sign}{}{point}{fraction}{exponent}", groups.concat());
+    crate::text::number(&standard).map(|_| standard)
+}

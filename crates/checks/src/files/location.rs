@@ -1,0 +1,204 @@
+//! Which files hold which object.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+
+use globset::GlobBuilder;
+use percent_encoding::percent_decode_str;
+
+use super::chunks;
+use super::store::{File, Store};
+use crate::plan::TablePlan;
+use crate::run::object_hint;
+use crate::{Error, FileFormat, Options};
+
+const PLACEHOLDERS: [&str; 3] = ["{object}", "{model}", "{table}"];
+
+pub enum Assigned {
+    Files(FileSet),
+    Missing(String),
+}
+
+pub struct FileSet {
+    /// For messages.
+    pub name: String,
+    pub files: Vec<File>,
+    pub format: FileFormat,
+    /// The folder below which names such as `day=2026-03-02` are columns.
+    pub base: String,
+}
+
+struct Listing {
+    files: Vec<File>,
+    base: String,
+    is_one_file: bool,
+}
+
+/// An object that is left out has no data here, and none was expected.
+pub fn assign(
+    store: &Store,
+    pattern: &str,
+    plans: &[TablePlan],
+    chosen: &[usize],
+    options: &Options,
+) -> Result<HashMap<String, Assigned>, Error> {
+    let name = store.name(pattern);
+    let is_template = PLACEHOLDERS.iter().any(|placeholder| pattern.contains(placeholder));
+    let unreadable = |error| store.unreadable(pattern, &error);
+    let nothing = || Error::Unreachable(format!("there is no Parquet, CSV or JSON Lines file at `{name}`"));
+    let mut listings = Vec::new();
+    if is_template {
+        for plan in plans {
+            let fill = |alias| PLACEHOLDERS.iter().fold(pattern.to_owned(), |path, name| path.replace(name, alias));
+            let mut found = plan.aliases().into_iter().filter_map(|alias| list(store, &fill(alias), options).ok());
+            listings.push(found.find(|listing| !listing.files.is_empty()));
+        }
+        if listings.iter().all(Option::is_none) {
+            return Err(nothing());
+        }
+    } else {
+        let all = list(store, pattern, options).map_err(unreadable)?;
+        if all.files.is_empty() {
+            return Err(nothing());
+        }
+        listings.extend(plans.iter().map(|plan| part_named_for(plan, &all)));
+        match chosen {
+            // Only a contract of several objects gives a reason to pass over a file.
+            [only] if plans.len() == 1 || all.is_one_file || listings.iter().all(Option::is_none) => {
+                listings.fill_with(|| None);
+                listings[*only] = Some(all);
+            }
+            _ if listings.iter().all(Option::is_none) => {
+                let message = format!("the contract has several objects, and `{name}` is named after none");
+                return Err(Error::unclear(message, object_hint(plans)));
+            }
+            _ => {}
+        }
+    }
+    let expects_all = !listings.iter().flatten().any(|listing| listing.is_one_file) || is_template;
+    let mut assigned = HashMap::new();
+    for (index, (plan, listing)) in plans.iter().zip(listings).enumerate() {
+        let object = plan.object.name.clone();
+        if let Some(listing) = listing {
+            assigned.insert(object, Assigned::Files(file_set(store, listing, options)?));
+        } else if expects_all && chosen.contains(&index) {
+            let why = format!("`{name}` has no file or folder named after {object}");
+            assigned.insert(object, Assigned::Missing(why));
+        }
+    }
+    Ok(assigned)
+}
+
+/// `orders.csv`, `orders/part-0.parquet` and `orders-2026.csv` all belong to `orders`.
+fn part_named_for(plan: &TablePlan, all: &Listing) -> Option<Listing> {
+    let belongs = |file: &&File| {
+        let own = file.path[all.base.len()..].to_lowercase();
+        plan.aliases().iter().any(|alias| {
+            own.strip_prefix(&alias.to_lowercase()).is_some_and(|rest| {
+                let rest = rest.trim_start_matches(['-', '_', ' ']);
+                rest.starts_with(|next: char| next.is_ascii_digit() || "./(".contains(next))
+            })
+        })
+    };
+    let files: Vec<_> = all.files.iter().filter(belongs).cloned().collect();
+    (!files.is_empty()).then(|| Listing {
+        files,
+        base: all.base.clone(),
+        is_one_file: all.is_one_file,
+    })
+}
+
+fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> {
+    let folder_of = |end: usize| pattern[..pattern[..end].rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+    let wildcard = pattern.find(['*', '?', '[', '{']);
+    if let Some(file) = store.file(pattern)? {
+        return Ok(Listing {
+            files: vec![file],
+            base: folder_of(pattern.len()),
+            is_one_file: true,
+        });
+    }
+    let (base, mut files);
+    if let Some(wildcard) = wildcard {
+        let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+        let glob = glob.map_err(|error| io::Error::other(error.kind().to_string()))?.compile_matcher();
+        base = folder_of(wildcard);
+        let levels = if pattern.contains("**") { usize::MAX } else { pattern[base.len()..].split('/').count() };
+        files = store.list(&base, levels)?;
+        files.retain(|file| glob.is_match(&file.path));
+    } else {
+        base = match pattern.trim_end_matches('/') {
+            "" => pattern.to_owned(),
+            folder => format!("{folder}/"),
+        };
+        files = store.list(&base, usize::MAX)?;
+        let is_data = |file: &File| {
+            let found = format_by_name(&file.path);
+            found.is_some() && options.format.is_none_or(|wanted| found == Some(wanted))
+        };
+        if files.iter().any(is_data) || options.format.is_none() {
+            files.retain(is_data);
+        }
+    }
+    Ok(Listing {
+        files,
+        base,
+        is_one_file: false,
+    })
+}
+
+fn format_by_name(path: &str) -> Option<FileFormat> {
+    let path = path.to_lowercase();
+    match path.trim_end_matches(".gz").rsplit_once('.')?.1 {
+        "parquet" | "parq" | "pq" => Some(FileFormat::Parquet),
+        "csv" | "tsv" | "psv" => Some(FileFormat::Csv),
+        "jsonl" | "ndjson" | "json" => Some(FileFormat::JsonLines),
+        _ => None,
+    }
+}
+
+fn format_by_content(store: &Store, file: &File) -> io::Result<FileFormat> {
+    let mut start = Vec::new();
+    chunks::open(store, file)?.take(256).read_to_end(&mut start)?;
+    Ok(match start.trim_ascii_start() {
+        [b'P', b'A', b'R', b'1', ..] => FileFormat::Parquet,
+        [b'{', ..] => FileFormat::JsonLines,
+        _ => FileFormat::Csv,
+    })
+}
+
+fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSet, Error> {
+    let Listing { files, base, .. } = listing;
+    let format_of = |file: &File| match options.format.or_else(|| format_by_name(&file.path)) {
+        Some(format) => Ok(format),
+        None => format_by_content(store, file).map_err(|error| store.unreadable(&file.path, &error)),
+    };
+    let format = format_of(&files[0])?;
+    for other in &files[1..] {
+        if format_of(other)? != format {
+            let [one, other] = [&files[0], other].map(|file| store.name(&file.path));
+            return Err(Error::unclear(
+                format!("`{one}` and `{other}` are in different formats"),
+                "choose one with --data-format, or with a glob such as 'data/*.csv'",
+            ));
+        }
+    }
+    Ok(FileSet {
+        name: store.name(if let [only] = &files[..] { &only.path } else { &base }),
+        files,
+        format,
+        base,
+    })
+}
+
+impl FileSet {
+    /// The names and values that a file's folders give, as Hive and Spark write them.
+    pub fn partition(&self, file: &File) -> Vec<(String, Option<String>)> {
+        let folders = file.path[self.base.len()..].rsplit_once('/').map_or("", |(folders, _)| folders);
+        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let pairs = folders.split('/').filter_map(|folder| folder.split_once('='));
+        pairs
+            .map(|(name, value)| (decoded(name), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decoded(value))))
+            .collect()
+    }
+}

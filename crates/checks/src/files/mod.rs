@@ -1,0 +1,209 @@
+//! Parquet, CSV and JSON Lines, on DataFusion.
+
+mod aggregates;
+mod chunks;
+mod csv;
+mod functions;
+pub mod json_functions;
+pub mod json_lines;
+mod location;
+mod parquet;
+mod store;
+mod text_table;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use contract::LogicalType;
+use contract::quantity::format_duration;
+use datafusion::arrow::array::{Array, AsArray};
+use datafusion::common::TableReference;
+use datafusion::error::DataFusionError;
+use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
+use futures::TryStreamExt;
+use tokio::runtime::Handle;
+
+use crate::engine::{Column, Engine, Found, Malformed, QueryError, Row, Storage, Table};
+use crate::outcome::cause;
+use crate::plan::{TablePlan, Test};
+use crate::sql::{Dialect, column_slot};
+use crate::{Error, FileFormat, Options};
+use location::Assigned;
+use store::Store;
+use text_table::TextTable;
+
+const SQL: Dialect = Dialect::DataFusion;
+
+pub struct Files {
+    context: SessionContext,
+    store: Store,
+    /// By the object's name.
+    assigned: HashMap<String, Assigned>,
+    /// By [`Table::sql`].
+    text_tables: HashMap<String, Arc<TextTable>>,
+    opened: usize,
+    has_sql_rules: bool,
+    options: Options,
+    runtime: Handle,
+}
+
+impl Files {
+    pub fn new(
+        location: &str,
+        plans: &[TablePlan],
+        chosen: &[usize],
+        options: &Options,
+        runtime: &Handle,
+    ) -> Result<Self, Error> {
+        let context = SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
+        functions::register(&context);
+        json_functions::register(&context);
+        aggregates::register(&context);
+        let (store, pattern) = Store::of(location, options, runtime)?;
+        store.register(&context);
+        let mut checks = plans.iter().flat_map(|plan| &plan.checks);
+        Ok(Self {
+            assigned: location::assign(&store, &pattern, plans, chosen, options)?,
+            has_sql_rules: checks.any(|check| matches!(check.test, Test::Sql(..))),
+            context,
+            store,
+            text_tables: HashMap::new(),
+            opened: 0,
+            options: options.clone(),
+            runtime: runtime.clone(),
+        })
+    }
+
+    /// What a contract's own SQL sees: the columns under the contract's names and in its types.
+    fn register_view(&self, plan: &TablePlan, table: &Table) -> Result<(), DataFusionError> {
+        let mut list: Vec<(String, String)> = Vec::new();
+        let mut add = |name: &str, value: &String| {
+            // A name without quotes is read in lower case.
+            for name in [name.to_owned(), name.to_lowercase()] {
+                if list.iter().all(|(taken, _)| *taken != name) {
+                    list.push((name, value.clone()));
+                }
+            }
+        };
+        for (stored, node) in plan.columns() {
+            if let Some(column) = table.column(stored) {
+                let value = typed(column, node.kind);
+                add(&column.name, &value);
+                add(stored, &value);
+            }
+        }
+        for column in &table.columns {
+            add(&column.name, &typed(column, None));
+        }
+        let list: Vec<_> = list.iter().map(|(name, value)| format!("{value} AS {}", SQL.name(name))).collect();
+        let query = format!("SELECT {} FROM {} AS t", list.join(", "), table.sql);
+        let view = self.runtime.block_on(self.context.sql(&query))?.into_view();
+        for alias in plan.aliases() {
+            for name in [alias.to_owned(), alias.to_lowercase()] {
+                if !self.context.table_exist(TableReference::bare(name.as_str()))? {
+                    self.context.register_table(TableReference::bare(name), view.clone())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn rows(&self, sql: &str, most: usize) -> Result<Vec<Row>, DataFusionError> {
+        let only_reading = SQLOptions::new()
+            .with_allow_ddl(false)
+            .with_allow_dml(false)
+            .with_allow_statements(false);
+        let frame = self.context.sql_with_options(sql, only_reading).await?;
+        let mut batches = frame.execute_stream().await?;
+        let mut rows = Vec::new();
+        while rows.len() < most
+            && let Some(batch) = batches.try_next().await?
+        {
+            let columns = batch.columns().iter().map(functions::as_text);
+            let columns = columns.collect::<Result<Vec<_>, _>>()?;
+            for row in 0..batch.num_rows().min(most) {
+                let cells = columns.iter().map(|column| column.as_string::<i32>());
+                rows.push(cells.map(|cells| cells.is_valid(row).then(|| cells.value(row).to_owned())).collect());
+            }
+        }
+        Ok(rows)
+    }
+}
+
+fn typed(column: &Column, kind: Option<LogicalType>) -> String {
+    let slot = column_slot(SQL, column, kind);
+    match (column.storage, slot.value, kind) {
+        (Storage::Untyped | Storage::Json, Some(value), Some(LogicalType::Date)) => format!("CAST({value} AS DATE)"),
+        (Storage::Untyped | Storage::Json, Some(value), _) => value,
+        _ => slot.raw,
+    }
+}
+
+fn classify(error: DataFusionError) -> QueryError {
+    let unreadable = |why: String| QueryError::Fatal(Error::Unreachable(why));
+    match error.find_root() {
+        DataFusionError::External(cause) if cause.is::<Error>() => unreadable(cause.to_string()),
+        root @ (DataFusionError::IoError(_) | DataFusionError::ObjectStore(_) | DataFusionError::ParquetError(_)) => {
+            unreadable(format!("cannot read the data: {}", cause(root)))
+        }
+        root => QueryError::Refused(cause(&root.strip_backtrace())),
+    }
+}
+
+impl Engine for Files {
+    fn dialect(&self) -> Dialect {
+        SQL
+    }
+
+    fn open(&mut self, plan: &TablePlan) -> Result<Found, Error> {
+        let set = match self.assigned.get(&plan.object.name) {
+            Some(Assigned::Files(set)) => set,
+            Some(Assigned::Missing(why)) => return Ok(Found::Missing(why.clone())),
+            None => return Ok(Found::NotGiven),
+        };
+        self.opened += 1;
+        let name = format!("countersign_source_{}", self.opened);
+        let unreadable = |error: DataFusionError| {
+            let why = cause(error.find_root());
+            Error::Unreachable(format!("cannot read `{}`: {why}", set.name))
+        };
+        let (provider, columns) = if set.format == FileFormat::Parquet {
+            let opening = parquet::open(&self.context, &self.store, set);
+            self.runtime.block_on(opening).map_err(unreadable)?
+        } else {
+            let table = Arc::new(TextTable::survey(&self.store, set, plan, &self.options)?);
+            self.text_tables.insert(name.clone(), table.clone());
+            let columns = table.columns.clone();
+            (table.provider().map_err(unreadable)?, columns)
+        };
+        self.context.register_table(name.as_str(), provider).map_err(unreadable)?;
+        let table = Table {
+            sql: name,
+            public_sql: SQL.name(&plan.object.name),
+            columns,
+        };
+        if self.has_sql_rules && !table.columns.is_empty() {
+            self.register_view(plan, &table).map_err(unreadable)?;
+        }
+        Ok(Found::Table(table))
+    }
+
+    fn query(&mut self, sql: &str) -> Result<Vec<Row>, QueryError> {
+        self.runtime.block_on(self.rows(sql, usize::MAX)).map_err(classify)
+    }
+
+    fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError> {
+        let limit = self.options.time_limit;
+        let answer = self.runtime.block_on(async { tokio::time::timeout(limit, self.rows(sql, 1)).await });
+        let late = |_| {
+            let limit = format_duration(limit);
+            QueryError::TimedOut(format!("its SQL ran over its limit of {limit}; --timeout raises it"))
+        };
+        Ok(answer.map_err(late)?.map_err(classify)?.pop())
+    }
+
+    fn malformed(&self, table: &Table) -> Malformed {
+        let text_table = self.text_tables.get(&table.sql);
+        text_table.map(|table| table.malformed()).unwrap_or_default()
+    }
+}

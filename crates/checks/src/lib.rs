@@ -1,0 +1,19 @@
+//! A contract's promises, run on real data.
+//!
+//! `plan` turns a contract into checks. `run` has them compiled by `sql` and answered by an engine:
+//! `files` or `database`. [`filter`] holds single records against the same checks.
+
+mod database;
+mod engine;
+mod files;
+pub mod filter;
+mod outcome;
+mod plan;
+mod run;
+mod source;
+mod sql;
+mod text;
+
+pub use outcome::{Checked, Error, Outcome, Sample, Verdict};
+pub use run::check;
+pub use source::{DateOrder, DecimalMark, FileFormat, Options, Source};

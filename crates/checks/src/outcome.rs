@@ -1,0 +1,98 @@
+//! What a run found.
+
+#[derive(Debug, Clone, Default)]
+pub struct Outcome {
+    pub checks: Vec<Checked>,
+    /// In all the objects that were read.
+    pub rows: u64,
+    /// In the last period of a promise such as `1000 rows per day`; of several, the fewest.
+    pub rows_in_period: Option<u64>,
+    /// The newest value of a field with a promise of freshness; of several, the oldest of those.
+    pub data_updated_at: Option<jiff::Timestamp>,
+    /// The percentage of values that are not null, where completeness is promised.
+    pub completeness: Option<f64>,
+}
+
+impl Outcome {
+    /// `None` if nothing failed, but a check could not run or there was none to run.
+    pub fn passed(&self) -> Option<bool> {
+        let any = |verdict| {
+            let counts = |check: &Checked| !check.warning && check.verdict == verdict;
+            self.checks.iter().any(counts)
+        };
+        if any(Verdict::Failed) {
+            return Some(false);
+        }
+        (any(Verdict::Passed) && !any(Verdict::Blocked)).then_some(true)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Checked {
+    /// Unique in the contract. It holds no limit, so it outlives a change of one.
+    pub name: String,
+    pub path: String,
+    /// Whether a failure is only a warning.
+    pub warning: bool,
+    /// Whether it judges the data's age, which goes on growing after the run.
+    pub is_freshness: bool,
+    pub verdict: Verdict,
+    /// For a check that counts bad rows. Inside an array, each item is a row.
+    pub failed_rows: Option<u64>,
+    /// What was found, or why the check did not run.
+    pub message: String,
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    Failed,
+    /// It should have run and could not: its column is missing, or its SQL is refused.
+    Blocked,
+    /// It is not this run's to answer: a rule in words, or one for another engine.
+    Skipped,
+}
+
+impl Checked {
+    pub fn passed(&self) -> Option<bool> {
+        match self.verdict {
+            Verdict::Passed => Some(true),
+            Verdict::Failed => Some(false),
+            Verdict::Blocked | Verdict::Skipped => None,
+        }
+    }
+}
+
+/// Names and values from a failing row, with personal data masked.
+pub type Sample = Vec<(String, String)>;
+
+/// Why there is no outcome. No message holds a password.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    /// The data could not be reached or read.
+    #[error("{0}")]
+    Unreachable(String),
+    /// The user must say more. The message may quote the data.
+    #[error("{message}")]
+    Unclear { message: String, hint: String },
+}
+
+impl Error {
+    pub(crate) fn unclear(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::Unclear {
+            message: message.into(),
+            hint: hint.into(),
+        }
+    }
+}
+
+/// An error's first line, without the number that the operating system gave it.
+pub(crate) fn cause(error: &dyn std::fmt::Display) -> String {
+    let text = error.to_string();
+    let line = text.lines().next().unwrap_or("");
+    match line.split_once(" (os error") {
+        Some((words, _)) => words.to_lowercase(),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,164 @@
+//! A few of the rows that failed. Personal data is masked in the query, so it is never fetched.
+
+use std::collections::BTreeMap;
+
+use super::Run;
+use super::judge::Scan;
+use crate::engine::Row;
+use crate::plan::Test;
+use crate::sql::{Compiler, all_given};
+use crate::{Checked, Sample, Verdict};
+
+const SHOWN_CHARACTERS: usize = 60;
+/// How many failing rows one query fetches for the checks that share it.
+const SHARED_ROWS: usize = 200;
+
+/// A failed check of single values.
+struct Wanted {
+    check: usize,
+    condition: String,
+    shown: Vec<usize>,
+}
+
+impl Run<'_> {
+    /// Samples only illustrate the counts, so a query that fails leaves them out.
+    pub(super) fn add_samples(&mut self, compiler: &Compiler, scan: &Scan, checks: &mut [Checked]) {
+        let (plan, limit) = (compiler.plan, self.options.samples);
+        let with_key = |nodes: &[usize]| {
+            let mut shown = plan.primary_key();
+            let in_rows = plan.scope(nodes[0]).is_none();
+            shown.retain(|key| in_rows && !nodes.contains(key) && compiler.slot(*key).is_ok());
+            [&shown, nodes].concat()
+        };
+        let mut by_scope: BTreeMap<_, Vec<Wanted>> = BTreeMap::new();
+        for (index, (planned, checked)) in plan.checks.iter().zip(&mut *checks).enumerate() {
+            if checked.verdict != Verdict::Failed || checked.failed_rows.unwrap_or(0) == 0 {
+                continue;
+            }
+            match &planned.test {
+                Test::Readable => {
+                    let places = scan.malformed.examples.iter().take(limit);
+                    checked.samples = places.map(|place| vec![("at".into(), place.clone())]).collect();
+                }
+                Test::Values(node, fault) => {
+                    let wanted = compiler.count(*node, fault).map(|count| Wanted {
+                        check: index,
+                        condition: count.condition,
+                        shown: with_key(&[*node]),
+                    });
+                    by_scope.entry(plan.scope(*node)).or_default().extend(wanted);
+                }
+                Test::Duplicates(nodes) => {
+                    let rows = self.fetch(repeated(compiler, nodes, limit));
+                    let with_times = |row: &Row| {
+                        let times = row.last().cloned().flatten().unwrap_or_default();
+                        [sample(compiler, nodes, row), vec![("times".into(), times)]].concat()
+                    };
+                    checked.samples = rows.iter().map(with_times).collect();
+                }
+                Test::Reference { from, table, to } => {
+                    let shown = with_key(from);
+                    let query = self.orphans(compiler, (from, *table, to)).and_then(|orphans| {
+                        let list = aliased(shown_values(compiler, &shown)?);
+                        Ok(format!("SELECT {list} {orphans} LIMIT {limit}"))
+                    });
+                    let rows = self.fetch(query);
+                    checked.samples = rows.iter().map(|row| sample(compiler, &shown, row)).collect();
+                }
+                _ => {}
+            }
+        }
+        for (scope, wanted) in by_scope {
+            self.share_scans(compiler, scope, wanted, checks);
+        }
+    }
+
+    /// One scan serves all the checks, and is repeated only for those that others crowded out.
+    fn share_scans(
+        &mut self,
+        compiler: &Compiler,
+        scope: Option<usize>,
+        mut wanted: Vec<Wanted>,
+        checks: &mut [Checked],
+    ) {
+        while !wanted.is_empty() {
+            let some = &wanted[..wanted.len().min(50)];
+            let rows = self.fetch(any_failing(compiler, scope, some));
+            let mut start = 0;
+            for one in some {
+                let failing = rows.iter().map(|row| &row[start..]).filter(|row| row[0].is_some());
+                let samples = failing.map(|row| sample(compiler, &one.shown, &row[1..]));
+                checks[one.check].samples = samples.take(self.options.samples).collect();
+                start += 1 + one.shown.len();
+            }
+            if rows.len() < SHARED_ROWS {
+                wanted.drain(..some.len());
+            } else {
+                wanted.retain(|one| checks[one.check].samples.is_empty());
+            }
+        }
+    }
+
+    fn fetch(&mut self, query: Result<String, String>) -> Vec<Row> {
+        let rows = query.ok().and_then(|query| self.engine.query(&query).ok());
+        rows.unwrap_or_default()
+    }
+}
+
+fn any_failing(compiler: &Compiler, scope: Option<usize>, wanted: &[Wanted]) -> Result<String, String> {
+    let mut list = Vec::new();
+    for one in wanted {
+        list.push(format!("CASE WHEN {} THEN 1 END", one.condition));
+        list.extend(shown_values(compiler, &one.shown)?);
+    }
+    let conditions: Vec<_> = wanted.iter().map(|one| one.condition.as_str()).collect();
+    Ok(format!(
+        "SELECT {} FROM {} AS t WHERE {} LIMIT {SHARED_ROWS}",
+        aliased(list),
+        compiler.relation(scope)?,
+        conditions.join(" OR ")
+    ))
+}
+
+fn repeated(compiler: &Compiler, nodes: &[usize], limit: usize) -> Result<String, String> {
+    let keys = compiler.keys(nodes)?;
+    let values = shown_values(compiler, nodes)?.into_iter();
+    let list = values.map(|value| format!("MIN({value})")).chain(["COUNT(*)".into()]);
+    Ok(format!(
+        "SELECT {} FROM {} AS t WHERE {} GROUP BY {} HAVING COUNT(*) > 1 LIMIT {limit}",
+        aliased(list.collect()),
+        compiler.relation(compiler.shared_scope(nodes)?)?,
+        all_given(&keys),
+        keys.join(", ")
+    ))
+}
+
+fn shown_values(compiler: &Compiler, nodes: &[usize]) -> Result<Vec<String>, String> {
+    let shown = |node: &usize| {
+        let slot = compiler.slot(*node)?;
+        Ok(if compiler.plan.nodes[*node].masked {
+            format!("CASE WHEN {} IS NOT NULL THEN '***' END", slot.raw)
+        } else {
+            format!("substr({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1)
+        })
+    };
+    nodes.iter().map(shown).collect()
+}
+
+fn aliased(values: Vec<String>) -> String {
+    let each = values.iter().enumerate().map(|(n, value)| format!("{value} AS sample_{n}"));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+fn sample(compiler: &Compiler, nodes: &[usize], row: &[Option<String>]) -> Sample {
+    let shown = |value: &Option<String>| match value.as_deref() {
+        None => "null".to_owned(),
+        Some(text) if text.chars().count() > SHOWN_CHARACTERS => {
+            text.chars().take(SHOWN_CHARACTERS).chain(['…']).collect()
+        }
+        Some(text) if text.is_empty() || text == "null" || text.trim() != text => format!("\"{text}\""),
+        Some(text) => text.to_owned(),
+    };
+    let named = nodes.iter().zip(row);
+    named.map(|(node, value)| (compiler.plan.label(*node).to_owned(), shown(value))).collect()
+}

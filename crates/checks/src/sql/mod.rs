@@ -1,0 +1,11 @@
+//! Checks as SQL. Every query calls its table `t`.
+
+pub mod custom;
+mod dialect;
+mod faults;
+mod json;
+mod parse;
+mod slot;
+
+pub use dialect::{Dialect, all_given};
+pub use slot::{Compiler, column_slot};

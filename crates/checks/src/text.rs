@@ -1,0 +1,136 @@
+//! Values written as text, in their standard spelling.
+
+use datafusion::arrow::array::timezone::Tz;
+use datafusion::arrow::compute::kernels::cast_utils::string_to_datetime;
+use jiff::civil::{Date, Time};
+
+const EPOCH: Date = Date::constant(1970, 1, 1);
+
+pub fn number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// `7.0` is one too, since that is how pandas writes a column with gaps.
+pub fn integer(text: &str) -> Option<i64> {
+    text.parse().ok().or_else(|| whole(number(text)?))
+}
+
+pub fn whole(number: f64) -> Option<i64> {
+    (number.fract() == 0.0 && number.abs() < i64::MAX as f64).then_some(number as i64)
+}
+
+pub const TRUE: [&str; 5] = ["true", "t", "yes", "y", "1"];
+pub const FALSE: [&str; 5] = ["false", "f", "no", "n", "0"];
+
+pub fn boolean(text: &str) -> Option<bool> {
+    let among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if among(TRUE) {
+        Some(true)
+    } else {
+        among(FALSE).then_some(false)
+    }
+}
+
+fn digits(bytes: &[u8]) -> Option<i32> {
+    bytes.iter().try_fold(0, |sum, byte| {
+        byte.is_ascii_digit()
+            .then(|| sum * 10 + i32::from(byte - b'0'))
+    })
+}
+
+/// Microseconds since 1970 of an ISO 8601 date, with or without a time. No offset means UTC.
+pub fn moment(text: &str) -> Option<i64> {
+    let (date, rest) = text.as_bytes().split_at_checked(10)?;
+    if date[4] != b'-' || date[7] != b'-' {
+        return None;
+    }
+    let (year, month, day) = (digits(&date[..4])?, digits(&date[5..7])?, digits(&date[8..])?);
+    let date = Date::new(year as i16, month as i8, day as i8).ok()?;
+    let midnight = date.duration_since(EPOCH).as_secs() * 1_000_000;
+    match rest {
+        _ if year == 0 => None,
+        [] => Some(midnight),
+        [b'T' | b't' | b' ', rest @ ..] => {
+            let (time, zone) = clock(rest)?;
+            Some(midnight + time - offset(zone.trim_ascii_start())? * 1_000_000)
+        }
+        _ => None,
+    }
+}
+
+/// Microseconds since midnight, and what follows the time.
+fn clock(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    let ([h1, h2, b':', m1, m2], mut rest) = bytes.split_first_chunk::<5>()? else {
+        return None;
+    };
+    let (mut second, mut micros) = (0, 0);
+    if let [b':', s1, s2, after @ ..] = rest {
+        (second, rest) = (digits(&[*s1, *s2])?, after);
+        if let [b'.', after @ ..] = rest {
+            let length = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let kept = after[..length].get(..length.clamp(1, 6))?;
+            micros = digits(kept)? * 10_i32.pow(6 - kept.len() as u32);
+            rest = &after[length..];
+        }
+    }
+    let (hour, minute) = (digits(&[*h1, *h2])?, digits(&[*m1, *m2])?);
+    Time::new(hour as i8, minute as i8, second as i8, 0).ok()?;
+    let seconds = i64::from(hour * 3600 + minute * 60 + second);
+    Some((seconds * 1_000_000 + i64::from(micros), rest))
+}
+
+/// Seconds east of UTC.
+fn offset(zone: &[u8]) -> Option<i64> {
+    let (sign, hours, minutes) = match *zone {
+        [] | [b'Z' | b'z'] | [b'U', b'T', b'C'] => return Some(0),
+        [sign @ (b'+' | b'-'), h1, h2] => (sign, digits(&[h1, h2])?, 0),
+        [sign @ (b'+' | b'-'), h1, h2, m1, m2] | [sign @ (b'+' | b'-'), h1, h2, b':', m1, m2] => {
+            (sign, digits(&[h1, h2])?, digits(&[m1, m2])?)
+        }
+        _ => return None,
+    };
+    let seconds = i64::from(hours * 3600 + minutes * 60);
+    (hours < 24 && minutes < 60).then_some(if sign == b'-' { -seconds } else { seconds })
+}
+
+/// `HH:MM:SS`, so that times compare as texts do.
+pub fn time(text: &str) -> Option<String> {
+    let (micros, zone) = clock(text.as_bytes())?;
+    offset(zone)?;
+    let seconds = micros / 1_000_000;
+    let (hour, minute) = (seconds / 3600, seconds / 60 % 60);
+    Some(format!("{hour:02}:{minute:02}:{:02}", seconds % 60))
+}
+
+/// Seconds east of UTC that a zone such as `Europe/Berlin` is at this moment.
+pub fn zone_offset(zone: &str, at: jiff::Timestamp) -> Option<i64> {
+    let zone: Tz = zone.trim().parse().ok()?;
+    let there = string_to_datetime(&zone, &at.to_string()).ok()?;
+    Some((there.naive_local() - there.naive_utc()).num_seconds())
+}
+
+/// `1,234,567`.
+pub fn grouped(count: u64) -> String {
+    let digits = count.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
+}
+
+pub fn pattern(pattern: &str) -> Result<regex::Regex, String> {
+    regex::Regex::new(pattern).map_err(|error| {
+        let error = error.to_string();
+        let why = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+        format!("the pattern `{pattern}` cannot be used: {why}")
+    })
+}
