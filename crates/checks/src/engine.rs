@@ -63,7 +63,9 @@ pub enum Storage {
     Boolean,
     Text,
     Date,
-    Timestamp { zoned: bool },
+    Timestamp {
+        zoned: bool,
+    },
     Time,
     /// A struct, list or map.
     Nested,

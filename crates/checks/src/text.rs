@@ -44,7 +44,11 @@ pub fn moment(text: &str) -> Option<i64> {
     if date[4] != b'-' || date[7] != b'-' {
         return None;
     }
-    let (year, month, day) = (digits(&date[..4])?, digits(&date[5..7])?, digits(&date[8..])?);
+    let (year, month, day) = (
+        digits(&date[..4])?,
+        digits(&date[5..7])?,
+        digits(&date[8..])?,
+    );
     let date = Date::new(year as i16, month as i8, day as i8).ok()?;
     let midnight = date.duration_since(EPOCH).as_secs() * 1_000_000;
     match rest {
@@ -67,7 +71,10 @@ fn clock(bytes: &[u8]) -> Option<(i64, &[u8])> {
     if let [b':', s1, s2, after @ ..] = rest {
         (second, rest) = (digits(&[*s1, *s2])?, after);
         if let [b'.', after @ ..] = rest {
-            let length = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let length = after
+                .iter()
+                .take_while(|byte| byte.is_ascii_digit())
+                .count();
             let kept = after[..length].get(..length.clamp(1, 6))?;
             micros = digits(kept)? * 10_i32.pow(6 - kept.len() as u32);
             rest = &after[length..];
@@ -130,7 +137,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 pub fn pattern(pattern: &str) -> Result<regex::Regex, String> {
     regex::Regex::new(pattern).map_err(|error| {
         let error = error.to_string();
-        let why = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+        let why = error
+            .lines()
+            .last()
+            .unwrap_or("")
+            .trim_start_matches("error: ");
         format!("the pattern `{pattern}` cannot be used: {why}")
     })
 }

@@ -46,3 +46,12 @@ pub fn cause(error: &std::io::Error) -> String {
         .unwrap_or(&text)
         .to_lowercase()
 }
+
+impl From<checks::Error> for Failure {
+    fn from(error: checks::Error) -> Self {
+        match error {
+            checks::Error::Unreachable(why) => Self::new(why),
+            checks::Error::Unclear { message, hint } => Self::new(message).hint(hint),
+        }
+    }
+}

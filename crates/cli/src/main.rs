@@ -6,6 +6,7 @@ mod documents;
 mod failure;
 mod input;
 mod output;
+mod promised;
 mod remote;
 mod report;
 

@@ -38,7 +38,9 @@ impl Connection {
                     let mysql = format!("SET SESSION max_execution_time = {}", millis(limit));
                     connection.execute(AssertSqlSafe(mysql)).await?;
                 }
-                connection.execute("SET SESSION TRANSACTION READ ONLY").await?;
+                connection
+                    .execute("SET SESSION TRANSACTION READ ONLY")
+                    .await?;
                 Ok(Self::MySql(connection))
             }
             Source::Sqlite(path) => {
@@ -48,7 +50,9 @@ impl Connection {
                     .read_only(true)
                     .pragma("query_only", "ON")
                     .with_regexp();
-                Ok(Self::Sqlite(SqliteConnection::connect_with(&options).await?))
+                Ok(Self::Sqlite(
+                    SqliteConnection::connect_with(&options).await?,
+                ))
             }
             Source::Files(_) => Err(std::io::Error::other("it is not a database").into()),
         }
@@ -63,7 +67,12 @@ impl Connection {
     }
 
     /// Each query has a transaction of its own, so that nothing it sets outlives it.
-    pub async fn read(&mut self, sql: &str, most: usize, limit: Duration) -> Result<Vec<Row>, sqlx::Error> {
+    pub async fn read(
+        &mut self,
+        sql: &str,
+        most: usize,
+        limit: Duration,
+    ) -> Result<Vec<Row>, sqlx::Error> {
         match self {
             Self::Postgres(connection) => {
                 let begin = format!(
@@ -74,12 +83,16 @@ impl Connection {
                 in_transaction::<sqlx::Postgres>(connection, &begin, sql, most).await
             }
             Self::MySql(connection) => {
-                in_transaction::<sqlx::MySql>(connection, "START TRANSACTION READ ONLY", sql, most).await
+                in_transaction::<sqlx::MySql>(connection, "START TRANSACTION READ ONLY", sql, most)
+                    .await
             }
             Self::Sqlite(connection) => {
                 let started = Instant::now();
                 let in_time = move || started.elapsed() < limit;
-                connection.lock_handle().await?.set_progress_handler(10_000, in_time);
+                connection
+                    .lock_handle()
+                    .await?
+                    .set_progress_handler(10_000, in_time);
                 in_transaction::<sqlx::Sqlite>(connection, "BEGIN", sql, most).await
             }
         }
@@ -109,10 +122,14 @@ where
     for<'r> String: Decode<'r, D>,
     usize: ColumnIndex<D::Row>,
 {
-    sqlx::raw_sql(AssertSqlSafe(begin)).execute(&mut *connection).await?;
+    sqlx::raw_sql(AssertSqlSafe(begin))
+        .execute(&mut *connection)
+        .await?;
     let reading = async {
         // A server prepares only a single statement. Run unprepared, it answers in text.
-        (&mut *connection).prepare(AssertSqlSafe(sql).into_sql_str()).await?;
+        (&mut *connection)
+            .prepare(AssertSqlSafe(sql).into_sql_str())
+            .await?;
         let mut stream = sqlx::raw_sql(AssertSqlSafe(sql)).fetch(&mut *connection);
         let mut rows = Vec::new();
         while rows.len() < most

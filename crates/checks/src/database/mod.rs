@@ -33,7 +33,12 @@ impl Database {
         let name = match source {
             Source::Postgres(url) | Source::MySql(url) => {
                 let port = url.port().map_or(String::new(), |port| format!(":{port}"));
-                format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or(""), url.path())
+                format!(
+                    "{}://{}{port}{}",
+                    url.scheme(),
+                    url.host_str().unwrap_or(""),
+                    url.path()
+                )
             }
             Source::Sqlite(path) => path.display().to_string(),
             Source::Files(location) => location.clone(),
@@ -42,7 +47,9 @@ impl Database {
         let name = name.rsplit('@').next().unwrap_or("").to_owned();
         let opening = within(CONNECT_LIMIT, Connection::open(source, options.time_limit));
         Ok(Self {
-            connection: runtime.block_on(opening).map_err(|error| unreachable(&name, &error))?,
+            connection: runtime
+                .block_on(opening)
+                .map_err(|error| unreachable(&name, &error))?,
             name,
             schema: options.schema.clone(),
             time_limit: options.time_limit,
@@ -52,7 +59,9 @@ impl Database {
 
     fn read(&mut self, sql: &str, most: usize) -> Result<Vec<Row>, QueryError> {
         let reading = self.connection.read(sql, most, self.time_limit);
-        let answer = self.runtime.block_on(within(self.time_limit.saturating_add(GRACE), reading));
+        let answer = self
+            .runtime
+            .block_on(within(self.time_limit.saturating_add(GRACE), reading));
         answer.map_err(|error| match &error {
             sqlx::Error::Database(refusal) if connection::is_timeout(refusal.as_ref()) => {
                 QueryError::TimedOut(format!(

@@ -34,7 +34,11 @@ pub fn find(database: &mut Database, plan: &TablePlan) -> Result<Found, QueryErr
             label: cell(row, 3).to_owned(),
             storage: storage(dialect, &cell(row, 4).to_lowercase()),
         };
-        let sql = format!("{}.{}", dialect.name(cell(first, 0)), dialect.name(cell(first, 1)));
+        let sql = format!(
+            "{}.{}",
+            dialect.name(cell(first, 0)),
+            dialect.name(cell(first, 1))
+        );
         return Ok(Found::Table(Table {
             public_sql: sql.clone(),
             sql,
@@ -51,7 +55,9 @@ pub fn find(database: &mut Database, plan: &TablePlan) -> Result<Found, QueryErr
         (Some(schema), name) => format!("{schema}.{name}"),
         (None, name) => (*name).to_owned(),
     };
-    Ok(Found::Missing(format!("there is no table `{place}` that this user can see")))
+    Ok(Found::Missing(format!(
+        "there is no table `{place}` that this user can see"
+    )))
 }
 
 /// Gives the schema, the table, the column, its type as written and its base type.
@@ -89,14 +95,15 @@ fn columns_query(dialect: Dialect, schema: Option<&str>, name: &str) -> String {
 fn storage(dialect: Dialect, base_type: &str) -> Storage {
     match base_type {
         _ if dialect == Dialect::Sqlite => Storage::Untyped,
-        "int2" | "int4" | "int8" | "tinyint" | "smallint" | "mediumint" | "int" | "bigint" | "year" => {
-            Storage::Integer
-        }
+        "int2" | "int4" | "int8" | "tinyint" | "smallint" | "mediumint" | "int" | "bigint"
+        | "year" => Storage::Integer,
         "bit" if dialect == Dialect::MySql => Storage::Integer,
         "numeric" | "decimal" => Storage::Decimal,
         "float4" | "float8" | "float" | "double" => Storage::Float,
         "bool" => Storage::Boolean,
-        "text" | "varchar" | "bpchar" | "char" | "tinytext" | "mediumtext" | "longtext" => Storage::Text,
+        "text" | "varchar" | "bpchar" | "char" | "tinytext" | "mediumtext" | "longtext" => {
+            Storage::Text
+        }
         "date" => Storage::Date,
         "timestamptz" => Storage::Timestamp { zoned: true },
         "timestamp" | "datetime" => Storage::Timestamp {

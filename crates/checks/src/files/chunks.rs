@@ -70,7 +70,12 @@ pub fn decode(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|error| {
         let lines = error.as_bytes().split_inclusive(|byte| *byte == b'\n');
         lines
-            .map(|line| str::from_utf8(line).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Into::into))
+            .map(|line| {
+                str::from_utf8(line).map_or_else(
+                    |_| WINDOWS_1252.decode_without_bom_handling(line).0,
+                    Into::into,
+                )
+            })
             .collect()
     })
 }
@@ -120,8 +125,15 @@ impl Chunks {
                 break false;
             }
             if bytes.len() > LONGEST_RECORD {
-                let why = if is_quoted { "opens a quote that is not closed" } else { "does not end" };
-                return Err(io::Error::other(format!("line {} {why} within 64 MiB", self.line)));
+                let why = if is_quoted {
+                    "opens a quote that is not closed"
+                } else {
+                    "does not end"
+                };
+                return Err(io::Error::other(format!(
+                    "line {} {why} within 64 MiB",
+                    self.line
+                )));
             }
         };
         let chunk = Chunk {
@@ -154,7 +166,9 @@ fn last_record_end(bytes: &[u8], delimiter: Option<u8>) -> (Option<usize>, bool)
     let (mut end, mut at) = (None, 0);
     loop {
         let quote = memchr(b'"', &bytes[at..]).map_or(bytes.len(), |offset| at + offset);
-        end = memrchr2(b'\n', b'\r', &bytes[at..quote]).map(|offset| at + offset).or(end);
+        end = memrchr2(b'\n', b'\r', &bytes[at..quote])
+            .map(|offset| at + offset)
+            .or(end);
         if quote == bytes.len() {
             return (end, false);
         }

@@ -6,14 +6,17 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
+    Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array, StringArray,
+    TimestampMicrosecondArray,
 };
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Float64Type, TimeUnit, TimestampMicrosecondType};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use datafusion::common::ScalarValue;
 use datafusion::error::{DataFusionError, Result};
-use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{
+    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
 use datafusion::prelude::SessionContext;
 use regex::Regex;
 
@@ -28,15 +31,25 @@ type Body = fn(&ArrayRef, &str) -> Result<ArrayRef>;
 pub fn register(context: &SessionContext) {
     let add = |name, returns, body| add(context, name, returns, body);
     add("as_text", DataType::Utf8, |values, _| as_text(values));
-    add("as_integer", DataType::Int64, |values, _| map::<Int64Array, _>(values, text::integer));
-    add("as_number", DataType::Float64, |values, _| map::<Float64Array, _>(values, text::number));
-    add("as_boolean", DataType::Boolean, |values, _| map::<BooleanArray, _>(values, text::boolean));
-    add("as_time", DataType::Utf8, |values, _| map::<StringArray, _>(values, text::time));
+    add("as_integer", DataType::Int64, |values, _| {
+        map::<Int64Array, _>(values, text::integer)
+    });
+    add("as_number", DataType::Float64, |values, _| {
+        map::<Float64Array, _>(values, text::number)
+    });
+    add("as_boolean", DataType::Boolean, |values, _| {
+        map::<BooleanArray, _>(values, text::boolean)
+    });
+    add("as_time", DataType::Utf8, |values, _| {
+        map::<StringArray, _>(values, text::time)
+    });
     add("as_moment", MOMENT, |values, _| as_moment(values));
     add("epoch_seconds", DataType::Float64, |values, _| {
         let moments = as_moment(values)?;
         let micros = moments.as_primitive::<TimestampMicrosecondType>();
-        Ok(Arc::new(micros.unary::<_, Float64Type>(|micros| micros as f64 / 1e6)))
+        Ok(Arc::new(
+            micros.unary::<_, Float64Type>(|micros| micros as f64 / 1e6),
+        ))
     });
     add("has_match", DataType::Boolean, has_match);
 }
@@ -58,20 +71,27 @@ where
     let each = |text: Option<&str>| text.and_then(&mut each);
     let mapped: A = match values.data_type() {
         DataType::Utf8View => values.as_string_view().iter().map(each).collect(),
-        _ => as_text(values)?.as_string::<i32>().iter().map(each).collect(),
+        _ => as_text(values)?
+            .as_string::<i32>()
+            .iter()
+            .map(each)
+            .collect(),
     };
     Ok(Arc::new(mapped))
 }
 
 pub fn as_text(values: &ArrayRef) -> Result<ArrayRef> {
     match values.data_type() {
-        DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Ok(cast(values, &DataType::Utf8)?),
+        DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => {
+            Ok(cast(values, &DataType::Utf8)?)
+        }
         nested if nested.is_nested() => as_json(values),
         _ => {
             let formatter = ArrayFormatter::try_new(values, &FormatOptions::new())?;
             let nulls = values.logical_nulls();
             let is_given = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-            let texts = (0..values.len()).map(|row| is_given(row).then(|| formatter.value(row).to_string()));
+            let texts = (0..values.len())
+                .map(|row| is_given(row).then(|| formatter.value(row).to_string()));
             Ok(Arc::new(texts.collect::<StringArray>()))
         }
     }

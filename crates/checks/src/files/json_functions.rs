@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, ListBuilder, StringArray, StringBuilder};
+use datafusion::arrow::array::{
+    ArrayRef, AsArray, BooleanArray, Int64Array, ListBuilder, StringArray, StringBuilder,
+};
 use datafusion::arrow::datatypes::{DataType, Field};
 use datafusion::arrow::json::writer::{EncoderOptions, make_encoder};
 use datafusion::error::Result;
@@ -16,14 +18,25 @@ use super::json_lines::each_entry;
 pub fn register(context: &SessionContext) {
     let add = |name, returns, body| add(context, name, returns, body);
     add("as_json", DataType::Utf8, |values, _| as_json(values));
-    add("json_type", DataType::Utf8, |values, _| map::<StringArray, _>(values, json_type));
+    add("json_type", DataType::Utf8, |values, _| {
+        map::<StringArray, _>(values, json_type)
+    });
     add("json_text", DataType::Utf8, |values, _| {
-        rewrite(values, |json, texts| match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(inner) if inner.contains('\\') => {
-                texts.append_value(serde_json::from_str::<String>(json).as_deref().unwrap_or(inner));
+        rewrite(values, |json, texts| {
+            match json
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'))
+            {
+                Some(inner) if inner.contains('\\') => {
+                    texts.append_value(
+                        serde_json::from_str::<String>(json)
+                            .as_deref()
+                            .unwrap_or(inner),
+                    );
+                }
+                Some(inner) => texts.append_value(inner),
+                None => texts.append_option(Some(json).filter(|json| *json != "null")),
             }
-            Some(inner) => texts.append_value(inner),
-            None => texts.append_option(Some(json).filter(|json| *json != "null")),
         })
     });
     add("json_child", DataType::Utf8, |values, wanted| {
@@ -40,13 +53,17 @@ pub fn register(context: &SessionContext) {
     add("json_repeats", DataType::Boolean, |values, _| {
         map::<BooleanArray, _>(values, |json| Some(repeats_an_item(json)))
     });
-    add("json_items", DataType::new_list(DataType::Utf8, true), |values, _| {
-        let mut lists = ListBuilder::new(StringBuilder::new());
-        for json in as_text(values)?.as_string::<i32>() {
-            lists.append_value(items(json.unwrap_or("[]")).into_iter().map(Some));
-        }
-        Ok(Arc::new(lists.finish()))
-    });
+    add(
+        "json_items",
+        DataType::new_list(DataType::Utf8, true),
+        |values, _| {
+            let mut lists = ListBuilder::new(StringBuilder::new());
+            for json in as_text(values)?.as_string::<i32>() {
+                lists.append_value(items(json.unwrap_or("[]")).into_iter().map(Some));
+            }
+            Ok(Arc::new(lists.finish()))
+        },
+    );
 }
 
 /// `each` appends one value for each text that is not null.
@@ -65,7 +82,11 @@ fn rewrite(values: &ArrayRef, mut each: impl FnMut(&str, &mut StringBuilder)) ->
 pub fn as_json(values: &ArrayRef) -> Result<ArrayRef> {
     if !values.data_type().is_nested() {
         return rewrite(values, |text, valid| {
-            valid.append_option(serde_json::from_str::<&RawValue>(text).ok().map(RawValue::get));
+            valid.append_option(
+                serde_json::from_str::<&RawValue>(text)
+                    .ok()
+                    .map(RawValue::get),
+            );
         });
     }
     let field = Arc::new(Field::new("value", values.data_type().clone(), true));

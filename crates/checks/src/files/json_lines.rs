@@ -24,9 +24,17 @@ pub struct JsonLayout {
 }
 
 /// Writers leave out a key whose value is null, so only a required one can be missing as a column.
-pub fn survey(store: &Store, file: &File, plan: &TablePlan, partitions: &[&str]) -> Result<JsonLayout, Error> {
+pub fn survey(
+    store: &Store,
+    file: &File,
+    plan: &TablePlan,
+    partitions: &[&str],
+) -> Result<JsonLayout, Error> {
     let unreadable = |error| store.unreadable(&file.path, &error);
-    let fields = || plan.columns().filter(|(name, _)| !partitions.contains(name));
+    let fields = || {
+        plan.columns()
+            .filter(|(name, _)| !partitions.contains(name))
+    };
     let required = fields().filter(|(_, node)| node.field.required || node.field.primary_key);
     let mut unseen: Vec<_> = required.map(|(name, _)| name).collect();
     let mut names: Vec<String> = fields().map(|(name, _)| name.to_owned()).collect();
@@ -44,8 +52,15 @@ pub fn survey(store: &Store, file: &File, plan: &TablePlan, partitions: &[&str])
             has_records |= record.is_ok();
         }
         let start = chunk.bytes.trim_ascii_start();
-        let is_document = start.starts_with(b"[") || start.split(|byte| *byte == b'\n').next().is_some_and(|line| line.trim_ascii() == b"{");
-        if chunk.index == 0 && is_document && (!has_records || start.trim_ascii_end().ends_with(b"]")) {
+        let is_document = start.starts_with(b"[")
+            || start
+                .split(|byte| *byte == b'\n')
+                .next()
+                .is_some_and(|line| line.trim_ascii() == b"{");
+        if chunk.index == 0
+            && is_document
+            && (!has_records || start.trim_ascii_end().ends_with(b"]"))
+        {
             let why = "it is one JSON document, not one record on each line; `jq -c '.[]'` turns a list into JSON Lines";
             return Err(unreadable(io::Error::other(why)));
         }
@@ -55,7 +70,8 @@ pub fn survey(store: &Store, file: &File, plan: &TablePlan, partitions: &[&str])
     }
     let mut places = HashMap::new();
     names.retain(|name| {
-        let is_kept = !(has_records && unseen.contains(&name.as_str()) || places.contains_key(name));
+        let is_kept =
+            !(has_records && unseen.contains(&name.as_str()) || places.contains_key(name));
         is_kept && places.insert(name.clone(), places.len()).is_none()
     });
     Ok(JsonLayout { names, places })
@@ -72,7 +88,11 @@ impl Layout for JsonLayout {
 
     fn parse(&self, chunk: Chunk, rows: &mut Rows) {
         let mut values = vec![None; self.names.len()];
-        for (line, number) in chunk.bytes.split(|byte| *byte == b'\n').zip(chunk.first_line..) {
+        for (line, number) in chunk
+            .bytes
+            .split(|byte| *byte == b'\n')
+            .zip(chunk.first_line..)
+        {
             if line.trim_ascii().is_empty() {
                 continue;
             }
@@ -84,7 +104,10 @@ impl Layout for JsonLayout {
             });
             match record {
                 Ok(()) => {
-                    rows.columns.iter_mut().zip(&values).for_each(|(column, value)| column.append_option(*value));
+                    rows.columns
+                        .iter_mut()
+                        .zip(&values)
+                        .for_each(|(column, value)| column.append_option(*value));
                     rows.count += 1;
                 }
                 Err(error) => rows.pass_over(|| number, why_not_a_record(&error)),

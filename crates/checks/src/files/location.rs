@@ -43,14 +43,27 @@ pub fn assign(
     options: &Options,
 ) -> Result<HashMap<String, Assigned>, Error> {
     let name = store.name(pattern);
-    let is_template = PLACEHOLDERS.iter().any(|placeholder| pattern.contains(placeholder));
+    let is_template = PLACEHOLDERS
+        .iter()
+        .any(|placeholder| pattern.contains(placeholder));
     let unreadable = |error| store.unreadable(pattern, &error);
-    let nothing = || Error::Unreachable(format!("there is no Parquet, CSV or JSON Lines file at `{name}`"));
+    let nothing = || {
+        Error::Unreachable(format!(
+            "there is no Parquet, CSV or JSON Lines file at `{name}`"
+        ))
+    };
     let mut listings = Vec::new();
     if is_template {
         for plan in plans {
-            let fill = |alias| PLACEHOLDERS.iter().fold(pattern.to_owned(), |path, name| path.replace(name, alias));
-            let mut found = plan.aliases().into_iter().filter_map(|alias| list(store, &fill(alias), options).ok());
+            let fill = |alias| {
+                PLACEHOLDERS
+                    .iter()
+                    .fold(pattern.to_owned(), |path, name| path.replace(name, alias))
+            };
+            let mut found = plan
+                .aliases()
+                .into_iter()
+                .filter_map(|alias| list(store, &fill(alias), options).ok());
             listings.push(found.find(|listing| !listing.files.is_empty()));
         }
         if listings.iter().all(Option::is_none) {
@@ -64,12 +77,15 @@ pub fn assign(
         listings.extend(plans.iter().map(|plan| part_named_for(plan, &all)));
         match chosen {
             // Only a contract of several objects gives a reason to pass over a file.
-            [only] if plans.len() == 1 || all.is_one_file || listings.iter().all(Option::is_none) => {
+            [only]
+                if plans.len() == 1 || all.is_one_file || listings.iter().all(Option::is_none) =>
+            {
                 listings.fill_with(|| None);
                 listings[*only] = Some(all);
             }
             _ if listings.iter().all(Option::is_none) => {
-                let message = format!("the contract has several objects, and `{name}` is named after none");
+                let message =
+                    format!("the contract has several objects, and `{name}` is named after none");
                 return Err(Error::unclear(message, object_hint(plans)));
             }
             _ => {}
@@ -109,7 +125,8 @@ fn part_named_for(plan: &TablePlan, all: &Listing) -> Option<Listing> {
 }
 
 fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> {
-    let folder_of = |end: usize| pattern[..pattern[..end].rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+    let folder_of =
+        |end: usize| pattern[..pattern[..end].rfind('/').map_or(0, |slash| slash + 1)].to_owned();
     let wildcard = pattern.find(['*', '?', '[', '{']);
     if let Some(file) = store.file(pattern)? {
         return Ok(Listing {
@@ -121,9 +138,15 @@ fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> 
     let (base, mut files);
     if let Some(wildcard) = wildcard {
         let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-        let glob = glob.map_err(|error| io::Error::other(error.kind().to_string()))?.compile_matcher();
+        let glob = glob
+            .map_err(|error| io::Error::other(error.kind().to_string()))?
+            .compile_matcher();
         base = folder_of(wildcard);
-        let levels = if pattern.contains("**") { usize::MAX } else { pattern[base.len()..].split('/').count() };
+        let levels = if pattern.contains("**") {
+            usize::MAX
+        } else {
+            pattern[base.len()..].split('/').count()
+        };
         files = store.list(&base, levels)?;
         files.retain(|file| glob.is_match(&file.path));
     } else {
@@ -159,7 +182,9 @@ fn format_by_name(path: &str) -> Option<FileFormat> {
 
 fn format_by_content(store: &Store, file: &File) -> io::Result<FileFormat> {
     let mut start = Vec::new();
-    chunks::open(store, file)?.take(256).read_to_end(&mut start)?;
+    chunks::open(store, file)?
+        .take(256)
+        .read_to_end(&mut start)?;
     Ok(match start.trim_ascii_start() {
         [b'P', b'A', b'R', b'1', ..] => FileFormat::Parquet,
         [b'{', ..] => FileFormat::JsonLines,
@@ -171,7 +196,9 @@ fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSe
     let Listing { files, base, .. } = listing;
     let format_of = |file: &File| match options.format.or_else(|| format_by_name(&file.path)) {
         Some(format) => Ok(format),
-        None => format_by_content(store, file).map_err(|error| store.unreadable(&file.path, &error)),
+        None => {
+            format_by_content(store, file).map_err(|error| store.unreadable(&file.path, &error))
+        }
     };
     let format = format_of(&files[0])?;
     for other in &files[1..] {
@@ -184,7 +211,11 @@ fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSe
         }
     }
     Ok(FileSet {
-        name: store.name(if let [only] = &files[..] { &only.path } else { &base }),
+        name: store.name(if let [only] = &files[..] {
+            &only.path
+        } else {
+            &base
+        }),
         files,
         format,
         base,
@@ -194,11 +225,20 @@ fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSe
 impl FileSet {
     /// The names and values that a file's folders give, as Hive and Spark write them.
     pub fn partition(&self, file: &File) -> Vec<(String, Option<String>)> {
-        let folders = file.path[self.base.len()..].rsplit_once('/').map_or("", |(folders, _)| folders);
+        let folders = file.path[self.base.len()..]
+            .rsplit_once('/')
+            .map_or("", |(folders, _)| folders);
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let pairs = folders.split('/').filter_map(|folder| folder.split_once('='));
+        let pairs = folders
+            .split('/')
+            .filter_map(|folder| folder.split_once('='));
         pairs
-            .map(|(name, value)| (decoded(name), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decoded(value))))
+            .map(|(name, value)| {
+                (
+                    decoded(name),
+                    (value != "__HIVE_DEFAULT_PARTITION__").then(|| decoded(value)),
+                )
+            })
             .collect()
     }
 }

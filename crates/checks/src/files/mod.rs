@@ -55,7 +55,8 @@ impl Files {
         options: &Options,
         runtime: &Handle,
     ) -> Result<Self, Error> {
-        let context = SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
+        let context =
+            SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
         functions::register(&context);
         json_functions::register(&context);
         aggregates::register(&context);
@@ -95,13 +96,20 @@ impl Files {
         for column in &table.columns {
             add(&column.name, &typed(column, None));
         }
-        let list: Vec<_> = list.iter().map(|(name, value)| format!("{value} AS {}", SQL.name(name))).collect();
+        let list: Vec<_> = list
+            .iter()
+            .map(|(name, value)| format!("{value} AS {}", SQL.name(name)))
+            .collect();
         let query = format!("SELECT {} FROM {} AS t", list.join(", "), table.sql);
         let view = self.runtime.block_on(self.context.sql(&query))?.into_view();
         for alias in plan.aliases() {
             for name in [alias.to_owned(), alias.to_lowercase()] {
-                if !self.context.table_exist(TableReference::bare(name.as_str()))? {
-                    self.context.register_table(TableReference::bare(name), view.clone())?;
+                if !self
+                    .context
+                    .table_exist(TableReference::bare(name.as_str()))?
+                {
+                    self.context
+                        .register_table(TableReference::bare(name), view.clone())?;
                 }
             }
         }
@@ -123,7 +131,11 @@ impl Files {
             let columns = columns.collect::<Result<Vec<_>, _>>()?;
             for row in 0..batch.num_rows().min(most) {
                 let cells = columns.iter().map(|column| column.as_string::<i32>());
-                rows.push(cells.map(|cells| cells.is_valid(row).then(|| cells.value(row).to_owned())).collect());
+                rows.push(
+                    cells
+                        .map(|cells| cells.is_valid(row).then(|| cells.value(row).to_owned()))
+                        .collect(),
+                );
             }
         }
         Ok(rows)
@@ -133,7 +145,9 @@ impl Files {
 fn typed(column: &Column, kind: Option<LogicalType>) -> String {
     let slot = column_slot(SQL, column, kind);
     match (column.storage, slot.value, kind) {
-        (Storage::Untyped | Storage::Json, Some(value), Some(LogicalType::Date)) => format!("CAST({value} AS DATE)"),
+        (Storage::Untyped | Storage::Json, Some(value), Some(LogicalType::Date)) => {
+            format!("CAST({value} AS DATE)")
+        }
         (Storage::Untyped | Storage::Json, Some(value), _) => value,
         _ => slot.raw,
     }
@@ -143,7 +157,9 @@ fn classify(error: DataFusionError) -> QueryError {
     let unreadable = |why: String| QueryError::Fatal(Error::Unreachable(why));
     match error.find_root() {
         DataFusionError::External(cause) if cause.is::<Error>() => unreadable(cause.to_string()),
-        root @ (DataFusionError::IoError(_) | DataFusionError::ObjectStore(_) | DataFusionError::ParquetError(_)) => {
+        root @ (DataFusionError::IoError(_)
+        | DataFusionError::ObjectStore(_)
+        | DataFusionError::ParquetError(_)) => {
             unreadable(format!("cannot read the data: {}", cause(root)))
         }
         root => QueryError::Refused(cause(&root.strip_backtrace())),
@@ -176,7 +192,9 @@ impl Engine for Files {
             let columns = table.columns.clone();
             (table.provider().map_err(unreadable)?, columns)
         };
-        self.context.register_table(name.as_str(), provider).map_err(unreadable)?;
+        self.context
+            .register_table(name.as_str(), provider)
+            .map_err(unreadable)?;
         let table = Table {
             sql: name,
             public_sql: SQL.name(&plan.object.name),
@@ -189,21 +207,29 @@ impl Engine for Files {
     }
 
     fn query(&mut self, sql: &str) -> Result<Vec<Row>, QueryError> {
-        self.runtime.block_on(self.rows(sql, usize::MAX)).map_err(classify)
+        self.runtime
+            .block_on(self.rows(sql, usize::MAX))
+            .map_err(classify)
     }
 
     fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError> {
         let limit = self.options.time_limit;
-        let answer = self.runtime.block_on(async { tokio::time::timeout(limit, self.rows(sql, 1)).await });
+        let answer = self
+            .runtime
+            .block_on(async { tokio::time::timeout(limit, self.rows(sql, 1)).await });
         let late = |_| {
             let limit = format_duration(limit);
-            QueryError::TimedOut(format!("its SQL ran over its limit of {limit}; --timeout raises it"))
+            QueryError::TimedOut(format!(
+                "its SQL ran over its limit of {limit}; --timeout raises it"
+            ))
         };
         Ok(answer.map_err(late)?.map_err(classify)?.pop())
     }
 
     fn malformed(&self, table: &Table) -> Malformed {
         let text_table = self.text_tables.get(&table.sql);
-        text_table.map(|table| table.malformed()).unwrap_or_default()
+        text_table
+            .map(|table| table.malformed())
+            .unwrap_or_default()
     }
 }

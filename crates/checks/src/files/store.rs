@@ -33,7 +33,11 @@ pub struct File {
 
 impl Store {
     /// The store, and what the location says within it.
-    pub fn of(location: &str, options: &Options, runtime: &Handle) -> Result<(Self, String), Error> {
+    pub fn of(
+        location: &str,
+        options: &Options,
+        runtime: &Handle,
+    ) -> Result<(Self, String), Error> {
         let location = location.strip_prefix("file://").unwrap_or(location);
         let Some(("s3" | "s3a", rest)) = location.split_once("://") else {
             return Ok((Self::Disk, location.to_owned()));
@@ -46,8 +50,13 @@ impl Store {
                 "the keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
             ));
         };
-        #[allow(deprecated, reason = "ring is the provider that the whole workspace builds")]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        #[allow(
+            deprecated,
+            reason = "ring is the provider that the whole workspace builds"
+        )]
+        rustls::crypto::ring::default_provider()
+            .install_default()
+            .ok();
         let mut builder = AmazonS3Builder::new().with_retry(RetryConfig {
             max_retries: 3,
             retry_timeout: Duration::from_secs(60),
@@ -62,7 +71,9 @@ impl Store {
             }
         }
         let client = builder.with_bucket_name(name).build();
-        let client = client.map_err(|error| Error::Unreachable(format!("cannot read `{bucket}`: {}", why(error))))?;
+        let client = client.map_err(|error| {
+            Error::Unreachable(format!("cannot read `{bucket}`: {}", why(error)))
+        })?;
         let store = Self::S3 {
             bucket,
             client: Arc::new(client),
@@ -91,16 +102,26 @@ impl Store {
         let invalid = |()| io::Error::other("its name cannot be made a URL");
         let Self::S3 { bucket, .. } = self else {
             let absolute = std::fs::canonicalize(path)?;
-            let url = if absolute.is_dir() { Url::from_directory_path(absolute) } else { Url::from_file_path(absolute) };
+            let url = if absolute.is_dir() {
+                Url::from_directory_path(absolute)
+            } else {
+                Url::from_file_path(absolute)
+            };
             return url.map_err(invalid);
         };
         let mut url = bucket.clone();
-        url.path_segments_mut().map_err(invalid)?.extend(path.split('/'));
+        url.path_segments_mut()
+            .map_err(invalid)?
+            .extend(path.split('/'));
         Ok(url)
     }
 
     pub fn unreadable(&self, path: &str, error: &io::Error) -> Error {
-        Error::Unreachable(format!("cannot read `{}`: {}", self.name(path), cause(error)))
+        Error::Unreachable(format!(
+            "cannot read `{}`: {}",
+            self.name(path),
+            cause(error)
+        ))
     }
 
     /// `None` if there is no such file, or it is a folder.
@@ -109,12 +130,18 @@ impl Store {
             Self::Disk => match std::fs::metadata(path) {
                 Ok(found) if found.is_dir() => None,
                 Ok(found) if found.is_file() => Some(found.len()),
-                Ok(_) => return Err(io::Error::other("it can be read only once; save it as a file first")),
+                Ok(_) => {
+                    return Err(io::Error::other(
+                        "it can be read only once; save it as a file first",
+                    ));
+                }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
                 Err(error) => return Err(error),
             },
             Self::S3 { .. } if path.is_empty() || path.ends_with('/') => None,
-            Self::S3 { client, runtime, .. } => match runtime.block_on(client.head(&key(path)?)) {
+            Self::S3 {
+                client, runtime, ..
+            } => match runtime.block_on(client.head(&key(path)?)) {
                 Ok(found) => Some(found.size),
                 Err(object_store::Error::NotFound { .. }) => None,
                 Err(error) => return Err(why(error)),
@@ -131,13 +158,19 @@ impl Store {
         let mut files = Vec::new();
         match self {
             Self::Disk => walk(folder, levels, &mut files)?,
-            Self::S3 { client, runtime, .. } => {
+            Self::S3 {
+                client, runtime, ..
+            } => {
                 let found = client.list(Some(&key(folder)?)).map_ok(|found| File {
                     path: found.location.to_string(),
                     size: found.size,
                 });
                 files = runtime.block_on(found.try_collect()).map_err(why)?;
-                files.retain(|file| file.path.get(folder.len()..).is_some_and(|own| !own.split('/').any(is_hidden)));
+                files.retain(|file| {
+                    file.path
+                        .get(folder.len()..)
+                        .is_some_and(|own| !own.split('/').any(is_hidden))
+                });
             }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -147,7 +180,9 @@ impl Store {
     pub fn open(&self, file: &File) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::Disk => Box::new(std::fs::File::open(&file.path)?),
-            Self::S3 { client, runtime, .. } => Box::new(Download {
+            Self::S3 {
+                client, runtime, ..
+            } => Box::new(Download {
                 client: client.clone(),
                 runtime: runtime.clone(),
                 key: key(&file.path)?,
@@ -196,9 +231,15 @@ fn why(error: object_store::Error) -> io::Error {
     }
     // A store's refusal is XML that may quote the access key.
     let text = root.to_string();
-    let message = text.split_once("<Message>").and_then(|(_, rest)| rest.split('<').next());
+    let message = text
+        .split_once("<Message>")
+        .and_then(|(_, rest)| rest.split('<').next());
     let status = text.split('<').next().unwrap_or("");
-    io::Error::other(format!("{status}{}", message.unwrap_or("")).trim_end_matches([':', ' ']).to_owned())
+    io::Error::other(
+        format!("{status}{}", message.unwrap_or(""))
+            .trim_end_matches([':', ' '])
+            .to_owned(),
+    )
 }
 
 /// Reads an object in ranges, so that no request lasts long and each can be retried.
@@ -214,8 +255,12 @@ struct Download {
 impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.part.position() == self.part.get_ref().len() as u64 && self.fetched < self.size {
-            let end = self.size.min(self.fetched + self.fetched.clamp(1 << 20, 16 << 20));
-            let part = self.runtime.block_on(self.client.get_range(&self.key, self.fetched..end));
+            let end = self
+                .size
+                .min(self.fetched + self.fetched.clamp(1 << 20, 16 << 20));
+            let part = self
+                .runtime
+                .block_on(self.client.get_range(&self.key, self.fetched..end));
             self.part = Cursor::new(part.map_err(why)?.into());
             self.fetched = end;
         }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, StringArray, StringBuilder, new_null_array};
+use datafusion::arrow::array::{
+    ArrayRef, RecordBatch, RecordBatchOptions, StringArray, StringBuilder, new_null_array,
+};
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
 use datafusion::catalog::streaming::StreamingTable;
@@ -46,7 +48,9 @@ impl Rows {
     pub fn pass_over(&mut self, line: impl FnOnce() -> u64, why: impl fmt::Display) {
         self.malformed.count += 1;
         if self.malformed.examples.len() < EXAMPLES {
-            self.malformed.examples.push(format!("line {}: {why}", line()));
+            self.malformed
+                .examples
+                .push(format!("line {}: {why}", line()));
         }
     }
 }
@@ -67,18 +71,31 @@ pub struct TextTable {
 }
 
 impl TextTable {
-    pub fn survey(store: &Store, set: &FileSet, plan: &TablePlan, options: &Options) -> Result<Self, Error> {
+    pub fn survey(
+        store: &Store,
+        set: &FileSet,
+        plan: &TablePlan,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let (mut parts, mut columns) = (Vec::new(), Vec::<Column>::new());
         for file in &set.files {
             let partition = set.partition(file);
             let (layout, storage): (Box<dyn Layout>, _) = if set.format == FileFormat::Csv {
-                (Box::new(csv::survey(store, file, plan, options)?), Storage::Untyped)
+                (
+                    Box::new(csv::survey(store, file, plan, options)?),
+                    Storage::Untyped,
+                )
             } else {
                 let given: Vec<_> = partition.iter().map(|(name, _)| name.as_str()).collect();
-                (Box::new(json_lines::survey(store, file, plan, &given)?), Storage::Json)
+                (
+                    Box::new(json_lines::survey(store, file, plan, &given)?),
+                    Storage::Json,
+                )
             };
             let own = layout.names().iter().map(|name| (name, storage));
-            for (name, storage) in own.chain(partition.iter().map(|(name, _)| (name, Storage::Untyped))) {
+            for (name, storage) in
+                own.chain(partition.iter().map(|(name, _)| (name, Storage::Untyped)))
+            {
                 if columns.iter().all(|column| column.name != *name) {
                     columns.push(Column {
                         name: name.clone(),
@@ -93,7 +110,9 @@ impl TextTable {
                 partition,
             });
         }
-        let fields = columns.iter().map(|column| Field::new(&column.name, DataType::Utf8, true));
+        let fields = columns
+            .iter()
+            .map(|column| Field::new(&column.name, DataType::Utf8, true));
         Ok(Self {
             schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())),
             columns,
@@ -105,14 +124,25 @@ impl TextTable {
 
     pub fn provider(self: Arc<Self>) -> Result<Arc<dyn TableProvider>> {
         let schema = self.schema.clone();
-        Ok(Arc::new(StreamingTable::try_new(schema, vec![Arc::new(Scan(self))])?))
+        Ok(Arc::new(StreamingTable::try_new(
+            schema,
+            vec![Arc::new(Scan(self))],
+        )?))
     }
 
     pub fn malformed(&self) -> Malformed {
-        let found = self.malformed.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = self
+            .malformed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         Malformed {
             count: found.values().map(|some| some.count).sum(),
-            examples: found.values().flat_map(|some| &some.examples).take(EXAMPLES).cloned().collect(),
+            examples: found
+                .values()
+                .flat_map(|some| &some.examples)
+                .take(EXAMPLES)
+                .cloned()
+                .collect(),
         }
     }
 
@@ -121,7 +151,10 @@ impl TextTable {
         let names = part.layout.names();
         let share = chunk.bytes.len() / names.len().max(1);
         let mut rows = Rows {
-            columns: names.iter().map(|_| StringBuilder::with_capacity(share / 8, share)).collect(),
+            columns: names
+                .iter()
+                .map(|_| StringBuilder::with_capacity(share / 8, share))
+                .collect(),
             count: 0,
             malformed: Malformed::default(),
         };
@@ -137,23 +170,43 @@ impl TextTable {
         };
         let columns = self.columns.iter().map(column).collect();
         if rows.malformed.count > 0 {
-            let mut found = self.malformed.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut found = self
+                .malformed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             let file = self.store.name(&part.file.path);
             let mut malformed = rows.malformed;
-            malformed.examples.truncate(EXAMPLES.saturating_sub(found.range(..place).take(EXAMPLES).count()));
-            malformed.examples.iter_mut().for_each(|example| *example = format!("{file}, {example}"));
+            malformed
+                .examples
+                .truncate(EXAMPLES.saturating_sub(found.range(..place).take(EXAMPLES).count()));
+            malformed
+                .examples
+                .iter_mut()
+                .for_each(|example| *example = format!("{file}, {example}"));
             found.insert(place, malformed);
         }
         let options = RecordBatchOptions::new().with_row_count(Some(rows.count));
-        Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)?)
+        Ok(RecordBatch::try_new_with_options(
+            self.schema.clone(),
+            columns,
+            &options,
+        )?)
     }
 
     /// Stops early if nobody takes the chunks.
-    fn read(&self, to: &tokio::sync::mpsc::Sender<Result<(usize, Chunk), Error>>) -> Result<(), Error> {
+    fn read(
+        &self,
+        to: &tokio::sync::mpsc::Sender<Result<(usize, Chunk), Error>>,
+    ) -> Result<(), Error> {
         for (index, part) in self.parts.iter().enumerate() {
             let unreadable = |error| self.store.unreadable(&part.file.path, &error);
-            for chunk in Chunks::new(&self.store, &part.file, part.layout.delimiter()).map_err(unreadable)? {
-                if to.blocking_send(Ok((index, chunk.map_err(unreadable)?))).is_err() {
+            for chunk in
+                Chunks::new(&self.store, &part.file, part.layout.delimiter()).map_err(unreadable)?
+            {
+                if to
+                    .blocking_send(Ok((index, chunk.map_err(unreadable)?)))
+                    .is_err()
+                {
                     return Ok(());
                 }
             }
@@ -188,14 +241,22 @@ impl PartitionStream for Scan {
         let parse = move |chunk: Result<(usize, Chunk), Error>| {
             let table = table.clone();
             let parsing = tokio::task::spawn(async move {
-                let (index, chunk) = chunk.map_err(|error| DataFusionError::External(error.into()))?;
+                let (index, chunk) =
+                    chunk.map_err(|error| DataFusionError::External(error.into()))?;
                 table.batch(index, chunk)
             });
-            async { parsing.await.map_err(|error| DataFusionError::External(error.into()))? }
+            async {
+                parsing
+                    .await
+                    .map_err(|error| DataFusionError::External(error.into()))?
+            }
         };
         let batches = futures::stream::poll_fn(move |waker| receiver.poll_recv(waker))
             .map(parse)
             .buffered(context.session_config().target_partitions() + 1);
-        Box::pin(RecordBatchStreamAdapter::new(self.0.schema.clone(), batches))
+        Box::pin(RecordBatchStreamAdapter::new(
+            self.0.schema.clone(),
+            batches,
+        ))
     }
 }

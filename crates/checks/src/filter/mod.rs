@@ -44,7 +44,10 @@ impl Filter {
         let mut plans = plan::plan(contract);
         let names: Vec<_> = object.into_iter().map(str::to_owned).collect();
         let [index] = choose(&plans, &names)?[..] else {
-            return Err(Error::unclear("the contract has several objects", object_hint(&plans)));
+            return Err(Error::unclear(
+                "the contract has several objects",
+                object_hint(&plans),
+            ));
         };
         let rules = Rules::new(plans.swap_remove(index));
         let rules = rules.map_err(|why| Error::unclear(why, "no record was read"))?;
@@ -82,10 +85,15 @@ impl Filter {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 read => read.map_err(|error| failed("read the input", &error))?,
             };
-            let last_break = memchr::memrchr(b'\n', &buffer[held..held + read]).map(|at| held + at + 1);
+            let last_break =
+                memchr::memrchr(b'\n', &buffer[held..held + read]).map(|at| held + at + 1);
             held += read;
             let is_overlong = last_break.is_none() && held >= LONGEST_RECORD;
-            let end = if read == 0 || is_overlong { held } else { last_break.unwrap_or(0) };
+            let end = if read == 0 || is_overlong {
+                held
+            } else {
+                last_break.unwrap_or(0)
+            };
             sorter.is_overlong |= is_overlong;
             let is_open = sorter.sort(&buffer[..end])?;
             watch(&sorter.tally);
@@ -126,7 +134,10 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
         while start < lines.len() {
             let line_break = memchr::memchr(b'\n', &lines[start..]).map(|at| start + at);
             let end = line_break.map_or(lines.len(), |at| at + 1);
-            if self.take(&lines[start..line_break.unwrap_or(end)]).map_err(lost)? {
+            if self
+                .take(&lines[start..line_break.unwrap_or(end)])
+                .map_err(lost)?
+            {
                 match valid.last_mut() {
                     Some(run) if run.end == start => run.end = end,
                     _ => valid.push(start..end),
@@ -138,10 +149,14 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
             start = end;
         }
         self.dead_letters.flush().map_err(lost)?;
-        let written = valid.into_iter().try_for_each(|run| self.output.write_all(&lines[run]));
+        let written = valid
+            .into_iter()
+            .try_for_each(|run| self.output.write_all(&lines[run]));
         match written.and_then(|()| self.output.flush()) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
-            written => written.map(|()| true).map_err(|error| failed("write the output", &error)),
+            written => written
+                .map(|()| true)
+                .map_err(|error| failed("write the output", &error)),
         }
     }
 
@@ -155,18 +170,27 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
         } else {
             self.judge.read(record).err()
         };
-        let failed = if unreadable.is_some() { &[record::READABLE] } else { self.judge.failed() };
+        let failed = if unreadable.is_some() {
+            &[record::READABLE]
+        } else {
+            self.judge.failed()
+        };
         if failed.is_empty() {
             self.tally.passed += 1;
             return Ok(true);
         }
         if !self.is_overlong || line.len() < LONGEST_RECORD {
             self.tally.rejected += 1;
-            failed.iter().for_each(|check| self.tally.failures[*check] += 1);
+            failed
+                .iter()
+                .for_each(|check| self.tally.failures[*check] += 1);
         }
-        let message = |check: &RecordCheck| unreadable.clone().unwrap_or_else(|| check.message.clone());
+        let message =
+            |check: &RecordCheck| unreadable.clone().unwrap_or_else(|| check.message.clone());
         let failed = || failed.iter().map(|check| &self.checks[*check]);
-        let reasons: Vec<_> = failed().map(|check| format!("{} is {}", check.path, message(check))).collect();
+        let reasons: Vec<_> = failed()
+            .map(|check| format!("{} is {}", check.path, message(check)))
+            .collect();
         let mut entry = json!({
             "line": self.line,
             "reason": unreadable.clone().unwrap_or_else(|| reasons.join("; ")),

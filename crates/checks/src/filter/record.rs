@@ -3,7 +3,9 @@
 use std::fmt;
 
 use contract::LogicalType;
-use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 use serde_json::value::RawValue;
 
 use super::RecordCheck;
@@ -37,7 +39,9 @@ struct NodeRules {
 impl Rules {
     /// Takes the checks that a single bad value fails. Rates, warnings and keys are `check`'s.
     pub fn new(plan: TablePlan) -> Result<Self, String> {
-        let mut nodes: Vec<_> = (0..=plan.nodes.len()).map(|_| NodeRules::default()).collect();
+        let mut nodes: Vec<_> = (0..=plan.nodes.len())
+            .map(|_| NodeRules::default())
+            .collect();
         for (index, node) in plan.nodes.iter().enumerate() {
             nodes[index].kind = node.kind;
             let parent = &mut nodes[node.parent.unwrap_or(plan.nodes.len())];
@@ -49,12 +53,17 @@ impl Rules {
         }
         let mut checks = Vec::new();
         for planned in plan.checks {
-            let (is_strict, check) = (planned.tolerates_nothing() && !planned.warning, checks.len());
+            let (is_strict, check) = (
+                planned.tolerates_nothing() && !planned.warning,
+                checks.len(),
+            );
             let message = match planned.test {
                 Test::Readable => String::new(),
                 Test::Values(node, fault) if is_strict => {
                     let message = fault.describe(&plan.nodes[node]);
-                    nodes[node].add(check, fault).map_err(|why| format!("{}: {why}", planned.path))?;
+                    nodes[node]
+                        .add(check, fault)
+                        .map_err(|why| format!("{}: {why}", planned.path))?;
                     message
                 }
                 _ => continue,
@@ -115,7 +124,9 @@ impl<'a> Judge<'a> {
         let text = str::from_utf8(line).map_err(|_| "not UTF-8")?;
         let mut reader = serde_json::Deserializer::from_str(text);
         let record = self.nodes.len() - 1;
-        let read = reader.deserialize_map(At(self, record)).and_then(|()| reader.end());
+        let read = reader
+            .deserialize_map(At(self, record))
+            .and_then(|()| reader.end());
         read.map_err(|error| why_not_a_record(&error))?;
         self.failed.sort_unstable();
         self.failed.dedup();
@@ -132,7 +143,10 @@ impl<'a> Judge<'a> {
         let Some(value) = seen.as_kind(rules.kind) else {
             return self.failed.extend(rules.if_wrong_type);
         };
-        let broken = rules.rules.iter().filter(|(_, rule)| rule.is_broken_by(seen, value));
+        let broken = rules
+            .rules
+            .iter()
+            .filter(|(_, rule)| rule.is_broken_by(seen, value));
         self.failed.extend(broken.map(|(check, _)| check));
     }
 }
@@ -148,7 +162,9 @@ impl<'de> DeserializeSeed<'de> for At<'_, '_> {
             return reader.deserialize_any(self);
         };
         let json: &RawValue = serde::Deserialize::deserialize(reader)?;
-        self.0.failed.extend(repeats_an_item(json.get()).then_some(check));
+        self.0
+            .failed
+            .extend(repeats_an_item(json.get()).then_some(check));
         json.deserialize_any(self).map_err(D::Error::custom)
     }
 }
@@ -182,7 +198,11 @@ impl<'de> Visitor<'de> for At<'_, '_> {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {
-        self.scalar(value.try_into().map_or(Seen::Number(value as f64), Seen::Integer))
+        self.scalar(
+            value
+                .try_into()
+                .map_or(Seen::Number(value as f64), Seen::Integer),
+        )
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<(), E> {
@@ -208,12 +228,16 @@ impl<'de> Visitor<'de> for At<'_, '_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         let Self(judge, node) = self;
-        let NodeRules { children, values, .. } = &judge.nodes[node];
+        let NodeRules {
+            children, values, ..
+        } = &judge.nodes[node];
         judge.objects += 1;
         let (object, mut next) = (judge.objects, 0);
         while let Some(Key(key)) = entries.next_key()? {
             // Keys mostly come in the contract's order.
-            let place = (next..children.len()).chain(0..next).find(|at| children[*at].0 == key);
+            let place = (next..children.len())
+                .chain(0..next)
+                .find(|at| children[*at].0 == key);
             next = place.map_or(next, |place| place + 1);
             match place.map(|place| children[place].1).or(*values) {
                 Some(child) => {

@@ -36,8 +36,12 @@ impl<'a> Seen<'a> {
             | (Some(Kind::Array | Kind::Vector), Self::Array(_))
             | (Some(Kind::Object | Kind::Map), Self::Object) => Some(self),
             (Some(Kind::Integer), Self::Number(number)) => text::whole(number).map(Self::Integer),
-            (Some(Kind::Date | Kind::Timestamp), Self::Text(written)) => text::moment(written).map(Self::Moment),
-            (Some(Kind::Time), Self::Text(written)) => text::time(written).map(|_| Self::Time(written)),
+            (Some(Kind::Date | Kind::Timestamp), Self::Text(written)) => {
+                text::moment(written).map(Self::Moment)
+            }
+            (Some(Kind::Time), Self::Text(written)) => {
+                text::time(written).map(|_| Self::Time(written))
+            }
             _ => None,
         }
     }
@@ -62,7 +66,8 @@ impl<'a> Seen<'a> {
 
     fn compare(self, literal: &Literal) -> Option<Ordering> {
         match (self, literal) {
-            (Self::Integer(own), Literal::Integer(other)) | (Self::Moment(own), Literal::Moment(other)) => Some(own.cmp(other)),
+            (Self::Integer(own), Literal::Integer(other))
+            | (Self::Moment(own), Literal::Moment(other)) => Some(own.cmp(other)),
             (_, Literal::Integer(other)) => self.number()?.partial_cmp(&(*other as f64)),
             (_, Literal::Number(other)) => self.number()?.partial_cmp(other),
             (Self::Boolean(own), Literal::Boolean(other)) => Some(own.cmp(other)),
@@ -90,10 +95,12 @@ impl ValueRule {
         Ok(match &constraint {
             Constraint::Pattern(pattern) => Self::Matches(text::pattern(pattern)?),
             Constraint::Format(_, pattern) => Self::Matches(text::pattern(pattern)?),
-            Constraint::OneOf(allowed) if allowed.len() > 8 => match allowed.iter().map(as_text).collect() {
-                Some(texts) => Self::Among(texts),
-                None => Self::Plain(constraint),
-            },
+            Constraint::OneOf(allowed) if allowed.len() > 8 => {
+                match allowed.iter().map(as_text).collect() {
+                    Some(texts) => Self::Among(texts),
+                    None => Self::Plain(constraint),
+                }
+            }
             _ => Self::Plain(constraint),
         })
     }
@@ -103,17 +110,33 @@ impl ValueRule {
     pub fn is_broken_by(&self, written: Seen, value: Seen) -> bool {
         let length = || written.text().map(|text| text.chars().count() as u64);
         let constraint = match self {
-            Self::Matches(regex) => return written.text().is_some_and(|text| !regex.is_match(&text)),
-            Self::Among(texts) => return !written.text().is_some_and(|text| texts.contains(text.as_ref())),
-            Self::NoneOf(texts) => return written.text().is_some_and(|own| texts.iter().any(|text| *text == own)),
+            Self::Matches(regex) => {
+                return written.text().is_some_and(|text| !regex.is_match(&text));
+            }
+            Self::Among(texts) => {
+                return !written
+                    .text()
+                    .is_some_and(|text| texts.contains(text.as_ref()));
+            }
+            Self::NoneOf(texts) => {
+                return written
+                    .text()
+                    .is_some_and(|own| texts.iter().any(|text| *text == own));
+            }
             Self::Plain(constraint) => constraint,
         };
         let is_beyond = |limit: &Literal, side, exclusive| {
-            value.compare(limit).is_some_and(|order| order == side || (exclusive && order.is_eq()))
+            value
+                .compare(limit)
+                .is_some_and(|order| order == side || (exclusive && order.is_eq()))
         };
         match (constraint, value) {
-            (Constraint::Minimum(limit), _) => is_beyond(&limit.value, Ordering::Less, limit.exclusive),
-            (Constraint::Maximum(limit), _) => is_beyond(&limit.value, Ordering::Greater, limit.exclusive),
+            (Constraint::Minimum(limit), _) => {
+                is_beyond(&limit.value, Ordering::Less, limit.exclusive)
+            }
+            (Constraint::Maximum(limit), _) => {
+                is_beyond(&limit.value, Ordering::Greater, limit.exclusive)
+            }
             (Constraint::MultipleOf(step), _) => value.number().is_some_and(|number| {
                 let steps = number / step;
                 (steps - steps.round()).abs() > 1e-9 + steps.abs() * 1e-14
@@ -122,7 +145,9 @@ impl ValueRule {
             (Constraint::MaxLength(most), _) => length().is_some_and(|length| length > *most),
             (Constraint::MinItems(least), Seen::Array(length)) => length < *least,
             (Constraint::MaxItems(most), Seen::Array(length)) => length > *most,
-            (Constraint::OneOf(allowed), _) => !allowed.iter().any(|one| value.compare(one) == Some(Ordering::Equal)),
+            (Constraint::OneOf(allowed), _) => !allowed
+                .iter()
+                .any(|one| value.compare(one) == Some(Ordering::Equal)),
             _ => false,
         }
     }

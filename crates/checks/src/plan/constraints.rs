@@ -38,7 +38,10 @@ pub enum Literal {
 /// Patterns that every engine reads alike.
 const FORMATS: [(&str, &str); 7] = [
     ("email", "^[^@ ]+@[^@ .]+([.][^@ .]+)+$"),
-    ("uuid", "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"),
+    (
+        "uuid",
+        "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
+    ),
     ("uri", "^[a-zA-Z][a-zA-Z0-9+.-]*:[^ ]+$"),
     ("url", "^[a-zA-Z][a-zA-Z0-9+.-]*://[^ ]+$"),
     (
@@ -49,7 +52,10 @@ const FORMATS: [(&str, &str); 7] = [
         "ipv4",
         "^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$",
     ),
-    ("byte", "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"),
+    (
+        "byte",
+        "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
+    ),
 ];
 
 impl Literal {
@@ -61,7 +67,9 @@ impl Literal {
                 .map(Self::Integer)
                 .or_else(|| text::number(&written).map(Self::Number)),
             Some(LogicalType::Boolean) => text::boolean(&written).map(Self::Boolean),
-            Some(LogicalType::Date | LogicalType::Timestamp) => text::moment(&written).map(Self::Moment),
+            Some(LogicalType::Date | LogicalType::Timestamp) => {
+                text::moment(&written).map(Self::Moment)
+            }
             Some(LogicalType::Time) => text::time(&written).map(Self::Text),
             _ => Some(Self::Text(written)),
         }
@@ -74,7 +82,11 @@ impl Constraint {
         kind: Option<LogicalType>,
     ) -> Self {
         let values = values.filter(|value| **value != Value::Null);
-        Self::OneOf(values.filter_map(|value| Literal::read(value, kind)).collect())
+        Self::OneOf(
+            values
+                .filter_map(|value| Literal::read(value, kind))
+                .collect(),
+        )
     }
 
     pub(super) fn describe_breach(&self) -> String {
@@ -120,7 +132,8 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
         None => Test::Faulty(format!("`{step}` is not a number above zero")),
     };
     let digits = |precision: u32| {
-        let power = 10_f64.powi(precision.min(300) as i32 - given.scale.unwrap_or(0).min(300) as i32);
+        let power =
+            10_f64.powi(precision.min(300) as i32 - given.scale.unwrap_or(0).min(300) as i32);
         let limit = |value: f64| Limit {
             value: Literal::Number(value),
             exclusive: true,
@@ -138,8 +151,14 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
     let allowed = allowed.map(|all| Constraint::one_of(all.iter().map(|one| &one.value), kind));
     let has_rules = |keys: &&Field| keys.constraints != contract::Constraints::default();
     let all = [
-        ("minimum", given.minimum.as_ref().map(|bound| bounded(bound, Minimum))),
-        ("maximum", given.maximum.as_ref().map(|bound| bounded(bound, Maximum))),
+        (
+            "minimum",
+            given.minimum.as_ref().map(|bound| bounded(bound, Minimum)),
+        ),
+        (
+            "maximum",
+            given.maximum.as_ref().map(|bound| bounded(bound, Maximum)),
+        ),
         ("multiple of", given.multiple_of.as_ref().map(multiple)),
         ("precision", given.precision.filter(|_| numeric).map(digits)),
         ("scale", given.scale.filter(|_| numeric).map(decimals)),
@@ -147,10 +166,18 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
         ("maximum length", given.max_length.map(MaxLength).map(one)),
         ("minimum items", given.min_items.map(MinItems).map(one)),
         ("maximum items", given.max_items.map(MaxItems).map(one)),
-        ("dimensions", given.dimensions.map(|n| breaks(vec![MinItems(n), MaxItems(n)]))),
+        (
+            "dimensions",
+            given
+                .dimensions
+                .map(|n| breaks(vec![MinItems(n), MaxItems(n)])),
+        ),
         ("unique items", given.unique_items.then(|| one(UniqueItems))),
         ("pattern", given.pattern.clone().map(Pattern).map(one)),
-        ("format", given.format.as_ref().filter(|_| is_text).map(format)),
+        (
+            "format",
+            given.format.as_ref().filter(|_| is_text).map(format),
+        ),
         ("allowed values", allowed.map(one)),
         (
             "keys",

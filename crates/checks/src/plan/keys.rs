@@ -26,8 +26,15 @@ pub fn add_references(tables: &mut [TablePlan]) {
         let planned: Vec<_> = of_fields
             .chain(of_object)
             .map(|(from, to): (Option<Vec<usize>>, _)| {
-                let node = from.as_deref().filter(|from| from.len() == 1).map(|from| from[0]);
-                (node, format!("refers to {}", to.join(", ")), reference(tables, from, to))
+                let node = from
+                    .as_deref()
+                    .filter(|from| from.len() == 1)
+                    .map(|from| from[0]);
+                (
+                    node,
+                    format!("refers to {}", to.join(", ")),
+                    reference(tables, from, to),
+                )
             })
             .collect();
         for (node, label, test) in planned {
@@ -62,11 +69,15 @@ impl TablePlan<'_> {
             return self.aliases().into_iter().find_map(within);
         };
         let mut ids = by_id.split("/properties/");
-        let is = |id: &Option<String>, name: &str, wanted| id.as_deref() == Some(wanted) || name == wanted;
-        ids.next().filter(|id| is(&self.object.id, &self.object.name, id))?;
+        let is = |id: &Option<String>, name: &str, wanted| {
+            id.as_deref() == Some(wanted) || name == wanted
+        };
+        ids.next()
+            .filter(|id| is(&self.object.id, &self.object.name, id))?;
         ids.try_fold(None, |parent, id| {
             let mut nodes = self.nodes.iter();
-            let found = nodes.position(|at| at.parent == parent && is(&at.field.id, &at.field.name, id));
+            let found =
+                nodes.position(|at| at.parent == parent && is(&at.field.id, &at.field.name, id));
             found.map(Some)
         })?
     }

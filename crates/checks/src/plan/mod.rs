@@ -153,7 +153,11 @@ impl<'a> TablePlan<'a> {
             self.add(Some(node), "type", Test::Values(node, Fault::WrongType));
         }
         if field.primary_key {
-            self.add(Some(node), "primary key not null", Test::Values(node, Fault::Null));
+            self.add(
+                Some(node),
+                "primary key not null",
+                Test::Values(node, Fault::Null),
+            );
         } else if field.required {
             self.add(Some(node), "required", Test::Values(node, Fault::Null));
         }
@@ -203,7 +207,10 @@ impl<'a> TablePlan<'a> {
     /// The table's name, after its schema if the contract gives one.
     pub fn stored_path(&self) -> Vec<&'a str> {
         let physical = self.object.physical_name.as_deref().unwrap_or("");
-        let parts: Vec<_> = physical.split('.').filter(|part| !part.is_empty()).collect();
+        let parts: Vec<_> = physical
+            .split('.')
+            .filter(|part| !part.is_empty())
+            .collect();
         if parts.is_empty() {
             vec![&self.object.name]
         } else {
@@ -237,7 +244,12 @@ impl<'a> TablePlan<'a> {
         let is_key = |node: &usize| self.nodes[*node].field.primary_key;
         let mut key: Vec<_> = (0..self.nodes.len()).filter(is_key).collect();
         key.retain(|node| self.scope(*node).is_none());
-        key.sort_by_key(|node| self.nodes[*node].field.primary_key_position.unwrap_or(u32::MAX));
+        key.sort_by_key(|node| {
+            self.nodes[*node]
+                .field
+                .primary_key_position
+                .unwrap_or(u32::MAX)
+        });
         key
     }
 

@@ -23,7 +23,10 @@ pub fn add(contract: &Contract, tables: &mut [TablePlan]) {
         }
         for (index, table) in tables.iter_mut().enumerate() {
             let here = |all: &[(usize, Option<usize>)]| -> Vec<_> {
-                all.iter().filter(|(at, _)| *at == index).map(|(_, node)| *node).collect()
+                all.iter()
+                    .filter(|(at, _)| *at == index)
+                    .map(|(_, node)| *node)
+                    .collect()
             };
             let nodes = here(&targets);
             if nodes.is_empty() {
@@ -41,7 +44,10 @@ pub fn add(contract: &Contract, tables: &mut [TablePlan]) {
                     }
                 }
                 Promise::Volume { rows, per } => {
-                    let clock = named.into_iter().chain(here(&clocks).into_iter().flatten()).next();
+                    let clock = named
+                        .into_iter()
+                        .chain(here(&clocks).into_iter().flatten())
+                        .next();
                     let test = match (per, clock) {
                         (None, _) => Test::RowCount,
                         (Some(period), Some(node)) => Test::RecentRows(node, period),

@@ -30,7 +30,11 @@ pub fn add(table: &mut TablePlan, node: Option<usize>, rule: &QualityRule) {
     let is_metric = matches!(rule.check, Check::Metric { .. });
     let described = rule.description.as_deref().filter(|_| !is_metric);
     let name = rule.name.as_deref().or(described).map(first_words);
-    let planned = table.add(node, &name.filter(|name| !name.is_empty()).unwrap_or(label), test);
+    let planned = table.add(
+        node,
+        &name.filter(|name| !name.is_empty()).unwrap_or(label),
+        test,
+    );
     planned.warning = rule.is_warning();
     planned.thresholds.clone_from(&rule.thresholds);
     planned.percent = rule.percent;
@@ -62,13 +66,16 @@ fn metric_test(
         Metric::MissingValues => {
             let empty = [Value::Text(String::new())];
             let values = list("missingValues").unwrap_or(&empty).iter();
-            let texts = values.filter(|value| **value != Value::Null).map(Value::to_string);
+            let texts = values
+                .filter(|value| **value != Value::Null)
+                .map(Value::to_string);
             ("missing values", on_field(Fault::Missing(texts.collect())))
         }
         Metric::InvalidValues => {
             let kind = node.and_then(|node| table.nodes[node].kind);
             let valid = list("validValues").map(|values| Constraint::one_of(values.iter(), kind));
-            let pattern = argument("pattern").map(|pattern| Constraint::Pattern(pattern.to_string()));
+            let pattern =
+                argument("pattern").map(|pattern| Constraint::Pattern(pattern.to_string()));
             let all: Vec<_> = valid.into_iter().chain(pattern).collect();
             let test = if all.is_empty() {
                 Test::Skipped("it has neither `validValues` nor `pattern`".into())
@@ -89,7 +96,8 @@ fn metric_test(
             }
             (_, Some(node)) => ("duplicate values", Test::Duplicates(vec![node])),
             (_, None) => {
-                let columns = (0..table.nodes.len()).filter(|node| table.nodes[*node].parent.is_none());
+                let columns =
+                    (0..table.nodes.len()).filter(|node| table.nodes[*node].parent.is_none());
                 ("duplicate rows", Test::Duplicates(columns.collect()))
             }
         },

@@ -33,16 +33,20 @@ pub fn ask(
     let (plan, dialect) = (compiler.plan, compiler.dialect);
     let epoch = |node: usize| {
         let east = match &plan.nodes[node].field.timezone {
-            Some(zone) => text::zone_offset(zone, now).ok_or_else(|| format!("`{zone}` is not a time zone"))?,
+            Some(zone) => text::zone_offset(zone, now)
+                .ok_or_else(|| format!("`{zone}` is not a time zone"))?,
             None => 0,
         };
         compiler.epoch(node, east)
     };
     let latest = now.as_second() + CLOCK_SKEW;
-    let mut with_rows = |scope, aggregate| vec![measures.add(scope, aggregate), measures.rows(scope)];
+    let mut with_rows =
+        |scope, aggregate| vec![measures.add(scope, aggregate), measures.rows(scope)];
     Ok(match &planned.test {
         Test::Values(node, Fault::WrongType) if !compiler.slot(*node)?.fallible => Vec::new(),
-        Test::Values(node, fault) => with_rows(plan.scope(*node), compiler.count(*node, fault)?.rows),
+        Test::Values(node, fault) => {
+            with_rows(plan.scope(*node), compiler.count(*node, fault)?.rows)
+        }
         Test::Duplicates(nodes) => {
             let scope = compiler.shared_scope(nodes)?;
             with_rows(scope, dialect.count_repeats(&compiler.keys(nodes)?))
@@ -71,7 +75,9 @@ pub fn ask(
             all
         }
         Test::Faulty(why) => return Err(why.clone()),
-        Test::Readable | Test::Present(_) | Test::RowCount | Test::Sql(..) | Test::Skipped(_) => Vec::new(),
+        Test::Readable | Test::Present(_) | Test::RowCount | Test::Sql(..) | Test::Skipped(_) => {
+            Vec::new()
+        }
     })
 }
 
@@ -103,7 +109,13 @@ impl Run<'_> {
     ) -> Result<Finding, String> {
         let plan = compiler.plan;
         let count = |index: usize| scan.answers.count(asked[index]);
-        let noun = |node: usize| if plan.scope(node).is_some() { "item" } else { "row" };
+        let noun = |node: usize| {
+            if plan.scope(node).is_some() {
+                "item"
+            } else {
+                "row"
+            }
+        };
         let all_rows = scan.rows + scan.malformed.count;
         let measured = |number: f64, words: String| {
             Finding::judged(planned.allows(number), words + &demand(planned, number))
@@ -117,7 +129,10 @@ impl Run<'_> {
             Test::Values(node, fault @ Fault::WrongType) if asked.is_empty() => {
                 let at = &plan.nodes[*node];
                 match compiler.slot(*node)?.mismatch {
-                    Some(found) => Finding::judged(false, format!("the column is {found}, {}", fault.describe(at))),
+                    Some(found) => Finding::judged(
+                        false,
+                        format!("the column is {found}, {}", fault.describe(at)),
+                    ),
                     None => bad_rows(planned, 0, scan.rows, "row", &fault.describe(at)),
                 }
             }
@@ -133,9 +148,15 @@ impl Run<'_> {
             Test::RowCount => measured(all_rows as f64, counted(all_rows, "row")),
             Test::RecentRows(_, period) => {
                 let (rows, period) = (count(0)?, format_duration(*period));
-                let fewest = self.outcome.rows_in_period.map_or(rows, |other| other.min(rows));
+                let fewest = self
+                    .outcome
+                    .rows_in_period
+                    .map_or(rows, |other| other.min(rows));
                 self.outcome.rows_in_period = Some(fewest);
-                measured(rows as f64, format!("{} in the last {period}", counted(rows, "row")))
+                measured(
+                    rows as f64,
+                    format!("{} in the last {period}", counted(rows, "row")),
+                )
             }
             Test::Fresh(_, limit) => {
                 let rows = count(1)?;
@@ -146,15 +167,26 @@ impl Run<'_> {
                 freshness(newest, rows, self.options.now, *limit)
             }
             Test::Complete(_) => {
-                let sum = |first: usize| (first..asked.len()).step_by(2).map(count).sum::<Result<u64, _>>();
+                let sum = |first: usize| {
+                    (first..asked.len())
+                        .step_by(2)
+                        .map(count)
+                        .sum::<Result<u64, _>>()
+                };
                 let (given, all) = (sum(0)?, sum(1)?);
                 if all == 0 {
                     return Ok(Finding::judged(false, "there are no rows"));
                 }
                 let share = given as f64 * 100.0 / all as f64;
-                let lowest = self.outcome.completeness.map_or(share, |other| other.min(share));
+                let lowest = self
+                    .outcome
+                    .completeness
+                    .map_or(share, |other| other.min(share));
                 self.outcome.completeness = Some(lowest);
-                measured(share, format!("{}% of the values are there", rounded(share)))
+                measured(
+                    share,
+                    format!("{}% of the values are there", rounded(share)),
+                )
             }
             Test::Skipped(why) => Finding::new(Verdict::Skipped, why),
             Test::Faulty(_) | Test::Sql(..) | Test::Reference { .. } => {
@@ -182,7 +214,11 @@ pub fn bad_rows(planned: &Planned, bad: u64, all: u64, noun: &str, what: &str) -
 
 fn freshness(newest: Option<Timestamp>, rows: u64, now: Timestamp, limit: Duration) -> Finding {
     let Some(newest) = newest else {
-        let why = if rows == 0 { "there are no rows" } else { "no row has a time that is in the past" };
+        let why = if rows == 0 {
+            "there are no rows"
+        } else {
+            "no row has a time that is in the past"
+        };
         return Finding::judged(false, why);
     };
     let age = now.duration_since(newest).unsigned_abs();
@@ -217,7 +253,11 @@ pub fn demand(planned: &Planned, measured: f64) -> String {
         Threshold::AtMost(n) => format!("at most {n}{unit}"),
         Threshold::Between(low, high) => {
             let on_an_end = measured == low || measured == high;
-            let note = if on_an_end { " (ODCS leaves both ends out of a range)" } else { "" };
+            let note = if on_an_end {
+                " (ODCS leaves both ends out of a range)"
+            } else {
+                ""
+            };
             format!("above {low}{unit} and below {high}{unit}{note}")
         }
         Threshold::NotBetween(low, high) => format!("at most {low}{unit} or at least {high}{unit}"),

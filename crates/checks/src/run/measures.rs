@@ -23,10 +23,13 @@ pub struct Answers(Vec<Result<Option<f64>, String>>);
 
 impl Measures {
     pub fn add(&mut self, scope: Option<usize>, aggregate: String) -> Measure {
-        *self.known.entry((scope, aggregate)).or_insert_with_key(|key| {
-            self.wanted.push(key.clone());
-            Measure(self.wanted.len() - 1)
-        })
+        *self
+            .known
+            .entry((scope, aggregate))
+            .or_insert_with_key(|key| {
+                self.wanted.push(key.clone());
+                Measure(self.wanted.len() - 1)
+            })
     }
 
     pub fn rows(&mut self, scope: Option<usize>) -> Measure {
@@ -37,7 +40,9 @@ impl Measures {
         let mut answers = Answers(vec![Ok(None); self.wanted.len()]);
         let scopes: BTreeSet<_> = self.wanted.iter().map(|(scope, _)| *scope).collect();
         for scope in scopes {
-            let all: Vec<_> = (0..self.wanted.len()).filter(|at| self.wanted[*at].0 == scope).collect();
+            let all: Vec<_> = (0..self.wanted.len())
+                .filter(|at| self.wanted[*at].0 == scope)
+                .collect();
             match compiler.relation(scope) {
                 Ok(relation) => (all.chunks(PER_SCAN))
                     .try_for_each(|some| self.scan(engine, &relation, some, &mut answers))?,
@@ -55,7 +60,10 @@ impl Measures {
         some: &[usize],
         answers: &mut Answers,
     ) -> Result<(), Error> {
-        let list: Vec<_> = some.iter().map(|at| format!("{} AS m{at}", self.wanted[*at].1)).collect();
+        let list: Vec<_> = some
+            .iter()
+            .map(|at| format!("{} AS m{at}", self.wanted[*at].1))
+            .collect();
         match engine.query(&format!("SELECT {} FROM {relation} AS t", list.join(", "))) {
             Ok(rows) => {
                 let row: Row = rows.into_iter().next().unwrap_or_default();
@@ -85,6 +93,8 @@ impl Answers {
 
     pub fn count(&self, measure: Measure) -> Result<u64, String> {
         let number = self.number(measure)?;
-        number.map(|count| count as u64).ok_or_else(|| "the query gave no count".into())
+        number
+            .map(|count| count as u64)
+            .ok_or_else(|| "the query gave no count".into())
     }
 }

@@ -38,7 +38,10 @@ pub fn check(
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let joined = thread.spawn_scoped(scope, work).map_err(cannot_start)?.join();
+        let joined = thread
+            .spawn_scoped(scope, work)
+            .map_err(cannot_start)?
+            .join();
         joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
@@ -54,7 +57,9 @@ fn run(
     let chosen = choose(&plans, &options.objects)?;
     progress("Looking for the data");
     let mut engine: Box<dyn Engine> = match source {
-        Source::Files(location) => Box::new(Files::new(location, &plans, &chosen, options, runtime)?),
+        Source::Files(location) => {
+            Box::new(Files::new(location, &plans, &chosen, options, runtime)?)
+        }
         _ => Box::new(Database::connect(source, options, runtime)?),
     };
     let is_referred_to = |index: usize| {
@@ -68,7 +73,11 @@ fn run(
     let mut found = Vec::new();
     for (index, plan) in plans.iter().enumerate() {
         let is_needed = chosen.contains(&index) || is_referred_to(index);
-        found.push(if is_needed { engine.open(plan)? } else { Found::NotGiven });
+        found.push(if is_needed {
+            engine.open(plan)?
+        } else {
+            Found::NotGiven
+        });
     }
     let mut run = Run {
         engine: engine.as_mut(),
@@ -97,11 +106,16 @@ pub(crate) fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>
     }
     let is = |index: &usize, name: &String| plans[*index].aliases().contains(&name.as_str());
     let all = 0..plans.len();
-    if let Some(unknown) = names.iter().find(|name| !all.clone().any(|index| is(&index, name))) {
+    if let Some(unknown) = names
+        .iter()
+        .find(|name| !all.clone().any(|index| is(&index, name)))
+    {
         let message = format!("the contract has no object `{unknown}`");
         return Err(Error::unclear(message, object_hint(plans)));
     }
-    Ok(all.filter(|index| names.is_empty() || names.iter().any(|name| is(index, name))).collect())
+    Ok(all
+        .filter(|index| names.is_empty() || names.iter().any(|name| is(index, name)))
+        .collect())
 }
 
 pub(crate) fn object_hint(plans: &[TablePlan]) -> String {
@@ -137,7 +151,14 @@ impl Finding {
     }
 
     fn judged(passed: bool, message: impl Into<String>) -> Self {
-        Self::new(if passed { Verdict::Passed } else { Verdict::Failed }, message)
+        Self::new(
+            if passed {
+                Verdict::Passed
+            } else {
+                Verdict::Failed
+            },
+            message,
+        )
     }
 
     fn blocked(why: impl Into<String>) -> Self {

@@ -38,7 +38,9 @@ impl Run<'_> {
             match &planned.test {
                 Test::Readable => {
                     let places = scan.malformed.examples.iter().take(limit);
-                    checked.samples = places.map(|place| vec![("at".into(), place.clone())]).collect();
+                    checked.samples = places
+                        .map(|place| vec![("at".into(), place.clone())])
+                        .collect();
                 }
                 Test::Values(node, fault) => {
                     let wanted = compiler.count(*node, fault).map(|count| Wanted {
@@ -46,7 +48,10 @@ impl Run<'_> {
                         condition: count.condition,
                         shown: with_key(&[*node]),
                     });
-                    by_scope.entry(plan.scope(*node)).or_default().extend(wanted);
+                    by_scope
+                        .entry(plan.scope(*node))
+                        .or_default()
+                        .extend(wanted);
                 }
                 Test::Duplicates(nodes) => {
                     let rows = self.fetch(repeated(compiler, nodes, limit));
@@ -58,12 +63,17 @@ impl Run<'_> {
                 }
                 Test::Reference { from, table, to } => {
                     let shown = with_key(from);
-                    let query = self.orphans(compiler, (from, *table, to)).and_then(|orphans| {
-                        let list = aliased(shown_values(compiler, &shown)?);
-                        Ok(format!("SELECT {list} {orphans} LIMIT {limit}"))
-                    });
+                    let query = self
+                        .orphans(compiler, (from, *table, to))
+                        .and_then(|orphans| {
+                            let list = aliased(shown_values(compiler, &shown)?);
+                            Ok(format!("SELECT {list} {orphans} LIMIT {limit}"))
+                        });
                     let rows = self.fetch(query);
-                    checked.samples = rows.iter().map(|row| sample(compiler, &shown, row)).collect();
+                    checked.samples = rows
+                        .iter()
+                        .map(|row| sample(compiler, &shown, row))
+                        .collect();
                 }
                 _ => {}
             }
@@ -86,7 +96,10 @@ impl Run<'_> {
             let rows = self.fetch(any_failing(compiler, scope, some));
             let mut start = 0;
             for one in some {
-                let failing = rows.iter().map(|row| &row[start..]).filter(|row| row[0].is_some());
+                let failing = rows
+                    .iter()
+                    .map(|row| &row[start..])
+                    .filter(|row| row[0].is_some());
                 let samples = failing.map(|row| sample(compiler, &one.shown, &row[1..]));
                 checks[one.check].samples = samples.take(self.options.samples).collect();
                 start += 1 + one.shown.len();
@@ -105,7 +118,11 @@ impl Run<'_> {
     }
 }
 
-fn any_failing(compiler: &Compiler, scope: Option<usize>, wanted: &[Wanted]) -> Result<String, String> {
+fn any_failing(
+    compiler: &Compiler,
+    scope: Option<usize>,
+    wanted: &[Wanted],
+) -> Result<String, String> {
     let mut list = Vec::new();
     for one in wanted {
         list.push(format!("CASE WHEN {} THEN 1 END", one.condition));
@@ -123,7 +140,9 @@ fn any_failing(compiler: &Compiler, scope: Option<usize>, wanted: &[Wanted]) -> 
 fn repeated(compiler: &Compiler, nodes: &[usize], limit: usize) -> Result<String, String> {
     let keys = compiler.keys(nodes)?;
     let values = shown_values(compiler, nodes)?.into_iter();
-    let list = values.map(|value| format!("MIN({value})")).chain(["COUNT(*)".into()]);
+    let list = values
+        .map(|value| format!("MIN({value})"))
+        .chain(["COUNT(*)".into()]);
     Ok(format!(
         "SELECT {} FROM {} AS t WHERE {} GROUP BY {} HAVING COUNT(*) > 1 LIMIT {limit}",
         aliased(list.collect()),
@@ -146,7 +165,10 @@ fn shown_values(compiler: &Compiler, nodes: &[usize]) -> Result<Vec<String>, Str
 }
 
 fn aliased(values: Vec<String>) -> String {
-    let each = values.iter().enumerate().map(|(n, value)| format!("{value} AS sample_{n}"));
+    let each = values
+        .iter()
+        .enumerate()
+        .map(|(n, value)| format!("{value} AS sample_{n}"));
     each.collect::<Vec<_>>().join(", ")
 }
 
@@ -156,9 +178,13 @@ fn sample(compiler: &Compiler, nodes: &[usize], row: &[Option<String>]) -> Sampl
         Some(text) if text.chars().count() > SHOWN_CHARACTERS => {
             text.chars().take(SHOWN_CHARACTERS).chain(['…']).collect()
         }
-        Some(text) if text.is_empty() || text == "null" || text.trim() != text => format!("\"{text}\""),
+        Some(text) if text.is_empty() || text == "null" || text.trim() != text => {
+            format!("\"{text}\"")
+        }
         Some(text) => text.to_owned(),
     };
     let named = nodes.iter().zip(row);
-    named.map(|(node, value)| (compiler.plan.label(*node).to_owned(), shown(value))).collect()
+    named
+        .map(|(node, value)| (compiler.plan.label(*node).to_owned(), shown(value)))
+        .collect()
 }

@@ -39,14 +39,16 @@ impl Run<'_> {
         if let Err(why) = custom::only_reads(&query, compiler.dialect) {
             return Ok(Err(why));
         }
-        Ok(survivable(self.engine.custom_query(&query))?.and_then(|row| {
-            let cell = row.and_then(|row| row.into_iter().next()?);
-            let cell = cell.ok_or("its SQL gave no value")?;
-            let number = text::number(&cell).or_else(|| text::boolean(&cell).map(f64::from));
-            let number = number.ok_or("its SQL gave something other than a number")?;
-            let message = format!("the result is {number}{}", demand(planned, number));
-            Ok(Finding::judged(planned.allows(number), message))
-        }))
+        Ok(
+            survivable(self.engine.custom_query(&query))?.and_then(|row| {
+                let cell = row.and_then(|row| row.into_iter().next()?);
+                let cell = cell.ok_or("its SQL gave no value")?;
+                let number = text::number(&cell).or_else(|| text::boolean(&cell).map(f64::from));
+                let number = number.ok_or("its SQL gave something other than a number")?;
+                let message = format!("the result is {number}{}", demand(planned, number));
+                Ok(Finding::judged(planned.allows(number), message))
+            }),
+        )
     }
 
     pub(super) fn follow_reference(
@@ -68,20 +70,42 @@ impl Run<'_> {
         };
         let answer = survivable(self.engine.query(&format!("SELECT COUNT(*) {orphans}")))?;
         Ok(answer.and_then(|answer| {
-            let count = answer.first().and_then(|row| row.first()?.as_deref()?.parse().ok());
+            let count = answer
+                .first()
+                .and_then(|row| row.first()?.as_deref()?.parse().ok());
             let count = count.ok_or("the query gave no count")?;
-            Ok(bad_rows(planned, count, rows, "row", &format!("without a match in {target}")))
+            Ok(bad_rows(
+                planned,
+                count,
+                rows,
+                "row",
+                &format!("without a match in {target}"),
+            ))
         }))
     }
 
     /// `FROM` and `WHERE` of the rows that refer to nothing.
-    pub(super) fn orphans(&self, compiler: &Compiler, reference: Reference) -> Result<String, String> {
+    pub(super) fn orphans(
+        &self,
+        compiler: &Compiler,
+        reference: Reference,
+    ) -> Result<String, String> {
         let (from, table, to) = reference;
         let name = &self.plans[table].object.name;
-        let target = self.compiler(table).ok_or_else(|| format!("{name} is missing"))?;
+        let target = self
+            .compiler(table)
+            .ok_or_else(|| format!("{name} is missing"))?;
         let (own, theirs) = (compiler.keys(from)?, target.keys(to)?);
-        let named: Vec<_> = theirs.iter().enumerate().map(|(n, key)| format!("{key} AS k{n}")).collect();
-        let equal: Vec<_> = own.iter().enumerate().map(|(n, key)| format!("p.k{n} = {key}")).collect();
+        let named: Vec<_> = theirs
+            .iter()
+            .enumerate()
+            .map(|(n, key)| format!("{key} AS k{n}"))
+            .collect();
+        let equal: Vec<_> = own
+            .iter()
+            .enumerate()
+            .map(|(n, key)| format!("p.k{n} = {key}"))
+            .collect();
         Ok(format!(
             "FROM {} AS t LEFT JOIN (SELECT DISTINCT {} FROM {} AS t) AS p ON {} WHERE p.k0 IS NULL AND {}",
             compiler.relation(compiler.shared_scope(from)?)?,

@@ -67,7 +67,10 @@ pub fn only_reads(query: &str, dialect: Dialect) -> Result<(), String> {
         Token::Word(word) if word.quote_style.is_none() => word.value.to_lowercase(),
         _ => String::new(),
     };
-    let first = tokens.iter().find(|token| **token != Token::LParen).map(keyword);
+    let first = tokens
+        .iter()
+        .find(|token| **token != Token::LParen)
+        .map(keyword);
     if !matches!(first.as_deref(), Some("select" | "with" | "values")) {
         return refused("does not begin with SELECT or WITH");
     }
@@ -80,7 +83,10 @@ pub fn only_reads(query: &str, dialect: Dialect) -> Result<(), String> {
     for pair in tokens.windows(2) {
         if let [Token::Word(word), Token::LParen] = pair {
             let name = word.value.to_lowercase();
-            if OUTSIDE_FUNCTIONS.iter().any(|start| name.starts_with(start)) {
+            if OUTSIDE_FUNCTIONS
+                .iter()
+                .any(|start| name.starts_with(start))
+            {
                 return refused(&format!("calls {name}"));
             }
         }

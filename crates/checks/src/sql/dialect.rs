@@ -43,7 +43,8 @@ impl Dialect {
             Literal::Boolean(value) => value.to_string(),
             Literal::Text(text) => self.string(text),
             Literal::Moment(micros) => {
-                let moment = jiff::Timestamp::from_microsecond(*micros).unwrap_or(jiff::Timestamp::MAX);
+                let moment =
+                    jiff::Timestamp::from_microsecond(*micros).unwrap_or(jiff::Timestamp::MAX);
                 let written = moment.strftime("%Y-%m-%d %H:%M:%S%.6f");
                 match self {
                     DataFusion => format!("arrow_cast({micros}, 'Timestamp(Microsecond, None)')"),
@@ -123,7 +124,10 @@ impl Dialect {
                 return format!("{complete} - COUNT(DISTINCT {list})");
             }
             (Sqlite, _) => {
-                let quoted: Vec<_> = values.iter().map(|value| format!("quote({value})")).collect();
+                let quoted: Vec<_> = values
+                    .iter()
+                    .map(|value| format!("quote({value})"))
+                    .collect();
                 quoted.join(" || ',' || ")
             }
         };
@@ -132,7 +136,10 @@ impl Dialect {
 }
 
 pub fn all_given(values: &[String]) -> String {
-    let each: Vec<_> = values.iter().map(|value| format!("{value} IS NOT NULL")).collect();
+    let each: Vec<_> = values
+        .iter()
+        .map(|value| format!("{value} IS NOT NULL"))
+        .collect();
     each.join(" AND ")
 }
 

@@ -37,11 +37,16 @@ impl Compiler<'_> {
                 });
             }
             Fault::Missing(texts) => {
-                let listed = among(&dialect.exact(&slot.text), texts.iter().map(|text| dialect.string(text)));
+                let listed = among(
+                    &dialect.exact(&slot.text),
+                    texts.iter().map(|text| dialect.string(text)),
+                );
                 format!("({absent} OR {listed})")
             }
             Fault::Breaks(all) => {
-                let each = all.iter().map(|constraint| self.breach(node, &slot, constraint));
+                let each = all
+                    .iter()
+                    .map(|constraint| self.breach(node, &slot, constraint));
                 format!("({})", each.collect::<Result<Vec<_>, _>>()?.join(" OR "))
             }
         };
@@ -66,11 +71,19 @@ impl Compiler<'_> {
             _ => format!("CASE WHEN {value} IS NOT NULL THEN {} END", slot.text),
         };
         let compared = |operator: &str, limit: &Literal| {
-            Ok::<_, String>(format!("{} {operator} {}", number()?, dialect.literal(limit)))
+            Ok::<_, String>(format!(
+                "{} {operator} {}",
+                number()?,
+                dialect.literal(limit)
+            ))
         };
         Ok(match constraint {
-            Constraint::Minimum(limit) => compared(if limit.exclusive { "<=" } else { "<" }, &limit.value)?,
-            Constraint::Maximum(limit) => compared(if limit.exclusive { ">=" } else { ">" }, &limit.value)?,
+            Constraint::Minimum(limit) => {
+                compared(if limit.exclusive { "<=" } else { "<" }, &limit.value)?
+            }
+            Constraint::Maximum(limit) => {
+                compared(if limit.exclusive { ">=" } else { ">" }, &limit.value)?
+            }
             Constraint::MultipleOf(step) => {
                 // The margin is for what binary fractions cannot hold, such as 0.1.
                 let steps = format!("({} / {step:e})", dialect.float(&number()?));
@@ -91,8 +104,15 @@ impl Compiler<'_> {
             Constraint::OneOf(allowed) if allowed.is_empty() => format!("{value} IS NOT NULL"),
             Constraint::OneOf(allowed) => {
                 let is_text = matches!(allowed[0], Literal::Text(_));
-                let value = if is_text { dialect.exact(value) } else { value.to_owned() };
-                format!("NOT {}", among(&value, allowed.iter().map(|one| dialect.literal(one))))
+                let value = if is_text {
+                    dialect.exact(value)
+                } else {
+                    value.to_owned()
+                };
+                format!(
+                    "NOT {}",
+                    among(&value, allowed.iter().map(|one| dialect.literal(one)))
+                )
             }
         })
     }

@@ -109,7 +109,10 @@ impl Dialect {
                 let table = format!("JSON_TABLE({json}, '{path}' COLUMNS (v JSON PATH '$'))");
                 (table, "e.v".into())
             }
-            (Sqlite, _) => (format!("json_each({json})"), format!("({json} -> e.fullkey)")),
+            (Sqlite, _) => (
+                format!("json_each({json})"),
+                format!("({json} -> e.fullkey)"),
+            ),
         };
         (format!(", {source} AS e"), item)
     }

@@ -31,7 +31,11 @@ impl Dialect {
             (LogicalType::Number, _) => when(NUMBER, self.float(text)),
             (LogicalType::Boolean, DataFusion) => format!("as_boolean({text})"),
             (LogicalType::Boolean, _) => {
-                format!("CASE WHEN {} THEN true WHEN {} THEN false END", among(TRUE), among(FALSE))
+                format!(
+                    "CASE WHEN {} THEN true WHEN {} THEN false END",
+                    among(TRUE),
+                    among(FALSE)
+                )
             }
             (LogicalType::Date | LogicalType::Timestamp, _) => {
                 let value = match self {
@@ -39,10 +43,14 @@ impl Dialect {
                     Postgres => cast("timestamptz"),
                     Sqlite => format!("unixepoch({text}, 'subsec')"),
                     MySql => {
-                        let local = format!("REGEXP_REPLACE(REPLACE({text}, 'T', ' '), '(Z|{OFFSET})$', '')");
+                        let local = format!(
+                            "REGEXP_REPLACE(REPLACE({text}, 'T', ' '), '(Z|{OFFSET})$', '')"
+                        );
                         let offset = format!("NULLIF(REGEXP_SUBSTR({text}, '{OFFSET}$'), '')");
                         let east = format!("TRIM(LEADING '+' FROM COALESCE({offset}, '00:00'))");
-                        format!("CAST({local} AS DATETIME(6)) - INTERVAL TIME_TO_SEC({east}) SECOND")
+                        format!(
+                            "CAST({local} AS DATETIME(6)) - INTERVAL TIME_TO_SEC({east}) SECOND"
+                        )
                     }
                 };
                 when(&format!("^({DATE})([T ]{CLOCK}(Z|{OFFSET})?)?$"), value)
@@ -50,8 +58,12 @@ impl Dialect {
             (LogicalType::Time, DataFusion) => format!("as_time({text})"),
             (LogicalType::Time, _) => {
                 let whole = self.matches(text, "^..:..:");
-                let (long, short) = (format!("substr({text}, 1, 8)"), format!("substr({text}, 1, 5)"));
-                let value = format!("CASE WHEN {whole} THEN {long} ELSE concat({short}, ':00') END");
+                let (long, short) = (
+                    format!("substr({text}, 1, 8)"),
+                    format!("substr({text}, 1, 5)"),
+                );
+                let value =
+                    format!("CASE WHEN {whole} THEN {long} ELSE concat({short}, ':00') END");
                 when(&format!("^{CLOCK}(Z|[+-][0-9:]+)?$"), value)
             }
             _ => text.to_owned(),

@@ -60,7 +60,8 @@ impl Compiler<'_> {
 
     /// The table that has one row for each value in a [`TablePlan::scope`].
     pub fn relation(&self, scope: Option<usize>) -> Result<String, String> {
-        let Some((items, Some(parent))) = scope.map(|node| (node, self.plan.nodes[node].parent)) else {
+        let Some((items, Some(parent))) = scope.map(|node| (node, self.plan.nodes[node].parent))
+        else {
             return Ok(self.table.sql.clone());
         };
         let shape = match self.plan.nodes[items].step {
@@ -68,7 +69,9 @@ impl Compiler<'_> {
             _ => Shape::Array,
         };
         let outer = self.relation(self.plan.scope(parent))?;
-        Ok(self.dialect.json_items(&outer, &self.slot(parent)?.json, shape))
+        Ok(self
+            .dialect
+            .json_items(&outer, &self.slot(parent)?.json, shape))
     }
 
     /// The scope that several fields share.
@@ -87,7 +90,9 @@ impl Compiler<'_> {
         let key = |node: &usize| {
             let slot = self.slot(*node)?;
             Ok(match (self.plan.nodes[*node].kind, slot.value) {
-                (Some(kind), Some(value)) if kind != Kind::String && shape_of(kind).is_none() => value,
+                (Some(kind), Some(value)) if kind != Kind::String && shape_of(kind).is_none() => {
+                    value
+                }
                 _ => self.dialect.exact(&slot.text),
             })
         };
@@ -100,7 +105,9 @@ impl Compiler<'_> {
         let not_a_time = || format!("`{}` does not hold times", self.plan.label(node));
         if matches!(kind, Some(Kind::Integer | Kind::Number)) {
             // No real time in one of these units is also one in another.
-            let n = self.dialect.float(&self.slot(node)?.value.ok_or_else(not_a_time)?);
+            let n = self
+                .dialect
+                .float(&self.slot(node)?.value.ok_or_else(not_a_time)?);
             return Ok(format!(
                 "{n} / CASE WHEN {n} > 1e17 THEN 1e9 WHEN {n} > 1e14 THEN 1e6 WHEN {n} > 1e11 THEN 1e3 ELSE 1e0 END"
             ));
@@ -176,12 +183,16 @@ pub fn column_slot(dialect: Dialect, column: &Column, kind: Option<Kind>) -> Slo
         storage,
     };
     let each = |value: String| (Some(value), true, false);
-    let (right, wrong) = ((Some(raw.clone()), false, false), (Some(raw.clone()), false, true));
+    let (right, wrong) = (
+        (Some(raw.clone()), false, false),
+        (Some(raw.clone()), false, true),
+    );
     let Some(kind) = kind else {
         slot.value = Some(text);
         return slot;
     };
-    let holds_json = matches!(storage, Nested | Untyped) || (storage == Text && dialect != Dialect::Postgres);
+    let holds_json =
+        matches!(storage, Nested | Untyped) || (storage == Text && dialect != Dialect::Postgres);
     let (value, fallible, is_wrong) = match (kind, storage, shape_of(kind)) {
         (.., Some(shape)) if holds_json => each(dialect.json_only(&json, shape)),
         (Kind::String, Text | Untyped | Json | Other, _) => (Some(text), false, false),

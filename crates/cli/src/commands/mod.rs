@@ -1,9 +1,11 @@
 //! One module for each command, with its arguments and a `run`.
 
 mod answer;
+mod check;
 mod completions;
 mod diff;
 mod export;
+mod filter;
 mod gate;
 mod import;
 mod init;
@@ -48,6 +50,8 @@ pub enum Command {
     Subscribe(subscribe::Subscribe),
     Unsubscribe(subscribe::Unsubscribe),
     Answer(answer::AnswerProposal),
+    Check(check::Check),
+    Filter(filter::Filter),
     Report(report::Report),
     Completions(completions::Completions),
 }
@@ -70,6 +74,8 @@ impl Command {
             Self::Subscribe(command) => command.run(),
             Self::Unsubscribe(command) => command.run(),
             Self::Answer(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Filter(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod login;
+pub mod runs;
 
 use std::error::Error;
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! Results as text, JSON, Markdown and GitHub Actions annotations.
 
 pub mod changes;
+pub mod checks;
 pub mod problems;
 pub mod standing;
 pub mod verdicts;

@@ -1,5 +1,6 @@
 //! Runs the `countersign` binary as its users do. One test binary, so that it is linked once.
 
+mod check;
 mod databases;
 mod diff;
 mod export;

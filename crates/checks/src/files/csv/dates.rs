@@ -7,15 +7,27 @@ use regex::Regex;
 use crate::DateOrder;
 
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
-    "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 const CLOCK: &str = r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2}(?:[.,][0-9]+)?)? ?(?i:([ap])\.?m\.?)? ?(Z|UTC|[+-][0-9:]+)?";
 
 static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^{CLOCK}$")));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     let (part, gap) = ("([0-9]{1,4}|[A-Za-z]{3,9})", "([-/., ]{1,2})");
-    pattern(&format!("^{part}{gap}{part}{gap}([0-9]{{1,4}})(?:[T, ]+([0-9].*))?$"))
+    pattern(&format!(
+        "^{part}{gap}{part}{gap}([0-9]{{1,4}})(?:[T, ]+([0-9].*))?$"
+    ))
 });
 
 fn pattern(text: &str) -> Regex {
@@ -26,7 +38,8 @@ fn pattern(text: &str) -> Regex {
 pub fn is_plain(cell: &str) -> bool {
     let bytes = cell.as_bytes();
     let has_date = bytes.len() >= 10 && bytes[4] == b'-' && bytes[7] == b'-';
-    has_date && (bytes.len() == 10 || bytes.get(13) == Some(&b':') && !cell.ends_with(['M', 'm', '.']))
+    has_date
+        && (bytes.len() == 10 || bytes.get(13) == Some(&b':') && !cell.ends_with(['M', 'm', '.']))
 }
 
 /// In ISO 8601, if it is a date under this order of day and month.
@@ -51,7 +64,11 @@ pub fn read(cell: &str, order: DateOrder) -> Option<String> {
         (2, year) => 1900 + year,
         _ => return None,
     };
-    let by_name = || MONTHS.iter().position(|name| name.starts_with(&month.to_lowercase()));
+    let by_name = || {
+        MONTHS
+            .iter()
+            .position(|name| name.starts_with(&month.to_lowercase()))
+    };
     let month = month.parse().ok().or_else(|| Some(by_name()? + 1))?;
     let date = format!("{year:04}-{month:02}-{:02}", day.parse::<u32>().ok()?);
     existing(match found.get(6) {
@@ -73,5 +90,10 @@ pub fn read_time(cell: &str) -> Option<String> {
         (hour @ 1..=12, _) => hour % 12 + 12,
         _ => return None,
     };
-    Some(format!("{hour:02}:{}{}{}", part(2), part(3).replace(',', "."), part(5)))
+    Some(format!(
+        "{hour:02}:{}{}{}",
+        part(2),
+        part(3).replace(',', "."),
+        part(5)
+    ))
 }

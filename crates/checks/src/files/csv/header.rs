@@ -25,8 +25,12 @@ pub struct Header {
 
 impl Header {
     pub fn find(head: Vec<u8>, plan: &TablePlan) -> io::Result<Self> {
-        if head.starts_with(b"PK\x03\x04") || head.iter().take(1024).filter(|byte| **byte == 0).count() > 8 {
-            return Err(io::Error::other("it is not text; save it as Parquet, CSV or JSON Lines"));
+        if head.starts_with(b"PK\x03\x04")
+            || head.iter().take(1024).filter(|byte| **byte == 0).count() > 8
+        {
+            return Err(io::Error::other(
+                "it is not text; save it as Parquet, CSV or JSON Lines",
+            ));
         }
         let text = decode(head);
         let wanted: Vec<_> = plan.columns().map(|(name, _)| name).collect();
@@ -38,17 +42,28 @@ impl Header {
                 let Some(record) = records.next() else { break };
                 let cells: Vec<_> = record.cells().map(|cell| cell.trim().to_owned()).collect();
                 let names: HashSet<_> = cells.iter().map(|cell| squashed(cell)).collect();
-                let score = (names.intersection(&known).count(), std::cmp::Reverse(above), cells.len());
+                let score = (
+                    names.intersection(&known).count(),
+                    std::cmp::Reverse(above),
+                    cells.len(),
+                );
                 if best.is_none_or(|best| score > best) {
                     (best, found) = (Some(score), (delimiter, above + 1, cells));
                 }
             }
         }
         let (delimiter, records_before_data, mut names) = found;
-        let named_width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let named_width = names
+            .iter()
+            .rposition(|name| !name.is_empty())
+            .map_or(0, |last| last + 1);
         adopt_names(&mut names, &wanted)?;
         Ok(Self {
-            delimiter: if names.len() == 1 { NO_DELIMITER } else { delimiter },
+            delimiter: if names.len() == 1 {
+                NO_DELIMITER
+            } else {
+                delimiter
+            },
             records_before_data,
             names,
             named_width,
@@ -59,8 +74,13 @@ impl Header {
 fn adopt_names(names: &mut [String], wanted: &[&str]) -> io::Result<()> {
     for name in wanted {
         let is_free = |other: &String| other == name || !wanted.contains(&other.as_str());
-        let free = names.iter().map(|other| if is_free(other) { other.as_str() } else { "" });
-        let place = position_of(free.clone(), name).or_else(|| free.clone().position(|other| squashed(other) == squashed(name)));
+        let free = names
+            .iter()
+            .map(|other| if is_free(other) { other.as_str() } else { "" });
+        let place = position_of(free.clone(), name).or_else(|| {
+            free.clone()
+                .position(|other| squashed(other) == squashed(name))
+        });
         if let Some(place) = place {
             names[place] = (*name).to_owned();
         }

@@ -14,6 +14,7 @@ use super::chunks::{self, Chunk, Chunks};
 use super::store::{File, Store};
 use super::text_table::{Layout, Rows};
 use crate::plan::TablePlan;
+use crate::text::counted;
 use crate::{Error, Options};
 use header::Header;
 use records::Records;
@@ -27,10 +28,16 @@ pub struct CsvLayout {
     nulls: Vec<String>,
 }
 
-pub fn survey(store: &Store, file: &File, plan: &TablePlan, options: &Options) -> Result<CsvLayout, Error> {
+pub fn survey(
+    store: &Store,
+    file: &File,
+    plan: &TablePlan,
+    options: &Options,
+) -> Result<CsvLayout, Error> {
     let unreadable = |error| store.unreadable(&file.path, &error);
     let mut head = Vec::new();
-    let reading = chunks::open(store, file).and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
+    let reading =
+        chunks::open(store, file).and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
     reading.map_err(unreadable)?;
     let header = Header::find(head, plan).map_err(unreadable)?;
     let mut survey = Survey::new(&header, plan, options);
@@ -47,7 +54,9 @@ pub fn survey(store: &Store, file: &File, plan: &TablePlan, options: &Options) -
             break;
         }
     }
-    let spellings = survey.conclude().map_err(|doubt| doubt.error(&store.name(&file.path)))?;
+    let spellings = survey
+        .conclude()
+        .map_err(|doubt| doubt.error(&store.name(&file.path)))?;
     Ok(CsvLayout {
         header,
         spellings,
@@ -62,7 +71,11 @@ fn line_at(text: &str, offset: usize, first_line: u64) -> u64 {
 impl Header {
     fn data_in<'a>(&self, text: &'a str, chunk_index: usize) -> Records<'a> {
         let mut records = Records::new(text, self.delimiter);
-        for _ in 0..if chunk_index == 0 { self.records_before_data } else { 0 } {
+        for _ in 0..if chunk_index == 0 {
+            self.records_before_data
+        } else {
+            0
+        } {
             records.next();
         }
         records
@@ -90,12 +103,20 @@ impl Layout for CsvLayout {
             }
             let has_more = record.len() > width && !record.cells().skip(width).all(is_blank);
             if record.len() < least || has_more {
-                rows.pass_over(line, format_args!("{} cells, and the header has {least}", record.len()));
+                rows.pass_over(
+                    line,
+                    format_args!(
+                        "{}, and the header has {least}",
+                        counted(record.len() as u64, "cell")
+                    ),
+                );
                 continue;
             }
             let mut cells = record.cells();
             for (column, spelling) in rows.columns.iter_mut().zip(&self.spellings) {
-                let cell = cells.next().filter(|cell| !self.nulls.iter().any(|null| null == cell));
+                let cell = cells
+                    .next()
+                    .filter(|cell| !self.nulls.iter().any(|null| null == cell));
                 column.append_option(cell.and_then(|cell| spelling.standard(cell)));
             }
             rows.count += 1;
@@ -105,5 +126,6 @@ impl Layout for CsvLayout {
 
 /// Windows may end a file with Ctrl-Z.
 fn is_blank(cell: &str) -> bool {
-    cell.chars().all(|letter| letter.is_whitespace() || letter == '\x1a')
+    cell.chars()
+        .all(|letter| letter.is_whitespace() || letter == '\x1a')
 }

@@ -6,7 +6,8 @@ const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']
 
 /// Whether it needs no rewriting where the decimal mark is a point.
 pub fn is_plain(cell: &str) -> bool {
-    cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-')
+    cell.bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-')
 }
 
 /// With a decimal point and no grouping, if it is a number under this mark.
@@ -21,7 +22,9 @@ pub fn read(cell: &str, mark: DecimalMark) -> Option<String> {
     };
     let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
-    let groups: Vec<_> = whole.split(|letter| letter == other || GROUPERS.contains(&letter)).collect();
+    let groups: Vec<_> = whole
+        .split(|letter| letter == other || GROUPERS.contains(&letter))
+        .collect();
     if let [first, middle @ .., last] = &groups[..] {
         // India groups by two above the thousands.
         let is_even = |size| middle.iter().all(|group| group.len() == size);

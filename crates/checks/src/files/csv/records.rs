@@ -37,7 +37,8 @@ impl<'a> Record<'a> {
 
 fn cells<'a>(text: &'a str, ends: &'a [usize], gap: usize) -> impl Iterator<Item = &'a str> {
     let mut start = 0;
-    ends.iter().map(move |end| &text[std::mem::replace(&mut start, end + gap)..*end])
+    ends.iter()
+        .map(move |end| &text[std::mem::replace(&mut start, end + gap)..*end])
 }
 
 impl<'a> Records<'a> {
@@ -55,7 +56,10 @@ impl<'a> Records<'a> {
     /// Passes over blank lines, and over rows of empty cells, which is how spreadsheets save them.
     pub fn next(&mut self) -> Option<Record<'_>> {
         let (start, plain) = loop {
-            let (start, rest) = (self.at, self.text.get(self.at..).filter(|rest| !rest.is_empty())?);
+            let (start, rest) = (
+                self.at,
+                self.text.get(self.at..).filter(|rest| !rest.is_empty())?,
+            );
             let end = memchr3(b'\n', b'\r', b'"', rest.as_bytes()).unwrap_or(rest.len());
             if rest.as_bytes().get(end) == Some(&b'"') {
                 self.read_quoted();
@@ -89,7 +93,8 @@ impl<'a> Records<'a> {
             let differences = u64::from_le_bytes(*word) ^ delimiters;
             let mut matches = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
             while matches != 0 {
-                self.ends.push(index * 8 + matches.trailing_zeros() as usize / 8);
+                self.ends
+                    .push(index * 8 + matches.trailing_zeros() as usize / 8);
                 matches &= matches - 1;
             }
         }
@@ -113,7 +118,9 @@ impl<'a> Records<'a> {
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::OutputFull => self.unquoted.resize(written * 2, 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(cells * 2, 0),
-                ReadRecordResult::Record | ReadRecordResult::End => return self.ends.truncate(cells),
+                ReadRecordResult::Record | ReadRecordResult::End => {
+                    return self.ends.truncate(cells);
+                }
             }
         }
     }

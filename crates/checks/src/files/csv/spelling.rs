@@ -34,7 +34,11 @@ impl Spelling {
             Self::Boolean => matches!(cell, "true" | "false"),
             Self::Time => false,
         };
-        if is_plain { Some(cell.into()) } else { self.rewritten(cell.trim()) }
+        if is_plain {
+            Some(cell.into())
+        } else {
+            self.rewritten(cell.trim())
+        }
     }
 
     fn rewritten(self, cell: &str) -> Option<Cow<'_, str>> {
@@ -73,11 +77,21 @@ pub struct Doubt {
 impl Doubt {
     pub fn error(&self, file: &str) -> Error {
         let Self { column, line, .. } = self;
-        let value = if self.is_masked { "the value".into() } else { format!("`{}`", self.value) };
-        let (doubt, hint) = if self.is_date {
-            ("the day or the month first", "pass --date-order dmy or --date-order mdy")
+        let value = if self.is_masked {
+            "the value".into()
         } else {
-            ("decimals or grouped thousands", "pass --decimal comma or --decimal point")
+            format!("`{}`", self.value)
+        };
+        let (doubt, hint) = if self.is_date {
+            (
+                "the day or the month first",
+                "pass --date-order dmy or --date-order mdy",
+            )
+        } else {
+            (
+                "decimals or grouped thousands",
+                "pass --decimal comma or --decimal point",
+            )
         };
         let message = format!(
             "{file}, line {line}: {value} in `{column}` may have {doubt}, and no other value shows which"
@@ -107,13 +121,18 @@ const ENOUGH_VOTES: u64 = 200;
 impl Survey {
     pub fn new(header: &Header, plan: &TablePlan, options: &Options) -> Self {
         let evidence = |name: &String| {
-            let node = plan.columns().find(|(stored, _)| stored == name).map(|(_, node)| node);
+            let node = plan
+                .columns()
+                .find(|(stored, _)| stored == name)
+                .map(|(_, node)| node);
             let kind = node.and_then(|node| node.kind);
             let format = node.and_then(|node| node.field.constraints.format.as_deref());
             Evidence {
                 name: name.clone(),
                 spelling: match kind {
-                    Some(LogicalType::Integer | LogicalType::Number) => Spelling::Number(options.decimal_mark),
+                    Some(LogicalType::Integer | LogicalType::Number) => {
+                        Spelling::Number(options.decimal_mark)
+                    }
                     Some(LogicalType::Date | LogicalType::Timestamp) => {
                         Spelling::Moment(options.date_order.or_else(|| order_in(format?)))
                     }
@@ -161,29 +180,46 @@ impl Survey {
     }
 
     pub fn conclude(&self) -> Result<Vec<Spelling>, Doubt> {
-        self.columns.iter().map(|column| self.spelling_of(column)).collect()
+        self.columns
+            .iter()
+            .map(|column| self.spelling_of(column))
+            .collect()
     }
 
     /// A column's own values decide, else those of the file's other columns of its kind.
     fn spelling_of(&self, column: &Evidence) -> Result<Spelling, Doubt> {
-        let winner = |[first, second]: [u64; 2]| (first != second).then_some(usize::from(second > first));
+        let winner =
+            |[first, second]: [u64; 2]| (first != second).then_some(usize::from(second > first));
         let kind = std::mem::discriminant(&column.spelling);
-        let alike = self.columns.iter().filter(|other| std::mem::discriminant(&other.spelling) == kind);
-        let all = alike.fold([0, 0], |sum, other| [sum[0] + other.votes[0], sum[1] + other.votes[1]]);
-        Ok(match (column.spelling, winner(column.votes).or(winner(all)), &column.doubt) {
-            (Spelling::Moment(None), Some(way), _) => Spelling::Moment(Some(ORDERS[way])),
-            (Spelling::Number(None), Some(way), _) => Spelling::Number(Some(MARKS[way])),
-            (Spelling::Number(None), None, Some(doubt)) => {
-                let has_point = doubt.value.contains('.');
-                Spelling::Number(Some(match (has_point, self.delimiter == b';', column.is_integer) {
-                    (true, false, _) | (false, _, true) => DecimalMark::Point,
-                    (true, true, true) => DecimalMark::Comma,
-                    _ => return Err(doubt.clone()),
-                }))
-            }
-            (Spelling::Moment(None), None, Some(doubt)) => return Err(doubt.clone()),
-            (settled, ..) => settled,
-        })
+        let alike = self
+            .columns
+            .iter()
+            .filter(|other| std::mem::discriminant(&other.spelling) == kind);
+        let all = alike.fold([0, 0], |sum, other| {
+            [sum[0] + other.votes[0], sum[1] + other.votes[1]]
+        });
+        Ok(
+            match (
+                column.spelling,
+                winner(column.votes).or(winner(all)),
+                &column.doubt,
+            ) {
+                (Spelling::Moment(None), Some(way), _) => Spelling::Moment(Some(ORDERS[way])),
+                (Spelling::Number(None), Some(way), _) => Spelling::Number(Some(MARKS[way])),
+                (Spelling::Number(None), None, Some(doubt)) => {
+                    let has_point = doubt.value.contains('.');
+                    Spelling::Number(Some(
+                        match (has_point, self.delimiter == b';', column.is_integer) {
+                            (true, false, _) | (false, _, true) => DecimalMark::Point,
+                            (true, true, true) => DecimalMark::Comma,
+                            _ => return Err(doubt.clone()),
+                        },
+                    ))
+                }
+                (Spelling::Moment(None), None, Some(doubt)) => return Err(doubt.clone()),
+                (settled, ..) => settled,
+            },
+        )
     }
 }
 

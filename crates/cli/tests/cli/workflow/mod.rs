@@ -1,6 +1,7 @@
 //! The commands that call a server, against a real one, in a real git repository.
 
 mod action;
+mod checked;
 mod commands;
 mod connection;
 mod migrations;
@@ -40,10 +41,19 @@ fn without_note() -> Orders {
 
 impl Office {
     fn open() -> Self {
+        Self::of(Company::new)
+    }
+
+    /// With the real time, which is what the command line dates its results by.
+    fn open_now() -> Self {
+        Self::of(async |database| Company::with_clock(database, catalog::Clock::system()).await)
+    }
+
+    fn of(company: impl AsyncFnOnce(TestDatabase) -> Company) -> Self {
         let runtime = Runtime::new().unwrap();
         let database = TestDatabase::new(Engine::Sqlite).unwrap();
         let (company, url) = runtime.block_on(async {
-            let company = Company::new(database).await;
+            let company = company(database).await;
             company.publish(first_version()).await;
             company.subscribe("finance", &["total"]).await;
             company.subscribe("fraud", &["note"]).await;

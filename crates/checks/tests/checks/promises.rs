@@ -1,0 +1,102 @@
+//! Keys, freshness and volume.
+
+use crate::support::*;
+
+fn sales(loaded_at: &str, promise: &str) -> contract::Contract {
+    contract(&format!(
+        "schema:
+  - name: sales
+    properties:
+      - {{name: shop, logicalType: integer, primaryKey: true, primaryKeyPosition: 1}}
+      - {{name: day, logicalType: date, primaryKey: true, primaryKeyPosition: 2}}
+      - {{name: loaded_at, {loaded_at}}}
+slaProperties: [{{property: latency, value: 30, unit: minutes, element: sales.loaded_at}}, {promise}]"
+    ))
+}
+
+const TIMESTAMP: &str = "logicalType: timestamp";
+
+#[test]
+fn a_composite_key_fails_for_a_repeated_pair_and_a_null() {
+    let rows = [
+        "7,2026-03-02",
+        "7,2026-03-03",
+        "7,2026-03-03",
+        ",2026-03-04",
+    ]
+    .map(|key| format!("{key},2026-03-04T09:45:00Z\n"));
+    let outcome = check_file(
+        &sales(TIMESTAMP, ""),
+        "sales.csv",
+        format!("shop,day,loaded_at\n{}", rows.concat()),
+    )
+    .unwrap();
+    assert_eq!(
+        findings(&outcome),
+        [
+            "sales.shop: primary key not null = failed 1",
+            "sales: primary key unique = failed 1"
+        ]
+    );
+}
+
+#[test]
+fn an_empty_table_is_not_fresh() {
+    for (name, text) in [("sales.csv", "shop,day,loaded_at\n"), ("sales.jsonl", "")] {
+        let outcome = check_file(&sales(TIMESTAMP, ""), name, text).unwrap();
+        assert_eq!(findings(&outcome), ["sales.loaded_at: freshness = failed"]);
+        assert_eq!(
+            named(&outcome, "sales.loaded_at: freshness").message,
+            "there are no rows"
+        );
+        assert_eq!(outcome.data_updated_at, None);
+    }
+}
+
+#[test]
+fn the_age_of_the_data_respects_zones_and_units() {
+    let berlin = "logicalType: timestamp, logicalTypeOptions: {defaultTimezone: Europe/Berlin}";
+    for (field, value) in [
+        (TIMESTAMP, "2026-03-04 09:45"),
+        (TIMESTAMP, "2026-03-04T04:15:00.250-05:30"),
+        (berlin, "2026-03-04 10:45:00"),
+        (berlin, "2026-03-04T09:45:00Z"),
+        ("logicalType: integer", "1772617500"),
+        ("logicalType: integer", "1772617500000"),
+        ("logicalType: string", "2026-03-04T09:45:00Z"),
+    ] {
+        let text = format!("shop,day,loaded_at\n1,2026-03-04,{value}\n");
+        let outcome = check_file(&sales(field, ""), "sales.csv", text).unwrap();
+        assert_eq!(
+            outcome.data_updated_at.unwrap().to_string(),
+            "2026-03-04T09:45:00Z",
+            "{value}"
+        );
+        assert_eq!(outcome.passed(), Some(true));
+    }
+}
+
+#[test]
+fn volume_in_a_period_counts_only_its_rows() {
+    let contract = sales(TIMESTAMP, "{property: volume, value: 2 rows per day}");
+    let text = "shop,day,loaded_at\n1,2026-03-04,2026-03-04 09:45\n2,2026-03-04,2026-03-03 09:59\n";
+    let outcome = check_file(&contract, "sales.csv", text).unwrap();
+    assert_eq!(findings(&outcome), ["sales: volume = failed"]);
+    assert_eq!((outcome.rows, outcome.rows_in_period), (2, Some(1)));
+}
+
+#[test]
+fn a_warning_fails_nothing_and_the_end_of_a_range_says_why() {
+    let contract = table(
+        "{name: id, quality: [{metric: nullValues, mustBeBetween: [0, 5], severity: warning}]}",
+    );
+    let outcome = check_file(&contract, "t.csv", "id\n1\n").unwrap();
+    assert_eq!(
+        (findings(&outcome), outcome.passed()),
+        (vec!["t.id: null values = failed 0".to_owned()], Some(true))
+    );
+    assert_has(
+        &named(&outcome, "t.id: null values").message,
+        "ODCS leaves both ends out",
+    );
+}

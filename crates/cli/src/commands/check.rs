@@ -1,0 +1,191 @@
+use std::path::Path;
+use std::time::Duration;
+
+use checks::{DateOrder, DecimalMark, FileFormat, Options, Outcome, Source};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use contract::Contract;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Answer;
+use crate::database::Location;
+use crate::failure::Failure;
+use crate::output;
+use crate::promised::Promised;
+use crate::remote::runs::Runs;
+use crate::report::checks::{CheckFormat, print};
+use crate::report::one_line;
+
+/// Run a contract's promises on real data
+#[derive(Args)]
+#[command(
+    after_help = "Exit status: 0 if every check passed, 1 if one failed, 2 if the data or a check could not be read.
+An S3 store takes its keys and address from the AWS_* variables.
+
+Examples:
+  countersign check orders.odcs.yaml --data 'exports/*.parquet'
+  countersign check orders.odcs.yaml --data s3://lake/orders/ --format junit > checks.xml
+  countersign check orders --data postgres://reader@db.example.com/shop --report"
+)]
+pub struct Check {
+    /// A contract's file, or its id on the server
+    #[arg(value_name = "FILE|ID")]
+    contract: String,
+    /// Parquet, CSV or JSON Lines (a file, folder, glob or s3://), or a postgres://, mysql:// or sqlite: URL
+    #[arg(
+        long,
+        value_name = "PATH|URL",
+        env = "COUNTERSIGN_DATA",
+        hide_env_values = true
+    )]
+    data: String,
+    /// Which of the contract's servers the data is; only production counts for health
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// Send the names and counts to the server
+    #[arg(long)]
+    report: bool,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    format: CheckFormat,
+    /// Check only this object of the contract; may be repeated
+    #[arg(long, value_name = "NAME")]
+    object: Vec<String>,
+    /// How many rows to show for each failed check, in the text format
+    #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=100))]
+    samples: u8,
+    /// The time limit of each query on a database, and of each SQL rule
+    #[arg(long, value_name = "DURATION", default_value = "10 minutes", value_parser = duration)]
+    timeout: Duration,
+    /// The files' format, where their names do not show it
+    #[arg(long, value_name = "FORMAT", value_parser = choice([("parquet", FileFormat::Parquet), ("csv", FileFormat::Csv), ("jsonl", FileFormat::JsonLines)]))]
+    data_format: Option<FileFormat>,
+    /// Whether 03/04/2026 in a CSV has the day or the month first
+    #[arg(long, value_name = "ORDER", value_parser = choice([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
+    date_order: Option<DateOrder>,
+    /// The decimal mark of a CSV
+    #[arg(long, value_name = "MARK", value_parser = choice([("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    decimal: Option<DecimalMark>,
+    /// A text that means null in a CSV, such as NA; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    null: Vec<String>,
+}
+
+fn choice<T, const N: usize>(all: [(&'static str, T); N]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.map(|(name, _)| name)).try_map(move |chosen| {
+        let found = all.iter().find(|(name, _)| *name == chosen);
+        found
+            .map(|(_, value)| *value)
+            .ok_or("it is none of the possible values")
+    })
+}
+
+pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = contract::quantity::parse_duration(text).filter(|duration| !duration.is_zero());
+    duration.ok_or("write a number above zero and a unit, such as 30s, 10min or 2h")
+}
+
+impl Check {
+    pub fn run(self) -> Result<Answer, Failure> {
+        let Promised { contract, name } = Promised::read(&self.contract)?;
+        let runs = self
+            .report
+            .then(|| Runs::of(&contract.id, self.server.as_deref()));
+        let runs = runs.transpose()?;
+        let options = self.options(&contract);
+        let outcome = match (
+            run_with_progress(&contract, &self.source()?, &options),
+            &runs,
+        ) {
+            (Err(checks::Error::Unreachable(why)), Some(runs)) => {
+                if let Err(failure) = runs.send_error(&why, options.now) {
+                    output::tell(&failure.render());
+                }
+                return Err(Failure::new(why));
+            }
+            (outcome, _) => outcome?,
+        };
+        print(&outcome, &contract.id, &name, self.format)?;
+        if let Some(runs) = runs {
+            runs.send_outcome(&outcome, options.now)?;
+            output::tell(&one_line(&format!(
+                "Reported the results of {}",
+                contract.id
+            )));
+        }
+        let undecided = || Failure::new("no check failed, but one could not run");
+        outcome.passed().map(Answer::from).ok_or_else(undecided)
+    }
+
+    fn source(&self) -> Result<Source, Failure> {
+        let files = || Source::Files(self.data.clone());
+        if self.data == "-" {
+            return Err(Failure::new(
+                "the data is read more than once, so it cannot come from standard input",
+            )
+            .hint("save it as a file; for a stream of JSON Lines there is `countersign filter`"));
+        }
+        if ["s3://", "s3a://", "file://"]
+            .iter()
+            .any(|scheme| self.data.starts_with(scheme))
+        {
+            return Ok(files());
+        }
+        Ok(match Location::parse(Path::new(&self.data))? {
+            Some(Location::Postgres(url)) => Source::Postgres(url),
+            Some(Location::MySql(url)) => Source::MySql(url),
+            Some(Location::Sqlite(path)) => Source::Sqlite(path),
+            None => files(),
+        })
+    }
+
+    fn options(&self, contract: &Contract) -> Options {
+        let mut servers = contract.servers.iter().filter(|server| match &self.server {
+            Some(name) => server.name == *name,
+            None => server.is_production() && server.kind.starts_with("postgres"),
+        });
+        let schema = servers
+            .next()
+            .and_then(|server| server.location.iter().find(|(key, _)| key == "schema"));
+        let variables = std::env::vars_os()
+            .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)));
+        Options {
+            now: jiff::Timestamp::now(),
+            objects: self.object.clone(),
+            schema: schema.map(|(_, schema)| schema.to_string()),
+            time_limit: self.timeout,
+            // The other formats are made to be passed on.
+            samples: if self.format == CheckFormat::Text {
+                self.samples.into()
+            } else {
+                0
+            },
+            format: self.data_format,
+            date_order: self.date_order,
+            decimal_mark: self.decimal,
+            nulls: self.null.clone(),
+            s3_settings: variables
+                .filter(|(key, _)| key.starts_with("AWS_"))
+                .collect(),
+        }
+    }
+}
+
+/// The spinner shows only on a terminal.
+fn run_with_progress(
+    contract: &Contract,
+    source: &Source,
+    options: &Options,
+) -> Result<Outcome, checks::Error> {
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
+    let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is fixed"));
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let outcome = checks::check(contract, source, options, &|step| {
+        spinner.set_message(one_line(step))
+    });
+    spinner.finish_and_clear();
+    outcome
+}

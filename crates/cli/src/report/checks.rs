@@ -1,0 +1,203 @@
+//! The results of checks on data.
+
+use checks::{Checked, Outcome, Verdict};
+use clap::ValueEnum;
+use clap::builder::styling::{AnsiColor, Style};
+use serde_json::json;
+
+use super::{Annotation, counted, markdown_table, one_line};
+use crate::failure::Failure;
+use crate::output;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum CheckFormat {
+    #[default]
+    Text,
+    Json,
+    /// For a comment on a pull request
+    Markdown,
+    /// Annotations for GitHub Actions
+    Github,
+    /// JUnit XML, which most CI systems show
+    Junit,
+}
+
+/// `file` is the contract's, which annotations point at.
+pub fn print(outcome: &Outcome, id: &str, file: &str, format: CheckFormat) -> Result<(), Failure> {
+    let mut remarkable: Vec<_> = outcome
+        .checks
+        .iter()
+        .filter(|check| check.verdict != Verdict::Passed)
+        .collect();
+    remarkable.sort_by_key(|check| (check.verdict != Verdict::Failed, check.warning));
+    let remarkable = remarkable.into_iter();
+    let summary = summary(outcome);
+    output::print(&match format {
+        CheckFormat::Text => {
+            let text: String = remarkable.map(as_text).collect();
+            let gap = if text.is_empty() { "" } else { "\n" };
+            return output::print_styled(&format!("{text}{gap}{summary}\n"));
+        }
+        CheckFormat::Json => format!("{:#}\n", as_json(outcome)),
+        CheckFormat::Markdown => {
+            let row = |check: &Checked| {
+                [
+                    label(check).into(),
+                    check.name.clone(),
+                    check.message.clone(),
+                ]
+            };
+            format!(
+                "### {summary}\n{}",
+                markdown_table(["Result", "Check", "Found"], remarkable.map(row))
+            )
+        }
+        CheckFormat::Github => {
+            let annotate = |check: &Checked| {
+                let annotation = Annotation {
+                    level: match check.verdict {
+                        Verdict::Skipped => "notice",
+                        _ if check.warning => "warning",
+                        _ => "error",
+                    },
+                    file,
+                    position: None,
+                    title: &check.name,
+                    message: &format!("{}: {}", label(check), check.message),
+                    hint: None,
+                };
+                annotation.render()
+            };
+            remarkable.map(annotate).collect::<String>() + &summary + "\n"
+        }
+        CheckFormat::Junit => as_junit(outcome, id),
+    })
+}
+
+fn label(check: &Checked) -> &'static str {
+    match check.verdict {
+        Verdict::Passed => "passed",
+        Verdict::Failed if check.warning => "warning",
+        Verdict::Failed => "failed",
+        Verdict::Blocked | Verdict::Skipped => "not run",
+    }
+}
+
+fn summary(outcome: &Outcome) -> String {
+    let count = |wanted: &str| {
+        let count = outcome
+            .checks
+            .iter()
+            .filter(|check| label(check) == wanted)
+            .count();
+        (count > 0).then(|| match wanted {
+            "warning" => counted(count, wanted),
+            _ => format!("{count} {wanted}"),
+        })
+    };
+    let counts: Vec<_> = ["failed", "warning", "not run", "passed"]
+        .into_iter()
+        .filter_map(count)
+        .collect();
+    let (checks, rows) = (
+        counted(outcome.checks.len(), "check"),
+        counted(outcome.rows as usize, "row"),
+    );
+    format!("{checks} on {rows}: {}", counts.join(", "))
+}
+
+fn as_text(check: &Checked) -> String {
+    let faint = Style::new().dimmed();
+    let strong = match check.verdict {
+        Verdict::Skipped => faint,
+        Verdict::Failed if !check.warning => AnsiColor::Red.on_default().bold(),
+        _ => AnsiColor::Yellow.on_default().bold(),
+    };
+    let (name, message) = (one_line(&check.name), one_line(&check.message));
+    let mut text = format!(
+        "{strong}{:<7}{strong:#}  {name}\n         {message}\n",
+        label(check)
+    );
+    for sample in &check.samples {
+        let values: Vec<_> = sample
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        text += &format!(
+            "           {faint}{}{faint:#}\n",
+            one_line(&values.join("  "))
+        );
+    }
+    text
+}
+
+fn as_json(outcome: &Outcome) -> serde_json::Value {
+    let entry = |check: &Checked| {
+        json!({
+            "name": check.name,
+            "path": check.path,
+            "passed": check.passed(),
+            "failed_rows": check.failed_rows,
+            "severity": if check.warning { "warning" } else { "error" },
+            "message": check.message,
+        })
+    };
+    json!({
+        "passed": outcome.passed() == Some(true),
+        "rows": outcome.rows,
+        "data_updated_at": outcome.data_updated_at,
+        "completeness": outcome.completeness,
+        "checks": outcome.checks.iter().map(entry).collect::<Vec<_>>(),
+    })
+}
+
+/// JUnit has no warnings, so one that failed is skipped, as datacontract-cli has it.
+fn as_junit(outcome: &Outcome, id: &str) -> String {
+    let element = |check: &Checked| match check.verdict {
+        Verdict::Passed => None,
+        Verdict::Failed if !check.warning => Some("failure"),
+        Verdict::Blocked if !check.warning => Some("error"),
+        _ => Some("skipped"),
+    };
+    let case = |check: &Checked| {
+        let head = format!(
+            r#"  <testcase classname="{}" name="{}""#,
+            xml(&check.path),
+            xml(&check.name)
+        );
+        match element(check) {
+            Some(element) => format!(
+                "{head}>\n    <{element} message=\"{}\"/>\n  </testcase>\n",
+                xml(&check.message)
+            ),
+            None => format!("{head}/>\n"),
+        }
+    };
+    let [failures, errors, skipped] = ["failure", "error", "skipped"].map(|wanted| {
+        outcome
+            .checks
+            .iter()
+            .filter(|check| element(check) == Some(wanted))
+            .count()
+    });
+    let (id, tests, cases) = (
+        xml(id),
+        outcome.checks.len(),
+        String::from_iter(outcome.checks.iter().map(case)),
+    );
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<testsuite name="{id}" tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}">
+  <properties><property name="dataContractId" value="{id}"/></properties>
+{cases}</testsuite>
+"#
+    )
+}
+
+fn xml(text: &str) -> String {
+    let text = one_line(text).replace(['\u{fffe}', '\u{ffff}'], " ");
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
