@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A live MariaDB imports with its keys and comments, and agrees with the DDL that built it.
+# A live MariaDB imports with its keys and comments, and gives the known counts of planted faults.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 
@@ -56,3 +56,44 @@ for text in 'primaryKeyPosition: 2' 'to: customers.id' 'decimal(8,3)' 'minimum: 
 fails countersign import "mysql://reader:not-this-one@127.0.0.1:$port/shop" && printed 'Access denied'
 cp "$WORK/output" "$WORK/refusal"
 fails grep not-this-one "$WORK/refusal"
+
+step "Checking the data set with planted faults"
+planted=crates/checks/tests/checks/fixtures
+as_array() { paste -sd, "$planted/$1.jsonl" | sed "s/^/[/; s/\$/]/; s/'/''/g"; }
+sql <<SQL
+SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES';
+CREATE DATABASE planted CHARSET utf8mb4; USE planted; GRANT ALL ON planted.* TO reader@localhost;
+CREATE TABLE customers AS SELECT * FROM JSON_TABLE('$(as_array customers)', '\$[*]'
+  COLUMNS (id int PATH '\$.id', email varchar(80) PATH '\$.email')) AS j;
+CREATE TABLE "Order Lines" (shop int, "order" varchar(9), "Customer ""No""" bigint, status varchar(20),
+  total decimal(10, 3), code varchar(9) CHARSET latin1, gift boolean, day date, placed_at datetime, address json, items json);
+INSERT INTO "Order Lines" SELECT shop, o, customer, status, total, code, gift = 'true', day,
+  REPLACE(placed_at, 'Z', ''), NULLIF(address, 'null'), NULLIF(items, 'null')
+FROM JSON_TABLE('$(as_array orders | sed 's/Customer \\"No\\"/customer/g')', '\$[*]' COLUMNS (
+  shop int PATH '\$.shop', o text PATH '\$.order', customer int PATH '\$.customer', status text PATH '\$.status',
+  total decimal(10, 3) PATH '\$.total', code text PATH '\$.code', gift text PATH '\$.gift', day date PATH '\$.day',
+  placed_at text PATH '\$.placed_at', address json PATH '\$.address', items json PATH '\$.items')) AS j;
+SQL
+has jq || apt_install jq
+url=${url%shop}planted
+fails countersign check "$planted/shop.odcs.yaml" --data "$url" --format json
+jq -r '.checks[] | select(.passed != true or .failed_rows > 0)
+  | "\(.name) = \({"true": "passed", "false": "failed", "null": "not run"}[.passed | tostring])\(if .failed_rows then " \(.failed_rows)" else "" end)"' \
+  "$WORK/output" >"$WORK/found"
+succeeds diff "$planted/expected.txt" "$WORK/found"
+fails countersign check "$planted/shop.odcs.yaml" --data "$url"
+for text in 'status="open "' 'shop=2  order=a  times=3' 'id=4  email=***' 'order=d  customer=5' '(2026-03-04T08:00:00Z)'; do printed "$text"; done
+
+# This user may write, so only the transaction stands between a rule and the table.
+sql planted <<'SQL'
+DELIMITER //
+CREATE FUNCTION wipe() RETURNS int MODIFIES SQL DATA BEGIN DELETE FROM customers; RETURN 4; END
+SQL
+cat >"$WORK/rules.yaml" <<'YAML'
+{apiVersion: v3.1.0, kind: DataContract, id: rules, version: 1.0.0, status: active, schema: [{name: customers, quality: [
+  {type: sql, query: SELECT wipe(), mustBe: 4},
+  {type: sql, query: "SELECT SUM(seq % 7) FROM seq_1_to_100000000000", mustBe: 0},
+  {type: sql, query: "SELECT COUNT(*) FROM {object}", mustBe: 4}]}]}
+YAML
+fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 3s
+for text in 'READ ONLY transaction' 'ran over its limit of 3 seconds' '2 not run, 2 passed'; do printed "$text"; done

@@ -210,6 +210,11 @@ fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSe
             ));
         }
     }
+    // DataFusion would pass over it, and with it a write that never finished.
+    let is_cut_off = |file: &&File| format == FileFormat::Parquet && file.size == 0;
+    if let Some(file) = files.iter().find(is_cut_off) {
+        return Err(store.unreadable(&file.path, &io::Error::other("it has no bytes")));
+    }
     Ok(FileSet {
         name: store.name(if let [only] = &files[..] {
             &only.path
