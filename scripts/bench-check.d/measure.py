@@ -80,7 +80,9 @@ def faults() -> int:
 
 
 def table(title: str, names: list[str], costs: list[Cost]) -> None:
-    print(f"\n| {title} | Wall | CPU | Memory | Wall ratio | CPU ratio |\n|---|---|---|---|---|---|")
+    print(
+        f"\n| {title} | Wall | CPU | Memory | Wall ratio | CPU ratio |\n|---|---|---|---|---|---|"
+    )
     for name, cost in zip(names, costs):
         own = f"{cost.wall:.2f} s | {cost.cpu:.2f} s | {cost.mebibytes:.0f} MiB"
         ratios = f"{cost.wall / costs[0].wall:.1f} | {cost.cpu / costs[0].cpu:.1f}"
@@ -101,7 +103,12 @@ def compare(kind: str) -> bool:
     assert "found the following errors" in printed() and "total" in printed(), printed()
     with_samples = check(data)[:-2]
     costs = medians([check(data), with_samples, query, other])
-    names = ["`check --format json`", "`check`, with samples", "DuckDB query", "`datacontract test`"]
+    names = [
+        "`check --format json`",
+        "`check`, with samples",
+        "DuckDB query",
+        "`datacontract test`",
+    ]
     table(f"{ROWS:,} rows, {kind}", names, costs)
     return costs[0].wall <= costs[2].wall
 

@@ -36,8 +36,14 @@ fn every_spelling_gives_the_result_of_the_clean_file() {
             .replace("2026-03-02", dates[1]);
         text.replace("2026-01-05", dates[2]).into_bytes()
     };
-    let spellings: [(&str, Vec<u8>); 13] = [
+    let spellings: [(&str, Vec<u8>); 16] = [
         ("clean", CLEAN.into()),
+        (
+            "space after each semicolon",
+            european.replace(';', "; ").into(),
+        ),
+        ("minus in brackets", CLEAN.replace("-3,", "(3),").into()),
+        ("minus behind", european.replace(";-3;", ";3,00-;").into()),
         ("European", european.into()),
         (
             "Windows-1252",

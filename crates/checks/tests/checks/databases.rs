@@ -123,11 +123,11 @@ fn sqlite_is_judged_by_its_values() {
 
 #[test]
 fn postgresql_has_schemas_and_types_of_its_own() {
-    let Some((_database, source)) = postgres(
-        "CREATE SCHEMA \"Sales\"; CREATE TYPE size AS ENUM ('S', 'M'); CREATE TYPE place AS (city text);
+    let Some((_database, Source::Postgres(mut url))) = postgres(
+        "CREATE TYPE size AS ENUM ('S', 'M'); CREATE TYPE place AS (city text);
         CREATE DOMAIN amount AS numeric;
-        CREATE TABLE \"Sales\".t (id uuid, size size, tags text[], home place, n amount, at time, wrong text, prices jsonb);
-        INSERT INTO \"Sales\".t VALUES (gen_random_uuid(), 'M', '{a,long}', ROW(NULL), 1.5, '08:30', '1', '{\"a\": -1}')",
+        CREATE TABLE t (id uuid, size size, tags text[], home place, n amount, at time, wrong text, prices jsonb);
+        INSERT INTO t VALUES (gen_random_uuid(), 'M', '{a,long}', ROW(NULL), 1.5, '08:30', '1', '{\"a\": -1}')",
     ) else {
         return;
     };
@@ -141,7 +141,15 @@ fn postgresql_has_schemas_and_types_of_its_own() {
         {name: prices, logicalType: map, map: {key: {logicalType: string}, value: {logicalType: number, logicalTypeOptions: {minimum: 0}}}}",
     );
     let mut options = options();
-    options.schema = Some("Sales".into());
+    // Off the search path, the table is found only through its schema.
+    options.schema = url.as_str().rsplit("%3D").next().map(str::to_owned);
+    let kept: Vec<_> = url
+        .query_pairs()
+        .into_owned()
+        .filter(|(key, _)| key != "options")
+        .collect();
+    url.query_pairs_mut().clear().extend_pairs(kept);
+    let source = Source::Postgres(url);
     let expected = [
         "t.size: pattern = failed 1",
         "t.tags[]: maximum length = failed 1",

@@ -16,6 +16,8 @@ const MOST_RECORDS_ABOVE: usize = 30;
 
 pub struct Header {
     pub delimiter: u8,
+    /// Whether a space follows each delimiter, as in `a, b, c`.
+    pub is_padded: bool,
     pub records_before_data: usize,
     /// Unique, and as the contract spells them where it has them.
     pub names: Vec<String>,
@@ -40,7 +42,7 @@ impl Header {
             let mut records = Records::new(&text, delimiter);
             for above in 0..MOST_RECORDS_ABOVE {
                 let Some(record) = records.next() else { break };
-                let cells: Vec<_> = record.cells().map(|cell| cell.trim().to_owned()).collect();
+                let cells: Vec<_> = record.cells().map(str::to_owned).collect();
                 let names: HashSet<_> = cells.iter().map(|cell| squashed(cell)).collect();
                 let score = (
                     names.intersection(&known).count(),
@@ -52,7 +54,9 @@ impl Header {
                 }
             }
         }
-        let (delimiter, records_before_data, mut names) = found;
+        let (delimiter, records_before_data, cells) = found;
+        let is_padded = cells.len() > 1 && cells[1..].iter().all(|cell| cell.starts_with(' '));
+        let mut names: Vec<_> = cells.iter().map(|cell| cell.trim().to_owned()).collect();
         let named_width = names
             .iter()
             .rposition(|name| !name.is_empty())
@@ -64,6 +68,7 @@ impl Header {
             } else {
                 delimiter
             },
+            is_padded,
             records_before_data,
             names,
             named_width,

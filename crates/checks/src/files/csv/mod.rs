@@ -43,7 +43,7 @@ pub fn survey(
     let mut survey = Survey::new(&header, plan, options);
     for chunk in Chunks::new(store, file, Some(header.delimiter)).map_err(unreadable)? {
         let chunk = chunk.map_err(unreadable)?;
-        let text = chunks::decode(chunk.bytes);
+        let text = header.text_of(chunk.bytes);
         let mut records = header.data_in(&text, chunk.index);
         while let Some(record) = records.next() {
             let line = || line_at(&text, record.start, chunk.first_line);
@@ -69,14 +69,25 @@ fn line_at(text: &str, offset: usize, first_line: u64) -> u64 {
 }
 
 impl Header {
+    fn text_of(&self, mut bytes: Vec<u8>) -> String {
+        if self.is_padded {
+            let (mut is_quoted, mut is_padding) = (false, false);
+            bytes.retain(|byte| {
+                is_quoted ^= *byte == b'"';
+                let is_kept = !(is_padding && *byte == b' ');
+                is_padding = !is_kept || (*byte == self.delimiter && !is_quoted);
+                is_kept
+            });
+        }
+        chunks::decode(bytes)
+    }
+
     fn data_in<'a>(&self, text: &'a str, chunk_index: usize) -> Records<'a> {
         let mut records = Records::new(text, self.delimiter);
-        for _ in 0..if chunk_index == 0 {
-            self.records_before_data
-        } else {
-            0
-        } {
-            records.next();
+        if chunk_index == 0 {
+            for _ in 0..self.records_before_data {
+                records.next();
+            }
         }
         records
     }
@@ -92,7 +103,7 @@ impl Layout for CsvLayout {
     }
 
     fn parse(&self, chunk: Chunk, rows: &mut Rows) {
-        let text = chunks::decode(chunk.bytes);
+        let text = self.header.text_of(chunk.bytes);
         let mut records = self.header.data_in(&text, chunk.index);
         let (width, least) = (self.header.names.len(), self.header.named_width);
         while let Some(record) = records.next() {

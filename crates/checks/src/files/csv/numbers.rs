@@ -6,8 +6,10 @@ const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']
 
 /// Whether it needs no rewriting where the decimal mark is a point.
 pub fn is_plain(cell: &str) -> bool {
-    cell.bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-')
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    unsigned
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
 /// With a decimal point and no grouping, if it is a number under this mark.
@@ -16,7 +18,11 @@ pub fn read(cell: &str, mark: DecimalMark) -> Option<String> {
         DecimalMark::Point => ('.', ','),
         DecimalMark::Comma => (',', '.'),
     };
-    let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
+    // Ledgers write a minus behind the number, or as brackets around it.
+    let negative = (cell.strip_prefix(['-', '−']))
+        .or_else(|| cell.strip_suffix('-'))
+        .or_else(|| cell.strip_prefix('(')?.strip_suffix(')'));
+    let (sign, unsigned) = match negative {
         Some(rest) => ("-", rest),
         None => ("", cell.strip_prefix('+').unwrap_or(cell)),
     };
