@@ -15,8 +15,10 @@ static DOCUMENT: OnceCell<Value> = OnceCell::const_new();
 static VALIDATORS: LazyLock<Mutex<HashMap<String, Arc<Validator>>>> = LazyLock::new(Mutex::default);
 
 pub async fn check(client: &Client, method: &Method, url: &Url, reply: &Reply) {
-    // The document describes no answer to an unknown route or method.
-    if !reply.headers.contains_key("countersign-version") || reply.status == 405 {
+    // The document describes neither other tools' protocols nor an unknown route or method.
+    let is_ours =
+        url.path().starts_with("/api/v1/") && reply.headers.contains_key("countersign-version");
+    if !is_ours || reply.status == 405 {
         return;
     }
     let document = DOCUMENT
