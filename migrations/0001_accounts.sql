@@ -18,7 +18,10 @@ CREATE TABLE teams (
     name TEXT NOT NULL,
     governance BIGINT NOT NULL,
     platform BIGINT NOT NULL,
-    created_at BIGINT NOT NULL
+    -- A JSON list of the identity provider's groups whose people are members.
+    provider_groups TEXT NOT NULL DEFAULT '[]',
+    created_at BIGINT NOT NULL,
+    deleted_at BIGINT
 );
 
 CREATE TABLE people (
@@ -26,17 +29,26 @@ CREATE TABLE people (
     email TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
     admin BIGINT NOT NULL,
+    active BIGINT NOT NULL DEFAULT 1,
     password_hash TEXT,
-    -- Rises with each new password, which ends the sessions opened with the old one.
-    password_generation BIGINT NOT NULL DEFAULT 0,
+    -- Who the person is at the identity provider, and a JSON list of their groups there.
+    issuer TEXT,
+    subject TEXT,
+    provider_groups TEXT NOT NULL DEFAULT '[]',
+    -- Raising it ends all the person's sessions.
+    session_generation BIGINT NOT NULL DEFAULT 0,
     failed_sign_ins BIGINT NOT NULL DEFAULT 0,
     locked_until BIGINT,
-    created_at BIGINT NOT NULL
+    signed_in_at BIGINT,
+    created_at BIGINT NOT NULL,
+    UNIQUE (issuer, subject)
 );
 
 CREATE TABLE memberships (
     team TEXT NOT NULL REFERENCES teams (slug),
     person BIGINT NOT NULL REFERENCES people (id),
+    -- It came with a group at the identity provider, and goes with it.
+    from_provider BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (team, person)
 );
 CREATE INDEX memberships_by_person ON memberships (person);
@@ -47,6 +59,7 @@ CREATE TABLE invitations (
     person BIGINT REFERENCES people (id),
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX invitations_by_person ON invitations (person);
 
 CREATE TABLE tokens (
     id BIGINT PRIMARY KEY,
@@ -54,7 +67,10 @@ CREATE TABLE tokens (
     name TEXT NOT NULL,
     hash TEXT NOT NULL UNIQUE,
     read_only BIGINT NOT NULL,
+    created_by TEXT NOT NULL,
     created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    last_used_at BIGINT,
     revoked_at BIGINT
 );
 CREATE INDEX tokens_by_team ON tokens (team, id);

@@ -186,6 +186,7 @@ impl Frame {
                 <div>
                     <p class="muted">{format!("{}{}", actor.name, if actor.admin { ", admin" } else { "" })}</p>
                     {actor.team().map(|team| view! { <a href=links::team(team)>"Your team"</a> })}
+                    <a href="/account">"Your account"</a>
                     {actor.admin.then(|| view! { <a href="/people">"People"</a> })}
                     <form method="post" action="/switch-team">
                         <input type="hidden" name="next" value=self.address.clone() />

@@ -12,6 +12,8 @@ mod layers;
 mod live;
 mod pages;
 mod probes;
+mod recover;
+mod sign_on;
 mod status;
 
 use std::sync::Arc;
@@ -22,6 +24,8 @@ use catalog::notifications::Courier;
 use tokio::net::TcpListener;
 
 pub use delivery::DeliveryFlags;
+pub use recover::RecoverAdmin;
+pub use sign_on::{SignOn, SignOnFlags};
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -34,6 +38,8 @@ pub struct Settings {
     pub admin_token: Option<String>,
     /// Sends notices by mail, chat and webhook.
     pub courier: Courier,
+    /// The identity provider. With one, passwords are for admins alone.
+    pub sign_on: Option<Arc<SignOn>>,
 }
 
 #[derive(Clone)]
@@ -52,6 +58,8 @@ pub async fn serve(
 ) -> std::io::Result<()> {
     let registered = settings.courier.register(&catalog).await;
     registered.map_err(std::io::Error::other)?;
+    let noted = catalog.set_sign_on(settings.sign_on.is_some()).await;
+    noted.map_err(std::io::Error::other)?;
     let state = AppState {
         catalog,
         settings: Arc::new(settings),

@@ -21,7 +21,9 @@ const GRACE: Duration = Duration::from_secs(10);
 #[command(name = "countersign-server", version)]
 enum Command {
     /// Serve the catalog's pages and its API
-    Serve(Serve),
+    Serve(Box<Serve>),
+    /// Make somebody an admin and print a link to choose a password, when no admin can sign in
+    RecoverAdmin(server::RecoverAdmin),
 }
 
 #[derive(Args)]
@@ -64,6 +66,8 @@ struct Serve {
     public_url: Option<String>,
     #[command(flatten)]
     delivery: server::DeliveryFlags,
+    #[command(flatten)]
+    sign_on: server::SignOnFlags,
 }
 
 fn origin(text: &str) -> Result<String, String> {
@@ -80,9 +84,13 @@ fn origin(text: &str) -> Result<String, String> {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Command::Serve(arguments) = Command::parse();
+    let command = Command::parse();
     server::start_logging();
-    match serve(arguments).await {
+    let outcome = match command {
+        Command::Serve(arguments) => serve(*arguments).await,
+        Command::RecoverAdmin(command) => command.run().await,
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             eprintln!("error: {cause}");
@@ -93,6 +101,10 @@ async fn main() -> ExitCode {
 
 async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
     let courier = arguments.delivery.courier()?;
+    let sign_on = arguments.sign_on.provider()?.map(std::sync::Arc::new);
+    if arguments.demo && sign_on.is_some() {
+        return Err("--demo lets anyone sign in, so it cannot have single sign-on.".into());
+    }
     let listen = &arguments.listen;
     let listener = TcpListener::bind(listen).await.map_err(|cause| {
         format!("cannot listen on {listen}: {cause}. Choose another address with --listen.")
@@ -109,6 +121,7 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
         public_read: arguments.public_read,
         demo: arguments.demo,
         courier,
+        sign_on,
         admin_token: std::env::var("COUNTERSIGN_ADMIN_TOKEN")
             .ok()
             .map(|token| token.trim().to_owned()),

@@ -1,5 +1,6 @@
 //! One module for each page. Each takes the [`Frame`](crate::Frame) and its data, and returns HTML.
 
+pub mod account;
 pub mod api;
 pub mod catalog;
 pub mod channels;
@@ -9,6 +10,7 @@ pub mod governance;
 pub mod inbox;
 pub mod incidents;
 pub mod people;
+pub mod person;
 pub mod proposal;
 pub mod proposals;
 pub mod publish;
@@ -16,4 +18,5 @@ pub mod request;
 pub mod sign_in;
 pub mod subscribe;
 pub mod team;
+pub mod team_settings;
 pub mod teams;

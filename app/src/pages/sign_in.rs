@@ -5,6 +5,7 @@ use catalog::links;
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, submit};
+use crate::parts::text::ticks;
 use crate::{Frame, Section};
 
 fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> AnyView) -> String {
@@ -13,13 +14,16 @@ fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> AnyView
     })
 }
 
-pub fn page(frame: &Frame, next: &str) -> String {
-    let lead = match frame.demo {
-        true => "The demo needs no password: choose a role at the top of the page.",
-        false => "If you have no account or forgot your password, ask an admin for a link.",
+/// `provider` is the name of the single sign-on, and `trouble` why it has just failed.
+pub fn page(frame: &Frame, next: &str, provider: Option<&str>, trouble: Option<&str>) -> String {
+    let lead = match (frame.demo, provider) {
+        (true, _) => "The demo needs no password: choose a role at the top of the page.",
+        (_, Some(_)) => "Use your company's account. Your teams come with it.",
+        (_, None) => "If you have no account or forgot your password, ask an admin for a link.",
     };
+    let next = links::encode(next);
     narrow(frame, "Sign in", lead, || {
-        let form = Form::new(frame, format!("/sign-in?next={}", links::encode(next)));
+        let form = Form::new(frame, format!("/sign-in?next={next}"));
         let inputs = (
             form.input("email", "Email")
                 .required()
@@ -29,9 +33,17 @@ pub fn page(frame: &Frame, next: &str) -> String {
                 .required()
                 .autocomplete("current-password")
                 .line("password"),
-            submit("primary", "Sign in"),
+            submit(if provider.is_some() { "" } else { "primary" }, "Sign in"),
         );
-        form.post(inputs.into_any())
+        let Some(provider) = provider else {
+            return form.post(inputs.into_any());
+        };
+        view! {
+            {trouble.map(|text| view! { <p class="problem" role="alert">{ticks(text)}</p> })}
+            <a class="button primary whole" href=format!("/sign-on?next={next}")>{format!("Continue with {provider}")}</a>
+            {form.folded("Admins: use a password", inputs.into_any())}
+        }
+        .into_any()
     })
 }
 

@@ -45,13 +45,14 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
         let proposals = rows(data.proposals.iter().map(|summary| summary_row(frame, summary)), "");
         let manages = frame.actor.may(Action::ManageTeam(&team.slug));
+        let settings = frame.actor.may(Action::Administer).then(|| view! { <a class="button" href=format!("{address}/settings")>"Settings"</a> });
         view! {
             <div class="heading">
                 <div>
                     <p class="small muted crumbs">{link("/teams", "Teams")}{format!(" / {}", team.slug)}</p>
                     <div class="line"><h1>{team.name.clone()}</h1>{role_chips(team)}</div>
                 </div>
-                <div class="actions">{manages.then(|| view! { <a class="button" href=format!("{address}/notifications")>"Notifications"</a> })}</div>
+                <div class="actions">{manages.then(|| view! { <a class="button" href=format!("{address}/notifications")>"Notifications"</a> })}{settings}</div>
             </div>
             {data.new_token.as_deref().map(|token| secret("Copy the token now. It is not shown again.", token))}
             <div class="columns">
@@ -110,22 +111,63 @@ fn members(frame: &Frame, address: &str, people: &[Person], manages: bool) -> An
     )
 }
 
-fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
-    let tokens = tokens.iter().map(|token| {
-        let access = if token.read_only { "read-only, created " } else { "created " };
-        let main = view! { {token.name.clone()}<p class="small muted">{access}{ago(frame, token.created_at)}</p> };
-        row(main.into_any(), action_button(format!("{address}/tokens/{}/revoke", token.id), "small", "Revoke"))
+fn token_row(frame: &Frame, address: &str, token: &Token) -> AnyView {
+    let is_expired = token.expires_at.is_some_and(|end| end <= frame.now);
+    let last_use = match token.last_used_at {
+        Some(at) => ("Used ", ago(frame, at)).into_any(),
+        None => "Never used".into_any(),
+    };
+    let expiry = token.expires_at.map(|end| {
+        (
+            if is_expired {
+                ", expired "
+            } else {
+                ", expires "
+            },
+            ago(frame, end),
+        )
     });
+    let main = view! {
+        <div class="line">
+            <span>{token.name.clone()}</span>
+            {token.read_only.then(|| chip(Tone::Plain, "Read-only"))}
+            {is_expired.then(|| chip(Tone::Bad, "Expired"))}
+        </div>
+        <p class="small muted">{last_use}{expiry}</p>
+        <p class="small muted">{format!("By {}, ", token.created_by)}{ago(frame, token.created_at)}</p>
+    };
+    let revoke = action_button(
+        format!("{address}/tokens/{}/revoke", token.id),
+        "small",
+        "Revoke",
+    );
+    row(main.into_any(), revoke)
+}
+
+fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
+    let tokens = tokens.iter().map(|token| token_row(frame, address, token));
     let form = Form::new(frame, format!("{address}/tokens"));
     let name = form
         .input("name", "Name")
         .required()
         .hint("Where it will be used, like `ci`.")
         .line("text");
+    let lifetimes = [
+        ("", "Never"),
+        ("7", "In 7 days"),
+        ("30", "In 30 days"),
+        ("90", "In 90 days"),
+        ("365", "In a year"),
+    ];
     let create = form.folded(
         "Create a token",
         (
             name,
+            form.input("days", "Expires").choice(
+                lifetimes
+                    .map(|(days, label)| (days.to_owned(), label.to_owned()))
+                    .into(),
+            ),
             form.checkbox("read_only", "Read-only", false),
             submit("", "Create"),
         )

@@ -29,6 +29,10 @@ pub fn request(number: i64) -> String {
     format!("/requests/{number}")
 }
 
+pub fn person(id: i64) -> String {
+    format!("/people/{id}")
+}
+
 pub fn team(slug: &str) -> String {
     format!("/teams/{}", encode(slug))
 }

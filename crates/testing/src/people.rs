@@ -15,7 +15,7 @@ impl Company {
             email: format!("{team}@example.com"),
             name: format!("{team} member"),
             admin: is_admin,
-            teams: Vec::from_iter((!is_admin).then(|| team.to_owned())),
+            teams: Vec::new(),
         };
         let invitation = self
             .catalog
@@ -26,6 +26,11 @@ impl Company {
             .accept_invitation(&invitation.secret, PASSWORD)
             .await
             .expect("a password");
+        if !is_admin {
+            // By the team itself, so that its inbox stays as it was.
+            let added = self.catalog.add_member(self.team(team), team, &new.email);
+            added.await.expect("a member");
+        }
         new.email
     }
 }

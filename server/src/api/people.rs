@@ -1,7 +1,8 @@
 //! Accounts, invitations and who belongs to which team.
 
 use axum::http::StatusCode;
-use catalog::accounts::{Invitation, NewPerson, Person};
+use catalog::access::Action;
+use catalog::accounts::{Invitation, NewPerson, Person, PersonChange};
 use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -15,8 +16,9 @@ use super::{Result, Routes};
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_people, invite))
-        .routes(routes!(get_person))
-        .routes(routes!(invite_again))
+        .routes(routes!(get_person, change_person))
+        .routes(routes!(invite_again, revoke_invitation))
+        .routes(routes!(unlink_person))
         .routes(routes!(list_members))
         .routes(routes!(add_member, remove_member))
 }
@@ -32,12 +34,13 @@ struct PersonPath {
 struct InvitationLink {
     person: Person,
     /// Where the person chooses a password. Shown this once, and works once within 7 days.
+    /// With single sign-on it is the sign-in page, unless the person is an admin.
     url: String,
 }
 
 fn created(caller: &Caller, invitation: Invitation) -> (StatusCode, Json<InvitationLink>) {
     let link = InvitationLink {
-        url: caller.url(&format!("/join/{}", invitation.secret)),
+        url: caller.url(&invitation.link()),
         person: invitation.person,
     };
     (StatusCode::CREATED, Json(link))
@@ -80,22 +83,71 @@ async fn get_person(
     Ok(Json(catalog.person(&actor, &path.email).await?))
 }
 
+/// The id of the person on whom an admin acts.
+async fn administered(caller: &Caller, path: &PersonPath) -> Result<i64> {
+    caller.actor.require(Action::Administer)?;
+    Ok(caller.catalog.person(&caller.actor, &path.email).await?.id)
+}
+
+/// Change or deactivate a person
+///
+/// For an admin. Deactivation ends the person's sessions, memberships and role at once.
+#[utoipa::path(patch, path = "/people/{email}", tag = "People", params(PersonPath), request_body = PersonChange, responses(
+    (status = 200, description = "The account as it is now.", body = Person),
+    (status = 409, description = "The person is the last admin."),
+))]
+async fn change_person(
+    caller: Caller,
+    Path(path): Path<PersonPath>,
+    Json(change): Json<PersonChange>,
+) -> Result<Json<Person>> {
+    let id = administered(&caller, &path).await?;
+    Ok(Json(
+        caller
+            .catalog
+            .change_person(&caller.actor, id, &change)
+            .await?,
+    ))
+}
+
+/// Unlink a person from the identity provider
+///
+/// For an admin. The next identity with the account's address, verified, gets the account.
+#[utoipa::path(delete, path = "/people/{email}/identity", tag = "People", params(PersonPath), responses(
+    (status = 204, description = "The account is not linked."),
+))]
+async fn unlink_person(caller: Caller, Path(path): Path<PersonPath>) -> Result<StatusCode> {
+    let id = administered(&caller, &path).await?;
+    caller.catalog.unlink_person(&caller.actor, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Revoke a person's unused link
+///
+/// For an admin.
+#[utoipa::path(delete, path = "/people/{email}/invitations", tag = "People", params(PersonPath), responses(
+    (status = 204, description = "No link of theirs works."),
+))]
+async fn revoke_invitation(caller: Caller, Path(path): Path<PersonPath>) -> Result<StatusCode> {
+    let id = administered(&caller, &path).await?;
+    caller.catalog.revoke_invitation(&caller.actor, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 /// Make a new link for a person
 ///
 /// For an admin, when somebody has lost their link or their password. Earlier links stop working.
 #[utoipa::path(post, path = "/people/{email}/invitations", tag = "People", params(PersonPath), responses(
     (status = 201, description = "The new one-time link.", body = InvitationLink),
+    (status = 409, description = "The person is deactivated, or must use single sign-on."),
 ))]
 async fn invite_again(
     caller: Caller,
     Path(path): Path<PersonPath>,
 ) -> Result<(StatusCode, Json<InvitationLink>)> {
-    let Caller { catalog, actor, .. } = &caller;
-    let person = catalog.person(actor, &path.email).await?;
-    Ok(created(
-        &caller,
-        catalog.invite_again(actor, person.id).await?,
-    ))
+    let id = administered(&caller, &path).await?;
+    let invitation = caller.catalog.invite_again(&caller.actor, id).await?;
+    Ok(created(&caller, invitation))
 }
 
 /// List a team's members
@@ -127,6 +179,7 @@ struct MemberPath {
 /// For the team or an admin.
 #[utoipa::path(put, path = "/teams/{slug}/members/{email}", tag = "Teams", params(MemberPath), responses(
     (status = 204, description = "The person is a member."),
+    (status = 409, description = "The person is deactivated."),
 ))]
 async fn add_member(
     Caller { catalog, actor, .. }: Caller,

@@ -2,8 +2,9 @@
 
 use axum::http::StatusCode;
 use catalog::access::Membership;
-use catalog::accounts::{IssuedToken, NewTeam, NewToken, Team, Token};
+use catalog::accounts::{IssuedToken, NewTeam, NewToken, Team, TeamChange, Token};
 use catalog::{Page, Paging};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -16,7 +17,7 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(whoami))
         .routes(routes!(list_teams, create_team))
-        .routes(routes!(get_team))
+        .routes(routes!(get_team, change_team, delete_team))
         .routes(routes!(list_tokens, create_token))
         .routes(routes!(revoke_token))
 }
@@ -88,6 +89,37 @@ async fn get_team(
     Ok(Json(catalog.team(&actor, &path.slug).await?))
 }
 
+/// Change a team
+///
+/// For an admin: its name, its roles and the identity provider's groups that make its members.
+#[utoipa::path(patch, path = "/teams/{slug}", tag = "Teams", params(TeamPath), request_body = TeamChange, responses(
+    (status = 200, description = "The team as it is now.", body = Team),
+))]
+async fn change_team(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<TeamPath>,
+    Json(change): Json<TeamChange>,
+) -> Result<Json<Team>> {
+    Ok(Json(
+        catalog.change_team(&actor, &path.slug, &change).await?,
+    ))
+}
+
+/// Delete a team
+///
+/// For an admin. Its tokens and channels end, and its slug is not given out again.
+#[utoipa::path(delete, path = "/teams/{slug}", tag = "Teams", params(TeamPath), responses(
+    (status = 204, description = "Deleted."),
+    (status = 409, description = "It owns a contract or subscribes to one."),
+))]
+async fn delete_team(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<TeamPath>,
+) -> Result<StatusCode> {
+    catalog.delete_team(&actor, &path.slug).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 /// List a team's tokens
 #[utoipa::path(get, path = "/teams/{slug}/tokens", tag = "Teams", params(TeamPath, Paging), responses(
     (status = 200, description = "Their names, never the secrets.", body = Page<Token>),
@@ -101,18 +133,35 @@ async fn list_tokens(
     Ok(Json(catalog.tokens(&actor, &path.slug, &paging).await?))
 }
 
+#[derive(Deserialize, ToSchema)]
+#[schema(as = NewToken)]
+struct TokenRequest {
+    name: String,
+    #[serde(default)]
+    read_only: bool,
+    /// Never, unless given. No later than the expiry of the token that makes the call.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Timestamp>,
+}
+
 /// Create a token
 ///
 /// For the team or an admin.
-#[utoipa::path(post, path = "/teams/{slug}/tokens", tag = "Teams", params(TeamPath), request_body = NewToken, responses(
+#[utoipa::path(post, path = "/teams/{slug}/tokens", tag = "Teams", params(TeamPath), request_body = TokenRequest, responses(
     (status = 201, description = "The token, shown this once.", body = IssuedToken),
 ))]
 async fn create_token(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TeamPath>,
-    Json(new): Json<NewToken>,
+    Json(request): Json<TokenRequest>,
 ) -> Result<(StatusCode, Json<IssuedToken>)> {
-    let token = catalog.create_token(&actor, &path.slug, &new).await?;
+    let new = NewToken {
+        name: request.name,
+        read_only: request.read_only,
+    };
+    let token = catalog
+        .create_token_until(&actor, &path.slug, &new, request.expires_at)
+        .await?;
     Ok((StatusCode::CREATED, Json(token)))
 }
 

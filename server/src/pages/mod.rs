@@ -9,12 +9,15 @@ mod form;
 mod governance;
 mod health;
 mod incidents;
+mod people;
 mod proposals;
 mod publish;
 mod requests;
 mod sessions;
 mod sign_in;
+mod sign_on;
 mod subscribe;
+mod team_settings;
 mod teams;
 mod visit;
 
@@ -45,11 +48,14 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(governance::routes())
         .merge(health::routes())
         .merge(incidents::routes())
+        .merge(people::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
         .merge(requests::routes())
         .merge(sign_in::routes())
+        .merge(sign_on::routes())
         .merge(subscribe::routes())
+        .merge(team_settings::routes())
         .merge(teams::routes())
         .fallback(async || axum::http::StatusCode::NOT_FOUND)
         .layer(cross_site)

@@ -25,25 +25,37 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 /// The page to go on to is always one of ours.
-fn own_page(next: &str) -> &str {
+pub(super) fn own_page(next: &str) -> &str {
     let is_own = next.starts_with('/')
         && !next.starts_with("//")
         && next.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
-    if is_own && !next.starts_with("/sign-in") {
+    if is_own && !next.starts_with("/sign-") {
         next
     } else {
         "/"
     }
 }
 
-fn go_on(next: &str) -> PageResult {
+pub(super) fn go_on(next: &str) -> PageResult {
     Ok(Redirect::to(own_page(next)).into_response())
 }
 
-async fn show(mut visit: Visit) -> PageResult {
-    let next = own_page(visit.query.get("next")).to_owned();
-    visit.address.clone_from(&next);
-    visit.render(|frame| sign_in::page(frame, &next)).await
+async fn show(visit: Visit) -> PageResult {
+    let next = visit.query.get("next").to_owned();
+    render(visit, &next, None).await
+}
+
+pub(super) async fn show_with_trouble(visit: Visit, next: &str, trouble: &str) -> PageResult {
+    render(visit, next, Some(trouble)).await
+}
+
+async fn render(mut visit: Visit, next: &str, trouble: Option<&str>) -> PageResult {
+    let next = own_page(next);
+    next.clone_into(&mut visit.address);
+    let provider = visit.settings.sign_on.as_ref().map(|it| it.name.clone());
+    visit
+        .render(|frame| sign_in::page(frame, next, provider.as_deref(), trouble))
+        .await
 }
 
 async fn with_password(visit: Visit, form: Form) -> PageResult {

@@ -1,18 +1,18 @@
-//! Teams, their members and tokens, and people's accounts.
+//! Teams, their members and their tokens.
 
 use app::pages::team::TeamPage;
-use app::pages::{people, team, teams};
+use app::pages::{team, teams};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::HeaderValue;
 use axum::http::header::CACHE_CONTROL;
 use axum::routing::{get, post};
 use catalog::access::Action;
-use catalog::accounts::{Invitation, NewPerson, NewTeam, NewToken};
+use catalog::accounts::{IssuedToken, NewTeam, NewToken};
 use catalog::contracts::ContractFilter;
 use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::subscriptions::SubscriptionFilter;
-use catalog::{Error, Paging, Result, links};
+use catalog::{Paging, Result, links};
 
 use super::{Form, PageResult, Visit};
 use crate::AppState;
@@ -28,11 +28,6 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/teams/{slug}/members/{person}/remove", post(remove_member))
         .route("/teams/{slug}/tokens", post(create_token))
         .route("/teams/{slug}/tokens/{id}/revoke", post(revoke_token))
-        .route(
-            "/people",
-            get(async |visit| show_people(visit, None).await).post(invite),
-        )
-        .route("/people/{id}/link", post(invite_again))
 }
 
 /// Keeps a page that shows a secret out of the browser's cache and history.
@@ -141,13 +136,23 @@ async fn remove_member(
     .await
 }
 
-/// Answers with the page itself, since a redirect would have to store the token on the way.
-async fn create_token(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
+async fn issue_token(visit: &Visit, slug: &str, form: &Form) -> Result<IssuedToken> {
     let new = NewToken {
         name: form.get("name").to_owned(),
         read_only: form.has("read_only"),
     };
-    match visit.catalog.create_token(&visit.actor, &slug, &new).await {
+    let days: Option<u16> = form.parsed("days", "a number of days")?;
+    let end = days
+        .map(|days| visit.catalog.now() + jiff::SignedDuration::from_hours(24 * i64::from(days)));
+    visit
+        .catalog
+        .create_token_until(&visit.actor, slug, &new, end)
+        .await
+}
+
+/// Answers with the page itself, since a redirect would have to store the token on the way.
+async fn create_token(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
+    match issue_token(&visit, &slug, &form).await {
         Ok(issued) => with_secret(show(visit, &slug, Some(issued.token)).await),
         Err(error) => finish(visit, &slug, form, Err(error)).await,
     }
@@ -166,45 +171,4 @@ async fn revoke_token(
         outcome.map(|()| "The token no longer works."),
     )
     .await
-}
-
-async fn show_people(visit: Visit, invitation: Option<Invitation>) -> PageResult {
-    visit.actor.require(Action::Administer)?;
-    let all = visit
-        .catalog
-        .people(&visit.actor, None, &visit.paging())
-        .await?;
-    let link = invitation
-        .as_ref()
-        .map(|it| format!("{}/join/{}", visit.settings.public_url, it.secret));
-    let invited = invitation
-        .as_ref()
-        .map(|it| &it.person)
-        .zip(link.as_deref());
-    with_secret(
-        visit
-            .render(|frame| people::page(frame, &all, invited))
-            .await,
-    )
-}
-
-async fn invite(visit: Visit, form: Form) -> PageResult {
-    let new = NewPerson {
-        email: form.get("email").to_owned(),
-        name: form.get("name").to_owned(),
-        admin: form.has("admin"),
-        teams: form.list("teams"),
-    };
-    match visit.catalog.invite(&visit.actor, &new).await {
-        Ok(invitation) => show_people(visit, Some(invitation)).await,
-        Err(Error::NotFound(message)) => {
-            show_people(visit.refused(Error::invalid("teams", message), form)?, None).await
-        }
-        Err(error) => show_people(visit.refused(error, form)?, None).await,
-    }
-}
-
-async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
-    let invitation = visit.catalog.invite_again(&visit.actor, id).await?;
-    show_people(visit, Some(invitation)).await
 }

@@ -2,20 +2,30 @@
 
 use serde::Serialize;
 
-use super::passwords;
 use super::people::{self, NewPerson, Person, SignedIn};
 use super::teams::{self, NewTeam};
+use super::{administration, passwords, sign_on};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::clock::{self, DAY};
 use crate::store::{Store, Tx};
-use crate::{Actor, Catalog, Error, Result, secrets};
+use crate::{Actor, Catalog, Error, Result, input, secrets};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Invitation {
     pub person: Person,
-    /// Shown once. The link is `/join/SECRET`, and works once within 7 days.
+    /// Shown once. It works once within 7 days, and is empty if the person needs no password.
     pub secret: String,
+}
+
+impl Invitation {
+    /// The page to send the person to.
+    pub fn link(&self) -> String {
+        match self.secret.as_str() {
+            "" => "/sign-in".to_owned(),
+            secret => format!("/join/{secret}"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -59,38 +69,32 @@ fn used_up() -> Error {
     )
 }
 
-async fn set_password(tx: &mut Tx, person: &Person, hash: &str) -> Result<SignedIn> {
-    sql!(
-        "UPDATE people SET password_hash = $2, password_generation = password_generation + 1,
-             failed_sign_ins = 0, locked_until = NULL
-         WHERE id = $1",
-        person.id,
-        hash
-    )
-    .run(tx)
-    .await?;
-    // An admin who can sign in also ends the set-up.
-    sql!(
-        "DELETE FROM invitations WHERE person = $1 OR (person IS NULL AND $2 = 1)",
-        person.id,
-        person.admin
-    )
-    .run(tx)
-    .await?;
-    tx.actor = person.actor(tx).await?;
-    Entry::new("person.password_set", "chose a password")
-        .record(tx)
-        .await?;
-    Ok(people::by_id(tx, person.id).await?.signed_in())
+pub(super) async fn revoke(tx: &mut Tx, person: &Person) -> Result<()> {
+    sql!("DELETE FROM invitations WHERE person = $1", person.id)
+        .run(tx)
+        .await
+        .map(drop)
+}
+
+/// Earlier links stop working.
+async fn issue_again(tx: &mut Tx, id: i64) -> Result<Invitation> {
+    let person = people::by_id(tx, id).await?;
+    person.require_active()?;
+    sign_on::require_password_allowed(tx, &person).await?;
+    revoke(tx, &person).await?;
+    let secret = issue(tx, Some(id)).await?;
+    let deed = format!("made a password link for {}", person.email);
+    person.tell_teams(tx, &deed).await?;
+    Entry::new("person.invited", deed).record(tx).await?;
+    let person = people::by_id(tx, id).await?;
+    Ok(Invitation { person, secret })
 }
 
 impl Catalog {
     /// The secret of a new set-up link, as long as no admin can sign in.
     pub async fn set_up_link(&self) -> Result<Option<String>> {
         let mut tx = self.write(&Actor::system()).await?;
-        let admins =
-            sql!("SELECT id FROM people WHERE admin = 1 AND password_hash IS NOT NULL LIMIT 1");
-        if admins.exists(&mut tx).await? {
+        if administration::has_admin_besides(&mut tx, None).await? {
             return Ok(None);
         }
         let secret = issue(&mut tx, None).await?;
@@ -131,16 +135,21 @@ impl Catalog {
             teams: vec![slug],
         };
         let person = people::create(&mut tx, &admin).await?;
-        let signed_in = set_password(&mut tx, &person, &hash).await?;
+        let signed_in = passwords::set(&mut tx, &person, &hash).await?;
         tx.commit().await?;
         Ok(signed_in)
     }
 
+    /// With single sign-on, the account waits for the identity that has its address, verified.
     pub async fn invite(&self, actor: &Actor, new: &NewPerson) -> Result<Invitation> {
         actor.require(Action::Administer)?;
         let mut tx = self.write(actor).await?;
         let person = people::create(&mut tx, new).await?;
-        let secret = issue(&mut tx, Some(person.id)).await?;
+        let secret = match sign_on::may_use_password(&mut tx, &person).await? {
+            true => issue(&mut tx, Some(person.id)).await?,
+            false => String::new(),
+        };
+        let person = people::by_id(&mut tx, person.id).await?;
         tx.commit().await?;
         Ok(Invitation { person, secret })
     }
@@ -149,19 +158,51 @@ impl Catalog {
     pub async fn invite_again(&self, actor: &Actor, person: i64) -> Result<Invitation> {
         actor.require(Action::Administer)?;
         let mut tx = self.write(actor).await?;
-        let person = people::by_id(&mut tx, person).await?;
-        sql!("DELETE FROM invitations WHERE person = $1", person.id)
-            .run(&mut tx)
-            .await?;
-        let secret = issue(&mut tx, Some(person.id)).await?;
-        Entry::new(
-            "person.invited",
-            format!("made a password link for {}", person.email),
-        )
-        .record(&mut tx)
-        .await?;
+        let invitation = issue_again(&mut tx, person).await?;
         tx.commit().await?;
-        Ok(Invitation { person, secret })
+        Ok(invitation)
+    }
+
+    /// Makes the person's unused link stop working.
+    pub async fn revoke_invitation(&self, actor: &Actor, person: i64) -> Result<()> {
+        actor.require(Action::Administer)?;
+        let mut tx = self.write(actor).await?;
+        let person = people::by_id(&mut tx, person).await?;
+        if person.invited_until.is_some() {
+            revoke(&mut tx, &person).await?;
+            let summary = format!("revoked the password link of {}", person.email);
+            Entry::new("person.invitation_revoked", summary)
+                .record(&mut tx)
+                .await?;
+        }
+        tx.commit().await
+    }
+
+    /// For whoever can open the database, when no admin can sign in. Makes the account with this
+    /// address, or a new one, an active admin and gives it a password link.
+    pub async fn recover_admin(&self, email: &str) -> Result<Invitation> {
+        let email = input::email("email", email)?;
+        let command = Actor {
+            name: "the recover-admin command".to_owned(),
+            ..Actor::system()
+        };
+        let mut tx = self.write(&command).await?;
+        let person = match people::by_email(&mut tx, &email).await? {
+            Some(person) => person,
+            None => {
+                let new = NewPerson {
+                    name: email.chars().take(120).collect(),
+                    email,
+                    ..NewPerson::default()
+                };
+                people::create(&mut tx, &new).await?
+            }
+        };
+        administration::reactivate(&mut tx, &person).await?;
+        administration::set_admin(&mut tx, &person, true).await?;
+        let invitation = issue_again(&mut tx, person.id).await?;
+        tx.commit().await?;
+        Ok(invitation)
     }
 
     pub async fn accept_invitation(&self, secret: &str, password: &str) -> Result<SignedIn> {
@@ -170,7 +211,7 @@ impl Catalog {
         let mut tx = self.write(&Actor::system()).await?;
         let id = look_up(&mut tx, secret).await?.ok_or_else(used_up)?;
         let person = people::by_id(&mut tx, id).await?;
-        let signed_in = set_password(&mut tx, &person, &hash).await?;
+        let signed_in = passwords::set(&mut tx, &person, &hash).await?;
         tx.commit().await?;
         Ok(signed_in)
     }

@@ -1,14 +1,21 @@
 //! Teams, people and the ways in which they prove who they are.
 
+mod administration;
 mod invitations;
+mod outsiders;
 mod passwords;
 mod people;
 mod sessions;
+mod sign_on;
+mod team_settings;
 mod teams;
 mod tokens;
 
+pub use administration::PersonChange;
 pub use invitations::{Invitation, SetUp};
 pub use people::{NewPerson, Person, SignedIn};
+pub use sign_on::{GroupRules, Profile};
+pub use team_settings::TeamChange;
 pub(crate) use teams::team;
 pub use teams::{NewTeam, Team};
 pub use tokens::{IssuedToken, NewToken, Token};

@@ -1,11 +1,12 @@
 //! People's accounts.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::teams;
+use super::{outsiders, sign_on, teams};
 use crate::access::{Action, Identity};
 use crate::audit::Entry;
-use crate::store::{Store, Tx};
+use crate::store::{Query, Store, Tx};
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
 
 record! {
@@ -15,10 +16,25 @@ record! {
         pub email: String,
         pub name: String,
         pub admin: bool,
-        /// False until the invitation is accepted.
+        /// False once the person is deactivated.
+        pub active: bool,
+        /// False until the invitation is accepted, and for whoever uses single sign-on.
         pub has_password: bool,
+        /// The identity provider that the account is linked to.
+        pub issuer: Option<String>,
+        /// Slugs.
+        pub teams: Vec<String> = Vec::new(),
+        /// The last sign-in.
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub signed_in_at: Option<Timestamp>,
+        /// When the person's unused one-time link stops, or stopped, working.
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub invited_until: Option<Timestamp>,
+        /// As the provider named them at the last sign-in.
         #[serde(skip)]
-        pub(super) password_generation: i64,
+        pub provider_groups: Vec<String>,
+        #[serde(skip)]
+        pub(super) session_generation: i64,
     }
 }
 
@@ -33,22 +49,50 @@ pub struct NewPerson {
     pub teams: Vec<String>,
 }
 
-/// What a session remembers. It stops working when the password changes.
+/// What a session remembers. It stops working with a new password, and on deactivation.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct SignedIn {
     person: i64,
-    password_generation: i64,
+    generation: i64,
+    /// `None` for a sign-in by password.
+    vouched_for_until: Option<Timestamp>,
+}
+
+impl SignedIn {
+    pub(super) fn vouched_for_until(mut self, end: Timestamp) -> Self {
+        self.vouched_for_until = Some(end);
+        self
+    }
 }
 
 impl Person {
     pub fn signed_in(&self) -> SignedIn {
         SignedIn {
             person: self.id,
-            password_generation: self.password_generation,
+            generation: self.session_generation,
+            vouched_for_until: None,
         }
     }
 
-    pub(super) async fn actor(&self, store: &mut Store) -> Result<Actor> {
+    pub(super) fn require_active(&self) -> Result<()> {
+        if self.active {
+            return Ok(());
+        }
+        let message = format!("The account of {} is deactivated.", self.email);
+        Err(Error::Conflict(format!(
+            "{message} An admin can reactivate it."
+        )))
+    }
+
+    /// For a `deed` that could let somebody else use the account.
+    pub(super) async fn tell_teams(&self, tx: &mut Tx, deed: &str) -> Result<()> {
+        for team in &self.teams {
+            outsiders::tell_team(tx, team, deed).await?;
+        }
+        Ok(())
+    }
+
+    async fn actor(&self, store: &mut Store) -> Result<Actor> {
         let teams = sql!(
             "SELECT t.* FROM memberships m JOIN teams t ON t.slug = m.team
              WHERE m.person = $1 ORDER BY t.slug",
@@ -66,23 +110,54 @@ impl Person {
     }
 }
 
-const PEOPLE: &str = "SELECT id, email, name, admin, password_generation,
-    CAST(CASE WHEN password_hash IS NULL THEN 0 ELSE 1 END AS BIGINT) AS has_password FROM people";
+const PEOPLE: &str = "SELECT id, email, name, admin, active, issuer, signed_in_at, provider_groups,
+        session_generation,
+        CAST(CASE WHEN password_hash IS NULL THEN 0 ELSE 1 END AS BIGINT) AS has_password,
+        (SELECT MAX(expires_at) FROM invitations WHERE person = people.id) AS invited_until
+    FROM people";
+
+/// The people that a query finds, with their teams.
+async fn load(store: &mut Store, query: Query) -> Result<Vec<Person>> {
+    let mut people: Vec<Person> = query.all(store).await?;
+    let memberships: Vec<(i64, String)> =
+        sql!("SELECT person, team FROM memberships WHERE person IN [list] ORDER BY team")
+            .list(people.iter().map(|person| person.id).collect::<Vec<_>>())
+            .all(store)
+            .await?;
+    for (id, team) in memberships {
+        if let Some(person) = people.iter_mut().find(|person| person.id == id) {
+            person.teams.push(team);
+        }
+    }
+    Ok(people)
+}
 
 pub(super) async fn by_email(store: &mut Store, email: &str) -> Result<Option<Person>> {
-    sql!(
+    let query = sql!(
         format!("{PEOPLE} WHERE email = $1"),
         email.trim().to_lowercase()
-    )
-    .optional(store)
-    .await
+    );
+    Ok(load(store, query).await?.pop())
+}
+
+pub(super) async fn by_identity(
+    store: &mut Store,
+    issuer: &str,
+    subject: &str,
+) -> Result<Option<Person>> {
+    let query = sql!(
+        format!("{PEOPLE} WHERE issuer = $1 AND subject = $2"),
+        issuer,
+        subject
+    );
+    Ok(load(store, query).await?.pop())
 }
 
 pub(super) async fn by_id(store: &mut Store, id: i64) -> Result<Person> {
-    sql!(format!("{PEOPLE} WHERE id = $1"), id)
-        .optional(store)
+    let found = load(store, sql!(format!("{PEOPLE} WHERE id = $1"), id))
         .await?
-        .ok_or_else(|| Error::NotFound(format!("There is no person with the id {id}.")))
+        .pop();
+    found.ok_or_else(|| Error::NotFound(format!("There is no person with the id {id}.")))
 }
 
 pub(super) async fn create(tx: &mut Tx, new: &NewPerson) -> Result<Person> {
@@ -111,12 +186,44 @@ pub(super) async fn create(tx: &mut Tx, new: &NewPerson) -> Result<Person> {
     .await?;
     let person = by_id(tx, id).await?;
     for team in new.teams.iter().filter(|team| !team.is_empty()) {
-        match teams::join(tx, team, &person).await {
+        match teams::join(tx, team, &person, teams::AddedBy::Hand).await {
             Err(Error::NotFound(message)) => return Err(Error::invalid("teams", message)),
             joined => joined?,
         }
     }
-    Ok(person)
+    by_id(tx, id).await
+}
+
+/// The last step of every way to sign in. The rest is on record as done by the person.
+pub(super) async fn start_session(tx: &mut Tx, id: i64) -> Result<SignedIn> {
+    let person = by_id(tx, id).await?;
+    person.require_active()?;
+    sql!(
+        "UPDATE people SET failed_sign_ins = 0, locked_until = NULL, signed_in_at = $2
+         WHERE id = $1",
+        id,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    if person.admin {
+        // An admin who can sign in ends the set-up.
+        sql!("DELETE FROM invitations WHERE person IS NULL")
+            .run(tx)
+            .await?;
+    }
+    tx.actor = person.actor(tx).await?;
+    Ok(person.signed_in())
+}
+
+fn containing(text: &str) -> String {
+    let text = text.trim().to_lowercase();
+    format!(
+        "%{}%",
+        text.replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_")
+    )
 }
 
 impl Catalog {
@@ -127,18 +234,36 @@ impl Catalog {
         team: Option<&str>,
         paging: &Paging,
     ) -> Result<Page<Person>> {
+        let is_member = "id IN (SELECT person FROM memberships WHERE team = ?)";
+        self.people_where(actor, is_member, team, paging).await
+    }
+
+    /// Those whose name or address holds the text.
+    pub async fn find_people(
+        &self,
+        actor: &Actor,
+        text: &str,
+        paging: &Paging,
+    ) -> Result<Page<Person>> {
+        let fits = "(email LIKE ? ESCAPE '!' OR LOWER(name) LIKE ? ESCAPE '!')";
+        self.people_where(actor, fits, Some(&containing(text)), paging)
+            .await
+    }
+
+    async fn people_where(
+        &self,
+        actor: &Actor,
+        condition: &'static str,
+        value: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Page<Person>> {
         actor.require(Action::ReadInternal)?;
-        let people = sql!(
+        let query = sql!(
             format!("{PEOPLE} WHERE email > $1 [filters] ORDER BY email LIMIT $2"),
             paging.key(String::new())?,
             paging.rows()
-        )
-        .filter(
-            "id IN (SELECT person FROM memberships WHERE team = ?)",
-            team,
-        )
-        .all(&mut self.read().await?)
-        .await?;
+        );
+        let people = load(&mut self.read().await?, query.filter(condition, value)).await?;
         Ok(paging.page(people, |person: &Person| person.email.clone()))
     }
 
@@ -149,19 +274,39 @@ impl Catalog {
             .ok_or_else(|| Error::NotFound(format!("{email} has no account.")))
     }
 
+    pub async fn person_by_id(&self, actor: &Actor, id: i64) -> Result<Person> {
+        actor.require(Action::ReadInternal)?;
+        by_id(&mut self.read().await?, id).await
+    }
+
+    /// The account of whoever is signed in.
+    pub async fn own_account(&self, actor: &Actor) -> Result<Person> {
+        match actor.identity {
+            Identity::Person(id) => by_id(&mut self.read().await?, id).await,
+            _ => Err(actor.refusal("Only a person has an account.".to_owned())),
+        }
+    }
+
     /// The person behind a session, with today's teams and role.
     pub async fn actor_for_session(&self, session: SignedIn) -> Result<Option<Actor>> {
         let mut store = self.read().await?;
         let person: Option<Person> = sql!(
-            format!("{PEOPLE} WHERE id = $1 AND password_generation = $2"),
+            format!("{PEOPLE} WHERE id = $1 AND session_generation = $2 AND active = 1"),
             session.person,
-            session.password_generation
+            session.generation
         )
         .optional(&mut store)
         .await?;
-        match person {
-            Some(person) => person.actor(&mut store).await.map(Some),
-            None => Ok(None),
+        let Some(person) = person else {
+            return Ok(None);
+        };
+        let holds = match session.vouched_for_until {
+            Some(end) => store.now < end,
+            None => sign_on::may_use_password(&mut store, &person).await?,
+        };
+        match holds {
+            true => person.actor(&mut store).await.map(Some),
+            false => Ok(None),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::outsiders;
 use super::people::{self, Person};
 use crate::access::Action;
 use crate::audit::Entry;
@@ -17,6 +18,9 @@ record! {
         pub governance: bool,
         /// It may publish and report on behalf of any team.
         pub platform: bool,
+        /// The identity provider's groups whose people are members.
+        #[serde(rename = "groups")]
+        pub provider_groups: Vec<String>,
     }
 }
 
@@ -31,10 +35,13 @@ pub struct NewTeam {
 }
 
 pub(crate) async fn team(store: &mut Store, slug: &str) -> Result<Team> {
-    sql!("SELECT * FROM teams WHERE slug = $1", slug)
-        .optional(store)
-        .await?
-        .ok_or_else(|| Error::NotFound(format!("There is no team `{slug}`.")))
+    sql!(
+        "SELECT * FROM teams WHERE slug = $1 AND deleted_at IS NULL",
+        slug
+    )
+    .optional(store)
+    .await?
+    .ok_or_else(|| Error::NotFound(format!("There is no team `{slug}`.")))
 }
 
 pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
@@ -43,6 +50,14 @@ pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     if !slug.starts_with(is_plain) || !slug.chars().all(|c| is_plain(c) || c == '-' || c == '_') {
         let message = "A slug is made of a-z, 0-9, `-` and `_`, like `finance-analytics`.";
         return Err(Error::invalid("slug", message));
+    }
+    let was_deleted = sql!(
+        "SELECT slug FROM teams WHERE slug = $1 AND deleted_at IS NOT NULL",
+        slug
+    );
+    if was_deleted.exists(tx).await? {
+        let message = format!("`{slug}` stays the slug of a deleted team, whose record names it.");
+        return Err(Error::Conflict(message));
     }
     let created = sql!(
         "INSERT INTO teams (slug, name, governance, platform, created_at)
@@ -62,22 +77,53 @@ pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     Ok(created)
 }
 
-pub(super) async fn join(tx: &mut Tx, slug: &str, person: &Person) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum AddedBy {
+    Hand,
+    Provider,
+}
+
+pub(super) async fn join(tx: &mut Tx, slug: &str, person: &Person, by: AddedBy) -> Result<()> {
     team(tx, slug).await?;
-    let added = sql!(
-        "INSERT INTO memberships (team, person) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+    person.require_active()?;
+    let is_member = sql!(
+        "SELECT team FROM memberships WHERE team = $1 AND person = $2",
+        slug,
+        person.id
+    );
+    if is_member.exists(tx).await? {
+        return Ok(());
+    }
+    let deed = format!("added {} to {slug}", person.email);
+    if by == AddedBy::Hand {
+        outsiders::tell_team(tx, slug, &deed).await?;
+    }
+    sql!(
+        "INSERT INTO memberships (team, person, from_provider) VALUES ($1, $2, $3)",
+        slug,
+        person.id,
+        by == AddedBy::Provider
+    )
+    .run(tx)
+    .await?;
+    Entry::new("team.joined", deed).team(slug).record(tx).await
+}
+
+pub(super) async fn leave(tx: &mut Tx, slug: &str, person: &Person) -> Result<()> {
+    let removed = sql!(
+        "DELETE FROM memberships WHERE team = $1 AND person = $2",
         slug,
         person.id
     )
     .run(tx)
     .await?;
-    if added > 0 {
-        Entry::new("team.joined", format!("added {} to {slug}", person.email))
-            .team(slug)
-            .record(tx)
-            .await?;
+    if removed == 0 {
+        return Ok(());
     }
-    Ok(())
+    Entry::new("team.left", format!("removed {} from {slug}", person.email))
+        .team(slug)
+        .record(tx)
+        .await
 }
 
 impl Catalog {
@@ -95,7 +141,7 @@ impl Catalog {
 
     pub async fn teams(&self, actor: &Actor, paging: &Paging) -> Result<Page<Team>> {
         let teams = sql!(
-            "SELECT * FROM teams WHERE slug > $1 ORDER BY slug LIMIT $2",
+            "SELECT * FROM teams WHERE slug > $1 AND deleted_at IS NULL ORDER BY slug LIMIT $2",
             paging.key(String::new())?,
             paging.rows()
         )
@@ -113,7 +159,7 @@ impl Catalog {
             let message = format!("{email} has no account. An admin can invite them.");
             Error::invalid("email", message)
         })?;
-        join(&mut tx, slug, &person).await?;
+        join(&mut tx, slug, &person, AddedBy::Hand).await?;
         tx.commit().await
     }
 
@@ -121,19 +167,7 @@ impl Catalog {
         actor.require(Action::ManageTeam(slug))?;
         let mut tx = self.write(actor).await?;
         let person = people::by_id(&mut tx, person).await?;
-        let removed = sql!(
-            "DELETE FROM memberships WHERE team = $1 AND person = $2",
-            slug,
-            person.id
-        )
-        .run(&mut tx)
-        .await?;
-        if removed > 0 {
-            Entry::new("team.left", format!("removed {} from {slug}", person.email))
-                .team(slug)
-                .record(&mut tx)
-                .await?;
-        }
+        leave(&mut tx, slug, &person).await?;
         tx.commit().await
     }
 }

@@ -1,12 +1,18 @@
 //! API tokens. Each acts for one team.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::teams;
+use super::{outsiders, teams};
 use crate::access::{Action, Identity, Membership};
 use crate::audit::Entry;
-use crate::{Actor, Catalog, Error, Page, Paging, Result, input, secrets};
+use crate::store::Tx;
+use crate::{Actor, Catalog, Error, Page, Paging, Result, clock, input, secrets, words};
+
+/// The last use is noted at most so often, since most calls write nothing else.
+const USE_NOTED_EVERY: Duration = Duration::from_secs(5 * 60);
 
 record! {
     #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -16,6 +22,13 @@ record! {
         pub read_only: bool,
         #[schema(value_type = String, format = DateTime)]
         pub created_at: Timestamp,
+        pub created_by: String,
+        /// Null if it never expires.
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub expires_at: Option<Timestamp>,
+        /// Up to five minutes behind. Null if it was never used.
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub last_used_at: Option<Timestamp>,
     }
 }
 
@@ -31,6 +44,8 @@ pub struct IssuedToken {
     pub id: i64,
     /// Shown once. Only its hash is stored.
     pub token: String,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
 }
 
 record! {
@@ -38,10 +53,26 @@ record! {
         id: i64,
         name: String,
         read_only: bool,
+        expires_at: Option<Timestamp>,
+        last_used_at: Option<Timestamp>,
         slug: String,
         governance: bool,
         platform: bool,
     }
+}
+
+/// A token cannot make one that outlives it, or its expiry would mean nothing.
+async fn capped_expiry(tx: &mut Tx, asked: Option<Timestamp>) -> Result<Option<Timestamp>> {
+    if asked.is_some_and(|end| end <= tx.now) {
+        return Err(Error::invalid("expires_at", "The expiry is in the past."));
+    }
+    let Identity::Token(maker) = tx.actor.identity else {
+        return Ok(asked);
+    };
+    let limit: Option<Timestamp> = sql!("SELECT expires_at FROM tokens WHERE id = $1", maker)
+        .one(tx)
+        .await?;
+    Ok(asked.into_iter().chain(limit).min())
 }
 
 impl Catalog {
@@ -51,34 +82,52 @@ impl Catalog {
         team: &str,
         new: &NewToken,
     ) -> Result<IssuedToken> {
+        self.create_token_until(actor, team, new, None).await
+    }
+
+    pub async fn create_token_until(
+        &self,
+        actor: &Actor,
+        team: &str,
+        new: &NewToken,
+        expires_at: Option<Timestamp>,
+    ) -> Result<IssuedToken> {
         actor.require(Action::ManageTeam(team))?;
         let name = input::line("name", &new.name, 120)?;
         // The prefix lets secret scanners recognise a leaked token.
         let token = format!("cst_{}", secrets::random()?);
         let mut tx = self.write(actor).await?;
         teams::team(&mut tx, team).await?;
+        let expires_at = capped_expiry(&mut tx, expires_at).await?;
         let id = tx.next_number("tokens").await?;
         sql!(
-            "INSERT INTO tokens (id, team, name, hash, read_only, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO tokens (id, team, name, hash, read_only, created_at, created_by, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             id,
             team,
             name,
             secrets::hash(&token),
             new.read_only,
-            tx.now
+            tx.now,
+            actor.name,
+            expires_at
         )
         .run(&mut tx)
         .await?;
-        Entry::new(
-            "token.created",
-            format!("created the token `{name}` for {team}"),
-        )
-        .team(team)
-        .record(&mut tx)
-        .await?;
+        let deed = format!("created the token `{name}` for {team}");
+        if !new.read_only {
+            outsiders::tell_team(&mut tx, team, &deed).await?;
+        }
+        Entry::new("token.created", deed)
+            .team(team)
+            .record(&mut tx)
+            .await?;
         tx.commit().await?;
-        Ok(IssuedToken { id, token })
+        Ok(IssuedToken {
+            id,
+            token,
+            expires_at,
+        })
     }
 
     pub async fn tokens(&self, actor: &Actor, team: &str, paging: &Paging) -> Result<Page<Token>> {
@@ -86,7 +135,7 @@ impl Catalog {
         let mut store = self.read().await?;
         teams::team(&mut store, team).await?;
         let tokens = sql!(
-            "SELECT id, name, read_only, created_at FROM tokens
+            "SELECT id, name, read_only, created_at, created_by, expires_at, last_used_at FROM tokens
              WHERE team = $1 AND revoked_at IS NULL AND id > $2 ORDER BY id LIMIT $3",
             team,
             paging.key(0_i64)?,
@@ -136,7 +185,8 @@ impl Catalog {
             return Ok(Actor::operator());
         }
         let bearer: Bearer = sql!(
-            "SELECT k.id, k.name, k.read_only, t.slug, t.governance, t.platform
+            "SELECT k.id, k.name, k.read_only, k.expires_at, k.last_used_at,
+                 t.slug, t.governance, t.platform
              FROM tokens k JOIN teams t ON t.slug = k.team
              WHERE k.hash = $1 AND k.revoked_at IS NULL",
             hash
@@ -144,6 +194,19 @@ impl Catalog {
         .optional(&mut self.read().await?)
         .await?
         .ok_or_else(|| Error::Unauthenticated("The token is unknown or revoked.".to_owned()))?;
+        if let Some(end) = bearer.expires_at.filter(|end| *end <= self.now()) {
+            let message = format!("The token expired on {}.", words::exact_time(end));
+            return Err(Error::Unauthenticated(message));
+        }
+        if bearer.last_used_at <= Some(clock::before(self.now(), USE_NOTED_EVERY)) {
+            sql!(
+                "UPDATE tokens SET last_used_at = $2 WHERE id = $1",
+                bearer.id,
+                self.now()
+            )
+            .run(&mut self.bookkeeping().await?)
+            .await?;
+        }
         Ok(Actor {
             identity: Identity::Token(bearer.id),
             name: format!("token {}", bearer.name),

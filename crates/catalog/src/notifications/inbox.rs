@@ -14,6 +14,7 @@ record! {
         /// A team's slug, or `@admins`.
         pub audience: String,
         pub kind: NoticeKind,
+        /// Empty for a notice about the team itself.
         pub contract: String,
         pub proposal: Option<i64>,
         pub request: Option<i64>,
@@ -32,6 +33,7 @@ impl Notification {
         match (self.request, self.proposal) {
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
+            (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),
             (None, None) => links::contract(&self.contract),
         }
     }

@@ -47,6 +47,8 @@ words! {
         ConfirmSubscription = "confirm_subscription",
         TransferOffered = "transfer_offered",
         Transferred = "transferred",
+        /// Somebody outside the team changed who can act for it. It is about no contract.
+        AccessChanged = "access_changed",
         ChangeRequested = "change_requested",
         RequestClosed = "request_closed",
         PiiRejected = "pii_rejected",

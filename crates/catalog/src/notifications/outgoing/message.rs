@@ -32,7 +32,7 @@ impl Message {
             url: format!("{public_url}{}", notice.link()),
             public_url: public_url.to_owned(),
             audience: notice.audience,
-            contract: Some(notice.contract),
+            contract: Some(notice.contract).filter(|id| !id.is_empty()),
             proposal: notice.proposal,
             request: notice.request,
             title: one_line(&notice.title, LONGEST_TITLE),
@@ -66,6 +66,7 @@ impl Message {
     pub(super) fn link_text(&self) -> &'static str {
         match (self.kind, self.request, self.proposal) {
             (None, ..) => "Open the team's channels",
+            (Some(NoticeKind::AccessChanged), ..) => "Open the team",
             (_, Some(_), _) => "Open the request",
             (Some(NoticeKind::AnswerNeeded | NoticeKind::Reminder), _, Some(_)) => {
                 "Read and answer"

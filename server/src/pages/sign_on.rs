@@ -1,0 +1,110 @@
+//! The way to the identity provider and back. It starts with a link, since the content security
+//! policy would stop a form's redirect to another site.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::header::{CACHE_CONTROL, SET_COOKIE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{AppendHeaders, IntoResponse, Redirect};
+use axum::routing::get;
+use catalog::Error;
+
+use super::sign_in::{go_on, own_page, show_with_trouble};
+use super::{PageResult, Visit};
+use crate::AppState;
+use crate::sign_on::{Attempt, SignOn, Trouble};
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/sign-on", get(start))
+        .route("/sign-on/callback", get(come_back))
+}
+
+fn provider(visit: &Visit) -> Result<Arc<SignOn>, Error> {
+    let missing = || Error::NotFound("This server has no single sign-on.".to_owned());
+    visit.settings.sign_on.clone().ok_or_else(missing)
+}
+
+fn is_secure(visit: &Visit) -> bool {
+    visit.settings.public_url.starts_with("https:")
+}
+
+fn with_cookie(page: PageResult, cookie: String) -> PageResult {
+    let cookie = AppendHeaders([(SET_COOKIE, cookie)]);
+    Ok((cookie, [(CACHE_CONTROL, "no-store")], page?).into_response())
+}
+
+async fn start(visit: Visit) -> PageResult {
+    let provider = provider(&visit)?;
+    let attempt = Attempt::new(own_page(visit.query.get("next")));
+    match provider.start(&visit.settings.public_url, &attempt).await {
+        Ok(url) => with_cookie(
+            Ok(Redirect::to(url.as_str()).into_response()),
+            attempt.keep(is_secure(&visit)),
+        ),
+        Err(trouble) => explain(visit, &attempt, trouble).await,
+    }
+}
+
+async fn come_back(visit: Visit, headers: HeaderMap) -> PageResult {
+    let provider = provider(&visit)?;
+    let Some(attempt) = Attempt::resume(&headers, visit.query.get("state"), is_secure(&visit))
+    else {
+        let message = format!(
+            "That sign-in is over, took too long, or did not begin in this browser at {}. Try again.",
+            visit.settings.public_url
+        );
+        return show_with_trouble(visit.with_status(StatusCode::BAD_REQUEST), "/", &message).await;
+    };
+    let cookie = attempt.forget(is_secure(&visit));
+    with_cookie(finish(visit, &provider, &attempt).await, cookie)
+}
+
+async fn finish(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult {
+    let profile = match (visit.query.get("error"), visit.query.get("code")) {
+        ("", code) if !code.is_empty() => {
+            provider
+                .finish(&visit.settings.public_url, attempt, code)
+                .await
+        }
+        ("access_denied", _) => Err(Trouble::NotAdmitted(
+            "The sign-in was cancelled, or your provider does not let you use this catalog."
+                .to_owned(),
+        )),
+        (error, _) => Err(Trouble::Refused(format!(
+            "the provider sent the person back with {}",
+            Trouble::error_code(error)
+        ))),
+    };
+    let trouble = match profile {
+        Ok(profile) => match visit.catalog.sign_on(&profile, &provider.rules).await {
+            Ok(signed_in) => {
+                visit.sign_in(signed_in).await?;
+                return go_on(&attempt.next);
+            }
+            Err(Error::Forbidden(reason) | Error::Conflict(reason)) => Trouble::NotAdmitted(reason),
+            Err(error) => return Err(error.into()),
+        },
+        Err(trouble) => trouble,
+    };
+    explain(visit, attempt, trouble).await
+}
+
+async fn explain(visit: Visit, attempt: &Attempt, trouble: Trouble) -> PageResult {
+    tracing::warn!("single sign-on failed: {:?}", trouble.to_string());
+    let (status, message) = match &trouble {
+        Trouble::Down(_) => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The sign-on provider is not answering. Try again in a moment.",
+        ),
+        // Not 502, which proxies replace with a page of their own.
+        Trouble::Refused(_) => (
+            StatusCode::BAD_REQUEST,
+            "The sign-on provider's answer could not be accepted. Try again. If it happens again, \
+             an admin finds the cause in the server's log.",
+        ),
+        Trouble::NotAdmitted(reason) => (StatusCode::FORBIDDEN, reason.as_str()),
+    };
+    show_with_trouble(visit.with_status(status), &attempt.next, message).await
+}
