@@ -4,6 +4,7 @@
 CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/countersign"
 RUST_VERSION=1.96.0
 PLAYWRIGHT_VERSION=1.64.0
+OIDC_PROVIDER_VERSION=9.16.1
 AIOSMTPD_VERSION=1.4.6
 WASM_TARGET=wasm32-unknown-unknown
 
@@ -98,6 +99,21 @@ ensure_browser() {
   fi
   PLAYWRIGHT_NODE_EXE=$(command -v node)
   export COUNTERSIGN_TEST_BROWSER PLAYWRIGHT_CLI_JS PLAYWRIGHT_NODE_EXE
+}
+
+# Exports the folder of oidc-provider, the OpenID Connect provider that the tests sign in at.
+ensure_identity_provider() {
+  step "Looking for an OpenID Connect provider for the tests"
+  [ -z "${COUNTERSIGN_TEST_OIDC_PROVIDER:-}" ] || return 0
+  { has node && has npm; } || apt_install nodejs npm
+  local folder="$CACHE/oidc-provider-$OIDC_PROVIDER_VERSION"
+  if [ ! -f "$folder/node_modules/oidc-provider/package.json" ]; then
+    step "Installing oidc-provider $OIDC_PROVIDER_VERSION in $folder"
+    mkdir -p "$folder"
+    npm install --silent --no-audit --no-fund --prefix "$folder" "oidc-provider@$OIDC_PROVIDER_VERSION" ||
+      fail "npm could not install oidc-provider@$OIDC_PROVIDER_VERSION"
+  fi
+  export COUNTERSIGN_TEST_OIDC_PROVIDER="$folder"
 }
 
 # Exports the path of a Python with aiosmtpd, the mail server that the tests send to.

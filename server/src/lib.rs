@@ -49,6 +49,16 @@ struct AppState {
     live: Arc<live::Live>,
 }
 
+impl AppState {
+    fn new(catalog: Catalog, settings: Settings) -> Self {
+        Self {
+            catalog,
+            settings: Arc::new(settings),
+            live: Arc::default(),
+        }
+    }
+}
+
 /// Serves, and does the timed work, until `shutdown` resolves.
 pub async fn serve(
     listener: TcpListener,
@@ -60,17 +70,24 @@ pub async fn serve(
     registered.map_err(std::io::Error::other)?;
     let noted = catalog.set_sign_on(settings.sign_on.is_some()).await;
     noted.map_err(std::io::Error::other)?;
-    let state = AppState {
-        catalog,
-        settings: Arc::new(settings),
-        live: Arc::default(),
-    };
+    let state = AppState::new(catalog, settings);
     let live = state.live.clone();
     let shutdown = async move {
         shutdown.await;
         live.close();
     };
     let _background = background::start(&state);
+    axum::serve(listener, routes(state))
+        .with_graceful_shutdown(shutdown)
+        .await
+}
+
+/// Every route, without the timed work.
+pub fn router(catalog: Catalog, settings: Settings) -> Router {
+    routes(AppState::new(catalog, settings))
+}
+
+fn routes(state: AppState) -> Router {
     let router = Router::new()
         .merge(api::router())
         .merge(assets::router())
@@ -78,9 +95,7 @@ pub async fn serve(
         .merge(probes::router())
         .merge(pages::router(&state))
         .with_state(state);
-    axum::serve(listener, layers::around(router))
-        .with_graceful_shutdown(shutdown)
-        .await
+    layers::around(router)
 }
 
 /// Logs to standard error: our own notes, and only the errors of libraries.

@@ -5,6 +5,7 @@ mod database;
 mod http;
 mod people;
 mod process;
+mod provider;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub use database::{Engine, TestDatabase, run_on};
 pub use http::http_client;
 pub use people::PASSWORD;
 pub use process::ServerProcess;
+pub use provider::IdentityProvider;
 
 /// Says so past the test harness, which hides the output of a passing test. CI skips nothing.
 pub fn skip(why: &str) {

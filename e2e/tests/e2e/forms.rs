@@ -1,6 +1,4 @@
 use catalog::contracts::VersionRef;
-use catalog::proposals::Details;
-use catalog::publishing::Publish;
 use testing::Orders;
 
 use crate::support::in_browser;
@@ -78,67 +76,6 @@ fn broken_yaml_gets_its_place_and_the_form_keeps_the_text() {
         site.expect_refusal(422).await;
         assert_eq!(producer.value("Contract").await, text);
         assert_eq!(producer.value("Reason").await, "A <first> try");
-    });
-}
-
-#[test]
-fn markup_in_users_texts_stays_text() {
-    in_browser(async |site| {
-        const MARKUP: &str = "<img class=planted src=x onerror=alert(1)></title><script class=planted>alert(2)</script>";
-        let company = &site.company;
-        let meaning = format!(
-            "id, description: \"{MARKUP} [link](javascript:alert(3)) ![](https://example.com/x.png)\""
-        );
-        let document = |version, fields: &[&str]| {
-            let contact =
-                format!("support:\n  - {{channel: \"{MARKUP}\", url: \"javascript:alert(4)\"}}\n");
-            Orders::new(version, fields)
-                .to_string()
-                .replace("name: Orders", &format!("name: \"{MARKUP}\""))
-                + &contact
-        };
-        company
-            .publish(document("1.0.0", &[&meaning, "note"]))
-            .await;
-        company.subscribe("finance", &["note"]).await;
-        let details = Details {
-            reason: Some(MARKUP.to_owned()),
-            notes: Some(MARKUP.to_owned()),
-            ..Details::default()
-        };
-        let request = Publish {
-            details,
-            ..Publish::new(document("2.0.0", &[&meaning]))
-        };
-        company
-            .catalog
-            .publish(company.team("payments"), &request)
-            .await
-            .unwrap();
-        company
-            .catalog
-            .comment_on_proposal(company.team("fraud"), 1, MARKUP)
-            .await
-            .unwrap();
-
-        let person = site.member("finance").await;
-        for page in [
-            "/?q=planted",
-            "/contracts/orders",
-            "/contracts/orders?tab=source",
-            "/contracts/orders/subscribe",
-            "/proposals",
-            "/proposals/1",
-            "/inbox",
-            "/teams/payments",
-            "/governance?tab=audit",
-        ] {
-            person.open(page).await;
-            person.sees("main", MARKUP).await;
-            person
-                .sees_count(".planted, img, a[href^='javascript' i]", 0)
-                .await;
-        }
     });
 }
 

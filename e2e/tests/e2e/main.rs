@@ -2,6 +2,8 @@
 
 mod forms;
 mod health;
+mod markup;
 mod proposals;
+mod sign_on;
 mod story;
 mod support;

@@ -26,6 +26,10 @@ pub struct Person {
 }
 
 pub fn in_browser(test: impl AsyncFnOnce(&Site)) {
+    in_browser_with(Settings::default(), test);
+}
+
+pub fn in_browser_with(settings: Settings, test: impl AsyncFnOnce(&Site)) {
     // Several browsers at once would starve each other on a small machine.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -38,7 +42,7 @@ pub fn in_browser(test: impl AsyncFnOnce(&Site)) {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let settings = Settings {
             public_url: url.clone(),
-            ..Settings::default()
+            ..settings
         };
         tokio::spawn(server::serve(
             listener,
@@ -106,6 +110,16 @@ impl Site {
         let person = self.visitor(true).await;
         person.sign_in(&self.company.person(team).await).await;
         person
+    }
+
+    /// For a test that sends forms without caring whether they are accepted.
+    pub fn forget_refusals(&self) {
+        let mut errors = self.errors.lock().unwrap();
+        errors.retain(|error| {
+            !["403", "409", "422"]
+                .iter()
+                .any(|status| error.contains(&format!("status of {status}")))
+        });
     }
 
     /// A browser logs the status of a page that refuses a form. This takes that one line off.

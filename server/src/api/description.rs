@@ -44,7 +44,12 @@ pub(super) fn complete(routes: OpenApi) -> OpenApi {
         .get_or_insert_default()
         .add_security_scheme("token", bearer);
     for item in document.paths.paths.values_mut() {
-        let writes = [&mut item.post, &mut item.put, &mut item.delete];
+        let writes = [
+            &mut item.post,
+            &mut item.put,
+            &mut item.patch,
+            &mut item.delete,
+        ];
         for operation in writes.into_iter().flatten() {
             add_refusals(operation, true);
         }

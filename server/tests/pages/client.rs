@@ -81,7 +81,7 @@ impl Visitor {
 
     pub async fn send(&mut self, request: RequestBuilder) -> Answer {
         let response = request.send().await.unwrap();
-        if let Some(cookie) = response.headers().get(SET_COOKIE) {
+        if let Some(cookie) = response.headers().get_all(SET_COOKIE).iter().next_back() {
             cookie
                 .to_str()
                 .unwrap()

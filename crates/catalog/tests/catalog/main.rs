@@ -2,6 +2,7 @@
 
 mod access;
 mod accounts;
+mod administration;
 mod answers;
 mod documents;
 mod drafts;
@@ -23,6 +24,7 @@ mod requests;
 mod revisions;
 mod scale;
 mod search;
+mod sign_on;
 mod silence;
 mod story;
 mod subscriptions;

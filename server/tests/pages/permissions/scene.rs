@@ -1,0 +1,228 @@
+//! A company in the middle of a proposal, and fresh copies of it for each call that writes.
+
+use std::collections::HashMap;
+
+use catalog::accounts::{NewPerson, NewToken};
+use catalog::{Actor, Catalog, Options, links};
+use reqwest::header::COOKIE;
+use server::Settings;
+use testing::{Company, Orders, PASSWORD, TestDatabase};
+
+use super::table::Row;
+
+const ADMIN_TOKEN: &str = "the-admin-token-of-the-tests";
+
+const TEAMS: [(&str, &str); 5] = [
+    ("other", "marketing"),
+    ("consumer", "finance"),
+    ("owner", "payments"),
+    ("governance", "privacy"),
+    ("platform", "platform"),
+];
+
+/// Written like the table, with the one who makes the call in place of those who may.
+const STORY: &str = include_str!("story.txt");
+
+/// Any other `{parameter}` is 1.
+const PARAMETERS: [(&str, &str); 6] = [
+    ("/contracts/{id}", "/contracts/orders"),
+    ("/people/{id}", "/people/3"),
+    ("{slug}", "payments"),
+    ("{name}", "report"),
+    ("{email}", "marketing@example.com"),
+    ("{version}", "1.0.0"),
+];
+
+pub struct Scene {
+    company: Company,
+    tokens: HashMap<&'static str, String>,
+    cookies: HashMap<&'static str, String>,
+    /// The values of `$WORDS`.
+    words: Vec<(&'static str, String)>,
+}
+
+/// A server without its timed work, so that nothing writes but the calls.
+pub struct Stage {
+    pub catalog: Catalog,
+    pub router: axum::Router,
+    pub url: String,
+    pub http: reqwest::Client,
+    _server: tokio::task::JoinSet<std::io::Result<()>>,
+    _folder: Option<tempfile::TempDir>,
+}
+
+impl Stage {
+    async fn of(catalog: Catalog, folder: Option<tempfile::TempDir>) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let settings = Settings {
+            public_url: url.clone(),
+            admin_token: Some(ADMIN_TOKEN.to_owned()),
+            ..Settings::default()
+        };
+        let router = server::router(catalog.clone(), settings);
+        let mut server = tokio::task::JoinSet::new();
+        server.spawn(axum::serve(listener, router.clone()).into_future());
+        static HTTP: std::sync::LazyLock<reqwest::Client> =
+            std::sync::LazyLock::new(testing::http_client);
+        Self {
+            catalog,
+            router,
+            url,
+            http: HTTP.clone(),
+            _server: server,
+            _folder: folder,
+        }
+    }
+}
+
+fn orders(version: &str, fields: &[&str]) -> String {
+    let email = "email, customProperties: [{property: pii, value: email}]";
+    Orders::new(version, &[&["id", email], fields].concat()).to_string()
+}
+
+impl Scene {
+    pub async fn set(database: TestDatabase) -> Self {
+        let company = Company::new(database).await;
+        let (catalog, admin) = (&company.catalog, &Actor::operator());
+        let mut emails = vec![("admin", company.person("admin").await)];
+        let invite = async |email: &str| {
+            let new = NewPerson {
+                email: email.to_owned(),
+                name: email.to_owned(),
+                ..NewPerson::default()
+            };
+            catalog.invite(admin, &new).await.unwrap().secret
+        };
+        let secret = invite("viewer@example.com").await;
+        catalog.accept_invitation(&secret, PASSWORD).await.unwrap();
+        emails.push(("viewer", "viewer@example.com".to_owned()));
+        let reader = NewToken {
+            name: "reader".to_owned(),
+            read_only: true,
+        };
+        let reader = catalog
+            .create_token(admin, "payments", &reader)
+            .await
+            .unwrap();
+        let mut tokens = HashMap::from([
+            ("admin", ADMIN_TOKEN.to_owned()),
+            ("read-only", reader.token),
+        ]);
+        for (who, team) in TEAMS {
+            emails.push((who, company.person(team).await));
+            tokens.insert(who, company.token(team).to_owned());
+        }
+        let words = vec![
+            ("$FIRST", orders("1.0.0", &["total"])),
+            ("$CURRENT", orders("1.1.0", &["total", "coupon"])),
+            ("$SAFE", orders("1.2.0", &["total", "coupon", "note"])),
+            ("$BREAKING", orders("2.0.0", &["coupon"])),
+            ("$PASSWORD", PASSWORD.to_owned()),
+            ("$INVITATION", invite("invited@example.com").await),
+            (
+                "$CALENDAR",
+                catalog.reset_calendar(admin, "payments").await.unwrap(),
+            ),
+        ];
+
+        let stage = Stage::of(catalog.clone(), None).await;
+        let mut cookies = HashMap::new();
+        for (who, email) in emails {
+            let form = format!("email={email}&password={PASSWORD}");
+            let answer = stage
+                .http
+                .post(format!("{}/sign-in", stage.url))
+                .body(form)
+                .send()
+                .await
+                .unwrap();
+            let cookie = answer.headers()["set-cookie"].to_str().unwrap();
+            cookies.insert(who, cookie.split(';').next().unwrap().to_owned());
+        }
+        let scene = Self {
+            company,
+            tokens,
+            cookies,
+            words,
+        };
+        for line in STORY.lines().filter(|line| !line.starts_with('#')) {
+            let who = line.split('|').nth(1).unwrap().trim();
+            let answer = scene.call(&stage, &Row::parse(0, line), who).await;
+            assert!(
+                answer.status().is_success(),
+                "{line}: {}",
+                answer.text().await.unwrap()
+            );
+        }
+        scene.company.catalog.close().await;
+        scene
+    }
+
+    pub async fn stage(&self) -> Stage {
+        let folder = tempfile::tempdir().unwrap();
+        let url = self.company.database.url();
+        let file = url.trim_start_matches("sqlite:").split('?').next().unwrap();
+        for end in ["", "-wal"] {
+            if let Ok(bytes) = std::fs::read(format!("{file}{end}")) {
+                std::fs::write(folder.path().join(format!("countersign.db{end}")), bytes).unwrap();
+            }
+        }
+        let catalog = Catalog::open(Options {
+            data_dir: folder.path().to_owned(),
+            database_url: None,
+            clock: self.company.clock.clone(),
+        });
+        Stage::of(catalog.await.unwrap(), Some(folder)).await
+    }
+
+    fn with_words(&self, text: &str, escape: impl Fn(&str) -> String) -> String {
+        let words = self.words.iter();
+        words.fold(text.to_owned(), |text, (word, value)| {
+            text.replace(word, &escape(value))
+        })
+    }
+
+    fn address(&self, row: &Row) -> String {
+        let path = self.with_words(
+            row.path.replace("/$CALENDAR", "$CALENDAR").as_str(),
+            str::to_owned,
+        );
+        let path = PARAMETERS
+            .iter()
+            .fold(path, |path, (name, value)| path.replace(name, value));
+        let mut pieces = path.split(['{', '}']).step_by(2);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |path, piece| format!("{path}1{piece}"))
+    }
+
+    /// Everybody sends all that they have, so a cookie in the API or a token on a page is tried too.
+    pub async fn call(&self, stage: &Stage, row: &Row, who: &str) -> reqwest::Response {
+        let url = format!("{}{}", stage.url, self.address(row));
+        let mut call = stage.http.request(row.method.clone(), url);
+        if let Some(token) = self.tokens.get(who) {
+            call = call.bearer_auth(token);
+        }
+        if let Some(cookie) = self.cookies.get(who) {
+            call = call.header(COOKIE, cookie);
+        }
+        let body = if let Some(fields) = row.body.strip_prefix("multipart ") {
+            call = call.header("content-type", "multipart/form-data; boundary=BORDER");
+            let parts = fields.split('&').filter_map(|field| field.split_once('='));
+            let parts = parts.map(|(name, value)| {
+                format!(
+                    "--BORDER\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n"
+                )
+            });
+            self.with_words(&String::from_iter(parts), str::to_owned) + "--BORDER--\r\n"
+        } else if row.body.starts_with('{') {
+            call = call.header("content-type", "application/json");
+            self.with_words(&row.body, |text| serde_json::json!(text).to_string())
+        } else if row.takes_tokens() {
+            self.with_words(&row.body, str::to_owned)
+        } else {
+            self.with_words(&row.body, links::encode)
+        };
+        call.body(body).send().await.unwrap()
+    }
+}
