@@ -57,7 +57,16 @@ async fn try_out(scene: &Scene, stage: &mut Stage, row: &Row, who: &str) -> Opti
     let location = answer.headers().get("location");
     let must_sign_in = location.is_some_and(|to| to.as_bytes().starts_with(b"/sign-in"));
     let is_refused = must_sign_in || matches!(status, 401 | 403);
-    let text = answer.text().await.unwrap();
+    // A stream of events has no end.
+    let is_stream = answer
+        .headers()
+        .get("content-type")
+        .is_some_and(|kind| kind == "text/event-stream");
+    let text = if is_stream {
+        String::new()
+    } else {
+        answer.text().await.unwrap()
+    };
     let has_written = stage.catalog.last_event().await.unwrap() != before;
     if has_written || (!is_refused && row.method != Method::GET) {
         *stage = scene.stage().await;

@@ -24,13 +24,14 @@ const TEAMS: [(&str, &str); 5] = [
 const STORY: &str = include_str!("story.txt");
 
 /// Any other `{parameter}` is 1.
-const PARAMETERS: [(&str, &str); 6] = [
+const PARAMETERS: [(&str, &str); 7] = [
     ("/contracts/{id}", "/contracts/orders"),
     ("/people/{id}", "/people/3"),
     ("{slug}", "payments"),
     ("{name}", "report"),
     ("{email}", "marketing@example.com"),
     ("{version}", "1.0.0"),
+    ("{check}", "$CHECK"),
 ];
 
 pub struct Scene {
@@ -140,7 +141,7 @@ impl Scene {
             let cookie = answer.headers()["set-cookie"].to_str().unwrap();
             cookies.insert(who, cookie.split(';').next().unwrap().to_owned());
         }
-        let scene = Self {
+        let mut scene = Self {
             company,
             tokens,
             cookies,
@@ -155,6 +156,13 @@ impl Scene {
                 answer.text().await.unwrap()
             );
         }
+        let checks = scene
+            .company
+            .catalog
+            .check_results(admin, "orders")
+            .await
+            .unwrap();
+        scene.words.push(("$CHECK", checks[0].id.clone()));
         scene.company.catalog.close().await;
         scene
     }
@@ -184,13 +192,11 @@ impl Scene {
     }
 
     fn address(&self, row: &Row) -> String {
-        let path = self.with_words(
-            row.path.replace("/$CALENDAR", "$CALENDAR").as_str(),
-            str::to_owned,
-        );
+        let path = row.path.replace("/$CALENDAR", "$CALENDAR");
         let path = PARAMETERS
             .iter()
             .fold(path, |path, (name, value)| path.replace(name, value));
+        let path = self.with_words(&path, str::to_owned);
         let mut pieces = path.split(['{', '}']).step_by(2);
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |path, piece| format!("{path}1{piece}"))
