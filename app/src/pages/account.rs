@@ -45,13 +45,17 @@ pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
         fact("Last sign-in", last.unwrap_or_else(|| "Never".into_any())),
     ];
     if person.issuer.is_some() {
-        let groups = person.provider_groups.iter().map(|group| code(group));
-        rows.push(fact(
-            "Groups at the provider",
-            with_commas(groups, "None were sent"),
-        ));
+        let groups = person
+            .provider_groups
+            .iter()
+            .map(|group| view! { <div>{code(group)}</div> }.into_any());
+        let none = person
+            .provider_groups
+            .is_empty()
+            .then_some("None were sent");
+        rows.push(fact("Groups", (groups.collect_view(), none)));
     }
-    facts(rows)
+    view! { <div class="aligned">{facts(rows)}</div> }.into_any()
 }
 
 pub fn page(frame: &Frame, person: &Person) -> String {
