@@ -114,7 +114,7 @@ async fn plant(company: &Company) {
 }
 
 const READ_PAGE: &str = r#"JSON.stringify({
-    planted: [...document.querySelectorAll(".planted, img, script:not([src]), a")]
+    planted: [...document.querySelectorAll(".planted, img:not([src$='/badge.svg']), script:not([src]), a[href]")]
         .filter(element => element.tagName != "A" || !/^(https?|mailto):$/.test(element.protocol))
         .map(element => element.outerHTML),
     text: document.body.textContent,
