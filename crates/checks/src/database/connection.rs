@@ -11,20 +11,25 @@ use sqlx::{
     PgConnection, Row as _, SqlSafeStr, SqliteConnection,
 };
 
-use crate::Source;
 use crate::engine::Row;
 use crate::sql::Dialect;
+use crate::{Options, Source};
 
 pub enum Connection {
-    Postgres(PgConnection),
+    /// With the statements that begin each transaction.
+    Postgres(PgConnection, String),
     MySql(MySqlConnection),
     Sqlite(SqliteConnection),
 }
 
 impl Connection {
-    pub async fn open(source: &Source, limit: Duration) -> Result<Self, sqlx::Error> {
+    pub async fn open(source: &Source, options: &Options) -> Result<Self, sqlx::Error> {
+        let limit = options.time_limit;
         match source {
-            Source::Postgres(url) => Ok(Self::Postgres(PgConnection::connect(url.as_str()).await?)),
+            Source::Postgres(url) => {
+                let connection = PgConnection::connect(url.as_str()).await?;
+                Ok(Self::Postgres(connection, postgres_begin(options)))
+            }
             Source::MySql(url) => {
                 let mut options: MySqlConnectOptions = url.as_str().parse()?;
                 if let (None, Ok(password)) = (url.password(), std::env::var("MYSQL_PWD")) {
@@ -60,7 +65,7 @@ impl Connection {
 
     pub fn dialect(&self) -> Dialect {
         match self {
-            Self::Postgres(_) => Dialect::Postgres,
+            Self::Postgres(..) => Dialect::Postgres,
             Self::MySql(_) => Dialect::MySql,
             Self::Sqlite(_) => Dialect::Sqlite,
         }
@@ -74,13 +79,8 @@ impl Connection {
         limit: Duration,
     ) -> Result<Vec<Row>, sqlx::Error> {
         match self {
-            Self::Postgres(connection) => {
-                let begin = format!(
-                    "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
-                     SET LOCAL standard_conforming_strings = on",
-                    millis(limit)
-                );
-                in_transaction::<sqlx::Postgres>(connection, &begin, sql, most).await
+            Self::Postgres(connection, begin) => {
+                in_transaction::<sqlx::Postgres>(connection, begin, sql, most).await
             }
             Self::MySql(connection) => {
                 in_transaction::<sqlx::MySql>(connection, "START TRANSACTION READ ONLY", sql, most)
@@ -97,6 +97,22 @@ impl Connection {
             }
         }
     }
+}
+
+/// Every setting is local, so that none stays behind on a pooled connection.
+fn postgres_begin(options: &Options) -> String {
+    let begin = format!(
+        "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
+         SET LOCAL standard_conforming_strings = on",
+        millis(options.time_limit)
+    );
+    let Some(schema) = &options.schema else {
+        return begin;
+    };
+    let first = Dialect::Postgres.string(&Dialect::Postgres.name(schema));
+    format!(
+        "{begin}; SELECT set_config('search_path', {first} || ',' || current_setting('search_path'), true)"
+    )
 }
 
 /// Zero would mean no limit, and the servers take no more than 32 bits.

@@ -45,7 +45,7 @@ impl Database {
         };
         // A `/` in a password that is not percent-encoded leaves the rest of it in the path.
         let name = name.rsplit('@').next().unwrap_or("").to_owned();
-        let opening = within(CONNECT_LIMIT, Connection::open(source, options.time_limit));
+        let opening = within(CONNECT_LIMIT, Connection::open(source, options));
         Ok(Self {
             connection: runtime
                 .block_on(opening)

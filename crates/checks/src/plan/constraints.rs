@@ -3,7 +3,7 @@
 use contract::{Bound, Field, LogicalType, Value};
 
 use super::{Fault, Test};
-use crate::text;
+use crate::text::{self, CLOCK, DATE, OFFSET};
 
 pub enum Constraint {
     Minimum(Limit),
@@ -15,7 +15,8 @@ pub enum Constraint {
     MaxItems(u64),
     UniqueItems,
     Pattern(String),
-    Format(&'static str, &'static str),
+    /// The name, and its pattern.
+    Format(String, String),
     OneOf(Vec<Literal>),
 }
 
@@ -35,28 +36,25 @@ pub enum Literal {
     Text(String),
 }
 
-/// Patterns that every engine reads alike.
-const FORMATS: [(&str, &str); 7] = [
-    ("email", "^[^@ ]+@[^@ .]+([.][^@ .]+)+$"),
-    (
-        "uuid",
-        "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
-    ),
-    ("uri", "^[a-zA-Z][a-zA-Z0-9+.-]*:[^ ]+$"),
-    ("url", "^[a-zA-Z][a-zA-Z0-9+.-]*://[^ ]+$"),
-    (
-        "hostname",
-        "^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?([.][a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$",
-    ),
-    (
-        "ipv4",
-        "^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])$",
-    ),
-    (
-        "byte",
-        "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$",
-    ),
-];
+/// A pattern that every engine reads alike.
+fn format_pattern(name: &str) -> Option<String> {
+    const OCTET: &str = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])";
+    const LABEL: &str = "[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?";
+    let whole = match name {
+        "email" => "[^@ ]+@[^@ .]+([.][^@ .]+)+".into(),
+        "uuid" => "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}".into(),
+        "uri" => "[a-zA-Z][a-zA-Z0-9+.-]*:[^ ]+".into(),
+        "url" => "[a-zA-Z][a-zA-Z0-9+.-]*://[^ ]+".into(),
+        "hostname" => format!("{LABEL}([.]{LABEL})*"),
+        "ipv4" => format!("({OCTET}[.]){{3}}{OCTET}"),
+        "byte" => "([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?".into(),
+        "date" => format!("({DATE})"),
+        "time" => format!("{CLOCK}(Z|{OFFSET})?"),
+        "date-time" => format!("({DATE})[T ]{CLOCK}(Z|{OFFSET})?"),
+        _ => return None,
+    };
+    Some(format!("^{whole}$"))
+}
 
 impl Literal {
     /// A contract's value as the field's data has it: `1` listed for a text field is `"1"`.
@@ -142,8 +140,8 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
         breaks(vec![Minimum(limit(-power)), Maximum(limit(power))])
     };
     let decimals = |scale: u32| one(MultipleOf(1.0 / 10_f64.powi(scale.min(300) as i32)));
-    let format = |name: &String| match FORMATS.iter().find(|(known, _)| known == name) {
-        Some((name, pattern)) => one(Format(name, pattern)),
+    let format = |name: &String| match format_pattern(name) {
+        Some(pattern) => one(Format(name.clone(), pattern)),
         None => Test::Skipped(format!("there is no test for the format `{name}`")),
     };
     let is_text = matches!(kind, None | Some(LogicalType::String));

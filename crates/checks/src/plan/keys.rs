@@ -38,6 +38,12 @@ pub fn add_references(tables: &mut [TablePlan]) {
             })
             .collect();
         for (node, label, test) in planned {
+            // A field holds the values of the one that it refers to.
+            if let Test::Reference { from, table, to } = &test {
+                for (own, theirs) in from.iter().zip(to) {
+                    tables[index].nodes[*own].masked |= tables[*table].nodes[*theirs].masked;
+                }
+            }
             tables[index].add(node, &label, test);
         }
     }

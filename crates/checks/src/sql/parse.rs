@@ -3,16 +3,10 @@
 use contract::LogicalType;
 
 use super::Dialect::{self, *};
-use crate::text::{FALSE, TRUE};
+use crate::text::{CLOCK, DATE, FALSE, OFFSET, TRUE};
 
 const INTEGER: &str = "^[+-]?[0-9]{1,19}([.]0*)?$";
 const NUMBER: &str = "^[+-]?([0-9]{1,200}[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,2})?$";
-const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?";
-const OFFSET: &str = "[+-](0[0-9]|1[0-4]):[0-5][0-9]";
-/// Only days that exist, since PostgreSQL fails the whole query on the 30th of February.
-const DATE: &str = "([1-9][0-9]{3}|0[0-9]{2}[1-9])-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])\
-    |(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)\
-    |([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)-02-29";
 
 impl Dialect {
     pub fn parse(self, text: &str, kind: LogicalType) -> String {

@@ -204,3 +204,18 @@ fn what_is_no_table_is_refused() {
         ["t.id: present = failed"]
     );
 }
+
+#[test]
+fn a_format_in_the_contract_settles_the_order_only_if_it_has_one() {
+    let passed = |format: &str| {
+        let options = format!("{{format: '{format}', maximum: '2026-03-31'}}");
+        let contract = table(&format!(
+            "{{name: day, logicalType: date, logicalTypeOptions: {options}}}"
+        ));
+        check_file(&contract, "t.csv", "day\n03/04/2026\n")
+            .ok()?
+            .passed()
+    };
+    let formats = ["dd/MM/yyyy", "%m/%d/%Y", "date"];
+    assert_eq!(formats.map(passed), [Some(false), Some(true), None]);
+}

@@ -137,7 +137,7 @@ fn postgresql_has_schemas_and_types_of_its_own() {
         {name: tags, logicalType: array, items: {logicalType: string, logicalTypeOptions: {maxLength: 1}}},
         {name: home, logicalType: object, properties: [{name: city, required: true}]},
         {name: n, logicalType: integer}, {name: at, logicalType: time, logicalTypeOptions: {minimum: '09:00'}},
-        {name: wrong, logicalType: integer},
+        {name: wrong, logicalType: integer, quality: [{type: sql, query: 'SELECT COUNT(*) FROM t', mustBe: 1}]},
         {name: prices, logicalType: map, map: {key: {logicalType: string}, value: {logicalType: number, logicalTypeOptions: {minimum: 0}}}}",
     );
     let mut options = options();

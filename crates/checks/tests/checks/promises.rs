@@ -100,3 +100,42 @@ fn a_warning_fails_nothing_and_the_end_of_a_range_says_why() {
         "ODCS leaves both ends out",
     );
 }
+
+#[test]
+fn each_format_takes_a_good_value_and_refuses_a_bad_one() {
+    let cases = [
+        ("email", "a.b@example.com", "a@example"),
+        ("uuid", "0f8fad5b-d9cb-469f-a165-70867728950e", "0f8fad5b"),
+        ("uri", "urn:isbn:1", "/path"),
+        ("url", "https://example.com/a", "urn:isbn:1"),
+        ("hostname", "db-1.example.com", "-db.example.com"),
+        ("ipv4", "192.0.2.255", "192.0.2.256"),
+        ("byte", "YWI=", "YWI"),
+        ("date", "2024-02-29", "2100-02-29"),
+        ("time", "23:59:59Z", "24:00"),
+        ("date-time", "2026-03-04T08:00:00.5+01:00", "2026-03-04"),
+    ];
+    let fields =
+        cases.map(|(name, ..)| format!("{{name: {name}, logicalTypeOptions: {{format: {name}}}}}"));
+    let rows = [
+        cases.map(|case| case.0),
+        cases.map(|case| case.1),
+        cases.map(|case| case.2),
+    ];
+    let text = rows.map(|row| row.join(",")).join("\n");
+    let outcome = check_file(&table(&fields.join(", ")), "t.csv", text).unwrap();
+    for (name, _, bad) in cases {
+        assert_eq!(
+            samples(&outcome, &format!("t.{name}: format")),
+            [format!("{name}={bad}")]
+        );
+    }
+}
+
+#[test]
+fn a_field_that_refers_to_personal_data_is_masked() {
+    let contract =
+        table("{name: email, tags: [pii]}, {name: boss, relationships: [{to: t.email}]}");
+    let outcome = check_file(&contract, "t.csv", "email,boss\na,b\n").unwrap();
+    assert_eq!(samples(&outcome, "t.boss: refers to t.email"), ["boss=***"]);
+}

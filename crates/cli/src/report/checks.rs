@@ -30,11 +30,16 @@ pub fn print(outcome: &Outcome, id: &str, file: &str, format: CheckFormat) -> Re
         .filter(|check| check.verdict != Verdict::Passed)
         .collect();
     remarkable.sort_by_key(|check| (check.verdict != Verdict::Failed, check.warning));
-    let remarkable = remarkable.into_iter();
+    let for_one_reason =
+        |a: &&Checked, b: &&Checked| a.passed().or(b.passed()).is_none() && a.message == b.message;
+    let (groups, remarkable) = (
+        remarkable.chunk_by(for_one_reason),
+        remarkable.iter().copied(),
+    );
     let summary = summary(outcome);
     output::print(&match format {
         CheckFormat::Text => {
-            let text: String = remarkable.map(as_text).collect();
+            let text: String = groups.map(as_text).collect();
             let gap = if text.is_empty() { "" } else { "\n" };
             return output::print_styled(&format!("{text}{gap}{summary}\n"));
         }
@@ -106,7 +111,13 @@ fn summary(outcome: &Outcome) -> String {
     format!("{checks} on {rows}: {}", counts.join(", "))
 }
 
-fn as_text(check: &Checked) -> String {
+/// Several only if they did not run for one reason, such as a missing table.
+fn as_text(alike: &[&Checked]) -> String {
+    let check = alike[0];
+    let others = match alike.len() - 1 {
+        0 => String::new(),
+        count => format!(", and {count} more"),
+    };
     let faint = Style::new().dimmed();
     let strong = match check.verdict {
         Verdict::Skipped => faint,
@@ -115,7 +126,7 @@ fn as_text(check: &Checked) -> String {
     };
     let (name, message) = (one_line(&check.name), one_line(&check.message));
     let mut text = format!(
-        "{strong}{:<7}{strong:#}  {name}\n         {message}\n",
+        "{strong}{:<7}{strong:#}  {name}{others}\n         {message}\n",
         label(check)
     );
     for sample in &check.samples {

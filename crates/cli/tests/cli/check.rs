@@ -46,6 +46,9 @@ not run  people: soda rule
 ";
     let run = folder.run("check c.yaml --data bad.csv").exits(1);
     assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (expected, ""));
+    folder.write("narrow.csv", "id\n1\n");
+    let run = folder.run("check c.yaml --data narrow.csv").exits(1);
+    run.prints("not run  people.email: type, and 1 more\n         there is no column `email`");
 }
 
 #[test]

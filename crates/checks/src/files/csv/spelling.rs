@@ -225,9 +225,10 @@ impl Survey {
 
 /// From a field's `format`, such as `dd/MM/yyyy`.
 fn order_in(format: &str) -> Option<DateOrder> {
-    match format.trim_start_matches('%').chars().next()? {
-        'd' | 'D' => Some(DateOrder::DayFirst),
-        'm' | 'M' => Some(DateOrder::MonthFirst),
+    let mut words = format.split(|letter: char| !letter.is_alphabetic());
+    match words.find(|word| !word.is_empty())?.to_lowercase().as_str() {
+        "d" | "dd" => Some(DateOrder::DayFirst),
+        "m" | "mm" => Some(DateOrder::MonthFirst),
         _ => None,
     }
 }
