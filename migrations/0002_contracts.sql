@@ -74,6 +74,18 @@ CREATE TABLE pii_reviews (
     id BIGINT PRIMARY KEY,
     contract TEXT NOT NULL REFERENCES contracts (id),
     path TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    -- Whether it is about the current version, an open proposal, or neither any more.
+    stage TEXT NOT NULL,
+    -- What the field seems to hold. Null unless it is a suspicion.
+    suspected_as TEXT,
+    -- Declared by the contract, or found by governance to be personal data.
+    confirmed BIGINT NOT NULL,
+    reason TEXT NOT NULL,
+    renewal BIGINT NOT NULL DEFAULT 0,
+    legal_basis TEXT,
+    retention TEXT,
+    handling TEXT,
     category TEXT,
     meaning TEXT,
     -- A hash of the type, classification and meaning that the decision was about.

@@ -14,6 +14,7 @@ mod pages;
 mod probes;
 mod recover;
 mod sign_on;
+mod records;
 mod status;
 
 use std::sync::Arc;

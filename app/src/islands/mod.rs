@@ -1,9 +1,11 @@
 //! The parts of a page that run in the browser. Every page works without them.
 
 mod live;
+mod queue;
 #[cfg(feature = "hydrate")]
 mod regions;
 mod search;
 
 pub use live::LiveUpdates;
+pub use queue::QueueKeys;
 pub use search::SearchBox;

@@ -48,6 +48,7 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
     };
     let when = match proposal.closed_at {
         Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_any(),
+        None if !proposal.runs_notice() => "needs the consent of governance".into_any(),
         None => {
             let verb = if proposal.notice_ends_at > frame.now {
                 "the notice ends on "

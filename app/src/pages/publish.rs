@@ -55,7 +55,7 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
             "A team's answer stays unless the changes that affect it differ. A new breaking change restarts the notice."
         }
         None => {
-            "A change that would break a subscriber is held as a proposal. Anything else goes live at once."
+            "A change that would break a subscriber, or that governance must review, is held as a proposal. Anything else goes live at once."
         }
     };
     frame.page(Section::Other, &title, || {
@@ -160,6 +160,11 @@ fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
             Tone::Warn,
             "Held",
             format!("It matches proposal {proposal}, which is still blocked."),
+        ),
+        Outcome::NeedsProposal if verdict.affected.is_empty() => (
+            Tone::Warn,
+            "Held",
+            "It would wait for governance, which reviews changes to personal data.".to_owned(),
         ),
         Outcome::NeedsProposal => (
             Tone::Warn,

@@ -85,6 +85,11 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
             {(teams.len() > 1).then(|| form.input("team", "Team").choice(teams))}
             {form.input("name", "What reads it").required().hint("The dashboard, model or job.").line("text")}
             {purpose}
+            <p class="hint">
+                "By subscribing you accept the "
+                <a href=format!("{}?tab=terms", links::contract(&data.summary.id))>"usage terms"</a>
+                {if data.summary.pii_fields > 0 { ". Governance reviews a subscription that covers personal data." } else { "." }}
+            </p>
             <div class="actions"><button class="button primary">"Subscribe"</button></div>
         }
         .into_any();

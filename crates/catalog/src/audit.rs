@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::access::Action;
 use crate::store::{Store, Tx};
-use crate::{Actor, Catalog, Page, Paging, Result};
+use crate::{Actor, Catalog, Page, Paging, Result, input};
 
 record! {
     #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -37,6 +37,20 @@ pub struct EventFilter {
     pub proposal: Option<i64>,
     /// Only those of the change request with this number.
     pub request: Option<i64>,
+    /// Only what was done for the team with this slug.
+    pub team: Option<String>,
+    /// A part of the name of the person or token.
+    pub actor: Option<String>,
+    /// A part of the kind, such as `proposal.` or `pii.decided`.
+    pub kind: Option<String>,
+    /// A part of the summary or the comment.
+    pub q: Option<String>,
+    /// From this time on.
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Before this time.
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Timestamp>,
 }
 
 /// An event that is about to be recorded.
@@ -112,9 +126,9 @@ impl Entry {
     /// Whether the thread's last event is this one again, as after a double click.
     pub(crate) async fn is_repeat(&self, tx: &mut Tx) -> Result<bool> {
         let filter = EventFilter {
-            contract: None,
             proposal: self.proposal,
             request: self.request,
+            ..EventFilter::default()
         };
         let last = events(tx, &filter, &Paging::first(1)).await?.items.pop();
         Ok(last.is_some_and(|last| {
@@ -137,6 +151,21 @@ pub(crate) async fn events(
     .filter("contract = ?", filter.contract.as_ref())
     .filter("proposal = ?", filter.proposal)
     .filter("request = ?", filter.request)
+    .filter("team = ?", filter.team.as_ref())
+    .filter(
+        "LOWER(actor) LIKE LOWER(?) ESCAPE '!'",
+        input::containing(filter.actor.as_deref())?,
+    )
+    .filter(
+        "kind LIKE LOWER(?) ESCAPE '!'",
+        input::containing(filter.kind.as_deref())?,
+    )
+    .filter(
+        "LOWER(summary || ' ' || COALESCE(comment, '')) LIKE LOWER(?) ESCAPE '!'",
+        input::containing(filter.q.as_deref())?,
+    )
+    .filter("at >= ?", filter.since)
+    .filter("at < ?", filter.until)
     .all(store)
     .await?;
     Ok(paging.page(events, |event: &Event| event.number))

@@ -78,3 +78,13 @@ fn present<'a>(
 fn missing(field: &'static str) -> Error {
     Error::invalid(field, format!("The {field} is required."))
 }
+
+/// The pattern that finds a text anywhere, for `LIKE ... ESCAPE '!'`. `None` if it is blank.
+pub(crate) fn containing(text: Option<&str>) -> Result<Option<String>> {
+    let escaped = |text: &str| {
+        text.replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_")
+    };
+    Ok(present("search", text, 500)?.map(|text| format!("%{}%", escaped(text))))
+}

@@ -44,3 +44,11 @@ pub fn team_notifications(slug: &str) -> String {
 pub fn calendar(secret: &str) -> String {
     format!("/calendars/{secret}/deadlines.ics")
 }
+
+pub fn reviews(contract: &str) -> String {
+    format!("/governance?tab=review&contract={}", encode(contract))
+}
+
+pub fn access_reviews(contract: &str) -> String {
+    format!("/governance?tab=access&contract={}", encode(contract))
+}

@@ -8,7 +8,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::store::Tx;
-use crate::{Actor, Catalog, Result, clock, contracts, health, proposals, subscriptions};
+use crate::{
+    Actor, Catalog, Result, clock, contracts, health, personal_data, proposals, subscriptions,
+};
 
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
@@ -19,6 +21,7 @@ words! {
         RollUp = "roll_up",
         Sunset = "sunset",
         Confirmation = "confirmation",
+        Reviews = "reviews",
     }
 }
 
@@ -114,6 +117,7 @@ impl Catalog {
             Timer::Health => health::evaluate(&mut tx, subject).await?,
             Timer::RollUp => health::discard_old(&mut tx, subject).await?,
             Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
+            Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }
         tx.commit().await

@@ -41,7 +41,7 @@ impl fmt::Display for Format {
 /// keeps it from being read; [`lint`] gives them all.
 pub fn read(bytes: &[u8]) -> Result<Document, Problem> {
     let text = decode(bytes)?;
-    let (contract, format, problems) = interpret(&yaml::parse(&text)?)?;
+    let (contract, format, problems) = interpret(&yaml::parse(&text)?, false)?;
     let mut warnings = Vec::new();
     for problem in in_order(problems) {
         match effect_of(&problem) {
@@ -66,7 +66,7 @@ pub fn lint(bytes: &[u8]) -> Vec<Problem> {
     let run = || {
         let text = decode(bytes)?;
         let root = yaml::parse(&text)?;
-        let (.., mut problems) = interpret(&root)?;
+        let (.., mut problems) = interpret(&root, true)?;
         problems.extend(redact::password_problems(&text, &root));
         Ok(in_order(problems))
     };
@@ -81,7 +81,7 @@ fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
     problems
 }
 
-fn interpret(root: &Node) -> Result<(Contract, Format, Vec<Problem>), Problem> {
+fn interpret(root: &Node, is_lint: bool) -> Result<(Contract, Format, Vec<Problem>), Problem> {
     let format = dialects::detect(root)?;
     let mut problems = Vec::new();
     let translated = dialects::translate(root, format, &mut problems);
@@ -94,5 +94,8 @@ fn interpret(root: &Node) -> Result<(Contract, Format, Vec<Problem>), Problem> {
     let tree = translated.as_ref().unwrap_or(root);
     let contract = odcs::read::read(tree, &mut problems);
     structure::check(tree, translated.is_some(), &mut problems);
+    if is_lint {
+        problems.extend(crate::pii::unflagged(tree, &contract));
+    }
     Ok((contract, format, problems))
 }

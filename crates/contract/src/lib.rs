@@ -15,6 +15,7 @@ pub mod model;
 mod number;
 pub mod odcs;
 pub mod path;
+pub mod pii;
 mod problem;
 pub mod quantity;
 mod redact;

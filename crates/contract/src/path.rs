@@ -10,3 +10,9 @@ pub fn is_within(path: &str, ancestor: &str) -> bool {
 pub fn overlaps(a: &str, b: &str) -> bool {
     is_within(a, b) || is_within(b, a)
 }
+
+/// The path itself, then everything that holds it, from the inside out.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    let parents = path.rmatch_indices(['.', '[']).map(|(at, _)| &path[..at]);
+    std::iter::once(path).chain(parents)
+}

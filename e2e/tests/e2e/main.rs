@@ -3,6 +3,7 @@
 mod forms;
 mod health;
 mod markup;
+mod governance;
 mod proposals;
 mod sign_on;
 mod story;

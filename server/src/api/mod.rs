@@ -10,6 +10,7 @@ mod datacontract_cli;
 mod description;
 mod export;
 mod gate;
+mod governance;
 mod health;
 mod inbox;
 pub(crate) mod incidents;
@@ -67,6 +68,7 @@ fn routes() -> Routes {
         .merge(incidents::routes())
         .merge(results::routes())
         .merge(pii_reviews::routes())
+        .merge(governance::routes())
         .merge(teams::routes())
         .merge(people::routes())
         .merge(audit::routes())

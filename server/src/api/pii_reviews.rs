@@ -1,6 +1,6 @@
 //! Reviews of personal data.
 
-use catalog::personal_data::{Decision, PiiReview, ReviewFilter};
+use catalog::personal_data::{PiiReview, ReviewFilter, Ruling};
 use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Path, Query};
-use super::{Problem, Result, Routes};
+use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -27,7 +27,7 @@ struct ReviewPath {
 
 /// List the reviews of personal data
 #[utoipa::path(get, path = "/pii-reviews", tag = "Personal data", params(ReviewFilter, Paging), responses(
-    (status = 200, description = "One for each field, oldest first.", body = Page<PiiReview>),
+    (status = 200, description = "One for each declared or suspected field and each held change, oldest first.", body = Page<PiiReview>),
 ))]
 async fn list_pii_reviews(
     Caller { catalog, actor, .. }: Caller,
@@ -64,52 +64,21 @@ async fn get_pii_review(
     Ok(Json(catalog.pii_review(&actor, path.id).await?))
 }
 
-#[derive(Deserialize, ToSchema)]
-struct NewDecision {
-    #[schema(inline)]
-    decision: Ruling,
-    /// Required with a rejection.
-    comment: Option<String>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum Ruling {
-    Approve,
-    Reject,
-    Dismiss,
-}
-
 /// Decide a review
 ///
 /// For a governance team other than the contract's owner.
-#[utoipa::path(post, path = "/pii-reviews/{id}/decision", tag = "Personal data", params(ReviewPath), request_body = NewDecision, responses(
+#[utoipa::path(post, path = "/pii-reviews/{id}/decision", tag = "Personal data", params(ReviewPath), request_body = Ruling, responses(
     (status = 200, description = "Decided.", body = PiiReview),
+    (status = 409, description = "The field has changed since."),
     (status = 422, description = "Bad input, or `dismiss` for a field that is declared as personal data."),
 ))]
 async fn decide_pii_review(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ReviewPath>,
-    Json(new): Json<NewDecision>,
+    Json(ruling): Json<Ruling>,
 ) -> Result<Json<PiiReview>> {
-    let decision = match new.decision {
-        Ruling::Approve => Decision::Approve,
-        Ruling::Reject => Decision::Reject,
-        Ruling::Dismiss => {
-            let review = catalog.pii_review(&actor, path.id).await?;
-            actor.require(review.action())?;
-            let detail = format!(
-                "Only a suspicion can be dismissed, and the contract declares `{}` as personal \
-                 data. Approve or reject it.",
-                review.path
-            );
-            return Err(Problem::invalid(detail).field("decision"));
-        }
-    };
-    let comment = new.comment.as_deref();
-    Ok(Json(
-        catalog
-            .decide_pii(&actor, path.id, decision, comment)
-            .await?,
-    ))
+    catalog
+        .decide_pii_reviews(&actor, &[path.id], &ruling)
+        .await?;
+    Ok(Json(catalog.pii_review(&actor, path.id).await?))
 }

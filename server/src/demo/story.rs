@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use catalog::accounts::{NewPerson, NewTeam};
-use catalog::personal_data::{Decision, ReviewFilter};
 use catalog::proposals::{Answer, Details, NewAnswer};
 use catalog::publishing::Publish;
 use catalog::requests::NewRequest;
@@ -103,9 +102,10 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     };
     found(&shop.ago(60 * DAY)).await?;
     subscribe(&shop.ago(55 * DAY)).await?;
-    review(&shop.ago(40 * DAY)).await?;
+    super::governance::review(&shop.ago(40 * DAY)).await?;
     change_shipments(&shop).await?;
     let orders = change_orders(&shop).await?;
+    super::governance::hold_a_release(&shop.ago(2 * DAY)).await?;
     ask_for_a_change(&shop.ago(DAY)).await?;
 
     checks::play_history(&shop.ago(Duration::ZERO)).await?;
@@ -182,27 +182,6 @@ async fn subscribe(catalog: &Catalog) -> Result<()> {
         catalog
             .subscribe(&actor(catalog, team).await?, key, &request)
             .await?;
-    }
-    Ok(())
-}
-
-async fn review(catalog: &Catalog) -> Result<()> {
-    let officer = actor(catalog, GOVERNANCE).await?;
-    for review in catalog
-        .pii_reviews(&officer, &ReviewFilter::default(), &Paging::default())
-        .await?
-        .items
-    {
-        if matches!(review.category.as_deref(), Some("email" | "name" | "phone")) {
-            catalog
-                .decide_pii(
-                    &officer,
-                    review.id,
-                    Decision::Approve,
-                    Some("Needed to fulfil the order."),
-                )
-                .await?;
-        }
     }
     Ok(())
 }

@@ -160,7 +160,7 @@ async fn load_tab(
                     .field_readers(actor, id, &Paging::skipping(skipped, FIELDS_PER_PAGE))
                     .await?
                     .items;
-                reviews = catalog.pii_states(actor, id).await?;
+                reviews = catalog.field_reviews(actor, id).await?;
             }
             Tab::Fields {
                 skipped,

@@ -147,7 +147,8 @@ async fn publish(visit: &Visit, request: &Publish) -> Result<(String, String)> {
         (PublishStatus::Proposed, Some(number)) => (
             links::proposal(number),
             format!(
-                "{version} is held as a proposal, because it would break other teams. They have been asked."
+                "{version} is held as a proposal, because {}",
+                why_held(&published.blockers)
             ),
         ),
         (PublishStatus::Unchanged, _) => (
@@ -201,4 +202,20 @@ fn warnings(warnings: &[Warning]) -> String {
         words::count(warnings.len(), "warning"),
         shown.collect::<Vec<_>>().join("; ")
     )
+}
+
+fn why_held(blockers: &[catalog::proposals::Blocker]) -> &'static str {
+    use catalog::proposals::BlockerReason::{Outdated, PiiReview};
+    let needs_governance = blockers.iter().any(|blocker| blocker.reason == PiiReview);
+    let needs_teams = blockers
+        .iter()
+        .any(|blocker| !matches!(blocker.reason, PiiReview | Outdated));
+    match (needs_teams, needs_governance) {
+        (true, true) => {
+            "it would break other teams and it changes personal data. The teams and governance have been asked."
+        }
+        (true, false) => "it would break other teams. They have been asked.",
+        (false, true) => "it changes personal data, which needs the consent of governance.",
+        (false, false) => "it would undo part of a newer version.",
+    }
 }

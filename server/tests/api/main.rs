@@ -9,6 +9,7 @@ mod description;
 mod fields_used;
 mod governance;
 mod health;
+mod personal_data;
 mod proposals;
 mod results;
 mod story;

@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 
 use catalog::health::{CheckResult, Severity};
-use catalog::personal_data::ReviewState;
+use catalog::personal_data::FieldReview;
 use catalog::subscriptions::FieldReaders;
 use catalog::{links, words};
 use contract::{FieldAt, Level, Object};
 use leptos::prelude::*;
 
-use super::{ContractPage, FIELDS_PER_PAGE};
+use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 use crate::parts::layout::{Tone, chip, empty, link};
 use crate::parts::text::markdown;
 
 /// What is known about the fields beside the document, by path.
 struct Notes<'a> {
     readers: HashMap<&'a str, &'a [String]>,
-    reviews: &'a HashMap<String, ReviewState>,
+    reviews: &'a HashMap<String, FieldReview>,
     proposed: HashMap<&'a str, &'static str>,
     /// The failed checks, errors first.
     failed: HashMap<&'a str, Vec<&'a CheckResult>>,
@@ -26,7 +26,7 @@ pub(super) fn tab(
     data: &ContractPage,
     skipped: usize,
     readers: &[FieldReaders],
-    reviews: &HashMap<String, ReviewState>,
+    reviews: &HashMap<String, FieldReview>,
 ) -> AnyView {
     if data.model.objects.is_empty() {
         let text = "This contract lists no fields yet. They go under `schema` in its document.";
@@ -92,7 +92,7 @@ pub(super) fn tab(
             </p>
         }
     });
-    (cards, pager).into_any()
+    (personal_data::rejections(reviews), cards, pager).into_any()
 }
 
 fn object_card(
@@ -158,8 +158,13 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
     if !field.former_names.is_empty() {
         details.push(format!("was {}", words::list(&field.former_names)));
     }
-    // Examples of personal data could be somebody's.
-    if !field.examples.is_empty() && field.declared_pii().is_none() {
+    if field
+        .examples
+        .iter()
+        .any(|example| example.to_string().contains(contract::pii::HIDDEN))
+    {
+        details.push("examples hidden".to_owned());
+    } else if !field.examples.is_empty() {
         let examples: Vec<String> = field
             .examples
             .iter()
@@ -169,17 +174,10 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
         details.push(format!("e.g. {}", examples.join(", ")));
     }
 
+    let review = notes.reviews.get(&at.path);
+    details.extend(review.and_then(personal_data::detail));
     let mut chips = Vec::from_iter(failure_mark(data, notes, &at.path));
-    chips.extend(field.declared_pii().map(|_| {
-        chip(
-            Tone::Pii,
-            match notes.reviews.get(&at.path) {
-                Some(ReviewState::Pending) => "PII · not reviewed".to_owned(),
-                Some(state) => format!("PII · {}", state.as_str()),
-                None => "PII".to_owned(),
-            },
-        )
-    }));
+    chips.extend(personal_data::mark(field, review));
     chips.extend(
         notes
             .proposed

@@ -4,6 +4,7 @@ mod consumers;
 mod fields;
 mod health;
 mod history;
+mod personal_data;
 mod promises;
 mod settings;
 mod sidebar;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use catalog::access::Action;
 use catalog::contracts::{ContractSummary, Neighbour, Version, VersionState};
 use catalog::health::{CheckResult, HealthReport, Incident, Run};
-use catalog::personal_data::ReviewState;
+use catalog::personal_data::FieldReview;
 use catalog::proposals::ProposalSummary;
 use catalog::requests::ChangeRequest;
 use catalog::subscriptions::{FieldReaders, Subscription};
@@ -54,7 +55,7 @@ pub enum Tab {
     Fields {
         skipped: usize,
         readers: Vec<FieldReaders>,
-        reviews: HashMap<String, ReviewState>,
+        reviews: HashMap<String, FieldReview>,
     },
     Health {
         runs: Page<Run>,
@@ -210,6 +211,12 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
             *label,
         )
     });
+    let evidence = frame.actor.is_signed_in().then(|| {
+        link(
+            format!("{}/evidence", data.address()),
+            "Evidence for an audit",
+        )
+    });
     let owns = frame.actor.is_member(&summary.owner);
     let main_actions = if owns {
         let edit = format!("/publish?contract={}", links::encode(&summary.id));
@@ -234,7 +241,7 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
                 <div class="muted">{model.terms.purpose.as_deref().map(markdown)}</div>
             </div>
             <div class="actions">
-                <details class="menu"><summary class="button">"Export"</summary><div>{downloads.collect_view()}</div></details>
+                <details class="menu"><summary class="button">"Export"</summary><div>{downloads.collect_view()}{evidence}</div></details>
                 {main_actions}
             </div>
         </div>
@@ -324,10 +331,13 @@ fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         } else {
             "ended"
         };
-        let rest = view! {
+        let notice = proposal.runs_notice().then(|| view! {
             {format!("with {}. The notice {verb} on ", words::count(breaking, "breaking change"))}
             {deadline(frame, proposal.notice_ends_at)}
             {format!("; {} of {} answered. ", open.answered, words::count(open.asked, "team"))}
+        });
+        let rest = view! {
+            {notice.map_or("with a change to personal data, which needs the consent of governance. ".into_any(), IntoAny::into_any)}
             {link(links::proposal(proposal.number), "See the proposal")}
         };
         banners.push(banner(

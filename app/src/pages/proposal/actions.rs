@@ -1,6 +1,7 @@
 //! What the visitor can do about a proposal: answer, release, or overrule.
 
 use catalog::access::Action;
+use catalog::personal_data::ReviewState;
 use catalog::proposals::{Answer, BlockerReason, Consumer};
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -104,6 +105,14 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
     ) {
         _ if view.blockers.is_empty() => "It may ship now".to_owned(),
         _ if is_outdated => "It needs a revision".to_owned(),
+        _ if view
+            .holds
+            .iter()
+            .any(|hold| hold.state == ReviewState::Rejected) =>
+        {
+            "Governance rejected a change".to_owned()
+        }
+        _ if super::holds::only_blocker(data) => "Waiting for governance".to_owned(),
         (Some(teams), _) => format!("Held by an objection from {teams}"),
         (None, Some(teams)) => format!("Waiting for {teams}"),
         (None, None) => "Every team has agreed".to_owned(),
@@ -142,7 +151,11 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
 }
 
 pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
-    if !data.is_open() || !frame.actor.may(Action::Administer) || data.view.blockers.is_empty() {
+    if !data.is_open()
+        || !frame.actor.may(Action::Administer)
+        || data.view.blockers.is_empty()
+        || super::holds::only_blocker(data)
+    {
         return None;
     }
     let holding = data
@@ -184,7 +197,7 @@ pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> 
     let reason = form
         .input("reason", "What is the emergency?")
         .required()
-        .hint("It ships at once, past every blocker. Everyone is told, and the version is marked for good.");
+        .hint("It ships at once, past every blocker but a review of personal data. Everyone is told, and the version is marked for good.");
     let emergency = form.folded(
         "Release in an emergency",
         (reason.line("text"), submit("danger", "Release now")).into_any(),

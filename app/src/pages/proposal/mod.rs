@@ -1,6 +1,7 @@
 //! One proposal. A consumer sees what changes for them and by when; the producer sees who is missing.
 
 mod actions;
+mod holds;
 mod standing;
 
 use catalog::audit::Event;
@@ -81,6 +82,7 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
                     {own.map(|consumer| actions::answer_card(frame, data, consumer)).collect_view()}
                     <div class="stack" id="substance" data-live="">
                         {actions::producer_card(frame, data)}
+                        {holds::list(frame, data)}
                         {migration(data)}
                         {all_changes(data)}
                     </div>
@@ -114,6 +116,8 @@ fn headline_chip(frame: &Frame, data: &ProposalPage) -> AnyView {
         chip(Tone::Ok, "✓ Ready to release")
     } else if data.affected().any(Consumer::objects) {
         chip(Tone::Bad, "✕ Objection")
+    } else if holds::only_blocker(data) {
+        chip(Tone::Warn, "Held by governance")
     } else {
         chip(Tone::Warn, "Open")
     }

@@ -14,7 +14,10 @@ const MOST_TEAMS: usize = 100;
 
 pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> AnyView {
     (
-        notice(frame, data),
+        data.view
+            .proposal
+            .runs_notice()
+            .then(|| notice(frame, data)),
         teams(frame, data),
         data.is_open().then(|| blockers(data)),
     )
@@ -199,6 +202,17 @@ fn blockers(data: &ProposalPage) -> AnyView {
             "No objections",
         ),
     ];
+    if !data.view.proposal.runs_notice() && !data.view.holds.is_empty() {
+        steps.retain(|(is_done, _)| !is_done);
+    }
+    if !data.view.holds.is_empty() || of(BlockerReason::PiiReview).next().is_some() {
+        let open = "Governance consents to the changes to personal data".to_owned();
+        steps.push(step(
+            BlockerReason::PiiReview,
+            open,
+            "Governance has consented",
+        ));
+    }
     steps.extend(of(BlockerReason::Outdated).map(|blocker| (false, blocker.message.clone())));
     steps.sort_by_key(|(is_done, _)| *is_done);
     let steps = steps.into_iter().map(|(is_done, text)| {

@@ -69,9 +69,11 @@ const SUMMARIES: &str = "
         c.health AS state, c.health_since AS since, c.checked_at, c.data_updated_at, c.recent_runs,
         (SELECT COUNT(DISTINCT s.team) FROM subscriptions s
          WHERE s.contract = c.id AND s.team <> c.owner) AS consumers,
-        (SELECT COUNT(*) FROM pii_reviews r WHERE r.contract = c.id) AS pii_fields,
         (SELECT COUNT(*) FROM pii_reviews r
-         WHERE r.contract = c.id AND r.state = 'pending') AS unreviewed_pii_fields,
+         WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1) AS pii_fields,
+        (SELECT COUNT(*) FROM pii_reviews r
+         WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1
+           AND r.state = 'pending') AS unreviewed_pii_fields,
         (SELECT p.version FROM proposals p WHERE p.contract = c.id AND p.state = 'open'
          ORDER BY p.number LIMIT 1) AS proposed_version
     FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'";

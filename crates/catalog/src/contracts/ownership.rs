@@ -80,6 +80,14 @@ impl Catalog {
             .await?;
         subscriptions::upstream::hand_over(&mut tx, &current, team).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
+        let current = Current::get(&mut tx, id).await?;
+        crate::personal_data::access::sync(
+            &mut tx,
+            &current,
+            None,
+            &subscriptions::Renames::of(&[]),
+        )
+        .await?;
         proposals::refresh_all(&mut tx, id, None).await?;
         tx.commit().await
     }

@@ -6,7 +6,7 @@ use contract::{Change, Contract};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::documents;
+use crate::personal_data::examples;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
@@ -149,14 +149,14 @@ impl Catalog {
     ) -> Result<(Version, Arc<Contract>)> {
         let mut store = self.browse(actor).await?;
         let version = find(&mut store, id, which).await?;
-        let model = documents::load(&mut store, &version.digest).await?;
+        let model = examples::model(&mut store, actor, id, &version.digest).await?;
         Ok((version, model))
     }
 
-    /// The author's text, byte for byte.
+    /// The author's text, byte for byte. Outsiders get it without the examples of personal data.
     pub async fn source(&self, actor: &Actor, id: &str, which: &VersionRef) -> Result<Vec<u8>> {
         let mut store = self.browse(actor).await?;
         let version = find(&mut store, id, which).await?;
-        documents::source(&mut store, &version.digest).await
+        examples::source(&mut store, actor, id, &version.digest).await
     }
 }

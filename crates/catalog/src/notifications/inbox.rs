@@ -31,6 +31,12 @@ impl Notification {
     /// The page on which to act on it.
     pub fn link(&self) -> String {
         match (self.request, self.proposal) {
+            (None, None) if self.kind == super::NoticeKind::PiiReviewNeeded => {
+                links::reviews(&self.contract)
+            }
+            (None, None) if self.kind == super::NoticeKind::AccessReviewNeeded => {
+                links::access_reviews(&self.contract)
+            }
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
             (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),

@@ -52,6 +52,13 @@ words! {
         ChangeRequested = "change_requested",
         RequestClosed = "request_closed",
         PiiRejected = "pii_rejected",
+        /// Governance has a field or a held change to review.
+        PiiReviewNeeded = "pii_review_needed",
+        /// Governance no longer holds a change of the team's proposal.
+        PiiCleared = "pii_cleared",
+        AccessReviewNeeded = "access_review_needed",
+        AccessApproved = "access_approved",
+        AccessRejected = "access_rejected",
         Incident = "incident",
         Recovered = "recovered",
     }
@@ -72,6 +79,7 @@ impl NoticeKind {
                 | Self::Subscribed
                 | Self::Transferred
                 | Self::RequestClosed
+                | Self::AccessApproved
                 | Self::Recovered
         )
     }

@@ -12,6 +12,7 @@ use super::keys::key;
 use super::questions::Question;
 use super::standing::{self, Blocker, Consumer};
 use crate::contracts::{self, Current};
+use crate::personal_data::{Hold, holds};
 use crate::publishing::{self, changes_between};
 use crate::store::Store;
 use crate::{Actor, Error, Result, subscriptions};
@@ -22,6 +23,8 @@ pub(crate) struct Case {
     pub(crate) model: Arc<Contract>,
     /// What the proposal itself changes, which is what teams are asked about.
     pub(crate) changes: Vec<Change>,
+    /// What governance must decide before it replaces the current version.
+    pub(crate) holds: Vec<Hold>,
     /// Why it cannot be released on top of the current version.
     pub(crate) outdated: Option<String>,
     /// Its number if it were released now, unless that number is no longer to be had.
@@ -71,6 +74,7 @@ impl Case {
             Err(Error::Invalid { message, .. }) => Err(message),
             Err(failure) => return Err(failure),
         };
+        let mut holds = holds::between(store, &current, (&current.model, &model), &changes).await?;
         let mut outdated = numbering.as_ref().err().cloned();
         if proposal.base_digest != current.digest {
             let base = contracts::load(store, &proposal.base_digest).await?;
@@ -81,6 +85,11 @@ impl Case {
                 .find(|change| !intended.contains(&key(change)))
             {
                 outdated = Some(undoes(&current, undone));
+                let own_holds =
+                    holds::keys(&holds::between(store, &current, (&base, &model), &own).await?);
+                for hold in &mut holds {
+                    hold.is_inherited = !own_holds.contains(&hold.key());
+                }
                 let meanwhile = changes_between(&base, &current.model, &[]);
                 let published: HashSet<String> = meanwhile.iter().map(key).collect();
                 own.retain(|change| !published.contains(&key(change)));
@@ -98,6 +107,7 @@ impl Case {
             current,
             model,
             changes,
+            holds,
             outdated,
             numbering: numbering.ok(),
             consumers: Vec::new(),
@@ -118,6 +128,8 @@ impl Case {
         changes: &[Change],
     ) -> Result<()> {
         self.outdated = None;
+        self.holds =
+            holds::between(store, &self.current, (&self.current.model, model), changes).await?;
         if self.proposal.base_digest != self.current.digest {
             let base = contracts::load(store, &self.proposal.base_digest).await?;
             let own = changes_between(&base, model, &self.proposal.meaning_changed);

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{Answer, Case, ProposalState};
+use super::{Answer, BlockerReason, Case, ProposalState};
 use crate::access::Action;
 use crate::notifications::{ADMINS, NoticeKind};
+use crate::personal_data::holds;
 use crate::publishing::{self, NewVersion, changes_between};
 use crate::store::{Json, Tx};
 use crate::timers::Timer;
@@ -22,7 +23,7 @@ impl Catalog {
         Ok(version)
     }
 
-    /// Releases past the blockers. Everyone is told, and the version is marked for good.
+    /// Releases past every blocker but `pii_review`. Everyone is told, and the version is marked for good.
     pub async fn release_in_emergency(
         &self,
         actor: &Actor,
@@ -78,12 +79,11 @@ pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) ->
         proposal, current, ..
     } = &case;
     proposal.require_open(tx.now)?;
-    let blockers = case.blockers();
-    let Some(numbering) = case
-        .numbering
-        .clone()
-        .filter(|_| blockers.is_empty() || emergency.is_some())
-    else {
+    let mut blockers = case.blockers();
+    if emergency.is_some() && case.numbering.is_some() {
+        blockers.retain(|blocker| blocker.reason == BlockerReason::PiiReview);
+    }
+    let Some(numbering) = case.numbering.clone().filter(|_| blockers.is_empty()) else {
         return Err(Error::Blocked(blockers));
     };
     let version = publishing::label(current, &numbering);
@@ -221,5 +221,6 @@ pub(super) async fn close(tx: &mut Tx, case: &Case, state: ProposalState) -> Res
     if state != ProposalState::Released {
         requests::reopen(tx, &case.current.id, number).await?;
     }
+    holds::ask(tx, &case.current, number, &[]).await?;
     Timer::Proposal.set(tx, &number.to_string(), None).await
 }

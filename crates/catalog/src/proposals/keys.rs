@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use contract::{Change, Level};
 
+use crate::contracts::Current;
 use crate::secrets;
 
 /// What changes, and from what to what.
@@ -17,6 +18,11 @@ pub(crate) fn key(change: &Change) -> String {
 fn place(change: &Change) -> String {
     let subject = change.subject.as_deref().unwrap_or_default();
     format!("{}\n{}\n{subject}", change.rule, change.path)
+}
+
+/// Whether the changes run a notice. Those that only wait for governance do not.
+pub(super) fn need_notice(current: &Current, changes: &[Change]) -> bool {
+    !current.is_draft() && changes.iter().any(|change| change.level == Level::Breaking)
 }
 
 pub(crate) fn breaking_keys<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<String> {

@@ -24,7 +24,7 @@ pub use opening::Details;
 pub(crate) use opening::{open, revise};
 pub(crate) use questions::refresh_all;
 pub use reading::{OpenQuestion, ProposalFilter, ProposalSummary, ProposalView};
-pub(crate) use reminders::on_timer;
+pub(crate) use reminders::{on_timer, touch};
 pub(crate) use standing::consumers;
 pub use standing::{Blocker, BlockerReason, Consumer, Reader};
 
@@ -150,6 +150,11 @@ impl Proposal {
                 state.as_str()
             ))),
         }
+    }
+
+    /// False if it only waits for governance.
+    pub fn runs_notice(&self) -> bool {
+        self.notice_started_at < self.notice_ends_at
     }
 
     fn half_notice(&self) -> std::time::Duration {

@@ -4,7 +4,7 @@ use contract::Change;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::keys::breaking_keys;
+use super::keys::{breaking_keys, need_notice};
 use super::{Case, Proposal, ProposalState, questions};
 use crate::contracts::{Current, Submission};
 use crate::notifications::NoticeKind;
@@ -65,11 +65,13 @@ pub(crate) async fn open(
     details.require_future_release(tx.now)?;
     submission.store(tx).await?;
     let number = tx.next_number("proposals").await?;
+    let runs_notice = need_notice(current, &candidate.changes);
+    let period = current.model.policy.notice_period * u32::from(runs_notice);
     let proposal: Proposal = sql!(
         "INSERT INTO proposals (number, contract, state, revision, digest, version, base_digest,
              base_version, meaning_changed, changes, git_ref, reason, notes, release_at, opened_at,
-             notice_started_at, active_at, notice_ends_at)
-         VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8, '[]', $9, $10, $11, $12, $13, $13, $13, $14)
+             notice_started_at, active_at, notice_ends_at, notice_end_told)
+         VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8, '[]', $9, $10, $11, $12, $13, $13, $13, $14, $15)
          RETURNING *",
         number,
         current.id,
@@ -84,16 +86,18 @@ pub(crate) async fn open(
         details.notes,
         details.release_at,
         tx.now,
-        clock::after(tx.now, current.model.policy.notice_period)
+        clock::after(tx.now, period),
+        !runs_notice
     )
     .one(tx)
     .await?;
     let case = Case::gather(tx, proposal, current.clone()).await?;
     let asked = questions::refresh(tx, &case).await?;
+    let governance = (!case.holds.is_empty()).then_some("governance");
     let summary = format!(
         "proposed {} and asked {}",
         candidate.version,
-        words::list(&asked)
+        words::list(asked.iter().map(String::as_str).chain(governance))
     );
     case.proposal
         .entry("proposal.opened", summary)
@@ -157,7 +161,8 @@ pub(crate) async fn revise(
     } else {
         (&current.digest, &current.version, &candidate.changes)
     };
-    let restarts = !breaking_keys(changes).is_subset(&breaking_keys(&before.changes));
+    let restarts = need_notice(current, changes)
+        && !breaking_keys(changes).is_subset(&breaking_keys(&before.changes));
     let (started_at, ends_at) = if restarts {
         (
             tx.now,

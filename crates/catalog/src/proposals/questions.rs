@@ -2,9 +2,11 @@
 
 use jiff::Timestamp;
 
+use super::keys::need_notice;
 use super::{Answer, Case, reminders};
 use crate::contracts::Current;
 use crate::notifications::NoticeKind;
+use crate::personal_data::holds;
 use crate::store::{Json, Store, Tx};
 use crate::{Result, clock, words};
 
@@ -67,7 +69,10 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
         proposal.notice_started_at,
         case.current.model.policy.notice_period,
     );
-    let ends_at = proposal.notice_ends_at.max(by_policy);
+    let ends_at = match need_notice(&case.current, &case.changes) {
+        true => proposal.notice_ends_at.max(by_policy),
+        false => proposal.notice_ends_at,
+    };
     sql!(
         "UPDATE proposals SET changes = $2, notice_ends_at = $3, notice_end_told = $4 WHERE number = $1",
         proposal.number,
@@ -137,6 +142,7 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
             .await?;
         asked.push(consumer.team.clone());
     }
+    holds::ask(tx, &case.current, proposal.number, &case.holds).await?;
     reminders::schedule(tx, proposal.number, case.only.as_deref()).await?;
     Ok(asked)
 }

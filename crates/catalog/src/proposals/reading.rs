@@ -6,7 +6,8 @@ use sqlx::any::AnyRow;
 
 use super::{Blocker, Case, Consumer, Proposal, ProposalState};
 use crate::access::Action;
-use crate::contracts::{self, Current};
+use crate::contracts::Current;
+use crate::personal_data::{Hold, examples};
 use crate::store::{Column, FromRow};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
@@ -20,6 +21,8 @@ pub struct ProposalView {
     pub consumers: Vec<Consumer>,
     /// Empty when it may be released, and once it is closed.
     pub blockers: Vec<Blocker>,
+    /// Its changes to personal data, while it is open.
+    pub holds: Vec<Hold>,
     /// Whether the current version lets a release pass over silence.
     pub proceeds_on_silence: bool,
     /// How long the old version stays supported after the release.
@@ -85,6 +88,7 @@ impl Catalog {
         let mut proposal = Proposal::get(&mut store, number).await?;
         let current = Current::get(&mut store, &proposal.contract).await?;
         proposal.state = proposal.state_at(store.now);
+        let mut holds = Vec::new();
         let (consumers, blockers) = match proposal.final_consumers.take() {
             Some(consumers) => (consumers, Vec::new()),
             None => {
@@ -92,6 +96,7 @@ impl Catalog {
                 let mut blockers = case.blockers();
                 blockers.retain(|_| proposal.state == ProposalState::Open);
                 proposal.changes = case.changes;
+                holds.extend(case.holds.into_iter().filter(|hold| !hold.is_inherited));
                 (case.consumers, blockers)
             }
         };
@@ -102,6 +107,7 @@ impl Catalog {
             owner: current.owner,
             consumers,
             blockers,
+            holds,
             proceeds_on_silence: policy.on_silence == contract::OnSilence::Proceed,
             migration_window_seconds: policy.migration_window.as_secs(),
         })
@@ -111,8 +117,12 @@ impl Catalog {
     pub async fn proposal_sources(&self, actor: &Actor, number: i64) -> Result<(Vec<u8>, Vec<u8>)> {
         let mut store = self.browse(actor).await?;
         let proposal = Proposal::get(&mut store, number).await?;
-        let base = contracts::source(&mut store, &proposal.base_digest).await?;
-        Ok((base, contracts::source(&mut store, &proposal.digest).await?))
+        let id = &proposal.contract;
+        let base = examples::source(&mut store, actor, id, &proposal.base_digest).await?;
+        Ok((
+            base,
+            examples::source(&mut store, actor, id, &proposal.digest).await?,
+        ))
     }
 
     /// Newest first.

@@ -47,7 +47,7 @@ pub(super) async fn schedule(tx: &mut Tx, number: i64, only: Option<&str>) -> Re
 }
 
 /// Something was done on the proposal, which puts off its expiry.
-pub(super) async fn touch(tx: &mut Tx, number: i64) -> Result<()> {
+pub(crate) async fn touch(tx: &mut Tx, number: i64) -> Result<()> {
     sql!(
         "UPDATE proposals SET active_at = $2 WHERE number = $1",
         number,

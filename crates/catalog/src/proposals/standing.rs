@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::keys::key;
 use super::{Answer, Case};
 use crate::contracts::Current;
+use crate::personal_data::holds;
 use crate::subscriptions::Subscription;
 use crate::{clock, secrets, words};
 
@@ -55,6 +56,7 @@ words! {
         AwaitingAnswer = "awaiting_answer",
         Objection = "objection",
         NoticeRunning = "notice_running",
+        PiiReview = "pii_review",
         Outdated = "outdated",
     }
 }
@@ -213,6 +215,7 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
             message: format!("The notice runs until {}.", words::exact_time(ends_at)),
         });
     }
+    blockers.extend(holds::blockers(&case.holds));
     if let Some(why) = &case.outdated {
         blockers.push(Blocker {
             reason: BlockerReason::Outdated,

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::plan::{ChangePlan, Plan, plan};
 use super::{Publish, Warning};
 use crate::access::Action;
+use crate::personal_data::holds;
 use crate::proposals::{Blocker, ChangeSchema, Consumer};
 use crate::{Actor, Catalog, Result, clock};
 
@@ -21,7 +22,7 @@ words! {
         Releasable = "releasable",
         /// It matches a proposal that has blockers.
         Blocked = "blocked",
-        /// It breaks other teams, and no proposal has asked them.
+        /// It breaks other teams or needs governance, and no proposal has asked them.
         NeedsProposal = "needs_proposal",
     }
 }
@@ -69,17 +70,21 @@ impl Verdict {
         } = plan;
         let blockers = matched
             .as_ref()
-            .map(|case| case.blockers())
-            .unwrap_or_default();
+            .map_or_else(|| holds::blockers(&candidate.holds), |case| case.blockers());
         let (outcome, notice_ends_at) = match &matched {
-            Some(case) if blockers.is_empty() => {
-                (Outcome::Releasable, Some(case.proposal.notice_ends_at))
-            }
-            Some(case) => (Outcome::Blocked, Some(case.proposal.notice_ends_at)),
-            None if candidate.needs_proposal() => (
+            Some(case) => (
+                if blockers.is_empty() {
+                    Outcome::Releasable
+                } else {
+                    Outcome::Blocked
+                },
+                Some(case.proposal.notice_ends_at).filter(|_| case.proposal.runs_notice()),
+            ),
+            None if candidate.affects_others() => (
                 Outcome::NeedsProposal,
                 Some(clock::after(now, current.model.policy.notice_period)),
             ),
+            None if !blockers.is_empty() => (Outcome::NeedsProposal, None),
             None => (Outcome::Publishable, None),
         };
         Self {
@@ -104,7 +109,7 @@ pub(super) fn affected_teams(consumers: &[Consumer]) -> Vec<String> {
 impl Catalog {
     /// A read-only token of the owning team may ask too.
     pub async fn gate(&self, actor: &Actor, request: &Publish) -> Result<Verdict> {
-        let submission = super::propose::read(actor, request).await?;
+        let submission = super::propose::read(self, actor, request).await?;
         request.details.checked()?;
         let model = &submission.model;
         let mut store = self.read().await?;

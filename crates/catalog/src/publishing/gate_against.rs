@@ -1,5 +1,7 @@
 //! May this migration ship today? Compares a contract with tables as they are. Writes nothing.
 
+use std::collections::HashSet;
+
 use contract::path::is_within;
 use contract::{Change, Contract, DiffOptions, Expressible, Level, Object, Status};
 use jiff::Timestamp;
@@ -7,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::Action;
 use crate::contracts::{Current, Submission};
+use crate::personal_data::{Hold, holds};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Consumer};
 use crate::subscriptions::{self, Renames};
 use crate::{Actor, Catalog, Error, Result};
@@ -101,10 +104,18 @@ impl Catalog {
                 cover.blockers.len(),
             )
         });
+        let additions: HashSet<&str> = changes
+            .iter()
+            .filter(|change| is_addition(change))
+            .map(|change| change.path.as_str())
+            .collect();
+        let mut added = tables.fields();
+        added.retain(|at| contract::path::ancestors(&at.path).any(|path| additions.contains(path)));
+        let held = holds::among(&mut store, &current, &added).await?;
         let findings = changes.into_iter().zip(affected);
         Ok(Comparison {
             findings: findings
-                .map(|(change, teams)| judge(change, teams, &covers))
+                .map(|(change, teams)| with_holds(judge(change, teams, &covers), &held, &covers))
                 .collect(),
             id: current.id,
             version: current.version,
@@ -208,4 +219,37 @@ fn judge(change: Change, affected: Vec<String>, covers: &[Cover]) -> Finding {
             .map(|cover| cover.blockers.clone())
             .unwrap_or_default(),
     }
+}
+
+fn is_addition(change: &Change) -> bool {
+    matches!(change.rule.as_str(), "field-added" | "pii-field-added")
+}
+
+/// A new column of personal data passes only with a clear proposal that adds it.
+fn with_holds(mut finding: Finding, held: &[Hold], covers: &[Cover]) -> Finding {
+    // A database has its own name for the table, and its own letter case.
+    let column = |path: &str| path.split_once('.').map(|(_, rest)| rest.to_lowercase());
+    for hold in held {
+        if !is_addition(&finding.change) || !is_within(&hold.path, &finding.change.path) {
+            continue;
+        }
+        let adds_it = |own: &Hold| own.is_addition() && column(&own.path) == column(&hold.path);
+        let cover = covers
+            .iter()
+            .find(|cover| cover.case.holds.iter().any(adds_it));
+        let blockers = cover.map_or_else(
+            || holds::blockers(std::slice::from_ref(hold)),
+            |cover| cover.blockers.clone(),
+        );
+        finding.proposal = finding
+            .proposal
+            .or(cover.map(|cover| cover.case.proposal.number));
+        for blocker in blockers {
+            finding.passed = false;
+            if !finding.blockers.contains(&blocker) {
+                finding.blockers.push(blocker);
+            }
+        }
+    }
+    finding
 }

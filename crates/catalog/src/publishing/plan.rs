@@ -7,9 +7,10 @@ use contract::{Change, Contract};
 use super::changes_between;
 use crate::access::Action;
 use crate::contracts::{self, Current, Submission};
+use crate::personal_data::{Hold, holds};
 use crate::proposals::{self, Case, Consumer, breaking_keys};
 use crate::store::Store;
-use crate::{Actor, Error, Result, accounts, subscriptions};
+use crate::{Actor, Error, Result, accounts, policies, subscriptions};
 
 const MEANING_CHANGED: &str = "meaning-changed";
 
@@ -22,7 +23,7 @@ pub(super) enum Plan {
 pub(super) struct ChangePlan {
     pub(super) current: Current,
     pub(super) candidate: Candidate,
-    /// The open proposal with the same breaking changes.
+    /// The open proposal with the same breaking and held changes.
     pub(super) matched: Option<Case>,
 }
 
@@ -32,6 +33,7 @@ pub(crate) struct Candidate {
     pub(crate) changes: Vec<Change>,
     pub(crate) meaning_changed: Vec<String>,
     pub(super) consumers: Vec<Consumer>,
+    pub(super) holds: Vec<Hold>,
 }
 
 impl Candidate {
@@ -43,16 +45,22 @@ impl Candidate {
     ) -> Result<Self> {
         let changes = changes_between(&current.model, model, &meaning_changed);
         let numbering = super::number(store, current, model, &changes).await?;
+        policies::enforce(store, model).await?;
         let subscriptions = subscriptions::all(store, &current.id).await?;
         Ok(Self {
             version: super::label(current, &numbering),
             consumers: proposals::consumers(current, &changes, &subscriptions),
+            holds: holds::between(store, current, (&current.model, model), &changes).await?,
             changes,
             meaning_changed,
         })
     }
 
     pub(super) fn needs_proposal(&self) -> bool {
+        self.affects_others() || !self.holds.is_empty()
+    }
+
+    pub(super) fn affects_others(&self) -> bool {
         self.consumers.iter().any(|consumer| consumer.affected)
     }
 }
@@ -102,6 +110,7 @@ pub(super) async fn plan(
     .await?;
     let Some(current) = current else {
         contracts::require_distinct_id(store, &submission.model.id).await?;
+        policies::enforce(store, &submission.model).await?;
         return Ok(Plan::First { owner });
     };
     let declared = request
@@ -120,9 +129,15 @@ pub(super) async fn plan(
         meaning_changed.extend(carried_meanings(&case, submission));
         cases.push(case);
     }
+    let mut held = BTreeSet::new();
+    if !cases.is_empty() {
+        let changes = changes_between(&current.model, &submission.model, &[]);
+        let versions = (&*current.model, &*submission.model);
+        held = holds::keys(&holds::between(store, &current, versions, &changes).await?);
+    }
     let mut matching = Vec::new();
     for mut case in cases {
-        if let Some((meanings, changes)) = matches(&case, submission, &meaning_changed) {
+        if let Some((meanings, changes)) = matches(&case, submission, &meaning_changed, &held) {
             if submission.digest != case.proposal.digest {
                 case.stand_in(store, &submission.model, &changes).await?;
             }
@@ -220,12 +235,13 @@ fn carried_meanings(case: &Case, submission: &Submission) -> Vec<String> {
         .collect()
 }
 
-/// A document matches a proposal if it has the same breaking changes. Returns the changes of
-/// meaning that it takes on with that, and all its changes.
+/// A document matches a proposal if it has the same breaking and held changes. Returns the changes
+/// of meaning that it takes on with that, and all its changes.
 fn matches(
     case: &Case,
     submission: &Submission,
     meaning_changed: &BTreeSet<String>,
+    held: &BTreeSet<(&'static str, String)>,
 ) -> Option<(Vec<String>, Vec<Change>)> {
     let Case {
         proposal, current, ..
@@ -246,6 +262,8 @@ fn matches(
     let changes = changes_between(&current.model, model, &meanings);
     let breaking = breaking_keys(&changes);
     let is_its_text = submission.digest == proposal.digest && meanings == proposal.meaning_changed;
-    let has_its_breaks = !breaking.is_empty() && breaking == breaking_keys(&case.changes);
-    (is_its_text || has_its_breaks).then_some((meanings, changes))
+    let has_its_changes = !(breaking.is_empty() && held.is_empty())
+        && breaking == breaking_keys(&case.changes)
+        && *held == holds::keys(&case.holds);
+    (is_its_text || has_its_changes).then_some((meanings, changes))
 }

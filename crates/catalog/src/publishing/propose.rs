@@ -8,7 +8,7 @@ use crate::access::Action;
 use crate::contracts::{Current, Submission};
 use crate::proposals::{self, Case, Details};
 use crate::store::Tx;
-use crate::{Actor, Catalog, Error, Result};
+use crate::{Actor, Catalog, Error, Result, policies};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Proposed {
@@ -21,14 +21,20 @@ pub struct Proposed {
 }
 
 /// A stranger's document is not even read.
-pub(super) async fn read(actor: &Actor, request: &Publish) -> Result<Submission> {
+pub(super) async fn read(
+    catalog: &Catalog,
+    actor: &Actor,
+    request: &Publish,
+) -> Result<Submission> {
     actor.require(Action::ReadInternal)?;
-    Submission::read(&request.source).await
+    let mut submission = Submission::read(&request.source).await?;
+    policies::warn(&mut catalog.read().await?, &mut submission).await?;
+    Ok(submission)
 }
 
 impl Catalog {
     pub async fn propose(&self, actor: &Actor, request: &Publish) -> Result<Proposed> {
-        let submission = read(actor, request).await?;
+        let submission = read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         let plan = plan::plan(
@@ -73,7 +79,7 @@ impl Catalog {
 
     /// Replaces a proposal's document. Its changes of meaning stay unless others are given.
     pub async fn revise(&self, actor: &Actor, number: i64, request: &Publish) -> Result<Proposed> {
-        let submission = read(actor, request).await?;
+        let submission = read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         let case = Case::get(&mut tx, number).await?;

@@ -38,7 +38,7 @@ pub struct Published {
 
 impl Catalog {
     pub async fn publish(&self, actor: &Actor, request: &Publish) -> Result<Published> {
-        let submission = super::propose::read(actor, request).await?;
+        let submission = super::propose::read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         let mut published = Published {

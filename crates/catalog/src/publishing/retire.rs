@@ -2,7 +2,8 @@
 
 use contract::{Contract, Status};
 
-use crate::contracts::{self, Current};
+use crate::contracts::Current;
+use crate::personal_data::examples;
 use crate::{Actor, Catalog, Result};
 
 impl Catalog {
@@ -12,12 +13,13 @@ impl Catalog {
         let mut store = self.browse(actor).await?;
         let current = Current::get(&mut store, id).await?;
         if current.model.status == Status::Retired {
-            return contracts::source(&mut store, &current.digest).await;
+            return examples::source(&mut store, actor, id, &current.digest).await;
         }
+        let model = examples::model(&mut store, actor, id, &current.digest).await?;
         let mut retired = Contract {
             status: Status::Retired,
             version: None,
-            ..Contract::clone(&current.model)
+            ..Contract::clone(&model)
         };
         let changes = super::changes_between(&current.model, &retired, &[]);
         // The server can number only semantic versions. Any other scheme needs an unused label.

@@ -10,6 +10,7 @@ use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current, Version};
 use crate::notifications::{Notice, NoticeKind};
+use crate::personal_data::holds;
 use crate::subscriptions::{self, Renames};
 use crate::{Actor, Catalog, Error, Result, clock, input, words};
 
@@ -71,6 +72,14 @@ impl Catalog {
                 "An undo would remove the PII flag from `{path}`. Publish a corrected version instead."
             )));
         }
+        let changes = changes_between(&current.model, &restored, &[]);
+        let held = holds::between(&mut tx, &current, (&current.model, &restored), &changes).await?;
+        if let Some(hold) = held.iter().find(|hold| !hold.state.is_clear()) {
+            return Err(Error::Conflict(format!(
+                "An undo would make a change that governance must review. {}. Publish it as a new version instead.",
+                hold.message
+            )));
+        }
 
         sql!(
             "UPDATE versions SET state = 'retired', undo_reason = $3 WHERE contract = $1 AND number = $2",
@@ -107,11 +116,7 @@ impl Catalog {
         )
         .text(&reason)
         .text(format!("{version} is current again."))
-        .text(words::change_lines(&changes_between(
-            &current.model,
-            &restored,
-            &[],
-        )))
+        .text(words::change_lines(&changes))
         .send_all(&mut tx, told)
         .await?;
         versions::settle(&mut tx, id, &renames).await?;

@@ -17,6 +17,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0003_proposals",
     "0004_health",
     "0005_deliveries",
+    "0006_governance",
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

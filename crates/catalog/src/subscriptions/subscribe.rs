@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{SUBSCRIPTIONS, Subscription, confirmation};
+use super::{Renames, SUBSCRIPTIONS, Subscription, confirmation};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::{Json, Store, Tx};
 use crate::timers::Timer;
-use crate::{Actor, Catalog, Error, Result, accounts, input, proposals, words};
+use crate::{Actor, Catalog, Error, Result, accounts, input, personal_data, proposals, words};
 
 #[derive(Debug, Clone, Copy)]
 pub struct SubscriptionKey<'a> {
@@ -70,7 +70,7 @@ impl Catalog {
         let terms = check(&mut tx, &current, request, before.as_ref()).await?;
         let id = match &before {
             None => start(&mut tx, &current, &team, &name, &terms).await?,
-            Some(before) => change(&mut tx, before, &terms).await?,
+            Some(before) => change(&mut tx, &current, before, &terms).await?,
         };
         let mut stored = Vec::from_iter(super::by_id(&mut tx, id).await?);
         super::complete(&mut tx, &mut stored).await?;
@@ -285,11 +285,17 @@ pub(super) async fn start(
                 .await?;
         }
     }
+    personal_data::access::sync(tx, current, Some(team), &Renames::of(&[])).await?;
     proposals::refresh_all(tx, &current.id, Some(team)).await?;
     Ok(id)
 }
 
-async fn change(tx: &mut Tx, before: &Subscription, terms: &Terms) -> Result<i64> {
+async fn change(
+    tx: &mut Tx,
+    current: &Current,
+    before: &Subscription,
+    terms: &Terms,
+) -> Result<i64> {
     let is_same = (&before.purpose, &before.fields, &before.version)
         == (&terms.purpose, &terms.fields, &terms.version);
     if is_same {
@@ -320,6 +326,7 @@ async fn change(tx: &mut Tx, before: &Subscription, terms: &Terms) -> Result<i64
         .comment(Some(&terms.purpose))
         .record(tx)
         .await?;
+    personal_data::access::sync(tx, current, Some(&before.team), &Renames::of(&[])).await?;
     proposals::refresh_all(tx, &before.contract, Some(&before.team)).await?;
     Ok(before.id)
 }

@@ -114,6 +114,14 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
         "new" => format!("{subject} is a new contract"),
         "unchanged" if *is_retirement => format!("`{id}` is retired already"),
         "unchanged" => format!("{subject} is unchanged"),
+        _ if teams.is_empty()
+            && standing
+                .blockers
+                .iter()
+                .any(|blocker| blocker.reason == "pii_review") =>
+        {
+            format!("{subject} changes personal data, and needs the consent of governance")
+        }
         _ if teams.is_empty() => format!("{subject} breaks no other team"),
         "releasable" => format!("{subject} breaks {teams}, and its proposal is clear"),
         "needs_proposal" => format!("{subject} breaks {teams}, and nobody has been asked"),
@@ -203,6 +211,9 @@ fn finding_entry<'a>(Finding { change, standing }: &Finding, file: &'a str) -> E
         (Level::Breaking, None) => vec![
             format!("It breaks {teams}, and no proposal covers it."),
             "To ask, make the same change in the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),
+        ],
+        (_, None) if !standing.passed => vec![
+            "It may hold personal data. Add it to the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),
         ],
         _ => Vec::new(),
     };

@@ -201,8 +201,18 @@ impl Differ {
                     after.as_deref(),
                 )
                 .about(what);
+            // An example could be somebody's data, and a change is told to every subscriber.
+            let has_examples = what.contains("examples")
+                || (what.contains("metadata")
+                    && before
+                        .iter()
+                        .chain(&after)
+                        .any(|text| text.contains("example")));
+            if has_examples {
+                change.values(None, None);
+            }
             // Two long values often differ only after the part that a message can show.
-            if before.iter().chain(&after).any(|text| text.len() > 120) {
+            if has_examples || before.iter().chain(&after).any(|text| text.len() > 120) {
                 change.message = format!("The {what} of {} changed", owner(path));
             }
         }

@@ -91,6 +91,8 @@ rules! {
     RANGE_EXCLUDES_ZERO "range-excludes-zero" Doubtful
         "`mustBeBetween` on a count starts at 0. ODCS leaves both ends out, so a count of 0 fails."
     PASSWORD "password" Advice "The document holds a password. Publishing redacts it."
+    SUSPECTED_PII "suspected-pii" Advice
+        "A field's name, description or examples look like personal data, and it has no `pii` property."
     NO_OWNER "no-owner" Advice "The contract names no owning team."
     NO_DESCRIPTION "no-description" Advice "Some fields do not say what they mean."
     NO_SERVICE_LEVEL "no-service-level" Advice "The contract promises no service level."

@@ -9,6 +9,7 @@ mod judging;
 mod limits;
 mod linting;
 mod partial_sources;
+mod personal_data;
 mod properties;
 mod reading;
 mod redacting;

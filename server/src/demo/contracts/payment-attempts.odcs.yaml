@@ -45,9 +45,7 @@ schema:
       - name: client_ip
         logicalType: string
         description: Address that the attempt came from.
-        classification: restricted
-        customProperties:
-          - {property: pii, value: network}
+        examples: [198.51.100.23]
       - name: attempted_at
         logicalType: timestamp
         required: true

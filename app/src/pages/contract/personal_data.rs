@@ -1,0 +1,56 @@
+//! What governance knows about a contract's fields.
+
+use std::collections::HashMap;
+
+use catalog::personal_data::{FieldReview, ReviewState};
+use catalog::words;
+use contract::Field;
+use leptos::prelude::*;
+
+use crate::pages::governance::wording::suspicion_chip;
+use crate::parts::layout::{Tone, chip};
+use crate::parts::text::{code, ticks};
+
+const MOST_REJECTIONS: usize = 10;
+
+/// An old version has no reviews, and shows only what it declares.
+pub(super) fn mark(field: &Field, review: Option<&FieldReview>) -> Option<AnyView> {
+    let Some(review) = review else {
+        return field.declared_pii().map(|_| chip(Tone::Pii, "PII"));
+    };
+    match review.state {
+        ReviewState::Dismissed => None,
+        ReviewState::Pending if !review.confirmed => Some(suspicion_chip("Suspected PII")),
+        ReviewState::Pending => Some(chip(Tone::Pii, "PII · not reviewed")),
+        ReviewState::Approved => Some(chip(Tone::Pii, "PII · approved")),
+        ReviewState::Rejected => Some(chip(Tone::Bad, "✕ PII · rejected")),
+    }
+}
+
+/// The reason for a suspicion, or how to handle the values.
+pub(super) fn detail(review: &FieldReview) -> Option<String> {
+    match review.state {
+        ReviewState::Pending if !review.confirmed => Some(review.reason.replace('`', "")),
+        ReviewState::Approved => Some(format!("handling: {}", review.handling?.as_str())),
+        _ => None,
+    }
+}
+
+pub(super) fn rejections(reviews: &HashMap<String, FieldReview>) -> Option<AnyView> {
+    let mut rejected: Vec<&FieldReview> = reviews
+        .values()
+        .filter(|review| review.state == ReviewState::Rejected)
+        .collect();
+    rejected.sort_by_key(|review| &review.path);
+    let lines = rejected.iter().take(MOST_REJECTIONS).map(|review| {
+        view! { <p>{code(&review.path)}": "{ticks(review.comment.as_deref().unwrap_or_default())}</p> }
+    });
+    let lead = format!(
+        "Governance rejected {}, which the owner must change or remove.",
+        words::count(rejected.len(), "field")
+    );
+    (!rejected.is_empty()).then(|| {
+        view! { <div class="banner bad stack"><p><b>{lead}</b></p>{lines.collect_view()}</div> }
+            .into_any()
+    })
+}

@@ -1,0 +1,150 @@
+//! Personal data: what waits for review, who asks for access, the inventory and the audit log.
+
+mod access;
+mod audit;
+pub mod evidence;
+mod inventory;
+mod policies;
+mod queue;
+mod review;
+pub(crate) mod wording;
+
+use catalog::audit::Event;
+use catalog::personal_data::{AccessReview, InventoryEntry, PiiCounts, PiiReview};
+use catalog::policies::Policies;
+use catalog::{Page, links, words};
+use contract::pii::Term;
+use leptos::prelude::*;
+
+use crate::parts::form::hidden;
+use crate::parts::layout::tabs;
+use crate::{Frame, Section};
+
+pub enum Tab {
+    Queue {
+        reviews: Page<PiiReview>,
+        /// The one that is shown in detail.
+        chosen: Option<Box<InventoryEntry>>,
+        /// Whether the visitor chose it, so that a phone shows it first.
+        is_picked: bool,
+    },
+    Access(Page<AccessReview>),
+    Inventory(Page<InventoryEntry>),
+    Audit {
+        events: Page<Event>,
+        /// Why the filters cannot be used.
+        problem: Option<String>,
+    },
+    Policies(Policies, Vec<Term>),
+}
+
+/// The tab and the filters that the address holds.
+pub struct Listing {
+    pub tab: &'static str,
+    pub filters: Vec<(&'static str, String)>,
+    pub cursor: Option<String>,
+}
+
+impl Listing {
+    fn get(&self, name: &str) -> &str {
+        let found = self.filters.iter().find(|(own, _)| *own == name);
+        found.map_or("", |(_, value)| value)
+    }
+
+    /// The query of its first page.
+    fn query(&self) -> String {
+        let pair = |(name, value): &(&str, String)| format!("&{name}={}", links::encode(value));
+        format!(
+            "tab={}{}",
+            self.tab,
+            String::from_iter(self.filters.iter().map(pair))
+        )
+    }
+
+    /// The query of the page that is shown.
+    fn page_query(&self) -> String {
+        let cursor = self
+            .cursor
+            .as_ref()
+            .map(|cursor| format!("&cursor={}", links::encode(cursor)));
+        self.query() + &cursor.unwrap_or_default()
+    }
+
+    fn first_page(&self) -> String {
+        format!("/governance?{}", self.query())
+    }
+
+    pub fn address(&self) -> String {
+        format!("/governance?{}", self.page_query())
+    }
+
+    fn filter_form(&self, inputs: Vec<AnyView>) -> AnyView {
+        view! {
+            <form class="filters" method="get" action="/governance" role="search">
+                {hidden("tab", self.tab)}
+                {inputs}
+                <button class="button">"Filter"</button>
+                {(!self.filters.is_empty()).then(|| view! { <a href=format!("/governance?tab={}", self.tab)>"Clear"</a> })}
+            </form>
+        }
+        .into_any()
+    }
+
+    /// `kind` is HTML's `type`.
+    fn text_filter(&self, name: &'static str, label: &'static str, kind: &'static str) -> AnyView {
+        view! { <div class="input"><label><span>{label}</span><input type=kind name=name value=self.get(name).to_owned() /></label></div> }
+            .into_any()
+    }
+
+    fn choice_filter(
+        &self,
+        name: &'static str,
+        label: &'static str,
+        options: &[(&'static str, &'static str)],
+    ) -> AnyView {
+        let option = |&(value, text): &(&'static str, &'static str)| {
+            let is_chosen = value == self.get(name);
+            view! { <option value=value selected=is_chosen>{text}</option> }
+        };
+        let options: Vec<_> = options.iter().map(option).collect();
+        view! { <div class="input"><label><span>{label}</span><select name=name>{options}</select></label></div> }.into_any()
+    }
+}
+
+pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> String {
+    frame.page(Section::Governance, "Personal data", || {
+        let content = match tab {
+            Tab::Queue { reviews, chosen, is_picked } => queue::tab(frame, listing, reviews, chosen.as_deref(), *is_picked),
+            Tab::Access(reviews) => access::tab(frame, listing, reviews),
+            Tab::Inventory(entries) => inventory::tab(listing, entries),
+            Tab::Audit { events, problem } => audit::tab(frame, listing, events, problem.as_deref()),
+            Tab::Policies(policies, terms) => policies::tab(frame, policies, terms),
+        };
+        let counted = |label: &str, count: usize| match count {
+            0 => label.to_owned(),
+            _ => format!("{label} {count}"),
+        };
+        let all = [
+            ("review", counted("To review", counts.pending)),
+            ("access", counted("Access requests", counts.pending_access)),
+            ("inventory", "Inventory".to_owned()),
+            ("audit", "Audit log".to_owned()),
+            ("policies", "Policies".to_owned()),
+        ];
+        let lead = format!("{} of {} reviewed.", counts.reviewed_pii_fields, words::count(counts.pii_fields, "PII field"));
+        let (export, label) = match tab {
+            Tab::Audit { .. } => (format!("/governance/audit.csv?{}", listing.query()), "Export audit log"),
+            Tab::Inventory(_) => (format!("/governance/inventory.csv?{}", listing.query()), "Export inventory"),
+            _ => ("/governance/inventory.csv".to_owned(), "Export inventory"),
+        };
+        view! {
+            <div class="heading">
+                <div><h1>"Personal data"</h1><p class="muted">{lead}</p></div>
+                <div class="actions"><a class="button" href=export>{label}</a></div>
+            </div>
+            {tabs(all.map(|(name, label)| (format!("/governance?tab={name}"), label, name == listing.tab)))}
+            {content}
+        }
+        .into_any()
+    })
+}

@@ -1,0 +1,173 @@
+//! The list of reviews, beside the one that is being decided.
+
+use catalog::Page;
+use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewState};
+use leptos::prelude::*;
+
+use super::wording::{self, HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};
+use super::{Listing, review};
+use crate::Frame;
+use crate::islands::QueueKeys;
+use crate::parts::form::Form;
+use crate::parts::layout::{Tone, chip, more, rows};
+use crate::parts::time::span;
+
+pub(super) fn tab(
+    frame: &Frame,
+    listing: &Listing,
+    reviews: &Page<PiiReview>,
+    chosen: Option<&InventoryEntry>,
+    is_picked: bool,
+) -> AnyView {
+    let filters = listing.filter_form(vec![
+        listing.text_filter("q", "Field or category", "search"),
+        listing.text_filter("contract", "Contract id", "text"),
+        listing.text_filter("owner", "Owner", "text"),
+        listing.choice_filter(
+            "cause",
+            "Why",
+            &[
+                ("", "Any reason"),
+                ("hold", "Holds a release"),
+                ("declared", "Declared"),
+                ("suspected", "Suspected"),
+                ("renewal", "Yearly renewal"),
+            ],
+        ),
+        listing.choice_filter(
+            "state",
+            "State",
+            &[
+                ("", "Waiting"),
+                ("approved", "Approved"),
+                ("rejected", "Rejected"),
+                ("dismissed", "Not personal data"),
+                ("any", "Any state"),
+            ],
+        ),
+    ]);
+    let form = Form::new(
+        frame,
+        format!("/governance/reviews?{}", listing.page_query()),
+    );
+    let ticked = form.sent_values("reviews").unwrap_or_default();
+    let chosen_id = chosen.map(|entry| entry.review.id);
+    let list = reviews.items.iter().map(|review| {
+        let is_ticked = ticked.contains(&review.id.to_string().as_str());
+        row(
+            frame,
+            listing,
+            review,
+            chosen_id == Some(review.id),
+            is_ticked,
+        )
+    });
+    let none = match listing.filters.is_empty() {
+        true => {
+            "Nothing waits for review. A field comes here when a contract declares it with `pii: true`, or when it looks like personal data."
+        }
+        false => "No review fits these filters.",
+    };
+    let may_decide = reviews
+        .items
+        .iter()
+        .any(|review| frame.actor.may(review.action()));
+    let list = (
+        rows(list, none),
+        more(&listing.first_page(), reviews.next.as_ref()),
+    )
+        .into_any();
+    let list = match may_decide {
+        true => form.post((list, bulk(&form)).into_any()),
+        false => list,
+    };
+    let following = reviews
+        .items
+        .iter()
+        .skip_while(|review| Some(review.id) != chosen_id)
+        .nth(1);
+    let detail = chosen.map(|entry| {
+        let content = review::detail(frame, listing, entry, following.map(|review| review.id));
+        view! { <section class=if is_picked { "card picked" } else { "card" } id="review" data-live="">{content}</section> }
+    });
+    let keys = (may_decide && chosen.is_some()).then(|| view! { <QueueKeys /> });
+    view! {
+        {filters}
+        <div class=if chosen.is_some() { "columns even reviews" } else { "reviews" }>
+            <div class="stack"><div class="card queue">{list}</div>{keys}</div>
+            {detail}
+        </div>
+    }
+    .into_any()
+}
+
+fn row(
+    frame: &Frame,
+    listing: &Listing,
+    review: &PiiReview,
+    is_chosen: bool,
+    is_ticked: bool,
+) -> AnyView {
+    let is_waiting = review.state == ReviewState::Pending;
+    let mark = match () {
+        () if !is_waiting => state_chip(review.state),
+        () if review.proposal.is_some() => chip(Tone::Bad, "Holds a release"),
+        () if review.renewal => chip(Tone::Plain, "Yearly renewal"),
+        () if review.suspected => suspicion_chip("Suspected"),
+        () => chip(Tone::Pii, "Declared"),
+    };
+    let what = match (review.kind, &review.suspected_as) {
+        (ReviewKind::FlagRemoved, _) => Some("PII flag removed".to_owned()),
+        (ReviewKind::ClassificationLowered, _) => Some("classification lowered".to_owned()),
+        _ if review.state == ReviewState::Dismissed => None,
+        (_, Some(what)) if is_waiting && review.proposal.is_some() => {
+            Some(format!("suspected {what}"))
+        }
+        (_, Some(what)) if is_waiting => Some(what.clone()),
+        _ => wording::category(review).map(|name| name.to_lowercase()),
+    };
+    let id = review.id;
+    let tick = frame.actor.may(review.action()).then(|| {
+        let label = format!("Tick {} in {}", review.path, review.contract_title);
+        view! { <input type="checkbox" name="reviews" value=id.to_string() checked=is_ticked aria-label=label /> }
+    });
+    view! {
+        <li class=is_chosen.then_some("chosen")>
+            <span class="ticked"><span class="anchor" id=format!("row-{id}")></span>{tick}</span>
+            <div>
+                <a class="strong" href=format!("{}&review={id}#row-{id}", listing.address()) aria-current=is_chosen.then_some("true")>
+                    <code>{review.path.clone()}</code>
+                </a>
+                <p class="small muted">{format!("{} · {}", review.contract_title, review.owner)}</p>
+            </div>
+            <p class="why">{mark}" "{what}</p>
+            <span class="small muted age">{is_waiting.then(|| span(review.opened_at, frame.now))}</span>
+        </li>
+    }
+    .into_any()
+}
+
+fn bulk(form: &Form<'_>) -> AnyView {
+    let bases = review::options("As recorded", LEGAL_BASES.map(|basis| basis.as_str()));
+    let handlings = review::options("As recorded", HANDLINGS.map(|handling| handling.as_str()));
+    view! {
+        <details class="fold bulk" open=form.came_back()>
+            <summary>"Decide the ticked fields together"</summary>
+            <div class="form">
+                <div class="side-by-side">
+                    {form.input("legal_basis", "Their legal basis").choice(bases)}
+                    {form.input("retention", "Keep them for").placeholder("As recorded").line("text")}
+                    {form.input("handling", "Their handling").choice(handlings)}
+                </div>
+                {form.input("comment", "One comment for all").area(1)}
+                <div class="actions">
+                    <button type="submit" disabled hidden></button>
+                    <button class="button" name="decision" value="approve">"Approve all ticked"</button>
+                    <button class="button" name="decision" value="dismiss">"Dismiss all ticked"</button>
+                    <button class="button" name="decision" value="reject">"Reject all ticked"</button>
+                </div>
+            </div>
+        </details>
+    }
+    .into_any()
+}

@@ -1,0 +1,70 @@
+//! Everything on record about one contract, for an auditor.
+
+use jiff::Timestamp;
+
+use crate::access::Action;
+use crate::audit::{self, Event, EventFilter};
+use crate::contracts::{ContractSummary, Version};
+use crate::personal_data::{self, AccessFilter, AccessReview, PiiReview};
+use crate::{Actor, Catalog, Page, Paging, Result};
+
+/// The longest that each list gets. The audit log's export has no limit.
+pub const MOST_ROWS: usize = 1000;
+
+pub struct Evidence {
+    pub contract: ContractSummary,
+    pub versions: Page<Version>,
+    /// What happened to its proposals: questions, answers, waivers and releases.
+    pub proposals: Page<Event>,
+    pub notices: Page<SentNotice>,
+    pub reviews: Page<PiiReview>,
+    pub access: Page<AccessReview>,
+    /// Every decision of governance, also those that a later one replaced.
+    pub decisions: Page<Event>,
+}
+
+record! {
+    pub struct SentNotice {
+        pub id: i64,
+        pub audience: String,
+        pub title: String,
+        pub created_at: Timestamp,
+        pub read_at: Option<Timestamp>,
+    }
+}
+
+impl Catalog {
+    pub async fn evidence(&self, actor: &Actor, id: &str) -> Result<Evidence> {
+        actor.require(Action::ReadInternal)?;
+        let paging = Paging::first(MOST_ROWS);
+        let contract = self.contract(actor, id).await?;
+        let versions = self.versions(actor, id, &paging).await?;
+        let of_contract = AccessFilter {
+            contract: Some(id.to_owned()),
+            ..AccessFilter::default()
+        };
+        let access = self.access_reviews(actor, &of_contract, &paging).await?;
+        let mut store = self.read().await?;
+        let notices = sql!(
+            "SELECT * FROM notifications WHERE contract = $1 ORDER BY id DESC LIMIT $2",
+            id,
+            paging.rows()
+        )
+        .all(&mut store)
+        .await?;
+        let of_kind = |kind: &str| EventFilter {
+            contract: Some(id.to_owned()),
+            kind: Some(kind.to_owned()),
+            ..EventFilter::default()
+        };
+        Ok(Evidence {
+            contract,
+            versions,
+            access,
+            notices: paging.page(notices, |notice: &SentNotice| notice.id),
+            proposals: audit::events(&mut store, &of_kind("proposal."), &paging).await?,
+            decisions: audit::events(&mut store, &of_kind(".decided"), &paging).await?,
+            reviews: personal_data::history(&mut store, id, &paging).await?,
+        })
+    }
+}

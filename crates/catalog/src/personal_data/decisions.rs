@@ -1,0 +1,267 @@
+//! Approving, rejecting and dismissing.
+
+use std::collections::BTreeMap;
+
+use contract::pii::Category;
+use serde::Deserialize;
+
+use super::{Decision, Handling, LegalBasis, PiiReview, ReviewKind, ReviewStage, ReviewState};
+use super::{access, reading, reminders};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::Current;
+use crate::notifications::{Notice, NoticeKind};
+use crate::store::Tx;
+use crate::subscriptions::Renames;
+use crate::{Actor, Catalog, Error, Result, input, proposals};
+
+const MOST_AT_ONCE: usize = 1000;
+
+/// A decision, and what goes on record with it. A detail that is left out stays as it was.
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+pub struct Ruling {
+    pub decision: Decision,
+    /// Required with a rejection: what the owner must do.
+    pub comment: Option<String>,
+    /// `contact`, `name`, `birth`, `demographic`, `government_id`, `financial`, `location`,
+    /// `online_identifier`, `credential`, `health`, `biometric`, `sensitive` or `other`.
+    pub category: Option<String>,
+    pub legal_basis: Option<LegalBasis>,
+    /// How long it is kept, in words: `90 days`, `until the account is closed`.
+    pub retention: Option<String>,
+    pub handling: Option<Handling>,
+}
+
+impl From<Decision> for Ruling {
+    fn from(decision: Decision) -> Self {
+        Self {
+            decision,
+            comment: None,
+            category: None,
+            legal_basis: None,
+            retention: None,
+            handling: None,
+        }
+    }
+}
+
+impl Decision {
+    pub fn state(self) -> ReviewState {
+        match self {
+            Self::Approve => ReviewState::Approved,
+            Self::Reject => ReviewState::Rejected,
+            Self::Dismiss => ReviewState::Dismissed,
+        }
+    }
+}
+
+impl Ruling {
+    fn checked(&self) -> Result<Self> {
+        let comment = input::optional_text("comment", self.comment.as_deref())?;
+        if self.decision == Decision::Reject && comment.is_none() {
+            return Err(Error::invalid(
+                "comment",
+                "Say in the comment what the owner must do.",
+            ));
+        }
+        let category = input::optional_line("category", self.category.as_deref(), 100)?;
+        let category = category.map(|word| {
+            let known = Category::of_label(&word)
+                .ok_or_else(|| super::terms::unknown_category("category", &word))?;
+            Ok::<_, Error>(known.as_str().to_owned())
+        });
+        Ok(Self {
+            comment,
+            category: category.transpose()?,
+            retention: input::optional_line("retention", self.retention.as_deref(), 200)?,
+            ..self.clone()
+        })
+    }
+
+    /// The details as the audit log keeps them.
+    fn details(&self) -> String {
+        let details = [
+            ("category", self.category.as_deref()),
+            ("legal basis", self.legal_basis.map(LegalBasis::as_str)),
+            ("retention", self.retention.as_deref()),
+            ("handling", self.handling.map(Handling::as_str)),
+        ];
+        let given = details
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("; {name}: {}", value?.replace('_', " "))));
+        given.collect()
+    }
+}
+
+impl Catalog {
+    pub async fn decide_pii(
+        &self,
+        actor: &Actor,
+        id: i64,
+        decision: Decision,
+        comment: Option<&str>,
+    ) -> Result<PiiReview> {
+        let ruling = Ruling {
+            comment: comment.map(str::to_owned),
+            ..decision.into()
+        };
+        let mut decided = self.decide_pii_reviews(actor, &[id], &ruling).await?;
+        decided.pop().ok_or_else(|| reading::not_found(id))
+    }
+
+    /// Decides all of them, or none.
+    pub async fn decide_pii_reviews(
+        &self,
+        actor: &Actor,
+        ids: &[i64],
+        ruling: &Ruling,
+    ) -> Result<Vec<PiiReview>> {
+        actor.require(Action::ReadInternal)?;
+        if ids.is_empty() || ids.len() > MOST_AT_ONCE {
+            return Err(Error::invalid(
+                "reviews",
+                "Choose at least one review, and at most 1,000.",
+            ));
+        }
+        let mut tx = self.write(actor).await?;
+        let reviews = reading::by_ids(&mut tx, ids).await?;
+        for review in &reviews {
+            actor.require(review.action())?;
+        }
+        let ruling = ruling.checked()?;
+        let mut changed: BTreeMap<&str, Vec<&PiiReview>> = BTreeMap::new();
+        for review in &reviews {
+            if decide(&mut tx, review, &ruling).await? {
+                changed.entry(&review.contract).or_default().push(review);
+            }
+        }
+        for (contract, reviews) in changed {
+            let current = Current::get(&mut tx, contract).await?;
+            tell_owner(&mut tx, &current, &reviews, &ruling).await?;
+            access::sync(&mut tx, &current, None, &Renames::of(&[])).await?;
+            reminders::schedule(&mut tx, &current).await?;
+        }
+        let decided = reading::by_ids(&mut tx, ids).await?;
+        tx.commit().await?;
+        Ok(decided)
+    }
+}
+
+/// Returns whether anything changed.
+async fn decide(tx: &mut Tx, review: &PiiReview, ruling: &Ruling) -> Result<bool> {
+    let path = &review.path;
+    if review.stage == ReviewStage::Past {
+        return Err(Error::Conflict(format!(
+            "`{path}` has changed since this review, which is kept only for the record."
+        )));
+    }
+    if ruling.decision == Decision::Dismiss && !review.can_be_dismissed() {
+        let message = format!(
+            "Only a suspicion can be dismissed, and `{path}` is what its contract declares. Approve or reject it."
+        );
+        return Err(Error::invalid("decision", message));
+    }
+    let state = ruling.decision.state();
+    let details = (
+        ruling.category.as_ref().or(review.category.as_ref()),
+        ruling.legal_basis.or(review.legal_basis),
+        ruling.retention.as_ref().or(review.retention.as_ref()),
+        ruling.handling.or(review.handling),
+    );
+    let before = (
+        review.category.as_ref(),
+        review.legal_basis,
+        review.retention.as_ref(),
+        review.handling,
+    );
+    if (review.state, &review.comment, before) == (state, &ruling.comment, details) {
+        return Ok(false);
+    }
+    sql!(
+        "UPDATE pii_reviews SET state = $2, comment = $3, decided_by = $4, decided_at = $5, renewal = 0,
+             confirmed = $6, category = $7, legal_basis = $8, retention = $9, handling = $10
+         WHERE id = $1",
+        review.id,
+        state,
+        ruling.comment,
+        tx.actor.name,
+        tx.now,
+        review.kind == ReviewKind::Field && state != ReviewState::Dismissed,
+        details.0,
+        details.1,
+        details.2,
+        details.3
+    )
+    .run(tx)
+    .await?;
+    let what = match review.kind {
+        ReviewKind::Field if state == ReviewState::Dismissed => "the suspicion about",
+        ReviewKind::Field => "the personal data in",
+        ReviewKind::FlagRemoved if state == ReviewState::Dismissed => "the PII flag of",
+        ReviewKind::FlagRemoved => "removing the PII flag from",
+        ReviewKind::ClassificationLowered => "lowering the classification of",
+    };
+    let governance = tx.actor.teams.iter().find(|team| team.governance);
+    Entry::new(
+        "pii.decided",
+        format!("{} {what} `{path}`{}", state.as_str(), ruling.details()),
+    )
+    .team(governance.map_or("", |team| &team.slug))
+    .contract(&review.contract)
+    .proposal(review.proposal)
+    .comment(ruling.comment.as_deref())
+    .record(tx)
+    .await?;
+    Ok(true)
+}
+
+/// Of a rejection, and of anything that a proposal waits for.
+async fn tell_owner(
+    tx: &mut Tx,
+    current: &Current,
+    reviews: &[&PiiReview],
+    ruling: &Ruling,
+) -> Result<()> {
+    let mut by_proposal: BTreeMap<Option<i64>, Vec<&String>> = BTreeMap::new();
+    for review in reviews {
+        by_proposal
+            .entry(review.proposal)
+            .or_default()
+            .push(&review.path);
+    }
+    for (proposal, paths) in by_proposal {
+        let (kind, verb, next) = match (ruling.decision, proposal) {
+            (Decision::Reject, Some(_)) => (
+                NoticeKind::PiiRejected,
+                "rejected",
+                "The proposal stays blocked until you revise it.",
+            ),
+            (Decision::Reject, None) => (
+                NoticeKind::PiiRejected,
+                "rejected",
+                "The contract shows this until a version changes or removes the field.",
+            ),
+            (_, Some(_)) => (
+                NoticeKind::PiiCleared,
+                "cleared",
+                "Release the proposal once nothing else blocks it.",
+            ),
+            (_, None) => continue,
+        };
+        if let Some(number) = proposal {
+            proposals::touch(tx, number).await?;
+        }
+        let title = format!(
+            "Governance {verb} {} in {}",
+            super::quoted(paths),
+            current.title()
+        );
+        Notice::new(kind, &current.id, title)
+            .proposal(proposal)
+            .text(ruling.comment.as_deref().unwrap_or_default())
+            .text(next)
+            .send(tx, &current.owner)
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Personal data: governance's review of each field, the changes that wait for it, and who reads it.
+
+pub(crate) mod access;
+mod decisions;
+pub(crate) mod examples;
+pub(crate) mod holds;
+mod inventory;
+mod reading;
+pub(crate) mod reminders;
+mod stored;
+mod subject;
+mod sync;
+mod terms;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use access::{AccessFilter, AccessReview};
+pub use decisions::Ruling;
+pub use holds::Hold;
+pub use inventory::{DownstreamField, InventoryEntry, PiiReader};
+pub(crate) use reading::history;
+pub use reading::{FieldReview, PiiCounts, ReviewCause, ReviewFilter};
+pub(crate) use sync::sync;
+pub(crate) use terms::detector;
+
+use crate::Result;
+use crate::access::Action;
+use crate::notifications::ADMINS;
+use crate::store::Store;
+
+words! {
+    pub enum ReviewState {
+        Pending = "pending",
+        Approved = "approved",
+        Rejected = "rejected",
+        /// It is not personal data.
+        Dismissed = "dismissed",
+    }
+}
+
+words! {
+    pub enum Decision {
+        Approve = "approve",
+        Reject = "reject",
+        /// It is not personal data.
+        Dismiss = "dismiss",
+    }
+}
+
+words! {
+    /// What is reviewed.
+    pub enum ReviewKind {
+        /// A declared or suspected field.
+        Field = "field",
+        FlagRemoved = "flag_removed",
+        ClassificationLowered = "classification_lowered",
+    }
+}
+
+words! {
+    pub enum ReviewStage {
+        /// About the current version.
+        Live = "live",
+        /// About an open proposal.
+        Proposed = "proposed",
+        /// Kept for the record.
+        Past = "past",
+    }
+}
+
+words! {
+    /// Those of article 6 of the GDPR.
+    pub enum LegalBasis {
+        Consent = "consent",
+        Contract = "contract",
+        LegalObligation = "legal_obligation",
+        VitalInterest = "vital_interest",
+        PublicTask = "public_task",
+        LegitimateInterest = "legitimate_interest",
+    }
+}
+
+words! {
+    /// What readers must do with the values.
+    pub enum Handling {
+        Keep = "keep",
+        Mask = "mask",
+        Hash = "hash",
+        Drop = "drop",
+    }
+}
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct PiiReview {
+        pub id: i64,
+        pub contract: String,
+        pub contract_title: String,
+        pub owner: String,
+        pub path: String,
+        pub kind: ReviewKind,
+        pub stage: ReviewStage,
+        /// The oldest open proposal that needs this decision.
+        pub proposal: Option<i64>,
+        /// Governance's choice, else the author's word or the suspected category.
+        pub category: Option<String>,
+        pub meaning: Option<String>,
+        pub state: ReviewState,
+        /// False for a field that its contract declares as personal data.
+        pub suspected: bool,
+        /// What a suspected field seems to hold.
+        pub suspected_as: Option<String>,
+        /// Declared by its contract, or found by governance to be personal data.
+        pub confirmed: bool,
+        /// Why it is reviewed.
+        pub reason: String,
+        /// It waits because its decision is a year old.
+        pub renewal: bool,
+        pub legal_basis: Option<LegalBasis>,
+        pub retention: Option<String>,
+        pub handling: Option<Handling>,
+        pub comment: Option<String>,
+        pub decided_by: Option<String>,
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub decided_at: Option<Timestamp>,
+        #[schema(value_type = String, format = DateTime)]
+        pub opened_at: Timestamp,
+        #[serde(skip)]
+        owner_is_governance: bool,
+    }
+}
+
+impl PiiReview {
+    /// What an actor must be allowed to do to decide it.
+    pub fn action(&self) -> Action<'_> {
+        Action::ReviewPii {
+            owner: &self.owner,
+            owner_is_governance: self.owner_is_governance,
+        }
+    }
+
+    /// What a contract declares, only its author can take back.
+    pub fn can_be_dismissed(&self) -> bool {
+        self.suspected || self.kind == ReviewKind::FlagRemoved
+    }
+}
+
+impl ReviewState {
+    /// Whether a change in this state may ship.
+    pub fn is_clear(self) -> bool {
+        matches!(self, Self::Approved | Self::Dismissed)
+    }
+}
+
+/// Who is told that a review waits. Governance does not review itself: then the admins do.
+async fn reviewers(store: &mut Store, involved: &[&str]) -> Result<Vec<String>> {
+    let mut teams: Vec<String> = sql!("SELECT slug FROM teams WHERE governance = 1")
+        .all(store)
+        .await?;
+    let all = teams.len();
+    teams.retain(|team| !involved.contains(&team.as_str()));
+    if teams.len() < all {
+        teams.push(ADMINS.to_owned());
+    }
+    Ok(teams)
+}
+
+fn quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    crate::words::list(paths.into_iter().map(|path| format!("`{path}`")))
+}

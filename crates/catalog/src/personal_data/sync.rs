@@ -1,0 +1,108 @@
+//! Keeps one review for each declared or suspected field of the current version.
+
+use std::collections::HashSet;
+
+use contract::FieldAt;
+
+use super::stored::{self, Reviews, Row};
+use super::subject::Subject;
+use super::{ReviewKind, ReviewStage, access, reminders};
+use crate::Result;
+use crate::contracts::Current;
+use crate::notifications::{Notice, NoticeKind};
+use crate::store::Tx;
+use crate::subscriptions::Renames;
+
+pub(crate) async fn sync(tx: &mut Tx, current: &Current, renames: &Renames) -> Result<()> {
+    let detector = super::detector(tx).await?;
+    let reviews = Reviews::of(tx, &current.id, renames).await?;
+    let mut kept = HashSet::new();
+    let mut opened = Vec::new();
+    for at in current.model.fields() {
+        let before = reviews.live_at(&at.path);
+        let Some(subject) = Subject::of(&detector, &at).or_else(|| confirmed_earlier(&at, before?))
+        else {
+            continue;
+        };
+        if let Some(row) = reviews.find(&subject) {
+            kept.insert(row.id);
+            carry_over(tx, row, &subject).await?;
+            continue;
+        }
+        let id = stored::open(tx, &current.id, &subject, ReviewStage::Live, before).await?;
+        match reviews
+            .unflagging(&subject)
+            .filter(|_| !subject.is_declared())
+        {
+            Some(consent) => dismiss_as(tx, id, consent).await?,
+            None => opened.push(subject.path),
+        }
+    }
+    let gone: Vec<i64> = reviews
+        .live()
+        .map(|row| row.id)
+        .filter(|id| !kept.contains(id))
+        .collect();
+    stored::shelve(tx, &gone).await?;
+    if !opened.is_empty() {
+        let reviewers = super::reviewers(tx, &[&current.owner]).await?;
+        Notice::new(
+            NoticeKind::PiiReviewNeeded,
+            &current.id,
+            format!("{} has fields to review", current.title()),
+        )
+        .text(format!(
+            "Declared or suspected personal data: {}.",
+            super::quoted(&opened)
+        ))
+        .send_all(tx, reviewers)
+        .await?;
+    }
+    if reviews.live().next().is_some() || !kept.is_empty() || !opened.is_empty() {
+        access::sync(tx, current, None, renames).await?;
+        reminders::schedule(tx, current).await?;
+    }
+    Ok(())
+}
+
+/// What governance has found to be personal data does not leave the inventory by being reworded.
+fn confirmed_earlier(at: &FieldAt<'_>, before: &Row) -> Option<Subject> {
+    let suspected_as = before.suspected_as.clone().filter(|_| before.confirmed)?;
+    let reason = "Not declared as PII. Governance has found it to be personal data.";
+    Some(Subject {
+        suspected_as: Some(suspected_as),
+        category: before.category.clone(),
+        ..Subject::new(ReviewKind::Field, at, reason.to_owned())
+    })
+}
+
+async fn carry_over(tx: &mut Tx, row: &Row, subject: &Subject) -> Result<()> {
+    if (row.stage, &row.path, &row.reason) != (ReviewStage::Live, &subject.path, &subject.reason) {
+        sql!(
+            "UPDATE pii_reviews SET stage = 'live', path = $2, suspected_as = $3, reason = $4 WHERE id = $1",
+            row.id,
+            subject.path,
+            subject.suspected_as,
+            subject.reason
+        )
+        .run(tx)
+        .await?;
+    }
+    Ok(())
+}
+
+/// Whoever let the flag go has said that the field is not personal data.
+async fn dismiss_as(tx: &mut Tx, id: i64, consent: &Row) -> Result<()> {
+    sql!(
+        "UPDATE pii_reviews SET state = 'dismissed', comment = $3,
+             decided_by = (SELECT decided_by FROM pii_reviews WHERE id = $2),
+             decided_at = (SELECT decided_at FROM pii_reviews WHERE id = $2)
+         WHERE id = $1",
+        id,
+        consent.id,
+        consent.comment
+    )
+    .run(tx)
+    .await
+    .map(drop)
+}

@@ -1,0 +1,91 @@
+//! The filters of the governance page, as its address holds them.
+
+use app::pages::governance::Listing;
+use catalog::audit::EventFilter;
+use catalog::personal_data::{ReviewCause, ReviewFilter, ReviewState};
+use catalog::{Error, Result};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use crate::pages::Form;
+
+const TABS: [&str; 5] = ["review", "access", "inventory", "audit", "policies"];
+const FILTERS: [&str; 9] = [
+    "q", "contract", "owner", "team", "actor", "cause", "state", "from", "to",
+];
+
+pub(super) fn listing(tab: &str, query: &Form) -> Listing {
+    Listing {
+        tab: TABS.into_iter().find(|own| *own == tab).unwrap_or(TABS[0]),
+        filters: FILTERS
+            .into_iter()
+            .filter_map(|name| Some((name, text(query, name)?)))
+            .collect(),
+        cursor: query.optional("cursor"),
+    }
+}
+
+pub(super) fn text(form: &Form, name: &str) -> Option<String> {
+    form.optional(name).map(|text| text.trim().to_owned())
+}
+
+/// One of a list's words, or `None` if it is blank.
+pub(super) fn choice<T>(
+    form: &Form,
+    name: &'static str,
+    parse: fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let unknown = |word: &str| {
+        Error::invalid(
+            name,
+            format!("`{word}` is not one of the choices for `{name}`."),
+        )
+    };
+    text(form, name)
+        .map(|word| parse(&word).ok_or_else(|| unknown(&word)))
+        .transpose()
+}
+
+fn state(query: &Form) -> Result<Option<ReviewState>> {
+    match query.get("state") {
+        "any" => Ok(None),
+        _ => choice(query, "state", ReviewState::parse),
+    }
+}
+
+pub(super) fn waiting_unless_given(query: &Form) -> Result<Option<ReviewState>> {
+    match query.optional("state") {
+        None => Ok(Some(ReviewState::Pending)),
+        Some(_) => state(query),
+    }
+}
+
+pub(super) fn reviews(query: &Form) -> Result<ReviewFilter> {
+    Ok(ReviewFilter {
+        contract: text(query, "contract"),
+        owner: text(query, "owner"),
+        q: text(query, "q"),
+        state: state(query)?,
+        cause: choice(query, "cause", ReviewCause::parse)?,
+    })
+}
+
+/// Both days count, in UTC.
+pub(super) fn events(query: &Form) -> Result<EventFilter> {
+    let day = |name| query.parsed::<Date>(name, "a date like 2027-03-31");
+    let (from, to) = (day("from")?, day("to")?);
+    if from.zip(to).is_some_and(|(from, to)| to < from) {
+        return Err(Error::invalid("to", "The last day comes before the first."));
+    }
+    let start = |day: Date| Some(day.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    Ok(EventFilter {
+        contract: text(query, "contract"),
+        team: text(query, "team"),
+        actor: text(query, "actor"),
+        q: text(query, "q"),
+        since: from.map(|day| start(day).unwrap_or(Timestamp::MAX)),
+        until: to.and_then(|day| start(day.tomorrow().ok()?)),
+        ..EventFilter::default()
+    })
+}

@@ -1,0 +1,133 @@
+//! The review queue, access requests, the inventory of personal data and the audit log.
+
+mod decisions;
+mod filters;
+
+use app::pages::governance::{Tab, evidence, page};
+use axum::Router;
+use axum::extract::Path;
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use catalog::personal_data::{AccessFilter, ReviewFilter};
+use catalog::{Error, Page, Result};
+
+use super::{PageResult, Visit};
+use crate::{AppState, records, status};
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/governance", get(governance))
+        .route("/governance/inventory.csv", get(export_inventory))
+        .route("/governance/audit.csv", get(export_events))
+        .route("/governance/reviews", post(decisions::decide_ticked))
+        .route("/governance/reviews/{id}", post(decisions::decide))
+        .route("/governance/access/{id}", post(decisions::decide_access))
+        .route("/governance/policies", post(decisions::set_policies))
+        .route("/governance/terms", post(decisions::set_terms))
+        .route("/contracts/{id}/evidence", get(show_evidence))
+}
+
+async fn governance(visit: Visit) -> PageResult {
+    let (tab, chosen) = (
+        visit.query.get("tab").to_owned(),
+        visit.query.number("review")?,
+    );
+    show(visit, &tab, chosen).await
+}
+
+async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = &visit;
+    let counts = catalog.pii_counts(actor).await?;
+    let (listing, paging) = (filters::listing(tab, query), visit.paging());
+    let tab = match listing.tab {
+        "access" => {
+            let filter = AccessFilter {
+                contract: filters::text(query, "contract"),
+                team: filters::text(query, "team"),
+                state: filters::waiting_unless_given(query)?,
+            };
+            Tab::Access(catalog.access_reviews(actor, &filter, &paging).await?)
+        }
+        "inventory" => Tab::Inventory(
+            catalog
+                .pii_inventory(actor, &filters::reviews(query)?, &paging)
+                .await?,
+        ),
+        "policies" => Tab::Policies(
+            catalog.policies(actor).await?,
+            catalog.pii_terms(actor).await?,
+        ),
+        "audit" => match filters::events(query) {
+            Ok(filter) => Tab::Audit {
+                events: catalog.events(actor, &filter, &paging).await?,
+                problem: None,
+            },
+            Err(error) => {
+                visit = visit.with_status(status::of(&error));
+                Tab::Audit {
+                    events: Page {
+                        items: Vec::new(),
+                        next: None,
+                    },
+                    problem: Some(error.to_string()),
+                }
+            }
+        },
+        _ => queue(&visit, chosen).await?,
+    };
+    visit
+        .render(|frame| page(frame, counts, &listing, &tab))
+        .await
+}
+
+async fn queue(visit: &Visit, picked: Option<i64>) -> Result<Tab> {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = visit;
+    let filter = ReviewFilter {
+        state: filters::waiting_unless_given(query)?,
+        ..filters::reviews(query)?
+    };
+    let reviews = catalog
+        .review_queue(actor, &filter, &visit.paging())
+        .await?;
+    let chosen = match picked.or(reviews.items.first().map(|review| review.id)) {
+        None => None,
+        Some(id) => match catalog.pii_entry(actor, id).await {
+            Err(Error::NotFound(_)) if picked.is_none() => None,
+            found => Some(Box::new(found?)),
+        },
+    };
+    Ok(Tab::Queue {
+        reviews,
+        chosen,
+        is_picked: picked.is_some(),
+    })
+}
+
+async fn export_inventory(visit: Visit) -> PageResult {
+    let filter = filters::reviews(&visit.query)?;
+    Ok(records::inventory(&visit.catalog, &visit.actor, &filter)
+        .await?
+        .into_response())
+}
+
+async fn export_events(visit: Visit) -> PageResult {
+    let filter = filters::events(&visit.query)?;
+    Ok(records::events(&visit.catalog, &visit.actor, &filter)
+        .await?
+        .into_response())
+}
+
+async fn show_evidence(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let found = visit.catalog.evidence(&visit.actor, &id).await?;
+    visit.render(|frame| evidence::page(frame, &found)).await
+}

@@ -1,0 +1,134 @@
+//! The inventory of personal data and the audit log as CSV, for pages and the API alike.
+
+use catalog::audit::EventFilter;
+use catalog::personal_data::{InventoryEntry, PiiReader, ReviewFilter};
+use catalog::{Actor, Catalog, Paging, Result};
+use contract::pii::Category;
+
+use crate::csv::Csv;
+
+const INVENTORY: [&str; 17] = [
+    "contract",
+    "owner",
+    "field",
+    "meaning",
+    "source",
+    "category",
+    "state",
+    "legal_basis",
+    "retention",
+    "handling",
+    "decided_by",
+    "decided_at",
+    "comment",
+    "readers",
+    "purposes",
+    "downstream",
+    "unflagged_downstream",
+];
+const EVENTS: [&str; 10] = [
+    "number", "at", "kind", "actor", "team", "contract", "proposal", "request", "summary",
+    "comment",
+];
+
+fn text(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub(crate) async fn inventory(
+    catalog: &Catalog,
+    actor: &Actor,
+    filter: &ReviewFilter,
+) -> Result<Csv> {
+    let mut csv = Csv::new("personal-data-inventory.csv", &INVENTORY);
+    let mut paging = Paging::first(1000);
+    loop {
+        let page = catalog.pii_inventory(actor, filter, &paging).await?;
+        page.items
+            .into_iter()
+            .for_each(|entry| csv.row(inventory_row(entry)));
+        paging.cursor = page.next;
+        if paging.cursor.is_none() {
+            return Ok(csv);
+        }
+    }
+}
+
+fn inventory_row(entry: InventoryEntry) -> [String; INVENTORY.len()] {
+    let review = entry.review;
+    let source = match (review.suspected, review.confirmed) {
+        (false, _) => "declared",
+        (true, true) => "confirmed",
+        (true, false) => "suspected",
+    };
+    let category = review
+        .category
+        .as_deref()
+        .map(|own| Category::of_label(own).map_or(own, |known| known.as_str()));
+    let mut teams: Vec<&str> = entry
+        .readers
+        .iter()
+        .map(|reader| reader.team.as_str())
+        .collect();
+    teams.dedup();
+    let purpose = |reader: &PiiReader| {
+        let access = text(
+            reader
+                .access
+                .map(|state| format!(", access {}", state.as_str())),
+        );
+        format!(
+            "{} ({}{access}): {}",
+            reader.team, reader.name, reader.purpose
+        )
+    };
+    let unflagged = entry
+        .unflagged_downstream
+        .iter()
+        .map(|field| format!("{}: {}", field.contract, field.path));
+    [
+        review.contract,
+        review.owner,
+        review.path,
+        text(review.meaning),
+        source.to_owned(),
+        text(category),
+        review.state.as_str().to_owned(),
+        text(review.legal_basis.map(|basis| basis.as_str())),
+        text(review.retention),
+        text(review.handling.map(|handling| handling.as_str())),
+        text(review.decided_by),
+        text(review.decided_at),
+        text(review.comment),
+        teams.join(", "),
+        Vec::from_iter(entry.readers.iter().map(purpose)).join("\n"),
+        entry.downstream.join("\n"),
+        Vec::from_iter(unflagged).join("\n"),
+    ]
+}
+
+pub(crate) async fn events(catalog: &Catalog, actor: &Actor, filter: &EventFilter) -> Result<Csv> {
+    let mut csv = Csv::new("audit-log.csv", &EVENTS);
+    let mut paging = Paging::first(1000);
+    loop {
+        let page = catalog.events(actor, filter, &paging).await?;
+        for event in page.items {
+            csv.row([
+                event.number.to_string(),
+                event.at.to_string(),
+                event.kind,
+                event.actor,
+                text(event.team),
+                text(event.contract),
+                text(event.proposal),
+                text(event.request),
+                event.summary,
+                text(event.comment),
+            ]);
+        }
+        paging.cursor = page.next;
+        if paging.cursor.is_none() {
+            return Ok(csv);
+        }
+    }
+}
