@@ -52,8 +52,7 @@ async fn a_held_field_is_reviewed_released_and_listed(database: TestDatabase) {
         let text = api
             .get("finance", &format!("/contracts/orders/{path}"))
             .await
-            .text(200)
-            .to_owned();
+            .text(200);
         assert!(
             text.contains("customer") && !text.contains("ann@"),
             "{text}"
@@ -77,11 +76,7 @@ async fn a_held_field_is_reviewed_released_and_listed(database: TestDatabase) {
             .each("handling"),
         json!(["mask"])
     );
-    let csv = api
-        .get("privacy", "/pii-inventory.csv")
-        .await
-        .text(200)
-        .to_owned();
+    let csv = api.get("privacy", "/pii-inventory.csv").await.text(200);
     let row = csv.lines().nth(1).unwrap();
     assert!(row.starts_with("orders,payments,orders.customer_email,,confirmed,contact,approved,consent,90 days,mask,"), "{row}");
     assert!(

@@ -6,7 +6,6 @@ use catalog::personal_data::{ReviewCause, ReviewFilter, ReviewState};
 use catalog::{Error, Result};
 use jiff::Timestamp;
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
 
 use crate::pages::Form;
 
@@ -78,7 +77,7 @@ pub(super) fn events(query: &Form) -> Result<EventFilter> {
     if from.zip(to).is_some_and(|(from, to)| to < from) {
         return Err(Error::invalid("to", "The last day comes before the first."));
     }
-    let start = |day: Date| Some(day.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    let start = |day: Date| format!("{day}T00:00:00Z").parse::<Timestamp>().ok();
     Ok(EventFilter {
         contract: text(query, "contract"),
         team: text(query, "team"),
