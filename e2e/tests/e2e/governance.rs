@@ -61,7 +61,7 @@ fn an_unflagged_email_is_held_approved_and_released() {
             .await;
         officer.click("Approve access").await;
         officer.sees("[role=status]", "The access of finance").await;
-        officer.click("Inventory").await;
+        officer.open("/governance?tab=inventory").await;
         officer.sees(".record tbody", "Kept: 90 days").await;
         officer.open("/contracts/orders/evidence").await;
         officer.sees("main", "<b>Only</b> for invoices").await;

@@ -19,6 +19,7 @@ pub fn page(frame: &Frame, evidence: &Evidence) -> String {
         let versions = table("Versions", ["When", "Version", "By", "Changes"], &evidence.versions, |version| {
             let mut notes: Vec<String> = version.changes.iter().take(20).map(|change| format!("{}: {}", change.level.as_str(), change.message)).collect();
             notes.extend((version.changes.len() > 20).then(|| format!("{} changes in all", version.changes.len())));
+            notes.extend((version.number == 1).then(|| "The first version".to_owned()));
             notes.extend(version.proposal.map(|number| format!("Released from proposal {number}")));
             notes.extend(version.emergency_reason.iter().map(|why| format!("Released in an emergency: {why}")));
             notes.extend(version.undo_reason.iter().map(|why| format!("Undone: {why}")));

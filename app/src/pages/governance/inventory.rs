@@ -30,7 +30,7 @@ pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView 
         (true, true) => empty("No contract holds personal data. A field declares it with the custom property `pii: true`."),
         (true, false) => empty("No field fits these filters."),
         _ => view! {
-            <table class="record">
+            <table class="record inventory">
                 <thead><tr><th>"Field"</th><th>"Category"</th><th>"Review"</th><th>"Read by"</th><th>"Downstream"</th></tr></thead>
                 <tbody>{entries.items.iter().map(row).collect_view()}</tbody>
             </table>

@@ -24,7 +24,7 @@ pub(super) fn detail(
 ) -> AnyView {
     let review = &entry.review;
     let held = review.proposal.map(|number| {
-        view! { <p>"It is a change of " {link(links::proposal(number), format!("proposal {number}"))} ", which cannot ship without your consent."</p> }
+        view! { <p>"It comes with " {link(links::proposal(number), format!("proposal {number}"))} ", which cannot ship without consent."</p> }
     });
     let renewal = review
         .renewal

@@ -130,6 +130,7 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView 
     let what = match consumer.affected {
         true => words::list(touched),
         false if consumer.team == *owner => "the producer itself".to_owned(),
+        false if !proposal.runs_notice() => "no change breaks it".to_owned(),
         false => "reads none of the changed fields".to_owned(),
     };
     let objection = consumer.comment.as_ref().filter(|_| consumer.objects()).map(|comment| {

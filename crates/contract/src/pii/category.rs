@@ -52,7 +52,12 @@ impl Category {
     pub fn of_label(label: &str) -> Option<Self> {
         let of_a_person = ["person".to_owned()];
         let kind = || super::names::kind_of(&super::names::words(label), &of_a_person);
-        Self::parse(label).or_else(|| Some(kind()?.category))
+        match label.to_lowercase().as_str() {
+            "payment" | "bank" | "card" => Some(Self::Financial),
+            "device" | "network" | "cookie" => Some(Self::OnlineIdentifier),
+            "medical" => Some(Self::Health),
+            word => Self::parse(word).or_else(|| Some(kind()?.category)),
+        }
     }
 
     /// Those of articles 9 and 10 of the GDPR, of which even a yes or no is personal.
