@@ -93,7 +93,8 @@ async fn the_audit_log_is_searched_and_exported(database: TestDatabase) {
     api.company.subscribe("marketing", &["id"]).await;
     for (query, teams) in [
         ("team=fraud", json!(["fraud"])),
-        ("actor=FINANCE", json!(["finance"])),
+        ("actor=TOKEN&team=finance", json!(["finance"])),
+        ("actor=somebody", json!([])),
         ("since=2027-03-02T00:00:00Z", json!(["marketing"])),
         (
             "until=2027-03-02T00:00:00Z&kind=subscription.",
