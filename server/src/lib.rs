@@ -12,9 +12,9 @@ mod layers;
 mod live;
 mod pages;
 mod probes;
+mod records;
 mod recover;
 mod sign_on;
-mod records;
 mod status;
 
 use std::sync::Arc;
