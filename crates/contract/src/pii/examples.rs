@@ -88,7 +88,13 @@ fn is_card(text: &str) -> bool {
     matches!(
         (digits.len(), digits.first()),
         (16, Some(4..=6)) | (15, Some(3))
-    ) && digits.iter().rev().enumerate().map(weigh).sum::<u32>() % 10 == 0
+    ) && digits
+        .iter()
+        .rev()
+        .enumerate()
+        .map(weigh)
+        .sum::<u32>()
+        .is_multiple_of(10)
 }
 
 /// `1.2.0.4` is more often a version.
