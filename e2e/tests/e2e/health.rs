@@ -103,6 +103,34 @@ fn open_pages_go_stale_by_the_clock_alone_and_recover() {
 }
 
 #[test]
+fn a_hidden_tab_lets_go_of_its_stream_and_catches_up_when_shown() {
+    in_browser(async |site| {
+        publish(site).await;
+        let person = watching(site, "finance", "/contracts/orders").await;
+        // A browser without a screen hides no tab by itself.
+        let set_hidden = async |is_hidden: bool| {
+            let script = format!(
+                "(() => {{
+                    const close = EventSource.prototype.close;
+                    let closed = 0;
+                    EventSource.prototype.close = function () {{ closed += 1; close.call(this); }};
+                    Object.defineProperty(document, 'hidden', {{value: {is_hidden}, configurable: true}});
+                    document.dispatchEvent(new Event('visibilitychange'));
+                    return `closed ${{closed}}`;
+                }})()"
+            );
+            person.page.evaluate_value(&script).await.unwrap()
+        };
+        assert_eq!(set_hidden(true).await, "closed 1");
+        report(site, &[("Not null", false)]).await;
+        assert_eq!(set_hidden(false).await, "closed 0");
+        person.sees("#title", "Failing").await;
+        report(site, &[("Not null", true)]).await;
+        person.sees("#title", "Healthy").await;
+    });
+}
+
+#[test]
 fn a_failing_field_is_marked_until_the_owner_retires_its_check() {
     in_browser(async |site| {
         publish(site).await;

@@ -174,6 +174,29 @@ async fn openlineage_gives_assertions_rows_and_lineage(database: TestDatabase) {
             .json(200)["unwell_upstream"][0]["id"],
         "orders"
     );
+    assert_eq!(
+        api.post("payments", "/lineage", &job).await.json(200)["lineage"],
+        1
+    );
+    let filter = catalog::audit::EventFilter::default();
+    let events = api
+        .company
+        .catalog
+        .events(
+            api.company.team("payments"),
+            &filter,
+            &catalog::Paging::default(),
+        )
+        .await
+        .unwrap();
+    assert_eq!(
+        events
+            .items
+            .iter()
+            .filter(|event| event.kind == "lineage.observed")
+            .count(),
+        1
+    );
     job["eventTime"] = json!("2027-03-02T09:00:00Z");
     api.post("payments", "/lineage", &job)
         .await

@@ -15,6 +15,7 @@ pub use unmatched::UnmatchedResult;
 
 use super::{HealthState, Run, roll_up, runs};
 use crate::access::Action;
+use crate::audit::Entry;
 use crate::contracts::Current;
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Result, input};
@@ -153,21 +154,33 @@ impl Matcher<'_> {
                 continue;
             }
             for upstream in inputs.keys().filter(|upstream| **upstream != id) {
-                sql!(
-                    "INSERT INTO observed_upstreams (contract, upstream, seen_at) VALUES ($1, $2, $3)
-                     ON CONFLICT (contract, upstream) DO UPDATE SET seen_at = excluded.seen_at",
-                    id,
-                    upstream,
-                    tx.now
-                )
-                .run(tx)
-                .await?;
+                note_upstream(tx, &output, upstream).await?;
                 links += 1;
             }
             roll_up::schedule(tx, &id).await?;
         }
         Ok(links)
     }
+}
+
+async fn note_upstream(tx: &mut Tx, output: &Current, upstream: &str) -> Result<()> {
+    let statement = |text: &'static str, tx: &Tx| sql!(text, output.id, upstream, tx.now);
+    let renewal =
+        "UPDATE observed_upstreams SET seen_at = $3 WHERE contract = $1 AND upstream = $2";
+    if statement(renewal, tx).run(tx).await? > 0 {
+        return Ok(());
+    }
+    let addition =
+        "INSERT INTO observed_upstreams (contract, upstream, seen_at) VALUES ($1, $2, $3)";
+    statement(addition, tx).run(tx).await?;
+    Entry::new(
+        "lineage.observed",
+        format!("reported a job that builds it from `{upstream}`"),
+    )
+    .team(&output.owner)
+    .contract(&output.id)
+    .record(tx)
+    .await
 }
 
 impl Catalog {
