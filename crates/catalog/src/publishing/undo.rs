@@ -66,6 +66,17 @@ impl Catalog {
         let previous =
             contracts::numbered(&mut tx, id, latest.replaces.unwrap_or_default()).await?;
         let restored = contracts::load(&mut tx, &previous.digest).await?;
+        // A draft needs no notice, so going back to one would let every later change through too.
+        if contracts::is_draft(&restored) && !current.is_draft() {
+            let mut readers = subscriptions::teams(&mut tx, id).await?;
+            readers.retain(|team| *team != current.owner);
+            if !readers.is_empty() {
+                return Err(Error::Conflict(format!(
+                    "An undo would turn it back into a draft, and take its promises from {}. Publish a corrected version instead.",
+                    words::list(readers)
+                )));
+            }
+        }
         let renames = Renames::of(&latest.changes).reversed();
         if let Some(path) = unflagged_by_undo(&current.model, &restored, &renames) {
             return Err(Error::Conflict(format!(

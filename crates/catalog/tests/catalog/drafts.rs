@@ -10,6 +10,7 @@ testing::on_both_databases!(
     a_contract_promises_from_the_moment_that_it_leaves_the_draft,
     going_back_to_a_draft_asks_every_subscriber,
     no_status_leads_to_a_draft_unasked,
+    an_undo_does_not_lead_back_to_a_draft_that_others_read,
 );
 
 async fn a_draft_changes_without_notice_or_a_new_number_and_says_so(database: TestDatabase) {
@@ -69,4 +70,11 @@ async fn no_status_leads_to_a_draft_unasked(database: TestDatabase) {
         );
         assert!(!shop.gate(without_total().status(status)).await.passed);
     }
+}
+
+async fn an_undo_does_not_lead_back_to_a_draft_that_others_read(database: TestDatabase) {
+    let shop = Shop::starting_with(database, first().status("draft")).await;
+    shop.publish(first()).await;
+    assert_refused(shop.undo().await, "conflict", "back into a draft");
+    assert!(!shop.gate(without_total()).await.passed);
 }

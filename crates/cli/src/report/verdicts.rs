@@ -124,7 +124,9 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
         }
         _ if teams.is_empty() => format!("{subject} breaks no other team"),
         "releasable" => format!("{subject} breaks {teams}, and its proposal is clear"),
-        "needs_proposal" => format!("{subject} breaks {teams}, and nobody has been asked"),
+        "needs_proposal" => {
+            format!("{subject} breaks {teams}, and no open proposal has the same breaking changes")
+        }
         _ => format!("{subject} breaks {teams}"),
     };
     let notable = verdict

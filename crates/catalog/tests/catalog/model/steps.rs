@@ -286,6 +286,13 @@ impl Game {
     async fn undo(&mut self) {
         self.log.push("undo".to_owned());
         let (outcome, now) = (self.shop.undo().await, self.oracle.now);
+        let is_read = self.oracle.reads.keys().any(|team| *team != OWNER);
+        let ends_promises = |(previous, at): &(Terms, u32)| {
+            now - at <= 72 && previous.is_draft && !self.oracle.current.is_draft && is_read
+        };
+        if self.oracle.undoable.as_ref().is_some_and(ends_promises) {
+            return assert_refused(outcome, "conflict", "back into a draft");
+        }
         let Some((previous, _)) = self.oracle.undoable.take().filter(|(_, at)| now - at <= 72)
         else {
             assert_refused(outcome, "conflict", "undone");

@@ -133,7 +133,7 @@ fn a_draft_or_a_merge_queue_only_asks() {
     request
         .event(&[("EVENT_DRAFT", "true")])
         .exits(1)
-        .prints("nobody has been asked");
+        .prints("no open proposal has the same breaking changes");
     request
         .event(&[("GITHUB_EVENT_NAME", "merge_group")])
         .exits(1);

@@ -33,7 +33,7 @@ fn a_pull_request_goes_from_propose_to_publish() {
     office
         .run(GATE)
         .exits(1)
-        .prints("breaks fraud, and nobody has been asked")
+        .prints("breaks fraud, and no open proposal has the same breaking changes")
         .prints("`orders.note`")
         .prints(&format!("countersign propose {FILE} --ref BRANCH"));
     assert_eq!(office.last_event(), before, "the gate writes nothing");
