@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,9 @@ database.execute("SET enable_progress_bar = false")
 print(sum(database.execute(sys.argv[1]).fetchone()[1:]))
 """
 
+# A command, and a test of what it printed.
+Trial = tuple[list[str], Callable[[], bool]]
+
 
 @dataclass
 class Cost:
@@ -49,9 +53,15 @@ def run(command: list[str], source: str = os.devnull) -> Cost:
     return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
 
 
-def medians(commands: list[list[str]], source: str = os.devnull) -> list[Cost]:
+def medians(trials: list[Trial], source: str = os.devnull) -> list[Cost]:
     """The commands take turns, so that a change in the machine's load hits them alike."""
-    rounds = [[run(command, source) for command in commands] for _ in range(RUNS)]
+
+    def verified(command: list[str], is_right: Callable[[], bool]) -> Cost:
+        cost = run(command, source)
+        assert is_right(), f"{command[:2]} did not find the planted faults: {printed()[:4000]}"
+        return cost
+
+    rounds = [[verified(*trial) for trial in trials] for _ in range(RUNS)]
     return [
         Cost(*(statistics.median(vars(cost)[key] for cost in costs) for key in vars(costs[0])))
         for costs in zip(*rounds)
@@ -60,6 +70,11 @@ def medians(commands: list[list[str]], source: str = os.devnull) -> list[Cost]:
 
 def printed() -> str:
     return Path("output").read_text()
+
+
+def lines_printed() -> int:
+    with open("output", "rb") as output:
+        return sum(1 for _ in output)
 
 
 def duckdb(sql: str) -> list[str]:
@@ -94,15 +109,14 @@ def compare(kind: str) -> bool:
     generate(ROWS, data)
     query = duckdb(Path("query.sql").read_text().replace("FILE", data))
     other = ["datacontract", "test", "orders.odcs.yaml", "--server", kind]
-    # Only a tool that finds the planted faults is timed.
-    run(check(data))
-    assert faults() == NEGATIVE + 1, printed()
-    run(query)
-    assert int(printed()) == NEGATIVE + 1, printed()
-    run(other)
-    assert "found the following errors" in printed() and "total" in printed(), printed()
-    with_samples = check(data)[:-2]
-    costs = medians([check(data), with_samples, query, other])
+    costs = medians(
+        [
+            (check(data), lambda: faults() == NEGATIVE + 1),
+            (check(data)[:-2], lambda: "total=-1" in printed() and "times=2" in printed()),
+            (query, lambda: int(printed()) == NEGATIVE + 1),
+            (other, lambda: "total" in printed().partition("found the following errors")[2]),
+        ]
+    )
     names = [
         "`check --format json`",
         "`check`, with samples",
@@ -129,10 +143,12 @@ def records() -> bool:
     rows = ROWS // 5
     generate(rows, "orders.jsonl")
     own = ["countersign", "filter", "orders.odcs.yaml", "--dead-letter", "dead.jsonl"]
-    run(own, "orders.jsonl")
-    with open("output", "rb") as passed:
-        assert sum(1 for _ in passed) == rows - len(range(7, rows, 100_000))
-    costs = medians([own, ["jq", "-c", "."]], "orders.jsonl")
+    valid = rows - len(range(7, rows, 100_000))
+    trials: list[Trial] = [
+        (own, lambda: lines_printed() == valid),
+        (["jq", "-c", "."], lambda: lines_printed() == rows),
+    ]
+    costs = medians(trials, "orders.jsonl")
     table(f"{rows:,} records", ["`filter`", "`jq -c .`"], costs)
     return costs[0].wall * 5 <= costs[1].wall
 
