@@ -12,6 +12,7 @@ import logging
 import ssl
 import sys
 import warnings
+from typing import Any
 
 from aiosmtpd.smtp import SMTP, AuthResult
 
@@ -20,8 +21,15 @@ logging.disable()
 warnings.simplefilter("ignore")
 
 
+def keep(record: dict[str, object]) -> None:
+    with open(f"{folder}/mail.jsonl", "a") as file:
+        file.write(json.dumps(record) + "\n")
+
+
 class Handler:
-    async def handle_RCPT(self, server, session, envelope, address, options):
+    async def handle_RCPT(
+        self, server: Any, session: Any, envelope: Any, address: str, options: Any
+    ) -> str:
         if address.startswith("unknown@"):
             return "550 No such user"
         if address.startswith("full@"):
@@ -29,7 +37,7 @@ class Handler:
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
-    async def handle_DATA(self, server, session, envelope):
+    async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
         record = {
             "to": envelope.rcpt_tos,
@@ -37,23 +45,22 @@ class Handler:
             "text": mail.get_content().replace("\r\n", "\n"),
             "signed_in": bool(session.authenticated),
         }
-        with open(f"{folder}/mail.jsonl", "a") as file:
-            file.write(json.dumps(record) + "\n")
+        keep(record)
         return "250 OK"
 
 
-def authenticate(server, session, envelope, mechanism, given):
+def authenticate(server: Any, session: Any, envelope: Any, mechanism: str, given: Any) -> Any:
     known = (given.login, given.password) == (b"robot@example.com", b"p@ss/word")
     return AuthResult(success=known, handled=False)
 
 
-async def main():
+async def main() -> None:
     context = None
     if mode != "plain":
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         context.load_cert_chain(f"{folder}/cert.pem", f"{folder}/key.pem")
 
-    def session():
+    def session() -> Any:
         return SMTP(
             Handler(),
             hostname="sink.example",
@@ -65,7 +72,9 @@ async def main():
         )
 
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(session, "127.0.0.1", 0, ssl=context if mode == "tls" else None)
+    server = await loop.create_server(
+        session, "127.0.0.1", 0, ssl=context if mode == "tls" else None
+    )
     print(server.sockets[0].getsockname()[1], flush=True)
     # Ends with the test, which holds the other end of standard input.
     await loop.run_in_executor(None, sys.stdin.read)

@@ -305,5 +305,8 @@ fn key_of(field: &Field) -> Step<'_> {
 fn is_personal(field: &Field) -> bool {
     let classification = field.classification.as_deref().unwrap_or("").to_lowercase();
     let guarded = ["restricted", "confidential", "sensitive", "secret"];
-    field.declared_pii().is_some() || guarded.iter().any(|word| classification.contains(word))
+    let suspicion = contract::pii::Detector::default().suspect(&field.name, field);
+    field.declared_pii().is_some()
+        || suspicion.is_some()
+        || guarded.iter().any(|word| classification.contains(word))
 }
