@@ -139,3 +139,11 @@ fn a_field_that_refers_to_personal_data_is_masked() {
     let outcome = check_file(&contract, "t.csv", "email,boss\na,b\n").unwrap();
     assert_eq!(samples(&outcome, "t.boss: refers to t.email"), ["boss=***"]);
 }
+
+#[test]
+fn a_field_that_only_looks_like_personal_data_is_masked() {
+    let contract = table("{name: code}, {name: customer_email, relationships: [{to: t.code}]}");
+    let outcome = check_file(&contract, "t.csv", "code,customer_email\na,b\n").unwrap();
+    let shown = samples(&outcome, "t.customer_email: refers to t.code");
+    assert_eq!(shown, ["customer_email=***"]);
+}
