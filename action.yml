@@ -39,6 +39,9 @@ inputs:
   against:
     description: A migrated database's URL, a DDL file or a dbt manifest.
     default: ""
+  schema:
+    description: The schema in `against` that stands for the contract's own.
+    default: ""
 
 runs:
   using: composite
@@ -70,6 +73,7 @@ runs:
         INPUT_MEANING_CHANGED: ${{ inputs.meaning-changed }}
         INPUT_CONTRACT: ${{ inputs.contract }}
         INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_SCHEMA: ${{ inputs.schema }}
         EVENT_ACTION: ${{ github.event.action }}
         EVENT_DRAFT: ${{ github.event.pull_request.draft }}
         EVENT_MERGED: ${{ github.event.pull_request.merged }}

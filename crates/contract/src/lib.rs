@@ -28,7 +28,7 @@ mod words;
 pub mod yaml;
 
 pub use decode::decode;
-pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, diff, diff_with};
+pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, diff, diff_with};
 pub use document::{Document, Format, lint, read};
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;

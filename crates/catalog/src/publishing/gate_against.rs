@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use contract::path::is_within;
-use contract::{Change, Contract, DiffOptions, Expressible, Level, Object, Status};
+use contract::{Change, Contract, DiffOptions, Expressible, Level, Located, Object, Status};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,9 @@ pub struct FoundSchema {
     /// The names of tables that may have more columns than are listed.
     #[serde(default)]
     pub incomplete: Vec<String>,
+    /// The database schema that stands for the one that the contract states.
+    #[serde(default)]
+    pub schema: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -125,6 +128,12 @@ impl Catalog {
 
 impl FoundSchema {
     fn differences(&self, promised: &Contract, tables: &Contract) -> Result<Vec<Change>> {
+        // dbt builds a model in whichever schema its target names.
+        let located = matches!(self.origin, SchemaOrigin::Database)
+            .then(|| Located::new(promised, tables, self.schema.as_deref()))
+            .transpose()
+            .map_err(|problem| Error::invalid("schema", problem.message))?;
+        let tables = located.as_ref().map_or(tables, |located| &located.tables);
         let is_promised =
             |table: &&Object| promised.objects.iter().any(|own| same_table(own, table));
         let mut compared = tables.objects.iter().filter(is_promised);
@@ -147,7 +156,10 @@ impl FoundSchema {
             }),
             ..DiffOptions::default()
         };
-        Ok(contract::diff_with(promised, tables, &options).changes)
+        Ok(match &located {
+            Some(located) => located.diff(promised, &options).changes,
+            None => contract::diff_with(promised, tables, &options).changes,
+        })
     }
 }
 

@@ -102,7 +102,19 @@ pub(crate) async fn number(
         current.is_draft(),
         &used,
     )
-    .map_err(|refusal| Error::invalid("document", refusal.to_string()))
+    .map_err(|refusal| {
+        let is_replaced = |label: &&String| **label != current.version && used.contains(label);
+        let message = match model.version.as_ref().filter(is_replaced) {
+            // A higher number alone would publish the old text over the new one.
+            Some(label) => format!(
+                "version {label} was replaced by {}, so this branch or copy is behind: rebase it. \
+                 Only if you mean to undo what was published since: {refusal}",
+                current.version
+            ),
+            None => refusal.to_string(),
+        };
+        Error::invalid("document", message)
+    })
 }
 
 pub(crate) fn label(current: &Current, numbering: &Numbering) -> String {

@@ -28,6 +28,9 @@ pub struct Diff {
     /// A field whose meaning changed, such as from gross to net, which is breaking
     #[arg(long, value_name = "PATH")]
     meaning_changed: Vec<String>,
+    /// The schema in NEW, a database or DDL, that stands for the contract's own
+    #[arg(long, value_name = "NAME")]
+    schema: Option<String>,
     /// How to print the changes
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
@@ -48,7 +51,8 @@ impl Diff {
                 .import_as(format, &self.read, formats[0] == formats[1])
                 .map_err(|problem| Failure::in_file(input, problem))
         };
-        let (before, after) = (import(&old, formats[0])?, import(&new, formats[1])?);
+        let (before, mut after) = (import(&old, formats[0])?, import(&new, formats[1])?);
+        after.schema.clone_from(&self.schema);
         self.check_declared_paths(&before, &after)?;
         let incomplete = after.incomplete.len();
         let is_draft = before

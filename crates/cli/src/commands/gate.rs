@@ -30,7 +30,7 @@ Examples:
 )]
 pub struct Gate {
     /// Contracts, or folders of them
-    #[arg(value_name = "PATH", required_unless_present_any = ["contract", "against"], conflicts_with_all = ["select", "from"])]
+    #[arg(value_name = "PATH", required_unless_present_any = ["contract", "against"], conflicts_with_all = ["select", "from", "schema"])]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     scope: Scope,
@@ -47,6 +47,9 @@ pub struct Gate {
         conflicts_with = "paths"
     )]
     against: Option<PathBuf>,
+    /// The schema in --against that stands for the contract's own
+    #[arg(long, value_name = "NAME")]
+    schema: Option<String>,
     #[command(flatten)]
     selection: Selection,
     /// How to print the verdict
@@ -107,7 +110,10 @@ impl Gate {
         let incomplete = std::mem::take(&mut imported.incomplete);
         let tables = Contract {
             id: id.to_owned(),
-            objects: imported.into_contract().objects,
+            objects: imported
+                .into_tables()
+                .map_err(|problem| Failure::in_file(&input, problem))?
+                .objects,
             ..Contract::default()
         };
         let document = export(&tables, Target::Odcs)?.text;
@@ -118,7 +124,7 @@ impl Gate {
             ))
             .hint("pass --select to keep only the tables that matter")
         })?;
-        let body = json!({"origin": origin, "document": document, "incomplete": incomplete});
+        let body = json!({"origin": origin, "document": document, "incomplete": incomplete, "schema": self.schema});
         let comparison: Comparison =
             server.ask(Call::new(Method::POST, &["contracts", id, "gate"]).json(&body))??;
         self.format

@@ -77,7 +77,7 @@ impl Import {
         let mut imported = input.import(&self.read)?;
         self.selection.apply(&mut imported)?;
         let notes = std::mem::take(&mut imported.notes);
-        let is_project = imported.format == Format::Dbt && imported.object_names().nth(1).is_some();
+        let several = imported.object_names().nth(1).map(|_| imported.format);
         match &self.out {
             Some(folder) => {
                 let files = files(folder, imported.into_contracts(), &input)?;
@@ -96,12 +96,19 @@ impl Import {
                 ));
             }
             None => {
-                output::print(&as_odcs(imported.into_contract(), &input)?)?;
+                let contract = imported.into_contract();
+                let id = contract.id.clone();
+                output::print(&as_odcs(contract, &input)?)?;
                 problems::tell(&input, &notes);
-                if is_project {
+                if several == Some(Format::Dbt) {
                     problems::tell_note(
                         "with --out DIR, each model becomes a contract of its own, with its owner and lineage",
                     );
+                } else if several == Some(Format::Sql) {
+                    let origin = input.database().map_or("file", |_| "database");
+                    problems::tell_note(&format!(
+                        "the tables are one contract, named `{id}` after the {origin}; --out DIR gives one for each table"
+                    ));
                 }
             }
         }

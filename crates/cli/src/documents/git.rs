@@ -24,6 +24,9 @@ impl FormerContract {
 
 /// The contracts in the files under `path` that have been changed or deleted since `reference`.
 pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
+    if is_nothing(reference) {
+        return Ok(Vec::new());
+    }
     // The path itself may be gone, so git runs in the nearest folder that is left.
     let folder = path
         .ancestors()
@@ -73,6 +76,41 @@ pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContra
         }
     }
     Ok(found)
+}
+
+/// GitLab and GitHub give a branch's first push this as the commit before it.
+fn is_nothing(reference: &str) -> bool {
+    matches!(reference.len(), 40 | 64) && reference.bytes().all(|digit| digit == b'0')
+}
+
+/// The files under `path` that `reference` has changed since the branch left it, and the branch has not.
+pub fn left_behind(path: &Path, reference: &str) -> Result<Vec<PathBuf>, Failure> {
+    let (folder, pathspec) = match (path.parent(), path.file_name()) {
+        _ if is_nothing(reference) || !path.exists() => return Ok(Vec::new()),
+        (Some(folder), Some(name)) if !path.is_dir() => (folder, name),
+        _ => (path, OsStr::new(".")),
+    };
+    let git = Git(folder);
+    let start = git.starting_point(reference)?;
+    let changed = |commits: &[&str]| {
+        let diff = [
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            "--relative",
+            "--diff-filter=M",
+        ];
+        let arguments = diff.iter().chain(commits).chain(&["--"]).map(OsStr::new);
+        let listing = git.run(arguments.chain([pathspec]))?;
+        let names = String::from_utf8_lossy(&listing);
+        Ok::<_, Failure>(Vec::from_iter(
+            names.split_terminator('\0').map(|name| folder.join(name)),
+        ))
+    };
+    let (mut theirs, ours) = (changed(&[&start, reference])?, changed(&[&start])?);
+    theirs.retain(|file| !ours.contains(file));
+    Ok(theirs)
 }
 
 struct Git<'a>(&'a Path);

@@ -4,7 +4,7 @@ mod git;
 mod statement;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use contract::{Contract, Problem};
@@ -113,6 +113,7 @@ impl Scope {
     pub fn documents(&self, paths: &[PathBuf], server: &Server) -> Result<Vec<Document>, Failure> {
         let Survey { documents, gone } = self.survey(paths)?;
         let mut documents = one_for_each_id(documents)?;
+        self.tell_if_behind(paths, &documents)?;
         // An unreadable file fails the command anyway, and may be the very contract that seems gone.
         if documents.iter().any(|document| document.contract.is_err()) {
             return Ok(documents);
@@ -127,6 +128,27 @@ impl Scope {
             }
         }
         Ok(documents)
+    }
+
+    /// Such a file is judged as a change back to its old text, which its author never meant.
+    fn tell_if_behind(&self, paths: &[PathBuf], documents: &[Document]) -> Result<(), Failure> {
+        let Some(reference) = &self.since else {
+            return Ok(());
+        };
+        for path in paths {
+            for file in git::left_behind(path, reference)? {
+                if documents
+                    .iter()
+                    .any(|document| Path::new(&document.input.name) == file)
+                {
+                    tell_note(&format!(
+                        "this branch is behind: `{reference}` has changed `{}` and the branch has not; rebase it",
+                        file.display()
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Not if it was never published, or if its file left because another team took it over.

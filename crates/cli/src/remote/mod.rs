@@ -149,6 +149,18 @@ impl Server {
     }
 
     fn send(&self, call: Call) -> Result<Reply<(StatusCode, Vec<u8>)>, Failure> {
+        // A URL resolves these as folders however they are encoded, so another route would answer.
+        if let Some(dots) = call
+            .path
+            .split('/')
+            .find(|segment| matches!(*segment, "%2E" | "%2E%2E"))
+        {
+            return Err(Failure::new(format!(
+                "`{}` cannot be a name or an id",
+                dots.replace("%2E", ".")
+            ))
+            .hint("use one with a letter or a digit"));
+        }
         let origin = &self.login.url;
         let mut url = format!("{origin}/api/v1{}", call.path);
         if !call.query.is_empty() {

@@ -3,7 +3,9 @@
 pub(crate) mod canonical;
 mod change;
 mod documentation;
+mod implication;
 mod keys;
+mod locating;
 mod matching;
 mod privacy;
 mod quality;
@@ -21,6 +23,9 @@ mod values;
 use std::collections::{HashMap, HashSet};
 
 pub use change::{Bump, Change, Diff, Level};
+pub use locating::Located;
+pub(crate) use locating::is_default_schema;
+pub(crate) use values::dropped_tag;
 
 use crate::Contract;
 use rules::Rule;
@@ -36,7 +41,7 @@ pub struct DiffOptions {
 /// What a source other than a contract can state. Its silence on anything else is no change.
 ///
 /// Every such source states which fields exist and which are required or unique. Types, allowed
-/// values and nested fields count where it gives them. Names match in any letter case, and by
+/// values, bounds and nested fields count where it gives them. Names match in any letter case, and by
 /// `physicalName`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Expressible {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::implication::Guarantees;
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
 use crate::odcs::shapes::QUALITY;
 use crate::odcs::vocabulary::{OPERATORS, metric_name};
-use crate::{Check, Metric, QualityRule, Value, words};
+use crate::{Check, Metric, QualityRule, Threshold, Value, words};
 
 /// The rules that measure one thing.
 struct Group<'a> {
@@ -44,6 +45,10 @@ impl Group<'_> {
             .filter(|rule| !rule.is_warning())
             .collect();
         ((!errors.is_empty()).then(|| of(&errors)), of(&self.rules))
+    }
+
+    fn passes_zero(&self) -> bool {
+        Passing::of([Threshold::Equal(0.0)].into_iter(), Scale::Any).is_within(&self.passing().1)
     }
 
     fn demand(&self) -> String {
@@ -179,25 +184,48 @@ fn groups<'a>(rules: Vec<&'a QualityRule>, rename: &dyn Fn(&str) -> String) -> V
 }
 
 impl Differ {
-    pub(super) fn quality(&mut self, old: Vec<&QualityRule>, new: Vec<&QualityRule>, paths: Paths) {
+    pub(super) fn quality(
+        &mut self,
+        old: Vec<&QualityRule>,
+        new: Vec<&QualityRule>,
+        guarantees: &Guarantees,
+        paths: Paths,
+    ) {
         if old == new {
             return;
         }
         let path = paths.old;
-        let old = groups(old, &|name| {
+        let rename = |name: &str| {
             let renamed = self.renamed.get(&format!("{path}.{name}"));
             renamed
                 .and_then(|new| new.get(paths.new.len() + 1..))
                 .unwrap_or(name)
                 .to_owned()
-        });
+        };
+        let old = groups(old, &rename);
+        let implied: Vec<bool> = old
+            .iter()
+            .map(|group| {
+                group.passes_zero() && guarantees.leave_nothing_for(group.first(), &rename)
+            })
+            .collect();
         let new = groups(new, &str::to_owned);
         let mut arriving: HashMap<&str, &Group> =
             new.iter().map(|group| (&*group.measure, group)).collect();
         let mut leaving = Vec::new();
-        for before in &old {
+        for (before, is_implied) in old.iter().zip(implied) {
             match arriving.remove(&*before.measure) {
                 Some(after) => self.same_measure(before, after, path),
+                None if is_implied => {
+                    let message = format!(
+                        "The quality rule {} of {} gave way to a stricter promise",
+                        before.shown(),
+                        owner(path)
+                    );
+                    self.report(&QUALITY_RULE_TIGHTENED, path, message)
+                        .about(&before.measure)
+                        .values(Some(&before.demand()), None);
+                }
                 None => leaving.push(before),
             }
         }

@@ -1,5 +1,6 @@
 //! Objects and fields that come, go, move or change their names.
 
+use super::implication::Guarantees;
 use super::matching::Matching;
 use super::rules::*;
 use super::{Differ, Paths};
@@ -71,6 +72,7 @@ impl Differ {
         self.quality(
             old.quality.iter().collect(),
             new.quality.iter().collect(),
+            &Guarantees::of_object(new),
             paths,
         );
         self.registry_subject(&old.registry_subject, &new.registry_subject, paths.old);

@@ -204,7 +204,11 @@ impl Differ {
             "" => name.to_owned(),
             element => format!("{name} of {element}"),
         };
+        let is_end = matches!(known.strength, Strength::Until(_));
         let rule = match (old, new) {
+            // An end date takes away where every other service level gives.
+            (None, _) if is_end => &CONTRACT_DEPRECATED,
+            (_, None) if is_end => &DEPRECATION_EASED,
             (None, _) => &SERVICE_LEVEL_ADDED,
             (Some(old), None) if old.is_measurable() => &SERVICE_LEVEL_REMOVED,
             (Some(_), None) => &SERVICE_LEVEL_CHANGED,

@@ -36,6 +36,17 @@ pub(super) fn can_hold(contract: &Type, source: &Type) -> bool {
     }
 }
 
+/// A `uuid` or an `interval` is shown as text, but a query cannot treat it as text.
+fn has_own_operators(physical: &Physical) -> bool {
+    matches!(physical, Physical::Special(name) if !matches!(name.as_str(), "enum" | "set" | "citext"))
+}
+
+/// `money` has the digits of a decimal, but other operators, and it is printed with a currency.
+pub(super) fn is_money(side: &Type) -> bool {
+    let name = side.field.physical_type.as_deref().unwrap_or("").trim();
+    name.eq_ignore_ascii_case("money") || name.eq_ignore_ascii_case("smallmoney")
+}
+
 /// How one physical type differs from another. Length and time zone are judged apart.
 pub(super) fn storage_rule(old: &Physical, new: &Physical) -> Option<&'static Rule> {
     use Physical::*;
@@ -99,6 +110,7 @@ pub(super) fn storage_rule(old: &Physical, new: &Physical) -> Option<&'static Ru
         (Binary { .. }, Text { .. }) | (Text { .. }, Binary { .. }) => &TYPE_CHANGED,
         (Json, _) | (_, Json) | (Unknown(_), _) | (_, Unknown(_)) => &PHYSICAL_TYPE_CHANGED,
         _ if old.logical_type() != new.logical_type() => &TYPE_CHANGED,
+        _ if has_own_operators(old) || has_own_operators(new) => &TYPE_CHANGED,
         _ => &PHYSICAL_TYPE_CHANGED,
     })
 }

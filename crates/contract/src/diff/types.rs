@@ -3,7 +3,7 @@
 use super::Differ;
 use super::rules::*;
 use super::stated_type::Type;
-use super::storage::{adds_nothing, can_hold, storage_rule};
+use super::storage::{adds_nothing, can_hold, is_money, storage_rule};
 use crate::types::Physical;
 use crate::{Field, LogicalType};
 
@@ -97,6 +97,13 @@ impl Differ {
         };
         let (before, after) = (default(old, new), default(new, old));
         let rule = match (&before, &after) {
+            (Some(_), Some(_))
+                if is_money(old) != is_money(new)
+                    && old.physical.is_some()
+                    && new.physical.is_some() =>
+            {
+                Some(&TYPE_CHANGED)
+            }
             (Some(before), Some(after)) => {
                 let described =
                     |side: &Type| side.field.items.is_some() || !side.field.fields.is_empty();

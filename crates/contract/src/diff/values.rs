@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::implication::Guarantees;
 use super::rules::*;
 use super::{Differ, Paths, canonical};
 use crate::number::Decimal;
@@ -57,6 +58,11 @@ impl<'a> Promises<'a> {
     }
 }
 
+/// Marks a source's field whose limit a statement dropped.
+pub(crate) fn dropped_tag(limit: &str) -> String {
+    format!("dropped {limit}")
+}
+
 impl Differ {
     pub(super) fn values(&mut self, old: &Field, new: &Field, paths: Paths, same_type: bool) {
         let path = paths.old;
@@ -93,17 +99,29 @@ impl Differ {
         if before.unique != after.unique && (before.unique || was_key) != (after.unique || is_key) {
             self.uniqueness(after.unique, path, "values");
         }
-        if self.partial.is_none() || after.allowed.is_some() {
-            self.allowed_values(before.allowed, after.allowed, path);
-        }
-        if self.partial.is_some() {
-            return;
+        if after.allowed.is_some() || self.means_absence(new, "allowed values") {
+            self.allowed_values(before.allowed, after.allowed.clone(), path);
         }
         if same_type {
-            self.patterns(&before.patterns, &after.patterns, path);
+            if self.partial.is_none() {
+                self.patterns(&before.patterns, &after.patterns, path);
+            }
             self.bounds(old, new, path);
         }
-        self.quality(before.rules, after.rules, paths);
+        if self.partial.is_none() {
+            let guarantees = Guarantees {
+                required: after.required || new.primary_key,
+                unique: after.unique || is_key,
+                allowed: after.allowed.as_deref(),
+                ..Guarantees::default()
+            };
+            self.quality(before.rules, after.rules, &guarantees, paths);
+        }
+    }
+
+    /// A limit may be kept by checking the data, so a source that lacks it says nothing, unless it dropped it.
+    fn means_absence(&self, new: &Field, limit: &str) -> bool {
+        self.partial.is_none() || new.tags.contains(&dropped_tag(limit))
     }
 
     fn uniqueness(&mut self, is_unique: bool, path: &str, what: &str) {
@@ -124,13 +142,14 @@ impl Differ {
     fn allowed_values(&mut self, old: Option<Vec<String>>, new: Option<Vec<String>>, path: &str) {
         let (Some(before), Some(after)) = (&old, &new) else {
             let [old, new] = [old, new].map(|values| values.map(|values| values.join(", ")));
-            return self.stated(
-                &ALLOWED_VALUES_DROPPED,
-                path,
-                "list of allowed values",
-                old,
-                new,
-            );
+            let what = "list of allowed values";
+            if old.is_some() {
+                self.transition(&ALLOWED_VALUES_DROPPED, path, what, old.as_deref(), None)
+                    .about(what);
+            } else {
+                self.stated(&ALLOWED_VALUES_DROPPED, path, what, old, new);
+            }
+            return;
         };
         if let Some((shown, all)) = missing(before, after) {
             self.report(
@@ -168,10 +187,15 @@ impl Differ {
         if old.constraints == new.constraints {
             return;
         }
-        for ((what, tighter, before), (.., after)) in bounds_of(old).into_iter().zip(bounds_of(new))
+        // A database may keep whole numbers in a decimal.
+        let kind = old.effective_type().or(new.effective_type());
+        for ((what, tighter, before), (.., after)) in
+            bounds_of(old, kind).into_iter().zip(bounds_of(new, kind))
         {
             let is_tighter = match (&before, &after) {
                 (None, None) => continue,
+                (None, _) if self.partial.is_some() => continue,
+                (_, None) if !self.means_absence(new, what) => continue,
                 (Some(before), Some(after)) => {
                     match canonical::compare_bounds(&after.value, &before.value) {
                         Some(Ordering::Equal) if before.exclusive == after.exclusive => continue,
@@ -216,14 +240,17 @@ impl Differ {
             before,
             after,
         );
-        if old.constraints.unique_items != new.constraints.unique_items {
+        if self.partial.is_none() && old.constraints.unique_items != new.constraints.unique_items {
             self.uniqueness(new.constraints.unique_items, path, "items");
         }
     }
 }
 
 /// Each bound, with the direction in which it gets tighter.
-fn bounds_of(field: &Field) -> [(&'static str, Ordering, Option<Bound>); 7] {
+fn bounds_of(
+    field: &Field,
+    kind: Option<LogicalType>,
+) -> [(&'static str, Ordering, Option<Bound>); 7] {
     let limits = &field.constraints;
     let inclusive = |value: Value| Bound {
         value,
@@ -241,8 +268,7 @@ fn bounds_of(field: &Field) -> [(&'static str, Ordering, Option<Bound>); 7] {
     // For whole numbers, above 0 is at least 1.
     let closed = |bound: &Option<Bound>, step: i128| {
         let bound = bound.clone()?;
-        let is_open_integer =
-            bound.exclusive && field.effective_type() == Some(LogicalType::Integer);
+        let is_open_integer = bound.exclusive && kind == Some(LogicalType::Integer);
         let next = || {
             Decimal::parse(bound.value.as_str()?)?
                 .to_integer()?

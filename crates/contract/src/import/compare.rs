@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 
 use super::notes::{failure, hinted, some_of};
+use super::respelling::diff_sql;
+use super::sql::Remarks;
 use super::{Format, Imported};
 use crate::{
-    Bump, Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Problem, diff, diff_with,
+    Bump, Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Problem, diff,
+    diff_with,
 };
 
 /// Compares only what both sides can express. Fails where the answer cannot be told.
 pub fn compare(
-    old: Imported,
-    new: Imported,
+    mut old: Imported,
+    mut new: Imported,
     meaning_changed: Vec<String>,
 ) -> Result<Diff, Problem> {
     let formats = (old.format, new.format);
@@ -21,7 +24,14 @@ pub fn compare(
     } else {
         Vec::new()
     };
-    let (mut old, mut new) = (old.into_contract(), new.into_contract());
+    require_applied(&old.remarks, &new.remarks)?;
+    let is_against_tables = formats.0 != Format::Sql && formats.1 == Format::Sql;
+    let schema = new.schema.take();
+    let remarks = [std::mem::take(&mut old.remarks), new.remarks.clone()];
+    let (mut old, mut new) = match is_against_tables {
+        true => (old.into_contract(), new.into_tables()?),
+        false => (old.into_contract(), new.into_contract()),
+    };
     let partial = match formats {
         (_, Format::Contract) => None,
         (old, new) if old == new => None,
@@ -46,14 +56,17 @@ pub fn compare(
             .flat_map(|object| &mut object.fields)
             .for_each(forget_uniqueness);
     }
-    let mut found = diff_with(
-        &old,
-        &new,
-        &DiffOptions {
-            meaning_changed,
-            partial,
-        },
-    );
+    let options = DiffOptions {
+        meaning_changed,
+        partial,
+    };
+    let mut found = if is_against_tables {
+        Located::new(&old, &new, schema.as_deref())?.diff(&old, &options)
+    } else if formats == (Format::Sql, Format::Sql) {
+        diff_sql((old, &remarks[0]), (new, &remarks[1]), &options)
+    } else {
+        diff_with(&old, &new, &options)
+    };
     if formats == (Format::Protobuf, Format::Protobuf) {
         found
             .changes
@@ -66,6 +79,23 @@ pub fn compare(
         .changes
         .sort_by_key(|change| std::cmp::Reverse(change.level));
     rule_out_undocumented(found, &incomplete)
+}
+
+/// A statement that both sides have is shared history, and no change.
+fn require_applied(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
+    let mut only_old: Vec<_> = old.unapplied.iter().collect();
+    for statement in &new.unapplied {
+        match only_old
+            .iter()
+            .position(|other| other.spelling == statement.spelling)
+        {
+            Some(at) => only_old.remove(at),
+            None => return Err(statement.problem("new SQL")),
+        };
+    }
+    only_old
+        .first()
+        .map_or(Ok(()), |statement| Err(statement.problem("old SQL")))
 }
 
 /// An id is only a label in a contract, but in Protobuf it is how a reader finds the field.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::sql::Remarks;
 use super::{Draft, Format};
 use crate::{Contract, Document, Problem, Severity, Status};
 
@@ -12,6 +13,9 @@ pub struct Imported {
     pub notes: Vec<Problem>,
     /// dbt models whose columns are only those that someone documented.
     pub incomplete: Vec<String>,
+    /// The database schema that stands for the contract's own, when these tables are compared with one.
+    pub schema: Option<String>,
+    pub(super) remarks: Remarks,
     name: String,
     parts: Vec<Contract>,
 }
@@ -22,6 +26,8 @@ impl Imported {
             format: Format::Contract,
             notes: document.warnings,
             incomplete: Vec::new(),
+            schema: None,
+            remarks: Remarks::default(),
             name: document.contract.id.clone(),
             parts: vec![document.contract],
         }
@@ -39,6 +45,8 @@ impl Imported {
             format,
             notes: draft.notes.into_iter().map(note).collect(),
             incomplete: draft.incomplete,
+            schema: None,
+            remarks: draft.remarks,
             name: draft.name.unwrap_or_else(|| file_stem.into()),
             parts: draft.parts,
         }
@@ -75,6 +83,20 @@ impl Imported {
     /// One contract for each table, model or message. A document that was a contract stays whole.
     pub fn into_contracts(self) -> Vec<Contract> {
         self.parts
+    }
+
+    /// Every object, with all that a comparison with a contract needs. Fails if a statement that
+    /// could change one was left out.
+    pub fn into_tables(mut self) -> Result<Contract, Problem> {
+        let remarks = std::mem::take(&mut self.remarks);
+        if let Some(unapplied) = remarks.unapplied.first() {
+            return Err(unapplied.problem("SQL"));
+        }
+        let mut tables = self.into_contract();
+        for object in &mut tables.objects {
+            remarks.write_into(object);
+        }
+        Ok(tables)
     }
 
     /// One contract that holds every object. It has an owner or a domain only if they all share it.

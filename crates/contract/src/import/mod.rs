@@ -10,6 +10,7 @@ pub(crate) mod json;
 mod json_schema;
 pub(crate) mod notes;
 mod protobuf;
+mod respelling;
 mod rules;
 pub(crate) mod sql;
 mod stray_text;
@@ -181,6 +182,7 @@ struct Draft {
     /// Objects that may have more fields than are listed.
     incomplete: Vec<String>,
     notes: Vec<String>,
+    remarks: sql::Remarks,
 }
 
 impl Draft {
@@ -200,6 +202,7 @@ impl Draft {
             parts: objects.into_iter().map(draft_of).collect(),
             incomplete: Vec::new(),
             notes: notes.into_lines(),
+            remarks: sql::Remarks::default(),
         }
     }
 }

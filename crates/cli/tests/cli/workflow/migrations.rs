@@ -192,3 +192,27 @@ fn what_cannot_be_compared_is_never_a_pass() {
         .run("gate contracts --contract orders --against schema.sql")
         .cannot_tell("cannot be used with");
 }
+
+#[test]
+fn sql_that_hides_or_moves_a_change_does_not_pass() {
+    let office = Office::open();
+    let table = |name: &str| format!("CREATE TABLE {name} (id text, total text, note text);\n");
+    against_ddl(&office, &(table("orders") + "CALL migrate();")).cannot_tell("line 2");
+    against_ddl(
+        &office,
+        &(table("orders") + "ALTER TABLE orders SET SCHEMA archive;"),
+    )
+    .exits(1)
+    .prints("was moved to `archive.orders`");
+    against_ddl(
+        &office,
+        &(table("a.orders") + "CREATE TABLE b.orders (id text);"),
+    )
+    .cannot_tell("--schema");
+    let gate = "gate --contract orders --against schema.sql --schema";
+    office.run(&format!("{gate} a")).exits(0);
+    office
+        .run(&format!("{gate} b"))
+        .exits(1)
+        .prints("`orders.note` was removed");
+}

@@ -1,6 +1,7 @@
 //! The commands that call a server, against a real one, in a real git repository.
 
 mod action;
+mod advice;
 mod checked;
 mod commands;
 mod connection;

@@ -31,6 +31,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
         parts.push(model.to_contract(&project.groups, &mut notes)?);
     }
     Ok(Draft {
+        remarks: super::sql::Remarks::default(),
         name: project.name,
         parts,
         incomplete,

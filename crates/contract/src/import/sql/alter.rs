@@ -3,10 +3,10 @@
 use super::Database;
 use super::columns::is_constraint;
 use super::cursor::Cursor;
-use super::table::{Rule, Table, split_name};
+use super::table::{Rule, Table};
 use super::token::Kind;
 use super::types::description;
-use crate::{AllowedValue, Problem, Value};
+use crate::Problem;
 
 impl Database {
     pub(super) fn alter_table(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
@@ -30,6 +30,10 @@ impl Database {
                     "algorithm lock engine auto_increment default convert enable disable owner",
                 ) {
                     continue;
+                } else if action.at("swap with") || action.at("replace columns") || action.at("as")
+                {
+                    database.doubt(action);
+                    break;
                 }
                 database.act(table, &verb, action)?;
             }
@@ -74,15 +78,25 @@ impl Database {
             "drop" if action.eat("primary key") => table
                 .constraints
                 .retain(|constraint| !matches!(constraint.rule, Rule::PrimaryKey)),
+            "drop" if !names_column && action.rest.len() > 1 && action.eat_any("index key") => {
+                action.eat("if exists");
+                table.drop_index(&action.name("an index")?);
+            }
             "drop"
                 if !names_column
                     && action.rest.len() > 1
-                    && (action.eat("foreign key")
-                        || action.eat_any("constraint index key check")) =>
+                    && (action.eat("foreign key") || action.eat_any("constraint check")) =>
             {
                 let is_optional = action.eat("if exists");
+                let start = action;
                 let name = action.name("a constraint")?;
                 if !table.drop_constraint(&name) && !is_optional {
+                    // It may be the name that the database gave to one of those without a name.
+                    if !self.constraint_names.contains(&name.to_lowercase())
+                        && table.constraints.iter().any(|known| known.name.is_none())
+                    {
+                        self.doubt(start);
+                    }
                     self.notes.add(
                         "these are dropped, but no key or check here has that name",
                         name,
@@ -92,9 +106,13 @@ impl Database {
             "drop" if is_known || (!is_optional && !action.at_any("partition row")) => {
                 table.drop_column(table.read_column(&mut action)?)
             }
-            "rename" if !names_column && action.at_any("constraint index key") => {}
+            "rename" if !names_column && action.eat_any("constraint index key") => {
+                let old = action.name("a constraint")?;
+                action.eat("to");
+                table.rename_constraint(&old, &action.name("a constraint")?);
+            }
             "rename" if !names_column && (action.eat_any("to as") || !is_known) => {
-                rename(table, &action.qualified_name("the table")?)
+                table.rename(&action.qualified_name("the table")?)
             }
             "rename" => {
                 let place = table.read_column(&mut action)?;
@@ -112,9 +130,7 @@ impl Database {
                 action.eat("=");
                 table.description = action.text();
             }
-            "set" if action.eat("schema") => {
-                table.schema = split_name(&[action.name("a schema")?, table.name.clone()]).0
-            }
+            "set" if action.eat("schema") => table.move_to(&action.name("a schema")?),
             "set" => table.description = description(action)?.or(table.description.take()),
             _ => {}
         }
@@ -141,7 +157,7 @@ impl Database {
             self.definitions(table).define(place, action.take(length))?;
         } else if action.at("set options") {
             table.column(place).description = description(action)?;
-        } else if !action.at_any("set drop add reset restart unset") {
+        } else if !action.at_any("set drop add reset restart unset options") {
             // MySQL and SQL Server state the whole column again, so a `NOT NULL` that is not repeated is gone.
             if !action.at_any("comment default not null") && !self.looks_like_oracle {
                 table.column(place).required = false;
@@ -157,7 +173,7 @@ impl Database {
             pair.eat("to");
             let new = pair.qualified_name("a table")?;
             self.change(&old, |_, table| {
-                rename(table, &new);
+                table.rename(&new);
                 Ok(())
             })?;
         }
@@ -165,71 +181,19 @@ impl Database {
     }
 
     pub(super) fn drop_tables(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        cursor.eat("if exists");
+        let is_optional = cursor.eat("if exists");
         for mut name in cursor
             .split_commas()
             .into_iter()
             .filter(|name| !name.at("#"))
         {
-            if let Some(at) = self.find_exact(&name.qualified_name("a table")?) {
+            let start = name;
+            let path = name.qualified_name("a table")?;
+            if let Some(at) = self.find_exact(&path) {
                 self.tables[at] = None;
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn drop_index(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        cursor.eat("concurrently");
-        cursor.eat("if exists");
-        let name = split_name(&cursor.qualified_name("an index")?).1;
-        for table in self.tables.iter_mut().flatten() {
-            table.constraints.retain(|constraint| {
-                !constraint
-                    .name
-                    .as_ref()
-                    .is_some_and(|known| known.eq_ignore_ascii_case(&name))
-            });
-        }
-        Ok(())
-    }
-
-    /// A label added to an enum reaches the columns that already have that type.
-    pub(super) fn alter_type(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        let name = split_name(&cursor.qualified_name("the type")?).1;
-        if cursor.at("owner to") {
-            return Ok(());
-        }
-        let adds_label = cursor.eat("add value");
-        cursor.eat("if not exists");
-        let (true, Some(label), Some(known)) = (
-            adds_label,
-            cursor.text(),
-            self.types.get(&name.to_lowercase()),
-        ) else {
-            self.notes.add("changes to these types are left out", name);
-            return Ok(());
-        };
-        let (enum_type, label) = (known.physical_type.clone(), Value::Text(label));
-        let columns = self
-            .tables
-            .iter_mut()
-            .flatten()
-            .flat_map(|table| table.columns.iter_mut().flatten());
-        for field in columns.chain(self.types.get_mut(&name.to_lowercase())) {
-            let (physical_type, constraints) = match field.items.as_deref_mut() {
-                Some(items) => (&items.physical_type, &mut items.constraints),
-                None => (&field.physical_type, &mut field.constraints),
-            };
-            if *physical_type == enum_type
-                && let Some(values) = constraints
-                    .allowed_values
-                    .as_mut()
-                    .filter(|values| values.iter().all(|known| known.value != label))
-            {
-                values.push(AllowedValue {
-                    value: label.clone(),
-                    ..AllowedValue::default()
-                });
+            } else if !is_optional && self.find(&path).is_some() {
+                // Whether that is the table depends on the search path.
+                self.doubt(start);
             }
         }
         Ok(())
@@ -265,6 +229,9 @@ impl Database {
             || cursor.skip_past("sp_updateextendedproperty")?)
         {
             self.notes.add("these statements are left out", "EXEC");
+            if self.call_reshapes(start.rest) {
+                self.doubt(start);
+            }
             return Ok(());
         }
         let mut values: [String; 8] = Default::default();
@@ -324,12 +291,4 @@ impl Database {
             Ok(())
         })
     }
-}
-
-fn rename(table: &mut Table, path: &[String]) {
-    let (schema, name) = split_name(path);
-    table.schema = schema.or(table.schema.take());
-    table
-        .former_names
-        .push(std::mem::replace(&mut table.name, name));
 }

@@ -134,7 +134,7 @@ fn facts(condition: Cursor<'_>, table: &Table) -> Result<Option<(usize, Vec<Fact
     let is_choice = alternatives.len() > 1;
     let (mut column, mut found) = (None, Vec::new());
     for alternative in alternatives {
-        let tokens = bare(alternative);
+        let tokens = column_first(bare(alternative));
         let Some((place, facts)) = comparison(Cursor::new(condition.source, &tokens), table) else {
             return Ok(None);
         };
@@ -168,6 +168,26 @@ fn bare(mut condition: Cursor<'_>) -> Vec<Token<'_>> {
             None => return tokens,
         }
     }
+}
+
+/// `0 <= f` as `f >= 0`.
+fn column_first(mut tokens: Vec<Token<'_>>) -> Vec<Token<'_>> {
+    let is_literal =
+        |token: &&Token<'_>| matches!(token.kind, Kind::Number | Kind::Text) || token.is("-");
+    let literal = tokens.iter().take_while(is_literal).count();
+    let operator = tokens[literal..]
+        .iter()
+        .take_while(|token| token.is_any("< > ="))
+        .count();
+    if literal > 0 && operator > 0 {
+        let sign = &mut tokens[literal];
+        if !sign.is("=") {
+            sign.text = if sign.is("<") { ">" } else { "<" }.into();
+        }
+        tokens[..literal + operator].rotate_left(literal);
+        tokens.rotate_left(literal + operator);
+    }
+    tokens
 }
 
 fn comparison(mut cursor: Cursor<'_>, table: &Table) -> Option<(usize, Vec<Fact>)> {

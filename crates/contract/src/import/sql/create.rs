@@ -6,6 +6,7 @@ use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table, split_name};
 use super::token::Kind;
 use super::types::{description, enumeration, members};
+use crate::diff::is_default_schema;
 use crate::import::notes::{Notes, failure, hinted, placed};
 use crate::{Field, LogicalType, Problem};
 
@@ -38,6 +39,12 @@ impl Database {
             let (schema, name) = split_name(&path);
             let mut table = Table::default();
             (table.schema, table.name, table.is_view) = (schema, name, kind.is("view"));
+            table.default_schema = path
+                .iter()
+                .rev()
+                .nth(1)
+                .filter(|schema| is_default_schema(schema))
+                .cloned();
             if has("virtual") || cursor.at("partition of") {
                 self.notes
                     .add("partitions and virtual tables are left out", table.name);
@@ -56,6 +63,9 @@ impl Database {
                 "did you mean `TABLE`?",
             ));
         } else if !kind.is_any("schema database sequence extension") {
+            if kind.is_any("function procedure proc") {
+                self.define_routine(cursor);
+            }
             self.notes.add(
                 "these statements are left out",
                 format!("CREATE {}", kind.text.to_uppercase()),

@@ -3,18 +3,22 @@
 mod alter;
 mod checks;
 mod columns;
+mod containers;
 mod create;
 mod cursor;
 mod lexer;
+mod procedural;
+mod remarks;
 mod table;
 mod token;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::columns::CustomTypes;
 use self::cursor::Cursor;
 use self::lexer::tokenize;
+pub(super) use self::remarks::Remarks;
 use self::table::{Table, split_name};
 use self::token::{Kind, Token};
 pub(crate) use self::types::parse_type;
@@ -22,7 +26,7 @@ use super::Draft;
 use super::notes::{Notes, failure, hinted};
 use crate::{Field, Problem};
 
-/// Statements that cannot change a table's columns.
+/// Statements that need no note when they are left out.
 const HARMLESS: &str = "set use begin commit start end rollback insert update delete merge select with copy lock unlock grant revoke pragma analyze vacuum truncate if else print declare show alter drop comment refresh flush replace spool exit quit whenever savepoint reset";
 /// Copies of tables and types cost memory that the text does not show.
 const MAX_FIELDS_AND_VALUES: usize = 500_000;
@@ -34,8 +38,15 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
         looks_like_oracle: tokens
             .iter()
             .any(|token| token.is_any("varchar2 nvarchar2 number")),
+        constraint_names: tokens
+            .windows(3)
+            .filter(|three| !three[0].is("drop") && three[1].is("constraint"))
+            .map(|three| three[2].text.to_lowercase())
+            .collect(),
         ..Database::default()
     };
+    let quoted = tokens.iter().filter(|token| token.kind == Kind::Quoted);
+    database.remarks.quoted = quoted.map(|token| token.text.to_string()).collect();
     let last_batch = tokens
         .iter()
         .rfind(|token| token.kind == Kind::Batch)
@@ -47,6 +58,7 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
             database.apply(rest.take(length))?;
         }
     }
+    database.doubt_includes(source);
     database.finish()
 }
 
@@ -86,7 +98,7 @@ fn statement_length(statement: Cursor<'_>, last_batch: usize) -> usize {
         let starts = || {
             token.is_any("create exec execute")
                 || is_query()
-                || ["alter table", "drop table", "comment on"]
+                || ["alter table", "drop table", "drop view", "comment on"]
                     .iter()
                     .any(|phrase| here.at(phrase))
         };
@@ -102,6 +114,11 @@ struct Database {
     /// By every name, in lower case, that a table has had.
     places: HashMap<String, Vec<usize>>,
     types: CustomTypes,
+    /// By name in lower case, whether a call could change a table.
+    routines: HashMap<String, bool>,
+    /// Every name that the file gives to a constraint, in lower case.
+    constraint_names: HashSet<String>,
+    remarks: Remarks,
     notes: Notes,
     size: usize,
     skip_comments: bool,
@@ -109,27 +126,71 @@ struct Database {
 }
 
 impl Database {
-    fn apply(&mut self, mut statement: Cursor<'_>) -> Result<(), Problem> {
+    fn apply(&mut self, whole: Cursor<'_>) -> Result<(), Problem> {
+        let mut statement = whole;
+        let is_understood = if statement.eat("alter type") {
+            self.alter_type(statement)?
+        } else if statement.eat("alter schema") {
+            self.alter_schema(statement)?
+        } else if statement.eat("drop schema") || statement.eat("drop database") {
+            self.drop_schemas(statement, whole.at("drop database"))?
+        } else if statement.eat("alter domain") {
+            statement.qualified_name("the domain")?;
+            statement.at_any("owner add validate")
+                || statement.at("set default")
+                || statement.at("drop default")
+        } else if ["drop type", "drop domain", "drop extension"]
+            .iter()
+            .any(|phrase| whole.at(phrase))
+        {
+            !statement.skip_past("cascade")?
+        } else if whole.at_any("exec execute sp_rename") && statement.skip_past("sp_rename")? {
+            self.rename_by_procedure(statement)?
+        } else {
+            return self.apply_to_tables(whole);
+        };
+        if !is_understood {
+            self.doubt(whole);
+        }
+        Ok(())
+    }
+
+    fn apply_to_tables(&mut self, mut statement: Cursor<'_>) -> Result<(), Problem> {
         if statement.eat("create") {
             self.create(statement)
-        } else if statement.eat("alter table") {
+        } else if ["table", "foreign table", "view", "materialized view"]
+            .iter()
+            .any(|kind| statement.eat(&format!("alter {kind}")))
+        {
             self.alter_table(statement)
-        } else if statement.eat("alter type") {
-            self.alter_type(statement)
+        } else if statement.eat("alter index") {
+            self.alter_index(statement)
+        } else if statement.at("do") {
+            self.run_block(statement);
+            Ok(())
         } else if statement.eat("rename table") {
             self.rename_tables(statement)
         } else if statement.eat("drop table")
+            || statement.eat("drop foreign table")
             || statement.eat("drop view")
             || statement.eat("drop materialized view")
         {
             self.drop_tables(statement)
         } else if statement.eat("drop index") {
-            self.drop_index(statement)
+            self.drop_indexes(statement)
         } else if statement.eat("comment on") {
             self.comment_on(statement)
         } else if statement.eat_any("exec execute") {
             self.extended_property(statement)
         } else {
+            // These only name what they are about: `GRANT DROP TABLE`, `ALTER FUNCTION f() OWNER TO`.
+            let only_names = statement.at_any("grant revoke deny show alter drop")
+                && !statement.at("drop owned");
+            if statement.at_any("source @ undrop flashback rename")
+                || (!only_names && self.reshapes(statement.rest))
+            {
+                self.doubt(statement);
+            }
             match statement.rest {
                 [first, ..] if first.is_any(HARMLESS) => {}
                 [first, second, ..]
@@ -305,7 +366,26 @@ impl Database {
                 .into_iter()
                 .fold(problem, hinted));
         }
-        Ok(Draft::of_objects(objects, notes))
+        let mut remarks = std::mem::take(&mut self.remarks);
+        for table in self.tables.iter().flatten() {
+            let name = self.object_name(table);
+            if let (None, Some(schema)) = (&table.schema, &table.default_schema) {
+                remarks
+                    .qualified
+                    .insert(name.clone(), format!("{schema}.{}", table.name));
+            }
+            remarks.dropped_limits.insert(name, table.dropped_limits());
+        }
+        for unapplied in &remarks.unapplied {
+            notes.add(
+                "statements that could change a table are left out",
+                format!("line {}", unapplied.position.line),
+            );
+        }
+        Ok(Draft {
+            remarks,
+            ..Draft::of_objects(objects, notes)
+        })
     }
 }
 

@@ -4,22 +4,24 @@ use std::collections::HashMap;
 
 use super::checks::{self, Fact};
 use super::cursor::Cursor;
+use crate::diff::is_default_schema;
 use crate::import::notes::Notes;
 use crate::import::{relate, row_condition, unique_together};
 use crate::{Field, Object, Problem};
-
-const DEFAULT_SCHEMAS: [&str; 3] = ["public", "dbo", "main"];
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
     pub name: String,
     pub schema: Option<String>,
+    /// The default schema, where the SQL spells it out.
+    pub default_schema: Option<String>,
     pub former_names: Vec<String>,
     pub is_view: bool,
     pub description: Option<String>,
     /// A dropped column leaves a gap, so that constraints can go on naming columns by place.
     pub columns: Vec<Option<Field>>,
     pub constraints: Vec<Constraint>,
+    dropped: Vec<Constraint>,
     /// By name as written, and in lower case.
     places: HashMap<String, usize>,
 }
@@ -49,9 +51,7 @@ pub(super) enum Rule {
 pub(super) fn split_name(path: &[String]) -> (Option<String>, String) {
     let mut parts = path.iter().rev().cloned();
     let name = parts.next().unwrap_or_default();
-    let is_named = |schema: &String| {
-        !DEFAULT_SCHEMAS.contains(&schema.to_lowercase().as_str()) && !schema.contains(['{', '('])
-    };
+    let is_named = |schema: &String| !is_default_schema(schema) && !schema.contains(['{', '(']);
     (parts.next().filter(is_named), name)
 }
 
@@ -114,19 +114,89 @@ impl Table {
         self.columns[place] = None;
     }
 
-    /// Returns whether there was such a constraint. One without a name has the name that PostgreSQL gives it.
+    pub fn rename(&mut self, path: &[String]) {
+        if let [.., schema, _] = path {
+            self.move_to(schema);
+        }
+        let former = std::mem::replace(&mut self.name, split_name(path).1);
+        self.former_names.push(former);
+    }
+
+    /// `None` stands for the default schema.
+    pub fn is_in(&self, schema: Option<&str>) -> bool {
+        self.schema.as_deref().map(str::to_lowercase) == schema.map(str::to_lowercase)
+    }
+
+    pub fn move_to(&mut self, schema: &str) {
+        let named = split_name(&[schema.to_owned(), String::new()]).0;
+        if !self.is_in(named.as_deref()) {
+            let former = self.schema.as_deref().or(self.default_schema.as_deref());
+            self.former_names
+                .push(format!("{}.{}", former.unwrap_or("public"), self.name));
+            self.default_schema = is_default_schema(schema).then(|| schema.to_owned());
+            self.schema = named;
+        }
+    }
+
+    /// One without a name has the name that PostgreSQL gives it.
+    fn is_called(&self, constraint: &Constraint, name: &str) -> bool {
+        match &constraint.name {
+            Some(own) => own.eq_ignore_ascii_case(name),
+            None => self.default_name(constraint).eq_ignore_ascii_case(name),
+        }
+    }
+
+    /// Returns whether there was such a constraint.
     pub fn drop_constraint(&mut self, name: &str) -> bool {
-        let before = self.constraints.len();
-        let mut constraints = std::mem::take(&mut self.constraints);
-        constraints.retain(|constraint| {
-            !constraint
-                .name
-                .clone()
-                .unwrap_or_else(|| self.default_name(constraint))
-                .eq_ignore_ascii_case(name)
+        let (dropped, kept): (Vec<_>, Vec<_>) = std::mem::take(&mut self.constraints)
+            .into_iter()
+            .partition(|constraint| self.is_called(constraint, name));
+        let was_there = !dropped.is_empty();
+        self.constraints = kept;
+        self.dropped.extend(dropped);
+        was_there
+    }
+
+    /// MySQL calls a key without a name after its first column, and the primary key `PRIMARY`.
+    pub fn drop_index(&mut self, name: &str) {
+        if self.drop_constraint(name) {
+            return;
+        }
+        let first = self.place(name);
+        let found = self.constraints.iter().position(|key| match key.rule {
+            Rule::PrimaryKey => name.eq_ignore_ascii_case("primary"),
+            Rule::Unique => key.name.is_none() && key.columns.first().copied() == first,
+            _ => false,
         });
+        if let Some(at) = found {
+            self.constraints.remove(at);
+        }
+    }
+
+    pub fn rename_constraint(&mut self, old: &str, new: &str) {
+        let mut constraints = std::mem::take(&mut self.constraints);
+        for constraint in constraints
+            .iter_mut()
+            .filter(|known| self.is_called(known, old))
+        {
+            constraint.name = Some(new.to_owned());
+        }
         self.constraints = constraints;
-        self.constraints.len() < before
+    }
+
+    /// The columns whose `CHECK` was dropped, each with the limit that it set.
+    pub fn dropped_limits(&self) -> Vec<(String, &'static str)> {
+        let limit = |constraint: &Constraint| {
+            let limit = match constraint.rule {
+                Rule::Fact(Fact::OneOf(_)) => "allowed values",
+                Rule::Fact(Fact::Minimum(_)) => "minimum",
+                Rule::Fact(Fact::Maximum(_)) => "maximum",
+                Rule::Fact(Fact::MinLength(_)) => "minimum length",
+                _ => return None,
+            };
+            Some((self.names(&constraint.columns)?.pop()?, limit))
+        };
+        self.dropped.iter().filter_map(limit).collect()
     }
 
     fn default_name(&self, constraint: &Constraint) -> String {

@@ -3,7 +3,7 @@ use contract::import::compare;
 use super::*;
 
 #[track_caller]
-fn changes(old: &str, new: &str) -> Vec<String> {
+pub(super) fn changes(old: &str, new: &str) -> Vec<String> {
     let found = compare(imported(old), imported(new), Vec::new()).unwrap();
     found
         .changes

@@ -8,6 +8,7 @@ mod dbt;
 mod detection;
 mod exports;
 mod json_schema;
+mod migrations;
 mod protobuf;
 mod sql;
 

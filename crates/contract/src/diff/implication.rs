@@ -1,0 +1,95 @@
+//! Quality rules that cannot fail while other promises hold, so that removing them takes nothing away.
+
+use super::canonical;
+use crate::{Check, Metric, Object, QualityRule, Value};
+
+/// What the new side promises about a field or an object.
+#[derive(Default)]
+pub(super) struct Guarantees<'a> {
+    pub required: bool,
+    pub unique: bool,
+    pub allowed: Option<&'a [String]>,
+    /// The sets of fields that are unique together.
+    pub keys: Vec<Vec<String>>,
+}
+
+impl Guarantees<'_> {
+    pub(super) fn of_object(object: &Object) -> Self {
+        let fields = || object.fields.iter();
+        let mut keys: Vec<Vec<String>> = fields()
+            .filter(|field| field.unique)
+            .map(|field| vec![field.name.clone()])
+            .collect();
+        keys.push(
+            fields()
+                .filter(|field| field.primary_key)
+                .map(|field| field.name.clone())
+                .collect(),
+        );
+        for rule in &object.quality {
+            if let Some((Metric::DuplicateValues, [(_, names)])) = rule.forbids() {
+                keys.push(items(names));
+            }
+        }
+        keys.retain(|key| !key.is_empty());
+        Self {
+            keys,
+            ..Self::default()
+        }
+    }
+
+    /// Whether the rule would find no bad row. `rename` gives a field's new name.
+    pub(super) fn leave_nothing_for(
+        &self,
+        rule: &QualityRule,
+        rename: &dyn Fn(&str) -> String,
+    ) -> bool {
+        let allows_only = |values: &Value| {
+            let values = canonical::set(items(values));
+            self.allowed
+                .is_some_and(|own| own.iter().all(|value| values.binary_search(value).is_ok()))
+        };
+        match &rule.check {
+            Check::Metric { metric, arguments } => match (metric, &arguments[..]) {
+                (Metric::NullValues, []) => self.required,
+                (Metric::DuplicateValues, []) => self.unique,
+                (Metric::DuplicateValues, [(key, names)]) if key == "properties" => {
+                    let names: Vec<String> = items(names).iter().map(|name| rename(name)).collect();
+                    self.keys
+                        .iter()
+                        .any(|key| key.iter().all(|name| names.contains(name)))
+                }
+                (Metric::InvalidValues, [(key, values)]) if key == "validValues" => {
+                    allows_only(values)
+                }
+                _ => false,
+            },
+            // A dbt test with a `where` or a tolerance.
+            Check::Custom {
+                engine,
+                implementation,
+            } if engine == "dbt" => {
+                let arguments = implementation.get("arguments");
+                match (
+                    implementation.get("test").and_then(Value::as_str),
+                    arguments,
+                ) {
+                    (Some("not_null"), None) => self.required,
+                    (Some("unique"), None) => self.unique,
+                    (Some("accepted_values"), Some(arguments)) => {
+                        arguments.get("values").is_some_and(allows_only)
+                    }
+                    _ => false,
+                }
+            }
+            _ => false,
+        }
+    }
+}
+
+fn items(list: &Value) -> Vec<String> {
+    match list {
+        Value::List(items) => items.iter().map(canonical::datum).collect(),
+        _ => Vec::new(),
+    }
+}

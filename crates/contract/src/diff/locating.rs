@@ -1,0 +1,164 @@
+//! Which of a database's tables a contract speaks of, when schemas have tables of one name.
+
+use std::collections::{HashMap, HashSet};
+
+use super::rules::OBJECT_REMOVED;
+use super::{Diff, DiffOptions, diff_with};
+use crate::import::notes::{failure, some_of};
+use crate::{Contract, Object, Problem};
+
+pub(crate) fn is_default_schema(schema: &str) -> bool {
+    ["public", "dbo", "main"]
+        .iter()
+        .any(|name| schema.eq_ignore_ascii_case(name))
+}
+
+/// A database's tables, without those that only share a name with one of the contract's.
+pub struct Located {
+    pub tables: Contract,
+    /// By object, where the SQL moved its table.
+    moved: HashMap<String, String>,
+}
+
+impl Located {
+    /// `schema` stands for the one that the contract states. Fails where it would have to guess.
+    pub fn new(
+        promised: &Contract,
+        database: &Contract,
+        schema: Option<&str>,
+    ) -> Result<Self, Problem> {
+        let mut by_name: HashMap<String, Vec<&Object>> = HashMap::new();
+        for table in &database.objects {
+            by_name.entry(key(table)).or_default().push(table);
+        }
+        let schemas: HashSet<&str> = database.objects.iter().filter_map(schema_of).collect();
+        let (mut objects, mut moved) = (Vec::new(), HashMap::new());
+        for object in &promised.objects {
+            let Some(namesakes) = by_name.get(&key(object)) else {
+                continue;
+            };
+            let wanted = match schema.or(schema_of(object)) {
+                Some(schema) => vec![schema],
+                None => served_schemas(promised),
+            };
+            let is_wanted = |schema: &str| match wanted.is_empty() {
+                true => is_default_schema(schema),
+                false => wanted.iter().any(|own| same_schema(own, schema)),
+            };
+            let rank = |table: &&&Object| {
+                (
+                    schema_of(table).is_none(),
+                    split(stored(table)).1 != split(stored(object)).1,
+                )
+            };
+            let in_place = namesakes
+                .iter()
+                .filter(|table| schema_of(table).is_none_or(is_wanted))
+                .min_by_key(rank);
+            let left = namesakes.iter().find(|table| {
+                table
+                    .former_names
+                    .iter()
+                    .any(|name| split(name).0.is_some_and(is_wanted))
+            });
+            let table = match (in_place, left, &namesakes[..]) {
+                (Some(table), ..) => table,
+                (None, Some(table), _) => {
+                    moved.insert(object.name.clone(), stored(table).to_owned());
+                    continue;
+                }
+                (None, None, [only]) if wanted.is_empty() => only,
+                // The schema is there, so the table is what is missing.
+                _ if !wanted.is_empty() && schemas.iter().copied().any(is_wanted) => continue,
+                _ => return Err(undecided(object, &wanted, namesakes)),
+            };
+            objects.push(Object {
+                name: object.name.clone(),
+                physical_name: object.physical_name.clone(),
+                ..Object::clone(table)
+            });
+        }
+        let names: HashSet<String> = promised.objects.iter().map(key).collect();
+        let others = database
+            .objects
+            .iter()
+            .filter(|table| !names.contains(&key(table)));
+        objects.extend(others.cloned());
+        let tables = Contract {
+            objects,
+            ..Contract::default()
+        };
+        Ok(Self { tables, moved })
+    }
+
+    pub fn diff(&self, promised: &Contract, options: &DiffOptions) -> Diff {
+        let mut found = diff_with(promised, &self.tables, options);
+        for change in &mut found.changes {
+            if let Some(place) = self
+                .moved
+                .get(&change.path)
+                .filter(|_| change.rule == OBJECT_REMOVED.id)
+            {
+                change.message = format!("Object `{}` was moved to `{place}`", change.path);
+                change.hint = Some("Keep a view in the old schema. If the contract means the new one, state it there or pass `--schema`.".into());
+            }
+        }
+        found
+    }
+}
+
+fn undecided(object: &Object, wanted: &[&str], namesakes: &[&Object]) -> Problem {
+    let found: Vec<String> = namesakes
+        .iter()
+        .map(|table| format!("`{}`", stored(table)))
+        .collect();
+    let expected = match wanted.first() {
+        Some(schema) => format!("is expected in the schema `{schema}`"),
+        None => "has no schema in the contract".to_owned(),
+    };
+    failure(
+        "could-not-tell",
+        format!(
+            "`{}` {expected}, and the source has {}; pass `--schema NAME` to say which schema stands for the contract's",
+            object.name,
+            some_of(&found)
+        ),
+    )
+}
+
+fn served_schemas(contract: &Contract) -> Vec<&str> {
+    let servers = contract
+        .servers
+        .iter()
+        .filter(|server| server.is_production());
+    servers
+        .flat_map(|server| &server.location)
+        .filter(|(key, _)| key == "schema" || key == "dataset")
+        .filter_map(|(_, schema)| schema.as_str())
+        .collect()
+}
+
+fn same_schema(a: &str, b: &str) -> bool {
+    a.eq_ignore_ascii_case(b) || (is_default_schema(a) && is_default_schema(b))
+}
+
+fn stored(object: &Object) -> &str {
+    object.physical_name.as_deref().unwrap_or(&object.name)
+}
+
+/// The schema and the table of `database.schema.table`.
+fn split(name: &str) -> (Option<&str>, &str) {
+    let mut parts = name
+        .rsplit('.')
+        .map(|part| part.trim_matches(['"', '`', '[', ']']));
+    let table = parts.next().unwrap_or(name);
+    (parts.next(), table)
+}
+
+fn schema_of(object: &Object) -> Option<&str> {
+    split(stored(object)).0
+}
+
+fn key(object: &Object) -> String {
+    split(stored(object)).1.to_lowercase()
+}
