@@ -290,6 +290,7 @@ async fn a_migrated_database_is_held_like_a_document(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let passes = async |column| {
         let found = FoundSchema {
+            schema: None,
             origin: SchemaOrigin::Database,
             document: plus(&[column]).to_string(),
             incomplete: Vec::new(),
