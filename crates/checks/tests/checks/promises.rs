@@ -125,6 +125,8 @@ fn each_format_takes_a_good_value_and_refuses_a_bad_one() {
     let text = rows.map(|row| row.join(",")).join("\n");
     let outcome = check_file(&table(&fields.join(", ")), "t.csv", text).unwrap();
     for (name, _, bad) in cases {
+        let looks_personal = matches!(name, "email" | "ipv4");
+        let bad = if looks_personal { "***" } else { bad };
         assert_eq!(
             samples(&outcome, &format!("t.{name}: format")),
             [format!("{name}={bad}")]

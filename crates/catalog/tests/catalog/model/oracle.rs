@@ -143,9 +143,10 @@ impl Oracle {
         });
         let mut restarts = false;
         if proposal.terms != *terms {
-            restarts = !current
-                .breaks_to(terms)
-                .is_subset(&proposal.breaks(current));
+            restarts = !current.is_draft
+                && !current
+                    .breaks_to(terms)
+                    .is_subset(&proposal.breaks(current));
             (proposal.terms, proposal.base) = (terms.clone(), current.clone());
         }
         if restarts {
@@ -165,9 +166,12 @@ impl Oracle {
     pub fn ask(&mut self) {
         let mut open = std::mem::take(&mut self.open);
         for proposal in open.values_mut() {
-            let by_policy = proposal.started_at + 24 * self.current.notice_days;
-            proposal.ends_at = proposal.ends_at.max(by_policy);
-            let hurt = self.hurt_by(&proposal.breaks(&self.current));
+            let breaks = proposal.breaks(&self.current);
+            if !self.current.is_draft && !breaks.is_empty() {
+                let by_policy = proposal.started_at + 24 * self.current.notice_days;
+                proposal.ends_at = proposal.ends_at.max(by_policy);
+            }
+            let hurt = self.hurt_by(&breaks);
             proposal
                 .questions
                 .retain(|team, question| hurt.get(team) == Some(&question.about));
