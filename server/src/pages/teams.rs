@@ -141,6 +141,19 @@ async fn issue_token(visit: &Visit, slug: &str, form: &Form) -> Result<IssuedTok
         name: form.get("name").to_owned(),
         read_only: form.has("read_only"),
     };
+    // Reloading the page that shows a new token sends its form again.
+    let existing = visit
+        .catalog
+        .tokens(&visit.actor, slug, &Paging::first(1000))
+        .await?;
+    if existing
+        .items
+        .iter()
+        .any(|token| token.name == new.name.trim())
+    {
+        let message = "The team has a token of this name. Choose another, or revoke that one.";
+        return Err(catalog::Error::invalid("name", message));
+    }
     let days: Option<u16> = form.parsed("days", "a number of days")?;
     let end = days
         .map(|days| visit.catalog.now() + jiff::SignedDuration::from_hours(24 * i64::from(days)));

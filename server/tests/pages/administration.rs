@@ -108,6 +108,10 @@ async fn an_admin_changes_and_deletes_a_team(database: TestDatabase) {
         .await
         .shows(200, "in 30 days");
     admin
+        .post("/teams/data/tokens", &token("30"))
+        .await
+        .shows(422, "has a token of this name");
+    admin
         .post("/teams/data/delete", &[("slug", "data")])
         .await
         .shows(409, "Hand each contract");
