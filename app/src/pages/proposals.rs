@@ -73,6 +73,8 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
             Tone::Bad,
             format!("✕ {}", words::count(summary.objections, "objection")),
         ),
+        // No team is asked where only governance holds it, so there are no answers to count.
+        ProposalState::Open if summary.asked == 0 => state_chip(ProposalState::Open),
         ProposalState::Open if summary.answered == summary.asked => {
             chip(Tone::Ok, format!("✓ {answers}"))
         }

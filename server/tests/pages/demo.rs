@@ -33,6 +33,10 @@ async fn the_demo_has_its_story_and_no_dead_link(database: TestDatabase) {
         .await
         .shows(200, "Your team has a breaking change to answer.");
 
+    let proposals = person.get("/proposals").await;
+    proposals.shows(200, "needs the consent of governance");
+    assert!(!proposals.text().contains("0 of 0 answered"));
+
     // One link of each kind, since the contracts' pages are alike.
     let kind = |link: &str| {
         let (path, query) = link.split_once('?').unwrap_or((link, ""));
