@@ -40,14 +40,12 @@ fn is_held_out(name: &str) -> bool {
 }
 
 /// Precision and recall. Only the tuning part shows its mistakes.
-fn measure(held_out: bool) -> (f64, f64) {
-    let (_, lists) = NAMES.split_once("[personal]").unwrap();
+fn measure(part: &str, names: &'static str, is_in_part: impl Fn(&str) -> bool) -> (f64, f64) {
+    let (_, lists) = names.split_once("[personal]").unwrap();
     let (personal, harmless) = lists.split_once("[not personal]").unwrap();
     let judge = |list: &'static str| -> (Vec<&str>, Vec<&str>) {
-        let part = list
-            .split_whitespace()
-            .filter(|name| is_held_out(name) == held_out);
-        part.partition(|name| {
+        let chosen = list.split_whitespace().filter(|name| is_in_part(name));
+        chosen.partition(|name| {
             let field = Field {
                 name: (*name).to_owned(),
                 ..Field::default()
@@ -58,7 +56,7 @@ fn measure(held_out: bool) -> (f64, f64) {
         })
     };
     let ((found, missed), (mistaken, passed)) = (judge(personal), judge(harmless));
-    if !held_out {
+    if part == "tuning" {
         println!("missed {missed:?}, mistaken {mistaken:?}");
     }
     let [found, missed, mistaken, passed] =
@@ -66,7 +64,7 @@ fn measure(held_out: bool) -> (f64, f64) {
     assert!(found + missed > 90.0 && mistaken + passed > 90.0);
     let (precision, recall) = (found / (found + mistaken), found / (found + missed));
     println!(
-        "held out: {held_out}; found {found}, missed {missed}, mistaken {mistaken}, passed {passed}; \
+        "{part}: found {found}, missed {missed}, mistaken {mistaken}, passed {passed}; \
          precision {precision:.3}, recall {recall:.3}"
     );
     (precision, recall)
@@ -74,7 +72,15 @@ fn measure(held_out: bool) -> (f64, f64) {
 
 #[test]
 fn names_are_told_from_their_look_alikes() {
-    for (precision, recall) in [false, true].map(measure) {
+    for (precision, recall) in [
+        measure("tuning", NAMES, |name| !is_held_out(name)),
+        measure("held out", NAMES, is_held_out),
+        measure(
+            "unseen",
+            include_str!("../fixtures/field-names-unseen.txt"),
+            |_| true,
+        ),
+    ] {
         assert!(precision >= 0.95 && recall >= 0.95, "{precision} {recall}");
     }
 }
