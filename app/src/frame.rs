@@ -64,7 +64,11 @@ impl Sent {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
+    Home,
     Catalog,
+    Domains,
+    Glossary,
+    Registry,
     Inbox,
     Proposals,
     Governance,
@@ -139,20 +143,33 @@ impl Frame {
     fn navigation(&self, current: Section) -> AnyView {
         let signed_in = self.actor.is_signed_in();
         let browses = self.actor.may(Action::Browse);
-        let entries = [
+        let daily = [
+            (Section::Home, "/home", "Home", signed_in),
             (Section::Catalog, "/", "Catalog", browses),
+            (Section::Domains, "/domains", "Domains", browses),
+            (Section::Glossary, "/glossary", "Glossary", browses),
             (Section::Inbox, "/inbox", "Inbox", signed_in),
             (Section::Proposals, "/proposals", "Proposals", browses),
             (Section::Governance, "/governance", "Governance", signed_in),
+        ];
+        let rarer = [
             (Section::Incidents, "/incidents", "Incidents", browses),
+            (Section::Registry, "/subjects", "Registry", browses),
             (Section::Teams, "/teams", "Teams", browses),
         ];
-        let entries = entries.into_iter().filter(|entry| entry.3).map(|(section, href, label, _)| {
-            let unread = (section == Section::Inbox && self.unread > 0).then(|| {
-                let count = if self.unread > 99 { "99+".to_owned() } else { self.unread.to_string() };
-                view! { <span class="count">{count}<span class="unseen">" unread"</span></span> }
-            });
-            view! { <a href=href aria-current=(section == current).then_some("page")>{label}{unread}</a> }
+        let anchors = |entries: &[(Section, &'static str, &'static str, bool)]| -> Vec<AnyView> {
+            let shown = entries.iter().copied().filter(|entry| entry.3);
+            shown.map(|(section, href, label, _)| {
+                let unread = (section == Section::Inbox && self.unread > 0).then(|| {
+                    let count = if self.unread > 99 { "99+".to_owned() } else { self.unread.to_string() };
+                    view! { <span class="count">{count}<span class="unseen">" unread"</span></span> }
+                });
+                view! { <a href=href aria-current=(section == current).then_some("page")>{label}{unread}</a> }.into_any()
+            }).collect()
+        };
+        let (daily, rarer) = (anchors(&daily), anchors(&rarer));
+        let more = browses.then(|| {
+            view! { <details class="menu"><summary>"More"</summary><div>{rarer}</div></details> }
         });
         let account = if signed_in {
             self.account_menu()
@@ -166,7 +183,7 @@ impl Frame {
             <div class="top">
                 <div class="page">
                     <a class="brand" href="/">"Countersign"</a>
-                    <nav aria-label="Main">{entries.collect_view()}</nav>
+                    <nav aria-label="Main">{daily}{more}</nav>
                     <div class="account">{account}</div>
                 </div>
             </div>
