@@ -20,6 +20,7 @@ mod problem;
 pub mod quantity;
 mod redact;
 mod reference;
+pub mod registry;
 pub mod results;
 pub mod types;
 pub mod usage;

@@ -44,7 +44,7 @@ pub(crate) fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
 }
 
 /// Blanks `//` and `/* */` comments, which Avro's own parser allows. Every position stays the same.
-pub(super) fn without_comments(text: &str) -> Cow<'_, str> {
+pub(crate) fn without_comments(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let (mut plain, mut copied, mut at) = (String::new(), 0, 0);
     while at < bytes.len() {

@@ -10,6 +10,7 @@ pub(crate) mod json;
 mod json_schema;
 pub(crate) mod notes;
 mod protobuf;
+pub(crate) mod resolved;
 mod respelling;
 mod rules;
 pub(crate) mod sql;

@@ -13,6 +13,7 @@ mod personal_data;
 mod properties;
 mod reading;
 mod redacting;
+mod registry;
 mod renames;
 mod results;
 mod rules;

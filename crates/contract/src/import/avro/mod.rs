@@ -18,9 +18,18 @@ const PRIMITIVES: [&str; 8] = [
 ];
 
 pub(super) fn read(source: &str) -> Result<Draft, Problem> {
-    let root = json::parse(source)?;
+    read_parsed(&json::parse(source)?, &[], source, source.len())
+}
+
+/// `referenced` holds schemas that define types for `root`.
+pub(super) fn read_parsed(
+    root: &Json,
+    referenced: &[Json],
+    source: &str,
+    bytes: usize,
+) -> Result<Draft, Problem> {
     let namespace = root["namespace"].as_str().unwrap_or("");
-    let tops = match &root {
+    let tops = match root {
         Json::Array(schemas) => schemas.as_slice(),
         protocol if protocol.get("protocol").is_some() => list(&protocol["types"]),
         array if array["type"] == "array" => std::slice::from_ref(&array["items"]),
@@ -30,7 +39,23 @@ pub(super) fn read(source: &str) -> Result<Draft, Problem> {
     for top in tops {
         collect_names(top, namespace, &mut named);
     }
-    let (objects, notes) = expand(source.len(), |expansion| {
+    for other in referenced {
+        collect_names(other, "", &mut named);
+    }
+    let definition = |top| {
+        let name = Json::as_str(top)?;
+        named
+            .get(&name.rsplit_once('.').unwrap_or(("", name)))
+            .copied()
+    };
+    let tops: Vec<&Json> = match referenced {
+        [] => tops.iter().collect(),
+        _ => tops
+            .iter()
+            .map(|top| definition(top).unwrap_or(top))
+            .collect(),
+    };
+    let (objects, notes) = expand(bytes, |expansion| {
         let mut reader = Reader {
             source,
             named: &named,

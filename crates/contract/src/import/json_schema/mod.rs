@@ -6,6 +6,7 @@ mod references;
 use std::collections::{HashMap, HashSet};
 
 use self::references::References;
+pub(crate) use self::references::percent_decoded;
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, entries, list, text};
@@ -27,18 +28,26 @@ const UNSUPPORTED: [&str; 9] = [
 ];
 
 pub(super) fn read(source: &str, file_stem: &str) -> Result<Draft, Problem> {
-    let root = json::parse(source)?;
-    let references = References::of(&root, source);
+    read_parsed(&json::parse(source)?, source, source.len(), file_stem)
+}
+
+pub(super) fn read_parsed(
+    root: &Json,
+    source: &str,
+    bytes: usize,
+    file_stem: &str,
+) -> Result<Draft, Problem> {
+    let references = References::of(root, source);
     let name = text(&root["self"]["name"])
         .or_else(|| text(&root["title"]))
         .unwrap_or_else(|| file_stem.into());
-    let (objects, notes) = expand(source.len(), |expansion| {
+    let (objects, notes) = expand(bytes, |expansion| {
         let mut reader = Reader {
             references: &references,
             open: Vec::new(),
             expansion,
         };
-        if let Some(object) = reader.object(&name, &root)? {
+        if let Some(object) = reader.object(&name, root)? {
             return Ok(vec![object]);
         }
         let definitions = entries(&root["$defs"]).chain(entries(&root["definitions"]));

@@ -196,17 +196,21 @@ fn clean_enum(declared: &mut EnumDescriptorProto) {
     }
 }
 
+/// Only the debug form has the place, as `file:line:column: cause`.
+pub(in crate::import) fn position_of(error: &protox::Error) -> Option<Position> {
+    let described = format!("{error:?}");
+    let rest = described.strip_prefix(error.file().unwrap_or(MAIN))?;
+    let mut numbers = rest.split(':').skip(1).map(str::parse);
+    Some(Position {
+        line: numbers.next()?.ok()?,
+        column: numbers.next()?.ok()?,
+    })
+}
+
 fn explain(error: &protox::Error, missing: &[String]) -> Problem {
     let cause = error.to_string();
     let file = error.file().unwrap_or(MAIN);
-    // Only the debug form has the place, as `file:line:column: cause`.
-    let position = format!("{error:?}").strip_prefix(file).and_then(|rest| {
-        let mut numbers = rest.split(':').skip(1).map(str::parse);
-        Some(Position {
-            line: numbers.next()?.ok()?,
-            column: numbers.next()?.ok()?,
-        })
-    });
+    let position = position_of(error);
     let mut problem = failure("invalid-protobuf", cause.replace(MAIN, "this file"));
     if file == MAIN {
         problem.position = position;

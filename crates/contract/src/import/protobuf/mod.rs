@@ -8,6 +8,7 @@ use protox::prost_reflect::{
     Cardinality, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
 };
 
+pub(super) use self::compile::position_of;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{allowed_values, set_property};
 use super::notes::{Notes, failure};

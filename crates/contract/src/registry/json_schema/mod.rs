@@ -1,0 +1,44 @@
+//! JSON Schema, draft 4 to 2020-12.
+
+mod bundle;
+mod shape;
+mod syntax;
+
+use super::Referenced;
+use super::conflict::Findings;
+use super::json_text::{self, sorted, without_nul};
+use crate::Problem;
+use crate::import::json::Json;
+use crate::import::{Imported, resolved};
+
+#[derive(Debug, Clone)]
+pub(super) struct JsonSchema {
+    json: Json,
+    /// With its references inside.
+    bundle: Json,
+}
+
+pub(super) fn parse(
+    text: &str,
+    references: &[Referenced],
+) -> Result<(String, JsonSchema), Problem> {
+    let (json, compact) = json_text::read(text)?;
+    let bundle = bundle::bundle(json.clone(), text, references)?;
+    Ok((compact, JsonSchema { json, bundle }))
+}
+
+impl JsonSchema {
+    pub fn normalized(&self) -> String {
+        sorted(&self.json, &[]).to_string()
+    }
+
+    pub fn import(&self, name: &str, bytes: usize) -> Result<Imported, Problem> {
+        resolved::json_schema(&without_nul(&self.bundle), name, bytes)
+    }
+}
+
+pub(super) fn compare(writer: &JsonSchema, reader: &JsonSchema, findings: &mut Findings) {
+    if writer.bundle != reader.bundle {
+        findings.give_up();
+    }
+}
