@@ -160,20 +160,21 @@ pub(crate) async fn enforce(store: &mut Store, model: &Contract) -> Result<()> {
     Err(Error::invalid("document", refusals.join(" ")))
 }
 
-/// Adds the policies that the document breaks to its warnings.
-pub(crate) async fn warn(store: &mut Store, submission: &mut Submission) -> Result<()> {
-    let breaches = setting::<Policies>(store, SETTING)
-        .await?
-        .breaches(&submission.model);
-    submission
-        .warnings
-        .extend(breaches.into_iter().map(|breach| Problem {
-            rule: breach.rule,
-            severity: Severity::Warning,
-            message: breach.message,
-            hint: None,
-            position: None,
-        }));
+/// Adds the policies that each document breaks to its warnings.
+pub(crate) async fn warn(store: &mut Store, submissions: &mut [Submission]) -> Result<()> {
+    let policies = setting::<Policies>(store, SETTING).await?;
+    for submission in submissions {
+        let breaches = policies.breaches(&submission.model);
+        submission
+            .warnings
+            .extend(breaches.into_iter().map(|breach| Problem {
+                rule: breach.rule,
+                severity: Severity::Warning,
+                message: breach.message,
+                hint: None,
+                position: None,
+            }));
+    }
     Ok(())
 }
 

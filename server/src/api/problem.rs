@@ -77,6 +77,12 @@ impl Problem {
     }
 }
 
+impl From<Error> for ProblemDocument {
+    fn from(error: Error) -> Self {
+        *Problem::from(error).document
+    }
+}
+
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let mut problem = Self::new(status::of(&error), status::message(&error));

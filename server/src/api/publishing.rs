@@ -5,7 +5,7 @@ use catalog::contracts::ContractSummary;
 use catalog::proposals::Details;
 use catalog::publishing::{Publish, PublishStatus};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
@@ -13,12 +13,14 @@ use super::caller::Caller;
 use super::contracts::{ContractPath, Text};
 use super::input::{Json, Path, Query};
 use super::links::PublishResult;
+use super::problem::ProblemDocument;
 use super::uploads::{Document, Upload};
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(publish))
+        .routes(routes!(publish_batch))
         .routes(routes!(get_retirement))
         .routes(routes!(undo))
 }
@@ -93,6 +95,52 @@ async fn publish(
         PublishStatus::Proposed => StatusCode::ACCEPTED,
     };
     Ok((status, Json(PublishResult::new(&caller, published))))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Batch {
+    /// The texts of up to 1,000 contracts.
+    documents: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct BatchResult {
+    /// One for each document, in their order.
+    results: Vec<BatchOutcome>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum BatchOutcome {
+    Accepted(PublishResult),
+    Refused(ProblemDocument),
+}
+
+/// Publish many contracts
+///
+/// The same as publishing them one after another, and several times as fast. One that is refused
+/// does not stop the rest. After a failure, send them again: those that got through are `unchanged`.
+#[utoipa::path(post, path = "/batches", tag = "Publishing", params(PublishQuery), request_body = Batch, responses(
+    (status = 200, description = "What became of each.", body = BatchResult),
+))]
+async fn publish_batch(
+    caller: Caller,
+    Query(query): Query<PublishQuery>,
+    Json(batch): Json<Batch>,
+) -> Result<Json<BatchResult>> {
+    let common = query.with(Vec::new());
+    let requests = Vec::from_iter(batch.documents.into_iter().map(|text| Publish {
+        source: text.into_bytes(),
+        ..common.clone()
+    }));
+    let outcomes = caller.catalog.publish_all(&caller.actor, &requests).await?;
+    let results = outcomes.into_iter().map(|outcome| match outcome {
+        Ok(published) => BatchOutcome::Accepted(PublishResult::new(&caller, published)),
+        Err(refusal) => BatchOutcome::Refused(refusal.into()),
+    });
+    Ok(Json(BatchResult {
+        results: results.collect(),
+    }))
 }
 
 /// Get the document that retires a contract

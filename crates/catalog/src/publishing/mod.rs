@@ -1,5 +1,6 @@
 //! The one way to publish. The gate and the publish share one [`plan`], so they agree.
 
+mod batch;
 mod gate;
 mod gate_against;
 mod plan;

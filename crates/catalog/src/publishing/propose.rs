@@ -28,7 +28,8 @@ pub(super) async fn read(
 ) -> Result<Submission> {
     actor.require(Action::ReadInternal)?;
     let mut submission = Submission::read(&request.source).await?;
-    policies::warn(&mut catalog.read().await?, &mut submission).await?;
+    let submissions = std::slice::from_mut(&mut submission);
+    policies::warn(&mut catalog.read().await?, submissions).await?;
     Ok(submission)
 }
 

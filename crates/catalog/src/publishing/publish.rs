@@ -41,44 +41,55 @@ impl Catalog {
         let submission = super::propose::read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
-        let mut published = Published {
-            status: PublishStatus::Published,
-            id: submission.model.id.clone(),
-            version: String::new(),
-            proposal: None,
-            changes: Vec::new(),
-            blockers: Vec::new(),
-            warnings: super::warnings(&submission.warnings),
-        };
-        match plan(
-            &mut tx,
-            actor,
-            |team| Action::Publish(team),
-            &submission,
-            request,
-        )
-        .await?
-        {
-            Plan::First { owner } => {
-                published.version = versions::first(&mut tx, &owner, &submission).await?;
-            }
-            Plan::Unchanged(current) => {
-                published.status = PublishStatus::Unchanged;
-                published.version = current.version;
-            }
-            Plan::Change(plan) => {
-                published.version.clone_from(&plan.candidate.version);
-                published.changes.clone_from(&plan.candidate.changes);
-                (published.proposal, published.blockers) =
-                    carry_out(&mut tx, *plan, &submission, &details).await?;
-                if !published.blockers.is_empty() {
-                    published.status = PublishStatus::Proposed;
-                }
-            }
-        }
+        let published = publish_in(&mut tx, request, &submission, &details).await?;
         tx.commit().await?;
         Ok(published)
     }
+}
+
+pub(crate) async fn publish_in(
+    tx: &mut Tx,
+    request: &Publish,
+    submission: &Submission,
+    details: &Details,
+) -> Result<Published> {
+    let actor = tx.actor.clone();
+    let mut published = Published {
+        status: PublishStatus::Published,
+        id: submission.model.id.clone(),
+        version: String::new(),
+        proposal: None,
+        changes: Vec::new(),
+        blockers: Vec::new(),
+        warnings: super::warnings(&submission.warnings),
+    };
+    match plan(
+        tx,
+        &actor,
+        |team| Action::Publish(team),
+        submission,
+        request,
+    )
+    .await?
+    {
+        Plan::First { owner } => {
+            published.version = versions::first(tx, &owner, submission).await?;
+        }
+        Plan::Unchanged(current) => {
+            published.status = PublishStatus::Unchanged;
+            published.version = current.version;
+        }
+        Plan::Change(plan) => {
+            published.version.clone_from(&plan.candidate.version);
+            published.changes.clone_from(&plan.candidate.changes);
+            (published.proposal, published.blockers) =
+                carry_out(tx, *plan, submission, details).await?;
+            if !published.blockers.is_empty() {
+                published.status = PublishStatus::Proposed;
+            }
+        }
+    }
+    Ok(published)
 }
 
 /// Returns the proposal that is involved, and what blocks it.

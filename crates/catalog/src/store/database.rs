@@ -15,6 +15,7 @@ const POSTGRES_READERS: u32 = 12;
 const POSTGRES_WRITERS: u32 = 4;
 const WAIT_FOR_READER: Duration = Duration::from_secs(10);
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(60);
+const TRUSTED_FOR: Duration = Duration::from_millis(50);
 
 /// Writers queue in a pool of their own, so that they never keep a page waiting.
 pub(crate) struct Database {
@@ -74,6 +75,16 @@ impl Database {
             AnyPoolOptions::new()
                 .max_connections(size)
                 .acquire_timeout(wait)
+                .test_before_acquire(false)
+                // A connection was tested when it came back. Under load that was a moment ago.
+                .before_acquire(|connection, age| {
+                    Box::pin(async move {
+                        if age.idle_for > TRUSTED_FOR {
+                            sqlx::Connection::ping(connection).await?;
+                        }
+                        Ok(true)
+                    })
+                })
                 .connect_lazy(url)
         };
         Ok(Self {

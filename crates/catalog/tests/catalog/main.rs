@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod administration;
 mod answers;
+mod batches;
 mod documents;
 mod drafts;
 mod gate;

@@ -2,15 +2,22 @@ use std::path::PathBuf;
 
 use clap::Args;
 use contract::Level;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
 
 use super::Answer;
 use crate::documents::{Document, Meanings, Scope, Statement};
 use crate::failure::Failure;
 use crate::output;
-use crate::remote::answers::{PublishStatus, Published};
-use crate::remote::{self, Call, Server};
+use crate::remote::answers::{PublishStatus, Published, Refusal};
+use crate::remote::{self, Call, Reply, Server};
 use crate::report::standing::blocker_lines;
+
+const BATCH: usize = 100;
+/// What proxies let through unless told otherwise, with room for JSON's escapes.
+const BATCH_BYTES: usize = 900_000;
 
 /// Make contracts current. One that breaks another team is held as a proposal
 #[derive(Args)]
@@ -38,12 +45,25 @@ impl Publish {
         let server = Server::configured()?;
         let notes = self.statement.notes()?;
         let documents = self.scope.documents(&self.paths, &server)?;
+        let call =
+            |route| call(route, &self.statement, notes.as_deref()).query("team", &self.scope.team);
+        let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
+        let progress = progress_bar(work.len());
         let mut all_current = true;
-        for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
-            let call = call(&self.statement, notes.as_deref())
-                .query("team", &self.scope.team)
-                .query("meaning_changed", meanings);
-            all_current &= publish(&server, document, call)?;
+        for group in work.chunks(BATCH) {
+            if let Some(replies) = send_together(&server, group, call("batches"))? {
+                for ((document, _), reply) in group.iter().zip(replies) {
+                    all_current &= progress.suspend(|| tell(document, reply))?;
+                }
+                progress.inc(group.len() as u64);
+                continue;
+            }
+            for (document, meanings) in group {
+                let call = call("contracts").query("meaning_changed", meanings);
+                let reply = document.send(&server, call.text(&document.input.bytes))?;
+                all_current &= progress.suspend(|| tell(document, reply))?;
+                progress.inc(1);
+            }
         }
         Ok(all_current.into())
     }
@@ -64,25 +84,80 @@ pub struct Retire {
 impl Retire {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
-        let call = call(&self.statement, self.statement.notes()?.as_deref());
+        let call = call(
+            "contracts",
+            &self.statement,
+            self.statement.notes()?.as_deref(),
+        );
         match Document::retirement(&server, &self.id, self.id.clone())? {
-            Ok(document) => publish(&server, &document, call).map(Answer::from),
+            Ok(document) => {
+                let reply = document.send(&server, call.text(&document.input.bytes))?;
+                tell(&document, reply).map(Answer::from)
+            }
             Err(refusal) => remote::conclude(Err(refusal), |()| Vec::new()),
         }
     }
 }
 
-fn call(statement: &Statement, notes: Option<&str>) -> Call {
-    Call::new(Method::POST, &["contracts"])
+fn call(route: &str, statement: &Statement, notes: Option<&str>) -> Call {
+    Call::new(Method::POST, &[route])
         .query("ref", &statement.git_ref)
         .query("reason", &statement.reason)
         .query("notes", notes)
         .query("release_at", statement.release_at)
 }
 
+/// It is drawn only on a terminal, and only for more than a moment's work.
+fn progress_bar(contracts: usize) -> ProgressBar {
+    if contracts <= BATCH {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} contracts, {eta} left");
+    ProgressBar::new(contracts as u64)
+        .with_style(style.expect("the template is fixed"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// `None` if they must go one by one: one of them is special, or the server takes no such batch.
+fn send_together(
+    server: &Server,
+    group: &[(&Document, Vec<&str>)],
+    call: Call,
+) -> Result<Option<Vec<Reply<Published>>>, Failure> {
+    #[derive(Deserialize)]
+    struct Batch {
+        results: Vec<Outcome>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Outcome {
+        Accepted(Published),
+        Refused(Refusal),
+    }
+    let texts = group.iter().map(|(document, meanings)| {
+        let text = std::str::from_utf8(&document.input.bytes).ok();
+        text.filter(|_| document.contract.is_ok() && meanings.is_empty())
+    });
+    let is_worthwhile = |texts: &Vec<&str>| {
+        texts.len() > 1 && texts.iter().map(|text| text.len()).sum::<usize>() < BATCH_BYTES
+    };
+    let Some(texts) = Option::from_iter(texts).filter(is_worthwhile) else {
+        return Ok(None);
+    };
+    let batch = server.ask::<Batch>(call.json(&json!({ "documents": texts })))?;
+    let batch = batch
+        .ok()
+        .filter(|batch| batch.results.len() == group.len());
+    let reply = |outcome| match outcome {
+        Outcome::Accepted(published) => Ok(published),
+        Outcome::Refused(refusal) => Err(refusal),
+    };
+    Ok(batch.map(|batch| batch.results.into_iter().map(reply).collect()))
+}
+
 /// Returns whether the document is current.
-fn publish(server: &Server, document: &Document, call: Call) -> Result<bool, Failure> {
-    match document.send::<Published>(server, call.text(&document.input.bytes))? {
+fn tell(document: &Document, reply: Reply<Published>) -> Result<bool, Failure> {
+    match reply {
         Ok(published) => {
             document.tell_warnings(&published.warnings);
             output::print_lines(&describe(&published, document.is_retirement))?;

@@ -2,6 +2,7 @@
 
 mod action;
 mod advice;
+mod batches;
 mod checked;
 mod commands;
 mod connection;

@@ -1,0 +1,64 @@
+//! Publishing many documents at once.
+
+use catalog::Result;
+use catalog::publishing::{Publish, Published};
+use testing::{Orders, TestDatabase};
+
+use crate::support::*;
+
+testing::on_both_databases!(
+    a_batch_does_what_single_publishes_do,
+    a_batch_has_a_limit_and_needs_a_sign_in,
+);
+
+/// More than two groups. Only the second has refusals, and the third follows on the first.
+fn mixed() -> Vec<Publish> {
+    let table = |number| document(with_id(first(), &format!("table-{number}")));
+    let mut documents = Vec::from_iter((0..60).map(table));
+    documents[3] = document(without_total());
+    documents[4] = table(0);
+    documents[30] = document("id: [unclosed");
+    documents[31] = document(with_id(first(), "TABLE-1"));
+    documents[55] = document(with_id(Orders::new("2.0.0", &["id"]), "table-2"));
+    documents
+}
+
+fn outline(outcome: Result<Published>) -> String {
+    match outcome {
+        Ok(done) => format!("{} {} {}", done.status.as_str(), done.id, done.version),
+        refused => refusal(refused),
+    }
+}
+
+async fn a_batch_does_what_single_publishes_do(database: TestDatabase) {
+    let single = Shop::open(TestDatabase::new(testing::Engine::Sqlite).unwrap()).await;
+    let mut expected = Vec::new();
+    for request in mixed() {
+        expected.push(outline(
+            single.catalog.publish(single.owner(), &request).await,
+        ));
+    }
+    let shop = Shop::open(database).await;
+    let outcomes = shop.catalog.publish_all(shop.owner(), &mixed()).await;
+    let found = Vec::from_iter(outcomes.unwrap().into_iter().map(outline));
+    assert_eq!(found, expected);
+    assert_eq!(found[3], "proposed orders 2.0.0");
+    assert_eq!(found[4], "unchanged table-0 1.0.0");
+    assert_says(&found[30], "unreadable");
+    assert_says(&found[31], "differs only in case");
+    assert_eq!(found[55], "published table-2 2.0.0");
+    assert_eq!(
+        shop.catalog.last_event().await.unwrap(),
+        single.catalog.last_event().await.unwrap()
+    );
+}
+
+async fn a_batch_has_a_limit_and_needs_a_sign_in(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let many = vec![document(first()); 1001];
+    let outcome = shop.catalog.publish_all(shop.owner(), &many).await;
+    assert_refused(outcome, "invalid documents", "the limit is 1000");
+    let guest = catalog::Actor::guest();
+    let outcome = shop.catalog.publish_all(&guest, &many[..1]).await;
+    assert_refused(outcome, "unauthenticated", "");
+}
