@@ -4,6 +4,7 @@
 CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/countersign"
 RUST_VERSION=1.96.0
 PLAYWRIGHT_VERSION=1.64.0
+AXE_VERSION=4.14.1
 OIDC_PROVIDER_VERSION=9.16.1
 AIOSMTPD_VERSION=1.4.6
 WASM_TARGET=wasm32-unknown-unknown
@@ -99,6 +100,22 @@ ensure_browser() {
   fi
   PLAYWRIGHT_NODE_EXE=$(command -v node)
   export COUNTERSIGN_TEST_BROWSER PLAYWRIGHT_CLI_JS PLAYWRIGHT_NODE_EXE
+}
+
+# Exports the path of axe-core, which the browser tests audit the pages with.
+ensure_axe() {
+  step "Looking for axe-core"
+  [ -z "${COUNTERSIGN_TEST_AXE:-}" ] || return 0
+  { has node && has npm; } || apt_install nodejs npm
+  local folder="$CACHE/axe-core-$AXE_VERSION"
+  COUNTERSIGN_TEST_AXE="$folder/node_modules/axe-core/axe.min.js"
+  if [ ! -f "$COUNTERSIGN_TEST_AXE" ]; then
+    step "Installing axe-core $AXE_VERSION in $folder"
+    mkdir -p "$folder"
+    npm install --silent --no-audit --no-fund --prefix "$folder" "axe-core@$AXE_VERSION" ||
+      fail "npm could not install axe-core@$AXE_VERSION"
+  fi
+  export COUNTERSIGN_TEST_AXE
 }
 
 # Exports the folder of oidc-provider, the OpenID Connect provider that the tests sign in at.

@@ -32,6 +32,7 @@ pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
         (Some(issuer), true) => format!("{issuer} or a password"),
         (Some(issuer), false) => issuer.clone(),
         (None, true) => "A password".to_owned(),
+        (None, false) if frame.demo => "The demo's buttons".to_owned(),
         (None, false) => "Nothing yet".to_owned(),
     };
     let last = person.signed_in_at.map(|at| ago(frame, at));

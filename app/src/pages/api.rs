@@ -20,6 +20,7 @@ pub fn page(frame: &Frame, openapi: &Value) -> String {
                 }
             }
         }
+        groups.sort_by_key(|(tag, _)| (*tag != "Contracts", *tag));
         let groups = groups.into_iter().map(|(tag, all)| card(super::contract::platform_name(tag), all.into_any()));
         let schemas = entries(&openapi["components"]["schemas"]).map(|(name, schema)| {
             view! {

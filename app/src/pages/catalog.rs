@@ -67,11 +67,11 @@ fn found(frame: &Frame, search: &Search, results: &SearchResults) -> AnyView {
 }
 
 fn first_steps(frame: &Frame) -> AnyView {
-    let next = if frame.actor.team().is_some() {
+    let next = if frame.actor.may(Action::Administer) {
+        view! { <a class="button primary" href="/home">"Set up, step by step"</a> }.into_any()
+    } else if frame.actor.team().is_some() {
         view! { <a class="button primary" href="/publish">"Publish the first contract"</a> }
             .into_any()
-    } else if frame.actor.may(Action::Administer) {
-        view! { <a class="button primary" href="/teams">"Create a team and join it"</a> }.into_any()
     } else {
         empty("Teams publish them. Ask an admin to add you to one.")
     };

@@ -1,10 +1,39 @@
 //! The page for a request that cannot be served.
 
+use catalog::contracts::ContractSummary;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::parts::text::ticks;
+use crate::parts::health::badge;
+use crate::parts::layout::{link, row, rows};
+use crate::parts::text::{code, ticks};
 use crate::{Frame, Section};
+
+/// `typed` is the contract id in the address, if it has one, and `near` what that may mean.
+pub fn not_found(frame: &Frame, message: &str, typed: &str, near: &[ContractSummary]) -> String {
+    frame.page(Section::Other, "Not found", || {
+        let matches = near.iter().map(|contract| {
+            let main = view! {
+                <b>{link(links::contract(&contract.id), &contract.title)}</b>
+                <p class="small muted">{code(&contract.id)}{format!(" · {}", contract.owner)}</p>
+            };
+            row(main.into_any(), badge(contract.health.state))
+        });
+        let matches = (!near.is_empty()).then(|| view! { <h2>"Did you mean"</h2>{rows(matches, "")} });
+        view! {
+            <div class="card narrow lost">
+                <h1>"Not found"</h1>
+                <p>{ticks(message)}</p>
+                {matches}
+                <form class="beside" method="get" action="/" role="search" aria-label="Catalog">
+                    <div class="input"><label><span>"Search the catalog"</span><input type="search" name="q" value=typed.to_owned() /></label></div>
+                    <button class="button primary">"Search"</button>
+                </form>
+            </div>
+        }
+        .into_any()
+    })
+}
 
 pub fn page(frame: &Frame, status: u16, message: &str) -> String {
     let title = match status {

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use crate::parts::form::action_button;
 use crate::parts::layout::{Tone, chip, more, row, rows};
-use crate::parts::text::ticks;
+use crate::parts::text::{isolated, ticks};
 use crate::parts::time::{ago, span};
 use crate::{Frame, Section};
 
@@ -20,6 +20,9 @@ pub fn page(
     frame.page(Section::Inbox, "Inbox", || {
         let newest = notifications.items.first().filter(|_| frame.unread > 0 && frame.actor.may(Action::Comment));
         let mark_read = newest.map(|newest| action_button(format!("/inbox/read?up_to={}", newest.id), "", "Mark all as read"));
+        // Numbers follow the order of writing, which in the demo is not that of time.
+        let mut by_time = Vec::from_iter(&notifications.items);
+        by_time.sort_by_key(|notification| std::cmp::Reverse(notification.created_at));
         let none = match frame.actor.team() {
             Some(_) => "Nothing yet. Subscribe to the contracts that your team reads, and their changes arrive here.",
             None => "Notices go to teams, and you are in none. Ask an admin to add you to one.",
@@ -31,7 +34,7 @@ pub fn page(
             </div>
             {questions.iter().map(|question| question_banner(frame, question)).collect_view()}
             <div class="card">
-                {rows(notifications.items.iter().map(|notification| notification_row(frame, notification)), none)}
+                {rows(by_time.into_iter().map(|notification| notification_row(frame, notification)), none)}
                 {more("/inbox", notifications.next.as_ref())}
             </div>
         }
@@ -54,7 +57,7 @@ pub(crate) fn question_banner(frame: &Frame, question: &OpenQuestion) -> AnyView
         <p class="banner warn">
             <span>
                 <b>{format!("{who} has a breaking change to answer. ")}</b>
-                {ticks(&format!("{} {}: {summary}. {left}.", question.title, question.version))}
+                {ticks(&format!("{} {}: {summary}. {left}.", isolated(&question.title), question.version))}
             </span>
             <a class="button primary" href=links::proposal(question.proposal)>"Review"</a>
         </p>

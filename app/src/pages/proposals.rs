@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::proposal::state_chip;
 use crate::parts::layout::{Tone, chip, heading, link, more, row, rows, tabs};
-use crate::parts::text::ticks;
+use crate::parts::text::{isolated, ticks};
 use crate::parts::time::{ago, deadline};
 use crate::{Frame, Section};
 
@@ -60,7 +60,9 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
     };
     let name = format!(
         "{} {} → {}",
-        summary.title, proposal.base_version, proposal.version
+        isolated(&summary.title),
+        proposal.base_version,
+        proposal.version
     );
     let main = view! {
         <b>{link(links::proposal(proposal.number), name)}</b>

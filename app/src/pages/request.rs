@@ -91,7 +91,7 @@ pub fn page(frame: &Frame, request: &ChangeRequest, events: &Page<Event>) -> Str
                     </p>
                 </div>
                 <div class="actions">
-                    {(is_open && may_close).then(|| action_button(format!("{address}/close"), "", "Close"))}
+                    {(is_open && may_close).then(|| action_button(format!("{address}/close"), "", "Close the request"))}
                     {take_up}
                 </div>
             </div>

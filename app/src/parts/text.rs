@@ -39,10 +39,26 @@ pub(crate) fn markdown(source: &str) -> AnyView {
         Event::End(TagEnd::Heading(_)) => Event::Html("</strong></p>".into()),
         other => other,
     });
-    let mut html = String::new();
+    let (mut html, mut is_plain) = (String::new(), true);
+    let events = events.inspect(|event| is_plain &= has_no_attribute(event));
     pulldown_cmark::html::push_html(&mut html, events);
-    view! { <div class="prose" dir="auto" inner_html=SANITISER.clean(&html).to_string()></div> }
-        .into_any()
+    // Sanitising takes most of the time of a page with many fields.
+    if !is_plain {
+        html = SANITISER.clean(&html).to_string();
+    }
+    view! { <div class="prose" dir="auto" inner_html=html></div> }.into_any()
+}
+
+/// Whether the event is written as escaped text or as a bare tag.
+fn has_no_attribute(event: &Event<'_>) -> bool {
+    matches!(
+        event,
+        Event::Text(_)
+            | Event::Code(_)
+            | Event::SoftBreak
+            | Event::Start(Tag::Paragraph | Tag::Strong | Tag::Emphasis)
+            | Event::End(_)
+    )
 }
 
 /// The start of a Markdown text as one plain line.
@@ -59,6 +75,15 @@ pub(crate) fn plain_start(source: &str, length: usize) -> String {
         line.replace_range(end.., "…");
     }
     line
+}
+
+/// A name that goes inside a sentence. A right-to-left one would draw what follows it backwards,
+/// and turn `1.0.0 → 2.0.0` around.
+pub(crate) fn isolated(name: &str) -> String {
+    match name.is_ascii() {
+        true => name.to_owned(),
+        false => format!("\u{2068}{name}\u{2069}"),
+    }
 }
 
 /// A message whose identifiers stand in backticks.

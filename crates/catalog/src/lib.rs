@@ -16,6 +16,7 @@ mod demo;
 mod error;
 pub mod evidence;
 pub mod health;
+pub mod home;
 mod input;
 pub mod links;
 pub mod notifications;

@@ -17,6 +17,11 @@ pub fn contract(id: &str) -> String {
     format!("/contracts/{}", encode(id))
 }
 
+/// A field's own view, on its contract's page.
+pub fn field(contract_id: &str, path: &str) -> String {
+    format!("{}?field={}", contract(contract_id), encode(path))
+}
+
 pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }

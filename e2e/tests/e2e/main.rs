@@ -1,10 +1,16 @@
 //! The product in a real browser. Every test also fails on an error in the browser's console.
 
+mod accessibility;
+mod audit;
+mod contract_page;
+mod first_run;
 mod forms;
 mod governance;
 mod health;
+mod keyboard;
 mod markup;
 mod proposals;
 mod sign_on;
 mod story;
 mod support;
+mod weight;

@@ -145,7 +145,10 @@ fn kind_of(address: &str) -> String {
     });
     match path {
         "/" => format!("/?{}", !query.is_empty()),
-        _ => format!("{path}?{}", Vec::from_iter(names).join("&")),
+        _ => format!(
+            "{path}?{}",
+            Vec::from_iter(BTreeSet::from_iter(names)).join("&")
+        ),
     }
 }
 

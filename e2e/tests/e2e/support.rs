@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use catalog::Catalog;
 use playwright_rs::{
-    Browser, BrowserContextOptions, LaunchOptions, Locator, Page, Playwright, expect,
+    Browser, BrowserContextOptions, LaunchOptions, Locator, Page, Playwright, Viewport, expect,
 };
 use server::Settings;
-use testing::{Company, Engine, PASSWORD};
+use testing::{Company, Engine, PASSWORD, TestDatabase};
 use tokio::net::TcpListener;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -19,10 +20,29 @@ pub struct Site {
     errors: Arc<Mutex<Vec<String>>>,
 }
 
+/// A server beside the company's, with a database of its own.
+pub struct OtherServer {
+    pub catalog: Catalog,
+    pub url: String,
+    _database: TestDatabase,
+}
+
 /// One person's browser, with cookies of its own.
 pub struct Person {
     pub page: Page,
     url: String,
+}
+
+async fn serve(catalog: &Catalog, settings: Settings) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let settings = Settings {
+        public_url: url.clone(),
+        ..settings
+    };
+    let stop = std::future::pending();
+    tokio::spawn(server::serve(listener, catalog.clone(), settings, stop));
+    url
 }
 
 pub fn in_browser(test: impl AsyncFnOnce(&Site)) {
@@ -38,18 +58,7 @@ pub fn in_browser_with(settings: Settings, test: impl AsyncFnOnce(&Site)) {
     };
     testing::run_on(Engine::Sqlite, async |database| {
         let company = Company::new(database).await;
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let settings = Settings {
-            public_url: url.clone(),
-            ..settings
-        };
-        tokio::spawn(server::serve(
-            listener,
-            company.catalog.clone(),
-            settings,
-            std::future::pending(),
-        ));
+        let url = serve(&company.catalog, settings).await;
 
         let playwright = Playwright::launch().await.unwrap();
         // Playwright leaves the sandbox off unless asked, which running as root needs.
@@ -76,6 +85,39 @@ pub fn in_browser_with(settings: Settings, test: impl AsyncFnOnce(&Site)) {
 }
 
 impl Site {
+    async fn other_server(&self, demo: bool) -> OtherServer {
+        let database = TestDatabase::new(Engine::Sqlite).unwrap();
+        let catalog = database.open(0, &self.company.clock).await;
+        if demo {
+            server::demo::prepare(&catalog).await.unwrap();
+        }
+        let settings = Settings {
+            demo,
+            ..Settings::default()
+        };
+        OtherServer {
+            url: serve(&catalog, settings).await,
+            catalog,
+            _database: database,
+        }
+    }
+
+    pub async fn demo(&self) -> OtherServer {
+        self.other_server(true).await
+    }
+
+    /// As on its first start: no team, no person and no contract.
+    pub async fn fresh_server(&self) -> OtherServer {
+        self.other_server(false).await
+    }
+
+    pub async fn visitor_of(&self, server: &OtherServer) -> Person {
+        Person {
+            url: server.url.clone(),
+            ..self.visitor(true).await
+        }
+    }
+
     pub async fn visitor(&self, with_javascript: bool) -> Person {
         let options = BrowserContextOptions::builder()
             .javascript_enabled(with_javascript)
@@ -150,12 +192,26 @@ impl Person {
             .unwrap();
     }
 
+    pub async fn resize(&self, width: u32) {
+        let size = Viewport { width, height: 800 };
+        self.page.set_viewport_size(size).await.unwrap();
+    }
+
+    /// The value of a script, which may be a promise.
+    pub async fn read(&self, script: &str) -> serde_json::Value {
+        let script =
+            format!("Promise.resolve({script}).then(value => JSON.stringify(value ?? null))");
+        serde_json::from_str(&self.page.evaluate_value(&script).await.unwrap()).unwrap()
+    }
+
+    /// Signs in, and goes on from home to the catalog.
     pub async fn sign_in(&self, email: &str) {
         self.open("/sign-in").await;
         self.fill("Email", email).await;
         self.fill("Password", PASSWORD).await;
         self.click("Sign in").await;
         self.sees("nav[aria-label=Main]", "Inbox").await;
+        self.open("/").await;
     }
 
     /// The input whose label starts with these words.
@@ -189,11 +245,12 @@ impl Person {
     }
 
     pub async fn go_to_section(&self, name: &str) {
-        self.page
-            .locator(format!("header a:has-text({name:?})"))
-            .click(None)
-            .await
-            .unwrap();
+        let link = self.page.locator(format!("header a:has-text({name:?})"));
+        if link.count().await.unwrap() > 0 && !link.is_visible().await.unwrap() {
+            let more = self.page.locator("header nav summary");
+            more.click(None).await.unwrap();
+        }
+        link.click(None).await.unwrap();
     }
 
     pub async fn wait_for_islands(&self) {

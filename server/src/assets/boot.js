@@ -1,3 +1,15 @@
+// A menu closes on Escape, and when the pointer or the focus goes elsewhere.
+for (const type of ["click", "focusin", "keydown"]) {
+  document.addEventListener(type, (event) => {
+    const escapes = event instanceof KeyboardEvent && event.key === "Escape";
+    for (const menu of document.querySelectorAll("details.menu[open]")) {
+      const isInside = event.composedPath().includes(menu);
+      if (isInside && escapes) menu.querySelector("summary")?.focus();
+      if (!isInside || escapes) menu.removeAttribute("open");
+    }
+  });
+}
+
 // Wakes the islands. It is a file because the content security policy allows no inline script.
 const islands = document.querySelectorAll("leptos-island");
 if (islands.length > 0) {

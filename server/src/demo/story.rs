@@ -151,7 +151,11 @@ async fn found(catalog: &Catalog) -> Result<()> {
             admin: slug == PLATFORM,
             teams: vec![slug.to_owned()],
         };
-        catalog.invite(&Actor::operator(), &person).await?;
+        // The demo signs its people in without a password, so they need no link to choose one.
+        let invited = catalog.invite(&Actor::operator(), &person).await?.person;
+        catalog
+            .revoke_invitation(&Actor::operator(), invited.id)
+            .await?;
     }
     for (owner, _, text) in CONTRACTS {
         catalog

@@ -1,13 +1,14 @@
 //! A contract's page, its downloads, and what its owner does there.
 
-use app::pages::contract::{ContractPage, FIELDS_PER_PAGE, Tab, page};
+use app::pages::contract::{ContractPage, Tab, TreeView, page};
 use axum::Router;
 use axum::extract::Path;
+use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
-use catalog::contracts::{Direction, VersionRef, VersionState};
-use catalog::health::{IncidentFilter, IncidentState, RECENT_DAYS};
+use catalog::contracts::{Detail, Overview, VersionRef};
+use catalog::health::{IncidentFilter, IncidentState};
 use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Error, Paging, Result, links};
@@ -38,59 +39,85 @@ async fn contract(visit: Visit, Path(id): Path<String>) -> PageResult {
     show(visit, &id, &tab).await
 }
 
-pub(super) async fn show(visit: Visit, id: &str, tab: &str) -> PageResult {
+pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let which = version_in(&visit.query)?;
-    let (version, model) = catalog.version(actor, id, &which).await?;
-    let open = ProposalFilter {
-        contract: Some(id.to_owned()),
-        state: Some(ProposalState::Open),
-        ..ProposalFilter::default()
+    let detail = match tab {
+        "" | "fields" => Detail::Fields,
+        "health" => Detail::Hours,
+        "lineage" => {
+            return Ok(Redirect::to(&format!("{}/lineage", links::contract(id))).into_response());
+        }
+        _ => Detail::None,
     };
-    let mut health = catalog.health_report(actor, id, RECENT_DAYS).await?;
-    let unresolved = IncidentFilter {
-        contract: Some(id.to_owned()),
-        state: Some(IncidentState::Open),
-        ..IncidentFilter::default()
-    };
-    let data = ContractPage {
-        summary: catalog.contract(actor, id).await?,
-        proposals: catalog
+    let mut overview = catalog.overview(actor, id, &which, detail).await?;
+    let (mut proposals, mut open_incidents) = (Vec::new(), Vec::new());
+    if overview.summary.proposed_version.is_some() {
+        let open = ProposalFilter {
+            contract: Some(id.to_owned()),
+            state: Some(ProposalState::Open),
+            ..ProposalFilter::default()
+        };
+        proposals = catalog
             .proposals(actor, &open, &Paging::first(10))
             .await?
-            .items,
-        checks: std::mem::take(&mut health.checks),
-        health,
-        open_incidents: catalog
-            .incidents(actor, &unresolved, &Paging::first(3))
+            .items;
+    }
+    if overview.has_open_incident {
+        let open = IncidentFilter {
+            contract: Some(id.to_owned()),
+            state: Some(IncidentState::Open),
+            ..IncidentFilter::default()
+        };
+        open_incidents = catalog
+            .incidents(actor, &open, &Paging::first(3))
             .await?
-            .items,
+            .items;
+    }
+    let data = ContractPage {
+        tab: load_tab(&visit, &overview, tab, &which).await?,
+        summary: overview.summary,
+        version: overview.version,
+        model: overview.model,
+        proposals,
+        checks: std::mem::take(&mut overview.health.checks),
+        health: overview.health,
+        open_incidents,
+        readers: overview.readers,
+        reviews: overview.reviews,
         public_url: visit.settings.public_url.clone(),
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))
             .collect(),
-        tab: load_tab(
-            &visit,
-            id,
-            tab,
-            &which,
-            version.state == VersionState::Current,
-        )
-        .await?,
-        version,
-        model,
     };
+    if matches!(data.tab, Tab::NoField { .. }) {
+        visit = visit.with_status(StatusCode::NOT_FOUND);
+    }
     visit.render(|frame| page(frame, &data)).await
+}
+
+async fn load_field(visit: &Visit, overview: &Overview, path: String) -> Result<Tab> {
+    let Visit { catalog, actor, .. } = visit;
+    let (id, version) = (&overview.summary.id, &overview.version);
+    if overview.model.fields().iter().any(|at| at.path == path) {
+        let history = catalog.field_history(actor, id, version, &path).await?;
+        return Ok(Tab::Field { path, history });
+    }
+    let end = catalog.field_end(actor, id, version, &path).await?;
+    Ok(Tab::NoField {
+        path,
+        end: end.map(Box::new),
+    })
 }
 
 async fn load_tab(
     visit: &Visit,
-    id: &str,
+    overview: &Overview,
     tab: &str,
     which: &VersionRef,
-    is_current: bool,
 ) -> Result<Tab> {
+    let id = overview.summary.id.as_str();
     let Visit {
         catalog,
         actor,
@@ -127,15 +154,16 @@ async fn load_tab(
                 field,
             }
         }
-        "lineage" => Tab::Lineage {
-            upstream: catalog
-                .lineage(actor, id, Direction::Upstream, &Paging::first(1000))
-                .await?
-                .items,
-            downstream: catalog
-                .lineage(actor, id, Direction::Downstream, &paging)
-                .await?,
+        "connect" => Tab::Connect {
+            object: query.optional("object"),
         },
+        "scorecard" => Tab::Scorecard,
+        "compare" => {
+            let (old, new) = (query.number("old")?, query.number("new")?);
+            Tab::Compare(Box::new(
+                catalog.compare_versions(actor, id, old, new).await?,
+            ))
+        }
         "terms" => Tab::Terms,
         "history" => Tab::History(
             catalog
@@ -152,22 +180,16 @@ async fn load_tab(
         "requests" => Tab::Requests(catalog.change_requests(actor, id, &paging).await?),
         "source" => Tab::Source(catalog.source(actor, id, which).await?),
         "settings" => Tab::Settings,
-        _ => {
-            let skipped = query.parsed::<u32>("from", "a number")?.unwrap_or_default() as usize;
-            let (mut readers, mut reviews) = Default::default();
-            if is_current {
-                readers = catalog
-                    .field_readers(actor, id, &Paging::skipping(skipped, FIELDS_PER_PAGE))
-                    .await?
-                    .items;
-                reviews = catalog.field_reviews(actor, id).await?;
-            }
-            Tab::Fields {
-                skipped,
-                readers,
-                reviews,
-            }
-        }
+        "" | "fields" => match query.optional("field") {
+            Some(path) => load_field(visit, overview, path).await?,
+            None => Tab::Fields(TreeView {
+                filter: query.get("filter").to_owned(),
+                skipped: query.parsed::<u32>("from", "a number")?.unwrap_or_default() as usize,
+                folded: query.has("folded"),
+                toggled: query.all("toggle").map(str::to_owned).collect(),
+            }),
+        },
+        other => return Err(Error::NotFound(format!("A contract has no tab `{other}`."))),
     })
 }
 

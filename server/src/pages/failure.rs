@@ -6,6 +6,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use catalog::access::Action;
 use catalog::{Error, links};
 
 use super::{Form, Visit};
@@ -77,6 +78,27 @@ impl IntoResponse for Failure {
     }
 }
 
+/// The id in `/contracts/ID`, or in a misspelling such as `/contract/ID`.
+fn contract_id(target: &str) -> Option<String> {
+    let mut segments = target.split('?').next()?.split('/').skip(1);
+    segments
+        .next()
+        .filter(|first| first.starts_with("contract"))?;
+    let encoded = segments.next()?.replace('+', "%2B").replace('&', "%26");
+    Form::parse(format!("id={encoded}").as_bytes()).optional("id")
+}
+
+async fn not_found(visit: Visit, message: &str) -> PageResult {
+    let id = contract_id(&visit.target).unwrap_or_default();
+    let near = match id.as_str() {
+        "" => Vec::new(),
+        id => visit.catalog.contracts_like(&visit.actor, id).await?,
+    };
+    visit
+        .render(|frame| app::pages::error::not_found(frame, message, &id, &near))
+        .await
+}
+
 pub(super) async fn as_page(
     State(state): State<AppState>,
     request: Request,
@@ -113,6 +135,9 @@ pub(super) async fn as_page(
     }
     if !status.is_server_error() {
         visit.recognise().await?;
+    }
+    if status == StatusCode::NOT_FOUND && !is_form && visit.actor.may(Action::Browse) {
+        return not_found(visit.with_status(status), &message).await;
     }
     let visit = match form {
         Some(form) => visit.showing(

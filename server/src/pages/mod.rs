@@ -8,6 +8,7 @@ mod failure;
 mod form;
 mod governance;
 mod health;
+mod home;
 mod incidents;
 mod people;
 mod proposals;
@@ -47,6 +48,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(contract::routes())
         .merge(governance::routes())
         .merge(health::routes())
+        .merge(home::routes())
         .merge(incidents::routes())
         .merge(people::routes())
         .merge(proposals::routes())

@@ -36,7 +36,12 @@ pub(super) fn own_page(next: &str) -> &str {
     }
 }
 
-pub(super) fn go_on(next: &str) -> PageResult {
+/// Signing in leads home, unless it was asked for another page than the front one.
+pub(super) fn land(next: &str) -> PageResult {
+    go_on(if own_page(next) == "/" { "/home" } else { next })
+}
+
+fn go_on(next: &str) -> PageResult {
     Ok(Redirect::to(own_page(next)).into_response())
 }
 
@@ -66,7 +71,7 @@ async fn with_password(visit: Visit, form: Form) -> PageResult {
     {
         Ok(signed_in) => {
             visit.sign_in(signed_in).await?;
-            go_on(visit.query.get("next"))
+            land(visit.query.get("next"))
         }
         Err(error) => show(visit.refused(error, form)?).await,
     }
@@ -79,7 +84,7 @@ async fn in_demo(visit: Visit, form: Form) -> PageResult {
     visit
         .sign_in(demo::sign_in(&visit.catalog, form.get("role")).await?)
         .await?;
-    go_on(form.get("next"))
+    land(form.get("next"))
 }
 
 async fn sign_out(visit: Visit) -> PageResult {
@@ -116,7 +121,7 @@ async fn join(visit: Visit, Path(secret): Path<String>, form: Form) -> PageResul
     match outcome {
         Ok(signed_in) => {
             visit.sign_in(signed_in).await?;
-            go_on("/")
+            land("/")
         }
         Err(error) => show_link(visit.refused(error, form)?, &secret).await,
     }

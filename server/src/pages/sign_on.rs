@@ -10,7 +10,7 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::get;
 use catalog::Error;
 
-use super::sign_in::{go_on, own_page, show_with_trouble};
+use super::sign_in::{land, own_page, show_with_trouble};
 use super::{PageResult, Visit};
 use crate::AppState;
 use crate::sign_on::{Attempt, SignOn, Trouble};
@@ -81,7 +81,7 @@ async fn finish(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResul
         Ok(profile) => match visit.catalog.sign_on(&profile, &provider.rules).await {
             Ok(signed_in) => {
                 visit.sign_in(signed_in).await?;
-                return go_on(&attempt.next);
+                return land(&attempt.next);
             }
             Err(Error::Forbidden(reason) | Error::Conflict(reason)) => Trouble::NotAdmitted(reason),
             Err(error) => return Err(error.into()),

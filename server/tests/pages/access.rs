@@ -114,9 +114,9 @@ async fn signing_in_and_out(database: TestDatabase) {
     let right = [("email", " Admin@Example.com"), ("password", PASSWORD)];
     for (next, landing) in [
         ("%2Finbox", "/inbox"),
-        ("%2F%2Fexample.com", "/"),
-        ("%2F%5Cexample.com", "/"),
-        ("https:%2F%2Fexample.com", "/"),
+        ("%2F%2Fexample.com", "/home"),
+        ("%2F%5Cexample.com", "/home"),
+        ("https:%2F%2Fexample.com", "/home"),
     ] {
         let before = person.cookie.clone();
         let answer = person.post(&format!("/sign-in?next={next}"), &right).await;

@@ -2,7 +2,7 @@
 
 use reqwest::header::{COOKIE, LOCATION, SET_COOKIE};
 use reqwest::{Method, RequestBuilder};
-use testing::{PASSWORD, ServerProcess, TestDatabase};
+use testing::{Company, PASSWORD, ServerProcess, TestDatabase};
 
 pub fn command(database: &TestDatabase) -> std::process::Command {
     ServerProcess::command(env!("CARGO_BIN_EXE_countersign-server"), database, 0)
@@ -54,6 +54,34 @@ impl Visitor {
         }
     }
 
+    /// A new member of a team, signed in to a server in this process, on the company's clock.
+    pub async fn member(company: &Company, team: &str) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut member = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            cookie: String::new(),
+            http: testing::http_client(),
+        };
+        let router = server::router(company.catalog.clone(), server::Settings::default());
+        tokio::spawn(axum::serve(listener, router).into_future());
+        let email = company.person(team).await;
+        let form = [("email", email.as_str()), ("password", PASSWORD)];
+        assert_eq!(member.post("/sign-in", &form).await.location(), "/home");
+        member
+    }
+
+    /// The words of a page, without its markup.
+    pub async fn read(&mut self, path: &str) -> String {
+        let html = self.get(path).await.text();
+        let texts = html
+            .split('<')
+            .filter_map(|piece| Some(piece.split_once('>')?.1));
+        let text = String::from_iter(texts)
+            .replace("&lt;", "<")
+            .replace("&gt;", ">");
+        text.replace("&amp;", "&")
+    }
+
     /// The first admin, who is in the team `data`.
     pub async fn set_up(server: &ServerProcess) -> Self {
         let mut admin = Self::of(server);
@@ -69,7 +97,7 @@ impl Visitor {
             ("slug", "data"),
             ("password", PASSWORD),
         ];
-        assert_eq!(admin.post(link, &form).await.location(), "/");
+        assert_eq!(admin.post(link, &form).await.location(), "/home");
         admin
     }
 

@@ -108,7 +108,7 @@ fn members_of_the_organisation_sign_in_with_their_teams() {
             .shows(200, "Continue with GitHub");
 
         let (mut member, answer) = sign_on(&server, "member").await;
-        assert_eq!(answer.location(), "/");
+        assert_eq!(answer.location(), "/home");
         let account = member.get("/account").await;
         account.shows(200, "member@example.com");
         account.shows(200, "href=\"/teams/data\"");

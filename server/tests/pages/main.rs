@@ -3,9 +3,11 @@
 mod access;
 mod administration;
 mod client;
+mod contract_page;
 mod corpus;
 mod demo;
 mod github;
+mod home;
 mod live;
 mod oidc;
 mod permissions;

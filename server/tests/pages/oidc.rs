@@ -94,10 +94,10 @@ fn the_page_to_return_to_is_always_ours() {
     with_provider(&[], async |scene| {
         for (next, landing) in [
             ("%2F%3Fq%3Da%2Bb%26x%3D%3B", "/?q=a+b&x=;"),
-            ("%2F%2Fexample.com", "/"),
-            ("%2F%09%2Fexample.com", "/"),
-            ("https:%2F%2Fexample.com", "/"),
-            ("%2Fsign-on", "/"),
+            ("%2F%2Fexample.com", "/home"),
+            ("%2F%09%2Fexample.com", "/home"),
+            ("https:%2F%2Fexample.com", "/home"),
+            ("%2Fsign-on", "/home"),
         ] {
             let (mut person, callback) = scene.begin(next, &analyst()).await;
             assert_eq!(person.get(&callback).await.location(), landing);
@@ -106,7 +106,7 @@ fn the_page_to_return_to_is_always_ours() {
         person.cookie = person
             .cookie
             .replace("next=%2Finbox", "next=%2F%2Fexample.com");
-        assert_eq!(person.get(&callback).await.location(), "/");
+        assert_eq!(person.get(&callback).await.location(), "/home");
     });
 }
 
@@ -120,7 +120,7 @@ fn state_nonce_and_verifier_must_be_those_of_the_attempt() {
             .await
             .shows(400, "did not begin in this browser");
         let cookie = owner.cookie.clone();
-        assert_eq!(owner.get(&callback).await.location(), "/");
+        assert_eq!(owner.get(&callback).await.location(), "/home");
         other.cookie = cookie;
         other
             .get(&callback)

@@ -1,7 +1,6 @@
-//! Who reads a contract, and what is built from it.
+//! Who reads a contract.
 
 use catalog::access::Action;
-use catalog::contracts::Neighbour;
 use catalog::subscriptions::Subscription;
 use catalog::{Page, links, words};
 use leptos::prelude::*;
@@ -9,7 +8,6 @@ use leptos::prelude::*;
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::form::action_button;
-use crate::parts::health::badge;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, team_link};
 use crate::parts::text::{code, ticks};
 
@@ -91,43 +89,4 @@ pub(crate) fn subscription_row(
         }
     });
     row(main.into_any(), actions.into_any())
-}
-
-pub(super) fn lineage(
-    data: &ContractPage,
-    upstream: &[Neighbour],
-    downstream: &Page<Neighbour>,
-) -> AnyView {
-    let neighbour = |neighbour: &Neighbour| {
-        let steps = if neighbour.depth > 1 {
-            format!(" · {} steps away", neighbour.depth)
-        } else {
-            String::new()
-        };
-        let main = view! {
-            {link(links::contract(&neighbour.id), &neighbour.title)}
-            <span class="muted">{format!(" · {}{steps}", neighbour.owner)}</span>
-        };
-        row(main.into_any(), badge(neighbour.health))
-    };
-    let unknown = data
-        .model
-        .upstream
-        .iter()
-        .filter(|id| upstream.iter().all(|known| known.id != **id));
-    let unknown = unknown.map(|id| row(code(id), chip(Tone::Plain, "Not in the catalog")));
-    let sources = rows(
-        upstream.iter().map(neighbour).chain(unknown),
-        "It names no sources. The custom property `upstream` lists the ids of the contracts that it is built from.",
-    );
-    let built = rows(
-        downstream.items.iter().map(neighbour),
-        "No contract names this one as its `upstream`.",
-    );
-    let built = (
-        built,
-        more(&data.tab_address("lineage"), downstream.next.as_ref()),
-    )
-        .into_any();
-    (card("Built from", sources), card("Built from this", built)).into_any()
 }

@@ -3,110 +3,148 @@
 use std::collections::HashMap;
 
 use catalog::health::{CheckResult, Severity};
-use catalog::personal_data::FieldReview;
-use catalog::subscriptions::FieldReaders;
 use catalog::{links, words};
-use contract::{FieldAt, Level, Object};
+use contract::{Field, FieldAt, Level, Object};
 use leptos::prelude::*;
 
+use super::tree::{Branch, Row, TreeView};
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
+use crate::islands::FieldFilter;
+use crate::parts::form::hidden;
 use crate::parts::layout::{Tone, chip, empty, link};
 use crate::parts::text::markdown;
 
 /// What is known about the fields beside the document, by path.
-struct Notes<'a> {
-    readers: HashMap<&'a str, &'a [String]>,
-    reviews: &'a HashMap<String, FieldReview>,
+pub(super) struct Notes<'a> {
     proposed: HashMap<&'a str, &'static str>,
     /// The failed checks, errors first.
     failed: HashMap<&'a str, Vec<&'a CheckResult>>,
 }
 
-pub(super) fn tab(
-    data: &ContractPage,
-    skipped: usize,
-    readers: &[FieldReaders],
-    reviews: &HashMap<String, FieldReview>,
-) -> AnyView {
+impl<'a> Notes<'a> {
+    pub(super) fn of(data: &'a ContractPage) -> Self {
+        let proposals = data.proposals.iter().filter(|_| data.is_current());
+        let changes = proposals.flat_map(|open| &open.proposal.changes);
+        let proposed = changes
+            .filter(|change| change.level == Level::Breaking)
+            .map(|change| {
+                let fate = match change.rule.as_str() {
+                    "field-removed" | "object-removed" => "to be removed",
+                    "field-renamed" | "object-renamed" => "to be renamed",
+                    _ => "to be changed",
+                };
+                (change.path.as_str(), fate)
+            });
+        let mut failed: HashMap<&str, Vec<&CheckResult>> = HashMap::new();
+        let checks = data.checks.iter().filter(|_| data.is_current());
+        for check in checks.filter(|check| check.passed == Some(false)) {
+            let path = check.path.as_deref().unwrap_or_default();
+            failed.entry(path).or_default().push(check);
+        }
+        Self {
+            proposed: proposed.collect(),
+            failed,
+        }
+    }
+}
+
+/// It stands outside the live region, which a refresh replaces.
+pub(super) fn filter(data: &ContractPage, tree: &TreeView) -> Option<AnyView> {
+    let version = (!data.is_current()).then(|| {
+        (
+            hidden("version", &data.version.version),
+            hidden("revision", data.version.revision),
+        )
+    });
+    (!data.model.objects.is_empty()).then(|| {
+        view! {
+            <form class="search compact" method="get" action=data.address() role="search" aria-label="Fields">
+                <FieldFilter text=tree.filter.clone() />
+                {version}
+            </form>
+        }
+        .into_any()
+    })
+}
+
+pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> AnyView {
     if data.model.objects.is_empty() {
         let text = "This contract lists no fields yet. They go under `schema` in its document.";
         return view! { <div class="card">{empty(text)}</div> }.into_any();
     }
-    let changes = data
-        .proposals
-        .iter()
-        .filter(|_| data.is_current())
-        .flat_map(|open| &open.proposal.changes);
-    let proposed = changes
-        .filter(|change| change.level == Level::Breaking)
-        .map(|change| {
-            let fate = match change.rule.as_str() {
-                "field-removed" | "object-removed" => "to be removed",
-                "field-renamed" | "object-renamed" => "to be renamed",
-                _ => "to be changed",
-            };
-            (change.path.as_str(), fate)
-        });
-    let mut failed: HashMap<&str, Vec<&CheckResult>> = HashMap::new();
-    for check in data
-        .checks
-        .iter()
-        .filter(|check| data.is_current() && check.passed == Some(false))
-    {
-        failed
-            .entry(check.path.as_deref().unwrap_or_default())
-            .or_default()
-            .push(check);
-    }
-    let notes = Notes {
-        failed,
-        readers: readers
-            .iter()
-            .map(|field| (field.path.as_str(), field.teams.as_slice()))
-            .collect(),
-        reviews,
-        proposed: proposed.collect(),
-    };
+    let notes = Notes::of(data);
+    let shown = tree.show(data);
+    let address = |tree: TreeView| format!("{}{}", data.tab_address("fields"), tree.query());
+    let cards = shown.branches.iter();
+    let cards: Vec<AnyView> = cards
+        .map(|branch| object_card(data, tree, branch, &notes))
+        .collect();
 
-    let end = skipped.saturating_add(FIELDS_PER_PAGE);
-    let mut total = 0;
-    let mut cards = Vec::new();
-    for object in &data.model.objects {
-        let fields = object.all_fields();
-        let shown = &fields[skipped.saturating_sub(total).min(fields.len())
-            ..end.saturating_sub(total).min(fields.len())];
-        if !shown.is_empty() || (fields.is_empty() && (skipped..end).contains(&total)) {
-            cards.push(object_card(data, object, shown, &notes));
-        }
-        total += fields.len();
-    }
-    let pager = (total > FIELDS_PER_PAGE).then(|| {
-        let step = |from: usize, label: &'static str| {
-            view! { <a class="button" href=format!("{}&from={from}", data.tab_address("fields"))>{label}</a> }
+    let all = words::count(shown.fields, "field");
+    let count = match tree.is_filtered() {
+        true => format!("{} of {all}", shown.rows),
+        false => all,
+    };
+    let fold_all = (shown.has_nesting && !tree.is_filtered()).then(|| {
+        let label = if tree.folded {
+            "Unfold all"
+        } else {
+            "Fold all"
+        };
+        let href = address(TreeView {
+            folded: !tree.folded,
+            ..TreeView::default()
+        });
+        view! { <a class="end" id="fold-all" data-in-place="" href=href>{label}</a> }
+    });
+    let nothing = (shown.rows == 0 && tree.is_filtered()).then(|| {
+        view! { <div class="card">{empty("No field has all these words in its name, type or meaning.")}</div> }
+    });
+    let (skipped, end) = (
+        shown.skipped,
+        shown.rows.min(shown.skipped + FIELDS_PER_PAGE),
+    );
+    let pager = (shown.rows > FIELDS_PER_PAGE).then(|| {
+        let step = |skipped: usize, label: &'static str| {
+            let href = address(TreeView { skipped, ..tree.clone() });
+            view! { <a class="button" href=href>{label}</a> }
         };
         view! {
             <p class="more">
                 {(skipped > 0).then(|| step(skipped.saturating_sub(FIELDS_PER_PAGE), "Previous fields"))}
-                <span class="muted">{format!("Fields {} to {} of {total}", skipped.min(total - 1) + 1, end.min(total))}</span>
-                {(end < total).then(|| step(end, "Next fields"))}
+                <span class="muted">{format!("{} to {end} of {}", skipped + 1, shown.rows)}</span>
+                {(end < shown.rows).then(|| step(end, "Next fields"))}
             </p>
         }
     });
-    (personal_data::rejections(reviews), cards, pager).into_any()
+    view! {
+        {personal_data::rejections(&data.reviews)}
+        <div class="line small tally"><span class="muted" role="status">{count}</span>{fold_all}</div>
+        {cards}
+        {nothing}
+        {pager}
+    }
+    .into_any()
 }
 
 fn object_card(
     data: &ContractPage,
-    object: &Object,
-    fields: &[FieldAt<'_>],
+    tree: &TreeView,
+    branch: &Branch<'_>,
     notes: &Notes<'_>,
 ) -> AnyView {
+    let object: &Object = branch.object;
+    let rows: Vec<AnyView> = branch
+        .rows
+        .iter()
+        .map(|row| field_row(data, tree, object, row, notes))
+        .collect();
     let table = view! {
         <table class="fields">
             <thead>
                 <tr><th>"Field"</th><th>"Type"</th><th>"Meaning"</th><th>"Read by"</th></tr>
             </thead>
-            <tbody>{fields.iter().map(|at| field_row(data, at, notes)).collect_view()}</tbody>
+            <tbody>{rows}</tbody>
         </table>
     };
     view! {
@@ -119,7 +157,7 @@ fn object_card(
                 {notes.proposed.get(object.name.as_str()).map(|fate| chip(Tone::Warn, *fate))}
             </div>
             {object.description.as_deref().map(|text| view! { <div class="muted">{markdown(text)}</div> })}
-            {if fields.is_empty() { empty("It lists no fields.") } else { table.into_any() }}
+            {if branch.rows.is_empty() { empty("It lists no fields.") } else { table.into_any() }}
         </section>
     }
     .into_any()
@@ -135,8 +173,8 @@ fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<An
     Some(view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_any())
 }
 
-fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyView {
-    let field = at.field;
+/// The type, and whether it is a key, required or unique.
+pub(super) fn kind(field: &Field) -> String {
     let traits = [
         (field.primary_key, "key"),
         (field.required && !field.primary_key, "required"),
@@ -150,7 +188,11 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
             .map(|(_, word)| word.to_owned()),
     );
     kind.retain(|part| !part.is_empty());
+    kind.join(" · ")
+}
 
+pub(super) fn details(data: &ContractPage, at: &FieldAt<'_>) -> Vec<String> {
+    let field = at.field;
     let mut details = field.constraints.describe();
     details.extend(field.unit.iter().map(|unit| format!("in {unit}")));
     details.extend(field.timezone.clone());
@@ -173,9 +215,12 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
             .collect();
         details.push(format!("e.g. {}", examples.join(", ")));
     }
+    details.extend(data.reviews.get(&at.path).and_then(personal_data::detail));
+    details
+}
 
-    let review = notes.reviews.get(&at.path);
-    details.extend(review.and_then(personal_data::detail));
+pub(super) fn flags(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> Vec<AnyView> {
+    let (field, review) = (at.field, data.reviews.get(&at.path));
     let mut chips = Vec::from_iter(failure_mark(data, notes, &at.path));
     chips.extend(personal_data::mark(field, review));
     chips.extend(
@@ -188,18 +233,56 @@ fn field_row(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> AnyVie
         Some(day) => chips.push(chip(Tone::Warn, format!("goes away on {day}"))),
         None => chips.extend(field.deprecated.then(|| chip(Tone::Warn, "deprecated"))),
     }
+    chips
+}
 
-    let readers = notes.readers.get(at.path.as_str()).map(|teams| match teams.len() {
-        0 => view! { <span class="muted">"nobody"</span> }.into_any(),
-        count => {
-            let href = format!("{}&field={}", data.tab_address("consumers"), links::encode(&at.path));
-            view! { <span title=words::list(*teams)>{link(href, words::count(count, "team"))}</span> }.into_any()
-        }
+pub(super) fn readers_address(data: &ContractPage, path: &str) -> String {
+    format!(
+        "{}&field={}",
+        data.tab_address("consumers"),
+        links::encode(path)
+    )
+}
+
+fn field_row(
+    data: &ContractPage,
+    tree: &TreeView,
+    object: &Object,
+    row: &Row<'_>,
+    notes: &Notes<'_>,
+) -> AnyView {
+    let (at, field) = (&row.at, row.at.field);
+    let (details, chips) = (details(data, at), flags(data, at, notes));
+    let readers = data
+        .is_current()
+        .then(|| match data.readers.of(&at.path).as_slice() {
+            [] => view! { <span class="muted">"nobody"</span> }.into_any(),
+            teams => {
+                let all = link(
+                    readers_address(data, &at.path),
+                    words::count(teams.len(), "team"),
+                );
+                view! { <span title=words::list(teams)>{all}</span> }.into_any()
+            }
+        });
+    // A match stands without its parents, so its name says where it is.
+    let (name, depth) = match tree.is_filtered() {
+        true => (at.path[object.name.len() + 1..].to_owned(), 0),
+        false => (field.name.clone(), at.depth.min(5)),
+    };
+    let toggle = row.is_open.map(|is_open| {
+        let href = format!("{}{}#{}", data.tab_address("fields"), tree.toggling(&at.path).query(), links::encode(&at.path));
+        let (sign, verb) = if is_open { ("▾", "Fold") } else { ("▸", "Unfold") };
+        let label = format!("{verb} {}", field.name);
+        view! { <a class="toggle" id=format!("fold:{}", at.path) data-in-place="" href=href aria-label=label>{sign}</a> }.into_any()
     });
     view! {
         <tr id=at.path.clone()>
-            <th scope="row" class=format!("depth-{}", at.depth.min(5))><code title=at.path.clone()>{field.name.clone()}</code></th>
-            <td class="type">{kind.join(" · ")}</td>
+            <th scope="row" class=format!("depth-{depth}")>
+                {toggle}
+                <a href=data.field_address(&at.path)><code>{name}</code></a>
+            </th>
+            <td class="type">{kind(field)}</td>
             <td class="meaning">
                 {(!chips.is_empty()).then(|| view! { <span class="flags">{chips}</span> })}
                 {field.description.as_deref().map(markdown)}

@@ -84,10 +84,20 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
             {reason("Released in an emergency: ", &version.emergency_reason)}
             {reason("Undone: ", &version.undo_reason)}
             {what}
+            {(version.number > 1 || version.state != VersionState::Current).then(|| comparisons(data, version))}
             {undo}
         </section>
     }
     .into_any()
+}
+
+fn comparisons(data: &ContractPage, version: &Version) -> AnyView {
+    let address = |side: &str| format!("{}?tab=compare&{side}={}", data.address(), version.number);
+    let with_earlier =
+        (version.number > 1).then(|| link(address("new"), "Compare with the one before"));
+    let with_current = (version.state != VersionState::Current)
+        .then(|| link(address("old"), "Compare with the current one"));
+    view! { <div class="links small">{with_earlier}{with_current}</div> }.into_any()
 }
 
 pub(super) fn source(data: &ContractPage, source: &[u8]) -> AnyView {

@@ -1,40 +1,48 @@
 //! One contract: what it holds, whether to trust it, and who depends on it.
 
+mod banners;
+mod compare;
+mod connect;
 mod consumers;
+mod field;
 mod fields;
 mod health;
 mod history;
 mod personal_data;
 mod promises;
+mod scorecard;
 mod settings;
 mod sidebar;
+mod snippets;
 mod terms;
+mod tree;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use catalog::access::Action;
-use catalog::contracts::{ContractSummary, Neighbour, Version, VersionState};
+use catalog::contracts::{
+    Comparison, ContractSummary, FieldEnd, FieldHistory, Readers, Version, VersionState,
+};
 use catalog::health::{CheckResult, HealthReport, Incident, Run};
 use catalog::personal_data::FieldReview;
 use catalog::proposals::ProposalSummary;
 use catalog::requests::ChangeRequest;
-use catalog::subscriptions::{FieldReaders, Subscription};
-use catalog::{Page, links, words};
-use contract::{Contract, Level};
+use catalog::subscriptions::Subscription;
+use catalog::{Page, links};
+use contract::Contract;
 use leptos::prelude::*;
 
 pub(crate) use consumers::subscription_row;
+pub use tree::TreeView;
 
-use crate::parts::form::action_button;
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, chip, link, tabs};
 use crate::parts::live::live;
-use crate::parts::text::{markdown, ticks};
-use crate::parts::time::deadline;
+use crate::parts::text::markdown;
 use crate::{Frame, Section};
 
-pub const FIELDS_PER_PAGE: usize = 500;
+pub const FIELDS_PER_PAGE: usize = 200;
 
 pub struct ContractPage {
     pub summary: ContractSummary,
@@ -45,6 +53,9 @@ pub struct ContractPage {
     pub checks: Vec<CheckResult>,
     pub health: HealthReport,
     pub open_incidents: Vec<Incident>,
+    /// Of the current version, and only on the tabs that show fields.
+    pub readers: Readers,
+    pub reviews: HashMap<String, FieldReview>,
     pub public_url: String,
     /// The name and the label of each format that it can be downloaded in.
     pub exports: Vec<(&'static str, &'static str)>,
@@ -52,10 +63,15 @@ pub struct ContractPage {
 }
 
 pub enum Tab {
-    Fields {
-        skipped: usize,
-        readers: Vec<FieldReaders>,
-        reviews: HashMap<String, FieldReview>,
+    Fields(TreeView),
+    Field {
+        path: String,
+        history: FieldHistory,
+    },
+    /// A path that this version does not have.
+    NoField {
+        path: String,
+        end: Option<Box<FieldEnd>>,
     },
     Health {
         runs: Page<Run>,
@@ -67,10 +83,12 @@ pub enum Tab {
         /// Shows only those that read this path.
         field: Option<String>,
     },
-    Lineage {
-        upstream: Vec<Neighbour>,
-        downstream: Page<Neighbour>,
+    Connect {
+        /// The name of the object that the snippets read. The first unless given.
+        object: Option<String>,
     },
+    Scorecard,
+    Compare(Box<Comparison>),
     Terms,
     History(Page<Version>),
     Requests(Page<ChangeRequest>),
@@ -81,12 +99,13 @@ pub enum Tab {
 impl Tab {
     fn name(&self) -> &'static str {
         match self {
-            Self::Fields { .. } => "fields",
+            Self::Fields(_) | Self::Field { .. } | Self::NoField { .. } => "fields",
             Self::Health { .. } => "health",
             Self::Consumers { .. } => "consumers",
-            Self::Lineage { .. } => "lineage",
+            Self::Connect { .. } => "connect",
+            Self::Scorecard => "scorecard",
             Self::Terms => "terms",
-            Self::History(_) => "history",
+            Self::History(_) | Self::Compare(_) => "history",
             Self::Requests(_) => "requests",
             Self::Source(_) => "source",
             Self::Settings => "settings",
@@ -111,6 +130,22 @@ impl ContractPage {
             format!("&{}", version_query(&self.version))
         };
         format!("{}?tab={tab}{version}", self.address())
+    }
+
+    fn field_address(&self, path: &str) -> String {
+        let address = links::field(&self.summary.id, path);
+        match self.is_current() {
+            true => address,
+            false => format!("{address}&{}", version_query(&self.version)),
+        }
+    }
+
+    fn downloads(&self) -> impl Iterator<Item = (String, &'static str)> {
+        let (address, version) = (self.address(), version_query(&self.version));
+        let download = move |(format, label): &(&'static str, &'static str)| {
+            (format!("{address}/download?to={format}&{version}"), *label)
+        };
+        self.exports.iter().map(download)
     }
 }
 
@@ -157,20 +192,17 @@ pub(crate) fn platform_name(word: &str) -> String {
 pub fn page(frame: &Frame, data: &ContractPage) -> String {
     frame.page(Section::Catalog, data.model.title(), || {
         let content = match &data.tab {
-            Tab::Fields {
-                skipped,
-                readers,
-                reviews,
-            } => fields::tab(data, *skipped, readers, reviews),
+            Tab::Fields(tree) => fields::tab(data, tree),
+            Tab::Field { path, history } => field::tab(frame, data, path, history),
+            Tab::NoField { path, end } => field::absent(frame, data, path, end.as_deref()),
             Tab::Health { runs, skipped } => health::tab(frame, data, runs, *skipped),
             Tab::Consumers {
                 subscriptions,
                 field,
             } => consumers::tab(frame, data, subscriptions, field.as_deref()),
-            Tab::Lineage {
-                upstream,
-                downstream,
-            } => consumers::lineage(data, upstream, downstream),
+            Tab::Connect { object } => connect::tab(data, object.as_deref()),
+            Tab::Scorecard => scorecard::tab(frame, data),
+            Tab::Compare(comparison) => compare::tab(frame, data, comparison),
             Tab::Terms => terms::tab(data),
             Tab::History(versions) => history::tab(frame, data, versions),
             Tab::Requests(requests) => super::request::list(frame, &data.summary, requests),
@@ -178,13 +210,18 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
             Tab::Settings => settings::tab(frame, data),
         };
         // The other tabs hold forms, which a refresh would empty.
-        let is_live = matches!(data.tab, Tab::Fields { .. } | Tab::Health { .. } | Tab::Lineage { .. });
+        let is_live = matches!(data.tab, Tab::Fields(_) | Tab::Health { .. });
+        let filter = match &data.tab {
+            Tab::Fields(tree) => fields::filter(data, tree),
+            _ => None,
+        };
         view! {
             {header(frame, data)}
             {tab_bar(frame, data)}
             <div class="columns">
                 <div class="stack">
-                    <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners(frame, data)}</div>
+                    <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners::all(frame, data)}</div>
+                    {filter}
                     <div class="stack" id="tab" data-live=is_live.then_some("")>{content}</div>
                 </div>
                 <aside class="stack" id="sidebar" data-live="">{sidebar::cards(frame, data)}</aside>
@@ -197,20 +234,16 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
 
 fn header(frame: &Frame, data: &ContractPage) -> AnyView {
     let ContractPage { summary, model, .. } = data;
-    let group = [("product", &model.data_product), ("domain", &model.domain)].into_iter().find_map(|(kind, name)| {
+    let narrowed = |kind: &str, name: &Option<String>| {
         let name = name.as_deref()?;
-        Some(view! { " / " {link(format!("/?{kind}={}", links::encode(&name.to_lowercase())), platform_name(name))} })
-    });
-    let downloads = data.exports.iter().map(|(format, label)| {
-        link(
-            format!(
-                "{}/download?to={format}&{}",
-                data.address(),
-                version_query(&data.version)
-            ),
-            *label,
-        )
-    });
+        let address = format!("/?{kind}={}", links::encode(&name.to_lowercase()));
+        Some(view! { " / " {link(address, platform_name(name))} })
+    };
+    let domain = narrowed("domain", &model.domain);
+    let product = narrowed("product", &model.data_product);
+    let downloads = data
+        .downloads()
+        .map(|(address, label)| link(address, label));
     let evidence = frame.actor.is_signed_in().then(|| {
         link(
             format!("{}/evidence", data.address()),
@@ -231,14 +264,14 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
     view! {
         <div class="heading">
             <div>
-                <p class="small muted crumbs">{link("/", "Catalog")}{group}</p>
+                <p class="small muted crumbs">{link("/", "Catalog")}{domain}{product}</p>
                 <div class="line" id="title" data-live="">
                     <h1 dir="auto">{model.title().to_owned()}</h1>
                     <a class="chip plain" id="version" href=data.tab_address("history")>{data.version.version.clone()}</a>
                     {status_chip(model.status.as_str())}
                     {badge(summary.health.state)}
                 </div>
-                <div class="muted">{model.terms.purpose.as_deref().map(markdown)}</div>
+                <div class="muted clamp">{model.terms.purpose.as_deref().map(markdown)}</div>
             </div>
             <div class="actions">
                 <details class="menu"><summary class="button">"Export"</summary><div>{downloads.collect_view()}{evidence}</div></details>
@@ -256,8 +289,10 @@ fn tab_bar(frame: &Frame, data: &ContractPage) -> AnyView {
         ("health", "Health"),
         ("consumers", &consumers),
         ("lineage", "Lineage"),
+        ("connect", "Connect"),
         ("terms", "Terms"),
         ("history", "History"),
+        ("scorecard", "Scorecard"),
         ("requests", "Requests"),
         ("source", "Source"),
     ];
@@ -268,101 +303,10 @@ fn tab_bar(frame: &Frame, data: &ContractPage) -> AnyView {
             .then_some(("settings", "Settings")),
     );
     tabs(all.into_iter().map(|(name, label)| {
-        (
-            data.tab_address(name),
-            label.to_owned(),
-            name == data.tab.name(),
-        )
+        let address = match name {
+            "lineage" => format!("{}/lineage", data.address()),
+            _ => data.tab_address(name),
+        };
+        (address, label.to_owned(), name == data.tab.name())
     }))
-}
-
-fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
-    let ContractPage {
-        summary, version, ..
-    } = data;
-    let banner = |class: &'static str, lead: String, rest: AnyView| {
-        view! { <p class=format!("banner {class}")><span><b>{lead}</b>" "{rest}</span></p> }
-            .into_any()
-    };
-    let mut banners = Vec::new();
-    if !data.is_current() {
-        let supported = version
-            .sunset_at
-            .filter(|_| version.state == VersionState::Deprecated);
-        let rest = view! {
-            {supported.map(|at| view! { "It is supported until " {deadline(frame, at)} ". " })}
-            {link(data.address(), format!("See the current version, {}", summary.version))}
-        };
-        banners.push(banner(
-            "warn",
-            format!("This is an old version, {}.", version.version),
-            rest.into_any(),
-        ));
-    }
-    if let Some(reason) = &version.emergency_reason {
-        banners.push(banner(
-            "bad",
-            "This version was released in an emergency.".to_owned(),
-            ticks(reason),
-        ));
-    }
-    match summary.status.as_str() {
-        "draft" => banners.push(banner(
-            "plain",
-            "This is a draft.".to_owned(),
-            "It promises nothing yet, and can change without notice.".into_any(),
-        )),
-        "retired" => banners.push(banner(
-            "plain",
-            "This contract is retired.".to_owned(),
-            "Do not build on it.".into_any(),
-        )),
-        _ => {}
-    }
-    for open in &data.proposals {
-        let proposal = &open.proposal;
-        let breaking = proposal
-            .changes
-            .iter()
-            .filter(|change| change.level == Level::Breaking)
-            .count();
-        let verb = if proposal.notice_ends_at > frame.now {
-            "ends"
-        } else {
-            "ended"
-        };
-        let notice = proposal.runs_notice().then(|| view! {
-            {format!("with {}. The notice {verb} on ", words::count(breaking, "breaking change"))}
-            {deadline(frame, proposal.notice_ends_at)}
-            {format!("; {} of {} answered. ", open.answered, words::count(open.asked, "team"))}
-        });
-        let rest = view! {
-            {notice.map_or("with a change to personal data, which needs the consent of governance. ".into_any(), IntoAny::into_any)}
-            {link(links::proposal(proposal.number), "See the proposal")}
-        };
-        banners.push(banner(
-            "warn",
-            format!("{} is proposed", proposal.version),
-            rest.into_any(),
-        ));
-    }
-    if let Some(team) = summary
-        .offered_to
-        .as_ref()
-        .filter(|team| frame.actor.may(Action::SpeakFor(team)))
-    {
-        banners.push(
-            view! {
-                <div class="banner warn">
-                    <span><b>{format!("{} offers {team} the ownership.", summary.owner)}</b></span>
-                    <div class="actions">
-                        {action_button(format!("{}/ownership/accept", data.address()), "", "Accept")}
-                        {action_button(format!("{}/ownership/cancel", data.address()), "", "Decline")}
-                    </div>
-                </div>
-            }
-            .into_any(),
-        );
-    }
-    banners
 }

@@ -13,6 +13,13 @@ use crate::parts::text::{code, ticks};
 
 const MOST_REJECTIONS: usize = 10;
 
+/// Whether it is shown as personal data, declared or suspected.
+pub(super) fn is_marked(field: &Field, review: Option<&FieldReview>) -> bool {
+    review.map_or(field.declared_pii().is_some(), |review| {
+        review.state != ReviewState::Dismissed
+    })
+}
+
 /// An old version has no reviews, and shows only what it declares.
 pub(super) fn mark(field: &Field, review: Option<&FieldReview>) -> Option<AnyView> {
     let Some(review) = review else {

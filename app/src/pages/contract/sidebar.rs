@@ -10,7 +10,7 @@ use super::promises::measured;
 use super::{ContractPage, platform_name};
 use crate::Frame;
 use crate::parts::health::days_strip;
-use crate::parts::layout::{card, fact, facts, team_link};
+use crate::parts::layout::{card, fact, facts, link, team_link};
 use crate::parts::text::{code, outside_link};
 use crate::parts::time::ago;
 
@@ -164,5 +164,7 @@ fn location(data: &ContractPage) -> AnyView {
             .as_deref()
             .map(|subject| fact("Subject", code(subject))),
     );
-    card("Get the data", facts(rows))
+    let snippets =
+        view! { <p class="small">{link(data.tab_address("connect"), "Snippets to connect")}</p> };
+    card("Get the data", (facts(rows), snippets).into_any())
 }

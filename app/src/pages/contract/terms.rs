@@ -1,5 +1,6 @@
 //! How the data may be used, and the rules that it is held to.
 
+use contract::QualityRule;
 use leptos::prelude::*;
 
 use super::ContractPage;
@@ -30,20 +31,21 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
         false => texts.into_any(),
     };
 
+    let described = |rules: &[QualityRule]| Vec::from_iter(rules.iter().map(QualityRule::describe));
     let of_objects = model
         .objects
         .iter()
-        .map(|object| (object.name.clone(), &object.quality));
-    let places = of_objects.chain(
-        model
-            .fields()
-            .into_iter()
-            .map(|at| (at.path, &at.field.quality)),
-    );
-    let rules = places.flat_map(|(path, rules)| {
-        rules
-            .iter()
-            .map(move |rule| row(ticks(&rule.describe()), code(&path)))
+        .map(|object| (object.name.clone(), described(&object.quality)));
+    let of_fields = model.fields().into_iter().map(|at| {
+        let mut rules = at.field.constraints.describe();
+        rules.extend(described(&at.field.quality));
+        (at.path, rules)
+    });
+    let rules = of_objects.chain(of_fields).flat_map(|(path, rules)| {
+        rules.into_iter().map(move |rule| {
+            let main = view! { {code(&path)}<p class="muted">{ticks(&rule)}</p> };
+            row(main.into_any(), ().into_any())
+        })
     });
     let rules = rows(
         rules.take(MOST_RULES),

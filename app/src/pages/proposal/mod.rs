@@ -12,7 +12,7 @@ use leptos::prelude::*;
 
 use crate::parts::layout::{Tone, card, chip, empty, link, more, rows};
 use crate::parts::live::live;
-use crate::parts::text::markdown;
+use crate::parts::text::{isolated, markdown};
 use crate::parts::time::day;
 use crate::parts::{changes, timeline};
 use crate::{Frame, Section};
@@ -58,7 +58,12 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
         owner,
         ..
     } = &data.view;
-    let name = format!("{title} {} → {}", proposal.base_version, proposal.version);
+    let name = format!(
+        "{} {} → {}",
+        isolated(title),
+        proposal.base_version,
+        proposal.version
+    );
     frame.page(Section::Proposals, &name, || {
         let branch = proposal.git_ref.as_ref().map(|branch| format!(" from the branch {branch}")).unwrap_or_default();
         let reason = proposal.reason.as_ref().map(|reason| format!(" “{reason}”")).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Teams, people and the ways in which they prove who they are.
 
 mod administration;
+mod first_steps;
 mod invitations;
 mod outsiders;
 mod passwords;
@@ -12,6 +13,7 @@ mod teams;
 mod tokens;
 
 pub use administration::PersonChange;
+pub use first_steps::FirstSteps;
 pub use invitations::{Invitation, SetUp};
 pub use people::{NewPerson, Person, SignedIn};
 pub use sign_on::{GroupRules, Profile};

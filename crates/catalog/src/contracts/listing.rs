@@ -86,7 +86,7 @@ pub(crate) async fn summaries(store: &mut Store, ids: &[String]) -> Result<Vec<C
         .await
 }
 
-async fn summary(store: &mut Store, id: &str) -> Result<ContractSummary> {
+pub(super) async fn summary(store: &mut Store, id: &str) -> Result<ContractSummary> {
     sql!(format!("{SUMMARIES} WHERE c.id = $1"), id)
         .optional(store)
         .await?

@@ -1,8 +1,12 @@
 //! Reading contracts, their versions and their lineage, and handing them over.
 
+mod comparison;
 mod documents;
+mod field_history;
 mod lineage;
 mod listing;
+mod near;
+mod overview;
 mod ownership;
 pub(crate) mod sunsets;
 mod versions;
@@ -11,10 +15,13 @@ use std::sync::Arc;
 
 use contract::Contract;
 
+pub use comparison::{Comparison, VersionName};
 pub(crate) use documents::{DocumentCache, Submission, load, load_many, source};
+pub use field_history::{FieldEnd, FieldHistory};
 pub use lineage::{Direction, Neighbour};
 pub(crate) use listing::summaries;
 pub use listing::{ContractFacts, ContractFilter, ContractSummary};
+pub use overview::{Detail, Overview, Readers};
 pub use versions::{Version, VersionRef, VersionState};
 pub(crate) use versions::{labels, numbered};
 

@@ -90,7 +90,7 @@ pub(crate) async fn numbered(store: &mut Store, id: &str, number: i64) -> Result
     .await
 }
 
-async fn find(store: &mut Store, id: &str, which: &VersionRef) -> Result<Version> {
+pub(super) async fn find(store: &mut Store, id: &str, which: &VersionRef) -> Result<Version> {
     let label = which.version.as_deref().filter(|label| !label.is_empty());
     let found: Option<Version> = sql!(
         "SELECT * FROM versions WHERE contract = $1 [filters]

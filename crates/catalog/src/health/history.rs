@@ -175,19 +175,73 @@ impl Timeline {
     }
 }
 
-async fn unwell_upstream(store: &mut Store, id: &str) -> Result<Vec<Neighbour>> {
+/// Two joins, since SQLite would read both tables whole for a union of them.
+pub(crate) async fn unwell_upstream(store: &mut Store, id: &str) -> Result<Vec<Neighbour>> {
     sql!(
         "WITH RECURSIVE above (id) AS (
              SELECT id FROM contracts WHERE id = $1
-             UNION SELECT u.upstream FROM above JOIN (
-                 SELECT contract, upstream FROM upstreams
-                 UNION ALL SELECT contract, upstream FROM observed_upstreams) u ON u.contract = above.id)
-         SELECT c.id, c.title, c.owner, c.health FROM above JOIN contracts c ON c.id = above.id
-         WHERE c.id <> $1 AND c.health IN ('failing', 'stale') ORDER BY c.health, c.id LIMIT 20",
+             UNION SELECT source.id FROM above
+                 LEFT JOIN upstreams u ON u.contract = above.id
+                 LEFT JOIN observed_upstreams o ON o.contract = above.id
+                 JOIN contracts source ON source.id IN (u.upstream, o.upstream))
+         SELECT c.id, c.title, c.owner, c.health FROM above CROSS JOIN contracts c
+         WHERE c.id = above.id AND c.id <> $1 AND c.health IN ('failing', 'stale')
+         ORDER BY c.health, c.id LIMIT 20",
         id
     )
     .all(store)
     .await
+}
+
+fn first_day(now: Timestamp, days: u32) -> Timestamp {
+    clock::before(floor(now, DAY), DAY * (days - 1))
+}
+
+pub(crate) async fn hours(store: &mut Store, id: &str, days: u32) -> Result<Vec<Hour>> {
+    sql!(
+        "SELECT * FROM run_hours WHERE contract = $1 AND hour >= $2 ORDER BY hour",
+        id,
+        first_day(store.now, days)
+    )
+    .all(store)
+    .await
+}
+
+/// The report without its hours and what is upstream.
+pub(crate) async fn standing(
+    store: &mut Store,
+    current: &Current,
+    days: u32,
+) -> Result<HealthReport> {
+    let mut evidence = Evidence::load(store, current).await?;
+    let from = first_day(store.now, days);
+    let timeline = Timeline::load(store, &current.id, from).await?;
+    for promise in &mut evidence.promises {
+        let kind = promise.kind;
+        promise.attainment = timeline.share(|period| period.kept(kind));
+        if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
+            promise.measured = Some(share.to_string());
+            promise.keeping = if share.0 < promise.limit {
+                Keeping::Broken
+            } else {
+                Keeping::Kept
+            };
+        }
+    }
+    let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
+    Ok(HealthReport {
+        error: evidence.measures.error().map(str::to_owned),
+        rows: evidence.measures.rows(),
+        promises: evidence.promises,
+        attainment: timeline.share(is_well),
+        days: (0..days)
+            .map(|day| timeline.day(clock::after(from, DAY * day)))
+            .collect(),
+        hours: Vec::new(),
+        unwell_upstream: Vec::new(),
+        settings: evidence.settings,
+        checks: evidence.results,
+    })
 }
 
 impl Catalog {
@@ -199,40 +253,10 @@ impl Catalog {
             return Err(Error::invalid("days", message));
         }
         let current = Current::get(&mut store, id).await?;
-        let mut evidence = Evidence::load(&mut store, &current).await?;
-        let from = clock::before(floor(store.now, DAY), DAY * (days - 1));
-        let timeline = Timeline::load(&mut store, id, from).await?;
-        for promise in &mut evidence.promises {
-            let kind = promise.kind;
-            promise.attainment = timeline.share(|period| period.kept(kind));
-            if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
-                promise.measured = Some(share.to_string());
-                promise.keeping = if share.0 < promise.limit {
-                    Keeping::Broken
-                } else {
-                    Keeping::Kept
-                };
-            }
-        }
-        let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
         Ok(HealthReport {
-            error: evidence.measures.error().map(str::to_owned),
-            rows: evidence.measures.rows(),
-            promises: evidence.promises,
-            attainment: timeline.share(is_well),
-            days: (0..days)
-                .map(|day| timeline.day(clock::after(from, DAY * day)))
-                .collect(),
-            hours: sql!(
-                "SELECT * FROM run_hours WHERE contract = $1 AND hour >= $2 ORDER BY hour",
-                id,
-                from
-            )
-            .all(&mut store)
-            .await?,
+            hours: hours(&mut store, id, days).await?,
             unwell_upstream: unwell_upstream(&mut store, id).await?,
-            settings: evidence.settings,
-            checks: evidence.results,
+            ..standing(&mut store, &current, days).await?
         })
     }
 }

@@ -16,6 +16,7 @@ use serde::Serialize;
 
 pub use checks::CheckResult;
 pub use history::{Day, HealthReport, Hour, RECENT_DAYS};
+pub(crate) use history::{hours, standing, unwell_upstream};
 pub(crate) use incidents::open_for_emergency;
 pub use incidents::{
     Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentOrigin, IncidentState,

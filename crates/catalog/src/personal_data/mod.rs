@@ -19,8 +19,8 @@ pub use access::{AccessFilter, AccessReview};
 pub use decisions::Ruling;
 pub use holds::Hold;
 pub use inventory::{DownstreamField, InventoryEntry, PiiReader};
-pub(crate) use reading::history;
 pub use reading::{FieldReview, PiiCounts, ReviewCause, ReviewFilter};
+pub(crate) use reading::{history, live as live_reviews};
 pub(crate) use sync::sync;
 pub(crate) use terms::detector;
 

@@ -182,7 +182,7 @@ impl Catalog {
     }
 }
 
-pub(super) async fn live(store: &mut Store, contract: &str) -> Result<Vec<FieldReview>> {
+pub(crate) async fn live(store: &mut Store, contract: &str) -> Result<Vec<FieldReview>> {
     sql!(
         "SELECT path, state, confirmed, reason, handling, CASE WHEN state = 'rejected' THEN comment END AS comment
          FROM pii_reviews WHERE contract = $1 AND stage = 'live' ORDER BY id",

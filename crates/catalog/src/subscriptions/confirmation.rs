@@ -1,5 +1,7 @@
 //! A team confirms each subscription once a year. An unconfirmed one still counts.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::subscribe::{SubscriptionKey, existing};
@@ -11,8 +13,10 @@ use crate::store::Tx;
 use crate::timers::Timer;
 use crate::{Actor, Catalog, Result};
 
+pub(crate) const CONFIRMATION_PERIOD: Duration = DAY.saturating_mul(365);
+
 pub(super) fn due(confirmed_at: Timestamp) -> Timestamp {
-    clock::after(confirmed_at, 365 * DAY)
+    clock::after(confirmed_at, CONFIRMATION_PERIOD)
 }
 
 pub(super) async fn schedule(tx: &mut Tx, id: i64) -> Result<()> {

@@ -12,7 +12,7 @@ use contract::{Change, Contract};
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub(crate) use confirmation::ask_to_confirm;
+pub(crate) use confirmation::{CONFIRMATION_PERIOD, ask_to_confirm};
 pub use discover::FieldsUsed;
 pub(crate) use renames::{Renames, follow};
 pub use subscribe::{Subscribe, Subscribed, SubscriptionKey};

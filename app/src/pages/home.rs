@@ -1,0 +1,237 @@
+//! Where a signed-in person starts: what waits for their teams, and how their data is doing.
+
+use catalog::accounts::FirstSteps;
+use catalog::contracts::ContractSummary;
+use catalog::home::{MOST_TASKS, Task, TaskKind};
+use catalog::proposals::{OpenQuestion, ProposalSummary};
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use super::contract::status_chip;
+use super::first_steps;
+use super::proposals::summary_row;
+use crate::parts::health::{badge, strip};
+use crate::parts::layout::{Tone, card, chip, link, row, rows};
+use crate::parts::live::live;
+use crate::parts::text::{isolated, ticks};
+use crate::parts::time::deadline;
+use crate::{Frame, Section};
+
+pub struct HomePage {
+    /// For an admin, until the installation has its first subscriber.
+    pub first_steps: Option<FirstSteps>,
+    pub questions: Vec<OpenQuestion>,
+    pub tasks: Vec<Task>,
+    pub reviews: usize,
+    /// The open ones that the acting team made or is asked about.
+    pub proposals: Page<ProposalSummary>,
+    pub owned: Page<ContractSummary>,
+    pub read: Page<ContractSummary>,
+}
+
+pub fn page(frame: &Frame, data: &HomePage) -> String {
+    frame.page(Section::Home, "Home", || {
+        let teams = words::list(frame.actor.teams.iter().map(|team| &team.slug));
+        let lead = match frame.actor.team() {
+            Some(_) => format!("For {teams}."),
+            None if frame.actor.admin => "You are in no team yet.".to_owned(),
+            None => "You are in no team yet. You can browse the catalog; an admin can add you to one.".to_owned(),
+        };
+        let is_empty = data.first_steps.as_ref().is_some_and(|steps| steps.contract.is_none());
+        let overview = (frame.actor.team().is_some() && !is_empty).then(|| overview(frame, data));
+        view! {
+            <div class="heading"><div><h1>"Home"</h1><p class="muted">{lead}</p></div></div>
+            {data.first_steps.as_ref().map(|steps| first_steps::guide(frame, steps))}
+            {(!is_empty).then(|| view! {
+                <form class="search" method="get" action="/" role="search" aria-label="Catalog">
+                    <input type="search" name="q" placeholder="Search names, fields, meanings" aria-label="Search the catalog" autocomplete="off" />
+                </form>
+            })}
+            <div class="stack" id="ours" data-live="">{overview}</div>
+            {live(frame, None)}
+        }
+        .into_any()
+    })
+}
+
+fn overview(frame: &Frame, data: &HomePage) -> AnyView {
+    let proposals = (!data.proposals.items.is_empty()).then(|| {
+        let list = rows(
+            data.proposals
+                .items
+                .iter()
+                .map(|summary| summary_row(frame, summary)),
+            "",
+        );
+        let all = data
+            .proposals
+            .next
+            .as_ref()
+            .map(|_| view! { <p class="more">{link("/proposals", "See all proposals")}</p> });
+        card("Open proposals", (list, all).into_any())
+    });
+    let read = contracts(
+        &data.read,
+        "read",
+        "Nothing yet. Find a contract in the catalog and subscribe, and its health shows here.",
+    );
+    let owned = contracts(
+        &data.owned,
+        "owned",
+        "None yet. The first starts with “Publish a contract”.",
+    );
+    view! {
+        <section class="card" id="waiting"><h2>"Waiting for us"</h2>{waiting(frame, data)}</section>
+        {proposals}
+        <div class="columns halves">
+            <section class="card" id="read"><h2>"What we read"</h2>{read}</section>
+            <section class="card" id="owned"><h2>"Our contracts"</h2>{owned}</section>
+        </div>
+    }
+    .into_any()
+}
+
+fn to_do(
+    what: &str,
+    detail: AnyView,
+    class: &'static str,
+    href: String,
+    verb: &'static str,
+) -> AnyView {
+    let main = view! { <b>{ticks(what)}</b><p class="muted">{detail}</p> };
+    row(
+        main.into_any(),
+        view! { <a class=class href=href>{verb}</a> }.into_any(),
+    )
+}
+
+fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
+    let questions = data.questions.iter().take(MOST_TASKS).map(|question| {
+        let what = format!(
+            "{} {} needs the answer of {}",
+            isolated(&question.title),
+            question.version,
+            question.team
+        );
+        let verb = if question.notice_ends_at > frame.now {
+            "ends"
+        } else {
+            "ended"
+        };
+        let summary = format!(
+            "{}. The notice {verb} on ",
+            question.summary.trim_end_matches('.')
+        );
+        let detail = (
+            ticks(&summary),
+            deadline(frame, question.notice_ends_at),
+            ".",
+        );
+        to_do(
+            &what,
+            detail.into_any(),
+            "button primary",
+            links::proposal(question.proposal),
+            "Review",
+        )
+    });
+    let reviews = (data.reviews > 0).then(|| {
+        let count = match data.reviews {
+            100.. => "100 or more reviews".to_owned(),
+            count => words::count(count, "review"),
+        };
+        let detail = "Fields that hold personal data, and the subscriptions that read them.";
+        to_do(
+            &format!("{count} to do"),
+            detail.into_any(),
+            "button",
+            "/governance".to_owned(),
+            "Open the queue",
+        )
+    });
+    let list = rows(
+        questions
+            .chain(reviews)
+            .chain(data.tasks.iter().map(task_row)),
+        "Nothing. Proposals to answer, requests and reviews show here.",
+    );
+    let is_full = |task: &Task| {
+        data.tasks
+            .iter()
+            .filter(|other| other.kind == task.kind)
+            .count()
+            == MOST_TASKS
+    };
+    let rest = (data.questions.len() > MOST_TASKS || data.tasks.iter().any(is_full)).then(|| {
+        view! { <p class="more">{link("/inbox", format!("These are the first {MOST_TASKS} of each kind. See the inbox"))}</p> }
+    });
+    (list, rest).into_any()
+}
+
+fn task_row(task: &Task) -> AnyView {
+    let Task {
+        title,
+        subject,
+        team,
+        ..
+    } = task;
+    let contract = links::contract(&task.contract);
+    let (what, detail, href, verb) = match task.kind {
+        TaskKind::Offer => (
+            format!("{team} offers {subject} the ownership of {title}"),
+            "Nothing moves until you accept.".to_owned(),
+            contract,
+            "Decide",
+        ),
+        TaskKind::RejectedField => (
+            format!("Governance rejected `{subject}`"),
+            format!("Change or remove it in {title}."),
+            contract,
+            "See why",
+        ),
+        TaskKind::Request => (
+            format!("{team} asks for a change to {title}"),
+            subject.clone(),
+            links::request(task.number.unwrap_or_default()),
+            "Answer",
+        ),
+        TaskKind::Migration => (
+            format!("“{subject}” is built against an old version of {title}"),
+            "A breaking change has been released since. Migrate, then say so.".to_owned(),
+            format!(
+                "{contract}/subscribe?name={}&team={}",
+                links::encode(subject),
+                links::encode(team)
+            ),
+            "Update",
+        ),
+        TaskKind::Confirmation => (
+            format!("Does “{subject}” still read {title}?"),
+            "A subscription is confirmed once a year.".to_owned(),
+            format!("{contract}?tab=consumers"),
+            "Confirm",
+        ),
+    };
+    to_do(&what, detail.into_any(), "button", href, verb)
+}
+
+/// `name` is that of the list's cursor in the address.
+fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> AnyView {
+    let list = page.items.iter().map(|contract| {
+        let notes = format!("{} · {} · {}", contract.version, contract.owner, words::count(contract.consumers, "consumer"));
+        let main = view! {
+            <div class="line">
+                <b>{link(links::contract(&contract.id), &contract.title)}</b>
+                {status_chip(&contract.status)}
+                {contract.proposed_version.as_ref().map(|version| chip(Tone::Warn, format!("{version} proposed")))}
+            </div>
+            <p class="small muted">{notes}</p>
+        };
+        let health = &contract.health;
+        row(main.into_any(), (strip(&health.recent_runs, 10), badge(health.state)).into_any())
+    });
+    let next = page.next.as_ref().map(|cursor| {
+        view! { <p class="more"><a class="button" href=format!("/home?{name}={cursor}#{name}")>"Next page"</a></p> }
+    });
+    (rows(list, when_empty), next).into_any()
+}

@@ -1,0 +1,164 @@
+//! What a person's teams have to do, what they own and what they read.
+
+use crate::access::Action;
+use crate::contracts::{self, ContractSummary};
+use crate::store::{Query, Store};
+use crate::{Actor, Catalog, Page, Paging, Result, clock};
+
+/// Of each kind.
+pub const MOST_TASKS: usize = 10;
+
+words! {
+    pub enum TaskKind {
+        /// Another team offers its contract.
+        Offer = "offer",
+        /// Governance rejected a live field. The subject is its path.
+        RejectedField = "rejected_field",
+        /// A consumer asks for a change. The subject is the request's title.
+        Request = "request",
+        /// A subscription is built against a version that has a sunset. The subject is its name.
+        Migration = "migration",
+        /// A subscription is due for its yearly confirmation. The subject is its name.
+        Confirmation = "confirmation",
+    }
+}
+
+record! {
+    #[derive(Debug, Clone)]
+    pub struct Task {
+        pub kind: TaskKind,
+        pub contract: String,
+        pub title: String,
+        pub subject: String,
+        /// The other team for an offer or a request, else the actor's own.
+        pub team: String,
+        /// That of a request.
+        pub number: Option<i64>,
+    }
+}
+
+/// The unwell come first.
+const BY_HEALTH: &str = "ORDER BY CASE c.health WHEN 'failing' THEN 0 WHEN 'stale' THEN 1
+    WHEN 'degraded' THEN 2 ELSE 3 END, c.id LIMIT $1 OFFSET $2";
+
+fn teams(actor: &Actor) -> Vec<&str> {
+    actor.teams.iter().map(|team| team.slug.as_str()).collect()
+}
+
+fn tasks(kind: TaskKind, columns: &str, rest: &str) -> String {
+    let kind = kind.as_str();
+    format!(
+        "SELECT '{kind}' AS kind, c.id AS contract, c.title, {columns} {rest} LIMIT {MOST_TASKS}"
+    )
+}
+
+async fn by_health(
+    store: &mut Store,
+    actor: &Actor,
+    condition: &str,
+    paging: &Paging,
+) -> Result<Page<ContractSummary>> {
+    let skipped = paging.key(0_u32)?;
+    let ids: Vec<String> = sql!(
+        format!("SELECT c.id FROM contracts c WHERE {condition} {BY_HEALTH}"),
+        paging.rows(),
+        i64::from(skipped)
+    )
+    .list(teams(actor))
+    .all(store)
+    .await?;
+    let mut found = contracts::summaries(store, &ids).await?;
+    found.sort_by_cached_key(|summary| ids.iter().position(|id| *id == summary.id));
+    Ok(paging.page(found, |_| skipped as usize + paging.size()))
+}
+
+impl Catalog {
+    /// What waits for the actor's teams, besides the answers to proposals.
+    pub async fn tasks(&self, actor: &Actor) -> Result<Vec<Task>> {
+        const NO_NUMBER: &str = "CAST(NULL AS BIGINT) AS number";
+        const READS: &str = "FROM subscriptions s JOIN contracts c ON c.id = s.contract
+            WHERE s.team IN [list]";
+        actor.require(Action::ReadInternal)?;
+        let mut store = self.read().await?;
+        let of_subscription = format!("s.name AS subject, s.team, {NO_NUMBER}");
+        let queries: [Query; 5] = [
+            sql!(tasks(
+                TaskKind::Offer,
+                &format!("c.offered_to AS subject, c.owner AS team, {NO_NUMBER}"),
+                "FROM contracts c WHERE c.offered_to IN [list] ORDER BY c.id"
+            )),
+            sql!(tasks(
+                TaskKind::RejectedField,
+                &format!("r.path AS subject, c.owner AS team, {NO_NUMBER}"),
+                "FROM pii_reviews r JOIN contracts c ON c.id = r.contract
+                 WHERE r.state = 'rejected' AND r.stage = 'live' AND c.owner IN [list] ORDER BY r.id"
+            )),
+            sql!(tasks(
+                TaskKind::Request,
+                "r.title AS subject, r.team, r.number",
+                "FROM contracts c JOIN requests r ON r.contract = c.id
+                 WHERE r.state = 'open' AND c.owner IN [list] ORDER BY r.number"
+            )),
+            sql!(tasks(
+                TaskKind::Migration,
+                &of_subscription,
+                &format!(
+                    "{READS} AND (SELECT MAX(old.line) FROM versions old
+                                  WHERE old.contract = s.contract AND old.version = s.version)
+                         < (SELECT v.line FROM versions v WHERE v.contract = s.contract AND v.state = 'current')
+                     ORDER BY s.id"
+                )
+            )),
+            sql!(
+                tasks(
+                    TaskKind::Confirmation,
+                    &of_subscription,
+                    &format!("{READS} AND s.confirmed_at <= $1 ORDER BY s.id")
+                ),
+                clock::before(store.now, crate::subscriptions::CONFIRMATION_PERIOD)
+            ),
+        ];
+        let mut all = Vec::new();
+        for query in queries {
+            all.extend(query.list(teams(actor)).all::<Task>(&mut store).await?);
+        }
+        Ok(all)
+    }
+
+    /// How many reviews of personal data wait for the actor. Counts to 100 at most.
+    pub async fn waiting_reviews(&self, actor: &Actor) -> Result<usize> {
+        actor.require(Action::ReadInternal)?;
+        if !actor.teams.iter().any(|team| team.governance) {
+            return Ok(0);
+        }
+        sql!(
+            "SELECT COUNT(*) FROM (
+                 SELECT id FROM pii_reviews WHERE state = 'pending' AND stage <> 'past'
+                 UNION ALL SELECT id FROM access_reviews WHERE state = 'pending' LIMIT 100) AS waiting"
+        )
+        .one(&mut self.read().await?)
+        .await
+    }
+
+    /// Those that the actor's teams own and have not retired, the unwell first.
+    pub async fn owned_contracts(
+        &self,
+        actor: &Actor,
+        paging: &Paging,
+    ) -> Result<Page<ContractSummary>> {
+        actor.require(Action::ReadInternal)?;
+        let owned = "c.owner IN [list] AND c.status <> 'retired'";
+        by_health(&mut self.read().await?, actor, owned, paging).await
+    }
+
+    /// Those that the actor's teams subscribe to, the unwell first.
+    pub async fn subscribed_contracts(
+        &self,
+        actor: &Actor,
+        paging: &Paging,
+    ) -> Result<Page<ContractSummary>> {
+        actor.require(Action::ReadInternal)?;
+        let read = "c.id IN (SELECT contract FROM subscriptions WHERE team IN [list])";
+        by_health(&mut self.read().await?, actor, read, paging).await
+    }
+}

@@ -1,0 +1,89 @@
+//! The signed-in person's home, and the first steps of a new installation.
+
+use app::pages::home::{HomePage, page};
+use axum::Router;
+use axum::routing::{get, post};
+use catalog::access::Action;
+use catalog::proposals::{ProposalFilter, ProposalState};
+use catalog::{Page, Paging};
+
+use super::{Form, PageResult, Visit};
+use crate::AppState;
+
+const CONTRACTS_PER_PAGE: usize = 15;
+const MOST_PROPOSALS: usize = 5;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/home", get(show))
+        .route("/home/teams", post(start_team))
+}
+
+async fn show(visit: Visit) -> PageResult {
+    let Visit {
+        catalog,
+        actor,
+        query,
+        ..
+    } = &visit;
+    let paging = |name: &str| Paging {
+        limit: Some(CONTRACTS_PER_PAGE),
+        cursor: query.optional(name),
+    };
+    let mut data = HomePage {
+        first_steps: None,
+        questions: catalog.open_questions(actor).await?,
+        tasks: catalog.tasks(actor).await?,
+        reviews: catalog.waiting_reviews(actor).await?,
+        proposals: Page {
+            items: Vec::new(),
+            next: None,
+        },
+        owned: catalog.owned_contracts(actor, &paging("owned")).await?,
+        read: catalog.subscribed_contracts(actor, &paging("read")).await?,
+    };
+    if let Some(team) = actor.team() {
+        let ours = ProposalFilter {
+            team: Some(team.to_owned()),
+            state: Some(ProposalState::Open),
+            ..ProposalFilter::default()
+        };
+        data.proposals = catalog
+            .proposals(actor, &ours, &Paging::first(MOST_PROPOSALS))
+            .await?;
+        // Those stand at the top already.
+        let is_asked = |number: i64| {
+            data.questions
+                .iter()
+                .any(|question| question.proposal == number)
+        };
+        data.proposals
+            .items
+            .retain(|summary| !is_asked(summary.proposal.number));
+    }
+    if actor.may(Action::Administer) {
+        let steps = catalog.first_steps(actor).await?;
+        data.first_steps = steps.subscriber.is_none().then_some(steps);
+    }
+    visit.render(|frame| page(frame, &data)).await
+}
+
+async fn start_team(visit: Visit, form: Form) -> PageResult {
+    let slug = form.get("slug").trim().to_owned();
+    match visit
+        .catalog
+        .start_team(&visit.actor, &slug, form.has("join"))
+        .await
+    {
+        Ok(()) => {
+            // Joining a second team must not change the one that the admin acts for.
+            if let Some(team) = visit.actor.team() {
+                visit.act_for(team).await?;
+            }
+            visit
+                .done("/home", format!("The team `{slug}` is ready."))
+                .await
+        }
+        Err(error) => show(visit.refused(error, form)?).await,
+    }
+}
