@@ -17,6 +17,9 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     tasks.spawn(repeat("search", state.clone(), |state| async move {
         state.catalog.update_index().await
     }));
+    tasks.spawn(repeat("meanings", state.clone(), |state| async move {
+        state.catalog.index_old_meanings().await
+    }));
     tasks.spawn(repeat("live", state.clone(), |state| async move {
         state.live.follow(&state.catalog).await
     }));

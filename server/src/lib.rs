@@ -10,6 +10,7 @@ pub mod demo;
 mod gauges;
 mod layers;
 mod live;
+mod mcp;
 mod pages;
 mod probes;
 mod records;

@@ -53,6 +53,8 @@ pub enum Action<'a> {
     /// What only the team itself may do, not a platform team and not an admin.
     SpeakFor(&'a str),
     Subscribe(&'a str),
+    /// Defining, changing or deleting a term of a team in the glossary.
+    DefineTerm(&'a str),
     Comment,
     ReviewPii {
         owner: &'a str,
@@ -120,6 +122,7 @@ impl Actor {
             Action::Gate(owner) => platform || self.is_member(owner),
             Action::Publish(owner) => writes && self.may(Action::Gate(owner)),
             Action::CloseProposal(owner) => writes && (self.admin || self.may(Action::Gate(owner))),
+            Action::DefineTerm(owner) => self.may(Action::CloseProposal(owner)),
             Action::SpeakFor(team) => writes && self.is_member(team),
             Action::Comment => writes && (self.admin || !self.teams.is_empty()),
             Action::ReviewPii {
@@ -148,6 +151,11 @@ impl Actor {
                 }
                 Action::CloseProposal(owner) => {
                     format!("Only the owner, {owner}, or an admin can do this.")
+                }
+                Action::DefineTerm(owner) => {
+                    format!(
+                        "Only {owner}, a platform team or an admin can write terms for {owner}."
+                    )
                 }
                 Action::SpeakFor(team) => {
                     format!("Only members and tokens of {team} can do this.")

@@ -22,6 +22,18 @@ pub fn field(contract_id: &str, path: &str) -> String {
     format!("{}?field={}", contract(contract_id), encode(path))
 }
 
+pub fn lineage(id: &str) -> String {
+    format!("{}/lineage", contract(id))
+}
+
+pub fn impact(id: &str, path: &str) -> String {
+    format!("{}/impact?field={}", contract(id), encode(path))
+}
+
+pub fn term(slug: &str) -> String {
+    format!("/glossary/{}", encode(slug))
+}
+
 pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }

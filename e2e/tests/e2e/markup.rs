@@ -115,10 +115,10 @@ async fn plant(company: &Company) {
 
 const READ_PAGE: &str = r#"JSON.stringify({
     planted: [...document.querySelectorAll(".planted, img:not([src$='/badge.svg']), script:not([src]), a[href]")]
-        .filter(element => element.tagName != "A" || !/^(https?|mailto):$/.test(element.protocol))
+        .filter(element => element.localName != "a" || !/^(https?|mailto):$/.test(new URL(element.getAttribute("href"), location).protocol))
         .map(element => element.outerHTML),
     text: document.body.textContent,
-    links: [...document.querySelectorAll("a[href]")]
+    links: [...document.querySelectorAll("a[href]")].map(link => new URL(link.getAttribute("href"), location))
         .filter(link => link.origin == location.origin).map(link => link.pathname + link.search),
     forms: [...document.querySelectorAll("main form")]
         .filter(form => form.querySelector("textarea, input:is([type=text], [type=search])"))

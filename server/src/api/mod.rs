@@ -10,8 +10,10 @@ mod datacontract_cli;
 mod description;
 mod export;
 mod gate;
+mod glossary;
 mod governance;
 mod health;
+mod impact;
 mod inbox;
 pub(crate) mod incidents;
 mod input;
@@ -54,6 +56,8 @@ fn routes() -> Routes {
         .merge(contracts::routes())
         .merge(export::routes())
         .merge(search::routes())
+        .merge(impact::routes())
+        .merge(glossary::routes())
         .merge(ownership::routes())
         .merge(publishing::routes())
         .merge(gate::routes())
@@ -84,6 +88,7 @@ pub(crate) fn router() -> Router<AppState> {
     );
     Router::from(routes())
         .merge(datacontract_cli::router())
+        .route("/mcp", axum::routing::post(assist))
         .method_not_allowed_fallback(wrong_method)
         .route_layer(signature)
         .route("/api/{*rest}", any(unknown_route))
@@ -103,6 +108,18 @@ pub(crate) fn openapi() -> OpenApi {
 async fn get_openapi() -> Json<&'static OpenApi> {
     static DOCUMENT: LazyLock<OpenApi> = LazyLock::new(openapi);
     Json(&DOCUMENT)
+}
+
+async fn assist(
+    caller: caller::Caller,
+    request: axum::extract::Request,
+) -> axum::response::Response {
+    let assistant = crate::mcp::Assistant {
+        catalog: caller.catalog,
+        actor: caller.actor,
+        settings: caller.settings,
+    };
+    assistant.answer(request).await
 }
 
 async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Problem {

@@ -1,8 +1,10 @@
 //! Other tools' results, as those tools write them.
 
+use std::io::Read;
+
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use catalog::health::{Receipt, ResultOptions, UnmatchedResult};
 use catalog::{Catalog, Error, Page, Paging};
@@ -11,7 +13,7 @@ use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Query};
-use super::uploads::Upload;
+use super::uploads::{MIB, Upload};
 use super::{Problem, Result, Routes};
 
 pub(super) fn routes() -> Routes {
@@ -43,19 +45,28 @@ async fn report_results(
     ))
 }
 
-/// Take an OpenLineage event
+/// Take an OpenLineage event, or dbt's manifest
 ///
 /// The route that OpenLineage's HTTP transport calls. It records assertions, row counts and lineage.
+/// The body may have `Content-Encoding: gzip`. Of dbt's `manifest.json` it records the lineage.
 #[utoipa::path(post, path = "/lineage", tag = "Health", params(ResultOptions),
-    request_body(content = Object, description = "One event, or a list of them."),
+    request_body(content = Object, description = "One event, a list of them, or a manifest."),
     responses((status = 200, description = "What was recorded, and what matched no contract.", body = Receipt)),
 )]
 async fn report_lineage(
     caller: Caller,
-    options: Query<ResultOptions>,
+    Query(options): Query<ResultOptions>,
     request: Request,
 ) -> Result<Json<Receipt>> {
-    report_results(caller, options, request).await
+    let results = read_with(&caller, request, |files| match files.as_slice() {
+        [only] if results::is_dbt_manifest(&only.bytes) => results::read_dbt_lineage(&only.bytes),
+        _ => parse(files),
+    })
+    .await?;
+    let Caller { catalog, actor, .. } = caller;
+    Ok(Json(
+        catalog.report_results(&actor, &results, &options).await?,
+    ))
 }
 
 /// List results that matched no contract
@@ -70,12 +81,52 @@ async fn list_unmatched_results(
 }
 
 pub(super) async fn read(caller: &Caller, request: Request) -> Result<Results> {
+    read_with(caller, request, parse).await
+}
+
+type Parser = fn(Vec<File>) -> std::result::Result<Results, contract::Problem>;
+
+async fn read_with(caller: &Caller, request: Request, parse: Parser) -> Result<Results> {
     Catalog::require_reporter(&caller.actor)?;
     let headers = request.headers().clone();
-    let Upload(body) = Upload::<MAX_RESULT_BYTES>::from_request(request, &()).await?;
+    let Upload(mut body) = Upload::<MAX_RESULT_BYTES>::from_request(request, &()).await?;
+    let encoding = headers
+        .get(CONTENT_ENCODING)
+        .map(|value| value.as_bytes().to_ascii_lowercase());
+    match encoding.as_deref().unwrap_or_default() {
+        b"" | b"identity" => {}
+        b"gzip" | b"x-gzip" => {
+            let unpacked = tokio::task::spawn_blocking(move || gunzip(&body)).await;
+            body = unpacked.map_err(Error::from)??;
+        }
+        _ => {
+            return Err(Problem::invalid(
+                "The only Content-Encoding that is taken is `gzip`.",
+            ));
+        }
+    }
     let files = files(headers, body).await?;
     let parsed = tokio::task::spawn_blocking(move || parse(files)).await;
     Ok(parsed.map_err(Error::from)?.map_err(Error::from)?)
+}
+
+/// The limit holds for the unpacked body too.
+fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    flate2::read::MultiGzDecoder::new(packed)
+        .take(MAX_RESULT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| {
+            Problem::invalid(format!(
+                "The body is not the gzip that Content-Encoding says: {cause}."
+            ))
+        })?;
+    if bytes.len() > MAX_RESULT_BYTES {
+        let limit = MAX_RESULT_BYTES / MIB;
+        let detail = format!("The body is too large once unpacked: the limit is {limit} MiB.");
+        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+    }
+    Ok(bytes)
 }
 
 struct File {

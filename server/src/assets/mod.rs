@@ -17,13 +17,14 @@ const BOOT: &[u8] = if WASM.is_empty() {
     include_bytes!("boot.js")
 };
 
-const FILES: [(&str, &str, &[u8]); 5] = [
+const FILES: [(&str, &str, &[u8]); 6] = [
     (
         "app.css",
         "text/css; charset=utf-8",
         include_bytes!(concat!(env!("OUT_DIR"), "/app.css")),
     ),
     ("boot.js", "text/javascript", BOOT),
+    ("graph.js", "text/javascript", include_bytes!("graph.js")),
     (
         "islands.js",
         "text/javascript",

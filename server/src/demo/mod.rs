@@ -2,6 +2,7 @@
 
 mod checks;
 mod governance;
+mod meaning;
 mod story;
 
 use catalog::accounts::SignedIn;

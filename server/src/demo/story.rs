@@ -102,11 +102,14 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     };
     found(&shop.ago(60 * DAY)).await?;
     subscribe(&shop.ago(55 * DAY)).await?;
+    super::meaning::define_terms(&shop.ago(50 * DAY)).await?;
     super::governance::review(&shop.ago(40 * DAY)).await?;
     change_shipments(&shop).await?;
     let orders = change_orders(&shop).await?;
     super::governance::hold_a_release(&shop.ago(2 * DAY)).await?;
+    super::meaning::redefine_a_metric(&shop.ago(2 * DAY)).await?;
     ask_for_a_change(&shop.ago(DAY)).await?;
+    super::meaning::report_jobs(catalog).await?;
 
     checks::play_history(&shop.ago(Duration::ZERO)).await?;
     // Only the newest notices are left unread.

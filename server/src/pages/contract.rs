@@ -74,7 +74,7 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             .await?
             .items;
     }
-    let data = ContractPage {
+    let mut data = ContractPage {
         tab: load_tab(&visit, &overview, tab, &which).await?,
         summary: overview.summary,
         version: overview.version,
@@ -85,12 +85,15 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         open_incidents,
         readers: overview.readers,
         reviews: overview.reviews,
+        meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))
             .collect(),
     };
+    let meanings = catalog.meanings_of(actor, id, &data.shown_fields()).await?;
+    data.meanings = meanings;
     if matches!(data.tab, Tab::NoField { .. }) {
         visit = visit.with_status(StatusCode::NOT_FOUND);
     }

@@ -6,10 +6,12 @@ mod channels;
 mod contract;
 mod failure;
 mod form;
+mod glossary;
 mod governance;
 mod health;
 mod home;
 mod incidents;
+mod lineage;
 mod people;
 mod proposals;
 mod publish;
@@ -46,10 +48,12 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(browse::routes())
         .merge(channels::routes())
         .merge(contract::routes())
+        .merge(glossary::routes())
         .merge(governance::routes())
         .merge(health::routes())
         .merge(home::routes())
         .merge(incidents::routes())
+        .merge(lineage::routes())
         .merge(people::routes())
         .merge(proposals::routes())
         .merge(publish::routes())

@@ -9,6 +9,8 @@ mod description;
 mod fields_used;
 mod governance;
 mod health;
+mod lineage;
+mod mcp;
 mod personal_data;
 mod proposals;
 mod results;

@@ -61,6 +61,7 @@ pub(super) fn tab(
             <div class="small">{link(data.tab_address("fields"), "← All fields")}</div>
             <div class="line"><h2><code>{path.to_owned()}</code></h2>{fields::flags(data, at, &Notes::of(data))}</div>
             {meaning}
+            {crate::pages::glossary::field::note(&data.meanings, path)}
             {about(data, at, &children)}
             {impact}
         </section>
@@ -91,6 +92,7 @@ fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> An
         field
             .links
             .iter()
+            .filter(|own| !own.url.starts_with("glossary:"))
             .map(|own| fact("Defined at", outside_link(&own.url, &own.url))),
     );
     if !children.is_empty() {

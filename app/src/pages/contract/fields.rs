@@ -287,6 +287,7 @@ fn field_row(
                 {(!chips.is_empty()).then(|| view! { <span class="flags">{chips}</span> })}
                 {field.description.as_deref().map(markdown)}
                 {(!details.is_empty()).then(|| view! { <p class="small muted">{details.join(" · ")}</p> })}
+                {crate::pages::glossary::field::note(&data.meanings, &at.path)}
             </td>
             <td class="readers">{readers}</td>
         </tr>

@@ -56,6 +56,8 @@ pub struct ContractPage {
     /// Of the current version, and only on the tabs that show fields.
     pub readers: Readers,
     pub reviews: HashMap<String, FieldReview>,
+    /// The terms and namesakes of [`Self::shown_fields`].
+    pub meanings: Vec<catalog::glossary::FieldMeaning>,
     pub public_url: String,
     /// The name and the label of each format that it can be downloaded in.
     pub exports: Vec<(&'static str, &'static str)>,
@@ -114,6 +116,24 @@ impl Tab {
 }
 
 impl ContractPage {
+    pub fn shown_fields(&self) -> Vec<contract::FieldAt<'_>> {
+        match &self.tab {
+            Tab::Fields(tree) => {
+                let rows = tree
+                    .show(self)
+                    .branches
+                    .into_iter()
+                    .flat_map(|branch| branch.rows);
+                rows.map(|row| row.at).collect()
+            }
+            Tab::Field { path, .. } => {
+                let all = self.model.fields().into_iter();
+                all.filter(|at| at.path == *path).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     fn is_current(&self) -> bool {
         self.version.state == VersionState::Current
     }

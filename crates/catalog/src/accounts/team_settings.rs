@@ -55,6 +55,11 @@ async fn require_idle(tx: &mut Tx, slug: &str) -> Result<()> {
             "subscribes to",
             "End its subscriptions first.",
         ),
+        (
+            "SELECT slug FROM terms WHERE owner = $1 ORDER BY slug",
+            "defines",
+            "Give each term to another team first.",
+        ),
     ];
     for (query, verb, remedy) in ties {
         let ids: Vec<String> = sql!(query, slug).all(tx).await?;

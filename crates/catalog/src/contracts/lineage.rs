@@ -1,10 +1,12 @@
-//! Which contracts are built from which, by their `upstream` lists.
+//! Which contracts are built from which, as a list.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
 use crate::health::HealthState;
+use crate::lineage::{Evidence, LinkSource, links};
+use crate::store::Store;
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 words! {
@@ -23,11 +25,72 @@ record! {
         pub health: HealthState,
         /// 1 for a direct neighbour.
         pub depth: usize = 0,
+        /// The contract one step nearer, through which it was reached.
+        pub via: Option<String> = None,
+        /// How that step is known.
+        pub sources: Vec<LinkSource> = Vec::new(),
+        /// The job that OpenLineage named for that step.
+        pub job: Option<String> = None,
     }
 }
 
+struct Step(Neighbour, Evidence);
+
+impl crate::store::FromRow for Step {
+    fn from_row(row: &sqlx::any::AnyRow) -> Result<Self> {
+        Ok(Self(Neighbour::from_row(row)?, Evidence::from_row(row)?))
+    }
+}
+
+/// Nearest first, with one query for each step. Each contract appears once, so a cycle ends.
+/// The direct links to those in `spared` are not followed.
+pub(crate) async fn walk(
+    store: &mut Store,
+    id: &str,
+    direction: Direction,
+    spared: &HashSet<String>,
+    paging: &Paging,
+) -> Result<Page<Neighbour>> {
+    let skipped = paging.key(0_u32)? as usize;
+    let end = skipped + paging.size();
+    let mut seen = HashSet::from([id.to_owned()]);
+    let mut frontier = vec![id.to_owned()];
+    let mut found = Vec::new();
+    for depth in 1.. {
+        let mut steps: Vec<Step> = Vec::new();
+        for ids in frontier.chunks(5000) {
+            let query = sql!(format!(
+                "SELECT l.*, c.id, c.title, c.owner, c.health
+                 FROM ({}) l JOIN contracts c ON c.id = l.far",
+                links(direction)
+            ));
+            steps.extend(query.list(ids).all::<Step>(store).await?);
+        }
+        steps.sort_by(|a, b| a.1.near.cmp(&b.1.near));
+        let mut level = BTreeMap::new();
+        for Step(neighbour, evidence) in steps {
+            if (depth > 1 || !spared.contains(&neighbour.id)) && seen.insert(neighbour.id.clone()) {
+                let reached = Neighbour {
+                    depth,
+                    sources: evidence.sources(),
+                    via: Some(evidence.near),
+                    job: evidence.job,
+                    ..neighbour
+                };
+                level.insert(reached.id.clone(), reached);
+            }
+        }
+        frontier = level.keys().cloned().collect();
+        found.extend(level.into_values());
+        if frontier.is_empty() || found.len() > end {
+            break;
+        }
+    }
+    Ok(paging.page(found.into_iter().skip(skipped).collect(), |_| end))
+}
+
 impl Catalog {
-    /// Nearest first. Each contract appears once, so a cycle ends.
+    /// Nearest first.
     pub async fn lineage(
         &self,
         actor: &Actor,
@@ -37,38 +100,6 @@ impl Catalog {
     ) -> Result<Page<Neighbour>> {
         let mut store = self.browse(actor).await?;
         super::owner(&mut store, id).await?;
-        let (near, far) = match direction {
-            Direction::Upstream => ("contract", "upstream"),
-            Direction::Downstream => ("upstream", "contract"),
-        };
-        let skipped: usize = paging.key(0_u32)? as usize;
-        let end = skipped + paging.size();
-        let mut seen = HashSet::from([id.to_owned()]);
-        let mut frontier = vec![id.to_owned()];
-        let mut found = Vec::new();
-        for depth in 1.. {
-            let mut level: Vec<Neighbour> = Vec::new();
-            for ids in frontier.chunks(1000) {
-                let query = sql!(format!(
-                    "SELECT c.id, c.title, c.owner, c.health
-                     FROM (SELECT contract, upstream FROM upstreams
-                         UNION ALL SELECT contract, upstream FROM observed_upstreams) u
-                     JOIN contracts c ON c.id = u.{far} WHERE u.{near} IN [list]"
-                ));
-                level.extend(query.list(ids).all::<Neighbour>(&mut store).await?);
-            }
-            level.retain(|neighbour| seen.insert(neighbour.id.clone()));
-            level.sort_by(|a, b| a.id.cmp(&b.id));
-            frontier = level.iter().map(|neighbour| neighbour.id.clone()).collect();
-            found.extend(
-                level
-                    .into_iter()
-                    .map(|neighbour| Neighbour { depth, ..neighbour }),
-            );
-            if frontier.is_empty() || found.len() > end {
-                break;
-            }
-        }
-        Ok(paging.page(found.into_iter().skip(skipped).collect(), |_| end))
+        walk(&mut store, id, direction, &HashSet::new(), paging).await
     }
 }

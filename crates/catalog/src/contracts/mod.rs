@@ -18,6 +18,7 @@ use contract::Contract;
 pub use comparison::{Comparison, VersionName};
 pub(crate) use documents::{DocumentCache, Submission, load, load_many, source};
 pub use field_history::{FieldEnd, FieldHistory};
+pub(crate) use lineage::walk;
 pub use lineage::{Direction, Neighbour};
 pub(crate) use listing::summaries;
 pub use listing::{ContractFacts, ContractFilter, ContractSummary};

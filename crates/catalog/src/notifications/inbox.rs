@@ -18,6 +18,8 @@ record! {
         pub contract: String,
         pub proposal: Option<i64>,
         pub request: Option<i64>,
+        /// The slug of the glossary's term that it is about.
+        pub term: Option<String>,
         pub title: String,
         pub body: String,
         #[schema(value_type = String, format = DateTime)]
@@ -30,6 +32,9 @@ record! {
 impl Notification {
     /// The page on which to act on it.
     pub fn link(&self) -> String {
+        if let Some(slug) = &self.term {
+            return links::term(slug);
+        }
         match (self.request, self.proposal) {
             (None, None) if self.kind == super::NoticeKind::PiiReviewNeeded => {
                 links::reviews(&self.contract)

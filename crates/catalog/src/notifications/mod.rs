@@ -59,6 +59,8 @@ words! {
         AccessReviewNeeded = "access_review_needed",
         AccessApproved = "access_approved",
         AccessRejected = "access_rejected",
+        /// A term that the team's fields link to has another definition.
+        TermChanged = "term_changed",
         Incident = "incident",
         Recovered = "recovered",
     }
@@ -92,6 +94,7 @@ pub(crate) struct Notice {
     contract: String,
     proposal: Option<i64>,
     request: Option<i64>,
+    term: Option<String>,
     title: String,
     body: String,
     /// Whether the team's backup contact hears of it too.
@@ -106,6 +109,7 @@ impl Notice {
             contract: contract.to_owned(),
             proposal: None,
             request: None,
+            term: None,
             title: title.into(),
             body: String::new(),
             escalated: false,
@@ -120,6 +124,11 @@ impl Notice {
 
     pub(crate) fn request(mut self, number: i64) -> Self {
         self.request = Some(number);
+        self
+    }
+
+    pub(crate) fn term(mut self, slug: &str) -> Self {
+        self.term = Some(slug.to_owned());
         self
     }
 
@@ -148,8 +157,8 @@ impl Notice {
         let id = tx.next_number("notifications").await?;
         sql!(
             "INSERT INTO notifications (id, audience, kind, contract, proposal, request, title,
-                 body, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                 body, created_at, term)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             id,
             audience,
             self.kind,
@@ -158,7 +167,8 @@ impl Notice {
             self.request,
             self.title,
             self.body,
-            tx.now
+            tx.now,
+            self.term
         )
         .run(tx)
         .await?;

@@ -134,6 +134,7 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     upstream::sync(tx, &current).await?;
     personal_data::sync(tx, &current, renames).await?;
     health::index_tables(tx, &current).await?;
+    crate::glossary::index_meanings(tx, &current).await?;
     health::evaluate(tx, id).await?;
     sunsets::schedule(tx, &current).await?;
     proposals::refresh_all(tx, id, None).await?;

@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0004_health",
     "0005_deliveries",
     "0006_governance",
+    "0007_lineage_and_glossary",
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

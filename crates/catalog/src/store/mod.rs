@@ -4,6 +4,8 @@
 mod columns;
 #[macro_use]
 mod query;
+#[macro_use]
+mod rows;
 mod database;
 mod migrations;
 
@@ -16,6 +18,7 @@ use sqlx::{Any, AnyConnection, Transaction};
 pub(crate) use columns::{Column, FromRow, Json, Parameter, ToParameter, decode_error};
 pub(crate) use database::Database;
 pub(crate) use query::Query;
+pub(crate) use rows::insert_rows;
 
 use crate::{Actor, Catalog, Error, Result};
 

@@ -60,16 +60,17 @@ record! {
 impl Subscription {
     /// Whether it reads this field or object, something in it, or something that holds it.
     pub fn reads(&self, path: &str) -> bool {
-        self.fields.is_empty()
-            || self
-                .fields
-                .iter()
-                .any(|own| contract::path::overlaps(own, path))
+        reads(&self.fields, path)
     }
 
     pub fn is_affected_by(&self, change: &Change) -> bool {
         change.path.is_empty() || self.reads(&change.path)
     }
+}
+
+/// Whether a subscription to these fields reads the path.
+pub(crate) fn reads(fields: &[String], path: &str) -> bool {
+    fields.is_empty() || fields.iter().any(|own| contract::path::overlaps(own, path))
 }
 
 const SUBSCRIPTIONS: &str = "

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::values::{count, qualified, required_list, time};
-use super::{Outcome, Table, ToolRun, invalid, text};
+use super::{Flow, FlowTool, Outcome, Results, Table, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
@@ -39,6 +39,7 @@ struct Node {
 #[serde(default)]
 struct Config {
     severity: Json,
+    materialized: Json,
     meta: Json,
 }
 
@@ -84,20 +85,64 @@ impl Manifest {
             // A source's id is `source.PACKAGE.SOURCE.TABLE`.
             return run.table([id.rsplit('.').next().unwrap_or(id).to_owned()]);
         };
-        let names = [&node.alias, &node.identifier, &node.name];
-        let names = names.map(|name| qualified(&[&node.database, &node.schema, name]));
-        let table = run.table(names.into_iter().flatten());
-        table.is_input = id.starts_with("source.");
-        table.contract =
-            text(&node.config.meta["contract_id"]).or_else(|| text(&node.meta["contract_id"]));
+        let known = node.table(id);
+        let table = run.table(known.names);
+        (table.is_input, table.contract) = (known.is_input, known.contract);
         table
     }
+
+    /// One for each model, snapshot, seed and source. They go by dbt's own ids.
+    fn flows(&self) -> Vec<Flow> {
+        let is_table = |id: &str| {
+            let kind = id.split('.').next().unwrap_or_default();
+            matches!(kind, "model" | "snapshot" | "seed" | "source")
+        };
+        let mut nodes: Vec<_> = self.nodes.iter().chain(&self.sources).collect();
+        nodes.retain(|(id, _)| is_table(id));
+        nodes.sort_by_key(|(id, _)| *id);
+        let flow = |(id, node): (&String, &Node)| {
+            let mut table = node.table(id);
+            // It is never built, so a table of its name is another one.
+            if node.config.materialized == "ephemeral" {
+                table.names.clear();
+            }
+            let mut inputs = node.depends_on.nodes.clone();
+            inputs.retain(|id| is_table(id) && self.node(id).is_some());
+            Flow {
+                inputs,
+                outputs: Vec::from_iter((!table.is_input).then(|| id.clone())),
+                tool: FlowTool::Dbt,
+                tables: [(id.clone(), table)].into(),
+                ..Flow::default()
+            }
+        };
+        nodes.into_iter().map(flow).collect()
+    }
+}
+
+impl Node {
+    fn table(&self, id: &str) -> Table {
+        let names = [&self.alias, &self.identifier, &self.name];
+        let names = names.map(|name| qualified(&[&self.database, &self.schema, name]));
+        Table {
+            names: names.into_iter().flatten().collect(),
+            is_input: id.starts_with("source."),
+            contract: text(&self.config.meta["contract_id"])
+                .or_else(|| text(&self.meta["contract_id"])),
+            ..Table::default()
+        }
+    }
+}
+
+pub(super) fn lineage(manifest: &[u8]) -> Result<Vec<Flow>, Problem> {
+    Ok(Manifest::parse(manifest)?.flows())
 }
 
 pub(super) fn read(
     document: &Json,
     manifest: &dyn Fn() -> Option<Vec<u8>>,
-) -> Result<ToolRun, Problem> {
+    results: &mut Results,
+) -> Result<(), Problem> {
     let metadata = &document["metadata"];
     let kind = metadata["dbt_schema_version"]
         .as_str()
@@ -140,7 +185,9 @@ pub(super) fn read(
             );
         }
     }
-    Ok(run)
+    results.runs.push(run);
+    results.flows.extend(manifest.flows());
+    Ok(())
 }
 
 /// The contract's own promise judges the age, not the limits that dbt was given.

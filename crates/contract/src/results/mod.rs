@@ -9,6 +9,8 @@ mod openlineage;
 mod soda;
 mod values;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +74,20 @@ pub struct Outcome {
 pub struct Flow {
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
+    pub tool: FlowTool,
+    pub job: Option<String>,
+    /// Joins the events of a run that names its inputs first and its outputs later.
+    pub run: Option<String>,
+    /// What more is known of some tables, by the name that they have in the flows.
+    pub tables: BTreeMap<String, Table>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FlowTool {
+    #[default]
+    OpenLineage,
+    Dbt,
 }
 
 impl ToolRun {
@@ -116,6 +132,14 @@ pub fn read(bytes: &[u8], manifest: impl Fn() -> Option<Vec<u8>>) -> Result<Resu
     Ok(results)
 }
 
+/// What each model of dbt's `manifest.json` is built from.
+pub fn read_dbt_lineage(manifest: &[u8]) -> Result<Results, Problem> {
+    Ok(Results {
+        runs: Vec::new(),
+        flows: dbt::lineage(manifest)?,
+    })
+}
+
 /// Whether it is dbt's `manifest.json`, judged by its beginning.
 pub fn is_dbt_manifest(bytes: &[u8]) -> bool {
     let start: Vec<u8> = bytes
@@ -138,7 +162,7 @@ fn read_document(
             read_document(document, manifest, results)?;
         }
     } else if document["metadata"]["dbt_schema_version"].is_string() {
-        results.runs.push(dbt::read(document, manifest)?);
+        dbt::read(document, manifest, results)?;
     } else if has("dataContractId") || (has("runId") && has("checks")) {
         results.runs.push(datacontract_cli::read(document)?);
     } else if document["result"]["dataContractId"].is_string() {

@@ -1,7 +1,7 @@
 //! An OpenLineage event: what its job read and wrote, and the quality facets of those data sets.
 
 use super::values::{count, time};
-use super::{Flow, Outcome, Results, ToolRun, invalid, text};
+use super::{Flow, Outcome, Results, Table, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::json::{Json, list};
 
@@ -32,13 +32,39 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
             .collect()
     };
     let has_failed = matches!(event["eventType"].as_str(), Some("FAIL" | "ABORT"));
-    if !inputs.is_empty() && !outputs.is_empty() && !has_failed {
+    let run = text(&event["run"]["runId"]);
+    // An event need not repeat what an earlier one of its run has said.
+    let tells = match run {
+        Some(_) => !inputs.is_empty() || !outputs.is_empty(),
+        None => !inputs.is_empty() && !outputs.is_empty(),
+    };
+    if tells && !has_failed {
         results.flows.push(Flow {
             inputs: names(inputs),
             outputs: names(outputs),
+            job: text(&event["job"]["name"]),
+            run,
+            tables: inputs
+                .iter()
+                .chain(outputs)
+                .filter_map(other_names)
+                .collect(),
+            ..Flow::default()
         });
     }
     Ok(())
+}
+
+/// Spark names a table by its path, and gives the catalog's name as a symlink.
+fn other_names(dataset: &Json) -> Option<(String, Table)> {
+    let name = text(&dataset["name"])?;
+    let symlinks = list(&dataset["facets"]["symlinks"]["identifiers"]);
+    let others = symlinks.iter().filter_map(|link| text(&link["name"]));
+    let table = Table {
+        names: others.chain([name.clone()]).collect(),
+        ..Table::default()
+    };
+    (table.names.len() > 1).then_some((name, table))
 }
 
 fn add_facets(run: &mut ToolRun, name: Option<String>, facets: &Json) -> Result<(), Problem> {

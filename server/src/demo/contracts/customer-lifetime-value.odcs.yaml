@@ -32,6 +32,7 @@ schema:
         physicalType: decimal(12,2)
         required: true
         description: Net of refunds, in USD.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:net-revenue"}]
       - name: expected_next_year
         logicalType: number
         physicalType: decimal(12,2)
@@ -39,6 +40,7 @@ schema:
       - name: churn_risk
         logicalType: number
         description: Chance of no order in the next 180 days.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:churn"}]
         logicalTypeOptions: {minimum: 0, maximum: 1}
 slaProperties:
   - {property: latency, value: 7, unit: d}

@@ -39,6 +39,7 @@ schema:
         primaryKey: true
         required: true
         description: Where the order was placed.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:sales-channel"}]
         quality:
           - {metric: invalidValues, mustBe: 0, arguments: {validValues: [web, app, marketplace]}}
       - name: gross_revenue
@@ -46,11 +47,13 @@ schema:
         physicalType: decimal(12,2)
         required: true
         description: Sum of order totals, before refunds.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:gross-revenue"}]
       - name: net_revenue
         logicalType: number
         physicalType: decimal(12,2)
         required: true
         description: Paid minus refunds, in USD at the day's closing rate.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:net-revenue"}]
       - name: order_count
         logicalType: integer
         required: true

@@ -31,6 +31,7 @@ schema:
         primaryKey: true
         required: true
         description: Joins to `products`.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:sku"}]
       - name: warehouse_code
         logicalType: string
         physicalType: char(4)

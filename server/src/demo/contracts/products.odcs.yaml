@@ -29,6 +29,7 @@ schema:
         primaryKey: true
         required: true
         description: One size and colour of one product.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:sku"}]
         examples: [MUG-0042-BLU]
       - name: product_name
         logicalType: string

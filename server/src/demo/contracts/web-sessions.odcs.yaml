@@ -35,6 +35,10 @@ schema:
         logicalType: string
         required: true
         description: Path without the query.
+      - name: channel
+        logicalType: string
+        description: How the visitor arrived, such as search or mail.
+        authoritativeDefinitions: [{type: businessDefinition, url: "glossary:acquisition-channel"}]
       - name: utm_campaign
         logicalType: string
         description: Null for direct visits.

@@ -34,7 +34,7 @@ pub struct Row {
 impl Row {
     /// Whether it takes tokens rather than sessions.
     pub fn takes_tokens(&self) -> bool {
-        self.path.starts_with("/api/") || self.path.starts_with("/registry")
+        self.path == "/mcp" || self.path.starts_with("/api/") || self.path.starts_with("/registry")
     }
 
     pub fn allows(&self, who: &str) -> bool {

@@ -1,21 +1,21 @@
 //! Taking in other tools' results. One that matches no contract is reported, not dropped.
 
 mod conversion;
+mod flows;
 mod matching;
 mod unmatched;
 
 use std::collections::BTreeMap;
 
-use contract::results::{Flow, Results, Table, ToolRun};
+use contract::results::{Results, Table, ToolRun};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use matching::index_tables;
 use matching::{Candidates, Match};
 pub use unmatched::UnmatchedResult;
 
-use super::{HealthState, Run, roll_up, runs};
+use super::{HealthState, Run, runs};
 use crate::access::Action;
-use crate::audit::Entry;
 use crate::contracts::Current;
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Result, input};
@@ -34,7 +34,7 @@ pub struct ResultOptions {
 pub struct Receipt {
     pub recorded: Vec<RecordedRun>,
     pub unmatched: Vec<UnmatchedResult>,
-    /// How many pairs of contracts an OpenLineage job showed to be built one from the other.
+    /// How many pairs of contracts dbt or OpenLineage showed to be built one from the other.
     pub lineage: usize,
 }
 
@@ -137,50 +137,6 @@ impl Matcher<'_> {
         }
         Ok(())
     }
-
-    /// Only the owner of what a job writes can say what that is built from.
-    async fn link(&self, tx: &mut Tx, flow: &Flow, server: Option<&str>) -> Result<usize> {
-        let contracts = |names: &[String]| -> BTreeMap<String, Current> {
-            let found = names
-                .chunks(1)
-                .filter_map(|name| self.candidates.find(name, server, self.actor).ok());
-            found.map(|current| (current.id.clone(), current)).collect()
-        };
-        let (inputs, mut links) = (contracts(&flow.inputs), 0);
-        for (id, output) in contracts(&flow.outputs) {
-            if !self.actor.may(Action::Publish(&output.owner))
-                || !runs::is_production(&output.model, server)
-            {
-                continue;
-            }
-            for upstream in inputs.keys().filter(|upstream| **upstream != id) {
-                note_upstream(tx, &output, upstream).await?;
-                links += 1;
-            }
-            roll_up::schedule(tx, &id).await?;
-        }
-        Ok(links)
-    }
-}
-
-async fn note_upstream(tx: &mut Tx, output: &Current, upstream: &str) -> Result<()> {
-    let statement = |text: &'static str, tx: &Tx| sql!(text, output.id, upstream, tx.now);
-    let renewal =
-        "UPDATE observed_upstreams SET seen_at = $3 WHERE contract = $1 AND upstream = $2";
-    if statement(renewal, tx).run(tx).await? > 0 {
-        return Ok(());
-    }
-    let addition =
-        "INSERT INTO observed_upstreams (contract, upstream, seen_at) VALUES ($1, $2, $3)";
-    statement(addition, tx).run(tx).await?;
-    Entry::new(
-        "lineage.observed",
-        format!("reported a job that builds it from `{upstream}`"),
-    )
-    .team(&output.owner)
-    .contract(&output.id)
-    .record(tx)
-    .await
 }
 
 impl Catalog {
@@ -199,10 +155,7 @@ impl Catalog {
         Self::require_reporter(actor)?;
         let server = input::optional_line("server", options.server.as_deref(), 200)?;
         let tables = results.runs.iter().flat_map(|run| &run.tables);
-        let flows = results
-            .flows
-            .iter()
-            .flat_map(|flow| flow.inputs.iter().chain(&flow.outputs));
+        let flows = flows::names(&results.flows);
         let names = tables.flat_map(|table| &table.names).chain(flows).collect();
         let mut tx = self.write(actor).await?;
         let mut matcher = Matcher {
@@ -220,9 +173,13 @@ impl Catalog {
             let server = server.as_deref().or(run.server.as_deref());
             matcher.record(&mut tx, run, server, &mut receipt).await?;
         }
-        for flow in &results.flows {
-            receipt.lineage += matcher.link(&mut tx, flow, server.as_deref()).await?;
-        }
+        receipt.lineage = flows::record(
+            &mut tx,
+            &results.flows,
+            &matcher.candidates,
+            server.as_deref(),
+        )
+        .await?;
         unmatched::discard_old(&mut tx).await?;
         tx.commit().await?;
         Ok(receipt)

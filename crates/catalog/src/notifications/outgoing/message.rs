@@ -67,6 +67,7 @@ impl Message {
         match (self.kind, self.request, self.proposal) {
             (None, ..) => "Open the team's channels",
             (Some(NoticeKind::AccessChanged), ..) => "Open the team",
+            (Some(NoticeKind::TermChanged), ..) => "Open the term",
             (_, Some(_), _) => "Open the request",
             (Some(NoticeKind::AnswerNeeded | NoticeKind::Reminder), _, Some(_)) => {
                 "Read and answer"

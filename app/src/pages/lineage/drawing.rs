@@ -1,0 +1,212 @@
+//! The graph as SVG. Every control in it is a link, so it needs no script.
+
+use catalog::contracts::Direction;
+use catalog::lineage::{Edge, Graph, LinkSource, Node, NodeKind, Unfolding};
+use catalog::{links, words};
+use leptos::prelude::*;
+
+use super::layout::{self, COLUMN_GAP, HEIGHT, Point, Route, WIDTH};
+use super::{graph_address, list_address};
+use crate::parts::health::look;
+
+/// Half the width of the button on a box's outer side.
+const HANDLE: i32 = 17;
+
+/// SVG does not wrap or cut text. `room` is in Latin letters, and East Asian ones count twice.
+fn cut(text: &str, room: usize) -> String {
+    let mut used = 0;
+    let fits = |letter: &char| {
+        used += if *letter >= '\u{2e80}' { 2 } else { 1 };
+        used <= room
+    };
+    let mut start: String = text.chars().take_while(fits).collect();
+    if start.len() < text.len() {
+        start.pop();
+        start.push('…');
+    }
+    start
+}
+
+fn has_handle(node: &Node, side: Direction) -> bool {
+    node.side == Some(side) && node.further > 0
+}
+
+fn edge(graph: &Graph, edge: &Edge, places: &[Point], route: &Route) -> AnyView {
+    let (from, to) = (&graph.nodes[edge.from], &graph.nodes[edge.to]);
+    let room = |node, side| if has_handle(node, side) { HANDLE } else { 0 };
+    let ((left, y1), (right, y2)) = (places[edge.from], places[edge.to]);
+    let (x1, x2) = (left + WIDTH, right - room(to, Direction::Upstream) - 1);
+    let mut path = format!("M{x1} {y1}");
+    let (x, y) = match route {
+        Route::Back(y) => {
+            path.push_str(&format!("h30V{y}H{}V{y2}H{x2}", right - 36));
+            ((x1 + right) / 2, *y)
+        }
+        Route::Forward(passage) => {
+            let (mut at, mut middles) = ((x1, y1), Vec::new());
+            for (x, y) in passage.iter().copied().chain([(right, y2)]) {
+                let middle = (at.0 + x) / 2;
+                let end = if x == right { x2 } else { x + WIDTH };
+                path.push_str(&format!(
+                    "C{middle} {} {middle} {y} {} {y}H{end}",
+                    at.1,
+                    x.min(x2) - 8
+                ));
+                middles.push((middle, (at.1 + y) / 2));
+                at = (end, y);
+            }
+            let skipping = passage.first().map(|(x, y)| (x + WIDTH / 2, *y));
+            skipping.unwrap_or_else(|| middles.pop().unwrap_or((x1 + COLUMN_GAP / 2, y1)))
+        }
+    };
+    let first = y + 4 - 6 * (edge.sources.len() as i32 - 1);
+    let labels = (0..).zip(&edge.sources).map(|(line, source): (i32, _)| {
+        view! { <text x=x y={first + 12 * line}>{source.label()}</text> }
+    });
+    let class = match edge.sources.first() {
+        Some(LinkSource::Upstream | LinkSource::Subscription) => "edge",
+        _ => "edge reported",
+    };
+    let about = format!(
+        "{} → {}: {}",
+        from.title,
+        to.title,
+        super::how(&edge.sources, edge.job.as_deref())
+    );
+    view! {
+        <g class=class>
+            {(!edge.sources.is_empty()).then(|| view! { <title>{about}</title> })}
+            <path d=path marker-end="url(#arrow)" />
+            {labels.collect_view()}
+        </g>
+    }
+    .into_any()
+}
+
+/// The button that opens or closes the next step.
+fn handle(middle: &str, node: &Node, unfolding: &Unfolding) -> Option<AnyView> {
+    let side = node.side.filter(|side| has_handle(node, *side))?;
+    let (x, what) = match side {
+        Direction::Upstream => (0, format!("what {} is built from", node.title)),
+        Direction::Downstream => (WIDTH, format!("what {} feeds", node.title)),
+    };
+    let (sign, label) = match (node.is_open, node.further) {
+        (true, _) => ("−".to_owned(), format!("Hide {what}")),
+        (false, count @ ..100) => (format!("+{count}"), format!("Show {what} (+{count})")),
+        (false, count) => ("99+".to_owned(), format!("Show {what} (+{count})")),
+    };
+    let href = format!(
+        "{}#{}",
+        graph_address(middle, &unfolding.toggling(node)),
+        anchor(node)
+    );
+    let view = view! {
+        <a class="handle" href=href aria-label=label.clone() rel="nofollow">
+            <title>{label.clone()}</title>
+            <rect x={x - HANDLE} y={HEIGHT / 2 - 12} width={2 * HANDLE} height="24" rx="12" />
+            <text x=x y={HEIGHT / 2 + 4}>{sign}</text>
+        </a>
+    };
+    Some(view.into_any())
+}
+
+fn anchor(node: &Node) -> String {
+    format!("node-{}", links::encode(&node.id))
+}
+
+fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyView {
+    let address = links::contract(&node.id);
+    let (class, href, title, state) = match node.kind {
+        NodeKind::Contract(health) => {
+            let (tone, icon, word) = look(health);
+            (
+                tone.class(),
+                Some(address),
+                node.title.clone(),
+                format!("{icon} {word}"),
+            )
+        }
+        NodeKind::Unpublished => (
+            "absent",
+            None,
+            node.title.clone(),
+            "Not published".to_owned(),
+        ),
+        NodeKind::Subscriber => {
+            let href = format!("{address}?tab=consumers");
+            (
+                "leaf",
+                Some(href),
+                node.title.clone(),
+                "Subscriber".to_owned(),
+            )
+        }
+        NodeKind::More(count) => {
+            let title = format!("{} more", words::grouped(count as i64));
+            (
+                "absent",
+                Some(list_address(&node.id)),
+                title,
+                "See the list".to_owned(),
+            )
+        }
+    };
+    let is_contract = matches!(node.kind, NodeKind::Contract(_));
+    let team = match node.team.as_str() {
+        "" => String::new(),
+        team => format!(" · {team}"),
+    };
+    let radius = if node.kind == NodeKind::Subscriber {
+        22
+    } else {
+        9
+    };
+    let content = view! {
+        <title>{format!("{title}: {state}{team}")}</title>
+        <rect width=WIDTH height=HEIGHT rx=radius />
+        <text class="name" x="22" y="23">{cut(&title, 22)}</text>
+        <text class="about" x="22" y="41">
+            <tspan class="state">{state.clone()}</tspan>
+            <tspan>{cut(&team, 29_usize.saturating_sub(state.chars().count()))}</tspan>
+        </text>
+    };
+    let body = match href {
+        Some(href) => view! { <a class="box" href=href>{content}</a> }.into_any(),
+        None => view! { <g class="box">{content}</g> }.into_any(),
+    };
+    let middle_class = if node.side.is_none() { " middle" } else { "" };
+    view! {
+        <g class=format!("node {class}{middle_class}") id=is_contract.then(|| anchor(node)) transform=format!("translate({x} {})", y - HEIGHT / 2)>
+            {body}
+            {handle(middle, node, unfolding)}
+        </g>
+    }
+    .into_any()
+}
+
+pub(super) fn svg(middle: &str, graph: &Graph, unfolding: &Unfolding) -> AnyView {
+    let layout = layout::of(graph);
+    let edges: Vec<AnyView> = (graph.edges.iter().zip(&layout.routes))
+        .map(|(own, route)| edge(graph, own, &layout.places, route))
+        .collect();
+    // The keyboard goes through them as the data flows.
+    let mut placed: Vec<(&Node, Point)> = graph.nodes.iter().zip(layout.places).collect();
+    placed.sort_by_key(|(_, place)| *place);
+    let nodes: Vec<AnyView> = placed
+        .into_iter()
+        .map(|(own, place)| node(middle, own, place, unfolding))
+        .collect();
+    let (width, height) = (layout.width, layout.height);
+    view! {
+        <svg width=width height=height viewBox=format!("0 0 {width} {height}")>
+            <defs>
+                <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+                    <path d="M0 0L8 4L0 8z" />
+                </marker>
+            </defs>
+            <g aria-hidden="true">{edges}</g>
+            {nodes}
+        </svg>
+    }
+    .into_any()
+}

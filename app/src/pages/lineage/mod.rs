@@ -1,0 +1,205 @@
+//! What a contract is built from and what it feeds, as a graph and as lists.
+
+mod drawing;
+pub mod impact;
+mod layout;
+
+use catalog::contracts::{ContractSummary, Neighbour};
+use catalog::lineage::{Graph, LinkSource, Unfolding};
+use catalog::subscriptions::Subscription;
+use catalog::{Page, links, words};
+use leptos::prelude::*;
+
+use crate::parts::health::badge;
+use crate::parts::layout::{card, empty, link, more, row, rows, tabs, team_link};
+use crate::{Frame, Section};
+
+const DEPTHS: [usize; 5] = [1, 2, 3, 5, 10];
+
+/// A list that is `None` is not shown, as on a later page of another.
+pub struct Lists {
+    pub upstream: Option<Page<Neighbour>>,
+    pub downstream: Option<Page<Neighbour>>,
+    pub subscribers: Option<Page<Subscription>>,
+}
+
+fn graph_address(id: &str, unfolding: &Unfolding) -> String {
+    let named = |key: &str, id: &String| format!("&{key}={}", links::encode(id));
+    let opened = unfolding.opened.iter().map(|id| named("open", id));
+    let closed = unfolding.closed.iter().map(|id| named("close", id));
+    let rest: String = opened.chain(closed).collect();
+    format!("{}?depth={}{rest}", links::lineage(id), unfolding.depth)
+}
+
+fn list_address(id: &str) -> String {
+    format!("{}?view=list", links::lineage(id))
+}
+
+/// `declared and OpenLineage (job nightly)`.
+fn how(sources: &[LinkSource], job: Option<&str>) -> String {
+    let job = job.map(|job| format!(" (job {job})")).unwrap_or_default();
+    format!(
+        "{}{job}",
+        words::list(sources.iter().map(|source| source.label()))
+    )
+}
+
+fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> AnyView {
+    let (id, address) = (&contract.id, links::contract(&contract.id));
+    let views = [
+        (links::lineage(id), "Graph"),
+        (list_address(id), "List"),
+        (format!("{address}/impact"), "Impact"),
+    ];
+    let subject = if shown == "Impact" {
+        "Impact"
+    } else {
+        "Lineage"
+    };
+    view! {
+        <div class="heading">
+            <div>
+                <p class="small muted crumbs">{link("/", "Catalog")}" / "{link(address.clone(), &contract.title)}{format!(" / {subject}")}</p>
+                <div class="line"><h1 dir="auto">{contract.title.clone()}</h1>{badge(contract.health.state)}</div>
+                <p class="muted">{lead.to_owned()}</p>
+            </div>
+            <div class="actions"><a class="button" href=address.clone()>"Open the contract"</a></div>
+        </div>
+        {tabs(views.map(|(href, label)| (href, label.to_owned(), label == shown)))}
+    }
+    .into_any()
+}
+
+const LEAD: &str = "What it is built from, and what it feeds.";
+
+pub fn graph_page(
+    frame: &Frame,
+    contract: &ContractSummary,
+    graph: &Graph,
+    unfolding: &Unfolding,
+) -> String {
+    frame.page(Section::Catalog, &format!("Lineage of {}", contract.title), || {
+        let content = match graph.edges.is_empty() {
+            true => card(
+                "Nothing is linked to it yet",
+                empty(
+                    "List the contracts that it is built from in its `upstream` property, or report \
+                     dbt's results or OpenLineage events. Subscribers appear here by themselves.",
+                ),
+            ),
+            false => canvas(frame, contract, graph, unfolding),
+        };
+        (heading(contract, "Graph", LEAD), content).into_any()
+    })
+}
+
+fn canvas(
+    frame: &Frame,
+    contract: &ContractSummary,
+    graph: &Graph,
+    unfolding: &Unfolding,
+) -> AnyView {
+    let depths = DEPTHS.map(|depth| {
+        let href = graph_address(&contract.id, &Unfolding { depth, ..Unfolding::default() });
+        let is_shown = (depth == unfolding.depth).then_some("true");
+        view! { <a href=href aria-current=is_shown aria-label=words::count(depth, "step")>{depth}</a> }
+    });
+    view! {
+        <section class="card lineage">
+            <div class="tools">
+                <nav class="segments" aria-label="Steps shown"><span class="muted">"Steps"</span>{depths}</nav>
+                <div class="segments zoom">
+                    <button type="button" data-zoom="out" aria-label="Zoom out">"−"</button>
+                    <button type="button" data-zoom="in" aria-label="Zoom in">"+"</button>
+                    <button type="button" data-zoom="fit">"Fit"</button>
+                </div>
+            </div>
+            <div class="canvas" tabindex="0" role="group" aria-label="The graph. The List view has the same as text.">
+                {drawing::svg(&contract.id, graph, unfolding)}
+            </div>
+            <p class="legend small muted">
+                <span><i></i>"Declared in a contract, or subscribed"</span>
+                <span><i class="reported"></i>"Reported by dbt or OpenLineage"</span>
+                <span class="zoom wide">"Drag or use the arrow keys to move. Pinch, Ctrl and the wheel, or + and − zoom."</span>
+            </p>
+            <script type="module" src=format!("{}/graph.js", frame.assets)></script>
+        </section>
+    }
+    .into_any()
+}
+
+fn neighbour_row(neighbour: &Neighbour) -> AnyView {
+    let distance = match (neighbour.depth, &neighbour.via) {
+        (2.., Some(via)) => format!("{} steps away, through {via}", neighbour.depth),
+        _ => "directly".to_owned(),
+    };
+    let how = how(&neighbour.sources, neighbour.job.as_deref());
+    let main = view! {
+        <span class="strong" dir="auto">{link(links::contract(&neighbour.id), &neighbour.title)}</span>
+        <p class="small muted quiet">{team_link(&neighbour.owner)}{format!(" · {distance} · {how}")}</p>
+    };
+    let end = view! {
+        {badge(neighbour.health)}
+        <a class="small" href=links::lineage(&neighbour.id) aria-label=format!("Lineage of {}", neighbour.title)>"Lineage"</a>
+    };
+    row(main.into_any(), end.into_any())
+}
+
+fn subscriber_row(subscription: &Subscription) -> AnyView {
+    let fields = match subscription.fields.len() {
+        0 => "all fields".to_owned(),
+        count => words::count(count, "field"),
+    };
+    let main = view! {
+        <b dir="auto">{subscription.name.clone()}</b>
+        <p class="small muted" dir="auto">{format!("Reads {fields}. {}", subscription.purpose)}</p>
+    };
+    row(main.into_any(), team_link(&subscription.team))
+}
+
+pub fn list_page(frame: &Frame, contract: &ContractSummary, lists: &Lists) -> String {
+    frame.page(
+        Section::Catalog,
+        &format!("Lineage of {}", contract.title),
+        || {
+            let next = |part: &str, cursor| {
+                more(
+                    &format!("{}&only={part}", list_address(&contract.id)),
+                    cursor,
+                )
+            };
+            let contracts = [
+                (
+                    "Built from",
+                    "upstream",
+                    &lists.upstream,
+                    "No published contract is known to feed it.",
+                ),
+                (
+                    "Feeds",
+                    "downstream",
+                    &lists.downstream,
+                    "No contract is known to be built from it.",
+                ),
+            ];
+            let mut cards = Vec::new();
+            for (title, part, page, none) in contracts {
+                cards.extend(page.as_ref().map(|page| {
+                    let list = rows(page.items.iter().map(neighbour_row), none);
+                    card(title, (list, next(part, page.next.as_ref())).into_any())
+                }));
+            }
+            cards.extend(lists.subscribers.as_ref().map(|page| {
+                let list = rows(
+                    page.items.iter().map(subscriber_row),
+                    "No team subscribes to it.",
+                );
+                card(
+                    "Subscribers",
+                    (list, next("subscribers", page.next.as_ref())).into_any(),
+                )
+            }));
+            (heading(contract, "List", LEAD), cards).into_any()
+        },
+    )
+}

@@ -1,0 +1,197 @@
+//! Whether two fields of one name mean different things. In doubt they do not.
+
+use std::collections::HashSet;
+
+use contract::Field;
+use sha2::{Digest, Sha256};
+
+use super::linking::terms_of;
+
+const LONGEST_NAME: usize = 100;
+const LONGEST_GIST: usize = 160;
+/// A description with fewer telling words says too little to differ.
+const FEWEST_WORDS: usize = 3;
+
+/// Names that take their meaning from the table, so that nobody expects two of them to agree.
+const COMMON_NAMES: &str = "id uuid guid key name title label description comment comments note \
+    notes text type kind category class status state code value values data payload metadata \
+    attributes properties details items tags url link source target version number count index \
+    position order date time timestamp day week month year reason message result error active \
+    enabled deleted created updated modified";
+/// Descriptions of keys and times tell a role ("The disputed order"), not a meaning.
+const ROLE_ENDINGS: &str = "id ids key uuid guid at on by ts date time timestamp";
+const FILLERS: &str = "the and for that this with from are was were has have had not its their \
+    which when where what who how all any each one per can may will been into than then also \
+    only field column value null";
+/// Two descriptions that take different sides of one of these contradict each other.
+const CONTRASTS: [&[&str]; 4] = [
+    &[
+        "including includes included inclusive incl",
+        "excluding excludes excluded exclusive excl",
+    ],
+    &["gross", "net"],
+    &["before pre", "after"],
+    &[
+        "usd",
+        "eur euro euros",
+        "gbp",
+        "jpy",
+        "chf",
+        "cad",
+        "aud",
+        "cny",
+        "inr",
+    ],
+];
+/// The spellings of a unit.
+const UNITS: [&str; 12] = [
+    "usd $ us$ dollar dollars",
+    "eur € euro euros",
+    "gbp £",
+    "% percent percentage pct",
+    "ms millis millisecond milliseconds",
+    "s sec secs second seconds",
+    "min mins minute minutes",
+    "h hr hrs hour hours",
+    "d day days",
+    "g gram grams",
+    "kg kgs kilogram kilograms",
+    "km kilometer kilometers kilometre kilometres",
+];
+
+words! {
+    /// What shows that two fields differ, the surest first.
+    #[derive(PartialOrd, Ord)]
+    pub enum Difference {
+        Term = "term",
+        Unit = "unit",
+        Description = "description",
+    }
+}
+
+record! {
+    #[derive(Debug, Clone)]
+    pub(super) struct Meaning {
+        /// Without case and separators, so that `netRevenue` meets `net_revenue`.
+        pub(super) name: String,
+        pub(super) term: Option<String>,
+        pub(super) unit: Option<String>,
+        /// The start of the description.
+        pub(super) gist: Option<String>,
+    }
+}
+
+fn has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
+
+/// `order_id`, `orderId` and `OrderID` all end in `id`.
+fn last_word(name: &str) -> String {
+    let mut word = String::new();
+    let mut previous = ' ';
+    for letter in name
+        .trim_end_matches(|c: char| !c.is_alphanumeric())
+        .chars()
+    {
+        if !previous.is_alphanumeric() || (previous.is_lowercase() && letter.is_uppercase()) {
+            word.clear();
+        }
+        word.extend(letter.to_lowercase());
+        previous = letter;
+    }
+    word
+}
+
+fn start_of(text: Option<&str>, longest: usize) -> Option<String> {
+    let words: Vec<&str> = text?.split_whitespace().take(longest).collect();
+    let mut line = words.join(" ");
+    if let Some((end, _)) = line.char_indices().nth(longest) {
+        line.truncate(line[..end].rfind(' ').unwrap_or(end));
+        line.push('…');
+    }
+    Some(line).filter(|line| !line.is_empty())
+}
+
+fn unit_key(unit: &str) -> String {
+    let unit = unit.to_lowercase();
+    let spellings = UNITS.iter().find(|spellings| has(spellings, &unit));
+    spellings.map_or(unit, |spellings| (*spellings).to_owned())
+}
+
+impl Meaning {
+    /// `None` if the field says nothing that could be compared.
+    pub(super) fn of(field: &Field) -> Option<Self> {
+        let letters = field.name.chars().filter(|c| c.is_alphanumeric());
+        let name: String = letters.flat_map(char::to_lowercase).collect();
+        if name.is_empty() || name.len() > LONGEST_NAME || has(COMMON_NAMES, &name) {
+            return None;
+        }
+        let tells_role = has(ROLE_ENDINGS, &last_word(&field.name));
+        let description = field.description.as_deref().filter(|_| !tells_role);
+        let meaning = Self {
+            name,
+            term: terms_of(field).into_iter().next(),
+            unit: start_of(field.unit.as_deref(), 40),
+            gist: start_of(description, LONGEST_GIST),
+        };
+        meaning
+            .parts()
+            .iter()
+            .any(Option::is_some)
+            .then_some(meaning)
+    }
+
+    fn parts(&self) -> [Option<&str>; 3] {
+        [&self.term, &self.unit, &self.gist].map(Option::as_deref)
+    }
+
+    /// Equal for equal meanings, and lowest for those with a term, then with a unit.
+    pub(super) fn key(&self) -> i64 {
+        let parts = self.parts();
+        let rank = parts
+            .iter()
+            .position(Option::is_some)
+            .unwrap_or(parts.len());
+        let digest = Sha256::digest(parts.map(Option::unwrap_or_default).join("\n"));
+        let bytes = digest.iter().take(7);
+        bytes.fold(rank as i64, |key, byte| (key << 8) | i64::from(*byte))
+    }
+
+    pub(super) fn difference(&self, other: &Self) -> Option<Difference> {
+        let terms = self.term.as_ref().zip(other.term.as_ref());
+        let units = self.unit.as_ref().zip(other.unit.as_ref());
+        if terms.is_some_and(|(a, b)| a != b) {
+            return Some(Difference::Term);
+        }
+        if units.is_some_and(|(a, b)| unit_key(a) != unit_key(b)) {
+            return Some(Difference::Unit);
+        }
+        // One term makes them the same, however they are worded.
+        let (a, b) = self.gist.as_ref().zip(other.gist.as_ref())?;
+        (terms.is_none() && disagree(a, b)).then_some(Difference::Description)
+    }
+}
+
+fn disagree(a: &str, b: &str) -> bool {
+    let (a, b) = (a.to_lowercase(), b.to_lowercase());
+    let [a, b] = [&a, &b].map(|text| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric())));
+    let contradict = CONTRASTS.iter().any(|sides| {
+        let [a, b] = [&a, &b].map(|words| {
+            let taken = sides
+                .iter()
+                .filter(|side| words.iter().any(|word| has(side, word)));
+            taken.collect::<HashSet<_>>()
+        });
+        !a.is_empty() && !b.is_empty() && a.is_disjoint(&b)
+    });
+    // The first letters stand for the stem, so that `ordered` meets `orders`.
+    let [a, b] = [&a, &b].map(|words| {
+        let telling = words
+            .iter()
+            .filter(|word| word.len() > 2 && !has(FILLERS, word));
+        let stems =
+            telling.map(|word| String::from_iter(word.trim_end_matches('s').chars().take(4)));
+        stems.collect::<HashSet<_>>()
+    });
+    contradict || (a.len().min(b.len()) >= FEWEST_WORDS && a.is_disjoint(&b))
+}

@@ -1,0 +1,300 @@
+//! Links of lineage from the jobs that tools report. A link reaches through tables that have
+//! no contract, such as a staging model.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use contract::results::{Flow, FlowTool};
+
+use super::matching::Candidates;
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::Current;
+use crate::health::{one_line, roll_up, runs};
+use crate::lineage::LinkSource;
+use crate::store::{Tx, insert_rows};
+use crate::{Result, clock, secrets};
+
+/// The contract of each table that has one, by the name that the flows use.
+type Matched<'a> = HashMap<&'a str, Current>;
+/// For each contract and tool, the contracts that it is built from, each with the job.
+type Links<'a> = BTreeMap<(&'a str, FlowTool), (&'a Current, BTreeMap<String, Option<String>>)>;
+
+/// Every name that a table of these flows goes by.
+pub(super) fn names(flows: &[Flow]) -> impl Iterator<Item = &String> {
+    flows.iter().flat_map(|flow| {
+        let known = flow.tables.values().flat_map(|table| &table.names);
+        flow.inputs.iter().chain(&flow.outputs).chain(known)
+    })
+}
+
+async fn match_tables<'a>(
+    tx: &mut Tx,
+    flows: &'a [Flow],
+    candidates: &Candidates,
+    server: Option<&str>,
+) -> Result<Matched<'a>> {
+    let known: HashMap<_, _> = flows.iter().flat_map(|flow| &flow.tables).collect();
+    let all = flows.iter().flat_map(|f| f.inputs.iter().chain(&f.outputs));
+    let mut matched = Matched::new();
+    for name in all.collect::<BTreeSet<_>>() {
+        let table = known.get(name);
+        let names = table.map_or(std::slice::from_ref(name), |table| &table.names);
+        let found = match table.and_then(|table| table.contract.as_ref()) {
+            Some(id) => Current::find(tx, id).await?,
+            None => candidates.find(names, server, &tx.actor).ok(),
+        };
+        matched.extend(found.map(|current| (name.as_str(), current)));
+    }
+    // A dbt source is often named like the model that is built from it. The model has the contract.
+    let outputs = flows.iter().flat_map(|flow| &flow.outputs);
+    let built: HashSet<String> = outputs
+        .filter_map(|name| Some(matched.get(name.as_str())?.id.clone()))
+        .collect();
+    let sources = known.iter().filter(|(_, table)| table.is_input);
+    for (name, _) in sources.filter(|(_, table)| table.contract.is_none()) {
+        if matched
+            .get(name.as_str())
+            .is_some_and(|own| built.contains(&own.id))
+        {
+            matched.remove(name.as_str());
+        }
+    }
+    Ok(matched)
+}
+
+fn table_step(name: &str) -> String {
+    secrets::hash_parts(["table", name])
+}
+
+fn run_step(flow: &Flow) -> Option<String> {
+    Some(secrets::hash_parts(["run", flow.run.as_deref()?]))
+}
+
+/// The places without a contract from which a flow takes data.
+fn steps_before(flow: &Flow, matched: &Matched<'_>) -> Vec<String> {
+    let plain = flow
+        .inputs
+        .iter()
+        .filter(|n| !matched.contains_key(n.as_str()));
+    plain
+        .map(|name| table_step(name))
+        .chain(run_step(flow))
+        .collect()
+}
+
+/// Those to which it gives data. A run holds its inputs until an event names its outputs.
+fn steps_after(flow: &Flow, matched: &Matched<'_>) -> Vec<String> {
+    let plain = flow
+        .outputs
+        .iter()
+        .filter(|n| !matched.contains_key(n.as_str()));
+    let run = run_step(flow).filter(|_| flow.outputs.is_empty());
+    plain.map(|name| table_step(name)).chain(run).collect()
+}
+
+/// The contracts whose data has reached each step.
+#[derive(Default)]
+struct Steps(HashMap<String, BTreeSet<String>>);
+
+impl Steps {
+    /// What the team's earlier events showed, for the steps that these flows do not build anew.
+    async fn load(tx: &mut Tx, team: &str, flows: &[Flow], matched: &Matched<'_>) -> Result<Self> {
+        let events = flows
+            .iter()
+            .filter(|flow| flow.tool == FlowTool::OpenLineage);
+        let wanted: BTreeSet<String> = events.flat_map(|f| steps_before(f, matched)).collect();
+        let oldest = clock::before(tx.now, roll_up::RUNS_KEPT);
+        let mut steps = Self::default();
+        for wanted in Vec::from_iter(wanted).chunks(1000) {
+            let rows: Vec<(String, String)> = sql!(
+                "SELECT step, upstream FROM lineage_steps
+                 WHERE team = $1 AND seen_at >= $2 AND step IN [list]",
+                team,
+                oldest
+            )
+            .list(wanted)
+            .all(tx)
+            .await?;
+            for (step, upstream) in rows {
+                steps.0.entry(step).or_default().insert(upstream);
+            }
+        }
+        Ok(steps)
+    }
+
+    fn feeding(&self, flow: &Flow, matched: &Matched<'_>) -> BTreeSet<String> {
+        let direct = flow
+            .inputs
+            .iter()
+            .filter_map(|name| matched.get(name.as_str()));
+        let before = steps_before(flow, matched);
+        let carried = before.iter().filter_map(|step| self.0.get(step)).flatten();
+        direct.map(|own| &own.id).chain(carried).cloned().collect()
+    }
+
+    /// Passes the contracts on until no step learns of another, so any order and any cycle will do.
+    fn spread(&mut self, flows: &[Flow], matched: &Matched<'_>) {
+        let mut readers: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, flow) in flows.iter().enumerate() {
+            for step in steps_before(flow, matched) {
+                readers.entry(step).or_default().push(index);
+            }
+        }
+        let mut waiting: BTreeSet<usize> = (0..flows.len()).collect();
+        while let Some(index) = waiting.pop_first() {
+            let feeding = self.feeding(&flows[index], matched);
+            for step in steps_after(&flows[index], matched) {
+                let next = readers.get(&step);
+                let known = self.0.entry(step).or_default();
+                if !feeding.is_subset(known) {
+                    known.extend(feeding.iter().cloned());
+                    waiting.extend(next.into_iter().flatten());
+                }
+            }
+        }
+    }
+
+    /// A manifest is complete in itself, so only what events show is kept.
+    async fn save(
+        &self,
+        tx: &mut Tx,
+        team: &str,
+        flows: &[Flow],
+        matched: &Matched<'_>,
+    ) -> Result<()> {
+        let mut pairs = BTreeSet::new();
+        for flow in flows
+            .iter()
+            .filter(|flow| flow.tool == FlowTool::OpenLineage)
+        {
+            // A table that is updated from itself must not keep an old link alive.
+            let mut flow = flow.clone();
+            flow.inputs.retain(|name| !flow.outputs.contains(name));
+            let feeding = self.feeding(&flow, matched);
+            for step in steps_after(&flow, matched) {
+                pairs.extend(feeding.iter().map(|id| (step.clone(), id.clone())));
+            }
+        }
+        if pairs.is_empty() {
+            return Ok(());
+        }
+        let now = tx.now;
+        let rows = pairs
+            .iter()
+            .map(|(step, id)| row![team, step, id, now])
+            .collect();
+        let statement = "INSERT INTO lineage_steps (team, step, upstream, seen_at) VALUES [rows]
+             ON CONFLICT (team, step, upstream) DO UPDATE SET seen_at = excluded.seen_at";
+        insert_rows(tx, statement, rows).await?;
+        let oldest = clock::before(now, roll_up::RUNS_KEPT);
+        sql!("DELETE FROM lineage_steps WHERE seen_at < $1", oldest)
+            .run(tx)
+            .await
+            .map(drop)
+    }
+}
+
+/// Returns how many pairs of contracts the flows link. Only the owner of what a job writes can
+/// say what that is built from.
+pub(super) async fn record(
+    tx: &mut Tx,
+    flows: &[Flow],
+    candidates: &Candidates,
+    server: Option<&str>,
+) -> Result<usize> {
+    if flows.is_empty() {
+        return Ok(0);
+    }
+    let team = tx.actor.acting_team(None)?;
+    let matched = match_tables(tx, flows, candidates, server).await?;
+    let mut steps = Steps::load(tx, &team, flows, &matched).await?;
+    steps.spread(flows, &matched);
+    if runs::is_production(&contract::Contract::default(), server) {
+        steps.save(tx, &team, flows, &matched).await?;
+    }
+    let mut links = Links::new();
+    for flow in flows {
+        let feeding = steps.feeding(flow, &matched);
+        let job = flow.job.as_deref().map(|job| one_line(job, 200));
+        for output in flow
+            .outputs
+            .iter()
+            .filter_map(|name| matched.get(name.as_str()))
+        {
+            if tx.actor.may(Action::Publish(&output.owner))
+                && runs::is_production(&output.model, server)
+            {
+                let entry = links.entry((output.id.as_str(), flow.tool));
+                let others = feeding.iter().filter(|id| **id != output.id);
+                let (_, upstream) = entry.or_insert((output, BTreeMap::new()));
+                upstream.extend(others.map(|id| (id.clone(), job.clone())));
+            }
+        }
+    }
+    write(tx, &links).await
+}
+
+async fn write(tx: &mut Tx, links: &Links<'_>) -> Result<usize> {
+    let ids: Vec<&str> = links.keys().map(|(id, _)| *id).collect();
+    let mut stored: Vec<(String, String, LinkSource)> = Vec::new();
+    for ids in ids.chunks(1000) {
+        let query = sql!(
+            "SELECT contract, upstream, source FROM observed_upstreams WHERE contract IN [list]"
+        );
+        stored.extend(
+            query
+                .list(ids)
+                .all::<(String, String, LinkSource)>(tx)
+                .await?,
+        );
+    }
+    // A manifest names all parents of a model, so one that it no longer names is gone.
+    for (id, upstream, source) in &stored {
+        let reported = links.get(&(id.as_str(), FlowTool::Dbt));
+        if *source == LinkSource::Dbt
+            && reported.is_some_and(|(_, all)| !all.contains_key(upstream))
+        {
+            sql!(
+                "DELETE FROM observed_upstreams WHERE contract = $1 AND upstream = $2 AND source = $3",
+                id,
+                upstream,
+                source
+            )
+            .run(tx)
+            .await?;
+            let summary = format!("reported that dbt no longer builds it from `{upstream}`");
+            Entry::new("lineage.dropped", summary)
+                .contract(id)
+                .record(tx)
+                .await?;
+        }
+    }
+    let known: HashSet<(&str, &str)> = stored
+        .iter()
+        .map(|l| (l.0.as_str(), l.1.as_str()))
+        .collect();
+    let (mut rows, mut pairs) = (Vec::new(), HashSet::new());
+    for ((id, tool), (output, upstreams)) in links {
+        let source = match tool {
+            FlowTool::Dbt => LinkSource::Dbt,
+            FlowTool::OpenLineage => LinkSource::OpenLineage,
+        };
+        for (upstream, job) in upstreams {
+            rows.push(row![id, upstream, source, job, tx.now]);
+            let pair = (*id, upstream.as_str());
+            if pairs.insert(pair) && !known.contains(&pair) {
+                let summary = format!("reported a job that builds it from `{upstream}`");
+                let entry = Entry::new("lineage.observed", summary);
+                entry.team(&output.owner).contract(id).record(tx).await?;
+            }
+        }
+        if !upstreams.is_empty() {
+            roll_up::schedule(tx, id).await?;
+        }
+    }
+    let statement = "INSERT INTO observed_upstreams (contract, upstream, source, job, seen_at)
+         VALUES [rows] ON CONFLICT (contract, upstream, source)
+         DO UPDATE SET job = excluded.job, seen_at = excluded.seen_at";
+    insert_rows(tx, statement, rows).await?;
+    Ok(pairs.len())
+}

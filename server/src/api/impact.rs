@@ -1,0 +1,41 @@
+//! Whom a change would reach.
+
+use catalog::Paging;
+use catalog::lineage::Impact;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::contracts::ContractPath;
+use super::input::{Json, Path, Query};
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(get_impact))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ImpactQuery {
+    /// The path of a field or object, or the end of it. The whole contract unless given.
+    field: Option<String>,
+}
+
+/// Ask whom a change to a field would reach
+///
+/// `limit` and `cursor` page through `downstream`.
+#[utoipa::path(get, path = "/contracts/{id}/impact", tag = "Contracts", params(ContractPath, ImpactQuery, Paging), responses(
+    (status = 200, description = "The teams hit directly, and the contracts further down.", body = Impact),
+))]
+async fn get_impact(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Query(query): Query<ImpactQuery>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Impact>> {
+    let field = query.field.as_deref();
+    Ok(Json(
+        catalog.impact(&actor, &path.id, field, &paging).await?,
+    ))
+}

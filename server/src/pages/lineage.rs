@@ -1,0 +1,116 @@
+//! A contract's lineage, and the impact of a change to it.
+
+use app::pages::lineage::impact::ImpactPage;
+use app::pages::lineage::{Lists, graph_page, list_page};
+use axum::Router;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::routing::get;
+use catalog::contracts::{Direction, VersionRef};
+use catalog::lineage::{MOST_STEPS, Unfolding};
+use catalog::subscriptions::SubscriptionFilter;
+use catalog::{Error, Paging};
+
+use super::{PageResult, Visit};
+use crate::AppState;
+
+pub(super) fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/contracts/{id}/lineage", get(lineage))
+        .route("/contracts/{id}/impact", get(impact))
+}
+
+async fn lineage(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let (catalog, actor, query) = (&visit.catalog, &visit.actor, &visit.query);
+    let contract = catalog.contract(actor, &id).await?;
+    if query.get("view") == "list" {
+        let lists = lists(&visit, &id).await?;
+        return visit
+            .render(|frame| list_page(frame, &contract, &lists))
+            .await;
+    }
+    let depth = query.parsed::<usize>("depth", "a number of steps")?;
+    let unfolding = Unfolding {
+        depth: depth
+            .unwrap_or(Unfolding::default().depth)
+            .clamp(1, MOST_STEPS),
+        opened: query.all("open").map(str::to_owned).collect(),
+        closed: query.all("close").map(str::to_owned).collect(),
+    };
+    let graph = catalog.lineage_graph(actor, &id, &unfolding).await?;
+    visit
+        .render(|frame| graph_page(frame, &contract, &graph, &unfolding))
+        .await
+}
+
+async fn lists(visit: &Visit, id: &str) -> catalog::Result<Lists> {
+    let (catalog, actor, paging) = (&visit.catalog, &visit.actor, visit.paging());
+    let only = visit.query.get("only");
+    let mut lists = Lists {
+        upstream: None,
+        downstream: None,
+        subscribers: None,
+    };
+    if !matches!(only, "downstream" | "subscribers") {
+        lists.upstream = Some(
+            catalog
+                .lineage(actor, id, Direction::Upstream, &paging)
+                .await?,
+        );
+    }
+    if !matches!(only, "upstream" | "subscribers") {
+        lists.downstream = Some(
+            catalog
+                .lineage(actor, id, Direction::Downstream, &paging)
+                .await?,
+        );
+    }
+    if !matches!(only, "upstream" | "downstream") {
+        let filter = SubscriptionFilter {
+            contract: Some(id),
+            team: None,
+        };
+        lists.subscribers = Some(catalog.subscriptions(actor, filter, &paging).await?);
+    }
+    Ok(lists)
+}
+
+/// For a page with two lists: the paging of the one that `list=` can name, and of the other.
+pub(super) fn pagings(visit: &Visit, name: &str) -> (Paging, Paging) {
+    match visit.query.get("list") == name {
+        true => (visit.paging(), Paging::default()),
+        false => (Paging::default(), visit.paging()),
+    }
+}
+
+async fn impact(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let (catalog, actor) = (&visit.catalog, &visit.actor);
+    let contract = catalog.contract(actor, &id).await?;
+    let (_, model) = catalog.version(actor, &id, &VersionRef::default()).await?;
+    let typed = visit.query.get("field").to_owned();
+    let (of_teams, of_contracts) = pagings(&visit, "teams");
+    let (status, outcome) = match catalog
+        .impact(actor, &id, Some(&typed), &of_contracts)
+        .await
+    {
+        Ok(impact) => {
+            let teams = of_teams.slice(impact.teams.clone())?;
+            (StatusCode::OK, Ok((impact, teams)))
+        }
+        Err(Error::Invalid {
+            field: "field",
+            message,
+        }) => (StatusCode::UNPROCESSABLE_ENTITY, Err(message)),
+        Err(error) => return Err(error.into()),
+    };
+    let data = ImpactPage {
+        contract: &contract,
+        model: &model,
+        typed: &typed,
+        outcome,
+    };
+    visit
+        .with_status(status)
+        .render(|frame| app::pages::lineage::impact::page(frame, &data))
+        .await
+}
