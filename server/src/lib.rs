@@ -15,6 +15,7 @@ mod pages;
 mod probes;
 mod records;
 mod recover;
+mod registry;
 mod sign_on;
 mod status;
 
@@ -89,12 +90,18 @@ pub fn router(catalog: Catalog, settings: Settings) -> Router {
     routes(AppState::new(catalog, settings))
 }
 
+/// The schema registry alone, at the root, for clients that take no path in its address.
+pub fn registry_router(catalog: Catalog, settings: Settings) -> Router {
+    layers::around(registry::router("").with_state(AppState::new(catalog, settings)))
+}
+
 fn routes(state: AppState) -> Router {
     let router = Router::new()
         .merge(api::router())
         .merge(assets::router())
         .merge(calendar::router())
         .merge(probes::router())
+        .merge(registry::router("/registry"))
         .merge(pages::router(&state))
         .with_state(state);
     layers::around(router)

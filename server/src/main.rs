@@ -42,6 +42,9 @@ struct Serve {
         default_value = "127.0.0.1:3000"
     )]
     listen: String,
+    /// Also serve the schema registry at the root of this address and port
+    #[arg(long, env = "COUNTERSIGN_REGISTRY_LISTEN", value_name = "ADDR")]
+    registry_listen: Option<String>,
     /// The folder for the SQLite database and the search index
     #[arg(
         long,
@@ -105,11 +108,11 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
     if arguments.demo && sign_on.is_some() {
         return Err("--demo lets anyone sign in, so it cannot have single sign-on.".into());
     }
-    let listen = &arguments.listen;
-    let listener = TcpListener::bind(listen).await.map_err(|cause| {
-        format!("cannot listen on {listen}: {cause}. Choose another address with --listen.")
-    })?;
-    let local_url = local_url(listener.local_addr()?);
+    let (listener, local_url) = listen(&arguments.listen, "--listen").await?;
+    let registry = match arguments.registry_listen.filter(|at| !at.is_empty()) {
+        Some(address) => Some(listen(&address, "--registry-listen").await?),
+        None => None,
+    };
     let catalog = Catalog::open(Options {
         data_dir: arguments.data_dir,
         database_url: arguments.database_url.filter(|url| !url.is_empty()),
@@ -137,6 +140,11 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
             greeting = format!("Create the first admin with this link, which works once: {link}\n");
         }
     }
+    greeting.extend(
+        registry
+            .iter()
+            .map(|(_, url)| format!("The schema registry is also at {url}\n")),
+    );
     // A closed standard output is no reason to stop serving.
     writeln!(
         std::io::stdout(),
@@ -148,12 +156,30 @@ async fn serve(arguments: Serve) -> Result<(), Box<dyn Error>> {
         stop_signal().await;
         tokio::time::sleep(GRACE).await;
     };
+    let registry_routes = server::registry_router(catalog.clone(), settings.clone());
+    let registry = async {
+        let Some((listener, _)) = registry else {
+            return Ok(());
+        };
+        axum::serve(listener, registry_routes)
+            .with_graceful_shutdown(stop_signal())
+            .await
+    };
+    let main = server::serve(listener, catalog.clone(), settings, stop_signal());
     tokio::select! {
-        outcome = server::serve(listener, catalog.clone(), settings, stop_signal()) => outcome?,
+        outcome = async { tokio::try_join!(main, registry) } => outcome.map(drop)?,
         () = overdue => return Ok(()),
     }
     catalog.close().await;
     Ok(())
+}
+
+async fn listen(address: &str, flag: &str) -> Result<(TcpListener, String), Box<dyn Error>> {
+    let listener = TcpListener::bind(address).await.map_err(|cause| {
+        format!("cannot listen on {address}: {cause}. Choose another address with {flag}.")
+    })?;
+    let url = local_url(listener.local_addr()?);
+    Ok((listener, url))
 }
 
 fn local_url(address: SocketAddr) -> String {

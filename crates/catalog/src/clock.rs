@@ -65,3 +65,8 @@ pub(crate) fn before(time: Timestamp, period: Duration) -> Timestamp {
 pub(crate) fn between(from: Timestamp, to: Timestamp) -> Duration {
     Duration::from_millis(u64::try_from(to.as_millisecond() - from.as_millisecond()).unwrap_or(0))
 }
+
+/// Whether what was read from the database at `then` may still be used without asking again.
+pub(crate) fn is_moment_ago(then: Timestamp, now: Timestamp) -> bool {
+    (0..1000).contains(&(now.as_millisecond() - then.as_millisecond()))
+}

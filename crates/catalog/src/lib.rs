@@ -27,6 +27,7 @@ pub mod personal_data;
 pub mod policies;
 pub mod proposals;
 pub mod publishing;
+pub mod registry;
 pub mod requests;
 pub mod search;
 mod secrets;
@@ -59,6 +60,8 @@ pub struct Catalog {
 struct Shared {
     database: store::Database,
     documents: contracts::DocumentCache,
+    bearers: accounts::BearerCache,
+    schemas: registry::SchemaCache,
     index: search::Index,
 }
 
@@ -72,14 +75,18 @@ impl Catalog {
         let database =
             store::Database::open(&options.data_dir, options.database_url.as_deref()).await?;
         let installation = database.installation().await?;
-        Ok(Self {
+        let catalog = Self {
             shared: Arc::new(Shared {
                 database,
                 documents: contracts::DocumentCache::new(),
+                bearers: accounts::BearerCache::new(),
+                schemas: registry::SchemaCache::new(),
                 index: search::Index::open(options.data_dir.join("index"), installation)?,
             }),
             clock: options.clock,
-        })
+        };
+        Box::pin(registry::binding::bind_existing(&catalog)).await?;
+        Ok(catalog)
     }
 
     /// The same installation, acting at another time.

@@ -29,7 +29,7 @@ mod results;
 mod search;
 mod subscriptions;
 mod teams;
-mod uploads;
+pub(crate) mod uploads;
 
 use std::sync::LazyLock;
 

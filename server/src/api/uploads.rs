@@ -60,7 +60,7 @@ async fn next_frame(body: &mut Body) -> NextFrame {
 
 /// Discards what a handler left unread. A client that is still sending when the connection closes
 /// sees a broken pipe, and never the refusal.
-pub(super) async fn finish_before_answering(request: Request, next: Next) -> Response {
+pub(crate) async fn finish_before_answering(request: Request, next: Next) -> Response {
     let (owner, mut returned) = oneshot::channel();
     let lend = |body| {
         Body::new(LentBody {

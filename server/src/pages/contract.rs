@@ -74,6 +74,10 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             .await?
             .items;
     }
+    let mut subjects = Vec::new();
+    if !contract::registry::binding::subjects(&overview.model).is_empty() {
+        subjects = catalog.bound_subjects(actor, id).await?;
+    }
     let mut data = ContractPage {
         tab: load_tab(&visit, &overview, tab, &which).await?,
         summary: overview.summary,
@@ -87,6 +91,7 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         reviews: overview.reviews,
         meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
+        subjects,
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))

@@ -13,6 +13,7 @@ mod lineage;
 mod mcp;
 mod personal_data;
 mod proposals;
+mod registry;
 mod results;
 mod story;
 mod subscriptions;

@@ -14,6 +14,7 @@ mod scorecard;
 mod settings;
 mod sidebar;
 mod snippets;
+mod subjects;
 mod terms;
 mod tree;
 
@@ -59,6 +60,7 @@ pub struct ContractPage {
     /// The terms and namesakes of [`Self::shown_fields`].
     pub meanings: Vec<catalog::glossary::FieldMeaning>,
     pub public_url: String,
+    pub subjects: Vec<catalog::registry::SubjectSummary>,
     /// The name and the label of each format that it can be downloaded in.
     pub exports: Vec<(&'static str, &'static str)>,
     pub tab: Tab,
@@ -240,7 +242,7 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
             {tab_bar(frame, data)}
             <div class="columns">
                 <div class="stack">
-                    <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners::all(frame, data)}</div>
+                    <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners::all(frame, data)}{subjects::banners(frame, data)}</div>
                     {filter}
                     <div class="stack" id="tab" data-live=is_live.then_some("")>{content}</div>
                 </div>

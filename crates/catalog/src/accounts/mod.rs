@@ -1,6 +1,7 @@
 //! Teams, people and the ways in which they prove who they are.
 
 mod administration;
+mod bearers;
 mod first_steps;
 mod invitations;
 mod outsiders;
@@ -13,6 +14,7 @@ mod teams;
 mod tokens;
 
 pub use administration::PersonChange;
+pub(crate) use bearers::BearerCache;
 pub use first_steps::FirstSteps;
 pub use invitations::{Invitation, SetUp};
 pub use people::{NewPerson, Person, SignedIn};

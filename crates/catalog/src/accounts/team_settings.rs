@@ -122,6 +122,7 @@ impl Catalog {
             record(&mut tx, slug, deed).await?;
         }
         tx.commit().await?;
+        self.shared.bearers.forget();
         Ok(new)
     }
 
@@ -143,6 +144,7 @@ impl Catalog {
         }
         for statement in [
             "UPDATE contracts SET offered_to = NULL WHERE offered_to = $1",
+            "UPDATE registry_subjects SET owner = NULL WHERE owner = $1",
             "DELETE FROM memberships WHERE team = $1",
             "DELETE FROM channels WHERE team = $1",
             "DELETE FROM calendars WHERE team = $1",
@@ -152,6 +154,8 @@ impl Catalog {
         Entry::new("team.deleted", format!("deleted the team {slug}"))
             .record(&mut tx)
             .await?;
-        tx.commit().await
+        tx.commit().await?;
+        self.shared.bearers.forget();
+        Ok(())
     }
 }

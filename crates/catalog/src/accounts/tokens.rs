@@ -1,18 +1,13 @@
 //! API tokens. Each acts for one team.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{outsiders, teams};
-use crate::access::{Action, Identity, Membership};
+use crate::access::{Action, Identity};
 use crate::audit::Entry;
 use crate::store::Tx;
-use crate::{Actor, Catalog, Error, Page, Paging, Result, clock, input, secrets, words};
-
-/// The last use is noted at most so often, since most calls write nothing else.
-const USE_NOTED_EVERY: Duration = Duration::from_secs(5 * 60);
+use crate::{Actor, Catalog, Error, Page, Paging, Result, input, secrets};
 
 record! {
     #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -46,19 +41,6 @@ pub struct IssuedToken {
     pub token: String,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
-}
-
-record! {
-    struct Bearer {
-        id: i64,
-        name: String,
-        read_only: bool,
-        expires_at: Option<Timestamp>,
-        last_used_at: Option<Timestamp>,
-        slug: String,
-        governance: bool,
-        platform: bool,
-    }
 }
 
 /// A token cannot make one that outlives it, or its expiry would mean nothing.
@@ -174,49 +156,8 @@ impl Catalog {
         .team(team)
         .record(&mut tx)
         .await?;
-        tx.commit().await
-    }
-
-    /// `admin_token` is the operator's token, if the server has one.
-    pub async fn actor_for_token(&self, token: &str, admin_token: Option<&str>) -> Result<Actor> {
-        // Hashes are compared, so the time taken says nothing about the secret.
-        let hash = secrets::hash(token);
-        if admin_token.is_some_and(|admin| !admin.is_empty() && secrets::hash(admin) == hash) {
-            return Ok(Actor::operator());
-        }
-        let bearer: Bearer = sql!(
-            "SELECT k.id, k.name, k.read_only, k.expires_at, k.last_used_at,
-                 t.slug, t.governance, t.platform
-             FROM tokens k JOIN teams t ON t.slug = k.team
-             WHERE k.hash = $1 AND k.revoked_at IS NULL",
-            hash
-        )
-        .optional(&mut self.read().await?)
-        .await?
-        .ok_or_else(|| Error::Unauthenticated("The token is unknown or revoked.".to_owned()))?;
-        if let Some(end) = bearer.expires_at.filter(|end| *end <= self.now()) {
-            let message = format!("The token expired on {}.", words::exact_time(end));
-            return Err(Error::Unauthenticated(message));
-        }
-        if bearer.last_used_at <= Some(clock::before(self.now(), USE_NOTED_EVERY)) {
-            sql!(
-                "UPDATE tokens SET last_used_at = $2 WHERE id = $1",
-                bearer.id,
-                self.now()
-            )
-            .run(&mut self.bookkeeping().await?)
-            .await?;
-        }
-        Ok(Actor {
-            identity: Identity::Token(bearer.id),
-            name: format!("token {}", bearer.name),
-            teams: vec![Membership {
-                slug: bearer.slug,
-                governance: bearer.governance,
-                platform: bearer.platform,
-            }],
-            admin: false,
-            read_only: bearer.read_only,
-        })
+        tx.commit().await?;
+        self.shared.bearers.forget();
+        Ok(())
     }
 }

@@ -6,9 +6,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use contract::registry::binding;
 use contract::{Contract, Problem};
 
-use crate::store::{Store, Tx, decode_error};
+use super::{Overlay, Schemas};
+use crate::store::{Json, Store, Tx, decode_error};
 use crate::{Error, Result, input, secrets};
 
 /// Counted in bytes of text. A model takes several times as much memory.
@@ -55,6 +57,7 @@ pub(crate) struct Submission {
     pub(crate) digest: String,
     pub(crate) model: Arc<Contract>,
     pub(crate) warnings: Vec<Problem>,
+    pub(crate) overlay: Option<Overlay>,
 }
 
 impl Submission {
@@ -88,18 +91,53 @@ impl Submission {
             source: source.into(),
             model: Arc::new(model),
             warnings: document.warnings,
+            overlay: None,
         })
+    }
+
+    /// This text, with the registry's schemas laid over it.
+    pub(crate) async fn with_schemas(
+        &self,
+        schemas: Schemas,
+        server_numbers: bool,
+    ) -> Result<Self> {
+        let mut laid = self.clone();
+        if schemas.is_empty() && !server_numbers {
+            return Ok(laid);
+        }
+        let overlay = Overlay {
+            text: self.digest.clone(),
+            stated_version: self.model.version.clone(),
+            server_numbers,
+            schemas,
+        };
+        tokio::task::spawn_blocking(move || {
+            let model = overlay.apply(Contract::clone(&laid.model))?;
+            laid.warnings
+                .splice(0..0, binding::left_out(&laid.model, &model));
+            laid.model = Arc::new(model);
+            let json = serde_json::to_string(&overlay).map_err(Error::internal)?;
+            laid.digest = secrets::hash_parts([json.as_str()]);
+            laid.overlay = Some(overlay);
+            Ok(laid)
+        })
+        .await?
     }
 
     pub(crate) async fn store(&self, tx: &mut Tx) -> Result<()> {
         sql!(
-            "INSERT INTO documents (digest, source) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING",
+            "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
+             ON CONFLICT (digest) DO NOTHING",
             self.digest,
-            *self.source
+            *self.source,
+            self.overlay.as_ref().map(Json)
         )
         .run(tx)
         .await?;
-        let entry = (self.model.clone(), self.source.len());
+        let entry = (
+            self.model.clone(),
+            size(&self.source, self.overlay.as_ref()),
+        );
         tx.catalog
             .shared
             .documents
@@ -107,6 +145,20 @@ impl Submission {
             .insert(self.digest.clone(), entry);
         Ok(())
     }
+}
+
+fn size(source: &[u8], overlay: Option<&Overlay>) -> usize {
+    let schemas = overlay.iter().flat_map(|overlay| overlay.schemas.values());
+    source.len() + schemas.map(|laid| laid.shape.len()).sum::<usize>()
+}
+
+/// The model of a stored text, or of one that is made from it.
+pub(crate) fn model_of(source: &[u8], overlay: Option<&Overlay>) -> Result<Contract> {
+    let model = contract::read(source).and_then(|document| match overlay {
+        Some(overlay) => overlay.apply(document.contract),
+        None => Ok(document.contract),
+    });
+    model.map_err(|cause| decode_error("document", cause))
 }
 
 pub(crate) async fn source(store: &mut Store, digest: &str) -> Result<Vec<u8>> {
@@ -140,19 +192,19 @@ pub(crate) async fn load_many(
     if missing.is_empty() {
         return Ok(models);
     }
-    let sources: Vec<(String, Box<[u8]>)> =
-        sql!("SELECT digest, source FROM documents WHERE digest IN [list]")
+    let sources: Vec<(String, Box<[u8]>, Option<String>)> =
+        sql!("SELECT digest, source, overlay FROM documents WHERE digest IN [list]")
             .list(missing)
             .all(store)
             .await?;
     tokio::task::spawn_blocking(move || {
-        for (digest, source) in sources {
-            let document = contract::read(&source).map_err(|e| decode_error("document", e))?;
-            let model = Arc::new(document.contract);
-            shared
-                .documents
-                .0
-                .insert(digest.clone(), (model.clone(), source.len()));
+        for (digest, source, overlay) in sources {
+            let overlay = overlay.as_deref().map(Overlay::parse).transpose()?;
+            let model = Arc::new(model_of(&source, overlay.as_ref())?);
+            shared.documents.0.insert(
+                digest.clone(),
+                (model.clone(), size(&source, overlay.as_ref())),
+            );
             models.insert(digest, model);
         }
         Ok(models)

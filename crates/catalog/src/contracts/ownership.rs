@@ -81,6 +81,7 @@ impl Catalog {
         subscriptions::upstream::hand_over(&mut tx, &current, team).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
         let current = Current::get(&mut tx, id).await?;
+        crate::registry::binding::sync(&mut tx, &current).await?;
         crate::personal_data::access::sync(
             &mut tx,
             &current,

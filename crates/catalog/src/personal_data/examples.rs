@@ -7,7 +7,7 @@ use contract::Contract;
 
 use super::{ReviewState, reading};
 use crate::access::Action;
-use crate::store::{Store, decode_error};
+use crate::store::Store;
 use crate::{Actor, Result, contracts};
 
 /// A stored document as this actor may see it.
@@ -33,12 +33,22 @@ pub(crate) async fn model(
     let Some(source) = hidden(store, actor, id, digest).await? else {
         return contracts::load(store, digest).await;
     };
-    let document = tokio::task::spawn_blocking(move || contract::read(&source)).await?;
-    Ok(Arc::new(
-        document
-            .map_err(|cause| decode_error("document", cause))?
-            .contract,
-    ))
+    let overlay = contracts::Overlay::of(store, digest).await?;
+    let reading = move || contracts::model_of(&source, Some(&overlay));
+    Ok(Arc::new(tokio::task::spawn_blocking(reading).await??))
+}
+
+/// A text may give examples of a field that the registered schema lacks.
+async fn with_written_fields(store: &mut Store, digest: &str) -> Result<Arc<Contract>> {
+    let model = contracts::load(store, digest).await?;
+    if contract::registry::binding::subjects(&model).is_empty() {
+        return Ok(model);
+    }
+    let source = contracts::source(store, digest).await?;
+    let mut both =
+        tokio::task::spawn_blocking(move || contracts::model_of(&source, None)).await??;
+    both.objects.extend_from_slice(&model.objects);
+    Ok(Arc::new(both))
 }
 
 /// `None` if nothing is hidden from the actor.
@@ -57,7 +67,7 @@ async fn hidden(
     if reviews_it || actor.may(Action::Gate(&owner)) {
         return Ok(None);
     }
-    let model = contracts::load(store, digest).await?;
+    let model = with_written_fields(store, digest).await?;
     let detector = super::detector(store).await?;
     // An old version hides what is known today, even if it did not flag it.
     let reviews = reading::live(store, id).await?.into_iter();

@@ -14,6 +14,7 @@ use super::standing::{self, Blocker, Consumer};
 use crate::contracts::{self, Current};
 use crate::personal_data::{Hold, holds};
 use crate::publishing::{self, changes_between};
+use crate::registry::binding;
 use crate::store::Store;
 use crate::{Actor, Error, Result, subscriptions};
 
@@ -76,6 +77,9 @@ impl Case {
         };
         let mut holds = holds::between(store, &current, (&current.model, &model), &changes).await?;
         let mut outdated = numbering.as_ref().err().cloned();
+        if outdated.is_none() {
+            outdated = binding::outdated(store, &current, &model, &proposal.digest).await?;
+        }
         if proposal.base_digest != current.digest {
             let base = contracts::load(store, &proposal.base_digest).await?;
             let mut own = changes_between(&base, &model, &proposal.meaning_changed);

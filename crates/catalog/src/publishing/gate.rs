@@ -9,6 +9,7 @@ use super::{Publish, Warning};
 use crate::access::Action;
 use crate::personal_data::holds;
 use crate::proposals::{Blocker, ChangeSchema, Consumer};
+use crate::registry::binding;
 use crate::{Actor, Catalog, Result, clock};
 
 words! {
@@ -111,8 +112,9 @@ impl Catalog {
     pub async fn gate(&self, actor: &Actor, request: &Publish) -> Result<Verdict> {
         let submission = super::propose::read(self, actor, request).await?;
         request.details.checked()?;
-        let model = &submission.model;
         let mut store = self.read().await?;
+        let submission = binding::lay(&mut store, &submission).await?;
+        let model = &submission.model;
         let verdict = match plan(
             &mut store,
             actor,

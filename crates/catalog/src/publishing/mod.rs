@@ -16,8 +16,9 @@ use serde::Serialize;
 
 pub use gate::{Outcome, Verdict};
 pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
-pub(crate) use plan::Candidate;
+pub(crate) use plan::{Candidate, ChangePlan, Plan, plan};
 pub use propose::Proposed;
+pub(crate) use publish::carry_out;
 pub use publish::{PublishStatus, Published};
 pub use undo::UNDO_WINDOW;
 pub(crate) use versions::{NewVersion, make_current};
@@ -80,7 +81,9 @@ pub(crate) fn changes_between(
         meaning_changed: meaning_changed.to_vec(),
         ..DiffOptions::default()
     };
-    contract::diff_with(old, new, &options).changes
+    let mut changes = contract::diff_with(old, new, &options).changes;
+    contract::registry::binding::judge_numbers(old, &mut changes);
+    changes
 }
 
 /// Applies the version rules to a document that would replace the current one.

@@ -9,22 +9,23 @@ use crate::access::Action;
 use crate::contracts::{self, Current, Submission};
 use crate::personal_data::{Hold, holds};
 use crate::proposals::{self, Case, Consumer, breaking_keys};
+use crate::registry::binding;
 use crate::store::Store;
 use crate::{Actor, Error, Result, accounts, policies, subscriptions};
 
 const MEANING_CHANGED: &str = "meaning-changed";
 
-pub(super) enum Plan {
+pub(crate) enum Plan {
     First { owner: String },
     Unchanged(Current),
     Change(Box<ChangePlan>),
 }
 
-pub(super) struct ChangePlan {
-    pub(super) current: Current,
-    pub(super) candidate: Candidate,
+pub(crate) struct ChangePlan {
+    pub(crate) current: Current,
+    pub(crate) candidate: Candidate,
     /// The open proposal with the same breaking and held changes.
-    pub(super) matched: Option<Case>,
+    pub(crate) matched: Option<Case>,
 }
 
 /// A document, judged against the current version.
@@ -32,8 +33,8 @@ pub(crate) struct Candidate {
     pub(crate) version: String,
     pub(crate) changes: Vec<Change>,
     pub(crate) meaning_changed: Vec<String>,
-    pub(super) consumers: Vec<Consumer>,
-    pub(super) holds: Vec<Hold>,
+    pub(crate) consumers: Vec<Consumer>,
+    pub(crate) holds: Vec<Hold>,
 }
 
 impl Candidate {
@@ -46,6 +47,7 @@ impl Candidate {
         let changes = changes_between(&current.model, model, &meaning_changed);
         let numbering = super::number(store, current, model, &changes).await?;
         policies::enforce(store, model).await?;
+        binding::require_free(store, &current.owner, model, Some(current)).await?;
         let subscriptions = subscriptions::all(store, &current.id).await?;
         Ok(Self {
             version: super::label(current, &numbering),
@@ -56,11 +58,11 @@ impl Candidate {
         })
     }
 
-    pub(super) fn needs_proposal(&self) -> bool {
+    pub(crate) fn needs_proposal(&self) -> bool {
         self.affects_others() || !self.holds.is_empty()
     }
 
-    pub(super) fn affects_others(&self) -> bool {
+    pub(crate) fn affects_others(&self) -> bool {
         self.consumers.iter().any(|consumer| consumer.affected)
     }
 }
@@ -92,7 +94,8 @@ pub(super) async fn authorise(
     Ok(owner.clone())
 }
 
-pub(super) async fn plan(
+/// `submission` has been through [`binding::lay`].
+pub(crate) async fn plan(
     store: &mut Store,
     actor: &Actor,
     action: for<'a> fn(&'a str) -> Action<'a>,
@@ -109,6 +112,7 @@ pub(super) async fn plan(
     )
     .await?;
     let Some(current) = current else {
+        binding::require_free(store, &owner, &submission.model, None).await?;
         contracts::require_distinct_id(store, &submission.model.id).await?;
         policies::enforce(store, &submission.model).await?;
         return Ok(Plan::First { owner });

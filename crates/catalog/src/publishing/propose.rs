@@ -7,6 +7,7 @@ use super::{Publish, Warning};
 use crate::access::Action;
 use crate::contracts::{Current, Submission};
 use crate::proposals::{self, Case, Details};
+use crate::registry::binding;
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Result, policies};
 
@@ -38,6 +39,7 @@ impl Catalog {
         let submission = read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
+        let submission = binding::lay(&mut tx, &submission).await?;
         let plan = plan::plan(
             &mut tx,
             actor,
@@ -88,6 +90,7 @@ impl Catalog {
         actor.require(Action::Publish(&current.owner))?;
         case.proposal.require_open(tx.now)?;
         require_same_contract(current, &submission)?;
+        let submission = binding::lay_for_revision(&mut tx, &submission, &case.proposal).await?;
         let meaning_changed = match &details.meaning_changed {
             Some(declared) => plan::known_paths(current, &submission.model, declared)?
                 .into_iter()

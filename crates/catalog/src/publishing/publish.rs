@@ -10,6 +10,7 @@ use crate::audit::Entry;
 use crate::contracts::{self, Submission};
 use crate::notifications::{Notice, NoticeKind};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Details};
+use crate::registry::binding;
 use crate::store::Tx;
 use crate::{Actor, Catalog, Result, requests, words};
 
@@ -54,6 +55,7 @@ pub(crate) async fn publish_in(
     details: &Details,
 ) -> Result<Published> {
     let actor = tx.actor.clone();
+    let submission = &binding::lay(tx, submission).await?;
     let mut published = Published {
         status: PublishStatus::Published,
         id: submission.model.id.clone(),
@@ -93,7 +95,7 @@ pub(crate) async fn publish_in(
 }
 
 /// Returns the proposal that is involved, and what blocks it.
-async fn carry_out(
+pub(crate) async fn carry_out(
     tx: &mut Tx,
     plan: ChangePlan,
     submission: &Submission,

@@ -91,6 +91,7 @@ impl Catalog {
                 hold.message
             )));
         }
+        crate::registry::binding::before_undo(&mut tx, &current, &previous.digest).await?;
 
         sql!(
             "UPDATE versions SET state = 'retired', undo_reason = $3 WHERE contract = $1 AND number = $2",

@@ -5,6 +5,7 @@ use contract::{Change, Contract, Level};
 use crate::audit::Entry;
 use crate::contracts::{Current, Submission, VersionState, sunsets};
 use crate::health::{self, HealthState};
+use crate::registry::binding;
 use crate::store::{Json, Tx};
 use crate::subscriptions::{self, Renames, upstream};
 use crate::{Result, clock, personal_data, proposals};
@@ -137,6 +138,8 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     crate::glossary::index_meanings(tx, &current).await?;
     health::evaluate(tx, id).await?;
     sunsets::schedule(tx, &current).await?;
+    binding::sync(tx, &current).await?;
+    Box::pin(binding::carry_over(tx, &current)).await?;
     proposals::refresh_all(tx, id, None).await?;
     Ok(current)
 }

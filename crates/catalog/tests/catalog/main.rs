@@ -23,6 +23,7 @@ mod promises;
 mod races;
 mod raw;
 mod reach;
+mod registry;
 mod releases;
 mod requests;
 mod revisions;

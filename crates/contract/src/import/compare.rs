@@ -99,7 +99,7 @@ fn require_applied(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
 }
 
 /// An id is only a label in a contract, but in Protobuf it is how a reader finds the field.
-fn as_new_number(change: &mut Change) {
+pub(crate) fn as_new_number(change: &mut Change) {
     let [before, after] =
         [&change.before, &change.after].map(|number| number.as_deref().unwrap_or("none"));
     change.message = format!(

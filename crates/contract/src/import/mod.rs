@@ -20,6 +20,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::str::FromStr;
 
+pub(crate) use self::compare::as_new_number;
 pub use self::compare::compare;
 pub use self::imported::Imported;
 use self::notes::{Notes, failure, hinted};

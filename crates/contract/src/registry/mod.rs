@@ -1,11 +1,13 @@
 //! Schemas as a registry holds them, and whether one version can follow another.
 
 mod avro;
+pub mod binding;
 mod conflict;
 mod json_schema;
 mod json_text;
 mod kinds;
 mod protobuf;
+mod shape;
 
 pub use self::conflict::Conflict;
 use self::conflict::{Direction, Findings};

@@ -22,7 +22,7 @@ async fn routes(stage: &Stage) -> BTreeSet<String> {
             .split('"')
             .next()?;
         // Neither the fallbacks nor the embedded files have anything to protect.
-        let is_fallback = path == "/api/{*rest}" || path.contains("__private__");
+        let is_fallback = path.ends_with("/{*rest}") || path.contains("__private__");
         (!is_fallback && !path.starts_with("/assets/")).then_some(path)
     });
     let mut routes = BTreeSet::new();

@@ -1,0 +1,71 @@
+//! The registry's schemas, laid over an author's text. The two together are one document, with a
+//! digest of its own, so a version or a proposal keeps both as they were.
+
+use std::collections::BTreeMap;
+
+use contract::registry::binding::{self, Shape};
+use contract::{Contract, Problem};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::store::{Store, decode_error};
+
+/// It is stored as JSON, so a new key needs a default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Overlay {
+    /// The digest of the text alone.
+    pub(crate) text: String,
+    /// The version that the text states.
+    pub(crate) stated_version: Option<String>,
+    /// Whether the server numbers the document, whatever the text states.
+    pub(crate) server_numbers: bool,
+    pub(crate) schemas: Schemas,
+}
+
+/// By subject.
+pub(crate) type Schemas = BTreeMap<String, Laid>;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Laid {
+    /// Of the schema's normal form.
+    pub(crate) fingerprint: String,
+    /// A [`Shape`] as text. The schema itself may be deleted one day.
+    pub(crate) shape: String,
+}
+
+impl Overlay {
+    /// That of a stored document. One that is only a text has no schemas.
+    pub(crate) async fn of(store: &mut Store, digest: &str) -> Result<Self> {
+        let stored: Option<String> =
+            sql!("SELECT overlay FROM documents WHERE digest = $1", digest)
+                .one(store)
+                .await?;
+        match stored {
+            Some(json) => Self::parse(&json),
+            None => Ok(Self {
+                text: digest.to_owned(),
+                stated_version: super::load(store, digest).await?.version.clone(),
+                server_numbers: false,
+                schemas: Schemas::new(),
+            }),
+        }
+    }
+
+    pub(super) fn parse(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(|cause| decode_error("overlay", cause))
+    }
+
+    pub(crate) fn fingerprint(&self, subject: &str) -> Option<&str> {
+        Some(&self.schemas.get(subject)?.fingerprint)
+    }
+
+    pub(crate) fn apply(&self, mut model: Contract) -> Result<Contract, Problem> {
+        for (subject, laid) in &self.schemas {
+            binding::lay(&mut model, subject, &Shape::read(&laid.shape)?);
+        }
+        if self.server_numbers {
+            model.version = None;
+        }
+        Ok(model)
+    }
+}

@@ -1,0 +1,135 @@
+//! Which schemas an author's text gets, and who numbers the result.
+
+use contract::Bump;
+use contract::registry::Schema;
+use contract::registry::binding::{self, Shape};
+use contract::version::{self, Numbering};
+
+use crate::contracts::{Current, Laid, Overlay, Schemas, Submission};
+use crate::proposals::Proposal;
+use crate::registry::reading::{Shown, find_version};
+use crate::registry::{Result, SubjectVersion, Which, schemas};
+use crate::store::Store;
+
+pub(super) async fn laid(
+    schema: std::sync::Arc<Schema>,
+    fingerprint: &str,
+    previous: Option<&Laid>,
+) -> Result<Laid> {
+    let previous = previous.map(|laid| laid.shape.clone());
+    let shaping = tokio::task::spawn_blocking(move || {
+        let previous = previous.as_deref().map(Shape::read).transpose()?;
+        let shape = Shape::of(&schema, &previous.unwrap_or_default())?.to_text();
+        Shape::read(&shape).map(|_| shape)
+    });
+    let shape = shaping.await?.map_err(|mut problem| {
+        problem
+            .message
+            .insert_str(0, "no contract can hold its fields: ");
+        problem.position = None;
+        schemas::invalid(&problem)
+    })?;
+    Ok(Laid {
+        fingerprint: fingerprint.to_owned(),
+        shape,
+    })
+}
+
+pub(super) async fn laid_version(
+    store: &mut Store,
+    version: &SubjectVersion,
+    previous: Option<&Laid>,
+) -> Result<Laid> {
+    let schema = schemas::parsed(store, &version.schema).await?;
+    laid(schema, &version.schema.normal_fingerprint, previous).await
+}
+
+/// The author's text with the schemas that the contract stands on. A subject that it binds anew
+/// gives its latest.
+pub(crate) async fn lay(store: &mut Store, text: &Submission) -> crate::Result<Submission> {
+    lay_with(store, text, Schemas::new()).await
+}
+
+/// The same, but a schema that the proposal itself brings stays in it.
+pub(crate) async fn lay_for_revision(
+    store: &mut Store,
+    text: &Submission,
+    proposal: &Proposal,
+) -> crate::Result<Submission> {
+    let base = Overlay::of(store, &proposal.base_digest).await?;
+    let model = crate::contracts::load(store, &proposal.base_digest).await?;
+    let bound = binding::subjects(&model);
+    let mut own = Overlay::of(store, &proposal.digest).await?.schemas;
+    own.retain(|subject, laid| {
+        bound.contains(subject.as_str()) && base.schemas.get(subject) != Some(&*laid)
+    });
+    lay_with(store, text, own).await
+}
+
+/// `proposed` take the place of the contract's own schemas.
+pub(super) async fn lay_with(
+    store: &mut Store,
+    text: &Submission,
+    mut proposed: Schemas,
+) -> crate::Result<Submission> {
+    let subjects = binding::subjects(&text.model);
+    if subjects.is_empty() {
+        return Ok(text.clone());
+    }
+    let current = match Current::find(store, &text.model.id).await? {
+        Some(current) => Some((Overlay::of(store, &current.digest).await?, current)),
+        None => None,
+    };
+    let is_proposed = !proposed.is_empty();
+    let mut schemas = Schemas::new();
+    for subject in subjects {
+        let laid = match proposed.remove(subject) {
+            Some(laid) => Some(laid),
+            None => standing(store, text, current.as_ref(), subject).await?,
+        };
+        schemas.extend(laid.map(|laid| (subject.to_owned(), laid)));
+    }
+    let server_numbers = current.as_ref().is_some_and(|(old, current)| {
+        if old.text == text.digest && old.schemas == schemas {
+            return old.server_numbers;
+        }
+        let is_servers_turn = is_proposed || old.server_numbers || old.text == text.digest;
+        is_servers_turn && leaves_number_open(text, old, current)
+    });
+    text.with_schemas(schemas, server_numbers).await
+}
+
+async fn standing(
+    store: &mut Store,
+    text: &Submission,
+    current: Option<&(Overlay, Current)>,
+    subject: &str,
+) -> crate::Result<Option<Laid>> {
+    let previous = current.and_then(|(overlay, _)| overlay.schemas.get(subject));
+    // A retired contract lets go of its subject, which may have moved on since.
+    let stands = current.is_some_and(|(_, current)| {
+        let is_retired = |model| super::ties::bound_by(model).is_empty();
+        binding::subjects(&current.model).contains(subject)
+            && (!is_retired(&current.model) || is_retired(&text.model))
+    });
+    if stands {
+        return Ok(previous.cloned());
+    }
+    match find_version(store, subject, Which::Latest, Shown::Live).await? {
+        Some(latest) => Ok(Some(laid_version(store, &latest, previous).await?)),
+        None => Ok(None),
+    }
+}
+
+/// An author cannot know which numbers registrations have taken. So the number in a text counts
+/// only if it is past them, or behind the author's own last one and so shows an old copy.
+fn leaves_number_open(text: &Submission, old: &Overlay, current: &Current) -> bool {
+    let stated = text.model.version.as_deref();
+    let after = |label: &str| version::next(label, stated, Bump::Patch, false, &[]);
+    let is_behind = old
+        .stated_version
+        .as_deref()
+        .is_some_and(|own| after(own).is_err());
+    let is_past = matches!(after(&current.version), Ok(Numbering::New(_)));
+    stated == old.stated_version.as_deref() || !(is_behind || is_past)
+}

@@ -1,0 +1,258 @@
+//! What clients read: subjects, versions and schemas.
+
+use super::columns::VERSIONS;
+use super::error::{no_subject, no_version};
+use super::schemas::{self, Incoming};
+use super::settings::Defaults;
+use super::subjects::Subject;
+use super::{Code, NewSchema, Result, StoredSchema, SubjectVersion, Which};
+use crate::access::Action;
+use crate::store::Store;
+use crate::{Actor, Catalog};
+
+/// A list of whole schemas stops here, whatever its limit.
+const MOST_SCHEMAS: i64 = 1000;
+const HAS_PREFIX: &str = "SUBSTR(v.subject, 1, LENGTH(?)) = ?";
+
+/// Whether what was soft-deleted counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Shown {
+    #[default]
+    Live,
+    All,
+    Deleted,
+}
+
+impl Shown {
+    pub(super) fn deleted(self) -> Option<bool> {
+        (self != Self::All).then_some(self == Self::Deleted)
+    }
+}
+
+/// A part of a list, counted as Confluent's clients count.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Listing<'a> {
+    pub shown: Shown,
+    /// The start of the subjects' names.
+    pub prefix: Option<&'a str>,
+    pub offset: i64,
+    pub limit: Option<i64>,
+}
+
+impl Listing<'_> {
+    fn limit(&self) -> i64 {
+        self.limit.unwrap_or(i64::from(i32::MAX))
+    }
+}
+
+pub(super) async fn find_version(
+    store: &mut Store,
+    subject: &str,
+    which: Which,
+    shown: Shown,
+) -> crate::Result<Option<SubjectVersion>> {
+    let number = match which {
+        Which::Latest => None,
+        Which::Number(number) => Some(number),
+    };
+    // The latest is one that is not deleted, while there is such a one.
+    let query = format!(
+        "{VERSIONS} WHERE v.subject = $1 [filters] ORDER BY v.deleted, v.version DESC LIMIT 1"
+    );
+    sql!(query, subject)
+        .filter("v.version = ?", number)
+        .filter("v.deleted = ?", shown.deleted())
+        .optional(store)
+        .await
+}
+
+pub(super) async fn version(
+    store: &mut Store,
+    subject: &str,
+    which: Which,
+    shown: Shown,
+) -> Result<SubjectVersion> {
+    if let Some(found) = find_version(store, subject, which, shown).await? {
+        return Ok(found);
+    }
+    require_subject(store, subject, shown).await?;
+    Err(match which {
+        Which::Number(number) => no_version(number),
+        Which::Latest => no_subject(subject),
+    })
+}
+
+pub(super) async fn require_subject(store: &mut Store, subject: &str, shown: Shown) -> Result<()> {
+    let any = sql!(
+        "SELECT version FROM registry_versions WHERE subject = $1 [filters] LIMIT 1",
+        subject
+    );
+    let any = any.filter("deleted = ?", (shown == Shown::Live).then_some(false));
+    match any.exists(store).await? {
+        true => Ok(()),
+        false => Err(no_subject(subject)),
+    }
+}
+
+impl Catalog {
+    /// It resolves until its last version is permanently deleted.
+    pub async fn schema(&self, actor: &Actor, id: i64) -> Result<StoredSchema> {
+        schemas::get(&mut self.browse(actor).await?, id).await
+    }
+
+    pub async fn greatest_schema_id(&self, actor: &Actor) -> Result<i64> {
+        Ok(schemas::greatest_id(&mut self.browse(actor).await?).await?)
+    }
+
+    /// Puts a Protobuf schema's descriptor, in base64, in the place of its text.
+    pub async fn serialize_schema(&self, actor: &Actor, schema: &mut StoredSchema) -> Result<()> {
+        schemas::serialize(&mut self.browse(actor).await?, schema).await
+    }
+
+    /// The schema with all that it refers to, to compare it or to draft a contract from it.
+    pub async fn parsed_schema(
+        &self,
+        actor: &Actor,
+        schema: &StoredSchema,
+    ) -> Result<std::sync::Arc<contract::registry::Schema>> {
+        schemas::parsed(&mut self.browse(actor).await?, schema).await
+    }
+
+    /// The subjects and versions that hold a schema.
+    pub async fn schema_uses(
+        &self,
+        actor: &Actor,
+        id: i64,
+        shown: Shown,
+    ) -> Result<Vec<(String, i64)>> {
+        let mut store = self.browse(actor).await?;
+        schemas::get(&mut store, id).await?;
+        let uses = sql!(
+            "SELECT subject, version FROM registry_versions WHERE id = $1 [filters]
+             ORDER BY subject, version",
+            id
+        );
+        let uses = uses.filter("deleted = ?", shown.deleted());
+        Ok(uses.all(&mut store).await?)
+    }
+
+    /// The versions of all subjects, or only the latest of each.
+    pub async fn schemas(
+        &self,
+        actor: &Actor,
+        listing: Listing<'_>,
+        latest_only: bool,
+    ) -> Result<Vec<SubjectVersion>> {
+        let query = format!(
+            "{VERSIONS} JOIN registry_subjects r ON r.name = v.subject WHERE 1 = 1 [filters]
+             ORDER BY v.subject, v.version LIMIT $1 OFFSET $2"
+        );
+        Ok(
+            sql!(query, listing.limit().min(MOST_SCHEMAS), listing.offset)
+                .filter(HAS_PREFIX, listing.prefix)
+                .filter("v.deleted = ?", listing.shown.deleted())
+                .filter("v.version - r.latest = ?", latest_only.then_some(0_i64))
+                .all(&mut self.browse(actor).await?)
+                .await?,
+        )
+    }
+
+    pub async fn subject_names(&self, actor: &Actor, listing: Listing<'_>) -> Result<Vec<String>> {
+        let query = format!(
+            "SELECT v.subject FROM registry_versions v WHERE 1 = 1 [filters] GROUP BY v.subject {}
+             ORDER BY v.subject LIMIT $1 OFFSET $2",
+            match listing.shown {
+                Shown::Live => "HAVING MIN(v.deleted) = 0",
+                Shown::All => "",
+                Shown::Deleted => "HAVING MIN(v.deleted) = 1",
+            }
+        );
+        Ok(sql!(query, listing.limit(), listing.offset)
+            .filter(HAS_PREFIX, listing.prefix)
+            .all(&mut self.browse(actor).await?)
+            .await?)
+    }
+
+    pub async fn version_numbers(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        listing: Listing<'_>,
+    ) -> Result<Vec<i64>> {
+        let mut store = self.browse(actor).await?;
+        require_subject(&mut store, subject, listing.shown).await?;
+        let numbers = sql!(
+            "SELECT version FROM registry_versions WHERE subject = $1 [filters]
+             ORDER BY version LIMIT $2 OFFSET $3",
+            subject,
+            listing.limit(),
+            listing.offset
+        );
+        let numbers = numbers.filter("deleted = ?", listing.shown.deleted());
+        Ok(numbers.all(&mut store).await?)
+    }
+
+    pub async fn subject_version(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        which: Which,
+        shown: Shown,
+    ) -> Result<SubjectVersion> {
+        version(&mut self.browse(actor).await?, subject, which, shown).await
+    }
+
+    /// The ids of the schemas in use that refer to a version.
+    pub async fn referenced_by(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        which: Which,
+    ) -> Result<Vec<i64>> {
+        let mut store = self.browse(actor).await?;
+        let found = version(&mut store, subject, which, Shown::All).await?;
+        let ids = sql!(
+            "SELECT r.id FROM registry_references r WHERE r.subject = $1 AND r.version = $2
+             AND EXISTS (SELECT 1 FROM registry_versions v WHERE v.id = r.id AND v.deleted = 0)
+             ORDER BY r.id",
+            subject,
+            found.version
+        );
+        Ok(ids.all(&mut store).await?)
+    }
+
+    /// The version of the subject that holds this schema.
+    pub async fn look_up_schema(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        new: &NewSchema,
+        shown: Shown,
+    ) -> Result<SubjectVersion> {
+        require_subject(&mut self.browse(actor).await?, subject, shown).await?;
+        let incoming = self.read_for(actor, subject, new).await?;
+        let found = incoming
+            .find_in(&mut self.read().await?, subject, shown)
+            .await?;
+        found.ok_or_else(|| {
+            Code::SchemaNotFound.because(format!("Schema not found in subject '{subject}'."))
+        })
+    }
+
+    /// Reads a schema as the subject's settings ask. A stranger's is not even read.
+    pub(super) async fn read_for(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        new: &NewSchema,
+    ) -> Result<Incoming> {
+        actor.require(Action::ReadInternal)?;
+        let mut incoming = Incoming::read(self, new).await?;
+        let mut store = self.read().await?;
+        let defaults = Defaults::get(&mut store).await?;
+        incoming.normalize |= Subject::get(&mut store, subject)
+            .await?
+            .normalizes(&defaults);
+        Ok(incoming)
+    }
+}

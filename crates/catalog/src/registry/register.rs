@@ -1,0 +1,165 @@
+//! Adding a version to a subject.
+
+use super::binding::{self, Admission};
+use super::reading::{Shown, find_version};
+use super::schemas::{GREATEST_ID, Incoming};
+use super::settings::Defaults;
+use super::subjects::{self, Subject};
+use super::{Code, Mode, NewSchema, Result, Target, Which, verdicts};
+use crate::store::{Store, Tx};
+use crate::{Actor, Catalog};
+
+impl Catalog {
+    /// Returns the schema's id. One that the subject already holds is only looked up, so any
+    /// token may send it.
+    pub async fn register_schema(
+        &self,
+        actor: &Actor,
+        target: Target<'_>,
+        new: &NewSchema,
+    ) -> Result<i64> {
+        let name = target.subject;
+        subjects::require_valid_name(name)?;
+        let incoming = self.read_for(actor, name, new).await?;
+        // Every producer does this when it starts, and none should wait for the write lock.
+        if let Some(id) = registered(&mut self.read().await?, name, new, &incoming).await? {
+            return Ok(id);
+        }
+        let mut tx = self.write(actor).await?;
+        if let Some(id) = registered(&mut tx, name, new, &incoming).await? {
+            return Ok(id);
+        }
+        let mut subject = Subject::get(&mut tx, name).await?;
+        subject.authorise(&mut tx, target.team, true).await?;
+        let defaults = Defaults::get(&mut tx).await?;
+        subject.require_writable(&defaults)?;
+        let is_import = subject.mode(&defaults) == Mode::Import;
+        let version = number(&mut tx, name, new, is_import).await?;
+        let referable = if is_import { Shown::All } else { Shown::Live };
+        incoming.require_references(&mut tx, referable).await?;
+
+        let level = subject.level(&defaults);
+        let conflicts = match is_import {
+            true => Vec::new(),
+            false => verdicts::under_level(&mut tx, name, level, &incoming).await?,
+        };
+        let incompatible = || verdicts::incompatible(name, level, &conflicts);
+        let publish = match &subject.contract {
+            None if conflicts.is_empty() => None,
+            None => return Err(incompatible()),
+            Some(contract) => {
+                require_newest(&subject, version)?;
+                match binding::admit(&mut tx, contract, name, &incoming, &conflicts).await? {
+                    Admission::Published(number) => Some(number),
+                    Admission::Incompatible => return Err(incompatible()),
+                    Admission::Held(refusal) => {
+                        tx.commit().await?;
+                        return Err(refusal);
+                    }
+                }
+            }
+        };
+
+        let id = match new.id {
+            Some(id) => incoming.store_as(&mut tx, id).await.map(|()| id)?,
+            None => incoming.store(&mut tx).await?,
+        };
+        subject.save(&mut tx).await?;
+        sql!(
+            "INSERT INTO registry_versions (subject, version, id, deleted, publish, registered_by,
+                 registered_at)
+             VALUES ($1, $2, $3, 0, $4, $5, $6)",
+            name,
+            version,
+            id,
+            publish,
+            actor.name,
+            tx.now
+        )
+        .run(&mut tx)
+        .await?;
+        subjects::settle(&mut tx, name).await?;
+        let deed = if is_import { "imported" } else { "registered" };
+        let summary = format!("{deed} version {version} of the subject `{name}`, with the id {id}");
+        subject
+            .record(&mut tx, "schema.registered", summary)
+            .await?;
+        tx.commit().await?;
+        Ok(id)
+    }
+}
+
+/// Producers may use any version, so none gets into a bound subject behind the contract's back.
+fn require_newest(subject: &Subject, version: i64) -> Result<()> {
+    match subject.latest.filter(|latest| *latest > version) {
+        None => Ok(()),
+        Some(latest) => Err(Code::NotPermitted.because(format!(
+            "`{}` is bound to a contract, so it takes no version before its latest, {latest}.",
+            subject.name
+        ))),
+    }
+}
+
+/// The id, if the subject holds the schema under the id and version that are asked for.
+async fn registered(
+    store: &mut Store,
+    subject: &str,
+    new: &NewSchema,
+    incoming: &Incoming,
+) -> crate::Result<Option<i64>> {
+    // An import that is run again finds its versions, the ones that it went on to delete too.
+    let found = match (new.id, new.version) {
+        (Some(_), Some(version)) => {
+            let found = find_version(store, subject, Which::Number(version), Shown::All).await?;
+            match found {
+                Some(found) if incoming.is_like(store, found.schema.id).await? => Some(found),
+                _ => None,
+            }
+        }
+        _ => incoming.find_in(store, subject, Shown::Live).await?,
+    };
+    Ok(found
+        .filter(|found| new.version.is_none_or(|version| version == found.version))
+        .map(|found| found.schema.id)
+        .filter(|id| new.id.is_none_or(|asked| asked == *id)))
+}
+
+/// The number of the new version. A soft-deleted version keeps its own.
+async fn number(tx: &mut Tx, subject: &str, new: &NewSchema, is_import: bool) -> Result<i64> {
+    let refusal = |message: String| Err(Code::NotPermitted.because(message));
+    match new.id {
+        None if is_import => {
+            return refusal(format!(
+                "Subject {subject} is in import mode, so a schema must come with its `id`."
+            ));
+        }
+        Some(id) if is_import && !(0..=GREATEST_ID).contains(&id) => {
+            return refusal(format!("The id {id} does not fit a message's four bytes."));
+        }
+        _ if !is_import && (new.id.is_some() || new.version.is_some()) => {
+            return refusal(format!(
+                "Subject {subject} is not in import mode, so a schema cannot bring its `id` or `version`."
+            ));
+        }
+        _ => {}
+    }
+    let next = sql!(
+        "SELECT COALESCE(MAX(version), 0) + 1 FROM registry_versions WHERE subject = $1",
+        subject
+    );
+    let version = match new.version {
+        Some(version) => version,
+        None => next.one(tx).await?,
+    };
+    if !(1..=GREATEST_ID).contains(&version) {
+        let message = format!("A version is between 1 and 2147483647, and this one is {version}.");
+        return Err(Code::InvalidVersion.because(message));
+    }
+    match find_version(tx, subject, Which::Number(version), Shown::All).await? {
+        None => Ok(version),
+        Some(taken) => refusal(format!(
+            "Version {version} of `{subject}` holds another schema here, with the id {}.",
+            taken.schema.id
+        )),
+    }
+}

@@ -1,0 +1,232 @@
+//! A subject's owner and settings, as they stand.
+
+use jiff::Timestamp;
+
+use super::settings::Defaults;
+use super::{Code, Compatibility, Mode, Result, Target};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::store::{Store, Tx};
+use crate::{Actor, Catalog, accounts};
+
+const LONGEST_NAME: usize = 500;
+
+record! {
+    #[derive(Default)]
+    pub(super) struct Subject {
+        pub(super) name: String,
+        pub(super) owner: Option<String>,
+        pub(super) contract: Option<String>,
+        pub(super) latest: Option<i64>,
+        pub(super) level: Option<Compatibility>,
+        pub(super) level_since: Option<Timestamp>,
+        pub(super) normalizes: Option<bool>,
+        pub(super) mode: Option<Mode>,
+        pub(super) none_until: Option<Timestamp>,
+        pub(super) level_before: Option<Compatibility>,
+        /// False until something is written to it.
+        pub(super) exists: bool = true,
+    }
+}
+
+pub(super) fn require_valid_name(name: &str) -> Result<()> {
+    let fault = if name.trim().is_empty() || matches!(name, "." | "..") {
+        "is empty, or no URL can hold it"
+    } else if name.chars().count() > LONGEST_NAME {
+        "is longer than 500 characters"
+    } else if name.contains(char::is_control) {
+        "holds a control character"
+    } else {
+        return Ok(());
+    };
+    Err(Code::InvalidSubject.because(format!("The subject's name {fault}.")))
+}
+
+impl Subject {
+    /// A blank one, if the name is unused.
+    pub(super) async fn get(store: &mut Store, name: &str) -> crate::Result<Self> {
+        let found: Option<Self> = sql!("SELECT * FROM registry_subjects WHERE name = $1", name)
+            .optional(store)
+            .await?;
+        let blank = || Self {
+            name: name.to_owned(),
+            ..Self::default()
+        };
+        Ok(found.unwrap_or_else(blank).at(store.now))
+    }
+
+    /// `NONE` ends on the second, whether or not its timer has run.
+    pub(super) fn at(mut self, now: Timestamp) -> Self {
+        if let Some(end) = self.none_until.take_if(|end| *end <= now) {
+            self.level = self.level_before.take();
+            self.level_since = self.level.and(Some(end));
+        }
+        self
+    }
+
+    /// The subject, if the actor may change it. One that is new goes to the actor's team.
+    pub(super) async fn for_write(tx: &mut Tx, target: Target<'_>) -> Result<Self> {
+        require_valid_name(target.subject)?;
+        let mut subject = Self::get(tx, target.subject).await?;
+        subject.authorise(tx, target.team, false).await?;
+        Ok(subject)
+    }
+
+    /// `claims` lets a team take a subject that exists and belongs to none.
+    pub(super) async fn authorise(
+        &mut self,
+        tx: &mut Tx,
+        named: Option<&str>,
+        claims: bool,
+    ) -> crate::Result<()> {
+        let (actor, name) = (tx.actor.clone(), &self.name);
+        let named = named.filter(|team| !team.is_empty());
+        let is_admin = actor.may(Action::Administer);
+        let acts_for = |team: &str| {
+            actor.may(Action::ManageTeam(team))
+                || (named.is_some() && actor.may(Action::Publish(team)))
+        };
+        if let Some(owner) = &self.owner {
+            if acts_for(owner) && named.is_none_or(|team| team == owner) {
+                return Ok(());
+            }
+            return Err(actor.refusal(format!(
+                "The subject `{name}` belongs to {owner}, and only that team or an admin writes it."
+            )));
+        }
+        if self.exists && !claims && !is_admin {
+            return Err(actor.refusal(format!(
+                "The subject `{name}` belongs to no team yet, so only an admin changes it."
+            )));
+        }
+        if is_admin && named.is_none() {
+            return Ok(());
+        }
+        let team = actor.acting_team(named)?;
+        if !acts_for(&team) {
+            actor.require(Action::Publish(&team))?;
+        }
+        self.owner = Some(existing_team(tx, &team).await?);
+        Ok(())
+    }
+
+    /// A bound subject does not take `NONE` from the registry, where it would never end.
+    pub(super) fn level(&self, defaults: &Defaults) -> Compatibility {
+        match (self.level, defaults.level) {
+            (Some(own), _) => own,
+            (None, Compatibility::None) if self.contract.is_some() => Compatibility::Backward,
+            (None, level) => level,
+        }
+    }
+
+    pub(super) fn mode(&self, defaults: &Defaults) -> Mode {
+        match defaults.mode {
+            Mode::ReadOnlyOverride => Mode::ReadOnlyOverride,
+            mode => self.mode.unwrap_or(mode),
+        }
+    }
+
+    pub(super) fn normalizes(&self, defaults: &Defaults) -> bool {
+        self.normalizes.or(defaults.normalizes).unwrap_or(false)
+    }
+
+    pub(super) fn require_writable(&self, defaults: &Defaults) -> Result<()> {
+        match self.mode(defaults) {
+            Mode::ReadWrite | Mode::Import => Ok(()),
+            Mode::ReadOnly | Mode::ReadOnlyOverride => {
+                Err(Code::NotPermitted
+                    .because(format!("Subject {} is in read-only mode.", self.name)))
+            }
+        }
+    }
+
+    pub(super) async fn save(&self, tx: &mut Tx) -> crate::Result<()> {
+        sql!(
+            "INSERT INTO registry_subjects (name, owner, contract, level, level_since, normalizes,
+                 mode, none_until, level_before)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+             ON CONFLICT (name) DO UPDATE SET owner = $2, contract = $3, level = $4,
+                 level_since = $5, normalizes = $6, mode = $7, none_until = $8, level_before = $9",
+            self.name,
+            self.owner,
+            self.contract,
+            self.level,
+            self.level_since,
+            self.normalizes,
+            self.mode,
+            self.none_until,
+            self.level_before
+        )
+        .run(tx)
+        .await?;
+        crate::timers::Timer::NoneEnds
+            .set(tx, &self.name, self.none_until)
+            .await
+    }
+
+    /// Records a write, in the history of the bound contract too.
+    pub(super) async fn record(
+        &self,
+        tx: &mut Tx,
+        kind: &'static str,
+        summary: String,
+    ) -> crate::Result<()> {
+        let mut entry = Entry::new(kind, summary);
+        if let Some(owner) = &self.owner {
+            entry = entry.team(owner);
+        }
+        if let Some(id) = &self.contract {
+            entry = entry.contract(id);
+        }
+        entry.record(tx).await
+    }
+}
+
+/// Call it after a version came or went. A name that nothing is left of is free again.
+pub(super) async fn settle(tx: &mut Tx, name: &str) -> crate::Result<()> {
+    for statement in [
+        "UPDATE registry_subjects SET latest =
+             (SELECT MAX(version) FROM registry_versions WHERE subject = $1 AND deleted = 0)
+         WHERE name = $1",
+        "DELETE FROM registry_subjects
+         WHERE name = $1 AND contract IS NULL AND level IS NULL AND mode IS NULL AND normalizes IS NULL
+           AND NOT EXISTS (SELECT 1 FROM registry_versions WHERE subject = $1)",
+    ] {
+        sql!(statement, name).run(tx).await?;
+    }
+    Ok(())
+}
+
+async fn existing_team(store: &mut Store, slug: &str) -> crate::Result<String> {
+    match accounts::team(store, slug).await {
+        Err(crate::Error::NotFound(message)) => Err(crate::Error::invalid("team", message)),
+        found => found.map(|team| team.slug),
+    }
+}
+
+impl Catalog {
+    /// Gives a subject to a team. A bound one moves with its contract instead.
+    pub async fn hand_over_subject(&self, actor: &Actor, name: &str, team: &str) -> Result<()> {
+        actor.require(Action::Administer)?;
+        let mut tx = self.write(actor).await?;
+        let mut subject = Subject::get(&mut tx, name).await?;
+        if !subject.exists {
+            return Err(super::error::no_subject(name));
+        }
+        if subject.owner.as_deref() == Some(team) {
+            return Ok(());
+        }
+        if let Some(id) = &subject.contract {
+            return Err(Code::NotPermitted.because(format!(
+                "`{name}` is bound to the contract `{id}`, and moves with it."
+            )));
+        }
+        subject.owner = Some(existing_team(&mut tx, team).await?);
+        subject.save(&mut tx).await?;
+        let summary = format!("gave the subject `{name}` to {team}");
+        subject
+            .record(&mut tx, "subject.handed_over", summary)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+}

@@ -1,0 +1,96 @@
+//! The schema registry, and subjects that are bound to contracts.
+
+mod binding;
+mod caches;
+mod subjects;
+mod texts;
+mod ways_round;
+
+use catalog::contracts::VersionRef;
+use catalog::registry::{
+    Code, Compatibility, Error, Listing, NewSchema, Result, SchemaType, Which,
+};
+use serde_json::json;
+use testing::{DAY, HOUR, Orders, TestDatabase};
+
+use crate::support::*;
+
+const SUBJECT: &str = "orders-value";
+
+/// A record of strings with defaults. A field that is a JSON object stands as it is.
+fn avro(fields: &[&str]) -> NewSchema {
+    let field = |name: &&str| {
+        serde_json::from_str(name).unwrap_or(json!({"name": name, "type": "string", "default": ""}))
+    };
+    let fields = Vec::from_iter(fields.iter().map(field));
+    let schema = json!({"type": "record", "name": "Order", "fields": fields});
+    NewSchema::new(SchemaType::Avro, schema.to_string())
+}
+
+fn bound(version: &str, fields: &[&str]) -> Orders {
+    Orders::new(version, fields).with("registrySubject", SUBJECT)
+}
+
+/// The proposal that holds the schema.
+#[track_caller]
+fn held(result: Result<i64>) -> i64 {
+    match result {
+        Err(Error::Held { proposal, .. }) => proposal,
+        other => panic!("it was not held: {other:?}"),
+    }
+}
+
+#[track_caller]
+fn assert_code<T: std::fmt::Debug>(result: Result<T>, expected: Code, words: &str) {
+    match result {
+        Err(Error::Refused(code, message)) if code == expected => assert_says(&message, words),
+        other => panic!("expected {expected:?}, got {other:?}"),
+    }
+}
+
+impl Shop {
+    /// `orders` 1.1.0 stands on a schema. Finance reads `total`, and fraud reads `note`.
+    async fn with_subject(database: TestDatabase) -> Self {
+        Self::binding(database, bound("1.0.0", &FIELDS), &avro(&FIELDS)).await
+    }
+
+    async fn binding(database: TestDatabase, text: impl ToString, schema: &NewSchema) -> Self {
+        let shop = Self::starting_with(database, text).await;
+        shop.register(schema).await.unwrap();
+        shop
+    }
+
+    async fn register(&self, schema: &NewSchema) -> Result<i64> {
+        self.catalog
+            .register_schema(self.owner(), SUBJECT.into(), schema)
+            .await
+    }
+
+    async fn set_level(&self, level: Compatibility) {
+        let set = self
+            .catalog
+            .configure_subject(self.owner(), SUBJECT.into(), level.into());
+        set.await.unwrap();
+    }
+
+    async fn registered(&self) -> Vec<i64> {
+        let numbers = self
+            .catalog
+            .version_numbers(self.owner(), SUBJECT, Listing::default());
+        numbers.await.unwrap()
+    }
+
+    async fn model(&self) -> std::sync::Arc<contract::Contract> {
+        let current = VersionRef::default();
+        self.catalog
+            .version(self.owner(), "orders", &current)
+            .await
+            .unwrap()
+            .1
+    }
+
+    async fn field_names(&self) -> Vec<String> {
+        let model = self.model().await;
+        Vec::from_iter(model.fields().iter().map(|at| at.field.name.clone()))
+    }
+}

@@ -1,0 +1,138 @@
+//! Whose a subject is, and the lists of them.
+
+use catalog::Paging;
+use catalog::registry::SubjectFilter;
+
+use super::*;
+
+testing::on_both_databases!(
+    a_subject_is_bound_once_and_only_by_its_owner,
+    a_subject_of_no_team_goes_to_the_first_that_writes_it,
+    the_lists_show_what_is_on_none_and_what_has_no_contract,
+    contracts_from_before_the_registry_are_bound_at_the_upgrade,
+);
+
+async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let (catalog, finance) = (&shop.catalog, shop.team("finance"));
+    let twin = document(with_id(bound("1.0.0", &FIELDS), "twin"));
+    assert_refused(
+        shop.send(&twin).await,
+        "invalid document",
+        "bound to the contract `orders`",
+    );
+    catalog
+        .register_schema(finance, "ledger".into(), &avro(&["id"]))
+        .await
+        .unwrap();
+    let theirs = with_id(first().with("registrySubject", "ledger"), "ledger");
+    assert_refused(
+        shop.send(&document(theirs)).await,
+        "invalid document",
+        "belongs to finance",
+    );
+
+    catalog
+        .offer_ownership(shop.owner(), "orders", "finance")
+        .await
+        .unwrap();
+    catalog.accept_ownership(finance, "orders").await.unwrap();
+    let wider = avro(&["id", "total", "note", "zone"]);
+    assert_refused(
+        shop.register(&wider).await.map_err(Into::into),
+        "forbidden",
+        "belongs to finance",
+    );
+    catalog
+        .register_schema(finance, SUBJECT.into(), &wider)
+        .await
+        .unwrap();
+}
+
+async fn a_subject_of_no_team_goes_to_the_first_that_writes_it(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let catalog = &shop.catalog;
+    let owner = async || catalog.subject(&admin(), SUBJECT).await.unwrap().owner;
+    catalog
+        .register_schema(&admin(), SUBJECT.into(), &avro(&["id"]))
+        .await
+        .unwrap();
+    assert_eq!(owner().await, None);
+    let deleted = catalog
+        .delete_subject(shop.owner(), SUBJECT.into(), false)
+        .await;
+    assert_refused(deleted.map_err(Into::into), "forbidden", "no team yet");
+    shop.register(&avro(&FIELDS)).await.unwrap();
+    assert_eq!(owner().await.as_deref(), Some("payments"));
+    catalog
+        .hand_over_subject(&admin(), SUBJECT, "fraud")
+        .await
+        .unwrap();
+    catalog.delete_team(&admin(), "fraud").await.unwrap();
+    assert_eq!(owner().await, None);
+    assert_eq!(shop.events("schema.registered").await.len(), 2);
+}
+
+async fn the_lists_show_what_is_on_none_and_what_has_no_contract(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let (catalog, owner) = (&shop.catalog, shop.owner());
+    for name in ["clicks", "views"] {
+        catalog
+            .register_schema(owner, name.into(), &avro(&["id"]))
+            .await
+            .unwrap();
+    }
+    let names = async |on_none, without_contract| {
+        let filter = SubjectFilter {
+            on_none,
+            without_contract,
+            ..SubjectFilter::default()
+        };
+        let (mut names, mut paging) = (Vec::new(), Paging::first(1));
+        loop {
+            let page = catalog.subjects(owner, &filter, &paging).await.unwrap();
+            names.extend(page.items.into_iter().map(|subject| subject.name));
+            paging.cursor = page.next;
+            if paging.cursor.is_none() {
+                return names.join(" ");
+            }
+        }
+    };
+    assert_eq!(names(false, false).await, "clicks orders-value views");
+    assert_eq!(names(false, true).await, "clicks views");
+    shop.set_level(Compatibility::None).await;
+    assert_eq!(names(true, false).await, "orders-value");
+    shop.clock.advance(DAY);
+    catalog
+        .configure_registry(&admin(), Some(Compatibility::None.into()))
+        .await
+        .unwrap();
+    assert_eq!(names(true, false).await, "clicks views");
+    let views = catalog.subject(owner, "views").await.unwrap();
+    assert_eq!(
+        (views.none_since, views.kind),
+        (Some(shop.clock.now()), Some(SchemaType::Avro))
+    );
+    let history = catalog
+        .subject_history(owner, "views", &everything())
+        .await
+        .unwrap();
+    assert_eq!(
+        (history.items[0].id, history.items[0].registered_by.as_str()),
+        (2, "token ci")
+    );
+}
+
+async fn contracts_from_before_the_registry_are_bound_at_the_upgrade(database: TestDatabase) {
+    let shop = Shop::starting_with(database, bound("1.0.0", &FIELDS)).await;
+    for statement in [
+        "DELETE FROM registry_subjects",
+        "INSERT INTO settings (name, value) VALUES ('subjects_to_bind', '')",
+    ] {
+        crate::raw::execute(&shop.database, statement)
+            .await
+            .unwrap();
+    }
+    shop.database.open(1, &shop.clock).await;
+    assert_eq!(held(shop.register(&avro(&["id", "note"])).await), 1);
+}

@@ -1,0 +1,102 @@
+//! Confluent Schema Registry's REST API, as Kafka clients expect it.
+
+mod answer;
+mod call;
+mod input;
+mod schemas;
+mod settings;
+mod subjects;
+
+use axum::extract::OriginalUri;
+use axum::http::{Method, StatusCode};
+use axum::routing::{any, get, post, put};
+use axum::{Router, middleware};
+
+use crate::AppState;
+use crate::api::uploads::finish_before_answering;
+use answer::{Answer, Fault, json};
+use call::Call;
+
+/// Every route, under `base`: `/registry` beside the pages, or nothing on a port of its own.
+pub(crate) fn router(base: &str) -> Router<AppState> {
+    let with_body = || middleware::from_fn(finish_before_answering);
+    let routes = [
+        ("/", get(about)),
+        ("/contexts", get(contexts)),
+        ("/schemas", get(schemas::list)),
+        ("/schemas/types", get(schemas::types)),
+        ("/schemas/ids/{id}", get(schemas::by_id)),
+        ("/schemas/ids/{id}/schema", get(schemas::text)),
+        ("/schemas/ids/{id}/subjects", get(schemas::subjects)),
+        ("/schemas/ids/{id}/versions", get(schemas::versions)),
+        ("/subjects", get(subjects::list)),
+        (
+            "/subjects/{subject}",
+            post(subjects::look_up)
+                .route_layer(with_body())
+                .delete(subjects::delete),
+        ),
+        ("/subjects/{subject}/owner", put(subjects::hand_over)),
+        (
+            "/subjects/{subject}/versions",
+            post(subjects::register)
+                .route_layer(with_body())
+                .get(subjects::versions),
+        ),
+        (
+            "/subjects/{subject}/versions/{number}",
+            get(subjects::version).delete(subjects::delete_version),
+        ),
+        (
+            "/subjects/{subject}/versions/{number}/schema",
+            get(subjects::text),
+        ),
+        (
+            "/subjects/{subject}/versions/{number}/referencedby",
+            get(subjects::referenced_by),
+        ),
+        (
+            "/compatibility/subjects/{subject}/versions",
+            post(subjects::test).route_layer(with_body()),
+        ),
+        (
+            "/compatibility/subjects/{subject}/versions/{number}",
+            post(subjects::test).route_layer(with_body()),
+        ),
+        ("/config", settings::config()),
+        ("/config/{subject}", settings::config()),
+        ("/mode", settings::mode()),
+        ("/mode/{subject}", settings::mode()),
+        ("/{*rest}", any(unknown_route)),
+    ];
+    let mut router = Router::new();
+    for (path, methods) in routes {
+        router = router.route(&format!("{base}{path}"), methods);
+    }
+    if !base.is_empty() {
+        router = router.route(base, get(about));
+    }
+    router.method_not_allowed_fallback(wrong_method)
+}
+
+/// Tools ask this to see whether the address and the token are right.
+async fn about(_: Call) -> Answer {
+    json(&serde_json::Map::new())
+}
+
+/// There is the default context and no other.
+async fn contexts(_: Call) -> Answer {
+    json(&["."])
+}
+
+async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Fault {
+    let message = format!("`{}` does not take {method}.", uri.path());
+    Fault::plain(StatusCode::METHOD_NOT_ALLOWED, message)
+}
+
+/// Newer serializers try routes of Confluent Cloud first, and go on if they get 404.
+async fn unknown_route(OriginalUri(uri): OriginalUri) -> Fault {
+    let path = uri.path();
+    let message = format!("There is no route `{path}`. A `/` in a subject is written `%2F`.");
+    Fault::plain(StatusCode::NOT_FOUND, message)
+}

@@ -1,0 +1,133 @@
+//! Subjects and their versions.
+
+use axum::body::Body;
+use axum::extract::State;
+use catalog::links;
+use catalog::registry::{Code, Error, StoredSchema, SubjectVersion};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Answer, Call, Fault, answer, input, json};
+use crate::AppState;
+
+#[derive(Serialize)]
+pub(super) struct VersionBody<'a> {
+    subject: &'a str,
+    version: i64,
+    id: i64,
+    #[serde(flatten)]
+    schema: &'a StoredSchema,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    deleted: bool,
+}
+
+impl<'a> VersionBody<'a> {
+    pub(super) fn of(found: &'a SubjectVersion) -> Self {
+        Self {
+            subject: &found.subject,
+            version: found.version,
+            id: found.schema.id,
+            schema: &found.schema,
+            deleted: found.deleted,
+        }
+    }
+}
+
+async fn formatted(call: &Call, mut found: SubjectVersion) -> Result<SubjectVersion, Fault> {
+    if call.wants_serialized() {
+        let Call { actor, catalog, .. } = call;
+        catalog.serialize_schema(actor, &mut found.schema).await?;
+    }
+    Ok(found)
+}
+
+async fn named_version(call: &Call) -> Result<SubjectVersion, Fault> {
+    let Call { actor, catalog, .. } = call;
+    let found = catalog.subject_version(actor, call.subject(), call.version()?, call.shown());
+    formatted(call, found.await?).await
+}
+
+pub(super) async fn list(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    json(&catalog.subject_names(actor, call.listing()?).await?)
+}
+
+pub(super) async fn versions(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let numbers = catalog.version_numbers(actor, call.subject(), call.listing()?);
+    json(&numbers.await?)
+}
+
+pub(super) async fn version(call: Call) -> Answer {
+    json(&VersionBody::of(&named_version(&call).await?))
+}
+
+pub(super) async fn text(call: Call) -> Answer {
+    Ok(answer::body(named_version(&call).await?.schema.source))
+}
+
+pub(super) async fn referenced_by(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let ids = catalog.referenced_by(actor, call.subject(), call.version()?);
+    json(&call.part(ids.await?)?)
+}
+
+pub(super) async fn look_up(call: Call, body: Body) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let new = input::schema(&call, body).await?;
+    let found = catalog.look_up_schema(actor, call.subject(), &new, call.shown());
+    json(&VersionBody::of(&formatted(&call, found.await?).await?))
+}
+
+pub(super) async fn register(call: Call, State(state): State<AppState>, body: Body) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let new = input::schema(&call, body).await?;
+    match catalog.register_schema(actor, call.target(), &new).await {
+        Err(Error::Held { proposal, message }) => {
+            let url = format!("{}{}", state.settings.public_url, links::proposal(proposal));
+            let message = format!("{message} See {url}");
+            Err(Fault::new(Code::Incompatible, message))
+        }
+        outcome => json(&json!({"id": outcome?})),
+    }
+}
+
+pub(super) async fn test(call: Call, body: Body) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let which = call.has_version().then(|| call.version()).transpose()?;
+    let new = input::schema(&call, body).await?;
+    let messages = catalog
+        .test_schema(actor, call.subject(), which, &new)
+        .await?;
+    json(&match call.flag("verbose") {
+        true => json!({"is_compatible": messages.is_empty(), "messages": messages}),
+        false => json!({"is_compatible": messages.is_empty()}),
+    })
+}
+
+pub(super) async fn delete(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let deleted = catalog.delete_subject(actor, call.target(), call.flag("permanent"));
+    json(&deleted.await?)
+}
+
+pub(super) async fn delete_version(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let (which, permanent) = (call.version()?, call.flag("permanent"));
+    let deleted = catalog.delete_subject_version(actor, call.target(), which, permanent);
+    json(&deleted.await?)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Owner {
+    team: String,
+}
+
+pub(super) async fn hand_over(call: Call, body: Body) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let owner: Owner = input::read(body, Code::NotPermitted).await?;
+    catalog
+        .hand_over_subject(actor, call.subject(), &owner.team)
+        .await?;
+    json(&owner)
+}
