@@ -1,54 +1,123 @@
-//! Puts the CSS and the islands' wasm where the binary embeds them, so that a plain
+//! Compresses the CSS, the scripts and the wasm for the binary to embed, so that a plain
 //! `cargo build` gives the whole server.
 
 use std::error::Error;
+use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+/// A name in the assets' folder, and the content.
+type Asset = (String, Vec<u8>);
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+/// A crate that runs in the browser.
+struct Module {
+    name: &'static str,
+    library: &'static str,
+    features: &'static str,
+    profile: &'static str,
+    inputs: &'static [&'static str],
+}
 
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in [
-        "style",
-        "app/src/islands",
-        "app/src/lib.rs",
-        "app/Cargo.toml",
-        "Cargo.lock",
-    ] {
-        println!("cargo::rerun-if-changed=../{input}");
-    }
-    println!("cargo::rerun-if-changed=src/assets");
-    println!("cargo::rerun-if-env-changed=COUNTERSIGN_REQUIRE_ISLANDS");
+    let is_release = env::var("PROFILE")? == "release";
+    watch(&["style", "server/src/assets", "Cargo.lock"]);
 
-    fs::write(out.join("app.css"), stylesheet(&root.join("style"))?)?;
+    let mut assets = vec![(
+        "app.css".to_owned(),
+        stylesheet(&root.join("style"))?.into_bytes(),
+    )];
+    collect(&root.join("server/src/assets"), "", &mut assets)?;
+    let islands = Module {
+        name: "islands",
+        library: "app",
+        features: "hydrate",
+        profile: "wasm",
+        inputs: &["app/src/islands", "app/src/lib.rs", "app/Cargo.toml"],
+    };
+    let editor = Module {
+        name: "editor",
+        library: "editor",
+        features: "",
+        profile: if is_release { "wasm" } else { "wasm-dev" },
+        inputs: &[
+            "crates/editor/src",
+            "crates/editor/Cargo.toml",
+            "crates/contract/src",
+            "crates/contract/Cargo.toml",
+        ],
+    };
     if has_wasm_target()? {
-        build_islands(&root, &out)?;
-    } else if env::var_os("COUNTERSIGN_REQUIRE_ISLANDS").is_some_and(|value| value == "1") {
+        assets.extend(islands.build(&root, &out)?);
+        if !is_set("COUNTERSIGN_SKIP_EDITOR") {
+            assets.extend(editor.build(&root, &out)?);
+        }
+    } else if is_set("COUNTERSIGN_REQUIRE_ISLANDS") {
         return Err(format!("the islands need the target: rustup target add {WASM_TARGET}").into());
     } else {
         println!(
-            "cargo::warning=no {WASM_TARGET} target: pages will work, without live search and updates"
+            "cargo::warning=no {WASM_TARGET} target: pages will work, without live search, updates and the editor"
         );
-        fs::write(out.join("islands.js"), "")?;
-        fs::write(out.join("islands_bg.wasm"), "")?;
+        // There are no islands to wake.
+        assets.retain(|(name, _)| name != "boot.js");
+        assets.push(("boot.js".to_owned(), Vec::new()));
     }
 
     let mut hasher = DefaultHasher::new();
-    let generated = ["app.css", "islands.js", "islands_bg.wasm"].map(|name| out.join(name));
-    for file in generated
-        .into_iter()
-        .chain(files(&root.join("server/src/assets"))?)
-    {
-        fs::read(file)?.hash(&mut hasher);
-    }
+    assets.hash(&mut hasher);
     println!("cargo::rustc-env=ASSETS_HASH={:016x}", hasher.finish());
+    embed(&assets, &out, is_release)
+}
+
+fn watch(inputs: &[&str]) {
+    for input in inputs {
+        println!("cargo::rerun-if-changed=../{input}");
+    }
+}
+
+fn is_set(variable: &str) -> bool {
+    println!("cargo::rerun-if-env-changed={variable}");
+    env::var_os(variable).is_some_and(|value| value == "1")
+}
+
+/// Every file but the Rust that serves them.
+fn collect(folder: &Path, prefix: &str, assets: &mut Vec<Asset>) -> Result<()> {
+    for path in files(folder)? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if path.is_dir() {
+            collect(&path, &format!("{prefix}{name}/"), assets)?;
+        } else if !name.ends_with(".rs") && !name.starts_with('.') {
+            assets.push((format!("{prefix}{name}"), fs::read(&path)?));
+        }
+    }
     Ok(())
+}
+
+/// Writes `assets.rs`, the list of each name with its gzipped bytes.
+fn embed(assets: &[Asset], out: &Path, is_release: bool) -> Result<()> {
+    let level = if is_release { 9 } else { 6 };
+    let mut list = String::new();
+    for (index, (name, content)) in assets.iter().enumerate() {
+        // This script is not optimised, and a debug build of the editor is large.
+        let is_slow = !is_release && name == "editor.wasm";
+        let level = Compression::new(if is_slow { 1 } else { level });
+        let mut encoder = GzEncoder::new(Vec::new(), level);
+        encoder.write_all(content)?;
+        let file = out.join(format!("asset-{index}.gz"));
+        fs::write(&file, encoder.finish()?)?;
+        writeln!(list, "({name:?}, include_bytes!({file:?})),")?;
+    }
+    Ok(fs::write(out.join("assets.rs"), format!("&[{list}]"))?)
 }
 
 fn files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -74,47 +143,42 @@ fn has_wasm_target() -> Result<bool> {
     Ok(sysroot.join("lib/rustlib").join(WASM_TARGET).is_dir())
 }
 
-fn build_islands(root: &Path, out: &Path) -> Result<()> {
-    // Beside the profile's folder: that one is locked, and OUT_DIR differs for build and clippy.
-    let target_dir = out
-        .ancestors()
-        .nth(4)
-        .ok_or("OUT_DIR is too shallow")?
-        .join("islands");
-    let status = Command::new(env::var("CARGO")?)
-        .current_dir(root)
-        .args([
-            "rustc",
-            "--package",
-            "countersign-app",
-            "--lib",
-            "--crate-type",
-            "cdylib",
+impl Module {
+    /// Returns the wasm and the script that loads it.
+    fn build(&self, root: &Path, out: &Path) -> Result<[Asset; 2]> {
+        let Self { name, library, .. } = self;
+        watch(self.inputs);
+        // Beside the profile's folder: that one is locked, and OUT_DIR differs for build and clippy.
+        let target = out.ancestors().nth(4).ok_or("OUT_DIR is too shallow")?;
+        let target_dir = target.join(name);
+        let status = Command::new(env::var("CARGO")?)
+            .current_dir(root)
+            .args(["rustc", "--package", &format!("countersign-{library}")])
+            .args(["--lib", "--crate-type", "cdylib"])
+            .args(["--features", self.features])
+            .args(["--profile", self.profile, "--target", WASM_TARGET])
+            .arg("--target-dir")
+            .arg(&target_dir)
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .env_remove("RUSTFLAGS")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS")
+            .env_remove("CARGO_BUILD_BUILD_DIR")
+            .status()?;
+        if !status.success() {
+            return Err(format!("the {name} did not build").into());
+        }
+        let built = target_dir.join(WASM_TARGET).join(self.profile);
+        wasm_bindgen_cli_support::Bindgen::new()
+            .input_path(built.join(format!("{library}.wasm")))
+            .out_name(name)
+            .web(true)?
+            .omit_default_module_path(true)
+            .remove_name_section(true)
+            .generate(out)?;
+        let read = |suffix: &str| fs::read(out.join(format!("{name}{suffix}")));
+        Ok([
+            (format!("{name}.js"), read(".js")?),
+            (format!("{name}.wasm"), read("_bg.wasm")?),
         ])
-        .args([
-            "--features",
-            "hydrate",
-            "--profile",
-            "wasm",
-            "--target",
-            WASM_TARGET,
-        ])
-        .arg("--target-dir")
-        .arg(&target_dir)
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .env_remove("RUSTFLAGS")
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .env_remove("CARGO_BUILD_BUILD_DIR")
-        .status()?;
-    if !status.success() {
-        return Err("the islands did not build".into());
     }
-    wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(target_dir.join(WASM_TARGET).join("wasm/app.wasm"))
-        .out_name("islands")
-        .web(true)?
-        .omit_default_module_path(true)
-        .remove_name_section(true)
-        .generate(out)?;
-    Ok(())
 }

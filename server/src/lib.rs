@@ -26,6 +26,7 @@ use catalog::Catalog;
 use catalog::notifications::Courier;
 use tokio::net::TcpListener;
 
+pub use assets::has_editor;
 pub use delivery::DeliveryFlags;
 pub use recover::RecoverAdmin;
 pub use sign_on::{SignOn, SignOnFlags};

@@ -5,6 +5,7 @@ pub mod api;
 pub mod catalog;
 pub mod channels;
 pub mod contract;
+pub mod editor;
 pub mod error;
 pub mod first_steps;
 pub mod glossary;

@@ -1,14 +1,16 @@
-//! Publishing by paste or upload, and revising a proposal.
+//! Publishing by paste or upload, and revising a proposal. Where scripts run, the editor is laid
+//! over the same form.
 
 use catalog::proposals::Proposal;
-use catalog::publishing::{Outcome, Verdict};
+use catalog::publishing::{Basis, Meanwhile, Outcome, Verdict};
 use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
 
+use super::editor;
 use crate::parts::changes;
-use crate::parts::form::Form;
-use crate::parts::layout::{Tone, chip, heading, row, rows};
+use crate::parts::form::{Form, hidden};
+use crate::parts::layout::{Tone, chip, row, rows};
 use crate::parts::text::{decoded, ticks};
 use crate::parts::time::deadline;
 use crate::{Frame, Section};
@@ -23,6 +25,10 @@ pub struct PublishPage {
     pub revising: Option<Proposal>,
     /// The answer to "Check first".
     pub verdict: Option<Verdict>,
+    /// The current version of the contract that is being changed.
+    pub basis: Option<Basis>,
+    pub meanwhile: Option<Meanwhile>,
+    pub has_editor: bool,
 }
 
 const EXAMPLE: &str = "apiVersion: v3.1.0
@@ -65,27 +71,52 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
             .value(decoded(&data.source))
             .placeholder(EXAMPLE)
             .hint("ODCS or the Data Contract Specification, as YAML or JSON. It is stored as you wrote it, comments included.");
+        let sent = form.sent_values("seen").and_then(|sent| sent.first().copied());
+        let seen = sent.or(data.basis.as_ref().map(|basis| basis.seen.0.as_str()));
+        let part = |html: &'static str| data.has_editor.then(|| editor::part(html));
         let content = view! {
-            <div class="columns">
-                <div class="card form">
-                    {document.code_area(26)}
-                    <div class="input">
-                        <label><span>"Or upload a file"</span><input type="file" name="file" accept=".yaml,.yml,.json" /></label>
+            {hidden("seen", seen.unwrap_or_default())}
+            <div id="meanwhile">{data.meanwhile.as_ref().map(|m| editor::meanwhile(frame, m))}</div>
+            <div class="workspace">
+                {part(editor::FORM)}
+                <div class="side">
+                    <div class="card form source">
+                        {part(editor::SOURCE)}
+                        {document.code_area(26)}
+                        <div class="input plain-only">
+                            <label><span>"Or upload a file"</span><input type="file" name="file" accept=".yaml,.yml,.json" /></label>
+                        </div>
                     </div>
-                </div>
-                <div class="card form">
-                    {team_input(frame, &form, data)}
-                    <h2>"If it breaks a subscriber"</h2>
-                    {details(&form, data.revising.as_ref())}
-                    <div class="actions">
-                        <button class="button primary">{button}</button>
-                        <button class="button" name="check" value="true">"Check first"</button>
+                    <div class="card form outcome">
+                        <div class="form findings">
+                            {part(editor::FINDINGS)}
+                            {team_input(frame, &form, data)}
+                            <div class="form" id="details">
+                                <h2>"If it breaks a subscriber"</h2>
+                                {details(&form, data.revising.as_ref())}
+                            </div>
+                        </div>
+                        <div class="actions">
+                            <button class="button primary" id="send">{button}</button>
+                            <button class="button plain-only" name="check" value="true">"Check first"</button>
+                            {part(editor::ACTIONS)}
+                        </div>
                     </div>
                 </div>
             </div>
         };
         let verdict = data.verdict.as_ref().map(|verdict| verdict_card(frame, verdict));
-        (heading(&title, lead), verdict, form.post_with_file(content.into_any())).into_any()
+        let is_new = data.basis.is_none();
+        let content = view! {
+            <div class="heading">
+                <div><h1 dir="auto">{title.clone()}</h1><p class="muted">{lead}</p></div>
+                {part(editor::TOOLS)}
+            </div>
+            {is_new.then(|| part(editor::START))}
+            {verdict}
+            {form.post_with_file(content.into_any())}
+        };
+        editor::around(frame, data, form.came_back(), content.into_any())
     })
 }
 
@@ -132,7 +163,8 @@ fn details(form: &Form<'_>, revising: Option<&Proposal>) -> AnyView {
         .into_any()
 }
 
-fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
+/// What publishing would do, in a sentence or two.
+pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> AnyView {
     let Verdict { id, version, .. } = verdict;
     let proposal = verdict.proposal.unwrap_or_default();
     let (tone, word, text) = match verdict.outcome {
@@ -176,6 +208,11 @@ fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
         ),
     };
     let ends = verdict.notice_ends_at.filter(|_| !verdict.passed);
+    let ends = ends.map(|at| view! { " End of the notice: " {deadline(frame, at)} "." });
+    view! { {chip(tone, word)}" "{ticks(&text)}{ends} }.into_any()
+}
+
+fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
     let with_hints = verdict.changes.iter().map(|change| {
         (
             change,
@@ -197,10 +234,9 @@ fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
         )
     });
     view! {
-        <section class="card verdict" role="status">
+        <section class="card verdict plain-only" role="status">
             <p>
-                {chip(tone, word)}" "{ticks(&text)}
-                {ends.map(|at| view! { " End of the notice: " {deadline(frame, at)} "." })}
+                {outcome(frame, verdict)}
                 <span class="muted">" Nothing has been saved yet."</span>
             </p>
             {(!verdict.changes.is_empty()).then(|| changes::list(with_hints))}

@@ -7,6 +7,7 @@ mod decode;
 mod dialects;
 mod diff;
 mod document;
+pub mod edit;
 pub mod export;
 pub mod import;
 mod limits;

@@ -67,7 +67,10 @@ fn the_forms_work_without_javascript() {
 fn broken_yaml_gets_its_place_and_the_form_keeps_the_text() {
     in_browser(async |site| {
         let text = "\nid: orders # </textarea> &amp; <b>\nschema:\n  - name: [orders\nversion: 1";
-        let producer = site.member("payments").await;
+        let producer = site.visitor(false).await;
+        producer
+            .sign_in(&site.company.person("payments").await)
+            .await;
         producer.open("/publish").await;
         producer.fill("Contract", text).await;
         producer.fill("Reason", "A <first> try").await;

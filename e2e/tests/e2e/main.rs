@@ -3,6 +3,7 @@
 mod accessibility;
 mod audit;
 mod contract_page;
+mod editor;
 mod first_run;
 mod forms;
 mod governance;

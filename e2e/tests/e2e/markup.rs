@@ -210,7 +210,9 @@ impl Crawler {
             json!(markup("typed"))
         );
         self.person.page.evaluate_expression(&script).await.unwrap();
-        let answer = self.person.page.locator("html:not([data-sent]) footer");
+        // The editor shows a refusal without leaving its page.
+        let answer = "html:not([data-sent]) footer, #refused #problem";
+        let answer = self.person.page.locator(answer).first();
         answer
             .wait_for(None)
             .await

@@ -4,6 +4,7 @@
 mod browse;
 mod channels;
 mod contract;
+mod editor;
 mod failure;
 mod form;
 mod glossary;
@@ -48,6 +49,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(browse::routes())
         .merge(channels::routes())
         .merge(contract::routes())
+        .merge(editor::routes())
         .merge(glossary::routes())
         .merge(governance::routes())
         .merge(health::routes())

@@ -1,4 +1,5 @@
-//! The publish form. Its query says what it starts from: a contract, a proposal or a retirement.
+//! The publish form, which the editor is laid over. Its query says what it starts from: a contract,
+//! a proposal or a retirement.
 
 use app::pages::publish::{PublishPage, page};
 use axum::Router;
@@ -6,34 +7,38 @@ use axum::extract::{DefaultBodyLimit, Multipart};
 use axum::http::StatusCode;
 use axum::routing::get;
 use catalog::access::Action;
-use catalog::contracts::VersionRef;
 use catalog::proposals::Details;
-use catalog::publishing::{Publish, PublishStatus, Verdict, Warning};
+use catalog::publishing::{Meanwhile, Publish, PublishStatus, Seen, Verdict, Warning};
 use catalog::{Error, Result, links, words};
 use contract::MAX_DOCUMENT_BYTES;
 
 use super::{Failure, Form, LARGE_FORM, PageResult, Visit};
-use crate::AppState;
+use crate::{AppState, assets};
 
 pub(super) fn routes() -> Router<AppState> {
-    let form = get(async |visit| show(visit, None).await).post(submit);
+    let form = get(async |visit| show(visit, None, None).await).post(submit);
     Router::new().route("/publish", form.layer(DefaultBodyLimit::max(LARGE_FORM)))
 }
 
-async fn show(visit: Visit, verdict: Option<Verdict>) -> PageResult {
+pub(super) fn require_team(visit: &Visit) -> Result<()> {
+    visit.actor.require(Action::ReadInternal)?;
+    let refusal =
+        || Error::Forbidden("Contracts are published by teams, and you are in none.".to_owned());
+    visit.actor.team().map(drop).ok_or_else(refusal)
+}
+
+pub(super) async fn show(
+    visit: Visit,
+    verdict: Option<Verdict>,
+    meanwhile: Option<Meanwhile>,
+) -> PageResult {
     let Visit {
         catalog,
         actor,
         query,
         ..
     } = &visit;
-    actor.require(Action::ReadInternal)?;
-    if actor.team().is_none() {
-        return Err(Error::Forbidden(
-            "Contracts are published by teams, and you are in none.".to_owned(),
-        )
-        .into());
-    }
+    require_team(&visit)?;
     let kept = ["contract", "proposal", "request", "retire"]
         .map(|name| Some((name, query.optional(name)?)));
     let kept: Vec<String> = kept
@@ -48,25 +53,30 @@ async fn show(visit: Visit, verdict: Option<Verdict>) -> PageResult {
             format!("/publish?{}", kept.join("&"))
         },
         verdict,
+        meanwhile,
+        has_editor: assets::has_editor(),
         ..PublishPage::default()
     };
     if let Some(number) = query.number("proposal")? {
         let view = catalog.proposal(actor, number).await?;
         data.source = catalog.proposal_sources(actor, number).await?.1;
+        data.basis = Some(catalog.basis(actor, &view.proposal.contract).await?);
         data.title = Some(view.title);
         data.revising = Some(view.proposal);
     } else if let Some(id) = query.optional("contract") {
         data.title = Some(catalog.contract(actor, &id).await?.facts.title);
+        let basis = catalog.basis(actor, &id).await?;
         data.source = match query.has("retire") {
             true => catalog.retirement(actor, &id).await?,
-            false => catalog.source(actor, &id, &VersionRef::default()).await?,
+            false => basis.source.clone(),
         };
+        data.basis = Some(basis);
     }
     visit.render(|frame| page(frame, &data)).await
 }
 
 /// The form's values and the document: the uploaded file if there is one, else the pasted text.
-async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
+pub(super) async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
     let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
         StatusCode::PAYLOAD_TOO_LARGE => {
             Failure::new(cause.status(), "A contract has 8 MiB at most.")
@@ -100,7 +110,7 @@ async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), F
     Ok((form, source))
 }
 
-fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
+pub(super) fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
     let release_at: Option<jiff::civil::DateTime> =
         form.parsed("release_at", "a time like 2027-03-17T06:00")?;
     Ok(Publish {
@@ -117,31 +127,82 @@ fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
     })
 }
 
+/// What the author started from, or has agreed to replace. A proposal has its own guard against
+/// undoing a newer version.
+pub(super) fn seen(visit: &Visit, form: &Form) -> Option<Seen> {
+    let named = form.optional("over").or_else(|| form.optional("seen"));
+    named.filter(|_| !visit.query.has("proposal")).map(Seen)
+}
+
+pub(super) async fn meanwhile(
+    visit: &Visit,
+    form: &Form,
+    source: &[u8],
+) -> Result<Option<Meanwhile>> {
+    match seen(visit, form) {
+        Some(seen) => visit.catalog.meanwhile(&visit.actor, source, &seen).await,
+        None => Ok(None),
+    }
+}
+
 async fn submit(visit: Visit, parts: Multipart) -> PageResult {
     let (form, source) = receive(parts).await?;
     let request = match request(&visit, &form, source) {
         Ok(request) => request,
-        Err(error) => return show(visit.refused(error, form)?, None).await,
+        Err(error) => return refuse(visit, error, form, None).await,
     };
     if form.has("check") {
-        return match visit.catalog.gate(&visit.actor, &request).await {
-            Ok(verdict) => show(visit.keeping(form), Some(verdict)).await,
-            Err(error) => show(visit.refused(error, form)?, None).await,
+        let verdict = visit.catalog.gate(&visit.actor, &request).await;
+        let meanwhile = meanwhile(&visit, &form, &request.source).await;
+        let meanwhile = meanwhile.ok().flatten();
+        return match verdict {
+            Ok(verdict) => show(visit.keeping(form), Some(verdict), meanwhile).await,
+            Err(error) => refuse(visit, error, form, meanwhile).await,
         };
     }
     let outcome = match visit.query.number("proposal")? {
         Some(number) => revise(&visit, number, &request).await,
-        None => publish(&visit, &request).await,
+        None => publish(&visit, &request, seen(&visit, &form)).await,
     };
     match outcome {
-        Ok((page, message)) => visit.done(&page, message).await,
-        Err(error) => show(visit.refused(error, form)?, None).await,
+        Ok((page, message)) => {
+            let mut answer = visit.done(&page, message).await?;
+            // The editor drops its draft before it goes there, and a script cannot read a redirect.
+            if form.has("editor") {
+                *answer.status_mut() = StatusCode::NO_CONTENT;
+            }
+            Ok(answer)
+        }
+        Err(error @ Error::Conflict(_)) => {
+            let meanwhile = meanwhile(&visit, &form, &request.source).await;
+            refuse(visit, error, form, meanwhile.ok().flatten()).await
+        }
+        Err(error) => refuse(visit, error, form, None).await,
+    }
+}
+
+async fn refuse(
+    visit: Visit,
+    error: Error,
+    form: Form,
+    meanwhile: Option<Meanwhile>,
+) -> PageResult {
+    let is_from_editor = form.has("editor");
+    let visit = visit.refused(error, form)?;
+    match is_from_editor {
+        true => {
+            visit
+                .render(|frame| app::pages::editor::answer(frame, None, meanwhile.as_ref()))
+                .await
+        }
+        false => show(visit, None, meanwhile).await,
     }
 }
 
 /// Returns the page to go to, and what to say there.
-async fn publish(visit: &Visit, request: &Publish) -> Result<(String, String)> {
-    let published = visit.catalog.publish(&visit.actor, request).await?;
+async fn publish(visit: &Visit, request: &Publish, seen: Option<Seen>) -> Result<(String, String)> {
+    let Visit { catalog, actor, .. } = visit;
+    let published = catalog.publish_over(actor, request, seen.as_ref()).await?;
     let version = &published.version;
     let (page, message) = match (published.status, published.proposal) {
         (PublishStatus::Proposed, Some(number)) => (

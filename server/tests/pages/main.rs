@@ -6,6 +6,7 @@ mod client;
 mod contract_page;
 mod corpus;
 mod demo;
+mod editor;
 mod github;
 mod home;
 mod live;

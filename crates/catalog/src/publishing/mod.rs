@@ -3,6 +3,7 @@
 mod batch;
 mod gate;
 mod gate_against;
+mod meanwhile;
 mod plan;
 mod propose;
 mod publish;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 pub use gate::{Outcome, Verdict};
 pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
+pub use meanwhile::{Basis, Meanwhile, Seen};
 pub(crate) use plan::{Candidate, ChangePlan, Plan, plan};
 pub use propose::Proposed;
 pub(crate) use publish::carry_out;

@@ -4,7 +4,7 @@ use contract::Change;
 use serde::Serialize;
 
 use super::plan::{ChangePlan, Plan, plan};
-use super::{NewVersion, Publish, Warning, versions};
+use super::{NewVersion, Publish, Seen, Warning, versions};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Submission};
@@ -39,9 +39,22 @@ pub struct Published {
 
 impl Catalog {
     pub async fn publish(&self, actor: &Actor, request: &Publish) -> Result<Published> {
+        self.publish_over(actor, request, None).await
+    }
+
+    /// Refuses if the current version is not the one that the author has seen.
+    pub async fn publish_over(
+        &self,
+        actor: &Actor,
+        request: &Publish,
+        seen: Option<&Seen>,
+    ) -> Result<Published> {
         let submission = super::propose::read(self, actor, request).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
+        if let Some(seen) = seen {
+            seen.require(&mut tx, actor, &submission).await?;
+        }
         let published = publish_in(&mut tx, request, &submission, &details).await?;
         tx.commit().await?;
         Ok(published)

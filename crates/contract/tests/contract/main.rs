@@ -4,6 +4,7 @@ mod cases;
 mod corpus;
 mod describing;
 mod dialects;
+mod editing;
 mod formats;
 mod judging;
 mod limits;

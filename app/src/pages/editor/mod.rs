@@ -1,0 +1,188 @@
+//! The editor's parts of the publish page, and the server's answers to it.
+//!
+//! The HTML files hold no data. The scripts in `server/src/assets/editor` fill them in.
+
+use catalog::access::Identity;
+use catalog::proposals::BlockerReason;
+use catalog::publishing::{Basis, Meanwhile, PublishStatus, Published, Verdict};
+use catalog::{links, words};
+use leptos::prelude::*;
+
+use super::publish::{PublishPage, outcome};
+use crate::Frame;
+use crate::parts::changes;
+use crate::parts::layout::{Tone, chip, link, row};
+use crate::parts::text::{code, decoded, ticks};
+use crate::parts::time::ago;
+
+pub(super) const ACTIONS: &str = include_str!("actions.html");
+pub(super) const FINDINGS: &str = include_str!("findings.html");
+pub(super) const FORM: &str = include_str!("form.html");
+pub(super) const SOURCE: &str = include_str!("source.html");
+pub(super) const START: &str = include_str!("start.html");
+pub(super) const TOOLS: &str = include_str!("tools.html");
+
+pub(super) fn part(html: &'static str) -> AnyView {
+    view! { <div class="editor-part" inner_html=html></div> }.into_any()
+}
+
+/// Only this page names the editor's script, so no other loads it.
+pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: AnyView) -> AnyView {
+    if !data.has_editor {
+        return view! { <div class="editor stack">{page}</div> }.into_any();
+    }
+    let person = match frame.actor.identity {
+        Identity::Person(id) => id,
+        _ => 0,
+    };
+    let kind = match (&data.revising, &data.basis) {
+        (Some(_), _) => "revision",
+        (None, Some(_)) => "change",
+        (None, None) => "new",
+    };
+    view! {
+        <div
+            class="editor stack live"
+            data-kind=kind
+            data-person=person
+            data-team=frame.actor.team().unwrap_or_default().to_owned()
+            data-demo=frame.demo.then_some("")
+            data-came-back=came_back.then_some("")
+        >
+            {page}
+            {data.basis.as_ref().map(|basis| current("basis", basis))}
+            <script type="module" src=format!("{}/editor/main.js", frame.assets)></script>
+        </div>
+    }
+    .into_any()
+}
+
+/// The current version, for the script.
+fn current(id: &'static str, basis: &Basis) -> AnyView {
+    view! {
+        <div
+            hidden
+            id=id
+            data-seen=basis.seen.0.clone()
+            data-version=basis.version.version.clone()
+            data-used=serde_json::json!(basis.labels).to_string()
+            data-text=decoded(&basis.source)
+        ></div>
+    }
+    .into_any()
+}
+
+pub(super) fn meanwhile(frame: &Frame, meanwhile: &Meanwhile) -> AnyView {
+    let Meanwhile {
+        current: theirs,
+        started_from,
+        changes,
+    } = meanwhile;
+    let (label, author) = (&theirs.version.version, &theirs.version.published_by);
+    let (title, lead, keep) = match started_from {
+        Some(_) => (
+            format!("{author} published {label} while you were editing"),
+            "Your text does not have these changes yet.",
+            "Keep only mine",
+        ),
+        None => (
+            format!("`{}` exists already, as {label}", theirs.id),
+            "Give yours another id, or make it a change. It would change this:",
+            "Make mine a change to it",
+        ),
+    };
+    let listed = changes.iter().map(|change| (change, String::new()));
+    let lines = started_from.as_ref().map(|old| {
+        view! {
+            <details class="fold" open=changes.is_empty()>
+                <summary>"Line by line"</summary>
+                {changes::text_diff(old, &theirs.source)}
+            </details>
+        }
+    });
+    let merge = started_from.as_ref().map(|old| {
+        view! { <button type="button" class="button" id="merge" data-text=decoded(old)>"Add their changes to mine"</button> }
+    });
+    view! {
+        <section class="banner warn stack" aria-label="A newer version">
+            <h2>{ticks(&title)}</h2>
+            <p>"It went live "{ago(frame, theirs.version.published_at)}". "{lead}</p>
+            <div class="theirs" tabindex="0" role="group" aria-label="The differences">
+                {(!changes.is_empty()).then(|| changes::list(listed))}
+                {lines}
+            </div>
+            <div class="editor-part">
+                <div class="actions">
+                    {merge}
+                    <button type="button" class="button" id="keep-mine">{keep}</button>
+                    <a href=links::contract(&theirs.id) target="_blank">{format!("Open {label}")}</a>
+                </div>
+            </div>
+            <label class="tick plain-only">
+                <input type="checkbox" name="over" value=theirs.seen.0.clone() />
+                {format!("I have seen this. Let my text replace {label}.")}
+            </label>
+            {current("theirs", theirs)}
+        </section>
+    }
+    .into_any()
+}
+
+/// The gate's verdict or the frame's refusal, and what was published meanwhile.
+pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&Meanwhile>) -> String {
+    let problem = frame.sent.as_ref().and_then(|sent| sent.problem.as_ref());
+    let refusal = problem.map(|problem| {
+        view! { <p id="refusal" data-field=problem.field>{ticks(&problem.message)}</p> }
+    });
+    let gate = verdict.map(|verdict| {
+        let holds = verdict.blockers.iter();
+        let holds = holds.filter(|blocker| blocker.reason == BlockerReason::PiiReview);
+        let holds = holds.map(|hold| note(Tone::Pii, "PII hold", &hold.message));
+        // The browser finds the warnings that have a place by itself.
+        let policies = verdict
+            .warnings
+            .iter()
+            .filter(|warning| warning.line.is_none());
+        let policies = policies.map(|warning| note(Tone::Warn, "Policy", &warning.message));
+        let notes: Vec<AnyView> = holds.chain(policies).collect();
+        let proposal = verdict.proposal.map(|number| {
+            view! { " "<a href=links::proposal(number) target="_blank">"Open it"</a> }
+        });
+        view! {
+            <div id="verdict" data-held=(!verdict.passed).then_some("")>
+                <p>{outcome(frame, verdict)}{proposal}</p>
+                {(!notes.is_empty()).then(|| view! { <ul class="changes">{notes}</ul> })}
+            </div>
+        }
+    });
+    let newer = newer.map(|newer| view! { <div id="newer">{meanwhile(frame, newer)}</div> });
+    view! { <div id="answer">{refusal}{gate}{newer}</div> }.to_html()
+}
+
+fn note(tone: Tone, word: &str, message: &str) -> AnyView {
+    view! { <li><span>{chip(tone, word)}</span><span>{ticks(message)}</span></li> }.into_any()
+}
+
+/// What came of each of the contracts that were published together, by its id.
+pub fn results(results: &[(String, Result<Published, String>)]) -> String {
+    let result = |(id, result): &(String, Result<Published, String>)| {
+        let (name, remark, state) = match result {
+            Ok(published) => {
+                let state = match published.status {
+                    PublishStatus::Unchanged => chip(Tone::Plain, "Unchanged"),
+                    _ => chip(Tone::Ok, format!("✓ Published {}", published.version)),
+                };
+                let warnings = published.warnings.first().map(|first| {
+                    let count = words::count(published.warnings.len(), "warning");
+                    format!("{count}: {}", first.message)
+                });
+                let name = link(links::contract(&published.id), &published.id);
+                (name, warnings, state)
+            }
+            Err(why) => (code(id), Some(why.clone()), chip(Tone::Bad, "✗ Refused")),
+        };
+        let remark = remark.map(|text| view! { <span class="remark">{ticks(&text)}</span> });
+        row((name, remark).into_any(), state)
+    };
+    view! { <ul id="answer">{results.iter().map(result).collect_view()}</ul> }.to_html()
+}

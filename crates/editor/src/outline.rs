@@ -1,0 +1,214 @@
+//! What the form shows. It is taken from the YAML as written, since a document that is being
+//! typed is often not yet a contract.
+
+use contract::Value;
+use contract::edit::{Step, Yaml};
+use contract::pii::Detector;
+use contract::quantity::{format_duration, parse_duration};
+use serde::{Deserialize, Serialize};
+
+use crate::shapes::{
+    FRESHNESS, NOTICE, holder, items, owner_path, property, property_index, read_field, written,
+};
+use crate::{below, nth};
+
+const FIELDS_PER_PAGE: usize = 40;
+
+/// The part of the fields that is in view.
+#[derive(Debug, Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Window {
+    pub object: usize,
+    pub filter: String,
+    pub page: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Outline {
+    settings: Settings,
+    contacts: Vec<Contact>,
+    objects: Vec<Object>,
+    window: Window,
+    pages: usize,
+    field_count: usize,
+    match_count: usize,
+    fields: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Settings {
+    name: String,
+    id: String,
+    version: String,
+    status: String,
+    domain: String,
+    purpose: String,
+    owner: String,
+    notice: String,
+    freshness: String,
+}
+
+#[derive(Serialize)]
+struct Contact {
+    channel: String,
+    url: String,
+}
+
+#[derive(Serialize)]
+struct Object {
+    name: String,
+    description: String,
+}
+
+#[derive(Serialize)]
+struct Row {
+    at: Vec<Step>,
+    lines: Option<(usize, usize)>,
+    depth: usize,
+    parent: String,
+    name: String,
+    kind: &'static str,
+    stored_as: Option<String>,
+    description: String,
+    required: bool,
+    key: bool,
+    pii: bool,
+    /// What it looks like, until the author says whether it is personal data.
+    suspicion: Option<String>,
+    has_fields: bool,
+}
+
+struct Found<'a> {
+    at: Vec<Step>,
+    depth: usize,
+    parent: String,
+    value: &'a Value,
+}
+
+fn collect<'a>(parent: &'a Value, at: &[Step], path: &str, depth: usize, all: &mut Vec<Found<'a>>) {
+    let (parent, at) = holder(parent, at);
+    let list = below(&at, ["properties"]);
+    for (index, value) in items(parent.get("properties")).iter().enumerate() {
+        let at = nth(&list, index);
+        all.push(Found {
+            at: at.clone(),
+            depth,
+            parent: path.to_owned(),
+            value,
+        });
+        if value.get("properties").or(value.get("items")).is_some() {
+            let path = format!("{path}.{}", written(value.get("name")));
+            collect(value, &at, &path, depth + 1, all);
+        }
+    }
+}
+
+fn row(document: &Yaml, found: &Found) -> Row {
+    let value = found.value;
+    let field = read_field(value);
+    let has_fields = !items(holder(value, &[]).0.get("properties")).is_empty();
+    let has_answer = value.get("pii").is_some()
+        || property_index(value.get("customProperties"), &["pii"]).is_some();
+    let path = format!("{}.{}", found.parent, field.name);
+    let suspicion = Detector::default().suspect(&path, &field);
+    let implied = match (value.get("items"), has_fields) {
+        (Some(_), _) => "array",
+        (None, true) => "object",
+        (None, false) => "",
+    };
+    Row {
+        lines: document.lines(&found.at),
+        at: found.at.clone(),
+        depth: found.depth,
+        parent: found.parent.clone(),
+        kind: field.effective_type().map_or(implied, |kind| kind.as_str()),
+        description: written(value.get("description")),
+        required: field.required,
+        key: field.primary_key,
+        pii: field.pii.is_some(),
+        suspicion: suspicion
+            .filter(|_| !has_answer && !has_fields)
+            .map(|suspicion| suspicion.what),
+        has_fields,
+        stored_as: field.physical_type,
+        name: field.name,
+    }
+}
+
+fn settings(document: &Yaml) -> Settings {
+    let root = document.value();
+    let of = |key: &str| written(root.get(key));
+    let description = root.get("description");
+    let notice = property(root.get("customProperties"), NOTICE).and_then(|p| p.get("value"));
+    let freshness = property(root.get("slaProperties"), FRESHNESS).map(|level| {
+        let stated = ["value", "unit"].map(|key| written(level.get(key)));
+        let stated = stated.join(" ").trim().to_owned();
+        parse_duration(&stated).map_or(stated, format_duration)
+    });
+    Settings {
+        name: of("name"),
+        id: of("id"),
+        version: of("version"),
+        status: of("status"),
+        domain: of("domain"),
+        purpose: written(description.and_then(|d| d.get("purpose")).or(description)),
+        owner: written(document.get(&owner_path(root))),
+        notice: written(notice.or(root.get("noticePeriod"))),
+        freshness: freshness.unwrap_or_default(),
+    }
+}
+
+/// The window moves to `reveal`, the path of an object or a field, if there is one.
+pub(crate) fn of(document: &Yaml, mut window: Window, reveal: Option<&[Step]>) -> Outline {
+    let root = document.value();
+    let objects = items(root.get("schema"));
+    if let Some([Step::Key(key), Step::Index(object), ..]) = reveal
+        && key == "schema"
+    {
+        window.object = *object;
+        window.filter.clear();
+    }
+    window.object = window.object.min(objects.len().saturating_sub(1));
+    let mut found = Vec::new();
+    if let Some(object) = objects.get(window.object) {
+        let at = ["schema".into(), window.object.into()];
+        collect(object, &at, &written(object.get("name")), 0, &mut found);
+    }
+    let field_count = found.len();
+    let filter = window.filter.trim().to_lowercase();
+    if !filter.is_empty() {
+        found.retain(|field| {
+            let mut texts = ["name", "description"].into_iter();
+            texts.any(|key| {
+                written(field.value.get(key))
+                    .to_lowercase()
+                    .contains(&filter)
+            })
+        });
+    }
+    let pages = found.len().div_ceil(FIELDS_PER_PAGE).max(1);
+    let revealed = found.iter().position(|f| Some(&f.at[..]) == reveal);
+    window.page = revealed.map_or(window.page.min(pages - 1), |at| at / FIELDS_PER_PAGE);
+    let shown = found.iter().skip(window.page * FIELDS_PER_PAGE);
+    let contact = |contact: &Value| Contact {
+        channel: written(contact.get("channel")),
+        url: written(contact.get("url")),
+    };
+    let object = |object: &Value| Object {
+        name: written(object.get("name")),
+        description: written(object.get("description")),
+    };
+    Outline {
+        settings: settings(document),
+        contacts: items(root.get("support")).iter().map(contact).collect(),
+        objects: objects.iter().map(object).collect(),
+        fields: shown
+            .take(FIELDS_PER_PAGE)
+            .map(|found| row(document, found))
+            .collect(),
+        match_count: found.len(),
+        window,
+        pages,
+        field_count,
+    }
+}

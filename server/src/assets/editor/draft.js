@@ -1,0 +1,56 @@
+// A draft stays in this browser, under the person and what the page is for.
+import { find } from "./dom.js";
+
+/** @typedef {Record<string, string>} Values The form's values, by name. */
+
+const state = find("#draft-state");
+/** @type {HTMLButtonElement} */
+const discard = find("#discard");
+const action = find("#send").closest("form")?.getAttribute("action");
+const key = `countersign draft ${find(".editor").dataset.person} ${action}`;
+
+/**
+ * @param {string} words
+ * @param {boolean} exists
+ */
+function say(words, exists) {
+  state.textContent = words;
+  discard.disabled = !exists;
+}
+
+/** @returns {Values | undefined} */
+export function restore() {
+  try {
+    const { values, at } = JSON.parse(localStorage.getItem(key) ?? "");
+    if (typeof values.document !== "string") return undefined;
+    const time = new Date(at).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+    say(`Draft of ${time}`, true);
+    return values;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Returns whether there was room.
+ * @param {Values} values
+ */
+export function save(values) {
+  try {
+    localStorage.setItem(key, JSON.stringify({ values, at: Date.now() }));
+    say("Draft saved", true);
+    return true;
+  } catch {
+    say("Not saved: this browser has no room for the draft", true);
+    return false;
+  }
+}
+
+export function forget() {
+  say("", false);
+  try {
+    localStorage.removeItem(key);
+  } catch {
+    // Where storage is switched off there is no draft either.
+  }
+}
