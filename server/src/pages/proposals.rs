@@ -65,7 +65,7 @@ async fn show(visit: Visit, number: i64) -> PageResult {
             .await?,
         unreached: unreached(&visit, number).await?,
         sources: match visit.query.get("diff") {
-            "text" => Some(catalog.proposal_sources(actor, number).await?),
+            "text" => Some(catalog.proposal_texts(actor, number).await?),
             _ => None,
         },
     };

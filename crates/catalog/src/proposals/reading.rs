@@ -125,6 +125,25 @@ impl Catalog {
         ))
     }
 
+    /// The same texts for comparing, each followed by the fields of the schemas that differ.
+    pub async fn proposal_texts(&self, actor: &Actor, number: i64) -> Result<(Vec<u8>, Vec<u8>)> {
+        let (mut base, mut proposed) = self.proposal_sources(actor, number).await?;
+        let mut store = self.read().await?;
+        let proposal = Proposal::get(&mut store, number).await?;
+        let old = crate::contracts::Overlay::of(&mut store, &proposal.base_digest).await?;
+        let new = crate::contracts::Overlay::of(&mut store, &proposal.digest).await?;
+        for (text, own, other) in [(&mut base, &old, &new), (&mut proposed, &new, &old)] {
+            for (subject, laid) in &own.schemas {
+                if other.schemas.get(subject) != Some(laid) {
+                    let written = contract::decode(text)?.to_string();
+                    let part = format!("\n# The fields of the subject {subject}\n{}", laid.shape);
+                    *text = (written + &part).into_bytes();
+                }
+            }
+        }
+        Ok((base, proposed))
+    }
+
     /// Newest first.
     pub async fn proposals(
         &self,

@@ -140,7 +140,7 @@ pub(in crate::registry) async fn admit(
     }
     let mut details = Details::default();
     if step.plan.matched.is_none() {
-        details = reason(format!("A new schema for the subject `{subject}`."));
+        details = reason(format!("A new schema for the subject {subject}."));
         details.notes = (!conflicts.is_empty()).then(|| {
             let lines = conflicts.join("\n- ");
             format!("The schema also fails the subject's compatibility level:\n\n- {lines}")

@@ -45,6 +45,9 @@ async fn dropping_a_subscribed_field_waits_for_the_ack_and_the_release(database:
     assert_eq!(held(shop.register(&schema).await), 1);
     assert_eq!(crate::raw::dump(&shop.database).await, stored);
     assert_eq!(shop.asked(1).await, ["finance"]);
+    let (old, new) = shop.catalog.proposal_texts(shop.owner(), 1).await.unwrap();
+    let mentions = |text: Vec<u8>| String::from_utf8(text).unwrap().matches("total").count();
+    assert_eq!((mentions(old), mentions(new)), (2, 1));
     shop.answer("finance", 1, Answer::Ack).await;
     assert_eq!(held(shop.register(&schema).await), 1);
     assert_eq!(shop.registered().await, [1]);
