@@ -8,6 +8,7 @@ mod forms;
 mod governance;
 mod health;
 mod keyboard;
+mod lineage;
 mod markup;
 mod proposals;
 mod sign_on;
