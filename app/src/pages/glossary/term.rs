@@ -115,7 +115,7 @@ fn revision_row(frame: &Frame, new: &Term, old: Option<&Term>) -> AnyView {
         <li class="revision">
             <div class="line">
                 <p><b>{new.changed_by.clone()}</b>{format!(" {deeds}")}</p>
-                <span class="end small muted">{format!("Revision {}, ", new.revision)}{ago(frame, new.changed_at)}</span>
+                <div class="end small muted"><span>{format!("Revision {}, ", new.revision)}{ago(frame, new.changed_at)}</span></div>
             </div>
             {new.reason.as_deref().map(|reason| view! { <blockquote>{markdown(reason)}</blockquote> })}
             {changed.map(|old| text_diff(as_text(old).as_bytes(), as_text(new).as_bytes()))}

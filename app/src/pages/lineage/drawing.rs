@@ -1,16 +1,14 @@
 //! The graph as SVG. Every control in it is a link, so it needs no script.
 
 use catalog::contracts::Direction;
-use catalog::lineage::{Edge, Graph, LinkSource, Node, NodeKind, Unfolding};
+use catalog::lineage::{Graph, Node, NodeKind, Unfolding};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use super::layout::{self, COLUMN_GAP, HEIGHT, Point, Route, WIDTH};
+use super::layout::{self, HEIGHT, Point, WIDTH};
+use super::lines::{self, HANDLE, has_handle};
 use super::{graph_address, list_address};
 use crate::parts::health::look;
-
-/// Half the width of the button on a box's outer side.
-const HANDLE: i32 = 17;
 
 /// SVG does not wrap or cut text. `room` is in Latin letters, and East Asian ones count twice.
 fn cut(text: &str, room: usize) -> String {
@@ -25,62 +23,6 @@ fn cut(text: &str, room: usize) -> String {
         start.push('…');
     }
     start
-}
-
-fn has_handle(node: &Node, side: Direction) -> bool {
-    node.side == Some(side) && node.further > 0
-}
-
-fn edge(graph: &Graph, edge: &Edge, places: &[Point], route: &Route) -> AnyView {
-    let (from, to) = (&graph.nodes[edge.from], &graph.nodes[edge.to]);
-    let room = |node, side| if has_handle(node, side) { HANDLE } else { 0 };
-    let ((left, y1), (right, y2)) = (places[edge.from], places[edge.to]);
-    let (x1, x2) = (left + WIDTH, right - room(to, Direction::Upstream) - 1);
-    let mut path = format!("M{x1} {y1}");
-    let (x, y) = match route {
-        Route::Back(y) => {
-            path.push_str(&format!("h30V{y}H{}V{y2}H{x2}", right - 36));
-            ((x1 + right) / 2, *y)
-        }
-        Route::Forward(passage) => {
-            let (mut at, mut middles) = ((x1, y1), Vec::new());
-            for (x, y) in passage.iter().copied().chain([(right, y2)]) {
-                let middle = (at.0 + x) / 2;
-                let end = if x == right { x2 } else { x + WIDTH };
-                path.push_str(&format!(
-                    "C{middle} {} {middle} {y} {} {y}H{end}",
-                    at.1,
-                    x.min(x2) - 8
-                ));
-                middles.push((middle, (at.1 + y) / 2));
-                at = (end, y);
-            }
-            let skipping = passage.first().map(|(x, y)| (x + WIDTH / 2, *y));
-            skipping.unwrap_or_else(|| middles.pop().unwrap_or((x1 + COLUMN_GAP / 2, y1)))
-        }
-    };
-    let first = y + 4 - 6 * (edge.sources.len() as i32 - 1);
-    let labels = (0..).zip(&edge.sources).map(|(line, source): (i32, _)| {
-        view! { <text x=x y={first + 12 * line}>{source.label()}</text> }
-    });
-    let class = match edge.sources.first() {
-        Some(LinkSource::Upstream | LinkSource::Subscription) => "edge",
-        _ => "edge reported",
-    };
-    let about = format!(
-        "{} → {}: {}",
-        from.title,
-        to.title,
-        super::how(&edge.sources, edge.job.as_deref())
-    );
-    view! {
-        <g class=class>
-            {(!edge.sources.is_empty()).then(|| view! { <title>{about}</title> })}
-            <path d=path marker-end="url(#arrow)" />
-            {labels.collect_view()}
-        </g>
-    }
-    .into_any()
 }
 
 /// The button that opens or closes the next step.
@@ -164,10 +106,10 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyV
     let content = view! {
         <title>{format!("{title}: {state}{team}")}</title>
         <rect width=WIDTH height=HEIGHT rx=radius />
-        <text class="name" x="22" y="23">{cut(&title, 22)}</text>
+        <text class="name" x="22" y="23">{cut(&title, 24)}</text>
         <text class="about" x="22" y="41">
             <tspan class="state">{state.clone()}</tspan>
-            <tspan>{cut(&team, 29_usize.saturating_sub(state.chars().count()))}</tspan>
+            <tspan>{cut(&team, 32_usize.saturating_sub(state.chars().count()))}</tspan>
         </text>
     };
     let body = match href {
@@ -186,9 +128,7 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyV
 
 pub(super) fn svg(middle: &str, graph: &Graph, unfolding: &Unfolding) -> AnyView {
     let layout = layout::of(graph);
-    let edges: Vec<AnyView> = (graph.edges.iter().zip(&layout.routes))
-        .map(|(own, route)| edge(graph, own, &layout.places, route))
-        .collect();
+    let edges = lines::all(graph, &layout);
     // The keyboard goes through them as the data flows.
     let mut placed: Vec<(&Node, Point)> = graph.nodes.iter().zip(layout.places).collect();
     placed.sort_by_key(|(_, place)| *place);

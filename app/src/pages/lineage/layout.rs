@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use catalog::contracts::Direction;
 use catalog::lineage::Graph;
 
-pub(super) const WIDTH: i32 = 204;
+pub(super) const WIDTH: i32 = 220;
 pub(super) const HEIGHT: i32 = 56;
-pub(super) const COLUMN_GAP: i32 = 116;
+const COLUMN_GAP: i32 = 172;
 const ROW_GAP: i32 = 14;
 const MARGIN: i32 = 44;
 /// The room of a line that passes through a column.

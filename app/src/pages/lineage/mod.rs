@@ -3,6 +3,7 @@
 mod drawing;
 pub mod impact;
 mod layout;
+mod lines;
 
 use catalog::contracts::{ContractSummary, Neighbour};
 use catalog::lineage::{Graph, LinkSource, Unfolding};
