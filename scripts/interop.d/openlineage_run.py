@@ -1,7 +1,7 @@
 """Reports one run that names its input at the start and its output at the end."""
 
 import os
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
@@ -19,5 +19,5 @@ for state, tables in [
     (RunState.START, {"inputs": [InputDataset(namespace="shop", name="inventory")]}),
     (RunState.COMPLETE, {"outputs": [OutputDataset(namespace="shop", name="shipments")]}),
 ]:
-    now = datetime.now(timezone.utc).isoformat()
+    now = datetime.now(UTC).isoformat()
     client.emit(RunEvent(eventType=state, eventTime=now, run=run, job=job, **tables))

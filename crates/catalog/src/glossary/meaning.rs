@@ -10,7 +10,7 @@ use super::linking::terms_of;
 const LONGEST_NAME: usize = 100;
 const LONGEST_GIST: usize = 160;
 /// A description with fewer telling words says too little to differ.
-const FEWEST_WORDS: usize = 3;
+const FEWEST_WORDS: usize = 4;
 
 /// Names that take their meaning from the table, so that nobody expects two of them to agree.
 const COMMON_NAMES: &str = "id uuid guid key name title label description comment comments note \
