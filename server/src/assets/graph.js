@@ -76,7 +76,8 @@ function makeMovable(card, canvas, svg) {
     }
     fit();
     const isReadable = view.scale >= SCALES.readable;
-    if (!isReadable) view.scale = 0.85;
+    // On a phone, small enough that the neighbours show at the sides.
+    if (!isReadable) view.scale = Math.min(canvas.clientWidth / 720, 0.85);
     draw();
     const node = document.getElementById(location.hash.slice(1)) ?? svg.querySelector(".middle");
     if (node && !isReadable) centreOn(node);

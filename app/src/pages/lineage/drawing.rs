@@ -10,12 +10,17 @@ use super::lines::{self, HANDLE, has_handle};
 use super::{graph_address, list_address};
 use crate::parts::health::look;
 
-/// SVG does not wrap or cut text. `room` is in Latin letters, and East Asian ones count twice.
+/// SVG does not wrap or cut text. `room` is in small Latin letters, and others are estimated in tenths.
 fn cut(text: &str, room: usize) -> String {
     let mut used = 0;
     let fits = |letter: &char| {
-        used += if *letter >= '\u{2e80}' { 2 } else { 1 };
-        used <= room
+        used += match letter {
+            'M' | 'W' | '\u{2e80}'.. => 19,
+            'A'..='Z' | 'm' | 'w' => 13,
+            'i' | 'l' | 'j' | 't' | 'f' | 'r' | ' ' => 7,
+            _ => 11,
+        };
+        used <= 10 * room
     };
     let mut start: String = text.chars().take_while(fits).collect();
     if start.len() < text.len() {
