@@ -7,6 +7,7 @@ use crate::client::Visitor;
 
 testing::on_both_databases!(
     a_history_follows_the_field_and_not_its_name,
+    distant_versions_are_compared_by_what_happened_between_them,
     the_scorecard_names_what_lacks_until_it_is_there,
     each_platform_gets_its_own_snippet,
     a_wrong_address_within_a_contract_says_what_is_wrong,
@@ -84,6 +85,48 @@ async fn a_history_follows_the_field_and_not_its_name(database: TestDatabase) {
         &[],
     );
     assert_says(&field("amount&version=1.1.0").await, &[first], &["renamed"]);
+}
+
+async fn distant_versions_are_compared_by_what_happened_between_them(database: TestDatabase) {
+    let company = Company::new(database).await;
+    for (version, fields) in [
+        ("1.0.0", &["first", "id", "note"][..]),
+        (
+            "2.0.0",
+            &[
+                "id",
+                "second, customProperties: [{property: renamedFrom, value: first}]",
+                "note",
+            ],
+        ),
+        ("3.0.0", &["id", "second"]),
+        ("3.1.0", &["id", "second", "total"]),
+    ] {
+        company.publish(Orders::new(version, fields)).await;
+    }
+    let mut reader = Visitor::member(&company, "finance").await;
+    let forward = [
+        "orders.first was renamed to second",
+        "orders.note was removed",
+        "orders.total was added",
+    ];
+    assert_says(
+        &reader.read("/contracts/orders?tab=compare&old=1").await,
+        &forward,
+        &[],
+    );
+    let back = [
+        "orders.second was renamed to first",
+        "orders.total was removed",
+        "orders.note was added",
+    ];
+    assert_says(
+        &reader
+            .read("/contracts/orders?tab=compare&old=4&new=1")
+            .await,
+        &back,
+        &[],
+    );
 }
 
 async fn the_scorecard_names_what_lacks_until_it_is_there(database: TestDatabase) {
@@ -170,17 +213,20 @@ fn the_psql_snippet_reads_a_table_with_awkward_names() {
     testing::run_on(Engine::Postgres, async |database| {
         let url = url::Url::parse(&database.url()).unwrap();
         let company = Company::new(database).await;
-        let table =
+        let create =
             r#"CREATE TABLE "it's $HERE" ("orderId", "user", "a""b") AS SELECT 'found', 1, 2"#;
-        assert!(
-            Command::new("psql")
-                .args([url.as_str(), "-qc", table])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let mut psql = Command::new("psql");
+        psql.args([
+            url.as_str(),
+            "-qtA",
+            "-c",
+            create,
+            "-c",
+            "SELECT current_schema()",
+        ]);
+        let schema = String::from_utf8(psql.output().unwrap().stdout).unwrap();
         let server = json!({
-            "server": "production", "type": "postgres", "schema": "public",
+            "server": "production", "type": "postgres", "schema": schema.trim(),
             "host": url.host_str(), "port": url.port(), "database": url.path().trim_start_matches('/'),
         });
         let fields = ["orderId", "user", "a\"b"].map(|name| json!({"name": name}));

@@ -2,7 +2,7 @@
 
 use contract::Change;
 
-use super::Version;
+use super::{Version, identities};
 use crate::personal_data::examples;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Result};
@@ -42,6 +42,34 @@ async fn exactly(store: &mut Store, id: &str, number: i64) -> Result<Version> {
     .ok_or_else(|| Error::NotFound(format!("`{id}` has no publish number {number}.")))
 }
 
+/// Those of each publish that led from the earlier of the two to the later, oldest first. `None` if
+/// the earlier was undone and led nowhere, or if they are too many.
+async fn changes_between(
+    store: &mut Store,
+    id: &str,
+    one: &Version,
+    other: &Version,
+) -> Result<Option<Vec<Vec<Change>>>> {
+    let (earlier, later) = if one.number < other.number {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    if earlier.undo_reason.is_some() || later.number - earlier.number > MOST_CHOICES {
+        return Ok(None);
+    }
+    sql!(
+        "SELECT changes FROM versions WHERE contract = $1 AND number > $2 AND number <= $3
+         AND (undo_reason IS NULL OR number = $3) ORDER BY number",
+        id,
+        earlier.number,
+        later.number
+    )
+    .all(store)
+    .await
+    .map(Some)
+}
+
 impl Catalog {
     /// `old` and `new` are numbers of publishes. Unless given, `new` is the current version and
     /// `old` the one that `new` replaced.
@@ -74,8 +102,21 @@ impl Catalog {
         } else {
             let before = examples::model(&mut store, actor, id, &old.digest).await?;
             let after = examples::model(&mut store, actor, id, &new.digest).await?;
+            let between = changes_between(&mut store, id, &old, &new).await?;
             drop(store);
-            tokio::task::spawn_blocking(move || contract::diff(&before, &after).changes).await?
+            let is_forward = old.number < new.number;
+            let diff = move || {
+                let (mut before, mut after) = ((*before).clone(), (*after).clone());
+                match between {
+                    Some(between) if is_forward => {
+                        identities::assign(&mut before, &mut after, &between)
+                    }
+                    Some(between) => identities::assign(&mut after, &mut before, &between),
+                    None => {}
+                }
+                contract::diff(&before, &after).changes
+            };
+            tokio::task::spawn_blocking(diff).await?
         };
         Ok(Comparison {
             old,

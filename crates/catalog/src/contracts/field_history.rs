@@ -32,7 +32,7 @@ fn is_addition(change: &Change) -> bool {
     ["field-added", "pii-field-added", "object-added"].contains(&change.rule.as_str())
 }
 
-fn is_removal(change: &Change) -> bool {
+pub(super) fn is_removal(change: &Change) -> bool {
     ["field-removed", "object-removed"].contains(&change.rule.as_str())
 }
 

@@ -3,6 +3,7 @@
 mod comparison;
 mod documents;
 mod field_history;
+mod identities;
 mod lineage;
 mod listing;
 mod near;
