@@ -111,7 +111,7 @@ fn refusals_pass_and_a_planted_fault_does_not() {
                      document.querySelector('main').append(field)";
         member.page.evaluate_expression(plant).await.unwrap();
         control.audit(&member).await;
-        let found = control.findings().join("\n");
+        let found = control.findings();
         assert!(
             found.contains("in light: label") && found.contains("px wide"),
             "{found}"

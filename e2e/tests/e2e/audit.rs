@@ -25,7 +25,7 @@ pub struct Auditor {
     axe: String,
     /// Of the pages that have been audited.
     traits: BTreeSet<String>,
-    findings: Vec<String>,
+    findings: BTreeSet<String>,
     audited: usize,
 }
 
@@ -38,7 +38,7 @@ impl Auditor {
         Some(Self {
             axe: std::fs::read_to_string(path).unwrap(),
             traits: BTreeSet::new(),
-            findings: Vec::new(),
+            findings: BTreeSet::new(),
             audited: 0,
         })
     }
@@ -59,9 +59,9 @@ impl Auditor {
     }
 
     fn note(&mut self, person: &Person, setting: &str, finding: &str) {
-        let address: String = person.page.url().chars().take(120).collect();
+        let address = person.page.url();
         self.findings
-            .push(format!("{address} {setting}: {finding}"));
+            .insert(format!("{address} {setting}: {finding}"));
     }
 
     async fn check_width(&mut self, person: &Person, setting: &str) {
@@ -103,7 +103,7 @@ impl Auditor {
         for page in pages.as_array().unwrap() {
             let address = page["address"].as_str().unwrap();
             if page["status"] != 200 {
-                self.findings.push(format!(
+                self.findings.insert(format!(
                     "{address} is linked, and answers {}",
                     page["status"]
                 ));
@@ -119,15 +119,15 @@ impl Auditor {
         }
     }
 
-    pub fn findings(&self) -> &[String] {
-        &self.findings
+    pub fn findings(&self) -> String {
+        Vec::from_iter(self.findings.iter().map(String::as_str)).join("\n")
     }
 
     /// `least` pages must have been audited, or the crawl has lost its way.
     #[track_caller]
     pub fn finish(self, least: usize) {
         println!("{} pages audited", self.audited);
-        assert!(self.findings.is_empty(), "{}", self.findings.join("\n"));
+        assert!(self.findings.is_empty(), "{}", self.findings());
         assert!(self.audited >= least, "only {} pages", self.audited);
     }
 }

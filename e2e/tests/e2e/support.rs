@@ -280,11 +280,15 @@ impl Person {
     }
 
     pub async fn sees_count(&self, selector: &str, count: usize) {
-        expect(self.page.locator(selector))
-            .with_timeout(PATIENCE)
-            .to_have_count(count)
-            .await
-            .unwrap();
+        let counted = || {
+            let expectation = expect(self.page.locator(selector));
+            expectation.with_timeout(PATIENCE).to_have_count(count)
+        };
+        // A count that meets the page on its way out fails at once.
+        match counted().await {
+            Err(cause) if cause.to_string().contains("navigation") => counted().await.unwrap(),
+            outcome => outcome.unwrap(),
+        }
     }
 
     pub async fn value(&self, label: &str) -> String {
