@@ -4,18 +4,19 @@ mod api;
 mod assets;
 mod background;
 mod calendar;
+mod commands;
 mod csv;
 mod delivery;
 pub mod demo;
-mod gauges;
-mod layers;
 mod live;
+mod logging;
 mod mcp;
+mod metrics;
 mod pages;
 mod probes;
 mod records;
-mod recover;
 mod registry;
+mod serving;
 mod sign_on;
 mod status;
 
@@ -26,8 +27,10 @@ use catalog::Catalog;
 use catalog::notifications::Courier;
 use tokio::net::TcpListener;
 
+pub use commands::{Backup, RecoverAdmin, Restore, Serve};
 pub use delivery::DeliveryFlags;
-pub use recover::RecoverAdmin;
+pub use logging::{LogFlags, start_logging};
+pub use serving::Limits;
 pub use sign_on::{SignOn, SignOnFlags};
 
 #[derive(Debug, Clone, Default)]
@@ -43,6 +46,7 @@ pub struct Settings {
     pub courier: Courier,
     /// The identity provider. With one, passwords are for admins alone.
     pub sign_on: Option<Arc<SignOn>>,
+    pub limits: Limits,
 }
 
 #[derive(Clone)]
@@ -50,21 +54,36 @@ struct AppState {
     catalog: Catalog,
     settings: Arc<Settings>,
     live: Arc<live::Live>,
+    metrics: Arc<metrics::Metrics>,
+    room: Arc<serving::Room>,
 }
 
 impl AppState {
     fn new(catalog: Catalog, settings: Settings) -> Self {
         Self {
             catalog,
+            live: Arc::new(live::Live::new(settings.limits.streams())),
+            metrics: Arc::default(),
+            room: Arc::new(serving::Room::new(settings.limits)),
             settings: Arc::new(settings),
-            live: Arc::default(),
         }
     }
 }
 
-/// Serves, and does the timed work, until `shutdown` resolves.
+/// Serves, and does the timed work, until `shutdown` resolves and the requests under way are over.
 pub async fn serve(
     listener: TcpListener,
+    catalog: Catalog,
+    settings: Settings,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) -> std::io::Result<()> {
+    serve_with_registry(listener, None, catalog, settings, shutdown).await
+}
+
+/// A second listener has the schema registry at its root, for clients that take no path.
+pub async fn serve_with_registry(
+    listener: TcpListener,
+    registry_listener: Option<TcpListener>,
     catalog: Catalog,
     settings: Settings,
     shutdown: impl Future<Output = ()> + Send + 'static,
@@ -74,51 +93,27 @@ pub async fn serve(
     let noted = catalog.set_sign_on(settings.sign_on.is_some()).await;
     noted.map_err(std::io::Error::other)?;
     let state = AppState::new(catalog, settings);
-    let live = state.live.clone();
-    let shutdown = async move {
-        shutdown.await;
-        live.close();
-    };
     let _background = background::start(&state);
-    axum::serve(listener, routes(state))
-        .with_graceful_shutdown(shutdown)
-        .await
+    let mut doors = vec![(listener, routes(&state))];
+    if let Some(listener) = registry_listener {
+        doors.push((listener, serving::around(registry::router(""), &state)));
+    }
+    serving::serve(doors, &state, shutdown).await;
+    Ok(())
 }
 
 /// Every route, without the timed work.
 pub fn router(catalog: Catalog, settings: Settings) -> Router {
-    routes(AppState::new(catalog, settings))
+    routes(&AppState::new(catalog, settings))
 }
 
-/// The schema registry alone, at the root, for clients that take no path in its address.
-pub fn registry_router(catalog: Catalog, settings: Settings) -> Router {
-    layers::around(registry::router("").with_state(AppState::new(catalog, settings)))
-}
-
-fn routes(state: AppState) -> Router {
+fn routes(state: &AppState) -> Router {
     let router = Router::new()
         .merge(api::router())
         .merge(assets::router())
         .merge(calendar::router())
         .merge(probes::router())
         .merge(registry::router("/registry"))
-        .merge(pages::router(&state))
-        .with_state(state);
-    layers::around(router)
-}
-
-/// Logs to standard error: our own notes, and only the errors of libraries.
-pub fn start_logging() {
-    use tracing::Level;
-    use tracing_subscriber::prelude::*;
-
-    let ours = [("server", Level::INFO), ("catalog", Level::INFO)];
-    let filter = tracing_subscriber::filter::Targets::new()
-        .with_default(Level::ERROR)
-        .with_targets(ours);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(filter)
-        .init();
+        .merge(pages::router(state));
+    serving::around(router, state)
 }

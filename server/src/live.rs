@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use catalog::activity::Activity;
@@ -19,19 +20,23 @@ pub(crate) struct Live {
     seen: AtomicI64,
     activity: broadcast::Sender<Arc<Activity>>,
     is_closing: watch::Sender<bool>,
+    most_streams: usize,
 }
 
-impl Default for Live {
-    fn default() -> Self {
+impl Live {
+    pub(crate) fn new(most_streams: usize) -> Self {
         Self {
             seen: AtomicI64::new(0),
             activity: broadcast::Sender::new(16),
             is_closing: watch::Sender::new(false),
+            most_streams,
         }
     }
-}
 
-impl Live {
+    pub(crate) fn streams(&self) -> usize {
+        self.activity.receiver_count()
+    }
+
     /// A page that is loaded after this call shows every event up to this number.
     pub(crate) fn seen(&self) -> i64 {
         self.seen.load(Ordering::SeqCst)
@@ -63,6 +68,11 @@ impl Live {
             live: self,
             contract,
         };
+        // The page works without its stream, and asks again later.
+        if listener.live.streams() > listener.live.most_streams {
+            let refusal = "Too many pages are open for live updates.";
+            return Ok((StatusCode::SERVICE_UNAVAILABLE, refusal).into_response());
+        }
         let missed = catalog.activity_since(seen).await?;
         let first = match missed.concerns(listener.contract.as_deref()) {
             true => Event::default().data(missed.number.to_string()),

@@ -3,8 +3,13 @@
 use axum::http::StatusCode;
 use catalog::Error;
 
+pub(crate) const NO_DATABASE: &str = "The database is not available. Try again in a moment.";
+const NO_SPACE: &str =
+    "The disk is full, so nothing was saved. Tell whoever runs Countersign, then try again.";
+
 pub(crate) fn of(error: &Error) -> StatusCode {
     match error {
+        _ if error.is_out_of_space() => StatusCode::INSUFFICIENT_STORAGE,
         Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
         Error::Forbidden(_) => StatusCode::FORBIDDEN,
         Error::NotFound(_) => StatusCode::NOT_FOUND,
@@ -23,7 +28,8 @@ pub(crate) fn message(error: &Error) -> String {
         tracing::error!("{error}");
     }
     match error {
-        Error::Storage(_) => "The database is not available. Try again in a moment.".to_owned(),
+        _ if error.is_out_of_space() => NO_SPACE.to_owned(),
+        Error::Storage(_) => NO_DATABASE.to_owned(),
         Error::Internal(_) => {
             "Something went wrong in the server. Its log has the cause.".to_owned()
         }

@@ -35,7 +35,7 @@ pub fn not_found(frame: &Frame, message: &str, typed: &str, near: &[ContractSumm
     })
 }
 
-pub fn page(frame: &Frame, status: u16, message: &str) -> String {
+pub fn page(frame: &Frame, status: u16, message: &str, request_id: Option<&str>) -> String {
     let title = match status {
         401 => "You are signed out",
         403 => "Not allowed",
@@ -57,6 +57,7 @@ pub fn page(frame: &Frame, status: u16, message: &str) -> String {
                 <h1>{title}</h1>
                 <p>{ticks(message)}</p>
                 <div class="actions"><a class="button primary" href=href>{label}</a></div>
+                {request_id.map(|id| view! { <p class="muted">"Request id: " <code>{id.to_owned()}</code></p> })}
             </div>
         }
         .into_any()

@@ -46,6 +46,19 @@ impl Error {
         }
     }
 
+    /// Whether a write failed for want of room, in the database or in the search index.
+    pub fn is_out_of_space(&self) -> bool {
+        // SQLite's "full" and its failure to grow the WAL's index; PostgreSQL's `disk_full`.
+        const CODES: [&str; 3] = ["13", "4874", "53100"];
+        match self {
+            Self::Storage(sqlx::Error::Database(cause)) => {
+                cause.code().is_some_and(|code| CODES.contains(&&*code))
+            }
+            Self::Internal(cause) => cause.contains("No space left on device"),
+            _ => false,
+        }
+    }
+
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
         Self::Internal(cause.to_string())
     }

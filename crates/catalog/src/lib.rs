@@ -10,6 +10,8 @@ pub mod access;
 pub mod accounts;
 pub mod activity;
 pub mod audit;
+pub mod backlog;
+pub mod backup;
 mod clock;
 pub mod contracts;
 mod demo;
@@ -42,6 +44,7 @@ pub use access::Actor;
 pub use clock::Clock;
 pub use error::{Error, Result};
 pub use paging::{Page, Paging};
+pub use store::{Location, Lock};
 
 pub struct Options {
     /// Holds the search index, and the database unless `database_url` names another.
@@ -59,6 +62,7 @@ pub struct Catalog {
 
 struct Shared {
     database: store::Database,
+    outage: store::Outage,
     documents: contracts::DocumentCache,
     bearers: accounts::BearerCache,
     schemas: registry::SchemaCache,
@@ -72,12 +76,13 @@ impl Catalog {
             let folder = options.data_dir.display();
             Error::Internal(format!("cannot create the data folder {folder}: {cause}"))
         })?;
-        let database =
-            store::Database::open(&options.data_dir, options.database_url.as_deref()).await?;
+        let location = Location::of(&options.data_dir, options.database_url.as_deref())?;
+        let database = store::Database::open(&location).await?;
         let installation = database.installation().await?;
         let catalog = Self {
             shared: Arc::new(Shared {
                 database,
+                outage: store::Outage::watch(&location),
                 documents: contracts::DocumentCache::new(),
                 bearers: accounts::BearerCache::new(),
                 schemas: registry::SchemaCache::new(),

@@ -1,7 +1,7 @@
 //! The real server binary, on a free port of the loopback address.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use crate::TestDatabase;
 
@@ -11,6 +11,8 @@ pub struct ServerProcess {
     pub url: String,
     /// The one-time link that a server without an admin prints.
     pub set_up_link: Option<String>,
+    /// Where `--registry-listen` listens.
+    pub registry_url: Option<String>,
 }
 
 impl ServerProcess {
@@ -36,6 +38,7 @@ impl ServerProcess {
                 .expect("the server starts"),
             url: String::new(),
             set_up_link: None,
+            registry_url: None,
         };
         let output = BufReader::new(server.child.stdout.take().expect("its output is piped"));
         for line in output.lines().map_while(Result::ok) {
@@ -44,11 +47,22 @@ impl ServerProcess {
                 server.url = link;
                 return server;
             }
-            if link.contains("/join/") {
+            if line.starts_with("The schema registry") {
+                server.registry_url = Some(link);
+            } else if link.contains("/join/") {
                 server.set_up_link = Some(link);
             }
         }
         panic!("the server stopped before it was ready");
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// `None` while it runs.
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().expect("the server is our child")
     }
 }
 

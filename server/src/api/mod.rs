@@ -29,14 +29,15 @@ mod results;
 mod search;
 mod subscriptions;
 mod teams;
-pub(crate) mod uploads;
+mod uploads;
 
 use std::sync::LazyLock;
 
+use axum::Router;
 use axum::extract::OriginalUri;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use axum::{Router, middleware};
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
@@ -92,7 +93,6 @@ pub(crate) fn router() -> Router<AppState> {
         .method_not_allowed_fallback(wrong_method)
         .route_layer(signature)
         .route("/api/{*rest}", any(unknown_route))
-        .route_layer(middleware::from_fn(uploads::finish_before_answering))
 }
 
 pub(crate) fn openapi() -> OpenApi {
@@ -110,16 +110,18 @@ async fn get_openapi() -> Json<&'static OpenApi> {
     Json(&DOCUMENT)
 }
 
-async fn assist(
-    caller: caller::Caller,
-    request: axum::extract::Request,
-) -> axum::response::Response {
+async fn assist(caller: caller::Caller, request: axum::extract::Request) -> Response {
     let assistant = crate::mcp::Assistant {
         catalog: caller.catalog,
         actor: caller.actor,
         settings: caller.settings,
     };
     assistant.answer(request).await
+}
+
+/// A problem document, for a refusal that no route makes.
+pub(crate) fn refusal(status: StatusCode, detail: &str) -> Response {
+    Problem::new(status, detail).into_response()
 }
 
 async fn wrong_method(method: Method, OriginalUri(uri): OriginalUri) -> Problem {

@@ -10,6 +10,7 @@ use catalog::access::Action;
 use catalog::{Error, links};
 
 use super::{Form, Visit};
+use crate::serving::REQUEST_ID;
 use crate::{AppState, status};
 
 pub(super) type PageResult = Result<Response, Failure>;
@@ -65,10 +66,7 @@ impl From<Error> for Failure {
 impl From<tower_sessions::session::Error> for Failure {
     fn from(cause: tower_sessions::session::Error) -> Self {
         tracing::error!("session: {cause}");
-        Self::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "The database is not available. Try again in a moment.",
-        )
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, status::NO_DATABASE)
     }
 }
 
@@ -106,6 +104,7 @@ pub(super) async fn as_page(
 ) -> PageResult {
     let (parts, body) = request.into_parts();
     let mut visit = Visit::anonymous(&parts, &state)?;
+    let request_id = parts.headers.get(REQUEST_ID).cloned();
     let is_form = parts.method == Method::POST;
     let mut response = next.run(Request::from_parts(parts, body)).await;
     let is_page = response
@@ -150,7 +149,8 @@ pub(super) async fn as_page(
         ),
         None => visit.with_status(status),
     };
+    let request_id = request_id.as_ref().and_then(|id| id.to_str().ok());
     visit
-        .render(|frame| app::pages::error::page(frame, status.as_u16(), &message))
+        .render(|frame| app::pages::error::page(frame, status.as_u16(), &message, request_id))
         .await
 }

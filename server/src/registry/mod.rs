@@ -7,19 +7,17 @@ mod schemas;
 mod settings;
 mod subjects;
 
+use axum::Router;
 use axum::extract::OriginalUri;
 use axum::http::{Method, StatusCode};
 use axum::routing::{any, get, post, put};
-use axum::{Router, middleware};
 
 use crate::AppState;
-use crate::api::uploads::finish_before_answering;
 use answer::{Answer, Fault, json};
 use call::Call;
 
 /// Every route, under `base`: `/registry` beside the pages, or nothing on a port of its own.
 pub(crate) fn router(base: &str) -> Router<AppState> {
-    let with_body = || middleware::from_fn(finish_before_answering);
     let routes = [
         ("/", get(about)),
         ("/contexts", get(contexts)),
@@ -32,16 +30,12 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
         ("/subjects", get(subjects::list)),
         (
             "/subjects/{subject}",
-            post(subjects::look_up)
-                .route_layer(with_body())
-                .delete(subjects::delete),
+            post(subjects::look_up).delete(subjects::delete),
         ),
         ("/subjects/{subject}/owner", put(subjects::hand_over)),
         (
             "/subjects/{subject}/versions",
-            post(subjects::register)
-                .route_layer(with_body())
-                .get(subjects::versions),
+            post(subjects::register).get(subjects::versions),
         ),
         (
             "/subjects/{subject}/versions/{number}",
@@ -57,11 +51,11 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
         ),
         (
             "/compatibility/subjects/{subject}/versions",
-            post(subjects::test).route_layer(with_body()),
+            post(subjects::test),
         ),
         (
             "/compatibility/subjects/{subject}/versions/{number}",
-            post(subjects::test).route_layer(with_body()),
+            post(subjects::test),
         ),
         ("/config", settings::config()),
         ("/config/{subject}", settings::config()),

@@ -119,13 +119,13 @@ impl Catalog {
         .ok_or_else(|| Error::Unauthenticated("The token is unknown or revoked.".to_owned()))?;
         bearer.require_unexpired(now)?;
         if bearer.last_used_at <= Some(clock::before(now, USE_NOTED_EVERY)) {
-            sql!(
+            let note = sql!(
                 "UPDATE tokens SET last_used_at = $2 WHERE id = $1",
                 bearer.id,
                 now
-            )
-            .run(&mut self.bookkeeping().await?)
-            .await?;
+            );
+            // A full disk must not lock out those who only read.
+            note.run(&mut self.bookkeeping().await?).await.ok();
         }
         Ok(bearer)
     }

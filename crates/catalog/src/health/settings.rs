@@ -149,4 +149,18 @@ impl Catalog {
         .all(&mut self.read().await?)
         .await
     }
+
+    /// Of those, the first that are failing, stale or degraded, with the failing ones ahead.
+    pub async fn ailing_health_gauges(&self, actor: &Actor, most: i64) -> Result<Vec<HealthGauge>> {
+        sql!(
+            format!(
+                "{VISIBLE} AND status <> 'retired' AND health IN ('failing', 'stale', 'degraded')
+                 ORDER BY health <> 'failing', health <> 'stale', id LIMIT $2"
+            ),
+            actor.may(Action::Browse),
+            most
+        )
+        .all(&mut self.read().await?)
+        .await
+    }
 }

@@ -7,8 +7,8 @@ use sqlx::any::AnyPoolOptions;
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool, Executor, Transaction};
 
-use super::migrations;
-use crate::{Error, Result, links, secrets};
+use super::{Location, migrations};
+use crate::{Result, links, secrets};
 
 const SQLITE_READERS: u32 = 4;
 const POSTGRES_READERS: u32 = 12;
@@ -25,29 +25,17 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub(crate) async fn open(data_dir: &Path, url: Option<&str>) -> Result<Self> {
+    pub(crate) async fn open(location: &Location) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let database = match url.map(|url| (url, url.split_once(':'))) {
-            None => Self::sqlite(&data_dir.join("countersign.db")).await?,
-            Some((_, Some(("sqlite", rest)))) => {
-                let path = rest.strip_prefix("//").unwrap_or(rest);
-                Self::sqlite(Path::new(path.split('?').next().unwrap_or(path))).await?
-            }
-            Some((url, Some(("postgres" | "postgresql", _)))) => Self::postgres(url).await?,
-            Some(_) => {
-                let message = "The database URL must start with postgres:// or sqlite:.";
-                return Err(Error::invalid("database-url", message));
-            }
+        let database = match location {
+            Location::Sqlite(file) => Self::sqlite(file).await?,
+            Location::Postgres(url) => Self::postgres(url).await?,
         };
         migrations::run(&database.writers).await?;
         Ok(database)
     }
 
     async fn sqlite(file: &Path) -> Result<Self> {
-        if file.as_os_str() == ":memory:" {
-            let message = "An in-memory SQLite database is not supported. Name a file.";
-            return Err(Error::invalid("database-url", message));
-        }
         let url = format!("sqlite:{}?mode=rwc", links::encode(&file.to_string_lossy()));
         let pool = |size, wait| {
             AnyPoolOptions::new()

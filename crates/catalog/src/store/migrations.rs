@@ -1,7 +1,7 @@
 //! The schema, embedded in the binary. A released migration is never edited: add the next one.
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, SqlStr};
+use sqlx::{AnyConnection, AnyPool, SqlStr};
 
 use crate::{Error, Result};
 
@@ -22,18 +22,29 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0008_registry",
 ];
 
+/// The number of the last migration.
+pub(crate) fn latest() -> i64 {
+    MIGRATIONS.len() as i64
+}
+
+pub(crate) fn too_new() -> Error {
+    Error::internal("the database was written by a newer release of Countersign; run that release")
+}
+
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {
-    let migrations = (1..).zip(MIGRATIONS).map(|(version, (name, text))| {
+    run_to(latest(), &mut *pool.acquire().await?).await
+}
+
+pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<()> {
+    let migrations = (1..=last).zip(MIGRATIONS).map(|(version, (name, text))| {
         let text = SqlStr::from_static(text);
         Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
     });
     let outcome = Migrator::with_migrations(migrations.collect())
-        .run(pool)
+        .run_direct(None, connection, false)
         .await;
     outcome.map_err(|cause| match cause {
-        MigrateError::VersionMissing(_) => Error::internal(
-            "the database was written by a newer release of Countersign; run that release",
-        ),
+        MigrateError::VersionMissing(_) => too_new(),
         cause => Error::Internal(format!("cannot prepare the database: {cause}")),
     })
 }

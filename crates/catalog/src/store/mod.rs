@@ -7,7 +7,9 @@ mod query;
 #[macro_use]
 mod rows;
 mod database;
-mod migrations;
+mod location;
+pub(crate) mod migrations;
+mod outage;
 
 use std::ops::{Deref, DerefMut};
 
@@ -17,6 +19,8 @@ use sqlx::{Any, AnyConnection, Transaction};
 
 pub(crate) use columns::{Column, FromRow, Json, Parameter, ToParameter, decode_error};
 pub(crate) use database::Database;
+pub use location::{Location, Lock};
+pub(crate) use outage::Outage;
 pub(crate) use query::Query;
 pub(crate) use rows::insert_rows;
 
@@ -43,7 +47,8 @@ pub(crate) struct Tx {
 
 impl Catalog {
     pub(crate) async fn read(&self) -> Result<Store> {
-        let connection = self.shared.database.reader().await?;
+        let reader = self.shared.database.reader();
+        let connection = self.outage().interrupts(reader).await?;
         Ok(self.store(Link::Pooled(connection)))
     }
 
@@ -54,7 +59,8 @@ impl Catalog {
     }
 
     pub(crate) async fn write(&self, actor: &Actor) -> Result<Tx> {
-        let transaction = self.shared.database.exclusive().await?;
+        let exclusive = self.shared.database.exclusive();
+        let transaction = self.outage().interrupts(exclusive).await?;
         Ok(Tx {
             store: self.store(Link::Transaction(transaction)),
             actor: actor.clone(),
@@ -63,8 +69,13 @@ impl Catalog {
 
     /// For single statements on bookkeeping that needs neither the write lock nor an audit event.
     pub(crate) async fn bookkeeping(&self) -> Result<Store> {
-        let connection = self.shared.database.writer().await?;
+        let writer = self.shared.database.writer();
+        let connection = self.outage().interrupts(writer).await?;
         Ok(self.store(Link::Pooled(connection)))
+    }
+
+    fn outage(&self) -> Outage {
+        self.shared.outage.clone()
     }
 
     fn store(&self, link: Link) -> Store {
@@ -98,8 +109,9 @@ impl Tx {
     }
 
     pub(crate) async fn commit(self) -> Result<()> {
+        let outage = self.catalog.outage();
         match self.store.link {
-            Link::Transaction(transaction) => Ok(transaction.commit().await?),
+            Link::Transaction(transaction) => outage.interrupts(transaction.commit()).await,
             Link::Pooled(_) => Err(Error::internal("a write without a transaction")),
         }
     }

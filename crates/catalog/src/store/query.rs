@@ -71,11 +71,9 @@ impl Query {
     /// Returns how many rows changed.
     pub(crate) fn run(self, store: &mut Store) -> Pending<'_, u64> {
         Box::pin(async move {
-            Ok(self
-                .bound()
-                .execute(store.connection())
-                .await?
-                .rows_affected())
+            let outage = store.catalog.outage();
+            let done = outage.interrupts(self.bound().execute(store.connection()));
+            Ok(done.await?.rows_affected())
         })
     }
 
@@ -99,7 +97,8 @@ impl Query {
     }
 
     fn rows(self, store: &mut Store) -> Pending<'_, Vec<AnyRow>> {
-        Box::pin(async move { Ok(self.bound().fetch_all(store.connection()).await?) })
+        let outage = store.catalog.outage();
+        Box::pin(outage.interrupts(self.bound().fetch_all(store.connection())))
     }
 
     fn bound(self) -> sqlx::query::Query<'static, Any, AnyArguments> {

@@ -1,30 +1,15 @@
 //! The way back in when no admin can sign in.
 
-use std::error::Error;
-use std::path::PathBuf;
+use catalog::{Catalog, Clock, Location, Options};
 
-use catalog::{Catalog, Clock, Options};
+use super::{Outcome, Storage};
 
 #[derive(clap::Args)]
 pub struct RecoverAdmin {
     /// The address of an account, or of a new one
     email: String,
-    /// The server's data folder
-    #[arg(
-        long,
-        env = "COUNTERSIGN_DATA_DIR",
-        value_name = "DIR",
-        default_value = "data"
-    )]
-    data_dir: PathBuf,
-    /// The server's postgres:// URL, if it uses PostgreSQL
-    #[arg(
-        long,
-        env = "COUNTERSIGN_DATABASE_URL",
-        value_name = "URL",
-        hide_env_values = true
-    )]
-    database_url: Option<String>,
+    #[command(flatten)]
+    storage: Storage,
     /// The address under which people reach the server, for the link
     #[arg(
         long,
@@ -37,15 +22,12 @@ pub struct RecoverAdmin {
 
 impl RecoverAdmin {
     /// Prints the link. The server may be running meanwhile.
-    pub async fn run(self) -> Result<(), Box<dyn Error>> {
-        let file = self.data_dir.join("countersign.db");
-        let database_url = match self.database_url.filter(|url| !url.is_empty()) {
-            Some(url) => url,
-            None if file.is_file() => format!("sqlite:{}", file.display()),
-            None => {
-                let file = file.display();
-                return Err(format!("there is no database at {file}. Name the server's with --data-dir or --database-url.").into());
-            }
+    pub async fn run(self) -> Outcome {
+        let location = self.storage.location()?;
+        location.require_existing()?;
+        let database_url = match location {
+            Location::Sqlite(file) => format!("sqlite:{}", file.display()),
+            Location::Postgres(url) => url,
         };
         // The search index in the real folder belongs to the server.
         let scratch = tempfile::tempdir()?;

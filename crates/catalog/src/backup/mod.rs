@@ -1,0 +1,69 @@
+//! One snapshot of a database as a file, which SQLite and PostgreSQL can both be filled from.
+
+mod file;
+mod restore;
+mod schema;
+
+use std::path::Path;
+
+use futures_util::TryStreamExt;
+use jiff::Timestamp;
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+
+use crate::store::migrations;
+use crate::{Error, Location, Result, links};
+use file::{Header, Writer};
+pub use restore::restore;
+
+/// What a backup holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Summary {
+    pub taken_at: Timestamp,
+    /// The number of the last migration.
+    pub schema: i64,
+    pub contracts: u64,
+    pub rows: u64,
+}
+
+/// Writes the database as it is at one moment. Servers go on writing meanwhile, and the database
+/// is not upgraded. The file appears whole or not at all.
+pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
+    location.require_existing()?;
+    let mut connection = connect(location, "rw").await?;
+    let begin = match location {
+        Location::Sqlite(_) => "BEGIN",
+        Location::Postgres(_) => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+    };
+    let mut snapshot = connection.begin_with(begin).await?;
+    let version = schema::version(&mut snapshot, location).await?;
+    let version = version.ok_or_else(|| {
+        Error::NotFound("no Countersign server has ever run on this database.".to_owned())
+    })?;
+    if version > migrations::latest() {
+        return Err(migrations::too_new());
+    }
+    let mut writer = Writer::create(path, Header::new(version))?;
+    for table in schema::tables(version).await? {
+        writer.begin_table(&table)?;
+        let mut rows = sqlx::query(AssertSqlSafe(table.select())).fetch(&mut *snapshot);
+        while let Some(row) = rows.try_next().await? {
+            writer.row(table.encode(&row)?)?;
+        }
+    }
+    snapshot.rollback().await?;
+    connection.close().await?;
+    writer.finish()
+}
+
+/// `mode` is SQLite's: `rw`, or `rwc` to create the file.
+async fn connect(location: &Location, mode: &str) -> Result<AnyConnection> {
+    sqlx::any::install_default_drivers();
+    let url = match location {
+        Location::Sqlite(file) => {
+            let file = links::encode(&file.to_string_lossy());
+            format!("sqlite:{file}?mode={mode}")
+        }
+        Location::Postgres(url) => url.clone(),
+    };
+    Ok(AnyConnection::connect(&url).await?)
+}

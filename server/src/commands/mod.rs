@@ -1,0 +1,70 @@
+//! The subcommands of `countersign-server`.
+
+mod backup;
+mod recover;
+mod serve;
+
+use std::path::PathBuf;
+
+use catalog::Location;
+
+pub use backup::{Backup, Restore};
+pub use recover::RecoverAdmin;
+pub use serve::Serve;
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// Where the installation keeps its data.
+#[derive(clap::Args)]
+struct Storage {
+    /// The folder for the SQLite database and the search index
+    #[arg(
+        long,
+        env = "COUNTERSIGN_DATA_DIR",
+        value_name = "DIR",
+        default_value = "data"
+    )]
+    data_dir: PathBuf,
+    /// A postgres:// URL, to use PostgreSQL in place of SQLite
+    #[arg(
+        long,
+        env = "COUNTERSIGN_DATABASE_URL",
+        value_name = "URL",
+        hide_env_values = true
+    )]
+    database_url: Option<String>,
+}
+
+impl Storage {
+    /// A variable that is set to nothing counts as not set.
+    fn url(&self) -> Option<&str> {
+        self.database_url.as_deref().filter(|url| !url.is_empty())
+    }
+
+    fn location(&self) -> catalog::Result<Location> {
+        Location::of(&self.data_dir, self.url())
+    }
+}
+
+/// Resolves at SIGTERM or Ctrl-C. It listens from this call on, not from the first poll.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()> + Send + 'static> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()> + Send + 'static> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,145 @@
+//! Accepts connections, drops those that stall, and drains the rest at shutdown.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::{Sleep, sleep, timeout};
+
+use crate::AppState;
+
+/// So long the requests under way get to finish.
+const GRACE: Duration = Duration::from_secs(10);
+/// For each connection. It also bounds the headers of a request.
+pub(super) const BUFFER: usize = 64 * 1024;
+
+/// Serves each router on its listener, all under the same limits.
+pub(crate) async fn serve(
+    doors: Vec<(TcpListener, Router)>,
+    state: &AppState,
+    shutdown: impl Future<Output = ()>,
+) {
+    let patience = state.settings.limits.client_timeout();
+    let mut protocol = http1::Builder::new();
+    protocol
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .max_buf_size(BUFFER)
+        .max_header_size(BUFFER);
+    let places = Arc::new(Semaphore::new(state.settings.limits.connections()));
+    let open = GracefulShutdown::new();
+    let (protocol, places, watched) = (&protocol, &places, &open);
+    let accepting = doors.into_iter().map(|(listener, router)| async move {
+        let service = TowerToHyperService::new(router);
+        loop {
+            let stream = accept(&listener).await;
+            let Ok(place) = places.clone().acquire_owned().await else {
+                return;
+            };
+            let socket = TokioIo::new(Socket::new(stream, patience));
+            let connection = watched.watch(protocol.serve_connection(socket, service.clone()));
+            let count = state.metrics.connections.clone();
+            tokio::spawn(async move {
+                count.inc();
+                connection.await.ok();
+                count.dec();
+                drop(place);
+            });
+        }
+    });
+    tokio::select! {
+        _ = futures_util::future::join_all(accepting) => {}
+        () = shutdown => {}
+    }
+    tracing::info!("stopping, once the requests under way are answered");
+    state.live.close();
+    if timeout(GRACE, open.shutdown()).await.is_err() {
+        let left = state.metrics.connections.get();
+        tracing::warn!("cutting off {left} connections that did not finish in time");
+    }
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => return stream,
+            Err(cause) if cause.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(cause) => {
+                tracing::error!("cannot accept a connection: {cause}");
+                sleep(Duration::from_secs(1)).await;
+            }
+        }
+    }
+}
+
+/// Fails a write that the client does not take in time. Hyper has no limit for that.
+struct Socket {
+    stream: TcpStream,
+    patience: Duration,
+    stalled: Option<Pin<Box<Sleep>>>,
+}
+
+impl Socket {
+    fn new(stream: TcpStream, patience: Duration) -> Self {
+        stream.set_nodelay(true).ok();
+        Self {
+            stream,
+            patience,
+            stalled: None,
+        }
+    }
+}
+
+type Polled<T> = Poll<io::Result<T>>;
+
+impl AsyncRead for Socket {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, into: &mut ReadBuf) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_read(cx, into)
+    }
+}
+
+impl AsyncWrite for Socket {
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Polled<usize> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context,
+        slices: &[IoSlice],
+    ) -> Polled<usize> {
+        let written = Pin::new(&mut self.stream).poll_write_vectored(cx, slices);
+        if written.is_ready() {
+            self.stalled = None;
+            return written;
+        }
+        let patience = self.patience;
+        let stalled = self
+            .stalled
+            .get_or_insert_with(|| Box::pin(sleep(patience)));
+        ready!(stalled.as_mut().poll(cx));
+        Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled<()> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}

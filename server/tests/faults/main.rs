@@ -1,0 +1,18 @@
+//! What the real server process does when things go wrong, and what every release must keep.
+//! These are the quick forms. `scripts/faults` runs the full ones.
+#![cfg(unix)]
+
+mod backup;
+mod clients;
+mod disk;
+mod kills;
+mod observation;
+mod outage;
+#[allow(dead_code, reason = "the tests of delivery use the rest")]
+#[path = "../delivery/receiver.rs"]
+mod receiver;
+mod refusals;
+mod releases;
+mod replicas;
+mod story;
+mod support;
