@@ -1,14 +1,10 @@
 # shellcheck shell=bash
-# actionlint accepts the example workflow with action.yml, and would notice a wrong input.
+# actionlint accepts our workflows and the example with action.yml, and would notice a wrong input.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 
-export PATH="$PATH:$CACHE/actionlint/bin"
-if ! has actionlint; then
-  has micromamba || fail "install actionlint, or micromamba to install it with"
-  step "Installing actionlint in $CACHE/actionlint"
-  micromamba create -q -y -p "$CACHE/actionlint" -c conda-forge actionlint >/dev/null
-fi
+ensure_program actionlint
+succeeds actionlint .github/workflows/*.yml
 
 # actionlint reads an action's own file only where a workflow uses it from the same repository.
 mkdir -p "$WORK/.github/workflows"

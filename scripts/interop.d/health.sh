@@ -3,25 +3,17 @@
 # and then green, and leave the others as they are.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
+# shellcheck source=scripts/lib/server.sh
+. scripts/lib/server.sh
 
-has curl || apt_install curl
-has jq || apt_install jq
 dbt=$(dbt_core) gx=$(great_expectations) datacontract=$(datacontract_cli)
 
-COUNTERSIGN_ADMIN_TOKEN=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
-export COUNTERSIGN_ADMIN_TOKEN
-countersign-server serve --listen 127.0.0.1:0 --data-dir "$WORK/data" >"$WORK/server.log" 2>&1 &
-on_exit "kill $! 2>/dev/null && wait $!"
-for _ in $(seq 300); do
-  COUNTERSIGN_URL=$(grep -oE -m1 'http://127\.0\.0\.1:[0-9]+' "$WORK/server.log" | head -1) && break
-  sleep 0.2
-done
-[ -n "$COUNTERSIGN_URL" ] || { cat "$WORK/server.log" >&2 && fail "the server did not start"; }
+start_server --data-dir "$WORK/data"
 api() { curl -sS --fail-with-body -H "Authorization: Bearer ${COUNTERSIGN_TOKEN:-$COUNTERSIGN_ADMIN_TOKEN}" "$COUNTERSIGN_URL/api/v1$1" "${@:2}"; }
 unset COUNTERSIGN_TOKEN
 succeeds api /teams -d '{"slug": "shop", "name": "Shop"}'
-COUNTERSIGN_TOKEN=$(api /teams/shop/tokens -d '{"name": "ci"}' | jq -r .token)
-export COUNTERSIGN_URL COUNTERSIGN_TOKEN
+COUNTERSIGN_TOKEN=$(new_token shop)
+export COUNTERSIGN_TOKEN
 
 # write_contract ID TABLE [MORE YAML]
 write_contract() {

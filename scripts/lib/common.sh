@@ -44,6 +44,15 @@ apt_install() {
   "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null || fail "could not install: $*"
 }
 
+# ensure_program NAME puts it on the PATH, from conda-forge if it is missing.
+ensure_program() {
+  export PATH="$PATH:$CACHE/$1/bin"
+  has "$1" && return
+  has micromamba || fail "install $1, or micromamba to install it with"
+  step "Installing $1 in $CACHE/$1"
+  micromamba create -q -y -p "$CACHE/$1" -c conda-forge "$1" >/dev/null
+}
+
 # Whether the Rust on the PATH is new enough for Cargo.toml and can build the islands.
 rust_is_ready() {
   has cargo && has rustc || return 1
