@@ -41,7 +41,7 @@ printed 'Payments engineer'
 printed 'content-encoding: gzip'
 
 step "The request id of the proxy"
-succeeds browse /no/such/page
+succeeds browse /people
 id=$(sed -n 's/^x-request-id: \([0-9a-f]*\).*/\1/p' output)
 printed "<code>$id</code>"
 grep -q "\"request_id\":\"$id\"" server.log || fail "the server's log lacks the id $id"
