@@ -1,12 +1,13 @@
 //! Work that goes on beside the requests.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
 
 use crate::AppState;
 
 const PAUSE: Duration = Duration::from_millis(500);
+const LOG_AGAIN_AFTER: Duration = Duration::from_secs(60);
 
 /// The work stops when the set is dropped.
 pub(crate) fn start(state: &AppState) -> JoinSet<()> {
@@ -40,21 +41,21 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     tasks
 }
 
-/// A failure is logged once, not on every round until the database is back.
+/// A failure that lasts is logged once a minute, not on every round.
 async fn repeat<F>(name: &'static str, state: AppState, work: impl Fn(AppState) -> F)
 where
     F: Future<Output = catalog::Result<()>>,
 {
-    let mut last_failure = None;
+    let mut logged_at: Option<Instant> = None;
     loop {
-        let failure = work(state.clone())
-            .await
-            .err()
-            .map(|cause| cause.to_string());
-        if let Some(cause) = failure.as_ref().filter(|_| failure != last_failure) {
-            tracing::error!("{name}: {cause}");
+        match work(state.clone()).await {
+            Ok(()) => logged_at = None,
+            Err(cause) if logged_at.is_none_or(|at| at.elapsed() >= LOG_AGAIN_AFTER) => {
+                tracing::error!("{name}: {cause}");
+                logged_at = Some(Instant::now());
+            }
+            Err(_) => {}
         }
-        last_failure = failure;
         tokio::time::sleep(PAUSE).await;
     }
 }
