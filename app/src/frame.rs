@@ -104,6 +104,7 @@ impl Frame {
                     <link rel="icon" href=asset("icon.svg") />
                     <link rel="stylesheet" href=asset("app.css") />
                     <script type="module" src=asset("boot.js")></script>
+                    {self.actor.may(Action::Browse).then(|| view! { <script type="module" src=asset("search.js")></script> })}
                 </head>
                 <body>
                     <a class="skip" href="#main">"Skip to the content"</a>

@@ -16,6 +16,7 @@ pub fn SearchBox(text: String) -> impl IntoView {
             value=text
             placeholder="Search names, fields, meanings"
             aria-label="Search the catalog"
+            aria-keyshortcuts="/ Control+K"
             autocomplete="off"
         />
     }
@@ -44,17 +45,8 @@ mod browser {
         window_event_listener(ev::input, move |_| search_soon(typed_in.clone()));
         // Whatever was typed before the island woke up.
         if input.value() != input.default_value() {
-            search_soon(input.clone());
+            search_soon(input);
         }
-        window_event_listener(ev::keydown, move |key| {
-            let is_elsewhere = document()
-                .active_element()
-                .is_none_or(|active| active != **input);
-            if key.key() == "/" && is_elsewhere {
-                key.prevent_default();
-                input.focus().ok();
-            }
-        });
     }
 
     fn search_soon(input: HtmlInputElement) {

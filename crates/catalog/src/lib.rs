@@ -25,6 +25,7 @@ pub mod notifications;
 mod paging;
 pub mod personal_data;
 pub mod policies;
+pub mod products;
 pub mod proposals;
 pub mod publishing;
 pub mod requests;

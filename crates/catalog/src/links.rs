@@ -34,6 +34,14 @@ pub fn term(slug: &str) -> String {
     format!("/glossary/{}", encode(slug))
 }
 
+pub fn product(id: &str) -> String {
+    format!("/products/{}", encode(id.trim()))
+}
+
+pub fn domain(name: &str) -> String {
+    format!("/domains/{}", encode(&crate::search::folded(name)))
+}
+
 pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }

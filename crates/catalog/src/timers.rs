@@ -22,6 +22,7 @@ words! {
         Sunset = "sunset",
         Confirmation = "confirmation",
         Reviews = "reviews",
+        Products = "products",
     }
 }
 
@@ -118,6 +119,7 @@ impl Catalog {
             Timer::RollUp => health::discard_old(&mut tx, subject).await?,
             Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
             Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,
+            Timer::Products => crate::products::gather(&mut tx, subject).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }
         tx.commit().await

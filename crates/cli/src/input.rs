@@ -109,6 +109,13 @@ impl Input {
         }
     }
 
+    /// A data product, even one that cannot be read.
+    pub fn is_product(&self) -> bool {
+        contract::odps::is_product(&self.bytes)
+            || (self.file_name().to_lowercase().contains(".odps.")
+                && contract::read(&self.bytes).is_err())
+    }
+
     pub fn format(&self, options: &ReadOptions) -> Format {
         match self.origin {
             Origin::Database(_) => Format::Sql,
@@ -249,7 +256,10 @@ fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> 
             add_contracts(&entry.path(), inputs)?;
         } else if is_yaml_or_json(&name) && entry.path().is_file() {
             let input = Input::read(&entry.path())?;
-            if name.contains(".odcs.") || name.contains("contract.") || may_be_contract(&input) {
+            let is_named_so = [".odcs.", ".odps.", "contract."]
+                .iter()
+                .any(|part| name.contains(part));
+            if is_named_so || input.is_product() || may_be_contract(&input) {
                 inputs.push(input);
             }
         }

@@ -14,6 +14,7 @@ mod lint;
 pub mod model;
 mod number;
 pub mod odcs;
+pub mod odps;
 pub mod path;
 pub mod pii;
 mod problem;

@@ -10,6 +10,7 @@ mod health;
 mod keyboard;
 mod markup;
 mod proposals;
+mod search;
 mod sign_on;
 mod story;
 mod support;

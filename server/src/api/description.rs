@@ -21,6 +21,7 @@ use super::problem::{MEDIA_TYPE, ProblemDocument};
     tags(
         (name = "Contracts", description = "Find and read contracts, and hand them over."),
         (name = "Glossary", description = "Terms and metrics, and the fields that link to them."),
+        (name = "Data products", description = "Contracts that are offered together, and domains."),
         (name = "Publishing", description = "Publish a document, or ask whether it may ship."),
         (name = "Subscriptions", description = "Say which fields your team reads."),
         (name = "Proposals", description = "A breaking change, from notice to release."),

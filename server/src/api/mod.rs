@@ -22,6 +22,7 @@ mod ownership;
 mod people;
 mod pii_reviews;
 mod problem;
+mod products;
 mod proposals;
 mod publishing;
 mod releases;
@@ -58,6 +59,7 @@ fn routes() -> Routes {
         .merge(search::routes())
         .merge(impact::routes())
         .merge(glossary::routes())
+        .merge(products::routes())
         .merge(ownership::routes())
         .merge(publishing::routes())
         .merge(gate::routes())

@@ -17,7 +17,7 @@ pub(super) fn routes() -> Routes {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct SearchQuery {
-    /// Words, and filters such as `owner:payments` or `health:failing`. Empty finds everything.
+    /// Words, and filters such as `owner:payments` or `domain:"supply chain"`. Empty finds everything.
     q: Option<String>,
 }
 
@@ -31,5 +31,7 @@ async fn search(
     Query(paging): Query<Paging>,
 ) -> Result<Json<SearchResults>> {
     let search = Search::new(&query.q.unwrap_or_default());
-    Ok(Json(catalog.search(&actor, &search, &paging).await?))
+    Ok(Json(
+        catalog.search_unmarked(&actor, &search, &paging).await?,
+    ))
 }

@@ -17,7 +17,7 @@ const BOOT: &[u8] = if WASM.is_empty() {
     include_bytes!("boot.js")
 };
 
-const FILES: [(&str, &str, &[u8]); 6] = [
+const FILES: [(&str, &str, &[u8]); 7] = [
     (
         "app.css",
         "text/css; charset=utf-8",
@@ -31,6 +31,7 @@ const FILES: [(&str, &str, &[u8]); 6] = [
         include_bytes!(concat!(env!("OUT_DIR"), "/islands.js")),
     ),
     ("islands.wasm", "application/wasm", WASM),
+    ("search.js", "text/javascript", include_bytes!("search.js")),
     ("icon.svg", "image/svg+xml", include_bytes!("icon.svg")),
 ];
 

@@ -3,6 +3,7 @@
 mod checks;
 mod governance;
 mod meaning;
+mod products;
 mod story;
 
 use catalog::accounts::SignedIn;
@@ -45,6 +46,7 @@ const TEAMS: [(&str, &str, &str); 8] = [
 pub async fn prepare(catalog: &Catalog) -> Result<()> {
     if catalog.claim_for_demo().await? {
         story::play(catalog).await?;
+        products::publish(catalog).await?;
         for team in ["payments", "finance-analytics"] {
             catalog
                 .reset_calendar(&actor(catalog, team).await?, team)

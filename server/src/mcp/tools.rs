@@ -172,7 +172,7 @@ impl Assistant {
             json!({
                 "id": contract.id,
                 "title": shorten(&contract.title, 200),
-                "purpose": hit.model.terms.purpose.as_deref().map(|text| shorten(text, 200)),
+                "purpose": hit.purpose(),
                 "owner": contract.owner,
                 "status": contract.status,
                 "health": contract.health.state,

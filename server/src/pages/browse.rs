@@ -25,7 +25,7 @@ async fn catalog(visit: Visit) -> PageResult {
         .query
         .0
         .iter()
-        .filter_map(|(name, value)| Some((FacetKind::parse(name)?, value.clone())));
+        .filter_map(|(name, value)| Some((FacetKind::named(name)?, value.clone())));
     let search = Search {
         text: visit.query.get("q").to_owned(),
         filters: filters.collect(),

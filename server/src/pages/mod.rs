@@ -13,6 +13,7 @@ mod home;
 mod incidents;
 mod lineage;
 mod people;
+mod products;
 mod proposals;
 mod publish;
 mod requests;
@@ -55,6 +56,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(incidents::routes())
         .merge(lineage::routes())
         .merge(people::routes())
+        .merge(products::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
         .merge(requests::routes())

@@ -66,7 +66,7 @@ async fn show(visit: Visit, verdict: Option<Verdict>) -> PageResult {
 }
 
 /// The form's values and the document: the uploaded file if there is one, else the pasted text.
-async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
+pub(super) async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
     let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
         StatusCode::PAYLOAD_TOO_LARGE => {
             Failure::new(cause.status(), "A contract has 8 MiB at most.")
@@ -178,7 +178,7 @@ async fn revise(visit: &Visit, number: i64, request: &Publish) -> Result<(String
 }
 
 /// The last few, since a redacted password is told last.
-fn warnings(warnings: &[Warning]) -> String {
+pub(super) fn warnings(warnings: &[Warning]) -> String {
     const SHOWN: usize = 3;
     if warnings.is_empty() {
         return String::new();

@@ -12,6 +12,7 @@ mod health;
 mod lineage;
 mod mcp;
 mod personal_data;
+mod products;
 mod proposals;
 mod results;
 mod story;

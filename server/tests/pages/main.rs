@@ -11,4 +11,5 @@ mod home;
 mod live;
 mod oidc;
 mod permissions;
+mod relevance;
 mod restart;

@@ -254,13 +254,19 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
 
 fn header(frame: &Frame, data: &ContractPage) -> AnyView {
     let ContractPage { summary, model, .. } = data;
-    let narrowed = |kind: &str, name: &Option<String>| {
+    // Only a contract in force makes its domain and its product exist.
+    let is_in_force = data.version.state == catalog::contracts::VersionState::Current
+        && summary.status != "retired";
+    let narrowed = |kind: &str, name: &Option<String>, page: fn(&str) -> String| {
         let name = name.as_deref()?;
-        let address = format!("/?{kind}={}", links::encode(&name.to_lowercase()));
+        let address = match is_in_force {
+            true => page(name),
+            false => format!("/?{kind}={}", links::encode(&name.to_lowercase())),
+        };
         Some(view! { " / " {link(address, platform_name(name))} })
     };
-    let domain = narrowed("domain", &model.domain);
-    let product = narrowed("product", &model.data_product);
+    let domain = narrowed("domain", &model.domain, links::domain);
+    let product = narrowed("product", &model.data_product, links::product);
     let downloads = data
         .downloads()
         .map(|(address, label)| link(address, label));

@@ -51,6 +51,11 @@ async fn require_idle(tx: &mut Tx, slug: &str) -> Result<()> {
             "Hand each contract to another team first.",
         ),
         (
+            "SELECT id FROM products WHERE owner = $1 ORDER BY id",
+            "owns the data product",
+            "Remove its document first.",
+        ),
+        (
             "SELECT DISTINCT contract FROM subscriptions WHERE team = $1 ORDER BY contract",
             "subscribes to",
             "End its subscriptions first.",

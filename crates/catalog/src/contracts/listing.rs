@@ -64,6 +64,7 @@ pub struct ContractFilter {
     pub offered_to: Option<String>,
 }
 
+/// With a review's state in a `WHERE`, SQLite reads all the pending reviews for each contract.
 const SUMMARIES: &str = "
     SELECT c.id, c.title, c.status, c.owner, c.offered_to, v.version, v.published_at, v.digest,
         c.health AS state, c.health_since AS since, c.checked_at, c.data_updated_at, c.recent_runs,
@@ -71,9 +72,8 @@ const SUMMARIES: &str = "
          WHERE s.contract = c.id AND s.team <> c.owner) AS consumers,
         (SELECT COUNT(*) FROM pii_reviews r
          WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1) AS pii_fields,
-        (SELECT COUNT(*) FROM pii_reviews r
-         WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1
-           AND r.state = 'pending') AS unreviewed_pii_fields,
+        (SELECT COUNT(CASE WHEN r.state = 'pending' THEN 1 END) FROM pii_reviews r
+         WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1) AS unreviewed_pii_fields,
         (SELECT p.version FROM proposals p WHERE p.contract = c.id AND p.state = 'open'
          ORDER BY p.number LIMIT 1) AS proposed_version
     FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'";

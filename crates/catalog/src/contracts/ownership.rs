@@ -79,6 +79,7 @@ impl Catalog {
             .send_all(&mut tx, told)
             .await?;
         subscriptions::upstream::hand_over(&mut tx, &current, team).await?;
+        crate::products::follow(&mut tx, id, &current.model).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
         let current = Current::get(&mut tx, id).await?;
         crate::personal_data::access::sync(

@@ -56,7 +56,7 @@ pub struct Warning {
     pub column: Option<usize>,
 }
 
-fn warnings(problems: &[Problem]) -> Vec<Warning> {
+pub(crate) fn warnings(problems: &[Problem]) -> Vec<Warning> {
     const MOST: usize = 100;
     let warning = |problem: &Problem| Warning {
         rule: problem.rule.to_owned(),

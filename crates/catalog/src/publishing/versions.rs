@@ -132,6 +132,7 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     .await?;
     subscriptions::follow(tx, id, renames).await?;
     upstream::sync(tx, &current).await?;
+    crate::products::follow(tx, id, &current.model).await?;
     personal_data::sync(tx, &current, renames).await?;
     health::index_tables(tx, &current).await?;
     crate::glossary::index_meanings(tx, &current).await?;

@@ -1,105 +1,172 @@
 //! Splits names and prose into words: `net_revenue`, `customerPhone` and `订单` alike.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
-use tantivy::tokenizer::{
-    AsciiFoldingFilter, Language, LowerCaser, PreTokenizedStream, PreTokenizedString, Stemmer,
-    TextAnalyzer, Token, Tokenizer,
-};
+use tantivy::tokenizer::{AsciiFoldingFilter, Language, RawTokenizer, Stemmer, TextAnalyzer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// Longer words are cut, so that they can still be found by their start.
 const LONGEST_WORD: usize = 60;
 
-/// Chinese and Japanese have no spaces, so each of their characters is a word.
-fn stands_alone(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Word,
+    /// Several words without a gap, such as `PostgreSQL`. They follow one by one.
+    Compound,
+    /// Chinese and Japanese have no spaces, so each character counts, and each pair of them.
+    Character,
+    Pair,
 }
 
-/// The stretches of letters and digits.
-pub(super) fn runs(text: &str) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    let mut is_open = false;
-    for (at, c) in text.char_indices() {
-        let end = at + c.len_utf8();
-        match runs.last_mut() {
-            _ if !c.is_alphanumeric() => {}
-            Some(last) if is_open && !stands_alone(c) => last.end = end,
-            _ => runs.push(at..end),
+pub(super) fn stands_alone(c: char) -> bool {
+    matches!(c, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}'
+        | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{323af}')
+}
+
+/// It belongs to the letter before it. The two named are the voicing marks of narrow katakana.
+fn is_mark(c: char) -> bool {
+    !c.is_ascii() && (is_combining_mark(c) || matches!(c, '\u{ff9e}' | '\u{ff9f}'))
+}
+
+/// The accents of Latin, Greek and Cyrillic, and the vowel signs of Hebrew and Arabic.
+fn is_accent(c: char) -> bool {
+    matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}')
+}
+
+pub(super) fn split(text: &str, mut visit: impl FnMut(Range<usize>, Shape)) {
+    let mut chars = text.char_indices().peekable();
+    let mut last_character: Option<Range<usize>> = None;
+    let mut humps = Vec::new();
+    while let Some((start, first)) = chars.next() {
+        if !first.is_alphanumeric() {
+            continue;
         }
-        is_open = c.is_alphanumeric() && !stands_alone(c);
-    }
-    runs
-}
-
-/// Splits a run where its case changes: `customer|Phone`, `HTTP|Status`.
-pub(super) fn humps(text: &str, run: Range<usize>) -> Vec<Range<usize>> {
-    let mut parts = Vec::new();
-    let mut start = run.start;
-    let mut previous = ' ';
-    let mut chars = text[run.clone()].char_indices().peekable();
-    while let Some((at, c)) = chars.next() {
-        let next_is_lower = chars.peek().is_some_and(|(_, next)| next.is_lowercase());
-        if c.is_uppercase()
-            && (previous.is_lowercase() || (previous.is_uppercase() && next_is_lower))
-        {
-            parts.push(start..run.start + at);
-            start = run.start + at;
-        }
-        previous = c;
-    }
-    parts.push(start..run.end);
-    parts
-}
-
-#[derive(Clone)]
-struct Words;
-
-impl Tokenizer for Words {
-    type TokenStream<'a> = PreTokenizedStream;
-
-    /// A run with humps comes whole and then in parts, so that `postgresql` finds `PostgreSQL`.
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> PreTokenizedStream {
-        let mut tokens = Vec::new();
-        for run in runs(text) {
-            let parts = humps(text, run.clone());
-            for word in (parts.len() > 1).then_some(run).into_iter().chain(parts) {
-                tokens.push(Token {
-                    offset_from: word.start,
-                    offset_to: word.end,
-                    position: tokens.len(),
-                    text: text[word].chars().take(LONGEST_WORD).collect(),
-                    position_length: 1,
-                });
+        let is_alone = stands_alone(first);
+        let goes_on =
+            |c: char| is_mark(c) || (!is_alone && c.is_alphanumeric() && !stands_alone(c));
+        let (mut end, mut previous) = (start + first.len_utf8(), first);
+        let mut letters = usize::from(first.is_alphabetic());
+        while let Some((at, c)) = chars.next_if(|(_, c)| goes_on(*c)) {
+            // `customer|Phone`, `HTTP|Status` and `covid|19`, but not `IDs` or `s3`.
+            let starts_word = || {
+                let mut rest = text[at..].chars().skip(1);
+                rest.next().is_some_and(char::is_lowercase)
+                    && rest.next().is_some_and(char::is_lowercase)
+            };
+            if (c.is_uppercase() && (previous.is_lowercase() || starts_word()))
+                || (c.is_ascii_digit() && letters >= 3)
+            {
+                humps.push(at);
+            }
+            end = at + c.len_utf8();
+            if !is_mark(c) {
+                previous = c;
+                letters = if c.is_alphabetic() { letters + 1 } else { 0 };
             }
         }
-        PreTokenizedString {
-            text: String::new(),
-            tokens,
+        if is_alone {
+            if let Some(before) = last_character.filter(|before| before.end == start) {
+                visit(before.start..end, Shape::Pair);
+            }
+            last_character = Some(start..end);
+            visit(start..end, Shape::Character);
+            continue;
         }
-        .into()
+        if !humps.is_empty() {
+            visit(start..end, Shape::Compound);
+        }
+        let mut from = start;
+        for to in humps.drain(..).chain([end]) {
+            visit(from..to, Shape::Word);
+            from = to;
+        }
     }
 }
 
-/// Folds case and accents.
-pub(super) fn plain() -> TextAnalyzer {
-    TextAnalyzer::builder(Words)
-        .filter(LowerCaser)
-        .filter(AsciiFoldingFilter)
-        .build()
+/// A word in the two forms that the index knows.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Word {
+    /// Without case and accents.
+    pub(super) plain: String,
+    pub(super) stem: String,
 }
 
-pub(super) fn stemmed() -> TextAnalyzer {
-    TextAnalyzer::builder(Words)
-        .filter(LowerCaser)
-        .filter(AsciiFoldingFilter)
-        .filter(Stemmer::new(Language::English))
-        .build()
+/// Remembers the words that it has seen, so keep it for one search or one batch.
+pub(super) struct Analyzer {
+    to_ascii: TextAnalyzer,
+    stemmer: TextAnalyzer,
+    places: HashMap<String, usize>,
+    words: Vec<Word>,
 }
 
-pub(super) fn tokens(analyzer: &mut TextAnalyzer, text: &str) -> Vec<Token> {
-    let mut tokens = Vec::new();
-    analyzer
-        .token_stream(text)
-        .process(&mut |token| tokens.push(token.clone()));
-    tokens
+fn through(analyzer: &mut TextAnalyzer, word: &str) -> String {
+    let mut stream = analyzer.token_stream(word);
+    stream
+        .next()
+        .map(|token| token.text.clone())
+        .unwrap_or_default()
+}
+
+impl Analyzer {
+    pub(super) fn new() -> Self {
+        let whole = || TextAnalyzer::builder(RawTokenizer::default());
+        Self {
+            to_ascii: whole().filter(AsciiFoldingFilter).build(),
+            stemmer: whole().filter(Stemmer::new(Language::English)).build(),
+            places: HashMap::new(),
+            words: Vec::new(),
+        }
+    }
+
+    /// The number under which [`Self::numbered`] gives the word.
+    pub(super) fn number(&mut self, written: &str) -> usize {
+        if let Some(place) = self.places.get(written) {
+            return *place;
+        }
+        let plain: String = self.fold(written).chars().take(LONGEST_WORD).collect();
+        let stem = through(&mut self.stemmer, &plain);
+        self.places.insert(written.to_owned(), self.words.len());
+        self.words.push(Word { plain, stem });
+        self.words.len() - 1
+    }
+
+    pub(super) fn numbered(&self, number: usize) -> &Word {
+        &self.words[number]
+    }
+
+    pub(super) fn word(&mut self, written: &str) -> &Word {
+        let number = self.number(written);
+        self.numbered(number)
+    }
+
+    /// Only the letters and digits, without case and accents.
+    pub(super) fn fold(&mut self, text: &str) -> String {
+        let mut folded = if text.is_ascii() {
+            text.to_ascii_lowercase()
+        } else {
+            let bare = text.nfkd().filter(|c| !is_accent(*c)).nfc();
+            let lower = bare
+                .flat_map(char::to_lowercase)
+                .map(|c| if c == 'ς' { 'σ' } else { c });
+            through(&mut self.to_ascii, &lower.collect::<String>())
+        };
+        folded.retain(|c| c.is_alphanumeric() || is_mark(c));
+        folded
+    }
+
+    /// The words of a name or a query, in order. Characters come in pairs where they can.
+    pub(super) fn words(&mut self, text: &str, most: usize) -> Vec<Word> {
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        split(text, |span, shape| match (shape, spans.last_mut()) {
+            (Shape::Compound, _) => {}
+            (Shape::Pair, Some(last)) if last.start == span.start => *last = span,
+            (Shape::Character, Some(last)) if last.end == span.end => {}
+            _ => spans.push(span),
+        });
+        spans.truncate(most);
+        let words = spans.into_iter().map(|span| self.word(&text[span]).clone());
+        words.filter(|word| !word.stem.is_empty()).collect()
+    }
 }

@@ -1,232 +1,208 @@
-//! The tantivy index on disk.
+//! The tantivy index on disk, and the snapshot of it that searches read.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
-use tantivy::collector::{Count, FacetCollector, TopDocs};
-use tantivy::schema::Value;
-use tantivy::{
-    DocAddress, IndexReader, IndexWriter, Order, ReloadPolicy, Searcher, TantivyDocument,
-};
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::{Directory, IndexSettings, IndexWriter};
 
-use super::document::{self, Fields};
-use super::query::Request;
-use super::{FacetCount, FacetKind, analysis};
-use crate::{Error, Result};
+use super::document;
+use super::files::Files;
+use super::snapshot::{Damage, Snapshot};
+use crate::Result;
 
 /// The least that tantivy accepts.
 const WRITER_MEMORY: usize = 15_000_000;
-const VALUES_PER_FACET: usize = 12;
+/// A larger segment is not merged further, since merging holds one at a time in memory.
+const LARGEST_MERGED: usize = 12_000;
+const CARD_BLOCK_BYTES: usize = 8192;
+/// Then the writer's memory and threads are given up.
+const IDLE_AFTER: Duration = Duration::from_secs(3);
+
+record! {
+    /// How far the database has come, by two of its counters.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub(super) struct Position {
+        pub(super) events: i64,
+        pub(super) products: i64,
+    }
+}
 
 pub(crate) struct Index {
+    /// `None` until the index has been built.
+    current: Mutex<Option<(Arc<Snapshot>, Position)>>,
+    /// Held while the index takes in changes.
+    pub(super) keeper: Arc<tokio::sync::Mutex<Keeper>>,
+    pub(super) pace: Mutex<super::follow::Pace>,
+}
+
+/// The writing side. Its methods wait for the disk.
+pub(super) struct Keeper {
     folder: PathBuf,
     /// Names the layout and the database. An index with another stamp is rebuilt.
     stamp: String,
-    opened: RwLock<Opened>,
-    /// The last event that the index has taken in. Held while it takes in more.
-    pub(super) position: tokio::sync::Mutex<Option<i64>>,
+    index: Option<tantivy::Index>,
+    writer: Option<IndexWriter>,
+    written_at: Instant,
+    /// When and why a rebuild last failed.
+    pub(super) failure: Option<(Instant, String)>,
+    pub(super) is_closed: bool,
 }
 
-#[derive(Clone)]
-struct Opened {
-    index: tantivy::Index,
-    reader: IndexReader,
-    fields: Fields,
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) struct Found {
-    pub(super) total: usize,
-    pub(super) ids: Vec<String>,
-    pub(super) facets: Vec<FacetCount>,
-    pub(super) is_fuzzy: bool,
-}
-
-impl From<tantivy::TantivyError> for Error {
-    fn from(cause: tantivy::TantivyError) -> Self {
-        Self::Internal(format!("search index: {cause}"))
+/// `None` unless it is whole, and was built from this database.
+fn existing(folder: &Path, stamp: &str) -> Option<(tantivy::Index, Snapshot, Position)> {
+    let index = tantivy::Index::open(Files::open(folder).ok()?).ok()?;
+    let metas = index.load_metas().ok()?;
+    let (events, products) = metas
+        .payload
+        .as_ref()?
+        .strip_prefix(stamp)?
+        .split_once(' ')?;
+    let position = Position {
+        events: events.parse().ok()?,
+        products: products.parse().ok()?,
+    };
+    // One that is needed and missing fails the snapshot.
+    for file in metas.list_segment_files() {
+        if index.directory().exists(&file).ok()?
+            && !index.directory().validate_checksum(&file).ok()?
+        {
+            return None;
+        }
     }
-}
-
-impl Opened {
-    fn new(index: tantivy::Index) -> Result<Self> {
-        index
-            .tokenizers()
-            .register(document::PLAIN, analysis::plain());
-        index
-            .tokenizers()
-            .register(document::STEMMED, analysis::stemmed());
-        Ok(Self {
-            reader: index
-                .reader_builder()
-                .reload_policy(ReloadPolicy::Manual)
-                .try_into()?,
-            fields: document::schema().1,
-            index,
-        })
-    }
-
-    fn existing(folder: &Path, stamp: &str) -> Option<(Self, i64)> {
-        let index = tantivy::Index::open_in_dir(folder).ok()?;
-        let position = index
-            .load_metas()
-            .ok()?
-            .payload?
-            .strip_prefix(stamp)?
-            .parse()
-            .ok()?;
-        index
-            .validate_checksum()
-            .ok()
-            .filter(|damaged| damaged.is_empty())?;
-        Some((Self::new(index).ok()?, position))
-    }
-
-    fn empty(folder: &Path) -> Result<Self> {
-        let cleared = if folder.exists() {
-            std::fs::remove_dir_all(folder)
-        } else {
-            Ok(())
-        };
-        cleared
-            .and_then(|()| std::fs::create_dir_all(folder))
-            .map_err(|cause| {
-                Error::Internal(format!(
-                    "cannot prepare the search index in {}: {cause}",
-                    folder.display()
-                ))
-            })?;
-        Self::new(tantivy::Index::create_in_dir(folder, document::schema().0)?)
-    }
+    let snapshot = Snapshot::take(&index, None).ok()?;
+    Some((index, snapshot, position))
 }
 
 impl Index {
     pub(crate) fn open(folder: PathBuf, installation: String) -> Result<Self> {
         let stamp = format!("{} {installation} ", document::LAYOUT);
-        let (opened, position) = match Opened::existing(&folder, &stamp) {
-            Some((opened, position)) => (opened, Some(position)),
-            None => (Opened::empty(&folder)?, None),
-        };
-        Ok(Self {
+        // tantivy panics on some kinds of damage.
+        let found = std::panic::catch_unwind(|| existing(&folder, &stamp))
+            .ok()
+            .flatten();
+        let found =
+            found.map(|(index, snapshot, position)| (index, (Arc::new(snapshot), position)));
+        let (index, current) = found.unzip();
+        let keeper = Keeper {
             folder,
             stamp,
-            opened: RwLock::new(opened),
-            position: tokio::sync::Mutex::new(position),
+            index,
+            writer: None,
+            written_at: Instant::now(),
+            failure: None,
+            is_closed: false,
+        };
+        Ok(Self {
+            current: Mutex::new(current),
+            keeper: Arc::new(keeper.into()),
+            pace: Mutex::default(),
         })
     }
 
-    /// Waits for an update that is under way.
+    /// Ends an update that is under way after its batch, and gives up the folder.
     pub(crate) async fn close(&self) {
-        drop(self.position.lock().await);
+        lock(&self.pace).is_closing = true;
+        let mut keeper = self.keeper.clone().lock_owned().await;
+        keeper.is_closed = true;
+        tokio::task::spawn_blocking(move || keeper.rest().is_ok())
+            .await
+            .ok();
     }
 
-    fn opened(&self) -> Opened {
-        self.opened
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+    pub(super) fn current(&self) -> Option<(Arc<Snapshot>, Position)> {
+        lock(&self.current).clone()
+    }
+
+    pub(super) fn show(&self, snapshot: Arc<Snapshot>, position: Position) {
+        *lock(&self.current) = Some((snapshot, position));
     }
 
     /// Makes the next update start from nothing.
-    pub(super) async fn discard(&self) {
-        *self.position.lock().await = None;
-    }
-
-    pub(super) fn clear(&self) -> Result<()> {
-        let empty = Opened::empty(&self.folder)?;
-        *self.opened.write().unwrap_or_else(PoisonError::into_inner) = empty;
-        Ok(())
-    }
-
-    /// A writer lives for one update, so an idle server does not pay for its memory.
-    pub(super) fn writer(&self) -> Result<(IndexWriter, Fields)> {
-        let Opened { index, fields, .. } = self.opened();
-        Ok((index.writer_with_num_threads(1, WRITER_MEMORY)?, fields))
-    }
-
-    pub(super) fn commit(&self, mut writer: IndexWriter, position: i64) -> Result<()> {
-        let mut commit = writer.prepare_commit()?;
-        commit.set_payload(&format!("{}{position}", self.stamp));
-        commit.commit()?;
-        writer.wait_merging_threads()?;
-        Ok(self.opened().reader.reload()?)
-    }
-
-    pub(super) async fn find(&self, request: Arc<Request>, range: Range<usize>) -> Result<Found> {
-        let Opened { reader, fields, .. } = self.opened();
-        tokio::task::spawn_blocking(move || find(&reader.searcher(), fields, &request, range))
-            .await?
+    pub(super) fn discard(&self, cause: &dyn std::fmt::Display) {
+        if lock(&self.current).take().is_some() {
+            tracing::warn!("rebuilding the search index: {cause}");
+        }
     }
 }
 
-fn find(
-    searcher: &Searcher,
-    fields: Fields,
-    request: &Request,
-    range: Range<usize>,
-) -> Result<Found> {
-    let mut total = searcher.search(&request.query(fields, false, None), &Count)?;
-    let is_fuzzy = total == 0 && !request.runs.is_empty();
-    let query = request.query(fields, is_fuzzy, None);
-    if is_fuzzy {
-        total = searcher.search(&query, &Count)?;
-    }
-    let addresses: Vec<DocAddress> = if range.start >= total {
-        Vec::new()
-    } else if request.runs.is_empty() {
-        let by_title =
-            TopDocs::for_doc_range(range).order_by_string_fast_field(document::ORDER, Order::Asc);
-        searcher
-            .search(&query, &by_title)?
-            .into_iter()
-            .map(|(_, address)| address)
-            .collect()
-    } else {
-        let by_score = TopDocs::for_doc_range(range).order_by_score();
-        searcher
-            .search(&query, &by_score)?
-            .into_iter()
-            .map(|(_, address)| address)
-            .collect()
-    };
-    let mut ids = Vec::new();
-    for address in addresses {
-        let stored: TantivyDocument = searcher.doc(address)?;
-        ids.extend(
-            stored
-                .get_first(fields.id)
-                .and_then(|id| id.as_str())
-                .map(str::to_owned),
-        );
+impl Keeper {
+    pub(super) fn start_afresh(&mut self) -> Result<(), Damage> {
+        // A merge that is under way would write into the new folder.
+        self.rest().ok();
+        self.index = None;
+        if self.folder.is_dir() {
+            std::fs::remove_dir_all(&self.folder)?;
+        } else if self.folder.exists() {
+            std::fs::remove_file(&self.folder)?;
+        }
+        std::fs::create_dir_all(&self.folder)?;
+        let settings = IndexSettings {
+            docstore_blocksize: CARD_BLOCK_BYTES,
+            docstore_compress_dedicated_thread: false,
+            ..IndexSettings::default()
+        };
+        let files = Files::open(&self.folder)?;
+        self.index = Some(tantivy::Index::create(files, document::schema(), settings)?);
+        Ok(())
     }
 
-    let root = |kind: FacetKind| format!("/{}", kind.as_str());
-    let mut collector = FacetCollector::for_field(document::FACETS);
-    for kind in FacetKind::ALL {
-        collector.add_facet(&root(kind));
+    fn index(&self) -> Result<&tantivy::Index, Damage> {
+        self.index
+            .as_ref()
+            .ok_or_else(|| Damage("it has not been built".to_owned()))
     }
-    let of_results = searcher.search(&query, &collector)?;
-    let mut facets = Vec::new();
-    for kind in FacetKind::ALL {
-        // Ticking one value must not hide its alternatives, nor does hiding retired contracts.
-        let widened = (request.is_filtered_by(kind) || kind == FacetKind::Status)
-            .then(|| searcher.search(&request.query(fields, is_fuzzy, Some(kind)), &collector))
-            .transpose()?;
-        let counts = widened.as_ref().unwrap_or(&of_results);
-        for (facet, count) in counts.top_k(&root(kind), VALUES_PER_FACET) {
-            let value = facet
-                .to_path()
-                .last()
-                .copied()
-                .unwrap_or_default()
-                .to_owned();
-            facets.push(FacetCount { kind, value, count });
-        }
+
+    pub(super) fn writer(&mut self) -> Result<&mut IndexWriter, Damage> {
+        self.written_at = Instant::now();
+        let writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => {
+                let options = IndexWriterOptions::builder()
+                    .memory_budget_per_thread(WRITER_MEMORY)
+                    .num_worker_threads(1)
+                    .num_merge_threads(1);
+                let writer = self.index()?.writer_with_options(options.build())?;
+                let mut policy = LogMergePolicy::default();
+                policy.set_min_layer_size(200);
+                policy.set_min_num_segments(5);
+                policy.set_level_log_size(2.0);
+                policy.set_max_docs_before_merge(LARGEST_MERGED);
+                policy.set_del_docs_ratio_before_merge(0.3);
+                writer.set_merge_policy(Box::new(policy));
+                writer
+            }
+        };
+        Ok(self.writer.insert(writer))
     }
-    Ok(Found {
-        total,
-        ids,
-        facets,
-        is_fuzzy,
-    })
+
+    /// Without a position the index is not complete, and the next start does not use it.
+    pub(super) fn commit(&mut self, position: Option<Position>) -> Result<(), Damage> {
+        let payload = position.map(|at| format!("{}{} {}", self.stamp, at.events, at.products));
+        let mut commit = self.writer()?.prepare_commit()?;
+        commit.set_payload(&payload.unwrap_or_default());
+        commit.commit()?;
+        Ok(())
+    }
+
+    pub(super) fn snapshot(&self, before: Option<&Snapshot>) -> Result<Arc<Snapshot>, Damage> {
+        Snapshot::take(self.index()?, before).map(Arc::new)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.writer.is_some() && self.written_at.elapsed() > IDLE_AFTER
+    }
+
+    /// Lets the merges end, and gives up the writer.
+    pub(super) fn rest(&mut self) -> Result<(), Damage> {
+        Ok(self
+            .writer
+            .take()
+            .map_or(Ok(()), IndexWriter::wait_merging_threads)?)
+    }
 }

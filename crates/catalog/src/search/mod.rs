@@ -2,22 +2,37 @@
 
 mod analysis;
 mod document;
+mod domains;
+mod feed;
+mod files;
 mod follow;
 mod highlight;
 mod index;
+mod labels;
+mod meanwhile;
 mod query;
+mod ranking;
+mod snapshot;
+mod terms;
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use contract::Contract;
 use serde::Serialize;
 
+pub use domains::Domain;
 pub use highlight::{FieldMatch, Marked};
 pub(crate) use index::Index;
+pub(crate) use labels::folded;
 
 use crate::access::Action;
 use crate::contracts::{self, ContractSummary};
-use crate::{Actor, Catalog, Paging, Result, paging};
+use crate::{Actor, Catalog, Error, Paging, Result, paging};
+use ranking::{Found, Request};
+
+/// A longer page of hits is not kept for the next to ask.
+const LONGEST_CACHED: usize = 50;
 
 words! {
     /// What results can be narrowed by. Each can be typed too, as in `owner:payments`.
@@ -44,7 +59,7 @@ impl FacetKind {
     ];
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Search {
     pub text: String,
     /// Values of one kind are alternatives. Different kinds must all hold.
@@ -62,17 +77,30 @@ impl Search {
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct SearchResults {
+    /// How many contracts fit.
     pub total: usize,
-    /// Best first.
+    /// Contracts, best first.
     pub items: Vec<Hit>,
     pub next: Option<String>,
     pub facets: Vec<FacetCount>,
+    /// On the first page, up to three data products that have the words.
+    pub products: Vec<ProductHit>,
+    /// No contract has all of the words, so these have most of them.
+    pub partial: bool,
+    /// The index is being built. Until that is done, hits may be missing.
+    pub catching_up: bool,
+    /// Words that nothing has, each with what it was taken for.
+    #[serde(skip)]
+    pub corrections: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct FacetCount {
     pub kind: FacetKind,
+    /// In lower case.
     pub value: String,
+    /// The value as a contract spells it.
+    pub label: String,
     pub count: u64,
 }
 
@@ -81,67 +109,149 @@ pub struct Hit {
     #[serde(flatten)]
     pub contract: ContractSummary,
     #[serde(skip)]
-    pub model: Arc<Contract>,
-    #[serde(skip)]
     pub marked_title: Marked,
     #[serde(skip)]
     pub marked_purpose: Marked,
     /// The field that fits the words best.
     #[serde(skip)]
     pub field: Option<FieldMatch>,
+    /// The tags that have one of the words.
+    #[serde(skip)]
+    pub marked_tags: Vec<Marked>,
+    /// The kind of its production server.
+    #[serde(skip)]
+    pub platform: Option<String>,
+    /// How old its data may be.
+    #[serde(skip)]
+    pub freshness: Option<Duration>,
+}
+
+impl Hit {
+    /// One line of the contract's purpose, as plain text.
+    pub fn purpose(&self) -> Option<String> {
+        let pieces = self.marked_purpose.iter().map(|(piece, _)| piece.as_str());
+        Some(String::from_iter(pieces)).filter(|line| !line.is_empty())
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ProductHit {
+    pub id: String,
+    pub name: String,
+    pub owner: String,
+    pub domain: Option<String>,
+    #[serde(skip)]
+    pub marked_name: Marked,
+    #[serde(skip)]
+    pub marked_purpose: Marked,
 }
 
 impl Catalog {
-    /// No text is an error. A search first waits for the index to take in every finished write.
+    /// No text is an error. A search has the actor's own writes, and as a rule all others too.
     pub async fn search(
         &self,
         actor: &Actor,
         search: &Search,
         paging: &Paging,
     ) -> Result<SearchResults> {
+        self.search_for(actor, search, paging, true).await
+    }
+
+    /// The same hits for less work, with only their `contract` filled in for certain.
+    pub async fn search_unmarked(
+        &self,
+        actor: &Actor,
+        search: &Search,
+        paging: &Paging,
+    ) -> Result<SearchResults> {
+        self.search_for(actor, search, paging, false).await
+    }
+
+    async fn search_for(
+        &self,
+        actor: &Actor,
+        search: &Search,
+        paging: &Paging,
+        is_shown: bool,
+    ) -> Result<SearchResults> {
         actor.require(Action::Browse)?;
         let offset = paging.key(0_u32)? as usize;
         let range = offset..offset + paging.size();
-        let request = Arc::new(query::Request::parse(search));
-        self.update_index().await?;
-        let found = match self.shared.index.find(request.clone(), range.clone()).await {
-            Ok(found) => found,
-            Err(cause) => {
-                tracing::warn!("rebuilding the search index, which cannot be read: {cause}");
-                self.shared.index.discard().await;
-                self.update_index().await?;
-                self.shared
-                    .index
-                    .find(request.clone(), range.clone())
-                    .await?
+        let request = Request {
+            search: search.sorted_out(),
+            range: range.clone(),
+            is_shown,
+        };
+        let (found, catching_up) = match self.ask_index(actor, &request).await? {
+            Some(answer) => answer,
+            None => {
+                let found =
+                    meanwhile::find(&mut self.read().await?, &request.search, range.clone())
+                        .await?;
+                (Arc::new(found), true)
             }
         };
 
-        let mut store = self.read().await?;
-        let mut summaries = contracts::summaries(&mut store, &found.ids).await?;
-        summaries.sort_by_cached_key(|summary| found.ids.iter().position(|id| *id == summary.id));
-        let digests = summaries
+        let ids: Vec<String> = found
+            .contracts
             .iter()
-            .map(|summary| summary.digest.clone())
+            .map(|shown| shown.id.clone())
             .collect();
-        let models = contracts::load_many(&mut store, digests).await?;
-        drop(store);
-        let mut marker = highlight::Marker::new(&request, found.is_fuzzy);
-        let hit = |contract: ContractSummary| {
-            let model = models.get(&contract.digest)?.clone();
+        let summaries = contracts::summaries(&mut self.read().await?, &ids).await?;
+        let mut summaries: HashMap<_, _> = summaries
+            .into_iter()
+            .map(|summary| (summary.id.clone(), summary))
+            .collect();
+        let items = found.contracts.iter().cloned().filter_map(|shown| {
             Some(Hit {
-                marked_title: marker.mark(&contract.title),
-                marked_purpose: marker.excerpt(document::purpose(&model)),
-                field: marker.best_field(&model),
-                contract,
-                model,
+                contract: summaries.remove(&shown.id)?,
+                marked_title: shown.title,
+                marked_purpose: shown.purpose,
+                field: shown.field,
+                marked_tags: shown.tags,
+                platform: shown.platform,
+                freshness: shown.freshness,
             })
-        };
+        });
         Ok(SearchResults {
             total: found.total,
-            items: summaries.into_iter().filter_map(hit).collect(),
+            items: items.collect(),
             next: (range.end < found.total).then(|| paging::cursor(range.end)),
-            facets: found.facets,
+            facets: found.facets.clone(),
+            products: found.products.clone(),
+            partial: found.is_partial,
+            catching_up,
+            corrections: found.corrections.clone(),
         })
+    }
+
+    /// With whether the index is far behind. One that turns out damaged is rebuilt and asked again.
+    async fn ask_index(
+        &self,
+        actor: &Actor,
+        request: &Request,
+    ) -> Result<Option<(Arc<Found>, bool)>> {
+        for _ in 0..2 {
+            let Some((snapshot, is_behind)) = self.index_for(actor).await? else {
+                break;
+            };
+            if let Some(found) = snapshot.answers.get(request) {
+                return Ok(Some((found, is_behind)));
+            }
+            let request = request.clone();
+            let find = move || {
+                let found = Arc::new(snapshot.find(&request)?);
+                if request.range.len() <= LONGEST_CACHED {
+                    snapshot.answers.insert(request, found.clone());
+                }
+                Ok::<_, Error>(found)
+            };
+            // A panic is a fault of this search, which a rebuild would not cure.
+            match tokio::task::spawn_blocking(find).await? {
+                Ok(found) => return Ok(Some((found, is_behind))),
+                Err(cause) => self.shared.index.discard(&cause),
+            }
+        }
+        Ok(None)
     }
 }

@@ -1,165 +1,75 @@
-//! Turns what somebody typed into a query. Nothing is an operator, so nothing is an error.
+//! What somebody typed, as words and filters. Nothing is an operator, so nothing is an error.
 
-use tantivy::Term;
-use tantivy::query::{
-    AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Occur, Query, TermQuery,
-};
-use tantivy::schema::{Field, IndexRecordOption};
+use super::labels::folded;
+use super::{FacetKind, Search};
 
-use super::document::{self, Fields};
-use super::{FacetKind, Search, analysis};
-
-const MOST_WORDS: usize = 32;
+const LONGEST_TEXT: usize = 1000;
 const MOST_FILTERS: usize = 100;
 
-pub(super) struct Request {
-    whole: String,
-    /// Each run of letters: first whole, then in parts if it has humps.
-    pub(super) runs: Vec<Vec<Word>>,
-    filters: Vec<(FacetKind, String)>,
-}
-
-pub(super) struct Word {
-    pub(super) plain: String,
-    pub(super) stem: String,
-}
-
-impl Word {
-    /// How many slips are forgiven when nothing fits exactly.
-    pub(super) fn slips(&self) -> u8 {
-        match self.plain.chars().count() {
-            0..4 => 0,
-            4..8 => 1,
-            _ => 2,
+impl FacetKind {
+    /// Its name in any case, or `team` for the owner.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "team" => Some(Self::Owner),
+            name => Self::parse(name),
         }
     }
 
-    fn query(&self, fields: Fields, fuzzy: bool) -> Box<dyn Query> {
-        let stem = |field, boost| boosted(term(Term::from_field_text(field, &self.stem)), boost);
-        let plain = |field| Term::from_field_text(field, &self.plain);
-        let start = |field, boost| {
-            boosted(
-                Box::new(FuzzyTermQuery::new_prefix(plain(field), 0, true)),
-                boost,
-            )
-        };
-        let near = |field, boost| {
-            boosted(
-                Box::new(FuzzyTermQuery::new(plain(field), self.slips(), true)),
-                boost,
-            )
-        };
-        let mut ways = vec![
-            stem(fields.title, 6.0),
-            stem(fields.names, 2.0),
-            stem(fields.prose, 1.0),
-            start(fields.plain_title, 4.0),
-            start(fields.plain_all, 0.3),
-        ];
-        if fuzzy {
-            ways.extend([near(fields.plain_title, 3.0), near(fields.plain_all, 0.2)]);
+    /// The value as the index has it.
+    fn value(self, typed: &str) -> String {
+        let value = folded(typed);
+        match (self, value.as_str()) {
+            (Self::Pii, "yes") => "true".to_owned(),
+            (Self::Pii, "no") => "false".to_owned(),
+            _ => value,
         }
-        Box::new(BooleanQuery::union(ways))
     }
 }
 
-fn term(term: Term) -> Box<dyn Query> {
-    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
+/// The start of a text up to a space, or what stands in quotes there, and the rest.
+fn first_value(text: &str) -> (&str, &str) {
+    let split = match text.strip_prefix(['"', '“']) {
+        Some(quoted) => quoted.split_once(['"', '”']).or(Some((quoted, ""))),
+        None => text.split_once(char::is_whitespace),
+    };
+    split.unwrap_or((text, ""))
 }
 
-fn boosted(query: Box<dyn Query>, boost: f32) -> Box<dyn Query> {
-    Box::new(BoostQuery::new(query, boost))
-}
-
-fn has(field: Field, kind: FacetKind, value: &str) -> Box<dyn Query> {
-    let facet = Term::from_facet(field, &document::facet(kind, value));
-    Box::new(TermQuery::new(facet, IndexRecordOption::Basic))
-}
-
-impl Request {
-    pub(super) fn parse(search: &Search) -> Self {
-        let mut filters = search.filters.clone();
-        let mut rest = Vec::new();
-        for piece in search.text.split_whitespace() {
-            let typed = piece.split_once(':').filter(|(_, value)| !value.is_empty());
-            match typed.and_then(|(kind, value)| Some((FacetKind::parse(kind)?, value))) {
-                Some((kind, value)) => filters.push((kind, value.to_owned())),
-                None => rest.push(piece),
+impl Search {
+    /// The same search, with the filters that were typed taken out of the text.
+    pub fn sorted_out(&self) -> Self {
+        let given = self.filters.iter().filter(|(_, value)| !value.is_empty());
+        let mut all: Vec<(FacetKind, &str)> =
+            given.map(|(kind, value)| (*kind, value.as_str())).collect();
+        let mut words = Vec::new();
+        let mut rest = self.text[..self.text.floor_char_boundary(LONGEST_TEXT)].trim_start();
+        while !rest.is_empty() {
+            let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+            let name = word.split_once(':').map(|(name, _)| name);
+            rest = match name.and_then(|name| Some((FacetKind::named(name)?, name.len()))) {
+                Some((kind, length)) => {
+                    let (value, after) = first_value(&rest[length + 1..]);
+                    // One without a value is still being typed.
+                    all.extend((!value.is_empty()).then_some((kind, value)));
+                    after
+                }
+                None => {
+                    words.push(word);
+                    after
+                }
+            }
+            .trim_start();
+        }
+        let mut filters = Vec::new();
+        for (kind, value) in all.into_iter().take(MOST_FILTERS) {
+            let filter = (kind, kind.value(value));
+            if !filters.contains(&filter) {
+                filters.push(filter);
             }
         }
-        filters.truncate(MOST_FILTERS);
-        let text = rest.join(" ");
-        let (mut plain, mut stemmed) = (analysis::plain(), analysis::stemmed());
-        let words = |run: std::ops::Range<usize>| {
-            let plains = analysis::tokens(&mut plain, &text[run.clone()]).into_iter();
-            let pairs = plains
-                .zip(analysis::tokens(&mut stemmed, &text[run]))
-                .take(MOST_WORDS);
-            pairs
-                .map(|(plain, stem)| Word {
-                    plain: plain.text,
-                    stem: stem.text,
-                })
-                .collect()
-        };
         Self {
-            runs: analysis::runs(&text)
-                .into_iter()
-                .take(MOST_WORDS)
-                .map(words)
-                .collect(),
-            whole: text.to_lowercase(),
+            text: words.join(" "),
             filters,
         }
-    }
-
-    pub(super) fn is_filtered_by(&self, kind: FacetKind) -> bool {
-        self.filters.iter().any(|(own, _)| *own == kind)
-    }
-
-    /// `ignored` leaves out the filters of one kind, to count its other values.
-    pub(super) fn query(
-        &self,
-        fields: Fields,
-        fuzzy: bool,
-        ignored: Option<FacetKind>,
-    ) -> BooleanQuery {
-        let mut clauses: Vec<(Occur, Box<dyn Query>)> = Vec::new();
-        if self.runs.is_empty() {
-            clauses.push((Occur::Must, Box::new(AllQuery)));
-        }
-        for run in &self.runs {
-            let mut ways = run.iter().map(|word| word.query(fields, fuzzy));
-            let mut either = Vec::from_iter(ways.next());
-            if run.len() > 1 {
-                either.push(Box::new(BooleanQuery::intersection(ways.collect())));
-            }
-            clauses.push((Occur::Must, Box::new(BooleanQuery::union(either))));
-        }
-        let exact = TermQuery::new(
-            Term::from_field_text(fields.exact, &self.whole),
-            IndexRecordOption::Basic,
-        );
-        clauses.push((
-            Occur::Should,
-            Box::new(ConstScoreQuery::new(Box::new(exact), 1000.0)),
-        ));
-
-        for kind in FacetKind::ALL
-            .into_iter()
-            .filter(|kind| Some(*kind) != ignored)
-        {
-            let wanted = self.filters.iter().filter(|(own, _)| *own == kind);
-            let any: Vec<_> = wanted
-                .map(|(_, value)| has(fields.facets, kind, value))
-                .collect();
-            if !any.is_empty() {
-                let any = Box::new(BooleanQuery::union(any));
-                clauses.push((Occur::Must, Box::new(ConstScoreQuery::new(any, 0.0))));
-            } else if kind == FacetKind::Status {
-                clauses.push((Occur::MustNot, has(fields.facets, kind, "retired")));
-            }
-        }
-        BooleanQuery::new(clauses)
     }
 }

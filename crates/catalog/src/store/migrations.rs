@@ -19,6 +19,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0005_deliveries",
     "0006_governance",
     "0007_lineage_and_glossary",
+    "0008_products",
 ];
 
 pub(super) async fn run(pool: &AnyPool) -> Result<()> {

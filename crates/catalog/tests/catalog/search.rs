@@ -1,7 +1,7 @@
 //! Finding contracts, and an index that can always be thrown away.
 
-use catalog::Catalog;
-use catalog::search::{FacetKind, Search};
+use catalog::search::{FacetKind, Marked, Search, SearchResults};
+use catalog::{Catalog, Paging};
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -11,12 +11,13 @@ testing::on_both_databases!(
     a_name_ranks_above_a_mention_and_the_hit_shows_its_field,
     facets_narrow_the_results_and_still_count_their_alternatives,
     no_query_is_an_error,
-    each_replica_sees_each_write_at_once,
-    a_deleted_or_damaged_index_rebuilds_itself_at_the_start,
-    an_index_that_is_deleted_under_a_running_server_rebuilds_itself,
+    other_scripts_and_ways_to_write_an_accent_are_found_and_marked,
+    an_exact_name_comes_first_whatever_mentions_it,
+    a_sentence_finds_what_has_most_of_its_words,
+    paging_gives_each_hit_once_and_the_counts_cover_them_all,
 );
 
-async fn stocked(database: TestDatabase) -> Shop {
+pub async fn stocked(database: TestDatabase) -> Shop {
     let shop = Shop::empty(database).await;
     shop.publish(Orders::new(
         "",
@@ -42,7 +43,7 @@ async fn stocked(database: TestDatabase) -> Shop {
     shop
 }
 
-async fn find(catalog: &Catalog, text: &str) -> Vec<String> {
+pub async fn find(catalog: &Catalog, text: &str) -> Vec<String> {
     let found = catalog
         .search(&admin(), &Search::new(text), &everything())
         .await
@@ -108,7 +109,17 @@ async fn facets_narrow_the_results_and_still_count_their_alternatives(database: 
             .len(),
         3
     );
-    assert_eq!(find(&shop.catalog, "domain:Finance/EU").await, ["refunds"]);
+    for text in [
+        "domain:Finance/EU",
+        "Domain:\"finance/eu\" pii:no",
+        "domain:\"Finance/EU",
+    ] {
+        assert_eq!(find(&shop.catalog, text).await, ["refunds"], "{text}");
+    }
+    assert_eq!(
+        find(&shop.catalog, "team:fraud owner:").await,
+        ["urn:fraud:alerts"]
+    );
     let search = Search {
         text: String::new(),
         filters: vec![(FacetKind::Owner, "fraud".to_owned())],
@@ -152,80 +163,168 @@ async fn no_query_is_an_error(database: TestDatabase) {
     }
 }
 
-async fn each_replica_sees_each_write_at_once(database: TestDatabase) {
-    let shop = stocked(database).await;
-    let other = shop.database.open(1, &shop.clock).await;
-    let expect = async |text: &str, ids: &[&str]| {
-        for catalog in [&shop.catalog, &other] {
-            assert_eq!(find(catalog, text).await, ids, "{text}");
-        }
-    };
-    expect("discount", &[]).await;
-    shop.publish(Orders::new("", &["id", "discount"])).await;
-    expect("discount", &["orders"]).await;
-    expect("revenue", &[]).await;
-
-    shop.subscribe("finance", &[]).await;
-    shop.publish(Orders::new("", &["id"])).await;
-    expect("discount", &["orders"]).await;
-    shop.ship(Orders::new("", &["id"])).await;
-    expect("discount", &[]).await;
-    shop.undo().await.unwrap();
-    expect("discount", &["orders"]).await;
-
-    shop.catalog
-        .offer_ownership(shop.owner(), "refunds", "finance")
+pub async fn results(catalog: &Catalog, text: &str) -> SearchResults {
+    catalog
+        .search(&admin(), &Search::new(text), &everything())
         .await
-        .unwrap();
-    shop.catalog
-        .accept_ownership(shop.team("finance"), "refunds")
-        .await
-        .unwrap();
-    expect("owner:finance", &["refunds"]).await;
-    shop.ship(Orders::new("", &["id", "discount"]).status("retired"))
-        .await;
-    expect("discount", &[]).await;
-    expect("discount status:retired", &["orders"]).await;
+        .unwrap()
 }
 
-async fn a_deleted_or_damaged_index_rebuilds_itself_at_the_start(database: TestDatabase) {
-    let shop = stocked(database).await;
-    let folder = shop.database.data_dir(1).join("index");
-    let files = || {
-        std::fs::read_dir(&folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
+/// With brackets around what is marked.
+fn shown(pieces: &Marked) -> String {
+    let show = |(piece, is_marked): &(String, bool)| {
+        if *is_marked {
+            format!("[{piece}]")
+        } else {
+            piece.clone()
+        }
     };
-    let with_ending = |ending: &str| {
-        files()
-            .find(|file| file.extension().is_some_and(|own| own == ending))
-            .unwrap()
-    };
-    let harms: [&dyn Fn(); 6] = [
-        &|| {},
-        &|| std::fs::remove_dir_all(&folder).unwrap(),
-        &|| std::fs::write(folder.join("meta.json"), "{").unwrap(),
-        &|| std::fs::remove_file(with_ending("idx")).unwrap(),
-        &|| std::fs::write(with_ending("store"), "").unwrap(),
-        &|| {
-            let mut bytes = std::fs::read(with_ending("term")).unwrap();
-            bytes[..40].fill(0xff);
-            std::fs::write(with_ending("term"), bytes).unwrap();
-        },
+    pieces.iter().map(show).collect()
+}
+
+async fn other_scripts_and_ways_to_write_an_accent_are_found_and_marked(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let meanings = [
+        ("zh", "客户的订单金额", "订单", "客户的[订单]金额"),
+        ("apart", "单价和订阅", "价", "单[价]和订阅"),
+        ("ja", "顧客データの一覧", "ﾃﾞｰﾀ", "顧客[データ]の一覧"),
+        ("mixed", "SKU编号", "sku 编号", "[SKU编号]"),
+        ("ko", "배송지 주소", "배송", "[배송지] 주소"),
+        (
+            "fr",
+            "Re\u{301}sume\u{301} du jour",
+            "RÉSUMÉ",
+            "[Re\u{301}sume\u{301}] du jour",
+        ),
+        ("de", "Straße und Ort", "strasse", "[Straße] und Ort"),
+        ("el", "ΟΔΌΣ", "οδος", "[ΟΔΌΣ]"),
+        ("he", "כְּתוֹבֶת הלקוח", "כתובת", "[כְּתוֹבֶת] הלקוח"),
+        (
+            "db",
+            "Kept in PostgreSQL",
+            "postgresql",
+            "Kept in [PostgreSQL]",
+        ),
+        ("en", "All cities served", "city", "All [cities] served"),
     ];
-    for (index, harm) in harms.into_iter().enumerate() {
-        harm();
-        let catalog = shop.database.open(1, &shop.clock).await;
-        assert_eq!(find(&catalog, "revenue").await, ["orders"], "harm {index}");
-        catalog.close().await;
+    for (id, meaning, ..) in meanings {
+        let field = format!("x, description: {meaning}");
+        shop.publish(with_id(Orders::new("", &[&field]), id)).await;
+    }
+    for (id, _, text, marked) in meanings {
+        assert_eq!(find(&shop.catalog, text).await, [id], "{text}");
+        let found = results(&shop.catalog, text).await;
+        assert_eq!(
+            shown(&found.items[0].field.as_ref().unwrap().meaning),
+            marked
+        );
     }
 }
 
-async fn an_index_that_is_deleted_under_a_running_server_rebuilds_itself(database: TestDatabase) {
+async fn an_exact_name_comes_first_whatever_mentions_it(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let many = [
+        "net_sales, description: Net sales after net sales",
+        "sales",
+        "net",
+    ];
+    for id in [
+        "net-sales-by-net-sales",
+        "a-net-sale",
+        "net-sale",
+        "net_sales",
+    ] {
+        shop.publish(with_id(Orders::new("", &many), id)).await;
+    }
+    shop.publish(with_id(
+        Orders::new("", &["x"]).status("deprecated"),
+        "net-sales",
+    ))
+    .await;
+    assert_eq!(
+        find(&shop.catalog, "net-sales").await[..3],
+        ["net-sales", "net_sales", "net-sale"]
+    );
+    assert_eq!(find(&shop.catalog, "NET_SALES").await[0], "net_sales");
+    let found = results(&shop.catalog, "netsales").await;
+    assert_eq!(
+        shown(&found.items[0].field.as_ref().unwrap().name),
+        "[net_sales]"
+    );
+}
+
+async fn a_sentence_finds_what_has_most_of_its_words(database: TestDatabase) {
     let shop = stocked(database).await;
-    find(&shop.catalog, "revenue").await;
-    std::fs::remove_dir_all(shop.database.data_dir(0).join("index")).unwrap();
-    shop.publish(with_id(Orders::new("", &["gross_revenue"]), "ledger"))
+    let found = results(&shop.catalog, "what is the net revenue").await;
+    assert_eq!((found.total, found.partial), (1, false));
+    let found = results(&shop.catalog, "which table has net revenue").await;
+    assert_eq!(
+        (found.items[0].contract.id.as_str(), found.partial),
+        ("orders", true)
+    );
+    assert_eq!(find(&shop.catalog, "gross_net_revenue").await, CLEAR);
+    let found = results(&shop.catalog, "net revneue").await;
+    assert_eq!(
+        found.corrections,
+        [("revneue".to_owned(), "revenue".to_owned())]
+    );
+    assert_eq!(
+        shown(&found.items[0].field.as_ref().unwrap().name),
+        "[net]_[revenue]"
+    );
+}
+
+/// Each search commits, so the hits lie in many segments, beside their replaced versions.
+async fn paging_gives_each_hit_once_and_the_counts_cover_them_all(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    for number in (0..45).chain(0..5) {
+        let fields = [
+            ["net_total", "gross"],
+            ["net", "total"],
+            ["total_of_net", "tax"],
+        ][number % 3];
+        let text = with_id(
+            Orders::new("", &fields),
+            &format!("t{:02}", number * 7 % 45),
+        );
+        shop.publish(format!(
+            "{text}domain: d{}\n# {}\n",
+            number % 15,
+            shop.catalog.last_event().await.unwrap()
+        ))
         .await;
-    assert_eq!(find(&shop.catalog, "revenue").await.len(), 2);
+        if number % 4 == 0 {
+            shop.catalog.update_index().await.unwrap();
+        }
+    }
+    assert!(find(&shop.catalog, "").await.is_sorted());
+    for text in ["", "net", "net total"] {
+        let (mut paged, mut paging) = (Vec::new(), Paging::first(7));
+        loop {
+            let found = shop
+                .catalog
+                .search_unmarked(&admin(), &Search::new(text), &paging)
+                .await
+                .unwrap();
+            paged.extend(found.items.into_iter().map(|hit| hit.contract.facts.id));
+            paging.cursor = found.next;
+            if paging.cursor.is_none() {
+                break;
+            }
+        }
+        assert_eq!(paged.len(), 45);
+        assert_eq!(paged, find(&shop.catalog, text).await, "{text}");
+    }
+    // `d9` is not among the twelve that a facet lists, and is there because it is ticked.
+    let facets = results(&shop.catalog, "net domain:d9").await.facets;
+    let count = |kind, value: &str| {
+        facets
+            .iter()
+            .find(|facet| facet.kind == kind && facet.value == value)
+            .map(|facet| facet.count)
+    };
+    assert_eq!(count(FacetKind::Domain, "d9"), Some(3));
+    assert_eq!(count(FacetKind::Domain, "d0"), Some(3));
+    assert_eq!(count(FacetKind::Domain, "d8"), None);
+    assert_eq!(count(FacetKind::Owner, "payments"), Some(3));
 }

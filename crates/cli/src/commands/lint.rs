@@ -21,7 +21,7 @@ Examples:
   countersign lint contracts --strict --format github"
 )]
 pub struct Lint {
-    /// Files in any known format, or folders to search for contracts
+    /// Files in any known format, or folders to search for contracts and data products
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Fail on warnings too
@@ -49,6 +49,7 @@ impl Lint {
 
     fn problems(&self, input: &Input) -> Vec<Problem> {
         match input.format(&self.read) {
+            _ if input.is_product() => contract::odps::lint(&input.bytes),
             Format::Contract => contract::lint(&input.bytes),
             format => input
                 .import_as(format, &self.read, false)

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Scope, Statement};
+use crate::documents::{Document, Meanings, Scope, Statement, products};
 use crate::failure::Failure;
 use crate::output;
 use crate::remote::answers::{PublishStatus, Published, Refusal};
@@ -29,7 +29,7 @@ Example:
   countersign publish contracts --since HEAD~1"
 )]
 pub struct Publish {
-    /// Contracts, or folders of them
+    /// Contracts and data products, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -44,7 +44,9 @@ impl Publish {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
         let notes = self.statement.notes()?;
-        let documents = self.scope.documents(&self.paths, &server)?;
+        let mut survey = self.scope.survey(&self.paths)?;
+        let products = std::mem::take(&mut survey.products);
+        let documents = self.scope.documents_of(survey, &self.paths, &server)?;
         let call =
             |route| call(route, &self.statement, notes.as_deref()).query("team", &self.scope.team);
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
@@ -65,6 +67,7 @@ impl Publish {
                 progress.inc(1);
             }
         }
+        all_current &= products::publish(&server, &products, self.scope.team.as_deref())?;
         Ok(all_current.into())
     }
 }

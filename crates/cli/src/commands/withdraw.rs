@@ -71,7 +71,9 @@ impl Withdraw {
             since: self.since.clone(),
             team: None,
         };
-        let Survey { documents, gone } = scope.survey(&self.paths)?;
+        let Survey {
+            documents, gone, ..
+        } = scope.survey(&self.paths)?;
         let present = documents.into_iter().flat_map(|document| document.contract);
         Ok(Some(
             present

@@ -1,6 +1,7 @@
 //! The contracts that a command sends: those in its paths, and the retirement of those that are gone.
 
 mod git;
+pub mod products;
 mod statement;
 
 use std::collections::{BTreeMap, HashMap};
@@ -84,11 +85,12 @@ pub struct Survey {
     pub documents: Vec<Document>,
     /// By id, the files in which the contracts that are gone were.
     pub gone: BTreeMap<String, PathBuf>,
+    pub products: Vec<Input>,
 }
 
 impl Scope {
     pub fn survey(&self, paths: &[PathBuf]) -> Result<Survey, Failure> {
-        let (mut documents, mut gone) = (Vec::new(), BTreeMap::new());
+        let (mut documents, mut gone, mut products) = (Vec::new(), BTreeMap::new(), Vec::new());
         for path in paths {
             let former = match &self.since {
                 Some(reference) => git::former_contracts(path, reference)?,
@@ -100,6 +102,8 @@ impl Scope {
                 (false, _, false) => Vec::new(),
                 _ => input::read_all(std::slice::from_ref(path))?,
             };
+            let (found, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Input::is_product);
+            products.extend(found);
             documents.extend(inputs.into_iter().map(|input| Document::new(input, false)));
             let left = former.into_iter().filter(|former| !former.is_still_there());
             gone.extend(left.map(|former| (former.id, former.file)));
@@ -107,11 +111,27 @@ impl Scope {
         for contract in documents.iter().flat_map(|document| &document.contract) {
             gone.remove(&contract.id);
         }
-        Ok(Survey { documents, gone })
+        Ok(Survey {
+            documents,
+            gone,
+            products,
+        })
     }
 
+    /// Passes over data products, which promise nothing.
     pub fn documents(&self, paths: &[PathBuf], server: &Server) -> Result<Vec<Document>, Failure> {
-        let Survey { documents, gone } = self.survey(paths)?;
+        self.documents_of(self.survey(paths)?, paths, server)
+    }
+
+    pub fn documents_of(
+        &self,
+        survey: Survey,
+        paths: &[PathBuf],
+        server: &Server,
+    ) -> Result<Vec<Document>, Failure> {
+        let Survey {
+            documents, gone, ..
+        } = survey;
         let mut documents = one_for_each_id(documents)?;
         self.tell_if_behind(paths, &documents)?;
         // An unreadable file fails the command anyway, and may be the very contract that seems gone.

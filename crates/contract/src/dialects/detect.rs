@@ -41,6 +41,12 @@ pub(crate) fn detect(root: &Node) -> Result<Format, Problem> {
     if is_odcs {
         return Ok(odcs);
     }
+    if kind == Some("DataProduct") {
+        return refuse(
+            "its `kind` is `DataProduct`",
+            "publish a data product with `countersign publish`, or on the page Domains",
+        );
+    }
     if let Some(kind) = kind {
         return refuse(
             &format!("its `kind` is `{}`", words::excerpt(kind, 60)),

@@ -10,6 +10,7 @@ mod limits;
 mod linting;
 mod partial_sources;
 mod personal_data;
+mod products;
 mod properties;
 mod reading;
 mod redacting;

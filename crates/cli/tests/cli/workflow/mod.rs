@@ -7,6 +7,7 @@ mod checked;
 mod commands;
 mod connection;
 mod migrations;
+mod products;
 mod pull_requests;
 mod reports;
 mod results;

@@ -1,0 +1,182 @@
+//! A data product: what it is for, what it offers, what it is made from and who runs it.
+
+use catalog::access::Action;
+use catalog::products::{ProductContract, ProductSummary};
+use catalog::{Page, links, words};
+use contract::odps::{Port, Product};
+use leptos::prelude::*;
+
+use super::contract::{platform_name, status_chip};
+use crate::parts::form::{Form, submit};
+use crate::parts::health::{badge, strip};
+use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows, team_link};
+use crate::parts::live::live;
+use crate::parts::text::{code, markdown, outside_link, plain_start, ticks};
+use crate::{Frame, Section};
+
+const MOST_SHOWN: usize = 20;
+
+pub struct ProductPage {
+    pub summary: ProductSummary,
+    /// Empty for a product that contracts only name.
+    pub document: Product,
+    pub outputs: Page<ProductContract>,
+    pub inputs: Page<ProductContract>,
+}
+
+/// For one of two lists on a page. `list` names its cursor.
+pub(super) fn next_page(address: &str, list: &str, next: Option<&String>) -> Option<AnyView> {
+    let href = format!("{address}?{list}={}", next?);
+    Some(
+        view! { <p class="more"><a class="button" href=href>{format!("More {list}")}</a></p> }
+            .into_any(),
+    )
+}
+
+pub fn page(frame: &Frame, data: &ProductPage) -> String {
+    let ProductPage {
+        summary, document, ..
+    } = data;
+    frame.page(Section::Domains, &summary.name, || {
+        let address = links::product(&summary.id);
+        let bare = document.outputs.iter().filter(|port| port.contract.is_none()).take(MOST_SHOWN);
+        let bare = bare.map(|port| row(view! { <b>{port.name.clone()}</b> }.into_any(), chip(Tone::Plain, "Has no contract")));
+        let outputs = data.outputs.items.iter().map(|entry| contract_row(entry, &document.outputs));
+        let outputs = (
+            rows(outputs.chain(bare), "It offers nothing yet. List its contracts under `outputPorts`."),
+            next_page(&address, "outputs", data.outputs.next.as_ref()),
+        );
+        let inputs = data.inputs.items.iter().map(|entry| contract_row(entry, &document.inputs));
+        let inputs = (
+            rows(inputs, "It names none. They come from its `inputPorts`, and from the `upstream` of its contracts."),
+            next_page(&address, "inputs", data.inputs.next.as_ref()),
+        );
+        let terms = [("How to use it", &document.usage), ("Limits", &document.limitations)];
+        let terms = terms.map(|(title, text)| text.as_deref().map(|text| card(title, markdown(text))));
+        view! {
+            <div id="top" class="heading" data-live="">{header(frame, data)}</div>
+            <div class="columns">
+                <div id="ports" class="stack ports" data-live="">
+                    {card("Output contracts", outputs.into_any())}
+                    {card("Input contracts", inputs.into_any())}
+                </div>
+                <aside class="stack">{about(frame, data)}{terms}</aside>
+            </div>
+            {live(frame, None)}
+        }
+        .into_any()
+    })
+}
+
+fn header(frame: &Frame, data: &ProductPage) -> AnyView {
+    let summary = &data.summary;
+    let is_published = summary.published_at.is_some();
+    let domain = summary
+        .domain
+        .as_deref()
+        .filter(|_| summary.status != "retired");
+    let domain = domain.map(|name| (" / ", link(links::domain(name), platform_name(name))));
+    let edit = frame.actor.may(Action::Publish(&summary.owner)).then(|| {
+        let href = format!("/publish/product?product={}", links::encode(&summary.id));
+        view! { <a class="button primary" href=href>{if is_published { "Publish a change" } else { "Describe it" }}</a> }
+    });
+    let purpose = match &data.document.purpose {
+        Some(purpose) => markdown(purpose),
+        None if is_published => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_any(),
+        None => view! { <p class="muted">{ticks("Contracts name it as their `dataProduct`, and nobody has described it yet.")}</p> }.into_any(),
+    };
+    view! {
+        <div>
+            <p class="crumbs small muted">{link("/products", "Data products")}{domain}</p>
+            <div class="line">
+                <h1 dir="auto">{summary.name.clone()}</h1>
+                {summary.version.clone().map(|version| view! { <span class="muted">{version}</span> })}
+                {status_chip(&summary.status)}
+                {badge(summary.health)}
+            </div>
+            {purpose}
+        </div>
+        <div class="actions">
+            <a class="button" href=format!("{}/download", links::product(&summary.id))>"Download as ODPS"</a>
+            {edit}
+        </div>
+    }
+    .into_any()
+}
+
+fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
+    let port = ports
+        .iter()
+        .rfind(|port| port.contract.as_ref() == Some(&entry.id));
+    let deprecated = port
+        .filter(|port| port.deprecated)
+        .map(|_| chip(Tone::Warn, "Deprecated port"));
+    let description = port
+        .and_then(|port| port.description.as_deref())
+        .map(|text| plain_start(text, 200));
+    let Some(summary) = &entry.contract else {
+        let name = port.map(|port| view! { <b>{port.name.clone()}</b> });
+        let main = view! {
+            <div class="line">{name}{code(&entry.id)}{deprecated}</div>
+            <span class="remark">"No contract with this id has been published here."</span>
+        };
+        return row(main.into_any(), chip(Tone::Plain, "Not in the catalog"));
+    };
+    let notes = [
+        description,
+        Some(summary.owner.clone()),
+        (summary.consumers > 0).then(|| words::count(summary.consumers, "consumer")),
+    ];
+    let main = view! {
+        <div class="line">
+            <b dir="auto">{link(links::contract(&summary.id), &summary.title)}</b>
+            <span class="muted">{summary.version.clone()}</span>
+            {status_chip(&summary.status)}
+            {deprecated}
+            {(summary.pii_fields > 0).then(|| chip(Tone::Pii, format!("{} PII", summary.pii_fields)))}
+        </div>
+        <span class="remark">{Vec::from_iter(notes.iter().flatten().map(|note| note.trim_end_matches(['.', ' ']))).join(" · ")}</span>
+    };
+    row(
+        main.into_any(),
+        (
+            strip(&summary.health.recent_runs, 20),
+            badge(summary.health.state),
+        )
+            .into_any(),
+    )
+}
+
+fn about(frame: &Frame, data: &ProductPage) -> AnyView {
+    let ProductPage {
+        summary, document, ..
+    } = data;
+    let mut all = vec![fact("Team", team_link(&summary.owner))];
+    let named = document
+        .team
+        .clone()
+        .filter(|team| !team.eq_ignore_ascii_case(&summary.owner));
+    all.extend(named.map(|team| fact("Run by", team)));
+    for contact in document.contacts.iter().take(MOST_SHOWN) {
+        all.push(fact(
+            "Ask in",
+            outside_link(contact.url.as_deref().unwrap_or_default(), &contact.channel),
+        ));
+    }
+    all.push(fact("Worst health", badge(summary.health)));
+    all.push(fact("Id", code(&summary.id)));
+    all.extend((!summary.tags.is_empty()).then(|| fact("Tags", words::list(&summary.tags))));
+    all.extend(
+        summary
+            .published_at
+            .map(|at| fact("Published", words::date(at))),
+    );
+    let may_remove =
+        frame.actor.may(Action::Publish(&summary.owner)) || frame.actor.may(Action::Administer);
+    let remove = (may_remove && summary.published_at.is_some()).then(|| {
+        let form = Form::new(frame, format!("{}/remove", links::product(&summary.id)));
+        let effect = view! { <p class="small muted">"Its contracts stay, and any team can then publish this id. Download the document first to keep it."</p> };
+        form.folded("Remove its document", (effect, submit("danger", "Remove")).into_any())
+    });
+    card("About", (facts(all), remove).into_any())
+}

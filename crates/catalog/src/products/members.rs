@@ -1,0 +1,109 @@
+//! A contract joins a product by naming it. One that nobody has published exists while it is named.
+
+use contract::{Contract, Status, odps};
+
+use super::{LONGEST_NAME, key};
+use crate::store::Tx;
+use crate::timers::Timer;
+use crate::{Result, input};
+
+const GATHERED_AT_ONCE: i64 = 100;
+
+/// After a contract has got a new version or a new owner.
+pub(crate) async fn follow(tx: &mut Tx, id: &str, model: &Contract) -> Result<()> {
+    let name = model
+        .data_product
+        .as_deref()
+        .filter(|_| model.status != Status::Retired);
+    let name = name.and_then(|name| input::url_segment("product", name, LONGEST_NAME).ok());
+    let before: Option<String> = sql!(
+        "DELETE FROM product_members WHERE contract = $1 RETURNING folded_name",
+        id
+    )
+    .optional(tx)
+    .await?;
+    let now = name.as_deref().map(key);
+    if let Some(now) = &now {
+        sql!(
+            "INSERT INTO product_members (contract, name, folded_name, domain) VALUES ($1, $2, $3, $4)",
+            id,
+            name,
+            now,
+            model.domain.as_deref().map(str::trim)
+        )
+        .run(tx)
+        .await?;
+        settle(tx, now).await?;
+    }
+    match before {
+        Some(before) if Some(&before) != now.as_ref() => settle(tx, &before).await,
+        _ => Ok(()),
+    }
+}
+
+/// Makes, changes or removes the product that exists only by this name. It has the owner and the
+/// domain of the first of its contracts.
+pub(super) async fn settle(tx: &mut Tx, folded_name: &str) -> Result<()> {
+    type Facts = (String, String, Option<String>);
+    let wanted: Option<Facts> = sql!(
+        "SELECT m.name, c.owner, m.domain FROM product_members m JOIN contracts c ON c.id = m.contract
+         WHERE m.folded_name = $1 AND NOT EXISTS (SELECT id FROM products
+             WHERE (folded_id = $1 OR folded_name = $1) AND digest IS NOT NULL)
+         ORDER BY m.contract LIMIT 1",
+        folded_name
+    )
+    .optional(tx)
+    .await?;
+    let present: Option<Facts> = sql!(
+        "SELECT id, owner, domain FROM products WHERE folded_id = $1 AND digest IS NULL",
+        folded_name
+    )
+    .optional(tx)
+    .await?;
+    if wanted == present {
+        return Ok(());
+    }
+    if let Some((id, ..)) = present {
+        super::delete(tx, &id).await?;
+    }
+    let Some((id, owner, domain)) = wanted else {
+        return Ok(());
+    };
+    let product = odps::Product {
+        id,
+        status: Status::Active.as_str().to_owned(),
+        domain,
+        ..odps::Product::default()
+    };
+    super::insert(tx, &product, &owner, None).await
+}
+
+/// Reads the next few of the contracts that were published before there were products.
+pub(crate) async fn gather(tx: &mut Tx, after: &str) -> Result<()> {
+    let contracts: Vec<(String, Box<[u8]>)> = sql!(
+        "SELECT v.contract, d.source FROM versions v JOIN documents d ON d.digest = v.digest
+         WHERE v.contract > $1 AND v.state = 'current' ORDER BY v.contract LIMIT $2",
+        after,
+        GATHERED_AT_ONCE
+    )
+    .all(tx)
+    .await?;
+    let Some((last, _)) = contracts.last() else {
+        return Ok(());
+    };
+    let now = tx.now;
+    Timer::Products.set(tx, last, Some(now)).await?;
+    let read = move || -> Vec<(String, Contract)> {
+        let read =
+            |(id, source): (String, Box<[u8]>)| Some((id, contract::read(&source).ok()?.contract));
+        contracts
+            .into_iter()
+            .filter_map(read)
+            .filter(|(_, model)| model.data_product.is_some())
+            .collect()
+    };
+    for (id, model) in tokio::task::spawn_blocking(read).await? {
+        follow(tx, &id, &model).await?;
+    }
+    Ok(())
+}

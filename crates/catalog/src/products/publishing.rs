@@ -1,0 +1,190 @@
+//! Publishing and removing a product's document. It promises nothing itself, so nobody is asked.
+
+use std::collections::BTreeSet;
+
+use contract::{Problem, odps};
+use serde::Serialize;
+
+use super::{LONGEST_NAME, PortSide, ProductFacts, key, members};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::publishing::{self, PublishStatus, Warning};
+use crate::store::Tx;
+use crate::{Actor, Catalog, Error, Result, accounts, input, secrets};
+
+const LONGEST_WORD: usize = 100;
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct PublishedProduct {
+    /// `published` or `unchanged`.
+    pub status: PublishStatus,
+    pub id: String,
+    /// The ids in its ports that no contract has.
+    pub unknown_contracts: Vec<String>,
+    pub warnings: Vec<Warning>,
+}
+
+fn ports(product: &odps::Product) -> BTreeSet<(&'static str, String)> {
+    let (input, output) = (PortSide::Input.as_str(), PortSide::Output.as_str());
+    let mut all = BTreeSet::new();
+    for (side, ports) in [(input, &product.inputs), (output, &product.outputs)] {
+        for port in ports {
+            all.extend(port.contract.clone().map(|id| (side, id)));
+            all.extend(port.made_from.iter().map(|(id, _)| (input, id.clone())));
+        }
+    }
+    all
+}
+
+/// The text to store, which has no passwords, and what it says.
+fn read(mut source: Vec<u8>) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
+    let (mut product, mut warnings) = odps::read(&source)?;
+    if let Some(redacted) = contract::redact(&source) {
+        source = redacted.bytes;
+        (product, warnings) = odps::read(&source)?;
+        warnings.extend(redacted.warnings);
+    }
+    let check = || {
+        input::url_segment("id", &product.id, LONGEST_NAME)?;
+        input::optional_line("name", product.name.as_deref(), LONGEST_NAME)?;
+        input::optional_line("domain", product.domain.as_deref(), LONGEST_NAME)?;
+        input::optional_line("version", product.version.as_deref(), LONGEST_WORD)?;
+        input::line("status", &product.status, LONGEST_WORD)?;
+        let mut ids = ports(&product).into_iter();
+        ids.try_for_each(|(_, id)| {
+            input::line("id of a port's contract", &id, LONGEST_NAME).map(drop)
+        })
+    };
+    check().map_err(|error| Error::invalid("document", error.to_string()))?;
+    Ok((source, product, warnings))
+}
+
+/// The team that it is published for.
+async fn authorise(
+    tx: &mut Tx,
+    actor: &Actor,
+    present: Option<&ProductFacts>,
+    named: Option<&str>,
+) -> Result<String> {
+    let named = named.filter(|team| !team.is_empty());
+    if let Some(ProductFacts { id, owner, .. }) = present {
+        if actor.may(Action::Publish(owner)) && named.is_none_or(|team| team == owner) {
+            return Ok(owner.clone());
+        }
+        return Err(actor.refusal(format!(
+            "The data product `{id}` belongs to {owner}, and only that team publishes it."
+        )));
+    }
+    let team = actor.acting_team(named)?;
+    actor.require(Action::Publish(&team))?;
+    match accounts::team(tx, &team).await {
+        Err(Error::NotFound(message)) => Err(Error::invalid("team", message)),
+        found => found.map(|team| team.slug),
+    }
+}
+
+impl Catalog {
+    /// Stores an ODPS document byte for byte. The first team to publish an id owns it.
+    pub async fn publish_product(
+        &self,
+        actor: &Actor,
+        source: Vec<u8>,
+        team: Option<&str>,
+    ) -> Result<PublishedProduct> {
+        actor.require(Action::ReadInternal)?;
+        let (source, product, warnings) =
+            tokio::task::spawn_blocking(move || read(source)).await??;
+        let (digest, ports) = (secrets::hash(&source), ports(&product));
+        let mut tx = self.write(actor).await?;
+        let present = super::with_id(&mut tx, &product.id).await?;
+        let published = present.as_ref().filter(|present| present.digest.is_some());
+        let owner = authorise(&mut tx, actor, published, team).await?;
+        let is_unchanged =
+            published.is_some_and(|present| present.digest.as_ref() == Some(&digest));
+        if !is_unchanged {
+            sql!(
+                "INSERT INTO documents (digest, source) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING",
+                digest,
+                source.as_slice()
+            )
+            .run(&mut tx)
+            .await?;
+            if let Some(present) = &present {
+                super::delete(&mut tx, &present.id).await?;
+            }
+            super::insert(&mut tx, &product, &owner, Some(&digest)).await?;
+            for (side, contract) in &ports {
+                sql!(
+                    "INSERT INTO product_ports (product, side, contract) VALUES ($1, $2, $3)",
+                    product.id,
+                    side,
+                    contract
+                )
+                .run(&mut tx)
+                .await?;
+            }
+            members::settle(&mut tx, &key(product.title())).await?;
+            if let Some(present) = &present {
+                members::settle(&mut tx, &key(&present.name)).await?;
+            }
+            Entry::new(
+                "product.published",
+                format!("published the data product `{}` for {owner}", product.id),
+            )
+            .team(&owner)
+            .record(&mut tx)
+            .await?;
+        }
+        let unknown_contracts = sql!(
+            "SELECT DISTINCT p.contract FROM product_ports p LEFT JOIN contracts c ON c.id = p.contract
+             WHERE p.product = $1 AND c.id IS NULL ORDER BY p.contract",
+            product.id
+        )
+        .all(&mut tx)
+        .await?;
+        tx.commit().await?;
+        Ok(PublishedProduct {
+            status: if is_unchanged {
+                PublishStatus::Unchanged
+            } else {
+                PublishStatus::Published
+            },
+            id: product.id,
+            unknown_contracts,
+            warnings: publishing::warnings(&warnings),
+        })
+    }
+
+    /// Its contracts stay, and so does the product for as long as one of them names it.
+    pub async fn remove_product(&self, actor: &Actor, id: &str) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.write(actor).await?;
+        let found = super::with_id(&mut tx, id).await?;
+        let ProductFacts {
+            id,
+            name,
+            owner,
+            digest,
+            ..
+        } = found.ok_or_else(|| super::reading::not_found(id))?;
+        if !actor.may(Action::Administer) {
+            actor.require(Action::Publish(&owner))?;
+        }
+        if digest.is_none() {
+            return Err(Error::Conflict(format!(
+                "`{id}` has no document. It goes when no contract has it as its `dataProduct`."
+            )));
+        }
+        super::delete(&mut tx, &id).await?;
+        members::settle(&mut tx, &key(&id)).await?;
+        members::settle(&mut tx, &key(&name)).await?;
+        Entry::new(
+            "product.removed",
+            format!("removed the data product `{id}`"),
+        )
+        .team(&owner)
+        .record(&mut tx)
+        .await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,242 @@
+//! Products, their contracts and their documents.
+
+use contract::odps;
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+
+use super::{PortSide, ProductFacts, key};
+use crate::contracts::{self, ContractSummary};
+use crate::health::HealthState;
+use crate::search::folded;
+use crate::store::{Column, FromRow, Store};
+use crate::{Actor, Catalog, Error, Page, Paging, Result};
+
+/// Of each side, in a document that the server writes. With more it could not be published.
+const MOST_WRITTEN_PORTS: i64 = 1000;
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ProductSummary {
+    #[serde(flatten)]
+    pub facts: ProductFacts,
+    /// The worst of its outputs that are not retired. One that is unknown counts as `unknown`.
+    pub health: HealthState,
+    /// How many contracts it offers.
+    pub outputs: usize,
+}
+
+impl std::ops::Deref for ProductSummary {
+    type Target = ProductFacts;
+
+    fn deref(&self) -> &ProductFacts {
+        &self.facts
+    }
+}
+
+impl FromRow for ProductSummary {
+    fn from_row(row: &AnyRow) -> Result<Self> {
+        let worst = <Option<usize> as Column>::named(row, "worst")?;
+        Ok(Self {
+            facts: ProductFacts::from_row(row)?,
+            health: worst.map_or(HealthState::Unknown, |place| HealthState::ALL[place]),
+            outputs: <usize as Column>::named(row, "outputs")?,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ProductContract {
+    pub id: String,
+    /// Null if the catalog has no contract with this id.
+    pub contract: Option<ContractSummary>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ProductFilter {
+    /// The name of a domain, in any case.
+    pub domain: Option<String>,
+    /// The slug of the owning team.
+    pub owner: Option<String>,
+}
+
+/// The contracts in the output ports of the product `p`, and those that name it.
+const OUTPUTS: &str = "
+    SELECT contract FROM product_ports WHERE product = p.id AND side = 'output'
+    UNION SELECT contract FROM product_members WHERE folded_name IN (p.folded_id, p.folded_name)";
+
+fn summaries() -> String {
+    let places = HealthState::ALL.iter().enumerate();
+    let places: String = places
+        .map(|(place, state)| format!("WHEN '{}' THEN {place} ", state.as_str()))
+        .collect();
+    format!(
+        "SELECT p.*, (SELECT COUNT(*) FROM ({OUTPUTS}) o) AS outputs,
+             (SELECT CAST(MIN(CASE COALESCE(c.health, 'unknown') {places} END) AS BIGINT)
+              FROM ({OUTPUTS}) o LEFT JOIN contracts c ON c.id = o.contract
+              WHERE COALESCE(c.status, '') <> 'retired') AS worst
+         FROM products p"
+    )
+}
+
+pub(super) fn not_found(id: &str) -> Error {
+    Error::NotFound(format!(
+        "There is no data product with the id or the name `{id}`."
+    ))
+}
+
+/// By its id in any case, or else by its name, as a contract's `dataProduct` has it.
+async fn find(store: &mut Store, id: &str) -> Result<ProductFacts> {
+    if let Some(found) = super::with_id(store, id).await? {
+        return Ok(found);
+    }
+    sql!(
+        "SELECT * FROM products WHERE folded_name = $1 ORDER BY folded_id LIMIT 1",
+        key(id)
+    )
+    .optional(store)
+    .await?
+    .ok_or_else(|| not_found(id))
+}
+
+/// The inputs include what the contracts that name it are built from, apart from its own.
+async fn contract_ids(
+    store: &mut Store,
+    product: &ProductFacts,
+    side: PortSide,
+    after: &str,
+    most: i64,
+) -> Result<Vec<String>> {
+    let all = match side {
+        PortSide::Output => {
+            "SELECT contract FROM product_ports WHERE product = $1 AND side = 'output'
+             UNION SELECT contract FROM product_members WHERE folded_name IN ($2, $3)"
+        }
+        PortSide::Input => {
+            "SELECT contract FROM product_ports WHERE product = $1 AND side = 'input'
+             UNION SELECT u.upstream FROM product_members m JOIN upstreams u ON u.contract = m.contract
+             WHERE m.folded_name IN ($2, $3)
+               AND NOT EXISTS (SELECT contract FROM product_members own
+                   WHERE own.contract = u.upstream AND own.folded_name IN ($2, $3))
+               AND NOT EXISTS (SELECT contract FROM product_ports own
+                   WHERE own.product = $1 AND own.side = 'output' AND own.contract = u.upstream)"
+        }
+    };
+    sql!(
+        format!("SELECT contract FROM ({all}) side WHERE contract > $4 ORDER BY contract LIMIT $5"),
+        product.id,
+        key(&product.id),
+        key(&product.name),
+        after,
+        most
+    )
+    .all(store)
+    .await
+}
+
+async fn with_summaries(store: &mut Store, ids: Vec<String>) -> Result<Vec<ProductContract>> {
+    let mut summaries = contracts::summaries(store, &ids).await?;
+    let with_summary = |id: String| {
+        let place = summaries.iter().position(|summary| summary.id == id);
+        ProductContract {
+            id,
+            contract: place.map(|place| summaries.swap_remove(place)),
+        }
+    };
+    Ok(ids.into_iter().map(with_summary).collect())
+}
+
+/// A port for each contract. The standard wants its version, so an unknown one is left out.
+async fn ports(
+    store: &mut Store,
+    product: &ProductFacts,
+    side: PortSide,
+) -> Result<Vec<odps::Port>> {
+    let ids = contract_ids(store, product, side, "", MOST_WRITTEN_PORTS).await?;
+    let known = with_summaries(store, ids)
+        .await?
+        .into_iter()
+        .filter_map(|entry| entry.contract);
+    let port = |ContractSummary { facts, .. }| odps::Port {
+        name: facts.title,
+        version: Some(facts.version),
+        contract: Some(facts.id),
+        ..odps::Port::default()
+    };
+    Ok(known.map(port).collect())
+}
+
+impl Catalog {
+    /// In the order of their ids.
+    pub async fn products(
+        &self,
+        actor: &Actor,
+        filter: &ProductFilter,
+        paging: &Paging,
+    ) -> Result<Page<ProductSummary>> {
+        let products = sql!(
+            format!(
+                "{} WHERE p.folded_id > $1 [filters] ORDER BY p.folded_id LIMIT $2",
+                summaries()
+            ),
+            paging.key(String::new())?,
+            paging.rows()
+        )
+        .filter("p.folded_domain = ?", filter.domain.as_deref().map(folded))
+        .filter("p.owner = ?", filter.owner.as_ref())
+        .all(&mut self.browse(actor).await?)
+        .await?;
+        Ok(paging.page(products, |product: &ProductSummary| key(&product.id)))
+    }
+
+    /// By its id in any case, or else by its name.
+    pub async fn product(&self, actor: &Actor, id: &str) -> Result<ProductSummary> {
+        let mut store = self.browse(actor).await?;
+        let own_id = find(&mut store, id).await?.id;
+        let found = sql!(format!("{} WHERE p.id = $1", summaries()), own_id)
+            .optional(&mut store)
+            .await?;
+        found.ok_or_else(|| not_found(id))
+    }
+
+    /// In the order of their ids.
+    pub async fn product_contracts(
+        &self,
+        actor: &Actor,
+        id: &str,
+        side: PortSide,
+        paging: &Paging,
+    ) -> Result<Page<ProductContract>> {
+        let mut store = self.browse(actor).await?;
+        let product = find(&mut store, id).await?;
+        let ids = contract_ids(
+            &mut store,
+            &product,
+            side,
+            &paging.key(String::new())?,
+            paging.rows(),
+        )
+        .await?;
+        let contracts = with_summaries(&mut store, ids).await?;
+        Ok(paging.page(contracts, |contract: &ProductContract| contract.id.clone()))
+    }
+
+    /// The author's text, byte for byte. For a product without one, ODPS made from its contracts.
+    pub async fn product_source(&self, actor: &Actor, id: &str) -> Result<Vec<u8>> {
+        let mut store = self.browse(actor).await?;
+        let product = find(&mut store, id).await?;
+        if let Some(digest) = &product.digest {
+            return contracts::source(&mut store, digest).await;
+        }
+        let document = odps::Product {
+            inputs: ports(&mut store, &product, PortSide::Input).await?,
+            outputs: ports(&mut store, &product, PortSide::Output).await?,
+            id: product.id,
+            name: Some(product.name),
+            status: product.status,
+            domain: product.domain,
+            team: Some(product.owner),
+            ..odps::Product::default()
+        };
+        Ok(odps::write(&document).into_bytes())
+    }
+}

@@ -1,0 +1,279 @@
+//! Scores the documents that have a query's words, and picks one page of them.
+//!
+//! Each term's list of documents is read once into an array of scores. That costs a few
+//! nanoseconds for a match, where a tree of tantivy's queries costs tens.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use tantivy::DocId;
+use tantivy::schema::IndexRecordOption;
+
+use super::analysis::{Analyzer, stands_alone};
+use super::document;
+use super::highlight::{FieldMatch, Marked, Marker};
+use super::labels::Tally;
+use super::snapshot::{Damage, Segment, Snapshot, is_alive};
+use super::terms::{Role, Terms};
+use super::{FacetCount, ProductHit, Search};
+
+/// So many of the best are looked at closely, for whether the words stand together.
+const FINALISTS: usize = 20;
+const MOST_PRODUCTS: usize = 3;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Request {
+    /// Sorted out.
+    pub(super) search: Search,
+    pub(super) range: Range<usize>,
+    /// Whether the hits need more than their ids.
+    pub(super) is_shown: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) total: usize,
+    pub(super) contracts: Vec<Shown>,
+    pub(super) products: Vec<ProductHit>,
+    pub(super) facets: Vec<FacetCount>,
+    pub(super) corrections: Vec<(String, String)>,
+    pub(super) is_partial: bool,
+}
+
+/// What the index says about a contract that is a hit.
+#[derive(Clone, Default)]
+pub(super) struct Shown {
+    pub(super) id: String,
+    pub(super) title: Marked,
+    pub(super) purpose: Marked,
+    pub(super) field: Option<FieldMatch>,
+    pub(super) tags: Vec<Marked>,
+    pub(super) platform: Option<String>,
+    pub(super) freshness: Option<Duration>,
+}
+
+/// Of each document of a segment, its score and a bit for each word that it has.
+struct Scores {
+    of_all: Vec<(f32, u16)>,
+    matching: Vec<DocId>,
+}
+
+fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
+    let (mut of_all, mut matching) = (Vec::new(), Vec::new());
+    for clause in &terms.clauses {
+        let Some(info) = segment.stems.terms().get(&clause.term)? else {
+            continue;
+        };
+        if of_all.is_empty() {
+            of_all = vec![(0.0_f32, 0_u16); segment.rows.len()];
+        }
+        let weight = clause.weight * terms.share_of(clause.words);
+        let mut list = segment
+            .stems
+            .read_block_postings_from_terminfo(&info, IndexRecordOption::WithFreqs)?;
+        while !list.docs().is_empty() {
+            for (doc, count) in list.docs().iter().zip(list.freqs()) {
+                let (score, words) = &mut of_all[*doc as usize];
+                if *words == 0 {
+                    matching.push(*doc);
+                }
+                *score += match clause.role {
+                    Role::Reading if *words & clause.words != 0 => 0.0,
+                    Role::Reading | Role::Compound => weight * *count as f32,
+                    Role::Name => weight,
+                };
+                *words |= clause.words;
+            }
+            list.advance();
+        }
+    }
+    Ok(Scores { of_all, matching })
+}
+
+/// The best few of a segment: by score, and then by title.
+struct Best {
+    most: usize,
+    /// The lower the key, the better.
+    kept: Vec<(u64, DocId)>,
+    cut: u64,
+}
+
+struct Candidate<'a> {
+    score: f32,
+    order: &'a [u8],
+    segment: &'a Segment,
+    doc: DocId,
+}
+
+impl Best {
+    fn new(most: usize) -> Self {
+        Self {
+            most,
+            kept: Vec::new(),
+            cut: u64::MAX,
+        }
+    }
+
+    fn offer(&mut self, score: f32, place: u32, doc: DocId) {
+        let key = (u64::from(!score.to_bits()) << 32) | u64::from(place);
+        if key < self.cut {
+            self.kept.push((key, doc));
+            if self.kept.len() / 2 > self.most {
+                self.cut = self.kept.select_nth_unstable(self.most).1.0;
+                self.kept.truncate(self.most);
+            }
+        }
+    }
+
+    fn of(self, segment: &Segment) -> impl Iterator<Item = Candidate<'_>> {
+        self.kept.into_iter().map(move |(key, doc)| Candidate {
+            score: f32::from_bits(!(key >> 32) as u32),
+            order: &segment.order[key as u32 as usize],
+            segment,
+            doc,
+        })
+    }
+}
+
+fn keep_best(candidates: &mut Vec<Candidate<'_>>, most: usize) {
+    candidates.sort_unstable_by(|a, b| {
+        b.score
+            .total_cmp(&a.score)
+            .then_with(|| a.order.cmp(b.order))
+    });
+    candidates.truncate(most);
+}
+
+impl Snapshot {
+    /// The scores in each segment, and the most words that any document has.
+    fn scores(&self, terms: &Terms) -> Result<(Vec<Scores>, usize), Damage> {
+        let (mut all, mut most) = (Vec::new(), 0);
+        for (segment, alive) in &self.segments {
+            let mut scores = score(segment, terms)?;
+            if let Some(alive) = alive {
+                scores.matching.retain(|doc| alive.is_alive(*doc));
+            }
+            for doc in scores.matching.iter().map(|doc| *doc as usize) {
+                if most == terms.shares.len() {
+                    break;
+                }
+                most = most.max(scores.of_all[doc].1.count_ones() as usize);
+            }
+            all.push(scores);
+        }
+        Ok((all, most))
+    }
+
+    pub(super) fn find(&self, request: &Request) -> Result<Found, Damage> {
+        let Request { search, range, .. } = request;
+        let mut analyzer = Analyzer::new();
+        let mut terms = self.terms(&mut analyzer, &search.text, false)?;
+        let words = terms.shares.len();
+        let (mut scores, mut most) = self.scores(&terms)?;
+        if most < words && words > 1 {
+            // One of the words may be a slip that happens to be a word.
+            let doubted = self.terms(&mut analyzer, &search.text, true)?;
+            let (other_scores, other_most) = self.scores(&doubted)?;
+            if other_most == words {
+                (terms, scores, most) = (doubted, other_scores, other_most);
+            }
+        }
+        // If nothing has all the words of a sentence, more than half will do. Not so of a name.
+        let is_sentence = search.text.contains(|c| c == ' ' || stands_alone(c));
+        let needed = if most < words && is_sentence {
+            words / 2 + 1
+        } else {
+            words
+        };
+
+        let mut tally = Tally::new(&self.labels, &search.filters);
+        let (mut total, mut contracts, mut products) = (0, Vec::new(), Vec::new());
+        let wanted = range.end.max(FINALISTS);
+        for ((segment, alive), scores) in self.segments.iter().zip(&scores) {
+            let (mut best, mut best_products) = (Best::new(wanted), Best::new(MOST_PRODUCTS));
+            let mut consider = |doc: DocId, score: f32| {
+                let row = &segment.rows[doc as usize];
+                if !row.is_product && tally.count(segment.labels(row)) {
+                    total += 1;
+                    best.offer(score * row.standing, row.place, doc);
+                } else if row.is_product && score > 0.0 && tally.passes(segment.labels(row)) {
+                    best_products.offer(score * row.standing, row.place, doc);
+                }
+            };
+            if words == 0 {
+                let all = 0..segment.rows.len() as DocId;
+                all.filter(|doc| is_alive(alive.as_ref(), *doc))
+                    .for_each(|doc| consider(doc, 0.0));
+            }
+            for doc in &scores.matching {
+                let (score, found) = scores.of_all[*doc as usize];
+                let found = found.count_ones() as usize;
+                if found >= needed {
+                    consider(*doc, score * (found as f32 / words as f32).powi(2));
+                }
+            }
+            contracts.extend(best.of(segment));
+            products.extend(best_products.of(segment));
+        }
+        keep_best(&mut contracts, wanted);
+        keep_best(
+            &mut products,
+            if range.start == 0 { MOST_PRODUCTS } else { 0 },
+        );
+
+        let mut marker = Marker::new(&terms, analyzer);
+        let products = products
+            .iter()
+            .map(|hit| Ok(marker.product(hit.segment.card(hit.doc)?)));
+        Ok(Found {
+            total,
+            products: products.collect::<Result<_, Damage>>()?,
+            contracts: page(&contracts, &mut marker, request, words > 1)?,
+            facets: tally.facets(),
+            is_partial: total > 0 && most < words,
+            corrections: terms.corrections.clone(),
+        })
+    }
+}
+
+/// The finalists are the same whatever the page, so paging neither skips nor repeats a hit.
+fn page(
+    best: &[Candidate<'_>],
+    marker: &mut Marker<'_>,
+    Request {
+        range, is_shown, ..
+    }: &Request,
+    has_several_words: bool,
+) -> Result<Vec<Shown>, Damage> {
+    let is_reordered = has_several_words && range.start < FINALISTS;
+    let read = if is_reordered {
+        0..range.end.max(FINALISTS)
+    } else {
+        range.clone()
+    };
+    let mut hits = Vec::new();
+    for (place, candidate) in best.iter().enumerate().take(read.end).skip(read.start) {
+        let (shown, together) = if *is_shown || (is_reordered && place < FINALISTS) {
+            marker.contract(candidate.segment.card(candidate.doc)?)
+        } else {
+            let id = document::id_in_order(candidate.order);
+            (
+                Shown {
+                    id,
+                    ..Shown::default()
+                },
+                0.0,
+            )
+        };
+        hits.push((candidate.score * (1.0 + together * together), shown));
+    }
+    if is_reordered {
+        let finalists = FINALISTS.min(hits.len());
+        hits[..finalists].sort_by(|a, b| b.0.total_cmp(&a.0));
+    }
+    let hits = hits
+        .into_iter()
+        .skip(range.start - read.start)
+        .take(range.len());
+    Ok(hits.map(|(_, shown)| shown).collect())
+}

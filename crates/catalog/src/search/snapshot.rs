@@ -1,0 +1,172 @@
+//! The index as it was at one commit. What a search needs of every match is held in memory.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use tantivy::fastfield::AliveBitSet;
+use tantivy::index::SegmentId;
+use tantivy::schema::Value;
+use tantivy::store::StoreReader;
+use tantivy::{
+    DocId, IndexReader, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument,
+};
+
+use super::document::{self, Card};
+use super::labels::Labels;
+use super::ranking::{Found, Request};
+use super::{Domain, FacetKind};
+use crate::{Error, Result};
+
+const CACHED_ANSWERS: usize = 128;
+
+pub(super) struct Snapshot {
+    pub(super) segments: Vec<(Arc<Segment>, Option<AliveBitSet>)>,
+    pub(super) labels: Arc<Labels>,
+    pub(super) answers: quick_cache::sync::Cache<Request, Arc<Found>>,
+    pub(super) domains: OnceLock<Vec<Domain>>,
+}
+
+/// A segment never changes, apart from which of its documents are deleted. So it is read once.
+pub(super) struct Segment {
+    id: SegmentId,
+    pub(super) stems: Arc<InvertedIndexReader>,
+    pub(super) spellings: Arc<InvertedIndexReader>,
+    cards: StoreReader,
+    pub(super) rows: Vec<Row>,
+    labels: Vec<u32>,
+    /// The documents' titles and ids, sorted.
+    pub(super) order: Vec<Box<[u8]>>,
+}
+
+pub(super) struct Row {
+    labels: Range<u32>,
+    /// Its place in [`Segment::order`].
+    pub(super) place: u32,
+    /// What its score is multiplied by.
+    pub(super) standing: f32,
+    pub(super) is_product: bool,
+}
+
+impl From<std::io::Error> for Damage {
+    fn from(cause: std::io::Error) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl From<tantivy::TantivyError> for Damage {
+    fn from(cause: tantivy::TantivyError) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(Damage(cause): Damage) -> Self {
+        Self::Internal(format!("search index: {cause}"))
+    }
+}
+
+/// Why the index cannot be read or written.
+pub(super) struct Damage(pub(super) String);
+
+/// The values of a column of texts in their order, and each document's places among them.
+fn texts(
+    reader: &SegmentReader,
+    name: &str,
+) -> Result<(Vec<Box<[u8]>>, tantivy::columnar::StrColumn), Damage> {
+    let column = reader.fast_fields().str(name)?;
+    let column = column.ok_or_else(|| Damage(format!("it has no column `{name}`")))?;
+    let mut values = Vec::with_capacity(column.num_terms());
+    let mut stream = column.dictionary().stream()?;
+    while stream.advance() {
+        values.push(stream.key().into());
+    }
+    drop(stream);
+    Ok((values, column))
+}
+
+impl Segment {
+    fn read(reader: &SegmentReader, known: &mut Arc<Labels>) -> Result<Self, Damage> {
+        let (order, places) = texts(reader, document::ORDER.1)?;
+        let (values, of_document) = texts(reader, document::LABELS.1)?;
+        let mut numbers = Vec::new();
+        for value in &values {
+            let value = String::from_utf8_lossy(value);
+            let label = value
+                .split_once(':')
+                .and_then(|(kind, value)| Some((FacetKind::parse(kind)?, value)));
+            let (kind, value) = label.ok_or_else(|| Damage(format!("`{value}` is no label")))?;
+            let number = known.find(kind, value);
+            numbers.push(number.unwrap_or_else(|| Arc::make_mut(known).add(kind, value)));
+        }
+        let standing = reader.fast_fields().f64(document::STANDING.1)?;
+        let is_product = reader.fast_fields().bool(document::IS_PRODUCT.1)?;
+        let (mut rows, mut labels) = (Vec::with_capacity(reader.max_doc() as usize), Vec::new());
+        for doc in 0..reader.max_doc() {
+            let start = labels.len();
+            for number in of_document.term_ords(doc).map(|ord| numbers[ord as usize]) {
+                if !labels[start..].contains(&number) {
+                    labels.push(number);
+                }
+            }
+            rows.push(Row {
+                labels: start as u32..labels.len() as u32,
+                place: places.term_ords(doc).next().unwrap_or_default() as u32,
+                standing: standing.first(doc).unwrap_or(1.0) as f32,
+                is_product: is_product.first(doc).unwrap_or_default(),
+            });
+        }
+        Ok(Self {
+            id: reader.segment_id(),
+            stems: reader.inverted_index(document::STEMS)?,
+            spellings: reader.inverted_index(document::SPELLINGS)?,
+            cards: reader.get_store_reader(1)?,
+            rows,
+            labels,
+            order,
+        })
+    }
+
+    pub(super) fn labels(&self, row: &Row) -> &[u32] {
+        &self.labels[row.labels.start as usize..row.labels.end as usize]
+    }
+
+    pub(super) fn card(&self, doc: DocId) -> Result<Card, Damage> {
+        let stored: TantivyDocument = self.cards.get(doc)?;
+        let bytes = stored
+            .get_first(document::CARD)
+            .and_then(|card| card.as_bytes());
+        serde_json::from_slice(bytes.unwrap_or_default()).map_err(|cause| Damage(cause.to_string()))
+    }
+}
+
+pub(super) fn is_alive(alive: Option<&AliveBitSet>, doc: DocId) -> bool {
+    alive.is_none_or(|alive| alive.is_alive(doc))
+}
+
+impl Snapshot {
+    /// The last commit. `before` has the segments that need not be read again.
+    pub(super) fn take(index: &tantivy::Index, before: Option<&Self>) -> Result<Self, Damage> {
+        let reader: IndexReader = index
+            .reader_builder()
+            .reload_policy(ReloadPolicy::Manual)
+            .try_into()?;
+        let mut labels = before
+            .map(|before| before.labels.clone())
+            .unwrap_or_default();
+        let mut segments = Vec::new();
+        for reader in reader.searcher().segment_readers() {
+            let mut known = before.iter().flat_map(|before| &before.segments);
+            let segment = match known.find(|(segment, _)| segment.id == reader.segment_id()) {
+                Some((segment, _)) => segment.clone(),
+                None => Arc::new(Segment::read(reader, &mut labels)?),
+            };
+            segments.push((segment, reader.alive_bitset().cloned()));
+        }
+        Ok(Self {
+            segments,
+            labels,
+            answers: quick_cache::sync::Cache::new(CACHED_ANSWERS),
+            domains: OnceLock::new(),
+        })
+    }
+}

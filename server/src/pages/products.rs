@@ -1,0 +1,175 @@
+//! Domains, data products, and the form that publishes one.
+
+use app::pages::{domains, product, publish_product};
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Multipart, Path};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use catalog::access::Action;
+use catalog::products::{PortSide, ProductFilter};
+use catalog::publishing::PublishStatus;
+use catalog::search::{FacetKind, Search};
+use catalog::{Error, Paging, links, words};
+
+use super::{LARGE_FORM, PageResult, Visit, publish};
+use crate::AppState;
+
+const ROWS_PER_PAGE: usize = 20;
+
+pub(super) fn routes() -> Router<AppState> {
+    let form = get(show_form)
+        .post(submit)
+        .layer(DefaultBodyLimit::max(LARGE_FORM));
+    Router::new()
+        .route("/domains", get(list_domains))
+        .route("/domains/{name}", get(show_domain))
+        .route("/products", get(list_products))
+        .route("/products/{id}", get(show_product))
+        .route("/products/{id}/download", get(download))
+        .route("/products/{id}/remove", post(remove))
+        .route("/publish/product", form)
+}
+
+/// For a page with two lists, each with a cursor of its own.
+fn paging(visit: &Visit, cursor: &str) -> Paging {
+    Paging {
+        limit: Some(ROWS_PER_PAGE),
+        cursor: visit.query.optional(cursor),
+    }
+}
+
+async fn list_domains(visit: Visit) -> PageResult {
+    let found = visit.catalog.domains(&visit.actor, &visit.paging()).await?;
+    visit
+        .render(|frame| domains::all(frame, found.as_ref()))
+        .await
+}
+
+async fn list_products(visit: Visit) -> PageResult {
+    let (filter, paging) = (ProductFilter::default(), paging(&visit, "cursor"));
+    let products = visit
+        .catalog
+        .products(&visit.actor, &filter, &paging)
+        .await?;
+    visit
+        .render(|frame| domains::all_products(frame, &products))
+        .await
+}
+
+async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let filter = ProductFilter {
+        domain: Some(name.clone()),
+        owner: None,
+    };
+    let search = Search {
+        text: String::new(),
+        filters: vec![(FacetKind::Domain, name.clone())],
+    };
+    let data = domains::DomainPage {
+        domain: catalog.domain(actor, &name).await?,
+        products: catalog
+            .products(actor, &filter, &paging(&visit, "products"))
+            .await?,
+        contracts: catalog
+            .search(actor, &search, &paging(&visit, "cursor"))
+            .await?,
+        name,
+    };
+    visit.render(|frame| domains::one(frame, &data)).await
+}
+
+async fn show_product(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let summary = catalog.product(actor, &id).await?;
+    let mut document = contract::odps::Product::default();
+    if summary.published_at.is_some() {
+        let source = catalog.product_source(actor, &id).await?;
+        let read = tokio::task::spawn_blocking(move || contract::odps::read(&source));
+        document = read.await.map_err(Error::from)?.map_err(Error::from)?.0;
+    }
+    let data = product::ProductPage {
+        summary,
+        document,
+        outputs: catalog
+            .product_contracts(actor, &id, PortSide::Output, &paging(&visit, "outputs"))
+            .await?,
+        inputs: catalog
+            .product_contracts(actor, &id, PortSide::Input, &paging(&visit, "inputs"))
+            .await?,
+    };
+    visit.render(|frame| product::page(frame, &data)).await
+}
+
+async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let source = visit.catalog.product_source(&visit.actor, &id).await?;
+    let extension = if source.trim_ascii_start().starts_with(b"{") {
+        "json"
+    } else {
+        "yaml"
+    };
+    let name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (
+            CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}.odps.{extension}\""),
+        ),
+    ];
+    Ok((headers, source).into_response())
+}
+
+async fn remove(visit: Visit, Path(id): Path<String>) -> PageResult {
+    visit.catalog.remove_product(&visit.actor, &id).await?;
+    visit
+        .done("/products", format!("The document of `{id}` is removed."))
+        .await
+}
+
+async fn show_form(visit: Visit) -> PageResult {
+    visit.actor.require(Action::ReadInternal)?;
+    if visit.actor.team().is_none() {
+        let message = "Data products are published by teams, and you are in none.";
+        return Err(Error::Forbidden(message.to_owned()).into());
+    }
+    let (action, source) = match visit.query.optional("product") {
+        Some(id) => (
+            format!("/publish/product?product={}", links::encode(&id)),
+            visit.catalog.product_source(&visit.actor, &id).await?,
+        ),
+        None => ("/publish/product".to_owned(), Vec::new()),
+    };
+    visit
+        .render(|frame| publish_product::page(frame, &action, &source))
+        .await
+}
+
+async fn submit(visit: Visit, parts: Multipart) -> PageResult {
+    let (form, source) = publish::receive(parts).await?;
+    let team = form.optional("team");
+    let published = match visit
+        .catalog
+        .publish_product(&visit.actor, source, team.as_deref())
+        .await
+    {
+        Ok(published) => published,
+        Err(error) => return show_form(visit.refused(error, form)?).await,
+    };
+    let mut message = match published.status {
+        PublishStatus::Unchanged => "Nothing changed: the product has this text already.",
+        _ => "The data product is published.",
+    }
+    .to_owned();
+    if !published.unknown_contracts.is_empty() {
+        let ids = words::list(
+            published
+                .unknown_contracts
+                .iter()
+                .map(|id| format!("`{id}`")),
+        );
+        message += &format!(" The catalog has no contract {ids}.");
+    }
+    message += &publish::warnings(&published.warnings);
+    visit.done(&links::product(&published.id), message).await
+}
