@@ -23,6 +23,7 @@ words! {
         Confirmation = "confirmation",
         Reviews = "reviews",
         NoneEnds = "none_ends",
+        Products = "products",
     }
 }
 
@@ -120,6 +121,7 @@ impl Catalog {
             Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
             Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,
             Timer::NoneEnds => crate::registry::end_none(&mut tx, subject).await?,
+            Timer::Products => crate::products::gather(&mut tx, subject).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }
         tx.commit().await

@@ -12,6 +12,7 @@ mod keyboard;
 mod lineage;
 mod markup;
 mod proposals;
+mod search;
 mod sign_on;
 mod story;
 mod support;

@@ -239,7 +239,7 @@ async fn revise(visit: &Visit, number: i64, request: &Publish) -> Result<(String
 }
 
 /// The last few, since a redacted password is told last.
-fn warnings(warnings: &[Warning]) -> String {
+pub(super) fn warnings(warnings: &[Warning]) -> String {
     const SHOWN: usize = 3;
     if warnings.is_empty() {
         return String::new();

@@ -20,6 +20,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0006_governance",
     "0007_lineage_and_glossary",
     "0008_registry",
+    "0009_products",
 ];
 
 /// The number of the last migration.
