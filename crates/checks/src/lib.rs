@@ -1,12 +1,14 @@
 //! A contract's promises, run on real data.
 //!
 //! `plan` turns a contract into checks. `run` has them compiled by `sql` and answered by an engine:
-//! `files` or `database`. [`filter`] holds single records against the same checks.
+//! `files` or `database`. [`filter`] holds single records against the same checks, and
+//! [`kafka`] the newest messages of a topic.
 
 mod database;
 mod engine;
 mod files;
 pub mod filter;
+pub mod kafka;
 mod outcome;
 mod plan;
 mod run;

@@ -5,6 +5,8 @@ pub struct Outcome {
     pub checks: Vec<Checked>,
     /// In all the objects that were read.
     pub rows: u64,
+    /// Whether the data has more rows than were read.
+    pub is_sample: bool,
     /// In the last period of a promise such as `1000 rows per day`; of several, the fewest.
     pub rows_in_period: Option<u64>,
     /// The newest value of a field with a promise of freshness; of several, the oldest of those.

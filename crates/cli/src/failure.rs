@@ -27,6 +27,13 @@ impl Failure {
         self
     }
 
+    /// The message and the hint.
+    pub fn in_one_line(&self) -> String {
+        let Problem { message, hint, .. } = &self.0.problems[0];
+        hint.as_ref()
+            .map_or(message.clone(), |hint| format!("{message}; {hint}"))
+    }
+
     pub fn render(&self) -> String {
         render_text(&self.0).trim_end().to_owned()
     }

@@ -1,4 +1,4 @@
-//! Files, folders, standard input and databases, as the commands take them.
+//! Files, folders, standard input, databases and subjects, as the commands take them.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -8,9 +8,11 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::Problem;
 use contract::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
+use contract::registry::{Schema, SchemaType};
 
 use crate::database::{self, Location};
 use crate::failure::{Failure, cause};
+use crate::registry::{SubjectUrl, Whole};
 
 const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "target", "dbt_packages"];
 
@@ -48,11 +50,21 @@ enum Origin {
     Server,
     /// The bytes are the DDL of its tables.
     Database(Location),
+    /// A registry's subject, by its name.
+    Subject(String, Whole),
 }
 
 impl Input {
-    /// A file, `-` or a database's URL.
+    /// A file, `-`, or the URL of a database or of a registry's subject.
     pub fn read(argument: &Path) -> Result<Self, Failure> {
+        if let Some(url) = SubjectUrl::parse(argument.to_str().unwrap_or(""))? {
+            let whole = url.fetch()?;
+            return Ok(Self {
+                name: url.name(),
+                bytes: whole.text.clone().into_bytes(),
+                origin: Origin::Subject(url.subject, whole),
+            });
+        }
         if let Some(location) = Location::parse(argument)? {
             return Ok(Self {
                 name: location.to_string(),
@@ -97,6 +109,13 @@ impl Input {
         }
     }
 
+    pub fn subject(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::Subject(subject, _) => Some(subject),
+            _ => None,
+        }
+    }
+
     fn file_name(&self) -> String {
         match &self.origin {
             Origin::File(path) => path
@@ -106,12 +125,18 @@ impl Input {
                 .into_owned(),
             Origin::StandardInput | Origin::Server => String::new(),
             Origin::Database(location) => location.database_name(),
+            Origin::Subject(subject, _) => subject.clone(),
         }
     }
 
     pub fn format(&self, options: &ReadOptions) -> Format {
-        match self.origin {
+        match &self.origin {
             Origin::Database(_) => Format::Sql,
+            Origin::Subject(_, whole) => match whole.kind {
+                SchemaType::Avro => Format::Avro,
+                SchemaType::Protobuf => Format::Protobuf,
+                SchemaType::Json => Format::JsonSchema,
+            },
             _ => options
                 .from
                 .unwrap_or_else(|| Format::detect(&self.bytes, &self.file_name())),
@@ -129,6 +154,9 @@ impl Input {
         options: &ReadOptions,
         skip_comments: bool,
     ) -> Result<Imported, Problem> {
+        if let Origin::Subject(subject, whole) = &self.origin {
+            return Schema::parse(whole.kind, &whole.text, &whole.references)?.import(subject);
+        }
         let source = Source {
             file_name: &self.file_name(),
             format: Some(format),

@@ -7,6 +7,7 @@ mod failure;
 mod input;
 mod output;
 mod promised;
+mod registry;
 mod remote;
 mod report;
 

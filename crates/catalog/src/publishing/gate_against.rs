@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use contract::import::pair_with_message;
 use contract::path::is_within;
 use contract::{Change, Contract, DiffOptions, Expressible, Level, Located, Object, Status};
 use jiff::Timestamp;
@@ -20,6 +21,8 @@ words! {
         /// A live database or its DDL.
         Database = "database",
         Dbt = "dbt",
+        /// An Avro, Protobuf or JSON schema. The document's `registrySubject` says where it is from.
+        Message = "message",
     }
 }
 
@@ -112,7 +115,11 @@ impl Catalog {
             .filter(|change| is_addition(change))
             .map(|change| change.path.as_str())
             .collect();
-        let mut added = tables.fields();
+        let paired = found.paired(&current.model, &tables)?;
+        let mut added = paired
+            .as_ref()
+            .map_or(&*tables, |(_, schema)| schema)
+            .fields();
         added.retain(|at| contract::path::ancestors(&at.path).any(|path| additions.contains(path)));
         let held = holds::among(&mut store, &current, &added).await?;
         let findings = changes.into_iter().zip(affected);
@@ -127,7 +134,28 @@ impl Catalog {
 }
 
 impl FoundSchema {
+    /// For a message's schema: the part of the contract that it describes, and itself under those names.
+    fn paired(
+        &self,
+        promised: &Contract,
+        schema: &Contract,
+    ) -> Result<Option<(Contract, Contract)>> {
+        let paired = matches!(self.origin, SchemaOrigin::Message)
+            .then(|| pair_with_message(promised, schema));
+        paired.transpose().map_err(|problem| {
+            let hint = problem.hint.unwrap_or_default();
+            Error::invalid("document", format!("{}; {hint}.", problem.message))
+        })
+    }
+
     fn differences(&self, promised: &Contract, tables: &Contract) -> Result<Vec<Change>> {
+        if let Some((promised, schema)) = self.paired(promised, tables)? {
+            let options = DiffOptions {
+                partial: Some(Expressible::dbt()),
+                ..DiffOptions::default()
+            };
+            return Ok(contract::diff_with(&promised, &schema, &options).changes);
+        }
         // dbt builds a model in whichever schema its target names.
         let located = matches!(self.origin, SchemaOrigin::Database)
             .then(|| Located::new(promised, tables, self.schema.as_deref()))
@@ -142,7 +170,7 @@ impl FoundSchema {
         if let Some(Object { name, .. }) = unknown {
             let advice = match self.origin {
                 SchemaOrigin::Database => "Compare with the database itself.",
-                SchemaOrigin::Dbt => {
+                _ => {
                     "Enforce the model's contract, or run `dbt docs generate` so that catalog.json lies beside the manifest."
                 }
             };
@@ -152,7 +180,7 @@ impl FoundSchema {
         let options = DiffOptions {
             partial: Some(match self.origin {
                 SchemaOrigin::Database => Expressible::database(),
-                SchemaOrigin::Dbt => Expressible::dbt(),
+                _ => Expressible::dbt(),
             }),
             ..DiffOptions::default()
         };

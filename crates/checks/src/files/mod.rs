@@ -28,8 +28,8 @@ use crate::outcome::cause;
 use crate::plan::{TablePlan, Test};
 use crate::sql::{Dialect, column_slot};
 use crate::{Error, FileFormat, Options};
-use location::Assigned;
-use store::Store;
+use location::{Assigned, FileSet};
+use store::{File, Store};
 use text_table::TextTable;
 
 const SQL: Dialect = Dialect::DataFusion;
@@ -55,16 +55,53 @@ impl Files {
         options: &Options,
         runtime: &Handle,
     ) -> Result<Self, Error> {
+        let (store, pattern) = Store::of(location, options, runtime)?;
+        let assigned = location::assign(&store, &pattern, plans, chosen, options)?;
+        Ok(Self::of(store, assigned, plans, options, runtime))
+    }
+
+    /// JSON Lines that hold one object.
+    pub fn in_memory(
+        lines: Arc<[u8]>,
+        plan: &TablePlan,
+        options: &Options,
+        runtime: &Handle,
+    ) -> Self {
+        let set = FileSet {
+            name: "messages".into(),
+            files: vec![File {
+                path: "messages".into(),
+                size: lines.len() as u64,
+            }],
+            format: FileFormat::JsonLines,
+            base: String::new(),
+        };
+        let assigned = HashMap::from([(plan.object.name.clone(), Assigned::Files(set))]);
+        Self::of(
+            Store::Memory(lines),
+            assigned,
+            std::slice::from_ref(plan),
+            options,
+            runtime,
+        )
+    }
+
+    fn of(
+        store: Store,
+        assigned: HashMap<String, Assigned>,
+        plans: &[TablePlan],
+        options: &Options,
+        runtime: &Handle,
+    ) -> Self {
         let context =
             SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
         functions::register(&context);
         json_functions::register(&context);
         aggregates::register(&context);
-        let (store, pattern) = Store::of(location, options, runtime)?;
         store.register(&context);
         let mut checks = plans.iter().flat_map(|plan| &plan.checks);
-        Ok(Self {
-            assigned: location::assign(&store, &pattern, plans, chosen, options)?,
+        Self {
+            assigned,
             has_sql_rules: checks.any(|check| matches!(check.test, Test::Sql(..))),
             context,
             store,
@@ -72,7 +109,7 @@ impl Files {
             opened: 0,
             options: options.clone(),
             runtime: runtime.clone(),
-        })
+        }
     }
 
     /// What a contract's own SQL sees: the columns under the contract's names and in its types.

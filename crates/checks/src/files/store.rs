@@ -1,4 +1,4 @@
-//! The disk, or a bucket of an S3-compatible store.
+//! The disk, a bucket of an S3-compatible store, or one file in memory.
 
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
@@ -18,6 +18,7 @@ use crate::{Error, Options};
 #[derive(Clone)]
 pub enum Store {
     Disk,
+    Memory(Arc<[u8]>),
     S3 {
         bucket: Url,
         client: Arc<AmazonS3>,
@@ -91,6 +92,7 @@ impl Store {
     /// What to call a path in a message.
     pub fn name(&self, path: &str) -> String {
         match (self, path.split_once(':').and(path.rsplit_once('@'))) {
+            (Self::Memory(_), _) => path.to_owned(),
             (Self::S3 { bucket, .. }, _) => format!("{bucket}/{path}"),
             // A mistyped database URL ends up here, with its password.
             (Self::Disk, Some((_, host))) => format!("…@{host}"),
@@ -127,6 +129,7 @@ impl Store {
     /// `None` if there is no such file, or it is a folder.
     pub fn file(&self, path: &str) -> io::Result<Option<File>> {
         let size = match self {
+            Self::Memory(bytes) => Some(bytes.len() as u64),
             Self::Disk => match std::fs::metadata(path) {
                 Ok(found) if found.is_dir() => None,
                 Ok(found) if found.is_file() => Some(found.len()),
@@ -157,6 +160,7 @@ impl Store {
     pub fn list(&self, folder: &str, levels: usize) -> io::Result<Vec<File>> {
         let mut files = Vec::new();
         match self {
+            Self::Memory(_) => {}
             Self::Disk => walk(folder, levels, &mut files)?,
             Self::S3 {
                 client, runtime, ..
@@ -179,6 +183,7 @@ impl Store {
 
     pub fn open(&self, file: &File) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
+            Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::Disk => Box::new(std::fs::File::open(&file.path)?),
             Self::S3 {
                 client, runtime, ..

@@ -15,7 +15,7 @@ use crate::text::{self, counted, grouped};
 use crate::{Error, Verdict};
 
 /// How far another machine's clock may be ahead, in seconds. A later time says nothing of freshness.
-const CLOCK_SKEW: i64 = 300;
+pub const CLOCK_SKEW: i64 = 300;
 
 pub struct Scan {
     pub rows: u64,
@@ -212,7 +212,7 @@ pub fn bad_rows(planned: &Planned, bad: u64, all: u64, noun: &str, what: &str) -
     }
 }
 
-fn freshness(newest: Option<Timestamp>, rows: u64, now: Timestamp, limit: Duration) -> Finding {
+pub fn freshness(newest: Option<Timestamp>, rows: u64, now: Timestamp, limit: Duration) -> Finding {
     let Some(newest) = newest else {
         let why = if rows == 0 {
             "there are no rows"

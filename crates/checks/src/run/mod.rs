@@ -2,6 +2,7 @@
 
 mod judge;
 mod measures;
+pub mod sample;
 mod samples;
 mod separate;
 
@@ -25,6 +26,12 @@ pub fn check(
     options: &Options,
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Outcome, Error> {
+    on_large_stack(|runtime| run(contract, source, options, progress, runtime))
+}
+
+fn on_large_stack(
+    run: impl FnOnce(&tokio::runtime::Handle) -> Result<Outcome, Error> + Send,
+) -> Result<Outcome, Error> {
     let cannot_start = |error| Error::Unreachable(format!("cannot start: {}", cause(&error)));
     let work = || {
         let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -32,7 +39,7 @@ pub fn check(
             .enable_all()
             .build()
             .map_err(cannot_start)?;
-        let outcome = run(contract, source, options, progress, runtime.handle());
+        let outcome = run(runtime.handle());
         runtime.shutdown_background();
         outcome
     };
@@ -62,6 +69,16 @@ fn run(
         }
         _ => Box::new(Database::connect(source, options, runtime)?),
     };
+    run_on(engine.as_mut(), &plans, chosen, options, progress)
+}
+
+fn run_on(
+    engine: &mut dyn Engine,
+    plans: &[TablePlan],
+    chosen: Vec<usize>,
+    options: &Options,
+    progress: &dyn Fn(&str),
+) -> Result<Outcome, Error> {
     let is_referred_to = |index: usize| {
         let mut checks = chosen.iter().flat_map(|chosen| &plans[*chosen].checks);
         checks.any(|check| match check.test {
@@ -80,8 +97,8 @@ fn run(
         });
     }
     let mut run = Run {
-        engine: engine.as_mut(),
-        plans: &plans,
+        engine,
+        plans,
         found: &found,
         options,
         progress,

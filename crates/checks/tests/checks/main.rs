@@ -4,6 +4,7 @@ mod csv;
 mod databases;
 mod files;
 mod filter;
+mod kafka;
 mod planted;
 mod promises;
 mod s3;

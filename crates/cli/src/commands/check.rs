@@ -8,6 +8,7 @@ use contract::Contract;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Answer;
+use super::topic::TopicOptions;
 use crate::database::Location;
 use crate::failure::Failure;
 use crate::output;
@@ -21,24 +22,26 @@ use crate::report::one_line;
 #[command(
     after_help = "Exit status: 0 if every check passed, 1 if one failed, 2 if the data or a check could not be read.
 An S3 store takes its keys and address from the AWS_* variables.
+A topic takes username, password, sasl, tls, ca, cert and key from its URL's query, or from COUNTERSIGN_KAFKA_*.
 
 Examples:
   countersign check orders.odcs.yaml --data 'exports/*.parquet'
   countersign check orders.odcs.yaml --data s3://lake/orders/ --format junit > checks.xml
-  countersign check orders --data postgres://reader@db.example.com/shop --report"
+  countersign check orders --data postgres://reader@db.example.com/shop --report
+  countersign check orders --data kafka://broker:9092/orders"
 )]
 pub struct Check {
     /// A contract's file, or its id on the server
     #[arg(value_name = "FILE|ID")]
     contract: String,
-    /// Parquet, CSV or JSON Lines (a file, folder, glob or s3://), or a postgres://, mysql:// or sqlite: URL
+    /// Parquet, CSV or JSON Lines (a file, folder, glob or s3://), or a postgres://, mysql://, sqlite: or kafka:// URL. Without it, the contract's Kafka server
     #[arg(
         long,
         value_name = "PATH|URL",
         env = "COUNTERSIGN_DATA",
         hide_env_values = true
     )]
-    data: String,
+    data: Option<String>,
     /// Which of the contract's servers the data is; only production counts for health
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
@@ -54,7 +57,7 @@ pub struct Check {
     /// How many rows to show for each failed check, in the text format
     #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=100))]
     samples: u8,
-    /// The time limit of each query on a database, and of each SQL rule
+    /// The time limit of each query on a database, of each SQL rule, and of reading a topic
     #[arg(long, value_name = "DURATION", default_value = "10 minutes", value_parser = duration)]
     timeout: Duration,
     /// The files' format, where their names do not show it
@@ -69,6 +72,8 @@ pub struct Check {
     /// A text that means null in a CSV, such as NA; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     null: Vec<String>,
+    #[command(flatten)]
+    kafka: TopicOptions,
 }
 
 fn choice<T, const N: usize>(all: [(&'static str, T); N]) -> impl TypedValueParser<Value = T>
@@ -96,10 +101,18 @@ impl Check {
             .then(|| Runs::of(&contract.id, self.server.as_deref()));
         let runs = runs.transpose()?;
         let options = self.options(&contract);
-        let outcome = match (
-            run_with_progress(&contract, &self.source()?, &options),
-            &runs,
-        ) {
+        let data = self.data.as_deref();
+        let outcome = match self
+            .kafka
+            .prepare(data, &contract, self.server.as_deref(), &options)?
+        {
+            Some(topic) => with_progress(|progress| topic.run(&contract, &options, progress)),
+            None => {
+                let source = Self::source(data.unwrap_or_default())?;
+                with_progress(|progress| checks::check(&contract, &source, &options, progress))
+            }
+        };
+        let outcome = match (outcome, &runs) {
             (Err(checks::Error::Unreachable(why)), Some(runs)) => {
                 if let Err(failure) = runs.send_error(&why, options.now) {
                     output::tell(&failure.render());
@@ -120,9 +133,9 @@ impl Check {
         outcome.passed().map(Answer::from).ok_or_else(undecided)
     }
 
-    fn source(&self) -> Result<Source, Failure> {
-        let files = || Source::Files(self.data.clone());
-        if self.data == "-" {
+    fn source(data: &str) -> Result<Source, Failure> {
+        let files = || Source::Files(data.to_owned());
+        if data == "-" {
             return Err(Failure::new(
                 "the data is read more than once, so it cannot come from standard input",
             )
@@ -130,11 +143,11 @@ impl Check {
         }
         if ["s3://", "s3a://", "file://"]
             .iter()
-            .any(|scheme| self.data.starts_with(scheme))
+            .any(|scheme| data.starts_with(scheme))
         {
             return Ok(files());
         }
-        Ok(match Location::parse(Path::new(&self.data))? {
+        Ok(match Location::parse(Path::new(data))? {
             Some(Location::Postgres(url)) => Source::Postgres(url),
             Some(Location::MySql(url)) => Source::MySql(url),
             Some(Location::Sqlite(path)) => Source::Sqlite(path),
@@ -175,17 +188,13 @@ impl Check {
 }
 
 /// The spinner shows only on a terminal.
-fn run_with_progress(
-    contract: &Contract,
-    source: &Source,
-    options: &Options,
+fn with_progress(
+    run: impl FnOnce(&(dyn Fn(&str) + Sync)) -> Result<Outcome, checks::Error>,
 ) -> Result<Outcome, checks::Error> {
     let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
     let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is fixed"));
     spinner.enable_steady_tick(Duration::from_millis(100));
-    let outcome = checks::check(contract, source, options, &|step| {
-        spinner.set_message(one_line(step))
-    });
+    let outcome = run(&|step| spinner.set_message(one_line(step)));
     spinner.finish_and_clear();
     outcome
 }

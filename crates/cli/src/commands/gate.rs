@@ -26,7 +26,8 @@ Exit status: 0 if it may ship, 1 if not, 2 if that cannot be told.
 Examples:
   countersign gate contracts --since origin/main
   countersign gate --contract orders --against postgres://ci@localhost/shop
-  countersign gate --contract orders --against target/manifest.json"
+  countersign gate --contract orders --against target/manifest.json
+  countersign gate --contract orders --against https://registry.example.com/subjects/orders-value"
 )]
 pub struct Gate {
     /// Contracts, or folders of them
@@ -39,7 +40,7 @@ pub struct Gate {
     /// The id of the published contract that --against must keep
     #[arg(long, value_name = "ID", requires = "against", conflicts_with_all = ["paths", "since", "team", "meaning_changed"])]
     contract: Option<String>,
-    /// A migrated database's URL, a DDL file or a dbt manifest
+    /// A migrated database's URL, a DDL file, a dbt manifest, a message's schema, or the URL of a registry's subject
     #[arg(
         long,
         value_name = "SOURCE",
@@ -98,9 +99,10 @@ impl Gate {
         let origin = match imported.format {
             Format::Sql => "database",
             Format::Dbt => "dbt",
+            Format::Avro | Format::Protobuf | Format::JsonSchema => "message",
             _ => {
                 return Err(Failure::new(format!(
-                    "`{}` is not a database, DDL or a dbt manifest",
+                    "`{}` is not a database, DDL, a dbt manifest or a message's schema",
                     input.name
                 ))
                 .hint("gate a contract's own file with `countersign gate FILE`"));
@@ -110,6 +112,7 @@ impl Gate {
         let incomplete = std::mem::take(&mut imported.incomplete);
         let tables = Contract {
             id: id.to_owned(),
+            registry_subject: input.subject().map(str::to_owned),
             objects: imported
                 .into_tables()
                 .map_err(|problem| Failure::in_file(&input, problem))?

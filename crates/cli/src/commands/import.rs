@@ -13,7 +13,7 @@ use crate::input::{Input, ReadOptions};
 use crate::output;
 use crate::report::{counted, problems};
 
-/// Turn a schema, a dbt project or a live database into draft contracts in ODCS
+/// Turn a schema, a dbt project, a live database or a registry's subject into draft contracts in ODCS
 #[derive(Args)]
 #[command(
     after_help = "The format is detected from the content. What had to be left out is listed on standard error.
@@ -21,10 +21,12 @@ use crate::report::{counted, problems};
 Examples:
   countersign import payment.avsc > payment.odcs.yaml
   countersign import target/manifest.json --out contracts --select 'fct_*'
-  countersign import postgres://reader@localhost/shop --out contracts"
+  countersign import postgres://reader@localhost/shop --out contracts
+  countersign import https://registry.example.com/subjects/orders-value
+  aws glue get-schema-version --schema-version-id \"$ID\" | countersign import -"
 )]
 pub struct Import {
-    /// A file in any known format, or a postgres://, mysql:// or sqlite: URL
+    /// A file in any known format, a postgres://, mysql:// or sqlite: URL, or the URL of a registry's subject
     source: PathBuf,
     /// Write one contract for each table or model into this folder
     #[arg(long, value_name = "DIR")]
@@ -80,7 +82,11 @@ impl Import {
         let several = imported.object_names().nth(1).map(|_| imported.format);
         match &self.out {
             Some(folder) => {
-                let files = files(folder, imported.into_contracts(), &input)?;
+                let mut contracts = imported.into_contracts();
+                if let (Some(first), Some(subject)) = (contracts.first_mut(), input.subject()) {
+                    first.registry_subject = Some(subject.to_owned());
+                }
+                let files = files(folder, contracts, &input)?;
                 output::write_files(&files, self.force)?;
                 output::print(
                     &files
@@ -96,7 +102,10 @@ impl Import {
                 ));
             }
             None => {
-                let contract = imported.into_contract();
+                let mut contract = imported.into_contract();
+                if let Some(subject) = input.subject() {
+                    contract.registry_subject = Some(subject.to_owned());
+                }
                 let id = contract.id.clone();
                 output::print(&as_odcs(contract, &input)?)?;
                 problems::tell(&input, &notes);

@@ -13,8 +13,10 @@ mod lint;
 mod login;
 mod propose;
 mod publish;
+mod registry;
 mod report;
 mod subscribe;
+mod topic;
 mod withdraw;
 
 use clap::Subcommand;
@@ -53,6 +55,7 @@ pub enum Command {
     Check(check::Check),
     Filter(filter::Filter),
     Report(report::Report),
+    Registry(registry::RegistryCommand),
     Completions(completions::Completions),
 }
 
@@ -77,6 +80,7 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Filter(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Registry(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -85,36 +85,13 @@ impl Server {
         let mut authorization = HeaderValue::try_from(format!("Bearer {}", login.token))
             .map_err(|_| Failure::new("the token holds characters that no token has"))?;
         authorization.set_sensitive(true);
-        #[allow(
-            deprecated,
-            reason = "ring is the provider that the whole workspace builds"
-        )]
-        rustls::crypto::ring::default_provider()
-            .install_default()
-            .ok();
-        // A redirect would turn a POST into a GET, or lead to a sign-in page that says 200.
-        let mut builder = Client::builder()
-            .redirect(redirect::Policy::none())
-            .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(TIMEOUT);
-        if !login.url.starts_with("https:") {
-            // Plain HTTP must work in a container that has no certificates.
-            builder = builder.tls_certs_only([]);
-        }
-        let cannot_start = |error: &dyn Error| {
-            Failure::new(format!(
-                "cannot start the HTTP client: {}",
-                root_cause(error)
-            ))
-        };
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build();
         Ok(Self {
+            client: http_client(&login.url)?,
             login,
             authorization,
-            client: builder.build().map_err(|error| cannot_start(&error))?,
             runtime: runtime.map_err(|error| cannot_start(&error))?,
         })
     }
@@ -226,7 +203,35 @@ impl Server {
     }
 }
 
-fn root_cause(mut error: &dyn Error) -> String {
+pub fn http_client(url: &str) -> Result<Client, Failure> {
+    #[allow(
+        deprecated,
+        reason = "ring is the provider that the whole workspace builds"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
+    // A redirect would turn a POST into a GET, or lead to a sign-in page that says 200.
+    let mut builder = Client::builder()
+        .redirect(redirect::Policy::none())
+        .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .timeout(TIMEOUT);
+    if !url.starts_with("https:") {
+        // Plain HTTP must work in a container that has no certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(|error| cannot_start(&error))
+}
+
+fn cannot_start(error: &dyn Error) -> Failure {
+    Failure::new(format!(
+        "cannot start the HTTP client: {}",
+        root_cause(error)
+    ))
+}
+
+pub fn root_cause(mut error: &dyn Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }

@@ -44,7 +44,8 @@ impl Runs {
         });
         let run = json!({
             "data_updated_at": outcome.data_updated_at,
-            "rows": outcome.rows,
+            // The server would hold the size of a sample against a promise of volume.
+            "rows": (!outcome.is_sample).then_some(outcome.rows),
             "rows_in_period": outcome.rows_in_period,
             "completeness": outcome.completeness,
             "checks": checks.collect::<Vec<_>>(),

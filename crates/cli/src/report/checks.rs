@@ -108,7 +108,12 @@ fn summary(outcome: &Outcome) -> String {
         counted(outcome.checks.len(), "check"),
         counted(outcome.rows as usize, "row"),
     );
-    format!("{checks} on {rows}: {}", counts.join(", "))
+    let sample = if outcome.is_sample {
+        "a sample of "
+    } else {
+        ""
+    };
+    format!("{checks} on {sample}{rows}: {}", counts.join(", "))
 }
 
 /// Several only if they did not run for one reason, such as a missing table.
@@ -156,6 +161,7 @@ fn as_json(outcome: &Outcome) -> serde_json::Value {
     json!({
         "passed": outcome.passed() == Some(true),
         "rows": outcome.rows,
+        "sample": outcome.is_sample,
         "data_updated_at": outcome.data_updated_at,
         "completeness": outcome.completeness,
         "checks": outcome.checks.iter().map(entry).collect::<Vec<_>>(),

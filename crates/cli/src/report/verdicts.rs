@@ -180,7 +180,7 @@ pub fn of_schema(comparison: &Comparison, source: &Input, format: ReportFormat) 
         findings,
         ..
     } = comparison;
-    let file = if source.database().is_some() {
+    let file = if source.database().is_some() || source.subject().is_some() {
         ""
     } else {
         &source.name

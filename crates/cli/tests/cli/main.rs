@@ -4,6 +4,7 @@ mod check;
 mod databases;
 mod diff;
 mod export;
+mod glue;
 mod import;
 mod init;
 mod lint;

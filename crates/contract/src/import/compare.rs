@@ -113,7 +113,7 @@ pub(crate) fn as_new_number(change: &mut Change) {
         ("field-number-changed".into(), Level::Breaking, Bump::Major);
 }
 
-fn forget_uniqueness(field: &mut Field) {
+pub(super) fn forget_uniqueness(field: &mut Field) {
     field.unique = false;
     field.quality.clear();
     field

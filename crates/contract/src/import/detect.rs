@@ -32,6 +32,7 @@ const SQL_STARTS: [&str; 15] = [
 pub(super) fn detect(text: &str, file_name: &str) -> Format {
     let code = skip_comments(text);
     let by_content = match code.chars().next() {
+        Some('{' | '[') if super::glue::is_glue(code) => Some(Format::Glue),
         Some('{') => of_json(code),
         Some('[') if code.contains("\"fields\"") => Some(Format::Avro),
         _ => of_first_word(code).or_else(|| of_yaml(text)),

@@ -5,9 +5,11 @@ mod compare;
 mod dbt;
 mod detect;
 mod expansion;
+pub mod glue;
 mod imported;
 pub(crate) mod json;
 mod json_schema;
+mod message;
 pub(crate) mod notes;
 mod protobuf;
 pub(crate) mod resolved;
@@ -23,6 +25,7 @@ use std::str::FromStr;
 pub(crate) use self::compare::as_new_number;
 pub use self::compare::compare;
 pub use self::imported::Imported;
+pub use self::message::pair_with_message;
 use self::notes::{Notes, failure, hinted};
 use self::rules::{metric_rule, relate, row_condition, unique_together};
 use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, Status, decode};
@@ -40,16 +43,19 @@ pub enum Format {
     Protobuf,
     Sql,
     Dbt,
+    /// What AWS Glue's command line prints. An import of it has the format of the schema inside.
+    Glue,
 }
 
 impl Format {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Contract,
         Self::Avro,
         Self::JsonSchema,
         Self::Protobuf,
         Self::Sql,
         Self::Dbt,
+        Self::Glue,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -60,6 +66,7 @@ impl Format {
             Self::Protobuf => "protobuf",
             Self::Sql => "sql",
             Self::Dbt => "dbt",
+            Self::Glue => "glue",
         }
     }
 
@@ -116,7 +123,7 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         .format
         .unwrap_or_else(|| detect::detect(&text, source.file_name));
     match format {
-        Format::Dbt => {}
+        Format::Dbt | Format::Glue => {}
         Format::Sql if bytes.len() <= MAX_SQL_BYTES => {}
         Format::Sql => {
             return Err(hinted(
@@ -135,16 +142,13 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         .split('.')
         .find(|part| !part.trim().is_empty())
         .unwrap_or("imported");
-    let draft = match format {
+    let read = match format {
         Format::Contract => return crate::read(bytes).map(Imported::of_document),
         _ if let Some(problem) = stray_text::merge_conflict(&text) => return Err(problem),
-        Format::Avro => avro::read(&text),
-        Format::JsonSchema => json_schema::read(&text, stem),
-        Format::Protobuf => protobuf::read(&text, source),
-        Format::Sql => sql::read(&text, source.skip_comments),
-        Format::Dbt => dbt::read(&text, source),
+        Format::Glue => glue::read(&text, source),
+        _ => read_schema(format, &text, stem, source).map(|draft| (format, draft)),
     };
-    let draft = draft.map_err(|problem| stray_text::explain(problem, &text))?;
+    let (format, draft) = read.map_err(|problem| stray_text::explain(problem, &text))?;
     if draft.parts.is_empty() {
         return Err(failure(
             "not-a-schema",
@@ -152,6 +156,21 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         ));
     }
     Ok(Imported::of_draft(format, draft, stem))
+}
+
+fn read_schema(
+    format: Format,
+    text: &str,
+    name: &str,
+    source: &Source<'_>,
+) -> Result<Draft, Problem> {
+    match format {
+        Format::Avro => avro::read(text),
+        Format::JsonSchema => json_schema::read(text, name),
+        Format::Protobuf => protobuf::read(text, source),
+        Format::Sql => sql::read(text, source.skip_comments),
+        _ => dbt::read(text, source),
+    }
 }
 
 fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {

@@ -7,10 +7,13 @@ mod checked;
 mod commands;
 mod connection;
 mod migrations;
+mod moving_in;
+mod other_registry;
 mod pull_requests;
 mod reports;
 mod results;
 mod retirement;
+mod subjects;
 
 use std::process::Command;
 use std::time::Duration;

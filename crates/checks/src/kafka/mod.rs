@@ -1,0 +1,132 @@
+//! The newest messages of a Kafka topic: whether they went through the registry, and whether they
+//! keep the contract.
+
+mod address;
+mod avro;
+mod protobuf;
+mod read;
+mod sorting;
+mod wire;
+
+use contract::registry::{Referenced, SchemaType};
+use contract::{Contract, Object};
+use jiff::Timestamp;
+
+pub use address::Topic;
+pub use read::read;
+
+use crate::plan::{TablePlan, plan};
+use crate::run::sample::{self, Records};
+use crate::run::{choose, object_hint};
+use crate::{Error, Options, Outcome};
+
+pub struct Message {
+    pub partition: i32,
+    pub offset: i64,
+    pub time: Option<Timestamp>,
+    /// `None` for a tombstone.
+    pub value: Option<Vec<u8>>,
+    /// The header `__value_schema_id`, which newer serializers can write in place of a prefix.
+    pub schema_header: Option<Vec<u8>>,
+}
+
+pub struct Messages {
+    pub topic: String,
+    pub newest: Vec<Message>,
+    /// Whether the topic holds no others.
+    pub is_whole: bool,
+}
+
+/// What a registry knows of an id.
+#[derive(Clone)]
+pub struct Registered {
+    pub kind: SchemaType,
+    pub text: String,
+    pub references: Vec<Referenced>,
+    pub subjects: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Encoding<'a> {
+    /// Confluent's wire format, with a way to look up an id. `None` means that it is unknown.
+    Registry(&'a dyn Fn(i32) -> Result<Option<Registered>, Error>),
+    PlainJson,
+}
+
+/// Counts the messages that bypassed the registry, and runs the contract's rules on the rest.
+pub fn check(
+    contract: &Contract,
+    messages: &Messages,
+    encoding: Encoding,
+    options: &Options,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Outcome, Error> {
+    let plans = plan(contract);
+    let index = object_of(&plans, &messages.topic, options)?;
+    let object = plans[index].object;
+    let subject = (object.registry_subject.as_ref()).or(contract.registry_subject.as_ref());
+    progress("Decoding the messages");
+    let sorted = sorting::sort(messages, encoding, subject.map(String::as_str), options)?;
+    let mut checks = sorted.checks(&object.name);
+    let times = messages.newest.iter().filter(|m| m.value.is_some());
+    let records = Records {
+        object: index,
+        json_lines: sorted.json_lines.into(),
+        is_whole: messages.is_whole && sorted.set_aside == 0,
+        arrivals: times.filter_map(|message| message.time).collect(),
+    };
+    let mut outcome = sample::check(contract, &records, options, progress)?;
+    // Every record is a row by now, so the checks above take the place of this one.
+    let readable = format!("{}: readable", object.name);
+    outcome.checks.retain(|check| check.name != readable);
+    checks.append(&mut outcome.checks);
+    outcome.checks = checks;
+    outcome.rows += sorted.set_aside;
+    outcome.is_sample = !messages.is_whole;
+    Ok(outcome)
+}
+
+/// The object that a topic's messages are.
+fn object_of(plans: &[TablePlan], topic: &str, options: &Options) -> Result<usize, Error> {
+    let mut chosen = choose(plans, &options.objects)?;
+    let subject = format!("{topic}-value");
+    let is_bound = |object: &Object| object.registry_subject.as_ref() == Some(&subject);
+    if chosen.len() > 1 {
+        chosen.retain(|at| plans[*at].aliases().contains(&topic) || is_bound(plans[*at].object));
+    }
+    match chosen[..] {
+        [only] => Ok(only),
+        _ => Err(Error::unclear(
+            format!("the contract has several objects, and `{topic}` can hold only one"),
+            object_hint(plans),
+        )),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// JSON has no NaN or infinity, so they become texts, which are not of the type `number`.
+fn float(number: impl Into<f64> + ToString + Copy) -> String {
+    match number.into().is_finite() {
+        true => number.to_string(),
+        false => quoted(&number.to_string()),
+    }
+}
+
+fn base64(bytes: &[u8]) -> String {
+    quoted(&base64::Engine::encode(
+        &base64::prelude::BASE64_STANDARD,
+        bytes,
+    ))
+}
+
+fn array(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", items.collect::<Vec<_>>().join(","))
+}
+
+fn object(entries: impl Iterator<Item = (impl AsRef<str>, String)>) -> String {
+    let entries = entries.map(|(key, json)| format!("{}:{json}", quoted(key.as_ref())));
+    format!("{{{}}}", entries.collect::<Vec<_>>().join(","))
+}

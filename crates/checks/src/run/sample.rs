@@ -1,0 +1,107 @@
+//! A run on records in memory, which may be only a part of the data.
+
+use std::sync::Arc;
+
+use contract::{Contract, Promise};
+use jiff::Timestamp;
+
+use super::judge::{CLOCK_SKEW, freshness};
+use super::{on_large_stack, run_on};
+use crate::files::Files;
+use crate::plan::{Planned, TablePlan, Test, plan};
+use crate::{Error, Options, Outcome};
+
+pub struct Records {
+    /// Its place in the contract.
+    pub object: usize,
+    pub json_lines: Arc<[u8]>,
+    pub is_whole: bool,
+    /// When they were written, which serves a promise of freshness that names no field.
+    pub arrivals: Vec<Timestamp>,
+}
+
+pub fn check(
+    contract: &Contract,
+    records: &Records,
+    options: &Options,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Outcome, Error> {
+    on_large_stack(|runtime| {
+        let mut plans = plan(contract);
+        for planned in &mut plans[records.object].checks {
+            if !records.is_whole && needs_the_whole(planned) {
+                planned.test = Test::Skipped("a sample of the messages cannot answer it".into());
+            }
+        }
+        let lines = records.json_lines.clone();
+        let mut engine = Files::in_memory(lines, &plans[records.object], options, runtime);
+        let mut outcome = run_on(&mut engine, &plans, vec![records.object], options, progress)?;
+        judge_by_arrival(
+            contract,
+            &plans[records.object],
+            records,
+            options.now,
+            &mut outcome,
+        );
+        Ok(outcome)
+    })
+}
+
+/// A sample shows a share, and any fault of which none is allowed. It shows no total.
+fn needs_the_whole(planned: &Planned) -> bool {
+    match &planned.test {
+        Test::RowCount | Test::RecentRows(..) | Test::Reference { .. } => true,
+        Test::Values(..) => !planned.percent && !planned.tolerates_nothing(),
+        Test::Duplicates(_) => !planned.tolerates_nothing(),
+        Test::Sql(query, _) => !(planned.tolerates_nothing() && counts_single_rows(query)),
+        _ => false,
+    }
+}
+
+/// `SELECT COUNT(*) FROM t WHERE ...`, in which no row's fate depends on another row.
+fn counts_single_rows(query: &str) -> bool {
+    let query = query.to_lowercase();
+    let words = query.split(|c: char| c.is_whitespace() || "()".contains(c));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let combines = |word: &&str| ["select", "group", "having", "join", "over"].contains(word);
+    match &words[..] {
+        ["select", "count", _, "from", rest @ ..]
+        | ["select", "count", _, "as", _, "from", rest @ ..] => !rest.iter().any(combines),
+        _ => false,
+    }
+}
+
+fn judge_by_arrival(
+    contract: &Contract,
+    plan: &TablePlan,
+    records: &Records,
+    now: Timestamp,
+    outcome: &mut Outcome,
+) {
+    let limits = contract.service_levels.iter().filter_map(|level| {
+        let is_named = |element: &String| plan.aliases().contains(&element.as_str());
+        let is_ours = level.elements.is_empty() || level.elements.iter().any(is_named);
+        match level.promise {
+            Promise::Freshness(limit) if is_ours => Some(limit),
+            _ => None,
+        }
+    });
+    let name = format!("{}: freshness", plan.object.name);
+    let place = plan.checks.iter().position(|planned| planned.name == name);
+    let (Some(limit), Some(place)) = (limits.min(), place) else {
+        return;
+    };
+    let past = records.arrivals.iter();
+    let past = past.filter(|time| time.as_second() <= now.as_second() + CLOCK_SKEW);
+    let newest = past.max().map(|newest| now.min(*newest));
+    let finding = freshness(newest, records.arrivals.len() as u64, now, limit);
+    let has_clock = outcome.checks.iter().any(|check| check.is_freshness);
+    outcome.checks[place] = finding.of(&plan.checks[place]);
+    outcome.checks[place].is_freshness = true;
+    // `None` sorts first, so an unknown age stays unknown.
+    outcome.data_updated_at = if has_clock {
+        outcome.data_updated_at.min(newest)
+    } else {
+        newest
+    };
+}

@@ -1,0 +1,258 @@
+//! What a registry holds. It is read with the calls that all of them answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use contract::import::glue::GlueSchema;
+use contract::registry::{Compatibility, Schema};
+use reqwest::Method;
+use serde_json::Value;
+
+use super::each;
+use crate::failure::Failure;
+use crate::registry::schemas::{Reference, Stored, gather};
+use crate::registry::{Registry, encoded};
+
+/// Apicurio lists no more than this, unless it is told to.
+const CAPPED_LIST: usize = 1000;
+
+#[derive(Default)]
+pub struct Contents {
+    pub subjects: BTreeMap<String, Subject>,
+    /// The level of subjects that have none of their own.
+    pub default: Option<Compatibility>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Subject {
+    pub level: Option<Compatibility>,
+    pub versions: BTreeMap<i64, Version>,
+}
+
+pub struct Version {
+    pub stored: Stored,
+    pub is_deleted: bool,
+}
+
+impl Registry {
+    /// Those that are soft-deleted too.
+    pub(super) fn subject_names(&self) -> Result<BTreeSet<String>, Failure> {
+        let mut names: BTreeSet<String> = self.get("/subjects?deleted=true")?;
+        // Some cut the list off and take an offset. The others ignore it.
+        while !names.is_empty() {
+            let (path, before) = (
+                format!("/subjects?deleted=true&offset={}", names.len()),
+                names.len(),
+            );
+            names.extend(
+                self.call::<Vec<String>>(Method::GET, &path, None)?
+                    .unwrap_or_default(),
+            );
+            if names.len() == before {
+                break;
+            }
+        }
+        Ok(names)
+    }
+
+    pub(super) fn level(&self, path: &str) -> Result<Option<Compatibility>, Failure> {
+        let config: Value = self.find(path)?.unwrap_or_default();
+        let word = config["compatibilityLevel"]
+            .as_str()
+            .or(config["compatibility"].as_str());
+        let unknown =
+            |word| Failure::new(format!("{}{path} has the unknown level {word}", self.url()));
+        word.map(|word| word.parse().map_err(|_| unknown(word)))
+            .transpose()
+    }
+
+    /// Few registries mark a version as deleted, so the two lists are compared.
+    pub(super) fn subject(&self, name: &str) -> Result<(Subject, Vec<String>), Failure> {
+        let numbers = |query: &str| {
+            let found =
+                self.find::<BTreeSet<i64>>(&format!("/subjects/{}/versions{query}", encoded(name)));
+            found.map(Option::unwrap_or_default)
+        };
+        let (live, all) = (numbers("")?, numbers("?deleted=true")?);
+        let (mut versions, mut notes) = (BTreeMap::new(), Vec::new());
+        for number in live.union(&all) {
+            let (what, is_deleted) = (
+                format!("version {number} of `{name}`"),
+                !live.contains(number),
+            );
+            match self.version(&Reference::new(name, *number))? {
+                Some(stored) if let Err(why) = stored.kind() => {
+                    notes.push(format!("{what} is left out: {why}"))
+                }
+                Some(stored) if stored.id.is_some() => {
+                    drop(versions.insert(*number, Version { stored, is_deleted }))
+                }
+                None if is_deleted => notes.push(format!(
+                    "{what} is left out: it is deleted, and the source no longer gives it"
+                )),
+                _ => {
+                    return Err(Failure::new(format!(
+                        "{} lists {what}, but does not give it with its id",
+                        self.url()
+                    )));
+                }
+            }
+        }
+        let level = self.level(&format!("/config/{}?defaultToGlobal=false", encoded(name)))?;
+        Ok((Subject { level, versions }, notes))
+    }
+}
+
+impl Contents {
+    /// The subjects that are wanted, and those that they refer to.
+    pub fn read(registry: &Registry, is_wanted: impl Fn(&str) -> bool) -> Result<Self, Failure> {
+        let names = registry.subject_names()?;
+        let mut contents = Self {
+            default: registry.level("/config")?,
+            ..Self::default()
+        };
+        if names.len() == CAPPED_LIST {
+            contents.notes.push(format!("the source lists exactly {CAPPED_LIST} subjects; if that is its limit, raise it and copy again"));
+        }
+        let mut wanted: Vec<_> = names.into_iter().filter(|name| is_wanted(name)).collect();
+        while !wanted.is_empty() {
+            let found = each("Reading the source", &wanted, |name| registry.subject(name))?;
+            for (name, (subject, notes)) in wanted.into_iter().zip(found) {
+                if subject.versions.is_empty() && notes.is_empty() {
+                    contents.notes.push(format!(
+                        "`{name}` is left out: the source gives no version of it"
+                    ));
+                }
+                contents.subjects.insert(name, subject);
+                contents.notes.extend(notes);
+            }
+            let references = contents
+                .versions()
+                .flat_map(|(.., version)| version.stored.references());
+            let mut missing: BTreeSet<_> = references
+                .map(|reference| reference.subject.clone())
+                .collect();
+            missing.retain(|name| !contents.subjects.contains_key(name));
+            wanted = missing.into_iter().collect();
+        }
+        contents
+            .subjects
+            .retain(|_, subject| !subject.versions.is_empty());
+        contents.pin_references();
+        let has_extras = |stored: &Stored| stored.metadata.is_some() || stored.rule_set.is_some();
+        let extras = contents
+            .versions()
+            .filter(|(.., version)| has_extras(&version.stored));
+        let extras: BTreeSet<_> = extras.map(|(name, ..)| name.to_owned()).collect();
+        let note = |name| format!("the `metadata` and `ruleSet` of `{name}` are not copied");
+        contents.notes.extend(extras.into_iter().map(note));
+        Ok(contents)
+    }
+
+    /// Glue's ids are not numbers, so these have none.
+    pub fn of_glue(
+        schemas: Vec<GlueSchema>,
+        suffix: &str,
+        notes: Vec<String>,
+    ) -> Result<Self, Failure> {
+        let mut contents = Self {
+            notes,
+            ..Self::default()
+        };
+        for schema in schemas {
+            let (name, level) = (format!("{}{suffix}", schema.name), schema.mode());
+            if schema.compatibility.as_deref() == Some("DISABLED") {
+                contents.notes.push(format!(
+                    "`{name}` allowed no new versions in Glue, and gets FULL_TRANSITIVE"
+                ));
+            }
+            let versions = schema.versions.into_iter().map(|(number, (kind, schema))| {
+                let stored = Stored {
+                    schema,
+                    schema_type: Some(kind.as_str().into()),
+                    ..Stored::default()
+                };
+                (
+                    i64::from(number),
+                    Version {
+                        stored,
+                        is_deleted: false,
+                    },
+                )
+            });
+            if contents
+                .subjects
+                .insert(
+                    name.clone(),
+                    Subject {
+                        level,
+                        versions: versions.collect(),
+                    },
+                )
+                .is_some()
+            {
+                return Err(Failure::new(format!(
+                    "two of Glue's registries have a schema `{}`",
+                    schema.name
+                ))
+                .hint("copy one registry at a time, each with its own --suffix"));
+            }
+        }
+        Ok(contents)
+    }
+
+    /// Gives a reference to the latest version the number that it has in the source.
+    fn pin_references(&mut self) {
+        let latest = |(name, subject): (&String, &Subject)| {
+            let live = subject
+                .versions
+                .iter()
+                .rfind(|(_, version)| !version.is_deleted)?;
+            Some((name.clone(), *live.0))
+        };
+        let latest: BTreeMap<_, _> = self.subjects.iter().filter_map(latest).collect();
+        let versions = self
+            .subjects
+            .values_mut()
+            .flat_map(|subject| subject.versions.values_mut());
+        for reference in versions.flat_map(|version| version.stored.references.iter_mut().flatten())
+        {
+            if let (-1, Some(number)) = (reference.version, latest.get(&reference.subject)) {
+                reference.version = *number;
+            }
+        }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = (&str, i64, &Version)> {
+        self.subjects.iter().flat_map(|(name, subject)| {
+            subject
+                .versions
+                .iter()
+                .map(|(number, version)| (name.as_str(), *number, version))
+        })
+    }
+
+    /// The error says why Countersign would refuse it.
+    pub(super) fn parse(&self, stored: &Stored) -> Result<Schema, String> {
+        let fetch = |reference: &Reference| {
+            let subject = self.subjects.get(&reference.subject);
+            let version = subject.and_then(|subject| subject.versions.get(&reference.version));
+            Ok(version.map(|version| version.stored.clone()))
+        };
+        let whole = gather(stored, &fetch).map_err(|failure| failure.in_one_line())??;
+        Schema::parse(whole.kind, &whole.text, &whole.references)
+            .map_err(|problem| problem.to_string())
+    }
+
+    /// Whether two are one schema, however each is spelled.
+    pub(super) fn are_same(&self, a: &Stored, b: &Stored) -> bool {
+        let references = |stored: &Stored| BTreeSet::from_iter(stored.references().to_vec());
+        let normal = |stored| {
+            self.parse(stored)
+                .map(|schema| schema.normalized().to_string())
+        };
+        a.kind() == b.kind()
+            && references(a) == references(b)
+            && (a.schema == b.schema || matches!((normal(a), normal(b)), (Ok(a), Ok(b)) if a == b))
+    }
+}

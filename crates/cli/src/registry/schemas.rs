@@ -1,0 +1,166 @@
+//! Schemas as registries give them, and the schemas that they refer to.
+
+use std::collections::HashSet;
+
+use checks::kafka::Registered;
+use contract::registry::{Referenced, SchemaType};
+use serde::{Deserialize, Serialize};
+
+use super::{Registry, SubjectUrl, encoded};
+use crate::failure::Failure;
+
+const MOST_REFERENCES: usize = 1000;
+
+/// Some registries write `null` or `[]` where others leave a key out.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stored {
+    pub schema: String,
+    pub schema_type: Option<String>,
+    pub references: Option<Vec<Reference>>,
+    pub id: Option<i64>,
+    /// Confluent's additions, which Countersign does not keep.
+    pub metadata: Option<serde_json::Value>,
+    pub rule_set: Option<serde_json::Value>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Reference {
+    pub name: String,
+    pub subject: String,
+    /// -1 is the latest.
+    pub version: i64,
+}
+
+/// A schema with all that it refers to, dependencies first.
+pub struct Whole {
+    pub kind: SchemaType,
+    pub text: String,
+    pub references: Vec<Referenced>,
+}
+
+impl Stored {
+    pub fn kind(&self) -> Result<SchemaType, String> {
+        let name = self.schema_type.as_deref().unwrap_or("AVRO");
+        name.parse()
+            .map_err(|_| format!("its type is {name}, not AVRO, PROTOBUF or JSON"))
+    }
+
+    pub fn references(&self) -> &[Reference] {
+        self.references.as_deref().unwrap_or_default()
+    }
+}
+
+impl Reference {
+    pub fn new(subject: &str, version: i64) -> Self {
+        Self {
+            name: String::new(),
+            subject: subject.to_owned(),
+            version,
+        }
+    }
+}
+
+/// Follows references with `fetch`, which gives `None` for a version that is not there.
+pub fn gather(
+    stored: &Stored,
+    fetch: &dyn Fn(&Reference) -> Result<Option<Stored>, Failure>,
+) -> Result<Result<Whole, String>, Failure> {
+    let (mut references, mut seen) = (Vec::new(), HashSet::new());
+    // Each is a schema, the reference that led to it, and how many of its own have been followed.
+    let mut open = vec![(stored.clone(), None::<Reference>, 0)];
+    while let Some((schema, origin, followed)) = open.pop() {
+        let Some(next) = schema.references().get(followed).cloned() else {
+            references.extend(origin.map(|origin| Referenced {
+                name: origin.name,
+                text: schema.schema,
+            }));
+            continue;
+        };
+        open.push((schema, origin, followed + 1));
+        let what = format!("version {} of `{}`", next.version, next.subject);
+        if open
+            .iter()
+            .any(|(_, origin, _)| origin.as_ref() == Some(&next))
+        {
+            return Ok(Err(format!(
+                "its references lead in a circle through {what}"
+            )));
+        }
+        if seen.len() == MOST_REFERENCES {
+            return Ok(Err(format!("it refers to over {MOST_REFERENCES} schemas")));
+        }
+        if seen.insert(next.name.clone()) {
+            match fetch(&next)? {
+                Some(found) => open.push((found, Some(next), 0)),
+                None => return Ok(Err(format!("it refers to {what}, which is not there"))),
+            }
+        }
+    }
+    Ok(stored.kind().map(|kind| Whole {
+        kind,
+        text: stored.schema.clone(),
+        references,
+    }))
+}
+
+impl Registry {
+    /// A version by its number, even if it is soft-deleted, or the latest that is not.
+    pub(super) fn version(
+        &self,
+        Reference {
+            subject, version, ..
+        }: &Reference,
+    ) -> Result<Option<Stored>, Failure> {
+        let subject = encoded(subject);
+        match version {
+            -1 => self.find(&format!("/subjects/{subject}/versions/latest")),
+            _ => self.find(&format!(
+                "/subjects/{subject}/versions/{version}?deleted=true"
+            )),
+        }
+    }
+
+    fn whole(&self, stored: &Stored, what: &str) -> Result<Whole, Failure> {
+        let whole = gather(stored, &|reference| self.version(reference))?;
+        whole.map_err(|why| Failure::new(format!("cannot use {what}: {why}")))
+    }
+
+    /// What a consumer would get for the id in a message.
+    pub fn registered(&self, id: i32) -> Result<Option<Registered>, Failure> {
+        #[derive(Deserialize)]
+        struct Use {
+            subject: String,
+        }
+        let Some(stored) = self.find(&format!("/schemas/ids/{id}"))? else {
+            // Under a wrong address every id would be unknown, and every message a bypass.
+            self.get::<serde_json::Value>("/schemas/types")?;
+            return Ok(None);
+        };
+        let Whole {
+            kind,
+            text,
+            references,
+        } = self.whole(&stored, &format!("the schema of id {id}"))?;
+        let uses: Vec<Use> = self.get(&format!("/schemas/ids/{id}/versions?deleted=true"))?;
+        let mut subjects: Vec<_> = uses.into_iter().map(|one| one.subject).collect();
+        subjects.sort();
+        subjects.dedup();
+        Ok(Some(Registered {
+            kind,
+            text,
+            references,
+            subjects,
+        }))
+    }
+}
+
+impl SubjectUrl {
+    pub fn fetch(&self) -> Result<Whole, Failure> {
+        let (subject, version) = (encoded(&self.subject), encoded(&self.version));
+        let stored = self
+            .registry
+            .get(&format!("/subjects/{subject}/versions/{version}"))?;
+        self.registry.whole(&stored, &self.name())
+    }
+}

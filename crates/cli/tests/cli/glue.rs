@@ -1,0 +1,104 @@
+//! What AWS Glue's command line prints, in `import` and `diff`.
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+/// An Avro record of required strings.
+pub fn record(name: &str, fields: &[&str]) -> String {
+    let fields = Vec::from_iter(
+        fields
+            .iter()
+            .map(|name| json!({"name": name, "type": "string"})),
+    );
+    json!({"type": "record", "name": name, "fields": fields}).to_string()
+}
+
+fn arn(name: &str) -> String {
+    format!("arn:aws:glue:eu-west-1:123456789012:schema/shop/{name}")
+}
+
+pub fn version(name: &str, number: u32, format: &str, definition: &str) -> Value {
+    json!({
+        "SchemaVersionId": "0b5c3c1e-52a1-4c0e-9d55-3f1f0e6a7b21", "SchemaDefinition": definition, "DataFormat": format,
+        "SchemaArn": arn(name), "VersionNumber": number, "Status": "AVAILABLE", "CreatedTime": "2026-03-04T09:00:00.000Z",
+    })
+}
+
+pub fn schema(name: &str, compatibility: &str) -> Value {
+    json!({"RegistryName": "shop", "SchemaName": name, "SchemaArn": arn(name), "DataFormat": "AVRO", "Compatibility": compatibility, "LatestSchemaVersion": 2})
+}
+
+#[test]
+fn the_newest_available_version_is_imported_however_the_answers_were_joined() {
+    let mut failed = version("orders", 3, "AVRO", &record("Order", &["refused"]));
+    failed["Status"] = json!("FAILURE");
+    let answers = [
+        schema("orders", "BACKWARD_ALL"),
+        version("orders", 2, "AVRO", &record("Order", &["id", "note"])),
+        version("orders", 1, "AVRO", &record("Order", &["id"])),
+        failed,
+    ];
+    let joined = String::from_iter(
+        answers
+            .iter()
+            .map(|answer| format!("\u{feff}{answer:#}\r\n")),
+    );
+    let folder = Folder::with(&[
+        ("joined", &joined),
+        ("list", &json!(answers).to_string()),
+        ("plain.avsc", &record("Order", &["id", "note"])),
+    ]);
+    folder.write(
+        "wide",
+        Vec::from_iter(joined.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
+    let plain = folder.run("import plain.avsc").exits(0).stdout;
+    for file in ["joined", "list", "wide"] {
+        let run = folder.run(&format!("import {file}")).exits(0);
+        assert_eq!(run.tells("its status is FAILURE").stdout, plain);
+    }
+    folder.write("old", answers[2].to_string());
+    folder.run("diff list old").exits(1).prints("Order.note");
+    folder.run("diff list plain.avsc").exits(0);
+}
+
+#[test]
+fn each_format_is_read_and_a_fault_is_placed() {
+    let protobuf = version(
+        "scans",
+        1,
+        "PROTOBUF",
+        "syntax = \"proto3\"; message Scan { int64 id = 1; }",
+    );
+    let page_views = version(
+        "views",
+        1,
+        "JSON",
+        r#"{"type": "object", "properties": {"url": {"type": "string"}}}"#,
+    );
+    let folder = Folder::with(&[
+        ("two", &format!("{protobuf}{page_views}")),
+        (
+            "cut",
+            &format!("{protobuf}\n{}", &page_views.to_string()[..90]),
+        ),
+        (
+            "bad",
+            &version("orders", 4, "AVRO", "{\"type\": \"record\",\n oops").to_string(),
+        ),
+        ("bare", &schema("orders", "FULL").to_string()),
+        ("xml", &version("orders", 1, "XML", "<a/>").to_string()),
+    ]);
+    folder.run("import two --out contracts").exits(0);
+    assert_eq!(
+        folder.list("contracts"),
+        ["Scan.odcs.yaml", "views.odcs.yaml"]
+    );
+    folder.run("import cut").cannot_tell("cut:2:");
+    folder
+        .run("import bad")
+        .cannot_tell("version 4 of `orders`, line 2");
+    folder.run("import bare").cannot_tell("get-schema-version");
+    folder.run("import xml").cannot_tell("`DataFormat`");
+}

@@ -1,0 +1,75 @@
+//! A message's schema beside the contract that it must keep.
+
+use super::compare::forget_uniqueness;
+use super::notes::{failure, hinted};
+use crate::{Contract, Object, Problem};
+
+/// The part of the contract that the schema describes, with only what a schema can say, and the
+/// schema under the contract's names. The schema's `registry_subject` says where it is from.
+pub fn pair_with_message(
+    promised: &Contract,
+    schema: &Contract,
+) -> Result<(Contract, Contract), Problem> {
+    let (mut promised, mut schema) = (promised.clone(), schema.clone());
+    let subject = schema.registry_subject.take();
+    let is_bound = |own: &Option<String>| subject.is_some() && *own == subject;
+    let is_named = |object: &Object, message: &Object| {
+        let names = [Some(&object.name), object.physical_name.as_ref()];
+        names
+            .into_iter()
+            .flatten()
+            .any(|name| name.eq_ignore_ascii_case(&message.name))
+    };
+    let is_in_schema = |object: &Object| {
+        schema
+            .objects
+            .iter()
+            .any(|message| is_named(object, message))
+    };
+    if promised
+        .objects
+        .iter()
+        .any(|object| is_bound(&object.registry_subject))
+    {
+        promised
+            .objects
+            .retain(|object| is_bound(&object.registry_subject));
+    } else if promised.objects.iter().any(is_in_schema) {
+        promised.objects.retain(is_in_schema);
+    } else if is_bound(&promised.registry_subject) {
+        promised.objects.truncate(1);
+    }
+    match (
+        &promised.objects[..],
+        promised.objects.iter().any(is_in_schema),
+    ) {
+        (_, true) => {}
+        // A record is seldom named like its topic, and Protobuf's first message is the one sent.
+        ([only], false) if !schema.objects.is_empty() => {
+            schema.objects[0].name.clone_from(&only.name)
+        }
+        _ => {
+            let message = format!(
+                "`{}` has several objects, and the schema is named like none",
+                promised.id
+            );
+            return Err(hinted(
+                failure("could-not-tell", message),
+                "give the object that it describes the record's name, or the subject as its `registrySubject`",
+            ));
+        }
+    }
+    schema.objects.retain_mut(|message| {
+        let own = promised
+            .objects
+            .iter()
+            .find(|object| is_named(object, message));
+        own.map(|own| message.name.clone_from(&own.name)).is_some()
+    });
+    let fields = promised
+        .objects
+        .iter_mut()
+        .flat_map(|object| &mut object.fields);
+    fields.for_each(forget_uniqueness);
+    Ok((promised, schema))
+}

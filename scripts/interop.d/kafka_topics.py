@@ -1,0 +1,95 @@
+"""Fills librdkafka's mock cluster through Confluent's serializers, and keeps it running.
+
+Usage: kafka_topics.py REGISTRY_URL FOLDER. It writes the brokers' addresses into FOLDER.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from confluent_kafka import Producer
+from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroSerializer
+from confluent_kafka.schema_registry.json_schema import JSONSerializer
+from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, timestamp_pb2
+from kafka_guard import guard
+
+MONEY = """{"type": "record", "name": "Money", "namespace": "shop", "fields": [{"name": "amount",
+  "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}}]}"""
+ORDER = """{"type": "record", "name": "Order", "namespace": "shop", "fields": [
+  {"name": "id", "type": "long"}, {"name": "total", "type": "shop.Money"},
+  {"name": "at", "type": {"type": "long", "logicalType": "timestamp-millis"}}]}"""
+VIEW = '{"title": "View", "type": "object", "properties": {"id": {"type": "integer"}}}'
+PARTITIONS = 4
+
+
+def scan_class() -> Any:
+    """The second message of its file, so that it has an index."""
+    timestamp = timestamp_pb2.DESCRIPTOR.name
+    file = descriptor_pb2.FileDescriptorProto(
+        name="scan.proto", package="shop", syntax="proto3", dependency=[timestamp]
+    )
+    file.message_type.add(name="Depot")
+    scan, kinds = file.message_type.add(name="Scan"), descriptor_pb2.FieldDescriptorProto
+    scan.field.add(name="id", number=1, type=kinds.TYPE_INT64)
+    scan.field.add(
+        name="at", number=2, type=kinds.TYPE_MESSAGE, type_name=".google.protobuf.Timestamp"
+    )
+    added = descriptor_pool.Default().AddSerializedFile(file.SerializeToString())
+    return message_factory.GetMessageClass(added.message_types_by_name["Scan"])
+
+
+def main(url: str, folder: Path) -> None:
+    credentials = f"token:{os.environ['COUNTERSIGN_TOKEN']}"
+    registry = SchemaRegistryClient({"url": url, "basic.auth.user.info": credentials})
+    cluster = Producer({"test.mock.num.brokers": 2, "log_level": 0})
+    ports = [broker.port for broker in cluster.list_topics(timeout=60).brokers.values()]
+    brokers = ",".join(f"127.0.0.1:{port}" for port in ports)
+
+    def send(topic: str, codec: str, values: Iterable[bytes | None]) -> None:
+        producer = Producer({"bootstrap.servers": brokers, "compression.type": codec})
+        for index, value in enumerate(values):
+            producer.produce(topic, value, partition=index % PARTITIONS)
+        assert producer.flush(60) == 0
+
+    def serialised(serializer: Any, topic: str, records: Iterable[Any]) -> list[bytes | None]:
+        context = SerializationContext(topic, MessageField.VALUE)
+        return [serializer(record, context) for record in records]
+
+    registry.register_schema("money", Schema(MONEY, "AVRO"))
+    order = Schema(ORDER, "AVRO", [SchemaReference("shop.Money", "money", 1)])
+    now = datetime.now(UTC)
+    # The four oldest orders have a total below zero.
+    records = ({"id": n, "total": {"amount": Decimal(n - 4) / 4}, "at": now} for n in range(400))
+    orders = serialised(AvroSerializer(registry, order), "orders", records)
+    send("orders", "zstd", orders)
+
+    scan = scan_class()
+    scans = (scan(id=n, at=now) for n in range(-1, 39))
+    send("scans", "snappy", serialised(ProtobufSerializer(scan, registry), "scans", scans))
+
+    ids = ({"id": n} for n in range(40))
+    views = serialised(JSONSerializer(VIEW, registry), "views", ids)
+    send("views", "lz4", [*views, None])
+    send("plain", "none", [b'{"id": 1}'])
+
+    cut_off = (orders[9] or b"")[:-3]
+    unknown = b"\0\0\0\3\347{}"
+    send("mixed", "gzip", [*orders[4:9], b'{"id": 1}', b"text", unknown, views[0], cut_off, None])
+    cluster.list_topics("empty", timeout=60)
+
+    guarded = guard(ports, folder / "broker.pem", "reader", "hunter2")
+    (folder / "guarded").write_text(f"127.0.0.1:{guarded}")
+    (folder / "brokers").write_text(brokers)
+    threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
