@@ -19,6 +19,7 @@ pub mod person;
 pub mod proposal;
 pub mod proposals;
 pub mod publish;
+pub mod registry;
 pub mod request;
 pub mod sign_in;
 pub mod subscribe;

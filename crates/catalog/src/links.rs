@@ -34,6 +34,10 @@ pub fn term(slug: &str) -> String {
     format!("/glossary/{}", encode(slug))
 }
 
+pub fn subject(name: &str) -> String {
+    format!("/subjects/{}", encode(name))
+}
+
 pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }

@@ -13,5 +13,6 @@ mod markup;
 mod proposals;
 mod sign_on;
 mod story;
+mod subjects;
 mod support;
 mod weight;

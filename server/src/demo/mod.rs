@@ -3,6 +3,7 @@
 mod checks;
 mod governance;
 mod meaning;
+mod registry;
 mod story;
 
 use catalog::accounts::SignedIn;

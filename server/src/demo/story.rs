@@ -104,6 +104,8 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     subscribe(&shop.ago(55 * DAY)).await?;
     super::meaning::define_terms(&shop.ago(50 * DAY)).await?;
     super::governance::review(&shop.ago(40 * DAY)).await?;
+    super::registry::fill(&shop.ago(45 * DAY)).await?;
+    super::registry::evolve(&shop.ago(9 * DAY)).await?;
     change_shipments(&shop).await?;
     let orders = change_orders(&shop).await?;
     super::governance::hold_a_release(&shop.ago(2 * DAY)).await?;

@@ -16,6 +16,7 @@ mod lineage;
 mod people;
 mod proposals;
 mod publish;
+mod registry;
 mod requests;
 mod sessions;
 mod sign_in;
@@ -59,6 +60,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(people::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
+        .merge(registry::routes())
         .merge(requests::routes())
         .merge(sign_in::routes())
         .merge(sign_on::routes())

@@ -13,3 +13,4 @@ mod live;
 mod oidc;
 mod permissions;
 mod restart;
+mod subjects;

@@ -4,6 +4,7 @@ pub(crate) mod binding;
 mod cache;
 mod columns;
 mod deleting;
+mod drafting;
 mod error;
 mod listing;
 mod reading;

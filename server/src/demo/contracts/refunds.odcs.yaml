@@ -22,11 +22,13 @@ schema:
     properties:
       - name: refund_id
         logicalType: string
+        physicalType: string
         primaryKey: true
         required: true
         description: Given by the payment provider.
       - name: order_id
         logicalType: string
+        physicalType: string
         required: true
         description: The order that is refunded. One order can have several refunds.
       - name: refund_amount
@@ -37,18 +39,23 @@ schema:
         logicalTypeOptions: {minimum: 0}
       - name: reason
         logicalType: string
+        physicalType: string
         description: Chosen by the support agent.
         quality:
           - {metric: invalidValues, mustBe: 0, arguments: {validValues: [damaged, late, unwanted, fraud]}}
       - name: iban
         logicalType: string
+        physicalType: string
         description: Account for refunds by bank transfer. Null for cards.
         classification: restricted
         customProperties:
           - {property: pii, value: payment}
       - name: refunded_at
         logicalType: timestamp
+        physicalType: timestamp-millis
         required: true
         description: When the provider confirmed it, in UTC.
 slaProperties:
   - {property: latency, value: 1, unit: h}
+customProperties:
+  - {property: registrySubject, value: refunds-value}

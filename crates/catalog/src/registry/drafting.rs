@@ -1,0 +1,61 @@
+//! A first contract for a subject that has none.
+
+use contract::export::{Target, export};
+
+use super::{Shown, Which};
+use crate::access::Action;
+use crate::publishing::{Publish, Published};
+use crate::{Actor, Catalog, Error, Result};
+
+impl Catalog {
+    /// Publishes the latest schema as a draft that is bound to the subject, under an id that is free.
+    pub async fn draft_from_subject(&self, actor: &Actor, name: &str) -> Result<Published> {
+        let subject = self.subject(actor, name).await?;
+        let team = actor.acting_team(subject.owner.as_deref())?;
+        actor.require(Action::Publish(&team))?;
+        if let Some(id) = subject.contract {
+            return Err(Error::Conflict(format!(
+                "`{name}` has the contract `{id}` already."
+            )));
+        }
+        let latest = self
+            .subject_version(actor, name, Which::Latest, Shown::Live)
+            .await?;
+        let schema = self.parsed_schema(actor, &latest.schema).await?;
+        let topic = name
+            .strip_suffix("-value")
+            .filter(|topic| !topic.is_empty())
+            .unwrap_or(name);
+        let (id, name) = (self.free_id(actor, topic).await?, name.to_owned());
+        let drafting = tokio::task::spawn_blocking(move || {
+            let mut draft = schema.import(&id)?.into_contract();
+            (draft.name, draft.registry_subject) = (Some(id.clone()), Some(name));
+            draft.id = id;
+            export(&draft, Target::Odcs)
+        });
+        let document = drafting.await?.map_err(|problem| {
+            Error::Conflict(format!(
+                "This schema makes no contract: {}.",
+                problem.message
+            ))
+        })?;
+        let request = Publish {
+            team: Some(team),
+            ..Publish::new(document.text)
+        };
+        self.publish(actor, &request).await
+    }
+
+    /// One that is taken would make the draft that contract's next version.
+    async fn free_id(&self, actor: &Actor, wanted: &str) -> Result<String> {
+        let (mut id, mut number) = (wanted.to_owned(), 1);
+        loop {
+            match self.contract(actor, &id).await {
+                Err(Error::NotFound(_)) => return Ok(id),
+                taken => taken?,
+            };
+            number += 1;
+            id = format!("{wanted}-{number}");
+        }
+    }
+}
