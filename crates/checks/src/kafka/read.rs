@@ -74,18 +74,26 @@ fn explain(error: &KafkaError, topic: &Topic) -> String {
     let has = |part: &str| text.to_lowercase().contains(part);
     let last = text.rsplit("Error: ").next().unwrap_or(&text);
     let last = cause(&last.rsplit("Source: ").next().unwrap_or(last));
+    let hung_up = [
+        "poisoned",
+        "reset",
+        "eof",
+        "sync versions",
+        "corrupt message",
+    ];
     if has("saslauthenticationfailed") {
         "the broker refused the user name or the password".into()
     } else if has("unsupportedsaslmechanism") || has("unsupported sasl") {
         "the broker does not offer this SASL mechanism; set `sasl`".into()
-    } else if has("illegalsaslstate") {
+    } else if has("illegalsaslstate") || has("version for: saslhandshake") {
         "the broker does not use SASL on this port".into()
-    } else if has("certificate") || has("refused") || has("lookup") || has("timeout") {
+    } else if has("malformed data") || !hung_up.into_iter().any(has) {
         last
     } else if topic.uses_tls() {
-        format!("{last}; if the broker does not use TLS, add ?tls=false")
+        "the broker hung up; it may want ?tls=false, a user and a password, or a client certificate"
+            .into()
     } else {
-        format!("{last}; the broker may want ?tls=true, or a user and a password")
+        "the broker hung up; it may want ?tls=true, or a user and a password".into()
     }
 }
 
