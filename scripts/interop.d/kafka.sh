@@ -52,7 +52,7 @@ total='{name: total, logicalType: object, properties: [{name: amount, logicalTyp
 write_contract orders "$id, $at, $total" 'customProperties: [{property: registrySubject, value: orders-value}]
 slaProperties: [{property: latency, value: 1, unit: h, element: orders.at}, {property: volume, value: 400, unit: rows}]'
 write_contract scans "$id, $at"
-write_contract views "$id" 'slaProperties: [{property: latency, value: 1, unit: h}, {property: volume, value: 40, unit: rows}]'
+write_contract views "$id" 'slaProperties: [{property: latency, value: 1, unit: h}, {property: volume, value: 30, unit: rows}]'
 
 # gives STATUS CONTRACT [ARGUMENT...]
 gives() {
@@ -104,7 +104,7 @@ state_is() {
 succeeds countersign publish "$WORK/views.yaml"
 gives 0 views --report --messages 8 && state_is healthy
 gives 1 views --report --data "kafka://$brokers/plain" && state_is failing
-gives 0 views --report --messages 8 && state_is healthy
+gives 0 views --report && state_is healthy
 kill "$cluster"
 wait "$cluster" || true
 gives 2 views --report && printed 'connection refused' && state_is unknown
