@@ -42,6 +42,10 @@ pub fn domain(name: &str) -> String {
     format!("/domains/{}", encode(&crate::search::folded(name)))
 }
 
+pub fn subject(name: &str) -> String {
+    format!("/subjects/{}", encode(name))
+}
+
 pub fn proposal(number: i64) -> String {
     format!("/proposals/{number}")
 }

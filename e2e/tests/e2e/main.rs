@@ -15,5 +15,6 @@ mod proposals;
 mod search;
 mod sign_on;
 mod story;
+mod subjects;
 mod support;
 mod weight;

@@ -4,6 +4,7 @@ mod checks;
 mod governance;
 mod meaning;
 mod products;
+mod registry;
 mod story;
 
 use catalog::accounts::SignedIn;

@@ -17,6 +17,7 @@ mod people;
 mod products;
 mod proposals;
 mod publish;
+mod registry;
 mod requests;
 mod sessions;
 mod sign_in;
@@ -61,6 +62,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(products::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
+        .merge(registry::routes())
         .merge(requests::routes())
         .merge(sign_in::routes())
         .merge(sign_on::routes())

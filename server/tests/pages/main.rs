@@ -14,3 +14,4 @@ mod oidc;
 mod permissions;
 mod relevance;
 mod restart;
+mod subjects;
