@@ -21,6 +21,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0007_lineage_and_glossary",
     "0008_registry",
     "0009_products",
+    "0010_indexes",
 ];
 
 /// The number of the last migration.

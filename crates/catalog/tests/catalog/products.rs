@@ -303,7 +303,7 @@ async fn contracts_from_before_there_were_products_are_gathered(database: TestDa
     for (id, product) in [("a", "Checkout"), ("b", "Risk"), ("c", "Risk")] {
         shop.publish(member(id, product)).await;
     }
-    let migration = include_str!("../../../../migrations/0008_products.sql");
+    let migration = include_str!("../../../../migrations/0009_products.sql");
     let upgrade = migration.lines().last().unwrap();
     for statement in [
         "DELETE FROM products",
