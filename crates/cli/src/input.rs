@@ -26,6 +26,15 @@ pub struct ReadOptions {
     proto_path: Vec<PathBuf>,
 }
 
+impl ReadOptions {
+    pub fn with_proto_path(proto_path: Vec<PathBuf>) -> Self {
+        Self {
+            proto_path,
+            ..Self::default()
+        }
+    }
+}
+
 fn format_parser() -> impl TypedValueParser<Value = Format> {
     let contracts = ["odcs", "dcs"].map(|name| clap::builder::PossibleValue::new(name).hide(true));
     PossibleValuesParser::new(
@@ -177,7 +186,7 @@ impl Input {
     }
 
     /// A Protobuf import is relative to some root, which is the file's folder or one above it.
-    fn neighbour(&self, name: &str, format: Format, options: &ReadOptions) -> Option<Vec<u8>> {
+    pub fn neighbour(&self, name: &str, format: Format, options: &ReadOptions) -> Option<Vec<u8>> {
         if !Path::new(name)
             .components()
             .all(|part| matches!(part, Component::Normal(_)))

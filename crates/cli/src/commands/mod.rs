@@ -2,6 +2,7 @@
 
 mod answer;
 mod check;
+mod compat;
 mod completions;
 mod diff;
 mod export;
@@ -40,6 +41,7 @@ pub enum Command {
     Init(init::Init),
     Lint(lint::Lint),
     Diff(diff::Diff),
+    Compat(compat::Compat),
     Import(import::Import),
     Export(export::Export),
     Login(login::Login),
@@ -65,6 +67,7 @@ impl Command {
             Self::Init(command) => command.run(),
             Self::Lint(command) => command.run(),
             Self::Diff(command) => command.run(),
+            Self::Compat(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Login(command) => command.run(),

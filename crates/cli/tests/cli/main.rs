@@ -1,6 +1,7 @@
 //! Runs the `countersign` binary as its users do. One test binary, so that it is linked once.
 
 mod check;
+mod compat;
 mod databases;
 mod diff;
 mod export;

@@ -303,7 +303,7 @@ fn alike(old: &Identity, new: &Identity) -> bool {
 }
 
 /// A Protobuf number is a field's identity, whereas an ODCS `id` often just follows the name.
-fn is_number(id: &str) -> bool {
+pub(super) fn is_number(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_digit())
 }
 

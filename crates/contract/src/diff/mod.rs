@@ -98,6 +98,8 @@ struct Differ {
     sole_keys: [Option<String>; 2],
     /// Whether the object in hand is a database's view, which can have no constraints.
     in_view: bool,
+    /// Whether it is a Protobuf message, whose readers find a field by its id.
+    in_message: bool,
 }
 
 /// A field or object on both sides.

@@ -1,10 +1,22 @@
 //! Objects and fields that come, go, move or change their names.
 
 use super::implication::Guarantees;
-use super::matching::Matching;
+use super::matching::{Matching, is_number};
 use super::rules::*;
 use super::{Differ, Paths};
-use crate::{Field, Object};
+use crate::{Field, Object, Value};
+
+/// Of a registry's formats only Protobuf numbers its fields.
+fn is_message(object: &Object) -> bool {
+    let mut properties = object.extra.custom_properties.iter();
+    object
+        .physical_type
+        .as_deref()
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("message"))
+        || object.registry_subject.is_some()
+        || properties
+            .any(|entry| entry.get("property").and_then(Value::as_str) == Some("protobufPackage"))
+}
 
 impl Differ {
     pub(super) fn objects(&mut self, old: &[Object], new: &[Object]) {
@@ -54,6 +66,7 @@ impl Differ {
             .as_deref()
             .is_some_and(|kind| kind.to_lowercase().contains("view"));
         self.in_view = is_view && self.partial == Some(super::Expressible::database());
+        self.in_message = is_message(old) || is_message(new);
         let keys = [old, new].map(super::keys::primary_key_of);
         self.sole_keys = keys
             .each_ref()
@@ -173,7 +186,7 @@ impl Differ {
                 (&new.name, &new.physical_name),
                 paths.old,
             );
-            self.id(&old.id, &new.id, paths.old);
+            self.field_id(&old.id, &new.id, paths.old);
             self.privacy(old, new, paths.old);
             self.deprecation(old, new, paths.old);
             self.field_documentation(old, new, paths.old);
@@ -236,6 +249,23 @@ impl Differ {
                 Some(before),
                 Some(after),
             );
+        }
+    }
+
+    fn field_id(&mut self, old: &Option<String>, new: &Option<String>, path: &str) {
+        match (old.as_deref(), new.as_deref()) {
+            (Some(before), Some(after))
+                if self.in_message
+                    && before != after
+                    && is_number(before)
+                    && is_number(after)
+                    && !self.renamed.contains_key(path) =>
+            {
+                let message = format!("The number of `{path}` changed from {before} to {after}");
+                self.report(&FIELD_NUMBER_CHANGED, path, message)
+                    .values(Some(before), Some(after));
+            }
+            _ => self.id(old, new, path),
         }
     }
 

@@ -67,13 +67,6 @@ pub fn compare(
     } else {
         diff_with(&old, &new, &options)
     };
-    if formats == (Format::Protobuf, Format::Protobuf) {
-        found
-            .changes
-            .iter_mut()
-            .filter(|change| change.rule == "id-changed")
-            .for_each(as_new_number);
-    }
     found.changes.extend(of_models);
     found
         .changes

@@ -173,7 +173,7 @@ fn read_schema(
     }
 }
 
-fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+pub(crate) fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.contains('\r') {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {

@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use crate::Problem;
 use crate::import::json::{Json, parse_as, without_comments};
 use crate::import::notes::{failure, placed};
+use crate::import::with_line_feeds;
 
 /// The value, and its text without white space and comments.
 pub(super) fn read(text: &str) -> Result<(Json, String), Problem> {
-    let plain = without_comments(text.trim_start_matches('\u{feff}'));
+    let text = with_line_feeds(text.trim_start_matches('\u{feff}').into());
+    let plain = without_comments(&text);
     let value = parse_as(&plain)?;
     Ok((value, compact(&plain)?))
 }

@@ -3,6 +3,7 @@
 mod avro;
 pub mod binding;
 mod conflict;
+mod gather;
 mod json_schema;
 mod json_text;
 mod kinds;
@@ -11,6 +12,7 @@ mod shape;
 
 pub use self::conflict::Conflict;
 use self::conflict::{Direction, Findings};
+pub use self::gather::gather;
 pub use self::kinds::{Compatibility, SchemaType};
 use crate::import::Imported;
 use crate::import::notes::{failure, hinted};

@@ -1,9 +1,11 @@
 //! Avro schemas.
 
 mod defaults;
+mod names;
 mod parse;
 mod resolution;
 
+pub(super) use self::names::undefined_names;
 pub(super) use self::resolution::compare;
 use super::json_text::{self, sorted, without_nul};
 use super::{Referenced, in_reference};

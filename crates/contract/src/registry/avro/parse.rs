@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::names::{PRIMITIVES, qualified};
 use super::{Decimal, Field, Name, Type, TypeId};
 use crate::Problem;
 use crate::import::json::{Json, list};
@@ -9,9 +10,6 @@ use crate::import::notes::{failure, hinted};
 use crate::registry::json_text::placed_at;
 use crate::words::{closest, excerpt};
 
-const PRIMITIVES: [&str; 8] = [
-    "null", "boolean", "int", "long", "float", "double", "bytes", "string",
-];
 /// Every name repeats its namespace, so a long one would multiply.
 const MAX_NAME_BYTES: usize = 1000;
 
@@ -235,14 +233,6 @@ impl Parser {
             has_default: default.is_some(),
             symbols: symbols.into_iter().map(str::to_owned).collect(),
         }))
-    }
-}
-
-fn qualified(name: &str, namespace: &str) -> String {
-    if name.contains('.') || namespace.is_empty() {
-        name.trim_start_matches('.').into()
-    } else {
-        format!("{namespace}.{name}")
     }
 }
 

@@ -1,11 +1,19 @@
 //! JSON Schema, draft 4 to 2020-12.
 
+mod arrays;
 mod bundle;
+mod combinations;
+mod inclusion;
+mod node;
+mod objects;
+mod patterns;
+mod scalars;
 mod shape;
 mod syntax;
 
+pub(super) use self::bundle::joined;
+pub(super) use self::inclusion::compare;
 use super::Referenced;
-use super::conflict::Findings;
 use super::json_text::{self, sorted, without_nul};
 use crate::Problem;
 use crate::import::json::Json;
@@ -34,11 +42,5 @@ impl JsonSchema {
 
     pub fn import(&self, name: &str, bytes: usize) -> Result<Imported, Problem> {
         resolved::json_schema(&without_nul(&self.bundle), name, bytes)
-    }
-}
-
-pub(super) fn compare(writer: &JsonSchema, reader: &JsonSchema, findings: &mut Findings) {
-    if writer.bundle != reader.bundle {
-        findings.give_up();
     }
 }

@@ -9,10 +9,11 @@ use prost_reflect::{DescriptorError, DescriptorPool, FileDescriptor, MessageDesc
 use prost_types::FileDescriptorProto;
 use protox::file::{File, FileResolver, GoogleFileResolver};
 
-use super::{MAIN, Protobuf, built_in};
+use super::{MAIN, Protobuf, built_in, meta};
 use crate::import::json::without_comments;
 use crate::import::notes::{failure, hinted, placed};
 use crate::import::resolved::protobuf_problem;
+use crate::import::with_line_feeds;
 use crate::limits::MAX_NESTING;
 use crate::registry::{Referenced, in_reference, missing_reference};
 use crate::{Position, Problem};
@@ -21,7 +22,6 @@ use crate::{Position, Problem};
 const MAX_DEPTH: usize = 40;
 /// Finding the places of errors takes quadratic time.
 const MAX_PLACED_BYTES: usize = 128 << 10;
-const META: &str = "confluent/meta.proto";
 
 pub(super) fn load(text: &str, references: &[Referenced]) -> Result<Protobuf, Problem> {
     let given = references.iter().map(|other| (&*other.name, &*other.text));
@@ -39,6 +39,11 @@ pub(super) fn load(text: &str, references: &[Referenced]) -> Result<Protobuf, Pr
         file,
         sources: loader.sources,
     })
+}
+
+/// None for a file that cannot be read.
+pub(in crate::registry) fn imports(text: &str) -> Vec<String> {
+    read(MAIN, text).map_or_else(|_| Vec::new(), |file| file.proto.dependency)
 }
 
 fn invalid(message: impl Into<String>) -> Problem {
@@ -148,6 +153,7 @@ fn read(name: &str, text: &str) -> Result<Box<Unlinked>, Problem> {
     if let Ok(bytes) = STANDARD_NO_PAD.decode(packed.trim_end_matches('=')) {
         return decode(name, bytes).map(Box::new);
     }
+    let text = &*with_line_feeds(text.into());
     let plain = without_comments(text);
     if plain.trim_start().starts_with("edition") {
         return Err(no_editions());
@@ -155,13 +161,7 @@ fn read(name: &str, text: &str) -> Result<Box<Unlinked>, Problem> {
     check_depth(text)?;
     let file = File::from_source(name, text).map_err(|error| protobuf_problem(&error, text))?;
     let mut proto = FileDescriptorProto::from(file);
-    // Confluent's own options need no import there.
-    let uses_meta = ["file", "message", "field", "enum", "enum_value"]
-        .iter()
-        .any(|of| plain.contains(&format!("(confluent.{of}_meta)")));
-    if uses_meta && name != META && !proto.dependency.iter().any(|import| import == META) {
-        proto.dependency.push(META.into());
-    }
+    meta::resolve(&mut proto);
     let encoded = None;
     Ok(Box::new(Unlinked { proto, encoded }))
 }

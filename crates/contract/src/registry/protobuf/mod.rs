@@ -2,8 +2,10 @@
 
 mod built_in;
 mod load;
+mod meta;
 mod options;
 mod print;
+mod spelling;
 mod wire;
 
 use std::collections::HashMap;
@@ -12,6 +14,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use prost_reflect::FileDescriptor;
 
+pub(super) use self::load::imports;
 use self::print::{Order, print};
 pub(super) use self::wire::compare;
 use super::Referenced;

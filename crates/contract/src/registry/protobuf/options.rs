@@ -10,7 +10,7 @@ pub(super) fn options(options: &DynamicMessage) -> Vec<String> {
     let standard = standard.map(|(field, value)| (field.name().to_owned(), field.kind(), value));
     let custom = options
         .extensions()
-        .map(|(field, value)| (format!("({})", field.full_name()), field.kind(), value));
+        .map(|(field, value)| (custom_name(field.full_name()), field.kind(), value));
     standard
         .chain(custom)
         .flat_map(|(name, kind, value)| {
@@ -18,6 +18,16 @@ pub(super) fn options(options: &DynamicMessage) -> Vec<String> {
             values.map(move |value| format!("{name} = {value}"))
         })
         .collect()
+}
+
+/// The leading dot keeps a nearer name from hiding the option's package.
+fn custom_name(full_name: &str) -> String {
+    let dot = if super::meta::is_meta(full_name) {
+        ""
+    } else {
+        "."
+    };
+    format!("({dot}{full_name})")
 }
 
 /// One text for each element. The library's own text format puts a map in a random order.

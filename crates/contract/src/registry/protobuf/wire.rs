@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use prost_reflect::{Cardinality, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor};
 
-use super::print::oneof_index;
+use super::spelling::oneof_index;
 use crate::import::notes::some_of;
 use crate::registry::conflict::{Direction, Findings, child};
 
@@ -242,12 +242,12 @@ impl Wire<'_> {
                 let is_same = from.full_name() == to.full_name()
                     || within(self.packages.0, from.full_name())
                         == within(self.packages.1, to.full_name());
-                // A map is a list of entries, whose message has no name of its own.
+                // The name of a map's entries follows the field's, and so means nothing.
                 let reads = written.is_group() == read.is_group()
-                    && (is_same || from.is_map_entry() || to.is_map_entry());
-                if reads && written.is_map() && read.is_map() {
-                    let is_plain = |field: &FieldDescriptor| !field.is_map();
-                    let mut pairs = from.fields().filter(is_plain).zip(to.fields());
+                    && written.is_map() == read.is_map()
+                    && (is_same || read.is_map());
+                if reads && read.is_map() {
+                    let mut pairs = from.fields().zip(to.fields());
                     return pairs.all(|(written, read)| self.reads(&written, &read));
                 }
                 self.waiting.extend(reads.then_some((from, to)));

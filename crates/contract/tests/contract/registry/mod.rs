@@ -1,6 +1,13 @@
 //! Schemas as a registry holds them, and their compatibility.
 
+mod avro;
+mod bad_input;
+mod corpus;
+mod json_schema;
+mod protobuf;
+mod random;
 mod stories;
+mod texts;
 
 use contract::registry::{Compatibility, Referenced, Schema, SchemaType, conflicts};
 
@@ -29,6 +36,25 @@ fn verdict(old: &Schema, new: &Schema, mode: Compatibility) -> String {
         .map(|line| line.trim_end().to_owned())
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+/// Each case is the old schema, the new one, and the conflicts backward and forward.
+fn check_verdicts(parse: impl Fn(&str) -> Schema, cases: &[(&str, &str, &str, &str)]) {
+    let wrong = cases.iter().filter_map(|(old, new, backward, forward)| {
+        let (before, after) = (parse(old), parse(new));
+        let found = [Compatibility::Backward, Compatibility::Forward]
+            .map(|mode| verdict(&before, &after, mode));
+        let is_full = conflicts(&before, &after, Compatibility::Full).is_empty();
+        (found != [*backward, *forward] || is_full != found.concat().is_empty())
+            .then(|| format!("{old}\n{new}\n  gives {found:?}\n"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+/// JSON that a test writes as YAML, which needs fewer quotes.
+fn json(yaml: &str) -> String {
+    contract::yaml::to_json(&contract::yaml::parse_value(yaml).unwrap())
 }
 
 fn record(fields: &str) -> Schema {

@@ -78,6 +78,10 @@ fn white_space_does_not_make_another_schema() {
             parsed(kind, &text.replace(' ', "\r\n\t ")).text(),
             schema.text()
         );
+        assert_eq!(
+            parsed(kind, &format!("// Saved with CR.\r{text}")).text(),
+            schema.text()
+        );
         assert_eq!(parsed(kind, schema.text()).text(), schema.text());
     }
 }
