@@ -103,6 +103,8 @@ impl Frame {
                     <title>{format!("{title} · Countersign")}</title>
                     <link rel="icon" href=asset("icon.svg") />
                     <link rel="stylesheet" href=asset("app.css") />
+                    // A page that is drawn before it has all arrived shifts as the rest comes in.
+                    <link rel="expect" href="#footer" blocking="render" />
                     <script type="module" src=asset("boot.js")></script>
                     {self.actor.may(Action::Browse).then(|| view! { <script type="module" src=asset("search.js")></script> })}
                 </head>
@@ -110,7 +112,7 @@ impl Frame {
                     <a class="skip" href="#main">"Skip to the content"</a>
                     <header>{self.demo.then(|| self.demo_banner())} {self.navigation(section)}</header>
                     <main id="main" class="page">{flash} {self.unplaced_form()} {content}</main>
-                    <footer class="page">
+                    <footer class="page" id="footer">
                         <a href="/api">"HTTP API"</a>
                         <span>{concat!("Countersign ", env!("CARGO_PKG_VERSION"))}</span>
                     </footer>

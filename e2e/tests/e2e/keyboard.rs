@@ -9,7 +9,9 @@ use crate::support::{Person, Site, in_browser};
 /// What the focused control is called, and whether it is marked as focused and within the window.
 const FOCUS: &str = r#"(() => {
     const control = document.activeElement, box = control.getBoundingClientRect();
-    const isMarked = [control, control.closest("form")].some(it => it && getComputedStyle(it).outlineStyle != "none");
+    const has = (element, style) => element != null && getComputedStyle(element)[style] != "none";
+    const isMarked = has(control, "outlineStyle") || has(control.closest("form"), "outlineStyle")
+        || has(control.closest(".source"), "boxShadow");
     return {
         name: control == document.body ? "" : (control.ariaLabel ?? (control.labels?.[0] ?? control).innerText).trim(),
         isShown: isMarked && box.width > 0 && box.left >= 0 && box.right <= innerWidth,
@@ -66,6 +68,12 @@ impl Typist {
     }
 
     async fn publish(&self, document: Orders) {
+        self.0.wait_for_islands().await;
+        // A narrow window shows either the form or the text.
+        let switch = self.0.page.locator("button[data-view=yaml]");
+        if switch.is_visible().await.unwrap() {
+            self.choose("YAML").await;
+        }
         self.write("Contract", &document.to_string()).await;
         self.choose("Publish").await;
     }

@@ -259,6 +259,8 @@ impl Person {
             .wait_for(None)
             .await
             .unwrap();
+        let waking = ".editor.live:is(:not([data-ready]), [data-busy])";
+        self.sees_count(waking, 0).await;
     }
 
     /// Waits until the first element that fits the selector has the text.

@@ -11,6 +11,7 @@ const MEASURE: &str = r#"new Promise(resolve => {
     const loads = () => [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")];
     requestAnimationFrame(() => requestAnimationFrame(() => resolve({
         shift: [...shifts, ...observer.takeRecords()].reduce((sum, shift) => sum + shift.value, 0),
+        shifted: shifts.flatMap(shift => shift.sources.map(source => source.node?.outerHTML?.slice(0, 80) ?? source.node?.data)),
         bytes: loads().reduce((sum, load) => sum + load.transferSize, 0),
         files: loads().map(load => new URL(load.name).pathname).join(" "),
     })));
@@ -39,7 +40,7 @@ fn a_first_visit_is_light_steady_and_loads_no_editor() {
             );
             let bytes = found["bytes"].as_u64().unwrap();
             assert!((10_000..MOST_BYTES).contains(&bytes), "{address}: {bytes}");
-            assert_eq!(found["shift"], 0, "{address} at {width}px");
+            assert_eq!(found["shift"], 0, "{address} at {width}px: {found}");
 
             let push_down = "document.querySelector('main').style.marginTop = '200px'";
             visitor.page.evaluate_expression(push_down).await.unwrap();

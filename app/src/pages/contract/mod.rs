@@ -280,7 +280,7 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
     });
     let owns = frame.actor.is_member(&summary.owner);
     let main_actions = if owns {
-        let edit = format!("/publish?contract={}", links::encode(&summary.id));
+        let edit = format!("{}/edit", data.address());
         view! { <a class="button primary" href=edit>"Publish a change"</a> }.into_any()
     } else {
         view! {

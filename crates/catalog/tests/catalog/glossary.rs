@@ -386,7 +386,8 @@ async fn many_agreeing_contracts_hide_no_namesake_and_a_common_name_has_none(
     let weight =
         |unit: &str| format!("weight, customProperties: [{{property: unit, value: {unit}}}]");
     for (index, letter) in ('a'..='t').enumerate() {
-        let score = format!("score, description: {letter}one {letter}two {letter}three {letter}four");
+        let score =
+            format!("score, description: {letter}one {letter}two {letter}three {letter}four");
         let weight = weight(if index == 19 { "lb" } else { "kg" });
         shop.publish(with_id(
             Orders::new("1.0.0", &[&weight, &score]),
