@@ -67,8 +67,12 @@ function makePopup() {
   };
   input.addEventListener("input", () => setTimeout(search, PAUSE_MS, input.value));
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  // Otherwise the first Escape only empties the input.
-  input.addEventListener("keydown", (event) => event.key === "Escape" && dialog.close());
+  // Otherwise Escape empties the input, and leaves the dialog open.
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.preventDefault();
+    dialog.close();
+  });
   document.body.append(dialog);
   return { dialog, input };
 }
