@@ -3,11 +3,12 @@ use testing::{Engine, ServerProcess, TestDatabase};
 
 use crate::client::{Visitor, start};
 
-const TABS: [&str; 9] = [
+const TABS: [&str; 10] = [
     "fields",
     "health",
     "consumers",
-    "lineage",
+    "connect",
+    "scorecard",
     "terms",
     "history",
     "requests",
@@ -48,6 +49,10 @@ async fn round_trip(server: &ServerProcess, source: &[u8]) {
             .await
             .shows(200, "Get the data");
     }
+    let graph = format!("{page}/lineage");
+    let former_tab = admin.get(&format!("{page}?tab=lineage")).await;
+    assert_eq!(former_tab.location(), graph);
+    admin.get(&graph).await.shows(200, "Lineage");
     let mut words = vec![model.title().to_owned()];
     if let Some(last) = model.fields().last() {
         admin

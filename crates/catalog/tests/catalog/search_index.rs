@@ -214,15 +214,12 @@ async fn a_search_waits_for_a_backlog_only_if_its_own_write_is_in_it(database: T
     shop.publish(Orders::new("", &["discount"])).await;
 
     let search = Search::new("discount");
-    for (catalog, team, expected) in [
-        (&shop.catalog, "payments", (1, false)),
-        (&other, "fraud", (0, true)),
+    for (catalog, actor, expected) in [
+        (&shop.catalog, shop.owner(), (1, false)),
+        (&other, &catalog::Actor::guest(), (0, true)),
     ] {
-        let found = catalog
-            .search(shop.team(team), &search, &everything())
-            .await
-            .unwrap();
-        assert_eq!((found.total, found.catching_up), expected, "{team}");
+        let found = catalog.search(actor, &search, &everything()).await.unwrap();
+        assert_eq!((found.total, found.catching_up), expected, "{}", actor.name);
     }
     other.update_index().await.unwrap();
     assert_eq!(find(&other, "discount").await, ["orders"]);

@@ -1,4 +1,4 @@
-//! Two server processes on one database.
+//! Two server processes on one PostgreSQL, or the one that SQLite takes.
 
 use std::collections::BTreeSet;
 
@@ -9,12 +9,16 @@ const BINARY: &str = env!("CARGO_BIN_EXE_countersign-server");
 testing::on_both_databases!(fifty_registrations_at_once_leave_no_gap_and_no_double);
 
 async fn fifty_registrations_at_once_leave_no_gap_and_no_double(database: TestDatabase) {
-    let servers = [0, 1].map(|replica| {
+    let replicas = match database.engine() {
+        testing::Engine::Sqlite => 1,
+        testing::Engine::Postgres => 2,
+    };
+    let servers = Vec::from_iter((0..replicas).map(|replica| {
         ServerProcess::start(&mut ServerProcess::command(BINARY, &database, replica))
-    });
+    }));
     let http = testing::http_client();
     let call = |server: usize, method: Method, path: &str| {
-        let url = format!("{}/registry{path}", servers[server % 2].url);
+        let url = format!("{}/registry{path}", servers[server % replicas].url);
         http.request(method, url)
             .bearer_auth(ServerProcess::ADMIN_TOKEN)
     };
