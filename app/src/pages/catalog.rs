@@ -64,7 +64,7 @@ fn found(frame: &Frame, search: &Search, results: &SearchResults) -> AnyView {
             true => "No contract fits. Try fewer words, or the name of a field.",
             false => "No contract fits. Try fewer words, or take off a filter.",
         };
-        view! { <div class="card">{empty(advice)}{single_words(search)}<p class="more">{link("/", "Show all contracts")}</p></div> }
+        view! { <div class="card"><p>{advice}</p>{single_words(search)}<p>{link("/", "Show all contracts")}</p></div> }
     });
     let to_filters = (!results.facets.is_empty())
         .then(|| view! { <a class="to-filters" href="#filters">"Filters"</a> });

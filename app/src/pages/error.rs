@@ -53,7 +53,7 @@ pub fn page(frame: &Frame, status: u16, message: &str, request_id: Option<&str>)
             _ => ("/".to_owned(), "Search the catalog"),
         };
         view! {
-            <div class="card narrow">
+            <div class="card narrow lost">
                 <h1>{title}</h1>
                 <p>{ticks(message)}</p>
                 <div class="actions"><a class="button primary" href=href>{label}</a></div>

@@ -62,13 +62,16 @@ fn product(hit: &ProductHit) -> AnyView {
     .into_any()
 }
 
-pub(super) fn contract(hit: &Hit) -> AnyView {
-    let summary = &hit.contract;
-    let mut notes = vec![summary.owner.clone()];
-    notes.push(match summary.consumers {
+pub(super) fn consumers(count: usize) -> String {
+    match count {
         0 => "no consumers".to_owned(),
         count => words::count(count, "consumer"),
-    });
+    }
+}
+
+pub(super) fn contract(hit: &Hit) -> AnyView {
+    let summary = &hit.contract;
+    let mut notes = vec![summary.owner.clone(), consumers(summary.consumers)];
     notes.extend(hit.platform.as_deref().map(platform_name));
     notes.extend(hit.freshness.map(|limit| {
         format!(

@@ -218,7 +218,7 @@ fn task_row(task: &Task) -> AnyView {
 /// `name` is that of the list's cursor in the address.
 fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> AnyView {
     let list = page.items.iter().map(|contract| {
-        let notes = format!("{} · {} · {}", contract.version, contract.owner, words::count(contract.consumers, "consumer"));
+        let notes = format!("{} · {} · {}", contract.version, contract.owner, super::hits::consumers(contract.consumers));
         let main = view! {
             <div class="line">
                 <b>{link(links::contract(&contract.id), &contract.title)}</b>

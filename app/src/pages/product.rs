@@ -125,7 +125,7 @@ fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
     let notes = [
         description,
         Some(summary.owner.clone()),
-        (summary.consumers > 0).then(|| words::count(summary.consumers, "consumer")),
+        Some(super::hits::consumers(summary.consumers)),
     ];
     let main = view! {
         <div class="line">

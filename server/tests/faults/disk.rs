@@ -9,6 +9,7 @@ use testing::{Engine, ServerProcess, TestDatabase, run_on};
 use crate::story::{STEPS, Story, Teams, acknowledged, search_agrees};
 use crate::support::{
     ADMIN, Api, MIB, after_shell, connect, is_refused, serve, sqlite_file, start, succeeds, tool,
+    until,
 };
 
 const OWN_MOUNTS: [&str; 3] = ["unshare", "--map-root-user", "--mount"];
@@ -46,6 +47,11 @@ async fn run_out_of_room(
     let interrupted = stories.pop().unwrap();
     stories.push(interrupted.play(STEPS, api, &teams).await);
     stories.push(Story::new("after").play(2, api, &teams).await);
+    // A rebuild of the index that found no room is tried again after a pause.
+    until("search has caught up", async || {
+        api.get(ADMIN, "/search?q=walrus").await["catching_up"] == false
+    })
+    .await;
     let steps = stories.iter().map(|story| (story.id.clone(), story.done));
     search_agrees(api, &steps.collect()).await;
     stories
