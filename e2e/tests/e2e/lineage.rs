@@ -28,7 +28,9 @@ async fn publish(site: &Site) {
 async fn open_the_step_after_daily(person: &Person) {
     person.open("/contracts/orders/lineage?depth=1").await;
     person.sees_count(".node", 3).await;
-    person.sees("#node-daily", "No evidence").await;
+    person
+        .sees_count("#node-daily:has-text('No evidence')", 1)
+        .await;
     person
         .page
         .locator("#node-daily .handle")
