@@ -101,7 +101,8 @@ impl Check {
             .then(|| Runs::of(&contract.id, self.server.as_deref()));
         let runs = runs.transpose()?;
         let options = self.options(&contract);
-        let data = self.data.as_deref();
+        // CI systems set a missing secret to the empty text, which as a path is the working folder.
+        let data = self.data.as_deref().filter(|data| !data.is_empty());
         let outcome = match self
             .kafka
             .prepare(data, &contract, self.server.as_deref(), &options)?

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::json;
 
-use crate::support::Folder;
+use crate::support::{Folder, Run};
 
 const CONTRACT: &str = "\
 apiVersion: v3.1.0
@@ -120,6 +120,14 @@ fn what_cannot_be_read_is_neither_a_pass_nor_a_failure() {
         .run("check sql.yaml --data good.csv")
         .exits(2)
         .prints("may only read");
+}
+
+#[test]
+fn an_empty_variable_does_not_name_the_working_folder() {
+    let folder = folder();
+    let mut command = folder.command(&["check", "c.yaml"]);
+    command.env("COUNTERSIGN_DATA", "");
+    Run::of(command, "").cannot_tell("--data is missing");
 }
 
 #[test]
