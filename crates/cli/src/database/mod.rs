@@ -123,13 +123,12 @@ impl fmt::Display for Location {
         match self {
             Self::Postgres(url) | Self::MySql(url) => {
                 let port = url.port().map_or(String::new(), |port| format!(":{port}"));
-                write!(
-                    f,
-                    "{}://{}{port}{}",
-                    url.scheme(),
-                    url.host_str().unwrap_or(""),
-                    url.path()
-                )
+                let host = url.host_str().unwrap_or("");
+                // A `/` in a password that is not percent-encoded leaves the rest of it in the path.
+                match url.path().rsplit_once('@') {
+                    Some((_, rest)) => write!(f, "{}://…@{rest}", url.scheme()),
+                    None => write!(f, "{}://{host}{port}{}", url.scheme(), url.path()),
+                }
             }
             Self::Sqlite(path) => path.display().fmt(f),
         }

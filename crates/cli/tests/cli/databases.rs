@@ -212,4 +212,9 @@ fn a_server_that_hangs_up_is_named_without_the_password() {
             .contains("opensesame")
         );
     }
+    // The slash ends the host early, so the user and the start of the password are taken for it.
+    let url = format!("postgres://{address}/opensesame@{address}/shop");
+    let run = Folder::with(&[]).run(&format!("import {url}"));
+    let run = run.cannot_tell(&format!("`postgres://…@{address}/shop`"));
+    assert!(!run.stderr.contains("opensesame"));
 }
