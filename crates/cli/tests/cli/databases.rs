@@ -1,5 +1,3 @@
-use std::io::Write;
-
 use contract::Contract;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
@@ -51,9 +49,7 @@ pub struct Postgres {
 impl Postgres {
     pub fn create() -> Option<Self> {
         let Ok(server) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
-            // Written past the test harness, which hides what a passing test prints.
-            let line = b"skipped PostgreSQL: COUNTERSIGN_TEST_POSTGRES_URL is not set\n";
-            std::io::stderr().write_all(line).unwrap();
+            testing::skip("COUNTERSIGN_TEST_POSTGRES_URL is not set; scripts/test sets it");
             return None;
         };
         let name = format!(
