@@ -1,5 +1,7 @@
 //! Why a command could not give an answer.
 
+use std::path::Path;
+
 use contract::{Problem, Severity};
 
 use crate::input::Input;
@@ -16,6 +18,15 @@ impl Failure {
             hint: None,
             position: None,
         })
+    }
+
+    /// What the operating system refused to do with a file or a folder.
+    pub fn cannot(verb: &str, path: &Path, error: &std::io::Error) -> Self {
+        Self::new(format!(
+            "cannot {verb} `{}`: {}",
+            path.display(),
+            cause(error)
+        ))
     }
 
     pub fn in_file(input: &Input, problem: Problem) -> Self {
@@ -45,15 +56,6 @@ impl From<Problem> for Failure {
     }
 }
 
-/// An error of the operating system, without its number.
-pub fn cause(error: &std::io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error")
-        .next()
-        .unwrap_or(&text)
-        .to_lowercase()
-}
-
 impl From<checks::Error> for Failure {
     fn from(error: checks::Error) -> Self {
         match error {
@@ -61,4 +63,24 @@ impl From<checks::Error> for Failure {
             checks::Error::Unclear { message, hint } => Self::new(message).hint(hint),
         }
     }
+}
+
+/// An error of the operating system, without its number.
+pub fn cause(error: &std::io::Error) -> String {
+    without_number(&error.to_string())
+}
+
+/// The same for the last of a chain of errors.
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    without_number(&error.to_string())
+}
+
+fn without_number(text: &str) -> String {
+    text.split(" (os error")
+        .next()
+        .unwrap_or(text)
+        .to_lowercase()
 }

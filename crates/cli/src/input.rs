@@ -276,13 +276,7 @@ fn is_yaml_or_json(name: &str) -> bool {
 /// Links to folders are not followed, since they can form a loop.
 fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = listed.map_err(|error| {
-        Failure::new(format!(
-            "cannot read `{}`: {}",
-            folder.display(),
-            cause(&error)
-        ))
-    })?;
+    let mut entries = listed.map_err(|error| Failure::cannot("read", folder, &error))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let name = entry.file_name().to_string_lossy().to_lowercase();

@@ -84,22 +84,15 @@ pub fn write_files(files: &[(PathBuf, String)], replace: bool) -> Result<(), Fai
         ))
         .hint(hint));
     }
-    let failed = |path: &Path, error: io::Error| {
-        Failure::new(format!(
-            "cannot write `{}`: {}",
-            path.display(),
-            cause(&error)
-        ))
-    };
     let staged = |path: &Path| path.with_added_extension(format!("{}.tmp", std::process::id()));
     let stage = |(path, text): &(PathBuf, String)| {
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::write(staged(path), text))
-            .map_err(|error| failed(path, error))
+            .map_err(|error| Failure::cannot("write", path, &error))
     };
     let commit = |(path, _): &(PathBuf, String)| {
-        fs::rename(staged(path), path).map_err(|error| failed(path, error))
+        fs::rename(staged(path), path).map_err(|error| Failure::cannot("write", path, &error))
     };
     let written = files
         .iter()

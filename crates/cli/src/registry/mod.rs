@@ -18,8 +18,8 @@ pub use address::SubjectUrl;
 use address::{Address, Credentials};
 pub use schemas::Whole;
 
-use crate::failure::Failure;
-use crate::remote::{http_client, root_cause};
+use crate::failure::{Failure, root_cause};
+use crate::remote::http_client;
 
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const LARGEST_ANSWER: usize = 64 << 20;

@@ -2,11 +2,11 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::failure::{Failure, cause};
+use crate::failure::Failure;
 
 pub const URL_VARIABLE: &str = "COUNTERSIGN_URL";
 pub const TOKEN_VARIABLE: &str = "COUNTERSIGN_TOKEN";
@@ -81,7 +81,7 @@ impl Login {
                     .hint("run `countersign login URL` again")
             }),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failed("read", &path, &error)),
+            Err(error) => Err(Failure::cannot("read", &path, &error)),
         }
     }
 
@@ -100,7 +100,7 @@ impl Login {
         };
         write().map_err(|error| {
             fs::remove_file(&staged).ok();
-            failed("write", &path, &error)
+            Failure::cannot("write", &path, &error)
         })?;
         Ok(path)
     }
@@ -111,7 +111,7 @@ impl Login {
         match fs::remove_file(&path) {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(failed("remove", &path, &error)),
+            Err(error) => Err(Failure::cannot("remove", &path, &error)),
         }
     }
 }
@@ -123,12 +123,4 @@ fn file() -> Result<PathBuf, Failure> {
         .or_else(|| Some(std::env::home_dir()?.join(".config")))
         .ok_or_else(|| Failure::new("there is no home folder to keep the login in"))?;
     Ok(folder.join("countersign").join("login.json"))
-}
-
-fn failed(verb: &str, path: &Path, error: &io::Error) -> Failure {
-    Failure::new(format!(
-        "cannot {verb} `{}`: {}",
-        path.display(),
-        cause(error)
-    ))
 }

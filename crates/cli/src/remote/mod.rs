@@ -13,7 +13,7 @@ use reqwest::{Client, Method, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 
 use crate::commands::Answer;
-use crate::failure::Failure;
+use crate::failure::{Failure, root_cause};
 use crate::output;
 use answers::Refusal;
 use login::Login;
@@ -229,17 +229,6 @@ fn cannot_start(error: &dyn Error) -> Failure {
         "cannot start the HTTP client: {}",
         root_cause(error)
     ))
-}
-
-pub fn root_cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    let text = error.to_string();
-    text.split(" (os error")
-        .next()
-        .unwrap_or(&text)
-        .to_lowercase()
 }
 
 /// Prints the lines that `describe` makes of a yes, or tells the refusal.
