@@ -1,6 +1,8 @@
 //! Files, folders, standard input, databases and subjects, as the commands take them.
 
-use std::fs::{self, File};
+mod folders;
+
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
@@ -10,11 +12,11 @@ use contract::Problem;
 use contract::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
 use contract::registry::{Schema, SchemaType};
 
+pub use folders::{contracts_under, is_searched, read_all};
+
 use crate::database::{self, Location};
 use crate::failure::{Failure, cause};
 use crate::registry::{SubjectUrl, Whole};
-
-const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "target", "dbt_packages"];
 
 #[derive(Args, Default)]
 pub struct ReadOptions {
@@ -225,91 +227,4 @@ fn read_limited(reader: impl Read) -> io::Result<Vec<u8>> {
         .take(MAX_SOURCE_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// Each path that is a file, and the contracts under each that is a folder.
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
-    let mut inputs = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            inputs.push(Input::read(path)?);
-            continue;
-        }
-        let before = inputs.len();
-        add_contracts(path, &mut inputs)?;
-        if inputs.len() == before {
-            return Err(
-                Failure::new(format!("there is no contract under `{}`", path.display()))
-                    .hint("`countersign init` writes one"),
-            );
-        }
-    }
-    Ok(inputs)
-}
-
-/// The contracts under a folder, which may have none.
-pub fn contracts_under(folder: &Path) -> Result<Vec<Input>, Failure> {
-    let mut inputs = Vec::new();
-    add_contracts(folder, &mut inputs).map(|()| inputs)
-}
-
-/// Whether the search of a folder looks at the file with this path inside it.
-pub fn is_searched(file: &Path) -> bool {
-    let names: Vec<String> = file
-        .iter()
-        .map(|name| name.to_string_lossy().to_lowercase())
-        .collect();
-    !names.iter().any(|name| is_skipped(name))
-        && names.last().is_some_and(|name| is_yaml_or_json(name))
-}
-
-fn is_skipped(name: &str) -> bool {
-    name.starts_with('.') || SKIPPED_FOLDERS.contains(&name)
-}
-
-fn is_yaml_or_json(name: &str) -> bool {
-    [".yaml", ".yml", ".json"]
-        .iter()
-        .any(|extension| name.ends_with(extension))
-}
-
-/// Links to folders are not followed, since they can form a loop.
-fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> {
-    let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = listed.map_err(|error| Failure::cannot("read", folder, &error))?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if is_skipped(&name) {
-            continue;
-        }
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            add_contracts(&entry.path(), inputs)?;
-        } else if is_yaml_or_json(&name) && entry.path().is_file() {
-            let input = Input::read(&entry.path())?;
-            let is_named_so = [".odcs.", ".odps.", "contract."]
-                .iter()
-                .any(|part| name.contains(part));
-            if is_named_so || input.is_product() || may_be_contract(&input) {
-                inputs.push(input);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A file that cannot be parsed may be a broken contract, so it is not passed over.
-fn may_be_contract(input: &Input) -> bool {
-    input.format(&ReadOptions::default()) == Format::Contract
-        && contract::read(&input.bytes).err().is_none_or(|problem| {
-            let mentions_standard = || {
-                contract::decode(&input.bytes).is_ok_and(|text| {
-                    text.contains("DataContract") || text.contains("dataContract")
-                })
-            };
-            !matches!(
-                problem.rule,
-                "not-a-contract" | "empty-document" | "several-documents" | "too-large"
-            ) || mentions_standard()
-        })
 }
