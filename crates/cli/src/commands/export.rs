@@ -5,9 +5,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::export::{Target, export};
 
 use super::Answer;
-use super::import::Selection;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions};
+use crate::input::{Input, ReadOptions, Selection};
 use crate::output;
 use crate::report::problems;
 

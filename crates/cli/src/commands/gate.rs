@@ -8,10 +8,9 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::Answer;
-use super::import::Selection;
 use crate::documents::{Meanings, Scope};
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions};
+use crate::input::{Input, ReadOptions, Selection};
 use crate::remote::answers::{Comparison, Verdict};
 use crate::remote::{Call, Server};
 use crate::report::{ReportFormat, verdicts};

@@ -17,7 +17,6 @@ mod publish;
 mod registry;
 mod report;
 mod subscribe;
-mod topic;
 mod withdraw;
 
 use clap::Subcommand;

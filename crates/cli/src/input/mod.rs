@@ -1,6 +1,7 @@
 //! Files, folders, standard input, databases and subjects, as the commands take them.
 
 mod folders;
+mod selection;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,6 +14,7 @@ use contract::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
 use contract::registry::{Schema, SchemaType};
 
 pub use folders::{contracts_under, is_searched, read_all};
+pub use selection::Selection;
 
 use crate::database::{self, Location};
 use crate::failure::{Failure, cause};

@@ -1,3 +1,5 @@
+mod topic;
+
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,7 +10,6 @@ use contract::Contract;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Answer;
-use super::topic::TopicOptions;
 use crate::database::Location;
 use crate::failure::Failure;
 use crate::output;
@@ -16,6 +17,7 @@ use crate::promised::Promised;
 use crate::remote::runs::Runs;
 use crate::report::checks::{CheckFormat, print};
 use crate::report::one_line;
+use topic::TopicOptions;
 
 /// Run a contract's promises on real data
 #[derive(Args)]
