@@ -2,6 +2,7 @@
 
 mod contents;
 mod plan;
+mod verify;
 mod write;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +11,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 pub use contents::Contents;
 pub use plan::Plan;
-pub use write::{Writer, verify};
+pub use verify::verify;
+pub use write::Writer;
 
 use crate::failure::Failure;
 

@@ -1,6 +1,5 @@
 //! Carries out a plan. Each step can be repeated, so a copy that stops is simply run again.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,9 +8,8 @@ use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::{Contents, Plan, each, progress};
+use super::{Plan, progress};
 use crate::failure::Failure;
-use crate::registry::schemas::Stored;
 use crate::registry::{Refusal, Registry, encoded};
 use crate::report::problems::tell_note;
 
@@ -217,19 +215,4 @@ async fn interruption() {
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending::<()>().await;
     }
-}
-
-/// Asks for each id as a consumer would. Returns how many there are, and those that give another schema.
-pub fn verify(source: &Contents, target: &Registry) -> Result<(usize, Vec<i64>), Failure> {
-    let ids = source
-        .versions()
-        .filter_map(|(.., version)| Some((version.stored.id?, &version.stored)));
-    let ids = Vec::from_iter(ids.collect::<BTreeMap<_, _>>());
-    let wrong = each("Verifying the ids", &ids, |(id, theirs)| {
-        let ours: Option<Stored> = target.find(&format!("/schemas/ids/{id}"))?;
-        Ok(ours
-            .is_none_or(|ours| !source.are_same(&ours, theirs))
-            .then_some(*id))
-    })?;
-    Ok((ids.len(), wrong.into_iter().flatten().collect()))
 }
