@@ -8,6 +8,7 @@ mod database;
 mod engine;
 mod files;
 pub mod filter;
+mod json;
 pub mod kafka;
 mod outcome;
 mod plan;

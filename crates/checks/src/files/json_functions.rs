@@ -1,6 +1,5 @@
 //! SQL functions on JSON held as text, as the databases have them. Their input is valid JSON.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
@@ -13,7 +12,7 @@ use datafusion::prelude::SessionContext;
 use serde_json::value::RawValue;
 
 use super::functions::{add, as_text, map};
-use super::json_lines::each_entry;
+use crate::json::{each_entry, repeats_an_item};
 
 pub fn register(context: &SessionContext) {
     let add = |name, returns, body| add(context, name, returns, body);
@@ -125,10 +124,4 @@ fn items(json: &str) -> Vec<&str> {
     let mut values = Vec::new();
     each_entry(json.as_bytes(), |_, value| values.push(value)).ok();
     values
-}
-
-pub fn repeats_an_item(json: &str) -> bool {
-    let mut all: Vec<serde_json::Value> = serde_json::from_str(json).unwrap_or_default();
-    all.iter_mut().for_each(serde_json::Value::sort_all_objects);
-    all.iter().collect::<HashSet<_>>().len() < all.len()
 }

@@ -1,18 +1,14 @@
 //! JSON Lines. Each top-level key is a column that holds its value's JSON.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::io;
 
 use datafusion::common::HashMap;
-use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 
 use super::chunks::{Chunk, Chunks};
 use super::store::{File, Store};
 use super::text_table::{Layout, Rows};
 use crate::Error;
+use crate::json::{each_entry, why_not_a_record};
 use crate::plan::TablePlan;
 
 /// Keys that the contract does not name are kept for its SQL rules, but not without end.
@@ -113,43 +109,5 @@ impl Layout for JsonLayout {
                 Err(error) => rows.pass_over(|| number, why_not_a_record(&error)),
             }
         }
-    }
-}
-
-/// Never quotes the data.
-pub fn why_not_a_record(error: &serde_json::Error) -> String {
-    if error.is_data() {
-        return "not a JSON object".into();
-    }
-    let text = error.to_string();
-    let what = text.split(" at line ").next().unwrap_or("");
-    format!("not JSON: {what} at column {}", error.column())
-}
-
-/// Gives each key of an object with its value's JSON.
-pub fn each_entry<'a>(json: &'a [u8], each: impl FnMut(&str, &'a str)) -> serde_json::Result<()> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
-    reader.deserialize_map(Entries(each))?;
-    reader.end()
-}
-
-/// Borrowed unless it has an escape.
-#[derive(Deserialize)]
-pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-struct Entries<F>(F);
-
-impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Entries<F> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some((key, value)) = map.next_entry::<Key, &RawValue>()? {
-            self.0(&key.0, value.get());
-        }
-        Ok(())
     }
 }

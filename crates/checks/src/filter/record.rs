@@ -10,8 +10,7 @@ use serde_json::value::RawValue;
 
 use super::RecordCheck;
 use super::values::{Seen, ValueRule};
-use crate::files::json_functions::repeats_an_item;
-use crate::files::json_lines::{Key, why_not_a_record};
+use crate::json::{Key, repeats_an_item, why_not_a_record};
 use crate::plan::{Constraint, Fault, Step, TablePlan, Test};
 
 /// The place of the check that a line fails if it is no JSON object.

@@ -7,7 +7,7 @@ use prost_reflect::FileDescriptor;
 
 use super::wire::{self, Body, Header};
 use super::{Encoding, Message, Messages, Registered, avro, protobuf};
-use crate::files::json_lines::{each_entry, why_not_a_record};
+use crate::json::{each_entry, why_not_a_record};
 use crate::text::{counted, grouped};
 use crate::{Checked, Error, Options, Sample, Verdict};
 
