@@ -8,8 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::chunks;
 use super::store::{File, Store};
-use crate::plan::TablePlan;
-use crate::run::object_hint;
+use crate::plan::{TablePlan, object_hint};
 use crate::{Error, FileFormat, Options};
 
 const PLACEHOLDERS: [&str; 3] = ["{object}", "{model}", "{table}"];

@@ -10,7 +10,7 @@ use contract::Contract;
 use serde_json::json;
 
 use crate::outcome::cause;
-use crate::run::{choose, object_hint};
+use crate::plan::{choose, object_hint};
 use crate::{Error, plan};
 use record::{Judge, Rules};
 

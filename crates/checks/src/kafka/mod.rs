@@ -15,9 +15,8 @@ use jiff::Timestamp;
 pub use address::Topic;
 pub use read::read;
 
-use crate::plan::{TablePlan, plan};
+use crate::plan::{TablePlan, choose, object_hint, plan};
 use crate::run::sample::{self, Records};
-use crate::run::{choose, object_hint};
 use crate::{Error, Options, Outcome};
 
 pub struct Message {

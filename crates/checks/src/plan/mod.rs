@@ -1,5 +1,6 @@
 //! A contract as a list of checks, whatever will run them.
 
+mod choice;
 mod constraints;
 mod keys;
 mod promises;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use contract::{Contract, Field, LogicalType, Object, Threshold};
 
+pub use choice::{choose, object_hint};
 pub use constraints::{Constraint, Literal};
 
 pub struct TablePlan<'a> {

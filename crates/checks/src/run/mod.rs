@@ -12,7 +12,7 @@ use crate::database::Database;
 use crate::engine::{Engine, Found};
 use crate::files::Files;
 use crate::outcome::cause;
-use crate::plan::{Planned, TablePlan, Test, plan};
+use crate::plan::{Planned, TablePlan, Test, choose, plan};
 use crate::sql::Compiler;
 use crate::{Checked, Error, Options, Outcome, Source, Verdict};
 
@@ -112,32 +112,6 @@ fn run_on(
     let ages: Option<Vec<_>> = run.ages.into_iter().collect();
     run.outcome.data_updated_at = ages.and_then(|ages| ages.into_iter().min());
     Ok(run.outcome)
-}
-
-pub(crate) fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>, Error> {
-    if plans.is_empty() {
-        return Err(Error::unclear(
-            "the contract describes no data, so there is nothing to check",
-            "give it a `schema`",
-        ));
-    }
-    let is = |index: &usize, name: &String| plans[*index].aliases().contains(&name.as_str());
-    let all = 0..plans.len();
-    if let Some(unknown) = names
-        .iter()
-        .find(|name| !all.clone().any(|index| is(&index, name)))
-    {
-        let message = format!("the contract has no object `{unknown}`");
-        return Err(Error::unclear(message, object_hint(plans)));
-    }
-    Ok(all
-        .filter(|index| names.is_empty() || names.iter().any(|name| is(index, name)))
-        .collect())
-}
-
-pub(crate) fn object_hint(plans: &[TablePlan]) -> String {
-    let names: Vec<_> = plans.iter().map(|plan| plan.object.name.as_str()).collect();
-    format!("pass --object with one of: {}", names.join(", "))
 }
 
 struct Run<'a> {

@@ -1,0 +1,31 @@
+//! Which of a contract's objects to check.
+
+use super::TablePlan;
+use crate::Error;
+
+/// The places of the objects with these names, or of all if there are none.
+pub fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>, Error> {
+    if plans.is_empty() {
+        return Err(Error::unclear(
+            "the contract describes no data, so there is nothing to check",
+            "give it a `schema`",
+        ));
+    }
+    let is = |index: &usize, name: &String| plans[*index].aliases().contains(&name.as_str());
+    let all = 0..plans.len();
+    if let Some(unknown) = names
+        .iter()
+        .find(|name| !all.clone().any(|index| is(&index, name)))
+    {
+        let message = format!("the contract has no object `{unknown}`");
+        return Err(Error::unclear(message, object_hint(plans)));
+    }
+    Ok(all
+        .filter(|index| names.is_empty() || names.iter().any(|name| is(index, name)))
+        .collect())
+}
+
+pub fn object_hint(plans: &[TablePlan]) -> String {
+    let names: Vec<_> = plans.iter().map(|plan| plan.object.name.as_str()).collect();
+    format!("pass --object with one of: {}", names.join(", "))
+}
