@@ -16,7 +16,7 @@ pub use address::Topic;
 pub use read::read;
 
 use crate::plan::{TablePlan, choose, object_hint, plan};
-use crate::run::sample::{self, Records};
+use crate::run::in_memory::{self, Records};
 use crate::{Error, Options, Outcome};
 
 pub struct Message {
@@ -74,7 +74,7 @@ pub fn check(
         is_whole: messages.is_whole && sorted.set_aside == 0,
         arrivals: times.filter_map(|message| message.time).collect(),
     };
-    let mut outcome = sample::check(contract, &records, options, progress)?;
+    let mut outcome = in_memory::check(contract, &records, options, progress)?;
     // Every record is a row by now, so the checks above take the place of this one.
     let readable = format!("{}: readable", object.name);
     outcome.checks.retain(|check| check.name != readable);

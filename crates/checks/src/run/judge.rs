@@ -163,7 +163,7 @@ impl Run<'_> {
                 let newest = scan.answers.number(asked[0])?;
                 let newest = newest.and_then(|seconds| Timestamp::from_second(seconds as i64).ok());
                 let newest = newest.map(|newest| newest.min(self.options.now));
-                self.ages.push(newest);
+                self.newest_times.push(newest);
                 freshness(newest, rows, self.options.now, *limit)
             }
             Test::Complete(_) => {

@@ -1,8 +1,8 @@
 //! A run: find the tables, scan each once, then ask what a scan cannot answer.
 
+pub mod in_memory;
 mod judge;
 mod measures;
-pub mod sample;
 mod samples;
 mod separate;
 
@@ -103,14 +103,15 @@ fn run_on(
         options,
         progress,
         outcome: Outcome::default(),
-        ages: Vec::new(),
+        newest_times: Vec::new(),
     };
     for index in chosen {
         run.check_table(index)?;
     }
     // One field whose age is unknown makes the data's age unknown.
-    let ages: Option<Vec<_>> = run.ages.into_iter().collect();
-    run.outcome.data_updated_at = ages.and_then(|ages| ages.into_iter().min());
+    let newest_times: Option<Vec<_>> = run.newest_times.into_iter().collect();
+    run.outcome.data_updated_at =
+        newest_times.and_then(|newest_times| newest_times.into_iter().min());
     Ok(run.outcome)
 }
 
@@ -122,7 +123,7 @@ struct Run<'a> {
     progress: &'a dyn Fn(&str),
     outcome: Outcome,
     /// The newest time of each field with a promise of freshness.
-    ages: Vec<Option<jiff::Timestamp>>,
+    newest_times: Vec<Option<jiff::Timestamp>>,
 }
 
 /// What became of one check.
@@ -208,7 +209,7 @@ impl<'a> Run<'a> {
                 Err(why) => Finding::blocked(why),
             };
             if matches!(planned.test, Test::Fresh(..)) && finding.verdict == Verdict::Blocked {
-                self.ages.push(None);
+                self.newest_times.push(None);
             }
             checks.push(finding.of(planned));
         }
@@ -229,7 +230,7 @@ impl<'a> Run<'a> {
                 _ => Finding::new(Verdict::Skipped, "its object's data was not given"),
             };
             if matches!(planned.test, Test::Fresh(..)) {
-                self.ages.push(None);
+                self.newest_times.push(None);
             }
             self.outcome.checks.push(finding.of(planned));
         }
