@@ -9,7 +9,8 @@ use apache_avro::{BigDecimal, Schema, util};
 use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Registered, array, base64, float, object, quoted};
+use super::Registered;
+use super::to_json::{array, base64, float, object, quoted};
 
 const MOST_BYTES: usize = 64 << 20;
 /// The library counts a union and a reference as levels too.

@@ -6,6 +6,7 @@ mod avro;
 mod protobuf;
 mod read;
 mod sorting;
+mod to_json;
 mod wire;
 
 use contract::registry::{Referenced, SchemaType};
@@ -100,32 +101,4 @@ fn object_of(plans: &[TablePlan], topic: &str, options: &Options) -> Result<usiz
             object_hint(plans),
         )),
     }
-}
-
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-/// JSON has no NaN or infinity, so they become texts, which are not of the type `number`.
-fn float(number: impl Into<f64> + ToString + Copy) -> String {
-    match number.into().is_finite() {
-        true => number.to_string(),
-        false => quoted(&number.to_string()),
-    }
-}
-
-fn base64(bytes: &[u8]) -> String {
-    quoted(&base64::Engine::encode(
-        &base64::prelude::BASE64_STANDARD,
-        bytes,
-    ))
-}
-
-fn array(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.collect::<Vec<_>>().join(","))
-}
-
-fn object(entries: impl Iterator<Item = (impl AsRef<str>, String)>) -> String {
-    let entries = entries.map(|(key, json)| format!("{}:{json}", quoted(key.as_ref())));
-    format!("{{{}}}", entries.collect::<Vec<_>>().join(","))
 }

@@ -6,8 +6,8 @@ use prost_reflect::{
     DynamicMessage, FileDescriptor, Kind, MapKey, MessageDescriptor, ReflectMessage, Value,
 };
 
+use super::to_json::{array, base64, float, object, quoted};
 use super::wire::Body;
-use super::{array, base64, float, object, quoted};
 
 /// The error never quotes the data.
 pub fn decode(file: &FileDescriptor, body: &Body) -> Result<String, &'static str> {
