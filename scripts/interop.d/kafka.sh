@@ -3,23 +3,16 @@
 # over the Kafka protocol.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
+# shellcheck source=scripts/lib/server.sh
+. scripts/lib/server.sh
 
-for tool in curl jq openssl; do has "$tool" || apt_install "$tool"; done
+has openssl || apt_install openssl
 client=$(python_tool confluent-kafka 'confluent-kafka[avro,json,protobuf,schemaregistry]==2.16.*' grpcio-tools)
 
-COUNTERSIGN_ADMIN_TOKEN=$(openssl rand -hex 24)
-export COUNTERSIGN_ADMIN_TOKEN
-countersign-server serve --listen 127.0.0.1:0 --data-dir "$WORK/data" >"$WORK/server.log" 2>&1 &
-on_exit "kill $! 2>/dev/null && wait $!"
-for _ in $(seq 300); do
-  COUNTERSIGN_URL=$(grep -oE -m1 'http://127\.0\.0\.1:[0-9]+' "$WORK/server.log" | head -1) && break
-  sleep 0.2
-done
-[ -n "$COUNTERSIGN_URL" ] || { cat "$WORK/server.log" >&2 && fail "the server did not start"; }
-api() { curl -sS --fail-with-body -H "Authorization: Bearer $COUNTERSIGN_ADMIN_TOKEN" "$COUNTERSIGN_URL/api/v1$1" "${@:2}"; }
-succeeds api /teams -d '{"slug": "shop", "name": "Shop"}'
-COUNTERSIGN_TOKEN=$(api /teams/shop/tokens -d '{"name": "ci"}' | jq -r .token)
-export COUNTERSIGN_URL COUNTERSIGN_TOKEN
+start_server --data-dir "$WORK/data"
+succeeds as_admin /teams -d '{"slug": "shop", "name": "Shop"}'
+COUNTERSIGN_TOKEN=$(new_token shop)
+export COUNTERSIGN_TOKEN
 
 succeeds openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=broker \
   -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE -keyout "$WORK/key.pem" -out "$WORK/ca.pem"
@@ -98,7 +91,7 @@ gives 2 views --data "kafka://$guarded/views" && printed '?tls=true'
 
 step "Reports"
 state_is() {
-  found=$(api /contracts/views | jq -r .health.state)
+  found=$(as_admin /contracts/views | jq -r .health.state)
   [ "$found" = "$1" ] || fail "the contract is $found, not $1"
 }
 succeeds countersign publish "$WORK/views.yaml"

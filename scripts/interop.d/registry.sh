@@ -3,17 +3,12 @@
 # refused a schema that drops a subscribed field, until the ACK and the release.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
+# shellcheck source=scripts/lib/server.sh
+. scripts/lib/server.sh
 
-has curl || apt_install curl
-has jq || apt_install jq
-{ has node && has npm; } || apt_install nodejs npm
 python=$(python_tool confluent-kafka 'confluent-kafka[avro,json,protobuf,schemaregistry]==2.16.*' grpcio-tools)/python
 kafkajs="$CACHE/confluent-schema-registry-4"
-if [ ! -x "$kafkajs/node_modules/.bin/tsc" ]; then
-  mkdir -p "$kafkajs"
-  npm install --silent --no-audit --no-fund --prefix "$kafkajs" \
-    @kafkajs/confluent-schema-registry@4 typescript@5 @types/node@20
-fi
+npm_install "$kafkajs" @kafkajs/confluent-schema-registry@4 typescript@5 @types/node@20
 clients=scripts/interop.d/registry
 succeeds "$python" -m grpc_tools.protoc -I "$clients" --python_out "$WORK" scan.proto common/depot.proto
 cp "$clients/kafkajs_client.mjs" "$WORK"
@@ -23,28 +18,15 @@ ln -s "$kafkajs/node_modules" "$WORK/node_modules"
 confluent() { PYTHONPATH=$WORK PYTHONDONTWRITEBYTECODE=1 "$python" "$clients/confluent_client.py" "$@"; }
 kafkajs() { node "$WORK/kafkajs_client.mjs" "$@"; }
 
-COUNTERSIGN_ADMIN_TOKEN=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
-export COUNTERSIGN_ADMIN_TOKEN
-countersign-server serve --listen 127.0.0.1:0 --registry-listen 127.0.0.1:0 --data-dir "$WORK/data" \
-  >"$WORK/server.log" 2>&1 &
-on_exit "kill $! 2>/dev/null && wait $!"
-address() { sed -n "s/^$1 at //p" "$WORK/server.log"; }
-for _ in $(seq 300); do
-  COUNTERSIGN_URL=$(address 'Countersign is ready')
-  [ -z "$COUNTERSIGN_URL" ] || break
-  sleep 0.2
-done
-[ -n "$COUNTERSIGN_URL" ] || { cat "$WORK/server.log" >&2 && fail "the server did not start"; }
-REGISTRY_URL=$(address 'The schema registry is also')
+start_server --registry-listen 127.0.0.1:0 --data-dir "$WORK/data"
+REGISTRY_URL=$(sed -n 's/^The schema registry is also at //p' "$WORK/server.log")
 
 # api TOKEN PATH [ARGUMENTS OF CURL]
 api() { curl -sS --fail-with-body -H "Authorization: Bearer $1" "$COUNTERSIGN_URL/api/v1$2" "${@:3}"; }
-token() { api "$COUNTERSIGN_ADMIN_TOKEN" "/teams/$1/tokens" -d "{\"name\": \"ci\", \"read_only\": $2}" | jq -r .token; }
-for team in depot billing; do
-  succeeds api "$COUNTERSIGN_ADMIN_TOKEN" /teams -d "{\"slug\": \"$team\", \"name\": \"$team\"}"
-done
-COUNTERSIGN_TOKEN=$(token depot false) READER_TOKEN=$(token billing true) billing=$(token billing false)
-export COUNTERSIGN_URL REGISTRY_URL COUNTERSIGN_TOKEN READER_TOKEN
+for team in depot billing; do succeeds as_admin /teams -d "{\"slug\": \"$team\", \"name\": \"$team\"}"; done
+COUNTERSIGN_TOKEN=$(new_token depot) billing=$(new_token billing)
+READER_TOKEN=$(as_admin /teams/billing/tokens -d '{"name": "reader", "read_only": true}' | jq -er .token)
+export REGISTRY_URL COUNTERSIGN_TOKEN READER_TOKEN
 
 # story CLIENT CONTRACT PROPOSAL
 story() {

@@ -53,6 +53,17 @@ ensure_program() {
   micromamba create -q -y -p "$CACHE/$1" -c conda-forge "$1" >/dev/null
 }
 
+# npm_install FOLDER PACKAGE... does nothing if the folder has been given the same list before.
+npm_install() {
+  local folder=$1 packages="${*:2}"
+  { has node && has npm; } || apt_install nodejs npm
+  [ "$(cat "$folder/installed" 2>/dev/null)" != "$packages" ] || return 0
+  step "Installing $packages in $folder"
+  mkdir -p "$folder"
+  npm install --silent --no-audit --no-fund --prefix "$folder" "${@:2}" || fail "npm could not install $packages"
+  echo "$packages" >"$folder/installed"
+}
+
 # Whether the Rust on the PATH is new enough for Cargo.toml and can build the islands.
 rust_is_ready() {
   has cargo && has rustc || return 1
@@ -98,15 +109,9 @@ ensure_browser() {
     find_browser >/dev/null || apt_install chromium
     COUNTERSIGN_TEST_BROWSER=$(find_browser) || fail "install Chromium, or set COUNTERSIGN_TEST_BROWSER to its path"
   fi
-  { has node && has npm; } || apt_install nodejs npm
   local driver="$CACHE/playwright-$PLAYWRIGHT_VERSION"
+  npm_install "$driver" "playwright-core@$PLAYWRIGHT_VERSION"
   PLAYWRIGHT_CLI_JS="$driver/node_modules/playwright-core/cli.js"
-  if [ ! -f "$PLAYWRIGHT_CLI_JS" ]; then
-    step "Installing playwright-core $PLAYWRIGHT_VERSION in $driver"
-    mkdir -p "$driver"
-    npm install --silent --no-audit --no-fund --prefix "$driver" "playwright-core@$PLAYWRIGHT_VERSION" ||
-      fail "npm could not install playwright-core@$PLAYWRIGHT_VERSION"
-  fi
   PLAYWRIGHT_NODE_EXE=$(command -v node)
   export COUNTERSIGN_TEST_BROWSER PLAYWRIGHT_CLI_JS PLAYWRIGHT_NODE_EXE
 }
@@ -115,30 +120,17 @@ ensure_browser() {
 ensure_axe() {
   step "Looking for axe-core"
   [ -z "${COUNTERSIGN_TEST_AXE:-}" ] || return 0
-  { has node && has npm; } || apt_install nodejs npm
   local folder="$CACHE/axe-core-$AXE_VERSION"
-  COUNTERSIGN_TEST_AXE="$folder/node_modules/axe-core/axe.min.js"
-  if [ ! -f "$COUNTERSIGN_TEST_AXE" ]; then
-    step "Installing axe-core $AXE_VERSION in $folder"
-    mkdir -p "$folder"
-    npm install --silent --no-audit --no-fund --prefix "$folder" "axe-core@$AXE_VERSION" ||
-      fail "npm could not install axe-core@$AXE_VERSION"
-  fi
-  export COUNTERSIGN_TEST_AXE
+  npm_install "$folder" "axe-core@$AXE_VERSION"
+  export COUNTERSIGN_TEST_AXE="$folder/node_modules/axe-core/axe.min.js"
 }
 
 # Exports the folder of oidc-provider, the OpenID Connect provider that the tests sign in at.
 ensure_identity_provider() {
   step "Looking for an OpenID Connect provider for the tests"
   [ -z "${COUNTERSIGN_TEST_OIDC_PROVIDER:-}" ] || return 0
-  { has node && has npm; } || apt_install nodejs npm
   local folder="$CACHE/oidc-provider-$OIDC_PROVIDER_VERSION"
-  if [ ! -f "$folder/node_modules/oidc-provider/package.json" ]; then
-    step "Installing oidc-provider $OIDC_PROVIDER_VERSION in $folder"
-    mkdir -p "$folder"
-    npm install --silent --no-audit --no-fund --prefix "$folder" "oidc-provider@$OIDC_PROVIDER_VERSION" ||
-      fail "npm could not install oidc-provider@$OIDC_PROVIDER_VERSION"
-  fi
+  npm_install "$folder" "oidc-provider@$OIDC_PROVIDER_VERSION"
   export COUNTERSIGN_TEST_OIDC_PROVIDER="$folder"
 }
 
