@@ -71,6 +71,7 @@ pub fn diff(old: &Contract, new: &Contract) -> Diff {
 pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
     let mut differ = Differ {
         partial: options.partial,
+        is_bound: old.registry_subject.is_some() || new.registry_subject.is_some(),
         ..Differ::default()
     };
     differ.objects(&old.objects, &new.objects);
@@ -90,6 +91,8 @@ pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff 
 #[derive(Default)]
 struct Differ {
     partial: Option<Expressible>,
+    /// Whether the contract as a whole names a registry subject.
+    is_bound: bool,
     changes: Vec<Change>,
     /// From old path to new, for each field or object that has a new name of its own.
     renamed: HashMap<String, String>,

@@ -66,7 +66,7 @@ impl Differ {
             .as_deref()
             .is_some_and(|kind| kind.to_lowercase().contains("view"));
         self.in_view = is_view && self.partial == Some(super::Expressible::database());
-        self.in_message = is_message(old) || is_message(new);
+        self.in_message = self.is_bound || is_message(old) || is_message(new);
         let keys = [old, new].map(super::keys::primary_key_of);
         self.sole_keys = keys
             .each_ref()

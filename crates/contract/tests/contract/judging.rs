@@ -304,3 +304,19 @@ fn personal_data_cannot_slip_in_or_out_with_another_change() {
         ["classification-lowered t.a"]
     );
 }
+
+#[test]
+fn an_id_of_digits_is_a_field_number_wherever_a_subject_is_named() {
+    const BOUND: &str = "customProperties: [{property: registrySubject, value: t-value}]";
+    for (on_contract, on_object, expected) in [
+        ("", "", "id-changed t.a"),
+        (BOUND, "", "field-number-changed t.a"),
+        ("", BOUND, "field-number-changed t.a"),
+    ] {
+        let [old, new] = [1, 2].map(|id| {
+            let object = format!("name: t, properties: [{{name: a, id: '{id}'}}], {on_object}");
+            format!("{on_contract}\nschema: [{{{object}}}]")
+        });
+        assert_eq!(keys(&old, &new), [expected], "{new}");
+    }
+}
