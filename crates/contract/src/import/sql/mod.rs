@@ -35,9 +35,7 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
     let tokens = tokenize(source)?;
     let mut database = Database {
         skip_comments,
-        looks_like_oracle: tokens
-            .iter()
-            .any(|token| token.is_any("varchar2 nvarchar2 number")),
+        looks_like_oracle: has_oracle_types(&tokens),
         constraint_names: tokens
             .windows(3)
             .filter(|three| !three[0].is("drop") && three[1].is("constraint"))
@@ -60,6 +58,16 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
     }
     database.doubt_includes(source);
     database.finish()
+}
+
+/// A type follows its column's name. Anywhere else, `number` is a name itself.
+fn has_oracle_types(tokens: &[Token<'_>]) -> bool {
+    const BEFORE_A_NAME: &str = "add alter change column drop modify rename to key index exists";
+    tokens.windows(2).any(|pair| {
+        pair[1].is_any("varchar2 nvarchar2 number")
+            && pair[0].is_name()
+            && !pair[0].is_any(BEFORE_A_NAME)
+    })
 }
 
 fn ends_statement(token: &Token<'_>) -> bool {

@@ -238,3 +238,16 @@ fn an_end_date_warns_when_it_comes_and_breaks_when_it_nears() {
         assert_eq!(changes(&soon, IN_SALES), ["safe deprecation-eased "]);
     }
 }
+
+#[test]
+fn a_column_called_number_does_not_make_mysql_oracle() {
+    for old in [
+        "create table t (number int, a int not null);",
+        "create table t (a int not null); alter table t add column number int;",
+    ] {
+        assert_eq!(
+            changes(old, &format!("{old} alter table t modify a int;")),
+            ["breaking required-removed t.a"]
+        );
+    }
+}
