@@ -22,6 +22,8 @@ pub(super) enum Fact {
 
 pub(super) fn apply(fact: &Fact, field: &mut Field) {
     let number = |bound: &Bound| bound.value.to_string().parse().unwrap_or(0.0_f64);
+    // Greater is tighter. `sign` turns a maximum into a minimum.
+    let tightness = |bound: &Bound, sign: f64| (sign * number(bound), bound.exclusive);
     let constraints = &mut field.constraints;
     match fact {
         Fact::NotNull => field.required = true,
@@ -30,7 +32,7 @@ pub(super) fn apply(fact: &Fact, field: &mut Field) {
             if constraints
                 .minimum
                 .as_ref()
-                .is_none_or(|known| number(known) <= number(bound)) =>
+                .is_none_or(|known| tightness(known, 1.0) <= tightness(bound, 1.0)) =>
         {
             constraints.minimum = Some(bound.clone())
         }
@@ -38,7 +40,7 @@ pub(super) fn apply(fact: &Fact, field: &mut Field) {
             if constraints
                 .maximum
                 .as_ref()
-                .is_none_or(|known| number(known) >= number(bound)) =>
+                .is_none_or(|known| tightness(known, -1.0) <= tightness(bound, -1.0)) =>
         {
             constraints.maximum = Some(bound.clone())
         }

@@ -251,3 +251,10 @@ fn a_column_called_number_does_not_make_mysql_oracle() {
         );
     }
 }
+
+#[test]
+fn a_second_check_never_loosens_a_bound() {
+    let old = "create table t (a numeric check (a > 0 and a < 9));";
+    let new = format!("{old} alter table t add check (a >= 0 and a <= 9);");
+    assert_eq!(changes(old, &new), [""; 0]);
+}
