@@ -136,11 +136,7 @@ pub(crate) fn each(imported: &Imported, chosen: &[usize], team: &str, active: bo
 
 /// One document that holds them all.
 pub(crate) fn together(imported: &Imported, chosen: &[usize], team: &str) -> String {
-    let contracts = imported.clone().into_contracts();
-    let chosen = chosen.iter().filter_map(|index| contracts.get(*index));
-    let objects = chosen.flat_map(|contract| &contract.objects);
-    let names: Vec<&str> = objects.map(|object| object.name.as_str()).collect();
     let mut selection = imported.clone();
-    selection.select(|name| names.contains(&name));
+    selection.select_places(chosen);
     written(selection.into_contract(), team, false)
 }

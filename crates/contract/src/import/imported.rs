@@ -80,6 +80,15 @@ impl Imported {
         self.parts.retain(|part| !part.objects.is_empty());
     }
 
+    /// Keeps the contracts that have these places in [`Self::into_contracts`].
+    pub fn select_places(&mut self, places: &[usize]) {
+        let parts = std::mem::take(&mut self.parts).into_iter().enumerate();
+        self.parts = parts
+            .filter(|(place, _)| places.contains(place))
+            .map(|(_, part)| part)
+            .collect();
+    }
+
     /// One contract for each table, model or message. A document that was a contract stays whole.
     pub fn into_contracts(self) -> Vec<Contract> {
         self.parts

@@ -78,3 +78,24 @@ fn a_protobuf_file_finds_its_import_among_the_others() {
     let shop = read(&import(&mut Session::default(), &files));
     assert_eq!(shop.objects[0].fields[0].fields[0].name, "city");
 }
+
+#[test]
+fn a_source_that_is_stored_under_a_chosen_models_name_stays_out() {
+    let project = "sources:
+- {name: raw, tables: [{name: orders, columns: [{name: a}]}]}
+models:
+- {name: orders, columns: [{name: a}]}
+- {name: refunds, columns: [{name: a}]}
+";
+    let session = &mut Session::default();
+    let found = import(session, &[("schema.yml", project.as_bytes())]);
+    assert_eq!(found["models"][2]["id"], "raw_orders");
+    let whole = read(&ask(
+        session,
+        json!({"ask": "together", "chosen": [0, 1], "team": "t"}),
+    ));
+    assert_eq!(
+        Vec::from_iter(whole.objects.iter().map(|o| &*o.name)),
+        ["orders", "refunds"]
+    );
+}
