@@ -9,7 +9,7 @@ use super::names::{Scope, is_identifier, pascal_case};
 use super::shape::{Shape, allowed, property, shape, stored_name};
 use super::{non_empty, pretty, set};
 use crate::import::json::Json;
-use crate::import::notes::{Notes, failure, hinted};
+use crate::import::notes::{Notes, failure};
 use crate::types::Physical;
 use crate::{Contract, Field, Problem, Value};
 
@@ -53,13 +53,11 @@ pub(super) fn write(contract: &Contract, notes: &mut Notes) -> Result<String, Pr
     let text = pretty(&schema);
     match apache_avro::Schema::parse(schema) {
         Ok(_) => Ok(text),
-        Err(error) => Err(hinted(
-            failure(
-                "invalid-avro",
-                format!("the contract makes no valid Avro schema: {error}"),
-            ),
-            "check that each `avroDefault` suits its field's type",
-        )),
+        Err(error) => Err(failure(
+            "invalid-avro",
+            format!("the contract makes no valid Avro schema: {error}"),
+        )
+        .hint("check that each `avroDefault` suits its field's type")),
     }
 }
 

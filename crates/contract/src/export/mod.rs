@@ -16,7 +16,7 @@ mod sql;
 use std::str::FromStr;
 
 use crate::import::json::Json;
-use crate::import::notes::{Notes, failure, hinted};
+use crate::import::notes::{Notes, failure};
 use crate::{Contract, Problem, odcs, yaml};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,10 +86,10 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Self, Problem> {
         let found = Self::ALL.into_iter().find(|target| target.as_str() == name);
         found.ok_or_else(|| {
-            hinted(
-                failure("unknown-format", format!("there is no export to `{name}`")),
-                format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")),
-            )
+            failure("unknown-format", format!("there is no export to `{name}`")).hint(format!(
+                "use one of {}",
+                Self::ALL.map(Self::as_str).join(", ")
+            ))
         })
     }
 }
@@ -137,7 +137,7 @@ pub fn export(contract: &Contract, target: Target) -> Result<Exported, Problem> 
                 target.as_str()
             ),
         );
-        return Err(hinted(problem, "list them under `schema`"));
+        return Err(problem.hint("list them under `schema`"));
     }
     let contract = shape::spelled_out(contract);
     let mut notes = Notes::default();

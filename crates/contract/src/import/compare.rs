@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::notes::{failure, hinted, some_of};
+use super::notes::{failure, some_of};
 use super::respelling::diff_sql;
 use super::sql::Remarks;
 use super::{Format, Imported};
@@ -170,16 +170,13 @@ fn rule_out_undocumented(mut found: Diff, incomplete: &[String]) -> Result<Diff,
             .iter()
             .all(|change| change.level < Level::Breaking || is_doubtful(change))
     {
-        return Err(hinted(
-            failure(
+        return Err(failure(
                 "could-not-tell",
                 format!(
                     "could not tell whether these were removed or are only undocumented: {}",
                     some_of(&doubtful)
                 ),
-            ),
-            "run `dbt docs generate` and use target/manifest.json with catalog.json beside it, or enforce the model's contract",
-        ));
+            ).hint("run `dbt docs generate` and use target/manifest.json with catalog.json beside it, or enforce the model's contract"));
     }
     for change in found
         .changes

@@ -1,7 +1,7 @@
 //! A contract has no named types, so each use of one is written out. Types that share or contain
 //! each other could grow without bound that way; this keeps the result to a size that can be read.
 
-use super::notes::{Notes, failure, hinted};
+use super::notes::{Notes, failure};
 use crate::limits::MAX_FIELDS;
 use crate::{Field, Problem, Value};
 
@@ -116,9 +116,10 @@ pub(super) fn expand<T>(
         depth = fits.midpoint(too_deep);
     }
     deepest.ok_or_else(|| {
-        hinted(
-            failure("too-large", "written out in full, the schema is more than a contract holds (50,000 fields, 8 MiB)"),
-            "split it into several files",
+        failure(
+            "too-large",
+            "written out in full, the schema is more than a contract holds (50,000 fields, 8 MiB)",
         )
+        .hint("split it into several files")
     })
 }

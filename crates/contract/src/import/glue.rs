@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::json::{Json, parse_as};
-use super::notes::{failure, hinted, placed};
+use super::notes::{failure, placed};
 use super::{Draft, Format, Source, decode_large, read_schema};
 use crate::Problem;
 use crate::registry::{Compatibility, SchemaType};
@@ -88,11 +88,11 @@ impl Glue {
                     let alone = "\n".repeat(text[..start].matches('\n').count()) + rest;
                     return parse_as::<Json>(&alone)
                         .map(drop)
-                        .map_err(|why| hinted(why, HOW));
+                        .map_err(|why| why.hint(HOW));
                 }
             };
             for answer in answers {
-                let invalid = |why| hinted(placed(failure("invalid-glue", why), text, start), HOW);
+                let invalid = |why| placed(failure("invalid-glue", why), text, start).hint(HOW);
                 self.add_answer(answer).map_err(invalid)?;
             }
             start += values.byte_offset();
@@ -144,10 +144,9 @@ impl Glue {
         let all = self.schemas.into_values();
         let (schemas, bare): (Vec<_>, Vec<_>) = all.partition(|schema| !schema.versions.is_empty());
         if schemas.is_empty() {
-            return Err(hinted(
-                failure("invalid-glue", "there is no available version of a schema"),
-                HOW,
-            ));
+            return Err(
+                failure("invalid-glue", "there is no available version of a schema").hint(HOW),
+            );
         }
         let note = |schema: GlueSchema| {
             format!(

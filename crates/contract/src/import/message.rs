@@ -1,7 +1,7 @@
 //! A message's schema beside the contract that it must keep.
 
 use super::compare::forget_uniqueness;
-use super::notes::{failure, hinted};
+use super::notes::failure;
 use crate::{Contract, Object, Problem};
 
 /// The part of the contract that the schema describes, with only what a schema can say, and the
@@ -53,10 +53,7 @@ pub fn pair_with_message(
                 "`{}` has several objects, and the schema is named like none",
                 promised.id
             );
-            return Err(hinted(
-                failure("could-not-tell", message),
-                "give the object that it describes the record's name, or the subject as its `registrySubject`",
-            ));
+            return Err(failure("could-not-tell", message).hint("give the object that it describes the record's name, or the subject as its `registrySubject`"));
         }
     }
     schema.objects.retain_mut(|message| {

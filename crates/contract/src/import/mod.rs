@@ -26,7 +26,7 @@ pub(crate) use self::compare::as_new_number;
 pub use self::compare::compare;
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;
-use self::notes::{Notes, failure, hinted};
+use self::notes::{Notes, failure};
 use self::rules::{metric_rule, relate, row_condition, unique_together};
 use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, Status, decode};
 
@@ -82,10 +82,10 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, Problem> {
         let found = Self::ALL.into_iter().find(|format| format.as_str() == name);
         found.ok_or_else(|| {
-            hinted(
-                failure("unknown-format", format!("`{name}` is not a format")),
-                format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")),
-            )
+            failure("unknown-format", format!("`{name}` is not a format")).hint(format!(
+                "use one of {}",
+                Self::ALL.map(Self::as_str).join(", ")
+            ))
         })
     }
 }
@@ -126,10 +126,10 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         Format::Dbt | Format::Glue => {}
         Format::Sql if bytes.len() <= MAX_SQL_BYTES => {}
         Format::Sql => {
-            return Err(hinted(
-                failure("too-large", "the SQL is over 32 MiB, which is the limit"),
-                "dump the schema without the data",
-            ));
+            return Err(
+                failure("too-large", "the SQL is over 32 MiB, which is the limit")
+                    .hint("dump the schema without the data"),
+            );
         }
         _ => crate::limits::check_size(bytes.len())?,
     }

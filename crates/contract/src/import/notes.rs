@@ -52,13 +52,6 @@ pub(crate) fn failure(rule: &'static str, message: impl Into<String>) -> Problem
     }
 }
 
-pub(crate) fn hinted(problem: Problem, hint: impl Into<String>) -> Problem {
-    Problem {
-        hint: Some(hint.into()),
-        ..problem
-    }
-}
-
 pub(crate) fn placed(problem: Problem, text: &str, offset: usize) -> Problem {
     Problem {
         position: Some(Position::after(&text[..text.floor_char_boundary(offset)])),

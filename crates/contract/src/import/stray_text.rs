@@ -1,6 +1,6 @@
 //! What gets into a file on its way through git, a chat, a web page or a terminal.
 
-use super::notes::{failure, hinted, placed};
+use super::notes::{failure, placed};
 use crate::Problem;
 
 /// In SQL both sides of a conflict could be read, one after the other.
@@ -37,9 +37,9 @@ pub(super) fn explain(problem: Problem, text: &str) -> Problem {
     ];
     match causes.into_iter().find(|(sign, _)| line.contains(sign)) {
         _ if text.trim_start().starts_with("```") => {
-            hinted(problem, "remove the ``` lines around the text")
+            problem.hint("remove the ``` lines around the text")
         }
-        Some((_, hint)) if problem.hint.is_none() => hinted(problem, hint),
+        Some((_, hint)) if problem.hint.is_none() => problem.hint(hint),
         _ => problem,
     }
 }

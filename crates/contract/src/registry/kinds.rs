@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Problem;
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 use crate::words::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,8 +78,7 @@ macro_rules! spelt {
                 let wanted = name.trim().replace('-', "_");
                 let is_wanted = |known: &Self| known.as_str().eq_ignore_ascii_case(&wanted);
                 Self::ALL.into_iter().find(is_wanted).ok_or_else(|| {
-                    hinted(
-                        failure($rule, format!("`{}` is not {}", excerpt(name, 60), $what)),
+                    failure($rule, format!("`{}` is not {}", excerpt(name, 60), $what)).hint(
                         format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")),
                     )
                 })

@@ -15,7 +15,7 @@ use self::conflict::{Direction, Findings};
 pub use self::gather::gather;
 pub use self::kinds::{Compatibility, SchemaType};
 use crate::import::Imported;
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 use crate::{MAX_DOCUMENT_BYTES, Problem};
 
 pub const MAX_REFERENCES: usize = 1000;
@@ -174,8 +174,7 @@ fn in_reference(name: &str, problem: Problem) -> Problem {
 }
 
 fn missing_reference(message: String, name: &str) -> Problem {
-    hinted(
-        failure("missing-reference", message),
-        format!("give the schema a reference named `{name}`; nothing is fetched"),
-    )
+    failure("missing-reference", message).hint(format!(
+        "give the schema a reference named `{name}`; nothing is fetched"
+    ))
 }

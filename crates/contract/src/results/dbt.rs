@@ -9,7 +9,6 @@ use super::{Flow, FlowTool, Outcome, Results, Table, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
-use crate::import::notes::hinted;
 
 /// Only what is needed is kept in memory.
 #[derive(Default, Deserialize)]
@@ -152,20 +151,14 @@ pub(super) fn read(
         let problem = invalid(format!(
             "this is dbt's `{kind}` file, which holds no results"
         ));
-        return Err(hinted(
-            problem,
-            "send target/run_results.json or target/sources.json",
-        ));
+        return Err(problem.hint("send target/run_results.json or target/sources.json"));
     }
     let manifest = match manifest() {
         Some(bytes) => Manifest::parse(&bytes)?,
         None if kind == "sources" => Manifest::default(),
         None => {
             let problem = invalid("dbt's results name no tables without their manifest");
-            return Err(hinted(
-                problem,
-                "send manifest.json of the same run with it",
-            ));
+            return Err(problem.hint("send manifest.json of the same run with it"));
         }
     };
     let mut run = ToolRun::new("dbt", time(metadata, "generated_at")?);

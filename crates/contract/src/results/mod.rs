@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 
 pub const MAX_RESULT_BYTES: usize = 256 << 20;
 
@@ -190,11 +190,11 @@ fn invalid(message: impl Into<String>) -> Problem {
 }
 
 fn unknown_format() -> Problem {
-    hinted(
-        failure(
-            "unknown-results",
-            "these are not the results of a tool that Countersign knows",
-        ),
+    failure(
+        "unknown-results",
+        "these are not the results of a tool that Countersign knows",
+    )
+    .hint(
         "it reads dbt's run_results.json and sources.json, the JSON of Great Expectations, Soda 3 \
          and datacontract-cli, JUnit XML and OpenLineage events",
     )

@@ -10,7 +10,7 @@ use self::scalars::{of_type, scalar};
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, list, set_property, text, texts};
-use super::notes::{failure, hinted};
+use super::notes::failure;
 use crate::{Field, LogicalType, Object, Problem, Value};
 
 const PRIMITIVES: [&str; 8] = [
@@ -68,13 +68,11 @@ pub(super) fn read_parsed(
             .collect::<Result<Vec<_>, _>>()
     })?;
     if objects.is_empty() {
-        return Err(hinted(
-            failure(
-                "invalid-avro",
-                "the Avro schema has no record at its top, so there are no fields to import",
-            ),
-            r#"a record looks like {"type": "record", "name": "Order", "fields": [...]}"#,
-        ));
+        return Err(failure(
+            "invalid-avro",
+            "the Avro schema has no record at its top, so there are no fields to import",
+        )
+        .hint(r#"a record looks like {"type": "record", "name": "Order", "fields": [...]}"#));
     }
     Ok(Draft::of_objects(objects, notes))
 }
@@ -351,14 +349,11 @@ impl<'a> Reader<'a, '_> {
             name,
         );
         Err(match meant {
-            Some(meant) => hinted(problem, format!("did you mean `{meant}`?")),
-            None => hinted(
-                problem,
-                format!(
-                    "use one of {}, or the name of a record, enum or fixed",
-                    PRIMITIVES.join(", ")
-                ),
-            ),
+            Some(meant) => problem.hint(format!("did you mean `{meant}`?")),
+            None => problem.hint(format!(
+                "use one of {}, or the name of a record, enum or fixed",
+                PRIMITIVES.join(", ")
+            )),
         }
         .into())
     }

@@ -8,7 +8,7 @@ use super::tests::{Test, target_of};
 use super::{Model, Project, model_id};
 use crate::Problem;
 use crate::import::json::{self, Json, entries, list, text};
-use crate::import::notes::{Notes, failure, hinted};
+use crate::import::notes::{Notes, failure};
 use crate::import::{Neighbours, decode_large};
 
 /// Most of a manifest is macros and SQL, which are never kept in memory.
@@ -62,10 +62,7 @@ pub(super) fn read(
             "not-a-schema",
             format!("this is dbt's `{kind}` file, which records a run and declares no models"),
         );
-        return Err(hinted(
-            problem,
-            "use target/manifest.json, which `dbt parse` writes",
-        ));
+        return Err(problem.hint("use target/manifest.json, which `dbt parse` writes"));
     }
     let name = text(&artifact.metadata["project_name"]);
     let groups = entries(&artifact.groups)
@@ -131,13 +128,11 @@ fn read_catalog(neighbours: Neighbours<'_>) -> Result<BTreeMap<String, Json>, Pr
     let catalog = decode_large(&bytes)
         .and_then(|text| json::parse_as::<Artifact>(&text))
         .map_err(|problem| {
-            hinted(
-                failure(
-                    problem.rule,
-                    format!("in catalog.json beside the manifest: {}", problem.message),
-                ),
-                "run `dbt docs generate` again, or remove that file",
+            failure(
+                problem.rule,
+                format!("in catalog.json beside the manifest: {}", problem.message),
             )
+            .hint("run `dbt docs generate` again, or remove that file")
         })?;
     Ok(catalog.into_nodes())
 }

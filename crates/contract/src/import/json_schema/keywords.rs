@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::import::json::{self, Json, count, entries, list, text, texts, to_value};
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 use crate::{Bound, Constraints, Field, LogicalType, Problem, Value};
 
 const TYPES: [&str; 7] = [
@@ -31,7 +31,7 @@ pub(super) fn describe(parts: &[&Json], path: &str) -> Result<Field, Problem> {
             "invalid-json-schema",
             format!("`{path}` has the type `{unknown}`, which JSON Schema does not know"),
         );
-        return Err(hinted(problem, format!("use one of {}", TYPES.join(", "))));
+        return Err(problem.hint(format!("use one of {}", TYPES.join(", "))));
     }
     if types.is_empty() {
         types.extend(values.iter().map(|value| type_of(value).to_owned()));

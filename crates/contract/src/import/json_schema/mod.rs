@@ -10,7 +10,7 @@ pub(crate) use self::references::percent_decoded;
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, entries, list, text};
-use super::notes::{failure, hinted};
+use super::notes::failure;
 use crate::{Field, LogicalType, Object, Problem};
 
 /// Alternatives nest without adding fields, so they need a bound of their own.
@@ -56,13 +56,10 @@ pub(super) fn read_parsed(
             .collect()
     })?;
     if objects.is_empty() {
-        return Err(hinted(
-            failure(
+        return Err(failure(
                 "invalid-json-schema",
                 "the JSON Schema has no `properties`, so there are no fields to import",
-            ),
-            "a `$ref` to another file or a URL is never followed; bundle the schema into one file first",
-        ));
+            ).hint("a `$ref` to another file or a URL is never followed; bundle the schema into one file first"));
     }
     Ok(Draft::of_objects(objects, notes))
 }
@@ -117,7 +114,7 @@ impl<'a> Reader<'a, '_> {
                     "invalid-json-schema",
                     format!("the schema of `{path}` is `{schema}`, not an object"),
                 );
-                return Err(hinted(problem, r#"write it like {"type": "string"}"#).into());
+                return Err(problem.hint(r#"write it like {"type": "string"}"#).into());
             }
             let mut inner: Vec<&Json> = list(&schema["allOf"]).iter().collect();
             if let Some(reference) = schema["$ref"].as_str() {

@@ -8,7 +8,7 @@ use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::FileDescriptor;
 
 use crate::import::json::without_comments;
-use crate::import::notes::{Notes, failure, hinted, placed, some_of};
+use crate::import::notes::{Notes, failure, placed, some_of};
 use crate::import::{Neighbours, with_line_feeds};
 use crate::{Position, Problem, decode};
 
@@ -229,8 +229,5 @@ fn explain(error: &protox::Error, missing: &[String]) -> Problem {
         problem.message,
         some_of(missing)
     );
-    hinted(
-        problem,
-        "put the imported file at that path below this file's folder or a folder above it, or pass its root with --proto-path",
-    )
+    problem.hint("put the imported file at that path below this file's folder or a folder above it, or pass its root with --proto-path")
 }

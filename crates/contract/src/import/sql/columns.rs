@@ -7,7 +7,7 @@ use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table};
 use super::token::Kind;
 use super::types::{description, read_type};
-use crate::import::notes::{Notes, hinted};
+use crate::import::notes::Notes;
 use crate::types::logical_type_of;
 use crate::{Field, Problem};
 
@@ -138,10 +138,9 @@ impl Definitions<'_> {
                 {
                     // These say nothing about whether the column may be null.
                 } else if let Some(meant) = misspelt_clause(cursor) {
-                    return Err(hinted(
-                        cursor.error("this clause is incomplete or misspelt"),
-                        format!("did you mean `{meant}`?"),
-                    ));
+                    return Err(cursor
+                        .error("this clause is incomplete or misspelt")
+                        .hint(format!("did you mean `{meant}`?")));
                 } else if cursor.eat("default") {
                     let column = self.table.column(place).name.clone();
                     self.notes.add(
@@ -153,7 +152,7 @@ impl Definitions<'_> {
                         "`{}` looks like a new column, but no comma comes before it",
                         token.text
                     ));
-                    return Err(hinted(problem, "add a comma before it"));
+                    return Err(problem.hint("add a comma before it"));
                 } else {
                     cursor.skip()?;
                 }

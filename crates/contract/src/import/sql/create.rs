@@ -7,7 +7,7 @@ use super::table::{Constraint, Rule, Table, split_name};
 use super::token::Kind;
 use super::types::{description, enumeration, members};
 use crate::diff::is_default_schema;
-use crate::import::notes::{Notes, failure, hinted, placed};
+use crate::import::notes::{Notes, failure, placed};
 use crate::{Field, LogicalType, Problem};
 
 const MODIFIERS: &str = "or replace alter refresh global local private temporary temp volatile transient unlogged external foreign virtual dynamic iceberg hybrid streaming live materialized secure recursive force noforce editionable noneditionable unique clustered nonclustered bitmap fulltext spatial sql security invoker";
@@ -58,10 +58,7 @@ impl Database {
             self.create_type(cursor)?;
         } else if strsim::damerau_levenshtein(&kind.text.to_lowercase(), "table") < 2 {
             let problem = failure("invalid-sql", format!("SQL has no `CREATE {}`", kind.text));
-            return Err(hinted(
-                placed(problem, cursor.source, kind.start),
-                "did you mean `TABLE`?",
-            ));
+            return Err(placed(problem, cursor.source, kind.start).hint("did you mean `TABLE`?"));
         } else if !kind.is_any("schema database sequence extension") {
             if kind.is_any("function procedure proc") {
                 self.define_routine(cursor);

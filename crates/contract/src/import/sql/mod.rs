@@ -23,7 +23,7 @@ use self::table::{Table, split_name};
 use self::token::{Kind, Token};
 pub(crate) use self::types::parse_type;
 use super::Draft;
-use super::notes::{Notes, failure, hinted};
+use super::notes::{Notes, failure};
 use crate::{Field, Problem};
 
 /// Statements that need no note when they are left out.
@@ -206,10 +206,9 @@ impl Database {
                         && strsim::damerau_levenshtein(&first.text.to_lowercase(), "create")
                             < 3 =>
                 {
-                    return Err(hinted(
-                        statement.error(format!("`{}` starts no SQL statement", first.text)),
-                        "did you mean `CREATE`?",
-                    ));
+                    return Err(statement
+                        .error(format!("`{}` starts no SQL statement", first.text))
+                        .hint("did you mean `CREATE`?"));
                 }
                 [first, ..] => self.notes.add(
                     "these statements are left out",
@@ -372,7 +371,7 @@ impl Database {
                 .into_iter()
                 .next()
                 .into_iter()
-                .fold(problem, hinted));
+                .fold(problem, Problem::hint));
         }
         let mut remarks = std::mem::take(&mut self.remarks);
         for table in self.tables.iter().flatten() {

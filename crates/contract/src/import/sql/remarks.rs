@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 use crate::{Object, Position, Problem};
 
 /// A statement that was left out although it could change a table.
@@ -19,10 +19,8 @@ impl Unapplied {
             self.position.line,
             crate::words::excerpt(&self.spelling, 80)
         );
-        hinted(
-            failure("could-not-tell", message),
-            "apply the SQL to a scratch database, and compare with that or with its dump",
-        )
+        failure("could-not-tell", message)
+            .hint("apply the SQL to a scratch database, and compare with that or with its dump")
     }
 }
 

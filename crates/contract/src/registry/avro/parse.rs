@@ -6,7 +6,7 @@ use super::names::{PRIMITIVES, qualified};
 use super::{Decimal, Field, Name, Type, TypeId};
 use crate::Problem;
 use crate::import::json::{Json, list};
-use crate::import::notes::{failure, hinted};
+use crate::import::notes::failure;
 use crate::registry::json_text::placed_at;
 use crate::words::{closest, excerpt};
 
@@ -113,8 +113,7 @@ impl Parser {
         );
         let problem = match closest(name, known) {
             Some(meant) => failure("invalid-avro", message).did_you_mean(Some(meant)),
-            None => hinted(
-                failure("missing-reference", message),
+            None => failure("missing-reference", message).hint(
                 "define it before its first use, or give the schema a reference that defines it",
             ),
         };

@@ -11,7 +11,7 @@ use protox::file::{File, FileResolver, GoogleFileResolver};
 
 use super::{MAIN, Protobuf, built_in, meta};
 use crate::import::json::without_comments;
-use crate::import::notes::{failure, hinted, placed};
+use crate::import::notes::{failure, placed};
 use crate::import::resolved::protobuf_problem;
 use crate::import::with_line_feeds;
 use crate::limits::MAX_NESTING;
@@ -184,10 +184,8 @@ fn decode(name: &str, mut bytes: Vec<u8>) -> Result<Unlinked, Problem> {
 }
 
 fn no_editions() -> Problem {
-    hinted(
-        invalid("the registry does not take Protobuf editions"),
-        "write the file with `syntax = \"proto3\";`",
-    )
+    invalid("the registry does not take Protobuf editions")
+        .hint("write the file with `syntax = \"proto3\";`")
 }
 
 fn check_depth(text: &str) -> Result<(), Problem> {
