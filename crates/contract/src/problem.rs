@@ -69,3 +69,22 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+/// An error of a rule that is not one of lint's.
+pub(crate) fn failure(rule: &'static str, message: impl Into<String>) -> Problem {
+    Problem {
+        rule,
+        severity: Severity::Error,
+        message: message.into(),
+        hint: None,
+        position: None,
+    }
+}
+
+/// Points a problem at a byte of `text`.
+pub(crate) fn placed(problem: Problem, text: &str, offset: usize) -> Problem {
+    Problem {
+        position: Some(Position::after(&text[..text.floor_char_boundary(offset)])),
+        ..problem
+    }
+}

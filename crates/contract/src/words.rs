@@ -65,3 +65,13 @@ pub(crate) fn closest<'a>(
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
 }
+
+/// `a, b, c and 4 more`.
+pub(crate) fn some_of(places: &[String]) -> String {
+    const NAMED: usize = 3;
+    let (named, rest) = places.split_at(places.len().min(NAMED));
+    match rest.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::rules::OBJECT_REMOVED;
 use super::{Diff, DiffOptions, diff_with};
-use crate::import::notes::{failure, some_of};
+use crate::problem::failure;
+use crate::words::some_of;
 use crate::{Contract, Object, Problem};
 
 pub(crate) fn is_default_schema(schema: &str) -> bool {

@@ -9,7 +9,8 @@ use super::names::{Scope, is_identifier, pascal_case};
 use super::shape::{Shape, allowed, property, shape, stored_name};
 use super::{non_empty, pretty, set};
 use crate::import::json::Json;
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
+use crate::problem::failure;
 use crate::types::Physical;
 use crate::{Contract, Field, Problem, Value};
 

@@ -16,7 +16,8 @@ mod sql;
 use std::str::FromStr;
 
 use crate::import::json::Json;
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
+use crate::problem::failure;
 use crate::{Contract, Problem, odcs, yaml};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

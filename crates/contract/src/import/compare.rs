@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::notes::{failure, some_of};
 use super::respelling::diff_sql;
 use super::sql::Remarks;
 use super::{Format, Imported};
+use crate::problem::failure;
+use crate::words::some_of;
 use crate::{
     Bump, Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Problem, diff,
     diff_with,

@@ -1,8 +1,9 @@
 //! A contract has no named types, so each use of one is written out. Types that share or contain
 //! each other could grow without bound that way; this keeps the result to a size that can be read.
 
-use super::notes::{Notes, failure};
+use super::notes::Notes;
 use crate::limits::MAX_FIELDS;
+use crate::problem::failure;
 use crate::{Field, Problem, Value};
 
 pub(super) const MAX_DEPTH: usize = 28;

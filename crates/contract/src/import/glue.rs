@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::json::{Json, parse_as};
-use super::notes::{failure, placed};
 use super::{Draft, Format, Source, decode_large, read_schema};
 use crate::Problem;
+use crate::problem::{failure, placed};
 use crate::registry::{Compatibility, SchemaType};
 
 const HOW: &str = "save what `aws glue get-schema-version --output json` prints";

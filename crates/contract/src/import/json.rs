@@ -8,7 +8,7 @@ use serde::de::{
 };
 pub(crate) use serde_json::Value as Json;
 
-use super::notes::{failure, placed};
+use crate::problem::{failure, placed};
 use crate::{AllowedValue, Extra, Problem, Value, yaml};
 
 /// Reads JSON, or the same structure written as YAML.

@@ -1,7 +1,7 @@
 //! A message's schema beside the contract that it must keep.
 
 use super::compare::forget_uniqueness;
-use super::notes::failure;
+use crate::problem::failure;
 use crate::{Contract, Object, Problem};
 
 /// The part of the contract that the schema describes, with only what a schema can say, and the

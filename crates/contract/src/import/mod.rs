@@ -26,8 +26,9 @@ pub(crate) use self::compare::as_new_number;
 pub use self::compare::compare;
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;
-use self::notes::{Notes, failure};
+use self::notes::Notes;
 use self::rules::{metric_rule, relate, row_condition, unique_together};
+use crate::problem::failure;
 use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, Status, decode};
 
 /// A dbt manifest may be this large. Most of it is skipped.

@@ -2,8 +2,8 @@
 
 use super::json::Json;
 pub(crate) use super::json_schema::percent_decoded;
-use super::notes::failure;
 use super::{Format, Imported, Neighbours, Source, with_line_feeds};
+use crate::problem::failure;
 use crate::{Position, Problem};
 
 pub(crate) fn avro(

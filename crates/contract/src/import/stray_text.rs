@@ -1,7 +1,7 @@
 //! What gets into a file on its way through git, a chat, a web page or a terminal.
 
-use super::notes::{failure, placed};
 use crate::Problem;
+use crate::problem::{failure, placed};
 
 /// In SQL both sides of a conflict could be read, one after the other.
 pub(super) fn merge_conflict(text: &str) -> Option<Problem> {

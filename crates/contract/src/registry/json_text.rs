@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::Problem;
 use crate::import::json::{Json, parse_as, without_comments};
-use crate::import::notes::{failure, placed};
 use crate::import::with_line_feeds;
+use crate::problem::{failure, placed};
 
 /// The value, and its text without white space and comments.
 pub(super) fn read(text: &str) -> Result<(Json, String), Problem> {

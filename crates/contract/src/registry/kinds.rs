@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Problem;
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::words::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -15,7 +15,7 @@ use self::conflict::{Direction, Findings};
 pub use self::gather::gather;
 pub use self::kinds::{Compatibility, SchemaType};
 use crate::import::Imported;
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::{MAX_DOCUMENT_BYTES, Problem};
 
 pub const MAX_REFERENCES: usize = 1000;

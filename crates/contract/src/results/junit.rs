@@ -7,7 +7,7 @@ use super::datacontract_cli::COULD_NOT_RUN;
 use super::values::parse_time;
 use super::{Outcome, ToolRun, invalid, unknown_format};
 use crate::Problem;
-use crate::import::notes::placed;
+use crate::problem::placed;
 
 struct Suite {
     run: ToolRun,

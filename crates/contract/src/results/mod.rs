@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
-use crate::import::notes::failure;
+use crate::problem::failure;
 
 pub const MAX_RESULT_BYTES: usize = 256 << 20;
 

@@ -10,7 +10,8 @@ use super::left_out::{KEYS, LIMITS, RULES, UNTYPED};
 use super::names::{RENAMED, Scope};
 use super::rules::{compared_fields, foreign_keys, primary_key, table_path};
 use super::shape::stored_name;
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
+use crate::problem::failure;
 use crate::{Contract, Field, Object, Problem};
 
 const MAX_NAME_BYTES: usize = 63;

@@ -10,7 +10,7 @@ use self::scalars::{of_type, scalar};
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, list, set_property, text, texts};
-use super::notes::failure;
+use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Problem, Value};
 
 const PRIMITIVES: [&str; 8] = [

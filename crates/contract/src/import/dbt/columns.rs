@@ -6,9 +6,10 @@ use super::tests::target_of;
 use super::{Model, setting, tags};
 use crate::import::expansion::MAX_DEPTH;
 use crate::import::json::{Json, entries, list, text, texts};
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
 use crate::import::sql::parse_type;
 use crate::import::{relate, row_condition, unique_together};
+use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Pii, Problem};
 
 /// The fields so far, flat. Warehouses change the letter case of names, so it is ignored.

@@ -8,8 +8,9 @@ use super::tests::{Test, target_of};
 use super::{Model, Project, model_id};
 use crate::Problem;
 use crate::import::json::{self, Json, entries, list, text};
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
 use crate::import::{Neighbours, decode_large};
+use crate::problem::failure;
 
 /// Most of a manifest is macros and SQL, which are never kept in memory.
 #[derive(Deserialize)]

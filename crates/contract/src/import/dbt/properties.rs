@@ -6,7 +6,8 @@ use super::tests::Test;
 use super::{Model, Project, model_id, setting};
 use crate::Problem;
 use crate::import::json::{self, Json, entries, list, text, texts};
-use crate::import::notes::{Notes, failure};
+use crate::import::notes::Notes;
+use crate::problem::failure;
 
 /// Keys of a test that configure it, where older files mix them with its arguments.
 const CONFIG_KEYS: [&str; 9] = [

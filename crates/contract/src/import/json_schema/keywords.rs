@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::import::json::{self, Json, count, entries, list, text, texts, to_value};
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::{Bound, Constraints, Field, LogicalType, Problem, Value};
 
 const TYPES: [&str; 7] = [

@@ -10,7 +10,7 @@ pub(crate) use self::references::percent_decoded;
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, entries, list, text};
-use super::notes::failure;
+use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Problem};
 
 /// Alternatives nest without adding fields, so they need a bound of their own.

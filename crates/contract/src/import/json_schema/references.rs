@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::Problem;
 use crate::import::json::{Json, entries, list, placed_at_word};
-use crate::import::notes::failure;
+use crate::problem::failure;
 
 pub(super) struct References<'a> {
     root: &'a Json,

@@ -8,8 +8,10 @@ use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::FileDescriptor;
 
 use crate::import::json::without_comments;
-use crate::import::notes::{Notes, failure, placed, some_of};
+use crate::import::notes::Notes;
 use crate::import::{Neighbours, with_line_feeds};
+use crate::problem::{failure, placed};
+use crate::words::some_of;
 use crate::{Position, Problem, decode};
 
 /// A name that no import can have by accident.

@@ -11,8 +11,9 @@ use protox::prost_reflect::{
 pub(super) use self::compile::position_of;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{allowed_values, set_property};
-use super::notes::{Notes, failure};
+use super::notes::Notes;
 use super::{Draft, Source};
+use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Problem, Value};
 
 pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {

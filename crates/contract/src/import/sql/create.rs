@@ -7,7 +7,8 @@ use super::table::{Constraint, Rule, Table, split_name};
 use super::token::Kind;
 use super::types::{description, enumeration, members};
 use crate::diff::is_default_schema;
-use crate::import::notes::{Notes, failure, placed};
+use crate::import::notes::Notes;
+use crate::problem::{failure, placed};
 use crate::{Field, LogicalType, Problem};
 
 const MODIFIERS: &str = "or replace alter refresh global local private temporary temp volatile transient unlogged external foreign virtual dynamic iceberg hybrid streaming live materialized secure recursive force noforce editionable noneditionable unique clustered nonclustered bitmap fulltext spatial sql security invoker";

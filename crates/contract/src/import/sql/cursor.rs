@@ -2,7 +2,7 @@
 
 use super::token::{Kind, Token};
 use crate::Problem;
-use crate::import::notes::{failure, placed};
+use crate::problem::{failure, placed};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::token::{Kind, Token};
 use crate::Problem;
-use crate::import::notes::{failure, placed};
+use crate::problem::{failure, placed};
 
 /// Dialects disagree on whether `\'` ends a text, so the file's own signs decide, and failing that what works.
 pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {

@@ -23,7 +23,8 @@ use self::table::{Table, split_name};
 use self::token::{Kind, Token};
 pub(crate) use self::types::parse_type;
 use super::Draft;
-use super::notes::{Notes, failure};
+use super::notes::Notes;
+use crate::problem::failure;
 use crate::{Field, Problem};
 
 /// Statements that need no note when they are left out.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::{Object, Position, Problem};
 
 /// A statement that was left out although it could change a table.

@@ -6,7 +6,7 @@ use super::names::{PRIMITIVES, qualified};
 use super::{Decimal, Field, Name, Type, TypeId};
 use crate::Problem;
 use crate::import::json::{Json, list};
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::registry::json_text::placed_at;
 use crate::words::{closest, excerpt};
 

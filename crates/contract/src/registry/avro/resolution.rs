@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::defaults::suits;
 use super::{Avro, Decimal, Field, Name, Type, TypeId};
-use crate::import::notes::some_of;
 use crate::registry::conflict::{Direction, Findings, child};
+use crate::words::some_of;
 
 pub(in crate::registry) fn compare(writer: &Avro, reader: &Avro, findings: &mut Findings) {
     let newer = findings.direction.pick(reader, writer);

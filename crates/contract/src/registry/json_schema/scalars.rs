@@ -4,8 +4,7 @@ use super::inclusion::{Goal, Inclusion};
 use super::node::Node;
 use super::shape::{Shape, Types, listed};
 use crate::import::json::Json;
-use crate::import::notes::some_of;
-use crate::words::excerpt;
+use crate::words::{excerpt, some_of};
 
 const SIZES: [(Types, &str, &str); 3] = [
     (Types::STRING, "minLength", "maxLength"),

@@ -3,7 +3,7 @@
 use super::shape::Types;
 use crate::Problem;
 use crate::import::json::{Json, entries, list};
-use crate::import::notes::failure;
+use crate::problem::failure;
 use crate::registry::json_text::below;
 use crate::words::excerpt;
 

@@ -11,10 +11,10 @@ use protox::file::{File, FileResolver, GoogleFileResolver};
 
 use super::{MAIN, Protobuf, built_in, meta};
 use crate::import::json::without_comments;
-use crate::import::notes::{failure, placed};
 use crate::import::resolved::protobuf_problem;
 use crate::import::with_line_feeds;
 use crate::limits::MAX_NESTING;
+use crate::problem::{failure, placed};
 use crate::registry::{Referenced, in_reference, missing_reference};
 use crate::{Position, Problem};
 

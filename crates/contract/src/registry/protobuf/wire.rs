@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use prost_reflect::{Cardinality, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor};
 
 use super::spelling::oneof_index;
-use crate::import::notes::some_of;
 use crate::registry::conflict::{Direction, Findings, child};
+use crate::words::some_of;
 
 pub(in crate::registry) fn compare(
     writer: &FileDescriptor,
