@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::import::decode_large;
-use crate::import::json::{self, Json};
+use crate::import::json::{Json, text};
 use crate::problem::failure;
 
 pub const MAX_RESULT_BYTES: usize = 256 << 20;
@@ -198,8 +198,4 @@ fn unknown_format() -> Problem {
         "it reads dbt's run_results.json and sources.json, the JSON of Great Expectations, Soda 3 \
          and datacontract-cli, JUnit XML and OpenLineage events",
     )
-}
-
-fn text(value: &Json) -> Option<String> {
-    json::text(value).filter(|text| !text.trim().is_empty())
 }
