@@ -2,13 +2,11 @@
 
 use std::fmt;
 
+use crate::limits::MOST_WARNINGS;
 use crate::lint::rules::{ALIAS_EXPANSION, Effect, effect_of};
 use crate::lint::structure;
 use crate::yaml::Node;
 use crate::{Contract, Problem, Severity, decode, dialects, odcs, redact, yaml};
-
-/// More would not be read by anyone, and each is stored and sent.
-const MOST_WARNINGS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::limits::MOST_PROBLEMS;
 use crate::lint::rules::UNKNOWN_KEY;
 use crate::yaml::{Entry, Kind, Node, Span};
 use crate::{Problem, words};
@@ -168,7 +169,6 @@ pub(super) fn warn_if_misspelt<'k>(
     known: impl IntoIterator<Item = &'k str>,
     problems: &mut Vec<Problem>,
 ) {
-    const MOST_PROBLEMS: usize = 10_000;
     let near = (problems.len() < MOST_PROBLEMS)
         .then(|| words::closest(&entry.key, known))
         .flatten();

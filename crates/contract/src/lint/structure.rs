@@ -1,12 +1,10 @@
 //! Whether a tree follows the structure of ODCS 3.
 
 use super::rules::{INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY};
+use crate::limits::MOST_PROBLEMS;
 use crate::odcs::shapes::{CONTRACT, Expect, SERVER, Shape};
 use crate::yaml::{Entry, Kind, Node, Span};
 use crate::{Problem, words};
-
-/// Enough to show every kind of fault in a generated document that repeats one.
-const MOST_PROBLEMS: usize = 10_000;
 
 /// `translated` is set for a tree made from another format, whose own rules on which keys go
 /// where have been applied. Only its values are checked.

@@ -1,6 +1,7 @@
 //! Reads a data product. What breaks the standard but can be understood is a warning.
 
 use super::{Port, Product};
+use crate::limits::MOST_WARNINGS;
 use crate::lint::rules::{
     INVALID_VALUE, MISSING_ID, MISSING_KEY, NOT_A_PRODUCT, TOO_LARGE, UNKNOWN_KEY,
 };
@@ -8,7 +9,6 @@ use crate::yaml::{self, Node};
 use crate::{Contact, Problem, decode, redact, words};
 
 const MOST_PORTS: usize = 2000;
-const MOST_WARNINGS: usize = 200;
 
 /// The keys of one kind of map, with spaces between them.
 struct Shape {

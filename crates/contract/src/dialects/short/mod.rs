@@ -4,6 +4,7 @@ mod fields;
 mod promises;
 
 use super::draft::{Draft, key, list, server, text, unknown_key};
+use crate::limits::MOST_PROBLEMS;
 use crate::yaml::{Entry, Node};
 use crate::{Problem, types, words};
 
@@ -201,7 +202,6 @@ fn keep_unknown<'a>(
     draft: &mut Draft<'a>,
     problems: &mut Vec<Problem>,
 ) {
-    const MOST_PROBLEMS: usize = 10_000;
     if problems.len() < MOST_PROBLEMS {
         problems.push(
             unknown_key(entry).did_you_mean(words::closest(&entry.key, known.iter().copied())),
