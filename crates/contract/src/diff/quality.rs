@@ -239,7 +239,9 @@ impl Differ {
         }
         for before in leaving {
             let after = successors.get_mut(before.family()).and_then(Vec::pop);
-            after.map(|after| arriving.remove(&*after.measure));
+            if let Some(after) = after {
+                arriving.remove(&*after.measure);
+            }
             self.other_measure(before, after, path);
         }
         for after in new

@@ -49,8 +49,11 @@ impl Differ {
             }
         }
         // A database holds many tables that are no business of this contract.
+        if self.partial.is_some() {
+            return;
+        }
         let added = new.iter().zip(matching.taken).filter(|(_, taken)| !taken);
-        for (object, _) in added.take(if self.partial.is_some() { 0 } else { new.len() }) {
+        for (object, _) in added {
             self.report(
                 &OBJECT_ADDED,
                 &object.name,

@@ -59,7 +59,9 @@ impl Differ {
             let partner = arriving
                 .get_mut(before.name.as_str())
                 .and_then(VecDeque::pop_front);
-            partner.into_iter().for_each(|index| is_new[index] = false);
+            if let Some(index) = partner {
+                is_new[index] = false;
+            }
             let at_stake = before.is_production() && !served.contains(&location(before));
             self.server(before, partner.map(|index| &new[index]), at_stake);
         }
