@@ -1,7 +1,6 @@
 //! Public files, read from `../shared/corpus` beside the repository.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use contract::import::compare;
@@ -49,13 +48,9 @@ fn expected_refusal(path: &Path) -> Option<&'static str> {
 }
 
 fn check(format: &str) {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
-    if !corpus.is_dir() {
-        // Written past the test harness, which hides what a passing test prints.
-        let line = format!("skipped the {format} corpus: ../shared/corpus is absent\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    let Some(corpus) = crate::corpus::folder() else {
         return;
-    }
+    };
     let standard = |name: &str| {
         jsonschema::validator_for(
             &serde_json::from_slice(&fs::read(corpus.join("standards").join(name)).unwrap())
