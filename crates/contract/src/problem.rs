@@ -70,7 +70,7 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
-/// An error of a rule that is not one of lint's.
+/// An error without a hint or a place.
 pub(crate) fn failure(rule: &'static str, message: impl Into<String>) -> Problem {
     Problem {
         rule,

@@ -171,13 +171,16 @@ fn rule_out_undocumented(mut found: Diff, incomplete: &[String]) -> Result<Diff,
             .iter()
             .all(|change| change.level < Level::Breaking || is_doubtful(change))
     {
-        return Err(failure(
-                "could-not-tell",
-                format!(
-                    "could not tell whether these were removed or are only undocumented: {}",
-                    some_of(&doubtful)
-                ),
-            ).hint("run `dbt docs generate` and use target/manifest.json with catalog.json beside it, or enforce the model's contract"));
+        let problem = failure(
+            "could-not-tell",
+            format!(
+                "could not tell whether these were removed or are only undocumented: {}",
+                some_of(&doubtful)
+            ),
+        );
+        return Err(problem.hint(
+            "run `dbt docs generate` and use target/manifest.json with catalog.json beside it, or enforce the model's contract",
+        ));
     }
     for change in found
         .changes

@@ -53,7 +53,9 @@ pub fn pair_with_message(
                 "`{}` has several objects, and the schema is named like none",
                 promised.id
             );
-            return Err(failure("could-not-tell", message).hint("give the object that it describes the record's name, or the subject as its `registrySubject`"));
+            return Err(failure("could-not-tell", message).hint(
+                "give the object that it describes the record's name, or the subject as its `registrySubject`",
+            ));
         }
     }
     schema.objects.retain_mut(|message| {

@@ -56,10 +56,13 @@ pub(super) fn read_parsed(
             .collect()
     })?;
     if objects.is_empty() {
-        return Err(failure(
-                "invalid-json-schema",
-                "the JSON Schema has no `properties`, so there are no fields to import",
-            ).hint("a `$ref` to another file or a URL is never followed; bundle the schema into one file first"));
+        let problem = failure(
+            "invalid-json-schema",
+            "the JSON Schema has no `properties`, so there are no fields to import",
+        );
+        return Err(problem.hint(
+            "a `$ref` to another file or a URL is never followed; bundle the schema into one file first",
+        ));
     }
     Ok(Draft::of_objects(objects, notes))
 }

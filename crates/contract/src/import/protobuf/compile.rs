@@ -231,5 +231,7 @@ fn explain(error: &protox::Error, missing: &[String]) -> Problem {
         problem.message,
         some_of(missing)
     );
-    problem.hint("put the imported file at that path below this file's folder or a folder above it, or pass its root with --proto-path")
+    problem.hint(
+        "put the imported file at that path below this file's folder or a folder above it, or pass its root with --proto-path",
+    )
 }
