@@ -83,9 +83,7 @@ pub(crate) fn changes_between(
         meaning_changed: meaning_changed.to_vec(),
         ..DiffOptions::default()
     };
-    let mut changes = contract::diff_with(old, new, &options).changes;
-    contract::registry::binding::judge_numbers(old, &mut changes);
-    changes
+    contract::diff_with(old, new, &options).changes
 }
 
 /// Applies the version rules to a document that would replace the current one.

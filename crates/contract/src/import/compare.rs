@@ -8,7 +8,7 @@ use super::{Format, Imported};
 use crate::problem::failure;
 use crate::words::some_of;
 use crate::{
-    Bump, Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Problem, diff,
+    Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Problem, diff,
     diff_with,
 };
 
@@ -90,21 +90,6 @@ fn require_applied(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
     only_old
         .first()
         .map_or(Ok(()), |statement| Err(statement.problem("old SQL")))
-}
-
-/// An id is only a label in a contract, but in Protobuf it is how a reader finds the field.
-pub(crate) fn as_new_number(change: &mut Change) {
-    let [before, after] =
-        [&change.before, &change.after].map(|number| number.as_deref().unwrap_or("none"));
-    change.message = format!(
-        "The number of `{}` changed from {before} to {after}",
-        change.path
-    );
-    change.hint = Some(
-        "Keep the number: a reader with the old schema would no longer find the field.".into(),
-    );
-    (change.rule, change.level, change.bump) =
-        ("field-number-changed".into(), Level::Breaking, Bump::Major);
 }
 
 pub(super) fn forget_uniqueness(field: &mut Field) {

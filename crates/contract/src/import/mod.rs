@@ -22,7 +22,6 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::str::FromStr;
 
-pub(crate) use self::compare::as_new_number;
 pub use self::compare::compare;
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use super::shape::Shape;
-use crate::{Change, Constraints, Contract, Field, Object, Problem, Severity, path};
+use crate::{Constraints, Contract, Field, Object, Problem, Severity, path};
 
 /// The subjects that a document names, on itself or on its objects.
 pub fn subjects(contract: &Contract) -> BTreeSet<&str> {
@@ -196,18 +196,4 @@ pub fn left_out(document: &Contract, laid: &Contract) -> Vec<Problem> {
         position: None,
     };
     paths.filter(is_topmost).map(warning).collect()
-}
-
-/// In a bound contract an id of digits is a Protobuf number, by which readers find the field.
-pub fn judge_numbers(old: &Contract, changes: &mut [Change]) {
-    let is_number = |id: &Option<String>| id.as_ref().is_some_and(|id| id.parse::<u32>().is_ok());
-    for change in changes {
-        if change.rule == "id-changed"
-            && is_number(&change.before)
-            && is_number(&change.after)
-            && !subjects(old).is_empty()
-        {
-            crate::import::as_new_number(change);
-        }
-    }
 }
