@@ -180,7 +180,11 @@ impl Catalog {
         name: &str,
         paging: &Paging,
     ) -> Result<Page<TermUse>> {
-        uses(&mut self.browse(actor).await?, &slug(name), paging).await
+        let slug = match self.term(actor, name).await {
+            Err(Error::NotFound(_)) => slug(name),
+            found => found?.slug,
+        };
+        uses(&mut self.browse(actor).await?, &slug, paging).await
     }
 
     /// Newest first.

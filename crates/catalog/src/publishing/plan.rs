@@ -84,9 +84,13 @@ pub(super) async fn authorise(
             found => found.map(|team| team.slug),
         };
     };
-    let owner = &current.owner;
-    if !actor.may(action(owner)) || named.is_some_and(|team| team != owner) {
-        let id = &current.id;
+    let (id, owner) = (&current.id, &current.owner);
+    if let Some(team) = named.filter(|team| team != owner) {
+        let message = format!("The contract `{id}` belongs to {owner}, not to {team}.");
+        return Err(actor.refusal(message));
+    } else if actor.is_member(owner) {
+        actor.require(action(owner))?;
+    } else if !actor.may(action(owner)) {
         return Err(actor.refusal(format!(
             "The contract `{id}` belongs to {owner}, and only that team publishes it."
         )));

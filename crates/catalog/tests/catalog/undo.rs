@@ -110,11 +110,10 @@ async fn an_undone_release_needs_a_new_number_and_a_new_notice(database: TestDat
     shop.ship(without_total()).await;
     shop.undo().await.unwrap();
     assert_refused(shop.release(1).await, "conflict", "released");
-    assert_refused(
-        shop.send(&document(without_total())).await,
-        "invalid document",
-        "use 3.0.0",
-    );
+    for advice in ["2.0.0 was undone: revert the file to 1.0.0", "use 3.0.0"] {
+        let again = shop.send(&document(without_total())).await;
+        assert_refused(again, "invalid document", advice);
+    }
     shop.publish(Orders::new("3.0.0", &["id", "note"])).await;
     assert_eq!(
         shop.blockers(2).await,

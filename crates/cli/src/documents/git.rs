@@ -12,16 +12,6 @@ pub struct FormerContract {
     pub file: PathBuf,
 }
 
-impl FormerContract {
-    /// The search of a folder passes over some files that can be published by name.
-    pub fn is_still_there(&self) -> bool {
-        let document = std::fs::read(&self.file)
-            .ok()
-            .and_then(|bytes| contract::read(&bytes).ok());
-        document.is_some_and(|document| document.contract.id == self.id)
-    }
-}
-
 /// The contracts in the files under `path` that have been changed or deleted since `reference`.
 pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
     if is_nothing(reference) {

@@ -90,7 +90,8 @@ pub struct Survey {
 
 impl Scope {
     pub fn survey(&self, paths: &[PathBuf]) -> Result<Survey, Failure> {
-        let (mut documents, mut gone, mut products) = (Vec::new(), BTreeMap::new(), Vec::new());
+        let mut documents: Vec<Document> = Vec::new();
+        let (mut gone, mut products) = (BTreeMap::new(), Vec::new());
         for path in paths {
             let former = match &self.since {
                 Some(reference) => git::former_contracts(path, reference)?,
@@ -105,8 +106,20 @@ impl Scope {
             let (found, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Input::is_product);
             products.extend(found);
             documents.extend(inputs.into_iter().map(|input| Document::new(input, false)));
-            let left = former.into_iter().filter(|former| !former.is_still_there());
-            gone.extend(left.map(|former| (former.id, former.file)));
+            for former in former {
+                match Input::read(&former.file).map(|input| Document::new(input, false)) {
+                    // The search of a folder passes over some files that can be published by name.
+                    Ok(now) if now.contract.as_ref().is_ok_and(|own| own.id == former.id) => {}
+                    // A file that no longer reads as a contract is a mistake, and no retirement.
+                    Ok(now) if now.contract.is_err() && !now.input.is_product() => {
+                        let is_it = |listed: &Document| listed.input.name == now.input.name;
+                        if !documents.iter().any(is_it) {
+                            documents.push(now);
+                        }
+                    }
+                    _ => drop(gone.insert(former.id, former.file)),
+                }
+            }
         }
         for contract in documents.iter().flat_map(|document| &document.contract) {
             gone.remove(&contract.id);

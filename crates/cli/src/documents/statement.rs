@@ -22,8 +22,13 @@ pub struct Statement {
     #[arg(long, value_name = "FILE")]
     notes: Option<PathBuf>,
     /// Release the proposal at this time if it is clear by then, such as 2027-03-15T09:00:00Z
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", value_parser = time)]
     pub release_at: Option<Timestamp>,
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    text.parse()
+        .map_err(|_| "give a date, a time and a zone, such as 2027-03-15T09:00:00Z")
 }
 
 impl Statement {

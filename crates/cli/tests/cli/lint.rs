@@ -110,3 +110,16 @@ fn a_password_is_never_printed() {
         .prints("a.yaml:14:");
     assert!(!run.stdout.contains("opensesame"));
 }
+
+#[test]
+fn a_misspelt_schema_key_does_not_hide_a_contract_in_its_folder() {
+    let folder = Folder::with(&[
+        ("c/orders.yaml", ORDERS),
+        ("c/parcels.yaml", "name: parcels\nshema: [{name: weight}]\n"),
+    ]);
+    folder
+        .run("lint c")
+        .exits(1)
+        .prints("parcels.yaml:2")
+        .prints("did you mean `schema`?");
+}

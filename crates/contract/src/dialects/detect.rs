@@ -1,7 +1,7 @@
 //! Which format a document is in, told by its shape, since `apiVersion` is often wrong.
 
 use super::short;
-use crate::lint::rules::NOT_A_CONTRACT;
+use crate::lint::rules::{MISSPELT_SCHEMA, NOT_A_CONTRACT};
 use crate::yaml::Node;
 use crate::{Format, Problem, words};
 
@@ -20,7 +20,7 @@ pub(crate) fn detect(root: &Node) -> Result<Format, Problem> {
             true => refuse("it is a list, and a contract is a map of keys", START),
             false => refuse(
                 "it is plain text, and a contract is a map of keys",
-                "for SQL or Protobuf, use `countersign import`",
+                "`countersign import` reads SQL and Protobuf; `countersign check --data` reads data",
             ),
         };
     }
@@ -73,6 +73,16 @@ pub(crate) fn detect(root: &Node) -> Result<Format, Problem> {
     }
     if has("slaProperties") {
         return Ok(Format::Odcs3);
+    }
+    let misspelt = root.entries().iter().find(|entry| {
+        let holds_fields = entry.value.is_map() || entry.value.is_list();
+        holds_fields && entry.key != "schemas" && words::closest(&entry.key, ["schema"]).is_some()
+    });
+    if let Some(entry) = misspelt.filter(|_| !has("schema") && (has("name") || has("id"))) {
+        let message = format!("the contract has `{}` and no `schema`", entry.key);
+        return Err(MISSPELT_SCHEMA
+            .at(entry.key_span, message)
+            .hint("did you mean `schema`?"));
     }
     refuse(
         "it has no `kind: DataContract`, no `dataContractSpecification` and no `schema`",

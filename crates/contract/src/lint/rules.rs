@@ -70,6 +70,7 @@ rules! {
     SEVERAL_DOCUMENTS "several-documents" Refused "The file holds more than one YAML document."
     EMPTY_DOCUMENT "empty-document" Refused "The file is empty, or holds only comments."
     NOT_A_CONTRACT "not-a-contract" Refused "The document is in none of the contract formats."
+    MISSPELT_SCHEMA "misspelt-schema" Refused "The document would be a contract, were its key `schema` spelt so."
     NOT_A_PRODUCT "not-a-product" Refused "What was sent as a data product has no `kind: DataProduct`."
     MISSING_ID "missing-id" Refused "The contract has neither an `id` nor a `name`."
     MISSING_NAME "missing-name" Refused "An object or field has no name."

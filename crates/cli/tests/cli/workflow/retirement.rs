@@ -166,3 +166,18 @@ fn a_contract_is_retired_by_its_id() {
         .exits(0)
         .prints("Retired orders, which released proposal 1");
 }
+
+#[test]
+fn a_file_that_no_longer_reads_as_a_contract_is_refused_and_not_retired() {
+    let office = Office::open();
+    let parcels = "name: parcels\nversion: 1.0.0\nschema: {weight: int}\n";
+    office.folder.write("contracts/parcels.yaml", parcels);
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    office
+        .folder
+        .write("contracts/parcels.yaml", "name: parcels\n");
+    let propose = office.run("propose contracts --since HEAD").exits(1);
+    assert!(propose.stderr.contains("this is not a data contract"));
+    assert!(!propose.stdout.contains("retiring"), "{}", propose.stdout);
+}

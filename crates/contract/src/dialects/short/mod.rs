@@ -8,7 +8,7 @@ use crate::limits::MOST_PROBLEMS;
 use crate::yaml::{Entry, Node};
 use crate::{Problem, types, words};
 
-const KEYS: [&str; 24] = [
+const KEYS: [&str; 25] = [
     "id",
     "name",
     "version",
@@ -16,6 +16,7 @@ const KEYS: [&str; 24] = [
     "owner",
     "description",
     "domain",
+    "data_product",
     "tags",
     "contact",
     "usage",
@@ -87,6 +88,7 @@ pub(super) fn translate<'a>(root: &Node<'a>, problems: &mut Vec<Problem>) -> Nod
             "description" | "purpose" if value.text().is_some() => {
                 contract.put_in("description", "purpose", value.clone())
             }
+            "dataproduct" => contract.put("dataProduct", value.clone()),
             "usage" => contract.put_in("description", "usage", value.clone()),
             "limitations" => contract.put_in("description", "limitations", value.clone()),
             "servers" => {
