@@ -91,12 +91,19 @@ impl Catalog {
         case.proposal.require_open(tx.now)?;
         require_same_contract(current, &submission)?;
         let submission = binding::lay_for_revision(&mut tx, &submission, &case.proposal).await?;
-        let meaning_changed = match &details.meaning_changed {
+        let meaning_changed: Vec<String> = match &details.meaning_changed {
             Some(declared) => plan::known_paths(current, &submission.model, declared)?
                 .into_iter()
                 .collect(),
             None => case.proposal.meaning_changed.clone(),
         };
+        if submission.digest == current.digest && meaning_changed.is_empty() {
+            let message = format!(
+                "This is the text of the current version, {}, so the proposal would change nothing. Withdraw it instead.",
+                current.version
+            );
+            return Err(Error::invalid("document", message));
+        }
         let candidate =
             Candidate::judge(&mut tx, current, &submission.model, meaning_changed).await?;
         proposals::revise(&mut tx, &case, &submission, &candidate, &details).await?;

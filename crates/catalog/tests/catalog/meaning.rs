@@ -12,6 +12,7 @@ testing::on_both_databases!(
     a_proposed_meaning_does_not_hold_up_a_hotfix,
     a_revision_keeps_the_declaration,
     declaring_a_released_meaning_again_changes_nothing,
+    a_revision_may_declare_a_meaning_for_the_current_text,
 );
 
 fn total_means(version: &str, words: &str) -> Orders {
@@ -117,4 +118,12 @@ async fn declaring_a_released_meaning_again_changes_nothing(database: TestDataba
         (another.status, another.proposal),
         (PublishStatus::Proposed, Some(2))
     );
+}
+
+async fn a_revision_may_declare_a_meaning_for_the_current_text(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("", "Gross")).await;
+    shop.propose(&declared(total_means("", "Net"), "orders.total"))
+        .await;
+    shop.revise(1, total_means("", "Gross")).await;
+    assert_eq!(shop.asked(1).await, ["finance"]);
 }

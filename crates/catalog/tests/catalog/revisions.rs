@@ -17,6 +17,7 @@ testing::on_both_databases!(
     a_form_that_was_opened_before_a_revision_signs_nothing,
     a_proposal_holds_its_document_base_reason_and_notes_through_a_revision,
     a_revision_must_be_of_the_same_contract_and_of_an_open_proposal,
+    a_revision_back_to_the_current_text_is_refused,
 );
 
 async fn ends_at(shop: &Shop) -> jiff::Timestamp {
@@ -188,4 +189,12 @@ async fn a_revision_must_be_of_the_same_contract_and_of_an_open_proposal(databas
     );
     shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
     assert_refused(revise(only_id().to_string()).await, "conflict", "withdrawn");
+}
+
+async fn a_revision_back_to_the_current_text_is_refused(database: TestDatabase) {
+    let shop = Shop::proposing(database).await;
+    let request = document(first());
+    let outcome = shop.catalog.revise(shop.owner(), 1, &request).await;
+    assert_refused(outcome, "invalid document", "Withdraw it instead");
+    assert_eq!(shop.asked(1).await, ["finance"]);
 }

@@ -146,15 +146,16 @@ impl Game {
         let (terms, details) = (self.some_terms(Some(number)), self.some_details());
         self.log
             .push(format!("revise {number} {terms:?} {details:?}"));
-        self.shop
+        let request = with_details(terms.text(), details);
+        let outcome = self
+            .shop
             .catalog
-            .revise(
-                self.shop.owner(),
-                number,
-                &with_details(terms.text(), details),
-            )
-            .await
-            .unwrap();
+            .revise(self.shop.owner(), number, &request)
+            .await;
+        if terms == self.oracle.current {
+            return assert_refused(outcome, "invalid document", "Withdraw it instead");
+        }
+        outcome.unwrap();
         self.note_proposal(number, &terms);
     }
 
