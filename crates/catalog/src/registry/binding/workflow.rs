@@ -45,18 +45,32 @@ impl Step {
         }
         let previous = overlay.schemas.get(subject);
         let laid = laid(incoming.schema.clone(), fingerprint, previous).await?;
-        Self::with(store, actor, current, subject, laid).await
+        let step = Self::with(store, actor, &current.digest, subject, laid.clone()).await?;
+        let matched = step.as_ref().and_then(|step| step.plan.matched.as_ref());
+        let Some(digest) = matched
+            .filter(|case| case.proposal.base_digest == current.digest)
+            .map(|case| case.proposal.digest.clone())
+        else {
+            return Ok(step);
+        };
+        // The author may have revised the text of this schema's proposal. A retry leaves that be.
+        let proposed = Overlay::of(store, &digest).await?;
+        let is_of_this_schema = proposed.fingerprint(subject) == Some(fingerprint.as_str());
+        if is_of_this_schema && proposed.text != overlay.text {
+            return Self::with(store, actor, &digest, subject, laid).await;
+        }
+        Ok(step)
     }
 
-    /// The caller has checked the actor's right to the subject.
+    /// Lays the schema over a stored text. The caller has checked the actor's right to the subject.
     async fn with(
         store: &mut Store,
         actor: &Actor,
-        current: &Current,
+        digest: &str,
         subject: &str,
         laid: Laid,
     ) -> Result<Option<Self>> {
-        let text = Submission::read(&contracts::source(store, &current.digest).await?).await?;
+        let text = Submission::read(&contracts::source(store, digest).await?).await?;
         let proposed = Schemas::from([(subject.to_owned(), laid)]);
         let submission = lay_with(store, &text, proposed).await?;
         let request = Publish::default();
@@ -65,7 +79,7 @@ impl Step {
             Ok(Plan::First { .. } | Plan::Unchanged(_)) => Ok(None),
             Err(crate::Error::Invalid { message, .. }) => Err(Code::Incompatible.because(format!(
                 "The contract `{}` cannot take this schema. {message}",
-                current.id
+                text.model.id
             ))),
             Err(failure) => Err(failure.into()),
         }
@@ -216,7 +230,7 @@ pub(in crate::registry) async fn before_delete(
         return Ok(());
     }
     let laid = laid_version(tx, &remaining, overlay.schemas.get(name)).await?;
-    let Some(step) = Step::with(tx, &actor, &current, name, laid).await? else {
+    let Some(step) = Step::with(tx, &actor, &current.digest, name, laid).await? else {
         return Ok(());
     };
     if step.is_held() {

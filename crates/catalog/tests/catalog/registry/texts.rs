@@ -14,6 +14,7 @@ testing::on_both_databases!(
     neither_kind_of_proposal_is_outdated_by_the_other_kind_of_publish,
     a_contract_takes_the_schema_that_its_subject_has_already,
     examples_stay_hidden_when_the_schema_drops_their_field,
+    a_clients_retry_keeps_the_authors_revision_of_its_proposal,
 );
 
 const DESCRIBED: [&str; 3] = ["id, description: The key", "total", "note"];
@@ -186,4 +187,16 @@ async fn examples_stay_hidden_when_the_schema_drops_their_field(database: TestDa
         .await
         .unwrap();
     assert_eq!(model.objects[0].fields[2].name, "zone");
+}
+
+async fn a_clients_retry_keeps_the_authors_revision_of_its_proposal(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let (schema, revised) = (avro(&["id", "note"]), bound("1.0.0", &DESCRIBED));
+    assert_eq!(held(shop.register(&schema).await), 1);
+    shop.revise(1, &revised).await;
+    assert_eq!(held(shop.register(&schema).await), 1);
+    shop.answer("finance", 1, Answer::Ready).await;
+    shop.register(&schema).await.unwrap();
+    assert_eq!(shop.source().await, revised.to_string().as_bytes());
+    assert_eq!(shop.field_names().await, ["id", "note"]);
 }
