@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::{PiiReview, ReviewFilter, ReviewState, reading};
 use crate::access::Action;
+use crate::contracts::{self, Direction};
 use crate::store::Store;
-use crate::{Actor, Catalog, Page, Paging, Result, contracts};
+use crate::{Actor, Catalog, Page, Paging, Result, lineage};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct InventoryEntry {
@@ -153,11 +154,12 @@ async fn downstream_of(
     store: &mut Store,
     ids: &BTreeSet<String>,
 ) -> Result<HashMap<String, Vec<Downstream>>> {
-    let links: Vec<(String, String, String)> = sql!(
-        "SELECT u.upstream, u.contract, v.digest FROM upstreams u
-         JOIN versions v ON v.contract = u.contract AND v.state = 'current'
-         WHERE u.upstream IN [list] ORDER BY u.contract"
-    )
+    let links: Vec<(String, String, String)> = sql!(format!(
+        "SELECT l.near, l.far, v.digest FROM ({}) l JOIN contracts c ON c.id = l.far
+         JOIN versions v ON v.contract = c.id AND v.state = 'current'
+         WHERE c.status <> 'retired' ORDER BY l.far",
+        lineage::links(Direction::Downstream)
+    ))
     .list(ids)
     .all(store)
     .await?;

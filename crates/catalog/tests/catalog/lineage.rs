@@ -3,6 +3,7 @@
 use catalog::contracts::Direction;
 use catalog::health::{CheckOutcome, NewRun, ResultOptions};
 use catalog::lineage::{Graph, NodeKind, Unfolding};
+use catalog::personal_data::ReviewFilter;
 use serde_json::{Value, json};
 use testing::{DAY, Orders, TestDatabase};
 
@@ -16,6 +17,7 @@ testing::on_both_databases!(
     impact_spares_what_is_built_from_other_fields,
     events_link_contracts_through_tables_and_runs_without_one,
     a_manifest_links_models_and_a_newer_one_unlinks_them,
+    the_inventory_follows_personal_data_along_a_reported_link,
 );
 
 /// A contract whose table is named like it.
@@ -317,4 +319,21 @@ async fn a_manifest_links_models_and_a_newer_one_unlinks_them(database: TestData
     );
     report(&shop, "payments", manifest(&["source.shop.raw.rates"])).await;
     assert_eq!(built_from(&shop, "revenue").await, ["orders upstream"]);
+}
+
+async fn the_inventory_follows_personal_data_along_a_reported_link(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("1.0.0", &["note, tags: [pii]"]))
+        .await;
+    shop.publish(table("staged", "")).await;
+    let set = |name: &str| json!([{"namespace": "db", "name": name}]);
+    event(&shop, "payments", "1", set("orders"), set("staged")).await;
+    let inventory = shop
+        .catalog
+        .pii_inventory(&admin(), &ReviewFilter::default(), &everything())
+        .await
+        .unwrap();
+    let note = &inventory.items[0];
+    assert_eq!(note.downstream, ["staged"]);
+    assert_eq!(note.unflagged_downstream[0].path, "staged.note");
 }
