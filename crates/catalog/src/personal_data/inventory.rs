@@ -8,7 +8,7 @@ use super::{PiiReview, ReviewFilter, ReviewState, reading};
 use crate::access::Action;
 use crate::contracts::{self, Direction};
 use crate::store::Store;
-use crate::{Actor, Catalog, Page, Paging, Result, lineage};
+use crate::{Actor, Catalog, Page, Paging, Result, lineage, subscriptions};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct InventoryEntry {
@@ -100,13 +100,7 @@ async fn entries(store: &mut Store, reviews: Vec<PiiReview>) -> Result<Vec<Inven
     }
     let downstream = downstream_of(store, &ids).await?;
     let entry = |review: PiiReview| {
-        let reads = |reader: &&PiiReader| {
-            reader.fields.is_empty()
-                || reader
-                    .fields
-                    .iter()
-                    .any(|own| contract::path::overlaps(own, &review.path))
-        };
+        let reads = |reader: &&PiiReader| subscriptions::reads(&reader.fields, &review.path);
         let (reading, others): (Vec<&PiiReader>, Vec<_>) = readers
             .get(review.contract.as_str())
             .into_iter()
