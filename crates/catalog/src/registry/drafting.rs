@@ -26,7 +26,7 @@ impl Catalog {
             .strip_suffix("-value")
             .filter(|topic| !topic.is_empty())
             .unwrap_or(name);
-        let (id, name) = (self.free_id(actor, topic).await?, name.to_owned());
+        let (id, name) = (self.free_id(topic).await?, name.to_owned());
         let drafting = tokio::task::spawn_blocking(move || {
             let mut draft = schema.import(&id)?.into_contract();
             (draft.name, draft.registry_subject) = (Some(id.clone()), Some(name));
@@ -46,14 +46,19 @@ impl Catalog {
         self.publish(actor, &request).await
     }
 
-    /// One that is taken would make the draft that contract's next version.
-    async fn free_id(&self, actor: &Actor, wanted: &str) -> Result<String> {
+    /// One that is taken would make the draft that contract's next version, and one that is taken
+    /// in another case would be refused.
+    async fn free_id(&self, wanted: &str) -> Result<String> {
+        let mut store = self.read().await?;
         let (mut id, mut number) = (wanted.to_owned(), 1);
         loop {
-            match self.contract(actor, &id).await {
-                Err(Error::NotFound(_)) => return Ok(id),
-                taken => taken?,
-            };
+            let taken = sql!(
+                "SELECT id FROM contracts WHERE folded_id = $1",
+                id.to_lowercase()
+            );
+            if !taken.exists(&mut store).await? {
+                return Ok(id);
+            }
             number += 1;
             id = format!("{wanted}-{number}");
         }

@@ -10,6 +10,7 @@ testing::on_both_databases!(
     a_subject_of_no_team_goes_to_the_first_that_writes_it,
     the_lists_show_what_is_on_none_and_what_has_no_contract,
     contracts_from_before_the_registry_are_bound_at_the_upgrade,
+    a_draft_avoids_an_id_that_is_taken_in_another_case,
 );
 
 async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
@@ -135,4 +136,15 @@ async fn contracts_from_before_the_registry_are_bound_at_the_upgrade(database: T
     }
     shop.database.open(1, &shop.clock).await;
     assert_eq!(held(shop.register(&avro(&["id", "note"])).await), 1);
+}
+
+async fn a_draft_avoids_an_id_that_is_taken_in_another_case(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    let (catalog, owner) = (&shop.catalog, shop.owner());
+    catalog
+        .register_schema(owner, "Orders-value".into(), &avro(&["id"]))
+        .await
+        .unwrap();
+    let draft = catalog.draft_from_subject(owner, "Orders-value").await;
+    assert_eq!(draft.unwrap().id, "Orders-2");
 }
