@@ -20,6 +20,6 @@ pub use invitations::{Invitation, SetUp};
 pub use people::{NewPerson, Person, SignedIn};
 pub use sign_on::{GroupRules, Profile};
 pub use team_settings::TeamChange;
-pub(crate) use teams::team;
 pub use teams::{NewTeam, Team};
+pub(crate) use teams::{named_team, team};
 pub use tokens::{IssuedToken, NewToken, Token};

@@ -44,6 +44,14 @@ pub(crate) async fn team(store: &mut Store, slug: &str) -> Result<Team> {
     .ok_or_else(|| Error::NotFound(format!("There is no team `{slug}`.")))
 }
 
+/// The team that a request names in `field`, which is at fault if there is none.
+pub(crate) async fn named_team(store: &mut Store, field: &'static str, slug: &str) -> Result<Team> {
+    match team(store, slug).await {
+        Err(Error::NotFound(message)) => Err(Error::invalid(field, message)),
+        found => found,
+    }
+}
+
 pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     let slug = input::line("slug", &new.slug, 64)?;
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();

@@ -14,10 +14,7 @@ impl Catalog {
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::ManageTeam(&current.owner))?;
         let team = team.trim();
-        match accounts::team(&mut tx, team).await {
-            Err(Error::NotFound(message)) => return Err(Error::invalid("team", message)),
-            other => other?,
-        };
+        accounts::named_team(&mut tx, "team", team).await?;
         if team == current.owner {
             return Err(Error::invalid("team", format!("{team} owns it already.")));
         }

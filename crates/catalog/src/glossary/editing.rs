@@ -121,10 +121,7 @@ async fn require_own_names(tx: &mut Tx, term: &Term) -> Result<()> {
 }
 
 async fn store(tx: &mut Tx, term: &Term) -> Result<Term> {
-    match accounts::team(tx, &term.owner).await {
-        Err(Error::NotFound(message)) => return Err(Error::invalid("owner", message)),
-        found => drop(found?),
-    }
+    accounts::named_team(tx, "owner", &term.owner).await?;
     require_own_names(tx, term).await?;
     let names = [&term.slug, &term.name].into_iter().chain(&term.synonyms);
     let names: Vec<String> = names.map(|name| slug(name)).collect();

@@ -77,10 +77,7 @@ async fn authorise(
     }
     let team = actor.acting_team(named)?;
     actor.require(Action::Publish(&team))?;
-    match accounts::team(tx, &team).await {
-        Err(Error::NotFound(message)) => Err(Error::invalid("team", message)),
-        found => found.map(|team| team.slug),
-    }
+    Ok(accounts::named_team(tx, "team", &team).await?.slug)
 }
 
 impl Catalog {

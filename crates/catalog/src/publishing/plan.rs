@@ -79,10 +79,7 @@ pub(super) async fn authorise(
     let Some(current) = current else {
         let team = actor.acting_team(named)?;
         actor.require(action(&team))?;
-        return match accounts::team(store, &team).await {
-            Err(Error::NotFound(message)) => Err(Error::invalid("team", message)),
-            found => found.map(|team| team.slug),
-        };
+        return Ok(accounts::named_team(store, "team", &team).await?.slug);
     };
     let (id, owner) = (&current.id, &current.owner);
     if let Some(team) = named.filter(|team| team != owner) {

@@ -106,7 +106,7 @@ impl Subject {
         if !acts_for(&team) {
             actor.require(Action::Publish(&team))?;
         }
-        self.owner = Some(existing_team(tx, &team).await?);
+        self.owner = Some(accounts::named_team(tx, "team", &team).await?.slug);
         Ok(())
     }
 
@@ -197,13 +197,6 @@ pub(super) async fn settle(tx: &mut Tx, name: &str) -> crate::Result<()> {
     Ok(())
 }
 
-async fn existing_team(store: &mut Store, slug: &str) -> crate::Result<String> {
-    match accounts::team(store, slug).await {
-        Err(crate::Error::NotFound(message)) => Err(crate::Error::invalid("team", message)),
-        found => found.map(|team| team.slug),
-    }
-}
-
 impl Catalog {
     /// Gives a subject to a team. A bound one moves with its contract instead.
     pub async fn hand_over_subject(&self, actor: &Actor, name: &str, team: &str) -> Result<()> {
@@ -221,7 +214,7 @@ impl Catalog {
                 "`{name}` is bound to the contract `{id}`, and moves with it."
             )));
         }
-        subject.owner = Some(existing_team(&mut tx, team).await?);
+        subject.owner = Some(accounts::named_team(&mut tx, "team", team).await?.slug);
         subject.save(&mut tx).await?;
         let summary = format!("gave the subject `{name}` to {team}");
         subject
