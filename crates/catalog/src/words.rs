@@ -45,6 +45,19 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// Any text as one line of at most `longest` characters.
+pub(crate) fn one_line(text: &str, longest: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    if line.chars().count() <= longest {
+        return line;
+    }
+    line.chars().take(longest - 1).chain(['…']).collect()
+}
+
 /// One line for each change, cut short after ten.
 pub(crate) fn change_lines<'a>(changes: impl IntoIterator<Item = &'a contract::Change>) -> String {
     const SHOWN: usize = 10;

@@ -80,16 +80,3 @@ impl HealthState {
         matches!(self, Self::Failing | Self::Stale)
     }
 }
-
-/// A tool's text as one line of at most `longest` characters.
-fn one_line(text: &str, longest: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let line = words
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ");
-    if line.chars().count() <= longest {
-        return line;
-    }
-    line.chars().take(longest - 1).chain(['…']).collect()
-}

@@ -131,7 +131,7 @@ impl NewRun {
             server: input::optional_line("server", self.server.as_deref(), 200)?,
             // A driver's message can be long, and refusing it would leave the contract green.
             error: (self.error.as_deref())
-                .map(|error| super::one_line(error, 1000))
+                .map(|error| words::one_line(error, 1000))
                 .filter(|error| !error.is_empty()),
             checks: self.checks.iter().map(check).collect::<Result<_>>()?,
             ..*self

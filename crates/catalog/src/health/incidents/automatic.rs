@@ -4,7 +4,7 @@ use super::{INCIDENTS, Incident, IncidentCause, IncidentOrigin, Opening};
 use crate::audit::Entry;
 use crate::contracts::Current;
 use crate::health::state::Evidence;
-use crate::health::{HealthState, Keeping, one_line};
+use crate::health::{HealthState, Keeping};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::{Json, Tx};
 use crate::{Actor, Result, subscriptions, words};
@@ -103,7 +103,7 @@ async fn follow_as_system(
 
 fn complaints(evidence: &Evidence) -> String {
     let failed = evidence.results.iter().filter(|result| result.is_failure());
-    let failed = words::list(failed.map(|result| one_line(&result.name, 200)));
+    let failed = words::list(failed.map(|result| words::one_line(&result.name, 200)));
     let failed = (!failed.is_empty()).then(|| format!("Failed: {}.", failed.trim_end_matches('.')));
     let broken = evidence
         .promises
@@ -162,7 +162,7 @@ pub(crate) async fn open_for_emergency(
     let opening = Opening {
         origin: IncidentOrigin::Release,
         cause: IncidentCause::EmergencyRelease,
-        summary: one_line(summary, 1000),
+        summary: words::one_line(summary, 1000),
         teams,
         proposal: Some(proposal),
         opened_at: tx.now,

@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use super::matching;
 use crate::clock::{self, HOUR};
 use crate::health::runs::CLOCK_SKEW;
-use crate::health::{CheckOutcome, NewRun, one_line};
+use crate::health::{CheckOutcome, NewRun};
+use crate::words::one_line;
 
 /// No time zone is further ahead of UTC.
 const GREATEST_OFFSET: Duration = HOUR.saturating_mul(14);

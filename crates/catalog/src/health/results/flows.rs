@@ -9,9 +9,10 @@ use super::matching::Candidates;
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::Current;
-use crate::health::{one_line, roll_up, runs};
+use crate::health::{roll_up, runs};
 use crate::lineage::LinkSource;
 use crate::store::{Tx, insert_rows};
+use crate::words::one_line;
 use crate::{Result, clock, secrets};
 
 /// The contract of each table that has one, by the name that the flows use.

@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::access::Action;
-use crate::health::{one_line, roll_up};
+use crate::health::roll_up;
 use crate::store::Tx;
+use crate::words::one_line;
 use crate::{Actor, Catalog, Page, Paging, Result, clock, secrets};
 
 record! {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::links;
 use crate::notifications::{NoticeKind, Notification};
+use crate::words::one_line;
 
 const LONGEST_TITLE: usize = 250;
 
@@ -76,16 +77,4 @@ impl Message {
             (_, _, None) => "Open the contract",
         }
     }
-}
-
-/// Without anything that could start a new line, and cut to `longest` characters.
-pub(super) fn one_line(text: &str, longest: usize) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    let mut line = words.join(" ");
-    if let Some((end, _)) = line.char_indices().nth(longest) {
-        line.truncate(end);
-        line.push('…');
-    }
-    line
 }

@@ -16,6 +16,8 @@ pub use mail::MailServer;
 pub(super) use message::Message;
 pub(super) use webhook::{new_signing_secret, webhook};
 
+use crate::words::one_line;
+
 const LONGEST_FAILURE: usize = 300;
 
 /// Why a message did not arrive.
@@ -32,7 +34,7 @@ pub(super) struct Failure {
 impl Failure {
     pub(super) fn new(message: impl AsRef<str>) -> Self {
         Self {
-            message: message::one_line(message.as_ref(), LONGEST_FAILURE),
+            message: one_line(message.as_ref(), LONGEST_FAILURE),
             is_final: false,
             retry_after: Duration::ZERO,
         }
