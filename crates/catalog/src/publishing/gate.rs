@@ -110,7 +110,7 @@ pub(super) fn affected_teams(consumers: &[Consumer]) -> Vec<String> {
 impl Catalog {
     /// A read-only token of the owning team may ask too.
     pub async fn gate(&self, actor: &Actor, request: &Publish) -> Result<Verdict> {
-        let submission = super::propose::read(self, actor, request).await?;
+        let submission = request.read(self, actor).await?;
         request.details.checked()?;
         let mut store = self.read().await?;
         let submission = binding::lay(&mut store, &submission).await?;

@@ -25,10 +25,11 @@ pub use publish::{PublishStatus, Published};
 pub use undo::UNDO_WINDOW;
 pub(crate) use versions::{NewVersion, make_current};
 
-use crate::contracts::{self, Current};
+use crate::access::Action;
+use crate::contracts::{self, Current, Submission};
 use crate::proposals::Details;
 use crate::store::Store;
-use crate::{Error, Result};
+use crate::{Actor, Catalog, Error, Result, policies};
 
 /// A document on its way in.
 #[derive(Debug, Clone, Default)]
@@ -47,6 +48,15 @@ impl Publish {
             source: source.into(),
             ..Self::default()
         }
+    }
+
+    /// A stranger's document is not even read.
+    async fn read(&self, catalog: &Catalog, actor: &Actor) -> Result<Submission> {
+        actor.require(Action::ReadInternal)?;
+        let mut submission = Submission::read(&self.source).await?;
+        let submissions = std::slice::from_mut(&mut submission);
+        policies::warn(&mut catalog.read().await?, submissions).await?;
+        Ok(submission)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::contracts::{Current, Submission};
 use crate::proposals::{self, Case, Details};
 use crate::registry::binding;
 use crate::store::Tx;
-use crate::{Actor, Catalog, Error, Result, policies};
+use crate::{Actor, Catalog, Error, Result};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Proposed {
@@ -21,22 +21,9 @@ pub struct Proposed {
     pub warnings: Vec<Warning>,
 }
 
-/// A stranger's document is not even read.
-pub(super) async fn read(
-    catalog: &Catalog,
-    actor: &Actor,
-    request: &Publish,
-) -> Result<Submission> {
-    actor.require(Action::ReadInternal)?;
-    let mut submission = Submission::read(&request.source).await?;
-    let submissions = std::slice::from_mut(&mut submission);
-    policies::warn(&mut catalog.read().await?, submissions).await?;
-    Ok(submission)
-}
-
 impl Catalog {
     pub async fn propose(&self, actor: &Actor, request: &Publish) -> Result<Proposed> {
-        let submission = read(self, actor, request).await?;
+        let submission = request.read(self, actor).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         let submission = binding::lay(&mut tx, &submission).await?;
@@ -82,7 +69,7 @@ impl Catalog {
 
     /// Replaces a proposal's document. Its changes of meaning stay unless others are given.
     pub async fn revise(&self, actor: &Actor, number: i64, request: &Publish) -> Result<Proposed> {
-        let submission = read(self, actor, request).await?;
+        let submission = request.read(self, actor).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         let case = Case::get(&mut tx, number).await?;

@@ -49,7 +49,7 @@ impl Catalog {
         request: &Publish,
         seen: Option<&Seen>,
     ) -> Result<Published> {
-        let submission = super::propose::read(self, actor, request).await?;
+        let submission = request.read(self, actor).await?;
         let details = request.details.checked()?;
         let mut tx = self.write(actor).await?;
         if let Some(seen) = seen {
