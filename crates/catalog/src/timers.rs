@@ -75,7 +75,7 @@ impl Timer {
 }
 
 impl Catalog {
-    /// Does everything whose time has come. The server calls this every second.
+    /// Does everything whose time has come. The server calls this twice a second.
     pub async fn run_timers(&self) -> Result<()> {
         loop {
             let due: Vec<(Timer, String)> = sql!(
