@@ -132,8 +132,8 @@ async fn the_id_is_the_documents_id_else_its_name(database: TestDatabase) {
 async fn an_id_that_no_url_or_header_can_hold_is_refused(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     for id in ["'..'", "\"a\\nb\"", &"x".repeat(256)] {
-        let refusal = refusal(shop.send(&document(with_id(first(), id))).await);
-        assert_says(&refusal, "id");
+        let outcome = shop.send(&document(with_id(first(), id))).await;
+        assert_refused(outcome, "invalid document", "The id ");
     }
 }
 
