@@ -1,7 +1,7 @@
 //! The set-up link, invitations, passwords, sessions and tokens.
 
 use catalog::accounts::{Invitation, NewPerson, NewTeam, NewToken, SetUp};
-use testing::{DAY, HOUR, TestDatabase};
+use testing::{DAY, HOUR, PASSWORD, TestDatabase};
 
 use crate::raw;
 use crate::support::*;
@@ -17,8 +17,6 @@ testing::on_both_databases!(
     no_event_and_no_other_row_holds_a_secret,
     a_bad_slug_name_or_address_is_refused,
 );
-
-const PASSWORD: &str = "correct horse battery";
 
 pub fn analyst() -> NewPerson {
     NewPerson {

@@ -1,7 +1,7 @@
 //! The changes that wait for governance, on every route to a release.
 
 use catalog::notifications::NoticeKind;
-use catalog::personal_data::{Decision, ReviewFilter};
+use catalog::personal_data::Decision;
 use catalog::proposals::{Answer, Details};
 use catalog::publishing::{FoundSchema, Outcome, PublishStatus, SchemaOrigin};
 use testing::{DAY, Orders, TestDatabase};
@@ -26,37 +26,6 @@ testing::on_both_databases!(
 
 fn plus(fields: &[&str]) -> Orders {
     Orders::new("", &[&FIELDS[..], fields].concat())
-}
-
-impl Shop {
-    /// Decides the newest review of the field.
-    pub async fn decide(&self, field: &str, decision: Decision) {
-        let all = self
-            .catalog
-            .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
-            .await;
-        let path = format!("orders.{field}");
-        let review = all
-            .unwrap()
-            .items
-            .into_iter()
-            .rfind(|review| review.path == path);
-        let id = review.expect("a review").id;
-        self.catalog
-            .decide_pii(self.team("privacy"), id, decision, Some("Hash it"))
-            .await
-            .unwrap();
-    }
-
-    pub async fn reviews(&self) -> Vec<String> {
-        let all = self
-            .catalog
-            .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
-            .await;
-        let all = all.unwrap().items.into_iter();
-        all.map(|review| format!("{} {}", review.path, review.state.as_str()))
-            .collect()
-    }
 }
 
 async fn an_added_field_is_held_asks_nobody_and_ships_once_approved(database: TestDatabase) {

@@ -25,13 +25,6 @@ async fn reviews(shop: &Shop) -> Vec<PiiReview> {
         .items
 }
 
-async fn states(shop: &Shop) -> Vec<String> {
-    let reviews = reviews(shop).await.into_iter();
-    reviews
-        .map(|review| format!("{} {}", review.path, review.state.as_str()))
-        .collect()
-}
-
 async fn approve(shop: &Shop, actor: &Actor) -> catalog::Result<PiiReview> {
     shop.catalog
         .decide_pii(actor, reviews(shop).await[0].id, Decision::Approve, None)
@@ -43,7 +36,7 @@ async fn a_first_version_goes_live_with_its_declared_fields_unreviewed(database:
     let buyer = "buyer, logicalType: object, properties: [{name: phone, logicalType: string, classification: pii}]";
     shop.publish(Orders::new("", &["id", EMAIL, buyer])).await;
     assert_eq!(
-        states(&shop).await,
+        shop.reviews().await,
         ["orders.email pending", "orders.buyer.phone pending"]
     );
     assert_eq!(reviews(&shop).await[0].category.as_deref(), Some("email"));
@@ -68,10 +61,10 @@ async fn a_decision_lasts_until_the_type_classification_or_meaning_changes(datab
     ] {
         approve(&shop, shop.team("privacy")).await.unwrap();
         shop.publish(Orders::new("", &[&email, "note"])).await;
-        assert_eq!(states(&shop).await, ["orders.email approved"]);
+        assert_eq!(shop.reviews().await, ["orders.email approved"]);
         email = format!("{email}, {change}");
         shop.publish(Orders::new("", &[&email])).await;
-        assert_eq!(states(&shop).await, ["orders.email pending"], "{change}");
+        assert_eq!(shop.reviews().await, ["orders.email pending"], "{change}");
     }
 }
 
@@ -81,9 +74,9 @@ async fn a_decision_follows_a_rename_and_goes_with_its_field(database: TestDatab
     approve(&shop, shop.team("privacy")).await.unwrap();
     shop.publish(Orders::new("", &["id", &format!("buyer_{EMAIL}")]))
         .await;
-    assert_eq!(states(&shop).await, ["orders.buyer_email approved"]);
+    assert_eq!(shop.reviews().await, ["orders.buyer_email approved"]);
     shop.publish(Orders::new("", &["id"])).await;
-    assert_eq!(states(&shop).await, CLEAR);
+    assert_eq!(shop.reviews().await, CLEAR);
 }
 
 async fn a_rejection_needs_a_comment_and_reaches_the_owner(database: TestDatabase) {

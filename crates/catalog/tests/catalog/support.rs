@@ -6,6 +6,7 @@ use std::time::Duration;
 use catalog::audit::{Event, EventFilter};
 use catalog::contracts::{Version, VersionRef};
 use catalog::notifications::{NoticeKind, Notification};
+use catalog::personal_data::{Decision, ReviewFilter};
 use catalog::proposals::{Answer, Consumer, Details, NewAnswer, ProposalView};
 use catalog::publishing::{Proposed, Publish, Published, Verdict};
 use catalog::subscriptions::{Subscribe, Subscription, SubscriptionKey};
@@ -278,6 +279,36 @@ impl Shop {
             .subscription(self.team(team), REPORT)
             .await
             .unwrap()
+    }
+
+    /// Decides the newest review of the field.
+    pub async fn decide(&self, field: &str, decision: Decision) {
+        let all = self
+            .catalog
+            .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
+            .await;
+        let path = format!("orders.{field}");
+        let review = all
+            .unwrap()
+            .items
+            .into_iter()
+            .rfind(|review| review.path == path);
+        let id = review.expect("a review").id;
+        self.catalog
+            .decide_pii(self.team("privacy"), id, decision, Some("Hash it"))
+            .await
+            .unwrap();
+    }
+
+    /// As in `orders.email pending`.
+    pub async fn reviews(&self) -> Vec<String> {
+        let all = self
+            .catalog
+            .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
+            .await;
+        let all = all.unwrap().items.into_iter();
+        all.map(|review| format!("{} {}", review.path, review.state.as_str()))
+            .collect()
     }
 
     /// Oldest first. `admins` is the inbox of the admins.
