@@ -13,6 +13,7 @@ use crate::{DeliveryFlags, Limits, LogFlags, Settings, SignOnFlags};
 
 /// Closing only tidies up: whatever was acknowledged is on disk already.
 const LONGEST_CLOSE: Duration = Duration::from_secs(3);
+const SHORTEST_SAFE_TOKEN: usize = 16;
 
 #[derive(clap::Args)]
 #[command(
@@ -96,6 +97,13 @@ impl Serve {
                 .ok()
                 .map(|token| token.trim().to_owned()),
         };
+
+        let weak = 1..SHORTEST_SAFE_TOKEN;
+        if weak.contains(&settings.admin_token.as_ref().map_or(0, String::len)) {
+            tracing::warn!(
+                "COUNTERSIGN_ADMIN_TOKEN is short enough to guess. Make one with `openssl rand -hex 32`."
+            );
+        }
 
         let mut greeting = prepare(&catalog, &settings).await?;
         if let Some(registry) = &registry {

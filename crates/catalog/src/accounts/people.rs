@@ -216,16 +216,6 @@ pub(super) async fn start_session(tx: &mut Tx, id: i64) -> Result<SignedIn> {
     Ok(person.signed_in())
 }
 
-fn containing(text: &str) -> String {
-    let text = text.trim().to_lowercase();
-    format!(
-        "%{}%",
-        text.replace('!', "!!")
-            .replace('%', "!%")
-            .replace('_', "!_")
-    )
-}
-
 impl Catalog {
     /// Everybody, or the members of one team.
     pub async fn people(
@@ -246,7 +236,8 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<Person>> {
         let fits = "(email LIKE ? ESCAPE '!' OR LOWER(name) LIKE ? ESCAPE '!')";
-        self.people_where(actor, fits, Some(&containing(text)), paging)
+        let pattern = input::containing(Some(&text.trim().to_lowercase()))?;
+        self.people_where(actor, fits, pattern.as_deref(), paging)
             .await
     }
 

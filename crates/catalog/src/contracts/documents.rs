@@ -161,6 +161,33 @@ pub(crate) fn model_of(source: &[u8], overlay: Option<&Overlay>) -> Result<Contr
     model.map_err(|cause| decode_error("document", cause))
 }
 
+record! {
+    pub(crate) struct Stored {
+        pub(crate) digest: String,
+        source: Box<[u8]>,
+        overlay: Option<String>,
+    }
+}
+
+impl Stored {
+    pub(crate) fn model(&self) -> Result<Contract> {
+        let overlay = self.overlay.as_deref().map(Overlay::parse).transpose()?;
+        model_of(&self.source, overlay.as_ref())
+    }
+
+    fn size(&self) -> usize {
+        self.source.len() + self.overlay.as_ref().map_or(0, String::len)
+    }
+}
+
+/// Reads past the cache.
+pub(crate) async fn stored(store: &mut Store, digests: Vec<String>) -> Result<Vec<Stored>> {
+    sql!("SELECT digest, source, overlay FROM documents WHERE digest IN [list]")
+        .list(digests)
+        .all(store)
+        .await
+}
+
 pub(crate) async fn source(store: &mut Store, digest: &str) -> Result<Vec<u8>> {
     let source: Box<[u8]> = sql!("SELECT source FROM documents WHERE digest = $1", digest)
         .one(store)
@@ -192,20 +219,13 @@ pub(crate) async fn load_many(
     if missing.is_empty() {
         return Ok(models);
     }
-    let sources: Vec<(String, Box<[u8]>, Option<String>)> =
-        sql!("SELECT digest, source, overlay FROM documents WHERE digest IN [list]")
-            .list(missing)
-            .all(store)
-            .await?;
+    let stored = stored(store, missing).await?;
     tokio::task::spawn_blocking(move || {
-        for (digest, source, overlay) in sources {
-            let overlay = overlay.as_deref().map(Overlay::parse).transpose()?;
-            let model = Arc::new(model_of(&source, overlay.as_ref())?);
-            shared.documents.0.insert(
-                digest.clone(),
-                (model.clone(), size(&source, overlay.as_ref())),
-            );
-            models.insert(digest, model);
+        for document in stored {
+            let model = Arc::new(document.model()?);
+            let entry = (model.clone(), document.size());
+            shared.documents.0.insert(document.digest.clone(), entry);
+            models.insert(document.digest, model);
         }
         Ok(models)
     })

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use contract::Contract;
 
 pub use comparison::{Comparison, VersionName};
-pub(crate) use documents::{DocumentCache, Submission, load, load_many, model_of, source};
+pub(crate) use documents::{DocumentCache, Submission, load, load_many, model_of, source, stored};
 pub use field_history::{FieldEnd, FieldHistory};
 pub(crate) use lineage::walk;
 pub use lineage::{Direction, Neighbour};

@@ -10,6 +10,7 @@ use super::{ContractSummary, Current, Version, VersionRef, VersionState, listing
 use crate::health::{self, HealthReport, RECENT_DAYS};
 use crate::personal_data::{self, FieldReview, examples};
 use crate::store::{Column, FromRow};
+use crate::subscriptions::reads;
 use crate::{Actor, Catalog, Result};
 
 /// The parts of an [`Overview`] that only some tabs show. The others stay empty.
@@ -40,9 +41,7 @@ pub struct Readers(Vec<(String, Vec<String>)>);
 impl Readers {
     /// The teams that read this path, something in it, or something that holds it.
     pub fn of(&self, path: &str) -> Vec<&str> {
-        let reading = self.0.iter().filter(|(_, paths)| {
-            paths.is_empty() || paths.iter().any(|own| contract::path::overlaps(own, path))
-        });
+        let reading = self.0.iter().filter(|(_, paths)| reads(paths, path));
         let mut teams: Vec<&str> = reading.map(|(team, _)| team.as_str()).collect();
         teams.dedup();
         teams

@@ -4,7 +4,7 @@ use contract::Change;
 
 use super::changes_between;
 use crate::access::Action;
-use crate::contracts::{self, Current, Submission, Version};
+use crate::contracts::{self, Current, Overlay, Submission, Version};
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Result};
 
@@ -27,10 +27,22 @@ impl Seen {
         submission: &Submission,
     ) -> Result<Option<Current>> {
         let current = Current::find(store, &submission.model.id).await?;
-        Ok(current.filter(|current| {
-            actor.may(Action::Gate(&current.owner))
-                && ![&self.0, &submission.digest].contains(&&current.digest)
-        }))
+        let Some(current) = current.filter(|own| actor.may(Action::Gate(&own.owner))) else {
+            return Ok(None);
+        };
+        // Only the author's text can be overwritten. A schema that was registered meanwhile stays.
+        let text = Overlay::of(store, &current.digest).await?.text;
+        let is_seen = [&self.0, &submission.digest].contains(&&text) || self.0 == current.digest;
+        Ok((!is_seen && self.text(store).await? != Some(text)).then_some(current))
+    }
+
+    /// The digest of the text alone, if a schema was laid over it.
+    async fn text(&self, store: &mut Store) -> Result<Option<String>> {
+        let laid = "SELECT digest FROM documents WHERE digest = $1 AND overlay IS NOT NULL";
+        match sql!(laid, self.0).exists(store).await? {
+            true => Ok(Some(Overlay::of(store, &self.0).await?.text)),
+            false => Ok(None),
+        }
     }
 
     pub(super) async fn require(

@@ -70,25 +70,20 @@ impl Catalog {
                 digests.push(summary.digest.clone());
                 batch.push(summary);
             }
-            let sources = sql!("SELECT digest, source FROM documents WHERE digest IN [list]")
-                .list(digests)
-                .all::<(String, Box<[u8]>)>(&mut self.read().await?)
-                .await?;
+            let stored = contracts::stored(&mut self.read().await?, digests).await?;
             *queued += bytes;
             let is_full = *queued > COMMIT_BYTES;
             if is_full {
                 *queued = 0;
             }
             turn.run(move |keeper| {
-                let (sources, mut analyzer) =
-                    (HashMap::<_, _>::from_iter(sources), Analyzer::new());
+                let stored = stored.iter().map(|one| (&one.digest, one));
+                let (stored, mut analyzer) = (HashMap::<_, _>::from_iter(stored), Analyzer::new());
                 let writer = keeper.writer()?;
                 for summary in &batch {
                     // One that cannot be read is still found by its name.
-                    let read = sources
-                        .get(&summary.digest)
-                        .and_then(|source| contract::read(source).ok());
-                    let model = read.map(|document| document.contract).unwrap_or_default();
+                    let read = stored.get(&summary.digest).and_then(|one| one.model().ok());
+                    let model = read.unwrap_or_default();
                     if complete.is_some() {
                         writer.delete_term(document::key_term(false, &summary.id));
                     }

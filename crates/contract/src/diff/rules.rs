@@ -48,7 +48,7 @@ rules! {
         => "Add a field in the new time zone and deprecate the old one."
     FORMAT_CHANGED "format-changed" Breaking Major "A format, or the model behind a vector, changes or is dropped."
         => "Add a field in the new format and deprecate the old one."
-    UNIT_CHANGED "unit-changed" Breaking Major "A unit changes or is dropped."
+    UNIT_CHANGED "unit-changed" Breaking Major "A unit changes or is dropped, also that of an Avro time."
         => "Add a field in the new unit, with the unit in its name, and deprecate the old one."
     DIMENSIONS_CHANGED "dimensions-changed" Breaking Major "The length of a vector changes or is dropped."
         => "Add a second vector field and deprecate the old one."

@@ -47,6 +47,17 @@ pub(super) fn is_money(side: &Type) -> bool {
     name.eq_ignore_ascii_case("money") || name.eq_ignore_ascii_case("smallmoney")
 }
 
+/// Avro's `timestamp-micros` is no finer `timestamp-millis`: each number is 1,000 times as large,
+/// and a reader with the old schema takes it as it is.
+pub(super) fn counts_otherwise(old: &Type, new: &Type) -> bool {
+    let unit = |side: &Type| {
+        let name = side.field.physical_type.as_deref()?.to_lowercase();
+        let mut units = ["millis", "micros", "nanos"].into_iter();
+        units.find(|unit| name.contains("time") && name.ends_with(unit))
+    };
+    unit(old).zip(unit(new)).is_some_and(|(a, b)| a != b)
+}
+
 /// How one physical type differs from another. Length and time zone are judged apart.
 pub(super) fn storage_rule(old: &Physical, new: &Physical) -> Option<&'static Rule> {
     use Physical::*;

@@ -3,7 +3,7 @@
 use super::Differ;
 use super::rules::*;
 use super::stated_type::Type;
-use super::storage::{adds_nothing, can_hold, is_money, storage_rule};
+use super::storage::{adds_nothing, can_hold, counts_otherwise, is_money, storage_rule};
 use crate::types::Physical;
 use crate::{Field, LogicalType};
 
@@ -97,6 +97,7 @@ impl Differ {
         };
         let (before, after) = (default(old, new), default(new, old));
         let rule = match (&before, &after) {
+            _ if counts_otherwise(old, new) => Some(&UNIT_CHANGED),
             (Some(_), Some(_))
                 if is_money(old) != is_money(new)
                     && old.physical.is_some()

@@ -74,6 +74,9 @@ impl Message {
                 "Read and answer"
             }
             (_, _, Some(_)) => "Open the proposal",
+            (Some(NoticeKind::PiiReviewNeeded | NoticeKind::AccessReviewNeeded), ..) => {
+                "Open the reviews"
+            }
             (_, _, None) => "Open the contract",
         }
     }

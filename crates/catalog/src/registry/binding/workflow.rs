@@ -4,7 +4,7 @@ use super::laying::{laid, laid_version, lay_with};
 use super::ties::dependants;
 use crate::access::Action;
 use crate::contracts::{self, Current, Laid, Overlay, Schemas, Submission};
-use crate::proposals::{Blocker, Details};
+use crate::proposals::{Blocker, BlockerReason, Details};
 use crate::publishing::{ChangePlan, Plan, Publish, carry_out, plan};
 use crate::registry::reading::{Shown, find_version};
 use crate::registry::schemas::Incoming;
@@ -171,8 +171,10 @@ pub(in crate::registry) async fn admit(
 }
 
 fn held(harm: &str, proposal: i64, blockers: &[Blocker], conflicts: &[String]) -> String {
+    // The harm names what governance must review.
     let waits = blockers
         .iter()
+        .filter(|blocker| blocker.reason != BlockerReason::PiiReview)
         .take(5)
         .map(|blocker| blocker.message.clone());
     format!(

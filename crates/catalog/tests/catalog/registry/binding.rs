@@ -15,6 +15,7 @@ testing::on_both_databases!(
     a_new_protobuf_number_breaks_the_fields_readers,
     an_object_binds_a_subject_of_its_own,
     clients_that_retry_at_once_open_one_proposal,
+    a_registration_during_an_edit_is_no_conflict,
 );
 
 async fn a_change_that_hurts_nobody_registers_and_tells_the_subscribers(database: TestDatabase) {
@@ -27,6 +28,7 @@ async fn a_change_that_hurts_nobody_registers_and_tells_the_subscribers(database
     );
     assert_eq!(shop.version().await, "1.2.0");
     assert_says(&shop.last_told("finance").await, "`orders.zone` was added");
+    assert_eq!(crate::search::find(&shop.catalog, "zone").await, ["orders"]);
     shop.register(&avro(&["total", "note", "zone"]))
         .await
         .unwrap();
@@ -160,4 +162,23 @@ async fn clients_that_retry_at_once_open_one_proposal(database: TestDatabase) {
         shop.times_told("finance", NoticeKind::AnswerNeeded).await,
         1
     );
+}
+
+async fn a_registration_during_an_edit_is_no_conflict(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let basis = shop.catalog.basis(shop.owner(), "orders").await.unwrap();
+    shop.register(&avro(&["id", "total", "note", "zone"]))
+        .await
+        .unwrap();
+    let edit = async |comment: &str| {
+        let text = format!("# {comment}\n{}", String::from_utf8_lossy(&basis.source));
+        let request = catalog::publishing::Publish::new(text);
+        let (catalog, seen) = (&shop.catalog, Some(&basis.seen));
+        catalog.publish_over(shop.owner(), &request, seen).await
+    };
+    edit("Mine").await.unwrap();
+    assert_eq!(shop.field_names().await, ["id", "total", "note", "zone"]);
+    edit("Mine").await.unwrap();
+    let theirs = edit("Theirs").await.unwrap_err().to_string();
+    assert_says(&theirs, "was changed while you were editing");
 }

@@ -17,6 +17,7 @@ use crate::promised::Promised;
 use crate::remote::runs::Runs;
 use crate::report::checks::{CheckFormat, print};
 use crate::report::one_line;
+use crate::report::problems::tell_note;
 use topic::TopicOptions;
 
 /// Run a contract's promises on real data
@@ -96,8 +97,23 @@ pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Check {
+    /// It may be a slip, which would count a failure on staging against production.
+    fn tell_if_server_is_unknown(&self, contract: &Contract) {
+        let names = Vec::from_iter(contract.servers.iter().map(|server| server.name.as_str()));
+        if let Some(name) = self.server.as_deref()
+            && !names.is_empty()
+            && !names.contains(&name)
+        {
+            tell_note(&format!(
+                "the contract has no server `{name}`, only {}; it counts as production unless it is named like `dev` or `staging`",
+                names.join(", ")
+            ));
+        }
+    }
+
     pub fn run(self) -> Result<Answer, Failure> {
         let Promised { contract, name } = Promised::read(&self.contract)?;
+        self.tell_if_server_is_unknown(&contract);
         let runs = self
             .report
             .then(|| Runs::of(&contract.id, self.server.as_deref()));

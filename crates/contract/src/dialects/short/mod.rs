@@ -43,6 +43,7 @@ pub(super) fn is_short_form(root: &Node) -> bool {
         .filter_map(|key| root.get(key));
     describes.into_iter().any(|node| node.text().is_none())
         || ((has("name") || has("id")) && has("owner") && has("version"))
+        || has("registry_subject")
         || root.stated().any(is_table)
 }
 

@@ -106,3 +106,22 @@ fn a_column_that_dbt_does_not_document_may_still_exist() {
         ["breaking field-removed m.y", "risky owner-changed m"]
     );
 }
+
+#[test]
+fn another_unit_of_time_in_avro_breaks() {
+    let avro = |unit: &str| {
+        let kind = format!(r#"{{"type": "long", "logicalType": "{unit}"}}"#);
+        format!(
+            r#"{{"type": "record", "name": "R", "fields": [{{"name": "at", "type": {kind}}}]}}"#
+        )
+    };
+    for (old, new) in [
+        ("timestamp-millis", "timestamp-micros"),
+        ("local-timestamp-nanos", "local-timestamp-millis"),
+    ] {
+        assert_eq!(
+            changes(&avro(old), &avro(new)),
+            ["breaking unit-changed R.at"]
+        );
+    }
+}
