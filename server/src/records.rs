@@ -1,6 +1,7 @@
-//! The inventory of personal data and the audit log as CSV, for pages and the API alike.
+//! The inventory of personal data, the audit log and the incidents as CSV, for pages and the API.
 
 use catalog::audit::EventFilter;
+use catalog::health::IncidentFilter;
 use catalog::personal_data::{InventoryEntry, PiiReader, ReviewFilter};
 use catalog::{Actor, Catalog, Paging, Result};
 use contract::pii::Category;
@@ -29,6 +30,18 @@ const INVENTORY: [&str; 17] = [
 const EVENTS: [&str; 10] = [
     "number", "at", "kind", "actor", "team", "contract", "proposal", "request", "summary",
     "comment",
+];
+const INCIDENTS: [&str; 10] = [
+    "id",
+    "contract",
+    "owner",
+    "state",
+    "cause",
+    "opened_at",
+    "resolved_at",
+    "hours_lost",
+    "affected_teams",
+    "summary",
 ];
 
 fn text(value: Option<impl ToString>) -> String {
@@ -124,6 +137,36 @@ pub(crate) async fn events(catalog: &Catalog, actor: &Actor, filter: &EventFilte
                 text(event.request),
                 event.summary,
                 text(event.comment),
+            ]);
+        }
+        paging.cursor = page.next;
+        if paging.cursor.is_none() {
+            return Ok(csv);
+        }
+    }
+}
+
+pub(crate) async fn incidents(
+    catalog: &Catalog,
+    actor: &Actor,
+    filter: &IncidentFilter,
+) -> Result<Csv> {
+    let mut csv = Csv::new("incidents.csv", &INCIDENTS);
+    let mut paging = Paging::first(1000);
+    loop {
+        let page = catalog.incidents(actor, filter, &paging).await?;
+        for incident in page.items {
+            csv.row([
+                incident.id.to_string(),
+                incident.contract,
+                incident.owner,
+                incident.state.as_str().to_owned(),
+                incident.cause.as_str().to_owned(),
+                format!("{:.0}", incident.opened_at),
+                text(incident.resolved_at.map(|at| format!("{at:.0}"))),
+                incident.hours_lost.to_string(),
+                incident.teams.join(" "),
+                incident.summary,
             ]);
         }
         paging.cursor = page.next;

@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use catalog::audit::Event;
 use catalog::health::{Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident};
-use catalog::{Actor, Catalog, Page, Paging};
+use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -12,6 +12,7 @@ use super::caller::Caller;
 use super::input::{Json, Path, Query};
 use super::{Result, Routes};
 use crate::csv::Csv;
+use crate::records;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -66,52 +67,7 @@ async fn export_incidents(
     Caller { catalog, actor, .. }: Caller,
     Query(filter): Query<IncidentFilter>,
 ) -> Result<Csv> {
-    Ok(incidents_as_csv(&catalog, &actor, &filter).await?)
-}
-
-pub(crate) async fn incidents_as_csv(
-    catalog: &Catalog,
-    actor: &Actor,
-    filter: &IncidentFilter,
-) -> catalog::Result<Csv> {
-    let header = [
-        "id",
-        "contract",
-        "owner",
-        "state",
-        "cause",
-        "opened_at",
-        "resolved_at",
-        "hours_lost",
-        "affected_teams",
-        "summary",
-    ];
-    let mut csv = Csv::new("incidents.csv", &header);
-    let mut paging = Paging::first(1000);
-    loop {
-        let page = catalog.incidents(actor, filter, &paging).await?;
-        for incident in page.items {
-            csv.row([
-                incident.id.to_string(),
-                incident.contract,
-                incident.owner,
-                incident.state.as_str().to_owned(),
-                incident.cause.as_str().to_owned(),
-                format!("{:.0}", incident.opened_at),
-                incident
-                    .resolved_at
-                    .map(|at| format!("{at:.0}"))
-                    .unwrap_or_default(),
-                incident.hours_lost.to_string(),
-                incident.teams.join(" "),
-                incident.summary,
-            ]);
-        }
-        if page.next.is_none() {
-            return Ok(csv);
-        }
-        paging.cursor = page.next;
-    }
+    Ok(records::incidents(&catalog, &actor, &filter).await?)
 }
 
 /// Add up the incidents of twelve months

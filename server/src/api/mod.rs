@@ -15,7 +15,7 @@ mod governance;
 mod health;
 mod impact;
 mod inbox;
-pub(crate) mod incidents;
+mod incidents;
 mod input;
 mod links;
 mod ownership;

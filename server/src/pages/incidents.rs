@@ -9,8 +9,7 @@ use catalog::health::{IncidentCause, IncidentChange, IncidentFilter, IncidentSta
 use catalog::{Paging, Result, links};
 
 use super::{Form, PageResult, Visit};
-use crate::AppState;
-use crate::api::incidents::incidents_as_csv;
+use crate::{AppState, records};
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
@@ -54,7 +53,7 @@ async fn list(visit: Visit) -> PageResult {
 }
 
 async fn export(visit: Visit) -> PageResult {
-    let csv = incidents_as_csv(&visit.catalog, &visit.actor, &filter(&visit.query)).await?;
+    let csv = records::incidents(&visit.catalog, &visit.actor, &filter(&visit.query)).await?;
     Ok(csv.into_response())
 }
 
