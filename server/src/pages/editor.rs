@@ -8,7 +8,8 @@ use axum::routing::{get, post};
 use catalog::Error;
 use catalog::publishing::{Publish, Seen};
 
-use super::publish::{meanwhile, receive, request, require_team, show};
+use super::publish::{meanwhile, request, require_team, show};
+use super::upload::receive;
 use super::{LARGE_FORM, PageResult, Visit};
 use crate::{AppState, status};
 

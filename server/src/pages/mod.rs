@@ -25,6 +25,7 @@ mod sign_on;
 mod subscribe;
 mod team_settings;
 mod teams;
+mod upload;
 mod visit;
 
 use axum::Router;

@@ -12,7 +12,7 @@ use catalog::publishing::PublishStatus;
 use catalog::search::{FacetKind, Search};
 use catalog::{Error, Paging, links, words};
 
-use super::{LARGE_FORM, PageResult, Visit, publish};
+use super::{LARGE_FORM, PageResult, Visit, publish, upload};
 use crate::AppState;
 
 const ROWS_PER_PAGE: usize = 20;
@@ -146,7 +146,7 @@ async fn show_form(visit: Visit) -> PageResult {
 }
 
 async fn submit(visit: Visit, parts: Multipart) -> PageResult {
-    let (form, source) = publish::receive(parts).await?;
+    let (form, source) = upload::receive(parts).await?;
     let team = form.optional("team");
     let published = match visit
         .catalog

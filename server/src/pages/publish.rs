@@ -10,9 +10,9 @@ use catalog::access::Action;
 use catalog::proposals::Details;
 use catalog::publishing::{Meanwhile, Publish, PublishStatus, Seen, Verdict, Warning};
 use catalog::{Error, Result, links, words};
-use contract::MAX_DOCUMENT_BYTES;
 
-use super::{Failure, Form, LARGE_FORM, PageResult, Visit};
+use super::upload::receive;
+use super::{Form, LARGE_FORM, PageResult, Visit};
 use crate::{AppState, assets};
 
 pub(super) fn routes() -> Router<AppState> {
@@ -73,41 +73,6 @@ pub(super) async fn show(
         data.basis = Some(basis);
     }
     visit.render(|frame| page(frame, &data)).await
-}
-
-/// The form's values and the document: the uploaded file if there is one, else the pasted text.
-pub(super) async fn receive(mut parts: Multipart) -> std::result::Result<(Form, Vec<u8>), Failure> {
-    let broken = |cause: axum::extract::multipart::MultipartError| match cause.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => {
-            Failure::new(cause.status(), "A contract has 8 MiB at most.")
-        }
-        status => Failure::new(
-            status,
-            "The form arrived incomplete. Go back and send it again.",
-        ),
-    };
-    let (mut form, mut file) = (Form::default(), None);
-    while let Some(part) = parts.next_field().await.map_err(broken)? {
-        let name = part.name().unwrap_or_default().to_owned();
-        let is_chosen_file = part.file_name().is_some_and(|name| !name.is_empty());
-        let bytes = part.bytes().await.map_err(broken)?;
-        if name != "file" {
-            // A browser sends every line break as CRLF, whatever was typed.
-            form.0
-                .push((name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n")));
-        } else if is_chosen_file {
-            file = Some(bytes.to_vec());
-        }
-    }
-    // A browser forgets the chosen file, so a form that comes back holds its text.
-    let readable = file
-        .as_deref()
-        .filter(|file| file.len() <= MAX_DOCUMENT_BYTES);
-    if let Some(Ok(text)) = readable.map(contract::decode) {
-        form.replace("document", [text.into_owned()]);
-    }
-    let source = file.unwrap_or_else(|| form.get("document").as_bytes().to_vec());
-    Ok((form, source))
 }
 
 pub(super) fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
