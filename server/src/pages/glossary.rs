@@ -10,7 +10,7 @@ use catalog::access::Action;
 use catalog::glossary::{TermDraft, TermFilter, TermKind, slug};
 use catalog::{Error, Paging, Result, links, words};
 
-use super::{Failure, Form, PageResult, Visit};
+use super::{Failure, Form, PageResult, Visit, paging};
 use crate::AppState;
 
 const REVISIONS_PER_PAGE: usize = 10;
@@ -47,7 +47,7 @@ async fn list(visit: Visit) -> PageResult {
 
 async fn show(visit: Visit, name: String) -> PageResult {
     let (catalog, actor) = (&visit.catalog, &visit.actor);
-    let (mut of_history, of_uses) = super::lineage::pagings(&visit, "history");
+    let (mut of_history, of_uses) = paging::shared(&visit, "history");
     let found = match catalog.term(actor, &name).await {
         Ok(found) => found,
         Err(Error::NotFound(_)) if !slug(&name).is_empty() => {

@@ -7,7 +7,7 @@ use catalog::access::Action;
 use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::{Page, Paging};
 
-use super::{Form, PageResult, Visit};
+use super::{Form, PageResult, Visit, paging};
 use crate::AppState;
 
 const CONTRACTS_PER_PAGE: usize = 15;
@@ -20,16 +20,8 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 async fn show(visit: Visit) -> PageResult {
-    let Visit {
-        catalog,
-        actor,
-        query,
-        ..
-    } = &visit;
-    let paging = |name: &str| Paging {
-        limit: Some(CONTRACTS_PER_PAGE),
-        cursor: query.optional(name),
-    };
+    let Visit { catalog, actor, .. } = &visit;
+    let rows = |cursor: &str| paging::by_name(&visit, cursor, CONTRACTS_PER_PAGE);
     let mut data = HomePage {
         first_steps: None,
         questions: catalog.open_questions(actor).await?,
@@ -39,8 +31,8 @@ async fn show(visit: Visit) -> PageResult {
             items: Vec::new(),
             next: None,
         },
-        owned: catalog.owned_contracts(actor, &paging("owned")).await?,
-        read: catalog.subscribed_contracts(actor, &paging("read")).await?,
+        owned: catalog.owned_contracts(actor, &rows("owned")).await?,
+        read: catalog.subscribed_contracts(actor, &rows("read")).await?,
     };
     if let Some(team) = actor.team() {
         let ours = ProposalFilter {

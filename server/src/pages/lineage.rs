@@ -6,12 +6,12 @@ use axum::Router;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::routing::get;
+use catalog::Error;
 use catalog::contracts::{Direction, VersionRef};
 use catalog::lineage::{MOST_STEPS, Unfolding};
 use catalog::subscriptions::SubscriptionFilter;
-use catalog::{Error, Paging};
 
-use super::{PageResult, Visit};
+use super::{PageResult, Visit, paging};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -75,20 +75,12 @@ async fn lists(visit: &Visit, id: &str) -> catalog::Result<Lists> {
     Ok(lists)
 }
 
-/// For a page with two lists: the paging of the one that `list=` can name, and of the other.
-pub(super) fn pagings(visit: &Visit, name: &str) -> (Paging, Paging) {
-    match visit.query.get("list") == name {
-        true => (visit.paging(), Paging::default()),
-        false => (Paging::default(), visit.paging()),
-    }
-}
-
 async fn impact(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (catalog, actor) = (&visit.catalog, &visit.actor);
     let contract = catalog.contract(actor, &id).await?;
     let (_, model) = catalog.version(actor, &id, &VersionRef::default()).await?;
     let typed = visit.query.get("field").to_owned();
-    let (of_teams, of_contracts) = pagings(&visit, "teams");
+    let (of_teams, of_contracts) = paging::shared(&visit, "teams");
     let (status, outcome) = match catalog
         .impact(actor, &id, Some(&typed), &of_contracts)
         .await

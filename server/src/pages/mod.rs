@@ -13,6 +13,7 @@ mod health;
 mod home;
 mod incidents;
 mod lineage;
+mod paging;
 mod people;
 mod products;
 mod proposals;

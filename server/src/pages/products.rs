@@ -10,9 +10,9 @@ use catalog::access::Action;
 use catalog::products::{PortSide, ProductFilter};
 use catalog::publishing::PublishStatus;
 use catalog::search::{FacetKind, Search};
-use catalog::{Error, Paging, links, words};
+use catalog::{Error, links, words};
 
-use super::{LARGE_FORM, PageResult, Visit, publish, upload};
+use super::{LARGE_FORM, PageResult, Visit, paging, publish, upload};
 use crate::AppState;
 
 const ROWS_PER_PAGE: usize = 20;
@@ -31,14 +31,6 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/publish/product", form)
 }
 
-/// For a page with two lists, each with a cursor of its own.
-fn paging(visit: &Visit, cursor: &str) -> Paging {
-    Paging {
-        limit: Some(ROWS_PER_PAGE),
-        cursor: visit.query.optional(cursor),
-    }
-}
-
 async fn list_domains(visit: Visit) -> PageResult {
     let found = visit.catalog.domains(&visit.actor, &visit.paging()).await?;
     visit
@@ -47,7 +39,8 @@ async fn list_domains(visit: Visit) -> PageResult {
 }
 
 async fn list_products(visit: Visit) -> PageResult {
-    let (filter, paging) = (ProductFilter::default(), paging(&visit, "cursor"));
+    let filter = ProductFilter::default();
+    let paging = paging::by_name(&visit, "cursor", ROWS_PER_PAGE);
     let products = visit
         .catalog
         .products(&visit.actor, &filter, &paging)
@@ -59,6 +52,7 @@ async fn list_products(visit: Visit) -> PageResult {
 
 async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
+    let rows = |cursor: &str| paging::by_name(&visit, cursor, ROWS_PER_PAGE);
     let filter = ProductFilter {
         domain: Some(name.clone()),
         owner: None,
@@ -69,12 +63,8 @@ async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
     };
     let data = domains::DomainPage {
         domain: catalog.domain(actor, &name).await?,
-        products: catalog
-            .products(actor, &filter, &paging(&visit, "products"))
-            .await?,
-        contracts: catalog
-            .search(actor, &search, &paging(&visit, "cursor"))
-            .await?,
+        products: catalog.products(actor, &filter, &rows("products")).await?,
+        contracts: catalog.search(actor, &search, &rows("cursor")).await?,
         name,
     };
     visit.render(|frame| domains::one(frame, &data)).await
@@ -82,6 +72,7 @@ async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
 
 async fn show_product(visit: Visit, Path(id): Path<String>) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
+    let rows = |cursor: &str| paging::by_name(&visit, cursor, ROWS_PER_PAGE);
     let summary = catalog.product(actor, &id).await?;
     let mut document = contract::odps::Product::default();
     if summary.published_at.is_some() {
@@ -93,10 +84,10 @@ async fn show_product(visit: Visit, Path(id): Path<String>) -> PageResult {
         summary,
         document,
         outputs: catalog
-            .product_contracts(actor, &id, PortSide::Output, &paging(&visit, "outputs"))
+            .product_contracts(actor, &id, PortSide::Output, &rows("outputs"))
             .await?,
         inputs: catalog
-            .product_contracts(actor, &id, PortSide::Input, &paging(&visit, "inputs"))
+            .product_contracts(actor, &id, PortSide::Input, &rows("inputs"))
             .await?,
     };
     visit.render(|frame| product::page(frame, &data)).await
