@@ -7,8 +7,7 @@ use axum::routing::{get, post};
 use catalog::notifications::{AddedChannel, ChannelKind, ChannelScope, NewChannel};
 use catalog::{Error, Paging, Result, links};
 
-use super::teams::with_secret;
-use super::{Form, PageResult, Visit};
+use super::{Form, PageResult, Visit, with_secret};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {

@@ -80,3 +80,11 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
             HeaderValue::from_static("private, no-cache"),
         ))
 }
+
+/// Keeps a page that shows a secret out of the browser's cache and history.
+fn with_secret(page: PageResult) -> PageResult {
+    let mut page = page?;
+    page.headers_mut()
+        .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(page)
+}

@@ -9,8 +9,7 @@ use catalog::access::{Action, Identity};
 use catalog::accounts::{Invitation, NewPerson, PersonChange};
 use catalog::{Error, Result, links};
 
-use super::teams::with_secret;
-use super::{Form, PageResult, Visit};
+use super::{Form, PageResult, Visit, with_secret};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {

@@ -4,8 +4,6 @@ use app::pages::team::TeamPage;
 use app::pages::{team, teams};
 use axum::Router;
 use axum::extract::Path;
-use axum::http::HeaderValue;
-use axum::http::header::CACHE_CONTROL;
 use axum::routing::{get, post};
 use catalog::access::Action;
 use catalog::accounts::{IssuedToken, NewTeam, NewToken};
@@ -14,7 +12,7 @@ use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Paging, Result, links};
 
-use super::{Form, PageResult, Visit};
+use super::{Form, PageResult, Visit, with_secret};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -28,14 +26,6 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/teams/{slug}/members/{person}/remove", post(remove_member))
         .route("/teams/{slug}/tokens", post(create_token))
         .route("/teams/{slug}/tokens/{id}/revoke", post(revoke_token))
-}
-
-/// Keeps a page that shows a secret out of the browser's cache and history.
-pub(super) fn with_secret(page: PageResult) -> PageResult {
-    let mut page = page?;
-    page.headers_mut()
-        .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    Ok(page)
 }
 
 async fn list(visit: Visit) -> PageResult {
