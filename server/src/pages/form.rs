@@ -4,6 +4,8 @@ use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
 use axum::extract::{FromRequest, Request};
 use catalog::{Error, Result};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Form(pub(super) Vec<(String, String)>);
@@ -60,6 +62,12 @@ impl Form {
 
     pub(super) fn number(&self, name: &'static str) -> Result<Option<i64>> {
         self.parsed(name, "a number")
+    }
+
+    /// What a `datetime-local` input sends, taken as UTC.
+    pub(super) fn time(&self, name: &'static str) -> Result<Option<Timestamp>> {
+        let typed: Option<DateTime> = self.parsed(name, "a time like 2027-03-17T06:00")?;
+        Ok(typed.and_then(|at| format!("{at}Z").parse().ok()))
     }
 
     pub(super) fn replace(&mut self, name: &str, values: impl IntoIterator<Item = String>) {

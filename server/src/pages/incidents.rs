@@ -59,13 +59,11 @@ async fn export(visit: Visit) -> PageResult {
 
 async fn open(visit: Visit, form: Form) -> PageResult {
     let outcome = async {
-        let began: Option<jiff::civil::DateTime> =
-            form.parsed("opened_at", "a time like 2027-03-17T06:00")?;
         let new = NewIncident {
             contract: form.get("contract").to_owned(),
             summary: form.get("summary").to_owned(),
             cause: IncidentCause::parse(form.get("cause")),
-            opened_at: began.and_then(|at| format!("{at}Z").parse().ok()),
+            opened_at: form.time("opened_at")?,
         };
         visit.catalog.open_incident(&visit.actor, &new).await
     };

@@ -76,15 +76,13 @@ pub(super) async fn show(
 }
 
 pub(super) fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Publish> {
-    let release_at: Option<jiff::civil::DateTime> =
-        form.parsed("release_at", "a time like 2027-03-17T06:00")?;
     Ok(Publish {
         source,
         team: form.optional("team"),
         details: Details {
             reason: form.optional("reason"),
             notes: form.optional("notes"),
-            release_at: release_at.and_then(|at| format!("{at}Z").parse().ok()),
+            release_at: form.time("release_at")?,
             meaning_changed: Some(form.list("meaning_changed")),
             request: visit.query.number("request")?,
             ..Details::default()
