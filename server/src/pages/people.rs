@@ -101,7 +101,7 @@ async fn show(visit: Visit, id: i64, link: Option<String>) -> PageResult {
 }
 
 /// For a button: it has no inputs to show a refusal beside.
-async fn finish(visit: Visit, id: i64, outcome: Result<&str>) -> PageResult {
+async fn after_button(visit: Visit, id: i64, outcome: Result<&str>) -> PageResult {
     match outcome {
         Ok(message) => visit.done(&links::person(id), message).await,
         Err(Error::Conflict(reason)) => {
@@ -124,7 +124,7 @@ async fn change(visit: Visit, Path(id): Path<i64>, form: Form) -> PageResult {
         Ok(person) if !person.admin && visit.actor.identity == Identity::Person(id) => {
             visit.done("/account", "You are no longer an admin.").await
         }
-        Ok(_) => finish(visit, id, Ok("The account is saved.")).await,
+        Ok(_) => after_button(visit, id, Ok("The account is saved.")).await,
         Err(error) => show(visit.refused(error, form)?, id, None).await,
     }
 }
@@ -139,7 +139,7 @@ async fn set_active(visit: Visit, id: i64, active: bool) -> PageResult {
         false => "The account is deactivated, and its sessions have ended.",
     };
     let outcome = visit.catalog.change_person(&visit.actor, id, &change).await;
-    finish(visit, id, outcome.map(|_| message)).await
+    after_button(visit, id, outcome.map(|_| message)).await
 }
 
 async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
@@ -148,17 +148,17 @@ async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
             let link = url(&visit, &invitation);
             show(visit, id, Some(link)).await
         }
-        Err(error) => finish(visit, id, Err(error)).await,
+        Err(error) => after_button(visit, id, Err(error)).await,
     }
 }
 
 async fn revoke_invitation(visit: Visit, Path(id): Path<i64>) -> PageResult {
     let outcome = visit.catalog.revoke_invitation(&visit.actor, id).await;
-    finish(visit, id, outcome.map(|()| "The link no longer works.")).await
+    after_button(visit, id, outcome.map(|()| "The link no longer works.")).await
 }
 
 async fn unlink(visit: Visit, Path(id): Path<i64>) -> PageResult {
     let outcome = visit.catalog.unlink_person(&visit.actor, id).await;
     let message = "The account is unlinked. The next identity with its verified address gets it.";
-    finish(visit, id, outcome.map(|()| message)).await
+    after_button(visit, id, outcome.map(|()| message)).await
 }

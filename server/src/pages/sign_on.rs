@@ -13,12 +13,12 @@ use catalog::Error;
 use super::sign_in::{land, own_page, show_with_trouble};
 use super::{PageResult, Visit};
 use crate::AppState;
-use crate::sign_on::{Attempt, SignOn, Trouble};
+use crate::sign_on::{Attempt, CALLBACK, SignOn, Trouble};
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
         .route("/sign-on", get(start))
-        .route("/sign-on/callback", get(come_back))
+        .route(CALLBACK, get(come_back))
 }
 
 fn provider(visit: &Visit) -> Result<Arc<SignOn>, Error> {
@@ -58,10 +58,10 @@ async fn come_back(visit: Visit, headers: HeaderMap) -> PageResult {
         return show_with_trouble(visit.with_status(StatusCode::BAD_REQUEST), "/", &message).await;
     };
     let cookie = attempt.forget(is_secure(&visit));
-    with_cookie(finish(visit, &provider, &attempt).await, cookie)
+    with_cookie(admit(visit, &provider, &attempt).await, cookie)
 }
 
-async fn finish(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult {
+async fn admit(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult {
     let profile = match (visit.query.get("error"), visit.query.get("code")) {
         ("", code) if !code.is_empty() => {
             provider
