@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::editor;
 use crate::parts::changes;
-use crate::parts::form::{Form, hidden};
+use crate::parts::form::{Form, hidden, on_behalf, own_teams};
 use crate::parts::layout::{Tone, chip, row, rows};
 use crate::parts::text::{decoded, ticks};
 use crate::parts::time::deadline;
@@ -122,21 +122,13 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
 
 /// Only a new contract needs its owner named, and only by someone who has a choice.
 fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<AnyView> {
-    let teams = &frame.actor.teams;
     if data.title.is_some() {
-        None
-    } else if teams.iter().any(|team| team.platform) {
-        Some(
-            form.input("team", "On behalf of")
-                .hint("A team's slug. Leave it empty for your own team or the present owner.")
-                .line("text"),
-        )
-    } else {
-        let own = teams
-            .iter()
-            .map(|team| (team.slug.clone(), team.slug.clone()));
-        (teams.len() > 1).then(|| form.input("team", "Owner").choice(own.collect()))
+        return None;
     }
+    on_behalf(frame, form).or_else(|| {
+        let teams = own_teams(frame);
+        (teams.len() > 1).then(|| form.input("team", "Owner").choice(teams))
+    })
 }
 
 fn details(form: &Form<'_>, revising: Option<&Proposal>) -> AnyView {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, submit};
+use crate::parts::form::{Form, on_behalf, submit};
 use crate::parts::layout::heading;
 use crate::parts::text::{decoded, ticks};
 use crate::{Frame, Section};
@@ -30,11 +30,7 @@ pub fn page(frame: &Frame, action: &str, source: &[u8]) -> String {
             .input("document", "Data product")
             .value(if source.is_empty() { STARTER.to_owned() } else { decoded(source) })
             .hint("The Open Data Product Standard, as YAML or JSON. It is stored as you wrote it, comments included.");
-        let on_behalf = frame.actor.teams.iter().any(|team| team.platform).then(|| {
-            form.input("team", "On behalf of")
-                .hint("A team's slug. Leave it empty for your own team or the present owner.")
-                .line("text")
-        });
+        let team = on_behalf(frame, &form);
         let content = view! {
             <div class="columns">
                 <div class="card form">
@@ -47,7 +43,7 @@ pub fn page(frame: &Frame, action: &str, source: &[u8]) -> String {
                     <h2>"Its contracts"</h2>
                     <p>{ticks("`outputPorts` lists the contracts that it offers, and `inputPorts` those that it is made from, each by its `contractId`.")}</p>
                     <p>{ticks("A contract whose `dataProduct` is this product's id or name is an output too.")}</p>
-                    {on_behalf}
+                    {team}
                     {submit("primary", "Publish the product")}
                 </div>
             </div>

@@ -8,7 +8,7 @@ use catalog::subscriptions::Subscription;
 use contract::Contract;
 use leptos::prelude::*;
 
-use crate::parts::form::Form;
+use crate::parts::form::{Form, own_teams};
 use crate::parts::layout::{Tone, chip, heading};
 use crate::parts::text::{plain_start, ticks};
 use crate::{Frame, Section};
@@ -75,12 +75,7 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
         .hint("What your team does with the data. The owner and governance read this.")
         .area(3);
     let Some(existing) = data.existing else {
-        let teams: Vec<_> = frame
-            .actor
-            .teams
-            .iter()
-            .map(|team| (team.slug.clone(), team.slug.clone()))
-            .collect();
+        let teams = own_teams(frame);
         return view! {
             {(teams.len() > 1).then(|| form.input("team", "Team").choice(teams))}
             {form.input("name", "What reads it").required().hint("The dashboard, model or job.").line("text")}

@@ -245,3 +245,20 @@ pub(crate) fn action_button(
     }
     .into_any()
 }
+
+/// The visitor's teams, as the options of a choice.
+pub(crate) fn own_teams(frame: &Frame) -> Vec<(String, String)> {
+    let teams = frame.actor.teams.iter();
+    teams
+        .map(|team| (team.slug.clone(), team.slug.clone()))
+        .collect()
+}
+
+/// The input by which a platform team names the owner. Nobody else gets it.
+pub(crate) fn on_behalf(frame: &Frame, form: &Form<'_>) -> Option<AnyView> {
+    frame.actor.teams.iter().any(|team| team.platform).then(|| {
+        form.input("team", "On behalf of")
+            .hint("A team's slug. Leave it empty for your own team or the present owner.")
+            .line("text")
+    })
+}

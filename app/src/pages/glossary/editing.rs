@@ -5,7 +5,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::term::{crumbs, definition};
-use crate::parts::form::{Form, hidden, submit};
+use crate::parts::form::{Form, hidden, own_teams, submit};
 use crate::parts::layout::card;
 use crate::{Frame, Section};
 
@@ -18,11 +18,7 @@ fn owner_input(frame: &Frame, form: &Form<'_>, old: Option<&Term>) -> AnyView {
     if actor.admin || actor.teams.iter().any(|team| team.platform) {
         return input.hint("The slug of any team.").required().line("text");
     }
-    let teams = actor
-        .teams
-        .iter()
-        .map(|team| (team.slug.clone(), team.slug.clone()));
-    input.choice(teams.collect())
+    input.choice(own_teams(frame))
 }
 
 /// `name` starts off a new term.
