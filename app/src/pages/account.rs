@@ -4,21 +4,10 @@ use catalog::accounts::Person;
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, submit};
-use crate::parts::layout::{card, fact, facts, heading, team_link};
+use crate::parts::layout::{card, fact, facts, heading, team_links};
 use crate::parts::text::code;
 use crate::parts::time::ago;
 use crate::{Frame, Section};
-
-fn with_commas(items: impl Iterator<Item = AnyView>, when_empty: &'static str) -> AnyView {
-    let items: Vec<_> = items
-        .enumerate()
-        .map(|(index, item)| ((index > 0).then_some(", "), item))
-        .collect();
-    match items.is_empty() {
-        true => when_empty.into_any(),
-        false => items.into_any(),
-    }
-}
 
 /// What a person may do, and how they get in.
 pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
@@ -38,10 +27,7 @@ pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
     let last = person.signed_in_at.map(|at| ago(frame, at));
     let mut rows = vec![
         fact("Role", role),
-        fact(
-            "Teams",
-            with_commas(person.teams.iter().map(|team| team_link(team)), "None"),
-        ),
+        fact("Teams", team_links(&person.teams, "None")),
         fact("Signs in with", way_in),
         fact("Last sign-in", last.unwrap_or_else(|| "Never".into_any())),
     ];

@@ -38,6 +38,16 @@ pub(crate) fn team_link(slug: &str) -> AnyView {
     link(links::team(slug), slug)
 }
 
+/// Links to the teams with commas between them, or what `when_empty` says.
+pub(crate) fn team_links(slugs: &[String], when_empty: &'static str) -> AnyView {
+    if slugs.is_empty() {
+        return when_empty.into_any();
+    }
+    let slugs = slugs.iter().enumerate();
+    let all = slugs.map(|(index, slug)| ((index > 0).then_some(", "), team_link(slug)));
+    all.collect_view().into_any()
+}
+
 pub(crate) fn card(title: impl Into<String>, content: AnyView) -> AnyView {
     view! { <section class="card"><h2>{title.into()}</h2>{content}</section> }.into_any()
 }

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::{causes, hours, state_chip};
 use crate::parts::form::Form;
-use crate::parts::layout::{card, fact, facts, link, more, rows, team_link};
+use crate::parts::layout::{card, fact, facts, link, more, rows, team_link, team_links};
 use crate::parts::live::live;
 use crate::parts::time::moment;
 use crate::parts::timeline;
@@ -51,16 +51,7 @@ pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
 
 fn standing(frame: &Frame, incident: &Incident) -> AnyView {
     let health = format!("{}?tab=health", links::contract(&incident.contract));
-    let teams = incident
-        .teams
-        .iter()
-        .enumerate()
-        .map(|(index, team)| ((index > 0).then_some(", "), team_link(team)));
-    let affected = if incident.teams.is_empty() {
-        "no subscriber".into_any()
-    } else {
-        teams.collect_view().into_any()
-    };
+    let affected = team_links(&incident.teams, "no subscriber");
     let basis = if incident.stated_minutes.is_some() {
         "as stated"
     } else {
