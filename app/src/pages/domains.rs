@@ -7,10 +7,9 @@ use leptos::prelude::*;
 
 use super::contract::{platform_name, status_chip};
 use super::hits;
-use super::product::next_page;
 use crate::parts::form::hidden;
 use crate::parts::health::badge;
-use crate::parts::layout::{empty, link, more, tabs};
+use crate::parts::layout::{empty, link, more, more_of, tabs};
 use crate::parts::text::plain_start;
 use crate::{Frame, Section};
 
@@ -140,7 +139,7 @@ pub fn one(frame: &Frame, data: &DomainPage) -> String {
             <section class="shelf">
                 <h2>"Data products"</h2>
                 {tiles(products.items.iter().map(product_tile).collect(), no_products)}
-                {next_page(&address, "products", products.next.as_ref())}
+                {more_of(&address, "products", products.next.as_ref())}
             </section>
             <section class="shelf">
                 <h2>"Contracts"</h2>

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use super::contract::{platform_name, status_chip};
 use crate::parts::form::{Form, submit};
 use crate::parts::health::{badge, strip};
-use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows, team_link};
+use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};
 use crate::parts::live::live;
 use crate::parts::text::{code, markdown, outside_link, plain_start, ticks};
 use crate::{Frame, Section};
@@ -24,15 +24,6 @@ pub struct ProductPage {
     pub inputs: Page<ProductContract>,
 }
 
-/// For one of two lists on a page. `list` names its cursor.
-pub(super) fn next_page(address: &str, list: &str, next: Option<&String>) -> Option<AnyView> {
-    let href = format!("{address}?{list}={}", next?);
-    Some(
-        view! { <p class="more"><a class="button" href=href>{format!("More {list}")}</a></p> }
-            .into_any(),
-    )
-}
-
 pub fn page(frame: &Frame, data: &ProductPage) -> String {
     let ProductPage {
         summary, document, ..
@@ -44,12 +35,12 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
         let outputs = data.outputs.items.iter().map(|entry| contract_row(entry, &document.outputs));
         let outputs = (
             rows(outputs.chain(bare), "It offers nothing yet. List its contracts under `outputPorts`."),
-            next_page(&address, "outputs", data.outputs.next.as_ref()),
+            more_of(&address, "outputs", data.outputs.next.as_ref()),
         );
         let inputs = data.inputs.items.iter().map(|entry| contract_row(entry, &document.inputs));
         let inputs = (
             rows(inputs, "It names none. They come from its `inputPorts`, and from the `upstream` of its contracts."),
-            next_page(&address, "inputs", data.inputs.next.as_ref()),
+            more_of(&address, "inputs", data.inputs.next.as_ref()),
         );
         let terms = [("How to use it", &document.usage), ("Limits", &document.limitations)];
         let terms = terms.map(|(title, text)| text.as_deref().map(|text| card(title, markdown(text))));

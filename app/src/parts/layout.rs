@@ -107,6 +107,15 @@ pub(crate) fn more(address: &str, next: Option<&String>) -> Option<AnyView> {
     )
 }
 
+/// The same for one of two lists on a page. `list` names its cursor.
+pub(crate) fn more_of(address: &str, list: &str, next: Option<&String>) -> Option<AnyView> {
+    let href = format!("{address}?{list}={}", next?);
+    Some(
+        view! { <p class="more"><a class="button" href=href>{format!("More {list}")}</a></p> }
+            .into_any(),
+    )
+}
+
 /// A secret that is shown this once.
 pub(crate) fn secret(lead: &str, value: &str) -> AnyView {
     view! {
