@@ -4,7 +4,7 @@ use std::process::Command;
 
 use testing::{Engine, Orders, PASSWORD, ServerProcess, TestDatabase};
 
-use crate::client::{Answer, Visitor, start};
+use crate::client::{Visitor, start};
 
 testing::on_both_databases!(
     an_admin_invites_changes_and_deactivates_a_person,
@@ -25,11 +25,6 @@ async fn accept(server: &ServerProcess, text: &str) -> Visitor {
     person
 }
 
-async fn after(visitor: &mut Visitor, path: &str, form: &[(&str, &str)]) -> Answer {
-    let answer = visitor.post(path, form).await;
-    visitor.get(answer.location()).await
-}
-
 async fn an_admin_invites_changes_and_deactivates_a_person(database: TestDatabase) {
     let server = start(&database, &[]);
     let mut admin = Visitor::set_up(&server).await;
@@ -47,7 +42,8 @@ async fn an_admin_invites_changes_and_deactivates_a_person(database: TestDatabas
         .post("/people/1", &taken)
         .await
         .shows(409, "the last admin");
-    after(&mut admin, "/people/1/deactivate", &[])
+    admin
+        .post_and_follow("/people/1/deactivate", &[])
         .await
         .shows(200, "the last admin");
     admin.get("/people/9").await.shows(404, "no person");
@@ -61,11 +57,13 @@ async fn an_admin_invites_changes_and_deactivates_a_person(database: TestDatabas
     let refused = analyst.post("/account/password", &passwords("guess")).await;
     refused.shows(422, "not your current password");
     assert!(!refused.text().contains("a newer password"));
-    after(&mut analyst, "/account/password", &passwords(PASSWORD))
+    analyst
+        .post_and_follow("/account/password", &passwords(PASSWORD))
         .await
         .shows(200, "is changed");
 
-    after(&mut admin, "/people/2/deactivate", &[])
+    admin
+        .post_and_follow("/people/2/deactivate", &[])
         .await
         .shows(200, "Reactivate");
     assert!(
@@ -95,7 +93,8 @@ async fn an_admin_changes_and_deletes_a_team(database: TestDatabase) {
         .post("/teams/data/settings", &settings(" "))
         .await
         .shows(422, "cn=data,dc=shop");
-    after(&mut admin, "/teams/data/settings", &settings("Data office"))
+    admin
+        .post_and_follow("/teams/data/settings", &settings("Data office"))
         .await
         .shows(200, "<h1>Data office");
     let token = |days| [("name", "ci"), ("days", days)];
@@ -124,7 +123,8 @@ async fn an_admin_changes_and_deletes_a_team(database: TestDatabase) {
         .post("/teams/spare/delete", &[("slug", "data")])
         .await
         .shows(422, "to delete the team");
-    after(&mut admin, "/teams/spare/delete", &[("slug", "spare")])
+    admin
+        .post_and_follow("/teams/spare/delete", &[("slug", "spare")])
         .await
         .shows(200, "is deleted");
     assert_eq!(admin.get("/teams/spare").await.status, 404);

@@ -136,6 +136,12 @@ impl Visitor {
         self.send(self.request(Method::POST, path).body(body)).await
     }
 
+    /// Posts a form that must work, and gets the page that it leads to.
+    pub async fn post_and_follow(&mut self, path: &str, form: &[(&str, &str)]) -> Answer {
+        let answer = self.post(path, form).await;
+        self.get(answer.location()).await
+    }
+
     /// Sends a file through the publish form.
     pub async fn upload(&mut self, file: &[u8]) -> Answer {
         let head = "--BORDER\r\nContent-Disposition: form-data; name=\"file\"; filename=\"contract.yaml\"\r\n\r\n";

@@ -2,14 +2,9 @@
 
 use testing::{Engine, TestDatabase};
 
-use crate::client::{Answer, Visitor, start};
+use crate::client::{Visitor, start};
 
 testing::on_both_databases!(the_lists_show_what_needs_attention_and_owners_act_on_it);
-
-async fn after(visitor: &mut Visitor, path: &str, form: &[(&str, &str)]) -> Answer {
-    let answer = visitor.post(path, form).await;
-    visitor.get(answer.location()).await
-}
 
 async fn listed(visitor: &mut Visitor, query: &str) -> Vec<String> {
     let page = visitor.get(&format!("/subjects?{query}")).await.text();
@@ -87,7 +82,8 @@ async fn the_lists_show_what_needs_attention_and_owners_act_on_it(database: Test
         .location();
     let level = |level| [("compatibility", level)];
     let path = "/subjects/refunds-value/compatibility";
-    after(person, path, &level("NONE"))
+    person
+        .post_and_follow(path, &level("NONE"))
         .await
         .shows(200, ", until ");
     assert_eq!(
@@ -95,7 +91,8 @@ async fn the_lists_show_what_needs_attention_and_owners_act_on_it(database: Test
         ["refunds-value", "site-searches-value"]
     );
     for _ in 0..2 {
-        after(person, path, &level(""))
+        person
+            .post_and_follow(path, &level(""))
             .await
             .shows(200, "The compatibility is set.");
     }
@@ -104,12 +101,9 @@ async fn the_lists_show_what_needs_attention_and_owners_act_on_it(database: Test
         .post(path, &level("SIDEWAYS"))
         .await
         .shows(422, "is not a compatibility level");
-    after(
-        person,
-        "/subjects/refunds-value/mode",
-        &[("mode", "READONLY")],
-    )
-    .await;
+    person
+        .post_and_follow("/subjects/refunds-value/mode", &[("mode", "READONLY")])
+        .await;
     person
         .post(path, &level("FULL"))
         .await
@@ -163,10 +157,13 @@ async fn the_lists_show_what_needs_attention_and_owners_act_on_it(database: Test
         .post(path, &[("team", "nobody")])
         .await
         .shows(422, "value=\"nobody\"");
-    after(person, path, &[("team", "identity")])
+    person
+        .post_and_follow(path, &[("team", "identity")])
         .await
         .shows(200, "href=\"/teams/identity\"");
-    after(person, "/subjects?set=compatibility", &level("NONE")).await;
+    person
+        .post_and_follow("/subjects?set=compatibility", &level("NONE"))
+        .await;
     assert_eq!(
         listed(person, "tab=none").await,
         ["shop/money.proto", "site-searches-value"]
