@@ -32,7 +32,8 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
     };
     frame.page(Section::Catalog, &title, || {
         let form = Form::new(frame, &data.action);
-        let has_query = form.sent_values("query").is_some_and(|texts| texts.iter().any(|text| !text.trim().is_empty()));
+        let is_filled = |name: &str| form.sent_values(name).is_some_and(|texts| texts.iter().any(|text| !text.trim().is_empty()));
+        let (has_query, has_paths) = (is_filled("query"), is_filled("paths"));
         let content = view! {
             <div class="columns reversed">
                 <div class="card form">{terms(frame, &form, data)}</div>
@@ -51,7 +52,7 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
                             <div class="actions"><button class="button" name="find" value="true" formnovalidate>"Tick the fields it reads"</button></div>
                         </div>
                     </details>
-                    <details class="fold">
+                    <details class="fold" open=has_paths>
                         <summary>"Name other fields"</summary>
                         {form.input("paths", "Paths, one on each line").hint("For a field that an open proposal adds.").code_area(3)}
                     </details>

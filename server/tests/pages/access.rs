@@ -206,6 +206,7 @@ async fn bad_addresses_and_forms_get_a_page(database: TestDatabase) {
         .await;
     unknown.shows(422, "Did you mean");
     unknown.shows(422, "Kept &lt;text>");
+    unknown.shows(422, "<details open class=\"fold\"><summary>Name other");
     admin
         .post(&subscribe, &[("name", "Report"), ("purpose", "One")])
         .await
