@@ -37,3 +37,5 @@ schema:
         description: Share of the order credited to the campaign.
 customProperties:
   - {property: upstream, value: [web-sessions]}
+team:
+  name: marketing

@@ -46,3 +46,5 @@ schema:
         description: Up to 120 days after the order.
 slaProperties:
   - {property: latency, value: 2, unit: d}
+team:
+  name: fraud-ml

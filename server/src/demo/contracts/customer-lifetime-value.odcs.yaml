@@ -46,3 +46,5 @@ slaProperties:
   - {property: latency, value: 7, unit: d}
 customProperties:
   - {property: upstream, value: [customers, daily-revenue]}
+team:
+  name: finance-analytics

@@ -67,3 +67,5 @@ slaProperties:
   - {property: latency, value: 2, unit: h}
 customProperties:
   - {property: noticePeriod, value: 30 days}
+team:
+  name: identity

@@ -66,3 +66,5 @@ slaProperties:
 customProperties:
   - {property: noticePeriod, value: 30 days}
   - {property: upstream, value: [refunds, exchange-rates]}
+team:
+  name: finance-analytics

@@ -49,3 +49,5 @@ slaProperties:
   - {property: latency, value: 1, unit: h}
 customProperties:
   - {property: upstream, value: [customers]}
+team:
+  name: identity

@@ -41,3 +41,5 @@ schema:
         logicalTypeOptions: {exclusiveMinimum: 0}
 slaProperties:
   - {property: latency, value: 24, unit: h}
+team:
+  name: finance-analytics

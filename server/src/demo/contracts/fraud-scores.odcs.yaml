@@ -43,3 +43,5 @@ slaProperties:
   - {property: latency, value: 1, unit: h}
 customProperties:
   - {property: upstream, value: [payment-attempts]}
+team:
+  name: fraud-ml

@@ -57,3 +57,5 @@ slaProperties:
   - {property: latency, value: 2, unit: h}
 customProperties:
   - {property: upstream, value: [products]}
+team:
+  name: logistics

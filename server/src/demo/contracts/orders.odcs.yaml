@@ -89,3 +89,5 @@ slaProperties:
   - {property: retention, value: 7, unit: y}
 customProperties:
   - {property: noticePeriod, value: 14 days}
+team:
+  name: payments

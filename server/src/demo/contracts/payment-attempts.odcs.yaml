@@ -55,3 +55,5 @@ slaProperties:
   - {property: retention, value: 18, unit: months}
 customProperties:
   - {property: noticePeriod, value: 21 days}
+team:
+  name: payments

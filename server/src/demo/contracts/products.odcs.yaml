@@ -57,3 +57,5 @@ schema:
         description: No longer reordered. Remaining stock still sells.
 slaProperties:
   - {property: latency, value: 24, unit: h}
+team:
+  name: logistics

@@ -59,3 +59,5 @@ slaProperties:
   - {property: latency, value: 1, unit: h}
 customProperties:
   - {property: registrySubject, value: refunds-value}
+team:
+  name: payments

@@ -50,3 +50,5 @@ slaProperties:
 customProperties:
   - {property: noticePeriod, value: 7 days}
   - {property: onSilence, value: proceed}
+team:
+  name: logistics

@@ -56,3 +56,5 @@ schema:
 slaProperties:
   - {property: latency, value: 6, unit: h}
   - {property: retention, value: 14, unit: months}
+team:
+  name: marketing
