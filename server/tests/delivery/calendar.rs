@@ -3,9 +3,9 @@
 use catalog::proposals::Answer;
 use catalog::publishing::Publish;
 use serde_json::Value;
-use testing::{DAY, Orders, TestDatabase};
+use testing::{DAY, Orders, TestDatabase, http_client};
 
-use crate::office::{Office, http};
+use crate::office::Office;
 
 testing::on_both_databases!(
     the_feed_follows_a_change_from_notice_to_sunset,
@@ -22,7 +22,7 @@ async fn new_feed(office: &Office, origin: &str, team: &str) -> String {
 
 /// The values of a property in the feed's events. It checks the form of every line.
 async fn read(url: &str, property: &str) -> Vec<String> {
-    let response = http().get(url).send().await.unwrap();
+    let response = http_client().get(url).send().await.unwrap();
     assert_eq!(
         response.headers()["content-type"],
         "text/calendar; charset=utf-8"
@@ -124,7 +124,15 @@ async fn an_address_stops_working_when_it_is_reset_or_turned_off(database: TestD
     let office = Office::open(database).await;
     let origin = office.serve().await;
     let call = async |request| office.call(&origin, "finance", request, Value::Null).await;
-    let status = async |url: &str| http().get(url).send().await.unwrap().status().as_u16();
+    let status = async |url: &str| {
+        http_client()
+            .get(url)
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .as_u16()
+    };
     assert_eq!(
         call("GET /teams/finance/calendar").await.1["url"],
         Value::Null

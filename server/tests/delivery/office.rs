@@ -12,7 +12,7 @@ use catalog::publishing::Publish;
 use catalog::{Actor, Paging};
 use reqwest::Method;
 use serde_json::Value;
-use testing::{Company, Orders, TestDatabase};
+use testing::{Company, Orders, TestDatabase, http_client};
 use tokio::net::TcpListener;
 
 use crate::sink::{FROM, Sink};
@@ -169,7 +169,7 @@ impl Office {
     pub async fn call(&self, origin: &str, team: &str, request: &str, body: Value) -> (u16, Value) {
         let (method, path) = request.split_once(' ').unwrap();
         let method = Method::from_bytes(method.as_bytes()).unwrap();
-        let mut request = http().request(method, format!("{origin}/api/v1{path}"));
+        let mut request = http_client().request(method, format!("{origin}/api/v1{path}"));
         if !body.is_null() {
             request = request.json(&body);
         }
@@ -179,21 +179,6 @@ impl Office {
             response.json().await.unwrap_or_default(),
         )
     }
-}
-
-pub fn http() -> reqwest::Client {
-    #[allow(
-        deprecated,
-        reason = "ring is the provider that the whole workspace builds"
-    )]
-    rustls::crypto::ring::default_provider()
-        .install_default()
-        .ok();
-    let builder = reqwest::Client::builder().no_proxy();
-    builder
-        .redirect(reqwest::redirect::Policy::none())
-        .build()
-        .unwrap()
 }
 
 /// Waits for something that another task or process does. The limit only ends a test that hangs.

@@ -6,10 +6,10 @@ use catalog::notifications::ChannelKind::{Slack, Webhook};
 use reqwest::header::{COOKIE, LOCATION, SET_COOKIE};
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
-use testing::TestDatabase;
+use testing::{TestDatabase, http_client};
 use url::form_urlencoded::Serializer;
 
-use crate::office::{Office, http, until};
+use crate::office::{Office, until};
 use crate::receiver::{PATH, Receiver};
 use crate::webhooks::is_signed;
 
@@ -64,13 +64,17 @@ impl Member {
 
     async fn submit(&self, path: &str, form: &[(&str, &str)]) -> Response {
         let body = Serializer::new(String::new()).extend_pairs(form).finish();
-        self.send(http().post(format!("{}{path}", self.origin)).body(body))
-            .await
+        self.send(
+            http_client()
+                .post(format!("{}{path}", self.origin))
+                .body(body),
+        )
+        .await
     }
 
     async fn get(&self, path: &str) -> (u16, String) {
         let response = self
-            .send(http().get(format!("{}{path}", self.origin)))
+            .send(http_client().get(format!("{}{path}", self.origin)))
             .await;
         (response.status().as_u16(), response.text().await.unwrap())
     }
@@ -205,7 +209,7 @@ async fn the_calendar_is_turned_on_and_off(database: TestDatabase) {
     let member = Member::of(&office, &office.serve().await, "finance").await;
     let page = member.post("/calendar", &[]).await;
     let url = shown_secret(&page).unwrap();
-    let status = async || http().get(url).send().await.unwrap().status();
+    let status = async || http_client().get(url).send().await.unwrap().status();
     assert_eq!(status().await, 200);
     assert_eq!(
         shown_secret(&member.post("/calendar/remove", &[]).await),
@@ -223,7 +227,7 @@ async fn the_link_in_a_notice_leads_to_sign_in_and_answers_nothing(database: Tes
     let link = receiver.only_call().json()["data"]["url"].take();
     let link = link.as_str().unwrap();
 
-    let response = http().get(link).send().await.unwrap();
+    let response = http_client().get(link).send().await.unwrap();
     assert_eq!(
         response.headers()[LOCATION],
         "/sign-in?next=%2Fproposals%2F1"
