@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use crate::parts::layout::{card, heading, link};
-use crate::parts::text::{code, markdown, ticks};
+use crate::parts::text::{code, display_name, markdown, ticks};
 use crate::{Frame, Section};
 
 pub fn page(frame: &Frame, openapi: &Value) -> String {
@@ -21,7 +21,7 @@ pub fn page(frame: &Frame, openapi: &Value) -> String {
             }
         }
         groups.sort_by_key(|(tag, _)| (*tag != "Contracts", *tag));
-        let groups = groups.into_iter().map(|(tag, all)| card(super::contract::platform_name(tag), all.into_any()));
+        let groups = groups.into_iter().map(|(tag, all)| card(display_name(tag), all.into_any()));
         let schemas = entries(&openapi["components"]["schemas"]).map(|(name, schema)| {
             view! {
                 <details class="operation">

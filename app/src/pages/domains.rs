@@ -5,12 +5,12 @@ use catalog::search::{Domain, SearchResults};
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use super::contract::{platform_name, status_chip};
+use super::contract::status_chip;
 use super::hits;
 use crate::parts::form::hidden;
 use crate::parts::health::badge;
 use crate::parts::layout::{empty, link, more, more_of, tabs};
-use crate::parts::text::plain_start;
+use crate::parts::text::{display_name, plain_start};
 use crate::{Frame, Section};
 
 pub struct DomainPage {
@@ -55,7 +55,7 @@ fn domain_tile(domain: &Domain) -> AnyView {
     view! {
         <li class="card">
             <div class="line">
-                <h2 dir="auto">{link(links::domain(&domain.name), platform_name(&domain.name))}</h2>
+                <h2 dir="auto">{link(links::domain(&domain.name), display_name(&domain.name))}</h2>
                 <span class="end">{domain.health.map(badge)}</span>
             </div>
             <p class="small muted">{size(domain)}</p>
@@ -69,7 +69,7 @@ fn product_tile(product: &ProductSummary) -> AnyView {
         product.owner.clone(),
         words::count(product.outputs, "contract"),
     ];
-    notes.extend(product.domain.as_deref().map(platform_name));
+    notes.extend(product.domain.as_deref().map(display_name));
     let purpose = match &product.purpose {
         Some(purpose) => view! { <p dir="auto">{plain_start(purpose, 160)}</p> }.into_any(),
         None => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_any(),
@@ -117,7 +117,7 @@ pub fn one(frame: &Frame, data: &DomainPage) -> String {
         products,
         contracts,
     } = data;
-    let title = platform_name(domain.as_ref().map_or(name, |domain| &domain.name));
+    let title = display_name(domain.as_ref().map_or(name, |domain| &domain.name));
     frame.page(Section::Domains, &title, || {
         let address = links::domain(name);
         let no_products = "No data product is in this domain.";

@@ -5,8 +5,8 @@ use catalog::search::{FacetCount, FacetKind, Search};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use super::contract::platform_name;
 use crate::parts::health;
+use crate::parts::text::display_name;
 
 pub(super) fn address(search: &Search) -> String {
     let filters = search
@@ -54,7 +54,7 @@ fn label(kind: FacetKind, value: &str, counts: &[FacetCount]) -> String {
         (FacetKind::Pii, "false") => "No PII".to_owned(),
         (FacetKind::Pii, "unreviewed") => "Not yet reviewed".to_owned(),
         (FacetKind::Owner, _) => value.to_owned(),
-        _ => platform_name(count.map_or(value, |count| count.label.as_str())),
+        _ => display_name(count.map_or(value, |count| count.label.as_str())),
     }
 }
 

@@ -4,10 +4,10 @@ use catalog::search::{Hit, ProductHit, Search, SearchResults};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use super::contract::{platform_name, status_chip};
+use super::contract::status_chip;
 use crate::parts::health::{badge, strip};
 use crate::parts::layout::{Tone, chip};
-use crate::parts::text::marked;
+use crate::parts::text::{display_name, marked};
 
 pub(super) fn catching_up() -> AnyView {
     view! {
@@ -45,7 +45,7 @@ pub(super) fn best_first(search: &Search, results: &SearchResults) -> AnyView {
 fn product(hit: &ProductHit) -> AnyView {
     let notes = [
         Some(hit.owner.clone()),
-        hit.domain.as_deref().map(platform_name),
+        hit.domain.as_deref().map(display_name),
     ];
     let purpose = (!hit.marked_purpose.is_empty())
         .then(|| view! { <p class="purpose" dir="auto">{marked(&hit.marked_purpose)}</p> });
@@ -72,7 +72,7 @@ pub(super) fn consumers(count: usize) -> String {
 pub(super) fn contract(hit: &Hit) -> AnyView {
     let summary = &hit.contract;
     let mut notes = vec![summary.owner.clone(), consumers(summary.consumers)];
-    notes.extend(hit.platform.as_deref().map(platform_name));
+    notes.extend(hit.platform.as_deref().map(display_name));
     notes.extend(hit.freshness.map(|limit| {
         format!(
             "fresh within {}",

@@ -6,12 +6,12 @@ use catalog::{Page, links, words};
 use contract::odps::{Port, Product};
 use leptos::prelude::*;
 
-use super::contract::{platform_name, status_chip};
+use super::contract::status_chip;
 use crate::parts::form::{Form, submit};
 use crate::parts::health::{badge, strip};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};
 use crate::parts::live::live;
-use crate::parts::text::{code, markdown, outside_link, plain_start, ticks};
+use crate::parts::text::{code, display_name, markdown, outside_link, plain_start, ticks};
 use crate::{Frame, Section};
 
 const MOST_SHOWN: usize = 20;
@@ -66,7 +66,7 @@ fn header(frame: &Frame, data: &ProductPage) -> AnyView {
         .domain
         .as_deref()
         .filter(|_| summary.status != "retired");
-    let domain = domain.map(|name| (" / ", link(links::domain(name), platform_name(name))));
+    let domain = domain.map(|name| (" / ", link(links::domain(name), display_name(name))));
     let edit = frame.actor.may(Action::Publish(&summary.owner)).then(|| {
         let href = format!("/publish/product?product={}", links::encode(&summary.id));
         view! { <a class="button primary" href=href>{if is_published { "Publish a change" } else { "Describe it" }}</a> }

@@ -130,3 +130,27 @@ pub(crate) fn decoded(source: &[u8]) -> String {
         .unwrap_or_else(|_| String::from_utf8_lossy(source))
         .into_owned()
 }
+
+/// A lower-case word with a capital, or a platform as its makers write it.
+pub(crate) fn display_name(word: &str) -> String {
+    const NAMES: [(&str, &str); 8] = [
+        ("postgres", "PostgreSQL"),
+        ("postgresql", "PostgreSQL"),
+        ("mysql", "MySQL"),
+        ("bigquery", "BigQuery"),
+        ("sqlserver", "SQL Server"),
+        ("duckdb", "DuckDB"),
+        ("api", "API"),
+        ("sftp", "SFTP"),
+    ];
+    if let Some((_, name)) = NAMES.iter().find(|(key, _)| word.eq_ignore_ascii_case(key)) {
+        return (*name).to_owned();
+    }
+    let mut letters = word.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}

@@ -182,12 +182,16 @@ pub(crate) async fn setting<T: DeserializeOwned + Default>(
     store: &mut Store,
     name: &str,
 ) -> Result<T> {
-    let text: Option<String> = sql!("SELECT value FROM settings WHERE name = $1", name)
-        .optional(store)
-        .await?;
-    text.map_or(Ok(T::default()), |text| {
-        serde_json::from_str(&text).map_err(|cause| decode_error("setting", cause))
-    })
+    if !store.settings.contains_key(name) {
+        let query = sql!("SELECT value FROM settings WHERE name = $1", name);
+        let text = query.optional(store).await?;
+        store.settings.insert(name.to_owned(), text);
+    }
+    store.settings[name]
+        .as_ref()
+        .map_or(Ok(T::default()), |text| {
+            serde_json::from_str(text).map_err(|cause| decode_error("setting", cause))
+        })
 }
 
 pub(crate) async fn set_setting(
@@ -195,6 +199,7 @@ pub(crate) async fn set_setting(
     name: &str,
     value: &(impl Serialize + Sync),
 ) -> Result<()> {
+    tx.settings.remove(name);
     sql!(
         "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         name,

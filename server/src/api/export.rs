@@ -1,7 +1,7 @@
 //! A contract in another format.
 
 use catalog::contracts::VersionRef;
-use contract::export::{Target, export};
+use contract::export::Target;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -38,13 +38,6 @@ async fn export_contract(
         .to
         .parse()
         .map_err(|unknown| Problem::from(catalog::Error::from(unknown)).field("to"))?;
-    let (version, model) = catalog.version(&actor, &path.id, &which).await?;
-    let exporting = tokio::task::spawn_blocking(move || {
-        // The server may have given the number.
-        let mut model = contract::Contract::clone(&model);
-        model.version = Some(version.version);
-        export(&model, target).map_err(catalog::Error::from)
-    });
-    let exported = exporting.await.map_err(catalog::Error::from)??;
-    Ok(Text(exported.text.into_bytes()))
+    let text = catalog.export(&actor, &path.id, &which, target).await?;
+    Ok(Text(text.into_bytes()))
 }

@@ -93,6 +93,7 @@ async fn propose(
             release_at: new.release_at,
             meaning_changed: new.meaning_changed,
             request: new.request,
+            ..Details::default()
         },
     };
     let proposed = caller.catalog.propose(&caller.actor, &request).await?;

@@ -64,6 +64,7 @@ impl PublishQuery {
                 release_at: self.release_at,
                 meaning_changed,
                 request: self.request,
+                ..Details::default()
             },
         }
     }

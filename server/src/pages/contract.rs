@@ -228,9 +228,8 @@ async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (content, extension) =
         match query.parsed::<Target>("to", "a format that a contract exports to")? {
             Some(target) => {
-                let (_, model) = catalog.version(actor, &id, &which).await?;
-                let exported = contract::export::export(&model, target).map_err(Error::from)?;
-                (exported.text.into_bytes(), target.extension())
+                let text = catalog.export(actor, &id, &which, target).await?;
+                (text.into_bytes(), target.extension())
             }
             None => {
                 let source = catalog.source(actor, &id, &which).await?;

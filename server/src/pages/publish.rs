@@ -85,6 +85,7 @@ pub(super) fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Pub
             release_at: form.time("release_at")?,
             meaning_changed: Some(form.list("meaning_changed")),
             request: visit.query.number("request")?,
+            is_complete: visit.query.has("proposal"),
             ..Details::default()
         },
     })

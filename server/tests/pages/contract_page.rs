@@ -10,6 +10,7 @@ testing::on_both_databases!(
     distant_versions_are_compared_by_what_happened_between_them,
     the_scorecard_names_what_lacks_until_it_is_there,
     each_platform_gets_its_own_snippet,
+    a_download_carries_the_number_that_the_server_gave,
     a_wrong_address_within_a_contract_says_what_is_wrong,
 );
 
@@ -270,4 +271,14 @@ async fn a_wrong_address_within_a_contract_says_what_is_wrong(database: TestData
             .await
             .shows(status, words);
     }
+}
+
+async fn a_download_carries_the_number_that_the_server_gave(database: TestDatabase) {
+    let company = Company::new(database).await;
+    company.publish(Orders::new("", &["id"])).await;
+    let published = company.publish(Orders::new("", &["id", "note"])).await;
+    assert_eq!(published.version, "1.1.0");
+    let mut reader = Visitor::member(&company, "finance").await;
+    let download = reader.get("/contracts/orders/download?to=odcs").await;
+    download.shows(200, "\nversion: 1.1.0");
 }

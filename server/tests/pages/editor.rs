@@ -3,13 +3,14 @@
 use std::io::Read;
 
 use reqwest::Method;
-use testing::{Engine, Orders, TestDatabase};
+use testing::{Company, Engine, Orders, TestDatabase};
 
 use crate::client::{Answer, Visitor, start};
 
 testing::on_both_databases!(
     a_publish_made_meanwhile_is_shown_and_not_overwritten,
     of_contracts_published_together_each_gets_its_result,
+    what_a_revision_leaves_empty_is_removed,
 );
 
 async fn send(person: &mut Visitor, path: &str, parts: &[(&str, &str)]) -> Answer {
@@ -65,6 +66,42 @@ async fn a_publish_made_meanwhile_is_shown_and_not_overwritten(database: TestDat
         assert_eq!(published.location(), "/contracts/orders");
     }
     assert_eq!(admin.get("/contracts/orders/download").await.text(), mine);
+}
+
+async fn what_a_revision_leaves_empty_is_removed(database: TestDatabase) {
+    let company = Company::new(database).await;
+    company.publish(orders("1.0.0", &["id", "coupon"])).await;
+    company.subscribe("finance", &["coupon"]).await;
+    let mut owner = Visitor::member(&company, "payments").await;
+    let text = orders("2.0.0", &["id"]);
+    let form = [
+        ("document", &*text),
+        ("reason", "Unused"),
+        ("notes", "Use discounts"),
+        ("release_at", "2027-06-01T09:00"),
+    ];
+    send(&mut owner, "/publish", &form).await.location();
+    let wording = async || {
+        let view = company.catalog.proposal(company.team("payments"), 1).await;
+        let proposal = view.unwrap().proposal;
+        (
+            proposal.reason,
+            proposal.notes,
+            proposal.release_at.is_some(),
+        )
+    };
+    let reason = Some("Unused".to_owned());
+
+    // A form that has not shown them says nothing about them.
+    send(&mut owner, "/publish", &form[..1]).await.location();
+    let notes = Some("Use discounts".to_owned());
+    assert_eq!(wording().await, (reason.clone(), notes, true));
+
+    let emptied = [form[0], form[1], ("notes", ""), ("release_at", "")];
+    send(&mut owner, "/publish?proposal=1", &emptied)
+        .await
+        .location();
+    assert_eq!(wording().await, (reason, None, false));
 }
 
 async fn of_contracts_published_together_each_gets_its_result(database: TestDatabase) {

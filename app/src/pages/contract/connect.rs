@@ -4,12 +4,12 @@ use catalog::links;
 use contract::{Object, Server};
 use leptos::prelude::*;
 
+use super::ContractPage;
 use super::snippets::{self, shell};
-use super::{ContractPage, platform_name};
 use crate::islands::CopyButton;
 use crate::parts::form::hidden;
 use crate::parts::layout::{card, empty, link};
-use crate::parts::text::{markdown, ticks};
+use crate::parts::text::{display_name, markdown, ticks};
 
 const MOST_SERVERS: usize = 20;
 const MOST_OBJECTS: usize = 500;
@@ -53,7 +53,7 @@ fn read(data: &ContractPage, object: &Object) -> AnyView {
     servers.sort_by_key(|server| !server.is_production());
     let servers = servers.into_iter().take(MOST_SERVERS).map(|server| {
         let name = server.environment.as_ref().unwrap_or(&server.name);
-        let place = format!("{} ({name})", platform_name(&server.kind));
+        let place = format!("{} ({name})", display_name(&server.kind));
         match snippets::to_connect(server, object) {
             Some(found) => snippet(&format!("{place}, with {}", found.tool), found.text),
             None => view! { <h3>{place}</h3><p class="muted">"The contract says too little about it for a snippet."</p> }.into_any(),

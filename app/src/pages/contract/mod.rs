@@ -40,7 +40,7 @@ pub use tree::TreeView;
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, chip, link, tabs};
 use crate::parts::live::live;
-use crate::parts::text::markdown;
+use crate::parts::text::{display_name, markdown};
 use crate::{Frame, Section};
 
 pub const FIELDS_PER_PAGE: usize = 200;
@@ -183,32 +183,8 @@ pub(crate) fn status_chip(status: &str) -> Option<AnyView> {
     match status {
         "active" => None,
         "deprecated" => Some(chip(Tone::Warn, "Deprecated")),
-        other => Some(chip(Tone::Plain, platform_name(other))),
+        other => Some(chip(Tone::Plain, display_name(other))),
     }
-}
-
-/// A lower-case word as its makers write it.
-pub(crate) fn platform_name(word: &str) -> String {
-    const NAMES: [(&str, &str); 8] = [
-        ("postgres", "PostgreSQL"),
-        ("postgresql", "PostgreSQL"),
-        ("mysql", "MySQL"),
-        ("bigquery", "BigQuery"),
-        ("sqlserver", "SQL Server"),
-        ("duckdb", "DuckDB"),
-        ("api", "API"),
-        ("sftp", "SFTP"),
-    ];
-    if let Some((_, name)) = NAMES.iter().find(|(key, _)| word.eq_ignore_ascii_case(key)) {
-        return (*name).to_owned();
-    }
-    let mut letters = word.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
 }
 
 pub fn page(frame: &Frame, data: &ContractPage) -> String {
@@ -265,7 +241,7 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
             true => page(name),
             false => format!("/?{kind}={}", links::encode(&name.to_lowercase())),
         };
-        Some(view! { " / " {link(address, platform_name(name))} })
+        Some(view! { " / " {link(address, display_name(name))} })
     };
     let domain = narrowed("domain", &model.domain, links::domain);
     let product = narrowed("product", &model.data_product, links::product);

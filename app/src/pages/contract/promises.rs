@@ -5,11 +5,12 @@ use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use super::{ContractPage, platform_name};
+use super::ContractPage;
 use crate::Frame;
 use crate::parts::health::days_strip;
 use crate::parts::layout::{Tone, card, chip};
 use crate::parts::plot::Plot;
+use crate::parts::text::display_name;
 use crate::parts::time::span;
 
 pub(super) fn measured(
@@ -44,7 +45,7 @@ pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
             .map(|share| format!("{share} of the time"));
         view! {
             <tr>
-                <th scope="row">{platform_name(promise.kind.as_str())}</th>
+                <th scope="row">{display_name(promise.kind.as_str())}</th>
                 <td data-name="Promised">{format!("{within}{}", promise.promised)}</td>
                 <td data-name="Measured">{measured(frame, data, promise).unwrap_or("–".to_owned())}</td>
                 <td data-name="Kept">{attainment.unwrap_or("–".to_owned())}</td>

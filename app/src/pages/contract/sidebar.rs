@@ -6,12 +6,12 @@ use contract::quantity::format_duration;
 use contract::{OnSilence, Promise};
 use leptos::prelude::*;
 
+use super::ContractPage;
 use super::promises::measured;
-use super::{ContractPage, platform_name};
 use crate::Frame;
 use crate::parts::health::days_strip;
 use crate::parts::layout::{card, fact, facts, link, team_link};
-use crate::parts::text::{code, outside_link};
+use crate::parts::text::{code, display_name, outside_link};
 use crate::parts::time::ago;
 
 pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
@@ -45,7 +45,7 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
     for promise in &data.health.promises {
         let name = match promise.kind {
             PromiseKind::Freshness => "Newest data".to_owned(),
-            kind => platform_name(kind.as_str()),
+            kind => display_name(kind.as_str()),
         };
         let mark = match promise.keeping {
             Keeping::Broken => "✕ ",
@@ -100,7 +100,7 @@ fn owner(data: &ContractPage) -> AnyView {
         rows.push(fact("Ask in", outside_link(address, label)));
     }
     for person in model.people.iter().take(8) {
-        let role = platform_name(person.role.as_deref().unwrap_or("contact"));
+        let role = display_name(person.role.as_deref().unwrap_or("contact"));
         rows.push(fact(
             &role,
             person.name.as_ref().unwrap_or(&person.username).clone(),
@@ -140,7 +140,7 @@ fn location(data: &ContractPage) -> AnyView {
     let model = &data.model;
     let mut rows = vec![fact("Contract id", code(&model.id))];
     for server in &model.servers {
-        let kind = platform_name(if server.kind.is_empty() {
+        let kind = display_name(if server.kind.is_empty() {
             "server"
         } else {
             &server.kind
@@ -154,7 +154,7 @@ fn location(data: &ContractPage) -> AnyView {
                 server
                     .location
                     .iter()
-                    .map(|(key, value)| fact(&platform_name(key), code(&value.to_string()))),
+                    .map(|(key, value)| fact(&display_name(key), code(&value.to_string()))),
             );
         }
     }

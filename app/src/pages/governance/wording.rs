@@ -6,6 +6,7 @@ use contract::pii::Category;
 use leptos::prelude::*;
 
 use crate::parts::layout::{Tone, chip};
+use crate::parts::text::display_name;
 
 pub(super) const LEGAL_BASES: [LegalBasis; 6] = [
     LegalBasis::Consent,
@@ -25,7 +26,7 @@ pub(super) const HANDLINGS: [Handling; 4] = [
 
 /// `legal_obligation` as `Legal obligation`.
 pub(super) fn label(word: &str) -> String {
-    crate::pages::contract::platform_name(&word.replace('_', " "))
+    display_name(&word.replace('_', " "))
 }
 
 pub(super) fn category(review: &PiiReview) -> Option<String> {

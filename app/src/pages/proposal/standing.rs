@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::ProposalPage;
 use crate::Frame;
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows};
-use crate::parts::text::ticks;
+use crate::parts::text::{display_name, ticks};
 use crate::parts::time::{day, moment, span};
 
 const MOST_TEAMS: usize = 100;
@@ -31,7 +31,7 @@ fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
     let title = match proposal.closed_at {
         Some(at) => format!(
             "{} on {}",
-            super::super::contract::platform_name(proposal.state.as_str()),
+            display_name(proposal.state.as_str()),
             day(frame, at)
         ),
         None if end > frame.now => format!("{} of notice left", span(frame.now, end)),

@@ -15,6 +15,8 @@ use crate::{Error, Result, input, secrets};
 
 /// Counted in bytes of text. A model takes several times as much memory.
 const CACHED_BYTES: u64 = 16 << 20;
+/// Reading less takes about as long as handing it to another thread.
+const QUICKLY_READ_BYTES: usize = 16 << 10;
 const LONGEST_ID: usize = 255;
 const LONGEST_VERSION: usize = 100;
 
@@ -61,10 +63,10 @@ pub(crate) struct Submission {
 }
 
 impl Submission {
-    /// Reads off the async threads, and before the write lock is taken.
+    /// Call it before the write lock is taken.
     pub(crate) async fn read(source: &[u8]) -> Result<Self> {
         let source = source.to_vec();
-        tokio::task::spawn_blocking(move || Self::read_now(source)).await?
+        reading(source.len(), move || Self::read_now(source)).await
     }
 
     pub(crate) async fn read_all(sources: Vec<Vec<u8>>) -> Result<Vec<Self>> {
@@ -220,7 +222,7 @@ pub(crate) async fn load_many(
         return Ok(models);
     }
     let stored = stored(store, missing).await?;
-    tokio::task::spawn_blocking(move || {
+    reading(stored.iter().map(Stored::size).sum(), move || {
         for document in stored {
             let model = Arc::new(document.model()?);
             let entry = (model.clone(), document.size());
@@ -229,5 +231,16 @@ pub(crate) async fn load_many(
         }
         Ok(models)
     })
-    .await?
+    .await
+}
+
+/// Keeps the reading of long texts off the async threads.
+async fn reading<T: Send + 'static>(
+    bytes: usize,
+    read: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    match bytes {
+        0..QUICKLY_READ_BYTES => read(),
+        _ => tokio::task::spawn_blocking(read).await?,
+    }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::health::HealthState;
 use crate::lineage::{Evidence, LinkSource, links};
-use crate::store::Store;
+use crate::store::{Row, Store};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 words! {
@@ -37,7 +37,7 @@ record! {
 struct Step(Neighbour, Evidence);
 
 impl crate::store::FromRow for Step {
-    fn from_row(row: &sqlx::any::AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self(Neighbour::from_row(row)?, Evidence::from_row(row)?))
     }
 }

@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::any::AnyRow;
 
 use crate::health::Health;
-use crate::store::{FromRow, Store};
+use crate::store::{FromRow, Row, Store};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -47,7 +46,7 @@ impl std::ops::Deref for ContractSummary {
 }
 
 impl FromRow for ContractSummary {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self {
             facts: ContractFacts::from_row(row)?,
             health: Health::from_row(row)?,

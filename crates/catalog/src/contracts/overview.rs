@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use contract::Contract;
-use sqlx::any::AnyRow;
 
 use super::{ContractSummary, Current, Version, VersionRef, VersionState, listing, versions};
 use crate::health::{self, HealthReport, RECENT_DAYS};
 use crate::personal_data::{self, FieldReview, examples};
-use crate::store::{Column, FromRow};
+use crate::store::{Column, FromRow, Row};
 use crate::subscriptions::reads;
 use crate::{Actor, Catalog, Result};
 
@@ -67,7 +66,7 @@ const HEAD: &str = "
     WHERE c.id = $1";
 
 impl FromRow for Head {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         let has = |name| <Option<i64> as Column>::named(row, name).map(|found| found.is_some());
         Ok(Self {
             current: Current::from_row(row)?,

@@ -20,6 +20,9 @@ fn field_sunsets(model: &Contract) -> Vec<(String, Timestamp)> {
 }
 
 pub(crate) async fn schedule(tx: &mut Tx, current: &Current) -> Result<()> {
+    if current.is_new && field_sunsets(&current.model).is_empty() {
+        return Ok(());
+    }
     let version: Option<Timestamp> = sql!(
         "SELECT MIN(sunset_at) FROM versions WHERE contract = $1 AND state = 'deprecated'",
         current.id

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use contract::export::{Target, export};
 use contract::{Change, Contract};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -120,6 +121,24 @@ pub(super) async fn find(store: &mut Store, id: &str, which: &VersionRef) -> Res
 }
 
 impl Catalog {
+    /// As much of a version as the format can hold.
+    pub async fn export(
+        &self,
+        actor: &Actor,
+        id: &str,
+        which: &VersionRef,
+        target: Target,
+    ) -> Result<String> {
+        let (version, model) = self.version(actor, id, which).await?;
+        tokio::task::spawn_blocking(move || {
+            // The server may have given the number.
+            let mut model = Contract::clone(&model);
+            model.version = Some(version.version);
+            Ok(export(&model, target)?.text)
+        })
+        .await?
+    }
+
     /// Newest first.
     pub async fn versions(
         &self,

@@ -75,7 +75,7 @@ pub(crate) async fn index_meanings(tx: &mut Tx, current: &Current) -> Result<()>
     if marking.run(tx).await? == 0 {
         return Ok(());
     }
-    if current.number > 1 {
+    if !current.is_new {
         for statement in [
             "DELETE FROM term_links WHERE contract = $1",
             "DELETE FROM field_meanings WHERE contract = $1",

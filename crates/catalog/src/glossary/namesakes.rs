@@ -4,13 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use contract::FieldAt;
 use serde::Serialize;
-use sqlx::any::AnyRow;
 
 use super::Difference;
 use super::linking::terms_of;
 use super::meaning::Meaning;
 use crate::contracts::Current;
-use crate::store::{FromRow, Store};
+use crate::store::{FromRow, Row, Store};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 /// So many meanings of a name are compared. A name with more is common, and then only terms and
@@ -49,7 +48,7 @@ pub struct Namesake {
 struct Sample(Meaning, (String, String, String));
 
 impl FromRow for Sample {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self(Meaning::from_row(row)?, FromRow::from_row(row)?))
     }
 }

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use sqlx::any::AnyRow;
 
 use super::NewRun;
-use crate::store::{Column, Parameter, Store, ToParameter, Tx};
+use crate::store::{Column, Parameter, Row, Store, ToParameter, Tx};
 use crate::{Result, clock};
 
 /// From 0 to 100.
@@ -44,7 +43,7 @@ impl ToParameter for Percent {
 }
 
 impl Column for Percent {
-    fn at(row: &AnyRow, index: usize) -> Result<Self> {
+    fn at(row: &Row, index: usize) -> Result<Self> {
         i64::at(row, index).map(Self::from_millionths)
     }
 }

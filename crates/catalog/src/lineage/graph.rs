@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use sqlx::any::AnyRow;
-
 use super::{Evidence, LinkSource, links};
 use crate::contracts::{self, Direction};
 use crate::health::HealthState;
-use crate::store::{FromRow, Store};
+use crate::store::{FromRow, Row, Store};
 use crate::{Actor, Catalog, Result};
 
 pub const MOST_STEPS: usize = 20;
@@ -109,7 +107,7 @@ record! {
 struct Link(Evidence, FarEnd);
 
 impl FromRow for Link {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self(Evidence::from_row(row)?, FarEnd::from_row(row)?))
     }
 }

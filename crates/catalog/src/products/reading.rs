@@ -2,13 +2,12 @@
 
 use contract::odps;
 use serde::{Deserialize, Serialize};
-use sqlx::any::AnyRow;
 
 use super::{PortSide, ProductFacts, key};
 use crate::contracts::{self, ContractSummary};
 use crate::health::HealthState;
 use crate::search::folded;
-use crate::store::{Column, FromRow, Store};
+use crate::store::{Column, FromRow, Row, Store};
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
 /// Of each side, in a document that the server writes. With more it could not be published.
@@ -33,7 +32,7 @@ impl std::ops::Deref for ProductSummary {
 }
 
 impl FromRow for ProductSummary {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         let worst = <Option<usize> as Column>::named(row, "worst")?;
         Ok(Self {
             facts: ProductFacts::from_row(row)?,

@@ -29,6 +29,9 @@ pub struct Details {
     pub meaning_changed: Option<Vec<String>>,
     /// The number of the consumer's request that it answers.
     pub request: Option<i64>,
+    /// The author has seen the proposal's reason, notes and release time, so one left out is removed.
+    #[serde(skip)]
+    pub is_complete: bool,
 }
 
 impl Details {
@@ -133,9 +136,10 @@ pub(crate) async fn revise(
 ) -> Result<()> {
     let (old, current) = (&before.proposal, &before.current);
     let git_ref = old.git_ref.as_ref().or(details.git_ref.as_ref());
-    let reason = details.reason.as_ref().or(old.reason.as_ref());
-    let notes = details.notes.as_ref().or(old.notes.as_ref());
-    let release_at = details.release_at.or(old.release_at);
+    let kept = (!details.is_complete).then_some(old);
+    let reason = (details.reason.as_ref()).or(kept.and_then(|old| old.reason.as_ref()));
+    let notes = (details.notes.as_ref()).or(kept.and_then(|old| old.notes.as_ref()));
+    let release_at = details.release_at.or(kept.and_then(|old| old.release_at));
     if release_at != old.release_at {
         details.require_future_release(tx.now)?;
     }

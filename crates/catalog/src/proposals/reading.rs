@@ -2,13 +2,12 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::any::AnyRow;
 
 use super::{Blocker, Case, Consumer, Proposal, ProposalState};
 use crate::access::Action;
 use crate::contracts::Current;
 use crate::personal_data::{Hold, examples};
-use crate::store::{Column, FromRow};
+use crate::store::{Column, FromRow, Row};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -42,7 +41,7 @@ pub struct ProposalSummary {
 }
 
 impl FromRow for ProposalSummary {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self {
             proposal: Proposal::from_row(row)?,
             title: Column::named(row, "title")?,

@@ -26,9 +26,11 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
     submission.store(tx).await?;
     sql!(
         "INSERT INTO contracts (id, owner, title, status, health, health_since, folded_id)
-         VALUES ($1, $2, '', '', $3, $4, $5)",
+         VALUES ($1, $2, $3, $4, $5, $6, $7)",
         model.id,
         owner,
+        model.title(),
+        model.status.as_str(),
         HealthState::Unknown,
         tx.now,
         model.id.to_lowercase()
@@ -52,7 +54,18 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
     .contract(&model.id)
     .record(tx)
     .await?;
-    let current = settle(tx, &model.id, &Renames::of(&[])).await?;
+    let current = Current {
+        id: model.id.clone(),
+        owner: owner.to_owned(),
+        offered_to: None,
+        number: 1,
+        version: version.clone(),
+        line: 1,
+        digest: submission.digest.clone(),
+        model: model.clone(),
+        is_new: true,
+    };
+    follow(tx, &current, &Renames::of(&[])).await?;
     upstream::adopt(tx, &current).await?;
     Ok(version)
 }
@@ -92,9 +105,7 @@ pub(crate) async fn make_current(tx: &mut Tx, old: &Current, new: NewVersion<'_>
         .await?;
     }
     insert(tx, &new, line, Some(old.number)).await?;
-    settle(tx, &old.id, &Renames::of(new.changes))
-        .await
-        .map(drop)
+    settle(tx, &old.id, &Renames::of(new.changes)).await
 }
 
 async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i64>) -> Result<()> {
@@ -121,7 +132,7 @@ async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i
 }
 
 /// Brings everything that depends on the current version up to date.
-pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<Current> {
+pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<()> {
     let current = Current::get(tx, id).await?;
     sql!(
         "UPDATE contracts SET title = $2, status = $3 WHERE id = $1",
@@ -132,15 +143,23 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<C
     .run(tx)
     .await?;
     subscriptions::follow(tx, id, renames).await?;
-    upstream::sync(tx, &current).await?;
-    crate::products::follow(tx, id, &current.model).await?;
-    personal_data::sync(tx, &current, renames).await?;
-    health::index_tables(tx, &current).await?;
-    crate::glossary::index_meanings(tx, &current).await?;
-    health::evaluate(tx, id).await?;
-    sunsets::schedule(tx, &current).await?;
-    binding::sync(tx, &current).await?;
+    follow(tx, &current, renames).await?;
     Box::pin(binding::carry_over(tx, &current)).await?;
-    proposals::refresh_all(tx, id, None).await?;
-    Ok(current)
+    proposals::refresh_all(tx, id, None).await
+}
+
+/// The part of [`settle`] that a first version needs too.
+async fn follow(tx: &mut Tx, current: &Current, renames: &Renames) -> Result<()> {
+    upstream::sync(tx, current).await?;
+    if !current.is_new || current.model.data_product.is_some() {
+        crate::products::follow(tx, &current.id, &current.model).await?;
+    }
+    personal_data::sync(tx, current, renames).await?;
+    health::index_tables(tx, current).await?;
+    crate::glossary::index_meanings(tx, current).await?;
+    if !current.is_new {
+        health::evaluate(tx, &current.id).await?;
+    }
+    sunsets::schedule(tx, current).await?;
+    binding::sync(tx, current).await
 }

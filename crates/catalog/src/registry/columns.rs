@@ -1,10 +1,8 @@
 //! The registry's types as columns and rows.
 
-use sqlx::any::AnyRow;
-
 use super::{Compatibility, SchemaType, StoredSchema, SubjectVersion};
 use crate::Result;
-use crate::store::{Column, FromRow, Parameter, ToParameter, decode_error};
+use crate::store::{Column, FromRow, Parameter, Row, ToParameter, decode_error};
 
 macro_rules! stored_by_name {
     ($($kind:ident),*) => {$(
@@ -17,7 +15,7 @@ macro_rules! stored_by_name {
         }
 
         impl Column for $kind {
-            fn at(row: &AnyRow, index: usize) -> Result<Self> {
+            fn at(row: &Row, index: usize) -> Result<Self> {
                 let word = String::at(row, index)?;
                 word.parse().map_err(|_| decode_error(stringify!($kind), &word))
             }
@@ -34,7 +32,7 @@ pub(super) const VERSIONS: &str = "
     FROM registry_versions v JOIN registry_schemas s ON s.id = v.id";
 
 impl FromRow for SubjectVersion {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         Ok(Self {
             subject: Column::named(row, "subject")?,
             version: Column::named(row, "version")?,

@@ -1,7 +1,6 @@
 //! The registry as its pages show it.
 
 use jiff::Timestamp;
-use sqlx::any::AnyRow;
 
 use super::settings::Defaults;
 use super::subjects::Subject;
@@ -67,7 +66,7 @@ struct Row {
 }
 
 impl FromRow for Row {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &crate::store::Row) -> Result<Self> {
         Ok(Self {
             subject: Subject::from_row(row)?,
             id: Column::named(row, "id")?,

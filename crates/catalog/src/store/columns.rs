@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::Row;
-use sqlx::any::AnyRow;
 
+use super::Row;
 use crate::{Error, Result, clock};
 
 /// Declares a struct that is read from the columns named like its fields.
@@ -20,7 +19,7 @@ macro_rules! record {
         }
 
         impl $crate::store::FromRow for $name {
-            fn from_row(row: &sqlx::any::AnyRow) -> $crate::Result<Self> {
+            fn from_row(row: &$crate::store::Row) -> $crate::Result<Self> {
                 Ok(Self { $($field: record!(@value row, $field $(, $start)?),)* })
             }
         }
@@ -68,7 +67,7 @@ macro_rules! words {
         }
 
         impl $crate::store::Column for $name {
-            fn at(row: &sqlx::any::AnyRow, index: usize) -> $crate::Result<Self> {
+            fn at(row: &$crate::store::Row, index: usize) -> $crate::Result<Self> {
                 let word = <String as $crate::store::Column>::at(row, index)?;
                 Self::parse(&word).ok_or_else(|| $crate::store::decode_error(stringify!($name), word))
             }
@@ -80,6 +79,7 @@ pub(crate) fn decode_error(kind: &str, cause: impl std::fmt::Display) -> Error {
     Error::Internal(format!("the database holds an unreadable {kind}: {cause}"))
 }
 
+#[derive(Clone)]
 pub(crate) enum Parameter {
     Text(Option<String>),
     Integer(Option<i64>),
@@ -144,35 +144,35 @@ impl<T: Serialize> ToParameter for Json<T> {
 }
 
 pub(crate) trait Column: Sized {
-    fn at(row: &AnyRow, index: usize) -> Result<Self>;
+    fn at(row: &Row, index: usize) -> Result<Self>;
 
-    fn named(row: &AnyRow, name: &str) -> Result<Self> {
-        Self::at(row, sqlx::Column::ordinal(row.try_column(name)?))
+    fn named(row: &Row, name: &str) -> Result<Self> {
+        Self::at(row, row.position(name)?)
     }
 }
 
 macro_rules! columns {
-    ($($kind:ty => $stored:ty, $convert:expr;)*) => {$(
+    ($($kind:ty => $stored:ident, $convert:expr;)*) => {$(
         impl Column for $kind {
-            fn at(row: &AnyRow, index: usize) -> Result<Self> {
-                Ok($convert(row.try_get::<$stored, _>(index)?))
+            fn at(row: &Row, index: usize) -> Result<Self> {
+                Ok($convert(row.$stored(index)?))
             }
         }
     )*};
 }
 
 columns! {
-    String => String, std::convert::identity;
-    i64 => i64, std::convert::identity;
-    usize => i64, |number| usize::try_from(number).unwrap_or(0);
-    bool => i64, |flag| flag != 0;
-    Timestamp => i64, clock::from_millis;
-    Box<[u8]> => Vec<u8>, Vec::into_boxed_slice;
+    String => text, std::convert::identity;
+    i64 => integer, std::convert::identity;
+    usize => integer, |number| usize::try_from(number).unwrap_or(0);
+    bool => integer, |flag| flag != 0;
+    Timestamp => integer, clock::from_millis;
+    Box<[u8]> => bytes, Vec::into_boxed_slice;
 }
 
 impl<T: Column> Column for Option<T> {
-    fn at(row: &AnyRow, index: usize) -> Result<Self> {
-        if sqlx::ValueRef::is_null(&row.try_get_raw(index)?) {
+    fn at(row: &Row, index: usize) -> Result<Self> {
+        if row.is_null(index)? {
             return Ok(None);
         }
         T::at(row, index).map(Some)
@@ -181,17 +181,17 @@ impl<T: Column> Column for Option<T> {
 
 /// A list is stored as JSON text.
 impl<T: DeserializeOwned> Column for Vec<T> {
-    fn at(row: &AnyRow, index: usize) -> Result<Self> {
+    fn at(row: &Row, index: usize) -> Result<Self> {
         serde_json::from_str(&String::at(row, index)?).map_err(|cause| decode_error("list", cause))
     }
 }
 
 pub(crate) trait FromRow: Sized {
-    fn from_row(row: &AnyRow) -> Result<Self>;
+    fn from_row(row: &Row) -> Result<Self>;
 }
 
 impl<T: Column> FromRow for T {
-    fn from_row(row: &AnyRow) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         T::at(row, 0)
     }
 }
@@ -199,7 +199,7 @@ impl<T: Column> FromRow for T {
 macro_rules! tuples {
     ($(($($kind:ident $index:literal),*))*) => {$(
         impl<$($kind: Column),*> FromRow for ($($kind,)*) {
-            fn from_row(row: &AnyRow) -> Result<Self> {
+            fn from_row(row: &Row) -> Result<Self> {
                 Ok(($($kind::at(row, $index)?,)*))
             }
         }

@@ -1,125 +1,141 @@
-//! Connections, and the few places where the two databases differ.
+//! The pools of connections, and the place where a statement goes to one database or the other.
 
-use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::AnyPoolOptions;
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, Executor, Transaction};
+use sqlx::{AnyConnection, Connection, PgPool};
 
-use super::{Location, migrations};
+use super::{Location, Outcome, Parameter, Statement, migrations, postgres, sqlite};
 use crate::{Result, links, secrets};
 
-const SQLITE_READERS: u32 = 4;
+const SQLITE_READERS: u32 = 6;
+const SQLITE_READER_CACHE_KIB: u32 = 4000;
+const SQLITE_WRITER_CACHE_KIB: u32 = 16_000;
 const POSTGRES_READERS: u32 = 12;
 const POSTGRES_WRITERS: u32 = 4;
 const WAIT_FOR_READER: Duration = Duration::from_secs(10);
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(60);
-const TRUSTED_FOR: Duration = Duration::from_millis(50);
 
 /// Writers queue in a pool of their own, so that they never keep a page waiting.
 pub(crate) struct Database {
-    readers: AnyPool,
-    writers: AnyPool,
-    is_sqlite: bool,
+    readers: Pool,
+    writers: Pool,
+}
+
+enum Pool {
+    Sqlite(Arc<sqlite::Pool>),
+    Postgres(PgPool),
+}
+
+/// A connection, perhaps in a transaction.
+pub(super) enum Link {
+    Sqlite(Box<sqlite::Link>),
+    Postgres(Box<postgres::Link>),
 }
 
 impl Database {
     pub(crate) async fn open(location: &Location) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let database = match location {
-            Location::Sqlite(file) => Self::sqlite(file).await?,
-            Location::Postgres(url) => Self::postgres(url).await?,
-        };
-        migrations::run(&database.writers).await?;
-        Ok(database)
-    }
-
-    async fn sqlite(file: &Path) -> Result<Self> {
-        let url = format!("sqlite:{}?mode=rwc", links::encode(&file.to_string_lossy()));
-        let pool = |size, wait| {
-            AnyPoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(wait)
-                .test_before_acquire(false)
-                .after_connect(|connection, _| {
-                    // FULL, because an acknowledged write must survive a power cut.
-                    const SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
-                        PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON";
-                    Box::pin(async move { connection.execute(SETTINGS).await.map(drop) })
-                })
-        };
-        Ok(Self {
-            writers: pool(1, WAIT_FOR_WRITER).connect(&url).await?,
-            readers: pool(SQLITE_READERS, WAIT_FOR_READER).connect_lazy(&url)?,
-            is_sqlite: true,
+        migrate(location).await?;
+        Ok(match location {
+            Location::Sqlite(file) => {
+                let pool =
+                    |size, cache, wait| Pool::Sqlite(sqlite::Pool::new(file, size, cache, wait));
+                Self {
+                    readers: pool(SQLITE_READERS, SQLITE_READER_CACHE_KIB, WAIT_FOR_READER),
+                    writers: pool(1, SQLITE_WRITER_CACHE_KIB, WAIT_FOR_WRITER),
+                }
+            }
+            Location::Postgres(url) => Self {
+                readers: Pool::Postgres(postgres::pool(url, POSTGRES_READERS, WAIT_FOR_READER)?),
+                writers: Pool::Postgres(postgres::pool(url, POSTGRES_WRITERS, WAIT_FOR_WRITER)?),
+            },
         })
     }
 
-    async fn postgres(url: &str) -> Result<Self> {
-        // A pool retries in silence until its time is up. One plain attempt names the cause.
-        <sqlx::AnyConnection as sqlx::Connection>::connect(url).await?;
-        let pool = |size, wait| {
-            AnyPoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(wait)
-                .test_before_acquire(false)
-                // A connection was tested when it came back. Under load that was a moment ago.
-                .before_acquire(|connection, age| {
-                    Box::pin(async move {
-                        if age.idle_for > TRUSTED_FOR {
-                            sqlx::Connection::ping(connection).await?;
-                        }
-                        Ok(true)
-                    })
-                })
-                .connect_lazy(url)
-        };
-        Ok(Self {
-            readers: pool(POSTGRES_READERS, WAIT_FOR_READER)?,
-            writers: pool(POSTGRES_WRITERS, WAIT_FOR_WRITER)?,
-            is_sqlite: false,
+    pub(super) async fn reader(&self) -> sqlx::Result<Link> {
+        self.readers.acquire().await
+    }
+
+    pub(super) async fn writer(&self) -> sqlx::Result<Link> {
+        self.writers.acquire().await
+    }
+
+    /// A transaction that holds the write lock.
+    pub(super) async fn exclusive(&self) -> sqlx::Result<Link> {
+        Ok(match &self.writers {
+            Pool::Sqlite(pool) => {
+                let mut link = pool.acquire().await?;
+                link.begin().await?;
+                Link::Sqlite(link.into())
+            }
+            Pool::Postgres(pool) => Link::Postgres(postgres::Link::exclusive(pool).await?.into()),
         })
-    }
-
-    pub(super) async fn reader(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.readers.acquire().await?)
-    }
-
-    pub(super) async fn writer(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.writers.acquire().await?)
-    }
-
-    /// A transaction that holds the write lock. A plain `BEGIN` would lose concurrent updates.
-    pub(super) async fn exclusive(&self) -> Result<Transaction<'static, Any>> {
-        if self.is_sqlite {
-            return Ok(self.writers.begin_with("BEGIN IMMEDIATE").await?);
-        }
-        let mut transaction = self
-            .writers
-            .begin_with("BEGIN ISOLATION LEVEL READ COMMITTED")
-            .await?;
-        sqlx::query("SELECT value FROM counters WHERE name = 'events' FOR UPDATE")
-            .execute(&mut *transaction)
-            .await?;
-        Ok(transaction)
     }
 
     /// A random name that tells this database from any other that an index may have followed.
     pub(crate) async fn installation(&self) -> Result<String> {
-        Ok(sqlx::query_scalar(
-            "INSERT INTO settings (name, value) VALUES ('installation', $1)
-             ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",
-        )
-        .bind(secrets::random()?)
-        .fetch_all(&self.writers)
-        .await?
-        .pop()
-        .unwrap_or_default())
+        let statement = Statement {
+            text: "INSERT INTO settings (name, value) VALUES ('installation', $1)
+                   ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value"
+                .into(),
+            parameters: vec![Parameter::Text(Some(secrets::random()?))],
+        };
+        let rows = self.writer().await?.run(statement).await?.rows;
+        rows.first().ok_or(sqlx::Error::RowNotFound)?.text(0)
     }
 
     pub(crate) async fn close(&self) {
-        self.readers.close().await;
-        self.writers.close().await;
+        for pool in [&self.readers, &self.writers] {
+            match pool {
+                Pool::Sqlite(pool) => pool.close().await,
+                Pool::Postgres(pool) => pool.close().await,
+            }
+        }
+    }
+}
+
+/// On a plain connection, whose failure names the cause. A pool would retry in silence.
+async fn migrate(location: &Location) -> Result<()> {
+    sqlx::any::install_default_drivers();
+    let mut connection = match location {
+        Location::Sqlite(file) => {
+            let url = format!("sqlite:{}?mode=rwc", links::encode(&file.to_string_lossy()));
+            let mut connection = AnyConnection::connect(&url).await?;
+            sqlx::query("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
+                .execute(&mut connection)
+                .await?;
+            connection
+        }
+        Location::Postgres(url) => AnyConnection::connect(url).await?,
+    };
+    migrations::run_to(migrations::latest(), &mut connection).await?;
+    Ok(connection.close().await?)
+}
+
+impl Pool {
+    async fn acquire(&self) -> sqlx::Result<Link> {
+        Ok(match self {
+            Self::Sqlite(pool) => Link::Sqlite(pool.acquire().await?.into()),
+            Self::Postgres(pool) => {
+                let connection = Box::pin(pool.acquire()).await?;
+                Link::Postgres(postgres::Link::Pooled(connection).into())
+            }
+        })
+    }
+}
+
+impl Link {
+    pub(super) async fn run(&mut self, statement: Statement) -> sqlx::Result<Outcome> {
+        match self {
+            Self::Sqlite(link) => link.run(statement).await,
+            Self::Postgres(link) => link.run(statement).await,
+        }
+    }
+
+    pub(super) async fn commit(self) -> sqlx::Result<()> {
+        match self {
+            Self::Sqlite(mut link) => link.commit().await,
+            Self::Postgres(link) => link.commit().await,
+        }
     }
 }

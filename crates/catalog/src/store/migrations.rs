@@ -1,7 +1,7 @@
 //! The schema, embedded in the binary. A released migration is never edited: add the next one.
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AnyPool, SqlStr};
+use sqlx::{AnyConnection, SqlStr};
 
 use crate::{Error, Result};
 
@@ -31,10 +31,6 @@ pub(crate) fn latest() -> i64 {
 
 pub(crate) fn too_new() -> Error {
     Error::internal("the database was written by a newer release of Countersign; run that release")
-}
-
-pub(super) async fn run(pool: &AnyPool) -> Result<()> {
-    run_to(latest(), &mut *pool.acquire().await?).await
 }
 
 pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<()> {

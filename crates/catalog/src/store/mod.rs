@@ -5,37 +5,39 @@ mod columns;
 #[macro_use]
 mod query;
 #[macro_use]
-mod rows;
+mod insert;
 mod database;
 mod location;
 pub(crate) mod migrations;
 mod outage;
+mod postgres;
+mod row;
+mod sqlite;
 
+use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 use jiff::Timestamp;
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, Transaction};
 
 pub(crate) use columns::{Column, FromRow, Json, Parameter, ToParameter, decode_error};
 pub(crate) use database::Database;
+use database::Link;
+pub(crate) use insert::insert_rows;
 pub use location::{Location, Lock};
 pub(crate) use outage::Outage;
 pub(crate) use query::Query;
-pub(crate) use rows::insert_rows;
+use query::{KEPT_STATEMENTS, Outcome, Statement};
+pub(crate) use row::Row;
 
-use crate::{Actor, Catalog, Error, Result};
+use crate::{Actor, Catalog, Result};
 
 /// A connection, with the time at which the work on it takes place.
 pub(crate) struct Store {
     link: Link,
     pub(crate) catalog: Catalog,
     pub(crate) now: Timestamp,
-}
-
-enum Link {
-    Pooled(PoolConnection<Any>),
-    Transaction(Transaction<'static, Any>),
+    /// The settings that it has read, since a batch asks for the same ones for every document.
+    pub(crate) settings: HashMap<String, Option<String>>,
 }
 
 /// A write. Only one runs at a time across all replicas, so what it has read stays true until
@@ -49,7 +51,7 @@ impl Catalog {
     pub(crate) async fn read(&self) -> Result<Store> {
         let reader = self.shared.database.reader();
         let connection = self.outage().interrupts(reader).await?;
-        Ok(self.store(Link::Pooled(connection)))
+        Ok(self.store(connection))
     }
 
     /// A reader for an actor who must be allowed to browse.
@@ -62,7 +64,7 @@ impl Catalog {
         let exclusive = self.shared.database.exclusive();
         let transaction = self.outage().interrupts(exclusive).await?;
         Ok(Tx {
-            store: self.store(Link::Transaction(transaction)),
+            store: self.store(transaction),
             actor: actor.clone(),
         })
     }
@@ -71,7 +73,7 @@ impl Catalog {
     pub(crate) async fn bookkeeping(&self) -> Result<Store> {
         let writer = self.shared.database.writer();
         let connection = self.outage().interrupts(writer).await?;
-        Ok(self.store(Link::Pooled(connection)))
+        Ok(self.store(connection))
     }
 
     fn outage(&self) -> Outage {
@@ -83,15 +85,7 @@ impl Catalog {
             link,
             catalog: self.clone(),
             now: self.now(),
-        }
-    }
-}
-
-impl Store {
-    fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.link {
-            Link::Pooled(connection) => connection,
-            Link::Transaction(transaction) => transaction,
+            settings: HashMap::new(),
         }
     }
 }
@@ -110,10 +104,7 @@ impl Tx {
 
     pub(crate) async fn commit(self) -> Result<()> {
         let outage = self.catalog.outage();
-        match self.store.link {
-            Link::Transaction(transaction) => outage.interrupts(transaction.commit()).await,
-            Link::Pooled(_) => Err(Error::internal("a write without a transaction")),
-        }
+        outage.interrupts(self.store.link.commit()).await
     }
 }
 

@@ -3,10 +3,7 @@
 use std::borrow::Cow;
 use std::pin::Pin;
 
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AssertSqlSafe};
-
-use super::{FromRow, Parameter, Store, ToParameter};
+use super::{FromRow, Parameter, Row, Store, ToParameter};
 use crate::Result;
 
 /// A statement with the values of `$1`, `$2` and so on. Users' text goes in the values alone.
@@ -17,6 +14,30 @@ macro_rules! sql {
             vec![$($crate::store::ToParameter::to_parameter(&$value)),*],
         )
     };
+}
+
+/// So many prepared statements stay with each connection.
+pub(super) const KEPT_STATEMENTS: usize = 250;
+/// A statement with more takes much memory, and seldom comes again.
+const MOST_KEPT_PARAMETERS: usize = 300;
+
+/// A query whose text is complete.
+pub(super) struct Statement {
+    pub(super) text: Cow<'static, str>,
+    pub(super) parameters: Vec<Parameter>,
+}
+
+impl Statement {
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        self.parameters.len() <= MOST_KEPT_PARAMETERS
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) rows: Vec<Row>,
+    /// Means nothing for a read.
+    pub(super) changed: u64,
 }
 
 pub(crate) struct Query {
@@ -40,6 +61,12 @@ impl Query {
         let first = self.parameters.len() + 1;
         self.parameters
             .extend(values.into_iter().map(|value| value.to_parameter()));
+        // Lists of like length share one prepared statement, by repeating their last value.
+        let length = self.parameters.len() + 1 - first;
+        if let (5..MOST_KEPT_PARAMETERS, Some(last)) = (length, self.parameters.last().cloned()) {
+            self.parameters
+                .resize(first - 1 + length.next_multiple_of(8), last);
+        }
         let marks: Vec<String> = (first..=self.parameters.len())
             .map(|number| format!("${number}"))
             .collect();
@@ -69,20 +96,26 @@ impl Query {
     }
 
     /// Returns how many rows changed.
-    pub(crate) fn run(self, store: &mut Store) -> Pending<'_, u64> {
-        Box::pin(async move {
-            let outage = store.catalog.outage();
-            let done = outage.interrupts(self.bound().execute(store.connection()));
-            Ok(done.await?.rows_affected())
-        })
+    pub(crate) async fn run(self, store: &mut Store) -> Result<u64> {
+        Ok(self.send(store).await?.changed)
     }
 
     pub(crate) async fn all<T: FromRow>(self, store: &mut Store) -> Result<Vec<T>> {
-        self.rows(store).await?.iter().map(T::from_row).collect()
+        self.send(store)
+            .await?
+            .rows
+            .iter()
+            .map(T::from_row)
+            .collect()
     }
 
     pub(crate) async fn optional<T: FromRow>(self, store: &mut Store) -> Result<Option<T>> {
-        self.rows(store).await?.first().map(T::from_row).transpose()
+        self.send(store)
+            .await?
+            .rows
+            .first()
+            .map(T::from_row)
+            .transpose()
     }
 
     pub(crate) async fn one<T: FromRow>(self, store: &mut Store) -> Result<T> {
@@ -93,22 +126,17 @@ impl Query {
     }
 
     pub(crate) async fn exists(self, store: &mut Store) -> Result<bool> {
-        Ok(!self.rows(store).await?.is_empty())
+        Ok(!self.send(store).await?.rows.is_empty())
     }
 
-    fn rows(self, store: &mut Store) -> Pending<'_, Vec<AnyRow>> {
-        let outage = store.catalog.outage();
-        Box::pin(outage.interrupts(self.bound().fetch_all(store.connection())))
-    }
-
-    fn bound(self) -> sqlx::query::Query<'static, Any, AnyArguments> {
-        let query = sqlx::query(AssertSqlSafe(self.text.replace("[filters]", "")));
-        self.parameters
-            .into_iter()
-            .fold(query, |query, parameter| match parameter {
-                Parameter::Text(value) => query.bind(value),
-                Parameter::Integer(value) => query.bind(value),
-                Parameter::Bytes(value) => query.bind(value),
-            })
+    fn send(self, store: &mut Store) -> Pending<'_, Outcome> {
+        let statement = Statement {
+            text: match self.text.contains("[filters]") {
+                true => self.text.replace("[filters]", "").into(),
+                false => self.text,
+            },
+            parameters: self.parameters,
+        };
+        Box::pin(store.catalog.outage().interrupts(store.link.run(statement)))
     }
 }

@@ -13,6 +13,7 @@ testing::on_both_databases!(
     a_new_meaning_warns_exactly_the_readers_and_owners_of_its_fields,
     a_term_in_use_stays_and_an_edit_overwrites_no_other,
     a_word_leads_to_one_term,
+    an_undo_back_to_the_first_version_leaves_only_its_links,
     only_names_that_clearly_differ_are_pointed_out,
     many_agreeing_contracts_hide_no_namesake_and_a_common_name_has_none,
     contracts_from_before_the_index_are_taken_in,
@@ -428,4 +429,14 @@ async fn contracts_from_before_the_index_are_taken_in(database: TestDatabase) {
         "conflict",
         "601 places",
     );
+}
+
+async fn an_undo_back_to_the_first_version_leaves_only_its_links(database: TestDatabase) {
+    let shop = defined(database).await;
+    let net = LINKED.replace("total", "net");
+    shop.publish(Orders::new("1.1.0", &["id", LINKED, "note", &net]))
+        .await;
+    assert_eq!(uses(&shop).await.len(), 2);
+    shop.undo().await.unwrap();
+    assert_eq!(uses(&shop).await, ["orders orders.total"]);
 }

@@ -59,9 +59,11 @@ pub(crate) async fn index_tables(tx: &mut Tx, current: &Current) -> Result<()> {
         .map(|name| name.table);
     let mut names: BTreeSet<String> = objects.chain([current.id.to_lowercase()]).collect();
     names.retain(|_| current.model.status != contract::Status::Retired);
-    sql!("DELETE FROM table_names WHERE contract = $1", current.id)
-        .run(tx)
-        .await?;
+    if !current.is_new {
+        sql!("DELETE FROM table_names WHERE contract = $1", current.id)
+            .run(tx)
+            .await?;
+    }
     for name in names {
         sql!(
             "INSERT INTO table_names (name, contract) VALUES ($1, $2)",

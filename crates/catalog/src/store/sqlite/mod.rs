@@ -1,0 +1,231 @@
+//! SQLite, called on the thread that asks.
+//!
+//! Most statements take microseconds, and handing one to another thread costs several times that.
+//! Only what waits for a lock or the disk, and a read that turns out long, goes to a blocking thread.
+
+mod connection;
+mod failure;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{Outcome, Statement};
+use connection::Connection;
+
+pub(super) struct Pool {
+    file: PathBuf,
+    size: u32,
+    cache_kibibytes: u32,
+    patience: Duration,
+    permits: Arc<Semaphore>,
+    /// The last one back is the next one out, since its cache is the warmest.
+    idle: Mutex<Vec<Connection>>,
+}
+
+/// A connection that is out of its pool. A transaction that is still open ends with it.
+struct Lease {
+    connection: Option<Connection>,
+    pool: Arc<Pool>,
+    _permit: OwnedSemaphorePermit,
+}
+
+/// Empty after a statement was given up on a blocking thread, which keeps the lease until it ends.
+pub(super) struct Link(Option<Lease>);
+
+impl Pool {
+    pub(super) fn new(
+        file: &Path,
+        size: u32,
+        cache_kibibytes: u32,
+        patience: Duration,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            file: file.to_owned(),
+            size,
+            cache_kibibytes,
+            patience,
+            permits: Arc::new(Semaphore::new(size as usize)),
+            idle: Mutex::default(),
+        })
+    }
+
+    pub(super) async fn acquire(self: &Arc<Self>) -> sqlx::Result<Link> {
+        let permit = match self.permits.clone().try_acquire_owned() {
+            Ok(permit) => permit,
+            Err(_) => tokio::time::timeout(self.patience, self.permits.clone().acquire_owned())
+                .await
+                .map_err(|_| sqlx::Error::PoolTimedOut)?
+                .map_err(|_| sqlx::Error::PoolClosed)?,
+        };
+        let idle = self.idle().pop();
+        let connection = match idle {
+            Some(connection) => connection,
+            None => {
+                let pool = self.clone();
+                blocking(move || Connection::open(&pool.file, pool.cache_kibibytes)).await??
+            }
+        };
+        Ok(Link(Some(Lease {
+            connection: Some(connection),
+            pool: self.clone(),
+            _permit: permit,
+        })))
+    }
+
+    /// Waits for the connections that are out.
+    pub(super) async fn close(&self) {
+        let _all = self.permits.acquire_many(self.size).await;
+        self.permits.close();
+        let idle = std::mem::take(&mut *self.idle());
+        blocking(move || drop(idle)).await.ok();
+    }
+
+    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Connection>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(mut connection) = self.connection.take()
+            && connection.roll_back().is_ok()
+        {
+            self.pool.idle().push(connection);
+        }
+    }
+}
+
+impl Lease {
+    fn connection(&mut self) -> sqlx::Result<&mut Connection> {
+        self.connection.as_mut().ok_or(sqlx::Error::WorkerCrashed)
+    }
+}
+
+impl Link {
+    pub(super) async fn begin(&mut self) -> sqlx::Result<()> {
+        self.off_thread(Connection::begin).await
+    }
+
+    pub(super) async fn commit(&mut self) -> sqlx::Result<()> {
+        self.off_thread(Connection::commit).await
+    }
+
+    pub(super) async fn run(&mut self, statement: Statement) -> sqlx::Result<Outcome> {
+        // A long series of statements lets other requests have the thread now and then.
+        tokio::task::coop::consume_budget().await;
+        let lease = self.0.as_mut().ok_or(sqlx::Error::WorkerCrashed)?;
+        match lease.connection()?.run_if_quick(&statement)? {
+            Some(outcome) => Ok(outcome),
+            None => {
+                self.off_thread(move |connection| connection.run(&statement))
+                    .await
+            }
+        }
+    }
+
+    async fn off_thread<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&mut Connection) -> sqlx::Result<T> + Send + 'static,
+    ) -> sqlx::Result<T> {
+        let mut lease = self.0.take().ok_or(sqlx::Error::WorkerCrashed)?;
+        let (outcome, lease) = blocking(move || (lease.connection().and_then(work), lease)).await?;
+        self.0 = Some(lease);
+        outcome
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> sqlx::Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|_| sqlx::Error::WorkerCrashed)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::*;
+
+    fn pool(folder: &tempfile::TempDir) -> Arc<Pool> {
+        Pool::new(
+            &folder.path().join("test.db"),
+            1,
+            100,
+            Duration::from_secs(30),
+        )
+    }
+
+    async fn run(link: &mut Link, text: &'static str) -> sqlx::Result<Vec<i64>> {
+        let statement = Statement {
+            text: text.into(),
+            parameters: Vec::new(),
+        };
+        let rows = link.run(statement).await?.rows;
+        Ok(rows.iter().map(|row| row.integer(0).unwrap()).collect())
+    }
+
+    const LONG_READ: &str =
+        "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300000)
+        SELECT COUNT(*) FROM n";
+
+    #[tokio::test]
+    async fn a_long_read_leaves_the_thread_to_others_and_its_transaction_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut link = pool(&folder).acquire().await.unwrap();
+        link.begin().await.unwrap();
+        run(&mut link, "CREATE TABLE t (i BIGINT)").await.unwrap();
+        run(&mut link, "INSERT INTO t VALUES (7)").await.unwrap();
+
+        let has_run = Arc::new(AtomicBool::new(false));
+        let flag = has_run.clone();
+        tokio::spawn(async move { flag.store(true, Ordering::SeqCst) });
+        assert_eq!(run(&mut link, LONG_READ).await.unwrap(), [300_000]);
+        assert!(has_run.load(Ordering::SeqCst));
+
+        link.commit().await.unwrap();
+        assert_eq!(run(&mut link, "SELECT i FROM t").await.unwrap(), [7]);
+    }
+
+    #[tokio::test]
+    async fn a_transaction_that_is_given_up_during_a_statement_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let pool = pool(&folder);
+        let mut link = pool.acquire().await.unwrap();
+        run(&mut link, "CREATE TABLE t (i BIGINT)").await.unwrap();
+        link.begin().await.unwrap();
+        run(&mut link, "INSERT INTO t VALUES (7)").await.unwrap();
+        tokio::select! {
+            biased;
+            _ = run(&mut link, LONG_READ) => panic!("the read did not wait"),
+            () = std::future::ready(()) => {}
+        }
+        drop(link);
+
+        let mut link = pool.acquire().await.unwrap();
+        assert_eq!(run(&mut link, "SELECT COUNT(*) FROM t").await.unwrap(), [0]);
+    }
+
+    #[tokio::test]
+    async fn nothing_is_written_after_sqlite_has_ended_the_transaction() {
+        let folder = tempfile::tempdir().unwrap();
+        let pool = pool(&folder);
+        let mut link = pool.acquire().await.unwrap();
+        run(&mut link, "CREATE TABLE t (i BIGINT NOT NULL)")
+            .await
+            .unwrap();
+        link.begin().await.unwrap();
+        assert!(
+            run(&mut link, "INSERT OR ROLLBACK INTO t VALUES (NULL)")
+                .await
+                .is_err()
+        );
+        assert!(run(&mut link, "INSERT INTO t VALUES (7)").await.is_err());
+        assert!(link.commit().await.is_err());
+        drop(link);
+
+        let mut link = pool.acquire().await.unwrap();
+        assert_eq!(run(&mut link, "SELECT COUNT(*) FROM t").await.unwrap(), [0]);
+    }
+}
