@@ -72,7 +72,7 @@ CREATE TABLE field_meanings (
     unit TEXT,
     gist TEXT,
     PRIMARY KEY (name, meaning, contract)
-);
+) /* clustered */;
 CREATE INDEX field_meanings_by_contract ON field_meanings (contract, name);
 
 -- A hash of the contract's rows in those two tables. Null until they have been written.

@@ -77,6 +77,17 @@ impl Server {
         self.child.id()
     }
 
+    pub async fn wait_until_idle(&self) {
+        const LOOK: Duration = Duration::from_millis(500);
+        loop {
+            let before = cpu_time(self.process());
+            tokio::time::sleep(LOOK).await;
+            if cpu_time(self.process()) <= before.map(|before| before + LOOK / 10) {
+                return;
+            }
+        }
+    }
+
     /// Without mapped files.
     pub fn megabytes(&self) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process()))?;

@@ -165,7 +165,10 @@ impl<'a> Trial<'a> {
                 .send(&self.read("/api/v1/search?q=reused"))
                 .await?;
             if found.status == 200 && found.json()?["total"] == contracts {
-                return Ok(started.elapsed());
+                let rebuild = started.elapsed();
+                // Otherwise the next start would find the index's last merges still to do.
+                server.wait_until_idle().await;
+                return Ok(rebuild);
             }
             tokio::time::sleep(Duration::from_millis(250)).await;
         }

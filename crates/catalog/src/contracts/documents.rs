@@ -13,8 +13,8 @@ use super::{Overlay, Schemas};
 use crate::store::{Json, Store, Tx, decode_error};
 use crate::{Error, Result, input, secrets};
 
-/// Counted in bytes of text. A model takes several times as much memory.
-const CACHED_BYTES: u64 = 16 << 20;
+/// Counted in bytes of text, and just enough for the longest. A model takes eight times as much.
+const CACHED_BYTES: u64 = 9 << 20;
 /// Reading less takes about as long as handing it to another thread.
 const QUICKLY_READ_BYTES: usize = 16 << 10;
 const LONGEST_ID: usize = 255;

@@ -1,6 +1,6 @@
 //! Keeps the links to terms and the meanings of fields in step with the current versions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use contract::Contract;
 
@@ -16,8 +16,11 @@ const BATCH: i64 = 100;
 #[derive(Default)]
 struct Rows {
     links: Vec<Vec<Parameter>>,
-    meanings: Vec<Vec<Parameter>>,
+    meanings: Vec<(Place, Vec<Parameter>)>,
 }
+
+/// The name, the meaning's key and the path, which tell one row of a contract from any other.
+type Place = (String, i64, String);
 
 impl Rows {
     /// With a hash that changes when they do.
@@ -50,7 +53,10 @@ impl Rows {
                 .collect(),
             meanings: meanings
                 .iter()
-                .map(|((name, key), (path, m))| row![name, key, id, path, m.term, m.unit, m.gist])
+                .map(|((name, key), (path, m))| {
+                    let row = row![name, key, id, path, m.term, m.unit, m.gist];
+                    ((name.clone(), *key, path.clone()), row)
+                })
                 .collect(),
         };
         (rows, secrets::hash(summary.to_string())[..16].to_owned())
@@ -60,13 +66,37 @@ impl Rows {
         let links = "INSERT INTO term_links (term, contract, place, path) VALUES [rows]";
         insert_rows(tx, links, self.links).await?;
         let meanings = "INSERT INTO field_meanings (name, meaning, contract, path, term, unit, gist) VALUES [rows]";
-        insert_rows(tx, meanings, self.meanings).await
+        let rows = self.meanings.into_iter().map(|(_, row)| row);
+        insert_rows(tx, meanings, rows.collect()).await
+    }
+
+    /// Deletes the contract's rows that no longer hold, and forgets those that are stored already.
+    /// Each meaning lies on a page of its own, so writing them all again is slow.
+    async fn make_room(&mut self, tx: &mut Tx, id: &str) -> Result<()> {
+        sql!("DELETE FROM term_links WHERE contract = $1", id)
+            .run(tx)
+            .await?;
+        let query = sql!(
+            "SELECT name, meaning, path FROM field_meanings WHERE contract = $1",
+            id
+        );
+        let stored = BTreeSet::from_iter(query.all::<Place>(tx).await?);
+        let wanted = BTreeSet::from_iter(self.meanings.iter().map(|(place, _)| place));
+        let outdated = stored.iter().filter(|place| !wanted.contains(place));
+        let outdated = BTreeSet::from_iter(outdated.map(|(name, ..)| name));
+        for names in Vec::from_iter(&outdated).chunks(5000) {
+            let text = "DELETE FROM field_meanings WHERE contract = $1 AND name IN [list]";
+            sql!(text, id).list(names).run(tx).await?;
+        }
+        self.meanings
+            .retain(|(place, _)| outdated.contains(&place.0) || !stored.contains(place));
+        Ok(())
     }
 }
 
 /// A publish that changes no link and no meaning costs one statement, which writes nothing.
 pub(crate) async fn index_meanings(tx: &mut Tx, current: &Current) -> Result<()> {
-    let (rows, hash) = Rows::of(&current.model);
+    let (mut rows, hash) = Rows::of(&current.model);
     let marking = sql!(
         "UPDATE contracts SET meanings = $2 WHERE id = $1 AND COALESCE(meanings, '') <> $2",
         current.id,
@@ -76,12 +106,7 @@ pub(crate) async fn index_meanings(tx: &mut Tx, current: &Current) -> Result<()>
         return Ok(());
     }
     if !current.is_new {
-        for statement in [
-            "DELETE FROM term_links WHERE contract = $1",
-            "DELETE FROM field_meanings WHERE contract = $1",
-        ] {
-            sql!(statement, current.id).run(tx).await?;
-        }
+        rows.make_room(tx, &current.id).await?;
     }
     rows.insert(tx).await
 }

@@ -1,6 +1,7 @@
 //! Whether two fields of one name mean different things. In doubt they do not.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use contract::Field;
 use sha2::{Digest, Sha256};
@@ -81,9 +82,21 @@ record! {
     }
 }
 
-fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|own| own == word)
-}
+type Words = LazyLock<HashSet<&'static str>>;
+
+static IS_COMMON: Words = LazyLock::new(|| COMMON_NAMES.split(' ').collect());
+static TELLS_ROLE: Words = LazyLock::new(|| ROLE_ENDINGS.split(' ').collect());
+static IS_FILLER: Words = LazyLock::new(|| FILLERS.split(' ').collect());
+/// For each word of [`CONTRASTS`], which one it is in and its side as a bit.
+static SIDES: LazyLock<HashMap<&str, (usize, u16)>> = LazyLock::new(|| {
+    let mut all = HashMap::new();
+    for (contrast, sides) in CONTRASTS.iter().enumerate() {
+        for (side, words) in sides.iter().enumerate() {
+            all.extend(words.split(' ').map(|word| (word, (contrast, 1 << side))));
+        }
+    }
+    all
+});
 
 /// `order_id`, `orderId` and `OrderID` all end in `id`.
 fn last_word(name: &str) -> String {
@@ -114,7 +127,9 @@ fn start_of(text: Option<&str>, longest: usize) -> Option<String> {
 
 fn unit_key(unit: &str) -> String {
     let unit = unit.to_lowercase();
-    let spellings = UNITS.iter().find(|spellings| has(spellings, &unit));
+    let spellings = UNITS
+        .iter()
+        .find(|spellings| spellings.split(' ').any(|own| own == unit));
     spellings.map_or(unit, |spellings| (*spellings).to_owned())
 }
 
@@ -123,10 +138,10 @@ impl Meaning {
     pub(super) fn of(field: &Field) -> Option<Self> {
         let letters = field.name.chars().filter(|c| c.is_alphanumeric());
         let name: String = letters.flat_map(char::to_lowercase).collect();
-        if name.is_empty() || name.len() > LONGEST_NAME || has(COMMON_NAMES, &name) {
+        if name.is_empty() || name.len() > LONGEST_NAME || IS_COMMON.contains(&*name) {
             return None;
         }
-        let tells_role = has(ROLE_ENDINGS, &last_word(&field.name));
+        let tells_role = TELLS_ROLE.contains(&*last_word(&field.name));
         let description = field.description.as_deref().filter(|_| !tells_role);
         let meaning = Self {
             name,
@@ -157,7 +172,12 @@ impl Meaning {
         bytes.fold(rank as i64, |key, byte| (key << 8) | i64::from(*byte))
     }
 
-    pub(super) fn difference(&self, other: &Self) -> Option<Difference> {
+    pub(super) fn wording(&self) -> Option<Wording> {
+        self.gist.as_deref().map(Wording::of)
+    }
+
+    /// Descriptions count only if its own wording is given.
+    pub(super) fn difference(&self, other: &Self, own: Option<&Wording>) -> Option<Difference> {
         let terms = self.term.as_ref().zip(other.term.as_ref());
         let units = self.unit.as_ref().zip(other.unit.as_ref());
         if terms.is_some_and(|(a, b)| a != b) {
@@ -167,31 +187,39 @@ impl Meaning {
             return Some(Difference::Unit);
         }
         // One term makes them the same, however they are worded.
-        let (a, b) = self.gist.as_ref().zip(other.gist.as_ref())?;
-        (terms.is_none() && disagree(a, b)).then_some(Difference::Description)
+        (terms.is_none() && own?.disagrees(&other.wording()?)).then_some(Difference::Description)
     }
 }
 
-fn disagree(a: &str, b: &str) -> bool {
-    let (a, b) = (a.to_lowercase(), b.to_lowercase());
-    let [a, b] = [&a, &b].map(|text| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric())));
-    let contradict = CONTRASTS.iter().any(|sides| {
-        let [a, b] = [&a, &b].map(|words| {
-            let taken = sides
-                .iter()
-                .filter(|side| words.iter().any(|word| has(side, word)));
-            taken.collect::<HashSet<_>>()
-        });
-        !a.is_empty() && !b.is_empty() && a.is_disjoint(&b)
-    });
-    // The first letters stand for the stem, so that `ordered` meets `orders`.
-    let [a, b] = [&a, &b].map(|words| {
-        let telling = words
-            .iter()
-            .filter(|word| word.len() > 2 && !has(FILLERS, word));
-        let stems =
-            telling.map(|word| String::from_iter(word.trim_end_matches('s').chars().take(4)));
-        stems.collect::<HashSet<_>>()
-    });
-    contradict || (a.len().min(b.len()) >= FEWEST_WORDS && a.is_disjoint(&b))
+/// What is compared of a description.
+pub(super) struct Wording {
+    sides: [u16; CONTRASTS.len()],
+    /// The first letters stand for the stem, so that `ordered` meets `orders`.
+    stems: Vec<[char; 4]>,
+}
+
+impl Wording {
+    fn of(text: &str) -> Self {
+        let (mut sides, mut stems) = ([0; CONTRASTS.len()], Vec::with_capacity(8));
+        let text = text.to_lowercase();
+        let words = text.split(|c: char| !c.is_alphanumeric());
+        for word in words.filter(|word| word.len() > 2 && !IS_FILLER.contains(word)) {
+            if let Some((contrast, side)) = SIDES.get(word) {
+                sides[*contrast] |= side;
+            }
+            let mut letters = word.trim_end_matches('s').chars();
+            let stem = [(); 4].map(|()| letters.next().unwrap_or_default());
+            if !stems.contains(&stem) {
+                stems.push(stem);
+            }
+        }
+        Self { sides, stems }
+    }
+
+    fn disagrees(&self, other: &Self) -> bool {
+        let mut sides = self.sides.into_iter().zip(other.sides);
+        sides.any(|(a, b)| a != 0 && b != 0 && a & b == 0)
+            || (self.stems.len().min(other.stems.len()) >= FEWEST_WORDS
+                && !self.stems.iter().any(|stem| other.stems.contains(stem)))
+    }
 }

@@ -5,6 +5,7 @@ mod index;
 mod linking;
 mod meaning;
 mod namesakes;
+mod samples;
 mod warning;
 
 use jiff::Timestamp;

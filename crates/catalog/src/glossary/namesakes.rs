@@ -8,13 +8,11 @@ use serde::Serialize;
 use super::Difference;
 use super::linking::terms_of;
 use super::meaning::Meaning;
+use super::samples::{self, MOST_MEANINGS, Sample};
 use crate::contracts::Current;
-use crate::store::{FromRow, Row, Store};
+use crate::store::Store;
 use crate::{Actor, Catalog, Page, Paging, Result};
 
-/// So many meanings of a name are compared. A name with more is common, and then only terms and
-/// units count.
-const MOST_MEANINGS: usize = 16;
 const MOST_NAMESAKES: usize = 3;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -44,50 +42,38 @@ pub struct Namesake {
     pub description: Option<String>,
 }
 
-/// A meaning, with the id, the title and the path of one place that has it.
-struct Sample(Meaning, (String, String, String));
-
-impl FromRow for Sample {
-    fn from_row(row: &Row) -> Result<Self> {
-        Ok(Self(Meaning::from_row(row)?, FromRow::from_row(row)?))
-    }
+fn namesakes(own: &Meaning, samples: &[Sample]) -> Vec<Namesake> {
+    let wording = own.wording().filter(|_| samples.len() < MOST_MEANINGS);
+    let differing = samples
+        .iter()
+        .filter_map(|other| Some((own.difference(&other.meaning, wording.as_ref())?, other)));
+    let mut found = Vec::from_iter(differing);
+    found.sort_by_key(|(differs_by, other)| (*differs_by, &other.contract));
+    let surest = found.into_iter().take(MOST_NAMESAKES);
+    let named = surest.map(|(differs_by, other)| Namesake {
+        contract: other.contract.clone(),
+        contract_title: String::new(),
+        path: other.path.clone(),
+        differs_by,
+        term: other.meaning.term.clone(),
+        unit: other.meaning.unit.clone(),
+        description: other.meaning.gist.clone(),
+    });
+    named.collect()
 }
 
-/// It steps through the index from one meaning to the next, so a name that 100,000 contracts
-/// share costs no more than a rare one.
-const SAMPLES: &str = "
-    WITH RECURSIVE steps (name, meaning, taken) AS (
-        SELECT DISTINCT name, CAST(-1 AS BIGINT), 0 FROM field_meanings
-        WHERE contract = $1 AND name IN [list]
-        UNION ALL
-        SELECT name, (SELECT MIN(f.meaning) FROM field_meanings f
-                      WHERE f.name = steps.name AND f.meaning > steps.meaning), taken + 1
-        FROM steps WHERE meaning IS NOT NULL AND taken <= $2)
-    SELECT f.contract, c.title, f.path, f.name, f.term, f.unit, f.gist
-    FROM steps s CROSS JOIN field_meanings f JOIN contracts c ON c.id = f.contract
-    WHERE f.name = s.name AND f.meaning = s.meaning
-        AND f.contract = (SELECT o.contract FROM field_meanings o
-            WHERE o.name = s.name AND o.meaning = s.meaning AND o.contract <> $1
-            ORDER BY o.contract LIMIT 1)";
-
-fn namesakes(own: &Meaning, samples: &[Sample]) -> Vec<Namesake> {
-    let is_common = samples.len() >= MOST_MEANINGS;
-    let differing = samples.iter().filter_map(|Sample(other, place)| {
-        let differs_by = own.difference(other)?;
-        (!is_common || differs_by != Difference::Description).then(|| Namesake {
-            contract: place.0.clone(),
-            contract_title: place.1.clone(),
-            path: place.2.clone(),
-            differs_by,
-            term: other.term.clone(),
-            unit: other.unit.clone(),
-            description: other.gist.clone(),
-        })
-    });
-    let mut found: Vec<Namesake> = differing.collect();
-    found.sort_by(|a, b| (a.differs_by, &a.contract).cmp(&(b.differs_by, &b.contract)));
-    found.truncate(MOST_NAMESAKES);
-    found
+async fn add_titles(store: &mut Store, fields: &mut [FieldMeaning]) -> Result<()> {
+    let all = fields.iter().flat_map(|field| &field.namesakes);
+    let ids = Vec::from_iter(BTreeSet::from_iter(all.map(|other| &other.contract)));
+    let mut titles: HashMap<String, String> = HashMap::new();
+    for ids in ids.chunks(5000) {
+        let query = sql!("SELECT id, title FROM contracts WHERE id IN [list]").list(ids);
+        titles.extend(query.all::<(String, String)>(store).await?);
+    }
+    for other in fields.iter_mut().flat_map(|field| &mut field.namesakes) {
+        other.contract_title = titles.get(&other.contract).cloned().unwrap_or_default();
+    }
+    Ok(())
 }
 
 /// For those of the fields that have a term or a namesake.
@@ -104,17 +90,7 @@ async fn of_fields(
         .iter()
         .filter_map(|own| Some(&own.0.as_ref()?.name))
         .collect();
-    let names: Vec<&String> = names.into_iter().collect();
-    let mut samples: HashMap<String, Vec<Sample>> = HashMap::new();
-    for names in names.chunks(5000) {
-        let query = sql!(SAMPLES, id, MOST_MEANINGS as i64).list(names);
-        for sample in query.all::<Sample>(store).await? {
-            samples
-                .entry(sample.0.name.clone())
-                .or_default()
-                .push(sample);
-        }
-    }
+    let samples = samples::of_names(store, id, names).await?;
     let slugs: BTreeSet<&String> = own.iter().flat_map(|own| &own.1).collect();
     let slugs: Vec<&String> = slugs.into_iter().collect();
     let mut defined: HashMap<String, String> = HashMap::new();
@@ -138,9 +114,10 @@ async fn of_fields(
             namesakes: meaning.as_ref().and_then(compare).unwrap_or_default(),
         }
     });
-    Ok(all
-        .filter(|field| !field.terms.is_empty() || !field.namesakes.is_empty())
-        .collect())
+    let mut told =
+        Vec::from_iter(all.filter(|field| !field.terms.is_empty() || !field.namesakes.is_empty()));
+    add_titles(store, &mut told).await?;
+    Ok(told)
 }
 
 impl Catalog {

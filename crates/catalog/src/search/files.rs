@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWriteError};
@@ -16,6 +16,10 @@ use tantivy::directory::{
     WatchCallback, WatchHandle, WritePtr,
 };
 use tantivy::{Directory, HasLen};
+
+use super::index::lock;
+
+const READ_AHEAD: usize = 32 << 10;
 
 #[derive(Debug, Clone)]
 pub(super) struct Files {
@@ -38,6 +42,15 @@ struct Reading {
     file: File,
     /// Its length and time when it was opened. The index never changes a file.
     state: (u64, SystemTime),
+    ahead: Mutex<Ahead>,
+}
+
+/// A merge reads a file from start to end, a few bytes at a time.
+#[derive(Debug, Default)]
+struct Ahead {
+    last_end: usize,
+    /// Bytes from this place on.
+    kept: Option<(usize, OwnedBytes)>,
 }
 
 fn state(file: &File) -> io::Result<(u64, SystemTime)> {
@@ -56,6 +69,27 @@ impl FileHandle for Reading {
         if range.is_empty() {
             return Ok(OwnedBytes::empty());
         }
+        let mut ahead = lock(&self.ahead);
+        let goes_on = std::mem::replace(&mut ahead.last_end, range.end) == range.start;
+        if let Some((start, bytes)) = &ahead.kept
+            && *start <= range.start
+            && range.end <= start + bytes.len()
+        {
+            return Ok(bytes.slice(range.start - start..range.end - start));
+        }
+        if !goes_on || range.len() >= READ_AHEAD {
+            drop(ahead);
+            return self.read(range);
+        }
+        let end = (range.start + READ_AHEAD).min(self.len()).max(range.end);
+        let bytes = self.read(range.start..end)?;
+        ahead.kept = Some((range.start, bytes.clone()));
+        Ok(bytes.slice(0..range.len()))
+    }
+}
+
+impl Reading {
+    fn read(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
         let mut bytes = vec![0; range.len()];
         #[cfg(unix)]
         std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, range.start as u64)?;
@@ -89,7 +123,11 @@ impl TerminatingWrite for Writing {
 impl Directory for Files {
     fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
         match File::open(self.folder.join(path)).and_then(|file| Ok((state(&file)?, file))) {
-            Ok((state, file)) => Ok(Arc::new(Reading { file, state })),
+            Ok((state, file)) => Ok(Arc::new(Reading {
+                file,
+                state,
+                ahead: Mutex::default(),
+            })),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
                 Err(OpenReadError::FileDoesNotExist(path.to_owned()))
             }

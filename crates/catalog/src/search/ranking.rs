@@ -58,6 +58,22 @@ struct Scores {
     matching: Vec<DocId>,
 }
 
+impl Scores {
+    /// Leaves the documents that have at least so many words.
+    fn keep_with(&mut self, words: usize) {
+        if words <= 1 {
+            return;
+        }
+        let mut length = 0;
+        for place in 0..self.matching.len() {
+            let doc = self.matching[place];
+            self.matching[length] = doc;
+            length += usize::from(self.of_all[doc as usize].1.count_ones() as usize >= words);
+        }
+        self.matching.truncate(length);
+    }
+}
+
 fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
     let (mut of_all, mut matching) = (Vec::new(), Vec::new());
     for clause in &terms.clauses {
@@ -71,19 +87,24 @@ fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
         let mut list = segment
             .stems
             .read_block_postings_from_terminfo(&info, IndexRecordOption::WithFreqs)?;
+        // No branch depends on a document, since the processor would guess half of them wrong.
+        let (counts, read_before) = match clause.role {
+            Role::Reading => (u32::MAX, clause.words),
+            Role::Compound => (u32::MAX, 0),
+            Role::Name => (1, 0),
+        };
         while !list.docs().is_empty() {
+            let mut length = matching.len();
+            matching.resize(length + list.docs().len(), 0);
             for (doc, count) in list.docs().iter().zip(list.freqs()) {
                 let (score, words) = &mut of_all[*doc as usize];
-                if *words == 0 {
-                    matching.push(*doc);
-                }
-                *score += match clause.role {
-                    Role::Reading if *words & clause.words != 0 => 0.0,
-                    Role::Reading | Role::Compound => weight * *count as f32,
-                    Role::Name => weight,
-                };
+                matching[length] = *doc;
+                length += usize::from(*words == 0);
+                let times = counts.min(*count) * u32::from(*words & read_before == 0);
+                *score += weight * times as f32;
                 *words |= clause.words;
             }
+            matching.truncate(length);
             list.advance();
         }
     }
@@ -189,7 +210,8 @@ impl Snapshot {
         let mut tally = Tally::new(&self.labels, &search.filters);
         let (mut total, mut contracts, mut products) = (0, Vec::new(), Vec::new());
         let wanted = range.end.max(FINALISTS);
-        for ((segment, alive), scores) in self.segments.iter().zip(&scores) {
+        let shares: [f32; 17] = std::array::from_fn(|found| (found as f32 / words as f32).powi(2));
+        for ((segment, alive), scores) in self.segments.iter().zip(&mut scores) {
             let (mut best, mut best_products) = (Best::new(wanted), Best::new(MOST_PRODUCTS));
             let mut consider = |doc: DocId, score: f32| {
                 let row = &segment.rows[doc as usize];
@@ -205,12 +227,10 @@ impl Snapshot {
                 all.filter(|doc| is_alive(alive.as_ref(), *doc))
                     .for_each(|doc| consider(doc, 0.0));
             }
+            scores.keep_with(needed);
             for doc in &scores.matching {
                 let (score, found) = scores.of_all[*doc as usize];
-                let found = found.count_ones() as usize;
-                if found >= needed {
-                    consider(*doc, score * (found as f32 / words as f32).powi(2));
-                }
+                consider(*doc, score * shares[found.count_ones() as usize]);
             }
             contracts.extend(best.of(segment));
             products.extend(best_products.of(segment));

@@ -1,7 +1,7 @@
 //! The schema, embedded in the binary. A released migration is never edited: add the next one.
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, SqlStr};
+use sqlx::{AnyConnection, AssertSqlSafe, SqlSafeStr, SqlStr};
 
 use crate::{Error, Result};
 
@@ -34,8 +34,13 @@ pub(crate) fn too_new() -> Error {
 }
 
 pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<()> {
+    let is_sqlite = connection.backend_name() == "SQLite";
     let migrations = (1..=last).zip(MIGRATIONS).map(|(version, (name, text))| {
-        let text = SqlStr::from_static(text);
+        // On SQLite, a table with this mark keeps its rows in the order of its key.
+        let text = match is_sqlite {
+            true => AssertSqlSafe(text.replace("/* clustered */", "WITHOUT ROWID")).into_sql_str(),
+            false => SqlStr::from_static(text),
+        };
         Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
     });
     let outcome = Migrator::with_migrations(migrations.collect())
