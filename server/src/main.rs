@@ -4,10 +4,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Quicker than the C library's with many small strings, and it gives memory back.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A catalog of data contracts in which a breaking change needs its consumers' signatures.
 #[derive(Parser)]
 #[command(name = "countersign-server", version)]

@@ -110,6 +110,7 @@ async fn load_field(visit: &Visit, overview: &Overview, path: String) -> Result<
     let (id, version) = (&overview.summary.id, &overview.version);
     if overview.model.fields().iter().any(|at| at.path == path) {
         let history = catalog.field_history(actor, id, version, &path).await?;
+        let history = Box::new(history);
         return Ok(Tab::Field { path, history });
     }
     let end = catalog.field_end(actor, id, version, &path).await?;

@@ -70,7 +70,7 @@ pub enum Tab {
     Fields(TreeView),
     Field {
         path: String,
-        history: FieldHistory,
+        history: Box<FieldHistory>,
     },
     /// A path that this version does not have.
     NoField {

@@ -69,11 +69,7 @@ impl Submission {
         reading(source.len(), move || Self::read_now(source)).await
     }
 
-    pub(crate) async fn read_all(sources: Vec<Vec<u8>>) -> Result<Vec<Self>> {
-        tokio::task::spawn_blocking(|| sources.into_iter().map(Self::read_now).collect()).await?
-    }
-
-    fn read_now(mut source: Vec<u8>) -> Result<Self> {
+    pub(crate) fn read_now(mut source: Vec<u8>) -> Result<Self> {
         let mut document = contract::read(&source)?;
         if let Some(redacted) = contract::redact(&source) {
             source = redacted.bytes;

@@ -59,15 +59,20 @@ impl Catalog {
     /// Newest first.
     pub async fn inbox(&self, actor: &Actor, paging: &Paging) -> Result<Page<Notification>> {
         actor.require(Action::ReadInternal)?;
-        let notifications = sql!(
-            "SELECT * FROM notifications WHERE id < $1 AND audience IN [list]
-             ORDER BY id DESC LIMIT $2",
-            paging.key(i64::MAX)?,
-            paging.rows()
-        )
-        .list(audiences(actor))
-        .all(&mut self.read().await?)
-        .await?;
+        let (before, mut store) = (paging.key(i64::MAX)?, self.read().await?);
+        let mut notifications: Vec<Notification> = Vec::new();
+        // Asked for several audiences at once, PostgreSQL reads the whole company's notices.
+        for audience in audiences(actor) {
+            let query = sql!(
+                "SELECT * FROM notifications WHERE audience = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
+                audience,
+                before,
+                paging.rows()
+            );
+            notifications.extend(query.all::<Notification>(&mut store).await?);
+            notifications.sort_by_key(|notification| std::cmp::Reverse(notification.id));
+            notifications.truncate(paging.size() + 1);
+        }
         Ok(paging.page(notifications, |notification: &Notification| notification.id))
     }
 

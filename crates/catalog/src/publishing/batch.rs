@@ -1,5 +1,7 @@
 //! Publishes many documents with few commits, since each commit waits for the disk.
 
+use tokio::task::JoinHandle;
+
 use super::publish::publish_in;
 use super::{Publish, Published};
 use crate::access::Action;
@@ -9,7 +11,12 @@ use crate::{Actor, Catalog, Error, Result, policies};
 
 const MOST_DOCUMENTS: usize = 1000;
 /// Every other write waits while a group is published.
-const GROUP: usize = 25;
+const GROUP: usize = 50;
+
+fn start_reading(group: &[Publish]) -> JoinHandle<Result<Vec<Submission>>> {
+    let sources = Vec::from_iter(group.iter().map(|request| request.source.clone()));
+    tokio::task::spawn_blocking(|| sources.into_iter().map(Submission::read_now).collect())
+}
 
 impl Catalog {
     /// Gives what publishing them one after another would. If the database fails on the way,
@@ -26,8 +33,15 @@ impl Catalog {
             return Err(Error::invalid("documents", message));
         }
         let mut outcomes = Vec::new();
-        for group in requests.chunks(GROUP) {
-            if let Ok(published) = self.publish_together(actor, group).await {
+        // The next group is read while this one is written.
+        let mut groups = requests.chunks(GROUP).peekable();
+        let mut ahead = None;
+        while let Some(group) = groups.next() {
+            let reading = ahead.unwrap_or_else(|| start_reading(group));
+            ahead = groups.peek().copied().map(start_reading);
+            if let Ok(submissions) = reading.await?
+                && let Ok(published) = self.publish_together(actor, group, submissions).await
+            {
                 outcomes.extend(published.into_iter().map(Ok));
                 continue;
             }
@@ -42,9 +56,12 @@ impl Catalog {
         Ok(outcomes)
     }
 
-    async fn publish_together(&self, actor: &Actor, group: &[Publish]) -> Result<Vec<Published>> {
-        let sources = group.iter().map(|request| request.source.clone());
-        let mut submissions = Submission::read_all(sources.collect()).await?;
+    async fn publish_together(
+        &self,
+        actor: &Actor,
+        group: &[Publish],
+        mut submissions: Vec<Submission>,
+    ) -> Result<Vec<Published>> {
         policies::warn(&mut self.read().await?, &mut submissions).await?;
         let details = group.iter().map(|request| request.details.checked());
         let details = details.collect::<Result<Vec<Details>>>()?;

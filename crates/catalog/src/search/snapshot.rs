@@ -19,6 +19,8 @@ use crate::{Error, Result};
 
 const CACHED_ANSWERS: usize = 128;
 
+type Text = Box<[u8]>;
+
 pub(super) struct Snapshot {
     pub(super) segments: Vec<(Arc<Segment>, Option<AliveBitSet>)>,
     pub(super) labels: Arc<Labels>,
@@ -35,7 +37,7 @@ pub(super) struct Segment {
     pub(super) rows: Vec<Row>,
     labels: Vec<u32>,
     /// The documents' titles and ids, sorted.
-    pub(super) order: Vec<Box<[u8]>>,
+    pub(super) order: Vec<Text>,
 }
 
 pub(super) struct Row {
@@ -72,7 +74,7 @@ pub(super) struct Damage(pub(super) String);
 fn texts(
     reader: &SegmentReader,
     name: &str,
-) -> Result<(Vec<Box<[u8]>>, tantivy::columnar::StrColumn), Damage> {
+) -> Result<(Vec<Text>, tantivy::columnar::StrColumn), Damage> {
     let column = reader.fast_fields().str(name)?;
     let column = column.ok_or_else(|| Damage(format!("it has no column `{name}`")))?;
     let mut values = Vec::with_capacity(column.num_terms());

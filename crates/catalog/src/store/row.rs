@@ -25,7 +25,6 @@ pub(super) enum Value {
 }
 
 /// The names of a result's columns, in one allocation.
-
 pub(super) struct Names {
     text: String,
     ends: Vec<usize>,

@@ -12,9 +12,11 @@ use super::failure::failure;
 use crate::store::row::{Names, Value};
 use crate::store::{KEPT_STATEMENTS, Outcome, Parameter, Row, Statement};
 
-/// FULL, because an acknowledged write must survive a power cut.
+/// FULL, because an acknowledged write must survive a power cut. Checkpoints come twice as often
+/// as is usual, since all writers wait for each.
 const SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864";
+    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;
+    PRAGMA wal_autocheckpoint = 500";
 /// A read is long after so many checks of so many steps of SQLite's machine: a few milliseconds.
 const QUICK_CHECKS: u32 = 20;
 const STEPS_PER_CHECK: i32 = 1000;
