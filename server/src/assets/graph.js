@@ -80,7 +80,12 @@ function makeMovable(card, canvas, svg) {
     if (!isReadable) view.scale = Math.min(canvas.clientWidth / 720, 0.85);
     draw();
     const node = document.getElementById(location.hash.slice(1)) ?? svg.querySelector(".middle");
-    if (node && !isReadable) centreOn(node);
+    if (!node || isReadable) return;
+    centreOn(node);
+    // A node at the graph's edge would leave half of the canvas empty.
+    const half = Math.min(canvas.clientWidth / view.scale, width) / 2;
+    view.x = Math.min(Math.max(view.x, half), width - half);
+    draw();
   }
 
   /** @type {Record<string, () => void>} */
