@@ -30,7 +30,8 @@ const QUESTIONS: &str = "/whoami /teams /teams/payments/members /contracts /cont
     /contracts/orders/versions /contracts/orders/subscriptions /contracts/orders/runs?limit=5 \
     /contracts/orders/checks /contracts/orders/lineage?direction=downstream /proposals /proposals/1 \
     /proposals/1/timeline /pii-reviews /access-reviews /incidents /inbox?limit=10 /policies \
-    /contracts/orders/requests /teams/finance-analytics/calendar /events?contract=refunds&limit=10";
+    /contracts/orders/requests /teams/finance-analytics/calendar /events?contract=refunds&limit=10 \
+    /glossary /glossary/churn/uses /contracts/orders/meanings /products /products/Accounts/outputs";
 
 testing::on_both_databases!(every_released_backup_restores_whole);
 
