@@ -37,7 +37,12 @@ impl<S: Sync, const LIMIT: usize> FromRequest<S> for Upload<LIMIT> {
                     "The body broke off before its end.",
                 )
             })?;
-            bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+            let data = frame.into_data().unwrap_or_default();
+            if bytes.capacity() - bytes.len() < data.len() {
+                // Doubling would reserve up to twice what --upload-memory has counted.
+                bytes.reserve_exact(data.len().max(bytes.len() / 8));
+            }
+            bytes.extend_from_slice(&data);
             if bytes.len() > LIMIT {
                 return Err(too_large());
             }
