@@ -35,7 +35,8 @@ impl Run<'_> {
             Ok(column) => column.map(|column| compiler.dialect.name(&column.name)),
             Err(why) => return Ok(Err(why)),
         };
-        let query = custom::fill(query, &compiler.table.public_sql, column.as_deref());
+        let query = custom::in_dialect(query, compiler.dialect, &compiler.table.columns);
+        let query = custom::fill(&query, &compiler.table.public_sql, column.as_deref());
         if let Err(why) = custom::only_reads(&query, compiler.dialect) {
             return Ok(Err(why));
         }

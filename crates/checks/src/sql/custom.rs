@@ -1,9 +1,12 @@
 //! SQL that a contract's author wrote.
 
 use datafusion::sql::sqlparser::dialect as lexical;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
+use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer, Word};
 
 use super::Dialect;
+use crate::engine::Column;
+
+const IMPORTED_CHECK: &str = "SELECT COUNT(*) FROM {object} WHERE NOT ";
 
 /// A read-only transaction does not stop these, which act on the server or reach outside it.
 const OUTSIDE_FUNCTIONS: [&str; 21] = [
@@ -44,6 +47,34 @@ pub fn fill(query: &str, table: &str, column: Option<&str>) -> String {
         }
     }
     filled
+}
+
+/// An import writes a `CHECK` in standard SQL. MySQL would read its quoted columns as text, and so
+/// compare their names, and would take a backslash for an escape. Any other query stays as it is.
+pub fn in_dialect(query: &str, dialect: Dialect, columns: &[Column]) -> String {
+    let is_column = |word: &Word| {
+        let mut names = columns.iter().map(|column| column.name.to_lowercase());
+        word.quote_style == Some('"') && names.any(|name| name == word.value.to_lowercase())
+    };
+    let names_column = |token: &Token| matches!(token, Token::Word(word) if is_column(word));
+    let condition = query.strip_prefix(IMPORTED_CHECK);
+    let tokens = condition
+        .filter(|_| dialect == Dialect::MySql)
+        .and_then(|condition| {
+            Tokenizer::new(&lexical::AnsiDialect {}, condition)
+                .tokenize()
+                .ok()
+        })
+        .filter(|tokens| tokens.iter().any(names_column));
+    let Some(tokens) = tokens else {
+        return query.to_owned();
+    };
+    let spelled = tokens.iter().map(|token| match token {
+        Token::Word(word) if is_column(word) => dialect.name(&word.value),
+        Token::SingleQuotedString(text) => dialect.string(text),
+        other => other.to_string(),
+    });
+    IMPORTED_CHECK.to_owned() + &String::from_iter(spelled)
 }
 
 /// Refuses what is plainly not one query. The engine, which is told to only read, refuses the rest.
