@@ -34,6 +34,8 @@ CREATE TABLE `order lines` (
   customer_id int(10) unsigned,
   size enum('S','M') NOT NULL,
   price decimal(8,3) CHECK (price >= 0),
+  extras json,
+  season year,
   PRIMARY KEY (`key`, line),
   FOREIGN KEY (customer_id) REFERENCES customers (id)
 );
@@ -56,6 +58,18 @@ for text in 'primaryKeyPosition: 2' 'to: customers.id' 'decimal(8,3)' 'minimum: 
 fails countersign import "mysql://reader:not-this-one@127.0.0.1:$port/shop" && printed 'Access denied'
 cp "$WORK/output" "$WORK/refusal"
 fails grep not-this-one "$WORK/refusal"
+
+step "An imported CHECK judges the rows as the database did"
+sql <<'SQL'
+CREATE DATABASE ranges; USE ranges; GRANT SELECT ON ranges.* TO reader@localhost;
+CREATE TABLE spans (low int, high int, code text, doc json,
+  CONSTRAINT ordered CHECK (high >= low), CONSTRAINT coded CHECK (code = 'it''s' OR code REGEXP '^\\d+$'));
+INSERT INTO spans VALUES (1, 2, '42', '{}'), (3, 3, 'it''s', NULL);
+SQL
+succeeds countersign import "${url%shop}ranges" --out "$WORK/ranges"
+succeeds countersign check "$WORK/ranges/spans.odcs.yaml" --data "${url%shop}ranges"
+sql ranges -e "SET check_constraint_checks = OFF; INSERT INTO spans VALUES (9, 1, 'ddd', NULL)"
+fails countersign check "$WORK/ranges/spans.odcs.yaml" --data "${url%shop}ranges" && printed ': 2 failed'
 
 step "Checking the data set with planted faults"
 planted=crates/checks/tests/checks/fixtures

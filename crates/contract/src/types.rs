@@ -91,6 +91,8 @@ impl Physical {
                     .map(|(name, kind)| (name, inner(kind.trim_start_matches([':', ' ']))))
                     .collect(),
             ),
+            // MariaDB shows a width, which has no other value.
+            ("year", ["4"]) => Self::Unknown("year".into()),
             _ => Self::scalar(&format!("{head} {tail}"), &arguments)
                 .unwrap_or_else(|| Self::Unknown(without_spaces(text))),
         }

@@ -173,6 +173,12 @@ impl Definitions<'_> {
             .group()?
             .filter(|condition| condition.peek().is_some())
         {
+            if let Some(place) = checks::json_column(condition, self.table) {
+                let column = self.table.column(place);
+                column.physical_type = Some("json".into());
+                column.logical_type = logical_type_of("json");
+                return Ok(());
+            }
             let found = checks::read(condition, name.as_deref(), self.table)?;
             self.table.constraints.extend(found);
         }

@@ -310,3 +310,21 @@ fn what_is_not_ddl_changes_no_table() {
         assert_eq!(outline(&draft(sql)), ["t.a int[]", "t.b int required"]);
     }
 }
+
+#[test]
+fn mariadb_shows_json_as_checked_text() {
+    let contract = draft(
+        "CREATE TABLE `t` (
+           `doc` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NOT NULL CHECK (json_valid(`doc`)),
+           `note` text CHECK (json_valid(`note`)))",
+    );
+    assert_eq!(outline(&contract), ["t.doc json required", "t.note text"]);
+    assert_eq!(contract.objects[0].quality.len(), 1);
+}
+
+#[test]
+fn a_value_must_be_in_every_list_of_its_column() {
+    let contract =
+        draft("CREATE TABLE t (s text CHECK (s IN ('a', 'b')), CHECK (s IN ('c', 'b', 'a')))");
+    assert_eq!(outline(&contract), ["t.s text one of b, a"]);
+}
