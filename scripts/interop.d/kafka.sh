@@ -64,6 +64,7 @@ gives 0 views && printed 'on 40 rows'
 gives 1 scans --data "kafka://$brokers/plain" --data-format jsonl && printed 'there is no column'
 
 step "Bypasses"
+gives 1 orders --data "kafka://$brokers/mixed" && printed 'it needs every message, and some could not be read'
 gives 1 orders --data "kafka://$brokers/mixed" --format json
 found=$(jq -c '[.rows, (.checks[] | select(.passed == false) | [.name, .failed_rows])]' "$WORK/output")
 [ "$found" = '[10,["orders: wire header",2],["orders: known schema id",1],["orders: subject",1],["orders: decodes",1]]' ] ||

@@ -72,7 +72,11 @@ pub fn check(
     let records = Records {
         object: index,
         json_lines: sorted.json_lines.into(),
-        is_whole: messages.is_whole && sorted.set_aside == 0,
+        why_partial: match (messages.is_whole, sorted.set_aside) {
+            (true, 0) => None,
+            (true, _) => Some("it needs every message, and some could not be read"),
+            (false, _) => Some("a sample of the messages cannot answer it"),
+        },
         arrivals: times.filter_map(|message| message.time).collect(),
     };
     let mut outcome = in_memory::check(contract, &records, options, progress)?;

@@ -15,7 +15,8 @@ pub struct Records {
     /// Its place in the contract.
     pub object: usize,
     pub json_lines: Arc<[u8]>,
-    pub is_whole: bool,
+    /// Why a total cannot be judged, unless they are all of the data.
+    pub why_partial: Option<&'static str>,
     /// When they were written, which serves a promise of freshness that names no field.
     pub arrivals: Vec<Timestamp>,
 }
@@ -29,8 +30,8 @@ pub fn check(
     on_large_stack(|runtime| {
         let mut plans = plan(contract);
         for planned in &mut plans[records.object].checks {
-            if !records.is_whole && needs_the_whole(planned) {
-                planned.test = Test::Skipped("a sample of the messages cannot answer it".into());
+            if let Some(why) = records.why_partial.filter(|_| needs_the_whole(planned)) {
+                planned.test = Test::Skipped(why.into());
             }
         }
         let lines = records.json_lines.clone();
