@@ -52,7 +52,7 @@ impl Publish {
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
         let progress = progress_bar(work.len());
         let mut all_current = true;
-        for group in work.chunks(BATCH) {
+        for group in batches(&work, |(document, _)| document.input.bytes.len()) {
             if let Some(replies) = send_together(&server, group, call("batches"))? {
                 for ((document, _), reply) in group.iter().zip(replies) {
                     all_current &= progress.suspend(|| tell(document, reply))?;
@@ -110,6 +110,18 @@ fn call(route: &str, statement: &Statement, notes: Option<&str>) -> Call {
         .query("release_at", statement.release_at)
 }
 
+/// In order, each as long as a batch may be. A document that is too large for one stands alone.
+fn batches<T>(mut rest: &[T], size: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fitting = rest.iter().take(BATCH).take_while(|document| {
+            bytes += size(document);
+            bytes < BATCH_BYTES
+        });
+        rest.split_off(..fitting.count().max(1))
+    })
+}
+
 /// It is drawn only on a terminal, and only for more than a moment's work.
 fn progress_bar(contracts: usize) -> ProgressBar {
     if contracts <= BATCH {
@@ -141,10 +153,7 @@ fn send_together(
         let text = std::str::from_utf8(&document.input.bytes).ok();
         text.filter(|_| document.contract.is_ok() && meanings.is_empty())
     });
-    let is_worthwhile = |texts: &Vec<&str>| {
-        texts.len() > 1 && texts.iter().map(|text| text.len()).sum::<usize>() < BATCH_BYTES
-    };
-    let Some(texts) = Option::from_iter(texts).filter(is_worthwhile) else {
+    let Some(texts) = Option::<Vec<&str>>::from_iter(texts).filter(|texts| texts.len() > 1) else {
         return Ok(None);
     };
     let batch = server.ask::<Batch>(call.json(&json!({ "documents": texts })))?;
@@ -205,5 +214,22 @@ fn describe(published: &Published, is_retirement: bool) -> Vec<String> {
                 .chain(details.map(|line| format!("  {line}")))
                 .collect()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lengths(sizes: &[usize]) -> Vec<usize> {
+        Vec::from_iter(batches(sizes, |size| *size).map(<[usize]>::len))
+    }
+
+    #[test]
+    fn a_batch_ends_at_its_count_or_its_size() {
+        assert_eq!(lengths(&[1000; 230]), [100, 100, 30]);
+        assert_eq!(lengths(&[20_000; 100]), [44, 44, 12]);
+        assert_eq!(lengths(&[10, 10, 2_000_000, 10, 10]), [2, 1, 2]);
+        assert!(lengths(&[]).is_empty());
     }
 }
