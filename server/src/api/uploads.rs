@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use http_body::Frame;
 
 use super::{Problem, Result};
+use crate::serving::gather;
 
 pub(super) const MIB: usize = 1024 * 1024;
 
@@ -37,12 +38,7 @@ impl<S: Sync, const LIMIT: usize> FromRequest<S> for Upload<LIMIT> {
                     "The body broke off before its end.",
                 )
             })?;
-            let data = frame.into_data().unwrap_or_default();
-            if bytes.capacity() - bytes.len() < data.len() {
-                // Doubling would reserve up to twice what --upload-memory has counted.
-                bytes.reserve_exact(data.len().max(bytes.len() / 8));
-            }
-            bytes.extend_from_slice(&data);
+            gather(&mut bytes, &frame.into_data().unwrap_or_default());
             if bytes.len() > LIMIT {
                 return Err(too_large());
             }

@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use contract::MAX_DOCUMENT_BYTES;
 
 use super::{Failure, Form};
+use crate::serving::gather;
 
 /// The form's values and the document: the uploaded file if there is one, else the pasted text.
 pub(super) async fn receive(mut parts: Multipart) -> Result<(Form, Vec<u8>), Failure> {
@@ -19,16 +20,19 @@ pub(super) async fn receive(mut parts: Multipart) -> Result<(Form, Vec<u8>), Fai
         ),
     };
     let (mut form, mut file) = (Form::default(), None);
-    while let Some(part) = parts.next_field().await.map_err(broken)? {
+    while let Some(mut part) = parts.next_field().await.map_err(broken)? {
         let name = part.name().unwrap_or_default().to_owned();
         let is_chosen_file = part.file_name().is_some_and(|name| !name.is_empty());
-        let bytes = part.bytes().await.map_err(broken)?;
+        let mut bytes = Vec::new();
+        while let Some(piece) = part.chunk().await.map_err(broken)? {
+            gather(&mut bytes, &piece);
+        }
         if name != "file" {
             // A browser sends every line break as CRLF, whatever was typed.
             form.0
                 .push((name, String::from_utf8_lossy(&bytes).replace("\r\n", "\n")));
         } else if is_chosen_file {
-            file = Some(bytes.to_vec());
+            file = Some(bytes);
         }
     }
     // A browser forgets the chosen file, so a form that comes back holds its text.

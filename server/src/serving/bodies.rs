@@ -52,6 +52,15 @@ impl Room {
     }
 }
 
+/// Adds the next piece of a body. A buffer that doubles would reserve up to twice the room that
+/// has been taken for it.
+pub(crate) fn gather(bytes: &mut Vec<u8>, piece: &[u8]) {
+    if bytes.capacity() - bytes.len() < piece.len() {
+        bytes.reserve_exact(piece.len().max(bytes.len() / 8));
+    }
+    bytes.extend_from_slice(piece);
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Refusal {
     TooSlow,

@@ -6,7 +6,7 @@ mod layers;
 mod limits;
 mod requests;
 
-pub(crate) use bodies::Room;
+pub(crate) use bodies::{Room, gather};
 pub(crate) use connections::serve;
 pub(crate) use layers::around;
 pub use limits::Limits;

@@ -13,6 +13,8 @@ use crate::support::{
     Api, MIB, after_shell, exits_cleanly, quick_or_full, serve, terminate, until,
 };
 
+const PUBLISH_FORM: &str = "POST /publish";
+
 /// With the usual 1,024 open files, and killed if it asks for more than 1 GiB of memory.
 async fn start_capped(database: &TestDatabase, flags: &str) -> (ServerProcess, Api, Teams) {
     server::Limits::default().within_open_files();
@@ -72,17 +74,27 @@ async fn status(stream: &mut TcpStream) -> u16 {
 /// Sends so many MiB of spaces, in chunks or with their length announced. Returns the status.
 async fn upload(api: Api, token: String, call: &str, mib: usize, is_chunked: bool) -> u16 {
     let spaces = " ".repeat(MIB);
-    let (framing, piece, end) = match is_chunked {
-        true => (
-            "Transfer-Encoding: chunked".to_owned(),
-            format!("{MIB:x}\r\n{spaces}\r\n"),
-            "0\r\n\r\n",
+    let (kind, before, after) = match call {
+        PUBLISH_FORM => (
+            "multipart/form-data; boundary=b",
+            "--b\r\nContent-Disposition: form-data; name=\"document\"\r\n\r\n",
+            "\r\n--b--\r\n",
         ),
-        false => (format!("Content-Length: {}", mib * MIB), spaces, ""),
+        _ => ("application/x-www-form-urlencoded", "", ""),
     };
-    let more = format!("Content-Type: application/x-www-form-urlencoded\r\n{framing}");
-    let mut stream = send(&api, &head(call, &token, &more)).await;
-    for piece in std::iter::repeat_n(&*piece, mib).chain([end]) {
+    let framing = match is_chunked {
+        true => "Transfer-Encoding: chunked".to_owned(),
+        false => format!("Content-Length: {}", before.len() + mib * MIB + after.len()),
+    };
+    let framed = |piece: &str| match is_chunked && !piece.is_empty() {
+        true => format!("{:x}\r\n{piece}\r\n", piece.len()),
+        false => piece.to_owned(),
+    };
+    let (first, piece) = (framed(before), framed(&spaces));
+    let end = framed(after) + if is_chunked { "0\r\n\r\n" } else { "" };
+    let more = format!("Content-Type: {kind}\r\n{framing}");
+    let mut stream = send(&api, &(head(call, &token, &more) + &first)).await;
+    for piece in std::iter::repeat_n(&piece, mib).chain([&end]) {
         // On a slow machine the server stops discarding before the end.
         if stream.write_all(piece.as_bytes()).await.is_err() {
             break;
@@ -221,22 +233,29 @@ fn a_body_past_each_limit_is_refused() {
 
 #[test]
 fn large_bodies_that_together_pass_the_memory_leave_the_others_served() {
-    run_on(Engine::Sqlite, async |database| {
-        let (server, api, teams) = start_capped(&database, "").await;
-        let mut uploads = JoinSet::new();
-        for number in 0..quick_or_full(24, 80) {
-            let (call, token) = ("POST /api/v1/results", teams.producer.clone());
-            uploads.spawn(upload(api.clone(), token, call, 60, number % 2 == 0));
-        }
-        Story::new("orders").play(STEPS, &api, &teams).await;
-        let mut statuses = uploads.join_all().await;
-        statuses.sort();
-        statuses.dedup();
-        // Spaces are no results, so 422 is the answer to a body that was read whole.
-        assert_eq!(statuses, [422, 503]);
-        assert_eq!(api.metric("countersign_upload_bytes").await, 0.0);
-        report_peak_memory(&server, "many large bodies");
-    });
+    // Each way of reading a body, with its answer to spaces that it has read whole.
+    let readers = [
+        ("POST /api/v1/results", 60, 422),
+        ("POST /registry/subjects/orders/versions", 15, 400),
+        (PUBLISH_FORM, 33, 401),
+    ];
+    for (call, mib, when_read) in readers {
+        run_on(Engine::Sqlite, async |database| {
+            let (server, api, teams) = start_capped(&database, "").await;
+            let mut uploads = JoinSet::new();
+            for number in 0..quick_or_full(1440, 4800) / mib {
+                let token = teams.producer.clone();
+                uploads.spawn(upload(api.clone(), token, call, mib, number % 2 == 0));
+            }
+            Story::new("orders").play(STEPS, &api, &teams).await;
+            let mut statuses = uploads.join_all().await;
+            statuses.sort();
+            statuses.dedup();
+            assert_eq!(statuses, [when_read, 503], "{call}");
+            assert_eq!(api.metric("countersign_upload_bytes").await, 0.0);
+            report_peak_memory(&server, &format!("many large bodies for {call}"));
+        });
+    }
 }
 
 #[test]
