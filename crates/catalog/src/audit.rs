@@ -4,8 +4,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::access::Action;
-use crate::store::{Store, Tx};
+use crate::store::{Insert, Store, Tx};
 use crate::{Actor, Catalog, Page, Paging, Result, input};
+
+const EVENTS: Insert = Insert::into(
+    "events",
+    "number, at, kind, actor, team, contract, proposal, request, summary, comment",
+);
 
 record! {
     #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -103,10 +108,7 @@ impl Entry {
     pub(crate) async fn record(self, tx: &mut Tx) -> Result<()> {
         let number = tx.next_number("events").await?;
         let own_team = self.team.as_deref().filter(|team| tx.actor.is_member(team));
-        sql!(
-            "INSERT INTO events (number, at, kind, actor, team, contract, proposal, request,
-                 summary, comment)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        let row = row![
             number,
             tx.now,
             self.kind,
@@ -117,10 +119,9 @@ impl Entry {
             self.request,
             self.summary,
             self.comment
-        )
-        .run(tx)
-        .await
-        .map(drop)
+        ];
+        tx.insert_later(&EVENTS, [row]);
+        Ok(())
     }
 
     /// Whether the thread's last event is this one again, as after a double click.

@@ -23,6 +23,7 @@ pub mod home;
 mod input;
 pub mod lineage;
 pub mod links;
+mod locking;
 pub mod notifications;
 mod paging;
 pub mod personal_data;
@@ -68,6 +69,7 @@ struct Shared {
     bearers: accounts::BearerCache,
     schemas: registry::SchemaCache,
     index: search::Index,
+    timer_retries: timers::Retries,
 }
 
 impl Catalog {
@@ -88,6 +90,7 @@ impl Catalog {
                 bearers: accounts::BearerCache::new(),
                 schemas: registry::SchemaCache::new(),
                 index: search::Index::open(options.data_dir.join("index"), installation)?,
+                timer_retries: timers::Retries::default(),
             }),
             clock: options.clock,
         };

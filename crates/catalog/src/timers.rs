@@ -3,16 +3,20 @@
 //! A timer is set in the transaction that calls for it, and is taken off in the transaction that
 //! does its work. So a crash loses none, and two replicas never both run one.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::locking::lock;
 use crate::store::Tx;
 use crate::{
     Actor, Catalog, Result, clock, contracts, health, personal_data, proposals, subscriptions,
 };
 
-const RETRY_AFTER: Duration = Duration::from_secs(60);
+const AT_ONCE: i64 = 100;
+const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 words! {
     pub(crate) enum Timer {
@@ -74,26 +78,39 @@ impl Timer {
     }
 }
 
+/// When each timer that has failed is tried again. Its row keeps the time at which it fell due,
+/// since that tells its work which notices are owed.
+#[derive(Default)]
+pub(crate) struct Retries(Mutex<HashMap<(&'static str, String), Timestamp>>);
+
 impl Catalog {
     /// Does everything whose time has come. The server calls this twice a second.
     pub async fn run_timers(&self) -> Result<()> {
+        let retries = &self.shared.timer_retries.0;
         loop {
-            let due: Vec<(Timer, String)> = sql!(
-                "SELECT kind, subject FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT 100",
-                self.now()
+            let waiting = {
+                let mut retries = lock(retries);
+                retries.retain(|_, at| *at > self.now());
+                retries.clone()
+            };
+            let mut due: Vec<(Timer, String)> = sql!(
+                "SELECT kind, subject FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT $2",
+                self.now(),
+                AT_ONCE + waiting.len() as i64
             )
             .all(&mut self.read().await?)
             .await?;
+            due.retain(|(timer, subject)| {
+                !waiting.contains_key(&(timer.as_str(), subject.clone()))
+            });
             if due.is_empty() {
                 return Ok(());
             }
             for (timer, subject) in due {
                 if let Err(cause) = self.run_timer(timer, &subject).await {
                     // Later, so that one that keeps failing does not hold up the rest.
-                    let mut tx = self.write(&Actor::system()).await?;
-                    let retry_at = clock::after(tx.now, RETRY_AFTER);
-                    timer.set(&mut tx, &subject, Some(retry_at)).await?;
-                    tx.commit().await?;
+                    let retry_at = clock::after(self.now(), RETRY_AFTER);
+                    lock(retries).insert((timer.as_str(), subject), retry_at);
                     return Err(cause);
                 }
             }

@@ -8,10 +8,10 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+use sqlx::{AssertSqlSafe, Connection};
 
 use crate::store::migrations;
-use crate::{Error, Location, Result, links};
+use crate::{Error, Location, Result};
 use file::{Header, Writer};
 pub use restore::restore;
 
@@ -29,7 +29,7 @@ pub struct Summary {
 /// is not upgraded. The file appears whole or not at all.
 pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
     location.require_existing()?;
-    let mut connection = connect(location, "rw").await?;
+    let mut connection = location.connect("rw").await?;
     let begin = match location {
         Location::Sqlite(_) => "BEGIN",
         Location::Postgres(_) => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
@@ -53,17 +53,4 @@ pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
     snapshot.rollback().await?;
     connection.close().await?;
     writer.finish()
-}
-
-/// `mode` is SQLite's: `rw`, or `rwc` to create the file.
-async fn connect(location: &Location, mode: &str) -> Result<AnyConnection> {
-    sqlx::any::install_default_drivers();
-    let url = match location {
-        Location::Sqlite(file) => {
-            let file = links::encode(&file.to_string_lossy());
-            format!("sqlite:{file}?mode={mode}")
-        }
-        Location::Postgres(url) => url.clone(),
-    };
-    Ok(AnyConnection::connect(&url).await?)
 }

@@ -6,9 +6,9 @@ use serde_json::Value;
 use sqlx::migrate::Migrate;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
+use super::Summary;
 use super::file::{Entry, Reader};
 use super::schema::{self, MIGRATIONS_TABLE, Table};
-use super::{Summary, connect};
 use crate::store::migrations;
 use crate::{Error, Location, Result};
 
@@ -22,7 +22,7 @@ pub async fn restore(location: &Location, path: &Path) -> Result<Summary> {
     while trial.next_entry()?.is_some() {}
 
     let _lock = location.lock().await?;
-    let mut connection = connect(location, "rwc").await?;
+    let mut connection = location.connect("rwc").await?;
     // A replica that starts meanwhile waits. Closing the connection lets it in.
     connection.lock().await.map_err(Error::internal)?;
     let outcome = replace(&mut connection, location, path).await;

@@ -44,8 +44,6 @@ record! {
         pub(crate) line: i64,
         pub(crate) digest: String,
         pub(crate) model: Arc<Contract> = Arc::default(),
-        /// This write has created it, so nothing that follows from a version is stored yet.
-        pub(crate) is_new: bool = false,
     }
 }
 

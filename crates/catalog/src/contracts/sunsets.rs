@@ -19,18 +19,28 @@ fn field_sunsets(model: &Contract) -> Vec<(String, Timestamp)> {
         .collect()
 }
 
-pub(crate) async fn schedule(tx: &mut Tx, current: &Current) -> Result<()> {
-    if current.is_new && field_sunsets(&current.model).is_empty() {
-        return Ok(());
+/// For a first version, which has replaced none.
+pub(crate) async fn schedule_first(tx: &mut Tx, current: &Current) -> Result<()> {
+    match next_of_fields(&current.model, tx.now) {
+        Some(next) => Timer::Sunset.set(tx, &current.id, Some(next)).await,
+        None => Ok(()),
     }
+}
+
+fn next_of_fields(model: &Contract, now: Timestamp) -> Option<Timestamp> {
+    let times = field_sunsets(model).into_iter().map(|(_, at)| at);
+    times.filter(|at| *at > now).min()
+}
+
+pub(crate) async fn schedule(tx: &mut Tx, current: &Current) -> Result<()> {
     let version: Option<Timestamp> = sql!(
         "SELECT MIN(sunset_at) FROM versions WHERE contract = $1 AND state = 'deprecated'",
         current.id
     )
     .one(tx)
     .await?;
-    let fields = field_sunsets(&current.model).into_iter().map(|(_, at)| at);
-    let next = fields.filter(|at| *at > tx.now).chain(version).min();
+    let field = next_of_fields(&current.model, tx.now);
+    let next = field.into_iter().chain(version).min();
     Timer::Sunset.set(tx, &current.id, next).await
 }
 

@@ -7,14 +7,22 @@ use contract::Contract;
 use super::linking::{terms_in, terms_of};
 use super::meaning::Meaning;
 use crate::contracts::{self, Current};
-use crate::store::{Parameter, Tx, insert_rows};
+use crate::store::{Insert, Parameter, Tx};
 use crate::{Actor, Catalog, Result, secrets};
 
 /// So many contracts from before the index are taken in by one write.
 const BATCH: i64 = 100;
 
-#[derive(Default)]
-struct Rows {
+const TERM_LINKS: Insert = Insert::into("term_links", "term, contract, place, path");
+const FIELD_MEANINGS: Insert = Insert::into(
+    "field_meanings",
+    "name, meaning, contract, path, term, unit, gist",
+);
+
+/// One contract's rows in the two tables.
+pub(crate) struct MeaningRows {
+    /// Changes when they do. It is stored with the contract.
+    pub(crate) hash: String,
     links: Vec<Vec<Parameter>>,
     meanings: Vec<(Place, Vec<Parameter>)>,
 }
@@ -22,9 +30,8 @@ struct Rows {
 /// The name, the meaning's key and the path, which tell one row of a contract from any other.
 type Place = (String, i64, String);
 
-impl Rows {
-    /// With a hash that changes when they do.
-    fn of(model: &Contract) -> (Self, String) {
+impl MeaningRows {
+    pub(crate) fn of(model: &Contract) -> Self {
         let mut links: Vec<(String, String)> = Vec::new();
         let mut meanings = BTreeMap::new();
         let mut link = |path: &str, terms: Vec<String>| {
@@ -46,7 +53,8 @@ impl Rows {
         let keys = meanings.iter().map(|(key, (path, _))| (key, path));
         let summary = serde_json::json!([links, Vec::from_iter(keys)]);
         let id = &model.id;
-        let rows = Self {
+        Self {
+            hash: secrets::hash(summary.to_string())[..16].to_owned(),
             links: (1_i64..)
                 .zip(&links)
                 .map(|(place, (term, path))| row![term, id, place, path])
@@ -58,16 +66,13 @@ impl Rows {
                     ((name.clone(), *key, path.clone()), row)
                 })
                 .collect(),
-        };
-        (rows, secrets::hash(summary.to_string())[..16].to_owned())
+        }
     }
 
-    async fn insert(self, tx: &mut Tx) -> Result<()> {
-        let links = "INSERT INTO term_links (term, contract, place, path) VALUES [rows]";
-        insert_rows(tx, links, self.links).await?;
-        let meanings = "INSERT INTO field_meanings (name, meaning, contract, path, term, unit, gist) VALUES [rows]";
+    pub(crate) fn insert(self, tx: &mut Tx) {
+        tx.insert_later(&TERM_LINKS, self.links);
         let rows = self.meanings.into_iter().map(|(_, row)| row);
-        insert_rows(tx, meanings, rows.collect()).await
+        tx.insert_later(&FIELD_MEANINGS, rows);
     }
 
     /// Deletes the contract's rows that no longer hold, and forgets those that are stored already.
@@ -96,19 +101,18 @@ impl Rows {
 
 /// A publish that changes no link and no meaning costs one statement, which writes nothing.
 pub(crate) async fn index_meanings(tx: &mut Tx, current: &Current) -> Result<()> {
-    let (mut rows, hash) = Rows::of(&current.model);
+    let mut rows = MeaningRows::of(&current.model);
     let marking = sql!(
         "UPDATE contracts SET meanings = $2 WHERE id = $1 AND COALESCE(meanings, '') <> $2",
         current.id,
-        hash
+        rows.hash
     );
     if marking.run(tx).await? == 0 {
         return Ok(());
     }
-    if !current.is_new {
-        rows.make_room(tx, &current.id).await?;
-    }
-    rows.insert(tx).await
+    rows.make_room(tx, &current.id).await?;
+    rows.insert(tx);
+    Ok(())
 }
 
 impl Catalog {
@@ -132,21 +136,18 @@ impl Catalog {
             let prepare = move || {
                 let all = models
                     .values()
-                    .map(|model| (model.id.clone(), Rows::of(model)));
+                    .map(|model| (model.id.clone(), MeaningRows::of(model)));
                 all.collect::<Vec<_>>()
             };
             let prepared = tokio::task::spawn_blocking(prepare).await?;
             let mut tx = self.write(&Actor::system()).await?;
-            let mut batch = Rows::default();
-            for (id, (rows, hash)) in prepared {
+            for (id, rows) in prepared {
                 // A publish or another replica may have been first.
                 let text = "UPDATE contracts SET meanings = $2 WHERE id = $1 AND meanings IS NULL";
-                if sql!(text, id, hash).run(&mut tx).await? > 0 {
-                    batch.links.extend(rows.links);
-                    batch.meanings.extend(rows.meanings);
+                if sql!(text, id, rows.hash).run(&mut tx).await? > 0 {
+                    rows.insert(&mut tx);
                 }
             }
-            batch.insert(&mut tx).await?;
             tx.commit().await?;
         }
     }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use editing::{SavedTerm, TermDraft};
-pub(crate) use index::index_meanings;
+pub(crate) use index::{MeaningRows, index_meanings};
 pub use linking::{linked_term, slug};
 pub use meaning::Difference;
 pub use namesakes::{FieldMeaning, LinkedTerm, Namesake};

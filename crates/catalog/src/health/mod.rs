@@ -24,12 +24,12 @@ pub use incidents::{
 };
 pub use measures::Percent;
 pub use promises::{Keeping, PromiseKind, PromiseStanding};
-pub(crate) use results::index_tables;
 pub use results::{Receipt, RecordedRun, ResultOptions, UnmatchedResult};
+pub(crate) use results::{add_tables, replace_tables};
 pub(crate) use roll_up::discard_old;
 pub use runs::{CheckOutcome, NewRun, Run};
 pub use settings::{HealthGauge, HealthSettings};
-pub(crate) use state::evaluate;
+pub(crate) use state::{evaluate, evaluate_version};
 
 words! {
     pub enum HealthState {

@@ -109,17 +109,39 @@ pub(super) fn judge_run(model: &Contract, run: &NewRun) -> HealthState {
     judge(&outcomes, &promises, &measures)
 }
 
+/// The stored state, unless the contract has never been checked.
+async fn stored(tx: &mut Tx, id: &str) -> Result<Option<HealthState>> {
+    sql!(
+        "SELECT health FROM contracts WHERE id = $1 AND checked_at IS NOT NULL",
+        id
+    )
+    .optional(tx)
+    .await
+}
+
 /// Stores the state, and sets a timer for when the clock alone could change it.
 pub(crate) async fn evaluate(tx: &mut Tx, id: &str) -> Result<()> {
-    let (before, checked_at): (HealthState, Option<Timestamp>) =
-        sql!("SELECT health, checked_at FROM contracts WHERE id = $1", id)
-            .one(tx)
-            .await?;
-    if checked_at.is_none() {
+    let Some(before) = stored(tx, id).await? else {
         return Ok(());
-    }
+    };
     let current = Current::get(tx, id).await?;
-    let evidence = Evidence::load(tx, &current).await?;
+    renew(tx, &current, before).await
+}
+
+/// The same for a new version. With the old one's promises, it can only change whom an incident
+/// concerns.
+pub(crate) async fn evaluate_version(tx: &mut Tx, old: &Contract, current: &Current) -> Result<()> {
+    let new = &current.model;
+    let promises_the_same = old.service_levels == new.service_levels && old.status == new.status;
+    match stored(tx, &current.id).await? {
+        Some(before) if before.is_bad() || !promises_the_same => renew(tx, current, before).await,
+        _ => Ok(()),
+    }
+}
+
+async fn renew(tx: &mut Tx, current: &Current, before: HealthState) -> Result<()> {
+    let id = &current.id;
+    let evidence = Evidence::load(tx, current).await?;
     let state = match current.model.status {
         contract::Status::Retired => HealthState::Unknown,
         _ => judge(&evidence.outcomes(), &evidence.promises, &evidence.measures),
@@ -141,5 +163,5 @@ pub(crate) async fn evaluate(tx: &mut Tx, id: &str) -> Result<()> {
             .record(tx)
             .await?;
     }
-    incidents::follow(tx, &current, before, state, &evidence).await
+    incidents::follow(tx, current, before, state, &evidence).await
 }

@@ -1,7 +1,7 @@
 //! Takes queued deliveries to their recipients, several at a time.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -13,6 +13,7 @@ use super::outgoing::{self, AddressRule, Failure, HttpClient, MailServer, Messag
 use super::queue::{self, Due};
 use super::{ChannelKind, Notification};
 use crate::clock::{self, HOUR};
+use crate::locking::lock;
 use crate::{Catalog, Result};
 
 const AT_ONCE: usize = 64;
@@ -113,8 +114,7 @@ impl Courier {
     }
 
     fn is_time_to_prune(&self, now: Timestamp) -> bool {
-        let prune_at = self.0.prune_at.lock();
-        let mut prune_at = prune_at.unwrap_or_else(PoisonError::into_inner);
+        let mut prune_at = lock(&self.0.prune_at);
         let is_time = *prune_at <= now;
         if is_time {
             *prune_at = clock::after(now, HOUR);

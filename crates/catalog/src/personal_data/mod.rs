@@ -21,7 +21,7 @@ pub use holds::Hold;
 pub use inventory::{DownstreamField, InventoryEntry, PiiReader};
 pub use reading::{FieldReview, PiiCounts, ReviewCause, ReviewFilter};
 pub(crate) use reading::{history, live as live_reviews};
-pub(crate) use sync::sync;
+pub(crate) use sync::{start, sync};
 pub(crate) use terms::detector;
 
 use crate::Result;

@@ -35,6 +35,13 @@ pub(super) struct Reviews {
 }
 
 impl Reviews {
+    pub(super) fn none(now: Timestamp) -> Self {
+        Self {
+            by_path: HashMap::new(),
+            now,
+        }
+    }
+
     /// Those of the current version are filed under their names after `renames`.
     pub(super) async fn of(store: &mut Store, contract: &str, renames: &Renames) -> Result<Self> {
         let rows: Vec<Row> = sql!(

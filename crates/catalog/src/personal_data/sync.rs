@@ -14,8 +14,22 @@ use crate::store::Tx;
 use crate::subscriptions::Renames;
 
 pub(crate) async fn sync(tx: &mut Tx, current: &Current, renames: &Renames) -> Result<()> {
-    let detector = super::detector(tx).await?;
     let reviews = Reviews::of(tx, &current.id, renames).await?;
+    follow(tx, current, &reviews, renames).await
+}
+
+/// The same for a first version.
+pub(crate) async fn start(tx: &mut Tx, current: &Current) -> Result<()> {
+    follow(tx, current, &Reviews::none(tx.now), &Renames::of(&[])).await
+}
+
+async fn follow(
+    tx: &mut Tx,
+    current: &Current,
+    reviews: &Reviews,
+    renames: &Renames,
+) -> Result<()> {
+    let detector = super::detector(tx).await?;
     let mut kept = HashSet::new();
     let mut opened = Vec::new();
     for at in current.model.fields() {

@@ -7,7 +7,7 @@ use super::plan::{ChangePlan, Plan, plan};
 use super::{NewVersion, Publish, Seen, Warning, versions};
 use crate::access::Action;
 use crate::audit::Entry;
-use crate::contracts::{self, Submission};
+use crate::contracts::{self, Current, Submission};
 use crate::notifications::{Notice, NoticeKind};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Details};
 use crate::registry::binding;
@@ -51,6 +51,8 @@ impl Catalog {
     ) -> Result<Published> {
         let submission = request.read(self, actor).await?;
         let details = request.details.checked()?;
+        // Reads the current text into the cache before other writes have to wait for that.
+        Current::find(&mut self.read().await?, &submission.model.id).await?;
         let mut tx = self.write(actor).await?;
         if let Some(seen) = seen {
             seen.require(&mut tx, actor, &submission).await?;

@@ -131,7 +131,7 @@ impl Catalog {
         .text(words::change_lines(&changes))
         .send_all(&mut tx, told)
         .await?;
-        versions::settle(&mut tx, id, &renames).await?;
+        versions::settle(&mut tx, &current, &renames).await?;
         tx.commit().await?;
         Ok(version)
     }

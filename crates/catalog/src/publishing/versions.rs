@@ -4,6 +4,7 @@ use contract::{Change, Contract, Level};
 
 use crate::audit::Entry;
 use crate::contracts::{Current, Submission, VersionState, sunsets};
+use crate::glossary::{self, MeaningRows};
 use crate::health::{self, HealthState};
 use crate::registry::binding;
 use crate::store::{Json, Tx};
@@ -23,20 +24,23 @@ pub(crate) struct NewVersion<'a> {
 pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> Result<String> {
     let model = &submission.model;
     let version = contract::version::first(model.version.as_deref());
+    let meanings = MeaningRows::of(model);
     submission.store(tx).await?;
     sql!(
-        "INSERT INTO contracts (id, owner, title, status, health, health_since, folded_id)
-         VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO contracts (id, owner, title, status, health, health_since, folded_id, meanings)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         model.id,
         owner,
         model.title(),
         model.status.as_str(),
         HealthState::Unknown,
         tx.now,
-        model.id.to_lowercase()
+        model.id.to_lowercase(),
+        meanings.hash
     )
     .run(tx)
     .await?;
+    meanings.insert(tx);
     let new = NewVersion {
         digest: &submission.digest,
         model,
@@ -63,9 +67,11 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
         line: 1,
         digest: submission.digest.clone(),
         model: model.clone(),
-        is_new: true,
     };
-    follow(tx, &current, &Renames::of(&[])).await?;
+    follow(tx, None, &current).await?;
+    personal_data::start(tx, &current).await?;
+    health::add_tables(tx, model);
+    sunsets::schedule_first(tx, &current).await?;
     upstream::adopt(tx, &current).await?;
     Ok(version)
 }
@@ -105,7 +111,7 @@ pub(crate) async fn make_current(tx: &mut Tx, old: &Current, new: NewVersion<'_>
         .await?;
     }
     insert(tx, &new, line, Some(old.number)).await?;
-    settle(tx, &old.id, &Renames::of(new.changes)).await
+    settle(tx, old, &Renames::of(new.changes)).await
 }
 
 async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i64>) -> Result<()> {
@@ -131,11 +137,13 @@ async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i
     .map(drop)
 }
 
-/// Brings everything that depends on the current version up to date.
-pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<()> {
+/// Brings everything that depends on the current version up to date, after it has replaced `old`.
+pub(super) async fn settle(tx: &mut Tx, old: &Current, renames: &Renames) -> Result<()> {
+    let id = &old.id;
     let current = Current::get(tx, id).await?;
     sql!(
-        "UPDATE contracts SET title = $2, status = $3 WHERE id = $1",
+        "UPDATE contracts SET title = $2, status = $3
+         WHERE id = $1 AND (title <> $2 OR status <> $3)",
         id,
         current.title(),
         current.model.status.as_str()
@@ -143,23 +151,28 @@ pub(super) async fn settle(tx: &mut Tx, id: &str, renames: &Renames) -> Result<(
     .run(tx)
     .await?;
     subscriptions::follow(tx, id, renames).await?;
-    follow(tx, &current, renames).await?;
+    follow(tx, Some(&old.model), &current).await?;
+    personal_data::sync(tx, &current, renames).await?;
+    health::replace_tables(tx, &current.model).await?;
+    glossary::index_meanings(tx, &current).await?;
+    health::evaluate_version(tx, &old.model, &current).await?;
+    sunsets::schedule(tx, &current).await?;
     Box::pin(binding::carry_over(tx, &current)).await?;
     proposals::refresh_all(tx, id, None).await
 }
 
-/// The part of [`settle`] that a first version needs too.
-async fn follow(tx: &mut Tx, current: &Current, renames: &Renames) -> Result<()> {
-    upstream::sync(tx, current).await?;
-    if !current.is_new || current.model.data_product.is_some() {
+/// The contract's ties to other things. Most have none, and then nothing is asked of the database
+/// while every other write waits.
+async fn follow(tx: &mut Tx, old: Option<&Contract>, current: &Current) -> Result<()> {
+    let either = |has: fn(&Contract) -> bool| has(&current.model) || old.is_some_and(has);
+    if either(|model| !model.upstream.is_empty()) {
+        upstream::sync(tx, current).await?;
+    }
+    if either(|model| model.data_product.is_some()) {
         crate::products::follow(tx, &current.id, &current.model).await?;
     }
-    personal_data::sync(tx, current, renames).await?;
-    health::index_tables(tx, current).await?;
-    crate::glossary::index_meanings(tx, current).await?;
-    if !current.is_new {
-        health::evaluate(tx, &current.id).await?;
+    if either(|model| !contract::registry::binding::subjects(model).is_empty()) {
+        binding::sync(tx, current).await?;
     }
-    sunsets::schedule(tx, current).await?;
-    binding::sync(tx, current).await
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Schemas by id, which every consumer asks for and which change only by going away for good.
 
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use contract::registry::Schema;
 use jiff::Timestamp;
@@ -9,6 +9,7 @@ use quick_cache::sync::Cache;
 
 use super::{Result, schemas};
 use crate::access::Action;
+use crate::locking::lock;
 use crate::{Actor, Catalog, clock};
 
 const ANSWER_BYTES: u64 = 64 << 20;
@@ -68,10 +69,7 @@ impl SchemaCache {
 
     /// True for one caller a second, who then counts the erasures for all.
     fn is_count_due(&self, now: Timestamp) -> bool {
-        let mut counted_at = self
-            .counted_at
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut counted_at = lock(&self.counted_at);
         let is_due = !counted_at.is_some_and(|at| clock::is_moment_ago(at, now));
         if is_due {
             *counted_at = Some(now);

@@ -6,8 +6,9 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::analysis::Analyzer;
 use super::document;
-use super::index::{Keeper, Position, lock};
+use super::index::{Keeper, Position};
 use super::snapshot::Damage;
+use crate::locking::lock;
 use crate::{Catalog, Error, Result, contracts, products};
 
 pub(super) const BATCH: usize = 250;

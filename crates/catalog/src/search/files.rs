@@ -17,7 +17,7 @@ use tantivy::directory::{
 };
 use tantivy::{Directory, HasLen};
 
-use super::index::lock;
+use crate::locking::lock;
 
 const READ_AHEAD: usize = 32 << 10;
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::feed::{BATCH, Turn};
-use super::index::{Keeper, Position, lock};
+use super::index::{Keeper, Position};
 use super::snapshot::Snapshot;
+use crate::locking::lock;
 use crate::{Actor, Catalog, Error, Result};
 
 /// A search waits for a rebuild of up to so many contracts, or for so many events.

@@ -1,7 +1,7 @@
 //! The tantivy index on disk, and the snapshot of it that searches read.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
@@ -11,6 +11,7 @@ use super::document;
 use super::files::Files;
 use super::snapshot::{Damage, Snapshot};
 use crate::Result;
+use crate::locking::lock;
 
 /// The least that tantivy accepts.
 const WRITER_MEMORY: usize = 15_000_000;
@@ -48,10 +49,6 @@ pub(super) struct Keeper {
     /// When and why a rebuild last failed.
     pub(super) failure: Option<(Instant, String)>,
     pub(super) is_closed: bool,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `None` unless it is whole, and was built from this database.

@@ -1,30 +1,32 @@
 //! The pools of connections, and the place where a statement goes to one database or the other.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::{AnyConnection, Connection, PgPool};
+use sqlx::Connection;
 
 use super::{Location, Outcome, Parameter, Statement, migrations, postgres, sqlite};
-use crate::{Result, links, secrets};
+use crate::{Result, secrets};
 
 const SQLITE_READERS: u32 = 6;
 const SQLITE_READER_CACHE_KIB: u32 = 4000;
 const SQLITE_WRITER_CACHE_KIB: u32 = 16_000;
 const POSTGRES_READERS: u32 = 12;
-const POSTGRES_WRITERS: u32 = 4;
+const POSTGRES_BOOKKEEPERS: u32 = 3;
 const WAIT_FOR_READER: Duration = Duration::from_secs(10);
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(60);
 
 /// Writers queue in a pool of their own, so that they never keep a page waiting.
 pub(crate) struct Database {
     readers: Pool,
-    writers: Pool,
+    /// One connection, so that writes take their turns in the order of asking.
+    writer: Pool,
+    /// None on SQLite, where every write needs the same lock.
+    bookkeepers: Option<Pool>,
 }
 
 enum Pool {
-    Sqlite(Arc<sqlite::Pool>),
-    Postgres(PgPool),
+    Sqlite(sqlite::Pool),
+    Postgres(Box<postgres::Pool>),
 }
 
 /// A connection, perhaps in a transaction.
@@ -42,13 +44,20 @@ impl Database {
                     |size, cache, wait| Pool::Sqlite(sqlite::Pool::new(file, size, cache, wait));
                 Self {
                     readers: pool(SQLITE_READERS, SQLITE_READER_CACHE_KIB, WAIT_FOR_READER),
-                    writers: pool(1, SQLITE_WRITER_CACHE_KIB, WAIT_FOR_WRITER),
+                    writer: pool(1, SQLITE_WRITER_CACHE_KIB, WAIT_FOR_WRITER),
+                    bookkeepers: None,
                 }
             }
-            Location::Postgres(url) => Self {
-                readers: Pool::Postgres(postgres::pool(url, POSTGRES_READERS, WAIT_FOR_READER)?),
-                writers: Pool::Postgres(postgres::pool(url, POSTGRES_WRITERS, WAIT_FOR_WRITER)?),
-            },
+            Location::Postgres(url) => {
+                let pool = |size, wait| {
+                    postgres::Pool::new(url, size, wait).map(|pool| Pool::Postgres(pool.into()))
+                };
+                Self {
+                    readers: pool(POSTGRES_READERS, WAIT_FOR_READER)?,
+                    writer: pool(1, WAIT_FOR_WRITER)?,
+                    bookkeepers: Some(pool(POSTGRES_BOOKKEEPERS, WAIT_FOR_WRITER)?),
+                }
+            }
         })
     }
 
@@ -56,20 +65,19 @@ impl Database {
         self.readers.acquire().await
     }
 
-    pub(super) async fn writer(&self) -> sqlx::Result<Link> {
-        self.writers.acquire().await
+    pub(super) async fn bookkeeper(&self) -> sqlx::Result<Link> {
+        let pool = self.bookkeepers.as_ref().unwrap_or(&self.writer);
+        pool.acquire().await
     }
 
     /// A transaction that holds the write lock.
     pub(super) async fn exclusive(&self) -> sqlx::Result<Link> {
-        Ok(match &self.writers {
-            Pool::Sqlite(pool) => {
-                let mut link = pool.acquire().await?;
-                link.begin().await?;
-                Link::Sqlite(link.into())
-            }
-            Pool::Postgres(pool) => Link::Postgres(postgres::Link::exclusive(pool).await?.into()),
-        })
+        let mut link = self.writer.acquire().await?;
+        match &mut link {
+            Link::Sqlite(link) => link.begin().await?,
+            Link::Postgres(link) => link.begin().await?,
+        }
+        Ok(link)
     }
 
     /// A random name that tells this database from any other that an index may have followed.
@@ -80,12 +88,15 @@ impl Database {
                 .into(),
             parameters: vec![Parameter::Text(Some(secrets::random()?))],
         };
-        let rows = self.writer().await?.run(statement).await?.rows;
+        let rows = self.bookkeeper().await?.run(statement).await?.rows;
         rows.first().ok_or(sqlx::Error::RowNotFound)?.text(0)
     }
 
     pub(crate) async fn close(&self) {
-        for pool in [&self.readers, &self.writers] {
+        for pool in [&self.readers, &self.writer]
+            .into_iter()
+            .chain(&self.bookkeepers)
+        {
             match pool {
                 Pool::Sqlite(pool) => pool.close().await,
                 Pool::Postgres(pool) => pool.close().await,
@@ -96,18 +107,12 @@ impl Database {
 
 /// On a plain connection, whose failure names the cause. A pool would retry in silence.
 async fn migrate(location: &Location) -> Result<()> {
-    sqlx::any::install_default_drivers();
-    let mut connection = match location {
-        Location::Sqlite(file) => {
-            let url = format!("sqlite:{}?mode=rwc", links::encode(&file.to_string_lossy()));
-            let mut connection = AnyConnection::connect(&url).await?;
-            sqlx::query("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
-                .execute(&mut connection)
-                .await?;
-            connection
-        }
-        Location::Postgres(url) => AnyConnection::connect(url).await?,
-    };
+    let mut connection = location.connect("rwc").await?;
+    if let Location::Sqlite(_) = location {
+        sqlx::query("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
+            .execute(&mut connection)
+            .await?;
+    }
     migrations::run_to(migrations::latest(), &mut connection).await?;
     Ok(connection.close().await?)
 }
@@ -116,10 +121,7 @@ impl Pool {
     async fn acquire(&self) -> sqlx::Result<Link> {
         Ok(match self {
             Self::Sqlite(pool) => Link::Sqlite(pool.acquire().await?.into()),
-            Self::Postgres(pool) => {
-                let connection = Box::pin(pool.acquire()).await?;
-                Link::Postgres(postgres::Link::Pooled(connection).into())
-            }
+            Self::Postgres(pool) => Link::Postgres(pool.acquire().await?.into()),
         })
     }
 }
@@ -135,7 +137,7 @@ impl Link {
     pub(super) async fn commit(self) -> sqlx::Result<()> {
         match self {
             Self::Sqlite(mut link) => link.commit().await,
-            Self::Postgres(link) => link.commit().await,
+            Self::Postgres(mut link) => link.commit().await,
         }
     }
 }

@@ -4,7 +4,9 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Error, Result};
+use sqlx::{AnyConnection, Connection};
+
+use crate::{Error, Result, links};
 
 /// A process that has just been killed takes a moment to let go of its locks.
 const LOCK_ATTEMPTS: u32 = 20;
@@ -50,6 +52,19 @@ impl Location {
             ))),
             _ => Ok(()),
         }
+    }
+
+    /// A connection outside the pools. `mode` is SQLite's: `rw`, or `rwc` to create the file.
+    pub(crate) async fn connect(&self, mode: &str) -> Result<AnyConnection> {
+        sqlx::any::install_default_drivers();
+        let url = match self {
+            Self::Sqlite(file) => {
+                let file = links::encode(&file.to_string_lossy());
+                format!("sqlite:{file}?mode={mode}")
+            }
+            Self::Postgres(url) => url.clone(),
+        };
+        Ok(AnyConnection::connect(&url).await?)
     }
 
     /// SQLite takes one server. PostgreSQL takes any number, and has no lock.

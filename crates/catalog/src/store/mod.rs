@@ -11,7 +11,9 @@ mod location;
 pub(crate) mod migrations;
 mod outage;
 mod postgres;
+mod postponed;
 mod row;
+mod slots;
 mod sqlite;
 
 use std::collections::HashMap;
@@ -22,9 +24,10 @@ use jiff::Timestamp;
 pub(crate) use columns::{Column, FromRow, Json, Parameter, ToParameter, decode_error};
 pub(crate) use database::Database;
 use database::Link;
-pub(crate) use insert::insert_rows;
+pub(crate) use insert::Insert;
 pub use location::{Location, Lock};
 pub(crate) use outage::Outage;
+use postponed::Postponed;
 pub(crate) use query::Query;
 use query::{KEPT_STATEMENTS, Outcome, Statement};
 pub(crate) use row::Row;
@@ -34,6 +37,7 @@ use crate::{Actor, Catalog, Result};
 /// A connection, with the time at which the work on it takes place.
 pub(crate) struct Store {
     link: Link,
+    postponed: Postponed,
     pub(crate) catalog: Catalog,
     pub(crate) now: Timestamp,
     /// The settings that it has read, since a batch asks for the same ones for every document.
@@ -71,8 +75,8 @@ impl Catalog {
 
     /// For single statements on bookkeeping that needs neither the write lock nor an audit event.
     pub(crate) async fn bookkeeping(&self) -> Result<Store> {
-        let writer = self.shared.database.writer();
-        let connection = self.outage().interrupts(writer).await?;
+        let bookkeeper = self.shared.database.bookkeeper();
+        let connection = self.outage().interrupts(bookkeeper).await?;
         Ok(self.store(connection))
     }
 
@@ -83,6 +87,7 @@ impl Catalog {
     fn store(&self, link: Link) -> Store {
         Store {
             link,
+            postponed: Postponed::default(),
             catalog: self.clone(),
             now: self.now(),
             settings: HashMap::new(),
@@ -90,19 +95,38 @@ impl Catalog {
     }
 }
 
-impl Tx {
-    /// The next number of a counter, from 1.
-    pub(crate) async fn next_number(&mut self, counter: &str) -> Result<i64> {
-        sql!(
-            "INSERT INTO counters (name, value) VALUES ($1, 1)
-             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value",
-            counter
-        )
-        .one(self)
-        .await
+impl Store {
+    async fn send(&mut self, statement: Statement) -> Result<Outcome> {
+        let due = self.postponed.due(|table| statement.text.contains(table));
+        self.send_each(due).await?;
+        let outage = self.catalog.outage();
+        outage.interrupts(self.link.run(statement)).await
     }
 
-    pub(crate) async fn commit(self) -> Result<()> {
+    async fn send_each(&mut self, statements: Vec<Statement>) -> Result<()> {
+        for statement in statements {
+            let outage = self.catalog.outage();
+            Box::pin(outage.interrupts(self.link.run(statement))).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Tx {
+    /// For rows that replace others. PostgreSQL refuses one key twice in a statement.
+    pub(crate) async fn insert_now(
+        &mut self,
+        to: &Insert,
+        rows: Vec<Vec<Parameter>>,
+    ) -> Result<()> {
+        let mut statements = self.postponed.due(|table| table == to.table);
+        statements.extend(to.statements(rows));
+        self.send_each(statements).await
+    }
+
+    pub(crate) async fn commit(mut self) -> Result<()> {
+        let due = self.postponed.due(|_| true);
+        self.send_each(due).await?;
         let outage = self.catalog.outage();
         outage.interrupts(self.store.link.commit()).await
     }

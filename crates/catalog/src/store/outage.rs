@@ -12,12 +12,11 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use super::Location;
+use super::postgres::CANNOT_CONNECT_NOW;
 use crate::Result;
 
 const ASK_EVERY: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(3);
-/// PostgreSQL's code for "starting up" and "shutting down".
-const CANNOT_CONNECT_NOW: &str = "57P03";
 
 /// Holds the cause while there is an outage. SQLite has none.
 #[derive(Clone)]

@@ -19,7 +19,7 @@ macro_rules! sql {
 /// So many prepared statements stay with each connection.
 pub(super) const KEPT_STATEMENTS: usize = 250;
 /// A statement with more takes much memory, and seldom comes again.
-const MOST_KEPT_PARAMETERS: usize = 300;
+pub(super) const MOST_KEPT_PARAMETERS: usize = 300;
 
 /// A query whose text is complete.
 pub(super) struct Statement {
@@ -137,6 +137,6 @@ impl Query {
             },
             parameters: self.parameters,
         };
-        Box::pin(store.catalog.outage().interrupts(store.link.run(statement)))
+        Box::pin(store.send(statement))
     }
 }

@@ -18,14 +18,12 @@ pub(crate) async fn sync(tx: &mut Tx, current: &Current) -> Result<()> {
     let wanted: BTreeSet<&String> = listed
         .filter(|id| !is_retired && **id != current.id && id.len() < TOO_LONG)
         .collect();
-    let mut linked: Vec<String> = Vec::new();
-    if !current.is_new {
-        let query = sql!(
-            "SELECT upstream FROM upstreams WHERE contract = $1",
-            current.id
-        );
-        linked = query.all(tx).await?;
-    }
+    let linked: Vec<String> = sql!(
+        "SELECT upstream FROM upstreams WHERE contract = $1",
+        current.id
+    )
+    .all(tx)
+    .await?;
     for upstream in linked.iter().filter(|id| !wanted.contains(id)) {
         sql!(
             "DELETE FROM upstreams WHERE contract = $1 AND upstream = $2",

@@ -4,10 +4,12 @@ use catalog::Result;
 use catalog::publishing::{Publish, Published};
 use testing::{Orders, TestDatabase};
 
+use crate::raw;
 use crate::support::*;
 
 testing::on_both_databases!(
     a_batch_does_what_single_publishes_do,
+    a_batch_stores_the_rows_that_single_publishes_do,
     a_batch_has_a_limit_and_needs_a_sign_in,
 );
 
@@ -51,6 +53,39 @@ async fn a_batch_does_what_single_publishes_do(database: TestDatabase) {
         shop.catalog.last_event().await.unwrap(),
         single.catalog.last_event().await.unwrap()
     );
+}
+
+/// A batch holds rows back, and here later documents read, replace and count on from them.
+async fn a_batch_stores_the_rows_that_single_publishes_do(database: TestDatabase) {
+    let table = |version, unit, number| {
+        let total = format!("total, customProperties: [{{property: unit, value: {unit}}}]");
+        let orders = Orders::new(version, &["id", &total, "email, tags: [pii]"]);
+        document(with_id(orders, &format!("table-{number}")))
+    };
+    let mut documents = Vec::from_iter((0..45).map(|number| table("1.0.0", "EUR", number)));
+    documents.extend([table("2.0.0", "USD", 44), table("3.0.0", "GBP", 44)]);
+
+    let single = Shop::empty(TestDatabase::new(database.engine()).unwrap()).await;
+    for request in &documents {
+        single.send(request).await.unwrap();
+    }
+    let shop = Shop::empty(database).await;
+    let outcomes = shop.catalog.publish_all(shop.owner(), &documents).await;
+    assert!(outcomes.unwrap().iter().all(Result::is_ok));
+
+    let stored = async |shop: &Shop, table: &str| {
+        let mut lines = raw::dump(&shop.database).await;
+        lines.retain(|line| line.starts_with(&format!("{table}:")));
+        lines
+    };
+    for table in ["counters", "events", "field_meanings", "table_names"] {
+        let rows = stored(&shop, table).await;
+        assert!(rows.len() > 2, "{table}");
+        assert_eq!(rows, stored(&single, table).await);
+    }
+    let meanings = stored(&shop, "field_meanings").await;
+    assert_eq!(meanings.len(), 45);
+    assert_eq!(meanings.iter().filter(|row| row.contains("GBP")).count(), 1);
 }
 
 async fn a_batch_has_a_limit_and_needs_a_sign_in(database: TestDatabase) {

@@ -6,6 +6,7 @@ use catalog::proposals::Answer;
 use catalog::publishing::{Outcome, Publish, PublishStatus};
 use testing::{DAY, Orders, TestDatabase};
 
+use crate::raw;
 use crate::support::*;
 
 testing::on_both_databases!(
@@ -17,6 +18,7 @@ testing::on_both_databases!(
     the_old_major_is_deprecated_until_its_own_migration_window_ends,
     the_teams_still_on_the_old_major_are_shown_and_told_of_its_end,
     a_field_past_its_sunset_still_needs_a_notice_to_go,
+    the_notice_of_a_sunset_outlasts_a_failure_of_its_timer,
     retiring_is_a_breaking_change_like_any_other,
     a_contract_with_dates_for_versions_can_be_retired,
 );
@@ -149,6 +151,25 @@ async fn a_field_past_its_sunset_still_needs_a_notice_to_go(database: TestDataba
         shop.blockers(1).await,
         ["awaiting_answer finance", "notice_running"]
     );
+}
+
+async fn the_notice_of_a_sunset_outlasts_a_failure_of_its_timer(database: TestDatabase) {
+    let total = "total, customProperties: [{property: sunset, value: 2027-03-10}]";
+    let shop = Shop::starting_with(database, Orders::new("1.0.0", &["id", total, "note"])).await;
+    let rename = async |from, to| {
+        let statement = format!("ALTER TABLE {from} RENAME TO {to}");
+        raw::execute(&shop.database, &statement).await.unwrap();
+    };
+    rename("deliveries", "gone").await;
+    shop.clock.advance(20 * DAY);
+    assert!(shop.catalog.run_timers().await.is_err());
+    // It rests, so that the others get their turn.
+    shop.catalog.run_timers().await.unwrap();
+    assert_eq!(shop.told("finance").await, []);
+
+    rename("gone", "deliveries").await;
+    shop.wait(DAY).await;
+    assert_eq!(shop.told("finance").await, [NoticeKind::Sunset]);
 }
 
 async fn retiring_is_a_breaking_change_like_any_other(database: TestDatabase) {

@@ -11,9 +11,21 @@ use crate::audit::Entry;
 use crate::contracts::Current;
 use crate::health::{roll_up, runs};
 use crate::lineage::LinkSource;
-use crate::store::{Tx, insert_rows};
+use crate::store::{Insert, Tx};
 use crate::words::one_line;
 use crate::{Result, clock, secrets};
+
+const LINEAGE_STEPS: Insert = Insert {
+    table: "lineage_steps",
+    columns: "team, step, upstream, seen_at",
+    on_conflict: "ON CONFLICT (team, step, upstream) DO UPDATE SET seen_at = excluded.seen_at",
+};
+const OBSERVED_UPSTREAMS: Insert = Insert {
+    table: "observed_upstreams",
+    columns: "contract, upstream, source, job, seen_at",
+    on_conflict: "ON CONFLICT (contract, upstream, source)
+        DO UPDATE SET job = excluded.job, seen_at = excluded.seen_at",
+};
 
 /// The contract of each table that has one, by the name that the flows use.
 type Matched<'a> = HashMap<&'a str, Current>;
@@ -184,9 +196,7 @@ impl Steps {
             .iter()
             .map(|(step, id)| row![team, step, id, now])
             .collect();
-        let statement = "INSERT INTO lineage_steps (team, step, upstream, seen_at) VALUES [rows]
-             ON CONFLICT (team, step, upstream) DO UPDATE SET seen_at = excluded.seen_at";
-        insert_rows(tx, statement, rows).await?;
+        tx.insert_now(&LINEAGE_STEPS, rows).await?;
         let oldest = clock::before(now, roll_up::RUNS_KEPT);
         sql!("DELETE FROM lineage_steps WHERE seen_at < $1", oldest)
             .run(tx)
@@ -293,9 +303,6 @@ async fn write(tx: &mut Tx, links: &Links<'_>) -> Result<usize> {
             roll_up::schedule(tx, id).await?;
         }
     }
-    let statement = "INSERT INTO observed_upstreams (contract, upstream, source, job, seen_at)
-         VALUES [rows] ON CONFLICT (contract, upstream, source)
-         DO UPDATE SET job = excluded.job, seen_at = excluded.seen_at";
-    insert_rows(tx, statement, rows).await?;
+    tx.insert_now(&OBSERVED_UPSTREAMS, rows).await?;
     Ok(pairs.len())
 }

@@ -7,9 +7,10 @@ use contract::{Contract, Object};
 
 use crate::access::Action;
 use crate::contracts::Current;
-use crate::store::{Store, Tx};
+use crate::store::{Insert, Store, Tx};
 use crate::{Actor, Result, words};
 
+const TABLE_NAMES: Insert = Insert::into("table_names", "name, contract");
 const FILE_ENDINGS: [&str; 7] = [
     ".parquet", ".csv", ".json", ".jsonl", ".ndjson", ".avro", ".orc",
 ];
@@ -49,29 +50,28 @@ fn names_of(object: &Object) -> impl Iterator<Item = Name> {
         .map(|name| Name::parse(name))
 }
 
-/// Keeps the names by which results find the contract in step with its current version.
-pub(crate) async fn index_tables(tx: &mut Tx, current: &Current) -> Result<()> {
-    let objects = current
-        .model
-        .objects
-        .iter()
-        .flat_map(names_of)
-        .map(|name| name.table);
-    let mut names: BTreeSet<String> = objects.chain([current.id.to_lowercase()]).collect();
-    names.retain(|_| current.model.status != contract::Status::Retired);
-    if !current.is_new {
-        sql!("DELETE FROM table_names WHERE contract = $1", current.id)
+/// The names by which results find the contract.
+fn table_names(model: &Contract) -> BTreeSet<String> {
+    if model.status == contract::Status::Retired {
+        return BTreeSet::new();
+    }
+    let objects = model.objects.iter().flat_map(names_of);
+    let tables = objects.map(|name| name.table);
+    tables.chain([model.id.to_lowercase()]).collect()
+}
+
+pub(crate) fn add_tables(tx: &mut Tx, model: &Contract) {
+    let names = table_names(model).into_iter();
+    tx.insert_later(&TABLE_NAMES, names.map(|name| row![name, model.id]));
+}
+
+pub(crate) async fn replace_tables(tx: &mut Tx, model: &Contract) -> Result<()> {
+    let query = sql!("SELECT name FROM table_names WHERE contract = $1", model.id);
+    if BTreeSet::from_iter(query.all::<String>(tx).await?) != table_names(model) {
+        sql!("DELETE FROM table_names WHERE contract = $1", model.id)
             .run(tx)
             .await?;
-    }
-    for name in names {
-        sql!(
-            "INSERT INTO table_names (name, contract) VALUES ($1, $2)",
-            name,
-            current.id
-        )
-        .run(tx)
-        .await?;
+        add_tables(tx, model);
     }
     Ok(())
 }

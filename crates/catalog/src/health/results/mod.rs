@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use contract::results::{Results, Table, ToolRun};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use matching::index_tables;
 use matching::{Candidates, Match};
+pub(crate) use matching::{add_tables, replace_tables};
 pub use unmatched::UnmatchedResult;
 
 use super::{HealthState, Run, runs};

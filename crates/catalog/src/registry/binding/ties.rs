@@ -75,9 +75,6 @@ pub(crate) async fn require_free(
 pub(crate) async fn sync(tx: &mut Tx, current: &Current) -> Result<()> {
     let Current { id, owner, .. } = current;
     let named = bound_by(&current.model);
-    if current.is_new && named.is_empty() {
-        return Ok(());
-    }
     let bound: Vec<String> = sql!("SELECT name FROM registry_subjects WHERE contract = $1", id)
         .all(tx)
         .await?;

@@ -7,61 +7,41 @@ mod connection;
 mod failure;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
+use super::slots::{Slot, Slots};
 use super::{Outcome, Statement};
 use connection::Connection;
 
+#[derive(Clone)]
 pub(super) struct Pool {
     file: PathBuf,
-    size: u32,
     cache_kibibytes: u32,
-    patience: Duration,
-    permits: Arc<Semaphore>,
-    /// The last one back is the next one out, since its cache is the warmest.
-    idle: Mutex<Vec<Connection>>,
+    slots: Arc<Slots<Connection>>,
 }
 
 /// A connection that is out of its pool. A transaction that is still open ends with it.
 struct Lease {
     connection: Option<Connection>,
-    pool: Arc<Pool>,
-    _permit: OwnedSemaphorePermit,
+    slot: Slot<Connection>,
 }
 
 /// Empty after a statement was given up on a blocking thread, which keeps the lease until it ends.
 pub(super) struct Link(Option<Lease>);
 
 impl Pool {
-    pub(super) fn new(
-        file: &Path,
-        size: u32,
-        cache_kibibytes: u32,
-        patience: Duration,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    pub(super) fn new(file: &Path, size: u32, cache_kibibytes: u32, patience: Duration) -> Self {
+        Self {
             file: file.to_owned(),
-            size,
             cache_kibibytes,
-            patience,
-            permits: Arc::new(Semaphore::new(size as usize)),
-            idle: Mutex::default(),
-        })
+            slots: Slots::new(size, patience),
+        }
     }
 
-    pub(super) async fn acquire(self: &Arc<Self>) -> sqlx::Result<Link> {
-        let permit = match self.permits.clone().try_acquire_owned() {
-            Ok(permit) => permit,
-            Err(_) => tokio::time::timeout(self.patience, self.permits.clone().acquire_owned())
-                .await
-                .map_err(|_| sqlx::Error::PoolTimedOut)?
-                .map_err(|_| sqlx::Error::PoolClosed)?,
-        };
-        let idle = self.idle().pop();
-        let connection = match idle {
+    pub(super) async fn acquire(&self) -> sqlx::Result<Link> {
+        let slot = self.slots.take().await?;
+        let connection = match slot.take_idle() {
             Some(connection) => connection,
             None => {
                 let pool = self.clone();
@@ -70,21 +50,14 @@ impl Pool {
         };
         Ok(Link(Some(Lease {
             connection: Some(connection),
-            pool: self.clone(),
-            _permit: permit,
+            slot,
         })))
     }
 
     /// Waits for the connections that are out.
     pub(super) async fn close(&self) {
-        let _all = self.permits.acquire_many(self.size).await;
-        self.permits.close();
-        let idle = std::mem::take(&mut *self.idle());
-        blocking(move || drop(idle)).await.ok();
-    }
-
-    fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Connection>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        let connections = self.slots.close().await;
+        blocking(move || drop(connections)).await.ok();
     }
 }
 
@@ -93,7 +66,7 @@ impl Drop for Lease {
         if let Some(mut connection) = self.connection.take()
             && connection.roll_back().is_ok()
         {
-            self.pool.idle().push(connection);
+            self.slot.give_back(connection);
         }
     }
 }
@@ -148,7 +121,7 @@ mod tests {
 
     use super::*;
 
-    fn pool(folder: &tempfile::TempDir) -> Arc<Pool> {
+    fn pool(folder: &tempfile::TempDir) -> Pool {
         Pool::new(
             &folder.path().join("test.db"),
             1,
