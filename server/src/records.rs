@@ -1,9 +1,9 @@
 //! The inventory of personal data, the audit log and the incidents as CSV, for pages and the API.
 
-use catalog::audit::EventFilter;
-use catalog::health::IncidentFilter;
+use catalog::audit::{Event, EventFilter};
+use catalog::health::{Incident, IncidentFilter};
 use catalog::personal_data::{InventoryEntry, PiiReader, ReviewFilter};
-use catalog::{Actor, Catalog, Paging, Result};
+use catalog::{Actor, Catalog, Result};
 use contract::pii::Category;
 
 use crate::csv::Csv;
@@ -53,18 +53,13 @@ pub(crate) async fn inventory(
     actor: &Actor,
     filter: &ReviewFilter,
 ) -> Result<Csv> {
-    let mut csv = Csv::new("personal-data-inventory.csv", &INVENTORY);
-    let mut paging = Paging::first(1000);
-    loop {
-        let page = catalog.pii_inventory(actor, filter, &paging).await?;
-        page.items
-            .into_iter()
-            .for_each(|entry| csv.row(inventory_row(entry)));
-        paging.cursor = page.next;
-        if paging.cursor.is_none() {
-            return Ok(csv);
-        }
-    }
+    let asking = (catalog.clone(), actor.clone(), filter.clone());
+    let name = "personal-data-inventory.csv";
+    Csv::of_pages(name, INVENTORY, inventory_row, move |paging| {
+        let (catalog, actor, filter) = asking.clone();
+        async move { catalog.pii_inventory(&actor, &filter, &paging).await }
+    })
+    .await
 }
 
 fn inventory_row(entry: InventoryEntry) -> [String; INVENTORY.len()] {
@@ -121,29 +116,27 @@ fn inventory_row(entry: InventoryEntry) -> [String; INVENTORY.len()] {
 }
 
 pub(crate) async fn events(catalog: &Catalog, actor: &Actor, filter: &EventFilter) -> Result<Csv> {
-    let mut csv = Csv::new("audit-log.csv", &EVENTS);
-    let mut paging = Paging::first(1000);
-    loop {
-        let page = catalog.events(actor, filter, &paging).await?;
-        for event in page.items {
-            csv.row([
-                event.number.to_string(),
-                event.at.to_string(),
-                event.kind,
-                event.actor,
-                text(event.team),
-                text(event.contract),
-                text(event.proposal),
-                text(event.request),
-                event.summary,
-                text(event.comment),
-            ]);
-        }
-        paging.cursor = page.next;
-        if paging.cursor.is_none() {
-            return Ok(csv);
-        }
-    }
+    let asking = (catalog.clone(), actor.clone(), filter.clone());
+    Csv::of_pages("audit-log.csv", EVENTS, event_row, move |paging| {
+        let (catalog, actor, filter) = asking.clone();
+        async move { catalog.events(&actor, &filter, &paging).await }
+    })
+    .await
+}
+
+fn event_row(event: Event) -> [String; EVENTS.len()] {
+    [
+        event.number.to_string(),
+        event.at.to_string(),
+        event.kind,
+        event.actor,
+        text(event.team),
+        text(event.contract),
+        text(event.proposal),
+        text(event.request),
+        event.summary,
+        text(event.comment),
+    ]
 }
 
 pub(crate) async fn incidents(
@@ -151,27 +144,25 @@ pub(crate) async fn incidents(
     actor: &Actor,
     filter: &IncidentFilter,
 ) -> Result<Csv> {
-    let mut csv = Csv::new("incidents.csv", &INCIDENTS);
-    let mut paging = Paging::first(1000);
-    loop {
-        let page = catalog.incidents(actor, filter, &paging).await?;
-        for incident in page.items {
-            csv.row([
-                incident.id.to_string(),
-                incident.contract,
-                incident.owner,
-                incident.state.as_str().to_owned(),
-                incident.cause.as_str().to_owned(),
-                format!("{:.0}", incident.opened_at),
-                text(incident.resolved_at.map(|at| format!("{at:.0}"))),
-                incident.hours_lost.to_string(),
-                incident.teams.join(" "),
-                incident.summary,
-            ]);
-        }
-        paging.cursor = page.next;
-        if paging.cursor.is_none() {
-            return Ok(csv);
-        }
-    }
+    let asking = (catalog.clone(), actor.clone(), filter.clone());
+    Csv::of_pages("incidents.csv", INCIDENTS, incident_row, move |paging| {
+        let (catalog, actor, filter) = asking.clone();
+        async move { catalog.incidents(&actor, &filter, &paging).await }
+    })
+    .await
+}
+
+fn incident_row(incident: Incident) -> [String; INCIDENTS.len()] {
+    [
+        incident.id.to_string(),
+        incident.contract,
+        incident.owner,
+        incident.state.as_str().to_owned(),
+        incident.cause.as_str().to_owned(),
+        format!("{:.0}", incident.opened_at),
+        text(incident.resolved_at.map(|at| format!("{at:.0}"))),
+        incident.hours_lost.to_string(),
+        incident.teams.join(" "),
+        incident.summary,
+    ]
 }
