@@ -85,14 +85,13 @@ pub(crate) struct Retries(Mutex<HashMap<(&'static str, String), Timestamp>>);
 
 impl Catalog {
     /// Does everything whose time has come. The server calls this twice a second.
+    /// One that fails holds up no other; the first failure is returned at the end.
     pub async fn run_timers(&self) -> Result<()> {
         let retries = &self.shared.timer_retries.0;
+        lock(retries).retain(|_, at| *at > self.now());
+        let mut outcome = Ok(());
         loop {
-            let waiting = {
-                let mut retries = lock(retries);
-                retries.retain(|_, at| *at > self.now());
-                retries.clone()
-            };
+            let waiting = lock(retries).clone();
             let mut due: Vec<(Timer, String)> = sql!(
                 "SELECT kind, subject FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT $2",
                 self.now(),
@@ -104,14 +103,13 @@ impl Catalog {
                 !waiting.contains_key(&(timer.as_str(), subject.clone()))
             });
             if due.is_empty() {
-                return Ok(());
+                return outcome;
             }
             for (timer, subject) in due {
                 if let Err(cause) = self.run_timer(timer, &subject).await {
-                    // Later, so that one that keeps failing does not hold up the rest.
                     let retry_at = clock::after(self.now(), RETRY_AFTER);
                     lock(retries).insert((timer.as_str(), subject), retry_at);
-                    return Err(cause);
+                    outcome = outcome.and(Err(cause));
                 }
             }
         }

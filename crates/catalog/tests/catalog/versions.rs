@@ -19,6 +19,7 @@ testing::on_both_databases!(
     the_teams_still_on_the_old_major_are_shown_and_told_of_its_end,
     a_field_past_its_sunset_still_needs_a_notice_to_go,
     the_notice_of_a_sunset_outlasts_a_failure_of_its_timer,
+    timers_that_keep_failing_hold_up_no_other,
     retiring_is_a_breaking_change_like_any_other,
     a_contract_with_dates_for_versions_can_be_retired,
 );
@@ -163,12 +164,24 @@ async fn the_notice_of_a_sunset_outlasts_a_failure_of_its_timer(database: TestDa
     rename("deliveries", "gone").await;
     shop.clock.advance(20 * DAY);
     assert!(shop.catalog.run_timers().await.is_err());
-    // It rests, so that the others get their turn.
+    // It is not tried again at once.
     shop.catalog.run_timers().await.unwrap();
     assert_eq!(shop.told("finance").await, []);
 
     rename("gone", "deliveries").await;
     shop.wait(DAY).await;
+    assert_eq!(shop.told("finance").await, [NoticeKind::Sunset]);
+}
+
+async fn timers_that_keep_failing_hold_up_no_other(database: TestDatabase) {
+    let total = "total, customProperties: [{property: sunset, value: 2027-03-10}]";
+    let shop = Shop::starting_with(database, Orders::new("1.0.0", &["id", total, "note"])).await;
+    let rows = Vec::from_iter((0..120).map(|number| format!("('sunset', 'none-{number}', 0)")));
+    let rows = rows.join(", ");
+    let insert = format!("INSERT INTO timers (kind, subject, due_at) VALUES {rows}");
+    raw::execute(&shop.database, &insert).await.unwrap();
+    shop.clock.advance(20 * DAY);
+    assert!(shop.catalog.run_timers().await.is_err());
     assert_eq!(shop.told("finance").await, [NoticeKind::Sunset]);
 }
 
