@@ -26,7 +26,10 @@ pub(super) fn adds_nothing(physical: &Physical) -> bool {
 pub(super) fn can_hold(contract: &Type, source: &Type) -> bool {
     use LogicalType::{Array, Integer, Map, Number, Object};
     if contract.physical.is_some() {
-        return contract.physical == source.physical;
+        // On MariaDB, `JSON` is another name for `LONGTEXT`.
+        let name = contract.field.physical_type.as_deref().unwrap_or("");
+        return contract.physical == source.physical
+            || (name.eq_ignore_ascii_case("longtext") && source.physical == Some(Physical::Json));
     }
     match (contract.declared, &source.physical) {
         (Some(Object | Array | Map), Some(Physical::Json)) => true,

@@ -92,3 +92,18 @@ fn a_view_in_a_database_has_no_constraints_to_compare() {
         ["type-changed t.a"]
     );
 }
+
+#[test]
+fn a_json_column_holds_what_a_contract_calls_longtext() {
+    let options = DiffOptions {
+        partial: Some(Expressible::database()),
+        ..DiffOptions::default()
+    };
+    let source = with_fields("{name: a, logicalType: object, physicalType: json}");
+    let against = |name| {
+        let field = format!("{{name: a, logicalType: string, physicalType: {name}}}");
+        summary(&diff_with(&with_fields(&field), &source, &options))
+    };
+    assert!(against("longtext").is_empty());
+    assert_eq!(against("text"), ["type-changed t.a"]);
+}

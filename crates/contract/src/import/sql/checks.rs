@@ -1,7 +1,5 @@
 //! Reads a `CHECK` as allowed values, bounds, lengths and patterns where it is one of those.
 
-use std::collections::HashSet;
-
 use super::cursor::Cursor;
 use super::table::{Constraint, Rule, Table};
 use super::token::{Kind, Token};
@@ -29,18 +27,7 @@ pub(super) fn apply(fact: &Fact, field: &mut Field) {
     let constraints = &mut field.constraints;
     match fact {
         Fact::NotNull => field.required = true,
-        Fact::OneOf(values) => {
-            let known = constraints.allowed_values.take();
-            let known: Option<HashSet<String>> =
-                known.map(|known| known.iter().map(|one| one.value.to_string()).collect());
-            let is_in_both = |value: &&Value| {
-                let known = known.as_ref();
-                known.is_none_or(|known| known.contains(&value.to_string()))
-            };
-            // Lists that share nothing may differ only in spelling, as `1` and `1.0` do.
-            constraints.allowed_values = allowed_values(values.iter().filter(is_in_both).cloned())
-                .or_else(|| allowed_values(values.iter().cloned()));
-        }
+        Fact::OneOf(values) => constraints.allowed_values = allowed_values(values.iter().cloned()),
         Fact::Minimum(bound)
             if constraints
                 .minimum

@@ -321,10 +321,3 @@ fn mariadb_shows_json_as_checked_text() {
     assert_eq!(outline(&contract), ["t.doc json required", "t.note text"]);
     assert_eq!(contract.objects[0].quality.len(), 1);
 }
-
-#[test]
-fn a_value_must_be_in_every_list_of_its_column() {
-    let contract =
-        draft("CREATE TABLE t (s text CHECK (s IN ('a', 'b')), CHECK (s IN ('c', 'b', 'a')))");
-    assert_eq!(outline(&contract), ["t.s text one of b, a"]);
-}
