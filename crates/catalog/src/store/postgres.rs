@@ -15,8 +15,13 @@ use super::{KEPT_STATEMENTS, Outcome, Parameter, Statement};
 /// Every statement is written for an index, and keeps its plan. Left to itself, PostgreSQL plans
 /// whole-table reads while a table is small and goes on using them as it grows. The cost that it
 /// gives to such a read where there is no other way would start the JIT compiler.
-const SETTINGS: &str =
+const PLANNING: &str =
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off";
+/// A replica that is frozen or cut off in a write would keep the write lock from all others.
+const END_DESERTED_WRITES: &str = "SET idle_in_transaction_session_timeout = '2min'";
+/// Otherwise a statement whose connection was closed runs or waits on, beside the pool's others.
+/// It is refused before PostgreSQL 14, and on Windows.
+const END_DESERTED_STATEMENTS: &str = "SET client_connection_check_interval = '1s'";
 /// A plain `BEGIN` would lose concurrent updates.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SELECT value FROM counters WHERE name = 'events' FOR UPDATE";
@@ -122,7 +127,12 @@ fn may_pass(cause: &sqlx::Error) -> bool {
 impl Connection {
     async fn open(options: &PgConnectOptions) -> sqlx::Result<Self> {
         let mut postgres = PgConnection::connect_with(options).await?;
-        postgres.execute(SETTINGS).await?;
+        postgres.execute(PLANNING).await?;
+        postgres.execute(END_DESERTED_WRITES).await?;
+        match postgres.execute(END_DESERTED_STATEMENTS).await {
+            Ok(_) | Err(sqlx::Error::Database(_)) => {}
+            Err(cause) => return Err(cause),
+        }
         let now = Instant::now();
         Ok(Self {
             postgres,
@@ -265,6 +275,25 @@ mod tests {
         let mut link = pool.acquire().await.unwrap();
         let count = run(&mut link, "SELECT COUNT(*) FROM counters").await;
         assert_eq!(count.unwrap(), [0]);
+    }
+
+    #[tokio::test]
+    async fn a_long_statement_that_is_given_up_does_not_go_on_beside_the_pool() {
+        let Some(pool) = pool() else { return };
+        let mut link = pool.acquire().await.unwrap();
+        let running = "SELECT COUNT(*) FROM pg_stat_activity
+            WHERE state = 'active' AND query = 'SELECT 8 FROM pg_sleep(100)'";
+        let slow = run(&mut link, "SELECT 8 FROM pg_sleep(100)");
+        assert!(timeout(Duration::from_secs(1), slow).await.is_err());
+        drop(link);
+
+        let mut link = pool.acquire().await.unwrap();
+        let has_ended = async {
+            while run(&mut link, running).await.unwrap() != [0] {
+                sleep(Duration::from_millis(100)).await;
+            }
+        };
+        timeout(Duration::from_secs(30), has_ended).await.unwrap();
     }
 
     #[tokio::test]
