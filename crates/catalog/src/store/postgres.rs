@@ -12,11 +12,13 @@ use tokio::time::{sleep, timeout};
 use super::slots::{Slot, Slots};
 use super::{KEPT_STATEMENTS, Outcome, Parameter, Statement};
 
-/// Every statement is written for an index, and keeps its plan. Left to itself, PostgreSQL plans
-/// whole-table reads while a table is small and goes on using them as it grows. The cost that it
-/// gives to such a read where there is no other way would start the JIT compiler.
-const PLANNING: &str =
-    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off";
+/// Every statement is written for an index. Left to itself, PostgreSQL plans whole-table reads
+/// while a table is small and goes on using them as it grows. The cost that it gives to such a read
+/// where there is no other way would start the JIT compiler.
+///
+/// `force_generic_plan` would save some planning, but a plan for a list of ids that was made on
+/// empty tables takes most of a second once they hold thousands.
+const PLANNING: &str = "SET enable_seqscan = off; SET jit = off";
 /// A replica that is frozen or cut off in a write would keep the write lock from all others.
 const END_DESERTED_WRITES: &str = "SET idle_in_transaction_session_timeout = '2min'";
 /// Otherwise a statement whose connection was closed runs or waits on, beside the pool's others.
