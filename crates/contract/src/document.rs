@@ -38,8 +38,27 @@ impl fmt::Display for Format {
 /// Reads a contract, whose format is told from its content. The error is the first problem that
 /// keeps it from being read; [`lint`] gives them all.
 pub fn read(bytes: &[u8]) -> Result<Document, Problem> {
+    read_parsed(&yaml::parse(&decode(bytes)?)?)
+}
+
+/// As [`read`] of the bytes without their passwords, which it gives too if there were any.
+/// A document without a password is parsed only once.
+pub fn read_redacted(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), Problem> {
     let text = decode(bytes)?;
-    let (contract, format, problems) = interpret(&yaml::parse(&text)?, false)?;
+    let root = yaml::parse(&text)?;
+    let document = read_parsed(&root)?;
+    let Some(redacted) = redact::redact_parsed(bytes, &text, Some(&root)) else {
+        return Ok((document, None));
+    };
+    // Two trees of a large document would double the memory.
+    drop((root, document));
+    let mut document = read(&redacted.bytes)?;
+    document.warnings.extend(redacted.warnings);
+    Ok((document, Some(redacted.bytes)))
+}
+
+fn read_parsed(root: &Node) -> Result<Document, Problem> {
+    let (contract, format, problems) = interpret(root, false)?;
     let mut warnings = Vec::new();
     for problem in in_order(problems) {
         match effect_of(&problem) {

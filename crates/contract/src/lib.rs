@@ -32,7 +32,7 @@ pub mod yaml;
 
 pub use decode::decode;
 pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, diff, diff_with};
-pub use document::{Document, Format, lint, read};
+pub use document::{Document, Format, lint, read, read_redacted};
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;
 pub use problem::{Position, Problem, Severity};

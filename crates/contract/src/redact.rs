@@ -20,16 +20,20 @@ pub struct Redacted {
 /// The same bytes with each password replaced, or `None` if there is none.
 pub fn redact(bytes: &[u8]) -> Option<Redacted> {
     let text = decode(bytes).ok()?;
-    let secrets = find_secrets(&text, yaml::parse(&text).ok().as_ref());
+    redact_parsed(bytes, &text, yaml::parse(&text).ok().as_ref())
+}
+
+pub(crate) fn redact_parsed(bytes: &[u8], text: &str, root: Option<&Node>) -> Option<Redacted> {
+    let secrets = find_secrets(text, root);
     if secrets.is_empty() {
         return None;
     }
     let (encoding, mark) = Encoding::detect(bytes);
     let mut redacted = bytes[..mark].to_vec();
-    redacted.extend(encoding.encode(&replace(&text, &secrets)));
+    redacted.extend(encoding.encode(&replace(text, &secrets)));
     Some(Redacted {
         bytes: redacted,
-        warnings: problems(&text, &secrets, "a password was redacted here"),
+        warnings: problems(text, &secrets, "a password was redacted here"),
     })
 }
 

@@ -69,13 +69,9 @@ impl Submission {
         reading(source.len(), move || Self::read_now(source)).await
     }
 
-    pub(crate) fn read_now(mut source: Vec<u8>) -> Result<Self> {
-        let mut document = contract::read(&source)?;
-        if let Some(redacted) = contract::redact(&source) {
-            source = redacted.bytes;
-            document = contract::read(&source)?;
-            document.warnings.extend(redacted.warnings);
-        }
+    pub(crate) fn read_now(source: Vec<u8>) -> Result<Self> {
+        let (document, redacted) = contract::read_redacted(&source)?;
+        let source = redacted.unwrap_or(source);
         let model = document.contract;
         let as_document_error = |error: Error| Error::invalid("document", error.to_string());
         if input::url_segment("id", &model.id, LONGEST_ID).map_err(as_document_error)? != model.id {

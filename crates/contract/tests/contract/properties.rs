@@ -29,6 +29,8 @@ fn config() -> Config {
 fn exercise(bytes: &[u8], original: &str) {
     let problems = lint(bytes);
     let cleaned = redact(bytes).map(|redacted| redacted.bytes);
+    let in_one_step = contract::read_redacted(bytes).map(|(_, bytes)| bytes);
+    assert_eq!(in_one_step, read(bytes).map(|_| cleaned.clone()));
     let contract = match read(bytes) {
         Ok(document) => document.contract,
         Err(problem) => return assert!(problems.contains(&problem)),

@@ -9,6 +9,20 @@ fn redacted(text: &str) -> Option<String> {
 }
 
 #[test]
+fn a_redacted_reading_holds_no_password_and_warns_of_it() {
+    let text = format!("{HEAD}description:\n  usage: Read postgres://app:hunter2@db/shop\n");
+    let (document, bytes) = contract::read_redacted(text.as_bytes()).unwrap();
+    let clean = text.replace("hunter2", "REDACTED");
+    assert_eq!(bytes.as_deref(), Some(clean.as_bytes()));
+    assert_eq!(document.contract, contract(&clean));
+    let last = document.warnings.last().unwrap();
+    assert_eq!(last.message, "a password was redacted here");
+
+    let again = contract::read_redacted(clean.as_bytes()).unwrap();
+    assert_eq!(again, (contract::read(clean.as_bytes()).unwrap(), None));
+}
+
+#[test]
 fn only_the_password_is_replaced() {
     for (before, after) in [
         (
