@@ -15,9 +15,12 @@ use crate::remote::answers::{PublishStatus, Published, Refusal};
 use crate::remote::{self, Call, Reply, Server};
 use crate::report::standing::blocker_lines;
 
-const BATCH: usize = 100;
+/// The server reads one part of a batch while it writes another, so a longer one is faster.
+const BATCH: usize = 500;
 /// What proxies let through unless told otherwise, with room for JSON's escapes.
 const BATCH_BYTES: usize = 900_000;
+/// So many are published in a moment.
+const WITHOUT_PROGRESS_BAR: usize = 100;
 
 /// Make contracts current. One that breaks another team is held as a proposal
 #[derive(Args)]
@@ -52,7 +55,7 @@ impl Publish {
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
         let progress = progress_bar(work.len());
         let mut all_current = true;
-        for group in batches(&work, |(document, _)| document.input.bytes.len()) {
+        for group in batches(&work, |work| batch_text(work).map(str::len)) {
             if let Some(replies) = send_together(&server, group, call("batches"))? {
                 for ((document, _), reply) in group.iter().zip(replies) {
                     all_current &= progress.suspend(|| tell(document, reply))?;
@@ -110,12 +113,19 @@ fn call(route: &str, statement: &Statement, notes: Option<&str>) -> Call {
         .query("release_at", statement.release_at)
 }
 
-/// In order, each as long as a batch may be. A document that is too large for one stands alone.
-fn batches<T>(mut rest: &[T], size: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
+/// `None` if a batch cannot carry it: it is unreadable or not UTF-8, or has meanings of its own.
+fn batch_text<'a>((document, meanings): &(&'a Document, Vec<&str>)) -> Option<&'a str> {
+    let text = std::str::from_utf8(&document.input.bytes).ok();
+    text.filter(|_| document.contract.is_ok() && meanings.is_empty())
+}
+
+/// In order, each as long as a batch may be. A document that has no size, or is too large for a
+/// batch, stands alone.
+fn batches<T>(mut rest: &[T], size: impl Fn(&T) -> Option<usize>) -> impl Iterator<Item = &[T]> {
     std::iter::from_fn(move || {
         let mut bytes = 0;
         let fitting = rest.iter().take(BATCH).take_while(|document| {
-            bytes += size(document);
+            bytes += size(document).unwrap_or(BATCH_BYTES);
             bytes < BATCH_BYTES
         });
         rest.split_off(..fitting.count().max(1))
@@ -124,7 +134,7 @@ fn batches<T>(mut rest: &[T], size: impl Fn(&T) -> usize) -> impl Iterator<Item 
 
 /// It is drawn only on a terminal, and only for more than a moment's work.
 fn progress_bar(contracts: usize) -> ProgressBar {
-    if contracts <= BATCH {
+    if contracts <= WITHOUT_PROGRESS_BAR {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} contracts, {eta} left");
@@ -133,7 +143,7 @@ fn progress_bar(contracts: usize) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-/// `None` if they must go one by one: one of them is special, or the server takes no such batch.
+/// `None` if the group is one document, or if the server takes no such batch.
 fn send_together(
     server: &Server,
     group: &[(&Document, Vec<&str>)],
@@ -149,10 +159,7 @@ fn send_together(
         Accepted(Published),
         Refused(Refusal),
     }
-    let texts = group.iter().map(|(document, meanings)| {
-        let text = std::str::from_utf8(&document.input.bytes).ok();
-        text.filter(|_| document.contract.is_ok() && meanings.is_empty())
-    });
+    let texts = group.iter().map(batch_text);
     let Some(texts) = Option::<Vec<&str>>::from_iter(texts).filter(|texts| texts.len() > 1) else {
         return Ok(None);
     };
@@ -222,14 +229,21 @@ mod tests {
     use super::*;
 
     fn lengths(sizes: &[usize]) -> Vec<usize> {
-        Vec::from_iter(batches(sizes, |size| *size).map(<[usize]>::len))
+        Vec::from_iter(batches(sizes, |size| Some(*size)).map(<[usize]>::len))
     }
 
     #[test]
     fn a_batch_ends_at_its_count_or_its_size() {
-        assert_eq!(lengths(&[1000; 230]), [100, 100, 30]);
+        assert_eq!(lengths(&[1000; 1030]), [500, 500, 30]);
         assert_eq!(lengths(&[20_000; 100]), [44, 44, 12]);
         assert_eq!(lengths(&[10, 10, 2_000_000, 10, 10]), [2, 1, 2]);
         assert!(lengths(&[]).is_empty());
+    }
+
+    #[test]
+    fn what_no_batch_carries_does_not_slow_its_neighbours() {
+        let sizes = [Some(10), Some(10), None, None, Some(10), Some(10)];
+        let lengths = batches(&sizes, |size| *size).map(<[_]>::len);
+        assert_eq!(Vec::from_iter(lengths), [2, 1, 1, 2]);
     }
 }

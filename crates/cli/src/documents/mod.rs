@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use contract::{Contract, Problem};
+use rayon::prelude::*;
 use reqwest::Method;
 use serde::Deserialize;
 
@@ -105,7 +106,11 @@ impl Scope {
             };
             let (found, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Input::is_product);
             products.extend(found);
-            documents.extend(inputs.into_iter().map(|input| Document::new(input, false)));
+            documents.par_extend(
+                inputs
+                    .into_par_iter()
+                    .map(|input| Document::new(input, false)),
+            );
             for former in former {
                 match Input::read(&former.file).map(|input| Document::new(input, false)) {
                     // The search of a folder passes over some files that can be published by name.

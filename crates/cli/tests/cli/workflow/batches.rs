@@ -1,4 +1,4 @@
-//! A folder with more contracts than one call takes.
+//! A folder that takes several calls.
 
 use super::*;
 
