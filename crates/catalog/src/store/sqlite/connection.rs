@@ -12,11 +12,15 @@ use super::failure::failure;
 use crate::store::row::{Names, Value};
 use crate::store::{KEPT_STATEMENTS, Outcome, Parameter, Row, Statement};
 
-/// FULL, because an acknowledged write must survive a power cut. Checkpoints come twice as often
-/// as is usual, since all writers wait for each.
+/// FULL, because an acknowledged write must survive a power cut.
 const SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;
-    PRAGMA wal_autocheckpoint = 500";
+    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864";
+/// The pages in the log at which a commit copies them to the file. Half of what is usual, since
+/// all writers wait for that.
+const CHECKPOINT_PAGES: u32 = 500;
+/// Each commit of a bulk load would reach that, and copy mostly the same pages again.
+const BULK_CHECKPOINT_PAGES: u32 = 12_000;
+const BULK_ROWS: u64 = 500;
 /// A read is long after so many checks of so many steps of SQLite's machine: a few milliseconds.
 const QUICK_CHECKS: u32 = 20;
 const STEPS_PER_CHECK: i32 = 1000;
@@ -26,6 +30,8 @@ pub(super) struct Connection {
     /// SQLite interrupts the statement when none is left.
     checks_left: Arc<AtomicU32>,
     has_begun: bool,
+    /// The rows that it had changed when the transaction began.
+    changed_before: u64,
 }
 
 impl Connection {
@@ -42,20 +48,33 @@ impl Connection {
         let is_over = move || left.fetch_sub(1, Ordering::Relaxed) == 0;
         let watch = sqlite.progress_handler(STEPS_PER_CHECK, Some(is_over));
         watch.map_err(failure)?;
-        Ok(Self {
+        let connection = Self {
             sqlite,
             checks_left,
             has_begun: false,
-        })
+            changed_before: 0,
+        };
+        connection.checkpoint_at(CHECKPOINT_PAGES)?;
+        Ok(connection)
+    }
+
+    fn checkpoint_at(&self, pages: u32) -> sqlx::Result<()> {
+        self.command(&format!("PRAGMA wal_autocheckpoint = {pages}"))
     }
 
     pub(super) fn begin(&mut self) -> sqlx::Result<()> {
         self.command("BEGIN IMMEDIATE")?;
         self.has_begun = true;
+        self.changed_before = self.sqlite.total_changes();
         Ok(())
     }
 
     pub(super) fn commit(&mut self) -> sqlx::Result<()> {
+        let is_bulk = self.sqlite.total_changes() - self.changed_before >= BULK_ROWS;
+        self.checkpoint_at(match is_bulk {
+            true => BULK_CHECKPOINT_PAGES,
+            false => CHECKPOINT_PAGES,
+        })?;
         self.command("COMMIT")?;
         self.has_begun = false;
         Ok(())

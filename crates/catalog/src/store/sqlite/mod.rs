@@ -181,6 +181,22 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_bulk_write_stays_in_the_log_until_a_small_one_follows() {
+        let folder = tempfile::tempdir().unwrap();
+        let file_length = || folder.path().join("test.db").metadata().unwrap().len();
+        let mut link = pool(&folder).acquire().await.unwrap();
+        run(&mut link, "CREATE TABLE t (b BLOB)").await.unwrap();
+        let bulk = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
+            INSERT INTO t SELECT zeroblob(4000) FROM n";
+        for (text, is_copied) in [(bulk, false), ("INSERT INTO t VALUES (NULL)", true)] {
+            link.begin().await.unwrap();
+            run(&mut link, text).await.unwrap();
+            link.commit().await.unwrap();
+            assert_eq!(file_length() > 4_000_000, is_copied);
+        }
+    }
+
+    #[tokio::test]
     async fn nothing_is_written_after_sqlite_has_ended_the_transaction() {
         let folder = tempfile::tempdir().unwrap();
         let pool = pool(&folder);
