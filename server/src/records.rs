@@ -31,7 +31,7 @@ const EVENTS: [&str; 10] = [
     "number", "at", "kind", "actor", "team", "contract", "proposal", "request", "summary",
     "comment",
 ];
-const INCIDENTS: [&str; 10] = [
+const INCIDENTS: [&str; 11] = [
     "id",
     "contract",
     "owner",
@@ -40,6 +40,7 @@ const INCIDENTS: [&str; 10] = [
     "opened_at",
     "resolved_at",
     "hours_lost",
+    "hours_open",
     "affected_teams",
     "summary",
 ];
@@ -144,7 +145,7 @@ pub(crate) async fn incidents(
     actor: &Actor,
     filter: &IncidentFilter,
 ) -> Result<Csv> {
-    let asking = (catalog.clone(), actor.clone(), filter.clone());
+    let asking = (catalog.clone(), actor.clone(), filter.for_report());
     Csv::of_pages("incidents.csv", INCIDENTS, incident_row, move |paging| {
         let (catalog, actor, filter) = asking.clone();
         async move { catalog.incidents(&actor, &filter, &paging).await }
@@ -161,7 +162,8 @@ fn incident_row(incident: Incident) -> [String; INCIDENTS.len()] {
         incident.cause.as_str().to_owned(),
         format!("{:.0}", incident.opened_at),
         text(incident.resolved_at.map(|at| format!("{at:.0}"))),
-        incident.hours_lost.to_string(),
+        text(incident.hours_lost_stated.then_some(incident.hours_lost)),
+        incident.hours_open.to_string(),
         incident.teams.join(" "),
         incident.summary,
     ]

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::contract::status_chip;
 use super::hits;
 use crate::parts::form::hidden;
-use crate::parts::health::badge;
+use crate::parts::health::standing;
 use crate::parts::layout::{empty, link, more, more_of, tabs};
 use crate::parts::text::{display_name, plain_start};
 use crate::{Frame, Section};
@@ -48,7 +48,13 @@ fn size(domain: &Domain) -> String {
         words::count(domain.products, "data product"),
     ];
     parts.extend((domain.unwell > 0).then(|| format!("{} failing or stale", domain.unwell)));
+    let troubled = domain.with_open_incident;
+    parts.extend((troubled > domain.unwell).then(|| format!("{troubled} with an open incident")));
     parts.join(" · ")
+}
+
+fn domain_chip(domain: &Domain) -> Option<AnyView> {
+    Some(standing(domain.health?, domain.with_open_incident))
 }
 
 fn domain_tile(domain: &Domain) -> AnyView {
@@ -56,7 +62,7 @@ fn domain_tile(domain: &Domain) -> AnyView {
         <li class="card">
             <div class="line">
                 <h2 dir="auto">{link(links::domain(&domain.name), display_name(&domain.name))}</h2>
-                <span class="end">{domain.health.map(badge)}</span>
+                <span class="end">{domain_chip(domain)}</span>
             </div>
             <p class="small muted">{size(domain)}</p>
         </li>
@@ -79,7 +85,7 @@ fn product_tile(product: &ProductSummary) -> AnyView {
             <div class="line">
                 <h2 dir="auto">{link(links::product(&product.id), &product.name)}</h2>
                 {status_chip(&product.status)}
-                <span class="end">{badge(product.health)}</span>
+                <span class="end">{standing(product.health, product.open_incidents)}</span>
             </div>
             {purpose}
             <p class="small muted">{notes.join(" · ")}</p>
@@ -127,7 +133,7 @@ pub fn one(frame: &Frame, data: &DomainPage) -> String {
             <div class="heading">
                 <div>
                     <p class="crumbs small muted">{link("/domains", "Domains")}</p>
-                    <div class="line"><h1 dir="auto">{title.clone()}</h1>{domain.as_ref().and_then(|domain| domain.health).map(badge)}</div>
+                    <div class="line"><h1 dir="auto">{title.clone()}</h1>{domain.as_ref().and_then(domain_chip)}</div>
                     <p class="muted">{domain.as_ref().map(size)}</p>
                 </div>
             </div>

@@ -4,7 +4,7 @@ use catalog::contracts::ContractSummary;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::parts::health::badge;
+use crate::parts::health::health_chip;
 use crate::parts::layout::{link, row, rows};
 use crate::parts::text::{code, ticks};
 use crate::{Frame, Section};
@@ -17,7 +17,7 @@ pub fn not_found(frame: &Frame, message: &str, typed: &str, near: &[ContractSumm
                 <b>{link(links::contract(&contract.id), &contract.title)}</b>
                 <p class="small muted">{code(&contract.id)}{format!(" · {}", contract.owner)}</p>
             };
-            row(main.into_any(), badge(contract.health.state))
+            row(main.into_any(), health_chip(&contract.health))
         });
         let matches = (!near.is_empty()).then(|| view! { <h2>"Did you mean"</h2>{rows(matches, "")} });
         view! {

@@ -33,6 +33,7 @@ fn toggled(search: &Search, kind: FacetKind, value: &str) -> String {
 fn title(kind: FacetKind) -> &'static str {
     match kind {
         FacetKind::Health => "Health",
+        FacetKind::Incident => "Incident",
         FacetKind::Pii => "Personal data",
         FacetKind::Owner => "Owner",
         FacetKind::Domain => "Domain",

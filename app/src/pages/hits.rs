@@ -5,7 +5,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::status_chip;
-use crate::parts::health::{badge, strip};
+use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{display_name, marked};
 
@@ -96,7 +96,7 @@ pub(super) fn contract(hit: &Hit) -> AnyView {
                 {status_chip(&summary.status)}
                 {(summary.pii_fields > 0).then(|| chip(Tone::Pii, format!("{} PII", summary.pii_fields)))}
                 {summary.proposed_version.as_ref().map(|version| chip(Tone::Warn, format!("{version} proposed")))}
-                <span class="end">{strip(&summary.health.recent_runs, 20)}{badge(summary.health.state)}</span>
+                <span class="end">{strip(&summary.health.recent_runs, 20)}{health_chip(&summary.health)}</span>
             </div>
             {purpose}
             {field}

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use super::contract::status_chip;
 use super::first_steps;
 use super::proposals::summary_row;
-use crate::parts::health::{badge, strip};
+use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, card, chip, link, row, rows};
 use crate::parts::live::live;
 use crate::parts::text::{isolated, ticks};
@@ -228,7 +228,7 @@ fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> AnyV
             <p class="small muted">{notes}</p>
         };
         let health = &contract.health;
-        row(main.into_any(), (strip(&health.recent_runs, 10), badge(health.state)).into_any())
+        row(main.into_any(), (strip(&health.recent_runs, 10), health_chip(health)).into_any())
     });
     let next = page.next.as_ref().map(|cursor| {
         view! { <p class="more"><a class="button" href=format!("/home?{name}={cursor}#{name}")>"Next page"</a></p> }

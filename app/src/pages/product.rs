@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::contract::status_chip;
 use crate::parts::form::{Form, submit};
-use crate::parts::health::{badge, strip};
+use crate::parts::health::{health_chip, standing, strip};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};
 use crate::parts::live::live;
 use crate::parts::text::{code, display_name, markdown, outside_link, plain_start, ticks};
@@ -83,7 +83,7 @@ fn header(frame: &Frame, data: &ProductPage) -> AnyView {
                 <h1 dir="auto">{summary.name.clone()}</h1>
                 {summary.version.clone().map(|version| view! { <span class="muted">{version}</span> })}
                 {status_chip(&summary.status)}
-                {badge(summary.health)}
+                {standing(summary.health, summary.open_incidents)}
             </div>
             {purpose}
         </div>
@@ -132,7 +132,7 @@ fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
         main.into_any(),
         (
             strip(&summary.health.recent_runs, 20),
-            badge(summary.health.state),
+            health_chip(&summary.health),
         )
             .into_any(),
     )
@@ -154,7 +154,10 @@ fn about(frame: &Frame, data: &ProductPage) -> AnyView {
             outside_link(contact.url.as_deref().unwrap_or_default(), &contact.channel),
         ));
     }
-    all.push(fact("Worst health", badge(summary.health)));
+    all.push(fact(
+        "Worst health",
+        standing(summary.health, summary.open_incidents),
+    ));
     all.push(fact("Id", code(&summary.id)));
     all.extend((!summary.tags.is_empty()).then(|| fact("Tags", words::list(&summary.tags))));
     all.extend(

@@ -12,7 +12,7 @@ use super::contract::{status_chip, subscription_row};
 use super::proposals::summary_row;
 use super::teams::role_chips;
 use crate::parts::form::{Form, action_button, submit};
-use crate::parts::health::badge;
+use crate::parts::health::{health_chip, standing};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
 use crate::parts::time::ago;
 use crate::{Frame, Section};
@@ -35,12 +35,12 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
     frame.page(Section::Teams, &team.name, || {
         let address = links::team(&team.slug);
         let offered = data.offered.iter().map(|contract| contract_row(contract, chip(Tone::Warn, "Offered to this team")));
-        let owned = data.contracts.items.iter().map(|contract| contract_row(contract, badge(contract.health.state)));
+        let owned = data.contracts.items.iter().map(|contract| contract_row(contract, health_chip(&contract.health)));
         let contracts = rows(offered.chain(owned), "It owns no contract yet. A member publishes the first with “Publish a contract”.");
         let all = data.contracts.next.as_ref().map(|_| view! { <p class="more">{link(format!("/?owner={}", team.slug), "See all in the catalog")}</p> });
         let reads = data.subscriptions.items.iter().map(|subscription| {
             let contract = link(links::contract(&subscription.contract), &subscription.contract_title);
-            subscription_row(frame, subscription, (contract, " ", badge(subscription.contract_health)).into_any())
+            subscription_row(frame, subscription, (contract, " ", standing(subscription.contract_health, subscription.contract_open_incidents)).into_any())
         });
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
         let proposals = rows(data.proposals.iter().map(|summary| summary_row(frame, summary)), "");

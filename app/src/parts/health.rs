@@ -1,6 +1,6 @@
 //! Health as a word with an icon, never a colour alone.
 
-use catalog::health::{Day, HealthState};
+use catalog::health::{Day, Health, HealthState};
 use catalog::words;
 use leptos::prelude::*;
 
@@ -17,6 +17,30 @@ pub(crate) fn look(state: HealthState) -> (Tone, &'static str, &'static str) {
     }
 }
 
+/// The tone and the words for contracts in this state that have so many open incidents.
+pub(crate) fn standing_look(state: HealthState, open_incidents: usize) -> (Tone, String) {
+    let (tone, icon, word) = look(state);
+    // What is failing or stale always has an incident, and looks it.
+    if open_incidents == 0 || state.is_bad() {
+        return (tone, format!("{icon} {word}"));
+    }
+    match state {
+        HealthState::Healthy => (Tone::Warn, "! Open incident".to_owned()),
+        _ => (Tone::Warn, format!("{icon} {word}, open incident")),
+    }
+}
+
+/// For a contract, or a group of them. It is never green while an incident is open.
+pub(crate) fn standing(state: HealthState, open_incidents: usize) -> AnyView {
+    let (tone, words) = standing_look(state, open_incidents);
+    chip(tone, words)
+}
+
+pub(crate) fn health_chip(health: &Health) -> AnyView {
+    standing(health.state, health.open_incidents)
+}
+
+/// For a run or a check. A contract gets [`standing`].
 pub(crate) fn badge(state: HealthState) -> AnyView {
     let (tone, icon, word) = look(state);
     chip(tone, format!("{icon} {word}"))

@@ -39,7 +39,7 @@ record! {
 
 /// The unwell come first.
 const BY_HEALTH: &str = "ORDER BY CASE c.health WHEN 'failing' THEN 0 WHEN 'stale' THEN 1
-    WHEN 'degraded' THEN 2 ELSE 3 END, c.id LIMIT $1 OFFSET $2";
+    WHEN 'degraded' THEN 2 ELSE 3 END";
 
 fn teams(actor: &Actor) -> Vec<&str> {
     actor.teams.iter().map(|team| team.slug.as_str()).collect()
@@ -60,7 +60,11 @@ async fn by_health(
 ) -> Result<Page<ContractSummary>> {
     let skipped = paging.key(0_u32)?;
     let ids: Vec<String> = sql!(
-        format!("SELECT c.id FROM contracts c WHERE {condition} {BY_HEALTH}"),
+        format!(
+            "SELECT c.id FROM contracts c WHERE {condition}
+             {BY_HEALTH}, {} DESC, c.id LIMIT $1 OFFSET $2",
+            contracts::OPEN_INCIDENTS
+        ),
         paging.rows(),
         i64::from(skipped)
     )

@@ -5,7 +5,7 @@ use catalog::audit::Event;
 use catalog::health::{Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident};
 use catalog::{Page, Paging};
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -22,6 +22,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(get_incident, change_incident))
         .routes(routes!(list_incident_timeline))
         .routes(routes!(resolve_incident))
+        .routes(routes!(merge_incidents))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -29,6 +30,12 @@ pub(super) fn routes() -> Routes {
 struct IncidentPath {
     /// The incident's `id`.
     number: i64,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct IncidentMerge {
+    /// The `id` of another incident of the same contract.
+    with: i64,
 }
 
 /// List incidents
@@ -45,9 +52,11 @@ async fn list_incidents(
 
 /// Report an incident
 ///
-/// For any team. The owner and every subscriber are told.
+/// For any team. The owner and every subscriber are told. With `resolved_at` it is entered as
+/// resolved, and only the owner is told.
 #[utoipa::path(post, path = "/incidents", tag = "Health", request_body = NewIncident, responses(
-    (status = 201, description = "It is open.", body = Incident),
+    (status = 201, description = "It is open, or resolved if it has an end.", body = Incident),
+    (status = 409, description = "It is reported already, with other hours lost."),
 ))]
 async fn open_incident(
     Caller { catalog, actor, .. }: Caller,
@@ -61,7 +70,7 @@ async fn open_incident(
 
 /// Export incidents as CSV
 #[utoipa::path(get, path = "/incidents.csv", tag = "Health", params(IncidentFilter), responses(
-    (status = 200, description = "One row for each, newest first.", body = String, content_type = "text/csv"),
+    (status = 200, description = "One row for each, newest first. `hours_lost` is empty unless stated.", body = String, content_type = "text/csv"),
 ))]
 async fn export_incidents(
     Caller { catalog, actor, .. }: Caller,
@@ -70,14 +79,15 @@ async fn export_incidents(
     Ok(records::incidents(&catalog, &actor, &filter).await?)
 }
 
-/// Add up the incidents of twelve months
-#[utoipa::path(get, path = "/incidents/totals", tag = "Health", responses(
+/// Add up incidents
+#[utoipa::path(get, path = "/incidents/totals", tag = "Health", params(IncidentFilter), responses(
     (status = 200, description = "By month, team and cause.", body = IncidentTotals),
 ))]
 async fn get_incident_totals(
     Caller { catalog, actor, .. }: Caller,
+    Query(filter): Query<IncidentFilter>,
 ) -> Result<Json<IncidentTotals>> {
-    Ok(Json(catalog.incident_totals(&actor).await?))
+    Ok(Json(catalog.incident_totals(&actor, &filter).await?))
 }
 
 /// Get an incident
@@ -91,11 +101,12 @@ async fn get_incident(
     Ok(Json(catalog.incident(&actor, path.number).await?))
 }
 
-/// Comment on an incident, or set its cause or hours lost
+/// Comment on an incident, or set its cause, hours lost, start or end
 ///
 /// Any team may comment. The rest is for those who may resolve it.
 #[utoipa::path(put, path = "/incidents/{number}", tag = "Health", params(IncidentPath), request_body = IncidentChange, responses(
     (status = 200, description = "As it now stands.", body = Incident),
+    (status = 409, description = "It was merged into another."),
 ))]
 async fn change_incident(
     Caller { catalog, actor, .. }: Caller,
@@ -130,7 +141,7 @@ async fn list_incident_timeline(
 /// For the owner, a platform team, an admin, or the team that reported it.
 #[utoipa::path(post, path = "/incidents/{number}/resolve", tag = "Health", params(IncidentPath), request_body = IncidentChange, responses(
     (status = 200, description = "Resolved, and the affected teams are told.", body = Incident),
-    (status = 409, description = "It is resolved already, or the contract is still failing or stale."),
+    (status = 409, description = "It is resolved or merged already, or the contract is still failing or stale."),
 ))]
 async fn resolve_incident(
     Caller { catalog, actor, .. }: Caller,
@@ -142,4 +153,21 @@ async fn resolve_incident(
             .resolve_incident(&actor, path.number, &change)
             .await?,
     ))
+}
+
+/// Merge two incidents about one failure
+///
+/// For those who may resolve both. The open one stays, else the automatic one, else `with`. It gets
+/// the earlier start, both timelines, the teams of both and the larger of the stated hours.
+#[utoipa::path(post, path = "/incidents/{number}/merge", tag = "Health", params(IncidentPath), request_body = IncidentMerge, responses(
+    (status = 200, description = "The one that stays. The other names it in `merged_into`.", body = Incident),
+    (status = 409, description = "One of them was merged into a third."),
+))]
+async fn merge_incidents(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+    Json(merge): Json<IncidentMerge>,
+) -> Result<Json<Incident>> {
+    let merged = catalog.merge_incidents(&actor, path.number, merge.with);
+    Ok(Json(merged.await?))
 }

@@ -13,6 +13,42 @@ const EVERY: Duration = Duration::from_secs(15 * 60);
 /// Only these and `orders` get a month of history, which keeps the demo quick to start.
 const DAILY: [&str; 2] = ["daily-revenue", "chargebacks"];
 
+/// Days ago, hours open, hours lost, and what it was.
+const PAST_INCIDENTS: [(u32, u32, f64, &str, IncidentCause, &str); 4] = [
+    (
+        230,
+        52,
+        64.0,
+        "orders",
+        IncidentCause::UnannouncedChange,
+        "Totals went from euros to cents, and the monthly close was done twice.",
+    ),
+    (
+        168,
+        19,
+        38.0,
+        "refunds",
+        IncidentCause::WrongData,
+        "Partial refunds were loaded as full ones.",
+    ),
+    (
+        135,
+        6,
+        11.0,
+        "daily-revenue",
+        IncidentCause::Upstream,
+        "A day was missing, since the orders came late.",
+    ),
+    (
+        76,
+        3,
+        7.5,
+        "exchange-rates",
+        IncidentCause::Outage,
+        "The provider was down, and no rates arrived.",
+    ),
+];
+
 /// What is wrong with a contract's data on a run.
 #[derive(Clone, Copy, PartialEq)]
 enum Trouble {
@@ -47,10 +83,11 @@ pub(crate) async fn report_when_due(catalog: &Catalog) -> Result<()> {
     Ok(())
 }
 
-/// A month of runs, and two incidents that no check saw.
+/// A month of runs, two incidents that no check saw, and those from before there were checks.
 pub(super) async fn play_history(catalog: &Catalog) -> Result<()> {
     let now = catalog.now();
     let ago = |hours: u32| catalog.with_clock(Clock::stopped(now - hours * HOUR));
+    enter_past_incidents(catalog).await?;
     report_by_hand(
         &ago(1130),
         &ago(1121),
@@ -83,6 +120,25 @@ pub(super) async fn play_history(catalog: &Catalog) -> Result<()> {
     Ok(())
 }
 
+async fn enter_past_incidents(catalog: &Catalog) -> Result<()> {
+    let finance = actor(catalog, "finance-analytics").await?;
+    for (days_ago, hours_open, hours_lost, id, cause, summary) in PAST_INCIDENTS {
+        let start = catalog.now() - days_ago * 24 * HOUR;
+        let end = start + hours_open * HOUR;
+        let new = NewIncident {
+            contract: id.to_owned(),
+            summary: summary.to_owned(),
+            cause: Some(cause),
+            opened_at: Some(start),
+            resolved_at: Some(end),
+            hours_lost: Some(hours_lost),
+        };
+        let then = catalog.with_clock(Clock::stopped(end));
+        then.open_incident(&finance, &new).await?;
+    }
+    Ok(())
+}
+
 async fn report_by_hand(
     then: &Catalog,
     later: &Catalog,
@@ -105,13 +161,13 @@ async fn report_by_hand(
         contract: id.to_owned(),
         summary: summary.to_owned(),
         cause: Some(cause),
-        opened_at: None,
+        ..NewIncident::default()
     };
     let incident = then.open_incident(&finance, &new).await?;
     let change = IncidentChange {
-        cause: None,
         hours_lost: Some(hours),
         comment: Some(finding.to_owned()),
+        ..IncidentChange::default()
     };
     later
         .resolve_incident(&finance, incident.id, &change)

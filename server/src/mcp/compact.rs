@@ -26,6 +26,11 @@ pub(super) fn flag(holds: bool) -> Option<bool> {
     holds.then_some(true)
 }
 
+/// A count that is left out when it is 0.
+pub(super) fn some(count: usize) -> Option<usize> {
+    (count > 0).then_some(count)
+}
+
 /// Cuts what is too long. Below the top, it drops the keys that say nothing.
 pub(super) fn tidy(answer: Value) -> Value {
     tidy_at(answer, 0)

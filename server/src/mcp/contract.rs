@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Assistant;
-use super::compact::{first, flag, shorten};
+use super::compact::{first, flag, shorten, some};
 
 const MOST_FIELDS: usize = 100;
 /// A page of fields ends once it has this many characters.
@@ -133,6 +133,7 @@ impl Assistant {
             "status": model.status.as_str(),
             "owner": summary.owner,
             "health": summary.health.state,
+            "open_incidents": some(summary.health.open_incidents),
             "consuming_teams": summary.consumers,
             "url": self.url(&links::contract(id)),
             "about": (offset == 0).then(|| about(&model)),

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Assistant;
-use super::compact::{first, flag, shorten};
+use super::compact::{first, flag, shorten, some};
 
 const MOST_HITS: usize = 25;
 const MOST_LISTED: usize = 50;
@@ -72,7 +72,7 @@ pub(super) fn all() -> Vec<Tool> {
         ),
         tool(
             "health",
-            "Tell whether a contract's data can be trusted now: its state, the age of the data, failed checks, open incidents and faults upstream. `unknown` means that there is no evidence.",
+            "Tell whether a contract's data can be trusted now: its state, the age of the data, failed checks, open incidents and faults upstream. `unknown` means that there is no evidence, and an open incident outweighs `healthy`.",
             &[id],
         ),
         tool(
@@ -138,6 +138,7 @@ fn neighbour(contract: &Neighbour) -> Value {
         "id": contract.id,
         "owner": contract.owner,
         "health": contract.health,
+        "open_incidents": contract.open_incidents.and_then(some),
         "steps": (contract.depth > 0).then_some(contract.depth),
         "via": contract.via.as_ref().filter(|_| contract.depth > 1),
     })
@@ -176,6 +177,7 @@ impl Assistant {
                 "owner": contract.owner,
                 "status": contract.status,
                 "health": contract.health.state,
+                "open_incidents": some(contract.health.open_incidents),
                 "has_pii": flag(contract.pii_fields > 0),
                 "matching_field": hit.field.as_ref().map(|field| &field.path),
             })
@@ -267,9 +269,14 @@ impl Assistant {
             found => found?,
         };
         let uses = catalog.term_uses(actor, &found.slug, &paging).await?.items;
-        let uses = uses
-            .iter()
-            .map(|own| json!({"contract": own.contract, "path": own.path, "health": own.health}));
+        let uses = uses.iter().map(|own| {
+            json!({
+                "contract": own.contract,
+                "path": own.path,
+                "health": own.health,
+                "open_incidents": some(own.open_incidents),
+            })
+        });
         Ok(json!({
             "name": found.name,
             "kind": found.kind,

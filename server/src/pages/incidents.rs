@@ -11,6 +11,8 @@ use catalog::{Paging, Result, links};
 use super::{Form, PageResult, Visit};
 use crate::{AppState, records};
 
+const HOURS: &str = "a number of hours, such as 2.5";
+
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
         .route("/incidents", get(list).post(open))
@@ -21,27 +23,30 @@ pub(super) fn routes() -> Router<AppState> {
         )
         .route("/incidents/{number}/comments", post(comment))
         .route("/incidents/{number}/assessment", post(assess))
+        .route("/incidents/{number}/merge", post(merge))
 }
 
-fn filter(query: &Form) -> IncidentFilter {
-    IncidentFilter {
+fn filter(query: &Form) -> Result<IncidentFilter> {
+    let filter = IncidentFilter {
         contract: query.optional("contract"),
         owner: query.optional("owner"),
         state: IncidentState::parse(query.get("state")),
         cause: IncidentCause::parse(query.get("cause")),
-    }
+        months: query.parsed("months", "a number of months")?,
+    };
+    Ok(filter.for_report())
 }
 
 async fn list(visit: Visit) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
-    let filter = filter(&visit.query);
+    let filter = filter(&visit.query)?;
     let paging = Paging {
         limit: Some(20),
         ..visit.paging()
     };
     let data = IncidentsPage {
         incidents: catalog.incidents(actor, &filter, &paging).await?,
-        totals: catalog.incident_totals(actor).await?,
+        totals: catalog.incident_totals(actor, &filter).await?,
         unmatched: match actor.is_signed_in() {
             true => Some(catalog.unmatched_results(actor, &Paging::first(10)).await?),
             false => None,
@@ -53,7 +58,7 @@ async fn list(visit: Visit) -> PageResult {
 }
 
 async fn export(visit: Visit) -> PageResult {
-    let csv = records::incidents(&visit.catalog, &visit.actor, &filter(&visit.query)).await?;
+    let csv = records::incidents(&visit.catalog, &visit.actor, &filter(&visit.query)?).await?;
     Ok(csv.into_response())
 }
 
@@ -64,12 +69,19 @@ async fn open(visit: Visit, form: Form) -> PageResult {
             summary: form.get("summary").to_owned(),
             cause: IncidentCause::parse(form.get("cause")),
             opened_at: form.time("opened_at")?,
+            resolved_at: form.time("resolved_at")?,
+            hours_lost: form.parsed("hours_lost", HOURS)?,
         };
         visit.catalog.open_incident(&visit.actor, &new).await
     };
     match outcome.await {
         Ok(incident) => {
-            let message = "The incident is open. The owner and the subscribers are told.";
+            let message = match incident.state {
+                IncidentState::Open => {
+                    "The incident is open. The owner and the subscribers are told."
+                }
+                _ => "The incident is on record as resolved. No subscriber is alarmed.",
+            };
             visit.done(&links::incident(incident.id), message).await
         }
         Err(error) => list(visit.refused(error, form)?).await,
@@ -82,8 +94,9 @@ async fn show(visit: Visit, number: i64) -> PageResult {
     let timeline = catalog
         .incident_timeline(actor, number, &visit.paging())
         .await?;
+    let others = catalog.merge_candidates(actor, &incident).await?;
     visit
-        .render(|frame| incidents::one(frame, &incident, &timeline))
+        .render(|frame| incidents::one(frame, &incident, &timeline, &others))
         .await
 }
 
@@ -120,12 +133,22 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
     .await
 }
 
+/// Without the inputs that were left as the page showed them. Those would undo what somebody else
+/// has changed since, and cut the seconds off a time.
+fn edits(form: &Form) -> Form {
+    let is_edited = |(name, value): &&(String, String)| form.get(&format!("shown_{name}")) != value;
+    Form(form.0.iter().filter(is_edited).cloned().collect())
+}
+
 async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let outcome = async {
+        let edits = edits(&form);
         let change = IncidentChange {
-            cause: IncidentCause::parse(form.get("cause")),
-            hours_lost: form.parsed("hours_lost", "a number of hours, such as 2.5")?,
+            cause: IncidentCause::parse(edits.get("cause")),
+            hours_lost: edits.parsed("hours_lost", HOURS)?,
+            opened_at: edits.time("opened_at")?,
+            resolved_at: edits.time("resolved_at")?,
             comment: form.optional("finding"),
         };
         match form.has("resolve") {
@@ -141,4 +164,20 @@ async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
     };
     let outcome = outcome.await;
     finish(visit, number, form, outcome).await
+}
+
+async fn merge(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let Visit { catalog, actor, .. } = &visit;
+    let outcome = async {
+        let missing = || catalog::Error::invalid("with", "Choose the other incident.");
+        let other = form.number("with")?.ok_or_else(missing)?;
+        catalog.merge_incidents(actor, number, other).await
+    };
+    match outcome.await {
+        Ok(merged) => {
+            let message = "Merged. The two now count as this one incident.";
+            visit.done(&links::incident(merged.id), message).await
+        }
+        Err(error) => show(visit.refused(error, form)?, number).await,
+    }
 }

@@ -9,6 +9,7 @@ mod description;
 mod fields_used;
 mod governance;
 mod health;
+mod incidents;
 mod lineage;
 mod mcp;
 mod personal_data;

@@ -9,6 +9,7 @@ testing::on_both_databases!(
     each_request_stands_alone_and_has_its_tokens_rights,
     a_large_contract_comes_in_bounded_pages,
     a_refusal_says_what_to_do_next,
+    an_open_incident_stands_beside_the_health,
 );
 
 /// Without a handshake, and under the name of a proxy.
@@ -122,4 +123,20 @@ async fn a_refusal_says_what_to_do_next(database: TestDatabase) {
     }
     let unknown = post(&api, api.company.token("fraud"), "publish", json!({})).await;
     assert!(String::from_utf8_lossy(&unknown.body).contains("The tools are search, contract"));
+}
+
+async fn an_open_incident_stands_beside_the_health(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let counts = async || {
+        let found = call(&api, "fraud", "search", json!({"query": "orders"})).await;
+        let one = call(&api, "fraud", "contract", json!({"id": "orders"})).await;
+        json!([
+            found["structuredContent"]["contracts"][0]["open_incidents"],
+            one["structuredContent"]["open_incidents"]
+        ])
+    };
+    assert_eq!(counts().await, json!([null, null]));
+    let new = json!({"contract": "orders", "summary": "Totals are in cents"});
+    api.post("finance", "/incidents", new).await.json(201);
+    assert_eq!(counts().await, json!([1, 1]));
 }

@@ -9,6 +9,7 @@ mod demo;
 mod editor;
 mod github;
 mod home;
+mod incidents;
 mod live;
 mod oidc;
 mod permissions;

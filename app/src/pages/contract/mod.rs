@@ -37,7 +37,7 @@ use leptos::prelude::*;
 pub(crate) use consumers::subscription_row;
 pub use tree::TreeView;
 
-use crate::parts::health::badge;
+use crate::parts::health::health_chip;
 use crate::parts::layout::{Tone, chip, link, tabs};
 use crate::parts::live::live;
 use crate::parts::text::{display_name, markdown};
@@ -273,7 +273,7 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
                     <h1 dir="auto">{model.title().to_owned()}</h1>
                     <a class="chip plain" id="version" href=data.tab_address("history")>{data.version.version.clone()}</a>
                     {status_chip(model.status.as_str())}
-                    {badge(summary.health.state)}
+                    {health_chip(&summary.health)}
                 </div>
                 <div class="muted clamp">{model.terms.purpose.as_deref().map(markdown)}</div>
             </div>

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::{define_button, kind_chip};
 use crate::parts::changes::text_diff;
 use crate::parts::form::{Form, submit};
-use crate::parts::health::badge;
+use crate::parts::health::standing;
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more, row, rows, team_link};
 use crate::parts::text::{code, isolated, markdown};
 use crate::parts::time::ago;
@@ -41,7 +41,7 @@ fn use_row(place: &TermUse) -> AnyView {
         <p class="small muted quiet">{format!("{} · ", isolated(&place.contract_title))}{team_link(&place.owner)}</p>
     };
     let end = view! {
-        {badge(place.health)}
+        {standing(place.health, place.open_incidents)}
         <a class="small" href=links::impact(&place.contract, &place.path)>"Who reads it"</a>
     };
     row(main.into_any(), end.into_any())

@@ -1,5 +1,7 @@
 //! The times when a contract let its consumers down, and what they add up to.
 
+mod chart;
+mod forms;
 mod one;
 mod totals;
 
@@ -12,11 +14,10 @@ use leptos::prelude::*;
 
 pub use one::one;
 
-use crate::parts::form::{Form, submit};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, tabs};
 use crate::parts::live::live;
 use crate::parts::text::{code, ticks};
-use crate::parts::time::ago;
+use crate::parts::time::{ago, span};
 use crate::{Frame, Section};
 
 pub struct IncidentsPage {
@@ -30,11 +31,16 @@ pub struct IncidentsPage {
 }
 
 fn address(path: &str, filter: &IncidentFilter) -> String {
+    let months = filter
+        .months
+        .filter(|months| *months != IncidentFilter::REPORTED_MONTHS)
+        .map(|months| months.to_string());
     let pairs = [
         ("state", filter.state.map(IncidentState::as_str)),
         ("contract", filter.contract.as_deref()),
         ("owner", filter.owner.as_deref()),
         ("cause", filter.cause.map(IncidentCause::as_str)),
+        ("months", months.as_deref()),
     ];
     let pairs = pairs
         .into_iter()
@@ -54,10 +60,7 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
         let states = states.map(|(state, label)| {
             (address("/incidents", &IncidentFilter { state, ..filter.clone() }), label.to_owned(), state == filter.state)
         });
-        let narrowed = [filter.contract.as_deref(), filter.owner.as_deref(), filter.cause.map(IncidentCause::label)];
-        let narrowed = words::list(narrowed.into_iter().flatten());
-        let narrowed = (!narrowed.is_empty()).then(|| view! { <p class="muted">"Only "<b>{narrowed}</b>". "{link("/incidents", "Show all")}</p> });
-        let form = report_form(frame, data);
+        let form = forms::report(frame, data);
         let report = (form.is_none() && frame.actor.may(Action::Comment)).then(|| {
             let joint = if address("", filter).is_empty() { '?' } else { '&' };
             view! { <a class="button primary" href=format!("{}{joint}report=", address("/incidents", filter))>"Report an incident"</a> }
@@ -73,18 +76,20 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
             </div>
             {form}
             <div class="stack" id="incidents" data-live="">
-                {totals::headline(&data.totals)}
+                {tabs(states)}
+                {scope(filter)}
+                {open_from_before(data)}
+                {totals::headline(&data.totals, filter)}
+                {chart::months(&data.totals)}
                 <div class="columns even">
                     <div class="stack">
-                        {tabs(states)}
                         <div class="card">
-                            {narrowed}
                             {rows(list, "No incidents here. They come from the results that checks send in, or from a team's report.")}
                             {more(&address("/incidents", filter), data.incidents.next.as_ref())}
                         </div>
                         {data.unmatched.as_ref().and_then(|unmatched| unmatched_card(frame, unmatched))}
                     </div>
-                    <aside class="stack">{totals::cards(&data.totals)}</aside>
+                    <aside class="stack">{totals::cards(&data.totals, filter)}</aside>
                 </div>
             </div>
             {live(frame, None)}
@@ -93,10 +98,56 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
     })
 }
 
+/// `12 months`, or `all time`.
+fn period(months: Option<u32>) -> String {
+    match months {
+        None | Some(0) => "all time".to_owned(),
+        Some(months) => words::count(months as usize, "month"),
+    }
+}
+
+/// What everything below it is about: the list, the figures and the export.
+fn scope(filter: &IncidentFilter) -> AnyView {
+    let narrowed = [
+        filter.contract.as_deref(),
+        filter.owner.as_deref(),
+        filter.cause.map(IncidentCause::label),
+    ];
+    let narrowed = words::list(narrowed.into_iter().flatten());
+    let wider = IncidentFilter {
+        state: filter.state,
+        months: filter.months,
+        ..IncidentFilter::default()
+    };
+    let narrowed = (!narrowed.is_empty()).then(|| {
+        view! { <p class="muted">"Only "<b>{narrowed}</b>". "{link(address("/incidents", &wider), "Show all")}</p> }
+    });
+    let periods = [3, 12, 24, 0].map(Some).map(|months| {
+        let href = address("/incidents", &IncidentFilter { months, ..filter.clone() });
+        view! { <a href=href aria-current=(months == filter.months).then_some("true")>{period(months)}</a> }
+    });
+    view! { <div class="line"><nav class="periods" aria-label="Period">{periods}</nav>{narrowed}</div> }.into_any()
+}
+
+/// The period must not hide what is still going on.
+fn open_from_before(data: &IncidentsPage) -> Option<AnyView> {
+    let count = data.totals.open_from_before;
+    let ever = IncidentFilter {
+        state: Some(IncidentState::Open),
+        months: Some(0),
+        ..data.filter.clone()
+    };
+    (count > 0).then(|| {
+        let words = format!("{} began before this period. ", words::count(count, "open incident"));
+        view! { <p class="banner warn"><span>{words}{link(address("/incidents", &ever), "See all that are open")}</span></p> }.into_any()
+    })
+}
+
 fn state_chip(incident: &Incident) -> AnyView {
     match incident.state {
         IncidentState::Resolved => chip(Tone::Ok, "✓ Resolved"),
         IncidentState::Open => chip(Tone::Bad, "✕ Open"),
+        IncidentState::Merged => chip(Tone::Plain, "Merged"),
     }
 }
 
@@ -109,10 +160,17 @@ fn hours(hours: f64) -> String {
     }
 }
 
-fn causes() -> Vec<(String, String)> {
-    IncidentCause::ALL
-        .map(|cause| (cause.as_str().to_owned(), cause.label().to_owned()))
-        .to_vec()
+fn duration(frame: &Frame, incident: &Incident) -> String {
+    span(
+        incident.opened_at,
+        incident.resolved_at.unwrap_or(frame.now),
+    )
+}
+
+/// A month such as `2027-03`, in a format of `strftime`.
+fn month_as(name: &str, format: &str) -> String {
+    let first = format!("{name}-01").parse::<jiff::civil::Date>();
+    first.map_or(name.to_owned(), |first| first.strftime(format).to_string())
 }
 
 fn incident_row(frame: &Frame, incident: &Incident) -> AnyView {
@@ -127,28 +185,12 @@ fn incident_row(frame: &Frame, incident: &Incident) -> AnyView {
         <p class="small muted">
             {format!("{} · opened ", incident.owner)}
             {ago(frame, incident.opened_at)}
-            {format!(" · {} h lost", hours(incident.hours_lost))}
+            {incident.resolved_at.map(|_| format!(" · lasted {}", duration(frame, incident)))}
+            {if incident.hours_lost_stated { format!(" · {} h lost", hours(incident.hours_lost)) } else { " · hours lost not stated".to_owned() }}
             {(!incident.teams.is_empty()).then(|| format!(" · {} affected", words::count(incident.teams.len(), "team")))}
         </p>
     };
     row(main.into_any(), state_chip(incident))
-}
-
-fn report_form(frame: &Frame, data: &IncidentsPage) -> Option<AnyView> {
-    let form = Form::new(frame, "/incidents");
-    if !(form.came_back() || (data.is_reporting && frame.actor.may(Action::Comment))) {
-        return None;
-    }
-    let inputs = view! {
-        {form.input("summary", "What is wrong").required().hint("The owner and every subscriber are told.").line("text")}
-        <div class="abreast">
-            {form.input("contract", "Contract id").value(data.filter.contract.clone().unwrap_or_default()).required().line("text")}
-            {form.input("cause", "Cause").choice(causes())}
-            {form.input("opened_at", "Since (UTC), if not just now").line("datetime-local")}
-        </div>
-        {submit("primary", "Open the incident")}
-    };
-    Some(card("Report an incident", form.post(inputs.into_any())))
 }
 
 fn unmatched_card(frame: &Frame, unmatched: &Page<UnmatchedResult>) -> Option<AnyView> {

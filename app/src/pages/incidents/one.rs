@@ -1,11 +1,11 @@
 //! One incident: what happened, whom it hurt, and what it cost.
 
 use catalog::audit::Event;
-use catalog::health::{Incident, IncidentOrigin, IncidentState};
+use catalog::health::Incident;
 use catalog::{Page, links};
 use leptos::prelude::*;
 
-use super::{causes, hours, state_chip};
+use super::{duration, forms, hours, state_chip};
 use crate::parts::form::Form;
 use crate::parts::layout::{card, fact, facts, link, more, rows, team_link, team_links};
 use crate::parts::live::live;
@@ -13,7 +13,13 @@ use crate::parts::time::moment;
 use crate::parts::timeline;
 use crate::{Frame, Section};
 
-pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
+/// `others` are those that it could be merged with.
+pub fn one(
+    frame: &Frame,
+    incident: &Incident,
+    events: &Page<Event>,
+    others: &[Incident],
+) -> String {
     let title = format!(
         "{}: {}",
         incident.contract_title,
@@ -21,6 +27,8 @@ pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
     );
     frame.page(Section::Incidents, &title, || {
         let address = links::incident(incident.id);
+        let comments = format!("{address}/comments");
+        let takes_comments = incident.merged_into.is_none() || Form::new(frame, &comments).came_back();
         view! {
             <div class="heading" id="title" data-live="">
                 <div>
@@ -29,6 +37,7 @@ pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
                     <p class="muted check">{incident.summary.clone()}</p>
                 </div>
             </div>
+            <div id="merged" data-live="">{incident.merged_into.map(where_it_went)}</div>
             <div class="columns">
                 <section class="card">
                     <h2>"Timeline"</h2>
@@ -36,11 +45,12 @@ pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
                         {rows(events.items.iter().map(|event| timeline::event(frame, event, None)), "")}
                         {more(&address, events.next.as_ref())}
                     </div>
-                    {timeline::comment_form(frame, format!("{address}/comments"))}
+                    {takes_comments.then(|| timeline::comment_form(frame, comments))}
                 </section>
                 <aside class="stack">
                     <div id="standing" data-live="">{standing(frame, incident)}</div>
-                    {incident.may_be_changed_by(&frame.actor).then(|| assessment(frame, incident))}
+                    {forms::assessment(frame, incident)}
+                    {forms::merge(frame, incident, others)}
                 </aside>
             </div>
             {live(frame, Some(&incident.contract))}
@@ -52,33 +62,34 @@ pub fn one(frame: &Frame, incident: &Incident, events: &Page<Event>) -> String {
 fn standing(frame: &Frame, incident: &Incident) -> AnyView {
     let health = format!("{}?tab=health", links::contract(&incident.contract));
     let affected = team_links(&incident.teams, "no subscriber");
-    let basis = if incident.stated_minutes.is_some() {
-        "as stated"
-    } else {
-        "the time open"
-    };
     let mut rows = vec![
         fact("Contract", link(health, &incident.contract_title)),
         fact("Owner", team_link(&incident.owner)),
         fact("Cause", incident.cause.label()),
         fact("Opened", moment(frame, incident.opened_at)),
     ];
-    rows.extend(
-        incident
-            .resolved_at
-            .map(|at| fact("Resolved", moment(frame, at))),
-    );
-    rows.push(fact(
-        "Hours lost",
-        view! { {hours(incident.hours_lost)}<span class="muted">{format!(" ({basis})")}</span> },
-    ));
+    // The end and the cost of a merged one are those of the incident that it went into.
+    if incident.merged_into.is_none() {
+        let end = incident.resolved_at.map(|at| moment(frame, at));
+        rows.extend(end.map(|end| fact("Resolved", end)));
+        rows.push(fact("Duration", duration(frame, incident)));
+        rows.push(match incident.hours_lost_stated {
+            true => fact("Hours lost", hours(incident.hours_lost)),
+            false => fact(
+                "Hours lost",
+                view! { <span class="muted">"not stated"</span> },
+            ),
+        });
+    }
     rows.push(fact("Affected", affected));
-    rows.extend(
-        incident
-            .reporting_team
-            .as_deref()
-            .map(|team| fact("Reported by", team_link(team))),
-    );
+    let reporters = incident.reporters();
+    rows.extend((!reporters.is_empty()).then(|| fact("Reported by", team_links(&reporters, ""))));
+    if !incident.merged_from.is_empty() {
+        let numbers = incident.merged_from.iter().enumerate();
+        let all =
+            numbers.map(|(place, number)| ((place > 0).then_some(", "), incident_link(*number)));
+        rows.push(fact("Includes", all.collect_view()));
+    }
     rows.extend(incident.proposal.map(|number| {
         fact(
             "Release",
@@ -88,28 +99,15 @@ fn standing(frame: &Frame, incident: &Incident) -> AnyView {
     card("Facts", facts(rows))
 }
 
-fn assessment(frame: &Frame, incident: &Incident) -> AnyView {
-    let form = Form::new(
-        frame,
-        format!("{}/assessment", links::incident(incident.id)),
-    );
-    let stated = incident
-        .stated_minutes
-        .map(|_| incident.hours_lost.to_string());
-    let is_open = incident.state == IncidentState::Open;
-    let tone = if incident.origin == IncidentOrigin::Health {
-        "button"
-    } else {
-        "button primary"
-    };
-    let inputs = view! {
-        {form.input("cause", "Cause").value(incident.cause.as_str()).choice(causes())}
-        {form.input("hours_lost", "Hours lost").value(stated.unwrap_or_default()).hint("Until you state a figure, the time that it was open counts.").line("text")}
-        {form.input("finding", "What you found").area(2)}
-        <div class="actions">
-            <button class="button">"Save"</button>
-            {is_open.then(|| view! { <button class=tone name="resolve" value="true">"Resolve"</button> })}
-        </div>
-    };
-    card("Assess", form.post(inputs.into_any()))
+fn incident_link(number: i64) -> AnyView {
+    link(links::incident(number), format!("incident {number}"))
+}
+
+fn where_it_went(number: i64) -> AnyView {
+    view! {
+        <p class="banner plain">
+            <span><b>"This was merged into "{incident_link(number)}"."</b>" It counts there, and the timeline goes on there."</span>
+        </p>
+    }
+    .into_any()
 }

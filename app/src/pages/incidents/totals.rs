@@ -1,66 +1,82 @@
 //! What leadership asks: what incidents cost, beside the breaking changes that were announced.
 
-use catalog::health::{IncidentCause, IncidentTally, IncidentTotals};
-use catalog::links;
+use catalog::health::{IncidentCause, IncidentFilter, IncidentTally, IncidentTotals};
 use leptos::prelude::*;
 
-use super::hours;
+use super::{address, hours, month_as, period};
 use crate::parts::layout::{card, link};
 
 const MOST_TEAMS: usize = 15;
 
-pub(super) fn headline(totals: &IncidentTotals) -> AnyView {
-    let figures = [
-        (totals.open.to_string(), "Open now"),
-        (totals.total.incidents.to_string(), "Incidents in 12 months"),
-        (hours(totals.total.hours_lost), "Hours lost in 12 months"),
-        (
-            totals.total.changes_with_notice.to_string(),
-            "Breaking changes with notice",
-        ),
-    ];
-    let figures = figures
-        .map(|(figure, name)| view! { <div class="card"><dt>{name}</dt><dd>{figure}</dd></div> });
-    view! { <dl class="headline">{figures}</dl> }.into_any()
+/// Where nobody has stated any, a 0 would say that nothing was lost.
+fn hours_lost(tally: &IncidentTally) -> AnyView {
+    match (tally.incidents, tally.incidents_with_hours_lost) {
+        (1.., 0) => view! { <span class="muted unstated">"not stated"</span> }.into_any(),
+        _ => hours(tally.hours_lost).into_any(),
+    }
 }
 
-pub(super) fn cards(totals: &IncidentTotals) -> AnyView {
+pub(super) fn headline(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView {
+    let total = &totals.total;
+    let lost = match (total.incidents_with_hours_lost, total.incidents) {
+        (0, _) => "Hours lost".to_owned(),
+        (stated, all) => format!("Hours lost, stated for {stated} of {all}"),
+    };
+    let mut figures = vec![
+        (totals.open.into_any(), "Open now".to_owned()),
+        (
+            total.incidents.into_any(),
+            format!("Incidents in {}", period(filter.months)),
+        ),
+        (hours_lost(total), lost),
+        (hours(total.hours_open).into_any(), "Hours open".to_owned()),
+    ];
+    figures.extend(filter.admits_releases().then(|| {
+        (
+            total.changes_with_notice.into_any(),
+            "Breaking changes with notice".to_owned(),
+        )
+    }));
+    let figures = figures
+        .into_iter()
+        .map(|(figure, name)| view! { <div class="card"><dt>{name}</dt><dd>{figure}</dd></div> });
+    view! { <dl class="headline">{figures.collect_view()}</dl> }.into_any()
+}
+
+pub(super) fn cards(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView {
     let is_blank = |tally: &&IncidentTally| tally.incidents + tally.changes_with_notice == 0;
     let mut months: Vec<&IncidentTally> = totals.by_month.iter().skip_while(is_blank).collect();
     months.reverse();
-    let month = |name: &str| {
-        let first = format!("{name}-01").parse::<jiff::civil::Date>();
-        first
-            .map_or(name.to_owned(), |first| first.strftime("%B %Y").to_string())
-            .into_any()
+    let month = |name: &str| month_as(name, "%b %Y").into_any();
+    let team = |name: &str| {
+        let narrowed = IncidentFilter {
+            owner: Some(name.to_owned()),
+            ..filter.clone()
+        };
+        link(address("/incidents", &narrowed), name)
     };
-    let team = |name: &str| link(format!("/incidents?owner={}", links::encode(name)), name);
     let cause = |name: &str| {
+        let cause = IncidentCause::parse(name);
+        let narrowed = IncidentFilter {
+            cause,
+            ..filter.clone()
+        };
         link(
-            format!("/incidents?cause={name}"),
-            IncidentCause::parse(name).map_or(name, |cause| cause.label()),
+            address("/incidents", &narrowed),
+            cause.map_or(name, |cause| cause.label()),
         )
     };
-    let teams = match totals.by_team.len() > MOST_TEAMS {
+    let by_team = match totals.by_team.len() > MOST_TEAMS {
         true => format!("By team, the {MOST_TEAMS} that lost most"),
         false => "By team".to_owned(),
     };
+    let teams = totals.by_team.iter().take(MOST_TEAMS).collect();
+    let causes = totals.by_cause.iter().collect();
+    let with_changes = filter.admits_releases();
     (
-        table("By month", "Month", months, &month, true),
-        table(
-            &teams,
-            "Owner",
-            totals.by_team.iter().take(MOST_TEAMS).collect(),
-            &team,
-            true,
-        ),
-        table(
-            "By cause",
-            "Cause",
-            totals.by_cause.iter().collect(),
-            &cause,
-            false,
-        ),
+        table("By month", "Month", months, &month, with_changes),
+        table(&by_team, "Owner", teams, &team, with_changes),
+        table("By cause", "Cause", causes, &cause, false),
     )
         .into_any()
 }
@@ -77,7 +93,8 @@ fn table(
             <tr>
                 <th scope="row">{name(&tally.name)}</th>
                 <td>{tally.incidents}</td>
-                <td>{hours(tally.hours_lost)}</td>
+                <td>{hours_lost(tally)}</td>
+                <td>{hours(tally.hours_open)}</td>
                 {with_changes.then(|| view! { <td>{tally.changes_with_notice}</td> })}
             </tr>
         }
@@ -86,7 +103,7 @@ fn table(
         <table class="figures tallies">
             <thead>
                 <tr>
-                    <th>{heading}</th><th>"Incidents"</th><th>"Hours lost"</th>
+                    <th>{heading}</th><th>"Incidents"</th><th>"Hours lost"</th><th>"Hours open"</th>
                     {with_changes.then(|| view! { <th>"Changes with notice"</th> })}
                 </tr>
             </thead>

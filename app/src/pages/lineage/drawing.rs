@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::layout::{self, HEIGHT, Point, WIDTH};
 use super::lines::{self, HANDLE, has_handle};
 use super::{graph_address, list_address};
-use crate::parts::health::look;
+use crate::parts::health::standing_look;
 
 /// SVG does not wrap or cut text. `room` is in small Latin letters, and others are estimated in tenths.
 fn cut(text: &str, room: usize) -> String {
@@ -64,14 +64,9 @@ fn anchor(node: &Node) -> String {
 fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyView {
     let address = links::contract(&node.id);
     let (class, href, title, state) = match node.kind {
-        NodeKind::Contract(health) => {
-            let (tone, icon, word) = look(health);
-            (
-                tone.class(),
-                Some(address),
-                node.title.clone(),
-                format!("{icon} {word}"),
-            )
+        NodeKind::Contract(health, open_incidents) => {
+            let (tone, state) = standing_look(health, open_incidents);
+            (tone.class(), Some(address), node.title.clone(), state)
         }
         NodeKind::Unpublished => (
             "absent",
@@ -98,7 +93,7 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyV
             )
         }
     };
-    let is_contract = matches!(node.kind, NodeKind::Contract(_));
+    let is_contract = matches!(node.kind, NodeKind::Contract(..));
     let team = match node.team.as_str() {
         "" => String::new(),
         team => format!(" · {team}"),

@@ -11,7 +11,7 @@ use catalog::subscriptions::Subscription;
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use crate::parts::health::badge;
+use crate::parts::health::{health_chip, standing};
 use crate::parts::layout::{card, empty, link, more, row, rows, tabs, team_link};
 use crate::{Frame, Section};
 
@@ -61,7 +61,7 @@ fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> AnyView {
         <div class="heading">
             <div>
                 <p class="small muted crumbs">{link("/", "Catalog")}" / "{link(address.clone(), &contract.title)}{format!(" / {subject}")}</p>
-                <div class="line"><h1 dir="auto">{contract.title.clone()}</h1>{badge(contract.health.state)}</div>
+                <div class="line"><h1 dir="auto">{contract.title.clone()}</h1>{health_chip(&contract.health)}</div>
                 <p class="muted">{lead.to_owned()}</p>
             </div>
             <div class="actions"><a class="button" href=address.clone()>"Open the contract"</a></div>
@@ -140,7 +140,7 @@ fn neighbour_row(neighbour: &Neighbour) -> AnyView {
         <p class="small muted quiet">{team_link(&neighbour.owner)}{format!(" · {distance} · {how}")}</p>
     };
     let end = view! {
-        {badge(neighbour.health)}
+        {standing(neighbour.health, neighbour.open_incidents.unwrap_or_default())}
         <a class="small" href=links::lineage(&neighbour.id) aria-label=format!("Lineage of {}", neighbour.title)>"Lineage"</a>
     };
     row(main.into_any(), end.into_any())

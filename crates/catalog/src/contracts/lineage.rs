@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
+use super::OPEN_INCIDENTS;
 use crate::health::HealthState;
 use crate::lineage::{Evidence, LinkSource, links};
-use crate::store::{Row, Store};
+use crate::store::{Column, Row, Store};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 words! {
@@ -23,6 +24,9 @@ record! {
         pub title: String,
         pub owner: String,
         pub health: HealthState,
+        /// Left out in a list that has only failing and stale contracts.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub open_incidents: Option<usize> = None,
         /// 1 for a direct neighbour.
         pub depth: usize = 0,
         /// The contract one step nearer, through which it was reached.
@@ -38,7 +42,11 @@ struct Step(Neighbour, Evidence);
 
 impl crate::store::FromRow for Step {
     fn from_row(row: &Row) -> Result<Self> {
-        Ok(Self(Neighbour::from_row(row)?, Evidence::from_row(row)?))
+        let neighbour = Neighbour {
+            open_incidents: Column::named(row, "open_incidents")?,
+            ..Neighbour::from_row(row)?
+        };
+        Ok(Self(neighbour, Evidence::from_row(row)?))
     }
 }
 
@@ -60,7 +68,7 @@ pub(crate) async fn walk(
         let mut steps: Vec<Step> = Vec::new();
         for ids in frontier.chunks(5000) {
             let query = sql!(format!(
-                "SELECT l.*, c.id, c.title, c.owner, c.health
+                "SELECT l.*, c.id, c.title, c.owner, c.health, {OPEN_INCIDENTS} AS open_incidents
                  FROM ({}) l JOIN contracts c ON c.id = l.far",
                 links(direction)
             ));

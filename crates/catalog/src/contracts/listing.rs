@@ -1,5 +1,7 @@
 //! Contracts as lists show them.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -63,10 +65,17 @@ pub struct ContractFilter {
     pub offered_to: Option<String>,
 }
 
+/// How many incidents of the contract `c` are open. It reads one index and no row.
+pub(crate) const OPEN_INCIDENTS: &str =
+    "(SELECT COUNT(*) FROM incidents i WHERE i.contract = c.id AND i.state = 'open')";
+
 /// With a review's state in a `WHERE`, SQLite reads all the pending reviews for each contract.
-const SUMMARIES: &str = "
+static SUMMARIES: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "
     SELECT c.id, c.title, c.status, c.owner, c.offered_to, v.version, v.published_at, v.digest,
         c.health AS state, c.health_since AS since, c.checked_at, c.data_updated_at, c.recent_runs,
+        {OPEN_INCIDENTS} AS open_incidents,
         (SELECT COUNT(DISTINCT s.team) FROM subscriptions s
          WHERE s.contract = c.id AND s.team <> c.owner) AS consumers,
         (SELECT COUNT(*) FROM pii_reviews r
@@ -75,18 +84,20 @@ const SUMMARIES: &str = "
          WHERE r.contract = c.id AND r.stage = 'live' AND r.confirmed = 1) AS unreviewed_pii_fields,
         (SELECT p.version FROM proposals p WHERE p.contract = c.id AND p.state = 'open'
          ORDER BY p.number LIMIT 1) AS proposed_version
-    FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'";
+    FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'"
+    )
+});
 
 /// In no particular order.
 pub(crate) async fn summaries(store: &mut Store, ids: &[String]) -> Result<Vec<ContractSummary>> {
-    sql!(format!("{SUMMARIES} WHERE c.id IN [list]"))
+    sql!(format!("{} WHERE c.id IN [list]", *SUMMARIES))
         .list(ids)
         .all(store)
         .await
 }
 
 pub(super) async fn summary(store: &mut Store, id: &str) -> Result<ContractSummary> {
-    sql!(format!("{SUMMARIES} WHERE c.id = $1"), id)
+    sql!(format!("{} WHERE c.id = $1", *SUMMARIES), id)
         .optional(store)
         .await?
         .ok_or_else(|| super::not_found(id))
@@ -105,7 +116,10 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<ContractSummary>> {
         let contracts = sql!(
-            format!("{SUMMARIES} WHERE c.id > $1 [filters] ORDER BY c.id LIMIT $2"),
+            format!(
+                "{} WHERE c.id > $1 [filters] ORDER BY c.id LIMIT $2",
+                *SUMMARIES
+            ),
             paging.key(String::new())?,
             paging.rows()
         )

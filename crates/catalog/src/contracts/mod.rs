@@ -22,8 +22,8 @@ pub(crate) use documents::{DocumentCache, Submission, load, load_many, model_of,
 pub use field_history::{FieldEnd, FieldHistory};
 pub(crate) use lineage::walk;
 pub use lineage::{Direction, Neighbour};
-pub(crate) use listing::summaries;
 pub use listing::{ContractFacts, ContractFilter, ContractSummary};
+pub(crate) use listing::{OPEN_INCIDENTS, summaries};
 pub(crate) use overlay::{Laid, Overlay, Schemas};
 pub use overview::{Detail, Overview, Readers};
 pub use versions::{Version, VersionRef, VersionState};

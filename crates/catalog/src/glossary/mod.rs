@@ -17,6 +17,7 @@ pub use linking::{linked_term, slug};
 pub use meaning::Difference;
 pub use namesakes::{FieldMeaning, LinkedTerm, Namesake};
 
+use crate::contracts::OPEN_INCIDENTS;
 use crate::health::HealthState;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
@@ -65,6 +66,7 @@ record! {
         pub contract_title: String,
         pub owner: String,
         pub health: HealthState,
+        pub open_incidents: usize,
         /// Of the field or object. Empty if the contract as a whole links to the term.
         pub path: String,
         #[serde(skip)]
@@ -120,10 +122,13 @@ async fn uses(store: &mut Store, slug: &str, paging: &Paging) -> Result<Page<Ter
     let after: String = paging.key("0 ".to_owned())?;
     let (place, contract) = after.split_once(' ').unwrap_or_default();
     let found = sql!(
-        "SELECT l.contract, l.path, l.place, c.title AS contract_title, c.owner, c.health
-         FROM term_links l JOIN contracts c ON c.id = l.contract
-         WHERE l.term = $1 AND (l.contract, l.place) > ($2, $3)
-         ORDER BY l.contract, l.place LIMIT $4",
+        format!(
+            "SELECT l.contract, l.path, l.place, c.title AS contract_title, c.owner, c.health,
+                 {OPEN_INCIDENTS} AS open_incidents
+             FROM term_links l JOIN contracts c ON c.id = l.contract
+             WHERE l.term = $1 AND (l.contract, l.place) > ($2, $3)
+             ORDER BY l.contract, l.place LIMIT $4"
+        ),
         slug,
         contract,
         place.parse::<i64>().unwrap_or_default(),

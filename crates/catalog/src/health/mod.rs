@@ -62,6 +62,8 @@ record! {
         pub data_updated_at: Option<Timestamp>,
         /// How the last 30 runs on production went, oldest first.
         pub recent_runs: Vec<HealthState>,
+        /// `state` is what the checks say. A team may have reported what they do not see.
+        pub open_incidents: usize,
     }
 }
 

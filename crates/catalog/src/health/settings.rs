@@ -10,6 +10,7 @@ use super::{HealthState, state};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::clock::DAY;
+use crate::contracts::OPEN_INCIDENTS;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Result, contracts, input};
 
@@ -122,15 +123,19 @@ impl Catalog {
     }
 
     /// `None` alike for a contract that does not exist and for one that the actor may not see.
+    /// A badge has one word, so an open incident turns `healthy` into `degraded`.
     pub async fn health_badge(&self, actor: &Actor, id: &str) -> Result<Option<HealthState>> {
-        let gauge: Option<HealthGauge> = sql!(
-            format!("{VISIBLE} AND id = $2"),
+        let found: Option<(HealthState, usize)> = sql!(
+            format!("SELECT c.health, {OPEN_INCIDENTS} FROM ({VISIBLE} AND id = $2) c"),
             actor.may(Action::Browse),
             id
         )
         .optional(&mut self.read().await?)
         .await?;
-        Ok(gauge.map(|gauge| gauge.health))
+        Ok(found.map(|found| match found {
+            (HealthState::Healthy, 1..) => HealthState::Degraded,
+            (state, _) => state,
+        }))
     }
 
     /// How many live contracts are in each state. It names none, so anyone may know.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Evidence, LinkSource, links};
+use crate::contracts::OPEN_INCIDENTS;
 use crate::contracts::{self, Direction};
 use crate::health::HealthState;
 use crate::store::{FromRow, Row, Store};
@@ -53,7 +54,8 @@ impl Unfolding {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum NodeKind {
-    Contract(HealthState),
+    /// With how many of its incidents are open.
+    Contract(HealthState, usize),
     /// Named in an `upstream` list, and never published.
     Unpublished,
     /// A dashboard, model or job. Its `id` is that of the contract that it reads.
@@ -99,6 +101,7 @@ record! {
         title: Option<String>,
         team: Option<String>,
         health: Option<HealthState>,
+        open_incidents: usize,
         subscriber: bool,
         total: usize,
     }
@@ -120,7 +123,7 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
     let subscribers = match side {
         Direction::Upstream => "",
         Direction::Downstream => {
-            "UNION ALL SELECT contract, name, 0, 0, 0, NULL, name, team, NULL, 1
+            "UNION ALL SELECT contract, name, 0, 0, 0, NULL, name, team, NULL, 0, 1
              FROM subscriptions WHERE contract IN [list] AND downstream IS NULL"
         }
     };
@@ -129,8 +132,9 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
              SELECT n.*, COUNT(*) OVER (PARTITION BY near) AS total,
                  ROW_NUMBER() OVER (PARTITION BY near ORDER BY subscriber,
                      CASE health WHEN 'failing' THEN 0 WHEN 'stale' THEN 1 WHEN 'degraded' THEN 2 ELSE 3 END,
-                     far, team) AS place
-             FROM (SELECT l.*, c.title, c.owner AS team, c.health, CAST(0 AS BIGINT) AS subscriber
+                     open_incidents DESC, far, team) AS place
+             FROM (SELECT l.*, c.title, c.owner AS team, c.health, {OPEN_INCIDENTS} AS open_incidents,
+                       CAST(0 AS BIGINT) AS subscriber
                    FROM ({}) l LEFT JOIN contracts c ON c.id = l.far {subscribers}) n) ranked
          WHERE place <= $1 ORDER BY place",
         links(side)
@@ -195,7 +199,9 @@ impl Builder {
                 None if self.graph.nodes.len() >= MOST_NODES => continue,
                 None if end.subscriber => self.add(near, side, NodeKind::Subscriber, id),
                 None => {
-                    let kind = end.health.map_or(NodeKind::Unpublished, NodeKind::Contract);
+                    let kind = end.health.map_or(NodeKind::Unpublished, |health| {
+                        NodeKind::Contract(health, end.open_incidents)
+                    });
                     let place = self.add(near, side, kind, &end.far);
                     self.places.insert(end.far.clone(), place);
                     new.extend(end.health.map(|_| end.far.clone()));
@@ -226,8 +232,8 @@ impl Catalog {
         unfolding: &Unfolding,
     ) -> Result<Graph> {
         let mut store = self.browse(actor).await?;
-        let (title, team, health): (String, String, HealthState) = sql!(
-            "SELECT title, owner, health FROM contracts WHERE id = $1",
+        let (title, team, health, open_incidents): (String, String, HealthState, usize) = sql!(
+            format!("SELECT title, owner, health, {OPEN_INCIDENTS} FROM contracts c WHERE id = $1"),
             id
         )
         .optional(&mut store)
@@ -236,7 +242,7 @@ impl Catalog {
         let mut builder = Builder::default();
         builder.places.insert(id.to_owned(), 0);
         builder.graph.nodes.push(Node {
-            kind: NodeKind::Contract(health),
+            kind: NodeKind::Contract(health, open_incidents),
             id: id.to_owned(),
             title,
             team,

@@ -63,6 +63,8 @@ words! {
         TermChanged = "term_changed",
         Incident = "incident",
         Recovered = "recovered",
+        /// A team has entered an incident that was over already.
+        PastIncident = "past_incident",
     }
 }
 
@@ -83,6 +85,7 @@ impl NoticeKind {
                 | Self::RequestClosed
                 | Self::AccessApproved
                 | Self::Recovered
+                | Self::PastIncident
         )
     }
 }

@@ -4,7 +4,7 @@ use contract::odps;
 use serde::{Deserialize, Serialize};
 
 use super::{PortSide, ProductFacts, key};
-use crate::contracts::{self, ContractSummary};
+use crate::contracts::{self, ContractSummary, OPEN_INCIDENTS};
 use crate::health::HealthState;
 use crate::search::folded;
 use crate::store::{Column, FromRow, Row, Store};
@@ -19,6 +19,8 @@ pub struct ProductSummary {
     pub facts: ProductFacts,
     /// The worst of its outputs that are not retired. One that is unknown counts as `unknown`.
     pub health: HealthState,
+    /// Of the same outputs.
+    pub open_incidents: usize,
     /// How many contracts it offers.
     pub outputs: usize,
 }
@@ -37,6 +39,7 @@ impl FromRow for ProductSummary {
         Ok(Self {
             facts: ProductFacts::from_row(row)?,
             health: worst.map_or(HealthState::Unknown, |place| HealthState::ALL[place]),
+            open_incidents: <usize as Column>::named(row, "open_incidents")?,
             outputs: <usize as Column>::named(row, "outputs")?,
         })
     }
@@ -72,7 +75,10 @@ fn summaries() -> String {
         "SELECT p.*, (SELECT COUNT(*) FROM ({OUTPUTS}) o) AS outputs,
              (SELECT CAST(MIN(CASE COALESCE(c.health, 'unknown') {places} END) AS BIGINT)
               FROM ({OUTPUTS}) o LEFT JOIN contracts c ON c.id = o.contract
-              WHERE COALESCE(c.status, '') <> 'retired') AS worst
+              WHERE COALESCE(c.status, '') <> 'retired') AS worst,
+             (SELECT CAST(COALESCE(SUM({OPEN_INCIDENTS}), 0) AS BIGINT)
+              FROM ({OUTPUTS}) o LEFT JOIN contracts c ON c.id = o.contract
+              WHERE COALESCE(c.status, '') <> 'retired') AS open_incidents
          FROM products p"
     )
 }

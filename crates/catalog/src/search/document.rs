@@ -17,7 +17,7 @@ use crate::contracts::ContractSummary;
 use crate::products::ProductFacts;
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
-pub(super) const LAYOUT: u32 = 3;
+pub(super) const LAYOUT: u32 = 4;
 pub(super) const MOST_WORDS: usize = 16;
 
 const KEY: Field = Field::from_field_id(0);
@@ -296,6 +296,10 @@ pub(super) fn of_contract(
     }
 
     draft.label(FacetKind::Health, [summary.health.state.as_str()]);
+    draft.label(
+        FacetKind::Incident,
+        (summary.health.open_incidents > 0).then_some("open"),
+    );
     draft.label(FacetKind::Pii, [(summary.pii_fields > 0).to_string()]);
     draft.label(
         FacetKind::Pii,

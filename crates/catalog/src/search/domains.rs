@@ -21,6 +21,8 @@ pub struct Domain {
     pub health: Option<HealthState>,
     /// How many of its contracts are failing or stale.
     pub unwell: usize,
+    /// How many of its contracts have an open incident.
+    pub with_open_incident: usize,
     #[serde(skip)]
     key: String,
 }
@@ -32,6 +34,7 @@ impl Snapshot {
             let (tally, all) = (Tally::new(&self.labels, &[]), &self.labels.all);
             let states =
                 HealthState::ALL.map(|state| self.labels.find(FacetKind::Health, state.as_str()));
+            let incident = self.labels.find(FacetKind::Incident, "open");
             let mut found: HashMap<u32, (Domain, usize)> = HashMap::new();
             for (segment, alive) in &self.segments {
                 for (doc, row) in (0..).zip(&segment.rows) {
@@ -54,6 +57,8 @@ impl Snapshot {
                     {
                         domain.contracts += 1;
                         domain.unwell += usize::from(HealthState::ALL[state].is_bad());
+                        domain.with_open_incident +=
+                            usize::from(incident.is_some_and(|own| labels.contains(&own)));
                         *worst = state.min(*worst);
                     }
                 }

@@ -19,7 +19,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 /// The events that change what the index says about a contract.
 const KINDS: &str = "'contract.published', 'contract.undone', 'proposal.released',
     'proposal.released_in_emergency', 'ownership.accepted', 'health.changed', 'pii.decided',
-    'pii.reminded'";
+    'pii.reminded', 'incident.opened', 'incident.resolved'";
 
 /// Whether changes come in faster than it is worth committing each.
 #[derive(Default)]

@@ -38,6 +38,7 @@ words! {
     /// What results can be narrowed by. Each can be typed too, as in `owner:payments`.
     pub enum FacetKind {
         Health = "health",
+        Incident = "incident",
         Pii = "pii",
         Owner = "owner",
         Domain = "domain",
@@ -48,8 +49,9 @@ words! {
 }
 
 impl FacetKind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Health,
+        Self::Incident,
         Self::Pii,
         Self::Owner,
         Self::Domain,

@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0008_registry",
     "0009_products",
     "0010_indexes",
+    "0011_incidents",
 ];
 
 /// The number of the last migration.

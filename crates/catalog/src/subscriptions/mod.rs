@@ -28,6 +28,7 @@ record! {
         pub contract: String,
         pub contract_title: String,
         pub contract_health: HealthState,
+        pub contract_open_incidents: usize,
         pub team: String,
         /// The dashboard, model or job that reads the data.
         pub name: String,
@@ -76,6 +77,8 @@ pub(crate) fn reads(fields: &[String], path: &str) -> bool {
 const SUBSCRIPTIONS: &str = "
     SELECT s.*, c.title AS contract_title, c.health AS contract_health, v.line AS current_line,
         v.digest AS current_digest,
+        (SELECT COUNT(*) FROM incidents i
+         WHERE i.contract = c.id AND i.state = 'open') AS contract_open_incidents,
         (SELECT MAX(old.line) FROM versions old
          WHERE old.contract = s.contract AND old.version = s.version) AS line
     FROM subscriptions s JOIN contracts c ON c.id = s.contract

@@ -1,7 +1,7 @@
 //! Incidents: who opens and resolves them, who is told, and what they add up to.
 
 use catalog::health::{
-    Incident, IncidentCause, IncidentChange, IncidentState, NewIncident, NewRun,
+    Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentState, NewIncident, NewRun,
 };
 use catalog::notifications::NoticeKind;
 use catalog::proposals::Answer;
@@ -41,7 +41,7 @@ fn wrong_totals() -> NewIncident {
         contract: "orders".to_owned(),
         summary: "Totals are in cents".to_owned(),
         cause: Some(IncidentCause::WrongData),
-        opened_at: None,
+        ..NewIncident::default()
     }
 }
 
@@ -85,7 +85,7 @@ async fn neither_a_hand_nor_an_unreachable_source_resolves_what_still_fails(
     assert_eq!(incidents(&shop).await, [IncidentState::Open]);
     shop.wait(HOUR * 88 / 60).await;
     report(&shop, run(&shop, PASSES)).await;
-    assert_eq!(first_incident(&shop).await.hours_lost, 1.5);
+    assert_eq!(first_incident(&shop).await.hours_open, 1.5);
     assert_eq!(
         timeline(&shop).await,
         ["incident.opened", "health.changed", "incident.resolved"]
@@ -153,7 +153,7 @@ async fn an_emergency_release_opens_one_and_does_not_count_as_notice(database: T
     assert_eq!(timeline(&shop).await, ["proposal.released_in_emergency"]);
     assert_eq!(
         shop.catalog
-            .incident_totals(&admin())
+            .incident_totals(&admin(), &IncidentFilter::default())
             .await
             .unwrap()
             .total
@@ -176,14 +176,18 @@ async fn totals_go_by_month_team_and_cause(database: TestDatabase) {
         .unwrap();
     shop.wait(5 * HOUR).await;
 
-    let totals = shop.catalog.incident_totals(&admin()).await.unwrap();
+    let totals = shop
+        .catalog
+        .incident_totals(&admin(), &IncidentFilter::default())
+        .await
+        .unwrap();
     let lines = |tallies: &[catalog::health::IncidentTally]| -> Vec<String> {
         tallies
             .iter()
             .map(|t| {
                 format!(
                     "{} {} {} {}",
-                    t.name, t.incidents, t.hours_lost, t.changes_with_notice
+                    t.name, t.incidents, t.hours_open, t.changes_with_notice
                 )
             })
             .collect()

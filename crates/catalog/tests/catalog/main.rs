@@ -11,6 +11,8 @@ mod gate;
 mod glossary;
 mod health;
 mod holds;
+mod incident_merges;
+mod incident_reports;
 mod incidents;
 mod lineage;
 mod meaning;

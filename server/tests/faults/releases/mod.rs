@@ -68,13 +68,26 @@ async fn serve_frozen(database: &TestDatabase, at: Timestamp) -> (Catalog, Api) 
     (catalog, api)
 }
 
+/// The key that now has a released key's figure. `hours_lost` was the duration unless somebody had
+/// stated it.
+fn successor<'a>(key: &'a str, found: &Map<String, Value>) -> &'a str {
+    match key {
+        "hours_lost" if found["hours_lost_stated"] == false => "hours_open",
+        key => key,
+    }
+}
+
 /// A later release may add keys, and reword what it says about the same facts.
 fn assert_holds(found: &Value, known: &Value, place: &str) {
     match (found, known) {
         (Value::Object(found), Value::Object(known)) => {
             for (key, known) in known.iter().filter(|(key, _)| *key != "message") {
                 let place = format!("{place}.{key}");
-                assert_holds(found.get(key).expect(&place), known, &place);
+                assert_holds(
+                    found.get(successor(key, found)).expect(&place),
+                    known,
+                    &place,
+                );
             }
         }
         (Value::Array(found), Value::Array(known)) if found.len() == known.len() => {

@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{INCIDENTS, Incident, IncidentCause, IncidentOrigin, IncidentState, Opening, hours};
+use super::revising::{minutes, past, require_order};
+use super::{
+    INCIDENTS, Incident, IncidentCause, IncidentChange, IncidentOrigin, IncidentState, Opening,
+};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::Current;
@@ -12,9 +15,7 @@ use crate::notifications::{Notice, NoticeKind};
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Result, input, subscriptions, words};
 
-const MOST_HOURS: f64 = 1_000_000.0;
-
-#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
 pub struct NewIncident {
     pub contract: String,
     /// What is wrong, in one line.
@@ -24,87 +25,98 @@ pub struct NewIncident {
     /// When it began. Now unless given.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub opened_at: Option<Timestamp>,
-}
-
-/// What is left out stays as it is.
-#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
-pub struct IncidentChange {
-    pub cause: Option<IncidentCause>,
-    /// Replaces the time that it was open.
+    /// When it ended, if it is over. It is then entered as resolved, and needs `opened_at`.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub resolved_at: Option<Timestamp>,
+    /// What it cost people, however long it was open.
     #[schema(minimum = 0)]
     pub hours_lost: Option<f64>,
-    pub comment: Option<String>,
+}
+
+impl NewIncident {
+    /// Its start, and its end if it is over.
+    fn times(&self, now: Timestamp) -> Result<(Timestamp, Option<Timestamp>)> {
+        let start = past("opened_at", self.opened_at, now)?;
+        let end = past("resolved_at", self.resolved_at, now)?;
+        match (start, end) {
+            (None, Some(_)) => {
+                let message = "An incident that has ended needs a start too.";
+                Err(Error::invalid("opened_at", message))
+            }
+            (Some(start), Some(end)) => {
+                require_order("resolved_at", start, end)?;
+                Ok((start, Some(end)))
+            }
+            (start, None) => Ok((start.unwrap_or(now), None)),
+        }
+    }
+}
+
+/// The incident that stands for an earlier report in the same words: one that is still open, or for
+/// a report of the past, one with the same times.
+async fn reported_before(
+    tx: &mut Tx,
+    contract: &str,
+    summary: &str,
+    (start, end): (Timestamp, Option<Timestamp>),
+) -> Result<Option<Incident>> {
+    let query = sql!(
+        format!(
+            "{INCIDENTS} JOIN incidents report ON i.id = COALESCE(report.merged_into, report.id)
+             WHERE report.contract = $1 AND i.contract = $1 AND report.summary = $2 [filters] LIMIT 1"
+        ),
+        contract,
+        summary
+    );
+    let query = match end {
+        None => query.filter("i.state = ?", Some(IncidentState::Open)),
+        Some(_) => query
+            .filter("report.opened_at = ?", Some(start))
+            .filter("report.resolved_at = ?", end),
+    };
+    query.optional(tx).await
 }
 
 impl Incident {
-    /// The contract's owner, a platform team, an admin, or the team that opened it.
-    pub fn may_be_changed_by(&self, actor: &Actor) -> bool {
-        let reporter = self.reporting_team.as_deref();
-        actor.may(Action::CloseProposal(&self.current_owner))
-            || reporter.is_some_and(|team| actor.may(Action::SpeakFor(team)))
-    }
-
-    fn require_changer(&self, actor: &Actor) -> Result<()> {
-        if self.may_be_changed_by(actor) {
+    async fn announce(&self, tx: &mut Tx) -> Result<()> {
+        let who = tx.actor.team().unwrap_or(&tx.actor.name).to_owned();
+        let (id, contract) = (self.id, &self.contract_title);
+        let Some(end) = self.resolved_at else {
+            let entry = Entry::new("incident.opened", format!("opened incident {id}"));
+            self.record(tx, entry).await?;
+            let title = format!("{who} reported an incident on {contract}");
+            return Notice::new(NoticeKind::Incident, &self.contract, title)
+                .text(&self.summary)
+                .send_all(tx, self.everyone())
+                .await;
+        };
+        let (start, end) = (words::exact_time(self.opened_at), words::exact_time(end));
+        let summary = format!("recorded incident {id}, which lasted from {start} to {end}");
+        self.record(tx, Entry::new("incident.recorded", summary))
+            .await?;
+        // Nobody has to act, but it counts against the owner, who may want to correct it.
+        if tx.actor.is_member(&self.current_owner) {
             return Ok(());
         }
-        let teams = words::list(
-            [&self.current_owner]
-                .into_iter()
-                .chain(&self.reporting_team),
-        );
-        Err(actor.refusal(format!(
-            "This incident can be changed by {teams}, or by an admin."
-        )))
-    }
-
-    /// Returns whether the cause or the cost changed.
-    async fn revise(
-        &self,
-        tx: &mut Tx,
-        change: &IncidentChange,
-        comment: Option<&str>,
-    ) -> Result<bool> {
-        if let Some(hours) = change
-            .hours_lost
-            .filter(|h| !(0.0..=MOST_HOURS).contains(h))
-        {
-            let message = format!("{hours} is not a number of hours from 0 to 1,000,000.");
-            return Err(Error::invalid("hours_lost", message));
-        }
-        let minutes = change.hours_lost.map(|hours| (hours * 60.0).round() as i64);
-        let minutes = minutes.filter(|minutes| Some(*minutes) != self.stated_minutes);
-        let cause = change.cause.filter(|cause| *cause != self.cause);
-        let mut parts = Vec::new();
-        parts.extend(cause.map(|cause| format!("the cause to {}", cause.label().to_lowercase())));
-        parts.extend(minutes.map(|minutes| format!("the hours lost to {}", hours(minutes))));
-        if parts.is_empty() {
-            return Ok(false);
-        }
-        self.require_changer(&tx.actor)?;
-        sql!(
-            "UPDATE incidents SET cause = $2, stated_minutes = $3 WHERE id = $1",
-            self.id,
-            cause.unwrap_or(self.cause),
-            minutes.or(self.stated_minutes)
-        )
-        .run(tx)
-        .await?;
-        let summary = format!("set {} on incident {}", words::list(parts), self.id);
-        self.record(tx, Entry::new("incident.revised", summary).comment(comment))
-            .await?;
-        Ok(true)
+        let title = format!("{who} recorded a past incident on {contract}");
+        Notice::new(NoticeKind::PastIncident, &self.contract, title)
+            .text(&self.summary)
+            .text(format!("It lasted from {start} to {end}."))
+            .send(tx, &self.current_owner)
+            .await
     }
 }
 
 impl Catalog {
-    /// Any team may. The owner and every subscriber are told. The same report again opens no second.
+    /// Any team may. The owner and every subscriber are told, or only the owner if it is over.
+    /// The same report again opens no second.
     pub async fn open_incident(&self, actor: &Actor, new: &NewIncident) -> Result<Incident> {
         if !actor.may(Action::Comment) {
             return Err(actor.refusal("Join a team to report an incident.".to_owned()));
         }
         let id = input::line("contract", &new.contract, 255)?;
         let summary = input::line("summary", &new.summary, 1000)?;
+        let minutes = minutes(new.hours_lost)?;
         let mut tx = self.write(actor).await?;
         let current = Current::find(&mut tx, &id).await?.ok_or_else(|| {
             Error::invalid(
@@ -112,19 +124,16 @@ impl Catalog {
                 format!("There is no contract with the id `{id}`."),
             )
         })?;
-        let opened_at = new.opened_at.unwrap_or(tx.now);
-        if opened_at > tx.now {
-            let message = format!("{} is in the future.", words::exact_time(opened_at));
-            return Err(Error::invalid("opened_at", message));
-        }
-        let same: Option<Incident> = sql!(
-            format!("{INCIDENTS} WHERE i.contract = $1 AND i.state = 'open' AND i.summary = $2"),
-            id,
-            summary
-        )
-        .optional(&mut tx)
-        .await?;
+        let (opened_at, resolved_at) = new.times(tx.now)?;
+        let same = reported_before(&mut tx, &id, &summary, (opened_at, resolved_at)).await?;
         if let Some(same) = same {
+            // Answering with the earlier one would drop the new figure without a word.
+            if minutes.is_some() && minutes != same.stated_minutes {
+                return Err(Error::Conflict(format!(
+                    "This is reported already, as incident {}. State the hours lost there.",
+                    same.id
+                )));
+            }
             return Ok(same.costed(tx.now));
         }
         let subscribers = subscriptions::all(&mut tx, &id)
@@ -139,23 +148,23 @@ impl Catalog {
             proposal: None,
             opened_at,
         };
-        let incident = opening.insert(&mut tx, &current).await?;
-        let entry = Entry::new(
-            "incident.opened",
-            format!("opened incident {}", incident.id),
-        );
-        incident.record(&mut tx, entry).await?;
-        let who = actor.team().unwrap_or(&actor.name);
-        let title = format!("{who} reported an incident on {}", current.title());
-        Notice::new(NoticeKind::Incident, &id, title)
-            .text(&incident.summary)
-            .send_all(&mut tx, incident.everyone())
-            .await?;
+        let number = opening.insert(&mut tx, &current).await?.id;
+        sql!(
+            "UPDATE incidents SET state = $2, resolved_at = $3, stated_minutes = $4 WHERE id = $1",
+            number,
+            resolved_at.map_or(IncidentState::Open, |_| IncidentState::Resolved),
+            resolved_at,
+            minutes
+        )
+        .run(&mut tx)
+        .await?;
+        let incident = Incident::get(&mut tx, number).await?;
+        incident.announce(&mut tx).await?;
         tx.commit().await?;
         Ok(incident)
     }
 
-    /// Any team may comment. The cause and the cost are for those who may resolve it.
+    /// Any team may comment. The rest is for those who may resolve it.
     pub async fn change_incident(
         &self,
         actor: &Actor,
@@ -166,6 +175,7 @@ impl Catalog {
         let comment = input::optional_text("comment", change.comment.as_deref())?;
         let mut tx = self.write(actor).await?;
         let incident = Incident::get(&mut tx, id).await?;
+        incident.require_unmerged()?;
         if !incident.revise(&mut tx, change, comment.as_deref()).await? && comment.is_some() {
             let entry = Entry::new("incident.commented", format!("commented on incident {id}"));
             incident
@@ -188,6 +198,7 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let incident = Incident::get(&mut tx, id).await?;
         incident.require_changer(actor)?;
+        incident.require_unmerged()?;
         if incident.state == IncidentState::Resolved {
             return Err(Error::Conflict(format!(
                 "Incident {id} is resolved already."
@@ -206,8 +217,20 @@ impl Catalog {
                 state.as_str()
             )));
         }
-        incident.revise(&mut tx, change, None).await?;
-        incident.resolve(&mut tx, comment.as_deref()).await?;
+        let end = past("resolved_at", change.resolved_at, tx.now)?;
+        let rest = IncidentChange {
+            resolved_at: None,
+            ..change.clone()
+        };
+        incident.revise(&mut tx, &rest, None).await?;
+        let incident = Incident::get(&mut tx, id).await?;
+        if let Some(end) = end {
+            require_order("resolved_at", incident.opened_at, end)?;
+        }
+        let end = end.unwrap_or(tx.now);
+        incident
+            .resolve_at(&mut tx, end, comment.as_deref())
+            .await?;
         let incident = Incident::get(&mut tx, id).await?;
         tx.commit().await?;
         Ok(incident)

@@ -2,14 +2,19 @@
 
 mod automatic;
 mod by_hand;
+mod filter;
+mod merging;
+mod revising;
 mod totals;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub(super) use automatic::follow;
 pub(crate) use automatic::open_for_emergency;
-pub use by_hand::{IncidentChange, NewIncident};
+pub use by_hand::NewIncident;
+pub use filter::IncidentFilter;
+pub use revising::IncidentChange;
 pub use totals::{IncidentTally, IncidentTotals};
 
 use crate::audit::{Entry, Event};
@@ -22,6 +27,8 @@ words! {
     pub enum IncidentState {
         Open = "open",
         Resolved = "resolved",
+        /// It counts as part of another incident.
+        Merged = "merged",
     }
 }
 
@@ -91,32 +98,28 @@ record! {
         pub reporting_team: Option<String>,
         /// The proposal that was released in an emergency.
         pub proposal: Option<i64>,
-        /// The time that it has been open, unless somebody has stated another figure.
+        /// What people say that it cost. 0 if nobody has.
         pub hours_lost: f64 = 0.0,
+        /// Whether anybody has stated `hours_lost`.
+        pub hours_lost_stated: bool = false,
+        /// From its start to its end, or until now.
+        pub hours_open: f64 = 0.0,
+        /// The incident that counts in place of this one.
+        pub merged_into: Option<i64>,
+        /// The incidents that were merged into this one.
+        pub merged_from: Vec<i64>,
+        #[serde(skip)]
+        merged_reporters: Vec<String>,
         #[serde(skip)]
         pub stated_minutes: Option<i64>,
         #[serde(skip)]
         pub current_owner: String,
         #[schema(value_type = String, format = DateTime)]
         pub opened_at: Timestamp,
+        /// When it ended. For one that was merged while open, when it was merged.
         #[schema(value_type = Option<String>, format = DateTime)]
         pub resolved_at: Option<Timestamp>,
     }
-}
-
-#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct IncidentFilter {
-    /// Only those of the contract with this id.
-    pub contract: Option<String>,
-    /// Only those in this state.
-    #[param(inline)]
-    pub state: Option<IncidentState>,
-    /// Only those of this team's contracts.
-    pub owner: Option<String>,
-    /// Only those with this cause.
-    #[param(inline)]
-    pub cause: Option<IncidentCause>,
 }
 
 const INCIDENTS: &str = "SELECT i.*, c.title AS contract_title, c.owner AS current_owner
@@ -170,17 +173,23 @@ impl Incident {
         Ok(found.costed(store.now))
     }
 
-    fn minutes_lost(&self, now: Timestamp) -> i64 {
+    fn minutes_open(&self, now: Timestamp) -> i64 {
         let open_for = clock::between(self.opened_at, self.resolved_at.unwrap_or(now));
-        self.stated_minutes
-            .unwrap_or((open_for.as_secs() / 60) as i64)
+        (open_for.as_secs() / 60) as i64
     }
 
     fn costed(self, now: Timestamp) -> Self {
         Self {
-            hours_lost: hours(self.minutes_lost(now)),
+            hours_lost: hours(self.stated_minutes.unwrap_or_default()),
+            hours_lost_stated: self.stated_minutes.is_some(),
+            hours_open: hours(self.minutes_open(now)),
             ..self
         }
+    }
+
+    /// The teams that reported it, or an incident that was merged into it.
+    pub fn reporters(&self) -> Vec<String> {
+        union(self.reporting_team.as_slice(), &self.merged_reporters)
     }
 
     fn everyone(&self) -> Vec<String> {
@@ -211,10 +220,14 @@ impl Incident {
     }
 
     async fn resolve(&self, tx: &mut Tx, comment: Option<&str>) -> Result<()> {
+        self.resolve_at(tx, tx.now, comment).await
+    }
+
+    async fn resolve_at(&self, tx: &mut Tx, end: Timestamp, comment: Option<&str>) -> Result<()> {
         sql!(
             "UPDATE incidents SET state = 'resolved', resolved_at = $2 WHERE id = $1",
             self.id,
-            tx.now
+            end
         )
         .run(tx)
         .await?;
@@ -229,6 +242,14 @@ impl Incident {
             .send_all(tx, self.everyone())
             .await
     }
+}
+
+/// In order, and each once.
+fn union<T: Clone + Ord>(some: &[T], others: &[T]) -> Vec<T> {
+    let mut all = [some, others].concat();
+    all.sort();
+    all.dedup();
+    all
 }
 
 /// To two decimals.
@@ -248,18 +269,14 @@ impl Catalog {
         filter: &IncidentFilter,
         paging: &Paging,
     ) -> Result<Page<Incident>> {
-        let incidents: Vec<Incident> = sql!(
+        let mut store = self.browse(actor).await?;
+        let now = store.now;
+        let query = sql!(
             format!("{INCIDENTS} WHERE i.id < $1 [filters] ORDER BY i.id DESC LIMIT $2"),
             paging.key(i64::MAX)?,
             paging.rows()
-        )
-        .filter("i.contract = ?", filter.contract.as_ref())
-        .filter("i.state = ?", filter.state)
-        .filter("i.owner = ?", filter.owner.as_ref())
-        .filter("i.cause = ?", filter.cause)
-        .all(&mut self.browse(actor).await?)
-        .await?;
-        let now = self.now();
+        );
+        let incidents: Vec<Incident> = filter.narrow(query, now)?.all(&mut store).await?;
         let incidents = incidents.into_iter().map(|incident| incident.costed(now));
         Ok(paging.page(incidents.collect(), |incident| incident.id))
     }

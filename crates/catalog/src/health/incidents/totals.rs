@@ -2,26 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use jiff::tz::Offset;
-use jiff::{Timestamp, ToSpan};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{INCIDENTS, Incident, hours};
-use crate::{Actor, Catalog, Error, Result};
+use super::filter::{MOST_MONTHS, month_before};
+use super::{INCIDENTS, Incident, IncidentFilter, IncidentState, hours};
+use crate::store::Store;
+use crate::{Actor, Catalog, Result};
 
-const MONTHS: i32 = 12;
-
-/// This month and the eleven before it. An incident counts in the month in which it opened.
+/// Of the incidents that pass the filters. One counts in the month in which it began.
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct IncidentTotals {
+    /// The start of the period. Null for all time.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
     /// How many are open now, however old.
     pub open: usize,
+    /// How many of those began before the period, and so are in no other figure.
+    pub open_from_before: usize,
     pub total: IncidentTally,
     /// Oldest first, named like `2027-03`.
     pub by_month: Vec<IncidentTally>,
-    /// By the owning team, the costliest first.
+    /// By the owning team: most hours lost first, then most hours open.
     pub by_team: Vec<IncidentTally>,
-    /// The costliest first.
+    /// In the same order.
     pub by_cause: Vec<IncidentTally>,
 }
 
@@ -29,11 +33,30 @@ pub struct IncidentTotals {
 pub struct IncidentTally {
     pub name: String,
     pub incidents: usize,
+    /// The sum of what people stated.
     pub hours_lost: f64,
+    /// For how many of the incidents anybody has stated the hours lost.
+    pub incidents_with_hours_lost: usize,
+    /// The sum of their durations.
+    pub hours_open: f64,
     /// Released proposals with a breaking change, other than those released in an emergency.
+    /// 0 with a filter on the state or the cause, which a release does not have.
     pub changes_with_notice: usize,
     #[serde(skip)]
-    minutes: i64,
+    minutes_lost: i64,
+    #[serde(skip)]
+    minutes_open: i64,
+}
+
+impl IncidentTally {
+    fn add(&mut self, incident: &Incident, now: Timestamp) {
+        self.incidents += 1;
+        self.incidents_with_hours_lost += usize::from(incident.stated_minutes.is_some());
+        self.minutes_lost += incident.stated_minutes.unwrap_or_default();
+        self.minutes_open += incident.minutes_open(now);
+        self.hours_lost = hours(self.minutes_lost);
+        self.hours_open = hours(self.minutes_open);
+    }
 }
 
 #[derive(Default)]
@@ -50,65 +73,97 @@ impl Tallies {
 
     fn costliest_first(self) -> Vec<IncidentTally> {
         let mut tallies: Vec<IncidentTally> = self.0.into_values().collect();
-        tallies.sort_by_key(|tally| std::cmp::Reverse((tally.minutes, tally.incidents)));
+        tallies.sort_by_key(|tally| {
+            std::cmp::Reverse((tally.minutes_lost, tally.minutes_open, tally.incidents))
+        });
         tallies
     }
 }
 
+fn month(time: Timestamp) -> String {
+    time.strftime("%Y-%m").to_string()
+}
+
+/// The owner and the time of each release that broke something after notice.
+async fn changes_with_notice(
+    store: &mut Store,
+    filter: &IncidentFilter,
+) -> Result<Vec<(String, Timestamp)>> {
+    if !filter.admits_releases() {
+        return Ok(Vec::new());
+    }
+    let releases: Vec<(String, Timestamp, Vec<contract::Change>)> = sql!(
+        "SELECT c.owner, v.published_at, v.changes FROM versions v JOIN contracts c ON c.id = v.contract
+         WHERE v.proposal IS NOT NULL AND v.emergency_reason IS NULL AND v.published_at >= $1 [filters]",
+        filter.since(store.now)?.unwrap_or(Timestamp::UNIX_EPOCH)
+    )
+    .filter("v.contract = ?", filter.contract.as_ref())
+    .filter("c.owner = ?", filter.owner.as_ref())
+    .all(store)
+    .await?;
+    let breaks = |change: &contract::Change| change.level == contract::Level::Breaking;
+    let breaking = releases
+        .into_iter()
+        .filter(|(_, _, changes)| changes.iter().any(breaks));
+    Ok(breaking.map(|(owner, at, _)| (owner, at)).collect())
+}
+
+/// Whatever the period.
+async fn open_now(store: &mut Store, filter: &IncidentFilter) -> Result<usize> {
+    let ever = IncidentFilter {
+        months: None,
+        ..filter.clone()
+    };
+    let query = sql!("SELECT COUNT(*) FROM incidents i WHERE i.state = 'open' [filters]");
+    ever.narrow(query, store.now)?.one(store).await
+}
+
 impl Catalog {
-    pub async fn incident_totals(&self, actor: &Actor) -> Result<IncidentTotals> {
+    pub async fn incident_totals(
+        &self,
+        actor: &Actor,
+        filter: &IncidentFilter,
+    ) -> Result<IncidentTotals> {
         let mut store = self.browse(actor).await?;
-        let this_month = Offset::UTC
-            .to_datetime(store.now)
-            .first_of_month()
-            .start_of_day();
-        let month_before = |months: i32| this_month.saturating_sub(months.months());
-        let from = Offset::UTC
-            .to_timestamp(month_before(MONTHS - 1))
-            .map_err(Error::internal)?;
-        let incidents: Vec<Incident> = sql!(format!("{INCIDENTS} WHERE i.opened_at >= $1"), from)
-            .all(&mut store)
-            .await?;
-        let releases: Vec<(String, Timestamp, Vec<contract::Change>)> = sql!(
-            "SELECT c.owner, v.published_at, v.changes FROM versions v JOIN contracts c ON c.id = v.contract
-             WHERE v.proposal IS NOT NULL AND v.emergency_reason IS NULL AND v.published_at >= $1",
-            from
-        )
-        .all(&mut store)
-        .await?;
+        let (filter, now) = (filter.for_report(), store.now);
+        let query = sql!(format!("{INCIDENTS} WHERE 1 = 1 [filters]"));
+        let incidents: Vec<Incident> = filter.narrow(query, now)?.all(&mut store).await?;
 
         let mut total = IncidentTally::default();
         let [mut months, mut teams, mut causes]: [Tallies; 3] = Default::default();
-        for before in 0..MONTHS {
-            months.of(month_before(before).strftime("%Y-%m"));
-        }
         for incident in &incidents {
-            let month = months.of(incident.opened_at.strftime("%Y-%m"));
             for tally in [
                 &mut total,
-                month,
+                months.of(month(incident.opened_at)),
                 teams.of(&incident.owner),
                 causes.of(incident.cause.as_str()),
             ] {
-                tally.incidents += 1;
-                tally.minutes += incident.minutes_lost(store.now);
-                tally.hours_lost = hours(tally.minutes);
+                tally.add(incident, now);
             }
         }
-        for (owner, at, changes) in releases {
-            if changes
-                .iter()
-                .any(|change| change.level == contract::Level::Breaking)
-            {
-                for tally in [&mut total, months.of(at.strftime("%Y-%m")), teams.of(owner)] {
-                    tally.changes_with_notice += 1;
-                }
+        for (owner, at) in changes_with_notice(&mut store, &filter).await? {
+            for tally in [&mut total, months.of(month(at)), teams.of(owner)] {
+                tally.changes_with_notice += 1;
             }
         }
+        // A quiet month is listed too. All time starts with the first that was not.
+        let since = filter.since(now)?;
+        let first = (since.map(month))
+            .or_else(|| months.0.keys().next().cloned())
+            .unwrap_or_else(|| month(now));
+        let names = (0..MOST_MONTHS).map(|n| month_before(now, n).strftime("%Y-%m").to_string());
+        for name in names.take_while(|name| *name >= first) {
+            months.of(name);
+        }
+
+        let open = open_now(&mut store, &filter).await?;
+        let open_in_period = incidents
+            .iter()
+            .filter(|incident| incident.state == IncidentState::Open);
         Ok(IncidentTotals {
-            open: sql!("SELECT COUNT(*) FROM incidents WHERE state = 'open'")
-                .one(&mut store)
-                .await?,
+            since,
+            open,
+            open_from_before: open.saturating_sub(open_in_period.count()),
             total,
             by_month: months.0.into_values().collect(),
             by_team: teams.costliest_first(),
