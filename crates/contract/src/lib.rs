@@ -3,6 +3,7 @@
 //! Nothing here does I/O or reads a clock, so the command line, the server and the browser
 //! reach the same verdict.
 
+pub mod address;
 mod decode;
 mod dialects;
 mod diff;

@@ -100,7 +100,7 @@ impl Differ {
         };
         let environment = |server: &Server| match server.is_production() {
             true => "production".to_owned(),
-            false => server.environment.as_deref().unwrap_or("").to_lowercase(),
+            false => server.stage().to_lowercase(),
         };
         let (before, after) = (environment(old), environment(new));
         let change = if before != after {

@@ -1,5 +1,6 @@
 //! What a contract says, whatever format it was written in.
 
+mod coverage;
 mod describe;
 mod field;
 mod implied;
@@ -131,31 +132,4 @@ pub struct Server {
     /// The keys that say where the data is (`host`, `database`, `topic`), in document order.
     pub location: Vec<(String, Value)>,
     pub extra: Extra,
-}
-
-impl Server {
-    /// A server counts as production unless its environment says otherwise.
-    pub fn is_production(&self) -> bool {
-        const NOT_PRODUCTION: [&str; 15] = [
-            "dev",
-            "development",
-            "local",
-            "sandbox",
-            "test",
-            "testing",
-            "qa",
-            "uat",
-            "stage",
-            "staging",
-            "stg",
-            "preprod",
-            "pre",
-            "nonprod",
-            "non",
-        ];
-        let environment = self.environment.as_deref().unwrap_or("").to_lowercase();
-        !environment
-            .split(|c: char| !c.is_alphabetic())
-            .any(|word| NOT_PRODUCTION.contains(&word))
-    }
 }

@@ -1,7 +1,7 @@
 //! What `datacontract test` publishes, or writes as JSON.
 
 use super::values::{count, required_list, time};
-use super::{Outcome, ToolRun, invalid, text};
+use super::{Draft, Outcome, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::json::Json;
 
@@ -12,11 +12,11 @@ pub(super) fn read(document: &Json) -> Result<ToolRun, Problem> {
     let id =
         text(&document["dataContractId"]).ok_or_else(|| invalid("`dataContractId` is missing"))?;
     let checked_at = time(document, "timestampEnd")?.or(time(document, "timestampStart")?);
-    let mut run = ToolRun::new("datacontract-cli", checked_at);
-    run.server = text(&document["server"]);
+    let mut draft = Draft::new("datacontract-cli", checked_at);
+    draft.run.server = text(&document["server"]);
     for check in required_list(document, "checks")? {
         let result = text(&check["result"]).unwrap_or_default().to_lowercase();
-        let (table, found) = (run.table(text(&check["model"])), &check["diagnostics"]);
+        let (table, found) = (draft.table(text(&check["model"])), &check["diagnostics"]);
         // Such a check is about the run itself and appears only when that goes wrong. As a check
         // it would never pass, and keep the contract red.
         if check["model"].is_null()
@@ -56,13 +56,14 @@ pub(super) fn read(document: &Json) -> Result<ToolRun, Problem> {
             is_warning: matches!(result.as_str(), "warning" | "info" | "skipped")
                 || newest.is_some(),
             failed_rows: failed.into_iter().find_map(count),
+            ..Outcome::default()
         });
     }
-    if run.tables.is_empty() {
-        run.table(None);
+    if draft.run.tables.is_empty() {
+        draft.table(None);
     }
-    for table in &mut run.tables {
+    for table in &mut draft.run.tables {
         table.contract = Some(id.clone());
     }
-    Ok(run)
+    Ok(draft.run)
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::values::{count, qualified, required_list, time};
-use super::{Flow, FlowTool, Outcome, Results, Table, ToolRun, invalid, text};
+use super::{BUILD_CHECK, Draft, Flow, FlowTool, Outcome, Results, Table, invalid, text};
 use crate::Problem;
+use crate::address::Place;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
 
@@ -14,8 +15,12 @@ use crate::import::json::{self, Json};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Manifest {
+    metadata: Json,
     nodes: HashMap<String, Node>,
     sources: HashMap<String, Node>,
+    /// The target of the run that it came with, if that was chosen by name.
+    #[serde(skip)]
+    target: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,28 +84,39 @@ impl Manifest {
         }
     }
 
-    fn table<'a>(&self, run: &'a mut ToolRun, id: &str) -> &'a mut Table {
-        let Some(node) = self.node(id) else {
+    fn describe(&self, id: &str) -> Table {
+        let mut table = self
+            .node(id)
+            .map_or_else(Table::default, |node| node.table(id));
+        if table.names.is_empty() {
             // A source's id is `source.PACKAGE.SOURCE.TABLE`.
-            return run.table([id.rsplit('.').next().unwrap_or(id).to_owned()]);
-        };
-        let known = node.table(id);
-        let table = run.table(known.names);
-        (table.is_input, table.contract) = (known.is_input, known.contract);
+            table.names.extend(id.rsplit('.').next().map(str::to_owned));
+        }
+        Table {
+            place: Place::on(self.metadata["adapter_type"].as_str().unwrap_or_default()),
+            target: self.target.clone(),
+            ..table
+        }
+    }
+
+    fn table<'a>(&self, draft: &'a mut Draft, id: &str) -> &'a mut Table {
+        let known = self.describe(id);
+        let (is_input, contract) = (known.is_input, known.contract.clone());
+        // One project may build a table and name it as a source too.
+        let table = draft.table_like(known);
+        table.is_input &= is_input;
+        table.contract = table.contract.take().or(contract);
         table
     }
 
     /// One for each model, snapshot, seed and source. They go by dbt's own ids.
     fn flows(&self) -> Vec<Flow> {
-        let is_table = |id: &str| {
-            let kind = id.split('.').next().unwrap_or_default();
-            matches!(kind, "model" | "snapshot" | "seed" | "source")
-        };
+        let is_table = |id: &str| is_built(id) || id.starts_with("source.");
         let mut nodes: Vec<_> = self.nodes.iter().chain(&self.sources).collect();
         nodes.retain(|(id, _)| is_table(id));
         nodes.sort_by_key(|(id, _)| *id);
         let flow = |(id, node): (&String, &Node)| {
-            let mut table = node.table(id);
+            let mut table = self.describe(id);
             // It is never built, so a table of its name is another one.
             if node.config.materialized == "ephemeral" {
                 table.names.clear();
@@ -153,7 +169,7 @@ pub(super) fn read(
         ));
         return Err(problem.hint("send target/run_results.json or target/sources.json"));
     }
-    let manifest = match manifest() {
+    let mut manifest = match manifest() {
         Some(bytes) => Manifest::parse(&bytes)?,
         None if kind == "sources" => Manifest::default(),
         None => {
@@ -161,24 +177,38 @@ pub(super) fn read(
             return Err(problem.hint("send manifest.json of the same run with it"));
         }
     };
-    let mut run = ToolRun::new("dbt", time(metadata, "generated_at")?);
+    let arguments = &document["args"];
+    manifest.target = text(&arguments["target"]);
+    // These commands call each model a success, and build none.
+    let builds = !matches!(
+        arguments["which"].as_str(),
+        Some("compile" | "generate" | "show")
+    );
+    let mut draft = Draft::new("dbt", time(metadata, "generated_at")?);
     for result in required_list(document, "results")? {
         let id =
             text(&result["unique_id"]).ok_or_else(|| invalid("a result has no `unique_id`"))?;
         let status = text(&result["status"]).unwrap_or_default().to_lowercase();
         if kind == "sources" {
-            add_freshness(manifest.table(&mut run, &id), result, &status)?;
+            add_freshness(manifest.table(&mut draft, &id), result, &status)?;
         } else if id.starts_with("test.") && status != "success" {
             add_test(
-                &mut run,
+                &mut draft,
                 &manifest,
                 &id,
                 &status,
                 count(&result["failures"]),
             );
+        } else if builds && is_built(&id) {
+            add_build(&mut draft, &manifest, &id, &status);
         }
     }
-    results.runs.push(run);
+    // `--empty` builds each model without rows.
+    if arguments["empty"] == true {
+        let built = draft.run.tables.iter_mut().filter(|table| !table.is_input);
+        built.for_each(|table| table.rows = Some(0));
+    }
+    results.runs.push(draft.run);
     results.flows.extend(manifest.flows());
     Ok(())
 }
@@ -202,7 +232,25 @@ fn add_freshness(table: &mut Table, result: &Json, status: &str) -> Result<(), P
     Ok(())
 }
 
-fn add_test(run: &mut ToolRun, manifest: &Manifest, id: &str, status: &str, failures: Option<i64>) {
+fn is_built(id: &str) -> bool {
+    matches!(id.split('.').next(), Some("model" | "snapshot" | "seed"))
+}
+
+/// A model that was skipped is as it was, so that says nothing.
+fn add_build(draft: &mut Draft, manifest: &Manifest, id: &str, status: &str) {
+    let passed = match status {
+        "success" | "reused" | "warn" => true,
+        "error" | "fail" | "partial success" => false,
+        _ => return,
+    };
+    manifest.table(draft, id).checks.push(Outcome {
+        name: BUILD_CHECK.to_owned(),
+        passed: Some(passed),
+        ..Outcome::default()
+    });
+}
+
+fn add_test(draft: &mut Draft, manifest: &Manifest, id: &str, status: &str, failures: Option<i64>) {
     let stranger = Node::default();
     let test = manifest.node(id).unwrap_or(&stranger);
     let only_warns = test
@@ -215,24 +263,27 @@ fn add_test(run: &mut ToolRun, manifest: &Manifest, id: &str, status: &str, fail
         column: text(&test.column_name)
             .or_else(|| text(&test.test_metadata["kwargs"]["column_name"])),
         passed: match status {
-            "pass" => Some(true),
+            // Fusion does not run a test again that passed on the same data.
+            "pass" | "reused" => Some(true),
             "fail" | "warn" => Some(false),
             _ => None,
         },
         is_warning: status == "warn" || (only_warns && status != "fail"),
         failed_rows: failures,
+        ..Outcome::default()
     };
     let tested = manifest.tested(test);
     if tested.is_empty() {
-        run.table([format!(
-            "({} is on no table of the manifest)",
-            id.replace('.', " ")
-        )])
-        .checks
-        .push(outcome);
+        draft
+            .table([format!(
+                "({} is on no table of the manifest)",
+                id.replace('.', " ")
+            )])
+            .checks
+            .push(outcome);
         return;
     }
     for id in tested {
-        manifest.table(run, id).checks.push(outcome.clone());
+        manifest.table(draft, id).checks.push(outcome.clone());
     }
 }

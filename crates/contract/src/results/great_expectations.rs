@@ -1,7 +1,7 @@
 //! A validation result, alone or inside a checkpoint's, in full or as `describe()` gives it.
 
 use super::values::{count, qualified, time};
-use super::{Outcome, ToolRun, invalid, text};
+use super::{Draft, Outcome, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::json::{Json, entries, list};
 
@@ -44,7 +44,7 @@ fn validation(validation: &Json) -> Result<ToolRun, Problem> {
         Some(suite) => format!("great-expectations ({suite})"),
         None => "great-expectations".to_owned(),
     };
-    let mut run = ToolRun::new(&tool, checked_at);
+    let mut draft = Draft::new(&tool, checked_at);
     let (spec, old_spec) = (&meta["batch_spec"], &meta["batch_kwargs"]);
     let names = [
         qualified(&[&spec["schema_name"], &spec["table_name"]]),
@@ -53,8 +53,9 @@ fn validation(validation: &Json) -> Result<ToolRun, Problem> {
         text(&old_spec["data_asset_name"]),
         suite,
     ];
-    let table = run.table(names.into_iter().flatten());
+    let table = draft.table(names.into_iter().flatten());
     table.contract = text(&meta["contract"]);
+    table.target = text(&meta["active_batch_definition"]["datasource_name"]);
     let results = validation["results"]
         .as_array()
         .or(validation["expectations"].as_array());
@@ -84,9 +85,10 @@ fn validation(validation: &Json) -> Result<ToolRun, Problem> {
                 .filter(|_| !raised(&result["exception_info"])),
             is_warning: matches!(severity.as_str(), "warning" | "info"),
             failed_rows: count(&found["unexpected_count"]),
+            ..Outcome::default()
         });
     }
-    Ok(run)
+    Ok(draft.run)
 }
 
 /// From 1.0 on there may be one entry for each metric.

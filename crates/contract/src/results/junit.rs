@@ -5,12 +5,12 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::datacontract_cli::COULD_NOT_RUN;
 use super::values::parse_time;
-use super::{Outcome, ToolRun, invalid, unknown_format};
+use super::{Draft, Outcome, ToolRun, invalid, unknown_format};
 use crate::Problem;
 use crate::problem::placed;
 
 struct Suite {
-    run: ToolRun,
+    draft: Draft,
     name: Option<String>,
     contract: Option<String>,
     /// Each with its `classname`.
@@ -79,12 +79,12 @@ fn attribute(tag: &BytesStart<'_>, name: &str) -> Result<Option<String>, Problem
 impl Suite {
     fn start(tag: &BytesStart<'_>, parent: Option<&Self>) -> Result<Self, Problem> {
         let time = attribute(tag, "timestamp")?.map(|time| parse_time(&time, "timestamp"));
-        let run = match (time.transpose()?, parent) {
-            (None, Some(parent)) => parent.run.clone(),
-            (time, _) => ToolRun::new("junit", time),
+        let draft = match (time.transpose()?, parent) {
+            (None, Some(parent)) => parent.draft.clone(),
+            (time, _) => Draft::new("junit", time),
         };
         Ok(Self {
-            run,
+            draft,
             name: attribute(tag, "name")?,
             contract: parent.and_then(|parent| parent.contract.clone()),
             cases: Vec::new(),
@@ -114,7 +114,7 @@ impl Suite {
             }
             (b"property", None) => match attribute(tag, "name")?.as_deref() {
                 Some("dataContractId") => self.contract = attribute(tag, "value")?,
-                Some("server") => self.run.server = attribute(tag, "value")?,
+                Some("server") => self.draft.run.server = attribute(tag, "value")?,
                 _ => {}
             },
             _ => {}
@@ -126,7 +126,7 @@ impl Suite {
         for (class, mut outcome) in self.cases {
             // datacontract-cli files its own troubles under `general`, and only when it has some.
             if self.contract.is_some() && class.as_deref() == Some("general") {
-                let table = self.run.table(None);
+                let table = self.draft.table(None);
                 table.contract.clone_from(&self.contract);
                 if outcome.passed != Some(true) && !outcome.is_warning {
                     table.error = Some(COULD_NOT_RUN.to_owned());
@@ -141,17 +141,17 @@ impl Suite {
                     .map(str::to_owned);
                 let name = parts.next().filter(|name| !name.is_empty());
                 outcome.column = parts.next();
-                self.run.table(name)
+                self.draft.table(name)
             } else {
                 // A test of code: two classes may each have a `test_totals`.
                 if let Some(class) = &class {
                     outcome.name = format!("{class}.{}", outcome.name);
                 }
-                self.run.table(self.name.clone())
+                self.draft.table(self.name.clone())
             };
             table.contract.clone_from(&self.contract);
             table.checks.push(outcome);
         }
-        (!self.run.tables.is_empty()).then_some(self.run)
+        Some(self.draft.run).filter(|run| !run.tables.is_empty())
     }
 }

@@ -9,17 +9,20 @@ mod openlineage;
 mod soda;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
+use crate::address::{Address, Place};
 use crate::import::decode_large;
 use crate::import::json::{Json, text};
 use crate::problem::failure;
 
 pub const MAX_RESULT_BYTES: usize = 256 << 20;
+/// The check that stands for building a dbt model. A build that went well says nothing of the data.
+pub const BUILD_CHECK: &str = "dbt build";
 
 /// What a file says. As JSON it is a format that [`read`] takes too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +49,14 @@ pub struct ToolRun {
 pub struct Table {
     /// The id of the contract, where the tool states it.
     pub contract: Option<String>,
+    /// The name of the contract's object, where the tool states it.
+    pub object: Option<String>,
+    /// What is known of its place beside its names.
+    pub place: Place,
+    /// The tool's own name for its connection, such as dbt's target.
+    pub target: Option<String>,
+    /// Its names in other places, which come before its own.
+    pub symlinks: Vec<Address>,
     /// What it goes by, the surest first: `shop.public.orders`, the name of a suite.
     pub names: Vec<String>,
     /// A dbt source, which may be named like the model that is built from it.
@@ -54,7 +65,31 @@ pub struct Table {
     pub data_updated_at: Option<Timestamp>,
     /// Why the data could not be reached.
     pub error: Option<String>,
+    pub readings: Vec<Reading>,
     pub checks: Vec<Outcome>,
+    /// Whether these are all the checks that the tool has for it.
+    pub is_complete: bool,
+}
+
+/// What was measured for one promise.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// The [key](crate::ServiceLevel::key) of the promise.
+    pub promise: String,
+    pub value: Measured,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measured {
+    /// The time of the newest data.
+    Time(Timestamp),
+    /// There are rows, and none has a time.
+    NoTime,
+    /// The times could not be read.
+    TimeUnreadable,
+    RowsInPeriod(i64),
+    Completeness(f64),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +97,8 @@ pub struct Table {
 pub struct Outcome {
     pub name: String,
     pub column: Option<String>,
+    /// The contract's own path, where the tool knows it.
+    pub path: Option<String>,
     /// `None` if it could not run.
     pub passed: Option<bool>,
     pub is_warning: bool,
@@ -90,28 +127,57 @@ pub enum FlowTool {
     Dbt,
 }
 
-impl ToolRun {
+impl Table {
+    /// Every address that it goes by, the surest first.
+    pub fn addresses(&self) -> Vec<Address> {
+        let named = self
+            .names
+            .iter()
+            .map(|name| Address::parse(self.place.clone(), name));
+        let mut all = Vec::from_iter(self.symlinks.iter().cloned().chain(named));
+        all.dedup();
+        all
+    }
+}
+
+/// A run while it is being read.
+#[derive(Clone)]
+struct Draft {
+    run: ToolRun,
+    positions: HashMap<(Place, Vec<String>), usize>,
+}
+
+impl Draft {
     fn new(tool: &str, time: Option<values::Time>) -> Self {
         Self {
-            tool: tool.to_owned(),
-            checked_at: time.map(|time| time.at),
-            zoneless: time.is_some_and(|time| time.zoneless),
-            ..Self::default()
+            run: ToolRun {
+                tool: tool.to_owned(),
+                checked_at: time.map(|time| time.at),
+                zoneless: time.is_some_and(|time| time.zoneless),
+                ..ToolRun::default()
+            },
+            positions: HashMap::new(),
         }
     }
 
     /// The table of these names, which is added if it is new.
     fn table(&mut self, names: impl IntoIterator<Item = String>) -> &mut Table {
-        let names: Vec<String> = names.into_iter().collect();
-        let known = self.tables.iter().rposition(|table| table.names == names);
-        let index = known.unwrap_or(self.tables.len());
-        if known.is_none() {
-            self.tables.push(Table {
-                names,
-                ..Table::default()
-            });
-        }
-        &mut self.tables[index]
+        self.table_like(Table {
+            names: names.into_iter().collect(),
+            ..Table::default()
+        })
+    }
+
+    fn table_like(&mut self, table: Table) -> &mut Table {
+        let tables = &mut self.run.tables;
+        let position = self
+            .positions
+            .entry((table.place.clone(), table.names.clone()));
+        let position = *position.or_insert_with(|| {
+            tables.push(table);
+            tables.len() - 1
+        });
+        &mut tables[position]
     }
 }
 

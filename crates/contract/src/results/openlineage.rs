@@ -1,8 +1,9 @@
 //! An OpenLineage event: what its job read and wrote, and the quality facets of those data sets.
 
 use super::values::{count, time};
-use super::{Flow, Outcome, Results, Table, ToolRun, invalid, text};
+use super::{Draft, Flow, Outcome, Results, Table, invalid, text};
 use crate::Problem;
+use crate::address::{Address, Place};
 use crate::import::json::{Json, list};
 
 const ASSERTIONS: &str = "dataQualityAssertions";
@@ -15,22 +16,19 @@ pub(super) fn recognises(document: &Json) -> bool {
 }
 
 pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
-    let mut run = ToolRun::new("openlineage", time(event, "eventTime")?);
+    let mut draft = Draft::new("openlineage", time(event, "eventTime")?);
     let (inputs, outputs) = (list(&event["inputs"]), list(&event["outputs"]));
     for dataset in inputs.iter().chain(outputs).chain([&event["dataset"]]) {
         for place in ["inputFacets", "outputFacets", "facets"] {
-            add_facets(&mut run, text(&dataset["name"]), &dataset[place])?;
+            add_facets(&mut draft, dataset, &dataset[place])?;
         }
     }
-    add_facets(&mut run, None, event)?;
-    results.runs.extend((!run.tables.is_empty()).then_some(run));
+    add_facets(&mut draft, &Json::Null, event)?;
+    results
+        .runs
+        .extend(Some(draft.run).filter(|run| !run.tables.is_empty()));
 
-    let names = |datasets: &[Json]| {
-        datasets
-            .iter()
-            .filter_map(|set| text(&set["name"]))
-            .collect()
-    };
+    let names = |datasets: &[Json]| datasets.iter().filter_map(key).collect();
     let has_failed = matches!(event["eventType"].as_str(), Some("FAIL" | "ABORT"));
     let run = text(&event["run"]["runId"]);
     // An event need not repeat what an earlier one of its run has said.
@@ -47,7 +45,7 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
             tables: inputs
                 .iter()
                 .chain(outputs)
-                .filter_map(other_names)
+                .filter_map(|dataset| Some((key(dataset)?, table_of(dataset))))
                 .collect(),
             ..Flow::default()
         });
@@ -55,25 +53,49 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Spark names a table by its path, and gives the catalog's name as a symlink.
-fn other_names(dataset: &Json) -> Option<(String, Table)> {
+/// A data set's namespace and name together, which is how the flows tell it from others.
+fn key(dataset: &Json) -> Option<String> {
     let name = text(&dataset["name"])?;
-    let symlinks = list(&dataset["facets"]["symlinks"]["identifiers"]);
-    let others = symlinks.iter().filter_map(|link| text(&link["name"]));
-    let table = Table {
-        names: others.chain([name.clone()]).collect(),
-        ..Table::default()
-    };
-    (table.names.len() > 1).then_some((name, table))
+    let namespace = text(&dataset["namespace"]).unwrap_or_default();
+    // The namespace itself may hold a password.
+    Some(match Place::from_url(&namespace) {
+        place if place.is_empty() => name,
+        place => format!("{place}/{name}"),
+    })
 }
 
-fn add_facets(run: &mut ToolRun, name: Option<String>, facets: &Json) -> Result<(), Problem> {
+fn table_of(dataset: &Json) -> Table {
+    let namespace = text(&dataset["namespace"]);
+    let place = Place::from_url(namespace.as_deref().unwrap_or_default());
+    // Spark names a table by its path, and gives the catalog's name as a symlink.
+    let symlink = |link: &Json| {
+        let place = Place::from_url(&text(&link["namespace"]).unwrap_or_default());
+        let name = text(&link["name"])?;
+        // The namespace of a table's symlink may be the folder of its catalog.
+        let place = if place.holds_files() && link["type"] == "TABLE" {
+            Place::default()
+        } else {
+            place
+        };
+        Some(Address::parse(place, &name))
+    };
+    let symlinks = list(&dataset["facets"]["symlinks"]["identifiers"]);
+    Table {
+        target: namespace.filter(|word| place.is_empty() && !word.contains([':', '@'])),
+        place,
+        symlinks: symlinks.iter().filter_map(symlink).collect(),
+        names: Vec::from_iter(text(&dataset["name"])),
+        ..Table::default()
+    }
+}
+
+fn add_facets(draft: &mut Draft, dataset: &Json, facets: &Json) -> Result<(), Problem> {
     let (assertions, metrics) = (list(&facets[ASSERTIONS]["assertions"]), &facets[METRICS]);
     let (rows, updated) = (count(&metrics["rowCount"]), time(metrics, "lastUpdated")?);
     if assertions.is_empty() && rows.is_none() && updated.is_none() {
         return Ok(());
     }
-    let table = run.table(name);
+    let table = draft.table_like(table_of(dataset));
     table.rows = rows.or(table.rows);
     table.data_updated_at = updated.map(|time| time.at).or(table.data_updated_at);
     for assertion in assertions {
@@ -86,7 +108,7 @@ fn add_facets(run: &mut ToolRun, name: Option<String>, facets: &Json) -> Result<
             column: text(&assertion["column"]),
             passed: assertion["success"].as_bool(),
             is_warning: severity.starts_with("warn"),
-            failed_rows: None,
+            ..Outcome::default()
         };
         // Some producers write the facet in two places.
         if table

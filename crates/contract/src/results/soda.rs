@@ -1,16 +1,17 @@
 //! What `soda scan --scan-results-file` writes.
 
 use super::values::{count, required_list, time};
-use super::{Outcome, ToolRun, invalid, text};
+use super::{Draft, Outcome, ToolRun, invalid, text};
 use crate::Problem;
 use crate::import::json::{Json, list};
 
 pub(super) fn read(scan: &Json) -> Result<ToolRun, Problem> {
-    let mut run = ToolRun::new("soda", time(scan, "scanEndTimestamp")?);
+    let mut draft = Draft::new("soda", time(scan, "scanEndTimestamp")?);
     for check in required_list(scan, "checks")? {
         let name = text(&check["name"]).ok_or_else(|| invalid("a check has no `name`"))?;
         let outcome = text(&check["outcome"]).unwrap_or_default().to_lowercase();
-        let (table, found) = (run.table(text(&check["table"])), &check["diagnostics"]);
+        let (table, found) = (draft.table(text(&check["table"])), &check["diagnostics"]);
+        table.target = text(&check["dataSource"]);
         let definition = text(&check["definition"]).unwrap_or_default();
         let metric = metric(&definition);
         if check["filter"].is_null() && !definition.contains(" filter:") {
@@ -28,6 +29,7 @@ pub(super) fn read(scan: &Json) -> Result<ToolRun, Problem> {
                 .then_some(outcome == "pass"),
             is_warning: outcome == "warn",
             failed_rows: count(&found["value"]).filter(|_| counts_rows),
+            ..Outcome::default()
         });
     }
     // Soda leaves out a check that could not run, and does not say on which table.
@@ -36,16 +38,17 @@ pub(super) fn read(scan: &Json) -> Result<ToolRun, Problem> {
             .iter()
             .filter(|query| query["table"].is_string())
         {
-            run.table(text(&query["table"]));
+            draft.table(text(&query["table"]));
         }
-        if run.tables.is_empty() {
-            run.table(text(&scan["definitionName"]));
+        if draft.run.tables.is_empty() {
+            draft.table(text(&scan["definitionName"]));
         }
-        for table in &mut run.tables {
+        for table in &mut draft.run.tables {
+            table.target = (table.target.take()).or_else(|| text(&scan["defaultDataSource"]));
             table.error = Some("Soda could not run every check. Its log says why.".to_owned());
         }
     }
-    Ok(run)
+    Ok(draft.run)
 }
 
 /// A definition is `checks for TABLE:` and then the check, with or without its dash.
