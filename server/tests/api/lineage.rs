@@ -50,7 +50,7 @@ async fn gzipped_events_and_a_manifest_give_lineage_and_impact(database: TestDat
         1
     );
     let fed = json!([{"id": "revenue", "title": "Orders", "owner": "payments", "health": "unknown",
-        "depth": 1, "via": "orders", "sources": ["dbt", "openlineage"], "job": "nightly"}]);
+        "open_incidents": 0, "depth": 1, "via": "orders", "sources": ["dbt", "openlineage"], "job": "nightly"}]);
     assert_eq!(
         api.get("fraud", "/contracts/orders/lineage")
             .await
