@@ -92,6 +92,8 @@ rules! {
     NO_SCHEMA "no-schema" Doubtful "The contract describes no fields, and names no registry subject."
     RANGE_EXCLUDES_ZERO "range-excludes-zero" Doubtful
         "`mustBeBetween` on a count starts at 0. ODCS leaves both ends out, so a count of 0 fails."
+    UNUSABLE_LIMIT "unusable-limit" Doubtful
+        "A bound is not a value of its field's type, or `multipleOf` is not above zero, so it cannot be checked."
     PASSWORD "password" Advice "The document holds a password. Publishing redacts it."
     SUSPECTED_PII "suspected-pii" Advice
         "A field's name, description or examples look like personal data, and it has no `pii` property."

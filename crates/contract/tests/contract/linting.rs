@@ -160,6 +160,26 @@ fn each_way_of_breaking_the_standard_is_found() {
 }
 
 #[test]
+fn a_limit_that_cannot_be_checked_is_a_warning_that_says_what_to_write() {
+    for (kind, option, hint) in [
+        ("date", "minimum: 31.01.2026", "write `2026-01-31`"),
+        ("date", "maximum: 03/04/2026", "as in `2026-01-31`"),
+        ("date", "maximum: '2026-02-30'", "a day that exists"),
+        ("timestamp", "exclusiveMinimum: now", "2026-01-31T08:00:00Z"),
+        ("time", "minimum: 8am", "as in `08:30`"),
+        ("number", "multipleOf: 0", "such as `0.01`"),
+    ] {
+        let field = SOUND.replace("number", kind);
+        let text = format!("{field}    logicalTypeOptions: {{{option}}}");
+        let column = 28 + option.find(':').unwrap();
+        assert_eq!(found(&text), [format!("13:{column} unusable-limit")]);
+        let warning = &read(text.as_bytes()).unwrap().warnings[0];
+        assert!(warning.message.contains("`orders.total`"), "{warning:?}");
+        assert!(warning.hint.as_ref().unwrap().contains(hint), "{warning:?}");
+    }
+}
+
+#[test]
 fn a_pattern_of_any_common_engine_is_valid() {
     let with = |pattern: &str| {
         found(&format!(

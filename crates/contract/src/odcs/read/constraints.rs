@@ -7,6 +7,7 @@ use regex_syntax::ast::ErrorKind;
 
 use super::{Reader, rest};
 use crate::diff::canonical::compare_bounds;
+use crate::lint::bounds;
 use crate::lint::rules::{EMPTY_RANGE, INVALID_PATTERN};
 use crate::number::is_number;
 use crate::yaml::{Kind, Node};
@@ -72,6 +73,7 @@ impl Reader<'_> {
         if field.constraints.allowed_values.is_none() {
             take_allowed_values_from_rule(field);
         }
+        self.problems.extend(bounds::unusable(node, field, path));
         let limits = &field.constraints;
         if let Some((_, Value::List(names))) =
             limits.other.iter().find(|(key, _)| key == "required")
