@@ -70,6 +70,7 @@ found=$(jq -c '[.rows, (.checks[] | select(.passed == false) | [.name, .failed_r
 [ "$found" = '[10,["orders: wire header",2],["orders: known schema id",1],["orders: subject",1],["orders: decodes",1]]' ] ||
   fail "the bypasses are $found"
 gives 1 views --data "kafka://$brokers/empty" && printed 'there are no rows'
+gives 2 scans --data "kafka://$brokers/empty" && printed 'there are no rows to check'
 gives 2 views --data "kafka://$brokers/missing" && printed 'no such topic'
 
 step "Another registry"

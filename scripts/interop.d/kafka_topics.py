@@ -56,7 +56,9 @@ def main(url: str, folder: Path) -> None:
     def send(topic: str, codec: str, values: Iterable[bytes | None]) -> None:
         producer = Producer({"bootstrap.servers": brokers, "compression.type": codec})
         for index, value in enumerate(values):
-            producer.produce(topic, value, partition=index % PARTITIONS)
+            # A header may have no value. Only some partitions get one, so that both kinds are read.
+            headers = [("trace", None)] if index % 2 == 0 else []
+            producer.produce(topic, value, partition=index % PARTITIONS, headers=headers)
         assert producer.flush(60) == 0
 
     def serialised(serializer: Any, topic: str, records: Iterable[Any]) -> list[bytes | None]:

@@ -71,6 +71,19 @@ succeeds countersign check "$WORK/ranges/spans.odcs.yaml" --data "${url%shop}ran
 sql ranges -e "SET check_constraint_checks = OFF; INSERT INTO spans VALUES (9, 1, 'ddd', NULL)"
 fails countersign check "$WORK/ranges/spans.odcs.yaml" --data "${url%shop}ranges" && printed ': 2 failed'
 
+step "Floats of 32 bits, patterns and truths raise no false alarm"
+sql ranges -e "CREATE TABLE odd (n float, s text) CHARSET utf8mb4; INSERT INTO odd VALUES (0.3, REPEAT('ß', 500))"
+cat >"$WORK/odd.yaml" <<'YAML'
+{apiVersion: v3.2.0, kind: DataContract, id: odd, version: 1.0.0, status: active, schema: [{name: odd, properties: [
+  {name: n, logicalType: number, enum: [0.3], logicalTypeOptions: {maximum: 0.3, multipleOf: 0.1}},
+  {name: s, logicalType: string, logicalTypeOptions: {pattern: '^\p{L}{1,500}$'},
+    quality: [{metric: invalidValues, arguments: {pattern: '^(?P<first_one>ß)'}, mustBe: 0}]}],
+  quality: [{type: sql, query: "SELECT COUNT(*) = 1 FROM {object}", mustBe: true}]}]}
+YAML
+succeeds countersign check "$WORK/odd.yaml" --data "${url%shop}ranges" && printed '11 checks on 1 row: 11 passed'
+sql ranges -e "INSERT INTO odd VALUES (0.31, '1')"
+fails countersign check "$WORK/odd.yaml" --data "${url%shop}ranges" && printed ': 6 failed'
+
 step "Checking the data set with planted faults"
 planted=crates/checks/tests/checks/fixtures
 as_array() { paste -sd, "$planted/$1.jsonl" | sed "s/^/[/; s/\$/]/; s/'/''/g"; }

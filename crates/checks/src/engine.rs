@@ -1,8 +1,8 @@
 //! What runs the SQL.
 
-use crate::Error;
-use crate::plan::TablePlan;
+use crate::plan::{Precision, TablePlan};
 use crate::sql::Dialect;
+use crate::{Error, Unread};
 
 /// Each value as text.
 pub type Row = Vec<Option<String>>;
@@ -27,7 +27,8 @@ pub trait Engine {
 pub enum QueryError {
     /// This query is at fault, and others may work.
     Refused(String),
-    TimedOut(String),
+    /// It ran too long, or would have seen only some rows. The text holds nothing from the data.
+    Stopped(String),
     Fatal(Error),
 }
 
@@ -35,6 +36,7 @@ pub enum Found {
     Table(Table),
     /// It should be there. The text says where it was looked for.
     Missing(String),
+    Unreadable(Unread),
     /// The data given is that of another object.
     NotGiven,
 }
@@ -44,6 +46,8 @@ pub struct Table {
     pub sql: String,
     /// Quoted, for a contract's own SQL.
     pub public_sql: String,
+    /// The PostgreSQL schema in which it was found.
+    pub schema: Option<String>,
     pub columns: Vec<Column>,
 }
 
@@ -59,7 +63,7 @@ pub struct Column {
 pub enum Storage {
     Integer,
     Decimal,
-    Float,
+    Float(Precision),
     Boolean,
     Text,
     Date,

@@ -17,6 +17,7 @@ mod source;
 mod sql;
 mod text;
 
-pub use outcome::{Checked, Error, Outcome, Sample, Verdict};
+pub use outcome::{Checked, Error, ObjectOutcome, Outcome, Sample, Unread, Verdict};
+pub use plan::chosen_objects;
 pub use run::check;
 pub use source::{DateOrder, DecimalMark, FileFormat, Options, Source};

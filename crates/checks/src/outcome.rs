@@ -1,8 +1,12 @@
 //! What a run found.
 
+use contract::results::Reading;
+
 #[derive(Debug, Clone, Default)]
 pub struct Outcome {
     pub checks: Vec<Checked>,
+    /// Each chosen object for which there should have been data.
+    pub objects: Vec<ObjectOutcome>,
     /// In all the objects that were read.
     pub rows: u64,
     /// Whether the data has more rows than were read.
@@ -15,7 +19,62 @@ pub struct Outcome {
     pub completeness: Option<f64>,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct ObjectOutcome {
+    pub name: String,
+    /// The PostgreSQL schema in which it was found.
+    pub schema: Option<String>,
+    /// `None` unless all of them were counted.
+    pub rows: Option<u64>,
+    /// One for each of its service levels that was measured.
+    pub readings: Vec<Reading>,
+    /// The time of the newest message, if a promise of freshness goes by that.
+    pub arrived_at: Option<jiff::Timestamp>,
+    /// Whether a check was skipped that a run on more of the data would answer.
+    pub is_partial: bool,
+    pub unread: Option<Unread>,
+}
+
+/// Why one object could not be checked.
+#[derive(Debug, Clone)]
+pub struct Unread {
+    pub error: Error,
+    /// The same with nothing from the data, so that it may be passed on.
+    pub reason: String,
+}
+
+impl Unread {
+    /// For a reason that holds nothing from the data.
+    pub(crate) fn because(reason: String) -> Self {
+        Self {
+            error: Error::Unreachable(reason.clone()),
+            reason,
+        }
+    }
+}
+
+/// An engine's error may quote a value, and so may the name of a partition's folder.
+impl From<Error> for Unread {
+    fn from(error: Error) -> Self {
+        let reason = match error {
+            Error::Unreachable(_) => "the data could not be read",
+            Error::Unclear { .. } => "it is unclear how to read the data",
+        };
+        Self {
+            error,
+            reason: format!("{reason}; the output of `countersign check` says why"),
+        }
+    }
+}
+
 impl Outcome {
+    /// The first error, if no object at all could be checked.
+    pub fn error(&self) -> Option<&Error> {
+        let first = self.objects.first()?.unread.as_ref()?;
+        let is_total = self.objects.iter().all(|object| object.unread.is_some());
+        is_total.then_some(&first.error)
+    }
+
     /// `None` if nothing failed, but a check could not run or there was none to run.
     pub fn passed(&self) -> Option<bool> {
         let any = |verdict| {
@@ -33,6 +92,8 @@ impl Outcome {
 pub struct Checked {
     /// Unique in the contract. It holds no limit, so it outlives a change of one.
     pub name: String,
+    /// The name of its object.
+    pub object: String,
     pub path: String,
     /// Whether a failure is only a warning.
     pub warning: bool,
@@ -50,7 +111,7 @@ pub struct Checked {
 pub enum Verdict {
     Passed,
     Failed,
-    /// It should have run and could not: its column is missing, or its SQL is refused.
+    /// It should have run and could not: its column is missing, its SQL is refused, or there are no rows.
     Blocked,
     /// It is not this run's to answer: a rule in words, or one for another engine.
     Skipped,

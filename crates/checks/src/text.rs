@@ -1,10 +1,15 @@
 //! Values written as text, in their standard spelling.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use datafusion::arrow::array::timezone::Tz;
 use datafusion::arrow::compute::kernels::cast_utils::string_to_datetime;
 use jiff::civil::{Date, Time};
+use regex::{Regex, RegexBuilder};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
+const PATTERN_BYTES: usize = 256 << 20;
 
 pub const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?";
 pub const OFFSET: &str = "[+-](0[0-9]|1[0-4]):[0-5][0-9]";
@@ -141,14 +146,27 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{plural}", grouped(count))
 }
 
-pub fn pattern(pattern: &str) -> Result<regex::Regex, String> {
-    regex::Regex::new(pattern).map_err(|error| {
-        let error = error.to_string();
-        let why = error
-            .lines()
-            .last()
-            .unwrap_or("")
-            .trim_start_matches("error: ");
-        format!("the pattern `{pattern}` cannot be used: {why}")
-    })
+/// Each is compiled once. `\p{L}{1,500}` is slow to compile, and over the library's usual limit.
+pub fn pattern(pattern: &str) -> Result<Regex, String> {
+    static COMPILED: Mutex<BTreeMap<String, Regex>> = Mutex::new(BTreeMap::new());
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(regex) = compiled.get(pattern) {
+        return Ok(regex.clone());
+    }
+    let regex = RegexBuilder::new(pattern)
+        .size_limit(PATTERN_BYTES)
+        .dfa_size_limit(PATTERN_BYTES / 4)
+        .build()
+        .map_err(|error| unusable_pattern(pattern, &error))?;
+    compiled.insert(pattern.to_owned(), regex.clone());
+    Ok(regex)
+}
+
+pub fn unusable_pattern(pattern: &str, error: &regex::Error) -> String {
+    let why = match error {
+        regex::Error::Syntax(lines) => lines.lines().last().unwrap_or(""),
+        _ => "it is too large; write `+` for a long count, and give a `maxLength`",
+    };
+    let why = why.trim_start_matches("error: ");
+    format!("the pattern `{pattern}` cannot be used: {why}")
 }

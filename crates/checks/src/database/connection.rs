@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use futures::TryStreamExt;
 use sqlx::error::DatabaseError;
 use sqlx::mysql::{MySqlConnectOptions, MySqlDatabaseError};
+use sqlx::postgres::PgDatabaseError;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{
     AssertSqlSafe, ColumnIndex, Connection as _, Database, Decode, Executor, MySqlConnection,
@@ -99,11 +100,12 @@ impl Connection {
     }
 }
 
-/// Every setting is local, so that none stays behind on a pooled connection.
+/// Every setting is local, so that none stays behind on a pooled connection. Without
+/// `row_security`, a query that a policy would filter is an error.
 fn postgres_begin(options: &Options) -> String {
     let begin = format!(
         "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
-         SET LOCAL standard_conforming_strings = on",
+         SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off",
         millis(options.time_limit)
     );
     let Some(schema) = &options.schema else {
@@ -125,6 +127,13 @@ pub fn is_timeout(error: &dyn DatabaseError) -> bool {
         Some(error) => matches!(error.number(), 1969 | 3024),
         None => matches!(error.code().as_deref(), Some("57014" | "9")),
     }
+}
+
+/// Its code is that of any missing right, so the place in the server's source tells it apart in
+/// every language.
+pub fn is_row_security(error: &dyn DatabaseError) -> bool {
+    let error = error.try_downcast_ref::<PgDatabaseError>();
+    error.is_some_and(|error| error.routine() == Some("check_enable_rls"))
 }
 
 async fn in_transaction<D: Database>(

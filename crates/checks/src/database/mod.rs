@@ -26,6 +26,8 @@ pub struct Database {
     schema: Option<String>,
     time_limit: Duration,
     runtime: Handle,
+    /// Why the connection is gone, so that the other tables do not each wait for it.
+    lost: Option<Error>,
 }
 
 impl Database {
@@ -54,24 +56,34 @@ impl Database {
             schema: options.schema.clone(),
             time_limit: options.time_limit,
             runtime: runtime.clone(),
+            lost: None,
         })
     }
 
     fn read(&mut self, sql: &str, most: usize) -> Result<Vec<Row>, QueryError> {
+        if let Some(error) = &self.lost {
+            return Err(QueryError::Fatal(error.clone()));
+        }
         let reading = self.connection.read(sql, most, self.time_limit);
         let answer = self
             .runtime
             .block_on(within(self.time_limit.saturating_add(GRACE), reading));
         answer.map_err(|error| match &error {
             sqlx::Error::Database(refusal) if connection::is_timeout(refusal.as_ref()) => {
-                QueryError::TimedOut(format!(
+                QueryError::Stopped(format!(
                     "a query on `{}` ran over its limit of {}; --timeout raises it",
                     self.name,
                     format_duration(self.time_limit)
                 ))
             }
+            sqlx::Error::Database(refusal) if connection::is_row_security(refusal.as_ref()) => {
+                QueryError::Stopped(format!(
+                    "{}; rows that are hidden cannot be checked, so connect as a user with BYPASSRLS",
+                    refusal.message()
+                ))
+            }
             sqlx::Error::Database(refusal) => QueryError::Refused(refusal.message().to_owned()),
-            _ => QueryError::Fatal(unreachable(&self.name, &error)),
+            _ => QueryError::Fatal(self.lost.insert(unreachable(&self.name, &error)).clone()),
         })
     }
 }
@@ -84,7 +96,7 @@ impl Engine for Database {
     fn open(&mut self, plan: &TablePlan) -> Result<Found, Error> {
         tables::find(self, plan).map_err(|error| match error {
             QueryError::Fatal(error) => error,
-            QueryError::Refused(why) | QueryError::TimedOut(why) => {
+            QueryError::Refused(why) | QueryError::Stopped(why) => {
                 Error::Unreachable(format!("cannot read the database `{}`: {why}", self.name))
             }
         })

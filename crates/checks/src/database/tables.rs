@@ -3,7 +3,7 @@
 use super::Database;
 use crate::Error;
 use crate::engine::{Column, Engine, Found, QueryError, Storage, Table, position_of};
-use crate::plan::TablePlan;
+use crate::plan::{Precision, TablePlan};
 use crate::sql::Dialect;
 
 pub fn find(database: &mut Database, plan: &TablePlan) -> Result<Found, QueryError> {
@@ -42,6 +42,7 @@ pub fn find(database: &mut Database, plan: &TablePlan) -> Result<Found, QueryErr
         return Ok(Found::Table(Table {
             public_sql: sql.clone(),
             sql,
+            schema: (dialect == Dialect::Postgres).then(|| cell(first, 0).to_owned()),
             columns: (0..rows.len()).filter(same_table).map(column).collect(),
         }));
     }
@@ -99,7 +100,8 @@ fn storage(dialect: Dialect, base_type: &str) -> Storage {
         | "year" => Storage::Integer,
         "bit" if dialect == Dialect::MySql => Storage::Integer,
         "numeric" | "decimal" => Storage::Decimal,
-        "float4" | "float8" | "float" | "double" => Storage::Float,
+        "float4" | "float" => Storage::Float(Precision::Single),
+        "float8" | "double" => Storage::Float(Precision::Double),
         "bool" => Storage::Boolean,
         "text" | "varchar" | "bpchar" | "char" | "tinytext" | "mediumtext" | "longtext" => {
             Storage::Text

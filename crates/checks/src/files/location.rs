@@ -6,16 +6,17 @@ use std::io::{self, Read};
 use globset::GlobBuilder;
 use percent_encoding::percent_decode_str;
 
-use super::chunks;
 use super::store::{File, Store};
+use super::{chunks, table_format};
 use crate::plan::{TablePlan, object_hint};
-use crate::{Error, FileFormat, Options};
+use crate::{Error, FileFormat, Options, Unread};
 
 const PLACEHOLDERS: [&str; 3] = ["{object}", "{model}", "{table}"];
 
 pub enum Assigned {
     Files(FileSet),
     Missing(String),
+    Unreadable(Unread),
 }
 
 pub struct FileSet {
@@ -71,7 +72,8 @@ pub fn assign(
     } else {
         let all = list(store, pattern, options).map_err(unreadable)?;
         if all.files.is_empty() {
-            return Err(nothing());
+            let refusal = table_format::refusal(store, &all.base, &[]).map_err(unreadable)?;
+            return Err(refusal.map_or_else(nothing, Error::Unreachable));
         }
         listings.extend(plans.iter().map(|plan| part_named_for(plan, &all)));
         match chosen {
@@ -83,6 +85,11 @@ pub fn assign(
                 listings[*only] = Some(all);
             }
             _ if listings.iter().all(Option::is_none) => {
+                if let Some(why) =
+                    table_format::refusal(store, &all.base, &[]).map_err(unreadable)?
+                {
+                    return Err(Error::Unreachable(why));
+                }
                 let message =
                     format!("the contract has several objects, and `{name}` is named after none");
                 return Err(Error::unclear(message, object_hint(plans)));
@@ -95,7 +102,11 @@ pub fn assign(
     for (index, (plan, listing)) in plans.iter().zip(listings).enumerate() {
         let object = plan.object.name.clone();
         if let Some(listing) = listing {
-            assigned.insert(object, Assigned::Files(file_set(store, listing, options)?));
+            let set = file_set(store, listing, options);
+            assigned.insert(
+                object,
+                set.map_or_else(Assigned::Unreadable, Assigned::Files),
+            );
         } else if expects_all && chosen.contains(&index) {
             let why = format!("`{name}` has no file or folder named after {object}");
             assigned.insert(object, Assigned::Missing(why));
@@ -191,8 +202,12 @@ fn format_by_content(store: &Store, file: &File) -> io::Result<FileFormat> {
     })
 }
 
-fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSet, Error> {
+fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSet, Unread> {
     let Listing { files, base, .. } = listing;
+    let refusal = table_format::refusal(store, &base, &files);
+    if let Some(why) = refusal.map_err(|error| store.unreadable(&base, &error))? {
+        return Err(Unread::because(why));
+    }
     let format_of = |file: &File| match options.format.or_else(|| format_by_name(&file.path)) {
         Some(format) => Ok(format),
         None => {
@@ -206,13 +221,16 @@ fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSe
             return Err(Error::unclear(
                 format!("`{one}` and `{other}` are in different formats"),
                 "choose one with --data-format, or with a glob such as 'data/*.csv'",
-            ));
+            )
+            .into());
         }
     }
     // DataFusion would pass over it, and with it a write that never finished.
     let is_cut_off = |file: &&File| format == FileFormat::Parquet && file.size == 0;
     if let Some(file) = files.iter().find(is_cut_off) {
-        return Err(store.unreadable(&file.path, &io::Error::other("it has no bytes")));
+        return Err(store
+            .unreadable(&file.path, &io::Error::other("it has no bytes"))
+            .into());
     }
     Ok(FileSet {
         name: store.name(if let [only] = &files[..] {

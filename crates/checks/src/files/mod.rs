@@ -9,6 +9,7 @@ mod json_lines;
 mod location;
 mod parquet;
 mod store;
+mod table_format;
 mod text_table;
 
 use std::collections::HashMap;
@@ -212,6 +213,7 @@ impl Engine for Files {
         let set = match self.assigned.get(&plan.object.name) {
             Some(Assigned::Files(set)) => set,
             Some(Assigned::Missing(why)) => return Ok(Found::Missing(why.clone())),
+            Some(Assigned::Unreadable(unread)) => return Ok(Found::Unreadable(unread.clone())),
             None => return Ok(Found::NotGiven),
         };
         self.opened += 1;
@@ -234,6 +236,7 @@ impl Engine for Files {
             .map_err(unreadable)?;
         let table = Table {
             sql: name,
+            schema: None,
             public_sql: SQL.name(&plan.object.name),
             columns,
         };
@@ -256,7 +259,7 @@ impl Engine for Files {
             .block_on(async { tokio::time::timeout(limit, self.rows(sql, 1)).await });
         let late = |_| {
             let limit = format_duration(limit);
-            QueryError::TimedOut(format!(
+            QueryError::Stopped(format!(
                 "its SQL ran over its limit of {limit}; --timeout raises it"
             ))
         };

@@ -11,6 +11,7 @@ use datafusion::prelude::{ParquetReadOptions, SessionContext};
 use super::location::FileSet;
 use super::store::Store;
 use crate::engine::{Column, Storage};
+use crate::plan::Precision;
 
 pub async fn open(
     context: &SessionContext,
@@ -92,8 +93,10 @@ fn storage(data_type: &DataType) -> Storage {
         Timestamp(_, zone) => Storage::Timestamp {
             zoned: zone.is_some(),
         },
+        Float16 => Storage::Float(Precision::Half),
+        Float32 => Storage::Float(Precision::Single),
+        Float64 => Storage::Float(Precision::Double),
         other if other.is_integer() => Storage::Integer,
-        other if other.is_floating() => Storage::Float,
         other if other.is_numeric() => Storage::Decimal,
         other if other.is_nested() => Storage::Nested,
         _ => Storage::Other,

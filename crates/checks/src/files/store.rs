@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datafusion::prelude::SessionContext;
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path as Key;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
@@ -179,6 +179,22 @@ impl Store {
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
+    }
+
+    /// The first keys under a folder of a bucket, hidden ones too. None if it may not be listed.
+    pub fn keys(&self, folder: &str, most: usize) -> io::Result<Vec<String>> {
+        let Self::S3 {
+            client, runtime, ..
+        } = self
+        else {
+            return Ok(Vec::new());
+        };
+        let found = client.list(Some(&key(folder)?)).take(most);
+        let found = found.map_ok(|found| found.location.to_string());
+        match runtime.block_on(found.try_collect()).map_err(why) {
+            Err(error) if error.to_string().contains("403 Forbidden") => Ok(Vec::new()),
+            keys => keys,
+        }
     }
 
     pub fn open(&self, file: &File) -> io::Result<Box<dyn Read + Send>> {

@@ -110,6 +110,19 @@ impl TextTable {
                 partition,
             });
         }
+        // Files without a single line lack rows, not columns.
+        if parts.iter().all(|part| part.layout.names().is_empty()) && set.format == FileFormat::Csv
+        {
+            for (name, _) in plan.columns() {
+                if columns.iter().all(|column| column.name != name) {
+                    columns.push(Column {
+                        name: name.to_owned(),
+                        storage: Storage::Untyped,
+                        label: "text".into(),
+                    });
+                }
+            }
+        }
         let fields = columns
             .iter()
             .map(|column| Field::new(&column.name, DataType::Utf8, true));

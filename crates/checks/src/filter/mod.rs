@@ -19,6 +19,7 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub const LONGEST_RECORD: usize = 16 << 20;
 
 pub struct Filter {
+    object: String,
     rules: Rules,
 }
 
@@ -49,9 +50,15 @@ impl Filter {
                 object_hint(&plans),
             ));
         };
+        let object = plans[index].object.name.clone();
         let rules = Rules::new(plans.swap_remove(index));
         let rules = rules.map_err(|why| Error::unclear(why, "no record was read"))?;
-        Ok(Self { rules })
+        Ok(Self { object, rules })
+    }
+
+    /// The name of the object that the records are.
+    pub fn object(&self) -> &str {
+        &self.object
     }
 
     pub fn checks(&self) -> &[RecordCheck] {

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::RecordCheck;
 use super::values::{Seen, ValueRule};
 use crate::json::{Key, repeats_an_item, why_not_a_record};
-use crate::plan::{Constraint, Fault, Step, TablePlan, Test};
+use crate::plan::{Constraint, Fault, Precision, Step, TablePlan, Test};
 
 /// The place of the check that a line fails if it is no JSON object.
 pub const READABLE: usize = 0;
@@ -25,6 +25,7 @@ pub struct Rules {
 #[derive(Default)]
 struct NodeRules {
     kind: Option<LogicalType>,
+    precision: Precision,
     children: Vec<(String, usize)>,
     items: Option<usize>,
     values: Option<usize>,
@@ -43,6 +44,7 @@ impl Rules {
             .collect();
         for (index, node) in plan.nodes.iter().enumerate() {
             nodes[index].kind = node.kind;
+            nodes[index].precision = Precision::stated_by(node.field);
             let parent = &mut nodes[node.parent.unwrap_or(plan.nodes.len())];
             match node.step {
                 Step::Key(name) => parent.children.push((name.to_owned(), index)),
@@ -88,7 +90,7 @@ impl NodeRules {
             }
             Fault::Breaks(all) => {
                 for constraint in all {
-                    match constraint {
+                    match self.precision.adapt(&constraint) {
                         Constraint::UniqueItems => self.if_item_repeats = Some(check),
                         other => self.rules.push((check, ValueRule::new(other)?)),
                     }
@@ -139,8 +141,10 @@ impl<'a> Judge<'a> {
     #[inline]
     fn judge(&mut self, node: usize, seen: Seen) {
         let rules = &self.nodes[node];
-        let Some(value) = seen.as_kind(rules.kind) else {
-            return self.failed.extend(rules.if_wrong_type);
+        let value = match seen.as_kind(rules.kind) {
+            Some(Seen::Number(number)) => Seen::Number(rules.precision.stored(number)),
+            Some(value) => value,
+            None => return self.failed.extend(rules.if_wrong_type),
         };
         let broken = rules
             .rules

@@ -137,9 +137,9 @@ impl ValueRule {
             (Constraint::Maximum(limit), _) => {
                 is_beyond(&limit.value, Ordering::Greater, limit.exclusive)
             }
-            (Constraint::MultipleOf(step), _) => value.number().is_some_and(|number| {
+            (Constraint::MultipleOf(step, precision), _) => value.number().is_some_and(|number| {
                 let steps = number / step;
-                (steps - steps.round()).abs() > 1e-9 + steps.abs() * 1e-14
+                (steps - steps.round()).abs() > 1e-9 + steps.abs() * precision.error()
             }),
             (Constraint::MinLength(least), _) => length().is_some_and(|length| length < *least),
             (Constraint::MaxLength(most), _) => length().is_some_and(|length| length > *most),

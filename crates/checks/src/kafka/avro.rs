@@ -5,7 +5,11 @@ use std::collections::HashSet;
 use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::schema::{Name, NamesRef, ResolvedSchema, SchemaKind};
 use apache_avro::types::Value;
-use apache_avro::{BigDecimal, Schema, util};
+use apache_avro::validator::{
+    self, EnumSymbolNameValidator, RecordFieldNameValidator, SchemaNameValidator,
+    SchemaNamespaceValidator,
+};
+use apache_avro::{AvroResult, BigDecimal, Schema, util};
 use jiff::civil::Time;
 use jiff::{SignedDuration, Timestamp};
 
@@ -23,6 +27,7 @@ impl Schemas {
     pub fn parse(registered: &Registered) -> Result<Self, String> {
         util::max_allocation_bytes(MOST_BYTES);
         util::max_decode_recursion_depth(DEEPEST);
+        AnyName::allow();
         let own = without_defaults(&registered.text);
         // Some clients write the types that they refer to into the schema as well.
         if let Ok(schema) = Schema::parse_str(&own) {
@@ -48,6 +53,44 @@ impl Schemas {
             })
         };
         build().map_err(|error: apache_avro::Error| error.to_string())
+    }
+}
+
+/// Names are not in the bytes, and registries hold some that Avro's specification forbids.
+struct AnyName;
+
+impl AnyName {
+    /// The library keeps its first setting, so each later call changes nothing.
+    fn allow() {
+        validator::set_schema_name_validator(Box::new(Self)).ok();
+        validator::set_schema_namespace_validator(Box::new(Self)).ok();
+        validator::set_record_field_name_validator(Box::new(Self)).ok();
+        validator::set_enum_symbol_name_validator(Box::new(Self)).ok();
+    }
+}
+
+impl SchemaNameValidator for AnyName {
+    /// Where the name begins, after its namespace.
+    fn validate(&self, name: &str) -> AvroResult<usize> {
+        Ok(name.rfind('.').map_or(0, |dot| dot + 1))
+    }
+}
+
+impl SchemaNamespaceValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
+    }
+}
+
+impl RecordFieldNameValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
+    }
+}
+
+impl EnumSymbolNameValidator for AnyName {
+    fn validate(&self, _: &str) -> AvroResult<()> {
+        Ok(())
     }
 }
 

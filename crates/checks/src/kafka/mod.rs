@@ -3,6 +3,7 @@
 
 mod address;
 mod avro;
+mod leader;
 mod protobuf;
 mod read;
 mod sorting;
@@ -77,16 +78,29 @@ pub fn check(
             (true, _) => Some("it needs every message, and some could not be read"),
             (false, _) => Some("a sample of the messages cannot answer it"),
         },
-        arrivals: times.filter_map(|message| message.time).collect(),
+        arrivals: times.map(|message| message.time).collect(),
     };
     let mut outcome = in_memory::check(contract, &records, options, progress)?;
     // Every record is a row by now, so the checks above take the place of this one.
     let readable = format!("{}: readable", object.name);
-    outcome.checks.retain(|check| check.name != readable);
+    if let Some(place) = outcome
+        .checks
+        .iter()
+        .position(|check| check.name == readable)
+    {
+        let readable = outcome.checks.remove(place);
+        // Without a message they have shown as little as it has.
+        for check in checks.iter_mut().filter(|_| records.arrivals.is_empty()) {
+            check.verdict = readable.verdict;
+            check.failed_rows = readable.failed_rows;
+            check.message.clone_from(&readable.message);
+        }
+    }
     checks.append(&mut outcome.checks);
     outcome.checks = checks;
     outcome.rows += sorted.set_aside;
     outcome.is_sample = !messages.is_whole;
+    outcome.objects[0].rows = messages.is_whole.then_some(outcome.rows);
     Ok(outcome)
 }
 

@@ -13,14 +13,16 @@ use rskafka::client::partition::{OffsetAt, PartitionClient, UnknownTopicHandling
 use rskafka::client::{Client, ClientBuilder};
 use rskafka::record::RecordAndOffset;
 
+use super::leader::Leader;
 use super::{Message, Messages, Topic};
 use crate::Error;
 use crate::outcome::cause;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 const PARTITIONS_AT_ONCE: usize = 8;
-const FETCH_BYTES: i32 = 1 << 20;
+pub(super) const FETCH_BYTES: i32 = 1 << 20;
 const SAMPLE_BYTES: usize = 256 << 20;
+pub(super) const SCHEMA_HEADER: &str = "__value_schema_id";
 
 /// At most `most` of the newest messages, shared evenly among the partitions.
 pub fn read(topic: &Topic, most: usize, time_limit: Duration) -> Result<Messages, Error> {
@@ -117,12 +119,16 @@ async fn sample(client: &Client, topic: &Topic, most: usize) -> Result<Messages,
     spans.sort_by_key(|(_, span)| span.end - span.start);
     let bytes = SAMPLE_BYTES / spans.len().max(1);
     let tail = async |((number, span), count): ((i32, Range<i64>), usize)| {
-        newest(&open(number).await?, span, count, bytes).await
+        let partition = Partition {
+            topic,
+            client: open(number).await.map_err(explain)?,
+            leader: None,
+        };
+        newest(partition, span, count, bytes).await
     };
     let shares = shares(&spans, most);
     let tails = stream::iter(spans.into_iter().zip(shares)).map(tail);
-    let tails = tails.buffered(PARTITIONS_AT_ONCE).try_collect().await;
-    let tails: Vec<Tail> = tails.map_err(explain)?;
+    let tails: Vec<Tail> = tails.buffered(PARTITIONS_AT_ONCE).try_collect().await?;
     Ok(Messages {
         topic: topic.name.clone(),
         is_whole: tails.iter().all(|tail| tail.is_whole),
@@ -141,6 +147,37 @@ fn shares(spans: &[(i32, Range<i64>)], mut left: usize) -> Vec<usize> {
     spans.iter().enumerate().map(share).collect()
 }
 
+struct Partition<'a> {
+    topic: &'a Topic,
+    client: PartitionClient,
+    /// Takes over once the client has met records that it cannot decode.
+    leader: Option<Leader>,
+}
+
+impl Partition<'_> {
+    async fn fetch(&mut self, offset: i64) -> Result<Vec<Message>, String> {
+        let number = self.client.partition();
+        loop {
+            if let Some(leader) = &self.leader {
+                return leader.fetch(offset).await.map_err(|error| cause(&error));
+            }
+            match self.client.fetch_records(offset, 1..FETCH_BYTES, 100).await {
+                Ok((records, _)) => {
+                    return Ok(records
+                        .into_iter()
+                        .map(|one| message(number, one))
+                        .collect());
+                }
+                Err(error) if error.to_string().contains("Malformed data") => {
+                    let leader = Leader::of(self.topic, number).await;
+                    self.leader = Some(leader.map_err(|error| cause(&error))?);
+                }
+                Err(error) => return Err(explain(&error, self.topic)),
+            }
+        }
+    }
+}
+
 struct Tail {
     messages: VecDeque<Message>,
     is_whole: bool,
@@ -148,22 +185,20 @@ struct Tail {
 
 /// Compaction and transactions leave offsets without a message, so it looks further back as needed.
 async fn newest(
-    partition: &PartitionClient,
+    mut partition: Partition<'_>,
     span: Range<i64>,
     mut count: usize,
     mut bytes: usize,
-) -> Result<Tail, KafkaError> {
+) -> Result<Tail, String> {
     let (mut messages, mut has_dropped) = (VecDeque::new(), false);
     let (mut end, mut width) = (span.end, count as i64);
     while count > 0 && end > span.start && !has_dropped {
         let start = span.start.max(end.saturating_sub(width));
         let (mut window, mut held, mut offset) = (VecDeque::new(), 0, start);
         while offset < end {
-            let fetching = partition.fetch_records(offset, 1..FETCH_BYTES, 100);
-            let (records, _) = fetching.await?;
-            offset = records.last().map_or(offset, |last| last.offset) + 1;
-            for record in records.into_iter().filter(|record| record.offset < end) {
-                let message = message(partition.partition(), record);
+            let fetched = partition.fetch(offset).await?;
+            offset = fetched.last().map_or(offset, |last| last.offset) + 1;
+            for message in fetched.into_iter().filter(|message| message.offset < end) {
                 held += size(&message);
                 window.push_back(message);
                 while window.len() > count || (held > bytes && window.len() > 1) {
@@ -187,12 +222,18 @@ fn size(message: &Message) -> usize {
 }
 
 fn message(partition: i32, RecordAndOffset { mut record, offset }: RecordAndOffset) -> Message {
-    let millis = Some(record.timestamp.timestamp_millis()).filter(|millis| *millis >= 0);
     Message {
         partition,
         offset,
-        time: millis.and_then(|millis| Timestamp::from_millisecond(millis).ok()),
+        time: time_of(record.timestamp.timestamp_millis()),
         value: record.value,
-        schema_header: record.headers.remove("__value_schema_id"),
+        schema_header: record.headers.remove(SCHEMA_HEADER),
     }
+}
+
+/// A message without a time has a negative one.
+pub(super) fn time_of(millis: i64) -> Option<Timestamp> {
+    Timestamp::from_millisecond(millis)
+        .ok()
+        .filter(|_| millis >= 0)
 }

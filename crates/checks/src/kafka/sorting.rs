@@ -199,6 +199,7 @@ impl Sorted<'_> {
             };
             Checked {
                 name: format!("{object}: {label}").replace(char::is_control, " "),
+                object: object.to_owned(),
                 path: object.to_owned(),
                 warning: false,
                 is_freshness: false,

@@ -1,6 +1,8 @@
 //! Which of a contract's objects to check.
 
-use super::TablePlan;
+use contract::Contract;
+
+use super::{TablePlan, plan};
 use crate::Error;
 
 /// The places of the objects with these names, or of all if there are none.
@@ -22,6 +24,14 @@ pub fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>, Error
     }
     Ok(all
         .filter(|index| names.is_empty() || names.iter().any(|name| is(index, name)))
+        .collect())
+}
+
+/// The contract's own names of the objects that [`Options::objects`](crate::Options) chooses.
+pub fn chosen_objects(contract: &Contract, names: &[String]) -> Result<Vec<String>, Error> {
+    let chosen = choose(&plan(contract), names)?.into_iter();
+    Ok(chosen
+        .map(|index| contract.objects[index].name.clone())
         .collect())
 }
 

@@ -2,13 +2,14 @@
 
 use contract::{Bound, Field, LogicalType, Value};
 
-use super::{Fault, Test};
+use super::{Fault, Precision, Test};
 use crate::text::{self, CLOCK, DATE, OFFSET};
 
+#[derive(Clone)]
 pub enum Constraint {
     Minimum(Limit),
     Maximum(Limit),
-    MultipleOf(f64),
+    MultipleOf(f64, Precision),
     MinLength(u64),
     MaxLength(u64),
     MinItems(u64),
@@ -20,6 +21,7 @@ pub enum Constraint {
     OneOf(Vec<Literal>),
 }
 
+#[derive(Clone)]
 pub struct Limit {
     pub value: Literal,
     pub exclusive: bool,
@@ -93,7 +95,7 @@ impl Constraint {
             Self::Minimum(limit) => format!("below {}", limit.written),
             Self::Maximum(limit) if limit.exclusive => format!("not below {}", limit.written),
             Self::Maximum(limit) => format!("above {}", limit.written),
-            Self::MultipleOf(step) => format!("not a multiple of {step}"),
+            Self::MultipleOf(step, _) => format!("not a multiple of {step}"),
             Self::MinLength(n) => format!("shorter than {}", text::counted(*n, "character")),
             Self::MaxLength(n) => format!("longer than {}", text::counted(*n, "character")),
             Self::MinItems(n) => format!("shorter than {}", text::counted(*n, "item")),
@@ -112,6 +114,7 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
     let given = &field.constraints;
     let breaks = |all: Vec<Constraint>| Test::Values(node, Fault::Breaks(all));
     let one = |constraint| breaks(vec![constraint]);
+    let multiple_of = |step| one(MultipleOf(step, Precision::Double));
     let numeric = matches!(kind, Some(LogicalType::Integer | LogicalType::Number));
     let bounded = |bound: &Bound, make: fn(Limit) -> Constraint| {
         let written = bound.value.to_string();
@@ -126,7 +129,7 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
         }
     };
     let multiple = |step: &String| match text::number(step).filter(|step| *step > 0.0) {
-        Some(step) => one(MultipleOf(step)),
+        Some(step) => multiple_of(step),
         None => Test::Faulty(format!("`{step}` is not a number above zero")),
     };
     let digits = |precision: u32| {
@@ -139,7 +142,7 @@ pub fn tests(node: usize, field: &Field, kind: Option<LogicalType>) -> Vec<(&'st
         };
         breaks(vec![Minimum(limit(-power)), Maximum(limit(power))])
     };
-    let decimals = |scale: u32| one(MultipleOf(1.0 / 10_f64.powi(scale.min(300) as i32)));
+    let decimals = |scale: u32| multiple_of(1.0 / 10_f64.powi(scale.min(300) as i32));
     let format = |name: &String| match format_pattern(name) {
         Some(pattern) => one(Format(name.clone(), pattern)),
         None => Test::Skipped(format!("there is no test for the format `{name}`")),

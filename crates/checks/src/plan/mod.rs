@@ -3,19 +3,23 @@
 mod choice;
 mod constraints;
 mod keys;
+mod precision;
 mod promises;
 mod rules;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use contract::{Contract, Field, LogicalType, Object, Threshold};
+use contract::{Contract, Field, LogicalType, Object, ServiceLevel, Threshold};
 
-pub use choice::{choose, object_hint};
+pub use choice::{choose, chosen_objects, object_hint};
 pub use constraints::{Constraint, Literal};
+pub use precision::Precision;
 
 pub struct TablePlan<'a> {
     pub object: &'a Object,
+    /// Whether the contract says that it may have no rows.
+    pub allows_empty: bool,
     /// Parents come before their children.
     pub nodes: Vec<Node<'a>>,
     pub checks: Vec<Planned>,
@@ -49,6 +53,10 @@ pub struct Planned {
     /// What the measured number must be. None means zero.
     pub thresholds: Vec<Threshold>,
     pub percent: bool,
+    /// Whether the measured number is a truth, with 1 for true.
+    pub is_boolean: bool,
+    /// The service level that it measures.
+    pub level: Option<ServiceLevel>,
 }
 
 /// Numbers are places in [`TablePlan::nodes`].
@@ -86,16 +94,18 @@ pub enum Fault {
 }
 
 pub fn plan(contract: &Contract) -> Vec<TablePlan<'_>> {
-    let mut tables: Vec<_> = contract.objects.iter().map(TablePlan::new).collect();
+    let table = |object| TablePlan::new(object, contract.allows_empty(object));
+    let mut tables: Vec<_> = contract.objects.iter().map(table).collect();
     keys::add_references(&mut tables);
     promises::add(contract, &mut tables);
     tables
 }
 
 impl<'a> TablePlan<'a> {
-    fn new(object: &'a Object) -> Self {
+    fn new(object: &'a Object, allows_empty: bool) -> Self {
         let mut table = Self {
             object,
+            allows_empty,
             nodes: Vec::new(),
             checks: Vec::new(),
             names: HashSet::new(),
@@ -194,6 +204,8 @@ impl<'a> TablePlan<'a> {
             warning: false,
             thresholds: Vec::new(),
             percent: false,
+            is_boolean: false,
+            level: None,
         })
     }
 

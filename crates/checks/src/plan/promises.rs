@@ -33,6 +33,7 @@ pub fn add(contract: &Contract, tables: &mut [TablePlan]) {
                 continue;
             }
             let named: Vec<usize> = nodes.into_iter().flatten().collect();
+            let first_added = table.checks.len();
             match level.promise {
                 Promise::Freshness(_) if named.is_empty() => {
                     let why = "it has no `element` that names a field with a time";
@@ -60,6 +61,9 @@ pub fn add(contract: &Contract, tables: &mut [TablePlan]) {
                     table.add(None, label, test).thresholds = vec![Threshold::AtLeast(share)];
                 }
                 _ => {}
+            }
+            for planned in &mut table.checks[first_added..] {
+                planned.level = Some(level.clone());
             }
         }
     }

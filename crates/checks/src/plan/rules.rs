@@ -1,18 +1,20 @@
 //! Quality rules.
 
-use contract::{Check, Metric, QualityRule, Value};
+use contract::{Check, Metric, QualityRule, Threshold, Value};
 
 use super::{Constraint, Fault, TablePlan, Test};
+use crate::text;
 
 pub fn add(table: &mut TablePlan, node: Option<usize>, rule: &QualityRule) {
     let skipped = |why: &str| Test::Skipped(why.to_owned());
+    let truth = wanted_truth(rule);
     let (label, test) = match &rule.check {
         Check::Text => ("rule in words".to_owned(), skipped("it is a rule in words")),
         Check::Custom { engine, .. } => (
             format!("{engine} rule"),
             Test::Skipped(format!("it is a rule for {engine}")),
         ),
-        Check::Sql { .. } if rule.thresholds.is_empty() => (
+        Check::Sql { .. } if rule.thresholds.is_empty() && truth.is_none() => (
             "SQL rule".to_owned(),
             skipped("it does not say what the result must be"),
         ),
@@ -38,6 +40,21 @@ pub fn add(table: &mut TablePlan, node: Option<usize>, rule: &QualityRule) {
     planned.warning = rule.is_warning();
     planned.thresholds.clone_from(&rule.thresholds);
     planned.percent = rule.percent;
+    if let Some(truth) = truth {
+        planned.thresholds.push(Threshold::Equal(truth.into()));
+        planned.is_boolean = true;
+    }
+}
+
+/// `mustBe: true` on a SQL rule. The model's thresholds are numbers, so it keeps this as written.
+fn wanted_truth(rule: &QualityRule) -> Option<bool> {
+    let wanted = |(key, value): &(String, Value)| match key.as_str() {
+        "mustBe" => text::boolean(&value.to_string()),
+        "mustNotBe" => text::boolean(&value.to_string()).map(|truth| !truth),
+        _ => None,
+    };
+    let is_sql = matches!(rule.check, Check::Sql { .. });
+    rule.extra.keys.iter().find_map(wanted).filter(|_| is_sql)
 }
 
 fn first_words(text: &str) -> String {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use contract::results::{Measured, Reading};
 use contract::{Contract, Promise};
 use jiff::Timestamp;
 
 use super::judge::{CLOCK_SKEW, freshness};
-use super::{on_large_stack, run_on};
+use super::{empty, on_large_stack, run_on};
 use crate::files::Files;
 use crate::plan::{Planned, TablePlan, Test, plan};
 use crate::{Error, Options, Outcome};
@@ -17,8 +18,8 @@ pub struct Records {
     pub json_lines: Arc<[u8]>,
     /// Why a total cannot be judged, unless they are all of the data.
     pub why_partial: Option<&'static str>,
-    /// When they were written, which serves a promise of freshness that names no field.
-    pub arrivals: Vec<Timestamp>,
+    /// When each was written, which serves a promise of freshness that names no field.
+    pub arrivals: Vec<Option<Timestamp>>,
 }
 
 pub fn check(
@@ -29,21 +30,18 @@ pub fn check(
 ) -> Result<Outcome, Error> {
     on_large_stack(|runtime| {
         let mut plans = plan(contract);
+        let mut is_partial = false;
         for planned in &mut plans[records.object].checks {
             if let Some(why) = records.why_partial.filter(|_| needs_the_whole(planned)) {
                 planned.test = Test::Skipped(why.into());
+                is_partial = true;
             }
         }
         let lines = records.json_lines.clone();
         let mut engine = Files::in_memory(lines, &plans[records.object], options, runtime);
-        let mut outcome = run_on(&mut engine, &plans, vec![records.object], options, progress)?;
-        judge_by_arrival(
-            contract,
-            &plans[records.object],
-            records,
-            options.now,
-            &mut outcome,
-        );
+        let mut outcome = run_on(&mut engine, &plans, vec![records.object], options, progress);
+        outcome.objects[0].is_partial |= is_partial;
+        judge_by_arrival(&plans[records.object], records, options.now, &mut outcome);
         Ok(outcome)
     })
 }
@@ -72,37 +70,38 @@ fn counts_single_rows(query: &str) -> bool {
     }
 }
 
-fn judge_by_arrival(
-    contract: &Contract,
-    plan: &TablePlan,
-    records: &Records,
-    now: Timestamp,
-    outcome: &mut Outcome,
-) {
-    let limits = contract.service_levels.iter().filter_map(|level| {
-        let is_named = |element: &String| plan.aliases().contains(&element.as_str());
-        let is_ours = level.elements.is_empty() || level.elements.iter().any(is_named);
-        match level.promise {
-            Promise::Freshness(limit) if is_ours => Some(limit),
-            _ => None,
-        }
-    });
-    let name = format!("{}: freshness", plan.object.name);
-    let place = plan.checks.iter().position(|planned| planned.name == name);
-    let (Some(limit), Some(place)) = (limits.min(), place) else {
-        return;
-    };
-    let past = records.arrivals.iter();
+fn judge_by_arrival(plan: &TablePlan, records: &Records, now: Timestamp, outcome: &mut Outcome) {
+    let past = records.arrivals.iter().flatten();
     let past = past.filter(|time| time.as_second() <= now.as_second() + CLOCK_SKEW);
     let newest = past.max().map(|newest| now.min(*newest));
-    let finding = freshness(newest, records.arrivals.len() as u64, now, limit);
-    let has_clock = outcome.checks.iter().any(|check| check.is_freshness);
-    outcome.checks[place] = finding.of(&plan.checks[place]);
-    outcome.checks[place].is_freshness = true;
-    // `None` sorts first, so an unknown age stays unknown.
-    outcome.data_updated_at = if has_clock {
-        outcome.data_updated_at.min(newest)
-    } else {
-        newest
-    };
+    let messages = records.arrivals.len() as u64;
+    for (place, planned) in plan.checks.iter().enumerate() {
+        let (Some(level), Test::Skipped(_)) = (&planned.level, &planned.test) else {
+            continue;
+        };
+        let Promise::Freshness(limit) = level.promise else {
+            continue;
+        };
+        let mut finding = freshness(newest, messages, now, limit);
+        if messages == 0 && plan.allows_empty {
+            finding = empty::nothing_shown(plan);
+        }
+        let object = &mut outcome.objects[0];
+        object.arrived_at = newest;
+        if finding.measured == Some(Measured::NoTime) {
+            object.readings.push(Reading {
+                promise: level.key(),
+                value: Measured::NoTime,
+            });
+        }
+        // `None` sorts first, so an unknown age stays unknown.
+        let has_clock = outcome.checks.iter().any(|check| check.is_freshness);
+        outcome.data_updated_at = if has_clock {
+            outcome.data_updated_at.min(newest)
+        } else {
+            newest
+        };
+        outcome.checks[place] = finding.of(plan, planned);
+        outcome.checks[place].is_freshness = true;
+    }
 }

@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use contract::Threshold;
 use contract::quantity::format_duration;
+use contract::results::Measured;
 use jiff::Timestamp;
 
+use super::empty::NO_ROWS;
 use super::measures::{Answers, Measure, Measures};
 use super::{Finding, Run};
+use crate::Verdict;
 use crate::engine::Malformed;
 use crate::plan::{Fault, Planned, Test};
 use crate::sql::Compiler;
 use crate::text::{self, counted, grouped};
-use crate::{Error, Verdict};
 
 /// How far another machine's clock may be ahead, in seconds. A later time says nothing of freshness.
 pub const CLOCK_SKEW: i64 = 300;
@@ -88,16 +90,15 @@ impl Run<'_> {
         planned: &Planned,
         asked: &[Measure],
         scan: &Scan,
-    ) -> Result<Finding, Error> {
-        let finding = match &planned.test {
-            Test::Sql(query, node) => self.run_sql(compiler, planned, query, *node)?,
-            Test::Reference { from, table, to } => match scan.answers.count(asked[0]) {
-                Ok(rows) => self.follow_reference(compiler, planned, (from, *table, to), rows)?,
-                Err(why) => Err(why),
-            },
+    ) -> Result<Finding, String> {
+        match &planned.test {
+            Test::Sql(query, node) => self.run_sql(compiler, planned, query, *node),
+            Test::Reference { from, table, to } => {
+                let rows = scan.answers.count(asked[0])?;
+                self.follow_reference(compiler, planned, (from, *table, to), rows)
+            }
             _ => self.read_scan(compiler, planned, asked, scan),
-        };
-        Ok(finding.unwrap_or_else(Finding::blocked))
+        }
     }
 
     fn read_scan(
@@ -157,14 +158,13 @@ impl Run<'_> {
                     rows as f64,
                     format!("{} in the last {period}", counted(rows, "row")),
                 )
+                .measuring(Measured::RowsInPeriod(rows as i64))
             }
             Test::Fresh(_, limit) => {
-                let rows = count(1)?;
                 let newest = scan.answers.number(asked[0])?;
                 let newest = newest.and_then(|seconds| Timestamp::from_second(seconds as i64).ok());
                 let newest = newest.map(|newest| newest.min(self.options.now));
-                self.newest_times.push(newest);
-                freshness(newest, rows, self.options.now, *limit)
+                freshness(newest, all_rows, self.options.now, *limit)
             }
             Test::Complete(_) => {
                 let sum = |first: usize| {
@@ -175,7 +175,7 @@ impl Run<'_> {
                 };
                 let (given, all) = (sum(0)?, sum(1)?);
                 if all == 0 {
-                    return Ok(Finding::judged(false, "there are no rows"));
+                    return Ok(Finding::judged(false, NO_ROWS));
                 }
                 let share = given as f64 * 100.0 / all as f64;
                 let lowest = self
@@ -187,6 +187,7 @@ impl Run<'_> {
                     share,
                     format!("{}% of the values are there", rounded(share)),
                 )
+                .measuring(Measured::Completeness(share))
             }
             Test::Skipped(why) => Finding::new(Verdict::Skipped, why),
             Test::Faulty(_) | Test::Sql(..) | Test::Reference { .. } => {
@@ -214,12 +215,11 @@ pub fn bad_rows(planned: &Planned, bad: u64, all: u64, noun: &str, what: &str) -
 
 pub fn freshness(newest: Option<Timestamp>, rows: u64, now: Timestamp, limit: Duration) -> Finding {
     let Some(newest) = newest else {
-        let why = if rows == 0 {
-            "there are no rows"
-        } else {
-            "no row has a time that is in the past"
+        return match rows {
+            0 => Finding::judged(false, NO_ROWS),
+            _ => Finding::judged(false, "no row has a time that is in the past")
+                .measuring(Measured::NoTime),
         };
-        return Finding::judged(false, why);
     };
     let age = now.duration_since(newest).unsigned_abs();
     let unit = match age.as_secs() {
@@ -233,7 +233,7 @@ pub fn freshness(newest: Option<Timestamp>, rows: u64, now: Timestamp, limit: Du
         "the newest row is {about} old ({newest:.0}); must be within {}",
         format_duration(limit)
     );
-    Finding::judged(age <= limit, message)
+    Finding::judged(age <= limit, message).measuring(Measured::Time(newest))
 }
 
 fn rounded(share: f64) -> f64 {
@@ -245,6 +245,7 @@ pub fn demand(planned: &Planned, measured: f64) -> String {
     let is_share = planned.percent || matches!(planned.test, Test::Complete(_));
     let unit = if is_share { "%" } else { "" };
     let words = |threshold: &Threshold| match *threshold {
+        Threshold::Equal(n) if planned.is_boolean => (n == 1.0).to_string(),
         Threshold::Equal(n) => format!("{n}{unit}"),
         Threshold::NotEqual(n) => format!("other than {n}{unit}"),
         Threshold::Above(n) => format!("above {n}{unit}"),

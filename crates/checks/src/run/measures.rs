@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::engine::{Engine, QueryError, Row};
 use crate::sql::Compiler;
-use crate::{Error, text};
+use crate::{Error, Unread, text};
 
 /// PostgreSQL allows 1,664 columns in a result, and SQLite 2,000.
 const PER_SCAN: usize = 1500;
@@ -36,7 +36,7 @@ impl Measures {
         self.add(scope, "COUNT(*)".into())
     }
 
-    pub fn take(&self, engine: &mut dyn Engine, compiler: &Compiler) -> Result<Answers, Error> {
+    pub fn take(&self, engine: &mut dyn Engine, compiler: &Compiler) -> Result<Answers, Unread> {
         let mut answers = Answers(vec![Ok(None); self.wanted.len()]);
         let scopes: BTreeSet<_> = self.wanted.iter().map(|(scope, _)| *scope).collect();
         for scope in scopes {
@@ -59,7 +59,7 @@ impl Measures {
         relation: &str,
         some: &[usize],
         answers: &mut Answers,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Unread> {
         let list: Vec<_> = some
             .iter()
             .map(|at| format!("{} AS m{at}", self.wanted[*at].1))
@@ -72,15 +72,17 @@ impl Measures {
                 }
             }
             // The first measure counts the table's rows. Without that, nothing can be read.
-            Err(QueryError::Refused(why)) if some == [0] => return Err(Error::Unreachable(why)),
+            Err(QueryError::Refused(why)) if some == [0] => {
+                return Err(Error::Unreachable(why).into());
+            }
             Err(QueryError::Refused(why)) if some.len() == 1 => answers.0[some[0]] = Err(why),
             Err(QueryError::Refused(_)) => {
                 let (left, right) = some.split_at(some.len() / 2);
                 self.scan(engine, relation, left, answers)?;
                 self.scan(engine, relation, right, answers)?;
             }
-            Err(QueryError::TimedOut(why)) => return Err(Error::Unreachable(why)),
-            Err(QueryError::Fatal(error)) => return Err(error),
+            Err(QueryError::Stopped(why)) => return Err(Unread::because(why)),
+            Err(QueryError::Fatal(error)) => return Err(error.into()),
         }
         Ok(())
     }

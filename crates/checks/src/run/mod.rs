@@ -1,12 +1,15 @@
 //! A run: find the tables, scan each once, then ask what a scan cannot answer.
 
+mod empty;
 pub mod in_memory;
 mod judge;
 mod measures;
+mod readings;
 mod samples;
 mod separate;
 
 use contract::Contract;
+use contract::results::Measured;
 
 use crate::database::Database;
 use crate::engine::{Engine, Found};
@@ -14,12 +17,13 @@ use crate::files::Files;
 use crate::outcome::cause;
 use crate::plan::{Planned, TablePlan, Test, choose, plan};
 use crate::sql::Compiler;
-use crate::{Checked, Error, Options, Outcome, Source, Verdict};
+use crate::{Checked, Error, ObjectOutcome, Options, Outcome, Sample, Source, Unread, Verdict};
 
 /// DataFusion plans by recursion, and a wide table goes deep.
 const STACK_BYTES: usize = 64 << 20;
 
-/// Runs a contract's promises on data. `progress` is told what is being done.
+/// Runs a contract's promises on data. `progress` is told what is being done. The error is for
+/// what stops all objects alike; one that cannot be read has [`ObjectOutcome::unread`].
 pub fn check(
     contract: &Contract,
     source: &Source,
@@ -69,7 +73,7 @@ fn run(
         }
         _ => Box::new(Database::connect(source, options, runtime)?),
     };
-    run_on(engine.as_mut(), &plans, chosen, options, progress)
+    Ok(run_on(engine.as_mut(), &plans, chosen, options, progress))
 }
 
 fn run_on(
@@ -78,7 +82,7 @@ fn run_on(
     chosen: Vec<usize>,
     options: &Options,
     progress: &dyn Fn(&str),
-) -> Result<Outcome, Error> {
+) -> Outcome {
     let is_referred_to = |index: usize| {
         let mut checks = chosen.iter().flat_map(|chosen| &plans[*chosen].checks);
         checks.any(|check| match check.test {
@@ -91,7 +95,7 @@ fn run_on(
     for (index, plan) in plans.iter().enumerate() {
         let is_needed = chosen.contains(&index) || is_referred_to(index);
         found.push(if is_needed {
-            engine.open(plan)?
+            (engine.open(plan)).unwrap_or_else(|error| Found::Unreadable(error.into()))
         } else {
             Found::NotGiven
         });
@@ -106,13 +110,13 @@ fn run_on(
         newest_times: Vec::new(),
     };
     for index in chosen {
-        run.check_table(index)?;
+        run.check_object(index);
     }
     // One field whose age is unknown makes the data's age unknown.
     let newest_times: Option<Vec<_>> = run.newest_times.into_iter().collect();
     run.outcome.data_updated_at =
         newest_times.and_then(|newest_times| newest_times.into_iter().min());
-    Ok(run.outcome)
+    run.outcome
 }
 
 struct Run<'a> {
@@ -131,6 +135,9 @@ struct Finding {
     verdict: Verdict,
     failed_rows: Option<u64>,
     message: String,
+    samples: Vec<Sample>,
+    /// For a service level.
+    measured: Option<Measured>,
 }
 
 impl Finding {
@@ -139,6 +146,8 @@ impl Finding {
             verdict,
             failed_rows: None,
             message: message.into(),
+            samples: Vec::new(),
+            measured: None,
         }
     }
 
@@ -157,16 +166,22 @@ impl Finding {
         Self::new(Verdict::Blocked, why)
     }
 
-    fn of(self, planned: &Planned) -> Checked {
+    fn measuring(mut self, measured: Measured) -> Self {
+        self.measured = Some(measured);
+        self
+    }
+
+    fn of(self, plan: &TablePlan, planned: &Planned) -> Checked {
         Checked {
             name: planned.name.clone(),
+            object: plan.object.name.clone(),
             path: planned.path.clone(),
             warning: planned.warning,
             is_freshness: matches!(planned.test, Test::Fresh(..)),
             verdict: self.verdict,
             failed_rows: self.failed_rows,
             message: self.message,
-            samples: Vec::new(),
+            samples: self.samples,
         }
     }
 }
@@ -183,56 +198,91 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn check_table(&mut self, index: usize) -> Result<(), Error> {
-        let plan = &self.plans[index];
-        let Some(compiler) = self.compiler(index) else {
-            self.pass_over(index);
-            return Ok(());
+    /// An object that cannot be read costs only its own checks.
+    fn check_object(&mut self, index: usize) {
+        let (plan, found) = (&self.plans[index], &self.found[index]);
+        let mut object = ObjectOutcome {
+            name: plan.object.name.clone(),
+            ..ObjectOutcome::default()
         };
+        if let Found::Table(table) = found {
+            object.schema.clone_from(&table.schema);
+        }
+        let checked = match (self.compiler(index), found) {
+            (Some(compiler), _) => self.check_table(&compiler, &mut object),
+            (_, Found::Unreadable(unread)) => Err(unread.clone()),
+            (_, Found::Missing(why)) => Ok(pass_over(plan, |test| match test {
+                Test::Readable => Finding::judged(false, why),
+                _ => Finding::blocked(why),
+            })),
+            _ => Ok(pass_over(plan, |_| {
+                Finding::new(Verdict::Skipped, "its object's data was not given")
+            })),
+        };
+        let findings = checked.unwrap_or_else(|unread| {
+            let unread = object.unread.insert(unread);
+            pass_over(plan, |_| Finding::blocked(&unread.reason))
+        });
+        object.readings = readings::of(&plan.checks, &findings);
+        for (planned, finding) in plan.checks.iter().zip(findings) {
+            if matches!(planned.test, Test::Fresh(..)) {
+                self.newest_times.push(match finding.measured {
+                    Some(Measured::Time(newest)) => Some(newest),
+                    _ => None,
+                });
+            }
+            object.is_partial |=
+                finding.verdict == Verdict::Skipped && !matches!(planned.test, Test::Skipped(_));
+            self.outcome.checks.push(finding.of(plan, planned));
+        }
+        if !matches!(found, Found::NotGiven) {
+            self.outcome.objects.push(object);
+        }
+    }
+
+    fn check_table(
+        &mut self,
+        compiler: &Compiler,
+        object: &mut ObjectOutcome,
+    ) -> Result<Vec<Finding>, Unread> {
+        let plan = compiler.plan;
         (self.progress)(&format!("Scanning {}", plan.object.name));
         let mut measures = measures::Measures::default();
         let rows = measures.rows(None);
         let asked: Vec<_> = (plan.checks.iter())
-            .map(|planned| judge::ask(&compiler, planned, self.options.now, &mut measures))
+            .map(|planned| judge::ask(compiler, planned, self.options.now, &mut measures))
             .collect();
-        let answers = measures.take(self.engine, &compiler)?;
+        let answers = measures.take(self.engine, compiler)?;
         let scan = judge::Scan {
             rows: answers.count(rows).map_err(Error::Unreachable)?,
             malformed: self.engine.malformed(compiler.table),
             answers,
         };
-        self.outcome.rows += scan.rows + scan.malformed.count;
-        let mut checks = Vec::new();
+        let rows = scan.rows + scan.malformed.count;
+        object.rows = Some(rows);
+        self.outcome.rows += rows;
+        let mut findings = Vec::new();
         for (planned, asked) in plan.checks.iter().zip(asked) {
-            let finding = match asked {
-                Ok(asked) => self.judge(&compiler, planned, &asked, &scan)?,
-                Err(why) => Finding::blocked(why),
-            };
-            if matches!(planned.test, Test::Fresh(..)) && finding.verdict == Verdict::Blocked {
-                self.newest_times.push(None);
-            }
-            checks.push(finding.of(planned));
+            let finding = asked.and_then(|asked| self.judge(compiler, planned, &asked, &scan));
+            let finding = finding.unwrap_or_else(Finding::blocked);
+            findings.push(match rows {
+                0 => empty::revise(plan, planned, finding),
+                _ => finding,
+            });
         }
         if self.options.samples > 0 {
             (self.progress)(&format!("Finding failed rows of {}", plan.object.name));
-            self.add_samples(&compiler, &scan, &mut checks);
+            self.add_samples(compiler, &scan, &mut findings);
         }
-        self.outcome.checks.extend(checks);
-        Ok(())
+        Ok(findings)
     }
+}
 
-    fn pass_over(&mut self, index: usize) {
-        for planned in &self.plans[index].checks {
-            let finding = match (&self.found[index], &planned.test) {
-                (_, Test::Skipped(why)) => Finding::new(Verdict::Skipped, why),
-                (Found::Missing(why), Test::Readable) => Finding::judged(false, why),
-                (Found::Missing(why), _) => Finding::blocked(why),
-                _ => Finding::new(Verdict::Skipped, "its object's data was not given"),
-            };
-            if matches!(planned.test, Test::Fresh(..)) {
-                self.newest_times.push(None);
-            }
-            self.outcome.checks.push(finding.of(planned));
-        }
-    }
+/// The findings of an object that was not scanned.
+fn pass_over(plan: &TablePlan, finding: impl Fn(&Test) -> Finding) -> Vec<Finding> {
+    let each = |planned: &Planned| match &planned.test {
+        Test::Skipped(why) => Finding::new(Verdict::Skipped, why),
+        test => finding(test),
+    };
+    plan.checks.iter().map(each).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Run;
 use super::judge::Scan;
+use super::{Finding, Run};
 use crate::engine::Row;
 use crate::plan::Test;
 use crate::sql::{Compiler, all_given};
-use crate::{Checked, Sample, Verdict};
+use crate::{Sample, Verdict};
 
 const SHOWN_CHARACTERS: usize = 60;
 /// How many failing rows one query fetches for the checks that share it.
@@ -22,7 +22,7 @@ struct Wanted {
 
 impl Run<'_> {
     /// Samples only illustrate the counts, so a query that fails leaves them out.
-    pub(super) fn add_samples(&mut self, compiler: &Compiler, scan: &Scan, checks: &mut [Checked]) {
+    pub(super) fn add_samples(&mut self, compiler: &Compiler, scan: &Scan, checks: &mut [Finding]) {
         let (plan, limit) = (compiler.plan, self.options.samples);
         let with_key = |nodes: &[usize]| {
             let mut shown = plan.primary_key();
@@ -89,7 +89,7 @@ impl Run<'_> {
         compiler: &Compiler,
         scope: Option<usize>,
         mut wanted: Vec<Wanted>,
-        checks: &mut [Checked],
+        checks: &mut [Finding],
     ) {
         while !wanted.is_empty() {
             let some = &wanted[..wanted.len().min(50)];

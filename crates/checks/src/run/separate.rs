@@ -5,7 +5,7 @@ use super::{Finding, Run};
 use crate::engine::{Found, QueryError};
 use crate::plan::Planned;
 use crate::sql::{Compiler, all_given, custom};
-use crate::{Error, Verdict, text};
+use crate::{Verdict, text};
 
 /// A finding, or why this one check could not run.
 type Attempt = Result<Finding, String>;
@@ -13,11 +13,13 @@ type Attempt = Result<Finding, String>;
 /// The referring fields, the table that they refer to, and its fields.
 pub type Reference<'a> = (&'a [usize], usize, &'a [usize]);
 
-fn survivable<T>(answer: Result<T, QueryError>) -> Result<Result<T, String>, Error> {
-    match answer {
-        Ok(answer) => Ok(Ok(answer)),
-        Err(QueryError::Refused(why) | QueryError::TimedOut(why)) => Ok(Err(why)),
-        Err(QueryError::Fatal(error)) => Err(error),
+pub const NO_VALUE: &str = "its SQL gave no value";
+
+/// The object itself has been read by now, so any error costs only one check.
+fn why(error: QueryError) -> String {
+    match error {
+        QueryError::Refused(why) | QueryError::Stopped(why) => why,
+        QueryError::Fatal(error) => error.to_string(),
     }
 }
 
@@ -28,28 +30,26 @@ impl Run<'_> {
         planned: &Planned,
         query: &str,
         node: Option<usize>,
-    ) -> Result<Attempt, Error> {
+    ) -> Attempt {
         (self.progress)(&format!("Running {}", planned.name));
         let column = node.filter(|node| compiler.plan.nodes[*node].parent.is_none());
-        let column = match column.map(|node| compiler.column(node)).transpose() {
-            Ok(column) => column.map(|column| compiler.dialect.name(&column.name)),
-            Err(why) => return Ok(Err(why)),
-        };
+        let column = column.map(|node| compiler.column(node)).transpose()?;
+        let column = column.map(|column| compiler.dialect.name(&column.name));
         let query = custom::in_dialect(query, compiler.dialect, &compiler.table.columns);
         let query = custom::fill(&query, &compiler.table.public_sql, column.as_deref());
-        if let Err(why) = custom::only_reads(&query, compiler.dialect) {
-            return Ok(Err(why));
-        }
-        Ok(
-            survivable(self.engine.custom_query(&query))?.and_then(|row| {
-                let cell = row.and_then(|row| row.into_iter().next()?);
-                let cell = cell.ok_or("its SQL gave no value")?;
-                let number = text::number(&cell).or_else(|| text::boolean(&cell).map(f64::from));
-                let number = number.ok_or("its SQL gave something other than a number")?;
-                let message = format!("the result is {number}{}", demand(planned, number));
-                Ok(Finding::judged(planned.allows(number), message))
-            }),
-        )
+        custom::only_reads(&query, compiler.dialect)?;
+        let row = self.engine.custom_query(&query).map_err(why)?;
+        let cell = row
+            .and_then(|row| row.into_iter().next()?)
+            .ok_or(NO_VALUE)?;
+        let number = text::number(&cell).or_else(|| text::boolean(&cell).map(f64::from));
+        let number = number.ok_or("its SQL gave neither a number nor true or false")?;
+        let result = match number {
+            0.0 | 1.0 if planned.is_boolean => (number == 1.0).to_string(),
+            _ => number.to_string(),
+        };
+        let message = format!("the result is {result}{}", demand(planned, number));
+        Ok(Finding::judged(planned.allows(number), message))
     }
 
     pub(super) fn follow_reference(
@@ -58,31 +58,26 @@ impl Run<'_> {
         planned: &Planned,
         reference: Reference,
         rows: u64,
-    ) -> Result<Attempt, Error> {
+    ) -> Attempt {
         let target = &self.plans[reference.1].object.name;
-        if matches!(self.found[reference.1], Found::NotGiven) {
-            let why = format!("the data of {target} was not given");
-            return Ok(Ok(Finding::new(Verdict::Skipped, why)));
+        match &self.found[reference.1] {
+            Found::NotGiven => {
+                let why = format!("the data of {target} was not given");
+                return Ok(Finding::new(Verdict::Skipped, why));
+            }
+            Found::Unreadable(unread) => return Err(format!("{target}: {}", unread.reason)),
+            Found::Table(_) | Found::Missing(_) => {}
         }
         (self.progress)(&format!("Running {}", planned.name));
-        let orphans = match self.orphans(compiler, reference) {
-            Ok(orphans) => orphans,
-            Err(why) => return Ok(Err(why)),
-        };
-        let answer = survivable(self.engine.query(&format!("SELECT COUNT(*) {orphans}")))?;
-        Ok(answer.and_then(|answer| {
-            let count = answer
-                .first()
-                .and_then(|row| row.first()?.as_deref()?.parse().ok());
-            let count = count.ok_or("the query gave no count")?;
-            Ok(bad_rows(
-                planned,
-                count,
-                rows,
-                "row",
-                &format!("without a match in {target}"),
-            ))
-        }))
+        let orphans = self.orphans(compiler, reference)?;
+        let answer = self.engine.query(&format!("SELECT COUNT(*) {orphans}"));
+        let answer = answer.map_err(why)?;
+        let count = answer
+            .first()
+            .and_then(|row| row.first()?.as_deref()?.parse().ok());
+        let count = count.ok_or("the query gave no count")?;
+        let what = format!("without a match in {target}");
+        Ok(bad_rows(planned, count, rows, "row", &what))
     }
 
     /// `FROM` and `WHERE` of the rows that refer to nothing.

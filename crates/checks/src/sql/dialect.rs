@@ -83,7 +83,7 @@ impl Dialect {
     pub fn matches(self, text: &str, pattern: &str) -> String {
         match self {
             DataFusion => format!("has_match({text}, {})", self.string(pattern)),
-            Postgres => format!("({text} ~ {})", self.string(&postgres_pattern(pattern))),
+            Postgres => format!("({text} ~ {})", self.string(pattern)),
             MySql | Sqlite => format!("({text} REGEXP {})", self.string(pattern)),
         }
     }
@@ -141,13 +141,4 @@ pub fn all_given(values: &[String]) -> String {
         .map(|value| format!("{value} IS NOT NULL"))
         .collect();
     each.join(" AND ")
-}
-
-/// PostgreSQL reads `\b` as a backspace, and spells the edge of a word `\y`.
-fn postgres_pattern(pattern: &str) -> String {
-    let pieces = pattern.split("\\\\");
-    let pieces: Vec<_> = pieces
-        .map(|piece| piece.replace("\\b", "\\y").replace("\\B", "\\Y"))
-        .collect();
-    pieces.join("\\\\")
 }

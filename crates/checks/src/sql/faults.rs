@@ -2,10 +2,11 @@
 
 use contract::LogicalType;
 
+use super::Compiler;
 use super::json::Shape;
 use super::slot::Slot;
-use super::{Compiler, Dialect};
-use crate::plan::{Constraint, Fault, Literal, Step};
+use crate::engine::Storage;
+use crate::plan::{Constraint, Fault, Literal, Precision, Step};
 
 pub struct Count {
     /// An aggregate that counts the rows at fault.
@@ -44,9 +45,13 @@ impl Compiler<'_> {
                 format!("({absent} OR {listed})")
             }
             Fault::Breaks(all) => {
+                let precision = match slot.storage {
+                    Storage::Float(own) if own != Precision::Double => own,
+                    _ => Precision::stated_by(at.field),
+                };
                 let each = all
                     .iter()
-                    .map(|constraint| self.breach(node, &slot, constraint));
+                    .map(|constraint| self.breach(node, &slot, &precision.adapt(constraint)));
                 format!("({})", each.collect::<Result<Vec<_>, _>>()?.join(" OR "))
             }
         };
@@ -84,22 +89,18 @@ impl Compiler<'_> {
             Constraint::Maximum(limit) => {
                 compared(if limit.exclusive { ">=" } else { ">" }, &limit.value)?
             }
-            Constraint::MultipleOf(step) => {
+            Constraint::MultipleOf(step, precision) => {
                 // The margin is for what binary fractions cannot hold, such as 0.1.
                 let steps = format!("({} / {step:e})", dialect.float(&number()?));
-                format!("abs({steps} - round({steps})) > 1e-9 + abs({steps}) * 1e-14")
+                let error = precision.error();
+                format!("abs({steps} - round({steps})) > 1e-9 + abs({steps}) * {error:e}")
             }
             Constraint::MinLength(least) => format!("{} < {least}", dialect.length(&text)),
             Constraint::MaxLength(most) => format!("{} > {most}", dialect.length(&text)),
             Constraint::MinItems(least) => format!("{} < {least}", dialect.json_length(&slot.json)),
             Constraint::MaxItems(most) => format!("{} > {most}", dialect.json_length(&slot.json)),
             Constraint::UniqueItems => dialect.json_repeats_an_item(&slot.json),
-            Constraint::Pattern(pattern) => {
-                if matches!(dialect, Dialect::DataFusion | Dialect::Sqlite) {
-                    crate::text::pattern(pattern)?;
-                }
-                format!("NOT {}", dialect.matches(&text, pattern))
-            }
+            Constraint::Pattern(pattern) => format!("NOT {}", dialect.has_pattern(&text, pattern)?),
             Constraint::Format(_, pattern) => format!("NOT {}", dialect.matches(&text, pattern)),
             Constraint::OneOf(allowed) if allowed.is_empty() => format!("{value} IS NOT NULL"),
             Constraint::OneOf(allowed) => {

@@ -5,6 +5,7 @@ mod dialect;
 mod faults;
 mod json;
 mod parse;
+mod pattern;
 mod slot;
 
 pub use dialect::{Dialect, all_given};

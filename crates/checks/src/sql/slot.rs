@@ -210,12 +210,12 @@ pub fn column_slot(dialect: Dialect, column: &Column, kind: Option<Kind>) -> Slo
             each(format!("CASE WHEN {raw} IN (0, 1) THEN {raw} + 0 END"))
         }
         (Kind::Integer, Integer, _)
-        | (Kind::Number, Integer | Decimal | Float, _)
+        | (Kind::Number, Integer | Decimal | Float(_), _)
         | (Kind::Boolean, Boolean, _)
         // Before version 3.1 the standard had only `date`.
         | (Kind::Date, Date | Timestamp { .. }, _)
         | (Kind::Timestamp, Timestamp { .. }, _) => right,
-        (Kind::Integer, Float, _) | (Kind::Timestamp, Date, _) => wrong,
+        (Kind::Integer, Float(_), _) | (Kind::Timestamp, Date, _) => wrong,
         _ => (None, false, true),
     };
     slot.value = match (dialect, storage, kind) {

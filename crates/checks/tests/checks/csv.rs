@@ -199,10 +199,6 @@ fn what_is_no_table_is_refused() {
             why,
         );
     }
-    assert_eq!(
-        findings(&check_file(&contract, "t.csv", "").unwrap()),
-        ["t.id: present = failed"]
-    );
 }
 
 #[test]

@@ -29,12 +29,17 @@ const PROTOBUF: &str = r#"syntax = "proto3"; package shop;
         google.protobuf.Int64Value count = 5; map<int32, double> prices = 6; repeated bytes blobs = 7;
     }"#;
 
+const ODD_NAMES: &str = r#"{"type": "record", "name": "Größe", "namespace": "db-server.shop", "fields": [
+    {"name": "größe", "type": {"type": "enum", "name": "Maß", "symbols": ["groß"]}},
+    {"name": "again", "type": "db-server.shop.Maß"}]}"#;
+
 fn registered(id: i32) -> Option<Registered> {
     let (kind, text, subject) = match id {
         1 => (SchemaType::Avro, AVRO, "t-value"),
         2 => (SchemaType::Protobuf, PROTOBUF, "t-value"),
         3 => (SchemaType::Json, "{}", "t-value"),
         4 => (SchemaType::Json, "{}", "other-value"),
+        5 => (SchemaType::Avro, ODD_NAMES, "t-value"),
         _ => return None,
     };
     let money = Referenced {
@@ -228,6 +233,20 @@ fn avro_values_have_their_logical_types() {
 }
 
 #[test]
+fn every_name_that_the_registry_takes_is_decoded() {
+    let imported = parsed(5).import("t").unwrap().into_contract();
+    let outcome = check(&imported, &topic([framed(5, [0, 0])]));
+    assert_eq!((findings(&outcome), outcome.rows), (vec![], 1));
+    let checks = outcome.checks.iter();
+    assert!(
+        checks
+            .filter(|check| check.path.ends_with(".größe"))
+            .count()
+            > 2
+    );
+}
+
+#[test]
 fn protobuf_indexes_choose_the_message() {
     let contract = table("{name: name, logicalType: string, required: true}");
     let other = [10, 1, b'x'];
@@ -261,6 +280,8 @@ fn a_sample_answers_no_question_about_the_whole() {
     let verdicts = |messages: &Messages| {
         let outcome = check(&contract, messages);
         assert_eq!(outcome.is_sample, !messages.is_whole);
+        assert_eq!(outcome.objects[0].rows, messages.is_whole.then_some(3));
+        assert_eq!(outcome.objects[0].is_partial, !messages.is_whole);
         let names = [
             "t: row count",
             "t: total",
@@ -295,6 +316,7 @@ fn freshness_without_a_field_goes_by_the_messages_and_an_empty_topic_has_none() 
     let outcome = check(&within("value: 1, unit: h"), &messages);
     assert_eq!(outcome.passed(), Some(true));
     assert_eq!(outcome.data_updated_at, messages.newest[0].time);
+    assert_eq!(outcome.objects[0].arrived_at, messages.newest[0].time);
     for late in [
         "value: 10, unit: minutes",
         "value: 1, unit: h, element: t.at",

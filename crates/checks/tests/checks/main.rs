@@ -2,9 +2,13 @@
 
 mod csv;
 mod databases;
+mod empty;
+mod false_alarms;
 mod files;
 mod filter;
+mod hidden_rows;
 mod kafka;
+mod objects;
 mod planted;
 mod promises;
 mod s3;

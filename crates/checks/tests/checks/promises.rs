@@ -41,19 +41,6 @@ fn a_composite_key_fails_for_a_repeated_pair_and_a_null() {
 }
 
 #[test]
-fn an_empty_table_is_not_fresh() {
-    for (name, text) in [("sales.csv", "shop,day,loaded_at\n"), ("sales.jsonl", "")] {
-        let outcome = check_file(&sales(TIMESTAMP, ""), name, text).unwrap();
-        assert_eq!(findings(&outcome), ["sales.loaded_at: freshness = failed"]);
-        assert_eq!(
-            named(&outcome, "sales.loaded_at: freshness").message,
-            "there are no rows"
-        );
-        assert_eq!(outcome.data_updated_at, None);
-    }
-}
-
-#[test]
 fn the_age_of_the_data_respects_zones_and_units() {
     let berlin = "logicalType: timestamp, logicalTypeOptions: {defaultTimezone: Europe/Berlin}";
     for (field, value) in [

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use checks::{Error, Source};
+use checks::{Error, Options, Source};
+use tokio::runtime::Runtime;
 
+use crate::hidden_rows::{LOGS, one_row};
 use crate::planted::{CUSTOMERS, assert_planted_faults, csv, orders_as_parquet, shop};
-use crate::support::{assert_has, check, options};
+use crate::support::{assert_has, check, options, table};
 
-type Objects = Arc<Vec<(&'static str, Vec<u8>)>>;
+type Objects = Arc<Vec<(String, Vec<u8>)>>;
 
 async fn answer(
     State(objects): State<Objects>,
@@ -30,7 +32,11 @@ async fn answer(
             .into_response();
     }
     if let Some((_, prefix)) = query.iter().find(|(key, _)| key == "prefix") {
-        let entry = |(key, bytes): &(&str, Vec<u8>)| {
+        // These keys may list only their own folder.
+        if !prefix.starts_with("shop/") && !prefix.starts_with("other/") {
+            return StatusCode::FORBIDDEN.into_response();
+        }
+        let entry = |(key, bytes): &(String, Vec<u8>)| {
             let size = bytes.len();
             format!(
                 "<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>2026-03-04T08:00:00Z</LastModified></Contents>"
@@ -63,14 +69,9 @@ async fn answer(
     (StatusCode::PARTIAL_CONTENT, range, part).into_response()
 }
 
-#[test]
-fn a_bucket_gives_the_counts_of_a_folder() {
-    let objects: Objects = Arc::new(vec![
-        ("shop/customers.csv", csv(CUSTOMERS).into()),
-        ("shop/orders/_SUCCESS", Vec::new()),
-        ("shop/orders/part-0.parquet", orders_as_parquet()),
-    ]);
-    let runtime = tokio::runtime::Runtime::new().unwrap();
+/// Serves until the runtime is dropped. The function gives the options for an access key.
+fn serve(objects: Vec<(String, Vec<u8>)>) -> (Runtime, impl Fn(&str) -> Options) {
+    let runtime = Runtime::new().unwrap();
     let listener = runtime
         .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
         .unwrap();
@@ -78,11 +79,13 @@ fn a_bucket_gives_the_counts_of_a_folder() {
     runtime.spawn(
         axum::serve(
             listener,
-            axum::Router::new().fallback(answer).with_state(objects),
+            axum::Router::new()
+                .fallback(answer)
+                .with_state(Arc::new(objects)),
         )
         .into_future(),
     );
-    let signed_as = |key: &str| {
+    let signed_as = move |key: &str| {
         let settings = [
             ("AWS_ENDPOINT_URL", endpoint.as_str()),
             ("AWS_ACCESS_KEY_ID", key),
@@ -94,6 +97,45 @@ fn a_bucket_gives_the_counts_of_a_folder() {
             .into();
         options
     };
+    (runtime, signed_as)
+}
+
+#[test]
+fn a_table_format_is_refused_in_a_bucket_too() {
+    for (log, format) in LOGS {
+        let (_runtime, signed_as) = serve(vec![
+            (format!("shop/t/{log}"), b"{}".into()),
+            ("shop/t/data/day=1/part.parquet".into(), one_row()),
+            ("shop/plain/part.parquet".into(), one_row()),
+        ]);
+        let check = |place: &str| {
+            let source = Source::Files(format!("s3://lake/shop/{place}"));
+            check(&table("{name: id}"), &source, &signed_as("reader"))
+        };
+        for place in [
+            "",
+            "t",
+            "{object}",
+            "**/*.parquet",
+            "t/data/day=1/",
+            "t/data/day=1/part.parquet",
+        ] {
+            let refusal = check(place).unwrap_err().to_string();
+            assert_has(&refusal, &format!("`s3://lake/shop/t` is {format} table"));
+        }
+        for place in ["plain", "p*/*.parquet"] {
+            assert_eq!(check(place).unwrap().passed(), Some(true));
+        }
+    }
+}
+
+#[test]
+fn a_bucket_gives_the_counts_of_a_folder() {
+    let (_runtime, signed_as) = serve(vec![
+        ("shop/customers.csv".into(), csv(CUSTOMERS).into()),
+        ("shop/orders/_SUCCESS".into(), Vec::new()),
+        ("shop/orders/part-0.parquet".into(), orders_as_parquet()),
+    ]);
     assert_planted_faults(
         &Source::Files("s3://lake/shop".into()),
         &signed_as("reader"),

@@ -23,8 +23,10 @@ pub fn table(fields: &str) -> Contract {
     contract(&format!("schema: [{{name: t, properties: [{fields}]}}]"))
 }
 
+/// An error if no object could be checked, as the command line has it.
 pub fn check(contract: &Contract, source: &Source, options: &Options) -> Result<Outcome, Error> {
-    checks::check(contract, source, options, &|_| {})
+    let outcome = checks::check(contract, source, options, &|_| {})?;
+    outcome.error().cloned().map_or(Ok(outcome), Err)
 }
 
 pub struct Folder(tempfile::TempDir);

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use checks::filter::{self, RecordCheck, Tally};
+use checks::filter::{self, Tally};
 use clap::Args;
 
 use super::Answer;
@@ -54,17 +54,16 @@ impl Filter {
         }
         let contract = Promised::read(&self.contract)?.contract;
         let filter = filter::Filter::new(&contract, self.object.as_deref())?;
-        let runs = self
-            .report
-            .then(|| Runs::of(&contract.id, self.server.as_deref()));
+        let runs = self.report.then(|| Runs::of(&contract.id));
         let runs = runs.transpose()?;
         let dead_letters = open_to_append(&self.dead_letter)?;
         let so_far = Mutex::new(Tally::default());
         let (tally, reported) = std::thread::scope(|scope| {
             let (running, ended) = mpsc::channel::<()>();
-            let (checks, so_far) = (filter.checks(), &so_far);
+            let (filter, so_far, server) = (&filter, &so_far, self.server.as_deref());
             let reporter = runs.map(|runs| {
-                scope.spawn(move || report(&runs, checks, so_far, &ended, self.report_every))
+                scope
+                    .spawn(move || report(&runs, filter, server, so_far, &ended, self.report_every))
             });
             let watch = |tally: &Tally| {
                 so_far
@@ -124,7 +123,8 @@ fn is_standard_input(_: &File) -> bool {
 /// The records keep flowing while the server is away, and their counts go with the next report.
 fn report(
     runs: &Runs,
-    checks: &[RecordCheck],
+    filter: &filter::Filter,
+    server: Option<&str>,
     so_far: &Mutex<Tally>,
     ended: &Receiver<()>,
     every: Duration,
@@ -138,7 +138,7 @@ fn report(
             .clone();
         // No records are no evidence.
         if (tally.passed, tally.rejected) != (sent.passed, sent.rejected) {
-            match runs.send_records(checks, &sent, &tally) {
+            match runs.send_records(filter, server, &sent, &tally) {
                 Ok(()) => sent = tally,
                 Err(failure) if is_last => return Err(failure),
                 Err(failure) => output::tell(&failure.render()),

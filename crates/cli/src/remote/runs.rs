@@ -1,11 +1,14 @@
 //! Results on their way to the server: names and counts, and never a value from the data.
 
-use checks::filter::{RecordCheck, Tally};
-use checks::{Outcome, Verdict};
+use checks::filter::{Filter, Tally};
+use checks::{Checked, ObjectOutcome, Outcome, Verdict};
+use contract::address::Place;
+use contract::results::{self, Results, Table, ToolRun};
 use jiff::Timestamp;
 use reqwest::Method;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Call, Server};
 use crate::failure::Failure;
@@ -13,74 +16,187 @@ use crate::failure::Failure;
 pub struct Runs {
     server: Server,
     contract: String,
-    /// Which of the contract's servers holds the data.
-    data_server: Option<String>,
+}
+
+/// Where data was read.
+pub struct Origin {
+    pub place: Place,
+    /// Which of the contract's servers it is, if the user or the path said so.
+    pub server: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Receipt {
+    recorded: Vec<Recorded>,
+    unmatched: Vec<Unmatched>,
+}
+
+#[derive(Deserialize)]
+struct Recorded {
+    run: Run,
+    /// Why the health did not move.
+    note: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Run {
+    production: bool,
+}
+
+#[derive(Deserialize)]
+struct Unmatched {
+    name: String,
+    reason: String,
 }
 
 impl Runs {
-    pub fn of(contract: &str, data_server: Option<&str>) -> Result<Self, Failure> {
+    pub fn of(contract: &str) -> Result<Self, Failure> {
         Ok(Self {
             server: Server::configured()?,
             contract: contract.to_owned(),
-            data_server: data_server.map(str::to_owned),
         })
     }
 
-    /// A check that can never run here would keep the contract from being green, so it is left out.
-    /// So is freshness: from the data's time the server tells `stale` from `failing`, and goes on telling.
-    pub fn send_outcome(&self, outcome: &Outcome, at: Timestamp) -> Result<(), Failure> {
-        let checks = outcome
-            .checks
+    /// Gives what to tell the user.
+    pub fn send_outcome(
+        &self,
+        outcome: &Outcome,
+        origin: &Origin,
+        at: Timestamp,
+    ) -> Result<String, Failure> {
+        let tables = outcome
+            .objects
             .iter()
-            .filter(|check| check.verdict != Verdict::Skipped && !check.is_freshness);
-        let checks = checks.map(|check| {
-            json!({
-                "name": check.name,
-                "passed": check.passed(),
-                "path": check.path,
-                "severity": if check.warning { "warning" } else { "error" },
-                "failed_rows": check.failed_rows,
-            })
-        });
-        let run = json!({
-            "data_updated_at": outcome.data_updated_at,
-            // The server would hold the size of a sample against a promise of volume.
-            "rows": (!outcome.is_sample).then_some(outcome.rows),
-            "rows_in_period": outcome.rows_in_period,
-            "completeness": outcome.completeness,
-            "checks": checks.collect::<Vec<_>>(),
-        });
-        self.send("countersign", at, run)
+            .map(|object| table(object, &outcome.checks, origin));
+        self.send_tables(tables.collect(), origin, at)
     }
 
-    pub fn send_error(&self, why: &str, at: Timestamp) -> Result<(), Failure> {
-        self.send("countersign", at, json!({"error": why, "checks": []}))
+    /// For a failure before any of the objects was read. Gives what to tell the user.
+    pub fn send_error(
+        &self,
+        objects: &[String],
+        why: &str,
+        origin: &Origin,
+        at: Timestamp,
+    ) -> Result<String, Failure> {
+        let table = |object: Option<&String>| Table {
+            object: object.cloned(),
+            names: Vec::from_iter(object.cloned()),
+            place: origin.place.clone(),
+            error: Some(why.to_owned()),
+            ..Table::default()
+        };
+        let tables = match objects {
+            [] => vec![table(None)],
+            _ => objects.iter().map(Some).map(table).collect(),
+        };
+        self.send_tables(tables, origin, at)
+    }
+
+    fn send_tables(
+        &self,
+        tables: Vec<Table>,
+        origin: &Origin,
+        at: Timestamp,
+    ) -> Result<String, Failure> {
+        let results = Results {
+            runs: vec![ToolRun {
+                tool: "countersign".into(),
+                checked_at: Some(at),
+                tables,
+                ..ToolRun::default()
+            }],
+            ..Results::default()
+        };
+        let body = serde_json::to_vec(&results).map_err(|cause| Failure::new(cause.to_string()))?;
+        let call = Call::new(Method::POST, &["results"])
+            .query("contract", [&self.contract])
+            .query("server", &origin.server)
+            .text(&body);
+        self.server.ask::<Receipt>(call)??.describe(&self.contract)
     }
 
     /// What `filter` has seen between two tallies. Its own source keeps it apart from `check`'s results.
     pub fn send_records(
         &self,
-        checks: &[RecordCheck],
+        filter: &Filter,
+        data_server: Option<&str>,
         before: &Tally,
         now: &Tally,
     ) -> Result<(), Failure> {
-        let checks = checks.iter().zip(&now.failures).enumerate().map(|(index, (check, failures))| {
+        let checks = filter.checks().iter().zip(&now.failures).enumerate().map(|(index, (check, failures))| {
             let failures = failures - before.failures.get(index).unwrap_or(&0);
             json!({"name": check.name, "passed": failures == 0, "path": check.path, "failed_rows": failures})
         });
-        self.send(
-            "countersign-filter",
-            Timestamp::now(),
-            json!({"checks": checks.collect::<Vec<_>>()}),
-        )
-    }
-
-    fn send(&self, source: &str, at: Timestamp, mut run: Value) -> Result<(), Failure> {
-        run["checked_at"] = json!(at);
-        run["source"] = json!(source);
-        run["server"] = json!(self.data_server);
+        let run = json!({
+            "source": "countersign-filter",
+            "server": data_server,
+            "object": filter.object(),
+            "checked_at": Timestamp::now(),
+            "checks": checks.collect::<Vec<_>>(),
+        });
         let call = Call::new(Method::POST, &["contracts", &self.contract, "runs"]);
         self.server.ask::<IgnoredAny>(call.json(&run))??;
         Ok(())
+    }
+}
+
+/// A check that can never run here would keep the contract from being green, so it is left out.
+/// So is freshness: from the data's time the server tells `stale` from `failing`, and goes on telling.
+fn table(object: &ObjectOutcome, checks: &[Checked], origin: &Origin) -> Table {
+    let mut table = Table {
+        object: Some(object.name.clone()),
+        names: vec![object.name.clone()],
+        place: origin.place.clone(),
+        ..Table::default()
+    };
+    table.place.schema = object.schema.clone().or(table.place.schema);
+    if let Some(unread) = &object.unread {
+        table.error = Some(unread.reason.clone());
+        return table;
+    }
+    let is_sent = |check: &&Checked| {
+        check.object == object.name && check.verdict != Verdict::Skipped && !check.is_freshness
+    };
+    let outcome = |check: &Checked| results::Outcome {
+        name: check.name.clone(),
+        path: Some(check.path.clone()),
+        passed: check.passed(),
+        is_warning: check.warning,
+        failed_rows: check.failed_rows.map(u64::cast_signed),
+        ..results::Outcome::default()
+    };
+    Table {
+        rows: object.rows.map(u64::cast_signed),
+        data_updated_at: object.arrived_at,
+        readings: object.readings.clone(),
+        is_complete: !object.is_partial,
+        checks: checks.iter().filter(is_sent).map(outcome).collect(),
+        ..table
+    }
+}
+
+impl Receipt {
+    fn describe(&self, contract: &str) -> Result<String, Failure> {
+        if let Some(Unmatched { name, reason }) = self.unmatched.first() {
+            let message = format!(
+                "the server did not take the results of {name}, so its health did not move"
+            );
+            return Err(Failure::new(message).hint(reason));
+        }
+        if self.recorded.is_empty() {
+            return Err(Failure::new(
+                "the server recorded nothing, so the health did not move",
+            ));
+        }
+        let reported = format!("Reported the results of {contract}");
+        let idle = self.recorded.iter().find(|one| !one.run.production);
+        Ok(match idle.map(|idle| idle.note.as_deref()) {
+            Some(note) => format!(
+                "{reported}, but its health did not move. {}",
+                note.unwrap_or("This is not production.")
+            ),
+            None => reported,
+        })
     }
 }

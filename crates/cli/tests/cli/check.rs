@@ -123,6 +123,22 @@ fn what_cannot_be_read_is_neither_a_pass_nor_a_failure() {
 }
 
 #[test]
+fn no_rows_and_a_delta_table_are_not_a_pass() {
+    let folder = folder();
+    folder.write("empty.csv", "");
+    folder
+        .run("check c.yaml --data empty.csv")
+        .exits(2)
+        .prints("there are no rows to check")
+        .prints("9 checks on 0 rows: 9 not run");
+    folder.write("lake/_delta_log/0.json", "{}");
+    folder.write("lake/part.csv", "id,email\n1,a<@>b\n");
+    folder
+        .run("check c.yaml --data lake")
+        .cannot_tell("lake` is a Delta table");
+}
+
+#[test]
 fn an_empty_variable_does_not_name_the_working_folder() {
     let folder = folder();
     let mut command = folder.command(&["check", "c.yaml"]);

@@ -1,3 +1,4 @@
+mod origin;
 mod topic;
 
 use std::path::Path;
@@ -14,7 +15,7 @@ use crate::database::Location;
 use crate::failure::Failure;
 use crate::output;
 use crate::promised::Promised;
-use crate::remote::runs::Runs;
+use crate::remote::runs::{Origin, Runs};
 use crate::report::checks::{CheckFormat, print};
 use crate::report::one_line;
 use crate::report::problems::tell_note;
@@ -23,7 +24,7 @@ use topic::TopicOptions;
 /// Run a contract's promises on real data
 #[derive(Args)]
 #[command(
-    after_help = "Exit status: 0 if every check passed, 1 if one failed, 2 if the data or a check could not be read.
+    after_help = "Exit status: 0 if every check passed, 1 if one failed, 2 if the data or a check could not be read, or there are no rows.
 An S3 store takes its keys and address from the AWS_* variables.
 A topic takes username, password, sasl, tls, ca, cert and key from its URL's query, or from COUNTERSIGN_KAFKA_*.
 
@@ -114,42 +115,79 @@ impl Check {
     pub fn run(self) -> Result<Answer, Failure> {
         let Promised { contract, name } = Promised::read(&self.contract)?;
         self.tell_if_server_is_unknown(&contract);
-        let runs = self
-            .report
-            .then(|| Runs::of(&contract.id, self.server.as_deref()));
-        let runs = runs.transpose()?;
-        let options = self.options(&contract);
-        // CI systems set a missing secret to the empty text, which as a path is the working folder.
-        let data = self.data.as_deref().filter(|data| !data.is_empty());
-        let outcome = match self
-            .kafka
-            .prepare(data, &contract, self.server.as_deref(), &options)?
-        {
-            Some(topic) => with_progress(|progress| topic.run(&contract, &options, progress)),
-            None => {
-                let source = Self::source(data.unwrap_or_default())?;
-                with_progress(|progress| checks::check(&contract, &source, &options, progress))
+        let runs = self.report.then(|| Runs::of(&contract.id)).transpose()?;
+        let options = self.options();
+        let now = options.now;
+        let data = self.data().unwrap_or_default();
+        let mut origin = origin::of(&contract, data, self.server.as_deref());
+        let outcome = match self.check(&contract, &mut origin, options) {
+            Ok(outcome) => outcome,
+            Err(Stop { failure, reason }) => {
+                let objects = self.chosen_objects(&contract);
+                let sent = runs.map(|runs| runs.send_error(&objects, &reason, &origin, now));
+                return Err(with_receipt(failure, sent));
             }
         };
-        let outcome = match (outcome, &runs) {
-            (Err(checks::Error::Unreachable(why)), Some(runs)) => {
-                if let Err(failure) = runs.send_error(&why, options.now) {
-                    output::tell(&failure.render());
-                }
-                return Err(Failure::new(why));
-            }
-            (outcome, _) => outcome?,
-        };
+        // Sent first, so that a closed pipe does not keep it from the server.
+        let sent = runs.map(|runs| runs.send_outcome(&outcome, &origin, now));
+        if let Some(error) = outcome.error() {
+            return Err(with_receipt(error.clone().into(), sent));
+        }
         print(&outcome, &contract.id, &name, self.format)?;
-        if let Some(runs) = runs {
-            runs.send_outcome(&outcome, options.now)?;
-            output::tell(&one_line(&format!(
-                "Reported the results of {}",
-                contract.id
-            )));
+        for unread in outcome
+            .objects
+            .iter()
+            .filter_map(|object| object.unread.as_ref())
+        {
+            output::tell(&Failure::from(unread.error.clone()).render());
+        }
+        if let Some(receipt) = sent.transpose()? {
+            output::tell(&one_line(&receipt));
         }
         let undecided = || Failure::new("no check failed, but one could not run");
         outcome.passed().map(Answer::from).ok_or_else(undecided)
+    }
+
+    /// CI systems set a missing secret to the empty text, which as a path is the working folder.
+    fn data(&self) -> Option<&str> {
+        self.data.as_deref().filter(|data| !data.is_empty())
+    }
+
+    /// For a topic that the contract names, `origin` learns its place here.
+    fn check(
+        &self,
+        contract: &Contract,
+        origin: &mut Origin,
+        mut options: Options,
+    ) -> Result<Outcome, Stop> {
+        if let Some(topic) = self
+            .kafka
+            .prepare(self.data(), contract, origin, &options)?
+        {
+            return Ok(with_progress(|progress| {
+                topic.run(contract, &options, progress)
+            })?);
+        }
+        let source = Self::source(self.data().unwrap_or_default())?;
+        if matches!(source, Source::Postgres(_)) {
+            let servers = origin::candidates(contract, origin, "postgres");
+            options.schema = origin::agreed(&servers, "schema")?;
+        }
+        Ok(with_progress(|progress| {
+            checks::check(contract, &source, &options, progress)
+        })?)
+    }
+
+    /// All of them if `--object` names one that is not there.
+    fn chosen_objects(&self, contract: &Contract) -> Vec<String> {
+        let chosen = checks::chosen_objects(contract, &self.object);
+        chosen.unwrap_or_else(|_| {
+            contract
+                .objects
+                .iter()
+                .map(|object| object.name.clone())
+                .collect()
+        })
     }
 
     fn source(data: &str) -> Result<Source, Failure> {
@@ -174,20 +212,13 @@ impl Check {
         })
     }
 
-    fn options(&self, contract: &Contract) -> Options {
-        let mut servers = contract.servers.iter().filter(|server| match &self.server {
-            Some(name) => server.name == *name,
-            None => server.is_production() && server.kind.starts_with("postgres"),
-        });
-        let schema = servers
-            .next()
-            .and_then(|server| server.location.iter().find(|(key, _)| key == "schema"));
+    fn options(&self) -> Options {
         let variables = std::env::vars_os()
             .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)));
         Options {
             now: jiff::Timestamp::now(),
             objects: self.object.clone(),
-            schema: schema.map(|(_, schema)| schema.to_string()),
+            schema: None,
             time_limit: self.timeout,
             // The other formats are made to be passed on.
             samples: if self.format == CheckFormat::Text {
@@ -204,6 +235,45 @@ impl Check {
                 .collect(),
         }
     }
+}
+
+/// A failure before any object was read.
+struct Stop {
+    failure: Failure,
+    /// For the server, so it quotes neither the data nor a mistyped URL.
+    reason: String,
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        let reason = "the check could not start; the output of `countersign check` says why";
+        Self {
+            failure,
+            reason: reason.to_owned(),
+        }
+    }
+}
+
+impl From<checks::Error> for Stop {
+    fn from(error: checks::Error) -> Self {
+        match error {
+            checks::Error::Unreachable(reason) => Self {
+                failure: Failure::new(&reason),
+                reason,
+            },
+            unclear => Failure::from(unclear).into(),
+        }
+    }
+}
+
+/// Tells what became of the report of a failure, which itself is told last.
+fn with_receipt(failure: Failure, sent: Option<Result<String, Failure>>) -> Failure {
+    match sent {
+        Some(Ok(receipt)) => output::tell(&one_line(&receipt)),
+        Some(Err(refusal)) => output::tell(&refusal.render()),
+        None => {}
+    }
+    failure
 }
 
 /// The spinner shows only on a terminal.

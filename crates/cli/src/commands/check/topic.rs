@@ -3,11 +3,14 @@
 use checks::kafka::{self, Encoding, Topic};
 use checks::{Error, FileFormat, Options, Outcome};
 use clap::Args;
+use contract::address::Place;
 use contract::{Contract, Server};
 
+use super::origin::{self, setting};
 use crate::failure::Failure;
 use crate::registry::Registry;
 use crate::remote::login::variable;
+use crate::remote::runs::Origin;
 
 #[derive(Args)]
 #[command(next_help_heading = "Kafka")]
@@ -38,19 +41,14 @@ impl TopicOptions {
         &self,
         data: Option<&str>,
         contract: &Contract,
-        server_name: Option<&str>,
+        origin: &mut Origin,
         options: &Options,
     ) -> Result<Option<TopicCheck>, Failure> {
         if data.is_some_and(|data| !data.starts_with("kafka://")) {
             return Ok(None);
         }
-        let servers = contract
-            .servers
-            .iter()
-            .filter(|server| server.kind == "kafka");
-        let servers: Vec<_> = servers
-            .filter(|server| server_name.map_or(server.is_production(), |name| server.name == name))
-            .collect();
+        let mut servers = origin::candidates(contract, origin, "kafka");
+        servers.retain(|server| server.kind == "kafka");
         let server = servers.first().filter(|_| servers.len() == 1);
         let url = data.map(str::to_owned).or_else(|| brokers(server?));
         let url = url.ok_or_else(|| {
@@ -59,10 +57,10 @@ impl TopicOptions {
             )
             .hint("pass --data PATH|URL, or choose among its Kafka servers with --server NAME")
         })?;
+        origin.place = Place::from_url(&url);
         let mut topic = Topic::parse(&url, &variable)?;
         if topic.name.is_empty() {
-            let stated = server.and_then(|server| setting(server, "topic"));
-            topic.name = stated
+            topic.name = origin::agreed(&servers, "topic")?
                 .or_else(|| stored_name(contract, options))
                 .ok_or_else(|| {
                     Failure::new("no topic is named")
@@ -83,11 +81,6 @@ impl TopicOptions {
             registry,
         }))
     }
-}
-
-fn setting(server: &Server, key: &str) -> Option<String> {
-    let found = server.location.iter().find(|(own, _)| own == key);
-    found.map(|(_, value)| value.to_string())
 }
 
 /// Only hosts and ports are taken, so that a contract cannot switch TLS off for the user's password.
