@@ -55,10 +55,10 @@ SELECT id, at - at % 3600000, 1, 3, 0, 120000, 0 FROM reports;
 INSERT INTO check_results (contract, identity, source, name, path, severity, passed, checked_at)
 SELECT id, CAST(k AS TEXT), 'dbt', 'check ' || CAST(k AS TEXT), id || '.id', 'error', 1, :now
 FROM fresh CROSS JOIN ten WHERE k < 3;
-INSERT INTO measures (contract, kind, value, checked_at)
-SELECT id, 'reached', 1, :now FROM fresh
-UNION ALL SELECT id, 'data_time', :now, :now FROM fresh
-UNION ALL SELECT id, 'rows', 120000, :now FROM fresh;
+INSERT INTO observations (contract, identity, object, server, origin, promise, kind, source, value, checked_at)
+SELECT id, kind, id, '', '', '', kind, 'dbt', value, :now FROM fresh CROSS JOIN (
+    SELECT 'seen' AS kind, 1 AS value UNION ALL SELECT 'reached', 1 UNION ALL SELECT 'checked', 1
+    UNION ALL SELECT 'data_time', :now UNION ALL SELECT 'rows', 120000) AS measured;
 INSERT INTO health_periods (contract, started_at, state, freshness, availability)
 SELECT id, :now - 864000000, 'healthy', 1, 1 FROM fresh;
 INSERT INTO timers SELECT 'health', id, :now + 86400001 FROM fresh

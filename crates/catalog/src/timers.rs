@@ -22,6 +22,7 @@ words! {
     pub(crate) enum Timer {
         Proposal = "proposal",
         Health = "health",
+        ReviewHealth = "review_health",
         RollUp = "roll_up",
         Sunset = "sunset",
         Confirmation = "confirmation",
@@ -132,6 +133,7 @@ impl Catalog {
         match timer {
             Timer::Proposal => proposals::on_timer(&mut tx, number).await?,
             Timer::Health => health::evaluate(&mut tx, subject).await?,
+            Timer::ReviewHealth => health::review(&mut tx, subject).await?,
             Timer::RollUp => health::discard_old(&mut tx, subject).await?,
             Timer::Sunset => contracts::sunsets::on_timer(&mut tx, subject, due).await?,
             Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,

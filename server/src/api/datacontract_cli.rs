@@ -62,7 +62,7 @@ async fn report(caller: Caller, request: Request) -> Result<Response> {
     // By naming the contract, one that is unknown or another team's gives 404 or 403.
     let options = ResultOptions {
         contract: Some(id),
-        server: None,
+        ..ResultOptions::default()
     };
     let receipt = caller
         .catalog

@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use catalog::health::{
-    CheckResult, Health, HealthReport, HealthSettings, NewRun, RECENT_DAYS, Run,
+    CheckResult, Health, HealthReport, HealthSettings, NewRun, RECENT_DAYS, Retirement, Run,
 };
 use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(list_runs, report_run))
         .routes(routes!(list_checks))
         .routes(routes!(retire_check))
+        .routes(routes!(retire_results))
         .routes(routes!(get_health))
         .routes(routes!(set_health_settings))
 }
@@ -83,6 +84,24 @@ async fn retire_check(
     Path(path): Path<CheckPath>,
 ) -> Result<StatusCode> {
     catalog.retire_check(&actor, &path.id, &path.check).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Retire a server or a tool
+///
+/// For one that is no longer in use, or an object that a server does not hold. It counts again if
+/// it reports again.
+#[utoipa::path(post, path = "/contracts/{id}/health/retire", tag = "Health", params(ContractPath), request_body = Retirement, responses(
+    (status = 204, description = "Its results no longer count."),
+))]
+async fn retire_results(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ContractPath>,
+    Json(retirement): Json<Retirement>,
+) -> Result<StatusCode> {
+    catalog
+        .retire_results(&actor, &path.id, &retirement)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

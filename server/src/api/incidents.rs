@@ -2,7 +2,9 @@
 
 use axum::http::StatusCode;
 use catalog::audit::Event;
-use catalog::health::{Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident};
+use catalog::health::{
+    Cause, Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident,
+};
 use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -21,6 +23,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(get_incident_totals))
         .routes(routes!(get_incident, change_incident))
         .routes(routes!(list_incident_timeline))
+        .routes(routes!(list_incident_causes))
         .routes(routes!(resolve_incident))
         .routes(routes!(merge_incidents))
 }
@@ -132,6 +135,22 @@ async fn list_incident_timeline(
     Ok(Json(
         catalog
             .incident_timeline(&actor, path.number, &paging)
+            .await?,
+    ))
+}
+
+/// List the failures that make up an incident
+#[utoipa::path(get, path = "/incidents/{number}/causes", tag = "Health", params(IncidentPath, Paging), responses(
+    (status = 200, description = "Those that have not ended first. A reported incident has none.", body = Page<Cause>),
+))]
+async fn list_incident_causes(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<IncidentPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Cause>>> {
+    Ok(Json(
+        catalog
+            .incident_causes(&actor, path.number, &paging)
             .await?,
     ))
 }

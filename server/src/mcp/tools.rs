@@ -2,7 +2,7 @@
 
 use catalog::contracts::Neighbour;
 use catalog::glossary::TermFilter;
-use catalog::health::{IncidentFilter, IncidentState, RECENT_DAYS};
+use catalog::health::{Finding, IncidentFilter, IncidentState, RECENT_DAYS};
 use catalog::search::Search;
 use catalog::{Error, Paging, Result, links};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
@@ -211,7 +211,7 @@ impl Assistant {
             })
         });
         let promises = report.promises.iter().map(|own| {
-            json!({"kind": own.kind, "promised": own.promised, "measured": own.measured, "keeping": own.keeping})
+            json!({"kind": own.kind, "promised": own.promised, "elements": own.elements, "measured": own.measured, "keeping": own.keeping})
         });
         let with = |outcome: Option<bool>| {
             report
@@ -229,6 +229,7 @@ impl Assistant {
             "now": catalog.now(),
             "checked_at": health.checked_at,
             "data_updated_at": health.data_updated_at,
+            "reason": report.reason.as_ref().map(Finding::describe),
             "error": report.error,
             "promises": first(10, promises),
             "checks": {"passed": with(Some(true)).count(), "failed": with(Some(false)).count(), "not_run": with(None).count()},

@@ -147,6 +147,9 @@ async fn load_tab(
                 )
                 .await?,
             skipped: query.parsed::<u32>("from", "a number")?.unwrap_or_default() as usize,
+            skipped_objects: query
+                .parsed::<u32>("objects", "a number")?
+                .unwrap_or_default() as usize,
         },
         "consumers" => {
             let field = query.optional("field");

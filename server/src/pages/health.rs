@@ -6,7 +6,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use catalog::access::Action;
-use catalog::health::{HealthSettings, HealthState};
+use catalog::health::{HealthSettings, HealthState, Retirement};
 
 use super::contract::finish;
 use super::{Form, PageResult, Visit};
@@ -17,6 +17,7 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/live", get(live))
         .route("/contracts/{id}/badge.svg", get(badge))
         .route("/contracts/{id}/checks/{check}/retire", post(retire_check))
+        .route("/contracts/{id}/health/retire", post(retire_results))
         .route("/contracts/{id}/health/settings", post(save_settings))
 }
 
@@ -61,6 +62,35 @@ async fn retire_check(
 ) -> PageResult {
     let outcome = visit.catalog.retire_check(&visit.actor, &id, &check).await;
     let message = "The check is retired. It counts again if it reports again.";
+    finish(
+        visit,
+        &id,
+        "health",
+        form,
+        outcome.map(|()| message.to_owned()),
+    )
+    .await
+}
+
+async fn retire_results(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    // An empty value stands for the results that name none.
+    let given = |name| {
+        form.0
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone())
+    };
+    let retirement = Retirement {
+        source: given("source"),
+        server: given("server"),
+        object: given("object"),
+        place: given("place"),
+    };
+    let outcome = visit
+        .catalog
+        .retire_results(&visit.actor, &id, &retirement)
+        .await;
+    let message = "The results are retired. They count again if they are reported again.";
     finish(
         visit,
         &id,

@@ -94,9 +94,14 @@ async fn show(visit: Visit, number: i64) -> PageResult {
     let timeline = catalog
         .incident_timeline(actor, number, &visit.paging())
         .await?;
+    let paging = Paging {
+        cursor: visit.query.optional("causes"),
+        ..Paging::first(20)
+    };
+    let causes = catalog.incident_causes(actor, number, &paging).await?;
     let others = catalog.merge_candidates(actor, &incident).await?;
     visit
-        .render(|frame| incidents::one(frame, &incident, &timeline, &others))
+        .render(|frame| incidents::one(frame, &incident, &causes, &timeline, &others))
         .await
 }
 

@@ -1,22 +1,28 @@
 //! The evidence behind a contract's health.
 
 use catalog::access::Action;
-use catalog::health::{CheckResult, Run, Severity};
+use catalog::health::{CheckResult, HealthState, IncidentOrigin, Run, Severity};
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use super::{ContractPage, promises};
+use super::{ContractPage, Tab, objects, promises};
 use crate::Frame;
 use crate::parts::form::{Form, action_button, submit};
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows};
-use crate::parts::text::code;
+use crate::parts::text::{code, ticks};
 use crate::parts::time::ago;
 
 const CHECKS_PER_PAGE: usize = 25;
 
 /// `skipped` checks come before those that are shown.
-pub(super) fn tab(frame: &Frame, data: &ContractPage, runs: &Page<Run>, skipped: usize) -> AnyView {
+pub(super) fn tab(
+    frame: &Frame,
+    data: &ContractPage,
+    runs: &Page<Run>,
+    skipped: usize,
+    skipped_objects: usize,
+) -> AnyView {
     let none = format!(
         "No check has reported in the last {}, so nothing shows that the promises hold. The owner \
          sends results with `countersign check --report` or `countersign report`.",
@@ -37,6 +43,7 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage, runs: &Page<Run>, skipped:
         more(&data.tab_address("health"), runs.next.as_ref()),
     );
     (
+        objects::list(frame, data, skipped_objects),
         promises::table(frame, data),
         promises::history(frame, data),
         card("Checks", checks.into_any()),
@@ -45,7 +52,7 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage, runs: &Page<Run>, skipped:
         .into_any()
 }
 
-fn rows_of(count: i64) -> String {
+pub(super) fn rows_of(count: i64) -> String {
     format!(
         "{} row{}",
         words::grouped(count),
@@ -55,6 +62,7 @@ fn rows_of(count: i64) -> String {
 
 fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView {
     let outcome = match (check.passed, check.severity) {
+        _ if check.expired => chip(Tone::Plain, "? Stopped reporting"),
         (Some(true), _) => chip(Tone::Ok, "✓ Passed"),
         (Some(false), Severity::Error) => chip(Tone::Bad, "✕ Failed"),
         (Some(false), Severity::Warning) => chip(Tone::Warn, "! Warning"),
@@ -87,6 +95,7 @@ fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView
 fn run_row(frame: &Frame, run: &Run) -> AnyView {
     let server = run.server.as_ref().map(|server| format!(" on {server}"));
     let mut facts = vec![format!("{}{}", run.source, server.unwrap_or_default())];
+    facts.extend(run.object.clone());
     facts.extend(
         (run.passed + run.failed > 0)
             .then(|| format!("{} passed, {} failed", run.passed, run.failed)),
@@ -119,13 +128,31 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         };
         banners.push(banner("bad", content.into_any()));
     }
-    if let Some(error) = &data.health.error {
+    // An incident of its health has said it already, and a contract that nobody checks has no one cause.
+    let is_said = |state: HealthState| {
+        let mut incidents = data.open_incidents.iter();
+        state.is_bad() && incidents.any(|incident| incident.origin == IncidentOrigin::Health)
+    };
+    let reason = data
+        .health
+        .reason
+        .as_ref()
+        .filter(|_| data.summary.health.checked_at.is_some());
+    if let Some(reason) = reason.filter(|reason| !is_said(reason.state)) {
+        let lead = match reason.state {
+            HealthState::Unknown => "Its health is not known.".to_owned(),
+            state => format!("It is {}.", state.as_str()),
+        };
+        let text = match data.health.subjects.len() {
+            1 => reason.message.clone(),
+            _ => reason.describe(),
+        };
         // A driver's message may name hosts and users.
-        let cause = frame.actor.is_signed_in().then(|| format!(" {error}"));
-        banners.push(banner(
-            "warn",
-            view! { <b>"The last run could not reach the data."</b>{cause} }.into_any(),
-        ));
+        let error = reason.error.as_ref().filter(|_| frame.actor.is_signed_in());
+        let details = (!matches!(data.tab, Tab::Health { .. }))
+            .then(|| link(data.tab_address("health"), "See the evidence"));
+        let content = view! { <b>{lead}</b>" "{ticks(&text)}{error.map(|error| format!(" {error}"))}" "{details} };
+        banners.push(banner("warn", content.into_any()));
     }
     if !data.health.unwell_upstream.is_empty() {
         let unwell = data.health.unwell_upstream.iter().map(|upstream| {

@@ -8,6 +8,7 @@ mod field;
 mod fields;
 mod health;
 mod history;
+mod objects;
 mod personal_data;
 mod promises;
 mod scorecard;
@@ -81,6 +82,8 @@ pub enum Tab {
         runs: Page<Run>,
         /// How many checks come before those that are shown.
         skipped: usize,
+        /// The same for the objects and servers.
+        skipped_objects: usize,
     },
     Consumers {
         subscriptions: Page<Subscription>,
@@ -193,7 +196,7 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
             Tab::Fields(tree) => fields::tab(data, tree),
             Tab::Field { path, history } => field::tab(frame, data, path, history),
             Tab::NoField { path, end } => field::absent(frame, data, path, end.as_deref()),
-            Tab::Health { runs, skipped } => health::tab(frame, data, runs, *skipped),
+            Tab::Health { runs, skipped, skipped_objects } => health::tab(frame, data, runs, *skipped, *skipped_objects),
             Tab::Consumers {
                 subscriptions,
                 field,

@@ -13,41 +13,55 @@ use crate::parts::plot::Plot;
 use crate::parts::text::display_name;
 use crate::parts::time::span;
 
-pub(super) fn measured(
-    frame: &Frame,
-    data: &ContractPage,
-    promise: &PromiseStanding,
-) -> Option<String> {
-    let updated_at = data
-        .summary
-        .health
-        .data_updated_at
-        .filter(|_| promise.kind == PromiseKind::Freshness);
-    let age = updated_at.map(|at| format!("{} old", span(at.min(frame.now), frame.now)));
+pub(super) fn measured(frame: &Frame, promise: &PromiseStanding) -> Option<String> {
+    let age =
+        (promise.data_updated_at).map(|at| format!("{} old", span(at.min(frame.now), frame.now)));
     promise.measured.clone().or(age)
+}
+
+pub(super) fn promised(promise: &PromiseStanding) -> String {
+    match promise.kind {
+        PromiseKind::Freshness => format!("at most {}", promise.promised),
+        _ => promise.promised.clone(),
+    }
+}
+
+pub(super) fn word(keeping: Keeping) -> &'static str {
+    match keeping {
+        Keeping::Kept => "Kept",
+        Keeping::NearLimit => "Near the limit",
+        Keeping::Broken => "Broken",
+        Keeping::NotMeasured => "Not measured",
+    }
+}
+
+/// What it names, where another promise of its kind names something else.
+pub(super) fn scope(data: &ContractPage, promise: &PromiseStanding) -> Option<String> {
+    let mut all = data.health.promises.iter();
+    let has_sibling =
+        all.any(|other| other.kind == promise.kind && other.elements != promise.elements);
+    (has_sibling && !promise.elements.is_empty()).then(|| words::list(&promise.elements))
 }
 
 pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
     let promise_row = |promise: &PromiseStanding| {
-        let keeping = match promise.keeping {
-            Keeping::Kept => chip(Tone::Ok, "✓ Kept"),
-            Keeping::NearLimit => chip(Tone::Warn, "! Near the limit"),
-            Keeping::Broken => chip(Tone::Bad, "✕ Broken"),
-            Keeping::NotMeasured => chip(Tone::Plain, "? Not measured"),
+        let (tone, mark) = match promise.keeping {
+            Keeping::Kept => (Tone::Ok, "✓"),
+            Keeping::NearLimit => (Tone::Warn, "!"),
+            Keeping::Broken => (Tone::Bad, "✕"),
+            Keeping::NotMeasured => (Tone::Plain, "?"),
         };
-        let within = if promise.kind == PromiseKind::Freshness {
-            "at most "
-        } else {
-            ""
-        };
+        let keeping = chip(tone, format!("{mark} {}", word(promise.keeping)));
+        let scope = scope(data, promise)
+            .map(|scope| view! { <span class="small muted scope">{scope}</span> });
         let attainment = promise
             .attainment
             .map(|share| format!("{share} of the time"));
         view! {
             <tr>
-                <th scope="row">{display_name(promise.kind.as_str())}</th>
-                <td data-name="Promised">{format!("{within}{}", promise.promised)}</td>
-                <td data-name="Measured">{measured(frame, data, promise).unwrap_or("–".to_owned())}</td>
+                <th scope="row">{display_name(promise.kind.as_str())}{scope}</th>
+                <td data-name="Promised">{promised(promise)}</td>
+                <td data-name="Measured">{measured(frame, promise).unwrap_or("–".to_owned())}</td>
                 <td data-name="Kept">{attainment.unwrap_or("–".to_owned())}</td>
                 <td>{keeping}</td>
             </tr>
@@ -74,12 +88,18 @@ pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
             .filter_map(|hour| Some((hour.hour, value(hour)?)));
         points.collect::<Vec<_>>()
     };
+    // The plots put all objects together, so they have a limit only if all have the same.
     let limit = |kind| {
-        report
+        let own = report
             .promises
             .iter()
-            .find(|promise| promise.kind == kind)
-            .map(|promise| promise.limit)
+            .filter(|promise| promise.kind == kind);
+        let limits = Vec::from_iter(own.map(|promise| promise.limit));
+        let is_shared = report.subjects.iter().all(|subject| {
+            subject.object.is_none() || subject.promises.iter().any(|promise| promise.kind == kind)
+        });
+        (limits.first().copied())
+            .filter(|first| is_shared && limits.iter().all(|limit| limit == first))
     };
     let is_total = |level: &contract::ServiceLevel| {
         matches!(level.promise, contract::Promise::Volume { per: None, .. })
@@ -115,13 +135,17 @@ pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
             label: |share| Percent(share).to_string(),
         },
     ];
+    // A run on one object and a run on all would count different rows.
+    let plots = plots
+        .iter()
+        .filter(|plot| plot.title != "Rows" || data.model.objects.len() < 2);
     let attainment = report.attainment.map(|share| {
         view! { <p class="muted"><b>{share.to_string()}</b>" of the time with evidence, it was neither failing nor stale."</p> }
     });
     let content = view! {
         {attainment}
         {days_strip(&report.days)}
-        <div class="plots">{plots.iter().map(|plot| plot.draw(frame)).collect_view()}</div>
+        <div class="plots">{plots.map(|plot| plot.draw(frame)).collect_view()}</div>
     };
     (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_any()))
 }

@@ -7,12 +7,15 @@ use contract::{OnSilence, Promise};
 use leptos::prelude::*;
 
 use super::ContractPage;
-use super::promises::measured;
+use super::promises::{measured, scope};
 use crate::Frame;
 use crate::parts::health::days_strip;
 use crate::parts::layout::{card, fact, facts, link, team_link};
 use crate::parts::text::{code, display_name, outside_link};
 use crate::parts::time::ago;
+
+/// The Health tab has all of them.
+const SHOWN_PROMISES: usize = 8;
 
 pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
     (
@@ -42,7 +45,7 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
             time(health.data_updated_at, "not known"),
         ));
     }
-    for promise in &data.health.promises {
+    for promise in data.health.promises.iter().take(SHOWN_PROMISES) {
         let name = match promise.kind {
             PromiseKind::Freshness => "Newest data".to_owned(),
             kind => display_name(kind.as_str()),
@@ -52,13 +55,15 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
             Keeping::NearLimit => "! ",
             Keeping::Kept | Keeping::NotMeasured => "",
         };
-        let value = measured(frame, data, promise).unwrap_or("not known".to_owned());
+        let value = measured(frame, promise).unwrap_or("not known".to_owned());
         let promised = promise
             .promised
             .replace("at least", "≥")
             .replace(" rows", "");
         let value = view! { {format!("{mark}{value} ")}<span class="muted promised">{format!("(promise: {promised})")}</span> };
-        rows.push(fact(&name, value));
+        let scope = scope(data, promise)
+            .map(|scope| view! { <span class="small muted scope">{scope}</span> });
+        rows.push(fact(&name, (value, scope)));
     }
     if data
         .health

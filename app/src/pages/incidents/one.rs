@@ -1,15 +1,17 @@
 //! One incident: what happened, whom it hurt, and what it cost.
 
 use catalog::audit::Event;
-use catalog::health::Incident;
+use catalog::health::{Cause, Ending, Incident};
 use catalog::{Page, links};
 use leptos::prelude::*;
 
 use super::{duration, forms, hours, state_chip};
 use crate::parts::form::Form;
-use crate::parts::layout::{card, fact, facts, link, more, rows, team_link, team_links};
+use crate::parts::layout::{
+    Tone, card, chip, fact, facts, link, more, more_of, row, rows, team_link, team_links,
+};
 use crate::parts::live::live;
-use crate::parts::time::moment;
+use crate::parts::time::{ago, moment};
 use crate::parts::timeline;
 use crate::{Frame, Section};
 
@@ -17,6 +19,7 @@ use crate::{Frame, Section};
 pub fn one(
     frame: &Frame,
     incident: &Incident,
+    causes: &Page<Cause>,
     events: &Page<Event>,
     others: &[Incident],
 ) -> String {
@@ -39,14 +42,17 @@ pub fn one(
             </div>
             <div id="merged" data-live="">{incident.merged_into.map(where_it_went)}</div>
             <div class="columns">
-                <section class="card">
-                    <h2>"Timeline"</h2>
-                    <div id="activity" data-live="">
-                        {rows(events.items.iter().map(|event| timeline::event(frame, event, None)), "")}
-                        {more(&address, events.next.as_ref())}
-                    </div>
-                    {takes_comments.then(|| timeline::comment_form(frame, comments))}
-                </section>
+                <div class="stack">
+                    <div id="causes" data-live="">{cause_list(frame, incident, causes)}</div>
+                    <section class="card">
+                        <h2>"Timeline"</h2>
+                        <div id="activity" data-live="">
+                            {rows(events.items.iter().map(|event| timeline::event(frame, event, None)), "")}
+                            {more(&address, events.next.as_ref())}
+                        </div>
+                        {takes_comments.then(|| timeline::comment_form(frame, comments))}
+                    </section>
+                </div>
                 <aside class="stack">
                     <div id="standing" data-live="">{standing(frame, incident)}</div>
                     {forms::assessment(frame, incident)}
@@ -57,6 +63,32 @@ pub fn one(
         }
         .into_any()
     })
+}
+
+fn cause_list(frame: &Frame, incident: &Incident, causes: &Page<Cause>) -> Option<AnyView> {
+    let cause_row = |cause: &Cause| {
+        let state = match (cause.ending, incident.resolved_at) {
+            (Some(Ending::Passed), _) => chip(Tone::Ok, "✓ Passed"),
+            (Some(Ending::Retired), _) => chip(Tone::Plain, "Retired"),
+            (None, None) => chip(Tone::Bad, "✕ Open"),
+            (None, Some(_)) => chip(Tone::Plain, "? Not seen to pass"),
+        };
+        let end = cause
+            .ended_at
+            .map(|at| view! { ", ended "{ago(frame, at)} });
+        let main = view! {
+            <p class="check">{cause.describe()}</p>
+            <p class="small muted">"Began "{ago(frame, cause.opened_at)}{end}</p>
+        };
+        row(main.into_any(), state)
+    };
+    let further = more_of(
+        &links::incident(incident.id),
+        "causes",
+        causes.next.as_ref(),
+    );
+    let content = (rows(causes.items.iter().map(cause_row), ""), further);
+    (!causes.items.is_empty()).then(|| card("Causes", content.into_any()))
 }
 
 fn standing(frame: &Frame, incident: &Incident) -> AnyView {

@@ -1,16 +1,30 @@
-//! The newest result of each check, which counts until it expires or the check is retired.
+//! The newest result of each check. A pass counts until it expires, and any other result until
+//! the check passes or is retired.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{CheckOutcome, HealthSettings, Run, Severity, state};
-use crate::access::Action;
-use crate::audit::Entry;
-use crate::store::{Store, Tx};
-use crate::{Actor, Catalog, Error, Result, clock, contracts, secrets};
+use super::observations::Sighting;
+use super::{CheckOutcome, Severity};
+use crate::store::{Insert, Store, Tx};
+use crate::{Result, secrets};
+
+/// The sums are [`CheckResult::badness`].
+const CHECK_RESULTS: Insert = Insert {
+    table: "check_results",
+    columns: "contract, identity, source, server, origin, name, path, severity, passed, failed_rows, checked_at",
+    on_conflict: "ON CONFLICT (contract, identity) DO UPDATE
+        SET severity = excluded.severity, passed = excluded.passed, retired = 0,
+            failed_rows = excluded.failed_rows, checked_at = excluded.checked_at
+        WHERE (excluded.checked_at,
+               CASE excluded.passed WHEN 1 THEN 0 WHEN 0 THEN 4 ELSE 2 END
+                   + CASE excluded.severity WHEN 'error' THEN 1 ELSE 0 END)
+           >= (check_results.checked_at,
+               CASE check_results.passed WHEN 1 THEN 0 WHEN 0 THEN 4 ELSE 2 END
+                   + CASE check_results.severity WHEN 'error' THEN 1 ELSE 0 END)",
+};
 
 record! {
     /// The newest result of one check on production.
@@ -28,118 +42,126 @@ record! {
         pub failed_rows: Option<i64>,
         #[schema(value_type = String, format = DateTime)]
         pub checked_at: Timestamp,
+        /// It did not pass, and has not reported for longer than a result counts. The contract is
+        /// not healthy until it passes or is retired.
+        pub expired: bool = false,
+        #[serde(skip)]
+        pub(super) origin: String,
+        #[serde(skip)]
+        pub(super) retired: bool,
     }
 }
 
 impl CheckResult {
-    pub(super) fn is_failure(&self) -> bool {
-        self.passed == Some(false) && self.severity == Severity::Error
+    pub(super) fn of(check: &CheckOutcome, sighting: Sighting) -> Self {
+        let path = check.path.as_deref().unwrap_or_default();
+        let Sighting {
+            source,
+            server,
+            origin,
+            ..
+        } = sighting;
+        Self {
+            id: match origin {
+                "" => secrets::hash_parts([source, server, &check.name, path]),
+                _ => secrets::hash_parts([source, server, &check.name, path, origin]),
+            },
+            source: source.to_owned(),
+            server: (!server.is_empty()).then(|| server.to_owned()),
+            name: check.name.clone(),
+            path: check.path.clone(),
+            severity: check.level(),
+            passed: check.passed,
+            failed_rows: check.failed_rows,
+            checked_at: sighting.at,
+            expired: false,
+            origin: origin.to_owned(),
+            retired: false,
+        }
+    }
+
+    /// Whether it is a check that has to pass, and has not.
+    pub(super) fn is_outstanding(&self) -> bool {
+        self.passed != Some(true) && self.severity == Severity::Error
+    }
+
+    /// Whether it tells anything about the data.
+    pub(super) fn has_run(&self) -> bool {
+        self.passed.is_some() && self.name != contract::results::BUILD_CHECK
+    }
+
+    pub(super) fn badness(&self) -> u8 {
+        let outcome = self.passed.map_or(2, |passed| 4 * u8::from(!passed));
+        outcome + u8::from(self.severity == Severity::Error)
+    }
+
+    /// The greater one stands: the newer, and of two at one time the worse.
+    pub(super) fn precedence(&self) -> (Timestamp, u8) {
+        (self.checked_at, self.badness())
     }
 }
 
-/// Failed checks first.
-pub(super) async fn live(store: &mut Store, id: &str, life: Duration) -> Result<Vec<CheckResult>> {
-    let mut results: Vec<CheckResult> = sql!(
-        "SELECT r.*, r.identity AS id FROM check_results r
-         WHERE contract = $1 AND checked_at > $2 AND retired = 0",
-        id,
-        clock::before(store.now, life)
+/// With the retired and the expired ones, which keep older results from counting.
+pub(super) async fn load(store: &mut Store, id: &str) -> Result<Vec<CheckResult>> {
+    sql!(
+        "SELECT r.*, r.identity AS id FROM check_results r WHERE contract = $1",
+        id
     )
     .all(store)
-    .await?;
-    let rank = |result: &CheckResult| {
-        let outcome = result.passed.map_or(1, |passed| 2 * u8::from(passed));
-        (outcome, !result.is_failure())
-    };
-    results.sort_by(|a, b| (rank(a), &a.name, &a.id).cmp(&(rank(b), &b.name, &b.id)));
-    Ok(results)
+    .await
 }
 
-/// A late, older result never overwrites a newer one. Of two in one run, the worse stays.
-pub(super) async fn keep_newest(
+pub(super) async fn keep_newest<'a>(
     tx: &mut Tx,
     id: &str,
-    run: &Run,
-    checks: &[CheckOutcome],
+    results: impl IntoIterator<Item = &'a CheckResult>,
 ) -> Result<()> {
-    let mut ordered: Vec<&CheckOutcome> = checks.iter().collect();
-    ordered.sort_by_key(|check| {
-        (
-            check.passed != Some(true),
-            check.passed.is_some(),
-            check.level() == Severity::Error,
-        )
-    });
-    let server = run.server.as_deref().unwrap_or_default();
-    let identity = |check: &CheckOutcome| {
-        let path = check.path.as_deref().unwrap_or_default();
-        secrets::hash_parts([&run.source, server, &check.name, path])
-    };
-    let worst: HashMap<String, &CheckOutcome> =
-        ordered.into_iter().map(|c| (identity(c), c)).collect();
-    for (identity, check) in worst {
-        sql!(
-            "INSERT INTO check_results (contract, identity, source, server, name, path, severity,
-                 passed, failed_rows, checked_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-             ON CONFLICT (contract, identity) DO UPDATE
-             SET severity = excluded.severity, passed = excluded.passed, retired = 0,
-                 failed_rows = excluded.failed_rows, checked_at = excluded.checked_at
-             WHERE excluded.checked_at >= check_results.checked_at",
+    let mut all = Vec::from_iter(results);
+    all.sort_by_key(|result| result.precedence());
+    let newest: HashMap<_, _> = all.into_iter().map(|r| (&r.id, r)).collect();
+    let rows = newest.into_values().map(|r| {
+        row![
             id,
-            identity,
-            run.source,
-            run.server,
-            check.name,
-            check.path,
-            check.level(),
-            check.passed,
-            check.failed_rows,
-            run.checked_at
+            r.id,
+            r.source,
+            r.server,
+            r.origin,
+            r.name,
+            r.path,
+            r.severity,
+            r.passed,
+            r.failed_rows,
+            r.checked_at
+        ]
+    });
+    tx.insert_now(&CHECK_RESULTS, rows.collect()).await
+}
+
+/// A retired check keeps its row for a while, so that a late result cannot bring it back.
+pub(super) async fn retire(tx: &mut Tx, id: &str, checks: &[&String], at: Timestamp) -> Result<()> {
+    for some in checks.chunks(200) {
+        sql!(
+            "UPDATE check_results SET retired = 1, passed = 1, checked_at = $2
+             WHERE contract = $1 AND identity IN [list]",
+            id,
+            at
         )
+        .list(some)
         .run(tx)
         .await?;
     }
     Ok(())
 }
 
-impl Catalog {
-    /// The results that count for the contract's health, failed ones first.
-    pub async fn check_results(&self, actor: &Actor, id: &str) -> Result<Vec<CheckResult>> {
-        let mut store = self.browse(actor).await?;
-        contracts::owner(&mut store, id).await?;
-        let life = HealthSettings::load(&mut store, id).await?.life();
-        live(&mut store, id, life).await
-    }
-
-    /// For a check that was renamed or deleted. It counts again if it reports again.
-    pub async fn retire_check(&self, actor: &Actor, id: &str, check: &str) -> Result<()> {
-        actor.require(Action::ReadInternal)?;
-        let mut tx = self.write(actor).await?;
-        let owner = contracts::owner(&mut tx, id).await?;
-        actor.require(Action::Publish(&owner))?;
-        let retired: Option<(String, String)> = sql!(
-            "UPDATE check_results SET retired = 1, checked_at = $3
-             WHERE contract = $1 AND identity = $2 AND retired = 0 RETURNING name, source",
-            id,
-            check,
-            tx.now
+pub(super) async fn delete(tx: &mut Tx, id: &str, checks: &[&String]) -> Result<()> {
+    for some in checks.chunks(200) {
+        sql!(
+            "DELETE FROM check_results WHERE contract = $1 AND identity IN [list]",
+            id
         )
-        .optional(&mut tx)
+        .list(some)
+        .run(tx)
         .await?;
-        let Some((name, source)) = retired else {
-            let message = format!("`{id}` has no such check. It may be retired already.");
-            return Err(Error::NotFound(message));
-        };
-        Entry::new(
-            "check.retired",
-            format!("retired the check `{name}` of {source}"),
-        )
-        .team(&owner)
-        .contract(id)
-        .record(&mut tx)
-        .await?;
-        state::evaluate(&mut tx, id).await?;
-        tx.commit().await
     }
+    Ok(())
 }

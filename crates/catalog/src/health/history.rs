@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::promises::{self, Keeping, PromiseKind, PromiseStanding};
+use super::evidence::{Assessment, Evidence};
+use super::layout::Layout;
+use super::promises::{Keeping, PromiseKind, PromiseStanding};
 use super::roll_up::floor;
-use super::state::Evidence;
-use super::{CheckResult, HealthSettings, HealthState, Percent};
+use super::{CheckResult, Finding, HealthSettings, HealthState, Percent, Subject};
 use crate::clock::{self, DAY};
 use crate::contracts::{Current, Neighbour};
 use crate::store::{Store, Tx};
@@ -17,10 +18,16 @@ const MOST_DAYS: u32 = 366;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct HealthReport {
-    /// Why the newest run could not reach the data.
+    /// What the state comes from, unless it is healthy.
+    pub reason: Option<Finding>,
+    /// Why a tool's newest run could not reach the data.
     pub error: Option<String>,
+    /// In all objects, once each has a count.
     pub rows: Option<i64>,
+    /// Each as it stands on the object and server where it is worst.
     pub promises: Vec<PromiseStanding>,
+    /// Each object on each server.
+    pub subjects: Vec<Subject>,
     /// Of the time with evidence, the share that was neither failing nor stale.
     pub attainment: Option<Percent>,
     /// Oldest first, in UTC. The last is today.
@@ -84,7 +91,7 @@ pub(super) async fn note(
     tx: &mut Tx,
     id: &str,
     state: HealthState,
-    evidence: &Evidence,
+    assessment: &Assessment,
 ) -> Result<()> {
     let last: Option<Period> = sql!(
         "SELECT * FROM health_periods WHERE contract = $1 ORDER BY started_at DESC LIMIT 1",
@@ -92,14 +99,23 @@ pub(super) async fn note(
     )
     .optional(tx)
     .await?;
-    let kept = |kind| promises::is_kept(&evidence.promises, kind);
+    let kept = |kind| {
+        let promises = assessment
+            .subjects
+            .iter()
+            .flat_map(|subject| &subject.promises);
+        promises
+            .filter(|promise| promise.kind == kind && promise.keeping != Keeping::NotMeasured)
+            .map(|promise| promise.keeping != Keeping::Broken)
+            .min()
+    };
     let period = Period {
         started_at: last.map_or(tx.now, |last| last.started_at),
         state,
         freshness: kept(PromiseKind::Freshness),
         volume: kept(PromiseKind::Volume),
         completeness: kept(PromiseKind::Completeness),
-        availability: evidence.measures.reached(),
+        availability: assessment.reached(),
     };
     if last == Some(period) {
         return Ok(());
@@ -213,10 +229,13 @@ pub(crate) async fn standing(
     current: &Current,
     days: u32,
 ) -> Result<HealthReport> {
-    let mut evidence = Evidence::load(store, current).await?;
+    let layout = Layout::of(&current.model);
+    let evidence = Evidence::load(store, &current.id).await?;
+    let assessment = evidence.assess(&layout, store.now);
+    let mut promises = assessment.promises(&layout);
     let from = first_day(store.now, days);
     let timeline = Timeline::load(store, &current.id, from).await?;
-    for promise in &mut evidence.promises {
+    for promise in &mut promises {
         let kind = promise.kind;
         promise.attainment = timeline.share(|period| period.kept(kind));
         if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
@@ -229,10 +248,15 @@ pub(crate) async fn standing(
         }
     }
     let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
+    let is_in_force = current.model.status != contract::Status::Retired;
+    let error = assessment
+        .findings()
+        .find_map(|finding| finding.error.clone());
     Ok(HealthReport {
-        error: evidence.measures.error().map(str::to_owned),
-        rows: evidence.measures.rows(),
-        promises: evidence.promises,
+        reason: assessment.worst().filter(|_| is_in_force).cloned(),
+        error,
+        rows: assessment.rows(),
+        promises,
         attainment: timeline.share(is_well),
         days: (0..days)
             .map(|day| timeline.day(clock::after(from, DAY * day)))
@@ -240,7 +264,8 @@ pub(crate) async fn standing(
         hours: Vec::new(),
         unwell_upstream: Vec::new(),
         settings: evidence.settings,
-        checks: evidence.results,
+        checks: assessment.checks(),
+        subjects: assessment.subjects,
     })
 }
 

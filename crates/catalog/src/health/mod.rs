@@ -1,15 +1,24 @@
 //! Whether a contract keeps its promises, by the results that are sent in.
 
 mod checks;
+mod evidence;
+mod filing;
 mod history;
 mod incidents;
-mod measures;
+mod layout;
+mod observations;
+mod percent;
 mod promises;
+mod recording;
+mod reports;
 mod results;
+mod retiring;
 mod roll_up;
 mod runs;
 mod settings;
 mod state;
+mod subjects;
+mod versions;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -19,17 +28,20 @@ pub use history::{Day, HealthReport, Hour, RECENT_DAYS};
 pub(crate) use history::{hours, standing, unwell_upstream};
 pub(crate) use incidents::open_for_emergency;
 pub use incidents::{
-    Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentOrigin, IncidentState,
-    IncidentTally, IncidentTotals, NewIncident,
+    Cause, Ending, Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentOrigin,
+    IncidentState, IncidentTally, IncidentTotals, NewIncident,
 };
-pub use measures::Percent;
+pub use percent::Percent;
 pub use promises::{Keeping, PromiseKind, PromiseStanding};
 pub use results::{Receipt, RecordedRun, ResultOptions, UnmatchedResult};
 pub(crate) use results::{add_tables, replace_tables};
+pub use retiring::Retirement;
 pub(crate) use roll_up::discard_old;
 pub use runs::{CheckOutcome, NewRun, Run};
 pub use settings::{HealthGauge, HealthSettings};
-pub(crate) use state::{evaluate, evaluate_version};
+pub(crate) use state::{evaluate, review};
+pub use subjects::{Coverage, Finding, Subject};
+pub(crate) use versions::follow_version;
 
 words! {
     pub enum HealthState {
@@ -57,7 +69,7 @@ record! {
         /// When production was last checked.
         #[schema(value_type = Option<String>, format = DateTime)]
         pub checked_at: Option<Timestamp>,
-        /// The time of the newest data.
+        /// The time of the newest data. Of several objects or servers, that of the one furthest behind.
         #[schema(value_type = Option<String>, format = DateTime)]
         pub data_updated_at: Option<Timestamp>,
         /// How the last 30 runs on production went, oldest first.
@@ -76,6 +88,11 @@ impl HealthState {
         Self::Unknown,
         Self::Healthy,
     ];
+
+    /// The worst first.
+    pub fn rank(self) -> u8 {
+        self as u8
+    }
 
     /// Whether it calls for an incident.
     pub fn is_bad(self) -> bool {

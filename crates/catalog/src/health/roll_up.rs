@@ -1,12 +1,17 @@
 //! Runs become hourly totals, and nothing that a schedule writes is kept for ever.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{HealthSettings, Run};
+use super::evidence::Evidence;
+use super::layout::Layout;
+use super::observations::{self, Kind};
+use super::{Run, checks};
 use crate::Result;
 use crate::clock::{self, DAY, HOUR};
+use crate::contracts::Current;
 use crate::store::Tx;
 use crate::timers::Timer;
 
@@ -19,7 +24,14 @@ pub(super) fn floor(time: Timestamp, unit: Duration) -> Timestamp {
     clock::from_millis(millis - millis.rem_euclid(unit.as_millis() as i64))
 }
 
-pub(super) async fn add(tx: &mut Tx, id: &str, run: &Run) -> Result<()> {
+pub(super) async fn add(tx: &mut Tx, id: &str, runs: impl Iterator<Item = &Run>) -> Result<()> {
+    for run in Vec::from_iter(runs) {
+        add_one(tx, id, run).await?;
+    }
+    Ok(())
+}
+
+async fn add_one(tx: &mut Tx, id: &str, run: &Run) -> Result<()> {
     // So old a run may have been counted and discarded already.
     if run.checked_at < clock::before(tx.now, RUNS_KEPT) {
         return Ok(());
@@ -54,14 +66,38 @@ pub(super) async fn schedule(tx: &mut Tx, id: &str) -> Result<()> {
     Timer::RollUp.bring_forward(tx, id, due).await
 }
 
+/// Measures stay, since there are few. So does a check that is outstanding.
+async fn discard_evidence(tx: &mut Tx, id: &str) -> Result<()> {
+    let current = Current::get(tx, id).await?;
+    let evidence = Evidence::load(tx, id).await?;
+    let oldest = clock::before(tx.now, RUNS_KEPT.max(evidence.settings.life()));
+    let counted = evidence
+        .assess(&Layout::of(&current.model), tx.now)
+        .checks();
+    let counted = HashSet::<&String>::from_iter(counted.iter().map(|check| &check.id));
+    let old = evidence
+        .checks
+        .iter()
+        .filter(|check| check.checked_at < oldest);
+    let old = Vec::from_iter(
+        old.map(|check| &check.id)
+            .filter(|id| !counted.contains(id)),
+    );
+    checks::delete(tx, id, &old).await?;
+    let old = evidence.observations.iter().filter(|o| {
+        o.checked_at < oldest && matches!(o.kind, Kind::Reached | Kind::Checked | Kind::Carried)
+    });
+    let old = Vec::from_iter(old.map(|o| &o.identity));
+    observations::delete(tx, id, &old).await
+}
+
 /// A run's audit event goes with it. Changes of health and incidents stay in the log.
 pub(crate) async fn discard_old(tx: &mut Tx, id: &str) -> Result<()> {
-    let life = HealthSettings::load(tx, id).await?.life();
+    discard_evidence(tx, id).await?;
     let old = [
         ("runs", "checked_at < $2", RUNS_KEPT),
         ("events", "kind = 'run.reported' AND at < $2", RUNS_KEPT),
         ("observed_upstreams", "seen_at < $2", RUNS_KEPT),
-        ("check_results", "checked_at < $2", RUNS_KEPT.max(life)),
         ("run_hours", "hour < $2", TOTALS_KEPT),
         (
             "health_periods",

@@ -2,17 +2,15 @@
 
 use std::time::Duration;
 
-use contract::Contract;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::measures::{self, Measures};
-use super::{HealthState, Percent, Severity, checks, roll_up, state};
+use super::layout::Layout;
+use super::reports::{Part, Report, Scope};
+use super::{CheckResult, HealthState, Percent, Severity, recording};
 use crate::access::Action;
-use crate::audit::Entry;
 use crate::contracts::{self, Current};
-use crate::store::{Json, Tx};
-use crate::{Actor, Catalog, Error, Page, Paging, Result, clock, input, secrets, words};
+use crate::{Actor, Catalog, Error, Page, Paging, Result, clock, input, words};
 
 /// The sender's clock may be ahead of ours by this much.
 pub(super) const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
@@ -26,6 +24,8 @@ pub struct NewRun {
     pub source: Option<String>,
     /// One of the contract's servers. Only production counts for health.
     pub server: Option<String>,
+    /// The one object that the run is about. Without it, the run is about each of them.
+    pub object: Option<String>,
     /// The time of the newest data.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub data_updated_at: Option<Timestamp>,
@@ -62,6 +62,8 @@ record! {
         pub id: i64,
         pub source: String,
         pub server: Option<String>,
+        /// The object, if the run is about one of several.
+        pub object: Option<String>,
         pub production: bool,
         /// The health that this run alone would give.
         pub outcome: HealthState,
@@ -88,7 +90,7 @@ impl CheckOutcome {
 }
 
 impl NewRun {
-    fn checked(&self, now: Timestamp) -> Result<Self> {
+    pub(super) fn checked(&self, now: Timestamp) -> Result<Self> {
         let times = [
             ("checked_at", Some(self.checked_at)),
             ("data_updated_at", self.data_updated_at),
@@ -100,12 +102,6 @@ impl NewRun {
                     format!("`{field}` is in the future: {time}."),
                 ));
             }
-        }
-        if self.checks.len() > MOST_CHECKS {
-            return Err(Error::invalid(
-                "checks",
-                format!("A run has {MOST_CHECKS} checks at most."),
-            ));
         }
         let counts = [("rows", self.rows), ("rows_in_period", self.rows_in_period)];
         let failed_rows = self.checks.iter().map(|c| ("failed_rows", c.failed_rows));
@@ -129,6 +125,7 @@ impl NewRun {
         Ok(Self {
             source: input::optional_line("source", self.source.as_deref(), 200)?,
             server: input::optional_line("server", self.server.as_deref(), 200)?,
+            object: input::optional_line("object", self.object.as_deref(), 1000)?,
             // A driver's message can be long, and refusing it would leave the contract green.
             error: (self.error.as_deref())
                 .map(|error| words::one_line(error, 1000))
@@ -137,19 +134,82 @@ impl NewRun {
             ..*self
         })
     }
+
+    fn into_report(mut self, layout: &Layout) -> Result<Report> {
+        let scope = match self.object.take() {
+            Some(name) => {
+                let at = object_called(layout, &name)?;
+                for check in &mut self.checks {
+                    check.path = Some(path_in(layout, at, check.path.as_deref())?);
+                }
+                Scope::Object(at)
+            }
+            None => Scope::All,
+        };
+        let server = self.server.take();
+        Ok(Report {
+            source: self.source.take().unwrap_or_else(|| "api".to_owned()),
+            is_production: layout.is_production(server.as_deref().unwrap_or_default()),
+            server,
+            stated_at: self.checked_at,
+            checked_at: self.checked_at,
+            parts: vec![Part {
+                scope,
+                origin: String::new(),
+                found: self,
+                readings: Vec::new(),
+                is_complete: false,
+            }],
+        })
+    }
 }
 
-/// A server that the contract does not list is judged by its name, such as `staging`.
-pub(super) fn is_production(model: &Contract, server: Option<&str>) -> bool {
-    let Some(name) = server else {
-        return true;
+/// By its name or its `physicalName`.
+pub(super) fn object_called(layout: &Layout, name: &str) -> Result<usize> {
+    let objects = &layout.model.objects;
+    let by_other_name = || {
+        objects.iter().position(|object| {
+            let mut names = object.physical_name.iter().chain([&object.name]);
+            names.any(|own| own.eq_ignore_ascii_case(name))
+        })
     };
-    let unlisted = contract::Server {
-        environment: Some(name.to_owned()),
-        ..contract::Server::default()
+    layout.position(name).or_else(by_other_name).ok_or_else(|| {
+        let names = words::list(objects.iter().map(|object| format!("`{}`", object.name)));
+        let others = if objects.is_empty() {
+            "none".to_owned()
+        } else {
+            names
+        };
+        let message = format!(
+            "`{}` has no object `{name}`. It has {others}.",
+            layout.model.id
+        );
+        Error::invalid("object", message)
+    })
+}
+
+/// In a run about one object, a check's path may leave that object out.
+fn path_in(layout: &Layout, object: usize, path: Option<&str>) -> Result<String> {
+    let name = layout.objects[object].name;
+    let Some(path) = path else {
+        return Ok(name.to_owned());
     };
-    let listed = model.servers.iter().find(|server| server.name == name);
-    listed.unwrap_or(&unlisted).is_production()
+    if contract::path::is_within(path, name) {
+        return Ok(path.to_owned());
+    }
+    let fields = &layout.model.objects[object].fields;
+    let is_own = fields
+        .iter()
+        .any(|field| contract::path::is_within(path, &field.name));
+    if !is_own
+        && layout
+            .object_of_path(Some(path))
+            .is_some_and(|other| other != object)
+    {
+        let message = format!("The run is about `{name}`, but a check has the path `{path}`.");
+        return Err(Error::invalid("path", message));
+    }
+    Ok(format!("{name}.{path}"))
 }
 
 impl Catalog {
@@ -159,9 +219,27 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::Publish(&current.owner))?;
-        let run = record(&mut tx, &current, new, new.checked_at).await?;
+        if new.checks.len() > MOST_CHECKS {
+            let message =
+                format!("A run has {MOST_CHECKS} checks at most. Send one for each `object`.");
+            return Err(Error::invalid("checks", message));
+        }
+        let layout = Layout::of(&current.model);
+        let report = new.checked(tx.now)?.into_report(&layout)?;
+        let prepared = report.prepare(&layout, tx.now)?;
+        let (mut runs, _) = recording::record(&mut tx, &current, &[prepared]).await?;
         tx.commit().await?;
-        Ok(run)
+        Ok(runs.remove(0))
+    }
+
+    /// The results that count for the contract's health, failed ones first.
+    pub async fn check_results(&self, actor: &Actor, id: &str) -> Result<Vec<CheckResult>> {
+        let mut store = self.browse(actor).await?;
+        let current = Current::get(&mut store, id).await?;
+        let evidence = super::evidence::Evidence::load(&mut store, id).await?;
+        Ok(evidence
+            .assess(&Layout::of(&current.model), store.now)
+            .checks())
     }
 
     /// The last to arrive first.
@@ -178,100 +256,4 @@ impl Catalog {
         .await?;
         Ok(paging.page(runs, |run: &Run| run.id))
     }
-}
-
-/// `stated_at` is the time that the tool wrote, by which a repeat is known.
-pub(super) async fn record(
-    tx: &mut Tx,
-    current: &Current,
-    new: &NewRun,
-    stated_at: Timestamp,
-) -> Result<Run> {
-    let id = &current.id;
-    let new = new.checked(tx.now)?;
-    let as_stated = NewRun {
-        checked_at: stated_at,
-        ..new.clone()
-    };
-    let digest = secrets::hash(serde_json::to_vec(&as_stated).map_err(Error::internal)?);
-    let same = sql!(
-        "SELECT * FROM runs WHERE contract = $1 AND digest = $2",
-        id,
-        digest
-    );
-    if let Some(run) = same.optional(tx).await? {
-        return Ok(run);
-    }
-
-    let count = |passed| {
-        let checks = new.checks.iter();
-        checks.filter(|check| check.passed == Some(passed)).count() as i64
-    };
-    let run_id = tx.next_number("runs").await?;
-    let run: Run = sql!(
-        "INSERT INTO runs (id, contract, digest, source, server, production, outcome, passed,
-             failed, checked_at, data_updated_at, rows, completeness, error)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING *",
-        run_id,
-        id,
-        digest,
-        new.source.as_deref().unwrap_or("api"),
-        new.server,
-        is_production(&current.model, new.server.as_deref()),
-        state::judge_run(&current.model, &new),
-        count(true),
-        count(false),
-        new.checked_at,
-        new.data_updated_at,
-        new.rows,
-        new.completeness.map(Percent),
-        new.error
-    )
-    .one(tx)
-    .await?;
-    let checks = words::count(new.checks.len(), "check");
-    let summary = match &run.error {
-        Some(_) => format!("reported that {} could not reach the data", run.source),
-        None => format!(
-            "reported {checks} from {}, {} failed",
-            run.source, run.failed
-        ),
-    };
-    Entry::new("run.reported", summary)
-        .team(&current.owner)
-        .contract(id)
-        .record(tx)
-        .await?;
-    if run.production {
-        checks::keep_newest(tx, id, &run, &new.checks).await?;
-        measures::keep_newest(tx, id, &new).await?;
-        roll_up::add(tx, id, &run).await?;
-        summarise(tx, id).await?;
-        state::evaluate(tx, id).await?;
-    }
-    roll_up::schedule(tx, id).await?;
-    Ok(run)
-}
-
-/// Copies what lists show to the contract's row.
-async fn summarise(tx: &mut Tx, id: &str) -> Result<()> {
-    let mut recent: Vec<HealthState> = sql!(
-        "SELECT outcome FROM runs WHERE contract = $1 AND production = 1
-         ORDER BY checked_at DESC, id DESC LIMIT 30",
-        id
-    )
-    .all(tx)
-    .await?;
-    recent.reverse();
-    let measures = Measures::load(tx, id).await?;
-    sql!(
-        "UPDATE contracts SET recent_runs = $2, checked_at = $3, data_updated_at = $4 WHERE id = $1",
-        id,
-        Json(recent),
-        measures.checked_at(),
-        measures.data_updated_at()
-    )
-    .run(tx)
-    .await
-    .map(drop)
 }

@@ -155,7 +155,7 @@ pub(super) async fn settle(tx: &mut Tx, old: &Current, renames: &Renames) -> Res
     personal_data::sync(tx, &current, renames).await?;
     health::replace_tables(tx, &current.model).await?;
     glossary::index_meanings(tx, &current).await?;
-    health::evaluate_version(tx, &old.model, &current).await?;
+    health::follow_version(tx, &old.model, &current).await?;
     sunsets::schedule(tx, &current).await?;
     Box::pin(binding::carry_over(tx, &current)).await?;
     proposals::refresh_all(tx, id, None).await

@@ -23,6 +23,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0009_products",
     "0010_indexes",
     "0011_incidents",
+    "0012_evidence",
 ];
 
 /// The number of the last migration.

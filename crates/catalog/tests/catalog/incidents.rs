@@ -53,10 +53,11 @@ async fn a_team_that_is_hit_later_is_told_once_too(database: TestDatabase) {
         report(&shop, failing).await;
     }
     assert_eq!(first_incident(&shop).await.teams, ["finance", "fraud"]);
-    for team in ["payments", "finance", "fraud"] {
+    // The owner hears of each cause.
+    for (team, times) in [("payments", 2), ("finance", 1), ("fraud", 1)] {
         assert_eq!(
             shop.times_told(team, NoticeKind::Incident).await,
-            1,
+            times,
             "{team}"
         );
     }

@@ -2,11 +2,15 @@
 
 mod access;
 mod accounts;
+mod addresses;
 mod administration;
 mod answers;
 mod batches;
 mod documents;
 mod drafts;
+mod estate;
+mod evidence;
+mod evidence_model;
 mod gate;
 mod glossary;
 mod health;

@@ -30,6 +30,9 @@ pub struct Report {
     /// The contract that the results are for, where their tables do not tell
     #[arg(long, value_name = "ID")]
     contract: Option<String>,
+    /// The object of that contract that they are about, where their tables do not tell
+    #[arg(long, value_name = "NAME", requires = "contract")]
+    object: Option<String>,
     /// Exit 1 if any result matches no contract
     #[arg(long)]
     strict: bool,
@@ -47,6 +50,7 @@ struct Recorded {
     contract: String,
     health: String,
     run: Run,
+    note: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +76,7 @@ impl Report {
         let call = Call::new(Method::POST, &["results"])
             .query("server", &self.server)
             .query("contract", &self.contract)
+            .query("object", &self.object)
             .text(&body);
         let receipt: Receipt = Server::configured()?.ask(call)?.map_err(Failure::from)?;
 
@@ -135,6 +140,7 @@ impl Recorded {
             contract,
             health,
             run,
+            note,
         } = self;
         let mut line = format!(
             "{contract} is {health}. From {}: {} passed, {} failed.",
@@ -144,6 +150,7 @@ impl Recorded {
         line.extend(
             (!run.production).then_some(" This is not production, so the health does not move."),
         );
+        line.extend(note.as_ref().map(|note| format!(" {note}")));
         line
     }
 }

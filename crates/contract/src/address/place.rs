@@ -85,7 +85,11 @@ impl Place {
             };
         };
         let mut place = Self::on(scheme);
-        let rest = rest.split('?').next().unwrap_or_default();
+        let mut rest = rest.split(['?', ';']).next().unwrap_or_default();
+        // A password may hold a slash.
+        if !place.holds_files() {
+            rest = rest.rsplit('@').next().unwrap_or_default();
+        }
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
         match place.platform.as_deref() {
             // The rest is a file, whose name the tables' names repeat.
@@ -96,7 +100,7 @@ impl Place {
         }
         if place.holds_files() {
             place.folder = fixed_steps(path);
-        } else if !place.holds_topics() && !path.contains('@') {
+        } else if !place.holds_topics() {
             place.set_database(path.split('/').next());
         }
         place

@@ -1,5 +1,6 @@
 //! The tests of the contract crate, in one binary so that it is linked once.
 
+mod addresses;
 mod cases;
 mod corpus;
 mod describing;

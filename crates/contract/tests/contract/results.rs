@@ -82,7 +82,10 @@ fn an_old_dbt_manifest_gives_each_test_its_table_and_column() {
 
     let built = corpus("dbt/duckdb-v12/run_results.json").unwrap();
     let results = read(&built, || corpus("dbt/duckdb-v12/manifest.json")).unwrap();
-    assert_eq!(tally(&results), [0, 0, 0], "a build is not a check");
+    let built = &tables(&results)[0];
+    assert_eq!(built.place.platform.as_deref(), Some("duckdb"));
+    assert_eq!(built.checks[0].name, contract::results::BUILD_CHECK);
+    assert_eq!(tally(&results), [1, 0, 0]);
 }
 
 #[test]

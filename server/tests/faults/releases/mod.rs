@@ -4,6 +4,7 @@
 //! `cargo test --workspace --test faults write_this_release -- --ignored`
 
 mod compatibility;
+mod health;
 mod incompatible_changes;
 
 use std::io::Write;

@@ -1,153 +1,274 @@
-//! Going bad opens one incident and tells each team once. Recovery resolves it.
+//! Going bad opens one incident. A new cause tells those whom it affects, and the incident is
+//! resolved when each cause has been seen to pass or was retired.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::causes::{self, Cause, Ending};
 use super::{INCIDENTS, Incident, IncidentCause, IncidentOrigin, Opening};
 use crate::audit::Entry;
 use crate::contracts::Current;
-use crate::health::state::Evidence;
-use crate::health::{HealthState, Keeping};
+use crate::health::evidence::Assessment;
+use crate::health::layout::Layout;
+use crate::health::{Finding, HealthState};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::{Json, Tx};
 use crate::{Actor, Result, subscriptions, words};
 
+/// The one cause of an incident that an earlier release opened.
+const CARRIED: &str = "carried";
+
+/// A contract's health, just after it was judged.
+pub(in crate::health) struct News<'a> {
+    pub(in crate::health) current: &'a Current,
+    pub(in crate::health) layout: &'a Layout<'a>,
+    pub(in crate::health) assessment: &'a Assessment,
+    pub(in crate::health) state: HealthState,
+    pub(in crate::health) has_changed: bool,
+    /// The identities of the checks and promises that the owner has just retired.
+    pub(in crate::health) retired: &'a HashSet<String>,
+}
+
 /// The timeline names Countersign, not the token whose report happened to arrive.
-pub(in crate::health) async fn follow(
-    tx: &mut Tx,
-    current: &Current,
-    before: HealthState,
-    state: HealthState,
-    evidence: &Evidence,
-) -> Result<()> {
+pub(in crate::health) async fn follow(tx: &mut Tx, news: &News<'_>) -> Result<()> {
     let reporter = std::mem::replace(&mut tx.actor, Actor::system());
-    let outcome = follow_as_system(tx, current, before, state, evidence).await;
+    let open = sql!(
+        format!("{INCIDENTS} WHERE i.contract = $1 AND i.state = 'open' AND i.origin = 'health'"),
+        news.current.id
+    );
+    let outcome = match open.optional(tx).await {
+        Ok(Some(incident)) => news.update(tx, incident).await,
+        Ok(None) => news.open(tx).await,
+        Err(error) => Err(error),
+    };
     tx.actor = reporter;
     outcome
 }
 
-async fn follow_as_system(
-    tx: &mut Tx,
-    current: &Current,
-    before: HealthState,
-    state: HealthState,
-    evidence: &Evidence,
-) -> Result<()> {
-    let open: Option<Incident> = sql!(
-        format!("{INCIDENTS} WHERE i.contract = $1 AND i.state = 'open' AND i.origin = 'health'"),
-        current.id
-    )
-    .optional(tx)
-    .await?;
-    let summary = complaints(evidence);
-    let title = format!("{} is {}", current.title(), state.as_str());
-    let alert = Notice::new(NoticeKind::Incident, &current.id, title).text(&summary);
-    let Some(incident) = open else {
-        if !state.is_bad() {
+fn main_cause<'a>(mut causes: impl Iterator<Item = &'a Cause>) -> IncidentCause {
+    match causes.any(|cause| cause.state == HealthState::Failing) {
+        true => IncidentCause::Failing,
+        false => IncidentCause::Stale,
+    }
+}
+
+impl News<'_> {
+    /// By identity. A contract that is retired has none.
+    fn failures(&self) -> BTreeMap<&str, &Finding> {
+        let bad = self
+            .assessment
+            .findings()
+            .filter(|f| f.state.is_bad() && self.state.is_bad());
+        bad.filter_map(|finding| Some((finding.identity.as_deref()?, finding)))
+            .collect()
+    }
+
+    /// An object or a server is named only where there is another to tell it from.
+    fn cause(&self, identity: &str, finding: &Finding, tx: &Tx) -> Cause {
+        let mut cause = Cause::of(identity, finding, tx.now);
+        if self.assessment.subjects.len() == 1 {
+            (cause.object, cause.server) = (None, None);
+        } else if self.layout.objects.len() == 1 {
+            cause.object = None;
+        }
+        cause
+    }
+
+    fn alert(&self, text: &str) -> Notice {
+        let title = format!("{} is {}", self.current.title(), self.state.as_str());
+        Notice::new(NoticeKind::Incident, &self.current.id, title).text(text)
+    }
+
+    async fn open(&self, tx: &mut Tx) -> Result<()> {
+        let failures = self.failures();
+        if failures.is_empty() {
             return Ok(());
         }
+        let causes = Vec::from_iter(
+            failures
+                .iter()
+                .map(|(id, finding)| self.cause(id, finding, tx)),
+        );
         let opening = Opening {
             origin: IncidentOrigin::Health,
-            cause: match state {
-                HealthState::Stale => IncidentCause::Stale,
-                _ => IncidentCause::Failing,
-            },
-            teams: affected_teams(tx, current, evidence).await?,
-            summary,
+            cause: main_cause(causes.iter()),
+            teams: self
+                .affected_teams(tx, Vec::from_iter(failures.into_values()))
+                .await?,
+            summary: causes::summary(&causes),
             proposal: None,
             opened_at: tx.now,
         };
-        let incident = opening.insert(tx, current).await?;
+        let incident = opening.insert(tx, self.current).await?;
+        causes::save(tx, incident.id, causes.iter().collect()).await?;
         let told = words::list(incident.everyone());
         let summary = format!("opened incident {} and told {told}", incident.id);
         incident
             .record(tx, Entry::new("incident.opened", summary))
             .await?;
-        return alert.send_all(tx, incident.everyone()).await;
-    };
+        self.alert(&incident.summary)
+            .send_all(tx, incident.everyone())
+            .await
+    }
 
-    if state != before {
-        incident.take_last_event(tx).await?;
+    /// Why a cause that is not failing now is over, if it is. Evidence that merely expires, or
+    /// data that cannot be reached, is no recovery.
+    fn ending(&self, cause: &Cause, outcomes: &HashMap<String, bool>) -> Option<Ending> {
+        let is_retired = self.current.model.status == contract::Status::Retired;
+        match outcomes.get(&cause.identity) {
+            _ if is_retired || self.retired.contains(&cause.identity) => Some(Ending::Retired),
+            Some(is_in_order) => is_in_order.then_some(Ending::Passed),
+            // It may go on under another name, so it ends only when all that there is has been seen.
+            None if !self.assessment.is_shown_well() => None,
+            None if cause.identity == CARRIED => Some(Ending::Passed),
+            None => Some(Ending::Retired),
+        }
     }
-    // Evidence that merely expires, or data that cannot be reached, is no recovery.
-    if current.model.status == contract::Status::Retired
-        || (!state.is_bad() && evidence.is_enough())
-    {
-        return incident.resolve(tx, None).await;
-    }
-    if !state.is_bad() {
-        return Ok(());
-    }
-    let mut newly_affected = affected_teams(tx, current, evidence).await?;
-    let told = incident.everyone();
-    newly_affected.retain(|team| !told.contains(team));
-    if newly_affected.is_empty() {
-        return Ok(());
-    }
-    let mut teams = [incident.teams.as_slice(), newly_affected.as_slice()].concat();
-    teams.sort();
-    sql!(
-        "UPDATE incidents SET teams = $2 WHERE id = $1",
-        incident.id,
-        Json(teams)
-    )
-    .run(tx)
-    .await?;
-    let summary = format!(
-        "told {} of incident {}",
-        words::list(&newly_affected),
-        incident.id
-    );
-    incident
-        .record(tx, Entry::new("incident.widened", summary))
+
+    async fn update(&self, tx: &mut Tx, incident: Incident) -> Result<()> {
+        if self.has_changed {
+            incident.take_last_event(tx).await?;
+        }
+        let mut failures = self.failures();
+        let mut outcomes = HashMap::new();
+        let subjects = self.assessment.subjects.iter();
+        for (identity, is_in_order) in subjects.flat_map(|subject| subject.outcomes(self.layout)) {
+            *outcomes.entry(identity).or_insert(true) &= is_in_order;
+        }
+        let mut causes = causes::load(tx, incident.id).await?;
+        let was = main_cause(causes.iter().filter(|cause| cause.ending.is_none()));
+        let (mut changed, mut ended, mut returned) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, cause) in causes.iter_mut().enumerate() {
+            match failures.remove(cause.identity.as_str()) {
+                Some(finding) => {
+                    let now = Cause {
+                        opened_at: cause.opened_at,
+                        ..self.cause(&cause.identity, finding, tx)
+                    };
+                    if now == *cause {
+                        continue;
+                    }
+                    returned.extend(cause.ending.map(|_| at));
+                    *cause = now;
+                }
+                None if cause.ending.is_none() => {
+                    cause.ending = self.ending(cause, &outcomes);
+                    if cause.ending.is_none() {
+                        continue;
+                    }
+                    cause.ended_at = Some(tx.now);
+                    ended.push(at);
+                }
+                None => continue,
+            }
+            changed.push(at);
+        }
+        let new = Vec::from_iter(causes.len()..causes.len() + failures.len());
+        causes.extend(
+            failures
+                .iter()
+                .map(|(id, finding)| self.cause(id, finding, tx)),
+        );
+        let some = |positions: &[usize]| Vec::from_iter(positions.iter().map(|at| &causes[*at]));
+        if changed.is_empty() && new.is_empty() {
+            return Ok(());
+        }
+        causes::save(tx, incident.id, some(&[changed, new.clone()].concat())).await?;
+
+        let mut open = Vec::from_iter(causes.iter().filter(|cause| cause.ending.is_none()));
+        if open.is_empty() {
+            let is_retired = causes
+                .iter()
+                .any(|cause| cause.ending == Some(Ending::Retired));
+            let why = "Not every cause was seen to pass: some were retired.";
+            return incident.resolve(tx, is_retired.then_some(why)).await;
+        }
+        if open.len() > 1 {
+            open.retain(|cause| cause.identity != CARRIED);
+        }
+        for (kind, what, positions) in [
+            ("incident.cause_ended", "the end of a cause", &ended),
+            (
+                "incident.cause_returned",
+                "the return of a cause",
+                &returned,
+            ),
+        ] {
+            if !positions.is_empty() {
+                let entry = Entry::new(kind, format!("saw {what} of incident {}", incident.id));
+                let text = causes::summary(some(positions));
+                incident.record(tx, entry.comment(Some(&text))).await?;
+            }
+        }
+
+        let mut told = self
+            .affected_teams(tx, Vec::from_iter(failures.into_values()))
+            .await?;
+        told.extend((!new.is_empty()).then(|| self.current.owner.clone()));
+        // What the upgrade finds is what the incident was opened for.
+        if self.assessment.carried.is_some() {
+            told.retain(|team| !incident.everyone().contains(team));
+        }
+        let told = Vec::from_iter(BTreeSet::from_iter(told));
+        let others = told.iter().filter(|team| **team != self.current.owner);
+        let teams = BTreeSet::from_iter(incident.teams.iter().chain(others));
+        sql!(
+            "UPDATE incidents SET summary = $2, teams = $3, cause = $4 WHERE id = $1",
+            incident.id,
+            causes::summary(open.iter().copied()),
+            Json(teams),
+            // A cause that somebody has set stays.
+            if incident.cause == was {
+                main_cause(open.into_iter())
+            } else {
+                incident.cause
+            }
+        )
+        .run(tx)
         .await?;
-    alert.send_all(tx, newly_affected).await
-}
+        if told.is_empty() {
+            return Ok(());
+        }
+        let text = causes::summary(some(&new));
+        let summary = format!(
+            "told {} of a new cause of incident {}",
+            words::list(&told),
+            incident.id
+        );
+        let entry = Entry::new("incident.widened", summary).comment(Some(&text));
+        incident.record(tx, entry).await?;
+        self.alert(&text).send_all(tx, told).await
+    }
 
-fn complaints(evidence: &Evidence) -> String {
-    let failed = evidence.results.iter().filter(|result| result.is_failure());
-    let failed = words::list(failed.map(|result| words::one_line(&result.name, 200)));
-    let failed = (!failed.is_empty()).then(|| format!("Failed: {}.", failed.trim_end_matches('.')));
-    let broken = evidence
-        .promises
-        .iter()
-        .filter(|promise| promise.keeping == Keeping::Broken);
-    let sentences: Vec<String> = failed
-        .into_iter()
-        .chain(broken.map(|p| p.complaint()))
-        .collect();
-    sentences.join(" ")
-}
-
-/// A broken promise concerns everyone, and so could a check on a path that the contract lacks.
-async fn affected_teams(
-    tx: &mut Tx,
-    current: &Current,
-    evidence: &Evidence,
-) -> Result<Vec<String>> {
-    let fields = current.model.fields();
-    let known = |path: &&String| {
-        fields
-            .iter()
-            .any(|at| contract::path::is_within(&at.path, path))
-    };
-    let failed = evidence.results.iter().filter(|result| result.is_failure());
-    let paths: Option<Vec<&String>> = failed
-        .map(|result| result.path.as_ref().filter(known))
-        .collect();
-    let paths = paths.filter(|_| {
-        evidence
-            .promises
-            .iter()
-            .all(|p| p.keeping != Keeping::Broken)
-    });
-    let mut subscriptions = subscriptions::all(tx, &current.id).await?;
-    subscriptions.retain(|s| {
-        paths
-            .as_ref()
-            .is_none_or(|paths| paths.iter().any(|path| s.reads(path)))
-    });
-    let mut teams: Vec<String> = subscriptions.into_iter().map(|s| s.team).collect();
-    teams.sort();
-    teams.dedup();
-    Ok(teams)
+    /// Those that read what fails. A failure on a path that the contract lacks could concern anyone.
+    async fn affected_teams(&self, tx: &mut Tx, failures: Vec<&Finding>) -> Result<Vec<String>> {
+        if failures.is_empty() {
+            return Ok(Vec::new());
+        }
+        let model = &self.current.model;
+        let fields = model.fields();
+        let known = fields.iter().map(|at| at.path.as_str());
+        let known =
+            HashSet::<&str>::from_iter(known.chain(model.objects.iter().map(|o| o.name.as_str())));
+        let paths = failures.iter().map(|finding| {
+            let object = finding
+                .object
+                .as_deref()
+                .filter(|_| model.objects.len() > 1);
+            finding
+                .path
+                .as_deref()
+                .filter(|path| known.contains(path))
+                .or(object)
+        });
+        let paths: Option<BTreeSet<&str>> = paths.collect();
+        let mut subscriptions = subscriptions::all(tx, &self.current.id).await?;
+        subscriptions.retain(|s| {
+            paths
+                .as_ref()
+                .is_none_or(|paths| paths.iter().any(|path| s.reads(path)))
+        });
+        Ok(subscriptions.into_iter().map(|s| s.team).collect())
+    }
 }
 
 /// Call it right after the release's own event, which starts the timeline. The release's notice

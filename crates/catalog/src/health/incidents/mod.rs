@@ -2,6 +2,7 @@
 
 mod automatic;
 mod by_hand;
+mod causes;
 mod filter;
 mod merging;
 mod revising;
@@ -10,9 +11,10 @@ mod totals;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub(super) use automatic::follow;
 pub(crate) use automatic::open_for_emergency;
+pub(super) use automatic::{News, follow};
 pub use by_hand::NewIncident;
+pub use causes::{Cause, Ending};
 pub use filter::IncidentFilter;
 pub use revising::IncidentChange;
 pub use totals::{IncidentTally, IncidentTotals};

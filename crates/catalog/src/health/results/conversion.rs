@@ -1,130 +1,211 @@
-//! The tables that a tool checked, as one run of a contract.
+//! The tables that a tool checked, as the reports of one contract.
 
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use contract::results::{Table, ToolRun};
-use contract::{Contract, Object, Promise};
+use contract::address::{Found, Whereabouts};
+use contract::results::{Measured, Reading, Table, ToolRun};
 use jiff::Timestamp;
 
-use super::matching;
 use crate::clock::{self, HOUR};
+use crate::health::filing::origin_of;
+use crate::health::layout::Layout;
+use crate::health::reports::{Part, Report, Scope};
 use crate::health::runs::CLOCK_SKEW;
 use crate::health::{CheckOutcome, NewRun};
 use crate::words::one_line;
+use crate::{Error, Result};
 
 /// No time zone is further ahead of UTC.
 const GREATEST_OFFSET: Duration = HOUR.saturating_mul(14);
 
-pub(super) fn to_run(
-    model: &Contract,
-    run: &ToolRun,
-    tables: &[&Table],
-    server: Option<&str>,
+pub(super) struct Converter<'a> {
+    pub(super) layout: Layout<'a>,
     now: Timestamp,
-) -> NewRun {
-    let stated = run.checked_at.unwrap_or(now);
-    let is_local_time = run.zoneless && stated <= clock::after(now, GREATEST_OFFSET);
-    let checked_at = if is_local_time {
-        stated.min(now)
-    } else {
-        stated
-    };
-    let times = measured(
-        model,
-        tables,
-        |promise| matches!(promise, Promise::Freshness(_)),
-        |t| t.data_updated_at,
-    );
-    let rows = measured(
-        model,
-        tables,
-        |promise| matches!(promise, Promise::Volume { .. }),
-        |t| t.rows,
-    );
-    let is_whole =
-        rows.len() >= promised_objects(model, |p| matches!(p, Promise::Volume { .. })).len();
-    NewRun {
-        checked_at,
-        source: Some(one_line(&run.tool, 200)),
-        server: server.map(str::to_owned),
-        // One row that is dated next week proves nothing, and must not cost the run its failures.
-        data_updated_at: times
-            .into_iter()
-            .filter(|at| *at <= clock::after(now, CLOCK_SKEW))
-            .min(),
-        rows: rows
-            .into_iter()
-            .reduce(i64::saturating_add)
-            .filter(|_| is_whole),
-        error: tables.iter().find_map(|table| table.error.clone()),
-        checks: tables
-            .iter()
-            .flat_map(|table| checks(model, table))
-            .collect(),
-        ..NewRun::default()
+    /// For each object that has had a check on a column, the paths by the columns' names in lower case.
+    paths: HashMap<usize, HashMap<String, String>>,
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn new(layout: Layout<'a>, now: Timestamp) -> Self {
+        Self {
+            layout,
+            now,
+            paths: HashMap::new(),
+        }
     }
-}
 
-/// The objects that promises of a kind name, or all if they name none.
-fn promised_objects(model: &Contract, is_kind: impl Fn(&Promise) -> bool) -> Vec<&Object> {
-    let levels = model
-        .service_levels
-        .iter()
-        .filter(|level| is_kind(&level.promise));
-    let elements: Vec<&String> = levels.flat_map(|level| &level.elements).collect();
-    let is_named = |object: &&Object| {
-        elements
-            .iter()
-            .any(|e| contract::path::is_within(e, &object.name))
-    };
-    let named: Vec<&Object> = model.objects.iter().filter(is_named).collect();
-    if named.is_empty() {
-        model.objects.iter().collect()
-    } else {
-        named
+    /// One for each server, with a note where it does less than its sender may think.
+    pub(super) fn reports(
+        &mut self,
+        run: &ToolRun,
+        tables: &[(&Table, Found)],
+        has_named_server: bool,
+    ) -> Result<Vec<(Report, Option<String>)>> {
+        let stated_at = run.checked_at.unwrap_or(self.now);
+        let is_local_time = run.zoneless && stated_at <= clock::after(self.now, GREATEST_OFFSET);
+        let checked_at = if is_local_time {
+            stated_at.min(self.now)
+        } else {
+            stated_at
+        };
+        let mut reports = BTreeMap::new();
+        for (table, found) in tables {
+            let server = match &found.whereabouts {
+                Whereabouts::Server(server) => {
+                    Some(server.name.clone()).filter(|name| !name.is_empty())
+                }
+                Whereabouts::Named(name) => Some(one_line(name, 200)),
+                Whereabouts::Alias(alias) => Some(alias.clone()),
+                Whereabouts::Elsewhere(_) => Some(one_line(&found.address.place.to_string(), 200)),
+                Whereabouts::Unstated | Whereabouts::Several(_) => None,
+            };
+            let is_production = found.whereabouts.is_production();
+            let (report, note) = reports
+                .entry((!is_production, server.clone()))
+                .or_insert_with(|| {
+                    let report = Report {
+                        source: one_line(&run.tool, 200),
+                        server,
+                        is_production,
+                        stated_at,
+                        checked_at,
+                        parts: Vec::new(),
+                    };
+                    (report, None)
+                });
+            let part = self.part(table, found, has_named_server, checked_at)?;
+            *note = note.take().or_else(|| self.note(found, part.scope));
+            report.parts.push(part);
+        }
+        Ok(reports.into_values().collect())
     }
-}
 
-/// The values of those tables that the promises of a kind are about.
-fn measured<T>(
-    model: &Contract,
-    tables: &[&Table],
-    is_kind: impl Fn(&Promise) -> bool,
-    value: impl Fn(&Table) -> Option<T>,
-) -> Vec<T> {
-    let promised = promised_objects(model, is_kind);
-    let counts = |table: &Table| {
-        matching::object(model, table)
-            .is_none_or(|object| promised.iter().any(|own| own.name == object.name))
-    };
-    tables
-        .iter()
-        .filter(|table| counts(table))
-        .filter_map(|table| value(table))
-        .collect()
-}
+    fn note(&self, found: &Found, scope: Scope) -> Option<String> {
+        let note = match &found.whereabouts {
+            Whereabouts::Elsewhere(part) => format!(
+                "{} has another {} than each production server of the contract. If it is one of them, name the contract and the server.",
+                found.address.place,
+                part.as_str()
+            ),
+            Whereabouts::Server(contract::Server { name, .. }) | Whereabouts::Named(name)
+                if !found.whereabouts.is_production() =>
+            {
+                format!("`{name}` is not a production server.")
+            }
+            _ if scope == Scope::Unknown => {
+                "The results are not known to be about any one object, so their passes show none to be well. Say which object they are for.".to_owned()
+            }
+            Whereabouts::Unstated if self.layout.production.len() > 1 => {
+                "The results name none of the contract's servers, so they are kept apart from each.".to_owned()
+            }
+            _ => return None,
+        };
+        Some(one_line(&note, 500))
+    }
 
-fn checks(model: &Contract, table: &Table) -> Vec<CheckOutcome> {
-    let object = matching::object(model, table);
-    let fields = object.map(Object::all_fields).unwrap_or_default();
-    let prefix = object.map(|object| &object.name).or(table.names.first());
-    let path_of = |column: &String| {
-        let column = column.trim_matches(['"', '`']);
-        let written = prefix.map_or(column.to_owned(), |prefix| format!("{prefix}.{column}"));
-        let known = fields.iter().find(|at| {
-            let physical = at.field.physical_name.as_deref().filter(|_| at.depth == 0);
-            at.path.eq_ignore_ascii_case(&written)
-                || physical.is_some_and(|own| own.eq_ignore_ascii_case(column))
-        });
-        known.map_or(written, |at| at.path.clone())
-    };
-    let outcomes = table.checks.iter().map(|check| CheckOutcome {
-        name: one_line(&check.name, 1000),
-        passed: check.passed,
-        path: (check.column.as_ref().map(path_of).or(prefix.cloned()))
+    fn part(
+        &mut self,
+        table: &Table,
+        found: &Found,
+        has_named_server: bool,
+        checked_at: Timestamp,
+    ) -> Result<Part> {
+        let position = self
+            .layout
+            .object_named(found.object.map_or("", |object| &object.name));
+        let checks = table.checks.iter().map(|check| CheckOutcome {
+            name: one_line(&check.name, 1000),
+            passed: check.passed,
+            path: (check
+                .path
+                .clone()
+                .or_else(|| self.path(position, table, check.column.as_deref())))
             .map(|path| one_line(&path, 1000)),
-        severity: check.is_warning.then(|| "warning".to_owned()),
-        failed_rows: check.failed_rows,
-    });
-    outcomes.collect()
+            severity: check.is_warning.then(|| "warning".to_owned()),
+            failed_rows: check.failed_rows,
+        });
+        let checks = checks.collect();
+        // One row that is dated next week proves nothing, and must not cost the run its failures.
+        let is_past = |at: &Timestamp| *at <= clock::after(self.now, CLOCK_SKEW);
+        let run = NewRun {
+            checked_at,
+            data_updated_at: table.data_updated_at.filter(is_past),
+            rows: table.rows,
+            error: table.error.clone(),
+            checks,
+            ..NewRun::default()
+        };
+        let reading = |reading: &Reading| match reading.value {
+            Measured::RowsInPeriod(..0) => {
+                Err(Error::invalid("readings", "A count of rows is below 0."))
+            }
+            Measured::Completeness(share) if !(0.0..=100.0).contains(&share) => {
+                Err(Error::invalid(
+                    "readings",
+                    format!("{share} is not a percentage from 0 to 100."),
+                ))
+            }
+            Measured::Time(at) if !is_past(&at) => Ok(Reading {
+                value: Measured::TimeUnreadable,
+                ..reading.clone()
+            }),
+            _ => Ok(reading.clone()),
+        };
+        Ok(Part {
+            scope: position.map_or(Scope::Unknown, Scope::Object),
+            origin: match has_named_server {
+                true => String::new(),
+                false => origin_of(&found.address.place),
+            },
+            // A repeat is known by the time that the tool wrote, and not by this one.
+            found: NewRun {
+                checked_at: Timestamp::UNIX_EPOCH,
+                ..run.checked(self.now)?
+            },
+            readings: table.readings.iter().map(reading).collect::<Result<_>>()?,
+            is_complete: table.is_complete,
+        })
+    }
+
+    fn path(
+        &mut self,
+        position: Option<usize>,
+        table: &Table,
+        column: Option<&str>,
+    ) -> Option<String> {
+        let column = column.map(|column| column.trim_matches(['"', '`']));
+        let object = position.and_then(|at| Some((at, self.layout.objects[at].object?)));
+        let Some((at, object)) = object else {
+            // Its name must not pass for that of an object which it is not known to be.
+            let name = table
+                .names
+                .first()
+                .filter(|name| self.layout.position(name).is_none());
+            let steps = Vec::from_iter(name.map(String::as_str).into_iter().chain(column));
+            return (!steps.is_empty()).then(|| steps.join("."));
+        };
+        let Some(column) = column else {
+            return Some(object.name.clone());
+        };
+        let paths = self.paths.entry(at).or_insert_with(|| {
+            let mut paths = HashMap::new();
+            for field in object.all_fields() {
+                let own = field.path.get(object.name.len() + 1..).unwrap_or_default();
+                let physical = field
+                    .field
+                    .physical_name
+                    .as_deref()
+                    .filter(|_| field.depth == 0);
+                for name in physical.into_iter().chain([own]) {
+                    paths
+                        .entry(name.to_lowercase())
+                        .or_insert(field.path.clone());
+                }
+            }
+            paths
+        });
+        let known = paths.get(&column.to_lowercase()).cloned();
+        known.or_else(|| Some(format!("{}.{column}", object.name)))
+    }
 }

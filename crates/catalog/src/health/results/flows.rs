@@ -3,13 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use contract::results::{Flow, FlowTool};
+use contract::address::says_production;
+use contract::results::{Flow, FlowTool, Table};
 
-use super::matching::Candidates;
+use super::matching::Matcher;
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::Current;
-use crate::health::{roll_up, runs};
+use crate::health::roll_up;
 use crate::lineage::LinkSource;
 use crate::store::{Insert, Tx};
 use crate::words::one_line;
@@ -28,51 +29,47 @@ const OBSERVED_UPSTREAMS: Insert = Insert {
 };
 
 /// The contract of each table that has one, by the name that the flows use.
-type Matched<'a> = HashMap<&'a str, Current>;
+pub(super) type Matched<'a> = HashMap<&'a str, &'a Current>;
 /// For each contract and tool, the contracts that it is built from, each with the job.
 type Links<'a> = BTreeMap<(&'a str, FlowTool), (&'a Current, BTreeMap<String, Option<String>>)>;
 
-/// Every name that a table of these flows goes by.
-pub(super) fn names(flows: &[Flow]) -> impl Iterator<Item = &String> {
-    flows.iter().flat_map(|flow| {
-        let known = flow.tables.values().flat_map(|table| &table.names);
-        flow.inputs.iter().chain(&flow.outputs).chain(known)
-    })
+/// What is known of each table of these flows, by the name that they use.
+pub(super) fn tables(flows: &[Flow]) -> BTreeMap<&str, Table> {
+    let known: HashMap<_, _> = flows.iter().flat_map(|flow| &flow.tables).collect();
+    let names = flows.iter().flat_map(|f| f.inputs.iter().chain(&f.outputs));
+    let table = |name: &String| match known.get(name) {
+        Some(table) => Table::clone(table),
+        None => Table {
+            names: vec![name.clone()],
+            ..Table::default()
+        },
+    };
+    let names = BTreeSet::from_iter(names).into_iter();
+    names.map(|name| (name.as_str(), table(name))).collect()
 }
 
-async fn match_tables<'a>(
-    tx: &mut Tx,
-    flows: &'a [Flow],
-    candidates: &Candidates,
-    server: Option<&str>,
-) -> Result<Matched<'a>> {
-    let known: HashMap<_, _> = flows.iter().flat_map(|flow| &flow.tables).collect();
-    let all = flows.iter().flat_map(|f| f.inputs.iter().chain(&f.outputs));
-    let mut matched = Matched::new();
-    for name in all.collect::<BTreeSet<_>>() {
-        let table = known.get(name);
-        let names = table.map_or(std::slice::from_ref(name), |table| &table.names);
-        let found = match table.and_then(|table| table.contract.as_ref()) {
-            Some(id) => Current::find(tx, id).await?,
-            None => candidates.find(names, server, &tx.actor).ok(),
-        };
-        matched.extend(found.map(|current| (name.as_str(), current)));
-    }
+/// A table outside production has no contract here, so that a job on a laptop links nothing.
+pub(super) fn match_tables<'a>(
+    flows: &[Flow],
+    tables: &BTreeMap<&'a str, Table>,
+    matcher: &Matcher<'a>,
+) -> Matched<'a> {
+    let found = tables
+        .iter()
+        .map(|(name, table)| Some((*name, matcher.in_production(table)?)));
+    let mut matched = Matched::from_iter(found.flatten());
     // A dbt source is often named like the model that is built from it. The model has the contract.
     let outputs = flows.iter().flat_map(|flow| &flow.outputs);
     let built: HashSet<String> = outputs
         .filter_map(|name| Some(matched.get(name.as_str())?.id.clone()))
         .collect();
-    let sources = known.iter().filter(|(_, table)| table.is_input);
+    let sources = tables.iter().filter(|(_, table)| table.is_input);
     for (name, _) in sources.filter(|(_, table)| table.contract.is_none()) {
-        if matched
-            .get(name.as_str())
-            .is_some_and(|own| built.contains(&own.id))
-        {
-            matched.remove(name.as_str());
+        if matched.get(name).is_some_and(|own| built.contains(&own.id)) {
+            matched.remove(name);
         }
     }
-    Ok(matched)
+    matched
 }
 
 fn table_step(name: &str) -> String {
@@ -210,34 +207,31 @@ impl Steps {
 pub(super) async fn record(
     tx: &mut Tx,
     flows: &[Flow],
-    candidates: &Candidates,
+    matched: &Matched<'_>,
     server: Option<&str>,
 ) -> Result<usize> {
     if flows.is_empty() {
         return Ok(0);
     }
     let team = tx.actor.acting_team(None)?;
-    let matched = match_tables(tx, flows, candidates, server).await?;
-    let mut steps = Steps::load(tx, &team, flows, &matched).await?;
-    steps.spread(flows, &matched);
-    if runs::is_production(&contract::Contract::default(), server) {
-        steps.save(tx, &team, flows, &matched).await?;
+    let mut steps = Steps::load(tx, &team, flows, matched).await?;
+    steps.spread(flows, matched);
+    if server.is_none_or(says_production) {
+        steps.save(tx, &team, flows, matched).await?;
     }
     let mut links = Links::new();
     for flow in flows {
-        let feeding = steps.feeding(flow, &matched);
+        let feeding = steps.feeding(flow, matched);
         let job = flow.job.as_deref().map(|job| one_line(job, 200));
         for output in flow
             .outputs
             .iter()
             .filter_map(|name| matched.get(name.as_str()))
         {
-            if tx.actor.may(Action::Publish(&output.owner))
-                && runs::is_production(&output.model, server)
-            {
+            if tx.actor.may(Action::Publish(&output.owner)) {
                 let entry = links.entry((output.id.as_str(), flow.tool));
                 let others = feeding.iter().filter(|id| **id != output.id);
-                let (_, upstream) = entry.or_insert((output, BTreeMap::new()));
+                let (_, upstream) = entry.or_insert((*output, BTreeMap::new()));
                 upstream.extend(others.map(|id| (id.clone(), job.clone())));
             }
         }

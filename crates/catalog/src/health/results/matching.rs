@@ -1,63 +1,27 @@
-//! Which contract a table of another tool's results belongs to.
+//! Which contract, object and server a table of another tool's results belongs to.
 
 use std::collections::{BTreeSet, HashMap};
 
+use contract::Contract;
+use contract::address::{
+    Address, Directory, Found, Miss, Question, Whereabouts, lookup_keys, table_keys,
+};
 use contract::results::Table;
-use contract::{Contract, Object};
 
 use crate::access::Action;
-use crate::contracts::Current;
+use crate::contracts::{self, Current};
 use crate::store::{Insert, Store, Tx};
 use crate::{Actor, Result, words};
 
 const TABLE_NAMES: Insert = Insert::into("table_names", "name, contract");
-const FILE_ENDINGS: [&str; 7] = [
-    ".parquet", ".csv", ".json", ".jsonl", ".ndjson", ".avro", ".orc",
-];
-/// The keys of a server that say in which schema its tables are.
-const SCHEMA_KEYS: [&str; 2] = ["schema", "dataset"];
-
-/// A name such as `"Shop".public.orders` or `/exports/orders.csv`, in lower case.
-struct Name {
-    schema: Option<String>,
-    table: String,
-}
-
-impl Name {
-    fn parse(text: &str) -> Self {
-        let text = text.trim().to_lowercase().replace(['"', '`', '[', ']'], "");
-        let last = text
-            .trim_end_matches('/')
-            .rsplit('/')
-            .next()
-            .unwrap_or_default();
-        let stem = FILE_ENDINGS
-            .iter()
-            .find_map(|ending| last.strip_suffix(ending));
-        let mut parts = stem.unwrap_or(last).rsplit('.').map(str::to_owned);
-        Self {
-            table: parts.next().unwrap_or_default().chars().take(255).collect(),
-            schema: parts.next(),
-        }
-    }
-}
-
-fn names_of(object: &Object) -> impl Iterator<Item = Name> {
-    object
-        .physical_name
-        .iter()
-        .chain([&object.name])
-        .map(|name| Name::parse(name))
-}
+const AT_ONCE: usize = 256;
 
 /// The names by which results find the contract.
 fn table_names(model: &Contract) -> BTreeSet<String> {
-    if model.status == contract::Status::Retired {
-        return BTreeSet::new();
+    match model.status {
+        contract::Status::Retired => BTreeSet::new(),
+        _ => table_keys(model),
     }
-    let objects = model.objects.iter().flat_map(names_of);
-    let tables = objects.map(|name| name.table);
-    tables.chain([model.id.to_lowercase()]).collect()
 }
 
 pub(crate) fn add_tables(tx: &mut Tx, model: &Contract) {
@@ -76,126 +40,215 @@ pub(crate) async fn replace_tables(tx: &mut Tx, model: &Contract) -> Result<()> 
     Ok(())
 }
 
-/// The object that a table stands for. A contract's only object answers to any name.
-pub(super) fn object<'a>(model: &'a Contract, table: &Table) -> Option<&'a Object> {
-    let only = model.objects.first().filter(|_| model.objects.len() == 1);
-    named_object(model, table).or(only)
-}
-
-pub(super) fn named_object<'a>(model: &'a Contract, table: &Table) -> Option<&'a Object> {
-    table
-        .names
-        .iter()
-        .map(|name| Name::parse(name))
-        .find_map(|name| {
-            let mut objects = model.objects.iter();
-            objects.find(|object| names_of(object).any(|own| own.table == name.table))
-        })
-}
-
-/// Whether the contract puts the table in the name's schema, if both say.
-fn is_in_schema(model: &Contract, name: &Name, server: Option<&str>) -> Option<bool> {
-    let schema = name.schema.as_ref()?;
-    if *schema == model.id.to_lowercase() {
-        return Some(true);
+/// The contracts that these tables name or could mean, and the one that was chosen for them.
+pub(super) async fn candidates(
+    store: &mut Store,
+    tables: Vec<&Table>,
+    chosen: Option<&String>,
+) -> Result<Vec<Current>> {
+    let addresses = tables.iter().flat_map(|table| table.addresses());
+    let keys = BTreeSet::from_iter(addresses.flat_map(|address| lookup_keys(&address)));
+    let stated = tables.iter().filter_map(|table| table.contract.as_ref());
+    let mut ids = BTreeSet::from_iter(stated.chain(chosen).cloned());
+    for keys in Vec::from_iter(keys).chunks(AT_ONCE) {
+        let query = sql!("SELECT contract FROM table_names WHERE name IN [list]");
+        ids.extend(query.list(keys).all::<String>(store).await?);
     }
-    let own_names = model
-        .objects
-        .iter()
-        .flat_map(names_of)
-        .filter(|own| own.table == name.table);
-    let is_production = crate::health::runs::is_production(model, server);
-    let mut stated: Vec<String> = own_names
-        .filter(|_| is_production)
-        .filter_map(|own| own.schema)
-        .collect();
-    for own in &model.servers {
-        if Some(own.name.as_str()) == server || (is_production && own.is_production()) {
-            let keys = own
-                .location
-                .iter()
-                .filter(|(key, _)| SCHEMA_KEYS.contains(&key.as_str()));
-            stated.extend(keys.map(|(_, value)| value.to_string().to_lowercase()));
+    let mut all = Vec::new();
+    for ids in Vec::from_iter(ids).chunks(AT_ONCE) {
+        let mut some = versions(store, ids).await?;
+        let digests = Vec::from_iter(some.iter().map(|current| current.digest.clone()));
+        let models = contracts::load_many(store, digests).await?;
+        for current in &mut some {
+            current.model = models.get(&current.digest).cloned().unwrap_or_default();
+        }
+        all.extend(some);
+    }
+    all.sort_by(|a, b| a.id.cmp(&b.id));
+    Ok(all)
+}
+
+/// These contracts as they stand, without their models.
+pub(super) async fn versions(store: &mut Store, ids: &[String]) -> Result<Vec<Current>> {
+    sql!(
+        "SELECT c.id, c.owner, c.offered_to, v.number, v.version, v.line, v.digest
+         FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'
+         WHERE c.id IN [list]"
+    )
+    .list(ids)
+    .all(store)
+    .await
+}
+
+pub(super) struct Matcher<'a> {
+    actor: &'a Actor,
+    pub(super) contracts: &'a [Current],
+    positions: HashMap<&'a str, usize>,
+    directory: Directory<'a>,
+    /// The server that the sender names for everything.
+    server: Option<&'a str>,
+}
+
+/// What the sender says that a run is about.
+#[derive(Clone, Copy)]
+pub(super) struct Stated<'a> {
+    pub(super) contract: Option<usize>,
+    pub(super) server: Option<&'a str>,
+    pub(super) is_only_table: bool,
+}
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(actor: &'a Actor, contracts: &'a [Current], server: Option<&'a str>) -> Self {
+        let ids = contracts.iter().map(|current| current.id.as_str());
+        Self {
+            actor,
+            contracts,
+            positions: ids.zip(0..).collect(),
+            directory: Directory::new(contracts.iter().map(|current| &*current.model)),
+            server,
         }
     }
-    stated.retain(|schema| !schema.contains("${"));
-    (!stated.is_empty()).then(|| stated.contains(schema))
-}
 
-/// The contract, or why there is none.
-pub(super) type Match = std::result::Result<Current, String>;
-
-/// The contracts that some names could mean.
-pub(super) struct Candidates(HashMap<String, Vec<Current>>);
-
-impl Candidates {
-    pub(super) async fn load(store: &mut Store, names: Vec<&String>) -> Result<Self> {
-        let keys = names
-            .into_iter()
-            .flat_map(|name| [Name::parse(name).table, whole(name)]);
-        let keys: Vec<String> = keys.collect::<BTreeSet<String>>().into_iter().collect();
-        let mut found: HashMap<String, Vec<Current>> = HashMap::new();
-        for keys in keys.chunks(1000) {
-            let rows: Vec<(String, String)> =
-                sql!("SELECT name, contract FROM table_names WHERE name IN [list]")
-                    .list(keys)
-                    .all(store)
-                    .await?;
-            for (name, id) in rows {
-                found
-                    .entry(name)
-                    .or_default()
-                    .push(Current::get(store, &id).await?);
-            }
-        }
-        Ok(Self(found))
+    pub(super) fn position(&self, id: &str) -> Option<usize> {
+        self.positions.get(id).copied()
     }
 
-    /// The first name that any contract knows decides. It never guesses between two contracts.
-    pub(super) fn find(&self, names: &[String], server: Option<&str>, actor: &Actor) -> Match {
-        let Some((name, found)) = names.iter().find_map(|written| {
-            let name = Name::parse(written);
-            let by_id = self
-                .0
-                .get(&whole(written))
-                .filter(|_| name.schema.is_some());
-            let found = by_id.or_else(|| self.0.get(&name.table))?;
-            Some((name, found))
-        }) else {
-            return Err(match names {
-                [] => "The results name no table. Say which contract they are for.".to_owned(),
-                _ => "No contract has a table of this name.".to_owned(),
-            });
+    fn may_report(&self, contract: usize) -> bool {
+        self.actor
+            .may(Action::Publish(&self.contracts[contract].owner))
+    }
+
+    /// The contract of a table that is in production, whoever may report on it.
+    pub(super) fn in_production(&self, table: &Table) -> Option<&'a Current> {
+        let stated = Stated {
+            contract: None,
+            server: self.server,
+            is_only_table: false,
         };
-        let ids =
-            |contracts: &[&Current]| words::list(contracts.iter().map(|c| format!("`{}`", c.id)));
-        let in_schema = |current: &Current| is_in_schema(&current.model, &name, server);
-        let (mut fitting, elsewhere): (Vec<&Current>, Vec<&Current>) = found
-            .iter()
-            .partition(|current| in_schema(current) != Some(false));
-        let narrowings: [&dyn Fn(&Current) -> bool; 2] =
-            [&|current| in_schema(current) == Some(true), &|current| {
-                actor.may(Action::Publish(&current.owner))
-            }];
-        for holds in narrowings {
-            if fitting.iter().any(|current| holds(current)) {
-                fitting.retain(|current| holds(current));
+        let found = self.locate(table, stated).ok()?;
+        let model = &self.contracts[found.contract].model;
+        let is_production = match &found.whereabouts {
+            Whereabouts::Several(names) => {
+                let mut servers = model.servers.iter();
+                servers
+                    .any(|server| server.is_production() && names.contains(&server.name.as_str()))
+            }
+            other => other.is_production(),
+        };
+        is_production.then(|| &self.contracts[found.contract])
+    }
+
+    /// Where a table's results count, or why they count nowhere.
+    pub(super) fn find(
+        &self,
+        table: &Table,
+        stated: Stated,
+    ) -> std::result::Result<Found<'a>, String> {
+        let mut found = self.locate(table, stated)?;
+        let current = &self.contracts[found.contract];
+        if !self.may_report(found.contract) {
+            let (owner, id) = (&current.owner, &current.id);
+            return Err(format!(
+                "Only {owner} or a platform team can report on `{id}`."
+            ));
+        }
+        if let Whereabouts::Several(servers) = &found.whereabouts {
+            let is_addressed = stated.contract.is_some() || table.contract.is_some();
+            if !is_addressed || !found.address.place.is_empty() {
+                let servers = words::list(servers.iter().map(|name| format!("`{name}`")));
+                return Err(format!(
+                    "It fits the servers {servers} of `{}`. Say which server it is.",
+                    current.id
+                ));
+            }
+            // It is like a run that is sent without a server.
+            found.whereabouts = Whereabouts::Unstated;
+        }
+        Ok(found)
+    }
+
+    fn locate(&self, table: &Table, stated: Stated) -> std::result::Result<Found<'a>, String> {
+        let mut addresses = table.addresses();
+        let is_its_alone =
+            stated.contract.is_some() && (stated.is_only_table || table.object.is_some());
+        // With its contract and its server named, there is nothing left for the place to tell.
+        let is_settled = is_its_alone && stated.server.is_some();
+        if addresses.is_empty() && !table.place.is_empty() {
+            addresses.push(Address {
+                place: table.place.clone(),
+                name: String::new(),
+            });
+        }
+        let question = Question {
+            addresses: &addresses,
+            server: stated.server,
+            target: table.target.as_deref(),
+        };
+        let contract = match (stated.contract, &table.contract) {
+            (Some(chosen), own) => {
+                let id = &self.contracts[chosen].id;
+                let is_its = is_its_alone
+                    || table.names.is_empty()
+                    || own.as_ref() == Some(id)
+                    || self.directory.knows(chosen, &addresses);
+                is_its
+                    .then_some(chosen)
+                    .ok_or_else(|| format!("`{id}` has no table of this name."))?
+            }
+            (None, Some(id)) => self
+                .position(id)
+                .ok_or_else(|| format!("There is no contract with the id `{id}`."))?,
+            (None, None) => {
+                let found = self
+                    .directory
+                    .find(&question, |contract| self.may_report(contract));
+                return found.map_err(|miss| self.explain(&miss, table));
+            }
+        };
+        let model = &self.contracts[contract].model;
+        let found = match &table.object {
+            Some(name) => {
+                let object = self.directory.object_named(contract, name);
+                let object =
+                    object.ok_or_else(|| format!("`{}` has no object `{name}`.", model.id))?;
+                let address = addresses.first().cloned().unwrap_or_default();
+                self.directory
+                    .find_object(contract, Some(object), address, &question)
+            }
+            None => self.directory.find_in(contract, &question),
+        };
+        Ok(match found.whereabouts {
+            Whereabouts::Elsewhere(_) if is_settled => {
+                self.directory
+                    .find_object(contract, found.object, Address::default(), &question)
+            }
+            _ => found,
+        })
+    }
+
+    fn explain(&self, miss: &Miss, table: &Table) -> String {
+        let ids = |all: &[usize]| {
+            words::list(all.iter().map(|at| format!("`{}`", self.contracts[*at].id)))
+        };
+        match miss {
+            Miss::Unknown if table.names.is_empty() => {
+                "The results name no table. Say which contract they are for.".to_owned()
+            }
+            Miss::Unknown => "No contract has a table of this name.".to_owned(),
+            Miss::NotItsTable(all) => format!(
+                "{} goes by this name, but its table has another. If this is a copy of it, list it in the object's `aliases`.",
+                ids(all)
+            ),
+            Miss::Elsewhere(all, part) => {
+                format!(
+                    "{} has a table of this name, but in another {}.",
+                    ids(all),
+                    part.as_str()
+                )
+            }
+            Miss::Several(all) => {
+                format!("It could be {}. Say which contract it is for.", ids(all))
             }
         }
-        match fitting.as_slice() {
-            [only] => Ok((*only).clone()),
-            [] => Err(format!(
-                "{} has a table of this name, but in another schema.",
-                ids(&elsewhere)
-            )),
-            several => Err(format!(
-                "It could be {}. Say which contract it is for.",
-                ids(several)
-            )),
-        }
     }
-}
-
-fn whole(name: &str) -> String {
-    name.trim().to_lowercase()
 }

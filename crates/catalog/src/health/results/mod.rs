@@ -3,22 +3,26 @@
 mod conversion;
 mod flows;
 mod matching;
+mod plan;
 mod unmatched;
 
-use std::collections::BTreeMap;
-
-use contract::results::{Results, Table, ToolRun};
+use contract::results::Results;
 use serde::{Deserialize, Serialize};
 
-use matching::{Candidates, Match};
+use matching::Matcher;
 pub(crate) use matching::{add_tables, replace_tables};
+use plan::{Entry, Plan};
 pub use unmatched::UnmatchedResult;
 
-use super::{HealthState, Run, runs};
+use super::{HealthState, Run, recording};
 use crate::access::Action;
-use crate::contracts::Current;
-use crate::store::{Store, Tx};
-use crate::{Actor, Catalog, Result, input};
+use crate::contracts::{self, Current};
+use crate::store::Tx;
+use crate::{Actor, Catalog, Error, Result, input};
+
+/// Other writes get their turn after each so many contracts.
+const CONTRACTS_IN_A_WRITE: usize = 25;
+const ATTEMPTS: usize = 5;
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +30,8 @@ use crate::{Actor, Catalog, Result, input};
 pub struct ResultOptions {
     /// The id of the contract that the results are for, where their tables do not tell.
     pub contract: Option<String>,
+    /// The object of that contract that they are about, where their tables do not tell.
+    pub object: Option<String>,
     /// The server that was checked, such as `staging`. Only production counts for health.
     pub server: Option<String>,
 }
@@ -41,102 +47,11 @@ pub struct Receipt {
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct RecordedRun {
     pub contract: String,
-    /// The contract's health after this run.
+    /// The contract's health after these results.
     pub health: HealthState,
     pub run: Run,
-}
-
-/// What a file's tables are matched with.
-struct Matcher<'a> {
-    actor: &'a Actor,
-    candidates: Candidates,
-    chosen: Option<Current>,
-}
-
-impl Matcher<'_> {
-    async fn find(
-        &self,
-        store: &mut Store,
-        run: &ToolRun,
-        table: &Table,
-        server: Option<&str>,
-    ) -> Result<Match> {
-        let found = match (&self.chosen, &table.contract) {
-            (Some(chosen), stated) => {
-                let is_its = run.tables.len() == 1
-                    || table.names.is_empty()
-                    || stated.as_ref() == Some(&chosen.id)
-                    || matching::named_object(&chosen.model, table).is_some();
-                is_its
-                    .then(|| chosen.clone())
-                    .ok_or_else(|| format!("`{}` has no table of this name.", chosen.id))
-            }
-            (None, Some(id)) => (Current::find(store, id).await?)
-                .ok_or_else(|| format!("There is no contract with the id `{id}`.")),
-            (None, None) => self.candidates.find(&table.names, server, self.actor),
-        };
-        Ok(found.and_then(
-            |current| match self.actor.may(Action::Publish(&current.owner)) {
-                true => Ok(current),
-                false => Err(format!(
-                    "Only {} or a platform team can report on `{}`.",
-                    current.owner, current.id
-                )),
-            },
-        ))
-    }
-
-    async fn record(
-        &self,
-        tx: &mut Tx,
-        run: &ToolRun,
-        server: Option<&str>,
-        receipt: &mut Receipt,
-    ) -> Result<()> {
-        let mut by_contract: BTreeMap<String, (Current, Vec<&Table>)> = BTreeMap::new();
-        let mut strays = Vec::new();
-        for table in &run.tables {
-            match self.find(tx, run, table, server).await? {
-                Ok(current) => by_contract
-                    .entry(current.id.clone())
-                    .or_insert((current, Vec::new()))
-                    .1
-                    .push(table),
-                Err(reason) => strays.push((table, reason)),
-            }
-        }
-        for (id, (current, found)) in by_contract {
-            let object =
-                |table: &Table| matching::object(&current.model, table).map(|o| o.name.clone());
-            let models = found.iter().filter(|table| !table.is_input);
-            let modelled: Vec<Option<String>> = models.map(|table| object(table)).collect();
-            let (shadowed, tables): (Vec<&Table>, Vec<&Table>) = found
-                .into_iter()
-                .partition(|table| table.is_input && modelled.contains(&object(table)));
-            let reason = format!("`{id}` is taken to be the model of this name, not the source.");
-            strays.extend(shadowed.into_iter().map(|table| (table, reason.clone())));
-
-            let new = conversion::to_run(&current.model, run, &tables, server, tx.now);
-            let recorded =
-                runs::record(tx, &current, &new, run.checked_at.unwrap_or(tx.now)).await?;
-            for table in tables {
-                unmatched::forget(tx, &run.tool, table).await?;
-            }
-            receipt.recorded.push(RecordedRun {
-                health: sql!("SELECT health FROM contracts WHERE id = $1", id)
-                    .one(tx)
-                    .await?,
-                contract: id,
-                run: recorded,
-            });
-        }
-        for (table, reason) in strays {
-            receipt
-                .unmatched
-                .push(unmatched::note(tx, &run.tool, table, &reason).await?);
-        }
-        Ok(())
-    }
+    /// Why the run does not count, or counts for less than it might.
+    pub note: Option<String>,
 }
 
 impl Catalog {
@@ -145,7 +60,8 @@ impl Catalog {
         actor.require(Action::Publish(&actor.acting_team(None)?))
     }
 
-    /// Records one run for each contract that the results are about: all of them, or none.
+    /// Records the runs of each contract that the results are about. Results that are refused
+    /// record nothing, and sending them again after an outage records the rest.
     pub async fn report_results(
         &self,
         actor: &Actor,
@@ -153,35 +69,108 @@ impl Catalog {
         options: &ResultOptions,
     ) -> Result<Receipt> {
         Self::require_reporter(actor)?;
-        let server = input::optional_line("server", options.server.as_deref(), 200)?;
-        let tables = results.runs.iter().flat_map(|run| &run.tables);
-        let flows = flows::names(&results.flows);
-        let names = tables.flat_map(|table| &table.names).chain(flows).collect();
-        let mut tx = self.write(actor).await?;
-        let mut matcher = Matcher {
-            actor,
-            candidates: Candidates::load(&mut tx, names).await?,
-            chosen: None,
+        let options = ResultOptions {
+            contract: options.contract.clone(),
+            object: input::optional_line("object", options.object.as_deref(), 1000)?,
+            server: input::optional_line("server", options.server.as_deref(), 200)?,
         };
-        if let Some(id) = &options.contract {
-            let current = Current::get(&mut tx, id).await?;
-            actor.require(Action::Publish(&current.owner))?;
-            matcher.chosen = Some(current);
+        if options.object.is_some() && options.contract.is_none() {
+            return Err(Error::invalid(
+                "object",
+                "`object` needs `contract` beside it.",
+            ));
         }
-        let mut receipt = Receipt::default();
-        for run in &results.runs {
-            let server = server.as_deref().or(run.server.as_deref());
-            matcher.record(&mut tx, run, server, &mut receipt).await?;
+        let now = self.now();
+        for _ in 0..ATTEMPTS {
+            if let Some(receipt) = Box::pin(self.try_results(actor, results, &options, now)).await?
+            {
+                return Ok(receipt);
+            }
         }
-        receipt.lineage = flows::record(
-            &mut tx,
-            &results.flows,
-            &matcher.candidates,
-            server.as_deref(),
-        )
-        .await?;
-        unmatched::discard_old(&mut tx).await?;
-        tx.commit().await?;
-        Ok(receipt)
+        let message =
+            "The contracts kept changing while the results were matched. Send them again.";
+        Err(Error::Conflict(message.to_owned()))
     }
+
+    /// None if a contract changed between the matching and the write.
+    async fn try_results(
+        &self,
+        actor: &Actor,
+        results: &Results,
+        options: &ResultOptions,
+        now: jiff::Timestamp,
+    ) -> Result<Option<Receipt>> {
+        let flowing = flows::tables(&results.flows);
+        let tables = results.runs.iter().flat_map(|run| &run.tables);
+        let tables = Vec::from_iter(tables.chain(flowing.values()));
+        let mut store = self.read().await?;
+        let candidates =
+            matching::candidates(&mut store, tables, options.contract.as_ref()).await?;
+        drop(store);
+        let server = options.server.as_deref();
+        let matcher = Matcher::new(actor, &candidates, server);
+        let chosen = options.contract.as_ref().map(|id| {
+            let position = matcher
+                .position(id)
+                .ok_or_else(|| contracts::not_found(id))?;
+            actor.require(Action::Publish(&candidates[position].owner))?;
+            Ok::<_, Error>(position)
+        });
+        let plan = Plan::of(actor, results, options, &matcher, chosen.transpose()?, now)?;
+        let linked = flows::match_tables(&results.flows, &flowing, &matcher);
+
+        let mut recorded = Vec::new();
+        let mut writes = plan.entries.chunks(CONTRACTS_IN_A_WRITE);
+        let last = writes.next_back().unwrap_or_default();
+        for entries in writes {
+            let mut tx = self.write(actor).await?;
+            if !record(&mut tx, entries, &mut recorded).await? {
+                return Ok(None);
+            }
+            tx.commit().await?;
+        }
+        let mut tx = self.write(actor).await?;
+        if !record(&mut tx, last, &mut recorded).await? {
+            return Ok(None);
+        }
+        let lineage = flows::record(&mut tx, &results.flows, &linked, server).await?;
+        unmatched::update(&mut tx, &plan.matched, &plan.unmatched).await?;
+        tx.commit().await?;
+        Ok(Some(Receipt {
+            recorded,
+            unmatched: plan.unmatched,
+            lineage,
+        }))
+    }
+}
+
+/// Writes nothing, and returns false, if one of the contracts has another version or owner by now.
+async fn record(
+    tx: &mut Tx,
+    entries: &[Entry<'_>],
+    recorded: &mut Vec<RecordedRun>,
+) -> Result<bool> {
+    let ids = Vec::from_iter(entries.iter().map(|entry| entry.current.id.clone()));
+    let standing = matching::versions(tx, &ids).await?;
+    let is_as_matched = |then: &Current| {
+        let mut all = standing.iter();
+        all.any(|now| (&now.id, &now.owner, &now.digest) == (&then.id, &then.owner, &then.digest))
+    };
+    if !entries.iter().all(|entry| is_as_matched(entry.current)) {
+        return Ok(false);
+    }
+    for entry in entries {
+        let (runs, health) = recording::record(tx, entry.current, &entry.reports).await?;
+        recorded.extend(
+            runs.into_iter()
+                .zip(&entry.notes)
+                .map(|(run, note)| RecordedRun {
+                    contract: entry.current.id.clone(),
+                    health,
+                    run,
+                    note: note.clone(),
+                }),
+        );
+    }
+    Ok(true)
 }

@@ -1,14 +1,23 @@
 //! Results that found no contract stay in view, since a scheduler never reads the answer.
 
+use std::collections::HashMap;
+
 use contract::results::Table;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::access::Action;
 use crate::health::roll_up;
-use crate::store::Tx;
+use crate::store::{Insert, Tx};
 use crate::words::one_line;
 use crate::{Actor, Catalog, Page, Paging, Result, clock, secrets};
+
+const UNMATCHED: Insert = Insert {
+    table: "unmatched_results",
+    columns: "identity, team, source, name, checks, reason, seen_at",
+    on_conflict: "ON CONFLICT (identity) DO UPDATE
+        SET checks = excluded.checks, reason = excluded.reason, seen_at = excluded.seen_at",
+};
 
 record! {
     #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -32,45 +41,56 @@ fn name_of(table: &Table) -> String {
     one_line(name.map_or("(no name)", String::as_str), 300)
 }
 
-fn identity(actor: &Actor, tool: &str, table: &Table) -> String {
+pub(super) fn identity(actor: &Actor, tool: &str, table: &Table) -> String {
     secrets::hash_parts([actor.team().unwrap_or_default(), tool, &name_of(table)])
 }
 
-pub(super) async fn note(
+impl UnmatchedResult {
+    pub(super) fn of(
+        actor: &Actor,
+        tool: &str,
+        table: &Table,
+        reason: &str,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            identity: identity(actor, tool, table),
+            team: actor.team().unwrap_or_default().to_owned(),
+            source: one_line(tool, 200),
+            name: name_of(table),
+            checks: table.checks.len(),
+            reason: one_line(reason, 1000),
+            seen_at: now,
+        }
+    }
+}
+
+/// `matched` are the identities of the tables that have found their contract.
+pub(super) async fn update(
     tx: &mut Tx,
-    tool: &str,
-    table: &Table,
-    reason: &str,
-) -> Result<UnmatchedResult> {
-    sql!(
-        "INSERT INTO unmatched_results (identity, team, source, name, checks, reason, seen_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7)
-         ON CONFLICT (identity) DO UPDATE
-         SET checks = excluded.checks, reason = excluded.reason, seen_at = excluded.seen_at RETURNING *",
-        identity(&tx.actor, tool, table),
-        tx.actor.team(),
-        one_line(tool, 200),
-        name_of(table),
-        table.checks.len() as i64,
-        one_line(reason, 1000),
-        tx.now
-    )
-    .one(tx)
-    .await
-}
-
-pub(super) async fn forget(tx: &mut Tx, tool: &str, table: &Table) -> Result<()> {
-    let identity = identity(&tx.actor, tool, table);
-    sql!(
-        "DELETE FROM unmatched_results WHERE identity = $1",
-        identity
-    )
-    .run(tx)
-    .await
-    .map(drop)
-}
-
-pub(super) async fn discard_old(tx: &mut Tx) -> Result<()> {
+    matched: &[String],
+    strays: &[UnmatchedResult],
+) -> Result<()> {
+    for some in matched.chunks(200) {
+        let query = sql!("DELETE FROM unmatched_results WHERE identity IN [list]");
+        query.list(some).run(tx).await?;
+    }
+    let last: HashMap<_, _> = strays
+        .iter()
+        .map(|stray| (&stray.identity, stray))
+        .collect();
+    let rows = last.into_values().map(|s| {
+        row![
+            s.identity,
+            s.team,
+            s.source,
+            s.name,
+            s.checks as i64,
+            s.reason,
+            s.seen_at
+        ]
+    });
+    tx.insert_now(&UNMATCHED, rows.collect()).await?;
     let oldest = clock::before(tx.now, roll_up::RUNS_KEPT);
     sql!("DELETE FROM unmatched_results WHERE seen_at < $1", oldest)
         .run(tx)

@@ -1,7 +1,7 @@
 //! Random steps against the catalog, each judged by an oracle that has its own diff and its own
 //! blockers. `COUNTERSIGN_MODEL_SEED` plays other games than the usual ones.
 
-mod dice;
+pub mod dice;
 mod game;
 mod oracle;
 mod steps;

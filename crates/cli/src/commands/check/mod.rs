@@ -8,6 +8,7 @@ use checks::{DateOrder, DecimalMark, FileFormat, Options, Outcome, Source};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::Contract;
+use contract::address::Place;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Answer;
@@ -118,8 +119,10 @@ impl Check {
         let runs = self.report.then(|| Runs::of(&contract.id)).transpose()?;
         let options = self.options();
         let now = options.now;
-        let data = self.data().unwrap_or_default();
-        let mut origin = origin::of(&contract, data, self.server.as_deref());
+        let mut origin = Origin {
+            place: Place::default(),
+            server: self.server.clone(),
+        };
         let outcome = match self.check(&contract, &mut origin, options) {
             Ok(outcome) => outcome,
             Err(Stop { failure, reason }) => {
@@ -153,7 +156,7 @@ impl Check {
         self.data.as_deref().filter(|data| !data.is_empty())
     }
 
-    /// For a topic that the contract names, `origin` learns its place here.
+    /// `origin` learns where the data is as soon as that is known, so that an error is reported there.
     fn check(
         &self,
         contract: &Contract,
@@ -169,7 +172,9 @@ impl Check {
             })?);
         }
         let source = Self::source(self.data().unwrap_or_default())?;
+        origin::locate(contract, &source, origin);
         if matches!(source, Source::Postgres(_)) {
+            origin::settle(contract, origin, "postgres", None);
             let servers = origin::candidates(contract, origin, "postgres");
             options.schema = origin::agreed(&servers, "schema")?;
         }

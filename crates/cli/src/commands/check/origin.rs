@@ -1,21 +1,62 @@
 //! Where the data is read, and which of the contract's servers that is.
 
+use checks::Source;
 use contract::address::{Place, server_at_path, server_named, servers_at};
 use contract::{Contract, Server};
+use sqlx::postgres::PgConnectOptions;
+use url::Url;
 
 use crate::failure::Failure;
 use crate::remote::runs::Origin;
 
-/// `data` is what `--data` says, and `server` what `--server` says.
-pub fn of(contract: &Contract, data: &str, server: Option<&str>) -> Origin {
-    let path = ["file://", "sqlite://", "sqlite:"]
-        .iter()
-        .find_map(|scheme| data.strip_prefix(scheme))
-        .or((!data.contains("://")).then_some(data));
-    let at_path = || Some(server_at_path(contract, path?)?.name.clone());
-    Origin {
-        place: path.map_or_else(|| Place::from_url(data), |_| Place::default()),
-        server: server.map(str::to_owned).or_else(at_path),
+/// Adds what a source says of itself. A local file says nothing, but may be a server's `path`.
+pub fn locate(contract: &Contract, source: &Source, origin: &mut Origin) {
+    let path = match source {
+        Source::Postgres(url) => return origin.place = postgres_place(url),
+        Source::MySql(url) => return origin.place = Place::from_url(url.as_str()),
+        Source::Files(url) if url.starts_with("s3://") || url.starts_with("s3a://") => {
+            return origin.place = Place::from_url(url);
+        }
+        Source::Files(path) => path.into(),
+        Source::Sqlite(path) => path.to_string_lossy(),
+    };
+    let at_path = || Some(server_at_path(contract, &path)?.name.clone());
+    origin.server = origin.server.take().or_else(at_path);
+}
+
+/// As the driver reads it, since `PGHOST` or `?host=` may say what the URL leaves out.
+fn postgres_place(url: &Url) -> Place {
+    let stated = Place::from_url(url.as_str());
+    // A bare `/` in a password leaves the rest of it in the path, which must not be sent.
+    let options = url.as_str().parse::<PgConnectOptions>().ok();
+    let Some(options) = options.filter(|_| !url.path().contains('@')) else {
+        return stated;
+    };
+    let is_local = options.get_socket().is_some() || options.get_host().starts_with('/');
+    let host = if is_local {
+        "localhost"
+    } else {
+        options.get_host()
+    };
+    Place {
+        database: options.get_database().map(str::to_owned),
+        ..Place::from_url(&format!("postgres://{host}:{}", options.get_port()))
+    }
+}
+
+/// Servers may share an address and differ only in their schema or topic, which an error does not
+/// show. So the report names the one that is read.
+pub fn settle(contract: &Contract, origin: &mut Origin, kind: &str, topic: Option<&str>) {
+    let mut sharing = servers_at(contract, &origin.place);
+    if origin.server.is_some() || sharing.len() < 2 {
+        return;
+    }
+    sharing.retain(|server| topic.is_some() && setting(server, "topic").as_deref() == topic);
+    if sharing.is_empty() {
+        sharing = candidates(contract, origin, kind);
+    }
+    if let [only] = sharing[..] {
+        origin.server = Some(only.name.clone());
     }
 }
 

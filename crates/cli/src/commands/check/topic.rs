@@ -47,6 +47,7 @@ impl TopicOptions {
         if data.is_some_and(|data| !data.starts_with("kafka://")) {
             return Ok(None);
         }
+        origin.place = data.map(Place::from_url).unwrap_or_default();
         let mut servers = origin::candidates(contract, origin, "kafka");
         servers.retain(|server| server.kind == "kafka");
         let server = servers.first().filter(|_| servers.len() == 1);
@@ -67,6 +68,7 @@ impl TopicOptions {
                         .hint("pass --object NAME, or --data kafka://broker:9092/TOPIC")
                 })?;
         }
+        origin::settle(contract, origin, "kafka", Some(&topic.name));
         let registry = match (options.format, self.registry.as_deref().filter(|url| !url.is_empty())) {
             (Some(FileFormat::JsonLines), _) => None,
             (Some(_), _) => return Err(Failure::new("for a topic, --data-format can only be jsonl")),

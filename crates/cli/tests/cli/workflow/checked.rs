@@ -2,6 +2,10 @@
 
 use std::net::TcpListener;
 
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+use testing::{Engine, TestDatabase};
+use url::Url;
+
 use super::Office;
 use crate::support::Run;
 
@@ -93,6 +97,279 @@ fn old_data_is_stale() {
         .exits(1)
         .prints("must be within 1 hour");
     assert_eq!(health(&office), "stale");
+}
+
+const TWO: &str = "\
+apiVersion: v3.1.0
+kind: DataContract
+id: sales
+version: 1.0.0
+status: active
+schema:
+  - {name: a, properties: [{name: id, logicalType: integer}, {name: at, logicalType: timestamp}]}
+  - {name: b, properties: [{name: id, logicalType: integer}, {name: at, logicalType: timestamp}]}
+";
+const FRESH: &str = "\
+slaProperties:
+  - {property: latency, value: 1, unit: h, element: a.at}
+  - {property: latency, value: 24, unit: h, element: b.at}
+";
+const CHECK: &str = "check sales --report --data data";
+
+fn rows(hours_old: i64) -> String {
+    let at = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours_old);
+    format!("id,at\n1,{at}\n")
+}
+
+/// Both objects have good data, each within its own promise.
+#[track_caller]
+fn make_healthy(office: &Office) {
+    office.folder.write("data/a.csv", rows(0));
+    office.folder.write("data/b.csv", rows(5));
+    office.run(CHECK).exits(0);
+    assert_eq!(health(office), "healthy");
+}
+
+#[test]
+fn one_bad_table_of_two_reaches_the_server() {
+    let may_be_empty = TWO.replace(
+        "{name: a,",
+        "{name: a, customProperties: [{property: allowEmpty, value: true}],",
+    );
+    let with_freshness = format!("{TWO}{FRESH}");
+    for (contract, text, status, state) in [
+        (TWO, "id,at\n", 2, "degraded"),
+        (TWO, "", 2, "degraded"),
+        (&with_freshness, "id,at\n", 1, "stale"),
+        (&with_freshness, "id,at\n1,\n", 1, "stale"),
+        (&with_freshness, "id,at\n1,03/04/2026\n", 2, "unknown"),
+        (&format!("{may_be_empty}{FRESH}"), "id,at\n", 0, "healthy"),
+    ] {
+        let office = office(contract);
+        make_healthy(&office);
+        office.folder.write("data/a.csv", text);
+        office.run(CHECK).exits(status);
+        assert_eq!(health(&office), state, "{text}");
+        make_healthy(&office);
+    }
+}
+
+#[test]
+fn whatever_stops_a_check_reaches_the_server() {
+    let office = office(TWO);
+    office.folder.write("lake/a/_delta_log/0.json", "{}");
+    office.folder.write("lake/a/part.csv", rows(0));
+    office.folder.write("lake/b.csv", rows(0));
+    for arguments in [
+        "--data oracle://127.0.0.1/shop",
+        "--data lake",
+        "--data lake/a --object a",
+        "--data nowhere",
+        "--data -",
+        "--data data --object c",
+        "--object b",
+        "--data kafka://127.0.0.1:1/a?tls=perhaps",
+    ] {
+        make_healthy(&office);
+        office
+            .run(&format!("check sales --report {arguments}"))
+            .exits(2);
+        assert_eq!(health(&office), "unknown", "{arguments}");
+    }
+}
+
+#[test]
+fn an_unclear_table_hides_no_failure_and_its_values_stay_here() {
+    let office = office(TWO);
+    office.folder.write("data/a.csv", "id,at\n1,03/04/2026\n");
+    office.folder.write("data/b.csv", "id,at\nx,\n");
+    let run = office.run(CHECK).exits(1).prints("failed   b.id: type");
+    assert!(run.stderr.contains("03/04/2026"), "{}", run.stderr);
+    assert_eq!(health(&office), "failing");
+    #[allow(
+        deprecated,
+        reason = "ring is the provider that the whole workspace builds"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
+    let stored = office.runtime.block_on(async {
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
+        let request = client.get(format!("{}/api/v1/contracts/sales/runs", office.url));
+        let request = request.bearer_auth(office.company.token("payments"));
+        request.send().await.unwrap().text().await.unwrap()
+    });
+    assert!(
+        stored.contains("unclear how to read") && !stored.contains("03/04"),
+        "{stored}"
+    );
+}
+
+#[test]
+fn a_fresh_object_does_not_speak_for_a_stale_one() {
+    let office = office(&format!("{TWO}{FRESH}"));
+    make_healthy(&office);
+    office.folder.write("data/a.csv", rows(5));
+    office.run(&format!("{CHECK} --object a")).exits(1);
+    office.run(&format!("{CHECK} --object b")).exits(0);
+    office.run(&format!("{CHECK}/b.csv")).exits(0);
+    assert_eq!(health(&office), "stale");
+}
+
+#[test]
+fn over_ten_thousand_checks_are_taken() {
+    let names = Vec::from_iter((0..40).map(|n| format!("c{n}")));
+    let field = |name| format!("{{name: {name}, logicalType: string, required: true}}");
+    let fields = Vec::from_iter(names.iter().map(field)).join(", ");
+    let object = |n| format!("  - {{name: t{n}, properties: [{fields}]}}\n");
+    let head = TWO.split_inclusive("schema:\n").next().unwrap();
+    let office = office(&format!("{head}{}", String::from_iter((0..90).map(object))));
+    let table = |n| {
+        let values = vec!["'x'"; names.len()].join(", ");
+        format!(
+            "CREATE TABLE t{n} ({}); INSERT INTO t{n} VALUES ({values});",
+            names.join(", ")
+        )
+    };
+    let url = format!(
+        "sqlite:{}?mode=rwc",
+        office.folder.path("wide.db").display()
+    );
+    for (sql, status, state) in [
+        (
+            format!("BEGIN; {} COMMIT", String::from_iter((0..90).map(table))),
+            0,
+            "healthy",
+        ),
+        ("UPDATE t89 SET c39 = NULL".into(), 1, "failing"),
+    ] {
+        office.runtime.block_on(async {
+            let mut connection = SqliteConnection::connect(&url).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(sql))
+                .execute(&mut connection)
+                .await
+                .unwrap();
+            connection.close().await.unwrap();
+        });
+        office
+            .run("check sales --report --data wide.db")
+            .exits(status)
+            .prints("10890 checks");
+        assert_eq!(health(&office), state);
+    }
+}
+
+#[test]
+fn the_user_hears_when_the_health_did_not_move() {
+    let servers = "servers: [{server: staging, type: local, path: bad.csv, format: csv}]";
+    let office = office(&format!("{SALES}{servers}"));
+    let run = office.run("check sales --report --data bad.csv").exits(1);
+    assert!(run.stderr.contains("health did not move"), "{}", run.stderr);
+    office
+        .folder
+        .write("other.yaml", SALES.replace("name: sales", "name: other"));
+    let run = office
+        .run("check other.yaml --report --data good.csv")
+        .exits(2);
+    assert!(
+        run.stderr.contains("did not take the results of other"),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(health(&office), "unknown");
+}
+
+/// Gives another port for the same server, which then stands for a second one.
+fn second_port(office: &Office, url: &Url) -> u16 {
+    let target = (
+        url.host_str().unwrap().to_owned(),
+        url.port().unwrap_or(5432),
+    );
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
+    let listener = office.runtime.block_on(listener).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    office.runtime.spawn(async move {
+        while let Ok((mut near, _)) = listener.accept().await {
+            let mut far = tokio::net::TcpStream::connect(&target).await.unwrap();
+            tokio::io::copy_bidirectional(&mut near, &mut far)
+                .await
+                .ok();
+        }
+    });
+    port
+}
+
+#[test]
+fn each_postgresql_server_is_read_in_its_own_schema() {
+    let [Some(eu), Some(us)] = [(); 2].map(|()| TestDatabase::new(Engine::Postgres)) else {
+        return;
+    };
+    let office = Office::open_now();
+    let mut eu_url: Url = eu.url().parse().unwrap();
+    eu_url.set_query(None);
+    let mut us_url = eu_url.clone();
+    us_url.set_host(Some("127.0.0.1")).unwrap();
+    us_url
+        .set_port(Some(second_port(&office, &eu_url)))
+        .unwrap();
+    let schema = |database: &TestDatabase| database.url().rsplit("%3D").next().unwrap().to_owned();
+    let server = |name: &str, url: &Url, schema: &str| {
+        let (host, port) = (url.host_str().unwrap(), url.port().unwrap_or(5432));
+        let database = &url.path()[1..];
+        format!(
+            "- {{server: {name}, type: postgres, host: {host}, port: {port}, database: {database}, schema: {schema}}}\n"
+        )
+    };
+    let servers = [
+        server("eu", &eu_url, &schema(&eu)),
+        server("us", &us_url, &schema(&us)),
+        server("staging", &eu_url, "trial"),
+    ];
+    let contract = format!("{SALES}servers:\n{}", servers.concat());
+    office
+        .runtime
+        .block_on(office.company.publish(contract.as_str()));
+    let fill = |database: &TestDatabase, id: &str| {
+        office.runtime.block_on(async {
+            let sql = format!("DROP TABLE IF EXISTS sales; CREATE TABLE sales AS SELECT {id}::integer AS id, now() AS at");
+            let mut connection = PgConnection::connect(&database.url()).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+        });
+    };
+    let gives = |url: &Url, more: &str, status: i32, state: &str| {
+        office
+            .run(&format!("check sales --report --data {url}{more}"))
+            .exits(status)
+            .tells("Reported the results of sales\n");
+        assert_eq!(health(&office), state, "{url}{more}");
+    };
+    fill(&eu, "NULL");
+    fill(&us, "1");
+    gives(&eu_url, "", 1, "failing");
+    gives(&us_url, "", 0, "failing");
+    fill(&eu, "1");
+    gives(&eu_url, "", 0, "healthy");
+    for url in [&eu_url, &us_url] {
+        gives(url, " --object none", 2, "unknown");
+        gives(url, "", 0, "healthy");
+    }
+}
+
+#[test]
+fn a_filter_speaks_only_for_its_own_object() {
+    let office = office(TWO);
+    for (object, record, status) in [("a", "{\"id\":\"x\"}", 1), ("b", "{\"id\":1}", 0)] {
+        let mut command = office.command(&format!(
+            "filter sales --object {object} --dead-letter dead.jsonl --report"
+        ));
+        office.sign(&mut command, "payments");
+        Run::of(command, record).exits(status);
+        assert_eq!(health(&office), "failing");
+    }
 }
 
 #[test]
