@@ -97,6 +97,9 @@ state_is() {
   [ "$found" = "$1" ] || fail "the contract is $found, not $1"
 }
 succeeds countersign publish "$WORK/views.yaml"
+# A sample does not show the volume, but keeps the last count of the whole topic.
+gives 0 views --report --messages 8 && state_is unknown
+gives 0 views --report && state_is healthy
 gives 0 views --report --messages 8 && state_is healthy
 gives 1 views --report --data "kafka://$brokers/plain" && state_is failing
 gives 0 views --report && state_is healthy

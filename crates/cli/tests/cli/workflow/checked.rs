@@ -360,6 +360,30 @@ fn each_postgresql_server_is_read_in_its_own_schema() {
 }
 
 #[test]
+fn a_good_run_clears_the_error_of_a_database_that_the_contract_does_not_list() {
+    let Some(database) = TestDatabase::new(Engine::Postgres) else {
+        return;
+    };
+    let office = office(SALES);
+    office.runtime.block_on(async {
+        let sql = "CREATE TABLE sales AS SELECT 1 AS id, now() AS at";
+        let mut connection = PgConnection::connect(&database.url()).await.unwrap();
+        sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
+    });
+    for (more, status, state) in [
+        ("", 0, "healthy"),
+        (" --object none", 2, "unknown"),
+        ("", 0, "healthy"),
+    ] {
+        let data = database.url();
+        office
+            .run(&format!("check sales --report --data {data}{more}"))
+            .exits(status);
+        assert_eq!(health(&office), state, "{more}");
+    }
+}
+
+#[test]
 fn a_filter_speaks_only_for_its_own_object() {
     let office = office(TWO);
     for (object, record, status) in [("a", "{\"id\":\"x\"}", 1), ("b", "{\"id\":1}", 0)] {
