@@ -35,6 +35,7 @@ fn report_says_what_was_recorded_and_what_matched_nothing() {
         .run_as("finance", report)
         .exits(1)
         .prints("Only payments");
+    office.company.clock.advance(testing::HOUR);
     write_dbt_run(&office, "pass");
     office
         .run(&format!("{report} --server staging"))
