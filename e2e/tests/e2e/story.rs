@@ -66,7 +66,7 @@ fn a_rename_ships_after_the_ack_and_the_notice() {
         consumer.go_to_section("Inbox").await;
         consumer.click("Orders 2.0.0 needs your answer").await;
         consumer
-            .sees(".urgent", "orders.amount was renamed to total")
+            .sees(".urgent", "may have been renamed to total")
             .await;
         consumer.click("ACK: we will be ready by 15 March").await;
         consumer

@@ -68,6 +68,9 @@ pub struct ChangeSchema {
     pub message: String,
     pub hint: Option<String>,
     pub renamed_to: Option<String>,
+    /// True on a rename that nobody declared, and otherwise absent.
+    #[schema(nullable = false)]
+    pub inferred: Option<bool>,
     pub subject: Option<String>,
     pub before: Option<String>,
     pub after: Option<String>,

@@ -18,14 +18,18 @@ pub fn render(diff: &Diff, file: &str, format: ReportFormat) -> String {
         }
         ReportFormat::Json => {
             let entry = |change: &Change| {
-                json!({
+                let mut entry = json!({
                     "rule": change.rule,
                     "level": change.level.as_str(),
                     "path": change.path,
                     "message": change.message,
                     "hint": change.hint,
                     "renamed_to": change.renamed_to,
-                })
+                });
+                if change.inferred {
+                    entry["inferred"] = true.into();
+                }
+                entry
             };
             format!(
                 "{:#}\n",

@@ -56,6 +56,9 @@ pub struct Change {
     pub hint: Option<String>,
     /// The new full path of a renamed field or object.
     pub renamed_to: Option<String>,
+    /// Whether the rename is a guess: nothing in the documents declares it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     /// Tells apart two changes of one rule at one path: which bound, server or quality rule.
     pub subject: Option<String>,
     pub before: Option<String>,

@@ -71,6 +71,15 @@ impl Identity<'_> {
     }
 }
 
+/// Why an old member is taken to be a new one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ground {
+    Stated,
+    /// A partial source has it under the same stored name, so another spelling is no rename.
+    StoredName,
+    Guess,
+}
+
 pub(super) struct Matching<'a> {
     old: Vec<Identity<'a>>,
     new: Vec<Identity<'a>>,
@@ -78,8 +87,10 @@ pub(super) struct Matching<'a> {
     pub partners: Vec<Option<usize>>,
     /// For each new member, whether it has an old one.
     pub taken: Vec<bool>,
-    /// For each old member, whether a partial source has it under the same stored name.
-    pub found_as_stored: Vec<bool>,
+    /// For each old member that has a partner, why.
+    pub grounds: Vec<Ground>,
+    /// That of the pairs being made.
+    ground: Ground,
 }
 
 impl<'a> Matching<'a> {
@@ -92,12 +103,13 @@ impl<'a> Matching<'a> {
             new: new.iter().map(Identity::from).collect(),
             partners: vec![None; old.len()],
             taken: vec![false; new.len()],
-            found_as_stored: vec![false; old.len()],
+            grounds: vec![Ground::Stated; old.len()],
+            ground: Ground::Stated,
         };
         if partial {
+            matching.ground = Ground::StoredName;
             matching.by_key(|member| Some(member.stored_name));
             matching.by_key(|member| Some(member.folded_name()));
-            matching.found_as_stored = matching.partners.iter().map(Option::is_some).collect();
         } else {
             matching.by_key(|member| member.id);
             matching.by_key(|member| Some(member.name));
@@ -105,6 +117,7 @@ impl<'a> Matching<'a> {
             matching.by_former_name();
             matching.by_key(|member| Some(member.stored_name));
         }
+        matching.ground = Ground::Guess;
         matching.infer_renames();
         matching
     }
@@ -128,6 +141,7 @@ impl<'a> Matching<'a> {
     fn pair(&mut self, old: usize, new: usize) {
         self.partners[old] = Some(new);
         self.taken[new] = true;
+        self.grounds[old] = self.ground;
     }
 
     /// The leftovers whose key occurs exactly once on each side.

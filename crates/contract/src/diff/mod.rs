@@ -125,6 +125,7 @@ impl Differ {
                 .filter(|hint| !hint.is_empty())
                 .map(str::to_owned),
             renamed_to: None,
+            inferred: false,
             subject: None,
             before: None,
             after: None,

@@ -1,7 +1,7 @@
 //! Objects and fields that come, go, move or change their names.
 
 use super::implication::Guarantees;
-use super::matching::{Matching, is_number};
+use super::matching::{Ground, Matching, is_number};
 use super::rules::*;
 use super::{Differ, Paths};
 use crate::{Field, Object, Value};
@@ -41,7 +41,7 @@ impl Differ {
                     "Object",
                     paths,
                     &after.name,
-                    matching.found_as_stored[index],
+                    matching.grounds[index],
                 );
             }
             if before != after {
@@ -144,7 +144,7 @@ impl Differ {
                     "Field",
                     paths,
                     &after.name,
-                    matching.found_as_stored[index],
+                    matching.grounds[index],
                 );
             }
             self.field(before, after, paths);
@@ -169,13 +169,18 @@ impl Differ {
         }
     }
 
-    fn rename(&mut self, rule: &Rule, what: &str, paths: Paths, name: &str, only_respelled: bool) {
+    fn rename(&mut self, rule: &Rule, what: &str, paths: Paths, name: &str, ground: Ground) {
         self.renamed
             .insert(paths.old.to_owned(), paths.new.to_owned());
-        if !only_respelled {
-            let message = format!("{what} `{}` was renamed to `{name}`", paths.old);
-            self.report(rule, paths.old, message).renamed_to = Some(paths.new.to_owned());
-        }
+        let verb = match ground {
+            Ground::StoredName => return,
+            Ground::Stated => "was renamed",
+            Ground::Guess => "is gone, and may have been renamed",
+        };
+        let message = format!("{what} `{}` {verb} to `{name}`", paths.old);
+        let change = self.report(rule, paths.old, message);
+        change.renamed_to = Some(paths.new.to_owned());
+        change.inferred = ground == Ground::Guess;
     }
 
     fn field(&mut self, old: &Field, new: &Field, paths: Paths) {

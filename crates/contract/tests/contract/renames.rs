@@ -72,6 +72,27 @@ fn a_rename_is_declared_or_inferred() {
 }
 
 #[test]
+fn a_guess_is_worded_and_marked_as_one() {
+    let only = |new: &str| {
+        let mut changes = diff(&with_fields("{name: a}"), &with_fields(new)).changes;
+        assert_eq!(changes.len(), 1);
+        changes.remove(0)
+    };
+    let guessed = only("{name: b}");
+    assert_eq!(
+        guessed.message,
+        "Field `t.a` is gone, and may have been renamed to `b`"
+    );
+    assert_eq!(serde_json::to_value(&guessed).unwrap()["inferred"], true);
+
+    let declared = only("{name: b, customProperties: [{property: renamedFrom, value: a}]}");
+    assert_eq!(declared.message, "Field `t.a` was renamed to `b`");
+    let stored = serde_json::to_string(&declared).unwrap();
+    assert!(!stored.contains("inferred"));
+    assert!(!serde_json::from_str::<Change>(&stored).unwrap().inferred);
+}
+
+#[test]
 fn whatever_mentions_a_renamed_field_follows_it() {
     let with = |object: &str, field: &str| {
         format!(
