@@ -125,6 +125,7 @@ fn a_hidden_tab_lets_go_of_its_stream_and_catches_up_when_shown() {
         report(site, &[("Not null", false)]).await;
         assert_eq!(set_hidden(false).await, "closed 0");
         person.sees("#title", "Failing").await;
+        site.company.clock.advance(HOUR / 60);
         report(site, &[("Not null", true)]).await;
         person.sees("#title", "Healthy").await;
     });
@@ -142,6 +143,37 @@ fn a_failing_field_is_marked_until_the_owner_retires_its_check() {
         owner.sees("#tab .rows", "<b>Old</b> rule").await;
         owner.click("Retire").await;
         owner.sees("#title", "Healthy").await;
+    });
+}
+
+#[test]
+fn the_page_names_the_server_that_is_unwell_until_the_owner_retires_it() {
+    in_browser(async |site| {
+        publish(site).await;
+        let company = &site.company;
+        let owner = watching(site, "payments", "/contracts/orders?tab=health").await;
+        for (server, error) in [("eu", None), ("us", Some("refused"))] {
+            let run = NewRun {
+                checked_at: company.clock.now(),
+                data_updated_at: error.is_none().then(|| company.clock.now()),
+                server: Some(server.to_owned()),
+                error: error.map(str::to_owned),
+                ..NewRun::default()
+            };
+            let catalog = &company.catalog;
+            let reported = catalog.report_run(company.team("payments"), "orders", &run);
+            reported.await.unwrap();
+        }
+        owner.sees("#banners", "orders on us: The last run").await;
+        owner.sees_count(".objects li", 2).await;
+        let eu = ".objects li:last-child";
+        owner.sees(eu, "promised at most 1 hour").await;
+        let retire = ".objects li:first-child .end button";
+        owner
+            .read(&format!("document.querySelector('{retire}').click()"))
+            .await;
+        owner.sees("#title", "Healthy").await;
+        owner.sees(".objects li:last-child", "Retired").await;
     });
 }
 

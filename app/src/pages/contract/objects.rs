@@ -23,11 +23,9 @@ pub(super) fn list(frame: &Frame, data: &ContractPage, skipped: usize) -> AnyVie
         subject.object.is_some() || subject.checks_counted > 0 || data.model.objects.is_empty()
     });
     all.sort_by_key(|subject| {
-        subject
-            .findings
-            .first()
-            .map_or(HealthState::Healthy, |finding| finding.state)
-            .rank()
+        let worst = subject.findings.first().map(|finding| finding.state);
+        let rank = worst.unwrap_or(HealthState::Healthy).rank();
+        (rank, subject.checked_at.is_none())
     });
     let next = skipped.saturating_add(PER_PAGE);
     let further = (next < all.len()).then(|| {
@@ -102,11 +100,8 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
     };
     let mut facts = Vec::from_iter(subject.rows.map(super::health::rows_of));
     facts.extend((subject.checks_counted > 0).then(|| {
-        format!(
-            "{} of {} pass",
-            subject.checks_passed,
-            words::count(subject.checks_counted, "check")
-        )
+        let (passed, all) = (subject.checks_passed, subject.checks_counted);
+        format!("{passed} of {} passed", words::count(all, "check"))
     }));
     let checked = subject.checked_at.map(|at| {
         let facts = String::from_iter(facts.iter().map(|fact| format!(" · {fact}")));

@@ -54,9 +54,14 @@ pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
         let keeping = chip(tone, format!("{mark} {}", word(promise.keeping)));
         let scope = scope(data, promise)
             .map(|scope| view! { <span class="small muted scope">{scope}</span> });
-        let attainment = promise
-            .attainment
-            .map(|share| format!("{share} of the time"));
+        // The history knows only whether all promises of a kind were kept.
+        let all = data.health.promises.iter();
+        let attainment = promise.attainment.map(|share| {
+            match all.filter(|other| other.kind == promise.kind).count() {
+                1 => format!("{share} of the time"),
+                several => format!("{share} of the time, all {several} together"),
+            }
+        });
         view! {
             <tr>
                 <th scope="row">{display_name(promise.kind.as_str())}{scope}</th>

@@ -275,10 +275,10 @@ impl Subject {
                 ..whole
             });
         }
-        if is_required && !self.is_shown {
+        if is_required && !self.is_shown && errors.is_empty() {
             let message = match self.checked_at {
                 None => "It has not been checked.",
-                Some(_) => "No result that still counts shows anything.",
+                Some(_) => "No recent result shows that it is well.",
             };
             findings.push(finding(HealthState::Unknown, message.into()));
         }
