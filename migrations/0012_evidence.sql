@@ -22,6 +22,17 @@ ALTER TABLE check_results ADD COLUMN origin TEXT NOT NULL DEFAULT '';
 
 ALTER TABLE runs ADD COLUMN object TEXT;
 
+-- Evidence about data that a later version moved or dropped. An undo brings it back.
+CREATE TABLE shelved_evidence (
+    contract TEXT NOT NULL REFERENCES contracts (id),
+    -- The number of the last version that it counted for.
+    version BIGINT NOT NULL,
+    -- A JSON list.
+    items TEXT NOT NULL,
+    shelved_at BIGINT NOT NULL,
+    PRIMARY KEY (contract, version)
+);
+
 CREATE TABLE incident_causes (
     incident BIGINT NOT NULL REFERENCES incidents (id),
     -- A hash of the object, the server and the check or promise.

@@ -1,5 +1,6 @@
 //! The contract that data is held against: a file, or the current version on the server.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use contract::Contract;
@@ -35,6 +36,21 @@ impl Promised {
             name: input.name,
         })
     }
+}
+
+/// The objects for which a file promises something else than the published version does. What keeps
+/// that version from being read will keep the report from being taken too.
+pub fn unpublished_objects(local: &Contract) -> HashSet<String> {
+    let published = fetch(&local.id).and_then(|input| input.import(&ReadOptions::default()));
+    let Ok(published) = published.map(|imported| imported.into_contract()) else {
+        return HashSet::new();
+    };
+    let changes = contract::diff(&published, local).changes.into_iter();
+    let changes = Vec::from_iter(changes.filter(|change| change.bump > contract::Bump::Patch));
+    let paths = changes
+        .iter()
+        .flat_map(|change| contract::path::ancestors(&change.path));
+    paths.map(str::to_owned).collect()
 }
 
 fn fetch(id: &str) -> Result<Input, Failure> {

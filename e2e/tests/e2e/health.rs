@@ -168,10 +168,8 @@ fn the_page_names_the_server_that_is_unwell_until_the_owner_retires_it() {
         owner.sees_count(".objects li", 2).await;
         let eu = ".objects li:last-child";
         owner.sees(eu, "promised at most 1 hour").await;
-        let retire = ".objects li:first-child .end button";
-        owner
-            .read(&format!("document.querySelector('{retire}').click()"))
-            .await;
+        owner.click("Retire this row").await;
+        owner.click("Yes, retire them").await;
         owner.sees("#title", "Healthy").await;
         owner.sees(".objects li:last-child", "Retired").await;
     });

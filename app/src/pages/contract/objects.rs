@@ -53,7 +53,12 @@ fn retire_button(
 ) -> AnyView {
     let form = Form::new(frame, format!("{}/health/retire", data.address()));
     let inputs = what.into_iter().map(|(name, value)| hidden(name, value));
-    form.post((inputs.collect_view(), submit("small", label)).into_any())
+    let content = view! {
+        <p class="small">"These results stop counting until they are reported again. An incident that they alone cause is resolved, and its teams are told."</p>
+        {inputs.collect_view()}
+        {submit("small", "Yes, retire them")}
+    };
+    form.folded(&label, content.into_any())
 }
 
 /// One button for a server's many objects.
@@ -62,7 +67,7 @@ fn retire_server(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
         .health
         .subjects
         .iter()
-        .filter(|subject| subject.coverage == Coverage::Required);
+        .filter(|subject| matches!(subject.coverage, Coverage::Required | Coverage::Reported));
     let servers =
         std::collections::BTreeSet::from_iter(counted.map(|subject| subject.server.as_deref()));
     let button = |server: &Option<&str>| {
@@ -87,15 +92,18 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
         None => "The contract as a whole".into_any(),
     };
     let has_named = || {
-        data.health
-            .subjects
-            .iter()
-            .any(|other| other.server.is_some())
+        subject.coverage == Coverage::Reported
+            && subject.object.is_some()
+            && data
+                .health
+                .subjects
+                .iter()
+                .any(|other| other.server.is_some())
     };
     let place = match subject.place_name() {
         Some(place) => Some(view! { " on " <b>{place}</b> }.into_any()),
         None => {
-            has_named().then(|| view! { <span class="muted">", no server named"</span> }.into_any())
+            has_named().then(|| view! { <span class="muted">", no server named, so its passes count for none"</span> }.into_any())
         }
     };
     let mut facts = Vec::from_iter(subject.rows.map(super::health::rows_of));
@@ -113,12 +121,6 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
     let findings = subject.findings.iter().filter(|finding| {
         finding.check.is_none() && (finding.promise.is_none() || finding.source.is_some())
     });
-    let main = view! {
-        <p class="check">{name}{place}</p>
-        {checked}
-        {promises.map(|promise| promise_line(frame, promise)).collect_view()}
-        {findings.map(|finding| finding_line(frame, data, finding)).collect_view()}
-    };
     let state = match subject.coverage {
         Coverage::Retired if subject.findings.is_empty() => chip(Tone::Plain, "Retired"),
         Coverage::NotChecked => chip(Tone::Plain, "Not checked"),
@@ -138,9 +140,16 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
             ("object", subject.object.clone().unwrap_or_default()),
         ];
         what.extend(subject.place.clone().map(|place| ("place", place)));
-        retire_button(frame, data, what, "Retire".to_owned())
+        retire_button(frame, data, what, "Retire this row".to_owned())
     });
-    row(main.into_any(), (retire, state).into_any())
+    let main = view! {
+        <p class="check">{name}{place}</p>
+        {checked}
+        {promises.map(|promise| promise_line(frame, promise)).collect_view()}
+        {findings.map(|finding| finding_line(frame, data, finding)).collect_view()}
+        {retire}
+    };
+    row(main.into_any(), state)
 }
 
 fn promise_line(frame: &Frame, promise: &PromiseStanding) -> AnyView {

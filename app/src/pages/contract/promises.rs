@@ -151,6 +151,7 @@ pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
         {attainment}
         {days_strip(&report.days)}
         <div class="plots">{plots.map(|plot| plot.draw(frame)).collect_view()}</div>
+        <p class="small muted">"Each point, and each figure above a plot, is the worst of its hour."</p>
     };
     (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_any()))
 }

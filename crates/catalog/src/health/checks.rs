@@ -61,11 +61,12 @@ impl CheckResult {
             origin,
             ..
         } = sighting;
+        // A skipped check has a row of its own, so that it replaces no failure.
+        let is_skipped = check.passed.is_none() && check.level() == Severity::Warning;
+        let more = [origin, if is_skipped { "skipped" } else { "" }];
+        let more = more.into_iter().filter(|part| !part.is_empty());
         Self {
-            id: match origin {
-                "" => secrets::hash_parts([source, server, &check.name, path]),
-                _ => secrets::hash_parts([source, server, &check.name, path, origin]),
-            },
+            id: secrets::hash_parts([source, server, &check.name, path].into_iter().chain(more)),
             source: source.to_owned(),
             server: (!server.is_empty()).then(|| server.to_owned()),
             name: check.name.clone(),
@@ -83,6 +84,10 @@ impl CheckResult {
     /// Whether it is a check that has to pass, and has not.
     pub(super) fn is_outstanding(&self) -> bool {
         self.passed != Some(true) && self.severity == Severity::Error
+    }
+
+    pub(super) fn is_skipped(&self) -> bool {
+        self.passed.is_none() && self.severity == Severity::Warning
     }
 
     /// Whether it tells anything about the data.

@@ -225,9 +225,12 @@ impl Assessment {
 
     /// Of the object whose data is oldest.
     pub(super) fn data_updated_at(&self) -> Option<Timestamp> {
-        self.required()
-            .filter_map(|subject| subject.data_updated_at)
-            .min()
+        let places = self
+            .subjects
+            .iter()
+            .filter(|subject| subject.place.is_some());
+        let all = self.required().chain(places);
+        all.filter_map(|subject| subject.data_updated_at).min()
     }
 
     /// The objects' rows together, each on the server where it has the fewest.

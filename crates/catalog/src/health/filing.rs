@@ -22,6 +22,8 @@ pub(super) struct File<'a> {
     /// Whether the contract is not healthy until this has shown that it is. Bad news counts anyway.
     pub(super) is_required: bool,
     pub(super) is_retired: bool,
+    /// It holds the evidence of several origins, each of which has its own file too.
+    pub(super) is_union: bool,
 }
 
 type Key<'a> = (Option<usize>, &'a str);
@@ -43,8 +45,9 @@ impl<'a> File<'a> {
         self.observations.iter().map(|o| o.checked_at).max()
     }
 
-    /// One file for each origin if two of them are different places, so that neither speaks for the other.
-    fn split(self) -> Vec<Self> {
+    /// Adds a file for each origin if two of them are different places, so that neither hides the
+    /// other's failures. The contract asks for one place, so they may show it to be well together.
+    fn split(mut self) -> Vec<Self> {
         let origins = self.observations.iter().map(|o| o.origin.as_str());
         let origins =
             BTreeSet::from_iter(origins.chain(self.checks.iter().map(|c| c.origin.as_str())));
@@ -62,7 +65,6 @@ impl<'a> File<'a> {
                 origin,
                 Self {
                     origin: Some(origin),
-                    is_required: self.is_required,
                     ..file
                 },
             )
@@ -78,7 +80,8 @@ impl<'a> File<'a> {
         for check in &self.checks {
             parts.entry(&check.origin).or_default().checks.push(check);
         }
-        parts.into_values().collect()
+        self.is_union = true;
+        parts.into_values().chain([self]).collect()
     }
 }
 
@@ -152,7 +155,9 @@ pub(super) fn sort<'a>(
         .filter(|(_, file)| !file.observations.is_empty())
     {
         if !layout.is_alias(key.0, key.1) {
-            file.is_required = key.0.is_some();
+            file.is_required = key
+                .0
+                .is_some_and(|at| !key.1.is_empty() || layout.has_one_home(at));
             reporting.insert(key.1);
         }
     }
@@ -202,6 +207,7 @@ fn require_each_object<'a>(
         if own.iter().any(|file| file.is_required) {
             continue;
         }
+        own.retain(|file| !file.server.is_empty() || layout.has_one_home(at));
         let has_evidence = own.iter().any(|file| file.has_evidence());
         own.retain(|file| file.has_evidence() == has_evidence);
         own.iter_mut().for_each(|file| file.is_required = true);
@@ -218,21 +224,53 @@ fn require_each_object<'a>(
     }
 }
 
-/// What named no server was about one of those that are listed. Once each of them has reported
-/// since, its measures are out of date. Its checks are not, since other tools may have run there.
+/// Evidence that names no server, or no object, is about one of several. It is out of date once
+/// each of those has the same, only newer.
 fn drop_overtaken<'a>(layout: &'a Layout, files: &mut BTreeMap<Key<'a>, File<'a>>) {
-    if layout.production.len() < 2 {
-        return;
-    }
-    for object in (0..layout.objects.len()).map(Some) {
-        let Some(seen_at) = files.get(&(object, "")).and_then(File::seen_at) else {
+    let is_vague = |server: &str| server.is_empty() && layout.production.len() > 1;
+    let vague = files
+        .keys()
+        .filter(|(object, server)| object.is_none() || is_vague(server));
+    for (object, server) in Vec::from_iter(vague.copied()) {
+        let objects = object.map_or(0..layout.objects.len(), |at| at..at + 1);
+        let servers = match is_vague(server) {
+            true => Vec::from_iter(layout.production.iter().map(|s| s.name.as_str())),
+            false => vec![server],
+        };
+        let keys = objects.flat_map(|at| servers.iter().map(move |server| (Some(at), *server)));
+        let meant = Vec::from_iter(
+            keys.filter_map(|key| files.get(&key))
+                .filter(|file| !file.is_retired),
+        );
+        let name =
+            |check: &'a CheckResult| (&check.source, &check.name, object.and(check.path.as_ref()));
+        // For each check, how many of them have it, and the oldest of their newest results.
+        let mut reported = HashMap::<_, (usize, Timestamp)>::new();
+        for file in &meant {
+            let mut newest = HashMap::new();
+            for check in &file.checks {
+                let at = newest.entry(name(check)).or_insert(check.checked_at);
+                *at = check.checked_at.max(*at);
+            }
+            for (name, at) in newest {
+                let (count, oldest) = reported.entry(name).or_insert((0, at));
+                (*count, *oldest) = (*count + 1, at.min(*oldest));
+            }
+        }
+        let (count, seen_at) = (
+            meant.len(),
+            meant.iter().map(|file| file.seen_at()).min().flatten(),
+        );
+        let Some(file) = files.get_mut(&(object, server)) else {
             continue;
         };
-        let listed = layout.production.iter();
-        let listed =
-            Vec::from_iter(listed.filter_map(|server| files.get(&(object, server.name.as_str()))));
-        let is_overtaken = listed.iter().all(|file| file.seen_at() > Some(seen_at));
-        if let Some(file) = files.get_mut(&(object, "")).filter(|_| is_overtaken) {
+        let is_overtaken = |check| {
+            reported
+                .get(&name(check))
+                .is_some_and(|(all, at)| *all == count && *at > check.checked_at)
+        };
+        file.checks.retain(|check| !is_overtaken(check));
+        if object.is_some() && seen_at > file.seen_at() {
             file.observations.retain(|o| o.kind.belongs_to_source());
             file.is_required = false;
         }

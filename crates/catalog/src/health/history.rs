@@ -265,7 +265,9 @@ pub(crate) async fn standing(
         unwell_upstream: Vec::new(),
         settings: evidence.settings,
         checks: assessment.checks(),
-        subjects: assessment.subjects,
+        subjects: (assessment.subjects.into_iter())
+            .filter(|subject| !subject.is_union || !subject.findings.is_empty())
+            .collect(),
     })
 }
 

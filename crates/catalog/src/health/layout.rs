@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use contract::address::{says_production, server_named};
+use contract::address::{may_hold, says_production, server_named};
 use contract::{Contract, Object, Promise, Server, ServiceLevel, path};
 
 pub(super) struct Layout<'a> {
@@ -68,11 +68,12 @@ impl<'a> Layout<'a> {
             .or((self.objects.len() == 1).then_some(0))
     }
 
+    pub(super) fn object_in_path(&self, path: Option<&str>) -> Option<usize> {
+        path::ancestors(path?).find_map(|name| self.position(name))
+    }
+
     pub(super) fn object_of_path(&self, path: Option<&str>) -> Option<usize> {
-        let mut names = path::ancestors(path.unwrap_or_default());
-        names
-            .find_map(|name| self.position(name))
-            .or(self.object_named(""))
+        self.object_in_path(path).or(self.object_named(""))
     }
 
     /// What names no server is about the only production server, if there is only one.
@@ -82,6 +83,14 @@ impl<'a> Layout<'a> {
             ("", _) => "",
             _ => server_named(self.model, reported).map_or(reported, |listed| &listed.name),
         }
+    }
+
+    /// Whether a report that names no server can mean only one for this object.
+    pub(super) fn has_one_home(&self, object: usize) -> bool {
+        let object = self.objects[object].object;
+        let holds =
+            |server: &&&Server| object.is_none_or(|object| may_hold(self.model, server, object));
+        self.production.iter().filter(holds).count() < 2
     }
 
     /// Whether evidence that is filed under this server is about a copy of the object.

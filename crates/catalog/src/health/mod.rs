@@ -18,6 +18,7 @@ mod runs;
 mod settings;
 mod state;
 mod subjects;
+mod succession;
 mod versions;
 
 use jiff::Timestamp;

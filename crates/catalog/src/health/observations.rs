@@ -32,7 +32,7 @@ words! {
         Seen = "seen",
         /// 0, with the error as the note, if the data could not be reached.
         Reached = "reached",
-        /// A run about the whole contract had checks.
+        /// A run about the whole contract had checks that name no object.
         Checked = "checked",
         DataTime = "data_time",
         Rows = "rows",
@@ -59,7 +59,7 @@ impl Kind {
 }
 
 record! {
-    #[derive(Debug, Clone)]
+    #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
     pub(super) struct Observation {
         pub(super) identity: String,
         /// Empty if the report was not known to be about any one object.

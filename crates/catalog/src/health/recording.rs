@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::filing::place_of;
 use super::layout::Layout;
 use super::reports::Prepared;
+use super::state::Judgement;
 use super::{CheckResult, HealthState, Run, checks, observations, roll_up, state};
 use crate::audit::Entry;
 use crate::contracts::Current;
@@ -22,7 +23,7 @@ pub(super) async fn record(
     tx: &mut Tx,
     current: &Current,
     reports: &[Prepared],
-) -> Result<(Vec<Run>, HealthState)> {
+) -> Result<(Vec<Run>, Judgement)> {
     let id = &current.id;
     let mut known = HashMap::new();
     for some in reports.chunks(200) {
@@ -49,7 +50,14 @@ pub(super) async fn record(
     }
     if counting.is_empty() {
         let health = sql!("SELECT health FROM contracts WHERE id = $1", id);
-        return Ok((runs, health.one(tx).await?));
+        let state = health.one(tx).await?;
+        return Ok((
+            runs,
+            Judgement {
+                state,
+                reason: None,
+            },
+        ));
     }
 
     checks::keep_newest(tx, id, counting.iter().flat_map(|report| &report.checks)).await?;

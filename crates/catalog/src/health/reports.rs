@@ -12,7 +12,7 @@ use super::filing::File;
 use super::layout::Layout;
 use super::observations::{Kind, NO_TIME, Observation, Sighting, UNREADABLE_TIME};
 use super::roll_up::floor;
-use super::{CheckResult, HealthState, NewRun, Percent, Run};
+use super::{CheckOutcome, CheckResult, HealthState, NewRun, Percent, Run};
 use crate::{Error, Result, secrets};
 
 /// What one tool found on one server at one time.
@@ -32,6 +32,8 @@ pub(super) struct Report {
 pub(super) struct Part {
     pub(super) scope: Scope,
     pub(super) origin: String,
+    /// The tool behind the report's source, where that carries the results of several.
+    pub(super) source: Option<String>,
     /// Its measures, error and checks. The rest of it is not read.
     pub(super) found: NewRun,
     pub(super) readings: Vec<Reading>,
@@ -61,21 +63,43 @@ pub(super) struct Prepared {
 impl Part {
     fn objects(&self, layout: &Layout) -> Vec<Option<usize>> {
         match self.scope {
-            Scope::All => (0..layout.objects.len()).map(Some).collect(),
+            Scope::All => {
+                let NewRun {
+                    data_updated_at,
+                    rows,
+                    rows_in_period,
+                    completeness,
+                    error,
+                    checks,
+                    ..
+                } = &self.found;
+                let has_only_checks = !checks.is_empty()
+                    && (data_updated_at, rows, rows_in_period, completeness, error)
+                        == (&None, &None, &None, &None, &None);
+                // Checks that each name their object say nothing of any other.
+                let named = checks
+                    .iter()
+                    .map(|check| layout.object_in_path(check.path.as_deref()));
+                match named
+                    .collect::<Option<BTreeSet<usize>>>()
+                    .filter(|_| has_only_checks)
+                {
+                    Some(named) => named.into_iter().map(Some).collect(),
+                    None => (0..layout.objects.len()).map(Some).collect(),
+                }
+            }
             Scope::Object(at) => vec![Some(at)],
             Scope::Unknown => vec![None],
         }
     }
 
-    fn observe(&self, sighting: Sighting, all: &mut Vec<Observation>) {
+    fn observe(&self, sighting: Sighting, is_covered: bool, all: &mut Vec<Observation>) {
         let found = &self.found;
         all.push(sighting.of(Kind::Seen, "", 1));
         all.push(Observation {
             note: found.error.clone(),
             ..sighting.of(Kind::Reached, "", found.error.is_none().into())
         });
-        let is_covered =
-            self.scope == Scope::All && found.checks.iter().any(|c| c.passed.is_some());
         let values = [
             (Kind::Checked, is_covered.then_some(1)),
             (
@@ -150,12 +174,20 @@ impl Report {
                 object: "",
                 server: self.server.as_deref().unwrap_or_default(),
                 origin: &part.origin,
-                source: &self.source,
+                source: part.source.as_ref().unwrap_or(&self.source),
                 at,
             };
+            let is_of_all = |check: &CheckOutcome| {
+                check.passed.is_some() && layout.object_in_path(check.path.as_deref()).is_none()
+            };
+            let is_covered = part.scope == Scope::All && part.found.checks.iter().any(is_of_all);
             for position in part.objects(layout) {
                 let object = position.map_or("", |at| layout.objects[at].name);
-                part.observe(Sighting { object, ..sighting }, &mut observations);
+                part.observe(
+                    Sighting { object, ..sighting },
+                    is_covered,
+                    &mut observations,
+                );
                 complete.extend(
                     position
                         .filter(|_| part.is_complete)

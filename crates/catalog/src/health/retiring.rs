@@ -43,6 +43,7 @@ impl Retirement {
                 .is_none_or(|wanted| wanted == own.as_deref().unwrap_or_default())
         };
         matches!(subject.coverage, Coverage::Required | Coverage::Reported)
+            && !subject.is_union
             && agrees(&self.server, &subject.server)
             && agrees(&self.object, &subject.object)
             && agrees(&self.place, &subject.place)
@@ -86,7 +87,7 @@ impl Catalog {
     pub async fn retire_check(&self, actor: &Actor, id: &str, check: &str) -> Result<()> {
         self.retire_evidence(actor, id, "check.retired", |evidence, layout, _| {
             let files = evidence.files(layout);
-            let found = files.iter().find_map(|file| {
+            let found = files.iter().filter(|file| !file.is_union).find_map(|file| {
                 let chosen = file
                     .checks
                     .iter()

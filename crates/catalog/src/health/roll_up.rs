@@ -98,6 +98,7 @@ pub(crate) async fn discard_old(tx: &mut Tx, id: &str) -> Result<()> {
         ("runs", "checked_at < $2", RUNS_KEPT),
         ("events", "kind = 'run.reported' AND at < $2", RUNS_KEPT),
         ("observed_upstreams", "seen_at < $2", RUNS_KEPT),
+        ("shelved_evidence", "shelved_at < $2", RUNS_KEPT),
         ("run_hours", "hour < $2", TOTALS_KEPT),
         (
             "health_periods",
@@ -111,6 +112,7 @@ pub(crate) async fn discard_old(tx: &mut Tx, id: &str) -> Result<()> {
     }
     let has_more = sql!(
         "SELECT id FROM runs WHERE contract = $1
+         UNION ALL SELECT shelved_at FROM shelved_evidence WHERE contract = $1
          UNION ALL SELECT seen_at FROM observed_upstreams WHERE contract = $1 LIMIT 1",
         id
     );

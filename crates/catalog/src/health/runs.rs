@@ -128,7 +128,7 @@ impl NewRun {
             object: input::optional_line("object", self.object.as_deref(), 1000)?,
             // A driver's message can be long, and refusing it would leave the contract green.
             error: (self.error.as_deref())
-                .map(|error| words::one_line(error, 1000))
+                .map(|error| words::one_line(&contract::without_secrets(error), 1000))
                 .filter(|error| !error.is_empty()),
             checks: self.checks.iter().map(check).collect::<Result<_>>()?,
             ..*self
@@ -156,6 +156,7 @@ impl NewRun {
             parts: vec![Part {
                 scope,
                 origin: String::new(),
+                source: None,
                 found: self,
                 readings: Vec::new(),
                 is_complete: false,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::evidence::Evidence;
 use super::layout::Layout;
-use super::{HealthState, history, incidents, results};
+use super::{Finding, HealthState, history, incidents, results};
 use crate::Result;
 use crate::audit::Entry;
 use crate::contracts::Current;
@@ -12,6 +12,12 @@ use crate::store::Tx;
 use crate::timers::Timer;
 
 const REVIEWED_AT_ONCE: i64 = 100;
+
+pub(super) struct Judgement {
+    pub(super) state: HealthState,
+    /// What the state comes from, as a sentence.
+    pub(super) reason: Option<String>,
+}
 
 /// The stored state, unless the contract has never been checked.
 pub(super) async fn stored(tx: &mut Tx, id: &str) -> Result<Option<HealthState>> {
@@ -59,7 +65,7 @@ pub(super) async fn renew(
     current: &Current,
     before: HealthState,
     retired: &HashSet<String>,
-) -> Result<HealthState> {
+) -> Result<Judgement> {
     let id = &current.id;
     let layout = Layout::of(&current.model);
     let assessment = Evidence::load(tx, id).await?.assess(&layout, tx.now);
@@ -95,5 +101,6 @@ pub(super) async fn renew(
         retired,
     };
     incidents::follow(tx, &news).await?;
-    Ok(state)
+    let reason = assessment.worst().map(Finding::describe);
+    Ok(Judgement { state, reason })
 }

@@ -59,6 +59,9 @@ pub struct Subject {
     pub(super) is_shown: bool,
     #[serde(skip)]
     is_empty: bool,
+    /// It stands for several places together, and tells only what none of them has shown.
+    #[serde(skip)]
+    pub(super) is_union: bool,
 }
 
 /// One reason why a contract is not healthy.
@@ -111,7 +114,13 @@ pub(super) fn current_checks(
             own_path(check, object).to_owned(),
         )
     };
-    let newest: HashMap<_, _> = all.into_iter().map(|check| (key(check), check)).collect();
+    let mut newest = HashMap::<_, &CheckResult>::new();
+    for check in all {
+        let known = newest.entry(key(check)).or_insert(check);
+        if !(check.is_skipped() && known.is_outstanding()) {
+            *known = check;
+        }
+    }
     let counted = newest.into_values().filter_map(|check| {
         let expired = check.checked_at <= expired_at;
         let counts = !check.retired && (!expired || check.is_outstanding());
@@ -201,8 +210,16 @@ impl Subject {
             promises,
             checks,
             is_shown,
+            is_union: file.is_union,
         };
+        if file.is_union {
+            subject.checks.clear();
+        }
         subject.findings = subject.find(layout, &errors, file.is_required);
+        if file.is_union {
+            let is_gap = |f: &Finding| f.state == HealthState::Unknown && f.source.is_none();
+            subject.findings.retain(is_gap);
+        }
         subject.findings.sort_by_key(|finding| finding.state.rank());
         let well = if is_shown {
             HealthState::Healthy
@@ -342,12 +359,19 @@ impl Subject {
     ) -> impl Iterator<Item = (String, bool)> + 'a {
         let checks = self.checks.iter().map(|check| {
             let is_in_order = check.passed.is_some() && !check.is_outstanding();
-            (self.check_identity(check), is_in_order && !self.is_empty)
+            let mut errors = self
+                .findings
+                .iter()
+                .filter(|finding| finding.error.is_some());
+            let is_doubtful = self.is_empty
+                || (self.reached == Some(false)
+                    && errors.any(|e| e.source.as_ref() == Some(&check.source)));
+            (self.check_identity(check), is_in_order && !is_doubtful)
         });
-        let promises = self
-            .promises
-            .iter()
-            .filter(|_| self.coverage != Coverage::Retired);
+        let promises = self.promises.iter().filter(|promise| {
+            promise.measured_at.is_some()
+                || (self.coverage == Coverage::Required && self.checked_at.is_some())
+        });
         checks.chain(promises.map(|promise| {
             let is_in_order = matches!(promise.keeping, Keeping::Kept | Keeping::NearLimit);
             (self.promise_identity(layout, promise), is_in_order)

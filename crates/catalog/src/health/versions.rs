@@ -1,74 +1,185 @@
-//! What a new version does to the evidence: what was seen of data that it moves or drops is forgotten.
+//! What a new version does to the evidence. It follows a rename. What was seen of data that the
+//! version moves or drops is shelved, and counts again if a later version brings that data back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use contract::address::{has_moved, server_named};
-use contract::{Contract, Server};
+use contract::Contract;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::layout::Layout;
-use super::observations::{self, ANY_ORIGIN, Kind, Sighting};
+use super::observations::{self, ANY_ORIGIN, Kind, Observation, Sighting};
 use super::runs::CLOCK_SKEW;
-use super::{HealthState, checks, state};
-use crate::contracts::Current;
-use crate::store::Tx;
+use super::succession::{Fate, Names, Succession};
+use super::{CheckOutcome, CheckResult, HealthState, checks, roll_up, state};
+use crate::contracts::{self, Current};
+use crate::store::{Json, Tx};
 use crate::{Result, clock};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
-    Stays,
-    Moves,
-    Goes,
+#[derive(Clone, Serialize, Deserialize)]
+enum Item {
+    Observation(Observation),
+    Check {
+        outcome: CheckOutcome,
+        source: String,
+        server: String,
+        origin: String,
+        at: Timestamp,
+    },
 }
 
-struct Versions<'a> {
-    old: Layout<'a>,
-    new: Layout<'a>,
-}
-
-impl Versions<'_> {
-    fn fate(&self, object: Option<usize>, server: &str) -> Fate {
-        let Some(at) = object else {
-            let each = (0..self.old.objects.len()).map(|at| self.fate(Some(at), server));
-            return each.max().unwrap_or(Fate::Stays);
-        };
-        let (old, new) = (&self.old, &self.new);
-        let was = &old.objects[at];
-        // A contract without a schema may gain one for the same data.
-        let position = was
-            .object
-            .map_or(new.object_named(""), |_| new.position(was.name));
-        let Some(position) = position else {
-            return Fate::Goes;
-        };
-        let none = contract::Object::default();
-        let (was, is) = was
-            .object
-            .zip(new.objects[position].object)
-            .unwrap_or((&none, &none));
-        let moves = |from: Option<&Server>, to: Option<&Server>| has_moved((was, from), (is, to));
-        if old.is_alias(object, server) {
-            return if new.is_alias(Some(position), server) {
-                Fate::Stays
-            } else {
-                Fate::Goes
-            };
+impl Item {
+    fn of_check(check: &CheckResult) -> Self {
+        Self::Check {
+            outcome: CheckOutcome {
+                name: check.name.clone(),
+                passed: check.passed,
+                path: check.path.clone(),
+                severity: Some(check.severity.as_str().to_owned()),
+                failed_rows: check.failed_rows,
+            },
+            source: check.source.clone(),
+            server: check.server.clone().unwrap_or_default(),
+            origin: check.origin.clone(),
+            at: check.checked_at,
         }
-        let has_moved = if server.is_empty() {
-            let is_left =
-                |from: &&Server| new.production.iter().all(|to| moves(Some(from), Some(to)));
-            moves(None, None) || (!new.production.is_empty() && old.production.iter().any(is_left))
-        } else {
-            match (
-                server_named(old.model, server),
-                server_named(new.model, server),
-            ) {
-                (Some(_), None) => return Fate::Goes,
-                _ if !old.is_production(server) || !new.is_production(server) => return Fate::Goes,
-                (from, to) => moves(from, to.filter(|_| from.is_some())),
-            }
+    }
+}
+
+/// The evidence that counts in the new version under other names, or again.
+#[derive(Default)]
+struct Arrivals {
+    observations: Vec<Observation>,
+    checks: Vec<CheckResult>,
+}
+
+/// Takes the evidence of one version to the new one.
+struct Mover<'a> {
+    succession: Succession<'a>,
+    old_paths: HashSet<String>,
+    new_paths: &'a HashSet<String>,
+}
+
+fn paths(model: &Contract) -> HashSet<String> {
+    model.fields().into_iter().map(|at| at.path).collect()
+}
+
+impl<'a> Mover<'a> {
+    fn new(old: &'a Contract, new: &'a Layout<'a>, new_paths: &'a HashSet<String>) -> Self {
+        Self {
+            succession: Succession::of(old, new),
+            old_paths: paths(old),
+            new_paths,
+        }
+    }
+
+    /// None if its data is not in the new version.
+    fn observation(&mut self, seen: &Observation) -> Option<Observation> {
+        let object = self.succession.old.object_named(&seen.object);
+        let Fate::Stays(names) = self.succession.fate(object, &seen.server) else {
+            return None;
         };
-        if has_moved { Fate::Moves } else { Fate::Stays }
+        if (&names.object, &names.server) == (&seen.object, &seen.server) {
+            return Some(seen.clone());
+        }
+        let sighting = Sighting {
+            object: &names.object,
+            server: &names.server,
+            origin: &seen.origin,
+            source: &seen.source,
+            at: seen.checked_at,
+        };
+        Some(Observation {
+            note: seen.note.clone(),
+            ..sighting.of(seen.kind, &seen.promise, seen.value)
+        })
+    }
+
+    /// Returns whether its data is in the new version.
+    fn take(&mut self, item: &Item, arrivals: &mut Arrivals) -> bool {
+        match item {
+            Item::Observation(seen) => self
+                .observation(seen)
+                .map(|seen| arrivals.observations.push(seen)),
+            Item::Check {
+                outcome,
+                source,
+                server,
+                origin,
+                at,
+            } => self
+                .check(outcome.path.as_deref(), server)
+                .map(|(path, server)| {
+                    let sighting = Sighting {
+                        object: "",
+                        server: &server,
+                        origin,
+                        source,
+                        at: *at,
+                    };
+                    let outcome = CheckOutcome {
+                        path,
+                        ..outcome.clone()
+                    };
+                    arrivals.checks.push(CheckResult::of(&outcome, sighting));
+                }),
+        }
+        .is_some()
+    }
+
+    /// A check's path and server in the new version, unless its data or its field is gone.
+    fn check(&mut self, path: Option<&str>, server: &str) -> Option<(Option<String>, String)> {
+        let object = self.succession.old.object_of_path(path);
+        let Fate::Stays(names) = self.succession.fate(object, server) else {
+            return None;
+        };
+        let was = object.map_or("", |at| self.succession.old.objects[at].name);
+        let is = path.map(
+            |path| match !was.is_empty() && contract::path::is_within(path, was) {
+                true => format!("{}{}", names.object, &path[was.len()..]),
+                false => path.to_owned(),
+            },
+        );
+        let is_dropped = path.is_some_and(|path| self.old_paths.contains(path))
+            && is
+                .as_ref()
+                .is_some_and(|path| !self.new_paths.contains(path));
+        (!is_dropped).then_some((is, names.server))
+    }
+
+    /// Where the new version has data that none of this evidence is about.
+    fn unseen(&mut self, evidence: &Evidence, new: &Layout) -> HashSet<Names> {
+        let mut unseen = HashSet::new();
+        let mut servers = BTreeSet::from([String::new()]);
+        for seen in evidence
+            .observations
+            .iter()
+            .filter(|o| matches!(o.kind, Kind::Seen | Kind::Moved))
+        {
+            let object = self.succession.old.object_named(&seen.object);
+            match self.succession.fate(object, &seen.server) {
+                Fate::Moves(names) => unseen.extend([names]),
+                Fate::Stays(names) if !self.succession.old.is_alias(object, &seen.server) => {
+                    servers.extend([names.server]);
+                }
+                _ => {}
+            }
+        }
+        let kept =
+            HashSet::<usize>::from_iter(self.succession.successors.iter().flatten().copied());
+        for (_, added) in new
+            .objects
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !kept.contains(at))
+        {
+            unseen.extend(servers.iter().map(|server| Names {
+                object: added.name.to_owned(),
+                server: server.clone(),
+            }));
+        }
+        unseen
     }
 }
 
@@ -86,66 +197,119 @@ fn is_judged_alike(old: &Contract, new: &Contract) -> bool {
         && old.coverage() == new.coverage()
 }
 
-pub(crate) async fn follow_version(tx: &mut Tx, old: &Contract, current: &Current) -> Result<()> {
-    let (id, new) = (&current.id, &*current.model);
-    let before = match state::stored(tx, id).await? {
-        Some(HealthState::Healthy) if is_judged_alike(old, new) => return Ok(()),
-        Some(before) => before,
-        None => return Ok(()),
-    };
-    let evidence = Evidence::load(tx, id).await?;
-    let versions = Versions {
-        old: Layout::of(old),
-        new: Layout::of(new),
-    };
-    let mut fates = HashMap::new();
-    let mut fate = |object: Option<usize>, server: &str| {
-        let known = fates.entry((object, server.to_owned()));
-        *known.or_insert_with(|| versions.fate(object, server))
-    };
+async fn shelve(tx: &mut Tx, id: &str, version: i64, items: &[Item]) -> Result<()> {
+    if items.is_empty() {
+        let query = sql!(
+            "DELETE FROM shelved_evidence WHERE contract = $1 AND version = $2",
+            id,
+            version
+        );
+        return query.run(tx).await.map(drop);
+    }
+    sql!(
+        "INSERT INTO shelved_evidence (contract, version, items, shelved_at) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (contract, version) DO UPDATE SET items = excluded.items",
+        id,
+        version,
+        Json(items),
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    roll_up::schedule(tx, id).await
+}
 
-    // A run on the new place may end a moment before its version is published.
-    let moved_at = clock::before(tx.now, CLOCK_SKEW);
-    let (mut forgotten, mut marks) = (Vec::new(), Vec::new());
+pub(crate) async fn follow_version(tx: &mut Tx, old: &Current, current: &Current) -> Result<()> {
+    let id = &current.id;
+    let Some(before) = state::stored(tx, id).await? else {
+        return Ok(());
+    };
+    let shelves: Vec<(i64, String, Vec<Item>)> = sql!(
+        "SELECT s.version, v.digest, s.items FROM shelved_evidence s
+         JOIN versions v ON v.contract = s.contract AND v.number = s.version WHERE s.contract = $1",
+        id
+    )
+    .all(tx)
+    .await?;
+    if before == HealthState::Healthy
+        && shelves.is_empty()
+        && is_judged_alike(&old.model, &current.model)
+    {
+        return Ok(());
+    }
+    let (layout, new_paths) = (Layout::of(&current.model), paths(&current.model));
+    let mut arrivals = Arrivals::default();
+    for (version, digest, mut items) in shelves {
+        let model = contracts::load(tx, &digest).await?;
+        let (mut mover, count) = (Mover::new(&model, &layout, &new_paths), items.len());
+        items.retain(|item| !mover.take(item, &mut arrivals));
+        if items.len() < count {
+            shelve(tx, id, version, &items).await?;
+        }
+    }
+
+    let evidence = Evidence::load(tx, id).await?;
+    let mut mover = Mover::new(&old.model, &layout, &new_paths);
+    let (mut leaving, mut gone_observations, mut gone_checks) =
+        (Vec::new(), Vec::new(), Vec::new());
     for seen in evidence
         .observations
         .iter()
         .filter(|o| o.kind != Kind::Carried)
     {
-        match fate(versions.old.object_named(&seen.object), &seen.server) {
-            Fate::Stays => continue,
-            Fate::Moves if seen.kind == Kind::Retired => continue,
-            Fate::Moves => {
-                let sighting = Sighting {
-                    object: &seen.object,
-                    server: &seen.server,
-                    origin: ANY_ORIGIN,
-                    source: "",
-                    at: moved_at,
-                };
-                marks.push(sighting.of(Kind::Moved, "", 1));
-            }
-            Fate::Goes => {}
+        match mover.observation(seen) {
+            Some(same) if same.identity == seen.identity => continue,
+            Some(renamed) => arrivals.observations.push(renamed),
+            None => leaving.push(Item::Observation(Observation {
+                note: None,
+                ..seen.clone()
+            })),
         }
-        forgotten.push(&seen.identity);
+        gone_observations.push(&seen.identity);
     }
-    observations::delete(tx, id, &forgotten).await?;
-    observations::keep_newest(tx, id, &marks).await?;
+    for check in &evidence.checks {
+        let server = check.server.clone().unwrap_or_default();
+        if mover.check(check.path.as_deref(), &server) != Some((check.path.clone(), server)) {
+            let item = Item::of_check(check);
+            if !check.retired && !mover.take(&item, &mut arrivals) {
+                leaving.push(item);
+            }
+            gone_checks.push(&check.id);
+        }
+    }
 
-    let paths = |model: &Contract| {
-        HashSet::<String>::from_iter(model.fields().into_iter().map(|at| at.path))
+    let key = |object: &str, server: &str| {
+        (
+            layout.object_named(object),
+            layout.server(server).to_owned(),
+        )
     };
-    let dropped = &paths(old) - &paths(new);
-    let outdated = evidence.checks.iter().filter(|check| {
-        let object = versions.old.object_of_path(check.path.as_deref());
-        fate(object, check.server.as_deref().unwrap_or_default()) != Fate::Stays
-            || check
-                .path
-                .as_ref()
-                .is_some_and(|path| dropped.contains(path))
-    });
-    let outdated = Vec::from_iter(outdated.map(|check| &check.id));
-    checks::delete(tx, id, &outdated).await?;
+    let restored = HashSet::<_>::from_iter(
+        arrivals
+            .observations
+            .iter()
+            .map(|o| key(&o.object, &o.server)),
+    );
+    for names in mover.unseen(&evidence, &layout) {
+        let sighting = Sighting {
+            object: &names.object,
+            server: &names.server,
+            origin: ANY_ORIGIN,
+            source: "",
+            // The clock of the first run on the new data may be behind ours.
+            at: clock::before(tx.now, CLOCK_SKEW),
+        };
+        if !restored.contains(&key(&names.object, &names.server)) {
+            arrivals.observations.push(sighting.of(Kind::Moved, "", 1));
+        }
+    }
+    observations::delete(tx, id, &gone_observations).await?;
+    checks::delete(tx, id, &gone_checks).await?;
+    observations::keep_newest(tx, id, &arrivals.observations).await?;
+    checks::keep_newest(tx, id, &arrivals.checks).await?;
+    if !leaving.is_empty() {
+        shelve(tx, id, old.number, &leaving).await?;
+    }
     state::renew(tx, current, before, &HashSet::new())
         .await
         .map(drop)

@@ -14,6 +14,9 @@ testing::on_both_databases!(
     a_server_without_an_environment_is_judged_by_its_name,
     a_place_picks_its_server_or_is_reported,
     two_places_that_the_contract_does_not_tell_apart_do_not_erase_each_other,
+    a_place_that_only_passed_once_keeps_nothing_unknown,
+    each_producer_of_openlineage_has_its_own_checks,
+    imported_contracts_find_their_own_model_or_source,
     a_topic_is_not_split_at_its_dots,
     a_replica_can_fail_and_mends_nothing,
     a_model_that_cannot_be_built_fails_until_it_is_built,
@@ -174,6 +177,76 @@ async fn two_places_that_the_contract_does_not_tell_apart_do_not_erase_each_othe
     retired.await.unwrap();
     assert_eq!(rows(&shop).await, ["orders healthy"]);
     assert_eq!(incidents(&shop).await, [IncidentState::Resolved]);
+}
+
+async fn a_place_that_only_passed_once_keeps_nothing_unknown(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    for database in ["one", "two"] {
+        send_dbt(&shop, test(&shop, database, "fail")).await;
+    }
+    let incident = shop.catalog.incident(&admin(), 1).await.unwrap();
+    assert_says(
+        &incident.summary,
+        "one.analytics and postgres:two.analytics",
+    );
+    for database in ["one", "two"] {
+        send_dbt(&shop, test(&shop, database, "pass")).await;
+    }
+    shop.wait(8 * testing::DAY).await;
+    assert_eq!(health(&shop).await, Unknown);
+    assert_eq!(send_dbt(&shop, test(&shop, "one", "pass")).await, Healthy);
+}
+
+async fn each_producer_of_openlineage_has_its_own_checks(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    for (producer, success, expected) in [
+        ("1.20.0/integration/great_expectations", false, Failing),
+        ("1.20.0/integration/dbt", true, Failing),
+        ("1.21.0/integration/great_expectations", true, Healthy),
+    ] {
+        let mut event = event(&shop, "db", "orders", 0, success);
+        event["producer"] = json!(format!("https://example.com/tree/{producer}"));
+        assert_eq!(send(&shop, event).await, expected, "{producer}");
+    }
+}
+
+async fn imported_contracts_find_their_own_model_or_source(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let (mut results, mut manifest) = test(&shop, "shop", "pass");
+    let mut outcomes = Vec::new();
+    for (id, source, status) in [
+        ("orders", None, "pass"),
+        ("stripe_orders", Some("stripe"), "fail"),
+        ("shopify_orders", Some("shopify"), "pass"),
+    ] {
+        let table = format!("{id}\n    physicalName: orders");
+        shop.publish(estate("1.0.0", &[&table], "").replace("id: orders", &format!("id: {id}")))
+            .await;
+        let node = source.map_or("model.shop.it".to_owned(), |source| {
+            format!("source.shop.{source}.orders")
+        });
+        if source.is_some() {
+            manifest["sources"][&node] =
+                json!({"name": "orders", "source_name": source, "schema": source});
+        }
+        manifest["nodes"][format!("test.shop.{id}")] = json!({"name": id, "attached_node": node});
+        outcomes.push(json!({"unique_id": format!("test.shop.{id}"), "status": status}));
+    }
+    results["results"] = json!(outcomes);
+    let sent = receipt(&shop, (results, manifest), &ResultOptions::default()).await;
+    let states = Vec::from_iter(
+        sent.recorded
+            .iter()
+            .map(|one| (one.contract.as_str(), one.health)),
+    );
+    assert_eq!(
+        states,
+        [
+            ("orders", Healthy),
+            ("shopify_orders", Healthy),
+            ("stripe_orders", Failing)
+        ]
+    );
 }
 
 async fn a_topic_is_not_split_at_its_dots(database: TestDatabase) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use catalog::health::{HealthReport, HealthState, NewRun, Receipt, ResultOptions};
+use catalog::health::{Coverage, HealthReport, HealthState, NewRun, Receipt, ResultOptions};
 use serde_json::{Value, json};
 use testing::HOUR;
 
@@ -62,7 +62,7 @@ pub async fn rows(shop: &Shop) -> Vec<String> {
     let subjects = details(shop).await.subjects.into_iter();
     let row = |subject: catalog::health::Subject| {
         let state = match subject.coverage {
-            catalog::health::Coverage::Required => subject.state.as_str(),
+            Coverage::Required | Coverage::Reported => subject.state.as_str(),
             other => other.as_str(),
         };
         let words = [

@@ -22,6 +22,10 @@ testing::on_both_databases!(
     a_failure_that_expires_keeps_its_incident_until_it_is_retired,
     a_table_that_a_version_adds_or_moves_is_unknown,
     a_dropped_table_takes_its_failures_with_it,
+    evidence_follows_a_renamed_server_or_object,
+    an_undo_brings_the_evidence_back,
+    a_run_on_no_server_speaks_for_the_only_one_and_for_none_of_two,
+    a_skipped_check_or_a_broken_run_mends_nothing,
     a_promise_that_is_never_measured_is_unknown,
     a_clock_that_is_ahead_hides_no_failure,
     a_check_on_no_rows_undoes_no_failure,
@@ -105,6 +109,9 @@ async fn a_table_that_never_reports_keeps_the_contract_unknown(database: TestDat
         send(&shop, event(&shop, "db", "orders", 0, true)).await,
         Unknown
     );
+    let mut on_one = run(&shop, &[("key", Some(true))]);
+    on_one.checks[0].path = Some("orders.total".into());
+    assert_eq!(report(&shop, on_one).await, Unknown);
     let reason = details(&shop).await.reason.unwrap();
     assert_eq!(reason.describe(), "refunds: It has not been checked.");
     assert_eq!(
@@ -241,7 +248,7 @@ async fn a_table_that_a_version_adds_or_moves_is_unknown(database: TestDatabase)
         shop.wait(HOUR).await;
         assert_eq!(shop.publish(&text).await.proposal, None);
         assert_eq!(health(&shop).await, expected, "{text}");
-        if text.contains("two") || text.contains("sales_v2") {
+        if expected == Unknown && !text.contains("1.0.0") {
             assert_eq!(
                 report(&shop, late).await,
                 Unknown,
@@ -276,6 +283,122 @@ async fn a_dropped_table_takes_its_failures_with_it(database: TestDatabase) {
         (health(&shop).await, incidents(&shop).await),
         (Healthy, vec![Resolved])
     );
+}
+
+async fn evidence_follows_a_renamed_server_or_object(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = |version, table, server| {
+        estate(
+            version,
+            &[table],
+            &format!("{FRESH}{}", EU_AND_US.replace("server: eu", server)),
+        )
+    };
+    shop.publish(text("1.0.0", "orders", "server: eu")).await;
+    report(&shop, on("us", aged(&shop, 0))).await;
+    report(&shop, on("eu", aged(&shop, 72))).await;
+    report(
+        &shop,
+        of("orders", on("us", by("weekly", run(&shop, FAILS)))),
+    )
+    .await;
+    shop.publish(text("1.1.0", "orders", "server: europe"))
+        .await;
+    assert_eq!(
+        rows(&shop).await,
+        ["orders europe stale", "orders us failing"]
+    );
+    shop.publish(text(
+        "2.0.0",
+        "sales\n    physicalName: orders",
+        "server: europe",
+    ))
+    .await;
+    assert_eq!(
+        rows(&shop).await,
+        ["sales europe stale", "sales us failing"]
+    );
+    assert_eq!(incidents(&shop).await, [Open]);
+    report(&shop, on("europe", aged(&shop, 0))).await;
+    let mended = of("sales", on("us", by("weekly", run(&shop, PASSES))));
+    assert_eq!(report(&shop, mended).await, Healthy);
+    assert_eq!(incidents(&shop).await, [Resolved]);
+}
+
+async fn an_undo_brings_the_evidence_back(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = estate("1.0.0", &["orders"], EU_AND_US);
+    shop.publish(&text).await;
+    let mut failing = on("eu", by("weekly", run(&shop, FAILS)));
+    failing.checks[1].path = Some("orders.total".into());
+    report(&shop, failing).await;
+    report(&shop, on("us", run(&shop, PASSES))).await;
+    for (major, (from, to, meanwhile)) in (2..).zip([
+        ("{name: total, logicalType: number}, ", "", Healthy),
+        (
+            "shop, environment: prod}\n  - {server: us",
+            "shop, environment: staging}\n  - {server: us",
+            Healthy,
+        ),
+        ("host: eu.", "host: new.", Unknown),
+        ("name: orders", "name: sales", Unknown),
+    ]) {
+        shop.wait(HOUR).await;
+        shop.publish(
+            text.replace(from, to)
+                .replace("1.0.0", &format!("{major}.0.0")),
+        )
+        .await;
+        assert_eq!(health(&shop).await, meanwhile, "{from}");
+        shop.undo().await.unwrap();
+        assert_eq!(
+            rows(&shop).await,
+            ["orders eu failing", "orders us healthy"],
+            "{from}"
+        );
+        assert_eq!(incidents(&shop).await[0], Open, "{from}");
+    }
+}
+
+async fn a_run_on_no_server_speaks_for_the_only_one_and_for_none_of_two(database: TestDatabase) {
+    let only_eu = EU_AND_US.replace(
+        "us.example.com, database: shop, environment: prod",
+        "x, environment: dev",
+    );
+    let shop = shop_with(database, &["orders"], &only_eu).await;
+    assert_eq!(report(&shop, run(&shop, FAILS)).await, Failing);
+    shop.publish(estate("1.1.0", &["orders"], EU_AND_US)).await;
+    assert_eq!(report(&shop, run(&shop, PASSES)).await, Failing);
+    assert_eq!(report(&shop, on("eu", run(&shop, PASSES))).await, Healthy);
+
+    assert_eq!(report(&shop, run(&shop, FAILS)).await, Failing);
+    assert_eq!(
+        report(&shop, on("eu", run(&shop, PASSES))).await,
+        Failing,
+        "it may be us"
+    );
+    assert_eq!(report(&shop, on("us", run(&shop, PASSES))).await, Healthy);
+    assert_eq!(incidents(&shop).await, [Resolved, Resolved]);
+    for server in ["eu", "us"] {
+        retire(&shop, json!({"server": server})).await.unwrap();
+    }
+    assert_eq!(report(&shop, run(&shop, PASSES)).await, Unknown);
+}
+
+async fn a_skipped_check_or_a_broken_run_mends_nothing(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    report(&shop, run(&shop, FAILS)).await;
+    let mut skipped = run(&shop, &[("key", Some(true)), ("rows", None)]);
+    skipped.checks[1].severity = Some("warning".into());
+    assert_eq!(report(&shop, skipped).await, Failing);
+    let broken = NewRun {
+        error: Some("cut off".into()),
+        ..run(&shop, PASSES)
+    };
+    assert_eq!(report(&shop, broken).await, Unknown);
+    assert_eq!(incidents(&shop).await, [Open]);
+    assert_eq!(report(&shop, run(&shop, PASSES)).await, Healthy);
+    assert_eq!(incidents(&shop).await, [Resolved]);
 }
 
 async fn a_promise_that_is_never_measured_is_unknown(database: TestDatabase) {
@@ -422,6 +545,10 @@ async fn results_of_no_one_table_can_only_do_harm(database: TestDatabase) {
     assert_eq!(nightly(true, Some("refunds")).await.health, Healthy);
     assert_eq!(nightly(false, None).await.health, Failing);
     assert_eq!(nightly(true, None).await.health, Healthy);
+    nightly(false, None).await;
+    let still = nightly(true, Some("orders")).await;
+    assert_eq!(still.reason.as_deref(), Some("Failed: not_null."));
+    assert_eq!(nightly(true, Some("refunds")).await.health, Healthy);
 }
 
 async fn a_run_must_name_an_object_that_exists(database: TestDatabase) {

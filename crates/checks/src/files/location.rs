@@ -75,7 +75,7 @@ pub fn assign(
             let refusal = table_format::refusal(store, &all.base, &[]).map_err(unreadable)?;
             return Err(refusal.map_or_else(nothing, Error::Unreachable));
         }
-        listings.extend(plans.iter().map(|plan| part_named_for(plan, &all)));
+        listings = by_name(plans, &all);
         match chosen {
             // Only a contract of several objects gives a reason to pass over a file.
             [only]
@@ -115,23 +115,42 @@ pub fn assign(
     Ok(assigned)
 }
 
-/// `orders.csv`, `orders/part-0.parquet` and `orders-2026.csv` all belong to `orders`.
-fn part_named_for(plan: &TablePlan, all: &Listing) -> Option<Listing> {
-    let belongs = |file: &&File| {
+/// `orders.csv`, `orders/part-0.parquet` and `orders-2026.csv` all belong to `orders`. Of two
+/// objects whose names fit, such as `address` and `address_2`, the longer name has the file.
+fn by_name(plans: &[TablePlan], all: &Listing) -> Vec<Option<Listing>> {
+    let mut owners = HashMap::<String, Vec<usize>>::new();
+    for (index, plan) in plans.iter().enumerate() {
+        for alias in plan.aliases() {
+            owners.entry(alias.to_lowercase()).or_default().push(index);
+        }
+    }
+    owners.values_mut().for_each(Vec::dedup);
+    let mut files = vec![Vec::new(); plans.len()];
+    for file in &all.files {
         let own = file.path[all.base.len()..].to_lowercase();
-        plan.aliases().iter().any(|alias| {
-            own.strip_prefix(&alias.to_lowercase()).is_some_and(|rest| {
-                let rest = rest.trim_start_matches(['-', '_', ' ']);
-                rest.starts_with(|next: char| next.is_ascii_digit() || "./(".contains(next))
-            })
+        let mut splits = own.char_indices().rev().map(|(at, _)| own.split_at(at));
+        let found =
+            splits.find_map(|(name, rest)| owners.get(name).filter(|_| is_suffix(name, rest)));
+        for index in found.into_iter().flatten() {
+            files[*index].push(file.clone());
+        }
+    }
+    let listing = |files: Vec<File>| {
+        (!files.is_empty()).then(|| Listing {
+            files,
+            base: all.base.clone(),
+            is_one_file: all.is_one_file,
         })
     };
-    let files: Vec<_> = all.files.iter().filter(belongs).cloned().collect();
-    (!files.is_empty()).then(|| Listing {
-        files,
-        base: all.base.clone(),
-        is_one_file: all.is_one_file,
-    })
+    files.into_iter().map(listing).collect()
+}
+
+/// Whether the rest only numbers or dates a file. A digit or two right after a name make another name.
+fn is_suffix(name: &str, rest: &str) -> bool {
+    let apart = rest.trim_start_matches(['-', '_', ' ']);
+    let digits = apart.bytes().take_while(u8::is_ascii_digit).count();
+    let is_date = digits >= 4 && !name.ends_with(|last: char| last.is_ascii_digit());
+    apart.starts_with(['.', '/', '(']) || (digits > 0 && (apart.len() < rest.len() || is_date))
 }
 
 fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> {

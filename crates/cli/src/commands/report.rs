@@ -51,6 +51,7 @@ struct Recorded {
     health: String,
     run: Run,
     note: Option<String>,
+    reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -141,6 +142,7 @@ impl Recorded {
             health,
             run,
             note,
+            reason,
         } = self;
         let mut line = format!(
             "{contract} is {health}. From {}: {} passed, {} failed.",
@@ -150,6 +152,11 @@ impl Recorded {
         line.extend(
             (!run.production).then_some(" This is not production, so the health does not move."),
         );
+        // A run that failed has said why.
+        let reason = reason
+            .as_ref()
+            .filter(|_| run.failed == 0 && run.error.is_none());
+        line.extend(reason.map(|reason| format!(" {reason}")));
         line.extend(note.as_ref().map(|note| format!(" {note}")));
         line
     }

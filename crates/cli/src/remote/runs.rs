@@ -1,5 +1,7 @@
 //! Results on their way to the server: names and counts, and never a value from the data.
 
+use std::collections::HashSet;
+
 use checks::filter::{Filter, Tally};
 use checks::{Checked, ObjectOutcome, Outcome, Verdict};
 use contract::address::Place;
@@ -16,6 +18,8 @@ use crate::failure::Failure;
 pub struct Runs {
     server: Server,
     contract: String,
+    /// The objects that are checked against other promises than the published ones.
+    unpublished: HashSet<String>,
 }
 
 /// Where data was read.
@@ -54,7 +58,15 @@ impl Runs {
         Ok(Self {
             server: Server::configured()?,
             contract: contract.to_owned(),
+            unpublished: HashSet::new(),
         })
+    }
+
+    pub fn with_unpublished(self, unpublished: HashSet<String>) -> Self {
+        Self {
+            unpublished,
+            ..self
+        }
     }
 
     /// Gives what to tell the user.
@@ -95,10 +107,14 @@ impl Runs {
 
     fn send_tables(
         &self,
-        tables: Vec<Table>,
+        mut tables: Vec<Table>,
         origin: &Origin,
         at: Timestamp,
     ) -> Result<String, Failure> {
+        for table in &mut tables {
+            table.is_unpublished =
+                (table.object.as_ref()).is_some_and(|name| self.unpublished.contains(name));
+        }
         let results = Results {
             runs: vec![ToolRun {
                 tool: "countersign".into(),
@@ -196,7 +212,10 @@ impl Receipt {
                 "{reported}, but its health did not move. {}",
                 note.unwrap_or("This is not production.")
             ),
-            None => reported,
+            None => match self.recorded.iter().find_map(|one| one.note.as_deref()) {
+                Some(note) => format!("{reported}. {note}"),
+                None => reported,
+            },
         })
     }
 }

@@ -39,6 +39,8 @@ pub enum Miss {
     NotItsTable(Vec<usize>),
     /// These have a table of the name in another place.
     Elsewhere(Vec<usize>, Part),
+    /// These have a table of the name, and are known to be about another one.
+    Anothers(Vec<usize>),
     Several(Vec<usize>),
 }
 
@@ -204,11 +206,13 @@ impl<'a> Directory<'a> {
     }
 
     /// The first address that any contract knows decides. Of several contracts, those whose place
-    /// is confirmed come first, and then those that are preferred.
+    /// is confirmed come first, and then those that are preferred. One that is another
+    /// table's counts only if its place is confirmed.
     pub fn find(
         &self,
         question: &Question,
         is_preferred: impl Fn(usize) -> bool,
+        is_anothers: impl Fn(usize) -> bool,
     ) -> Result<Found<'a>, Miss> {
         let mut by_address = (question.addresses.iter())
             .map(|address| self.candidates(self.near(address, question), address, question));
@@ -234,6 +238,14 @@ impl<'a> Directory<'a> {
             .all(|candidate| candidate.is_not_the_table)
         {
             return Err(Miss::NotItsTable(contracts(&candidates)));
+        }
+        let known = contracts(&candidates);
+        candidates.retain(|c| c.is_confirmed || !is_anothers(c.found.contract));
+        if candidates
+            .iter()
+            .all(|candidate| candidate.is_not_the_table)
+        {
+            return Err(Miss::Anothers(known));
         }
         narrow(&mut candidates, &is_preferred);
         let ids = contracts(&candidates);

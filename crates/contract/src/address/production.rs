@@ -2,7 +2,8 @@
 
 use crate::{Server, words};
 
-const NOT_PRODUCTION: [&str; 16] = [
+const NOT_PRODUCTION: [&str; 17] = [
+    "ci",
     "dev",
     "develop",
     "development",

@@ -27,6 +27,8 @@ struct Manifest {
 #[serde(default)]
 struct Node {
     name: Json,
+    source_name: Json,
+    version: Json,
     alias: Json,
     identifier: Json,
     database: Json,
@@ -94,7 +96,7 @@ impl Manifest {
         }
         Table {
             place: Place::on(self.metadata["adapter_type"].as_str().unwrap_or_default()),
-            target: self.target.clone(),
+            target: table.target.clone().or(self.target.clone()),
             ..table
         }
     }
@@ -120,6 +122,7 @@ impl Manifest {
             // It is never built, so a table of its name is another one.
             if node.config.materialized == "ephemeral" {
                 table.names.clear();
+                table.imported_as = None;
             }
             let mut inputs = node.depends_on.nodes.clone();
             inputs.retain(|id| is_table(id) && self.node(id).is_some());
@@ -141,6 +144,22 @@ impl Node {
         let names = names.map(|name| qualified(&[&self.database, &self.schema, name]));
         Table {
             names: names.into_iter().flatten().collect(),
+            imported_as: text(&self.name).map(|name| {
+                match (text(&self.source_name), text(&self.version)) {
+                    (Some(source), _) => format!("{source}_{name}"),
+                    (_, Some(version)) => format!(
+                        "{name}_v{}",
+                        version.trim_end_matches(".0").replace('.', "_")
+                    ),
+                    _ => name,
+                }
+            }),
+            // dbt's cloud builds each pull request in such a schema.
+            target: (self
+                .schema
+                .as_str()
+                .filter(|schema| schema.to_lowercase().starts_with("dbt_cloud_pr_")))
+            .map(|_| "ci".to_owned()),
             is_input: id.starts_with("source."),
             contract: text(&self.config.meta["contract_id"])
                 .or_else(|| text(&self.meta["contract_id"])),

@@ -49,6 +49,12 @@ pub struct ToolRun {
 pub struct Table {
     /// The id of the contract, where the tool states it.
     pub contract: Option<String>,
+    /// The id that an import gives its contract.
+    pub imported_as: Option<String>,
+    /// The tool that checked it, where the run's format is one that several tools write.
+    pub producer: Option<String>,
+    /// It was checked against other promises than those that are published.
+    pub is_unpublished: bool,
     /// The name of the contract's object, where the tool states it.
     pub object: Option<String>,
     /// What is known of its place beside its names.

@@ -24,6 +24,9 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         }
     }
     add_facets(&mut draft, &Json::Null, event)?;
+    for table in &mut draft.run.tables {
+        table.producer = producer(event);
+    }
     results
         .runs
         .extend(Some(draft.run).filter(|run| !run.tables.is_empty()));
@@ -51,6 +54,15 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         });
     }
     Ok(())
+}
+
+/// The last step of its URL that holds no version, such as `dbt` or `spark`.
+fn producer(event: &Json) -> Option<String> {
+    let url = text(&event["producer"])?;
+    let is_name = |step: &&str| {
+        !step.is_empty() && step.chars().all(|c| c.is_alphabetic() || "-_.".contains(c))
+    };
+    url.rsplit('/').find(is_name).map(str::to_owned)
 }
 
 /// A data set's namespace and name together, which is how the flows tell it from others.

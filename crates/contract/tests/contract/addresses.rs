@@ -17,10 +17,10 @@ fn find(contracts: &[Contract], namespace: &str, name: &str, target: Option<&str
         server: None,
         target,
     };
-    let found = match Directory::new(contracts).find(&question, |_| false) {
+    let found = match Directory::new(contracts).find(&question, |_| false, |_| false) {
         Ok(found) => found,
         Err(Miss::Unknown) => return "unknown".into(),
-        Err(Miss::NotItsTable(_)) => return "not its table".into(),
+        Err(Miss::NotItsTable(_) | Miss::Anothers(_)) => return "not its table".into(),
         Err(Miss::Elsewhere(_, part)) => return format!("another {}", part.as_str()),
         Err(Miss::Several(all)) => return format!("one of {}", all.len()),
     };

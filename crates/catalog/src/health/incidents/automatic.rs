@@ -52,19 +52,25 @@ fn main_cause<'a>(mut causes: impl Iterator<Item = &'a Cause>) -> IncidentCause 
 }
 
 impl News<'_> {
-    /// By identity. A contract that is retired has none.
-    fn failures(&self) -> BTreeMap<&str, &Finding> {
-        let bad = self
-            .assessment
-            .findings()
-            .filter(|f| f.state.is_bad() && self.state.is_bad());
-        bad.filter_map(|finding| Some((finding.identity.as_deref()?, finding)))
-            .collect()
+    /// By identity, with one finding for each place. A contract that is retired has none.
+    fn failures(&self) -> BTreeMap<&str, Vec<&Finding>> {
+        let mut failures = BTreeMap::<_, Vec<_>>::new();
+        for finding in self.assessment.findings() {
+            if let Some(identity) = finding.identity.as_deref()
+                && finding.state.is_bad()
+                && self.state.is_bad()
+            {
+                failures.entry(identity).or_default().push(finding);
+            }
+        }
+        failures
     }
 
     /// An object or a server is named only where there is another to tell it from.
-    fn cause(&self, identity: &str, finding: &Finding, tx: &Tx) -> Cause {
-        let mut cause = Cause::of(identity, finding, tx.now);
+    fn cause(&self, identity: &str, findings: &[&Finding], tx: &Tx) -> Cause {
+        let mut cause = Cause::of(identity, findings[0], tx.now);
+        let places = words::list(findings.iter().filter_map(|f| f.server.as_ref()));
+        cause.server = (!places.is_empty()).then_some(places);
         if self.assessment.subjects.len() == 1 {
             (cause.object, cause.server) = (None, None);
         } else if self.layout.objects.len() == 1 {
@@ -86,13 +92,13 @@ impl News<'_> {
         let causes = Vec::from_iter(
             failures
                 .iter()
-                .map(|(id, finding)| self.cause(id, finding, tx)),
+                .map(|(id, findings)| self.cause(id, findings, tx)),
         );
         let opening = Opening {
             origin: IncidentOrigin::Health,
             cause: main_cause(causes.iter()),
             teams: self
-                .affected_teams(tx, Vec::from_iter(failures.into_values()))
+                .affected_teams(tx, failures.into_values().flatten().collect())
                 .await?,
             summary: causes::summary(&causes),
             proposal: None,
@@ -136,13 +142,19 @@ impl News<'_> {
         }
         let mut causes = causes::load(tx, incident.id).await?;
         let was = main_cause(causes.iter().filter(|cause| cause.ending.is_none()));
+        // Once the upgrade has found what fails, that stands for the cause which it had in words.
+        let has_expired = || self.assessment.checks().iter().any(|check| check.expired);
+        if self.assessment.carried.is_some() && !failures.is_empty() && !has_expired() {
+            causes.retain(|cause| cause.identity != CARRIED);
+            causes::delete(tx, incident.id, CARRIED).await?;
+        }
         let (mut changed, mut ended, mut returned) = (Vec::new(), Vec::new(), Vec::new());
         for (at, cause) in causes.iter_mut().enumerate() {
             match failures.remove(cause.identity.as_str()) {
-                Some(finding) => {
+                Some(findings) => {
                     let now = Cause {
                         opened_at: cause.opened_at,
-                        ..self.cause(&cause.identity, finding, tx)
+                        ..self.cause(&cause.identity, &findings, tx)
                     };
                     if now == *cause {
                         continue;
@@ -166,7 +178,7 @@ impl News<'_> {
         causes.extend(
             failures
                 .iter()
-                .map(|(id, finding)| self.cause(id, finding, tx)),
+                .map(|(id, findings)| self.cause(id, findings, tx)),
         );
         let some = |positions: &[usize]| Vec::from_iter(positions.iter().map(|at| &causes[*at]));
         if changed.is_empty() && new.is_empty() {
@@ -176,6 +188,14 @@ impl News<'_> {
 
         let mut open = Vec::from_iter(causes.iter().filter(|cause| cause.ending.is_none()));
         if open.is_empty() {
+            let all = causes::summary(&causes);
+            sql!(
+                "UPDATE incidents SET summary = $2 WHERE id = $1",
+                incident.id,
+                all
+            )
+            .run(tx)
+            .await?;
             let is_retired = causes
                 .iter()
                 .any(|cause| cause.ending == Some(Ending::Retired));
@@ -201,7 +221,7 @@ impl News<'_> {
         }
 
         let mut told = self
-            .affected_teams(tx, Vec::from_iter(failures.into_values()))
+            .affected_teams(tx, failures.into_values().flatten().collect())
             .await?;
         told.extend((!new.is_empty()).then(|| self.current.owner.clone()));
         // What the upgrade finds is what the incident was opened for.

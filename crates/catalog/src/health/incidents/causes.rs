@@ -130,6 +130,17 @@ pub(super) async fn save(tx: &mut Tx, incident: i64, causes: Vec<&Cause>) -> Res
     tx.insert_now(&CAUSES, rows.collect()).await
 }
 
+pub(super) async fn delete(tx: &mut Tx, incident: i64, identity: &str) -> Result<()> {
+    sql!(
+        "DELETE FROM incident_causes WHERE incident = $1 AND identity = $2",
+        incident,
+        identity
+    )
+    .run(tx)
+    .await
+    .map(drop)
+}
+
 impl Catalog {
     /// Those that have not ended first, then the newest. An incident that a person opened has none.
     pub async fn incident_causes(

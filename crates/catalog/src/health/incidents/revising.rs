@@ -48,6 +48,13 @@ pub(super) fn past(
             let message = format!("{} is in the future.", words::exact_time(time));
             Err(Error::invalid(field, message))
         }
+        Some(time) if time < Timestamp::UNIX_EPOCH => {
+            let message = format!(
+                "{} is before 1970. Is its year right?",
+                words::exact_time(time)
+            );
+            Err(Error::invalid(field, message))
+        }
         time => Ok(time),
     }
 }

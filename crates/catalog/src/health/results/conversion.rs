@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use contract::address::{Found, Whereabouts};
+use contract::address::{Found, Place, Whereabouts};
 use contract::results::{Measured, Reading, Table, ToolRun};
 use jiff::Timestamp;
 
@@ -24,6 +24,19 @@ pub(super) struct Converter<'a> {
     now: Timestamp,
     /// For each object that has had a check on a column, the paths by the columns' names in lower case.
     paths: HashMap<usize, HashMap<String, String>>,
+}
+
+/// A named server is one place however it is reached, and a file may stand for it.
+fn origin(table: &Table, found: &Found, has_named_server: bool) -> String {
+    let mut places = [&found.address.place, &table.place].into_iter();
+    let Some(place) = places.find(|place| !place.is_empty()) else {
+        return String::new();
+    };
+    match place.platform.as_deref() {
+        _ if !has_named_server => origin_of(place),
+        None | Some("file") => String::new(),
+        Some(platform) => origin_of(&Place::on(platform)),
+    }
 }
 
 impl<'a> Converter<'a> {
@@ -60,7 +73,7 @@ impl<'a> Converter<'a> {
                 Whereabouts::Elsewhere(_) => Some(one_line(&found.address.place.to_string(), 200)),
                 Whereabouts::Unstated | Whereabouts::Several(_) => None,
             };
-            let is_production = found.whereabouts.is_production();
+            let is_production = found.whereabouts.is_production() && !table.is_unpublished;
             let (report, note) = reports
                 .entry((!is_production, server.clone()))
                 .or_insert_with(|| {
@@ -74,15 +87,21 @@ impl<'a> Converter<'a> {
                     };
                     (report, None)
                 });
-            let part = self.part(table, found, has_named_server, checked_at)?;
-            *note = note.take().or_else(|| self.note(found, part.scope));
+            let mut part = self.part(table, found, has_named_server, checked_at)?;
+            let producer = table.producer.as_ref();
+            part.source =
+                producer.map(|producer| one_line(&format!("{} ({producer})", run.tool), 200));
+            *note = note.take().or_else(|| self.note(table, found, part.scope));
             report.parts.push(part);
         }
         Ok(reports.into_values().collect())
     }
 
-    fn note(&self, found: &Found, scope: Scope) -> Option<String> {
+    fn note(&self, table: &Table, found: &Found, scope: Scope) -> Option<String> {
         let note = match &found.whereabouts {
+            _ if table.is_unpublished => {
+                "The file promises something else than the published version. Publish it, or check the contract by its id.".to_owned()
+            }
             Whereabouts::Elsewhere(part) => format!(
                 "{} has another {} than each production server of the contract. If it is one of them, name the contract and the server.",
                 found.address.place,
@@ -97,7 +116,7 @@ impl<'a> Converter<'a> {
                 "The results are not known to be about any one object, so their passes show none to be well. Say which object they are for.".to_owned()
             }
             Whereabouts::Unstated if self.layout.production.len() > 1 => {
-                "The results name none of the contract's servers, so they are kept apart from each.".to_owned()
+                "The results name none of the contract's servers, so their passes count for none. Say which server it is.".to_owned()
             }
             _ => return None,
         };
@@ -154,10 +173,8 @@ impl<'a> Converter<'a> {
         };
         Ok(Part {
             scope: position.map_or(Scope::Unknown, Scope::Object),
-            origin: match has_named_server {
-                true => String::new(),
-                false => origin_of(&found.address.place),
-            },
+            origin: origin(table, found, has_named_server),
+            source: None,
             // A repeat is known by the time that the tool wrote, and not by this one.
             found: NewRun {
                 checked_at: Timestamp::UNIX_EPOCH,

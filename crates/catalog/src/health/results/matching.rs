@@ -1,12 +1,12 @@
 //! Which contract, object and server a table of another tool's results belongs to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use contract::Contract;
 use contract::address::{
-    Address, Directory, Found, Miss, Question, Whereabouts, lookup_keys, table_keys,
+    Address, Directory, Found, Miss, Place, Question, Whereabouts, lookup_keys, table_keys,
 };
-use contract::results::Table;
+use contract::results::{Flow, Table};
 
 use crate::access::Action;
 use crate::contracts::{self, Current};
@@ -87,6 +87,8 @@ pub(super) struct Matcher<'a> {
     directory: Directory<'a>,
     /// The server that the sender names for everything.
     server: Option<&'a str>,
+    /// The ids that an import gives the tables of the sender's project.
+    imported: HashSet<&'a str>,
 }
 
 /// What the sender says that a run is about.
@@ -98,11 +100,20 @@ pub(super) struct Stated<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub(super) fn new(actor: &'a Actor, contracts: &'a [Current], server: Option<&'a str>) -> Self {
+    pub(super) fn new(
+        actor: &'a Actor,
+        contracts: &'a [Current],
+        server: Option<&'a str>,
+        flows: &'a [Flow],
+    ) -> Self {
+        let tables = flows.iter().flat_map(|flow| flow.tables.values());
         let ids = contracts.iter().map(|current| current.id.as_str());
         Self {
             actor,
             contracts,
+            imported: tables
+                .filter_map(|table| table.imported_as.as_deref())
+                .collect(),
             positions: ids.zip(0..).collect(),
             directory: Directory::new(contracts.iter().map(|current| &*current.model)),
             server,
@@ -111,6 +122,12 @@ impl<'a> Matcher<'a> {
 
     pub(super) fn position(&self, id: &str) -> Option<usize> {
         self.positions.get(id).copied()
+    }
+
+    /// Two sources, or a source and a model, may have tables of one name. Their contracts' ids differ.
+    fn is_anothers(&self, contract: usize, table: &Table) -> bool {
+        let id = self.contracts[contract].id.as_str();
+        self.imported.contains(id) && table.imported_as.as_deref().is_some_and(|own| own != id)
     }
 
     fn may_report(&self, contract: usize) -> bool {
@@ -169,6 +186,10 @@ impl<'a> Matcher<'a> {
 
     fn locate(&self, table: &Table, stated: Stated) -> std::result::Result<Found<'a>, String> {
         let mut addresses = table.addresses();
+        // A local file that was checked as an object may be a copy of any server's data.
+        if table.object.is_some() && table.place == Place::on("file") {
+            addresses = vec![Address::default()];
+        }
         let is_its_alone =
             stated.contract.is_some() && (stated.is_only_table || table.object.is_some());
         // With its contract and its server named, there is nothing left for the place to tell.
@@ -190,7 +211,8 @@ impl<'a> Matcher<'a> {
                 let is_its = is_its_alone
                     || table.names.is_empty()
                     || own.as_ref() == Some(id)
-                    || self.directory.knows(chosen, &addresses);
+                    || (self.directory.knows(chosen, &addresses)
+                        && !self.is_anothers(chosen, table));
                 is_its
                     .then_some(chosen)
                     .ok_or_else(|| format!("`{id}` has no table of this name."))?
@@ -199,9 +221,11 @@ impl<'a> Matcher<'a> {
                 .position(id)
                 .ok_or_else(|| format!("There is no contract with the id `{id}`."))?,
             (None, None) => {
-                let found = self
-                    .directory
-                    .find(&question, |contract| self.may_report(contract));
+                let found = self.directory.find(
+                    &question,
+                    |contract| self.may_report(contract),
+                    |contract| self.is_anothers(contract, table),
+                );
                 return found.map_err(|miss| self.explain(&miss, table));
             }
         };
@@ -246,6 +270,10 @@ impl<'a> Matcher<'a> {
                     part.as_str()
                 )
             }
+            Miss::Anothers(all) => format!(
+                "{} is taken to be another model or source of this name.",
+                ids(all)
+            ),
             Miss::Several(all) => {
                 format!("It could be {}. Say which contract it is for.", ids(all))
             }

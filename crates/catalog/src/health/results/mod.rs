@@ -49,6 +49,8 @@ pub struct RecordedRun {
     pub contract: String,
     /// The contract's health after these results.
     pub health: HealthState,
+    /// What keeps the contract from being healthy, if the run counts.
+    pub reason: Option<String>,
     pub run: Run,
     /// Why the run does not count, or counts for less than it might.
     pub note: Option<String>,
@@ -108,7 +110,7 @@ impl Catalog {
             matching::candidates(&mut store, tables, options.contract.as_ref()).await?;
         drop(store);
         let server = options.server.as_deref();
-        let matcher = Matcher::new(actor, &candidates, server);
+        let matcher = Matcher::new(actor, &candidates, server, &results.flows);
         let chosen = options.contract.as_ref().map(|id| {
             let position = matcher
                 .position(id)
@@ -166,7 +168,8 @@ async fn record(
                 .zip(&entry.notes)
                 .map(|(run, note)| RecordedRun {
                     contract: entry.current.id.clone(),
-                    health,
+                    health: health.state,
+                    reason: health.reason.clone(),
                     run,
                     note: note.clone(),
                 }),

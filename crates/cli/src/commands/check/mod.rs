@@ -15,7 +15,7 @@ use super::Answer;
 use crate::database::Location;
 use crate::failure::Failure;
 use crate::output;
-use crate::promised::Promised;
+use crate::promised::{Promised, unpublished_objects};
 use crate::remote::runs::{Origin, Runs};
 use crate::report::checks::{CheckFormat, print};
 use crate::report::one_line;
@@ -65,6 +65,9 @@ pub struct Check {
     /// The time limit of each query on a database, of each SQL rule, and of reading a topic
     #[arg(long, value_name = "DURATION", default_value = "10 minutes", value_parser = duration)]
     timeout: Duration,
+    /// Let SQL rules call this function of the database too; may be repeated
+    #[arg(long, value_name = "NAME")]
+    allow_function: Vec<String>,
     /// The files' format, where their names do not show it
     #[arg(long, value_name = "FORMAT", value_parser = choice([("parquet", FileFormat::Parquet), ("csv", FileFormat::Csv), ("jsonl", FileFormat::JsonLines)]))]
     data_format: Option<FileFormat>,
@@ -117,6 +120,13 @@ impl Check {
         let Promised { contract, name } = Promised::read(&self.contract)?;
         self.tell_if_server_is_unknown(&contract);
         let runs = self.report.then(|| Runs::of(&contract.id)).transpose()?;
+        let runs =
+            runs.map(
+                |runs| match self.contract == contract.id && !Path::new(&name).is_file() {
+                    true => runs,
+                    false => runs.with_unpublished(unpublished_objects(&contract)),
+                },
+            );
         let options = self.options();
         let now = options.now;
         let mut origin = Origin {
@@ -235,6 +245,7 @@ impl Check {
             date_order: self.date_order,
             decimal_mark: self.decimal,
             nulls: self.null.clone(),
+            functions: self.allow_function.clone(),
             s3_settings: variables
                 .filter(|(key, _)| key.starts_with("AWS_"))
                 .collect(),

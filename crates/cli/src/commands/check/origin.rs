@@ -9,7 +9,7 @@ use url::Url;
 use crate::failure::Failure;
 use crate::remote::runs::Origin;
 
-/// Adds what a source says of itself. A local file says nothing, but may be a server's `path`.
+/// Adds what a source says of itself. A local file may be a server's `path`, or a copy of any data.
 pub fn locate(contract: &Contract, source: &Source, origin: &mut Origin) {
     let path = match source {
         Source::Postgres(url) => return origin.place = postgres_place(url),
@@ -22,6 +22,7 @@ pub fn locate(contract: &Contract, source: &Source, origin: &mut Origin) {
     };
     let at_path = || Some(server_at_path(contract, &path)?.name.clone());
     origin.server = origin.server.take().or_else(at_path);
+    origin.place = Place::on("file");
 }
 
 /// As the driver reads it, since `PGHOST` or `?host=` may say what the URL leaves out.

@@ -411,3 +411,68 @@ fn a_rejected_record_fails_the_contract_until_the_filter_sees_good_ones() {
     filter("{\"id\":1}\n").exits(0);
     assert_eq!(health(&office), "healthy");
 }
+
+#[test]
+fn a_file_with_other_promises_than_the_published_ones_moves_nothing() {
+    let office = office(SALES);
+    office.run("check sales --report --data bad.csv").exits(1);
+    for (from, to) in [
+        ("logicalType: integer", "logicalType: string"),
+        (
+            "  - name: sales\n",
+            "  - name: sales\n    physicalName: other\n",
+        ),
+    ] {
+        office.folder.write("next.yaml", SALES.replace(from, to));
+        office
+            .run("check next.yaml --report --data good.csv")
+            .exits(0);
+        assert_eq!(health(&office), "failing", "{to}");
+    }
+    office.folder.write(
+        "next.yaml",
+        SALES.replace("{name: at,", "{name: at, description: When,"),
+    );
+    office
+        .run("check next.yaml --report --data good.csv")
+        .exits(0);
+    assert_eq!(health(&office), "healthy");
+}
+
+#[test]
+fn a_local_file_does_not_mend_a_database_unless_it_is_said_to_be_its_copy() {
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let office = office(&format!(
+        "{SALES}servers: [{{server: main, type: postgres, host: localhost}}]\n"
+    ));
+    let check = |data: &str| office.run(&format!("check sales --report --data {data}"));
+    check("good.csv --server main").exits(0);
+    assert_eq!(health(&office), "healthy");
+    check(&format!("postgres://reader@127.0.0.1:{port}/shop")).exits(2);
+    check("good.csv --server main").exits(0);
+    assert_eq!(health(&office), "healthy");
+    check(&format!("postgres://reader@127.0.0.1:{port}/shop")).exits(2);
+    check("good.csv").exits(0);
+    assert_eq!(health(&office), "unknown");
+}
+
+#[test]
+fn an_object_does_not_pass_on_the_file_of_one_with_a_longer_name() {
+    let object =
+        |name| format!("  - name: {name}\n    properties: [{{name: id, logicalType: integer}}]\n");
+    let office = office(&format!("{SALES}{}{}", object("sales2"), object("sales_2")));
+    for (name, rows) in [
+        ("sales", "id,at\n"),
+        ("sales2", "id\n1\n"),
+        ("sales_2-2026", "id\n1\n"),
+        ("sales29", "id\nx\n"),
+    ] {
+        office.folder.write(&format!("data/{name}.csv"), rows);
+    }
+    office.run("check sales --report --data data").exits(2);
+    assert_eq!(health(&office), "degraded");
+}
