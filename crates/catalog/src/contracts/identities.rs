@@ -36,6 +36,8 @@ fn number_fields(fields: &mut [Field], parent: &str, number: &mut impl FnMut(&st
     for field in fields {
         let mut path = format!("{parent}.{}", field.name);
         field.id = Some(number(&path).to_string());
+        // A declaration speaks of one publish, and would come before the id.
+        field.former_names.clear();
         number_fields(&mut field.fields, &path, number);
         let mut element = field.items.as_deref_mut();
         while let Some(inner) = element {

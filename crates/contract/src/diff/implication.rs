@@ -16,8 +16,10 @@ pub(super) struct Guarantees<'a> {
 impl Guarantees<'_> {
     pub(super) fn of_object(object: &Object) -> Self {
         let fields = || object.fields.iter();
+        let forbids_duplicates =
+            |rule: &QualityRule| matches!(rule.forbids(), Some((Metric::DuplicateValues, [])));
         let mut keys: Vec<Vec<String>> = fields()
-            .filter(|field| field.unique)
+            .filter(|field| field.unique || field.quality.iter().any(forbids_duplicates))
             .map(|field| vec![field.name.clone()])
             .collect();
         keys.push(
@@ -36,6 +38,15 @@ impl Guarantees<'_> {
             keys,
             ..Self::default()
         }
+    }
+
+    /// Whether the rule lists values, and the field now allows only a list of its own.
+    pub(super) fn list_values_for(&self, rule: &QualityRule) -> bool {
+        let any_list = Self {
+            allowed: Some(&[]),
+            ..Self::default()
+        };
+        self.allowed.is_some() && any_list.leave_nothing_for(rule, &str::to_owned)
     }
 
     /// Whether the rule would find no bad row. `rename` gives a field's new name.

@@ -87,7 +87,8 @@ impl Differ {
         let is_unknown = new.is_empty() && self.partial.is_some_and(|source| !source.primary_keys);
         if is_unknown
             || self.in_view
-            || canonical::set(old.iter().map(|path| self.translate(path))) == new
+            || (canonical::set(old.iter().map(|path| self.translate(path))) == new
+                && !old.iter().any(|path| self.is_removed(path)))
         {
             return;
         }

@@ -87,6 +87,7 @@ impl Located {
         objects.extend(others.cloned());
         let tables = Contract {
             objects,
+            tags: database.tags.clone(),
             ..Contract::default()
         };
         Ok(Self { tables, moved })

@@ -3,6 +3,8 @@
 pub(crate) mod canonical;
 mod change;
 mod documentation;
+mod enforced;
+mod identifiers;
 mod implication;
 mod keys;
 mod locating;
@@ -11,10 +13,12 @@ mod privacy;
 mod quality;
 pub(crate) mod rules;
 mod schema;
+mod schema_parts;
 mod servers;
 mod service_levels;
 mod stated_type;
 mod storage;
+mod strength;
 mod terms;
 mod thresholds;
 mod types;
@@ -71,7 +75,8 @@ pub fn diff(old: &Contract, new: &Contract) -> Diff {
 pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
     let mut differ = Differ {
         partial: options.partial,
-        is_bound: old.registry_subject.is_some() || new.registry_subject.is_some(),
+        is_bound: [old, new].map(|side| side.registry_subject.is_some()),
+        source_tags: new.tags.iter().cloned().collect(),
         ..Differ::default()
     };
     differ.objects(&old.objects, &new.objects);
@@ -82,6 +87,11 @@ pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff 
         differ.terms(old, new);
         differ.contract_documentation(old, new);
     }
+    if options.partial == Some(Expressible::database()) {
+        differ.enforced(old, new);
+    } else if options.partial.is_none() {
+        differ.lost_marks(old, new);
+    }
     differ.declared_meanings(&options.meaning_changed);
     let mut changes = differ.changes;
     changes.sort_by_key(|change| std::cmp::Reverse(change.level));
@@ -91,8 +101,10 @@ pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff 
 #[derive(Default)]
 struct Differ {
     partial: Option<Expressible>,
-    /// Whether the contract as a whole names a registry subject.
-    is_bound: bool,
+    /// Whether the old and the new contract as a whole name a registry subject.
+    is_bound: [bool; 2],
+    /// Those of the new side, where SQL notes the tables and columns that it dropped.
+    source_tags: HashSet<String>,
     changes: Vec<Change>,
     /// From old path to new, for each field or object that has a new name of its own.
     renamed: HashMap<String, String>,
@@ -101,8 +113,10 @@ struct Differ {
     sole_keys: [Option<String>; 2],
     /// Whether the object in hand is a database's view, which can have no constraints.
     in_view: bool,
-    /// Whether it is a Protobuf message, whose readers find a field by its id.
+    /// Whether it was and is a Protobuf message, whose readers find a field by its id.
     in_message: bool,
+    /// Its name in a database, until its own fields are matched.
+    table: Option<String>,
 }
 
 /// A field or object on both sides.
@@ -173,7 +187,11 @@ impl Differ {
             self.renamed.iter().map(|(old, new)| (new, old)).collect();
         let mut old_paths: Vec<String> = paths
             .iter()
-            .map(|path| (*former.get(path).unwrap_or(&path)).clone())
+            // A name that two fields have had means the old one, as in every change.
+            .map(|path| match self.renamed.contains_key(path) {
+                true => path.clone(),
+                false => (*former.get(path).unwrap_or(&path)).clone(),
+            })
             .collect();
         old_paths.sort();
         old_paths.dedup();

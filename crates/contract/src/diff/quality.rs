@@ -47,6 +47,12 @@ impl Group<'_> {
         ((!errors.is_empty()).then(|| of(&errors)), of(&self.rules))
     }
 
+    fn demands_all_of(&self, other: &Self) -> bool {
+        let ((errors, all), (other_errors, other_all)) = (self.passing(), other.passing());
+        all.is_within(&other_all)
+            && other_errors.is_none_or(|other| errors.is_some_and(|own| own.is_within(&other)))
+    }
+
     fn passes_zero(&self) -> bool {
         Passing::of([Threshold::Equal(0.0)].into_iter(), Scale::Any).is_within(&self.passing().1)
     }
@@ -112,7 +118,7 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
                 .or(canonical::prose(&rule.name))
                 .unwrap_or_default(),
         ],
-        Check::Sql { query } => vec!["sql".into(), canonical::sql(query)],
+        Check::Sql { query } => vec!["sql".into(), canonical::sql(&crate::redact::blanked(query))],
         Check::Custom {
             engine,
             implementation,
@@ -214,7 +220,11 @@ impl Differ {
             new.iter().map(|group| (&*group.measure, group)).collect();
         let mut leaving = Vec::new();
         for (before, is_implied) in old.iter().zip(implied) {
-            match arriving.remove(&*before.measure) {
+            let after = arriving.remove(&*before.measure);
+            let is_replaced =
+                is_implied || (before.passes_zero() && guarantees.list_values_for(before.first()));
+            // A looser rule takes nothing away while another promise keeps the old one.
+            match after.filter(|after| !is_replaced || after.demands_all_of(before)) {
                 Some(after) => self.same_measure(before, after, path),
                 None if is_implied => {
                     let message = format!(
@@ -223,6 +233,16 @@ impl Differ {
                         owner(path)
                     );
                     self.report(&QUALITY_RULE_TIGHTENED, path, message)
+                        .about(&before.measure)
+                        .values(Some(&before.demand()), None);
+                }
+                None if is_replaced => {
+                    let message = format!(
+                        "The quality rule {} of {} gave way to a list that also allows other values",
+                        before.shown(),
+                        owner(path)
+                    );
+                    self.report(&ALLOWED_VALUE_ADDED, path, message)
                         .about(&before.measure)
                         .values(Some(&before.demand()), None);
                 }
@@ -260,8 +280,7 @@ impl Differ {
     }
 
     fn same_measure(&mut self, old: &Group, new: &Group, path: &str) {
-        let ((old_errors, old_all), (new_errors, new_all)) = (old.passing(), new.passing());
-        if (&old_errors, &old_all) == (&new_errors, &new_all) {
+        if old.passing() == new.passing() {
             if old.wording() != new.wording() {
                 let message = format!(
                     "The notes on the quality rule {} of {} changed",
@@ -273,9 +292,7 @@ impl Differ {
             }
             return;
         }
-        let holds = new_all.is_within(&old_all)
-            && old_errors.is_none_or(|old| new_errors.is_some_and(|new| new.is_within(&old)));
-        let (rule, verb) = if holds {
+        let (rule, verb) = if new.demands_all_of(old) {
             (&QUALITY_RULE_TIGHTENED, "tightened")
         } else {
             (&QUALITY_RULE_LOOSENED, "loosened")
@@ -296,7 +313,10 @@ impl Differ {
         let (rule, message) = match new {
             None => (&QUALITY_RULE_REMOVED, format!("{which} was removed")),
             Some(new) if new.family() == "text" => (
-                &QUALITY_RULE_REWORDED,
+                match new.demands_all_of(old) {
+                    true => &QUALITY_RULE_REWORDED,
+                    false => &QUALITY_RULE_LOOSENED,
+                },
                 format!("{which} now reads {}", new.shown()),
             ),
             Some(new) => {

@@ -1,26 +1,17 @@
 //! Objects and fields that come, go, move or change their names.
 
 use super::implication::Guarantees;
-use super::matching::{Ground, Matching, is_number};
+use super::matching::{Ground, Identity, Matching};
 use super::rules::*;
-use super::{Differ, Paths};
-use crate::{Field, Object, Value};
-
-/// Of a registry's formats only Protobuf numbers its fields.
-fn is_message(object: &Object) -> bool {
-    let mut properties = object.extra.custom_properties.iter();
-    object
-        .physical_type
-        .as_deref()
-        .is_some_and(|kind| kind.eq_ignore_ascii_case("message"))
-        || object.registry_subject.is_some()
-        || properties
-            .any(|entry| entry.get("property").and_then(Value::as_str) == Some("protobufPackage"))
-}
+use super::{Differ, Level, Paths, dropped_tag};
+use crate::{Field, Object};
 
 impl Differ {
     pub(super) fn objects(&mut self, old: &[Object], new: &[Object]) {
-        let matching = Matching::of(old, new, self.partial.is_some());
+        let matching = Matching::of(old, new, self.partial.is_some(), |table| {
+            self.was_dropped(None, table)
+        });
+        self.reused_names(&matching, "");
         for (index, before) in old.iter().enumerate() {
             let Some(after) = matching.partners[index].map(|partner| &new[partner]) else {
                 self.report(
@@ -69,7 +60,8 @@ impl Differ {
             .as_deref()
             .is_some_and(|kind| kind.to_lowercase().contains("view"));
         self.in_view = is_view && self.partial == Some(super::Expressible::database());
-        self.in_message = self.is_bound || is_message(old) || is_message(new);
+        self.in_message = self.stays_a_message(old, new);
+        self.table = Some(Identity::from(new).folded_name());
         let keys = [old, new].map(super::keys::primary_key_of);
         self.sole_keys = keys
             .each_ref()
@@ -115,14 +107,19 @@ impl Differ {
                 format!("Object `{}` is {state} deprecated", paths.old),
             );
         }
+        self.schema_parts(&old.extra, &new.extra, paths.old);
         self.object_documentation(old, new);
     }
 
     fn fields(&mut self, old: &[Field], new: &[Field], parent: Paths) {
+        let table = self.table.take();
         if self.partial.is_some() && new.is_empty() {
             return;
         }
-        let matching = Matching::of(old, new, self.partial.is_some());
+        let matching = Matching::of(old, new, self.partial.is_some(), |column| {
+            table.is_some() && self.was_dropped(table.as_deref(), column)
+        });
+        self.reused_names(&matching, &format!("{}.", parent.old));
         for (index, before) in old.iter().enumerate() {
             let after = matching.partners[index].map(|partner| &new[partner]);
             if after == Some(before) {
@@ -169,6 +166,24 @@ impl Differ {
         }
     }
 
+    /// Whether a statement dropped this column of `table`, or without one this table.
+    fn was_dropped(&self, table: Option<&str>, member: &Identity) -> bool {
+        let tag = || match table {
+            Some(table) => dropped_tag(&format!("{table}.{}", member.folded_name())),
+            None => dropped_tag(&member.folded_name()),
+        };
+        !self.source_tags.is_empty() && self.source_tags.contains(&tag())
+    }
+
+    fn reused_names(&mut self, matching: &Matching, prefix: &str) {
+        for (name, heir) in matching.reused_names() {
+            let path = format!("{prefix}{name}");
+            let message =
+                format!("`{path}` is no longer deprecated, though `{heir}` was renamed from it");
+            self.report(&NAME_REUSED, &path, message);
+        }
+    }
+
     fn rename(&mut self, rule: &Rule, what: &str, paths: Paths, name: &str, ground: Ground) {
         self.renamed
             .insert(paths.old.to_owned(), paths.new.to_owned());
@@ -200,8 +215,14 @@ impl Differ {
             self.field_documentation(old, new, paths.old);
         }
         if same_type {
+            let first = self.changes.len();
             self.fields(&old.fields, &new.fields, paths);
             self.elements(old, new, paths);
+            self.schema_parts(&old.extra, &new.extra, paths.old);
+            let mut inside = self.changes[first..].iter();
+            if self.partial.is_none() && inside.all(|change| change.level < Level::Breaking) {
+                self.members(old, new, paths.old);
+            }
         } else {
             self.personal_data_of_another_type(old, new, paths);
         }
@@ -239,54 +260,11 @@ impl Differ {
         }
     }
 
-    /// A physical name that follows a rename is part of that one change.
-    fn physical_name(
-        &mut self,
-        old: (&str, &Option<String>),
-        new: (&str, &Option<String>),
-        path: &str,
-    ) {
-        let [before, after] =
-            [old, new].map(|(name, physical)| physical.as_deref().unwrap_or(name));
-        let follows_rename = old.0 != new.0 && after.eq_ignore_ascii_case(new.0);
-        if before != after && !follows_rename {
-            self.transition(
-                &PHYSICAL_NAME_CHANGED,
-                path,
-                "physical name",
-                Some(before),
-                Some(after),
-            );
-        }
-    }
-
-    fn field_id(&mut self, old: &Option<String>, new: &Option<String>, path: &str) {
-        match (old.as_deref(), new.as_deref()) {
-            (Some(before), Some(after))
-                if self.in_message
-                    && before != after
-                    && is_number(before)
-                    && is_number(after)
-                    && !self.renamed.contains_key(path) =>
-            {
-                let message = format!("The number of `{path}` changed from {before} to {after}");
-                self.report(&FIELD_NUMBER_CHANGED, path, message)
-                    .values(Some(before), Some(after));
-            }
-            _ => self.id(old, new, path),
-        }
-    }
-
-    fn id(&mut self, old: &Option<String>, new: &Option<String>, path: &str) {
-        if old.is_some() && new.is_some() && old != new && !self.renamed.contains_key(path) {
-            self.transition(&ID_CHANGED, path, "id", old.as_deref(), new.as_deref());
-        }
-    }
-
     fn deprecation(&mut self, old: &Field, new: &Field, path: &str) {
         let [was, is] = [old, new].map(|field| field.deprecated || field.sunset.is_some());
         let [before, after] = [old, new].map(|field| field.sunset.map(|date| date.to_string()));
         let rule = match (old.sunset, new.sunset) {
+            (Some(_), None) => &END_DATE_REMOVED,
             _ if was != is => {
                 let (rule, state) = if is {
                     (&FIELD_DEPRECATED, "now")
@@ -313,19 +291,21 @@ impl Differ {
     }
 }
 
-/// The items as the field describes them, else as its physical type does.
+/// The items as the field describes them, completed by its physical type.
 fn items_of(field: &Field) -> std::borrow::Cow<'_, Field> {
     use crate::types::Physical;
-    if let Some(items) = &field.items {
-        return std::borrow::Cow::Borrowed(items);
-    }
     let physical_type = match field.physical_type.as_deref().map(Physical::parse) {
         Some(Physical::Array(Some(element))) => Some(element.to_string()),
         Some(Physical::Map(Some(pair))) => Some(pair.1.to_string()),
         _ => None,
     };
-    std::borrow::Cow::Owned(Field {
-        physical_type,
-        ..Field::default()
-    })
+    match field.items.as_deref() {
+        Some(items) if items.physical_type.is_some() || physical_type.is_none() => {
+            std::borrow::Cow::Borrowed(items)
+        }
+        items => std::borrow::Cow::Owned(Field {
+            physical_type,
+            ..items.cloned().unwrap_or_default()
+        }),
+    }
 }

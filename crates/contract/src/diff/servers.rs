@@ -6,6 +6,7 @@ use super::rules::*;
 use super::{Differ, canonical, documentation};
 use crate::Server;
 use crate::odcs::vocabulary::default_port;
+use crate::redact::{blanked, name_blanked, with_placeholders_of};
 
 type Location = BTreeMap<String, String>;
 
@@ -19,9 +20,11 @@ fn location(server: &Server) -> Location {
     location.extend((kind == "kafka").then(|| ("format".to_owned(), "json".to_owned())));
     location.extend((!kind.is_empty()).then(|| ("type".to_owned(), kind)));
     for (key, value) in &server.location {
-        let value = value
-            .as_str()
-            .map_or_else(|| canonical::value(value), str::to_owned);
+        let value = match (key.as_str(), value.as_str()) {
+            ("path" | "topic", Some(text)) => name_blanked(text).into(),
+            (_, Some(text)) => blanked(text).into(),
+            (_, None) => canonical::value(value),
+        };
         let value = match key.as_str() {
             "host" | "format" => value.to_lowercase(),
             "location" | "path" | "endpointUrl" if value.len() > 1 => {
@@ -43,13 +46,49 @@ fn apart(location: &Location, other: &Location) -> Option<String> {
     (!own.is_empty()).then(|| own.join(", "))
 }
 
+/// The locations of the production servers.
+struct Served<'a> {
+    exactly: HashSet<&'a Location>,
+    by_setting: HashMap<(&'a String, &'a String), Vec<&'a Location>>,
+}
+
+impl<'a> Served<'a> {
+    fn of(locations: &'a [Location]) -> Self {
+        let exactly: HashSet<&Location> = locations.iter().collect();
+        let mut by_setting: HashMap<_, Vec<_>> = HashMap::new();
+        for location in &exactly {
+            for setting in *location {
+                by_setting.entry(setting).or_default().push(*location);
+            }
+        }
+        Self {
+            exactly,
+            by_setting,
+        }
+    }
+
+    /// Whether one of them has all these settings. To state more is safe, so it may.
+    fn includes(&self, location: &Location) -> bool {
+        let sharing = (location.iter())
+            .map(|setting| self.by_setting.get(&setting).map_or(&[][..], Vec::as_slice));
+        let has_all =
+            |other: &&Location| (location.iter()).all(|(key, value)| other.get(key) == Some(value));
+        self.exactly.contains(location)
+            || match sharing.min_by_key(|others| others.len()) {
+                Some(others) => others.iter().any(has_all),
+                None => !self.exactly.is_empty(),
+            }
+    }
+}
+
 impl Differ {
     pub(super) fn servers(&mut self, old: &[Server], new: &[Server]) {
-        let served: HashSet<Location> = new
+        let locations: Vec<Location> = new
             .iter()
             .filter(|server| server.is_production())
             .map(location)
             .collect();
+        let served = Served::of(&locations);
         let mut arriving: HashMap<&str, VecDeque<usize>> = HashMap::new();
         for (index, server) in new.iter().enumerate() {
             arriving.entry(&server.name).or_default().push_back(index);
@@ -62,7 +101,8 @@ impl Differ {
             if let Some(index) = partner {
                 is_new[index] = false;
             }
-            let at_stake = before.is_production() && !served.contains(&location(before));
+            let before = &with_placeholders_of(before, partner.map(|index| &new[index]));
+            let at_stake = before.is_production() && !served.includes(&location(before));
             self.server(before, partner.map(|index| &new[index]), at_stake);
         }
         for (server, _) in new.iter().zip(is_new).filter(|(_, is_new)| *is_new) {
@@ -75,7 +115,7 @@ impl Differ {
         }
     }
 
-    /// `at_stake` is set when no production server is exactly where this one was.
+    /// `at_stake` is set when no production server is where this one was.
     fn server(&mut self, old: &Server, new: Option<&Server>, at_stake: bool) {
         let name = &old.name;
         let was = location(old);

@@ -2,79 +2,14 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
 
 use super::rules::*;
-use super::{Differ, canonical, documentation};
+use super::strength::Strength;
+use super::{Differ, Level, canonical, documentation};
 use crate::odcs::vocabulary::service_level_name;
-use crate::quantity::{parse_duration, parse_percentage};
-use crate::{Contract, Promise, ServiceLevel, Value, words};
+use crate::{Contract, Promise, ServiceLevel, path};
 
-/// A promise as an amount, of which more is better.
-#[derive(Debug, Clone, PartialEq)]
-enum Strength {
-    Amount(f64),
-    Rows(f64, Option<Duration>),
-    Until(Value),
-    /// It cannot be ranked.
-    Words(String),
-}
-
-impl Strength {
-    fn of(promise: &Promise, name: &str) -> Self {
-        let (value, unit) = match promise {
-            Promise::Freshness(age) => return Self::Amount(-age.as_secs_f64()),
-            Promise::Retention(period) => return Self::Amount(period.as_secs_f64()),
-            Promise::Availability(share) | Promise::Completeness(share) => {
-                return Self::Amount(*share);
-            }
-            Promise::Volume { rows, per } => return Self::Rows(*rows, *per),
-            Promise::Other { value, unit, .. } => (value, unit.as_deref().unwrap_or("")),
-        };
-        let text = format!("{} {unit}", canonical::value(value))
-            .trim()
-            .to_owned();
-        let amount = match name {
-            "retention" if matches!(words::squash(&text).as_str(), "unlimited" | "forever") => {
-                Some(f64::INFINITY)
-            }
-            "frequency" | "timetodetect" | "timetonotify" | "timetorepair"
-            | "processinglatency" => parse_duration(&text).map(|wait| -wait.as_secs_f64()),
-            "errorrate" => parse_percentage(&text).map(|share| -share),
-            "throughput" => {
-                return crate::quantity::parse_volume(&text)
-                    .map_or(Self::Words(text), |(n, per)| Self::Rows(n, per));
-            }
-            "endofsupport" | "endoflife" => return Self::Until(value.clone()),
-            _ => None,
-        };
-        let words = || parse_duration(&text).map_or(text.clone(), crate::quantity::format_duration);
-        amount.map_or_else(|| Self::Words(words()), Self::Amount)
-    }
-
-    /// `Greater` if this promises all that `other` does and more, `None` if neither is sure to.
-    fn compare(&self, other: &Self) -> Option<Ordering> {
-        match (self, other) {
-            _ if self == other => Some(Ordering::Equal),
-            (Self::Amount(a), Self::Amount(b)) => a.partial_cmp(b),
-            (Self::Until(a), Self::Until(b)) => canonical::compare_bounds(a, b),
-            (Self::Rows(a, None), Self::Rows(b, None)) => a.partial_cmp(b),
-            (Self::Rows(a, Some(short)), Self::Rows(b, Some(long))) => {
-                let implies = |a: f64, short: &Duration, b: f64, long: &Duration| {
-                    a * long.div_duration_f64(*short).floor() >= b
-                };
-                match (implies(*a, short, *b, long), implies(*b, long, *a, short)) {
-                    (true, _) => Some(Ordering::Greater),
-                    (_, true) => Some(Ordering::Less),
-                    _ => None,
-                }
-            }
-            _ => None,
-        }
-    }
-}
-
-/// The strictest promise of one kind on one element.
+/// A promise of one kind on one element, which no other implies.
 struct Stated<'a> {
     level: &'a ServiceLevel,
     element: String,
@@ -90,17 +25,53 @@ impl Stated<'_> {
         }
     }
 
+    fn keeps(&self, other: &Stated) -> bool {
+        (self.strength.compare(&other.strength)).is_some_and(Ordering::is_ge)
+    }
+
+    /// Adds itself to those of its element, unless one implies it. Comes back if they are too many.
+    fn join(mut self, rivals: &mut Vec<Self>) -> Option<Self> {
+        if let Strength::Words(own) = &self.strength
+            && let Some(at) = rivals.iter().position(|rival| !rival.is_measurable())
+        {
+            let other = rivals.remove(at).value();
+            let all = canonical::set(other.split("; ").chain([own.as_str()]).map(str::to_owned));
+            self.strength = Strength::Words(canonical::short(&all.join("; ")));
+        }
+        if rivals.iter().any(|rival| rival.keeps(&self)) {
+            return None;
+        }
+        rivals.retain(|rival| !self.keeps(rival));
+        if rivals.len() == MOST_RIVALS {
+            return Some(self);
+        }
+        rivals.push(self);
+        None
+    }
+
+    /// The first that promises as much, else the first.
+    fn successor<'b>(&self, candidates: &[&'b Stated<'b>]) -> Option<&'b Stated<'b>> {
+        let keeping = candidates.iter().find(|after| after.keeps(self));
+        keeping.or(candidates.first()).copied()
+    }
+
     fn is_measurable(&self) -> bool {
         !matches!(self.strength, Strength::Words(_))
     }
 }
 
-/// By name, then by element. The element is empty for the whole contract.
+/// By element, which is empty for the whole contract.
+type Levels<'a> = BTreeMap<String, Vec<Stated<'a>>>;
+
+/// Rows per hour and rows per day may both count. This many are compared each with each.
+const MOST_RIVALS: usize = 16;
+
+/// By name.
 fn collect<'a>(
     contract: &'a Contract,
     rename: &dyn Fn(&str) -> String,
-) -> BTreeMap<String, BTreeMap<String, Stated<'a>>> {
-    let mut all: BTreeMap<String, BTreeMap<String, Stated>> = BTreeMap::new();
+) -> BTreeMap<String, Levels<'a>> {
+    let mut all: BTreeMap<String, Levels> = BTreeMap::new();
     // A field may be named without its object, and then means the first of that name.
     let objects: HashSet<&str> = contract
         .objects
@@ -128,79 +99,175 @@ fn collect<'a>(
             known => known.describe().0.to_lowercase(),
         };
         let strength = Strength::of(&level.promise, &name);
-        let levels = all.entry(name).or_default();
         let whole = level.elements.is_empty().then_some("");
         for element in level.elements.iter().map(String::as_str).chain(whole) {
             let owner = owners.get(element).filter(|_| !objects.contains(element));
             let element = owner.map_or(element.to_owned(), |object| format!("{object}.{element}"));
             let key = rename(&element);
-            let strength = match (levels.get(&key).map(|other| &other.strength), &strength) {
-                (Some(Strength::Words(a)), Strength::Words(b)) => {
-                    Strength::Words(canonical::short(
-                        &canonical::set(a.split("; ").chain([b.as_str()]).map(str::to_owned))
-                            .join("; "),
-                    ))
-                }
-                (Some(other), _) if other.compare(&strength) != Some(Ordering::Less) => continue,
-                _ => strength.clone(),
+            let stated = Stated {
+                level,
+                element,
+                strength: strength.clone(),
             };
-            levels.insert(
-                key,
-                Stated {
-                    level,
-                    element,
-                    strength,
-                },
-            );
+            let levels = all.entry(name.clone()).or_default();
+            if let Some(extra) = stated.join(levels.entry(key.clone()).or_default()) {
+                let levels = all.entry(format!("{name} {}", extra.value())).or_default();
+                levels.insert(key, vec![extra]);
+            }
         }
     }
     all
 }
 
+/// The new promises of one kind, by what they cover.
+struct Offered<'a> {
+    levels: &'a Levels<'a>,
+    /// Completeness is about the values of its element. Any other promise is about whole objects,
+    /// and its element may say on which field it is measured.
+    is_about_values: bool,
+    by_object: HashMap<&'a str, Vec<&'a Stated<'a>>>,
+}
+
+impl<'a> Offered<'a> {
+    /// `objects` are by each name, in lower case, that an element may use.
+    fn of(name: &str, levels: &'a Levels<'a>, objects: &HashMap<String, &'a str>) -> Self {
+        let is_about_values = name == "completeness";
+        let mut by_object: HashMap<_, Vec<_>> = HashMap::new();
+        for (element, stated) in levels {
+            let lower = element.to_lowercase();
+            let by_id = lower.trim_start_matches(['#', '/']).strip_prefix("schema/");
+            let id = by_id.and_then(|rest| rest.split('/').next());
+            let object = match is_about_values {
+                true => objects.get(&lower),
+                false => path::ancestors(id.unwrap_or(&lower)).find_map(|name| objects.get(name)),
+            };
+            if let Some(object) = object {
+                by_object.entry(*object).or_default().extend(stated);
+            }
+        }
+        Self {
+            levels,
+            is_about_values,
+            by_object,
+        }
+    }
+
+    fn on(&self, element: &str) -> impl Iterator<Item = &'a Stated<'a>> {
+        self.levels.get(element).into_iter().flatten()
+    }
+
+    fn for_object(&self, object: &str) -> Vec<&'a Stated<'a>> {
+        let inside = self.by_object.get(object).into_iter().flatten().copied();
+        self.on(object).chain(inside).chain(self.on("")).collect()
+    }
+
+    /// A field on which a promise is measured must stay, or any other could take its place.
+    fn for_field(&self, field: &str) -> Vec<&'a Stated<'a>> {
+        let around = path::ancestors(field).chain([""]);
+        let elements = around.take(if self.is_about_values { usize::MAX } else { 1 });
+        elements.flat_map(|element| self.on(element)).collect()
+    }
+}
+
 impl Differ {
     pub(super) fn service_levels(&mut self, old: &Contract, new: &Contract) {
-        let sole_object = match old.objects.as_slice() {
-            [only] => Some(self.translate(&only.name)),
-            _ => None,
-        };
-        let mut arriving = collect(new, &str::to_owned);
+        let mut objects = HashMap::new();
+        for object in &new.objects {
+            let names = (object.id.iter().chain(&object.physical_name)).chain([&object.name]);
+            objects.extend(names.map(|name| (name.to_lowercase(), object.name.as_str())));
+        }
+        let old_objects: HashSet<&str> = old.objects.iter().map(|one| one.name.as_str()).collect();
+        let arriving = collect(new, &str::to_owned);
+        let (none, mut used) = (BTreeMap::new(), HashSet::new());
         for (name, leaving) in collect(old, &|element| self.translate(element)) {
-            let mut candidates = arriving.remove(&name).unwrap_or_default();
-            let mut used = Vec::new();
-            for (element, before) in &leaving {
-                // Naming the field on which the contract's freshness is measured changes no promise.
-                let is_measured_on = element.is_empty() && name != "completeness";
-                let found = candidates
-                    .get_key_value(element)
-                    .or_else(|| match is_measured_on {
-                        true => candidates.first_key_value(),
-                        false if element.is_empty() => {
-                            candidates.get_key_value(sole_object.as_deref()?)
-                        }
-                        false => candidates.get_key_value(""),
-                    });
-                used.extend(found.map(|(key, _)| key.clone()));
-                // A promise about one field's values goes with that field.
-                if found.is_some() || name != "completeness" || !self.is_removed(&before.element) {
-                    self.service_level(&name, Some(before), found.map(|(_, after)| after));
+            let offered = Offered::of(&name, arriving.get(&name).unwrap_or(&none), &objects);
+            let leaving = (leaving.iter())
+                .flat_map(|(element, all)| all.iter().map(move |before| (element, before)));
+            for (element, before) in leaving {
+                let is_object = old_objects.contains(before.element.as_str());
+                let successors = match element.as_str() {
+                    "" => self.successors_of_whole(before, &offered, old),
+                    _ if is_object => {
+                        let after = before.successor(&offered.for_object(element));
+                        vec![(before.element.as_str(), after)]
+                    }
+                    _ => {
+                        let path = if offered.is_about_values {
+                            &before.element
+                        } else {
+                            ""
+                        };
+                        vec![(path, before.successor(&offered.for_field(element)))]
+                    }
+                };
+                for (path, after) in successors {
+                    used.extend(after.map(std::ptr::from_ref));
+                    // A promise about one object, or one field's values, goes with it.
+                    if !self.is_removed(path) {
+                        self.service_level(&name, Some(before), after, path);
+                    }
                 }
             }
-            for key in used {
-                candidates.remove(&key);
-            }
-            arriving.insert(name, candidates);
         }
         for (name, levels) in &arriving {
-            for after in levels.values() {
-                self.service_level(name, None, Some(after));
+            for after in levels.values().flatten() {
+                if !used.contains(&std::ptr::from_ref(after)) {
+                    self.service_level(name, None, Some(after), "");
+                }
             }
         }
     }
 
-    fn service_level(&mut self, name: &str, old: Option<&Stated>, new: Option<&Stated>) {
+    /// What became of a promise about the whole contract: one for all of it, or one for each object.
+    fn successors_of_whole<'a>(
+        &self,
+        before: &Stated,
+        offered: &Offered<'a>,
+        old: &'a Contract,
+    ) -> Vec<(&'a str, Option<&'a Stated<'a>>)> {
+        let mut candidates = Vec::from_iter(offered.on(""));
+        // Without objects, nothing shows that an element leaves one out.
+        if old.objects.is_empty() {
+            let covers =
+                |element: &str| !offered.is_about_values || offered.by_object.contains_key(element);
+            candidates.extend(
+                offered
+                    .levels
+                    .values()
+                    .flatten()
+                    .filter(|after| covers(&after.element)),
+            );
+        }
+        let for_all = before.successor(&candidates);
+        if old.objects.is_empty()
+            || offered.by_object.is_empty()
+            || for_all.is_some_and(|after| after.keeps(before))
+        {
+            return vec![("", for_all)];
+        }
+        let of_object = |object: &'a crate::Object| {
+            let candidates = offered.for_object(&self.translate(&object.name));
+            (object.name.as_str(), before.successor(&candidates))
+        };
+        old.objects.iter().map(of_object).collect()
+    }
+
+    /// `path` is what a break concerns: one object or field, or if empty every reader.
+    fn service_level(
+        &mut self,
+        name: &str,
+        old: Option<&Stated>,
+        new: Option<&Stated>,
+        path: &str,
+    ) {
         let Some(known) = old.or(new) else { return };
         let label = known.level.promise.describe().0.to_lowercase();
-        let subject = match known.element.as_str() {
+        let element = if path.is_empty() {
+            &known.element
+        } else {
+            path
+        };
+        let subject = match element {
             "" => name.to_owned(),
             element => format!("{name} of {element}"),
         };
@@ -208,7 +275,7 @@ impl Differ {
         let rule = match (old, new) {
             // An end date takes away where every other service level gives.
             (None, _) if is_end => &CONTRACT_DEPRECATED,
-            (_, None) if is_end => &DEPRECATION_EASED,
+            (_, None) if is_end => &END_DATE_REMOVED,
             (None, _) => &SERVICE_LEVEL_ADDED,
             (Some(old), None) if old.is_measurable() => &SERVICE_LEVEL_REMOVED,
             (Some(_), None) => &SERVICE_LEVEL_CHANGED,
@@ -236,16 +303,10 @@ impl Differ {
             },
         };
         let [before, after] = [old, new].map(|side| side.map(Stated::value));
-        // The message names the element, but the change concerns every reader of the contract.
-        self.transition(
-            rule,
-            &known.element,
-            &label,
-            before.as_deref(),
-            after.as_deref(),
-        )
-        .about(&subject)
-        .path
-        .clear();
+        let change = self.transition(rule, element, &label, before.as_deref(), after.as_deref());
+        change.about(&subject).path = match rule.level {
+            Level::Breaking => path.to_owned(),
+            _ => String::new(),
+        };
     }
 }

@@ -13,7 +13,12 @@ pub(super) struct Type<'a> {
 
 impl<'a> Type<'a> {
     pub(super) fn of(field: &'a Field) -> Self {
-        let declared = field.effective_type();
+        let has_digits = field
+            .constraints
+            .precision
+            .or(field.constraints.scale)
+            .is_some();
+        let declared = (field.effective_type()).or(has_digits.then_some(LogicalType::Number));
         let parsed = field.physical_type.as_deref().map(Physical::parse);
         Self {
             field,
@@ -57,7 +62,7 @@ impl<'a> Type<'a> {
                 scale: limits.scale.or(Some(0)),
             })
         };
-        let is_number = matches!(self.declared, Some(LogicalType::Number) | None);
+        let is_number = self.declared == Some(LogicalType::Number);
         match &self.physical {
             Some(Physical::Decimal {
                 precision: None,
@@ -71,10 +76,20 @@ impl<'a> Type<'a> {
                 padded: *padded,
             }),
             Some(Physical::Binary { .. }) => Some(Physical::Binary { length: None }),
-            Some(Physical::Vector { .. }) => None,
+            Some(Physical::Vector { .. } | Physical::Array(None) | Physical::Map(None))
+                if self.physical_kind() == self.refined() =>
+            {
+                None
+            }
             Some(physical) => Some(physical.clone()),
             None => from_format(),
         }
+    }
+
+    /// The physical type as written, in lower case.
+    pub(super) fn spelling(&self) -> String {
+        let written = self.field.physical_type.as_deref().unwrap_or("");
+        crate::words::one_line(written).to_lowercase()
     }
 
     /// A format such as `i64`, which is a size.

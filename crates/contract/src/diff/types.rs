@@ -1,9 +1,11 @@
 //! Changes of type, size, time zone, format and unit.
 
-use super::Differ;
 use super::rules::*;
 use super::stated_type::Type;
-use super::storage::{adds_nothing, can_hold, counts_otherwise, is_money, storage_rule};
+use super::storage::{
+    can_hold, counts_otherwise, is_money, storage_rule, variant_rule, whole_number_rule,
+};
+use super::{Differ, Level};
 use crate::types::Physical;
 use crate::{Field, LogicalType};
 
@@ -16,11 +18,11 @@ impl Differ {
         if partial && (new.declared.is_none() || can_hold(&old, &new)) {
             return true;
         }
-        if old.declared != new.declared && old.refined() != new.refined() {
+        if old.refined() != new.refined() && !(partial && old.declared == new.declared) {
             let rule = match (old.declared, new.declared) {
                 (None, _) if partial => return true,
                 (None, _) if old.physical.is_none() => &TYPE_STATED,
-                (None, _) if old.physical == new.physical => &TYPE_STATED,
+                (None, _) if matches!(new.physical, Some(Physical::Unknown(_))) => &TYPE_STATED,
                 (_, None) if new.physical.is_none() => &TYPE_REMOVED,
                 _ => &TYPE_CHANGED,
             };
@@ -36,7 +38,9 @@ impl Differ {
                 label(&old).as_deref(),
                 label(&new).as_deref(),
             );
-            if rule.id != TYPE_STATED.id {
+            if rule.id != TYPE_STATED.id
+                || (old.physical.is_some() && !self.storage(&old, &new, path))
+            {
                 return false;
             }
         } else if !self.storage(&old, &new, path) {
@@ -86,42 +90,60 @@ impl Differ {
     }
 
     fn storage(&mut self, old: &Type, new: &Type, path: &str) -> bool {
-        // ODCS's default sizes. A `number` is more often a decimal, so only a format brings that one.
-        let default = |side: &Type, other: &Type| {
-            let size = match side.declared {
-                _ if self.partial.is_some() => None,
-                Some(LogicalType::Integer) => Some("i32"),
-                _ => other.size_format().map(|_| "f32"),
-            };
-            side.storage().or(size.map(Physical::parse))
-        };
-        let (before, after) = (default(old, new), default(new, old));
+        let partial = self.partial.is_some();
+        let is_integer = old.declared == Some(LogicalType::Integer);
+        // ODCS's default size.
+        let default = (is_integer && !partial).then(|| Physical::parse("i32"));
+        let [before, after] = [old, new].map(|side| side.storage().or(default.clone()));
         let rule = match (&before, &after) {
-            _ if counts_otherwise(old, new) => Some(&UNIT_CHANGED),
+            _ if counts_otherwise(old, new, partial) => Some(&UNIT_CHANGED),
             (Some(_), Some(_))
-                if is_money(old) != is_money(new)
-                    && old.physical.is_some()
-                    && new.physical.is_some() =>
+                if is_money(old) != is_money(new) && (!partial || old.physical.is_some()) =>
             {
                 Some(&TYPE_CHANGED)
             }
-            (Some(before), Some(after)) => {
-                let described =
-                    |side: &Type| side.field.items.is_some() || !side.field.fields.is_empty();
-                let children_tell = before.logical_type() == after.logical_type()
-                    && (described(old) || described(new));
-                storage_rule(before, after).filter(|_| {
-                    !children_tell || *before == Physical::Json || *after == Physical::Json
-                })
-            }
-            _ if self.partial.is_some() => None,
+            (Some(_), Some(_)) if children_tell(old, new) => None,
+            (Some(before), Some(after)) => whole_number_rule(before, after)
+                .filter(|_| is_integer)
+                .or_else(|| storage_rule(before, after, partial)),
+            _ if partial => None,
             (None, None) => None,
-            (Some(only), None) | (None, Some(only)) if adds_nothing(only) => None,
             (None, Some(_)) => Some(&TYPE_STATED),
-            (Some(_), None) => Some(&PHYSICAL_TYPE_CHANGED),
+            // Since any type may be stated, one that goes could come back as any other.
+            (Some(_), None) => Some(&TYPE_REMOVED),
         };
-        let Some(rule) = rule else { return true };
-        let [before, after] = [before, after].map(|side| side.as_ref().map(Physical::to_string));
+        let (rule, labels) = match (rule, variant_rule(old, new)) {
+            (Some(rule), _) => (rule, [before, after].map(|side| Some(side?.to_string()))),
+            (None, Some(rule)) => (rule, [old, new].map(|side| Some(side.spelling()))),
+            (None, None) => return true,
+        };
+        self.physical_type(rule, [old, new], labels, path);
+        rule.id != TYPE_CHANGED.id
+    }
+
+    /// A break inside a physical type such as `struct<x:int>`, which the children did not show.
+    pub(super) fn members(&mut self, old: &Field, new: &Field, path: &str) {
+        if old.physical_type == new.physical_type {
+            return;
+        }
+        let (old, new) = (Type::of(old), Type::of(new));
+        if let (Some(before), Some(after)) = (old.storage(), new.storage())
+            && children_tell(&old, &new)
+            && let Some(rule) = storage_rule(&before, &after, false)
+            && rule.level == Level::Breaking
+        {
+            let labels = [before, after].map(|side| Some(side.to_string()));
+            self.physical_type(rule, [&old, &new], labels, path);
+        }
+    }
+
+    fn physical_type(
+        &mut self,
+        rule: &Rule,
+        sides: [&Type; 2],
+        [before, after]: [Option<String>; 2],
+        path: &str,
+    ) {
         let change = self.transition(
             rule,
             path,
@@ -129,19 +151,28 @@ impl Differ {
             before.as_deref(),
             after.as_deref(),
         );
-        if let Some((was, is)) = old
-            .field
-            .physical_type
-            .as_ref()
-            .zip(new.field.physical_type.as_ref())
-            .filter(|(a, b)| a != b)
-        {
-            change.message = format!("The type of `{path}` changed from `{was}` to `{is}`");
+        match sides.map(|side| side.field.physical_type.as_ref()) {
+            [Some(was), Some(is)] if was != is => {
+                change.message = format!("The type of `{path}` changed from `{was}` to `{is}`");
+            }
+            [Some(was), None] if after.is_none() => {
+                change.message =
+                    format!("The physical type of `{path}` was `{was}` and is no longer stated");
+            }
+            _ => {}
         }
-        rule.id != TYPE_CHANGED.id
     }
 
     fn length(&mut self, old: &Type, new: &Type, path: &str) {
+        // The length of a physical type is no substitute: `varchar(5)` may become `text` unasked.
+        if let [Some(limit), None] = [old, new].map(|side| side.field.constraints.max_length)
+            && self.partial.is_none()
+        {
+            let limit = limit.to_string();
+            self.transition(&BOUND_LOOSENED, path, "`maxLength`", Some(&limit), None)
+                .about("maximum length");
+            return;
+        }
         let (before, after) = match self.partial {
             Some(_) if old.physical.is_none() || new.physical.is_none() => return,
             Some(_) => (old.physical_length(), new.physical_length()),
@@ -151,9 +182,9 @@ impl Differ {
             |side: &Type, length: Option<u64>| length.is_some() && side.physical_length() == length;
         let rule = match (before, after) {
             _ if before == after => return,
+            (_, None) if new.physical.is_none() => return,
             (None, _) if old.physical.is_none() => &CONSTRAINT_TIGHTENED,
             _ if is_physical(old, before) || is_physical(new, after) => &SIZE_CHANGED,
-            (_, None) => &BOUND_LOOSENED,
             (Some(before), Some(after)) if after > before => &SIZE_CHANGED,
             _ => &CONSTRAINT_TIGHTENED,
         };
@@ -189,7 +220,8 @@ impl Differ {
             })
         };
         // A physical type that comes or goes is reported as such.
-        if (old.zoned().is_some() && new.zoned().is_some())
+        if (old.zoned().is_some() && (new.zoned().is_some() || new.physical.is_some()))
+            || old.option("timezone").is_some()
             || old.physical.is_some() == new.physical.is_some()
         {
             self.stated(
@@ -211,6 +243,19 @@ impl Differ {
             );
         }
     }
+}
+
+/// Whether both physical types hold members, which the field also describes one by one.
+fn children_tell(old: &Type, new: &Type) -> bool {
+    use Physical::{Array, Map, Struct};
+    let is_described = |side: &Type| side.field.items.is_some() || !side.field.fields.is_empty();
+    (is_described(old) || is_described(new))
+        && matches!(
+            (&old.physical, &new.physical),
+            (Some(Array(_)), Some(Array(_)))
+                | (Some(Map(_)), Some(Map(_)))
+                | (Some(Struct(_)), Some(Struct(_)))
+        )
 }
 
 pub(super) const VECTOR_OPTIONS: [(&str, &str, &Rule); 5] = [

@@ -99,7 +99,10 @@ impl Differ {
         if before.unique != after.unique && (before.unique || was_key) != (after.unique || is_key) {
             self.uniqueness(after.unique, path, "values");
         }
-        if after.allowed.is_some() || self.means_absence(new, "allowed values") {
+        if after.allowed.is_some()
+            || self.means_absence(new, "allowed values")
+            || (self.partial == Some(super::Expressible::database()) && leaves_enum(old, new))
+        {
             self.allowed_values(before.allowed, after.allowed.clone(), path);
         }
         if same_type {
@@ -244,6 +247,19 @@ impl Differ {
             self.uniqueness(new.constraints.unique_items, path, "items");
         }
     }
+}
+
+/// Whether the list of values came with a type that the column no longer has.
+fn leaves_enum(old: &Field, new: &Field) -> bool {
+    use crate::types::Physical;
+    // PostgreSQL's enums go by names of their own.
+    let may_be_enum = |field: &Field| {
+        Some(match Physical::parse(field.physical_type.as_deref()?) {
+            Physical::Special(name) => name == "enum",
+            other => matches!(other, Physical::Unknown(_)),
+        })
+    };
+    (may_be_enum(old), may_be_enum(new)) == (Some(true), Some(false))
 }
 
 /// Each bound, with the direction in which it gets tighter.

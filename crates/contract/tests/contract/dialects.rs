@@ -211,9 +211,9 @@ slaProperties: [{{property: latency, value: 24, unit: h, element: orders.placed_
 schema:
 - name: orders
   properties:
-  - {{name: id, logicalType: string, required: true, primaryKey: true, unique: true, examples: [A1]}}
+  - {{name: id, logicalType: string, physicalType: text, required: true, primaryKey: true, unique: true, examples: [A1]}}
   - {{name: placed_at, logicalType: timestamp, physicalType: timestamp, required: true}}
-  - {{name: note, logicalType: string}}"
+  - {{name: note, logicalType: string, physicalType: text}}"
     );
     assert_eq!(diff(&contract(ODCS_2), &contract(&moved)).changes, []);
 }

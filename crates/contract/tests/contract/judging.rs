@@ -36,6 +36,10 @@ fn physical_types() {
         ("array<int>", "array<string>", "type-changed t.a"),
         ("struct<x:int,y:int>", "struct<x:int>", "type-changed t.a"),
         ("Phone", "Email", "physical-type-changed t.a"),
+        ("decimal(7,2) unsigned", "decimal(7,2)", "size-changed t.a"),
+        ("double unsigned", "DOUBLE UNSIGNED", ""),
+        ("jsonb", "json", "type-changed t.a"),
+        ("json", "jsonb", "physical-type-changed t.a"),
     ] {
         let [old, new] = [old, new].map(|name| format!("{{name: a, physicalType: '{name}'}}"));
         assert_eq!(fields(&old, &new).join(", "), expected, "{old} to {new}");
@@ -49,7 +53,7 @@ fn physical_types() {
     assert_eq!(
         fields(
             "{name: a, physicalType: 'int[]'}",
-            "{name: a, logicalType: array, items: {logicalType: string}}"
+            "{name: a, physicalType: 'text[]', items: {logicalType: string}}"
         )[0],
         "type-changed t.a[]"
     );
@@ -210,6 +214,16 @@ fn service_levels() {
             "volume, value: 2400 per day",
             "volume, value: 100 per hour",
             "service-level-tightened",
+        ),
+        (
+            "volume, value: 100 per hour}, {property: volume, value: 5000 per day",
+            "volume, value: 100 per hour",
+            "service-level-loosened",
+        ),
+        (
+            "volume, value: 100 per hour}, {property: volume, value: 5000 per day",
+            "volume, value: 5000 per day}, {property: volume, value: 100 per hour",
+            "",
         ),
         (
             "retention, value: unlimited",

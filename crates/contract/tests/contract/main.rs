@@ -2,6 +2,7 @@
 
 mod addresses;
 mod cases;
+mod connection_strings;
 mod corpus;
 mod describing;
 mod dialects;
@@ -21,6 +22,7 @@ mod renames;
 mod results;
 mod rules;
 mod scale;
+mod small_steps;
 mod support;
 mod versions;
 mod writing;

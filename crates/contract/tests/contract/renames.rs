@@ -3,7 +3,7 @@
 use contract::{Bump, Change, DiffOptions, Level, diff, diff_with};
 
 use crate::judging::keys;
-use crate::support::{summary, with_fields};
+use crate::support::{summary, with_fields, with_keys};
 
 #[test]
 fn a_rename_is_declared_or_inferred() {
@@ -139,5 +139,95 @@ fn paths_use_old_names_and_additions_new_ones() {
     assert_eq!(
         serde_json::from_str::<Vec<Change>>(&stored).unwrap(),
         found.changes
+    );
+}
+
+/// `b<a` was renamed from `a`, `b#x` has the id `x`, and `b!` is deprecated.
+fn members(names: &str) -> String {
+    let member = |word: &str| {
+        let deprecated = word.contains('!');
+        let word = word.replace('!', "");
+        let (word, id) = word.split_once('#').unwrap_or((&word, "null"));
+        let (name, former) = word.split_once('<').unwrap_or((word, ""));
+        format!(
+            "{{name: {name}, id: {id}, deprecated: {deprecated}, customProperties: [{{property: renamedFrom, value: [{former}]}}]}}"
+        )
+    };
+    Vec::from_iter(names.split(' ').map(member)).join(", ")
+}
+
+#[test]
+fn what_is_declared_comes_before_equal_names() {
+    let places = [
+        ("schema: [MEMBERS]", ""),
+        ("schema: [{name: t, properties: [MEMBERS]}]", "t."),
+        (
+            "schema: [{name: t, properties: [{name: p, items: {properties: [MEMBERS]}}]}]",
+            "t.p[].",
+        ),
+    ];
+    for (old, new, expected) in [
+        (
+            "total net",
+            "gross<total total<net",
+            "total>gross net>total",
+        ),
+        (
+            "total net",
+            "total<net gross<total",
+            "total>gross net>total",
+        ),
+        ("lat lon", "lat<lon lon<lat", "lat>lon lon>lat"),
+        ("a b c", "a<c b<a c<b", "a>b b>c c>a"),
+        ("total", "total gross<total", "total>gross"),
+        ("total net", "total<net", "total> net>total"),
+        // Ids that only follow the names.
+        ("a#a b#b", "c<a#c a<b#a", "a>c b>a"),
+        // A copy beside the old one is no rename.
+        ("total", "total! gross<total", ""),
+        ("total#x", "total#x gross<total", ""),
+        ("total! gross<total", "gross<total", "total>"),
+        // A declaration counts once.
+        ("lat<lon lon<lat", "lon<lat lat<lon z", ""),
+        ("gross<total total<net", "gross<total total<net net", ""),
+        ("gross<total", "gross<total total", ""),
+        ("gross<total total", "sum<total,gross total", "gross>sum"),
+        ("gross<total#x total", "sum<total#x total", "gross>sum"),
+        ("b<a a", "c<b b<a", "b>c a>b"),
+        ("a<b#x b<a#y", "b<a#x a<b#y", "a>b b>a"),
+    ] {
+        for (document, prefix) in places {
+            let side = |names| with_keys(&document.replace("MEMBERS", &members(names)));
+            let found = diff(&side(old), &side(new));
+            let moved = |change: &Change| {
+                assert!(!change.inferred, "{change:#?}");
+                let to = change.renamed_to.as_deref().unwrap_or("");
+                format!("{}>{to}", change.path).replace(prefix, "")
+            };
+            let moves = Vec::from_iter(found.breaking().map(moved)).join(" ");
+            assert_eq!(moves, expected, "{old} to {new} in {document}");
+        }
+    }
+}
+
+#[test]
+fn a_key_does_not_pass_to_the_field_that_takes_its_name() {
+    let old = with_fields("{name: a, primaryKey: true}, {name: b}");
+    let new = with_fields(
+        "{name: a, primaryKey: true, customProperties: [{property: renamedFrom, value: b}]}",
+    );
+    assert!(summary(&diff(&old, &new)).contains(&"primary-key-changed t".to_owned()));
+}
+
+#[test]
+fn a_meaning_is_declared_of_the_field_that_had_the_name() {
+    let options = DiffOptions {
+        meaning_changed: vec!["t.total".into(), "t.gross".into()],
+        ..DiffOptions::default()
+    };
+    let [old, new] = ["total net", "gross<total total<net"].map(|all| with_fields(&members(all)));
+    assert_eq!(
+        summary(&diff_with(&old, &new, &options))[2..],
+        ["meaning-changed t.total"]
     );
 }

@@ -65,3 +65,27 @@ fn ten_times_the_fields_cost_at_most_fifteen_times_as_much() {
         "{small:?} grew to {large:?}"
     );
 }
+
+#[test]
+fn a_chain_of_declared_renames_costs_in_step_with_its_length() {
+    let cost = |count: usize| {
+        let fields = (0..count).map(|n| format!("  - {{name: f{n}}}\n"));
+        let old = contract(&format!(
+            "{HEAD}schema:\n- name: t\n  properties:\n{}",
+            fields.collect::<String>()
+        ));
+        let mut new = old.clone();
+        for (n, field) in new.objects[0].fields.iter_mut().enumerate() {
+            let former = std::mem::replace(&mut field.name, format!("f{}", n + 1));
+            field.former_names.push(former);
+        }
+        ALLOCATED.set([0, 0]);
+        assert_eq!(diff(&old, &new).breaking().count(), count);
+        ALLOCATED.get()
+    };
+    let (small, large) = (cost(1_000), cost(10_000));
+    assert!(
+        large[0] <= 15 * small[0] && large[1] <= 15 * small[1],
+        "{small:?} grew to {large:?}"
+    );
+}

@@ -41,6 +41,22 @@ fn what_can_be_applied_is_applied() {
         ),
         ("alter table t drop index g;", "unique-removed t.g"),
         ("drop index g on t;", "unique-removed t.g"),
+        ("alter ignore table t drop g;", "field-removed t.g"),
+        ("/*!50100 alter table t drop g */;", "field-removed t.g"),
+        ("alter table t set unused (g);", "field-removed t.g"),
+        ("alter table t owner to r, drop g;", "field-removed t.g"),
+        (
+            "create trigger r before insert on t for each row set new.f = 1; alter table t drop g;\ndelimiter $$",
+            "field-removed t.g",
+        ),
+        (
+            "-- migrate:down\ndrop table t;\n-- migrate:up\nalter table t drop g;\n-- +migrate Down\nalter table t add g text unique;",
+            "field-removed t.g",
+        ),
+        (
+            "create table o.t (g text); set search_path = o; alter table t drop g; reset search_path; alter table t drop k;",
+            "field-removed t.k",
+        ),
         (
             "alter table t rename constraint t_g_key to u; alter table t drop constraint u;",
             "unique-removed t.g",
@@ -77,6 +93,28 @@ fn a_skipped_statement_that_could_change_a_table_is_never_a_pass() {
         "alter table t swap with u;",
         "alter table t drop constraint UQ__t__3BD0;",
         "\\i more.sql",
+        "frobnicate t;",
+        "alter widget t drop g;",
+        "drop widget t;",
+        "create multiset table t (id int);",
+        "alter table t frobnicate g;",
+        "alter table t alter column g set frobnicated;",
+        "alter table t no inherit u;",
+        "alter table t drop constraint if exists t_chk_1;",
+        "alter table t modify f bigint;",
+        "alter table t change f g int, change g f text;",
+        "alter table ${name} drop g;",
+        "alter table identifier($name) drop g;",
+        "create or replace schema public;",
+        "create temp table t (g int); alter table t drop g;",
+        "use other; alter table t drop g;",
+        "begin; alter table t add z int; rollback;",
+        "delete from pg_enum where enumlabel = 'a';",
+        "create view v as select g from t; alter table t drop g cascade;",
+        "create view v as select m(g) as g from t; drop function m cascade;",
+        "-- //@UNDO",
+        "create unique index i on t (f); alter table t drop constraint if exists i;",
+        "alter table t add if not exists f int unique;",
     ] {
         let new = format!("{TABLES}{statement}");
         assert_has(&doubt(TABLES, &new), "line 3 of the new SQL");
@@ -84,6 +122,37 @@ fn a_skipped_statement_that_could_change_a_table_is_never_a_pass() {
         assert_has(&doubt(&new, TABLES), "line 3 of the old SQL");
         assert_eq!(changes(&new, &new), [""; 0]);
     }
+}
+
+#[test]
+fn a_table_whose_columns_are_unknown_is_never_unchanged() {
+    let old = format!("{TABLES}create view v as select * from t, u;\n");
+    for statement in [
+        "alter table u drop a;",
+        "drop table u;",
+        "create or replace view v as select * from u;",
+    ] {
+        let new = format!("{old}{statement}");
+        assert_has(&doubt(&old, &new), "line 4 of the new SQL");
+        assert_eq!(changes(&contract_of(TABLES), &new), [""; 0]);
+    }
+    assert_has(&doubt(&old, TABLES), "line 3 of the old SQL");
+    assert_has(
+        &doubt(&contract_of("create table v (a int)"), &old),
+        "line 3",
+    );
+}
+
+#[test]
+fn cascade_takes_the_views_and_heirs_of_a_table() {
+    let old = format!(
+        "{TABLES}create table z (a int); create table heir () inherits (t);
+        create view v as select g from t; create view w as select g from public.v;"
+    );
+    assert_eq!(
+        changes(&old, &format!("{old} drop table t cascade;")),
+        ["t", "heir", "v", "w"].map(|name| format!("breaking object-removed {name}"))
+    );
 }
 
 #[test]
@@ -95,6 +164,7 @@ CREATE FUNCTION m() RETURNS void AS $$ BEGIN ALTER TABLE t DROP g; END $$ LANGUA
 ALTER FUNCTION m() OWNER TO r; ALTER TYPE s OWNER TO r; ALTER SCHEMA public OWNER TO r;
 ALTER SEQUENCE q OWNED BY t.id; ALTER INDEX a ATTACH PARTITION b; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 CREATE CONSTRAINT TRIGGER c AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION n();
+ALTER PUBLICATION p DROP TABLE t; ALTER DEFAULT PRIVILEGES GRANT CREATE ON SCHEMAS TO r;
 ALTER DEFAULT PRIVILEGES GRANT EXECUTE ON FUNCTIONS TO r;
 DO $$ BEGIN IF true THEN CREATE ROLE r; EXECUTE 'GRANT ALL ON t TO r'; END IF; END $$;"
     );
@@ -235,7 +305,7 @@ fn an_end_date_warns_when_it_comes_and_breaks_when_it_nears() {
         let (soon, late) = (until("2030-01-01"), until("2031-01-01"));
         assert_eq!(changes(IN_SALES, &soon), ["risky contract-deprecated "]);
         assert_eq!(changes(&late, &soon), ["breaking service-level-loosened "]);
-        assert_eq!(changes(&soon, IN_SALES), ["safe deprecation-eased "]);
+        assert_eq!(changes(&soon, IN_SALES), ["breaking end-date-removed "]);
     }
 }
 

@@ -3,6 +3,7 @@
 mod any_input;
 mod avro;
 mod comparing;
+mod constraints;
 mod corpus;
 mod dbt;
 mod detection;
@@ -11,6 +12,7 @@ mod json_schema;
 mod migrations;
 mod protobuf;
 mod sql;
+mod stated_changes;
 
 use contract::export::{Exported, Target, export};
 use contract::import::{Imported, Source, import};

@@ -1,10 +1,12 @@
 //! Which old field or object is which new one, in time linear in their number.
 
-use std::collections::{HashMap, HashSet};
+mod declared;
+mod guessed;
+
+use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::canonical::prose;
-use crate::{Field, LogicalType, Object, words};
+use crate::{Field, LogicalType, Object};
 
 /// Leftovers are compared each with each only while that stays this cheap.
 const MOST_COMPARISONS: usize = 400;
@@ -15,6 +17,7 @@ pub(super) struct Identity<'a> {
     id: Option<&'a str>,
     stored_name: &'a str,
     former_names: &'a [String],
+    is_deprecated: bool,
     description: &'a Option<String>,
     children: &'a [Field],
     /// `None` for an object.
@@ -28,6 +31,7 @@ impl<'a> From<&'a Field> for Identity<'a> {
             id: field.id.as_deref(),
             stored_name: field.physical_name.as_deref().unwrap_or(&field.name),
             former_names: &field.former_names,
+            is_deprecated: field.deprecated || field.sunset.is_some(),
             description: &field.description,
             children: field
                 .items
@@ -45,6 +49,7 @@ impl<'a> From<&'a Object> for Identity<'a> {
             id: object.id.as_deref(),
             stored_name: object.physical_name.as_deref().unwrap_or(&object.name),
             former_names: &object.former_names,
+            is_deprecated: object.deprecated,
             description: &object.description,
             children: &object.fields,
             field: None,
@@ -58,7 +63,7 @@ impl Identity<'_> {
     }
 
     /// The name as a database would compare it.
-    fn folded_name(&self) -> String {
+    pub(super) fn folded_name(&self) -> String {
         let name = match self.field {
             Some(_) => self.stored_name,
             None => self
@@ -67,7 +72,7 @@ impl Identity<'_> {
                 .next()
                 .unwrap_or(self.stored_name),
         };
-        name.trim_matches(['"', '`', '[', ']']).to_lowercase()
+        fold(name)
     }
 }
 
@@ -91,10 +96,18 @@ pub(super) struct Matching<'a> {
     pub grounds: Vec<Ground>,
     /// That of the pairs being made.
     ground: Ground,
+    /// For each old member, whether the source says that it dropped it.
+    dropped: Vec<bool>,
+    partial: bool,
 }
 
 impl<'a> Matching<'a> {
-    pub(super) fn of<T>(old: &'a [T], new: &'a [T], partial: bool) -> Self
+    pub(super) fn of<T>(
+        old: &'a [T],
+        new: &'a [T],
+        partial: bool,
+        is_dropped: impl Fn(&Identity) -> bool,
+    ) -> Self
     where
         Identity<'a>: From<&'a T>,
     {
@@ -105,11 +118,16 @@ impl<'a> Matching<'a> {
             taken: vec![false; new.len()],
             grounds: vec![Ground::Stated; old.len()],
             ground: Ground::Stated,
+            dropped: old.iter().map(|one| is_dropped(&one.into())).collect(),
+            partial,
         };
+        matching.by_new_declaration();
         if partial {
             matching.ground = Ground::StoredName;
             matching.by_key(|member| Some(member.stored_name));
             matching.by_key(|member| Some(member.folded_name()));
+            matching.ground = Ground::Stated;
+            matching.by_former_name();
         } else {
             matching.by_key(|member| member.id);
             matching.by_key(|member| Some(member.name));
@@ -139,6 +157,9 @@ impl<'a> Matching<'a> {
     }
 
     fn pair(&mut self, old: usize, new: usize) {
+        if self.ground == Ground::Guess && self.dropped[old] {
+            return;
+        }
         self.partners[old] = Some(new);
         self.taken[new] = true;
         self.grounds[old] = self.ground;
@@ -184,136 +205,6 @@ impl<'a> Matching<'a> {
             }
         }
     }
-
-    fn by_former_name(&mut self) {
-        let mut leaving: HashMap<&str, usize> = self
-            .leaving()
-            .into_iter()
-            .map(|old| (self.old[old].name, old))
-            .collect();
-        for new in self.arriving() {
-            // `renamedFrom` may give the whole path.
-            let names = self.new[new].former_names.iter();
-            let mut names =
-                names.flat_map(|name| [name.as_str(), name.rsplit('.').next().unwrap_or(name)]);
-            if let Some(old) = names.find_map(|name| leaving.remove(name)) {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    /// From the strongest sign to the weakest.
-    fn infer_renames(&mut self) {
-        self.by_key(|member| Some(words::squash(member.name)).filter(|name| !name.is_empty()));
-        self.by_likeness(|member| Some((member.kind(), prose(member.description)?)));
-        self.by_likeness(|member| {
-            let mut names: Vec<&str> = member
-                .children
-                .iter()
-                .map(|child| child.name.as_str())
-                .collect();
-            names.sort_unstable();
-            (!names.is_empty()).then_some(names)
-        });
-        if !self.is_settled() {
-            self.by_similar_name();
-            self.by_place();
-        }
-    }
-
-    fn by_likeness<K: Hash + Eq>(&mut self, key: impl Fn(&Identity<'a>) -> Option<K>) {
-        for (old, new) in self.sharing(key) {
-            if alike(&self.old[old], &self.new[new]) {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    fn by_similar_name(&mut self) {
-        let (leaving, arriving) = (self.leaving(), self.arriving());
-        if leaving.len().saturating_mul(arriving.len()) > MOST_COMPARISONS {
-            return;
-        }
-        let mut candidates = Vec::new();
-        for (&old, &new) in leaving
-            .iter()
-            .flat_map(|old| arriving.iter().map(move |new| (old, new)))
-        {
-            let (before, after) = (&self.old[old], &self.new[new]);
-            let has_children = !before.children.is_empty() && !after.children.is_empty();
-            if (has_children || similar_names(before.name, after.name)) && alike(before, after) {
-                candidates.push((old, new));
-            }
-        }
-        for &(old, new) in &candidates {
-            if candidates
-                .iter()
-                .filter(|other| other.0 == old || other.1 == new)
-                .count()
-                == 1
-            {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    /// Pairs what left a gap between two kept members with what arrived in that gap.
-    fn by_place(&mut self) {
-        let mut gaps: HashMap<Option<usize>, [Vec<usize>; 2]> = HashMap::new();
-        let mut after = None;
-        for (old, partner) in self.partners.iter().enumerate() {
-            match partner {
-                Some(_) => after = *partner,
-                None => gaps.entry(after).or_default()[0].push(old),
-            }
-        }
-        after = None;
-        for (new, taken) in self.taken.iter().enumerate() {
-            match taken {
-                true => after = Some(new),
-                false => gaps.entry(after).or_default()[1].push(new),
-            }
-        }
-        for [leaving, arriving] in gaps
-            .into_values()
-            .filter(|[old, new]| old.len() == new.len())
-        {
-            for (&old, &new) in leaving.iter().zip(&arriving) {
-                let (before, after) = (&self.old[old], &self.new[new]);
-                let means_another_thing = before.description.is_some()
-                    && after.description.is_some()
-                    && prose(before.description) != prose(after.description);
-                let is_lone_swap = leaving.len() == 1 && !means_another_thing;
-                if alike(before, after) && (is_lone_swap || similar_names(before.name, after.name))
-                {
-                    self.pair(old, new);
-                }
-            }
-        }
-    }
-}
-
-/// The same type, no ids that tell them apart, and at least half of their children in common.
-fn alike(old: &Identity, new: &Identity) -> bool {
-    if old.kind() != new.kind()
-        || old
-            .id
-            .zip(new.id)
-            .is_some_and(|(old, new)| is_number(old) && old != new)
-    {
-        return false;
-    }
-    let names: HashSet<String> = old
-        .children
-        .iter()
-        .map(|child| child.name.to_lowercase())
-        .collect();
-    let shared = new
-        .children
-        .iter()
-        .filter(|child| names.contains(&child.name.to_lowercase()))
-        .count();
-    2 * shared >= old.children.len().max(new.children.len())
 }
 
 /// A Protobuf number is a field's identity, whereas an ODCS `id` often just follows the name.
@@ -321,20 +212,6 @@ pub(super) fn is_number(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn similar_names(old: &str, new: &str) -> bool {
-    const COMMON: [&str; 12] = [
-        "id", "at", "is", "has", "no", "of", "on", "to", "by", "ts", "dt", "date",
-    ];
-    if old.len().max(new.len()) > 100 {
-        return false;
-    }
-    let telling = |name| {
-        let mut words = words::split(name);
-        words.retain(|word| !COMMON.contains(&word.as_str()));
-        words
-    };
-    let (before, after) = (telling(old), telling(new));
-    let shared = before.iter().filter(|word| after.contains(word)).count();
-    (shared > 0 && 2 * shared >= before.len().max(after.len()))
-        || strsim::normalized_levenshtein(&words::squash(old), &words::squash(new)) >= 0.75
+fn fold(name: &str) -> String {
+    name.trim_matches(['"', '`', '[', ']']).to_lowercase()
 }
