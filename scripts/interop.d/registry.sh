@@ -6,7 +6,8 @@
 # shellcheck source=scripts/lib/server.sh
 . scripts/lib/server.sh
 
-python=$(python_tool confluent-kafka 'confluent-kafka[avro,json,protobuf,schemaregistry]==2.16.*' grpcio-tools)/python
+python=$(python_tool confluent-kafka 'confluent-kafka[avro,json,protobuf,schemaregistry]==2.16.*' grpcio-tools \
+  'cel-python>=0.4')/python
 kafkajs="$CACHE/confluent-schema-registry-4"
 npm_install "$kafkajs" @kafkajs/confluent-schema-registry@4 typescript@5 @types/node@20
 clients=scripts/interop.d/registry
@@ -51,3 +52,6 @@ story() {
 }
 story confluent scans 1
 story kafkajs weighings 2
+
+step "Rules and metadata"
+succeeds env PYTHONPATH="$WORK" PYTHONDONTWRITEBYTECODE=1 "$python" "$clients/confluent_rules.py"

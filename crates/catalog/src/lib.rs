@@ -31,6 +31,7 @@ pub mod policies;
 pub mod products;
 pub mod proposals;
 pub mod publishing;
+pub mod purging;
 pub mod registry;
 pub mod requests;
 pub mod search;
@@ -94,6 +95,8 @@ impl Catalog {
             }),
             clock: options.clock,
         };
+        Box::pin(registry::read_again(&catalog)).await?;
+        Box::pin(purging::redact_existing(&catalog)).await?;
         Box::pin(registry::binding::bind_existing(&catalog)).await?;
         Ok(catalog)
     }

@@ -148,7 +148,13 @@ async fn set_level(visit: Visit, Path(name): Path<String>, form: Form) -> PageRe
                     .configure_subject(actor, target, level.into())
                     .await?,
             ),
-            None => reset(catalog.reset_subject_config(actor, target).await)?,
+            None => {
+                let change = catalog::registry::ConfigChange {
+                    follows_registry: true,
+                    ..Default::default()
+                };
+                catalog.configure_subject(actor, target, change).await?;
+            }
         }
         Ok("The compatibility is set.")
     };

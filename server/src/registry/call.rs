@@ -113,6 +113,11 @@ impl Call {
         found.map(|(_, value)| value.as_str())
     }
 
+    pub(super) fn parameters(&self, name: &'static str) -> impl Iterator<Item = &str> {
+        let found = self.query.iter().filter(move |(key, _)| key == name);
+        found.map(|(_, value)| value.as_str())
+    }
+
     /// Python writes `True`.
     pub(super) fn flag(&self, name: &str) -> bool {
         let value = self.parameter(name);

@@ -2,7 +2,8 @@
 
 use axum::body::{Body, to_bytes};
 use axum::http::StatusCode;
-use catalog::registry::{Code, NewSchema, Reference, SchemaType};
+use catalog::registry::{Annotations, Code, NewSchema, Reference, SchemaType};
+use contract::registry::annotations::{Metadata, RuleSet};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -46,6 +47,8 @@ struct SchemaBody {
     schema: Option<String>,
     schema_type: Option<String>,
     references: Option<Vec<Reference>>,
+    metadata: Option<Metadata>,
+    rule_set: Option<RuleSet>,
     id: Option<i64>,
     version: Option<i64>,
 }
@@ -54,6 +57,11 @@ pub(super) async fn schema(call: &Call, body: Body) -> Result<NewSchema, Fault> 
     let invalid = |why: String| Fault::new(Code::InvalidSchema, format!("Invalid schema: {why}"));
     let sent: SchemaBody = read(body, Code::InvalidSchema).await?;
     let text = sent.schema.filter(|text| !text.trim().is_empty());
+    let annotations = Annotations {
+        metadata: sent.metadata,
+        rule_set: sent.rule_set,
+    };
+    let text = text.or_else(|| (!annotations.is_empty()).then(String::new));
     let kind = match sent.schema_type.filter(|kind| !kind.is_empty()) {
         Some(kind) => kind.parse::<SchemaType>(),
         None => Ok(SchemaType::Avro),
@@ -66,6 +74,7 @@ pub(super) async fn schema(call: &Call, body: Body) -> Result<NewSchema, Fault> 
         kind: kind.map_err(|problem| invalid(problem.to_string()))?,
         text: text.ok_or_else(|| invalid("the key `schema` is missing or empty.".to_owned()))?,
         references,
+        annotations,
         normalize: call.flag("normalize"),
         // Java's client sends -1 and 0 for "not given".
         id: sent.id.filter(|id| *id >= 0),

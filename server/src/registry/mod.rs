@@ -32,6 +32,7 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
             "/subjects/{subject}",
             post(subjects::look_up).delete(subjects::delete),
         ),
+        ("/subjects/{subject}/metadata", get(subjects::with_metadata)),
         ("/subjects/{subject}/owner", put(subjects::hand_over)),
         (
             "/subjects/{subject}/versions",

@@ -2,7 +2,7 @@
 
 use axum::body::Body;
 use axum::routing::{MethodRouter, get};
-use catalog::registry::{Code, Compatibility, Config, ConfigChange, Mode};
+use catalog::registry::{Code, Compatibility, Config, ConfigChange, Mode, Presets};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -30,6 +30,8 @@ struct ConfigAnswer {
     normalize: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     expires_at: Option<Timestamp>,
+    #[serde(flatten)]
+    presets: Presets,
 }
 
 fn show(config: Config) -> Answer {
@@ -37,6 +39,7 @@ fn show(config: Config) -> Answer {
         compatibility_level: Some(config.level.as_str()),
         normalize: config.normalize,
         expires_at: config.expires_at,
+        presets: config.presets,
         ..ConfigAnswer::default()
     })
 }
@@ -57,6 +60,8 @@ struct ConfigBody {
     compatibility_level: Option<String>,
     normalize: Option<bool>,
     expires_in: Option<String>,
+    #[serde(flatten)]
+    presets: Presets,
 }
 
 impl ConfigBody {
@@ -70,7 +75,7 @@ impl ConfigBody {
             ))
         };
         let level = self.compatibility.or(self.compatibility_level);
-        if level.is_none() && self.normalize.is_none() {
+        if level.is_none() && self.normalize.is_none() && self.presets.is_empty() {
             return Err(unknown());
         }
         let level = level.map(|level| level.to_uppercase().parse::<Compatibility>());
@@ -81,7 +86,9 @@ impl ConfigBody {
         Ok(ConfigChange {
             level: level.transpose().map_err(|_| unknown())?,
             normalize: self.normalize,
+            presets: self.presets,
             lasts: lasts.transpose()?,
+            follows_registry: false,
         })
     }
 }
@@ -92,14 +99,17 @@ async fn put_config(call: Call, body: Body) -> Answer {
     let change = sent.change()?;
     let mut expires_at = None;
     if call.subject().is_empty() {
-        catalog.configure_registry(actor, Some(change)).await?;
+        catalog
+            .configure_registry(actor, Some(change.clone()))
+            .await?;
     } else {
-        let configured = catalog.configure_subject(actor, call.target(), change);
+        let configured = catalog.configure_subject(actor, call.target(), change.clone());
         expires_at = configured.await?.expires_at;
     }
     json(&ConfigAnswer {
         compatibility: change.level.map(|level| level.as_str()),
         normalize: change.normalize,
+        presets: change.presets,
         expires_at,
         ..ConfigAnswer::default()
     })

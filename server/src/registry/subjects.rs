@@ -88,8 +88,32 @@ pub(super) async fn register(call: Call, State(state): State<AppState>, body: Bo
             let message = format!("{message} See {url}");
             Err(Fault::new(Code::Incompatible, message))
         }
-        outcome => json(&json!({"id": outcome?})),
+        outcome => registered(&call, outcome?).await,
     }
+}
+
+/// A serializer applies the rules in this answer, since it may not have sent them.
+async fn registered(call: &Call, id: i64) -> Answer {
+    #[derive(Serialize)]
+    struct Body {
+        id: i64,
+        #[serde(flatten)]
+        schema: Option<StoredSchema>,
+    }
+    let Call { actor, catalog, .. } = call;
+    let mut schema =
+        Some(catalog.schema(actor, id).await?).filter(|own| !own.annotations.is_empty());
+    if let Some(schema) = schema.as_mut().filter(|_| call.wants_serialized()) {
+        catalog.serialize_schema(actor, schema).await?;
+    }
+    json(&Body { id, schema })
+}
+
+pub(super) async fn with_metadata(call: Call) -> Answer {
+    let Call { actor, catalog, .. } = &call;
+    let properties = Vec::from_iter(call.parameters("key").zip(call.parameters("value")));
+    let found = catalog.latest_with_metadata(actor, call.subject(), &properties, call.shown());
+    json(&VersionBody::of(&formatted(&call, found.await?).await?))
 }
 
 pub(super) async fn test(call: Call, body: Body) -> Answer {

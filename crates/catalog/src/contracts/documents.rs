@@ -33,6 +33,11 @@ impl quick_cache::Weighter<String, (Arc<Contract>, usize)> for TextSize {
 pub(crate) struct DocumentCache(quick_cache::sync::Cache<String, (Arc<Contract>, usize), TextSize>);
 
 impl DocumentCache {
+    /// For a document whose overlay has got its schemas' parts.
+    pub(crate) fn read_again(&self, digest: &str) {
+        self.0.remove(digest);
+    }
+
     pub(crate) fn new() -> Self {
         // One shard, so that the largest contract fits.
         let mut options = quick_cache::OptionsBuilder::new();
@@ -110,8 +115,7 @@ impl Submission {
             laid.warnings
                 .splice(0..0, binding::left_out(&laid.model, &model));
             laid.model = Arc::new(model);
-            let json = serde_json::to_string(&overlay).map_err(Error::internal)?;
-            laid.digest = secrets::hash_parts([json.as_str()]);
+            laid.digest = overlay.digest()?;
             laid.overlay = Some(overlay);
             Ok(laid)
         })
@@ -143,7 +147,10 @@ impl Submission {
 
 fn size(source: &[u8], overlay: Option<&Overlay>) -> usize {
     let schemas = overlay.iter().flat_map(|overlay| overlay.schemas.values());
-    source.len() + schemas.map(|laid| laid.shape.len()).sum::<usize>()
+    source.len()
+        + schemas
+            .map(|laid| laid.shape.len() + laid.parts.as_ref().map_or(0, String::len))
+            .sum::<usize>()
 }
 
 /// The model of a stored text, or of one that is made from it.

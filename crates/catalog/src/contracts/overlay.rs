@@ -31,6 +31,16 @@ pub(crate) struct Laid {
     pub(crate) fingerprint: String,
     /// A [`Shape`] as text. The schema itself may be deleted one day.
     pub(crate) shape: String,
+    /// What the schema says beyond that. It follows from the fingerprint, so it is no part of the
+    /// digest, and was added to the documents of an earlier release wherever the schema was at hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) parts: Option<String>,
+}
+
+impl Laid {
+    pub(crate) fn read(&self) -> Result<Shape, Problem> {
+        Shape::read(&self.shape, self.parts.as_deref())
+    }
 }
 
 impl Overlay {
@@ -51,8 +61,16 @@ impl Overlay {
         }
     }
 
-    pub(super) fn parse(json: &str) -> Result<Self> {
+    pub(crate) fn parse(json: &str) -> Result<Self> {
         serde_json::from_str(json).map_err(|cause| decode_error("overlay", cause))
+    }
+
+    /// That of the text and the schemas together.
+    pub(crate) fn digest(&self) -> Result<String> {
+        let mut own = self.clone();
+        own.schemas.values_mut().for_each(|laid| laid.parts = None);
+        let json = serde_json::to_string(&own).map_err(crate::Error::internal)?;
+        Ok(crate::secrets::hash_parts([json.as_str()]))
     }
 
     pub(crate) fn fingerprint(&self, subject: &str) -> Option<&str> {
@@ -60,9 +78,11 @@ impl Overlay {
     }
 
     pub(crate) fn apply(&self, mut model: Contract) -> Result<Contract, Problem> {
-        for (subject, laid) in &self.schemas {
-            binding::lay(&mut model, subject, &Shape::read(&laid.shape)?);
-        }
+        let shapes = self
+            .schemas
+            .iter()
+            .map(|(subject, laid)| Ok((subject.as_str(), laid.read()?)));
+        binding::lay(&mut model, &shapes.collect::<Result<Vec<_>, Problem>>()?);
         if self.server_numbers {
             model.version = None;
         }

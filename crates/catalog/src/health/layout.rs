@@ -30,11 +30,21 @@ impl<'a> Layout<'a> {
             levels: Vec::new(),
             allows_empty: object.is_some_and(Object::allows_empty),
         };
-        let mut objects = Vec::from_iter(model.objects.iter().map(Some).map(promised));
+        let mut objects = Vec::from_iter(model.stored_objects().iter().map(Some).map(promised));
         let mut coverage = model.coverage();
         if objects.is_empty() {
             objects.push(promised(None));
             coverage.fill(vec![0]);
+        }
+        // A further record of a bound subject is measured with its topic.
+        let further = coverage
+            .iter_mut()
+            .flatten()
+            .filter(|at| **at >= objects.len());
+        further.for_each(|at| *at = 0);
+        for covered in &mut coverage {
+            covered.sort_unstable();
+            covered.dedup();
         }
         for (at, (level, covered)) in model.service_levels.iter().zip(coverage).enumerate() {
             let is_measured = matches!(

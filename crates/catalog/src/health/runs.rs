@@ -167,7 +167,7 @@ impl NewRun {
 
 /// By its name or its `physicalName`.
 pub(super) fn object_called(layout: &Layout, name: &str) -> Result<usize> {
-    let objects = &layout.model.objects;
+    let objects = layout.model.stored_objects();
     let by_other_name = || {
         objects.iter().position(|object| {
             let mut names = object.physical_name.iter().chain([&object.name]);

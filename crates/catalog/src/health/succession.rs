@@ -37,7 +37,7 @@ impl<'a> Succession<'a> {
         let old = Layout::of(old);
         let stored = |object: &'a Object| object.physical_name.as_ref().unwrap_or(&object.name);
         let mut renamed = HashMap::new();
-        for (at, object) in new.model.objects.iter().enumerate() {
+        for (at, object) in new.model.stored_objects().iter().enumerate() {
             if old.position(&object.name).is_none() {
                 let names = object.former_names.iter().chain([stored(object)]);
                 renamed.extend(names.map(|name| (name, at)));

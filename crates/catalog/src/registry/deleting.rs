@@ -196,7 +196,7 @@ async fn erase(tx: &mut Tx, name: &str, rows: &[Row]) -> Result<i64> {
         .run(tx)
         .await?;
         for statement in [
-            "UPDATE registry_schemas SET source = NULL",
+            "UPDATE registry_schemas SET source = NULL, annotations = '{}'",
             "DELETE FROM registry_references",
         ] {
             let unused =

@@ -22,6 +22,7 @@ pub enum Code {
     NotPermitted = 42205,
     StillReferenced = 42206,
     InvalidSubject = 42208,
+    InvalidRuleSet = 42210,
 }
 
 impl Code {

@@ -3,9 +3,11 @@
 pub(crate) mod binding;
 mod cache;
 mod columns;
+mod concealing;
 mod deleting;
 mod drafting;
 mod error;
+mod finding;
 mod listing;
 mod reading;
 mod references;
@@ -13,18 +15,21 @@ mod register;
 mod schemas;
 mod settings;
 mod subjects;
+mod upgrade;
 mod verdicts;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::SchemaCache;
+pub use contract::registry::annotations::{Annotations, Presets};
 pub use contract::registry::{Compatibility, SchemaType};
 pub use error::{Code, Error, Result};
 pub use listing::{SubjectFilter, SubjectSummary, VersionSummary};
 pub use reading::{Listing, Shown};
 pub(crate) use settings::end_none;
 pub use settings::{Config, ConfigChange, Defaults, NONE_LASTS};
+pub(crate) use upgrade::read_again;
 
 words! {
     pub enum Mode {
@@ -73,8 +78,10 @@ pub struct Reference {
 #[derive(Debug, Clone)]
 pub struct NewSchema {
     pub kind: SchemaType,
+    /// If it is empty, the annotations are for the subject's latest schema.
     pub text: String,
     pub references: Vec<Reference>,
+    pub annotations: Annotations,
     /// Whether a registered schema with the same normal form counts as the same.
     pub normalize: bool,
     /// For `IMPORT` mode.
@@ -88,6 +95,7 @@ impl NewSchema {
             kind,
             text: text.into(),
             references: Vec::new(),
+            annotations: Annotations::default(),
             normalize: false,
             id: None,
             version: None,
@@ -107,6 +115,8 @@ record! {
         pub refs: Vec<Reference>,
         #[serde(rename = "schema")]
         pub source: String,
+        #[serde(flatten)]
+        pub annotations: Annotations,
         #[serde(skip)]
         pub(crate) normal_fingerprint: String,
     }

@@ -1,11 +1,13 @@
 //! What clients read: subjects, versions and schemas.
 
 use super::columns::VERSIONS;
+use super::concealing::conceal;
 use super::error::{no_subject, no_version};
+use super::finding::Asking;
 use super::schemas::{self, Incoming};
 use super::settings::Defaults;
 use super::subjects::Subject;
-use super::{Code, NewSchema, Result, StoredSchema, SubjectVersion, Which};
+use super::{Annotations, Code, NewSchema, Result, StoredSchema, SubjectVersion, Which};
 use crate::access::Action;
 use crate::store::Store;
 use crate::{Actor, Catalog};
@@ -97,7 +99,10 @@ pub(super) async fn require_subject(store: &mut Store, subject: &str, shown: Sho
 impl Catalog {
     /// It resolves until its last version is permanently deleted.
     pub async fn schema(&self, actor: &Actor, id: i64) -> Result<StoredSchema> {
-        schemas::get(&mut self.browse(actor).await?, id).await
+        let mut store = self.browse(actor).await?;
+        let mut schema = schemas::get(&mut store, id).await?;
+        conceal(&mut store, actor, &mut schema).await?;
+        Ok(schema)
     }
 
     pub async fn greatest_schema_id(&self, actor: &Actor) -> Result<i64> {
@@ -147,14 +152,18 @@ impl Catalog {
             "{VERSIONS} JOIN registry_subjects r ON r.name = v.subject WHERE 1 = 1 [filters]
              ORDER BY v.subject, v.version LIMIT $1 OFFSET $2"
         );
-        Ok(
+        let mut store = self.browse(actor).await?;
+        let mut found: Vec<SubjectVersion> =
             sql!(query, listing.limit().min(MOST_SCHEMAS), listing.offset)
                 .filter(HAS_PREFIX, listing.prefix)
                 .filter("v.deleted = ?", listing.shown.deleted())
                 .filter("v.version - r.latest = ?", latest_only.then_some(0_i64))
-                .all(&mut self.browse(actor).await?)
-                .await?,
-        )
+                .all(&mut store)
+                .await?;
+        for version in &mut found {
+            conceal(&mut store, actor, &mut version.schema).await?;
+        }
+        Ok(found)
     }
 
     pub async fn subject_names(&self, actor: &Actor, listing: Listing<'_>) -> Result<Vec<String>> {
@@ -199,7 +208,10 @@ impl Catalog {
         which: Which,
         shown: Shown,
     ) -> Result<SubjectVersion> {
-        version(&mut self.browse(actor).await?, subject, which, shown).await
+        let mut store = self.browse(actor).await?;
+        let mut found = version(&mut store, subject, which, shown).await?;
+        conceal(&mut store, actor, &mut found.schema).await?;
+        Ok(found)
     }
 
     /// The ids of the schemas in use that refer to a version.
@@ -232,11 +244,56 @@ impl Catalog {
         require_subject(&mut self.browse(actor).await?, subject, shown).await?;
         let incoming = self.read_for(actor, subject, new).await?;
         let found = incoming
-            .find_in(&mut self.read().await?, subject, shown)
+            .find_in(&mut self.read().await?, subject, shown, Asking::ToLookUp)
             .await?;
+        let found = match found {
+            // A schema's normal form may leave its examples out.
+            Some(mut found) => {
+                conceal(&mut self.read().await?, actor, &mut found.schema).await?;
+                Some(found)
+            }
+            None => Box::pin(self.look_up_concealed(actor, subject, &new.text, shown)).await?,
+        };
         found.ok_or_else(|| {
             Code::SchemaNotFound.because(format!("Schema not found in subject '{subject}'."))
         })
+    }
+
+    /// The newest version whose metadata has all these properties.
+    pub async fn latest_with_metadata(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        properties: &[(&str, &str)],
+        shown: Shown,
+    ) -> Result<SubjectVersion> {
+        let mut store = self.browse(actor).await?;
+        require_subject(&mut store, subject, shown).await?;
+        let all: Vec<(i64, Annotations)> = sql!(
+            "SELECT v.version, s.annotations FROM registry_versions v
+             JOIN registry_schemas s ON s.id = v.id WHERE v.subject = $1 [filters]
+             ORDER BY v.version DESC",
+            subject
+        )
+        .filter("v.deleted = ?", shown.deleted())
+        .all(&mut store)
+        .await?;
+        let has_all = |(_, own): &(i64, Annotations)| {
+            own.metadata.is_some()
+                && properties
+                    .iter()
+                    .all(|(key, value)| own.property(key) == Some(value))
+        };
+        match all.into_iter().find(has_all) {
+            Some((number, _)) => {
+                drop(store);
+                self.subject_version(actor, subject, Which::Number(number), shown)
+                    .await
+            }
+            None => Err(Code::SchemaNotFound.because(format!(
+                "Schema not found in subject '{subject}' with this metadata."
+            ))),
+        }
     }
 
     /// Reads a schema as the subject's settings ask. A stranger's is not even read.
@@ -247,12 +304,35 @@ impl Catalog {
         new: &NewSchema,
     ) -> Result<Incoming> {
         actor.require(Action::ReadInternal)?;
-        let mut incoming = Incoming::read(self, new).await?;
+        let mut incoming = match new.text.is_empty() {
+            false => Incoming::read(self, new).await?,
+            true => self.read_latest(subject, new).await?,
+        };
         let mut store = self.read().await?;
         let defaults = Defaults::get(&mut store).await?;
         incoming.normalize |= Subject::get(&mut store, subject)
             .await?
             .normalizes(&defaults);
+        Ok(incoming)
+    }
+
+    /// The subject's latest schema, with the annotations that were sent.
+    async fn read_latest(&self, subject: &str, new: &NewSchema) -> Result<Incoming> {
+        let latest =
+            find_version(&mut self.read().await?, subject, Which::Latest, Shown::Live).await?;
+        let Some(SubjectVersion { schema, .. }) = latest else {
+            return Err(Code::InvalidSchema.because(format!(
+                "Invalid schema: the key `schema` is missing or empty, and `{subject}` has no version to take it from."
+            )));
+        };
+        let whole = NewSchema {
+            kind: schema.kind,
+            text: schema.source,
+            references: schema.refs,
+            ..new.clone()
+        };
+        let mut incoming = Incoming::read(self, &whole).await?;
+        incoming.borrowed_from = Some(schema.id);
         Ok(incoming)
     }
 }

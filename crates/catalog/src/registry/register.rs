@@ -1,11 +1,14 @@
 //! Adding a version to a subject.
 
 use super::binding::{self, Admission};
+use super::finding::{Asking, Inheritance, Known};
 use super::reading::{Shown, find_version};
-use super::schemas::{GREATEST_ID, Incoming};
+use super::schemas::{GREATEST_ID, Incoming, invalid_rules};
 use super::settings::Defaults;
 use super::subjects::{self, Subject};
 use super::{Code, Mode, NewSchema, Result, Target, Which, verdicts};
+use crate::access::Action;
+use crate::contracts::Current;
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog};
 
@@ -34,7 +37,27 @@ impl Catalog {
         let defaults = Defaults::get(&mut tx).await?;
         subject.require_writable(&defaults)?;
         let is_import = subject.mode(&defaults) == Mode::Import;
+        if is_import && let Some(id) = annotate(&mut tx, &subject, new, &incoming).await? {
+            let erasures =
+                sql!("UPDATE registry_defaults SET erasures = erasures + 1 RETURNING erasures");
+            let erasures = erasures.one(&mut tx).await?;
+            tx.commit().await?;
+            // By this count each replica forgets the answers that it has kept.
+            self.shared.schemas.note_erasures(erasures);
+            return Ok(id);
+        }
         let version = number(&mut tx, name, new, is_import).await?;
+        require_still_latest(&mut tx, name, &incoming).await?;
+        let annotations = match is_import {
+            true => incoming.annotations.clone(),
+            false => {
+                let inheritance = Inheritance::of(&mut tx, name).await?;
+                inheritance
+                    .complete(&incoming.annotations)
+                    .numbered(version)
+            }
+        };
+        annotations.check().map_err(invalid_rules)?;
         let referable = if is_import { Shown::All } else { Shown::Live };
         incoming.require_references(&mut tx, referable).await?;
 
@@ -62,7 +85,7 @@ impl Catalog {
 
         let id = match new.id {
             Some(id) => incoming.store_as(&mut tx, id).await.map(|()| id)?,
-            None => incoming.store(&mut tx).await?,
+            None => incoming.store(&mut tx, &annotations).await?,
         };
         subject.save(&mut tx).await?;
         sql!(
@@ -79,6 +102,11 @@ impl Catalog {
         .run(&mut tx)
         .await?;
         subjects::settle(&mut tx, name).await?;
+        // A schema that an earlier release held or released was not at hand for the upgrade.
+        if let Some(contract) = &subject.contract {
+            let current = Current::get(&mut tx, contract).await?;
+            binding::add_parts(&mut tx, &current.digest).await?;
+        }
         let deed = if is_import { "imported" } else { "registered" };
         let summary = format!("{deed} version {version} of the subject `{name}`, with the id {id}");
         subject
@@ -87,6 +115,59 @@ impl Catalog {
         tx.commit().await?;
         Ok(id)
     }
+}
+
+/// Or a change of the rules alone would bring an older schema back.
+async fn require_still_latest(tx: &mut Tx, name: &str, incoming: &Incoming) -> Result<()> {
+    let Some(id) = incoming.borrowed_from else {
+        return Ok(());
+    };
+    match find_version(tx, name, Which::Latest, Shown::Live).await? {
+        Some(latest) if latest.schema.id == id => Ok(()),
+        _ => Err(Code::Incompatible.because(format!(
+            "`{name}` has another latest version by now. Send the request again."
+        ))),
+    }
+}
+
+/// An import may bring the annotations of a version that was imported without them. They then
+/// hold in each subject with that id, so it takes an admin. Returns the id if this is such a one.
+async fn annotate(
+    tx: &mut Tx,
+    subject: &Subject,
+    new: &NewSchema,
+    incoming: &Incoming,
+) -> Result<Option<i64>> {
+    let (Some(id), Some(version)) = (new.id, new.version) else {
+        return Ok(None);
+    };
+    let found = find_version(tx, &subject.name, Which::Number(version), Shown::All).await?;
+    let known = Known::by_id(tx, id)
+        .await?
+        .filter(|_| found.is_some_and(|found| found.schema.id == id));
+    if !known.is_some_and(|known| {
+        incoming.is_like(&known) && known.annotations.without_empty_parts().is_empty()
+    }) {
+        return Ok(None);
+    }
+    if !tx.actor.may(Action::Administer) {
+        return Err(Code::NotPermitted.because(format!(
+            "The id {id} is here without `metadata` and `ruleSet`, and only an admin's import adds them."
+        )));
+    }
+    sql!(
+        "UPDATE registry_schemas SET annotations = $2 WHERE id = $1",
+        id,
+        incoming.annotations
+    )
+    .run(tx)
+    .await?;
+    let summary = format!(
+        "imported the metadata and rules of version {version} of the subject `{}`",
+        subject.name
+    );
+    subject.record(tx, "schema.registered", summary).await?;
+    Ok(Some(id))
 }
 
 /// Producers may use any version, so none gets into a bound subject behind the contract's back.
@@ -111,12 +192,21 @@ async fn registered(
     let found = match (new.id, new.version) {
         (Some(_), Some(version)) => {
             let found = find_version(store, subject, Which::Number(version), Shown::All).await?;
-            match found {
-                Some(found) if incoming.is_like(store, found.schema.id).await? => Some(found),
-                _ => None,
-            }
+            let known = match &found {
+                Some(found) => Known::by_id(store, found.schema.id).await?,
+                None => None,
+            };
+            found.filter(|_| {
+                known.is_some_and(|known| {
+                    incoming.is_like(&known) && incoming.has_annotations_of(&known)
+                })
+            })
         }
-        _ => incoming.find_in(store, subject, Shown::Live).await?,
+        _ => {
+            incoming
+                .find_in(store, subject, Shown::Live, Asking::ToRegister)
+                .await?
+        }
     };
     Ok(found
         .filter(|found| new.version.is_none_or(|version| version == found.version))

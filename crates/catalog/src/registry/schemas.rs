@@ -5,11 +5,11 @@ use std::sync::Arc;
 use contract::Problem;
 use contract::registry::{Referenced, Schema};
 
-use super::columns::VERSIONS;
 use super::error::no_schema;
+use super::finding::Known;
 use super::reading::Shown;
 use super::{
-    Code, NewSchema, Reference, Result, SchemaType, StoredSchema, SubjectVersion, references,
+    Annotations, Code, NewSchema, Reference, Result, SchemaType, StoredSchema, references,
 };
 use crate::store::{Json, Store, Tx};
 use crate::{Catalog, secrets};
@@ -20,9 +20,14 @@ pub(super) const GREATEST_ID: i64 = i32::MAX as i64;
 /// A schema that somebody sent in, read but not yet stored.
 pub(super) struct Incoming {
     pub(super) schema: Arc<Schema>,
-    fingerprint: String,
+    pub(super) fingerprint: String,
     pub(super) normal_fingerprint: String,
-    references: Vec<Reference>,
+    pub(super) identity: String,
+    pub(super) references: Vec<Reference>,
+    /// As they were sent.
+    pub(super) annotations: Annotations,
+    /// The id whose text it has, if only annotations were sent.
+    pub(super) borrowed_from: Option<i64>,
     referenced_ids: Vec<i64>,
     /// Whether the normal form decides which schemas are the same.
     pub(super) normalize: bool,
@@ -34,6 +39,8 @@ impl Incoming {
         if new.text.contains('\0') {
             return Err(Code::InvalidSchema.because("Invalid schema: it holds a NUL character."));
         }
+        new.annotations.check().map_err(invalid_rules)?;
+        let annotations = new.annotations.clone();
         let mut store = catalog.read().await?;
         let (references, referenced_ids) =
             references::pin(&mut store, &new.references, Shown::All).await?;
@@ -43,13 +50,18 @@ impl Incoming {
         // A descriptor has lost the spelling of the file that it was compiled from.
         let is_descriptor =
             matches!(new.kind, SchemaType::Protobuf) && !new.text.contains([';', '{']);
-        let normalize = new.normalize || is_descriptor;
+        // Each Avro library prints a schema in its own way.
+        let normalize = new.normalize || is_descriptor || new.kind == SchemaType::Avro;
         Ok(tokio::task::spawn_blocking(move || {
             let mut sorted = references.clone();
             sorted.sort_by(|a, b| a.name.cmp(&b.name));
+            let normal_fingerprint = fingerprint(schema.kind(), &schema.normalized(), &sorted);
             Self {
                 fingerprint: fingerprint(schema.kind(), schema.text(), &references),
-                normal_fingerprint: fingerprint(schema.kind(), &schema.normalized(), &sorted),
+                identity: identity(&schema, &normal_fingerprint),
+                normal_fingerprint,
+                annotations,
+                borrowed_from: None,
                 schema,
                 references,
                 referenced_ids,
@@ -57,44 +69,6 @@ impl Incoming {
             }
         })
         .await?)
-    }
-
-    /// The subject's version that holds this schema: the very text before one like it, then the newest.
-    pub(super) async fn find_in(
-        &self,
-        store: &mut Store,
-        subject: &str,
-        shown: Shown,
-    ) -> crate::Result<Option<SubjectVersion>> {
-        sql!(
-            format!(
-                "{VERSIONS} WHERE v.subject = $1 AND s.normal_fingerprint = $2 [filters]
-                 ORDER BY v.deleted, CASE WHEN s.fingerprint = $3 THEN 0 ELSE 1 END, v.version DESC
-                 LIMIT 1"
-            ),
-            subject,
-            self.normal_fingerprint,
-            self.fingerprint
-        )
-        .filter("s.fingerprint = ?", self.exactly())
-        .filter("v.deleted = ?", shown.deleted())
-        .optional(store)
-        .await
-    }
-
-    /// Whether an id stands for this schema, in whatever spelling.
-    pub(super) async fn is_like(&self, store: &mut Store, id: i64) -> crate::Result<bool> {
-        sql!(
-            "SELECT id FROM registry_schemas WHERE id = $1 AND normal_fingerprint = $2",
-            id,
-            self.normal_fingerprint
-        )
-        .exists(store)
-        .await
-    }
-
-    fn exactly(&self) -> Option<&str> {
-        (!self.normalize).then_some(self.fingerprint.as_str())
     }
 
     /// A version may have been deleted since the schema was read.
@@ -106,54 +80,46 @@ impl Incoming {
             .because("Invalid schema: a reference was replaced meanwhile. Send it again."))
     }
 
-    /// The id that the schema has in any subject, else the next one.
-    pub(super) async fn store(&self, tx: &mut Tx) -> Result<i64> {
-        let known = sql!(
-            "SELECT id FROM registry_schemas
-             WHERE normal_fingerprint = $1 AND source IS NOT NULL [filters]
-             ORDER BY CASE WHEN fingerprint = $2 THEN 0 ELSE 1 END, id LIMIT 1",
-            self.normal_fingerprint,
-            self.fingerprint
-        );
-        let known = known.filter("fingerprint = ?", self.exactly());
-        if let Some(id) = known.optional(tx).await? {
+    /// The id that the schema has with these annotations in any subject, else the next one.
+    pub(super) async fn store(&self, tx: &mut Tx, annotations: &Annotations) -> Result<i64> {
+        if let Some(id) = self.known_id(tx, annotations).await? {
             return Ok(id);
         }
         let id = next_id(tx).await?;
-        self.insert(tx, id).await?;
+        self.insert(tx, id, annotations).await?;
         Ok(id)
     }
 
     /// Gives it the id that it had in another registry.
     pub(super) async fn store_as(&self, tx: &mut Tx, id: i64) -> Result<()> {
-        let taken: Option<(String, Option<String>)> = sql!(
-            "SELECT normal_fingerprint, source FROM registry_schemas WHERE id = $1",
-            id
-        )
-        .optional(tx)
-        .await?;
-        match taken {
-            Some((theirs, _)) if theirs != self.normal_fingerprint => Err(Code::NotPermitted
-                .because(format!(
-                    "The id {id} stands for another schema here, and an id never changes."
-                ))),
-            Some((_, Some(_))) => Ok(()),
-            _ => Ok(self.insert(tx, id).await?),
+        let Some(taken) = Known::by_id(tx, id).await? else {
+            return Ok(self.insert(tx, id, &self.annotations).await?);
+        };
+        if self.is_like(&taken) && taken.is_erased {
+            return Ok(self.insert(tx, id, &self.annotations).await?);
+        } else if self.is_like(&taken) && self.has_annotations_of(&taken) {
+            return Ok(());
         }
+        Err(Code::NotPermitted.because(format!(
+            "The id {id} stands for another schema here, and an id never changes."
+        )))
     }
 
-    async fn insert(&self, tx: &mut Tx, id: i64) -> crate::Result<()> {
+    async fn insert(&self, tx: &mut Tx, id: i64, annotations: &Annotations) -> crate::Result<()> {
         sql!(
-            "INSERT INTO registry_schemas (id, kind, source, refs, fingerprint, normal_fingerprint)
-             VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (id) DO UPDATE
-             SET source = excluded.source, refs = excluded.refs, fingerprint = excluded.fingerprint",
+            "INSERT INTO registry_schemas (id, kind, source, refs, fingerprint, normal_fingerprint,
+                 identity_hash, annotations)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+             ON CONFLICT (id) DO UPDATE SET source = $3, refs = $4, fingerprint = $5,
+                 normal_fingerprint = $6, identity_hash = $7, annotations = $8",
             id,
             self.schema.kind(),
             self.schema.text(),
             Json(&self.references),
             self.fingerprint,
-            self.normal_fingerprint
+            self.normal_fingerprint,
+            self.identity,
+            *annotations
         )
         .run(tx)
         .await?;
@@ -175,6 +141,18 @@ impl Incoming {
 fn fingerprint(kind: SchemaType, text: &str, references: &[Reference]) -> String {
     let references = serde_json::to_string(references).unwrap_or_default();
     secrets::hash_parts([kind.as_str(), text, references.as_str()])
+}
+
+/// What a schema is found by.
+pub(super) fn identity(schema: &Schema, normal_fingerprint: &str) -> String {
+    match schema.kind() {
+        SchemaType::Avro => fingerprint(SchemaType::Avro, &schema.resolved(), &[]),
+        _ => normal_fingerprint.to_owned(),
+    }
+}
+
+pub(super) fn invalid_rules(fault: String) -> super::Error {
+    Code::InvalidRuleSet.because(format!("Invalid rule set: {fault}."))
 }
 
 pub(super) async fn greatest_id(store: &mut Store) -> crate::Result<i64> {

@@ -5,8 +5,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::error::no_subject;
+use super::schemas::invalid_rules;
 use super::subjects::{self, Subject};
-use super::{Code, Compatibility, Mode, Result, Target};
+use super::{Code, Compatibility, Mode, Presets, Result, Target};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::store::{Store, Tx};
@@ -24,6 +25,7 @@ record! {
         /// Null if it was never changed.
         pub level_since: Option<Timestamp>,
         pub normalizes: Option<bool>,
+        pub presets: Presets,
         pub mode: Mode,
     }
 }
@@ -37,26 +39,31 @@ impl Defaults {
         Config {
             level: self.level,
             normalize: self.normalizes,
+            presets: self.presets.clone(),
             expires_at: None,
         }
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Config {
     pub level: Compatibility,
     pub normalize: Option<bool>,
+    pub presets: Presets,
     /// When `NONE` ends, on a bound subject.
     pub expires_at: Option<Timestamp>,
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct ConfigChange {
     pub level: Option<Compatibility>,
     pub normalize: Option<bool>,
+    pub presets: Presets,
     /// How long `NONE` is to last on a bound subject.
     pub lasts: Option<Duration>,
+    /// Whether a subject gives up its own level.
+    pub follows_registry: bool,
 }
 
 impl From<Compatibility> for ConfigChange {
@@ -73,12 +80,13 @@ impl Subject {
         Config {
             level: self.level(defaults),
             normalize: self.normalizes.or(defaults.normalizes),
+            presets: self.presets(defaults).clone(),
             expires_at: self.none_until,
         }
     }
 
-    fn has_config(&self) -> bool {
-        self.level.is_some() || self.normalizes.is_some()
+    pub(super) fn has_config(&self) -> bool {
+        self.level.is_some() || self.normalizes.is_some() || !self.presets.is_empty()
     }
 
     pub(super) fn set_level(&mut self, level: Option<Compatibility>, now: Timestamp) {
@@ -104,7 +112,19 @@ fn describe(config: &Config) -> String {
         Some(true) => ", with normalisation",
         _ => "",
     };
-    format!("{}{until}{normalising}", config.level.as_str())
+    let presets = match config.presets.is_empty() {
+        true => "",
+        false => ", with metadata or rules for each new version",
+    };
+    format!("{}{until}{normalising}{presets}", config.level.as_str())
+}
+
+/// No change stands for a reset.
+fn changed_presets(old: &Presets, change: Option<&ConfigChange>) -> Result<Presets> {
+    let new = change.map(|change| old.changed_by(&change.presets));
+    let new = new.unwrap_or_default();
+    new.check().map_err(invalid_rules)?;
+    Ok(new)
 }
 
 /// The timer's work: it writes down what [`Subject::at`] already shows.
@@ -156,18 +176,21 @@ impl Catalog {
         if matches!(old.mode, Mode::ReadOnly | Mode::ReadOnlyOverride) {
             return Err(Code::NotPermitted.because("The registry is in read-only mode."));
         }
+        let change = change.as_ref();
         let new = Config {
+            presets: changed_presets(&old.presets, change)?,
             level: change.map_or(Compatibility::Backward, |c| c.level.unwrap_or(old.level)),
             normalize: change.and_then(|change| change.normalize.or(old.normalizes)),
             expires_at: None,
         };
-        if (new.level, new.normalize) != (old.level, old.normalizes) {
+        if (new.level, new.normalize, &new.presets) != (old.level, old.normalizes, &old.presets) {
             let since = old.level_since.filter(|_| new.level == old.level);
             sql!(
-                "UPDATE registry_defaults SET level = $1, level_since = $2, normalizes = $3",
+                "UPDATE registry_defaults SET level = $1, level_since = $2, normalizes = $3, presets = $4",
                 new.level,
                 since.unwrap_or(tx.now),
-                new.normalize
+                new.normalize,
+                new.presets
             )
             .run(&mut tx)
             .await?;
@@ -208,9 +231,19 @@ impl Catalog {
         if change.is_none() && !subject.has_config() {
             return Err(no_subject(target.subject));
         }
-        let own = |subject: &Subject| (subject.level, subject.normalizes, subject.none_until);
+        let own = |one: &Subject| {
+            (
+                one.level,
+                one.normalizes,
+                one.none_until,
+                one.presets.clone(),
+            )
+        };
+        let change = change.as_ref();
         let (old, before) = (subject.config(&defaults), own(&subject));
-        subject.set_level(change.and_then(|c| c.level.or(subject.level)), tx.now);
+        let level = change.filter(|c| !c.follows_registry);
+        subject.set_level(level.and_then(|c| c.level.or(subject.level)), tx.now);
+        subject.presets = changed_presets(&subject.presets, change)?;
         subject.normalizes = change.and_then(|c| c.normalize.or(subject.normalizes));
         if let Some(lasts) = change.and_then(|change| change.lasts) {
             if subject.none_until.is_none() || lasts.is_zero() || lasts > NONE_LASTS_AT_MOST {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::settings::Defaults;
-use super::{Code, Compatibility, Mode, Result, Target};
+use super::{Code, Compatibility, Mode, Presets, Result, Target};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::store::{Store, Tx};
@@ -21,6 +21,7 @@ record! {
         pub(super) level: Option<Compatibility>,
         pub(super) level_since: Option<Timestamp>,
         pub(super) normalizes: Option<bool>,
+        pub(super) presets: Presets,
         pub(super) mode: Option<Mode>,
         pub(super) none_until: Option<Timestamp>,
         pub(super) level_before: Option<Compatibility>,
@@ -130,6 +131,14 @@ impl Subject {
         self.normalizes.or(defaults.normalizes).unwrap_or(false)
     }
 
+    /// As in Confluent's registry, a subject with any setting of its own takes none of the registry's.
+    pub(super) fn presets<'a>(&'a self, defaults: &'a Defaults) -> &'a Presets {
+        match self.has_config() {
+            true => &self.presets,
+            false => &defaults.presets,
+        }
+    }
+
     pub(super) fn require_writable(&self, defaults: &Defaults) -> Result<()> {
         match self.mode(defaults) {
             Mode::ReadWrite | Mode::Import => Ok(()),
@@ -143,10 +152,11 @@ impl Subject {
     pub(super) async fn save(&self, tx: &mut Tx) -> crate::Result<()> {
         sql!(
             "INSERT INTO registry_subjects (name, owner, contract, level, level_since, normalizes,
-                 mode, none_until, level_before)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+                 mode, none_until, level_before, presets)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
              ON CONFLICT (name) DO UPDATE SET owner = $2, contract = $3, level = $4,
-                 level_since = $5, normalizes = $6, mode = $7, none_until = $8, level_before = $9",
+                 level_since = $5, normalizes = $6, mode = $7, none_until = $8, level_before = $9,
+                 presets = $10",
             self.name,
             self.owner,
             self.contract,
@@ -155,7 +165,8 @@ impl Subject {
             self.normalizes,
             self.mode,
             self.none_until,
-            self.level_before
+            self.level_before,
+            self.presets
         )
         .run(tx)
         .await?;
@@ -190,7 +201,7 @@ pub(super) async fn settle(tx: &mut Tx, name: &str) -> crate::Result<()> {
          WHERE name = $1",
         "DELETE FROM registry_subjects
          WHERE name = $1 AND contract IS NULL AND level IS NULL AND mode IS NULL AND normalizes IS NULL
-           AND NOT EXISTS (SELECT 1 FROM registry_versions WHERE subject = $1)",
+           AND presets = '{}' AND NOT EXISTS (SELECT 1 FROM registry_versions WHERE subject = $1)",
     ] {
         sql!(statement, name).run(tx).await?;
     }

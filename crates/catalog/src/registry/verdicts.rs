@@ -3,6 +3,7 @@
 use contract::registry::conflicts;
 
 use super::columns::VERSIONS;
+use super::finding::Asking;
 use super::reading::{self, Shown};
 use super::schemas::{self, Incoming};
 use super::settings::Defaults;
@@ -102,7 +103,7 @@ impl Catalog {
             return Ok(conflicts);
         };
         if incoming
-            .find_in(&mut store, name, Shown::Live)
+            .find_in(&mut store, name, Shown::Live, Asking::ToLookUp)
             .await?
             .is_some()
         {

@@ -24,6 +24,9 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0010_indexes",
     "0011_incidents",
     "0012_evidence",
+    "0013_protection",
+    "0014_schema_identity",
+    "0015_secrets",
 ];
 
 /// The number of the last migration.

@@ -77,6 +77,7 @@ pub fn reading(paths: &[&str]) -> Subscribe {
         purpose: "The monthly report".to_owned(),
         fields: Some(paths.iter().map(|path| (*path).to_owned()).collect()),
         version: None,
+        strict: false,
     }
 }
 
@@ -122,7 +123,7 @@ pub fn assert_says(text: &str, words: &str) {
     assert!(text.contains(words), "`{words}` is not in: {text}");
 }
 
-pub struct Shop(Company);
+pub struct Shop(pub Company);
 
 impl Deref for Shop {
     type Target = Company;
@@ -347,6 +348,13 @@ impl Shop {
     /// The title and the body of the newest notice.
     pub async fn last_told(&self, team: &str) -> String {
         let notice = self.inbox(team).await.pop().expect("a notice");
+        format!("{}\n{}", notice.title, notice.body)
+    }
+
+    /// The same for the newest notice of one kind.
+    pub async fn last_told_of(&self, team: &str, kind: NoticeKind) -> String {
+        let mut inbox = self.inbox(team).await.into_iter();
+        let notice = inbox.rfind(|notice| notice.kind == kind).expect("a notice");
         format!("{}\n{}", notice.title, notice.body)
     }
 

@@ -173,6 +173,11 @@ fn describe(source: &Contents, plan: &Plan) -> Vec<String> {
     additions
         .chain(deletions)
         .chain(levels)
+        .chain(
+            plan.presets()
+                .into_iter()
+                .map(|(name, _)| format!("set     the default rules and metadata of {name}")),
+        )
         .chain([summary])
         .collect()
 }

@@ -172,7 +172,7 @@ impl Input {
         &self,
         format: Format,
         options: &ReadOptions,
-        skip_comments: bool,
+        is_against_its_kind: bool,
     ) -> Result<Imported, Problem> {
         if let Origin::Subject(subject, whole) = &self.origin {
             return Schema::parse(whole.kind, &whole.text, &whole.references)?.import(subject);
@@ -181,7 +181,8 @@ impl Input {
             file_name: &self.file_name(),
             format: Some(format),
             neighbours: &|name| self.neighbour(name, format, options),
-            skip_comments,
+            skip_comments: is_against_its_kind,
+            keeps_schema_parts: is_against_its_kind,
         };
         import::import(&self.bytes, &source).map_err(|problem| Problem {
             position: problem.position.filter(|_| self.database().is_none()),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use checks::kafka::Registered;
+use contract::registry::annotations::Annotations;
 use contract::registry::{Referenced, SchemaType};
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +20,8 @@ pub struct Stored {
     pub schema_type: Option<String>,
     pub references: Option<Vec<Reference>>,
     pub id: Option<i64>,
-    /// Confluent's additions, which Countersign does not keep.
-    pub metadata: Option<serde_json::Value>,
-    pub rule_set: Option<serde_json::Value>,
+    #[serde(flatten)]
+    pub annotations: Annotations,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

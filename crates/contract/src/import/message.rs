@@ -1,5 +1,7 @@
 //! A message's schema beside the contract that it must keep.
 
+use std::collections::HashSet;
+
 use super::compare::forget_uniqueness;
 use crate::problem::failure;
 use crate::{Contract, Object, Problem};
@@ -12,6 +14,13 @@ pub fn pair_with_message(
 ) -> Result<(Contract, Contract), Problem> {
     let (mut promised, mut schema) = (promised.clone(), schema.clone());
     let subject = schema.registry_subject.take();
+    let is_further = |object: &mut Object| object.is_further_record();
+    let mut further: Vec<Object> = promised.objects.extract_if(.., is_further).collect();
+    // Of several subjects' records, those that this schema lacks may be another's.
+    if crate::registry::binding::subjects(&promised).len() > 1 {
+        let names: HashSet<&String> = schema.objects.iter().map(|one| &one.name).collect();
+        further.retain(|object| names.contains(&object.name));
+    }
     let is_bound = |own: &Option<String>| subject.is_some() && *own == subject;
     let is_named = |object: &Object, message: &Object| {
         let names = [Some(&object.name), object.physical_name.as_ref()];
@@ -58,6 +67,7 @@ pub fn pair_with_message(
             ));
         }
     }
+    promised.objects.append(&mut further);
     schema.objects.retain_mut(|message| {
         let own = promised
             .objects

@@ -26,9 +26,11 @@ pub use self::compare::compare;
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;
 use self::notes::Notes;
+use self::resolved::Purpose;
+pub(crate) use self::rules::condition_of;
 use self::rules::{metric_rule, relate, row_condition, unique_together};
 use crate::problem::failure;
-use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, Status, decode};
+use crate::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, SchemaParts, Status, decode};
 
 /// A dbt manifest may be this large. Most of it is skipped.
 pub const MAX_SOURCE_BYTES: usize = 256 << 20;
@@ -102,6 +104,8 @@ pub struct Source<'a> {
     pub neighbours: Neighbours<'a>,
     /// Do not take the comments of SQL and Protobuf as descriptions.
     pub skip_comments: bool,
+    /// Keep the [`SchemaParts`], to compare a message's schema with another of its format.
+    pub keeps_schema_parts: bool,
 }
 
 impl<'a> Source<'a> {
@@ -112,6 +116,7 @@ impl<'a> Source<'a> {
             format: None,
             neighbours: &|_| None,
             skip_comments: false,
+            keeps_schema_parts: false,
         }
     }
 }
@@ -164,13 +169,22 @@ fn read_schema(
     name: &str,
     source: &Source<'_>,
 ) -> Result<Draft, Problem> {
-    match format {
-        Format::Avro => avro::read(text),
-        Format::JsonSchema => json_schema::read(text, name),
-        Format::Protobuf => protobuf::read(text, source),
-        Format::Sql => sql::read(text, source.skip_comments),
-        _ => dbt::read(text, source),
+    let purpose = match source.keeps_schema_parts {
+        true => Purpose::Comparison,
+        false => Purpose::Draft,
+    };
+    let mut draft = match format {
+        Format::Avro => avro::read(text, purpose)?,
+        Format::JsonSchema => json_schema::read(text, name, purpose)?,
+        Format::Protobuf => protobuf::read(text, source, purpose, None)?,
+        Format::Sql => return sql::read(text, source.skip_comments),
+        _ => return dbt::read(text, source),
+    };
+    if purpose == Purpose::Comparison {
+        let objects = draft.parts.iter_mut().flat_map(|part| &mut part.objects);
+        SchemaParts::complete(objects, || text.to_owned());
     }
+    Ok(draft)
 }
 
 pub(crate) fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
@@ -204,6 +218,7 @@ struct Draft {
     incomplete: Vec<String>,
     notes: Vec<String>,
     remarks: sql::Remarks,
+    models: dbt::Models,
 }
 
 impl Draft {
@@ -224,6 +239,7 @@ impl Draft {
             incomplete: Vec::new(),
             notes: notes.into_lines(),
             remarks: sql::Remarks::default(),
+            models: dbt::Models::default(),
         }
     }
 }

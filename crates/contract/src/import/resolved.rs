@@ -4,20 +4,34 @@ use super::json::Json;
 pub(crate) use super::json_schema::percent_decoded;
 use super::{Format, Imported, Neighbours, Source, with_line_feeds};
 use crate::problem::failure;
-use crate::{Position, Problem};
+use crate::{Object, Position, Problem};
+
+/// What an import is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Draft,
+    /// It keeps [`crate::SchemaParts`], and gives an object even for a schema without fields.
+    Comparison,
+}
 
 pub(crate) fn avro(
     root: &Json,
     referenced: &[Json],
     name: &str,
     bytes: usize,
+    purpose: Purpose,
 ) -> Result<Imported, Problem> {
-    let draft = super::avro::read_parsed(root, referenced, "", bytes)?;
+    let draft = super::avro::read_parsed(root, referenced, "", bytes, purpose)?;
     Ok(Imported::of_draft(Format::Avro, draft, name))
 }
 
-pub(crate) fn json_schema(bundle: &Json, name: &str, bytes: usize) -> Result<Imported, Problem> {
-    let draft = super::json_schema::read_parsed(bundle, "", bytes, name)?;
+pub(crate) fn json_schema(
+    bundle: &Json,
+    name: &str,
+    bytes: usize,
+    purpose: Purpose,
+) -> Result<Imported, Problem> {
+    let draft = super::json_schema::read_parsed(bundle, "", bytes, name, purpose)?;
     Ok(Imported::of_draft(Format::JsonSchema, draft, name))
 }
 
@@ -25,12 +39,15 @@ pub(crate) fn protobuf(
     text: &str,
     neighbours: Neighbours<'_>,
     name: &str,
+    purpose: Purpose,
+    whole: &prost_reflect::DescriptorPool,
 ) -> Result<Imported, Problem> {
     let source = Source {
         neighbours,
         ..Source::named(name)
     };
-    let draft = super::protobuf::read(&with_line_feeds(text.into()), &source)?;
+    let draft =
+        super::protobuf::read(&with_line_feeds(text.into()), &source, purpose, Some(whole))?;
     Ok(Imported::of_draft(Format::Protobuf, draft, name))
 }
 
@@ -41,4 +58,15 @@ pub(crate) fn protobuf_problem(error: &protox::Error, text: &str) -> Problem {
         position: position.or_else(|| Some(Position::after(text.trim_end()))),
         ..failure("invalid-protobuf", error.to_string())
     }
+}
+
+/// The first object, which keeps the parts of the schema as a whole.
+pub(crate) fn main_object(objects: &mut Vec<Object>) -> &mut Object {
+    if objects.is_empty() {
+        objects.push(Object {
+            name: "message".into(),
+            ..Object::default()
+        });
+    }
+    &mut objects[0]
 }

@@ -2,13 +2,16 @@
 
 mod coverage;
 mod describe;
+mod enforced;
 mod field;
 mod implied;
 mod promises;
+mod schema_parts;
 mod value;
 
 pub use field::*;
 pub use promises::*;
+pub use schema_parts::SchemaParts;
 pub use value::*;
 
 #[derive(Debug, Clone, Default, PartialEq)]

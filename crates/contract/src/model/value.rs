@@ -18,6 +18,9 @@ pub struct Extra {
     pub keys: Vec<(String, Value)>,
     /// Whole entries of `customProperties`.
     pub custom_properties: Vec<Value>,
+    /// Set where a bound subject's schema is laid over a document, or two schemas are compared.
+    /// No document states it.
+    pub schema_parts: Option<Box<super::SchemaParts>>,
 }
 
 impl std::fmt::Display for Value {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use super::shape::Shape;
-use crate::{Constraints, Contract, Field, Object, Problem, Severity, path};
+use crate::{Constraints, Contract, Extra, Field, Object, Problem, Severity, path};
 
 /// The subjects that a document names, on itself or on its objects.
 pub fn subjects(contract: &Contract) -> BTreeSet<&str> {
@@ -13,51 +13,101 @@ pub fn subjects(contract: &Contract) -> BTreeSet<&str> {
     named.filter_map(Option::as_deref).collect()
 }
 
-/// Lays a subject's schema over the objects that are bound to it.
-pub fn lay(contract: &mut Contract, subject: &str, shape: &Shape) {
-    let nothing = Object::default();
-    let main = shape.0.first().unwrap_or(&nothing);
-    let namesake = |object: &Object| {
-        let names = [Some(&object.name), object.physical_name.as_ref()];
-        let is_named = |own: &&Object| {
-            let mut names = names.iter().flatten();
-            names.any(|name| name.eq_ignore_ascii_case(&own.name))
+/// Lays each subject's schema over the objects that are bound to it. A further record or message
+/// that no object is named after becomes an object of its own, so that nothing in it goes unseen.
+pub fn lay(contract: &mut Contract, shapes: &[(&str, Shape)]) {
+    let mut further = Vec::new();
+    for (subject, shape) in shapes {
+        let laid = lay_written(contract, subject, shape);
+        if !laid.is_empty() {
+            let rest = shape
+                .0
+                .iter()
+                .enumerate()
+                .filter(|(place, _)| !laid.contains(place));
+            further.extend(
+                rest.filter(|(_, given)| given.is_further_record())
+                    .map(|(_, given)| (subject, given)),
+            );
+        }
+    }
+    let mut names: HashSet<String> = contract
+        .objects
+        .iter()
+        .map(|one| one.name.to_lowercase())
+        .collect();
+    for (subject, given) in further {
+        let mut object = Object {
+            name: given.name.clone(),
+            physical_type: given.physical_type.clone(),
+            former_names: given.former_names.clone(),
+            ..Object::default()
         };
-        shape.0.iter().find(is_named)
+        while !names.insert(object.name.to_lowercase()) {
+            object.name = format!(
+                "{}_{}",
+                object.name,
+                subject.replace(|c: char| !c.is_alphanumeric(), "_")
+            );
+        }
+        lay_object(&mut object, given);
+        object.extra.parts_mut().stands_alone = true;
+        contract.objects.push(object);
+    }
+}
+
+/// Returns the places of the shape's objects that it has laid.
+fn lay_written(contract: &mut Contract, subject: &str, shape: &Shape) -> HashSet<usize> {
+    let (nothing, mut laid) = (Object::default(), HashSet::new());
+    let mut lay = |object: &mut Object, place: usize| {
+        lay_object(object, shape.0.get(place).unwrap_or(&nothing));
+        laid.insert(place);
+    };
+    let places = shape.0.iter().enumerate().rev();
+    let places: HashMap<String, usize> = places
+        .map(|(place, own)| (own.name.to_ascii_lowercase(), place))
+        .collect();
+    let namesake = |object: &Object| {
+        let names = [Some(&object.name), object.physical_name.as_ref()]
+            .into_iter()
+            .flatten();
+        names
+            .filter_map(|name| places.get(&name.to_ascii_lowercase()).copied())
+            .min()
     };
     let mut unbound = Vec::new();
     for object in &mut contract.objects {
         match object.registry_subject.as_deref() {
             Some(own) if own == subject => {
-                let given = namesake(object).unwrap_or(main);
-                lay_object(object, given);
+                let place = namesake(object).unwrap_or(0);
+                lay(object, place);
             }
             Some(_) => {}
             None => unbound.push(object),
         }
     }
     if contract.registry_subject.as_deref() != Some(subject) {
-        return;
+        return laid;
     }
     // The contract's own subject is about the objects named like its messages, else the first.
-    if unbound.iter().any(|object| namesake(object).is_some()) {
-        for object in unbound {
-            if let Some(given) = namesake(object) {
-                lay_object(object, given);
-            }
-        }
-    } else if let Some(first) = unbound.into_iter().next() {
-        lay_object(first, main);
-    } else if !shape.0.is_empty() {
+    let is_main_due = !unbound.iter().any(|object| namesake(object).is_some());
+    if let (true, Some(main)) = (unbound.is_empty(), shape.0.first()) {
         // The short form names its one object so too, once it describes a field.
         let is_plain = !contract.id.contains(['.', ':', '/', '[']);
         let mut object = Object {
             name: if is_plain { &contract.id } else { &main.name }.clone(),
             ..Object::default()
         };
-        lay_object(&mut object, main);
+        lay(&mut object, 0);
         contract.objects.push(object);
+        return laid;
     }
+    for (index, object) in unbound.into_iter().enumerate() {
+        if let Some(place) = namesake(object).or((index == 0 && is_main_due).then_some(0)) {
+            lay(object, place);
+        }
+    }
+    laid
 }
 
 fn lay_object(object: &mut Object, given: &Object) {
@@ -65,14 +115,22 @@ fn lay_object(object: &mut Object, given: &Object) {
     if object.description.is_none() {
         object.description.clone_from(&given.description);
     }
+    object
+        .extra
+        .schema_parts
+        .clone_from(&given.extra.schema_parts);
+    if let Some(parts) = &mut object.extra.schema_parts {
+        parts.stands_alone = false;
+    }
 }
 
 /// The ways in which a document's field and a schema's can be the same one, surest first.
 type Names = for<'a> fn(&'a Field) -> &'a [String];
+const BY_ALIAS: (Names, Names) = (name, |field| &field.former_names);
 const SAME: [(Names, Names); 5] = [
     (name, name),
     (|field| field.physical_name.as_slice(), name),
-    (name, |field| &field.former_names),
+    BY_ALIAS,
     (|field| field.id.as_slice(), |field| field.id.as_slice()),
     (|field| &field.former_names, name),
 ];
@@ -81,24 +139,47 @@ fn name(field: &Field) -> &[String] {
     std::slice::from_ref(&field.name)
 }
 
-fn lay_fields(written: Vec<Field>, given: &[Field]) -> Vec<Field> {
-    let mut written: Vec<Option<Field>> = written.into_iter().map(Some).collect();
-    let mut partners: Vec<Option<Field>> = vec![None; given.len()];
-    for (in_document, in_schema) in SAME {
+/// For each of the schema's fields, the place of the document's field that speaks of it.
+fn partners(
+    written: &[Field],
+    given: &[Field],
+    ways: impl Iterator<Item = (Names, Names)>,
+) -> Vec<Option<usize>> {
+    let (mut partners, mut taken) = (vec![None; given.len()], HashSet::new());
+    for (in_document, in_schema) in ways {
         let mut places = HashMap::new();
-        for (place, field) in written.iter().enumerate() {
-            let names = field.iter().flat_map(in_document);
-            places.extend(names.map(|name| (name.clone(), place)));
+        for (place, field) in written
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| !taken.contains(place))
+        {
+            places.extend(in_document(field).iter().map(|name| (name, place)));
         }
         for (partner, field) in partners.iter_mut().zip(given) {
             if partner.is_none() {
                 let mut found = in_schema(field).iter().filter_map(|name| places.get(name));
-                *partner = found.find_map(|place| written[*place].take());
+                *partner = found.find(|place| taken.insert(**place)).copied();
             }
         }
     }
-    let pairs = partners.into_iter().zip(given);
-    pairs
+    partners
+}
+
+fn lay_fields(written: Vec<Field>, given: &[Field]) -> Vec<Field> {
+    let mut found = partners(&written, given, SAME.into_iter());
+    // Where a rename has passed a name on, the document may be from before it or from after it.
+    // It is from before if more of its fields are found that way.
+    if given.iter().any(|field| !field.former_names.is_empty()) {
+        let before = partners(&written, given, std::iter::once(BY_ALIAS).chain(SAME));
+        if before.iter().flatten().count() > found.iter().flatten().count() {
+            found = before;
+        }
+    }
+    let mut written: Vec<Option<Field>> = written.into_iter().map(Some).collect();
+    let own = found
+        .into_iter()
+        .map(|place| place.and_then(|place| written[place].take()));
+    own.zip(given)
         .map(|(written, given)| lay_field(written.unwrap_or_default(), given))
         .collect()
 }
@@ -138,6 +219,10 @@ fn lay_field(written: Field, given: &Field) -> Field {
         fields: lay_fields(written.fields, &given.fields),
         items: element(written.items, &given.items),
         keys: element(written.keys, &given.keys),
+        extra: Extra {
+            schema_parts: given.extra.schema_parts.clone(),
+            ..written.extra
+        },
         ..written
     }
 }

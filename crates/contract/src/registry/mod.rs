@@ -1,5 +1,6 @@
 //! Schemas as a registry holds them, and whether one version can follow another.
 
+pub mod annotations;
 mod avro;
 pub mod binding;
 mod conflict;
@@ -9,12 +10,14 @@ mod json_text;
 mod kinds;
 mod protobuf;
 mod shape;
+mod stored_parts;
 
 pub use self::conflict::Conflict;
 use self::conflict::{Direction, Findings};
 pub use self::gather::gather;
 pub use self::kinds::{Compatibility, SchemaType};
 use crate::import::Imported;
+use crate::import::resolved::Purpose;
 use crate::problem::failure;
 use crate::{MAX_DOCUMENT_BYTES, Problem};
 
@@ -113,10 +116,24 @@ impl Schema {
 
     /// The schema as a draft contract. `name` is for a schema that names nothing itself.
     pub fn import(&self, name: &str) -> Result<Imported, Problem> {
+        self.import_for(name, Purpose::Draft)
+    }
+
+    fn import_for(&self, name: &str, purpose: Purpose) -> Result<Imported, Problem> {
         match &self.parsed {
-            Parsed::Avro(schema) => schema.import(name, self.bytes),
-            Parsed::Protobuf(schema) => schema.import(name),
-            Parsed::Json(schema) => schema.import(name, self.bytes),
+            Parsed::Avro(schema) => schema.import(name, self.bytes, purpose),
+            Parsed::Protobuf(schema) => schema.import(name, purpose),
+            Parsed::Json(schema) => schema.import(name, self.bytes, purpose),
+        }
+    }
+
+    /// The normal form with all that it refers to. For Avro it is the same whether a type is
+    /// defined in place or by a reference.
+    pub fn resolved(&self) -> String {
+        match &self.parsed {
+            Parsed::Avro(schema) => schema.resolved(),
+            Parsed::Protobuf(schema) => schema.resolved(),
+            Parsed::Json(schema) => schema.resolved(),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Schema;
-use crate::{Contract, Extra, Field, Object, Problem, odcs, yaml};
+use super::{Schema, stored_parts};
+use crate::import::resolved::Purpose;
+use crate::{Contract, Field, Object, Problem, SchemaParts, odcs, yaml};
 
 /// The first object is the one that messages are taken to hold.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -13,15 +14,24 @@ impl Shape {
     /// `previous` is the shape that it replaces. A field that an alias or a number shows to be
     /// renamed remembers all its names, so that the author's words about it still find it.
     pub fn of(schema: &Schema, previous: &Self) -> Result<Self, Problem> {
-        let mut objects = match schema.import("message") {
-            Ok(imported) => imported.into_contract().objects,
-            Err(problem) if problem.message.contains("no fields to import") => Vec::new(),
-            Err(problem) => return Err(problem),
-        };
-        for object in &mut objects {
-            object.fields.iter_mut().for_each(keep_structure);
+        let mut objects = schema
+            .import_for("message", Purpose::Comparison)?
+            .into_contract()
+            .objects;
+        SchemaParts::complete(&mut objects, || schema.resolved());
+        for field in objects.iter_mut().flat_map(|object| &mut object.fields) {
+            field.visit_mut(&mut |field| {
+                field.examples.clear();
+                field.extra.keys.clear();
+                field.extra.custom_properties.clear();
+            });
         }
         Ok(Self(succeed(&previous.0, objects)))
+    }
+
+    /// What [`Shape::to_text`] cannot hold, as JSON.
+    pub fn parts_to_text(&self) -> String {
+        stored_parts::write(&self.0)
     }
 
     /// As an ODCS document, which [`Shape::read`] reads back.
@@ -33,20 +43,15 @@ impl Shape {
         }))
     }
 
-    pub fn read(text: &str) -> Result<Self, Problem> {
-        Ok(Self(crate::read(text.as_bytes())?.contract.objects))
+    /// Without `parts`, those of this shape are compared with no other's.
+    pub fn read(text: &str, parts: Option<&str>) -> Result<Self, Problem> {
+        let mut objects = crate::read_redacted(text.as_bytes())?.0.contract.objects;
+        match parts {
+            Some(parts) => stored_parts::read_into(parts, &mut objects)?,
+            None => stored_parts::do_without(&mut objects),
+        }
+        Ok(Self(objects))
     }
-}
-
-fn keep_structure(field: &mut Field) {
-    field.examples.clear();
-    field.extra = Extra::default();
-    let elements = [&mut field.items, &mut field.keys].into_iter().flatten();
-    let children = field
-        .fields
-        .iter_mut()
-        .chain(elements.map(|one| &mut **one));
-    children.for_each(keep_structure);
 }
 
 /// Objects keep their places and their first names. One that is gone stays, without fields.
@@ -66,6 +71,10 @@ fn succeed(old: &[Object], new: Vec<Object>) -> Vec<Object> {
             None if place == 0 && starts_anew => arrivals.remove(0),
             None => Object::default(),
         };
+        // Or it would leave the contract once another message holds it.
+        if let Some(parts) = &mut after.extra.schema_parts {
+            parts.stands_alone |= before.is_further_record();
+        }
         after.name.clone_from(&before.name);
         remember_names(&before.fields, &mut after.fields);
         objects.push(after);
@@ -78,14 +87,42 @@ fn remember_names(old: &[Field], new: &mut [Field]) {
     let by_name: HashMap<&String, &Field> = old.iter().map(|one| (&one.name, one)).collect();
     let numbered = old.iter().filter_map(|one| Some((one.id.as_ref()?, one)));
     let by_number: HashMap<&String, &Field> = numbered.collect();
-    for field in new {
-        let mut names = std::iter::once(&field.name).chain(&field.former_names);
-        let named = names.find_map(|name| by_name.get(name).copied());
-        let Some(before) = named.or_else(|| by_number.get(field.id.as_ref()?).copied()) else {
+    let named = |name: &String| by_name.get(name).copied();
+    let earlier = |field: &Field| {
+        let namesake = named(&field.name);
+        // An alias that the last version had too tells of a rename that is over.
+        let known: HashSet<_> = namesake.iter().flat_map(|own| &own.former_names).collect();
+        let mut fresh = field
+            .former_names
+            .iter()
+            .filter(|name| !known.contains(name));
+        (fresh.find_map(named))
+            .or_else(|| by_number.get(field.id.as_ref()?).copied())
+            .or(namesake)
+    };
+    let earlier: Vec<Option<&Field>> = new.iter().map(earlier).collect();
+    let in_use: HashSet<String> = new.iter().map(|field| field.name.clone()).collect();
+    let remembered = earlier.iter().flatten().flat_map(|one| &one.former_names);
+    let mut passed_on: HashSet<&String> = remembered.collect();
+    let renamed = earlier
+        .iter()
+        .zip(&*new)
+        .filter_map(|(before, after)| before.filter(|one| one.name != after.name));
+    passed_on.extend(renamed.map(|before| &before.name));
+    for (field, before) in new.iter_mut().zip(earlier) {
+        let Some(before) = before else {
             continue;
         };
+        // Names that were swapped are forgotten with their aliases, so that a second swap shows.
+        let is_swapped = passed_on.contains(&field.name);
+        let mut seen: HashSet<String> = field
+            .former_names
+            .iter()
+            .chain([&field.name])
+            .cloned()
+            .collect();
         for name in std::iter::once(&before.name).chain(&before.former_names) {
-            if *name != field.name && !field.former_names.contains(name) {
+            if !(is_swapped && in_use.contains(name)) && seen.insert(name.clone()) {
                 field.former_names.push(name.clone());
             }
         }

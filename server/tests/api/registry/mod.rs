@@ -1,5 +1,6 @@
 //! The schema registry, called as Confluent's clients call it.
 
+mod annotations;
 mod bad_input;
 mod deleting;
 mod protocol;

@@ -8,30 +8,36 @@ use contract::version::{self, Numbering};
 use crate::contracts::{Current, Laid, Overlay, Schemas, Submission};
 use crate::proposals::Proposal;
 use crate::registry::reading::{Shown, find_version};
-use crate::registry::{Result, SubjectVersion, Which, schemas};
-use crate::store::Store;
+use crate::registry::{Error, Result, StoredSchema, SubjectVersion, Which, schemas};
+use crate::store::{Json, Store, Tx};
 
 pub(super) async fn laid(
     schema: std::sync::Arc<Schema>,
     fingerprint: &str,
     previous: Option<&Laid>,
 ) -> Result<Laid> {
-    let previous = previous.map(|laid| laid.shape.clone());
+    let previous = previous.cloned();
+    let own = fingerprint.to_owned();
     let shaping = tokio::task::spawn_blocking(move || {
-        let previous = previous.as_deref().map(Shape::read).transpose()?;
-        let shape = Shape::of(&schema, &previous.unwrap_or_default())?.to_text();
-        Shape::read(&shape).map(|_| shape)
+        let before = previous.as_ref().map(Laid::read).transpose()?;
+        let shape = Shape::of(&schema, &before.unwrap_or_default())?;
+        let laid = Laid {
+            parts: Some(shape.parts_to_text()),
+            // The same schema a second time renames nothing.
+            shape: match previous {
+                Some(previous) if previous.fingerprint == own => previous.shape,
+                _ => shape.to_text(),
+            },
+            fingerprint: own,
+        };
+        laid.read().map(|_| laid)
     });
-    let shape = shaping.await?.map_err(|mut problem| {
+    shaping.await?.map_err(|mut problem: contract::Problem| {
         problem
             .message
             .insert_str(0, "no contract can hold its fields: ");
         problem.position = None;
         schemas::invalid(&problem)
-    })?;
-    Ok(Laid {
-        fingerprint: fingerprint.to_owned(),
-        shape,
     })
 }
 
@@ -42,6 +48,51 @@ pub(super) async fn laid_version(
 ) -> Result<Laid> {
     let schema = schemas::parsed(store, &version.schema).await?;
     laid(schema, &version.schema.normal_fingerprint, previous).await
+}
+
+/// Gives a document of an earlier release the parts of those of its schemas that are registered.
+pub(in crate::registry) async fn add_parts(tx: &mut Tx, digest: &str) -> crate::Result<()> {
+    let mut overlay = Overlay::of(tx, digest).await?;
+    let mut has_more = false;
+    for own in overlay
+        .schemas
+        .values_mut()
+        .filter(|own| own.parts.is_none())
+    {
+        let stored: Option<StoredSchema> = sql!(
+            "SELECT * FROM registry_schemas WHERE normal_fingerprint = $1 AND source IS NOT NULL
+             ORDER BY id LIMIT 1",
+            own.fingerprint
+        )
+        .optional(tx)
+        .await?;
+        let Some(stored) = stored else {
+            continue;
+        };
+        let whole = match schemas::parsed(tx, &stored).await {
+            Ok(schema) => laid(schema, &own.fingerprint, Some(own)).await,
+            Err(refusal) => Err(refusal),
+        };
+        match whole {
+            Ok(whole) => (*own, has_more) = (whole, true),
+            Err(Error::Catalog(failure)) => return Err(failure),
+            Err(refusal) => tracing::warn!(
+                id = stored.id,
+                "a bound schema cannot be read again: {refusal}"
+            ),
+        }
+    }
+    if has_more {
+        sql!(
+            "UPDATE documents SET overlay = $2 WHERE digest = $1",
+            digest,
+            Json(&overlay)
+        )
+        .run(tx)
+        .await?;
+        tx.catalog.shared.documents.read_again(digest);
+    }
+    Ok(())
 }
 
 /// The author's text with the schemas that the contract stands on. A subject that it binds anew

@@ -8,6 +8,7 @@ mod meanwhile;
 mod ties;
 mod workflow;
 
+pub(super) use laying::add_parts;
 pub(crate) use laying::{lay, lay_for_revision};
 pub(crate) use meanwhile::{carry_over, outdated};
 pub(crate) use ties::{before_undo, bind_existing, require_free, sync};

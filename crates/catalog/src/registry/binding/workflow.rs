@@ -1,11 +1,15 @@
 //! A change to a bound subject is a publish of its contract.
 
+use std::collections::HashSet;
+
+use contract::{Change, Level};
+
 use super::laying::{laid, laid_version, lay_with};
 use super::ties::dependants;
 use crate::access::Action;
 use crate::contracts::{self, Current, Laid, Overlay, Schemas, Submission};
 use crate::proposals::{Blocker, BlockerReason, Details};
-use crate::publishing::{ChangePlan, Plan, Publish, carry_out, plan};
+use crate::publishing::{ChangePlan, Plan, Publish, carry_out, changes_between, plan};
 use crate::registry::reading::{Shown, find_version};
 use crate::registry::schemas::Incoming;
 use crate::registry::subjects::Subject;
@@ -241,6 +245,30 @@ pub(in crate::registry) async fn before_delete(
              that you want instead, which opens a proposal.",
             remaining.version,
             step.harm()
+        )));
+    }
+    // The earlier schema has no aliases that could undo a swap of names, so the diff is blind to it.
+    let made = changes_between(&step.submission.model, &current.model, &[]);
+    let seen = step
+        .plan
+        .candidate
+        .changes
+        .iter()
+        .filter(|back| back.level == Level::Breaking);
+    let seen: HashSet<&String> = seen.map(|back| &back.path).collect();
+    let is_unseen = |change: &&Change| {
+        change
+            .renamed_to
+            .as_ref()
+            .is_some_and(|to| !seen.contains(to))
+    };
+    if let Some(change) = made.iter().find(is_unseen)
+        && !dependants(tx, &current).await?.is_empty()
+    {
+        return Err(Code::Incompatible.because(format!(
+            "Deleting version {latest} would undo a change without notice: {}. Register a schema \
+             whose aliases rename it back instead.",
+            change.message
         )));
     }
     let details = reason(format!(

@@ -1,10 +1,13 @@
 //! The schema registry, and subjects that are bound to contracts.
 
+mod annotations;
 mod binding;
 mod caches;
+mod identity;
 mod subjects;
 mod texts;
 mod ways_round;
+mod whole_schema;
 
 use catalog::contracts::VersionRef;
 use catalog::registry::{
@@ -92,5 +95,56 @@ impl Shop {
     async fn field_names(&self) -> Vec<String> {
         let model = self.model().await;
         Vec::from_iter(model.fields().iter().map(|at| at.field.name.clone()))
+    }
+}
+
+impl Shop {
+    /// Takes out what earlier releases did not store, and starts the server again.
+    async fn upgrade(&mut self) {
+        use sqlx::Connection;
+        let mut raw = sqlx::AnyConnection::connect(&self.database.url())
+            .await
+            .unwrap();
+        let overlays: Vec<(String, String)> =
+            sqlx::query_as("SELECT digest, overlay FROM documents WHERE overlay IS NOT NULL")
+                .fetch_all(&mut raw)
+                .await
+                .unwrap();
+        for (digest, overlay) in overlays {
+            let mut overlay: serde_json::Value = serde_json::from_str(&overlay).unwrap();
+            for laid in overlay["schemas"].as_object_mut().unwrap().values_mut() {
+                laid.as_object_mut().unwrap().remove("parts").unwrap();
+            }
+            let update = sqlx::query("UPDATE documents SET overlay = $1 WHERE digest = $2");
+            update
+                .bind(overlay.to_string())
+                .bind(digest)
+                .execute(&mut raw)
+                .await
+                .unwrap();
+        }
+        for statement in [
+            "UPDATE registry_schemas SET identity_hash = NULL WHERE kind = 'AVRO'",
+            "INSERT INTO settings (name, value) VALUES ('schemas_to_read_again', '')",
+        ] {
+            sqlx::query(statement).execute(&mut raw).await.unwrap();
+        }
+        self.0.catalog = self.database.open(1, &self.clock).await;
+    }
+
+    async fn look_up(&self, subject: &str, schema: &NewSchema) -> Result<(i64, i64)> {
+        let shown = catalog::registry::Shown::Live;
+        let found = self
+            .catalog
+            .look_up_schema(self.owner(), subject, schema, shown)
+            .await?;
+        Ok((found.version, found.schema.id))
+    }
+
+    async fn register_as(&self, subject: &str, schema: &NewSchema) -> i64 {
+        let registered = self
+            .catalog
+            .register_schema(self.owner(), subject.into(), schema);
+        registered.await.unwrap()
     }
 }

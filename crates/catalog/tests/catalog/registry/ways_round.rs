@@ -140,11 +140,8 @@ async fn not_by_a_schema_without_fields(database: TestDatabase) {
         (SchemaType::Json, "{}"),
         (SchemaType::Protobuf, r#"syntax = "proto3";"#),
     ] {
-        assert_eq!(
-            held(shop.register(&NewSchema::new(kind, text)).await),
-            1,
-            "{text}"
-        );
+        let proposal = held(shop.register(&NewSchema::new(kind, text)).await);
+        assert_eq!(shop.asked(proposal).await, ["finance", "fraud"], "{text}");
     }
 }
 

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use contract::import::glue::GlueSchema;
-use contract::registry::{Compatibility, Schema};
+use contract::registry::annotations::Presets;
+use contract::registry::{Compatibility, Schema, SchemaType};
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::each;
@@ -20,12 +22,16 @@ pub struct Contents {
     pub subjects: BTreeMap<String, Subject>,
     /// The level of subjects that have none of their own.
     pub default: Option<Compatibility>,
+    /// Those of subjects that have no settings of their own.
+    pub presets: Presets,
     pub notes: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Subject {
     pub level: Option<Compatibility>,
+    /// `None` if it has no settings of its own.
+    pub presets: Option<Presets>,
     pub versions: BTreeMap<i64, Version>,
 }
 
@@ -55,15 +61,30 @@ impl Registry {
         Ok(names)
     }
 
-    pub(super) fn level(&self, path: &str) -> Result<Option<Compatibility>, Failure> {
-        let config: Value = self.find(path)?.unwrap_or_default();
+    /// `None` where there are no settings.
+    pub(super) fn config(
+        &self,
+        path: &str,
+    ) -> Result<(Option<Compatibility>, Option<Presets>), Failure> {
+        let Some(config) = self.find::<Value>(path)?.filter(Value::is_object) else {
+            return Ok((None, None));
+        };
         let word = config["compatibilityLevel"]
             .as_str()
             .or(config["compatibility"].as_str());
         let unknown =
             |word| Failure::new(format!("{}{path} has the unknown level {word}", self.url()));
-        word.map(|word| word.parse().map_err(|_| unknown(word)))
-            .transpose()
+        let level = word.map(|word| word.parse().map_err(|_| unknown(word)));
+        let presets = Presets::deserialize(&config).map_err(|cause| {
+            Failure::new(format!(
+                "{}{path} has rules or metadata that cannot be read: {cause}",
+                self.url()
+            ))
+        })?;
+        Ok((
+            level.transpose()?,
+            Some(Presets::default().changed_by(&presets)),
+        ))
     }
 
     /// Few registries mark a version as deleted, so the two lists are compared.
@@ -98,8 +119,16 @@ impl Registry {
                 }
             }
         }
-        let level = self.level(&format!("/config/{}?defaultToGlobal=false", encoded(name)))?;
-        Ok((Subject { level, versions }, notes))
+        let (level, presets) =
+            self.config(&format!("/config/{}?defaultToGlobal=false", encoded(name)))?;
+        Ok((
+            Subject {
+                level,
+                presets,
+                versions,
+            },
+            notes,
+        ))
     }
 }
 
@@ -107,8 +136,10 @@ impl Contents {
     /// The subjects that are wanted, and those that they refer to.
     pub fn read(registry: &Registry, is_wanted: impl Fn(&str) -> bool) -> Result<Self, Failure> {
         let names = registry.subject_names()?;
+        let (default, presets) = registry.config("/config")?;
         let mut contents = Self {
-            default: registry.level("/config")?,
+            default,
+            presets: presets.unwrap_or_default(),
             ..Self::default()
         };
         if names.len() == CAPPED_LIST {
@@ -139,13 +170,10 @@ impl Contents {
             .subjects
             .retain(|_, subject| !subject.versions.is_empty());
         contents.pin_references();
-        let has_extras = |stored: &Stored| stored.metadata.is_some() || stored.rule_set.is_some();
-        let extras = contents
-            .versions()
-            .filter(|(.., version)| has_extras(&version.stored));
-        let extras: BTreeSet<_> = extras.map(|(name, ..)| name.to_owned()).collect();
-        let note = |name| format!("the `metadata` and `ruleSet` of `{name}` are not copied");
-        contents.notes.extend(extras.into_iter().map(note));
+        if !contents.presets.is_empty() {
+            let note = "the source's default and override rules and metadata go onto each copied subject that has them in force; set them with `PUT /config` for new subjects";
+            contents.notes.push(note.to_owned());
+        }
         Ok(contents)
     }
 
@@ -186,6 +214,7 @@ impl Contents {
                     name.clone(),
                     Subject {
                         level,
+                        presets: None,
                         versions: versions.collect(),
                     },
                 )
@@ -239,17 +268,31 @@ impl Contents {
             let version = subject.and_then(|subject| subject.versions.get(&reference.version));
             Ok(version.map(|version| version.stored.clone()))
         };
+        stored.annotations.check()?;
         let whole = gather(stored, &fetch).map_err(|failure| failure.in_one_line())??;
         Schema::parse(whole.kind, &whole.text, &whole.references)
             .map_err(|problem| problem.to_string())
     }
 
-    /// Whether two are one schema, however each is spelled.
+    /// Whether two are one schema with the same rules and metadata, however each is spelled.
     pub(super) fn are_same(&self, a: &Stored, b: &Stored) -> bool {
+        a.annotations.without_empty_parts() == b.annotations.without_empty_parts()
+            && self.have_same_text(a, b)
+    }
+
+    /// Whether `ours` is a copy of `theirs` that was made without its rules and metadata.
+    pub(super) fn lacks_annotations(&self, ours: &Stored, theirs: &Stored) -> bool {
+        let has_any = |one: &Stored| !one.annotations.without_empty_parts().is_empty();
+        !has_any(ours) && has_any(theirs) && self.have_same_text(ours, theirs)
+    }
+
+    fn have_same_text(&self, a: &Stored, b: &Stored) -> bool {
         let references = |stored: &Stored| BTreeSet::from_iter(stored.references().to_vec());
         let normal = |stored| {
-            self.parse(stored)
-                .map(|schema| schema.normalized().to_string())
+            self.parse(stored).map(|schema| match schema.kind() {
+                SchemaType::Avro => schema.resolved(),
+                _ => schema.normalized(),
+            })
         };
         a.kind() == b.kind()
             && references(a) == references(b)

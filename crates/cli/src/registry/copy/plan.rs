@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use contract::registry::Compatibility;
+use contract::registry::annotations::Presets;
 use serde_json::Value;
 
 use super::contents::{Contents, Subject, Version};
@@ -55,7 +56,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             source,
             before: names.into_iter().zip(before).collect(),
-            default: target.level("/config")?,
+            default: target.config("/config")?.0,
             has_others,
             additions: Vec::new(),
             deletions: Vec::new(),
@@ -86,6 +87,11 @@ impl<'a> Plan<'a> {
                 self.conflicts.push(format!(
                     "{what} has the id {theirs} in the source and {ours} here"
                 ));
+            }
+            Some(own) if self.source.lacks_annotations(&own.stored, stored) => {
+                self.additions.push(entry);
+                self.deletions
+                    .extend((version.is_deleted && !own.is_deleted).then_some(entry));
             }
             Some(own) if own.is_deleted && !version.is_deleted => {
                 self.notes
@@ -138,7 +144,10 @@ impl<'a> Plan<'a> {
             &ids,
             |(id, (name, number, version))| {
                 let ours: Option<Stored> = target.find(&format!("/schemas/ids/{id}"))?;
-                let other = ours.filter(|ours| !self.source.are_same(ours, &version.stored));
+                let other = ours.filter(|ours| {
+                    !self.source.are_same(ours, &version.stored)
+                        && !self.source.lacks_annotations(ours, &version.stored)
+                });
                 Ok(other.map(|_| format!("the id {id}, of version {number} of `{name}`, stands for another schema here")))
             },
         )?;
@@ -180,6 +189,20 @@ impl<'a> Plan<'a> {
             (is_live && own != Some(level)).then_some((name.as_str(), level))
         };
         self.source.subjects.iter().filter_map(level).collect()
+    }
+
+    /// The subjects whose default and override rules and metadata must be set.
+    pub fn presets(&self) -> Vec<(&'a str, &'a Presets)> {
+        let presets = |(name, subject): (&'a String, &'a Subject)| {
+            let theirs = subject.presets.as_ref().unwrap_or(&self.source.presets);
+            let ours = self.before[name.as_str()]
+                .subject
+                .presets
+                .clone()
+                .unwrap_or_default();
+            (ours.changed_by(theirs) != ours).then_some((name.as_str(), theirs))
+        };
+        self.source.subjects.iter().filter_map(presets).collect()
     }
 }
 

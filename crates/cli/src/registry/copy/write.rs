@@ -52,7 +52,13 @@ impl<'a> Writer<'a> {
             }
         }
         written.and(closed)?;
-        self.write_levels()
+        self.write_levels()?;
+        for (name, presets) in self.plan.presets() {
+            let reply = self.set("config", name, Some(json!(presets)))?;
+            reply
+                .map_err(|refusal| refused(&format!("the default rules of `{name}`"), &refusal))?;
+        }
+        Ok(())
     }
 
     /// Every subject is opened first, so that one of another team stops the copy before a schema is written.
@@ -91,7 +97,10 @@ impl<'a> Writer<'a> {
         for (name, number, version) in additions {
             step()?;
             let stored = &version.stored;
-            let mut body = json!({"schema": stored.schema, "schemaType": stored.schema_type.as_deref().unwrap_or("AVRO"), "references": stored.references()});
+            let mut body = json!(stored.annotations);
+            body["schema"] = json!(stored.schema);
+            body["schemaType"] = json!(stored.schema_type.as_deref().unwrap_or("AVRO"));
+            body["references"] = json!(stored.references());
             if let Some(id) = stored.id {
                 (body["id"], body["version"]) = (json!(id), json!(number));
             }

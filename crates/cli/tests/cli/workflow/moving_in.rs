@@ -115,6 +115,31 @@ fn filled_source() -> Office {
 }
 
 #[test]
+fn a_copy_carries_rules_and_metadata() {
+    let (source, target) = (Office::open(), Office::open());
+    let rules = json!({"domainRules": [{"name": "hide", "type": "ENCRYPT", "tags": ["PII"]}]});
+    source.change("POST /subjects/scans/versions", avro("Scan", &["a"]));
+    source.change("POST /subjects/scans/versions", json!({"ruleSet": rules}));
+    source.change(
+        "PUT /config/scans",
+        json!({"overrideMetadata": {"tags": {"Scan.a": ["PII"]}}}),
+    );
+    source.change("POST /subjects/scans/versions", json!({"ruleSet": rules}));
+    target
+        .run(&source.copy_command())
+        .exits(0)
+        .prints("Verified 3 ids");
+    assert_eq!(
+        target.get("/schemas/ids/3")["ruleSet"]["domainRules"][0]["name"],
+        "hide"
+    );
+    assert_eq!(target.everything(), source.everything());
+    let copied = target.last_event();
+    target.run(&source.copy_command()).exits(0);
+    assert_eq!(target.last_event(), copied);
+}
+
+#[test]
 fn a_copy_is_the_same_registry_and_can_be_run_again() {
     let (source, target) = (filled_source(), Office::open());
     let (copy, untouched) = (
@@ -230,15 +255,14 @@ fn the_ways_of_other_registries_are_tolerated() {
         .exits(0)
         .prints("Verified 3 ids")
         .tells("version 1 of `address` is left out")
-        .tells("its type is OPENAPI")
-        .tells("`ruleSet` of `twin`");
+        .tells("its type is OPENAPI");
     assert_eq!(
         target.get("/subjects/orders/versions/5")["references"][0]["version"],
         2
     );
     assert_eq!(
-        target.get("/schemas/ids/7"),
-        target.get("/schemas/ids/100001")
+        target.get("/schemas/ids/7")["schema"],
+        target.get("/schemas/ids/100001")["schema"]
     );
     let levels = ["", "/orders", "/address"]
         .map(|path| target.get(&format!("/config{path}"))["compatibilityLevel"].clone());

@@ -1,6 +1,7 @@
 //! Avro schemas and protocols.
 
 mod names;
+mod parts;
 mod scalars;
 
 use std::collections::{HashMap, HashSet};
@@ -10,6 +11,7 @@ use self::scalars::{of_type, scalar};
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, list, set_property, text, texts};
+use super::resolved::{Purpose, main_object};
 use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Problem, Value};
 
@@ -17,8 +19,8 @@ const PRIMITIVES: [&str; 8] = [
     "null", "boolean", "int", "long", "float", "double", "bytes", "string",
 ];
 
-pub(super) fn read(source: &str) -> Result<Draft, Problem> {
-    read_parsed(&json::parse(source)?, &[], source, source.len())
+pub(super) fn read(source: &str, purpose: Purpose) -> Result<Draft, Problem> {
+    read_parsed(&json::parse(source)?, &[], source, source.len(), purpose)
 }
 
 /// `referenced` holds schemas that define types for `root`.
@@ -27,6 +29,7 @@ pub(super) fn read_parsed(
     referenced: &[Json],
     source: &str,
     bytes: usize,
+    purpose: Purpose,
 ) -> Result<Draft, Problem> {
     let namespace = root["namespace"].as_str().unwrap_or("");
     let tops = match root {
@@ -60,12 +63,17 @@ pub(super) fn read_parsed(
             source,
             named: &named,
             open: Vec::new(),
+            keeps_parts: purpose == Purpose::Comparison,
             expansion,
         };
         let records = tops.iter().filter(|top| is_record(top));
-        records
+        let mut objects = records
             .map(|record| reader.object(record, namespace))
-            .collect::<Result<Vec<_>, _>>()
+            .collect::<Result<Vec<_>, _>>()?;
+        if reader.keeps_parts {
+            reader.top_parts(root, &tops, &mut main_object(&mut objects).extra)?;
+        }
+        Ok(objects)
     })?;
     if objects.is_empty() {
         return Err(failure(
@@ -82,6 +90,7 @@ struct Reader<'a, 'b> {
     named: &'a Named<'a>,
     /// The records that are being written out.
     open: Vec<(&'a str, &'a str)>,
+    keeps_parts: bool,
     expansion: &'b mut Expansion,
 }
 
@@ -121,6 +130,10 @@ impl<'a> Reader<'a, '_> {
                 "avroNamespace",
                 Value::Text(namespace.into()),
             );
+        }
+        if self.keeps_parts {
+            parts::of_named_type(record, name, &mut object.extra);
+            object.extra.parts_mut().stands_alone = true;
         }
         Ok(object)
     }
@@ -165,6 +178,9 @@ impl<'a> Reader<'a, '_> {
             )?;
             if declaration.get("logicalType").is_some() {
                 self.expansion.notes.add("a `logicalType` beside a field's `type`, not inside it, means nothing to Avro and is left out", &path);
+            }
+            if self.keeps_parts {
+                parts::of_attributes(declaration, &[], &mut field.extra);
             }
             field.name = name;
             field.description = text(&declaration["doc"]).or(field.description);
@@ -221,6 +237,9 @@ impl<'a> Reader<'a, '_> {
                 at.path,
             );
         }
+        if self.keeps_parts {
+            parts::of_unnamed_type(schema, &mut field);
+        }
         field.required = kind != "null";
         Ok(field)
     }
@@ -255,6 +274,8 @@ impl<'a> Reader<'a, '_> {
                     ..of_type(LogicalType::String, "string")
                 })
             });
+        } else if self.keeps_parts {
+            field.extra.add_unread_part();
         }
         Ok(field)
     }
@@ -275,10 +296,15 @@ impl<'a> Reader<'a, '_> {
                     self.expansion.notes.add(RECURSIVE, at.path);
                 } else if self.expansion.may_descend(at.depth, at.path) {
                     field.fields = self.fields(schema, at)?;
+                } else if self.keeps_parts {
+                    field.extra.add_unread_part();
                 }
                 field
             }
         };
+        if self.keeps_parts {
+            parts::of_named_type(schema, name, &mut field.extra);
+        }
         field.required = true;
         field.description = text(&schema["doc"]);
         let full_name = if namespace.is_empty() {
@@ -397,6 +423,8 @@ impl<'a> Reader<'a, '_> {
                     ..branch
                 });
             }
+        } else if choices.len() > 1 && self.keeps_parts {
+            field.extra.add_unread_part();
         }
         field.required = !choices.is_empty() && choices.len() == branches.len();
         Ok(field)

@@ -11,7 +11,7 @@ const TYPES: [&str; 7] = [
 ];
 
 /// The first part that has a keyword decides, so a description beside a `$ref` wins.
-fn first<'a>(parts: &[&'a Json], keyword: &str) -> &'a Json {
+pub(super) fn first<'a>(parts: &[&'a Json], keyword: &str) -> &'a Json {
     parts
         .iter()
         .find_map(|part| part.get(keyword))

@@ -1,17 +1,20 @@
 //! JSON Schema, draft 4 to 2020-12.
 
 mod keywords;
+mod parts;
 mod references;
 
 use std::collections::{HashMap, HashSet};
 
+use self::parts::Unread;
 use self::references::References;
 pub(crate) use self::references::percent_decoded;
 use super::Draft;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{self, Json, entries, list, text};
+use super::resolved::{Purpose, main_object};
 use crate::problem::failure;
-use crate::{Field, LogicalType, Object, Problem};
+use crate::{Extra, Field, LogicalType, Object, Problem};
 
 /// Alternatives nest without adding fields, so they need a bound of their own.
 const MAX_OPEN_SCHEMAS: usize = 96;
@@ -27,8 +30,14 @@ const UNSUPPORTED: [&str; 9] = [
     "$recursiveRef",
 ];
 
-pub(super) fn read(source: &str, file_stem: &str) -> Result<Draft, Problem> {
-    read_parsed(&json::parse(source)?, source, source.len(), file_stem)
+pub(super) fn read(source: &str, file_stem: &str, purpose: Purpose) -> Result<Draft, Problem> {
+    read_parsed(
+        &json::parse(source)?,
+        source,
+        source.len(),
+        file_stem,
+        purpose,
+    )
 }
 
 pub(super) fn read_parsed(
@@ -36,6 +45,7 @@ pub(super) fn read_parsed(
     source: &str,
     bytes: usize,
     file_stem: &str,
+    purpose: Purpose,
 ) -> Result<Draft, Problem> {
     let references = References::of(root, source);
     let name = text(&root["self"]["name"])
@@ -45,15 +55,22 @@ pub(super) fn read_parsed(
         let mut reader = Reader {
             references: &references,
             open: Vec::new(),
+            unread: (purpose == Purpose::Comparison).then(|| Unread::new(&references, bytes)),
             expansion,
         };
-        if let Some(object) = reader.object(&name, root)? {
-            return Ok(vec![object]);
+        let top = reader.object(&name, root)?;
+        if !top.fields.is_empty() {
+            return Ok(vec![top]);
         }
-        let definitions = entries(&root["$defs"]).chain(entries(&root["definitions"]));
-        definitions
-            .filter_map(|(name, schema)| reader.object(name, schema).transpose())
-            .collect()
+        let mut objects = Vec::new();
+        for (name, schema) in entries(&root["$defs"]).chain(entries(&root["definitions"])) {
+            objects.extend(Some(reader.object(name, schema)?).filter(|one| !one.fields.is_empty()));
+        }
+        if let Some(whole) = top.extra.schema_parts {
+            let main = main_object(&mut objects);
+            main.extra.parts_mut().all.extend(whole.all);
+        }
+        Ok(objects)
     })?;
     if objects.is_empty() {
         let problem = failure(
@@ -71,6 +88,8 @@ struct Reader<'a, 'b> {
     references: &'a References<'a>,
     /// The schemas whose properties, items or alternatives are being written out.
     open: Vec<&'a Json>,
+    /// Set if what a contract has no words for is kept.
+    unread: Option<Unread<'a>>,
     expansion: &'b mut Expansion,
 }
 
@@ -80,23 +99,31 @@ struct Parts<'a> {
     all: Vec<&'a Json>,
     /// A schema with a real choice, and its alternatives other than null.
     choice: Option<(&'a Json, Vec<&'a Json>)>,
+    /// The schemas whose alternatives come after that choice, and are not read.
+    further_choices: Vec<&'a Json>,
     nullable: bool,
 }
 
 impl<'a> Reader<'a, '_> {
-    fn object(&mut self, name: &str, schema: &'a Json) -> Result<Option<Object>, Stop> {
+    fn object(&mut self, name: &str, schema: &'a Json) -> Result<Object, Stop> {
         let mut field = self.field(vec![schema], name, 0)?;
-        let description = field.description.take();
-        let fields = match field.items {
-            Some(row) if field.logical_type == Some(LogicalType::Array) => row.fields,
-            _ => field.fields,
+        let fields = match &mut field.items {
+            Some(row) if field.logical_type == Some(LogicalType::Array) => &mut row.fields,
+            _ => &mut field.fields,
         };
-        Ok((!fields.is_empty()).then(|| Object {
+        let fields = std::mem::take(fields);
+        let mut extra = Extra::default();
+        if self.unread.is_some() {
+            extra.add_field_as_parts(&field, "$");
+            extra.parts_mut().stands_alone = true;
+        }
+        Ok(Object {
             name: name.into(),
-            description,
+            description: field.description,
             fields,
+            extra,
             ..Object::default()
-        }))
+        })
     }
 
     fn gather(&mut self, schemas: Vec<&'a Json>, path: &str) -> Result<Parts<'a>, Stop> {
@@ -139,10 +166,11 @@ impl<'a> Reader<'a, '_> {
                 [] => {}
                 [only] => inner.push(only),
                 _ if parts.choice.is_none() => parts.choice = Some((schema, others)),
-                _ => self
-                    .expansion
-                    .notes
-                    .add("only the first `oneOf` or `anyOf` of a value is read", path),
+                _ => {
+                    parts.further_choices.push(schema);
+                    let note = "only the first `oneOf` or `anyOf` of a value is read";
+                    self.expansion.notes.add(note, path);
+                }
             }
             if UNSUPPORTED
                 .iter()
@@ -175,10 +203,18 @@ impl<'a> Reader<'a, '_> {
         let parts = self.gather(schemas, path)?;
         let mut field = keywords::describe(&parts.all, path)?;
         field.required &= !parts.nullable;
-        let is_open = |schema: &&Json| self.open.iter().any(|open| std::ptr::eq(*open, *schema));
+        let open = &self.open;
+        let is_open = |schema: &&Json| open.iter().any(|open| std::ptr::eq(*open, *schema));
         if self.open.len() > MAX_OPEN_SCHEMAS || parts.all.iter().any(is_open) {
             self.expansion.notes.add(RECURSIVE, path);
+            if let Some(unread) = &mut self.unread {
+                let (open, others): (Vec<_>, Vec<_>) = parts.all.iter().copied().partition(is_open);
+                unread.of_repetition(!open.is_empty(), &others, &mut field.extra);
+            }
             return Ok(field);
+        }
+        if let Some(unread) = &mut self.unread {
+            unread.of_value(&parts, &mut field);
         }
         match field.logical_type {
             Some(LogicalType::Object) if self.expansion.may_descend(depth, path) => {
@@ -189,18 +225,35 @@ impl<'a> Reader<'a, '_> {
             {
                 self.items(&mut field, &parts.all, path, depth)?
             }
+            Some(LogicalType::Object | LogicalType::Array | LogicalType::Map)
+                if self.unread.is_some() =>
+            {
+                field.extra.add_unread_part();
+            }
             _ => {}
         }
         if let Some((holder, alternatives)) = parts.choice {
             self.open.push(holder);
             let mut choices = Vec::new();
-            for alternative in alternatives {
+            for &alternative in &alternatives {
                 let choice = self.field(vec![alternative], path, depth)?;
                 self.expansion.count(&choice, depth, path)?;
                 choices.push(choice);
             }
             self.open.pop();
-            if keywords::add_choices(&mut field, choices) {
+            let named = self
+                .unread
+                .is_some()
+                .then(|| parts::set_aside(&alternatives, &mut choices));
+            let is_lossy = keywords::add_choices(&mut field, choices);
+            if let Some(named) = named {
+                let kept = named
+                    .iter()
+                    .filter(|(_, own)| is_lossy || own.extra.schema_parts.is_some());
+                let kept: Vec<_> = kept.map(|(name, own)| (name.clone(), own)).collect();
+                field.add_alternatives_as_parts(&kept);
+            }
+            if is_lossy {
                 self.expansion.notes.add("the alternatives of `oneOf` or `anyOf` are merged, and only what they all promise is kept", path);
             }
         }

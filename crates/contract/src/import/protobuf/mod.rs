@@ -1,24 +1,34 @@
 //! Protobuf. Each top-level message is an object, and a field's number is its id.
 
 mod compile;
+mod parts;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use protox::prost_reflect::{
-    Cardinality, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
+    Cardinality, DescriptorPool, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
 };
 
 pub(super) use self::compile::position_of;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::{allowed_values, set_property};
 use super::notes::Notes;
+use super::resolved::Purpose;
 use super::{Draft, Source};
 use crate::problem::failure;
 use crate::{Field, LogicalType, Object, Problem, Value};
 
-pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
+/// `whole` has the same files with their custom options and extensions, which compiling here drops.
+pub(super) fn read(
+    text: &str,
+    source: &Source<'_>,
+    purpose: Purpose,
+    whole: Option<&DescriptorPool>,
+) -> Result<Draft, Problem> {
     let mut file_notes = Notes::default();
     let compiled = compile::compile(text, source.neighbours, &mut file_notes)?;
+    let whole =
+        (purpose == Purpose::Comparison).then(|| whole.unwrap_or(compiled.file.parent_pool()));
     let comments = if source.skip_comments {
         Comments::new()
     } else {
@@ -29,8 +39,13 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
             comments: &comments,
             uses_editions: compiled.uses_editions,
             open: Vec::new(),
+            written_out: HashSet::new(),
+            whole,
             expansion,
         };
+        if whole.is_some() {
+            return reader.objects_with_parts(&compiled.file);
+        }
         compiled
             .file
             .messages()
@@ -81,6 +96,10 @@ struct Reader<'a> {
     uses_editions: bool,
     /// The messages that are being written out.
     open: Vec<MessageDescriptor>,
+    /// The full names of the messages that a field holds.
+    written_out: HashSet<String>,
+    /// The same files with their options and extensions, if the parts are kept.
+    whole: Option<&'a DescriptorPool>,
     expansion: &'a mut Expansion,
 }
 
@@ -171,6 +190,12 @@ impl Reader<'_> {
                 Value::Text(oneof.name().into()),
             );
         }
+        if let Some(whole) = self
+            .in_whole(declared.parent_message())
+            .and_then(|one| one.get_field(declared.number()))
+        {
+            parts::of_field(&whole, &mut field.extra);
+        }
         self.expansion.count(&field, depth, &path)?;
         Ok(field)
     }
@@ -199,8 +224,19 @@ impl Reader<'_> {
                 let mut field = of_type(LogicalType::Object, "message");
                 if self.open.contains(message) {
                     self.expansion.notes.add(RECURSIVE, path);
+                    if self.whole.is_some() {
+                        field
+                            .extra
+                            .add_part("the type that it repeats", message.name());
+                    }
                 } else if self.expansion.may_descend(depth, path) {
                     field.fields = self.fields(message, path, depth)?;
+                    if self.whole.is_some() {
+                        self.written_out.insert(message.full_name().to_owned());
+                        self.extensions(message, &mut field.extra);
+                    }
+                } else if self.whole.is_some() {
+                    field.extra.add_unread_part();
                 }
                 field
             }
@@ -209,6 +245,9 @@ impl Reader<'_> {
                 let mut field = of_type(LogicalType::String, "enum");
                 field.constraints.allowed_values =
                     allowed_values(values.iter().map(|value| Value::Text(value.name().into())));
+                if self.whole.is_some() {
+                    parts::of_enum(declared, &mut field.extra);
+                }
                 if (0..)
                     .zip(values)
                     .any(|(index, value)| value.number() != index)

@@ -91,6 +91,7 @@ impl Builder {
         self.finish(&Extra {
             keys,
             custom_properties,
+            ..Extra::default()
         })
     }
 

@@ -1,6 +1,7 @@
 //! Avro schemas.
 
 mod defaults;
+mod identity;
 mod names;
 mod parse;
 mod resolution;
@@ -10,8 +11,9 @@ pub(super) use self::resolution::compare;
 use super::json_text::{self, sorted, without_nul};
 use super::{Referenced, in_reference};
 use crate::Problem;
+use crate::import::Imported;
 use crate::import::json::Json;
-use crate::import::{Imported, resolved};
+use crate::import::resolved::{self, Purpose};
 
 const KEY_ORDER: [&str; 8] = [
     "name",
@@ -128,8 +130,12 @@ impl Avro {
         sorted(&self.json, &KEY_ORDER).to_string()
     }
 
-    pub fn import(&self, name: &str, bytes: usize) -> Result<Imported, Problem> {
+    pub fn resolved(&self) -> String {
+        identity::of(&self.json, &self.referenced)
+    }
+
+    pub fn import(&self, name: &str, bytes: usize, purpose: Purpose) -> Result<Imported, Problem> {
         let referenced: Vec<Json> = self.referenced.iter().map(without_nul).collect();
-        resolved::avro(&without_nul(&self.json), &referenced, name, bytes)
+        resolved::avro(&without_nul(&self.json), &referenced, name, bytes, purpose)
     }
 }

@@ -16,8 +16,9 @@ pub(super) use self::inclusion::compare;
 use super::Referenced;
 use super::json_text::{self, sorted, without_nul};
 use crate::Problem;
+use crate::import::Imported;
 use crate::import::json::Json;
-use crate::import::{Imported, resolved};
+use crate::import::resolved::{self, Purpose};
 
 #[derive(Debug, Clone)]
 pub(super) struct JsonSchema {
@@ -40,7 +41,11 @@ impl JsonSchema {
         sorted(&self.json, &[]).to_string()
     }
 
-    pub fn import(&self, name: &str, bytes: usize) -> Result<Imported, Problem> {
-        resolved::json_schema(&without_nul(&self.bundle), name, bytes)
+    pub fn resolved(&self) -> String {
+        sorted(&self.bundle, &[]).to_string()
+    }
+
+    pub fn import(&self, name: &str, bytes: usize, purpose: Purpose) -> Result<Imported, Problem> {
+        resolved::json_schema(&without_nul(&self.bundle), name, bytes, purpose)
     }
 }

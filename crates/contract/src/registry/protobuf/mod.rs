@@ -19,7 +19,8 @@ use self::print::{Order, print};
 pub(super) use self::wire::compare;
 use super::Referenced;
 use crate::Problem;
-use crate::import::{Imported, resolved};
+use crate::import::Imported;
+use crate::import::resolved::{self, Purpose};
 
 /// What Confluent's clients call the file of a schema.
 const MAIN: &str = "default";
@@ -55,7 +56,17 @@ impl Protobuf {
         print(&self.file, Order::Normal)
     }
 
-    pub fn import(&self, name: &str) -> Result<Imported, Problem> {
+    pub fn resolved(&self) -> String {
+        let pool = self.file.parent_pool();
+        let files = pool
+            .files()
+            .filter(|file| !file.name().starts_with("google/"));
+        let mut printed: Vec<String> = files.map(|file| print(&file, Order::Normal)).collect();
+        printed.sort();
+        printed.concat()
+    }
+
+    pub fn import(&self, name: &str, purpose: Purpose) -> Result<Imported, Problem> {
         let source = |name: &str| {
             self.sources.get(name).cloned().or_else(|| {
                 let file = self.file.parent_pool().get_file_by_name(name)?;
@@ -63,6 +74,13 @@ impl Protobuf {
             })
         };
         let neighbours = |name: &str| source(name).map(String::into_bytes);
-        resolved::protobuf(&source(MAIN).unwrap_or_default(), &neighbours, name)
+        let whole = self.file.parent_pool();
+        resolved::protobuf(
+            &source(MAIN).unwrap_or_default(),
+            &neighbours,
+            name,
+            purpose,
+            whole,
+        )
     }
 }

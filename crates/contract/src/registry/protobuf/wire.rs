@@ -149,7 +149,12 @@ impl Wire<'_> {
                 self.field(&source, &field, &path);
             }
         }
-        let oneofs: HashSet<_> = read.oneofs().map(|oneof| oneof.name().to_owned()).collect();
+        // A oneof lives on under its name, or in any of its fields.
+        let mut oneofs: HashSet<_> = read.oneofs().map(|oneof| oneof.name().to_owned()).collect();
+        let kept = written
+            .fields()
+            .filter(|field| read.get_field(field.number()).is_some());
+        oneofs.extend(kept.filter_map(|field| oneof_of(&field)));
         for field in written.fields() {
             let target = read.get_field(field.number());
             let path = child(path, field.name());
@@ -161,13 +166,13 @@ impl Wire<'_> {
                 );
             }
             if let Some(oneof) = oneof_of(&field).filter(|oneof| oneofs.contains(oneof))
-                && target.as_ref().and_then(oneof_of).as_ref() != Some(&oneof)
+                && target.is_none()
             {
                 self.findings.add(
                     "oneof-field-missing",
                     &path,
                     format!(
-                        "the oneof `{oneof}` of {} lacks this field, so it would read as not set",
+                        "{} lacks this field of the oneof `{oneof}`, which would read as not set",
                         self.direction.reader()
                     ),
                     self.direction.pick(
@@ -220,6 +225,7 @@ impl Wire<'_> {
             self.findings.add("type-changed", path, message, fix);
             return;
         }
+        self.required_enum(written, read, path);
         let is_repeated = |field: &FieldDescriptor| field.cardinality() == Cardinality::Repeated;
         if is_repeated(written) != is_repeated(read)
             && !matches!(group(&read.kind()), "bytes" | "message")
@@ -236,12 +242,41 @@ impl Wire<'_> {
         }
     }
 
+    /// A proto2 reader sets a value that it does not know aside, and then misses the field.
+    fn required_enum(&mut self, written: &FieldDescriptor, read: &FieldDescriptor, path: &str) {
+        let (true, Kind::Enum(known)) = (read.is_required(), read.kind()) else {
+            return;
+        };
+        let lacks = |number: i32| known.get_value(number).is_none();
+        let unknown: Vec<String> = match written.kind() {
+            Kind::Enum(values) => {
+                self.findings.spend(values.values().len());
+                let unknown = values.values().filter(|value| lacks(value.number()));
+                unknown.map(|value| format!("`{}`", value.name())).collect()
+            }
+            Kind::Bool if !lacks(0) && !lacks(1) => Vec::new(),
+            _ => vec![format!("some values of `{}`", type_of(written))],
+        };
+        if !unknown.is_empty() {
+            let message = format!(
+                "the enum of {} lacks {}, so the `required` field would read as missing",
+                self.direction.reader(),
+                some_of(&unknown)
+            );
+            let fix = self.direction.pick(
+                "keep the values, or make the field `optional`",
+                "make the field `optional` first, or use the mode BACKWARD",
+            );
+            self.findings.add("enum-value-missing", path, message, fix);
+        }
+    }
+
     fn reads(&mut self, written: &FieldDescriptor, read: &FieldDescriptor) -> bool {
         match (written.kind(), read.kind()) {
             (Kind::Message(from), Kind::Message(to)) => {
                 let is_same = from.full_name() == to.full_name()
-                    || within(self.packages.0, from.full_name())
-                        == within(self.packages.1, to.full_name());
+                    || within(from.package_name(), from.full_name())
+                        == within(to.package_name(), to.full_name());
                 // The name of a map's entries follows the field's, and so means nothing.
                 let reads = written.is_group() == read.is_group()
                     && written.is_map() == read.is_map()

@@ -1,7 +1,9 @@
 //! Schemas as a registry holds them, and their compatibility.
 
+mod annotations;
 mod avro;
 mod bad_input;
+mod binding;
 mod corpus;
 mod json_schema;
 mod protobuf;

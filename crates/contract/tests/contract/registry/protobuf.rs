@@ -58,8 +58,9 @@ fn fields_follow_the_wire_rules() {
                 "int32 a = 1;",
                 "oneof o { int32 a = 1; int32 b = 2; }",
                 "",
-                "",
+                "oneof-field-missing M.b",
             ),
+            ("int32 a = 1;", "oneof o { int32 a = 1; }", "", ""),
             (
                 "oneof o { int32 a = 1; }",
                 "oneof o { int32 a = 1; int32 b = 2; }",
@@ -76,8 +77,27 @@ fn fields_follow_the_wire_rules() {
                 "oneof o { int32 a = 1; } int32 b = 2;",
                 "oneof o { int32 a = 1; int32 b = 2; }",
                 "fields-moved-to-oneof M.o",
-                "oneof-field-missing M.b",
+                "",
             ),
+            (
+                "oneof drive { int32 litres = 1; int32 kwh = 2; }",
+                "oneof drive { int32 litres = 1; } int32 kwh = 2;",
+                "",
+                "fields-moved-to-oneof M.drive",
+            ),
+            (
+                "oneof drive { int32 litres = 1; int32 kwh = 2; }",
+                "oneof drive { int32 litres = 1; } oneof power { int32 kwh = 2; }",
+                "",
+                "fields-moved-to-oneof M.drive",
+            ),
+            (
+                "oneof drive { int32 litres = 1; int32 kwh = 2; }",
+                "oneof power { int32 litres = 1; }",
+                "oneof-field-missing M.kwh",
+                "",
+            ),
+            ("oneof o { int32 a = 1; int32 b = 2; }", "", "", ""),
             (
                 "message I { int32 a = 1; }",
                 "message I { string a = 1; }",
@@ -120,6 +140,24 @@ fn files_keep_their_package_their_messages_and_what_is_required() {
                 "",
             ),
             (
+                "enum Fuel { DIESEL = 0; } message Van { required Fuel fuel = 1; }",
+                "enum Fuel { DIESEL = 0; BATTERY = 1; } message Van { required Fuel fuel = 1; }",
+                "",
+                "enum-value-missing Van.fuel",
+            ),
+            (
+                "enum Fuel { DIESEL = 0; } message Van { optional Fuel fuel = 1; }",
+                "enum Fuel { DIESEL = 0; BATTERY = 1; } message Van { optional Fuel fuel = 1; }",
+                "",
+                "",
+            ),
+            (
+                "enum Fuel { DIESEL = 0; } message Van { required int32 fuel = 1; }",
+                "enum Fuel { DIESEL = 0; } message Van { required Fuel fuel = 1; }",
+                "enum-value-missing Van.fuel",
+                "",
+            ),
+            (
                 "message M {}",
                 "message M { required int32 a = 1; }",
                 ADDED,
@@ -152,6 +190,24 @@ fn a_change_inside_an_import_counts() {
     assert_eq!(
         verdict(&with("int32"), &with("string"), Backward),
         "type-changed geo.Place.zip"
+    );
+}
+
+#[test]
+fn an_imported_type_may_move_to_another_package() {
+    let with = |package: &str, kind: &str| {
+        let spot =
+            format!("syntax = 'proto3'; package {package}; message Spot {{ {kind} x = 1; }}");
+        let file = format!("{package}.proto");
+        let van =
+            format!("syntax = 'proto3'; import '{file}'; message Van {{ {package}.Spot at = 1; }}");
+        parsed_with(Protobuf, &van, &[(&file, &spot)])
+    };
+    let old = with("geo1", "int32");
+    assert_eq!(verdict(&old, &with("geo2", "int32"), Backward), "");
+    assert_eq!(
+        verdict(&old, &with("geo2", "string"), Backward),
+        "type-changed geo2.Spot.x"
     );
 }
 

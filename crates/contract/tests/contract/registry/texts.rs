@@ -157,3 +157,46 @@ fn normalizing_forgets_only_what_means_nothing() {
         assert_ne!(parsed(kind, &first.replace('1', "7")).normalized(), normal);
     }
 }
+
+#[test]
+fn an_avro_schema_is_the_same_in_any_librarys_spelling() {
+    let place =
+        json("{type: record, name: Place, namespace: geo, fields: [{name: zip, type: int}]}");
+    let van = |fields: &str| {
+        json(&format!(
+            "{{namespace: fleet, name: Van, type: record, fields: [{fields}]}}"
+        ))
+    };
+    let referring =
+        van("{name: from, type: geo.Place}, {type: ['null', geo.Place], name: to, default: null}");
+    let unused = json("{type: enum, name: Unused, symbols: [A]}");
+    let own = parsed_with(
+        Avro,
+        &referring,
+        &[("geo.Place", &place), ("Unused", &unused)],
+    )
+    .resolved();
+    let inlined = |zip: &str, to: &str| {
+        let place = format!(
+            "{{fields: [{{name: zip, type: {zip}}}], type: record, name: geo.Place, doc: null}}"
+        );
+        let fields = format!(
+            "{{name: from, type: {place}, aliases: [], order: ascending}}, {{name: to, {to}}}"
+        );
+        parsed(Avro, &van(&fields)).resolved()
+    };
+    let to = "default: null, type: [{type: 'null'}, {type: geo.Place}]";
+    assert_eq!(inlined("{type: int}", to), own);
+    for (zip, to) in [
+        ("long", to),
+        ("{type: int, logicalType: date}", to),
+        ("int", "type: ['null', geo.Place]"),
+        (
+            "int",
+            "default: null, type: ['null', geo.Place], doc: Where to",
+        ),
+        ("int", "default: null, type: ['null', Van]"),
+    ] {
+        assert_ne!(inlined(zip, to), own, "{zip} {to}");
+    }
+}

@@ -1,0 +1,98 @@
+//! The parts of a message's schema that a contract has no words for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Differ;
+use super::rules::{FIELD_NUMBER_CHANGED, PHYSICAL_TYPE_CHANGED, Rule, TYPE_CHANGED};
+use crate::words::some_of;
+use crate::{Extra, SchemaParts};
+
+type Part = (String, String);
+
+fn is_number(part: &&Part) -> bool {
+    part.0.starts_with(SchemaParts::NUMBER)
+}
+
+impl Differ {
+    pub(super) fn schema_parts(&mut self, old: &Extra, new: &Extra, path: &str) {
+        let (Some(old), Some(new)) = (&old.schema_parts, &new.schema_parts) else {
+            return;
+        };
+        if old.are_unknown || new.are_unknown {
+            return;
+        }
+        // A record's new name is reported as the rename of its object.
+        let is_renamed = self.renamed.contains_key(path);
+        let counts = |part: &&Part| !(is_renamed && part.0 == SchemaParts::TYPE_NAME);
+        let (numbers, lost): (Vec<_>, Vec<_>) = old
+            .all
+            .difference(&new.all)
+            .filter(counts)
+            .partition(is_number);
+        let (new_numbers, gained): (Vec<_>, Vec<_>) = new
+            .all
+            .difference(&old.all)
+            .filter(counts)
+            .partition(is_number);
+
+        // A value that comes or goes is reported with the list of allowed values.
+        let now: BTreeMap<_, _> = new_numbers.iter().map(|part| (&part.0, &part.1)).collect();
+        let moved = numbers.iter().filter_map(|(name, before)| {
+            let value = name.strip_prefix(SchemaParts::NUMBER)?;
+            Some(format!("{value} from {before} to {}", now.get(name)?))
+        });
+        let moved: Vec<String> = moved.collect();
+        if !moved.is_empty() {
+            let message = format!("The enum of `{path}` renumbers {}", some_of(&moved));
+            let hint =
+                "Keep each value's number: a reader with the old schema would read another value.";
+            self.part(&FIELD_NUMBER_CHANGED, path, message, hint)
+                .about("enum values")
+                .values(None, Some(&moved.join(", ")));
+        }
+
+        let lost_names: BTreeSet<&String> = lost.iter().map(|part| &part.0).collect();
+        let (replacements, added): (Vec<_>, Vec<_>) = gained
+            .into_iter()
+            .partition(|part| lost_names.contains(&part.0));
+        if !lost.is_empty() {
+            let message = format!(
+                "The schema of `{path}` changes or drops {}, which may break its readers",
+                names(&lost)
+            );
+            let hint =
+                "Keep that part of the schema, and put the new form in a new field or record.";
+            self.part(&TYPE_CHANGED, path, message, hint)
+                .about("schema parts")
+                .values(Some(&spelt(&lost)), Some(&spelt(&replacements)));
+        }
+        if !added.is_empty() {
+            let message = format!("The schema of `{path}` adds {}", names(&added));
+            let hint = "Check that its readers can cope with it.";
+            self.part(&PHYSICAL_TYPE_CHANGED, path, message, hint)
+                .about("schema parts")
+                .values(None, Some(&spelt(&added)));
+        }
+    }
+
+    fn part(&mut self, rule: &Rule, path: &str, message: String, hint: &str) -> &mut super::Change {
+        let change = self.report(rule, path, message);
+        change.hint = Some(hint.to_owned());
+        change
+    }
+}
+
+fn names(parts: &[&Part]) -> String {
+    let mut names: Vec<String> = parts.iter().map(|part| part.0.clone()).collect();
+    names.dedup();
+    some_of(&names)
+}
+
+/// Tells one such change from another, so that an answer covers only the one that it was given to.
+fn spelt(parts: &[&Part]) -> String {
+    let whole = parts
+        .iter()
+        .flat_map(|(name, value)| [name.as_str(), "\0", value.as_str(), "\0"]);
+    let digest = SchemaParts::digest(&whole.collect::<String>());
+    format!("{} #{}", names(parts), &digest[16..])
+}
