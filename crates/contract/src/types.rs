@@ -148,7 +148,7 @@ impl Physical {
                 padded: true,
             },
             "bytes" | "bytea" | "binary" | "varbinary" | "blob" | "tinyblob" | "mediumblob"
-            | "longblob" | "raw" | "longraw" | "image" | "fixed" => {
+            | "longblob" | "raw" | "longraw" | "image" | "fixed" | "rowversion" => {
                 Self::Binary { length: number(0) }
             }
             "tinyint" if number(0) == Some(1) => Self::Boolean,

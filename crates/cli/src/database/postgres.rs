@@ -5,9 +5,15 @@ use url::Url;
 pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
     let mut connection: PgConnection =
         super::connect(&url.as_str().parse::<PgConnectOptions>()?).await?;
-    let statements = sqlx::query_scalar(include_str!("postgres.sql"))
-        .fetch_all(&mut connection)
+    // The catalog leaves out the schema of whatever is on the user's search path.
+    let mut transaction = connection.begin().await?;
+    sqlx::query("SET LOCAL search_path = pg_catalog")
+        .execute(&mut *transaction)
         .await?;
+    let statements = sqlx::query_scalar(include_str!("postgres.sql"))
+        .fetch_all(&mut *transaction)
+        .await?;
+    transaction.rollback().await?;
     connection.close().await?;
     Ok(statements)
 }

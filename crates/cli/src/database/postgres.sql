@@ -14,7 +14,7 @@ WITH relations AS (
     )
 ),
 types AS (
-  SELECT t.oid, t.typname, t.typtype, t.typrelid, t.typbasetype, t.typtypmod, t.typnotnull
+  SELECT t.oid, format('%I.%I', n.nspname, t.typname) AS name, t.typtype, t.typrelid, t.typbasetype, t.typtypmod, t.typnotnull
   FROM pg_type t
   JOIN pg_namespace n ON n.oid = t.typnamespace
   LEFT JOIN pg_class c ON c.oid = t.typrelid
@@ -35,16 +35,16 @@ columns AS (
 ),
 statements (stage, place, ddl) AS (
   SELECT 1, lpad(t.oid::text, 10, '0'), CASE t.typtype
-    WHEN 'e' THEN format('CREATE TYPE %I AS ENUM (%s)', t.typname, (
+    WHEN 'e' THEN format('CREATE TYPE %s AS ENUM (%s)', t.name, (
       SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder)
       FROM pg_enum WHERE enumtypid = t.oid
     ))
     WHEN 'd' THEN format(
-      'CREATE DOMAIN %I AS %s %s %s', t.typname, format_type(t.typbasetype, t.typtypmod),
+      'CREATE DOMAIN %s AS %s %s %s', t.name, format_type(t.typbasetype, t.typtypmod),
       CASE WHEN t.typnotnull THEN 'NOT NULL' END,
       (SELECT string_agg(pg_get_constraintdef(k.oid), ' ') FROM pg_constraint k WHERE k.contypid = t.oid AND k.contype = 'c')
     )
-    ELSE format('CREATE TYPE %I AS (%s)', t.typname, c.list)
+    ELSE format('CREATE TYPE %s AS (%s)', t.name, c.list)
   END
   FROM types t
   LEFT JOIN columns c ON c.attrelid = t.typrelid

@@ -79,6 +79,14 @@ impl Drop for Postgres {
 
 pub fn execute(url: &str, sql: &str) {
     block_on(async {
+        if url.starts_with("sqlite:") {
+            let mut connection = SqliteConnection::connect(url).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(sql))
+                .execute(&mut connection)
+                .await
+                .unwrap();
+            return connection.close().await.unwrap();
+        }
         let mut connection = PgConnection::connect(url).await.unwrap();
         sqlx::raw_sql(AssertSqlSafe(sql))
             .execute(&mut connection)

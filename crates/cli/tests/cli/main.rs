@@ -9,6 +9,7 @@ mod glue;
 mod import;
 mod init;
 mod lint;
+mod schema_faults;
 mod support;
 mod terminal;
 mod workflow;

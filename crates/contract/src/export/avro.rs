@@ -1,6 +1,6 @@
 //! An Avro record for each object. Several objects make a union.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
@@ -107,6 +107,8 @@ impl<'a> Writer<'a> {
 
     fn fields(&mut self, fields: &'a [Field], parent: &str) -> Json {
         let mut names = Scope::new(str::to_owned);
+        // An alias may be no other field's name or alias.
+        let mut taken: HashSet<&str> = fields.iter().map(stored_name).collect();
         let declare = |field: &'a Field| {
             let path = format!("{parent}.{}", field.name);
             let mut declared =
@@ -124,7 +126,9 @@ impl<'a> Writer<'a> {
                 "default",
                 default.or((!field.required).then_some(Json::Null)),
             );
-            set(&mut declared, "aliases", aliases(&field.former_names));
+            let mut free = aliases(&field.former_names).unwrap_or_default();
+            free.retain(|name| taken.insert(name));
+            set(&mut declared, "aliases", non_empty(free));
             declared
         };
         fields.iter().map(declare).collect()

@@ -130,8 +130,76 @@ fn model(contract: &Contract, object: &Object, name: String, notes: &mut Notes) 
     }
     set(&mut model, "constraints", non_empty(constraints));
     set(&mut model, "data_tests", non_empty(tests));
+    for field in &object.fields {
+        let name = columns[place(field)]["name"]
+            .as_str()
+            .unwrap_or("")
+            .to_owned();
+        add_members(object, field, &name, &mut columns);
+    }
     model["columns"] = columns.into();
     model
+}
+
+/// The members of a warehouse's own struct or array of structs, which dbt lists as `legs.mins`.
+pub(super) fn members<'a>(object: &Object, field: &'a Field) -> &'a [Field] {
+    let all = field
+        .items
+        .as_ref()
+        .map_or(&field.fields, |items| &items.fields);
+    let is_container = field.physical_type.as_deref().is_some_and(|written| {
+        matches!(
+            written.to_lowercase().as_str(),
+            "array" | "struct" | "record"
+        )
+    });
+    let can_list =
+        |member: &Field| is_identifier(stored_name(member)) && member.physical_type.is_some();
+    match is_table(object)
+        && is_container
+        && is_identifier(stored_name(field))
+        && all.iter().all(can_list)
+    {
+        true => all,
+        false => &[],
+    }
+}
+
+fn add_members(object: &Object, field: &Field, path: &str, columns: &mut Vec<Json>) {
+    for member in members(object, field) {
+        let path = format!("{path}.{}", stored_name(member));
+        let mut column = json!({"name": path});
+        set(&mut column, "data_type", data_type(object, member));
+        set(
+            &mut column,
+            "description",
+            member.description.as_deref().map(plain),
+        );
+        set(
+            &mut column,
+            "constraints",
+            member.required.then(|| json!([{"type": "not_null"}])),
+        );
+        let pii = member.declared_pii().map(|pii| {
+            pii.category
+                .as_deref()
+                .map_or(Json::Bool(true), |category| plain(category).into())
+        });
+        set(
+            &mut column,
+            "config",
+            pii.map(|pii| json!({"meta": {"pii": pii}})),
+        );
+        columns.push(column);
+        add_members(object, member, &path, columns);
+    }
+}
+
+fn is_table(object: &Object) -> bool {
+    !matches!(
+        object.physical_type.as_deref(),
+        Some("record" | "message" | "topic")
+    )
 }
 
 fn tags(tags: &[String]) -> Option<Vec<String>> {
@@ -140,10 +208,20 @@ fn tags(tags: &[String]) -> Option<Vec<String>> {
 
 /// A table's own type names are those of its warehouse. Any other is given in PostgreSQL's words.
 fn data_type(object: &Object, field: &Field) -> Option<String> {
-    let is_table = !matches!(
-        object.physical_type.as_deref(),
-        Some("record" | "message" | "topic")
-    );
+    if !members(object, field).is_empty() {
+        return field.physical_type.clone();
+    }
+    let items = field
+        .items
+        .as_deref()
+        .filter(|items| items.physical_type.is_some());
+    if is_table(object)
+        && let (Some(array), Some(items)) = (&field.physical_type, items)
+        && array.eq_ignore_ascii_case("array")
+        && items.fields.is_empty()
+    {
+        return data_type(object, items).map(|items| format!("{array}<{items}>"));
+    }
     let is_whole = |written: &&str| {
         !matches!(
             written.to_lowercase().as_str(),
@@ -158,7 +236,7 @@ fn data_type(object: &Object, field: &Field) -> Option<String> {
     let written = field
         .physical_type
         .as_deref()
-        .filter(|_| is_table)
+        .filter(|_| is_table(object))
         .filter(is_whole)
         .filter(is_safe);
     written

@@ -49,6 +49,7 @@ pub(super) fn note(contract: &Contract, target: Target, notes: &mut Notes) {
             }
             if !is_schema
                 && at.depth == 0
+                && (target != Target::Dbt || super::dbt::members(object, field).is_empty())
                 && field
                     .fields
                     .iter()

@@ -1,15 +1,15 @@
 //! A diff of two files that need not be contracts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::respelling::diff_sql;
-use super::sql::Remarks;
+use super::sql::{Remarks, Unapplied};
 use super::{Format, Imported};
 use crate::problem::failure;
 use crate::words::some_of;
 use crate::{
-    Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Problem, diff,
-    diff_with,
+    Change, Contract, Diff, DiffOptions, Expressible, Field, Level, Located, Object, Problem,
+    QualityRule, diff, diff_with,
 };
 
 /// Compares only what both sides can express. Fails where the answer cannot be told.
@@ -21,11 +21,19 @@ pub fn compare(
     let formats = (old.format, new.format);
     let incomplete = new.incomplete.clone();
     let of_models = if formats == (Format::Dbt, Format::Dbt) {
-        ownership_changes(&old, &new)
+        [
+            ownership_changes(&old, &new),
+            enforcement_changes(&old, &new),
+        ]
+        .concat()
     } else {
         Vec::new()
     };
-    require_applied(&old.remarks, &new.remarks)?;
+    require_applied(&old.remarks.unapplied, &new.remarks.unapplied)?;
+    if formats == (Format::Sql, Format::Sql) {
+        require_applied(&old.remarks.elsewhere, &new.remarks.elsewhere)?;
+        require_same_opaque(&old.remarks, &new.remarks)?;
+    }
     let is_against_tables = formats.0 != Format::Sql && formats.1 == Format::Sql;
     let schema = new.schema.take();
     let remarks = [std::mem::take(&mut old.remarks), new.remarks.clone()];
@@ -33,6 +41,11 @@ pub fn compare(
         true => (old.into_contract(), new.into_tables()?),
         false => (old.into_contract(), new.into_contract()),
     };
+    // Where a promise came from matters only for a contract that is held against tables.
+    if formats.0 != Format::Contract {
+        old.unmark();
+        new.unmark();
+    }
     let partial = match formats {
         (_, Format::Contract) => None,
         (old, new) if old == new => None,
@@ -62,12 +75,21 @@ pub fn compare(
         partial,
     };
     let mut found = if is_against_tables {
-        Located::new(&old, &new, schema.as_deref())?.diff(&old, &options)
+        let located = Located::new(&old, &new, schema.as_deref())?;
+        require_known_columns(&old, &located.tables, &remarks[1])?;
+        located.diff(&old, &options)
     } else if formats == (Format::Sql, Format::Sql) {
         diff_sql((old, &remarks[0]), (new, &remarks[1]), &options)
     } else {
         diff_with(&old, &new, &options)
     };
+    let mut removed = found
+        .changes
+        .iter()
+        .filter(|change| change.rule == "object-removed");
+    if let Some(statement) = removed.find_map(|change| remarks[1].opaque.get(&change.path)) {
+        return Err(statement.problem("new SQL"));
+    }
     found.changes.extend(of_models);
     found
         .changes
@@ -76,9 +98,9 @@ pub fn compare(
 }
 
 /// A statement that both sides have is shared history, and no change.
-fn require_applied(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
-    let mut only_old: Vec<_> = old.unapplied.iter().collect();
-    for statement in &new.unapplied {
+fn require_applied(old: &[Unapplied], new: &[Unapplied]) -> Result<(), Problem> {
+    let mut only_old: Vec<_> = old.iter().collect();
+    for statement in new {
         match only_old
             .iter()
             .position(|other| other.spelling == statement.spelling)
@@ -90,6 +112,66 @@ fn require_applied(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
     only_old
         .first()
         .map_or(Ok(()), |statement| Err(statement.problem("old SQL")))
+}
+
+/// `tables` has those that the contract speaks of under the contract's names.
+fn require_known_columns(
+    promised: &Contract,
+    tables: &Contract,
+    remarks: &Remarks,
+) -> Result<(), Problem> {
+    let names: HashSet<&String> = promised.objects.iter().map(|object| &object.name).collect();
+    let mut tables = tables.objects.iter();
+    let Some(unknown) = tables.find(|table| table.fields.is_empty() && names.contains(&table.name))
+    else {
+        return Ok(());
+    };
+    let stored = unknown.physical_name.as_ref().unwrap_or(&unknown.name);
+    let name = stored.rsplit('.').next().unwrap_or(stored);
+    let mut statements = remarks.opaque.iter();
+    Err(
+        match statements.find(|(own, _)| own.eq_ignore_ascii_case(name)) {
+            Some((_, statement)) => statement.problem("SQL"),
+            None => failure(
+                "could-not-tell",
+                format!("the SQL does not list the columns of `{name}`"),
+            ),
+        },
+    )
+}
+
+/// A view whose columns are unknown is unchanged only if its statement is.
+fn require_same_opaque(old: &Remarks, new: &Remarks) -> Result<(), Problem> {
+    for (name, before) in &old.opaque {
+        match new.opaque.get(name) {
+            Some(after) if after.spelling == before.spelling => {}
+            Some(after) => return Err(after.problem("new SQL")),
+            None => return Err(before.problem("old SQL")),
+        }
+    }
+    Ok(())
+}
+
+/// Once dbt no longer enforces a model's contract, any change to its SQL may change its columns.
+fn enforcement_changes(old: &Imported, new: &Imported) -> Vec<Change> {
+    let model = |name: &str, quality| Contract {
+        objects: vec![Object {
+            name: name.to_owned(),
+            quality,
+            ..Object::default()
+        }],
+        ..Contract::default()
+    };
+    let rule = QualityRule {
+        description: Some("dbt enforces the model's contract".into()),
+        ..QualityRule::default()
+    };
+    let is_released =
+        |name: &&str| old.models.enforced.contains(*name) && !new.models.enforced.contains(*name);
+    let released = new.object_names().filter(is_released);
+    released
+        .flat_map(|name| diff(&model(name, vec![rule.clone()]), &model(name, Vec::new())).changes)
+        .collect()
 }
 
 pub(super) fn forget_uniqueness(field: &mut Field) {
@@ -134,8 +216,7 @@ fn ownership_changes(old: &Imported, new: &Imported) -> Vec<Change> {
 
 /// A column that a dbt project does not document may still be there.
 fn rule_out_undocumented(mut found: Diff, incomplete: &[String]) -> Result<Diff, Problem> {
-    let incomplete: std::collections::HashSet<String> =
-        incomplete.iter().map(|name| name.to_lowercase()).collect();
+    let incomplete: HashSet<String> = incomplete.iter().map(|name| name.to_lowercase()).collect();
     let is_doubtful = |change: &Change| {
         change.rule == "field-removed"
             && change

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::dbt::Models;
 use super::sql::Remarks;
 use super::{Draft, Format};
-use crate::{Contract, Document, Problem, Severity, Status};
+use crate::{Contract, Document, Object, Problem, Severity, Status};
 
 #[derive(Debug, Clone)]
 pub struct Imported {
@@ -16,6 +17,7 @@ pub struct Imported {
     /// The database schema that stands for the contract's own, when these tables are compared with one.
     pub schema: Option<String>,
     pub(super) remarks: Remarks,
+    pub(super) models: Models,
     name: String,
     parts: Vec<Contract>,
 }
@@ -28,6 +30,7 @@ impl Imported {
             incomplete: Vec::new(),
             schema: None,
             remarks: Remarks::default(),
+            models: Models::default(),
             name: document.contract.id.clone(),
             parts: vec![document.contract],
         }
@@ -47,6 +50,7 @@ impl Imported {
             incomplete: draft.incomplete,
             schema: None,
             remarks: draft.remarks,
+            models: draft.models,
             name: draft.name.unwrap_or_else(|| file_stem.into()),
             parts: draft.parts,
         }
@@ -70,11 +74,18 @@ impl Imported {
             .map(|object| object.name.as_str())
     }
 
-    /// Keeps the objects whose name or physical name is wanted.
+    /// Keeps the objects whose name, physical name or selector in dbt is wanted.
     pub fn select(&mut self, is_wanted: impl Fn(&str) -> bool) {
         for part in &mut self.parts {
             part.objects.retain(|object| {
-                is_wanted(&object.name) || object.physical_name.as_deref().is_some_and(&is_wanted)
+                let selectors = self
+                    .models
+                    .selectors
+                    .get(&object.name)
+                    .into_iter()
+                    .flatten();
+                let mut names = selectors.chain(&object.physical_name).chain([&object.name]);
+                names.any(|name| is_wanted(name))
             });
         }
         self.parts.retain(|part| !part.objects.is_empty());
@@ -102,9 +113,17 @@ impl Imported {
             return Err(unapplied.problem("SQL"));
         }
         let mut tables = self.into_contract();
+        tables.tags.extend(remarks.dropped_tags());
         for object in &mut tables.objects {
             remarks.write_into(object);
         }
+        // Without fields, they are neither missing nor known.
+        tables
+            .objects
+            .extend(remarks.opaque.into_keys().map(|name| Object {
+                name,
+                ..Object::default()
+            }));
         Ok(tables)
     }
 

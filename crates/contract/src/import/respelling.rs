@@ -1,8 +1,10 @@
 //! Two files of SQL, in which one table or column may be spelled in two ways.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::sql::Remarks;
+use super::sql::conditions::{demands, renamed};
+use super::{condition_of, row_condition};
 use crate::{Change, Contract, Diff, DiffOptions, Object, diff_with};
 
 /// Tables are matched by schema and name, and a name without quotes has no letter case.
@@ -12,16 +14,23 @@ pub(super) fn diff_sql(
     options: &DiffOptions,
 ) -> Diff {
     for (contract, remarks) in [(&mut old, before), (&mut new, after)] {
+        contract.tags = after.dropped_tags();
         for object in &mut contract.objects {
             object.id = Some(identity(object, remarks));
         }
     }
+    see_through_views(&old, &mut new, after);
+    respell_conditions(&mut old, &new);
     let present: HashSet<_> = new.objects.iter().map(|object| &object.id).collect();
     let kept = old
         .objects
         .iter()
         .filter(|object| present.contains(&object.id));
     let kept: HashSet<&str> = kept.map(|object| object.name.as_str()).collect();
+    let [was, is] = [&old, &new].map(|side| -> HashMap<&str, _> {
+        let objects = side.objects.iter();
+        objects.map(|one| (one.name.as_str(), &one.id)).collect()
+    });
     let is_other_case = |change: &Change| {
         let to = change.renamed_to.as_deref()?;
         let (was, is) = (change.path.rsplit('.').next()?, to.rsplit('.').next()?);
@@ -34,11 +43,95 @@ pub(super) fn diff_sql(
     let mut found = diff_with(&old, &new, options);
     found.changes.retain(|change| match change.rule.as_str() {
         "id-changed" => false,
-        "object-renamed" | "physical-name-changed" => !kept.contains(change.path.as_str()),
+        "object-renamed" => {
+            was.get(&*change.path) != change.renamed_to.as_deref().and_then(|to| is.get(to))
+        }
+        "physical-name-changed" => !kept.contains(change.path.as_str()),
         "field-renamed" => is_other_case(change) != Some(true),
         _ => true,
     });
     found
+}
+
+/// A view that takes a table's name, and only passes on a table's columns, keeps that table's promises.
+fn see_through_views(old: &Contract, new: &mut Contract, remarks: &Remarks) {
+    let tables = old.objects.iter();
+    let tables = tables.filter(|object| object.physical_type.as_deref() == Some("table"));
+    let tables: HashSet<_> = tables.map(|object| &object.id).collect();
+    let known: HashSet<&String> = old.objects.iter().map(|object| &object.name).collect();
+    let mut views = HashMap::new();
+    for view in new
+        .objects
+        .iter_mut()
+        .filter(|view| tables.contains(&view.id))
+    {
+        if let Some((base, shown)) = remarks.mirrors.get(&view.name) {
+            view.fields.clone_from(&shown.fields);
+            view.quality.clone_from(&shown.quality);
+            view.relationships.clone_from(&shown.relationships);
+            view.description = view.description.take().or(shown.description.clone());
+            views.extend((!known.contains(base)).then(|| (base.as_str(), view.name.clone())));
+        }
+    }
+    new.unmark();
+    for object in &mut new.objects {
+        let of_fields = object
+            .fields
+            .iter_mut()
+            .flat_map(|field| &mut field.relationships);
+        for to in of_fields
+            .chain(&mut object.relationships)
+            .flat_map(|key| &mut key.to)
+        {
+            if let Some((table, column)) = to.split_once('.')
+                && let Some(view) = views.get(table)
+            {
+                *to = format!("{view}.{column}");
+            }
+        }
+    }
+}
+
+/// A check that the new side also has, in other words or on renamed columns, gets the new side's words.
+fn respell_conditions(old: &mut Contract, new: &Contract) {
+    let tables: HashMap<_, _> = new.objects.iter().map(|table| (&table.id, table)).collect();
+    for object in &mut old.objects {
+        let Some(table) = tables
+            .get(&object.id)
+            .filter(|table| table.quality != object.quality)
+        else {
+            continue;
+        };
+        let mut spellings = HashMap::new();
+        for sql in table.quality.iter().filter_map(condition_of) {
+            spellings.extend(demands(sql).into_iter().map(|part| (part, sql)));
+        }
+        let new_names: HashMap<String, &String> = (table.fields.iter())
+            .flat_map(|field| {
+                field
+                    .former_names
+                    .iter()
+                    .map(|former| (former.to_lowercase(), &field.name))
+            })
+            .collect();
+        let respelled = |sql: &str| -> Option<Vec<_>> {
+            let parts = demands(sql).into_iter();
+            parts
+                .map(|part| Some(row_condition(spellings.get(&part)?)))
+                .collect()
+        };
+        for rule in std::mem::take(&mut object.quality) {
+            let rename = |name: &str| {
+                new_names
+                    .get(&name.to_lowercase())
+                    .map(|name| (*name).clone())
+            };
+            let same = condition_of(&rule)
+                .and_then(|sql| respelled(sql).or_else(|| respelled(&renamed(sql, &rename))));
+            object.quality.extend(same.unwrap_or_else(|| vec![rule]));
+        }
+        object.quality.dedup();
+    }
 }
 
 fn identity(object: &Object, remarks: &Remarks) -> String {

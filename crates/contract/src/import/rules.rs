@@ -20,23 +20,33 @@ pub(super) fn unique_together(fields: Vec<String>) -> QualityRule {
     metric_rule(Metric::DuplicateValues, vec![("properties".into(), fields)])
 }
 
+const COUNT_BREACHES: &str = "SELECT COUNT(*) FROM {object} WHERE NOT (";
+
+/// The condition of a rule that [`row_condition`] made.
+pub(crate) fn condition_of(rule: &QualityRule) -> Option<&str> {
+    let Check::Sql { query } = &rule.check else {
+        return None;
+    };
+    query.trim().strip_prefix(COUNT_BREACHES)?.strip_suffix(')')
+}
+
 pub(super) fn row_condition(condition: &str) -> QualityRule {
     QualityRule {
         description: Some(format!("Every row satisfies `{condition}`.")),
         ..no_rows(Check::Sql {
-            query: format!("SELECT COUNT(*) FROM {{object}} WHERE NOT ({condition})"),
+            query: format!("{COUNT_BREACHES}{condition})"),
         })
     }
 }
 
-/// Adds a foreign key from the fields at `places` to `columns` of `table`.
-pub(super) fn relate(
-    object: &mut Object,
+/// Adds a foreign key from the fields at `places` to `columns` of `table`, and returns it.
+pub(super) fn relate<'a>(
+    object: &'a mut Object,
     places: &[usize],
     table: &str,
     columns: &[String],
     notes: &mut Notes,
-) {
+) -> Option<&'a mut Relationship> {
     let reference = |object: &str, field: &str| {
         (is_plain(object) && is_plain(field)).then(|| format!("{object}.{field}"))
     };
@@ -48,15 +58,27 @@ pub(super) fn relate(
         .iter()
         .map(|&place| reference(&object.name, &object.fields[place].name))
         .collect();
-    match (places, from, to) {
+    let (known, from, to) = match (places, from, to) {
         (&[place], _, Some(to)) if to.len() == 1 => {
-            let relationship = Relationship { to, ..Relationship::default() };
-            let known = &mut object.fields[place].relationships;
-            known.extend((!known.contains(&relationship)).then_some(relationship));
+            (&mut object.fields[place].relationships, Vec::new(), to)
         }
-        ([_, ..], Some(from), Some(to)) if to.len() == from.len() => object.relationships.push(Relationship { from, to, ..Relationship::default() }),
-        _ => notes.add("foreign keys whose target is unknown, or has a name that ODCS cannot refer to, are left out", &object.name),
-    }
+        ([_, ..], Some(from), Some(to)) if to.len() == from.len() => {
+            (&mut object.relationships, from, to)
+        }
+        _ => {
+            let reason = "foreign keys whose target is unknown, or has a name that ODCS cannot refer to, are left out";
+            notes.add(reason, &object.name);
+            return None;
+        }
+    };
+    let is_new = known.iter().all(|key| key.from != from || key.to != to);
+    is_new.then(|| {
+        known.push_mut(Relationship {
+            from,
+            to,
+            ..Relationship::default()
+        })
+    })
 }
 
 fn is_plain(name: &str) -> bool {

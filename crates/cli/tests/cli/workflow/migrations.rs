@@ -60,6 +60,54 @@ fn dropping_a_column_on_postgresql_waits_for_its_reader() {
 }
 
 #[test]
+fn a_dropped_constraint_waits_for_the_readers_of_what_it_promised() {
+    let tables = |key: &str, unique: &str| {
+        format!(
+            "CREATE TABLE ledger (total text PRIMARY KEY);
+            CREATE TABLE orders (id text, total text {key}, note text{unique})"
+        )
+    };
+    let (key, unique) = ("REFERENCES ledger", ", UNIQUE (id, note)");
+    let office = Office::open();
+    office.folder.write("schema.sql", tables(key, unique));
+    let imported = office.run("import schema.sql --select orders").exits(0);
+    let mut promised = contract::read(Orders::new("1.1.0", &["id"]).to_string().as_bytes())
+        .unwrap()
+        .contract;
+    promised.objects = imported.contract().objects;
+    office.commit(
+        contract::export::export(&promised, contract::export::Target::Odcs)
+            .unwrap()
+            .text,
+    );
+    office.run("publish contracts").exits(0);
+
+    let server = Postgres::create();
+    let mut urls = vec![format!(
+        "sqlite:{}?mode=rwc",
+        office.folder.path("shop.db").display()
+    )];
+    urls.extend(server.as_ref().map(Postgres::url));
+    for (ddl, status, words) in [
+        (tables(key, unique), 0, "0 differences"),
+        (tables("", unique), 1, "no longer refers to `ledger.total`"),
+        (tables(key, ""), 1, "No constraint of `orders`"),
+    ] {
+        against_ddl(&office, &ddl).exits(status).prints(words);
+        for url in &urls {
+            execute(
+                url,
+                &format!("DROP TABLE IF EXISTS orders; DROP TABLE IF EXISTS ledger; {ddl}"),
+            );
+            office
+                .run(&format!("gate --contract orders --against {url}"))
+                .exits(status)
+                .prints(words);
+        }
+    }
+}
+
+#[test]
 fn only_what_breaks_another_team_fails() {
     let office = Office::open();
     against_ddl(&office, "CREATE TABLE ORDERS (TOTAL text, NOTE text)")

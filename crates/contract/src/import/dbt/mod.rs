@@ -5,6 +5,7 @@ mod manifest;
 mod properties;
 mod tests;
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use self::tests::Test;
@@ -12,6 +13,15 @@ use super::json::{Json, entries, text, texts, without_comments};
 use super::notes::Notes;
 use super::{Draft, Source, draft_of};
 use crate::{Contact, Contract, Extra, Object, Problem, Promise, ServiceLevel};
+
+/// What a project says of its models that a contract has no place for, by their ids.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Models {
+    /// Those whose contract dbt enforces.
+    pub enforced: HashSet<String>,
+    /// How dbt selects a version: `trips` and `trips.v1`.
+    pub selectors: HashMap<String, [String; 2]>,
+}
 
 pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
     let mut notes = Notes::default();
@@ -23,7 +33,16 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
     };
     let mut incomplete = Vec::new();
     let mut parts = Vec::new();
+    let mut models = Models::default();
     for model in &project.models {
+        if model.setting("contract")["enforced"] == true {
+            models.enforced.insert(model.id.clone());
+        }
+        let named = |key| super::json::text(&model.node[key]);
+        if let (Some(name), Some(version)) = (named("name"), named("version")) {
+            let one = format!("{name}.v{}", version.trim_end_matches(".0"));
+            models.selectors.insert(model.id.clone(), [name, one]);
+        }
         if model.catalog.is_null() && model.setting("contract")["enforced"] != true {
             incomplete.push(model.id.clone());
             notes.add("these may have undocumented columns, since no contract is enforced and no catalog.json (from `dbt docs generate`) lists them", &model.id);
@@ -32,6 +51,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
     }
     Ok(Draft {
         remarks: super::sql::Remarks::default(),
+        models,
         name: project.name,
         parts,
         incomplete,

@@ -65,13 +65,14 @@ impl Test {
                     .target
                     .clone()
                     .or_else(|| target_of(self.arguments["to"].as_str()?));
-                return relate(
+                relate(
                     object,
                     &[place],
                     &table.unwrap_or_default(),
                     &texts(&self.arguments["field"]),
                     notes,
                 );
+                return;
             }
             (_, Some(place)) if !only_warns && self.promise(&mut object.fields[place]) => return,
             ("not_null", Some(_)) => metric_rule(Metric::NullValues, Vec::new()),

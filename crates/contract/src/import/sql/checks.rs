@@ -1,11 +1,16 @@
 //! Reads a `CHECK` as allowed values, bounds, lengths and patterns where it is one of those.
 
+use std::collections::HashSet;
+
+use super::conditions::column_names;
+use super::constraints::{Constraint, Origin, Rule};
 use super::cursor::Cursor;
-use super::table::{Constraint, Rule, Table};
+use super::table::Table;
 use super::token::{Kind, Token};
 use super::types::read_type;
 use crate::import::json::allowed_values;
-use crate::{Bound, Field, LogicalType, Problem, Value};
+use crate::import::metric_rule;
+use crate::{Bound, Field, LogicalType, Metric, Problem, Value};
 
 const MAX_NESTING: usize = 16;
 
@@ -27,7 +32,13 @@ pub(super) fn apply(fact: &Fact, field: &mut Field) {
     let constraints = &mut field.constraints;
     match fact {
         Fact::NotNull => field.required = true,
-        Fact::OneOf(values) => constraints.allowed_values = allowed_values(values.iter().cloned()),
+        Fact::OneOf(values) => match &mut constraints.allowed_values {
+            Some(known) => {
+                let listed: HashSet<String> = values.iter().map(Value::to_string).collect();
+                known.retain(|one| listed.contains(&one.value.to_string()));
+            }
+            none => *none = allowed_values(values.iter().cloned()),
+        },
         Fact::Minimum(bound)
             if constraints
                 .minimum
@@ -55,7 +66,15 @@ pub(super) fn apply(fact: &Fact, field: &mut Field) {
                     .map_or(*length, |known| known.min(*length)),
             )
         }
-        Fact::Pattern(pattern) => constraints.pattern = Some(pattern.clone()),
+        // A field has room for one pattern.
+        Fact::Pattern(pattern) => {
+            if constraints.pattern.get_or_insert_with(|| pattern.clone()) != pattern {
+                let arguments = vec![("pattern".into(), Value::Text(pattern.clone()))];
+                let mut rule = metric_rule(Metric::InvalidValues, arguments);
+                rule.extra.mark();
+                field.quality.push(rule);
+            }
+        }
     }
 }
 
@@ -73,15 +92,13 @@ pub(super) fn json_column(condition: Cursor<'_>, table: &Table) -> Option<usize>
 pub(super) fn read(
     condition: Cursor<'_>,
     name: Option<&str>,
+    origin: Origin,
     table: &Table,
 ) -> Result<Vec<Constraint>, Problem> {
     let mut found = Vec::new();
     for part in operands(condition, "and", 0)? {
-        let constraint = |columns, rule| Constraint {
-            name: name.map(str::to_owned),
-            columns,
-            rule,
-        };
+        let constraint =
+            |columns, rule| Constraint::new(name.map(str::to_owned), columns, rule, origin);
         match facts(part, table)? {
             Some((place, facts)) => found.extend(
                 facts
@@ -89,13 +106,8 @@ pub(super) fn read(
                     .map(|fact| constraint(vec![place], Rule::Fact(fact))),
             ),
             None => {
-                let mut columns: Vec<usize> = part
-                    .rest
-                    .iter()
-                    .filter(|token| token.is_name())
-                    .filter_map(|token| table.place(&token.text))
-                    .collect();
-                columns.dedup();
+                let named = column_names(part.rest);
+                let columns = named.filter_map(|token| table.place(&token.text)).collect();
                 found.push(constraint(columns, Rule::Condition(part.spelling())));
             }
         }

@@ -1,26 +1,30 @@
 //! The columns and constraints of a table.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::checks;
+use super::constraints::{Constraint, Origin, Rule, Sort, name_key};
 use super::cursor::Cursor;
-use super::table::{Constraint, Rule, Table};
+use super::table::{Table, split_name};
 use super::token::Kind;
 use super::types::{description, read_type};
 use crate::import::notes::Notes;
 use crate::types::logical_type_of;
-use crate::{Field, Problem};
+use crate::{Field, LogicalType, Problem};
 
 /// Words that start a clause of a column, and so are not its type.
-const CLAUSES: &str = "not null primary unique references check default constraint comment collate generated as options foreign with without on masking tag identity for using charset";
+const CLAUSES: &str = "not null primary unique references check default constraint comment collate generated as options foreign with without on masking tag identity for using charset first after";
 
-/// Enums, domains and composite types, by their names in lower case.
-pub(super) type CustomTypes = HashMap<String, Field>;
+/// Enums, domains and composite types, by their names in lower case, each with its schema.
+pub(super) type CustomTypes = HashMap<String, Vec<(Option<String>, Field)>>;
 
 pub(super) struct Definitions<'a> {
     pub table: &'a mut Table,
     pub types: &'a CustomTypes,
     pub notes: &'a mut Notes,
+    /// The other tables, and by a constraint's name those that have had one of it.
+    pub others: (&'a [Option<Table>], &'a HashMap<String, BTreeSet<usize>>),
+    pub is_sql_server: bool,
 }
 
 /// A column may be called `key` or `index`, so the words after it decide.
@@ -77,16 +81,17 @@ impl Definitions<'_> {
     pub fn define(&mut self, place: usize, mut cursor: Cursor<'_>) -> Result<(), Problem> {
         if cursor.peek().is_some() && !cursor.at_any(CLAUSES) {
             let is_serial = cursor.at_any("serial bigserial smallserial serial2 serial4 serial8");
+            let path = { cursor }.qualified_name("a type").unwrap_or_default();
             let mut typed = read_type(&mut cursor, 0)?;
-            self.resolve(&mut typed);
-            let old = std::mem::take(self.table.column(place));
-            *self.table.column(place) = Field {
-                name: old.name,
-                former_names: old.former_names,
-                description: old.description,
-                required: old.required || typed.required || is_serial,
-                ..typed
-            };
+            self.resolve(&mut typed, &path);
+            // It counts a row's versions in eight bytes, and holds no time.
+            let spelling = typed.physical_type.as_deref().unwrap_or("").to_lowercase();
+            if self.is_sql_server && matches!(spelling.as_str(), "timestamp" | "rowversion") {
+                typed.physical_type = Some("rowversion".into());
+                typed.logical_type = Some(LogicalType::String);
+            }
+            self.table.retype(place, typed);
+            self.table.column(place).required |= is_serial;
         }
         if let Some(description) = description(cursor)? {
             self.table.column(place).description = Some(description);
@@ -94,18 +99,51 @@ impl Definitions<'_> {
         self.clauses(place, cursor)
     }
 
-    pub fn resolve(&self, field: &mut Field) {
-        match (
-            &mut field.items,
-            field
-                .physical_type
-                .as_ref()
-                .and_then(|name| self.types.get(&name.to_lowercase())),
-        ) {
-            (Some(items), _) => self.resolve(items),
-            (None, Some(custom)) => *field = custom.clone(),
-            (None, None) => {}
+    /// `path` is the type's name as written.
+    fn resolve(&self, field: &mut Field, path: &[String]) {
+        if let Some(items) = &mut field.items {
+            return self.resolve(items, path);
         }
+        let name = field.physical_type.as_deref().unwrap_or("").to_lowercase();
+        let schema = match path.len() {
+            1 => self.table.schema.clone(),
+            _ => split_name(path).0,
+        };
+        let schema = schema.map(|schema| schema.to_lowercase());
+        let known = self.types.get(&name).into_iter().flatten();
+        if let Some((_, custom)) = known.min_by_key(|(own, _)| (*own != schema, own.is_some())) {
+            *field = custom.clone();
+        }
+    }
+
+    /// Adds the parts of one constraint. `after` is what follows its definition.
+    pub fn constrain(&mut self, mut parts: Vec<Constraint>, after: Cursor<'_>) {
+        let words = after
+            .rest
+            .iter()
+            .take_while(|token| !token.is_any("constraint check"));
+        let words: Vec<_> = words.collect();
+        let has = |first, second| {
+            words
+                .windows(2)
+                .any(|two| two[0].is(first) && two[1].is(second))
+        };
+        for part in &mut parts {
+            // A warehouse enforces no key, and its keys are promises all the same.
+            part.is_active = !(has("not", "valid")
+                || words.iter().any(|word| word.is("disable"))
+                || (part.is_check() && has("not", "enforced")));
+            if has("no", "inherit") {
+                part.origin = Origin::TableOnly;
+            }
+        }
+        let ((tables, owners), schema) = (self.others, self.table.schema.clone());
+        self.table.constrain(parts, &|name| {
+            let known = owners.get(&name_key(name)).into_iter().flatten();
+            known.filter_map(|at| tables[*at].as_ref()).any(|other| {
+                other.is_in(schema.as_deref()) && other.has_constraint(name, Sort::Any)
+            })
+        });
     }
 
     fn clauses(&mut self, place: usize, mut cursor: Cursor<'_>) -> Result<(), Problem> {
@@ -122,7 +160,7 @@ impl Definitions<'_> {
                 if cursor.eat("constraint") {
                     name = Some(cursor.name("a constraint")?);
                 } else if cursor.eat("check") {
-                    self.check(&mut cursor, name.take())?;
+                    self.check(&mut cursor, name.take(), Origin::Column)?;
                 } else if cursor.eat("not null")
                     || cursor.eat("as identity")
                     || cursor.eat_any("identity auto_increment")
@@ -130,6 +168,8 @@ impl Definitions<'_> {
                     self.table.column(place).required = true;
                 } else if cursor.eat("null") {
                     self.table.column(place).required = false;
+                } else if cursor.eat("after") {
+                    cursor.advance();
                 } else if cursor.eat("default null")
                     || cursor.eat("set null")
                     || cursor.eat("set default")
@@ -158,16 +198,18 @@ impl Definitions<'_> {
                 }
                 continue;
             };
-            self.table.constraints.push(Constraint {
-                name: name.take(),
-                columns: vec![place],
-                rule,
-            });
+            let key = Constraint::new(name.take(), vec![place], rule, Origin::Column);
+            self.constrain(vec![key], cursor);
         }
         Ok(())
     }
 
-    fn check(&mut self, cursor: &mut Cursor<'_>, name: Option<String>) -> Result<(), Problem> {
+    fn check(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        name: Option<String>,
+        origin: Origin,
+    ) -> Result<(), Problem> {
         cursor.eat("not for replication");
         if let Some(condition) = cursor
             .group()?
@@ -179,58 +221,106 @@ impl Definitions<'_> {
                 column.logical_type = logical_type_of("json");
                 return Ok(());
             }
-            let found = checks::read(condition, name.as_deref(), self.table)?;
-            self.table.constraints.extend(found);
+            let found = checks::read(condition, name.as_deref(), origin, self.table)?;
+            self.constrain(found, *cursor);
         }
         Ok(())
     }
 
-    pub fn add_constraint(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        let is_named = cursor.eat("constraint") && !cursor.at_any("primary unique foreign check");
-        let mut name = is_named.then(|| cursor.name("a constraint")).transpose()?;
-        if cursor.eat("check") {
-            return self.check(&mut cursor, name);
+    /// Returns whether it was applied.
+    pub fn add_constraint(&mut self, mut cursor: Cursor<'_>) -> Result<bool, Problem> {
+        let has_keyword = cursor.eat("constraint");
+        let mut keeps_existing = cursor.eat("if not exists");
+        let is_named = has_keyword && !cursor.at_any("primary unique foreign check");
+        let name = is_named.then(|| cursor.name("a constraint")).transpose()?;
+        let keyword = cursor.advance_if(|token| token.is_any("primary unique foreign check"));
+        let is = |word| keyword.is_some_and(|keyword| keyword.is(word));
+        if cursor.at("default") {
+            self.notes
+                .add("default values are left out", self.table.name.clone());
+            return Ok(true);
         }
-        let Some(keyword) = cursor.advance_if(|token| token.is_any("primary unique foreign"))
-        else {
-            let reason = if cursor.at("default") {
-                "default values are left out"
-            } else {
-                "indexes and exclusion constraints are left out"
-            };
-            self.notes.add(reason, self.table.name.clone());
-            return Ok(());
+        while cursor.eat_any("key index fulltext spatial clustered nonclustered") {}
+        keeps_existing |= cursor.eat("if not exists");
+        let index = cursor
+            .peek()
+            .filter(|token| token.is_name() && !token.is_any("using nulls not"));
+        let index = index.map(|token| token.text.to_string());
+        let name = name.or(index.clone());
+        if keeps_existing
+            && name
+                .as_ref()
+                .is_some_and(|name| self.table.has_constraint(name, Sort::Any))
+        {
+            return Ok(true);
+        }
+        if is("check") {
+            return self.check(&mut cursor, name, Origin::Table).map(|()| true);
+        }
+        let rule = match keyword {
+            None => Rule::Other,
+            Some(_) if is("primary") => Rule::PrimaryKey,
+            Some(_) => Rule::Unique,
         };
-        cursor.eat_any("key index");
-        if name.is_none() {
-            name = cursor
-                .peek()
-                .filter(|token| token.is_name())
-                .map(|token| token.text.to_string());
+        if cursor.eat("using index") {
+            return Ok(self.adopt_index(&cursor.name("an index")?, name, rule));
         }
         while cursor.advance_if(|token| !token.is("(")).is_some() {}
-        let Some(columns) = self.key_columns(&mut cursor)? else {
-            return Ok(());
-        };
-        let rule = if keyword.is("primary") {
-            Rule::PrimaryKey
-        } else if keyword.is("unique") {
-            Rule::Unique
-        } else if cursor.eat("references") {
-            references(&mut cursor)?
-        } else {
+        let mut key = self.key(&mut cursor, name, rule, Origin::Table)?;
+        if !is("foreign") {
+            key.in_mysql = index;
+        } else if !cursor.eat("references") {
             return Err(cursor.error("a foreign key needs `REFERENCES` here"));
+        } else if key.is_key() {
+            key.rule = references(&mut cursor)?;
+        }
+        self.constrain(vec![key], cursor);
+        Ok(true)
+    }
+
+    /// PostgreSQL's `ADD PRIMARY KEY USING INDEX`. Returns whether there was such an index.
+    fn adopt_index(&mut self, index: &str, name: Option<String>, rule: Rule) -> bool {
+        let all = &mut self.table.constraints;
+        let Some(at) = all
+            .iter()
+            .position(|known| known.is_key() && known.is_called(index))
+        else {
+            return false;
         };
-        self.table.constraints.push(Constraint {
-            name,
-            columns,
-            rule,
-        });
-        Ok(())
+        let name = name.or(Some(index.to_owned()));
+        let key = Constraint::new(name, all.remove(at).columns, rule, Origin::Table);
+        self.table.constrain(vec![key], &|_| false);
+        true
+    }
+
+    /// The key or index on the columns that come next. Only a list of columns promises something.
+    pub fn key(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        name: Option<String>,
+        rule: Rule,
+        origin: Origin,
+    ) -> Result<Constraint, Problem> {
+        let named = super::conditions::column_names(cursor.rest);
+        let mentioned = named
+            .filter_map(|token| self.table.place(&token.text))
+            .collect();
+        let columns = match rule {
+            Rule::Other => {
+                let reason = "indexes and exclusion constraints are left out";
+                self.notes.add(reason, self.table.name.clone());
+                None
+            }
+            _ => self.key_columns(cursor)?,
+        };
+        Ok(match columns {
+            Some(columns) => Constraint::new(name, columns, rule, origin),
+            None => Constraint::new(name, mentioned, Rule::Other, origin),
+        })
     }
 
     /// `None` for a key on an expression such as `lower(email)`. MySQL's `email(20)` is a column.
-    pub fn key_columns(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Vec<usize>>, Problem> {
+    fn key_columns(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Vec<usize>>, Problem> {
         let parts = cursor
             .group()?
             .map(Cursor::split_commas)

@@ -1,78 +1,146 @@
 //! Statements about schemas, types and indexes, which reach the tables that use them.
 
 use super::Database;
+use super::constraints::Sort;
 use super::cursor::Cursor;
+use super::dependents::Cause;
 use super::table::split_name;
-use crate::{AllowedValue, Problem, Value};
+use crate::{AllowedValue, Field, Problem, Value};
 
 impl Database {
+    fn tables_in(&self, schema: Option<&str>) -> Vec<usize> {
+        let is_in = |at: &usize| {
+            self.tables[*at]
+                .as_ref()
+                .is_some_and(|table| table.is_in(schema))
+        };
+        (0..self.tables.len()).filter(is_in).collect()
+    }
+
     /// Returns whether it was applied: a database may hold the tables that name no schema.
     pub(super) fn drop_schemas(
         &mut self,
         mut cursor: Cursor<'_>,
-        is_database: bool,
+        whole: Cursor<'_>,
     ) -> Result<bool, Problem> {
         cursor.eat("if exists");
+        let mut is_applied = true;
         for mut name in cursor.split_commas() {
-            let schema = named_schema(&mut name)?;
-            for slot in &mut self.tables {
-                slot.take_if(|table| table.is_in(schema.as_deref()));
-            }
+            let mut schema = named_schema(&mut name)?.map(|schema| schema.to_lowercase());
+            schema.take_if(|name| Some(&*name) == self.home.as_ref());
+            self.remove(self.tables_in(schema.as_deref()), true, whole);
+            // Its types take the columns of other schemas' tables with them.
+            let has_types = self.types.values().flatten().any(|(own, _)| *own == schema);
+            is_applied &= !has_types || self.tables.iter().all(Option::is_none);
         }
-        Ok(!is_database
-            || self
-                .tables
-                .iter()
-                .flatten()
-                .all(|table| table.schema.is_some()))
+        let is_unsure = whole.at("drop database") && self.home.is_none();
+        Ok(is_applied && (!is_unsure || self.tables_in(None).is_empty()))
     }
 
     /// Returns whether it was applied, or changes no table.
-    pub(super) fn alter_schema(&mut self, mut cursor: Cursor<'_>) -> Result<bool, Problem> {
+    pub(super) fn alter_schema(
+        &mut self,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+    ) -> Result<bool, Problem> {
         cursor.eat("if exists");
         let old = named_schema(&mut cursor)?;
         if cursor.eat("rename to") {
             let new = split_name(&cursor.qualified_name("a schema")?).1;
-            let tables = self.tables.iter_mut().flatten();
-            for table in tables.filter(|table| table.is_in(old.as_deref())) {
-                table.move_to(&new);
+            for at in self.tables_in(old.as_deref()) {
+                self.change_at(at, Cause::of(whole), |_, table| {
+                    table.move_to(&new);
+                    Ok(())
+                })?;
             }
         }
         Ok(!cursor.at_any("transfer swap"))
     }
 
-    pub(super) fn alter_index(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
+    /// Returns whether it was applied, or changes no table.
+    pub(super) fn alter_index(
+        &mut self,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+    ) -> Result<bool, Problem> {
         cursor.eat("if exists");
-        let old = split_name(&cursor.qualified_name("an index")?).1;
+        let path = cursor.qualified_name("an index")?;
         if cursor.eat("rename to") {
-            self.rename_constraints(&old, &cursor.name("an index")?);
+            let (old, new) = (split_name(&path).1, cursor.name("an index")?);
+            for at in self.index_owners(&path) {
+                self.change_at(at, Cause::of(whole), |_, table| {
+                    table.rename_constraint(&old, &new, Sort::Index);
+                    Ok(())
+                })?;
+            }
         }
-        Ok(())
+        Ok(!cursor
+            .rest
+            .iter()
+            .any(|token| token.is_any("disable unusable")))
     }
 
     pub(super) fn rename_constraints(&mut self, old: &str, new: &str) {
-        for table in self.tables.iter_mut().flatten() {
-            table.rename_constraint(old, new);
+        let key = super::constraints::name_key(old);
+        for at in self.owners.get(&key).cloned().unwrap_or_default() {
+            if let Some(mut table) = self.tables[at].take() {
+                table.rename_constraint(old, new, Sort::Any);
+                self.put(at, table);
+            }
         }
     }
 
-    pub(super) fn drop_indexes(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
+    /// Returns whether it was applied.
+    pub(super) fn drop_indexes(
+        &mut self,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+        cascades: bool,
+    ) -> Result<bool, Problem> {
         cursor.eat("concurrently");
         cursor.eat("if exists");
+        let mut is_applied = true;
         for mut index in cursor.split_commas() {
-            let name = split_name(&index.qualified_name("an index")?).1;
-            if index.eat("on") {
-                self.change(&index.qualified_name("a table")?, |_, table| {
-                    table.drop_index(&name);
+            let path = index.qualified_name("an index")?;
+            let name = split_name(&path).1;
+            let mut owners = match index.eat("on") {
+                true => Vec::from_iter(self.find(&index.qualified_name("a table")?)),
+                false => self.index_owners(&path),
+            };
+            // SQL Server also writes `table.index`.
+            if owners.is_empty() && path.len() > 1 {
+                owners.extend(self.find(&path[..path.len() - 1]));
+            }
+            for at in owners {
+                self.change_at(at, Cause::of(whole), |database, table| {
+                    is_applied &= table.drop_constraint(&name, Sort::Index, cascades)
+                        || !database.may_be_unnamed(table, &name, Sort::Index);
                     Ok(())
                 })?;
-            } else {
-                for table in self.tables.iter_mut().flatten() {
-                    table.drop_constraint(&name);
-                }
             }
         }
-        Ok(())
+        Ok(is_applied)
+    }
+
+    /// Each column and domain of the type, and the type itself.
+    fn with_type(&mut self, name: &str, change: impl Fn(&mut Field)) {
+        let tables = self.tables.iter_mut().flatten();
+        let columns = tables.flat_map(|table| table.columns.iter_mut().flatten());
+        let types = self.types.values_mut().flatten().map(|(_, field)| field);
+        for field in columns.chain(types) {
+            let is_it = |field: &Field| {
+                field
+                    .physical_type
+                    .as_deref()
+                    .is_some_and(|own| own.eq_ignore_ascii_case(name))
+            };
+            if let Some(items) = field.items.as_deref_mut().filter(|items| is_it(items)) {
+                change(items);
+                field.physical_type = items.physical_type.as_ref().map(|name| format!("{name}[]"));
+            } else if is_it(field) {
+                change(field);
+            }
+        }
     }
 
     /// A change of an enum's labels reaches the columns that already have that type. Returns
@@ -83,10 +151,16 @@ impl Database {
         if cursor.at_any("owner") || cursor.at("set schema") {
             return Ok(true);
         }
+        // A column does not remember the schema of its type.
+        if self.types.get(&key).is_some_and(|known| known.len() > 1) {
+            return Ok(false);
+        }
         if cursor.eat("rename to") {
-            let new = cursor.name("the type")?.to_lowercase();
+            let new = cursor.name("the type")?;
+            self.with_type(&name, |field| field.physical_type = Some(new.clone()));
             let known = self.types.remove(&key);
-            self.types.extend(known.map(|known| (new, known)));
+            self.types
+                .extend(known.map(|known| (new.to_lowercase(), known)));
             return Ok(true);
         }
         let former = match cursor.eat("rename value") {
@@ -95,35 +169,22 @@ impl Database {
         };
         let sets_label = cursor.eat("add value") || (former.is_some() && cursor.eat("to"));
         cursor.eat("if not exists");
-        let (true, Some(label), Some(known)) = (sets_label, cursor.text(), self.types.get(&key))
-        else {
+        let (true, Some(label), Some(_)) = (sets_label, cursor.text(), self.types.get(&key)) else {
             self.notes.add("changes to these types are left out", name);
             return Ok(false);
         };
-        let (enum_type, label) = (known.physical_type.clone(), Value::Text(label));
-        let columns = self
-            .tables
-            .iter_mut()
-            .flatten()
-            .flat_map(|table| table.columns.iter_mut().flatten());
-        for field in columns.chain(self.types.get_mut(&key)) {
-            let (physical_type, constraints) = match field.items.as_deref_mut() {
-                Some(items) => (&items.physical_type, &mut items.constraints),
-                None => (&field.physical_type, &mut field.constraints),
-            };
-            if *physical_type == enum_type
-                && let Some(values) = constraints.allowed_values.as_mut()
-            {
-                let replaced = former.as_ref().unwrap_or(&label);
-                match values.iter_mut().find(|known| known.value == *replaced) {
-                    Some(known) => known.value = label.clone(),
-                    None => values.push(AllowedValue {
-                        value: label.clone(),
-                        ..AllowedValue::default()
-                    }),
-                }
+        let label = Value::Text(label);
+        self.with_type(&name, |field| {
+            let values = field.constraints.allowed_values.get_or_insert_default();
+            let replaced = former.as_ref().unwrap_or(&label);
+            match values.iter_mut().find(|known| known.value == *replaced) {
+                Some(known) => known.value = label.clone(),
+                None => values.push(AllowedValue {
+                    value: label.clone(),
+                    ..AllowedValue::default()
+                }),
             }
-        }
+        });
         Ok(true)
     }
 }

@@ -2,8 +2,12 @@
 
 use super::Database;
 use super::columns::{Definitions, is_constraint};
+use super::constraints::{Constraint, Origin, Rule, Sort};
 use super::cursor::Cursor;
-use super::table::{Constraint, Rule, Table, split_name};
+use super::dependents::{Cause, Dependence};
+use super::objects::Target;
+use super::statements::NO_TABLES;
+use super::table::{Table, split_name};
 use super::token::Kind;
 use super::types::{description, enumeration, members};
 use crate::diff::is_default_schema;
@@ -24,19 +28,32 @@ pub(super) fn skip_modifiers<'a>(cursor: &mut Cursor<'a>) -> Cursor<'a> {
 }
 
 impl Database {
-    pub(super) fn create(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
+    /// Returns whether it was applied, or changes no table.
+    pub(super) fn create(
+        &mut self,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+    ) -> Result<bool, Problem> {
         let modifiers = skip_modifiers(&mut cursor);
         let has = |words| modifiers.rest.iter().any(|token| token.is_any(words));
         let Some(kind) = cursor.advance() else {
-            return Ok(());
+            return Ok(false);
         };
         let keeps_existing = cursor.eat("if not exists");
+        if kind.is_any("table view domain index") {
+            self.note_calls(cursor);
+        }
         if kind.is_any("table view") && (has("temporary temp volatile") || cursor.at("#")) {
+            let is_marked = cursor.at("#");
             while cursor.eat("#") {}
-            self.notes
-                .add("temporary tables are left out", cursor.name("a table")?);
+            let name = cursor.name("a table")?;
+            self.left_out.insert(name.to_lowercase());
+            // From here on it hides the table of its name.
+            let hides = !is_marked && !self.namesakes(&name).is_empty();
+            self.notes.add("temporary tables are left out", name);
+            return Ok(!hides);
         } else if kind.is_any("table view") {
-            let path = cursor.qualified_name("the table")?;
+            let path = self.qualified(Self::table_name(&mut cursor)?);
             let (schema, name) = split_name(&path);
             let mut table = Table::default();
             (table.schema, table.name, table.is_view) = (schema, name, kind.is("view"));
@@ -46,21 +63,30 @@ impl Database {
                 .nth(1)
                 .filter(|schema| is_default_schema(schema))
                 .cloned();
+            // A script may drop each table just before it creates it.
+            let key = table.name.to_lowercase();
+            self.undeclared.retain(|(name, _)| *name != key);
             if has("virtual") || cursor.at("partition of") {
+                self.left_out.insert(key);
                 self.notes
                     .add("partitions and virtual tables are left out", table.name);
-            } else if !(keeps_existing && self.find_exact(&path).is_some()) {
-                self.fill(&mut table, cursor)?;
-                self.insert(table);
+            } else if !(keeps_existing && self.find_in_place(&path).is_some()) {
+                return self.fill(table, cursor, whole);
             }
         } else if kind.is("index") {
-            self.create_index(cursor, has("unique"))?;
+            self.create_index(cursor, whole, has("unique"), has("replace"))?;
         } else if kind.is_any("type domain") {
             self.create_type(cursor)?;
         } else if strsim::damerau_levenshtein(&kind.text.to_lowercase(), "table") < 2 {
             let problem = failure("invalid-sql", format!("SQL has no `CREATE {}`", kind.text));
             return Err(placed(problem, cursor.source, kind.start).hint("did you mean `TABLE`?"));
-        } else if !kind.is_any("schema database sequence extension") {
+        } else if kind.is_any("schema database") {
+            // `OR REPLACE` drops what it held, and `CLONE` brings tables.
+            return Ok(!has("replace") && !cursor.skip_past("clone")?);
+        } else if kind.is("sequence") {
+            let name = split_name(&Self::table_name(&mut cursor)?).1;
+            self.left_out.insert(name.to_lowercase());
+        } else if !kind.is("extension") {
             if kind.is_any("function procedure proc") {
                 self.define_routine(cursor);
             }
@@ -68,11 +94,27 @@ impl Database {
                 "these statements are left out",
                 format!("CREATE {}", kind.text.to_uppercase()),
             );
+            return Ok(kind.is_any(NO_TABLES) && !cursor.at_any("table view"));
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn fill(&mut self, table: &mut Table, mut cursor: Cursor<'_>) -> Result<(), Problem> {
+    /// Remembers the functions that a definition calls.
+    pub(super) fn note_calls(&mut self, definition: Cursor<'_>) {
+        let pairs = definition.rest.windows(2);
+        let calls = pairs.filter(|pair| pair[0].is_name() && pair[1].is("("));
+        self.called
+            .extend(calls.map(|pair| pair[0].text.to_lowercase()));
+    }
+
+    /// Returns whether every constraint was applied.
+    fn fill(
+        &mut self,
+        mut made: Table,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+    ) -> Result<bool, Problem> {
+        let table = &mut made;
         // Snowflake prints the clustering key before the columns.
         if cursor.eat("cluster by") {
             cursor.eat("linear");
@@ -80,23 +122,31 @@ impl Database {
         }
         let list = cursor.group()?;
         let mut query = cursor;
-        let has_query = query.skip_past("as")? && query.at_any("select with (");
+        let has_query =
+            query.at("select") || (query.skip_past("as")? && query.at_any("select with ("));
         let clauses = if has_query {
             cursor.take(cursor.rest.len() - query.rest.len())
         } else {
             cursor
         };
         table.description = description(clauses)?;
-        let mut parents = clauses;
+        let (mut parents, mut inherited) = (clauses, Vec::new());
+        let mut is_whole = true;
         if parents.eat_any("like clone") {
-            self.copy_columns(table, parents)?;
+            is_whole = self.copy_table(table, parents, true)?;
         } else if parents.eat("inherits") {
-            for parent in parents
+            for mut parent in parents
                 .group()?
                 .map(Cursor::split_commas)
                 .unwrap_or_default()
             {
-                self.copy_columns(table, parent)?;
+                match self.copy_columns(table, &mut parent)? {
+                    Some((at, parent)) => {
+                        table.inherit_checks(&parent, at);
+                        inherited.push(at);
+                    }
+                    None => is_whole = false,
+                }
             }
         }
         let mut partitions = clauses;
@@ -105,16 +155,10 @@ impl Database {
         } else {
             None
         };
+        let mut is_applied = true;
         match list {
-            Some(list) => self.elements(table, list)?,
-            None if has_query => selected(query)?.into_iter().flatten().for_each(|name| {
-                if table.place(&name).is_none() {
-                    table.add(Field {
-                        name,
-                        ..Field::default()
-                    });
-                }
-            }),
+            Some(list) => is_applied = self.elements(table, list, &mut is_whole)?,
+            None if has_query => self.fill_from_query(table, query)?,
             None => {}
         }
         // Hive declares a partition's columns only there.
@@ -125,7 +169,11 @@ impl Database {
                 self.definitions(table).add_column(part)?;
             }
         }
-        if table.columns.is_empty() {
+        if !is_whole {
+            self.doubt_elsewhere(String::new(), whole);
+        }
+        if table.columns.is_empty() && list.is_none() {
+            table.definition = Some(self.unapplied(whole));
             self.notes.add("these do not list their columns and are left out; import the live database to get them", table.name.clone());
         } else if table
             .columns
@@ -138,7 +186,18 @@ impl Database {
                 table.name.clone(),
             );
         }
-        Ok(())
+        let is_view = table.is_view;
+        let at = self.insert(made);
+        for parent in inherited {
+            self.dependents
+                .entry(parent)
+                .or_default()
+                .push((at, Dependence::Heir));
+        }
+        if is_view && has_query {
+            self.depend_on_sources(at, query);
+        }
+        Ok(is_applied)
     }
 
     pub(super) fn definitions<'t>(&'t mut self, table: &'t mut Table) -> Definitions<'t> {
@@ -146,10 +205,17 @@ impl Database {
             table,
             types: &self.types,
             notes: &mut self.notes,
+            others: (&self.tables, &self.owners),
+            is_sql_server: self.looks_like_sql_server,
         }
     }
 
-    fn elements(&mut self, table: &mut Table, list: Cursor<'_>) -> Result<(), Problem> {
+    fn elements(
+        &mut self,
+        table: &mut Table,
+        list: Cursor<'_>,
+        is_whole: &mut bool,
+    ) -> Result<bool, Problem> {
         let (constraints, columns): (Vec<_>, Vec<_>) = list
             .split_commas()
             .into_iter()
@@ -157,12 +223,13 @@ impl Database {
         let inherited = table.columns.len();
         for mut column in columns {
             if column.eat("like") {
-                self.copy_columns(table, column)?;
+                *is_whole &= self.copy_table(table, column, false)?;
             } else if let Some(place) = table
                 .place(&column.rest[0].text)
                 .filter(|place| *place < inherited)
             {
                 column.advance();
+                *table.other_sources.entry(place).or_default() += 1;
                 self.definitions(table).define(place, column)?;
             } else {
                 let place = self.definitions(table).add_column(column)?;
@@ -173,64 +240,133 @@ impl Database {
                 self.count(table.column(place), &column)?;
             }
         }
-        constraints
-            .into_iter()
-            .try_for_each(|constraint| self.definitions(table).add_constraint(constraint))
+        let mut is_applied = true;
+        for constraint in constraints {
+            is_applied &= self.definitions(table).add_constraint(constraint)?;
+        }
+        table.find_repeated_keys(self.looks_like_postgres);
+        Ok(is_applied)
     }
 
-    fn copy_columns(&mut self, table: &mut Table, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        let start = cursor;
+    /// Returns the table that the cursor names, with its place.
+    fn copy_columns(
+        &mut self,
+        table: &mut Table,
+        cursor: &mut Cursor<'_>,
+    ) -> Result<Option<(usize, Table)>, Problem> {
+        let start = *cursor;
         let path = cursor.qualified_name("a table")?;
-        let Some(original) = self.find(&path).and_then(|at| self.tables[at].clone()) else {
+        let found = self
+            .find(&path)
+            .and_then(|at| Some((at, self.tables[at].clone()?)));
+        let Some((at, original)) = found.filter(|(_, original)| !original.is_opaque()) else {
             self.notes.add(
                 "these tables are not declared here, so the columns copied from them are left out",
                 path.join("."),
             );
-            return Ok(());
+            return Ok(None);
         };
-        for column in original.columns.into_iter().flatten() {
-            self.count(&column, &start)?;
-            if table.place(&column.name).is_none() {
-                table.add(column);
-            }
+        for (place, column) in original.columns.iter().enumerate() {
+            column
+                .iter()
+                .try_for_each(|column| self.count(column, &start))?;
+            table.take_column(&original, place);
         }
-        Ok(())
+        Ok(Some((at, original)))
     }
 
-    fn create_index(&mut self, mut cursor: Cursor<'_>, is_unique: bool) -> Result<(), Problem> {
+    /// `LIKE`. MySQL copies keys and checks, and PostgreSQL those that it is told to. Returns
+    /// whether the original is known.
+    fn copy_table(
+        &mut self,
+        table: &mut Table,
+        mut cursor: Cursor<'_>,
+        copies_all: bool,
+    ) -> Result<bool, Problem> {
+        let Some((_, original)) = self.copy_columns(table, &mut cursor)? else {
+            return Ok(false);
+        };
+        let includes = |what: &str| {
+            let pairs = cursor.rest.windows(2);
+            let last = pairs
+                .rev()
+                .find(|pair| pair[1].is(what) || pair[1].is("all"));
+            last.map_or(copies_all, |pair| pair[0].is("including"))
+        };
+        let (checks, keys) = (includes("constraints"), includes("indexes"));
+        let is_wanted =
+            |known: &Constraint| (checks && known.is_check()) || (keys && known.is_of(Sort::Index));
+        for mut copy in table.copies_from(&original, is_wanted) {
+            self.count(&Field::default(), &cursor)?;
+            if let Origin::Parent(_) = copy.origin {
+                copy.origin = Origin::Table;
+            }
+            if copy.is_check() || copies_all {
+                table.keep(Constraint {
+                    is_active: true,
+                    ..copy
+                });
+            } else {
+                // An index's name holds in the whole schema, so the copy gets another.
+                let key = Constraint::new(None, copy.columns, copy.rule, copy.origin);
+                self.definitions(table).constrain(vec![key], cursor);
+            }
+        }
+        Ok(true)
+    }
+
+    fn create_index(
+        &mut self,
+        mut cursor: Cursor<'_>,
+        whole: Cursor<'_>,
+        is_unique: bool,
+        replaces: bool,
+    ) -> Result<(), Problem> {
         cursor.eat("concurrently");
         cursor.eat("if not exists");
-        let name = cursor
-            .peek()
-            .filter(|token| !token.is("on"))
-            .map(|token| token.text.to_string());
+        let name = match cursor.at("on") {
+            true => None,
+            false => cursor.qualified_name("an index")?.pop(),
+        };
         if !cursor.skip_past("on")? {
             return Ok(());
         }
         cursor.eat_any("only table");
-        let path = cursor.qualified_name("a table")?;
-        if !is_unique || { cursor }.skip_past("where")? {
-            self.notes.add(
-                "indexes and exclusion constraints are left out",
-                split_name(&path).1,
-            );
+        if cursor.at("#") {
             return Ok(());
         }
+        let path = cursor.qualified_name("a table")?;
+        let is_key = is_unique && !{ cursor }.skip_past("where")?;
+        let Some(at) = self.find(&path) else {
+            let reason = "indexes and exclusion constraints are left out";
+            self.notes.add(reason, split_name(&path).1);
+            return Ok(());
+        };
+        let has = |word| whole.rest.iter().any(|token| token.is(word));
         while cursor.advance_if(|token| !token.is("(")).is_some() {}
-        self.change(&path, |database, table| {
-            if let Some(columns) = database.definitions(table).key_columns(&mut cursor)? {
-                table.constraints.push(Constraint {
-                    name,
-                    columns,
-                    rule: Rule::Unique,
-                });
+        self.change_at(at, Cause::of(whole), |database, table| {
+            if let Some(name) = name
+                .as_ref()
+                .filter(|name| table.has_constraint(name, Sort::Index))
+            {
+                if !replaces && !has("drop_existing") {
+                    return Ok(());
+                }
+                table.drop_constraint(name, Sort::Index, false);
             }
+            let rule = match is_key && !table.is_opaque() {
+                true => Rule::Unique,
+                false => Rule::Other,
+            };
+            let mut definitions = database.definitions(table);
+            let index = definitions.key(&mut cursor, name, rule, Origin::Index)?;
+            definitions.constrain(vec![index], cursor);
             Ok(())
         })
     }
 
     fn create_type(&mut self, mut cursor: Cursor<'_>) -> Result<(), Problem> {
-        let name = split_name(&cursor.qualified_name("the type")?).1;
+        let (schema, name) = split_name(&self.qualified(cursor.qualified_name("the type")?));
         cursor.eat_any("as from");
         let is_enum = cursor.eat("enum");
         cursor.eat("object");
@@ -255,7 +391,7 @@ impl Database {
                 });
                 self.definitions(&mut holder).define(place, cursor)?;
                 let mut object =
-                    holder.to_object(&name, |_, _| Default::default(), &mut Notes::default());
+                    holder.to_object(&name, |_, _| Target::default(), &mut Notes::default());
                 if !object.quality.is_empty() {
                     self.notes
                         .add("checks of these domains are left out", name.clone());
@@ -267,7 +403,10 @@ impl Database {
         if field.items.is_some() && super::depth(&field) > crate::import::expansion::MAX_DEPTH {
             return Err(cursor.error("this type is nested too deeply"));
         }
-        self.types.insert(name.to_lowercase(), field);
+        let schema = schema.map(|schema| schema.to_lowercase());
+        let namesakes = self.types.entry(name.to_lowercase()).or_default();
+        namesakes.retain(|(own, _)| *own != schema);
+        namesakes.push((schema, field));
         Ok(())
     }
 }
@@ -283,33 +422,4 @@ fn remark<'a>(list: Cursor<'a>, column: Cursor<'a>) -> Option<&'a str> {
     with_comma
         .filter(|_| leads_line)
         .find_map(|token| token.remark)
-}
-
-/// The names of the columns that a query gives, if each can be told without a database.
-fn selected(mut query: Cursor<'_>) -> Result<Option<Vec<String>>, Problem> {
-    let mut query = query.group()?.unwrap_or(query);
-    if !query.skip_past("select")? {
-        return Ok(None);
-    }
-    query.eat("distinct");
-    let mut tables = query;
-    let length = if tables.skip_past("from")? {
-        query.rest.len() - tables.rest.len() - 1
-    } else {
-        query.rest.len()
-    };
-    let name = |item: Cursor<'_>| match item.rest {
-        [alias, equals, ..] if alias.is_name() && equals.is("=") => Some(alias.text.to_string()),
-        [.., before, _] if before.kind == Kind::Symbol && !before.is_any(". ) ] >") => None,
-        [.., last] if last.is_name() && !last.is_any("end null") => {
-            Some(last.text.to_string()).filter(|name| !name.trim().is_empty())
-        }
-        _ => None,
-    };
-    Ok(query
-        .take(length)
-        .split_commas()
-        .into_iter()
-        .map(name)
-        .collect())
 }

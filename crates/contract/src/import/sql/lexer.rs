@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::sections;
 use super::token::{Kind, Token};
 use crate::Problem;
 use crate::problem::{failure, placed};
@@ -22,6 +23,7 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {
             nests_comments: true,
             delimiter: None,
             in_copy: false,
+            in_versioned: false,
         }
         .run()
     };
@@ -43,6 +45,8 @@ struct Lexer<'a> {
     nests_comments: bool,
     delimiter: Option<&'a str>,
     in_copy: bool,
+    /// Within `/*!50001 ... */`, which MySQL runs.
+    in_versioned: bool,
 }
 
 impl<'a> Lexer<'a> {
@@ -144,7 +148,12 @@ impl<'a> Lexer<'a> {
                 last.remark = Some(line.trim_start_matches(['-', '/', '#']).trim())
                     .filter(|remark| !remark.is_empty());
             }
-            self.at += line.len();
+            self.at += sections::undo_length(rest).unwrap_or(line.len());
+        } else if let Some(length) = versioned_opening(rest) {
+            (self.looks_like_mysql, self.in_versioned) = (true, true);
+            self.at += length;
+        } else if rest.starts_with("*/") && std::mem::take(&mut self.in_versioned) {
+            self.at += 2;
         } else if rest.starts_with("/*") {
             self.looks_like_mysql |= rest.starts_with("/*!");
             let nested = (self.nests_comments && !self.looks_like_mysql)
@@ -326,6 +335,14 @@ impl<'a> Lexer<'a> {
             "quoted name"
         }))
     }
+}
+
+/// The length of `/*!` or `/*M!` with its version. MariaDB marks its client's commands with 999999.
+fn versioned_opening(text: &str) -> Option<usize> {
+    let rest = text.strip_prefix("/*!").or(text.strip_prefix("/*M!"))?;
+    let code = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_banner = code.len() == rest.len() && code.starts_with(['\n', '*']);
+    (!rest.starts_with("999999") && !is_banner).then_some(text.len() - code.len())
 }
 
 fn word_length(text: &str) -> usize {

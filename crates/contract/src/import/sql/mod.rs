@@ -3,32 +3,40 @@
 mod alter;
 mod checks;
 mod columns;
+mod comments;
+pub(crate) mod conditions;
+mod constraints;
 mod containers;
 mod create;
 mod cursor;
+mod dependents;
 mod lexer;
+mod lookup;
+mod nested;
+mod objects;
 mod procedural;
 mod remarks;
+mod sections;
+mod statements;
 mod table;
 mod token;
 mod types;
+mod views;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use self::columns::CustomTypes;
 use self::cursor::Cursor;
+use self::dependents::Dependence;
 use self::lexer::tokenize;
-pub(super) use self::remarks::Remarks;
-use self::table::{Table, split_name};
+pub(super) use self::remarks::{Remarks, Unapplied};
+use self::table::Table;
 use self::token::{Kind, Token};
 pub(crate) use self::types::parse_type;
 use super::Draft;
 use super::notes::Notes;
-use crate::problem::failure;
 use crate::{Field, Problem};
 
-/// Statements that need no note when they are left out.
-const HARMLESS: &str = "set use begin commit start end rollback insert update delete merge select with copy lock unlock grant revoke pragma analyze vacuum truncate if else print declare show alter drop comment refresh flush replace spool exit quit whenever savepoint reset";
 /// Copies of tables and types cost memory that the text does not show.
 const MAX_FIELDS_AND_VALUES: usize = 500_000;
 
@@ -37,23 +45,40 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
     let mut database = Database {
         skip_comments,
         looks_like_oracle: has_oracle_types(&tokens),
+        looks_like_sql_server: tokens.iter().any(|token| {
+            (token.kind == Kind::Batch && token.text.starts_with(['g', 'G']))
+                || (token.is_name() && token.text.eq_ignore_ascii_case("dbo"))
+        }),
+        looks_like_postgres: tokens.windows(2).any(|pair| {
+            (pair[0].is(":") && pair[1].is(":"))
+                || (pair[0].is("as") && pair[1].is("enum"))
+                || (pair[0].text == "public" && pair[1].is("."))
+                || pair[1].is_any("search_path bigserial jsonb timestamptz plpgsql")
+        }),
         constraint_names: tokens
             .windows(3)
-            .filter(|three| !three[0].is("drop") && three[1].is("constraint"))
+            .filter(|three| {
+                !three[0].is_any("drop validate rename alter") && three[1].is("constraint")
+            })
             .map(|three| three[2].text.to_lowercase())
             .collect(),
         ..Database::default()
     };
     let quoted = tokens.iter().filter(|token| token.kind == Kind::Quoted);
     database.remarks.quoted = quoted.map(|token| token.text.to_string()).collect();
-    let last_batch = tokens
+    let batches: Vec<_> = tokens
         .iter()
-        .rfind(|token| token.kind == Kind::Batch)
-        .map_or(0, |token| token.start);
+        .filter(|token| token.kind == Kind::Batch)
+        .collect();
     let mut rest = Cursor::new(source, &tokens);
     while rest.peek().is_some() {
         if rest.advance_if(ends_statement).is_none() {
-            let length = statement_length(rest, last_batch);
+            let next = batches.partition_point(|batch| batch.start < rest.offset());
+            // Before a `DELIMITER` line, the semicolon is still the delimiter.
+            let in_batch = batches
+                .get(next)
+                .is_some_and(|batch| !batch.text.to_lowercase().starts_with("delimiter"));
+            let length = statement_length(rest, in_batch);
             database.apply(rest.take(length))?;
         }
     }
@@ -76,7 +101,7 @@ fn ends_statement(token: &Token<'_>) -> bool {
 }
 
 /// SQL Server needs no semicolons, so a statement also ends where the next one plainly starts.
-fn statement_length(statement: Cursor<'_>, last_batch: usize) -> usize {
+fn statement_length(statement: Cursor<'_>, in_batch: bool) -> usize {
     let tokens = statement.rest;
     let until =
         |end: &dyn Fn(&Token<'_>) -> bool| tokens.iter().position(end).unwrap_or(tokens.len());
@@ -84,13 +109,14 @@ fn statement_length(statement: Cursor<'_>, last_batch: usize) -> usize {
     if created.eat_any("create alter") {
         create::skip_modifiers(&mut created);
         if created.at_any("procedure proc function trigger package event") {
-            let ends_with_batch = statement.offset() < last_batch;
-            return until(&|token| {
-                token.kind == Kind::Batch || (!ends_with_batch && token.is(";"))
-            });
+            return until(&|token| token.kind == Kind::Batch || (!in_batch && token.is(";")));
         }
     }
-    if statement.at_any("grant revoke deny show") {
+    // These name what they are about, as in `ALTER PUBLICATION p DROP TABLE t`.
+    let only_names = ["alter publication", "alter extension", "alter default"];
+    if statement.at_any("grant revoke deny show")
+        || only_names.iter().any(|start| statement.at(start))
+    {
         return until(&ends_statement);
     }
     let alters = statement.at("alter table");
@@ -104,14 +130,23 @@ fn statement_length(statement: Cursor<'_>, last_batch: usize) -> usize {
                 && token.is_any("insert update delete select print declare")
                 && !tokens[at - 1].is("on")
         };
+        // A table may be called `comment`, as in `REFERENCES comment ON DELETE CASCADE`.
+        let is_comment = || {
+            let what = tokens.get(at + 2);
+            here.at("comment on")
+                && what.is_some_and(|what| what.is_any("table column view materialized foreign"))
+        };
         let starts = || {
             token.is_any("create exec execute")
                 || is_query()
-                || ["alter table", "drop table", "drop view", "comment on"]
+                || is_comment()
+                || ["alter table", "drop table", "drop view"]
                     .iter()
                     .any(|phrase| here.at(phrase))
         };
-        ends_statement(token) || (at > 0 && depth <= 0 && token.kind == Kind::Word && starts())
+        // `CREATE OR ALTER TABLE` is one statement.
+        let may_start = at > 0 && depth <= 0 && !tokens[at - 1].is("or");
+        ends_statement(token) || (may_start && token.kind == Kind::Word && starts())
     });
     next.unwrap_or(tokens.len())
 }
@@ -122,6 +157,25 @@ struct Database {
     tables: Vec<Option<Table>>,
     /// By every name, in lower case, that a table has had.
     places: HashMap<String, Vec<usize>>,
+    /// By a constraint's name, the tables that have had one of it.
+    owners: HashMap<String, BTreeSet<usize>>,
+    /// By a table's name in lower case, the tables that have had a foreign key to it.
+    referrers: HashMap<String, BTreeSet<usize>>,
+    dependents: HashMap<usize, Vec<(usize, Dependence)>>,
+    /// The schemas in which a plain name is looked for. None means the default one.
+    search_path: Vec<String>,
+    /// The search path from before a `SET LOCAL`, until the transaction ends.
+    lasting_path: Option<Vec<String>>,
+    /// The database that `USE` chose before the first table.
+    home: Option<String>,
+    /// The names, in lower case, of temporary tables, partitions and sequences.
+    left_out: HashSet<String>,
+    /// Changes to tables that the file has not declared, each with that name in lower case.
+    undeclared: Vec<(String, Unapplied)>,
+    /// The names, in lower case, of the functions that tables and views call.
+    called: HashSet<String>,
+    /// Whether a `ROLLBACK` would take back DDL.
+    has_uncommitted: bool,
     types: CustomTypes,
     /// By name in lower case, whether a call could change a table.
     routines: HashMap<String, bool>,
@@ -129,172 +183,16 @@ struct Database {
     constraint_names: HashSet<String>,
     remarks: Remarks,
     notes: Notes,
+    /// The length of a text, an offset in it, and the line ends before that.
+    counted_lines: (usize, usize, usize),
     size: usize,
     skip_comments: bool,
     looks_like_oracle: bool,
+    looks_like_postgres: bool,
+    looks_like_sql_server: bool,
 }
 
 impl Database {
-    fn apply(&mut self, whole: Cursor<'_>) -> Result<(), Problem> {
-        let mut statement = whole;
-        let is_understood = if statement.eat("alter type") {
-            self.alter_type(statement)?
-        } else if statement.eat("alter schema") {
-            self.alter_schema(statement)?
-        } else if statement.eat("drop schema") || statement.eat("drop database") {
-            self.drop_schemas(statement, whole.at("drop database"))?
-        } else if statement.eat("alter domain") {
-            statement.qualified_name("the domain")?;
-            statement.at_any("owner add validate")
-                || statement.at("set default")
-                || statement.at("drop default")
-        } else if ["drop type", "drop domain", "drop extension"]
-            .iter()
-            .any(|phrase| whole.at(phrase))
-        {
-            !statement.skip_past("cascade")?
-        } else if whole.at_any("exec execute sp_rename") && statement.skip_past("sp_rename")? {
-            self.rename_by_procedure(statement)?
-        } else {
-            return self.apply_to_tables(whole);
-        };
-        if !is_understood {
-            self.doubt(whole);
-        }
-        Ok(())
-    }
-
-    fn apply_to_tables(&mut self, mut statement: Cursor<'_>) -> Result<(), Problem> {
-        if statement.eat("create") {
-            self.create(statement)
-        } else if ["table", "foreign table", "view", "materialized view"]
-            .iter()
-            .any(|kind| statement.eat(&format!("alter {kind}")))
-        {
-            self.alter_table(statement)
-        } else if statement.eat("alter index") {
-            self.alter_index(statement)
-        } else if statement.at("do") {
-            self.run_block(statement);
-            Ok(())
-        } else if statement.eat("rename table") {
-            self.rename_tables(statement)
-        } else if statement.eat("drop table")
-            || statement.eat("drop foreign table")
-            || statement.eat("drop view")
-            || statement.eat("drop materialized view")
-        {
-            self.drop_tables(statement)
-        } else if statement.eat("drop index") {
-            self.drop_indexes(statement)
-        } else if statement.eat("comment on") {
-            self.comment_on(statement)
-        } else if statement.eat_any("exec execute") {
-            self.extended_property(statement)
-        } else {
-            // These only name what they are about: `GRANT DROP TABLE`, `ALTER FUNCTION f() OWNER TO`.
-            let only_names = statement.at_any("grant revoke deny show alter drop")
-                && !statement.at("drop owned");
-            if statement.at_any("source @ undrop flashback rename")
-                || (!only_names && self.reshapes(statement.rest))
-            {
-                self.doubt(statement);
-            }
-            match statement.rest {
-                [first, ..] if first.is_any(HARMLESS) => {}
-                [first, second, ..]
-                    if second.is("table")
-                        && strsim::damerau_levenshtein(&first.text.to_lowercase(), "create")
-                            < 3 =>
-                {
-                    return Err(statement
-                        .error(format!("`{}` starts no SQL statement", first.text))
-                        .hint("did you mean `CREATE`?"));
-                }
-                [first, ..] => self.notes.add(
-                    "these statements are left out",
-                    first
-                        .text
-                        .chars()
-                        .take(40)
-                        .collect::<String>()
-                        .to_uppercase(),
-                ),
-                [] => {}
-            }
-            Ok(())
-        }
-    }
-
-    fn candidates(&self, name: &str) -> impl Iterator<Item = (usize, &Table)> {
-        let places = self.places.get(&name.to_lowercase()).into_iter().flatten();
-        places.filter_map(|&at| Some((at, self.tables[at].as_ref()?)))
-    }
-
-    fn find_exact(&self, path: &[String]) -> Option<usize> {
-        let (schema, name) = split_name(path);
-        let lower = |text: &Option<String>| text.as_deref().map(str::to_lowercase);
-        let mut found = self.candidates(&name).filter(|(_, table)| {
-            lower(&table.schema) == lower(&schema)
-                && table.name.to_lowercase() == name.to_lowercase()
-        });
-        found.next().map(|(at, _)| at)
-    }
-
-    /// A file may name the schema in one statement and not in the next.
-    fn find(&self, path: &[String]) -> Option<usize> {
-        let (schema, name) = split_name(path);
-        let loosely = || {
-            self.candidates(&name)
-                .find(|(_, table)| schema.is_none() || table.schema.is_none())
-                .map(|(at, _)| at)
-        };
-        self.find_exact(path).or_else(loosely)
-    }
-
-    fn insert(&mut self, table: Table) {
-        let path: Vec<String> = table.schema.iter().chain([&table.name]).cloned().collect();
-        let replaced = self.find_exact(&path).and_then(|at| self.tables[at].take());
-        if replaced.is_some_and(|earlier| !earlier.is_view) {
-            self.notes.add(
-                "these are declared twice, and the later one counts",
-                table.name.clone(),
-            );
-        }
-        if !table.columns.is_empty() {
-            self.tables.push(None);
-            self.put(self.tables.len() - 1, table);
-        }
-    }
-
-    fn put(&mut self, at: usize, table: Table) {
-        let places = self.places.entry(table.name.to_lowercase()).or_default();
-        places.retain(|&other| self.tables[other].is_some());
-        places.push(at);
-        self.tables[at] = Some(table);
-    }
-
-    fn change(
-        &mut self,
-        path: &[String],
-        change: impl FnOnce(&mut Self, &mut Table) -> Result<(), Problem>,
-    ) -> Result<(), Problem> {
-        match self
-            .find(path)
-            .and_then(|at| Some((at, self.tables[at].take()?)))
-        {
-            Some((at, mut table)) => {
-                change(self, &mut table)?;
-                self.put(at, table);
-            }
-            None => self.notes.add(
-                "these tables are not declared here, so changes to them are left out",
-                path.join("."),
-            ),
-        }
-        Ok(())
-    }
-
     fn count(&mut self, field: &Field, at: &Cursor<'_>) -> Result<(), Problem> {
         self.size += 1 + field
             .constraints
@@ -311,89 +209,6 @@ impl Database {
             .iter()
             .chain(field.items.as_deref())
             .try_for_each(|inner| self.count(inner, at))
-    }
-
-    /// Tables of the same name in several schemas are told apart by a prefix.
-    fn object_name(&self, table: &Table) -> String {
-        match &table.schema {
-            Some(schema) if self.candidates(&table.name).nth(1).is_some() => {
-                format!("{schema}_{}", table.name)
-            }
-            _ => table.name.clone(),
-        }
-    }
-
-    fn target(&self, path: &[String], columns: &[String]) -> (String, Vec<String>) {
-        let Some(table) = self.find(path).and_then(|at| self.tables[at].as_ref()) else {
-            return (split_name(path).1, columns.to_vec());
-        };
-        let current = |name: &String| {
-            let renamed = || {
-                table
-                    .columns
-                    .iter()
-                    .flatten()
-                    .find(|column| column.former_names.contains(name))
-            };
-            table
-                .place(name)
-                .and_then(|place| table.columns[place].as_ref())
-                .or_else(renamed)
-                .map_or(name, |column| &column.name)
-                .clone()
-        };
-        (
-            self.object_name(table),
-            if columns.is_empty() {
-                table.primary_key()
-            } else {
-                columns.iter().map(current).collect()
-            },
-        )
-    }
-
-    fn finish(mut self) -> Result<Draft, Problem> {
-        let mut notes = std::mem::take(&mut self.notes);
-        let to_object = |table: &Table| {
-            table.to_object(
-                &self.object_name(table),
-                |path, columns| self.target(path, columns),
-                &mut notes,
-            )
-        };
-        let objects: Vec<_> = self.tables.iter().flatten().map(to_object).collect();
-        if objects.is_empty() {
-            let problem = failure(
-                "invalid-sql",
-                "the SQL has no `CREATE TABLE` with columns, so there is nothing to import",
-            );
-            return Err(notes
-                .into_lines()
-                .into_iter()
-                .next()
-                .into_iter()
-                .fold(problem, Problem::hint));
-        }
-        let mut remarks = std::mem::take(&mut self.remarks);
-        for table in self.tables.iter().flatten() {
-            let name = self.object_name(table);
-            if let (None, Some(schema)) = (&table.schema, &table.default_schema) {
-                remarks
-                    .qualified
-                    .insert(name.clone(), format!("{schema}.{}", table.name));
-            }
-            remarks.dropped_limits.insert(name, table.dropped_limits());
-        }
-        for unapplied in &remarks.unapplied {
-            notes.add(
-                "statements that could change a table are left out",
-                format!("line {}", unapplied.position.line),
-            );
-        }
-        Ok(Draft {
-            remarks,
-            ..Draft::of_objects(objects, notes)
-        })
     }
 }
 

@@ -1,8 +1,10 @@
 //! Blocks, calls and other statements whose effect on the tables is not plain from their start.
 
 use super::cursor::Cursor;
+use super::dependents::Cause;
 use super::lexer::tokenize;
 use super::remarks::Unapplied;
+use super::sections;
 use super::table::split_name;
 use super::token::{Kind, Token};
 use super::{Database, ends_statement};
@@ -21,19 +23,45 @@ impl Database {
     fn doubt_at(&mut self, source: &str, offset: usize, spelling: String) {
         let is_blank = self.tables.is_empty() && self.types.is_empty();
         if !is_blank && self.remarks.unapplied.len() < MOST_UNAPPLIED {
-            self.remarks.unapplied.push(Unapplied {
-                spelling: crate::words::one_line(&spelling),
-                position: Position::after(&source[..source.floor_char_boundary(offset)]),
-            });
+            self.remarks
+                .unapplied
+                .push(unapplied_at(source, offset, &spelling));
         }
     }
 
-    /// psql's commands that run SQL which is not in the file.
+    /// Records a change to the table `name`, whose columns the file does not show.
+    pub(super) fn doubt_elsewhere(&mut self, name: String, statement: Cursor<'_>) {
+        if self.undeclared.len() < MOST_UNAPPLIED {
+            let unapplied = self.unapplied(statement);
+            self.undeclared.push((name, unapplied));
+        }
+    }
+
+    /// Counts the lines from the last such statement on, since a file may have many.
+    pub(super) fn unapplied(&mut self, statement: Cursor<'_>) -> Unapplied {
+        let source = statement.source;
+        let (known, lines) = match self.counted_lines {
+            (length, offset, lines) if length == source.len() && offset <= statement.offset() => {
+                (offset, lines)
+            }
+            _ => (0, 0),
+        };
+        let since = &source[source.floor_char_boundary(known)..];
+        let mut found = unapplied_at(since, statement.offset() - known, &statement.spelling());
+        found.position.line += lines;
+        self.counted_lines = (source.len(), statement.offset(), found.position.line - 1);
+        found
+    }
+
+    /// Lines that run SQL which is not in the file, or decide which part of it runs.
     pub(super) fn doubt_includes(&mut self, source: &str) {
         let mut offset = 0;
         for line in source.split_inclusive('\n') {
             let command = line.split_whitespace().next().unwrap_or("");
-            if matches!(command, "\\i" | "\\ir" | "\\include" | "\\include_relative")
+            if matches!(
+                command,
+                "\\i" | "\\ir" | "\\include" | "\\include_relative" | "\\if"
+            ) || sections::starts_endless_undo(line)
                 || line.trim_end().ends_with("\\gexec")
             {
                 self.doubt_at(source, offset, line.to_owned());
@@ -44,13 +72,12 @@ impl Database {
 
     /// Whether running these tokens could change a table.
     pub(super) fn reshapes(&self, tokens: &[Token<'_>]) -> bool {
-        const SHAPES: &str =
-            "table view materialized foreign type domain schema database index owned";
+        const SHAPES: &str = "table view materialized foreign type domain schema database index owned tables online ignore";
         tokens.iter().enumerate().any(|(at, token)| {
             let after = &tokens[at + 1..];
             let next_is = |words| after.first().is_some_and(|next| next.is_any(words));
             (token.is_any("alter drop rename") && next_is(SHAPES))
-                || (token.is("replace") && next_is("table view"))
+                || (token.is_any("create replace") && next_is("table view unique materialized"))
                 || token.is_any("sp_rename dropgeometrycolumn dropgeometrytable")
                 || (token.is_any("exec execute call") && self.call_reshapes(after))
                 || (token.is_name()
@@ -109,8 +136,13 @@ impl Database {
         let tokens = tokenize(source).unwrap_or_default();
         let is_understood = match plain_statements(Cursor::new(source, &tokens)) {
             Some(inner) => {
-                let known = self.remarks.unapplied.len();
+                let (known, elsewhere) = (self.remarks.unapplied.len(), self.undeclared.len());
                 let is_applied = inner.into_iter().all(|one| self.apply(one).is_ok());
+                // A line within the block is not a line of the file.
+                if self.undeclared.len() > elsewhere {
+                    self.undeclared.truncate(elsewhere);
+                    self.doubt_elsewhere(String::new(), statement);
+                }
                 self.remarks.unapplied.split_off(known).is_empty() && is_applied
             }
             None => !self.body_reshapes(statement),
@@ -149,19 +181,28 @@ impl Database {
             .and_then(|at| self.tables[at].as_ref()?.place(name));
         match (kind.as_str(), column) {
             ("" | "object", _) if self.find(&path).is_some() => {
-                self.change(&path, |_, table| {
+                self.change(&path, Cause::of(arguments), |_, table| {
                     table.rename(&[new.to_owned()]);
                     Ok(())
                 })?
             }
-            ("" | "column", Some(place)) => self.change(parent, |_, table| {
-                table.rename_column(place, new.to_owned());
-                Ok(())
-            })?,
+            ("" | "column", Some(place)) => {
+                self.change(parent, Cause::of(arguments), |_, table| {
+                    table.rename_column(place, new.to_owned());
+                    Ok(())
+                })?
+            }
             ("" | "object" | "index", _) => self.rename_constraints(name, new),
             _ => return Ok(false),
         }
         Ok(true)
+    }
+}
+
+fn unapplied_at(source: &str, offset: usize, spelling: &str) -> Unapplied {
+    Unapplied {
+        spelling: crate::words::one_line(spelling),
+        position: Position::after(&source[..source.floor_char_boundary(offset)]),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What SQL says that a comparison needs and that a draft contract has no place for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use crate::problem::failure;
 use crate::{Object, Position, Problem};
@@ -27,6 +27,14 @@ impl Unapplied {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Remarks {
     pub unapplied: Vec<Unapplied>,
+    /// Changes to tables whose columns the file does not show. They touch no table that it does.
+    pub elsewhere: Vec<Unapplied>,
+    /// By object, the statement that creates it and does not show its columns.
+    pub opaque: BTreeMap<String, Unapplied>,
+    /// By view that only passes on a table's columns: that table, and the view with its promises.
+    pub mirrors: HashMap<String, (String, Object)>,
+    /// The tables and the `table.column`s that a statement dropped, in lower case.
+    pub dropped: BTreeSet<String>,
     /// The names that stand in quotes somewhere, and so keep their letter case.
     pub quoted: HashSet<String>,
     /// By object, `public.orders` where the SQL spells out the default schema.
@@ -42,6 +50,12 @@ impl Remarks {
             true => name.to_owned(),
             false => name.to_lowercase(),
         }
+    }
+
+    /// Tags for the contract, so that what was dropped is not taken for renamed.
+    pub fn dropped_tags(&self) -> Vec<String> {
+        let names = self.dropped.iter();
+        names.map(|name| crate::diff::dropped_tag(name)).collect()
     }
 
     pub fn write_into(&self, object: &mut Object) {

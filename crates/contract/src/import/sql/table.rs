@@ -1,13 +1,13 @@
 //! A table as the statements so far have left it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::checks::{self, Fact};
+use super::constraints::Constraint;
 use super::cursor::Cursor;
+use super::remarks::Unapplied;
+use super::views::Mirror;
 use crate::diff::is_default_schema;
-use crate::import::notes::Notes;
-use crate::import::{relate, row_condition, unique_together};
-use crate::{Field, Object, Problem};
+use crate::{Field, Problem};
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
@@ -21,30 +21,36 @@ pub(super) struct Table {
     /// A dropped column leaves a gap, so that constraints can go on naming columns by place.
     pub columns: Vec<Option<Field>>,
     pub constraints: Vec<Constraint>,
-    dropped: Vec<Constraint>,
+    pub dropped: Vec<Constraint>,
+    /// Every name that a constraint has had, which spares most searches for one.
+    pub used_names: HashSet<String>,
+    /// Every name that a dropped column has had.
+    pub dropped_columns: Vec<String>,
+    /// The columns whose domain is `NOT NULL`.
+    pub required_by_type: HashSet<usize>,
+    /// For an inherited column, how many more tables declare it: other parents, or this one.
+    pub other_sources: HashMap<usize, usize>,
+    pub mirror: Option<Mirror>,
+    /// The statement, where it does not show the columns.
+    pub definition: Option<Unapplied>,
+    pub events: Vec<Event>,
     /// By name as written, and in lower case.
     places: HashMap<String, usize>,
 }
 
+/// What the statement in hand did, for the tables that depend on this one. Numbers are places.
 #[derive(Clone)]
-pub(super) struct Constraint {
-    pub name: Option<String>,
-    pub columns: Vec<usize>,
-    pub rule: Rule,
-}
-
-#[derive(Clone)]
-pub(super) enum Rule {
-    PrimaryKey,
-    Unique,
-    ForeignKey {
-        table: Vec<String>,
+pub(super) enum Event {
+    Added(usize),
+    Dropped(String),
+    Renamed(String, String),
+    Retyped(usize),
+    Required(usize, bool),
+    /// With `CASCADE`. It has a twin if another key is on the same columns.
+    KeyDropped {
         columns: Vec<String>,
+        has_twin: bool,
     },
-    /// A part of a `CHECK` that a field's constraints can say.
-    Fact(Fact),
-    /// Any other part, as SQL.
-    Condition(String),
 }
 
 /// The schema, unless it is the default one or a placeholder, and the name.
@@ -56,6 +62,38 @@ pub(super) fn split_name(path: &[String]) -> (Option<String>, String) {
 }
 
 impl Table {
+    /// The schema and the name.
+    pub fn path(&self) -> Vec<String> {
+        let schema = self.schema.as_deref().unwrap_or("public");
+        vec![schema.to_owned(), self.name.clone()]
+    }
+
+    /// Whether its columns are unknown.
+    pub fn is_opaque(&self) -> bool {
+        self.definition.is_some()
+    }
+
+    pub fn require(&mut self, place: usize, is_required: bool) {
+        self.column(place).required = is_required;
+        self.events.push(Event::Required(place, is_required));
+    }
+
+    pub fn retype(&mut self, place: usize, typed: Field) {
+        match typed.required {
+            true => self.required_by_type.insert(place),
+            false => self.required_by_type.remove(&place),
+        };
+        let old = std::mem::take(self.column(place));
+        *self.column(place) = Field {
+            name: old.name,
+            former_names: old.former_names,
+            description: old.description,
+            required: old.required,
+            ..typed
+        };
+        self.events.push(Event::Retyped(place));
+    }
+
     pub fn place(&self, column: &str) -> Option<usize> {
         let found = |name: &str| {
             self.places
@@ -82,6 +120,7 @@ impl Table {
         let place = self.columns.len();
         self.remember(&field.name, place);
         self.columns.push(Some(field));
+        self.events.push(Event::Added(place));
         place
     }
 
@@ -101,8 +140,14 @@ impl Table {
     }
 
     pub fn rename_column(&mut self, place: usize, name: String) {
+        if self.column(place).name == name {
+            return;
+        }
         let former = self.forget(place);
         self.remember(&name, place);
+        self.rename_in_conditions(&former, &name);
+        self.events
+            .push(Event::Renamed(former.clone(), name.clone()));
         let column = self.column(place);
         column.former_names.push(former);
         column.former_names.retain(|former| *former != name);
@@ -110,8 +155,12 @@ impl Table {
     }
 
     pub fn drop_column(&mut self, place: usize) {
-        self.forget(place);
-        self.columns[place] = None;
+        let name = self.forget(place);
+        self.drop_constraints_on(place, &name);
+        let gone = self.columns[place].take().unwrap_or_default();
+        self.dropped_columns.extend(gone.former_names);
+        self.dropped_columns.push(gone.name);
+        self.events.push(Event::Dropped(name));
     }
 
     pub fn rename(&mut self, path: &[String]) {
@@ -138,146 +187,11 @@ impl Table {
         }
     }
 
-    /// One without a name has the name that PostgreSQL gives it.
-    fn is_called(&self, constraint: &Constraint, name: &str) -> bool {
-        match &constraint.name {
-            Some(own) => own.eq_ignore_ascii_case(name),
-            None => self.default_name(constraint).eq_ignore_ascii_case(name),
-        }
-    }
-
-    /// Returns whether there was such a constraint.
-    pub fn drop_constraint(&mut self, name: &str) -> bool {
-        let (dropped, kept): (Vec<_>, Vec<_>) = std::mem::take(&mut self.constraints)
-            .into_iter()
-            .partition(|constraint| self.is_called(constraint, name));
-        let was_there = !dropped.is_empty();
-        self.constraints = kept;
-        self.dropped.extend(dropped);
-        was_there
-    }
-
-    /// MySQL calls a key without a name after its first column, and the primary key `PRIMARY`.
-    pub fn drop_index(&mut self, name: &str) {
-        if self.drop_constraint(name) {
-            return;
-        }
-        let first = self.place(name);
-        let found = self.constraints.iter().position(|key| match key.rule {
-            Rule::PrimaryKey => name.eq_ignore_ascii_case("primary"),
-            Rule::Unique => key.name.is_none() && key.columns.first().copied() == first,
-            _ => false,
-        });
-        if let Some(at) = found {
-            self.constraints.remove(at);
-        }
-    }
-
-    pub fn rename_constraint(&mut self, old: &str, new: &str) {
-        let mut constraints = std::mem::take(&mut self.constraints);
-        for constraint in constraints
-            .iter_mut()
-            .filter(|known| self.is_called(known, old))
-        {
-            constraint.name = Some(new.to_owned());
-        }
-        self.constraints = constraints;
-    }
-
-    /// The columns whose `CHECK` was dropped, each with the limit that it set.
-    pub fn dropped_limits(&self) -> Vec<(String, &'static str)> {
-        let limit = |constraint: &Constraint| {
-            let limit = match constraint.rule {
-                Rule::Fact(Fact::OneOf(_)) => "allowed values",
-                Rule::Fact(Fact::Minimum(_)) => "minimum",
-                Rule::Fact(Fact::Maximum(_)) => "maximum",
-                Rule::Fact(Fact::MinLength(_)) => "minimum length",
-                _ => return None,
-            };
-            Some((self.names(&constraint.columns)?.pop()?, limit))
-        };
-        self.dropped.iter().filter_map(limit).collect()
-    }
-
-    fn default_name(&self, constraint: &Constraint) -> String {
-        let columns = self
-            .names(&constraint.columns)
-            .unwrap_or_default()
-            .join("_");
-        match constraint.rule {
-            Rule::PrimaryKey => format!("{}_pkey", self.name),
-            Rule::Unique => format!("{}_{columns}_key", self.name),
-            Rule::ForeignKey { .. } => format!("{}_{columns}_fkey", self.name),
-            Rule::Fact(_) | Rule::Condition(_) => format!("{}_{columns}_check", self.name),
-        }
-    }
-
     /// `None` if one of them was dropped, which takes its constraints with it.
     pub fn names(&self, places: &[usize]) -> Option<Vec<String>> {
         places
             .iter()
             .map(|&place| Some(self.columns[place].as_ref()?.name.clone()))
             .collect()
-    }
-
-    pub fn primary_key(&self) -> Vec<String> {
-        let keys = self
-            .constraints
-            .iter()
-            .filter(|constraint| matches!(constraint.rule, Rule::PrimaryKey));
-        keys.filter_map(|key| self.names(&key.columns))
-            .next_back()
-            .unwrap_or_default()
-    }
-
-    /// `target` gives the object and the fields that a foreign key leads to.
-    pub fn to_object(
-        &self,
-        name: &str,
-        target: impl Fn(&[String], &[String]) -> (String, Vec<String>),
-        notes: &mut Notes,
-    ) -> Object {
-        let mut object = Object {
-            name: name.into(),
-            physical_name: self
-                .schema
-                .as_ref()
-                .map(|schema| format!("{schema}.{}", self.name)),
-            physical_type: Some(if self.is_view { "view" } else { "table" }.into()),
-            description: self.description.clone(),
-            former_names: self.former_names.clone(),
-            fields: self
-                .columns
-                .iter()
-                .map(|column| column.clone().unwrap_or_default())
-                .collect(),
-            ..Object::default()
-        };
-        for constraint in &self.constraints {
-            let Some(names) = self.names(&constraint.columns) else {
-                continue;
-            };
-            match (&constraint.rule, &constraint.columns[..]) {
-                (Rule::PrimaryKey, places) => {
-                    for (position, &place) in (1..).zip(places) {
-                        let field = &mut object.fields[place];
-                        (field.primary_key, field.required) = (true, true);
-                        field.primary_key_position = (places.len() > 1).then_some(position);
-                    }
-                }
-                (Rule::Unique, &[place]) => object.fields[place].unique = true,
-                (Rule::Unique, _) => object.quality.push(unique_together(names)),
-                (Rule::ForeignKey { table, columns }, places) => {
-                    let (table, columns) = target(table, columns);
-                    relate(&mut object, places, &table, &columns, notes);
-                }
-                (Rule::Fact(fact), places) => places
-                    .iter()
-                    .for_each(|&place| checks::apply(fact, &mut object.fields[place])),
-                (Rule::Condition(condition), _) => object.quality.push(row_condition(condition)),
-            }
-        }
-        object.fields.retain(|field| !field.name.is_empty());
-        object
     }
 }

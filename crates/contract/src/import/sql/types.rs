@@ -7,7 +7,7 @@ use super::lexer::tokenize;
 use super::token::Kind;
 use crate::import::expansion::MAX_DEPTH;
 use crate::import::json::allowed_values;
-use crate::types::logical_type_of;
+use crate::types::Physical;
 use crate::{Field, LogicalType, Problem, Value};
 
 const LATER_WORDS: &str = "precision varying unsigned signed zerofill large object raw year month day hour minute second to";
@@ -25,11 +25,16 @@ pub(crate) fn parse_type(spelling: &str) -> Field {
 }
 
 fn named(physical_type: String) -> Field {
-    Field {
-        logical_type: logical_type_of(&physical_type),
+    let physical = Physical::parse(&physical_type);
+    let mut field = Field {
+        logical_type: physical.logical_type(),
         physical_type: Some(physical_type),
         ..Field::default()
+    };
+    if let Physical::Vector { dimensions } = physical {
+        field.constraints.dimensions = dimensions;
     }
+    field
 }
 
 pub(super) fn read_type(cursor: &mut Cursor<'_>, depth: usize) -> Result<Field, Problem> {

@@ -113,8 +113,7 @@ fn a_skipped_statement_that_could_change_a_table_is_never_a_pass() {
         "create view v as select g from t; alter table t drop g cascade;",
         "create view v as select m(g) as g from t; drop function m cascade;",
         "-- //@UNDO",
-        "create unique index i on t (f); alter table t drop constraint if exists i;",
-        "alter table t add if not exists f int unique;",
+        "alter table t add constraint r foreign key (f) references t; alter table t rename index r to q;",
     ] {
         let new = format!("{TABLES}{statement}");
         assert_has(&doubt(TABLES, &new), "line 3 of the new SQL");
@@ -140,6 +139,41 @@ fn a_table_whose_columns_are_unknown_is_never_unchanged() {
     assert_has(
         &doubt(&contract_of("create table v (a int)"), &old),
         "line 3",
+    );
+}
+
+#[test]
+fn where_databases_differ_the_files_dialect_decides() {
+    for (table, statement, in_postgres) in [
+        (
+            "a int); create unique index i on u (a",
+            "drop constraint if exists i",
+            "",
+        ),
+        ("a int", "add if not exists a int unique", ""),
+        (
+            "a int unique primary key",
+            "drop constraint u_pkey",
+            "breaking primary-key-changed u",
+        ),
+    ] {
+        let old = format!("create table u ({table});\n");
+        let new = format!("{old}alter table u {statement};");
+        assert_has(&doubt(&old, &new), "line 2");
+        let found = changes(&format!("{TABLES}{old}"), &format!("{TABLES}{new}"));
+        assert_eq!(found.join(", "), in_postgres);
+    }
+}
+
+#[test]
+fn a_table_may_be_called_comment() {
+    let old = "create table comment (id int primary key); create table u (a int, b int);";
+    let new = format!(
+        "{old} alter table u add foreign key (a) references comment on delete cascade, drop b;"
+    );
+    assert_eq!(
+        changes(old, &new),
+        ["breaking field-removed u.b", "safe relationship-added u.a"]
     );
 }
 

@@ -1,0 +1,216 @@
+//! A contract against tables: what a constraint gave must stay, and what an author wrote need not.
+
+use super::comparing::changes;
+use super::*;
+
+const TABLES: &str = "create type fuel as enum ('a', 'b');
+create table vans (id int primary key, org int, plate text, unique (org, plate));
+create table trips (
+  van int references vans, org int, plate text, km int check (km between 0 and 900), fuel fuel,
+  code text check (code ~ '^a') check (code ~ 'z$'), note text check (length(note) <= 9),
+  low int, high int, constraint ordered check (low + 1 <= high * 2),
+  constraint by_plate foreign key (org, plate) references vans (org, plate));\n";
+
+fn contract_of(sql: &str) -> String {
+    exported(&draft(sql), Target::Odcs).text
+}
+
+/// With only what remains, as a dump or a live database has it.
+fn without(old: &str, new: &str) -> String {
+    assert_has(TABLES, old);
+    TABLES.replace(old, new)
+}
+
+#[test]
+fn the_loss_of_a_constraint_breaks_only_a_promise_that_it_gave() {
+    let imported = contract_of(TABLES);
+    // A type of its own promises its values, marked or not.
+    let by_hand = imported
+        .replace("fromConstraint", "note")
+        .replace("physicalType: fuel", "physicalType: text");
+    assert_eq!(changes(&imported, TABLES), [""; 0]);
+    for (old, new, expected) in [
+        (" references vans,", ",", "relationship-removed trips.van"),
+        ("vans,", "trips (km),", "relationship-removed trips.van"),
+        (", unique (org, plate)", "", "quality-rule-removed vans"),
+        (
+            "unique (org, plate)",
+            "unique (org, plate, id)",
+            "quality-rule-removed vans",
+        ),
+        ("between 0 and 900", ">= 0", "bound-loosened trips.km"),
+        ("check (code ~ '^a')", "", "pattern-changed trips.code"),
+        ("check (code ~ 'z$')", "", "pattern-changed trips.code"),
+        ("check (length(note) <= 9)", "", "bound-loosened trips.note"),
+        (
+            "fuel fuel",
+            "fuel text",
+            "allowed-values-dropped trips.fuel",
+        ),
+        (
+            "low + 1 <= high * 2",
+            "(low + 1 <= high) or low > 5",
+            "quality-rule-removed trips",
+        ),
+        (
+            "low + 1 <= high * 2",
+            "low + 1 <= (high + 2)",
+            "quality-rule-removed trips",
+        ),
+        (
+            "vans (org, plate)",
+            "vans (id, plate)",
+            "relationship-removed trips.org",
+        ),
+    ] {
+        let sql = without(old, new);
+        let breaking = |contract: &str| {
+            changes(contract, &sql)
+                .into_iter()
+                .find(|line| line.starts_with("breaking"))
+        };
+        assert_eq!(
+            breaking(&imported),
+            Some(format!("breaking {expected}")),
+            "{new}"
+        );
+        assert_eq!(breaking(&by_hand), None, "{new}");
+    }
+}
+
+#[test]
+fn removing_a_mark_asks_as_removing_its_promise_does() {
+    let marked = contract_of(TABLES);
+    let breaking = |old: &str, new: &str| {
+        let mut found = changes(old, new);
+        found.retain(|line| line.starts_with("breaking"));
+        found
+    };
+    let marks: Vec<_> = marked.match_indices("fromConstraint").collect();
+    assert_eq!(marks.len(), 9);
+    for (at, mark) in marks {
+        let unmarked = format!("{}note{}", &marked[..at], &marked[at + mark.len()..]);
+        assert_has(
+            &breaking(&marked, &unmarked).join(", "),
+            "quality-rule-loosened",
+        );
+        assert_eq!(breaking(&unmarked, &marked), [""; 0]);
+    }
+    assert_eq!(
+        breaking(&marked, &contract_of(&without(" references vans,", ","))),
+        ["breaking relationship-removed trips.van"]
+    );
+}
+
+#[test]
+fn another_spelling_or_a_stricter_constraint_breaks_nothing() {
+    for (old, new) in [
+        (
+            "low + 1 <= high * 2",
+            "(((\"LOW\")::bigint + 1) <= (high * 2))",
+        ),
+        (
+            "low + 1 <= high * 2",
+            "`low` + 1 <= `high` * 2 and low <> high",
+        ),
+        ("unique (org, plate)", "unique (plate, org)"),
+        ("unique (org, plate)", "unique (plate)"),
+        (
+            "(org, plate) references vans (org, plate)",
+            "(plate, org) references vans (plate, org)",
+        ),
+        (
+            "create table trips",
+            "create table old.vans (id int); create table trips",
+        ),
+    ] {
+        for before in [contract_of(TABLES), TABLES.to_owned()] {
+            let found = changes(&before, &without(old, new));
+            assert!(
+                found.iter().all(|line| line.starts_with("safe")),
+                "{new}: {found:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_statement_takes_the_constraints_that_depend_on_it() {
+    for (statement, expected) in [
+        (
+            "drop table vans cascade; create table vans (id int primary key, org int, plate text, unique (org, plate))",
+            "relationship-removed trips.van",
+        ),
+        (
+            "alter table vans drop constraint vans_pkey cascade, add primary key (id)",
+            "relationship-removed trips.van",
+        ),
+        (
+            "alter table trips drop constraint trips_van_fkey, add foreign key (van) references vans not valid",
+            "relationship-removed trips.van",
+        ),
+        (
+            "alter table trips nocheck constraint ordered",
+            "quality-rule-removed trips",
+        ),
+        (
+            "alter table trips disable constraint ordered",
+            "quality-rule-removed trips",
+        ),
+        (
+            "alter table trips alter check ordered not enforced",
+            "quality-rule-removed trips",
+        ),
+        (
+            "alter table vans rename to cars; alter table cars drop constraint vans_org_plate_key; alter table cars rename to vans",
+            "quality-rule-removed vans",
+        ),
+    ] {
+        for before in [contract_of(TABLES), TABLES.to_owned()] {
+            let found = changes(&before, &format!("{TABLES}{statement};"));
+            assert!(
+                found.contains(&format!("breaking {expected}")),
+                "{statement}: {found:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn constraints_follow_a_rename() {
+    for (statement, expected) in [
+        (
+            "alter table trips rename low to least",
+            "field-renamed trips.low",
+        ),
+        (
+            "alter table vans rename plate to tag",
+            "field-renamed vans.plate",
+        ),
+        ("alter table vans rename to cars", "object-renamed vans"),
+    ] {
+        for before in [contract_of(TABLES), TABLES.to_owned()] {
+            let found = changes(&before, &format!("{TABLES}{statement};"));
+            assert_eq!(found, [format!("breaking {expected}")]);
+        }
+    }
+}
+
+#[test]
+fn a_view_under_the_old_name_keeps_only_what_it_passes_on() {
+    let behind = |query: &str| {
+        let new = format!("{TABLES}alter table vans rename to cars; create view vans as {query};");
+        let mut found = changes(TABLES, &new);
+        found.retain(|line| line.starts_with("breaking"));
+        found
+    };
+    assert_eq!(behind("select * from cars"), [""; 0]);
+    assert_eq!(
+        behind("select c.id, org, plate as plate from cars c"),
+        [""; 0]
+    );
+    assert_has(
+        &behind("select id, org from cars").join(", "),
+        "field-removed vans.plate",
+    );
+}
