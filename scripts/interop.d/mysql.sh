@@ -3,25 +3,8 @@
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 
-export PATH="$PATH:/usr/sbin"
-{ has mariadbd && has mariadb && has mariadb-install-db; } || apt_install mariadb-server-core mariadb-client-core
-options=(--no-defaults --datadir="$WORK/data" --user="$(id -un)")
-succeeds mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal --skip-test-db
-sql() { mariadb --no-defaults --socket="$WORK/socket" --user=root --default-character-set=utf8mb4 "$@"; }
-
-start() {
-  port=$((30000 + RANDOM % 2000))
-  mariadbd "${options[@]}" --socket="$WORK/socket" --bind-address=127.0.0.1 --port="$port" >"$WORK/log" 2>&1 &
-  local server=$!
-  on_exit "kill $server 2>/dev/null && wait $server"
-  for _ in $(seq 300); do
-    sql -e 'SELECT 1' >/dev/null 2>&1 && return
-    kill -0 "$server" 2>/dev/null || return 1
-    sleep 0.2
-  done
-  return 1
-}
-start || start || { cat "$WORK/log" >&2 && fail "MariaDB did not start"; }
+# shellcheck source=scripts/lib/mariadb.sh
+. scripts/lib/mariadb.sh
 
 cat >"$WORK/shop.sql" <<'SQL'
 CREATE TABLE customers (
@@ -122,5 +105,6 @@ cat >"$WORK/rules.yaml" <<'YAML'
   {type: sql, query: "SELECT SUM(seq % 7) FROM seq_1_to_100000000000", mustBe: 0},
   {type: sql, query: "SELECT COUNT(*) FROM {object}", mustBe: 4}]}]}
 YAML
-fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 3s
+fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 1s && printed 'calls wipe, which is not known'
+fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 3s --allow-function wipe
 for text in 'READ ONLY transaction' 'ran over its limit of 3 seconds' '2 not run, 2 passed'; do printed "$text"; done
