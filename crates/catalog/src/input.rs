@@ -1,4 +1,4 @@
-//! Checks on the texts that people type.
+//! Checks on the texts that people type. A secret that they paste is redacted.
 
 use crate::{Error, Result};
 
@@ -21,7 +21,11 @@ pub(crate) fn optional_line(
         let message = format!("The {field} must be one line, without control characters.");
         return Err(Error::invalid(field, message));
     }
-    Ok(Some(value.to_owned()))
+    // A webhook's address is a secret by design, and is never shown.
+    Ok(Some(match field {
+        "address" => value.to_owned(),
+        _ => contract::name_without_secrets(value),
+    }))
 }
 
 /// A required text of any number of lines.
@@ -37,7 +41,9 @@ pub(crate) fn optional_text(field: &'static str, value: Option<&str>) -> Result<
         let message = format!("The {field} cannot hold a NUL character.");
         return Err(Error::invalid(field, message));
     }
-    Ok(Some(value.replace("\r\n", "\n")))
+    Ok(Some(contract::without_secrets(
+        &value.replace("\r\n", "\n"),
+    )))
 }
 
 /// A name that becomes one segment of a URL.

@@ -37,5 +37,5 @@ pub use document::{Document, Format, lint, read, read_redacted};
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;
 pub use problem::{Position, Problem, Severity};
-pub use redact::{Redacted, redact};
+pub use redact::{Eraser, Redacted, name_without_secrets, redact, without_secrets};
 pub use reference::rule_reference;

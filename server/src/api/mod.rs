@@ -9,6 +9,7 @@ mod contracts;
 mod datacontract_cli;
 mod description;
 mod export;
+mod files;
 mod gate;
 mod glossary;
 mod governance;
@@ -25,6 +26,7 @@ mod problem;
 mod products;
 mod proposals;
 mod publishing;
+mod purging;
 mod releases;
 mod results;
 mod search;
@@ -62,8 +64,10 @@ fn routes() -> Routes {
         .merge(glossary::routes())
         .merge(products::routes())
         .merge(ownership::routes())
+        .merge(purging::routes())
         .merge(publishing::routes())
         .merge(gate::routes())
+        .merge(files::routes())
         .merge(subscriptions::routes())
         .merge(proposals::routes())
         .merge(answers::routes())

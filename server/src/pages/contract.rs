@@ -22,6 +22,7 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/contracts/{id}", get(contract))
         .route("/contracts/{id}/download", get(download))
         .route("/contracts/{id}/undo", post(undo))
+        .route("/contracts/{id}/purge", post(purge))
         .route("/contracts/{id}/ownership/offer", post(offer))
         .route("/contracts/{id}/ownership/accept", post(accept))
         .route("/contracts/{id}/ownership/cancel", post(cancel))
@@ -268,6 +269,17 @@ pub(super) async fn finish(
         }
         Err(error) => show(visit.refused(error, form)?, id, tab).await,
     }
+}
+
+async fn purge(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let outcome = visit.catalog.purge(&visit.actor, &id, form.get("value"));
+    let outcome = outcome
+        .await
+        .map(|purged| match purged.documents + purged.texts {
+            0 => "That value was not found. Nothing has changed.".to_owned(),
+            _ => format!("The value is purged from {purged}."),
+        });
+    finish(visit, &id, "settings", form, outcome).await
 }
 
 async fn undo(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {

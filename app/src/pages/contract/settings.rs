@@ -1,4 +1,4 @@
-//! What an owner rarely does: hand the contract over, or retire it.
+//! What an owner rarely does: hand the contract over, purge a secret from it, or retire it.
 
 use catalog::access::Action;
 use catalog::links;
@@ -43,7 +43,21 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
     (
         super::health::settings(frame, data),
         card("Hand over", handover),
+        card("Purge a secret", purge(frame, data)),
         retire,
     )
         .into_any()
+}
+
+fn purge(frame: &Frame, data: &ContractPage) -> AnyView {
+    let form = Form::new(frame, format!("{}/purge", data.address()));
+    let value = form
+        .input("value", "The secret or personal value")
+        .required();
+    let value = value.hint("Take it out of your own file too, or the next publish brings it back. If it is a secret, change it.");
+    view! {
+        <p>"It becomes "<code>"REDACTED"</code>" in every version, proposal, notice, comment and error of this contract. This cannot be undone."</p>
+        {form.post((value.line("password"), submit("danger", "Purge it")).into_any())}
+    }
+    .into_any()
 }

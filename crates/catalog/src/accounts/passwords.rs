@@ -11,13 +11,14 @@ use super::people::{self, Person, SignedIn};
 use super::{invitations, sign_on};
 use crate::audit::Entry;
 use crate::store::Tx;
-use crate::{Actor, Catalog, Error, Result, clock};
+use crate::{Actor, Catalog, Error, Result, secrets};
 
 const SHORTEST: usize = 10;
 const LONGEST: usize = 1024;
-/// So many attempts in a row fail before an account has to wait.
+/// So many attempts in a row fail before an address has to wait.
 const FREE_ATTEMPTS: i64 = 5;
 const WAIT: Duration = Duration::from_secs(60);
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(60 * 60);
 
 /// Each hash takes 19 MiB and a whole core, so a burst of sign-ins queues here.
 static HASHERS: Semaphore = Semaphore::const_new(2);
@@ -98,10 +99,7 @@ async fn still(tx: &mut Tx, checked: &Person) -> Result<Person> {
 impl Catalog {
     pub async fn sign_in(&self, email: &str, password: &str) -> Result<SignedIn> {
         let person = people::by_email(&mut self.read().await?, email).await?;
-        let stored = match &person {
-            Some(person) => self.count_attempt(person.id).await?,
-            None => None,
-        };
+        let stored = self.count_attempt(email).await?;
         let (true, Some(person)) = (verify(password, stored).await?, person) else {
             return Err(wrong_password());
         };
@@ -125,7 +123,7 @@ impl Catalog {
     ) -> Result<SignedIn> {
         let person = self.own_account(actor).await?;
         check_length(new)?;
-        if !verify(current, self.count_attempt(person.id).await?).await? {
+        if !verify(current, self.count_attempt(&person.email).await?).await? {
             return Err(Error::invalid(
                 "current_password",
                 "That is not your current password.",
@@ -140,21 +138,50 @@ impl Catalog {
     }
 
     /// Counts the attempt before the slow check, so that parallel guesses cannot outrun the limit.
-    async fn count_attempt(&self, person: i64) -> Result<Option<String>> {
+    /// An address without an account is counted alike. Returns the hash to check against.
+    async fn count_attempt(&self, email: &str) -> Result<Option<String>> {
+        let mut store = self.bookkeeping().await?;
+        let now = self.now();
+        let forgotten = now.saturating_sub(FORGOTTEN_AFTER).unwrap_or(now);
         sql!(
-            "UPDATE people SET failed_sign_ins = failed_sign_ins + 1,
-                 locked_until = CASE WHEN failed_sign_ins + 1 >= $2 THEN $3 END
-             WHERE id = $1 AND (locked_until IS NULL OR locked_until <= $4)
-             RETURNING password_hash",
-            person,
-            FREE_ATTEMPTS,
-            clock::after(self.now(), WAIT),
-            self.now()
+            "DELETE FROM sign_in_attempts WHERE last_at <= $1",
+            forgotten
         )
-        .optional(&mut self.bookkeeping().await?)
-        .await?
-        .ok_or_else(|| {
-            Error::TooManyAttempts("Too many wrong passwords. Try again in a minute.".to_owned())
-        })
+        .run(&mut store)
+        .await?;
+        let counting = sql!(
+            "INSERT INTO sign_in_attempts (address, failures, last_at) VALUES ($1, 1, $2)
+             ON CONFLICT (address) DO UPDATE
+             SET failures = sign_in_attempts.failures + 1, last_at = excluded.last_at
+             WHERE sign_in_attempts.failures < $3 OR sign_in_attempts.last_at <= $4",
+            address(email),
+            now,
+            FREE_ATTEMPTS,
+            now.saturating_sub(WAIT).unwrap_or(now)
+        );
+        if counting.run(&mut store).await? == 0 {
+            let message = "Too many wrong passwords. Try again in a minute.";
+            return Err(Error::TooManyAttempts(message.to_owned()));
+        }
+        let stored = sql!(
+            "SELECT password_hash FROM people WHERE email = $1",
+            email.trim().to_lowercase()
+        );
+        Ok(stored
+            .optional::<Option<String>>(&mut store)
+            .await?
+            .flatten())
     }
+}
+
+fn address(email: &str) -> String {
+    secrets::hash(email.trim().to_lowercase())
+}
+
+pub(super) async fn forget_attempts(tx: &mut Tx, email: &str) -> Result<()> {
+    let forgetting = sql!(
+        "DELETE FROM sign_in_attempts WHERE address = $1",
+        address(email)
+    );
+    forgetting.run(tx).await.map(drop)
 }

@@ -199,13 +199,13 @@ pub(super) async fn start_session(tx: &mut Tx, id: i64) -> Result<SignedIn> {
     let person = by_id(tx, id).await?;
     person.require_active()?;
     sql!(
-        "UPDATE people SET failed_sign_ins = 0, locked_until = NULL, signed_in_at = $2
-         WHERE id = $1",
+        "UPDATE people SET signed_in_at = $2 WHERE id = $1",
         id,
         tx.now
     )
     .run(tx)
     .await?;
+    super::passwords::forget_attempts(tx, &person.email).await?;
     if person.admin {
         // An admin who can sign in ends the set-up.
         sql!("DELETE FROM invitations WHERE person IS NULL")

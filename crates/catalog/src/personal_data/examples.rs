@@ -1,11 +1,10 @@
 //! An example of personal data could be somebody's, so few people see it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use contract::Contract;
+use contract::{Contract, pii};
 
-use super::{ReviewState, reading};
+use super::guarded::Guarded;
 use crate::access::Action;
 use crate::store::Store;
 use crate::{Actor, Result, contracts};
@@ -51,6 +50,18 @@ async fn with_written_fields(store: &mut Store, digest: &str) -> Result<Arc<Cont
     Ok(Arc::new(both))
 }
 
+/// Whether the actor gets a team's examples as they were written.
+pub(crate) async fn are_shown(store: &mut Store, actor: &Actor, owner: &str) -> Result<bool> {
+    if actor.teams.iter().any(|team| team.governance) || actor.may(Action::Gate(owner)) {
+        return Ok(true);
+    }
+    let is_governance = sql!(
+        "SELECT slug FROM teams WHERE slug = $1 AND governance = 1",
+        owner
+    );
+    Ok(actor.admin && is_governance.exists(store).await?)
+}
+
 /// `None` if nothing is hidden from the actor.
 async fn hidden(
     store: &mut Store,
@@ -58,34 +69,52 @@ async fn hidden(
     id: &str,
     digest: &str,
 ) -> Result<Option<Vec<u8>>> {
-    let (owner, owner_is_governance): (String, bool) =
-        sql!("SELECT c.owner, t.governance FROM contracts c JOIN teams t ON t.slug = c.owner WHERE c.id = $1", id)
-            .one(store)
-            .await?;
-    let reviews_it =
-        actor.teams.iter().any(|team| team.governance) || (actor.admin && owner_is_governance);
-    if reviews_it || actor.may(Action::Gate(&owner)) {
+    let owner = contracts::owner(store, id).await?;
+    if are_shown(store, actor, &owner).await? {
         return Ok(None);
     }
     let model = with_written_fields(store, digest).await?;
-    let detector = super::detector(store).await?;
-    // An old version hides what is known today, even if it did not flag it.
-    let reviews = reading::live(store, id).await?.into_iter();
-    let states: HashMap<String, ReviewState> =
-        reviews.map(|review| (review.path, review.state)).collect();
-    let is_personal = move |at: &contract::FieldAt<'_>| {
-        at.field.declared_pii().is_some()
-            || match states.get(&at.path) {
-                Some(state) => *state != ReviewState::Dismissed,
-                None => detector.suspect(&at.path, at.field).is_some(),
-            }
-    };
-    if !model.fields().iter().any(&is_personal) {
+    let guarded = Guarded::of(store, id).await?;
+    if !model.fields().iter().any(|at| guarded.covers(at)) {
         return Ok(None);
     }
     let source = contracts::source(store, digest).await?;
-    Ok(tokio::task::spawn_blocking(move || {
-        contract::pii::hide_examples(&source, &model, is_personal)
-    })
-    .await?)
+    let hiding = move || pii::hide_examples(&source, &model, |at| guarded.covers(at));
+    Ok(tokio::task::spawn_blocking(hiding).await?)
+}
+
+/// A registered schema without the examples of what it, or a contract that binds it, knows to be
+/// personal. `model` is `None` if its fields cannot be told.
+pub(crate) async fn hide_in_schema(
+    store: &mut Store,
+    source: Vec<u8>,
+    model: Option<Contract>,
+    bound: Vec<String>,
+) -> Result<Vec<u8>> {
+    // A contract has its own names for the schema's objects.
+    let mut judges = Vec::new();
+    for id in &bound {
+        let current = contracts::Current::get(store, id).await?;
+        let objects = Vec::from_iter(current.model.objects.iter().map(|own| own.name.clone()));
+        judges.push((Guarded::of(store, id).await?, objects));
+    }
+    let alone = Guarded::without_contract(store).await?;
+    let hiding = move || {
+        let is_guarded = |at: &contract::FieldAt<'_>| {
+            let tails = || at.path.match_indices('.').map(|(dot, _)| &at.path[dot..]);
+            alone.covers(at)
+                || judges.iter().any(|(guarded, objects)| {
+                    let covers = |name, tail| guarded.covers_as(at, &format!("{name}{tail}"));
+                    objects
+                        .iter()
+                        .any(|name| tails().any(|tail| covers(name, tail)))
+                })
+        };
+        let hidden = match &model {
+            Some(model) => pii::hide_examples(&source, model, is_guarded),
+            None => pii::hide_all_examples(&source),
+        };
+        hidden.unwrap_or(source)
+    };
+    Ok(tokio::task::spawn_blocking(hiding).await?)
 }

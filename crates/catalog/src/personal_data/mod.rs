@@ -3,6 +3,7 @@
 pub(crate) mod access;
 mod decisions;
 pub(crate) mod examples;
+mod guarded;
 pub(crate) mod holds;
 mod inventory;
 mod reading;

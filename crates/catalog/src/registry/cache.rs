@@ -7,7 +7,7 @@ use contract::registry::Schema;
 use jiff::Timestamp;
 use quick_cache::sync::Cache;
 
-use super::{Result, schemas};
+use super::{Result, concealing, schemas};
 use crate::access::Action;
 use crate::locking::lock;
 use crate::{Actor, Catalog, clock};
@@ -95,13 +95,18 @@ impl Catalog {
         let render = async {
             let mut store = self.read().await?;
             let mut schema = schemas::get(&mut store, id).await?;
+            let is_for_all = !concealing::depends_on_reader(&schema);
+            concealing::conceal(&mut store, actor, &mut schema).await?;
             if serialized {
                 schemas::serialize(&mut store, &mut schema).await?;
             }
-            Ok::<_, super::Error>(serde_json::to_vec(&schema).map_err(crate::Error::internal)?)
+            let json = serde_json::to_vec(&schema).map_err(crate::Error::internal)?;
+            Ok::<(Arc<[u8]>, _), super::Error>((json.into(), is_for_all))
         };
-        let answer: Arc<[u8]> = Box::pin(render).await?.into();
-        cache.answers.insert(key, answer.clone());
+        let (answer, is_for_all) = Box::pin(render).await?;
+        if is_for_all {
+            cache.answers.insert(key, answer.clone());
+        }
         Ok(answer)
     }
 }

@@ -17,7 +17,7 @@ use crate::contracts::ContractSummary;
 use crate::products::ProductFacts;
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
-pub(super) const LAYOUT: u32 = 4;
+pub(super) const LAYOUT: u32 = 5;
 pub(super) const MOST_WORDS: usize = 16;
 
 const KEY: Field = Field::from_field_id(0);

@@ -179,6 +179,16 @@ impl Catalog {
             // The turn before has done it.
             return Ok(());
         }
+        // A deleted document's words stay in the index's files, and in what it suggests.
+        let purges = sql!(
+            "SELECT number FROM events WHERE number > $1 AND number <= $2
+             AND kind = 'contract.purged' LIMIT 1",
+            from.events,
+            to.events
+        );
+        if purges.exists(&mut self.read().await?).await? {
+            return Err(Error::internal("a value was purged"));
+        }
         let ids: Vec<String> = sql!(
             format!(
                 "SELECT DISTINCT contract FROM events WHERE number > $1 AND number <= $2

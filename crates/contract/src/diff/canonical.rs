@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::number::{Decimal, ungrouped};
+use crate::redact::{blanked, is_credential};
 use crate::{Value, words};
 
 /// Keys in order, numbers in their shortest form, text on one line.
@@ -10,7 +11,7 @@ pub(super) fn value(value: &Value) -> String {
     match value {
         Value::Null | Value::Bool(_) => value.to_string(),
         Value::Number(text) => number(text),
-        Value::Text(text) => words::one_line(text),
+        Value::Text(text) => words::one_line(&blanked(text)),
         Value::List(items) => format!(
             "[{}]",
             items.iter().map(self::value).collect::<Vec<_>>().join(", ")
@@ -20,7 +21,7 @@ pub(super) fn value(value: &Value) -> String {
 }
 
 pub(super) fn entries<'a>(all: impl Iterator<Item = &'a (String, Value)>) -> String {
-    let stated = all.filter(|(_, item)| !is_empty(item));
+    let stated = all.filter(|(key, item)| !is_empty(item) && !is_credential(key, item));
     set(stated.map(|(key, item)| format!("{key}: {}", value(item)))).join(", ")
 }
 
@@ -50,7 +51,7 @@ pub(super) fn set(items: impl IntoIterator<Item = String>) -> Vec<String> {
 
 pub(super) fn prose(text: &Option<String>) -> Option<String> {
     text.as_deref()
-        .map(words::one_line)
+        .map(|text| words::one_line(&blanked(text)))
         .filter(|text| !text.is_empty())
 }
 

@@ -4,6 +4,7 @@ use super::rules::*;
 use super::types::VECTOR_OPTIONS;
 use super::{Differ, canonical, owner};
 use crate::odcs::read::is_modelled_property;
+use crate::redact::blanked;
 use crate::{Contract, Extra, Field, Link, Object, Value};
 
 /// Unmodelled content in one spelling, without the `ignored` keys and the standard's defaults.
@@ -54,9 +55,10 @@ fn links(links: &[Link]) -> String {
 
 /// `name (note, note)`, without the notes that are empty.
 fn noted<const N: usize>(name: &str, notes: [&str; N]) -> String {
-    let notes: Vec<&str> = notes.into_iter().filter(|note| !note.is_empty()).collect();
+    let notes = notes.into_iter().filter(|note| !note.is_empty());
+    let (name, notes) = (blanked(name), Vec::from_iter(notes.map(blanked)));
     if notes.is_empty() {
-        name.to_owned()
+        name.into_owned()
     } else {
         format!("{name} ({})", notes.join(", "))
     }
@@ -207,7 +209,7 @@ impl Differ {
                     && before
                         .iter()
                         .chain(&after)
-                        .any(|text| text.contains("example")));
+                        .any(|text| text.contains("example") || text.contains("sampleValues")));
             if has_examples {
                 change.values(None, None);
             }

@@ -50,9 +50,24 @@ pub fn hide_examples(
         );
     }
     harmless.retain(|value| !secret.contains(value));
+    hide_all_but(bytes, &text, &harmless)
+}
 
+/// The same for a document whose fields are not known.
+pub fn hide_all_examples(bytes: &[u8]) -> Option<Vec<u8>> {
+    hide_all_but(bytes, &decode(bytes).ok()?, &HashSet::new())
+}
+
+/// Each text and number in a field's examples.
+pub fn example_texts(field: &Field) -> impl Iterator<Item = &str> {
+    let mut found = HashSet::new();
+    examples_of(field, &mut found);
+    found.into_iter()
+}
+
+fn hide_all_but(bytes: &[u8], text: &str, harmless: &HashSet<&str>) -> Option<Vec<u8>> {
     let mut found = Vec::new();
-    find(&yaml::parse(&text).ok()?, "", false, &harmless, &mut found);
+    find(&yaml::parse(text).ok()?, "", false, harmless, &mut found);
     found.sort_by_key(|range| range.start);
     let (mut hidden, mut copied) = (String::new(), 0);
     for range in found {

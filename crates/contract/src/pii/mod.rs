@@ -10,7 +10,7 @@ mod vocabulary;
 use serde::{Deserialize, Serialize};
 
 pub use category::Category;
-pub use hide::{HIDDEN, hide_examples};
+pub use hide::{HIDDEN, example_texts, hide_all_examples, hide_examples};
 pub(crate) use lint::unflagged;
 
 use crate::{Field, LogicalType};
@@ -100,6 +100,21 @@ impl Detector {
             reason: format!("Its name holds `{}`, a term that an admin added.", own.term),
         })
     }
+}
+
+/// Whether a classification keeps a field's values from those who merely read about it.
+pub fn is_restricted(classification: &str) -> bool {
+    let word = classification.to_lowercase();
+    let guarded = ["restricted", "confidential", "sensitive", "secret"];
+    let is_denied = word.starts_with("un") || word.starts_with("non") || word.starts_with("not ");
+    !is_denied && guarded.iter().any(|own| word.contains(own))
+}
+
+/// Whether the field, its items or its keys have such a classification.
+pub fn is_classified(field: &Field) -> bool {
+    let mut elements = [&field.items, &field.keys].into_iter().flatten();
+    field.classification.as_deref().is_some_and(is_restricted)
+        || elements.any(|element| is_classified(element))
 }
 
 fn innermost(field: &Field) -> &Field {

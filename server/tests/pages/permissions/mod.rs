@@ -1,7 +1,7 @@
 //! Walks every route as everybody, against `routes.txt`.
 
 mod scene;
-mod table;
+pub mod table;
 
 use std::collections::BTreeSet;
 

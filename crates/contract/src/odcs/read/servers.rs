@@ -2,7 +2,7 @@
 
 use super::{custom, named_members};
 use crate::odcs::vocabulary::LOCATION_KEYS;
-use crate::redact::{is_placeholder, is_secret_key, without_inline_passwords};
+use crate::redact::{is_placeholder, is_secret_key, name_without_secrets, without_secrets};
 use crate::yaml::Node;
 use crate::{Server, Value};
 
@@ -73,14 +73,17 @@ fn is_secret(key: &str, value: &Value) -> bool {
 
 fn remove_secrets_from_entries(entries: &mut Vec<(String, Value)>) {
     entries.retain(|(key, value)| !is_secret(key, value));
-    entries
-        .iter_mut()
-        .for_each(|(_, value)| remove_secrets(value));
+    for (key, value) in entries {
+        match (key.as_str(), value) {
+            ("path" | "topic", Value::Text(text)) => *text = name_without_secrets(text),
+            (_, value) => remove_secrets(value),
+        }
+    }
 }
 
 fn remove_secrets(value: &mut Value) {
     match value {
-        Value::Text(text) => *text = without_inline_passwords(text),
+        Value::Text(text) => *text = without_secrets(text),
         Value::List(items) => items.iter_mut().for_each(remove_secrets),
         Value::Map(entries) => remove_secrets_from_entries(entries),
         _ => {}

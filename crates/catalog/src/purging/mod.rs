@@ -1,0 +1,138 @@
+//! Taking secrets out of what is stored: a value that an owner names, and after an upgrade
+//! whatever publishing has learned to redact.
+
+mod documents;
+mod rows;
+
+use contract::Eraser;
+use serde::Serialize;
+
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::contracts::{self, Current};
+use crate::{Actor, Catalog, Error, Result};
+
+/// A shorter value would also be part of other words.
+const SHORTEST: usize = 6;
+const LONGEST: usize = 4096;
+/// The documents, or the keys of rows, that are held in memory at a time.
+const BATCH: usize = 50;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct Purged {
+    /// The versions and proposals whose text held the value.
+    pub documents: usize,
+    /// The changes, notices, comments and errors that held it.
+    pub texts: usize,
+}
+
+impl Catalog {
+    /// Replaces a value by `REDACTED` in all that is stored about a contract. The audit log says
+    /// who did it, and not what the value was.
+    pub async fn purge(&self, actor: &Actor, id: &str, value: &str) -> Result<Purged> {
+        actor.require(Action::ReadInternal)?;
+        let mut store = self.read().await?;
+        actor.require(Action::ManageTeam(&contracts::owner(&mut store, id).await?))?;
+        let value = value.trim();
+        if !(SHORTEST..=LONGEST).contains(&value.chars().count())
+            || "REDACTED".contains(&value.to_ascii_uppercase())
+        {
+            let message = format!(
+                "A value has {SHORTEST} to {LONGEST} characters, and is no part of `REDACTED`."
+            );
+            return Err(Error::invalid("value", message));
+        }
+        let mut digests = documents::of_contract(&mut store, id).await?;
+        let unused = documents::unused(&mut store).await?;
+        drop(store);
+        let seen = digests.clone();
+        digests.extend(unused);
+        let (eraser, mut rewrites) = documents::rewrite(self, Eraser::of(value), digests).await?;
+        rewrites.retain(|rewrite| rewrite.is_of(id));
+
+        let mut tx = self.write(actor).await?;
+        let current = Current::get(&mut tx, id).await?;
+        actor.require(Action::ManageTeam(&current.owner))?;
+        if documents::of_contract(&mut tx, id).await? != seen {
+            let message = format!("`{id}` changed meanwhile. Nothing was purged; try again.");
+            return Err(Error::Conflict(message));
+        }
+        let live = documents::live(&mut tx, id).await?;
+        for rewrite in &rewrites {
+            rewrite.require_harmless(&live)?;
+            rewrite.store(&mut tx).await?;
+        }
+        let purged = Purged {
+            documents: rewrites.len(),
+            texts: rows::erase_of_contract(&mut tx, &eraser, id).await?,
+        };
+        if purged.documents + purged.texts > 0 {
+            let summary = format!("purged a value from `{id}`: {purged}");
+            let entry = Entry::new("contract.purged", summary).contract(id);
+            entry.team(&current.owner).record(&mut tx).await?;
+            tx.commit().await?;
+        }
+        Ok(purged)
+    }
+}
+
+impl std::fmt::Display for Purged {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let Self { documents, texts } = *self;
+        write!(
+            f,
+            "{documents} document{} and {texts} other text{}",
+            plural(documents),
+            plural(texts)
+        )
+    }
+}
+
+/// Runs before the server answers anybody, if a migration has asked for it. The documents come last,
+/// since they tell which secrets the other texts quote; so after a crash it can begin again.
+pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
+    let is_due = sql!("SELECT value FROM settings WHERE name = 'secrets_to_redact'");
+    if !is_due.exists(&mut catalog.read().await?).await? {
+        return Ok(());
+    }
+    let all = sql!("SELECT digest FROM documents");
+    let all: Vec<String> = all.all(&mut catalog.read().await?).await?;
+    let (mut eraser, mut affected) = (Eraser::default(), Vec::new());
+    for some in all.chunks(BATCH) {
+        let rewrites;
+        (eraser, rewrites) = documents::rewrite(catalog, eraser, some.to_vec()).await?;
+        affected.extend(rewrites.into_iter().map(|rewrite| rewrite.old_digest));
+    }
+    let mut purged = Purged {
+        documents: 0,
+        texts: rows::erase_all(catalog, &eraser).await?,
+    };
+    for some in affected.chunks(BATCH) {
+        let (_, rewrites) = documents::rewrite(catalog, Eraser::default(), some.to_vec()).await?;
+        let mut tx = catalog.write(&Actor::system()).await?;
+        for rewrite in rewrites {
+            match rewrite.require_harmless(&[]) {
+                Ok(()) => {
+                    rewrite.store(&mut tx).await?;
+                    purged.documents += 1;
+                }
+                Err(_) => tracing::warn!(
+                    digest = rewrite.old_digest,
+                    "a name in this document looks like a secret, so it was not redacted"
+                ),
+            }
+        }
+        tx.commit().await?;
+    }
+    let mut tx = catalog.write(&Actor::system()).await?;
+    let done = sql!("DELETE FROM settings WHERE name = 'secrets_to_redact'");
+    if done.run(&mut tx).await? > 0 && purged.documents + purged.texts > 0 {
+        let summary = format!("redacted the secrets in {purged}");
+        tracing::warn!("{summary}; change those secrets, since they could be read");
+        Entry::new("secrets.redacted", summary)
+            .record(&mut tx)
+            .await?;
+    }
+    tx.commit().await
+}

@@ -1,0 +1,318 @@
+//! Secrets that were stored, and examples that outlive their flag.
+
+use catalog::Actor;
+use catalog::contracts::VersionRef;
+use catalog::health::NewRun;
+use catalog::personal_data::Decision;
+use catalog::proposals::Answer;
+use catalog::publishing::PublishStatus;
+use catalog::registry::{NewSchema, SchemaType, Shown, Which};
+use testing::{HOUR, Orders, TestDatabase};
+
+use crate::raw;
+use crate::support::*;
+
+testing::on_both_databases!(
+    a_secret_that_becomes_a_placeholder_asks_nobody,
+    a_runs_error_is_redacted,
+    the_owner_purges_a_value_from_everything,
+    a_purge_changes_no_promise,
+    an_upgrade_redacts_what_is_stored,
+    examples_stay_hidden_whatever_the_field_is_called,
+    a_cleared_field_and_its_harmless_neighbour_show_their_examples,
+    a_schema_hides_its_examples_from_other_teams,
+    the_wait_is_the_same_for_an_address_without_an_account,
+);
+
+fn at(orders: Orders, location: &str) -> String {
+    format!("{orders}servers:\n  - {{server: production, type: custom, location: '{location}'}}\n")
+}
+
+async fn stored(shop: &Shop) -> String {
+    raw::dump(&shop.database).await.join("\n").to_lowercase()
+}
+
+async fn fail(shop: &Shop, error: &str) {
+    let run = NewRun {
+        checked_at: shop.catalog.now(),
+        error: Some(error.to_owned()),
+        ..NewRun::default()
+    };
+    shop.catalog
+        .report_run(shop.owner(), "orders", &run)
+        .await
+        .unwrap();
+}
+
+async fn a_secret_that_becomes_a_placeholder_asks_nobody(database: TestDatabase) {
+    let text = at(first(), "Server=a; User Id=u; Password=hunter2;");
+    let shop = Shop::starting_with(database, &text).await;
+    let published = shop.publish(text.replace("hunter2", "${PW}")).await;
+    assert_eq!(published.status, PublishStatus::Published);
+    assert_eq!(shop.versions().await[0].changes, []);
+    assert!(!stored(&shop).await.contains("hunter2"));
+}
+
+async fn a_runs_error_is_redacted(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    // The second would be cut before its `@`.
+    let long = format!("{} mysql://u:hunter2hunter2@db", "x".repeat(975));
+    for error in ["cannot reach postgres://app:hunter2/x@db/shop", &long] {
+        fail(&shop, error).await;
+    }
+    let stored = stored(&shop).await;
+    assert_says(&stored, "cannot reach postgres://app:redacted@db/shop");
+    assert!(!stored.contains("hunter2"));
+}
+
+/// The secret is in two versions, two revisions of a proposal, changes, notices and an error.
+async fn shop_that_spreads(database: TestDatabase, location: &str) -> Shop {
+    let described = |orders: Orders, host: &str| {
+        let text = at(orders, &location.replace("db1", host));
+        format!("{text}description: {{purpose: 'Read {location} daily'}}\n")
+    };
+    let shop = Shop::starting_with(database, described(first(), "db1")).await;
+    shop.ship(described(Orders::new("2.0.0", &FIELDS), "db2"))
+        .await;
+    shop.publish(described(Orders::new("3.0.0", &FIELDS), "db3"))
+        .await;
+    shop.revise(2, described(Orders::new("3.0.0", &FIELDS), "db4"))
+        .await;
+    shop.answer("finance", 2, Answer::Object).await;
+    fail(&shop, &format!("cannot reach {location}")).await;
+    shop
+}
+
+async fn found(catalog: &catalog::Catalog, word: &str) -> usize {
+    let search = catalog::search::Search::new(word);
+    catalog
+        .search(&admin(), &search, &everything())
+        .await
+        .unwrap()
+        .total
+}
+
+async fn the_owner_purges_a_value_from_everything(database: TestDatabase) {
+    let shop = shop_that_spreads(database, "db1/key/Xylophone77").await;
+    let other = shop.database.open(1, &shop.clock).await;
+    assert_eq!(found(&other, "Xylophone77").await, 1);
+    let purge = async |actor: &Actor| shop.catalog.purge(actor, "orders", "Xylophone77").await;
+    assert_refused(purge(shop.team("finance")).await, "forbidden", "payments");
+
+    let purged = purge(shop.owner()).await.unwrap();
+    assert_eq!(purged.documents, 4);
+    assert!(!stored(&shop).await.contains("xyloph"));
+    assert_eq!(found(&other, "Xylophone77").await, 0);
+    assert_eq!(found(&other, "daily").await, 1);
+    assert_says(
+        &shop.events("contract.purged").await[0].summary,
+        "4 documents",
+    );
+    assert_eq!(
+        shop.consumer(2, "finance").await.answer,
+        Some(Answer::Object)
+    );
+
+    let again = purge(shop.owner()).await.unwrap();
+    assert_eq!((again.documents, again.texts), (0, 0));
+    assert_eq!(shop.events("contract.purged").await.len(), 1);
+    let text = String::from_utf8(shop.source().await).unwrap();
+    assert_eq!(shop.publish(&text).await.status, PublishStatus::Unchanged);
+    let mended = shop.publish(text.replace("REDACTED", "${KEY}")).await;
+    assert_eq!(mended.status, PublishStatus::Published);
+}
+
+async fn a_purge_changes_no_promise(database: TestDatabase) {
+    let fields = [
+        "id",
+        "total",
+        "note, classification: restricted",
+        "country, enum: [{value: Germany}, {value: France}]",
+    ];
+    let text = at(Orders::new("1.0.0", &fields), "warehouse");
+    let shop = Shop::starting_with(database, text).await;
+    let before = stored(&shop).await;
+    for (value, why) in [
+        ("country", "part of a name"),
+        ("orders", "part of a name"),
+        ("Germany", "promises"),
+        ("restricted", "promises"),
+        ("warehouse", "where the data is"),
+        ("id", "6 to"),
+    ] {
+        assert_refused(
+            shop.catalog.purge(shop.owner(), "orders", value).await,
+            "invalid value",
+            why,
+        );
+    }
+    assert_eq!(stored(&shop).await, before);
+}
+
+async fn an_upgrade_redacts_what_is_stored(database: TestDatabase) {
+    // What an earlier release stored: the key is made a telling one behind the catalog's back.
+    let shop = shop_that_spreads(database, "Server=db1; Harmless=Xylophone77;").await;
+    let source = match shop.database.engine() {
+        testing::Engine::Sqlite => {
+            "CAST(REPLACE(CAST(source AS TEXT), 'Harmless', 'Password') AS BLOB)"
+        }
+        testing::Engine::Postgres => {
+            "convert_to(REPLACE(convert_from(source, 'UTF8'), 'Harmless', 'Password'), 'UTF8')"
+        }
+    };
+    let mut statements = vec![
+        format!("UPDATE documents SET source = {source}"),
+        "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')".to_owned(),
+    ];
+    for place in [
+        "versions.changes",
+        "proposals.changes",
+        "questions.summary",
+        "notifications.title",
+        "notifications.body",
+        "events.summary",
+        "events.comment",
+        "runs.error",
+        "observations.note",
+        "incidents.summary",
+        "incident_causes.message",
+    ] {
+        let (table, column) = place.split_once('.').unwrap();
+        statements.push(format!(
+            "UPDATE {table} SET {column} = REPLACE({column}, 'Harmless', 'Password')"
+        ));
+    }
+    for statement in statements {
+        raw::execute(&shop.database, &statement).await.unwrap();
+    }
+    assert_says(&stored(&shop).await, "password=xylophone77");
+
+    let upgraded = shop.database.open(1, &shop.clock).await;
+    let left = stored(&shop).await;
+    assert_eq!(
+        Vec::from_iter(left.lines().filter(|line| line.contains("xyloph"))),
+        [""; 0]
+    );
+    assert_eq!(found(&upgraded, "Xylophone77").await, 0);
+    assert_eq!(
+        shop.consumer(2, "finance").await.answer,
+        Some(Answer::Object)
+    );
+    let file = String::from_utf8(shop.source().await)
+        .unwrap()
+        .replace("REDACTED", "Xylophone77");
+    assert_eq!(shop.publish(file).await.status, PublishStatus::Unchanged);
+    shop.database.open(2, &shop.clock).await;
+    assert_eq!(shop.events("secrets.redacted").await.len(), 1);
+}
+
+const FLAG: &str = "{property: pii, value: true}";
+
+async fn seen(shop: &Shop, team: &str, version: &str) -> String {
+    let which = VersionRef {
+        version: Some(version.to_owned()),
+        revision: None,
+    };
+    let source = shop.catalog.source(shop.team(team), "orders", &which).await;
+    String::from_utf8(source.unwrap()).unwrap()
+}
+
+async fn examples_stay_hidden_whatever_the_field_is_called(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let with = |version, field: &str| Orders::new(version, &["id, examples: [plain]", field]);
+    let renamed = |name: &str, from: &str, more: &str| {
+        format!(
+            "{name}, examples: [{name}-secret], customProperties: [{{property: renamedFrom, value: {from}}}, {more}]"
+        )
+    };
+    let require_hidden = async |versions: &[&str]| {
+        for version in versions {
+            let text = seen(&shop, "finance", version).await;
+            assert!(text.contains("plain") && !text.contains("secret"), "{text}");
+            assert_says(&seen(&shop, "payments", version).await, "secret");
+        }
+    };
+    shop.publish(with("1.0.0", "alpha, examples: [first-secret]"))
+        .await;
+    shop.publish(with(
+        "1.1.0",
+        &format!("alpha, examples: [second-secret], customProperties: [{FLAG}]"),
+    ))
+    .await;
+    shop.publish(with("2.0.0", &renamed("beta", "alpha", FLAG)))
+        .await;
+    assert_eq!(shop.version().await, "2.0.0");
+    require_hidden(&["1.0.0", "1.1.0", "2.0.0"]).await;
+
+    let held = shop
+        .propose(&document(with("3.0.0", &renamed("gamma", "beta", ""))))
+        .await;
+    let sources = shop
+        .catalog
+        .proposal_sources(shop.team("finance"), held.proposal.unwrap())
+        .await
+        .unwrap();
+    assert!(!String::from_utf8_lossy(&sources.1).contains("secret"));
+
+    shop.publish(with(
+        "3.0.0",
+        "delta, logicalType: integer, classification: restricted, examples: [third-secret]",
+    ))
+    .await;
+    assert_eq!(shop.version().await, "3.0.0");
+    require_hidden(&["1.0.0", "1.1.0", "2.0.0", "3.0.0"]).await;
+}
+
+async fn a_cleared_field_and_its_harmless_neighbour_show_their_examples(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let flagged = format!("code, examples: [blue], customProperties: [{FLAG}]");
+    shop.publish(Orders::new("1.0.0", &["id", &flagged])).await;
+    shop.publish(Orders::new("1.1.0", &["id", "code, examples: [blue]"]))
+        .await;
+    shop.decide("code", Decision::Approve).await;
+    shop.release(1).await.unwrap();
+    assert_says(&seen(&shop, "finance", "1.1.0").await, "blue");
+}
+
+async fn a_schema_hides_its_examples_from_other_teams(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = r#"{"type":"object","properties":{"code":{"type":"string","examples":["plain"]},"email":{"type":"string","examples":["ann@mail.example"]}}}"#;
+    let (catalog, new) = (&shop.catalog, NewSchema::new(SchemaType::Json, text));
+    let id = catalog
+        .register_schema(shop.owner(), "people".into(), &new)
+        .await
+        .unwrap();
+    for (team, sees) in [("payments", true), ("finance", false), ("privacy", true)] {
+        let actor = shop.team(team);
+        let by_id = catalog.schema_json(actor, id, false).await.unwrap();
+        let found = catalog.subject_version(actor, "people", Which::Latest, Shown::Live);
+        let source = found.await.unwrap().schema.source;
+        for text in [&*String::from_utf8_lossy(&by_id), &source] {
+            assert_says(text, "plain");
+            assert_eq!(text.contains("ann@"), sees, "{team}");
+        }
+        let given = NewSchema::new(SchemaType::Json, source);
+        let found = catalog
+            .look_up_schema(actor, "people", &given, Shown::Live)
+            .await;
+        assert_eq!(found.unwrap().schema.id, id);
+    }
+}
+
+async fn the_wait_is_the_same_for_an_address_without_an_account(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let known = shop.person("finance").await;
+    let other = shop.database.open(1, &shop.clock).await;
+    let mut waits = 0;
+    for pause in [0, 0, 0, 0, 0, 0, 1, 0, 120, 0] {
+        shop.wait(HOUR / 60 * pause).await;
+        let answer = refusal(shop.catalog.sign_in(&known, "wrong").await);
+        assert_eq!(
+            refusal(other.sign_in(" Nobody@example.com", "wrong").await),
+            answer
+        );
+        waits += usize::from(answer.starts_with("too many"));
+    }
+    assert_eq!(waits, 2);
+    assert!(!stored(&shop).await.contains("nobody@"));
+}

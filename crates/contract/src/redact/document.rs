@@ -1,0 +1,209 @@
+//! Where a document's secrets are written: under a telling key, or within a value or a comment.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::inline::{self, Setting};
+use super::{Secret, in_order, is_password_key, is_placeholder, is_secret_key};
+use crate::types::logical_type_of;
+use crate::yaml::{Kind, Node};
+
+/// `value` is a secret too, wherever it stands.
+pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> Vec<Secret> {
+    let mut search = Search {
+        text,
+        value,
+        keys_name_fields: root
+            .is_none_or(|root| root.get("kind").or(root.get("apiVersion")).is_none()),
+        searched: Vec::new(),
+        found: Vec::new(),
+    };
+    if let Some(root) = root {
+        search.visit(root, Place::default());
+    }
+    let mut searched = std::mem::take(&mut search.searched);
+    searched.sort_by_key(|range| range.start);
+    searched.push(text.len()..text.len());
+    let mut start = 0;
+    for range in searched {
+        if start < range.start {
+            search.within(start..range.start, None, Setting::Syntax);
+        }
+        start = start.max(range.end);
+    }
+    in_order(search.found)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place<'k> {
+    key: &'k str,
+    depth: usize,
+    in_server: bool,
+    in_example: bool,
+}
+
+struct Search<'a> {
+    text: &'a str,
+    value: Option<&'a str>,
+    /// Outside ODCS, `password: string` may be a field.
+    keys_name_fields: bool,
+    /// The values that have been searched each by itself.
+    searched: Vec<Range<usize>>,
+    found: Vec<Secret>,
+}
+
+impl Search<'_> {
+    fn visit(&mut self, node: &Node, place: Place<'_>) {
+        let depth = place.depth + 1;
+        match &node.kind {
+            Kind::List(items) => {
+                for item in items {
+                    self.visit(item, Place { depth, ..place });
+                }
+            }
+            Kind::Text(text) => self.scalar(node, text, place),
+            Kind::Number(number) if self.value.is_some_and(|value| number.contains(value)) => {
+                self.take(node);
+            }
+            _ => {}
+        }
+        for entry in node.entries() {
+            let key = match &*entry.key {
+                "value" => node.text_of("property").unwrap_or("value"),
+                key => key,
+            };
+            let in_example = place.in_example || matches!(&*entry.key, "examples" | "sampleValues");
+            let is_secret = match place.in_server || place.depth == 0 {
+                true => is_secret_key(key),
+                false => {
+                    !self.keys_name_fields
+                        && is_password_key(key)
+                        && entry.value.text().and_then(logical_type_of).is_none()
+                }
+            };
+            if is_secret && !in_example {
+                self.take(&entry.value);
+            }
+            let opens_server =
+                place.depth == 0 && matches!(key, "servers" | "server" | "connection");
+            let inner = Place {
+                key,
+                depth,
+                in_server: place.in_server || opens_server,
+                in_example,
+            };
+            self.visit(&entry.value, inner);
+        }
+    }
+
+    /// Where a scalar is written, without its quotes, and the quote.
+    fn written(&self, node: &Node) -> Option<(Range<usize>, Option<char>)> {
+        let written = self.text.get(node.span.bytes())?;
+        let start = node.span.bytes().start + written.len() - written.trim_start().len();
+        let written = written.trim();
+        let is_around = |quote: &char| {
+            written.len() > 1
+                && written.starts_with(*quote)
+                && written.ends_with(*quote)
+                && node.text().map(str::trim) != Some(written)
+        };
+        let quote = ['"', '\''].into_iter().find(is_around);
+        let width = usize::from(quote.is_some());
+        Some((start + width..start + written.len() - width, quote))
+    }
+
+    fn take(&mut self, node: &Node) {
+        if let Kind::Text(value) | Kind::Number(value) = &node.kind
+            && !is_placeholder(value)
+            && let Some((range, _)) = self.written(node)
+        {
+            self.found.push(Secret {
+                needs_quotes: matches!(node.kind, Kind::Number(_)),
+                ..Secret::at(range)
+            });
+        }
+    }
+
+    fn scalar(&mut self, node: &Node, text: &str, place: Place<'_>) {
+        let is_worth_it =
+            inline::may_hold_any(text) || self.value.is_some_and(|v| text.contains(v));
+        let Some((range, quote)) = is_worth_it.then(|| self.written(node)).flatten() else {
+            return;
+        };
+        let key = place.key.to_ascii_lowercase();
+        let is_connection = (place.in_server && !matches!(&*key, "path" | "server" | "topic"))
+            || ["conn", "dsn", "jdbc", "login", "description", "usage"]
+                .iter()
+                .any(|sign| key.contains(sign))
+            || (text.trim().contains(' ') && !matches!(&*key, "id" | "name"));
+        let setting = match is_connection {
+            _ if matches!(&*key, "pattern" | "enum" | "validvalues") => Setting::Promise,
+            true => Setting::Connection,
+            false => Setting::Unknown,
+        };
+        self.searched.push(node.span.bytes());
+        self.within(range, quote, setting);
+    }
+
+    fn within(&mut self, range: Range<usize>, quote: Option<char>, setting: Setting) {
+        let (text, offsets) = unescaped(&self.text[range.clone()], quote);
+        let written = |at: usize| range.start + offsets.get(at).copied().unwrap_or(at);
+        let mut found = inline::credentials(&text, setting);
+        found.retain(|own| !is_placeholder(&text[own.clone()]));
+        if let Some(value) = self.value {
+            found.extend(
+                text.match_indices(value)
+                    .map(|(at, _)| at..at + value.len()),
+            );
+        }
+        for own in found {
+            let lead = &text[text.floor_char_boundary(own.start.saturating_sub(8))..own.start];
+            let lead = lead.rsplit(char::is_whitespace).next().unwrap_or_default();
+            self.found.push(Secret {
+                quoted_as: Some((lead.to_owned(), text[own.clone()].to_owned())),
+                ..Secret::at(written(own.start)..written(own.end))
+            });
+        }
+    }
+}
+
+/// What a quoted scalar means, and where each byte of that is written. No offsets if it is the same.
+fn unescaped(written: &str, quote: Option<char>) -> (Cow<'_, str>, Vec<usize>) {
+    let escape = match quote {
+        Some('"') if written.contains('\\') => '\\',
+        Some('\'') if written.contains("''") => '\'',
+        _ => return (written.into(), Vec::new()),
+    };
+    let (mut text, mut offsets) = (String::new(), Vec::new());
+    let mut characters = written.char_indices();
+    while let Some((at, mut c)) = characters.next() {
+        if c == escape {
+            let next = characters.next().map_or(c, |(_, next)| next);
+            let mut code = |digits: usize| {
+                let digits = String::from_iter(characters.by_ref().take(digits).map(|(_, c)| c));
+                let code = u32::from_str_radix(&digits, 16).ok();
+                code.and_then(char::from_u32).unwrap_or('\u{fffd}')
+            };
+            c = match next {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                'x' => code(2),
+                'u' => code(4),
+                'U' => code(8),
+                // A writer that folds a long line may do so inside a secret.
+                '\r' | '\n' => {
+                    let rest = characters.as_str();
+                    let blank = rest.chars().take_while(|c| c.is_whitespace()).count();
+                    characters.by_ref().take(blank).for_each(drop);
+                    continue;
+                }
+                other => other,
+            };
+        }
+        text.push(c);
+        offsets.resize(text.len(), at);
+    }
+    offsets.push(written.len());
+    (text.into(), offsets)
+}

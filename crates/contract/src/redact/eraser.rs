@@ -1,0 +1,77 @@
+//! Taking secrets out of what was stored with them: documents, and the texts that quote those.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::inline::Setting;
+use super::{Secret, document, encoded_like, in_order, inline_secrets, replace};
+use crate::{decode, yaml};
+
+/// Of a value that a message has cut short, so much tells it from other words.
+const SHORTEST_START: usize = 4;
+
+/// It removes what publishing would redact, and one more value if it is given one.
+#[derive(Default)]
+pub struct Eraser {
+    value: Option<String>,
+    /// The secrets that it has met, in lower case, each after the characters that led up to it.
+    known: BTreeSet<(String, String)>,
+}
+
+impl Eraser {
+    pub fn of(value: &str) -> Self {
+        Self {
+            value: Some(value.to_owned()),
+            known: BTreeSet::from([(String::new(), value.to_ascii_lowercase())]),
+        }
+    }
+
+    /// `None` if there is nothing to remove. [`Eraser::text`] knows its secrets from then on.
+    pub fn document(&mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let text = decode(bytes).ok()?;
+        let root = yaml::parse(&text).ok();
+        let secrets = document::secrets(&text, root.as_ref(), self.value.as_deref());
+        let quoted = secrets
+            .iter()
+            .filter_map(|secret| secret.quoted_as.as_ref());
+        let quoted = quoted.filter(|(lead, _)| !lead.is_empty());
+        let folded =
+            |(lead, own): &(String, String)| (lead.to_ascii_lowercase(), own.to_ascii_lowercase());
+        self.known.extend(quoted.map(folded));
+        (!secrets.is_empty()).then(|| encoded_like(bytes, &replace(&text, &secrets)))
+    }
+
+    /// `None` if there is nothing to remove. A change's message may hold a secret in lower case, or
+    /// cut short before the `@` that would show it to be one.
+    pub fn text(&self, text: &str) -> Option<String> {
+        let mut secrets = inline_secrets(text, Setting::Unknown);
+        let folded = text.to_ascii_lowercase();
+        for (lead, secret) in &self.known {
+            secrets.extend(quotations(&folded, lead, secret).map(Secret::at));
+        }
+        Some(replace(text, &in_order(secrets))).filter(|clean| clean != text)
+    }
+}
+
+fn quotations<'a>(
+    text: &'a str,
+    lead: &'a str,
+    secret: &'a str,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let sign = match lead {
+        "" => &secret[..secret.floor_char_boundary(SHORTEST_START)],
+        lead => lead,
+    };
+    let starts = text.char_indices().map(|(at, _)| at);
+    let starts = starts.take(if text.contains(sign) { text.len() } else { 0 });
+    let starts = starts.filter(move |at| text[*at..].starts_with(sign));
+    starts.filter_map(move |at| {
+        let start = at + lead.len();
+        let same = text[start..].chars().zip(secret.chars());
+        let same = same.take_while(|(one, other)| one == other);
+        let end = start + same.map(|(c, _)| c.len_utf8()).sum::<usize>();
+        let goes_on = !lead.is_empty() && text[end..].starts_with(char::is_alphanumeric);
+        let is_whole = end - start == secret.len() && !goes_on;
+        (is_whole || (end > start && text[end..].starts_with('…'))).then_some(start..end)
+    })
+}

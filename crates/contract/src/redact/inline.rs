@@ -1,0 +1,377 @@
+//! Where URLs and connection strings keep their credentials.
+//!
+//! Each search from a `=`, `@` or `:` is bounded, so the time grows in step with the text.
+
+use std::ops::Range;
+
+use super::{is_password_key, is_placeholder, is_secret_key};
+use crate::types::logical_type_of;
+
+const LONGEST_SECRET: usize = 4096;
+/// How far the words around a secret are looked at.
+const NEAR: usize = 200;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+/// What is known about a text beside its words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Setting {
+    /// It may be an id or a path, in which `a/b@c` means nothing.
+    Unknown,
+    /// It is a server's setting, or prose.
+    Connection,
+    /// It lies between a document's values, as a comment does.
+    Syntax,
+    /// It is a pattern or an allowed value, which says what the data looks like.
+    Promise,
+}
+
+pub(super) fn may_hold_any(text: &str) -> bool {
+    text.contains(['=', '@']) || text.contains("\":") || text.contains("':")
+}
+
+/// The places of credentials, whether they hold a secret or a placeholder. They may overlap.
+pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Range<usize>> {
+    if setting == Setting::Promise || !may_hold_any(text) {
+        return Vec::new();
+    }
+    let search = Search::new(text);
+    let mut found = search.parameters();
+    let urls = text.match_indices("://");
+    found.extend(urls.filter_map(|(at, _)| search.in_url(at)));
+    let logins = text.match_indices('@');
+    found.extend(logins.filter_map(|(at, _)| search.in_login(at, setting)));
+    if setting != Setting::Syntax {
+        let entries = text.match_indices(':');
+        found.extend(entries.filter_map(|(at, _)| search.in_json(at)));
+    }
+    found.retain(|range| !range.is_empty());
+    found
+}
+
+struct Search<'a> {
+    text: &'a str,
+    /// Where each quote and bracket first stands. Only after that can one close something.
+    opened: Vec<(char, usize)>,
+    /// Where SQL begins, in which `password = 'x'` is a comparison.
+    select: Option<usize>,
+}
+
+impl<'a> Search<'a> {
+    fn new(text: &'a str) -> Self {
+        let pairs = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
+        let pairs = pairs.into_iter().chain(QUOTES.map(|quote| (quote, quote)));
+        let opened = pairs.filter_map(|(open, close)| Some((close, text.find(open)?)));
+        let mut words = text.as_bytes().windows(6);
+        Self {
+            text,
+            opened: opened.collect(),
+            select: words.position(|word| word.eq_ignore_ascii_case(b"select")),
+        }
+    }
+
+    fn after(&self, at: usize, most: usize) -> &'a str {
+        &self.text[at..self.text.floor_char_boundary(at + most)]
+    }
+
+    fn before(&self, at: usize) -> &'a str {
+        &self.text[self.text.floor_char_boundary(at.saturating_sub(NEAR))..at]
+    }
+
+    fn closes(&self, c: char, at: usize) -> bool {
+        (self.opened.iter()).any(|(close, first)| *close == c && *first < at)
+    }
+
+    /// `?password=X`, `; Password = X;`, `password='X'`, `AccountKey=X`, `&sig=X`.
+    fn parameters(&self) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for (at, _) in self.text.match_indices('=') {
+            if found.last().is_none_or(|last| last.end <= at) {
+                found.extend(self.parameter(at));
+            }
+        }
+        found
+    }
+
+    fn parameter(&self, at: usize) -> Option<Range<usize>> {
+        let with_key = self.before(at).trim_end_matches(' ');
+        let lead = with_key.trim_end_matches(is_key_character);
+        let key = &with_key[lead.len()..];
+        let separator = lead.trim_end().chars().next_back();
+        let in_query = lead.ends_with(['?', '&']) || lead.ends_with("&amp;");
+        let in_list = separator == Some(';') && !in_query;
+        let is_vague = key.eq_ignore_ascii_case("pass") || is_signature_key(key);
+        let is_credential = match is_vague {
+            true => in_query || in_list || (key == "sig" && lead.is_empty()),
+            false => !key.is_empty() && is_secret_key(key),
+        };
+        if !is_credential || self.is_comparison(at, lead) {
+            return None;
+        }
+        let rest = self.after(at + 1, NEAR);
+        let value = rest.trim_start_matches(' ');
+        let start = at + 1 + rest.len() - value.len();
+        let is_spaced = start > at + 1 || self.text[..at].ends_with(' ');
+        if value.starts_with(['=', '>']) {
+            return None;
+        }
+        if let Some(enclosed) = self.enclosed(start, lead) {
+            let counts = !is_spaced || in_list || is_password_key(key);
+            return counts.then_some(enclosed);
+        }
+        let range = start..self.end_of_value(start, in_query, in_list);
+        let value = &self.text[range.clone()];
+        let opens_list = lead.is_empty() && self.text[range.end..].starts_with(';');
+        let follows_setting = lead.ends_with(' ') && self.has_setting_before(lead);
+        let is_prose = !(in_list || opens_list || follows_setting)
+            || value.bytes().all(|byte| byte.is_ascii_digit())
+            || starts_with_setting(value);
+        let is_flag = ["true", "false", "null", "none", "?"]
+            .iter()
+            .any(|word| value.eq_ignore_ascii_case(word));
+        (!(is_flag || (is_spaced && is_prose))).then_some(range)
+    }
+
+    fn has_setting_before(&self, lead: &str) -> bool {
+        let mut words = lead.split([' ', '=']).rev().take(16);
+        lead.contains('=') && words.any(|word| matches!(word, "host" | "user" | "dbname"))
+    }
+
+    fn is_comparison(&self, at: usize, lead: &str) -> bool {
+        const LEADS: [&str; 11] = [
+            "where", "and", "or", "xor", "not", "when", "then", "else", "on", "having", "select",
+        ];
+        let mut words = lead.rsplit(|c: char| c.is_whitespace() || c == '(');
+        let word = words.find(|word| !word.is_empty()).unwrap_or_default();
+        let is_lead = LEADS.iter().any(|own| word.eq_ignore_ascii_case(own));
+        let in_sql = self.select.is_some_and(|select| select < at);
+        (in_sql && (is_lead || lead.trim_end().ends_with(['(', ','])))
+            || (is_lead && !word.contains(char::is_lowercase))
+    }
+
+    /// What stands within quotes, or within ODBC's braces.
+    fn enclosed(&self, start: usize, lead: &str) -> Option<Range<usize>> {
+        // A brace that is never closed can open again and again, which a quote cannot.
+        let in_braces = self.text[start..].starts_with('{');
+        let rest = self.after(start, if in_braces { NEAR } else { LONGEST_SECRET });
+        let close = match rest.as_bytes() {
+            [b'{', b'{', ..] => return None,
+            [b'{', ..] => b'}',
+            // In `'password=' || x` the quote ends a text.
+            [quote @ (b'"' | b'\''), ..] if !lead.ends_with(char::from(*quote)) => *quote,
+            _ => return None,
+        };
+        let (bytes, mut at) = (rest.as_bytes(), 1 + template_length(&rest[1..]));
+        let mut escaped_close = None;
+        loop {
+            match bytes.get(at..).unwrap_or_default() {
+                [b'\\', next, ..] if close != b'}' => {
+                    escaped_close = escaped_close.or((*next == close).then_some(at + 1));
+                    at += 2;
+                }
+                [one, two, ..] if *one == close && *two == close => at += 2,
+                [one, ..] if *one == close => return Some(start + 1..start + at),
+                [_, ..] => at += 1,
+                [] => return escaped_close.map(|end| start + 1..start + end),
+            }
+        }
+    }
+
+    fn end_of_value(&self, start: usize, in_query: bool, in_list: bool) -> usize {
+        let rest = self.after(start, LONGEST_SECRET);
+        let template = template_length(rest);
+        let ends = |(at, c): &(usize, char)| match c {
+            '&' => in_query || (!in_list && starts_with_setting(&rest[at + 1..])),
+            ';' => !in_query || starts_with_setting(&rest[at + 1..]) || rest.len() == at + 1,
+            ',' => starts_with_setting(&rest[at + 1..]),
+            _ => c.is_whitespace() || (QUOTES.contains(c) && self.closes(*c, start)),
+        };
+        let mut characters = rest.char_indices().skip_while(|(at, _)| *at < template);
+        let end = characters.find(ends).map_or(rest.len(), |(at, _)| at);
+        let (word, beyond) = rest.split_at(end);
+        if beyond.starts_with([';', '&']) {
+            return start + end;
+        }
+        let is_sentence_end = |c: char| matches!(c, ',' | '.') && !beyond.is_empty();
+        let own =
+            word[template..].trim_end_matches(|c| is_sentence_end(c) || self.closes(c, start));
+        let word = &word[..template + own.len()];
+        if in_query || !beyond.starts_with(' ') || is_placeholder(word) {
+            return start + word.len();
+        }
+        // Between semicolons a value may hold spaces.
+        let line = self.after(start + end, NEAR);
+        let more = line.split(['\n', '\r', ';', '=', '`']).next().unwrap_or("");
+        let is_whole = match line[more.len()..].strip_prefix(';') {
+            Some(next) => in_list || starts_with_setting(next),
+            None => {
+                let is_last = start + end + more.len() == self.text.trim_end().len();
+                in_list && is_last && starts_with_setting(self.text)
+            }
+        };
+        match is_whole {
+            true => start + end + more.trim_end().len(),
+            false => start + word.len(),
+        }
+    }
+
+    /// `scheme://user:X@host`, where X may hold what it should have percent-encoded.
+    fn in_url(&self, at: usize) -> Option<Range<usize>> {
+        let start = at + 3;
+        let rest = self.after(start, LONGEST_SECRET);
+        let mut length = 0;
+        while let Some(c) = rest[length..].chars().next() {
+            let is_closed = QUOTES.contains(&c) && self.closes(c, start);
+            if c.is_whitespace() || is_closed || rest[length..].starts_with("://") {
+                break;
+            }
+            length += template_length(&rest[length..]).max(c.len_utf8());
+        }
+        let url = &rest[..length];
+        let named = template_length(url);
+        let colon = named + url[named..].find(':')?;
+        if url[..colon].contains(['/', '?', '#', ';', '[']) {
+            return None;
+        }
+        let tail = &url[colon + 1..];
+        let first = tail.find('@')?;
+        let scheme = self.before(at).to_ascii_lowercase();
+        let is_database = DATABASES.iter().any(|name| scheme.ends_with(name));
+        let template = template_length(tail);
+        let digits = tail.bytes().take_while(u8::is_ascii_digit).count();
+        let port = if digits <= 5 { digits.max(template) } else { 0 };
+        let is_port = port > 0 && tail[port..].starts_with(['/', '?', ';', ',', '#']);
+        let has_query = (tail[..first].split(['?', ';', '&']).skip(1)).any(starts_with_setting);
+        let is_list = tail[port..].starts_with(',');
+        if has_query || (is_port && (!is_database || is_list || template > 0)) {
+            return None;
+        }
+        let host_ends: &[char] = match is_database && template == 0 {
+            true => &['='],
+            false => &['/', '?', ';'],
+        };
+        let limit = tail[first..].find(host_ends);
+        let end = tail[..limit.map_or(tail.len(), |limit| first + limit)].rfind('@')?;
+        Some(start + colon + 1..start + colon + 1 + end)
+    }
+
+    /// Oracle's `scott/X@orcl`, and Go's `app:X@tcp(db)/shop`.
+    fn in_login(&self, at: usize, setting: Setting) -> Option<Range<usize>> {
+        let before = self.before(at);
+        let word = before.rsplit(char::is_whitespace).next()?;
+        let place = self.after(at + 1, NEAR).split(char::is_whitespace).next()?;
+        if word.contains("://") || place.is_empty() {
+            return None;
+        }
+        if place.starts_with("tcp(") || place.starts_with("unix(") {
+            return Some(at - word.split_once(':')?.1.len()..at);
+        }
+        let (head, password) = word.split_once('/')?;
+        let lead =
+            head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_$#{}".contains(c));
+        let is_user = head[lead.len()..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '$');
+        let stands_alone = lead.is_empty() || lead.ends_with(['"', '\'', '`', '=', ':', '(']);
+        let place = place.trim_end_matches(|c: char| c.is_ascii_punctuation() && c != '(');
+        if !is_user || !stands_alone || place.contains('@') {
+            return None;
+        }
+        let said = before.to_ascii_lowercase();
+        let is_oracle = ["oracle:", "sqlplus ", "ora-"]
+            .iter()
+            .any(|sign| said.contains(sign));
+        let has_port = (place.split_once(':')).is_some_and(|(host, port)| {
+            host != "sha256" && port.starts_with(|c: char| c.is_ascii_digit())
+        });
+        let is_plain = is_oracle || has_port || place.starts_with("//") || place.starts_with('(');
+        let is_likely = || {
+            let is_whole = word.len() + 1 + place.len() == self.text.trim().len();
+            setting == Setting::Connection
+                && !password.contains('/')
+                && !is_revision_or_file(place)
+                && (is_whole || !place.contains('.') || place.contains('/'))
+        };
+        let quote = usize::from(password.len() > 2 && password.starts_with('"'));
+        let quote = quote.min(usize::from(password.ends_with('"')));
+        (is_plain || is_likely()).then(|| at - password.len() + quote..at - quote)
+    }
+
+    /// `"password": "X"`, as a driver prints its settings.
+    fn in_json(&self, at: usize) -> Option<Range<usize>> {
+        let with_key = self.before(at).strip_suffix(['"', '\''])?;
+        let lead = with_key.trim_end_matches(is_key_character);
+        let key = &with_key[lead.len()..];
+        let rest = self.after(at + 1, NEAR);
+        let value = rest.trim_start_matches(' ');
+        if !lead.ends_with(['"', '\'']) || !value.starts_with(['"', '\'']) || !is_secret_key(key) {
+            return None;
+        }
+        let range = self.enclosed(at + 1 + rest.len() - value.len(), "")?;
+        let is_type = logical_type_of(&self.text[range.clone()]).is_some();
+        (!is_type).then_some(range)
+    }
+}
+
+/// In their URLs a path holds no `@`, so `app:12/34@db` has a password and no port.
+const DATABASES: [&str; 16] = [
+    "postgres",
+    "postgresql",
+    "psycopg2",
+    "mysql",
+    "mariadb",
+    "mongodb",
+    "mongodb+srv",
+    "redis",
+    "rediss",
+    "amqp",
+    "amqps",
+    "kafka",
+    "redshift",
+    "snowflake",
+    "oracle",
+    "mssql",
+];
+
+fn is_key_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
+}
+
+fn is_signature_key(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    key == "sig" || key.ends_with("signature")
+}
+
+/// `key=`, or `Two Words =`.
+fn starts_with_setting(text: &str) -> bool {
+    let start = text[..text.floor_char_boundary(48)].split_once('=');
+    start.is_some_and(|(key, value)| {
+        let key = key.trim();
+        key.starts_with(|c: char| c.is_ascii_alphabetic())
+            && key.chars().all(|c| is_key_character(c) || c == ' ')
+            && !value.is_empty()
+            && !value.starts_with('=')
+    })
+}
+
+/// That of `${NAME}` or `{{ name }}` at the start, else 0.
+fn template_length(text: &str) -> usize {
+    let close = match text.as_bytes() {
+        [b'$', b'{', ..] => "}",
+        [b'{', b'{', ..] => "}}",
+        _ => return 0,
+    };
+    let end = text[..text.floor_char_boundary(NEAR)].find(close);
+    end.map_or(0, |end| end + close.len())
+}
+
+/// As in `actions/checkout@v4` and `icons/logo@2x.png`.
+fn is_revision_or_file(place: &str) -> bool {
+    const FILES: [&str; 8] = [
+        "csv", "json", "jsonl", "parquet", "gz", "yaml", "yml", "avro",
+    ];
+    let version = place.strip_prefix('v').unwrap_or(place);
+    let is_address = place.parse::<std::net::Ipv4Addr>().is_ok() || place.contains('/');
+    (version.starts_with(|c: char| c.is_ascii_digit()) && !is_address)
+        || matches!(place, "main" | "master" | "latest" | "HEAD")
+        || (place.len() >= 7 && place.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        || place.starts_with("sha256:")
+        || (place.rsplit_once('.')).is_some_and(|(_, ending)| FILES.contains(&ending))
+}

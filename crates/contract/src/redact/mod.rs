@@ -1,0 +1,227 @@
+//! Taking secrets out of a document or a text, and nothing else.
+
+mod document;
+mod eraser;
+mod inline;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use eraser::Eraser;
+use inline::Setting;
+
+use crate::decode::Encoding;
+use crate::lint::rules::PASSWORD;
+use crate::yaml::Node;
+use crate::{Position, Problem, Server, Value, decode, words, yaml};
+
+const REPLACEMENT: &str = "REDACTED";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Redacted {
+    pub bytes: Vec<u8>,
+    /// One for each password.
+    pub warnings: Vec<Problem>,
+}
+
+/// The same bytes with each password replaced, or `None` if there is none.
+pub fn redact(bytes: &[u8]) -> Option<Redacted> {
+    let text = decode(bytes).ok()?;
+    redact_parsed(bytes, &text, yaml::parse(&text).ok().as_ref())
+}
+
+pub(crate) fn redact_parsed(bytes: &[u8], text: &str, root: Option<&Node>) -> Option<Redacted> {
+    let secrets = document::secrets(text, root, None);
+    (!secrets.is_empty()).then(|| Redacted {
+        bytes: encoded_like(bytes, &replace(text, &secrets)),
+        warnings: problems(text, &secrets, "a password was redacted here"),
+    })
+}
+
+fn encoded_like(bytes: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, mark) = Encoding::detect(bytes);
+    [&bytes[..mark], &encoding.encode(text)].concat()
+}
+
+/// What lint says about the passwords in a document.
+pub(crate) fn password_problems(text: &str, root: &Node) -> Vec<Problem> {
+    let message = "the document holds a password, which publishing will redact";
+    problems(text, &document::secrets(text, Some(root), None), message)
+}
+
+/// A sentence, an error or an address with the secrets of its URLs and connection strings replaced.
+pub fn without_secrets(text: &str) -> String {
+    replace(text, &in_order(inline_secrets(text, Setting::Connection)))
+}
+
+/// The same for a name or a path, in which `a/b@c` is no login.
+pub fn name_without_secrets(text: &str) -> String {
+    replace(text, &in_order(inline_secrets(text, Setting::Unknown)))
+}
+
+fn inline_secrets(text: &str, setting: Setting) -> Vec<Secret> {
+    let found = inline::credentials(text, setting).into_iter();
+    let found = found.filter(|range| !is_placeholder(&text[range.clone()]));
+    found.map(Secret::at).collect()
+}
+
+/// One spelling for a text, whichever secrets or placeholders it has for its credentials.
+pub(crate) fn blanked(text: &str) -> Cow<'_, str> {
+    blanked_in(text, Setting::Connection)
+}
+
+/// The same for a name or a path.
+pub(crate) fn name_blanked(text: &str) -> Cow<'_, str> {
+    blanked_in(text, Setting::Unknown)
+}
+
+fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
+    let found = inline::credentials(text, setting);
+    if found.is_empty() {
+        return text.into();
+    }
+    let with_quotes = |range: Range<usize>| {
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        let width = before.ends_with(['"', '\'', '{']) && after.starts_with(['"', '\'', '}']);
+        Secret::at(range.start - usize::from(width)..range.end + usize::from(width))
+    };
+    replace(
+        text,
+        &in_order(found.into_iter().map(with_quotes).collect()),
+    )
+    .into()
+}
+
+/// Whether a setting says only which credential is used, and so is no part of what is promised.
+pub(crate) fn is_credential(key: &str, value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| is_password_key(key) || (is_placeholder(text) && is_secret_key(key)))
+}
+
+/// `old` with the placeholders that `new` has just where a value was purged from it.
+pub(crate) fn with_placeholders_of(old: &Server, new: Option<&Server>) -> Server {
+    let mut filled = old.clone();
+    for (key, value) in &mut filled.location {
+        let mut settings = new.into_iter().flat_map(|new| &new.location);
+        if let Value::Text(was) = value
+            && was.contains(REPLACEMENT)
+            && let Some((_, Value::Text(is))) = settings.find(|(own, _)| own == key)
+            && differs_by_placeholders(was, is)
+        {
+            was.clone_from(is);
+        }
+    }
+    filled
+}
+
+fn differs_by_placeholders(was: &str, is: &str) -> bool {
+    let mut pieces = was.split(REPLACEMENT);
+    let rest = is.strip_prefix(pieces.next().unwrap_or_default());
+    let rest = rest.and_then(|rest| {
+        pieces.try_fold(rest, |rest, piece| {
+            let variable = || Some(rest.strip_prefix("${")?.split_once('}')?.1);
+            let after = rest.strip_prefix(REPLACEMENT).or_else(variable)?;
+            after.strip_prefix(piece)
+        })
+    });
+    rest == Some("")
+}
+
+/// Whether a server's setting of this name is a credential.
+pub(crate) fn is_secret_key(key: &str) -> bool {
+    const ENDINGS: [&str; 9] = [
+        "accesssignature",
+        "secret",
+        "token",
+        "apikey",
+        "accesskey",
+        "accountkey",
+        "secretkey",
+        "privatekey",
+        "credentials",
+    ];
+    let squashed = words::squash(key);
+    is_password_key(key) || squashed == "pass" || ENDINGS.iter().any(|end| squashed.ends_with(end))
+}
+
+fn is_password_key(key: &str) -> bool {
+    ["password", "passwd", "pwd", "passphrase"]
+        .iter()
+        .any(|ending| {
+            let start = key.len().saturating_sub(ending.len());
+            key.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
+        })
+}
+
+/// `${DB_PASSWORD}` and `****` give nothing away, but `${DB_PASSWORD:-hunter2}` does.
+pub(crate) fn is_placeholder(value: &str) -> bool {
+    let value = value.trim();
+    let enclosed = |open, close| value.starts_with(open) && value.ends_with(close);
+    value == REPLACEMENT
+        || value.chars().all(|c| c == '*')
+        || (enclosed("${", "}") && !value.contains(":-"))
+        || enclosed("{{", "}}")
+}
+
+struct Secret {
+    range: Range<usize>,
+    /// A number becomes text, which JSON needs in quotes.
+    needs_quotes: bool,
+    /// The characters before it and the secret itself, as a message about the document has them.
+    quoted_as: Option<(String, String)>,
+}
+
+impl Secret {
+    fn at(range: Range<usize>) -> Self {
+        Self {
+            range,
+            needs_quotes: false,
+            quoted_as: None,
+        }
+    }
+}
+
+/// Those that overlap become one.
+fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| (secret.range.start, std::cmp::Reverse(secret.range.end)));
+    secrets.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+        }
+        overlaps
+    });
+    secrets
+}
+
+fn replace(text: &str, secrets: &[Secret]) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in secrets {
+        let quote = if secret.needs_quotes { "\"" } else { "" };
+        result.extend([&text[copied..secret.range.start], quote, REPLACEMENT, quote]);
+        copied = secret.range.end;
+    }
+    result + &text[copied..]
+}
+
+fn problems(text: &str, secrets: &[Secret], message: &str) -> Vec<Problem> {
+    let mut position = Position { line: 1, column: 1 };
+    let mut passed = 0;
+    let located = secrets.iter().map(|secret| {
+        let step = Position::after(&text[passed..secret.range.start]);
+        passed = secret.range.start;
+        position.column = step.column
+            + if step.line == 1 {
+                position.column - 1
+            } else {
+                0
+            };
+        position.line += step.line - 1;
+        PASSWORD
+            .at(position, message)
+            .hint("change the password, and write a placeholder such as `${DB_PASSWORD}`")
+    });
+    located.collect()
+}

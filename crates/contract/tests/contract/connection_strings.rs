@@ -1,0 +1,158 @@
+//! Every way to write a secret into an address, in every way that YAML can quote it.
+
+use contract::{Eraser, diff, redact, without_secrets};
+
+use crate::support::{HEAD, contract};
+
+/// Each with `§` in the place of the secret, and a secret that it allows.
+const KINDS: [(&str, &str); 27] = [
+    ("Server=a; User Id=u; Password=§;", "hunter2"),
+    (
+        "Server = a; User Id = u; Password = §; Encrypt=true",
+        "hun ter2",
+    ),
+    ("Password=§;Server=a", "hun&ter2"),
+    ("Server=a;Pwd=§", "hun ter2"),
+    ("Driver={ODBC 18};PWD={§};UID=u", "hun;ter2"),
+    ("Server=a;Password=\"§\";Database=d", "hun;ter2"),
+    ("host=db password='§' user=u", "hun ter2"),
+    ("password='§'", "hunter2"),
+    ("PGPASSWORD=§ psql -h db", "hunter2"),
+    ("postgres://app:§@db:5432/shop", "hun/ter2"),
+    ("postgres://app:§@db/shop?user=a@b", "12/hun@ter2"),
+    ("mysql://app:§@db/shop", "hun?ter2#"),
+    ("redis://:§@cache:6379", "hunter2"),
+    ("https://me@corp:§@example.com/a@b", "hun/ter2=="),
+    (
+        "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"u\" password=\"§\";",
+        "hun ter2",
+    ),
+    ("scott/§@orcl", "hunter2"),
+    ("scott/§@db.example.com:1521/shop", "hunter2"),
+    ("jdbc:oracle:thin:scott/§@//db:1521/shop", "hunter2"),
+    ("app:§@tcp(db:3306)/shop", "hunter2"),
+    (
+        "AccountName=a;AccountKey=§;EndpointSuffix=core.windows.net",
+        "hun/ter2+==",
+    ),
+    (
+        "Endpoint=sb://bus/;SharedAccessKeyName=read;SharedAccessKey=§",
+        "hunter2=",
+    ),
+    (
+        "https://a.blob.core.windows.net/c?sv=2024&sig=§&sp=r",
+        "hunter2%3D",
+    ),
+    ("https://example.com/a?X-Amz-Signature=§", "hunter2"),
+    ("https://example.com/a?access_token=§", "hunter2"),
+    ("https://example.com/a?api-key=§&page=2", "hunter2"),
+    (
+        "jdbc:sqlserver://db:1433;user=a@b;password=§;encrypt=true",
+        "hunter2",
+    ),
+    ("{\"user\": \"u\", \"password\": \"§\"}", "hun ter2"),
+];
+
+fn documents(address: &str) -> Vec<String> {
+    let mut values = vec![
+        serde_json::json!(address).to_string(),
+        format!("'{}'", address.replace('\'', "''")),
+        format!("|-\n      {address}"),
+    ];
+    values.extend((!address.starts_with('{')).then(|| address.to_owned()));
+    let places = [
+        "servers:\n  - server: production\n    type: custom\n    location: §\n",
+        "servers:\n  - server: production\n    type: custom\n    host: §\n",
+        "description:\n    usage: §\n",
+        "customProperties:\n  - property: connection\n    value: §\n",
+    ];
+    let each = |value: String| places.map(|place| format!("{HEAD}{}", place.replace('§', &value)));
+    values.into_iter().flat_map(each).collect()
+}
+
+#[test]
+fn each_kind_is_redacted_with_a_warning_and_a_placeholder_is_no_change() {
+    for (kind, secret) in KINDS {
+        let [real, clean, variable] =
+            [secret, "REDACTED", "${PW}"].map(|own| kind.replace('§', own));
+        assert_eq!(without_secrets(&real), clean);
+        let [real, clean, variable] = [real, clean, variable].map(|address| documents(&address));
+        for ((real, clean), variable) in real.iter().zip(&clean).zip(&variable) {
+            let redacted = redact(real.as_bytes()).unwrap_or_else(|| panic!("{real}"));
+            assert_eq!(&String::from_utf8(redacted.bytes).unwrap(), clean);
+            assert_eq!(redacted.warnings.len(), 1, "{real}");
+            for (old, new) in [(real, variable), (clean, variable)] {
+                assert_eq!(diff(&contract(old), &contract(new)).changes, [], "{old}");
+            }
+            for harmless in [clean, variable] {
+                assert_eq!(redact(harmless.as_bytes()), None, "{harmless}");
+            }
+            let gone = diff(&contract(real), &contract(HEAD)).changes;
+            assert!(
+                !gone.is_empty() && !format!("{gone:?}").contains("ter2"),
+                "{gone:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_password_setting_that_becomes_a_placeholder_is_no_change() {
+    let server = |value| {
+        contract(&format!(
+            "{HEAD}servers: [{{server: a, password: '{value}'}}]"
+        ))
+    };
+    assert_eq!(diff(&server("hunter2"), &server("${PW}")).changes, []);
+}
+
+#[test]
+fn what_only_looks_like_a_secret_stays() {
+    for text in [
+        "SELECT COUNT(*) FROM users u WHERE u.password='changeme' OR (token = 'x' AND pwd='y')",
+        "select count(*) from users where\npassword = 'changeme'",
+        "string password = 3; string token = 4;",
+        "The token = the session's id. Ask sales/ops@example.com, or see actions/checkout@v4.",
+        "https://example.com:8443/users/@me and s3://bucket/a@b and registry/app@sha256:0a1b",
+        "has_password=true, pass=12, fail=0, signature=valid",
+        "{\"password\": \"string\"}",
+    ] {
+        assert_eq!(without_secrets(text), text);
+    }
+    let promises = "schema: [{name: t, properties: [{name: a, logicalTypeOptions: {pattern: 'token=[a-z]+'}}]}]
+customProperties: [{property: upstream, value: [team/orders@prod]}]";
+    assert_eq!(redact(format!("{HEAD}{promises}").as_bytes()), None);
+}
+
+#[test]
+fn a_message_loses_a_secret_that_it_has_cut_short_or_put_in_lower_case() {
+    let mut eraser = Eraser::default();
+    let document = format!("{HEAD}servers: [{{server: a, host: 'scott/Hunter2Hunter2@orcl'}}]");
+    assert!(eraser.document(document.as_bytes()).is_some());
+    assert_eq!(
+        eraser
+            .text("from `host: scott/hunter2hunter2@orcl` to `scott/Hunte… #0a`")
+            .unwrap(),
+        "from `host: scott/REDACTED@orcl` to `scott/REDACTED… #0a`"
+    );
+    assert_eq!(eraser.text("scott/other is a folder"), None);
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(15),
+        failure_persistence: None,
+        cases: 2000,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn a_redacted_document_can_still_be_read(
+        text in r#"(password=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
+    ) {
+        for value in [serde_json::json!(text).to_string(), format!("'{}'", text.replace('\'', "''").replace('\n', "\n    "))] {
+            let document = format!("{HEAD}description:\n  usage: {value}\n");
+            proptest::prop_assert!(contract::read_redacted(document.as_bytes()).is_ok(), "{document}");
+        }
+    }
+}
