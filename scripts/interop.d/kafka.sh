@@ -87,6 +87,7 @@ for mechanism in plain scram-sha-256 scram-sha-512; do
 done
 COUNTERSIGN_KAFKA_USERNAME=reader COUNTERSIGN_KAFKA_PASSWORD=hunter2 COUNTERSIGN_KAFKA_CA="$WORK/ca.pem" \
   gives 0 views --data "kafka://$guarded"
+COUNTERSIGN_KAFKA_USERNAME=reader COUNTERSIGN_KAFKA_PASSWORD=hunter2 gives 2 views && printed 'only the contract names'
 gives 2 views --data "kafka://reader:hunter3@$guarded/views?sasl=scram-sha-256&ca=$WORK/ca.pem" && printed 'refused the user name'
 gives 2 views --data "kafka://reader:hunter2@$guarded/views" && printed 'certificate'
 gives 2 views --data "kafka://$guarded/views" && printed '?tls=true'

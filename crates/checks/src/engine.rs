@@ -7,6 +7,8 @@ use crate::{Error, Unread};
 /// Each value as text.
 pub type Row = Vec<Option<String>>;
 
+pub const WITHHELD: &str = "the engine's own message is not shown, since it may quote the data";
+
 pub trait Engine {
     fn dialect(&self) -> Dialect;
 
@@ -25,7 +27,7 @@ pub trait Engine {
 }
 
 pub enum QueryError {
-    /// This query is at fault, and others may work.
+    /// This query is at fault, and others may work. The text holds nothing from the data.
     Refused(String),
     /// It ran too long, or would have seen only some rows. The text holds nothing from the data.
     Stopped(String),

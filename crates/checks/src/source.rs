@@ -30,6 +30,8 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     /// Texts that mean null in a CSV, beside the empty cell.
     pub nulls: Vec<String>,
+    /// What SQL rules may call beside the known functions.
+    pub functions: Vec<String>,
     /// `AWS_*` variables.
     pub s3_settings: Vec<(String, String)>,
 }
@@ -46,6 +48,7 @@ impl Options {
             date_order: None,
             decimal_mark: None,
             nulls: Vec::new(),
+            functions: Vec::new(),
             s3_settings: Vec::new(),
         }
     }

@@ -72,20 +72,28 @@ impl Connection {
         }
     }
 
-    /// Each query has a transaction of its own, so that nothing it sets outlives it.
+    /// Each query has a transaction of its own, so that nothing it sets outlives it. `has_begun`
+    /// is set once the server has accepted the query, from when on an error may quote a row.
     pub async fn read(
         &mut self,
         sql: &str,
         most: usize,
         limit: Duration,
+        has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error> {
         match self {
             Self::Postgres(connection, begin) => {
-                in_transaction::<sqlx::Postgres>(connection, begin, sql, most).await
+                in_transaction::<sqlx::Postgres>(connection, begin, sql, most, has_begun).await
             }
             Self::MySql(connection) => {
-                in_transaction::<sqlx::MySql>(connection, "START TRANSACTION READ ONLY", sql, most)
-                    .await
+                in_transaction::<sqlx::MySql>(
+                    connection,
+                    "START TRANSACTION READ ONLY",
+                    sql,
+                    most,
+                    has_begun,
+                )
+                .await
             }
             Self::Sqlite(connection) => {
                 let started = Instant::now();
@@ -94,7 +102,7 @@ impl Connection {
                     .lock_handle()
                     .await?
                     .set_progress_handler(10_000, in_time);
-                in_transaction::<sqlx::Sqlite>(connection, "BEGIN", sql, most).await
+                in_transaction::<sqlx::Sqlite>(connection, "BEGIN", sql, most, has_begun).await
             }
         }
     }
@@ -141,6 +149,7 @@ async fn in_transaction<D: Database>(
     begin: &str,
     sql: &str,
     most: usize,
+    has_begun: &mut bool,
 ) -> Result<Vec<Row>, sqlx::Error>
 where
     for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
@@ -155,6 +164,7 @@ where
         (&mut *connection)
             .prepare(AssertSqlSafe(sql).into_sql_str())
             .await?;
+        *has_begun = true;
         let mut stream = sqlx::raw_sql(AssertSqlSafe(sql)).fetch(&mut *connection);
         let mut rows = Vec::new();
         while rows.len() < most

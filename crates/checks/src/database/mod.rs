@@ -1,6 +1,7 @@
 //! PostgreSQL, MySQL and SQLite, which run the SQL themselves. Only counts and samples come back.
 
 mod connection;
+mod failures;
 mod tables;
 
 use std::time::Duration;
@@ -64,7 +65,8 @@ impl Database {
         if let Some(error) = &self.lost {
             return Err(QueryError::Fatal(error.clone()));
         }
-        let reading = self.connection.read(sql, most, self.time_limit);
+        let mut has_begun = false;
+        let reading = (self.connection).read(sql, most, self.time_limit, &mut has_begun);
         let answer = self
             .runtime
             .block_on(within(self.time_limit.saturating_add(GRACE), reading));
@@ -81,6 +83,9 @@ impl Database {
                     "{}; rows that are hidden cannot be checked, so connect as a user with BYPASSRLS",
                     refusal.message()
                 ))
+            }
+            sqlx::Error::Database(refusal) if has_begun => {
+                QueryError::Refused(failures::while_reading(refusal.as_ref(), self.dialect()))
             }
             sqlx::Error::Database(refusal) => QueryError::Refused(refusal.message().to_owned()),
             _ => QueryError::Fatal(self.lost.insert(unreachable(&self.name, &error)).clone()),

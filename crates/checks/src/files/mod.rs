@@ -18,13 +18,15 @@ use std::sync::Arc;
 use contract::LogicalType;
 use contract::quantity::format_duration;
 use datafusion::arrow::array::{Array, AsArray};
+use datafusion::arrow::error::ArrowError;
 use datafusion::common::TableReference;
 use datafusion::error::DataFusionError;
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
 use futures::TryStreamExt;
 use tokio::runtime::Handle;
 
-use crate::engine::{Column, Engine, Found, Malformed, QueryError, Row, Storage, Table};
+use crate::engine::{Column, Engine, Found, Malformed, QueryError, Row, Storage, Table, WITHHELD};
 use crate::outcome::cause;
 use crate::plan::{TablePlan, Test};
 use crate::sql::{Dialect, column_slot};
@@ -154,13 +156,20 @@ impl Files {
         Ok(())
     }
 
-    async fn rows(&self, sql: &str, most: usize) -> Result<Vec<Row>, DataFusionError> {
+    /// Planning reads no row, so its errors can be shown.
+    async fn plan(&self, sql: &str) -> Result<SendableRecordBatchStream, DataFusionError> {
         let only_reading = SQLOptions::new()
             .with_allow_ddl(false)
             .with_allow_dml(false)
             .with_allow_statements(false);
         let frame = self.context.sql_with_options(sql, only_reading).await?;
-        let mut batches = frame.execute_stream().await?;
+        frame.execute_stream().await
+    }
+
+    async fn rows(
+        mut batches: SendableRecordBatchStream,
+        most: usize,
+    ) -> Result<Vec<Row>, DataFusionError> {
         let mut rows = Vec::new();
         while rows.len() < most
             && let Some(batch) = batches.try_next().await?
@@ -201,6 +210,29 @@ fn classify(error: DataFusionError) -> QueryError {
             unreadable(format!("cannot read the data: {}", cause(root)))
         }
         root => QueryError::Refused(cause(&root.strip_backtrace())),
+    }
+}
+
+/// For an error that a row has caused. Of the SQL written here, only a conversion quotes one.
+fn without_data(error: DataFusionError, is_authors: bool) -> QueryError {
+    let what = match error.find_root() {
+        DataFusionError::ArrowError(cause, _) => match **cause {
+            ArrowError::CastError(_) | ArrowError::ParseError(_) => {
+                Some("a value cannot be converted to another type")
+            }
+            ArrowError::DivideByZero => Some("a number was divided by zero"),
+            ArrowError::ArithmeticOverflow(_) => Some("a number is out of range"),
+            _ => None,
+        },
+        DataFusionError::ResourcesExhausted(_) => Some("the query ran out of memory"),
+        _ => None,
+    };
+    match (
+        classify(error),
+        what.or(is_authors.then_some("the query failed on a row")),
+    ) {
+        (QueryError::Refused(_), Some(what)) => QueryError::Refused(format!("{what}; {WITHHELD}")),
+        (other, _) => other,
     }
 }
 
@@ -247,23 +279,28 @@ impl Engine for Files {
     }
 
     fn query(&mut self, sql: &str) -> Result<Vec<Row>, QueryError> {
-        self.runtime
-            .block_on(self.rows(sql, usize::MAX))
-            .map_err(classify)
+        let batches = self.runtime.block_on(self.plan(sql)).map_err(classify)?;
+        let rows = self.runtime.block_on(Self::rows(batches, usize::MAX));
+        rows.map_err(|error| without_data(error, false))
     }
 
     fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError> {
         let limit = self.options.time_limit;
+        let reading = async {
+            let batches = self.plan(sql).await.map_err(classify)?;
+            let rows = Self::rows(batches, 1).await;
+            rows.map_err(|error| without_data(error, true))
+        };
         let answer = self
             .runtime
-            .block_on(async { tokio::time::timeout(limit, self.rows(sql, 1)).await });
+            .block_on(async { tokio::time::timeout(limit, reading).await });
         let late = |_| {
             let limit = format_duration(limit);
             QueryError::Stopped(format!(
                 "its SQL ran over its limit of {limit}; --timeout raises it"
             ))
         };
-        Ok(answer.map_err(late)?.map_err(classify)?.pop())
+        Ok(answer.map_err(late)??.pop())
     }
 
     fn malformed(&self, table: &Table) -> Malformed {

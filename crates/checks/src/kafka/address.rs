@@ -70,6 +70,34 @@ impl Topic {
         })
     }
 
+    /// As [`Topic::parse`], for an address from a contract. Whoever wrote that may not be the one
+    /// whose credentials are in the variables, so these go only to brokers that their holder lists.
+    pub fn named_by_contract(
+        url: &str,
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
+        let own = |name: &str| variable(&format!("COUNTERSIGN_KAFKA_{name}"));
+        let listed = own("BROKERS").unwrap_or_default();
+        let listed = Vec::from_iter(listed.split(',').filter_map(broker));
+        let is_listed = |name: &String| listed.iter().any(|own| own.eq_ignore_ascii_case(name));
+        let has_credentials = ["USERNAME", "PASSWORD", "CERT", "KEY"]
+            .into_iter()
+            .any(|name| own(name).is_some());
+        let brokers = Self::parse(url, &|_| None)?.brokers;
+        match brokers
+            .iter()
+            .find(|name| has_credentials && !is_listed(name))
+        {
+            Some(other) => Err(Error::unclear(
+                format!(
+                    "your Kafka credentials are not sent to {other}, which only the contract names"
+                ),
+                "if you trust that broker, list it in COUNTERSIGN_KAFKA_BROKERS, or pass --data kafka://BROKER",
+            )),
+            None => Self::parse(url, variable),
+        }
+    }
+
     pub fn uses_tls(&self) -> bool {
         self.tls.is_some()
     }

@@ -14,12 +14,15 @@ use contract::{Contract, Field, LogicalType, Object, ServiceLevel, Threshold};
 
 pub use choice::{choose, chosen_objects, object_hint};
 pub use constraints::{Constraint, Literal};
+pub use keys::outside_targets;
 pub use precision::Precision;
 
 pub struct TablePlan<'a> {
     pub object: &'a Object,
     /// Whether the contract says that it may have no rows.
     pub allows_empty: bool,
+    /// Whether it is another contract's table, to which a foreign key leads.
+    pub is_outside: bool,
     /// Parents come before their children.
     pub nodes: Vec<Node<'a>>,
     pub checks: Vec<Planned>,
@@ -94,10 +97,19 @@ pub enum Fault {
 }
 
 pub fn plan(contract: &Contract) -> Vec<TablePlan<'_>> {
+    plan_with(contract, &[])
+}
+
+/// `targets` come after the contract's own objects, and are there only for foreign keys.
+pub fn plan_with<'a>(contract: &'a Contract, targets: &'a [Object]) -> Vec<TablePlan<'a>> {
     let table = |object| TablePlan::new(object, contract.allows_empty(object));
-    let mut tables: Vec<_> = contract.objects.iter().map(table).collect();
+    let mut tables: Vec<_> = contract.objects.iter().chain(targets).map(table).collect();
     keys::add_references(&mut tables);
-    promises::add(contract, &mut tables);
+    let (own, outside) = tables.split_at_mut(contract.objects.len());
+    promises::add(contract, own);
+    for table in outside {
+        table.is_outside = true;
+    }
     tables
 }
 
@@ -106,6 +118,7 @@ impl<'a> TablePlan<'a> {
         let mut table = Self {
             object,
             allows_empty,
+            is_outside: false,
             nodes: Vec::new(),
             checks: Vec::new(),
             names: HashSet::new(),
@@ -317,10 +330,6 @@ fn key_of(field: &Field) -> Step<'_> {
 }
 
 fn is_personal(field: &Field) -> bool {
-    let classification = field.classification.as_deref().unwrap_or("").to_lowercase();
-    let guarded = ["restricted", "confidential", "sensitive", "secret"];
     let suspicion = contract::pii::Detector::default().suspect(&field.name, field);
-    field.declared_pii().is_some()
-        || suspicion.is_some()
-        || guarded.iter().any(|word| classification.contains(word))
+    field.declared_pii().is_some() || suspicion.is_some() || contract::pii::is_classified(field)
 }

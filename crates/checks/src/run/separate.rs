@@ -4,7 +4,8 @@ use super::judge::{bad_rows, demand};
 use super::{Finding, Run};
 use crate::engine::{Found, QueryError};
 use crate::plan::Planned;
-use crate::sql::{Compiler, all_given, custom};
+use crate::sql::guard::{Guard, unknown_function};
+use crate::sql::{Compiler, Dialect, all_given, custom};
 use crate::{Verdict, text};
 
 /// A finding, or why this one check could not run.
@@ -37,7 +38,14 @@ impl Run<'_> {
         let column = column.map(|column| compiler.dialect.name(&column.name));
         let query = custom::in_dialect(query, compiler.dialect, &compiler.table.columns);
         let query = custom::fill(&query, &compiler.table.public_sql, column.as_deref());
-        custom::only_reads(&query, compiler.dialect)?;
+        let guard = Guard::pass(&query, compiler.dialect, &self.options.functions)?;
+        let is_column = |name: &str| compiler.table.column(name).is_some();
+        if compiler.dialect == Dialect::Postgres
+            && let Some(asking) = guard.query_for_attribute_calls(is_column)
+            && let Some([Some(name)]) = self.engine.query(&asking).map_err(why)?.pop().as_deref()
+        {
+            return Err(unknown_function(name));
+        }
         let row = self.engine.custom_query(&query).map_err(why)?;
         let cell = row
             .and_then(|row| row.into_iter().next()?)
@@ -63,6 +71,9 @@ impl Run<'_> {
         match &self.found[reference.1] {
             Found::NotGiven => {
                 let why = format!("the data of {target} was not given");
+                return Ok(Finding::new(Verdict::Skipped, why));
+            }
+            Found::Missing(why) if self.plans[reference.1].is_outside => {
                 return Ok(Finding::new(Verdict::Skipped, why));
             }
             Found::Unreadable(unread) => return Err(format!("{target}: {}", unread.reason)),

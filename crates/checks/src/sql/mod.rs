@@ -3,6 +3,7 @@
 pub mod custom;
 mod dialect;
 mod faults;
+pub mod guard;
 mod json;
 mod parse;
 mod pattern;

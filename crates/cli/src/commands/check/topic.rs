@@ -59,7 +59,10 @@ impl TopicOptions {
             .hint("pass --data PATH|URL, or choose among its Kafka servers with --server NAME")
         })?;
         origin.place = Place::from_url(&url);
-        let mut topic = Topic::parse(&url, &variable)?;
+        let mut topic = match data {
+            Some(_) => Topic::parse(&url, &variable)?,
+            None => Topic::named_by_contract(&url, &variable)?,
+        };
         if topic.name.is_empty() {
             topic.name = origin::agreed(&servers, "topic")?
                 .or_else(|| stored_name(contract, options))
