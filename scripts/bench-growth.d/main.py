@@ -6,10 +6,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pages
 import results
+import workflow
+
 from server import Case, Server, running
 
-CASES = {**results.CASES}
+CASES = {**pages.CASES, **results.CASES, **workflow.CASES}
 MOST_GROWTH = 15
 TRIALS = 3
 

@@ -1,5 +1,6 @@
 //! The pieces that pages are built from.
 
+mod bounds;
 pub(crate) mod changes;
 pub(crate) mod form;
 pub(crate) mod health;

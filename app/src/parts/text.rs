@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use catalog::search::Marked;
 use leptos::prelude::*;
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Options, Tag, TagEnd};
+
+use super::bounds::markdown_start;
 
 const SAFE_SCHEMES: [&str; 3] = ["http", "https", "mailto"];
 
@@ -18,7 +20,8 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
 
 pub(crate) fn markdown(source: &str) -> AnyView {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-    let events = Parser::new_ext(source, options).map(|event| match event {
+    let (events, rest) = markdown_start(source, options);
+    let events = events.into_iter().map(|event| match event {
         // `array<string>` is a type, not a tag.
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
         // Nothing is loaded from another site, so a picture becomes a link to it.
@@ -46,6 +49,14 @@ pub(crate) fn markdown(source: &str) -> AnyView {
     if !is_plain {
         html = SANITISER.clean(&html).to_string();
     }
+    if !rest.is_empty() {
+        let plain = [
+            Event::Html("<p class=\"verbatim\">".into()),
+            Event::Text(rest.into()),
+            Event::Html("</p>".into()),
+        ];
+        pulldown_cmark::html::push_html(&mut html, plain.into_iter());
+    }
     view! { <div class="prose" dir="auto" inner_html=html></div> }.into_any()
 }
 
@@ -63,13 +74,19 @@ fn has_no_attribute(event: &Event<'_>) -> bool {
 
 /// The start of a Markdown text as one plain line.
 pub(crate) fn plain_start(source: &str, length: usize) -> String {
-    let words = Parser::new(source).map(|event| match event {
-        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,
-        Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
-            " ".into()
-        }
-        _ => "".into(),
-    });
+    let (events, rest) = markdown_start(source, Options::empty());
+    let words = events
+        .into_iter()
+        .chain([Event::Text(rest.into())])
+        .map(|event| match event {
+            Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                text
+            }
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+                " ".into()
+            }
+            _ => "".into(),
+        });
     let mut line: String = words.map(|word| word.into_string()).collect();
     if let Some((end, _)) = line.trim_end().char_indices().nth(length) {
         line.replace_range(end.., "…");
