@@ -1,6 +1,8 @@
 //! Primary and foreign keys.
 
-use super::{TablePlan, Test};
+use contract::{Contract, Field, Object};
+
+use super::{TablePlan, Test, plan};
 
 pub fn add_primary_key(table: &mut TablePlan) {
     let key = table.primary_key();
@@ -10,6 +12,56 @@ pub fn add_primary_key(table: &mut TablePlan) {
         _ => None,
     };
     table.add(node, "primary key unique", Test::Duplicates(key));
+}
+
+/// The tables outside the contract that its foreign keys lead to, each with only those columns.
+pub fn outside_targets(contract: &Contract) -> Vec<Object> {
+    let tables = plan(contract);
+    let is_own = |name: &str| tables.iter().any(|table| table.aliases().contains(&name));
+    let mut targets: Vec<Object> = Vec::new();
+    for table in &tables {
+        let of_fields = table.nodes.iter().flat_map(|at| {
+            let keys = at.field.relationships.iter();
+            keys.map(|key| (key, vec![Some(at.field)]))
+        });
+        let of_object = table.object.relationships.iter().map(|key| {
+            let field = |name: &String| Some(table.nodes[table.resolve(name)?].field);
+            (key, key.from.iter().map(field).collect())
+        });
+        for (key, from) in of_fields.chain(of_object) {
+            for (to, own) in key.to.iter().zip(from) {
+                // A target with a slash or a file is named by ids, which no database knows.
+                let outside = to.split_once('.').filter(|(name, _)| !is_own(name));
+                let Some((name, column)) = outside.filter(|_| !to.contains(['/', '#'])) else {
+                    continue;
+                };
+                let known = targets.iter().position(|target| target.name == name);
+                let at = known.unwrap_or(targets.len());
+                targets.extend(known.is_none().then(|| Object {
+                    name: name.to_owned(),
+                    physical_name: Some(beside(table, key.target_table().unwrap_or(name))),
+                    ..Object::default()
+                }));
+                let fields = &mut targets[at].fields;
+                if fields.iter().all(|field| field.name != column) {
+                    fields.push(Field {
+                        name: column.to_owned(),
+                        logical_type: own.and_then(Field::effective_type),
+                        ..Field::default()
+                    });
+                }
+            }
+        }
+    }
+    targets
+}
+
+/// A name without a schema is looked for in that of the table that refers to it.
+fn beside(table: &TablePlan, name: &str) -> String {
+    match table.stored_path()[..] {
+        [.., schema, _] if !name.contains('.') => format!("{schema}.{name}"),
+        _ => name.to_owned(),
+    }
 }
 
 pub fn add_references(tables: &mut [TablePlan]) {
@@ -59,7 +111,7 @@ fn reference(tables: &[TablePlan], from: Option<Vec<usize>>, to: &[String]) -> T
     });
     match target {
         Some((table, to)) => Test::Reference { from, table, to },
-        None => Test::Skipped("its target is not in this contract".into()),
+        None => Test::Skipped("its target is neither in this contract nor beside its data".into()),
     }
 }
 

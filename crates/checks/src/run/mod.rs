@@ -15,7 +15,7 @@ use crate::database::Database;
 use crate::engine::{Engine, Found};
 use crate::files::Files;
 use crate::outcome::cause;
-use crate::plan::{Planned, TablePlan, Test, choose, plan};
+use crate::plan::{Planned, TablePlan, Test, choose, outside_targets, plan_with};
 use crate::sql::Compiler;
 use crate::{Checked, Error, ObjectOutcome, Options, Outcome, Sample, Source, Unread, Verdict};
 
@@ -64,8 +64,13 @@ fn run(
     progress: &dyn Fn(&str),
     runtime: &tokio::runtime::Handle,
 ) -> Result<Outcome, Error> {
-    let plans = plan(contract);
-    let chosen = choose(&plans, &options.objects)?;
+    // Files are taken for another contract's table only where the path says how they are named.
+    let targets = match source {
+        Source::Files(location) if !location.contains("{object}") => Vec::new(),
+        _ => outside_targets(contract),
+    };
+    let plans = plan_with(contract, &targets);
+    let chosen = choose(&plans[..contract.objects.len()], &options.objects)?;
     progress("Looking for the data");
     let mut engine: Box<dyn Engine> = match source {
         Source::Files(location) => {
