@@ -176,6 +176,8 @@ fn task_row(task: &Task) -> AnyView {
         ..
     } = task;
     let contract = links::contract(&task.contract);
+    let (name, slug) = (links::encode(subject), links::encode(team));
+    let subscription = format!("{contract}/subscribe?name={name}&team={slug}");
     let (what, detail, href, verb) = match task.kind {
         TaskKind::Offer => (
             format!("{team} offers {subject} the ownership of {title}"),
@@ -195,14 +197,16 @@ fn task_row(task: &Task) -> AnyView {
             links::request(task.number.unwrap_or_default()),
             "Answer",
         ),
+        TaskKind::Choice => (
+            format!("Choose what “{subject}” reads of {title}"),
+            "One of its fields was removed, or may have been renamed.".to_owned(),
+            subscription,
+            "Choose",
+        ),
         TaskKind::Migration => (
             format!("“{subject}” is built against an old version of {title}"),
             "A breaking change has been released since. Migrate, then say so.".to_owned(),
-            format!(
-                "{contract}/subscribe?name={}&team={}",
-                links::encode(subject),
-                links::encode(team)
-            ),
+            subscription,
             "Update",
         ),
         TaskKind::Confirmation => (

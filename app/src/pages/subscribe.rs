@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use catalog::contracts::ContractSummary;
-use catalog::links;
-use catalog::subscriptions::Subscription;
+use catalog::subscriptions::{Choice, Subscription};
+use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 
@@ -60,8 +60,15 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
             </div>
         };
         let lead = "Your team is told of every change, and is asked before one that breaks these fields can ship.";
-        (heading(&title, lead), form.post(content.into_any())).into_any()
+        (heading(&title, lead), data.existing.and_then(choices), form.post(content.into_any())).into_any()
     })
+}
+
+fn choices(subscription: &Subscription) -> Option<AnyView> {
+    let what = words::list(subscription.choices.iter().map(Choice::describe));
+    let text = format!("{what}. Tick the fields that you read now, untick the others, and save.");
+    let banner = view! { <p class="banner warn" role="status"><span>{ticks(&text)}</span></p> };
+    (!what.is_empty()).then(|| banner.into_any())
 }
 
 fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
@@ -75,12 +82,20 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
         .required()
         .hint("What your team does with the data. The owner and governance read this.")
         .area(3);
+    let is_strict = data.existing.is_some_and(|existing| existing.is_strict);
+    let strict = view! {
+        <div>
+            {form.checkbox("strict", "Strict: ask us about risky changes too", is_strict)}
+            <p class="hint">"Such as a new allowed value or a reworded meaning of one of these fields."</p>
+        </div>
+    };
     let Some(existing) = data.existing else {
         let teams = own_teams(frame);
         return view! {
             {(teams.len() > 1).then(|| form.input("team", "Team").choice(teams))}
             {form.input("name", "What reads it").required().hint("The dashboard, model or job.").line("text")}
             {purpose}
+            {strict}
             <p class="hint">
                 "By subscribing you accept the "
                 <a href=format!("{}?tab=terms", links::contract(&data.summary.id))>"usage terms"</a>
@@ -100,6 +115,7 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
     view! {
         {purpose}
         {form.input("version", "Built against").value(&existing.version).hint(&current).line("text")}
+        {strict}
         <div class="actions">
             <button class="button primary">"Save"</button>
             <button class="button danger" formaction=end formnovalidate>"End the subscription"</button>
@@ -143,10 +159,10 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
         ));
     }
     // Saving must not drop a field just because it has no box above.
+    let missing = data.existing.iter().flat_map(|own| &own.missing_fields);
+    let missing: HashSet<&str> = missing.map(String::as_str).collect();
     for path in ticked.into_iter().filter(|path| unlisted.remove(path)) {
-        let is_gone = data
-            .existing
-            .is_some_and(|existing| existing.missing_fields.iter().any(|gone| gone == path));
+        let is_gone = missing.contains(path);
         boxes.push(checkbox(
             path,
             true,

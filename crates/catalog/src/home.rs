@@ -16,6 +16,8 @@ words! {
         RejectedField = "rejected_field",
         /// A consumer asks for a change. The subject is the request's title.
         Request = "request",
+        /// A field of a subscription has gone, or has followed a guess. The subject is its name.
+        Choice = "choice",
         /// A subscription is built against a version that has a sunset. The subject is its name.
         Migration = "migration",
         /// A subscription is due for its yearly confirmation. The subject is its name.
@@ -85,7 +87,7 @@ impl Catalog {
         actor.require(Action::ReadInternal)?;
         let mut store = self.read().await?;
         let of_subscription = format!("s.name AS subject, s.team, {NO_NUMBER}");
-        let queries: [Query; 5] = [
+        let queries: [Query; 6] = [
             sql!(tasks(
                 TaskKind::Offer,
                 &format!("c.offered_to AS subject, c.owner AS team, {NO_NUMBER}"),
@@ -102,6 +104,11 @@ impl Catalog {
                 "r.title AS subject, r.team, r.number",
                 "FROM contracts c JOIN requests r ON r.contract = c.id
                  WHERE r.state = 'open' AND c.owner IN [list] ORDER BY r.number"
+            )),
+            sql!(tasks(
+                TaskKind::Choice,
+                &of_subscription,
+                &format!("{READS} AND s.choices <> '[]' ORDER BY s.id")
             )),
             sql!(tasks(
                 TaskKind::Migration,

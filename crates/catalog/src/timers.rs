@@ -26,6 +26,7 @@ words! {
         RollUp = "roll_up",
         Sunset = "sunset",
         Confirmation = "confirmation",
+        ReviewSubscriptions = "review_subscriptions",
         Reviews = "reviews",
         NoneEnds = "none_ends",
         Products = "products",
@@ -139,6 +140,7 @@ impl Catalog {
             Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,
             Timer::NoneEnds => crate::registry::end_none(&mut tx, subject).await?,
             Timer::Products => crate::products::gather(&mut tx, subject).await?,
+            Timer::ReviewSubscriptions => subscriptions::review(&mut tx, subject).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }
         tx.commit().await

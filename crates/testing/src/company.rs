@@ -111,6 +111,7 @@ impl Company {
                     .collect(),
             ),
             version: None,
+            strict: false,
         };
         self.catalog
             .subscribe(self.team(team), key, &request)

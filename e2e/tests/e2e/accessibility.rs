@@ -173,6 +173,7 @@ fn long_names_and_right_to_left_text_keep_the_layout() {
                 purpose: name.to_owned(),
                 fields: None,
                 version: None,
+                strict: false,
             };
             catalog
                 .subscribe(company.team("finance"), key, &request)

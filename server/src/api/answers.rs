@@ -1,7 +1,7 @@
 //! What teams say about a proposal.
 
 use catalog::audit::{Event, EventFilter};
-use catalog::proposals::NewAnswer;
+use catalog::proposals::{Guess, NewAnswer};
 use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -17,6 +17,7 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(answer))
         .routes(routes!(waive))
+        .routes(routes!(rule_on_rename))
         .routes(routes!(comment_on_proposal))
         .routes(routes!(get_proposal_timeline))
 }
@@ -39,6 +40,24 @@ async fn answer(
         .catalog
         .answer(&caller.actor, path.number, &answer)
         .await?;
+    caller.proposal(path.number).await
+}
+
+/// Confirm or deny a guessed rename
+///
+/// For the owner. Send one of the proposal's `guesses` with `confirmed` set. A denied rename is a
+/// removal and an addition, and its readers are asked again.
+#[utoipa::path(post, path = "/proposals/{number}/renames", tag = "Proposals", params(ProposalPath), request_body = Guess, responses(
+    (status = 200, description = "Recorded.", body = LinkedProposal),
+    (status = 409, description = "It is no longer open, or has no such guess."),
+))]
+async fn rule_on_rename(
+    caller: Caller,
+    Path(path): Path<ProposalPath>,
+    Json(ruling): Json<Guess>,
+) -> Result<Json<LinkedProposal>> {
+    let Caller { catalog, actor, .. } = &caller;
+    catalog.rule_on_rename(actor, path.number, &ruling).await?;
     caller.proposal(path.number).await
 }
 

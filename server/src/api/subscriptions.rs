@@ -124,7 +124,8 @@ async fn subscribe(
 ///
 /// For the subscribing team or an admin, never the producer.
 #[utoipa::path(delete, path = "/contracts/{id}/subscriptions/{name}", tag = "Subscriptions", params(SubscriptionPath, SubscriberQuery), responses(
-    (status = 204, description = "Ended."),
+    (status = 204, description = "Ended. One that stands for an `upstream` entry goes back to all fields."),
+    (status = 409, description = "An `upstream` entry made it, and it ends with that entry."),
 ))]
 async fn unsubscribe(
     Caller { catalog, actor, .. }: Caller,

@@ -182,6 +182,7 @@ async fn subscribe(catalog: &Catalog) -> Result<()> {
                     .collect(),
             ),
             version: None,
+            strict: false,
         };
         let key = SubscriptionKey {
             contract,

@@ -6,7 +6,7 @@ use axum::extract::Path;
 use axum::routing::{get, post};
 use catalog::audit::EventFilter;
 use catalog::notifications::Unreached;
-use catalog::proposals::{Answer, NewAnswer, ProposalFilter, ProposalState};
+use catalog::proposals::{Answer, Guess, NewAnswer, ProposalFilter, ProposalState};
 use catalog::{Error, Result, links};
 
 use super::{Form, PageResult, Visit};
@@ -21,6 +21,7 @@ pub(super) fn routes() -> Router<AppState> {
         )
         .route("/proposals/{number}/answer", post(answer))
         .route("/proposals/{number}/comments", post(comment))
+        .route("/proposals/{number}/renames", post(rule_on_rename))
         .route("/proposals/{number}/release", post(release))
         .route("/proposals/{number}/withdraw", post(withdraw))
         .route("/proposals/{number}/waive", post(waive))
@@ -119,6 +120,23 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
         outcome.map(|()| "Your comment is posted."),
     )
     .await
+}
+
+async fn rule_on_rename(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
+    let ruling = Guess {
+        path: form.get("path").to_owned(),
+        renamed_to: form.get("renamed_to").to_owned(),
+        confirmed: form.get("confirmed").parse().ok(),
+    };
+    let outcome = visit
+        .catalog
+        .rule_on_rename(&visit.actor, number, &ruling)
+        .await;
+    let message = match ruling.confirmed {
+        Some(true) => "It is a rename. Subscriptions will follow it.",
+        _ => "It is a removal. Its readers are asked about that.",
+    };
+    finish(visit, number, form, outcome.map(|()| message)).await
 }
 
 async fn withdraw(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {

@@ -114,12 +114,14 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<&'static str> {
                 .collect(),
         ),
         version: form.optional("version"),
+        strict: form.has("strict"),
     };
     // A new subscription must not replace another by its name. The same one again is a double click.
     if let Ok(same_name) = catalog.subscription(actor, key).await
         && !is_change
         && Some(same_name.team.as_str()) == key.team.or(actor.team())
         && (Some(&same_name.fields) != request.fields.as_ref()
+            || same_name.is_strict != request.strict
             || same_name.purpose != request.purpose.trim().replace('\r', ""))
     {
         return Err(Error::invalid(
@@ -136,18 +138,24 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<&'static str> {
 }
 
 async fn unsubscribe(visit: Visit, Path(id): Path<String>) -> PageResult {
-    let outcome = visit
-        .catalog
-        .unsubscribe(&visit.actor, key(&id, &visit.query))
-        .await;
-    finish(
-        visit,
-        &id,
-        "consumers",
-        Form::default(),
-        outcome.map(|()| "The subscription has ended.".to_owned()),
-    )
-    .await
+    let Visit { catalog, actor, .. } = &visit;
+    let outcome = async {
+        let ending = catalog.subscription(actor, key(&id, &visit.query)).await?;
+        let key = SubscriptionKey {
+            team: Some(&ending.team),
+            ..key(&id, &visit.query)
+        };
+        catalog.unsubscribe(actor, key).await?;
+        Ok(match catalog.subscription(actor, key).await {
+            Ok(_) => format!(
+                "Your contract `{}` lists this one as upstream, so the subscription now covers all fields.",
+                ending.name
+            ),
+            Err(_) => "The subscription has ended.".to_owned(),
+        })
+    };
+    let outcome = outcome.await;
+    finish(visit, &id, "consumers", Form::default(), outcome).await
 }
 
 async fn confirm(visit: Visit, Path(id): Path<String>) -> PageResult {

@@ -13,6 +13,7 @@ testing::on_both_databases!(
     a_migrated_schema_is_held_against_the_proposal,
     an_admin_waives_after_the_notice,
     an_admin_releases_in_an_emergency,
+    the_owner_confirms_a_guessed_rename,
 );
 
 async fn proposing_opens_revises_or_does_nothing(database: TestDatabase) {
@@ -237,4 +238,28 @@ async fn a_migrated_schema_is_held_against_the_proposal(database: TestDatabase) 
     );
     api.answer("fraud", "ready").await.json(200);
     assert_eq!(gate("payments").await.json(200)["passed"], true);
+}
+
+async fn the_owner_confirms_a_guessed_rename(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let terms = json!({"purpose": "Sums", "fields": ["orders.total"], "strict": true});
+    let subscribed = api
+        .put("finance", "/contracts/orders/subscriptions/sums", terms)
+        .await;
+    assert_eq!(subscribed.json(201)["strict"], true);
+    let renamed = Orders::new("2.0.0", &["id", "total_net", "note"]);
+    api.post("payments", "/contracts", renamed).await.json(202);
+    let proposal = api.get("finance", "/proposals/1").await.json(200);
+    assert_eq!(proposal["changes"][0]["inferred"], true);
+
+    let mut guess = proposal["guesses"][0].clone();
+    let unruled = api.post("payments", "/proposals/1/renames", &guess).await;
+    unruled.problem(422, "`confirmed`");
+    guess["confirmed"] = json!(true);
+    let ruled = api
+        .post("payments", "/proposals/1/renames", &guess)
+        .await
+        .json(200);
+    assert_eq!(ruled["guesses"], json!([guess]));
+    assert_eq!(ruled["changes"][0].get("inferred"), None);
 }

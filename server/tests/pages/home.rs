@@ -70,7 +70,7 @@ async fn each_team_sees_what_waits_for_it(database: TestDatabase) {
     company.wait(351 * DAY).await;
     let tasks = catalog.tasks(company.team("finance")).await.unwrap();
     let kinds = Vec::from_iter(tasks.iter().map(|task| task.kind.as_str()));
-    assert_eq!(kinds, ["migration", "confirmation"]);
+    assert_eq!(kinds, ["choice", "migration", "confirmation"]);
 }
 
 async fn contracts_are_paged_with_the_unwell_first(database: TestDatabase) {

@@ -68,6 +68,8 @@ pub(crate) fn subscription_row(
             <b>{subject}</b>
             <span>{name.clone()}</span>
             {subscription.orphaned.then(|| chip(Tone::Bad, "Orphaned"))}
+            {(!subscription.choices.is_empty()).then(|| chip(Tone::Warn, "Fields to choose"))}
+            {subscription.is_strict.then(|| chip(Tone::Plain, "Strict"))}
             {subscription.behind.then(|| chip(Tone::Warn, format!("Still on {}", subscription.version)))}
             {subscription.needs_confirmation.then(|| chip(Tone::Warn, "Not confirmed for a year"))}
         </div>

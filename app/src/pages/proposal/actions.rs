@@ -141,7 +141,7 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
             <details class="menu">
                 <summary class="button">"Withdraw"</summary>
                 <div>
-                    <p class="muted">"The answers so far will be lost."</p>
+                    <p class="muted">"The agreements so far will be lost. An objection stands if the change is proposed again."</p>
                     <form method="post" action=format!("{}/withdraw", data.address())><button>"Withdraw the proposal"</button></form>
                 </div>
             </details>

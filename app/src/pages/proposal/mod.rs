@@ -1,6 +1,7 @@
 //! One proposal. A consumer sees what changes for them and by when; the producer sees who is missing.
 
 mod actions;
+mod guesses;
 mod holds;
 mod standing;
 
@@ -87,6 +88,7 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
                     {own.map(|consumer| actions::answer_card(frame, data, consumer)).collect_view()}
                     <div class="stack" id="substance" data-live="">
                         {actions::producer_card(frame, data)}
+                        {guesses::list(frame, data)}
                         {holds::list(frame, data)}
                         {migration(data)}
                         {all_changes(data)}

@@ -135,7 +135,11 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView 
     };
     let objection = consumer.comment.as_ref().filter(|_| consumer.objects()).map(|comment| {
         let until = consumer.needs_until.map(|at| format!(" Asks for time until {}.", day(frame, at)));
-        view! { <p class="small clamp">{format!("“{comment}”{}", until.unwrap_or_default())}</p> }
+        let earlier = consumer.objected_in.map(|number| match number == proposal.number {
+            true => "Before a revision: ".to_owned(),
+            false => format!("In proposal {number}: "),
+        });
+        view! { <p class="small clamp">{earlier}{format!("“{comment}”{}", until.unwrap_or_default())}</p> }
     });
     let unreached = data
         .unreached

@@ -9,7 +9,7 @@ use super::{ContractSummary, Current, Version, VersionRef, VersionState, listing
 use crate::health::{self, HealthReport, RECENT_DAYS};
 use crate::personal_data::{self, FieldReview, examples};
 use crate::store::{Column, FromRow, Row};
-use crate::subscriptions::reads;
+use crate::subscriptions::FieldIndex;
 use crate::{Actor, Catalog, Result};
 
 /// The parts of an [`Overview`] that only some tabs show. The others stay empty.
@@ -35,13 +35,21 @@ pub struct Overview {
 
 /// The team and the paths of each subscription, by team.
 #[derive(Debug, Default)]
-pub struct Readers(Vec<(String, Vec<String>)>);
+pub struct Readers(Vec<(String, Vec<String>, FieldIndex)>);
 
 impl Readers {
+    fn new(readers: Vec<(String, Vec<String>)>) -> Self {
+        let indexed = |(team, paths)| (team, paths, FieldIndex::default());
+        Self(readers.into_iter().map(indexed).collect())
+    }
+
     /// The teams that read this path, something in it, or something that holds it.
     pub fn of(&self, path: &str) -> Vec<&str> {
-        let reading = self.0.iter().filter(|(_, paths)| reads(paths, path));
-        let mut teams: Vec<&str> = reading.map(|(team, _)| team.as_str()).collect();
+        let reading = self
+            .0
+            .iter()
+            .filter(|(_, paths, index)| index.reads(paths, path));
+        let mut teams: Vec<&str> = reading.map(|(team, ..)| team.as_str()).collect();
         teams.dedup();
         teams
     }
@@ -141,7 +149,7 @@ impl Catalog {
             model,
             health,
             has_open_incident: head.has_open_incident,
-            readers: Readers(readers),
+            readers: Readers::new(readers),
             reviews,
         })
     }

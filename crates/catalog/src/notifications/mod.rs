@@ -45,6 +45,8 @@ words! {
         Sunset = "sunset",
         Subscribed = "subscribed",
         ConfirmSubscription = "confirm_subscription",
+        /// A field that the team reads has gone, or has followed a guessed rename.
+        ChooseFields = "choose_fields",
         TransferOffered = "transfer_offered",
         Transferred = "transferred",
         /// Somebody outside the team changed who can act for it. It is about no contract.

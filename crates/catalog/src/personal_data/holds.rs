@@ -85,7 +85,7 @@ pub(crate) async fn between(
     (old, new): (&Contract, &Contract),
     changes: &[Change],
 ) -> Result<Vec<Hold>> {
-    let renames = Renames::of(changes);
+    let renames = Renames::of(changes).within(old);
     let (old, new) = (old.fields(), new.fields());
     let mut holds = weakenings(&new, changes, &renames);
     // A plain field that is replaced by `email` can pass for a rename, so renames count too.

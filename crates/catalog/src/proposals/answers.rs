@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Answer, Case, Consumer, reminders};
+use super::{Answer, Case, Consumer, objections, reminders};
 use crate::access::Action;
 use crate::notifications::NoticeKind;
 use crate::{Actor, Catalog, Error, Result, input, words};
@@ -76,6 +76,7 @@ impl Catalog {
             .and_then(|day| format!("{day}T00:00:00Z").parse().ok());
         if (consumer.answer, &consumer.comment, consumer.needs_until)
             == (Some(new.answer), &comment, needs_until)
+            && consumer.objected_in.is_none()
         {
             return Ok(());
         }
@@ -86,7 +87,7 @@ impl Catalog {
             .filter(|_| consumer.answer == Some(new.answer));
         let stored = sql!(
             "UPDATE questions SET answer = $4, comment = $5, needs_until = $6, answered_by = $7,
-                 answered_at = $8, waiver = $9
+                 answered_at = $8, waiver = $9, objected_in = NULL
              WHERE proposal = $1 AND team = $2 AND fingerprint = $3",
             number,
             team,
@@ -103,6 +104,12 @@ impl Catalog {
             super::questions::refresh(&mut tx, &case).await?;
         }
         stored.run(&mut tx).await?;
+        if objects {
+            objections::record(&mut tx, &case, consumer).await?;
+        }
+        if objects || objections::lift(&mut tx, &case, consumer).await? {
+            super::refresh_all(&mut tx, &case.current.id, Some(&team)).await?;
+        }
 
         let did = match (new.answer, needs_until) {
             (Answer::Ack, _) => "acknowledged".to_owned(),
@@ -164,7 +171,7 @@ impl Catalog {
                 )));
             }
         };
-        if consumer.asked_at.is_none() {
+        if consumer.asked_at.is_none() || consumer.objected_in.is_some() {
             super::questions::refresh(&mut tx, &case).await?;
         }
         sql!(

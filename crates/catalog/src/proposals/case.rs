@@ -1,6 +1,6 @@
 //! All the facts about one open proposal, gathered afresh for every decision.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use contract::version::Numbering;
@@ -8,7 +8,9 @@ use contract::{Change, Contract};
 use jiff::Timestamp;
 
 use super::Proposal;
-use super::keys::key;
+use super::guesses::{self, Guess};
+use super::keys::{asked_keys, key};
+use super::objections::Objection;
 use super::questions::Question;
 use super::standing::{self, Blocker, Consumer};
 use crate::contracts::{self, Current};
@@ -32,9 +34,9 @@ pub(crate) struct Case {
     pub(super) numbering: Option<Numbering>,
     pub(crate) consumers: Vec<Consumer>,
     pub(super) questions: Vec<Question>,
-    /// Objections that stand in the contract's other open proposals: by team and fingerprint,
-    /// the number of the proposal.
-    pub(super) objections_elsewhere: HashMap<(String, String), i64>,
+    /// Those to any proposal of the contract, by team.
+    pub(super) objections: Vec<Objection>,
+    pub(super) guesses: Vec<Guess>,
     /// Set if it holds the facts of this team alone, and so cannot say what blocks the release.
     pub(super) only: Option<String>,
     pub(super) now: Timestamp,
@@ -70,6 +72,7 @@ impl Case {
     ) -> Result<Self> {
         let model = contracts::load(store, &proposal.digest).await?;
         let mut changes = changes_between(&current.model, &model, &proposal.meaning_changed);
+        let mut guesses = guesses::settle(&mut changes, &proposal.rulings);
         let numbering = match publishing::number(store, &current, &model, &changes).await {
             Ok(numbering) => Ok(numbering),
             Err(Error::Invalid { message, .. }) => Err(message),
@@ -83,6 +86,7 @@ impl Case {
         if proposal.base_digest != current.digest {
             let base = contracts::load(store, &proposal.base_digest).await?;
             let mut own = changes_between(&base, &model, &proposal.meaning_changed);
+            let own_guesses = guesses::settle(&mut own, &proposal.rulings);
             let intended: HashSet<String> = own.iter().map(key).collect();
             if let Some(undone) = changes
                 .iter()
@@ -97,15 +101,13 @@ impl Case {
                 let meanwhile = changes_between(&base, &current.model, &[]);
                 let published: HashSet<String> = meanwhile.iter().map(key).collect();
                 own.retain(|change| !published.contains(&key(change)));
-                changes = own;
+                (changes, guesses) = (own, own_guesses);
             }
         }
         let mut case = Self {
             questions: Question::all(store, proposal.number, only).await?,
-            objections_elsewhere: match only {
-                None => objections_elsewhere(store, &proposal).await?,
-                Some(_) => HashMap::new(),
-            },
+            objections: Objection::all(store, &current.id, only).await?,
+            guesses,
             only: only.map(str::to_owned),
             proposal,
             current,
@@ -154,6 +156,10 @@ impl Case {
         standing::blockers(self)
     }
 
+    pub(crate) fn asked_keys(&self) -> BTreeSet<String> {
+        asked_keys(&self.changes, &self.consumers)
+    }
+
     pub(super) fn question(&self, team: &str) -> Option<&Question> {
         let found = self
             .questions
@@ -187,24 +193,6 @@ impl Case {
         teams.push(self.current.owner.clone());
         teams
     }
-}
-
-async fn objections_elsewhere(
-    store: &mut Store,
-    proposal: &Proposal,
-) -> Result<HashMap<(String, String), i64>> {
-    let found: Vec<(String, String, i64)> = sql!(
-        "SELECT q.team, q.fingerprint, p.number
-         FROM proposals p JOIN questions q ON q.proposal = p.number
-         WHERE p.contract = $1 AND p.state = 'open' AND p.number <> $2
-           AND q.answer = 'object' AND q.waiver IS NULL",
-        proposal.contract,
-        proposal.number
-    )
-    .all(store)
-    .await?;
-    let entry = |(team, fingerprint, number)| ((team, fingerprint), number);
-    Ok(found.into_iter().map(entry).collect())
 }
 
 fn undoes(current: &Current, change: &Change) -> String {

@@ -109,7 +109,8 @@ pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) ->
         .run(tx)
         .await?;
     }
-    let changes = changes_between(&current.model, &case.model, &proposal.meaning_changed);
+    let mut changes = changes_between(&current.model, &case.model, &proposal.meaning_changed);
+    super::guesses::settle(&mut changes, &proposal.rulings);
     let (kind, how, mut told) = match emergency {
         None => (NoticeKind::Released, "", case.everyone()),
         Some(_) => (
@@ -199,7 +200,7 @@ pub(super) async fn expire(tx: &mut Tx, case: &Case) -> Result<()> {
             NoticeKind::Expired,
             format!("The proposal for {} has expired", case.name()),
         )
-        .text("Its answers no longer count. The same change would need a new notice.")
+        .text("The same change would need a new notice. Only objections would still count.")
         .send_all(tx, case.everyone())
         .await
 }
@@ -220,6 +221,7 @@ pub(super) async fn close(tx: &mut Tx, case: &Case, state: ProposalState) -> Res
     .await?;
     if state != ProposalState::Released {
         requests::reopen(tx, &case.current.id, number).await?;
+        subscriptions::choices::after_proposal(tx, &case.current, &case.model).await?;
     }
     holds::ask(tx, &case.current, number, &[]).await?;
     Timer::Proposal.set(tx, &number.to_string(), None).await

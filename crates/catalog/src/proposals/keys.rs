@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use contract::{Change, Level};
 
+use super::Consumer;
 use crate::contracts::Current;
 use crate::secrets;
 
@@ -21,8 +22,19 @@ fn place(change: &Change) -> String {
 }
 
 /// Whether the changes run a notice. Those that only wait for governance do not.
-pub(super) fn need_notice(current: &Current, changes: &[Change]) -> bool {
-    !current.is_draft() && changes.iter().any(|change| change.level == Level::Breaking)
+pub(super) fn need_notice(current: &Current, changes: &[Change], consumers: &[Consumer]) -> bool {
+    let breaks = changes.iter().any(|change| change.level == Level::Breaking);
+    (breaks && !current.is_draft()) || consumers.iter().any(|consumer| consumer.affected)
+}
+
+/// The breaking changes, and the risky ones that a strict subscription asks about.
+pub(crate) fn asked_keys(changes: &[Change], consumers: &[Consumer]) -> BTreeSet<String> {
+    let asked = consumers.iter().flat_map(|consumer| &consumer.changes);
+    let risky = asked.filter(|index| changes[**index].level != Level::Breaking);
+    let risky = BTreeSet::from_iter(risky).into_iter();
+    let mut keys = breaking_keys(changes);
+    keys.extend(risky.map(|index| key(&changes[*index])));
+    keys
 }
 
 pub(crate) fn breaking_keys<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeSet<String> {

@@ -4,7 +4,9 @@ mod answers;
 mod case;
 mod closing;
 mod comments;
+pub(crate) mod guesses;
 mod keys;
+pub(crate) mod objections;
 mod opening;
 mod questions;
 mod reading;
@@ -19,7 +21,8 @@ use serde::Serialize;
 pub use answers::NewAnswer;
 pub(crate) use case::Case;
 pub(crate) use closing::release;
-pub(crate) use keys::breaking_keys;
+pub use guesses::Guess;
+pub(crate) use keys::{asked_keys, breaking_keys};
 pub use opening::Details;
 pub(crate) use opening::{open, revise};
 pub(crate) use questions::refresh_all;
@@ -110,6 +113,8 @@ record! {
         pub(crate) digest: String,
         #[serde(skip)]
         pub(crate) base_digest: String,
+        #[serde(skip)]
+        pub(crate) rulings: Vec<Guess>,
         #[serde(skip)]
         notice_end_told: bool,
         #[serde(skip)]

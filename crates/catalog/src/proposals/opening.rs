@@ -1,16 +1,15 @@
 //! Opening and revising a proposal.
 
-use contract::Change;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::keys::{breaking_keys, need_notice};
-use super::{Case, Proposal, ProposalState, questions};
+use super::keys::{asked_keys, need_notice};
+use super::{Case, Proposal, ProposalState, guesses, questions};
 use crate::contracts::{Current, Submission};
 use crate::notifications::NoticeKind;
 use crate::publishing::Candidate;
 use crate::store::{Json, Tx};
-use crate::{Error, Result, clock, input, requests, words};
+use crate::{Error, Result, clock, input, requests, subscriptions, words};
 
 /// What the producer says beside the document. In a revision, what is left out stays as it was.
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
@@ -68,7 +67,7 @@ pub(crate) async fn open(
     details.require_future_release(tx.now)?;
     submission.store(tx).await?;
     let number = tx.next_number("proposals").await?;
-    let runs_notice = need_notice(current, &candidate.changes);
+    let runs_notice = need_notice(current, &candidate.changes, &candidate.consumers);
     let period = current.model.policy.notice_period * u32::from(runs_notice);
     let proposal: Proposal = sql!(
         "INSERT INTO proposals (number, contract, state, revision, digest, version, base_digest,
@@ -160,13 +159,16 @@ pub(crate) async fn revise(
     }
 
     // The same text has not taken in what was published meanwhile, so it keeps its base.
-    let (base_digest, base_version, changes): (_, _, &[Change]) = if is_same_change {
-        (&old.base_digest, &old.base_version, &before.changes)
+    let (base_digest, base_version, mut changes) = if is_same_change {
+        (&old.base_digest, &old.base_version, before.changes.clone())
     } else {
-        (&current.digest, &current.version, &candidate.changes)
+        (&current.digest, &current.version, candidate.changes.clone())
     };
-    let restarts = need_notice(current, changes)
-        && !breaking_keys(changes).is_subset(&breaking_keys(&before.changes));
+    guesses::settle(&mut changes, &old.rulings);
+    let readers = subscriptions::all(tx, &current.id).await?;
+    let consumers = super::consumers(current, &changes, &readers);
+    let (keys, old_keys) = (asked_keys(&changes, &consumers), before.asked_keys());
+    let restarts = need_notice(current, &changes, &consumers) && !keys.is_subset(&old_keys);
     let (started_at, ends_at) = if restarts {
         (
             tx.now,
@@ -203,6 +205,10 @@ pub(crate) async fn revise(
     let case = Case::gather(tx, proposal, current.clone()).await?;
     let asked = questions::refresh(tx, &case).await?;
 
+    if submission.digest != old.digest {
+        subscriptions::choices::after_proposal(tx, current, &before.model).await?;
+    }
+
     let mut summary = "revised it".to_owned();
     if restarts {
         summary.push_str("; the notice starts again");
@@ -216,8 +222,7 @@ pub(crate) async fn revise(
         .record(tx)
         .await?;
     // A reworded comment is no news. New dates and different breaking changes are.
-    let is_news =
-        release_at != old.release_at || breaking_keys(changes) != breaking_keys(&before.changes);
+    let is_news = release_at != old.release_at || keys != old_keys;
     if is_news {
         let mut told = case.subscribers();
         told.retain(|team| asked.binary_search(team).is_err());

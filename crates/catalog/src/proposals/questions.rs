@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::keys::need_notice;
-use super::{Answer, Case, reminders};
+use super::{Answer, Case, Consumer, objections, reminders};
 use crate::contracts::Current;
 use crate::notifications::NoticeKind;
 use crate::personal_data::holds;
@@ -22,6 +22,7 @@ record! {
         pub(super) answered_by: Option<String>,
         pub(super) answered_at: Option<Timestamp>,
         pub(super) waiver: Option<String>,
+        pub(super) objected_in: Option<i64>,
     }
 }
 
@@ -69,10 +70,11 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
         proposal.notice_started_at,
         case.current.model.policy.notice_period,
     );
-    let ends_at = match need_notice(&case.current, &case.changes) {
+    let ends_at = match need_notice(&case.current, &case.changes, &case.consumers) {
         true => proposal.notice_ends_at.max(by_policy),
         false => proposal.notice_ends_at,
     };
+    objections::pin(tx, case).await?;
     sql!(
         "UPDATE proposals SET changes = $2, notice_ends_at = $3, notice_end_told = $4 WHERE number = $1",
         proposal.number,
@@ -111,6 +113,12 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
             .collect();
         let summary = match changes.as_slice() {
             [only] => only.message.clone(),
+            many if many
+                .iter()
+                .any(|change| change.level != contract::Level::Breaking) =>
+            {
+                format!("{} affect you", words::count(many.len(), "change"))
+            }
             many => format!("{} affect you", words::count(many.len(), "breaking change")),
         };
         sql!(
@@ -127,14 +135,22 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
         let had_answered = case
             .question(&consumer.team)
             .is_some_and(|q| q.answer.is_some());
-        let void = "What affects you has changed, so your earlier answer no longer counts.";
+        let earlier = match consumer.objected_in {
+            Some(number) => {
+                format!("Your objection in proposal {number} stands until you answer otherwise.")
+            }
+            None if had_answered => {
+                "What affects you has changed, so your earlier answer no longer counts.".to_owned()
+            }
+            None => String::new(),
+        };
         let deadline = format!("The notice ends on {}.", words::exact_time(ends_at));
         proposal
             .notice(
                 NoticeKind::AnswerNeeded,
                 format!("{} needs your answer", case.name()),
             )
-            .text(if had_answered { void } else { "" })
+            .text(earlier)
             .text(words::change_lines(changes))
             .text(proposal.reason.as_deref().unwrap_or_default())
             .text(deadline)
@@ -142,7 +158,36 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
             .await?;
         asked.push(consumer.team.clone());
     }
+    for consumer in case.affected() {
+        copy_objection(tx, case, consumer).await?;
+    }
     holds::ask(tx, &case.current, proposal.number, &case.holds).await?;
     reminders::schedule(tx, proposal.number, case.only.as_deref()).await?;
     Ok(asked)
+}
+
+/// Lists and reminders read the question, so it shows an earlier objection while that stands.
+async fn copy_objection(tx: &mut Tx, case: &Case, consumer: &Consumer) -> Result<()> {
+    let stored = case.question(&consumer.team);
+    let stored = stored.filter(|q| consumer.asked_at.is_some() && q.objected_in.is_some());
+    if stored.is_none() && consumer.objected_in.is_none() {
+        return Ok(());
+    }
+    sql!(
+        "UPDATE questions SET answer = $3, comment = $4, needs_until = $5, answered_by = $6,
+             answered_at = $7, waiver = $8, objected_in = $9
+         WHERE proposal = $1 AND team = $2",
+        case.proposal.number,
+        consumer.team,
+        consumer.answer,
+        consumer.comment,
+        consumer.needs_until,
+        consumer.answered_by,
+        consumer.answered_at,
+        consumer.waiver,
+        consumer.objected_in
+    )
+    .run(tx)
+    .await
+    .map(drop)
 }

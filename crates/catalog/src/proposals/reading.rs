@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Blocker, Case, Consumer, Proposal, ProposalState};
+use super::{Blocker, Case, Consumer, Guess, Proposal, ProposalState};
 use crate::access::Action;
 use crate::contracts::Current;
 use crate::personal_data::{Hold, examples};
@@ -22,6 +22,8 @@ pub struct ProposalView {
     pub blockers: Vec<Blocker>,
     /// Its changes to personal data, while it is open.
     pub holds: Vec<Hold>,
+    /// The renames that no document declares. Once it is closed, those that the producer ruled on.
+    pub guesses: Vec<Guess>,
     /// Whether the current version lets a release pass over silence.
     pub proceeds_on_silence: bool,
     /// How long the old version stays supported after the release.
@@ -87,14 +89,14 @@ impl Catalog {
         let mut proposal = Proposal::get(&mut store, number).await?;
         let current = Current::get(&mut store, &proposal.contract).await?;
         proposal.state = proposal.state_at(store.now);
-        let mut holds = Vec::new();
+        let (mut holds, mut guesses) = (Vec::new(), proposal.rulings.clone());
         let (consumers, blockers) = match proposal.final_consumers.take() {
             Some(consumers) => (consumers, Vec::new()),
             None => {
                 let case = Case::gather(&mut store, proposal.clone(), current.clone()).await?;
                 let mut blockers = case.blockers();
                 blockers.retain(|_| proposal.state == ProposalState::Open);
-                proposal.changes = case.changes;
+                (proposal.changes, guesses) = (case.changes, case.guesses);
                 holds.extend(case.holds.into_iter().filter(|hold| !hold.is_inherited));
                 (case.consumers, blockers)
             }
@@ -107,6 +109,7 @@ impl Catalog {
             consumers,
             blockers,
             holds,
+            guesses,
             proceeds_on_silence: policy.on_silence == contract::OnSilence::Proceed,
             migration_window_seconds: policy.migration_window.as_secs(),
         })

@@ -1,14 +1,16 @@
 //! Where each team stands, and what that means for the release. Pure functions of the facts.
 
+use std::collections::HashSet;
+
 use contract::{Change, Level, OnSilence};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::keys::key;
-use super::{Answer, Case};
+use super::{Answer, Case, objections};
 use crate::contracts::Current;
 use crate::personal_data::holds;
-use crate::subscriptions::Subscription;
+use crate::subscriptions::{Subscription, holders};
 use crate::{clock, secrets, words};
 
 /// A subscribing team. A closed proposal stores these, so a new key needs a default.
@@ -29,11 +31,13 @@ pub struct Consumer {
     pub answered_at: Option<Timestamp>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub asked_at: Option<Timestamp>,
+    /// Set if its answer is an objection that it made earlier: the number of that proposal.
+    pub objected_in: Option<i64>,
     /// The admin's reason for waiving its silence or objection.
     pub waiver: Option<String>,
     /// Silent for long enough under `onSilence: proceed`.
     pub passed_over: bool,
-    /// The places in `changes` of the breaking changes that affect it.
+    /// The places in `changes` of the changes that it is asked about.
     pub changes: Vec<usize>,
     /// Stands for those changes. Send it with an answer to sign exactly what you saw.
     pub fingerprint: String,
@@ -85,41 +89,40 @@ impl Consumer {
     }
 }
 
-/// Every subscribing team, with the breaking changes that affect it. `subscriptions` is by team.
+/// Every subscribing team, with the changes that it is asked about. `subscriptions` is by team.
 pub(crate) fn consumers(
     current: &Current,
     changes: &[Change],
     subscriptions: &[Subscription],
 ) -> Vec<Consumer> {
-    let needs_notice = |change: &Change| change.level == Level::Breaking && !current.is_draft();
-    let mut breaking: Vec<(String, usize)> = (0..changes.len())
-        .filter(|index| needs_notice(&changes[*index]))
-        .map(|index| (key(&changes[index]), index))
-        .collect();
-    breaking.sort();
+    let least = match subscriptions.iter().any(|s| s.is_strict) {
+        true => Level::Risky,
+        false => Level::Breaking,
+    };
+    let grave = (0..changes.len()).filter(|at| changes[*at].level >= least && !current.is_draft());
+    let mut grave: Vec<(String, usize)> = grave.map(|at| (key(&changes[at]), at)).collect();
+    grave.sort();
     // A foreign key can start at a name that is no path of the contract. Anyone might rely on it.
-    let objects = &current.model.objects;
+    let objects = current.model.objects.iter();
+    let objects: HashSet<&str> = objects.map(|object| object.name.as_str()).collect();
     let is_unplaced: Vec<bool> = changes
         .iter()
         .map(|change| {
-            needs_notice(change)
-                && !objects
-                    .iter()
-                    .any(|object| contract::path::is_within(&change.path, &object.name))
+            change.level == Level::Breaking
+                && !holders(&change.path).any(|path| objects.contains(path))
         })
         .collect();
     let consumer = |own: &[Subscription]| {
         let team = own[0].team.clone();
         let counts = team != current.owner;
         let hits = |s: &Subscription, index: usize| {
-            counts && (is_unplaced[index] || s.is_affected_by(&changes[index]))
+            counts && (is_unplaced[index] || s.is_asked_about(&changes[index]))
         };
-        let hitting = || {
-            breaking
-                .iter()
-                .filter(|(_, index)| own.iter().any(|s| hits(s, *index)))
-        };
-        let mut indexes: Vec<usize> = hitting().map(|(_, index)| *index).collect();
+        let hitting = grave
+            .iter()
+            .filter(|(_, at)| own.iter().any(|s| hits(s, *at)));
+        let (keys, mut indexes): (Vec<&str>, Vec<usize>) =
+            hitting.map(|(key, at)| (key.as_str(), *at)).unzip();
         indexes.sort_unstable();
         let reader = |s: &Subscription| Reader {
             name: s.name.clone(),
@@ -130,7 +133,7 @@ pub(crate) fn consumers(
         Consumer {
             team,
             affected: !indexes.is_empty(),
-            fingerprint: secrets::hash_parts(hitting().map(|(key, _)| key.as_str())),
+            fingerprint: secrets::hash_parts(keys),
             subscriptions: own.iter().map(reader).collect(),
             changes: indexes,
             ..Consumer::default()
@@ -142,45 +145,43 @@ pub(crate) fn consumers(
         .collect()
 }
 
-/// An answer or a waiver counts only for exactly the changes that it was given for.
+/// An agreement or a waiver counts only for exactly the changes that it was given for. An objection
+/// counts wherever one of its changes is proposed.
 pub(super) fn add_answers(case: &mut Case) {
-    for index in 0..case.consumers.len() {
-        let consumer = &mut case.consumers[index];
-        let found = case
-            .questions
-            .binary_search_by(|question| question.team.cmp(&consumer.team));
-        let question = found.ok().map(|found| &case.questions[found]);
-        let Some(question) =
-            question.filter(|q| consumer.affected && q.fingerprint == consumer.fingerprint)
-        else {
-            continue;
-        };
-        consumer.asked_at = Some(question.asked_at);
-        consumer.answer = question.answer;
-        consumer.comment.clone_from(&question.comment);
-        consumer.needs_until = question.needs_until;
-        consumer.answered_by.clone_from(&question.answered_by);
-        consumer.answered_at = question.answered_at;
-        consumer.waiver.clone_from(&question.waiver);
-        let passed_at = passed_over_at(case, &case.consumers[index]);
-        case.consumers[index].passed_over = passed_at.is_some_and(|at| at <= case.now);
+    let mut consumers = std::mem::take(&mut case.consumers);
+    for consumer in consumers.iter_mut().filter(|consumer| consumer.affected) {
+        let question = case.question(&consumer.team);
+        let question = question.filter(|q| q.fingerprint == consumer.fingerprint);
+        if let Some(own) = question.filter(|q| q.answer.is_some() && q.objected_in.is_none()) {
+            consumer.answer = own.answer;
+            consumer.comment.clone_from(&own.comment);
+            consumer.needs_until = own.needs_until;
+            consumer.answered_by.clone_from(&own.answered_by);
+            consumer.answered_at = own.answered_at;
+        } else if let Some(earlier) = objections::standing(case, consumer) {
+            consumer.answer = Some(Answer::Object);
+            consumer.objected_in = Some(earlier.proposal);
+            consumer.comment.clone_from(&earlier.comment);
+            consumer.needs_until = earlier.needs_until;
+            consumer.answered_by.clone_from(&earlier.answered_by);
+            consumer.answered_at = earlier.answered_at;
+        }
+        consumer.asked_at = question.map(|question| question.asked_at);
+        let waived = question.filter(|question| question.answer == consumer.answer);
+        consumer.waiver = waived.and_then(|question| question.waiver.clone());
+        consumer.passed_over = passed_over_at(case, consumer).is_some_and(|at| at <= case.now);
     }
+    case.consumers = consumers;
 }
 
 /// Under `proceed`, silence stops blocking once the notice has ended and the team has had the
 /// question for half of it.
 fn passed_over_at(case: &Case, consumer: &Consumer) -> Option<Timestamp> {
     let proceeds = case.current.model.policy.on_silence == OnSilence::Proceed;
-    let asked_at = consumer.asked_at.filter(|_| {
-        proceeds && consumer.is_silent() && objects_elsewhere(case, consumer).is_none()
-    })?;
+    let asked_at = consumer
+        .asked_at
+        .filter(|_| proceeds && consumer.is_silent())?;
     Some(clock::after(asked_at, case.proposal.half_notice()).max(case.proposal.notice_ends_at))
-}
-
-/// A team that objects need not say so again each time the same change is proposed beside it.
-fn objects_elsewhere(case: &Case, consumer: &Consumer) -> Option<i64> {
-    let signed = (consumer.team.clone(), consumer.fingerprint.clone());
-    case.objections_elsewhere.get(&signed).copied()
 }
 
 pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
@@ -192,17 +193,22 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 reason: BlockerReason::Objection,
                 team: Some(team.clone()),
                 until: None,
-                message: format!("{team} objects."),
+                message: match consumer
+                    .objected_in
+                    .filter(|other| *other != case.proposal.number)
+                {
+                    None => format!("{team} objects."),
+                    Some(other) => {
+                        format!("{team} objects to the same change in proposal {other}.")
+                    }
+                },
             });
         } else if consumer.is_silent() && !consumer.passed_over {
             blockers.push(Blocker {
                 reason: BlockerReason::AwaitingAnswer,
                 team: Some(team.clone()),
                 until: passed_over_at(case, consumer),
-                message: match objects_elsewhere(case, consumer) {
-                    None => format!("{team} has not answered."),
-                    Some(other) => format!("{team} has not answered, and objects to the same change in proposal {other}."),
-                },
+                message: format!("{team} has not answered."),
             });
         }
     }

@@ -7,6 +7,7 @@ use super::{Publish, Published};
 use crate::access::Action;
 use crate::contracts::Submission;
 use crate::proposals::Details;
+use crate::subscriptions::upstream;
 use crate::{Actor, Catalog, Error, Result, policies};
 
 const MOST_DOCUMENTS: usize = 1000;
@@ -63,6 +64,7 @@ impl Catalog {
         mut submissions: Vec<Submission>,
     ) -> Result<Vec<Published>> {
         policies::warn(&mut self.read().await?, &mut submissions).await?;
+        upstream::warn(&mut self.read().await?, &mut submissions).await?;
         let details = group.iter().map(|request| request.details.checked());
         let details = details.collect::<Result<Vec<Details>>>()?;
         let mut tx = self.write(actor).await?;

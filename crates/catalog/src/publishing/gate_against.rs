@@ -211,10 +211,10 @@ struct Cover {
 
 impl Cover {
     fn new(case: Case, mut remaining: Vec<Change>) -> Self {
-        remaining.retain(|change| change.level == Level::Breaking);
+        remaining.retain(|change| change.level >= Level::Risky);
         Self {
             blockers: case.blockers(),
-            renames: Renames::of(&case.changes),
+            renames: Renames::of(&case.changes).within(&case.current.model),
             case,
             remaining,
         }
@@ -223,12 +223,17 @@ impl Cover {
     /// A database spells a change otherwise than a document does, so the two are not compared. The
     /// teams must have been asked about the place, and the tables must keep the new promise there.
     fn covers(&self, change: &Change) -> bool {
-        let is_asked = self.case.changes.iter().any(|own| {
-            own.level == Level::Breaking
-                && (own.path.is_empty() || is_within(&change.path, &own.path))
+        let is_asked = self.case.changes.iter().any(|own| match own.level {
+            Level::Breaking => own.path.is_empty() || is_within(&change.path, &own.path),
+            Level::Risky => change.level == Level::Risky && change.path == own.path,
+            _ => false,
         });
         let path = self.renames.apply(&change.path);
-        let is_broken = self.remaining.iter().any(|left| {
+        let mut as_grave = self
+            .remaining
+            .iter()
+            .filter(|left| left.level >= change.level);
+        let is_broken = as_grave.any(|left| {
             left.path == path
                 || (hides_children(left) && is_within(&path, &left.path))
                 || (hides_children(change) && is_within(&left.path, &path))

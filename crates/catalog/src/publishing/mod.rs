@@ -1,6 +1,7 @@
 //! The one way to publish. The gate and the publish share one [`plan`], so they agree.
 
 mod batch;
+mod files;
 mod gate;
 mod gate_against;
 mod meanwhile;
@@ -15,6 +16,7 @@ use contract::version::Numbering;
 use contract::{Change, Contract, DiffOptions, Problem};
 use serde::Serialize;
 
+pub use files::{ContractFile, FileReport, PublishedFile};
 pub use gate::{Outcome, Verdict};
 pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
 pub use meanwhile::{Basis, Meanwhile, Seen};
@@ -29,6 +31,7 @@ use crate::access::Action;
 use crate::contracts::{self, Current, Submission};
 use crate::proposals::Details;
 use crate::store::Store;
+use crate::subscriptions::upstream;
 use crate::{Actor, Catalog, Error, Result, policies};
 
 /// A document on its way in.
@@ -55,7 +58,9 @@ impl Publish {
         actor.require(Action::ReadInternal)?;
         let mut submission = Submission::read(&self.source).await?;
         let submissions = std::slice::from_mut(&mut submission);
-        policies::warn(&mut catalog.read().await?, submissions).await?;
+        let mut store = catalog.read().await?;
+        policies::warn(&mut store, submissions).await?;
+        upstream::warn(&mut store, submissions).await?;
         Ok(submission)
     }
 }

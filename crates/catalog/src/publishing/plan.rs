@@ -8,9 +8,10 @@ use super::changes_between;
 use crate::access::Action;
 use crate::contracts::{self, Current, Submission};
 use crate::personal_data::{Hold, holds};
-use crate::proposals::{self, Case, Consumer, breaking_keys};
+use crate::proposals::{self, Case, Consumer, Guess, asked_keys, guesses};
 use crate::registry::binding;
 use crate::store::Store;
+use crate::subscriptions::Subscription;
 use crate::{Actor, Error, Result, accounts, policies, subscriptions};
 
 const MEANING_CHANGED: &str = "meaning-changed";
@@ -43,8 +44,10 @@ impl Candidate {
         current: &Current,
         model: &Contract,
         meaning_changed: Vec<String>,
+        rulings: &[Guess],
     ) -> Result<Self> {
-        let changes = changes_between(&current.model, model, &meaning_changed);
+        let mut changes = changes_between(&current.model, model, &meaning_changed);
+        guesses::settle(&mut changes, rulings);
         let numbering = super::number(store, current, model, &changes).await?;
         policies::enforce(store, model).await?;
         binding::require_free(store, &current.owner, model, Some(current)).await?;
@@ -134,15 +137,14 @@ pub(crate) async fn plan(
         meaning_changed.extend(carried_meanings(&case, submission));
         cases.push(case);
     }
-    let mut held = BTreeSet::new();
-    if !cases.is_empty() {
-        let changes = changes_between(&current.model, &submission.model, &[]);
-        let versions = (&*current.model, &*submission.model);
-        held = holds::keys(&holds::between(store, &current, versions, &changes).await?);
-    }
+    let readers = match cases.is_empty() {
+        true => Vec::new(),
+        false => subscriptions::all(store, &current.id).await?,
+    };
     let mut matching = Vec::new();
     for mut case in cases {
-        if let Some((meanings, changes)) = matches(&case, submission, &meaning_changed, &held) {
+        let found = matches(store, &case, submission, &meaning_changed, &readers).await?;
+        if let Some((meanings, changes)) = found {
             if submission.digest != case.proposal.digest {
                 case.stand_in(store, &submission.model, &changes).await?;
             }
@@ -150,9 +152,11 @@ pub(crate) async fn plan(
         }
     }
     // An objection to a change holds for every proposal of it. Else the furthest along decides.
+    let objects_here = |team: &Consumer| team.objects() && team.objected_in.is_none();
     let rank = |case: &Case| {
         (
             !case.affected().any(Consumer::objects),
+            !case.affected().any(objects_here),
             case.blockers().len(),
             case.proposal.digest != submission.digest,
         )
@@ -161,7 +165,11 @@ pub(crate) async fn plan(
         Some((case, meanings)) => (Some(case), meanings),
         None => (None, meaning_changed.into_iter().collect()),
     };
-    let candidate = Candidate::judge(store, &current, &submission.model, meaning_changed).await?;
+    let rulings = matched
+        .as_ref()
+        .map_or(&[][..], |case| &case.proposal.rulings);
+    let candidate =
+        Candidate::judge(store, &current, &submission.model, meaning_changed, rulings).await?;
     Ok(Plan::Change(Box::new(ChangePlan {
         current,
         candidate,
@@ -240,14 +248,15 @@ fn carried_meanings(case: &Case, submission: &Submission) -> Vec<String> {
         .collect()
 }
 
-/// A document matches a proposal if it has the same breaking and held changes. Returns the changes
+/// A document matches a proposal if it has the same changes that need consent. Returns the changes
 /// of meaning that it takes on with that, and all its changes.
-fn matches(
+async fn matches(
+    store: &mut Store,
     case: &Case,
     submission: &Submission,
     meaning_changed: &BTreeSet<String>,
-    held: &BTreeSet<(&'static str, String)>,
-) -> Option<(Vec<String>, Vec<Change>)> {
+    readers: &[Subscription],
+) -> Result<Option<(Vec<String>, Vec<Change>)>> {
     let Case {
         proposal, current, ..
     } = case;
@@ -264,11 +273,14 @@ fn matches(
         meanings.extend(proposal.meaning_changed.iter().cloned());
     }
     let meanings: Vec<String> = meanings.into_iter().collect();
-    let changes = changes_between(&current.model, model, &meanings);
-    let breaking = breaking_keys(&changes);
+    let mut changes = changes_between(&current.model, model, &meanings);
+    guesses::settle(&mut changes, &proposal.rulings);
+    let asked = asked_keys(&changes, &proposals::consumers(current, &changes, readers));
+    let held = holds::between(store, current, (&current.model, model), &changes).await?;
+    let held = holds::keys(&held);
     let is_its_text = submission.digest == proposal.digest && meanings == proposal.meaning_changed;
-    let has_its_changes = !(breaking.is_empty() && held.is_empty())
-        && breaking == breaking_keys(&case.changes)
-        && *held == holds::keys(&case.holds);
-    (is_its_text || has_its_changes).then_some((meanings, changes))
+    let has_its_changes = !(asked.is_empty() && held.is_empty())
+        && asked == case.asked_keys()
+        && held == holds::keys(&case.holds);
+    Ok((is_its_text || has_its_changes).then_some((meanings, changes)))
 }

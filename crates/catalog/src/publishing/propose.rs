@@ -91,8 +91,8 @@ impl Catalog {
             );
             return Err(Error::invalid("document", message));
         }
-        let candidate =
-            Candidate::judge(&mut tx, current, &submission.model, meaning_changed).await?;
+        let (model, rulings) = (&submission.model, &case.proposal.rulings);
+        let candidate = Candidate::judge(&mut tx, current, model, meaning_changed, rulings).await?;
         proposals::revise(&mut tx, &case, &submission, &candidate, &details).await?;
         tx.commit().await?;
         Ok(Proposed {

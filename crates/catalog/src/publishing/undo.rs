@@ -77,7 +77,9 @@ impl Catalog {
                 )));
             }
         }
-        let renames = Renames::of(&latest.changes).reversed();
+        let renames = Renames::of(&latest.changes)
+            .reversed()
+            .within(&current.model);
         if let Some(path) = unflagged_by_undo(&current.model, &restored, &renames) {
             return Err(Error::Conflict(format!(
                 "An undo would remove the PII flag from `{path}`. Publish a corrected version instead."

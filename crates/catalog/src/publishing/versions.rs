@@ -111,7 +111,7 @@ pub(crate) async fn make_current(tx: &mut Tx, old: &Current, new: NewVersion<'_>
         .await?;
     }
     insert(tx, &new, line, Some(old.number)).await?;
-    settle(tx, old, &Renames::of(new.changes)).await
+    settle(tx, old, &Renames::of(new.changes).within(&old.model)).await
 }
 
 async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i64>) -> Result<()> {
@@ -150,12 +150,13 @@ pub(super) async fn settle(tx: &mut Tx, old: &Current, renames: &Renames) -> Res
     )
     .run(tx)
     .await?;
-    subscriptions::follow(tx, id, renames).await?;
+    subscriptions::choices::follow(tx, &old.model, &current, renames).await?;
+    proposals::objections::follow(tx, id, renames).await?;
     follow(tx, Some(&old.model), &current).await?;
     personal_data::sync(tx, &current, renames).await?;
     health::replace_tables(tx, &current.model).await?;
     glossary::index_meanings(tx, &current).await?;
-    health::follow_version(tx, &old.model, &current).await?;
+    health::follow_version(tx, old, &current).await?;
     sunsets::schedule(tx, &current).await?;
     Box::pin(binding::carry_over(tx, &current)).await?;
     proposals::refresh_all(tx, id, None).await

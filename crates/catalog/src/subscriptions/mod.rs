@@ -1,24 +1,28 @@
 //! Who reads which fields. A subscription belongs to a contract, so it outlives every version.
 
+pub(crate) mod choices;
 mod confirmation;
 mod discover;
+mod reading;
 mod renames;
 mod subscribe;
 pub(crate) mod upstream;
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{Change, Contract};
+use contract::{Change, Contract, Level};
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use choices::Choice;
 pub(crate) use confirmation::{CONFIRMATION_PERIOD, ask_to_confirm};
 pub use discover::FieldsUsed;
-pub(crate) use renames::{Renames, follow};
+pub(crate) use reading::{FieldIndex, holders, reads};
+pub(crate) use renames::Renames;
 pub use subscribe::{Subscribe, Subscribed, SubscriptionKey};
 
 use crate::health::HealthState;
-use crate::store::Store;
+use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Page, Paging, Result, contracts};
 
 record! {
@@ -35,6 +39,11 @@ record! {
         pub purpose: String,
         /// The paths that it reads. Empty means all.
         pub fields: Vec<String>,
+        /// Whether risky changes to its fields ask its team too.
+        #[serde(rename = "strict")]
+        pub is_strict: bool,
+        /// Its fields that have gone or followed a guess, until the team has chosen anew.
+        pub choices: Vec<Choice>,
         /// The version that it is built against.
         pub version: String,
         /// The contract whose `upstream` list made this subscription.
@@ -55,23 +64,24 @@ record! {
         current_line: i64,
         #[serde(skip)]
         current_digest: String,
+        #[serde(skip)]
+        index: FieldIndex = FieldIndex::default(),
     }
 }
 
 impl Subscription {
     /// Whether it reads this field or object, something in it, or something that holds it.
     pub fn reads(&self, path: &str) -> bool {
-        reads(&self.fields, path)
+        self.index.reads(&self.fields, path)
     }
 
-    pub fn is_affected_by(&self, change: &Change) -> bool {
-        change.path.is_empty() || self.reads(&change.path)
+    pub(crate) fn is_asked_about(&self, change: &Change) -> bool {
+        match change.level {
+            Level::Breaking => change.path.is_empty() || self.reads(&change.path),
+            Level::Risky => self.is_strict && !change.path.is_empty() && self.reads(&change.path),
+            Level::Safe | Level::None => false,
+        }
     }
-}
-
-/// Whether a subscription to these fields reads the path.
-pub(crate) fn reads(fields: &[String], path: &str) -> bool {
-    fields.is_empty() || fields.iter().any(|own| contract::path::overlaps(own, path))
 }
 
 const SUBSCRIPTIONS: &str = "
@@ -119,6 +129,14 @@ pub(crate) async fn teams(store: &mut Store, contract: &str) -> Result<Vec<Strin
     )
     .all(store)
     .await
+}
+
+/// After an upgrade: subscribes the contract's owner to all that it lists as upstream, and makes
+/// choices of the fields that its own readers have lost.
+pub(crate) async fn review(tx: &mut Tx, id: &str) -> Result<()> {
+    let current = contracts::Current::get(tx, id).await?;
+    upstream::relink(tx, &current).await?;
+    choices::mark_missing(tx, &current).await.map(drop)
 }
 
 /// Everything that a subscription can name: objects, and fields at any depth.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{Renames, SUBSCRIPTIONS, Subscription, confirmation};
+use super::{Choice, Renames, SUBSCRIPTIONS, Subscription, confirmation, upstream};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current};
@@ -29,6 +29,9 @@ pub struct Subscribe {
     pub fields: Option<Vec<String>>,
     /// The version that it is built against: at first the current one, later unchanged.
     pub version: Option<String>,
+    /// Whether risky changes to its fields, such as a new allowed value, ask the team too.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -42,6 +45,8 @@ pub(super) struct Terms {
     pub(super) fields: Vec<String>,
     pub(super) version: String,
     pub(super) downstream: Option<String>,
+    pub(super) is_strict: bool,
+    pub(super) choices: Vec<Choice>,
 }
 
 impl Catalog {
@@ -99,7 +104,9 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let subscription = existing(&mut tx, actor, key).await?;
         actor.require(Action::Subscribe(&subscription.team))?;
-        end(&mut tx, &subscription).await?;
+        if !upstream::take_over(&mut tx, &subscription).await? {
+            end(&mut tx, &subscription).await?;
+        }
         tx.commit().await
     }
 }
@@ -152,6 +159,9 @@ async fn check(
 ) -> Result<Terms> {
     let purpose = input::text("purpose", &request.purpose)?;
     let mut known = super::paths(&current.model);
+    // Saving is the team's choice, except for a field that is still listed and still missing.
+    let mut choices = before.map_or_else(Vec::new, |before| before.choices.clone());
+    choices.retain(|choice| !known.contains(&choice.path));
     let mut versions = contracts::labels(store, &current.id).await?;
     for proposal in proposals::open_for(store, &current.id).await? {
         known.extend(super::paths(
@@ -169,6 +179,7 @@ async fn check(
     let mut fields = request.fields.clone().unwrap_or_default();
     let mut seen = HashSet::new();
     fields.retain(|path| seen.insert(path.clone()));
+    choices.retain(|choice| seen.contains(&choice.path));
     let unknown: Vec<&String> = fields
         .iter()
         .filter(|path| !known.contains(*path))
@@ -202,7 +213,9 @@ async fn check(
         purpose,
         fields,
         version,
-        downstream: None,
+        downstream: before.and_then(|before| before.downstream.clone()),
+        is_strict: request.strict,
+        choices,
     })
 }
 
@@ -225,11 +238,12 @@ fn closest<'a>(path: &str, known: &'a HashSet<String>) -> Option<&'a String> {
     near.min().map(|(_, candidate)| candidate)
 }
 
-fn describe(fields: &[String]) -> String {
-    match fields {
+fn describe(terms: &Terms) -> String {
+    let fields = match terms.fields.as_slice() {
         [] => "all fields".to_owned(),
         fields => words::list(fields.iter().map(|path| format!("`{path}`"))),
-    }
+    };
+    fields + if terms.is_strict { " (strict)" } else { "" }
 }
 
 pub(super) async fn start(
@@ -242,8 +256,8 @@ pub(super) async fn start(
     let id = tx.next_number("subscriptions").await?;
     sql!(
         "INSERT INTO subscriptions (id, contract, team, name, purpose, fields, version, downstream,
-             created_at, confirmed_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)",
+             created_at, confirmed_at, is_strict, choices)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, $10, $11)",
         id,
         current.id,
         team,
@@ -252,12 +266,14 @@ pub(super) async fn start(
         Json(&terms.fields),
         terms.version,
         terms.downstream,
-        tx.now
+        tx.now,
+        terms.is_strict,
+        Json(&terms.choices)
     )
     .run(tx)
     .await?;
     confirmation::schedule(tx, id).await?;
-    let fields = describe(&terms.fields);
+    let fields = describe(terms);
     Entry::new(
         "subscription.started",
         format!("subscribed `{name}` of {team} to {fields}"),
@@ -290,25 +306,31 @@ pub(super) async fn start(
     Ok(id)
 }
 
-async fn change(
+pub(super) async fn change(
     tx: &mut Tx,
     current: &Current,
     before: &Subscription,
     terms: &Terms,
 ) -> Result<i64> {
     let is_same = (&before.purpose, &before.fields, &before.version)
-        == (&terms.purpose, &terms.fields, &terms.version);
+        == (&terms.purpose, &terms.fields, &terms.version)
+        && (&before.downstream, before.is_strict, &before.choices)
+            == (&terms.downstream, terms.is_strict, &terms.choices);
     if is_same {
         return Ok(before.id);
     }
     sql!(
-        "UPDATE subscriptions SET purpose = $2, fields = $3, version = $4, confirmed_at = $5
+        "UPDATE subscriptions SET purpose = $2, fields = $3, version = $4, confirmed_at = $5,
+             downstream = $6, is_strict = $7, choices = $8
          WHERE id = $1",
         before.id,
         terms.purpose,
         Json(&terms.fields),
         terms.version,
-        tx.now
+        tx.now,
+        terms.downstream,
+        terms.is_strict,
+        Json(&terms.choices)
     )
     .run(tx)
     .await?;
@@ -317,7 +339,7 @@ async fn change(
         "changed `{}` of {} to read {} at {}",
         before.name,
         before.team,
-        describe(&terms.fields),
+        describe(terms),
         terms.version
     );
     Entry::new("subscription.changed", summary)

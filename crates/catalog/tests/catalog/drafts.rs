@@ -1,5 +1,6 @@
 //! A draft promises nothing, and nothing else becomes one unasked.
 
+use catalog::notifications::NoticeKind;
 use catalog::publishing::PublishStatus;
 use testing::{Orders, TestDatabase};
 
@@ -25,7 +26,7 @@ async fn a_draft_changes_without_notice_or_a_new_number_and_says_so(database: Te
         (PublishStatus::Published, None)
     );
     assert_eq!(shop.states().await, ["1.0.0 current", "1.0.0 retired"]);
-    let told = shop.last_told("finance").await;
+    let told = shop.last_told_of("finance", NoticeKind::Published).await;
     assert_says(&told, "`orders.total` was removed");
     assert_says(&told, "is a draft");
 }

@@ -191,7 +191,8 @@ async fn two_replicas_that_run_the_timers_remind_once_and_release_once(database:
         [
             NoticeKind::AnswerNeeded,
             NoticeKind::Reminder,
-            NoticeKind::Released
+            NoticeKind::Released,
+            NoticeKind::ChooseFields
         ]
     );
 }

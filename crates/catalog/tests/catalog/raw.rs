@@ -10,6 +10,14 @@ pub async fn execute(database: &TestDatabase, statement: &str) -> sqlx::Result<u
     Ok(query.execute(&mut connection).await?.rows_affected())
 }
 
+/// Runs again the statement of a migration that starts with these words.
+pub async fn replay(database: &TestDatabase, migration: &str, start: &str) {
+    let rest = &migration[migration.find(start).expect("the statement")..];
+    execute(database, rest.split(';').next().unwrap())
+        .await
+        .unwrap();
+}
+
 /// Every row of every table, as sorted lines of text.
 pub async fn dump(database: &TestDatabase) -> Vec<String> {
     let mut connection = AnyConnection::connect(&database.url()).await.unwrap();

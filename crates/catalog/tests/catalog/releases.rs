@@ -144,7 +144,7 @@ async fn an_emergency_passes_the_blockers_tells_everyone_and_marks_the_version_f
         .unwrap();
     for team in ["finance", "fraud", "payments", "admins"] {
         assert_says(
-            &shop.last_told(team).await,
+            &shop.last_told_of(team, NoticeKind::EmergencyRelease).await,
             "released in an emergency\nA court order",
         );
     }

@@ -72,6 +72,7 @@ async fn a_proposal_asks_reminds_and_hears_a_thousand_teams(database: TestDataba
         assert_eq!(
             told,
             [
+                NoticeKind::ChooseFields,
                 NoticeKind::Released,
                 NoticeKind::Reminder,
                 NoticeKind::AnswerNeeded

@@ -17,7 +17,7 @@ const GAMES: u64 = 5;
 const STEPS: usize = 500;
 
 /// A run that never meets one of these has shown nothing about it.
-const OUTCOMES: [&str; 21] = [
+const OUTCOMES: [&str; 22] = [
     "published, hurting nobody",
     "published as a draft",
     "held as a new proposal",
@@ -37,6 +37,7 @@ const OUTCOMES: [&str; 21] = [
     "blocked by notice_running",
     "blocked by outdated",
     "notice restarted",
+    "objection carried",
     "withdrawn",
     "expired",
 ];

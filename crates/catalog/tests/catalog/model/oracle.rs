@@ -16,6 +16,8 @@ pub struct Oracle {
     pub undoable: Option<(Terms, u32)>,
     pub reads: BTreeMap<&'static str, Vec<&'static str>>,
     pub open: BTreeMap<i64, Proposal>,
+    /// By team and proposal, open or not: what it objected to, and has not agreed to since.
+    objections: BTreeMap<(&'static str, i64), Breaks>,
 }
 
 #[derive(Debug)]
@@ -32,6 +34,8 @@ pub struct Question {
     about: Breaks,
     asked_at: u32,
     pub answer: Option<Answer>,
+    /// The answer is an objection that was given to another question.
+    pub is_carried: bool,
     pub is_waived: bool,
 }
 
@@ -59,6 +63,7 @@ impl Oracle {
             undoable: None,
             reads: BTreeMap::new(),
             open: BTreeMap::new(),
+            objections: BTreeMap::new(),
         }
     }
 
@@ -115,19 +120,49 @@ impl Oracle {
         let question = &proposal.questions[team];
         let is_silent = question.answer.is_none() && !question.is_waived;
         let had_half = 2 * (self.now - question.asked_at) >= proposal.ends_at - proposal.started_at;
-        self.current.proceeds
-            && is_silent
-            && self.now >= proposal.ends_at
-            && had_half
-            && !self.objects(team, &question.about)
+        self.current.proceeds && is_silent && self.now >= proposal.ends_at && had_half
     }
 
     fn objects(&self, team: &str, breaks: &Breaks) -> bool {
-        let mut questions = self
-            .open
-            .values()
-            .filter_map(|proposal| proposal.questions.get(team));
-        questions.any(|q| q.answer == Some(Answer::Object) && !q.is_waived && q.about == *breaks)
+        let own = self.objections.iter().filter(|((who, _), _)| *who == team);
+        let mut refused = own.flat_map(|(_, refused)| refused);
+        refused.any(|refused| breaks.iter().any(|one| refused.stands_against(one)))
+    }
+
+    pub fn answer(&mut self, number: i64, team: &'static str, answer: Answer) {
+        let proposal = self.open.get_mut(&number).unwrap();
+        let question = proposal.questions.get_mut(team).unwrap();
+        if question.answer == Some(answer) && !question.is_carried {
+            return;
+        }
+        question.is_waived &= question.answer == Some(answer);
+        (question.answer, question.is_carried) = (Some(answer), false);
+        let about = question.about.clone();
+        if answer == Answer::Object {
+            for twin in self
+                .open
+                .values_mut()
+                .filter_map(|p| p.questions.get_mut(team))
+            {
+                let is_refused = |one| about.iter().any(|refused| refused.stands_against(one));
+                let agrees = matches!(twin.answer, Some(Answer::Ack | Answer::Ready));
+                twin.is_carried |= agrees && twin.about.iter().any(is_refused);
+            }
+            self.objections
+                .entry((team, number))
+                .or_default()
+                .extend(about);
+        } else {
+            for ((who, number), refused) in &mut self.objections {
+                let question = self.open.get(number).and_then(|p| p.questions.get(team));
+                let is_upheld =
+                    question.is_some_and(|q| q.answer == Some(Answer::Object) && !q.is_carried);
+                if *who == team && !is_upheld {
+                    refused.retain(|refused| !about.iter().any(|one| one.implies(refused)));
+                }
+            }
+        }
+        self.ask();
     }
 
     /// Opens or revises it. Returns whether a running notice starts again.
@@ -162,7 +197,7 @@ impl Oracle {
         self.ask();
     }
 
-    /// Brings the questions in line with who is hurt. An answer to another question is void.
+    /// Brings the questions in line with who is hurt. An agreement to another question is void.
     pub fn ask(&mut self) {
         let mut open = std::mem::take(&mut self.open);
         for proposal in open.values_mut() {
@@ -180,8 +215,17 @@ impl Oracle {
                     about,
                     asked_at: self.now,
                     answer: None,
+                    is_carried: false,
                     is_waived: false,
                 });
+            }
+            for (team, question) in &mut proposal.questions {
+                if question.answer.is_none() || question.is_carried {
+                    question.is_carried = self.objects(team, &question.about);
+                    let answer = question.is_carried.then_some(Answer::Object);
+                    question.is_waived &= question.answer == answer;
+                    question.answer = answer;
+                }
             }
         }
         self.open = open;

@@ -79,6 +79,13 @@ impl Game {
         if self.oracle.propose(number, terms) {
             self.saw("notice restarted");
         }
+        if self.oracle.open[&number]
+            .questions
+            .values()
+            .any(|q| q.is_carried)
+        {
+            self.saw("objection carried");
+        }
     }
 
     async fn publish(&mut self, like: Option<i64>) {
@@ -197,21 +204,11 @@ impl Game {
             .catalog
             .answer(self.shop.team(team), number, &saying(answer))
             .await;
-        match self
-            .oracle
-            .open
-            .get_mut(&number)
-            .unwrap()
-            .questions
-            .get_mut(team)
-        {
-            None => assert_refused(outcome, "forbidden", "does not ask"),
-            Some(question) => {
-                outcome.unwrap();
-                question.is_waived &= question.answer == Some(answer);
-                question.answer = Some(answer);
-            }
+        if !self.oracle.open[&number].questions.contains_key(team) {
+            return assert_refused(outcome, "forbidden", "does not ask");
         }
+        outcome.unwrap();
+        self.oracle.answer(number, team, answer);
     }
 
     async fn waive(&mut self, number: i64) {

@@ -42,6 +42,20 @@ impl Break {
             _ => true,
         }
     }
+
+    /// Whether whoever agrees to this has agreed to `other`.
+    pub fn implies(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Retired, _) | (Self::NoticeCut { .. }, Self::NoticeCut { .. }) => true,
+            (Self::Dropped(field), Self::MadeOptional(same)) => field == same,
+            _ => self == other,
+        }
+    }
+
+    /// Whether an objection to this stands against `proposed`.
+    pub fn stands_against(&self, proposed: &Self) -> bool {
+        proposed.implies(self) || matches!((self, proposed), (Self::Retired, Self::Dropped(_)))
+    }
 }
 
 impl Terms {

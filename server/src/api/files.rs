@@ -1,0 +1,52 @@
+//! Which files of a repository the contracts were published from.
+
+use axum::http::StatusCode;
+use catalog::publishing::{ContractFile, FileReport};
+use catalog::{Page, Paging};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::caller::Caller;
+use super::input::{Json, Query};
+use super::{Result, Routes};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(list_files, report_files))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct RepositoryQuery {
+    /// The name that its reports give.
+    repository: String,
+}
+
+/// List the contracts that a repository has published
+///
+/// `countersign gate` and `publish` find by this a contract whose file is gone.
+#[utoipa::path(get, path = "/files", tag = "Publishing", params(RepositoryQuery, Paging), responses(
+    (status = 200, description = "Those that are not retired, by id.", body = Page<ContractFile>),
+))]
+async fn list_files(
+    Caller { catalog, actor, .. }: Caller,
+    Query(query): Query<RepositoryQuery>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<ContractFile>>> {
+    let files = catalog.contract_files(&actor, &query.repository, &paging);
+    Ok(Json(files.await?))
+}
+
+/// Record which files contracts were published from
+///
+/// For those who may publish each of the contracts. `countersign publish` calls it.
+#[utoipa::path(post, path = "/files", tag = "Publishing", request_body = FileReport, responses(
+    (status = 204, description = "Recorded."),
+))]
+async fn report_files(
+    Caller { catalog, actor, .. }: Caller,
+    Json(report): Json<FileReport>,
+) -> Result<StatusCode> {
+    catalog.report_files(&actor, &report).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
