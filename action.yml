@@ -19,7 +19,10 @@ inputs:
     description: The branch that ships. Only what reaches it is published.
     default: ${{ github.event.repository.default_branch }}
   since:
-    description: The git ref against which deleted contracts are found. By default the event's base.
+    description: The git ref that the change is compared with. By default the event's base.
+    default: ""
+  repository:
+    description: The name under which the server remembers this repository's contracts. By default its address.
     default: ""
   team:
     description: The team that a platform team acts for.
@@ -63,6 +66,7 @@ runs:
       env:
         COUNTERSIGN_URL: ${{ inputs.url }}
         COUNTERSIGN_TOKEN: ${{ inputs.token }}
+        COUNTERSIGN_REPOSITORY: ${{ inputs.repository || env.COUNTERSIGN_REPOSITORY }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_STEP: ${{ inputs.step }}
         INPUT_BRANCH: ${{ inputs.branch }}

@@ -3,14 +3,17 @@ name: Contracts
 on:
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review, closed]
+  merge_group:
   push:
     branches: [main]
 
 permissions:
   contents: read
 
+# Merges publish and deploy one at a time. Without `queue`, a third would cancel the second.
 concurrency:
   group: contracts-${{ github.event.pull_request.number || github.ref }}
+  queue: max
 
 jobs:
   countersign:
@@ -26,6 +29,10 @@ jobs:
           url: ${{ vars.COUNTERSIGN_URL }}
           token: ${{ secrets.COUNTERSIGN_TOKEN }}
           paths: contracts
+          # A migration can break a contract that nobody edited. `against` is the whole schema
+          # after the migrations: a DDL file, or the URL of a scratch database that has run them.
+          contract: orders
+          against: db/schema.sql
 
   deploy:
     if: github.event_name == 'push'

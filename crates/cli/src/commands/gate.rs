@@ -69,7 +69,10 @@ impl Gate {
     }
 
     fn judge_documents(&self, server: &Server) -> Result<Answer, Failure> {
-        let documents = self.scope.documents(&self.paths, server)?;
+        let (scope, paths) = (&self.scope, &self.paths);
+        let memory = scope.memory(paths, server)?;
+        let survey = scope.survey(paths, &memory)?;
+        let documents = scope.select(survey, &memory, paths, server)?.documents;
         let mut judged = Vec::new();
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
             let call = Call::new(Method::POST, &["gate"])
@@ -109,13 +112,14 @@ impl Gate {
         };
         self.selection.apply(&mut imported)?;
         let incomplete = std::mem::take(&mut imported.incomplete);
+        let Contract { objects, tags, .. } = imported
+            .into_tables()
+            .map_err(|problem| Failure::in_file(&input, problem))?;
         let tables = Contract {
             id: id.to_owned(),
             registry_subject: input.subject().map(str::to_owned),
-            objects: imported
-                .into_tables()
-                .map_err(|problem| Failure::in_file(&input, problem))?
-                .objects,
+            objects,
+            tags,
             ..Contract::default()
         };
         let document = export(&tables, Target::Odcs)?.text;

@@ -36,7 +36,14 @@ impl Propose {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
         let notes = self.statement.notes()?;
-        let documents = self.scope.documents(&self.paths, &server)?;
+        let (scope, paths) = (&self.scope, &self.paths);
+        let memory = scope.memory(paths, &server)?;
+        let mut survey = scope.survey(paths, &memory)?;
+        // Else every branch would propose again a retirement that its base is waiting for.
+        if scope.since.is_some() {
+            survey = survey.without_missing();
+        }
+        let documents = scope.select(survey, &memory, paths, &server)?.documents;
         let mut all_accepted = true;
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
             let call = Call::new(Method::POST, &["proposals"]).json(&json!({

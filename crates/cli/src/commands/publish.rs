@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Scope, Statement, products};
+use crate::documents::{Document, Meanings, Scope, Selected, Statement, products};
 use crate::failure::Failure;
 use crate::output;
 use crate::remote::answers::{PublishStatus, Published, Refusal};
@@ -47,17 +47,20 @@ impl Publish {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
         let notes = self.statement.notes()?;
-        let mut survey = self.scope.survey(&self.paths)?;
+        let memory = self.scope.memory(&self.paths, &server)?;
+        let mut survey = self.scope.survey(&self.paths, &memory)?;
         let products = std::mem::take(&mut survey.products);
-        let documents = self.scope.documents_of(survey, &self.paths, &server)?;
+        let Selected { documents, moved } =
+            self.scope.select(survey, &memory, &self.paths, &server)?;
         let call =
             |route| call(route, &self.statement, notes.as_deref()).query("team", &self.scope.team);
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
         let progress = progress_bar(work.len());
-        let mut all_current = true;
+        let (mut all_current, mut accepted) = (true, Vec::new());
         for group in batches(&work, |work| batch_text(work).map(str::len)) {
             if let Some(replies) = send_together(&server, group, call("batches"))? {
                 for ((document, _), reply) in group.iter().zip(replies) {
+                    accepted.extend(reply.is_ok().then_some(*document));
                     all_current &= progress.suspend(|| tell(document, reply))?;
                 }
                 progress.inc(group.len() as u64);
@@ -66,10 +69,12 @@ impl Publish {
             for (document, meanings) in group {
                 let call = call("contracts").query("meaning_changed", meanings);
                 let reply = document.send(&server, call.text(&document.input.bytes))?;
+                accepted.extend(reply.is_ok().then_some(*document));
                 all_current &= progress.suspend(|| tell(document, reply))?;
                 progress.inc(1);
             }
         }
+        memory.report(&server, &accepted, &moved)?;
         all_current &= products::publish(&server, &products, self.scope.team.as_deref())?;
         Ok(all_current.into())
     }
@@ -210,11 +215,11 @@ fn describe(published: &Published, is_retirement: bool) -> Vec<String> {
         }
         (PublishStatus::Proposed, number) => {
             let number = number.unwrap_or_default();
-            let breaking = published
-                .changes
-                .iter()
-                .filter(|change| change.level == Level::Breaking);
-            let details = breaking
+            // Without a breaking change, risky ones hold it: for a strict reader, or for governance.
+            let levels = published.changes.iter().map(|change| change.level);
+            let gravest = levels.fold(Level::Risky, Level::max);
+            let details = (published.changes.iter())
+                .filter(|change| change.level == gravest)
                 .map(|change| change.message.clone())
                 .chain(blocker_lines(&published.blockers));
             std::iter::once(format!("Held {subject} as proposal {number}: {url}"))

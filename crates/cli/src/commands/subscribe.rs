@@ -58,6 +58,9 @@ pub struct Subscribe {
     /// The version that it is built against; at first the current one, later unchanged
     #[arg(long)]
     version: Option<String>,
+    /// Be asked about risky changes to these fields too, such as a new allowed value
+    #[arg(long)]
+    strict: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +75,9 @@ struct Subscription {
     team: String,
     name: String,
     fields: Vec<String>,
+    strict: bool,
+    missing_fields: Vec<String>,
+    downstream: Option<String>,
 }
 
 impl Subscribe {
@@ -92,7 +98,7 @@ impl Subscribe {
                 }
             }
         }
-        let body = json!({"purpose": self.purpose, "fields": fields, "version": self.version});
+        let body = json!({"purpose": self.purpose, "fields": fields, "version": self.version, "strict": self.strict});
         remote::conclude(
             server.ask(self.key.call(Method::PUT).json(&body))?,
             describe,
@@ -106,14 +112,21 @@ fn describe(subscription: Subscription) -> Vec<String> {
         team,
         name,
         fields,
+        strict,
+        missing_fields,
+        ..
     } = subscription;
+    for path in missing_fields {
+        tell_note(&format!("`{path}` is not in the current version"));
+    }
+    let how = if strict { " strictly" } else { "" };
     let what = if fields.is_empty() {
         "every field of"
     } else {
         "these fields of"
     };
     std::iter::once(format!(
-        "Subscribed `{name}` of {team} to {what} {contract}"
+        "Subscribed `{name}` of {team}{how} to {what} {contract}"
     ))
     .chain(fields.iter().map(|path| format!("  {path}")))
     .collect()
@@ -129,7 +142,16 @@ pub struct Unsubscribe {
 impl Unsubscribe {
     pub fn run(self) -> Result<Answer, Failure> {
         let Key { id, name, .. } = &self.key;
-        let reply = Server::configured()?.tell(self.key.call(Method::DELETE))?;
-        remote::conclude(reply, |()| vec![format!("Unsubscribed `{name}` from {id}")])
+        let server = Server::configured()?;
+        let reply = server.tell(self.key.call(Method::DELETE))?;
+        let remains = reply.is_ok()
+            && server
+                .ask::<Subscription>(self.key.call(Method::GET))?
+                .is_ok_and(|left| left.downstream.is_some());
+        let line = match remains {
+            true => format!("`{name}` lists {id} as upstream, so it now subscribes to every field"),
+            false => format!("Unsubscribed `{name}` from {id}"),
+        };
+        remote::conclude(reply, |()| vec![line])
     }
 }

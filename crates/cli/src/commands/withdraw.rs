@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Scope, Survey};
+use crate::documents::{Memory, Scope, Survey};
 use crate::failure::Failure;
 use crate::remote::answers::Proposal;
 use crate::remote::{self, Call, Server};
@@ -70,10 +70,12 @@ impl Withdraw {
         let scope = Scope {
             since: self.since.clone(),
             team: None,
+            repository: None,
         };
+        let memory = Memory::default();
         let Survey {
             documents, gone, ..
-        } = scope.survey(&self.paths)?;
+        } = scope.survey(&self.paths, &memory)?;
         let present = documents.into_iter().flat_map(|document| document.contract);
         Ok(Some(
             present

@@ -103,7 +103,7 @@ pub fn left_behind(path: &Path, reference: &str) -> Result<Vec<PathBuf>, Failure
     Ok(theirs)
 }
 
-struct Git<'a>(&'a Path);
+pub(super) struct Git<'a>(pub(super) &'a Path);
 
 impl Git<'_> {
     /// Where the branch left `reference`. What was added there afterwards is missing here, but
@@ -129,7 +129,7 @@ impl Git<'_> {
             })
     }
 
-    fn run(
+    pub(super) fn run(
         &self,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Result<Vec<u8>, Failure> {
@@ -140,14 +140,19 @@ impl Git<'_> {
             .args(arguments)
             .stdin(Stdio::null())
             .output()
-            .map_err(|error| Failure::new(format!("--since needs git: {}", cause(&error))))?;
+            .map_err(|error| {
+                Failure::new(format!(
+                    "finding deleted contracts needs git: {}",
+                    cause(&error)
+                ))
+            })?;
         if output.status.success() {
             return Ok(output.stdout);
         }
         let complaint = String::from_utf8_lossy(&output.stderr);
         let first_line = complaint.lines().next().unwrap_or_default();
         Err(Failure::new(format!(
-            "--since needs git, which says: {first_line}"
+            "finding deleted contracts needs git, which says: {first_line}"
         )))
     }
 }

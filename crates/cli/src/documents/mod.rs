@@ -1,10 +1,12 @@
 //! The contracts that a command sends: those in its paths, and the retirement of those that are gone.
 
 mod git;
+mod memory;
 pub mod products;
+mod repository;
 mod statement;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -13,6 +15,8 @@ use rayon::prelude::*;
 use reqwest::Method;
 use serde::Deserialize;
 
+pub use memory::Memory;
+use memory::Remembered;
 pub use statement::{Meanings, Statement};
 
 use crate::failure::Failure;
@@ -24,12 +28,15 @@ use crate::report::problems::{self, tell_note};
 
 #[derive(Args)]
 pub struct Scope {
-    /// Retire each contract that was in these paths at this git ref and is gone
+    /// Also retire each contract that was in these paths at this git ref and is gone
     #[arg(long, value_name = "GIT_REF")]
     pub since: Option<String>,
     /// The team that a platform team acts for
     #[arg(long, value_name = "SLUG")]
     pub team: Option<String>,
+    /// The name under which the server remembers this repository's contracts [default: the address of `origin`]
+    #[arg(long, value_name = "NAME", env = "COUNTERSIGN_REPOSITORY")]
+    pub repository: Option<String>,
 }
 
 pub struct Document {
@@ -81,83 +88,143 @@ impl Document {
     }
 }
 
-/// The contracts in some paths, before the server is asked anything.
-pub struct Survey {
+/// The contracts in some paths, and those that are no longer there.
+pub struct Survey<'a> {
     pub documents: Vec<Document>,
-    /// By id, the files in which the contracts that are gone were.
+    /// By id, the files in which the contracts were that have gone since the git ref.
     pub gone: BTreeMap<String, PathBuf>,
+    /// The contracts that the server remembers in the paths, and that are not there.
+    missing: Vec<Remembered<'a>>,
     pub products: Vec<Input>,
 }
 
+impl Survey<'_> {
+    /// Whether the contract has left its file. A file that no longer reads as a contract is a
+    /// mistake and no retirement, so it joins the documents.
+    fn has_left(&mut self, id: &str, file: &Path) -> bool {
+        match Input::read(file).map(|input| Document::new(input, false)) {
+            // The search of a folder passes over some files that can be published by name.
+            Ok(now) if now.contract.as_ref().is_ok_and(|own| own.id == id) => false,
+            Ok(now) if now.contract.is_err() && !now.input.is_product() => {
+                let is_it = |listed: &Document| listed.input.name == now.input.name;
+                if !self.documents.iter().any(is_it) {
+                    self.documents.push(now);
+                }
+                false
+            }
+            _ => true,
+        }
+    }
+
+    /// For a command that is about what the branch itself changes.
+    pub fn without_missing(mut self) -> Self {
+        self.missing.clear();
+        self
+    }
+}
+
+/// What a command sends.
+pub struct Selected {
+    pub documents: Vec<Document>,
+    /// The ids of the contracts that have left for another repository.
+    pub moved: Vec<String>,
+}
+
 impl Scope {
-    pub fn survey(&self, paths: &[PathBuf]) -> Result<Survey, Failure> {
-        let mut documents: Vec<Document> = Vec::new();
-        let (mut gone, mut products) = (BTreeMap::new(), Vec::new());
+    pub fn memory(&self, paths: &[PathBuf], server: &Server) -> Result<Memory, Failure> {
+        let named = self.repository.as_deref().filter(|name| !name.is_empty());
+        Memory::of(paths, named, server)
+    }
+
+    pub fn survey<'a>(&self, paths: &[PathBuf], memory: &'a Memory) -> Result<Survey<'a>, Failure> {
+        let mut survey = Survey {
+            documents: Vec::new(),
+            gone: BTreeMap::new(),
+            missing: Vec::new(),
+            products: Vec::new(),
+        };
+        let mut remembered = Vec::new();
         for path in paths {
             let former = match &self.since {
                 Some(reference) => git::former_contracts(path, reference)?,
                 None => Vec::new(),
             };
+            let published = memory.under(path);
             // A path may be missing or empty only if it had a contract. Else it is a typing mistake.
-            let inputs = match (former.is_empty(), path.is_dir(), path.exists()) {
+            let had_none = former.is_empty() && published.is_empty();
+            let inputs = match (had_none, path.is_dir(), path.exists()) {
                 (false, true, _) => input::contracts_under(path)?,
                 (false, _, false) => Vec::new(),
                 _ => input::read_all(std::slice::from_ref(path))?,
             };
             let (found, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Input::is_product);
-            products.extend(found);
-            documents.par_extend(
+            survey.products.extend(found);
+            survey.documents.par_extend(
                 inputs
                     .into_par_iter()
                     .map(|input| Document::new(input, false)),
             );
             for former in former {
-                match Input::read(&former.file).map(|input| Document::new(input, false)) {
-                    // The search of a folder passes over some files that can be published by name.
-                    Ok(now) if now.contract.as_ref().is_ok_and(|own| own.id == former.id) => {}
-                    // A file that no longer reads as a contract is a mistake, and no retirement.
-                    Ok(now) if now.contract.is_err() && !now.input.is_product() => {
-                        let is_it = |listed: &Document| listed.input.name == now.input.name;
-                        if !documents.iter().any(is_it) {
-                            documents.push(now);
-                        }
-                    }
-                    _ => drop(gone.insert(former.id, former.file)),
+                if survey.has_left(&former.id, &former.file) {
+                    survey.gone.insert(former.id, former.file);
                 }
             }
+            remembered.extend(published);
         }
-        for contract in documents.iter().flat_map(|document| &document.contract) {
-            gone.remove(&contract.id);
+        let contracts = survey
+            .documents
+            .iter()
+            .flat_map(|document| &document.contract);
+        let present: HashSet<String> = contracts.map(|contract| contract.id.clone()).collect();
+        survey.gone.retain(|id, _| !present.contains(id));
+        for one in remembered {
+            let id = &one.published.contract;
+            if !present.contains(id) && survey.has_left(id, &one.file) {
+                survey.missing.push(one);
+            }
         }
-        Ok(Survey {
-            documents,
-            gone,
-            products,
-        })
+        Ok(survey)
     }
 
     /// Passes over data products, which promise nothing.
-    pub fn documents(&self, paths: &[PathBuf], server: &Server) -> Result<Vec<Document>, Failure> {
-        self.documents_of(self.survey(paths)?, paths, server)
-    }
-
-    pub fn documents_of(
+    pub fn select(
         &self,
-        survey: Survey,
+        survey: Survey<'_>,
+        memory: &Memory,
         paths: &[PathBuf],
         server: &Server,
-    ) -> Result<Vec<Document>, Failure> {
+    ) -> Result<Selected, Failure> {
         let Survey {
-            documents, gone, ..
+            documents,
+            mut gone,
+            missing,
+            ..
         } = survey;
-        let mut documents = one_for_each_id(documents)?;
+        let (mut documents, mut moved) = (one_for_each_id(documents)?, Vec::new());
         self.tell_if_behind(paths, &documents)?;
         // An unreadable file fails the command anyway, and may be the very contract that seems gone.
-        if documents.iter().any(|document| document.contract.is_err()) {
-            return Ok(documents);
+        let is_unreadable = documents.iter().any(|document| document.contract.is_err());
+        if is_unreadable || (gone.is_empty() && missing.is_empty()) {
+            return Ok(Selected { documents, moved });
+        }
+        let team = self.acting_team(server)?;
+        for one in missing {
+            let (id, owner) = (&one.published.contract, &one.published.owner);
+            if team.as_ref().is_some_and(|team| team != owner) {
+                continue;
+            }
+            if one.published.published_from.is_some() {
+                moved.push(id.clone());
+            } else if !gone.contains_key(id) && one.was_deleted()? {
+                gone.insert(id.clone(), one.file);
+            }
         }
         for (id, file) in gone {
-            if self.is_ours_to_retire(server, &id)? {
+            if let Some(home) = memory.other_home(&id) {
+                tell_note(&format!(
+                    "`{id}` is gone from here, but {home} publishes it, so it is not retired"
+                ));
+            } else if is_ours_to_retire(server, team.as_deref(), &id)? {
                 documents.push(Document::retirement(
                     server,
                     &id,
@@ -165,7 +232,7 @@ impl Scope {
                 )??);
             }
         }
-        Ok(documents)
+        Ok(Selected { documents, moved })
     }
 
     /// Such a file is judged as a change back to its old text, which its author never meant.
@@ -189,39 +256,37 @@ impl Scope {
         Ok(())
     }
 
-    /// Not if it was never published, or if its file left because another team took it over.
-    fn is_ours_to_retire(&self, server: &Server, id: &str) -> Result<bool, Failure> {
-        #[derive(Deserialize)]
-        struct Summary {
-            owner: String,
-        }
+    /// `None` for a platform team that names none, and so acts for all.
+    fn acting_team(&self, server: &Server) -> Result<Option<String>, Failure> {
         let bearer: Bearer = server.ask(Call::new(Method::GET, &["whoami"]))??;
-        let owner = match server.ask(Call::new(Method::GET, &["contracts", id]))? {
-            Ok(Summary { owner }) => owner,
-            Err(Refusal { status: 404, .. }) => {
-                tell_note(&format!(
-                    "`{id}` is gone and was never published, so there is nothing to retire"
-                ));
-                return Ok(false);
-            }
-            Err(refusal) => return Err(refusal.into()),
-        };
-        let own_team = bearer
-            .team
-            .filter(|team| !team.platform)
-            .map(|team| team.slug);
-        let is_ours = self
-            .team
-            .clone()
-            .or(own_team)
-            .is_none_or(|team| team == owner);
-        if !is_ours {
-            tell_note(&format!(
-                "`{id}` is gone from here, but it belongs to {owner}, so it is not retired"
-            ));
-        }
-        Ok(is_ours)
+        let own = bearer.team.filter(|team| !team.platform);
+        Ok(self.team.clone().or(own.map(|team| team.slug)))
     }
+}
+
+/// Not if it was never published, or if its file left because another team took it over.
+fn is_ours_to_retire(server: &Server, team: Option<&str>, id: &str) -> Result<bool, Failure> {
+    #[derive(Deserialize)]
+    struct Summary {
+        owner: String,
+    }
+    let owner = match server.ask(Call::new(Method::GET, &["contracts", id]))? {
+        Ok(Summary { owner }) => owner,
+        Err(Refusal { status: 404, .. }) => {
+            tell_note(&format!(
+                "`{id}` is gone and was never published, so there is nothing to retire"
+            ));
+            return Ok(false);
+        }
+        Err(refusal) => return Err(refusal.into()),
+    };
+    let is_ours = team.is_none_or(|team| team == owner);
+    if !is_ours {
+        tell_note(&format!(
+            "`{id}` is gone from here, but it belongs to {owner}, so it is not retired"
+        ));
+    }
+    Ok(is_ours)
 }
 
 /// Of two texts with one id, each would pass the gate and only the last would be current.

@@ -110,6 +110,10 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
         false => format!("`{id}` {version}"),
     };
     let teams = names(&standing.affected);
+    let is_breaking = verdict
+        .changes
+        .iter()
+        .any(|change| change.level == Level::Breaking);
     let headline = match verdict.outcome.as_str() {
         "new" => format!("{subject} is a new contract"),
         "unchanged" if *is_retirement => format!("`{id}` is retired already"),
@@ -123,6 +127,12 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
             format!("{subject} changes personal data, and needs the consent of governance")
         }
         _ if teams.is_empty() => format!("{subject} breaks no other team"),
+        "releasable" if !is_breaking => {
+            format!("{subject} is risky for {teams}, and its proposal is clear")
+        }
+        _ if !is_breaking => {
+            format!("{subject} is risky for {teams}, whose subscription is strict")
+        }
         "releasable" => format!("{subject} breaks {teams}, and its proposal is clear"),
         "needs_proposal" => {
             format!("{subject} breaks {teams}, and no open proposal has the same breaking changes")
@@ -213,6 +223,9 @@ fn finding_entry<'a>(Finding { change, standing }: &Finding, file: &'a str) -> E
         (Level::Breaking, None) => vec![
             format!("It breaks {teams}, and no proposal covers it."),
             "To ask, make the same change in the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),
+        ],
+        (_, None) if !teams.is_empty() => vec![
+            format!("It is risky for {teams}, whose subscription is strict, and no proposal covers it."),
         ],
         (_, None) if !standing.passed => vec![
             "It may hold personal data. Add it to the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),

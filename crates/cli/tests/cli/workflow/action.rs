@@ -161,22 +161,29 @@ fn a_shallow_clone_still_finds_a_deleted_file() {
 }
 
 #[test]
-fn a_later_push_still_sees_a_deletion_since_the_last_deploy() {
+fn a_later_push_from_a_shallow_clone_still_sees_a_deletion() {
     let request = PullRequest::open();
     let office = &request.office;
-    office.git("tag deployed main");
+    office.git("switch main");
+    request.push("refs/heads/main").exits(0);
     office.git(&format!("rm {FILE}"));
     office.commit_all();
-    let push = [
-        ("GITHUB_EVENT_NAME", "push"),
-        ("GITHUB_REF", "refs/heads/main"),
-        ("EVENT_BASE", &office.git("rev-parse HEAD")),
-        ("INPUT_SINCE", "deployed"),
-    ];
-    request
-        .event(&push)
-        .exits(1)
-        .prints("Held the retirement of orders");
+    let top = office.folder.path("");
+    office.git(&format!(
+        "clone --depth=1 file://{} .git/shallow",
+        top.display()
+    ));
+    for base in ["0".repeat(40), office.git("rev-parse HEAD")] {
+        let mut command = request.command(&[
+            ("GITHUB_EVENT_NAME", "push"),
+            ("GITHUB_REF", "refs/heads/main"),
+            ("EVENT_BASE", &base),
+        ]);
+        command.current_dir(office.folder.path(".git/shallow"));
+        Run::of(command, "")
+            .exits(1)
+            .prints("Held the retirement of orders");
+    }
 }
 
 #[test]

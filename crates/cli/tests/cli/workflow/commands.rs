@@ -103,3 +103,32 @@ fn a_subscription_takes_its_fields_from_flags_and_queries() {
         .run_as("marketing", "unsubscribe orders --name mails")
         .exits(1);
 }
+
+#[test]
+fn a_strict_subscription_holds_a_risky_change() {
+    let office = Office::open();
+    let described = |text: &str| {
+        let total = format!("total, description: {text}");
+        testing::Orders::new("", &["id", &total, "note"])
+    };
+    office.commit(described("With tax"));
+    office.run("publish contracts").exits(0);
+    office
+        .run_as(
+            "finance",
+            "subscribe orders --name report --purpose Sums --field orders.total --strict",
+        )
+        .exits(0)
+        .prints("strictly");
+    office.commit(described("Without tax"));
+    office
+        .run("gate contracts")
+        .exits(1)
+        .prints("is risky for finance");
+    office
+        .run("publish contracts")
+        .exits(1)
+        .prints("`orders.total`");
+    office.run_as("finance", "answer 1 ready").exits(0);
+    office.run("publish contracts").exits(0);
+}

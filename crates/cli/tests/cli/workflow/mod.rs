@@ -12,6 +12,7 @@ mod other_registry;
 mod products;
 mod pull_requests;
 mod reports;
+mod repositories;
 mod results;
 mod retirement;
 mod subjects;
@@ -98,6 +99,7 @@ impl Office {
                 ("GIT_CONFIG_NOSYSTEM", "1"),
                 ("NO_PROXY", "127.0.0.1"),
             ])
+            .env_remove("COUNTERSIGN_REPOSITORY")
             .env_remove("COUNTERSIGN_URL")
             .env_remove("COUNTERSIGN_TOKEN");
     }

@@ -1,0 +1,198 @@
+//! What the server remembers of the repositories that a command's paths lie in.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Document;
+use super::repository::{Fate, Repository, absolute};
+use crate::failure::Failure;
+use crate::remote::{Call, Server};
+use crate::report::problems::tell_note;
+
+const AT_ONCE: usize = 1000;
+
+#[derive(Deserialize)]
+pub struct PublishedFile {
+    pub contract: String,
+    path: String,
+    pub owner: String,
+    pub published_from: Option<String>,
+}
+
+struct Known {
+    repository: Repository,
+    name: String,
+    /// By path.
+    files: Vec<PublishedFile>,
+}
+
+#[derive(Default)]
+pub struct Memory(Vec<Known>);
+
+/// A contract that was published from within one of the paths.
+pub struct Remembered<'a> {
+    known: &'a Known,
+    pub published: &'a PublishedFile,
+    /// As the command's path spells it.
+    pub file: PathBuf,
+}
+
+impl Memory {
+    /// `named` stands for the name that git would give.
+    pub fn of(paths: &[PathBuf], named: Option<&str>, server: &Server) -> Result<Self, Failure> {
+        let (mut memory, mut tops) = (Self::default(), HashSet::new());
+        let places = paths.iter().filter(|path| *path != Path::new("-"));
+        for repository in places.filter_map(|path| Repository::holding(&absolute(path)?)) {
+            if !tops.insert(repository.top.clone()) {
+                continue;
+            }
+            let name = repository.name().unwrap_or_else(|_| {
+                tell_note(&format!(
+                    "git is missing or cannot read `{}`, so deleted contracts are not looked for",
+                    repository.top.display()
+                ));
+                None
+            });
+            let Some(name) = name else {
+                continue;
+            };
+            let name = named.map_or(name, str::to_owned);
+            let files = published_files(server, &name)?;
+            memory.0.push(Known {
+                repository,
+                name,
+                files,
+            });
+        }
+        Ok(memory)
+    }
+
+    pub fn under(&self, path: &Path) -> Vec<Remembered<'_>> {
+        let Some((known, inner)) = self.place(path) else {
+            return Vec::new();
+        };
+        let start = known
+            .files
+            .partition_point(|file| Path::new(&file.path) < inner.as_path());
+        let files = known.files[start..].iter();
+        let remembered = files.map_while(|published| {
+            let rest = Path::new(&published.path).strip_prefix(&inner).ok()?;
+            let file = path.components().chain(rest.components()).collect();
+            Some(Remembered {
+                known,
+                published,
+                file,
+            })
+        });
+        remembered.collect()
+    }
+
+    /// Another repository that publishes the contract.
+    pub fn other_home(&self, id: &str) -> Option<&str> {
+        let mut files = self.0.iter().flat_map(|known| &known.files);
+        files
+            .find(|file| file.contract == id)?
+            .published_from
+            .as_deref()
+    }
+
+    /// The path's repository, and its place from the top.
+    fn place(&self, path: &Path) -> Option<(&Known, PathBuf)> {
+        let path = absolute(path)?;
+        let top = Repository::holding(&path)?.top;
+        let known = self.0.iter().find(|known| known.repository.top == top)?;
+        Some((known, path.strip_prefix(top).ok()?.to_owned()))
+    }
+
+    /// Tells the server of the documents that it has accepted, and of the contracts that have left.
+    /// A file that git does not track is no part of the repository.
+    pub fn report(
+        &self,
+        server: &Server,
+        accepted: &[&Document],
+        moved: &[String],
+    ) -> Result<(), Failure> {
+        let placed = accepted.iter().filter(|document| !document.is_retirement);
+        let placed = Vec::from_iter(placed.filter_map(|document| {
+            let id = &document.contract.as_ref().ok()?.id;
+            Some((id, self.place(Path::new(&document.input.name))?))
+        }));
+        for known in &self.0 {
+            let tracked = known.repository.tracked()?;
+            let own = placed
+                .iter()
+                .filter(|(_, (home, path))| std::ptr::eq(*home, known) && tracked.contains(path));
+            let files = Vec::from_iter(own.map(|(id, (_, path))| {
+                let parts = Vec::from_iter(path.iter().map(|part| part.to_string_lossy()));
+                json!({"contract": id, "path": parts.join("/")})
+            }));
+            let files = files.chunks(AT_ONCE).map(|some| (some, &[][..]));
+            let moves = moved.chunks(AT_ONCE).map(|some| (&[][..], some));
+            for (files, moved) in files.chain(moves) {
+                let body = json!({"repository": known.name, "files": files, "moved": moved});
+                server.tell(Call::new(Method::POST, &["files"]).json(&body))??;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Remembered<'_> {
+    /// Call it for one that is not in the paths. Only git can tell a deletion from a branch that
+    /// has never had the contract.
+    pub fn was_deleted(&self) -> Result<bool, Failure> {
+        let Known {
+            repository, name, ..
+        } = self.known;
+        let PublishedFile {
+            contract: id, path, ..
+        } = self.published;
+        match repository.fate(id, path)? {
+            Fate::Deleted => Ok(true),
+            Fate::NotCheckedOut => {
+                tell_note(&format!(
+                    "`{id}` was published from `{path}`, which this checkout has never had, so it is not retired"
+                ));
+                Ok(false)
+            }
+            Fate::Unknown => {
+                let fetch = match repository.is_shallow()? {
+                    true => "git fetch --unshallow",
+                    false => "git fetch",
+                };
+                Err(Failure::new(format!(
+                    "`{id}` was published from `{path}` in {name} and is not there, and git cannot tell whether it was deleted"
+                ))
+                .hint(format!(
+                    "run `{fetch}`; if it is gone for good, retire it with `countersign retire`"
+                )))
+            }
+        }
+    }
+}
+
+fn published_files(server: &Server, repository: &str) -> Result<Vec<PublishedFile>, Failure> {
+    #[derive(Deserialize)]
+    struct Page {
+        items: Vec<PublishedFile>,
+        next: Option<String>,
+    }
+    let (mut files, mut cursor) = (Vec::new(), None);
+    loop {
+        let call = Call::new(Method::GET, &["files"])
+            .query("repository", [repository])
+            .query("limit", [AT_ONCE])
+            .query("cursor", cursor);
+        let page: Page = server.ask(call)??;
+        files.extend(page.items);
+        cursor = page.next;
+        if cursor.is_none() {
+            files.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
+            return Ok(files);
+        }
+    }
+}

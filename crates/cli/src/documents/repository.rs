@@ -1,0 +1,138 @@
+//! The git repository that a path lies in: its name, its files, and what its history has held.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::git::Git;
+use crate::failure::Failure;
+
+pub struct Repository {
+    pub top: PathBuf,
+}
+
+/// What became of a contract that was published from a file, and is not in it.
+pub enum Fate {
+    /// This branch had it.
+    Deleted,
+    /// Only another branch has had it, or a sparse checkout leaves it out.
+    NotCheckedOut,
+    Unknown,
+}
+
+/// With the links among its folders resolved. The path itself may be gone.
+pub fn absolute(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let folder = path.ancestors().find(|folder| folder.is_dir())?;
+    Some(
+        folder
+            .canonicalize()
+            .ok()?
+            .join(path.strip_prefix(folder).ok()?),
+    )
+}
+
+impl Repository {
+    pub fn holding(absolute: &Path) -> Option<Self> {
+        let top = absolute.ancestors().find(|top| top.join(".git").exists())?;
+        Some(Self {
+            top: top.to_owned(),
+        })
+    }
+
+    fn ask(&self, arguments: &[&str]) -> Result<String, Failure> {
+        let output = Git(&self.top).run(arguments)?;
+        Ok(String::from_utf8_lossy(&output).trim().to_owned())
+    }
+
+    pub fn is_shallow(&self) -> Result<bool, Failure> {
+        Ok(self.ask(&["rev-parse", "--is-shallow-repository"])? == "true")
+    }
+
+    /// The same in every clone: the address of `origin`, or else the first commit. `None` before
+    /// that commit.
+    pub fn name(&self) -> Result<Option<String>, Failure> {
+        let is_shallow = self.is_shallow()?;
+        let origin = self.ask(&["config", "--get", "remote.origin.url"]).ok();
+        if let Some(address) = origin.as_deref().and_then(address) {
+            return Ok(Some(address));
+        }
+        let whole = match origin.filter(|_| is_shallow) {
+            Some(folder) => self.top.join(folder.trim_start_matches("file://")),
+            None => self.top.clone(),
+        };
+        let first = ["rev-list", "--first-parent", "--max-parents=0", "HEAD"];
+        Ok(Self { top: whole }.ask(&first).ok())
+    }
+
+    /// The files that git tracks, from the top.
+    pub fn tracked(&self) -> Result<HashSet<PathBuf>, Failure> {
+        let listing = Git(&self.top).run(["ls-files", "-z"])?;
+        let names = String::from_utf8_lossy(&listing);
+        Ok(names.split_terminator('\0').map(PathBuf::from).collect())
+    }
+
+    /// `file` is from the top.
+    pub fn fate(&self, id: &str, file: &str) -> Result<Fate, Failure> {
+        Ok(
+            if self.ask(&["ls-files", "-t", "--", file])?.starts_with("S ") {
+                Fate::NotCheckedOut
+            } else if self.has_held("HEAD", id, file)? {
+                Fate::Deleted
+            } else if !self.is_shallow()? && self.has_held("--all", id, file)? {
+                Fate::NotCheckedOut
+            } else {
+                Fate::Unknown
+            },
+        )
+    }
+
+    fn has_held(&self, history: &str, id: &str, file: &str) -> Result<bool, Failure> {
+        let commits = self.ask(&["rev-list", "--full-history", history, "--", file])?;
+        Ok(commits.lines().any(|commit| {
+            let blob = format!("{commit}:{file}");
+            let text = Git(&self.top).run(["cat-file", "blob", &blob].map(OsStr::new));
+            text.is_ok_and(|text| contract::read(&text).is_ok_and(|read| read.contract.id == id))
+        }))
+    }
+}
+
+/// `host/path`, however it is reached and with no credentials. `None` for a folder.
+fn address(remote: &str) -> Option<String> {
+    let (host, path) = match remote.split_once("://") {
+        Some(("file", _)) => return None,
+        Some((_, rest)) => {
+            let rest = rest.rsplit('@').next()?;
+            let (authority, path) = rest.split_once('/')?;
+            (authority.split(':').next()?, path.split(['?', '#']).next()?)
+        }
+        None => {
+            let (authority, path) = remote.split_once(':')?;
+            let is_host = authority.len() > 1 && !authority.contains('/');
+            (authority.rsplit('@').next().filter(|_| is_host)?, path)
+        }
+    };
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    Some(format!("{host}/{path}").to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_a_repository_gives_one_name_without_its_credentials() {
+        for remote in [
+            "https://git.example.com/Acme/shop",
+            "https://ci:se/cret@git.example.com/acme/shop.git/",
+            "https://git.example.com/acme/shop.git?token=secret",
+            "ssh://git@git.example.com:2222/acme/shop.git",
+            "git@git.example.com:acme/shop.git",
+        ] {
+            assert_eq!(address(remote).unwrap(), "git.example.com/acme/shop");
+        }
+        for folder in ["/srv/shop.git", "../a:b", "file:///srv/shop", "C:/shop"] {
+            assert_eq!(address(folder), None);
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The server remembers what a repository has published, so a deletion is seen whatever the ref.
+
+use super::{FILE, Office, first_version};
+use crate::support::Run;
+
+const CARTS: &str = "contracts/carts.yaml";
+/// A second repository, where the first one's git does not look.
+const OTHER: &str = ".git/other";
+
+fn carts() -> String {
+    first_version().to_string().replace("orders", "carts")
+}
+
+/// `orders` and `carts` are published from `main`.
+fn published() -> Office {
+    let office = Office::open();
+    office.git("remote add origin https://ci:secret@git.example.com/acme/shop.git");
+    office.folder.write(CARTS, carts());
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    office
+}
+
+impl Office {
+    fn delete(&self, file: &str) {
+        self.git(&format!("rm {file}"));
+        self.commit_all();
+    }
+
+    fn run_in(&self, folder: &str, arguments: &str) -> Run {
+        let mut command = self.command(arguments);
+        self.sign(&mut command, "payments");
+        command.current_dir(self.folder.path(folder));
+        Run::of(command, "")
+    }
+
+    fn commit_in_other(&self, file: &str, text: impl ToString) {
+        self.folder
+            .write(&format!("{OTHER}/{file}"), text.to_string());
+        self.git(&format!("-C {OTHER} init --initial-branch=main"));
+        self.git(&format!("-C {OTHER} add --all"));
+        self.git(&format!("-C {OTHER} commit --message=Other"));
+    }
+}
+
+#[test]
+fn a_deletion_in_a_run_that_was_cancelled_holds_every_later_one() {
+    let office = published();
+    office.delete(FILE);
+    for push in ["second", "third"] {
+        office.folder.write("README.md", push);
+        office.commit_all();
+        for since in [" --since HEAD~1", ""] {
+            let gate = office.run(&format!("gate contracts{since}"));
+            gate.exits(1).prints("`orders` is gone");
+            let publish = office.run(&format!("publish contracts{since}"));
+            publish
+                .exits(1)
+                .prints("Held the retirement of orders as proposal 1");
+        }
+    }
+    office.run_in("contracts", "gate .").exits(1);
+    office.run(&format!("gate {CARTS}")).exits(0);
+    let propose = office.run("propose contracts --since HEAD --ref unrelated");
+    assert!(!propose.exits(0).stdout.contains("retiring"));
+
+    for team in ["finance", "fraud"] {
+        office.run_as(team, "answer 1 ready").exits(0);
+    }
+    office
+        .run("publish contracts")
+        .exits(0)
+        .prints("Retired orders");
+    office
+        .run("gate contracts")
+        .exits(0)
+        .prints("1 contract checked");
+}
+
+#[test]
+fn a_moved_file_is_missed_at_its_new_place() {
+    let office = published();
+    office.git("mv contracts specs");
+    office.commit_all();
+    office.run("publish specs").exits(0);
+    assert_eq!(office.current(), "1.0.0 active");
+    office.delete("specs/orders.odcs.yaml");
+    office
+        .run("gate specs")
+        .exits(1)
+        .prints("`orders` is gone from `specs/orders.odcs.yaml`");
+}
+
+#[test]
+fn a_changed_id_is_missed_too() {
+    let office = published();
+    office.commit(
+        first_version()
+            .to_string()
+            .replace("id: orders", "id: sales"),
+    );
+    office
+        .run("gate contracts")
+        .exits(1)
+        .prints("`orders` is gone");
+}
+
+#[test]
+fn another_repository_of_the_team_misses_nothing() {
+    let office = published();
+    office.commit_in_other(
+        "contracts/refunds.yaml",
+        carts().replace("carts", "refunds"),
+    );
+    office.run_in(OTHER, "publish contracts").exits(0);
+    office
+        .run_in(OTHER, "gate contracts")
+        .exits(0)
+        .prints("1 contract checked");
+    office
+        .run("gate contracts")
+        .exits(0)
+        .prints("2 contracts checked");
+}
+
+#[test]
+fn a_contract_moves_to_another_repository_which_then_answers_for_it() {
+    let office = published();
+    office.commit_in_other(FILE, first_version());
+    office.run_in(OTHER, "publish contracts").exits(0);
+    office.run("publish contracts").exits(0);
+    office.delete(FILE);
+    office
+        .run("publish contracts --since HEAD~1")
+        .exits(0)
+        .tells("publishes it, so it is not retired");
+    office.run("publish contracts").exits(0);
+    assert_eq!(office.current(), "1.0.0 active");
+
+    office.git(&format!("-C {OTHER} rm {FILE}"));
+    office
+        .run_in(OTHER, "gate contracts")
+        .exits(1)
+        .prints("`orders` is gone");
+}
+
+#[test]
+fn the_former_name_of_a_repository_excuses_no_deletion() {
+    let office = published();
+    office.git("remote set-url origin git@git.example.com:acme/store.git");
+    office.run("publish contracts").exits(0);
+    office.delete(FILE);
+    office
+        .run("gate contracts")
+        .exits(1)
+        .prints("`orders` is gone");
+}
+
+#[test]
+fn a_branch_that_never_had_the_contract_has_not_deleted_it() {
+    let office = published();
+    office.git("switch --create old HEAD~1");
+    office
+        .run("publish contracts")
+        .exits(0)
+        .tells("this checkout has never had");
+
+    office.git("switch main");
+    office.git("sparse-checkout set --no-cone /contracts/carts.yaml");
+    office
+        .run("gate contracts")
+        .exits(0)
+        .prints("1 contract checked");
+}
+
+#[test]
+fn a_shallow_clone_or_a_rewritten_history_cannot_tell() {
+    let office = published();
+    office.delete(CARTS);
+    let top = office.folder.path("");
+    office.git(&format!("clone --depth=1 file://{} {OTHER}", top.display()));
+    let shallow = office.run_in(
+        OTHER,
+        "publish contracts --repository git.example.com/acme/shop",
+    );
+    shallow.cannot_tell("git fetch --unshallow");
+
+    office.git("reset --hard HEAD~2");
+    office
+        .run("publish contracts")
+        .cannot_tell("in git.example.com/acme/shop and is not there");
+    office.run("retire carts").exits(0);
+    office.run("publish contracts").exits(0);
+}
+
+#[test]
+fn a_file_that_git_does_not_track_is_not_remembered() {
+    let office = published();
+    let sketch = "contracts/sketch.yaml";
+    office
+        .folder
+        .write(sketch, carts().replace("carts", "sketch"));
+    office.run("publish contracts").exits(0);
+    std::fs::remove_file(office.folder.path(sketch)).unwrap();
+    office
+        .run("gate contracts")
+        .exits(0)
+        .prints("2 contracts checked");
+}
