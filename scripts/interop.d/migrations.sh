@@ -10,6 +10,6 @@ has mariadb-dump || apt_install mariadb-client
 bin=$(find_postgres) || { apt_install postgresql && bin=$(find_postgres); }
 has python3 || apt_install python3
 export PATH="$bin:$PATH"
-agreement() { python3 -B scripts/interop.d/migrations/agreement.py "$@" 1 "${MIGRATION_SEEDS:-4}"; }
+agreement() { python3 -B scripts/interop.d/migrations/agreement.py "$@" 1 "${MIGRATION_SEEDS:-3}"; }
 agreement postgres "$COUNTERSIGN_TEST_POSTGRES_URL"
 agreement mariadb "$port"

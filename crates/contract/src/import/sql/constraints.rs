@@ -180,6 +180,7 @@ impl Table {
     pub fn keep(&mut self, constraint: Constraint) {
         let names = constraint.schema_names().chain(&constraint.in_mysql);
         self.used_names.extend(names.map(|name| name_key(name)));
+        self.new_names.extend(constraint.schema_names().cloned());
         self.constraints.push(constraint);
     }
 
@@ -237,6 +238,7 @@ impl Table {
     /// Returns whether there was such a constraint.
     pub fn rename_constraint(&mut self, old: &str, new: &str, sort: Sort) -> bool {
         self.used_names.insert(name_key(new));
+        self.new_names.push(new.to_owned());
         self.with_constraint(old, sort, |known| {
             (known.name, known.in_postgres) = (Some(new.to_owned()), None);
             known.in_mysql.take_if(|name| name != "primary");

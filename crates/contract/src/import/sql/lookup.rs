@@ -167,11 +167,11 @@ impl Database {
         let places = self.places.entry(table.name.to_lowercase()).or_default();
         places.retain(|&other| self.tables[other].is_some());
         places.push(at);
+        for name in table.new_names.drain(..) {
+            self.owners.entry(name_key(&name)).or_default().insert(at);
+        }
         let own = (table.path(), table.primary_key());
         for constraint in &mut table.constraints {
-            for name in constraint.schema_names() {
-                self.owners.entry(name_key(name)).or_default().insert(at);
-            }
             let Rule::ForeignKey { table, columns } = &mut constraint.rule else {
                 continue;
             };

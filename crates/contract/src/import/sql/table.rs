@@ -24,6 +24,8 @@ pub(super) struct Table {
     pub dropped: Vec<Constraint>,
     /// Every name that a constraint has had, which spares most searches for one.
     pub used_names: HashSet<String>,
+    /// Those of them that the statement in hand gave.
+    pub new_names: Vec<String>,
     /// Every name that a dropped column has had.
     pub dropped_columns: Vec<String>,
     /// The columns whose domain is `NOT NULL`.
