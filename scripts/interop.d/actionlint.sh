@@ -23,9 +23,11 @@ sed 's|YOUR-ORG/countersign@main|./|' docs/examples/github-workflow.yml >"$workf
 } >"$WORK/.github/workflows/steps.yml"
 
 cd "$WORK" || exit
-succeeds actionlint
+# GitHub has had `queue` since May 2026, and this release of actionlint does not know it.
+lint() { actionlint -ignore 'unexpected key "queue" for "concurrency"'; }
+succeeds lint
 sed -i.bak 's/paths: contracts/folder: contracts/' "$workflow"
 sed -i.bak 's/inputs\.team/inputs.tema/' .github/workflows/steps.yml
-fails actionlint
+fails lint
 printed 'input "folder" is not defined'
 printed 'property "tema" is not defined'
