@@ -177,7 +177,9 @@ impl Database {
             };
             // A foreign key stays with the table and the columns that it meant when it was made.
             if table.len() == 1 || columns.is_empty() {
-                let is_own = own.0.ends_with(table);
+                let is_nearest = split_name(&self.qualified(table.clone())) == split_name(&own.0);
+                let is_own =
+                    own.0.ends_with(table) && (is_nearest || self.find_exact(table).is_none());
                 let target = self.find(table).and_then(|at| self.tables[at].as_ref());
                 let target = target.map(|target| (target.path(), target.primary_key()));
                 if let Some((path, key)) = is_own.then(|| own.clone()).or(target) {

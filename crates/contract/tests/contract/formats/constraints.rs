@@ -177,6 +177,15 @@ fn a_statement_takes_the_constraints_that_depend_on_it() {
 }
 
 #[test]
+fn a_foreign_key_finds_its_target_along_the_search_path() {
+    let tables = "create table t (a int primary key); create table o.t (a int primary key);";
+    for (setting, target) in [("", "t.a"), ("set search_path = o, public;", "o_t.a")] {
+        let sql = format!("{tables} {setting} alter table o.t add foreign key (a) references t;");
+        assert_eq!(field(&draft(&sql), "o_t.a").relationships[0].to, [target]);
+    }
+}
+
+#[test]
 fn constraints_follow_a_rename() {
     for (statement, expected) in [
         (
