@@ -122,11 +122,9 @@ class Writer:
                 f"MODIFY {word}{self.column(column)}{self.maybe(' FIRST', 0.2)}",
                 f"CHANGE {word}{column} {self.column(new_column)}",
                 f"DROP {choose(['INDEX', 'KEY', 'FOREIGN KEY'])} {optional}`{name}`",
+                f"RENAME INDEX {name} TO i{self.fresh()}",
                 "DROP PRIMARY KEY",
             ]
-            # After its index was renamed, a dropped foreign key can come back in MariaDB's catalog.
-            if not tables[table].foreign_keys:
-                actions += [f"RENAME INDEX {name} TO i{self.fresh()}"]
             whole += [
                 f"DROP INDEX {optional}`{name}` ON {table}",
                 f"RENAME TABLE {table} TO {new_table}",
