@@ -11,6 +11,7 @@ mod opening;
 mod questions;
 mod reading;
 mod reminders;
+mod rewording;
 mod standing;
 mod withdrawal;
 
@@ -28,6 +29,7 @@ pub(crate) use opening::{open, revise};
 pub(crate) use questions::refresh_all;
 pub use reading::{OpenQuestion, ProposalFilter, ProposalSummary, ProposalView};
 pub(crate) use reminders::{on_timer, touch};
+pub(crate) use rewording::Asked;
 pub(crate) use standing::consumers;
 pub use standing::{Blocker, BlockerReason, Consumer, Reader};
 

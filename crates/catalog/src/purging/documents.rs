@@ -5,6 +5,7 @@ use contract::{Change, Contract, Eraser, Level};
 
 use super::BATCH;
 use crate::contracts::{self, Current, Overlay};
+use crate::proposals::Asked;
 use crate::store::{Json, Store, Tx};
 use crate::{Catalog, Error, Result, secrets};
 
@@ -21,7 +22,7 @@ pub(super) struct Rewrite {
     source: Vec<u8>,
     overlay: Option<Overlay>,
     /// `None` for a data product.
-    contract: Option<String>,
+    pub(super) contract: Option<String>,
     keeps_names: bool,
     /// What would change for the contract's readers, or for governance.
     promise: Option<String>,
@@ -85,6 +86,24 @@ pub(super) async fn rewrite(
     Ok((eraser, rewrites))
 }
 
+/// Stores a contract's rewritten documents, and keeps the answers to its open proposals. If one of
+/// those has lost a change, it returns the number, and the transaction must not be committed.
+pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i64>> {
+    let asked = match rewrites.first().and_then(|first| first.contract.as_ref()) {
+        Some(id) => Asked::now(tx, id).await?,
+        None => Vec::new(),
+    };
+    for rewrite in rewrites {
+        rewrite.store(tx).await?;
+    }
+    for proposal in asked {
+        if let Some(number) = proposal.carry_over(tx).await? {
+            return Ok(Some(number));
+        }
+    }
+    Ok(None)
+}
+
 impl Rewrite {
     fn of(
         eraser: &mut Eraser,
@@ -141,7 +160,7 @@ impl Rewrite {
         Err(Error::invalid("value", message))
     }
 
-    pub(super) async fn store(&self, tx: &mut Tx) -> Result<()> {
+    async fn store(&self, tx: &mut Tx) -> Result<()> {
         sql!(
             "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
              ON CONFLICT (digest) DO NOTHING",

@@ -4,12 +4,15 @@
 mod documents;
 mod rows;
 
+use std::collections::BTreeMap;
+
 use contract::Eraser;
 use serde::Serialize;
 
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current};
+use crate::proposals::Asked;
 use crate::{Actor, Catalog, Error, Result};
 
 /// A shorter value would also be part of other words.
@@ -60,7 +63,13 @@ impl Catalog {
         let live = documents::live(&mut tx, id).await?;
         for rewrite in &rewrites {
             rewrite.require_harmless(&live)?;
-            rewrite.store(&mut tx).await?;
+        }
+        if let Some(number) = documents::store(&mut tx, &rewrites).await? {
+            let message = format!(
+                "Without the value, proposal {number} would no longer show all that it changes. \
+                 Release or withdraw it first."
+            );
+            return Err(Error::invalid("value", message));
         }
         let purged = Purged {
             documents: rewrites.len(),
@@ -96,34 +105,55 @@ pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
     if !is_due.exists(&mut catalog.read().await?).await? {
         return Ok(());
     }
+    let proposed = sql!("SELECT DISTINCT contract FROM proposals WHERE state = 'open'");
+    let proposed: Vec<String> = proposed.all(&mut catalog.read().await?).await?;
+    for id in proposed {
+        // The stored changes quote secrets that `diff` now leaves out.
+        let mut tx = catalog.write(&Actor::system()).await?;
+        for proposal in Asked::as_stored(&mut tx, &id).await? {
+            proposal.carry_over(&mut tx).await?;
+        }
+        tx.commit().await?;
+    }
     let all = sql!("SELECT digest FROM documents");
     let all: Vec<String> = all.all(&mut catalog.read().await?).await?;
-    let (mut eraser, mut affected) = (Eraser::default(), Vec::new());
+    let mut eraser = Eraser::default();
+    let mut affected: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
     for some in all.chunks(BATCH) {
         let rewrites;
         (eraser, rewrites) = documents::rewrite(catalog, eraser, some.to_vec()).await?;
-        affected.extend(rewrites.into_iter().map(|rewrite| rewrite.old_digest));
+        for rewrite in rewrites {
+            let own = affected.entry(rewrite.contract).or_default();
+            own.push(rewrite.old_digest);
+        }
     }
     let mut purged = Purged {
         documents: 0,
         texts: rows::erase_all(catalog, &eraser).await?,
     };
-    for some in affected.chunks(BATCH) {
-        let (_, rewrites) = documents::rewrite(catalog, Eraser::default(), some.to_vec()).await?;
-        let mut tx = catalog.write(&Actor::system()).await?;
-        for rewrite in rewrites {
-            match rewrite.require_harmless(&[]) {
-                Ok(()) => {
-                    rewrite.store(&mut tx).await?;
-                    purged.documents += 1;
-                }
-                Err(_) => tracing::warn!(
+    for (contract, digests) in affected {
+        let (_, mut rewrites) = documents::rewrite(catalog, Eraser::default(), digests).await?;
+        rewrites.retain(|rewrite| {
+            let is_harmless = rewrite.require_harmless(&[]).is_ok();
+            if !is_harmless {
+                tracing::warn!(
                     digest = rewrite.old_digest,
                     "a name in this document looks like a secret, so it was not redacted"
-                ),
+                );
             }
+            is_harmless
+        });
+        let mut tx = catalog.write(&Actor::system()).await?;
+        if let Some(proposal) = documents::store(&mut tx, &rewrites).await? {
+            tracing::warn!(
+                contract,
+                proposal,
+                "this contract was not redacted, since its open proposal would have lost a change"
+            );
+            continue;
         }
         tx.commit().await?;
+        purged.documents += rewrites.len();
     }
     let mut tx = catalog.write(&Actor::system()).await?;
     let done = sql!("DELETE FROM settings WHERE name = 'secrets_to_redact'");

@@ -109,7 +109,9 @@ pub(super) async fn erase_all(catalog: &Catalog, eraser: &Eraser) -> Result<usiz
     for table in &TABLES {
         for column in table.columns() {
             let Table { name, key, .. } = table;
-            let signs = ["=", "@", "…", "\"password", "''password"];
+            let signs = [
+                "=", "@", "…", "password", "earer ", "asic ", "curl", "hooks.",
+            ];
             let signs = signs.map(|sign| format!("{column} LIKE '%{sign}%'"));
             let rows = format!("FROM {name} WHERE ({})", signs.join(" OR "));
             let keys = sql!(format!("SELECT DISTINCT {key} {rows}"));

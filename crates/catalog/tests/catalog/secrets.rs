@@ -18,6 +18,9 @@ testing::on_both_databases!(
     the_owner_purges_a_value_from_everything,
     a_purge_changes_no_promise,
     an_upgrade_redacts_what_is_stored,
+    an_answer_outlives_a_purge,
+    a_purge_takes_no_change_from_a_proposal,
+    an_answer_outlives_the_upgrade,
     examples_stay_hidden_whatever_the_field_is_called,
     a_cleared_field_and_its_harmless_neighbour_show_their_examples,
     a_schema_hides_its_examples_from_other_teams,
@@ -204,6 +207,67 @@ async fn an_upgrade_redacts_what_is_stored(database: TestDatabase) {
     assert_eq!(shop.publish(file).await.status, PublishStatus::Unchanged);
     shop.database.open(2, &shop.clock).await;
     assert_eq!(shop.events("secrets.redacted").await.len(), 1);
+}
+
+async fn shop_that_moves(database: TestDatabase, from: &str, to: &str) -> (Shop, String) {
+    let shop = Shop::starting_with(database, at(first(), from)).await;
+    let moved = at(Orders::new("2.0.0", &FIELDS), to);
+    shop.publish(&moved).await;
+    shop.answer("finance", 1, Answer::Ready).await;
+    (shop, moved)
+}
+
+async fn an_answer_outlives_a_purge(database: TestDatabase) {
+    let (shop, moved) = shop_that_moves(database, "db1/Xylophone77", "db2/Xylophone77").await;
+    let purged = shop.catalog.purge(shop.owner(), "orders", "Xylophone77");
+    assert_eq!(purged.await.unwrap().documents, 2);
+    shop.publish(moved.replace("Xylophone77", "REDACTED")).await;
+    assert_eq!(
+        shop.consumer(1, "finance").await.answer,
+        Some(Answer::Ready)
+    );
+}
+
+async fn a_purge_takes_no_change_from_a_proposal(database: TestDatabase) {
+    let (shop, _) = shop_that_moves(database, "lake/ethereum", "lake/bitcoin").await;
+    let purge = async |value| shop.catalog.purge(shop.owner(), "orders", value).await;
+    purge("ethereum").await.unwrap();
+    assert_refused(purge("bitcoin").await, "invalid value", "proposal 1");
+    assert_says(&stored(&shop).await, "lake/bitcoin");
+    assert_eq!(
+        shop.consumer(1, "finance").await.answer,
+        Some(Answer::Ready)
+    );
+}
+
+async fn an_answer_outlives_the_upgrade(database: TestDatabase) {
+    // The stored changes and the answer keep the words of a release that saw no secret here.
+    let [from, to] = ["a", "b"].map(|host| format!("https://{host}/x?harmless=Xylophone77"));
+    let (shop, moved) = shop_that_moves(database, &from, &to).await;
+    let source = match shop.database.engine() {
+        testing::Engine::Sqlite => {
+            "CAST(REPLACE(CAST(source AS TEXT), 'harmless', 'api_key') AS BLOB)"
+        }
+        testing::Engine::Postgres => {
+            "convert_to(REPLACE(convert_from(source, 'UTF8'), 'harmless', 'api_key'), 'UTF8')"
+        }
+    };
+    for statement in [
+        &format!("UPDATE documents SET source = {source}"),
+        "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')",
+    ] {
+        raw::execute(&shop.database, statement).await.unwrap();
+    }
+    shop.database.open(1, &shop.clock).await;
+    assert_says(
+        &String::from_utf8(shop.source().await).unwrap(),
+        "api_key=REDACTED",
+    );
+    shop.publish(moved.replace("harmless", "api_key")).await;
+    assert_eq!(
+        shop.consumer(1, "finance").await.answer,
+        Some(Answer::Ready)
+    );
 }
 
 const FLAG: &str = "{property: pii, value: true}";

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::number::{Decimal, ungrouped};
-use crate::redact::{blanked, is_credential};
+use crate::redact::{blanked, is_credential, rule_blanked};
 use crate::{Value, words};
 
 /// Keys in order, numbers in their shortest form, text on one line.
@@ -17,6 +17,21 @@ pub(super) fn value(value: &Value) -> String {
             items.iter().map(self::value).collect::<Vec<_>>().join(", ")
         ),
         Value::Map(all) => format!("{{{}}}", entries(all.iter())),
+    }
+}
+
+/// The same within a quality rule, where `password='x'` is a comparison.
+pub(super) fn rule(part: &Value) -> String {
+    match part {
+        Value::Text(text) => words::one_line(&rule_blanked(text)),
+        Value::List(items) => format!("[{}]", Vec::from_iter(items.iter().map(rule)).join(", ")),
+        Value::Map(all) => {
+            let stated =
+                (all.iter()).filter(|(key, item)| !is_empty(item) && !is_credential(key, item));
+            let stated = set(stated.map(|(key, item)| format!("{key}: {}", rule(item))));
+            format!("{{{}}}", stated.join(", "))
+        }
+        _ => value(part),
     }
 }
 

@@ -114,11 +114,17 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
     let mut parts = match &rule.check {
         Check::Text => vec![
             "text".into(),
-            canonical::prose(&rule.description)
-                .or(canonical::prose(&rule.name))
+            [&rule.description, &rule.name]
+                .into_iter()
+                .flatten()
+                .map(|text| crate::words::one_line(&crate::redact::rule_blanked(text)))
+                .find(|text| !text.is_empty())
                 .unwrap_or_default(),
         ],
-        Check::Sql { query } => vec!["sql".into(), canonical::sql(&crate::redact::blanked(query))],
+        Check::Sql { query } => vec![
+            "sql".into(),
+            canonical::sql(&crate::redact::rule_blanked(query)),
+        ],
         Check::Custom {
             engine,
             implementation,
@@ -131,7 +137,7 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
             let parsed = parsed.filter(|value| matches!(value, Value::Map(_) | Value::List(_)));
             vec![
                 engine.to_lowercase(),
-                canonical::value(parsed.as_ref().unwrap_or(implementation)),
+                canonical::rule(parsed.as_ref().unwrap_or(implementation)),
                 parameters(),
             ]
         }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::inline::{self, Setting};
+use super::inline::{self, Setting, Verdict};
 use super::{Secret, in_order, is_password_key, is_placeholder, is_secret_key};
 use crate::types::logical_type_of;
+use crate::words;
 use crate::yaml::{Kind, Node};
 
 /// `value` is a secret too, wherever it stands.
@@ -40,6 +41,8 @@ struct Place<'k> {
     depth: usize,
     in_server: bool,
     in_example: bool,
+    /// Set within a rule, a pattern or a list of allowed values.
+    about_data: Option<Setting>,
 }
 
 struct Search<'a> {
@@ -91,6 +94,7 @@ impl Search<'_> {
                 depth,
                 in_server: place.in_server || opens_server,
                 in_example,
+                about_data: place.about_data.or(about_data(key, &entry.value)),
             };
             self.visit(&entry.value, inner);
         }
@@ -131,15 +135,17 @@ impl Search<'_> {
             return;
         };
         let key = place.key.to_ascii_lowercase();
-        let is_connection = (place.in_server && !matches!(&*key, "path" | "server" | "topic"))
-            || ["conn", "dsn", "jdbc", "login", "description", "usage"]
-                .iter()
-                .any(|sign| key.contains(sign))
+        let is_login = ["conn", "connection", "connectionstring", "dsn", "login"]
+            .iter()
+            .any(|sign| words::squash(&key).ends_with(sign));
+        let is_text = (place.in_server && !matches!(&*key, "path" | "server" | "topic"))
+            || matches!(&*key, "description" | "usage")
             || (text.trim().contains(' ') && !matches!(&*key, "id" | "name"));
-        let setting = match is_connection {
-            _ if matches!(&*key, "pattern" | "enum" | "validvalues") => Setting::Promise,
-            true => Setting::Connection,
-            false => Setting::Unknown,
+        let setting = match place.about_data.filter(|_| !place.in_server) {
+            Some(setting) => setting,
+            None if is_login || (place.in_server && key == "host") => Setting::Login,
+            None if is_text => Setting::Text,
+            None => Setting::Unknown,
         };
         self.searched.push(node.span.bytes());
         self.within(range, quote, setting);
@@ -149,21 +155,35 @@ impl Search<'_> {
         let (text, offsets) = unescaped(&self.text[range.clone()], quote);
         let written = |at: usize| range.start + offsets.get(at).copied().unwrap_or(at);
         let mut found = inline::credentials(&text, setting);
-        found.retain(|own| !is_placeholder(&text[own.clone()]));
+        found.retain(|(_, verdict)| *verdict != Verdict::StandIn);
         if let Some(value) = self.value {
             found.extend(
                 text.match_indices(value)
-                    .map(|(at, _)| at..at + value.len()),
+                    .map(|(at, _)| (at..at + value.len(), Verdict::Credential)),
             );
         }
-        for own in found {
+        for (own, verdict) in found {
             let lead = &text[text.floor_char_boundary(own.start.saturating_sub(8))..own.start];
             let lead = lead.rsplit(char::is_whitespace).next().unwrap_or_default();
             self.found.push(Secret {
                 quoted_as: Some((lead.to_owned(), text[own.clone()].to_owned())),
-                ..Secret::at(written(own.start)..written(own.end))
+                range: written(own.start)..written(own.end),
+                ..Secret::found(&text, (own, verdict))
             });
         }
+    }
+}
+
+fn about_data(key: &str, value: &Node) -> Option<Setting> {
+    // Where keys name fields, a field may be called `pattern`.
+    let is_field = value.get("type").is_some() && key != "quality";
+    match key {
+        _ if is_field => None,
+        "pattern" | "enum" | "validValues" | "missingValues" | "const" => Some(Setting::Promise),
+        "quality" | "examples" | "sampleValues" | "default" | "transformLogic" => {
+            Some(Setting::Rule)
+        }
+        _ => None,
     }
 }
 

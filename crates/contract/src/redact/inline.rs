@@ -4,7 +4,11 @@
 
 use std::ops::Range;
 
-use super::{is_password_key, is_placeholder, is_secret_key};
+use super::evidence::{
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_stand_in,
+    names_a_connection,
+};
+use super::{REPLACEMENT, is_password_key, is_placeholder, is_secret_key, phrases};
 use crate::types::logical_type_of;
 
 const LONGEST_SECRET: usize = 4096;
@@ -18,38 +22,74 @@ pub(super) enum Setting {
     /// It may be an id or a path, in which `a/b@c` means nothing.
     Unknown,
     /// It is a server's setting, or prose.
-    Connection,
+    Text,
+    /// Its key says that it is a login, as `dsn` does.
+    Login,
     /// It lies between a document's values, as a comment does.
     Syntax,
+    /// It is a rule or an example, which speaks of data. Only a whole connection string counts.
+    Rule,
     /// It is a pattern or an allowed value, which says what the data looks like.
     Promise,
 }
 
-pub(super) fn may_hold_any(text: &str) -> bool {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// The place is a credential's, so its value is no part of any promise.
+    Credential,
+    /// The same, but it holds a placeholder.
+    StandIn,
+    /// Only the look of the value speaks for it, so two such values must stay apart.
+    Guess,
+}
+
+pub(super) type Found = (Range<usize>, Verdict);
+
+fn has_signs(text: &str) -> bool {
     text.contains(['=', '@']) || text.contains("\":") || text.contains("':")
 }
 
+pub(super) fn may_hold_any(text: &str) -> bool {
+    has_signs(text) || phrases::may_hold_any(text)
+}
+
 /// The places of credentials, whether they hold a secret or a placeholder. They may overlap.
-pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Range<usize>> {
+pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
     if setting == Setting::Promise || !may_hold_any(text) {
         return Vec::new();
     }
-    let search = Search::new(text);
+    let search = Search::new(text, setting);
     let mut found = search.parameters();
-    let urls = text.match_indices("://");
-    found.extend(urls.filter_map(|(at, _)| search.in_url(at)));
+    for (at, _) in text.match_indices("://") {
+        found.extend(search.in_url(at).map(|own| (own, Verdict::Credential)));
+        found.extend(search.as_user(at));
+    }
     let logins = text.match_indices('@');
-    found.extend(logins.filter_map(|(at, _)| search.in_login(at, setting)));
-    if setting != Setting::Syntax {
+    found.extend(logins.filter_map(|(at, _)| search.in_login(at)));
+    if !matches!(setting, Setting::Syntax | Setting::Rule) {
         let entries = text.match_indices(':');
         found.extend(entries.filter_map(|(at, _)| search.in_json(at)));
     }
-    found.retain(|range| !range.is_empty());
+    if setting != Setting::Rule {
+        found.extend(phrases::credentials(text));
+    }
+    found.retain_mut(|(range, verdict)| {
+        let value = &text[range.clone()];
+        let is_marked = value.starts_with(REPLACEMENT) && value != REPLACEMENT;
+        let braced = text.get(range.start.saturating_sub(1)..range.end + 1);
+        let braced = braced.filter(|own| own.starts_with('{') && own.ends_with('}'));
+        let is_guess = *verdict == Verdict::Guess;
+        if is_stand_in(value) || braced.is_some_and(is_stand_in) {
+            *verdict = Verdict::StandIn;
+        }
+        !(value.is_empty() || (is_guess && (is_marked || *verdict == Verdict::StandIn)))
+    });
     found
 }
 
 struct Search<'a> {
     text: &'a str,
+    setting: Setting,
     /// Where each quote and bracket first stands. Only after that can one close something.
     opened: Vec<(char, usize)>,
     /// Where SQL begins, in which `password = 'x'` is a comparison.
@@ -57,13 +97,14 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(text: &'a str) -> Self {
+    fn new(text: &'a str, setting: Setting) -> Self {
         let pairs = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
         let pairs = pairs.into_iter().chain(QUOTES.map(|quote| (quote, quote)));
         let opened = pairs.filter_map(|(open, close)| Some((close, text.find(open)?)));
         let mut words = text.as_bytes().windows(6);
         Self {
             text,
+            setting,
             opened: opened.collect(),
             select: words.position(|word| word.eq_ignore_ascii_case(b"select")),
         }
@@ -82,31 +123,108 @@ impl<'a> Search<'a> {
     }
 
     /// `?password=X`, `; Password = X;`, `password='X'`, `AccountKey=X`, `&sig=X`.
-    fn parameters(&self) -> Vec<Range<usize>> {
-        let mut found: Vec<Range<usize>> = Vec::new();
+    fn parameters(&self) -> Vec<Found> {
+        let mut found = Vec::new();
+        let mut searched = 0;
         for (at, _) in self.text.match_indices('=') {
-            if found.last().is_none_or(|last| last.end <= at) {
-                found.extend(self.parameter(at));
+            if searched <= at
+                && let Some(own) = self.parameter(at, &mut searched)
+            {
+                searched = own.0.end;
+                found.push(own);
             }
         }
         found
     }
 
-    fn parameter(&self, at: usize) -> Option<Range<usize>> {
+    fn parameter(&self, at: usize, searched: &mut usize) -> Option<Found> {
         let with_key = self.before(at).trim_end_matches(' ');
         let lead = with_key.trim_end_matches(is_key_character);
         let key = &with_key[lead.len()..];
-        let separator = lead.trim_end().chars().next_back();
-        let in_query = lead.ends_with(['?', '&']) || lead.ends_with("&amp;");
-        let in_list = separator == Some(';') && !in_query;
-        let is_vague = key.eq_ignore_ascii_case("pass") || is_signature_key(key);
-        let is_credential = match is_vague {
-            true => in_query || in_list || (key == "sig" && lead.is_empty()),
-            false => !key.is_empty() && is_secret_key(key),
+        let word = lead.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let name = match key {
+            "code" if word.contains(".azurewebsites.net/api/") => Name::Vague,
+            _ => Name::of(key)?,
         };
-        if !is_credential || self.is_comparison(at, lead) {
+        // After a slash it is a partition's folder.
+        if lead.ends_with('/') || self.is_comparison(at, lead) {
             return None;
         }
+        let in_query = lead.ends_with(['?', '&']) || lead.ends_with("&amp;");
+        let in_list = lead.trim_end().ends_with(';') && !in_query;
+        let range = self.value(at, lead, key, in_query, in_list)?;
+        // A long value is read once, and not again from each `=` within it.
+        if range.len() > NEAR {
+            *searched = range.end;
+        }
+        let value = &self.text[range.clone()];
+        let beyond = self.after(range.end, NEAR);
+        let is_enclosed = self.text[..range.start].ends_with(['"', '\'', '{']);
+        let beyond = beyond.get(usize::from(is_enclosed)..).unwrap_or_default();
+        let ends_setting = beyond.starts_with(';');
+        let in_connection =
+            || names_a_connection(lead) || (ends_setting && names_a_connection(beyond));
+        let column = key.rsplit('.').next().unwrap_or(key);
+        let is_join = (value.rsplit_once('.')).is_some_and(|(_, own)| own == column);
+        let is_figure = is_flag_or_figure(value);
+        let is_alone = lead.trim().is_empty() && matches!(beyond.trim(), "" | ";");
+        let is_telling = is_like_a_password(value) || is_placeholder(value);
+        let is_credential = match name {
+            _ if is_join => return None,
+            _ if self.setting == Setting::Rule && value.ends_with('%') => return None,
+            Name::Password if is_figure && key.contains('_') => false,
+            Name::Password if in_connection() => true,
+            Name::Password if ends_setting && !is_enclosed && !is_figure => true,
+            Name::Vague if key == "pass" && in_query => in_connection() && !is_figure,
+            Name::Credential | Name::Vague if (in_list || ends_setting) && in_connection() => {
+                let is_coin = name == Name::Vague && key.to_ascii_lowercase().ends_with("token");
+                !is_figure && (is_telling || !is_coin)
+            }
+            _ if self.setting == Setting::Rule => {
+                let in_url = in_query && word.contains("://") && !word.contains("'%");
+                return (in_url && name != Name::Vague && is_telling)
+                    .then_some((range, Verdict::Credential));
+            }
+            _ if is_figure => false,
+            Name::Password => {
+                let is_variable = !key.contains(char::is_lowercase) && key != "PWD";
+                let is_option = key.starts_with("--") || key.find('.').is_some_and(|at| at > 2);
+                let is_setting = in_query || in_list || ends_setting || is_variable || is_option;
+                is_setting || is_enclosed || is_telling || (is_alone && !value.starts_with('/'))
+            }
+            Name::Credential => in_query || is_telling || is_alone,
+            Name::Vague => {
+                let is_base64 = value.ends_with('=') || is_placeholder(value);
+                key == "AccountKey" && (is_base64 || (is_alone && (ends_setting || is_telling)))
+            }
+        };
+        match is_credential {
+            true if in_query && self.text[..range.start].ends_with('{') => {
+                let is_template = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+                Some((
+                    range,
+                    if is_template {
+                        Verdict::StandIn
+                    } else {
+                        Verdict::Credential
+                    },
+                ))
+            }
+            true => Some((range, Verdict::Credential)),
+            false if value.contains('/') && !in_query => None,
+            false => (name == Name::Vague && is_random(value)).then_some((range, Verdict::Guess)),
+        }
+    }
+
+    /// What follows the `=`, unless it is a sentence that goes on.
+    fn value(
+        &self,
+        at: usize,
+        lead: &str,
+        key: &str,
+        in_query: bool,
+        in_list: bool,
+    ) -> Option<Range<usize>> {
         let rest = self.after(at + 1, NEAR);
         let value = rest.trim_start_matches(' ');
         let start = at + 1 + rest.len() - value.len();
@@ -143,7 +261,7 @@ impl<'a> Search<'a> {
         let mut words = lead.rsplit(|c: char| c.is_whitespace() || c == '(');
         let word = words.find(|word| !word.is_empty()).unwrap_or_default();
         let is_lead = LEADS.iter().any(|own| word.eq_ignore_ascii_case(own));
-        let in_sql = self.select.is_some_and(|select| select < at);
+        let in_sql = self.setting == Setting::Rule || self.select.is_some_and(|select| select < at);
         (in_sql && (is_lead || lead.trim_end().ends_with(['(', ','])))
             || (is_lead && !word.contains(char::is_lowercase))
     }
@@ -242,7 +360,12 @@ impl<'a> Search<'a> {
         let is_port = port > 0 && tail[port..].starts_with(['/', '?', ';', ',', '#']);
         let has_query = (tail[..first].split(['?', ';', '&']).skip(1)).any(starts_with_setting);
         let is_list = tail[port..].starts_with(',');
-        if has_query || (is_port && (!is_database || is_list || template > 0)) {
+        let named_port = tail[..first].split_once('/').map(|(own, _)| own);
+        let is_path = named_port.is_some_and(|own| {
+            is_among(own.trim_matches(['<', '>', '{', '}', '$']), "port")
+                || (!is_database && tail[..first].ends_with('/'))
+        });
+        if has_query || is_path || (is_port && (!is_database || is_list || template > 0)) {
             return None;
         }
         let host_ends: &[char] = match is_database && template == 0 {
@@ -254,16 +377,29 @@ impl<'a> Search<'a> {
         Some(start + colon + 1..start + colon + 1 + end)
     }
 
-    /// Oracle's `scott/X@orcl`, and Go's `app:X@tcp(db)/shop`.
-    fn in_login(&self, at: usize, setting: Setting) -> Option<Range<usize>> {
+    /// `https://X@github.com`.
+    fn as_user(&self, at: usize) -> Option<Found> {
+        let (user, host) = self.after(at + 3, NEAR).split_once('@')?;
+        let is_token = self.text[..at].ends_with("https")
+            && user.chars().all(is_key_character)
+            && ["github.", "gitlab."]
+                .iter()
+                .any(|own| host.starts_with(own))
+            && is_random(user);
+        is_token.then_some((at + 3..at + 3 + user.len(), Verdict::Guess))
+    }
+
+    /// Oracle's `scott/X@orcl`, and Go's `app:X@tcp(db)/shop` and `app:X@account/db?warehouse=w`.
+    fn in_login(&self, at: usize) -> Option<Found> {
         let before = self.before(at);
         let word = before.rsplit(char::is_whitespace).next()?;
         let place = self.after(at + 1, NEAR).split(char::is_whitespace).next()?;
         if word.contains("://") || place.is_empty() {
             return None;
         }
-        if place.starts_with("tcp(") || place.starts_with("unix(") {
-            return Some(at - word.split_once(':')?.1.len()..at);
+        let is_snowflake = place.contains("?warehouse=") || place.contains("&warehouse=");
+        if place.starts_with("tcp(") || place.starts_with("unix(") || is_snowflake {
+            return Some((at - word.split_once(':')?.1.len()..at, Verdict::Credential));
         }
         let (head, password) = word.split_once('/')?;
         let lead =
@@ -275,27 +411,51 @@ impl<'a> Search<'a> {
             return None;
         }
         let said = before.to_ascii_lowercase();
-        let is_oracle = ["oracle:", "sqlplus ", "ora-"]
+        let is_command = ["oracle:", "sqlplus ", "ora-"]
             .iter()
             .any(|sign| said.contains(sign));
         let has_port = (place.split_once(':')).is_some_and(|(host, port)| {
             host != "sha256" && port.starts_with(|c: char| c.is_ascii_digit())
         });
-        let is_plain = is_oracle || has_port || place.starts_with("//") || place.starts_with('(');
-        let is_likely = || {
-            let is_whole = word.len() + 1 + place.len() == self.text.trim().len();
-            setting == Setting::Connection
-                && !password.contains('/')
-                && !is_revision_or_file(place)
-                && (is_whole || !place.contains('.') || place.contains('/'))
+        let is_address = has_port || place.starts_with("//") || place.starts_with('(');
+        let is_bare = !password.contains('/') && !is_revision_or_file(place);
+        let is_whole = word.len() + 1 + place.len() == self.text.trim().len();
+        let is_mail = place.contains('.') && !place.contains('/') && !is_whole;
+        // `team/orders@prod` has the same shape, so something else must speak of a login.
+        let is_login = || {
+            let service = place
+                .rsplit('/')
+                .next()
+                .unwrap_or(place)
+                .to_ascii_lowercase();
+            let is_spoken_of = ["oracle", "connect", "login", "log in"]
+                .iter()
+                .any(|sign| said.contains(sign));
+            is_among(&head[lead.len()..], "scott")
+                || ["orcl", "xepdb", "freepdb"]
+                    .iter()
+                    .any(|own| service.starts_with(own))
+                || service == "xe"
+                || is_placeholder(password)
+                || (is_spoken_of && is_like_a_password(password))
+                || (self.setting == Setting::Login && is_whole)
+        };
+        let may_be =
+            is_bare && !is_mail && !matches!(self.setting, Setting::Unknown | Setting::Rule);
+        let verdict = if (is_command && !is_mail) || is_address || (may_be && is_login()) {
+            Verdict::Credential
+        } else if may_be && is_random(password) {
+            Verdict::Guess
+        } else {
+            return None;
         };
         let quote = usize::from(password.len() > 2 && password.starts_with('"'));
         let quote = quote.min(usize::from(password.ends_with('"')));
-        (is_plain || is_likely()).then(|| at - password.len() + quote..at - quote)
+        Some((at - password.len() + quote..at - quote, verdict))
     }
 
     /// `"password": "X"`, as a driver prints its settings.
-    fn in_json(&self, at: usize) -> Option<Range<usize>> {
+    fn in_json(&self, at: usize) -> Option<Found> {
         let with_key = self.before(at).strip_suffix(['"', '\''])?;
         let lead = with_key.trim_end_matches(is_key_character);
         let key = &with_key[lead.len()..];
@@ -305,8 +465,17 @@ impl<'a> Search<'a> {
             return None;
         }
         let range = self.enclosed(at + 1 + rest.len() - value.len(), "")?;
-        let is_type = logical_type_of(&self.text[range.clone()]).is_some();
-        (!is_type).then_some(range)
+        let value = &self.text[range.clone()];
+        let is_sentence = value.matches(' ').count() > 1;
+        if logical_type_of(value).is_some() || is_sentence || is_flag_or_figure(value) {
+            return None;
+        }
+        match Name::of(key)? {
+            Name::Password => Some((range, Verdict::Credential)),
+            Name::Credential => (is_like_a_password(value) || is_placeholder(value))
+                .then_some((range, Verdict::Credential)),
+            Name::Vague => is_random(value).then_some((range, Verdict::Guess)),
+        }
     }
 }
 
@@ -332,11 +501,6 @@ const DATABASES: [&str; 16] = [
 
 fn is_key_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
-}
-
-fn is_signature_key(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    key == "sig" || key.ends_with("signature")
 }
 
 /// `key=`, or `Two Words =`.

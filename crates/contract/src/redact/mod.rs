@@ -2,13 +2,15 @@
 
 mod document;
 mod eraser;
+mod evidence;
 mod inline;
+mod phrases;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use eraser::Eraser;
-use inline::Setting;
+use inline::{Found, Setting, Verdict};
 
 use crate::decode::Encoding;
 use crate::lint::rules::PASSWORD;
@@ -16,6 +18,7 @@ use crate::yaml::Node;
 use crate::{Position, Problem, Server, Value, decode, words, yaml};
 
 const REPLACEMENT: &str = "REDACTED";
+const MARK_DIGITS: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Redacted {
@@ -51,7 +54,7 @@ pub(crate) fn password_problems(text: &str, root: &Node) -> Vec<Problem> {
 
 /// A sentence, an error or an address with the secrets of its URLs and connection strings replaced.
 pub fn without_secrets(text: &str) -> String {
-    replace(text, &in_order(inline_secrets(text, Setting::Connection)))
+    replace(text, &in_order(inline_secrets(text, Setting::Text)))
 }
 
 /// The same for a name or a path, in which `a/b@c` is no login.
@@ -61,13 +64,18 @@ pub fn name_without_secrets(text: &str) -> String {
 
 fn inline_secrets(text: &str, setting: Setting) -> Vec<Secret> {
     let found = inline::credentials(text, setting).into_iter();
-    let found = found.filter(|range| !is_placeholder(&text[range.clone()]));
-    found.map(Secret::at).collect()
+    let found = found.filter(|(_, verdict)| *verdict != Verdict::StandIn);
+    found.map(|found| Secret::found(text, found)).collect()
 }
 
 /// One spelling for a text, whichever secrets or placeholders it has for its credentials.
 pub(crate) fn blanked(text: &str) -> Cow<'_, str> {
-    blanked_in(text, Setting::Connection)
+    blanked_in(text, Setting::Text)
+}
+
+/// The same for a quality rule.
+pub(crate) fn rule_blanked(text: &str) -> Cow<'_, str> {
+    blanked_in(text, Setting::Rule)
 }
 
 /// The same for a name or a path.
@@ -80,7 +88,10 @@ fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
     if found.is_empty() {
         return text.into();
     }
-    let with_quotes = |range: Range<usize>| {
+    let with_quotes = |(range, verdict): Found| {
+        if verdict == Verdict::Guess {
+            return Secret::found(text, (range, verdict));
+        }
         let (before, after) = (&text[..range.start], &text[range.end..]);
         let width = before.ends_with(['"', '\'', '{']) && after.starts_with(['"', '\'', '}']);
         Secret::at(range.start - usize::from(width)..range.end + usize::from(width))
@@ -121,11 +132,26 @@ fn differs_by_placeholders(was: &str, is: &str) -> bool {
     let rest = rest.and_then(|rest| {
         pieces.try_fold(rest, |rest, piece| {
             let variable = || Some(rest.strip_prefix("${")?.split_once('}')?.1);
-            let after = rest.strip_prefix(REPLACEMENT).or_else(variable)?;
-            after.strip_prefix(piece)
+            match rest.strip_prefix(REPLACEMENT) {
+                Some(after) => after.strip_prefix(piece),
+                None => variable()?.strip_prefix(without_mark(piece)),
+            }
         })
     });
     rest == Some("")
+}
+
+fn without_mark(text: &str) -> &str {
+    let parts = (text.strip_prefix('-')).and_then(|rest| rest.split_at_checked(MARK_DIGITS));
+    let parts = parts.filter(|(mark, _)| mark.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    parts.map_or(text, |(_, rest)| rest)
+}
+
+/// FNV-1a, cut so short that it tells two values apart and gives neither away. Stored texts hold it.
+fn mark_of(value: &str) -> String {
+    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    let hash = value.bytes().fold(0x811c_9dc5, step);
+    format!("-{:0MARK_DIGITS$x}", ((hash >> 24) ^ hash) & 0x00ff_ffff)
 }
 
 /// Whether a server's setting of this name is a credential.
@@ -168,6 +194,8 @@ struct Secret {
     range: Range<usize>,
     /// A number becomes text, which JSON needs in quotes.
     needs_quotes: bool,
+    /// Follows the replacement of a guess, so that a wrong guess hides no change.
+    mark: String,
     /// The characters before it and the secret itself, as a message about the document has them.
     quoted_as: Option<(String, String)>,
 }
@@ -177,7 +205,16 @@ impl Secret {
         Self {
             range,
             needs_quotes: false,
+            mark: String::new(),
             quoted_as: None,
+        }
+    }
+
+    fn found(text: &str, (range, verdict): Found) -> Self {
+        let mark = (verdict == Verdict::Guess).then(|| mark_of(&text[range.clone()]));
+        Self {
+            mark: mark.unwrap_or_default(),
+            ..Self::at(range)
         }
     }
 }
@@ -200,7 +237,8 @@ fn replace(text: &str, secrets: &[Secret]) -> String {
     let mut copied = 0;
     for secret in secrets {
         let quote = if secret.needs_quotes { "\"" } else { "" };
-        result.extend([&text[copied..secret.range.start], quote, REPLACEMENT, quote]);
+        let before = &text[copied..secret.range.start];
+        result.extend([before, quote, REPLACEMENT, &secret.mark, quote]);
         copied = secret.range.end;
     }
     result + &text[copied..]

@@ -5,12 +5,24 @@ use contract::{Eraser, diff, redact, without_secrets};
 use crate::support::{HEAD, contract};
 
 /// Each with `§` in the place of the secret, and a secret that it allows.
-const KINDS: [(&str, &str); 27] = [
+const KINDS: [(&str, &str); 39] = [
     ("Server=a; User Id=u; Password=§;", "hunter2"),
     (
         "Server = a; User Id = u; Password = §; Encrypt=true",
         "hun ter2",
     ),
+    ("Password=§;", "X"),
+    ("AccountKey=§;", "X"),
+    ("https://example.com/a?sig=§", "X"),
+    ("basic.auth.user.info=u:§", "hunter2"),
+    ("app:§@account/shop/public?warehouse=w", "hunter2"),
+    ("<password>§</password>", "hunter2"),
+    ("mysql --password § shop", "hunter2"),
+    ("curl -u bob:§ https://example.com", "hunter2"),
+    ("https://hooks.slack.com/services/T0/B0/§", "hunter2"),
+    ("sasl.password=§", "hunter"),
+    ("sqlplus app/§@shop", "hunter"),
+    ("AWS_SECRET_ACCESS_KEY=§ aws s3 ls", "hun/ter2"),
     ("Password=§;Server=a", "hun&ter2"),
     ("Server=a;Pwd=§", "hun ter2"),
     ("Driver={ODBC 18};PWD={§};UID=u", "hun;ter2"),
@@ -122,6 +134,108 @@ fn what_only_looks_like_a_secret_stays() {
     let promises = "schema: [{name: t, properties: [{name: a, logicalTypeOptions: {pattern: 'token=[a-z]+'}}]}]
 customProperties: [{property: upstream, value: [team/orders@prod]}]";
     assert_eq!(redact(format!("{HEAD}{promises}").as_bytes()), None);
+}
+
+#[test]
+fn ordinary_descriptions_stay_byte_for_byte() {
+    for text in [
+        "Join on f.AccountKey=d.AccountKey",
+        "AccountKey=42; DateKey=20240101",
+        "Owner: data/platform@acme",
+        "price/unit@checkout",
+        "GET /reset?token={token}",
+        "https://example.com/a?access_token={token}&api_key=$KEY",
+        "has_password=1 means local login",
+        "Rows with password=expired are locked, and pwd=/home/app is the folder",
+        "input_token=120, max_tokens=400",
+        "sig=0.05 is the significance level",
+        "{\"token\": \"ETH\", \"amount\": 3}",
+        "{\"password\": \"The hash, as bcrypt writes it\"}",
+        "Only rows with token=ETH",
+        "Format: key=value; token=lexeme; pos=noun",
+        "?page_token=abc or ?next_token=Zq9xHunter77",
+        "?api_key=YOUR_API_KEY",
+        "https://example.com/?token=0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48",
+        "postgres://user:<password>@host/db",
+        "curl -u user:password, or Authorization: Bearer token",
+        "http://localhost:PORT/users/@me",
+        "Send Authorization: Bearer <token>, as any bearer of a token does",
+        "Use --password to be asked, sort -u a:b, and <password>string</password>",
+        "https://example.com/?code=DE and https://git@github.com/acme/shop",
+    ] {
+        assert_eq!(without_secrets(text), text);
+        assert_eq!(Eraser::default().text(text), None);
+        let document = format!("{HEAD}description:\n  usage: {}\n", serde_json::json!(text));
+        assert_eq!(redact(document.as_bytes()), None, "{text}");
+    }
+}
+
+#[test]
+fn a_promise_that_looks_like_a_setting_stays_and_its_change_is_seen() {
+    let server = "servers: [{server: production, type: s3, location: ¶}]";
+    let sql = "schema: [{name: t, quality: [{type: sql, mustBe: 0, query: ¶}]}]";
+    let soda = "schema: [{name: t, quality: [{type: custom, engine: soda, implementation: ¶}]}]";
+    let words = "schema: [{name: t, quality: [{type: text, description: ¶}]}]";
+    for (place, text) in [
+        (server, "s3://lake/prices/token=§/*.parquet"),
+        (server, "s3://lake/prices/token=§1a2b3c4d5e/*.parquet"),
+        (server, "token=§1a2b3c4d5e/*.parquet"),
+        (server, "s3://lake/AccountKey=§/x"),
+        (server, "https://api.example.com/prices?token=§"),
+        (server, "prices/§@prod"),
+        (
+            sql,
+            "select count(*) from t where j @> '{\"token\": \"§\"}'",
+        ),
+        (
+            sql,
+            "select count(*) from t where j @> '{\"password\": \"§\"}'",
+        ),
+        (sql, "select count(*) from t where u like '%?token=§%'"),
+        (sql, "select count(*) from t where u like '%;password=§%'"),
+        (soda, "filter: token='§'"),
+        (soda, "filter: password='§' and user='a'"),
+        (soda, "filter: user='a' and password='§'"),
+        (words, "Nobody has password='§'"),
+    ] {
+        let [old, new] = ["eth", "btc"].map(|own| {
+            let value = serde_json::json!(text.replace('§', own)).to_string();
+            format!("{HEAD}{}", place.replace('¶', &value))
+        });
+        assert_eq!(redact(old.as_bytes()), None, "{text}");
+        assert_ne!(diff(&contract(&old), &contract(&new)).changes, [], "{text}");
+    }
+}
+
+#[test]
+fn a_guess_hides_the_value_and_no_change() {
+    for kind in [
+        "https://example.com/a?token=§",
+        "https://§@github.com/acme/shop",
+        "https://shop.azurewebsites.net/api/orders?code=§",
+        "app/§@shop",
+    ] {
+        let stored = |value: &str| {
+            let location = kind.replace('§', value);
+            let text = format!("{HEAD}servers: [{{server: production, location: '{location}'}}]");
+            let (document, bytes) = contract::read_redacted(text.as_bytes()).unwrap();
+            let bytes = bytes.unwrap_or(text.into_bytes());
+            assert!(
+                !String::from_utf8_lossy(&bytes).contains("Hunter"),
+                "{kind}"
+            );
+            assert_eq!(redact(&bytes), None, "{kind}");
+            document.contract
+        };
+        let old = stored("Zq9xHunter77");
+        assert_eq!(
+            diff(&old, &stored("Zq9xHunter78")).changes[0].rule,
+            "server-moved"
+        );
+        assert_eq!(diff(&old, &stored("${TOKEN}")).changes, [], "{kind}");
+    }
+    let header = without_secrets("Send Authorization: Bearer hunter2.");
+    assert_eq!(header, "Send Authorization: Bearer REDACTED.");
 }
 
 #[test]

@@ -1,0 +1,110 @@
+//! What a name and a value say about being a credential. Neither is enough alone: `token` is also a
+//! coin, and `AccountKey` a column.
+
+use super::{is_password_key, is_placeholder, is_secret_key};
+use crate::words;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Name {
+    Password,
+    /// `access_token`, `client_secret`: little else is called so.
+    Credential,
+    /// `token`, `secret`, `AccountKey`: data is called so too.
+    Vague,
+}
+
+impl Name {
+    pub(super) fn of(key: &str) -> Option<Self> {
+        const QUESTIONS: &str = "has is needs require requires use uses with no show";
+        const POSITIONS: &str = "page next continuation cursor sync resume idempotency";
+        const CREDENTIALS: &str = "accesstoken authtoken apitoken refreshtoken privatetoken \
+            sessiontoken securitytoken bearertoken sastoken clientsecret apisecret appsecret apikey \
+            accesskey secretkey accesssignature amzsignature googsignature";
+        let squashed = words::squash(key);
+        let first = key.split(['_', '-']).next().unwrap_or_default();
+        if first.len() < key.len() && is_among(first, QUESTIONS) {
+            None
+        } else if is_password_key(key) {
+            Some(Self::Password)
+        } else if squashed == "sig" || CREDENTIALS.split(' ').any(|own| squashed.ends_with(own)) {
+            Some(Self::Credential)
+        } else {
+            let is_position = || POSITIONS.split(' ').any(|own| squashed.contains(own));
+            let is_vague = is_secret_key(key) || squashed.ends_with("signature");
+            (is_vague && !is_position()).then_some(Self::Vague)
+        }
+    }
+}
+
+pub(super) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|own| own.eq_ignore_ascii_case(word))
+}
+
+/// Whether the text has a setting that says where to connect, or as whom.
+pub(super) fn names_a_connection(text: &str) -> bool {
+    const KEYS: &str = "server host hostname user username userid uid dbname database datasource \
+        initialcatalog driver dsn port accountname endpoint blobendpoint endpointsuffix \
+        defaultendpointsprotocol sharedaccesskeyname";
+    let is_key = |before: &str| {
+        let mut parts = before
+            .trim_end()
+            .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let (last, previous) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
+        is_among(last, KEYS) || is_among(&format!("{previous}{last}"), KEYS)
+    };
+    text.contains("jdbc:") || text.rsplit('=').skip(1).any(is_key)
+}
+
+/// What documentation writes where the reader is to put a secret: `<password>`, `YOUR_API_KEY`.
+pub(super) fn is_stand_in(value: &str) -> bool {
+    let is_words = |text: &str| {
+        !text.is_empty() && (text.chars()).all(|c| c.is_ascii_alphabetic() || " _-.".contains(c))
+    };
+    let inner = value.trim_start_matches(['<', '{', '[', '%', '(', ':', '$', '@']);
+    let inner = inner.strip_suffix(")s").unwrap_or(inner);
+    let inner = inner.trim_end_matches(['>', '}', ']', '%', ')']);
+    let is_shouted = !inner.contains(char::is_lowercase);
+    let lower = inner.to_ascii_lowercase();
+    let is_named = || {
+        let last = lower.rsplit(['_', '-', ' ']).next().unwrap_or_default();
+        is_secret_key(inner) || is_among(last, "key here signature sig")
+    };
+    let is_marked = inner.len() < value.len();
+    is_placeholder(value)
+        || matches!(value, "%s" | "%" | "?" | "…")
+        || (value.len() > 2 && value.chars().all(|c| matches!(c, 'x' | 'X' | '.')))
+        || (is_words(inner)
+            && (value.starts_with('<')
+                || (value.starts_with('$') && is_shouted)
+                || ((is_marked || is_shouted || lower.starts_with("your")) && is_named())))
+}
+
+/// `true`, `1`, `0.05`.
+pub(super) fn is_flag_or_figure(value: &str) -> bool {
+    is_among(value, "true false null none yes no y n on off")
+        || (value.len() < 6 && value.bytes().all(|b| b.is_ascii_digit() || b == b'.'))
+}
+
+/// No word, number, path or column.
+pub(super) fn is_like_a_password(value: &str) -> bool {
+    value.len() >= 6
+        && !value.starts_with(['/', '~', '.'])
+        && !value.contains('(')
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && (value.contains(|c: char| c.is_ascii_digit() || "!#$^+".contains(c)) || is_random(value))
+}
+
+/// Made by a machine. `0x…` is a public address.
+pub(super) fn is_random(value: &str) -> bool {
+    let is_mixed = |run: &str| {
+        let turns = |class: fn(&u8) -> bool| {
+            let pairs = run.as_bytes().windows(2);
+            pairs.filter(|two| class(&two[0]) != class(&two[1])).count()
+        };
+        let (digits, cases) = (turns(u8::is_ascii_digit), turns(u8::is_ascii_uppercase));
+        (run.len() >= 9 && digits >= 2) || (run.len() >= 20 && cases * 5 >= run.len() * 2)
+    };
+    let is_uuid = value.len() == 36 && value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-');
+    let mut runs = value.split(|c: char| !c.is_ascii_alphanumeric());
+    !value.starts_with("0x") && !value.contains(' ') && (is_uuid || runs.any(is_mixed))
+}

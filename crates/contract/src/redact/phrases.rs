@@ -1,0 +1,77 @@
+//! Credentials that follow fixed words: a header, a command's option, a webhook's address.
+
+use super::evidence::{is_like_a_password, is_random};
+use super::inline::{Found, Verdict};
+use super::{is_placeholder, is_secret_key};
+use crate::types::logical_type_of;
+
+const LONGEST: usize = 4096;
+/// In lower case.
+const LEADS: [&str; 8] = [
+    "bearer ",
+    "authorization: basic ",
+    "--password ",
+    "<password>",
+    "basic.auth.user.info=",
+    " -u ",
+    " --user ",
+    "hooks.slack.com/services/",
+];
+
+pub(super) fn may_hold_any(text: &str) -> bool {
+    let is_at = |at: usize, lead: &str| {
+        let own = text.as_bytes().get(at..at + lead.len());
+        own.is_some_and(|own| own.eq_ignore_ascii_case(lead.as_bytes()))
+    };
+    let starts = text.bytes().enumerate();
+    let mut starts = starts.filter(|(_, byte)| b"bBaA-< h".contains(byte));
+    starts.any(|(at, _)| LEADS.iter().any(|lead| is_at(at, lead)))
+}
+
+pub(super) fn credentials(text: &str) -> Vec<Found> {
+    let lower = text.to_ascii_lowercase();
+    let mut found = Vec::new();
+    for lead in LEADS {
+        let mut searched = 0;
+        for (at, _) in lower.match_indices(lead) {
+            if at < searched {
+                continue;
+            }
+            let start = at + lead.len();
+            let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
+            let quote = usize::from(rest.starts_with(['"', '\'']));
+            let ends = |c: char| c.is_whitespace() || "\"'`<\\".contains(c);
+            let word = rest[quote..].split(ends).next().unwrap_or_default();
+            let is_closed = rest[quote + word.len()..].starts_with("</");
+            let has_variable = word.contains("${");
+            let word =
+                word.trim_end_matches(|c| ".,;)]".contains(c) || (c == '}' && !has_variable));
+            searched = start + quote + word.len();
+            let before = &lower[lower.floor_char_boundary(at.saturating_sub(200))..at];
+            let after_user = word.split_once(':').map(|(_, own)| own);
+            let secret = match lead {
+                "bearer " if !before.ends_with("authorization: ") => {
+                    Some(word).filter(|own| is_random(own))
+                }
+                "<password>" => {
+                    Some(word).filter(|own| is_closed && logical_type_of(own).is_none())
+                }
+                "basic.auth.user.info=" => after_user,
+                " -u " | " --user " => {
+                    let line = before.rsplit('\n').next().unwrap_or_default();
+                    after_user.filter(|_| line.contains("curl"))
+                }
+                "hooks.slack.com/services/" => word.splitn(3, '/').nth(2),
+                // Longer than `OAuth2` and `base64`.
+                _ => Some(word).filter(|own| {
+                    is_placeholder(own) || (own.len() > 6 && is_like_a_password(own))
+                }),
+            };
+            let is_described = |own: &str| own.contains(['{', '[', '(']) || is_secret_key(own);
+            if let Some(secret) = secret.filter(|own| is_placeholder(own) || !is_described(own)) {
+                found.push((searched - secret.len()..searched, Verdict::Credential));
+            }
+        }
+    }
+    found
+}
