@@ -59,7 +59,7 @@ statements (stage, place, ddl) AS (
   SELECT 3, r.name || k.conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s', r.name, k.conname, pg_get_constraintdef(k.oid))
   FROM relations r
   JOIN pg_constraint k ON k.conrelid = r.oid
-  WHERE k.contype IN ('p', 'u', 'f', 'c') AND k.convalidated AND k.conparentid = 0
+  WHERE k.contype IN ('p', 'u', 'f', 'c', 'x') AND k.convalidated AND k.conparentid = 0
 
   UNION ALL
   SELECT 4, r.name || i.indexrelid::regclass::text, pg_get_indexdef(i.indexrelid)

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::rules::*;
 use super::{Change, Differ, canonical};
-use crate::import::condition_of;
-use crate::import::sql::conditions::{demands, renamed};
+use crate::import::rules::is_in_sql;
+use crate::import::sql::conditions::Kept;
 use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, Value};
 
 /// An object of the contract, and its table.
@@ -178,19 +178,11 @@ impl Differ {
                 let columns: Vec<_> = fields.iter().map(|name| pair.column_name(name)).collect();
                 keys.iter()
                     .any(|key| key.iter().all(|name| columns.contains(name)))
-            } else if let Some(sql) = condition_of(rule) {
-                let checked: &HashSet<String> = checked.get_or_insert_with(|| {
-                    new.quality
-                        .iter()
-                        .filter_map(condition_of)
-                        .flat_map(demands)
-                        .collect()
-                });
+            } else if is_in_sql(rule) {
                 let column =
                     |name: &str| Some(pair.columns.get(&name.to_lowercase())?.name.clone());
-                demands(&renamed(sql, &column))
-                    .iter()
-                    .all(|part| checked.contains(part))
+                let kept = checked.get_or_insert_with(|| Kept::of(new));
+                kept.keepers(rule, &column).is_some()
             } else {
                 true
             };

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::rules::OBJECT_REMOVED;
+use super::stand_ins::{lead_keys_to_views, stand_in};
 use super::{Diff, DiffOptions, diff_with};
 use crate::problem::failure;
 use crate::words::some_of;
@@ -34,6 +35,7 @@ impl Located {
         }
         let schemas: HashSet<&str> = database.objects.iter().filter_map(schema_of).collect();
         let (mut objects, mut moved) = (Vec::new(), HashMap::new());
+        let mut views = HashMap::new();
         for object in &promised.objects {
             let Some(namesakes) = by_name.get(&key(object)) else {
                 continue;
@@ -73,11 +75,13 @@ impl Located {
                 _ if !wanted.is_empty() && schemas.iter().copied().any(is_wanted) => continue,
                 _ => return Err(undecided(object, &wanted, namesakes)),
             };
-            objects.push(Object {
+            let mut found = Object {
                 name: object.name.clone(),
                 physical_name: object.physical_name.clone(),
                 ..Object::clone(table)
-            });
+            };
+            views.extend(stand_in(object, &mut found)?.map(|base| (base, object.name.clone())));
+            objects.push(found);
         }
         let names: HashSet<String> = promised.objects.iter().map(key).collect();
         let others = database
@@ -85,6 +89,8 @@ impl Located {
             .iter()
             .filter(|table| !names.contains(&key(table)));
         objects.extend(others.cloned());
+        views.retain(|base, _| !names.contains(&base.to_lowercase()));
+        lead_keys_to_views(&mut objects, &views);
         let tables = Contract {
             objects,
             tags: database.tags.clone(),

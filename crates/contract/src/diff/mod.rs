@@ -16,6 +16,7 @@ mod schema;
 mod schema_parts;
 mod servers;
 mod service_levels;
+mod stand_ins;
 mod stated_type;
 mod storage;
 mod strength;
@@ -29,6 +30,7 @@ use std::collections::{HashMap, HashSet};
 pub use change::{Bump, Change, Diff, Level};
 pub use locating::Located;
 pub(crate) use locating::is_default_schema;
+pub(crate) use stand_ins::{lead_keys_to_views, view_tags};
 pub(crate) use values::dropped_tag;
 
 use crate::Contract;

@@ -79,7 +79,16 @@ pub fn compare(
         require_known_columns(&old, &located.tables, &remarks[1])?;
         located.diff(&old, &options)
     } else if formats == (Format::Sql, Format::Sql) {
-        diff_sql((old, &remarks[0]), (new, &remarks[1]), &options)
+        let doubt = unknown_stand_in(&old, &new, &remarks);
+        let found = diff_sql((old, &remarks[0]), (new, &remarks[1]), &options);
+        let breaks = found
+            .changes
+            .iter()
+            .any(|change| change.level == Level::Breaking);
+        if let Some(view) = doubt.filter(|_| !breaks) {
+            return Err(view.problem("new SQL").hint("only a view that selects plain columns and every row of one table can stand in for a table"));
+        }
+        found
     } else {
         diff_with(&old, &new, &options)
     };
@@ -138,6 +147,30 @@ fn require_known_columns(
             ),
         },
     )
+}
+
+/// A view in the place of a table, which is not known to show that table's rows and columns.
+fn unknown_stand_in<'a>(
+    old: &Contract,
+    new: &Contract,
+    [before, after]: &'a [Remarks; 2],
+) -> Option<&'a Unapplied> {
+    let stored = |object: &Object| {
+        object
+            .physical_name
+            .as_ref()
+            .unwrap_or(&object.name)
+            .to_lowercase()
+    };
+    let is_table = |object: &&Object| {
+        object.physical_type.as_deref() == Some("table")
+            || (before.successors.contains(&object.name)
+                && before.mirrors.contains_key(&object.name))
+    };
+    let tables: HashSet<String> = old.objects.iter().filter(is_table).map(stored).collect();
+    let mut unknown = (new.objects.iter())
+        .filter(|view| tables.contains(&stored(view)) && !after.mirrors.contains_key(&view.name));
+    unknown.find_map(|view| after.queries.get(&view.name))
 }
 
 /// A view whose columns are unknown is unchanged only if its statement is.

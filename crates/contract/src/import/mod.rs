@@ -14,7 +14,7 @@ pub(crate) mod notes;
 mod protobuf;
 pub(crate) mod resolved;
 mod respelling;
-mod rules;
+pub(crate) mod rules;
 pub(crate) mod sql;
 mod stray_text;
 

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::sql::Remarks;
-use super::sql::conditions::{demands, renamed};
-use super::{condition_of, row_condition};
+use super::sql::conditions::Kept;
 use crate::{Change, Contract, Diff, DiffOptions, Object, diff_with};
 
 /// Tables are matched by schema and name, and a name without quotes has no letter case.
@@ -70,26 +69,11 @@ fn see_through_views(old: &Contract, new: &mut Contract, remarks: &Remarks) {
             view.quality.clone_from(&shown.quality);
             view.relationships.clone_from(&shown.relationships);
             view.description = view.description.take().or(shown.description.clone());
-            views.extend((!known.contains(base)).then(|| (base.as_str(), view.name.clone())));
+            views.extend((!known.contains(base)).then(|| (base.clone(), view.name.clone())));
         }
     }
     new.unmark();
-    for object in &mut new.objects {
-        let of_fields = object
-            .fields
-            .iter_mut()
-            .flat_map(|field| &mut field.relationships);
-        for to in of_fields
-            .chain(&mut object.relationships)
-            .flat_map(|key| &mut key.to)
-        {
-            if let Some((table, column)) = to.split_once('.')
-                && let Some(view) = views.get(table)
-            {
-                *to = format!("{view}.{column}");
-            }
-        }
-    }
+    crate::diff::lead_keys_to_views(&mut new.objects, &views);
 }
 
 /// A check that the new side also has, in other words or on renamed columns, gets the new side's words.
@@ -102,10 +86,7 @@ fn respell_conditions(old: &mut Contract, new: &Contract) {
         else {
             continue;
         };
-        let mut spellings = HashMap::new();
-        for sql in table.quality.iter().filter_map(condition_of) {
-            spellings.extend(demands(sql).into_iter().map(|part| (part, sql)));
-        }
+        let kept = Kept::of(table);
         let new_names: HashMap<String, &String> = (table.fields.iter())
             .flat_map(|field| {
                 field
@@ -114,21 +95,19 @@ fn respell_conditions(old: &mut Contract, new: &Contract) {
                     .map(|former| (former.to_lowercase(), &field.name))
             })
             .collect();
-        let respelled = |sql: &str| -> Option<Vec<_>> {
-            let parts = demands(sql).into_iter();
-            parts
-                .map(|part| Some(row_condition(spellings.get(&part)?)))
-                .collect()
-        };
         for rule in std::mem::take(&mut object.quality) {
             let rename = |name: &str| {
                 new_names
                     .get(&name.to_lowercase())
                     .map(|name| (*name).clone())
             };
-            let same = condition_of(&rule)
-                .and_then(|sql| respelled(sql).or_else(|| respelled(&renamed(sql, &rename))));
-            object.quality.extend(same.unwrap_or_else(|| vec![rule]));
+            match kept
+                .keepers(&rule, &|_| None)
+                .or_else(|| kept.keepers(&rule, &rename))
+            {
+                Some(same) => object.quality.extend(same.into_iter().cloned()),
+                None => object.quality.push(rule),
+            }
         }
         object.quality.dedup();
     }

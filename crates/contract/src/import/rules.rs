@@ -39,6 +39,29 @@ pub(super) fn row_condition(condition: &str) -> QualityRule {
     }
 }
 
+const ENFORCES: &str = "The database enforces `";
+
+/// A constraint that no query of the contract checks, such as `EXCLUDE`.
+pub(super) fn enforcement(constraint: &str) -> QualityRule {
+    QualityRule {
+        description: Some(format!("{ENFORCES}{constraint}`.")),
+        ..QualityRule::default()
+    }
+}
+
+/// The constraint of a rule that [`enforcement`] made.
+pub(super) fn enforcement_of(rule: &QualityRule) -> Option<&str> {
+    rule.description
+        .as_deref()?
+        .strip_prefix(ENFORCES)?
+        .strip_suffix("`.")
+}
+
+/// Whether the rule says in SQL what a constraint demands.
+pub(crate) fn is_in_sql(rule: &QualityRule) -> bool {
+    condition_of(rule).or(enforcement_of(rule)).is_some()
+}
+
 /// Adds a foreign key from the fields at `places` to `columns` of `table`, and returns it.
 pub(super) fn relate<'a>(
     object: &'a mut Object,

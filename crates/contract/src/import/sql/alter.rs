@@ -8,13 +8,13 @@ use super::table::{Table, split_name};
 use super::token::Kind;
 use super::types::description;
 use super::{Database, nested};
-use crate::Problem;
 use crate::types::logical_type_of;
+use crate::{LogicalType, Problem};
 
 /// Actions on storage, access, triggers and partitions.
 const HARMLESS: &str = "algorithm lock engine auto_increment default enable disable owner force no replica cluster reset attach detach character charset collate row_format key_block_size order partition coalesce reorganize exchange analyze optimize rebuild repair truncate remove discard import tablespace options unset recluster suspend resume refresh move shrink logging nologging parallel noparallel compress nocompress switch pack_keys checksum max_rows min_rows avg_row_length stats_persistent stats_auto_recalc";
 /// What `ALTER COLUMN` may set or drop without a change to the column's values.
-const COLUMN_SETTINGS: &str = "default statistics storage compression generated identity expression increment start restart cache cycle no minvalue maxvalue visible invisible masking mask tag tags projection rowguidcol persisted sparse masked (";
+const COLUMN_SETTINGS: &str = "default statistics storage compression generated identity expression increment start restart cache cycle no minvalue maxvalue visible masking mask tag tags projection rowguidcol persisted sparse masked (";
 
 impl Database {
     pub(super) fn alter_table(
@@ -283,6 +283,10 @@ impl Database {
         verb: &str,
         mut action: Cursor<'_>,
     ) -> Result<bool, Problem> {
+        // `SELECT *` no longer gives the column, and a contract cannot say that.
+        if { action }.skip_past("invisible")? && !{ action }.skip_past("after invisible")? {
+            return Ok(false);
+        }
         if action.at("set not null") || action.at("drop not null") {
             table.require(place, action.at("set"));
         } else if action.eat("type") || action.eat("set data type") {
@@ -292,7 +296,16 @@ impl Database {
             } else {
                 action.rest.len()
             };
+            let before = table.column(place).logical_type;
             self.definitions(table).define(place, action.take(length))?;
+            // Where the kind of value changes, the new type tells of it.
+            let is_number = |kind| matches!(kind, Some(LogicalType::Integer | LogicalType::Number));
+            let after = table.column(place).logical_type;
+            let is_alike = before == after || (is_number(before) && is_number(after));
+            if is_alike && action.peek().is_some() && !only_casts(action, &table.column(place).name)
+            {
+                return Ok(false);
+            }
         } else if action.at("set options") {
             table.column(place).description = description(action)?;
         } else if action.at_any("set drop add") && !(verb != "alter" && action.at("set (")) {
@@ -385,6 +398,17 @@ impl Database {
             self.doubt_elsewhere(name, statement);
         }
     }
+}
+
+/// Whether a `USING` gives the column's own values.
+fn only_casts(conversion: Cursor<'_>, column: &str) -> bool {
+    let tokens = super::checks::bare(conversion);
+    let mut rest = tokens.iter().skip_while(|token| token.is("cast"));
+    rest.next()
+        .is_some_and(|first| first.text.eq_ignore_ascii_case(column))
+        && rest.next().is_none_or(|next| {
+            next.is("as") && rest.all(|token| token.kind != Kind::Symbol || token.is_any(", ."))
+        })
 }
 
 fn is_placeholder(path: &[String]) -> bool {

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::conditions::column_names;
+use super::conditions::{alters_values, column_names};
 use super::constraints::{Constraint, Origin, Rule};
 use super::cursor::Cursor;
 use super::table::Table;
 use super::token::{Kind, Token};
 use super::types::read_type;
+use super::values::types_of;
 use crate::import::json::allowed_values;
 use crate::import::metric_rule;
 use crate::{Bound, Field, LogicalType, Metric, Problem, Value};
@@ -109,10 +110,37 @@ pub(super) fn read(
                 let named = column_names(part.rest);
                 let columns = named.filter_map(|token| table.place(&token.text)).collect();
                 found.push(constraint(columns, Rule::Condition(part.spelling())));
+                for half in halves(part) {
+                    if let Some((place, facts)) = facts(Cursor::new(part.source, &half), table)? {
+                        let rules = facts.into_iter().map(Rule::Fact);
+                        found.extend(rules.map(|rule| constraint(vec![place], rule)));
+                    }
+                }
             }
         }
     }
     Ok(found)
+}
+
+/// `a BETWEEN 0 AND b` as the two comparisons that PostgreSQL prints, of which one may be a bound.
+fn halves(condition: Cursor<'_>) -> Vec<Vec<Token<'_>>> {
+    let [column, between, ends @ ..] = condition.rest else {
+        return Vec::new();
+    };
+    let ends: Vec<_> = ends.split(|token| token.is("and")).collect();
+    let is_simple = |token: &Token<'_>| !token.is_any("or ( ) is");
+    if !between.is("between") || ends.len() != 2 || !condition.rest.iter().all(is_simple) {
+        return Vec::new();
+    }
+    let symbol = |text: &'static str| Token {
+        kind: Kind::Symbol,
+        text: text.into(),
+        ..between.clone()
+    };
+    let compared = ends.into_iter().zip([">", "<"]);
+    compared
+        .map(|(end, sign)| [&[column.clone(), symbol(sign), symbol("=")], end].concat())
+        .collect()
 }
 
 /// The conditions that `operator` joins, without the parentheses around each.
@@ -174,13 +202,17 @@ fn facts(condition: Cursor<'_>, table: &Table) -> Result<Option<(usize, Vec<Fact
             _ => return Ok(None),
         }
     }
+    let is_cast = |place: &usize| {
+        condition.rest.iter().any(|token| token.is(":"))
+            && alters_values(&condition.spelling(), &types_of(&table.columns[*place]))
+    };
     Ok(column
-        .filter(|_| !found.is_empty())
+        .filter(|place| !found.is_empty() && !is_cast(place))
         .map(|place| (place, found)))
 }
 
 /// Without the casts and parentheses that databases add when they print a condition.
-fn bare(mut condition: Cursor<'_>) -> Vec<Token<'_>> {
+pub(super) fn bare(mut condition: Cursor<'_>) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     loop {
         if condition.eat(": :") && read_type(&mut condition, 0).is_ok() {

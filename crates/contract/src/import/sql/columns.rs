@@ -133,6 +133,7 @@ impl Definitions<'_> {
             part.is_active = !(has("not", "valid")
                 || words.iter().any(|word| word.is("disable"))
                 || (part.is_check() && has("not", "enforced")));
+            part.counts_nulls |= part.is_key() && has("not", "distinct");
             if has("no", "inherit") {
                 part.origin = Origin::TableOnly;
             }
@@ -240,6 +241,9 @@ impl Definitions<'_> {
                 .add("default values are left out", self.table.name.clone());
             return Ok(true);
         }
+        if cursor.at("exclude") {
+            return self.exclusion(cursor, name).map(|()| true);
+        }
         while cursor.eat_any("key index fulltext spatial clustered nonclustered") {}
         keeps_existing |= cursor.eat("if not exists");
         let index = cursor
@@ -265,8 +269,10 @@ impl Definitions<'_> {
         if cursor.eat("using index") {
             return Ok(self.adopt_index(&cursor.name("an index")?, name, rule));
         }
+        let counts_nulls = cursor.at("nulls not distinct");
         while cursor.advance_if(|token| !token.is("(")).is_some() {}
         let mut key = self.key(&mut cursor, name, rule, Origin::Table)?;
+        key.counts_nulls = counts_nulls;
         if !is("foreign") {
             key.in_mysql = index;
         } else if !cursor.eat("references") {
@@ -276,6 +282,29 @@ impl Definitions<'_> {
         }
         self.constrain(vec![key], cursor);
         Ok(true)
+    }
+
+    /// Keeps the method, the elements and the `WHERE`, and not how the index is stored.
+    fn exclusion(&mut self, mut cursor: Cursor<'_>, name: Option<String>) -> Result<(), Problem> {
+        let mut start = cursor;
+        while cursor.advance_if(|token| !token.is("(")).is_some() {}
+        let elements = cursor.group()?.map_or(&[][..], |inside| inside.rest);
+        let named = super::conditions::column_names(elements);
+        let columns = named
+            .filter_map(|token| self.table.place(&token.text))
+            .collect();
+        let mut sql = start.take(start.rest.len() - cursor.rest.len()).spelling();
+        if cursor.skip_past("where")?
+            && let Some(condition) = cursor.group()?
+        {
+            sql = format!("{sql} WHERE ({})", condition.spelling());
+        }
+        let rule = Rule::Exclusion(sql);
+        self.constrain(
+            vec![Constraint::new(name, columns, rule, Origin::Table)],
+            cursor,
+        );
+        Ok(())
     }
 
     /// PostgreSQL's `ADD PRIMARY KEY USING INDEX`. Returns whether there was such an index.
@@ -288,7 +317,9 @@ impl Definitions<'_> {
             return false;
         };
         let name = name.or(Some(index.to_owned()));
-        let key = Constraint::new(name, all.remove(at).columns, rule, Origin::Table);
+        let index = all.remove(at);
+        let mut key = Constraint::new(name, index.columns, rule, Origin::Table);
+        key.counts_nulls = index.counts_nulls;
         self.table.constrain(vec![key], &|_| false);
         true
     }
@@ -307,7 +338,7 @@ impl Definitions<'_> {
             .collect();
         let columns = match rule {
             Rule::Other => {
-                let reason = "indexes and exclusion constraints are left out";
+                let reason = "indexes are left out";
                 self.notes.add(reason, self.table.name.clone());
                 None
             }

@@ -1,13 +1,20 @@
 //! The text of a `CHECK`. A database prints it otherwise than it was written.
 
-use std::ops::ControlFlow;
+use std::collections::HashMap;
 
-use sqlparser::ast::{BinaryOperator, Expr, Ident, InTarget, UnaryOperator, visit_expressions_mut};
+use sqlparser::ast::Expr;
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 
+use super::checks::bare;
+use super::cursor::Cursor;
 use super::lexer::tokenize;
+use super::spelling::Speller;
 use super::token::{Kind, Token};
+use super::values::{Types, Zones, types_of};
+use crate::import::condition_of;
+use crate::import::rules::enforcement_of;
+use crate::{Object, QualityRule};
 
 /// A longer condition is compared as text, since its tree is walked by recursion.
 const MOST_OPERATORS: usize = 48;
@@ -17,7 +24,9 @@ pub(super) fn column_names<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = 
     let is_column = |(at, token): &(usize, &Token<'_>)| {
         token.is_name()
             && !tokens.get(at + 1).is_some_and(|next| next.is_any("( ."))
-            && !tokens[..*at].last().is_some_and(|before| before.is(":"))
+            && !tokens[..*at]
+                .last()
+                .is_some_and(|before| before.is_any(": collate"))
     };
     let found = tokens.iter().enumerate().filter(is_column);
     found.map(|(_, token)| token)
@@ -29,7 +38,7 @@ pub(super) fn mentions(sql: &str, column: &str) -> bool {
 }
 
 /// `rename` gives the new name of a column that has one.
-pub(crate) fn renamed(sql: &str, rename: &dyn Fn(&str) -> Option<String>) -> String {
+pub(super) fn renamed(sql: &str, rename: &dyn Fn(&str) -> Option<String>) -> String {
     let tokens = tokenize(sql).unwrap_or_default();
     let (mut text, mut copied) = (String::new(), 0);
     for token in column_names(&tokens) {
@@ -47,9 +56,99 @@ pub(crate) fn renamed(sql: &str, rename: &dyn Fn(&str) -> Option<String>) -> Str
     text + &sql[copied..]
 }
 
-/// What the condition demands, each part in one spelling: without casts, quotes or spare parentheses.
-pub(crate) fn demands(sql: &str) -> Vec<String> {
+/// What a table's constraints demand, for asking whether they keep a rule in other words.
+pub(crate) struct Kept<'a> {
+    types: Types,
+    /// Each with the rule that demands it, unless a field's bound does.
+    demands: HashMap<String, Option<&'a QualityRule>>,
+}
+
+impl<'a> Kept<'a> {
+    pub fn of(table: &'a Object) -> Self {
+        let types = types_of(&table.fields);
+        let mut demands = HashMap::new();
+        for field in &table.fields {
+            let limits = &field.constraints;
+            for (bound, sign) in [(&limits.minimum, ">"), (&limits.maximum, "<")] {
+                let Some(bound) = bound else { continue };
+                let or_equal = if bound.exclusive { "" } else { "=" };
+                let sql = format!("\"{}\" {sign}{or_equal} {}", field.name, bound.value);
+                let parts = demands_of(&sql, &types, Zones::Instant);
+                demands.extend(parts.into_iter().map(|part| (part, None)));
+            }
+        }
+        for rule in &table.quality {
+            let mut parts = Vec::from_iter(enforcement_of(rule).map(outline));
+            if let Some(sql) = condition_of(rule) {
+                parts.extend(demands_of(sql, &types, Zones::Instant));
+                parts.extend(demands_of(sql, &types, Zones::Offered));
+            }
+            demands.extend(parts.into_iter().map(|part| (part, Some(rule))));
+        }
+        Self { types, demands }
+    }
+
+    /// The table's rules that together keep `rule`, if they do. `rename` is as in [`renamed`].
+    pub fn keepers(
+        &self,
+        rule: &QualityRule,
+        rename: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<Vec<&'a QualityRule>> {
+        let find = |parts: Vec<String>| -> Option<Vec<_>> {
+            let found = parts.iter().map(|part| self.demands.get(part).copied());
+            Some(
+                found
+                    .collect::<Option<Vec<_>>>()?
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+            )
+        };
+        if let Some(sql) = enforcement_of(rule) {
+            return find(vec![outline(&renamed(sql, rename))]);
+        }
+        let sql = renamed(condition_of(rule)?, rename);
+        [Zones::Instant, Zones::Sought]
+            .into_iter()
+            .find_map(|zones| find(demands_of(&sql, &self.types, zones)))
+    }
+}
+
+/// A constraint that is no expression, without what PostgreSQL adds when it prints one.
+fn outline(sql: &str) -> String {
     let tokens = tokenize(sql).unwrap_or_default();
+    let mut tokens = bare(Cursor::new(sql, &tokens));
+    tokens.retain(|token| !token.is_any("using btree"));
+    words(&tokens).replace("! =", "< >")
+}
+
+fn words(tokens: &[Token<'_>]) -> String {
+    let word = |token: &Token<'_>| match token.kind {
+        Kind::Text => format!("'{}'", token.text),
+        _ => token.text.to_lowercase(),
+    };
+    Vec::from_iter(tokens.iter().map(word)).join(" ")
+}
+
+/// What the condition demands, each part in one spelling.
+fn demands_of(sql: &str, types: &Types, zones: Zones) -> Vec<String> {
+    match parse(sql) {
+        Some(whole) => Speller::new(types, zones).demands(whole),
+        None => vec![words(&tokenize(sql).unwrap_or_default())],
+    }
+}
+
+/// Whether a cast in the condition can change a value, as `amount::int` does.
+pub(super) fn alters_values(sql: &str, types: &Types) -> bool {
+    let mut speller = Speller::new(types, Zones::Instant);
+    if let Some(whole) = parse(sql) {
+        speller.demands(whole);
+    }
+    speller.alters_values
+}
+
+fn parse(sql: &str) -> Option<Expr> {
+    let tokens = tokenize(sql).ok()?;
     let is_operator = |token: &&Token<'_>| {
         (token.kind == Kind::Symbol && !token.is_any(", : ( ) [ ]"))
             || token.is_any("and or not is in like between at collate")
@@ -57,141 +156,29 @@ pub(crate) fn demands(sql: &str) -> Vec<String> {
     let casts_of_casts = tokens
         .windows(4)
         .filter(|four| four[0].is(":") && four[3].is(":"));
-    let size = tokens.iter().filter(is_operator).count() + casts_of_casts.count();
-    let Some(whole) = (size <= MOST_OPERATORS).then(|| parse(sql)).flatten() else {
-        let word = |token: &Token<'_>| match token.kind {
-            Kind::Text => format!("'{}'", token.text),
-            _ => token.text.to_lowercase(),
-        };
-        return vec![Vec::from_iter(tokens.iter().map(word)).join(" ")];
-    };
-    let (mut waiting, mut found) = (vec![whole], Vec::new());
-    while let Some(part) = waiting.pop() {
-        match part {
-            Expr::Nested(inner) => waiting.push(*inner),
-            Expr::BinaryOp {
-                left,
-                op: BinaryOperator::And,
-                right,
-            } => waiting.extend([*left, *right]),
-            Expr::Between {
-                expr,
-                negated: false,
-                low,
-                high,
-            } => {
-                let [value, low, high] = [*expr, *low, *high].map(spell);
-                found.extend([
-                    format!("({value} >= {low})"),
-                    format!("({value} <= {high})"),
-                ]);
-            }
-            other => found.push(spell(other)),
-        }
+    if tokens.iter().filter(is_operator).count() + casts_of_casts.count() > MOST_OPERATORS {
+        return None;
     }
-    found
-}
-
-fn parse(sql: &str) -> Option<Expr> {
-    let mut parser = Parser::new(&PostgreSqlDialect {}).try_with_sql(sql).ok()?;
+    // The parser does not know these forms, of which PostgreSQL prints the first.
+    let (mut text, mut copied) = (String::new(), 0);
+    for (at, token) in tokens.iter().enumerate() {
+        let follows_side = at > 0 && tokens[at - 1].is_any("both leading trailing");
+        let plain = match token.text.to_lowercase().as_str() {
+            // It would take `<>-` for one operator.
+            "-" if token.is("-") && at > 0 && tokens[at - 1].is_any("< > = * / + %") => " -",
+            _ if token.kind != Kind::Word => continue,
+            "from" if follows_side => "' ' FROM",
+            "isnull" if !tokens.get(at + 1).is_some_and(|next| next.is("(")) => "IS NULL",
+            "notnull" => "IS NOT NULL",
+            _ => continue,
+        };
+        text.extend([&sql[copied..token.start], plain]);
+        copied = token.end;
+    }
+    text.push_str(&sql[copied..]);
+    let mut parser = Parser::new(&PostgreSqlDialect {})
+        .try_with_sql(&text)
+        .ok()?;
     let parsed = parser.parse_expr().ok()?;
     (parser.peek_token().token == sqlparser::tokenizer::Token::EOF).then_some(parsed)
-}
-
-/// From the leaves up, each part is replaced by a name that is its spelling.
-fn spell(mut whole: Expr) -> String {
-    let _ = visit_expressions_mut(&mut whole, |part| {
-        *part = Expr::Identifier(Ident::new(spell_part(part)));
-        ControlFlow::<()>::Continue(())
-    });
-    whole.to_string()
-}
-
-fn spell_part(part: &Expr) -> String {
-    let list = |items: &[Expr]| {
-        let mut items: Vec<String> = items.iter().map(Expr::to_string).collect();
-        items.sort();
-        format!("[{}]", items.join(", "))
-    };
-    match part {
-        Expr::Identifier(name) => name.value.to_lowercase(),
-        Expr::Nested(inner) | Expr::Cast { expr: inner, .. } => inner.to_string(),
-        // PostgreSQL prints a negative number as text with a cast.
-        Expr::Value(value) => {
-            let text = value.to_string();
-            match text.trim_matches('\'').parse::<serde_json::Number>() {
-                Ok(_) => text.trim_matches('\'').to_owned(),
-                Err(_) => text,
-            }
-        }
-        Expr::UnaryOp {
-            op: UnaryOperator::Minus,
-            expr,
-        } => format!("-{expr}"),
-        Expr::Array(array) => list(&array.elem),
-        Expr::In {
-            expr,
-            target: InTarget::List(items),
-            negated,
-            ..
-        } => match (&items[..], *negated) {
-            ([only], false) => format!("({expr} = {only})"),
-            ([only], true) => format!("({expr} <> {only})"),
-            (_, false) => format!("({expr} = any {})", list(items)),
-            (_, true) => format!("({expr} <> all {})", list(items)),
-        },
-        Expr::AnyOp {
-            left,
-            compare_op,
-            right,
-            ..
-        } => format!("({left} {compare_op} any {right})"),
-        Expr::AllOp {
-            left,
-            compare_op,
-            right,
-        } => format!("({left} {compare_op} all {right})"),
-        Expr::Between {
-            expr,
-            negated,
-            low,
-            high,
-        } => match *negated {
-            true => format!("(({expr} < {low}) OR ({expr} > {high}))"),
-            false => format!("(({expr} >= {low}) AND ({expr} <= {high}))"),
-        },
-        Expr::Trim {
-            expr,
-            trim_what: None,
-            ..
-        } if !["LEADING", "TRAILING", ", "]
-            .iter()
-            .any(|word| part.to_string().contains(word)) =>
-        {
-            format!("btrim({expr})")
-        }
-        Expr::Function(function) => {
-            let name = function.name.to_string().to_lowercase();
-            let name = match name.rsplit('.').next().unwrap_or("").trim_matches('"') {
-                "lcase" => "lower",
-                "ucase" => "upper",
-                "character_length" => "char_length",
-                other => other,
-            };
-            format!("{name}{}", function.args)
-        }
-        Expr::Like { .. } | Expr::ILike { .. } => {
-            let signs = [
-                (" NOT LIKE ", " !~~ "),
-                (" LIKE ", " ~~ "),
-                (" NOT ILIKE ", " !~~* "),
-                (" ILIKE ", " ~~* "),
-            ];
-            let text = part.to_string();
-            let sign = signs.iter().find(|(word, _)| text.contains(word));
-            let text = sign.map_or(text.clone(), |(word, sign)| text.replacen(word, sign, 1));
-            format!("({text})")
-        }
-        other => format!("({other})"),
-    }
 }

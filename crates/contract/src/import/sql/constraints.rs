@@ -24,6 +24,8 @@ pub(super) struct Constraint {
     pub is_active: bool,
     /// Its `CREATE TABLE` has another key on the same columns. PostgreSQL makes one of the two.
     pub is_repeated: bool,
+    /// `NULLS NOT DISTINCT`.
+    pub counts_nulls: bool,
 }
 
 #[derive(Clone)]
@@ -38,7 +40,9 @@ pub(super) enum Rule {
     Fact(Fact),
     /// Any other part, as SQL.
     Condition(String),
-    /// An index or exclusion constraint. It promises nothing here, but holds its name.
+    /// `EXCLUDE`, as SQL.
+    Exclusion(String),
+    /// An index. It promises nothing here, but holds its name.
     Other,
 }
 
@@ -73,6 +77,7 @@ impl Constraint {
             origin,
             is_active: true,
             is_repeated: false,
+            counts_nulls: false,
         }
     }
 
@@ -87,7 +92,7 @@ impl Constraint {
     pub fn is_of(&self, sort: Sort) -> bool {
         match sort {
             Sort::Any => true,
-            Sort::Index => self.is_key() || matches!(self.rule, Rule::Other),
+            Sort::Index => self.is_key() || matches!(self.rule, Rule::Other | Rule::Exclusion(_)),
             Sort::ForeignKey => matches!(self.rule, Rule::ForeignKey { .. }),
         }
     }
@@ -141,6 +146,7 @@ impl Table {
         let names = self.names(&places).unwrap_or_default();
         let (columns, label) = match (&first.rule, first.origin) {
             (Rule::PrimaryKey, _) => (String::new(), "pkey"),
+            (Rule::Exclusion(_), _) => (names.join("_"), "excl"),
             (_, Origin::Index) | (Rule::Other, _) => (names.join("_"), "idx"),
             (Rule::Unique, _) => (names.join("_"), "key"),
             (Rule::ForeignKey { .. }, _) => (names.join("_"), "fkey"),
@@ -191,7 +197,8 @@ impl Table {
         keys.sort_by_key(|at| !matches!(all[*at].rule, Rule::PrimaryKey));
         let mut firsts = HashMap::new();
         for at in keys {
-            let first = *firsts.entry(all[at].columns.clone()).or_insert(at);
+            let key = (all[at].columns.clone(), all[at].counts_nulls);
+            let first = *firsts.entry(key).or_insert(at);
             if first != at {
                 (all[first].is_repeated, all[at].is_repeated) = (!merges, true);
                 if merges && all[first].name.is_none() && all[at].name.is_some() {
@@ -280,14 +287,14 @@ impl Table {
     /// A check may name a column that is declared after it, so its text decides.
     pub(super) fn drop_constraints_on(&mut self, place: usize, name: &str) {
         self.constraints.retain(|known| match &known.rule {
-            Rule::Condition(sql) => !conditions::mentions(sql, name),
+            Rule::Condition(sql) | Rule::Exclusion(sql) => !conditions::mentions(sql, name),
             _ => !known.columns.contains(&place),
         });
     }
 
     pub(super) fn rename_in_conditions(&mut self, old: &str, new: &str) {
         for known in &mut self.constraints {
-            if let Rule::Condition(sql) = &mut known.rule {
+            if let Rule::Condition(sql) | Rule::Exclusion(sql) = &mut known.rule {
                 *sql = conditions::renamed(sql, &|name| {
                     name.eq_ignore_ascii_case(old).then(|| new.to_owned())
                 });

@@ -187,6 +187,17 @@ impl Database {
             );
         }
         let is_view = table.is_view;
+        if is_view && has_query {
+            table.query = Some(self.unapplied(whole));
+            // It holds the rows of its last refresh.
+            table.mirror.take_if(|_| {
+                whole
+                    .rest
+                    .iter()
+                    .take(4)
+                    .any(|word| word.is("materialized"))
+            });
+        }
         let at = self.insert(made);
         for parent in inherited {
             self.dependents
@@ -308,7 +319,8 @@ impl Database {
                 });
             } else {
                 // An index's name holds in the whole schema, so the copy gets another.
-                let key = Constraint::new(None, copy.columns, copy.rule, copy.origin);
+                let mut key = Constraint::new(None, copy.columns, copy.rule, copy.origin);
+                key.counts_nulls = copy.counts_nulls;
                 self.definitions(table).constrain(vec![key], cursor);
             }
         }
@@ -338,7 +350,7 @@ impl Database {
         let path = cursor.qualified_name("a table")?;
         let is_key = is_unique && !{ cursor }.skip_past("where")?;
         let Some(at) = self.find(&path) else {
-            let reason = "indexes and exclusion constraints are left out";
+            let reason = "indexes are left out";
             self.notes.add(reason, split_name(&path).1);
             return Ok(());
         };

@@ -23,6 +23,8 @@ pub(super) fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {
             nests_comments: true,
             delimiter: None,
             in_copy: false,
+            operators_until: 0,
+            depth: 0,
             in_versioned: false,
         }
         .run()
@@ -45,6 +47,10 @@ struct Lexer<'a> {
     nests_comments: bool,
     delimiter: Option<&'a str>,
     in_copy: bool,
+    /// Up to this offset, `#` is known to be an operator.
+    operators_until: usize,
+    /// The parentheses that are open.
+    depth: usize,
     /// Within `/*!50001 ... */`, which MySQL runs.
     in_versioned: bool,
 }
@@ -141,7 +147,8 @@ impl<'a> Lexer<'a> {
         // `#orders` is a temporary table in SQL Server, and `#>` an operator in PostgreSQL.
         let is_hash = rest.starts_with('#')
             && !rest.starts_with("#>")
-            && !self.follows("table into from exists # .");
+            && !self.follows("table into from exists # .")
+            && !self.hash_is_operator();
         if rest.starts_with("--") || rest.starts_with("//") || is_hash {
             let line = self.line();
             if let Some(last) = self.tokens.last_mut().filter(|_| !self.starts_line) {
@@ -165,6 +172,45 @@ impl<'a> Lexer<'a> {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    /// PostgreSQL's XOR, or MySQL's comment. It is taken for XOR where it follows a value and
+    /// the statement plainly ends on its line, since a comment would then hide what comes next.
+    fn hash_is_operator(&mut self) -> bool {
+        let follows_value = (self.tokens.last()).is_some_and(|last| {
+            last.kind != Kind::Batch && (last.kind != Kind::Symbol || last.is_any(") ]"))
+        });
+        if self.looks_like_mysql || self.starts_line || !follows_value {
+            return false;
+        }
+        let rest = self.rest();
+        if self.at >= self.operators_until
+            && let Some(end) = rest
+                .find([';', '\n'])
+                .filter(|end| rest[*end..].starts_with(';'))
+        {
+            // Prose has two words in a row, and its apostrophes close nothing.
+            let mut words = rest[1..end].split_whitespace();
+            let is_word = |word: &str| word.chars().all(char::is_alphabetic);
+            let is_prose = words.next().is_some_and(is_word)
+                && words.next().is_some_and(|word| {
+                    is_word(word)
+                        && !["where", "from", "as", "and", "or", "is", "returning"]
+                            .contains(&&*word.to_lowercase())
+                });
+            if !is_prose
+                && rest[..end].matches('\'').count().is_multiple_of(2)
+                && !self.is_in_open_list(&rest[..end])
+            {
+                self.operators_until = self.at + end;
+            }
+        }
+        self.at < self.operators_until
+    }
+
+    /// Whether a parenthesis would still be open after `text`, so that no statement can end there.
+    fn is_in_open_list(&self, text: &str) -> bool {
+        self.depth + text.matches('(').count() > text.matches(')').count()
     }
 
     /// The length up to and including `close`.
@@ -247,7 +293,11 @@ impl<'a> Lexer<'a> {
                 ));
             }
             _ if next.is_alphanumeric() || next == '_' => self.word()?,
-            _ => self.push_plain(Kind::Symbol, next.len_utf8()),
+            _ => {
+                self.depth = (self.depth + usize::from(next == '('))
+                    .saturating_sub(usize::from(next == ')'));
+                self.push_plain(Kind::Symbol, next.len_utf8());
+            }
         }
         Ok(())
     }

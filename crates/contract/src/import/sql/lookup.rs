@@ -167,6 +167,12 @@ impl Database {
         let places = self.places.entry(table.name.to_lowercase()).or_default();
         places.retain(|&other| self.tables[other].is_some());
         places.push(at);
+        if let Some(former) = table.former_names.last() {
+            self.former_holders
+                .entry(former.to_lowercase())
+                .or_default()
+                .insert(at);
+        }
         for name in table.new_names.drain(..) {
             self.owners.entry(name_key(&name)).or_default().insert(at);
         }

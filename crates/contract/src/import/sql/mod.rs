@@ -17,10 +17,12 @@ mod objects;
 mod procedural;
 mod remarks;
 mod sections;
+mod spelling;
 mod statements;
 mod table;
 mod token;
 mod types;
+mod values;
 mod views;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -100,6 +102,16 @@ fn ends_statement(token: &Token<'_>) -> bool {
     token.kind == Kind::Batch || token.is(";")
 }
 
+/// The tokens before the grantee, which only name statements, as in `GRANT CREATE TABLE TO x`.
+fn privileges_length(statement: Cursor<'_>) -> usize {
+    if !statement.at_any("grant revoke deny") {
+        return 0;
+    }
+    let mut tokens = statement.rest.iter();
+    let end = tokens.position(|token| token.is_any("to from") || ends_statement(token));
+    end.unwrap_or(statement.rest.len())
+}
+
 /// SQL Server needs no semicolons, so a statement also ends where the next one plainly starts.
 fn statement_length(statement: Cursor<'_>, in_batch: bool) -> usize {
     let tokens = statement.rest;
@@ -114,11 +126,10 @@ fn statement_length(statement: Cursor<'_>, in_batch: bool) -> usize {
     }
     // These name what they are about, as in `ALTER PUBLICATION p DROP TABLE t`.
     let only_names = ["alter publication", "alter extension", "alter default"];
-    if statement.at_any("grant revoke deny show")
-        || only_names.iter().any(|start| statement.at(start))
-    {
+    if statement.at("show") || only_names.iter().any(|start| statement.at(start)) {
         return until(&ends_statement);
     }
+    let named = privileges_length(statement);
     let alters = statement.at("alter table");
     let mut depth = 0;
     let next = tokens.iter().enumerate().position(|(at, token)| {
@@ -145,7 +156,7 @@ fn statement_length(statement: Cursor<'_>, in_batch: bool) -> usize {
                     .any(|phrase| here.at(phrase))
         };
         // `CREATE OR ALTER TABLE` is one statement.
-        let may_start = at > 0 && depth <= 0 && !tokens[at - 1].is("or");
+        let may_start = at > named && depth <= 0 && !tokens[at - 1].is("or");
         ends_statement(token) || (may_start && token.kind == Kind::Word && starts())
     });
     next.unwrap_or(tokens.len())
@@ -157,6 +168,8 @@ struct Database {
     tables: Vec<Option<Table>>,
     /// By every name, in lower case, that a table has had.
     places: HashMap<String, Vec<usize>>,
+    /// By a name in lower case, the tables that were renamed from it.
+    former_holders: HashMap<String, BTreeSet<usize>>,
     /// By a constraint's name, the tables that have had one of it.
     owners: HashMap<String, BTreeSet<usize>>,
     /// By a table's name in lower case, the tables that have had a foreign key to it.

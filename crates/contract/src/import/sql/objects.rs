@@ -4,6 +4,7 @@ use super::constraints::Rule;
 use super::table::{Table, split_name};
 use super::{Database, checks};
 use crate::import::notes::Notes;
+use crate::import::rules::enforcement;
 use crate::import::{Draft, relate, row_condition, unique_together};
 use crate::problem::failure;
 use crate::{Field, Object, Problem, QualityRule};
@@ -76,7 +77,14 @@ impl Database {
                 continue;
             }
             objects.push(self.object(table, &name, &mut notes));
-            if let Some((shown, base)) = self.as_mirrored(table) {
+            let predecessors = self.predecessors(table);
+            if let Some(query) = &table.query {
+                remarks.queries.insert(name.clone(), query.clone());
+                if !predecessors.is_empty() {
+                    remarks.successors.insert(name.clone());
+                }
+            }
+            if let Some((shown, base)) = self.as_mirrored(table, &predecessors) {
                 let object = self.object(&shown, &name, &mut Notes::default());
                 remarks
                     .mirrors
@@ -149,6 +157,12 @@ impl Table {
             let Some(names) = self.names(&constraint.columns) else {
                 continue;
             };
+            if constraint.counts_nulls {
+                let mut quoted = Vec::from_iter(names.iter().map(|name| format!("\"{name}\"")));
+                quoted.sort();
+                let sql = format!("UNIQUE NULLS NOT DISTINCT ({})", quoted.join(", "));
+                object.quality.push(marked(enforcement(&sql)));
+            }
             match (&constraint.rule, &constraint.columns[..]) {
                 (Rule::PrimaryKey, places) => {
                     for (position, &place) in (1..).zip(places) {
@@ -169,6 +183,7 @@ impl Table {
                     .iter()
                     .for_each(|&place| checks::apply(fact, &mut object.fields[place])),
                 (Rule::Condition(sql), _) => object.quality.push(marked(row_condition(sql))),
+                (Rule::Exclusion(sql), _) => object.quality.push(marked(enforcement(sql))),
                 (Rule::Other, _) => {}
             }
         }

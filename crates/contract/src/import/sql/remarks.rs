@@ -33,6 +33,10 @@ pub(crate) struct Remarks {
     pub opaque: BTreeMap<String, Unapplied>,
     /// By view that only passes on a table's columns: that table, and the view with its promises.
     pub mirrors: HashMap<String, (String, Object)>,
+    /// By view, the statement that shows its query.
+    pub queries: HashMap<String, Unapplied>,
+    /// The views under a name from which a table was renamed.
+    pub successors: HashSet<String>,
     /// The tables and the `table.column`s that a statement dropped, in lower case.
     pub dropped: BTreeSet<String>,
     /// The names that stand in quotes somewhere, and so keep their letter case.
@@ -59,6 +63,19 @@ impl Remarks {
     }
 
     pub fn write_into(&self, object: &mut Object) {
+        if self.queries.contains_key(&object.name) {
+            let mirror = self.mirrors.get(&object.name);
+            if let Some((_, shown)) = mirror {
+                object.fields.clone_from(&shown.fields);
+                object.quality.clone_from(&shown.quality);
+                object.relationships.clone_from(&shown.relationships);
+            }
+            let base = mirror.map(|(base, _)| base.as_str());
+            let is_successor = self.successors.contains(&object.name);
+            object
+                .tags
+                .extend(crate::diff::view_tags(base, is_successor));
+        }
         if let Some(qualified) = self.qualified.get(&object.name) {
             object.physical_name = Some(qualified.clone());
         }

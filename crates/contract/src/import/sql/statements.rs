@@ -160,9 +160,8 @@ impl Database {
                 && rest.iter().take(4).any(|token| {
                     token.is_any("pg_attribute pg_class pg_constraint pg_enum pg_index pg_type sqlite_master sqlite_schema")
                 });
-            // These only name what they are about, as in `GRANT DROP TABLE`.
-            let only_names = first.is_any("grant revoke deny show");
-            return Ok(only_names || !(writes_catalog || self.reshapes(statement.rest)));
+            let run = &statement.rest[super::privileges_length(statement)..];
+            return Ok(first.is("show") || !(writes_catalog || self.reshapes(run)));
         }
         let word: String = first.text.chars().take(40).collect();
         if first.kind == Kind::Word

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::token::Kind;
 use crate::{Field, Problem};
 
-/// A view that only passes on columns of one table.
+/// A view that only passes on columns of one table, with all of its rows.
 #[derive(Clone)]
 pub(super) struct Mirror {
     pub table: usize,
@@ -23,12 +23,15 @@ impl Database {
         mut query: Cursor<'_>,
     ) -> Result<(), Problem> {
         let mut ahead = query;
-        query = ahead.group()?.unwrap_or(query);
+        let inside = ahead.group()?;
+        let has_suffix = inside.is_some() && ahead.peek().is_some();
+        query = inside.unwrap_or(query);
         let is_plain = query.at("select");
         if !query.skip_past("select")? {
             return Ok(());
         }
-        if query.eat("distinct") && query.eat("on") {
+        let is_distinct = query.eat("distinct");
+        if is_distinct && query.eat("on") {
             query.group()?;
         }
         let mut tables = query;
@@ -37,8 +40,10 @@ impl Database {
             false => query.rest.len(),
         };
         let items = query.take(length).split_commas();
-        let base = self.only_source(tables).filter(|_| is_plain);
-        let base = base.and_then(|at| Some((at, self.tables[at].clone()?)));
+        let source = self.only_source(tables).filter(|_| is_plain);
+        let has_every_row =
+            !is_distinct && !has_suffix && source.is_some_and(|(_, is_whole)| is_whole);
+        let base = source.and_then(|(at, _)| Some((at, self.tables[at].clone()?)));
         let (mut fields, mut places) = (Vec::new(), Vec::new());
         for item in items {
             match (item.rest, &base) {
@@ -60,7 +65,14 @@ impl Database {
                         return Ok(());
                     };
                     let read = base.as_ref().zip(column_read(item));
-                    places.push(read.and_then(|((_, base), column)| base.place(column)));
+                    // Under the name of another column, it shows other values than that name had.
+                    places.push(read.and_then(|((_, base), column)| {
+                        let place = base.place(column)?;
+                        let was_so_called =
+                            base.columns[place].as_ref()?.former_names.contains(&name);
+                        (was_so_called || base.place(&name).is_none_or(|own| own == place))
+                            .then_some(place)
+                    }));
                     fields.push(Field {
                         name,
                         ..Field::default()
@@ -74,20 +86,31 @@ impl Database {
             }
         }
         let columns: Option<Vec<usize>> = places.into_iter().collect();
-        let mirror = base.zip(columns).filter(|_| table.is_view);
-        table.mirror = mirror.map(|((table, _), columns)| Mirror { table, columns });
+        let mirror = base.zip(columns).filter(|_| table.is_view && has_every_row);
+        table.mirror = mirror.and_then(|((at, base), columns)| match base.mirror {
+            Some(inner) => Some(Mirror {
+                table: inner.table,
+                columns: (columns
+                    .iter()
+                    .map(|place| inner.columns.get(*place).copied()))
+                .collect::<Option<_>>()?,
+            }),
+            None => (!base.is_view).then_some(Mirror { table: at, columns }),
+        });
         Ok(())
     }
 
-    /// The table after `FROM`, if at most an alias and a `WHERE` follow it.
-    fn only_source(&self, mut tables: Cursor<'_>) -> Option<usize> {
+    /// The table after `FROM`, if at most an alias and a `WHERE` follow it, and whether no `WHERE` does.
+    fn only_source(&self, mut tables: Cursor<'_>) -> Option<(usize, bool)> {
         let path = tables.qualified_name("a table").ok()?;
         tables.eat("as");
         tables.advance_if(|token| token.is_name() && !token.is("where"));
         let mut rest = tables.rest.iter();
         let combines = rest.any(|token| token.is_any("union except intersect minus group"));
         let is_alone = tables.peek().is_none() || (tables.at("where") && !combines);
-        self.find(&path).filter(|_| is_alone)
+        self.find(&path)
+            .filter(|_| is_alone)
+            .map(|at| (at, tables.peek().is_none()))
     }
 
     /// Notes which tables the view at `view` reads, for a later `DROP ... CASCADE`.
@@ -114,9 +137,28 @@ impl Database {
         }
     }
 
+    /// The tables that were renamed from this view's name.
+    pub(super) fn predecessors(&self, view: &Table) -> Vec<usize> {
+        let holders = self.former_holders.get(&view.name.to_lowercase());
+        let mut found = Vec::from_iter(holders.into_iter().flatten().copied());
+        found.retain(|at| {
+            self.tables[*at]
+                .as_ref()
+                .is_some_and(|table| !table.is_view && table.is_in(view.schema.as_deref()))
+        });
+        found
+    }
+
     /// The view as a table, with the types and constraints of the columns that it passes on.
-    pub(super) fn as_mirrored(&self, view: &Table) -> Option<(Table, &Table)> {
+    pub(super) fn as_mirrored(
+        &self,
+        view: &Table,
+        predecessors: &[usize],
+    ) -> Option<(Table, &Table)> {
         let mirror = view.mirror.as_ref()?;
+        if !predecessors.is_empty() && !predecessors.contains(&mirror.table) {
+            return None;
+        }
         let base = self.tables[mirror.table].as_ref()?;
         let mut shown = base.clone();
         let names = view.columns.iter().flatten().map(|field| &field.name);

@@ -8,6 +8,7 @@ mod corpus;
 mod dbt;
 mod detection;
 mod exports;
+mod hidden_changes;
 mod json_schema;
 mod migrations;
 mod protobuf;
