@@ -140,7 +140,7 @@ fn a_failing_field_is_marked_until_the_owner_retires_its_check() {
         owner.sees("tr[id='orders.total']", "failing").await;
         owner.sees_count(".fields .chip.bad", 1).await;
         owner.click("✕ failing").await;
-        owner.sees("#tab .rows", "<b>Old</b> rule").await;
+        owner.sees("#tab .card > .rows", "<b>Old</b> rule").await;
         owner.click("Retire").await;
         owner.sees("#title", "Healthy").await;
     });
