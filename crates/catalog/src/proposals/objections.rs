@@ -1,9 +1,9 @@
 //! An objection is made to changes, not to a proposal. It stands wherever one of them is proposed,
-//! until the team agrees to that change.
+//! and against any other break of their fields, until the team agrees to that change.
 
 use std::collections::HashSet;
 
-use contract::Change;
+use contract::{Change, Level};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,9 @@ struct Point {
     rule: String,
     path: String,
     subject: Option<String>,
+    /// Known only for one that comes straight from a change.
+    #[serde(default, skip_serializing)]
+    level: Option<Level>,
 }
 
 impl Point {
@@ -26,11 +29,22 @@ impl Point {
             rule: change.rule.clone(),
             path: change.path.clone(),
             subject: change.subject.clone(),
+            level: Some(change.level),
         }
     }
 
+    /// A draft promises as little as a retired contract, and can lose any field unasked.
     fn is_removal(&self) -> bool {
-        ["field-removed", "object-removed", "contract-retired"].contains(&self.rule.as_str())
+        matches!(
+            self.rule.as_str(),
+            "field-removed" | "object-removed" | "contract-retired" | "contract-back-to-draft"
+        )
+    }
+
+    /// Whether it also breaks the readers of all that is nested at its path.
+    fn reaches_inside(&self) -> bool {
+        let rules = ["physical-name-changed", "type-changed", "type-removed"];
+        self.takes_a_name() || rules.contains(&self.rule.as_str())
     }
 
     /// For a reader of the old name, a rename and a removal are the same.
@@ -99,6 +113,11 @@ impl Objection {
         .filter("o.team = ?", only)
         .all(store)
         .await?;
+        // A loose one is from a time when teams were asked only about breaking changes.
+        for objection in all.iter_mut().filter(|own| own.is_loose) {
+            let points = &mut objection.points;
+            points.retain(|point| point.level == Some(Level::Breaking));
+        }
         all.sort_by(|a, b| {
             (&a.team, b.answered_at, b.proposal).cmp(&(&b.team, a.answered_at, a.proposal))
         });
@@ -146,10 +165,31 @@ fn of_team<'a>(case: &'a Case, team: &str) -> std::slice::Iter<'a, Objection> {
 pub(super) fn standing<'a>(case: &'a Case, consumer: &Consumer) -> Option<&'a Objection> {
     of_team(case, &consumer.team).next()?;
     let asked = asked_points(case, consumer);
-    of_team(case, &consumer.team).find(|objection| stands(&objection.points, &asked))
+    of_team(case, &consumer.team).find(|objection| {
+        repeats(&objection.points, &asked) || breaks_its_fields(&objection.points, &asked)
+    })
 }
 
-fn stands(refused: &[Point], asked: &[Point]) -> bool {
+/// Whether a breaking change hits a field or an object that a refused change hits.
+fn breaks_its_fields(refused: &[Point], asked: &[Point]) -> bool {
+    fn lies_in(inner: &[&Point], outer: &[&Point]) -> bool {
+        let paths: HashSet<&str> = outer.iter().map(|point| point.path.as_str()).collect();
+        let whole = outer.iter().filter(|point| point.reaches_inside());
+        let whole: HashSet<&str> = whole.map(|point| point.path.as_str()).collect();
+        let mut places = inner.iter().map(|point| point.path.as_str());
+        places.any(|path| {
+            let mut around = holders(path).chain([""]);
+            !path.is_empty() && (paths.contains(path) || around.any(|own| whole.contains(own)))
+        })
+    }
+    let is_breaking = |point: &&Point| point.level == Some(Level::Breaking);
+    let breaking = Vec::from_iter(asked.iter().filter(is_breaking));
+    let refused = Vec::from_iter(refused);
+    lies_in(&breaking, &refused) || lies_in(&refused, &breaking)
+}
+
+/// Whether one of the refused changes is proposed again, in any form.
+fn repeats(refused: &[Point], asked: &[Point]) -> bool {
     let (proposed, objected) = (Reach::of(asked), Reach::of(refused));
     let takes_a_part = |point: &Point| point.takes_a_name() && objected.includes(point);
     refused.iter().any(|point| proposed.includes(point)) || asked.iter().any(takes_a_part)
@@ -164,7 +204,7 @@ async fn take_back(tx: &mut Tx, case: &Case, team: &str, refused: &[Point]) -> R
         let twin = Case::gather_for(tx, other, case.current.clone(), Some(team)).await?;
         let agrees = |own: &&Consumer| matches!(own.answer, Some(Answer::Ack | Answer::Ready));
         let agreed = twin.affected().find(agrees);
-        if agreed.is_some_and(|own| stands(refused, &asked_points(&twin, own))) {
+        if agreed.is_some_and(|own| repeats(refused, &asked_points(&twin, own))) {
             sql!(
                 "UPDATE questions SET objected_in = $3 WHERE proposal = $1 AND team = $2",
                 twin.proposal.number,
@@ -186,7 +226,7 @@ pub(super) async fn record(tx: &mut Tx, case: &Case, consumer: &Consumer) -> Res
     let earlier = of_team(case, &consumer.team).filter(|own| own.proposal == number);
     points.extend(earlier.flat_map(|own| own.points.iter().cloned()));
     points.sort();
-    points.dedup();
+    points.dedup_by(|a, b| (&a.rule, &a.path, &a.subject) == (&b.rule, &b.path, &b.subject));
     sql!(
         "INSERT INTO objections (contract, team, proposal, points, comment, needs_until,
              answered_by, answered_at)

@@ -199,7 +199,7 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 {
                     None => format!("{team} objects."),
                     Some(other) => {
-                        format!("{team} objects to the same change in proposal {other}.")
+                        format!("{team} objected in proposal {other}, and that covers this change.")
                     }
                 },
             });

@@ -13,6 +13,8 @@ testing::on_both_databases!(
     it_outlives_a_withdrawal_and_an_expiry,
     it_reaches_a_twin_that_was_open_already_and_leaves_it_again,
     another_way_to_take_the_field_is_the_same_change,
+    any_other_break_of_the_field_is_held_and_so_is_a_draft,
+    agreeing_to_another_break_of_the_field_is_a_separate_word,
     a_waiver_passes_it_in_one_proposal_only,
     it_takes_back_an_earlier_agreement_in_a_twin,
     one_from_before_the_upgrade_stands_too,
@@ -77,7 +79,7 @@ async fn it_outlives_a_withdrawal_and_an_expiry(database: TestDatabase) {
         assert_refused(
             shop.release(number).await,
             "blocked",
-            "same change in proposal 1",
+            "objected in proposal 1",
         );
         shop.wait(30 * DAY).await;
     }
@@ -149,10 +151,46 @@ async fn it_takes_back_an_earlier_agreement_in_a_twin(database: TestDatabase) {
     shop.answer("finance", 3, Answer::Ready).await;
     shop.answer("finance", 2, Answer::Object).await;
     shop.catalog.withdraw(shop.owner(), 2).await.unwrap();
-    assert_refused(
-        shop.release(1).await,
-        "blocked",
-        "same change in proposal 2",
-    );
+    assert_refused(shop.release(1).await, "blocked", "objected in proposal 2");
     assert_eq!(shop.blockers(3).await, CLEAR);
+}
+
+async fn any_other_break_of_the_field_is_held_and_so_is_a_draft(database: TestDatabase) {
+    let shop = objecting(database).await;
+    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    let whole = || with("2.0.0", &["id", "a", "b", "c"]);
+    let changed = |a| with("2.0.0", &["id", a, "b", "c"]).to_string();
+    let texts = [
+        whole().status("draft").to_string(),
+        changed("a, physicalName: z"),
+        changed("a, logicalType: integer"),
+        whole()
+            .to_string()
+            .replace("    properties:", "    physicalName: z\n    properties:"),
+    ];
+    for text in texts {
+        let number = shop.publish(&text).await.proposal.unwrap();
+        shop.wait(14 * DAY).await;
+        assert_eq!(shop.blockers(number).await, ["objection finance"], "{text}");
+        assert!(!shop.gate(&text).await.passed, "{text}");
+        shop.catalog.withdraw(shop.owner(), number).await.unwrap();
+    }
+    let other = with("2.0.0", &["id", "a", "b", "c, physicalName: z"]);
+    let number = shop.publish(other).await.proposal.unwrap();
+    shop.wait(14 * DAY).await;
+    assert_eq!(shop.blockers(number).await, CLEAR);
+}
+
+async fn agreeing_to_another_break_of_the_field_is_a_separate_word(database: TestDatabase) {
+    let shop = objecting(database).await;
+    let moved = with("2.0.0", &["id", "a, physicalName: z", "b", "c"]);
+    shop.revise(1, moved).await;
+    shop.answer("finance", 1, Answer::Ready).await;
+    assert_eq!(shop.blockers(1).await, CLEAR);
+    shop.propose(&on_branch(with("2.0.0", &["id", "b", "c"]), "twin"))
+        .await;
+    shop.wait(14 * DAY).await;
+    assert_eq!(shop.blockers(2).await, ["objection finance"]);
+    shop.answer("finance", 2, Answer::Object).await;
+    assert_eq!(shop.blockers(1).await, CLEAR);
 }

@@ -92,11 +92,7 @@ async fn proposing_the_same_change_again_is_no_way_round_an_objection(database: 
     ))
     .await;
     shop.wait(14 * DAY).await;
-    assert_refused(
-        shop.release(2).await,
-        "blocked",
-        "objects to the same change in proposal 1",
-    );
+    assert_refused(shop.release(2).await, "blocked", "objected in proposal 1");
     shop.answer("finance", 2, Answer::Ack).await;
     shop.release(2).await.unwrap();
 }

@@ -144,7 +144,7 @@ impl Oracle {
                 .values_mut()
                 .filter_map(|p| p.questions.get_mut(team))
             {
-                let is_refused = |one| about.iter().any(|refused| refused.stands_against(one));
+                let is_refused = |one| about.iter().any(|refused| refused.is_repeated_by(one));
                 let agrees = matches!(twin.answer, Some(Answer::Ack | Answer::Ready));
                 twin.is_carried |= agrees && twin.about.iter().any(is_refused);
             }

@@ -46,15 +46,22 @@ impl Break {
     /// Whether whoever agrees to this has agreed to `other`.
     pub fn implies(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Retired, _) | (Self::NoticeCut { .. }, Self::NoticeCut { .. }) => true,
+            (Self::Retired | Self::BackToDraft, _)
+            | (Self::NoticeCut { .. }, Self::NoticeCut { .. }) => true,
             (Self::Dropped(field), Self::MadeOptional(same)) => field == same,
             _ => self == other,
         }
     }
 
+    /// Whether `proposed` is this again, in any form.
+    pub fn is_repeated_by(&self, proposed: &Self) -> bool {
+        proposed.implies(self) || (self.implies(proposed) && matches!(proposed, Self::Dropped(_)))
+    }
+
     /// Whether an objection to this stands against `proposed`.
     pub fn stands_against(&self, proposed: &Self) -> bool {
-        proposed.implies(self) || matches!((self, proposed), (Self::Retired, Self::Dropped(_)))
+        self.is_repeated_by(proposed)
+            || (self.implies(proposed) && matches!(proposed, Self::MadeOptional(_)))
     }
 }
 
