@@ -45,6 +45,19 @@ CREATE TABLE contract_files (
     last_report BIGINT NOT NULL,
     -- The other repository, once this one has published without the file.
     moved_to TEXT,
+    -- By this a repository is known under another name.
+    first_commit TEXT,
     PRIMARY KEY (repository, contract)
 );
 CREATE INDEX contract_files_by_contract ON contract_files (contract);
+CREATE INDEX contract_files_by_first_commit ON contract_files (first_commit);
+
+-- The branches that have published a contract. An empty name stands for a checkout on no branch.
+CREATE TABLE contract_branches (
+    repository TEXT NOT NULL,
+    contract TEXT NOT NULL REFERENCES contracts (id),
+    branch TEXT NOT NULL,
+    -- Of the commit that first did, in seconds since 1970.
+    commit_time BIGINT NOT NULL,
+    PRIMARY KEY (repository, contract, branch)
+);

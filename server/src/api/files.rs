@@ -1,10 +1,8 @@
 //! Which files of a repository the contracts were published from.
 
 use axum::http::StatusCode;
-use catalog::publishing::{ContractFile, FileReport};
+use catalog::publishing::{Checkout, ContractFile, FileReport};
 use catalog::{Page, Paging};
-use serde::Deserialize;
-use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -15,25 +13,18 @@ pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(list_files, report_files))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct RepositoryQuery {
-    /// The name that its reports give.
-    repository: String,
-}
-
 /// List the contracts that a repository has published
 ///
 /// `countersign gate` and `publish` find by this a contract whose file is gone.
-#[utoipa::path(get, path = "/files", tag = "Publishing", params(RepositoryQuery, Paging), responses(
+#[utoipa::path(get, path = "/files", tag = "Publishing", params(Checkout, Paging), responses(
     (status = 200, description = "Those that are not retired, by id.", body = Page<ContractFile>),
 ))]
 async fn list_files(
     Caller { catalog, actor, .. }: Caller,
-    Query(query): Query<RepositoryQuery>,
+    Query(checkout): Query<Checkout>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<ContractFile>>> {
-    let files = catalog.contract_files(&actor, &query.repository, &paging);
+    let files = catalog.contract_files(&actor, &checkout, &paging);
     Ok(Json(files.await?))
 }
 

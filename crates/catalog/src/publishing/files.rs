@@ -13,12 +13,30 @@ const MOST_FILES: usize = 1000;
 
 const FILES: Insert = Insert {
     table: "contract_files",
-    columns: "repository, contract, path, first_report, last_report",
+    columns: "repository, contract, path, first_report, last_report, first_commit",
     on_conflict: "ON CONFLICT (repository, contract) DO UPDATE SET path = excluded.path,
         first_report = CASE WHEN contract_files.moved_to IS NULL THEN contract_files.first_report
                        ELSE excluded.first_report END,
-        last_report = excluded.last_report, moved_to = NULL",
+        last_report = excluded.last_report, moved_to = NULL,
+        first_commit = COALESCE(excluded.first_commit, contract_files.first_commit)",
 };
+
+const BRANCHES: Insert = Insert {
+    table: "contract_branches",
+    columns: "repository, contract, branch, commit_time",
+    on_conflict: "ON CONFLICT (repository, contract, branch) DO NOTHING",
+};
+
+/// The file `f` was last published from the history `$4`, under what may be a former name of the
+/// repository `$1`. One that has published since `$1` began to is a repository of its own.
+const UNDER_FORMER_NAME: &str = "f.first_commit = $4
+    AND NOT EXISTS (SELECT 1 FROM contract_files o WHERE o.contract = f.contract
+        AND (o.repository = $1 OR o.last_report > f.last_report))
+    AND f.last_report <= COALESCE(
+        (SELECT MIN(first_report) FROM contract_files WHERE repository = $1), f.last_report)";
+
+const COMMIT_TIME: &str = "SELECT MIN(b.commit_time) FROM contract_branches b
+    WHERE b.repository = f.repository AND b.contract = f.contract";
 
 /// Another repository that has published the contract of the file `f` since this one first did.
 /// The former name of a renamed repository has not, and so excuses no deletion.
@@ -43,6 +61,24 @@ pub struct FileReport {
     /// The ids of up to 1,000 contracts that have left for another repository.
     #[serde(default)]
     pub moved: Vec<String>,
+    /// The branch that is checked out, if one is.
+    pub branch: Option<String>,
+    /// Of the commit that is checked out, in seconds since 1970.
+    pub commit_time: Option<i64>,
+    /// The hash of the repository's first commit, if the clone has it.
+    pub first_commit: Option<String>,
+}
+
+/// The clone that asks.
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Checkout {
+    /// The name that its reports give.
+    pub repository: String,
+    /// The branch that is checked out, if one is.
+    pub branch: Option<String>,
+    /// Also list what was published from this history under a former name.
+    pub first_commit: Option<String>,
 }
 
 record! {
@@ -53,6 +89,12 @@ record! {
         pub owner: String,
         /// Another repository that publishes it. The file may then go without a retirement.
         pub published_from: Option<String>,
+        /// The name that it was published under.
+        pub repository: String,
+        /// The time of the commit from which this branch first published it, if it has.
+        pub on_branch_since: Option<i64>,
+        /// The same for what may be this branch, because one of the two checkouts was on none.
+        pub maybe_on_branch_since: Option<i64>,
     }
 }
 
@@ -61,20 +103,26 @@ impl Catalog {
     pub async fn contract_files(
         &self,
         actor: &Actor,
-        repository: &str,
+        checkout: &Checkout,
         paging: &Paging,
     ) -> Result<Page<ContractFile>> {
         actor.require(Action::ReadInternal)?;
         let found = sql!(
             format!(
-                "SELECT f.contract, f.path, c.owner, COALESCE(f.moved_to, {OTHER_HOME}) AS published_from
+                "SELECT f.contract, f.path, c.owner, COALESCE(f.moved_to, {OTHER_HOME}) AS published_from,
+                     f.repository,
+                     ({COMMIT_TIME} AND b.branch = $5 AND $5 <> '') AS on_branch_since,
+                     ({COMMIT_TIME} AND (b.branch = '' OR $5 = '')) AS maybe_on_branch_since
                  FROM contract_files f JOIN contracts c ON c.id = f.contract
-                 WHERE f.repository = $1 AND f.contract > $2 AND c.status <> 'retired'
+                 WHERE (f.repository = $1 OR ({UNDER_FORMER_NAME}))
+                   AND f.contract > $2 AND c.status <> 'retired'
                  ORDER BY f.contract LIMIT $3"
             ),
-            input::line("repository", repository, 255)?,
+            input::line("repository", &checkout.repository, 255)?,
             paging.key(String::new())?,
-            paging.rows()
+            paging.rows(),
+            input::optional_line("first_commit", checkout.first_commit.as_deref(), 64)?,
+            input::optional_line("branch", checkout.branch.as_deref(), 1024)?.unwrap_or_default()
         )
         .all(&mut self.read().await?)
         .await?;
@@ -91,6 +139,10 @@ impl Catalog {
                 return Err(Error::invalid(field, message));
             }
         }
+        let branch =
+            input::optional_line("branch", report.branch.as_deref(), 1024)?.unwrap_or_default();
+        let first_commit =
+            input::optional_line("first_commit", report.first_commit.as_deref(), 64)?;
         let mut paths = BTreeMap::new();
         for file in &report.files {
             paths.insert(&file.contract, input::line("path", &file.path, 4096)?);
@@ -101,8 +153,11 @@ impl Catalog {
         let number = tx.next_number("file_reports").await?;
         let rows = paths
             .iter()
-            .map(|(id, path)| row![repository, id, path, number, number]);
+            .map(|(id, path)| row![repository, id, path, number, number, first_commit]);
         tx.insert_now(&FILES, rows.collect()).await?;
+        let time = report.commit_time.unwrap_or_default();
+        let rows = paths.keys().map(|id| row![repository, id, branch, time]);
+        tx.insert_now(&BRANCHES, rows.collect()).await?;
         sql!(
             format!(
                 "UPDATE contract_files AS f SET moved_to = {OTHER_HOME}

@@ -16,7 +16,7 @@ use contract::version::Numbering;
 use contract::{Change, Contract, DiffOptions, Problem};
 use serde::Serialize;
 
-pub use files::{ContractFile, FileReport, PublishedFile};
+pub use files::{Checkout, ContractFile, FileReport, PublishedFile};
 pub use gate::{Outcome, Verdict};
 pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
 pub use meanwhile::{Basis, Meanwhile, Seen};

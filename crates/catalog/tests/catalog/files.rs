@@ -1,6 +1,6 @@
 //! Which repository answers for a contract's file.
 
-use catalog::publishing::{FileReport, PublishedFile};
+use catalog::publishing::{Checkout, FileReport, PublishedFile};
 use testing::TestDatabase;
 
 use crate::support::*;
@@ -8,6 +8,7 @@ use crate::support::*;
 testing::on_both_databases!(
     a_contract_moves_there_and_back_and_one_repository_always_answers,
     only_a_publisher_of_the_contract_reports_its_file,
+    each_branch_is_remembered_also_under_a_former_name,
 );
 
 fn having(repository: &str) -> FileReport {
@@ -18,7 +19,7 @@ fn having(repository: &str) -> FileReport {
     FileReport {
         repository: repository.to_owned(),
         files: vec![file.clone(), file],
-        moved: Vec::new(),
+        ..FileReport::default()
     }
 }
 
@@ -32,10 +33,14 @@ fn lacking(repository: &str) -> FileReport {
 
 async fn a_contract_moves_there_and_back_and_one_repository_always_answers(database: TestDatabase) {
     let shop = Shop::open(database).await;
-    let other_home = async |repository| {
+    let other_home = async |repository: &str| {
+        let checkout = Checkout {
+            repository: repository.to_owned(),
+            ..Checkout::default()
+        };
         let files = shop
             .catalog
-            .contract_files(shop.owner(), repository, &everything())
+            .contract_files(shop.owner(), &checkout, &everything())
             .await;
         files
             .unwrap()
@@ -72,4 +77,45 @@ async fn only_a_publisher_of_the_contract_reports_its_file(database: TestDatabas
     }
     let unnamed = shop.catalog.report_files(shop.owner(), &having(" ")).await;
     assert_refused(unnamed, "invalid repository", "required");
+}
+
+async fn each_branch_is_remembered_also_under_a_former_name(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    for (branch, time, first_commit) in [
+        (Some("main"), 10, Some("root")),
+        (Some("fix"), 20, None),
+        (Some("main"), 30, None),
+        (None, 40, None),
+    ] {
+        let report = FileReport {
+            branch: branch.map(String::from),
+            commit_time: Some(time),
+            first_commit: first_commit.map(String::from),
+            ..having("a")
+        };
+        let reported = shop.catalog.report_files(shop.owner(), &report);
+        reported.await.unwrap();
+    }
+    for (repository, branch, first_commit, expected) in [
+        ("a", Some("main"), None, Some((Some(10), Some(40)))),
+        ("a", Some("fix"), Some("root"), Some((Some(20), Some(40)))),
+        ("a", Some("new"), None, Some((None, Some(40)))),
+        ("a", None, None, Some((None, Some(10)))),
+        ("b", Some("main"), Some("root"), Some((Some(10), Some(40)))),
+        ("b", Some("main"), Some("other"), None),
+        ("b", Some("main"), None, None),
+    ] {
+        let checkout = Checkout {
+            repository: repository.to_owned(),
+            branch: branch.map(String::from),
+            first_commit: first_commit.map(String::from),
+        };
+        let files = shop
+            .catalog
+            .contract_files(shop.owner(), &checkout, &everything())
+            .await;
+        let file = files.unwrap().items.pop();
+        let times = file.map(|file| (file.on_branch_since, file.maybe_on_branch_since));
+        assert_eq!(times, expected, "{checkout:?}");
+    }
 }

@@ -8,7 +8,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Meanings, Scope};
+use crate::documents::{Meanings, Purpose, Scope};
 use crate::failure::Failure;
 use crate::input::{Input, ReadOptions, Selection};
 use crate::remote::answers::{Comparison, Verdict};
@@ -72,7 +72,9 @@ impl Gate {
         let (scope, paths) = (&self.scope, &self.paths);
         let memory = scope.memory(paths, server)?;
         let survey = scope.survey(paths, &memory)?;
-        let documents = scope.select(survey, &memory, paths, server)?.documents;
+        let documents = scope
+            .select(survey, &memory, paths, server, Purpose::Ask)?
+            .documents;
         let mut judged = Vec::new();
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
             let call = Call::new(Method::POST, &["gate"])

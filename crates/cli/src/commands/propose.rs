@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Scope, Statement};
+use crate::documents::{Document, Meanings, Purpose, Scope, Statement};
 use crate::failure::Failure;
 use crate::output;
 use crate::remote::answers::Proposed;
@@ -43,7 +43,9 @@ impl Propose {
         if scope.since.is_some() {
             survey = survey.without_missing();
         }
-        let documents = scope.select(survey, &memory, paths, &server)?.documents;
+        let documents = scope
+            .select(survey, &memory, paths, &server, Purpose::Ask)?
+            .documents;
         let mut all_accepted = true;
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
             let call = Call::new(Method::POST, &["proposals"]).json(&json!({

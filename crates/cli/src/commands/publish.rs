@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Scope, Selected, Statement, products};
+use crate::documents::{Document, Meanings, Purpose, Scope, Selected, Statement, products};
 use crate::failure::Failure;
 use crate::output;
 use crate::remote::answers::{PublishStatus, Published, Refusal};
@@ -51,7 +51,8 @@ impl Publish {
         let mut survey = self.scope.survey(&self.paths, &memory)?;
         let products = std::mem::take(&mut survey.products);
         let Selected { documents, moved } =
-            self.scope.select(survey, &memory, &self.paths, &server)?;
+            self.scope
+                .select(survey, &memory, &self.paths, &server, Purpose::Publish)?;
         let call =
             |route| call(route, &self.statement, notes.as_deref()).query("team", &self.scope.team);
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));

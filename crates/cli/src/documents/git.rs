@@ -14,6 +14,19 @@ pub struct FormerContract {
 
 /// The contracts in the files under `path` that have been changed or deleted since `reference`.
 pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
+    contracts_before(path, reference, "--diff-filter=DMT")
+}
+
+/// The same for only the files that have been deleted or moved.
+pub fn deleted_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
+    contracts_before(path, reference, "--diff-filter=D")
+}
+
+fn contracts_before(
+    path: &Path,
+    reference: &str,
+    filter: &str,
+) -> Result<Vec<FormerContract>, Failure> {
     if is_nothing(reference) {
         return Ok(Vec::new());
     }
@@ -37,7 +50,7 @@ pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContra
         "--no-abbrev",
         "--no-renames",
         "--relative",
-        "--diff-filter=DMT",
+        filter,
         &commit,
         "--",
     ];

@@ -7,8 +7,8 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Document;
-use super::repository::{Fate, Repository, absolute};
+use super::repository::{Head, Repository, absolute};
+use super::{Document, Purpose};
 use crate::failure::Failure;
 use crate::remote::{Call, Server};
 use crate::report::problems::tell_note;
@@ -21,11 +21,16 @@ pub struct PublishedFile {
     path: String,
     pub owner: String,
     pub published_from: Option<String>,
+    repository: String,
+    on_branch_since: Option<i64>,
+    maybe_on_branch_since: Option<i64>,
 }
 
 struct Known {
     repository: Repository,
     name: String,
+    head: Head,
+    left_out: HashSet<PathBuf>,
     /// By path.
     files: Vec<PublishedFile>,
 }
@@ -33,7 +38,7 @@ struct Known {
 #[derive(Default)]
 pub struct Memory(Vec<Known>);
 
-/// A contract that was published from within one of the paths.
+/// A contract that was published from one of the repositories.
 pub struct Remembered<'a> {
     known: &'a Known,
     pub published: &'a PublishedFile,
@@ -61,8 +66,13 @@ impl Memory {
                 continue;
             };
             let name = named.map_or(name, str::to_owned);
-            let files = published_files(server, &name)?;
+            let head = repository.head()?;
+            // A name that is given says which repository this is, whatever history it shares.
+            let history = head.first_commit.as_deref().filter(|_| named.is_none());
+            let files = published_files(server, &name, head.branch.as_deref(), history)?;
             memory.0.push(Known {
+                left_out: repository.left_out()?,
+                head,
                 repository,
                 name,
                 files,
@@ -89,6 +99,24 @@ impl Memory {
             })
         });
         remembered.collect()
+    }
+
+    /// The contracts of the repository at `top` that were published from folders in which no
+    /// published file is left.
+    pub fn in_emptied_folders(&self, top: &Path) -> Vec<Remembered<'_>> {
+        let Some(known) = self.0.iter().find(|known| known.repository.top == top) else {
+            return Vec::new();
+        };
+        let files = known.files.iter().map(|file| Path::new(&file.path));
+        let there = files.filter(|file| known.left_out.contains(*file) || top.join(file).exists());
+        let in_use: HashSet<_> = there.map(Path::parent).collect();
+        let files = known.files.iter();
+        let emptied = files.filter(|file| !in_use.contains(&Path::new(&file.path).parent()));
+        Vec::from_iter(emptied.map(|published| Remembered {
+            known,
+            published,
+            file: top.join(&published.path),
+        }))
     }
 
     /// Another repository that publishes the contract.
@@ -133,7 +161,14 @@ impl Memory {
             let files = files.chunks(AT_ONCE).map(|some| (some, &[][..]));
             let moves = moved.chunks(AT_ONCE).map(|some| (&[][..], some));
             for (files, moved) in files.chain(moves) {
-                let body = json!({"repository": known.name, "files": files, "moved": moved});
+                let body = json!({
+                    "repository": known.name,
+                    "files": files,
+                    "moved": moved,
+                    "branch": known.head.branch,
+                    "commit_time": known.head.time,
+                    "first_commit": known.head.first_commit,
+                });
                 server.tell(Call::new(Method::POST, &["files"]).json(&body))??;
             }
         }
@@ -144,38 +179,79 @@ impl Memory {
 impl Remembered<'_> {
     /// Call it for one that is not in the paths. Only git can tell a deletion from a branch that
     /// has never had the contract.
-    pub fn was_deleted(&self) -> Result<bool, Failure> {
+    pub fn was_deleted(&self, purpose: Purpose) -> Result<bool, Failure> {
         let Known {
-            repository, name, ..
+            repository,
+            name,
+            head,
+            left_out,
+            ..
         } = self.known;
         let PublishedFile {
-            contract: id, path, ..
+            contract: id,
+            path,
+            repository: former,
+            ..
         } = self.published;
-        match repository.fate(id, path)? {
-            Fate::Deleted => Ok(true),
-            Fate::NotCheckedOut => {
-                tell_note(&format!(
-                    "`{id}` was published from `{path}`, which this checkout has never had, so it is not retired"
-                ));
-                Ok(false)
-            }
-            Fate::Unknown => {
-                let fetch = match repository.is_shallow()? {
-                    true => "git fetch --unshallow",
-                    false => "git fetch",
-                };
-                Err(Failure::new(format!(
-                    "`{id}` was published from `{path}` in {name} and is not there, and git cannot tell whether it was deleted"
-                ))
-                .hint(format!(
-                    "run `{fetch}`; if it is gone for good, retire it with `countersign retire`"
-                )))
-            }
+        let is_left_out = left_out.contains(Path::new(path));
+        let was_here = !is_left_out && repository.has_held("HEAD", id, path)?;
+        if is_left_out || !(was_here || self.should_be_here(purpose)?) {
+            tell_note(&format!(
+                "`{id}` was published from `{path}`, which this checkout has never had, so it is not retired"
+            ));
+            return Ok(false);
         }
+        if former != name {
+            return Err(Failure::new(format!(
+                "`{id}` was published from `{path}` in {former}, which has the same history as {name}, and is not there"
+            ))
+            .hint(format!(
+                "if the repository was renamed, run `countersign retire {id}`; if this is a copy and {former} keeps the contract, pass `--repository {name}`"
+            )));
+        }
+        if was_here {
+            return Ok(true);
+        }
+        let fetch = match head.is_shallow {
+            true => "git fetch --unshallow",
+            false => "git fetch",
+        };
+        Err(Failure::new(format!(
+            "`{id}` was published from `{path}` in {name} and is not there, and git cannot tell whether it was deleted"
+        ))
+        .hint(format!(
+            "run `{fetch}`; if it is gone for good, retire it with `countersign retire`"
+        )))
+    }
+
+    /// For one of which the history shows no trace: whether this branch has published it before
+    /// this commit, so that the history is cut short or rewritten.
+    fn should_be_here(&self, purpose: Purpose) -> Result<bool, Failure> {
+        let Known {
+            repository, head, ..
+        } = self.known;
+        let file = self.published;
+        // A checkout on no branch is a pull request's, unless it publishes.
+        let may_hide_it = head.is_shallow && purpose == Purpose::Publish;
+        let maybe = file.maybe_on_branch_since.filter(|_| may_hide_it);
+        let mut times = file.on_branch_since.into_iter().chain(maybe);
+        if !times.any(|since| since <= head.time) {
+            return Ok(false);
+        }
+        let Some(branch) = &head.branch else {
+            return Ok(true);
+        };
+        let upstream = format!("--remotes=*/{branch}");
+        Ok(!repository.has_held(&upstream, &file.contract, &file.path)?)
     }
 }
 
-fn published_files(server: &Server, repository: &str) -> Result<Vec<PublishedFile>, Failure> {
+fn published_files(
+    server: &Server,
+    repository: &str,
+    branch: Option<&str>,
+    first_commit: Option<&str>,
+) -> Result<Vec<PublishedFile>, Failure> {
     #[derive(Deserialize)]
     struct Page {
         items: Vec<PublishedFile>,
@@ -185,6 +261,8 @@ fn published_files(server: &Server, repository: &str) -> Result<Vec<PublishedFil
     loop {
         let call = Call::new(Method::GET, &["files"])
             .query("repository", [repository])
+            .query("branch", branch)
+            .query("first_commit", first_commit)
             .query("limit", [AT_ONCE])
             .query("cursor", cursor);
         let page: Page = server.ask(call)??;

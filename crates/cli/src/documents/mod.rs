@@ -5,6 +5,7 @@ mod memory;
 pub mod products;
 mod repository;
 mod statement;
+mod strays;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -93,7 +94,7 @@ pub struct Survey<'a> {
     pub documents: Vec<Document>,
     /// By id, the files in which the contracts were that have gone since the git ref.
     pub gone: BTreeMap<String, PathBuf>,
-    /// The contracts that the server remembers in the paths, and that are not there.
+    /// The contracts that the server remembers in the paths or in emptied folders, and that are not there.
     missing: Vec<Remembered<'a>>,
     pub products: Vec<Input>,
 }
@@ -121,6 +122,12 @@ impl Survey<'_> {
         self.missing.clear();
         self
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Ask,
+    Publish,
 }
 
 /// What a command sends.
@@ -183,6 +190,7 @@ impl Scope {
                 survey.missing.push(one);
             }
         }
+        strays::add(&mut survey, paths, self.since.as_deref(), memory)?;
         Ok(survey)
     }
 
@@ -193,6 +201,7 @@ impl Scope {
         memory: &Memory,
         paths: &[PathBuf],
         server: &Server,
+        purpose: Purpose,
     ) -> Result<Selected, Failure> {
         let Survey {
             documents,
@@ -215,7 +224,7 @@ impl Scope {
             }
             if one.published.published_from.is_some() {
                 moved.push(id.clone());
-            } else if !gone.contains_key(id) && one.was_deleted()? {
+            } else if !gone.contains_key(id) && one.was_deleted(purpose)? {
                 gone.insert(id.clone(), one.file);
             }
         }

@@ -11,13 +11,14 @@ pub struct Repository {
     pub top: PathBuf,
 }
 
-/// What became of a contract that was published from a file, and is not in it.
-pub enum Fate {
-    /// This branch had it.
-    Deleted,
-    /// Only another branch has had it, or a sparse checkout leaves it out.
-    NotCheckedOut,
-    Unknown,
+/// What is checked out.
+pub struct Head {
+    pub branch: Option<String>,
+    /// Of its commit, in seconds since 1970.
+    pub time: i64,
+    pub is_shallow: bool,
+    /// `None` in a shallow clone.
+    pub first_commit: Option<String>,
 }
 
 /// With the links among its folders resolved. The path itself may be gone.
@@ -45,7 +46,7 @@ impl Repository {
         Ok(String::from_utf8_lossy(&output).trim().to_owned())
     }
 
-    pub fn is_shallow(&self) -> Result<bool, Failure> {
+    fn is_shallow(&self) -> Result<bool, Failure> {
         Ok(self.ask(&["rev-parse", "--is-shallow-repository"])? == "true")
     }
 
@@ -61,8 +62,40 @@ impl Repository {
             Some(folder) => self.top.join(folder.trim_start_matches("file://")),
             None => self.top.clone(),
         };
+        Ok(Self { top: whole }.first_commit())
+    }
+
+    fn first_commit(&self) -> Option<String> {
         let first = ["rev-list", "--first-parent", "--max-parents=0", "HEAD"];
-        Ok(Self { top: whole }.ask(&first).ok())
+        self.ask(&first).ok()
+    }
+
+    pub fn head(&self) -> Result<Head, Failure> {
+        let is_shallow = self.is_shallow()?;
+        let time = self.ask(&["log", "-1", "--no-show-signature", "--format=%ct"]);
+        Ok(Head {
+            branch: self.branch(),
+            time: time.ok().and_then(|time| time.parse().ok()).unwrap_or(0),
+            is_shallow,
+            first_commit: self.first_commit().filter(|_| !is_shallow),
+        })
+    }
+
+    /// CI often checks out a bare commit. Its branch is then the only one of `origin` that ends there.
+    fn branch(&self) -> Option<String> {
+        if let Ok(own) = self.ask(&["symbolic-ref", "--quiet", "HEAD"]) {
+            return own.strip_prefix("refs/heads/").map(str::to_owned);
+        }
+        let ending = [
+            "for-each-ref",
+            "--points-at=HEAD",
+            "--format=%(refname:lstrip=3)",
+            "refs/remotes/origin",
+        ];
+        let ending = self.ask(&ending).ok()?;
+        let mut names = ending.lines().filter(|name| *name != "HEAD");
+        let first = names.next()?;
+        names.next().is_none().then(|| first.to_owned())
     }
 
     /// The files that git tracks, from the top.
@@ -72,22 +105,16 @@ impl Repository {
         Ok(names.split_terminator('\0').map(PathBuf::from).collect())
     }
 
-    /// `file` is from the top.
-    pub fn fate(&self, id: &str, file: &str) -> Result<Fate, Failure> {
-        Ok(
-            if self.ask(&["ls-files", "-t", "--", file])?.starts_with("S ") {
-                Fate::NotCheckedOut
-            } else if self.has_held("HEAD", id, file)? {
-                Fate::Deleted
-            } else if !self.is_shallow()? && self.has_held("--all", id, file)? {
-                Fate::NotCheckedOut
-            } else {
-                Fate::Unknown
-            },
-        )
+    /// The files that a sparse checkout leaves out, from the top.
+    pub fn left_out(&self) -> Result<HashSet<PathBuf>, Failure> {
+        let listing = Git(&self.top).run(["ls-files", "-t", "-z"])?;
+        let entries = String::from_utf8_lossy(&listing);
+        let names = entries.split('\0').filter_map(|one| one.strip_prefix("S "));
+        Ok(names.map(PathBuf::from).collect())
     }
 
-    fn has_held(&self, history: &str, id: &str, file: &str) -> Result<bool, Failure> {
+    /// `history` is a revision, or an option of `git rev-list` that stands for some.
+    pub fn has_held(&self, history: &str, id: &str, file: &str) -> Result<bool, Failure> {
         let commits = self.ask(&["rev-list", "--full-history", history, "--", file])?;
         Ok(commits.lines().any(|commit| {
             let blob = format!("{commit}:{file}");

@@ -34,6 +34,17 @@ impl Office {
         Run::of(command, "")
     }
 
+    /// Into `OTHER`, with the same `origin`.
+    fn clone_with(&self, options: &str) {
+        let (top, other) = (self.folder.path(""), self.folder.path(OTHER));
+        if other.exists() {
+            std::fs::remove_dir_all(other).unwrap();
+        }
+        self.git(&format!("clone {options} file://{} {OTHER}", top.display()));
+        let origin = self.git("remote get-url origin");
+        self.git(&format!("-C {OTHER} remote set-url origin {origin}"));
+    }
+
     fn commit_in_other(&self, file: &str, text: impl ToString) {
         self.folder
             .write(&format!("{OTHER}/{file}"), text.to_string());
@@ -186,6 +197,7 @@ fn a_shallow_clone_or_a_rewritten_history_cannot_tell() {
     shallow.cannot_tell("git fetch --unshallow");
 
     office.git("reset --hard HEAD~2");
+    office.git("commit --allow-empty --message=Rewritten");
     office
         .run("publish contracts")
         .cannot_tell("in git.example.com/acme/shop and is not there");
@@ -206,4 +218,127 @@ fn a_file_that_git_does_not_track_is_not_remembered() {
         .run("gate contracts")
         .exits(0)
         .prints("2 contracts checked");
+}
+
+#[test]
+fn a_branch_that_is_behind_passes_in_any_clone() {
+    let office = published();
+    office.git("switch --create old HEAD~1");
+    office.git("commit --allow-empty --message=Later");
+    for depth in ["--depth=1", "--single-branch"] {
+        office.clone_with(&format!("{depth} --branch=old"));
+        for command in ["gate", "propose", "publish"] {
+            let run = office.run_in(OTHER, &format!("{command} contracts"));
+            run.exits(0).tells("so it is not retired");
+        }
+        office.git(&format!("-C {OTHER} switch --detach"));
+        office.git(&format!("-C {OTHER} commit --allow-empty --message=Merge"));
+        office.run_in(OTHER, "gate contracts").exits(0);
+    }
+}
+
+#[test]
+fn an_earlier_commit_of_the_publishing_branch_deploys_again() {
+    let office = published();
+    office.git("reset --hard HEAD~1");
+    let mut amend = std::process::Command::new("git");
+    office.isolate(&mut amend);
+    amend.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+    amend.args(["commit", "--amend", "--message=Earlier"]);
+    amend.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+    assert!(amend.output().unwrap().status.success());
+    office.clone_with("--depth=1");
+    office.run_in(OTHER, "publish contracts").exits(0);
+}
+
+#[test]
+fn a_branch_that_published_once_neither_holds_main_nor_hides_its_deletions() {
+    let office = published();
+    office.git("switch --create trial");
+    office
+        .folder
+        .write("contracts/trial.yaml", carts().replace("carts", "trial"));
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    office.git("switch main");
+    office.git("branch -D trial");
+    office.git("commit --allow-empty --message=Later");
+    office.run("gate contracts").exits(0);
+    office.clone_with("--depth=1");
+    office.run_in(OTHER, "publish contracts").exits(0);
+
+    office.delete(FILE);
+    office.clone_with("--depth=1");
+    office
+        .run_in(OTHER, "gate contracts")
+        .cannot_tell("`orders`");
+    office.git(&format!("-C {OTHER} switch --detach"));
+    office
+        .run_in(OTHER, "gate contracts")
+        .cannot_tell("`orders`");
+    office.git(&format!(
+        "-C {OTHER} update-ref -d refs/remotes/origin/main"
+    ));
+    office
+        .run_in(OTHER, "publish contracts")
+        .cannot_tell("`orders`");
+}
+
+#[test]
+fn a_contract_that_goes_while_its_folder_moves_is_missed() {
+    let office = published();
+    office.git("mv contracts specs");
+    office.delete("--force specs/orders.odcs.yaml");
+    let unknown = "gate specs --since HEAD~1 --repository never-published";
+    for command in ["gate specs", "gate specs --since HEAD~1", unknown] {
+        office
+            .run(command)
+            .exits(1)
+            .prints("`orders` is gone from `contracts/orders");
+    }
+    office
+        .run("propose specs --since HEAD~1")
+        .exits(0)
+        .prints("retiring orders");
+    for _ in 0..2 {
+        office
+            .run("publish specs")
+            .exits(1)
+            .prints("Held the retirement of orders");
+    }
+}
+
+#[test]
+fn a_contract_that_moves_to_another_folder_is_not_retired_from_outside() {
+    let office = published();
+    office.git("mv contracts specs");
+    office.folder.write("other/carts.yaml", carts());
+    office.delete("--force specs/carts.yaml");
+    for text in [carts(), "schema: [".to_owned()] {
+        office.folder.write("other/carts.yaml", text);
+        let run = office.run("publish specs --since HEAD~1").exits(0);
+        assert!(!run.stdout.contains("carts"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_deletion_is_missed_under_a_new_name_until_the_old_one_proves_to_live_on() {
+    let office = published();
+    office.clone_with("--single-branch");
+    office.delete(FILE);
+    office.git("remote set-url origin git@git.example.com:acme/store.git");
+    for _ in 0..2 {
+        office
+            .run("publish contracts")
+            .cannot_tell("countersign retire orders");
+        office.run(&format!("publish {CARTS}")).exits(0);
+    }
+    office.run("gate contracts --since HEAD~1").exits(1);
+    office
+        .run("publish contracts --repository git.example.com/acme/store")
+        .exits(0);
+
+    office.run_in(OTHER, "publish contracts").exits(0);
+    office.run("publish contracts").exits(0);
+    assert_eq!(office.current(), "1.0.0 active");
 }
