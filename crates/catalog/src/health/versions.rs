@@ -2,6 +2,7 @@
 //! version moves or drops is shelved, and counts again if a later version brings that data back.
 
 use std::collections::{BTreeSet, HashSet};
+use std::time::Duration;
 
 use contract::Contract;
 use jiff::Timestamp;
@@ -10,12 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::evidence::Evidence;
 use super::layout::Layout;
 use super::observations::{self, ANY_ORIGIN, Kind, Observation, Sighting};
-use super::runs::CLOCK_SKEW;
 use super::succession::{Fate, Names, Succession};
 use super::{CheckOutcome, CheckResult, HealthState, checks, roll_up, state};
+use crate::Result;
 use crate::contracts::{self, Current};
 use crate::store::{Json, Tx};
-use crate::{Result, clock};
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Item {
@@ -296,8 +296,8 @@ pub(crate) async fn follow_version(tx: &mut Tx, old: &Current, current: &Current
             server: &names.server,
             origin: ANY_ORIGIN,
             source: "",
-            // The clock of the first run on the new data may be behind ours.
-            at: clock::before(tx.now, CLOCK_SKEW),
+            // Many tools stamp whole seconds.
+            at: roll_up::floor(tx.now, Duration::from_secs(1)),
         };
         if !restored.contains(&key(&names.object, &names.server)) {
             arrivals.observations.push(sighting.of(Kind::Moved, "", 1));

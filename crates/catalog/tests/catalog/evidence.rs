@@ -245,7 +245,7 @@ async fn a_table_that_a_version_adds_or_moves_is_unknown(database: TestDatabase)
     ];
     for (text, expected) in versions {
         let late = by("late", run(&shop, PASSES));
-        shop.wait(HOUR).await;
+        shop.wait(MINUTE).await;
         assert_eq!(shop.publish(&text).await.proposal, None);
         assert_eq!(health(&shop).await, expected, "{text}");
         if expected == Unknown && !text.contains("1.0.0") {

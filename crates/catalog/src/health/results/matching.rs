@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use contract::Contract;
 use contract::address::{
-    Address, Directory, Found, Miss, Place, Question, Whereabouts, lookup_keys, table_keys,
+    Address, Directory, Found, Miss, Question, Whereabouts, lookup_keys, table_keys,
 };
 use contract::results::{Flow, Table};
 
@@ -186,10 +186,6 @@ impl<'a> Matcher<'a> {
 
     fn locate(&self, table: &Table, stated: Stated) -> std::result::Result<Found<'a>, String> {
         let mut addresses = table.addresses();
-        // A local file that was checked as an object may be a copy of any server's data.
-        if table.object.is_some() && table.place == Place::on("file") {
-            addresses = vec![Address::default()];
-        }
         let is_its_alone =
             stated.contract.is_some() && (stated.is_only_table || table.object.is_some());
         // With its contract and its server named, there is nothing left for the place to tell.

@@ -450,6 +450,8 @@ fn a_local_file_does_not_mend_a_database_unless_it_is_said_to_be_its_copy() {
         "{SALES}servers: [{{server: main, type: postgres, host: localhost}}]\n"
     ));
     let check = |data: &str| office.run(&format!("check sales --report --data {data}"));
+    check("good.csv").exits(0);
+    assert_eq!(health(&office), "unknown");
     check("good.csv --server main").exits(0);
     assert_eq!(health(&office), "healthy");
     check(&format!("postgres://reader@127.0.0.1:{port}/shop")).exits(2);
