@@ -4,12 +4,32 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use catalog::access::Action;
+use catalog::audit::Event;
 use catalog::{Actor, links};
 use hydration_context::SsrSharedContext;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::parts::form::{bare_form, hidden};
+use crate::parts::layout::rows;
 use crate::parts::text::ticks;
+use crate::parts::timeline;
+use crate::stamp::{STAMP, Stamp};
+
+/// The inputs that take long to type again.
+const PROSE: [&str; 11] = [
+    "comment",
+    "definition",
+    "document",
+    "finding",
+    "formula",
+    "notes",
+    "purpose",
+    "query",
+    "reason",
+    "summary",
+    "title",
+];
 
 pub struct Frame {
     pub actor: Actor,
@@ -21,6 +41,8 @@ pub struct Frame {
     pub demo: bool,
     /// The page shows every event up to this number.
     pub seen: i64,
+    /// For the page's forms.
+    pub stamp: Stamp,
     pub unread: usize,
     pub flash: Option<Flash>,
     /// The form that was just sent, if it comes back.
@@ -40,6 +62,8 @@ pub struct Sent {
     pub action: String,
     pub values: Vec<(String, String)>,
     pub problem: Option<Problem>,
+    /// What changed while its page was open, if it was refused for that.
+    pub unseen: Vec<Event>,
     /// Whether the page has a place for it. If not, it goes at the top.
     pub(crate) is_placed: AtomicBool,
 }
@@ -57,8 +81,15 @@ impl Sent {
             action,
             values,
             problem,
+            unseen: Vec::new(),
             is_placed: AtomicBool::new(false),
         }
+    }
+
+    /// It was filled in on an earlier page, and stays bound to that until it is told what changed.
+    pub(crate) fn still_seen(&self) -> Option<i64> {
+        let (_, stamp) = self.values.iter().find(|(name, _)| name == STAMP)?;
+        Stamp::parse(stamp)?.seen.filter(|_| self.unseen.is_empty())
     }
 }
 
@@ -81,7 +112,10 @@ impl Frame {
     /// Renders a whole document.
     pub fn page(&self, section: Section, title: &str, content: impl FnOnce() -> AnyView) -> String {
         let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
-        let html = owner.with(|| self.document(section, title, content()).to_html());
+        let html = owner.with(|| {
+            provide_context(self.stamp.clone());
+            self.document(section, title, content()).to_html()
+        });
         owner.unset();
         format!("<!DOCTYPE html>{html}")
     }
@@ -111,7 +145,7 @@ impl Frame {
                 <body>
                     <a class="skip" href="#main">"Skip to the content"</a>
                     <header>{self.demo.then(|| self.demo_banner())} {self.navigation(section)}</header>
-                    <main id="main" class="page">{flash} {self.unplaced_form()} {content}</main>
+                    <main id="main" class="page">{flash} {self.unseen_events()} {self.unplaced_form()} {content}</main>
                     <footer class="page" id="footer">
                         <a href="/api">"HTTP API"</a>
                         <span>{concat!("Countersign ", env!("CARGO_PKG_VERSION"))}</span>
@@ -131,16 +165,13 @@ impl Frame {
         ];
         let buttons =
             roles.map(|(role, label)| view! { <button name="role" value=role>{label}</button> });
-        view! {
-            <div class="demo">
-                <form class="page" method="post" action="/demo/sign-in">
-                    <span><b>"This is a demo."</b> <span class="wide">" The shop and its data are invented."</span>" Sign in as"</span>
-                    <input type="hidden" name="next" value=self.address.clone() />
-                    {buttons}
-                </form>
-            </div>
-        }
-        .into_any()
+        let content = view! {
+            <span><b>"This is a demo."</b> <span class="wide">" The shop and its data are invented."</span>" Sign in as"</span>
+            {hidden("next", &self.address)}
+            {buttons}
+        };
+        view! { <div class="demo">{bare_form("/demo/sign-in", "page", content.into_any())}</div> }
+            .into_any()
     }
 
     fn navigation(&self, current: Section) -> AnyView {
@@ -208,15 +239,27 @@ impl Frame {
                     {actor.team().map(|team| view! { <a href=links::team(team)>"Your team"</a> })}
                     <a href="/account">"Your account"</a>
                     {actor.admin.then(|| view! { <a href="/people">"People"</a> })}
-                    <form method="post" action="/switch-team">
-                        <input type="hidden" name="next" value=self.address.clone() />
-                        {others.collect_view()}
-                    </form>
-                    <form method="post" action="/sign-out"><button>"Sign out"</button></form>
+                    {bare_form("/switch-team", "", (hidden("next", &self.address), others.collect_view()).into_any())}
+                    {bare_form("/sign-out", "", view! { <button>"Sign out"</button> }.into_any())}
                 </div>
             </details>
         }
         .into_any()
+    }
+
+    fn unseen_events(&self) -> Option<AnyView> {
+        let sent = self.sent.as_ref().filter(|sent| !sent.unseen.is_empty())?;
+        let events = sent
+            .unseen
+            .iter()
+            .map(|event| timeline::event(self, event, None));
+        let card = view! {
+            <section class="card urgent" id="unseen" role="alert">
+                <h2>"Nothing was saved, because this changed while the page was open"</h2>
+                {rows(events, "")}
+            </section>
+        };
+        Some(card.into_any())
     }
 
     /// A refusal whose form is no longer on the page, with the typed text so that it is not lost.
@@ -225,9 +268,7 @@ impl Frame {
             .sent
             .as_ref()
             .filter(|sent| !sent.is_placed.load(Ordering::Relaxed))?;
-        let is_prose = |name: &str| {
-            ["comment", "reason", "notes", "purpose", "title", "document"].contains(&name)
-        };
+        let is_prose = |name: &str| PROSE.contains(&name);
         let typed = sent
             .values
             .iter()

@@ -1,9 +1,16 @@
 //! Refreshes the parts of a page that are marked `data-live` from a new rendering of it.
 
+use std::collections::BTreeMap;
+
 use leptos::prelude::{document, window};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{DomParser, Element, Response, SupportedType};
+use web_sys::{DomParser, Element, FocusOptions, HtmlElement, Response, SupportedType};
+
+const FORMS: &str = "main form[method=post]";
+const FOCUSABLE: &str = "a[href], button, summary, input, select, textarea, [tabindex]";
+const CLOSED: &str =
+    r#"<p class="closed muted" role="status">This has changed, and can no longer be done.</p>"#;
 
 /// `None` when the server cannot be reached, refuses, or wants a new sign-in.
 pub(super) async fn fetch(url: &str) -> Option<String> {
@@ -25,15 +32,124 @@ pub(super) fn replace_from(page: &str) -> Option<()> {
         .ok()?
         .parse_from_string(page, SupportedType::TextHtml)
         .ok()?;
-    let regions = document().query_selector_all("[data-live]").ok()?;
-    for index in 0..regions.length() {
-        let region: Element = regions.get(index)?.unchecked_into();
-        let fresh = page
-            .get_element_by_id(&region.id())
-            .map(|fresh| fresh.inner_html());
-        if let Some(fresh) = fresh.filter(|fresh| *fresh != region.inner_html()) {
-            region.set_inner_html(&fresh);
+    let (shown, fresh) = (document().document_element()?, page.document_element()?);
+    for region in all(&shown, "[data-live]") {
+        if let Some(fresh) = page.get_element_by_id(&region.id()) {
+            replace(&region, &fresh);
         }
     }
+    let offered = Vec::from_iter(all(&fresh, FORMS).map(|form| form.get_attribute("action")));
+    for form in all(&shown, FORMS) {
+        set_closed(&form, !offered.contains(&form.get_attribute("action")));
+    }
     Some(())
+}
+
+/// Keeps what the visitor has unfolded, and their focus.
+fn replace(region: &Element, fresh: &Element) -> Option<()> {
+    let focused = document().active_element();
+    let focused = focused.filter(|focused| region.contains(Some(focused)));
+    for (fold, twin) in twins(region, fresh, "details") {
+        twin.toggle_attribute_with_force("open", fold.has_attribute("open"))
+            .ok()?;
+    }
+    for (stamp, twin) in twins(region, fresh, "[name=stamp]") {
+        // Somebody who has begun to act stays bound to what they saw then.
+        let form = stamp.parent_element()?;
+        let has_begun = form.contains(focused.as_deref())
+            || form.matches("details[open] form").unwrap_or_default();
+        let (from, to) = if has_begun {
+            (stamp, twin)
+        } else {
+            (twin, stamp)
+        };
+        to.set_attribute("value", &from.get_attribute("value")?)
+            .ok()?;
+    }
+    let html = fresh.inner_html();
+    if html == region.inner_html() {
+        return Some(());
+    }
+    let place = focused.as_ref().map(|focused| {
+        let mut known = places(region, FOCUSABLE).into_iter();
+        known
+            .find(|(_, element)| element == focused)
+            .map(|(place, _)| place)
+    });
+    region.set_inner_html(&html);
+    let successor = place?.and_then(|place| places(region, FOCUSABLE).remove(&place));
+    if successor.is_none() {
+        region.set_attribute("tabindex", "-1").ok()?;
+    }
+    let options = FocusOptions::new();
+    options.set_prevent_scroll(true);
+    let target: &HtmlElement = successor.as_ref().unwrap_or(region).unchecked_ref();
+    target.focus_with_options(&options).ok()
+}
+
+/// A form that the page no longer offers loses its buttons, and keeps what was typed.
+fn set_closed(form: &Element, is_closed: bool) -> Option<()> {
+    let note = form.query_selector(".closed").ok()?;
+    if is_closed == note.is_some() {
+        return Some(());
+    }
+    for button in all(form, "button") {
+        for name in ["hidden", "disabled"] {
+            button.toggle_attribute_with_force(name, is_closed).ok()?;
+        }
+    }
+    match note {
+        Some(note) => note.remove(),
+        None => form.insert_adjacent_html("beforeend", CLOSED).ok()?,
+    }
+    Some(())
+}
+
+fn all(root: &Element, selector: &str) -> impl Iterator<Item = Element> + use<> {
+    let found = root.query_selector_all(selector).into_iter();
+    found.flat_map(|list| {
+        (0..list.length()).filter_map(move |at| Some(list.get(at)?.unchecked_into()))
+    })
+}
+
+/// What an element is and does, and how many like it come first. A position would not do: a new
+/// row above would move the focus to another item's button.
+type Place = (String, usize);
+
+fn places(root: &Element, selector: &str) -> BTreeMap<Place, Element> {
+    let mut places = BTreeMap::new();
+    for element in all(root, selector) {
+        let mut place = (purpose(&element), 0);
+        while places.contains_key(&place) {
+            place.1 += 1;
+        }
+        places.insert(place, element);
+    }
+    places
+}
+
+fn purpose(element: &Element) -> String {
+    let mut words = vec![element.tag_name(), element.id()];
+    words.extend(element.get_attribute("href"));
+    if element.matches("button").unwrap_or_default() {
+        words.extend(element.get_attribute("value"));
+    }
+    let holder = element.closest("form, details").ok().flatten();
+    let form = holder.and_then(|holder| match holder.has_attribute("action") {
+        true => Some(holder),
+        false => holder.query_selector("form").ok()?,
+    });
+    if let Some(form) = form {
+        words.extend(form.get_attribute("action"));
+        let values = all(&form, "[type=hidden]:not([name=stamp], [name=shown])");
+        words.extend(values.filter_map(|input| input.get_attribute("value")));
+    }
+    words.join("\n")
+}
+
+fn twins(old: &Element, new: &Element, selector: &str) -> Vec<(Element, Element)> {
+    let mut new = places(new, selector);
+    let old = places(old, selector).into_iter();
+    old.filter_map(|(place, old)| Some((old, new.remove(&place)?)))
+        .collect()
 }

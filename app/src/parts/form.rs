@@ -6,12 +6,23 @@ use std::sync::atomic::Ordering;
 use leptos::prelude::*;
 
 use super::text::ticks;
+use crate::stamp::{self, SHOWN, STAMP, Stamp};
 use crate::{Frame, Sent};
 
 pub(crate) struct Form<'a> {
     action: String,
     sent: Option<&'a Sent>,
+    stamp: Stamp,
     is_problem_shown: Cell<bool>,
+}
+
+/// What a picker suggests.
+#[derive(Clone, Copy)]
+pub(crate) enum Pick {
+    Contract,
+    Team,
+    /// With commas between them.
+    Teams,
 }
 
 /// One labelled input. End with [`Input::line`], [`Input::area`] or [`Input::choice`].
@@ -24,17 +35,30 @@ pub(crate) struct Input<'a> {
     placeholder: &'a str,
     autocomplete: &'static str,
     required: bool,
+    pick: Option<&'static str>,
+    /// Whether it shows a colleague's new value when it comes back unedited.
+    follows: bool,
 }
 
 impl<'a> Form<'a> {
     /// Two forms on a page need different actions, if only by their query.
     pub(crate) fn new(frame: &'a Frame, action: impl Into<String>) -> Self {
         let action = action.into();
+        let sent = frame.sent.as_ref().filter(|sent| sent.action == action);
+        let mut stamp = frame.stamp.clone();
+        stamp.seen = sent.and_then(Sent::still_seen).or(stamp.seen);
         Self {
-            sent: frame.sent.as_ref().filter(|sent| sent.action == action),
+            sent,
             action,
+            stamp,
             is_problem_shown: Cell::new(false),
         }
+    }
+
+    /// For a form that names the very text that it replaces, and offers a merge.
+    pub(crate) fn with_own_guard(mut self) -> Self {
+        self.stamp.seen = None;
+        self
     }
 
     pub(crate) fn came_back(&self) -> bool {
@@ -57,15 +81,26 @@ impl<'a> Form<'a> {
             placeholder: "",
             autocomplete: "off",
             required: false,
+            pick: None,
+            follows: true,
         }
     }
 
     pub(crate) fn checkbox(&self, name: &'static str, label: &str, is_ticked: bool) -> AnyView {
-        let is_ticked = self
-            .sent_values(name)
-            .map_or(is_ticked, |values| !values.is_empty());
-        view! { <label class="tick"><input type="checkbox" name=name checked=is_ticked />{label.to_owned()}</label> }
-            .into_any()
+        let shown = stamp::shown(name, if is_ticked { "on" } else { "" });
+        let is_ticked = self.edited(name).map_or(is_ticked, |sent| !sent.is_empty());
+        view! {
+            <label class="tick"><input type="checkbox" name=name checked=is_ticked />{label.to_owned()}</label>
+            {hidden(SHOWN, shown)}
+        }
+        .into_any()
+    }
+
+    /// What was sent, unless it is what the page had shown. Then the page shows what holds now,
+    /// so that sending it again does not undo a colleague's change.
+    fn edited(&self, name: &str) -> Option<&'a str> {
+        let sent = self.sent_values(name)?.first().copied();
+        stamp::is_edited(&self.sent?.values, name).then(|| sent.unwrap_or_default())
     }
 
     /// The message about this input, if it is the one at fault.
@@ -96,6 +131,7 @@ impl<'a> Form<'a> {
         });
         view! {
             <form class="form" method="post" action=self.action.clone() enctype=encoding>
+                {hidden(STAMP, &self.stamp)}
                 {problem.map(|problem| problem_text(&problem.message))}
                 {content}
             </form>
@@ -144,11 +180,17 @@ impl<'a> Input<'a> {
     }
 
     fn current(&self) -> String {
-        let sent = self
-            .form
-            .sent_values(self.name)
-            .and_then(|values| values.first().copied());
+        let sent = self.form.sent_values(self.name).unwrap_or_default();
+        let is_kept = !self.follows || self.form.edited(self.name).is_some();
+        let sent = sent.first().copied().filter(|_| is_kept);
         sent.unwrap_or(&self.value).to_owned()
+    }
+
+    /// The value that a colleague has stored, where the visitor has typed another.
+    fn rival(&self) -> Option<&str> {
+        let sent = self.form.sent.filter(|sent| !sent.unseen.is_empty())?;
+        let is_new = !stamp::was_shown(&sent.values, self.name, &self.value);
+        (self.follows && is_new && self.current() != self.value).then_some(&self.value)
     }
 
     fn labelled(self, control: impl FnOnce(&Self, bool) -> AnyView) -> AnyView {
@@ -156,7 +198,27 @@ impl<'a> Input<'a> {
         let control = control(&self, problem.is_some());
         let hint =
             (!self.hint.is_empty()).then(|| view! { <p class="hint">{ticks(self.hint)}</p> });
-        view! { <div class="input"><label><span>{self.label}</span>{control}</label>{problem}{hint}</div> }.into_any()
+        let rival = self.rival().map(|value| {
+            let text = match value {
+                "" => "Meanwhile this was emptied.".to_owned(),
+                value => format!("Meanwhile this became: {value}"),
+            };
+            view! { <p class="problem" dir="auto">{text}</p> }
+        });
+        let shown = self
+            .follows
+            .then(|| hidden(SHOWN, stamp::shown(self.name, &self.value)));
+        view! { <div class="input"><label><span>{self.label}</span>{control}</label>{problem}{rival}{hint}{shown}</div> }.into_any()
+    }
+
+    /// A line that suggests as one types.
+    pub(crate) fn picker(mut self, pick: Pick) -> AnyView {
+        self.pick = Some(match pick {
+            Pick::Contract => "contract",
+            Pick::Team => "team",
+            Pick::Teams => "teams",
+        });
+        self.line("text")
     }
 
     /// `kind` is HTML's `type`. A password is never sent back.
@@ -169,6 +231,7 @@ impl<'a> Input<'a> {
                     value=(kind != "password").then(|| input.current())
                     placeholder=input.placeholder.to_owned()
                     autocomplete=input.autocomplete
+                    data-pick=input.pick
                     required=input.required
                     autofocus=is_wrong
                     aria-invalid=is_wrong.then_some("true")
@@ -183,7 +246,8 @@ impl<'a> Input<'a> {
         self.text_area(rows, false)
     }
 
-    pub(crate) fn code_area(self, rows: u32) -> AnyView {
+    pub(crate) fn code_area(mut self, rows: u32) -> AnyView {
+        self.follows = false;
         self.text_area(rows, true)
     }
 
@@ -240,10 +304,40 @@ pub(crate) fn action_button(
     class: &'static str,
     label: impl Into<String>,
 ) -> AnyView {
+    let button = view! { <button class=format!("button {class}")>{label.into()}</button> };
+    bare_form(action, "", button.into_any())
+}
+
+/// A button that first says what will follow, and asks.
+pub(crate) fn confirmed_button(
+    action: impl Into<String>,
+    label: impl Into<String>,
+    consequence: impl AsRef<str>,
+) -> AnyView {
+    let label = label.into();
+    let mut letters = label.chars();
+    let first = letters.next().map(|first| first.to_lowercase().to_string());
+    let yes = format!("Yes, {}{}", first.unwrap_or_default(), letters.as_str());
     view! {
-        <form method="post" action=action.into()><button class=format!("button {class}")>{label.into()}</button></form>
+        <details class="menu confirm">
+            <summary class="button">{label}</summary>
+            <div>
+                <p>{ticks(consequence.as_ref())}</p>
+                {bare_form(action, "", view! { <button>{yes}</button> }.into_any())}
+            </div>
+        </details>
     }
     .into_any()
+}
+
+/// A form of buttons and hidden inputs, which has nothing to come back with.
+pub(crate) fn bare_form(
+    action: impl Into<String>,
+    class: &'static str,
+    content: AnyView,
+) -> AnyView {
+    let stamp = use_context::<Stamp>().map(|stamp| hidden(STAMP, stamp));
+    view! { <form class=(!class.is_empty()).then_some(class) method="post" action=action.into()>{stamp}{content}</form> }.into_any()
 }
 
 /// The visitor's teams, as the options of a choice.
@@ -254,11 +348,18 @@ pub(crate) fn own_teams(frame: &Frame) -> Vec<(String, String)> {
         .collect()
 }
 
+/// Those of them that are not `owner`, which has no need to subscribe or to ask.
+pub(crate) fn own_teams_besides(frame: &Frame, owner: &str) -> Vec<(String, String)> {
+    let mut teams = own_teams(frame);
+    teams.retain(|(slug, _)| slug != owner);
+    teams
+}
+
 /// The input by which a platform team names the owner. Nobody else gets it.
 pub(crate) fn on_behalf(frame: &Frame, form: &Form<'_>) -> Option<AnyView> {
     frame.actor.teams.iter().any(|team| team.platform).then(|| {
         form.input("team", "On behalf of")
-            .hint("A team's slug. Leave it empty for your own team or the present owner.")
-            .line("text")
+            .hint("Leave it empty for your own team or the present owner.")
+            .picker(Pick::Team)
     })
 }

@@ -1,15 +1,18 @@
 //! The log of every write: who, what, when and why.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::access::Action;
+use crate::search::Matcher;
 use crate::store::{Insert, Store, Tx};
-use crate::{Actor, Catalog, Page, Paging, Result, input};
+use crate::{Actor, Catalog, Page, Paging, Result, input, secrets};
 
 const EVENTS: Insert = Insert::into(
     "events",
-    "number, at, kind, actor, team, contract, proposal, request, summary, comment",
+    "number, at, kind, actor, team, contract, proposal, request, summary, comment, about, about_team",
 );
 
 record! {
@@ -42,13 +45,13 @@ pub struct EventFilter {
     pub proposal: Option<i64>,
     /// Only those of the change request with this number.
     pub request: Option<i64>,
-    /// Only what was done for the team with this slug.
+    /// Only what was done by or to the team with this slug.
     pub team: Option<String>,
     /// A part of the name of the person or token.
     pub actor: Option<String>,
     /// A part of the kind, such as `proposal.` or `pii.decided`.
     pub kind: Option<String>,
-    /// A part of the summary or the comment.
+    /// Words of the summary, the comment or the acting team's name.
     pub q: Option<String>,
     /// From this time on.
     #[param(value_type = Option<String>, format = DateTime)]
@@ -58,15 +61,56 @@ pub struct EventFilter {
     pub until: Option<Timestamp>,
 }
 
+/// The one thing that an event changes, where its contract, proposal or team does not tell.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Access(i64),
+    Incident(i64),
+    Person(i64),
+    Product(&'a str),
+    Registry(&'a str),
+    Review(i64),
+    /// Its contract, its team and its name.
+    Subscription(&'a str, &'a str, &'a str),
+    Term(&'a str),
+}
+
+impl Subject<'_> {
+    pub(crate) fn key(self) -> String {
+        match self {
+            Self::Access(id) => format!("access {id}"),
+            Self::Incident(id) => format!("incident {id}"),
+            Self::Person(id) => format!("person {id}"),
+            Self::Product(id) => format!("product {id}"),
+            Self::Registry(name) => format!("subject {}", secrets::hash(name)),
+            Self::Review(id) => format!("review {id}"),
+            Self::Subscription(contract, team, name) => {
+                format!(
+                    "subscription {}",
+                    secrets::hash_parts([contract, team, name])
+                )
+            }
+            Self::Term(slug) => format!("term {slug}"),
+        }
+    }
+}
+
+/// What an event is about.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Scope {
+    pub(crate) subject: Option<String>,
+    pub(crate) team: Option<String>,
+    pub(crate) contract: Option<String>,
+    pub(crate) proposal: Option<i64>,
+    pub(crate) request: Option<i64>,
+}
+
 /// An event that is about to be recorded.
 #[derive(Default)]
 pub(crate) struct Entry {
     kind: &'static str,
     summary: String,
-    team: Option<String>,
-    contract: Option<String>,
-    proposal: Option<i64>,
-    request: Option<i64>,
+    scope: Scope,
     comment: Option<String>,
 }
 
@@ -79,24 +123,29 @@ impl Entry {
         }
     }
 
-    /// Names the team, in case the actor belongs to it and to others.
+    pub(crate) fn about(mut self, subject: Subject<'_>) -> Self {
+        self.scope.subject = Some(subject.key());
+        self
+    }
+
+    /// The team that it is done for or to. An actor who belongs to it acts for it.
     pub(crate) fn team(mut self, team: &str) -> Self {
-        self.team = Some(team.to_owned());
+        self.scope.team = Some(team.to_owned());
         self
     }
 
     pub(crate) fn contract(mut self, id: &str) -> Self {
-        self.contract = Some(id.to_owned());
+        self.scope.contract = Some(id.to_owned());
         self
     }
 
     pub(crate) fn proposal(mut self, number: impl Into<Option<i64>>) -> Self {
-        self.proposal = number.into();
+        self.scope.proposal = number.into();
         self
     }
 
     pub(crate) fn request(mut self, number: i64) -> Self {
-        self.request = Some(number);
+        self.scope.request = Some(number);
         self
     }
 
@@ -107,18 +156,27 @@ impl Entry {
 
     pub(crate) async fn record(self, tx: &mut Tx) -> Result<()> {
         let number = tx.next_number("events").await?;
-        let own_team = self.team.as_deref().filter(|team| tx.actor.is_member(team));
+        let mut scope = self.scope;
+        let own_team = scope
+            .team
+            .as_deref()
+            .filter(|team| tx.actor.is_member(team));
+        let own_team = own_team.or(tx.actor.team()).map(str::to_owned);
+        scope.team = scope.team.or_else(|| own_team.clone());
+        tx.watch_rivals(number, self.kind, &scope);
         let row = row![
             number,
             tx.now,
             self.kind,
             tx.actor.name,
-            own_team.or(tx.actor.team()),
-            self.contract,
-            self.proposal,
-            self.request,
+            own_team,
+            scope.contract,
+            scope.proposal,
+            scope.request,
             self.summary,
-            self.comment
+            self.comment,
+            scope.subject,
+            scope.team
         ];
         tx.insert_later(&EVENTS, [row]);
         Ok(())
@@ -127,8 +185,8 @@ impl Entry {
     /// Whether the thread's last event is this one again, as after a double click.
     pub(crate) async fn is_repeat(&self, tx: &mut Tx) -> Result<bool> {
         let filter = EventFilter {
-            proposal: self.proposal,
-            request: self.request,
+            proposal: self.scope.proposal,
+            request: self.scope.request,
             ..EventFilter::default()
         };
         let last = events(tx, &filter, &Paging::first(1)).await?.items.pop();
@@ -144,31 +202,50 @@ pub(crate) async fn events(
     filter: &EventFilter,
     paging: &Paging,
 ) -> Result<Page<Event>> {
-    let events = sql!(
-        "SELECT * FROM events WHERE number < $1 [filters] ORDER BY number DESC LIMIT $2",
-        paging.key(i64::MAX)?,
-        paging.rows()
-    )
-    .filter("contract = ?", filter.contract.as_ref())
-    .filter("proposal = ?", filter.proposal)
-    .filter("request = ?", filter.request)
-    .filter("team = ?", filter.team.as_ref())
-    .filter(
-        "LOWER(actor) LIKE LOWER(?) ESCAPE '!'",
-        input::containing(filter.actor.as_deref())?,
-    )
-    .filter(
-        "kind LIKE LOWER(?) ESCAPE '!'",
-        input::containing(filter.kind.as_deref())?,
-    )
-    .filter(
-        "LOWER(summary || ' ' || COALESCE(comment, '')) LIKE LOWER(?) ESCAPE '!'",
-        input::containing(filter.q.as_deref())?,
-    )
-    .filter("at >= ?", filter.since)
-    .filter("at < ?", filter.until)
-    .all(store)
-    .await?;
+    let [words, actor] =
+        [&filter.q, &filter.actor].map(|typed| Matcher::new(typed.as_deref().unwrap_or_default()));
+    let kind = input::containing(filter.kind.as_deref())?;
+    let query = |before: i64, limit: i64| {
+        sql!(
+            "SELECT * FROM events WHERE number < $1 [filters] ORDER BY number DESC LIMIT $2",
+            before,
+            limit
+        )
+        .filter("contract = ?", filter.contract.as_ref())
+        .filter("proposal = ?", filter.proposal)
+        .filter("request = ?", filter.request)
+        .filter("(team = ? OR about_team = ?)", filter.team.as_ref())
+        .filter("kind LIKE LOWER(?) ESCAPE '!'", kind.as_ref())
+        .filter("at >= ?", filter.since)
+        .filter("at < ?", filter.until)
+    };
+    let mut team_names = HashMap::new();
+    if !words.is_blank() {
+        let all: Vec<(String, String)> = sql!("SELECT slug, name FROM teams").all(store).await?;
+        team_names.extend(all);
+    }
+    let texts = |event: &Event| {
+        if words.is_blank() {
+            return vec![event.actor.clone()];
+        }
+        let team = event.team.as_ref();
+        let team_name = team.and_then(|slug| team_names.get(slug));
+        let texts = [
+            Some(&event.summary),
+            event.comment.as_ref(),
+            team,
+            team_name,
+        ];
+        match actor.matches([&event.actor]) {
+            true => texts.into_iter().flatten().cloned().collect(),
+            false => Vec::new(),
+        }
+    };
+    let matcher = if words.is_blank() { &actor } else { &words };
+    let number = |event: &Event| event.number;
+    let events = matcher
+        .select(store, paging, i64::MAX, query, number, texts)
+        .await?;
     Ok(paging.page(events, |event: &Event| event.number))
 }
 

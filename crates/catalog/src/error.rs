@@ -1,5 +1,6 @@
 //! Why the catalog refused or failed. Every message but the last two is written for the user.
 
+use crate::audit::Event;
 use crate::proposals::Blocker;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,6 +16,9 @@ pub enum Error {
     /// Not now: the request was sound, but the state does not allow it.
     #[error("{0}")]
     Conflict(String),
+    /// These happened after the page that the write comes from was loaded.
+    #[error("Nothing was saved, because this changed while the page was open. {}", deeds(.0))]
+    Stale(Vec<Event>),
     #[error("The proposal cannot be released yet. {}", messages(.0))]
     Blocked(Vec<Blocker>),
     #[error("{0}")]
@@ -36,6 +40,11 @@ pub enum Error {
 fn messages(blockers: &[Blocker]) -> String {
     let messages: Vec<&str> = blockers.iter().map(|b| b.message.as_str()).collect();
     messages.join(" ")
+}
+
+fn deeds(events: &[Event]) -> String {
+    let deed = |event: &Event| format!("{} {}.", event.actor, event.summary);
+    Vec::from_iter(events.iter().map(deed)).join(" ")
 }
 
 impl Error {

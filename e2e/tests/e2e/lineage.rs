@@ -91,6 +91,22 @@ fn the_graph_is_opened_moved_and_zoomed() {
 }
 
 #[test]
+fn on_a_phone_the_graph_opens_readable_at_its_contract() {
+    in_browser(async |site| {
+        publish(site).await;
+        let person = site.member("finance").await;
+        person.resize(375).await;
+        person.open("/contracts/orders/lineage?depth=10").await;
+        person.sees_count(".lineage.movable", 1).await;
+        let scale = "document.querySelector('.lineage svg').getScreenCTM().a";
+        let letters = 13.0 * person.read(scale).await.as_f64().unwrap();
+        assert!(letters >= 11.0, "a name is {letters} px high");
+        let (left, width) = middle(&person).await;
+        assert!(left >= 0.0 && left + width <= 375.0, "{left} + {width}");
+    });
+}
+
+#[test]
 fn the_graph_the_list_and_the_impact_work_without_script() {
     in_browser(async |site| {
         publish(site).await;

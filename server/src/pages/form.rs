@@ -15,6 +15,11 @@ impl Form {
         Self(url::form_urlencoded::parse(encoded).into_owned().collect())
     }
 
+    /// Whether it is a button alone, with nothing typed.
+    pub(super) fn is_bare(&self) -> bool {
+        self.0.iter().all(|(name, _)| name == app::stamp::STAMP)
+    }
+
     pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0
             .iter()

@@ -1,6 +1,7 @@
 //! The list of incidents with its totals, and one incident.
 
 use app::pages::incidents::{self, IncidentsPage};
+use app::stamp::is_edited;
 use axum::Router;
 use axum::extract::Path;
 use axum::response::IntoResponse;
@@ -138,20 +139,38 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
     .await
 }
 
-/// Without the inputs that were left as the page showed them. Those would undo what somebody else
-/// has changed since, and cut the seconds off a time.
+/// Without the inputs that were left as the page showed them, which would cut the seconds off a time.
 fn edits(form: &Form) -> Form {
-    let is_edited = |(name, value): &&(String, String)| form.get(&format!("shown_{name}")) != value;
-    Form(form.0.iter().filter(is_edited).cloned().collect())
+    let names = ["cause", "hours_lost", "opened_at", "resolved_at"];
+    let edited = names.map(|name| (form.has(name) && is_edited(&form.0, name)).then_some(name));
+    let value = |name: &str| (name.to_owned(), form.get(name).to_owned());
+    Form(edited.into_iter().flatten().map(value).collect())
 }
 
 async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let outcome = async {
         let edits = edits(&form);
+        let is_emptied = |name| edits.has(name) && edits.optional(name).is_none();
+        if is_emptied("opened_at") {
+            return Err(catalog::Error::invalid(
+                "opened_at",
+                "An incident needs its start.",
+            ));
+        }
+        if is_emptied("resolved_at") && !form.has("resolve") {
+            let state = catalog.incident(actor, number).await?.state;
+            if state == catalog::health::IncidentState::Resolved {
+                return Err(catalog::Error::invalid(
+                    "resolved_at",
+                    "A resolved incident needs its end.",
+                ));
+            }
+        }
         let change = IncidentChange {
             cause: IncidentCause::parse(edits.get("cause")),
             hours_lost: edits.parsed("hours_lost", HOURS)?,
+            clear_hours_lost: is_emptied("hours_lost"),
             opened_at: edits.time("opened_at")?,
             resolved_at: edits.time("resolved_at")?,
             comment: form.optional("finding"),

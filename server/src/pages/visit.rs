@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use app::stamp::Stamp;
 use app::{Flash, Frame, Problem, Sent};
 use axum::extract::FromRequestParts;
 use axum::http::header::REFERER;
@@ -9,10 +10,11 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect};
 use catalog::accounts::SignedIn;
+use catalog::audit::Event;
 use catalog::{Actor, Catalog, Error, Paging};
 use tower_sessions::Session;
 
-use super::{Failure, Form, PageResult};
+use super::{Failure, Form, PageResult, receipt};
 use crate::{AppState, Settings, assets, status};
 
 const SIGNED_IN: &str = "signed_in";
@@ -31,6 +33,8 @@ pub(super) struct Visit {
     pub(super) address: String,
     /// The newest event before anything was loaded.
     seen: i64,
+    /// The same for a person, exactly: their own last write must count as seen.
+    seen_by_person: Option<i64>,
     session: Session,
     status: StatusCode,
     sent: Option<Sent>,
@@ -48,6 +52,10 @@ impl FromRequestParts<AppState> for Visit {
     async fn from_request_parts(parts: &mut Parts, state: &AppState) -> Result<Self, Failure> {
         let mut visit = Self::anonymous(parts, state)?;
         visit.recognise().await?;
+        // A refusal quotes the audit log, which is not for strangers.
+        if !visit.actor.is_signed_in() {
+            visit.catalog = state.catalog.clone();
+        }
         Ok(visit)
     }
 }
@@ -64,8 +72,12 @@ impl Visit {
         } else {
             parts.uri.clone()
         };
+        let stamp = parts.extensions.get::<Stamp>();
         Ok(Self {
-            catalog: state.catalog.clone(),
+            catalog: match stamp.and_then(|stamp| stamp.seen) {
+                Some(seen) => state.catalog.as_seen_at(seen),
+                None => state.catalog.clone(),
+            },
             settings: state.settings.clone(),
             actor: if state.settings.public_read || state.settings.demo {
                 Actor::guest()
@@ -78,6 +90,7 @@ impl Visit {
             session: session
                 .ok_or_else(|| Error::Internal("a page without the session layer".to_owned()))?,
             seen: state.live.seen(),
+            seen_by_person: None,
             status: StatusCode::OK,
             sent: None,
         })
@@ -89,6 +102,7 @@ impl Visit {
             && let Some(actor) = self.catalog.actor_for_session(signed_in).await?
         {
             self.actor = actor;
+            self.seen_by_person = Some(self.catalog.last_event().await?);
             if let Some(team) = self.session.get::<String>(TEAM).await? {
                 self.actor.prefer_team(&team);
             }
@@ -138,6 +152,11 @@ impl Visit {
             address: self.address,
             assets: assets::FOLDER,
             seen: self.seen,
+            stamp: Stamp {
+                nonce: receipt::nonce()
+                    .ok_or_else(|| Error::Internal("no random bytes".to_owned()))?,
+                seen: self.seen_by_person,
+            },
             unread,
             flash,
             sent: self.sent.take(),
@@ -164,6 +183,7 @@ impl Visit {
     /// The same, with the reason for the refusal. It fails where the form's page would too.
     pub(super) fn refused(self, error: Error, form: Form) -> Result<Self, Failure> {
         let field = match &error {
+            Error::Stale(events) => return Ok(self.stale(events.clone(), form)),
             Error::Invalid { field, .. } => Some(*field),
             Error::Document(_) => Some("document"),
             Error::Unauthenticated(_)
@@ -180,6 +200,20 @@ impl Visit {
             message.extend(problem.hint.as_ref().map(|hint| format!(" {hint}")));
         }
         Ok(self.showing(status::of(&error), form, Problem { field, message }))
+    }
+
+    fn stale(self, events: Vec<Event>, form: Form) -> Self {
+        let message =
+            "Read what changed, at the top of the page. Then do it again if it still holds.";
+        let problem = Problem {
+            field: None,
+            message: message.to_owned(),
+        };
+        let mut visit = self.showing(StatusCode::CONFLICT, form, problem);
+        if let Some(sent) = &mut visit.sent {
+            sent.unseen = events;
+        }
+        visit
     }
 
     pub(super) fn showing(mut self, status: StatusCode, form: Form, problem: Problem) -> Self {

@@ -1,0 +1,61 @@
+//! Lets a form that is sent twice be done once, whichever replicas its two requests reach.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::{Catalog, Result, clock};
+
+/// On the system's clock. It also frees a form whose server stopped while working on it.
+const LIFETIME: Duration = Duration::from_secs(60);
+
+pub enum Receipt {
+    /// The caller does the work, and then settles the receipt.
+    Claimed,
+    /// Another request is doing it.
+    Pending,
+    Answered(Vec<u8>),
+}
+
+impl Catalog {
+    pub async fn claim_receipt(&self, id: &str) -> Result<Receipt> {
+        let now = Timestamp::now();
+        let known: Option<Option<Box<[u8]>>> = sql!(
+            "SELECT answer FROM receipts WHERE id = $1 AND expires_at > $2",
+            id,
+            now
+        )
+        .optional(&mut self.read().await?)
+        .await?;
+        if let Some(answer) = known {
+            return Ok(answer.map_or(Receipt::Pending, |bytes| Receipt::Answered(bytes.into())));
+        }
+        let mut store = self.bookkeeping().await?;
+        sql!("DELETE FROM receipts WHERE expires_at <= $1", now)
+            .run(&mut store)
+            .await?;
+        let claim = sql!(
+            "INSERT INTO receipts (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            id,
+            clock::after(now, LIFETIME)
+        );
+        Ok(match claim.run(&mut store).await? {
+            0 => Receipt::Pending,
+            _ => Receipt::Claimed,
+        })
+    }
+
+    /// Without an answer the form did nothing, and may be sent again.
+    pub async fn settle_receipt(&self, id: &str, answer: Option<Vec<u8>>) -> Result<()> {
+        let statement = match answer {
+            Some(answer) => sql!(
+                "UPDATE receipts SET answer = $2 WHERE id = $1",
+                id,
+                answer.as_slice()
+            ),
+            None => sql!("DELETE FROM receipts WHERE id = $1", id),
+        };
+        let mut store = self.bookkeeping().await?;
+        statement.run(&mut store).await.map(drop)
+    }
+}

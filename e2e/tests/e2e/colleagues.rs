@@ -1,0 +1,199 @@
+//! Pages that stay open while a colleague acts, and buttons that are clicked twice.
+
+use catalog::accounts::NewPerson;
+use catalog::proposals::Answer;
+use catalog::{Actor, Paging};
+use testing::{DAY, Orders, PASSWORD};
+
+use crate::support::{Person, Site, in_browser};
+
+/// Proposal 1 drops `total`, which `finance` and `fraud` read.
+async fn propose(site: &Site) {
+    let company = &site.company;
+    company
+        .publish(Orders::new("1.0.0", &["id", "total"]))
+        .await;
+    company.subscribe("finance", &["total"]).await;
+    company.subscribe("fraud", &["total"]).await;
+    company.publish(Orders::new("2.0.0", &["id"])).await;
+}
+
+async fn at(site: &Site, team: &str, page: &str) -> Person {
+    let person = site.member(team).await;
+    person.open(page).await;
+    person.wait_for_islands().await;
+    person
+}
+
+/// The first request gets through, but the browser shows only the answer to the second.
+async fn double_click(person: &Person, words: &str) {
+    let script = format!(
+        "(() => {{
+            const button = [...document.querySelectorAll('main button')].find(it => it.textContent.includes({words:?}));
+            fetch(button.form.action, {{method: 'POST', credentials: 'same-origin', redirect: 'manual', body: new URLSearchParams(new FormData(button.form))}})
+                .catch(() => {{}});
+            setTimeout(() => button.click(), 20);
+        }})()"
+    );
+    person.read(&script).await;
+}
+
+#[test]
+fn a_waiver_of_silence_does_not_waive_a_later_objection() {
+    in_browser(async |site| {
+        propose(site).await;
+        site.company.wait(20 * DAY).await;
+        let admin = at(site, "admin", "/proposals/1").await;
+        let finance = at(site, "finance", "/proposals/1").await;
+        let fraud = at(site, "fraud", "/proposals/1").await;
+        admin
+            .fill("Reason for the waiver", "They never answer")
+            .await;
+        finance.fill("Comment", "We close the year on it").await;
+        let object = finance.page.locator("button[value=object]");
+        object.click(None).await.unwrap();
+        finance.sees("[role=status]", "objection is recorded").await;
+        fraud.click("ACK").await;
+        fraud.sees("[role=status]", "ACK is recorded").await;
+
+        let waive = admin.page.locator("main button:text-is('Waive')");
+        waive.click(None).await.unwrap();
+        admin.sees("#unseen", "We close the year on it").await;
+        site.expect_refusal(409).await;
+        assert_eq!(
+            admin.value("Reason for the waiver").await,
+            "They never answer"
+        );
+        let view = site
+            .company
+            .catalog
+            .proposal(&Actor::operator(), 1)
+            .await
+            .unwrap();
+        assert_eq!(view.consumers[0].answer, Some(Answer::Object));
+        assert!(view.consumers[0].objects());
+
+        waive.click(None).await.unwrap();
+        admin
+            .sees("#activity", "waived the objection of finance")
+            .await;
+    });
+}
+
+#[test]
+fn resolving_an_incident_keeps_the_cause_that_a_colleague_set() {
+    in_browser(async |site| {
+        propose(site).await;
+        let finance = at(site, "finance", "/incidents?report&contract=orders").await;
+        finance.fill("What is wrong", "Totals are in cents").await;
+        finance.click("Open the incident").await;
+        finance.sees("#title", "Totals are in cents").await;
+        let owner = at(site, "payments", "/incidents/1").await;
+        owner.fill("Hours lost", "3").await;
+
+        let cause = finance.input("Cause");
+        cause.select_option("other", None).await.unwrap();
+        finance.fill("Hours lost", "5").await;
+        finance.click("Save").await;
+        finance.sees("[role=status]", "Saved").await;
+
+        owner.click("Resolve").await;
+        owner.sees("#unseen", "the cause to").await;
+        site.expect_refusal(409).await;
+        owner
+            .sees(".input .problem", "Meanwhile this became: 5")
+            .await;
+        assert_eq!(owner.value("Cause").await, "other");
+        assert_eq!(owner.value("Hours lost").await, "3");
+        owner.click("Resolve").await;
+        owner.sees("[role=status]", "Resolved").await;
+        let incident = site
+            .company
+            .catalog
+            .incident(&Actor::operator(), 1)
+            .await
+            .unwrap();
+        assert_eq!(
+            (incident.cause.as_str(), incident.hours_lost),
+            ("other", 3.0)
+        );
+    });
+}
+
+#[test]
+fn a_double_click_keeps_what_is_shown_once() {
+    in_browser(async |site| {
+        let (catalog, operator) = (&site.company.catalog, &Actor::operator());
+        let owner = at(site, "payments", "/teams/payments").await;
+        let name = owner.page.locator("form[action$='/tokens'] [name=name]");
+        if !name.is_visible().await.unwrap() {
+            let fold = owner
+                .page
+                .locator("details:has(form[action$='/tokens']) > summary");
+            fold.click(None).await.unwrap();
+        }
+        name.fill("deploy", None).await.unwrap();
+        double_click(&owner, "Create").await;
+        owner.sees("main", "cst_").await;
+        let tokens = catalog
+            .tokens(operator, "payments", &Paging::default())
+            .await;
+        assert_eq!(tokens.unwrap().items.len(), 2);
+
+        let new = NewPerson {
+            email: "new@example.com".to_owned(),
+            name: "The newcomer".to_owned(),
+            ..NewPerson::default()
+        };
+        let link = catalog.invite(operator, &new).await.unwrap().link();
+        let newcomer = site.visitor(true).await;
+        newcomer.open(&link).await;
+        let password = newcomer.page.locator("[name=password]");
+        password.fill(PASSWORD, None).await.unwrap();
+        double_click(&newcomer, "").await;
+        newcomer.sees("nav[aria-label=Main]", "Inbox").await;
+    });
+}
+
+#[test]
+fn a_live_update_keeps_the_focus_and_takes_away_what_can_no_longer_be_done() {
+    in_browser(async |site| {
+        propose(site).await;
+        let producer = at(site, "payments", "/proposals/1").await;
+        let finance = at(site, "finance", "/proposals/1").await;
+        let fraud = at(site, "fraud", "/proposals/1").await;
+        let revise = producer.page.locator("#substance a:text-is('Revise')");
+        revise.focus().await.unwrap();
+        fraud.click("ACK").await;
+        producer.sees("#substance h2", "Waiting for finance").await;
+        producer.sees("#standing", "✓ ACK").await;
+        assert_eq!(
+            producer.read("document.activeElement.textContent").await,
+            "Revise"
+        );
+
+        finance.fill("Comment", "Half a thought").await;
+        producer.click("Withdraw").await;
+        producer.click("Yes, withdraw").await;
+        finance.sees("#title", "Withdrawn").await;
+        finance.sees_count("button[name=answer]:visible", 0).await;
+        assert_eq!(finance.value("Comment").await, "Half a thought");
+    });
+}
+
+#[test]
+fn back_after_signing_out_shows_nothing() {
+    in_browser(async |site| {
+        let reviewer = at(site, "privacy", "/governance?tab=inventory").await;
+        for control in [".account summary", ".account button:text-is('Sign out')"] {
+            reviewer.page.locator(control).click(None).await.unwrap();
+        }
+        reviewer.sees("h1", "Sign in").await;
+        reviewer.page.go_back(None).await.unwrap();
+        assert!(
+            reviewer.page.url().contains("/sign-in?next=%2Fgovernance"),
+            "{}",
+            reviewer.page.url()
+        );
+    });
+}
