@@ -8,7 +8,7 @@
 export PATH="$PATH:/usr/sbin"
 has nginx || apt_install nginx-light
 has openssl || apt_install openssl
-port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+port=$(free_port)
 public="https://127.0.0.1:$port"
 start_server --demo --data-dir "$WORK/data" --public-url "$public" --log-format json --log-level debug
 

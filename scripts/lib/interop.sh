@@ -53,3 +53,5 @@ export_samples() {
   done < <(samples)
   step "Exported ${#EXPORTS[@]} samples to $1"
 }
+
+free_port() { python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'; }
