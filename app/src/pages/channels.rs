@@ -5,7 +5,7 @@ use catalog::notifications::{Channel, ChannelKind, ChannelScope, Delivery, Deliv
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, action_button, submit};
+use crate::parts::form::{Form, action_button, confirmed_button, submit};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
 use crate::parts::text::ticks;
 use crate::parts::time::ago;
@@ -128,17 +128,16 @@ fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool
         </div>
         <p class="small muted">{gets}" · added "{ago(frame, channel.created_at)}</p>
     };
-    let button = |action: &str, label: &str| {
-        action_button(
-            format!("{address}/channels/{}/{action}", channel.id),
-            "small",
-            label,
-        )
-    };
-    row(
-        main.into_any(),
-        (button("test", "Send a test"), button("remove", "Remove")).into_any(),
-    )
+    let address = format!("{address}/channels/{}", channel.id);
+    let consequence = format!(
+        "No more notices go to {}. To add it again you need its whole address.",
+        channel.destination
+    );
+    let buttons = (
+        action_button(format!("{address}/test"), "small", "Send a test"),
+        confirmed_button(format!("{address}/remove"), "Remove", consequence),
+    );
+    row(main.into_any(), buttons.into_any())
 }
 
 fn add_form(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
@@ -212,8 +211,8 @@ fn calendar(address: &str, url: Option<&str>) -> AnyView {
             <pre class="secret" tabindex="0">{url.to_owned()}</pre>
             <p class="small muted">"Subscribe to this address in your calendar app. Anyone who has it can read the deadlines, until you reset it."</p>
             <div class="actions">
-                {action_button(reset, "small", "Reset the address")}
-                {action_button(format!("{address}/calendar/remove"), "small", "Turn off")}
+                {confirmed_button(reset, "Reset the address", "Every calendar that has this address stops getting the deadlines, until it is given the new one.")}
+                {confirmed_button(format!("{address}/calendar/remove"), "Turn off", "Every calendar that has this address stops getting the deadlines.")}
             </div>
         }
         .into_any(),

@@ -4,7 +4,7 @@ use catalog::accounts::Person;
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, submit};
+use crate::parts::form::{Form, Pick, submit};
 use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows, secret};
 use crate::parts::time::ago;
 use crate::{Frame, Section};
@@ -31,10 +31,7 @@ pub(super) fn standing(frame: &Frame, person: &Person) -> AnyView {
 }
 
 pub(super) fn link_to_pass_on(person: &Person, url: &str) -> AnyView {
-    let terms = match person.invited_until {
-        Some(_) => "It works once, within 7 days, and is not shown again.",
-        None => "The account is theirs when they sign in with that address.",
-    };
+    let terms = "It works once, within 7 days, and is not shown again.";
     secret(&format!("Send this link to {}. {terms}", person.email), url)
 }
 
@@ -55,7 +52,7 @@ pub fn page(frame: &Frame, data: &PeoplePage) -> String {
             <div class="columns">
                 <div class="stack">
                     <form class="search" method="get" action="/people" role="search">
-                        <input type="search" name="q" value=data.search.clone() placeholder="Find by name or email" aria-label="Find a person" />
+                        <input type="search" name="q" value=data.search.clone() placeholder="Find by name, email or team" aria-label="Find a person" />
                     </form>
                     <div class="card">{rows(list, none)}{more(&address, data.people.next.as_ref())}</div>
                 </div>
@@ -83,11 +80,13 @@ fn person_row(frame: &Frame, person: &Person) -> AnyView {
 
 fn invite_form(frame: &Frame) -> AnyView {
     let form = Form::new(frame, "/people");
-    let about_teams = "Slugs with commas between them. Without a team they can only browse.";
+    let about_teams = "With commas between them. Without a team they can only browse.";
     let inputs = (
         form.input("name", "Name").required().line("text"),
         form.input("email", "Email").required().line("email"),
-        form.input("teams", "Teams").hint(about_teams).line("text"),
+        form.input("teams", "Teams")
+            .hint(about_teams)
+            .picker(Pick::Teams),
         form.checkbox("admin", "Admin", false),
         submit("primary", "Create the invitation"),
     );

@@ -7,7 +7,7 @@ use contract::odps::{Port, Product};
 use leptos::prelude::*;
 
 use super::contract::status_chip;
-use crate::parts::form::{Form, submit};
+use crate::parts::form::confirmed_button;
 use crate::parts::health::{health_chip, standing, strip};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};
 use crate::parts::live::live;
@@ -22,6 +22,8 @@ pub struct ProductPage {
     pub document: Product,
     pub outputs: Page<ProductContract>,
     pub inputs: Page<ProductContract>,
+    /// The ids of other teams' contracts that name it, and that it does not list.
+    pub unlisted: Vec<String>,
 }
 
 pub fn page(frame: &Frame, data: &ProductPage) -> String {
@@ -49,6 +51,7 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
             <div class="columns">
                 <div id="ports" class="stack ports" data-live="">
                     {card("Output contracts", outputs.into_any())}
+                    {unlisted(data)}
                     {card("Input contracts", inputs.into_any())}
                 </div>
                 <aside class="stack">{about(frame, data)}{terms}</aside>
@@ -57,6 +60,19 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
         }
         .into_any()
     })
+}
+
+fn unlisted(data: &ProductPage) -> Option<AnyView> {
+    let lead = format!(
+        "These contracts of other teams have it as their `dataProduct`. They count once {} lists them under `outputPorts`.",
+        data.summary.owner
+    );
+    let entries = data
+        .unlisted
+        .iter()
+        .map(|id| row(link(links::contract(id), id), ().into_any()));
+    let content = view! { <p class="muted">{ticks(&lead)}</p>{rows(entries, "")} };
+    (!data.unlisted.is_empty()).then(|| card("Not listed", content.into_any()))
 }
 
 fn header(frame: &Frame, data: &ProductPage) -> AnyView {
@@ -168,9 +184,9 @@ fn about(frame: &Frame, data: &ProductPage) -> AnyView {
     let may_remove =
         frame.actor.may(Action::Publish(&summary.owner)) || frame.actor.may(Action::Administer);
     let remove = (may_remove && summary.published_at.is_some()).then(|| {
-        let form = Form::new(frame, format!("{}/remove", links::product(&summary.id)));
-        let effect = view! { <p class="small muted">"Its contracts stay, and any team can then publish this id. Download the document first to keep it."</p> };
-        form.folded("Remove its document", (effect, submit("danger", "Remove")).into_any())
+        let action = format!("{}/remove", links::product(&summary.id));
+        let consequence = "Its contracts stay, and so does the product while one of them names it. Download the document first to keep it.";
+        view! { <div class="actions">{confirmed_button(action, "Remove its document", consequence)}</div> }
     });
     card("About", (facts(all), remove).into_any())
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, on_behalf, submit};
+use crate::parts::form::{Form, on_behalf, own_teams, submit};
 use crate::parts::layout::heading;
 use crate::parts::text::{decoded, ticks};
 use crate::{Frame, Section};
@@ -30,7 +30,11 @@ pub fn page(frame: &Frame, action: &str, source: &[u8]) -> String {
             .input("document", "Data product")
             .value(if source.is_empty() { STARTER.to_owned() } else { decoded(source) })
             .hint("The Open Data Product Standard, as YAML or JSON. It is stored as you wrote it, comments included.");
-        let team = on_behalf(frame, &form);
+        let team = on_behalf(frame, &form).or_else(|| {
+            let usual = format!("Its present owner, or else {}", frame.actor.team()?);
+            let options = [vec![(String::new(), usual)], own_teams(frame)].concat();
+            (frame.actor.teams.len() > 1).then(|| form.input("team", "Team").choice(options))
+        });
         let content = view! {
             <div class="columns">
                 <div class="card form">
@@ -42,7 +46,7 @@ pub fn page(frame: &Frame, action: &str, source: &[u8]) -> String {
                 <div class="card form">
                     <h2>"Its contracts"</h2>
                     <p>{ticks("`outputPorts` lists the contracts that it offers, and `inputPorts` those that it is made from, each by its `contractId`.")}</p>
-                    <p>{ticks("A contract whose `dataProduct` is this product's id or name is an output too.")}</p>
+                    <p>{ticks("A contract of the same team whose `dataProduct` is this product's id or name is an output too.")}</p>
                     {team}
                     {submit("primary", "Publish the product")}
                 </div>

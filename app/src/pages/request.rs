@@ -7,7 +7,7 @@ use catalog::requests::{ChangeRequest, RequestState};
 use catalog::{Page, links};
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, action_button, submit};
+use crate::parts::form::{Form, own_teams_besides, submit};
 use crate::parts::layout::{Tone, card, chip, empty, link, more, row, rows};
 use crate::parts::time::ago;
 use crate::parts::timeline;
@@ -29,6 +29,8 @@ pub(crate) fn list(
     requests: &Page<ChangeRequest>,
 ) -> AnyView {
     let address = links::contract(&contract.id);
+    let teams = own_teams_besides(frame, &contract.owner);
+    let may_ask = !teams.is_empty() || !frame.actor.is_member(&contract.owner);
     let ask = if frame.actor.team().is_some() {
         let form = Form::new(frame, format!("{address}/requests"));
         let title = form
@@ -38,6 +40,7 @@ pub(crate) fn list(
         let comment = form.input("comment", "Why your team needs it").area(3);
         form.post(
             (
+                (frame.actor.teams.len() > 1).then(|| form.input("team", "Team").choice(teams)),
                 title,
                 comment,
                 submit("", format!("Ask {}", contract.owner)),
@@ -60,12 +63,29 @@ pub(crate) fn list(
         more(&format!("{address}?tab=requests"), requests.next.as_ref()),
     )
         .into_any();
-    let owns = frame.actor.is_member(&contract.owner);
     (
-        (!owns).then(|| card("Ask for a change", ask)),
+        may_ask.then(|| card("Ask for a change", ask)),
         card("Requests", entries),
     )
         .into_any()
+}
+
+/// One form, so that what is typed goes with either button.
+fn comment_or_close(frame: &Frame, address: &str) -> AnyView {
+    let close = format!("{address}/close");
+    let action = match Form::new(frame, &close).came_back() {
+        true => close.clone(),
+        false => format!("{address}/comments"),
+    };
+    let form = Form::new(frame, action);
+    let content = view! {
+        {form.input("comment", "Add a comment").required().area(2)}
+        <div class="actions">
+            <button class="button" formaction=format!("{address}/comments")>"Comment"</button>
+            <button class="button" formaction=close formnovalidate>"Close the request"</button>
+        </div>
+    };
+    form.post(content.into_any())
 }
 
 pub fn page(frame: &Frame, request: &ChangeRequest, events: &Page<Event>) -> String {
@@ -86,19 +106,19 @@ pub fn page(frame: &Frame, request: &ChangeRequest, events: &Page<Event>) -> Str
                     </p>
                     <div class="line"><h1 dir="auto">{request.title.clone()}</h1>{state_chip(request.state)}</div>
                     <p class="muted">
-                        {format!("{} asks {}. ", request.team, request.owner)}
+                        {format!("{} {} {}. ", request.team, if is_open { "asks" } else { "asked" }, request.owner)}
                         {request.proposal.map(|number| link(links::proposal(number), format!("See proposal {number}")))}
                     </p>
                 </div>
-                <div class="actions">
-                    {(is_open && may_close).then(|| action_button(format!("{address}/close"), "", "Close the request"))}
-                    {take_up}
-                </div>
+                <div class="actions">{take_up}</div>
             </div>
             <div class="card">
                 {rows(events.items.iter().rev().map(|event| timeline::event(frame, event, None)), "")}
                 {more(&address, events.next.as_ref())}
-                {timeline::comment_form(frame, format!("{address}/comments"))}
+                {match is_open && may_close {
+                    true => Some(comment_or_close(frame, &address)),
+                    false => timeline::comment_form(frame, format!("{address}/comments")),
+                }}
             </div>
         }
         .into_any()

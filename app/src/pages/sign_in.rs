@@ -1,4 +1,4 @@
-//! Signing in, and choosing a password through a one-time link.
+//! Signing in, and taking up a one-time link.
 
 use catalog::accounts::Person;
 use catalog::links;
@@ -47,8 +47,37 @@ pub fn page(frame: &Frame, next: &str, provider: Option<&str>, trouble: Option<&
     })
 }
 
+fn join_form<'a>(frame: &'a Frame, secret: &str) -> Form<'a> {
+    Form::new(frame, format!("/join/{}", links::encode(secret)))
+}
+
+fn new_password(form: &Form<'_>) -> AnyView {
+    form.input("password", "Password")
+        .required()
+        .autocomplete("new-password")
+        .hint("At least 10 characters.")
+        .line("password")
+}
+
+/// An invitation on a server with single sign-on, whose name is `provider`.
+pub fn join_by_provider(frame: &Frame, secret: &str, person: &Person, provider: &str) -> String {
+    let lead = format!(
+        "For {}, {}. The account goes to whoever signs in through this link.",
+        person.name, person.email
+    );
+    narrow(frame, "Accept the invitation", &lead, || {
+        let form = join_form(frame, secret);
+        let password = person.admin.then(|| {
+            let inputs = (new_password(&form), submit("", "Save and sign in"));
+            form.folded("Admins: choose a password instead", inputs.into_any())
+        });
+        let href = format!("/sign-on?invitation={}", links::encode(secret));
+        view! { <a class="button primary whole" href=href>{format!("Continue with {provider}")}</a>{password} }.into_any()
+    })
+}
+
 /// With no person it is the set-up link, which creates the first admin.
-pub fn join(frame: &Frame, action: &str, person: Option<&Person>) -> String {
+pub fn join(frame: &Frame, secret: &str, person: Option<&Person>) -> String {
     let (title, lead) = match person {
         Some(person) => (
             "Choose a password",
@@ -60,7 +89,7 @@ pub fn join(frame: &Frame, action: &str, person: Option<&Person>) -> String {
         ),
     };
     narrow(frame, title, &lead, || {
-        let form = Form::new(frame, action);
+        let form = join_form(frame, secret);
         let account = person.is_none().then(|| {
             let team = form
                 .input("slug", "Your team")
@@ -77,15 +106,10 @@ pub fn join(frame: &Frame, action: &str, person: Option<&Person>) -> String {
                 team.line("text"),
             )
         });
-        let password = form
-            .input("password", "Password")
-            .required()
-            .autocomplete("new-password")
-            .hint("At least 10 characters.");
         form.post(
             (
                 account,
-                password.line("password"),
+                new_password(&form),
                 submit("primary", "Save and sign in"),
             )
                 .into_any(),

@@ -8,8 +8,8 @@ use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 
-use crate::parts::form::{Form, own_teams};
-use crate::parts::layout::{Tone, chip, heading};
+use crate::parts::form::{Form, confirmed_button, hidden, own_teams, own_teams_besides};
+use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{plain_start, ticks};
 use crate::{Frame, Section};
 
@@ -23,6 +23,37 @@ pub struct SubscribePage<'a> {
     pub existing: Option<&'a Subscription>,
     /// What reading the pasted query found.
     pub notes: &'a [String],
+    /// The open proposals that the existing subscription's team objects to.
+    pub objections: &'a [i64],
+}
+
+/// The hidden input that marks the query whose fields have been ticked.
+pub const TICKED_QUERY: &str = "ticked_query";
+
+/// What a subscription is worth to `team`, as one or two sentences.
+pub fn promise(contract: &ContractSummary, team: &str) -> &'static str {
+    match contract.status.as_str() {
+        "draft" => {
+            "This contract is a draft, and can change without notice. Your team is told of changes, and is asked only once it is active."
+        }
+        "retired" => "This contract is retired. It promises nothing, and its data may be gone.",
+        _ if contract.owner == team => {
+            "Your team owns this contract, so its own subscription holds no change up."
+        }
+        _ => {
+            "Your team is told of every change, and is asked before one that breaks these fields can ship."
+        }
+    }
+}
+
+/// The visitor's teams that could subscribe, the likeliest first. The owner is one only on its own.
+fn teams(frame: &Frame, contract: &ContractSummary) -> Vec<(String, String)> {
+    let others = own_teams_besides(frame, &contract.owner);
+    if others.is_empty() {
+        own_teams(frame)
+    } else {
+        others
+    }
 }
 
 pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
@@ -35,8 +66,9 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
         let is_filled = |name: &str| form.sent_values(name).is_some_and(|texts| texts.iter().any(|text| !text.trim().is_empty()));
         let (has_query, has_paths) = (is_filled("query"), is_filled("paths"));
         let content = view! {
-            <div class="columns reversed">
-                <div class="card form">{terms(frame, &form, data)}</div>
+            // Enter presses a form's first button, which must not be the query's.
+            <button hidden></button>
+            <div class="columns">
                 <div class="card form">
                     <fieldset class="ticks">
                         <legend>"Fields that you read"</legend>
@@ -48,7 +80,8 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
                     <details class="fold" open=has_query>
                         <summary>"Take the fields from a query"</summary>
                         <div class="form">
-                            {form.input("query", "SQL query or dbt manifest").code_area(6)}
+                            {form.input("query", "SQL query or dbt manifest").hint("The fields that it reads are added to those that you tick.").code_area(6)}
+                            {form.sent_values(TICKED_QUERY).and_then(|marks| marks.first().map(|mark| hidden(TICKED_QUERY, mark)))}
                             <div class="actions"><button class="button" name="find" value="true" formnovalidate>"Tick the fields it reads"</button></div>
                         </div>
                     </details>
@@ -57,11 +90,55 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
                         {form.input("paths", "Paths, one on each line").hint("For a field that an open proposal adds.").code_area(3)}
                     </details>
                 </div>
+                <div class="card form">{terms(frame, &form, data)}</div>
             </div>
         };
-        let lead = "Your team is told of every change, and is asked before one that breaks these fields can ship.";
-        (heading(&title, lead), data.existing.and_then(choices), form.post(content.into_any())).into_any()
+        let first_team = teams(frame, data.summary).into_iter().next().unwrap_or_default().0;
+        let team = data.existing.map_or(first_team, |existing| existing.team.clone());
+        let end = data.existing.map(|existing| end_button(existing, data));
+        view! {
+            <div class="heading">
+                <div><h1>{title.clone()}</h1><p class="muted">{promise(data.summary, &team)}</p></div>
+                <div class="actions">{end}</div>
+            </div>
+            {data.existing.and_then(|own| super::governance::rejected_access(frame, own))}
+            {data.existing.and_then(choices)}
+            {objections(data).map(|text| view! { <p class="banner warn">{text}</p> })}
+            {form.post(content.into_any())}
+        }
+        .into_any()
     })
+}
+
+fn objections(data: &SubscribePage<'_>) -> Option<String> {
+    let numbers = data.objections.iter();
+    let proposals = words::list(numbers.map(|number| format!("proposal {number}")));
+    let team = &data.existing.filter(|_| !proposals.is_empty())?.team;
+    Some(format!(
+        "The objection of {team} to {proposals} counts only while one of its subscriptions reads what would change."
+    ))
+}
+
+fn end_button(subscription: &Subscription, data: &SubscribePage<'_>) -> AnyView {
+    let action = format!(
+        "{}/unsubscribe?name={}&team={}",
+        links::contract(&subscription.contract),
+        links::encode(&subscription.name),
+        subscription.team
+    );
+    let consequence = match &subscription.downstream {
+        Some(id) => format!(
+            "Your contract `{id}` lists this one as upstream. While it does, the subscription stays, and goes back to all fields."
+        ),
+        None => format!(
+            "Changes that break `{}` can then ship without asking {}, and {} is told. {}",
+            subscription.name,
+            subscription.team,
+            data.summary.owner,
+            objections(data).unwrap_or_default()
+        ),
+    };
+    confirmed_button(action, "End the subscription", consequence)
 }
 
 fn choices(subscription: &Subscription) -> Option<AnyView> {
@@ -90,9 +167,8 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
         </div>
     };
     let Some(existing) = data.existing else {
-        let teams = own_teams(frame);
         return view! {
-            {(teams.len() > 1).then(|| form.input("team", "Team").choice(teams))}
+            {(frame.actor.teams.len() > 1).then(|| form.input("team", "Team").choice(teams(frame, data.summary)))}
             {form.input("name", "What reads it").required().hint("The dashboard, model or job.").line("text")}
             {purpose}
             {strict}
@@ -106,20 +182,11 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
         .into_any();
     };
     let current = format!("The current version is {}.", data.summary.version);
-    let end = format!(
-        "{}/unsubscribe?name={}&team={}",
-        links::contract(&existing.contract),
-        links::encode(&existing.name),
-        existing.team
-    );
     view! {
         {purpose}
         {form.input("version", "Built against").value(&existing.version).hint(&current).line("text")}
         {strict}
-        <div class="actions">
-            <button class="button primary">"Save"</button>
-            <button class="button danger" formaction=end formnovalidate>"End the subscription"</button>
-        </div>
+        <div class="actions"><button class="button primary">"Save"</button></div>
     }
     .into_any()
 }

@@ -11,9 +11,10 @@ use leptos::prelude::*;
 use super::contract::{status_chip, subscription_row};
 use super::proposals::summary_row;
 use super::teams::role_chips;
-use crate::parts::form::{Form, action_button, submit};
+use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
+use crate::parts::text::ticks;
 use crate::parts::time::ago;
 use crate::{Frame, Section};
 
@@ -62,7 +63,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
                     {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_any())}
                 </div>
                 <aside class="stack">
-                    {data.members.as_deref().map(|people| members(frame, &address, people, manages))}
+                    {data.members.as_deref().map(|people| members(frame, team, people, manages))}
                     {data.tokens.as_deref().map(|all| tokens(frame, &address, all))}
                 </aside>
             </div>
@@ -82,18 +83,42 @@ fn contract_row(contract: &ContractSummary, end: AnyView) -> AnyView {
     row(main.into_any(), end)
 }
 
-fn members(frame: &Frame, address: &str, people: &[Person], manages: bool) -> AnyView {
-    let people = people.iter().map(|person| {
-        let main = view! { {person.name.clone()}<p class="small muted">{person.email.clone()}</p> };
-        let remove = manages.then(|| {
-            action_button(
-                format!("{address}/members/{}/remove", person.id),
-                "small",
-                "Remove",
-            )
-        });
-        row(main.into_any(), remove.into_any())
-    });
+fn member_row(team: &Team, person: &Person, manages: bool) -> AnyView {
+    let groups = team.provider_groups.iter();
+    let groups = groups.filter(|group| person.provider_groups.contains(group));
+    let groups = words::list(groups.map(|group| format!("`{group}`")));
+    let origin = match (
+        groups.is_empty(),
+        person.teams_from_groups.contains(&team.slug),
+    ) {
+        (true, _) => None,
+        (false, true) => Some(format!("From the group {groups}")),
+        (false, false) => Some(format!("Added by hand, and in the group {groups}")),
+    };
+    let mut consequence = format!(
+        "{} can no longer publish or answer for {}. Tokens that they made go on working.",
+        person.name, team.slug
+    );
+    if origin.is_some() {
+        consequence += &format!(
+            " They are back at their next sign-in, unless you also take them out of {groups} at the provider."
+        );
+    }
+    let main = view! {
+        {person.name.clone()}
+        <p class="small muted">{person.email.clone()}</p>
+        {origin.map(|origin| view! { <p class="small muted">{ticks(&origin)}</p> })}
+    };
+    let action = format!("{}/members/{}/remove", links::team(&team.slug), person.id);
+    let remove = manages.then(|| confirmed_button(action, "Remove", consequence));
+    row(main.into_any(), remove.into_any())
+}
+
+fn members(frame: &Frame, team: &Team, people: &[Person], manages: bool) -> AnyView {
+    let address = links::team(&team.slug);
+    let people = people
+        .iter()
+        .map(|person| member_row(team, person, manages));
     let add = manages.then(|| {
         let form = Form::new(frame, format!("{address}/members"));
         let email = form
@@ -136,10 +161,13 @@ fn token_row(frame: &Frame, address: &str, token: &Token) -> AnyView {
         <p class="small muted">{last_use}{expiry}</p>
         <p class="small muted">{format!("By {}, ", token.created_by)}{ago(frame, token.created_at)}</p>
     };
-    let revoke = action_button(
+    let revoke = confirmed_button(
         format!("{address}/tokens/{}/revoke", token.id),
-        "small",
         "Revoke",
+        format!(
+            "Whatever uses `{}` is refused from now on. This cannot be undone.",
+            token.name
+        ),
     );
     row(main.into_any(), revoke)
 }

@@ -27,6 +27,7 @@ record! {
         pub number: i64,
         pub contract: String,
         pub contract_title: String,
+        /// The team that is asked: the contract's owner, or its owner when the request was settled.
         pub owner: String,
         /// The team that asks.
         pub team: String,
@@ -35,6 +36,8 @@ record! {
         pub proposal: Option<i64>,
         #[schema(value_type = String, format = DateTime)]
         pub opened_at: Timestamp,
+        #[serde(skip)]
+        present_owner: String,
     }
 }
 
@@ -45,7 +48,8 @@ pub struct NewRequest {
     pub comment: Option<String>,
 }
 
-const REQUESTS: &str = "SELECT r.*, c.title AS contract_title, c.owner
+const REQUESTS: &str = "SELECT r.*, c.title AS contract_title,
+        COALESCE(r.settled_owner, c.owner) AS owner, c.owner AS present_owner
     FROM requests r JOIN contracts c ON c.id = r.contract";
 
 impl ChangeRequest {
@@ -56,10 +60,21 @@ impl ChangeRequest {
             .ok_or_else(|| Error::NotFound(format!("There is no request {number}.")))
     }
 
-    fn entry(&self, kind: &'static str, summary: impl Into<String>) -> Entry {
-        Entry::new(kind, summary)
+    /// The team that the actor speaks for in this thread: one of its two sides, if they have one.
+    fn side<'a>(&self, actor: &'a Actor) -> Option<&'a str> {
+        let mut own = actor.teams.iter().map(|team| team.slug.as_str());
+        own.find(|team| *team == self.team || *team == self.present_owner)
+            .or(actor.team())
+    }
+
+    fn entry(&self, actor: &Actor, kind: &'static str, summary: impl Into<String>) -> Entry {
+        let entry = Entry::new(kind, summary)
             .contract(&self.contract)
-            .request(self.number)
+            .request(self.number);
+        match self.side(actor) {
+            Some(team) => entry.team(team),
+            None => entry,
+        }
     }
 
     /// Tells the asking team and the owner, but not the one that acted.
@@ -70,9 +85,10 @@ impl ChangeRequest {
         did: &str,
         text: Option<&str>,
     ) -> Result<()> {
-        let mut told = vec![self.team.clone(), self.owner.clone()];
-        told.retain(|team| Some(team.as_str()) != tx.actor.team());
-        let who = tx.actor.team().unwrap_or(&tx.actor.name);
+        let side = self.side(&tx.actor);
+        let mut told = vec![self.team.clone(), self.present_owner.clone()];
+        told.retain(|team| Some(team.as_str()) != side);
+        let who = side.unwrap_or(&tx.actor.name);
         let title = format!("{}: {who} {did} “{}”", self.contract_title, self.title);
         Notice::new(kind, &self.contract, title)
             .request(self.number)
@@ -81,12 +97,19 @@ impl ChangeRequest {
             .await
     }
 
-    async fn settle(&self, tx: &mut Tx, state: RequestState, proposal: Option<i64>) -> Result<()> {
+    async fn settle(
+        &self,
+        tx: &mut Tx,
+        state: RequestState,
+        proposal: Option<i64>,
+        comment: Option<&str>,
+    ) -> Result<()> {
         sql!(
-            "UPDATE requests SET state = $2, proposal = $3 WHERE number = $1",
+            "UPDATE requests SET state = $2, proposal = $3, settled_owner = $4 WHERE number = $1",
             self.number,
             state,
-            proposal
+            proposal,
+            self.present_owner
         )
         .run(tx)
         .await?;
@@ -95,10 +118,23 @@ impl ChangeRequest {
             (RequestState::Published, _) => "published a change for".to_owned(),
             _ => "closed".to_owned(),
         };
-        self.entry("request.closed", format!("{did} the request"))
+        self.entry(&tx.actor, "request.closed", format!("{did} the request"))
+            .comment(comment)
             .record(tx)
             .await?;
-        self.tell(tx, NoticeKind::RequestClosed, &did, None).await
+        self.tell(tx, NoticeKind::RequestClosed, &did, comment)
+            .await
+    }
+
+    async fn comment(&self, tx: &mut Tx, comment: &str) -> Result<()> {
+        let entry = self.entry(&tx.actor, "request.commented", "commented");
+        let entry = entry.comment(Some(comment));
+        if entry.is_repeat(tx).await? {
+            return Ok(());
+        }
+        entry.record(tx).await?;
+        self.tell(tx, NoticeKind::Commented, "commented on", Some(comment))
+            .await
     }
 }
 
@@ -127,7 +163,19 @@ pub(crate) async fn link(
     if (request.state, request.proposal) == (state, proposal) {
         return Ok(());
     }
-    request.settle(tx, state, proposal).await
+    request.settle(tx, state, proposal, None).await
+}
+
+/// The open requests go with the contract, and their threads say so. Call it once it has moved.
+pub(crate) async fn hand_over(tx: &mut Tx, contract: &str, former: &str) -> Result<()> {
+    let text = format!("{REQUESTS} WHERE r.contract = $1 AND r.state = 'open' ORDER BY r.number");
+    let requests: Vec<ChangeRequest> = sql!(text, contract).all(tx).await?;
+    for request in requests {
+        let summary = format!("took over the request from {former}");
+        let entry = request.entry(&tx.actor, "request.handed_over", summary);
+        entry.team(&request.owner).record(tx).await?;
+    }
+    Ok(())
 }
 
 /// A proposal that ends without a release has not answered its requests after all.
@@ -136,14 +184,15 @@ pub(crate) async fn reopen(tx: &mut Tx, contract: &str, proposal: i64) -> Result
     let requests: Vec<ChangeRequest> = sql!(text, contract, proposal).all(tx).await?;
     for request in requests {
         sql!(
-            "UPDATE requests SET state = 'open', proposal = NULL WHERE number = $1",
+            "UPDATE requests SET state = 'open', proposal = NULL, settled_owner = NULL
+             WHERE number = $1",
             request.number
         )
         .run(tx)
         .await?;
-        let summary = format!("reopened the request: proposal {proposal} was not released");
+        let summary = format!("reopened the request: proposal {proposal} is not in force");
         request
-            .entry("request.reopened", summary)
+            .entry(&tx.actor, "request.reopened", summary)
             .record(tx)
             .await?;
         request
@@ -154,7 +203,8 @@ pub(crate) async fn reopen(tx: &mut Tx, contract: &str, proposal: i64) -> Result
 }
 
 impl Catalog {
-    /// Asking again while the first request is open returns that one.
+    /// Asking again while the first request is open returns that one. It comes from the actor's
+    /// first team that does not own the contract.
     pub async fn request_change(
         &self,
         actor: &Actor,
@@ -166,7 +216,10 @@ impl Catalog {
         let title = input::line("title", &new.title, 200)?;
         let comment = input::optional_text("comment", new.comment.as_deref())?;
         let mut tx = self.write(actor).await?;
-        contracts::owner(&mut tx, id).await?;
+        let owner = contracts::owner(&mut tx, id).await?;
+        let other = actor.teams.iter().find(|own| own.slug != owner);
+        let team = other.map_or(team, |own| own.slug.clone());
+        tx.actor.prefer_team(&team);
         let text = format!(
             "{REQUESTS} WHERE r.contract = $1 AND r.team = $2 AND r.title = $3 AND r.state = 'open'"
         );
@@ -187,7 +240,7 @@ impl Catalog {
         .await?;
         let request = ChangeRequest::get(&mut tx, number).await?;
         request
-            .entry("request.opened", "asked for a change")
+            .entry(&tx.actor, "request.opened", "asked for a change")
             .comment(comment.as_deref())
             .record(&mut tx)
             .await?;
@@ -213,34 +266,36 @@ impl Catalog {
         let comment = input::text("comment", comment)?;
         let mut tx = self.write(actor).await?;
         let request = ChangeRequest::get(&mut tx, number).await?;
-        let entry = request
-            .entry("request.commented", "commented")
-            .comment(Some(&comment));
-        if entry.is_repeat(&mut tx).await? {
-            return Ok(());
-        }
-        entry.record(&mut tx).await?;
-        request
-            .tell(
-                &mut tx,
-                NoticeKind::Commented,
-                "commented on",
-                Some(&comment),
-            )
-            .await?;
+        request.comment(&mut tx, &comment).await?;
         tx.commit().await
     }
 
-    /// The asking team, the owner or an admin closes it.
-    pub async fn close_request(&self, actor: &Actor, number: i64) -> Result<()> {
+    /// The asking team, the owner or an admin closes it. If it is settled already, the comment is
+    /// still posted.
+    pub async fn close_request(
+        &self,
+        actor: &Actor,
+        number: i64,
+        comment: Option<&str>,
+    ) -> Result<()> {
         actor.require(Action::ReadInternal)?;
+        let comment = input::optional_text("comment", comment)?;
         let mut tx = self.write(actor).await?;
         let request = ChangeRequest::get(&mut tx, number).await?;
         if !actor.may(Action::SpeakFor(&request.team)) {
-            actor.require(Action::ManageTeam(&request.owner))?;
+            actor.require(Action::ManageTeam(&request.present_owner))?;
         }
         if request.state == RequestState::Open {
-            request.settle(&mut tx, RequestState::Closed, None).await?;
+            request
+                .settle(&mut tx, RequestState::Closed, None, comment.as_deref())
+                .await?;
+        } else if let Some(comment) = &comment {
+            let closing = request
+                .entry(actor, "request.closed", "")
+                .comment(Some(comment));
+            if !closing.is_repeat(&mut tx).await? {
+                request.comment(&mut tx, comment).await?;
+            }
         }
         tx.commit().await
     }

@@ -12,7 +12,8 @@ const issuer = `http://127.0.0.1:${port}`;
 /** @type {Map<string, import("oidc-provider").AccountClaims>} */
 const people = new Map();
 
-function withNewKey() {
+/** @param {boolean} conformIdTokenClaims Whether only the user info has the scopes' claims. */
+function withNewKey(conformIdTokenClaims = true) {
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   return new Provider(issuer, {
     clients: [
@@ -27,7 +28,11 @@ function withNewKey() {
     jwks: { keys: [{ ...privateKey.export({ format: "jwk" }), kid: randomUUID() }] },
     cookies: { keys: ["the cookie key of the tests"] },
     pkce: { required: () => true },
-    claims: { email: ["email", "email_verified"], profile: ["name", "groups", "realm_access"] },
+    claims: {
+      email: ["email", "email_verified", "xms_edov"],
+      profile: ["name", "preferred_username", "groups", "hasgroups", "realm_access"],
+    },
+    conformIdTokenClaims,
     features: { devInteractions: { enabled: false } },
     findAccount: (_, sub) => ({ accountId: sub, claims: () => people.get(sub) ?? { sub } }),
   });
@@ -41,6 +46,9 @@ server.on("request", async (request, response) => {
   if (path === "/new-key" || path === "/new-unpublished-key") {
     signer = withNewKey();
     if (path === "/new-key") publisher = signer;
+    response.end();
+  } else if (path === "/full-id-tokens") {
+    signer = publisher = withNewKey(false);
     response.end();
   } else if (!path.startsWith("/interaction/")) {
     (path === "/jwks" ? publisher : signer).callback()(request, response);

@@ -54,6 +54,12 @@ impl IdentityProvider {
         ]
     }
 
+    /// From now on its ID tokens hold every claim, as those of Entra ID do.
+    pub async fn fill_id_tokens(&self) {
+        let call = crate::http_client().post(format!("{}/full-id-tokens", self.issuer));
+        call.send().await.expect("the provider answers");
+    }
+
     /// From now on it signs with a new key, which it publishes or not.
     pub async fn change_key(&self, is_published: bool) {
         let path = if is_published {

@@ -50,7 +50,7 @@ fn the_forms_work_without_javascript() {
             .fill("SQL query", "select o.coupon from shop.orders o")
             .await;
         consumer.click("Tick the fields it reads").await;
-        consumer.sees(".ticks", "It reads 1 field").await;
+        consumer.sees(".ticks", "The query reads 1 field").await;
         consumer.fill("Purpose", "Counts coupons").await;
         consumer.click("Subscribe").await;
         consumer.sees(".rows", "Reads orders.coupon, built").await;

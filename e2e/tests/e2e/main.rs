@@ -2,8 +2,10 @@
 
 mod accessibility;
 mod audit;
+mod colleagues;
 mod contract_page;
 mod editor;
+mod finding;
 mod first_run;
 mod forms;
 mod governance;
@@ -12,9 +14,11 @@ mod keyboard;
 mod lineage;
 mod markup;
 mod proposals;
+mod revising;
 mod search;
 mod sign_on;
 mod story;
 mod subjects;
 mod support;
+mod teams;
 mod weight;

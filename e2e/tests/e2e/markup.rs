@@ -104,7 +104,7 @@ async fn plant(company: &Company) {
         name: Some(markup("person")),
         email: Some("analyst@example.com".to_owned()),
         email_verified: true,
-        groups: vec![markup("group")],
+        groups: Some(vec![markup("group")]),
     };
     let rules = GroupRules {
         session: HOUR,

@@ -5,13 +5,13 @@ use catalog::audit::{Event, EventFilter};
 use catalog::requests::{ChangeRequest, NewRequest};
 use catalog::{Page, Paging};
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::answers::NewComment;
 use super::caller::Caller;
 use super::contracts::ContractPath;
-use super::input::{Json, Path, Query};
+use super::input::{Json, OptionalJson, Path, Query};
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
@@ -102,16 +102,25 @@ async fn get_request_timeline(
     Ok(Json(catalog.events(&actor, &filter, &paging).await?))
 }
 
+#[derive(Default, Deserialize, ToSchema)]
+struct RequestClosing {
+    /// Why, in Markdown. It goes on the timeline and to the other team.
+    comment: Option<String>,
+}
+
 /// Close a change request
 ///
 /// For the asking team, the owner or an admin.
-#[utoipa::path(post, path = "/requests/{number}/close", tag = "Change requests", params(RequestPath), responses(
+#[utoipa::path(post, path = "/requests/{number}/close", tag = "Change requests", params(RequestPath), request_body = Option<RequestClosing>, responses(
     (status = 200, description = "Closed.", body = ChangeRequest),
 ))]
 async fn close_request(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<RequestPath>,
+    OptionalJson(closing): OptionalJson<RequestClosing>,
 ) -> Result<Json<ChangeRequest>> {
-    catalog.close_request(&actor, path.number).await?;
+    catalog
+        .close_request(&actor, path.number, closing.comment.as_deref())
+        .await?;
     Ok(Json(catalog.change_request(&actor, path.number).await?))
 }

@@ -34,6 +34,21 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
     }
 }
 
+/// The same where the body may be left out.
+pub(super) struct OptionalJson<T>(pub(super) T);
+
+impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let Upload(bytes) = Upload::<LARGEST_JSON>::from_request(request, state).await?;
+        match bytes.trim_ascii() {
+            [] => Ok(Self(T::default())),
+            bytes => parse_object(bytes).map(Self),
+        }
+    }
+}
+
 /// An unknown key is refused: a misspelt `read_only` must not give a token that writes.
 fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);

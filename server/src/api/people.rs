@@ -33,8 +33,8 @@ struct PersonPath {
 #[derive(Serialize, ToSchema)]
 struct InvitationLink {
     person: Person,
-    /// Where the person chooses a password. Shown this once, and works once within 7 days.
-    /// With single sign-on it is the sign-in page, unless the person is an admin.
+    /// Where the person chooses a password, or goes on to single sign-on. Shown this once, and
+    /// works once within 7 days.
     url: String,
 }
 
@@ -139,7 +139,7 @@ async fn revoke_invitation(caller: Caller, Path(path): Path<PersonPath>) -> Resu
 /// For an admin, when somebody has lost their link or their password. Earlier links stop working.
 #[utoipa::path(post, path = "/people/{email}/invitations", tag = "People", params(PersonPath), responses(
     (status = 201, description = "The new one-time link.", body = InvitationLink),
-    (status = 409, description = "The person is deactivated, or must use single sign-on."),
+    (status = 409, description = "The person is deactivated, or is linked to single sign-on and no admin."),
 ))]
 async fn invite_again(
     caller: Caller,

@@ -93,6 +93,7 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
         subjects,
+        products: catalog.contract_products(actor, id).await?,
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))

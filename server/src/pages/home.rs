@@ -34,25 +34,32 @@ async fn show(visit: Visit) -> PageResult {
         owned: catalog.owned_contracts(actor, &rows("owned")).await?,
         read: catalog.subscribed_contracts(actor, &rows("read")).await?,
     };
-    if let Some(team) = actor.team() {
+    for team in &actor.teams {
         let ours = ProposalFilter {
-            team: Some(team.to_owned()),
+            team: Some(team.slug.clone()),
             state: Some(ProposalState::Open),
             ..ProposalFilter::default()
         };
-        data.proposals = catalog
-            .proposals(actor, &ours, &Paging::first(MOST_PROPOSALS))
-            .await?;
+        let some = Paging::first(MOST_PROPOSALS);
+        let found = catalog.proposals(actor, &ours, &some).await?;
+        data.proposals.next = data.proposals.next.or(found.next);
+        data.proposals.items.extend(found.items);
         // Those stand at the top already.
-        let is_asked = |number: i64| {
-            data.questions
-                .iter()
-                .any(|question| question.proposal == number)
+        let is_waiting = |number: i64| {
+            let mut questions = data.questions.iter();
+            questions.any(|question| question.proposal == number)
+                || data
+                    .tasks
+                    .iter()
+                    .any(|task| task.proposal() == Some(number))
         };
         data.proposals
             .items
-            .retain(|summary| !is_asked(summary.proposal.number));
+            .retain(|summary| !is_waiting(summary.proposal.number));
     }
+    let proposals = &mut data.proposals.items;
+    proposals.sort_by_key(|summary| -summary.proposal.number);
+    proposals.dedup_by_key(|summary| summary.proposal.number);
     if actor.may(Action::Administer) {
         let steps = catalog.first_steps(actor).await?;
         data.first_steps = steps.subscriber.is_none().then_some(steps);

@@ -95,6 +95,7 @@ async fn show(visit: Visit, id: i64, link: Option<String>) -> PageResult {
     let data = person::PersonPage {
         person: visit.catalog.person_by_id(&visit.actor, id).await?,
         has_provider: visit.settings.sign_on.is_some(),
+        has_admin_groups: (visit.settings.sign_on.iter()).any(|it| !it.rules.admins.is_empty()),
         link,
     };
     with_secret(visit.render(|frame| person::page(frame, &data)).await)
@@ -104,9 +105,9 @@ async fn show(visit: Visit, id: i64, link: Option<String>) -> PageResult {
 async fn after_button(visit: Visit, id: i64, outcome: Result<&str>) -> PageResult {
     match outcome {
         Ok(message) => visit.done(&links::person(id), message).await,
-        Err(Error::Conflict(reason)) => {
+        Err(refusal @ (Error::Conflict(_) | Error::Stale(_))) => {
             visit
-                .go_to(&links::person(id), Flash::Refused(reason))
+                .go_to(&links::person(id), Flash::Refused(refusal.to_string()))
                 .await
         }
         Err(error) => Err(error.into()),

@@ -58,8 +58,8 @@ async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
         owner: None,
     };
     let search = Search {
-        text: String::new(),
         filters: vec![(FacetKind::Domain, name.clone())],
+        ..Search::default()
     };
     let data = domains::DomainPage {
         domain: catalog.domain(actor, &name).await?,
@@ -83,6 +83,7 @@ async fn show_product(visit: Visit, Path(id): Path<String>) -> PageResult {
     let data = product::ProductPage {
         summary,
         document,
+        unlisted: catalog.unlisted_contracts(actor, &id).await?,
         outputs: catalog
             .product_contracts(actor, &id, PortSide::Output, &rows("outputs"))
             .await?,

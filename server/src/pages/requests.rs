@@ -3,6 +3,7 @@
 use axum::Router;
 use axum::extract::Path;
 use axum::routing::{get, post};
+use catalog::access::Action;
 use catalog::audit::EventFilter;
 use catalog::requests::NewRequest;
 use catalog::{Result, links};
@@ -41,7 +42,15 @@ async fn open(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
         title: form.get("title").to_owned(),
         comment: form.optional("comment"),
     };
-    match visit.catalog.request_change(&visit.actor, &id, &new).await {
+    let outcome = async {
+        let mut actor = visit.actor.clone();
+        if let Some(team) = form.optional("team") {
+            actor.require(Action::SpeakFor(&team))?;
+            actor.prefer_team(&team);
+        }
+        visit.catalog.request_change(&actor, &id, &new).await
+    };
+    match outcome.await {
         Ok(request) => {
             visit
                 .done(
@@ -76,7 +85,10 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
 }
 
 async fn close(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
-    let outcome = visit.catalog.close_request(&visit.actor, number).await;
+    let outcome = visit
+        .catalog
+        .close_request(&visit.actor, number, Some(form.get("comment")))
+        .await;
     finish(
         visit,
         number,

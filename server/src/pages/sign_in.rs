@@ -5,8 +5,8 @@ use axum::Router;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
+use catalog::Error;
 use catalog::accounts::SetUp;
-use catalog::{Error, links};
 
 use super::{Form, PageResult, Visit};
 use crate::{AppState, demo};
@@ -99,9 +99,14 @@ async fn switch_team(visit: Visit, form: Form) -> PageResult {
 
 async fn show_link(visit: Visit, secret: &str) -> PageResult {
     let person = visit.catalog.invited_person(secret).await?;
-    let action = format!("/join/{}", links::encode(secret));
+    let provider = visit.settings.sign_on.as_ref().map(|it| it.name.clone());
     visit
-        .render(|frame| sign_in::join(frame, &action, person.as_ref()))
+        .render(|frame| match (&person, &provider) {
+            (Some(person), Some(provider)) if person.issuer.is_none() => {
+                sign_in::join_by_provider(frame, secret, person, provider)
+            }
+            _ => sign_in::join(frame, secret, person.as_ref()),
+        })
         .await
 }
 

@@ -37,7 +37,11 @@ fn with_cookie(page: PageResult, cookie: String) -> PageResult {
 
 async fn start(visit: Visit) -> PageResult {
     let provider = provider(&visit)?;
-    let attempt = Attempt::new(own_page(visit.query.get("next")));
+    let invitation = visit.query.optional("invitation");
+    if let Some(secret) = &invitation {
+        visit.catalog.invited_person(secret).await?;
+    }
+    let attempt = Attempt::new(own_page(visit.query.get("next")), invitation);
     match provider.start(&visit.settings.public_url, &attempt).await {
         Ok(url) => with_cookie(
             Ok(Redirect::to(url.as_str()).into_response()),
@@ -77,8 +81,13 @@ async fn admit(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult
             Trouble::error_code(error)
         ))),
     };
+    let (rules, invitation) = (&provider.rules, attempt.invitation.as_deref());
     let trouble = match profile {
-        Ok(profile) => match visit.catalog.sign_on(&profile, &provider.rules).await {
+        Ok(profile) => match visit
+            .catalog
+            .sign_on_invited(&profile, rules, invitation)
+            .await
+        {
             Ok(signed_in) => {
                 visit.sign_in(signed_in).await?;
                 return land(&attempt.next);
@@ -88,6 +97,9 @@ async fn admit(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult
         },
         Err(trouble) => trouble,
     };
+    if let Trouble::Outsider(_, profile) = &trouble {
+        visit.catalog.shut_out(profile).await?;
+    }
     explain(visit, attempt, trouble).await
 }
 
@@ -104,7 +116,9 @@ async fn explain(visit: Visit, attempt: &Attempt, trouble: Trouble) -> PageResul
             "The sign-on provider's answer could not be accepted. Try again. If it happens again, \
              an admin finds the cause in the server's log.",
         ),
-        Trouble::NotAdmitted(reason) => (StatusCode::FORBIDDEN, reason.as_str()),
+        Trouble::NotAdmitted(reason) | Trouble::Outsider(reason, _) => {
+            (StatusCode::FORBIDDEN, reason.as_str())
+        }
     };
     show_with_trouble(visit.with_status(status), &attempt.next, message).await
 }

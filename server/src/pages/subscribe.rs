@@ -1,6 +1,9 @@
 //! The subscription form. With a `name` in its query it changes that subscription.
 
-use app::pages::subscribe::{SubscribePage, page};
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use app::pages::subscribe::{SubscribePage, TICKED_QUERY, page, promise};
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Path};
 use axum::routing::{get, post};
@@ -41,7 +44,7 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
     } = &visit;
     actor.require(Action::ReadInternal)?;
     let mut action = format!("{}/subscribe", links::contract(id));
-    let mut existing = None;
+    let (mut existing, mut objections) = (None, Vec::new());
     if query.has("name") {
         let subscription = catalog.subscription(actor, key(id, query)).await?;
         actor.require(Action::Subscribe(&subscription.team))?;
@@ -50,6 +53,7 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
             links::encode(&subscription.name),
             subscription.team
         ));
+        objections = catalog.objected_proposals(actor, &subscription).await?;
         existing = Some(subscription);
     } else if actor.team().is_none() {
         return Err(Error::Forbidden(
@@ -65,38 +69,57 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
         model: &model,
         existing: existing.as_ref(),
         notes,
+        objections: &objections,
     };
     visit.render(|frame| page(frame, &data)).await
 }
 
+fn mark(query: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    query.trim().replace('\r', "").hash(&mut hasher);
+    format!("{:x}", hasher.finish())
+}
+
+/// Adds the fields of the form's query to its ticks. Returns what there is to say about that.
+async fn tick_query(visit: &Visit, id: &str, form: &mut Form) -> Result<Vec<String>> {
+    let query = form.get("query");
+    let used = visit
+        .catalog
+        .fields_used_by(&visit.actor, id, query.as_bytes());
+    let (used, mark) = (used.await?, mark(query));
+    let count = words::count(used.fields.len(), "field");
+    let mut fields = Vec::from_iter(form.all("fields").map(str::to_owned).chain(used.fields));
+    let mut seen = HashSet::new();
+    fields.retain(|path| seen.insert(path.clone()));
+    form.replace("fields", fields);
+    form.replace(TICKED_QUERY, [mark]);
+    Ok([vec![format!("The query reads {count}.")], used.notes].concat())
+}
+
 async fn submit(visit: Visit, Path(id): Path<String>, mut form: Form) -> PageResult {
-    if form.has("find") {
-        let used = match visit
-            .catalog
-            .fields_used_by(&visit.actor, &id, form.get("query").as_bytes())
-            .await
-        {
-            Ok(used) => used,
+    // Once a query's fields are ticked, the ticks count, since the person may have changed them.
+    let is_new = |query: String| mark(&query) != form.get(TICKED_QUERY);
+    let mut notes = Vec::new();
+    if form.has("find") || form.optional("query").is_some_and(is_new) {
+        notes = match tick_query(&visit, &id, &mut form).await {
+            Ok(notes) => notes,
             Err(error) => return show(visit.refused(error, form)?, &id, &[]).await,
         };
-        let mut notes = vec![match used.fields.len() {
-            0 => "It reads all fields, so none is ticked.".to_owned(),
-            count => format!(
-                "It reads {}, now ticked. Nothing is saved yet.",
-                words::count(count, "field")
-            ),
-        }];
-        notes.extend(used.notes);
-        form.replace("fields", used.fields);
+    }
+    if form.has("find") {
+        notes[0] += " Its ticks are added to yours. Nothing is saved yet.";
         return show(visit.keeping(form), &id, &notes).await;
     }
     match save(&visit, &id, &form).await {
-        Ok(message) => finish(visit, &id, "consumers", form, Ok(message.to_owned())).await,
-        Err(error) => show(visit.refused(error, form)?, &id, &[]).await,
+        Ok(message) => {
+            notes.insert(0, message);
+            finish(visit, &id, "consumers", form, Ok(notes.join(" "))).await
+        }
+        Err(error) => show(visit.refused(error, form)?, &id, &notes).await,
     }
 }
 
-async fn save(visit: &Visit, id: &str, form: &Form) -> Result<&'static str> {
+async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {
     let Visit {
         catalog,
         actor,
@@ -129,12 +152,15 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<&'static str> {
             "Your team has a subscription of this name. Choose another, or change that one.",
         ));
     }
-    catalog.subscribe(actor, key, &request).await?;
-    Ok(if is_change {
-        "The subscription is saved."
-    } else {
-        "Subscribed. Your team will be asked before these fields break."
-    })
+    let subscribed = catalog.subscribe(actor, key, &request).await?;
+    if is_change {
+        return Ok("The subscription is saved.".to_owned());
+    }
+    let contract = catalog.contract(actor, id).await?;
+    Ok(format!(
+        "Subscribed. {}",
+        promise(&contract, &subscribed.subscription.team)
+    ))
 }
 
 async fn unsubscribe(visit: Visit, Path(id): Path<String>) -> PageResult {

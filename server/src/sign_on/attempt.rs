@@ -18,6 +18,9 @@ pub(crate) struct Attempt {
     verifier: String,
     /// The page to go on to. The browser can change it, so check it again.
     pub(crate) next: String,
+    /// The secret of the one-time link that the person came by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) invitation: Option<String>,
 }
 
 fn random() -> String {
@@ -33,12 +36,13 @@ fn cookie_name(state: &str, is_secure: bool) -> String {
 }
 
 impl Attempt {
-    pub(crate) fn new(next: &str) -> Self {
+    pub(crate) fn new(next: &str, invitation: Option<String>) -> Self {
         Self {
             state: random(),
             nonce: random(),
             verifier: random(),
             next: if next.len() > LONGEST_NEXT { "/" } else { next }.to_owned(),
+            invitation,
         }
     }
 

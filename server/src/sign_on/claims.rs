@@ -1,4 +1,4 @@
-//! Finds a person's groups among the claims that the standard does not name.
+//! The claims that the standard does not name: groups, and those of Entra ID.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -33,9 +33,27 @@ impl OtherClaims {
         }
     }
 
-    /// Whether the provider left the claim out for its size, as Entra ID does past 200 groups.
+    /// Whether the provider left the claim out for its size, as Entra ID does past 200 groups. It
+    /// marks that under `groups`, so the mark counts for any claim that is missing.
     pub(super) fn is_withheld(&self, claim: &str) -> bool {
-        let withheld = self.claims.get("_claim_names");
-        withheld.is_some_and(|names| names.get(claim).is_some())
+        let is_elsewhere = |name: &str| {
+            let names = self.claims.get("_claim_names");
+            names.is_some_and(|names| names.get(name).is_some())
+        };
+        let has_overage = is_elsewhere("groups") || self.is_true("hasgroups");
+        is_elsewhere(claim) || (has_overage && self.groups(claim).is_none())
+    }
+
+    /// Entra ID's word that the owner of the domain of the `email` claim is verified.
+    pub(super) fn is_email_domain_verified(&self) -> bool {
+        self.is_true("xms_edov")
+    }
+
+    fn is_true(&self, claim: &str) -> bool {
+        match self.claims.get(claim) {
+            Some(Value::Bool(is_true)) => *is_true,
+            Some(Value::String(text)) => text == "1" || text.eq_ignore_ascii_case("true"),
+            _ => false,
+        }
     }
 }

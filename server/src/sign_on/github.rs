@@ -108,32 +108,45 @@ impl Provider {
             .into_iter()
             .max_by_key(|email| (email.verified, email.primary));
         Ok(Profile {
-            issuer: self.web.origin().ascii_serialization(),
-            subject: user.id.to_string(),
-            name: user.name.or(Some(user.login)),
             email_verified: email.as_ref().is_some_and(|email| email.verified),
             email: email.map(|email| email.email),
-            groups,
+            groups: Some(groups),
+            ..self.identity(&user)
         })
+    }
+
+    fn identity(&self, user: &User) -> Profile {
+        Profile {
+            issuer: self.web.origin().ascii_serialization(),
+            subject: user.id.to_string(),
+            name: Some(user.name.as_ref().unwrap_or(&user.login).clone()),
+            ..Profile::default()
+        }
     }
 
     /// `ORGANIZATION` and `ORGANIZATION/TEAM`, of our organisations alone.
     async fn groups(&self, api: &Api<'_>, user: &User) -> Result<Vec<String>, Trouble> {
-        let mut joined = Vec::new();
+        let (mut joined, mut is_certain) = (Vec::new(), true);
         for organization in &self.organizations {
             let path = format!("/user/memberships/orgs/{}", links::encode(organization));
-            let membership: Option<Membership> = api.find(&path).await?;
-            if membership.is_some_and(|membership| membership.state == "active") {
-                joined.push(organization.clone());
+            match api.find::<Membership>(&path).await? {
+                Ok(membership) if membership.state == "active" => joined.push(organization.clone()),
+                // As for an application that is not approved, or has made too many calls.
+                Err(StatusCode::FORBIDDEN) => is_certain = false,
+                _ => {}
             }
         }
         if joined.is_empty() {
-            return Err(Trouble::NotAdmitted(format!(
+            let reason = format!(
                 "This catalog is for members of {}. GitHub does not show `{}` as one, or the \
                  organisation has not approved this application.",
                 words::list(&self.organizations),
                 user.login
-            )));
+            );
+            return Err(match is_certain {
+                true => Trouble::Outsider(reason, Box::new(self.identity(user))),
+                false => Trouble::NotAdmitted(reason),
+            });
         }
         let teams: Vec<Team> = api.list("/user/teams").await?;
         let mut groups = joined.clone();
@@ -154,8 +167,11 @@ struct Api<'a> {
 }
 
 impl Api<'_> {
-    /// `None` for what GitHub hides or does not have.
-    async fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Trouble> {
+    /// The inner error is the status of what GitHub hides or does not have.
+    async fn find<T: DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<Result<T, StatusCode>, Trouble> {
         let refused = |what: &str| Trouble::Refused(format!("GitHub's {path} {what}"));
         let request = Request::get(format!("{}{path}", self.base))
             .header(ACCEPT, "application/vnd.github+json")
@@ -164,17 +180,17 @@ impl Api<'_> {
             .map_err(|_| refused("cannot be called with the token that was sent"))?;
         let answer = self.http.send(request).await?;
         match answer.status() {
-            StatusCode::OK => {
-                serde_json::from_slice(answer.body()).map_err(|_| refused("is unreadable"))
-            }
-            StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => Ok(None),
+            StatusCode::OK => serde_json::from_slice(answer.body())
+                .map(Ok)
+                .map_err(|_| refused("is unreadable")),
+            status @ (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => Ok(Err(status)),
             other => Err(refused(&format!("answered {other}"))),
         }
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Trouble> {
-        let hidden = || Trouble::Refused(format!("GitHub's {path} answered 403 or 404"));
-        self.find(path).await?.ok_or_else(hidden)
+        let hidden = |_| Trouble::Refused(format!("GitHub's {path} answered 403 or 404"));
+        self.find(path).await?.map_err(hidden)
     }
 
     async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Trouble> {

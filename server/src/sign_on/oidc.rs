@@ -110,33 +110,46 @@ impl Provider {
             .id_token()
             .ok_or_else(|| refused("no ID token was sent"))?;
         let claims = self.verify(&client, id_token, attempt)?;
-        if claims.additional_claims().is_withheld(&self.groups_claim) {
-            return Err(Trouble::NotAdmitted(
-                "You are in more groups than your provider sends. Ask an admin to have it send \
-                 only the groups that are assigned to this application."
-                    .to_owned(),
-            ));
-        }
-
-        let groups = claims.additional_claims().groups(&self.groups_claim);
-        let is_complete = groups.is_some() && claims.email_verified().is_some();
-        let name = claims.name().and_then(|name| name.get(None));
-        let mut profile = Profile {
-            issuer: claims.issuer().to_string(),
-            subject: claims.subject().to_string(),
-            name: name.map(|name| name.to_string()),
-            email: claims.email().map(|email| email.to_string()),
-            email_verified: claims.email_verified() == Some(true),
-            groups: groups.unwrap_or_default(),
-        };
+        let mut profile = self.profile(&claims);
+        let has_groups = claims
+            .additional_claims()
+            .groups(&self.groups_claim)
+            .is_some();
+        let is_complete =
+            has_groups && (profile.email_verified || claims.email_verified().is_some());
+        let mut username = claims.preferred_username().cloned();
         // Many providers keep the ID token thin. If this call fails, so must the sign-in, or the
         // person would lose their teams.
         let subject = Some(claims.subject().clone());
         if !is_complete && let Ok(call) = client.user_info(tokens.access_token().clone(), subject) {
             let info: UserInfo = call.request_async(http).await.map_err(of_user_info)?;
             self.complete(&mut profile, &info);
+            username = username.or_else(|| info.preferred_username().cloned());
+        }
+        if profile.email.is_none() {
+            // It may look like an address, but no provider vouches for it as one.
+            profile.email = username.map(|name| name.to_string());
         }
         Ok(profile)
+    }
+
+    fn profile(&self, claims: &IdClaims) -> Profile {
+        let others = claims.additional_claims();
+        let name = claims.name().and_then(|name| name.get(None));
+        Profile {
+            issuer: claims.issuer().to_string(),
+            subject: claims.subject().to_string(),
+            name: name.map(|name| name.to_string()),
+            email: claims.email().map(|email| email.to_string()),
+            email_verified: claims.email().is_some()
+                && is_verified(claims.email_verified(), others),
+            groups: self.groups(others),
+        }
+    }
+
+    fn groups(&self, claims: &OtherClaims) -> Option<Vec<String>> {
+        let sent = || claims.groups(&self.groups_claim).unwrap_or_default();
+        (!claims.is_withheld(&self.groups_claim)).then(sent)
     }
 
     fn verify(
@@ -173,16 +186,24 @@ impl Provider {
             let name = info.name().and_then(|name| name.get(None));
             profile.name = name.map(|name| name.to_string());
         }
+        let others = info.additional_claims();
         // An address and the word that it is verified must come from the same answer.
         if let Some(email) = info.email().filter(|_| !profile.email_verified) {
             profile.email = Some(email.to_string());
-            profile.email_verified = info.email_verified() == Some(true);
+            profile.email_verified = is_verified(info.email_verified(), others);
         }
-        if profile.groups.is_empty() {
-            let groups = info.additional_claims().groups(&self.groups_claim);
-            profile.groups = groups.unwrap_or_default();
+        // An answer that is silent on groups does not make withheld ones none.
+        let says =
+            others.groups(&self.groups_claim).is_some() || others.is_withheld(&self.groups_claim);
+        if says && profile.groups.as_ref().is_none_or(Vec::is_empty) {
+            profile.groups = self.groups(others);
         }
     }
+}
+
+/// Entra ID sends no `email_verified`.
+fn is_verified(email_verified: Option<bool>, others: &OtherClaims) -> bool {
+    email_verified.unwrap_or_else(|| others.is_email_domain_verified())
 }
 
 fn of_user_info(error: UserInfoError<Trouble>) -> Trouble {

@@ -1,5 +1,6 @@
 //! Why a sign-in failed. No text here quotes a provider's answer, which may hold a token.
 
+use catalog::accounts::Profile;
 use oauth2::{ErrorResponse, RequestTokenError};
 use serde_json::Value;
 
@@ -11,11 +12,16 @@ pub(crate) enum Trouble {
     Refused(String),
     /// The provider knows the person, who may not come in. The reason is for them.
     NotAdmitted(String),
+    /// The same where the provider says for certain that they do not belong, so they lose access.
+    Outsider(String, Box<Profile>),
 }
 
 impl std::fmt::Display for Trouble {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self::Down(text) | Self::Refused(text) | Self::NotAdmitted(text)) = self;
+        let (Self::Down(text)
+        | Self::Refused(text)
+        | Self::NotAdmitted(text)
+        | Self::Outsider(text, _)) = self;
         f.write_str(text)
     }
 }

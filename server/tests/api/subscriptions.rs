@@ -113,7 +113,17 @@ async fn a_request_is_discussed_and_answered(database: TestDatabase) {
         api.get("finance", "/requests/1").await.json(200)["state"],
         "published"
     );
+    let closing = r#"{"comment": "We found another source"}"#;
+    api.post("finance", "/requests/2/close", closing)
+        .await
+        .json(200);
     api.post("finance", "/requests/2/close", "").await.json(200);
+    assert_eq!(
+        api.get("finance", "/requests/2/timeline")
+            .await
+            .each("comment")[0],
+        "We found another source"
+    );
     assert_eq!(
         api.get("fraud", "/contracts/orders/requests")
             .await

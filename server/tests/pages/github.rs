@@ -46,9 +46,14 @@ async fn api(
     let team = |org, slug| json!({"slug": slug, "organization": {"login": org}});
     Ok(Json(match (path.as_str(), login) {
         (_, "unlucky") => return Err(StatusCode::BAD_GATEWAY),
-        ("user", "member" | "renamed") => json!({"id": 1, "login": login, "name": null}),
+        ("user", "member" | "renamed" | "throttled" | "departed") => {
+            json!({"id": 1, "login": login, "name": null})
+        }
         ("user", _) => json!({"id": 2, "login": login, "name": null}),
-        ("user/memberships/orgs/shop", "outsider") => return Err(StatusCode::NOT_FOUND),
+        ("user/memberships/orgs/shop", "outsider" | "departed") => {
+            return Err(StatusCode::NOT_FOUND);
+        }
+        ("user/memberships/orgs/shop", "throttled") => return Err(StatusCode::FORBIDDEN),
         ("user/memberships/orgs/shop", "invited") => json!({"state": "pending"}),
         ("user/memberships/orgs/shop", _) => json!({"state": "active"}),
         ("user/emails", _) => json!([
@@ -114,10 +119,22 @@ fn members_of_the_organisation_sign_in_with_their_teams() {
         account.shows(200, "href=\"/teams/data\"");
         assert_eq!(member.get("/people").await.status, 403);
 
+        let team = admin.read("/teams/data").await;
+        assert!(team.contains("From the group shop/data-eng"), "{team}");
+        assert!(team.contains("back at their next sign-in"), "{team}");
+
         sign_on(&server, "renamed").await.1.location();
         let account = member.get("/account").await;
         account.shows(200, "renamed@example.com");
         assert!(!account.text().contains("href=\"/teams/data\""));
+
+        for (login, status) in [("throttled", 200), ("departed", 303)] {
+            sign_on(&server, login)
+                .await
+                .1
+                .shows(403, "is for members of");
+            assert_eq!(member.get("/account").await.status, status, "{login}");
+        }
 
         for (login, status, words) in [
             ("outsider", 403, "is for members of other and shop"),

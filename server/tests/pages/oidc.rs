@@ -272,3 +272,99 @@ fn a_wrong_flag_is_named_and_no_secret_is_printed() {
         }
     });
 }
+
+#[test]
+fn entra_id_is_read_by_its_own_claims() {
+    with_provider(&["--sign-on-allowed-groups=staff"], async |scene| {
+        scene.provider.fill_id_tokens().await;
+        let claims = |more: Value| {
+            let mut all = json!({"sub": "u1", "preferred_username": "analyst@example.com"});
+            all.as_object_mut()
+                .unwrap()
+                .extend(more.as_object().unwrap().clone());
+            all
+        };
+        let (email, groups) = ("analyst@example.com", ["staff"]);
+        for unverified in [
+            json!({"groups": groups, "email": email}),
+            json!({"groups": groups, "email": email, "xms_edov": false}),
+            json!({"groups": groups, "xms_edov": true}),
+        ] {
+            let answer = scene.sign_on(&claims(unverified)).await.1;
+            answer.shows(403, "has not verified that analyst@example.com");
+        }
+        let verified = json!({"groups": groups, "email": email, "xms_edov": true});
+        let (mut person, _) = scene.sign_on(&claims(verified)).await;
+
+        // Nothing asks this endpoint.
+        let sources = json!({"src1": {"endpoint": scene.provider.issuer}});
+        for overage in [
+            json!({"hasgroups": true}),
+            json!({"_claim_names": {"groups": "src1"}, "_claim_sources": sources}),
+        ] {
+            scene
+                .sign_on(&claims(overage))
+                .await
+                .1
+                .shows(403, "more groups than");
+            person.get("/account").await.shows(200, email);
+        }
+        scene
+            .sign_on(&claims(json!({})))
+            .await
+            .1
+            .shows(403, "none of the groups");
+        assert!(
+            person
+                .get("/account")
+                .await
+                .location()
+                .starts_with("/sign-in")
+        );
+    });
+}
+
+#[test]
+fn an_invited_person_signs_on_through_the_link_with_an_unverified_address() {
+    with_provider(&["--oidc-allow-unverified-email"], async |scene| {
+        let mut admin = Visitor::set_up(&scene.server).await;
+        let new = [
+            ("name", "New"),
+            ("email", "new@example.com"),
+            ("teams", "data"),
+        ];
+        let page = admin.post("/people", &new).await.text();
+        let secret = page
+            .split("/join/")
+            .nth(1)
+            .unwrap()
+            .split('<')
+            .next()
+            .unwrap();
+        let join = Visitor::of(&scene.server)
+            .get(&format!("/join/{secret}"))
+            .await;
+        join.shows(200, &format!("href=\"/sign-on?invitation={secret}\""));
+        assert!(!join.text().contains("type=\"password\""));
+
+        let claims = json!({"sub": "u2", "preferred_username": "new@example.com"});
+        scene
+            .sign_on(&claims)
+            .await
+            .1
+            .shows(403, "has not verified");
+        let (mut person, callback) = scene
+            .begin(&format!("%2F&invitation={secret}"), &claims)
+            .await;
+        assert_eq!(person.get(&callback).await.location(), "/home");
+        person
+            .get("/account")
+            .await
+            .shows(200, "href=\"/teams/data\"");
+        assert!(!scene.log().contains(secret));
+
+        let uninvited = json!({"sub": "u3", "preferred_username": "other@example.com"});
+        let (mut other, _) = scene.sign_on(&uninvited).await;
+        other.get("/account").await.shows(200, "other@example.com");
+    });
+}

@@ -62,6 +62,8 @@ pub struct ContractPage {
     pub meanings: Vec<catalog::glossary::FieldMeaning>,
     pub public_url: String,
     pub subjects: Vec<catalog::registry::SubjectSummary>,
+    /// Those that offer it now.
+    pub products: Vec<catalog::products::ProductLink>,
     /// The name and the label of each format that it can be downloaded in.
     pub exports: Vec<(&'static str, &'static str)>,
     pub tab: Tab,
@@ -223,7 +225,7 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
                 <div class="stack">
                     <div class="stack" id="banners" data-live="">{health::banners(frame, data)}{banners::all(frame, data)}{subjects::banners(frame, data)}</div>
                     {filter}
-                    <div class="stack" id="tab" data-live=is_live.then_some("")>{content}</div>
+                    <div class="stack" id="tab" data-results="" data-live=is_live.then_some("")>{content}</div>
                 </div>
                 <aside class="stack" id="sidebar" data-live="">{sidebar::cards(frame, data)}</aside>
             </div>
@@ -247,7 +249,17 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
         Some(view! { " / " {link(address, display_name(name))} })
     };
     let domain = narrowed("domain", &model.domain, links::domain);
-    let product = narrowed("product", &model.data_product, links::product);
+    let named = model.data_product.as_deref().unwrap_or_default();
+    let own = data
+        .products
+        .iter()
+        .filter(|it| it.owner == summary.owner || it.is_called(named));
+    let product = match is_in_force {
+        true => own
+            .min_by_key(|it| !it.is_called(named))
+            .map(|it| (" / ", link(links::product(&it.id), display_name(&it.name))).into_any()),
+        false => narrowed("product", &model.data_product, links::product).map(IntoAny::into_any),
+    };
     let downloads = data
         .downloads()
         .map(|(address, label)| link(address, label));
@@ -258,16 +270,15 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
         )
     });
     let owns = frame.actor.is_member(&summary.owner);
-    let main_actions = if owns {
-        let edit = format!("{}/edit", data.address());
-        view! { <a class="button primary" href=edit>"Publish a change"</a> }.into_any()
-    } else {
-        view! {
+    let may_consume = !owns || frame.actor.teams.len() > 1;
+    let subscribe_class = if owns { "button" } else { "button primary" };
+    let main_actions = (
+        may_consume.then(|| view! {
             <a class="button" href=data.tab_address("requests")>"Ask for a change"</a>
-            <a class="button primary" href=format!("{}/subscribe", data.address())>"Subscribe"</a>
-        }
-        .into_any()
-    };
+            <a class=subscribe_class href=format!("{}/subscribe", data.address())>"Subscribe"</a>
+        }),
+        owns.then(|| view! { <a class="button primary" href=format!("{}/edit", data.address())>"Publish a change"</a> }),
+    );
     view! {
         <div class="heading">
             <div>

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::ContractPage;
 use crate::Frame;
-use crate::parts::form::{Form, action_button, submit};
+use crate::parts::form::{Form, Pick, action_button, submit};
 use crate::parts::layout::{card, empty};
 
 pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
@@ -28,8 +28,8 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
         .into_any(),
         None => {
             let form = Form::new(frame, format!("{}/ownership/offer", data.address()));
-            let team = form.input("team", "The slug of the new owner").required().hint("Nothing moves until that team accepts.");
-            form.post((team.line("text"), submit("", "Offer the ownership")).into_any())
+            let team = form.input("team", "New owner").required().hint("Nothing moves until that team accepts.");
+            form.post((team.picker(Pick::Team), submit("", "Offer the ownership")).into_any())
         }
     };
     let retire = (summary.status != "retired" && frame.actor.may(Action::Publish(&summary.owner))).then(|| {

@@ -1,7 +1,7 @@
 //! What a visitor needs beside every tab: health, owner, promises, policy and location.
 
 use catalog::health::{Keeping, PromiseKind, RECENT_DAYS};
-use catalog::words;
+use catalog::{links, words};
 use contract::quantity::format_duration;
 use contract::{OnSilence, Promise};
 use leptos::prelude::*;
@@ -16,11 +16,13 @@ use crate::parts::time::ago;
 
 /// The Health tab has all of them.
 const SHOWN_PROMISES: usize = 8;
+const SHOWN_PRODUCTS: usize = 20;
 
 pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
     (
         health(frame, data),
         owner(data),
+        products(data),
         promises(data),
         policy(frame, data),
         location(data),
@@ -112,6 +114,27 @@ fn owner(data: &ContractPage) -> AnyView {
         ));
     }
     card("Owner", facts(rows))
+}
+
+fn products(data: &ContractPage) -> Option<AnyView> {
+    let offering = data.products.iter().take(SHOWN_PRODUCTS).map(|product| {
+        let name = link(links::product(&product.id), display_name(&product.name));
+        view! { <p>{name}<span class="muted">{format!(" of {}", product.owner)}</span></p> }
+    });
+    let rest = data.products.len().saturating_sub(SHOWN_PRODUCTS);
+    let named = data.model.data_product.as_deref();
+    let unlisted = named
+        .filter(|_| data.is_current() && data.summary.status != "retired")
+        .filter(|name| !data.products.iter().any(|product| product.is_called(name)))
+        .map(|name| view! { <p class="muted">"It names "{link(links::product(name), name)}", whose team has not listed it."</p> });
+    let is_empty = data.products.is_empty() && unlisted.is_none();
+    let rest = (rest > 0).then(|| view! { <p class="muted">{format!("And {rest} more.")}</p> });
+    (!is_empty).then(|| {
+        card(
+            "Data products",
+            (offering.collect_view(), rest, unlisted).into_any(),
+        )
+    })
 }
 
 fn promises(data: &ContractPage) -> Option<AnyView> {

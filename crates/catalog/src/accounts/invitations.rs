@@ -1,4 +1,4 @@
-//! One-time links: the first admin's set-up, and invitations to choose a password.
+//! One-time links: the first admin's set-up, and invitations to choose a password or to sign on.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use super::people::{self, NewPerson, Person, SignedIn};
 use super::teams::{self, NewTeam};
 use super::{administration, passwords, sign_on};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::clock::{self, DAY};
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Error, Result, input, secrets};
@@ -14,17 +14,14 @@ use crate::{Actor, Catalog, Error, Result, input, secrets};
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Invitation {
     pub person: Person,
-    /// Shown once. It works once within 7 days, and is empty if the person needs no password.
+    /// Shown once. It works once within 7 days.
     pub secret: String,
 }
 
 impl Invitation {
     /// The page to send the person to.
     pub fn link(&self) -> String {
-        match self.secret.as_str() {
-            "" => "/sign-in".to_owned(),
-            secret => format!("/join/{secret}"),
-        }
+        format!("/join/{}", self.secret)
     }
 }
 
@@ -63,10 +60,20 @@ async fn look_up(store: &mut Store, secret: &str) -> Result<Option<i64>> {
     .ok_or_else(used_up)
 }
 
+pub(super) const USED_UP: &str =
+    "This link has been used or has expired. Ask an admin for a new one.";
+
 fn used_up() -> Error {
-    Error::NotFound(
-        "This link has been used or has expired. Ask an admin for a new one.".to_owned(),
-    )
+    Error::NotFound(USED_UP.to_owned())
+}
+
+/// The person whom a link is for, while it works.
+pub(super) async fn invited(store: &mut Store, secret: &str) -> Result<Option<Person>> {
+    match look_up(store, secret).await {
+        Ok(Some(id)) => people::by_id(store, id).await.map(Some),
+        Ok(None) | Err(Error::NotFound(_)) => Ok(None),
+        Err(failure) => Err(failure),
+    }
 }
 
 pub(super) async fn revoke(tx: &mut Tx, person: &Person) -> Result<()> {
@@ -80,12 +87,21 @@ pub(super) async fn revoke(tx: &mut Tx, person: &Person) -> Result<()> {
 async fn issue_again(tx: &mut Tx, id: i64) -> Result<Invitation> {
     let person = people::by_id(tx, id).await?;
     person.require_active()?;
-    sign_on::require_password_allowed(tx, &person).await?;
+    if person.issuer.is_some() {
+        sign_on::require_password_allowed(tx, &person).await?;
+    }
     revoke(tx, &person).await?;
     let secret = issue(tx, Some(id)).await?;
-    let deed = format!("made a password link for {}", person.email);
+    let kind = match sign_on::may_use_password(tx, &person).await? {
+        true => "password",
+        false => "sign-on",
+    };
+    let deed = format!("made a {kind} link for {}", person.email);
     person.tell_teams(tx, &deed).await?;
-    Entry::new("person.invited", deed).record(tx).await?;
+    Entry::new("person.invited", deed)
+        .about(Subject::Person(person.id))
+        .record(tx)
+        .await?;
     let person = people::by_id(tx, id).await?;
     Ok(Invitation { person, secret })
 }
@@ -140,15 +156,13 @@ impl Catalog {
         Ok(signed_in)
     }
 
-    /// With single sign-on, the account waits for the identity that has its address, verified.
+    /// With single sign-on, the account goes to the identity that comes by the link, or that has
+    /// its address, verified.
     pub async fn invite(&self, actor: &Actor, new: &NewPerson) -> Result<Invitation> {
         actor.require(Action::Administer)?;
         let mut tx = self.write(actor).await?;
         let person = people::create(&mut tx, new).await?;
-        let secret = match sign_on::may_use_password(&mut tx, &person).await? {
-            true => issue(&mut tx, Some(person.id)).await?,
-            false => String::new(),
-        };
+        let secret = issue(&mut tx, Some(person.id)).await?;
         let person = people::by_id(&mut tx, person.id).await?;
         tx.commit().await?;
         Ok(Invitation { person, secret })
@@ -170,8 +184,9 @@ impl Catalog {
         let person = people::by_id(&mut tx, person).await?;
         if person.invited_until.is_some() {
             revoke(&mut tx, &person).await?;
-            let summary = format!("revoked the password link of {}", person.email);
+            let summary = format!("revoked the one-time link of {}", person.email);
             Entry::new("person.invitation_revoked", summary)
+                .about(Subject::Person(person.id))
                 .record(&mut tx)
                 .await?;
         }

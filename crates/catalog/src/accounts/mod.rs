@@ -3,6 +3,7 @@
 mod administration;
 mod bearers;
 mod first_steps;
+mod groups;
 mod invitations;
 mod outsiders;
 mod passwords;

@@ -24,6 +24,8 @@ record! {
         pub issuer: Option<String>,
         /// Slugs.
         pub teams: Vec<String> = Vec::new(),
+        /// Those of `teams` that came with a group at the provider, and go with it.
+        pub teams_from_groups: Vec<String> = Vec::new(),
         /// The last sign-in.
         #[schema(value_type = Option<String>, format = DateTime)]
         pub signed_in_at: Option<Timestamp>,
@@ -119,13 +121,17 @@ const PEOPLE: &str = "SELECT id, email, name, admin, active, issuer, signed_in_a
 /// The people that a query finds, with their teams.
 async fn load(store: &mut Store, query: Query) -> Result<Vec<Person>> {
     let mut people: Vec<Person> = query.all(store).await?;
-    let memberships: Vec<(i64, String)> =
-        sql!("SELECT person, team FROM memberships WHERE person IN [list] ORDER BY team")
-            .list(people.iter().map(|person| person.id).collect::<Vec<_>>())
-            .all(store)
-            .await?;
-    for (id, team) in memberships {
+    let memberships: Vec<(i64, String, bool)> = sql!(
+        "SELECT person, team, from_provider FROM memberships WHERE person IN [list] ORDER BY team"
+    )
+    .list(people.iter().map(|person| person.id).collect::<Vec<_>>())
+    .all(store)
+    .await?;
+    for (id, team, is_from_group) in memberships {
         if let Some(person) = people.iter_mut().find(|person| person.id == id) {
+            person
+                .teams_from_groups
+                .extend(is_from_group.then(|| team.clone()));
             person.teams.push(team);
         }
     }
@@ -225,36 +231,37 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<Person>> {
         let is_member = "id IN (SELECT person FROM memberships WHERE team = ?)";
-        self.people_where(actor, is_member, team, paging).await
-    }
-
-    /// Those whose name or address holds the text.
-    pub async fn find_people(
-        &self,
-        actor: &Actor,
-        text: &str,
-        paging: &Paging,
-    ) -> Result<Page<Person>> {
-        let fits = "(email LIKE ? ESCAPE '!' OR LOWER(name) LIKE ? ESCAPE '!')";
-        let pattern = input::containing(Some(&text.trim().to_lowercase()))?;
-        self.people_where(actor, fits, pattern.as_deref(), paging)
-            .await
-    }
-
-    async fn people_where(
-        &self,
-        actor: &Actor,
-        condition: &'static str,
-        value: Option<&str>,
-        paging: &Paging,
-    ) -> Result<Page<Person>> {
         actor.require(Action::ReadInternal)?;
         let query = sql!(
             format!("{PEOPLE} WHERE email > $1 [filters] ORDER BY email LIMIT $2"),
             paging.key(String::new())?,
             paging.rows()
         );
-        let people = load(&mut self.read().await?, query.filter(condition, value)).await?;
+        let people = load(&mut self.read().await?, query.filter(is_member, team)).await?;
+        Ok(paging.page(people, |person: &Person| person.email.clone()))
+    }
+
+    /// Those whose name, address or teams have the words.
+    pub async fn find_people(
+        &self,
+        actor: &Actor,
+        text: &str,
+        paging: &Paging,
+    ) -> Result<Page<Person>> {
+        actor.require(Action::ReadInternal)?;
+        let (mut store, matcher) = (self.read().await?, crate::search::Matcher::new(text));
+        let texts = |after: String, limit: i64| {
+            sql!(
+                "SELECT email, name || COALESCE((SELECT string_agg(' ' || t.slug || ' ' || t.name, '')
+                     FROM memberships m JOIN teams t ON t.slug = m.team WHERE m.person = people.id), '')
+                 FROM people WHERE email > $1 ORDER BY email LIMIT $2",
+                after,
+                limit
+            )
+        };
+        let emails = matcher.select_keys(&mut store, paging, texts).await?;
+        let query = sql!(format!("{PEOPLE} WHERE email IN [list] ORDER BY email")).list(emails);
+        let people = load(&mut store, query).await?;
         Ok(paging.page(people, |person: &Person| person.email.clone()))
     }
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::people::{self, NewPerson, Person, SignedIn};
-use super::{administration, invitations, teams};
+use super::{administration, groups, invitations};
 use crate::access::Action;
-use crate::audit::Entry;
-use crate::store::{Json, Store, Tx};
+use crate::audit::{Entry, Subject};
+use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Error, Result, clock, input};
 
 /// What the provider says about the person who has just signed in there.
@@ -18,7 +18,8 @@ pub struct Profile {
     pub name: Option<String>,
     pub email: Option<String>,
     pub email_verified: bool,
-    pub groups: Vec<String>,
+    /// `None` if the provider withheld them for their number, which is not to be in none.
+    pub groups: Option<Vec<String>>,
 }
 
 /// What the operator has decided about the provider's people.
@@ -35,8 +36,8 @@ pub struct GroupRules {
 }
 
 impl Profile {
-    fn is_in(&self, groups: &[String]) -> bool {
-        groups.iter().any(|group| self.groups.contains(group))
+    pub(super) fn is_in(&self, groups: &[String]) -> bool {
+        self.groups.iter().flatten().any(|own| groups.contains(own))
     }
 
     fn usable_email(&self) -> Option<String> {
@@ -74,37 +75,68 @@ pub(super) async fn require_password_allowed(store: &mut Store, person: &Person)
     Err(Error::Conflict(message.to_owned()))
 }
 
-/// The account for somebody's first sign-in: the one that was prepared for them, or a new one.
-async fn link(tx: &mut Tx, profile: &Profile, rules: &GroupRules) -> Result<Person> {
+/// The account that has the verified address, or a new one.
+async fn by_address(tx: &mut Tx, profile: &Profile, rules: &GroupRules) -> Result<Person> {
+    const OR_LINK: &str = "or ask an admin for an invitation and sign in through its link.";
     let email = profile.usable_email().ok_or_else(|| {
-        Error::Forbidden(
-            "Your provider gave no email address, which an account needs. Add one there.".into(),
-        )
+        Error::Forbidden(format!(
+            "Your provider gave no email address, which an account needs. Add one there, {OR_LINK}"
+        ))
     })?;
     let existing = people::by_email(tx, &email).await?;
     if !profile.email_verified && (existing.is_some() || !rules.allow_unverified_email) {
         return Err(Error::Forbidden(format!(
-            "Your provider has not verified that {email} is yours. Verify it there, or ask an admin."
+            "Your provider has not verified that {email} is yours. Verify it there, {OR_LINK}"
         )));
     }
-    let person = match existing {
-        Some(person) if person.issuer.is_some() => {
+    if let Some(person) = existing {
+        return Ok(person);
+    }
+    let name = profile.tidy_name();
+    let new = NewPerson {
+        name: name.unwrap_or_else(|| email.chars().take(120).collect()),
+        email,
+        ..NewPerson::default()
+    };
+    people::create(tx, &new).await
+}
+
+/// An invitation's link was sent to its address, so to hold it proves that address.
+async fn account(
+    tx: &mut Tx,
+    profile: &Profile,
+    rules: &GroupRules,
+    invitation: Option<&str>,
+) -> Result<Person> {
+    let known = people::by_identity(tx, &profile.issuer, &profile.subject).await?;
+    let invited = match invitation {
+        Some(secret) => invitations::invited(tx, secret).await?,
+        None => None,
+    };
+    let person = match (known, invited) {
+        (Some(known), Some(invited)) if known.id != invited.id => {
             return Err(Error::Forbidden(format!(
-                "The account of {email} belongs to another identity. An admin can unlink it."
+                "That invitation is for {}, and you have an account already, as {}.",
+                invited.email, known.email
             )));
         }
-        Some(person) => person,
-        None => {
-            let new = NewPerson {
-                name: profile
-                    .tidy_name()
-                    .unwrap_or_else(|| email.chars().take(120).collect()),
-                email,
-                ..NewPerson::default()
-            };
-            people::create(tx, &new).await?
+        (Some(known), _) => return Ok(known),
+        (None, Some(invited)) => invited,
+        (None, None) if invitation.is_some() => {
+            return Err(Error::Forbidden(invitations::USED_UP.to_owned()));
         }
+        (None, None) => by_address(tx, profile, rules).await?,
     };
+    link(tx, person, profile).await
+}
+
+async fn link(tx: &mut Tx, person: Person, profile: &Profile) -> Result<Person> {
+    if person.issuer.is_some() {
+        return Err(Error::Forbidden(format!(
+            "The account of {} belongs to another identity. An admin can unlink it.",
+            person.email
+        )));
+    }
     // From now on the provider decides, so the ways in that go round it end.
     invitations::revoke(tx, &person).await?;
     sql!(
@@ -121,7 +153,10 @@ async fn link(tx: &mut Tx, profile: &Profile, rules: &GroupRules) -> Result<Pers
         "linked {} to an identity at {}",
         person.email, profile.issuer
     );
-    Entry::new("person.linked", summary).record(tx).await?;
+    Entry::new("person.linked", summary)
+        .about(Subject::Person(person.id))
+        .record(tx)
+        .await?;
     Ok(person)
 }
 
@@ -134,47 +169,11 @@ async fn follow_details(tx: &mut Tx, person: &Person, profile: &Profile) -> Resu
     administration::set_details(tx, person, &name, &email).await
 }
 
-/// Memberships that somebody added by hand are left alone.
-async fn follow_groups(tx: &mut Tx, person: &Person, profile: &Profile) -> Result<()> {
-    let mapped: Vec<(String, Vec<String>)> =
-        sql!("SELECT slug, provider_groups FROM teams WHERE provider_groups <> '[]' ORDER BY slug")
-            .all(tx)
-            .await?;
-    let due: Vec<String> = mapped
-        .into_iter()
-        .filter_map(|(slug, groups)| profile.is_in(&groups).then_some(slug))
-        .collect();
-    let held: Vec<String> = sql!(
-        "SELECT team FROM memberships WHERE person = $1 AND from_provider = 1 ORDER BY team",
-        person.id
-    )
-    .all(tx)
-    .await?;
-    for team in held.iter().filter(|team| !due.contains(team)) {
-        teams::leave(tx, team, person).await?;
+fn provider() -> Actor {
+    Actor {
+        name: "single sign-on".to_owned(),
+        ..Actor::system()
     }
-    for team in due.iter().filter(|team| !person.teams.contains(team)) {
-        teams::join(tx, team, person, teams::AddedBy::Provider).await?;
-    }
-    sql!(
-        "UPDATE people SET provider_groups = $2 WHERE id = $1",
-        person.id,
-        Json(&profile.groups)
-    )
-    .run(tx)
-    .await
-    .map(drop)
-}
-
-async fn follow_role(tx: &mut Tx, person: &Person, is_admin: bool) -> Result<()> {
-    if !is_admin && administration::is_last_admin(tx, person).await? {
-        tracing::warn!(
-            "{} is in no admin group, but stays the last admin",
-            person.email
-        );
-        return Ok(());
-    }
-    administration::set_admin(tx, person, is_admin).await
 }
 
 impl Catalog {
@@ -192,33 +191,35 @@ impl Catalog {
 
     /// Signs in the person whom the provider has vouched for, with the teams and role of their groups.
     pub async fn sign_on(&self, profile: &Profile, rules: &GroupRules) -> Result<SignedIn> {
-        if !rules.allowed.is_empty()
-            && !profile.is_in(&rules.allowed)
-            && !profile.is_in(&rules.admins)
-        {
-            let message = "You are in none of the groups that may use this catalog. Ask an admin.";
-            return Err(Error::Forbidden(message.to_owned()));
-        }
+        self.sign_on_invited(profile, rules, None).await
+    }
+
+    /// The same for somebody who may have come by the link with the secret `invitation`.
+    pub async fn sign_on_invited(
+        &self,
+        profile: &Profile,
+        rules: &GroupRules,
+        invitation: Option<&str>,
+    ) -> Result<SignedIn> {
         if profile.subject.is_empty() || profile.subject.len() > 255 {
             let message = "Your provider gave no usable id for you. Ask an admin.";
             return Err(Error::Forbidden(message.to_owned()));
         }
-        let provider = Actor {
-            name: "single sign-on".to_owned(),
-            ..Actor::system()
-        };
-        let mut tx = self.write(&provider).await?;
-        let person = match people::by_identity(&mut tx, &profile.issuer, &profile.subject).await? {
-            Some(person) => person,
-            None => link(&mut tx, profile, rules).await?,
-        };
+        groups::require_known(&mut self.read().await?, profile, rules).await?;
+        if !rules.allowed.is_empty()
+            && !profile.is_in(&rules.allowed)
+            && !profile.is_in(&rules.admins)
+        {
+            self.shut_out(profile).await?;
+            let message = "You are in none of the groups that may use this catalog. Ask an admin.";
+            return Err(Error::Forbidden(message.to_owned()));
+        }
+        let mut tx = self.write(&provider()).await?;
+        let person = account(&mut tx, profile, rules, invitation).await?;
         person.require_active()?;
         follow_details(&mut tx, &person, profile).await?;
         let person = people::by_id(&mut tx, person.id).await?;
-        follow_groups(&mut tx, &person, profile).await?;
-        if !rules.admins.is_empty() {
-            follow_role(&mut tx, &person, profile.is_in(&rules.admins)).await?;
-        }
+        groups::follow(&mut tx, &person, profile, rules).await?;
         let session = people::start_session(&mut tx, person.id).await?;
         Entry::new(
             "person.signed_in",
@@ -229,6 +230,16 @@ impl Catalog {
         let session = session.vouched_for_until(clock::after(tx.now, rules.session));
         tx.commit().await?;
         Ok(session)
+    }
+
+    /// Takes all access from somebody whom the provider no longer admits, if they have an account.
+    pub async fn shut_out(&self, profile: &Profile) -> Result<()> {
+        let mut tx = self.write(&provider()).await?;
+        let known = people::by_identity(&mut tx, &profile.issuer, &profile.subject).await?;
+        if let Some(person) = known.filter(|person| person.active) {
+            groups::shut_out(&mut tx, &person, profile).await?;
+        }
+        tx.commit().await
     }
 
     /// Frees an account for another identity with its address, as after a change of provider.
@@ -249,7 +260,10 @@ impl Catalog {
         .await?;
         let deed = format!("unlinked {} from their identity at {issuer}", person.email);
         person.tell_teams(&mut tx, &deed).await?;
-        Entry::new("person.unlinked", deed).record(&mut tx).await?;
+        Entry::new("person.unlinked", deed)
+            .about(Subject::Person(person.id))
+            .record(&mut tx)
+            .await?;
         tx.commit().await
     }
 }

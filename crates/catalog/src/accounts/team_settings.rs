@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::outsiders;
 use super::teams::{self, Team};
+use super::{groups, outsiders};
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::store::{Json, Tx};
@@ -125,6 +125,7 @@ impl Catalog {
             };
             outsiders::tell_team(&mut tx, slug, &deed).await?;
             record(&mut tx, slug, deed).await?;
+            groups::follow_team(&mut tx, &new).await?;
         }
         tx.commit().await?;
         self.shared.bearers.forget();
@@ -157,6 +158,7 @@ impl Catalog {
             sql!(statement, slug).run(&mut tx).await?;
         }
         Entry::new("team.deleted", format!("deleted the team {slug}"))
+            .team(slug)
             .record(&mut tx)
             .await?;
         tx.commit().await?;

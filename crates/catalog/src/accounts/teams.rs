@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::outsiders;
 use super::people::{self, Person};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
 
@@ -80,6 +80,7 @@ pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     .await?
     .ok_or_else(|| Error::Conflict(format!("The team `{slug}` exists already.")))?;
     Entry::new("team.created", format!("created the team {slug}"))
+        .team(&slug)
         .record(tx)
         .await?;
     Ok(created)
@@ -94,12 +95,15 @@ pub(super) enum AddedBy {
 pub(super) async fn join(tx: &mut Tx, slug: &str, person: &Person, by: AddedBy) -> Result<()> {
     team(tx, slug).await?;
     person.require_active()?;
-    let is_member = sql!(
-        "SELECT team FROM memberships WHERE team = $1 AND person = $2",
+    let present: Option<bool> = sql!(
+        "SELECT from_provider FROM memberships WHERE team = $1 AND person = $2",
         slug,
         person.id
-    );
-    if is_member.exists(tx).await? {
+    )
+    .optional(tx)
+    .await?;
+    // One who came with a group and is then added by hand stays when the group goes.
+    if present.is_some_and(|is_from_group| !is_from_group || by == AddedBy::Provider) {
         return Ok(());
     }
     let deed = format!("added {} to {slug}", person.email);
@@ -107,14 +111,19 @@ pub(super) async fn join(tx: &mut Tx, slug: &str, person: &Person, by: AddedBy) 
         outsiders::tell_team(tx, slug, &deed).await?;
     }
     sql!(
-        "INSERT INTO memberships (team, person, from_provider) VALUES ($1, $2, $3)",
+        "INSERT INTO memberships (team, person, from_provider) VALUES ($1, $2, $3)
+         ON CONFLICT (team, person) DO UPDATE SET from_provider = excluded.from_provider",
         slug,
         person.id,
         by == AddedBy::Provider
     )
     .run(tx)
     .await?;
-    Entry::new("team.joined", deed).team(slug).record(tx).await
+    Entry::new("team.joined", deed)
+        .about(Subject::Person(person.id))
+        .team(slug)
+        .record(tx)
+        .await
 }
 
 pub(super) async fn leave(tx: &mut Tx, slug: &str, person: &Person) -> Result<()> {
@@ -129,6 +138,7 @@ pub(super) async fn leave(tx: &mut Tx, slug: &str, person: &Person) -> Result<()
         return Ok(());
     }
     Entry::new("team.left", format!("removed {} from {slug}", person.email))
+        .about(Subject::Person(person.id))
         .team(slug)
         .record(tx)
         .await
@@ -148,13 +158,29 @@ impl Catalog {
     }
 
     pub async fn teams(&self, actor: &Actor, paging: &Paging) -> Result<Page<Team>> {
-        let teams = sql!(
-            "SELECT * FROM teams WHERE slug > $1 AND deleted_at IS NULL ORDER BY slug LIMIT $2",
-            paging.key(String::new())?,
-            paging.rows()
-        )
-        .all(&mut self.browse(actor).await?)
-        .await?;
+        self.find_teams(actor, "", paging).await
+    }
+
+    /// Those whose slug or name has the words, in the order of their slugs.
+    pub async fn find_teams(
+        &self,
+        actor: &Actor,
+        text: &str,
+        paging: &Paging,
+    ) -> Result<Page<Team>> {
+        let (mut store, matcher) = (self.browse(actor).await?, crate::search::Matcher::new(text));
+        let query = |after: String, limit: i64| {
+            sql!(
+                "SELECT * FROM teams WHERE slug > $1 AND deleted_at IS NULL ORDER BY slug LIMIT $2",
+                after,
+                limit
+            )
+        };
+        let key = |team: &Team| team.slug.clone();
+        let texts = |team: &Team| vec![team.slug.clone(), team.name.clone()];
+        let teams = matcher
+            .select(&mut store, paging, String::new(), query, key, texts)
+            .await?;
         Ok(paging.page(teams, |team: &Team| team.slug.clone()))
     }
 

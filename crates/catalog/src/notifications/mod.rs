@@ -44,6 +44,8 @@ words! {
         Undone = "undone",
         Sunset = "sunset",
         Subscribed = "subscribed",
+        /// A team has ended a subscription, or no longer reads what it objected to.
+        Unsubscribed = "unsubscribed",
         ConfirmSubscription = "confirm_subscription",
         /// A field that the team reads has gone, or has followed a guessed rename.
         ChooseFields = "choose_fields",
@@ -83,6 +85,7 @@ impl NoticeKind {
                 | Self::Released
                 | Self::Withdrawn
                 | Self::Subscribed
+                | Self::Unsubscribed
                 | Self::Transferred
                 | Self::RequestClosed
                 | Self::AccessApproved

@@ -1,16 +1,16 @@
-//! A contract joins a product by naming it. One that nobody has published exists while it is named.
+//! The products that contracts name. One that nobody has published exists while it is named.
 
 use contract::{Contract, Status, odps};
 
 use super::{LONGEST_NAME, key};
 use crate::store::Tx;
 use crate::timers::Timer;
-use crate::{Result, input};
+use crate::{Result, contracts, input};
 
 const GATHERED_AT_ONCE: i64 = 100;
 
 /// After a contract has got a new version or a new owner.
-pub(crate) async fn follow(tx: &mut Tx, id: &str, model: &Contract) -> Result<()> {
+pub(crate) async fn follow(tx: &mut Tx, id: &str, owner: &str, model: &Contract) -> Result<()> {
     let name = model
         .data_product
         .as_deref()
@@ -33,33 +33,44 @@ pub(crate) async fn follow(tx: &mut Tx, id: &str, model: &Contract) -> Result<()
         )
         .run(tx)
         .await?;
-        settle(tx, now).await?;
+        settle(tx, now, owner).await?;
     }
     match before {
-        Some(before) if Some(&before) != now.as_ref() => settle(tx, &before).await,
+        Some(before) if Some(&before) != now.as_ref() => settle(tx, &before, owner).await,
         _ => Ok(()),
     }
 }
 
-/// Makes, changes or removes the product that exists only by this name. It has the owner and the
-/// domain of the first of its contracts.
-pub(super) async fn settle(tx: &mut Tx, folded_name: &str) -> Result<()> {
+/// Makes, changes or removes the product that exists only by this name. It stays with its team
+/// while one of that team's contracts names it. Then it goes to `heir` on the same terms, or else to
+/// the owner of the first contract. It has the domain of its team's first contract.
+pub(super) async fn settle(tx: &mut Tx, folded_name: &str, heir: &str) -> Result<()> {
     type Facts = (String, String, Option<String>);
-    let wanted: Option<Facts> = sql!(
-        "SELECT m.name, c.owner, m.domain FROM product_members m JOIN contracts c ON c.id = m.contract
-         WHERE m.folded_name = $1 AND NOT EXISTS (SELECT id FROM products
-             WHERE (folded_id = $1 OR folded_name = $1) AND digest IS NOT NULL)
-         ORDER BY m.contract LIMIT 1",
-        folded_name
-    )
-    .optional(tx)
-    .await?;
     let present: Option<Facts> = sql!(
         "SELECT id, owner, domain FROM products WHERE folded_id = $1 AND digest IS NULL",
         folded_name
     )
     .optional(tx)
     .await?;
+    let holder = present.as_ref().map(|(_, owner, _)| owner.as_str());
+    let teams = Vec::from_iter(holder.into_iter().chain([heir]).map(Some).chain([None]));
+    let mut wanted: Option<Facts> = None;
+    for team in teams {
+        wanted = sql!(
+            "SELECT m.name, c.owner, m.domain
+             FROM product_members m JOIN contracts c ON c.id = m.contract
+             WHERE m.folded_name = $1 [filters] AND NOT EXISTS (SELECT id FROM products
+                 WHERE (folded_id = $1 OR folded_name = $1) AND digest IS NOT NULL)
+             ORDER BY m.contract LIMIT 1",
+            folded_name
+        )
+        .filter("c.owner = ?", team)
+        .optional(tx)
+        .await?;
+        if wanted.is_some() {
+            break;
+        }
+    }
     if wanted == present {
         return Ok(());
     }
@@ -103,7 +114,8 @@ pub(crate) async fn gather(tx: &mut Tx, after: &str) -> Result<()> {
             .collect()
     };
     for (id, model) in tokio::task::spawn_blocking(read).await? {
-        follow(tx, &id, &model).await?;
+        let owner = contracts::owner(tx, &id).await?;
+        follow(tx, &id, &owner, &model).await?;
     }
     Ok(())
 }

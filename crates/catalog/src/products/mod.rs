@@ -1,14 +1,19 @@
 //! Data products: those published as ODPS, and those that contracts only name by `dataProduct`.
 
 mod members;
+mod outputs;
 mod publishing;
 mod reading;
+
+use std::collections::BTreeSet;
 
 use contract::odps;
 use jiff::Timestamp;
 use serde::Serialize;
 
 pub(crate) use members::{follow, gather};
+pub use outputs::ProductLink;
+pub(crate) use outputs::{of_contracts, outputs_changed_since, warn};
 pub use publishing::PublishedProduct;
 pub use reading::{ProductContract, ProductFilter, ProductSummary};
 
@@ -58,6 +63,19 @@ async fn with_id(store: &mut Store, id: &str) -> Result<Option<ProductFacts>> {
         .await
 }
 
+/// The side and the contract of each port.
+fn ports(product: &odps::Product) -> BTreeSet<(&'static str, String)> {
+    let (input, output) = (PortSide::Input.as_str(), PortSide::Output.as_str());
+    let mut all = BTreeSet::new();
+    for (side, ports) in [(input, &product.inputs), (output, &product.outputs)] {
+        for port in ports {
+            all.extend(port.contract.clone().map(|id| (side, id)));
+            all.extend(port.made_from.iter().map(|(id, _)| (input, id.clone())));
+        }
+    }
+    all
+}
+
 async fn insert(
     tx: &mut Tx,
     product: &odps::Product,
@@ -85,21 +103,33 @@ async fn insert(
     )
     .run(tx)
     .await?;
+    for (side, contract) in ports(product) {
+        sql!(
+            "INSERT INTO product_ports (product, side, contract) VALUES ($1, $2, $3)",
+            product.id,
+            side,
+            contract
+        )
+        .run(tx)
+        .await?;
+    }
     note_change(tx, &product.id).await
 }
 
 async fn delete(tx: &mut Tx, id: &str) -> Result<()> {
+    note_change(tx, id).await?;
     sql!("DELETE FROM product_ports WHERE product = $1", id)
         .run(tx)
         .await?;
     sql!("DELETE FROM products WHERE id = $1", id)
         .run(tx)
-        .await?;
-    note_change(tx, id).await
+        .await
+        .map(drop)
 }
 
 async fn note_change(tx: &mut Tx, id: &str) -> Result<()> {
     let number = tx.next_number("products").await?;
+    outputs::note_change(tx, id, number).await?;
     sql!(
         "INSERT INTO product_changes (product, number) VALUES ($1, $2)
          ON CONFLICT (product) DO UPDATE SET number = excluded.number",

@@ -1,13 +1,11 @@
 //! Publishing and removing a product's document. It promises nothing itself, so nobody is asked.
 
-use std::collections::BTreeSet;
-
 use contract::{Problem, odps};
 use serde::Serialize;
 
-use super::{LONGEST_NAME, PortSide, ProductFacts, key, members};
+use super::{LONGEST_NAME, ProductFacts, key, members, ports};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::publishing::{self, PublishStatus, Warning};
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Result, accounts, input, secrets};
@@ -22,18 +20,6 @@ pub struct PublishedProduct {
     /// The ids in its ports that no contract has.
     pub unknown_contracts: Vec<String>,
     pub warnings: Vec<Warning>,
-}
-
-fn ports(product: &odps::Product) -> BTreeSet<(&'static str, String)> {
-    let (input, output) = (PortSide::Input.as_str(), PortSide::Output.as_str());
-    let mut all = BTreeSet::new();
-    for (side, ports) in [(input, &product.inputs), (output, &product.outputs)] {
-        for port in ports {
-            all.extend(port.contract.clone().map(|id| (side, id)));
-            all.extend(port.made_from.iter().map(|(id, _)| (input, id.clone())));
-        }
-    }
-    all
 }
 
 /// The text to store, which has no passwords, and what it says.
@@ -59,29 +45,69 @@ fn read(mut source: Vec<u8>) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
     Ok((source, product, warnings))
 }
 
-/// The team that it is published for.
+/// The product that goes by this id or name and is named so by its own team's contracts, with
+/// that team. `except` leaves one team out.
+async fn holder(tx: &mut Tx, name: &str, except: Option<&str>) -> Result<Option<(String, String)>> {
+    sql!(
+        "SELECT p.name, p.owner FROM products p
+         WHERE (p.folded_id = $1 OR p.folded_name = $1) [filters] AND EXISTS (
+             SELECT 1 FROM product_members m JOIN contracts c ON c.id = m.contract
+             WHERE m.folded_name = $1 AND c.owner = p.owner)
+         ORDER BY p.folded_id LIMIT 1",
+        key(name)
+    )
+    .filter("p.owner <> ?", except)
+    .optional(tx)
+    .await
+}
+
+/// The team that it is published for. `published` is the product whose document it replaces.
 async fn authorise(
     tx: &mut Tx,
     actor: &Actor,
-    present: Option<&ProductFacts>,
+    product: &odps::Product,
+    published: Option<&ProductFacts>,
     named: Option<&str>,
 ) -> Result<String> {
     let named = named.filter(|team| !team.is_empty());
-    if let Some(ProductFacts { id, owner, .. }) = present {
-        if actor.may(Action::Publish(owner)) && named.is_none_or(|team| team == owner) {
-            return Ok(owner.clone());
-        }
-        return Err(actor.refusal(format!(
+    let refusal = |(id, owner): (String, String)| {
+        actor.refusal(format!(
             "The data product `{id}` belongs to {owner}, and only that team publishes it."
-        )));
+        ))
+    };
+    let mut new_names = vec![product.id.as_str(), product.title()];
+    new_names.retain(|name| {
+        published.is_none_or(|old| ![key(&old.id), key(&old.name)].contains(&key(name)))
+    });
+    let mut held = published.map(|old| (old.id.clone(), old.owner.clone()));
+    for name in &new_names {
+        if held.is_none() {
+            held = holder(tx, name, None).await?;
+        }
     }
-    let team = actor.acting_team(named)?;
-    actor.require(Action::Publish(&team))?;
-    Ok(accounts::named_team(tx, "team", &team).await?.slug)
+    let team = match held {
+        Some((_, owner))
+            if actor.may(Action::Publish(&owner)) && named.is_none_or(|team| team == owner) =>
+        {
+            owner
+        }
+        Some(other) => return Err(refusal(other)),
+        None => {
+            let team = actor.acting_team(named)?;
+            actor.require(Action::Publish(&team))?;
+            accounts::named_team(tx, "team", &team).await?.slug
+        }
+    };
+    for name in new_names {
+        if let Some(other) = holder(tx, name, Some(&team)).await? {
+            return Err(refusal(other));
+        }
+    }
+    Ok(team)
 }
 
 impl Catalog {
-    /// Stores an ODPS document byte for byte. The first team to publish an id owns it.
+    /// Stores an ODPS document byte for byte. The first team to name or publish a product owns it.
     pub async fn publish_product(
         &self,
         actor: &Actor,
@@ -91,11 +117,11 @@ impl Catalog {
         actor.require(Action::ReadInternal)?;
         let (source, product, warnings) =
             tokio::task::spawn_blocking(move || read(source)).await??;
-        let (digest, ports) = (secrets::hash(&source), ports(&product));
+        let digest = secrets::hash(&source);
         let mut tx = self.write(actor).await?;
         let present = super::with_id(&mut tx, &product.id).await?;
         let published = present.as_ref().filter(|present| present.digest.is_some());
-        let owner = authorise(&mut tx, actor, published, team).await?;
+        let owner = authorise(&mut tx, actor, &product, published, team).await?;
         let is_unchanged =
             published.is_some_and(|present| present.digest.as_ref() == Some(&digest));
         if !is_unchanged {
@@ -110,24 +136,15 @@ impl Catalog {
                 super::delete(&mut tx, &present.id).await?;
             }
             super::insert(&mut tx, &product, &owner, Some(&digest)).await?;
-            for (side, contract) in &ports {
-                sql!(
-                    "INSERT INTO product_ports (product, side, contract) VALUES ($1, $2, $3)",
-                    product.id,
-                    side,
-                    contract
-                )
-                .run(&mut tx)
-                .await?;
-            }
-            members::settle(&mut tx, &key(product.title())).await?;
+            members::settle(&mut tx, &key(product.title()), &owner).await?;
             if let Some(present) = &present {
-                members::settle(&mut tx, &key(&present.name)).await?;
+                members::settle(&mut tx, &key(&present.name), &owner).await?;
             }
             Entry::new(
                 "product.published",
                 format!("published the data product `{}` for {owner}", product.id),
             )
+            .about(Subject::Product(&product.id))
             .team(&owner)
             .record(&mut tx)
             .await?;
@@ -173,12 +190,13 @@ impl Catalog {
             )));
         }
         super::delete(&mut tx, &id).await?;
-        members::settle(&mut tx, &key(&id)).await?;
-        members::settle(&mut tx, &key(&name)).await?;
+        members::settle(&mut tx, &key(&id), &owner).await?;
+        members::settle(&mut tx, &key(&name), &owner).await?;
         Entry::new(
             "product.removed",
             format!("removed the data product `{id}`"),
         )
+        .about(Subject::Product(&id))
         .team(&owner)
         .record(&mut tx)
         .await?;

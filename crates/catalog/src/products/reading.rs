@@ -3,6 +3,7 @@
 use contract::odps;
 use serde::{Deserialize, Serialize};
 
+use super::outputs::{self, OUTPUTS};
 use super::{PortSide, ProductFacts, key};
 use crate::contracts::{self, ContractSummary, OPEN_INCIDENTS};
 use crate::health::HealthState;
@@ -61,11 +62,6 @@ pub struct ProductFilter {
     pub owner: Option<String>,
 }
 
-/// The contracts in the output ports of the product `p`, and those that name it.
-const OUTPUTS: &str = "
-    SELECT contract FROM product_ports WHERE product = p.id AND side = 'output'
-    UNION SELECT contract FROM product_members WHERE folded_name IN (p.folded_id, p.folded_name)";
-
 fn summaries() -> String {
     let places = HealthState::ALL.iter().enumerate();
     let places: String = places
@@ -90,7 +86,7 @@ pub(super) fn not_found(id: &str) -> Error {
 }
 
 /// By its id in any case, or else by its name, as a contract's `dataProduct` has it.
-async fn find(store: &mut Store, id: &str) -> Result<ProductFacts> {
+pub(super) async fn find(store: &mut Store, id: &str) -> Result<ProductFacts> {
     if let Some(found) = super::with_id(store, id).await? {
         return Ok(found);
     }
@@ -111,29 +107,27 @@ async fn contract_ids(
     after: &str,
     most: i64,
 ) -> Result<Vec<String>> {
-    let all = match side {
-        PortSide::Output => {
-            "SELECT contract FROM product_ports WHERE product = $1 AND side = 'output'
-             UNION SELECT contract FROM product_members WHERE folded_name IN ($2, $3)"
-        }
-        PortSide::Input => {
-            "SELECT contract FROM product_ports WHERE product = $1 AND side = 'input'
-             UNION SELECT u.upstream FROM product_members m JOIN upstreams u ON u.contract = m.contract
-             WHERE m.folded_name IN ($2, $3)
-               AND NOT EXISTS (SELECT contract FROM product_members own
-                   WHERE own.contract = u.upstream AND own.folded_name IN ($2, $3))
-               AND NOT EXISTS (SELECT contract FROM product_ports own
-                   WHERE own.product = $1 AND own.side = 'output' AND own.contract = u.upstream)"
-        }
+    let outputs = outputs::of_first_parameter();
+    let page = |all: &str| {
+        format!("SELECT contract FROM ({all}) side WHERE contract > $2 ORDER BY contract LIMIT $3")
     };
-    sql!(
-        format!("SELECT contract FROM ({all}) side WHERE contract > $4 ORDER BY contract LIMIT $5"),
-        product.id,
-        key(&product.id),
-        key(&product.name),
-        after,
-        most
-    )
+    match side {
+        PortSide::Output => sql!(page(&outputs), product.id, after, most),
+        PortSide::Input => sql!(
+            page(&format!(
+                "SELECT contract FROM product_ports WHERE product = $1 AND side = 'input'
+                 UNION SELECT u.upstream
+                 FROM product_members named JOIN upstreams u ON u.contract = named.contract
+                 WHERE named.folded_name IN ($4, $5)
+                   AND named.contract IN ({outputs}) AND u.upstream NOT IN ({outputs})"
+            )),
+            product.id,
+            after,
+            most,
+            key(&product.id),
+            key(&product.name)
+        ),
+    }
     .all(store)
     .await
 }

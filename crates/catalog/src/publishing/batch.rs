@@ -65,12 +65,16 @@ impl Catalog {
     ) -> Result<Vec<Published>> {
         policies::warn(&mut self.read().await?, &mut submissions).await?;
         upstream::warn(&mut self.read().await?, &mut submissions).await?;
+        for (request, submission) in group.iter().zip(&mut submissions) {
+            let team = request.team.as_deref().or(actor.team());
+            crate::products::warn(&mut self.read().await?, submission, team).await?;
+        }
         let details = group.iter().map(|request| request.details.checked());
         let details = details.collect::<Result<Vec<Details>>>()?;
         let mut tx = self.write(actor).await?;
         let mut published = Vec::new();
         for ((request, submission), details) in group.iter().zip(&submissions).zip(&details) {
-            published.push(publish_in(&mut tx, request, submission, details).await?);
+            published.push(publish_in(&mut tx, request, submission, details, None).await?);
         }
         tx.commit().await?;
         Ok(published)

@@ -9,6 +9,8 @@ mod plan;
 mod propose;
 mod publish;
 mod retire;
+mod revise;
+mod seen;
 mod undo;
 mod versions;
 
@@ -19,11 +21,12 @@ use serde::Serialize;
 pub use files::{Checkout, ContractFile, FileReport, PublishedFile};
 pub use gate::{Outcome, Verdict};
 pub use gate_against::{Comparison, Finding, FoundSchema, SchemaOrigin};
-pub use meanwhile::{Basis, Meanwhile, Seen};
+pub use meanwhile::{Basis, Meanwhile, UnseenProposal};
 pub(crate) use plan::{Candidate, ChangePlan, Plan, plan};
 pub use propose::Proposed;
 pub(crate) use publish::carry_out;
 pub use publish::{PublishStatus, Published};
+pub use seen::{Revision, Seen, Wording};
 pub use undo::UNDO_WINDOW;
 pub(crate) use versions::{NewVersion, make_current};
 
@@ -41,7 +44,7 @@ pub struct Publish {
     pub source: Vec<u8>,
     /// The team to publish for. Unless given, the contract's owner, or the actor's own team.
     pub team: Option<String>,
-    /// Used if the document becomes a proposal.
+    /// What the producer says beside it.
     pub details: Details,
 }
 
@@ -61,6 +64,8 @@ impl Publish {
         let mut store = catalog.read().await?;
         policies::warn(&mut store, submissions).await?;
         upstream::warn(&mut store, submissions).await?;
+        let team = self.team.as_deref().or(actor.team());
+        crate::products::warn(&mut store, &mut submission, team).await?;
         Ok(submission)
     }
 }

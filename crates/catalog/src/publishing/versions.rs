@@ -6,6 +6,7 @@ use crate::audit::Entry;
 use crate::contracts::{Current, Submission, VersionState, sunsets};
 use crate::glossary::{self, MeaningRows};
 use crate::health::{self, HealthState};
+use crate::proposals::Details;
 use crate::registry::binding;
 use crate::store::{Json, Tx};
 use crate::subscriptions::{self, Renames, upstream};
@@ -18,10 +19,16 @@ pub(crate) struct NewVersion<'a> {
     pub(crate) changes: &'a [Change],
     pub(crate) proposal: Option<i64>,
     pub(crate) emergency: Option<&'a str>,
+    pub(crate) notes: Option<&'a str>,
 }
 
 /// Creates the contract and returns its first version.
-pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> Result<String> {
+pub(super) async fn first(
+    tx: &mut Tx,
+    owner: &str,
+    submission: &Submission,
+    details: &Details,
+) -> Result<String> {
     let model = &submission.model;
     let version = contract::version::first(model.version.as_deref());
     let meanings = MeaningRows::of(model);
@@ -48,6 +55,7 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
         changes: &[],
         proposal: None,
         emergency: None,
+        notes: details.notes.as_deref(),
     };
     insert(tx, &new, 1, None).await?;
     Entry::new(
@@ -56,6 +64,7 @@ pub(super) async fn first(tx: &mut Tx, owner: &str, submission: &Submission) -> 
     )
     .team(owner)
     .contract(&model.id)
+    .comment(details.reason.as_deref())
     .record(tx)
     .await?;
     let current = Current {
@@ -117,10 +126,10 @@ pub(crate) async fn make_current(tx: &mut Tx, old: &Current, new: NewVersion<'_>
 async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i64>) -> Result<()> {
     sql!(
         "INSERT INTO versions (contract, number, version, revision, line, digest, state, replaces,
-             changes, proposal, emergency_reason, published_by, published_at)
+             changes, proposal, emergency_reason, published_by, published_at, notes)
          VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE contract = $1),
              $2, (SELECT COUNT(*) + 1 FROM versions WHERE contract = $1 AND version = $2),
-             $3, $4, 'current', $5, $6, $7, $8, $9, $10)",
+             $3, $4, 'current', $5, $6, $7, $8, $9, $10, $11)",
         new.model.id,
         new.version,
         line,
@@ -130,7 +139,8 @@ async fn insert(tx: &mut Tx, new: &NewVersion<'_>, line: i64, replaces: Option<i
         new.proposal,
         new.emergency,
         tx.actor.name,
-        tx.now
+        tx.now,
+        new.notes
     )
     .run(tx)
     .await
@@ -170,7 +180,7 @@ async fn follow(tx: &mut Tx, old: Option<&Contract>, current: &Current) -> Resul
         upstream::sync(tx, current).await?;
     }
     if either(|model| model.data_product.is_some()) {
-        crate::products::follow(tx, &current.id, &current.model).await?;
+        crate::products::follow(tx, &current.id, &current.owner, &current.model).await?;
     }
     if either(|model| !contract::registry::binding::subjects(model).is_empty()) {
         binding::sync(tx, current).await?;

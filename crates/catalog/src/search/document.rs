@@ -1,6 +1,6 @@
 //! What the index holds about one contract or data product.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use contract::{Contract, Status};
@@ -14,10 +14,12 @@ use super::FacetKind;
 use super::analysis::{Analyzer, Shape, Word, split};
 use super::labels::cleaned;
 use crate::contracts::ContractSummary;
-use crate::products::ProductFacts;
+use crate::glossary::{business_name, terms_in, terms_of};
+use crate::personal_data::PiiMark;
+use crate::products::{ProductFacts, ProductLink};
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
-pub(super) const LAYOUT: u32 = 5;
+pub(super) const LAYOUT: u32 = 6;
 pub(super) const MOST_WORDS: usize = 16;
 
 const KEY: Field = Field::from_field_id(0);
@@ -30,6 +32,10 @@ pub(super) const ORDER: (Field, &str) = (Field::from_field_id(4), "order");
 pub(super) const LABELS: (Field, &str) = (Field::from_field_id(5), "labels");
 pub(super) const STANDING: (Field, &str) = (Field::from_field_id(6), "standing");
 pub(super) const IS_PRODUCT: (Field, &str) = (Field::from_field_id(7), "is_product");
+/// Spellings such as `customerPhone`. They stand apart, since their parts are indexed already.
+pub(super) const HUMPED: Field = Field::from_field_id(8);
+pub(super) const POPULARITY: (Field, &str) = (Field::from_field_id(9), "popularity");
+pub(super) const PUBLISHED_AT: (Field, &str) = (Field::from_field_id(10), "published_at");
 
 /// In the order of the numbers above.
 pub(super) fn schema() -> Schema {
@@ -47,6 +53,9 @@ pub(super) fn schema() -> Schema {
     schema.add_text_field(LABELS.1, FAST);
     schema.add_f64_field(STANDING.1, FAST);
     schema.add_bool_field(IS_PRODUCT.1, FAST);
+    schema.add_text_field("humped", words(IndexRecordOption::Basic));
+    schema.add_u64_field(POPULARITY.1, FAST);
+    schema.add_u64_field(PUBLISHED_AT.1, FAST);
     schema.build()
 }
 
@@ -54,6 +63,7 @@ pub(super) fn schema() -> Schema {
 mod weight {
     pub(super) const TITLE: u8 = 8;
     pub(super) const ID: u8 = 6;
+    pub(super) const LINK: u8 = 5;
     pub(super) const OBJECT: u8 = 4;
     pub(super) const FIELD: u8 = 3;
     pub(super) const LABEL: u8 = 3;
@@ -63,7 +73,8 @@ mod weight {
 
 /// The terms by which a whole name is found. No stem starts with such a sign.
 pub(super) mod whole {
-    use super::{Analyzer, Word};
+    use super::Word;
+    use crate::search::spelling::fold;
 
     const LONGEST: usize = 300;
 
@@ -72,11 +83,16 @@ pub(super) mod whole {
         "#".chars().chain(id.chars()).take(LONGEST).collect()
     }
 
-    pub(in crate::search) fn name(analyzer: &mut Analyzer, name: &str) -> String {
+    pub(in crate::search) fn name(name: &str) -> String {
         "=".chars()
-            .chain(analyzer.fold(name).chars())
+            .chain(fold(name).chars())
             .take(LONGEST)
             .collect()
+    }
+
+    /// A link to the glossary, by the slug that the contract uses.
+    pub(in crate::search) fn link(slug: &str) -> String {
+        format!("@{slug}")
     }
 
     /// The same words, whatever their endings.
@@ -97,9 +113,36 @@ pub(super) struct Card {
     pub(super) purpose: String,
     pub(super) platform: Option<String>,
     pub(super) freshness: Option<Duration>,
-    /// The path, the name and the meaning of each.
-    pub(super) fields: Vec<(String, String, String)>,
+    pub(super) fields: Vec<FieldCard>,
     pub(super) tags: Vec<String>,
+    /// The business names of its objects.
+    pub(super) objects: Vec<String>,
+}
+
+/// A field's path, name, meaning, business name and links to terms. Keys would double its size.
+pub(super) type FieldCard = (String, String, String, String, Vec<String>);
+
+/// In which of the lists of spellings a word belongs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Spelt {
+    #[default]
+    Never,
+    Humped,
+    Plain,
+}
+
+impl From<Shape> for Spelt {
+    fn from(shape: Shape) -> Self {
+        match shape {
+            Shape::Compound => Self::Humped,
+            _ => Self::Plain,
+        }
+    }
+}
+
+fn is_in_force(status: &str) -> bool {
+    let others = [Status::Draft, Status::Deprecated, Status::Retired];
+    others.iter().all(|other| other.as_str() != status)
 }
 
 fn start_of(text: &str, bytes: usize) -> String {
@@ -123,8 +166,9 @@ pub(super) fn id_in_order(value: &[u8]) -> String {
 
 struct Draft<'a> {
     analyzer: &'a mut Analyzer,
-    /// By the analyzer's number: the greatest weight, how often it occurs, and if it is spelt so.
-    words: HashMap<usize, (u8, u32, bool)>,
+    /// By the analyzer's number: the greatest weight, how often it occurs, and how it is spelt.
+    words: HashMap<usize, (u8, u32, Spelt)>,
+    links: BTreeSet<String>,
     document: TantivyDocument,
 }
 
@@ -133,19 +177,35 @@ impl<'a> Draft<'a> {
         Self {
             analyzer,
             words: HashMap::new(),
+            links: BTreeSet::new(),
             document: TantivyDocument::new(),
         }
     }
 
-    fn note(&mut self, written: &str, weight: u8, is_spelt: bool) {
-        let noted = self.words.entry(self.analyzer.number(written)).or_default();
-        *noted = (noted.0.max(weight), noted.1 + 1, noted.2 || is_spelt);
+    fn note(&mut self, written: &str, weight: u8, spelt: Spelt) {
+        let number = self.analyzer.number(written);
+        for number in [number]
+            .into_iter()
+            .chain(self.analyzer.numbered(number).written_out)
+        {
+            let noted = self.words.entry(number).or_default();
+            *noted = (noted.0.max(weight), noted.1 + 1, noted.2.max(spelt));
+        }
+    }
+
+    /// What the links lead to is left to the search, so a change of the glossary outdates nothing.
+    fn link(&mut self, slugs: &[String]) {
+        self.names(slugs, weight::LABEL);
+        self.links
+            .extend(slugs.iter().map(|slug| whole::link(slug)));
     }
 
     fn prose<T: AsRef<str>>(&mut self, texts: impl IntoIterator<Item = T>, weight: u8) {
         for text in texts {
             let text = text.as_ref();
-            split(text, |span, _| self.note(&text[span], weight, true));
+            split(text, |span, shape| {
+                self.note(&text[span], weight, shape.into())
+            });
         }
     }
 
@@ -156,9 +216,9 @@ impl<'a> Draft<'a> {
             let mut is_whole = false;
             split(name, |span, shape| {
                 is_whole |= span.len() == name.len() && shape != Shape::Pair;
-                self.note(&name[span], weight, true);
+                self.note(&name[span], weight, shape.into());
             });
-            self.note(name, weight + u8::from(is_whole), false);
+            self.note(name, weight + u8::from(is_whole), Spelt::Never);
         }
     }
 
@@ -188,19 +248,26 @@ impl<'a> Draft<'a> {
 
         let mut terms = vec![whole::id(&card.id)];
         for name in [&card.id, &card.title] {
-            terms.push(whole::name(self.analyzer, name));
+            terms.push(whole::name(name));
             terms.push(whole::stems(self.analyzer.words(name, MOST_WORDS).iter()));
         }
         let mut weights: HashMap<&str, (u8, u32)> = HashMap::new();
-        let mut spellings = String::new();
-        for (number, (weight, count, is_spelt)) in &self.words {
+        let (mut spellings, mut humped) = (String::new(), String::new());
+        for (number, (weight, count, spelt)) in &self.words {
             let word = self.analyzer.numbered(*number);
             let sum = weights.entry(&word.stem).or_default();
             *sum = (sum.0.max(*weight), sum.1 + count);
-            if *is_spelt {
-                spellings.extend([word.plain.as_str(), " "]);
+            match spelt {
+                Spelt::Plain => spellings.extend([word.plain.as_str(), " "]),
+                Spelt::Humped => humped.extend([word.plain.as_str(), " "]),
+                Spelt::Never => {}
             }
         }
+        weights.extend(
+            self.links
+                .iter()
+                .map(|link| (link.as_str(), (weight::LINK, 1))),
+        );
         let mut stems = terms.join(" ");
         for (stem, (weight, count)) in &weights {
             for _ in 0..u32::from(*weight) + count.ilog(3).min(2) {
@@ -209,27 +276,44 @@ impl<'a> Draft<'a> {
         }
         // A contract with thousands of words has any of them by chance.
         let focus = 1.0 / (1.0 + 0.3 * (weights.len() as f64 / 200.0).ln_1p());
-        let is_in_force = ![Status::Draft, Status::Deprecated, Status::Retired]
-            .iter()
-            .any(|other| other.as_str() == status);
+        let standing = if is_in_force(status) {
+            focus
+        } else {
+            0.9 * focus
+        };
 
         let mut document = self.document;
         let title = start_of(&card.title.to_lowercase(), 100);
         document.add_text(KEY, key(is_product, &card.id));
         document.add_text(STEMS, stems);
         document.add_text(SPELLINGS, spellings);
+        document.add_text(HUMPED, humped);
         document.add_bytes(CARD, &serde_json::to_vec(card).unwrap_or_default());
         document.add_text(ORDER.0, format!("{title}\n{}", card.id));
-        document.add_f64(STANDING.0, if is_in_force { focus } else { 0.9 * focus });
+        document.add_f64(STANDING.0, standing);
         document.add_bool(IS_PRODUCT.0, is_product);
         document
     }
+}
+
+/// The names of the products that offer it, and its own word for one of them. A retired contract
+/// belongs to none by that word, and is still found by it.
+fn product_names<'a>(model: &'a Contract, products: &'a [ProductLink]) -> Vec<&'a str> {
+    let own = model.data_product.as_deref().filter(|name| {
+        model.status == Status::Retired || products.iter().any(|product| product.is_called(name))
+    });
+    let mut names = Vec::from_iter(products.iter().map(|product| &*product.name).chain(own));
+    names.sort_by_cached_key(|name| super::folded(name));
+    names.dedup_by_key(|name| super::folded(name));
+    names
 }
 
 pub(super) fn of_contract(
     analyzer: &mut Analyzer,
     summary: &ContractSummary,
     model: &Contract,
+    products: &[ProductLink],
+    marks: &[PiiMark],
 ) -> TantivyDocument {
     let of_object = || {
         model
@@ -256,9 +340,14 @@ pub(super) fn of_contract(
         freshness: model.freshness(),
         fields: Vec::new(),
         tags: model.tags.clone(),
+        objects: Vec::new(),
     };
     let mut draft = Draft::new(analyzer);
-    draft.names(model.data_product.iter().chain(&model.owner), weight::LABEL);
+    let products = product_names(model, products);
+    draft.names(
+        products.iter().copied().chain(model.owner.as_deref()),
+        weight::LABEL,
+    );
     draft.prose(
         model.servers.iter().map(|server| &server.kind),
         weight::PROSE,
@@ -268,7 +357,13 @@ pub(super) fn of_contract(
         model.terms.usage.iter().chain(&model.terms.limitations),
         weight::PROSE,
     );
+    draft.link(&terms_in(&model.links));
     for object in &model.objects {
+        let business_name = business_name(&object.extra);
+        draft.names(business_name, weight::OBJECT);
+        card.objects
+            .extend(business_name.map(|name| start_of(name, 200)));
+        draft.link(&terms_in(&object.links));
         let names = [&object.name].into_iter().chain(&object.physical_name);
         draft.names(names.chain(&object.former_names), weight::OBJECT);
         draft.names(&object.tags, weight::LABEL);
@@ -281,31 +376,31 @@ pub(super) fn of_contract(
             names.chain(&field.former_names).chain(&field.tags),
             weight::FIELD,
         );
-        let business_name = field
-            .extra
-            .keys
-            .iter()
-            .find(|(key, _)| key == "businessName");
-        draft.prose(
-            business_name.and_then(|(_, name)| name.as_str()),
-            weight::FIELD,
-        );
+        let (business_name, links) = (business_name(&field.extra), terms_of(field));
+        draft.names(business_name, weight::FIELD);
+        draft.link(&links);
         draft.prose(&field.description, weight::PROSE);
         let meaning = start_of(field.description.as_deref().unwrap_or_default(), 1000);
-        card.fields.push((at.path, field.name.clone(), meaning));
+        let business_name = start_of(business_name.unwrap_or_default(), 200);
+        card.fields
+            .push((at.path, field.name.clone(), meaning, business_name, links));
     }
+    let popularity = (u64::from(is_in_force(&summary.status)) << 31) | summary.consumers as u64;
+    let published_at = summary
+        .published_at
+        .as_second()
+        .try_into()
+        .unwrap_or_default();
+    draft.document.add_u64(POPULARITY.0, popularity);
+    draft.document.add_u64(PUBLISHED_AT.0, published_at);
 
     draft.label(FacetKind::Health, [summary.health.state.as_str()]);
     draft.label(
         FacetKind::Incident,
         (summary.health.open_incidents > 0).then_some("open"),
     );
-    draft.label(FacetKind::Pii, [(summary.pii_fields > 0).to_string()]);
-    draft.label(
-        FacetKind::Pii,
-        (summary.unreviewed_pii_fields > 0).then_some("unreviewed"),
-    );
-    draft.label(FacetKind::Product, &model.data_product);
+    draft.label(FacetKind::Pii, PiiMark::filter_values(marks));
+    draft.label(FacetKind::Product, products);
     draft.label(
         FacetKind::Platform,
         model.servers.iter().map(|server| &server.kind),

@@ -72,6 +72,9 @@ impl Catalog {
                 batch.push(summary);
             }
             let stored = contracts::stored(&mut self.read().await?, digests).await?;
+            let ids = Vec::from_iter(batch.iter().map(|summary| summary.id.clone()));
+            let products = products::of_contracts(&mut self.read().await?, &ids).await?;
+            let marks = crate::personal_data::marks(&mut self.read().await?, &ids).await?;
             *queued += bytes;
             let is_full = *queued > COMMIT_BYTES;
             if is_full {
@@ -88,7 +91,15 @@ impl Catalog {
                     if complete.is_some() {
                         writer.delete_term(document::key_term(false, &summary.id));
                     }
-                    writer.add_document(document::of_contract(&mut analyzer, summary, &model))?;
+                    let marks = marks.get(&summary.id).map_or(&[][..], Vec::as_slice);
+                    let products = products.get(&summary.id).map_or(&[][..], Vec::as_slice);
+                    writer.add_document(document::of_contract(
+                        &mut analyzer,
+                        summary,
+                        &model,
+                        products,
+                        marks,
+                    ))?;
                 }
                 if is_full {
                     keeper.commit(complete)

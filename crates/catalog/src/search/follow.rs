@@ -19,7 +19,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 /// The events that change what the index says about a contract.
 const KINDS: &str = "'contract.published', 'contract.undone', 'proposal.released',
     'proposal.released_in_emergency', 'ownership.accepted', 'health.changed', 'pii.decided',
-    'pii.reminded', 'incident.opened', 'incident.resolved'";
+    'pii.changed', 'pii.reminded', 'subscription.started', 'subscription.ended',
+    'incident.opened', 'incident.resolved'";
 
 /// Whether changes come in faster than it is worth committing each.
 #[derive(Default)]
@@ -189,7 +190,7 @@ impl Catalog {
         if purges.exists(&mut self.read().await?).await? {
             return Err(Error::internal("a value was purged"));
         }
-        let ids: Vec<String> = sql!(
+        let mut ids: Vec<String> = sql!(
             format!(
                 "SELECT DISTINCT contract FROM events WHERE number > $1 AND number <= $2
                  AND contract IS NOT NULL AND kind IN ({KINDS})"
@@ -199,6 +200,12 @@ impl Catalog {
         )
         .all(&mut self.read().await?)
         .await?;
+        if from.products != to.products {
+            let mut store = self.read().await?;
+            ids.extend(crate::products::outputs_changed_since(&mut store, from.products).await?);
+            ids.sort();
+            ids.dedup();
+        }
         // The position is stored now and then even so, or the next start would seem far behind.
         let is_due = from.events * 2 / WAITED_EVENTS != to.events * 2 / WAITED_EVENTS;
         if ids.is_empty() && from.products == to.products && !is_due {

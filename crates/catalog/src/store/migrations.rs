@@ -27,6 +27,10 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0013_protection",
     "0014_schema_identity",
     "0015_secrets",
+    "0016_forms",
+    "0017_products_and_requests",
+    "0018_proposers",
+    "0019_decisions",
 ];
 
 /// The number of the last migration.

@@ -3,6 +3,7 @@
 pub(crate) mod choices;
 mod confirmation;
 mod discover;
+mod leaving;
 mod reading;
 mod renames;
 mod subscribe;
@@ -56,8 +57,13 @@ record! {
         pub orphaned: bool = false,
         /// A breaking change has been released since its version.
         pub behind: bool = false,
+        /// Its version has been undone.
+        pub undone: bool,
         /// It was last confirmed over a year ago.
         pub needs_confirmation: bool = false,
+        /// Governance's comment, if it has rejected this access to personal data.
+        #[serde(skip)]
+        pub rejection: Option<String>,
         #[serde(skip)]
         pub(crate) line: Option<i64>,
         #[serde(skip)]
@@ -89,8 +95,12 @@ const SUBSCRIPTIONS: &str = "
         v.digest AS current_digest,
         (SELECT COUNT(*) FROM incidents i
          WHERE i.contract = c.id AND i.state = 'open') AS contract_open_incidents,
+        (SELECT CASE WHEN a.state = 'rejected' THEN a.comment END FROM access_reviews a
+         WHERE a.subscription = s.id AND a.closed_at IS NULL) AS rejection,
         (SELECT MAX(old.line) FROM versions old
-         WHERE old.contract = s.contract AND old.version = s.version) AS line
+         WHERE old.contract = s.contract AND old.version = s.version) AS line,
+        (SELECT COUNT(*) FROM versions old WHERE old.contract = s.contract
+         AND old.version = s.version AND old.revision = 1 AND old.undo_reason IS NOT NULL) AS undone
     FROM subscriptions s JOIN contracts c ON c.id = s.contract
     JOIN versions v ON v.contract = s.contract AND v.state = 'current'";
 

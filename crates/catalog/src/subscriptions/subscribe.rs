@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{Choice, Renames, SUBSCRIPTIONS, Subscription, confirmation, upstream};
+use super::{Choice, Renames, SUBSCRIPTIONS, Subscription, confirmation, leaving, upstream};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::contracts::{self, Current};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::{Json, Store, Tx};
@@ -238,10 +238,11 @@ fn closest<'a>(path: &str, known: &'a HashSet<String>) -> Option<&'a String> {
     near.min().map(|(_, candidate)| candidate)
 }
 
-fn describe(terms: &Terms) -> String {
+/// A notice may cut the list short, and the audit log may not.
+fn describe(terms: &Terms, list: fn(Vec<String>) -> String) -> String {
     let fields = match terms.fields.as_slice() {
         [] => "all fields".to_owned(),
-        fields => words::list(fields.iter().map(|path| format!("`{path}`"))),
+        fields => list(fields.iter().map(|path| format!("`{path}`")).collect()),
     };
     fields + if terms.is_strict { " (strict)" } else { "" }
 }
@@ -273,11 +274,12 @@ pub(super) async fn start(
     .run(tx)
     .await?;
     confirmation::schedule(tx, id).await?;
-    let fields = describe(terms);
+    let fields = describe(terms, words::full_list);
     Entry::new(
         "subscription.started",
         format!("subscribed `{name}` of {team} to {fields}"),
     )
+    .about(Subject::Subscription(&current.id, team, name))
     .team(team)
     .contract(&current.id)
     .comment(Some(&terms.purpose))
@@ -289,7 +291,7 @@ pub(super) async fn start(
             &current.id,
             format!("{team} now reads {}", current.title()),
         )
-        .text(format!("`{name}` reads {fields}."))
+        .text(format!("`{name}` reads {}.", describe(terms, words::list)))
         .text(&terms.purpose)
         .send(tx, &current.owner)
         .await?;
@@ -339,21 +341,27 @@ pub(super) async fn change(
         "changed `{}` of {} to read {} at {}",
         before.name,
         before.team,
-        describe(terms),
+        describe(terms, words::full_list),
         terms.version
     );
     Entry::new("subscription.changed", summary)
+        .about(Subject::Subscription(
+            &before.contract,
+            &before.team,
+            &before.name,
+        ))
         .team(&before.team)
         .contract(&before.contract)
         .comment(Some(&terms.purpose))
         .record(tx)
         .await?;
     personal_data::access::sync(tx, current, Some(&before.team), &Renames::of(&[])).await?;
-    proposals::refresh_all(tx, &before.contract, Some(&before.team)).await?;
+    leaving::after_change(tx, before).await?;
     Ok(before.id)
 }
 
 pub(super) async fn end(tx: &mut Tx, subscription: &Subscription) -> Result<()> {
+    personal_data::access::end(tx, subscription.id).await?;
     sql!("DELETE FROM subscriptions WHERE id = $1", subscription.id)
         .run(tx)
         .await?;
@@ -365,9 +373,14 @@ pub(super) async fn end(tx: &mut Tx, subscription: &Subscription) -> Result<()> 
         subscription.name, subscription.team
     );
     Entry::new("subscription.ended", summary)
+        .about(Subject::Subscription(
+            &subscription.contract,
+            &subscription.team,
+            &subscription.name,
+        ))
         .team(&subscription.team)
         .contract(&subscription.contract)
         .record(tx)
         .await?;
-    proposals::refresh_all(tx, &subscription.contract, Some(&subscription.team)).await
+    leaving::after_end(tx, subscription).await
 }

@@ -264,18 +264,18 @@ async fn a_product_that_contracts_name_exists_while_they_do(database: TestDataba
         .accept_ownership(shop.team("fraud"), "a")
         .await
         .unwrap();
-    assert_eq!(listed(&shop).await, ["Checkout of fraud: 2"]);
+    assert_eq!(listed(&shop).await, ["checkout of payments: 1"]);
     catalog
         .publish_product(shop.owner(), CHECKOUT.into(), None)
         .await
         .unwrap();
-    assert_eq!(listed(&shop).await, ["urn:checkout of payments: 3"]);
+    assert_eq!(listed(&shop).await, ["urn:checkout of payments: 2"]);
     assert_eq!(found(&shop, "checkout").await, ["urn:checkout"]);
     catalog
         .remove_product(&admin(), "urn:checkout")
         .await
         .unwrap();
-    assert_eq!(listed(&shop).await, ["Checkout of fraud: 2"]);
+    assert_eq!(listed(&shop).await, ["checkout of payments: 1"]);
 
     catalog
         .publish(shop.team("fraud"), &document(member("a", "Risk")))

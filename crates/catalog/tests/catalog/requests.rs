@@ -6,6 +6,7 @@ use catalog::publishing::Publish;
 use catalog::requests::{ChangeRequest, NewRequest, RequestState};
 use testing::{Orders, TestDatabase};
 
+use crate::raw;
 use crate::support::*;
 
 testing::on_both_databases!(
@@ -13,6 +14,9 @@ testing::on_both_databases!(
     a_request_opens_again_when_its_proposal_is_not_released,
     only_the_two_teams_or_an_admin_close_a_request,
     a_comment_reaches_the_owner_the_asked_teams_and_those_in_the_thread,
+    a_closing_comment_is_kept_and_told,
+    a_settled_request_stays_with_the_team_that_was_asked,
+    somebody_in_two_teams_asks_for_the_one_that_reads,
 );
 
 async fn ask(shop: &Shop) -> ChangeRequest {
@@ -77,14 +81,17 @@ async fn only_the_two_teams_or_an_admin_close_a_request(database: TestDatabase) 
     let shop = Shop::open(database).await;
     assert_refused(
         shop.catalog
-            .close_request(shop.team("finance"), ask(&shop).await.number)
+            .close_request(shop.team("finance"), ask(&shop).await.number, None)
             .await,
         "forbidden",
         "payments",
     );
     for closer in [shop.team("fraud"), shop.owner(), &admin()] {
         let number = ask(&shop).await.number;
-        shop.catalog.close_request(closer, number).await.unwrap();
+        shop.catalog
+            .close_request(closer, number, None)
+            .await
+            .unwrap();
         assert_eq!(
             shop.catalog
                 .change_request(closer, number)
@@ -121,4 +128,106 @@ async fn a_comment_reaches_the_owner_the_asked_teams_and_those_in_the_thread(
         );
     }
     assert_eq!(shop.consumer(1, "finance").await.answer, None);
+}
+
+async fn a_closing_comment_is_kept_and_told(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    ask(&shop).await;
+    for (closer, comment) in [
+        (shop.owner(), "Finance needs it"),
+        (shop.team("fraud"), "Never mind"),
+    ] {
+        shop.catalog
+            .close_request(closer, 1, Some(comment))
+            .await
+            .unwrap();
+    }
+    assert_says(
+        &shop.last_told_of("fraud", NoticeKind::RequestClosed).await,
+        "Finance needs it",
+    );
+    for (kind, comment) in [
+        ("request.closed", "Finance needs it"),
+        ("request.commented", "Never mind"),
+    ] {
+        let comments = Vec::from_iter(
+            shop.events(kind)
+                .await
+                .into_iter()
+                .map(|event| event.comment),
+        );
+        assert_eq!(comments, [Some(comment.to_owned())]);
+    }
+}
+
+async fn a_settled_request_stays_with_the_team_that_was_asked(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    let catalog = &shop.catalog;
+    for (from, to) in [("payments", "marketing"), ("marketing", "finance")] {
+        let number = ask(&shop).await.number;
+        catalog
+            .close_request(shop.team(from), number, None)
+            .await
+            .unwrap();
+        ask(&shop).await;
+        catalog
+            .offer_ownership(shop.team(from), "orders", to)
+            .await
+            .unwrap();
+        catalog
+            .accept_ownership(shop.team(to), "orders")
+            .await
+            .unwrap();
+    }
+    let owners = async || {
+        let all = catalog
+            .change_requests(&admin(), "orders", &everything())
+            .await;
+        Vec::from_iter(
+            all.unwrap()
+                .items
+                .into_iter()
+                .rev()
+                .map(|request| request.owner),
+        )
+    };
+    assert_eq!(owners().await, ["payments", "marketing", "finance"]);
+    let handed = shop.events("request.handed_over").await;
+    assert_eq!(
+        (handed[0].request, handed[0].team.as_deref()),
+        (Some(3), Some("finance"))
+    );
+    assert_says(&handed[0].summary, "from marketing");
+
+    raw::execute(&shop.database, "UPDATE requests SET settled_owner = NULL")
+        .await
+        .unwrap();
+    let migration = include_str!("../../../../migrations/0017_products_and_requests.sql");
+    raw::replay(&shop.database, migration, "UPDATE requests").await;
+    assert_eq!(owners().await, ["payments", "marketing", "finance"]);
+}
+
+async fn somebody_in_two_teams_asks_for_the_one_that_reads(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    let mut both = shop.owner().clone();
+    both.teams.extend(shop.team("fraud").teams.clone());
+    let new = NewRequest {
+        title: "Add tax".to_owned(),
+        comment: None,
+    };
+    let request = shop
+        .catalog
+        .request_change(&both, "orders", &new)
+        .await
+        .unwrap();
+    assert_eq!(request.team, "fraud");
+    assert_says(&shop.last_told("payments").await, "fraud asks for");
+
+    let mut outsider_first = shop.team("marketing").clone();
+    outsider_first.teams.extend(shop.owner().teams.clone());
+    shop.catalog
+        .close_request(&outsider_first, 1, None)
+        .await
+        .unwrap();
+    assert_says(&shop.last_told("fraud").await, "payments closed");
 }

@@ -14,6 +14,10 @@ testing::on_both_databases!(
     only_allowed_groups_and_active_people_come_in,
     a_session_ends_when_the_provider_is_due_to_be_asked_again,
     with_a_provider_passwords_are_for_admins,
+    whoever_loses_the_last_allowed_group_loses_everything,
+    groups_that_were_withheld_are_never_taken_for_none,
+    a_member_from_a_group_is_known_as_one,
+    an_invitations_link_proves_the_address,
 );
 
 fn rules() -> GroupRules {
@@ -34,7 +38,7 @@ fn profile(subject: &str, groups: &[&str]) -> Profile {
         name: Some(format!("The\r\n{subject}")),
         email: Some(format!("{subject}@example.com")),
         email_verified: true,
-        groups: texts(groups),
+        groups: Some(texts(groups)),
     }
 }
 
@@ -273,22 +277,186 @@ async fn with_a_provider_passwords_are_for_admins(database: TestDatabase) {
         "conflict",
         "single sign-on",
     );
+    catalog.sign_in(&boss, PASSWORD).await.unwrap();
+
+    catalog.set_sign_on(false).await.unwrap();
+    catalog.sign_in(&member, PASSWORD).await.unwrap();
+}
+
+async fn map(shop: &Shop, team: &str, groups: &[&str]) {
+    let change = TeamChange {
+        groups: Some(texts(groups)),
+        ..TeamChange::default()
+    };
+    shop.catalog
+        .change_team(&admin(), team, &change)
+        .await
+        .unwrap();
+}
+
+fn staff_only() -> GroupRules {
+    GroupRules {
+        allowed: texts(&["staff"]),
+        admins: texts(&["it"]),
+        ..rules()
+    }
+}
+
+async fn whoever_loses_the_last_allowed_group_loses_everything(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let (catalog, rules, email) = (&shop.catalog, staff_only(), "analyst@example.com");
+    map(&shop, "finance", &["money"]).await;
+    let inside = profile("analyst", &["staff", "it", "money"]);
+    let session = catalog.sign_on(&inside, &rules).await.unwrap();
+    catalog.add_member(&admin(), "fraud", email).await.unwrap();
+    let id = catalog.person(&admin(), email).await.unwrap().id;
+    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
+    let by_password = catalog.accept_invitation(&link, PASSWORD).await.unwrap();
+    let by_provider = catalog.sign_on(&inside, &rules).await.unwrap();
+
+    assert_refused(
+        enter(&shop, &profile("analyst", &["money"]), &rules).await,
+        "forbidden",
+        "groups",
+    );
+    for session in [session, by_password, by_provider] {
+        assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
+    }
+    let person = catalog.person(&admin(), email).await.unwrap();
+    assert_eq!(
+        (person.admin, person.has_password, person.teams),
+        (false, false, vec![])
+    );
+    assert_says(
+        &shop.events("person.shut_out").await[0].summary,
+        "admin role",
+    );
+
+    let back = enter(&shop, &inside, &rules).await.unwrap();
+    assert!(back.admin && back.is_member("finance") && !back.is_member("fraud"));
+}
+
+async fn groups_that_were_withheld_are_never_taken_for_none(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let withheld = Profile {
+        groups: None,
+        ..profile("analyst", &[])
+    };
+    enter(&shop, &withheld, &rules()).await.unwrap();
+    map(&shop, "finance", &["money"]).await;
+    let inside = profile("analyst", &["it", "money"]);
+    let session = shop.catalog.sign_on(&inside, &staff_only()).await.unwrap();
+    for rules in [rules(), staff_only()] {
+        assert_refused(
+            enter(&shop, &withheld, &rules).await,
+            "forbidden",
+            "more groups",
+        );
+    }
+    let actor = shop
+        .catalog
+        .actor_for_session(session)
+        .await
+        .unwrap()
+        .unwrap();
+    assert!(actor.admin && actor.is_member("finance"));
+}
+
+async fn a_member_from_a_group_is_known_as_one(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let (catalog, email) = (&shop.catalog, "analyst@example.com");
+    let teams = async || {
+        let person = catalog.person(&admin(), email).await.unwrap();
+        (person.teams.join(" "), person.teams_from_groups.join(" "))
+    };
+    for team in ["finance", "fraud", "marketing"] {
+        map(&shop, team, &["money"]).await;
+    }
+    enter(&shop, &profile("analyst", &["money"]), &rules())
+        .await
+        .unwrap();
+    catalog.add_member(&admin(), "fraud", email).await.unwrap();
+    enter(&shop, &profile("analyst", &["money"]), &rules())
+        .await
+        .unwrap();
+    assert_eq!(
+        teams().await,
+        ("finance fraud marketing".into(), "finance marketing".into())
+    );
+    for (team, groups) in [
+        ("finance", &["money", "audit"][..]),
+        ("fraud", &[]),
+        ("marketing", &["ads"]),
+    ] {
+        map(&shop, team, groups).await;
+    }
+    assert_eq!(teams().await, ("finance fraud".into(), "finance".into()));
+}
+
+async fn an_invitations_link_proves_the_address(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let (catalog, rules) = (&shop.catalog, staff_only());
+    catalog.set_sign_on(true).await.unwrap();
+    let new = NewPerson {
+        email: "new@example.com".to_owned(),
+        name: "Newcomer".to_owned(),
+        teams: texts(&["finance"]),
+        admin: false,
+    };
+    let lost = catalog.invite(&admin(), &new).await.unwrap();
+    let id = lost.person.id;
+    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
+    let unverified = |subject, groups| Profile {
+        email_verified: false,
+        ..profile(subject, groups)
+    };
+    let by_link = async |profile: &Profile, secret: &str| {
+        catalog.sign_on_invited(profile, &rules, Some(secret)).await
+    };
+    let (newcomer, colleague) = (
+        unverified("new", &["staff"]),
+        profile("colleague", &["staff"]),
+    );
+    enter(&shop, &colleague, &rules).await.unwrap();
+    assert_refused(
+        enter(&shop, &newcomer, &rules).await,
+        "forbidden",
+        "invitation",
+    );
+    assert_refused(
+        by_link(&newcomer, &lost.secret).await,
+        "forbidden",
+        "has expired",
+    );
+    assert_refused(
+        by_link(&colleague, &link).await,
+        "forbidden",
+        "an account already",
+    );
+    assert_refused(
+        by_link(&unverified("new", &[]), &link).await,
+        "forbidden",
+        "groups",
+    );
+
+    let renamed = Profile {
+        email: Some("colleague@example.com".to_owned()),
+        ..newcomer
+    };
+    for _ in 0..2 {
+        let session = by_link(&renamed, &link).await.unwrap();
+        let actor = catalog.actor_for_session(session).await.unwrap().unwrap();
+        let account = catalog.own_account(&actor).await.unwrap();
+        assert_eq!((&account.email, &account.teams), (&new.email, &new.teams));
+    }
+    assert_refused(
+        by_link(&unverified("late", &["staff"]), &link).await,
+        "forbidden",
+        "has been used",
+    );
     assert_refused(
         catalog.invite_again(&admin(), id).await,
         "conflict",
         "single sign-on",
     );
-    catalog.sign_in(&boss, PASSWORD).await.unwrap();
-    let new = NewPerson {
-        email: "new@example.com".to_owned(),
-        name: "Newcomer".to_owned(),
-        ..NewPerson::default()
-    };
-    assert_eq!(
-        catalog.invite(&admin(), &new).await.unwrap().link(),
-        "/sign-in"
-    );
-
-    catalog.set_sign_on(false).await.unwrap();
-    catalog.sign_in(&member, PASSWORD).await.unwrap();
 }

@@ -158,7 +158,7 @@ async fn each_other_write_is_on_record_and_has_its_effect_once(database: TestDat
     })
     .await;
     once(&shop, "request.closed", async || {
-        catalog.close_request(owner, 1).await
+        catalog.close_request(owner, 1, Some("No tax here")).await
     })
     .await;
     once(&shop, "ownership.offered", async || {
