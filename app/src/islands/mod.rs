@@ -1,5 +1,7 @@
 //! The parts of a page that run in the browser. Every page works without them.
 
+#[cfg(feature = "hydrate")]
+mod answers;
 mod copy;
 mod fields;
 mod live;

@@ -2,7 +2,7 @@
 
 use catalog::access::Action;
 use catalog::proposals::OpenQuestion;
-use catalog::search::{Search, SearchResults};
+use catalog::search::{Search, SearchResults, SortOrder};
 use catalog::words;
 use leptos::prelude::*;
 
@@ -29,9 +29,10 @@ pub fn page(
             <form id="search" class="search" method="get" action="/" role="search">
                 <SearchBox text=search.text.clone() />
                 {filters.collect_view()}
+                {(search.order != SortOrder::default()).then(|| hidden("sort", search.order.as_str()))}
                 <span class="wide muted small">"try owner:payments or pii:true " <kbd>"/"</kbd></span>
             </form>
-            <div id="results" class="catalog" data-live="">{found(frame, &search.sorted_out(), results)}</div>
+            <div id="results" class="catalog" data-results="" data-live="">{found(frame, &search.sorted_out(), results)}</div>
             <p id="found" class="unseen" role="status" data-live="">{counted(results)}</p>
             {live(frame, None)}
         }
@@ -74,6 +75,7 @@ fn found(frame: &Frame, search: &Search, results: &SearchResults) -> AnyView {
             <p class="found line small">
                 <span class="muted">{counted(results)}</span>
                 {facets::applied(search, &results.facets)}
+                {(results.total > 1).then(|| facets::orders(search))}
                 {to_filters}
             </p>
             {hits::best_first(search, results)}
@@ -94,7 +96,7 @@ fn single_words(search: &Search) -> Option<AnyView> {
     let alone = all.take(6).filter(|word| *word != search.text).map(|word| {
         let alone = Search {
             text: word.to_owned(),
-            filters: search.filters.clone(),
+            ..search.clone()
         };
         link(facets::address(&alone), word)
     });

@@ -1,7 +1,7 @@
 //! The catalog's filters. Each is a link, so every state has an address and needs no script.
 
 use catalog::health::HealthState;
-use catalog::search::{FacetCount, FacetKind, Search};
+use catalog::search::{FacetCount, FacetKind, Search, SortOrder};
 use catalog::{links, words};
 use leptos::prelude::*;
 
@@ -13,11 +13,43 @@ pub(super) fn address(search: &Search) -> String {
         .filters
         .iter()
         .map(|(kind, value)| format!("&{}={}", kind.as_str(), links::encode(value)));
-    format!(
-        "/?q={}{}",
-        links::encode(&search.text),
-        filters.collect::<String>()
-    )
+    let mut address = format!("/?q={}", links::encode(&search.text));
+    address.extend(filters);
+    if search.order != SortOrder::default() {
+        address += &format!("&sort={}", search.order.as_str());
+    }
+    address
+}
+
+/// A link for each order in which the hits can come.
+pub(super) fn orders(search: &Search) -> AnyView {
+    let has_words = search.text.contains(char::is_alphanumeric);
+    let all = [
+        (SortOrder::Relevance, "Best match"),
+        (SortOrder::Readers, "Most read"),
+        (SortOrder::Name, "Name"),
+        (SortOrder::Updated, "Newest"),
+    ];
+    let offered = all
+        .into_iter()
+        .filter(|(order, _)| order.in_effect(has_words) == *order);
+    let entries = offered.map(|(order, label)| {
+        let is_current = order == search.order.in_effect(has_words);
+        // The default stays out of the address, so that words typed later are ranked.
+        let is_default = order == SortOrder::default().in_effect(has_words);
+        let order = if is_default {
+            SortOrder::default()
+        } else {
+            order
+        };
+        let href = address(&Search {
+            order,
+            ..search.clone()
+        });
+        view! { <a href=href aria-current=is_current.then_some("true")>{label}</a> }
+    });
+    view! { <span class="orders" role="group" aria-label="Order">{entries.collect_view()}</span> }
+        .into_any()
 }
 
 /// The address with this filter put on or taken off.
@@ -53,6 +85,7 @@ fn label(kind: FacetKind, value: &str, counts: &[FacetCount]) -> String {
             .to_owned(),
         (FacetKind::Pii, "true") => "Has PII".to_owned(),
         (FacetKind::Pii, "false") => "No PII".to_owned(),
+        (FacetKind::Pii, "suspected") => "Suspected PII".to_owned(),
         (FacetKind::Pii, "unreviewed") => "Not yet reviewed".to_owned(),
         (FacetKind::Owner, _) => value.to_owned(),
         _ => display_name(count.map_or(value, |count| count.label.as_str())),

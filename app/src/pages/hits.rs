@@ -1,13 +1,13 @@
-//! A contract or a data product as search shows it.
+//! A contract, a data product or a term as search shows it.
 
-use catalog::search::{Hit, ProductHit, Search, SearchResults};
+use catalog::search::{Hit, ProductHit, Search, SearchResults, TermHit};
 use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::status_chip;
 use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, chip};
-use crate::parts::text::{display_name, marked};
+use crate::parts::text::{display_name, marked, plain_start};
 
 pub(super) fn catching_up() -> AnyView {
     view! {
@@ -20,7 +20,7 @@ pub(super) fn catching_up() -> AnyView {
 }
 
 /// Products go above the contracts if the words are in their name and in no first contract's.
-/// The other products follow the best three contracts.
+/// The other products and the terms follow the best three contracts.
 pub(super) fn best_first(search: &Search, results: &SearchResults) -> AnyView {
     let is_marked = |pieces: &[(String, bool)]| pieces.iter().any(|(_, is_marked)| *is_marked);
     let leader = results.items.first();
@@ -38,6 +38,7 @@ pub(super) fn best_first(search: &Search, results: &SearchResults) -> AnyView {
         .chain(best.iter().map(contract));
     let all = top
         .chain(below.into_iter().map(product))
+        .chain(results.terms.iter().map(term))
         .chain(rest.iter().map(contract));
     all.collect_view().into_any()
 }
@@ -57,6 +58,23 @@ fn product(hit: &ProductHit) -> AnyView {
                 <span class="small muted">{Vec::from_iter(notes.into_iter().flatten()).join(" · ")}</span>
             </div>
             {purpose}
+        </article>
+    }
+    .into_any()
+}
+
+fn term(hit: &TermHit) -> AnyView {
+    let synonyms = (!hit.synonyms.is_empty()).then(|| {
+        view! { <span class="small muted" dir="auto">{format!("also {}", words::list(&hit.synonyms))}</span> }
+    });
+    view! {
+        <article class="card hit glossary-term">
+            <div class="line">
+                <h2><a href=links::term(&hit.slug) dir="auto">{hit.name.clone()}</a></h2>
+                <span class="chip plain kind">"Glossary"</span>
+                {synonyms}
+            </div>
+            <p class="purpose" dir="auto">{plain_start(&hit.definition, 180)}</p>
         </article>
     }
     .into_any()
@@ -82,12 +100,22 @@ pub(super) fn contract(hit: &Hit) -> AnyView {
     let purpose = (!hit.marked_purpose.is_empty())
         .then(|| view! { <p class="purpose" dir="auto">{marked(&hit.marked_purpose)}</p> });
     let field = hit.field.as_ref().map(|field| {
-        view! { <p class="field small muted"><code title=field.path.clone()>{marked(&field.name)}</code>" "<bdi>{marked(&field.meaning)}</bdi></p> }
+        let notes = [("", &field.business_name), ("glossary: ", &field.term), ("", &field.meaning)];
+        let notes = notes.into_iter().filter(|(_, text)| !text.is_empty()).enumerate();
+        let notes = notes.map(|(place, (lead, text))| {
+            view! { {if place == 0 { " " } else { " · " }}<bdi>{lead}{marked(text)}</bdi> }
+        });
+        view! { <p class="field small muted"><code title=field.path.clone()>{marked(&field.name)}</code>{notes.collect_view()}</p> }
     });
     let tags = hit
         .marked_tags
         .iter()
-        .map(|tag| (" · tagged ", marked(tag)));
+        .map(|tag| (" · tagged ", marked(tag)))
+        .chain(
+            hit.marked_objects
+                .iter()
+                .map(|name| (" · holds ", marked(name))),
+        );
     view! {
         <article class="card hit">
             <div class="line">

@@ -16,7 +16,7 @@ pub(crate) fn role_chips(team: &Team) -> AnyView {
         .into_any()
 }
 
-pub fn page(frame: &Frame, teams: &Page<Team>) -> String {
+pub fn page(frame: &Frame, search: &str, teams: &Page<Team>) -> String {
     frame.page(Section::Teams, "Teams", || {
         let list = teams.items.iter().map(|team| {
             let main = view! { <b>{link(links::team(&team.slug), &team.name)}</b><span class="muted">{format!(" · {}", team.slug)}</span> };
@@ -34,10 +34,20 @@ pub fn page(frame: &Frame, teams: &Page<Team>) -> String {
             let invite = view! { <p class="small">{link("/people", "Invite people")}</p> };
             card("New team", (form.post(inputs.into_any()), invite).into_any())
         });
+        let address = format!("/teams?q={}", links::encode(search));
+        let none = match search.is_empty() {
+            true => "There are no teams yet. An admin creates them here.",
+            false => "No team has these words in its name.",
+        };
         view! {
             {heading("Teams", "Teams own contracts, subscribe to them and answer proposals.")}
             <div class="columns">
-                <div class="card">{rows(list, "There are no teams yet. An admin creates them here.")}{more("/teams", teams.next.as_ref())}</div>
+                <div class="stack">
+                    <form class="search" method="get" action="/teams" role="search" aria-label="Teams">
+                        <input type="search" name="q" value=search.to_owned() placeholder="Find by name or slug" aria-label="Find a team" />
+                    </form>
+                    <div class="card">{rows(list, none)}{more(&address, teams.next.as_ref())}</div>
+                </div>
                 <aside>{create}</aside>
             </div>
         }

@@ -32,10 +32,12 @@ pub mod products;
 pub mod proposals;
 pub mod publishing;
 pub mod purging;
+pub mod receipts;
 pub mod registry;
 pub mod requests;
 pub mod search;
 mod secrets;
+mod stale;
 pub mod subscriptions;
 mod timers;
 pub mod words;
@@ -61,6 +63,8 @@ pub struct Options {
 pub struct Catalog {
     shared: Arc<Shared>,
     clock: Clock,
+    /// Set for a request that comes from a page.
+    unseen: Option<Arc<stale::Unseen>>,
 }
 
 struct Shared {
@@ -70,6 +74,7 @@ struct Shared {
     bearers: accounts::BearerCache,
     schemas: registry::SchemaCache,
     index: search::Index,
+    thesaurus: glossary::ThesaurusCache,
     timer_retries: timers::Retries,
 }
 
@@ -91,9 +96,11 @@ impl Catalog {
                 bearers: accounts::BearerCache::new(),
                 schemas: registry::SchemaCache::new(),
                 index: search::Index::open(options.data_dir.join("index"), installation)?,
+                thesaurus: glossary::ThesaurusCache::default(),
                 timer_retries: timers::Retries::default(),
             }),
             clock: options.clock,
+            unseen: None,
         };
         Box::pin(registry::read_again(&catalog)).await?;
         Box::pin(purging::redact_existing(&catalog)).await?;
@@ -104,8 +111,8 @@ impl Catalog {
     /// The same installation, acting at another time.
     pub fn with_clock(&self, clock: Clock) -> Self {
         Self {
-            shared: self.shared.clone(),
             clock,
+            ..self.clone()
         }
     }
 

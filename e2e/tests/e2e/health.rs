@@ -182,12 +182,14 @@ fn a_consumer_reports_an_incident_and_resolves_it() {
         let person = watching(site, "finance", "/incidents").await;
         person.click("Report an incident").await;
         person.fill("What is wrong", "Totals are in cents").await;
-        person.fill("Contract id", "order").await;
+        person.fill("Contract", "order").await;
+        // Past the suggestions, which would cover the button.
+        person.page.keyboard().press("Tab", None).await.unwrap();
         person.click("Open the incident").await;
         site.expect_refusal(422).await;
         person.sees("#problem", "no contract with the id").await;
         assert_eq!(person.value("What is wrong").await, "Totals are in cents");
-        person.fill("Contract id", "orders").await;
+        person.fill("Contract", "orders").await;
         person.click("Open the incident").await;
         person.sees("#standing", "finance, fraud").await;
         person.fill("Hours lost", "6.5").await;

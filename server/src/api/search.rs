@@ -1,7 +1,7 @@
 //! Searching the catalog.
 
 use catalog::Paging;
-use catalog::search::{Search, SearchResults};
+use catalog::search::{Search, SearchResults, SortOrder};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -19,18 +19,24 @@ pub(super) fn routes() -> Routes {
 struct SearchQuery {
     /// Words, and filters such as `owner:payments` or `domain:"supply chain"`. Empty finds everything.
     q: Option<String>,
+    /// `relevance` unless given, which without words is the same as `readers`.
+    #[param(inline)]
+    sort: Option<SortOrder>,
 }
 
 /// Search the catalog
 #[utoipa::path(get, path = "/search", tag = "Contracts", params(SearchQuery, Paging), responses(
-    (status = 200, description = "Best first.", body = SearchResults),
+    (status = 200, description = "Best first, unless `sort` says otherwise.", body = SearchResults),
 ))]
 async fn search(
     Caller { catalog, actor, .. }: Caller,
     Query(query): Query<SearchQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<SearchResults>> {
-    let search = Search::new(&query.q.unwrap_or_default());
+    let search = Search {
+        order: query.sort.unwrap_or_default(),
+        ..Search::new(&query.q.unwrap_or_default())
+    };
     Ok(Json(
         catalog.search_unmarked(&actor, &search, &paging).await?,
     ))

@@ -10,6 +10,8 @@ for (const type of ["click", "focusin", "keydown"]) {
   });
 }
 
+if (document.querySelector("[data-pick]")) await import("./picker.js");
+
 // Wakes the islands. It is a file because the content security policy allows no inline script.
 const islands = document.querySelectorAll("leptos-island");
 if (islands.length > 0) {

@@ -2,6 +2,7 @@
 // focus between them, so a screen reader follows.
 
 const PAUSE_MS = 100;
+const PATIENCE_MS = 2000;
 const MOST_HITS = 7;
 
 /** @type {{dialog: HTMLDialogElement, input: HTMLInputElement} | undefined} */
@@ -58,12 +59,20 @@ function makePopup() {
   /** @param {string} text */
   const search = async (text) => {
     if (text !== input.value) return;
-    const answer = await fetch(`/?q=${encodeURIComponent(text)}&live`).catch(() => undefined);
-    const html = answer?.ok ? await answer.text() : "";
+    // A server that hangs never says so, and the hits of earlier words must not stay.
+    const waiting = setTimeout(() => {
+      if (text !== input.value) return;
+      hits.replaceChildren();
+      status.textContent = "Waiting for the server…";
+    }, PATIENCE_MS);
+    const html = await fetch(`/?q=${encodeURIComponent(text)}&live`)
+      .then((answer) => (answer.ok ? answer.text() : ""))
+      .catch(() => "");
+    clearTimeout(waiting);
     if (text !== input.value) return;
     const page = new DOMParser().parseFromString(html, "text/html");
     hits.replaceChildren(...[...page.querySelectorAll(".hit")].slice(0, MOST_HITS).map(row));
-    status.textContent = page.querySelector("#found")?.textContent ?? "Search did not answer.";
+    status.textContent = page.querySelector("#found")?.textContent ?? "The server did not answer.";
   };
   input.addEventListener("input", () => setTimeout(search, PAUSE_MS, input.value));
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());

@@ -4,7 +4,7 @@ use app::pages;
 use axum::Router;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
-use catalog::search::{FacetKind, Search};
+use catalog::search::{FacetKind, Search, SortOrder};
 use catalog::{Error, Paging};
 
 use super::{PageResult, Visit};
@@ -29,6 +29,7 @@ async fn catalog(visit: Visit) -> PageResult {
     let search = Search {
         text: visit.query.get("q").to_owned(),
         filters: filters.collect(),
+        order: SortOrder::parse(visit.query.get("sort")).unwrap_or_default(),
     };
     let paging = Paging {
         limit: Some(HITS_PER_PAGE),

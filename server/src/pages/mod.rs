@@ -13,17 +13,20 @@ mod health;
 mod home;
 mod incidents;
 mod lineage;
+mod once;
 mod paging;
 mod people;
 mod products;
 mod proposals;
 mod publish;
+mod receipt;
 mod registry;
 mod requests;
 mod sessions;
 mod sign_in;
 mod sign_on;
 mod subscribe;
+mod suggestions;
 mod team_settings;
 mod teams;
 mod upload;
@@ -34,7 +37,6 @@ use axum::http::HeaderValue;
 use axum::http::header::CACHE_CONTROL;
 use axum::middleware::from_fn_with_state;
 use tower_http::csrf::CsrfLayer;
-use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::AppState;
 use failure::{Failure, PageResult};
@@ -69,16 +71,14 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(sign_in::routes())
         .merge(sign_on::routes())
         .merge(subscribe::routes())
+        .merge(suggestions::routes())
         .merge(team_settings::routes())
         .merge(teams::routes())
         .fallback(async || axum::http::StatusCode::NOT_FOUND)
         .layer(cross_site)
         .layer(from_fn_with_state(state.clone(), failure::as_page))
         .layer(sessions::layer(state))
-        .layer(SetResponseHeaderLayer::if_not_present(
-            CACHE_CONTROL,
-            HeaderValue::from_static("private, no-cache"),
-        ))
+        .layer(from_fn_with_state(state.clone(), once::guard))
 }
 
 /// Keeps a page that shows a secret out of the browser's cache and history.

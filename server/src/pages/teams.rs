@@ -29,8 +29,14 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 async fn list(visit: Visit) -> PageResult {
-    let all = visit.catalog.teams(&visit.actor, &visit.paging()).await?;
-    visit.render(|frame| teams::page(frame, &all)).await
+    let search = visit.query.get("q").to_owned();
+    let all = visit
+        .catalog
+        .find_teams(&visit.actor, &search, &visit.paging())
+        .await?;
+    visit
+        .render(|frame| teams::page(frame, &search, &all))
+        .await
 }
 
 async fn create(visit: Visit, form: Form) -> PageResult {

@@ -10,7 +10,9 @@ testing::on_both_databases!(
     any_id_fits_in_a_path_and_the_text_comes_back_byte_for_byte,
     the_owner_or_a_platform_team_publishes,
     a_publish_takes_its_details_from_the_query,
+    a_release_time_holds_a_change_that_breaks_nobody,
     lists_come_a_page_at_a_time,
+    a_search_is_sorted_as_asked,
     the_latest_publish_is_undone_once_and_in_time,
     lineage_follows_upstream_lists,
     ownership_moves_when_it_is_accepted,
@@ -159,6 +161,39 @@ async fn a_publish_takes_its_details_from_the_query(database: TestDatabase) {
         (&proposal["reason"], &proposal["release_at"]),
         (&json!("Gross to net"), &json!(null))
     );
+}
+
+async fn a_search_is_sorted_as_asked(database: TestDatabase) {
+    let api = Api::start(database).await;
+    let draft = with_id("a").replace("status: active", "status: draft");
+    for text in [draft, with_id("b")] {
+        api.post("payments", "/contracts", &text).await.json(201);
+    }
+    for (query, first) in [
+        ("", "b"),
+        ("sort=name", "a"),
+        ("q=orders&sort=readers", "b"),
+    ] {
+        let found = api
+            .get("fraud", &format!("/search?{query}"))
+            .await
+            .json(200);
+        assert_eq!(found["items"][0]["id"], first, "{query}");
+    }
+    let refusal = api.get("fraud", "/search?sort=best").await;
+    assert_eq!(refusal.status, 422);
+    assert!(String::from_utf8_lossy(&refusal.body).contains("relevance"));
+}
+
+async fn a_release_time_holds_a_change_that_breaks_nobody(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let more = Orders::new("1.1.0", &["id", "total", "note", "tax"]);
+    let path = "/contracts?release_at=2027-03-20T01:00:00Z";
+    let held = api.post("payments", path, &more).await.json(202);
+    assert_eq!(held["blockers"][0]["reason"], "release_time");
+    assert_eq!(held["blockers"][0]["until"], "2027-03-20T01:00:00Z");
+    let contract = api.get("finance", "/contracts/orders").await.json(200);
+    assert_eq!(contract["version"], "1.0.0");
 }
 
 async fn lists_come_a_page_at_a_time(database: TestDatabase) {

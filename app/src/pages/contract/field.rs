@@ -1,6 +1,7 @@
 //! One field: all that is known about it, who reads it, and its history.
 
 use catalog::contracts::{FieldEnd, FieldHistory, Version};
+use catalog::glossary::business_name;
 use catalog::{links, words};
 use contract::FieldAt;
 use leptos::prelude::*;
@@ -73,6 +74,10 @@ pub(super) fn tab(
 fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> AnyView {
     let field = at.field;
     let texts = [
+        (
+            "Business name",
+            business_name(&field.extra).map(str::to_owned),
+        ),
         ("Type", Some(fields::kind(field))),
         ("Stored as", field.physical_name.clone()),
         ("Values", Some(fields::details(data, at).join(" · "))),

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use catalog::glossary::business_name;
 use catalog::health::{CheckResult, Severity};
 use catalog::{links, words};
-use contract::{Field, FieldAt, Level, Object};
+use contract::{Extra, Field, FieldAt, Level, Object};
 use leptos::prelude::*;
 
 use super::tree::{Branch, Row, TreeView};
@@ -151,6 +152,7 @@ fn object_card(
         <section class="card">
             <div class="line">
                 <h2><code>{object.name.clone()}</code></h2>
+                {called(&object.extra)}
                 {object.physical_type.clone().map(|kind| view! { <span class="small muted">{kind}</span> })}
                 {failure_mark(data, notes, &object.name)}
                 {object.deprecated.then(|| chip(Tone::Warn, "deprecated"))}
@@ -161,6 +163,12 @@ fn object_card(
         </section>
     }
     .into_any()
+}
+
+/// The business name of a field or an object.
+fn called(extra: &Extra) -> Option<AnyView> {
+    let name = business_name(extra)?.to_owned();
+    Some(view! { <p class="business-name"><bdi>{name}</bdi></p> }.into_any())
 }
 
 fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<AnyView> {
@@ -285,6 +293,7 @@ fn field_row(
             <td class="type">{kind(field)}</td>
             <td class="meaning">
                 {(!chips.is_empty()).then(|| view! { <span class="flags">{chips}</span> })}
+                {called(&field.extra)}
                 {field.description.as_deref().map(markdown)}
                 {(!details.is_empty()).then(|| view! { <p class="small muted">{details.join(" · ")}</p> })}
                 {crate::pages::glossary::field::note(&data.meanings, &at.path)}

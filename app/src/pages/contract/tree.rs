@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use catalog::glossary::business_name;
 use catalog::links;
+use catalog::search::Matcher;
 use contract::{FieldAt, Object};
 
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 
-/// More words than anybody types, and more folds than fit in an address.
-const MOST_WORDS: usize = 20;
+/// More folds do not fit in an address.
 const MOST_TOGGLED: usize = 40;
 
 #[derive(Debug, Clone, Default)]
@@ -76,23 +77,20 @@ impl TreeView {
     }
 
     fn matching<'a>(&self, data: &ContractPage, fields: Vec<FieldAt<'a>>) -> Vec<Row<'a>> {
-        let filter = self.filter.to_lowercase();
-        let words: Vec<&str> = filter.split_whitespace().take(MOST_WORDS).collect();
+        let matcher = Matcher::new(&self.filter);
         let fits = |at: &FieldAt<'_>| {
             let field = at.field;
             let is_personal = personal_data::is_marked(field, data.reviews.get(&at.path));
-            let text = [
+            matcher.matches([
                 at.path.as_str(),
+                business_name(&field.extra).unwrap_or_default(),
                 &field.type_label(),
                 field.description.as_deref().unwrap_or_default(),
                 field.physical_name.as_deref().unwrap_or_default(),
                 &field.former_names.join(" "),
                 &field.tags.join(" "),
                 if is_personal { "pii" } else { "" },
-            ]
-            .join(" ")
-            .to_lowercase();
-            words.iter().all(|word| text.contains(word))
+            ])
         };
         let found = fields.into_iter().filter(fits);
         found.map(|at| Row { at, is_open: None }).collect()

@@ -5,7 +5,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::term::{crumbs, definition};
-use crate::parts::form::{Form, hidden, own_teams, submit};
+use crate::parts::form::{Form, Pick, hidden, own_teams, submit};
 use crate::parts::layout::card;
 use crate::{Frame, Section};
 
@@ -16,7 +16,7 @@ fn owner_input(frame: &Frame, form: &Form<'_>, old: Option<&Term>) -> AnyView {
         .input("owner", "Owning team")
         .value(owner.unwrap_or_default());
     if actor.admin || actor.teams.iter().any(|team| team.platform) {
-        return input.hint("The slug of any team.").required().line("text");
+        return input.required().picker(Pick::Team);
     }
     input.choice(own_teams(frame))
 }

@@ -96,7 +96,8 @@ pub fn page(frame: &Frame, data: &SubjectsPage) -> String {
 
 fn filters(data: &SubjectsPage, tab: &str) -> AnyView {
     let input = |name: &'static str, label: &'static str, value: &Option<String>| {
-        view! { <div class="input"><label><span>{label}</span><input type="search" name=name value=value.clone() /></label></div> }
+        let pick = (name == "owner").then_some("team");
+        view! { <div class="input"><label><span>{label}</span><input type="search" data-pick=pick name=name value=value.clone() /></label></div> }
     };
     view! {
         <form class="filters" method="get" action="/subjects" role="search">

@@ -6,7 +6,7 @@ use catalog::registry::{Compatibility, Defaults, Mode, SubjectSummary};
 use leptos::prelude::*;
 
 use crate::Frame;
-use crate::parts::form::{Form, submit};
+use crate::parts::form::{Form, Pick, submit};
 
 fn meaning(level: Compatibility) -> &'static str {
     match level {
@@ -82,7 +82,7 @@ pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<AnyV
     };
     let hand_over = (is_admin && subject.contract.is_none()).then(|| {
         let form = form("owner");
-        let team = form.input("team", "Team").required().line("text");
+        let team = form.input("team", "Team").required().picker(Pick::Team);
         form.folded(
             "Give it to another team",
             (team, submit("", "Hand over")).into_any(),

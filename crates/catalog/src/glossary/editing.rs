@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Term, TermKind, slug, warning};
+use super::{Term, TermKind, names, slug, thesaurus, warning};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::store::{Json, Tx};
 use crate::{Actor, Catalog, Error, Paging, Result, accounts, input, words};
 
@@ -78,6 +78,7 @@ impl TermDraft {
             changed_by: tx.actor.name.clone(),
             changed_at: tx.now,
             uses: 0,
+            names: String::new(),
             name,
             kind,
             definition,
@@ -103,35 +104,17 @@ impl Term {
     }
 }
 
-/// One word must lead to one term.
-async fn require_own_names(tx: &mut Tx, term: &Term) -> Result<()> {
-    let synonyms = term.synonyms.iter().map(|synonym| ("synonyms", synonym));
-    let names: Vec<(&'static str, &String)> = synonyms.chain([("name", &term.name)]).collect();
-    for (field, name) in names {
-        let other = super::named(tx, name).await?;
-        if let Some(other) = other.filter(|other| term.revision == 1 || other.slug != term.slug) {
-            let message = format!(
-                "The glossary already has `{name}`, under the term `{}` of {}.",
-                other.name, other.owner
-            );
-            return Err(Error::invalid(field, message));
-        }
-    }
-    Ok(())
-}
-
-async fn store(tx: &mut Tx, term: &Term) -> Result<Term> {
+async fn store(tx: &mut Tx, term: &Term, old: Option<&Term>) -> Result<SavedTerm> {
     accounts::named_team(tx, "owner", &term.owner).await?;
-    require_own_names(tx, term).await?;
-    let names = [&term.slug, &term.name].into_iter().chain(&term.synonyms);
-    let names: Vec<String> = names.map(|name| slug(name)).collect();
+    let (names, warned) = names::claim(tx, term, old).await?;
+    thesaurus::outdate(tx).await?;
     sql!(
         "INSERT INTO terms (slug, revision, owner, names, words) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (slug) DO UPDATE SET revision = $2, owner = $3, names = $4, words = $5",
         term.slug,
         term.revision,
         term.owner,
-        format!("|{}|", names.join("|")),
+        names,
         term.definition.to_lowercase()
     )
     .run(tx)
@@ -154,7 +137,8 @@ async fn store(tx: &mut Tx, term: &Term) -> Result<Term> {
     )
     .run(tx)
     .await?;
-    super::get(tx, &term.slug).await
+    let term = super::get(tx, &term.slug).await?;
+    Ok(SavedTerm { term, warned })
 }
 
 impl Catalog {
@@ -166,9 +150,11 @@ impl Catalog {
         actor.require(Action::DefineTerm(&owner))?;
         let mut tx = self.write(actor).await?;
         let new = draft.checked(&tx, owner, None)?;
-        let term = store(&mut tx, &new).await?;
+        let term = store(&mut tx, &new, None).await?.term;
         let summary = format!("defined the {} `{}`", term.kind.as_str(), term.slug);
-        let entry = Entry::new("term.defined", summary).team(&term.owner);
+        let entry = Entry::new("term.defined", summary)
+            .about(Subject::Term(&term.slug))
+            .team(&term.owner);
         entry.record(&mut tx).await?;
         tx.commit().await?;
         Ok(term)
@@ -200,15 +186,16 @@ impl Catalog {
                 old.changed_by, old.name, old.revision
             )));
         }
-        let term = store(&mut tx, &new).await?;
-        let (what, warned) = match term.means_other_than(&old) {
-            true => (
-                "changed the meaning of",
-                warning::send(&mut tx, &old, &term).await?,
-            ),
-            false => ("edited", Vec::new()),
-        };
+        let SavedTerm { term, mut warned } = store(&mut tx, &new, Some(&old)).await?;
+        let mut what = "edited";
+        if term.means_other_than(&old) {
+            what = "changed the meaning of";
+            warned.extend(warning::of_new_meaning(&mut tx, &old, &term).await?);
+        }
+        warned.sort_unstable();
+        warned.dedup();
         Entry::new("term.changed", format!("{what} `{}`", term.slug))
+            .about(Subject::Term(&term.slug))
             .team(&term.owner)
             .comment(term.reason.as_deref())
             .record(&mut tx)
@@ -224,7 +211,7 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let term = super::get(&mut tx, name).await?;
         actor.require(Action::DefineTerm(&term.owner))?;
-        if let Some(first) = super::uses(&mut tx, &term.slug, &Paging::first(1))
+        if let Some(first) = super::uses(&mut tx, &term.links(), &Paging::first(1))
             .await?
             .items
             .pop()
@@ -242,7 +229,9 @@ impl Catalog {
         ] {
             sql!(statement, term.slug).run(&mut tx).await?;
         }
+        thesaurus::outdate(&mut tx).await?;
         Entry::new("term.deleted", format!("deleted the term `{}`", term.slug))
+            .about(Subject::Term(&term.slug))
             .team(&term.owner)
             .comment(Some(&term.definition))
             .record(&mut tx)

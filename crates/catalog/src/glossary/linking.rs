@@ -1,6 +1,6 @@
 //! How a contract names a term.
 
-use contract::{Field, Link};
+use contract::{Extra, Field, Link};
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -33,15 +33,21 @@ pub fn linked_term(url: &str) -> Option<String> {
     Some(slug(&percent_decode_str(name).decode_utf8_lossy())).filter(|slug| !slug.is_empty())
 }
 
+/// What the business calls a field or an object: its `businessName`.
+pub fn business_name(extra: &Extra) -> Option<&str> {
+    let (_, name) = extra.keys.iter().find(|(key, _)| key == "businessName")?;
+    name.as_str().map(str::trim).filter(|name| !name.is_empty())
+}
+
 /// Each once, in the author's order.
-pub(super) fn terms_in<'a>(links: impl IntoIterator<Item = &'a Link>) -> Vec<String> {
+pub(crate) fn terms_in<'a>(links: impl IntoIterator<Item = &'a Link>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let terms = links.into_iter().filter_map(|link| linked_term(&link.url));
     terms.filter(|term| seen.insert(term.clone())).collect()
 }
 
 /// The items of an array have no path of their own, so their links count for the array.
-pub(super) fn terms_of(field: &Field) -> Vec<String> {
+pub(crate) fn terms_of(field: &Field) -> Vec<String> {
     let layers = std::iter::successors(Some(field), |field| field.items.as_deref());
     terms_in(layers.flat_map(|field| &field.links))
 }

@@ -4,23 +4,30 @@ mod editing;
 mod index;
 mod linking;
 mod meaning;
+mod names;
 mod namesakes;
 mod samples;
+mod thesaurus;
 mod warning;
+
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use editing::{SavedTerm, TermDraft};
 pub(crate) use index::{MeaningRows, index_meanings};
-pub use linking::{linked_term, slug};
+pub use linking::{business_name, linked_term, slug};
+pub(crate) use linking::{terms_in, terms_of};
 pub use meaning::Difference;
 pub use namesakes::{FieldMeaning, LinkedTerm, Namesake};
+pub(crate) use thesaurus::{TermNames, Thesaurus, ThesaurusCache};
 
 use crate::contracts::OPEN_INCIDENTS;
 use crate::health::HealthState;
-use crate::store::Store;
-use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
+use crate::search::Matcher;
+use crate::store::{Query, Store};
+use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
 words! {
     #[derive(Default)]
@@ -54,7 +61,10 @@ record! {
         #[schema(value_type = String, format = DateTime)]
         pub changed_at: Timestamp,
         /// How many links to it current versions have.
-        pub uses: usize,
+        pub uses: usize = 0,
+        /// The slugs that lead to it, each between bars.
+        #[serde(skip)]
+        names: String,
     }
 }
 
@@ -77,7 +87,7 @@ record! {
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TermFilter {
-    /// A part of the name, of a synonym or of the definition.
+    /// Words of the name, a synonym, the definition or the owner's name.
     pub q: Option<String>,
     /// Only terms, or only metrics.
     #[param(inline)]
@@ -86,19 +96,27 @@ pub struct TermFilter {
     pub owner: Option<String>,
 }
 
-const USES: &str = "(SELECT COUNT(*) FROM term_links l WHERE l.term = r.slug) AS uses";
+const CURRENT_TERMS: &str = "SELECT r.*, t.names FROM terms t
+    JOIN term_revisions r ON r.slug = t.slug AND r.revision = t.revision";
 
-fn current_terms() -> String {
-    format!(
-        "SELECT r.*, {USES} FROM terms t
-         JOIN term_revisions r ON r.slug = t.slug AND r.revision = t.revision"
-    )
+/// The terms that a query finds, with their uses counted.
+async fn load(store: &mut Store, query: Query) -> Result<Vec<Term>> {
+    let mut terms: Vec<Term> = query.all(store).await?;
+    let links = Vec::from_iter(terms.iter().flat_map(Term::links));
+    let counts = HashMap::<_, _>::from_iter(names::in_use(store, &links).await?);
+    for term in &mut terms {
+        term.uses = term
+            .links()
+            .iter()
+            .filter_map(|link| counts.get(link))
+            .sum();
+    }
+    Ok(terms)
 }
 
-async fn find(store: &mut Store, slug: &str) -> Result<Option<Term>> {
-    sql!(format!("{} WHERE t.slug = $1", current_terms()), slug)
-        .optional(store)
-        .await
+pub(crate) async fn find(store: &mut Store, slug: &str) -> Result<Option<Term>> {
+    let query = sql!(format!("{CURRENT_TERMS} WHERE t.slug = $1"), slug);
+    Ok(load(store, query).await?.pop())
 }
 
 async fn get(store: &mut Store, name: &str) -> Result<Term> {
@@ -110,30 +128,36 @@ async fn get(store: &mut Store, name: &str) -> Result<Term> {
 /// The term that has this name or synonym, however it is spelled.
 async fn named(store: &mut Store, name: &str) -> Result<Option<Term>> {
     let pattern = format!("%|{}|%", slug(name));
-    sql!(
-        format!("{} WHERE t.names LIKE $1", current_terms()),
-        pattern
-    )
-    .optional(store)
-    .await
+    let query = sql!(format!("{CURRENT_TERMS} WHERE t.names LIKE $1"), pattern);
+    Ok(load(store, query).await?.pop())
 }
 
-async fn uses(store: &mut Store, slug: &str, paging: &Paging) -> Result<Page<TermUse>> {
+async fn uses(store: &mut Store, links: &[String], paging: &Paging) -> Result<Page<TermUse>> {
     let after: String = paging.key("0 ".to_owned())?;
     let (place, contract) = after.split_once(' ').unwrap_or_default();
+    // As a rule one slug is left, and then the index has the rows in order.
+    let links = match links {
+        [only] => vec![only.clone()],
+        _ => Vec::from_iter(
+            names::in_use(store, links)
+                .await?
+                .into_iter()
+                .map(|used| used.0),
+        ),
+    };
     let found = sql!(
         format!(
             "SELECT l.contract, l.path, l.place, c.title AS contract_title, c.owner, c.health,
                  {OPEN_INCIDENTS} AS open_incidents
              FROM term_links l JOIN contracts c ON c.id = l.contract
-             WHERE l.term = $1 AND (l.contract, l.place) > ($2, $3)
-             ORDER BY l.contract, l.place LIMIT $4"
+             WHERE l.term IN [list] AND (l.contract, l.place) > ($1, $2)
+             ORDER BY l.contract, l.place LIMIT $3"
         ),
-        slug,
         contract,
         place.parse::<i64>().unwrap_or_default(),
         paging.rows()
     )
+    .list(links)
     .all(store)
     .await?;
     Ok(paging.page(found, |last: &TermUse| {
@@ -150,23 +174,24 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<Term>> {
         let mut store = self.browse(actor).await?;
-        let text: String = filter.q.iter().flat_map(|q| q.chars()).take(200).collect();
-        let in_names = Some(slug(&text)).filter(|slug| !slug.is_empty());
-        let terms = sql!(
-            format!(
-                "{} WHERE t.slug > $1 AND (t.names LIKE $3 OR t.words LIKE $4 ESCAPE '!') [filters]
-                 ORDER BY t.slug LIMIT $2",
-                current_terms()
-            ),
-            paging.key(String::new())?,
-            paging.rows(),
-            in_names.map(|slug| format!("%{slug}%")),
-            input::containing(Some(&text.to_lowercase()))?.unwrap_or("%".to_owned())
-        )
-        .filter("r.kind = ?", filter.kind)
-        .filter("t.owner = ?", filter.owner.as_ref())
-        .all(&mut store)
-        .await?;
+        let texts = |after: String, limit: i64| {
+            sql!(
+                "SELECT t.slug, t.names || ' ' || t.words || ' ' || o.slug || ' ' || o.name
+                 FROM terms t JOIN teams o ON o.slug = t.owner
+                 JOIN term_revisions r ON r.slug = t.slug AND r.revision = t.revision
+                 WHERE t.slug > $1 [filters] ORDER BY t.slug LIMIT $2",
+                after,
+                limit
+            )
+            .filter("r.kind = ?", filter.kind)
+            .filter("t.owner = ?", filter.owner.as_ref())
+        };
+        let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
+        let slugs = matcher.select_keys(&mut store, paging, texts).await?;
+        let query = sql!(format!(
+            "{CURRENT_TERMS} WHERE t.slug IN [list] ORDER BY t.slug"
+        ));
+        let terms = load(&mut store, query.list(slugs)).await?;
         Ok(paging.page(terms, |term: &Term| term.slug.clone()))
     }
 
@@ -186,11 +211,11 @@ impl Catalog {
         name: &str,
         paging: &Paging,
     ) -> Result<Page<TermUse>> {
-        let slug = match self.term(actor, name).await {
-            Err(Error::NotFound(_)) => slug(name),
-            found => found?.slug,
+        let links = match self.term(actor, name).await {
+            Err(Error::NotFound(_)) => vec![slug(name)],
+            found => found?.links(),
         };
-        uses(&mut self.browse(actor).await?, &slug, paging).await
+        uses(&mut self.browse(actor).await?, &links, paging).await
     }
 
     /// Newest first.
@@ -202,16 +227,19 @@ impl Catalog {
     ) -> Result<Page<Term>> {
         let mut store = self.browse(actor).await?;
         let term = get(&mut store, name).await?;
-        let revisions = sql!(
-            "SELECT r.*, CAST($4 AS BIGINT) AS uses FROM term_revisions r
+        let mut revisions: Vec<Term> = sql!(
+            "SELECT r.*, CAST($4 AS TEXT) AS names FROM term_revisions r
              WHERE slug = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3",
             term.slug,
             paging.key(i64::MAX)?,
             paging.rows(),
-            term.uses as i64
+            term.names
         )
         .all(&mut store)
         .await?;
+        for revision in &mut revisions {
+            revision.uses = term.uses;
+        }
         Ok(paging.page(revisions, |term: &Term| term.revision))
     }
 }

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use contract::FieldAt;
 use serde::Serialize;
 
-use super::Difference;
 use super::linking::terms_of;
 use super::meaning::Meaning;
 use super::samples::{self, MOST_MEANINGS, Sample};
+use super::{Difference, Thesaurus};
 use crate::contracts::Current;
 use crate::store::Store;
 use crate::{Actor, Catalog, Page, Paging, Result};
@@ -79,33 +79,39 @@ async fn add_titles(store: &mut Store, fields: &mut [FieldMeaning]) -> Result<()
 /// For those of the fields that have a term or a namesake.
 async fn of_fields(
     store: &mut Store,
+    thesaurus: &Thesaurus,
     id: &str,
     fields: &[FieldAt<'_>],
 ) -> Result<Vec<FieldMeaning>> {
-    let own: Vec<(Option<Meaning>, Vec<String>)> = fields
+    // A link by a synonym is one to the term.
+    let resolve = |link: &mut String| {
+        if let Some(term) = thesaurus.linked(link) {
+            link.clone_from(&term.slug);
+        }
+    };
+    let mut own: Vec<(Option<Meaning>, Vec<String>)> = fields
         .iter()
         .map(|at| (Meaning::of(at.field), terms_of(at.field)))
         .collect();
+    for (meaning, terms) in &mut own {
+        let first = meaning.iter_mut().flat_map(|meaning| &mut meaning.term);
+        first.chain(terms.iter_mut()).for_each(resolve);
+        let mut seen = BTreeSet::new();
+        terms.retain(|term| seen.insert(term.clone()));
+    }
     let names: BTreeSet<&String> = own
         .iter()
         .filter_map(|own| Some(&own.0.as_ref()?.name))
         .collect();
-    let samples = samples::of_names(store, id, names).await?;
-    let slugs: BTreeSet<&String> = own.iter().flat_map(|own| &own.1).collect();
-    let slugs: Vec<&String> = slugs.into_iter().collect();
-    let mut defined: HashMap<String, String> = HashMap::new();
-    for slugs in slugs.chunks(5000) {
-        let query = sql!(
-            "SELECT t.slug, r.name FROM terms t
-             JOIN term_revisions r ON r.slug = t.slug AND r.revision = t.revision
-             WHERE t.slug IN [list]"
-        );
-        defined.extend(query.list(slugs).all::<(String, String)>(store).await?);
-    }
+    let mut samples = samples::of_names(store, id, names).await?;
+    let others = samples.values_mut().flatten();
+    others
+        .flat_map(|other| &mut other.meaning.term)
+        .for_each(resolve);
     let all = fields.iter().zip(&own).map(|(at, (meaning, terms))| {
         let linked = |slug: &String| LinkedTerm {
             slug: slug.clone(),
-            name: defined.get(slug).cloned(),
+            name: thesaurus.linked(slug).map(|term| term.names[0].clone()),
         };
         let compare = |own: &Meaning| Some(namesakes(own, samples.get(&own.name)?));
         FieldMeaning {
@@ -132,7 +138,9 @@ impl Catalog {
         if fields.is_empty() {
             return Ok(Vec::new());
         }
-        of_fields(&mut self.read().await?, id, fields).await
+        let mut store = self.read().await?;
+        let thesaurus = self.thesaurus(&mut store).await?;
+        of_fields(&mut store, &thesaurus, id, fields).await
     }
 
     /// The same for the whole current version, in its order.
@@ -144,6 +152,7 @@ impl Catalog {
     ) -> Result<Page<FieldMeaning>> {
         let mut store = self.browse(actor).await?;
         let current = Current::get(&mut store, id).await?;
-        paging.slice(of_fields(&mut store, id, &current.model.fields()).await?)
+        let thesaurus = self.thesaurus(&mut store).await?;
+        paging.slice(of_fields(&mut store, &thesaurus, id, &current.model.fields()).await?)
     }
 }

@@ -17,13 +17,13 @@ struct Concern {
     owned: BTreeSet<(String, String)>,
 }
 
-async fn concerns(tx: &mut Tx, slug: &str) -> Result<BTreeMap<String, Concern>> {
+async fn concerns(tx: &mut Tx, links: &[String]) -> Result<BTreeMap<String, Concern>> {
     let mut teams: BTreeMap<String, Concern> = BTreeMap::new();
     let owned: Vec<(String, String, String)> = sql!(
         "SELECT c.owner, l.contract, l.path FROM term_links l
-         JOIN contracts c ON c.id = l.contract WHERE l.term = $1",
-        slug
+         JOIN contracts c ON c.id = l.contract WHERE l.term IN [list]"
     )
+    .list(links)
     .all(tx)
     .await?;
     let mut paths: BTreeMap<String, Vec<String>> = BTreeMap::new();
@@ -40,9 +40,9 @@ async fn concerns(tx: &mut Tx, slug: &str) -> Result<BTreeMap<String, Concern>> 
     }
     let subscriptions: Vec<(String, String, Vec<String>)> = sql!(
         "SELECT team, contract, fields FROM subscriptions
-         WHERE contract IN (SELECT contract FROM term_links WHERE term = $1)",
-        slug
+         WHERE contract IN (SELECT contract FROM term_links WHERE term IN [list])"
     )
+    .list(links)
     .all(tx)
     .await?;
     for (team, contract, fields) in subscriptions {
@@ -80,12 +80,34 @@ fn quote(label: &str, term: &Term) -> String {
 }
 
 /// Returns the teams that it told.
-pub(super) async fn send(tx: &mut Tx, old: &Term, new: &Term) -> Result<Vec<String>> {
-    let mut teams = concerns(tx, &new.slug).await?;
+pub(super) async fn of_new_meaning(tx: &mut Tx, old: &Term, new: &Term) -> Result<Vec<String>> {
+    let mut teams = concerns(tx, &old.links()).await?;
     if !tx.actor.is_member(&old.owner) {
         teams.entry(old.owner.clone()).or_default();
     }
     let title = format!("The meaning of `{}` has changed", new.name);
+    send(tx, teams, title, old, new).await
+}
+
+/// For the fields whose link led to one term, and now leads to another.
+pub(super) async fn of_new_term(
+    tx: &mut Tx,
+    link: &str,
+    old: &Term,
+    new: &Term,
+) -> Result<Vec<String>> {
+    let teams = concerns(tx, &[link.to_owned()]).await?;
+    let title = format!("`{link}` now means `{}`, not `{}`", new.name, old.name);
+    send(tx, teams, title, old, new).await
+}
+
+async fn send(
+    tx: &mut Tx,
+    teams: BTreeMap<String, Concern>,
+    title: String,
+    old: &Term,
+    new: &Term,
+) -> Result<Vec<String>> {
     let reason = new
         .reason
         .as_ref()

@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use super::settings::Defaults;
 use super::subjects::Subject;
 use super::{Compatibility, Mode, SchemaType};
+use crate::search::Matcher;
 use crate::store::{Column, FromRow, Query, Store};
-use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
+use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
 const SUBJECTS: &str = "
     SELECT r.*, s.id, s.kind, v.registered_at FROM registry_subjects r
@@ -39,7 +40,7 @@ pub struct SubjectSummary {
 
 #[derive(Debug, Clone, Default)]
 pub struct SubjectFilter {
-    /// A part of the name.
+    /// Words of the name, or of the owner's slug or name.
     pub q: Option<String>,
     pub owner: Option<String>,
     pub on_none: bool,
@@ -123,17 +124,23 @@ impl Catalog {
             true => "r.contract IS NULL AND r.latest IS NOT NULL",
             false => "(r.latest IS NOT NULL OR r.contract IS NOT NULL OR r.level IS NOT NULL)",
         };
-        let query = sql!(
-            format!("{SUBJECTS} WHERE r.name > $1 AND {listed} [filters] ORDER BY r.name LIMIT $2"),
-            paging.key(String::new())?,
-            paging.rows()
-        )
-        .filter(
-            "LOWER(r.name) LIKE LOWER(?) ESCAPE '!'",
-            input::containing(filter.q.as_deref())?,
-        )
-        .filter("r.owner = ?", filter.owner.as_ref())
-        .filter(is_none, filter.on_none.then_some(store.now));
+        let none_at = filter.on_none.then_some(store.now);
+        let texts = |after: String, limit: i64| {
+            sql!(
+                format!(
+                    "SELECT r.name, COALESCE(t.slug || ' ' || t.name, '') FROM registry_subjects r
+                     LEFT JOIN teams t ON t.slug = r.owner
+                     WHERE r.name > $1 AND {listed} [filters] ORDER BY r.name LIMIT $2"
+                ),
+                after,
+                limit
+            )
+            .filter("r.owner = ?", filter.owner.as_ref())
+            .filter(is_none, none_at)
+        };
+        let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
+        let names = matcher.select_keys(&mut store, paging, texts).await?;
+        let query = sql!(format!("{SUBJECTS} WHERE r.name IN [list] ORDER BY r.name")).list(names);
         let found = summaries(&mut store, query).await?;
         Ok(paging.page(found, |subject| subject.name.clone()))
     }

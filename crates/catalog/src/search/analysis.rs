@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use tantivy::tokenizer::{AsciiFoldingFilter, Language, RawTokenizer, Stemmer, TextAnalyzer};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use super::spelling::{fold, is_mark, stem, written_out};
 
 /// Longer words are cut, so that they can still be found by their start.
 const LONGEST_WORD: usize = 60;
@@ -23,16 +21,6 @@ pub(super) enum Shape {
 pub(super) fn stands_alone(c: char) -> bool {
     matches!(c, '\u{3005}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}'
         | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{323af}')
-}
-
-/// It belongs to the letter before it. The two named are the voicing marks of narrow katakana.
-fn is_mark(c: char) -> bool {
-    !c.is_ascii() && (is_combining_mark(c) || matches!(c, '\u{ff9e}' | '\u{ff9f}'))
-}
-
-/// The accents of Latin, Greek and Cyrillic, and the vowel signs of Hebrew and Arabic.
-fn is_accent(c: char) -> bool {
-    matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}')
 }
 
 pub(super) fn split(text: &str, mut visit: impl FnMut(Range<usize>, Shape)) {
@@ -91,30 +79,19 @@ pub(super) struct Word {
     /// Without case and accents.
     pub(super) plain: String,
     pub(super) stem: String,
+    /// The number of the same word with its umlauts written out, if it has any.
+    pub(super) written_out: Option<usize>,
 }
 
 /// Remembers the words that it has seen, so keep it for one search or one batch.
 pub(super) struct Analyzer {
-    to_ascii: TextAnalyzer,
-    stemmer: TextAnalyzer,
     places: HashMap<String, usize>,
     words: Vec<Word>,
 }
 
-fn through(analyzer: &mut TextAnalyzer, word: &str) -> String {
-    let mut stream = analyzer.token_stream(word);
-    stream
-        .next()
-        .map(|token| token.text.clone())
-        .unwrap_or_default()
-}
-
 impl Analyzer {
     pub(super) fn new() -> Self {
-        let whole = || TextAnalyzer::builder(RawTokenizer::default());
         Self {
-            to_ascii: whole().filter(AsciiFoldingFilter).build(),
-            stemmer: whole().filter(Stemmer::new(Language::English)).build(),
             places: HashMap::new(),
             words: Vec::new(),
         }
@@ -125,11 +102,21 @@ impl Analyzer {
         if let Some(place) = self.places.get(written) {
             return *place;
         }
-        let plain: String = self.fold(written).chars().take(LONGEST_WORD).collect();
-        let stem = through(&mut self.stemmer, &plain);
-        self.places.insert(written.to_owned(), self.words.len());
-        self.words.push(Word { plain, stem });
-        self.words.len() - 1
+        let other = written_out(written).map(|other| self.add(&other, None));
+        self.add(written, other)
+    }
+
+    fn add(&mut self, written: &str, written_out: Option<usize>) -> usize {
+        *self.places.entry(written.to_owned()).or_insert_with(|| {
+            let plain: String = fold(written).chars().take(LONGEST_WORD).collect();
+            let stem = stem(&plain);
+            self.words.push(Word {
+                plain,
+                stem,
+                written_out,
+            });
+            self.words.len() - 1
+        })
     }
 
     pub(super) fn numbered(&self, number: usize) -> &Word {
@@ -141,23 +128,8 @@ impl Analyzer {
         self.numbered(number)
     }
 
-    /// Only the letters and digits, without case and accents.
-    pub(super) fn fold(&mut self, text: &str) -> String {
-        let mut folded = if text.is_ascii() {
-            text.to_ascii_lowercase()
-        } else {
-            let bare = text.nfkd().filter(|c| !is_accent(*c)).nfc();
-            let lower = bare
-                .flat_map(char::to_lowercase)
-                .map(|c| if c == 'ς' { 'σ' } else { c });
-            through(&mut self.to_ascii, &lower.collect::<String>())
-        };
-        folded.retain(|c| c.is_alphanumeric() || is_mark(c));
-        folded
-    }
-
-    /// The words of a name or a query, in order. Characters come in pairs where they can.
-    pub(super) fn words(&mut self, text: &str, most: usize) -> Vec<Word> {
+    /// Where the words of a name or a query are. Characters come in pairs where they can.
+    pub(super) fn spans(&mut self, text: &str, most: usize) -> Vec<Range<usize>> {
         let mut spans: Vec<Range<usize>> = Vec::new();
         split(text, |span, shape| match (shape, spans.last_mut()) {
             (Shape::Compound, _) => {}
@@ -166,7 +138,12 @@ impl Analyzer {
             _ => spans.push(span),
         });
         spans.truncate(most);
-        let words = spans.into_iter().map(|span| self.word(&text[span]).clone());
-        words.filter(|word| !word.stem.is_empty()).collect()
+        spans.retain(|span| !self.word(&text[span.clone()]).stem.is_empty());
+        spans
+    }
+
+    pub(super) fn words(&mut self, text: &str, most: usize) -> Vec<Word> {
+        let spans = self.spans(text, most).into_iter();
+        spans.map(|span| self.word(&text[span]).clone()).collect()
     }
 }

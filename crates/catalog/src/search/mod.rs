@@ -1,6 +1,7 @@
 //! Full-text search. The index is a disposable view of the database that follows the event log.
 
 mod analysis;
+mod compounds;
 mod document;
 mod domains;
 mod feed;
@@ -9,10 +10,14 @@ mod follow;
 mod highlight;
 mod index;
 mod labels;
+mod matching;
 mod meanwhile;
+mod order;
 mod query;
 mod ranking;
 mod snapshot;
+mod spelling;
+mod synonyms;
 mod terms;
 
 use std::collections::HashMap;
@@ -25,6 +30,10 @@ pub use domains::Domain;
 pub use highlight::{FieldMatch, Marked};
 pub(crate) use index::Index;
 pub(crate) use labels::folded;
+pub use matching::Matcher;
+pub(crate) use matching::{Haystack, name_keys};
+pub use order::SortOrder;
+pub use synonyms::TermHit;
 
 use crate::access::Action;
 use crate::contracts::{self, ContractSummary};
@@ -66,13 +75,14 @@ pub struct Search {
     pub text: String,
     /// Values of one kind are alternatives. Different kinds must all hold.
     pub filters: Vec<(FacetKind, String)>,
+    pub order: SortOrder,
 }
 
 impl Search {
     pub fn new(text: &str) -> Self {
         Self {
             text: text.to_owned(),
-            filters: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -81,12 +91,14 @@ impl Search {
 pub struct SearchResults {
     /// How many contracts fit.
     pub total: usize,
-    /// Contracts, best first.
+    /// Contracts, best first unless another order is asked for.
     pub items: Vec<Hit>,
     pub next: Option<String>,
     pub facets: Vec<FacetCount>,
     /// On the first page, up to three data products that have the words.
     pub products: Vec<ProductHit>,
+    /// On the first page of a search without filters, up to three terms of the glossary.
+    pub terms: Vec<TermHit>,
     /// No contract has all of the words, so these have most of them.
     pub partial: bool,
     /// The index is being built. Until that is done, hits may be missing.
@@ -120,6 +132,9 @@ pub struct Hit {
     /// The tags that have one of the words.
     #[serde(skip)]
     pub marked_tags: Vec<Marked>,
+    /// The business names of its objects that have one of the words.
+    #[serde(skip)]
+    pub marked_objects: Vec<Marked>,
     /// The kind of its production server.
     #[serde(skip)]
     pub platform: Option<String>,
@@ -179,8 +194,19 @@ impl Catalog {
         actor.require(Action::Browse)?;
         let offset = paging.key(0_u32)? as usize;
         let range = offset..offset + paging.size();
+        let search = search.sorted_out();
+        let (mut synonyms, mut terms) = (Vec::new(), Vec::new());
+        if !search.text.is_empty() {
+            let mut store = self.read().await?;
+            let thesaurus = self.thesaurus(&mut store).await?;
+            synonyms = synonyms::of(&thesaurus, &search.text);
+            if offset == 0 && search.filters.is_empty() {
+                terms = synonyms::hits(&mut store, &thesaurus, &search.text).await?;
+            }
+        }
         let request = Request {
-            search: search.sorted_out(),
+            search,
+            synonyms,
             range: range.clone(),
             is_shown,
         };
@@ -211,6 +237,7 @@ impl Catalog {
                 marked_purpose: shown.purpose,
                 field: shown.field,
                 marked_tags: shown.tags,
+                marked_objects: shown.objects,
                 platform: shown.platform,
                 freshness: shown.freshness,
             })
@@ -221,6 +248,7 @@ impl Catalog {
             next: (range.end < found.total).then(|| paging::cursor(range.end)),
             facets: found.facets.clone(),
             products: found.products.clone(),
+            terms,
             partial: found.is_partial,
             catching_up,
             corrections: found.corrections.clone(),

@@ -70,6 +70,7 @@ impl Search {
         Self {
             text: words.join(" "),
             filters,
+            order: self.order,
         }
     }
 }

@@ -14,8 +14,9 @@ use super::document;
 use super::highlight::{FieldMatch, Marked, Marker};
 use super::labels::Tally;
 use super::snapshot::{Damage, Segment, Snapshot, is_alive};
-use super::terms::{Role, Terms};
-use super::{FacetCount, ProductHit, Search};
+use super::synonyms::Synonyms;
+use super::terms::{Clause, Role, Terms};
+use super::{FacetCount, ProductHit, Search, SortOrder};
 
 /// So many of the best are looked at closely, for whether the words stand together.
 const FINALISTS: usize = 20;
@@ -25,6 +26,7 @@ const MOST_PRODUCTS: usize = 3;
 pub(super) struct Request {
     /// Sorted out.
     pub(super) search: Search,
+    pub(super) synonyms: Vec<Synonyms>,
     pub(super) range: Range<usize>,
     /// Whether the hits need more than their ids.
     pub(super) is_shown: bool,
@@ -48,6 +50,7 @@ pub(super) struct Shown {
     pub(super) purpose: Marked,
     pub(super) field: Option<FieldMatch>,
     pub(super) tags: Vec<Marked>,
+    pub(super) objects: Vec<Marked>,
     pub(super) platform: Option<String>,
     pub(super) freshness: Option<Duration>,
 }
@@ -74,6 +77,26 @@ impl Scores {
     }
 }
 
+/// For each document, how many of the other words of a synonym it has.
+fn companions(segment: &Segment, clause: &Clause) -> Result<Vec<u8>, Damage> {
+    let mut counts = vec![0; segment.rows.len()];
+    for stem in &clause.with {
+        let Some(info) = segment.stems.terms().get(stem)? else {
+            break;
+        };
+        let mut list = segment
+            .stems
+            .read_block_postings_from_terminfo(&info, IndexRecordOption::Basic)?;
+        while !list.docs().is_empty() {
+            for doc in list.docs() {
+                counts[*doc as usize] += 1;
+            }
+            list.advance();
+        }
+    }
+    Ok(counts)
+}
+
 fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
     let (mut of_all, mut matching) = (Vec::new(), Vec::new());
     for clause in &terms.clauses {
@@ -93,10 +116,19 @@ fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
             Role::Compound => (u32::MAX, 0),
             Role::Name => (1, 0),
         };
+        let companions = match clause.with.is_empty() {
+            true => None,
+            false => Some(companions(segment, clause)?),
+        };
         while !list.docs().is_empty() {
             let mut length = matching.len();
             matching.resize(length + list.docs().len(), 0);
             for (doc, count) in list.docs().iter().zip(list.freqs()) {
+                let is_alone =
+                    |found: &Vec<u8>| usize::from(found[*doc as usize]) < clause.with.len();
+                if companions.as_ref().is_some_and(is_alone) {
+                    continue;
+                }
                 let (score, words) = &mut of_all[*doc as usize];
                 matching[length] = *doc;
                 length += usize::from(*words == 0);
@@ -111,7 +143,7 @@ fn score(segment: &Segment, terms: &Terms) -> Result<Scores, Damage> {
     Ok(Scores { of_all, matching })
 }
 
-/// The best few of a segment: by score, and then by title.
+/// The best few of a segment: by rank, and then by title.
 struct Best {
     most: usize,
     /// The lower the key, the better.
@@ -120,7 +152,7 @@ struct Best {
 }
 
 struct Candidate<'a> {
-    score: f32,
+    rank: u32,
     order: &'a [u8],
     segment: &'a Segment,
     doc: DocId,
@@ -135,8 +167,8 @@ impl Best {
         }
     }
 
-    fn offer(&mut self, score: f32, place: u32, doc: DocId) {
-        let key = (u64::from(!score.to_bits()) << 32) | u64::from(place);
+    fn offer(&mut self, rank: u32, place: u32, doc: DocId) {
+        let key = (u64::from(!rank) << 32) | u64::from(place);
         if key < self.cut {
             self.kept.push((key, doc));
             if self.kept.len() / 2 > self.most {
@@ -148,7 +180,7 @@ impl Best {
 
     fn of(self, segment: &Segment) -> impl Iterator<Item = Candidate<'_>> {
         self.kept.into_iter().map(move |(key, doc)| Candidate {
-            score: f32::from_bits(!(key >> 32) as u32),
+            rank: !(key >> 32) as u32,
             order: &segment.order[key as u32 as usize],
             segment,
             doc,
@@ -157,11 +189,7 @@ impl Best {
 }
 
 fn keep_best(candidates: &mut Vec<Candidate<'_>>, most: usize) {
-    candidates.sort_unstable_by(|a, b| {
-        b.score
-            .total_cmp(&a.score)
-            .then_with(|| a.order.cmp(b.order))
-    });
+    candidates.sort_unstable_by(|a, b| (b.rank, a.order).cmp(&(a.rank, b.order)));
     candidates.truncate(most);
 }
 
@@ -186,14 +214,19 @@ impl Snapshot {
     }
 
     pub(super) fn find(&self, request: &Request) -> Result<Found, Damage> {
-        let Request { search, range, .. } = request;
+        let Request {
+            search,
+            synonyms,
+            range,
+            ..
+        } = request;
         let mut analyzer = Analyzer::new();
-        let mut terms = self.terms(&mut analyzer, &search.text, false)?;
+        let mut terms = self.terms(&mut analyzer, &search.text, synonyms, false)?;
         let words = terms.shares.len();
         let (mut scores, mut most) = self.scores(&terms)?;
         if most < words && words > 1 {
             // One of the words may be a slip that happens to be a word.
-            let doubted = self.terms(&mut analyzer, &search.text, true)?;
+            let doubted = self.terms(&mut analyzer, &search.text, synonyms, true)?;
             let (other_scores, other_most) = self.scores(&doubted)?;
             if other_most == words {
                 (terms, scores, most) = (doubted, other_scores, other_most);
@@ -207,6 +240,7 @@ impl Snapshot {
             words
         };
 
+        let order = search.order.in_effect(words > 0);
         let mut tally = Tally::new(&self.labels, &search.filters);
         let (mut total, mut contracts, mut products) = (0, Vec::new(), Vec::new());
         let wanted = range.end.max(FINALISTS);
@@ -217,9 +251,9 @@ impl Snapshot {
                 let row = &segment.rows[doc as usize];
                 if !row.is_product && tally.count(segment.labels(row)) {
                     total += 1;
-                    best.offer(score * row.standing, row.place, doc);
+                    best.offer(order.rank(row, score), row.place, doc);
                 } else if row.is_product && score > 0.0 && tally.passes(segment.labels(row)) {
-                    best_products.offer(score * row.standing, row.place, doc);
+                    best_products.offer(SortOrder::Relevance.rank(row, score), row.place, doc);
                 }
             };
             if words == 0 {
@@ -261,11 +295,15 @@ fn page(
     best: &[Candidate<'_>],
     marker: &mut Marker<'_>,
     Request {
-        range, is_shown, ..
+        search,
+        range,
+        is_shown,
+        ..
     }: &Request,
     has_several_words: bool,
 ) -> Result<Vec<Shown>, Damage> {
-    let is_reordered = has_several_words && range.start < FINALISTS;
+    let is_reordered =
+        has_several_words && search.order == SortOrder::Relevance && range.start < FINALISTS;
     let read = if is_reordered {
         0..range.end.max(FINALISTS)
     } else {
@@ -285,7 +323,10 @@ fn page(
                 0.0,
             )
         };
-        hits.push((candidate.score * (1.0 + together * together), shown));
+        hits.push((
+            f32::from_bits(candidate.rank) * (1.0 + together * together),
+            shown,
+        ));
     }
     if is_reordered {
         let finalists = FINALISTS.min(hits.len());

@@ -11,6 +11,7 @@ use tantivy::{
     DocId, IndexReader, InvertedIndexReader, ReloadPolicy, SegmentReader, TantivyDocument,
 };
 
+use super::compounds::Vocabulary;
 use super::document::{self, Card};
 use super::labels::Labels;
 use super::ranking::{Found, Request};
@@ -32,7 +33,8 @@ pub(super) struct Snapshot {
 pub(super) struct Segment {
     id: SegmentId,
     pub(super) stems: Arc<InvertedIndexReader>,
-    pub(super) spellings: Arc<InvertedIndexReader>,
+    pub(super) spellings: [Arc<InvertedIndexReader>; 2],
+    pub(super) vocabulary: Vocabulary,
     cards: StoreReader,
     pub(super) rows: Vec<Row>,
     labels: Vec<u32>,
@@ -46,6 +48,10 @@ pub(super) struct Row {
     pub(super) place: u32,
     /// What its score is multiplied by.
     pub(super) standing: f32,
+    /// Higher for one that is in force, and then for one with more readers.
+    pub(super) popularity: u32,
+    /// In seconds.
+    pub(super) published_at: u32,
     pub(super) is_product: bool,
 }
 
@@ -102,6 +108,14 @@ impl Segment {
         }
         let standing = reader.fast_fields().f64(document::STANDING.1)?;
         let is_product = reader.fast_fields().bool(document::IS_PRODUCT.1)?;
+        // A segment of products alone has neither.
+        let numbers_of = |name| reader.fast_fields().column_opt::<u64>(name);
+        let popularity = numbers_of(document::POPULARITY.1)?;
+        let published_at = numbers_of(document::PUBLISHED_AT.1)?;
+        let number = |column: &Option<tantivy::columnar::Column>, doc| {
+            let value = column.as_ref().and_then(|column| column.first(doc));
+            u32::try_from(value.unwrap_or_default()).unwrap_or(u32::MAX)
+        };
         let (mut rows, mut labels) = (Vec::with_capacity(reader.max_doc() as usize), Vec::new());
         for doc in 0..reader.max_doc() {
             let start = labels.len();
@@ -114,13 +128,17 @@ impl Segment {
                 labels: start as u32..labels.len() as u32,
                 place: places.term_ords(doc).next().unwrap_or_default() as u32,
                 standing: standing.first(doc).unwrap_or(1.0) as f32,
+                popularity: number(&popularity, doc),
+                published_at: number(&published_at, doc),
                 is_product: is_product.first(doc).unwrap_or_default(),
             });
         }
+        let spellings = reader.inverted_index(document::SPELLINGS)?;
         Ok(Self {
             id: reader.segment_id(),
             stems: reader.inverted_index(document::STEMS)?,
-            spellings: reader.inverted_index(document::SPELLINGS)?,
+            vocabulary: Vocabulary::read(&spellings)?,
+            spellings: [spellings, reader.inverted_index(document::HUMPED)?],
             cards: reader.get_store_reader(1)?,
             rows,
             labels,

@@ -1,20 +1,26 @@
-//! The terms of the index that a query's words stand for: themselves, their completions and their
-//! corrections. Each word gets a bounded number, so no query is much dearer than another.
+//! The terms of the index that a query's words stand for: themselves, their completions, the
+//! compounds that hold them, their synonyms and their corrections. Each word gets a bounded number,
+//! so no query is much dearer than another.
 
 use std::collections::HashMap;
 
-use tantivy::Term;
 use tantivy::query::FuzzyTermQuery;
+use tantivy::{InvertedIndexReader, Term};
 
 use super::analysis::{Analyzer, Word, stands_alone};
 use super::document::{MOST_WORDS, SPELLINGS, whole};
 use super::snapshot::{Damage, Snapshot};
+use super::synonyms::Synonyms;
 
 const SPELLINGS_READ: usize = 128;
 const MOST_COMPLETIONS: usize = 12;
 const MOST_CORRECTIONS: usize = 4;
 const MOST_CORRECTED_WORDS: usize = 4;
 const LONGEST_COMPOUND: usize = 4;
+const MAX_HOLDERS_PER_WORD: usize = 64;
+const MAX_HOLDERS: usize = 128;
+/// Of a term's names. The others are found only where their words stand together in a name.
+const MAX_PHRASES: usize = 8;
 
 /// Each is far above all that comes after it.
 const SAME_ID: f32 = 1e6;
@@ -22,6 +28,10 @@ const SAME_NAME: f32 = 3e4;
 const SAME_STEMS: f32 = 1e3;
 const COMPLETED: f32 = 0.6;
 const CORRECTED: f32 = 0.7;
+const INFLECTED: f32 = 0.9;
+const INSIDE: f32 = 0.5;
+const SYNONYM: f32 = 0.8;
+const PHRASE: f32 = 0.4;
 
 /// They are passed over unless the query has nothing else.
 const FILLERS: [&str; 44] = [
@@ -35,7 +45,7 @@ const FILLERS: [&str; 44] = [
 pub(super) enum Role {
     /// One reading of a word. A document counts the first of them that it has.
     Reading,
-    /// Neighbouring words written as one.
+    /// Neighbouring words written as one, or a link to the term that they name.
     Compound,
     /// The whole query as a name.
     Name,
@@ -47,6 +57,10 @@ pub(super) struct Clause {
     /// A bit for each word of the query that it stands for.
     pub(super) words: u16,
     pub(super) weight: f32,
+    /// The piece of the term's word that was typed, if that is a compound.
+    pub(super) part: Option<String>,
+    /// The other words of a synonym. The term counts only where they all are.
+    pub(super) with: Vec<String>,
 }
 
 #[derive(Default)]
@@ -57,6 +71,9 @@ pub(super) struct Terms {
     /// What was typed, and what it is taken for.
     pub(super) corrections: Vec<(String, String)>,
 }
+
+/// A word of the index, how much it counts, and the piece of it that was typed.
+type Reading = (Word, f32, Option<String>);
 
 /// Spellings, each with the number of documents that have it.
 type Spellings = HashMap<String, u32>;
@@ -71,7 +88,15 @@ fn commonest(spellings: Spellings, most: usize) -> Vec<String> {
 }
 
 impl Snapshot {
-    fn documents_with(&self, stem: &str) -> Result<u32, Damage> {
+    fn spellings(&self) -> impl Iterator<Item = &InvertedIndexReader> {
+        let lists = self
+            .segments
+            .iter()
+            .flat_map(|(segment, _)| &segment.spellings);
+        lists.map(AsRef::as_ref)
+    }
+
+    pub(super) fn documents_with(&self, stem: &str) -> Result<u32, Damage> {
         let mut count = 0;
         for (segment, _) in &self.segments {
             count += segment
@@ -86,14 +111,8 @@ impl Snapshot {
     fn completions(&self, start: &str) -> Result<Vec<String>, Damage> {
         let mut found = Spellings::new();
         let end = [start.as_bytes(), &[u8::MAX]].concat();
-        for (segment, _) in &self.segments {
-            let mut stream = segment
-                .spellings
-                .terms()
-                .range()
-                .gt(start)
-                .lt(&end)
-                .into_stream()?;
+        for spellings in self.spellings() {
+            let mut stream = spellings.terms().range().gt(start).lt(&end).into_stream()?;
             for _ in 0..SPELLINGS_READ {
                 let Some((spelling, info)) = stream.next() else {
                     break;
@@ -119,8 +138,8 @@ impl Snapshot {
         for slips in 1..=most_slips {
             let near = FuzzyTermQuery::new(Term::from_field_text(SPELLINGS, plain), slips, true)
                 .automaton()?;
-            for (segment, _) in &self.segments {
-                let mut stream = segment.spellings.terms().search(&near).into_stream()?;
+            for spellings in self.spellings() {
+                let mut stream = spellings.terms().search(&near).into_stream()?;
                 while let Some((spelling, info)) = stream.next() {
                     *found
                         .entry(String::from_utf8_lossy(spelling).into_owned())
@@ -135,11 +154,54 @@ impl Snapshot {
         Ok(commonest(found, MOST_CORRECTIONS))
     }
 
-    /// A word is corrected only if the index does not know it, unless `doubts_all`.
+    /// The words of the index that a typed one may be, the likeliest first.
+    fn readings(
+        &self,
+        analyzer: &mut Analyzer,
+        word: &Word,
+        is_last: bool,
+        max_holders: usize,
+    ) -> Result<Vec<Reading>, Damage> {
+        let other = word
+            .written_out
+            .map(|other| analyzer.numbered(other).clone());
+        let forms = Vec::from_iter([word].into_iter().chain(&other));
+        let mut readings = Vec::new();
+        for form in &forms {
+            if self.documents_with(&form.stem)? > 0 {
+                readings.push(((*form).clone(), 1.0, None));
+            }
+        }
+        if word.plain.starts_with(stands_alone) {
+            return Ok(readings);
+        }
+        let is_known = !readings.is_empty();
+        let forms = Vec::from_iter(forms.iter().map(|form| form.plain.as_str()));
+        let holders = self.holders(&forms, is_known, max_holders)?;
+        let inflected = holders.partition_point(|holder| holder.part.is_none());
+        let mut read = |spelling: &str, weight, part: &Option<String>| {
+            readings.push((analyzer.word(spelling).clone(), weight, part.clone()));
+        };
+        for holder in &holders[..inflected] {
+            read(&holder.spelling, INFLECTED, &None);
+        }
+        for form in forms.iter().filter(|_| is_last || !is_known) {
+            for spelling in self.completions(form)? {
+                read(&spelling, COMPLETED, &None);
+            }
+        }
+        for holder in &holders[inflected..] {
+            read(&holder.spelling, INSIDE, &holder.part);
+        }
+        Ok(readings)
+    }
+
+    /// A word is corrected only if it has no other reading, unless `doubts_all`.
     pub(super) fn terms(
         &self,
         analyzer: &mut Analyzer,
         text: &str,
+        synonyms: &[Synonyms],
         doubts_all: bool,
     ) -> Result<Terms, Damage> {
         let typed = analyzer.words(text, MOST_WORDS);
@@ -154,19 +216,19 @@ impl Snapshot {
         // Each word as it is best understood, with its bit. A filler has none.
         let mut understood: Vec<(Word, u16)> = Vec::new();
         let mut doubted = 0;
+        let max_holders = MAX_HOLDERS_PER_WORD.min(MAX_HOLDERS / typed.len().max(1));
         for (place, word) in typed.iter().enumerate() {
             if is_filler(word) && !has_only_fillers {
                 understood.push((word.clone(), 0));
                 continue;
             }
-            let is_known = self.documents_with(&word.stem)? > 0;
-            let mut readings = Vec::from_iter(is_known.then(|| (word.clone(), 1.0)));
-            let may_go_on = !is_known || place + 1 == typed.len();
-            if may_go_on && !word.plain.starts_with(stands_alone) {
-                let found = self.completions(&word.plain)?.into_iter();
-                readings.extend(found.map(|other| (analyzer.word(&other).clone(), COMPLETED)));
-            }
-            if (readings.is_empty() || doubts_all) && doubted < MOST_CORRECTED_WORDS {
+            let is_last = place + 1 == typed.len();
+            let mut readings = self.readings(analyzer, word, is_last, max_holders)?;
+            let names_a_term = synonyms.iter().any(|term| term.words.contains(&place));
+            if (readings.is_empty() || doubts_all)
+                && !names_a_term
+                && doubted < MOST_CORRECTED_WORDS
+            {
                 doubted += 1;
                 let found = self.corrections(&word.plain, readings.is_empty())?;
                 let first = found.first().filter(|_| readings.is_empty());
@@ -176,17 +238,19 @@ impl Snapshot {
                 readings.extend(
                     found
                         .iter()
-                        .map(|other| (analyzer.word(other).clone(), CORRECTED)),
+                        .map(|other| (analyzer.word(other).clone(), CORRECTED, None)),
                 );
             }
             let bit = 1 << terms.shares.len();
-            let best = readings.first().map_or(word, |(best, _)| best).clone();
+            let best = readings.first().map_or(word, |(best, ..)| best).clone();
             let count = self.documents_with(&best.stem)? as f32;
             terms
                 .shares
                 .push((1.0 + documents as f32 / (count + 1.0)).ln().max(0.1));
-            for (reading, weight) in readings {
-                terms.add(reading.stem, Role::Reading, bit, weight);
+            for (reading, weight, part) in readings {
+                if let Some(clause) = terms.add(reading.stem, Role::Reading, bit, weight) {
+                    clause.part = part;
+                }
             }
             understood.push((best, bit));
         }
@@ -212,25 +276,61 @@ impl Snapshot {
                 );
             }
         }
+        for term in synonyms {
+            let named = understood.get(term.words.clone()).unwrap_or_default();
+            let bits = named.iter().fold(0, |all, (_, bit)| all | bit);
+            terms.add_synonyms(analyzer, term, bits);
+        }
         let all = understood.iter().fold(0, |all, (_, bit)| all | bit);
         let stems = whole::stems(understood.iter().map(|(word, _)| word));
         terms.add(whole::id(text), Role::Name, all, SAME_ID);
-        terms.add(whole::name(analyzer, text), Role::Name, all, SAME_NAME);
+        terms.add(whole::name(text), Role::Name, all, SAME_NAME);
         terms.add(stems, Role::Name, all, SAME_STEMS);
         Ok(terms)
     }
 }
 
 impl Terms {
-    fn add(&mut self, term: String, role: Role, words: u16, weight: f32) {
-        let is_new = |clause: &Clause| clause.term != term || clause.words != words;
-        if words != 0 && self.clauses.iter().all(is_new) {
-            self.clauses.push(Clause {
-                term,
-                role,
-                words,
-                weight,
-            });
+    /// Returns the clause, unless it would add nothing.
+    fn add(&mut self, term: String, role: Role, words: u16, weight: f32) -> Option<&mut Clause> {
+        let is_new = |clause: &Clause| {
+            clause.term != term || clause.words != words || !clause.with.is_empty()
+        };
+        if words == 0 || !self.clauses.iter().all(is_new) {
+            return None;
+        }
+        self.clauses.push(Clause {
+            term,
+            role,
+            words,
+            weight,
+            part: None,
+            with: Vec::new(),
+        });
+        self.clauses.last_mut()
+    }
+
+    fn add_synonyms(&mut self, analyzer: &mut Analyzer, term: &Synonyms, words: u16) {
+        for name in &term.names {
+            let word = analyzer.word(name).clone();
+            let other = word
+                .written_out
+                .map(|other| analyzer.numbered(other).clone());
+            for form in [word].into_iter().chain(other) {
+                self.add(form.stem, Role::Reading, words, SYNONYM);
+            }
+        }
+        for name in term.names.iter().take(MAX_PHRASES) {
+            let parts = analyzer.words(name, MOST_WORDS).into_iter();
+            let mut stems = Vec::from_iter(parts.map(|part| part.stem));
+            if let Some(last) = stems.pop().filter(|_| !stems.is_empty())
+                && let Some(clause) = self.add(last, Role::Reading, words, PHRASE)
+            {
+                clause.with = stems;
+            }
+        }
+        for link in &term.links {
+            self.add(whole::link(link), Role::Compound, words, 1.0);
         }
     }
 

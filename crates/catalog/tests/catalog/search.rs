@@ -121,8 +121,8 @@ async fn facets_narrow_the_results_and_still_count_their_alternatives(database: 
         ["urn:fraud:alerts"]
     );
     let search = Search {
-        text: String::new(),
         filters: vec![(FacetKind::Owner, "fraud".to_owned())],
+        ..Search::default()
     };
     let found = shop
         .catalog
@@ -171,7 +171,7 @@ pub async fn results(catalog: &Catalog, text: &str) -> SearchResults {
 }
 
 /// With brackets around what is marked.
-fn shown(pieces: &Marked) -> String {
+pub fn shown(pieces: &Marked) -> String {
     let show = |(piece, is_marked): &(String, bool)| {
         if *is_marked {
             format!("[{piece}]")

@@ -21,7 +21,7 @@ use crate::support::*;
 const SUBJECT: &str = "orders-value";
 
 /// A record of strings with defaults. A field that is a JSON object stands as it is.
-fn avro(fields: &[&str]) -> NewSchema {
+pub fn avro(fields: &[&str]) -> NewSchema {
     let field = |name: &&str| {
         serde_json::from_str(name).unwrap_or(json!({"name": name, "type": "string", "default": ""}))
     };
