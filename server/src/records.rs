@@ -8,7 +8,7 @@ use contract::pii::Category;
 
 use crate::csv::Csv;
 
-const INVENTORY: [&str; 17] = [
+const INVENTORY: [&str; 18] = [
     "contract",
     "owner",
     "field",
@@ -26,6 +26,7 @@ const INVENTORY: [&str; 17] = [
     "purposes",
     "downstream",
     "unflagged_downstream",
+    "kind",
 ];
 const EVENTS: [&str; 10] = [
     "number", "at", "kind", "actor", "team", "contract", "proposal", "request", "summary",
@@ -65,6 +66,7 @@ pub(crate) async fn inventory(
 
 fn inventory_row(entry: InventoryEntry) -> [String; INVENTORY.len()] {
     let review = entry.review;
+    let kind = text(review.kind_label());
     let source = match (review.suspected, review.confirmed) {
         (false, _) => "declared",
         (true, true) => "confirmed",
@@ -113,6 +115,7 @@ fn inventory_row(entry: InventoryEntry) -> [String; INVENTORY.len()] {
         Vec::from_iter(entry.readers.iter().map(purpose)).join("\n"),
         entry.downstream.join("\n"),
         Vec::from_iter(unflagged).join("\n"),
+        kind,
     ]
 }
 

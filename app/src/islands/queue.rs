@@ -1,4 +1,4 @@
-//! The review queue by keyboard.
+//! The review queue by keyboard, and its ticks, which outlast choosing and deciding a review.
 
 use leptos::prelude::*;
 
@@ -11,6 +11,7 @@ pub fn QueueKeys() -> impl IntoView {
         ("j", "next"),
         ("k", "previous"),
         ("x", "tick"),
+        ("*", "tick all"),
         ("a", "approve"),
         ("d", "dismiss"),
         ("r", "reject with a comment"),
@@ -26,7 +27,7 @@ mod browser {
     use leptos::ev;
     use leptos::prelude::*;
     use wasm_bindgen::JsCast;
-    use web_sys::{Element, HtmlElement};
+    use web_sys::{Element, HtmlElement, HtmlInputElement};
 
     use crate::islands::regions;
 
@@ -38,6 +39,22 @@ mod browser {
     }
 
     pub(super) fn attach() {
+        window_event_listener(ev::click, |click| {
+            let is_plain = !(click.ctrl_key() || click.meta_key() || click.shift_key());
+            let target = click
+                .target()
+                .and_then(|own| own.dyn_into::<Element>().ok());
+            if is_plain && target.is_some_and(|target| follow(&target).is_some()) {
+                click.prevent_default();
+            }
+        });
+        window_event_listener(ev::submit, |_| {
+            let ticked = all(".queue input[name=reviews]:checked").into_iter();
+            let ids = Vec::from_iter(ticked.filter_map(|tick| tick.get_attribute("value")));
+            if let Some(input) = find("#review input[name=ticked]") {
+                input.set_attribute("value", &ids.join(",")).ok();
+            }
+        });
         window_event_listener(ev::keydown, |key| {
             if key.ctrl_key() || key.meta_key() || key.alt_key() {
                 return;
@@ -56,6 +73,38 @@ mod browser {
         Some(document().query_selector(selector).ok()??.unchecked_into())
     }
 
+    fn all(selector: &str) -> Vec<HtmlElement> {
+        let Ok(found) = document().query_selector_all(selector) else {
+            return Vec::new();
+        };
+        let nodes = (0..found.length()).filter_map(|index| found.get(index));
+        nodes.map(JsCast::unchecked_into).collect()
+    }
+
+    fn tick_all(is_ticked: bool) {
+        for tick in all(".queue input[name=reviews]") {
+            tick.unchecked_ref::<HtmlInputElement>()
+                .set_checked(is_ticked);
+        }
+    }
+
+    /// Does what a link of the queue would, without loading the page anew.
+    fn follow(target: &Element) -> Option<()> {
+        let link = target.closest(".queue a:not([data-reload])").ok()??;
+        if let Some(which) = link.get_attribute("data-tick") {
+            tick_all(which == "all");
+            return Some(());
+        }
+        choose(&link.closest("li").ok()??)?;
+        // On a narrow screen the review is not beside the list.
+        if find(".keys")?.offset_parent().is_none() {
+            let review = find("#review")?;
+            review.set_class_name("card picked");
+            review.scroll_into_view();
+        }
+        Some(())
+    }
+
     fn act(key: &str, is_held_down: bool) -> Option<()> {
         let chosen = || find(".queue .chosen");
         match key {
@@ -63,6 +112,7 @@ mod browser {
             "k" => choose(&chosen()?.previous_element_sibling()?)?,
             _ if is_held_down => return None,
             "x" => find(".queue .chosen input")?.click(),
+            "*" => tick_all(true),
             _ if SHOWN.get() != MOVES.get() => return None,
             "a" => find("#review button[value=approve]")?.click(),
             "d" => find("#review button[value=dismiss]")?.click(),
@@ -79,10 +129,10 @@ mod browser {
     fn choose(row: &Element) -> Option<()> {
         let link: HtmlElement = row.query_selector("a").ok()??.unchecked_into();
         let address = link.get_attribute("href")?;
-        find(".queue .chosen a")?
-            .remove_attribute("aria-current")
-            .ok()?;
-        find(".queue .chosen")?.set_class_name("");
+        for before in all(".queue .chosen a") {
+            before.remove_attribute("aria-current").ok()?;
+            before.closest("li").ok()??.set_class_name("");
+        }
         row.set_class_name("chosen");
         link.set_attribute("aria-current", "true").ok()?;
         link.focus().ok()?;
@@ -94,6 +144,7 @@ mod browser {
                 return None;
             }
             let Some(page) = page else {
+                link.set_attribute("data-reload", "").ok()?;
                 link.click();
                 return None;
             };

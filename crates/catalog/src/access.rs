@@ -58,7 +58,8 @@ pub enum Action<'a> {
     Comment,
     ReviewPii {
         owner: &'a str,
-        owner_is_governance: bool,
+        /// Governance is a party to it, or no team is governance.
+        falls_to_admins: bool,
     },
 }
 
@@ -127,10 +128,10 @@ impl Actor {
             Action::Comment => writes && (self.admin || !self.teams.is_empty()),
             Action::ReviewPii {
                 owner,
-                owner_is_governance,
+                falls_to_admins,
             } => {
                 let reviewer = self.teams.iter().any(|team| team.governance)
-                    || (self.admin && owner_is_governance);
+                    || (self.admin && falls_to_admins);
                 writes && reviewer && !self.is_member(owner)
             }
         }
@@ -161,6 +162,12 @@ impl Actor {
                     format!("Only members and tokens of {team} can do this.")
                 }
                 Action::Comment => "Join a team to comment.".to_owned(),
+                Action::ReviewPii {
+                    owner,
+                    falls_to_admins: true,
+                } => format!(
+                    "Personal data is reviewed from outside {owner}: by an admin, in place of governance."
+                ),
                 Action::ReviewPii { owner, .. } => {
                     format!("Personal data is reviewed by governance, from outside {owner}.")
                 }

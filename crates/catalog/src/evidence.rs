@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::access::Action;
 use crate::audit::{self, Event, EventFilter};
 use crate::contracts::{ContractSummary, Version};
-use crate::personal_data::{self, AccessFilter, AccessReview, PiiReview};
+use crate::personal_data::{self, AccessReview, PiiReview};
 use crate::{Actor, Catalog, Page, Paging, Result};
 
 /// The longest that each list gets. The audit log's export has no limit.
@@ -18,7 +18,10 @@ pub struct Evidence {
     pub proposals: Page<Event>,
     pub notices: Page<SentNotice>,
     pub reviews: Page<PiiReview>,
+    /// Also those that have ended or been replaced.
     pub access: Page<AccessReview>,
+    /// Who began to read it, changed what they read, and stopped.
+    pub subscriptions: Page<Event>,
     /// Every decision of governance, also those that a later one replaced.
     pub decisions: Page<Event>,
 }
@@ -39,11 +42,6 @@ impl Catalog {
         let paging = Paging::first(MOST_ROWS);
         let contract = self.contract(actor, id).await?;
         let versions = self.versions(actor, id, &paging).await?;
-        let of_contract = AccessFilter {
-            contract: Some(id.to_owned()),
-            ..AccessFilter::default()
-        };
-        let access = self.access_reviews(actor, &of_contract, &paging).await?;
         let mut store = self.read().await?;
         let notices = sql!(
             "SELECT * FROM notifications WHERE contract = $1 ORDER BY id DESC LIMIT $2",
@@ -60,7 +58,8 @@ impl Catalog {
         Ok(Evidence {
             contract,
             versions,
-            access,
+            access: personal_data::access::history(&mut store, id, &paging).await?,
+            subscriptions: audit::events(&mut store, &of_kind("subscription."), &paging).await?,
             notices: paging.page(notices, |notice: &SentNotice| notice.id),
             proposals: audit::events(&mut store, &of_kind("proposal."), &paging).await?,
             decisions: audit::events(&mut store, &of_kind(".decided"), &paging).await?,

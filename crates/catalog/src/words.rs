@@ -39,6 +39,12 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         let rest = items.split_off(SHOWN).len();
         items.push(format!("{rest} more"));
     }
+    full_list(items)
+}
+
+/// `a, b and c`, however many they are.
+pub fn full_list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|i| i.as_ref().to_owned()).collect();
     match items.pop() {
         Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
         last => last.unwrap_or_default(),

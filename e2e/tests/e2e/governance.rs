@@ -1,6 +1,8 @@
+use catalog::Actor;
+use catalog::accounts::TeamChange;
 use testing::Orders;
 
-use crate::support::in_browser;
+use crate::support::{Person, Site, in_browser};
 
 #[test]
 fn an_unflagged_email_is_held_approved_and_released() {
@@ -116,5 +118,152 @@ fn the_queue_is_worked_by_keyboard_and_in_bulk_without_scripts() {
             .sees(".banner.bad", "orders.iban: drop and mask")
             .await;
         plain.sees("tr[id='orders.dob']", "Suspected PII").await;
+    });
+}
+
+async fn two_reviewers(site: &Site) -> (Person, Person) {
+    let change = TeamChange {
+        governance: Some(true),
+        ..TeamChange::default()
+    };
+    let (catalog, admin) = (&site.company.catalog, Actor::operator());
+    catalog.change_team(&admin, "fraud", &change).await.unwrap();
+    (site.member("privacy").await, site.member("fraud").await)
+}
+
+async fn press(person: &Person, key: &str) {
+    person.wait_for_islands().await;
+    person.page.keyboard().press(key, None).await.unwrap();
+}
+
+async fn decide(person: &Person, decision: &str) {
+    let button = person
+        .page
+        .locator(format!("#review button[value={decision}]"));
+    button.click(None).await.unwrap();
+}
+
+#[test]
+fn ticks_outlast_a_click_a_decision_and_a_colleagues_rejection() {
+    in_browser(async |site| {
+        let fields = ["email", "phone", "iban", "dob", "ssn"];
+        site.company.publish(Orders::new("1.0.0", &fields)).await;
+        let (first, second) = two_reviewers(site).await;
+        first.open("/governance").await;
+        first
+            .sees(".heading", "0 of 5 declared or suspected fields reviewed")
+            .await;
+        first.wait_for_islands().await;
+        first.click("Tick all 5").await;
+        first.sees_count(".queue input:checked", 5).await;
+        first.click("orders.iban").await;
+        first.sees("#review h2", "orders.iban").await;
+        press(&first, "a").await;
+        first.sees("[role=status]", "orders.iban is approved").await;
+        first.sees_count(".queue input:checked", 4).await;
+
+        second.open("/governance?review=2").await;
+        second.fill("Comment for payments", "Drop it").await;
+        decide(&second, "reject").await;
+        second
+            .sees("[role=status]", "orders.phone is rejected")
+            .await;
+
+        first.click("Decide the ticked fields together").await;
+        first.fill("One comment for all", "For invoices").await;
+        first.click("Approve all ticked").await;
+        first.sees("#unseen", "Drop it").await;
+        site.expect_refusal(409).await;
+        first.sees_count(".queue input:checked", 3).await;
+        assert_eq!(first.value("One comment for all").await, "For invoices");
+
+        let retyped = [
+            "email",
+            "phone",
+            "iban",
+            "dob, description: Birthday",
+            "ssn",
+        ];
+        site.company.publish(Orders::new("", &retyped)).await;
+        first.click("Approve all ticked").await;
+        first.sees("#problem", "a ticked field has changed").await;
+        site.expect_refusal(409).await;
+        first.sees_count(".queue input:checked", 2).await;
+        first.click("Approve all ticked").await;
+        first.sees("[role=status]", "2 fields are approved").await;
+        first.open("/contracts/orders").await;
+        first.sees(".banner.bad", "orders.phone: Drop it").await;
+    });
+}
+
+#[test]
+fn a_stale_approval_keeps_the_rejection_and_a_detail_can_be_emptied() {
+    in_browser(async |site| {
+        site.company.publish(Orders::new("1.0.0", &["email"])).await;
+        let (first, second) = two_reviewers(site).await;
+        for person in [&first, &second] {
+            person.open("/governance").await;
+        }
+        second.fill("Keep for", "90 days").await;
+        second.fill("Comment for payments", "Drop it").await;
+        decide(&second, "reject").await;
+        second.sees("[role=status]", "is rejected").await;
+
+        first.fill("Comment for payments", "Fine by me").await;
+        decide(&first, "approve").await;
+        first.sees("#unseen", "Drop it").await;
+        site.expect_refusal(409).await;
+        first.sees("#review .chip", "Rejected").await;
+        assert_eq!(first.value("Comment for payments").await, "Fine by me");
+        assert_eq!(first.value("Keep for").await, "90 days");
+
+        first.fill("Keep for", "").await;
+        decide(&first, "approve").await;
+        first.sees("[role=status]", "is approved").await;
+        first.open("/governance?state=any").await;
+        assert_eq!(first.value("Keep for").await, "");
+        first.sees("#review .history", "Drop it").await;
+    });
+}
+
+#[test]
+fn both_teams_see_a_rejected_access_and_every_field_is_on_record() {
+    in_browser(async |site| {
+        let fields = Vec::from_iter((0..37).map(|number| format!("f{number}, tags: [pii]")));
+        let fields = Vec::from_iter(fields.iter().map(String::as_str));
+        site.company.publish(Orders::new("1.0.0", &fields)).await;
+        site.company.subscribe("marketing", &[]).await;
+        let officer = site.member("privacy").await;
+        officer
+            .open("/governance?tab=access&contract=Orders&team=Marketing")
+            .await;
+        officer.click("Show 25 more").await;
+        officer.sees(".request details[open]", "orders.f36").await;
+        officer.fill("Comment for marketing", "Use the id").await;
+        officer.click("Reject").await;
+        officer.sees("[role=status]", "is rejected").await;
+        officer.open("/governance?tab=inventory").await;
+        officer
+            .sees(".readers", "marketing: The monthly report ✕ Rejected")
+            .await;
+        officer.open("/contracts/orders/evidence").await;
+        officer
+            .sees(
+                ".card:has(h2:text('Access to personal data'))",
+                "orders.f36",
+            )
+            .await;
+
+        for team in ["marketing", "payments"] {
+            let person = site.member(team).await;
+            person.open("/home").await;
+            person
+                .sees("#waiting", "Governance rejected the access")
+                .await;
+            person.click("See why").await;
+            person.sees("main", "Use the id").await;
+            person.open("/contracts/orders?tab=consumers").await;
+            person.sees(".rejection", "Use the id").await;
+        }
     });
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use catalog::personal_data::{FieldReview, ReviewState};
+use catalog::personal_data::{FieldReview, PiiMark, ReviewState};
 use catalog::words;
 use contract::Field;
 use leptos::prelude::*;
@@ -16,7 +16,7 @@ const MOST_REJECTIONS: usize = 10;
 /// Whether it is shown as personal data, declared or suspected.
 pub(super) fn is_marked(field: &Field, review: Option<&FieldReview>) -> bool {
     review.map_or(field.declared_pii().is_some(), |review| {
-        review.state != ReviewState::Dismissed
+        review.mark().is_some()
     })
 }
 
@@ -25,13 +25,12 @@ pub(super) fn mark(field: &Field, review: Option<&FieldReview>) -> Option<AnyVie
     let Some(review) = review else {
         return field.declared_pii().map(|_| chip(Tone::Pii, "PII"));
     };
-    match review.state {
-        ReviewState::Dismissed => None,
-        ReviewState::Pending if !review.confirmed => Some(suspicion_chip("Suspected PII")),
-        ReviewState::Pending => Some(chip(Tone::Pii, "PII · not reviewed")),
-        ReviewState::Approved => Some(chip(Tone::Pii, "PII · approved")),
-        ReviewState::Rejected => Some(chip(Tone::Bad, "✕ PII · rejected")),
-    }
+    Some(match review.mark()? {
+        PiiMark::Suspected => suspicion_chip("Suspected PII"),
+        PiiMark::Unreviewed => chip(Tone::Pii, "PII · not reviewed"),
+        PiiMark::Approved => chip(Tone::Pii, "PII · approved"),
+        PiiMark::Rejected => chip(Tone::Bad, "✕ PII · rejected"),
+    })
 }
 
 /// The reason for a suspicion, or how to handle the values.

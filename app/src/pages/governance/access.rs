@@ -1,20 +1,47 @@
 //! The subscriptions that cover personal data.
 
-use catalog::personal_data::{AccessReview, ReviewState};
-use catalog::{Page, links, words};
+use catalog::access::Action;
+use catalog::personal_data::{AccessReview, all_quoted};
+use catalog::subscriptions::Subscription;
+use catalog::{Page, links};
 use leptos::prelude::*;
 
-use super::Listing;
-use super::wording::state_chip;
+use super::wording::{state_chip, who_decides};
+use super::{Listing, WithHistory, lists};
 use crate::Frame;
 use crate::parts::form::Form;
 use crate::parts::layout::{empty, link, more, team_link};
 use crate::parts::text::{markdown, ticks};
 use crate::parts::time::{ago, day};
 
-pub(super) fn tab(frame: &Frame, listing: &Listing, reviews: &Page<AccessReview>) -> AnyView {
+const SHOWN_FIELDS: usize = 12;
+
+/// What both teams are shown on a subscription while governance's rejection of it stands.
+pub(crate) fn rejected_access(frame: &Frame, subscription: &Subscription) -> Option<AnyView> {
+    let comment = subscription.rejection.as_deref();
+    let comment = comment.filter(|_| frame.actor.may(Action::ReadInternal))?;
+    let all = links::access_reviews(&subscription.contract);
+    let review = format!(
+        "{all}&team={}&state=rejected",
+        links::encode(&subscription.team)
+    );
+    let banner = view! {
+        <div class="banner bad stack rejection">
+            <p><b>"Governance rejected this access to personal data."</b>" "{link(review, "See the review")}</p>
+            {markdown(comment)}
+        </div>
+    };
+    Some(banner.into_any())
+}
+
+pub(super) fn tab(
+    frame: &Frame,
+    listing: &Listing,
+    reviews: &Page<WithHistory<AccessReview>>,
+) -> AnyView {
     let filters = listing.filter_form(vec![
-        listing.text_filter("contract", "Contract id", "text"),
+        listing.text_filter("q", "Purpose, field or team", "search"),
+        listing.text_filter("contract", "Contract", "text"),
         listing.text_filter("team", "Reading team", "text"),
         listing.choice_filter(
             "state",
@@ -48,8 +75,14 @@ pub(super) fn tab(frame: &Frame, listing: &Listing, reviews: &Page<AccessReview>
         .into_any()
 }
 
-fn card(frame: &Frame, listing: &Listing, review: &AccessReview) -> AnyView {
-    let fields = words::list(review.fields.iter().map(|path| format!("`{path}`")));
+fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> AnyView {
+    let review = &shown.subject;
+    let fields = lists::folded(&review.fields, SHOWN_FIELDS, |some| {
+        view! { <p>{ticks(&all_quoted(some))}</p> }.into_any()
+    });
+    let changed = review.changed.then(|| {
+        view! { <p class="banner warn">"The access has changed since it was rejected. The rejection stands until it is decided again."</p> }
+    });
     let terms = match &review.terms {
         Some(terms) => markdown(terms),
         None => view! { <p class="muted">"The contract stated none."</p> }.into_any(),
@@ -73,13 +106,12 @@ fn card(frame: &Frame, listing: &Listing, review: &AccessReview) -> AnyView {
                 <button class="button" name="decision" value="reject">"Reject"</button>
             </div>
         };
-        match review.state {
-            ReviewState::Pending => form.post(content.into_any()),
-            _ => form.folded("Change the decision", content.into_any()),
+        match review.is_waiting() {
+            true => form.post(content.into_any()),
+            false => form.folded("Change the decision", content.into_any()),
         }
     } else {
-        view! { <p class="small muted">"Governance decides, from outside both teams."</p> }
-            .into_any()
+        who_decides(review.falls_to_admins, "both teams")
     };
     view! {
         <section class="card request">
@@ -91,10 +123,10 @@ fn card(frame: &Frame, listing: &Listing, review: &AccessReview) -> AnyView {
             <div class="columns even">
                 <div class="evidence">
                     <h3>"Purpose"</h3><p class="lines">{ticks(&review.purpose)}</p>
-                    <h3>"Personal data"</h3><p>{ticks(&fields)}</p>
+                    <h3>"Personal data"</h3><div>{fields}</div>
                     <h3>{format!("Usage terms on {}", day(frame, review.opened_at))}</h3>{terms}
                 </div>
-                <div class="stack">{decided}{decide}</div>
+                <div class="stack">{changed}{decided}{decide}{lists::history(frame, &review.contract, &shown.history)}</div>
             </div>
         </section>
     }

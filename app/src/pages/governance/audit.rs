@@ -18,7 +18,7 @@ pub(super) fn tab(
 ) -> AnyView {
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Words", "search"),
-        listing.text_filter("contract", "Contract id", "text"),
+        listing.text_filter("contract", "Contract", "text"),
         listing.text_filter("team", "Team", "text"),
         listing.text_filter("actor", "Person or token", "text"),
         listing.text_filter("from", "From", "date"),

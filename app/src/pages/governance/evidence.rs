@@ -2,11 +2,10 @@
 
 use catalog::audit::Event;
 use catalog::evidence::{Evidence, MOST_ROWS};
-use catalog::personal_data::{AccessReview, PiiReview, ReviewStage};
+use catalog::personal_data::{AccessReview, PiiReview, ReviewStage, all_quoted};
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use super::wording;
 use crate::parts::layout::{card, empty, link};
 use crate::parts::text::ticks;
 use crate::{Frame, Section};
@@ -17,8 +16,7 @@ pub fn page(frame: &Frame, evidence: &Evidence) -> String {
     frame.page(Section::Governance, &title, || {
         let lead = format!("`{}` {}, owned by {}. As recorded on {}.", contract.id, contract.version, contract.owner, words::exact_time(frame.now));
         let versions = table("Versions", ["When", "Version", "By", "Changes"], &evidence.versions, |version| {
-            let mut notes: Vec<String> = version.changes.iter().take(20).map(|change| format!("{}: {}", change.level.as_str(), change.message)).collect();
-            notes.extend((version.changes.len() > 20).then(|| format!("{} changes in all", version.changes.len())));
+            let mut notes: Vec<String> = version.changes.iter().map(|change| format!("{}: {}", change.level.as_str(), change.message)).collect();
             notes.extend((version.number == 1).then(|| "The first version".to_owned()));
             notes.extend(version.proposal.map(|number| format!("Released from proposal {number}")));
             notes.extend(version.emergency_reason.iter().map(|why| format!("Released in an emergency: {why}")));
@@ -45,6 +43,7 @@ pub fn page(frame: &Frame, evidence: &Evidence) -> String {
             {table("Proposals and answers", ["When", "Proposal", "By", "What"], &evidence.proposals, event)}
             {table("Reviews of personal data", ["Since", "Field", "State", "Details"], &evidence.reviews, review)}
             {table("Access to personal data", ["Since", "Reader", "State", "Details"], &evidence.access, access)}
+            {table("Subscriptions", ["When", "Proposal", "By", "What"], &evidence.subscriptions, event)}
             {table("Decisions of governance", ["When", "Proposal", "By", "What"], &evidence.decisions, event)}
             {notices}
         }
@@ -81,13 +80,21 @@ fn review(review: &PiiReview) -> [String; 4] {
         ReviewStage::Past => Some("on record only".to_owned()),
     };
     let by = review.decided_by.as_ref().map(|by| format!("by {by}"));
-    let conditions = Some(wording::conditions(review).join(" · ")).filter(|all| !all.is_empty());
+    let conditions = Some(review.conditions().join(" · ")).filter(|all| !all.is_empty());
     [
         words::exact_time(review.decided_at.unwrap_or(review.opened_at)),
         format!("`{}`", review.path),
-        lines([Some(review.state.as_str().to_owned()), by, stage]),
+        lines([
+            Some(review.state.as_str().to_owned()),
+            by,
+            review.changed.then(|| "changed since".to_owned()),
+            stage,
+        ]),
         lines([
             Some(review.reason.clone()),
+            review
+                .category_label()
+                .map(|label| format!("Category: {label}")),
             conditions,
             quote(review.comment.as_ref()),
         ]),
@@ -95,16 +102,19 @@ fn review(review: &PiiReview) -> [String; 4] {
 }
 
 fn access(review: &AccessReview) -> [String; 4] {
-    let fields = words::list(review.fields.iter().map(|path| format!("`{path}`")));
     [
         words::exact_time(review.decided_at.unwrap_or(review.opened_at)),
         format!("{}\n{}", review.team, review.name),
         lines([
             Some(review.state.as_str().to_owned()),
             review.decided_by.as_ref().map(|by| format!("by {by}")),
+            review.changed.then(|| "changed since".to_owned()),
+            review
+                .closed_at
+                .map(|at| format!("until {}", words::exact_time(at))),
         ]),
         lines([
-            Some(fields),
+            Some(all_quoted(&review.fields)),
             Some(format!("Purpose: {}", review.purpose)),
             quote(review.comment.as_ref()),
         ]),

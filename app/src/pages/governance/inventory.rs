@@ -1,18 +1,20 @@
 //! Every field that holds personal data, or may.
 
-use catalog::personal_data::{InventoryEntry, ReviewState};
+use catalog::personal_data::{InventoryEntry, PiiReader, ReviewState};
 use catalog::{Page, links, words};
 use leptos::prelude::*;
 
-use super::Listing;
-use super::wording::{self, review_address, state_chip, suspicion_chip};
-use crate::parts::layout::{empty, link, more};
+use super::wording::{review_address, state_chip, suspicion_chip};
+use super::{Listing, lists};
+use crate::parts::layout::{Tone, chip, empty, link, more};
 use crate::parts::text::ticks;
+
+const SHOWN_IN_A_CELL: usize = 3;
 
 pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView {
     let filters = listing.filter_form(vec![
-        listing.text_filter("q", "Field or category", "search"),
-        listing.text_filter("contract", "Contract id", "text"),
+        listing.text_filter("q", "Field, kind or reader", "search"),
+        listing.text_filter("contract", "Contract", "text"),
         listing.text_filter("owner", "Owner", "text"),
         listing.choice_filter(
             "state",
@@ -31,7 +33,7 @@ pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView 
         (true, false) => empty("No field fits these filters."),
         _ => view! {
             <table class="record inventory">
-                <thead><tr><th>"Field"</th><th>"Category"</th><th>"Review"</th><th>"Read by"</th><th>"Downstream"</th></tr></thead>
+                <thead><tr><th>"Field"</th><th>"Category"</th><th>"Review"</th><th>"Read by, and why"</th><th>"Downstream"</th></tr></thead>
                 <tbody>{entries.items.iter().map(row).collect_view()}</tbody>
             </table>
         }
@@ -46,37 +48,55 @@ fn row(entry: &InventoryEntry) -> AnyView {
         ReviewState::Pending if !review.confirmed => suspicion_chip("Suspected"),
         state => state_chip(state),
     };
-    let mut teams: Vec<String> = entry
-        .readers
-        .iter()
-        .map(|reader| match reader.access {
-            Some(ReviewState::Rejected) => format!("{} (rejected)", reader.team),
-            _ => reader.team.clone(),
-        })
-        .collect();
-    teams.dedup();
+    let category = review.category_label().unwrap_or_default();
+    let kind = review
+        .kind_label()
+        .filter(|kind| !kind.eq_ignore_ascii_case(category));
+    let kind = kind.map(|kind| view! { <p class="small muted">{kind.to_owned()}</p> });
     let or_none = |text: String| match text.is_empty() {
         true => view! { <span class="muted">"none"</span> }.into_any(),
         false => text.into_any(),
     };
+    let readers = match entry.readers.is_empty() {
+        true => or_none(String::new()),
+        false => readers(entry, SHOWN_IN_A_CELL),
+    };
+    let downstream = lists::folded(&entry.downstream, SHOWN_IN_A_CELL, |some| {
+        view! { <p>{or_none(words::full_list(some))}</p> }.into_any()
+    });
     view! {
         <tr>
             <th scope="row">
                 <a href=review_address(&review.contract, review.id)><code>{review.path.clone()}</code></a>
                 <p class="small muted quiet">{link(links::contract(&review.contract), &review.contract_title)}{format!(" · {}", review.owner)}</p>
+                {review.retired.then(|| chip(Tone::Plain, "Retired"))}
             </th>
-            <td data-label="Category"><div>{or_none(wording::category(review).unwrap_or_default())}</div></td>
-            <td data-label="Review"><div>{state}<p class="small muted">{wording::conditions(review).join(" · ")}</p></div></td>
-            <td data-label="Read by"><div>{or_none(words::list(teams))}</div></td>
-            <td data-label="Downstream"><div>{or_none(words::list(&entry.downstream))}{unflagged(entry)}</div></td>
+            <td data-label="Category"><div>{or_none(category.to_owned())}{kind}</div></td>
+            <td data-label="Review"><div>{state}<p class="small muted">{review.conditions().join(" · ")}</p></div></td>
+            <td data-label="Read by"><div>{readers}</div></td>
+            <td data-label="Downstream"><div>{downstream}{unflagged(entry)}</div></td>
         </tr>
     }
     .into_any()
 }
 
+/// Each subscription that covers the field, with its purpose.
+pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> AnyView {
+    let line = |reader: &PiiReader| {
+        let rejected = reader
+            .access
+            .filter(|state| *state == ReviewState::Rejected);
+        view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}" "{rejected.map(state_chip)}</p> }
+    };
+    lists::folded(&entry.readers, shown, |some| {
+        view! { <div class="readers">{some.iter().map(line).collect_view()}</div> }.into_any()
+    })
+}
+
 pub(super) fn unflagged(entry: &InventoryEntry) -> Option<AnyView> {
     let fields = entry.unflagged_downstream.iter();
-    let fields = words::list(fields.map(|field| format!("`{}` in {}", field.path, field.contract)));
+    let fields =
+        words::full_list(fields.map(|field| format!("`{}` in {}", field.path, field.contract)));
     let text = format!("! Not flagged downstream: {fields}");
     (!fields.is_empty()).then(|| view! { <p class="small failure">{ticks(&text)}</p> }.into_any())
 }

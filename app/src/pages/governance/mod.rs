@@ -4,6 +4,7 @@ mod access;
 mod audit;
 pub mod evidence;
 mod inventory;
+mod lists;
 mod policies;
 mod queue;
 mod review;
@@ -16,19 +17,31 @@ use catalog::{Page, links, words};
 use contract::pii::Term;
 use leptos::prelude::*;
 
+pub(crate) use access::rejected_access;
+
 use crate::parts::form::hidden;
 use crate::parts::layout::tabs;
 use crate::{Frame, Section};
 
+/// Something that governance decides, with what the audit log says about it.
+pub struct WithHistory<T> {
+    pub subject: T,
+    pub history: Page<Event>,
+}
+
+pub struct Queue {
+    pub reviews: Page<PiiReview>,
+    /// The one that is shown in detail.
+    pub chosen: Option<WithHistory<InventoryEntry>>,
+    /// Whether the visitor chose it, so that a phone shows it first.
+    pub is_picked: bool,
+    /// The ids of the reviews that start ticked.
+    pub ticked: Vec<i64>,
+}
+
 pub enum Tab {
-    Queue {
-        reviews: Page<PiiReview>,
-        /// The one that is shown in detail.
-        chosen: Option<Box<InventoryEntry>>,
-        /// Whether the visitor chose it, so that a phone shows it first.
-        is_picked: bool,
-    },
-    Access(Page<AccessReview>),
+    Queue(Box<Queue>),
+    Access(Page<WithHistory<AccessReview>>),
     Inventory(Page<InventoryEntry>),
     Audit {
         events: Page<Event>,
@@ -92,7 +105,12 @@ impl Listing {
 
     /// `kind` is HTML's `type`.
     fn text_filter(&self, name: &'static str, label: &'static str, kind: &'static str) -> AnyView {
-        view! { <div class="input"><label><span>{label}</span><input type=kind name=name value=self.get(name).to_owned() /></label></div> }
+        let pick = match name {
+            "contract" => Some("contract"),
+            "owner" | "team" => Some("team"),
+            _ => None,
+        };
+        view! { <div class="input"><label><span>{label}</span><input type=kind data-pick=pick name=name value=self.get(name).to_owned() /></label></div> }
             .into_any()
     }
 
@@ -114,7 +132,7 @@ impl Listing {
 pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> String {
     frame.page(Section::Governance, "Personal data", || {
         let content = match tab {
-            Tab::Queue { reviews, chosen, is_picked } => queue::tab(frame, listing, reviews, chosen.as_deref(), *is_picked),
+            Tab::Queue(data) => queue::tab(frame, listing, data),
             Tab::Access(reviews) => access::tab(frame, listing, reviews),
             Tab::Inventory(entries) => inventory::tab(listing, entries),
             Tab::Audit { events, problem } => audit::tab(frame, listing, events, problem.as_deref()),
@@ -131,7 +149,7 @@ pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> S
             ("audit", "Audit log".to_owned()),
             ("policies", "Policies".to_owned()),
         ];
-        let lead = format!("{} of {} reviewed.", counts.reviewed_pii_fields, words::count(counts.pii_fields, "PII field"));
+        let lead = format!("{} of {} reviewed.", counts.total - counts.pending, words::count(counts.total, "declared or suspected field"));
         let (export, label) = match tab {
             Tab::Audit { .. } => (format!("/governance/audit.csv?{}", listing.query()), "Export audit log"),
             Tab::Inventory(_) => (format!("/governance/inventory.csv?{}", listing.query()), "Export inventory"),

@@ -1,27 +1,21 @@
 //! The list of reviews, beside the one that is being decided.
 
-use catalog::Page;
-use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewState};
+use catalog::personal_data::{PiiReview, ReviewState};
 use leptos::prelude::*;
 
-use super::wording::{self, HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};
-use super::{Listing, review};
+use super::wording::{HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};
+use super::{Listing, Queue, review};
 use crate::Frame;
 use crate::islands::QueueKeys;
 use crate::parts::form::Form;
 use crate::parts::layout::{Tone, chip, more, rows};
 use crate::parts::time::span;
 
-pub(super) fn tab(
-    frame: &Frame,
-    listing: &Listing,
-    reviews: &Page<PiiReview>,
-    chosen: Option<&InventoryEntry>,
-    is_picked: bool,
-) -> AnyView {
+pub(super) fn tab(frame: &Frame, listing: &Listing, data: &Queue) -> AnyView {
+    let (reviews, chosen, is_picked) = (&data.reviews, data.chosen.as_ref(), data.is_picked);
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Field or category", "search"),
-        listing.text_filter("contract", "Contract id", "text"),
+        listing.text_filter("contract", "Contract", "text"),
         listing.text_filter("owner", "Owner", "text"),
         listing.choice_filter(
             "cause",
@@ -50,10 +44,9 @@ pub(super) fn tab(
         frame,
         format!("/governance/reviews?{}", listing.page_query()),
     );
-    let ticked = form.sent_values("reviews").unwrap_or_default();
-    let chosen_id = chosen.map(|entry| entry.review.id);
+    let chosen_id = chosen.map(|entry| entry.subject.review.id);
     let list = reviews.items.iter().map(|review| {
-        let is_ticked = ticked.contains(&review.id.to_string().as_str());
+        let is_ticked = data.ticked.contains(&review.id);
         row(
             frame,
             listing,
@@ -78,7 +71,7 @@ pub(super) fn tab(
     )
         .into_any();
     let list = match may_decide {
-        true => form.post((list, bulk(&form)).into_any()),
+        true => form.post((tick_all(listing, data), list, bulk(&form)).into_any()),
         false => list,
     };
     let following = reviews
@@ -87,7 +80,7 @@ pub(super) fn tab(
         .skip_while(|review| Some(review.id) != chosen_id)
         .nth(1);
     let detail = chosen.map(|entry| {
-        let content = review::detail(frame, listing, entry, following.map(|review| review.id));
+        let content = review::detail(frame, listing, entry, following.map(|review| review.id), &data.ticked);
         view! { <section class=if is_picked { "card picked" } else { "card" } id="review" data-live="">{content}</section> }
     });
     let keys = (may_decide && chosen.is_some()).then(|| view! { <QueueKeys /> });
@@ -108,23 +101,24 @@ fn row(
     is_chosen: bool,
     is_ticked: bool,
 ) -> AnyView {
-    let is_waiting = review.state == ReviewState::Pending;
+    let is_waiting = review.is_waiting() && (!review.retired || review.proposal.is_some());
+    let cause = review.cause_label();
     let mark = match () {
-        () if !is_waiting => state_chip(review.state),
-        () if review.proposal.is_some() => chip(Tone::Bad, "Holds a release"),
-        () if review.renewal => chip(Tone::Plain, "Yearly renewal"),
-        () if review.suspected => suspicion_chip("Suspected"),
-        () => chip(Tone::Pii, "Declared"),
+        () if review.changed => (state_chip(review.state), " ", chip(Tone::Warn, cause)).into_any(),
+        () if review.state != ReviewState::Pending => state_chip(review.state),
+        () if review.proposal.is_some() => chip(Tone::Bad, cause),
+        () if review.retired => chip(Tone::Plain, "Retired"),
+        () if review.renewal => chip(Tone::Plain, cause),
+        () if review.suspected => suspicion_chip(cause),
+        () => chip(Tone::Pii, cause),
     };
-    let what = match (review.kind, &review.suspected_as) {
-        (ReviewKind::FlagRemoved, _) => Some("PII flag removed".to_owned()),
-        (ReviewKind::ClassificationLowered, _) => Some("classification lowered".to_owned()),
+    let what = match review.kind_label() {
         _ if review.state == ReviewState::Dismissed => None,
-        (_, Some(what)) if is_waiting && review.proposal.is_some() => {
-            Some(format!("suspected {what}"))
+        Some(kind) if review.suspected && is_waiting && review.proposal.is_some() => {
+            Some(format!("suspected {kind}"))
         }
-        (_, Some(what)) if is_waiting => Some(what.clone()),
-        _ => wording::category(review).map(|name| name.to_lowercase()),
+        Some(kind) => Some(kind.to_owned()),
+        None => review.category_label().map(str::to_lowercase),
     };
     let id = review.id;
     let tick = frame.actor.may(review.action()).then(|| {
@@ -143,6 +137,27 @@ fn row(
             <p class="why">{mark}" "{what}</p>
             <span class="small muted age">{is_waiting.then(|| span(review.opened_at, frame.now))}</span>
         </li>
+    }
+    .into_any()
+}
+
+/// Links, so that they work without scripts too.
+fn tick_all(listing: &Listing, data: &Queue) -> AnyView {
+    let ids = Vec::from_iter(
+        data.reviews
+            .items
+            .iter()
+            .map(|review| review.id.to_string()),
+    );
+    let label = match data.reviews.next {
+        Some(_) => format!("Tick all {} on this page", ids.len()),
+        None => format!("Tick all {}", ids.len()),
+    };
+    view! {
+        <p class="ticking small">
+            <a data-tick="all" href=format!("{}&ticked={}", listing.address(), ids.join(","))>{label}</a>
+            <a data-tick="none" href=listing.address()>"Untick all"</a>
+        </p>
     }
     .into_any()
 }

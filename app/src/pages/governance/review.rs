@@ -1,70 +1,68 @@
 //! One review: the evidence, who reads the field, and the decision.
 
+use catalog::links;
 use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewStage, ReviewState};
-use catalog::{links, words};
 use contract::pii::Category;
 use leptos::prelude::*;
 
-use super::Listing;
 use super::wording::{self, HANDLINGS, LEGAL_BASES, state_chip};
+use super::{Listing, WithHistory, inventory, lists};
 use crate::Frame;
 use crate::parts::form::{Form, hidden};
 use crate::parts::layout::link;
 use crate::parts::text::{markdown, ticks};
 use crate::parts::time::ago;
 
-const MOST_READERS: usize = 20;
+const SHOWN_READERS: usize = 8;
 
-/// `following` is the review to show once this one is decided.
+/// `following` is the review to show once this one is decided, and `ticked` stay ticked then.
 pub(super) fn detail(
     frame: &Frame,
     listing: &Listing,
-    entry: &InventoryEntry,
+    shown: &WithHistory<InventoryEntry>,
     following: Option<i64>,
+    ticked: &[i64],
 ) -> AnyView {
-    let review = &entry.review;
+    let (entry, review) = (&shown.subject, &shown.subject.review);
     let held = review.proposal.map(|number| {
         view! { <p>"It comes with " {link(links::proposal(number), format!("proposal {number}"))} ", which cannot ship without consent."</p> }
     });
     let renewal = review
         .renewal
         .then(|| view! { <p>"Its decision is a year old."</p> });
-    let readers = entry.readers.iter().take(MOST_READERS).map(|reader| {
-        view! { <p><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}</p> }
+    let changed = review.changed.then(|| {
+        view! { <p>"The field has changed since it was rejected. The rejection stands until it is decided again."</p> }
     });
-    let rest = match entry.readers.len() {
-        0 => Some("No subscription covers it.".to_owned()),
-        all if all > MOST_READERS => Some(format!(
-            "And {}.",
-            words::count(all - MOST_READERS, "more subscription")
-        )),
-        _ => None,
+    let readers = match entry.readers.is_empty() {
+        true => view! { <p class="muted">"No subscription covers it."</p> }.into_any(),
+        false => inventory::readers(entry, SHOWN_READERS),
     };
     let decided = review.decided_by.clone().zip(review.decided_at).map(|(by, at)| {
         let state = (review.state != ReviewState::Pending).then(|| state_chip(review.state));
         view! {
             <h3>"Last decision"</h3>
-            <p>{state}{format!(" by {by}, ")}{ago(frame, at)}". "{wording::conditions(review).join(" · ")}</p>
+            <p>{state}{format!(" by {by}, ")}{ago(frame, at)}". "{review.conditions().join(" · ")}</p>
             {review.comment.as_deref().map(|comment| view! { <blockquote>{markdown(comment)}</blockquote> })}
         }
     });
     let decide = if review.stage == ReviewStage::Past {
         view! { <p class="small muted">"The field has changed since. This is kept for the record."</p> }.into_any()
     } else if frame.actor.may(review.action()) {
-        form(frame, listing, review, following)
+        form(frame, listing, review, following, ticked)
     } else {
-        view! { <p class="small muted">{format!("Governance decides, from outside {}.", review.owner)}</p> }.into_any()
+        wording::who_decides(review.falls_to_admins, &review.owner)
     };
     view! {
         <h2><code>{review.path.clone()}</code>" in "{link(links::contract(&review.contract), &review.contract_title)}</h2>
         {review.meaning.as_deref().map(markdown)}
         <h3>"Why it is here"</h3>
-        <div><p>{ticks(&review.reason)}</p>{held}{renewal}</div>
+        <div><p>{ticks(&review.reason)}</p>{held}{renewal}{changed}</div>
         <h3>"Who reads it"</h3>
-        <div>{readers.collect_view()}{rest.map(|text| view! { <p class="muted">{text}</p> })}</div>
-        {super::inventory::unflagged(entry)}
+        <div>{readers}</div>
+        {inventory::unflagged(entry)}
         {decided}
         {decide}
+        {lists::history(frame, &review.contract, &shown.history)}
     }
     .into_any()
 }
@@ -77,7 +75,13 @@ pub(super) fn options<const N: usize>(none: &str, words: [&str; N]) -> Vec<(Stri
         .collect()
 }
 
-fn form(frame: &Frame, listing: &Listing, review: &PiiReview, following: Option<i64>) -> AnyView {
+fn form(
+    frame: &Frame,
+    listing: &Listing,
+    review: &PiiReview,
+    following: Option<i64>,
+    ticked: &[i64],
+) -> AnyView {
     let form = Form::new(
         frame,
         format!("/governance/reviews/{}?{}", review.id, listing.page_query()),
@@ -101,8 +105,10 @@ fn form(frame: &Frame, listing: &Listing, review: &PiiReview, following: Option<
     let dismiss = (is_field && review.can_be_dismissed()).then(|| {
         view! { <button class="button" name="decision" value="dismiss">"Not personal data"</button> }
     });
+    let ticked = Vec::from_iter(ticked.iter().map(i64::to_string)).join(",");
     let content = view! {
         {following.map(|id| hidden("following", id))}
+        {hidden("ticked", ticked)}
         {details}
         {form.input("comment", &format!("Comment for {}", review.owner)).placeholder("Optional, unless you reject").area(1)}
         <div class="actions">

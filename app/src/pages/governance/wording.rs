@@ -1,8 +1,7 @@
 //! How reviews are put into words and chips.
 
 use catalog::links;
-use catalog::personal_data::{Handling, LegalBasis, PiiReview, ReviewState};
-use contract::pii::Category;
+use catalog::personal_data::{Handling, LegalBasis, ReviewState};
 use leptos::prelude::*;
 
 use crate::parts::layout::{Tone, chip};
@@ -29,21 +28,13 @@ pub(super) fn label(word: &str) -> String {
     display_name(&word.replace('_', " "))
 }
 
-pub(super) fn category(review: &PiiReview) -> Option<String> {
-    let own = review.category.as_deref()?;
-    Some(
-        Category::of_label(own)
-            .map_or(own, |known| known.label())
-            .to_owned(),
-    )
-}
-
 pub(crate) fn state_chip(state: ReviewState) -> AnyView {
+    let label = state.label();
     match state {
-        ReviewState::Pending => chip(Tone::Warn, "Not reviewed"),
-        ReviewState::Approved => chip(Tone::Ok, "✓ Approved"),
-        ReviewState::Rejected => chip(Tone::Bad, "✕ Rejected"),
-        ReviewState::Dismissed => chip(Tone::Plain, "Not personal data"),
+        ReviewState::Pending => chip(Tone::Warn, label),
+        ReviewState::Approved => chip(Tone::Ok, format!("✓ {label}")),
+        ReviewState::Rejected => chip(Tone::Bad, format!("✕ {label}")),
+        ReviewState::Dismissed => chip(Tone::Plain, label),
     }
 }
 
@@ -59,17 +50,13 @@ pub(crate) fn review_address(contract: &str, id: i64) -> String {
     )
 }
 
-/// The legal basis, retention and handling that are on record.
-pub(super) fn conditions(review: &PiiReview) -> Vec<String> {
-    let all = [
-        review.legal_basis.map(|basis| label(basis.as_str())),
-        review
-            .retention
-            .as_ref()
-            .map(|period| format!("Kept: {period}")),
-        review
-            .handling
-            .map(|handling| format!("Handling: {}", handling.as_str())),
-    ];
-    all.into_iter().flatten().collect()
+/// For a visitor who may not decide. `parties` are the teams that are involved.
+pub(super) fn who_decides(falls_to_admins: bool, parties: &str) -> AnyView {
+    let who = if falls_to_admins {
+        "An admin"
+    } else {
+        "Governance"
+    };
+    view! { <p class="small muted">{format!("{who} decides, from outside {parties}.")}</p> }
+        .into_any()
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Decision, Handling, LegalBasis, PiiReview, ReviewKind, ReviewStage, ReviewState};
 use super::{access, reading, reminders};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::contracts::Current;
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::Tx;
@@ -16,6 +16,16 @@ use crate::subscriptions::Renames;
 use crate::{Actor, Catalog, Error, Result, input, proposals};
 
 const MOST_AT_ONCE: usize = 1000;
+
+words! {
+    /// What goes on record with a decision.
+    pub enum Detail {
+        Category = "category",
+        LegalBasis = "legal_basis",
+        Retention = "retention",
+        Handling = "handling",
+    }
+}
 
 /// A decision, and what goes on record with it. A detail that is left out stays as it was.
 #[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
@@ -30,6 +40,10 @@ pub struct Ruling {
     /// How long it is kept, in words: `90 days`, `until the account is closed`.
     pub retention: Option<String>,
     pub handling: Option<Handling>,
+    /// The details to empty. An empty `retention` or `category` does the same.
+    #[serde(default)]
+    #[schema(inline)]
+    pub clear: Vec<Detail>,
 }
 
 impl From<Decision> for Ruling {
@@ -41,6 +55,7 @@ impl From<Decision> for Ruling {
             legal_basis: None,
             retention: None,
             handling: None,
+            clear: Vec::new(),
         }
     }
 }
@@ -70,25 +85,60 @@ impl Ruling {
                 .ok_or_else(|| super::terms::unknown_category("category", &word))?;
             Ok::<_, Error>(known.as_str().to_owned())
         });
+        let mut clear = self.clear.clone();
+        let texts = [
+            (Detail::Category, &self.category),
+            (Detail::Retention, &self.retention),
+        ];
+        for (detail, text) in texts {
+            clear.extend(
+                text.iter()
+                    .filter(|own| own.trim().is_empty())
+                    .map(|_| detail),
+            );
+        }
         Ok(Self {
             comment,
+            clear,
             category: category.transpose()?,
             retention: input::optional_line("retention", self.retention.as_deref(), 200)?,
             ..self.clone()
         })
     }
 
-    /// The details as the audit log keeps them.
-    fn details(&self) -> String {
+    /// What holds for a detail after this ruling.
+    fn after<T>(&self, detail: Detail, given: Option<T>, before: Option<T>) -> Option<T> {
+        given.or(before.filter(|_| !self.clear.contains(&detail)))
+    }
+
+    /// The details that it gives or empties, as the audit log keeps them.
+    fn details(&self, review: &PiiReview) -> String {
         let details = [
-            ("category", self.category.as_deref()),
-            ("legal basis", self.legal_basis.map(LegalBasis::as_str)),
-            ("retention", self.retention.as_deref()),
-            ("handling", self.handling.map(Handling::as_str)),
+            (
+                Detail::Category,
+                self.category.as_deref(),
+                review.category.is_some(),
+            ),
+            (
+                Detail::LegalBasis,
+                self.legal_basis.map(LegalBasis::as_str),
+                review.legal_basis.is_some(),
+            ),
+            (
+                Detail::Retention,
+                self.retention.as_deref(),
+                review.retention.is_some(),
+            ),
+            (
+                Detail::Handling,
+                self.handling.map(Handling::as_str),
+                review.handling.is_some(),
+            ),
         ];
-        let given = details
-            .into_iter()
-            .filter_map(|(name, value)| Some(format!("; {name}: {}", value?.replace('_', " "))));
+        let given = details.into_iter().filter_map(|(detail, value, had_one)| {
+            let emptied = (had_one && self.clear.contains(&detail)).then_some("not stated");
+            Some(format!("; {}: {}", detail.as_str(), value.or(emptied)?).replace('_', " "))
+        });
         given.collect()
     }
 }
@@ -163,10 +213,18 @@ async fn decide(tx: &mut Tx, review: &PiiReview, ruling: &Ruling) -> Result<bool
     }
     let state = ruling.decision.state();
     let details = (
-        ruling.category.as_ref().or(review.category.as_ref()),
-        ruling.legal_basis.or(review.legal_basis),
-        ruling.retention.as_ref().or(review.retention.as_ref()),
-        ruling.handling.or(review.handling),
+        ruling.after(
+            Detail::Category,
+            ruling.category.as_ref(),
+            review.category.as_ref(),
+        ),
+        ruling.after(Detail::LegalBasis, ruling.legal_basis, review.legal_basis),
+        ruling.after(
+            Detail::Retention,
+            ruling.retention.as_ref(),
+            review.retention.as_ref(),
+        ),
+        ruling.after(Detail::Handling, ruling.handling, review.handling),
     );
     let before = (
         review.category.as_ref(),
@@ -174,12 +232,14 @@ async fn decide(tx: &mut Tx, review: &PiiReview, ruling: &Ruling) -> Result<bool
         review.retention.as_ref(),
         review.handling,
     );
-    if (review.state, &review.comment, before) == (state, &ruling.comment, details) {
+    if !review.changed
+        && (review.state, &review.comment, before) == (state, &ruling.comment, details)
+    {
         return Ok(false);
     }
     sql!(
         "UPDATE pii_reviews SET state = $2, comment = $3, decided_by = $4, decided_at = $5, renewal = 0,
-             confirmed = $6, category = $7, legal_basis = $8, retention = $9, handling = $10
+             changed = 0, confirmed = $6, category = $7, legal_basis = $8, retention = $9, handling = $10
          WHERE id = $1",
         review.id,
         state,
@@ -202,11 +262,17 @@ async fn decide(tx: &mut Tx, review: &PiiReview, ruling: &Ruling) -> Result<bool
         ReviewKind::ClassificationLowered => "lowering the classification of",
     };
     let governance = tx.actor.teams.iter().find(|team| team.governance);
+    let acting = governance.or(tx.actor.teams.first());
     Entry::new(
         "pii.decided",
-        format!("{} {what} `{path}`{}", state.as_str(), ruling.details()),
+        format!(
+            "{} {what} `{path}`{}",
+            state.as_str(),
+            ruling.details(review)
+        ),
     )
-    .team(governance.map_or("", |team| &team.slug))
+    .about(Subject::Review(review.id))
+    .team(acting.map_or(&review.owner, |team| &team.slug))
     .contract(&review.contract)
     .proposal(review.proposal)
     .comment(ruling.comment.as_deref())
@@ -215,21 +281,31 @@ async fn decide(tx: &mut Tx, review: &PiiReview, ruling: &Ruling) -> Result<bool
     Ok(true)
 }
 
-/// Of a rejection, and of anything that a proposal waits for.
+async fn held_by(tx: &mut Tx, proposal: i64) -> Result<Vec<(String, ReviewState)>> {
+    sql!(
+        "SELECT r.path, r.state FROM pii_holds h JOIN pii_reviews r ON r.id = h.review
+         WHERE h.proposal = $1 ORDER BY h.review",
+        proposal
+    )
+    .all(tx)
+    .await
+}
+
+/// Of a rejection, and once nothing of a proposal waits for governance any more.
 async fn tell_owner(
     tx: &mut Tx,
     current: &Current,
     reviews: &[&PiiReview],
     ruling: &Ruling,
 ) -> Result<()> {
-    let mut by_proposal: BTreeMap<Option<i64>, Vec<&String>> = BTreeMap::new();
+    let mut by_proposal: BTreeMap<Option<i64>, Vec<String>> = BTreeMap::new();
     for review in reviews {
         by_proposal
             .entry(review.proposal)
             .or_default()
-            .push(&review.path);
+            .push(review.path.clone());
     }
-    for (proposal, paths) in by_proposal {
+    for (proposal, mut paths) in by_proposal {
         let (kind, verb, next) = match (ruling.decision, proposal) {
             (Decision::Reject, Some(_)) => (
                 NoticeKind::PiiRejected,
@@ -250,10 +326,17 @@ async fn tell_owner(
         };
         if let Some(number) = proposal {
             proposals::touch(tx, number).await?;
+            if kind == NoticeKind::PiiCleared {
+                let held = held_by(tx, number).await?;
+                if !held.iter().all(|(_, state)| state.is_clear()) {
+                    continue;
+                }
+                paths = held.into_iter().map(|(path, _)| path).collect();
+            }
         }
         let title = format!(
             "Governance {verb} {} in {}",
-            super::quoted(paths),
+            super::quoted(&paths),
             current.title()
         );
         Notice::new(kind, &current.id, title)

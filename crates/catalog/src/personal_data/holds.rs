@@ -213,13 +213,15 @@ pub(crate) async fn ask(
     if unlinked == 0 && holds.is_empty() {
         return Ok(());
     }
+    let reviews = Reviews::of(tx, &current.id, &Renames::of(&[])).await?;
     let mut opened = Vec::new();
     for hold in holds.iter().filter(|hold| !hold.is_inherited) {
         let review = match hold.review {
             Some(review) => review,
             None => {
                 opened.push(&hold.path);
-                stored::open(tx, &current.id, &hold.subject, ReviewStage::Proposed, None).await?
+                let last = reviews.last_at(&hold.path);
+                stored::open(tx, &current.id, &hold.subject, ReviewStage::Proposed, last).await?
             }
         };
         sql!(
@@ -258,7 +260,10 @@ pub(crate) async fn ask(
     .text(format!("To review: {}.", super::quoted(opened)));
     if reviewers.is_empty() {
         reviewers.push(ADMINS.to_owned());
-        notice = notice.text("No team is a governance team yet, so nobody can review it.");
+        notice = notice.text(format!(
+            "No team is a governance team, so an admin from outside {} decides.",
+            current.owner
+        ));
     }
     notice.send_all(tx, reviewers).await?;
     reminders::schedule(tx, current).await

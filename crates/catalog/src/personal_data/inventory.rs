@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::reading::Order;
 use super::{PiiReview, ReviewFilter, ReviewState, reading};
 use crate::access::Action;
 use crate::contracts::{self, Direction};
 use crate::store::Store;
+use crate::subscriptions::FieldIndex;
 use crate::{Actor, Catalog, Page, Paging, Result, lineage, subscriptions};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -44,6 +46,17 @@ pub struct DownstreamField {
     pub path: String,
 }
 
+record! {
+    /// What a search of the inventory finds a reader by.
+    struct ReaderName {
+        contract: String,
+        team: String,
+        team_name: String,
+        fields: Vec<String>,
+        index: FieldIndex = FieldIndex::default(),
+    }
+}
+
 /// A contract that is built from another, with the paths of its unflagged fields by name.
 struct Downstream {
     id: String,
@@ -64,10 +77,21 @@ impl Catalog {
             None => "r.stage = 'live' AND r.state <> 'dismissed'",
         };
         let mut store = self.read().await?;
-        let reviews = reading::select(condition, "r.id", filter, paging)?
-            .all(&mut store)
-            .await?;
-        let Page { items, next } = paging.page(reviews, |review: &PiiReview| review.id);
+        let readers = match filter.matcher().is_blank() {
+            true => HashMap::new(),
+            false => reader_names(&mut store).await?,
+        };
+        let texts = |review: &PiiReview| {
+            let mut texts = review.texts();
+            for reader in readers.get(&review.contract).into_iter().flatten() {
+                if reader.index.reads(&reader.fields, &review.path) {
+                    texts.extend([reader.team.clone(), reader.team_name.clone()]);
+                }
+            }
+            texts
+        };
+        let list = (condition, Order::Oldest);
+        let Page { items, next } = reading::select(&mut store, list, filter, paging, texts).await?;
         Ok(Page {
             items: entries(&mut store, items).await?,
             next,
@@ -82,6 +106,25 @@ impl Catalog {
     }
 }
 
+/// By contract.
+async fn reader_names(store: &mut Store) -> Result<HashMap<String, Vec<ReaderName>>> {
+    let found: Vec<ReaderName> = sql!(
+        "SELECT s.contract, s.team, t.name AS team_name, s.fields
+         FROM subscriptions s JOIN teams t ON t.slug = s.team
+         WHERE s.contract IN (SELECT contract FROM pii_reviews WHERE stage = 'live')"
+    )
+    .all(store)
+    .await?;
+    let mut readers: HashMap<String, Vec<ReaderName>> = HashMap::new();
+    for reader in found {
+        readers
+            .entry(reader.contract.clone())
+            .or_default()
+            .push(reader);
+    }
+    Ok(readers)
+}
+
 async fn entries(store: &mut Store, reviews: Vec<PiiReview>) -> Result<Vec<InventoryEntry>> {
     let ids: BTreeSet<String> = reviews
         .iter()
@@ -89,7 +132,8 @@ async fn entries(store: &mut Store, reviews: Vec<PiiReview>) -> Result<Vec<Inven
         .collect();
     let found: Vec<PiiReader> = sql!(
         "SELECT s.*, a.state AS access FROM subscriptions s
-         LEFT JOIN access_reviews a ON a.subscription = s.id WHERE s.contract IN [list] ORDER BY s.team, s.name"
+         LEFT JOIN access_reviews a ON a.subscription = s.id AND a.closed_at IS NULL
+         WHERE s.contract IN [list] ORDER BY s.team, s.name"
     )
     .list(&ids)
     .all(store)

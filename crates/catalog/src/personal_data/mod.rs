@@ -4,8 +4,12 @@ pub(crate) mod access;
 mod decisions;
 pub(crate) mod examples;
 mod guarded;
+mod history;
 pub(crate) mod holds;
 mod inventory;
+mod labels;
+mod marks;
+mod names;
 mod reading;
 pub(crate) mod reminders;
 mod stored;
@@ -17,18 +21,32 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use access::{AccessFilter, AccessReview};
-pub use decisions::Ruling;
+pub use decisions::{Detail, Ruling};
 pub use holds::Hold;
 pub use inventory::{DownstreamField, InventoryEntry, PiiReader};
-pub use reading::{FieldReview, PiiCounts, ReviewCause, ReviewFilter};
-pub(crate) use reading::{history, live as live_reviews};
+pub(crate) use marks::marks;
+pub use marks::{FieldReview, PiiMark};
+pub use reading::{PiiCounts, ReviewCause, ReviewFilter};
+pub(crate) use reading::{history, live as live_reviews, waiting_for};
 pub(crate) use sync::{start, sync};
 pub(crate) use terms::detector;
 
 use crate::Result;
 use crate::access::Action;
+use crate::contracts::Current;
 use crate::notifications::ADMINS;
 use crate::store::Store;
+
+/// Whether the review `r` of the contract `c` waits for governance.
+const FIELD_WAITS: &str =
+    "r.state IN ('pending', 'rejected') AND (r.state = 'pending' OR r.changed = 1)
+    AND r.stage <> 'past' AND (r.stage = 'proposed' OR c.status <> 'retired')";
+/// The same for the access review `a`.
+const ACCESS_WAITS: &str =
+    "a.state IN ('pending', 'rejected') AND (a.state = 'pending' OR a.changed = 1)
+    AND a.closed_at IS NULL AND c.status <> 'retired'";
+/// 1 if no team is a governance team, else 0.
+const NO_GOVERNANCE: &str = "(SELECT 1 - COALESCE(MAX(g.governance), 0) FROM teams g)";
 
 words! {
     pub enum ReviewState {
@@ -106,6 +124,8 @@ record! {
         pub proposal: Option<i64>,
         /// Governance's choice, else the author's word or the suspected category.
         pub category: Option<String>,
+        /// The author's word for what it holds, such as `email`.
+        pub declared_as: Option<String>,
         pub meaning: Option<String>,
         pub state: ReviewState,
         /// False for a field that its contract declares as personal data.
@@ -118,6 +138,10 @@ record! {
         pub reason: String,
         /// It waits because its decision is a year old.
         pub renewal: bool,
+        /// The field has changed since it was rejected. The rejection stands, and waits for a review.
+        pub changed: bool,
+        /// Its contract is retired.
+        pub retired: bool,
         pub legal_basis: Option<LegalBasis>,
         pub retention: Option<String>,
         pub handling: Option<Handling>,
@@ -127,8 +151,13 @@ record! {
         pub decided_at: Option<Timestamp>,
         #[schema(value_type = String, format = DateTime)]
         pub opened_at: Timestamp,
+        /// Governance owns the contract, or there is none.
         #[serde(skip)]
-        owner_is_governance: bool,
+        pub falls_to_admins: bool,
+        #[serde(skip)]
+        owner_name: String,
+        #[serde(skip)]
+        first_id: i64,
     }
 }
 
@@ -137,8 +166,12 @@ impl PiiReview {
     pub fn action(&self) -> Action<'_> {
         Action::ReviewPii {
             owner: &self.owner,
-            owner_is_governance: self.owner_is_governance,
+            falls_to_admins: self.falls_to_admins,
         }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.state == ReviewState::Pending || self.changed
     }
 
     /// What a contract declares, only its author can take back.
@@ -165,6 +198,16 @@ async fn reviewers(store: &mut Store, involved: &[&str]) -> Result<Vec<String>> 
         teams.push(ADMINS.to_owned());
     }
     Ok(teams)
+}
+
+/// Nothing of a retired contract waits for governance, except a change that is held.
+fn is_retired(current: &Current) -> bool {
+    current.model.status == contract::Status::Retired
+}
+
+/// For the record, which leaves none out.
+pub fn all_quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    crate::words::full_list(paths.into_iter().map(|path| format!("`{path}`")))
 }
 
 fn quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Handling, PiiReview, ReviewStage, ReviewState};
+use super::{ACCESS_WAITS, FIELD_WAITS, NO_GOVERNANCE};
+use super::{FieldReview, PiiReview, ReviewStage, ReviewState};
 use crate::access::Action;
-use crate::store::{Query, Store};
-use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
+use crate::search::Matcher;
+use crate::store::Store;
+use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
 words! {
     /// Why a field is reviewed.
@@ -33,21 +35,15 @@ pub struct ReviewFilter {
     /// Only those that are reviewed for this reason.
     #[param(inline)]
     pub cause: Option<ReviewCause>,
-    /// A part of the path, the contract's id or the category.
+    /// If true, only those that wait for governance.
+    pub waiting: Option<bool>,
+    /// Words of the path, the contract, its owner, the kind of data, the category or the decision.
     pub q: Option<String>,
 }
 
-record! {
-    /// What a contract's page says about one field.
-    #[derive(Debug, Clone)]
-    pub struct FieldReview {
-        pub path: String,
-        pub state: ReviewState,
-        pub confirmed: bool,
-        pub reason: String,
-        pub handling: Option<Handling>,
-        /// Only that of a rejection.
-        pub comment: Option<String>,
+impl ReviewFilter {
+    pub(super) fn matcher(&self) -> Matcher {
+        Matcher::new(self.q.as_deref().unwrap_or_default())
     }
 }
 
@@ -56,33 +52,60 @@ record! {
     pub struct PiiCounts {
         /// The reviews that wait: declared and suspected fields, and held changes.
         pub pending: usize,
-        /// The reviews in any state.
+        /// Those, and the ones that are decided. A retired contract's fields count for neither.
         pub total: usize,
-        /// The live fields that are declared or confirmed as personal data.
-        pub pii_fields: usize,
-        /// Those of them that have a decision.
-        pub reviewed_pii_fields: usize,
         /// The subscriptions that wait for a review.
         pub pending_access: usize,
     }
 }
 
-const REVIEWS: &str = "
-    SELECT r.*, c.title AS contract_title, c.owner, t.governance AS owner_is_governance,
-        CAST(CASE WHEN r.suspected_as IS NULL THEN 0 ELSE 1 END AS BIGINT) AS suspected,
-        (SELECT MIN(h.proposal) FROM pii_holds h WHERE h.review = r.id) AS proposal
-    FROM pii_reviews r JOIN contracts c ON c.id = r.contract JOIN teams t ON t.slug = c.owner";
+fn reviews(condition: &str) -> String {
+    format!(
+        "SELECT r.*, c.title AS contract_title, c.owner, t.name AS owner_name,
+             t.governance + {NO_GOVERNANCE} AS falls_to_admins,
+             CAST(CASE WHEN c.status = 'retired' THEN 1 ELSE 0 END AS BIGINT) AS retired,
+             CAST(CASE WHEN r.suspected_as IS NULL THEN 0 ELSE 1 END AS BIGINT) AS suspected,
+             (SELECT MIN(h.proposal) FROM pii_holds h WHERE h.review = r.id) AS proposal
+         FROM pii_reviews r JOIN contracts c ON c.id = r.contract JOIN teams t ON t.slug = c.owner
+         WHERE {condition}"
+    )
+}
 
 /// Puts the reviews of the current versions after every one that holds a release.
 const AFTER_HOLDS: i64 = 1 << 40;
 
-/// `key` orders the list and is its cursor.
-pub(super) fn select(
-    condition: &str,
-    key: &str,
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    Oldest,
+    HoldsFirst,
+}
+
+impl Order {
+    fn column(self) -> String {
+        match self {
+            Self::Oldest => "r.id".to_owned(),
+            Self::HoldsFirst => {
+                format!("(r.id + CASE WHEN r.stage = 'live' THEN {AFTER_HOLDS} ELSE 0 END)")
+            }
+        }
+    }
+
+    fn key(self, review: &PiiReview) -> i64 {
+        match (self, review.stage) {
+            (Self::HoldsFirst, ReviewStage::Live) => review.id + AFTER_HOLDS,
+            _ => review.id,
+        }
+    }
+}
+
+/// `texts` is what the filter's words are looked for in.
+pub(super) async fn select(
+    store: &mut Store,
+    (condition, order): (&str, Order),
     filter: &ReviewFilter,
     paging: &Paging,
-) -> Result<Query> {
+    texts: impl Fn(&PiiReview) -> Vec<String>,
+) -> Result<Page<PiiReview>> {
     let cause = match filter.cause {
         None => "",
         Some(ReviewCause::Hold) => "AND r.stage = 'proposed'",
@@ -90,17 +113,26 @@ pub(super) fn select(
         Some(ReviewCause::Suspected) => "AND r.suspected_as IS NOT NULL",
         Some(ReviewCause::Renewal) => "AND r.renewal = 1",
     };
-    let text = format!(
-        "{REVIEWS} WHERE {condition} {cause} AND {key} > $1 [filters] ORDER BY {key} LIMIT $2"
-    );
-    Ok(sql!(text, paging.key(0_i64)?, paging.rows())
-        .filter("r.contract = ?", filter.contract.as_ref())
-        .filter("r.state = ?", filter.state)
-        .filter("c.owner = ?", filter.owner.as_ref())
-        .filter(
-            "LOWER(r.path || ' ' || r.contract || ' ' || COALESCE(r.category, '')) LIKE LOWER(?) ESCAPE '!'",
-            input::containing(filter.q.as_deref())?,
-        ))
+    let waiting = match filter.waiting {
+        Some(true) => format!("AND {FIELD_WAITS}"),
+        _ => String::new(),
+    };
+    let column = order.column();
+    let text = reviews(&format!(
+        "{condition} {cause} {waiting} AND {column} > $1 [filters] ORDER BY {column} LIMIT $2"
+    ));
+    let query = |after: i64, limit: i64| {
+        sql!(text.clone(), after, limit)
+            .filter("r.contract = ?", filter.contract.as_ref())
+            .filter("r.state = ?", filter.state)
+            .filter("c.owner = ?", filter.owner.as_ref())
+    };
+    let key = |review: &PiiReview| order.key(review);
+    let found = filter
+        .matcher()
+        .select(store, paging, 0, query, key, texts)
+        .await?;
+    Ok(paging.page(found, key))
 }
 
 impl Catalog {
@@ -112,9 +144,8 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<PiiReview>> {
         actor.require(Action::ReadInternal)?;
-        let query = select("r.stage <> 'past'", "r.id", filter, paging)?;
-        let reviews = query.all(&mut self.read().await?).await?;
-        Ok(paging.page(reviews, |review: &PiiReview| review.id))
+        let (mut store, list) = (self.read().await?, ("r.stage <> 'past'", Order::Oldest));
+        select(&mut store, list, filter, paging, PiiReview::texts).await
     }
 
     /// Those that hold a release first, then the oldest.
@@ -125,12 +156,8 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<PiiReview>> {
         actor.require(Action::ReadInternal)?;
-        let key = format!("(r.id + CASE WHEN r.stage = 'live' THEN {AFTER_HOLDS} ELSE 0 END)");
-        let query = select("r.stage <> 'past'", &key, filter, paging)?;
-        let reviews = query.all(&mut self.read().await?).await?;
-        Ok(paging.page(reviews, |review: &PiiReview| {
-            review.id + i64::from(review.stage == ReviewStage::Live) * AFTER_HOLDS
-        }))
+        let (mut store, list) = (self.read().await?, ("r.stage <> 'past'", Order::HoldsFirst));
+        select(&mut store, list, filter, paging, PiiReview::texts).await
     }
 
     pub async fn pii_review(&self, actor: &Actor, id: i64) -> Result<PiiReview> {
@@ -170,16 +197,51 @@ impl Catalog {
 
     pub async fn pii_counts(&self, actor: &Actor) -> Result<PiiCounts> {
         actor.require(Action::ReadInternal)?;
-        sql!(
-            "SELECT COUNT(*) FILTER (WHERE state = 'pending') AS pending, COUNT(*) AS total,
-                 COUNT(*) FILTER (WHERE stage = 'live' AND confirmed = 1) AS pii_fields,
-                 COUNT(*) FILTER (WHERE stage = 'live' AND confirmed = 1 AND state <> 'pending') AS reviewed_pii_fields,
-                 (SELECT COUNT(*) FROM access_reviews WHERE state = 'pending') AS pending_access
-             FROM pii_reviews WHERE stage <> 'past'"
-        )
+        sql!(format!(
+            "SELECT COUNT(*) FILTER (WHERE {FIELD_WAITS}) AS pending, COUNT(*) AS total,
+                 (SELECT COUNT(*) FROM access_reviews a JOIN contracts c ON c.id = a.contract
+                  WHERE {ACCESS_WAITS}) AS pending_access
+             FROM pii_reviews r JOIN contracts c ON c.id = r.contract
+             WHERE r.stage = 'proposed' OR (r.stage = 'live' AND c.status <> 'retired')"
+        ))
         .one(&mut self.read().await?)
         .await
     }
+}
+
+/// How many reviews wait for the actor. Counts to 100 at most.
+pub(crate) async fn waiting_for(store: &mut Store, actor: &Actor) -> Result<usize> {
+    let is_governance = actor.teams.iter().any(|team| team.governance);
+    if !is_governance && !actor.admin {
+        return Ok(0);
+    }
+    let may_decide = |parties: &str| match is_governance {
+        true => String::new(),
+        false => format!("AND {parties} + {NO_GOVERNANCE} > 0"),
+    };
+    let fields = may_decide("o.governance");
+    let access = may_decide("o.governance + t.governance");
+    // Nothing is `NOT IN` an empty list, and no slug is a space.
+    let own = Vec::from_iter(
+        actor
+            .teams
+            .iter()
+            .map(|team| team.slug.as_str())
+            .chain([" "]),
+    );
+    sql!(format!(
+        "SELECT COUNT(*) FROM (
+             SELECT r.id FROM pii_reviews r JOIN contracts c ON c.id = r.contract
+             JOIN teams o ON o.slug = c.owner WHERE {FIELD_WAITS} AND c.owner NOT IN [list] {fields}
+             UNION ALL
+             SELECT a.id FROM access_reviews a JOIN contracts c ON c.id = a.contract
+             JOIN teams o ON o.slug = c.owner JOIN teams t ON t.slug = a.team
+             WHERE {ACCESS_WAITS} AND c.owner NOT IN [list] AND a.team NOT IN [list] {access}
+             LIMIT 100) AS waiting"
+    ))
+    .list(own)
+    .one(store)
+    .await
 }
 
 pub(crate) async fn live(store: &mut Store, contract: &str) -> Result<Vec<FieldReview>> {
@@ -198,7 +260,7 @@ pub(crate) async fn history(
     contract: &str,
     paging: &Paging,
 ) -> Result<Page<PiiReview>> {
-    let text = format!("{REVIEWS} WHERE r.contract = $1 AND r.id < $2 ORDER BY r.id DESC LIMIT $3");
+    let text = reviews("r.contract = $1 AND r.id < $2 ORDER BY r.id DESC LIMIT $3");
     let reviews = sql!(text, contract, paging.key(i64::MAX)?, paging.rows())
         .all(store)
         .await?;
@@ -207,7 +269,7 @@ pub(crate) async fn history(
 
 /// Fails if one is missing.
 pub(super) async fn by_ids(store: &mut Store, ids: &[i64]) -> Result<Vec<PiiReview>> {
-    let query = sql!(format!("{REVIEWS} WHERE r.id IN [list] ORDER BY r.id"));
+    let query = sql!(reviews("r.id IN [list] ORDER BY r.id"));
     let reviews: Vec<PiiReview> = query.list(ids).all(store).await?;
     let is_missing = |id: &&i64| {
         reviews

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::ReviewStage;
-use crate::audit::Entry;
+use super::{ACCESS_WAITS, FIELD_WAITS, ReviewStage, is_retired};
+use crate::audit::{Entry, Subject};
 use crate::clock::{self, DAY};
 use crate::contracts::Current;
 use crate::notifications::{ADMINS, Notice, NoticeKind};
@@ -28,11 +28,13 @@ struct Waiting {
 
 async fn waiting(tx: &mut Tx, current: &Current) -> Result<Vec<Waiting>> {
     let groups: Vec<(Timestamp, ReviewStage, usize)> = sql!(
-        "SELECT opened_at, stage, COUNT(*) FROM pii_reviews
-         WHERE contract = $1 AND state = 'pending' AND stage <> 'past' GROUP BY opened_at, stage
-         UNION ALL
-         SELECT opened_at, 'live', COUNT(*) FROM access_reviews
-         WHERE contract = $1 AND state = 'pending' GROUP BY opened_at",
+        format!(
+            "SELECT r.opened_at, r.stage, COUNT(*) FROM pii_reviews r JOIN contracts c ON c.id = r.contract
+             WHERE r.contract = $1 AND {FIELD_WAITS} GROUP BY r.opened_at, r.stage
+             UNION ALL
+             SELECT a.opened_at, 'live', COUNT(*) FROM access_reviews a JOIN contracts c ON c.id = a.contract
+             WHERE a.contract = $1 AND {ACCESS_WAITS} GROUP BY a.opened_at"
+        ),
         current.id
     )
     .all(tx)
@@ -69,6 +71,7 @@ pub(super) async fn schedule(tx: &mut Tx, current: &Current) -> Result<()> {
     )
     .one(tx)
     .await?;
+    let oldest = oldest.filter(|_| !is_retired(current));
     let reminders = waiting(tx, current)
         .await?
         .into_iter()
@@ -92,7 +95,9 @@ pub(super) async fn schedule_first(tx: &mut Tx, contract: &str) -> Result<()> {
 pub(crate) async fn on_timer(tx: &mut Tx, contract: &str, due: Timestamp) -> Result<()> {
     let current = Current::get(tx, contract).await?;
     remind(tx, &current, due).await?;
-    renew(tx, &current).await?;
+    if !is_retired(&current) {
+        renew(tx, &current).await?;
+    }
     schedule(tx, &current).await
 }
 
@@ -102,6 +107,9 @@ async fn remind(tx: &mut Tx, current: &Current, due: Timestamp) -> Result<()> {
     let is_due = |group: &&Waiting| group.reminders.iter().any(|at| (due..=tx.now).contains(at));
     let reminded: Vec<&Waiting> = all.iter().filter(is_due).collect();
     let mut told = super::reviewers(tx, &[&current.owner]).await?;
+    if told.is_empty() && reminded.iter().any(|group| group.holds_a_release) {
+        told.push(ADMINS.to_owned());
+    }
     if reminded
         .iter()
         .any(|group| group.holds_a_release && group.ends_at <= tx.now)
@@ -131,28 +139,29 @@ async fn remind(tx: &mut Tx, current: &Current, due: Timestamp) -> Result<()> {
 }
 
 async fn renew(tx: &mut Tx, current: &Current) -> Result<()> {
-    let mut paths: Vec<String> = sql!(
+    let mut due: Vec<(String, i64)> = sql!(
         "UPDATE pii_reviews SET state = 'pending', renewal = 1, opened_at = $2
          WHERE contract = $1 AND stage = 'live' AND state IN ('approved', 'dismissed') AND decided_at <= $3
-         RETURNING path",
+         RETURNING path, id",
         current.id,
         tx.now,
         clock::before(tx.now, RENEWAL)
     )
     .all(tx)
     .await?;
-    if paths.is_empty() {
+    if due.is_empty() {
         return Ok(());
     }
-    paths.sort();
-    let paths = super::quoted(&paths);
-    Entry::new(
-        "pii.decided",
-        format!("reopened {paths} for the yearly renewal"),
-    )
-    .contract(&current.id)
-    .record(tx)
-    .await?;
+    due.sort();
+    for (path, id) in &due {
+        let summary = format!("reopened `{path}` for the yearly renewal");
+        Entry::new("pii.decided", summary)
+            .about(Subject::Review(*id))
+            .contract(&current.id)
+            .record(tx)
+            .await?;
+    }
+    let paths = super::quoted(due.iter().map(|(path, _)| path));
     let reviewers = super::reviewers(tx, &[&current.owner]).await?;
     Notice::new(
         NoticeKind::PiiReviewNeeded,

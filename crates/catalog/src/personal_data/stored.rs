@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use contract::pii::Category;
 use jiff::Timestamp;
 
 use super::reminders::RENEWAL;
 use super::subject::Subject;
-use super::{ReviewKind, ReviewStage, ReviewState};
+use super::{Handling, LegalBasis, ReviewKind, ReviewStage, ReviewState};
 use crate::store::{Store, Tx};
 use crate::subscriptions::Renames;
 use crate::{Result, clock};
@@ -24,7 +25,36 @@ record! {
         pub(super) reason: String,
         pub(super) reviewed_as: String,
         pub(super) comment: Option<String>,
+        pub(super) changed: bool,
+        first_id: i64,
+        declared_as: Option<String>,
+        legal_basis: Option<LegalBasis>,
+        retention: Option<String>,
+        handling: Option<Handling>,
+        decided_by: Option<String>,
         decided_at: Option<Timestamp>,
+    }
+}
+
+impl Row {
+    pub(super) fn is_waiting(&self) -> bool {
+        self.state == ReviewState::Pending || self.changed
+    }
+
+    /// Governance's choice outlasts any edit. One that only followed the author follows them again.
+    fn category_for<'a>(&'a self, subject: &'a Subject) -> Option<&'a String> {
+        let known = |word: &Option<String>| word.as_deref().and_then(Category::of_label);
+        let is_kept = match self.suspected_as {
+            Some(_) => self.confirmed,
+            None => {
+                known(&self.category) != known(&self.declared_as)
+                    || (subject.is_declared() && self.declared_as == subject.declared_as)
+            }
+        };
+        match is_kept {
+            true => self.category.as_ref(),
+            false => subject.category.as_ref(),
+        }
     }
 }
 
@@ -72,6 +102,12 @@ impl Reviews {
         self.at(path).find(|row| row.stage == ReviewStage::Live)
     }
 
+    /// The field's review in the current version, else the one that was decided last.
+    pub(super) fn last_at(&self, path: &str) -> Option<&Row> {
+        let of_field = self.at(path).filter(|row| row.kind == ReviewKind::Field);
+        of_field.max_by_key(|row| (row.stage == ReviewStage::Live, row.decided_at, row.id))
+    }
+
     pub(super) fn live(&self) -> impl Iterator<Item = &Row> {
         self.by_path
             .values()
@@ -86,15 +122,18 @@ impl Reviews {
                 .is_some_and(|at| self.now < clock::after(at, RENEWAL))
     }
 
-    /// A field that comes back as it was has its decision again. Leave to take a flag away is
-    /// given for one time.
+    /// A field that comes back as it was has its decision again, unless it has been rejected
+    /// since. Leave to take a flag away is given for one time.
     pub(super) fn find(&self, subject: &Subject) -> Option<&Row> {
+        let is_rejected = |row: &Row| row.state == ReviewState::Rejected;
+        let is_overruled =
+            |row: &Row| !is_rejected(row) && self.last_at(&subject.path).is_some_and(is_rejected);
         let applies = |row: &&Row| {
             let is_flagged_since = subject.is_declared() && row.state == ReviewState::Approved;
             (row.kind, &row.reviewed_as) == (subject.kind, &subject.reviewed_as)
                 && (row.suspected_as == subject.suspected_as || is_flagged_since)
                 && (row.stage != ReviewStage::Past
-                    || (row.kind == ReviewKind::Field && self.is_recent(row)))
+                    || (row.kind == ReviewKind::Field && self.is_recent(row) && !is_overruled(row)))
         };
         self.at(&subject.path)
             .filter(applies)
@@ -112,7 +151,7 @@ impl Reviews {
     }
 }
 
-/// What was recorded for `before` is offered again, so that a reviewer need not retype it.
+/// What was recorded for `before` is kept, and a field that is live stays rejected.
 pub(super) async fn open(
     tx: &mut Tx,
     contract: &str,
@@ -121,27 +160,39 @@ pub(super) async fn open(
     before: Option<&Row>,
 ) -> Result<i64> {
     let id = tx.next_number("pii_reviews").await?;
+    let first_id = before.map_or(id, |row| row.first_id);
+    let before = before.filter(|_| subject.kind == ReviewKind::Field);
+    let rejection =
+        before.filter(|row| row.state == ReviewState::Rejected && stage == ReviewStage::Live);
     let was_confirmed = before.is_some_and(|row| row.confirmed && row.suspected_as.is_some());
     sql!(
-        "INSERT INTO pii_reviews (id, contract, path, kind, stage, suspected_as, confirmed, category,
-             meaning, reason, reviewed_as, state, opened_at, legal_basis, retention, handling)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12,
-             (SELECT legal_basis FROM pii_reviews WHERE id = $13),
-             (SELECT retention FROM pii_reviews WHERE id = $13),
-             (SELECT handling FROM pii_reviews WHERE id = $13))",
+        "INSERT INTO pii_reviews (id, first_id, contract, path, kind, stage, suspected_as, declared_as,
+             confirmed, category, meaning, reason, reviewed_as, opened_at, legal_basis, retention,
+             handling, state, changed, comment, decided_by, decided_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
+             $19, $20, $21, $22)",
         id,
+        first_id,
         contract,
         subject.path,
         subject.kind,
         stage,
         subject.suspected_as,
-        subject.is_declared() || was_confirmed,
-        subject.category,
+        subject.declared_as,
+        subject.is_declared() || was_confirmed || rejection.is_some(),
+        before.map_or(subject.category.as_ref(), |row| row.category_for(subject)),
         subject.meaning,
         subject.reason,
         subject.reviewed_as,
         tx.now,
-        before.map(|row| row.id)
+        before.and_then(|row| row.legal_basis),
+        before.and_then(|row| row.retention.as_ref()),
+        before.and_then(|row| row.handling),
+        rejection.map_or(ReviewState::Pending, |row| row.state),
+        rejection.is_some(),
+        rejection.and_then(|row| row.comment.as_ref()),
+        rejection.and_then(|row| row.decided_by.as_ref()),
+        rejection.and_then(|row| row.decided_at)
     )
     .run(tx)
     .await?;

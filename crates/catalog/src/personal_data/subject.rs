@@ -11,10 +11,11 @@ pub(super) struct Subject {
     pub(super) path: String,
     pub(super) kind: ReviewKind,
     pub(super) suspected_as: Option<String>,
+    pub(super) declared_as: Option<String>,
     pub(super) category: Option<String>,
     pub(super) meaning: Option<String>,
     pub(super) reason: String,
-    /// A decision lasts while this stays the same.
+    /// An approval or a dismissal lasts while this stays the same.
     pub(super) reviewed_as: String,
 }
 
@@ -35,6 +36,7 @@ impl Subject {
             None => "The contract declares it as personal data.".to_owned(),
         };
         Some(Self {
+            declared_as: pii.category.clone(),
             category: pii.category.clone(),
             ..Self::new(ReviewKind::Field, at, reason)
         })
@@ -45,6 +47,7 @@ impl Subject {
             path: at.path.clone(),
             kind,
             suspected_as: None,
+            declared_as: None,
             category: None,
             meaning: at.field.description.clone(),
             reason,

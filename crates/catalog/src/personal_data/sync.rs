@@ -6,8 +6,9 @@ use contract::FieldAt;
 
 use super::stored::{self, Reviews, Row};
 use super::subject::Subject;
-use super::{ReviewKind, ReviewStage, access, reminders};
+use super::{ReviewKind, ReviewStage, ReviewState, access, reminders};
 use crate::Result;
+use crate::audit::{self, Entry};
 use crate::contracts::Current;
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::Tx;
@@ -32,24 +33,29 @@ async fn follow(
     let detector = super::detector(tx).await?;
     let mut kept = HashSet::new();
     let mut opened = Vec::new();
+    let mut has_reviews = reviews.live().next().is_some();
     for at in current.model.fields() {
         let before = reviews.live_at(&at.path);
         let Some(subject) = Subject::of(&detector, &at).or_else(|| confirmed_earlier(&at, before?))
         else {
             continue;
         };
+        has_reviews = true;
         if let Some(row) = reviews.find(&subject) {
             kept.insert(row.id);
-            carry_over(tx, row, &subject).await?;
+            carry_over(tx, current, row, &subject).await?;
             continue;
         }
-        let id = stored::open(tx, &current.id, &subject, ReviewStage::Live, before).await?;
-        match reviews
-            .unflagging(&subject)
-            .filter(|_| !subject.is_declared())
-        {
-            Some(consent) => dismiss_as(tx, id, consent).await?,
-            None => opened.push(subject.path),
+        let last = reviews.last_at(&subject.path);
+        let id = stored::open(tx, &current.id, &subject, ReviewStage::Live, last).await?;
+        let consent = reviews.unflagging(&subject);
+        if let Some(consent) = consent.filter(|_| !subject.is_declared()) {
+            dismiss_as(tx, id, consent).await?;
+        } else if !before.is_some_and(Row::is_waiting) {
+            if let Some(decided) = before {
+                record_reopening(tx, current, decided, &subject.path).await?;
+            }
+            opened.push(subject.path);
         }
     }
     let gone: Vec<i64> = reviews
@@ -58,7 +64,7 @@ async fn follow(
         .filter(|id| !kept.contains(id))
         .collect();
     stored::shelve(tx, &gone).await?;
-    if !opened.is_empty() {
+    if !opened.is_empty() && !super::is_retired(current) {
         let reviewers = super::reviewers(tx, &[&current.owner]).await?;
         Notice::new(
             NoticeKind::PiiReviewNeeded,
@@ -72,7 +78,7 @@ async fn follow(
         .send_all(tx, reviewers)
         .await?;
     }
-    if reviews.live().next().is_some() || !kept.is_empty() || !opened.is_empty() {
+    if has_reviews {
         access::sync(tx, current, None, renames).await?;
         reminders::schedule(tx, current).await?;
     }
@@ -90,7 +96,28 @@ fn confirmed_earlier(at: &FieldAt<'_>, before: &Row) -> Option<Subject> {
     })
 }
 
-async fn carry_over(tx: &mut Tx, row: &Row, subject: &Subject) -> Result<()> {
+async fn record_reopening(tx: &mut Tx, current: &Current, row: &Row, path: &str) -> Result<()> {
+    let outcome = match row.state {
+        ReviewState::Rejected => "its rejection stands until governance has looked again",
+        _ => "it needs a new review",
+    };
+    record(tx, current, row, format!("changed `{path}`; {outcome}")).await
+}
+
+async fn record(tx: &mut Tx, current: &Current, row: &Row, summary: String) -> Result<()> {
+    Entry::new("pii.changed", summary)
+        .about(audit::Subject::Review(row.id))
+        .contract(&current.id)
+        .record(tx)
+        .await
+}
+
+async fn carry_over(tx: &mut Tx, current: &Current, row: &Row, subject: &Subject) -> Result<()> {
+    let path = &subject.path;
+    if row.path != *path {
+        let summary = format!("renamed `{}` to `{path}`, with its review", row.path);
+        record(tx, current, row, summary).await?;
+    }
     if (row.stage, &row.path, &row.reason) != (ReviewStage::Live, &subject.path, &subject.reason) {
         sql!(
             "UPDATE pii_reviews SET stage = 'live', path = $2, suspected_as = $3, reason = $4 WHERE id = $1",
@@ -108,7 +135,7 @@ async fn carry_over(tx: &mut Tx, row: &Row, subject: &Subject) -> Result<()> {
 /// Whoever let the flag go has said that the field is not personal data.
 async fn dismiss_as(tx: &mut Tx, id: i64, consent: &Row) -> Result<()> {
     sql!(
-        "UPDATE pii_reviews SET state = 'dismissed', comment = $3,
+        "UPDATE pii_reviews SET state = 'dismissed', confirmed = 0, changed = 0, comment = $3,
              decided_by = (SELECT decided_by FROM pii_reviews WHERE id = $2),
              decided_at = (SELECT decided_at FROM pii_reviews WHERE id = $2)
          WHERE id = $1",

@@ -63,7 +63,8 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         if stored(&mut tx).await? != terms {
             policies::set_setting(&mut tx, SETTING, &terms).await?;
-            let summary = match words::list(terms.iter().map(|own| format!("`{}`", own.term))) {
+            let summary = match words::full_list(terms.iter().map(|own| format!("`{}`", own.term)))
+            {
                 all if all.is_empty() => "removed the company's terms for personal data".to_owned(),
                 all => format!("set the company's terms for personal data to {all}"),
             };
@@ -98,7 +99,15 @@ impl Catalog {
 
 async fn look_at(tx: &mut Tx, id: &str) -> Result<()> {
     let current = Current::get(tx, id).await?;
+    let before = super::marks(tx, &[id.to_owned()]).await?;
     super::sync(tx, &current, &Renames::of(&[])).await?;
+    // No version is published, so only this tells the search index.
+    if super::marks(tx, &[id.to_owned()]).await? != before {
+        Entry::new("pii.changed", "changed which fields are suspected")
+            .contract(id)
+            .record(tx)
+            .await?;
+    }
     proposals::refresh_all(tx, id, None).await
 }
 

@@ -1,11 +1,11 @@
 //! What governance and admins decide on the governance page.
 
 use axum::extract::Path;
-use catalog::personal_data::{Decision, Handling, LegalBasis, Ruling};
+use catalog::personal_data::{Decision, Detail, Handling, LegalBasis, Ruling};
 use catalog::policies::{Enforcement, Policies};
 use catalog::{Error, Result, words};
 
-use super::filters::{choice, listing};
+use super::filters::{choice, listing, ticked};
 use super::show;
 use crate::pages::{Form, PageResult, Visit};
 
@@ -14,8 +14,17 @@ fn decision(form: &Form) -> Result<Decision> {
         .ok_or_else(|| Error::invalid("decision", "Choose a decision."))
 }
 
+/// What a blank input says about a detail.
+#[derive(PartialEq)]
+enum Blank {
+    /// The form showed what was recorded.
+    Empties,
+    /// The form is for several fields.
+    Keeps,
+}
+
 /// Returns what to tell the reviewer.
-async fn rule(visit: &Visit, ids: &[i64], form: &Form) -> Result<String> {
+async fn rule(visit: &Visit, ids: &[i64], form: &Form, blank: Blank) -> Result<String> {
     let mut ruling = Ruling {
         comment: form.optional("comment"),
         ..decision(form)?.into()
@@ -26,6 +35,11 @@ async fn rule(visit: &Visit, ids: &[i64], form: &Form) -> Result<String> {
         ruling.legal_basis = choice(form, "legal_basis", LegalBasis::parse)?;
         ruling.retention = form.optional("retention");
         ruling.handling = choice(form, "handling", Handling::parse)?;
+        let blanks = form
+            .0
+            .iter()
+            .filter(|(_, value)| blank == Blank::Empties && value.trim().is_empty());
+        ruling.clear = blanks.filter_map(|(name, _)| Detail::parse(name)).collect();
     }
     let state = ruling.decision.state().as_str();
     Ok(
@@ -41,6 +55,16 @@ async fn rule(visit: &Visit, ids: &[i64], form: &Form) -> Result<String> {
     )
 }
 
+/// A review is replaced when its subject changes. That must not cost the reviewer their page.
+fn outdated(error: Error, subject: &str) -> Error {
+    match error {
+        Error::NotFound(_) => Error::Conflict(format!(
+            "Nothing was decided, because {subject} has changed or gone since the page was loaded. This is the list as it is now."
+        )),
+        other => other,
+    }
+}
+
 /// Goes back to the list, or shows the form again with the refusal.
 async fn finish(visit: Visit, tab: &str, form: Form, outcome: Result<String>) -> PageResult {
     match outcome {
@@ -52,30 +76,46 @@ async fn finish(visit: Visit, tab: &str, form: Form, outcome: Result<String>) ->
     }
 }
 
-pub(super) async fn decide(visit: Visit, Path(id): Path<i64>, form: Form) -> PageResult {
+pub(super) async fn decide(mut visit: Visit, Path(id): Path<i64>, form: Form) -> PageResult {
     let following = form.number("following")?;
-    match rule(&visit, &[id], &form).await {
+    let mut others = ticked(&form);
+    match rule(&visit, &[id], &form, Blank::Empties).await {
         Ok(message) => {
-            let next = following
-                .map(|id| format!("&review={id}"))
-                .unwrap_or_default();
-            let page = listing("review", &visit.query).address() + &next;
+            let mut page = listing("review", &visit.query).address();
+            if let Some(next) = following
+                && visit.catalog.pii_review(&visit.actor, next).await.is_ok()
+            {
+                page.push_str(&format!("&review={next}"));
+            }
+            others.retain(|other| *other != id);
+            if !others.is_empty() {
+                let ids = Vec::from_iter(others.iter().map(i64::to_string));
+                page.push_str(&format!("&ticked={}", ids.join(",")));
+            }
             visit.done(&page, message).await
         }
-        Err(error) => show(visit.refused(error, form)?, "review", Some(id)).await,
+        Err(error) => {
+            let chosen = (!matches!(error, Error::NotFound(_))).then_some(id);
+            visit.query.replace("ticked", form.optional("ticked"));
+            let visit = visit.refused(outdated(error, "the field"), form)?;
+            show(visit, "review", chosen).await
+        }
     }
 }
 
-pub(super) async fn decide_ticked(visit: Visit, form: Form) -> PageResult {
+pub(super) async fn decide_ticked(mut visit: Visit, form: Form) -> PageResult {
     let number = |id: &str| {
         id.parse()
             .map_err(|_| Error::invalid("reviews", format!("`{id}` is not a review's number.")))
     };
     let ids: Result<Vec<i64>> = form.all("reviews").map(number).collect();
     let outcome = match ids {
-        Ok(ids) => rule(&visit, &ids, &form).await,
+        Ok(ids) => rule(&visit, &ids, &form, Blank::Keeps).await,
         Err(error) => Err(error),
     };
+    let outcome = outcome.map_err(|error| outdated(error, "a ticked field"));
+    let ticked = Vec::from_iter(form.all("reviews")).join(",");
+    visit.query.replace("ticked", [ticked]);
     finish(visit, "review", form, outcome).await
 }
 
@@ -97,6 +137,7 @@ pub(super) async fn decide_access(visit: Visit, Path(id): Path<i64>, form: Form)
             review.state.as_str()
         )
     });
+    let outcome = outcome.map_err(|error| outdated(error, "the access"));
     finish(visit, "access", form, outcome).await
 }
 

@@ -2,12 +2,12 @@
 
 use app::pages::governance::Listing;
 use catalog::audit::EventFilter;
-use catalog::personal_data::{ReviewCause, ReviewFilter, ReviewState};
+use catalog::personal_data::{AccessFilter, ReviewCause, ReviewFilter, ReviewState};
 use catalog::{Error, Result};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::pages::Form;
+use crate::pages::{Form, Visit};
 
 const TABS: [&str; 5] = ["review", "access", "inventory", "audit", "policies"];
 const FILTERS: [&str; 9] = [
@@ -53,11 +53,24 @@ fn state(query: &Form) -> Result<Option<ReviewState>> {
     }
 }
 
-pub(super) fn waiting_unless_given(query: &Form) -> Result<Option<ReviewState>> {
-    match query.optional("state") {
-        None => Ok(Some(ReviewState::Pending)),
-        Some(_) => state(query),
+/// The query, with the slug or the id wherever a team or a contract was typed by its name.
+pub(super) async fn resolved(visit: &Visit) -> Result<Form> {
+    let Visit { catalog, actor, .. } = visit;
+    let mut query = visit.query.clone();
+    for name in ["contract", "owner", "team"] {
+        let meant = match text(&query, name) {
+            Some(typed) if name == "contract" => catalog.contract_meant(actor, &typed).await?,
+            Some(typed) => catalog.team_meant(actor, &typed).await?,
+            None => continue,
+        };
+        query.replace(name, [meant]);
     }
+    Ok(query)
+}
+
+/// A list of work shows what waits, unless a state is asked for.
+pub(super) fn waiting(query: &Form) -> Option<bool> {
+    Some(query.optional("state").is_none())
 }
 
 pub(super) fn reviews(query: &Form) -> Result<ReviewFilter> {
@@ -67,7 +80,24 @@ pub(super) fn reviews(query: &Form) -> Result<ReviewFilter> {
         q: text(query, "q"),
         state: state(query)?,
         cause: choice(query, "cause", ReviewCause::parse)?,
+        waiting: None,
     })
+}
+
+pub(super) fn access(query: &Form) -> Result<AccessFilter> {
+    Ok(AccessFilter {
+        contract: text(query, "contract"),
+        team: text(query, "team"),
+        q: text(query, "q"),
+        state: state(query)?,
+        waiting: waiting(query),
+    })
+}
+
+/// The ids of the reviews that are ticked, with commas between them.
+pub(super) fn ticked(form: &Form) -> Vec<i64> {
+    let ids = form.list("ticked").into_iter();
+    ids.filter_map(|id| id.parse().ok()).collect()
 }
 
 /// Both days count, in UTC.

@@ -3,15 +3,15 @@
 mod decisions;
 mod filters;
 
-use app::pages::governance::{Tab, evidence, page};
+use app::pages::governance::{Queue, Tab, WithHistory, evidence, page};
 use axum::Router;
 use axum::extract::Path;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
-use catalog::personal_data::{AccessFilter, ReviewFilter};
+use catalog::personal_data::ReviewFilter;
 use catalog::{Error, Page, Result};
 
-use super::{PageResult, Visit};
+use super::{Form, PageResult, Visit};
 use crate::{AppState, records, status};
 
 pub(super) fn routes() -> Router<AppState> {
@@ -36,23 +36,12 @@ async fn governance(visit: Visit) -> PageResult {
 }
 
 async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
-    let Visit {
-        catalog,
-        actor,
-        query,
-        ..
-    } = &visit;
+    let Visit { catalog, actor, .. } = &visit;
+    let query = &filters::resolved(&visit).await?;
     let counts = catalog.pii_counts(actor).await?;
-    let (listing, paging) = (filters::listing(tab, query), visit.paging());
+    let (listing, paging) = (filters::listing(tab, &visit.query), visit.paging());
     let tab = match listing.tab {
-        "access" => {
-            let filter = AccessFilter {
-                contract: filters::text(query, "contract"),
-                team: filters::text(query, "team"),
-                state: filters::waiting_unless_given(query)?,
-            };
-            Tab::Access(catalog.access_reviews(actor, &filter, &paging).await?)
-        }
+        "access" => access(&visit, query).await?,
         "inventory" => Tab::Inventory(
             catalog
                 .pii_inventory(actor, &filters::reviews(query)?, &paging)
@@ -78,50 +67,65 @@ async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
                 }
             }
         },
-        _ => queue(&visit, chosen).await?,
+        _ => queue(&visit, query, chosen).await?,
     };
     visit
         .render(|frame| page(frame, counts, &listing, &tab))
         .await
 }
 
-async fn queue(visit: &Visit, picked: Option<i64>) -> Result<Tab> {
-    let Visit {
-        catalog,
-        actor,
-        query,
-        ..
-    } = visit;
+async fn access(visit: &Visit, query: &Form) -> Result<Tab> {
+    let Visit { catalog, actor, .. } = visit;
+    let reviews = catalog
+        .access_reviews(actor, &filters::access(query)?, &visit.paging())
+        .await?;
+    let mut items = Vec::new();
+    for subject in reviews.items {
+        let history = catalog.access_history(actor, &subject).await?;
+        items.push(WithHistory { subject, history });
+    }
+    let next = reviews.next;
+    Ok(Tab::Access(Page { items, next }))
+}
+
+async fn queue(visit: &Visit, query: &Form, picked: Option<i64>) -> Result<Tab> {
+    let Visit { catalog, actor, .. } = visit;
     let filter = ReviewFilter {
-        state: filters::waiting_unless_given(query)?,
+        waiting: filters::waiting(query),
         ..filters::reviews(query)?
     };
     let reviews = catalog
         .review_queue(actor, &filter, &visit.paging())
         .await?;
-    let chosen = match picked.or(reviews.items.first().map(|review| review.id)) {
+    let entry = match picked.or(reviews.items.first().map(|review| review.id)) {
         None => None,
         Some(id) => match catalog.pii_entry(actor, id).await {
             Err(Error::NotFound(_)) if picked.is_none() => None,
-            found => Some(Box::new(found?)),
+            found => Some(found?),
         },
     };
-    Ok(Tab::Queue {
+    let mut chosen = None;
+    if let Some(subject) = entry {
+        let history = catalog.review_history(actor, &subject.review).await?;
+        chosen = Some(WithHistory { subject, history });
+    }
+    Ok(Tab::Queue(Box::new(Queue {
         reviews,
         chosen,
         is_picked: picked.is_some(),
-    })
+        ticked: filters::ticked(query),
+    })))
 }
 
 async fn export_inventory(visit: Visit) -> PageResult {
-    let filter = filters::reviews(&visit.query)?;
+    let filter = filters::reviews(&filters::resolved(&visit).await?)?;
     Ok(records::inventory(&visit.catalog, &visit.actor, &filter)
         .await?
         .into_response())
 }
 
 async fn export_events(visit: Visit) -> PageResult {
-    let filter = filters::events(&visit.query)?;
+    let filter = filters::events(&filters::resolved(&visit).await?)?;
     Ok(records::events(&visit.catalog, &visit.actor, &filter)
         .await?
         .into_response())

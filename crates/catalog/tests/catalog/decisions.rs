@@ -1,0 +1,613 @@
+//! Governance's decisions stand, stay on record, and can be found again.
+
+use catalog::accounts::TeamChange;
+use catalog::home::TaskKind;
+use catalog::notifications::NoticeKind;
+use catalog::personal_data::*;
+use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::{Actor, Error};
+use testing::{DAY, Orders, TestDatabase};
+
+use crate::raw;
+use crate::support::*;
+
+testing::on_both_databases!(
+    the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams,
+    an_upgrade_gives_back_the_declared_kind_and_the_history,
+    a_rejected_field_stays_rejected_through_edits_until_governance_decides,
+    an_earlier_approval_does_not_come_back_over_a_rejection,
+    a_rejected_access_stands_whatever_the_team_or_the_contract_does,
+    an_approved_access_outlasts_a_full_stop_and_not_another_purpose,
+    the_record_has_every_field_and_outlives_the_subscription,
+    deciding_many_fields_one_by_one_sends_one_notice,
+    a_retired_contract_leaves_the_queue_and_the_counts_agree_with_it,
+    a_detail_is_kept_when_left_out_and_emptied_when_asked,
+    without_governance_an_admin_from_outside_decides,
+    a_stale_decision_is_refused_and_a_publish_is_not,
+    no_pii_means_that_no_field_is_marked,
+);
+
+const CONTACT: &str = "reach_at, customProperties: [{property: pii, value: email}]";
+
+fn described(text: &str) -> Orders {
+    Orders::new("", &[&format!("{CONTACT}, description: {text}")])
+}
+
+async fn fields(shop: &Shop, filter: ReviewFilter) -> Vec<PiiReview> {
+    let found = shop
+        .catalog
+        .review_queue(&admin(), &filter, &everything())
+        .await;
+    found.unwrap().items
+}
+
+async fn field(shop: &Shop) -> PiiReview {
+    fields(shop, ReviewFilter::default()).await.remove(0)
+}
+
+async fn queue(shop: &Shop) -> Vec<String> {
+    let waiting = ReviewFilter {
+        waiting: Some(true),
+        ..ReviewFilter::default()
+    };
+    let found = fields(shop, waiting).await.into_iter();
+    found.map(|review| review.path).collect()
+}
+
+async fn rule(shop: &Shop, ruling: Ruling) -> PiiReview {
+    let ids = [field(shop).await.id];
+    let decided = shop
+        .catalog
+        .decide_pii_reviews(shop.team("privacy"), &ids, &ruling);
+    decided.await.unwrap().remove(0)
+}
+
+fn in_full(decision: Decision, category: &str) -> Ruling {
+    Ruling {
+        comment: Some("Hash it".to_owned()),
+        category: Some(category.to_owned()),
+        legal_basis: Some(LegalBasis::LegitimateInterest),
+        retention: Some("90 days".to_owned()),
+        handling: Some(Handling::Mask),
+        ..decision.into()
+    }
+}
+
+async fn accesses(shop: &Shop, filter: AccessFilter) -> Vec<AccessReview> {
+    let found = shop
+        .catalog
+        .access_reviews(&admin(), &filter, &everything())
+        .await;
+    found.unwrap().items
+}
+
+async fn access(shop: &Shop) -> AccessReview {
+    accesses(shop, AccessFilter::default()).await.pop().unwrap()
+}
+
+async fn decide_access(shop: &Shop, decision: Decision) {
+    let id = access(shop).await.id;
+    let decided =
+        shop.catalog
+            .decide_access(shop.team("privacy"), id, decision, Some("Use the id"));
+    decided.await.unwrap();
+}
+
+async fn read_for(shop: &Shop, name: &str, purpose: &str) {
+    let request = Subscribe {
+        purpose: purpose.to_owned(),
+        ..reading(&[])
+    };
+    let key = SubscriptionKey { name, ..REPORT };
+    shop.catalog
+        .subscribe(shop.team("marketing"), key, &request)
+        .await
+        .unwrap();
+}
+
+async fn tasks(shop: &Shop, team: &str) -> Vec<TaskKind> {
+    let tasks = shop.catalog.tasks(shop.team(team)).await.unwrap();
+    tasks.iter().map(|task| task.kind).collect()
+}
+
+async fn history(shop: &Shop) -> Vec<String> {
+    let events = shop
+        .catalog
+        .review_history(&admin(), &field(shop).await)
+        .await;
+    events
+        .unwrap()
+        .items
+        .into_iter()
+        .map(|event| event.summary)
+        .collect()
+}
+
+async fn change_team(shop: &Shop, slug: &str, change: TeamChange) {
+    shop.catalog
+        .change_team(&admin(), slug, &change)
+        .await
+        .unwrap();
+}
+
+async fn the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new(
+        "",
+        &[CONTACT, "iban, description: Never sent by email"],
+    ))
+    .await;
+    shop.subscribe("marketing", &["reach_at"]).await;
+    let name = Some("Café Promotion".to_owned());
+    change_team(
+        &shop,
+        "marketing",
+        TeamChange {
+            name,
+            ..TeamChange::default()
+        },
+    )
+    .await;
+    let approved = rule(&shop, in_full(Decision::Approve, "contact")).await;
+    assert_eq!(
+        (
+            approved.declared_as.as_deref(),
+            approved.category.as_deref()
+        ),
+        (Some("email"), Some("contact"))
+    );
+    for words in [
+        "email",
+        "emails",
+        "Contact details",
+        "legitimate interest",
+        "approved mask",
+        "cafe",
+    ] {
+        let filter = ReviewFilter {
+            q: Some(words.to_owned()),
+            ..ReviewFilter::default()
+        };
+        let found = shop
+            .catalog
+            .pii_inventory(&admin(), &filter, &everything())
+            .await;
+        let found = found.unwrap().items;
+        let paths = Vec::from_iter(found.iter().map(|entry| &entry.review.path));
+        assert_eq!(paths, ["orders.reach_at"], "{words}");
+        assert_eq!(found[0].readers[0].purpose, "The monthly report");
+    }
+    for (words, count) in [("cafe reports", 1), ("newsletter", 0)] {
+        let filter = AccessFilter {
+            q: Some(words.to_owned()),
+            ..AccessFilter::default()
+        };
+        assert_eq!(accesses(&shop, filter).await.len(), count, "{words}");
+    }
+    let filter = catalog::audit::EventFilter {
+        q: Some("cafe reports".to_owned()),
+        ..Default::default()
+    };
+    let events = shop
+        .catalog
+        .events(&admin(), &filter, &everything())
+        .await
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(events.items.iter().map(|event| &event.kind)),
+        ["subscription.started"]
+    );
+    for (typed, slug) in [
+        ("cafe promotion", "marketing"),
+        ("fraud", "fraud"),
+        ("p", "p"),
+    ] {
+        assert_eq!(
+            shop.catalog.team_meant(&admin(), typed).await.unwrap(),
+            slug
+        );
+    }
+}
+
+async fn an_upgrade_gives_back_the_declared_kind_and_the_history(database: TestDatabase) {
+    const MIGRATION: &str = include_str!("../../../../migrations/0019_decisions.sql");
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    rule(&shop, in_full(Decision::Approve, "contact")).await;
+    shop.wait(DAY).await;
+    shop.publish(described("Two")).await;
+    rule(&shop, in_full(Decision::Reject, "contact")).await;
+    read_for(&shop, "report", "Ads").await;
+    decide_access(&shop, Decision::Reject).await;
+    for statement in [
+        "UPDATE pii_reviews SET declared_as = NULL, first_id = 0",
+        "UPDATE events SET about = NULL, about_team = NULL",
+    ] {
+        raw::execute(&shop.database, statement).await.unwrap();
+    }
+    for start in [
+        "pii_reviews SET declared_as",
+        "pii_reviews SET first_id",
+        "events SET about =",
+        "events SET about_team",
+    ] {
+        raw::replay(&shop.database, MIGRATION, &format!("UPDATE {start}")).await;
+    }
+    assert_eq!(field(&shop).await.declared_as.as_deref(), Some("email"));
+    let history = history(&shop).await;
+    assert_eq!(
+        Vec::from_iter(history.iter().map(|line| &line[..8])),
+        ["rejected", "approved"]
+    );
+    let events = shop
+        .catalog
+        .access_history(&admin(), &access(&shop).await)
+        .await;
+    assert_says(&events.unwrap().items[0].summary, "rejected the access");
+}
+
+async fn a_rejected_field_stays_rejected_through_edits_until_governance_decides(
+    database: TestDatabase,
+) {
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    rule(&shop, in_full(Decision::Reject, "sensitive")).await;
+    assert_eq!(queue(&shop).await, CLEAR);
+    for text in ["Two", "Three"] {
+        shop.publish(described(text)).await;
+        let review = field(&shop).await;
+        assert_eq!(
+            (review.state, review.changed),
+            (ReviewState::Rejected, true)
+        );
+        assert_eq!(
+            (review.comment.as_deref(), review.category.as_deref()),
+            (Some("Hash it"), Some("sensitive"))
+        );
+        assert_eq!(queue(&shop).await, ["orders.reach_at"]);
+        assert_eq!(tasks(&shop, "payments").await, [TaskKind::RejectedField]);
+    }
+    assert_eq!(
+        shop.times_told("privacy", NoticeKind::PiiReviewNeeded)
+            .await,
+        2
+    );
+    rule(&shop, in_full(Decision::Reject, "sensitive")).await;
+    assert_eq!(queue(&shop).await, CLEAR);
+
+    shop.publish(Orders::new("", &["total, logicalType: integer"]))
+        .await;
+    shop.publish(described("Four")).await;
+    assert_eq!(shop.reviews().await, ["orders.reach_at rejected"]);
+    rule(&shop, Decision::Approve.into()).await;
+    shop.publish(described("Five")).await;
+    let review = field(&shop).await;
+    assert_eq!(
+        (review.state, review.category.as_deref()),
+        (ReviewState::Pending, Some("sensitive"))
+    );
+    let history = history(&shop).await;
+    let verbs = history.iter().map(|line| line.split(' ').next().unwrap());
+    assert_eq!(
+        Vec::from_iter(verbs),
+        ["changed", "approved", "rejected", "changed", "rejected"]
+    );
+}
+
+async fn an_earlier_approval_does_not_come_back_over_a_rejection(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    shop.decide("reach_at", Decision::Approve).await;
+    shop.publish(described("Two")).await;
+    shop.decide("reach_at", Decision::Reject).await;
+    shop.publish(described("One")).await;
+    assert_eq!(shop.reviews().await, ["orders.reach_at rejected"]);
+}
+
+async fn a_rejected_access_stands_whatever_the_team_or_the_contract_does(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("", &[CONTACT, "phone"])).await;
+    read_for(&shop, "report", "Ads").await;
+    decide_access(&shop, Decision::Reject).await;
+    let stands = async |is_changed: bool| {
+        let review = access(&shop).await;
+        assert_eq!(
+            (review.state, review.changed),
+            (ReviewState::Rejected, is_changed)
+        );
+        let counts = shop.catalog.pii_counts(&admin()).await.unwrap();
+        assert_eq!(counts.pending_access, usize::from(is_changed));
+        let rejection = shop.subscription("marketing").await.rejection;
+        assert_eq!(rejection.as_deref(), Some("Use the id"));
+        assert_eq!(tasks(&shop, "marketing").await, [TaskKind::RejectedAccess]);
+        assert_eq!(tasks(&shop, "payments").await, [TaskKind::RejectedReader]);
+    };
+    read_for(&shop, "report", "Ads.").await;
+    stands(false).await;
+    shop.decide("phone", Decision::Approve).await;
+    stands(true).await;
+    decide_access(&shop, Decision::Reject).await;
+    stands(false).await;
+    read_for(&shop, "report", "Invoices").await;
+    stands(true).await;
+    shop.catalog
+        .unsubscribe(shop.team("marketing"), REPORT)
+        .await
+        .unwrap();
+    assert_eq!(tasks(&shop, "payments").await, []);
+    read_for(&shop, "report", "Receipts").await;
+    stands(true).await;
+    decide_access(&shop, Decision::Approve).await;
+    assert_eq!(shop.subscription("marketing").await.rejection, None);
+    assert_eq!(tasks(&shop, "marketing").await, []);
+
+    read_for(&shop, "another", "Ads").await;
+    shop.subscribe("finance", &[]).await;
+    let mut rejections = Vec::new();
+    for review in &accesses(&shop, AccessFilter::default()).await[1..] {
+        let events = shop
+            .catalog
+            .access_history(&admin(), review)
+            .await
+            .unwrap()
+            .items;
+        rejections.push(
+            events
+                .iter()
+                .filter(|event| event.summary.starts_with("rejected"))
+                .count(),
+        );
+    }
+    assert_eq!(rejections, [2, 0]);
+}
+
+async fn an_approved_access_outlasts_a_full_stop_and_not_another_purpose(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    read_for(&shop, "report", "Invoices").await;
+    decide_access(&shop, Decision::Approve).await;
+    read_for(&shop, "report", "invoices.").await;
+    assert_eq!(access(&shop).await.state, ReviewState::Approved);
+    read_for(&shop, "report", "Ads").await;
+    assert_eq!(access(&shop).await.state, ReviewState::Pending);
+    let evidence = shop.catalog.evidence(&admin(), "orders").await.unwrap();
+    let states = evidence.access.items.iter().map(|review| review.state);
+    assert_eq!(
+        Vec::from_iter(states),
+        [ReviewState::Pending, ReviewState::Approved]
+    );
+}
+
+fn many(suffix: &str) -> Vec<String> {
+    Vec::from_iter((0..17).map(|number| format!("buyer{number}_email{suffix}")))
+}
+
+fn orders(fields: &[String]) -> Orders {
+    Orders::new("", &Vec::from_iter(fields.iter().map(String::as_str)))
+}
+
+async fn the_record_has_every_field_and_outlives_the_subscription(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(orders(&many(", tags: [pii]"))).await;
+    let names = many("");
+    shop.subscribe(
+        "marketing",
+        &Vec::from_iter(names.iter().map(String::as_str)),
+    )
+    .await;
+    decide_access(&shop, Decision::Approve).await;
+    shop.catalog
+        .unsubscribe(shop.team("marketing"), REPORT)
+        .await
+        .unwrap();
+    for kind in ["access.decided", "subscription.started"] {
+        let summary = &shop.events(kind).await[0].summary;
+        assert_eq!(summary.matches("_email`").count(), 17, "{summary}");
+    }
+    let evidence = shop.catalog.evidence(&admin(), "orders").await.unwrap();
+    let [review] = evidence.access.items.as_slice() else {
+        panic!("not one access")
+    };
+    assert_eq!(
+        (review.team.as_str(), review.fields.len()),
+        ("marketing", 17)
+    );
+    assert_eq!(
+        (review.state, review.closed_at),
+        (ReviewState::Approved, Some(shop.clock.now()))
+    );
+    assert_eq!(evidence.subscriptions.items[0].kind, "subscription.ended");
+}
+
+async fn deciding_many_fields_one_by_one_sends_one_notice(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let mut names = many("");
+    shop.publish(orders(&names)).await;
+    shop.subscribe("marketing", &[]).await;
+    for name in &names {
+        shop.decide(name, Decision::Approve).await;
+    }
+    assert_eq!(access(&shop).await.fields.len(), 17);
+    assert_eq!(
+        shop.times_told("privacy", NoticeKind::AccessReviewNeeded)
+            .await,
+        1
+    );
+
+    names.extend(["phone", "iban"].map(str::to_owned));
+    shop.publish(orders(&names)).await;
+    shop.decide("phone", Decision::Approve).await;
+    shop.decide("iban", Decision::Dismiss).await;
+    assert_eq!(shop.times_told("payments", NoticeKind::PiiCleared).await, 1);
+    assert_says(
+        &shop.last_told("payments").await,
+        "`orders.phone` and `orders.iban`",
+    );
+}
+
+async fn a_retired_contract_leaves_the_queue_and_the_counts_agree_with_it(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = Orders::new("", &[CONTACT, "phone"]);
+    shop.publish(&text).await;
+    shop.subscribe("marketing", &[]).await;
+    shop.decide("reach_at", Decision::Approve).await;
+    let counts = async || {
+        let counts = shop.catalog.pii_counts(&admin()).await.unwrap();
+        let waiting = shop
+            .catalog
+            .waiting_reviews(shop.team("privacy"))
+            .await
+            .unwrap();
+        assert_eq!(counts.pending, queue(&shop).await.len());
+        [counts.pending, counts.total, counts.pending_access, waiting]
+    };
+    assert_eq!(counts().await, [1, 2, 1, 2]);
+    shop.ship(text.status("retired")).await;
+    assert_eq!(counts().await, [0; 4]);
+    let told = shop.told("privacy").await;
+    shop.wait(400 * DAY).await;
+    assert_eq!(shop.told("privacy").await, told);
+    assert_eq!(
+        shop.reviews().await,
+        ["orders.reach_at approved", "orders.phone pending"]
+    );
+}
+
+async fn a_detail_is_kept_when_left_out_and_emptied_when_asked(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    let all = rule(&shop, in_full(Decision::Approve, "contact"))
+        .await
+        .conditions();
+    assert_eq!(all.len(), 3);
+    assert_eq!(
+        rule(&shop, Decision::Approve.into()).await.conditions(),
+        all
+    );
+    let emptying = Ruling {
+        retention: Some(String::new()),
+        clear: vec![Detail::LegalBasis, Detail::Handling],
+        ..Decision::Approve.into()
+    };
+    assert_eq!(rule(&shop, emptying).await.conditions(), CLEAR);
+    assert_says(
+        &history(&shop).await[0],
+        "legal basis: not stated; retention: not stated",
+    );
+}
+
+async fn without_governance_an_admin_from_outside_decides(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    let governance = Some(false);
+    change_team(
+        &shop,
+        "privacy",
+        TeamChange {
+            governance,
+            ..TeamChange::default()
+        },
+    )
+    .await;
+    shop.publish(Orders::new("", &["id", "total", "note", CONTACT]))
+        .await;
+    assert_says(
+        &shop.last_told("admins").await,
+        "an admin from outside payments decides",
+    );
+    let admin_in = |team: &str| Actor {
+        admin: true,
+        ..shop.team(team).clone()
+    };
+    let approve = async |actor: &Actor| {
+        shop.catalog
+            .decide_pii(actor, 1, Decision::Approve, None)
+            .await
+    };
+    for (actor, waiting) in [(admin_in("payments"), 0), (admin_in("fraud"), 1)] {
+        assert_eq!(shop.catalog.waiting_reviews(&actor).await.unwrap(), waiting);
+    }
+    for actor in [&admin_in("payments"), shop.team("fraud")] {
+        assert_refused(approve(actor).await, "forbidden", "by an admin");
+    }
+    approve(&admin_in("fraud")).await.unwrap();
+    shop.release(1).await.unwrap();
+
+    shop.subscribe("marketing", &[]).await;
+    let id = access(&shop).await.id;
+    let allow = async |actor: Actor| {
+        shop.catalog
+            .decide_access(&actor, id, Decision::Approve, None)
+            .await
+    };
+    assert_refused(
+        allow(admin_in("marketing")).await,
+        "forbidden",
+        "outside marketing",
+    );
+    allow(admin_in("fraud")).await.unwrap();
+}
+
+async fn a_stale_decision_is_refused_and_a_publish_is_not(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("", &[CONTACT, "phone"])).await;
+    read_for(&shop, "report", "Ads").await;
+    let (privacy, seen) = (
+        shop.team("privacy"),
+        shop.catalog.last_event().await.unwrap(),
+    );
+    let page = || shop.catalog.as_seen_at(seen);
+    shop.decide("reach_at", Decision::Reject).await;
+    decide_access(&shop, Decision::Reject).await;
+
+    let both = page()
+        .decide_pii_reviews(privacy, &[1, 2], &Decision::Approve.into())
+        .await;
+    assert!(matches!(both, Err(Error::Stale(_))), "{both:?}");
+    let allowed = page()
+        .decide_access(privacy, 1, Decision::Approve, None)
+        .await;
+    assert!(matches!(allowed, Err(Error::Stale(_))), "{allowed:?}");
+    assert_eq!(
+        shop.reviews().await,
+        ["orders.reach_at rejected", "orders.phone pending"]
+    );
+    page()
+        .decide_pii(privacy, 2, Decision::Approve, None)
+        .await
+        .unwrap();
+    let reworded = Orders::new("", &[&format!("{CONTACT}, description: Hashed"), "phone"]);
+    page()
+        .publish(shop.owner(), &document(reworded))
+        .await
+        .unwrap();
+    assert_eq!(queue(&shop).await, ["orders.reach_at"]);
+}
+
+async fn no_pii_means_that_no_field_is_marked(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("", &["phone", "loyalty_number"]))
+        .await;
+    let found_by = async || {
+        let mut values = Vec::new();
+        for value in ["true", "false", "suspected", "unreviewed"] {
+            let found = crate::search::find(&shop.catalog, &format!("pii:{value}")).await;
+            values.extend(found.first().map(|_| value));
+        }
+        let reviews = shop
+            .catalog
+            .field_reviews(&admin(), "orders")
+            .await
+            .unwrap();
+        let is_marked = reviews.values().any(|review| review.mark().is_some());
+        assert_eq!(values.contains(&"false"), !is_marked);
+        values
+    };
+    assert_eq!(found_by().await, ["suspected", "unreviewed"]);
+    shop.decide("phone", Decision::Dismiss).await;
+    assert_eq!(found_by().await, ["false"]);
+    let terms = [("loyalty number".to_owned(), "other".to_owned())];
+    shop.catalog.set_pii_terms(&admin(), &terms).await.unwrap();
+    assert_eq!(found_by().await, ["suspected", "unreviewed"]);
+    shop.decide("loyalty_number", Decision::Approve).await;
+    assert_eq!(found_by().await, ["true"]);
+}
