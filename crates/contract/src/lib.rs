@@ -37,5 +37,7 @@ pub use document::{Document, Format, lint, read, read_redacted};
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;
 pub use problem::{Position, Problem, Severity};
-pub use redact::{Eraser, Redacted, name_without_secrets, redact, without_secrets};
+pub use redact::{
+    Eraser, Redacted, SECRET_SIGNS, name_without_secrets, redact, redact_protobuf, without_secrets,
+};
 pub use reference::rule_reference;

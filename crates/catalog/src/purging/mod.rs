@@ -3,16 +3,16 @@
 
 mod documents;
 mod rows;
-
-use std::collections::BTreeMap;
+mod upgrade;
 
 use contract::Eraser;
 use serde::Serialize;
 
+pub(crate) use upgrade::redact_existing;
+
 use crate::access::Action;
 use crate::audit::Entry;
 use crate::contracts::{self, Current};
-use crate::proposals::Asked;
 use crate::{Actor, Catalog, Error, Result};
 
 /// A shorter value would also be part of other words.
@@ -96,73 +96,4 @@ impl std::fmt::Display for Purged {
             plural(texts)
         )
     }
-}
-
-/// Runs before the server answers anybody, if a migration has asked for it. The documents come last,
-/// since they tell which secrets the other texts quote; so after a crash it can begin again.
-pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
-    let is_due = sql!("SELECT value FROM settings WHERE name = 'secrets_to_redact'");
-    if !is_due.exists(&mut catalog.read().await?).await? {
-        return Ok(());
-    }
-    let proposed = sql!("SELECT DISTINCT contract FROM proposals WHERE state = 'open'");
-    let proposed: Vec<String> = proposed.all(&mut catalog.read().await?).await?;
-    for id in proposed {
-        // The stored changes quote secrets that `diff` now leaves out.
-        let mut tx = catalog.write(&Actor::system()).await?;
-        for proposal in Asked::as_stored(&mut tx, &id).await? {
-            proposal.carry_over(&mut tx).await?;
-        }
-        tx.commit().await?;
-    }
-    let all = sql!("SELECT digest FROM documents");
-    let all: Vec<String> = all.all(&mut catalog.read().await?).await?;
-    let mut eraser = Eraser::default();
-    let mut affected: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
-    for some in all.chunks(BATCH) {
-        let rewrites;
-        (eraser, rewrites) = documents::rewrite(catalog, eraser, some.to_vec()).await?;
-        for rewrite in rewrites {
-            let own = affected.entry(rewrite.contract).or_default();
-            own.push(rewrite.old_digest);
-        }
-    }
-    let mut purged = Purged {
-        documents: 0,
-        texts: rows::erase_all(catalog, &eraser).await?,
-    };
-    for (contract, digests) in affected {
-        let (_, mut rewrites) = documents::rewrite(catalog, Eraser::default(), digests).await?;
-        rewrites.retain(|rewrite| {
-            let is_harmless = rewrite.require_harmless(&[]).is_ok();
-            if !is_harmless {
-                tracing::warn!(
-                    digest = rewrite.old_digest,
-                    "a name in this document looks like a secret, so it was not redacted"
-                );
-            }
-            is_harmless
-        });
-        let mut tx = catalog.write(&Actor::system()).await?;
-        if let Some(proposal) = documents::store(&mut tx, &rewrites).await? {
-            tracing::warn!(
-                contract,
-                proposal,
-                "this contract was not redacted, since its open proposal would have lost a change"
-            );
-            continue;
-        }
-        tx.commit().await?;
-        purged.documents += rewrites.len();
-    }
-    let mut tx = catalog.write(&Actor::system()).await?;
-    let done = sql!("DELETE FROM settings WHERE name = 'secrets_to_redact'");
-    if done.run(&mut tx).await? > 0 && purged.documents + purged.texts > 0 {
-        let summary = format!("redacted the secrets in {purged}");
-        tracing::warn!("{summary}; change those secrets, since they could be read");
-        Entry::new("secrets.redacted", summary)
-            .record(&mut tx)
-            .await?;
-    }
-    tx.commit().await
 }

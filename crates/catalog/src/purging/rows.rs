@@ -51,7 +51,7 @@ const TABLES: [Table; 20] = [
     table("notifications", "id", OWN, &["title", "body"], &[]),
     table("objections", "contract", OWN, &["comment"], &["points"]),
     table("observations", "contract", Some("contract = ? AND kind <> 'carried'"), &["note"], &[]),
-    table("pii_reviews", "id", OWN, &["meaning", "comment", "retention"], &[]),
+    table("pii_reviews", "id", OWN, &["meaning", "comment", "retention", "declared_as"], &[]),
     table("products", "id", None, &["purpose"], &[]),
     table("proposals", "number", OWN, &["reason", "notes"], &["changes", "final_consumers"]),
     table("questions", "proposal", Some("proposal IN (SELECT number FROM proposals WHERE contract = ?)"), &["summary", "comment", "waiver"], &[]),
@@ -60,7 +60,7 @@ const TABLES: [Table; 20] = [
     table("subscriptions", "id", OWN, &["purpose"], &[]),
     table("term_revisions", "slug", None, &["definition", "formula", "reason"], &[]),
     table("terms", "slug", None, &["words"], &[]),
-    table("versions", "contract", OWN, &["emergency_reason", "undo_reason"], &["changes"]),
+    table("versions", "contract", OWN, &["emergency_reason", "undo_reason", "notes"], &["changes"]),
 ];
 
 /// A number or a text, in a result's first column.
@@ -109,10 +109,9 @@ pub(super) async fn erase_all(catalog: &Catalog, eraser: &Eraser) -> Result<usiz
     for table in &TABLES {
         for column in table.columns() {
             let Table { name, key, .. } = table;
-            let signs = [
-                "=", "@", "…", "password", "earer ", "asic ", "curl", "hooks.",
-            ];
-            let signs = signs.map(|sign| format!("{column} LIKE '%{sign}%'"));
+            let signs = contract::SECRET_SIGNS.iter().chain(&["…"]);
+            let signs =
+                Vec::from_iter(signs.map(|sign| format!("LOWER({column}) LIKE '%{sign}%'")));
             let rows = format!("FROM {name} WHERE ({})", signs.join(" OR "));
             let keys = sql!(format!("SELECT DISTINCT {key} {rows}"));
             let keys: Vec<Key> = keys.all(&mut catalog.read().await?).await?;

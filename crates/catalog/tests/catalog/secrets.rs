@@ -21,6 +21,8 @@ testing::on_both_databases!(
     an_answer_outlives_a_purge,
     a_purge_takes_no_change_from_a_proposal,
     an_answer_outlives_the_upgrade,
+    the_upgrade_waits_for_a_proposal_that_would_lose_a_change,
+    the_upgrade_leaves_names_and_ordinary_words_alone,
     examples_stay_hidden_whatever_the_field_is_called,
     a_cleared_field_and_its_harmless_neighbour_show_their_examples,
     a_schema_hides_its_examples_from_other_teams,
@@ -244,20 +246,7 @@ async fn an_answer_outlives_the_upgrade(database: TestDatabase) {
     // The stored changes and the answer keep the words of a release that saw no secret here.
     let [from, to] = ["a", "b"].map(|host| format!("https://{host}/x?harmless=Xylophone77"));
     let (shop, moved) = shop_that_moves(database, &from, &to).await;
-    let source = match shop.database.engine() {
-        testing::Engine::Sqlite => {
-            "CAST(REPLACE(CAST(source AS TEXT), 'harmless', 'api_key') AS BLOB)"
-        }
-        testing::Engine::Postgres => {
-            "convert_to(REPLACE(convert_from(source, 'UTF8'), 'harmless', 'api_key'), 'UTF8')"
-        }
-    };
-    for statement in [
-        &format!("UPDATE documents SET source = {source}"),
-        "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')",
-    ] {
-        raw::execute(&shop.database, statement).await.unwrap();
-    }
+    store_as_before(&shop, "harmless", "api_key").await;
     shop.database.open(1, &shop.clock).await;
     assert_says(
         &String::from_utf8(shop.source().await).unwrap(),
@@ -268,6 +257,72 @@ async fn an_answer_outlives_the_upgrade(database: TestDatabase) {
         shop.consumer(1, "finance").await.answer,
         Some(Answer::Ready)
     );
+}
+
+/// Makes the documents those of a release that saw no secret in them.
+async fn store_as_before(shop: &Shop, harmless: &str, telling: &str) {
+    let source = match shop.database.engine() {
+        testing::Engine::Sqlite => {
+            format!("CAST(REPLACE(CAST(source AS TEXT), '{harmless}', '{telling}') AS BLOB)")
+        }
+        testing::Engine::Postgres => format!(
+            "convert_to(REPLACE(convert_from(source, 'UTF8'), '{harmless}', '{telling}'), 'UTF8')"
+        ),
+    };
+    for statement in [
+        &format!("UPDATE documents SET source = {source}"),
+        "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')",
+    ] {
+        raw::execute(&shop.database, statement).await.unwrap();
+    }
+}
+
+async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: TestDatabase) {
+    // Only under the key `host` are these logins, and then the proposal moves nothing.
+    let (mut shop, _) = shop_that_moves(database, "app/xylophone@shop", "app/marimba@shop").await;
+    shop.publish(with_id(at(first(), "app/ocarina@shop"), "carts"))
+        .await;
+    store_as_before(&shop, "location", "host").await;
+    for replica in [1, 2] {
+        shop.0.catalog = shop.database.open(replica, &shop.clock).await;
+        assert_says(
+            &String::from_utf8(shop.source().await).unwrap(),
+            "xylophone",
+        );
+        assert!(!stored(&shop).await.contains("ocarina"));
+        assert_eq!(shop.proposal(1).await.proposal.state.as_str(), "open");
+        let kept = shop.events("secrets.kept").await;
+        assert_eq!(kept.len(), 1);
+        assert_says(&kept[0].summary, "`orders`, since proposal 1");
+    }
+    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.database.open(3, &shop.clock).await;
+    let left = stored(&shop).await;
+    for word in ["xylophone", "marimba", "secrets_to_redact"] {
+        let lines = left.lines().filter(|line| line.contains(word));
+        assert_eq!(Vec::from_iter(lines), [""; 0]);
+    }
+}
+
+async fn the_upgrade_leaves_names_and_ordinary_words_alone(database: TestDatabase) {
+    let described = |text: &str| format!("{}description: {{purpose: \"{text}\"}}\n", first());
+    let shop =
+        Shop::starting_with(database, described("Harmless: the user's hashed Harmless")).await;
+    shop.publish(with_id(described("Use Harmless: Xylophone77"), "carts"))
+        .await;
+    let named = Orders::new("1.0.0", &["'Harmless=Marimba77;'"]);
+    shop.publish(with_id(named, "users")).await;
+    store_as_before(&shop, "Harmless", "Password").await;
+    shop.database.open(1, &shop.clock).await;
+    let left = stored(&shop).await;
+    for kept in [
+        "password: the user's hashed password",
+        "use password: redacted",
+        "password=marimba77;",
+    ] {
+        assert_says(&left, kept);
+    }
+    assert!(!left.contains("secrets_to_redact"));
 }
 
 const FLAG: &str = "{property: pii, value: true}";

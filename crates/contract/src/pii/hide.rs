@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::decode::Encoding;
+use crate::redact::protobuf;
 use crate::yaml::{Kind, Node};
 use crate::{Contract, Field, FieldAt, Value, decode, path, yaml};
 
@@ -66,6 +67,9 @@ pub fn example_texts(field: &Field) -> impl Iterator<Item = &str> {
 }
 
 fn hide_all_but(bytes: &[u8], text: &str, harmless: &HashSet<&str>) -> Option<Vec<u8>> {
+    if protobuf::is_printed(text) {
+        return hide_in_protobuf(text);
+    }
     let mut found = Vec::new();
     find(&yaml::parse(text).ok()?, "", false, harmless, &mut found);
     found.sort_by_key(|range| range.start);
@@ -85,6 +89,17 @@ fn hide_all_but(bytes: &[u8], text: &str, harmless: &HashSet<&str>) -> Option<Ve
     let mut result = bytes[..mark].to_vec();
     result.extend(encoding.encode(&(hidden + &text[copied..])));
     Some(result)
+}
+
+/// Its examples are options that the model does not know, so none is known to be harmless.
+fn hide_in_protobuf(text: &str) -> Option<Vec<u8>> {
+    let (mut hidden, mut copied) = (String::new(), 0);
+    for literal in protobuf::literals(text).iter().filter(|own| own.in_example) {
+        let stand_in = if literal.is_text { HIDDEN } else { "0" };
+        hidden.extend([&text[copied..literal.range.start], stand_in]);
+        copied = literal.range.end;
+    }
+    (copied > 0).then(|| (hidden + &text[copied..]).into_bytes())
 }
 
 fn examples_of<'a>(field: &'a Field, found: &mut HashSet<&'a str>) {

@@ -35,6 +35,19 @@ pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> V
     in_order(search.found)
 }
 
+/// The secrets in a part of the text that stands between double quotes.
+pub(super) fn in_quotes(text: &str, range: Range<usize>, setting: Setting) -> Vec<Secret> {
+    let mut search = Search {
+        text,
+        value: None,
+        keys_name_fields: false,
+        searched: Vec::new(),
+        found: Vec::new(),
+    };
+    search.within(range, Some('"'), setting);
+    search.found
+}
+
 #[derive(Clone, Copy, Default)]
 struct Place<'k> {
     key: &'k str,
@@ -142,6 +155,7 @@ impl Search<'_> {
             || matches!(&*key, "description" | "usage")
             || (text.trim().contains(' ') && !matches!(&*key, "id" | "name"));
         let setting = match place.about_data.filter(|_| !place.in_server) {
+            Some(Setting::Rule) if key == "description" => Setting::RuleInWords,
             Some(setting) => setting,
             None if is_login || (place.in_server && key == "host") => Setting::Login,
             None if is_text => Setting::Text,

@@ -55,6 +55,20 @@ pub(super) fn names_a_connection(text: &str) -> bool {
     text.contains("jdbc:") || text.rsplit('=').skip(1).any(is_key)
 }
 
+/// Whether the `token` in a URL's query is a coin or a word of a text. `url` ends before that key.
+pub(super) fn names_data(url: &str, value: &str) -> bool {
+    const TOPICS: &str = "asset assets balance balances chain coin coins lemma market markets pool \
+        pools price prices quote quotes swap swaps symbol ticker vocabulary wallet";
+    const COINS: &str = "ada bitcoin bnb btc dai doge eth ether ethereum matic sol solana usdc usdt \
+        wbtc weth xrp";
+    let is_ticker = value.len() <= 6 && value.bytes().all(|byte| byte.is_ascii_uppercase());
+    let mut words = url.split(|c: char| !c.is_ascii_alphabetic());
+    is_ticker
+        || value.starts_with("0x")
+        || is_among(value, COINS)
+        || words.any(|word| is_among(word, TOPICS))
+}
+
 /// What documentation writes where the reader is to put a secret: `<password>`, `YOUR_API_KEY`.
 pub(super) fn is_stand_in(value: &str) -> bool {
     let is_words = |text: &str| {

@@ -2,13 +2,16 @@
 //!
 //! Each search from a `=`, `@` or `:` is bounded, so the time grows in step with the text.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::evidence::{
     Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_stand_in,
-    names_a_connection,
+    names_a_connection, names_data,
 };
-use super::{REPLACEMENT, is_password_key, is_placeholder, is_secret_key, phrases};
+use super::{
+    REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, phrases,
+};
 use crate::types::logical_type_of;
 
 const LONGEST_SECRET: usize = 4096;
@@ -29,6 +32,8 @@ pub(super) enum Setting {
     Syntax,
     /// It is a rule or an example, which speaks of data. Only a whole connection string counts.
     Rule,
+    /// It is a rule's description. Nothing runs it, but it may be all that the rule promises.
+    RuleInWords,
     /// It is a pattern or an allowed value, which says what the data looks like.
     Promise,
 }
@@ -50,7 +55,10 @@ fn has_signs(text: &str) -> bool {
 }
 
 pub(super) fn may_hold_any(text: &str) -> bool {
-    has_signs(text) || phrases::may_hold_any(text)
+    has_signs(text)
+        || phrases::may_hold_any(text)
+        || labels::may_hold_any(text)
+        || commands::may_hold_any(text)
 }
 
 /// The places of credentials, whether they hold a secret or a placeholder. They may overlap.
@@ -58,6 +66,8 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
     if setting == Setting::Promise || !may_hold_any(text) {
         return Vec::new();
     }
+    let is_in_words = setting == Setting::RuleInWords;
+    let setting = if is_in_words { Setting::Rule } else { setting };
     let search = Search::new(text, setting);
     let mut found = search.parameters();
     for (at, _) in text.match_indices("://") {
@@ -71,18 +81,33 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
         found.extend(entries.filter_map(|(at, _)| search.in_json(at)));
     }
     if setting != Setting::Rule {
-        found.extend(phrases::credentials(text));
+        found.extend(search.in_prose());
+    } else if is_in_words {
+        let mut own = Search::new(text, Setting::Text).parameters();
+        own.retain(|(range, _)| {
+            let lead = search.before(range.start).trim_end_matches('=');
+            lead.trim_end_matches(is_key_character)
+                .ends_with(['?', '&'])
+        });
+        let own = own.into_iter().chain(search.in_prose());
+        found.extend(own.map(|(range, _)| (range, Verdict::Guess)));
     }
+    // What is known to be a credential needs no checksum.
+    let certain: HashSet<Range<usize>> = (found.iter())
+        .filter(|(_, verdict)| *verdict == Verdict::Credential)
+        .map(|(range, _)| range.clone())
+        .collect();
+    found.retain(|(range, verdict)| *verdict != Verdict::Guess || !certain.contains(range));
     found.retain_mut(|(range, verdict)| {
         let value = &text[range.clone()];
-        let is_marked = value.starts_with(REPLACEMENT) && value != REPLACEMENT;
+        let is_marked = (value.strip_prefix(REPLACEMENT)).is_some_and(|own| own.starts_with('-'));
         let braced = text.get(range.start.saturating_sub(1)..range.end + 1);
         let braced = braced.filter(|own| own.starts_with('{') && own.ends_with('}'));
         let is_guess = *verdict == Verdict::Guess;
         if is_stand_in(value) || braced.is_some_and(is_stand_in) {
             *verdict = Verdict::StandIn;
         }
-        !(value.is_empty() || (is_guess && (is_marked || *verdict == Verdict::StandIn)))
+        !(value.is_empty() || is_marked || (is_guess && *verdict == Verdict::StandIn))
     });
     found
 }
@@ -94,6 +119,7 @@ struct Search<'a> {
     opened: Vec<(char, usize)>,
     /// Where SQL begins, in which `password = 'x'` is a comparison.
     select: Option<usize>,
+    is_sentence: bool,
 }
 
 impl<'a> Search<'a> {
@@ -107,6 +133,7 @@ impl<'a> Search<'a> {
             setting,
             opened: opened.collect(),
             select: words.position(|word| word.eq_ignore_ascii_case(b"select")),
+            is_sentence: text.trim().contains(' '),
         }
     }
 
@@ -116,6 +143,23 @@ impl<'a> Search<'a> {
 
     fn before(&self, at: usize) -> &'a str {
         &self.text[self.text.floor_char_boundary(at.saturating_sub(NEAR))..at]
+    }
+
+    /// Headers, commands, and `password: X`.
+    fn in_prose(&self) -> Vec<Found> {
+        let lines = commands::as_lines(self.text);
+        let mut found = phrases::credentials(&lines);
+        found.extend(commands::credentials(&lines));
+        let colons = self.text.match_indices(':').map(|(at, _)| at);
+        // Outside a comment, a document's own keys are judged by their place.
+        let colons = colons.filter(|at| self.setting != Setting::Syntax || self.is_in_comment(*at));
+        found.extend(colons.filter_map(|at| labels::credential(self.text, at)));
+        found
+    }
+
+    fn is_in_comment(&self, at: usize) -> bool {
+        let line = self.before(at).rsplit('\n').next().unwrap_or_default();
+        line.contains('#')
     }
 
     fn closes(&self, c: char, at: usize) -> bool {
@@ -212,7 +256,13 @@ impl<'a> Search<'a> {
             }
             true => Some((range, Verdict::Credential)),
             false if value.contains('/') && !in_query => None,
-            false => (name == Name::Vague && is_random(value)).then_some((range, Verdict::Guess)),
+            false if name != Name::Vague => None,
+            false if is_random(value) => Some((range, Verdict::Guess)),
+            false if !in_query || is_figure || !is_among(key, "token secret") => None,
+            false if names_data(word, value) => None,
+            // A checksum would give a mere word away. Only an address needs one, since it can move.
+            false if self.is_sentence => Some((range, Verdict::Credential)),
+            false => Some((range, Verdict::Guess)),
         }
     }
 
@@ -499,7 +549,7 @@ const DATABASES: [&str; 16] = [
     "mssql",
 ];
 
-fn is_key_character(c: char) -> bool {
+pub(super) fn is_key_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
 }
 

@@ -1,24 +1,37 @@
 //! Taking secrets out of a document or a text, and nothing else.
 
+mod commands;
 mod document;
 mod eraser;
 mod evidence;
 mod inline;
+mod labels;
 mod phrases;
+pub(crate) mod protobuf;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use eraser::Eraser;
+use evidence::Name;
 use inline::{Found, Setting, Verdict};
+pub use protobuf::redact_protobuf;
 
 use crate::decode::Encoding;
 use crate::lint::rules::PASSWORD;
 use crate::yaml::Node;
 use crate::{Position, Problem, Server, Value, decode, words, yaml};
 
-const REPLACEMENT: &str = "REDACTED";
+pub(crate) const REPLACEMENT: &str = "REDACTED";
 const MARK_DIGITS: usize = 6;
+
+/// In lower case, a text that holds a secret has one of these. They spare a closer look at the rest.
+#[rustfmt::skip]
+pub const SECRET_SIGNS: [&str; 28] = [
+    "=", "@", "passw", "passphrase", "pass:", "pwd", "secret", "token", "key", "sig:", "signature",
+    "credentials", "bearer ", "basic ", "curl", "hooks.", "cst_", "ghp_", "github_pat_", "glpat-",
+    "mysql", "mariadb", "sshpass", "mongo", "cqlsh", "beeline", "sqlcmd", "redis-cli",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Redacted {
@@ -60,6 +73,24 @@ pub fn without_secrets(text: &str) -> String {
 /// The same for a name or a path, in which `a/b@c` is no login.
 pub fn name_without_secrets(text: &str) -> String {
     replace(text, &in_order(inline_secrets(text, Setting::Unknown)))
+}
+
+/// The same for what a program evaluates, which loses only the credential of a whole address.
+pub(crate) fn code_without_secrets(text: &str) -> String {
+    let mut secrets = inline_secrets(text, Setting::Rule);
+    let is_pattern =
+        |value: &str| value.contains(['\\', '[', '(', '*', '\'', '"']) || value.ends_with('+');
+    secrets.retain(|own| own.mark.is_empty() && !is_pattern(&text[own.range.clone()]));
+    replace(text, &in_order(secrets))
+}
+
+/// Whether the whole value of an option or a property is a credential.
+pub(crate) fn is_secret_setting(key: &str, value: &str) -> bool {
+    let is_secret = match Name::of(key) {
+        Some(Name::Vague) => evidence::is_like_a_password(value) && !value.contains([' ', ',']),
+        name => name.is_some(),
+    };
+    is_secret && !evidence::is_stand_in(value) && !evidence::is_flag_or_figure(value)
 }
 
 fn inline_secrets(text: &str, setting: Setting) -> Vec<Secret> {

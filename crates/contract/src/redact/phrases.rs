@@ -1,5 +1,6 @@
 //! Credentials that follow fixed words: a header, a command's option, a webhook's address.
 
+use super::commands::start_after;
 use super::evidence::{is_like_a_password, is_random};
 use super::inline::{Found, Verdict};
 use super::{is_placeholder, is_secret_key};
@@ -17,6 +18,9 @@ const LEADS: [&str; 8] = [
     " --user ",
     "hooks.slack.com/services/",
 ];
+/// How the tokens of Countersign, GitHub and GitLab begin.
+const PREFIXES: [&str; 4] = ["cst_", "ghp_", "github_pat_", "glpat-"];
+const MIN_TOKEN_LENGTH: usize = 20;
 
 pub(super) fn may_hold_any(text: &str) -> bool {
     let is_at = |at: usize, lead: &str| {
@@ -26,18 +30,34 @@ pub(super) fn may_hold_any(text: &str) -> bool {
     let starts = text.bytes().enumerate();
     let mut starts = starts.filter(|(_, byte)| b"bBaA-< h".contains(byte));
     starts.any(|(at, _)| LEADS.iter().any(|lead| is_at(at, lead)))
+        || (text.len() > MIN_TOKEN_LENGTH && PREFIXES.iter().any(|own| text.contains(own)))
+}
+
+/// Tokens that say themselves what they are. The prefix goes too, as it does after `Bearer`.
+fn tokens(text: &str) -> impl Iterator<Item = Found> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
+    words.filter_map(|word| {
+        let rest = PREFIXES.iter().find_map(|own| word.strip_prefix(own))?;
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        let is_mixed = rest.contains(char::is_uppercase) && rest.contains(char::is_lowercase);
+        let is_hex = rest.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_token = rest.len() >= MIN_TOKEN_LENGTH
+            && (is_mixed || is_hex)
+            && is_random(&rest.replace(['_', '-'], ""));
+        is_token.then_some((start..start + word.len(), Verdict::Credential))
+    })
 }
 
 pub(super) fn credentials(text: &str) -> Vec<Found> {
     let lower = text.to_ascii_lowercase();
-    let mut found = Vec::new();
+    let mut found = Vec::from_iter(tokens(text));
     for lead in LEADS {
         let mut searched = 0;
         for (at, _) in lower.match_indices(lead) {
             if at < searched {
                 continue;
             }
-            let start = at + lead.len();
+            let start = start_after(text, lead, at + lead.len());
             let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
             let quote = usize::from(rest.starts_with(['"', '\'']));
             let ends = |c: char| c.is_whitespace() || "\"'`<\\".contains(c);

@@ -1,11 +1,11 @@
 //! Every way to write a secret into an address, in every way that YAML can quote it.
 
-use contract::{Eraser, diff, redact, without_secrets};
+use contract::{Eraser, SECRET_SIGNS, diff, redact, without_secrets};
 
 use crate::support::{HEAD, contract};
 
 /// Each with `§` in the place of the secret, and a secret that it allows.
-const KINDS: [(&str, &str); 39] = [
+const KINDS: [(&str, &str); 53] = [
     ("Server=a; User Id=u; Password=§;", "hunter2"),
     (
         "Server = a; User Id = u; Password = §; Encrypt=true",
@@ -21,6 +21,26 @@ const KINDS: [(&str, &str); 39] = [
     ("curl -u bob:§ https://example.com", "hunter2"),
     ("https://hooks.slack.com/services/T0/B0/§", "hunter2"),
     ("sasl.password=§", "hunter"),
+    ("mysql -u root -p§ shop", "sunshine"),
+    ("mysqldump shop -h db -p'§'", "hun ter2"),
+    ("sshpass -p § ssh -p 22 db", "sunshine"),
+    (
+        "Command '['mysql', '-u', 'root', '-p§']' failed",
+        "sunshine",
+    ),
+    ("Run [\"sshpass\", \"-p\", \"§\", \"ssh\"]", "sunshine"),
+    (
+        "Run ['curl', '-u', 'bob:§', 'https://example.com']",
+        "sunshine",
+    ),
+    ("redis-cli -h cache -a §", "sunshine"),
+    ("Log in with password: § and read", "hunter2"),
+    ("Password: \"§\".", "hunter2!"),
+    ("Use **Password:** §", "hunter2"),
+    ("With {user: bob, password: §}", "sunshine"),
+    ("host: db password: § port: 1", "sunshine"),
+    ("Send X-Api-Key: § along", "Zq9xHunter77Zq9x"),
+    ("Get https://example.com/export?token=§ daily", "abc"),
     ("sqlplus app/§@shop", "hunter"),
     ("AWS_SECRET_ACCESS_KEY=§ aws s3 ls", "hun/ter2"),
     ("Password=§;Server=a", "hun&ter2"),
@@ -71,7 +91,8 @@ fn documents(address: &str) -> Vec<String> {
         format!("'{}'", address.replace('\'', "''")),
         format!("|-\n      {address}"),
     ];
-    values.extend((!address.starts_with('{')).then(|| address.to_owned()));
+    let is_plain = !address.starts_with('{') && !address.contains(": ");
+    values.extend(is_plain.then(|| address.to_owned()));
     let places = [
         "servers:\n  - server: production\n    type: custom\n    location: §\n",
         "servers:\n  - server: production\n    type: custom\n    host: §\n",
@@ -88,6 +109,11 @@ fn each_kind_is_redacted_with_a_warning_and_a_placeholder_is_no_change() {
         let [real, clean, variable] =
             [secret, "REDACTED", "${PW}"].map(|own| kind.replace('§', own));
         assert_eq!(without_secrets(&real), clean);
+        let lower = real.to_lowercase();
+        assert!(
+            SECRET_SIGNS.iter().any(|sign| lower.contains(sign)),
+            "{real}"
+        );
         let [real, clean, variable] = [real, clean, variable].map(|address| documents(&address));
         for ((real, clean), variable) in real.iter().zip(&clean).zip(&variable) {
             let redacted = redact(real.as_bytes()).unwrap_or_else(|| panic!("{real}"));
@@ -161,6 +187,25 @@ fn ordinary_descriptions_stay_byte_for_byte() {
         "http://localhost:PORT/users/@me",
         "Send Authorization: Bearer <token>, as any bearer of a token does",
         "Use --password to be asked, sort -u a:b, and <password>string</password>",
+        "password: the user's hashed password",
+        "password: bcrypt, password: argon2id, password: SHA-256, password: varchar(255)",
+        "password: 8-64 characters; password: base64-encoded; password: $2b$12$abcdefgh",
+        "Password: required! Forgot password: OPS-1234 or help2@example.com",
+        "user: name, password: hash",
+        "user: string, password: text, host: varchar",
+        "username: nickname, password: secret",
+        "user: who signs in, password: theirs",
+        "user: bob, password: ask the platform team",
+        "password: https://vault.example.com/v1/db or password: secret/data/db1",
+        "password: <password> or password: ${DB_PASSWORD}, password: ****",
+        "has_password: yes123 and users.password: minLength",
+        "token: ERC20token, signature: secp256k1, api_key: 32-character key",
+        "arn:aws:secretsmanager:eu-west-1:1:secret:db-a1B2c3D4e5F6g7H8",
+        "Run mysql -u root -p shop, mysql -P3306, mysql -p<password> or mysql -p$PW",
+        "docker run --name mysql -p3306:3306; mysql shop | grep -print; mysql has no -print",
+        "See /prices?token=pepe, https://example.com/?token=ETH or ?token=usdc",
+        "Run ['mysql', '-p', 'shop'] or ['mkdir', '-p', 'out']",
+        "cst_customer_lifetime_value_2024 and cst_... are no tokens",
         "https://example.com/?code=DE and https://git@github.com/acme/shop",
     ] {
         assert_eq!(without_secrets(text), text);
@@ -239,6 +284,81 @@ fn a_guess_hides_the_value_and_no_change() {
 }
 
 #[test]
+fn a_word_for_a_token_leaves_an_address_whose_move_is_still_seen() {
+    let at = |word: &str| {
+        let text = format!(
+            "{HEAD}servers: [{{server: production, location: 'https://a/b?token={word}'}}]"
+        );
+        let (document, bytes) = contract::read_redacted(text.as_bytes()).unwrap();
+        assert!(!String::from_utf8(bytes.unwrap()).unwrap().contains(word));
+        document.contract
+    };
+    assert_eq!(
+        diff(&at("sunshine"), &at("moonlight")).changes[0].rule,
+        "server-moved"
+    );
+}
+
+#[test]
+fn a_rule_in_words_loses_its_secret_and_no_change() {
+    for kind in [
+        "Use password: § here",
+        "Run mysql -p§ shop",
+        "See /export?token=§ daily",
+    ] {
+        let stored = |secret: &str| {
+            let rule =
+                serde_json::json!({"type": "text", "description": kind.replace('§', secret)});
+            let text = format!("{HEAD}schema: [{{name: t, quality: [{rule}]}}]");
+            let (document, bytes) = contract::read_redacted(text.as_bytes()).unwrap();
+            let bytes = bytes.unwrap();
+            assert!(!String::from_utf8_lossy(&bytes).contains(secret));
+            assert_eq!(redact(&bytes), None, "{kind}");
+            document.contract
+        };
+        let changes = diff(&stored("hunter2"), &stored("hunter3")).changes;
+        assert_eq!(Eraser::default().text(&changes[0].message), None);
+    }
+}
+
+#[test]
+fn a_comment_loses_its_password_and_a_token_is_known_by_its_prefix() {
+    let token = "cst_Zq9x-Hunter77_Zq9xHunter77Zq9xHunter77Zq9";
+    let text =
+        format!("name: users\nschema: {{password: Key1234}} # password: hunter2, or {token}\n");
+    let clean = text
+        .replace("hunter2", "REDACTED")
+        .replace(token, "REDACTED");
+    assert_eq!(redact(text.as_bytes()).unwrap().bytes, clean.as_bytes());
+}
+
+#[test]
+fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
+    use contract::registry::{Schema, SchemaType};
+    let file = |secret: &str, example: &str, number: u8| {
+        let text = format!(
+            r#"syntax = "proto3"; import "confluent/meta.proto"; import "google/protobuf/descriptor.proto";
+            message Hint {{ repeated string examples = 1; int32 example = 2; string pattern = 3; }}
+            extend google.protobuf.FieldOptions {{ Hint hint = 50001; }}
+            message User {{
+              option (confluent.message_meta) = {{ doc: "password: {secret}" }};
+              string password = 1 [(confluent.field_meta) = {{
+                doc: "A \"hash\", at postgres://app:{secret}@db", params: [{{key: "db.password", value: "{secret}"}}] }}];
+              string example = 2 [(hint) = {{ examples: ["{example}", "{example}"], example: {number}, pattern: "a://b:c@d" }}];
+            }}"#
+        );
+        let schema = Schema::parse(SchemaType::Protobuf, &text, &[]).unwrap();
+        schema.text().to_owned()
+    };
+    let clean = contract::redact_protobuf(&file("hunter2", "ann", 7)).unwrap();
+    assert_eq!(clean, file("REDACTED", "ann", 7));
+    assert_eq!(contract::redact_protobuf(&clean), None);
+    let hidden = contract::pii::hide_all_examples(clean.as_bytes()).unwrap();
+    let expected = file("REDACTED", "HIDDEN", 9).replace("example: 9", "example: 0");
+    assert_eq!(String::from_utf8(hidden).unwrap(), expected);
+}
+
+#[test]
 fn a_message_loses_a_secret_that_it_has_cut_short_or_put_in_lower_case() {
     let mut eraser = Eraser::default();
     let document = format!("{HEAD}servers: [{{server: a, host: 'scott/Hunter2Hunter2@orcl'}}]");
@@ -262,7 +382,7 @@ proptest::proptest! {
 
     #[test]
     fn a_redacted_document_can_still_be_read(
-        text in r#"(password=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
+        text in r#"(password=|password: |user: b,|mysql -p|token=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
     ) {
         for value in [serde_json::json!(text).to_string(), format!("'{}'", text.replace('\'', "''").replace('\n', "\n    "))] {
             let document = format!("{HEAD}description:\n  usage: {value}\n");

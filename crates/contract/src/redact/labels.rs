@@ -1,0 +1,135 @@
+//! `password: X` in a sentence. The same words also describe a column, so the value must speak too.
+
+use super::evidence::{
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_stand_in,
+};
+use super::inline::{Found, Verdict, is_key_character};
+use crate::types::logical_type_of;
+
+const NEAR: usize = 200;
+/// A shorter `token: X` is more likely a scheme's or a coin's name.
+const MIN_KEY_LENGTH: usize = 16;
+/// What people write about a password or a login: `argon2id`, `8-64 characters`, `required`.
+const DESCRIPTIONS: &str = "aes argon argon2 ascii base bcrypt bit bits byte bytes char character \
+    characters chars crypt digest digit digits ed fa hash hashed hex hmac iso length max md min \
+    nvarchar pbkdf rfc rsa salt salted scram scrypt secp sha utf uuid varbinary varchar \
+    absent account address any ask blank cleartext confidential credential credentials \
+    deprecated dropped email empty encrypted expired hidden id identifier ignored incorrect invalid \
+    login mandatory masked missing name never nickname nullable omitted optional personal pii \
+    plain plaintext private prompted redacted removed required restricted same see sensitive set \
+    tbd todo unique unknown unset unused user username vault wrong";
+
+/// The name before the colon at `at`, with the text that leads up to it.
+fn label(text: &str, at: usize) -> Option<(&str, &str, Name)> {
+    let with_key = &text[text.floor_char_boundary(at.saturating_sub(NEAR))..at];
+    let with_key = with_key.strip_suffix("**").unwrap_or(with_key);
+    let lead = with_key.trim_end_matches(is_key_character);
+    let key = &with_key[lead.len()..];
+    // Without the space it may be a URL's user, or `arn:aws:…:secret:name`.
+    let is_spaced = text[at + 1..].trim_start_matches('*').starts_with(' ');
+    if !is_spaced || lead.ends_with('/') {
+        return None;
+    }
+    Some((lead, key, Name::of(key)?))
+}
+
+pub(super) fn may_hold_any(text: &str) -> bool {
+    (text.match_indices(':')).any(|(at, _)| label(text, at).is_some())
+}
+
+pub(super) fn credential(text: &str, at: usize) -> Option<Found> {
+    let (lead, key, name) = label(text, at)?;
+    let near = &text[at + 1..text.floor_char_boundary(at + 1 + NEAR)];
+    let rest = near.strip_prefix("**").unwrap_or(near);
+    let rest = rest.trim_start_matches(' ');
+    let quote = rest.chars().next().filter(|c| "\"'`".contains(*c));
+    let rest = &rest[usize::from(quote.is_some())..];
+    let start = at + 1 + near.len() - rest.len();
+    let value = match quote {
+        Some(quote) => rest.split_once(quote)?.0,
+        None => word(&text[start..], lead),
+    };
+    let beyond = rest.get(value.len()..).unwrap_or_default();
+    let is_telling = is_like_a_password(value) && !is_description(value);
+    let is_key = is_telling && value.len() >= MIN_KEY_LENGTH && is_random(value);
+    let verdict = match name {
+        Name::Vague if is_key => Verdict::Guess,
+        Name::Vague => return None,
+        _ if is_key || is_stand_in(value) => Verdict::Credential,
+        Name::Credential => return None,
+        Name::Password if is_telling && !value.contains(' ') => Verdict::Credential,
+        // In `users.password: unique` the key is a field's path.
+        Name::Password => {
+            let is_alone = quote.is_some() || ends_entry(beyond);
+            let is_login = is_alone && !key.contains('.') && is_own_word(value);
+            (is_login && (names_a_login(lead) || names_a_login(beyond)))
+                .then_some(Verdict::Credential)?
+        }
+    };
+    Some((start..start + value.len(), verdict))
+}
+
+/// Without the marks that end its sentence or its list.
+fn word<'a>(text: &'a str, lead: &str) -> &'a str {
+    const MAX_LENGTH: usize = 1024;
+    let text = &text[..text.floor_char_boundary(MAX_LENGTH)];
+    let closes = |c: char| "\"'`".contains(c) && lead.contains(c);
+    let word = text.split(|c: char| c.is_whitespace() || closes(c)).next();
+    let word = word.unwrap_or_default();
+    let variable = word.strip_prefix("${").and_then(|name| name.find('}'));
+    match variable {
+        Some(length) => &word[..length + "${}".len()],
+        None => word.trim_end_matches([',', '.', ';', ')', ']', '}']),
+    }
+}
+
+fn ends_entry(beyond: &str) -> bool {
+    let next = beyond.trim_start_matches(' ');
+    let next_word = next.split(' ').next().unwrap_or_default();
+    next.is_empty()
+        || next.starts_with(['\n', '\r', ',', ';', '.', ')', '}'])
+        || next_word.ends_with(':')
+}
+
+/// A format, an algorithm, or the place where the password is kept.
+fn is_description(value: &str) -> bool {
+    let mut runs = value.split(|c: char| !c.is_ascii_alphabetic());
+    let is_numbered = |(head, number): (&str, &str)| {
+        !head.contains(char::is_lowercase) && number.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let is_place = value.contains("://")
+        || value.starts_with("arn:")
+        || (value.contains('/') && !value.contains(char::is_uppercase))
+        || (value.split_once('@')).is_some_and(|(_, host)| host.contains('.'));
+    let is_exclaimed = value.trim_end_matches('!').chars().all(char::is_alphabetic);
+    let is_format = value.starts_with(['^', '[']) || value.starts_with("$2");
+    // A machine's value may hold any short word by chance.
+    let min_run = if value.len() >= 24 { 4 } else { 2 };
+    is_place
+        || is_format
+        || (is_exclaimed && !is_random(value))
+        || value.split_once('-').is_some_and(is_numbered)
+        || runs.any(|run| run.len() >= min_run && is_among(run, DESCRIPTIONS))
+}
+
+/// Neither a type nor a word that describes a column.
+fn is_own_word(value: &str) -> bool {
+    let mut runs = value.split(|c: char| !c.is_ascii_alphabetic());
+    !(value.is_empty()
+        || value.contains([' ', '(', '<'])
+        || is_flag_or_figure(value)
+        || logical_type_of(value).is_some()
+        || runs.any(|run| is_among(run, DESCRIPTIONS) || Name::of(run).is_some()))
+}
+
+/// Whether the text has an entry such as `user: bob` or `host: db`.
+fn names_a_login(text: &str) -> bool {
+    text.match_indices(": ").any(|(at, _)| {
+        let key = text[..at].rsplit(|c: char| !c.is_ascii_alphabetic()).next();
+        let is_key = |key: &str| is_among(key, "user username login host hostname server");
+        key.is_some_and(is_key) && {
+            let value = word(&text[at + 2..], "");
+            ends_entry(&text[at + 2 + value.len()..]) && is_own_word(value)
+        }
+    })
+}
