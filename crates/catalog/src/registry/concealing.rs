@@ -3,25 +3,51 @@
 use serde_json::Value;
 
 use super::reading::{self, Listing, Shown};
-use super::{Result, SchemaType, StoredSchema, SubjectVersion, Which, schemas};
+use super::schemas::Incoming;
+use super::{Presets, Result, SchemaType, StoredSchema, SubjectVersion, Which, schemas};
 use crate::access::Action;
 use crate::personal_data::examples;
 use crate::store::Store;
 use crate::{Actor, Catalog};
 
 fn has_examples(schema: &StoredSchema) -> bool {
-    schema.source.contains("\"example\"") || schema.source.contains("\"examples\"")
+    match schema.kind {
+        SchemaType::Protobuf => schema.source.contains("example"),
+        _ => schema.source.contains("\"example\"") || schema.source.contains("\"examples\""),
+    }
 }
 
 fn redacted(schema: &StoredSchema) -> Option<Vec<u8>> {
-    let may_hold_any = schema.source.contains(['=', '@']) && schema.kind != SchemaType::Protobuf;
-    let redacted = may_hold_any.then(|| contract::redact(schema.source.as_bytes()));
-    Some(redacted??.bytes)
+    let lower = schema.source.to_ascii_lowercase();
+    match schema.kind {
+        _ if !contract::SECRET_SIGNS
+            .iter()
+            .any(|sign| lower.contains(sign)) =>
+        {
+            None
+        }
+        SchemaType::Protobuf => Some(contract::redact_protobuf(&schema.source)?.into_bytes()),
+        _ => Some(contract::redact(schema.source.as_bytes())?.bytes),
+    }
 }
 
-/// Whether some actor may get another text than was registered.
+/// Whether some actor may get something other than was registered.
 pub(super) fn depends_on_reader(schema: &StoredSchema) -> bool {
-    has_examples(schema) || redacted(schema).is_some()
+    has_examples(schema)
+        || redacted(schema).is_some()
+        || schema.annotations.concealed() != schema.annotations
+}
+
+/// Those who register it need the very text. What no team owns is the admins'.
+fn gets_it_whole(actor: &Actor, owner: Option<&str>) -> bool {
+    actor.may(Action::Gate(owner.unwrap_or_default())) || (owner.is_none() && actor.admin)
+}
+
+/// `owner` is `None` for the registry's own.
+pub(super) fn conceal_presets(actor: &Actor, owner: Option<&str>, presets: &mut Presets) {
+    if !gets_it_whole(actor, owner) {
+        *presets = presets.concealed();
+    }
 }
 
 pub(super) async fn conceal(
@@ -30,7 +56,8 @@ pub(super) async fn conceal(
     schema: &mut StoredSchema,
 ) -> Result<()> {
     let redacted = redacted(schema);
-    if redacted.is_none() && !has_examples(schema) {
+    let annotations = schema.annotations.concealed();
+    if redacted.is_none() && !has_examples(schema) && annotations == schema.annotations {
         return Ok(());
     }
     let uses: Vec<(Option<String>, Option<String>)> = sql!(
@@ -42,10 +69,7 @@ pub(super) async fn conceal(
     .await?;
     let mut shows_examples = !has_examples(schema);
     for (owner, _) in &uses {
-        // Those who register it need the very text. What no team owns is the admins'.
-        if actor.may(Action::Gate(owner.as_deref().unwrap_or_default()))
-            || (owner.is_none() && actor.admin)
-        {
+        if gets_it_whole(actor, owner.as_deref()) {
             return Ok(());
         }
         shows_examples |=
@@ -60,6 +84,7 @@ pub(super) async fn conceal(
         source = examples::hide_in_schema(store, source, model, contracts).await?;
     }
     schema.source = String::from_utf8_lossy(&source).into_owned();
+    schema.annotations = annotations;
     Ok(())
 }
 
@@ -69,14 +94,22 @@ impl Catalog {
         &self,
         actor: &Actor,
         subject: &str,
-        text: &str,
+        incoming: &Incoming,
         shown: Shown,
     ) -> Result<Option<SubjectVersion>> {
-        let is_concealed = text.contains(contract::pii::HIDDEN) || text.contains("REDACTED");
-        let json = |text: &str| serde_json::from_str::<Value>(text).ok();
-        let Some(wanted) = is_concealed.then(|| json(text)).flatten() else {
+        let text = incoming.schema.text();
+        let annotations = incoming.annotations.without_empty_parts();
+        let sent = serde_json::to_string(&annotations).unwrap_or_default();
+        let is_concealed = [text, &sent]
+            .iter()
+            .any(|own| own.contains(contract::pii::HIDDEN) || own.contains("REDACTED"));
+        // A hidden number in a Protobuf option is a plain 0.
+        let may_be = incoming.schema.kind() == SchemaType::Protobuf && text.contains("example");
+        if !is_concealed && !may_be {
             return Ok(None);
-        };
+        }
+        let json = |text: &str| serde_json::from_str::<Value>(text).ok();
+        let wanted = json(text);
         let listing = Listing {
             shown,
             ..Listing::default()
@@ -86,8 +119,16 @@ impl Catalog {
         for number in numbers.into_iter().rev() {
             let mut found =
                 reading::version(&mut store, subject, Which::Number(number), shown).await?;
+            if !depends_on_reader(&found.schema) {
+                continue;
+            }
             conceal(&mut store, actor, &mut found.schema).await?;
-            if json(&found.schema.source).as_ref() == Some(&wanted) {
+            let is_same = match &wanted {
+                Some(_) => json(&found.schema.source) == wanted,
+                None => found.schema.source == text,
+            };
+            let given = found.schema.annotations.without_empty_parts();
+            if is_same && (annotations.is_empty() || annotations == given) {
                 return Ok(Some(found));
             }
         }

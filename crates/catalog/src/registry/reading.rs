@@ -252,7 +252,7 @@ impl Catalog {
                 conceal(&mut self.read().await?, actor, &mut found.schema).await?;
                 Some(found)
             }
-            None => Box::pin(self.look_up_concealed(actor, subject, &new.text, shown)).await?,
+            None => Box::pin(self.look_up_concealed(actor, subject, &incoming, shown)).await?,
         };
         found.ok_or_else(|| {
             Code::SchemaNotFound.because(format!("Schema not found in subject '{subject}'."))

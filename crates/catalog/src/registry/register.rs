@@ -6,7 +6,7 @@ use super::reading::{Shown, find_version};
 use super::schemas::{GREATEST_ID, Incoming, invalid_rules};
 use super::settings::Defaults;
 use super::subjects::{self, Subject};
-use super::{Code, Mode, NewSchema, Result, Target, Which, verdicts};
+use super::{Code, Error, Mode, NewSchema, Result, Target, Which, verdicts};
 use crate::access::Action;
 use crate::contracts::Current;
 use crate::store::{Store, Tx};
@@ -37,7 +37,14 @@ impl Catalog {
         let defaults = Defaults::get(&mut tx).await?;
         subject.require_writable(&defaults)?;
         let is_import = subject.mode(&defaults) == Mode::Import;
-        if is_import && let Some(id) = annotate(&mut tx, &subject, new, &incoming).await? {
+        if is_import
+            && let Some(id) = lacking_annotations(&mut tx, &subject, new, &incoming).await?
+        {
+            if let Some(refusal) = admit_annotations(&mut tx, id, &incoming).await? {
+                tx.commit().await?;
+                return Err(refusal);
+            }
+            annotate(&mut tx, &subject, id, &incoming).await?;
             let erasures =
                 sql!("UPDATE registry_defaults SET erasures = erasures + 1 RETURNING erasures");
             let erasures = erasures.one(&mut tx).await?;
@@ -72,7 +79,8 @@ impl Catalog {
             None => return Err(incompatible()),
             Some(contract) => {
                 require_newest(&subject, version)?;
-                match binding::admit(&mut tx, contract, name, &incoming, &conflicts).await? {
+                let next = (&incoming, &annotations);
+                match binding::admit(&mut tx, contract, name, next, &conflicts).await? {
                     Admission::Published(number) => Some(number),
                     Admission::Incompatible => return Err(incompatible()),
                     Admission::Held(refusal) => {
@@ -132,7 +140,7 @@ async fn require_still_latest(tx: &mut Tx, name: &str, incoming: &Incoming) -> R
 
 /// An import may bring the annotations of a version that was imported without them. They then
 /// hold in each subject with that id, so it takes an admin. Returns the id if this is such a one.
-async fn annotate(
+async fn lacking_annotations(
     tx: &mut Tx,
     subject: &Subject,
     new: &NewSchema,
@@ -155,6 +163,33 @@ async fn annotate(
             "The id {id} is here without `metadata` and `ruleSet`, and only an admin's import adds them."
         )));
     }
+    Ok(Some(id))
+}
+
+/// Clients begin to apply those rules, so each contract that stands on the schema has a say.
+/// Returns the refusal of the first that holds them as a proposal.
+async fn admit_annotations(tx: &mut Tx, id: i64, incoming: &Incoming) -> Result<Option<Error>> {
+    if incoming.annotations.effect().is_none() {
+        return Ok(None);
+    }
+    let bound: Vec<(String, String)> = sql!(
+        "SELECT r.name, r.contract FROM registry_versions v
+         JOIN registry_subjects r ON r.name = v.subject AND r.latest = v.version
+         WHERE v.id = $1 AND r.contract IS NOT NULL ORDER BY r.name",
+        id
+    )
+    .all(tx)
+    .await?;
+    for (name, contract) in bound {
+        let next = (incoming, &incoming.annotations);
+        if let Admission::Held(refusal) = binding::admit(tx, &contract, &name, next, &[]).await? {
+            return Ok(Some(refusal));
+        }
+    }
+    Ok(None)
+}
+
+async fn annotate(tx: &mut Tx, subject: &Subject, id: i64, incoming: &Incoming) -> Result<()> {
     sql!(
         "UPDATE registry_schemas SET annotations = $2 WHERE id = $1",
         id,
@@ -163,11 +198,10 @@ async fn annotate(
     .run(tx)
     .await?;
     let summary = format!(
-        "imported the metadata and rules of version {version} of the subject `{}`",
+        "imported the metadata and rules of the id {id} in the subject `{}`",
         subject.name
     );
-    subject.record(tx, "schema.registered", summary).await?;
-    Ok(Some(id))
+    Ok(subject.record(tx, "schema.registered", summary).await?)
 }
 
 /// Producers may use any version, so none gets into a bound subject behind the contract's back.

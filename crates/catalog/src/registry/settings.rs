@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::concealing::conceal_presets;
 use super::error::no_subject;
 use super::schemas::invalid_rules;
 use super::subjects::{self, Subject};
@@ -138,7 +139,9 @@ pub(crate) async fn end_none(tx: &mut Tx, name: &str) -> crate::Result<()> {
 
 impl Catalog {
     pub async fn registry_defaults(&self, actor: &Actor) -> crate::Result<Defaults> {
-        Defaults::get(&mut self.browse(actor).await?).await
+        let mut defaults = Defaults::get(&mut self.browse(actor).await?).await?;
+        conceal_presets(actor, None, &mut defaults.presets);
+        Ok(defaults)
     }
 
     /// Fails for a subject without settings of its own, unless it may `inherit` the registry's.
@@ -150,7 +153,10 @@ impl Catalog {
                 "Subject '{name}' does not have subject-level compatibility configured."
             )));
         }
-        Ok(subject.config(&Defaults::get(&mut store).await?))
+        let mut config = subject.config(&Defaults::get(&mut store).await?);
+        let owner = subject.owner.as_deref().filter(|_| subject.has_config());
+        conceal_presets(actor, owner, &mut config.presets);
+        Ok(config)
     }
 
     pub async fn subject_mode(&self, actor: &Actor, name: &str, inherit: bool) -> Result<Mode> {

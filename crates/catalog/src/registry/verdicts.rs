@@ -3,7 +3,7 @@
 use contract::registry::conflicts;
 
 use super::columns::VERSIONS;
-use super::finding::Asking;
+use super::finding::{Asking, Inheritance};
 use super::reading::{self, Shown};
 use super::schemas::{self, Incoming};
 use super::settings::Defaults;
@@ -103,12 +103,14 @@ impl Catalog {
             return Ok(conflicts);
         };
         if incoming
-            .find_in(&mut store, name, Shown::Live, Asking::ToLookUp)
+            .find_in(&mut store, name, Shown::Live, Asking::ToRegister)
             .await?
             .is_some()
         {
             return Ok(conflicts);
         }
-        binding::foresee(&mut store, actor, (id, name), &incoming, conflicts).await
+        let inheritance = Inheritance::of(&mut store, name).await?;
+        let next = (&incoming, &inheritance.complete(&incoming.annotations));
+        binding::foresee(&mut store, actor, (id, name), next, conflicts).await
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Differ;
-use super::rules::{FIELD_NUMBER_CHANGED, PHYSICAL_TYPE_CHANGED, Rule, TYPE_CHANGED};
+use super::rules::{PHYSICAL_TYPE_CHANGED, Rule, TYPE_CHANGED};
 use crate::words::some_of;
 use crate::{Extra, SchemaParts};
 
@@ -41,15 +41,7 @@ impl Differ {
             let value = name.strip_prefix(SchemaParts::NUMBER)?;
             Some(format!("{value} from {before} to {}", now.get(name)?))
         });
-        let moved: Vec<String> = moved.collect();
-        if !moved.is_empty() {
-            let message = format!("The enum of `{path}` renumbers {}", some_of(&moved));
-            let hint =
-                "Keep each value's number: a reader with the old schema would read another value.";
-            self.part(&FIELD_NUMBER_CHANGED, path, message, hint)
-                .about("enum values")
-                .values(None, Some(&moved.join(", ")));
-        }
+        self.renumbered_values(&Vec::from_iter(moved), path);
 
         let lost_names: BTreeSet<&String> = lost.iter().map(|part| &part.0).collect();
         let (replacements, added): (Vec<_>, Vec<_>) = gained
@@ -65,6 +57,19 @@ impl Differ {
             self.part(&TYPE_CHANGED, path, message, hint)
                 .about("schema parts")
                 .values(Some(&spelt(&lost)), Some(&spelt(&replacements)));
+        }
+        let (rules, added): (Vec<_>, Vec<_>) = added
+            .into_iter()
+            .partition(|part| part.0.starts_with(SchemaParts::RULE));
+        if !rules.is_empty() {
+            let message = format!(
+                "The schema of `{path}` adds {}, which may change or refuse what its readers get",
+                names(&rules)
+            );
+            let hint = "Let its readers set their clients up for the rule first.";
+            self.part(&TYPE_CHANGED, path, message, hint)
+                .about("rules")
+                .values(None, Some(&spelt(&rules)));
         }
         if !added.is_empty() {
             let message = format!("The schema of `{path}` adds {}", names(&added));

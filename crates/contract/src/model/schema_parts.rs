@@ -18,6 +18,8 @@ pub struct SchemaParts {
 impl SchemaParts {
     /// The start of the name of an enum value's number.
     pub(crate) const NUMBER: &str = "the number of ";
+    /// The start of the name of a registry's rule that can change or refuse what a reader gets.
+    pub(crate) const RULE: &str = "the rule ";
     /// The value of a part that was not looked into. The digest of the whole schema takes its place.
     pub(crate) const UNREAD: &str = "?";
 

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::annotations::Annotations;
 use super::{Schema, stored_parts};
-use crate::import::resolved::Purpose;
-use crate::{Contract, Field, Object, Problem, SchemaParts, odcs, yaml};
+use crate::{Contract, Field, Object, Problem, odcs, yaml};
 
 /// The first object is the one that messages are taken to hold.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -14,11 +14,18 @@ impl Shape {
     /// `previous` is the shape that it replaces. A field that an alias or a number shows to be
     /// renamed remembers all its names, so that the author's words about it still find it.
     pub fn of(schema: &Schema, previous: &Self) -> Result<Self, Problem> {
-        let mut objects = schema
-            .import_for("message", Purpose::Comparison)?
-            .into_contract()
-            .objects;
-        SchemaParts::complete(&mut objects, || schema.resolved());
+        let objects = schema.import_whole("message")?.into_contract().objects;
+        Ok(Self(objects).after(previous))
+    }
+
+    /// The objects of a whole import, such as [`Schema::import_whole`] gives.
+    pub fn of_objects(objects: Vec<Object>) -> Self {
+        Self(objects)
+    }
+
+    /// As it is stored once it replaces `previous`.
+    pub fn after(self, previous: &Self) -> Self {
+        let mut objects = self.0;
         for field in objects.iter_mut().flat_map(|object| &mut object.fields) {
             field.visit_mut(&mut |field| {
                 field.examples.clear();
@@ -26,7 +33,13 @@ impl Shape {
                 field.extra.custom_properties.clear();
             });
         }
-        Ok(Self(succeed(&previous.0, objects)))
+        Self(succeed(&previous.0, objects))
+    }
+
+    /// With the rules that clients apply to its messages.
+    pub fn ruled_by(mut self, annotations: &Annotations) -> Self {
+        annotations.add_parts(&mut self.0);
+        self
     }
 
     /// What [`Shape::to_text`] cannot hold, as JSON.

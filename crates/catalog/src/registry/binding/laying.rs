@@ -8,27 +8,41 @@ use contract::version::{self, Numbering};
 use crate::contracts::{Current, Laid, Overlay, Schemas, Submission};
 use crate::proposals::Proposal;
 use crate::registry::reading::{Shown, find_version};
-use crate::registry::{Error, Result, StoredSchema, SubjectVersion, Which, schemas};
+use crate::registry::{Annotations, Error, Result, StoredSchema, SubjectVersion, Which, schemas};
 use crate::store::{Json, Store, Tx};
+
+/// What a contract knows a version by: the schema's normal form, and what its rules do.
+pub(super) fn fingerprint(of_schema: &str, annotations: &Annotations) -> String {
+    match annotations.effect() {
+        Some(effect) => format!("{of_schema}+{effect}"),
+        None => of_schema.to_owned(),
+    }
+}
+
+/// The part of such a fingerprint that is the schema's.
+pub(super) fn without_rules(fingerprint: &str) -> &str {
+    fingerprint.split('+').next().unwrap_or(fingerprint)
+}
 
 pub(super) async fn laid(
     schema: std::sync::Arc<Schema>,
-    fingerprint: &str,
+    of_schema: &str,
+    annotations: &Annotations,
     previous: Option<&Laid>,
 ) -> Result<Laid> {
-    let previous = previous.cloned();
-    let own = fingerprint.to_owned();
+    let (previous, annotations) = (previous.cloned(), annotations.clone());
+    let own = of_schema.to_owned();
     let shaping = tokio::task::spawn_blocking(move || {
         let before = previous.as_ref().map(Laid::read).transpose()?;
-        let shape = Shape::of(&schema, &before.unwrap_or_default())?;
+        let shape = Shape::of(&schema, &before.unwrap_or_default())?.ruled_by(&annotations);
         let laid = Laid {
             parts: Some(shape.parts_to_text()),
             // The same schema a second time renames nothing.
             shape: match previous {
-                Some(previous) if previous.fingerprint == own => previous.shape,
+                Some(previous) if without_rules(&previous.fingerprint) == own => previous.shape,
                 _ => shape.to_text(),
             },
-            fingerprint: own,
+            fingerprint: fingerprint(&own, &annotations),
         };
         laid.read().map(|_| laid)
     });
@@ -47,7 +61,12 @@ pub(super) async fn laid_version(
     previous: Option<&Laid>,
 ) -> Result<Laid> {
     let schema = schemas::parsed(store, &version.schema).await?;
-    laid(schema, &version.schema.normal_fingerprint, previous).await
+    let StoredSchema {
+        normal_fingerprint,
+        annotations,
+        ..
+    } = &version.schema;
+    laid(schema, normal_fingerprint, annotations, previous).await
 }
 
 /// Gives a document of an earlier release the parts of those of its schemas that are registered.
@@ -70,7 +89,7 @@ pub(in crate::registry) async fn add_parts(tx: &mut Tx, digest: &str) -> crate::
             continue;
         };
         let whole = match schemas::parsed(tx, &stored).await {
-            Ok(schema) => laid(schema, &own.fingerprint, Some(own)).await,
+            Ok(schema) => laid(schema, &own.fingerprint, &Annotations::default(), Some(own)).await,
             Err(refusal) => Err(refusal),
         };
         match whole {

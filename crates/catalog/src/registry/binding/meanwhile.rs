@@ -2,7 +2,7 @@
 
 use contract::Contract;
 
-use super::laying::lay_with;
+use super::laying::{fingerprint, lay_with};
 use super::ties::{bound_by, newly_bound};
 use crate::contracts::{self, Current, Overlay, Schemas, Submission};
 use crate::proposals::{self, Proposal, breaking_keys};
@@ -26,7 +26,8 @@ pub(crate) async fn outdated(
             return Ok(Some(refusal));
         }
         let latest = find_version(store, name, Which::Latest, Shown::Live).await?;
-        let latest = latest.map(|latest| latest.schema.normal_fingerprint);
+        let latest =
+            latest.map(|own| fingerprint(&own.schema.normal_fingerprint, &own.schema.annotations));
         if latest.as_deref() != Overlay::of(store, digest).await?.fingerprint(name) {
             return Ok(Some(format!(
                 "The subject `{name}` has another schema by now."

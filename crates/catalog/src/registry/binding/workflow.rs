@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use contract::{Change, Level};
 
-use super::laying::{laid, laid_version, lay_with};
+use super::laying::{fingerprint, laid, laid_version, lay_with, without_rules};
 use super::ties::dependants;
 use crate::access::Action;
 use crate::contracts::{self, Current, Laid, Overlay, Schemas, Submission};
@@ -13,7 +13,7 @@ use crate::publishing::{ChangePlan, Plan, Publish, carry_out, changes_between, p
 use crate::registry::reading::{Shown, find_version};
 use crate::registry::schemas::Incoming;
 use crate::registry::subjects::Subject;
-use crate::registry::{Code, Error, Result, Which, verdicts};
+use crate::registry::{Annotations, Code, Error, Result, Which, verdicts};
 use crate::store::{Store, Tx};
 use crate::{Actor, words};
 
@@ -40,15 +40,16 @@ impl Step {
         actor: &Actor,
         current: &Current,
         subject: &str,
-        incoming: &Incoming,
+        (incoming, annotations): (&Incoming, &Annotations),
     ) -> Result<Option<Self>> {
         let overlay = Overlay::of(store, &current.digest).await?;
-        let fingerprint = &incoming.normal_fingerprint;
-        if overlay.fingerprint(subject) == Some(fingerprint) {
+        let of_schema = &incoming.normal_fingerprint;
+        let fingerprint = fingerprint(of_schema, annotations);
+        if overlay.fingerprint(subject) == Some(&fingerprint) {
             return Ok(None);
         }
         let previous = overlay.schemas.get(subject);
-        let laid = laid(incoming.schema.clone(), fingerprint, previous).await?;
+        let laid = laid(incoming.schema.clone(), of_schema, annotations, previous).await?;
         let step = Self::with(store, actor, &current.digest, subject, laid.clone()).await?;
         let matched = step.as_ref().and_then(|step| step.plan.matched.as_ref());
         let Some(digest) = matched
@@ -140,13 +141,13 @@ fn reason(text: String) -> Details {
     }
 }
 
-/// Publishes the contract with this schema, or holds that as a proposal. `conflicts` are the
+/// Publishes the contract with this schema and the rules that it will have, or holds that as a proposal. `conflicts` are the
 /// schema's with the compatibility level.
 pub(in crate::registry) async fn admit(
     tx: &mut Tx,
     id: &str,
     subject: &str,
-    incoming: &Incoming,
+    incoming: (&Incoming, &Annotations),
     conflicts: &[String],
 ) -> Result<Admission> {
     let (actor, current) = (tx.actor.clone(), Current::get(tx, id).await?);
@@ -192,7 +193,7 @@ pub(in crate::registry) async fn foresee(
     store: &mut Store,
     actor: &Actor,
     (id, subject): (&str, &str),
-    incoming: &Incoming,
+    incoming: (&Incoming, &Annotations),
     mut conflicts: Vec<String>,
 ) -> Result<Vec<String>> {
     let current = Current::get(store, id).await?;
@@ -232,7 +233,8 @@ pub(in crate::registry) async fn before_delete(
     let overlay = Overlay::of(tx, &current.digest).await?;
     let gone = find_version(tx, name, Which::Number(latest), Shown::All).await?;
     // Otherwise the contract is ahead: a released schema waits to be registered.
-    if gone.map(|gone| gone.schema.normal_fingerprint).as_deref() != overlay.fingerprint(name) {
+    let gone = gone.map(|gone| gone.schema.normal_fingerprint);
+    if gone.as_deref() != overlay.fingerprint(name).map(without_rules) {
         return Ok(());
     }
     let laid = laid_version(tx, &remaining, overlay.schemas.get(name)).await?;

@@ -1,5 +1,6 @@
 //! `metadata` and `ruleSet`.
 
+use catalog::proposals::Answer;
 use catalog::registry::{ConfigChange, Mode, Shown};
 use serde_json::Value;
 
@@ -10,6 +11,12 @@ testing::on_both_databases!(
     the_registry_numbers_a_version_in_its_metadata,
     presets_go_into_each_new_version,
     only_an_admins_import_adds_rules_to_an_id,
+    a_rule_that_reaches_readers_waits_for_them,
+    what_only_tightens_or_describes_asks_nobody,
+    a_tag_that_brings_a_field_under_a_rule_asks_its_readers,
+    neither_a_preset_nor_an_import_brings_a_rule_unasked,
+    other_teams_get_working_rules_without_credentials,
+    other_teams_get_a_protobuf_file_without_its_secrets,
 );
 
 fn rules(name: &str) -> Value {
@@ -32,7 +39,8 @@ impl Shop {
 }
 
 async fn rules_are_part_of_a_version_and_pass_to_the_next(database: TestDatabase) {
-    let shop = Shop::with_subject(database).await;
+    let shop = Shop::empty(database).await;
+    shop.register(&avro(&FIELDS)).await.unwrap();
     let only_rules = with(
         NewSchema::new(SchemaType::Avro, ""),
         json!({"ruleSet": rules("hide")}),
@@ -41,7 +49,6 @@ async fn rules_are_part_of_a_version_and_pass_to_the_next(database: TestDatabase
     for _ in 0..2 {
         assert_eq!(shop.register(&only_rules).await.unwrap(), 2);
     }
-    assert_eq!(shop.version().await, "1.1.0");
     assert_eq!(shop.served(1).await.get("ruleSet"), None);
     assert_eq!(
         shop.served(2).await["schema"],
@@ -215,4 +222,195 @@ async fn only_an_admins_import_adds_rules_to_an_id(database: TestDatabase) {
         Code::NotPermitted,
         "an id never changes",
     );
+}
+
+fn ruled(rule_set: Value) -> NewSchema {
+    with(avro(&FIELDS), json!({"ruleSet": rule_set}))
+}
+
+impl Shop {
+    async fn agree(&self, number: i64) {
+        for team in self.asked(number).await {
+            self.answer(&team, number, Answer::Ready).await;
+        }
+    }
+}
+
+async fn a_rule_that_reaches_readers_waits_for_them(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let encrypted = ruled(rules("hide"));
+    let verdict = shop
+        .catalog
+        .test_schema(shop.owner(), SUBJECT, None, &encrypted);
+    assert_says(&verdict.await.unwrap()[0], "adds the rule `hide`");
+    for _ in 0..2 {
+        assert_eq!(held(shop.register(&encrypted).await), 1);
+    }
+    assert_eq!(shop.asked(1).await, ["finance", "fraud"]);
+    assert_eq!(shop.registered().await, [1]);
+    shop.agree(1).await;
+    assert_eq!(shop.register(&encrypted).await.unwrap(), 2);
+
+    let mut other_key = rules("hide");
+    other_key["domainRules"][0]["params"] = json!({"encrypt.kek.name": "other"});
+    held(shop.register(&ruled(other_key)).await);
+    held(shop.register(&ruled(json!({}))).await);
+    let back =
+        shop.catalog
+            .delete_subject_version(shop.owner(), SUBJECT.into(), Which::Latest, false);
+    assert_code(back.await, Code::Incompatible, "the rule `hide`");
+    // The next schema inherits the rule, which is no change.
+    shop.register(&avro(&["id", "total", "note", "zone"]))
+        .await
+        .unwrap();
+}
+
+async fn what_only_tightens_or_describes_asks_nobody(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let condition = |doc: &str, mode: &str| {
+        let rule = json!({"name": "has_id", "kind": "CONDITION", "mode": mode, "type": "CEL", "expr": "message.id != ''", "doc": doc});
+        let off = json!({"name": doc, "type": "ENCRYPT", "disabled": true});
+        ruled(json!({"domainRules": [rule, off]}))
+    };
+    held(shop.register(&condition("one", "WRITEREAD")).await);
+    shop.register(&condition("one", "WRITE")).await.unwrap();
+    let version = shop.version().await;
+    shop.register(&condition("two", "WRITE")).await.unwrap();
+    let owned = json!({"metadata": {"properties": {"owner": "depot"}}});
+    shop.register(&with(avro(&FIELDS), owned)).await.unwrap();
+    assert_eq!(shop.version().await, version);
+    held(shop.register(&ruled(json!({}))).await);
+}
+
+async fn a_tag_that_brings_a_field_under_a_rule_asks_its_readers(database: TestDatabase) {
+    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &ruled(rules("hide"))).await;
+    let tagged = r#"{"name": "note", "type": "string", "default": "", "confluent:tags": ["PII"]}"#;
+    let number = held(shop.register(&avro(&["id", "total", tagged])).await);
+    assert_eq!(shop.asked(number).await, ["fraud"]);
+    let by_path = |path: &str, fields: &[&str]| {
+        with(avro(fields), json!({"metadata": {"tags": {path: ["PII"]}}}))
+    };
+    let number = held(shop.register(&by_path("**.total", &FIELDS)).await);
+    assert_eq!(shop.asked(number).await, ["finance"]);
+    let new_field = by_path("Order.zone", &["id", "total", "note", "zone"]);
+    shop.register(&new_field).await.unwrap();
+}
+
+async fn neither_a_preset_nor_an_import_brings_a_rule_unasked(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    let change = ConfigChange {
+        presets: serde_json::from_value(json!({"overrideRuleSet": rules("hide")})).unwrap(),
+        ..ConfigChange::default()
+    };
+    let (catalog, owner) = (&shop.catalog, shop.owner());
+    catalog
+        .configure_subject(owner, SUBJECT.into(), change)
+        .await
+        .unwrap();
+    assert_eq!(held(shop.register(&avro(&FIELDS)).await), 1);
+
+    let mode = catalog.set_subject_mode(owner, SUBJECT.into(), Some(Mode::Import), true);
+    mode.await.unwrap();
+    let imported = NewSchema {
+        id: Some(1),
+        version: Some(1),
+        ..ruled(rules("hide"))
+    };
+    let import = async || {
+        catalog
+            .register_schema(&admin(), SUBJECT.into(), &imported)
+            .await
+    };
+    assert_eq!(held(import().await), 1);
+    assert_eq!(shop.served(1).await.get("ruleSet"), None);
+    shop.agree(1).await;
+    import().await.unwrap();
+    assert_eq!(shop.served(1).await["ruleSet"], rules("hide"));
+}
+
+async fn other_teams_get_working_rules_without_credentials(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let annotations = |secret: &str| {
+        let properties = json!({"owner": "depot", "pin": secret, "db.password": secret,
+            "source": format!("postgres://app:{secret}@db"), "encrypt.kek.name": "orders"});
+        let rule = json!({"name": "hide", "kind": "TRANSFORM", "mode": "WRITEREAD", "type": "ENCRYPT", "disabled": false,
+            "doc": format!("Use password: {secret}"), "params": {"encrypt.kms.key.id": "arn:aws:kms:1", "secret.access.key": secret},
+            "expr": r"message.password == 'x' || message.url.matches('^a://\\w+:\\w+@b[?]token=abc')"});
+        json!({"metadata": {"properties": properties, "sensitive": ["encrypt.kek.name", "pin"]}, "ruleSet": {"domainRules": [rule]}})
+    };
+    let (whole, clean) = (annotations("hunter2"), annotations("REDACTED"));
+    let id = shop
+        .register(&with(avro(&FIELDS), whole.clone()))
+        .await
+        .unwrap();
+    let presets =
+        |of: &Value| json!({"defaultMetadata": of["metadata"], "overrideRuleSet": of["ruleSet"]});
+    let change = ConfigChange {
+        presets: serde_json::from_value(presets(&whole)).unwrap(),
+        ..ConfigChange::default()
+    };
+    let catalog = &shop.catalog;
+    catalog
+        .configure_registry(&admin(), Some(change.clone()))
+        .await
+        .unwrap();
+    let inherited = catalog.subject_config(shop.owner(), SUBJECT, true).await;
+    assert_eq!(json!(inherited.unwrap().presets), presets(&clean));
+    let defaults = catalog.registry_defaults(shop.owner()).await;
+    assert_eq!(json!(defaults.unwrap().presets), presets(&clean));
+    catalog
+        .configure_subject(shop.owner(), SUBJECT.into(), change)
+        .await
+        .unwrap();
+    // The owner comes first and last, so that neither gets the other's answer from the cache.
+    for (team, expected) in [
+        ("payments", &whole),
+        ("finance", &clean),
+        ("payments", &whole),
+    ] {
+        let actor = shop.team(team);
+        let served = catalog.schema_json(actor, id, false).await.unwrap();
+        let served: Value = serde_json::from_slice(&served).unwrap();
+        for part in ["metadata", "ruleSet"] {
+            assert_eq!(served[part], expected[part], "{team}");
+        }
+        let config = catalog.subject_config(actor, SUBJECT, false).await;
+        assert_eq!(json!(config.unwrap().presets), presets(expected));
+        let given = with(avro(&FIELDS), expected.clone());
+        let found = catalog.look_up_schema(actor, SUBJECT, &given, Shown::Live);
+        assert_eq!(found.await.unwrap().schema.id, id);
+    }
+}
+
+async fn other_teams_get_a_protobuf_file_without_its_secrets(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = r#"syntax = "proto3"; import "confluent/meta.proto"; import "google/protobuf/descriptor.proto";
+        extend google.protobuf.FieldOptions { string example = 50001; }
+        message User { string email = 1 [(example) = "ann@mail.example",
+          (confluent.field_meta) = {doc: "From postgres://app:hunter2@db", tags: ["PII"]}]; }"#;
+    let id = shop
+        .register(&NewSchema::new(SchemaType::Protobuf, text))
+        .await
+        .unwrap();
+    for (team, secret, example) in [
+        ("payments", true, true),
+        ("finance", false, false),
+        ("privacy", false, true),
+    ] {
+        let (catalog, actor) = (&shop.catalog, shop.team(team));
+        for serialized in [false, true] {
+            let served = catalog.schema_json(actor, id, serialized).await.unwrap();
+            let served: Value = serde_json::from_slice(&served).unwrap();
+            let given = NewSchema::new(SchemaType::Protobuf, served["schema"].as_str().unwrap());
+            let read = contract::registry::Schema::parse(given.kind, &given.text, &[]).unwrap();
+            let has = |part| read.text().contains(part);
+            assert_eq!(
+                (has("hunter2"), has("ann@"), has("\"PII\"")),
+                (secret, example, true),
+                "{team}"
+            );
+            let found = catalog.look_up_schema(actor, SUBJECT, &given, Shown::Live);
+            assert_eq!(found.await.unwrap().schema.id, id);
+        }
+    }
 }

@@ -1,6 +1,9 @@
 //! The `metadata` and `ruleSet` that come with a schema. Clients carry the rules out; a registry
 //! checks, merges and serves them.
 
+mod concealing;
+mod effects;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Deserializer, Serialize};
