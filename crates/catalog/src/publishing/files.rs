@@ -95,6 +95,8 @@ record! {
         pub on_branch_since: Option<i64>,
         /// The same for what may be this branch, because one of the two checkouts was on none.
         pub maybe_on_branch_since: Option<i64>,
+        /// Whether the repository publishes from other branches too, and none of them has published it.
+        pub only_on_branch: bool,
     }
 }
 
@@ -112,7 +114,10 @@ impl Catalog {
                 "SELECT f.contract, f.path, c.owner, COALESCE(f.moved_to, {OTHER_HOME}) AS published_from,
                      f.repository,
                      ({COMMIT_TIME} AND b.branch = $5 AND $5 <> '') AS on_branch_since,
-                     ({COMMIT_TIME} AND (b.branch = '' OR $5 = '')) AS maybe_on_branch_since
+                     ({COMMIT_TIME} AND (b.branch = '' OR $5 = '')) AS maybe_on_branch_since,
+                     CAST(CASE WHEN ({COMMIT_TIME} AND b.branch <> $5) IS NULL AND EXISTS (
+                         SELECT 1 FROM contract_branches WHERE repository = $1 AND branch <> $5
+                     ) THEN 1 ELSE 0 END AS BIGINT) AS only_on_branch
                  FROM contract_files f JOIN contracts c ON c.id = f.contract
                  WHERE (f.repository = $1 OR ({UNDER_FORMER_NAME}))
                    AND f.contract > $2 AND c.status <> 'retired'

@@ -9,6 +9,7 @@ testing::on_both_databases!(
     a_contract_moves_there_and_back_and_one_repository_always_answers,
     only_a_publisher_of_the_contract_reports_its_file,
     each_branch_is_remembered_also_under_a_former_name,
+    a_contract_that_one_of_several_branches_published_is_told_apart,
 );
 
 fn having(repository: &str) -> FileReport {
@@ -117,5 +118,33 @@ async fn each_branch_is_remembered_also_under_a_former_name(database: TestDataba
         let file = files.unwrap().items.pop();
         let times = file.map(|file| (file.on_branch_since, file.maybe_on_branch_since));
         assert_eq!(times, expected, "{checkout:?}");
+    }
+}
+
+async fn a_contract_that_one_of_several_branches_published_is_told_apart(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    shop.publish(with_id(first(), "carts")).await;
+    let checkout = Checkout {
+        repository: "a".to_owned(),
+        branch: Some("fix".to_owned()),
+        first_commit: None,
+    };
+    for (branch, id, expected) in [
+        ("fix", "orders", false),
+        ("main", "carts", true),
+        ("main", "orders", false),
+    ] {
+        let mut report = having("a");
+        report.branch = Some(branch.to_owned());
+        report.files.truncate(1);
+        report.files[0].contract = id.to_owned();
+        let reported = shop.catalog.report_files(shop.owner(), &report);
+        reported.await.unwrap();
+        let paging = everything();
+        let files = shop
+            .catalog
+            .contract_files(shop.owner(), &checkout, &paging);
+        let orders = files.await.unwrap().items.pop().unwrap();
+        assert_eq!(orders.only_on_branch, expected, "{branch} {id}");
     }
 }

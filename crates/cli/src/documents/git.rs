@@ -82,7 +82,7 @@ fn contracts_before(
 }
 
 /// GitLab and GitHub give a branch's first push this as the commit before it.
-fn is_nothing(reference: &str) -> bool {
+pub(super) fn is_nothing(reference: &str) -> bool {
     matches!(reference.len(), 40 | 64) && reference.bytes().all(|digit| digit == b'0')
 }
 
@@ -151,6 +151,7 @@ impl Git<'_> {
             .arg("-C")
             .arg(self.0)
             .args(arguments)
+            .env("GIT_TERMINAL_PROMPT", "0")
             .stdin(Stdio::null())
             .output()
             .map_err(|error| {

@@ -1,5 +1,6 @@
 //! What the server remembers of the repositories that a command's paths lie in.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ pub struct PublishedFile {
     repository: String,
     on_branch_since: Option<i64>,
     maybe_on_branch_since: Option<i64>,
+    only_on_branch: bool,
 }
 
 struct Known {
@@ -33,6 +35,18 @@ struct Known {
     left_out: HashSet<PathBuf>,
     /// By path.
     files: Vec<PublishedFile>,
+    has_history: OnceCell<bool>,
+}
+
+impl Known {
+    /// A shallow clone tries once to fetch it.
+    fn has_history(&self) -> bool {
+        !self.head.is_shallow
+            || *self.has_history.get_or_init(|| {
+                tell_note("a published contract is missing from this shallow clone, so its history is fetched");
+                self.repository.fetch_history().is_ok()
+            })
+    }
 }
 
 #[derive(Default)]
@@ -76,6 +90,7 @@ impl Memory {
                 repository,
                 name,
                 files,
+                has_history: OnceCell::new(),
             });
         }
         Ok(memory)
@@ -178,12 +193,11 @@ impl Memory {
 
 impl Remembered<'_> {
     /// Call it for one that is not in the paths. Only git can tell a deletion from a branch that
-    /// has never had the contract.
-    pub fn was_deleted(&self, purpose: Purpose) -> Result<bool, Failure> {
+    /// has never had the contract. `has_base` says that the branch's own deletions are known.
+    pub fn was_deleted(&self, purpose: Purpose, has_base: bool) -> Result<bool, Failure> {
         let Known {
             repository,
             name,
-            head,
             left_out,
             ..
         } = self.known;
@@ -194,8 +208,11 @@ impl Remembered<'_> {
             ..
         } = self.published;
         let is_left_out = left_out.contains(Path::new(path));
-        let was_here = !is_left_out && repository.has_held("HEAD", id, path)?;
-        if is_left_out || !(was_here || self.should_be_here(purpose)?) {
+        let has_held = || repository.has_held("HEAD", id, path);
+        let was_here = !is_left_out
+            && (has_held()?
+                || (self.known.head.is_shallow && self.known.has_history() && has_held()?));
+        if is_left_out || !(was_here || self.should_be_here(purpose, has_base)?) {
             tell_note(&format!(
                 "`{id}` was published from `{path}`, which this checkout has never had, so it is not retired"
             ));
@@ -212,9 +229,9 @@ impl Remembered<'_> {
         if was_here {
             return Ok(true);
         }
-        let fetch = match head.is_shallow {
-            true => "git fetch --unshallow",
-            false => "git fetch",
+        let fetch = match self.known.has_history() {
+            true => "git fetch",
+            false => "git fetch --unshallow",
         };
         Err(Failure::new(format!(
             "`{id}` was published from `{path}` in {name} and is not there, and git cannot tell whether it was deleted"
@@ -224,25 +241,30 @@ impl Remembered<'_> {
         )))
     }
 
-    /// For one of which the history shows no trace: whether this branch has published it before
-    /// this commit, so that the history is cut short or rewritten.
-    fn should_be_here(&self, purpose: Purpose) -> Result<bool, Failure> {
+    /// For one of which the history shows no trace: whether that history may be cut short or rewritten.
+    fn should_be_here(&self, purpose: Purpose, has_base: bool) -> Result<bool, Failure> {
         let Known {
             repository, head, ..
         } = self.known;
         let file = self.published;
-        // A checkout on no branch is a pull request's, unless it publishes.
-        let may_hide_it = head.is_shallow && purpose == Purpose::Publish;
-        let maybe = file.maybe_on_branch_since.filter(|_| may_hide_it);
-        let mut times = file.on_branch_since.into_iter().chain(maybe);
-        if !times.any(|since| since <= head.time) {
-            return Ok(false);
+        let is_earlier = |since: &i64| *since <= head.time;
+        if !self.known.has_history() {
+            // A checkout on no branch is a pull request's, unless it publishes.
+            let maybe = file.maybe_on_branch_since;
+            let maybe = maybe.filter(|_| !has_base || purpose == Purpose::Publish);
+            let since = file.on_branch_since.into_iter().chain(maybe).min();
+            // What only other branches have published may have been deleted here all the same.
+            return Ok(since.as_ref().map_or(!has_base, is_earlier));
         }
-        let Some(branch) = &head.branch else {
-            return Ok(true);
+        let (Some(branch), Some(_)) = (&head.branch, file.on_branch_since.filter(is_earlier))
+        else {
+            return Ok(false);
         };
-        let upstream = format!("--remotes=*/{branch}");
-        Ok(!repository.has_held(&upstream, &file.contract, &file.path)?)
+        let has_held = |history: &str| repository.has_held(history, &file.contract, &file.path);
+        // The name of any other branch may have been used before, for other work.
+        let is_other_work = !repository.is_default_branch(branch)
+            && (file.only_on_branch || has_held("--remotes")?);
+        Ok(!(is_other_work || has_held(&format!("--remotes=*/{branch}"))?))
     }
 }
 

@@ -217,6 +217,7 @@ impl Scope {
             return Ok(Selected { documents, moved });
         }
         let team = self.acting_team(server)?;
+        let has_base = (self.since.as_deref()).is_some_and(|own| !git::is_nothing(own));
         for one in missing {
             let (id, owner) = (&one.published.contract, &one.published.owner);
             if team.as_ref().is_some_and(|team| team != owner) {
@@ -224,7 +225,7 @@ impl Scope {
             }
             if one.published.published_from.is_some() {
                 moved.push(id.clone());
-            } else if !gone.contains_key(id) && one.was_deleted(purpose)? {
+            } else if !gone.contains_key(id) && one.was_deleted(purpose, has_base)? {
                 gone.insert(id.clone(), one.file);
             }
         }

@@ -113,6 +113,42 @@ impl Repository {
         Ok(names.map(PathBuf::from).collect())
     }
 
+    /// Fetches what a shallow clone lacks of the history of `HEAD`. No branch or file changes.
+    pub fn fetch_history(&self) -> Result<(), Failure> {
+        // `HEAD` may be a merge that was made here, but its cut-off ancestors came from `origin`.
+        let ends = self.ask(&["rev-list", "--max-parents=0", "HEAD"])?;
+        let fetch = [
+            "fetch",
+            "--quiet",
+            "--unshallow",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+            "origin",
+        ];
+        self.ask(&Vec::from_iter(fetch.into_iter().chain(ends.lines())))?;
+        // A source that is shallow itself gives only what it has.
+        for end in self.ask(&["rev-list", "--max-parents=0", "HEAD"])?.lines() {
+            let commit = self.ask(&["cat-file", "commit", end])?;
+            if commit
+                .lines()
+                .nth(1)
+                .is_some_and(|line| line.starts_with("parent "))
+            {
+                return Err(Failure::new("`origin` is shallow too"));
+            }
+        }
+        Ok(())
+    }
+
+    /// By `origin`, by GitLab's variable, or by its name.
+    pub fn is_default_branch(&self, branch: &str) -> bool {
+        let of_origin = self.ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
+        of_origin.is_ok_and(|own| own.strip_prefix("refs/remotes/origin/") == Some(branch))
+            || std::env::var("CI_DEFAULT_BRANCH").is_ok_and(|own| own == branch)
+            || matches!(branch, "main" | "master" | "trunk")
+    }
+
     /// `history` is a revision, or an option of `git rev-list` that stands for some.
     pub fn has_held(&self, history: &str, id: &str, file: &str) -> Result<bool, Failure> {
         let commits = self.ask(&["rev-list", "--full-history", history, "--", file])?;

@@ -97,6 +97,7 @@ impl Office {
             .envs([
                 ("GIT_CONFIG_GLOBAL", "/dev/null"),
                 ("GIT_CONFIG_NOSYSTEM", "1"),
+                ("GIT_ALLOW_PROTOCOL", "file"),
                 ("NO_PROXY", "127.0.0.1"),
             ])
             .env_remove("COUNTERSIGN_REPOSITORY")

@@ -43,6 +43,22 @@ impl Office {
         self.git(&format!("clone {options} file://{} {OTHER}", top.display()));
         let origin = self.git("remote get-url origin");
         self.git(&format!("-C {OTHER} remote set-url origin {origin}"));
+        self.git(&format!(
+            "-C {OTHER} config {} {origin}",
+            self.way_to_origin()
+        ));
+    }
+
+    fn way_to_origin(&self) -> String {
+        format!("url.file://{}.insteadOf", self.folder.path("").display())
+    }
+
+    /// As a job whose checkout has kept no credentials.
+    fn cut_other_off(&self) {
+        self.git(&format!(
+            "-C {OTHER} config --unset {}",
+            self.way_to_origin()
+        ));
     }
 
     fn commit_in_other(&self, file: &str, text: impl ToString) {
@@ -185,15 +201,12 @@ fn a_branch_that_never_had_the_contract_has_not_deleted_it() {
 }
 
 #[test]
-fn a_shallow_clone_or_a_rewritten_history_cannot_tell() {
+fn a_shallow_clone_that_cannot_fetch_or_a_rewritten_history_cannot_tell() {
     let office = published();
     office.delete(CARTS);
-    let top = office.folder.path("");
-    office.git(&format!("clone --depth=1 file://{} {OTHER}", top.display()));
-    let shallow = office.run_in(
-        OTHER,
-        "publish contracts --repository git.example.com/acme/shop",
-    );
+    office.clone_with("--depth=1");
+    office.cut_other_off();
+    let shallow = office.run_in(OTHER, "publish contracts");
     shallow.cannot_tell("git fetch --unshallow");
 
     office.git("reset --hard HEAD~2");
@@ -248,7 +261,68 @@ fn an_earlier_commit_of_the_publishing_branch_deploys_again() {
     amend.env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
     assert!(amend.output().unwrap().status.success());
     office.clone_with("--depth=1");
+    office.cut_other_off();
     office.run_in(OTHER, "publish contracts").exits(0);
+}
+
+#[test]
+fn a_shallow_clone_finds_a_deletion_of_what_only_another_branch_has_published() {
+    let office = published();
+    office.git("switch --create release-2");
+    office.delete(FILE);
+    office.git("commit --allow-empty --message=Later");
+    let first_push = format!("publish contracts --since {}", "0".repeat(40));
+    for command in ["gate contracts", "publish contracts", &first_push] {
+        office.clone_with("--depth=1");
+        office.cut_other_off();
+        office
+            .run_in(OTHER, command)
+            .cannot_tell("git fetch --unshallow");
+    }
+    office.clone_with("--depth=1");
+    office.git(&format!("-C {OTHER} switch --detach"));
+    office.git(&format!("-C {OTHER} commit --allow-empty --message=Merge"));
+    let refs = || office.git(&format!("-C {OTHER} show-ref --head"));
+    let before = refs();
+    for _ in 0..2 {
+        let gate = office.run_in(OTHER, "gate contracts");
+        gate.exits(1).prints("`orders` is gone");
+    }
+    assert_eq!(refs(), before);
+}
+
+#[test]
+fn a_branch_may_have_the_name_of_an_earlier_one() {
+    let office = published();
+    office.git("switch --create fix");
+    let trial = carts().replace("carts", "trial");
+    office.folder.write("contracts/trial.yaml", trial);
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    office.git("switch --force-create fix main");
+    office.git("commit --allow-empty --message=Other");
+    office.clone_with("--depth=1 --branch=fix");
+    office.git(&format!(
+        "-C {OTHER} update-ref -d --no-deref refs/remotes/origin/HEAD"
+    ));
+    for folder in ["", OTHER] {
+        for command in ["gate contracts", "publish contracts"] {
+            let run = office.run_in(folder, command);
+            run.exits(0).tells("so it is not retired");
+        }
+    }
+}
+
+#[test]
+fn a_forced_push_hides_nothing_on_the_only_branch_that_publishes() {
+    let office = Office::open();
+    office.git("switch --create production");
+    office.folder.write(CARTS, carts());
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    office.git("reset --hard HEAD~1");
+    office.git("commit --allow-empty --message=Rewritten");
+    office.run("publish contracts").cannot_tell("`carts`");
 }
 
 #[test]
@@ -269,6 +343,7 @@ fn a_branch_that_published_once_neither_holds_main_nor_hides_its_deletions() {
 
     office.delete(FILE);
     office.clone_with("--depth=1");
+    office.cut_other_off();
     office
         .run_in(OTHER, "gate contracts")
         .cannot_tell("`orders`");
