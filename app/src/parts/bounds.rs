@@ -1,6 +1,7 @@
 //! How much of a text is read as Markdown, so that a page's cost grows in step with its texts.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 const LONGEST: usize = 100_000;
 /// Of quotes, lists and emphasis within each other.
@@ -9,6 +10,18 @@ const DEEPEST: usize = 24;
 const WIDEST_MARGIN: usize = 100;
 /// The addresses of links may take so many times the text's own bytes, by repeating a reference.
 const MOST_EXPANSION: usize = 8;
+
+/// Up to this length a text is read faster than its thread could hand other requests over.
+const MAX_QUICK_BYTES: usize = 1000;
+
+/// Does the work on a text, and if that may take long, lets other requests pass meanwhile.
+pub(super) fn giving_way<T>(source: &str, work: impl FnOnce() -> T) -> T {
+    let is_shared = |runtime: Handle| runtime.runtime_flavor() == RuntimeFlavor::MultiThread;
+    match source.len() > MAX_QUICK_BYTES && Handle::try_current().is_ok_and(is_shared) {
+        true => tokio::task::block_in_place(work),
+        false => work(),
+    }
+}
 
 /// The events of the text's first blocks, and the rest, which is to be shown as it is.
 pub(super) fn markdown_start(source: &str, mut options: Options) -> (Vec<Event<'_>>, &str) {

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use catalog::search::Marked;
 use leptos::prelude::*;
-use pulldown_cmark::{Event, Options, Tag, TagEnd};
+use pulldown_cmark::{Alignment, Event, Options, Tag, TagEnd};
 
-use super::bounds::markdown_start;
+use super::bounds::{giving_way, markdown_start};
 
 const SAFE_SCHEMES: [&str; 3] = ["http", "https", "mailto"];
 
@@ -19,6 +19,11 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
 });
 
 pub(crate) fn markdown(source: &str) -> AnyView {
+    let html = giving_way(source, || html_of(source));
+    view! { <div class="prose" dir="auto" inner_html=html></div> }.into_any()
+}
+
+fn html_of(source: &str) -> String {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let (events, rest) = markdown_start(source, options);
     let events = events.into_iter().map(|event| match event {
@@ -40,6 +45,10 @@ pub(crate) fn markdown(source: &str) -> AnyView {
         // The page's own headings keep its outline.
         Event::Start(Tag::Heading { .. }) => Event::Html("<p><strong>".into()),
         Event::End(TagEnd::Heading(_)) => Event::Html("</strong></p>".into()),
+        // An alignment would be an inline style, which no page may have.
+        Event::Start(Tag::Table(columns)) => {
+            Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
+        }
         other => other,
     });
     let (mut html, mut is_plain) = (String::new(), true);
@@ -57,7 +66,7 @@ pub(crate) fn markdown(source: &str) -> AnyView {
         ];
         pulldown_cmark::html::push_html(&mut html, plain.into_iter());
     }
-    view! { <div class="prose" dir="auto" inner_html=html></div> }.into_any()
+    html
 }
 
 /// Whether the event is written as escaped text or as a bare tag.
@@ -67,14 +76,16 @@ fn has_no_attribute(event: &Event<'_>) -> bool {
         Event::Text(_)
             | Event::Code(_)
             | Event::SoftBreak
-            | Event::Start(Tag::Paragraph | Tag::Strong | Tag::Emphasis)
+            | Event::Start(Tag::Paragraph | Tag::Strong | Tag::Emphasis | Tag::HtmlBlock)
+            | Event::Start(Tag::List(None) | Tag::Item)
+            | Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow | Tag::TableCell)
             | Event::End(_)
     )
 }
 
 /// The start of a Markdown text as one plain line.
 pub(crate) fn plain_start(source: &str, length: usize) -> String {
-    let (events, rest) = markdown_start(source, Options::empty());
+    let (events, rest) = giving_way(source, || markdown_start(source, Options::empty()));
     let words = events
         .into_iter()
         .chain([Event::Text(rest.into())])
