@@ -1,10 +1,9 @@
 //! Reads every route and follows the pages' links as each role, in search of what the story planted.
 
+mod channels;
 mod story;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use catalog::accounts::NewPerson;
 use catalog::{Actor, Clock};
@@ -14,6 +13,7 @@ use testing::{Company, PASSWORD, ServerProcess, TestDatabase};
 
 use crate::client::{Visitor, command};
 use crate::permissions::table;
+use channels::Channels;
 use story::{HARMLESS, MISSED, VERSIONS};
 
 /// In lower case, as what is found is compared.
@@ -40,7 +40,7 @@ struct Office {
 }
 
 impl Office {
-    async fn open(database: &TestDatabase, log: std::fs::File) -> Self {
+    async fn open(database: &TestDatabase, log: std::fs::File, channels: &Channels) -> Self {
         let company = Company::with_clock(database.clone(), Clock::system()).await;
         let viewer = NewPerson {
             email: "viewer@example.com".to_owned(),
@@ -69,14 +69,10 @@ impl Office {
             }
         }
         company.catalog.close().await;
-        let flags = [
-            "--public-read",
-            "--log-level",
-            "debug",
-            "--webhook-allow-subnets",
-            "127.0.0.1/32",
-        ];
-        let server = ServerProcess::start(command(database).args(flags).stderr(log));
+        let flags = ["--public-read", "--log-level", "debug"];
+        let mut command = command(database);
+        command.args(flags).args(channels.server_flags());
+        let server = ServerProcess::start(command.stderr(log));
         let mut cookies = HashMap::new();
         for (who, email) in emails {
             let mut visitor = Visitor::of(&server);
@@ -167,7 +163,7 @@ fn starts() -> Vec<String> {
             "/contracts/{id}",
             &["/contracts/orders", "/contracts/events"],
         ),
-        ("/ids/{id}", &["/ids/1", "/ids/2"]),
+        ("/ids/{id}", &["/ids/1", "/ids/2", "/ids/3"]),
         ("/versions/{number}", &["/versions/1", "/versions/2"]),
         ("{slug}", &["payments", "finance"]),
         ("{name}", &["report"]),
@@ -204,24 +200,15 @@ fn starts() -> Vec<String> {
     paths.extend(
         [
             "/subjects/1?version=2&against=1",
+            "/subjects/2",
+            "/registry/subjects/2/versions/1",
+            "/registry/config/2",
             "/?q=use",
             "/api/v1/search?q=use",
         ]
         .map(str::to_owned),
     );
     Vec::from_iter(paths)
-}
-
-/// A webhook's address, and the bodies that it gets.
-async fn receiver() -> (String, Arc<Mutex<String>>) {
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/hook", listener.local_addr().unwrap());
-    let received = Arc::new(Mutex::new(String::new()));
-    let own = received.clone();
-    let router =
-        axum::Router::new().fallback(async move |body: String| own.lock().unwrap().push_str(&body));
-    tokio::spawn(axum::serve(listener, router).into_future());
-    (url, received)
 }
 
 fn leak(place: &str, text: &str, marks: &[&str]) -> Option<String> {
@@ -237,18 +224,12 @@ fn leak(place: &str, text: &str, marks: &[&str]) -> Option<String> {
 fn nothing_planted_is_found_by_those_who_may_not_see_it() {
     testing::run_on(testing::Engine::Sqlite, async |database| {
         let log = database.folder().join("log");
-        let office = Office::open(&database, std::fs::File::create(&log).unwrap()).await;
-        let (url, received) = receiver().await;
-        let channel = json!({"kind": "webhook", "address": url});
-        office
-            .write(
-                "consumer",
-                Method::POST,
-                "/api/v1/teams/finance/channels",
-                channel,
-            )
-            .await;
+        let channels = Channels::start().await;
+        let office = Office::open(&database, std::fs::File::create(&log).unwrap(), &channels).await;
+        channels.add(&office).await;
         story::tell(&office).await;
+        // Before the purge, which would also clean the notices that wait.
+        let sent = channels.received(&office).await;
 
         let mut owner = Visitor::of(&office.server);
         owner.cookie.clone_from(&office.cookies["owner"]);
@@ -285,15 +266,15 @@ fn nothing_planted_is_found_by_those_who_may_not_see_it() {
             }
         }
 
-        let sent = || received.lock().unwrap().clone();
-        for _ in 0..300 {
-            if sent().contains("incident") {
-                break;
-            }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+        for (kind, text) in &sent {
+            let mark = if *kind == "calendar" {
+                "VEVENT"
+            } else {
+                "REDACTED"
+            };
+            assert!(text.matches(mark).count() >= 2, "{kind}: {text}");
+            leaks.extend(leak(kind, text, &[SECRET, EXAMPLE]));
         }
-        assert!(sent().contains("REDACTED"), "{}", sent());
-        leaks.extend(leak("the webhook", &sent(), &[SECRET, EXAMPLE]));
         let log = std::fs::read_to_string(log).unwrap();
         assert!(log.contains("/contracts/{id}/purge"));
         leaks.extend(leak("the log", &log, &[SECRET, MISSED, EXAMPLE]));

@@ -26,6 +26,11 @@ fn secret(place: usize) -> String {
     KINDS[place % KINDS.len()].replace('§', &format!("{SECRET}{place}"))
 }
 
+fn in_prose(place: usize) -> String {
+    const KINDS: [&str; 3] = ["password: §", "mysql -u app -p§ shop", "/export?token=§"];
+    KINDS[place % KINDS.len()].replace('§', &format!("{SECRET}{place}"))
+}
+
 fn property(name: &str, value: impl Into<Value>) -> Value {
     json!({"property": name, "value": value.into()})
 }
@@ -33,7 +38,13 @@ fn property(name: &str, value: impl Into<Value>) -> Value {
 /// `turn` changes every secret and example, and the kind of those that promise nothing.
 fn orders(turn: usize, version: &str, holder: &str, properties: &[Value]) -> String {
     let example = |name: &str| format!("{EXAMPLE}-{name}-{turn}");
-    let said = |place: usize| format!("Use {} here", secret(place + turn));
+    let said = |place: usize| {
+        format!(
+            "Use {} here, or {}",
+            secret(place + turn),
+            in_prose(place + turn)
+        )
+    };
     let link = format!("https://example.com/?access_token={SECRET}{turn}");
     let server = |place| {
         let location = secret(place + 9 * turn);
@@ -113,7 +124,8 @@ pub async fn tell(office: &Office) {
             1
         );
     }
-    let said = |place| json!({"comment": format!("{} {MISSED}", secret(place))});
+    let said =
+        |place| json!({"comment": format!("{} {MISSED} {}", secret(place), in_prose(place))});
     post("consumer", "/api/v1/proposals/1/comments", said(1)).await;
     post(
         "consumer",
@@ -180,4 +192,20 @@ pub async fn tell(office: &Office) {
         "schema": [{"name": "events", "properties": fields}], "customProperties": [property("registrySubject", "1")]});
     post("owner", "/api/v1/contracts", bound).await;
     post("owner", "/registry/subjects/1/versions", schema(1)).await;
+
+    let text = format!(
+        r#"syntax = "proto3"; import "confluent/meta.proto"; import "google/protobuf/descriptor.proto";
+        extend google.protobuf.FieldOptions {{ string example = 50001; }}
+        message User {{ string email = 1 [(example) = "{EXAMPLE}", (confluent.field_meta) = {{doc: "{}"}}]; }}"#,
+        secret(3)
+    );
+    let metadata =
+        json!({"properties": {"pin": SECRET, "source": secret(0)}, "sensitive": ["pin"]});
+    let rules = json!({"domainRules": [{"name": "hide", "type": "ENCRYPT", "doc": in_prose(0), "params": {"password": SECRET}}]});
+    let presets = json!({"defaultMetadata": metadata, "defaultRuleSet": rules});
+    office
+        .write("owner", Method::PUT, "/registry/config/2", presets)
+        .await;
+    let schema = json!({"schemaType": "PROTOBUF", "schema": text});
+    post("owner", "/registry/subjects/2/versions", schema).await;
 }
