@@ -182,7 +182,7 @@ impl Subject {
         kind: &'static str,
         summary: String,
     ) -> crate::Result<()> {
-        let mut entry = Entry::new(kind, summary);
+        let mut entry = Entry::new(kind, summary).about(crate::audit::Subject::Registry(&self.name));
         if let Some(owner) = &self.owner {
             entry = entry.team(owner);
         }
