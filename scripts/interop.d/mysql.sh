@@ -38,6 +38,18 @@ for text in 'One row for each customer' 'address, größer als früher' 'unique:
 succeeds cat "$WORK/contracts/order_lines.odcs.yaml"
 for text in 'primaryKeyPosition: 2' 'to: customers.id' 'decimal(8,3)' 'minimum: 0' '- M'; do printed "$text"; done
 
+step "A view or an invisible column hides no break"
+sql -e 'CREATE DATABASE hidden; USE hidden; CREATE TABLE vans (id int PRIMARY KEY, plate text NOT NULL)'
+hidden="mysql://root@127.0.0.1:$port/hidden"
+succeeds countersign import "$hidden" --out "$WORK/hidden"
+compare() { countersign diff "$WORK/hidden/vans.odcs.yaml" "$hidden"; }
+sql hidden -e 'ALTER TABLE vans MODIFY plate text NOT NULL DEFAULT "" INVISIBLE'
+fails compare && printed 'no longer gives'
+sql hidden -e 'RENAME TABLE vans TO fleet; CREATE VIEW vans AS SELECT id, plate FROM fleet'
+succeeds compare
+sql hidden -e 'CREATE OR REPLACE VIEW vans AS SELECT id, plate FROM fleet WHERE id > 5'
+fails compare && printed 'could not tell'
+
 fails countersign import "mysql://reader:not-this-one@127.0.0.1:$port/shop" && printed 'Access denied'
 cp "$WORK/output" "$WORK/refusal"
 fails grep not-this-one "$WORK/refusal"

@@ -17,6 +17,7 @@ from databases import Catalog, Database, mariadb, output, postgres, run
 from statements import Writer
 
 ROUNDS, STATEMENTS = 5, 8
+START_OVER = "DROP DATABASE migrations; CREATE DATABASE migrations; USE migrations;\n"
 SPELLINGS = {r"int(eger|\(11\))": "int", r"bigint\(20\)": "bigint", "numeric": "decimal"}
 SPELLINGS |= {"character varying": "varchar", r"enum\(.*": "enum"}
 
@@ -29,6 +30,10 @@ def spelled(kind: str) -> str:
 
 def number_in(sql: str) -> str:
     return str(re.findall(r"\d{3,}", sql)[0])
+
+
+def columns_in(sql: str) -> list[str]:
+    return sorted(set(re.findall(r"\b[ns](?:\d|_\w+)\b", sql)))
 
 
 def expected(tables: Catalog) -> set[str]:
@@ -54,6 +59,9 @@ def expected(tables: Catalog) -> set[str]:
                 facts.add(f"{name}.{own} in {sorted(frozenset.intersection(*lists))}")
         facts |= {f"{name} key {column}" for column in table.primary_key}
         facts |= {f"{name} unique {sorted(key)}" for key in table.unique - {table.primary_key}}
+        for index in table.other_unique:
+            parts = [" ".join(index.elements), index.condition or ""]
+            facts.add(f"{name} unique on {' where '.join(str(columns_in(one)) for one in parts)}")
         facts |= {f"{name} {sorted(key.pairs)} to {key.table}" for key in table.foreign_keys}
     return facts
 
@@ -77,8 +85,10 @@ def stated(objects: list[Any]) -> set[str]:
             links += [([own], [link["to"]]) for link in field.get("relationships", [])]
         for rule in one.get("quality", []):
             if sql := rule.get("query"):
-                columns = re.findall(r"\b[ns](?:\d|_\w+)\b", sql)
-                facts |= {f"{name} checks {number_in(sql)} on {own}" for own in columns}
+                facts |= {f"{name} checks {number_in(sql)} on {own}" for own in columns_in(sql)}
+            elif index := rule.get("description"):
+                parts = index.partition(" WHERE ")[::2]
+                facts.add(f"{name} unique on {' where '.join(str(columns_in(p)) for p in parts)}")
             else:
                 unique.append(set(rule["arguments"]["properties"]))
         facts |= {f"{name} key {column}" for column in key}
@@ -107,12 +117,20 @@ def play(database: Database, writer: Writer, scratch: Path, counts: Counter[str]
     output(database.execute(history))
     files, dump, contract = scratch / "files.sql", scratch / "dump.sql", scratch / "contract.yaml"
     tables: Catalog = {}
+    accepted = ""
     for _ in range(ROUNDS):
         applied = 0
         while applied < STATEMENTS:
             sql = f"{writer.statement(tables)};\n"
             if database.execute(sql).returncode == 0:
                 applied, history, tables = applied + 1, history + sql, database.catalog()
+                accepted += sql
+            elif not writer.is_postgres and database.catalog() != tables:
+                # MariaDB lets the index that a foreign key refers to be dropped. An ALTER of the
+                # referring table may then be refused half way, after which the key is neither shown
+                # nor enforced until the table is next loaded. No history tells of that.
+                counts["refusals that left a trace"] += 1
+                output(database.execute(START_OVER + accepted))
         counts["statements"] += applied
         files.write_text(history)
         dump.write_text(database.dump())

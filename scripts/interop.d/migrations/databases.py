@@ -25,12 +25,21 @@ class ForeignKey:
     pairs: frozenset[tuple[str, str]]
 
 
+@dataclass(frozen=True)
+class Index:
+    """A unique one that is partial or on an expression, as PostgreSQL prints its parts."""
+
+    elements: frozenset[str]
+    condition: str | None
+
+
 @dataclass
 class Table:
     is_view: bool = False
     columns: dict[str, Column] = field(default_factory=dict)
     primary_key: frozenset[str] = frozenset()
     unique: set[frozenset[str]] = field(default_factory=set)
+    other_unique: set[Index] = field(default_factory=set)
     foreign_keys: set[ForeignKey] = field(default_factory=set)
     # Each with its columns.
     checks: dict[str, frozenset[str]] = field(default_factory=dict)
@@ -77,7 +86,9 @@ SELECT coalesce(json_object_agg(replace(c.oid::regclass::text, '"', ''), json_bu
       pg_temp.names(confrelid, confkey), pg_get_expr(conbin, conrelid)))
     FROM pg_constraint WHERE conrelid = c.oid),
   'indexes', (SELECT json_agg(json_build_array(i.relname, indexprs IS NULL AND indpred IS NULL,
-      indisprimary, pg_temp.names(indrelid, (indkey::int2[])[0:indnkeyatts - 1])))
+      indisprimary, pg_temp.names(indrelid, (indkey::int2[])[0:indnkeyatts - 1]),
+      (SELECT json_agg(pg_get_indexdef(indexrelid, n, true))
+        FROM generate_series(1, indnkeyatts) n), pg_get_expr(indpred, indrelid)))
     FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = c.oid AND indisunique)
 )), '{}')
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -110,12 +121,14 @@ class Postgres:
                     table.foreign_keys.add(ForeignKey(target, frozenset(zip(columns, theirs))))
                 elif is_valid and kind == "c":
                     table.checks[sql] = frozenset(columns)
-            for own, is_plain, is_primary, columns in found["indexes"] or []:
+            for own, is_plain, is_primary, columns, elements, condition in found["indexes"] or []:
                 table.names.add(own)
                 if is_primary:
                     table.primary_key = frozenset(columns)
                 elif is_plain:
                     table.unique.add(frozenset(columns))
+                else:
+                    table.other_unique.add(Index(frozenset(elements), condition))
         return tables
 
 

@@ -14,10 +14,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from databases import Catalog, Column, Table, output, postgres, run
+from databases import Catalog, Column, Index, Table, output, postgres, run
 
-# A column was renamed, and a like one took its name. Only the migration's text shows that.
-REUSED = "a column's name to another"
 FAMILIES = [
     "smallint|integer|bigint",
     r"text|character( varying)?(\(\d+\))?|citext",
@@ -50,6 +48,18 @@ def keeps_type(old: Column, new: Column) -> bool:
     )
 
 
+def keeps_index(old: Index, new: Table) -> bool:
+    plain = {Index(key, None) for key in [*new.unique, new.primary_key] if key}
+
+    def bare(index: Index) -> set[str]:
+        return {element.replace('"', "").replace("::text", "") for element in index.elements}
+
+    return any(
+        bare(index) <= bare(old) and index.condition in [None, old.condition]
+        for index in plain | new.other_unique
+    )
+
+
 def breaks(old: Table, new: Table | None) -> set[str]:
     """The kinds of promise that a reader of the table loses."""
     if new is None:
@@ -60,7 +70,7 @@ def breaks(old: Table, new: Table | None) -> set[str]:
         if name not in new.columns:
             lost.add("column")
         elif names.get(column.identity, name) != name:
-            lost.add(REUSED)
+            lost.add("a column's name to another")
         elif not keeps_type(column, new.columns[name]):
             lost.add("type or label")
         elif column.required and not new.columns[name].required:
@@ -70,6 +80,8 @@ def breaks(old: Table, new: Table | None) -> set[str]:
         lost.add("primary key")
     if any(not any(key <= columns for key in keys) for columns in old.unique):
         lost.add("unique")
+    if not all(keeps_index(index, new) for index in old.other_unique):
+        lost.add("unique in part, or on an expression")
     if old.foreign_keys - new.foreign_keys:
         lost.add("foreign key")
     if old.checks.keys() - new.checks.keys():
@@ -138,9 +150,6 @@ def main(server: str, folder: str, *flags: str) -> int:
                 found = reported(contract, source, before)
                 counts[f"{label}: could not tell"] += found is None
                 missed = lost.keys() - found.keys() - moot if found is not None else set()
-                unseen = {name for name in missed if label == "live" and lost[name] == {REUSED}}
-                counts[f"{label}: missed a reused name"] += len(unseen)
-                missed -= unseen
                 alarms = (found or {}).keys() - lost.keys()
                 counts.update({f"{label}: missed": len(missed), f"{label}: false": len(alarms)})
                 for name in sorted(missed):

@@ -42,6 +42,10 @@ class Writer:
             forms += [f"{column} IS NULL OR {other} - {column} BETWEEN -1 AND {number}"]
         return f"CHECK ({self.random.choice(forms)})"
 
+    def expression(self, column: str) -> str:
+        forms = [f"lower({column})"] if column[0] == "s" else [f"abs({column})", f"({column} * 2)"]
+        return self.random.choice(forms) + self.maybe(" DESC", 0.2) + self.maybe(f", {column}", 0.2)
+
     def column(self, name: str) -> str:
         if name[0] == "s" and self.random.random() < 0.25:
             return f"{name} mood" if self.is_postgres else f"{name} enum('a','b')"
@@ -111,6 +115,8 @@ class Writer:
                 f"DROP INDEX {optional}{index}{cascade}",
                 f"ALTER INDEX {index} RENAME TO i{self.fresh()}",
                 f"CREATE UNIQUE INDEX ON {table} ({column}){self.maybe(' WHERE false')}",
+                f"CREATE UNIQUE INDEX ON {table} ({self.expression(column)})",
+                f"CREATE UNIQUE INDEX ON {table} ({column}) WHERE {choose(columns)} IS NULL",
                 f"CREATE TABLE {new_table} (LIKE {table}{self.maybe(' INCLUDING ALL')})",
                 f"CREATE TABLE {new_table} ({self.column(new_column)}) INHERITS ({table})",
                 f"ALTER TYPE mood ADD VALUE 'm{self.fresh()}'",

@@ -4,14 +4,16 @@ use std::collections::HashSet;
 
 use contract::import::pair_with_message;
 use contract::path::is_within;
+use contract::registry::binding::{Shape, lay};
 use contract::{Change, Contract, DiffOptions, Expressible, Level, Located, Object, Status};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Action;
-use crate::contracts::{Current, Submission};
+use crate::contracts::{self, Current, Overlay, Submission};
 use crate::personal_data::{Hold, holds};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Consumer};
+use crate::store::Store;
 use crate::subscriptions::{self, Renames};
 use crate::{Actor, Catalog, Error, Result};
 
@@ -37,6 +39,9 @@ pub struct FoundSchema {
     /// The database schema that stands for the one that the contract states.
     #[serde(default)]
     pub schema: Option<String>,
+    /// What a message's schema says that the document has no words for, as `countersign gate` writes it.
+    #[serde(default)]
+    pub parts: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -83,9 +88,12 @@ impl Catalog {
             let message = format!("`{id}` has no schema, so there is nothing to compare.");
             return Err(Error::invalid("id", message));
         }
+        let laid = found
+            .laid(&mut store, &current.digest, &current.model, &tables)
+            .await?;
         let changes = match current.model.status {
             Status::Retired => Vec::new(),
-            _ => found.differences(&current.model, &tables)?,
+            _ => found.differences(&current.model, &tables, laid.as_ref())?,
         };
         let subscriptions = subscriptions::all(&mut store, id).await?;
         let mut affected = vec![Vec::new(); changes.len()];
@@ -99,7 +107,10 @@ impl Catalog {
         for proposal in proposals::open_for(&mut store, id).await? {
             let case = Case::gather(&mut store, proposal, current.clone()).await?;
             // A proposal about a table of which too little is known covers nothing.
-            if let Ok(remaining) = found.differences(&case.model, &tables) {
+            let laid = found
+                .laid(&mut store, &case.proposal.digest, &case.model, &tables)
+                .await?;
+            if let Ok(remaining) = found.differences(&case.model, &tables, laid.as_ref()) {
                 covers.push(Cover::new(case, remaining));
             }
         }
@@ -116,10 +127,8 @@ impl Catalog {
             .map(|change| change.path.as_str())
             .collect();
         let paired = found.paired(&current.model, &tables)?;
-        let mut added = paired
-            .as_ref()
-            .map_or(&*tables, |(_, schema)| schema)
-            .fields();
+        let compared = laid.or(paired.map(|(_, schema)| schema));
+        let mut added = compared.as_ref().unwrap_or(&tables).fields();
         added.retain(|at| contract::path::ancestors(&at.path).any(|path| additions.contains(path)));
         let held = holds::among(&mut store, &current, &added).await?;
         let findings = changes.into_iter().zip(affected);
@@ -148,7 +157,56 @@ impl FoundSchema {
         })
     }
 
-    fn differences(&self, promised: &Contract, tables: &Contract) -> Result<Vec<Change>> {
+    /// Where the schema describes objects that stand on a subject: the document as it would be
+    /// once the schema is registered there.
+    async fn laid(
+        &self,
+        store: &mut Store,
+        digest: &str,
+        promised: &Contract,
+        schema: &Contract,
+    ) -> Result<Option<Contract>> {
+        let Ok(Some((described, _))) = self.paired(promised, schema) else {
+            return Ok(None);
+        };
+        let mut objects = described.stored_objects().iter();
+        let bound = objects.find(|object| object.extra.schema_parts.is_some());
+        let subject = bound.and_then(|object| {
+            (object.registry_subject.clone()).or(promised.registry_subject.clone())
+        });
+        let Some(subject) = subject else {
+            return Ok(None);
+        };
+        let overlay = Overlay::of(store, digest).await?;
+        let source = contracts::source(store, digest).await?;
+        let (document, parts) = (self.document.clone(), self.parts.clone());
+        let laying = tokio::task::spawn_blocking(move || -> Result<_> {
+            let found = Shape::read(&document, parts.as_deref())
+                .map_err(|problem| Error::invalid("parts", format!("{}.", problem.message)))?;
+            let mut shapes = Vec::new();
+            for (name, laid) in &overlay.schemas {
+                let shape = laid.read().map_err(Error::internal)?;
+                shapes.push(match *name == subject {
+                    true => (name.as_str(), found.clone().after(&shape)),
+                    false => (name.as_str(), shape),
+                });
+            }
+            let mut model = contracts::model_of(&source, None)?;
+            lay(&mut model, &shapes);
+            Ok(Some(model))
+        });
+        laying.await?
+    }
+
+    fn differences(
+        &self,
+        promised: &Contract,
+        tables: &Contract,
+        laid: Option<&Contract>,
+    ) -> Result<Vec<Change>> {
+        if let Some(laid) = laid {
+            return Ok(contract::diff(promised, laid).changes);
+        }
         if let Some((promised, schema)) = self.paired(promised, tables)? {
             let options = DiffOptions {
                 partial: Some(Expressible::dbt()),

@@ -260,6 +260,7 @@ async fn a_migrated_database_is_held_like_a_document(database: TestDatabase) {
     let passes = async |column| {
         let found = FoundSchema {
             schema: None,
+            parts: None,
             origin: SchemaOrigin::Database,
             document: plus(&[column]).to_string(),
             incomplete: Vec::new(),

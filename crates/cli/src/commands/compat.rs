@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use contract::import::Format;
-use contract::registry::{Compatibility, Conflict, Schema, SchemaType, conflicts, gather};
-use contract::{Problem, decode};
+use contract::Problem;
+use contract::registry::{Compatibility, Conflict, Schema, SchemaType, conflicts};
 use serde_json::json;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions};
+use crate::input::{Input, ReadOptions, schema_type};
 use crate::output;
 use crate::report::{counted, problems};
 
@@ -54,12 +53,7 @@ fn spelt<T: std::str::FromStr<Err = Problem>>(word: &str) -> Result<T, String> {
 }
 
 fn detected(input: &Input) -> Option<SchemaType> {
-    match input.format(&ReadOptions::default()) {
-        Format::Avro => Some(SchemaType::Avro),
-        Format::Protobuf => Some(SchemaType::Protobuf),
-        Format::JsonSchema => Some(SchemaType::Json),
-        _ => None,
-    }
+    schema_type(input.format(&ReadOptions::default()))
 }
 
 impl Compat {
@@ -113,19 +107,7 @@ impl Compat {
                 .hint("name its type with --type; `countersign diff` compares contracts")
             })?;
         let options = ReadOptions::with_proto_path(self.proto_path.clone());
-        let beside = |name: &str, format| {
-            let bytes = input.neighbour(name, format, &options)?;
-            Some(decode(&bytes).ok()?.into_owned())
-        };
-        let find = |name: &str| match kind {
-            SchemaType::Protobuf => beside(name, Format::Protobuf),
-            SchemaType::Json => beside(name, Format::JsonSchema),
-            SchemaType::Avro => [Some(name), name.rsplit('.').next()]
-                .into_iter()
-                .find_map(|stem| beside(&format!("{}.avsc", stem?), Format::Avro)),
-        };
-        let parsed = decode(&input.bytes)
-            .and_then(|text| Schema::parse(kind, &text, &gather(kind, &text, &find)));
+        let parsed = input.as_schema(kind, &options);
         parsed.map_err(|problem| match problem.rule {
             "missing-reference" => Failure::in_file(input, problem).hint(match kind {
                 SchemaType::Avro => "define it before its first use, or in NAME.avsc beside this file",

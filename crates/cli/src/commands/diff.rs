@@ -46,10 +46,14 @@ impl Diff {
         let (old, new) = (Input::read(&self.old)?, Input::read(&self.new)?);
         let formats = [&old, &new].map(|input| input.format(&self.read));
         // Between two files of one kind, a comment is only a comment.
+        let is_one_kind = formats[0] == formats[1];
+        let has_subject = old.subject().or(new.subject()).is_some();
         let import = |input: &Input, format| {
-            input
-                .import_as(format, &self.read, formats[0] == formats[1])
-                .map_err(|problem| Failure::in_file(input, problem))
+            match is_one_kind && has_subject {
+                true => input.import_whole(format, &self.read),
+                false => input.import_as(format, &self.read, is_one_kind),
+            }
+            .map_err(|problem| Failure::in_file(input, problem))
         };
         let (before, mut after) = (import(&old, formats[0])?, import(&new, formats[1])?);
         after.schema.clone_from(&self.schema);

@@ -4,6 +4,7 @@ use clap::Args;
 use contract::Contract;
 use contract::export::{Target, export};
 use contract::import::Format;
+use contract::registry::binding::Shape;
 use reqwest::Method;
 use serde_json::json;
 
@@ -99,7 +100,11 @@ impl Gate {
     /// A refusal here says nothing about the migration, so it is "could not tell".
     fn judge_schema(&self, server: &Server, id: &str, source: &Path) -> Result<Answer, Failure> {
         let input = Input::read(source)?;
-        let mut imported = input.import(&self.read)?;
+        let mut imported = match input.format(&self.read) {
+            Format::Sql | Format::Dbt | Format::Contract => input.import(&self.read)?,
+            format => (input.import_whole(format, &self.read))
+                .map_err(|problem| Failure::in_file(&input, problem))?,
+        };
         let origin = match imported.format {
             Format::Sql => "database",
             Format::Dbt => "dbt",
@@ -132,7 +137,9 @@ impl Gate {
             ))
             .hint("pass --select to keep only the tables that matter")
         })?;
-        let body = json!({"origin": origin, "document": document, "incomplete": incomplete, "schema": self.schema});
+        let parts =
+            (origin == "message").then(|| Shape::of_objects(tables.objects).parts_to_text());
+        let body = json!({"origin": origin, "document": document, "incomplete": incomplete, "schema": self.schema, "parts": parts});
         let comparison: Comparison =
             server.ask(Call::new(Method::POST, &["contracts", id, "gate"]).json(&body))??;
         self.format

@@ -113,8 +113,9 @@ fn files(
 
 /// It is read back, so that a contract beyond the limits is refused now and not when it is published.
 fn as_odcs(mut contract: Contract, input: &Input) -> Result<String, Failure> {
-    let server = input.database().map(|location| location.server(&contract));
-    contract.servers.extend(server);
+    if let Some(location) = input.database() {
+        location.record_in(&mut contract);
+    }
     let text = export(&contract, Target::Odcs)?.text;
     contract::read(text.as_bytes()).map_err(|problem| {
         let failure = Failure::new(format!(

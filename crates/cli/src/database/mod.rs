@@ -10,7 +10,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use contract::{Contract, Server, Value};
+use contract::{Contract, Object, Server, Value};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -68,8 +68,18 @@ impl Location {
         }
     }
 
+    /// Adds what the tables' DDL does not say.
+    pub fn record_in(&self, contract: &mut Contract) {
+        let server = self.server(contract);
+        contract.servers.push(server);
+        if let Self::Postgres(_) = self {
+            let tables = contract.objects.iter_mut();
+            tables.for_each(Object::record_column_order);
+        }
+    }
+
     /// Where the contract's data lives, without the user or the password.
-    pub fn server(&self, contract: &Contract) -> Server {
+    fn server(&self, contract: &Contract) -> Server {
         let text = |key: &str, value: &str| (key.to_owned(), Value::Text(value.into()));
         let address = |url: &Url, default_port: u16| {
             let port = (
@@ -175,6 +185,22 @@ pub fn ddl(location: &Location) -> Result<String, Failure> {
         Err(sqlx::Error::Database(error)) => Err(failed(error.message())),
         Err(error) => Err(failed(&error.to_string())),
     }
+}
+
+/// Adds a view's query to its statement if it is only names. No other query can pass on a table
+/// whole, and the reader of DDL need not cope with it.
+fn with_query(statement: String, query: Option<&str>) -> String {
+    let query = query.unwrap_or("").trim().trim_end_matches(';');
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_plain = |c: char| is_word(c) || c.is_whitespace() || ".,*\"`".contains(c);
+    // The reader would take these for the start of another statement.
+    let starts_statement = |word: &str| matches!(&*word.to_lowercase(), "exec" | "execute");
+    let mut words = query.split(|c| !is_word(c) && !"\"`".contains(c));
+    if query.is_empty() || !query.chars().all(is_plain) || words.any(starts_statement) {
+        return statement;
+    }
+    let words = Vec::from_iter(query.split_whitespace());
+    format!("{statement} AS {}", words.join(" "))
 }
 
 async fn connect<C: sqlx::Connection>(options: &C::Options) -> Result<C, sqlx::Error> {

@@ -3,7 +3,11 @@ use sqlx::{AssertSqlSafe, Connection, MySqlConnection, Row};
 use url::Url;
 
 const TABLES: &str = "SELECT table_name, table_type FROM information_schema.tables
-    WHERE table_schema = DATABASE() AND table_type NOT IN ('SEQUENCE', 'TEMPORARY') ORDER BY table_name";
+    WHERE table_schema = DATABASE() AND table_type NOT IN ('SEQUENCE', 'TEMPORARY')
+    ORDER BY table_type LIKE '%VIEW', table_name";
+/// Empty for a user without `SHOW VIEW`. The tables are read without their database's name.
+const QUERY: &str = "SELECT REPLACE(view_definition, CONCAT('`', table_schema, '`.'), '')
+    FROM information_schema.views WHERE table_schema = DATABASE() AND table_name = ?";
 const COLUMNS: &str = "SELECT column_name, column_type, is_nullable FROM information_schema.columns
     WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position";
 
@@ -22,11 +26,13 @@ pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
                 .fetch_all(&mut connection)
                 .await?;
             let columns = columns.iter().map(column).collect::<Result<Vec<_>, _>>()?;
-            statements.push(format!(
-                "CREATE VIEW {} ({})",
-                quoted(&name),
-                columns.join(", ")
-            ));
+            let statement = format!("CREATE VIEW {} ({})", quoted(&name), columns.join(", "));
+            let query = sqlx::query(QUERY)
+                .bind(&name)
+                .fetch_optional(&mut connection)
+                .await?;
+            let query = query.and_then(|row| text(&row, 0).ok());
+            statements.push(super::with_query(statement, query.as_deref()));
         } else {
             let show = AssertSqlSafe(format!("SHOW CREATE TABLE {}", quoted(&name)));
             statements.push(text(

@@ -10,10 +10,12 @@ pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
     sqlx::query("SET LOCAL search_path = pg_catalog")
         .execute(&mut *transaction)
         .await?;
-    let statements = sqlx::query_scalar(include_str!("postgres.sql"))
+    let rows: Vec<(String, Option<String>)> = sqlx::query_as(include_str!("postgres.sql"))
         .fetch_all(&mut *transaction)
         .await?;
     transaction.rollback().await?;
     connection.close().await?;
-    Ok(statements)
+    let statement =
+        |(ddl, query): (String, Option<String>)| super::with_query(ddl, query.as_deref());
+    Ok(rows.into_iter().map(statement).collect())
 }

@@ -1,5 +1,5 @@
 -- The DDL of every table and view, from the system catalogs, which any user may read.
--- A view is written like a table, with its columns' types.
+-- A view is written like a table, with its columns' types, and its query stands beside it.
 WITH relations AS (
   SELECT c.oid, c.relkind, format('%I.%I', n.nspname, c.relname) AS name
   FROM pg_class c
@@ -50,26 +50,33 @@ statements (stage, place, ddl) AS (
   LEFT JOIN columns c ON c.attrelid = t.typrelid
 
   UNION ALL
-  SELECT 2, r.name, format('CREATE %s %s (%s)', CASE WHEN r.relkind IN ('v', 'm') THEN 'VIEW' ELSE 'TABLE' END, r.name, c.list)
+  SELECT 2, r.name, format('CREATE TABLE %s (%s)', r.name, c.list)
   FROM relations r
   JOIN columns c ON c.attrelid = r.oid
+  WHERE r.relkind NOT IN ('v', 'm')
+
+  UNION ALL
+  SELECT 3, r.name, format('CREATE VIEW %s (%s)', r.name, c.list)
+  FROM relations r
+  JOIN columns c ON c.attrelid = r.oid
+  WHERE r.relkind IN ('v', 'm')
 
   -- A constraint that was never validated promises nothing about the rows that are there.
   UNION ALL
-  SELECT 3, r.name || k.conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s', r.name, k.conname, pg_get_constraintdef(k.oid))
+  SELECT 4, r.name || k.conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s', r.name, k.conname, pg_get_constraintdef(k.oid))
   FROM relations r
   JOIN pg_constraint k ON k.conrelid = r.oid
   WHERE k.contype IN ('p', 'u', 'f', 'c', 'x') AND k.convalidated AND k.conparentid = 0
 
   UNION ALL
-  SELECT 4, r.name || i.indexrelid::regclass::text, pg_get_indexdef(i.indexrelid)
+  SELECT 5, r.name || i.indexrelid::regclass::text, pg_get_indexdef(i.indexrelid)
   FROM relations r
   JOIN pg_index i ON i.indrelid = r.oid
   WHERE i.indisunique AND i.indisvalid
     AND NOT EXISTS (SELECT FROM pg_constraint k WHERE k.conindid = i.indexrelid AND k.contype IN ('p', 'u'))
 
   UNION ALL
-  SELECT 5, r.name, CASE d.objsubid
+  SELECT 6, r.name, CASE d.objsubid
     WHEN 0 THEN format('COMMENT ON TABLE %s IS %L', r.name, d.description)
     ELSE format('COMMENT ON COLUMN %s.%I IS %L', r.name, a.attname, d.description)
   END
@@ -77,4 +84,7 @@ statements (stage, place, ddl) AS (
   JOIN pg_description d ON d.classoid = 'pg_class'::regclass AND d.objoid = r.oid
   LEFT JOIN pg_attribute a ON a.attrelid = r.oid AND a.attnum = d.objsubid
 )
-SELECT ddl FROM statements ORDER BY stage, place COLLATE "C"
+SELECT ddl, pg_get_viewdef(v.oid)
+FROM statements
+LEFT JOIN relations v ON stage = 3 AND v.name = place AND v.relkind = 'v'
+ORDER BY stage, place COLLATE "C"

@@ -10,19 +10,30 @@ const STATEMENTS: &str = r#"
             SELECT group_concat(format('"%w" %s', c.name, c.type), ', ') FROM pragma_table_info(s.name) c
         ))
         ELSE s.sql
-    END
+    END, iif(s.type = 'view', s.sql, '')
     FROM sqlite_schema s
     WHERE s.sql IS NOT NULL AND s.type <> 'trigger' AND s.name NOT GLOB 'sqlite_*'
         AND s.tbl_name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
-    ORDER BY s.type = 'index', s.name"#;
+    ORDER BY s.type = 'index', s.type = 'view', s.name"#;
 
 pub(super) async fn statements(path: &Path) -> Result<Vec<String>, sqlx::Error> {
     std::fs::metadata(path)?;
     let mut connection: SqliteConnection =
         super::connect(&SqliteConnectOptions::new().filename(path).read_only(true)).await?;
-    let statements = sqlx::query_scalar(STATEMENTS)
+    let rows: Vec<(String, String)> = sqlx::query_as(STATEMENTS)
         .fetch_all(&mut connection)
         .await?;
     connection.close().await?;
-    Ok(statements)
+    let statement = |(ddl, view): (String, String)| super::with_query(ddl, query_of(&view));
+    Ok(rows.into_iter().map(statement).collect())
+}
+
+/// What follows the first `AS` of a view's statement.
+fn query_of(view: &str) -> Option<&str> {
+    let mut end = 0;
+    view.split_inclusive(char::is_whitespace).find(|word| {
+        end += word.len();
+        word.trim().eq_ignore_ascii_case("as")
+    })?;
+    Some(&view[end..])
 }

@@ -9,9 +9,9 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use contract::Problem;
 use contract::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
-use contract::registry::{Schema, SchemaType};
+use contract::registry::{Schema, SchemaType, gather};
+use contract::{Problem, decode};
 
 pub use folders::{contracts_under, is_searched, read_all};
 pub use selection::Selection;
@@ -175,7 +175,7 @@ impl Input {
         is_against_its_kind: bool,
     ) -> Result<Imported, Problem> {
         if let Origin::Subject(subject, whole) = &self.origin {
-            return Schema::parse(whole.kind, &whole.text, &whole.references)?.import(subject);
+            return self.as_schema(whole.kind, options)?.import(subject);
         }
         let source = Source {
             file_name: &self.file_name(),
@@ -190,8 +190,44 @@ impl Input {
         })
     }
 
+    /// With all that a registry would see in a message's schema, as far as one would take it.
+    pub fn import_whole(&self, format: Format, options: &ReadOptions) -> Result<Imported, Problem> {
+        let file_name = self.file_name();
+        let name = match self.subject() {
+            Some(subject) => subject,
+            None => file_name
+                .split('.')
+                .find(|part| !part.is_empty())
+                .unwrap_or("imported"),
+        };
+        match schema_type(format).map(|kind| self.as_schema(kind, options)) {
+            Some(Ok(schema)) => schema.import_whole(name),
+            _ => self.import_as(format, options, true),
+        }
+    }
+
+    /// As a registry would hold it. A file's references are the files beside it.
+    pub fn as_schema(&self, kind: SchemaType, options: &ReadOptions) -> Result<Schema, Problem> {
+        if let Origin::Subject(_, whole) = &self.origin {
+            return Schema::parse(whole.kind, &whole.text, &whole.references);
+        }
+        let beside = |name: &str, format| {
+            let bytes = self.neighbour(name, format, options)?;
+            Some(decode(&bytes).ok()?.into_owned())
+        };
+        let find = |name: &str| match kind {
+            SchemaType::Protobuf => beside(name, Format::Protobuf),
+            SchemaType::Json => beside(name, Format::JsonSchema),
+            SchemaType::Avro => [Some(name), name.rsplit('.').next()]
+                .into_iter()
+                .find_map(|stem| beside(&format!("{}.avsc", stem?), Format::Avro)),
+        };
+        let text = decode(&self.bytes)?;
+        Schema::parse(kind, &text, &gather(kind, &text, &find))
+    }
+
     /// A Protobuf import is relative to some root, which is the file's folder or one above it.
-    pub fn neighbour(&self, name: &str, format: Format, options: &ReadOptions) -> Option<Vec<u8>> {
+    fn neighbour(&self, name: &str, format: Format, options: &ReadOptions) -> Option<Vec<u8>> {
         if !Path::new(name)
             .components()
             .all(|part| matches!(part, Component::Normal(_)))
@@ -220,6 +256,15 @@ impl Input {
             .map(|root| root.join(name))
             .find(|path| path.is_file())?;
         File::open(found).and_then(read_limited).ok()
+    }
+}
+
+pub fn schema_type(format: Format) -> Option<SchemaType> {
+    match format {
+        Format::Avro => Some(SchemaType::Avro),
+        Format::Protobuf => Some(SchemaType::Protobuf),
+        Format::JsonSchema => Some(SchemaType::Json),
+        _ => None,
     }
 }
 

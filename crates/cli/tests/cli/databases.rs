@@ -125,7 +125,6 @@ fn postgresql_gives_its_keys_and_comments() {
     assert_eq!(
         outline(&shop),
         [
-            "ids.id bigint",
             "people.id bigint required key",
             r#"people.E"mail character varying(80) unique (It's `theirs`; C:\)"#,
             "people.home place",
@@ -135,10 +134,11 @@ fn postgresql_gives_its_keys_and_comments() {
             "orders.no integer required key > 0",
             "orders.person bigint → people.id",
             "orders.state text one of new, paid",
+            "ids.id bigint",
         ]
     );
     assert_eq!(
-        shop.objects[0].description.as_deref(),
+        shop.objects[2].description.as_deref(),
         Some("Only the keys.")
     );
     folder
@@ -186,10 +186,10 @@ fn sqlite_gives_its_keys_and_comments() {
         assert_eq!(
             outline(&shop),
             [
-                "emails.email TEXT",
                 "orders.person INT → people.id",
                 "people.id INTEGER required key",
-                "people.email TEXT required unique (For receipts)"
+                "people.email TEXT required unique (For receipts)",
+                "emails.email TEXT",
             ]
         );
     }
@@ -197,6 +197,70 @@ fn sqlite_gives_its_keys_and_comments() {
         .run("import sqlite:gone.db")
         .cannot_tell("no such file");
     assert_eq!(folder.list("."), ["shop.db"]);
+}
+
+const PEOPLE: &str = "CREATE TABLE people (id int PRIMARY KEY, about text, email text NOT NULL);
+    CREATE UNIQUE INDEX by_email ON people (lower(email)) WHERE id > 0;";
+
+/// Each step is run on the database, after which `diff` with the first import exits as given.
+fn holds_to_the_import(folder: &Folder, url: &str) {
+    execute(url, PEOPLE);
+    let imported = folder.run(&format!("import {url}")).exits(0).stdout;
+    folder.write("people.yaml", imported);
+    let replace = |query: &str| format!("DROP VIEW people; CREATE VIEW people AS {query}");
+    for (step, exit) in [
+        ("DROP INDEX by_email".to_owned(), 1),
+        (
+            "CREATE UNIQUE INDEX again ON people (lower(email))".into(),
+            0,
+        ),
+        (
+            "ALTER TABLE people RENAME TO persons; CREATE VIEW people AS SELECT * FROM persons"
+                .into(),
+            0,
+        ),
+        (replace("SELECT * FROM persons WHERE id > 100"), 2),
+        (replace("SELECT DISTINCT id, about, email FROM persons"), 2),
+        (
+            replace("SELECT id, email AS about, about AS email FROM persons"),
+            2,
+        ),
+        (replace("SELECT p.id, p.about, p.email FROM persons p"), 0),
+        ("DROP INDEX again".into(), 1),
+    ] {
+        execute(url, &step);
+        println!("{step}");
+        folder.run(&format!("diff people.yaml {url}")).exits(exit);
+    }
+}
+
+#[test]
+fn a_live_view_or_index_hides_no_break() {
+    let folder = Folder::with(&[]);
+    let file = format!("sqlite:{}?mode=rwc", folder.path("shop.db").display());
+    holds_to_the_import(&folder, &file);
+    if let Some(database) = Postgres::create() {
+        holds_to_the_import(&folder, &database.url());
+    }
+}
+
+#[test]
+fn postgresql_shows_that_a_name_passed_to_a_new_column() {
+    let Some(database) = Postgres::create() else {
+        return;
+    };
+    let (folder, url) = (Folder::with(&[]), database.url());
+    execute(&url, PEOPLE);
+    let imported = folder.run(&format!("import {url}")).exits(0).stdout;
+    folder.write("people.yaml", imported);
+    execute(
+        &url,
+        "ALTER TABLE people RENAME about TO sidebar; ALTER TABLE people ADD about varchar(150)",
+    );
+    folder
+        .run(&format!("diff people.yaml {url}"))
+        .exits(1)
+        .prints("`people.about` may have been renamed: `people.sidebar` stands in its place");
 }
 
 #[test]

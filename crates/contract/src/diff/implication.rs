@@ -11,31 +11,51 @@ pub(super) struct Guarantees<'a> {
     pub allowed: Option<&'a [String]>,
     /// The sets of fields that are unique together.
     pub keys: Vec<Vec<String>>,
+    /// The fields that are unique alone. Only their own readers are asked when that ends, so in a
+    /// contract they stand for no wider key, about which all readers of the object would be.
+    pub unique_fields: Vec<String>,
+}
+
+/// The field of an object's rule on the duplicates of one field.
+pub(super) fn sole_field(rule: &QualityRule) -> Option<String> {
+    let Check::Metric { metric, arguments } = &rule.check else {
+        return None;
+    };
+    match (metric, &arguments[..]) {
+        (Metric::DuplicateValues, [(key, names)]) if key == "properties" => {
+            let mut names = canonical::set(items(names));
+            names.pop().filter(|_| names.is_empty())
+        }
+        _ => None,
+    }
 }
 
 impl Guarantees<'_> {
-    pub(super) fn of_object(object: &Object) -> Self {
+    pub(super) fn of_object(object: &Object, between_schemas: bool) -> Self {
         let fields = || object.fields.iter();
         let forbids_duplicates =
             |rule: &QualityRule| matches!(rule.forbids(), Some((Metric::DuplicateValues, [])));
-        let mut keys: Vec<Vec<String>> = fields()
+        let mut unique_fields: Vec<String> = fields()
             .filter(|field| field.unique || field.quality.iter().any(forbids_duplicates))
-            .map(|field| vec![field.name.clone()])
+            .map(|field| field.name.clone())
             .collect();
-        keys.push(
-            fields()
-                .filter(|field| field.primary_key)
-                .map(|field| field.name.clone())
-                .collect(),
-        );
+        let primary_key = fields().filter(|field| field.primary_key);
+        let mut keys = vec![Vec::from_iter(primary_key.map(|field| field.name.clone()))];
         for rule in &object.quality {
             if let Some((Metric::DuplicateValues, [(_, names)])) = rule.forbids() {
-                keys.push(items(names));
+                match sole_field(rule) {
+                    Some(name) => unique_fields.push(name),
+                    None => keys.push(items(names)),
+                }
             }
+        }
+        if between_schemas {
+            keys.extend(unique_fields.drain(..).map(|name| vec![name]));
         }
         keys.retain(|key| !key.is_empty());
         Self {
             keys,
+            unique_fields,
             ..Self::default()
         }
     }
@@ -66,9 +86,10 @@ impl Guarantees<'_> {
                 (Metric::DuplicateValues, []) => self.unique,
                 (Metric::DuplicateValues, [(key, names)]) if key == "properties" => {
                     let names: Vec<String> = items(names).iter().map(|name| rename(name)).collect();
-                    self.keys
-                        .iter()
-                        .any(|key| key.iter().all(|name| names.contains(name)))
+                    let is_within = |key: &Vec<String>| key.iter().all(|name| names.contains(name));
+                    self.keys.iter().any(is_within)
+                        || sole_field(rule)
+                            .is_some_and(|name| self.unique_fields.contains(&rename(&name)))
                 }
                 (Metric::InvalidValues, [(key, values)]) if key == "validValues" => {
                     allows_only(values)

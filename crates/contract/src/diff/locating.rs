@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::rules::OBJECT_REMOVED;
+use super::column_order::find_reused_names;
+use super::rules::{FIELD_RENAMED, OBJECT_REMOVED};
 use super::stand_ins::{lead_keys_to_views, stand_in};
 use super::{Diff, DiffOptions, diff_with};
 use crate::problem::failure;
@@ -20,6 +21,8 @@ pub struct Located {
     pub tables: Contract,
     /// By object, where the SQL moved its table.
     moved: HashMap<String, String>,
+    /// The fields whose rename only the order of the columns shows.
+    displaced: HashSet<String>,
 }
 
 impl Located {
@@ -35,7 +38,7 @@ impl Located {
         }
         let schemas: HashSet<&str> = database.objects.iter().filter_map(schema_of).collect();
         let (mut objects, mut moved) = (Vec::new(), HashMap::new());
-        let mut views = HashMap::new();
+        let (mut views, mut displaced) = (HashMap::new(), HashSet::new());
         for object in &promised.objects {
             let Some(namesakes) = by_name.get(&key(object)) else {
                 continue;
@@ -80,6 +83,10 @@ impl Located {
                 physical_name: object.physical_name.clone(),
                 ..Object::clone(table)
             };
+            if found.physical_type.as_deref() == Some("table") {
+                let names = find_reused_names(object, &mut found).into_iter();
+                displaced.extend(names.map(|name| format!("{}.{name}", object.name)));
+            }
             views.extend(stand_in(object, &mut found)?.map(|base| (base, object.name.clone())));
             objects.push(found);
         }
@@ -96,7 +103,11 @@ impl Located {
             tags: database.tags.clone(),
             ..Contract::default()
         };
-        Ok(Self { tables, moved })
+        Ok(Self {
+            tables,
+            moved,
+            displaced,
+        })
     }
 
     pub fn diff(&self, promised: &Contract, options: &DiffOptions) -> Diff {
@@ -109,6 +120,15 @@ impl Located {
             {
                 change.message = format!("Object `{}` was moved to `{place}`", change.path);
                 change.hint = Some("Keep a view in the old schema. If the contract means the new one, state it there or pass `--schema`.".into());
+            }
+            if change.rule == FIELD_RENAMED.id && self.displaced.contains(&change.path) {
+                change.inferred = true;
+                change.message = format!(
+                    "Field `{}` may have been renamed: `{}` stands in its place, and a later column has its name",
+                    change.path,
+                    change.renamed_to.as_deref().unwrap_or_default()
+                );
+                change.hint = Some("Declare the rename with `renamedFrom`. If the table was only built in another order, update `columnOrder`.".into());
             }
         }
         found

@@ -2,6 +2,7 @@
 
 pub(crate) mod canonical;
 mod change;
+mod column_order;
 mod documentation;
 mod enforced;
 mod identifiers;
@@ -75,7 +76,17 @@ pub fn diff(old: &Contract, new: &Contract) -> Diff {
 }
 
 pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
+    judge(old, new, options, false)
+}
+
+/// For imports of two schemas. No team is asked about those, so no later step can get round one.
+pub(crate) fn diff_schemas(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
+    judge(old, new, options, true)
+}
+
+fn judge(old: &Contract, new: &Contract, options: &DiffOptions, between_schemas: bool) -> Diff {
     let mut differ = Differ {
+        between_schemas,
         partial: options.partial,
         is_bound: [old, new].map(|side| side.registry_subject.is_some()),
         source_tags: new.tags.iter().cloned().collect(),
@@ -103,6 +114,7 @@ pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff 
 #[derive(Default)]
 struct Differ {
     partial: Option<Expressible>,
+    between_schemas: bool,
     /// Whether the old and the new contract as a whole name a registry subject.
     is_bound: [bool; 2],
     /// Those of the new side, where SQL notes the tables and columns that it dropped.

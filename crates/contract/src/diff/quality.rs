@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::implication::Guarantees;
+use super::implication::{Guarantees, sole_field};
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
+use crate::import::rules::is_in_sql;
 use crate::odcs::shapes::QUALITY;
 use crate::odcs::vocabulary::{OPERATORS, metric_name};
 use crate::{Check, Metric, QualityRule, Threshold, Value, words};
@@ -79,9 +80,16 @@ impl Group<'_> {
         format!("“{}”", words::excerpt(&described.join("; "), 120))
     }
 
+    /// Wherever it stands, a rule on one field's duplicates concerns that field's readers.
+    fn path(&self, owner: &str) -> String {
+        sole_field(self.first()).map_or(owner.to_owned(), |name| format!("{owner}.{name}"))
+    }
+
     /// Rules of one family can stand in for each other.
     fn family(&self) -> &str {
         match &self.first().check {
+            // Its words are SQL, so other words are another promise.
+            Check::Text if is_in_sql(self.first()) => "constraint",
             Check::Text => "text",
             Check::Sql { .. } => "sql",
             Check::Custom { .. } => "custom",
@@ -226,6 +234,7 @@ impl Differ {
             new.iter().map(|group| (&*group.measure, group)).collect();
         let mut leaving = Vec::new();
         for (before, is_implied) in old.iter().zip(implied) {
+            let path = &before.path(path);
             let after = arriving.remove(&*before.measure);
             let is_replaced =
                 is_implied || (before.passes_zero() && guarantees.list_values_for(before.first()));
@@ -268,7 +277,7 @@ impl Differ {
             if let Some(after) = after {
                 arriving.remove(&*after.measure);
             }
-            self.other_measure(before, after, path);
+            self.other_measure(before, after, &before.path(path));
         }
         for after in new
             .iter()

@@ -12,6 +12,7 @@ impl Differ {
             self.was_dropped(None, table)
         });
         self.reused_names(&matching, "");
+        self.reused_ids(&matching, "");
         for (index, before) in old.iter().enumerate() {
             let Some(after) = matching.partners[index].map(|partner| &new[partner]) else {
                 self.report(
@@ -80,20 +81,20 @@ impl Differ {
         self.quality(
             old.quality.iter().collect(),
             new.quality.iter().collect(),
-            &Guarantees::of_object(new),
+            &Guarantees::of_object(new, self.between_schemas),
             paths,
         );
         self.registry_subject(&old.registry_subject, &new.registry_subject, paths.old);
         let kinds = [old, new].map(|object| object.physical_type.as_deref().map(str::to_lowercase));
-        if let [Some(before), Some(after)] = &kinds
-            && before != after
+        if let [Some(before), after] = &kinds
+            && Some(before) != after.as_ref()
         {
             self.transition(
                 &PHYSICAL_TYPE_CHANGED,
                 paths.old,
                 "physical type",
                 Some(before),
-                Some(after),
+                after.as_deref(),
             );
         }
         if old.deprecated != new.deprecated {
@@ -119,7 +120,9 @@ impl Differ {
         let matching = Matching::of(old, new, self.partial.is_some(), |column| {
             table.is_some() && self.was_dropped(table.as_deref(), column)
         });
-        self.reused_names(&matching, &format!("{}.", parent.old));
+        let prefix = format!("{}.", parent.old);
+        self.reused_names(&matching, &prefix);
+        self.reused_ids(&matching, &prefix);
         for (index, before) in old.iter().enumerate() {
             let after = matching.partners[index].map(|partner| &new[partner]);
             if after == Some(before) {
@@ -203,13 +206,17 @@ impl Differ {
         if !self.in_view {
             self.values(old, new, paths, same_type);
         }
+        self.field_id(old, new, paths.old);
+        if new.is_invisible() && !old.is_invisible() {
+            let message = format!("`SELECT *` no longer gives `{}`", paths.old);
+            self.report(&FIELD_HIDDEN, paths.old, message);
+        }
         if self.partial.is_none() {
             self.physical_name(
                 (&old.name, &old.physical_name),
                 (&new.name, &new.physical_name),
                 paths.old,
             );
-            self.field_id(&old.id, &new.id, paths.old);
             self.privacy(old, new, paths.old);
             self.deprecation(old, new, paths.old);
             self.field_documentation(old, new, paths.old);

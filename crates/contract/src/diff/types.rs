@@ -183,7 +183,7 @@ impl Differ {
         let rule = match (before, after) {
             _ if before == after => return,
             (_, None) if new.physical.is_none() => return,
-            (None, _) if old.physical.is_none() => &CONSTRAINT_TIGHTENED,
+            (None, _) if old.physical.is_none() || old.storage().is_none() => &CONSTRAINT_TIGHTENED,
             _ if is_physical(old, before) || is_physical(new, after) => &SIZE_CHANGED,
             (Some(before), Some(after)) if after > before => &SIZE_CHANGED,
             _ => &CONSTRAINT_TIGHTENED,

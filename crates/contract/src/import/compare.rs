@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::respelling::diff_sql;
 use super::sql::{Remarks, Unapplied};
 use super::{Format, Imported};
+use crate::diff::diff_schemas;
 use crate::problem::failure;
 use crate::words::some_of;
 use crate::{
@@ -89,8 +90,10 @@ pub fn compare(
             return Err(view.problem("new SQL").hint("only a view that selects plain columns and every row of one table can stand in for a table"));
         }
         found
-    } else {
+    } else if formats.1 == Format::Contract {
         diff_with(&old, &new, &options)
+    } else {
+        diff_schemas(&old, &new, &options)
     };
     let mut removed = found
         .changes

@@ -60,6 +60,10 @@ impl Imported {
         &self.parts
     }
 
+    pub(crate) fn objects_mut(&mut self) -> impl Iterator<Item = &mut Object> {
+        self.parts.iter_mut().flat_map(|part| &mut part.objects)
+    }
+
     /// The contract, if that is what the file was.
     pub fn document(&self) -> Option<&Contract> {
         self.parts

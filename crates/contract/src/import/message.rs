@@ -44,7 +44,15 @@ pub fn pair_with_message(
             .objects
             .retain(|object| is_bound(&object.registry_subject));
     } else if promised.objects.iter().any(is_in_schema) {
-        promised.objects.retain(is_in_schema);
+        // An import makes an object of each record at the top, so one that is missing was dropped.
+        let is_record = |object: &Object| {
+            matches!(object.physical_type.as_deref(), Some("record" | "message"))
+                && object.registry_subject.is_none()
+        };
+        let has_records = (promised.objects.iter()).any(|one| is_record(one) && is_in_schema(one));
+        promised
+            .objects
+            .retain(|object| is_in_schema(object) || (has_records && is_record(object)));
     } else if is_bound(&promised.registry_subject) {
         promised.objects.truncate(1);
     }

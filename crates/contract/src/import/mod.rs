@@ -1,8 +1,8 @@
 //! Reads schemas of other formats as draft contracts.
 
-mod avro;
+pub(crate) mod avro;
 mod compare;
-mod dbt;
+pub(crate) mod dbt;
 mod detect;
 mod expansion;
 pub mod glue;

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::sql::Remarks;
 use super::sql::conditions::Kept;
-use crate::{Change, Contract, Diff, DiffOptions, Object, diff_with};
+use crate::diff::diff_schemas;
+use crate::{Change, Contract, Diff, DiffOptions, Object};
 
 /// Tables are matched by schema and name, and a name without quotes has no letter case.
 pub(super) fn diff_sql(
@@ -39,7 +40,7 @@ pub(super) fn diff_sql(
                 && before.folded(was) == after.folded(is),
         )
     };
-    let mut found = diff_with(&old, &new, options);
+    let mut found = diff_schemas(&old, &new, options);
     found.changes.retain(|change| match change.rule.as_str() {
         "id-changed" => false,
         "object-renamed" => {

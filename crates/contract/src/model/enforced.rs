@@ -12,17 +12,21 @@ fn is_called(entry: &Value, name: &str) -> bool {
 }
 
 impl Extra {
-    fn property(&self, name: &str) -> Option<&Value> {
+    pub(crate) fn property(&self, name: &str) -> Option<&Value> {
         let mut all = self.custom_properties.iter();
         all.find(|entry| is_called(entry, name))?.get("value")
     }
 
-    fn set_property(&mut self, name: &str, value: Value) {
-        self.custom_properties
-            .retain(|entry| !is_called(entry, name));
+    pub(super) fn set_property(&mut self, name: &str, value: Value) {
+        self.remove_property(name);
         let name = ("property".into(), Value::Text(name.into()));
         self.custom_properties
             .push(Value::Map(vec![name, ("value".into(), value)]));
+    }
+
+    pub(super) fn remove_property(&mut self, name: &str) {
+        self.custom_properties
+            .retain(|entry| !is_called(entry, name));
     }
 
     pub(crate) fn mark(&mut self) {

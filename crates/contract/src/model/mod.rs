@@ -1,5 +1,6 @@
 //! What a contract says, whatever format it was written in.
 
+mod columns;
 mod coverage;
 mod describe;
 mod enforced;

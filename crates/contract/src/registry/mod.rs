@@ -19,7 +19,7 @@ pub use self::kinds::{Compatibility, SchemaType};
 use crate::import::Imported;
 use crate::import::resolved::Purpose;
 use crate::problem::failure;
-use crate::{MAX_DOCUMENT_BYTES, Problem};
+use crate::{MAX_DOCUMENT_BYTES, Problem, SchemaParts};
 
 pub const MAX_REFERENCES: usize = 1000;
 
@@ -117,6 +117,13 @@ impl Schema {
     /// The schema as a draft contract. `name` is for a schema that names nothing itself.
     pub fn import(&self, name: &str) -> Result<Imported, Problem> {
         self.import_for(name, Purpose::Draft)
+    }
+
+    /// The same with its [`crate::SchemaParts`], to compare it as a bound subject's versions are.
+    pub fn import_whole(&self, name: &str) -> Result<Imported, Problem> {
+        let mut imported = self.import_for(name, Purpose::Comparison)?;
+        SchemaParts::complete(imported.objects_mut(), || self.resolved());
+        Ok(imported)
     }
 
     fn import_for(&self, name: &str, purpose: Purpose) -> Result<Imported, Problem> {

@@ -8,6 +8,7 @@ use super::values::{count, qualified, required_list, time};
 use super::{BUILD_CHECK, Draft, Flow, FlowTool, Outcome, Results, Table, invalid, text};
 use crate::Problem;
 use crate::address::Place;
+use crate::import::dbt::node_id;
 use crate::import::decode_large;
 use crate::import::json::{self, Json};
 
@@ -144,16 +145,7 @@ impl Node {
         let names = names.map(|name| qualified(&[&self.database, &self.schema, name]));
         Table {
             names: names.into_iter().flatten().collect(),
-            imported_as: text(&self.name).map(|name| {
-                match (text(&self.source_name), text(&self.version)) {
-                    (Some(source), _) => format!("{source}_{name}"),
-                    (_, Some(version)) => format!(
-                        "{name}_v{}",
-                        version.trim_end_matches(".0").replace('.', "_")
-                    ),
-                    _ => name,
-                }
-            }),
+            imported_as: node_id(&self.name, &self.source_name, &self.version),
             // dbt's cloud builds each pull request in such a schema.
             target: (self
                 .schema

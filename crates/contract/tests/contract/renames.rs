@@ -183,9 +183,13 @@ fn what_is_declared_comes_before_equal_names() {
         ("total net", "total<net", "total> net>total"),
         // Ids that only follow the names.
         ("a#a b#b", "c<a#c a<b#a", "a>c b>a"),
+        (
+            "total#total",
+            "total#total gross<total#gross",
+            "total>gross",
+        ),
         // A copy beside the old one is no rename.
         ("total", "total! gross<total", ""),
-        ("total#x", "total#x gross<total", ""),
         ("total! gross<total", "gross<total", "total>"),
         // A declaration counts once.
         ("lat<lon lon<lat", "lon<lat lat<lon z", ""),

@@ -110,9 +110,10 @@ fn each_fixture_gives_its_rule_at_every_depth() {
         for (holder, path) in fixture.places() {
             let (old, new) = (fixture.side("old", holder), fixture.side("new", holder));
             let found = diff_with(&old, &new, &options);
-            let expected = [vec![fixture.rule.clone()], fixture.names("also")].concat();
+            let own = vec![fixture.rule.clone()];
+            let expected = [fixture.names("after"), own, fixture.names("also")].concat();
             assert_eq!(rules_of(&found), expected, "{found:#?}");
-            let change = &found.changes[0];
+            let change = &found.changes[fixture.names("after").len()];
             assert_eq!(change.path, path, "{change:#?}");
             assert!(change.message.contains(path), "{change:#?}");
             assert_eq!(

@@ -1,6 +1,8 @@
 //! `import` and `gate --against` for a team that keeps its own registry.
 
+use catalog::registry::{NewSchema, SchemaType};
 use serde_json::json;
+use testing::Orders;
 
 use super::Office;
 use super::other_registry::{BASIC, OtherRegistry};
@@ -92,4 +94,76 @@ fn the_gate_holds_a_schema_that_drops_what_a_team_reads() {
     gate(&url).exits(1);
     office.run_as("fraud", "answer 1 ready").exits(0);
     gate(&url).exits(0).prints("its proposal is clear");
+}
+
+/// Each schema has `@` where it changes, with what stands there before and after, and words of the verdict.
+const HIDDEN_BREAKS: [(SchemaType, &str, &str, [&str; 3]); 4] = [
+    (
+        SchemaType::Protobuf,
+        "order.proto",
+        "syntax = 'proto3'; enum State { NONE = 0; @ }
+        message Order { string id = 1; string total = 2; string note = 3; State state = 4; Order parent = 5; }",
+        ["NEW = 1; PAID = 2;", "NEW = 2; PAID = 1;", "renumbers"],
+    ),
+    (
+        SchemaType::Protobuf,
+        "order.proto",
+        "syntax = 'proto3'; message Order { string id = 1; string total = 2; string note = @; }",
+        ["3", "4", "note` changed from `3` to `4`"],
+    ),
+    (
+        SchemaType::Avro,
+        "order.avsc",
+        r#"[@ {"type": "record", "name": "Order", "fields": [{"name": "id", "type": "string"},
+        {"name": "total", "type": "string"}, {"name": "note", "type": "string"}]}]"#,
+        [r#""long","#, "", "`long`"],
+    ),
+    (
+        SchemaType::Json,
+        "order.json",
+        r#"{"$schema": "http://json-schema.org/draft-07/schema#", "oneOf": [
+        {"type": "object", "properties": {"id": {"type": "string"}, "total": {"type": "string"}}},
+        {"type": "object", "properties": {@ "note": {"type": "string"}}}]}"#,
+        [r#""total": {"type": "string"},"#, "", "total"],
+    ),
+];
+
+#[test]
+fn a_file_or_a_subject_is_judged_as_its_registration_would_be() {
+    for (kind, file, schema, [before, after, words]) in HIDDEN_BREAKS {
+        let [old, new] = [before, after].map(|part| schema.replace('@', part));
+        let office = Office::open();
+        office.runtime.block_on(async {
+            let company = &office.company;
+            let (owner, first) = (company.team("payments"), NewSchema::new(kind, &old));
+            let registered = company
+                .catalog
+                .register_schema(owner, "orders-value".into(), &first);
+            registered.await.unwrap();
+            let bound = Orders::new("2.0.0", &["id", "total", "note"]);
+            company
+                .publish(bound.with("registrySubject", "orders-value"))
+                .await;
+            company.subscribe("finance", &[]).await;
+        });
+        let stored = |text: &str| json!({"id": 1, "schemaType": kind.to_string(), "schema": text});
+        let other = OtherRegistry::start(
+            &office,
+            json!({"/subjects/s/versions/1": stored(&old), "/subjects/s/versions/2": stored(&new)}),
+        );
+        let [first, second] = [1, 2].map(|at| format!("{}/subjects/s/versions/{at}", other.url()));
+        let gate = |source: &str| office.run(&format!("gate --contract orders --against {source}"));
+        let diff = |source: &str| office.run(&format!("diff {first} {source}"));
+
+        office.folder.write(file, old);
+        for same in [file, &first] {
+            gate(same).exits(0);
+            diff(same).exits(0).prints("No changes");
+        }
+        office.folder.write(file, new);
+        for changed in [file, &second] {
+            gate(changed).exits(1).prints(words).prints("finance");
+            diff(changed).exits(1).prints(words);
+        }
+    }
 }

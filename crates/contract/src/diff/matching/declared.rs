@@ -48,9 +48,7 @@ impl Matching<'_> {
         }
         // The safe way to rename keeps the old member beside its copy.
         let stays = |new: usize| {
-            let (old, member) = (namesakes[new]?, &self.new[new]);
-            let has_its_id = member.id.is_some() && member.id == self.old[old].id;
-            (origins[new].is_none() && (member.is_deprecated || has_its_id)).then_some(old)
+            namesakes[new].filter(|_| origins[new].is_none() && self.new[new].is_deprecated)
         };
         let staying: HashSet<usize> = (0..self.new.len()).filter_map(stays).collect();
         for (new, origin) in origins.into_iter().enumerate() {
@@ -125,8 +123,7 @@ impl Matching<'_> {
         }
         let reused = |(old, partner): (usize, &Option<usize>)| {
             let (before, after) = (&self.old[old], &self.new[(*partner)?]);
-            let has_its_id = after.id.is_some() && after.id == before.id;
-            let is_back = before.is_deprecated && !after.is_deprecated && !has_its_id;
+            let is_back = before.is_deprecated && !after.is_deprecated;
             let heir = heirs.get(before.name)?;
             (is_back && before.name == after.name).then_some((before.name, *heir))
         };

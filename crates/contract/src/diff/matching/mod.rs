@@ -3,7 +3,7 @@
 mod declared;
 mod guessed;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::{Field, LogicalType, Object};
@@ -94,6 +94,8 @@ pub(super) struct Matching<'a> {
     pub taken: Vec<bool>,
     /// For each old member that has a partner, why.
     pub grounds: Vec<Ground>,
+    /// The names of an old member and of one that had no id and now has that member's.
+    pub reused_ids: Vec<(&'a str, &'a str)>,
     /// That of the pairs being made.
     ground: Ground,
     /// For each old member, whether the source says that it dropped it.
@@ -117,6 +119,7 @@ impl<'a> Matching<'a> {
             partners: vec![None; old.len()],
             taken: vec![false; new.len()],
             grounds: vec![Ground::Stated; old.len()],
+            reused_ids: Vec::new(),
             ground: Ground::Stated,
             dropped: old.iter().map(|one| is_dropped(&one.into())).collect(),
             partial,
@@ -129,7 +132,7 @@ impl<'a> Matching<'a> {
             matching.ground = Ground::Stated;
             matching.by_former_name();
         } else {
-            matching.by_key(|member| member.id);
+            matching.by_id();
             matching.by_key(|member| Some(member.name));
             matching.by_same_name_in_order();
             matching.by_former_name();
@@ -194,6 +197,27 @@ impl<'a> Matching<'a> {
     fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(&Identity<'a>) -> Option<K>) {
         for (old, new) in self.sharing(key) {
             self.pair(old, new);
+        }
+    }
+
+    /// A member without an id is known by its name alone. Giving it its first id asks nobody, so
+    /// that cannot be what replaces it.
+    fn by_id(&mut self) {
+        let mut sharing = self.sharing(|member| member.id);
+        if sharing.is_empty() {
+            return;
+        }
+        sharing.sort_unstable();
+        let leaving = self.leaving().into_iter().map(|old| &self.old[old]);
+        let without_id: HashSet<&str> = leaving
+            .filter_map(|member| member.id.is_none().then_some(member.name))
+            .collect();
+        for (old, new) in sharing {
+            let names = (self.old[old].name, self.new[new].name);
+            match names.0 != names.1 && without_id.contains(names.1) {
+                true => self.reused_ids.push(names),
+                false => self.pair(old, new),
+            }
         }
     }
 

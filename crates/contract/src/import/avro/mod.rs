@@ -19,6 +19,17 @@ const PRIMITIVES: [&str; 8] = [
     "null", "boolean", "int", "long", "float", "double", "bytes", "string",
 ];
 
+/// The keys that give a type its structure, in the order of Avro's canonical form.
+pub(crate) const STRUCTURE: [&str; 7] = [
+    "name",
+    "namespace",
+    "type",
+    "fields",
+    "symbols",
+    "items",
+    "values",
+];
+
 pub(super) fn read(source: &str, purpose: Purpose) -> Result<Draft, Problem> {
     read_parsed(&json::parse(source)?, &[], source, source.len(), purpose)
 }

@@ -1,20 +1,13 @@
 //! What an Avro schema says, and a contract has no words for.
 
 use super::names::is_record;
-use super::{Place, Reader};
+use super::{Place, Reader, STRUCTURE};
 use crate::import::expansion::Stop;
 use crate::import::json::{Json, entries};
 use crate::{Extra, Field, SchemaParts};
 
-/// Attributes that the contract has, or that no reader of a message depends on.
-const UNDERSTOOD: [&str; 22] = [
-    "name",
-    "namespace",
-    "type",
-    "fields",
-    "symbols",
-    "items",
-    "values",
+/// Further attributes that the contract has, or that no reader of a message depends on.
+const UNDERSTOOD: [&str; 15] = [
     "aliases",
     "default",
     "order",
@@ -35,7 +28,8 @@ const UNDERSTOOD: [&str; 22] = [
 /// Any other attribute may give values their meaning, as Debezium's `connect.name` does.
 pub(super) fn of_attributes(schema: &Json, also_understood: &[&str], extra: &mut Extra) {
     for (key, value) in entries(schema) {
-        if !UNDERSTOOD.contains(&key.as_str()) && !also_understood.contains(&key.as_str()) {
+        let mut understood = STRUCTURE.iter().chain(&UNDERSTOOD).chain(also_understood);
+        if !understood.any(|known| *known == key.as_str()) {
             let mut value = value.clone();
             value.sort_all_objects();
             extra.add_part(format!("`{key}`"), SchemaParts::digest(&value.to_string()));

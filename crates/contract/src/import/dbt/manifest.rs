@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Deserializer};
 
 use super::tests::{Test, target_of};
-use super::{Model, Project, model_id};
+use super::{Model, Project, node_id};
 use crate::Problem;
 use crate::import::json::{self, Json, entries, list, text};
 use crate::import::notes::Notes;
@@ -163,11 +163,7 @@ fn tested_node<'a>(test: &'a Json, nodes: &BTreeMap<String, Json>) -> Option<&'a
 }
 
 fn plain_id(node: &Json) -> String {
-    let name = text(&node["name"]).unwrap_or_default();
-    text(&node["source_name"]).map_or_else(
-        || model_id(&name, &node["version"]),
-        |source| format!("{source}_{name}"),
-    )
+    node_id(&node["name"], &node["source_name"], &node["version"]).unwrap_or_default()
 }
 
 /// Every model that is built, and the seeds, snapshots and sources that someone has described.

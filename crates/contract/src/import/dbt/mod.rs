@@ -118,6 +118,15 @@ fn model_id(name: &str, version: &Json) -> String {
     )
 }
 
+/// The id that an import gives to a node of the manifest: a model's, or `source_table`.
+pub(crate) fn node_id(name: &Json, source_name: &Json, version: &Json) -> Option<String> {
+    let name = text(name)?;
+    Some(match text(source_name) {
+        Some(source) => format!("{source}_{name}"),
+        None => model_id(&name, version),
+    })
+}
+
 impl Model {
     fn setting(&self, key: &str) -> &Json {
         setting(&self.node, key)

@@ -1,7 +1,7 @@
 //! Statements that change what was declared earlier, as dumps and migrations have them.
 
 use super::columns::is_constraint;
-use super::constraints::{Constraint, Origin, Sort, looks_generated};
+use super::constraints::{Constraint, Origin, Rule, Sort, looks_generated};
 use super::cursor::Cursor;
 use super::dependents::{Cause, Dependence};
 use super::table::{Table, split_name};
@@ -14,7 +14,7 @@ use crate::{LogicalType, Problem};
 /// Actions on storage, access, triggers and partitions.
 const HARMLESS: &str = "algorithm lock engine auto_increment default enable disable owner force no replica cluster reset attach detach character charset collate row_format key_block_size order partition coalesce reorganize exchange analyze optimize rebuild repair truncate remove discard import tablespace options unset recluster suspend resume refresh move shrink logging nologging parallel noparallel compress nocompress switch pack_keys checksum max_rows min_rows avg_row_length stats_persistent stats_auto_recalc";
 /// What `ALTER COLUMN` may set or drop without a change to the column's values.
-const COLUMN_SETTINGS: &str = "default statistics storage compression generated identity expression increment start restart cache cycle no minvalue maxvalue visible masking mask tag tags projection rowguidcol persisted sparse masked (";
+const COLUMN_SETTINGS: &str = "default statistics storage compression generated identity expression increment start restart cache cycle no minvalue maxvalue masking mask tag tags projection rowguidcol persisted sparse masked (";
 
 impl Database {
     pub(super) fn alter_table(
@@ -160,10 +160,6 @@ impl Database {
                 let old = action.name("a constraint")?;
                 action.eat("to");
                 let new = action.name("a constraint")?;
-                // MariaDB may rename a foreign key along with its index.
-                if sort == Sort::Index && table.has_constraint(&old, Sort::ForeignKey) {
-                    return Ok(false);
-                }
                 return Ok(table.rename_constraint(&old, &new, sort)
                     || !self.may_be_unnamed(table, &old, sort));
             }
@@ -243,7 +239,8 @@ impl Database {
             .filter(|known| known.is_called(&name));
         if is_optional
             && sort == Sort::Any
-            && named.any(|known| known.origin == Origin::Index && known.is_key())
+            && named
+                .any(|known| known.origin == Origin::Index && !matches!(known.rule, Rule::Other))
         {
             return Ok(self.looks_like_postgres);
         }
@@ -283,10 +280,17 @@ impl Database {
         verb: &str,
         mut action: Cursor<'_>,
     ) -> Result<bool, Problem> {
-        // `SELECT *` no longer gives the column, and a contract cannot say that.
-        if { action }.skip_past("invisible")? && !{ action }.skip_past("after invisible")? {
-            return Ok(false);
+        if let [word] | [_, word] = action.rest
+            && word.is_any("visible invisible")
+            && (action.rest.len() == 1 || action.at("set"))
+        {
+            table.column(place).set_invisible(word.is("invisible"));
+            return Ok(true);
         }
+        // Oracle changes only what is named.
+        let stays_invisible = self.looks_like_oracle
+            && table.column(place).is_invisible()
+            && !{ action }.skip_past("visible")?;
         if action.at("set not null") || action.at("drop not null") {
             table.require(place, action.at("set"));
         } else if action.eat("type") || action.eat("set data type") {
@@ -328,6 +332,9 @@ impl Database {
                 }
             }
             self.definitions(table).define(place, action)?;
+        }
+        if stays_invisible {
+            table.column(place).set_invisible(true);
         }
         self.count(table.column(place), &action).map(|()| true)
     }

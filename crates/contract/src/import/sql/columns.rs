@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::checks;
 use super::constraints::{Constraint, Origin, Rule, Sort, name_key};
 use super::cursor::Cursor;
 use super::table::{Table, split_name};
 use super::token::Kind;
 use super::types::{description, read_type};
+use super::{checks, indexes};
 use crate::import::notes::Notes;
 use crate::types::logical_type_of;
 use crate::{Field, LogicalType, Problem};
 
 /// Words that start a clause of a column, and so are not its type.
-const CLAUSES: &str = "not null primary unique references check default constraint comment collate generated as options foreign with without on masking tag identity for using charset first after";
+const CLAUSES: &str = "not null primary unique references check default constraint comment collate generated as options foreign with without on masking tag identity for using charset first after invisible visible";
 
 /// Enums, domains and composite types, by their names in lower case, each with its schema.
 pub(super) type CustomTypes = HashMap<String, Vec<(Option<String>, Field)>>;
@@ -121,7 +121,7 @@ impl Definitions<'_> {
         let words = after
             .rest
             .iter()
-            .take_while(|token| !token.is_any("constraint check"));
+            .take_while(|token| !token.is_any("constraint check where"));
         let words: Vec<_> = words.collect();
         let has = |first, second| {
             words
@@ -169,6 +169,8 @@ impl Definitions<'_> {
                     self.table.column(place).required = true;
                 } else if cursor.eat("null") {
                     self.table.column(place).required = false;
+                } else if cursor.eat("invisible") || (self.is_sql_server && cursor.eat("hidden")) {
+                    self.table.column(place).set_invisible(true);
                 } else if cursor.eat("after") {
                     cursor.advance();
                 } else if cursor.eat("default null")
@@ -299,7 +301,7 @@ impl Definitions<'_> {
         {
             sql = format!("{sql} WHERE ({})", condition.spelling());
         }
-        let rule = Rule::Exclusion(sql);
+        let rule = Rule::Spelled(sql);
         self.constrain(
             vec![Constraint::new(name, columns, rule, Origin::Table)],
             cursor,
@@ -324,7 +326,7 @@ impl Definitions<'_> {
         true
     }
 
-    /// The key or index on the columns that come next. Only a list of columns promises something.
+    /// The key or index on the columns or expressions that come next.
     pub fn key(
         &mut self,
         cursor: &mut Cursor<'_>,
@@ -336,6 +338,10 @@ impl Definitions<'_> {
         let mentioned = named
             .filter_map(|token| self.table.place(&token.text))
             .collect();
+        if let (Rule::Unique, Some(sql)) = (&rule, indexes::spelling(*cursor)?) {
+            cursor.group()?;
+            return Ok(Constraint::new(name, mentioned, Rule::Spelled(sql), origin));
+        }
         let columns = match rule {
             Rule::Other => {
                 let reason = "indexes are left out";
@@ -350,17 +356,13 @@ impl Definitions<'_> {
         })
     }
 
-    /// `None` for a key on an expression such as `lower(email)`. MySQL's `email(20)` is a column.
+    /// `None` for a key on an expression such as `lower(email)`.
     fn key_columns(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Vec<usize>>, Problem> {
         let parts = cursor
             .group()?
             .map(Cursor::split_commas)
             .unwrap_or_default();
-        let is_expression = |part: &Cursor<'_>| match part.rest {
-            [_, open, size, ..] if open.is("(") => size.kind != Kind::Number,
-            tokens => tokens.iter().any(|token| token.kind == Kind::Symbol),
-        };
-        if parts.is_empty() || parts.iter().any(is_expression) {
+        if parts.is_empty() || parts.iter().any(indexes::is_expression) {
             self.notes.add(
                 "keys that are not a list of columns are left out",
                 self.table.name.clone(),

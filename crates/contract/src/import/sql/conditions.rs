@@ -1,6 +1,6 @@
 //! The text of a `CHECK`. A database prints it otherwise than it was written.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use sqlparser::ast::Expr;
 use sqlparser::dialect::PostgreSqlDialect;
@@ -8,16 +8,17 @@ use sqlparser::parser::Parser;
 
 use super::checks::bare;
 use super::cursor::Cursor;
+use super::indexes::Uniqueness;
 use super::lexer::tokenize;
 use super::spelling::Speller;
 use super::token::{Kind, Token};
 use super::values::{Types, Zones, types_of};
 use crate::import::condition_of;
 use crate::import::rules::enforcement_of;
-use crate::{Object, QualityRule};
+use crate::{Metric, Object, QualityRule, Value};
 
 /// A longer condition is compared as text, since its tree is walked by recursion.
-const MOST_OPERATORS: usize = 48;
+const MAX_OPERATORS: usize = 48;
 
 /// The names that may be columns: not those of functions or types.
 pub(super) fn column_names<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a Token<'a>> {
@@ -61,13 +62,21 @@ pub(crate) struct Kept<'a> {
     types: Types,
     /// Each with the rule that demands it, unless a field's bound does.
     demands: HashMap<String, Option<&'a QualityRule>>,
+    /// Each with its rule, unless it is a list of columns.
+    keys: BTreeMap<Uniqueness, Option<&'a QualityRule>>,
 }
 
 impl<'a> Kept<'a> {
     pub fn of(table: &'a Object) -> Self {
         let types = types_of(&table.fields);
         let mut demands = HashMap::new();
+        let primary_key = table.fields.iter().filter(|field| field.primary_key);
+        let primary_key = Uniqueness::of_columns(primary_key.map(|field| &*field.name));
+        let mut keys = vec![(primary_key, None)];
         for field in &table.fields {
+            if field.unique {
+                keys.push((Uniqueness::of_columns([&*field.name].into_iter()), None));
+            }
             let limits = &field.constraints;
             for (bound, sign) in [(&limits.minimum, ">"), (&limits.maximum, "<")] {
                 let Some(bound) = bound else { continue };
@@ -78,6 +87,14 @@ impl<'a> Kept<'a> {
             }
         }
         for rule in &table.quality {
+            if let Some((Metric::DuplicateValues, [(_, Value::List(names))])) = rule.forbids() {
+                let names = names.iter().filter_map(Value::as_str);
+                keys.push((Uniqueness::of_columns(names), None));
+            }
+            if let Some(index) = enforcement_of(rule).and_then(|sql| Uniqueness::parse(sql, &types))
+            {
+                keys.push((index, Some(rule)));
+            }
             let mut parts = Vec::from_iter(enforcement_of(rule).map(outline));
             if let Some(sql) = condition_of(rule) {
                 parts.extend(demands_of(sql, &types, Zones::Instant));
@@ -85,7 +102,11 @@ impl<'a> Kept<'a> {
             }
             demands.extend(parts.into_iter().map(|part| (part, Some(rule))));
         }
-        Self { types, demands }
+        Self {
+            types,
+            demands,
+            keys: keys.into_iter().collect(),
+        }
     }
 
     /// The table's rules that together keep `rule`, if they do. `rename` is as in [`renamed`].
@@ -105,7 +126,13 @@ impl<'a> Kept<'a> {
             )
         };
         if let Some(sql) = enforcement_of(rule) {
-            return find(vec![outline(&renamed(sql, rename))]);
+            let sql = renamed(sql, rename);
+            let Some(wanted) = Uniqueness::parse(&sql, &self.types) else {
+                return find(vec![outline(&sql)]);
+            };
+            let stricter = || self.keys.iter().find(|(key, _)| key.implies(&wanted));
+            let (_, keeper) = self.keys.get_key_value(&wanted).or_else(stricter)?;
+            return Some(Vec::from_iter(*keeper));
         }
         let sql = renamed(condition_of(rule)?, rename);
         [Zones::Instant, Zones::Sought]
@@ -131,7 +158,7 @@ fn words(tokens: &[Token<'_>]) -> String {
 }
 
 /// What the condition demands, each part in one spelling.
-fn demands_of(sql: &str, types: &Types, zones: Zones) -> Vec<String> {
+pub(super) fn demands_of(sql: &str, types: &Types, zones: Zones) -> Vec<String> {
     match parse(sql) {
         Some(whole) => Speller::new(types, zones).demands(whole),
         None => vec![words(&tokenize(sql).unwrap_or_default())],
@@ -156,7 +183,7 @@ fn parse(sql: &str) -> Option<Expr> {
     let casts_of_casts = tokens
         .windows(4)
         .filter(|four| four[0].is(":") && four[3].is(":"));
-    if tokens.iter().filter(is_operator).count() + casts_of_casts.count() > MOST_OPERATORS {
+    if tokens.iter().filter(is_operator).count() + casts_of_casts.count() > MAX_OPERATORS {
         return None;
     }
     // The parser does not know these forms, of which PostgreSQL prints the first.

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::checks::Fact;
-use super::conditions;
 use super::table::{Event, Table};
+use super::{conditions, indexes};
 
 /// PostgreSQL cuts a longer name.
 const MAX_NAME_BYTES: usize = 63;
 /// Beyond these a constraint gets no name, so a statement that names it leaves a doubt.
-const MOST_NAMESAKES: usize = 50;
+const MAX_NAMESAKES: usize = 50;
 
 #[derive(Clone)]
 pub(super) struct Constraint {
@@ -40,9 +40,9 @@ pub(super) enum Rule {
     Fact(Fact),
     /// Any other part, as SQL.
     Condition(String),
-    /// `EXCLUDE`, as SQL.
-    Exclusion(String),
-    /// An index. It promises nothing here, but holds its name.
+    /// `EXCLUDE`, or a unique index that is partial or on an expression, as SQL.
+    Spelled(String),
+    /// Any other index. It promises nothing here, but holds its name.
     Other,
 }
 
@@ -92,7 +92,7 @@ impl Constraint {
     pub fn is_of(&self, sort: Sort) -> bool {
         match sort {
             Sort::Any => true,
-            Sort::Index => self.is_key() || matches!(self.rule, Rule::Other | Rule::Exclusion(_)),
+            Sort::Index => self.is_key() || matches!(self.rule, Rule::Other | Rule::Spelled(_)),
             Sort::ForeignKey => matches!(self.rule, Rule::ForeignKey { .. }),
         }
     }
@@ -146,7 +146,10 @@ impl Table {
         let names = self.names(&places).unwrap_or_default();
         let (columns, label) = match (&first.rule, first.origin) {
             (Rule::PrimaryKey, _) => (String::new(), "pkey"),
-            (Rule::Exclusion(_), _) => (names.join("_"), "excl"),
+            (Rule::Spelled(sql), _) => match indexes::element_names(sql) {
+                Some(elements) => (elements.join("_"), "idx"),
+                None => (names.join("_"), "excl"),
+            },
             (_, Origin::Index) | (Rule::Other, _) => (names.join("_"), "idx"),
             (Rule::Unique, _) => (names.join("_"), "key"),
             (Rule::ForeignKey { .. }, _) => (names.join("_"), "fkey"),
@@ -158,13 +161,13 @@ impl Table {
             let is_free = |name: &String| {
                 !self.used_names.contains(&name_key(name)) || !self.has_constraint(name, Sort::Any)
             };
-            let labels = (1..MOST_NAMESAKES).map(|number| format!("{label}{number}"));
+            let labels = (1..MAX_NAMESAKES).map(|number| format!("{label}{number}"));
             in_postgres = std::iter::once(label.to_owned())
                 .chain(labels)
                 .map(|label| postgres_name(&self.name, &columns, &label))
                 .find(|name| is_free(name) && !is_taken(name));
             if let Some(column) = names.first().filter(|_| first.is_of(Sort::Index)) {
-                let numbered = (2..MOST_NAMESAKES).map(|number| format!("{column}_{number}"));
+                let numbered = (2..MAX_NAMESAKES).map(|number| format!("{column}_{number}"));
                 in_mysql = std::iter::once(column.clone())
                     .chain(numbered)
                     .find(is_free);
@@ -287,14 +290,14 @@ impl Table {
     /// A check may name a column that is declared after it, so its text decides.
     pub(super) fn drop_constraints_on(&mut self, place: usize, name: &str) {
         self.constraints.retain(|known| match &known.rule {
-            Rule::Condition(sql) | Rule::Exclusion(sql) => !conditions::mentions(sql, name),
+            Rule::Condition(sql) | Rule::Spelled(sql) => !conditions::mentions(sql, name),
             _ => !known.columns.contains(&place),
         });
     }
 
     pub(super) fn rename_in_conditions(&mut self, old: &str, new: &str) {
         for known in &mut self.constraints {
-            if let Rule::Condition(sql) | Rule::Exclusion(sql) = &mut known.rule {
+            if let Rule::Condition(sql) | Rule::Spelled(sql) = &mut known.rule {
                 *sql = conditions::renamed(sql, &|name| {
                     name.eq_ignore_ascii_case(old).then(|| new.to_owned())
                 });

@@ -157,7 +157,12 @@ impl Database {
         };
         let mut is_applied = true;
         match list {
-            Some(list) => is_applied = self.elements(table, list, &mut is_whole)?,
+            Some(list) => {
+                is_applied = self.elements(table, list, &mut is_whole)?;
+                if table.is_view && has_query {
+                    self.find_mirror(table, query)?;
+                }
+            }
             None if has_query => self.fill_from_query(table, query)?,
             None => {}
         }
@@ -187,7 +192,7 @@ impl Database {
             );
         }
         let is_view = table.is_view;
-        if is_view && has_query {
+        if is_view {
             table.query = Some(self.unapplied(whole));
             // It holds the rows of its last refresh.
             table.mirror.take_if(|_| {
@@ -348,7 +353,6 @@ impl Database {
             return Ok(());
         }
         let path = cursor.qualified_name("a table")?;
-        let is_key = is_unique && !{ cursor }.skip_past("where")?;
         let Some(at) = self.find(&path) else {
             let reason = "indexes are left out";
             self.notes.add(reason, split_name(&path).1);
@@ -366,7 +370,7 @@ impl Database {
                 }
                 table.drop_constraint(name, Sort::Index, false);
             }
-            let rule = match is_key && !table.is_opaque() {
+            let rule = match is_unique && !table.is_opaque() {
                 true => Rule::Unique,
                 false => Rule::Other,
             };

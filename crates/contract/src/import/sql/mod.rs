@@ -10,6 +10,7 @@ mod containers;
 mod create;
 mod cursor;
 mod dependents;
+mod indexes;
 mod lexer;
 mod lookup;
 mod nested;

@@ -183,7 +183,7 @@ impl Table {
                     .iter()
                     .for_each(|&place| checks::apply(fact, &mut object.fields[place])),
                 (Rule::Condition(sql), _) => object.quality.push(marked(row_condition(sql))),
-                (Rule::Exclusion(sql), _) => object.quality.push(marked(enforcement(sql))),
+                (Rule::Spelled(sql), _) => object.quality.push(marked(enforcement(sql))),
                 (Rule::Other, _) => {}
             }
         }

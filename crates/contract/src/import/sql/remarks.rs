@@ -33,7 +33,7 @@ pub(crate) struct Remarks {
     pub opaque: BTreeMap<String, Unapplied>,
     /// By view that only passes on a table's columns: that table, and the view with its promises.
     pub mirrors: HashMap<String, (String, Object)>,
-    /// By view, the statement that shows its query.
+    /// By view, its statement.
     pub queries: HashMap<String, Unapplied>,
     /// The views under a name from which a table was renamed.
     pub successors: HashSet<String>,

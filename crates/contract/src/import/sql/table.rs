@@ -33,7 +33,7 @@ pub(super) struct Table {
     /// For an inherited column, how many more tables declare it: other parents, or this one.
     pub other_sources: HashMap<usize, usize>,
     pub mirror: Option<Mirror>,
-    /// The statement of a view, where it shows the query.
+    /// The statement of a view.
     pub query: Option<Unapplied>,
     /// The statement, where it does not show the columns.
     pub definition: Option<Unapplied>,

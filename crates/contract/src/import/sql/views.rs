@@ -49,7 +49,9 @@ impl Database {
             match (item.rest, &base) {
                 ([star] | [_, _, star], Some((_, base))) if star.is("*") && !base.is_opaque() => {
                     for (place, column) in base.columns.iter().enumerate() {
-                        let Some(column) = column else { continue };
+                        let Some(column) = column.as_ref().filter(|own| !own.is_invisible()) else {
+                            continue;
+                        };
                         self.count(column, &item)?;
                         places.push(Some(place));
                         fields.push(Field {
@@ -97,6 +99,23 @@ impl Database {
             }),
             None => (!base.is_view).then_some(Mirror { table: at, columns }),
         });
+        Ok(())
+    }
+
+    /// For a view that lists its columns itself, as those of a live database do.
+    pub(super) fn find_mirror(
+        &mut self,
+        view: &mut Table,
+        query: Cursor<'_>,
+    ) -> Result<(), Problem> {
+        let mut selected = Table::default();
+        selected.is_view = true;
+        self.fill_from_query(&mut selected, query)?;
+        let [listed, found] = [&*view, &selected].map(|table| {
+            let columns = table.columns.iter().flatten();
+            Vec::from_iter(columns.map(|column| column.name.to_lowercase()))
+        });
+        view.mirror = selected.mirror.filter(|_| listed == found);
         Ok(())
     }
 
@@ -174,6 +193,7 @@ impl Database {
         }
         for column in shown.columns.iter_mut().flatten() {
             column.former_names.clear();
+            column.set_invisible(false);
         }
         Some((shown, base))
     }

@@ -12,19 +12,9 @@ use super::json_text::{self, sorted, without_nul};
 use super::{Referenced, in_reference};
 use crate::Problem;
 use crate::import::Imported;
+use crate::import::avro::STRUCTURE;
 use crate::import::json::Json;
 use crate::import::resolved::{self, Purpose};
-
-const KEY_ORDER: [&str; 8] = [
-    "name",
-    "namespace",
-    "type",
-    "fields",
-    "symbols",
-    "items",
-    "values",
-    "size",
-];
 
 #[derive(Debug, Clone)]
 pub(super) struct Avro {
@@ -127,7 +117,7 @@ pub(super) fn parse(text: &str, references: &[Referenced]) -> Result<(String, Av
 
 impl Avro {
     pub fn normalized(&self) -> String {
-        sorted(&self.json, &KEY_ORDER).to_string()
+        sorted(&self.json, &[&STRUCTURE[..], &["size"]].concat()).to_string()
     }
 
     pub fn resolved(&self) -> String {

@@ -132,7 +132,6 @@ fn no_statement_hides_the_next_or_its_own_effect() {
             "alter table t alter n type numeric(10,2) using cast(n as numeric(10,2));",
             0,
         ),
-        ("alter table t modify v text invisible;", 2),
     ] {
         assert_eq!(exits(old, &format!("{old}{more}")), [exit; 2], "{more}");
     }
@@ -153,4 +152,182 @@ fn an_exclusion_and_a_key_that_counts_nulls_are_promises() {
         assert_eq!(exits(&counting, &same), [0, 0], "{same}");
     }
     assert_eq!(exits(&counting, &table(" unique")), [1, 1]);
+}
+
+#[test]
+fn a_unique_index_that_is_partial_or_on_an_expression_is_a_promise() {
+    let table = "create table t (a int, b varchar(9), gone date, open boolean);";
+    let indexed = |index: &str| format!("{table} create unique index {index};");
+    let old = indexed("on t (a, lower(b)) where gone is null and open");
+    for same in [
+        "i ON public.t USING btree (a, lower((b)::text)) WHERE ((gone IS NULL) AND open)",
+        "on t (lower(b) text_pattern_ops desc nulls last, a) include (gone) where open and gone is null",
+        "on t (a, lower(b)) where open",
+        "on t (lower(b))",
+        "on t (a)",
+    ] {
+        assert_eq!(exits(&old, &indexed(same)), [0, 0], "{same}");
+    }
+    for new in [
+        table.to_owned(),
+        indexed("on t (a, b) where gone is null and open"),
+        indexed("on t (a, lower(b)) where gone is null and not open"),
+        indexed("on t (a, lower(b)) where gone is null and open and a > 5"),
+        indexed("on t (a, lower(b), gone)"),
+        format!("{old} drop index t_a_lower_idx;"),
+    ] {
+        assert_eq!(exits(&old, &new), [1, 1], "{new}");
+    }
+    let filtered =
+        indexed("i on t ([a] asc) where [a] is not null with (fillfactor = 9) on [primary]");
+    assert_eq!(exits(&indexed("on t (a) where open"), &filtered), [0, 0]);
+    assert_eq!(exits(&filtered, &indexed("on t (a) where open")), [1, 1]);
+    let functional = "create table t (b varchar(9), unique key k ((lower(`b`))));";
+    assert_eq!(exits(functional, functional), [0, 0]);
+    assert_eq!(exits(functional, "create table t (b varchar(9));"), [1, 1]);
+}
+
+#[test]
+fn a_narrower_key_keeps_a_wider_one_in_a_database() {
+    let keyed = |key: &str| format!("create table t (a int, b int, unique ({key}));");
+    assert_eq!(exits(&keyed("a, b"), &keyed("a")), [0, 0]);
+    assert_eq!(exits(&keyed("a"), &keyed("a, b")), [1, 1]);
+}
+
+#[test]
+fn the_rename_of_an_index_leaves_the_foreign_key_of_that_name() {
+    let old = "create table t (id int primary key, f int, constraint r foreign key (f) references t (id));";
+    let renamed = format!("{old} alter table t rename index r to q;");
+    assert_eq!(exits(old, &renamed), [0, 0]);
+    let dropped = format!("{renamed} alter table t drop foreign key r;");
+    assert_eq!(exits(old, &dropped), [1, 1]);
+}
+
+#[test]
+fn a_column_that_becomes_invisible_breaks_its_readers() {
+    let table = |more: &str| format!("create table t (id int, v text {more});");
+    let (visible, invisible) = (table(""), table("invisible"));
+    for new in [
+        invisible.clone(),
+        table("default null /*!80023 INVISIBLE */"),
+        format!("{visible} alter table t modify v text invisible;"),
+        format!("{visible} alter table t alter column v set invisible;"),
+        format!("{visible} alter table t modify (v invisible);"),
+    ] {
+        assert_eq!(exits(&visible, &new), [1, 1], "{new}");
+        assert_eq!(exits(&invisible, &new), [0, 0], "{new}");
+        assert_eq!(exits(&new, &visible), [0, 0], "{new}");
+    }
+    for new in [
+        table("comment 'invisible'"),
+        format!("{invisible} alter table t alter v set visible;"),
+        format!("{invisible} alter table t modify v text;"),
+    ] {
+        assert_eq!(exits(&visible, &new), [0, 0], "{new}");
+    }
+}
+
+#[test]
+fn a_view_that_lists_its_columns_stands_in_for_a_table_only_with_its_query() {
+    let old = "create table t (a int not null, b int);";
+    let behind =
+        |view: &str| format!("create table t2 (a int not null, b int); create view t {view};");
+    assert_eq!(
+        exits(old, &behind("(a int, b int) as select a, b from t2")),
+        [0, 0]
+    );
+    for view in ["(a int, b int)", "(a int, b int) as select b, a from t2"] {
+        assert_eq!(exits(old, &behind(view)), [1, 2], "{view}");
+    }
+}
+
+#[test]
+fn the_order_of_columns_shows_a_name_that_passed_to_a_new_one() {
+    let table = |names: &str| format!("create table t ({} text);", names.replace(' ', " text, "));
+    let mut contract = draft(&table("id old about note at"));
+    contract.objects[0].record_column_order();
+    // The author's own order, without a column.
+    contract.objects[0].fields.remove(1);
+    contract.objects[0].fields.reverse();
+    let promised = exported(&contract, Target::Odcs).text;
+    for (columns, expected) in [
+        ("id old sidebar note at about", "t.about>t.sidebar"),
+        ("id sidebar note at more about", "t.about>t.sidebar"),
+        ("id old a b at note about", "t.note>t.b t.about>t.a"),
+        ("id old about note at_old at more", "t.at>t.at_old"),
+        ("id old about note more at", ""),
+        ("id old about note at at_old", ""),
+        ("id old about note at more", ""),
+        ("id old more about note at", ""),
+        ("id old note at about", ""),
+        ("id old more note about at", ""),
+    ] {
+        let found = compare(imported(&promised), imported(&table(columns)), Vec::new()).unwrap();
+        let moves = found.breaking().map(|change| {
+            assert!(change.inferred, "{change:#?}");
+            format!("{}>{}", change.path, change.renamed_to.as_ref().unwrap())
+        });
+        assert_eq!(Vec::from_iter(moves).join(" "), expected, "{columns}");
+    }
+}
+
+#[test]
+fn a_contract_holds_protobuf_to_its_numbers() {
+    let proto = |values: &str, number: u8| {
+        format!(
+            "syntax = 'proto3'; enum F {{ NONE = 0; {values} }}
+            message Van {{ F f = {number}; repeated F all = 9; }}"
+        )
+    };
+    let contract = |text: &str| exported(&draft(text), Target::Odcs).text;
+    let old = contract(&proto("A = 1; B = 2;", 1));
+    let [one, both] = [&["Van.f"][..], &["Van.f", "Van.all"]];
+    for (new, expected) in [
+        (proto("A = 2; B = 1;", 1), both),
+        (proto("B = 1; A = 2;", 1), both),
+        (proto("A = 1; B = 2;", 2), one),
+        (proto("B = 2; C = 7; A = 1;", 1), &[]),
+    ] {
+        for new in [contract(&new), new] {
+            let found = compare(imported(&old), imported(&new), Vec::new()).unwrap();
+            let paths = found.breaking().map(|change| {
+                assert_eq!(change.rule, "field-number-changed");
+                change.path.as_str()
+            });
+            assert_eq!(Vec::from_iter(paths), expected, "{new}");
+        }
+    }
+}
+
+#[test]
+fn a_contract_holds_each_alternative_at_the_top_to_what_it_promises() {
+    let record = |name: &str, field: &str| {
+        format!(
+            r#"{{"type": "record", "name": "{name}", "fields": [{{"name": "{field}", "type": "int"}}]}}"#
+        )
+    };
+    let union = |second: &str| format!("[{}, {second}]", record("Van", "a"));
+    let old = union(&record("Trip", "km"));
+    assert_eq!(exits(&old, &old), [0, 0]);
+    for new in [union(&record("Trip", "stops")), record("Van", "a")] {
+        assert_eq!(exits(&old, &new), [1, 1], "{new}");
+        let (promised, schema) =
+            contract::import::pair_with_message(&draft(&old), &draft(&new)).unwrap();
+        assert_eq!(contract::diff(&promised, &schema).level(), Level::Breaking);
+    }
+    let choice = |second: &str| {
+        let object = |name: &str| {
+            format!(
+                r#"{{"type": "object", "required": ["{name}"], "properties": {{"{name}": {{"type": "string"}}}}}}"#
+            )
+        };
+        let schema = "https://json-schema.org/draft/2020-12/schema";
+        format!(
+            r#"{{"$schema": "{schema}", "oneOf": [{}, {}]}}"#,
+            object("a"),
+            object(second)
+        )
+    };
+    assert_eq!(exits(&choice("b"), &choice("a")), [1, 1]);
+    assert_eq!(exits(&choice("a"), &choice("b")), [1, 1]);
 }

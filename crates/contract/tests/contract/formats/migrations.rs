@@ -113,7 +113,6 @@ fn a_skipped_statement_that_could_change_a_table_is_never_a_pass() {
         "create view v as select g from t; alter table t drop g cascade;",
         "create view v as select m(g) as g from t; drop function m cascade;",
         "-- //@UNDO",
-        "alter table t add constraint r foreign key (f) references t; alter table t rename index r to q;",
     ] {
         let new = format!("{TABLES}{statement}");
         assert_has(&doubt(TABLES, &new), "line 3 of the new SQL");

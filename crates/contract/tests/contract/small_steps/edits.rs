@@ -32,15 +32,31 @@ const CHILDREN: Setting = (
     | properties: [{name: x}] | properties: [{name: x, physicalType: int}, {name: y}]",
 );
 const FIELD_F: Setting = ("name", "f | f | f | g | ");
+const FIELD_ID: Setting = ("field", " | id: '1' | id: '2' | id: x");
+const KEY_ID: Setting = ("key", " | id: '1' | id: x | id: y");
+const UNIQUE: Setting = ("field", " | unique: true");
+const PRIMARY_KEY: Setting = ("field", " | | primaryKey: true");
+const OBJECT_RULE: Setting = (
+    "object",
+    " | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBe: 0}]
+    | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBeLessThan: 5}]
+    | quality: [{metric: duplicateValues, arguments: {properties: [f]}, mustBe: 0}]
+    | quality: [{metric: rowCount, mustBeGreaterThan: 5}]",
+);
+const SIBLING: Setting = (
+    "sibling",
+    " | {name: h} | {name: h, id: x} | {name: h, tags: [pii]}
+    | {name: h, customProperties: [{property: renamedFrom, value: f}]}",
+);
 const OBJECT_U: Setting = ("other", "u | u | v | ");
 
 /// The settings that bear on each other.
-pub const PARTS: [&[Setting]; 13] = [
+pub const PARTS: [&[Setting]; 15] = [
     &[LOGICAL, PHYSICAL, TYPE_OPTION, DIGITS, CHILDREN],
     &[
         ("field", " | required: true"),
-        ("field", " | unique: true"),
-        ("field", " | | primaryKey: true"),
+        UNIQUE,
+        PRIMARY_KEY,
         ("key", " | | primaryKey: true"),
         (
             "rule",
@@ -49,13 +65,7 @@ pub const PARTS: [&[Setting]; 13] = [
             | {metric: nullValues, mustBe: 0, severity: warning} | {metric: duplicateValues, mustBe: 0}
             | {metric: duplicateValues, mustBeLessThan: 5}",
         ),
-        (
-            "object",
-            " | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBe: 0}]
-            | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBeLessThan: 5}]
-            | quality: [{metric: duplicateValues, arguments: {properties: [f]}, mustBe: 0}]
-            | quality: [{metric: rowCount, mustBeGreaterThan: 5}]",
-        ),
+        OBJECT_RULE,
     ],
     &[
         ("field", " | enum: [a] | enum: [a, b] | enum: [a, c] | enum: [a, b, c]"),
@@ -84,10 +94,7 @@ pub const PARTS: [&[Setting]; 13] = [
             "property",
             " | {property: sunset, value: 2030-01-01} | {property: sunset, value: 2031-01-01}",
         ),
-        (
-            "sibling",
-            " | {name: h} | {name: h, tags: [pii]} | {name: h, customProperties: [{property: renamedFrom, value: f}]}",
-        ),
+        SIBLING,
         FIELD_F,
     ],
     &[
@@ -95,10 +102,18 @@ pub const PARTS: [&[Setting]; 13] = [
         ("field", " | classification: internal | classification: restricted"),
         ("field", " | tags: [a] | tags: ['pii:email'] | tags: ['pii:phone']"),
         ("order", " | reversed"),
+        ("property", " | {property: invisible, value: true}"),
         ("object", " | deprecated: true"),
     ],
+    &[FIELD_ID, KEY_ID, SIBLING, FIELD_F],
     &[
-        ("field", " | id: '1' | id: '2' | id: x"),
+        ("object", " | id: x | id: y"),
+        ("other id", " | x | y"),
+        OBJECT_U,
+    ],
+    &[
+        FIELD_ID,
+        KEY_ID,
         ("object", " | physicalType: message | physicalType: table"),
         (
             "object",
@@ -246,7 +261,8 @@ impl Draft {
             fields.reverse();
         }
         let other = self.name(OBJECT_U).map_or(String::new(), |name| {
-            format!("- {{name: {name}, properties: [{{name: at}}]}}")
+            let id = self.at("other id").pop().unwrap_or("null");
+            format!("- {{name: {name}, id: {id}, properties: [{{name: at}}]}}")
         });
         // A promise about `u` follows it, and goes with it.
         let mut levels = self.at("level");
@@ -262,6 +278,27 @@ impl Draft {
             self.at("top").join("\n")
         )
     }
+}
+
+/// Every combination of the settings for ids, and of those for keys.
+pub fn ids_and_keys() -> [Vec<Draft>; 2] {
+    let combinations = |settings: [Setting; 3]| {
+        let with_each = |drafts: Vec<Draft>, setting: Setting| {
+            let all = (0..choices(&setting).len()).flat_map(|choice| {
+                drafts.iter().cloned().map(move |mut draft| {
+                    draft.0.insert(setting, choice);
+                    draft
+                })
+            });
+            all.collect()
+        };
+        settings.into_iter().fold(vec![Draft::default()], with_each)
+    };
+    [
+        [FIELD_ID, KEY_ID, FIELD_F],
+        [UNIQUE, PRIMARY_KEY, OBJECT_RULE],
+    ]
+    .map(combinations)
 }
 
 /// For each logical type, a draft with each physical type.

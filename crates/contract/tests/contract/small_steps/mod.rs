@@ -2,7 +2,7 @@
 
 mod edits;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use contract::{Change, Contract, Diff, Level, Status, diff, path};
 use proptest::prelude::Rng;
@@ -11,43 +11,51 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use self::edits::{Draft, PARTS};
 use crate::support::{rule_ids, summary, with_fields, with_keys};
 
+const MAX_SHOWN: usize = 5;
 /// What each team reads. The empty path stands for everything.
 const TEAMS: [&str; 6] = ["", "t", "t.f", "t.k", "u", "u.at"];
+/// The bits of the subscriptions that are not strict.
+const PLAIN: u16 = (1 << TEAMS.len()) - 1;
 
-/// One bit for each team that is asked.
-fn asked(old: &Contract, found: &Diff) -> u8 {
-    let is_asked = |reads: &str| {
+/// One bit for each team that is asked, as the catalog decides it.
+fn asked(old: &Contract, found: &Diff) -> u16 {
+    teams(|reads, is_strict| {
         let concerns = |change: &Change| {
-            // That `f` and `k` are unique together is nothing to a reader of `k` alone. It is asked
-            // when such a rule goes, but not when `f` became unique in its place and then stops.
-            let subject = change.subject.as_deref().unwrap_or("");
-            let is_beside = reads == "t.k" && subject.starts_with("duplicateValues");
-            !is_beside
-                && (change.path.is_empty()
-                    || reads.is_empty()
-                    || path::overlaps(&change.path, reads))
+            let is_read = reads.is_empty() || path::overlaps(&change.path, reads);
+            match change.level {
+                Level::Breaking => change.path.is_empty() || is_read,
+                Level::Risky => is_strict && !change.path.is_empty() && is_read,
+                Level::Safe | Level::None => false,
+            }
         };
-        old.status != Status::Draft && found.breaking().any(concerns)
-    };
-    teams(is_asked)
+        old.status != Status::Draft && found.changes.iter().any(concerns)
+    })
 }
 
 /// One bit for each team that has something to subscribe to.
-fn subscribers(contract: &Contract) -> u8 {
+fn subscribers(contract: &Contract) -> u16 {
     let fields = contract.fields();
-    teams(|reads| reads.is_empty() || fields.iter().any(|at| path::is_within(&at.path, reads)))
+    teams(|reads, _| reads.is_empty() || fields.iter().any(|at| path::is_within(&at.path, reads)))
 }
 
-fn teams(is_in: impl Fn(&str) -> bool) -> u8 {
-    let bits = TEAMS.iter().enumerate();
-    bits.map(|(bit, reads)| u8::from(is_in(reads)) << bit).sum()
+/// Each team once with a plain subscription, and then once with a strict one.
+fn teams(is_in: impl Fn(&str, bool) -> bool) -> u16 {
+    let is_set = |bit: &usize| is_in(TEAMS[bit % TEAMS.len()], *bit >= TEAMS.len());
+    (0..2 * TEAMS.len())
+        .filter(is_set)
+        .map(|bit| 1 << bit)
+        .sum()
 }
 
 #[derive(Default)]
 struct Tally {
+    /// A breaking rule counts where it asked a team. Any other counts only in a step that left a
+    /// subscriber unasked, since no other step could hide anything.
     rules: BTreeSet<String>,
-    /// Pairs of steps that changed something and asked nobody.
+    /// Pairs of steps that changed something and asked no plain subscriber.
     quiet_pairs: usize,
+    /// By the changes from A to C, the first way round that was found.
+    ways_round: BTreeMap<Vec<String>, String>,
 }
 
 impl Tally {
@@ -55,37 +63,52 @@ impl Tally {
     fn check(&mut self, drafts: &[Draft]) {
         let texts = Vec::from_iter(BTreeSet::from_iter(drafts.iter().map(Draft::text)));
         let contracts = Vec::from_iter(texts.iter().map(|text| with_keys(text)));
-        let mut step = |old: &Contract, new: &Contract| {
-            let found = diff(old, new);
-            let verdict = (asked(old, &found), !found.changes.is_empty());
-            self.rules
-                .extend(found.changes.into_iter().map(|change| change.rule));
-            verdict
+        let subscribers = Vec::from_iter(contracts.iter().map(subscribers));
+        let mut step = |old: usize, new: &Contract| {
+            let found = diff(&contracts[old], new);
+            let asked = asked(&contracts[old], &found);
+            let is_tried = |change: &&Change| match change.level {
+                Level::Breaking => subscribers[old] & asked != 0,
+                _ => subscribers[old] & !asked != 0 && contracts[old].status != Status::Draft,
+            };
+            let tried = found.changes.iter().filter(is_tried);
+            self.rules.extend(tried.map(|change| change.rule.clone()));
+            (asked, !found.changes.is_empty())
         };
-        let steps: Vec<Vec<_>> = (contracts.iter())
+        let steps: Vec<Vec<_>> = (0..contracts.len())
             .map(|old| contracts.iter().map(|new| step(old, new)).collect())
             .collect();
         let told = |old: usize, new: usize| summary(&diff(&contracts[old], &contracts[new]));
         for (a, from_a) in steps.iter().enumerate() {
-            let subscribers = subscribers(&contracts[a]);
             for (b, first) in from_a.iter().enumerate() {
                 for (c, second) in steps[b].iter().enumerate() {
-                    let missed = subscribers & from_a[c].0 & !(first.0 | second.0);
-                    assert!(
-                        missed == 0,
-                        "the reader of `{}` is not asked\nA:\n{}\nB: {:?}\n{}\nC: {:?}\n{}\nA to C: {:?}",
-                        TEAMS[missed.trailing_zeros() as usize],
-                        texts[a],
-                        told(a, b),
-                        texts[b],
-                        told(b, c),
-                        texts[c],
-                        told(a, c)
-                    );
-                    self.quiet_pairs += usize::from(*first == (0, true) && *second == (0, true));
+                    let missed = subscribers[a] & from_a[c].0 & !(first.0 | second.0);
+                    if missed != 0 && self.ways_round.len() < MAX_SHOWN {
+                        let bit = missed.trailing_zeros() as usize;
+                        let way = format!(
+                            "the {} reader of `{}` is not asked\nA:\n{}\nB: {:?}\n{}\nC: {:?}\n{}\nA to C: {:?}\n\n",
+                            if bit < TEAMS.len() { "plain" } else { "strict" },
+                            TEAMS[bit % TEAMS.len()],
+                            texts[a],
+                            told(a, b),
+                            texts[b],
+                            told(b, c),
+                            texts[c],
+                            told(a, c)
+                        );
+                        self.ways_round.entry(told(a, c)).or_insert(way);
+                    }
+                    let is_quiet = (first.0 | second.0) & PLAIN == 0 && first.1 && second.1;
+                    self.quiet_pairs += usize::from(is_quiet);
                 }
             }
         }
+    }
+
+    #[track_caller]
+    fn assert_no_way_round(&self) {
+        let ways: String = self.ways_round.values().cloned().collect();
+        assert!(ways.is_empty(), "{ways}");
     }
 }
 
@@ -96,7 +119,7 @@ fn random_pairs_of_edits_add_up_to_no_break() {
     let mut tally = Tally::default();
     // The first part, the types, has the most choices.
     let parts = (0..PARTS.len()).chain([0; 6]);
-    for part in parts.cycle().take(540) {
+    for part in parts.cycle().take(630) {
         let mut drafts = vec![Draft::default()];
         drafts[0].shuffle(part, &mut below);
         for _ in 0..15 {
@@ -112,6 +135,7 @@ fn random_pairs_of_edits_add_up_to_no_break() {
         }
         tally.check(&drafts);
     }
+    tally.assert_no_way_round();
     // A changed meaning is declared for one step and is no edit of the document.
     let mut expected = rule_ids("Changes");
     expected.retain(|rule| rule != "meaning-changed");
@@ -126,7 +150,19 @@ fn no_two_changes_of_the_physical_type_add_up_to_a_break() {
     for drafts in edits::physical_types() {
         tally.check(&drafts);
     }
+    tally.assert_no_way_round();
     assert!(tally.quiet_pairs > 1_000, "{}", tally.quiet_pairs);
+}
+
+/// The same for the ways in which ids and keys can move between two fields.
+#[test]
+fn no_two_moves_of_an_id_or_a_key_add_up_to_a_break() {
+    let mut tally = Tally::default();
+    for drafts in edits::ids_and_keys() {
+        tally.check(&drafts);
+    }
+    tally.assert_no_way_round();
+    assert!(tally.quiet_pairs > 100, "{}", tally.quiet_pairs);
 }
 
 #[test]
@@ -157,6 +193,7 @@ fn the_step_that_breaks_is_the_one_that_takes_something_back() {
             "bound-loosened",
         ),
         ("logicalType: string", sunset, "end-date-removed"),
+        ("logicalType: string", "id: x", "id-changed"),
     ] {
         let without = with_fields(&format!("{{name: a, {less}}}"));
         let with = with_fields(&format!("{{name: a, {less}, {more}}}"));
