@@ -178,7 +178,32 @@ fn task_row(task: &Task) -> AnyView {
     let contract = links::contract(&task.contract);
     let (name, slug) = (links::encode(subject), links::encode(team));
     let subscription = format!("{contract}/subscribe?name={name}&team={slug}");
+    let number = task.number.unwrap_or_default();
     let (what, detail, href, verb) = match task.kind {
+        TaskKind::Objection => (
+            format!("{} {subject} has an objection from {team}", isolated(title)),
+            "It cannot ship until that is settled. Reply, revise it or withdraw it.".to_owned(),
+            links::proposal(number),
+            "Read it",
+        ),
+        TaskKind::Outdated => (
+            format!("{} {subject} needs a revision", isolated(title)),
+            "The contract has changed since it was proposed.".to_owned(),
+            links::revision(&task.contract, number),
+            "Revise",
+        ),
+        TaskKind::Release => (
+            format!("{} {subject} can be released", isolated(title)),
+            "Nothing holds it any more.".to_owned(),
+            links::proposal(number),
+            "Open it",
+        ),
+        TaskKind::Undone => (
+            format!("“{subject}” is built against an undone version of {title}"),
+            "The producer took that version back. Go to the current one, then say so.".to_owned(),
+            subscription,
+            "Update",
+        ),
         TaskKind::Offer => (
             format!("{team} offers {subject} the ownership of {title}"),
             "Nothing moves until you accept.".to_owned(),
@@ -191,10 +216,25 @@ fn task_row(task: &Task) -> AnyView {
             contract,
             "See why",
         ),
+        TaskKind::RejectedAccess => (
+            format!("Governance rejected the access of “{subject}” to {title}"),
+            "Stop reading its personal data, and end or narrow the subscription.".to_owned(),
+            subscription,
+            "See why",
+        ),
+        TaskKind::RejectedReader => (
+            format!("Governance rejected the access of {team} to {title}"),
+            format!("Revoke what “{subject}” reads, where the data lives."),
+            format!(
+                "{}&team={slug}&state=rejected",
+                links::access_reviews(&task.contract)
+            ),
+            "See why",
+        ),
         TaskKind::Request => (
             format!("{team} asks for a change to {title}"),
             subject.clone(),
-            links::request(task.number.unwrap_or_default()),
+            links::request(number),
             "Answer",
         ),
         TaskKind::Choice => (

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::proposal::state_chip;
 use crate::parts::layout::{Tone, chip, heading, link, more, row, rows, tabs};
 use crate::parts::text::{isolated, ticks};
-use crate::parts::time::{ago, deadline};
+use crate::parts::time::{ago, deadline, moment};
 use crate::{Frame, Section};
 
 pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummary>) -> String {
@@ -18,6 +18,7 @@ pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummar
             (ProposalState::Released, "Released"),
             (ProposalState::Withdrawn, "Withdrawn"),
             (ProposalState::Expired, "Expired"),
+            (ProposalState::Undone, "Undone"),
         ];
         let none = format!(
             "No proposal is {}. One opens when a producer publishes a change that would break a subscriber.",
@@ -46,9 +47,18 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
             words::count(rest.len(), "more change")
         ),
     };
+    let planned = proposal
+        .release_at
+        .filter(|_| summary.asked == 0 && !proposal.release_missed);
     let when = match proposal.closed_at {
+        Some(at) if proposal.state == ProposalState::Undone => {
+            view! { "released "{ago(frame, at)}", then undone" }.into_any()
+        }
         Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_any(),
-        None if !proposal.runs_notice() => "needs the consent of governance".into_any(),
+        None if planned.is_some() => {
+            view! { "planned for "{planned.map(|at| moment(frame, at))} }.into_any()
+        }
+        None if !proposal.runs_notice() => "needs no notice".into_any(),
         None => {
             let verb = if proposal.notice_ends_at > frame.now {
                 "the notice ends on "
@@ -67,7 +77,7 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
     let main = view! {
         <b>{link(links::proposal(proposal.number), name)}</b>
         <p>{ticks(&what)}</p>
-        <p class="small muted">{format!("Proposal {} by {} · ", proposal.number, summary.owner)}{when}</p>
+        <p class="small muted">{format!("Proposal {} by {} · ", proposal.number, proposal.proposed_by)}{when}</p>
     };
     let answers = format!("{} of {} answered", summary.answered, summary.asked);
     let end = match proposal.state {

@@ -1,8 +1,8 @@
 //! Publishing by paste or upload, and revising a proposal. Where scripts run, the editor is laid
 //! over the same form.
 
-use catalog::proposals::Proposal;
-use catalog::publishing::{Basis, Meanwhile, Outcome, Verdict};
+use catalog::proposals::{BlockerReason, Proposal, RevisionEffect};
+use catalog::publishing::{Basis, Meanwhile, Outcome, Revision, Seen, Verdict, Wording};
 use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
@@ -61,21 +61,29 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
             "A team's answer stays unless the changes that affect it differ. A new breaking change restarts the notice."
         }
         None => {
-            "A change that would break a subscriber, or that governance must review, is held as a proposal. Anything else goes live at once."
+            "A change that would break a subscriber, or that governance must review, is held as a proposal. Anything else goes live at once, or at the time that you set."
         }
     };
     frame.page(Section::Other, &title, || {
-        let form = Form::new(frame, &data.action);
+        let form = Form::new(frame, &data.action).with_own_guard();
         let document = form
             .input("document", "Contract")
             .value(decoded(&data.source))
             .placeholder(EXAMPLE)
             .hint("ODCS or the Data Contract Specification, as YAML or JSON. It is stored as you wrote it, comments included.");
-        let sent = form.sent_values("seen").and_then(|sent| sent.first().copied());
-        let seen = sent.or(data.basis.as_ref().map(|basis| basis.seen.0.as_str()));
+        let seen = match &data.revising {
+            Some(proposal) => Seen::revising(proposal),
+            None => data.basis.as_ref().map(|basis| basis.seen.clone()).unwrap_or_default(),
+        };
+        // A form that comes back still rests on what it was first opened with.
+        let kept = |name, fresh: Option<String>| match form.sent_values(name) {
+            Some(sent) => hidden(name, sent.first().copied().unwrap_or_default()),
+            None => hidden(name, fresh.unwrap_or_default()),
+        };
         let part = |html: &'static str| data.has_editor.then(|| editor::part(html));
         let content = view! {
-            {hidden("seen", seen.unwrap_or_default())}
+            {kept("seen", seen.version.clone())}
+            {kept("seen_proposal", seen.proposal.as_ref().map(Revision::to_json))}
             <div id="meanwhile">{data.meanwhile.as_ref().map(|m| editor::meanwhile(frame, m))}</div>
             <div class="workspace">
                 {part(editor::FORM)}
@@ -92,8 +100,8 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
                             {part(editor::FINDINGS)}
                             {team_input(frame, &form, data)}
                             <div class="form" id="details">
-                                <h2>"If it breaks a subscriber"</h2>
-                                {details(&form, data.revising.as_ref())}
+                                <h2>"Reason, notes and timing"</h2>
+                                {details(&form, seen.proposal.map(|own| own.details).unwrap_or_default())}
                             </div>
                         </div>
                         <div class="actions">
@@ -131,35 +139,71 @@ fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<AnyV
     })
 }
 
-fn details(form: &Form<'_>, revising: Option<&Proposal>) -> AnyView {
-    let text = |pick: fn(&Proposal) -> Option<String>| revising.and_then(pick).unwrap_or_default();
-    let release_at =
-        text(|proposal| Some(proposal.release_at?.strftime("%Y-%m-%dT%H:%M").to_string()));
+fn details(form: &Form<'_>, wording: Wording) -> AnyView {
     (
-        form.input("reason", "Reason")
-            .value(text(|proposal| proposal.reason.clone()))
-            .area(2),
+        form.input("reason", "Reason").value(wording.reason).area(2),
         form.input("notes", "How to migrate")
-            .value(text(|proposal| proposal.notes.clone()))
+            .value(wording.notes)
             .hint("Markdown.")
             .area(4),
         form.input("release_at", "Release time (UTC)")
-            .value(release_at)
-            .hint("Optional. It ships then by itself, if it is clear.")
+            .value(wording.release_at)
+            .hint("Optional. It waits until then, and ships by itself if nothing holds it.")
             .line("datetime-local"),
         form.input("meaning_changed", "Fields whose meaning changes")
-            .value(text(|proposal| Some(proposal.meaning_changed.join(", "))))
+            .value(wording.meaning_changed)
             .hint("Paths with commas between them, like `orders.amount` going from gross to net.")
             .line("text"),
     )
         .into_any()
 }
 
+/// When it would go live, if it waits for nothing else.
+pub(super) fn scheduled(verdict: &Verdict) -> Option<jiff::Timestamp> {
+    let mut blockers = verdict.blockers.iter();
+    blockers
+        .find(|blocker| blocker.reason == BlockerReason::ReleaseTime)?
+        .until
+}
+
+fn revision_outcome(proposal: i64, effect: &RevisionEffect) -> (Tone, &'static str, String) {
+    let mut text = format!("Saving revises proposal {proposal}, and publishes nothing.");
+    if effect.asked.is_empty() && effect.new_notice_ends_at.is_none() {
+        return (
+            Tone::Ok,
+            "Revision",
+            text + " No team would be asked again.",
+        );
+    }
+    if !effect.asked.is_empty() {
+        text += &format!(
+            " It would ask {} for an answer.",
+            words::list(&effect.asked)
+        );
+    }
+    if !effect.voided.is_empty() {
+        let teams = words::list(&effect.voided);
+        text += &format!(" The agreement of {teams} would no longer count.");
+    }
+    if effect.new_notice_ends_at.is_some() {
+        text += " The notice would start again.";
+    }
+    (Tone::Warn, "Revision", text)
+}
+
 /// What publishing would do, in a sentence or two.
 pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> AnyView {
     let Verdict { id, version, .. } = verdict;
     let proposal = verdict.proposal.unwrap_or_default();
-    let (tone, word, text) = match verdict.outcome {
+    let special = match (&verdict.revision, scheduled(verdict)) {
+        (Some(effect), _) => Some(revision_outcome(proposal, effect)),
+        (None, Some(at)) => {
+            let text = format!("{version} would go live on {}.", words::exact_time(at));
+            Some((Tone::Ok, "✓ Scheduled", text))
+        }
+        (None, None) => None,
+    };
+    let (tone, word, text) = special.unwrap_or_else(|| match verdict.outcome {
         Outcome::New => (
             Tone::Ok,
             "✓ New",
@@ -198,8 +242,8 @@ pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> AnyView {
                 words::list(&verdict.affected)
             ),
         ),
-    };
-    let ends = verdict.notice_ends_at.filter(|_| !verdict.passed);
+    });
+    let ends = (verdict.notice_ends_at).filter(|_| !verdict.passed && scheduled(verdict).is_none());
     let ends = ends.map(|at| view! { " End of the notice: " {deadline(frame, at)} "." });
     view! { {chip(tone, word)}" "{ticks(&text)}{ends} }.into_any()
 }

@@ -10,16 +10,28 @@ pub const MOST_TASKS: usize = 10;
 
 words! {
     pub enum TaskKind {
+        /// A team objects to a proposal. The subject of this and the next two is its version.
+        Objection = "objection",
+        /// A proposal needs to take in a newer version.
+        Outdated = "outdated",
+        /// Nothing blocks a proposal, and no release time will ship it.
+        Release = "release",
         /// Another team offers its contract.
         Offer = "offer",
         /// Governance rejected a live field. The subject is its path.
         RejectedField = "rejected_field",
+        /// Governance rejected the team's access to personal data. The subject is the subscription.
+        RejectedAccess = "rejected_access",
+        /// The same for the contract's owner, with the team that reads.
+        RejectedReader = "rejected_reader",
         /// A consumer asks for a change. The subject is the request's title.
         Request = "request",
         /// A field of a subscription has gone, or has followed a guess. The subject is its name.
         Choice = "choice",
         /// A subscription is built against a version that has a sunset. The subject is its name.
         Migration = "migration",
+        /// A subscription is built against a version that was undone. The subject is its name.
+        Undone = "undone",
         /// A subscription is due for its yearly confirmation. The subject is its name.
         Confirmation = "confirmation",
     }
@@ -32,16 +44,28 @@ record! {
         pub contract: String,
         pub title: String,
         pub subject: String,
-        /// The other team for an offer or a request, else the actor's own.
+        /// The other team for an objection, an offer or a request, else the actor's own.
         pub team: String,
-        /// That of a request.
+        /// That of a proposal or a request.
         pub number: Option<i64>,
+    }
+}
+
+impl Task {
+    /// The proposal that it is about.
+    pub fn proposal(&self) -> Option<i64> {
+        use TaskKind::{Objection, Outdated, Release};
+        self.number
+            .filter(|_| matches!(self.kind, Objection | Outdated | Release))
     }
 }
 
 /// The unwell come first.
 const BY_HEALTH: &str = "ORDER BY CASE c.health WHEN 'failing' THEN 0 WHEN 'stale' THEN 1
     WHEN 'degraded' THEN 2 ELSE 3 END";
+
+const REJECTED_ACCESS: &str = "FROM access_reviews a JOIN contracts c ON c.id = a.contract
+    WHERE a.state = 'rejected' AND a.closed_at IS NULL";
 
 fn teams(actor: &Actor) -> Vec<&str> {
     actor.teams.iter().map(|team| team.slug.as_str()).collect()
@@ -84,10 +108,12 @@ impl Catalog {
         const NO_NUMBER: &str = "CAST(NULL AS BIGINT) AS number";
         const READS: &str = "FROM subscriptions s JOIN contracts c ON c.id = s.contract
             WHERE s.team IN [list]";
+        const IS_UNDONE: &str = "EXISTS (SELECT 1 FROM versions old WHERE old.contract = s.contract
+            AND old.version = s.version AND old.revision = 1 AND old.undo_reason IS NOT NULL)";
         actor.require(Action::ReadInternal)?;
         let mut store = self.read().await?;
         let of_subscription = format!("s.name AS subject, s.team, {NO_NUMBER}");
-        let queries: [Query; 6] = [
+        let queries: [Query; 9] = [
             sql!(tasks(
                 TaskKind::Offer,
                 &format!("c.offered_to AS subject, c.owner AS team, {NO_NUMBER}"),
@@ -97,7 +123,18 @@ impl Catalog {
                 TaskKind::RejectedField,
                 &format!("r.path AS subject, c.owner AS team, {NO_NUMBER}"),
                 "FROM pii_reviews r JOIN contracts c ON c.id = r.contract
-                 WHERE r.state = 'rejected' AND r.stage = 'live' AND c.owner IN [list] ORDER BY r.id"
+                 WHERE r.state = 'rejected' AND r.stage = 'live' AND c.status <> 'retired'
+                     AND c.owner IN [list] ORDER BY r.id"
+            )),
+            sql!(tasks(
+                TaskKind::RejectedAccess,
+                &format!("a.name AS subject, a.team, {NO_NUMBER}"),
+                &format!("{REJECTED_ACCESS} AND a.team IN [list] ORDER BY a.id")
+            )),
+            sql!(tasks(
+                TaskKind::RejectedReader,
+                &format!("a.name AS subject, a.team, {NO_NUMBER}"),
+                &format!("{REJECTED_ACCESS} AND c.owner IN [list] ORDER BY a.id")
             )),
             sql!(tasks(
                 TaskKind::Request,
@@ -111,13 +148,18 @@ impl Catalog {
                 &format!("{READS} AND s.choices <> '[]' ORDER BY s.id")
             )),
             sql!(tasks(
+                TaskKind::Undone,
+                &of_subscription,
+                &format!("{READS} AND {IS_UNDONE} ORDER BY s.id")
+            )),
+            sql!(tasks(
                 TaskKind::Migration,
                 &of_subscription,
                 &format!(
                     "{READS} AND (SELECT MAX(old.line) FROM versions old
                                   WHERE old.contract = s.contract AND old.version = s.version)
                          < (SELECT v.line FROM versions v WHERE v.contract = s.contract AND v.state = 'current')
-                     ORDER BY s.id"
+                     AND NOT {IS_UNDONE} ORDER BY s.id"
                 )
             )),
             sql!(
@@ -129,7 +171,7 @@ impl Catalog {
                 clock::before(store.now, crate::subscriptions::CONFIRMATION_PERIOD)
             ),
         ];
-        let mut all = Vec::new();
+        let mut all = crate::proposals::tasks(&mut store, teams(actor)).await?;
         for query in queries {
             all.extend(query.list(teams(actor)).all::<Task>(&mut store).await?);
         }
@@ -139,16 +181,7 @@ impl Catalog {
     /// How many reviews of personal data wait for the actor. Counts to 100 at most.
     pub async fn waiting_reviews(&self, actor: &Actor) -> Result<usize> {
         actor.require(Action::ReadInternal)?;
-        if !actor.teams.iter().any(|team| team.governance) {
-            return Ok(0);
-        }
-        sql!(
-            "SELECT COUNT(*) FROM (
-                 SELECT id FROM pii_reviews WHERE state = 'pending' AND stage <> 'past'
-                 UNION ALL SELECT id FROM access_reviews WHERE state = 'pending' LIMIT 100) AS waiting"
-        )
-        .one(&mut self.read().await?)
-        .await
+        crate::personal_data::waiting_for(&mut self.read().await?, actor).await
     }
 
     /// Those that the actor's teams own and have not retired, the unwell first.

@@ -54,6 +54,11 @@ pub fn incident(number: i64) -> String {
     format!("/incidents/{number}")
 }
 
+/// The form that revises a proposal.
+pub fn revision(contract: &str, proposal: i64) -> String {
+    format!("/publish?contract={}&proposal={proposal}", encode(contract))
+}
+
 pub fn request(number: i64) -> String {
     format!("/requests/{number}")
 }

@@ -73,6 +73,16 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// The path of the field or object that it names, and the name.
+    pub(crate) fn as_rename(&self) -> Option<(&[Step], &str)> {
+        let Self::Label { at, value } = self else {
+            return None;
+        };
+        let (key, member) = at.split_last()?;
+        let is_member = member.first() == Some(&"schema".into());
+        (is_member && *key == "name".into()).then_some((member, value.trim()))
+    }
+
     /// Returns the path of what was added. Only a new contract's id follows its name.
     pub(crate) fn apply(
         &self,
@@ -166,13 +176,13 @@ fn set_purpose(document: &mut Yaml, purpose: &str) -> Done {
     }
 }
 
-fn property_path(document: &Yaml, at: &[Step], name: &str) -> Option<Vec<Step>> {
+pub(crate) fn property_path(document: &Yaml, at: &[Step], name: &str) -> Option<Vec<Step>> {
     let list = below(at, ["customProperties"]);
     let index = property_index(document.get(&list), &[&name.to_lowercase()])?;
     Some(nth(&list, index))
 }
 
-fn set_property(document: &mut Yaml, at: &[Step], name: &str, value: Value) -> Done {
+pub(crate) fn set_property(document: &mut Yaml, at: &[Step], name: &str, value: Value) -> Done {
     if let Some(entry) = property_path(document, at, name) {
         return document.set(&below(&entry, ["value"]), value);
     }

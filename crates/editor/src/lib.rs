@@ -4,6 +4,7 @@
 mod edits;
 mod merge;
 mod outline;
+mod renames;
 mod session;
 mod shapes;
 mod sources;

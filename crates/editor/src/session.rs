@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::edits::Edit;
 use crate::outline::{self, Window};
+use crate::renames::{self, Typing};
 use crate::sources::{self, File, explain};
 use crate::verdict::{self, Base};
 use crate::{Refusal, merge, shapes};
@@ -67,6 +68,7 @@ pub enum Request {
 pub struct Session {
     base: Option<Base>,
     last: Option<Yaml>,
+    typing: Option<Typing>,
     files: Vec<File>,
     imported: Option<Imported>,
 }
@@ -97,6 +99,7 @@ impl Session {
                 used,
             } => {
                 let contract = contract::read(text.as_bytes()).map_err(explain)?.contract;
+                self.typing = None;
                 self.base = Some(Base {
                     contract,
                     version,
@@ -151,7 +154,13 @@ impl Session {
         };
         let mut added: Option<Vec<Step>> = None;
         for edit in edits {
-            let applied = edit.apply(&mut document, self.base.is_none());
+            let applied = match edit.as_rename().zip(self.base.as_ref()) {
+                Some(((at, name), Base { contract, .. })) => {
+                    renames::rename(&mut document, at, name, contract, &mut self.typing)
+                        .map(|()| None)
+                }
+                None => edit.apply(&mut document, self.base.is_none()),
+            };
             added = applied.map_err(|refusal| refusal.to_string())?.or(added);
         }
         let form = has_form(&document).then(|| outline::of(&document, window, added.as_deref()));

@@ -7,9 +7,9 @@ use testing::Orders;
 
 use crate::support::{Person, Site, in_browser};
 
-const EDIT: &str = "/contracts/orders/edit";
+pub const EDIT: &str = "/contracts/orders/edit";
 
-fn in_editor(test: impl AsyncFnOnce(&Site)) {
+pub fn in_editor(test: impl AsyncFnOnce(&Site)) {
     match server::has_editor() {
         true => in_browser(test),
         false => testing::skip("the server was built without the editor"),
@@ -17,23 +17,23 @@ fn in_editor(test: impl AsyncFnOnce(&Site)) {
 }
 
 impl Person {
-    async fn open_editor(&self, path: &str) {
+    pub async fn open_editor(&self, path: &str) {
         self.open(path).await;
         self.in_step().await;
     }
 
     /// Waits until the form, the YAML and the browser's verdict agree.
-    async fn in_step(&self) {
+    pub async fn in_step(&self) {
         let idle = ".editor.live[data-ready]:not([data-busy])";
         self.sees_count(idle, 1).await;
     }
 
-    fn of_field(&self, name: &str, control: &str) -> Locator {
+    pub fn of_field(&self, name: &str, control: &str) -> Locator {
         let row = format!("[aria-label='Field {name}']");
         self.page.locator(format!("{row} {control}"))
     }
 
-    async fn describe(&self, field: &str, meaning: &str) {
+    pub async fn describe(&self, field: &str, meaning: &str) {
         let input = self.of_field(field, "textarea");
         input.fill(meaning, None).await.unwrap();
         self.in_step().await;
@@ -65,7 +65,7 @@ impl Person {
     }
 }
 
-async fn published(site: &Site, id: &str) -> String {
+pub async fn published(site: &Site, id: &str) -> String {
     let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
     let source = catalog.source(owner, id, &VersionRef::default()).await;
     String::from_utf8(source.unwrap()).unwrap()

@@ -39,7 +39,7 @@ pub(super) struct PublishQuery {
     reason: Option<String>,
     /// How to migrate, as Markdown.
     notes: Option<String>,
-    /// When to release the proposal, if it is clear by then.
+    /// When to release it, if it is clear by then. Until then it is held as a proposal.
     #[param(value_type = Option<String>, format = DateTime)]
     release_at: Option<Timestamp>,
     /// The path of a field whose meaning changes. Repeat it for several; send it empty for none.

@@ -8,7 +8,7 @@ use axum::routing::{get, post};
 use catalog::Error;
 use catalog::publishing::{Publish, Seen};
 
-use super::publish::{meanwhile, request, require_team, show};
+use super::publish::{meanwhile, open, request, require_team, verdict};
 use super::upload::receive;
 use super::{LARGE_FORM, PageResult, Visit};
 use crate::{AppState, status};
@@ -25,17 +25,19 @@ pub(super) fn routes() -> Router<AppState> {
 
 async fn edit(mut visit: Visit, Path(id): Path<String>) -> PageResult {
     visit.query.replace("contract", [id]);
-    show(visit, None, None).await
+    open(visit).await
 }
 
 /// Asks the gate. That it would refuse is an answer like any other.
 async fn check(visit: Visit, parts: Multipart) -> PageResult {
     require_team(&visit)?;
     let (form, source) = receive(parts).await?;
-    let meanwhile = meanwhile(&visit, &form, &source).await?;
-    let verdict = match request(&visit, &form, source) {
-        Ok(request) => visit.catalog.gate(&visit.actor, &request).await,
-        Err(error) => Err(error),
+    let (verdict, meanwhile) = match request(&visit, &form, source) {
+        Ok(request) => (
+            verdict(&visit, &form, &request).await,
+            meanwhile(&visit, &form, &request).await?,
+        ),
+        Err(error) => (Err(error), None),
     };
     let (visit, verdict) = match verdict {
         Ok(verdict) => (visit, Some(verdict)),

@@ -7,8 +7,8 @@ use axum::extract::{DefaultBodyLimit, Multipart};
 use axum::http::StatusCode;
 use axum::routing::get;
 use catalog::access::Action;
-use catalog::proposals::Details;
-use catalog::publishing::{Meanwhile, Publish, PublishStatus, Seen, Verdict, Warning};
+use catalog::proposals::{Blocker, BlockerReason, Details};
+use catalog::publishing::{Meanwhile, Publish, PublishStatus, Revision, Seen, Verdict, Warning};
 use catalog::{Error, Result, links, words};
 
 use super::upload::receive;
@@ -16,7 +16,7 @@ use super::{Form, LARGE_FORM, PageResult, Visit};
 use crate::{AppState, assets};
 
 pub(super) fn routes() -> Router<AppState> {
-    let form = get(async |visit| show(visit, None, None).await).post(submit);
+    let form = get(open).post(submit);
     Router::new().route("/publish", form.layer(DefaultBodyLimit::max(LARGE_FORM)))
 }
 
@@ -27,11 +27,20 @@ pub(super) fn require_team(visit: &Visit) -> Result<()> {
     visit.actor.team().map(drop).ok_or_else(refusal)
 }
 
-pub(super) async fn show(
-    visit: Visit,
+/// What the catalog says about a form that was sent.
+#[derive(Default)]
+struct Findings {
     verdict: Option<Verdict>,
     meanwhile: Option<Meanwhile>,
-) -> PageResult {
+}
+
+pub(super) async fn open(visit: Visit) -> PageResult {
+    show(visit, None).await
+}
+
+async fn show(visit: Visit, findings: Option<Findings>) -> PageResult {
+    let is_fresh = findings.is_none();
+    let Findings { verdict, meanwhile } = findings.unwrap_or_default();
     let Visit {
         catalog,
         actor,
@@ -59,7 +68,18 @@ pub(super) async fn show(
     };
     if let Some(number) = query.number("proposal")? {
         let view = catalog.proposal(actor, number).await?;
+        // A form that came back is shown even so, since it holds what was typed.
+        if let Err(refusal) = view.proposal.require_open(catalog.now())
+            && is_fresh
+        {
+            let flash = app::Flash::Refused(refusal.to_string());
+            return visit.go_to(&links::proposal(number), flash).await;
+        }
         data.source = catalog.proposal_sources(actor, number).await?.1;
+        if is_fresh {
+            let (text, seen) = (Publish::new(&*data.source), Seen::revising(&view.proposal));
+            data.meanwhile = catalog.meanwhile(actor, &text, Some(number), &seen).await?;
+        }
         data.basis = Some(catalog.basis(actor, &view.proposal.contract).await?);
         data.title = Some(view.title);
         data.revising = Some(view.proposal);
@@ -91,42 +111,67 @@ pub(super) fn request(visit: &Visit, form: &Form, source: Vec<u8>) -> Result<Pub
     })
 }
 
-/// What the author started from, or has agreed to replace. A proposal has its own guard against
-/// undoing a newer version.
-pub(super) fn seen(visit: &Visit, form: &Form) -> Option<Seen> {
-    let named = form.optional("over").or_else(|| form.optional("seen"));
-    named.filter(|_| !visit.query.has("proposal")).map(Seen)
+/// What the author started from.
+fn seen(visit: &Visit, form: &Form) -> Option<Seen> {
+    form.has("seen").then(|| Seen {
+        contract: visit.query.optional("contract"),
+        version: form.optional("seen"),
+        proposal: Revision::from_json(form.get("seen_proposal")),
+    })
+}
+
+/// What the plain form's tick agrees to replace counts as seen, also if the form comes back.
+fn take_agreements(form: &mut Form) {
+    for (tick, name) in [("over", "seen"), ("over_proposal", "seen_proposal")] {
+        if let Some(agreed) = form.optional(tick) {
+            form.replace(name, [agreed]);
+        }
+    }
 }
 
 pub(super) async fn meanwhile(
     visit: &Visit,
     form: &Form,
-    source: &[u8],
+    request: &Publish,
 ) -> Result<Option<Meanwhile>> {
+    let Visit { catalog, actor, .. } = visit;
+    let revising = visit.query.number("proposal")?;
     match seen(visit, form) {
-        Some(seen) => visit.catalog.meanwhile(&visit.actor, source, &seen).await,
+        Some(seen) => catalog.meanwhile(actor, request, revising, &seen).await,
         None => Ok(None),
     }
 }
 
+/// What the form's button would do.
+pub(super) async fn verdict(visit: &Visit, form: &Form, request: &Publish) -> Result<Verdict> {
+    let Visit { catalog, actor, .. } = visit;
+    match visit.query.number("proposal")? {
+        Some(number) => catalog.gate_revision(actor, number, request).await,
+        None => {
+            let seen = seen(visit, form);
+            catalog.gate_over(actor, request, seen.as_ref()).await
+        }
+    }
+}
+
 async fn submit(visit: Visit, parts: Multipart) -> PageResult {
-    let (form, source) = receive(parts).await?;
+    let (mut form, source) = receive(parts).await?;
+    take_agreements(&mut form);
     let request = match request(&visit, &form, source) {
         Ok(request) => request,
         Err(error) => return refuse(visit, error, form, None).await,
     };
     if form.has("check") {
-        let verdict = visit.catalog.gate(&visit.actor, &request).await;
-        let meanwhile = meanwhile(&visit, &form, &request.source).await;
-        let meanwhile = meanwhile.ok().flatten();
-        return match verdict {
-            Ok(verdict) => show(visit.keeping(form), Some(verdict), meanwhile).await,
+        let meanwhile = meanwhile(&visit, &form, &request).await.ok().flatten();
+        return match verdict(&visit, &form, &request).await.map(Some) {
+            Ok(verdict) => show(visit.keeping(form), Some(Findings { verdict, meanwhile })).await,
             Err(error) => refuse(visit, error, form, meanwhile).await,
         };
     }
+    let seen = seen(&visit, &form);
     let outcome = match visit.query.number("proposal")? {
-        Some(number) => revise(&visit, number, &request).await,
-        None => publish(&visit, &request, seen(&visit, &form)).await,
+        Some(number) => revise(&visit, number, &request, seen).await,
+        None => publish(&visit, &request, seen).await,
     };
     match outcome {
         Ok((page, message)) => {
@@ -138,7 +183,7 @@ async fn submit(visit: Visit, parts: Multipart) -> PageResult {
             Ok(answer)
         }
         Err(error @ Error::Conflict(_)) => {
-            let meanwhile = meanwhile(&visit, &form, &request.source).await;
+            let meanwhile = meanwhile(&visit, &form, &request).await;
             refuse(visit, error, form, meanwhile.ok().flatten()).await
         }
         Err(error) => refuse(visit, error, form, None).await,
@@ -159,7 +204,10 @@ async fn refuse(
                 .render(|frame| app::pages::editor::answer(frame, None, meanwhile.as_ref()))
                 .await
         }
-        false => show(visit, None, meanwhile).await,
+        false => {
+            let verdict = None;
+            show(visit, Some(Findings { verdict, meanwhile })).await
+        }
     }
 }
 
@@ -171,10 +219,12 @@ async fn publish(visit: &Visit, request: &Publish, seen: Option<Seen>) -> Result
     let (page, message) = match (published.status, published.proposal) {
         (PublishStatus::Proposed, Some(number)) => (
             links::proposal(number),
-            format!(
-                "{version} is held as a proposal, because {}",
-                why_held(&published.blockers)
-            ),
+            match published.blockers.as_slice() {
+                [only] if only.reason == BlockerReason::ReleaseTime => {
+                    format!("{version} waits for its release time. {}", only.message)
+                }
+                all => format!("{version} is held as a proposal, because {}", why_held(all)),
+            },
         ),
         (PublishStatus::Unchanged, _) => (
             links::contract(&published.id),
@@ -188,14 +238,16 @@ async fn publish(visit: &Visit, request: &Publish, seen: Option<Seen>) -> Result
     Ok((page, message + &warnings(&published.warnings)))
 }
 
-async fn revise(visit: &Visit, number: i64, request: &Publish) -> Result<(String, String)> {
-    let revised = visit.catalog.revise(&visit.actor, number, request).await?;
-    if request.details.release_at.is_none() {
-        visit
-            .catalog
-            .clear_release_time(&visit.actor, number)
-            .await?;
-    }
+async fn revise(
+    visit: &Visit,
+    number: i64,
+    request: &Publish,
+    seen: Option<Seen>,
+) -> Result<(String, String)> {
+    let Visit { catalog, actor, .. } = visit;
+    let revised = catalog
+        .revise_over(actor, number, request, seen.as_ref())
+        .await?;
     Ok((
         links::proposal(number),
         format!("The revision is saved.{}", warnings(&revised.warnings)),
@@ -229,8 +281,8 @@ pub(super) fn warnings(warnings: &[Warning]) -> String {
     )
 }
 
-fn why_held(blockers: &[catalog::proposals::Blocker]) -> &'static str {
-    use catalog::proposals::BlockerReason::{Outdated, PiiReview};
+fn why_held(blockers: &[Blocker]) -> &'static str {
+    use BlockerReason::{Outdated, PiiReview};
     let needs_governance = blockers.iter().any(|blocker| blocker.reason == PiiReview);
     let needs_teams = blockers
         .iter()

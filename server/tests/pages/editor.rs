@@ -11,6 +11,7 @@ testing::on_both_databases!(
     a_publish_made_meanwhile_is_shown_and_not_overwritten,
     of_contracts_published_together_each_gets_its_result,
     what_a_revision_leaves_empty_is_removed,
+    a_stale_plain_revision_comes_back_until_it_is_ticked,
 );
 
 async fn send(person: &mut Visitor, path: &str, parts: &[(&str, &str)]) -> Answer {
@@ -102,6 +103,62 @@ async fn what_a_revision_leaves_empty_is_removed(database: TestDatabase) {
         .await
         .location();
     assert_eq!(wording().await, (reason, None, false));
+}
+
+async fn a_stale_plain_revision_comes_back_until_it_is_ticked(database: TestDatabase) {
+    const FORM: &str = "/publish?contract=orders&proposal=1";
+    let company = Company::new(database).await;
+    company.publish(orders("1.0.0", &["id", "coupon"])).await;
+    company.subscribe("finance", &["coupon"]).await;
+    company.publish(orders("2.0.0", &["id"])).await;
+    let mut owner = Visitor::member(&company, "payments").await;
+    let value = |page: &Answer, name: &str| {
+        quoted_after(page, &format!("name=\"{name}\" value=\"")).replace("&quot;", "\"")
+    };
+    let opened = owner.get(FORM).await;
+    let (seen, proposal) = (value(&opened, "seen"), value(&opened, "seen_proposal"));
+    let (theirs, mine) = (
+        orders("2.0.0", &["id", "tax"]),
+        orders("2.0.0", &["id", "sku"]),
+    );
+    let form = |text, notes| {
+        vec![
+            ("document", text),
+            ("notes", notes),
+            ("seen", &*seen),
+            ("seen_proposal", &*proposal),
+        ]
+    };
+    send(&mut owner, FORM, &form(&*theirs, "Their notes"))
+        .await
+        .location();
+
+    let mut form = form(&*mine, "My notes");
+    let refused = send(&mut owner, FORM, &form).await;
+    for words in [
+        "revised proposal 1 while",
+        "orders.tax",
+        "Their notes",
+        "My notes",
+        "name: sku",
+    ] {
+        refused.shows(409, words);
+    }
+    assert_eq!(value(&refused, "seen_proposal"), proposal);
+    let over = value(&refused, "over_proposal");
+    form.push(("over_proposal", &over));
+    assert_eq!(
+        send(&mut owner, FORM, &form).await.location(),
+        "/proposals/1"
+    );
+
+    let payments = company.team("payments");
+    company.catalog.withdraw(payments, 1).await.unwrap();
+    let late = send(&mut owner, FORM, &form).await;
+    for words in ["is withdrawn", "My notes"] {
+        late.shows(409, words);
+    }
+    assert_eq!(owner.get(FORM).await.location(), "/proposals/1");
 }
 
 async fn of_contracts_published_together_each_gets_its_result(database: TestDatabase) {

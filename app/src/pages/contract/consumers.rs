@@ -70,11 +70,13 @@ pub(crate) fn subscription_row(
             {subscription.orphaned.then(|| chip(Tone::Bad, "Orphaned"))}
             {(!subscription.choices.is_empty()).then(|| chip(Tone::Warn, "Fields to choose"))}
             {subscription.is_strict.then(|| chip(Tone::Plain, "Strict"))}
+            {subscription.undone.then(|| chip(Tone::Warn, format!("{} was undone", subscription.version)))}
             {subscription.behind.then(|| chip(Tone::Warn, format!("Still on {}", subscription.version)))}
             {subscription.needs_confirmation.then(|| chip(Tone::Warn, "Not confirmed for a year"))}
         </div>
         <p class="lines" dir="auto">{ticks(&subscription.purpose)}</p>
         <p class="small muted">{ticks(&reads)}</p>
+        {crate::pages::governance::rejected_access(frame, subscription)}
     };
     let address = |action: &str| {
         format!(

@@ -10,7 +10,7 @@ use crate::Frame;
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden, submit};
 use crate::parts::layout::{Tone, chip, empty, link, more};
-use crate::parts::text::{decoded, ticks};
+use crate::parts::text::{decoded, markdown, ticks};
 use crate::parts::time::{ago, deadline};
 
 /// A browser is slow to lay out more.
@@ -84,6 +84,7 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
             {reason("Released in an emergency: ", &version.emergency_reason)}
             {reason("Undone: ", &version.undo_reason)}
             {what}
+            {version.notes.as_deref().map(|notes| view! { <h3>"How to migrate"</h3>{markdown(notes)} })}
             {(version.number > 1 || version.state != VersionState::Current).then(|| comparisons(data, version))}
             {undo}
         </section>

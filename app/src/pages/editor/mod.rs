@@ -2,18 +2,19 @@
 //!
 //! The HTML files hold no data. The scripts in `server/src/assets/editor` fill them in.
 
+mod meanwhile;
+
 use catalog::access::Identity;
 use catalog::proposals::BlockerReason;
 use catalog::publishing::{Basis, Meanwhile, PublishStatus, Published, Verdict};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use super::publish::{PublishPage, outcome};
+pub(super) use self::meanwhile::meanwhile;
+use super::publish::{PublishPage, outcome, scheduled};
 use crate::Frame;
-use crate::parts::changes;
 use crate::parts::layout::{Tone, chip, link, row};
 use crate::parts::text::{code, decoded, ticks};
-use crate::parts::time::ago;
 
 pub(super) const ACTIONS: &str = include_str!("actions.html");
 pub(super) const FINDINGS: &str = include_str!("findings.html");
@@ -63,67 +64,10 @@ fn current(id: &'static str, basis: &Basis) -> AnyView {
         <div
             hidden
             id=id
-            data-seen=basis.seen.0.clone()
             data-version=basis.version.version.clone()
             data-used=serde_json::json!(basis.labels).to_string()
             data-text=decoded(&basis.source)
         ></div>
-    }
-    .into_any()
-}
-
-pub(super) fn meanwhile(frame: &Frame, meanwhile: &Meanwhile) -> AnyView {
-    let Meanwhile {
-        current: theirs,
-        started_from,
-        changes,
-    } = meanwhile;
-    let (label, author) = (&theirs.version.version, &theirs.version.published_by);
-    let (title, lead, keep) = match started_from {
-        Some(_) => (
-            format!("{author} published {label} while you were editing"),
-            "Your text does not have these changes yet.",
-            "Keep only mine",
-        ),
-        None => (
-            format!("`{}` exists already, as {label}", theirs.id),
-            "Give yours another id, or make it a change. It would change this:",
-            "Make mine a change to it",
-        ),
-    };
-    let listed = changes.iter().map(|change| (change, String::new()));
-    let lines = started_from.as_ref().map(|old| {
-        view! {
-            <details class="fold" open=changes.is_empty()>
-                <summary>"Line by line"</summary>
-                {changes::text_diff(old, &theirs.source)}
-            </details>
-        }
-    });
-    let merge = started_from.as_ref().map(|old| {
-        view! { <button type="button" class="button" id="merge" data-text=decoded(old)>"Add their changes to mine"</button> }
-    });
-    view! {
-        <section class="banner warn stack" aria-label="A newer version">
-            <h2>{ticks(&title)}</h2>
-            <p>"It went live "{ago(frame, theirs.version.published_at)}". "{lead}</p>
-            <div class="theirs" tabindex="0" role="group" aria-label="The differences">
-                {(!changes.is_empty()).then(|| changes::list(listed))}
-                {lines}
-            </div>
-            <div class="editor-part">
-                <div class="actions">
-                    {merge}
-                    <button type="button" class="button" id="keep-mine">{keep}</button>
-                    <a href=links::contract(&theirs.id) target="_blank">{format!("Open {label}")}</a>
-                </div>
-            </div>
-            <label class="tick plain-only">
-                <input type="checkbox" name="over" value=theirs.seen.0.clone() />
-                {format!("I have seen this. Let my text replace {label}.")}
-            </label>
-            {current("theirs", theirs)}
-        </section>
     }
     .into_any()
 }
@@ -148,8 +92,12 @@ pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&Meanwhile
         let proposal = verdict.proposal.map(|number| {
             view! { " "<a href=links::proposal(number) target="_blank">"Open it"</a> }
         });
+        let button = match scheduled(verdict) {
+            Some(_) => "Schedule the release",
+            None => "Publish as a proposal",
+        };
         view! {
-            <div id="verdict" data-held=(!verdict.passed).then_some("")>
+            <div id="verdict" data-held=(!verdict.passed).then_some(button)>
                 <p>{outcome(frame, verdict)}{proposal}</p>
                 {(!notes.is_empty()).then(|| view! { <ul class="changes">{notes}</ul> })}
             </div>

@@ -10,7 +10,7 @@ use super::ProposalPage;
 use super::standing::answer_chip;
 use crate::Frame;
 use crate::parts::changes;
-use crate::parts::form::{Form, action_button, hidden, submit};
+use crate::parts::form::{Form, action_button, confirmed_button, hidden, submit};
 use crate::parts::layout::card;
 use crate::parts::time::{day, deadline};
 
@@ -103,7 +103,10 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
         teams(BlockerReason::Objection),
         teams(BlockerReason::AwaitingAnswer),
     ) {
-        _ if view.blockers.is_empty() => "It may ship now".to_owned(),
+        _ if view.blockers.is_empty() => match data.planned_release() {
+            Some(at) => format!("It ships on {}", words::exact_time(at)),
+            None => "It may ship now".to_owned(),
+        },
         _ if is_outdated => "It needs a revision".to_owned(),
         _ if view
             .holds
@@ -121,14 +124,10 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
         view! { <p>"The first day it may ship is " <b>{deadline(frame, at)}</b> ", or sooner if every affected team has migrated."</p> }
     });
     let revise = frame.actor.may(Action::Publish(&view.owner)).then(|| {
-        let href = format!(
-            "/publish?contract={}&proposal={}",
-            links::encode(&view.proposal.contract),
-            view.proposal.number
-        );
+        let href = links::revision(&view.proposal.contract, view.proposal.number);
         view! { <a class="button" href=href>"Revise"</a> }
     });
-    let weight = if view.blockers.is_empty() {
+    let weight = if view.blockers.is_empty() && data.planned_release().is_none() {
         "primary"
     } else {
         ""
@@ -138,13 +137,11 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
         <div class="actions">
             {action_button(format!("{}/release", data.address()), weight, format!("Release {}", view.proposal.version))}
             {revise}
-            <details class="menu">
-                <summary class="button">"Withdraw"</summary>
-                <div>
-                    <p class="muted">"The agreements so far will be lost. An objection stands if the change is proposed again."</p>
-                    <form method="post" action=format!("{}/withdraw", data.address())><button>"Withdraw the proposal"</button></form>
-                </div>
-            </details>
+            {confirmed_button(
+                format!("{}/withdraw", data.address()),
+                "Withdraw",
+                "The agreements so far will be lost. An objection stands if the change is proposed again.",
+            )}
         </div>
     };
     Some(card(title, content.into_any()))

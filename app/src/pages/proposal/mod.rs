@@ -35,6 +35,12 @@ impl ProposalPage {
         self.view.proposal.state == ProposalState::Open
     }
 
+    /// When it ships by itself, if it is clear by then.
+    fn planned_release(&self) -> Option<jiff::Timestamp> {
+        let proposal = &self.view.proposal;
+        proposal.release_at.filter(|_| !proposal.release_missed)
+    }
+
     fn affected(&self) -> impl Iterator<Item = &Consumer> {
         self.view
             .consumers
@@ -49,6 +55,7 @@ pub(crate) fn state_chip(state: ProposalState) -> AnyView {
         ProposalState::Released => chip(Tone::Ok, "✓ Released"),
         ProposalState::Withdrawn => chip(Tone::Plain, "Withdrawn"),
         ProposalState::Expired => chip(Tone::Plain, "Expired"),
+        ProposalState::Undone => chip(Tone::Bad, "Undone"),
     }
 }
 
@@ -68,7 +75,8 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
     frame.page(Section::Proposals, &name, || {
         let branch = proposal.git_ref.as_ref().map(|branch| format!(" from the branch {branch}")).unwrap_or_default();
         let reason = proposal.reason.as_ref().map(|reason| format!(" “{reason}”")).unwrap_or_default();
-        let lead = format!("Proposed by {owner} on {}{branch}.{reason}", day(frame, proposal.opened_at));
+        let moved = if *owner == proposal.proposed_by { String::new() } else { format!(" The contract now belongs to {owner}.") };
+        let lead = format!("Proposed by {} on {}{branch}.{reason}{moved}", proposal.proposed_by, day(frame, proposal.opened_at));
         let own = data.affected().filter(|consumer| frame.actor.is_member(&consumer.team));
         let events = data.events.items.iter().map(|event| timeline::event(frame, event, None));
         let live = data.is_open().then(|| live(frame, Some(&proposal.contract)));
@@ -119,6 +127,8 @@ fn headline_chip(frame: &Frame, data: &ProposalPage) -> AnyView {
         .any(|consumer| consumer.is_silent() && frame.actor.is_member(&consumer.team))
     {
         chip(Tone::Warn, "Waiting for your team")
+    } else if data.view.blockers.is_empty() && data.planned_release().is_some() {
+        chip(Tone::Ok, "✓ Scheduled")
     } else if data.view.blockers.is_empty() {
         chip(Tone::Ok, "✓ Ready to release")
     } else if data.affected().any(Consumer::objects) {
@@ -143,8 +153,15 @@ fn migration(data: &ProposalPage) -> Option<AnyView> {
         "{} stays supported for {window} after the release.",
         proposal.base_version
     );
-    let content =
-        view! { {markdown(proposal.notes.as_ref()?)}<p class="small muted">{supported}</p> };
+    // Only a breaking release leaves the old version a migration window.
+    let breaks = (proposal.changes.iter()).any(|change| change.level == contract::Level::Breaking);
+    let has_window = breaks
+        && matches!(
+            proposal.state,
+            ProposalState::Open | ProposalState::Released
+        );
+    let supported = has_window.then(|| view! { <p class="small muted">{supported}</p> });
+    let content = (markdown(proposal.notes.as_ref()?), supported);
     Some(card("How to migrate", content.into_any()))
 }
 

@@ -1,6 +1,6 @@
 //! The clock, the teams and the blockers of a proposal.
 
-use catalog::proposals::{Answer, BlockerReason, Consumer, ProposalView};
+use catalog::proposals::{Answer, BlockerReason, Consumer, ProposalState, ProposalView};
 use catalog::{links, words};
 use leptos::prelude::*;
 
@@ -14,14 +14,25 @@ const MOST_TEAMS: usize = 100;
 
 pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> AnyView {
     (
-        data.view
-            .proposal
-            .runs_notice()
-            .then(|| notice(frame, data)),
+        match data.view.proposal.runs_notice() {
+            true => Some(notice(frame, data)),
+            false => release_time(frame, data)
+                .filter(|_| data.is_open())
+                .map(|time| card("No notice is needed", facts(vec![time]))),
+        },
         teams(frame, data),
         data.is_open().then(|| blockers(data)),
     )
         .into_any()
+}
+
+fn release_time(frame: &Frame, data: &ProposalPage) -> Option<(String, AnyView)> {
+    let proposal = &data.view.proposal;
+    let name = match proposal.release_missed {
+        true => "Missed release",
+        false => "Planned release",
+    };
+    Some(fact(name, moment(frame, proposal.release_at?)))
 }
 
 fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
@@ -29,6 +40,9 @@ fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
     let (start, end) = (proposal.notice_started_at, proposal.notice_ends_at);
     let until = proposal.closed_at.unwrap_or(frame.now);
     let title = match proposal.closed_at {
+        Some(at) if proposal.state == ProposalState::Undone => {
+            format!("Released on {}, then undone", day(frame, at))
+        }
         Some(at) => format!(
             "{} on {}",
             display_name(proposal.state.as_str()),
@@ -43,17 +57,7 @@ fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
     } else {
         until.as_second() - start.as_second()
     };
-    let mut dates = Vec::new();
-    let release = if proposal.release_missed {
-        "Missed release"
-    } else {
-        "Planned release"
-    };
-    dates.extend(
-        proposal
-            .release_at
-            .map(|at| fact(release, moment(frame, at))),
-    );
+    let mut dates = Vec::from_iter(release_time(frame, data));
     if data.is_open() && end <= frame.now {
         dates.push(fact(
             "Expires if idle",
@@ -127,9 +131,14 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView 
         })
         .collect();
     touched.dedup();
+    let producer = if data.is_open() {
+        owner
+    } else {
+        &proposal.proposed_by
+    };
     let what = match consumer.affected {
         true => words::list(touched),
-        false if consumer.team == *owner => "the producer itself".to_owned(),
+        false if consumer.team == *producer => "the producer itself".to_owned(),
         false if !proposal.runs_notice() => "no change breaks it".to_owned(),
         false => "reads none of the changed fields".to_owned(),
     };

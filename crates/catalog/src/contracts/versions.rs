@@ -40,6 +40,8 @@ record! {
         pub emergency_reason: Option<String>,
         /// Set if the owner undid it.
         pub undo_reason: Option<String>,
+        /// How to migrate to it, as Markdown.
+        pub notes: Option<String>,
         pub published_by: String,
         #[schema(value_type = String, format = DateTime)]
         pub published_at: Timestamp,

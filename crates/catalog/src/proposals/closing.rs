@@ -165,9 +165,22 @@ pub(crate) async fn release(tx: &mut Tx, case: Case, emergency: Option<&str>) ->
         changes: &changes,
         proposal: Some(proposal.number),
         emergency,
+        notes: proposal.notes.as_deref(),
     };
     publishing::make_current(tx, current, new).await?;
     Ok(version)
+}
+
+/// Its version was undone, so the requests that it answered are open again.
+pub(crate) async fn undo_release(tx: &mut Tx, contract: &str, number: i64) -> Result<()> {
+    sql!(
+        "UPDATE proposals SET state = $2 WHERE number = $1",
+        number,
+        ProposalState::Undone
+    )
+    .run(tx)
+    .await?;
+    requests::reopen(tx, contract, number).await
 }
 
 /// Names the teams that a release passes without their agreement.

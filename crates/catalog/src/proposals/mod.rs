@@ -4,6 +4,7 @@ mod answers;
 mod case;
 mod closing;
 mod comments;
+mod effect;
 pub(crate) mod guesses;
 mod keys;
 pub(crate) mod objections;
@@ -13,6 +14,7 @@ mod reading;
 mod reminders;
 mod rewording;
 mod standing;
+mod tasks;
 mod withdrawal;
 
 use contract::Change;
@@ -21,7 +23,8 @@ use serde::Serialize;
 
 pub use answers::NewAnswer;
 pub(crate) use case::Case;
-pub(crate) use closing::release;
+pub(crate) use closing::{release, undo_release};
+pub use effect::RevisionEffect;
 pub use guesses::Guess;
 pub(crate) use keys::{asked_keys, breaking_keys};
 pub use opening::Details;
@@ -32,6 +35,7 @@ pub(crate) use reminders::{on_timer, touch};
 pub(crate) use rewording::Asked;
 pub(crate) use standing::consumers;
 pub use standing::{Blocker, BlockerReason, Consumer, Reader};
+pub(crate) use tasks::tasks;
 
 use crate::audit::Entry;
 use crate::clock::{self, DAY};
@@ -45,6 +49,8 @@ words! {
         Released = "released",
         Withdrawn = "withdrawn",
         Expired = "expired",
+        /// It was released, and its version was then undone.
+        Undone = "undone",
     }
 }
 
@@ -86,6 +92,8 @@ record! {
     pub struct Proposal {
         pub number: i64,
         pub contract: String,
+        /// The team that owned the contract when it was opened.
+        pub proposed_by: String,
         pub state: ProposalState,
         pub revision: i64,
         /// The version that it would publish.
@@ -151,7 +159,7 @@ impl Proposal {
         }
     }
 
-    pub(crate) fn require_open(&self, now: Timestamp) -> Result<()> {
+    pub fn require_open(&self, now: Timestamp) -> Result<()> {
         match self.state_at(now) {
             ProposalState::Open => Ok(()),
             state => Err(Error::Conflict(format!(
@@ -162,7 +170,7 @@ impl Proposal {
         }
     }
 
-    /// False if it only waits for governance.
+    /// False if it only waits for governance or for its release time.
     pub fn runs_notice(&self) -> bool {
         self.notice_started_at < self.notice_ends_at
     }

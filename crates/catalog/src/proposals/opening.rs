@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::keys::{asked_keys, need_notice};
-use super::{Case, Proposal, ProposalState, guesses, questions};
+use super::{Blocker, BlockerReason, Case, Proposal, ProposalState, guesses, questions};
 use crate::contracts::{Current, Submission};
 use crate::notifications::NoticeKind;
 use crate::publishing::Candidate;
@@ -46,13 +46,53 @@ impl Details {
         })
     }
 
-    fn require_future_release(&self, now: Timestamp) -> Result<()> {
+    pub(crate) fn require_future_release(&self, now: Timestamp) -> Result<()> {
         match self.release_at {
             Some(at) if at <= now => {
                 let message = format!("The release time, {}, has passed.", words::exact_time(at));
                 Err(Error::invalid("release_at", message))
             }
             _ => Ok(()),
+        }
+    }
+
+    /// Only a proposal can wait, and a proposal changes a contract that exists.
+    pub(crate) fn require_no_release_time(&self) -> Result<()> {
+        let message = "A first version cannot wait for a release time. Leave the time out, \
+            or publish a draft now and give the time to the change that makes it active.";
+        match self.release_at {
+            Some(_) => Err(Error::invalid("release_at", message)),
+            None => Ok(()),
+        }
+    }
+
+    /// The release time that the proposal has after a revision with these details.
+    pub(crate) fn release_time_over(
+        &self,
+        old: &Proposal,
+        now: Timestamp,
+    ) -> Result<Option<Timestamp>> {
+        // A form shows the time without its seconds.
+        let is_shown_as = |own: Timestamp, at: Timestamp| {
+            own == at || (self.is_complete && own.as_second() / 60 == at.as_second() / 60)
+        };
+        match (self.release_at, old.release_at) {
+            (None, own) => Ok(own.filter(|_| !self.is_complete)),
+            (Some(at), Some(own)) if is_shown_as(own, at) => Ok(Some(own)),
+            (at, _) => self.require_future_release(now).map(|()| at),
+        }
+    }
+
+    /// A publish that names a release time waits for it, even where nothing else blocks.
+    pub(crate) fn or_release_time(&self, blockers: Vec<Blocker>, now: Timestamp) -> Vec<Blocker> {
+        match self.release_at {
+            Some(at) if blockers.is_empty() && at > now => vec![Blocker {
+                reason: BlockerReason::ReleaseTime,
+                team: None,
+                until: Some(at),
+                message: format!("It goes live on {}.", words::exact_time(at)),
+            }],
+            _ => blockers,
         }
     }
 }
@@ -72,8 +112,8 @@ pub(crate) async fn open(
     let proposal: Proposal = sql!(
         "INSERT INTO proposals (number, contract, state, revision, digest, version, base_digest,
              base_version, meaning_changed, changes, git_ref, reason, notes, release_at, opened_at,
-             notice_started_at, active_at, notice_ends_at, notice_end_told)
-         VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8, '[]', $9, $10, $11, $12, $13, $13, $13, $14, $15)
+             notice_started_at, active_at, notice_ends_at, notice_end_told, proposed_by)
+         VALUES ($1, $2, $3, 1, $4, $5, $6, $7, $8, '[]', $9, $10, $11, $12, $13, $13, $13, $14, $15, $16)
          RETURNING *",
         number,
         current.id,
@@ -89,18 +129,23 @@ pub(crate) async fn open(
         details.release_at,
         tx.now,
         clock::after(tx.now, period),
-        !runs_notice
+        !runs_notice,
+        current.owner
     )
     .one(tx)
     .await?;
     let case = Case::gather(tx, proposal, current.clone()).await?;
     let asked = questions::refresh(tx, &case).await?;
     let governance = (!case.holds.is_empty()).then_some("governance");
-    let summary = format!(
-        "proposed {} and asked {}",
-        candidate.version,
-        words::list(asked.iter().map(String::as_str).chain(governance))
-    );
+    let asked = words::list(asked.iter().map(String::as_str).chain(governance));
+    let summary = match details.release_at.filter(|_| asked.is_empty()) {
+        Some(at) => format!(
+            "planned {} for {}",
+            candidate.version,
+            words::exact_time(at)
+        ),
+        None => format!("proposed {} and asked {asked}", candidate.version),
+    };
     case.proposal
         .entry("proposal.opened", summary)
         .team(&current.owner)
@@ -117,12 +162,19 @@ pub(crate) async fn open(
         .notice(NoticeKind::Proposed, format!("{} is proposed", case.name()))
         .text("Your team is not asked to answer.")
         .text(words::change_lines(&case.changes))
+        .text(planned_for(details.release_at))
         .send_all(tx, unaffected.collect())
         .await?;
     if let Some(request) = details.request {
         requests::link(tx, request, current, Some(number)).await?;
     }
     Ok(number)
+}
+
+fn planned_for(release_at: Option<Timestamp>) -> String {
+    let time = release_at.map(words::exact_time);
+    time.map(|time| format!("The release is planned for {time}."))
+        .unwrap_or_default()
 }
 
 /// Bases the proposal on the current version. Changes nothing if it would stay the same.
@@ -138,10 +190,7 @@ pub(crate) async fn revise(
     let kept = (!details.is_complete).then_some(old);
     let reason = (details.reason.as_ref()).or(kept.and_then(|old| old.reason.as_ref()));
     let notes = (details.notes.as_ref()).or(kept.and_then(|old| old.notes.as_ref()));
-    let release_at = details.release_at.or(kept.and_then(|old| old.release_at));
-    if release_at != old.release_at {
-        details.require_future_release(tx.now)?;
-    }
+    let release_at = details.release_time_over(old, tx.now)?;
     if let Some(request) = details.request {
         requests::link(tx, request, current, Some(old.number)).await?;
     }
@@ -226,19 +275,16 @@ pub(crate) async fn revise(
     if is_news {
         let mut told = case.subscribers();
         told.retain(|team| asked.binary_search(team).is_err());
-        let release =
-            release_at.map(|at| format!("The release is planned for {}.", words::exact_time(at)));
+        let notice = format!("The notice ends on {}.", words::exact_time(ends_at));
+        let notice = Some(notice).filter(|_| case.proposal.runs_notice());
         case.proposal
             .notice(
                 NoticeKind::Revised,
                 format!("The proposal for {} was revised", case.name()),
             )
             .text(words::change_lines(&case.changes))
-            .text(format!(
-                "The notice ends on {}.",
-                words::exact_time(ends_at)
-            ))
-            .text(release.unwrap_or_default())
+            .text(notice.unwrap_or_default())
+            .text(planned_for(release_at))
             .send_all(tx, told)
             .await?;
     }

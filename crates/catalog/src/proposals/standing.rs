@@ -62,6 +62,8 @@ words! {
         NoticeRunning = "notice_running",
         PiiReview = "pii_review",
         Outdated = "outdated",
+        /// The publish itself named a release time, and nothing else holds it.
+        ReleaseTime = "release_time",
     }
 }
 

@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::plan::{ChangePlan, Plan, plan};
-use super::{Publish, Warning};
+use super::{Publish, Seen, Warning};
 use crate::access::Action;
 use crate::personal_data::holds;
-use crate::proposals::{Blocker, ChangeSchema, Consumer};
+use crate::proposals::{Blocker, ChangeSchema, Consumer, Details, RevisionEffect};
 use crate::registry::binding;
 use crate::{Actor, Catalog, Result, clock};
 
@@ -23,7 +23,7 @@ words! {
         Releasable = "releasable",
         /// It matches a proposal that has blockers.
         Blocked = "blocked",
-        /// It breaks other teams or needs governance, and no proposal has asked them.
+        /// It breaks other teams, needs governance or has a release time, and is not proposed yet.
         NeedsProposal = "needs_proposal",
     }
 }
@@ -45,6 +45,9 @@ pub struct Verdict {
     pub affected: Vec<String>,
     pub blockers: Vec<Blocker>,
     pub warnings: Vec<Warning>,
+    /// Set if it is about a revision.
+    #[serde(skip)]
+    pub revision: Option<RevisionEffect>,
 }
 
 impl Verdict {
@@ -60,18 +63,30 @@ impl Verdict {
             affected: Vec::new(),
             blockers: Vec::new(),
             warnings: Vec::new(),
+            revision: None,
         }
     }
 
-    fn of_change(plan: ChangePlan, now: Timestamp) -> Self {
+    fn of_change(plan: ChangePlan, details: &Details, now: Timestamp) -> Result<Self> {
         let ChangePlan {
             current,
             candidate,
             matched,
         } = plan;
-        let blockers = matched
-            .as_ref()
-            .map_or_else(|| holds::blockers(&candidate.holds), |case| case.blockers());
+        let blockers = match &matched {
+            Some(case) => {
+                details.release_time_over(&case.proposal, now)?;
+                details.or_release_time(case.blockers(), now)
+            }
+            None => {
+                details.require_future_release(now)?;
+                let holds = holds::blockers(&candidate.holds);
+                match candidate.affects_others() {
+                    true => holds,
+                    false => details.or_release_time(holds, now),
+                }
+            }
+        };
         let (outcome, notice_ends_at) = match &matched {
             Some(case) => (
                 if blockers.is_empty() {
@@ -88,14 +103,14 @@ impl Verdict {
             None if !blockers.is_empty() => (Outcome::NeedsProposal, None),
             None => (Outcome::Publishable, None),
         };
-        Self {
+        Ok(Self {
             proposal: matched.map(|case| case.proposal.number),
             notice_ends_at,
             affected: affected_teams(&candidate.consumers),
             changes: candidate.changes,
             blockers,
             ..Self::new(outcome, &current.id, candidate.version)
-        }
+        })
     }
 }
 
@@ -110,8 +125,21 @@ pub(super) fn affected_teams(consumers: &[Consumer]) -> Vec<String> {
 impl Catalog {
     /// A read-only token of the owning team may ask too.
     pub async fn gate(&self, actor: &Actor, request: &Publish) -> Result<Verdict> {
+        self.gate_over(actor, request, None).await
+    }
+
+    /// Refuses a document of another contract than the author set out to change.
+    pub async fn gate_over(
+        &self,
+        actor: &Actor,
+        request: &Publish,
+        seen: Option<&Seen>,
+    ) -> Result<Verdict> {
         let submission = request.read(self, actor).await?;
-        request.details.checked()?;
+        if let Some(seen) = seen {
+            seen.require_same_contract(&submission)?;
+        }
+        let details = request.details.checked()?;
         let mut store = self.read().await?;
         let submission = binding::lay(&mut store, &submission).await?;
         let model = &submission.model;
@@ -124,15 +152,15 @@ impl Catalog {
         )
         .await?
         {
-            Plan::First { .. } => Verdict::new(
-                Outcome::New,
-                &model.id,
-                contract::version::first(model.version.as_deref()),
-            ),
+            Plan::First { .. } => {
+                details.require_no_release_time()?;
+                let version = contract::version::first(model.version.as_deref());
+                Verdict::new(Outcome::New, &model.id, version)
+            }
             Plan::Unchanged(current) => {
                 Verdict::new(Outcome::Unchanged, &model.id, current.version)
             }
-            Plan::Change(plan) => Verdict::of_change(*plan, store.now),
+            Plan::Change(plan) => Verdict::of_change(*plan, &details, store.now)?,
         };
         Ok(Verdict {
             warnings: super::warnings(&submission.warnings),

@@ -1,67 +1,17 @@
-//! Somebody else may publish while a person edits. That is shown to the person, not overwritten.
+//! Somebody else may publish or propose while a person edits. That is shown to the person, with
+//! all that a merge needs.
 
 use contract::Change;
+use jiff::Timestamp;
 
-use super::changes_between;
+use super::plan::{Plan, plan};
+use super::{Publish, Revision, Seen, Wording, changes_between};
 use crate::access::Action;
-use crate::contracts::{self, Current, Overlay, Submission, Version};
+use crate::contracts::{self, Current, Submission, Version};
+use crate::proposals::{Case, Proposal};
+use crate::registry::binding;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Result};
-
-/// Names the text that an author started from.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Seen(pub String);
-
-impl Seen {
-    /// The author means to make a new contract.
-    pub fn nothing() -> Self {
-        Self("nothing".to_owned())
-    }
-
-    /// The current version, if the submission would replace it unseen. Somebody who may not
-    /// publish it is refused for that reason instead.
-    async fn missed(
-        &self,
-        store: &mut Store,
-        actor: &Actor,
-        submission: &Submission,
-    ) -> Result<Option<Current>> {
-        let current = Current::find(store, &submission.model.id).await?;
-        let Some(current) = current.filter(|own| actor.may(Action::Gate(&own.owner))) else {
-            return Ok(None);
-        };
-        // Only the author's text can be overwritten. A schema that was registered meanwhile stays.
-        let text = Overlay::of(store, &current.digest).await?.text;
-        let is_seen = [&self.0, &submission.digest].contains(&&text) || self.0 == current.digest;
-        Ok((!is_seen && self.text(store).await? != Some(text)).then_some(current))
-    }
-
-    /// The digest of the text alone, if a schema was laid over it.
-    async fn text(&self, store: &mut Store) -> Result<Option<String>> {
-        let laid = "SELECT digest FROM documents WHERE digest = $1 AND overlay IS NOT NULL";
-        match sql!(laid, self.0).exists(store).await? {
-            true => Ok(Some(Overlay::of(store, &self.0).await?.text)),
-            false => Ok(None),
-        }
-    }
-
-    pub(super) async fn require(
-        &self,
-        store: &mut Store,
-        actor: &Actor,
-        submission: &Submission,
-    ) -> Result<()> {
-        let Some(Current { id, version, .. }) = self.missed(store, actor, submission).await? else {
-            return Ok(());
-        };
-        Err(Error::Conflict(match *self == Self::nothing() {
-            true => format!("`{id}` exists already, as {version}. It was left as it is."),
-            false => format!(
-                "`{id}` was changed while you were editing, and is now {version}. Yours was not published."
-            ),
-        }))
-    }
-}
 
 /// The current version, as an edit starts from it.
 #[derive(Debug, Clone)]
@@ -74,25 +24,160 @@ pub struct Basis {
     pub labels: Vec<String>,
 }
 
-/// A current version that the author has not seen.
+/// A current version or a proposal that the author has not seen.
 #[derive(Debug, Clone)]
 pub struct Meanwhile {
     pub current: Basis,
-    /// The text that the author started from, if it was one of this contract.
+    /// Set if it is a proposal.
+    pub proposal: Option<Box<UnseenProposal>>,
+    /// The text that theirs and the author's both come from, if it was one of this contract.
     pub started_from: Option<Vec<u8>>,
-    /// From that text to the current one, or else from the current one to the author's.
+    /// From that text to theirs, or else from theirs to the author's.
     pub changes: Vec<Change>,
+    /// What the author has seen once theirs is merged in.
+    pub once_merged: Seen,
+    /// The same if the author only agrees to replace theirs.
+    pub once_overruled: Seen,
+}
+
+#[derive(Debug, Clone)]
+pub struct UnseenProposal {
+    pub revision: Revision,
+    pub source: Vec<u8>,
+    /// Who wrote this revision, and when.
+    pub author: String,
+    pub at: Timestamp,
+    /// The details of the revision that the author started from, if there was one.
+    pub earlier: Option<Wording>,
 }
 
 async fn basis(store: &mut Store, actor: &Actor, current: &Current) -> Result<Basis> {
     let id = &current.id;
     Ok(Basis {
         id: id.clone(),
-        seen: Seen(current.digest.clone()),
+        seen: Seen {
+            contract: Some(id.clone()),
+            version: Some(current.digest.clone()),
+            proposal: None,
+        },
         version: contracts::numbered(store, id, current.number).await?,
         source: crate::personal_data::examples::source(store, actor, id, &current.digest).await?,
         labels: contracts::labels(store, id).await?,
     })
+}
+
+async fn unseen_version(
+    store: &mut Store,
+    actor: &Actor,
+    submission: &Submission,
+    seen: &Seen,
+) -> Result<Option<Meanwhile>> {
+    let Some(current) = seen.missed_version(store, actor, submission).await? else {
+        return Ok(None);
+    };
+    let started: Option<String> = sql!(
+        "SELECT digest FROM versions WHERE contract = $1 AND digest = $2 LIMIT 1",
+        current.id,
+        seen.version
+    )
+    .optional(store)
+    .await?;
+    let (started_from, changes) = match started {
+        Some(digest) => {
+            let model = contracts::load(store, &digest).await?;
+            let text = contracts::source(store, &digest).await?;
+            (Some(text), changes_between(&model, &current.model, &[]))
+        }
+        None => (
+            None,
+            changes_between(&current.model, &submission.model, &[]),
+        ),
+    };
+    let seen = Seen {
+        version: Some(current.digest.clone()),
+        ..seen.clone()
+    };
+    Ok(Some(Meanwhile {
+        current: basis(store, actor, &current).await?,
+        proposal: None,
+        started_from,
+        changes,
+        once_merged: seen.clone(),
+        once_overruled: seen,
+    }))
+}
+
+/// The digest of the revision that the author has seen, or else of the proposal's base.
+async fn common_ancestor(store: &mut Store, proposal: &Proposal, seen: &Seen) -> Result<String> {
+    if let Some(Revision { digest, .. }) = seen.revision_of(proposal) {
+        let stored = sql!("SELECT digest FROM documents WHERE digest = $1", digest);
+        // The form names the digest, and must not get another contract's text by it.
+        if stored.exists(store).await?
+            && contracts::load(store, digest).await?.id == proposal.contract
+        {
+            return Ok(digest.clone());
+        }
+    }
+    Ok(proposal.base_digest.clone())
+}
+
+async fn unseen_proposal(
+    store: &mut Store,
+    actor: &Actor,
+    case: &Case,
+    seen: &Seen,
+) -> Result<Meanwhile> {
+    let Case {
+        proposal, current, ..
+    } = case;
+    let ancestor = common_ancestor(store, proposal, seen).await?;
+    let (author, at) = sql!(
+        "SELECT actor, at FROM events
+         WHERE proposal = $1 AND kind IN ('proposal.opened', 'proposal.revised')
+         ORDER BY number DESC LIMIT 1",
+        proposal.number
+    )
+    .one(store)
+    .await?;
+    let revision = Revision::of(proposal);
+    let once_overruled = Seen {
+        proposal: Some(revision.clone()),
+        ..seen.clone()
+    };
+    let mut once_merged = once_overruled.clone();
+    if proposal.base_digest == current.digest {
+        once_merged.version = Some(current.digest.clone());
+    }
+    let old = contracts::load(store, &ancestor).await?;
+    Ok(Meanwhile {
+        current: basis(store, actor, current).await?,
+        proposal: Some(Box::new(UnseenProposal {
+            revision,
+            source: contracts::source(store, &proposal.digest).await?,
+            author,
+            at,
+            earlier: seen.revision_of(proposal).map(|own| own.details.clone()),
+        })),
+        started_from: Some(contracts::source(store, &ancestor).await?),
+        changes: changes_between(&old, &case.model, &[]),
+        once_merged,
+        once_overruled,
+    })
+}
+
+/// The proposal that publishing the document would revise.
+async fn matched(
+    store: &mut Store,
+    actor: &Actor,
+    submission: &Submission,
+    request: &Publish,
+) -> Result<Option<Case>> {
+    let laid = binding::lay(store, submission).await?;
+    match plan(store, actor, |team| Action::Gate(team), &laid, request).await {
+        Ok(Plan::Change(plan)) => Ok(plan.matched),
+        Err(failure @ (Error::Storage(_) | Error::Internal(_))) => Err(failure),
+        _ => Ok(None),
+    }
 }
 
 impl Catalog {
@@ -102,44 +187,44 @@ impl Catalog {
         basis(&mut store, actor, &current).await
     }
 
-    /// What publishing the document would overwrite unseen. `None` too where the publish would
-    /// be refused for another reason first.
+    /// What publishing the document, or `revising` a proposal with it, would overwrite unseen.
+    /// `None` too where that would be refused for another reason first.
     pub async fn meanwhile(
         &self,
         actor: &Actor,
-        source: &[u8],
+        request: &Publish,
+        revising: Option<i64>,
         seen: &Seen,
     ) -> Result<Option<Meanwhile>> {
         actor.require(Action::ReadInternal)?;
-        let Ok(submission) = Submission::read(source).await else {
+        let submission = Submission::read(&request.source).await;
+        let (Ok(submission), Ok(details)) = (submission, request.details.checked()) else {
             return Ok(None);
         };
-        let mut store = self.read().await?;
-        let Some(current) = seen.missed(&mut store, actor, &submission).await? else {
+        if seen.require_same_contract(&submission).is_err() {
             return Ok(None);
+        }
+        let store = &mut self.read().await?;
+        let version = unseen_version(store, actor, &submission, seen).await?;
+        // A colleague's revision may have taken the new version in, so it comes first.
+        let case = match revising {
+            Some(number) => Some(Case::get(store, number).await?),
+            None if version.is_some() => None,
+            None => matched(store, actor, &submission, request).await?,
         };
-        let started: Option<String> = sql!(
-            "SELECT digest FROM versions WHERE contract = $1 AND digest = $2 LIMIT 1",
-            current.id,
-            seen.0.replace('\0', "")
-        )
-        .optional(&mut store)
-        .await?;
-        let (started_from, changes) = match started {
-            Some(digest) => {
-                let model = contracts::load(&mut store, &digest).await?;
-                let text = contracts::source(&mut store, &digest).await?;
-                (Some(text), changes_between(&model, &current.model, &[]))
-            }
-            None => (
-                None,
-                changes_between(&current.model, &submission.model, &[]),
-            ),
+        let Some(case) = case else {
+            return Ok(version);
         };
-        Ok(Some(Meanwhile {
-            current: basis(&mut store, actor, &current).await?,
-            started_from,
-            changes,
-        }))
+        let Case { proposal, .. } = &case;
+        if proposal.require_open(store.now).is_err()
+            || proposal.contract != submission.model.id
+            || !actor.may(Action::Gate(&case.current.owner))
+        {
+            return Ok(None);
+        }
+        match seen.misses(store, proposal, &submission, &details).await? {
+            true => unseen_proposal(store, actor, &case, seen).await.map(Some),
+            false => Ok(version),
+        }
     }
 }

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::plan::{self, Candidate, ChangePlan, Plan};
+use super::plan::{self, ChangePlan, Plan};
 use super::{Publish, Warning};
 use crate::access::Action;
-use crate::contracts::{Current, Submission};
+use crate::contracts::Submission;
 use crate::proposals::{self, Case, Details};
 use crate::registry::binding;
 use crate::store::Tx;
-use crate::{Actor, Catalog, Error, Result};
+use crate::{Actor, Catalog, Result};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Proposed {
@@ -43,8 +43,19 @@ impl Catalog {
             Some(proposal) => Some(Case::get(&mut tx, proposal.number).await?),
             None => None,
         };
+        let planned = of_branch.as_ref().and_then(|case| case.proposal.release_at);
+        let is_timed = details.release_at.is_some() || planned.is_some_and(|at| at > tx.now);
+        let mut warnings = super::warnings(&submission.warnings);
+        if let (Plan::First { .. }, Err(refusal)) = (&plan, details.require_no_release_time()) {
+            warnings.push(Warning {
+                rule: "release-time-unused".to_owned(),
+                message: refusal.to_string(),
+                line: None,
+                column: None,
+            });
+        }
         let (proposal, created) = match plan {
-            Plan::Change(plan) if plan.candidate.needs_proposal() => {
+            Plan::Change(plan) if plan.candidate.needs_proposal() || is_timed => {
                 open_or_revise(&mut tx, *plan, of_branch, &submission, &details).await?
             }
             _ => {
@@ -63,43 +74,7 @@ impl Catalog {
             id: submission.model.id.clone(),
             proposal,
             created,
-            warnings: super::warnings(&submission.warnings),
-        })
-    }
-
-    /// Replaces a proposal's document. Its changes of meaning stay unless others are given.
-    pub async fn revise(&self, actor: &Actor, number: i64, request: &Publish) -> Result<Proposed> {
-        let submission = request.read(self, actor).await?;
-        let details = request.details.checked()?;
-        let mut tx = self.write(actor).await?;
-        let case = Case::get(&mut tx, number).await?;
-        let Case { current, .. } = &case;
-        actor.require(Action::Publish(&current.owner))?;
-        case.proposal.require_open(tx.now)?;
-        require_same_contract(current, &submission)?;
-        let submission = binding::lay_for_revision(&mut tx, &submission, &case.proposal).await?;
-        let meaning_changed: Vec<String> = match &details.meaning_changed {
-            Some(declared) => plan::known_paths(current, &submission.model, declared)?
-                .into_iter()
-                .collect(),
-            None => case.proposal.meaning_changed.clone(),
-        };
-        if submission.digest == current.digest && meaning_changed.is_empty() {
-            let message = format!(
-                "This is the text of the current version, {}, so the proposal would change nothing. Withdraw it instead.",
-                current.version
-            );
-            return Err(Error::invalid("document", message));
-        }
-        let (model, rulings) = (&submission.model, &case.proposal.rulings);
-        let candidate = Candidate::judge(&mut tx, current, model, meaning_changed, rulings).await?;
-        proposals::revise(&mut tx, &case, &submission, &candidate, &details).await?;
-        tx.commit().await?;
-        Ok(Proposed {
-            id: current.id.clone(),
-            proposal: Some(number),
-            created: false,
-            warnings: super::warnings(&submission.warnings),
+            warnings,
         })
     }
 }
@@ -124,14 +99,4 @@ async fn open_or_revise(
             Ok((Some(number), true))
         }
     }
-}
-
-fn require_same_contract(current: &Current, submission: &Submission) -> Result<()> {
-    let (expected, found) = (&current.id, &submission.model.id);
-    if expected == found {
-        return Ok(());
-    }
-    let message =
-        format!("The proposal is about `{expected}`, but the document's id is `{found}`.");
-    Err(Error::invalid("document", message))
 }

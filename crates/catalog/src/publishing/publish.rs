@@ -12,7 +12,7 @@ use crate::notifications::{Notice, NoticeKind};
 use crate::proposals::{self, Blocker, Case, ChangeSchema, Details};
 use crate::registry::binding;
 use crate::store::Tx;
-use crate::{Actor, Catalog, Result, requests, words};
+use crate::{Actor, Catalog, Error, Result, requests, words};
 
 words! {
     pub enum PublishStatus {
@@ -42,7 +42,7 @@ impl Catalog {
         self.publish_over(actor, request, None).await
     }
 
-    /// Refuses if the current version is not the one that the author has seen.
+    /// Refuses to replace a version or a proposal that the author has not seen.
     pub async fn publish_over(
         &self,
         actor: &Actor,
@@ -55,9 +55,10 @@ impl Catalog {
         Current::find(&mut self.read().await?, &submission.model.id).await?;
         let mut tx = self.write(actor).await?;
         if let Some(seen) = seen {
-            seen.require(&mut tx, actor, &submission).await?;
+            seen.require_same_contract(&submission)?;
+            seen.require_version(&mut tx, actor, &submission).await?;
         }
-        let published = publish_in(&mut tx, request, &submission, &details).await?;
+        let published = publish_in(&mut tx, request, &submission, &details, seen).await?;
         tx.commit().await?;
         Ok(published)
     }
@@ -68,6 +69,7 @@ pub(crate) async fn publish_in(
     request: &Publish,
     submission: &Submission,
     details: &Details,
+    seen: Option<&Seen>,
 ) -> Result<Published> {
     let actor = tx.actor.clone();
     let submission = &binding::lay(tx, submission).await?;
@@ -90,13 +92,25 @@ pub(crate) async fn publish_in(
     .await?
     {
         Plan::First { owner } => {
-            published.version = versions::first(tx, &owner, submission).await?;
+            details.require_no_release_time()?;
+            published.version = versions::first(tx, &owner, submission, details).await?;
         }
         Plan::Unchanged(current) => {
             published.status = PublishStatus::Unchanged;
             published.version = current.version;
         }
         Plan::Change(plan) => {
+            if let Some((seen, case)) = seen.zip(plan.matched.as_ref()) {
+                seen.require_proposal(tx, &case.proposal, submission, details)
+                    .await?;
+                // Nothing would be stored, and a page would drop the text as if it had been.
+                if let Some(why) = &case.outdated {
+                    let number = case.proposal.number;
+                    return Err(Error::Conflict(format!(
+                        "It matches proposal {number}, which is outdated. {why} Yours was not saved: revise that proposal."
+                    )));
+                }
+            }
             published.version.clone_from(&plan.candidate.version);
             published.changes.clone_from(&plan.candidate.changes);
             (published.proposal, published.blockers) =
@@ -129,7 +143,7 @@ pub(crate) async fn carry_out(
             proposals::revise(tx, case, submission, candidate, details).await?;
             case.proposal.number
         }
-        None if candidate.needs_proposal() => {
+        None if candidate.needs_proposal() || details.release_at.is_some() => {
             proposals::open(tx, current, submission, candidate, details).await?
         }
         None => {
@@ -138,7 +152,7 @@ pub(crate) async fn carry_out(
         }
     };
     let case = Case::get(tx, number).await?;
-    let blockers = case.blockers();
+    let blockers = details.or_release_time(case.blockers(), tx.now);
     if blockers.is_empty() {
         proposals::release(tx, case, None).await?;
     }
@@ -168,11 +182,12 @@ async fn publish_at_once(
         .record(tx)
         .await?;
     // New comments or white space in the text change nothing for a reader.
-    if !candidate.changes.is_empty() || *version != current.version {
+    if !candidate.changes.is_empty() || *version != current.version || details.notes.is_some() {
         let draft = "This contract is a draft: it can change without notice.";
         let title = format!("{} {version} was {what}", submission.model.title());
         Notice::new(NoticeKind::Published, &current.id, title)
             .text(words::change_lines(&candidate.changes))
+            .text(details.notes.as_deref().unwrap_or_default())
             .text(if contracts::is_draft(&submission.model) {
                 draft
             } else {
@@ -194,6 +209,7 @@ async fn publish_at_once(
         changes: &candidate.changes,
         proposal: None,
         emergency: None,
+        notes: details.notes.as_deref(),
     };
     versions::make_current(tx, current, new).await
 }

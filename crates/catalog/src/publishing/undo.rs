@@ -1,6 +1,6 @@
 //! Taking back the latest publish: one step, for 72 hours, with no notice.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use contract::Contract;
@@ -12,7 +12,7 @@ use crate::contracts::{self, Current, Version};
 use crate::notifications::{Notice, NoticeKind};
 use crate::personal_data::holds;
 use crate::subscriptions::{self, Renames};
-use crate::{Actor, Catalog, Error, Result, clock, input, words};
+use crate::{Actor, Catalog, Error, Result, clock, input, proposals, words};
 
 pub const UNDO_WINDOW: Duration = Duration::from_secs(72 * 60 * 60);
 
@@ -121,18 +121,28 @@ impl Catalog {
         .comment(Some(&reason))
         .record(&mut tx)
         .await?;
-        let mut told = subscriptions::teams(&mut tx, id).await?;
-        told.push(current.owner.clone());
-        Notice::new(
-            NoticeKind::Undone,
-            id,
-            format!("{} {undone} was undone", current.title()),
-        )
-        .text(&reason)
-        .text(format!("{version} is current again."))
-        .text(words::change_lines(&changes))
-        .send_all(&mut tx, told)
-        .await?;
+        if let Some(number) = latest.proposal {
+            proposals::undo_release(&mut tx, id, number).await?;
+        }
+        let mut migrated = subscriptions::all(&mut tx, id).await?;
+        migrated.retain(|subscription| subscription.undone && subscription.version == *undone);
+        let migrated = BTreeSet::from_iter(migrated.into_iter().map(|own| own.team));
+        let mut others = subscriptions::teams(&mut tx, id).await?;
+        others.push(current.owner.clone());
+        others.retain(|team| !migrated.contains(team));
+        let advice = format!(
+            "Your team is built against {undone}. Go back to {version}, then say so in your subscription."
+        );
+        for (teams, advice) in [(others, ""), (Vec::from_iter(migrated), advice.as_str())] {
+            let title = format!("{} {undone} was undone", current.title());
+            Notice::new(NoticeKind::Undone, id, title)
+                .text(&reason)
+                .text(format!("{version} is current again."))
+                .text(advice)
+                .text(words::change_lines(&changes))
+                .send_all(&mut tx, teams)
+                .await?;
+        }
         versions::settle(&mut tx, &current, &renames).await?;
         tx.commit().await?;
         Ok(version)

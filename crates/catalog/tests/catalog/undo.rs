@@ -109,7 +109,7 @@ async fn an_undone_release_needs_a_new_number_and_a_new_notice(database: TestDat
     let shop = Shop::open(database).await;
     shop.ship(without_total()).await;
     shop.undo().await.unwrap();
-    assert_refused(shop.release(1).await, "conflict", "released");
+    assert_refused(shop.release(1).await, "conflict", "undone");
     for advice in ["2.0.0 was undone: revert the file to 1.0.0", "use 3.0.0"] {
         let again = shop.send(&document(without_total())).await;
         assert_refused(again, "invalid document", advice);

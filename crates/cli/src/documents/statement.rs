@@ -21,7 +21,7 @@ pub struct Statement {
     /// A Markdown file that tells consumers how to migrate
     #[arg(long, value_name = "FILE")]
     notes: Option<PathBuf>,
-    /// Release the proposal at this time if it is clear by then, such as 2027-03-15T09:00:00Z
+    /// Hold the change until this time, and release it then if it is clear, such as 2027-03-15T09:00:00Z
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub release_at: Option<Timestamp>,
 }

@@ -8,10 +8,37 @@ use crate::quantity::format_duration;
 use crate::{Contract, OnSilence, Status};
 
 impl Differ {
+    /// The catalog keeps who owns a contract, so the message must not read as a transfer.
+    fn named_owner(&mut self, old: &Contract, new: &Contract) {
+        let (before, after) = (canonical::prose(&old.owner), canonical::prose(&new.owner));
+        let shown = |name: &String| crate::words::excerpt(name, 120);
+        let message = match (before.as_ref().map(shown), after.as_ref().map(shown)) {
+            _ if before == after => return,
+            (Some(old), Some(new)) => {
+                format!(
+                    "The document names the team `{new}` instead of `{old}`, which is no transfer"
+                )
+            }
+            (Some(old), None) => format!("The document no longer names the team `{old}`"),
+            (None, new) => format!(
+                "The document now names the team `{}`",
+                new.unwrap_or_default()
+            ),
+        };
+        let rule = match old.owner {
+            Some(_) => &OWNER_CHANGED,
+            None => &METADATA_CHANGED,
+        };
+        let change = self.transition(rule, "", "owner", before.as_deref(), after.as_deref());
+        change.message = message;
+        change.about("owner");
+    }
+
     pub(super) fn terms(&mut self, old: &Contract, new: &Contract) {
         self.status(&old.status, &new.status);
         self.policy(old, new);
         self.registry_subject(&old.registry_subject, &new.registry_subject, "");
+        self.named_owner(old, new);
         let mut compare = |rule: &Rule, what: &str, of: &dyn Fn(&Contract) -> Option<String>| {
             let (before, after) = (of(old), of(new));
             if before != after {
@@ -22,14 +49,6 @@ impl Differ {
         let list = |names: &[String]| {
             Some(canonical::set(names.iter().cloned()).join(", ")).filter(|all| !all.is_empty())
         };
-        let owner_rule = if old.owner.is_none() {
-            &METADATA_CHANGED
-        } else {
-            &OWNER_CHANGED
-        };
-        compare(owner_rule, "owner", &|contract| {
-            canonical::prose(&contract.owner)
-        });
         let purpose_rule = if old.terms.purpose.is_none() {
             &DESCRIPTION_ADDED
         } else {

@@ -1,6 +1,7 @@
 //! The editor's requests, as the page sends them.
 
 mod form;
+mod renames;
 mod starting;
 mod verdicts;
 

@@ -53,12 +53,12 @@ fn merge(mine: &str, theirs: &str) -> Value {
 }
 
 #[test]
-fn a_merge_takes_both_sides_and_their_version() {
+fn a_merge_takes_both_sides_and_the_higher_version() {
     let side =
         |version, name| ORDERS.replace("1.0.0", version) + &format!("      - name: {name}\n");
     let mine = side("2.0.0", "mine").replace("Never reused", "Mine");
     let merged = merge(&mine, &side("1.1.0", "theirs"));
-    let expected = side("1.1.0", "theirs").replace("Never reused", "Mine") + "      - name: mine\n";
+    let expected = side("2.0.0", "theirs").replace("Never reused", "Mine") + "      - name: mine\n";
     assert_eq!(
         (text(&merged), &merged["conflicts"]),
         (&*expected, &json!(0))

@@ -1,5 +1,6 @@
 // The editor, laid over the publish form: its draft, the server's gate and the publish.
 import * as code from "./code.js";
+import { mergeDetails } from "./details.js";
 import * as contract from "./document.js";
 import { find, findAll, make, messageOf } from "./dom.js";
 import * as draft from "./draft.js";
@@ -9,7 +10,7 @@ import { post } from "./server.js";
 import * as start from "./start.js";
 
 const GATE_DELAY = 400;
-const DRAFTED = ["document", "seen", "team", "reason", "notes", "release_at", "meaning_changed"];
+const DRAFTED = ["document", "seen", "seen_proposal", "team", "reason", "notes", "release_at", "meaning_changed"];
 
 const root = find(".editor");
 /** @type {HTMLButtonElement} */
@@ -55,15 +56,16 @@ async function compareWith({ dataset: { text, version, used } }) {
 function showMeanwhile(answer) {
   const newer = [...(answer.querySelector("#newer")?.children ?? [])];
   /** @param {Element | null | undefined} banner */
-  const seen = (banner) => banner?.querySelector("#theirs")?.getAttribute("data-seen");
+  const seen = (banner) => banner?.querySelector("#keep-mine")?.getAttribute("data-inputs");
   if (seen(newer[0]) !== seen(meanwhile.firstElementChild)) meanwhile.replaceChildren(...newer);
+  if (newer.length > 0) findings.say("warn", "Wait", "First decide what becomes of the changes above.");
   return newer.length > 0;
 }
 
-/** @param {boolean} isHeld */
-function showHeld(isHeld) {
-  root.classList.toggle("held", isHeld);
-  send.textContent = isHeld && root.dataset.kind !== "revision" ? "Publish as a proposal" : sendLabel;
+/** @param {string | null | undefined} label The button's, if the change would be held. */
+function showHeld(label) {
+  root.classList.toggle("held", Boolean(label));
+  send.textContent = label && root.dataset.kind !== "revision" ? label : sendLabel;
 }
 
 /** @param {string} text */
@@ -74,16 +76,19 @@ async function askGate(text) {
   if (signal.aborted) return;
   const body = new FormData(form);
   body.set("document", text);
+  // A question is answered anew each time.
+  body.delete("stamp");
   const query = new URLSearchParams(action.split("?")[1]);
   query.set("live", "");
   try {
     const answer = await post(`/publish/check?${query}`, body, signal);
     if (signal.aborted || !("part" in answer)) return;
     const [verdict, refusal] = ["#verdict", "#refusal"].map((part) => answer.part.querySelector(part));
+    if (refusal?.matches("[data-field]:not([data-field=document])")) root.classList.add("detailed");
     const isBehind = showMeanwhile(answer.part);
-    showHeld(!isBehind && verdict?.hasAttribute("data-held") === true);
-    if (isBehind) findings.say("warn", "Wait", "First decide what becomes of the version above.");
-    else if (verdict) findings.showGate([...verdict.children]);
+    showHeld(isBehind ? null : verdict?.getAttribute("data-held"));
+    if (isBehind) return;
+    if (verdict) findings.showGate([...verdict.children]);
     else findings.say("bad", "✗ Refused", ...(refusal?.childNodes ?? []));
   } catch (cause) {
     if (!signal.aborted) findings.say("plain", "Not checked", messageOf(cause));
@@ -119,12 +124,16 @@ async function publish(event) {
 
 /** @param {HTMLElement} button Merge, or keep mine. */
 async function settleMeanwhile(button) {
-  const theirs = find("#theirs");
+  const current = find("#theirs");
   await contract.settled();
-  const sides = { base: button.dataset.text, mine: code.area.value, theirs: theirs.dataset.text };
+  const { text, theirs, details, inputs } = button.dataset;
+  const sides = { base: text, mine: code.area.value, theirs: theirs ?? current.dataset.text };
   const merged = button.id === "merge" ? await ask({ ask: "merge", ...sides }) : { text: sides.mine };
-  await compareWith(theirs);
-  setValues({ ...values(), seen: theirs.dataset.seen ?? "" });
+  await compareWith(current);
+  const wordings = details ? JSON.parse(details) : { base: {}, theirs: {} };
+  const joined = mergeDetails(wordings.base, values(), wordings.theirs);
+  setValues({ ...values(), ...joined.values, ...JSON.parse(inputs ?? "{}") });
+  if (details) root.classList.add("detailed");
   meanwhile.replaceChildren();
   contract.replace(merged.text);
   // Undoing the merge would drop their changes, with nothing left to say so.
@@ -132,6 +141,8 @@ async function settleMeanwhile(button) {
   changed();
   if (merged.conflicts > 0) {
     contract.tell("You both changed the same lines. In the YAML, keep one side of each `=======` and delete the marks.");
+  } else if (joined.hasClash) {
+    contract.tell("You both changed the reason, the notes or the release time. Read them over before you go on.");
   }
   find("#gate").focus();
 }
@@ -146,7 +157,7 @@ function showView(view) {
 function fallBack() {
   if (!isLive()) return;
   root.classList.remove("live");
-  showHeld(false);
+  showHeld(null);
   root.prepend(make("p", "banner warn", "The editor does not run in this browser, so here is the plain form."));
 }
 
@@ -195,6 +206,8 @@ function judged(verdict) {
 async function open() {
   const isNew = root.dataset.kind === "new";
   if (isNew && !opened.seen) setValues({ ...opened, seen: (opened.seen = "nothing") });
+  // Another id would be another contract.
+  find("[data-setting=id]").toggleAttribute("readonly", !isNew);
   // What was typed while the script loaded, or came back from the server, goes before a draft.
   const isTyped = code.area.value !== code.area.defaultValue || "cameBack" in root.dataset;
   opened.document = code.area.defaultValue;
@@ -204,6 +217,8 @@ async function open() {
   listen();
   const compared = isNew ? undefined : compareWith(find("#basis"));
   if (saved) {
+    // What the server found is about its own text, not the draft's.
+    meanwhile.replaceChildren();
     setValues(saved);
     contract.replace(saved.document, false);
     if (saved.notes || saved.reason || saved.meaning_changed || saved.release_at) root.classList.add("detailed");

@@ -169,11 +169,12 @@ impl Oracle {
     pub fn propose(&mut self, number: i64, terms: &Terms) -> bool {
         let (now, current) = (self.now, &self.current);
         let ends_at = now + 24 * current.notice_days;
+        let needs_notice = !current.is_draft && !current.breaks_to(terms).is_empty();
         let proposal = self.open.entry(number).or_insert_with(|| Proposal {
             terms: terms.clone(),
             base: current.clone(),
             started_at: now,
-            ends_at,
+            ends_at: if needs_notice { ends_at } else { now },
             questions: BTreeMap::new(),
         });
         let mut restarts = false;

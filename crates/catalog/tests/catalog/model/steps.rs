@@ -135,13 +135,19 @@ impl Game {
             ..self.some_details()
         };
         self.log.push(format!("propose {terms:?} {details:?}"));
+        let mut is_timed = details.release_at.is_some();
+        for number in self.oracle.open.keys() {
+            let open = self.shop.proposal(*number).await.proposal;
+            let is_ahead = open.release_at > Some(self.shop.clock.now());
+            is_timed |= is_ahead && open.git_ref == details.git_ref;
+        }
         let proposed = self
             .shop
             .propose(&with_details(terms.text(), details))
             .await;
         assert_eq!(
             proposed.proposal.is_some(),
-            !self.oracle.hurt(&terms).is_empty()
+            !self.oracle.hurt(&terms).is_empty() || (is_timed && terms != self.oracle.current)
         );
         match proposed.proposal {
             Some(number) => self.note_proposal(number, &terms),

@@ -247,3 +247,14 @@ fn a_change_of_meaning_goes_to_the_contract_that_has_the_field() {
         .exits(1)
         .prints("finance must answer");
 }
+
+#[test]
+fn a_release_time_holds_a_change_that_breaks_nobody() {
+    let office = Office::open();
+    office.commit(Orders::new("1.1.0", &["id", "total", "note", "tax"]));
+    office
+        .run("publish contracts --release-at 2027-03-20T01:00:00Z")
+        .exits(1)
+        .prints("Held orders 1.1.0 as proposal 1")
+        .prints("It goes live on 20 March 2027, 01:00 UTC.");
+}
