@@ -179,6 +179,7 @@ impl FoundSchema {
         };
         let overlay = Overlay::of(store, digest).await?;
         let source = contracts::source(store, digest).await?;
+        let rules = crate::registry::inherited(store, &subject).await?;
         let (document, parts) = (self.document.clone(), self.parts.clone());
         let laying = tokio::task::spawn_blocking(move || -> Result<_> {
             let found = Shape::read(&document, parts.as_deref())
@@ -187,7 +188,7 @@ impl FoundSchema {
             for (name, laid) in &overlay.schemas {
                 let shape = laid.read().map_err(Error::internal)?;
                 shapes.push(match *name == subject {
-                    true => (name.as_str(), found.clone().after(&shape)),
+                    true => (name.as_str(), found.clone().after(&shape).ruled_by(&rules)),
                     false => (name.as_str(), shape),
                 });
             }

@@ -75,6 +75,12 @@ impl Inheritance {
     }
 }
 
+/// What a schema gets that is sent to the subject without annotations.
+pub(crate) async fn inherited(store: &mut Store, subject: &str) -> Result<Annotations> {
+    let inheritance = Inheritance::of(store, subject).await?;
+    Ok(inheritance.complete(&Annotations::default()))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Asking {
     ToLookUp,

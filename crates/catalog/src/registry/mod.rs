@@ -25,6 +25,7 @@ pub(crate) use cache::SchemaCache;
 pub use contract::registry::annotations::{Annotations, Presets};
 pub use contract::registry::{Compatibility, SchemaType};
 pub use error::{Code, Error, Result};
+pub(crate) use finding::inherited;
 pub use listing::{SubjectFilter, SubjectSummary, VersionSummary};
 pub use reading::{Listing, Shown};
 pub(crate) use settings::end_none;

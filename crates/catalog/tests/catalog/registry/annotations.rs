@@ -1,7 +1,10 @@
 //! `metadata` and `ruleSet`.
 
 use catalog::proposals::Answer;
+use catalog::publishing::{FoundSchema, SchemaOrigin};
 use catalog::registry::{ConfigChange, Mode, Shown};
+use contract::registry::Schema;
+use contract::registry::binding::Shape;
 use serde_json::Value;
 
 use super::*;
@@ -13,6 +16,7 @@ testing::on_both_databases!(
     only_an_admins_import_adds_rules_to_an_id,
     a_rule_that_reaches_readers_waits_for_them,
     what_only_tightens_or_describes_asks_nobody,
+    the_gate_lets_a_schema_inherit_the_rules,
     a_tag_that_brings_a_field_under_a_rule_asks_its_readers,
     neither_a_preset_nor_an_import_brings_a_rule_unasked,
     other_teams_get_working_rules_without_credentials,
@@ -263,6 +267,26 @@ async fn a_rule_that_reaches_readers_waits_for_them(database: TestDatabase) {
     shop.register(&avro(&["id", "total", "note", "zone"]))
         .await
         .unwrap();
+}
+
+async fn the_gate_lets_a_schema_inherit_the_rules(database: TestDatabase) {
+    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &ruled(rules("hide"))).await;
+    let tagged = r#"{"name": "note", "type": "string", "default": "", "confluent:tags": ["PII"]}"#;
+    for (fields, asked) in [(FIELDS, &[][..]), (["id", "total", tagged], &["fraud"])] {
+        let schema = Schema::parse(SchemaType::Avro, &avro(&fields).text, &[]).unwrap();
+        let shape = Shape::of(&schema, &Shape::default()).unwrap();
+        let found = FoundSchema {
+            origin: SchemaOrigin::Message,
+            document: shape.to_text(),
+            parts: Some(shape.parts_to_text()),
+            incomplete: Vec::new(),
+            schema: None,
+        };
+        let compared = shop.catalog.gate_against(shop.owner(), "orders", &found);
+        let findings = compared.await.unwrap().findings;
+        let teams = findings.iter().flat_map(|finding| &finding.affected);
+        assert_eq!(Vec::from_iter(teams), asked);
+    }
 }
 
 async fn what_only_tightens_or_describes_asks_nobody(database: TestDatabase) {
