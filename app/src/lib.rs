@@ -10,6 +10,8 @@ pub mod islands;
 pub mod pages;
 #[cfg(feature = "ssr")]
 mod parts;
+#[cfg(feature = "ssr")]
+pub mod stamp;
 
 #[cfg(feature = "ssr")]
 pub use frame::{Flash, Frame, Problem, Section, Sent};

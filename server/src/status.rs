@@ -13,7 +13,7 @@ pub(crate) fn of(error: &Error) -> StatusCode {
         Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
         Error::Forbidden(_) => StatusCode::FORBIDDEN,
         Error::NotFound(_) => StatusCode::NOT_FOUND,
-        Error::Conflict(_) | Error::Blocked(_) => StatusCode::CONFLICT,
+        Error::Conflict(_) | Error::Stale(_) | Error::Blocked(_) => StatusCode::CONFLICT,
         Error::TooManyAttempts(_) => StatusCode::TOO_MANY_REQUESTS,
         Error::Document(problem) if problem.rule == "too-large" => StatusCode::PAYLOAD_TOO_LARGE,
         Error::Invalid { .. } | Error::Document(_) => StatusCode::UNPROCESSABLE_ENTITY,

@@ -5,7 +5,7 @@ use catalog::links;
 use leptos::prelude::*;
 
 use crate::Frame;
-use crate::parts::form::{Form, hidden, submit};
+use crate::parts::form::{Form, bare_form, hidden, submit};
 use crate::parts::layout::link;
 
 /// What a step shows while it is the next one.
@@ -100,13 +100,12 @@ fn first_subscriber(frame: &Frame, facts: &FirstSteps) -> AnyView {
     let as_reader = teams
         .find(|team| Some(*team) != facts.owner.as_ref())
         .map(|team| {
-            view! {
-                <form method="post" action="/switch-team">
-                    {hidden("team", team)}
-                    {hidden("next", format!("{address}/subscribe"))}
-                    <button class="button primary">{format!("Subscribe as {team}")}</button>
-                </form>
-            }
+            let content = view! {
+                {hidden("team", team)}
+                {hidden("next", format!("{address}/subscribe"))}
+                <button class="button primary">{format!("Subscribe as {team}")}</button>
+            };
+            bare_form("/switch-team", "", content.into_any())
         });
     view! {
         <p>"Somebody in the other team opens "{link(address.clone(), "the contract")}", chooses “Subscribe” and ticks the fields that they read."</p>

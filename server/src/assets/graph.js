@@ -3,7 +3,7 @@
 /** The point of the drawing that is in the middle of the canvas, and the magnification.
  * @typedef {{x: number, y: number, scale: number}} View */
 
-const SCALES = { least: 0.05, readable: 0.85, most: 2.5 };
+const SCALES = { least: 0.05, readable: 0.7, opening: 0.85, most: 2.5 };
 const STEP = { pixels: 80, zoom: 1.25 };
 /** A pointer that moves less than this is clicking. */
 const DRAG_PIXELS = 5;
@@ -76,7 +76,7 @@ function makeMovable(card, canvas, svg) {
     }
     fit();
     const isReadable = view.scale >= SCALES.readable;
-    if (!isReadable) view.scale = SCALES.readable;
+    if (!isReadable) view.scale = SCALES.opening;
     draw();
     const node = document.getElementById(location.hash.slice(1)) ?? svg.querySelector(".middle");
     if (!node || isReadable) return;

@@ -7,7 +7,7 @@ use axum::routing::{get, post};
 use catalog::notifications::{AddedChannel, ChannelKind, ChannelScope, NewChannel};
 use catalog::{Error, Paging, Result, links};
 
-use super::{Form, PageResult, Visit, with_secret};
+use super::{Form, PageResult, Visit};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -41,7 +41,7 @@ async fn show(visit: Visit, slug: &str, news: Option<News>) -> PageResult {
         sends_mail: settings.courier.sends_mail(),
         news,
     };
-    with_secret(visit.render(|frame| channels::page(frame, &data)).await)
+    visit.render(|frame| channels::page(frame, &data)).await
 }
 
 async fn done(visit: Visit, slug: &str, message: &str) -> PageResult {
@@ -93,24 +93,24 @@ async fn send_test(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageR
 }
 
 async fn remove(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageResult {
-    match visit.catalog.remove_channel(&visit.actor, &slug, id).await {
-        // The second of a double click finds it gone.
-        Ok(()) | Err(Error::NotFound(_)) => done(visit, &slug, "The channel is removed.").await,
-        Err(error) => Err(error.into()),
+    let outcome = visit.catalog.remove_channel(&visit.actor, &slug, id).await;
+    after_button(visit, &slug, outcome.map(|()| "The channel is removed.")).await
+}
+
+async fn after_button(visit: Visit, slug: &str, outcome: Result<&str>) -> PageResult {
+    match outcome {
+        Ok(message) => done(visit, slug, message).await,
+        Err(error) => show(visit.refused(error, Form::default())?, slug, None).await,
     }
 }
 
 async fn reset_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
-    visit.catalog.reset_calendar(&visit.actor, &slug).await?;
-    done(
-        visit,
-        &slug,
-        "The calendar has a new address. No earlier one works.",
-    )
-    .await
+    let outcome = visit.catalog.reset_calendar(&visit.actor, &slug).await;
+    let message = "The calendar has a new address. No earlier one works.";
+    after_button(visit, &slug, outcome.map(|_| message)).await
 }
 
 async fn remove_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
-    visit.catalog.remove_calendar(&visit.actor, &slug).await?;
-    done(visit, &slug, "The calendar feed is off.").await
+    let outcome = visit.catalog.remove_calendar(&visit.actor, &slug).await;
+    after_button(visit, &slug, outcome.map(|()| "The calendar feed is off.")).await
 }

@@ -33,8 +33,6 @@ mod upload;
 mod visit;
 
 use axum::Router;
-use axum::http::HeaderValue;
-use axum::http::header::CACHE_CONTROL;
 use axum::middleware::from_fn_with_state;
 use tower_http::csrf::CsrfLayer;
 
@@ -79,12 +77,4 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .layer(from_fn_with_state(state.clone(), failure::as_page))
         .layer(sessions::layer(state))
         .layer(from_fn_with_state(state.clone(), once::guard))
-}
-
-/// Keeps a page that shows a secret out of the browser's cache and history.
-fn with_secret(page: PageResult) -> PageResult {
-    let mut page = page?;
-    page.headers_mut()
-        .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    Ok(page)
 }

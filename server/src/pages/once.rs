@@ -19,22 +19,24 @@ use futures_util::{StreamExt, stream};
 use ring::digest::{Context, SHA256};
 use tracing::Instrument;
 
+use super::LARGE_FORM;
 use super::receipt::Seal;
-use super::{Form, LARGE_FORM};
 use crate::AppState;
 use crate::serving::gather;
 
+/// What axum allows a route that sets no limit.
+const SMALL_FORM: usize = 2 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(40);
 
 /// The whole body. One that is too large or broken comes back, for its route to refuse.
-async fn buffer(body: Body) -> Result<Bytes, Body> {
-    if body.size_hint().lower() > LARGE_FORM as u64 {
+async fn buffer(body: Body, limit: usize) -> Result<Bytes, Body> {
+    if body.size_hint().lower() > limit as u64 {
         return Err(body);
     }
     let (mut pieces, mut bytes) = (body.into_data_stream(), Vec::new());
     while let Some(piece) = pieces.next().await {
         match piece {
-            Ok(piece) if bytes.len() + piece.len() <= LARGE_FORM => gather(&mut bytes, &piece),
+            Ok(piece) if bytes.len() + piece.len() <= limit => gather(&mut bytes, &piece),
             last => {
                 let read = stream::iter([Ok(bytes.into()), last]);
                 return Err(Body::from_stream(read.chain(pieces)));
@@ -82,7 +84,7 @@ impl Submit {
                 submit.add(&name, &field.bytes().await.ok()?);
             }
         } else {
-            for (name, value) in Form::parse(body).0 {
+            for (name, value) in url::form_urlencoded::parse(body) {
                 submit.add(&name, value.as_bytes());
             }
         }
@@ -103,7 +105,9 @@ pub(super) async fn guard(State(state): State<AppState>, request: Request, next:
         return next.run(request).await;
     }
     let (mut parts, body) = request.into_parts();
-    let body = match buffer(body).await {
+    let path = parts.uri.path();
+    let is_large = path.starts_with("/publish") || path.ends_with("/subscribe");
+    let body = match buffer(body, if is_large { LARGE_FORM } else { SMALL_FORM }).await {
         Ok(body) => body,
         Err(body) => return next.run(Request::from_parts(parts, body)).await,
     };

@@ -9,7 +9,7 @@ use catalog::access::{Action, Identity};
 use catalog::accounts::{Invitation, NewPerson, PersonChange};
 use catalog::{Error, Result, links};
 
-use super::{Form, PageResult, Visit, with_secret};
+use super::{Form, PageResult, Visit};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -74,7 +74,7 @@ async fn list(visit: Visit, invitation: Option<Invitation>) -> PageResult {
         has_provider: visit.settings.sign_on.is_some(),
         invited: invitation.map(|it| (url(&visit, &it), it.person)),
     };
-    with_secret(visit.render(|frame| people::page(frame, &data)).await)
+    visit.render(|frame| people::page(frame, &data)).await
 }
 
 async fn invite(visit: Visit, form: Form) -> PageResult {
@@ -98,7 +98,7 @@ async fn show(visit: Visit, id: i64, link: Option<String>) -> PageResult {
         has_admin_groups: (visit.settings.sign_on.iter()).any(|it| !it.rules.admins.is_empty()),
         link,
     };
-    with_secret(visit.render(|frame| person::page(frame, &data)).await)
+    visit.render(|frame| person::page(frame, &data)).await
 }
 
 /// For a button: it has no inputs to show a refusal beside.

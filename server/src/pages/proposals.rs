@@ -194,7 +194,7 @@ async fn released(visit: Visit, number: i64, form: Form, outcome: Result<String>
                 .await
         }
         // Nothing was typed, and a reload of the answer must not try the release again.
-        Err(refusal @ (Error::Blocked(_) | Error::Conflict(_))) if form.0.is_empty() => {
+        Err(refusal @ (Error::Blocked(_) | Error::Conflict(_))) if form.is_bare() => {
             let flash = app::Flash::Refused(refusal.to_string());
             visit.go_to(&links::proposal(number), flash).await
         }

@@ -12,7 +12,7 @@ use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Paging, Result, links};
 
-use super::{Form, PageResult, Visit, with_secret};
+use super::{Form, PageResult, Visit};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -162,7 +162,7 @@ async fn issue_token(visit: &Visit, slug: &str, form: &Form) -> Result<IssuedTok
 /// Answers with the page itself, since a redirect would have to store the token on the way.
 async fn create_token(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
     match issue_token(&visit, &slug, &form).await {
-        Ok(issued) => with_secret(show(visit, &slug, Some(issued.token)).await),
+        Ok(issued) => show(visit, &slug, Some(issued.token)).await,
         Err(error) => finish(visit, &slug, form, Err(error)).await,
     }
 }

@@ -51,6 +51,7 @@ fn complete(mut response: Response) -> Response {
     }
     let is_passing = matches!(response.status().as_u16(), 503 | 507);
     let headers = response.headers_mut();
+    // A page must not come back from the browser's history once its reader has signed out.
     let caching = match headers.contains_key(ETAG) {
         true => "private, no-cache",
         false => "no-store",

@@ -54,16 +54,22 @@ impl Visitor {
         }
     }
 
-    /// A new member of a team, signed in to a server in this process, on the company's clock.
-    pub async fn member(company: &Company, team: &str) -> Self {
+    /// A stranger, at a server in this process.
+    pub async fn of_catalog(catalog: &catalog::Catalog) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let mut member = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let router = server::router(catalog.clone(), server::Settings::default());
+        tokio::spawn(axum::serve(listener, router).into_future());
+        Self {
+            url,
             cookie: String::new(),
             http: testing::http_client(),
-        };
-        let router = server::router(company.catalog.clone(), server::Settings::default());
-        tokio::spawn(axum::serve(listener, router).into_future());
+        }
+    }
+
+    /// A new member of a team, signed in to a server in this process, on the company's clock.
+    pub async fn member(company: &Company, team: &str) -> Self {
+        let mut member = Self::of_catalog(&company.catalog).await;
         let email = company.person(team).await;
         let form = [("email", email.as_str()), ("password", PASSWORD)];
         assert_eq!(member.post("/sign-in", &form).await.location(), "/home");
@@ -134,6 +140,24 @@ impl Visitor {
             .extend_pairs(form)
             .finish();
         self.send(self.request(Method::POST, path).body(body)).await
+    }
+
+    /// The hidden inputs of a page's form, as pairs to send along.
+    pub async fn hidden(&mut self, page: &str, action: &str) -> Vec<(String, String)> {
+        let forms = crate::forms::html::forms(&self.get(page).await.text());
+        let form = forms.into_iter().find(|form| form.action == action);
+        form.expect("the form is on the page").hidden
+    }
+
+    pub async fn post_with(
+        &mut self,
+        action: &str,
+        hidden: &[(String, String)],
+        typed: &[(&str, &str)],
+    ) -> Answer {
+        let hidden = hidden.iter().map(|(name, value)| (&**name, &**value));
+        let form = Vec::from_iter(hidden.chain(typed.iter().copied()));
+        self.post(action, &form).await
     }
 
     /// Posts a form that must work, and gets the page that it leads to.

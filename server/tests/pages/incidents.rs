@@ -173,29 +173,28 @@ async fn a_form_changes_only_what_was_edited(database: TestDatabase) {
     company.wait(HOUR / 120).await;
     let mut finance = Visitor::member(&company, "finance").await;
     report(&mut finance, "Totals are in cents", &[("hours_lost", "2")]).await;
-    let meanwhile = IncidentChange {
-        hours_lost: Some(6.0),
-        ..IncidentChange::default()
-    };
     let (catalog, owner) = (&company.catalog, company.team("payments"));
-    let before = catalog.change_incident(owner, 1, &meanwhile).await.unwrap();
+    let before = catalog.incident(owner, 1).await.unwrap();
     company.wait(5 * HOUR).await;
-    let form = [
-        ("hours_lost", "2"),
-        ("shown_hours_lost", "2"),
+    let action = "/incidents/1/assessment";
+    let hidden = finance.hidden("/incidents/1", action).await;
+    let typed = [
+        ("hours_lost", ""),
         ("opened_at", "2027-03-01T09:00"),
-        ("shown_opened_at", "2027-03-01T09:00"),
         ("resolved_at", "2027-03-01T11:00"),
-        ("shown_resolved_at", ""),
         ("resolve", "true"),
     ];
-    let page = finance
-        .post_and_follow("/incidents/1/assessment", &form)
-        .await;
-    page.shows(200, "2 hours");
+    finance.post_with(action, &hidden, &typed).await.location();
     let after = catalog.incident(owner, 1).await.unwrap();
-    assert_eq!((after.hours_lost, after.opened_at), (6.0, before.opened_at));
+    assert!(before.hours_lost_stated && !after.hours_lost_stated);
+    assert_eq!(after.opened_at, before.opened_at);
     assert_eq!(after.resolved_at, "2027-03-01T11:00:00Z".parse().ok());
+
+    for (name, message) in [("opened_at", "its start"), ("resolved_at", "its end")] {
+        let hidden = finance.hidden("/incidents/1", action).await;
+        let answer = finance.post_with(action, &hidden, &[(name, "")]).await;
+        answer.shows(422, message);
+    }
 }
 
 async fn a_merged_incident_says_where_it_went_and_keeps_what_was_typed(database: TestDatabase) {

@@ -7,6 +7,7 @@ mod contract_page;
 mod corpus;
 mod demo;
 mod editor;
+mod forms;
 mod github;
 mod guesses;
 mod home;

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::{ContractPage, Tab, objects, promises};
 use crate::Frame;
-use crate::parts::form::{Form, action_button, submit};
+use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows};
 use crate::parts::text::{code, ticks};
@@ -83,10 +83,10 @@ fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView
     let may_retire =
         check.passed != Some(true) && frame.actor.may(Action::Publish(&data.summary.owner));
     let retire = may_retire.then(|| {
-        action_button(
+        confirmed_button(
             format!("{}/checks/{}/retire", data.address(), check.id),
-            "small",
             "Retire",
+            "It stops counting towards health, until it reports again.",
         )
     });
     row(main.into_any(), (retire, outcome).into_any())

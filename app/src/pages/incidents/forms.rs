@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::IncidentsPage;
 use crate::Frame;
-use crate::parts::form::{Form, hidden, submit};
+use crate::parts::form::{Form, Pick, submit};
 use crate::parts::layout::card;
 use crate::parts::time::day;
 
@@ -28,7 +28,7 @@ pub(super) fn report(frame: &Frame, data: &IncidentsPage) -> Option<AnyView> {
     let inputs = view! {
         {form.input("summary", "What is wrong").required().hint("The owner and every subscriber are told, or only the owner if it is over.").line("text")}
         <div class="abreast">
-            {form.input("contract", "Contract id").value(data.filter.contract.clone().unwrap_or_default()).required().line("text")}
+            {form.input("contract", "Contract").value(data.filter.contract.clone().unwrap_or_default()).required().picker(Pick::Contract)}
             {form.input("cause", "Cause").choice(causes())}
         </div>
         <div class="abreast">
@@ -44,12 +44,6 @@ pub(super) fn report(frame: &Frame, data: &IncidentsPage) -> Option<AnyView> {
 /// As a `datetime-local` input holds it.
 fn typed(time: Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M").to_string()
-}
-
-/// What an input first held, by which the server tells whether it was edited.
-fn shown(form: &Form<'_>, name: &'static str, value: &str) -> AnyView {
-    let sent = form.sent_values(name).unwrap_or_default();
-    hidden(name, sent.first().copied().unwrap_or(value))
 }
 
 pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<AnyView> {
@@ -71,12 +65,10 @@ pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<AnyView> 
         .then(|| incident.hours_lost.to_string());
     let stated = stated.unwrap_or_default();
     let start = incident.has_stated_times().then(|| {
-        let start = typed(incident.opened_at);
-        let input = form.input("opened_at", "Began (UTC)").value(&start);
-        (
-            input.line("datetime-local"),
-            shown(&form, "shown_opened_at", &start),
-        )
+        let input = form.input("opened_at", "Began (UTC)");
+        input
+            .value(typed(incident.opened_at))
+            .line("datetime-local")
     });
     let end = (is_open || incident.has_stated_times()).then(|| {
         let end = incident.resolved_at.map(typed).unwrap_or_default();
@@ -85,20 +77,12 @@ pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<AnyView> 
         } else {
             ""
         };
-        let input = form
-            .input("resolved_at", "Ended (UTC)")
-            .value(&end)
-            .hint(hint);
-        (
-            input.line("datetime-local"),
-            shown(&form, "shown_resolved_at", &end),
-        )
+        let input = form.input("resolved_at", "Ended (UTC)");
+        input.value(end).hint(hint).line("datetime-local")
     });
     let inputs = view! {
         {form.input("cause", "Cause").value(cause).choice(causes())}
-        {shown(&form, "shown_cause", cause)}
         {form.input("hours_lost", "Hours lost").value(&stated).hint(HOURS_HINT).line("text")}
-        {shown(&form, "shown_hours_lost", &stated)}
         {start}
         {end}
         {form.input("finding", "What you found").area(2)}

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::ProposalPage;
 use crate::Frame;
-use crate::parts::form::hidden;
+use crate::parts::form::{bare_form, hidden};
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::code;
 
@@ -32,14 +32,17 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
                 .then(|| view! { <button class="button small" name="confirmed" value=value>{label}</button> })
         };
         let form = may_rule.then(|| {
-            view! {
-                <form class="actions" method="post" action=format!("{}/renames", data.address())>
-                    {hidden("path", &guess.path)}
-                    {hidden("renamed_to", &guess.renamed_to)}
-                    {button(true, "It is a rename")}
-                    {button(false, "It is another field")}
-                </form>
-            }
+            let content = (
+                hidden("path", &guess.path),
+                hidden("renamed_to", &guess.renamed_to),
+                button(true, "It is a rename"),
+                button(false, "It is another field"),
+            );
+            bare_form(
+                format!("{}/renames", data.address()),
+                "actions",
+                content.into_any(),
+            )
         });
         let main = view! { <p>{code(&guess.path)} " → " {code(&guess.renamed_to)} " " {state}</p> };
         row(main.into_any(), form.into_any())

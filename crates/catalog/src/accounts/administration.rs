@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::people::{self, Person};
 use super::{invitations, teams};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Error, Result, input};
 
@@ -55,7 +55,7 @@ pub(super) async fn set_admin(tx: &mut Tx, person: &Person, admin: bool) -> Resu
             format!("took the admin role from {email}"),
         ),
     };
-    entry.record(tx).await
+    entry.about(Subject::Person(person.id)).record(tx).await
 }
 
 pub(super) async fn set_details(
@@ -83,7 +83,10 @@ pub(super) async fn set_details(
         "changed the account of {} ({}) to {name} ({email})",
         person.name, person.email
     );
-    Entry::new("person.changed", summary).record(tx).await
+    Entry::new("person.changed", summary)
+        .about(Subject::Person(person.id))
+        .record(tx)
+        .await
 }
 
 pub(super) async fn reactivate(tx: &mut Tx, person: &Person) -> Result<()> {
@@ -97,6 +100,7 @@ pub(super) async fn reactivate(tx: &mut Tx, person: &Person) -> Result<()> {
         "person.reactivated",
         format!("reactivated {}", person.email),
     )
+    .about(Subject::Person(person.id))
     .record(tx)
     .await
 }
@@ -121,6 +125,7 @@ async fn deactivate(tx: &mut Tx, person: &Person) -> Result<()> {
         "person.deactivated",
         format!("deactivated {}", person.email),
     )
+    .about(Subject::Person(person.id))
     .record(tx)
     .await
 }

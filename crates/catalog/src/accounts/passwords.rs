@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 
 use super::people::{self, Person, SignedIn};
 use super::{invitations, sign_on};
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Result, secrets};
 
@@ -78,6 +78,7 @@ pub(super) async fn set(tx: &mut Tx, person: &Person, hash: &str) -> Result<Sign
     invitations::revoke(tx, person).await?;
     let session = people::start_session(tx, person.id).await?;
     Entry::new("person.password_set", "chose a password")
+        .about(Subject::Person(person.id))
         .record(tx)
         .await?;
     Ok(session)

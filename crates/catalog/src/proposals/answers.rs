@@ -184,6 +184,7 @@ impl Catalog {
         .await?;
         proposal
             .entry("proposal.waived", format!("waived the {what} of {team}"))
+            .team(team)
             .comment(Some(&reason))
             .record(&mut tx)
             .await?;

@@ -182,7 +182,8 @@ impl Subject {
         kind: &'static str,
         summary: String,
     ) -> crate::Result<()> {
-        let mut entry = Entry::new(kind, summary).about(crate::audit::Subject::Registry(&self.name));
+        let mut entry =
+            Entry::new(kind, summary).about(crate::audit::Subject::Registry(&self.name));
         if let Some(owner) = &self.owner {
             entry = entry.team(owner);
         }

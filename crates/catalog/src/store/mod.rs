@@ -16,7 +16,7 @@ mod row;
 mod slots;
 mod sqlite;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{Deref, DerefMut};
 
 use jiff::Timestamp;
@@ -32,6 +32,7 @@ pub(crate) use query::Query;
 use query::{KEPT_STATEMENTS, Outcome, Statement};
 pub(crate) use row::Row;
 
+use crate::stale::Watch;
 use crate::{Actor, Catalog, Result};
 
 /// A connection, with the time at which the work on it takes place.
@@ -49,6 +50,7 @@ pub(crate) struct Store {
 pub(crate) struct Tx {
     store: Store,
     pub(crate) actor: Actor,
+    pub(crate) watches: BTreeSet<Watch>,
 }
 
 impl Catalog {
@@ -70,6 +72,7 @@ impl Catalog {
         Ok(Tx {
             store: self.store(transaction),
             actor: actor.clone(),
+            watches: BTreeSet::new(),
         })
     }
 
@@ -125,6 +128,7 @@ impl Tx {
     }
 
     pub(crate) async fn commit(mut self) -> Result<()> {
+        Box::pin(self.require_fresh()).await?;
         let due = self.postponed.due(|_| true);
         self.send_each(due).await?;
         let outage = self.catalog.outage();

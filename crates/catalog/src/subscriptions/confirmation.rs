@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::subscribe::{SubscriptionKey, existing};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::clock::{self, DAY};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::Tx;
@@ -68,6 +68,11 @@ impl Catalog {
         schedule(&mut tx, subscription.id).await?;
         let summary = format!("confirmed `{}` of {}", subscription.name, subscription.team);
         Entry::new("subscription.confirmed", summary)
+            .about(Subject::Subscription(
+                &subscription.contract,
+                &subscription.team,
+                &subscription.name,
+            ))
             .team(&subscription.team)
             .contract(&subscription.contract)
             .record(&mut tx)

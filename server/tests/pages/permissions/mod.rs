@@ -1,6 +1,6 @@
 //! Walks every route as everybody, against `routes.txt`.
 
-mod scene;
+pub mod scene;
 pub mod table;
 
 use std::collections::BTreeSet;

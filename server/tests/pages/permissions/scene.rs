@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use catalog::accounts::{NewPerson, NewToken};
-use catalog::{Actor, Catalog, Options, links};
+use catalog::{Actor, Catalog, Clock, Options, links};
 use reqwest::header::COOKIE;
 use server::Settings;
 use testing::{Company, Orders, PASSWORD, TestDatabase};
@@ -45,6 +45,7 @@ pub struct Scene {
 /// A server without its timed work, so that nothing writes but the calls.
 pub struct Stage {
     pub catalog: Catalog,
+    pub clock: Clock,
     pub router: axum::Router,
     pub url: String,
     pub http: reqwest::Client,
@@ -53,7 +54,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    async fn of(catalog: Catalog, folder: Option<tempfile::TempDir>) -> Self {
+    async fn of(catalog: Catalog, clock: Clock, folder: Option<tempfile::TempDir>) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let settings = Settings {
@@ -68,6 +69,7 @@ impl Stage {
             std::sync::LazyLock::new(testing::http_client);
         Self {
             catalog,
+            clock,
             router,
             url,
             http: HTTP.clone(),
@@ -119,6 +121,7 @@ impl Scene {
             ("$CURRENT", orders("1.1.0", &["total", "coupon"])),
             ("$SAFE", orders("1.2.0", &["total", "coupon", "note"])),
             ("$BREAKING", orders("2.0.0", &["coupon"])),
+            ("$RENAMING", orders("2.0.0", &["totals", "coupon"])),
             ("$PASSWORD", PASSWORD.to_owned()),
             ("$INVITATION", invite("invited@example.com").await),
             (
@@ -127,7 +130,7 @@ impl Scene {
             ),
         ];
 
-        let stage = Stage::of(catalog.clone(), None).await;
+        let stage = Stage::of(catalog.clone(), company.clock.clone(), None).await;
         let mut cookies = HashMap::new();
         for (who, email) in emails {
             let form = format!("email={email}&password={PASSWORD}");
@@ -176,12 +179,13 @@ impl Scene {
                 std::fs::write(folder.path().join(format!("countersign.db{end}")), bytes).unwrap();
             }
         }
+        let clock = Clock::stopped(self.company.clock.now());
         let catalog = Catalog::open(Options {
             data_dir: folder.path().to_owned(),
             database_url: None,
-            clock: self.company.clock.clone(),
+            clock: clock.clone(),
         });
-        Stage::of(catalog.await.unwrap(), Some(folder)).await
+        Stage::of(catalog.await.unwrap(), clock, Some(folder)).await
     }
 
     fn with_words(&self, text: &str, escape: impl Fn(&str) -> String) -> String {
@@ -191,7 +195,7 @@ impl Scene {
         })
     }
 
-    fn address(&self, row: &Row) -> String {
+    pub fn address(&self, row: &Row) -> String {
         let path = row.path.replace("/$CALENDAR", "$CALENDAR");
         let path = PARAMETERS
             .iter()

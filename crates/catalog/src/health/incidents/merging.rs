@@ -2,7 +2,7 @@
 
 use super::{INCIDENTS, Incident, IncidentCause, IncidentOrigin, IncidentState, hours, union};
 use crate::access::Action;
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::notifications::{Notice, NoticeKind};
 use crate::store::{Json, Tx};
 use crate::{Actor, Catalog, Error, Result};
@@ -84,6 +84,7 @@ impl Incident {
         }
         let entry = Entry::new("incident.merged", summary).comment(Some(other.summary.as_str()));
         self.record(tx, entry).await?;
+        tx.watch_subject("incident.merged", Subject::Incident(other.id));
         other.take_last_event(tx).await
     }
 

@@ -202,6 +202,7 @@ impl Incident {
     /// Adds to the audit log and to the timeline.
     async fn record(&self, tx: &mut Tx, entry: Entry) -> Result<()> {
         entry
+            .about(crate::audit::Subject::Incident(self.id))
             .team(&self.current_owner)
             .contract(&self.contract)
             .record(tx)

@@ -18,6 +18,9 @@ pub struct IncidentChange {
     /// What it cost people, however long it was open.
     #[schema(minimum = 0)]
     pub hours_lost: Option<f64>,
+    /// Takes back the hours that were stated.
+    #[serde(default)]
+    pub clear_hours_lost: bool,
     /// When it began. Not for an incident that only checks saw.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub opened_at: Option<Timestamp>,
@@ -140,12 +143,16 @@ impl Incident {
         change: &IncidentChange,
         comment: Option<&str>,
     ) -> Result<bool> {
-        let minutes = minutes(change.hours_lost)?.filter(|new| Some(*new) != self.stated_minutes);
+        let kept = self.stated_minutes.filter(|_| !change.clear_hours_lost);
+        let minutes = minutes(change.hours_lost)?.or(kept);
         let cause = change.cause.filter(|cause| *cause != self.cause);
         let (start, end) = self.corrected_times(change, tx.now)?;
         let mut parts = Vec::new();
         parts.extend(cause.map(|cause| format!("the cause to {}", cause.label().to_lowercase())));
-        parts.extend(minutes.map(|minutes| format!("the hours lost to {}", hours(minutes))));
+        if minutes != self.stated_minutes {
+            let stated = minutes.map_or("not stated".to_owned(), |own| hours(own).to_string());
+            parts.push(format!("the hours lost to {stated}"));
+        }
         parts.extend(start.map(|at| format!("the start to {}", words::exact_time(at))));
         parts.extend(end.map(|at| format!("the end to {}", words::exact_time(at))));
         if parts.is_empty() {
@@ -157,7 +164,7 @@ impl Incident {
              WHERE id = $1",
             self.id,
             cause.unwrap_or(self.cause),
-            minutes.or(self.stated_minutes),
+            minutes,
             start.unwrap_or(self.opened_at),
             end.or(self.resolved_at)
         )
