@@ -16,3 +16,7 @@ UPDATE requests SET settled_owner = COALESCE(
      ORDER BY e.number LIMIT 1),
     (SELECT owner FROM contracts WHERE id = requests.contract))
 WHERE state <> 'open';
+
+-- Only the server can read which contract named a product first.
+INSERT INTO settings (name, value)
+SELECT 'product_owners_to_restore', '' WHERE EXISTS (SELECT 1 FROM products);

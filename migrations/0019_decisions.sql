@@ -45,23 +45,12 @@ CREATE INDEX access_reviews_by_reader ON access_reviews (contract, team, name, i
 CREATE INDEX access_reviews_by_state ON access_reviews (state, id);
 CREATE INDEX access_reviews_by_contract_and_state ON access_reviews (contract, state, id);
 
--- Earlier decisions join the history of their field, or of their team's access.
-CREATE INDEX pii_reviews_by_decision ON pii_reviews (contract, decided_at);
-UPDATE events SET about = (
-    SELECT 'review ' || CAST(MIN(r.id) AS TEXT) FROM pii_reviews r
-    WHERE r.contract = events.contract AND r.decided_at = events.at
-        AND REPLACE(events.summary, '`' || r.path || '`', '') <> events.summary
-)
-WHERE kind = 'pii.decided' AND about IS NULL;
-DROP INDEX pii_reviews_by_decision;
--- The few that a later decision overwrote are found by their path alone.
-UPDATE events SET about = (
-    SELECT 'review ' || CAST(MIN(r.id) AS TEXT) FROM pii_reviews r
-    WHERE r.contract = events.contract
-        AND REPLACE(events.summary, '`' || r.path || '`', '') <> events.summary
-)
-WHERE kind = 'pii.decided' AND about IS NULL;
+-- Earlier decisions join the history of their team's access.
 UPDATE events SET about_team = (
     SELECT MIN(slug) FROM teams WHERE events.summary LIKE '%` of ' || slug || ' to `%'
 )
 WHERE kind = 'access.decided';
+
+-- Only the server can follow a field through its renames, to its decisions and its rejection.
+INSERT INTO settings (name, value)
+SELECT 'decisions_to_restore', '' WHERE EXISTS (SELECT 1 FROM pii_reviews);

@@ -7,7 +7,7 @@ use contract::odps::{Port, Product};
 use leptos::prelude::*;
 
 use super::contract::status_chip;
-use crate::parts::form::confirmed_button;
+use crate::parts::form::{Form, Pick, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing, strip};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};
 use crate::parts::live::live;
@@ -54,7 +54,7 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
                     {unlisted(data)}
                     {card("Input contracts", inputs.into_any())}
                 </div>
-                <aside class="stack">{about(frame, data)}{terms}</aside>
+                <aside class="stack">{about(frame, data)}{terms}{handover(frame, summary)}</aside>
             </div>
             {live(frame, None)}
         }
@@ -152,6 +152,15 @@ fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
         )
             .into_any(),
     )
+}
+
+fn handover(frame: &Frame, summary: &ProductSummary) -> Option<AnyView> {
+    frame.actor.may(Action::Administer).then(|| {
+        let form = Form::new(frame, format!("{}/owner", links::product(&summary.id)));
+        let hint = "It moves at once. Contracts stay with their teams, and the new owner's that name it become its outputs.";
+        let team = form.input("team", "New owner").required().hint(hint);
+        card("Hand over", form.post((team.picker(Pick::Team), submit("", "Hand it over")).into_any()))
+    })
 }
 
 fn about(frame: &Frame, data: &ProductPage) -> AnyView {

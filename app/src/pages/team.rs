@@ -86,14 +86,16 @@ fn contract_row(contract: &ContractSummary, end: AnyView) -> AnyView {
 fn member_row(team: &Team, person: &Person, manages: bool) -> AnyView {
     let groups = team.provider_groups.iter();
     let groups = groups.filter(|group| person.provider_groups.contains(group));
-    let groups = words::list(groups.map(|group| format!("`{group}`")));
+    let groups = Vec::from_iter(groups.map(|group| format!("`{group}`")));
+    let noun = if groups.len() == 1 { "group" } else { "groups" };
+    let groups = words::list(groups);
     let origin = match (
         groups.is_empty(),
         person.teams_from_groups.contains(&team.slug),
     ) {
         (true, _) => None,
-        (false, true) => Some(format!("From the group {groups}")),
-        (false, false) => Some(format!("Added by hand, and in the group {groups}")),
+        (false, true) => Some(format!("From the {noun} {groups}")),
+        (false, false) => Some(format!("Added by hand, and in the {noun} {groups}")),
     };
     let mut consequence = format!(
         "{} can no longer publish or answer for {}. Tokens that they made go on working.",

@@ -104,6 +104,8 @@ impl Catalog {
         };
         Box::pin(registry::read_again(&catalog)).await?;
         Box::pin(purging::redact_existing(&catalog)).await?;
+        Box::pin(products::restore_owners(&catalog)).await?;
+        Box::pin(personal_data::restore_decisions(&catalog)).await?;
         Box::pin(registry::binding::bind_existing(&catalog)).await?;
         Ok(catalog)
     }

@@ -8,7 +8,7 @@ use catalog::publishing::PublishStatus;
 use catalog::search::Domain;
 use catalog::{Page, Paging};
 use serde::Deserialize;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -21,6 +21,7 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_products, publish_product))
         .routes(routes!(get_product, remove_product))
+        .routes(routes!(hand_over_product))
         .routes(routes!(get_product_source))
         .routes(routes!(list_product_outputs))
         .routes(routes!(list_product_inputs))
@@ -44,7 +45,7 @@ struct OwnerQuery {
 
 /// Publish a data product
 ///
-/// The first team to publish an id owns it. A later document replaces the earlier one.
+/// The first team to name or publish a product owns it. A later document replaces the earlier one.
 #[utoipa::path(post, path = "/products", tag = "Data products", params(OwnerQuery),
     request_body(content = String, content_type = "application/yaml", description = "The product in ODPS, as YAML or JSON."),
     responses(
@@ -106,6 +107,30 @@ async fn remove_product(
 ) -> Result<StatusCode> {
     catalog.remove_product(&actor, &path.id).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct NewProductOwner {
+    /// The slug of the team that is to own the product.
+    team: String,
+}
+
+/// Hand a data product to another team
+///
+/// For an admin. Its document stays as it is, and its contracts stay with their teams.
+#[utoipa::path(put, path = "/products/{id}/owner", tag = "Data products", params(ProductPath), request_body = NewProductOwner, responses(
+    (status = 200, description = "That team owns it.", body = ProductSummary),
+    (status = 409, description = "A product of another team has its id or its name."),
+))]
+async fn hand_over_product(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<ProductPath>,
+    Json(owner): Json<NewProductOwner>,
+) -> Result<Json<ProductSummary>> {
+    catalog
+        .hand_over_product(&actor, &path.id, &owner.team)
+        .await?;
+    Ok(Json(catalog.product(&actor, &path.id).await?))
 }
 
 /// Get a data product as ODPS

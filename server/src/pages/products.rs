@@ -12,7 +12,7 @@ use catalog::publishing::PublishStatus;
 use catalog::search::{FacetKind, Search};
 use catalog::{Error, links, words};
 
-use super::{LARGE_FORM, PageResult, Visit, paging, publish, upload};
+use super::{Form, LARGE_FORM, PageResult, Visit, paging, publish, upload};
 use crate::AppState;
 
 const ROWS_PER_PAGE: usize = 20;
@@ -27,6 +27,7 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/products", get(list_products))
         .route("/products/{id}", get(show_product))
         .route("/products/{id}/download", get(download))
+        .route("/products/{id}/owner", post(hand_over))
         .route("/products/{id}/remove", post(remove))
         .route("/publish/product", form)
 }
@@ -110,6 +111,21 @@ async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
         ),
     ];
     Ok((headers, source).into_response())
+}
+
+async fn hand_over(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
+    let team = form.get("team").trim().to_owned();
+    match visit
+        .catalog
+        .hand_over_product(&visit.actor, &id, &team)
+        .await
+    {
+        Ok(()) => {
+            let message = format!("{team} now owns the data product.");
+            visit.done(&links::product(&id), message).await
+        }
+        Err(error) => show_product(visit.refused(error, form)?, Path(id)).await,
+    }
 }
 
 async fn remove(visit: Visit, Path(id): Path<String>) -> PageResult {

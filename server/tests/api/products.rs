@@ -60,6 +60,15 @@ async fn a_product_is_published_read_found_and_removed(database: TestDatabase) {
     );
     assert_eq!(each(&found["products"], "id"), json!(["shop/orders"]));
 
-    api.delete("payments", path).await.text(204);
+    let (owner, to_fraud) = (format!("{path}/owner"), json!({"team": "fraud"}));
+    api.put("fraud", &owner, &to_fraud)
+        .await
+        .problem(403, "admin");
+    assert_eq!(
+        api.put("admin", &owner, &to_fraud).await.json(200)["owner"],
+        "fraud"
+    );
+
+    api.delete("fraud", path).await.text(204);
     get(path).await.problem(404, "shop/orders");
 }

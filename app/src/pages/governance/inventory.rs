@@ -13,7 +13,7 @@ const SHOWN_IN_A_CELL: usize = 3;
 
 pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView {
     let filters = listing.filter_form(vec![
-        listing.text_filter("q", "Field, kind or reader", "search"),
+        listing.text_filter("q", "Field, kind, reader or purpose", "search"),
         listing.text_filter("contract", "Contract", "text"),
         listing.text_filter("owner", "Owner", "text"),
         listing.choice_filter(
@@ -83,10 +83,10 @@ fn row(entry: &InventoryEntry) -> AnyView {
 /// Each subscription that covers the field, with its purpose.
 pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> AnyView {
     let line = |reader: &PiiReader| {
-        let rejected = reader
+        let unapproved = reader
             .access
-            .filter(|state| *state == ReviewState::Rejected);
-        view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}" "{rejected.map(state_chip)}</p> }
+            .filter(|state| *state != ReviewState::Approved);
+        view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}" "{unapproved.map(state_chip)}</p> }
     };
     lists::folded(&entry.readers, shown, |some| {
         view! { <div class="readers">{some.iter().map(line).collect_view()}</div> }.into_any()

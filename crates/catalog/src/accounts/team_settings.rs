@@ -53,7 +53,7 @@ async fn require_idle(tx: &mut Tx, slug: &str) -> Result<()> {
         (
             "SELECT id FROM products WHERE owner = $1 ORDER BY id",
             "owns the data product",
-            "Remove its document first.",
+            "Hand it to another team, or remove its document, first.",
         ),
         (
             "SELECT DISTINCT contract FROM subscriptions WHERE team = $1 ORDER BY contract",

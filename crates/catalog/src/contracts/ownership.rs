@@ -76,7 +76,7 @@ impl Catalog {
             .send_all(&mut tx, told)
             .await?;
         subscriptions::upstream::hand_over(&mut tx, &current, team).await?;
-        crate::products::follow(&mut tx, id, team, &current.model).await?;
+        crate::products::follow_transfer(&mut tx, id, &current.owner, team).await?;
         crate::requests::hand_over(&mut tx, id, &current.owner).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
         let current = Current::get(&mut tx, id).await?;

@@ -1,6 +1,6 @@
 //! Every name of every term, held in memory, since each search and each contract's page asks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use crate::locking::lock;
@@ -50,11 +50,13 @@ impl Thesaurus {
             let (links, names) = (links_in(&links), [vec![name], synonyms].concat());
             let places = links.iter().map(|link| (link.clone(), place));
             thesaurus.by_link.extend(places);
-            for key in names.iter().flat_map(|name| name_keys(name)) {
+            // A former name finds it for as long as a link by that name leads to it.
+            let all = || names.iter().chain(&links);
+            for key in BTreeSet::from_iter(all().flat_map(|name| name_keys(name))) {
                 thesaurus.by_key.entry(key).or_default().push(place);
             }
             thesaurus.terms.push(TermNames {
-                haystack: Haystack::of(&names),
+                haystack: Haystack::of(all()),
                 slug,
                 names,
                 links,

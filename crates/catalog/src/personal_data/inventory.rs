@@ -52,6 +52,7 @@ record! {
         contract: String,
         team: String,
         team_name: String,
+        purpose: String,
         fields: Vec<String>,
         index: FieldIndex = FieldIndex::default(),
     }
@@ -85,7 +86,9 @@ impl Catalog {
             let mut texts = review.texts();
             for reader in readers.get(&review.contract).into_iter().flatten() {
                 if reader.index.reads(&reader.fields, &review.path) {
-                    texts.extend([reader.team.clone(), reader.team_name.clone()]);
+                    texts.extend(
+                        [&reader.team, &reader.team_name, &reader.purpose].map(String::clone),
+                    );
                 }
             }
             texts
@@ -109,7 +112,7 @@ impl Catalog {
 /// By contract.
 async fn reader_names(store: &mut Store) -> Result<HashMap<String, Vec<ReaderName>>> {
     let found: Vec<ReaderName> = sql!(
-        "SELECT s.contract, s.team, t.name AS team_name, s.fields
+        "SELECT s.contract, s.team, t.name AS team_name, s.purpose, s.fields
          FROM subscriptions s JOIN teams t ON t.slug = s.team
          WHERE s.contract IN (SELECT contract FROM pii_reviews WHERE stage = 'live')"
     )

@@ -16,6 +16,7 @@ mod stored;
 mod subject;
 mod sync;
 mod terms;
+mod upgrade;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -30,6 +31,7 @@ pub use reading::{PiiCounts, ReviewCause, ReviewFilter};
 pub(crate) use reading::{history, live as live_reviews, waiting_for};
 pub(crate) use sync::{start, sync};
 pub(crate) use terms::detector;
+pub(crate) use upgrade::restore_decisions;
 
 use crate::Result;
 use crate::access::Action;

@@ -2,14 +2,14 @@
 
 use contract::{Contract, Status, odps};
 
-use super::{LONGEST_NAME, key};
+use super::{LONGEST_NAME, key, owners, upgrade};
 use crate::store::Tx;
 use crate::timers::Timer;
 use crate::{Result, contracts, input};
 
 const GATHERED_AT_ONCE: i64 = 100;
 
-/// After a contract has got a new version or a new owner.
+/// After a contract has got a new version.
 pub(crate) async fn follow(tx: &mut Tx, id: &str, owner: &str, model: &Contract) -> Result<()> {
     let name = model
         .data_product
@@ -41,10 +41,48 @@ pub(crate) async fn follow(tx: &mut Tx, id: &str, owner: &str, model: &Contract)
     }
 }
 
-/// Makes, changes or removes the product that exists only by this name. It stays with its team
-/// while one of that team's contracts names it. Then it goes to `heir` on the same terms, or else to
-/// the owner of the first contract. It has the domain of its team's first contract.
-pub(super) async fn settle(tx: &mut Tx, folded_name: &str, heir: &str) -> Result<()> {
+/// After a contract has got a new owner. A product without a document goes along with the last of
+/// its team's contracts.
+pub(crate) async fn follow_transfer(tx: &mut Tx, id: &str, from: &str, to: &str) -> Result<()> {
+    let named = sql!(
+        "SELECT folded_name FROM product_members WHERE contract = $1",
+        id
+    );
+    let Some(name): Option<String> = named.optional(tx).await? else {
+        return Ok(());
+    };
+    let product = super::with_id(tx, &name).await?;
+    let product = product.filter(|product| product.digest.is_none() && product.owner == from);
+    match product {
+        Some(product) if first_member(tx, &name, Some(from)).await?.is_none() => {
+            owners::give(tx, &product, to).await
+        }
+        _ => settle(tx, &name, to).await,
+    }
+}
+
+/// The name as its first contract spells it, and that contract's domain. `None` if a document has
+/// the name.
+async fn first_member(
+    tx: &mut Tx,
+    folded_name: &str,
+    team: Option<&str>,
+) -> Result<Option<(String, Option<String>)>> {
+    sql!(
+        "SELECT m.name, m.domain FROM product_members m JOIN contracts c ON c.id = m.contract
+         WHERE m.folded_name = $1 [filters] AND NOT EXISTS (SELECT id FROM products
+             WHERE (folded_id = $1 OR folded_name = $1) AND digest IS NOT NULL)
+         ORDER BY m.contract LIMIT 1",
+        folded_name
+    )
+    .filter("c.owner = ?", team)
+    .optional(tx)
+    .await
+}
+
+/// Makes, changes or removes the product that exists only by this name. A new one is `founder`'s.
+/// It stays with its team while any contract names it, so that no other team gets it by waiting.
+pub(super) async fn settle(tx: &mut Tx, folded_name: &str, founder: &str) -> Result<()> {
     type Facts = (String, String, Option<String>);
     let present: Option<Facts> = sql!(
         "SELECT id, owner, domain FROM products WHERE folded_id = $1 AND digest IS NULL",
@@ -52,25 +90,14 @@ pub(super) async fn settle(tx: &mut Tx, folded_name: &str, heir: &str) -> Result
     )
     .optional(tx)
     .await?;
-    let holder = present.as_ref().map(|(_, owner, _)| owner.as_str());
-    let teams = Vec::from_iter(holder.into_iter().chain([heir]).map(Some).chain([None]));
-    let mut wanted: Option<Facts> = None;
-    for team in teams {
-        wanted = sql!(
-            "SELECT m.name, c.owner, m.domain
-             FROM product_members m JOIN contracts c ON c.id = m.contract
-             WHERE m.folded_name = $1 [filters] AND NOT EXISTS (SELECT id FROM products
-                 WHERE (folded_id = $1 OR folded_name = $1) AND digest IS NOT NULL)
-             ORDER BY m.contract LIMIT 1",
-            folded_name
-        )
-        .filter("c.owner = ?", team)
-        .optional(tx)
-        .await?;
-        if wanted.is_some() {
-            break;
+    let owner = present.as_ref().map_or(founder, |(_, owner, _)| owner);
+    let wanted = match first_member(tx, folded_name, Some(owner)).await? {
+        Some((id, domain)) => Some((id, owner.to_owned(), domain)),
+        None => {
+            let foreign = first_member(tx, folded_name, None).await?;
+            foreign.map(|(id, _)| present.clone().unwrap_or((id, owner.to_owned(), None)))
         }
-    }
+    };
     if wanted == present {
         return Ok(());
     }
@@ -100,7 +127,8 @@ pub(crate) async fn gather(tx: &mut Tx, after: &str) -> Result<()> {
     .all(tx)
     .await?;
     let Some((last, _)) = contracts.last() else {
-        return Ok(());
+        // They were read in the order of their ids, which says nothing about who was first.
+        return upgrade::give_to_first_teams(tx).await;
     };
     let now = tx.now;
     Timer::Products.set(tx, last, Some(now)).await?;

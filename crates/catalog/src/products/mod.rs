@@ -2,8 +2,10 @@
 
 mod members;
 mod outputs;
+mod owners;
 mod publishing;
 mod reading;
+mod upgrade;
 
 use std::collections::BTreeSet;
 
@@ -11,11 +13,13 @@ use contract::odps;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub(crate) use members::{follow, gather};
+pub(crate) use members::{follow, follow_transfer, gather};
 pub use outputs::ProductLink;
 pub(crate) use outputs::{of_contracts, outputs_changed_since, warn};
 pub use publishing::PublishedProduct;
+pub(crate) use reading::names_of;
 pub use reading::{ProductContract, ProductFilter, ProductSummary};
+pub(crate) use upgrade::restore_owners;
 
 use crate::Result;
 use crate::search::folded;

@@ -3,6 +3,7 @@
 use contract::{Problem, odps};
 use serde::Serialize;
 
+use super::owners::holder;
 use super::{LONGEST_NAME, ProductFacts, key, members, ports};
 use crate::access::Action;
 use crate::audit::{Entry, Subject};
@@ -43,22 +44,6 @@ fn read(mut source: Vec<u8>) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
     };
     check().map_err(|error| Error::invalid("document", error.to_string()))?;
     Ok((source, product, warnings))
-}
-
-/// The product that goes by this id or name and is named so by its own team's contracts, with
-/// that team. `except` leaves one team out.
-async fn holder(tx: &mut Tx, name: &str, except: Option<&str>) -> Result<Option<(String, String)>> {
-    sql!(
-        "SELECT p.name, p.owner FROM products p
-         WHERE (p.folded_id = $1 OR p.folded_name = $1) [filters] AND EXISTS (
-             SELECT 1 FROM product_members m JOIN contracts c ON c.id = m.contract
-             WHERE m.folded_name = $1 AND c.owner = p.owner)
-         ORDER BY p.folded_id LIMIT 1",
-        key(name)
-    )
-    .filter("p.owner <> ?", except)
-    .optional(tx)
-    .await
 }
 
 /// The team that it is published for. `published` is the product whose document it replaces.

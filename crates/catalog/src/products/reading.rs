@@ -99,6 +99,14 @@ pub(super) async fn find(store: &mut Store, id: &str) -> Result<ProductFacts> {
     .ok_or_else(|| not_found(id))
 }
 
+/// The names of the products that have these folded ids.
+pub(crate) async fn names_of(store: &mut Store, ids: &[String]) -> Result<Vec<String>> {
+    sql!("SELECT name FROM products WHERE folded_id IN [list] ORDER BY folded_id")
+        .list(ids)
+        .all(store)
+        .await
+}
+
 /// The inputs include what the contracts that name it are built from, apart from its own.
 async fn contract_ids(
     store: &mut Store,

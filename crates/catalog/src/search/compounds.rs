@@ -9,7 +9,7 @@ use memchr::memmem::Finder;
 use tantivy::InvertedIndexReader;
 
 use super::snapshot::{Damage, Snapshot};
-use super::spelling::{is_ending, singulars, stem};
+use super::spelling::{is_ending, singulars, starts_compound, stem};
 
 const MIN_WORD: usize = 5;
 /// Of a compound's parts. `border` is not made from `order`.
@@ -90,6 +90,7 @@ impl Snapshot {
                     let is_half_typed = !is_known && !before.is_empty();
                     if (before.is_empty() || length(before) >= MIN_PART)
                         && (after.is_empty()
+                            || starts_compound(part, after)
                             || (may_go_on && (is_half_typed || length(after) >= MIN_PART)))
                     {
                         found.entry(word).or_insert((part, [before, after], 0)).2 += count;

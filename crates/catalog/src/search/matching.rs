@@ -3,7 +3,7 @@
 //! It runs in Rust and not in SQL, since the two databases fold letters differently.
 
 use super::analysis::{Shape, split};
-use super::spelling::{fold, is_ending, singulars, stem, written_out};
+use super::spelling::{fold, is_ending, singulars, starts_compound, stem, written_out};
 use crate::store::{FromRow, Query, Store};
 use crate::{Paging, Result};
 
@@ -98,8 +98,9 @@ impl Haystack {
         };
         let as_singular = |form: &String| {
             places(form).into_iter().any(|(start, end)| {
+                let rest = self.rest_of_word(end);
                 (form.len() >= MIN_SINGULAR_INSIDE || self.is_edge(start))
-                    && is_ending(form, self.rest_of_word(end))
+                    && (is_ending(form, rest) || starts_compound(form, rest))
                     && self.is_together(start, end, needle)
             })
         };

@@ -194,7 +194,8 @@ impl Catalog {
         actor.require(Action::Browse)?;
         let offset = paging.key(0_u32)? as usize;
         let range = offset..offset + paging.size();
-        let search = search.sorted_out();
+        let mut search = search.sorted_out();
+        self.add_product_names(&mut search).await?;
         let (mut synonyms, mut terms) = (Vec::new(), Vec::new());
         if !search.text.is_empty() {
             let mut store = self.read().await?;
@@ -253,6 +254,22 @@ impl Catalog {
             catching_up,
             corrections: found.corrections.clone(),
         })
+    }
+
+    /// The index knows a product by its name, so that the facet lists it once. An id will do too.
+    async fn add_product_names(&self, search: &mut Search) -> Result<()> {
+        let asked = search.filters.iter();
+        let asked = asked.filter(|(kind, _)| *kind == FacetKind::Product);
+        let ids = Vec::from_iter(asked.map(|(_, id)| id.clone()));
+        if !ids.is_empty() {
+            for name in crate::products::names_of(&mut self.read().await?, &ids).await? {
+                let filter = (FacetKind::Product, folded(&name));
+                if !search.filters.contains(&filter) {
+                    search.filters.push(filter);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// With whether the index is far behind. One that turns out damaged is rebuilt and asked again.

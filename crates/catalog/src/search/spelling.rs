@@ -114,3 +114,13 @@ pub(super) fn is_ending(word: &str, ending: &str) -> bool {
     let fits = |(own, fewest): &(&str, usize)| *own == ending && word.chars().count() >= *fewest;
     ending.is_empty() || PLURALS.iter().any(fits)
 }
+
+/// Whether a typed plural's singular, with `rest` after it, starts a compound: `rechnung|sdatum`.
+/// A short one may be there by chance, as `polic` is in `policyholder`.
+pub(super) fn starts_compound(singular: &str, rest: &str) -> bool {
+    let fewest = match rest.starts_with(['a', 'e', 'i', 'o', 'u', 'y']) {
+        true => 6,
+        false => 5,
+    };
+    singular.chars().count() >= fewest && rest.chars().count() >= 3
+}

@@ -14,6 +14,11 @@ use crate::support::*;
 testing::on_both_databases!(
     the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams,
     an_upgrade_gives_back_the_declared_kind_and_the_history,
+    an_upgrade_follows_a_field_through_its_renames,
+    an_upgrade_gives_back_a_fields_rejection_unless_governance_decided_again,
+    an_upgrade_gives_back_the_rejection_of_an_access,
+    a_rejection_that_holds_again_is_in_the_audit_log,
+    the_inventory_finds_a_field_by_why_it_is_read,
     a_rejected_field_stays_rejected_through_edits_until_governance_decides,
     an_earlier_approval_does_not_come_back_over_a_rejection,
     a_rejected_access_stands_whatever_the_team_or_the_contract_does,
@@ -209,8 +214,170 @@ async fn the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams(databa
     }
 }
 
-async fn an_upgrade_gives_back_the_declared_kind_and_the_history(database: TestDatabase) {
+/// Takes away what the release did not store, does to the rows what it did, and upgrades.
+async fn upgrade(shop: &Shop, as_released: &[&str]) {
     const MIGRATION: &str = include_str!("../../../../migrations/0019_decisions.sql");
+    let always = [
+        "UPDATE pii_reviews SET state = 'pending', changed = 0, comment = NULL, decided_by = NULL,
+             decided_at = NULL, category = declared_as WHERE changed = 1",
+        "UPDATE pii_reviews SET declared_as = NULL, first_id = 0",
+        "DELETE FROM access_reviews WHERE closed_at IS NOT NULL",
+        "DELETE FROM events WHERE kind IN ('pii.changed', 'access.changed')",
+        "UPDATE events SET about = NULL, about_team = NULL",
+    ];
+    for statement in as_released.iter().chain(&always) {
+        raw::execute(&shop.database, statement).await.unwrap();
+    }
+    for start in [
+        "UPDATE pii_reviews SET declared_as",
+        "UPDATE pii_reviews SET first_id",
+        "UPDATE events SET about_team",
+        "INSERT INTO settings",
+    ] {
+        raw::replay(&shop.database, MIGRATION, start).await;
+    }
+    shop.database.open(1, &shop.clock).await.close().await;
+}
+
+/// A day after the step before, since the upgrade knows their order only by the time.
+async fn publish_later(shop: &Shop, name: &str, former: &str, text: &str) {
+    let properties = match former {
+        "" => "{property: pii, value: email}".to_owned(),
+        _ => format!("{{property: pii, value: email}}, {{property: renamedFrom, value: {former}}}"),
+    };
+    let field = format!("{name}, description: {text}, customProperties: [{properties}]");
+    shop.clock.advance(DAY);
+    shop.publish(Orders::new("", &[&field])).await;
+    shop.clock.advance(DAY);
+}
+
+async fn an_upgrade_follows_a_field_through_its_renames(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    publish_later(&shop, "a", "", "One").await;
+    rule(&shop, in_full(Decision::Approve, "contact")).await;
+    publish_later(&shop, "b", "a", "One").await;
+    rule(&shop, in_full(Decision::Reject, "sensitive")).await;
+    publish_later(&shop, "c", "b", "Two").await;
+    publish_later(&shop, "d", "c", "Two").await;
+    shop.undo().await.unwrap();
+    upgrade(&shop, &[]).await;
+    let history = history(&shop).await;
+    assert_eq!(history.len(), 2, "{history:?}");
+    assert_says(&history[0], "rejected the personal data in `orders.b`");
+    assert_says(&history[1], "approved the personal data in `orders.a`");
+    let review = field(&shop).await;
+    assert_eq!(
+        (&*review.path, review.state),
+        ("orders.c", ReviewState::Rejected)
+    );
+}
+
+async fn an_upgrade_gives_back_a_fields_rejection_unless_governance_decided_again(
+    database: TestDatabase,
+) {
+    let shop = Shop::empty(database).await;
+    let is_rejected = async || {
+        let review = field(&shop).await;
+        assert_eq!(
+            (review.state, review.changed),
+            (ReviewState::Rejected, true)
+        );
+        assert_eq!(review.comment.as_deref(), Some("Hash it"));
+        assert_eq!(review.category.as_deref(), Some("sensitive"));
+        assert_eq!(queue(&shop).await, ["orders.a"]);
+    };
+    publish_later(&shop, "a", "", "One").await;
+    rule(&shop, in_full(Decision::Approve, "contact")).await;
+    publish_later(&shop, "a", "", "Two").await;
+    rule(&shop, in_full(Decision::Reject, "sensitive")).await;
+    publish_later(&shop, "a", "", "Three").await;
+    upgrade(&shop, &[]).await;
+    is_rejected().await;
+
+    publish_later(&shop, "a", "", "One").await;
+    let approval_came_back = [
+        "DELETE FROM pii_reviews WHERE changed = 1",
+        "UPDATE pii_reviews SET stage = 'live' WHERE state = 'approved'",
+    ];
+    upgrade(&shop, &approval_came_back).await;
+    is_rejected().await;
+    assert_eq!(history(&shop).await.len(), 2);
+
+    rule(&shop, in_full(Decision::Approve, "contact")).await;
+    publish_later(&shop, "a", "", "Four").await;
+    upgrade(&shop, &[]).await;
+    assert_eq!(field(&shop).await.state, ReviewState::Pending);
+}
+
+async fn an_upgrade_gives_back_the_rejection_of_an_access(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(described("One")).await;
+    for name in ["edited", "lifted", "report"] {
+        read_for(&shop, name, "Ads to `all`, for the purpose “x”").await;
+        decide_access(&shop, Decision::Reject).await;
+        if name == "lifted" {
+            decide_access(&shop, Decision::Approve).await;
+        }
+    }
+    read_for(&shop, "undecided", "Ads").await;
+    let marketing = shop.team("marketing");
+    shop.catalog.unsubscribe(marketing, REPORT).await.unwrap();
+    let reset = "UPDATE access_reviews SET state = 'pending', comment = NULL, decided_at = NULL";
+    upgrade(&shop, &[reset]).await;
+    read_for(&shop, "report", "Ads").await;
+    let all = accesses(&shop, AccessFilter::default()).await;
+    let states = all
+        .iter()
+        .map(|it| (&*it.name, it.state, it.changed, it.comment.as_deref()));
+    assert_eq!(
+        Vec::from_iter(states),
+        [
+            ("edited", ReviewState::Rejected, true, Some("Use the id")),
+            ("lifted", ReviewState::Pending, false, None),
+            ("undecided", ReviewState::Pending, false, None),
+            ("report", ReviewState::Rejected, true, Some("Use the id")),
+        ]
+    );
+}
+
+async fn a_rejection_that_holds_again_is_in_the_audit_log(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("", &[CONTACT, "total"])).await;
+    shop.subscribe("marketing", &["reach_at"]).await;
+    decide_access(&shop, Decision::Reject).await;
+    shop.subscribe("marketing", &["total"]).await;
+    shop.subscribe("marketing", &["reach_at"]).await;
+    let events = shop
+        .catalog
+        .access_history(&admin(), &access(&shop).await)
+        .await;
+    assert_says(
+        &events.unwrap().items[0].summary,
+        "it now covers `orders.reach_at`, and its rejection stands",
+    );
+}
+
+async fn the_inventory_finds_a_field_by_why_it_is_read(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(Orders::new("", &[CONTACT, "iban"])).await;
+    shop.subscribe("marketing", &["reach_at"]).await;
+    let filter = ReviewFilter {
+        q: Some("monthly reports".to_owned()),
+        ..ReviewFilter::default()
+    };
+    let found = shop
+        .catalog
+        .pii_inventory(&admin(), &filter, &everything())
+        .await;
+    let paths = found
+        .unwrap()
+        .items
+        .into_iter()
+        .map(|entry| entry.review.path);
+    assert_eq!(Vec::from_iter(paths), ["orders.reach_at"]);
+}
+
+async fn an_upgrade_gives_back_the_declared_kind_and_the_history(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     shop.publish(described("One")).await;
     rule(&shop, in_full(Decision::Approve, "contact")).await;
@@ -219,20 +386,7 @@ async fn an_upgrade_gives_back_the_declared_kind_and_the_history(database: TestD
     rule(&shop, in_full(Decision::Reject, "contact")).await;
     read_for(&shop, "report", "Ads").await;
     decide_access(&shop, Decision::Reject).await;
-    for statement in [
-        "UPDATE pii_reviews SET declared_as = NULL, first_id = 0",
-        "UPDATE events SET about = NULL, about_team = NULL",
-    ] {
-        raw::execute(&shop.database, statement).await.unwrap();
-    }
-    for start in [
-        "pii_reviews SET declared_as",
-        "pii_reviews SET first_id",
-        "events SET about =",
-        "events SET about_team",
-    ] {
-        raw::replay(&shop.database, MIGRATION, &format!("UPDATE {start}")).await;
-    }
+    upgrade(&shop, &[]).await;
     assert_eq!(field(&shop).await.declared_as.as_deref(), Some("email"));
     let history = history(&shop).await;
     assert_eq!(

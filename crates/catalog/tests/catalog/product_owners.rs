@@ -3,8 +3,9 @@
 use catalog::Result;
 use catalog::products::PortSide;
 use catalog::publishing::Published;
-use testing::TestDatabase;
+use testing::{DAY, TestDatabase};
 
+use crate::raw;
 use crate::search::results;
 use crate::support::*;
 
@@ -13,6 +14,10 @@ testing::on_both_databases!(
     another_teams_contract_counts_only_once_it_is_listed,
     a_product_goes_with_the_last_of_its_teams_contracts,
     the_ports_lead_back_from_a_contract_and_in_search,
+    no_other_team_publishes_under_a_products_id_or_name,
+    a_team_that_was_warned_off_does_not_get_it_by_waiting,
+    an_admin_hands_a_product_over,
+    an_upgrade_gives_each_product_to_the_team_that_was_first,
 );
 
 async fn name(shop: &Shop, team: &str, id: &str, product: &str) -> Published {
@@ -171,9 +176,165 @@ async fn the_ports_lead_back_from_a_contract_and_in_search(database: TestDatabas
     with_ports("Till", "b").await;
     assert_offers(&shop, "checkout", &[]).await;
     assert_offers(&shop, "till", &["b"]).await;
+    assert_offers(&shop, "urn:1", &["b"]).await;
     shop.catalog
         .remove_product(shop.owner(), "urn:1")
         .await
         .unwrap();
     assert_offers(&shop, "till", &[]).await;
+}
+
+async fn name_nothing(shop: &Shop, team: &str, id: &str) {
+    let request = document(with_id(first(), id));
+    shop.catalog
+        .publish(shop.team(team), &request)
+        .await
+        .unwrap();
+}
+
+async fn transfer(shop: &Shop, id: &str, team: &str) {
+    let catalog = &shop.catalog;
+    catalog.offer_ownership(&admin(), id, team).await.unwrap();
+    catalog.accept_ownership(shop.team(team), id).await.unwrap();
+}
+
+async fn no_other_team_publishes_under_a_products_id_or_name(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    describe(&shop, "payments", "id: till, name: Checkout")
+        .await
+        .unwrap();
+    describe(&shop, "fraud", "id: risk").await.unwrap();
+    for keys in [
+        "id: checkout",
+        "id: x, name: CHECKOUT",
+        "id: x, name: Till",
+        "id: risk, name: Checkout",
+    ] {
+        assert_refused(
+            describe(&shop, "fraud", keys).await,
+            "forbidden",
+            "belongs to payments",
+        );
+    }
+    describe(&shop, "payments", "id: till, name: Desk")
+        .await
+        .unwrap();
+    describe(&shop, "fraud", "id: checkout").await.unwrap();
+}
+
+async fn a_team_that_was_warned_off_does_not_get_it_by_waiting(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    name(&shop, "payments", "b", "Checkout").await;
+    name(&shop, "fraud", "a", "Checkout").await;
+    name_nothing(&shop, "payments", "b").await;
+    name(&shop, "fraud", "c", "Checkout").await;
+    transfer(&shop, "a", "finance").await;
+    assert_eq!(owner(&shop, "checkout").await, "payments");
+    assert_offers(&shop, "checkout", &[]).await;
+    name(&shop, "payments", "b", "Checkout").await;
+    assert_offers(&shop, "checkout", &["b"]).await;
+
+    for (team, id) in [("payments", "b"), ("finance", "a"), ("fraud", "c")] {
+        name_nothing(&shop, team, id).await;
+    }
+    name(&shop, "fraud", "c", "Checkout").await;
+    assert_eq!(owner(&shop, "checkout").await, "fraud");
+}
+
+async fn an_admin_hands_a_product_over(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let hand =
+        async |id: &str, team: &str| shop.catalog.hand_over_product(&admin(), id, team).await;
+    name(&shop, "payments", "b", "Checkout").await;
+    name(&shop, "fraud", "a", "Checkout").await;
+    assert_offers(&shop, "checkout", &["b"]).await;
+    let by_team = shop
+        .catalog
+        .hand_over_product(shop.team("fraud"), "checkout", "fraud");
+    assert_refused(by_team.await, "forbidden", "admin");
+    assert_refused(hand("checkout", "nobody").await, "invalid team", "nobody");
+    assert_refused(hand("absent", "fraud").await, "not found", "absent");
+    for _ in 0..2 {
+        hand("checkout", "fraud").await.unwrap();
+    }
+    assert_eq!(shop.events("product.handed_over").await.len(), 1);
+    assert_offers(&shop, "checkout", &["a"]).await;
+
+    describe(&shop, "fraud", "id: checkout").await.unwrap();
+    hand("checkout", "payments").await.unwrap();
+    assert_offers(&shop, "checkout", &["b"]).await;
+    assert_refused(
+        describe(&shop, "fraud", "id: checkout").await,
+        "forbidden",
+        "payments",
+    );
+    describe(&shop, "payments", "id: twin, name: Checkout")
+        .await
+        .unwrap();
+    assert_refused(
+        hand("twin", "fraud").await,
+        "conflict",
+        "also goes by `Checkout`",
+    );
+    assert_eq!(owner(&shop, "twin").await, "payments");
+}
+
+async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: TestDatabase) {
+    const MIGRATION: &str = include_str!("../../../../migrations/0017_products_and_requests.sql");
+    let shop = Shop::empty(database).await;
+    describe(&shop, "fraud", "id: Risk").await.unwrap();
+    for (team, id, product) in [
+        ("fraud", "a", "Freed"),
+        ("payments", "b", "Checkout"),
+        ("payments", "c", "Checkout"),
+        // The first contract by age and by id, but not the first to name it.
+        ("fraud", "a", "Checkout"),
+        ("payments", "d", "Taken"),
+        ("payments", "e", "Risk"),
+        ("fraud", "f", "Freed"),
+        ("fraud", "f", "Other"),
+        ("payments", "g", "Freed"),
+        ("fraud", "f", "Freed"),
+        ("payments", "i", "Kept"),
+        ("payments", "j", "Kept"),
+        ("fraud", "h", "Kept"),
+    ] {
+        shop.clock.advance(DAY);
+        name(&shop, team, id, product).await;
+    }
+    shop.clock.advance(DAY);
+    transfer(&shop, "i", "finance").await;
+    describe(&shop, "fraud", "id: Risk, domain: new")
+        .await
+        .unwrap();
+    describe(&shop, "payments", "id: Taken, domain: ours")
+        .await
+        .unwrap();
+    let source = async || {
+        shop.catalog
+            .product_source(&admin(), "taken")
+            .await
+            .unwrap()
+    };
+    let stored = source().await;
+    let as_released = "UPDATE products SET owner = 'fraud'";
+    raw::execute(&shop.database, as_released).await.unwrap();
+    raw::replay(&shop.database, MIGRATION, "INSERT INTO settings").await;
+
+    shop.database.open(1, &shop.clock).await.close().await;
+    for product in ["checkout", "taken", "freed", "kept"] {
+        assert_eq!(owner(&shop, product).await, "payments", "{product}");
+    }
+    assert_eq!(owner(&shop, "risk").await, "fraud");
+    assert_offers(&shop, "checkout", &["b", "c"]).await;
+    assert_offers(&shop, "taken", &["d"]).await;
+    assert_eq!(source().await, stored);
+    assert_eq!(shop.events("product.handed_over").await.len(), 4);
+
+    shop.catalog
+        .hand_over_product(&admin(), "taken", "fraud")
+        .await
+        .unwrap();
+    shop.database.open(1, &shop.clock).await.close().await;
+    assert_eq!(owner(&shop, "taken").await, "fraud");
 }

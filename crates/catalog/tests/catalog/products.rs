@@ -123,7 +123,7 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
         "belongs to marketing",
     );
     assert_refused(
-        send("platform", &other.replace("urn:", ""), Some("nobody")).await,
+        send("platform", "{kind: DataProduct, id: new}", Some("nobody")).await,
         "invalid team",
         "nobody",
     );

@@ -18,6 +18,7 @@ testing::on_both_databases!(
     any_name_of_a_term_finds_its_fields_on_every_replica,
     a_link_by_a_synonym_or_a_later_name_is_defined_and_its_readers_are_warned,
     a_former_name_leads_to_its_term_until_another_takes_it,
+    a_renamed_term_is_found_by_its_first_name,
     without_words_what_is_in_force_and_most_read_comes_first,
     an_index_of_an_earlier_layout_is_rebuilt,
 );
@@ -84,12 +85,16 @@ async fn a_word_is_found_and_marked_inside_a_compound_before_it_is_corrected(
         ("h", "code"),
         ("i", "corporate, description: At the border"),
         ("j", "rate"),
+        ("l", "rechnungsdatum"),
+        ("m", "bestellungsdatum"),
     ] {
         publish(&shop, id, &[field]).await;
     }
     for (text, expected) in [
         ("Umsatz", &["netto[umsatz]", "vor[umsatz]steuer"][..]),
-        ("Umsätze", &["netto[umsatz]"]),
+        ("Umsätze", &["netto[umsatz]", "vor[umsatz]steuer"]),
+        ("Rechnungen", &["[rechnung]sdatum"]),
+        ("Bestellungen", &["[bestellung]sdatum"]),
         ("Adresse", &["liefer[adresse]"]),
         ("liefer adressen", &["[lieferadresse]"]),
         ("Gebühren", &["[gebuehr]", "Kontoführungs[gebühr]"]),
@@ -265,6 +270,19 @@ async fn a_former_name_leads_to_its_term_until_another_takes_it(database: TestDa
         change(&shop, term("Net revenue", &[], "All our money.")).await,
         CLEAR
     );
+}
+
+async fn a_renamed_term_is_found_by_its_first_name(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    define(&shop, term("Net revenue", &[], "Money.")).await;
+    change(&shop, term("Proceeds", &[], "Money.")).await;
+    publish(&shop, "a", &[&linking("total", "proceeds")]).await;
+    let found = results(&shop.catalog, "net revenue").await;
+    assert_eq!(
+        Vec::from_iter(found.terms.iter().map(|term| &term.name)),
+        ["Proceeds"]
+    );
+    assert_eq!(find(&shop.catalog, "net revenue").await, ["a"]);
 }
 
 async fn without_words_what_is_in_force_and_most_read_comes_first(database: TestDatabase) {

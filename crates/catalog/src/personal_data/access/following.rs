@@ -47,6 +47,11 @@ pub(crate) async fn sync(
             None => {
                 let last = last_closed(tx, &subscription).await?;
                 open(tx, current, &subscription, &covered, last.as_ref()).await?;
+                if let Some(last) = last.filter(|last| last.state == ReviewState::Rejected) {
+                    let fields = all_quoted(covered.iter().copied());
+                    let change = format!("it now covers {fields}, and its rejection stands");
+                    record(tx, &last, "reopened", &change).await?;
+                }
                 true
             }
         };
