@@ -187,8 +187,8 @@ pub fn ddl(location: &Location) -> Result<String, Failure> {
     }
 }
 
-/// Adds a view's query to its statement if it is only names. No other query can pass on a table
-/// whole, and the reader of DDL need not cope with it.
+/// Adds a view's query to its statement. Only one that is all names can pass on a table whole. Any
+/// other goes in hex, so that nothing in it can spoil the statements around it.
 fn with_query(statement: String, query: Option<&str>) -> String {
     let query = query.unwrap_or("").trim().trim_end_matches(';');
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -196,8 +196,15 @@ fn with_query(statement: String, query: Option<&str>) -> String {
     // The reader would take these for the start of another statement.
     let starts_statement = |word: &str| matches!(&*word.to_lowercase(), "exec" | "execute");
     let mut words = query.split(|c| !is_word(c) && !"\"`".contains(c));
-    if query.is_empty() || !query.chars().all(is_plain) || words.any(starts_statement) {
+    if query.is_empty() {
         return statement;
+    }
+    if !query.chars().all(is_plain) || words.any(starts_statement) {
+        let digits = query.bytes().map(|byte| format!("{byte:02x}"));
+        return format!(
+            "{statement} DEFINED BY '{}'",
+            Vec::from_iter(digits).concat()
+        );
     }
     let words = Vec::from_iter(query.split_whitespace());
     format!("{statement} AS {}", words.join(" "))

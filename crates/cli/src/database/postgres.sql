@@ -56,7 +56,7 @@ statements (stage, place, ddl) AS (
   WHERE r.relkind NOT IN ('v', 'm')
 
   UNION ALL
-  SELECT 3, r.name, format('CREATE VIEW %s (%s)', r.name, c.list)
+  SELECT 3, r.name, format('CREATE %s VIEW %s (%s)', CASE r.relkind WHEN 'm' THEN 'MATERIALIZED' END, r.name, c.list)
   FROM relations r
   JOIN columns c ON c.attrelid = r.oid
   WHERE r.relkind IN ('v', 'm')
@@ -86,5 +86,5 @@ statements (stage, place, ddl) AS (
 )
 SELECT ddl, pg_get_viewdef(v.oid)
 FROM statements
-LEFT JOIN relations v ON stage = 3 AND v.name = place AND v.relkind = 'v'
+LEFT JOIN relations v ON stage = 3 AND v.name = place
 ORDER BY stage, place COLLATE "C"

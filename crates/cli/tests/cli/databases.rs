@@ -286,3 +286,38 @@ fn a_server_that_hangs_up_is_named_without_the_password() {
     let run = run.cannot_tell(&format!("`postgres://…@{address}/shop`"));
     assert!(!run.stderr.contains("opensesame"));
 }
+
+#[test]
+fn a_live_view_is_held_to_its_query_and_its_unique_index() {
+    let Some(database) = Postgres::create() else {
+        return;
+    };
+    let (folder, url) = (Folder::with(&[]), database.url());
+    let ddl = "CREATE TABLE o (id int, cid int, code varchar(9), net numeric, del date);
+        CREATE VIEW v AS SELECT id, cid, upper(code) || ';' AS code, id * net AS worth FROM o
+            WHERE del IS NULL AND code IN ('a', 'b');
+        CREATE MATERIALIZED VIEW m AS SELECT cid, count(*) AS n FROM o GROUP BY 1;
+        CREATE UNIQUE INDEX u ON m (cid);";
+    execute(&url, ddl);
+    let imported = folder.run(&format!("import {url}")).exits(0).stdout;
+    folder.write("shop.yaml", imported);
+    let swap = "CREATE OR REPLACE VIEW v AS
+        SELECT cid AS id, id AS cid, upper(code) || ';' AS code, id * net AS worth FROM o;";
+    let rules = [
+        "unique-removed",
+        "view-column-changed",
+        "view-query-changed",
+    ];
+    let mut history = ddl.to_owned();
+    for (step, count) in [("ANALYZE o;", 0), ("DROP INDEX u;", 1), (swap, 3)] {
+        execute(&url, step);
+        history.push_str(step);
+        folder.write("shop.sql", &history);
+        for source in [url.as_str(), "shop.sql"] {
+            let run = folder.run(&format!("diff shop.yaml {source} --format json"));
+            let said = run.exits((count > 0).into()).stdout;
+            let found = Vec::from_iter(rules.into_iter().filter(|rule| said.contains(rule)));
+            assert_eq!(found, rules[..count], "{step} {source}");
+        }
+    }
+}

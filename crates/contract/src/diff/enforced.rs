@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::indexes::indexed_field;
 use super::rules::*;
 use super::{Change, Differ, canonical};
-use crate::import::rules::is_in_sql;
+use crate::import::rules::{enforcement_of, is_in_sql};
 use crate::import::sql::conditions::Kept;
 use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, Value};
 
@@ -88,22 +89,26 @@ impl Differ {
             .iter()
             .filter_map(|old| pairs.get(&*old.name))
         {
-            // A view has no constraints to show.
-            if pair
-                .new
-                .physical_type
-                .as_deref()
-                .is_some_and(|kind| kind.contains("view"))
-            {
+            // The only constraints of a view are the unique indexes of a materialized one.
+            let in_view = pair.new.is_view();
+            if in_view && !pair.old.is_view() {
                 continue;
             }
             for field in &pair.old.fields {
-                if let Some(column) = pair.columns.get(&field.name.to_lowercase()) {
-                    self.limits(field, column, &format!("{}.{}", pair.old.name, field.name));
+                let Some(column) = pair.columns.get(&field.name.to_lowercase()) else {
+                    continue;
+                };
+                let path = format!("{}.{}", pair.old.name, field.name);
+                if !in_view {
+                    self.limits(field, column, &path);
+                } else if field.unique && field.has_marked("unique") && !column.unique {
+                    self.uniqueness(false, &path, "values");
                 }
             }
             self.table_rules(pair);
-            self.foreign_keys(pair, &pairs);
+            if !in_view {
+                self.foreign_keys(pair, &pairs);
+            }
         }
         std::mem::replace(&mut self.changes, known)
     }
@@ -178,7 +183,7 @@ impl Differ {
                 let columns: Vec<_> = fields.iter().map(|name| pair.column_name(name)).collect();
                 keys.iter()
                     .any(|key| key.iter().all(|name| columns.contains(name)))
-            } else if is_in_sql(rule) {
+            } else if is_in_sql(rule) && (!new.is_view() || enforcement_of(rule).is_some()) {
                 let column =
                     |name: &str| Some(pair.columns.get(&name.to_lowercase())?.name.clone());
                 let kept = checked.get_or_insert_with(|| Kept::of(new));
@@ -192,7 +197,11 @@ impl Differ {
                     "No constraint of `{}` keeps the rule “{shown}” any more",
                     old.name
                 );
-                self.report(&QUALITY_RULE_REMOVED, &old.name, message)
+                let path = match indexed_field(rule, old) {
+                    Some(field) => format!("{}.{field}", old.name),
+                    None => old.name.clone(),
+                };
+                self.report(&QUALITY_RULE_REMOVED, &path, message)
                     .about(&rule.describe());
             }
         }

@@ -1,6 +1,10 @@
 //! Quality rules that cannot fail while other promises hold, so that removing them takes nothing away.
 
+use std::collections::HashMap;
+
 use super::canonical;
+use super::indexes::Index;
+use crate::import::rules::enforcement_of;
 use crate::{Check, Metric, Object, QualityRule, Value};
 
 /// What the new side promises about a field or an object.
@@ -14,6 +18,8 @@ pub(super) struct Guarantees<'a> {
     /// The fields that are unique alone. Only their own readers are asked when that ends, so in a
     /// contract they stand for no wider key, about which all readers of the object would be.
     pub unique_fields: Vec<String>,
+    /// By their SQL, the old side's unique indexes that only words state.
+    pub indexes: HashMap<&'a str, Index>,
 }
 
 /// The field of an object's rule on the duplicates of one field.
@@ -60,6 +66,10 @@ impl Guarantees<'_> {
         }
     }
 
+    pub(super) fn index(&self, rule: &QualityRule) -> Option<&Index> {
+        self.indexes.get(enforcement_of(rule)?)
+    }
+
     /// Whether the rule lists values, and the field now allows only a list of its own.
     pub(super) fn list_values_for(&self, rule: &QualityRule) -> bool {
         let any_list = Self {
@@ -96,6 +106,7 @@ impl Guarantees<'_> {
                 }
                 _ => false,
             },
+            Check::Text => self.index(rule).is_some_and(|index| index.is_kept),
             // A dbt test with a `where` or a tolerance.
             Check::Custom {
                 engine,

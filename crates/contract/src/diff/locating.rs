@@ -88,6 +88,7 @@ impl Located {
                 displaced.extend(names.map(|name| format!("{}.{name}", object.name)));
             }
             views.extend(stand_in(object, &mut found)?.map(|base| (base, object.name.clone())));
+            require_query(object, &found)?;
             objects.push(found);
         }
         let names: HashSet<String> = promised.objects.iter().map(key).collect();
@@ -133,6 +134,17 @@ impl Located {
         }
         found
     }
+}
+
+fn require_query(promised: &Object, found: &Object) -> Result<(), Problem> {
+    if promised.view_rows().is_none() || !found.is_view() || found.view_rows().is_some() {
+        return Ok(());
+    }
+    let message = format!(
+        "could not tell whether the view `{}` computes what the contract says, since the source does not show its query; in MySQL the user needs `SHOW VIEW`",
+        promised.name
+    );
+    Err(failure("could-not-tell", message))
 }
 
 fn undecided(object: &Object, wanted: &[&str], namesakes: &[&Object]) -> Problem {
@@ -187,6 +199,6 @@ fn schema_of(object: &Object) -> Option<&str> {
     split(stored(object)).0
 }
 
-fn key(object: &Object) -> String {
+pub(super) fn key(object: &Object) -> String {
     split(stored(object)).1.to_lowercase()
 }

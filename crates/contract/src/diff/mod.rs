@@ -7,6 +7,7 @@ mod documentation;
 mod enforced;
 mod identifiers;
 mod implication;
+mod indexes;
 mod keys;
 mod locating;
 mod matching;
@@ -25,6 +26,7 @@ mod terms;
 mod thresholds;
 mod types;
 mod values;
+mod views;
 
 use std::collections::{HashMap, HashSet};
 
@@ -92,7 +94,17 @@ fn judge(old: &Contract, new: &Contract, options: &DiffOptions, between_schemas:
         source_tags: new.tags.iter().cloned().collect(),
         ..Differ::default()
     };
-    differ.objects(&old.objects, &new.objects);
+    if between_schemas && (old.has_view_logic() || new.has_view_logic()) {
+        // Other words for the same query are no change, not even of metadata.
+        let mut sides = [old.clone(), new.clone()];
+        sides.iter_mut().for_each(Contract::forget_view_logic);
+        differ.objects(&sides[0].objects, &sides[1].objects);
+    } else {
+        differ.objects(&old.objects, &new.objects);
+    }
+    if options.partial != Some(Expressible::dbt()) {
+        differ.views(old, new);
+    }
     if options.partial.is_none() {
         differ.relationships(old, new);
         differ.service_levels(old, new);

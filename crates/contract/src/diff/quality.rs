@@ -81,8 +81,11 @@ impl Group<'_> {
     }
 
     /// Wherever it stands, a rule on one field's duplicates concerns that field's readers.
-    fn path(&self, owner: &str) -> String {
-        sole_field(self.first()).map_or(owner.to_owned(), |name| format!("{owner}.{name}"))
+    fn path(&self, owner: &str, guarantees: &Guarantees) -> String {
+        let indexed = || guarantees.index(self.first())?.field.clone();
+        sole_field(self.first())
+            .or_else(indexed)
+            .map_or(owner.to_owned(), |name| format!("{owner}.{name}"))
     }
 
     /// Rules of one family can stand in for each other.
@@ -234,7 +237,7 @@ impl Differ {
             new.iter().map(|group| (&*group.measure, group)).collect();
         let mut leaving = Vec::new();
         for (before, is_implied) in old.iter().zip(implied) {
-            let path = &before.path(path);
+            let path = &before.path(path, guarantees);
             let after = arriving.remove(&*before.measure);
             let is_replaced =
                 is_implied || (before.passes_zero() && guarantees.list_values_for(before.first()));
@@ -277,7 +280,7 @@ impl Differ {
             if let Some(after) = after {
                 arriving.remove(&*after.measure);
             }
-            self.other_measure(before, after, &before.path(path));
+            self.other_measure(before, after, &before.path(path, guarantees));
         }
         for after in new
             .iter()

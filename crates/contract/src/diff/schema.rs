@@ -52,15 +52,15 @@ impl Differ {
                 format!("Object `{}` was added", object.name),
             );
             self.added_personal_data(&object.fields, &object.name);
+            // Those who subscribe to a contract without a schema read its first object already.
+            if old.is_empty() {
+                self.first_rules(&object.extra, &object.name);
+            }
         }
     }
 
     fn object(&mut self, old: &Object, new: &Object, paths: Paths) {
-        let is_view = new
-            .physical_type
-            .as_deref()
-            .is_some_and(|kind| kind.to_lowercase().contains("view"));
-        self.in_view = is_view && self.partial == Some(super::Expressible::database());
+        self.in_view = new.is_view() && self.partial == Some(super::Expressible::database());
         self.in_message = self.stays_a_message(old, new);
         self.table = Some(Identity::from(new).folded_name());
         let keys = [old, new].map(super::keys::primary_key_of);
@@ -78,10 +78,12 @@ impl Differ {
             paths.old,
         );
         self.id(&old.id, &new.id, paths.old);
+        let mut guarantees = Guarantees::of_object(new, self.between_schemas);
+        guarantees.indexes = self.indexes(old, new);
         self.quality(
             old.quality.iter().collect(),
             new.quality.iter().collect(),
-            &Guarantees::of_object(new, self.between_schemas),
+            &guarantees,
             paths,
         );
         self.registry_subject(&old.registry_subject, &new.registry_subject, paths.old);

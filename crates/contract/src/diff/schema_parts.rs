@@ -13,14 +13,19 @@ fn is_number(part: &&Part) -> bool {
     part.0.starts_with(SchemaParts::NUMBER)
 }
 
+fn is_rule(part: &&Part) -> bool {
+    part.0.starts_with(SchemaParts::RULE)
+}
+
 impl Differ {
     pub(super) fn schema_parts(&mut self, old: &Extra, new: &Extra, path: &str) {
-        let (Some(old), Some(new)) = (&old.schema_parts, &new.schema_parts) else {
+        let Some(after) = new.schema_parts.as_ref().filter(|own| !own.are_unknown) else {
             return;
         };
-        if old.are_unknown || new.are_unknown {
-            return;
-        }
+        let Some(old) = old.schema_parts.as_ref().filter(|own| !own.are_unknown) else {
+            return self.first_rules(new, path);
+        };
+        let new = after;
         // A record's new name is reported as the rename of its object.
         let is_renamed = self.renamed.contains_key(path);
         let counts = |part: &&Part| !(is_renamed && part.0 == SchemaParts::TYPE_NAME);
@@ -58,19 +63,8 @@ impl Differ {
                 .about("schema parts")
                 .values(Some(&spelt(&lost)), Some(&spelt(&replacements)));
         }
-        let (rules, added): (Vec<_>, Vec<_>) = added
-            .into_iter()
-            .partition(|part| part.0.starts_with(SchemaParts::RULE));
-        if !rules.is_empty() {
-            let message = format!(
-                "The schema of `{path}` adds {}, which may change or refuse what its readers get",
-                names(&rules)
-            );
-            let hint = "Let its readers set their clients up for the rule first.";
-            self.part(&TYPE_CHANGED, path, message, hint)
-                .about("rules")
-                .values(None, Some(&spelt(&rules)));
-        }
+        let (rules, added): (Vec<_>, Vec<_>) = added.into_iter().partition(is_rule);
+        self.added_rules(&rules, path);
         if !added.is_empty() {
             let message = format!("The schema of `{path}` adds {}", names(&added));
             let hint = "Check that its readers can cope with it.";
@@ -78,6 +72,26 @@ impl Differ {
                 .about("schema parts")
                 .values(None, Some(&spelt(&added)));
         }
+    }
+
+    /// Where no schema was known before, readers were promised messages without any rule.
+    pub(super) fn first_rules(&mut self, new: &Extra, path: &str) {
+        let parts = new.schema_parts.iter().flat_map(|own| &own.all);
+        self.added_rules(&Vec::from_iter(parts.filter(is_rule)), path);
+    }
+
+    fn added_rules(&mut self, rules: &[&Part], path: &str) {
+        if rules.is_empty() {
+            return;
+        }
+        let message = format!(
+            "The schema of `{path}` adds {}, which may change or refuse what its readers get",
+            names(rules)
+        );
+        let hint = "Let its readers set their clients up for the rule first.";
+        self.part(&TYPE_CHANGED, path, message, hint)
+            .about("rules")
+            .values(None, Some(&spelt(rules)));
     }
 
     fn part(&mut self, rule: &Rule, path: &str, message: String, hint: &str) -> &mut super::Change {

@@ -127,7 +127,7 @@ impl Differ {
         self.partial.is_none() || new.tags.contains(&dropped_tag(limit))
     }
 
-    fn uniqueness(&mut self, is_unique: bool, path: &str, what: &str) {
+    pub(super) fn uniqueness(&mut self, is_unique: bool, path: &str, what: &str) {
         let (rule, message) = match is_unique {
             true => (
                 &CONSTRAINT_TIGHTENED,

@@ -47,6 +47,10 @@ pub fn compare(
         old.unmark();
         new.unmark();
     }
+    // A contract that records no view's logic has dropped nothing that SQL states.
+    if formats == (Format::Sql, Format::Contract) && !new.has_view_logic() {
+        old.forget_view_logic();
+    }
     let partial = match formats {
         (_, Format::Contract) => None,
         (old, new) if old == new => None,

@@ -50,7 +50,7 @@ pub(super) fn enforcement(constraint: &str) -> QualityRule {
 }
 
 /// The constraint of a rule that [`enforcement`] made.
-pub(super) fn enforcement_of(rule: &QualityRule) -> Option<&str> {
+pub(crate) fn enforcement_of(rule: &QualityRule) -> Option<&str> {
     rule.description
         .as_deref()?
         .strip_prefix(ENFORCES)?

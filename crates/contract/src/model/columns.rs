@@ -1,11 +1,24 @@
 //! What a database says of its columns, kept in custom properties.
 
-use super::{Field, Object, Value};
+use super::{Contract, Field, Object, Value};
 
 const INVISIBLE: &str = "invisible";
 const COLUMN_ORDER: &str = "columnOrder";
+/// Only where an object has it is a field's `transformLogic` SQL, and a promise.
+const VIEW_ROWS: &str = "viewRows";
+const TRANSFORM_LOGIC: &str = "transformLogic";
 
 impl Field {
+    pub(crate) fn transform_logic(&self) -> Option<&str> {
+        let mut keys = self.extra.keys.iter();
+        keys.find(|(key, _)| key == TRANSFORM_LOGIC)?.1.as_str()
+    }
+
+    pub(crate) fn set_transform_logic(&mut self, sql: String) {
+        let entry = (TRANSFORM_LOGIC.to_owned(), Value::Text(sql));
+        self.extra.keys.push(entry);
+    }
+
     /// Whether `SELECT *` leaves it out.
     pub(crate) fn is_invisible(&self) -> bool {
         self.extra.property(INVISIBLE) == Some(&Value::Bool(true))
@@ -19,7 +32,37 @@ impl Field {
     }
 }
 
+impl Contract {
+    pub(crate) fn has_view_logic(&self) -> bool {
+        self.objects.iter().any(|view| view.view_rows().is_some())
+    }
+
+    pub(crate) fn forget_view_logic(&mut self) {
+        for view in &mut self.objects {
+            view.extra.remove_property(VIEW_ROWS);
+            for field in &mut view.fields {
+                field.extra.keys.retain(|(key, _)| key != TRANSFORM_LOGIC);
+            }
+        }
+    }
+}
+
 impl Object {
+    /// The clauses of a view's query that choose its rows.
+    pub(crate) fn view_rows(&self) -> Option<&str> {
+        self.extra.property(VIEW_ROWS)?.as_str()
+    }
+
+    pub(crate) fn set_view_rows(&mut self, sql: String) {
+        self.extra.set_property(VIEW_ROWS, Value::Text(sql));
+    }
+
+    /// A materialized one too.
+    pub(crate) fn is_view(&self) -> bool {
+        let kind = self.physical_type.as_deref();
+        kind.is_some_and(|kind| kind.to_lowercase().contains("view"))
+    }
+
     /// For a table of a database in which no column ever moves. The list outlives the author's
     /// edits, which may leave fields out or put them in another order.
     pub fn record_column_order(&mut self) {

@@ -78,6 +78,14 @@ impl Field {
         inner.for_each(Self::mark_limits);
     }
 
+    /// For a view's field. In a table, `unique` needs a constraint whether it is marked or not.
+    pub(crate) fn mark_uniqueness(&mut self) {
+        if self.unique {
+            let names = Value::List(vec![Value::Text("unique".into())]);
+            self.extra.set_property(FROM_CONSTRAINT, names);
+        }
+    }
+
     pub(crate) fn has_marked(&self, limit: &str) -> bool {
         match self.extra.property(FROM_CONSTRAINT) {
             Some(Value::List(names)) => names.iter().any(|name| name.as_str() == Some(limit)),
@@ -137,7 +145,11 @@ impl Contract {
         for object in &mut objects {
             object.quality.retain(|rule| rule.extra.is_marked());
             object.relationships.retain(|key| key.extra.is_marked());
-            object.fields.iter_mut().for_each(Field::keep_marked);
+            let is_view = object.is_view();
+            for field in &mut object.fields {
+                field.unique &= !is_view || field.has_marked("unique");
+                field.keep_marked();
+            }
         }
         Self {
             objects,

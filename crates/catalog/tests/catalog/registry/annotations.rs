@@ -15,6 +15,9 @@ testing::on_both_databases!(
     presets_go_into_each_new_version,
     only_an_admins_import_adds_rules_to_an_id,
     a_rule_that_reaches_readers_waits_for_them,
+    the_order_of_transforms_counts,
+    a_rule_that_comes_with_the_first_schema_waits,
+    binding_a_subject_that_has_a_rule_is_a_proposal,
     what_only_tightens_or_describes_asks_nobody,
     the_gate_lets_a_schema_inherit_the_rules,
     a_tag_that_brings_a_field_under_a_rule_asks_its_readers,
@@ -233,6 +236,15 @@ fn ruled(rule_set: Value) -> NewSchema {
 }
 
 impl Shop {
+    /// As [`Shop::with_subject`], once the subscribers have agreed to these rules.
+    async fn with_rules(database: TestDatabase, rule_set: Value) -> Self {
+        let shop = Self::starting_with(database, bound("1.0.0", &FIELDS)).await;
+        let schema = ruled(rule_set);
+        shop.agree(held(shop.register(&schema).await)).await;
+        shop.register(&schema).await.unwrap();
+        shop
+    }
+
     async fn agree(&self, number: i64) {
         for team in self.asked(number).await {
             self.answer(&team, number, Answer::Ready).await;
@@ -269,8 +281,56 @@ async fn a_rule_that_reaches_readers_waits_for_them(database: TestDatabase) {
         .unwrap();
 }
 
+async fn the_order_of_transforms_counts(database: TestDatabase) {
+    let in_order = |names: &str| {
+        let rule = |name: char| {
+            let (kind, mode, executor) = match name {
+                'a' | 'b' => ("TRANSFORM", "WRITE", "CEL_FIELD"),
+                'r' => ("TRANSFORM", "READ", "CEL_FIELD"),
+                'e' => ("TRANSFORM", "WRITEREAD", "ENCRYPT"),
+                _ => ("CONDITION", "WRITE", "CEL"),
+            };
+            json!({"name": name, "kind": kind, "mode": mode, "type": executor, "expr": name})
+        };
+        json!({"domainRules": Vec::from_iter(names.chars().map(rule))})
+    };
+    let shop = Shop::with_rules(database, in_order("xyarbe")).await;
+    for order in ["xybrae", "xyareb", "xayrbe", "xyaber"] {
+        let number = held(shop.register(&ruled(in_order(order))).await);
+        assert_eq!(shop.asked(number).await, ["finance", "fraud"], "{order}");
+    }
+    // Two conditions, two rules that never run together, and one more condition.
+    for order in ["yxarbe", "yxrabe", "yxrazbe"] {
+        shop.register(&ruled(in_order(order))).await.unwrap();
+    }
+}
+
+async fn a_rule_that_comes_with_the_first_schema_waits(database: TestDatabase) {
+    let shop = Shop::starting_with(database, bound("1.0.0", &FIELDS)).await;
+    let encrypted = ruled(rules("hide"));
+    for _ in 0..2 {
+        assert_eq!(held(shop.register(&encrypted).await), 1);
+    }
+    assert_eq!(shop.asked(1).await, ["finance", "fraud"]);
+    shop.agree(1).await;
+    shop.register(&encrypted).await.unwrap();
+    assert_eq!(shop.registered().await, [1]);
+}
+
+async fn binding_a_subject_that_has_a_rule_is_a_proposal(database: TestDatabase) {
+    let shop = Shop::starting_with(database, Orders::new("1.0.0", &FIELDS)).await;
+    shop.register(&ruled(rules("hide"))).await.unwrap();
+    shop.publish(bound("2.0.0", &FIELDS)).await;
+    assert_eq!(shop.version().await, "1.0.0");
+    assert_eq!(shop.asked(1).await, ["finance", "fraud"]);
+    shop.agree(1).await;
+    assert_eq!(shop.release(1).await.unwrap(), "2.0.0");
+    let next = avro(&["id", "total", "note", "zone"]);
+    shop.register(&next).await.unwrap();
+}
+
 async fn the_gate_lets_a_schema_inherit_the_rules(database: TestDatabase) {
-    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &ruled(rules("hide"))).await;
+    let shop = Shop::with_rules(database, rules("hide")).await;
     let tagged = r#"{"name": "note", "type": "string", "default": "", "confluent:tags": ["PII"]}"#;
     for (fields, asked) in [(FIELDS, &[][..]), (["id", "total", tagged], &["fraud"])] {
         let schema = Schema::parse(SchemaType::Avro, &avro(&fields).text, &[]).unwrap();
@@ -307,7 +367,7 @@ async fn what_only_tightens_or_describes_asks_nobody(database: TestDatabase) {
 }
 
 async fn a_tag_that_brings_a_field_under_a_rule_asks_its_readers(database: TestDatabase) {
-    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &ruled(rules("hide"))).await;
+    let shop = Shop::with_rules(database, rules("hide")).await;
     let tagged = r#"{"name": "note", "type": "string", "default": "", "confluent:tags": ["PII"]}"#;
     let number = held(shop.register(&avro(&["id", "total", tagged])).await);
     assert_eq!(shop.asked(number).await, ["fraud"]);

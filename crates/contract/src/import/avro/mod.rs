@@ -143,7 +143,7 @@ impl<'a> Reader<'a, '_> {
             );
         }
         if self.keeps_parts {
-            parts::of_named_type(record, name, &mut object.extra);
+            parts::of_named_type(record, (namespace, name), &mut object.extra);
             object.extra.parts_mut().stands_alone = true;
         }
         Ok(object)
@@ -314,7 +314,7 @@ impl<'a> Reader<'a, '_> {
             }
         };
         if self.keeps_parts {
-            parts::of_named_type(schema, name, &mut field.extra);
+            parts::of_named_type(schema, (namespace, name), &mut field.extra);
         }
         field.required = true;
         field.description = text(&schema["doc"]);

@@ -47,9 +47,14 @@ pub(super) fn of_unnamed_type(schema: &Json, field: &mut Field) {
     of_attributes(schema, read, &mut field.extra);
 }
 
-/// A reader with the old schema looks for the old name, whatever aliases the new one has.
-pub(super) fn of_named_type(schema: &Json, name: &str, extra: &mut Extra) {
-    extra.add_part(SchemaParts::TYPE_NAME, name);
+/// A reader with the old schema looks for the old name, whatever aliases the new one has. A
+/// generated class is found by its namespace too.
+pub(super) fn of_named_type(schema: &Json, (namespace, name): (&str, &str), extra: &mut Extra) {
+    let full_name = match namespace {
+        "" => name.to_owned(),
+        _ => format!("{namespace}.{name}"),
+    };
+    extra.add_part(SchemaParts::TYPE_NAME, full_name);
     let read: &[&str] = match schema["logicalType"] == "decimal" {
         true => &["precision", "scale"],
         false => &[],

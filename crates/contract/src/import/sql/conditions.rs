@@ -64,17 +64,22 @@ pub(crate) struct Kept<'a> {
     demands: HashMap<String, Option<&'a QualityRule>>,
     /// Each with its rule, unless it is a list of columns.
     keys: BTreeMap<Uniqueness, Option<&'a QualityRule>>,
+    primary_key: Uniqueness,
 }
 
 impl<'a> Kept<'a> {
     pub fn of(table: &'a Object) -> Self {
         let types = types_of(&table.fields);
         let mut demands = HashMap::new();
-        let primary_key = table.fields.iter().filter(|field| field.primary_key);
-        let primary_key = Uniqueness::of_columns(primary_key.map(|field| &*field.name));
-        let mut keys = vec![(primary_key, None)];
+        let primary_key = || {
+            let fields = table.fields.iter().filter(|field| field.primary_key);
+            Uniqueness::of_columns(fields.map(|field| &*field.name))
+        };
+        let mut keys = vec![(primary_key(), None)];
+        let forbids_duplicates =
+            |rule: &QualityRule| matches!(rule.forbids(), Some((Metric::DuplicateValues, [])));
         for field in &table.fields {
-            if field.unique {
+            if field.unique || field.quality.iter().any(forbids_duplicates) {
                 keys.push((Uniqueness::of_columns([&*field.name].into_iter()), None));
             }
             let limits = &field.constraints;
@@ -106,7 +111,21 @@ impl<'a> Kept<'a> {
             types,
             demands,
             keys: keys.into_iter().collect(),
+            primary_key: primary_key(),
         }
+    }
+
+    /// Whether a contract keeps a unique index. Only a field's own readers are asked when its
+    /// uniqueness ends, so that stands for no wider index, about which all readers would be.
+    pub fn keeps_index(&self, sql: &str, rename: &dyn Fn(&str) -> Option<String>) -> bool {
+        let Some(wanted) = Uniqueness::parse(&renamed(sql, rename), &self.types) else {
+            return false;
+        };
+        let asks_as_many =
+            |key: &Uniqueness| key.sole_column().is_none() || wanted.sole_column().is_some();
+        self.keys.contains_key(&wanted)
+            || self.primary_key.implies(&wanted)
+            || (self.keys.keys()).any(|key| key.implies(&wanted) && asks_as_many(key))
     }
 
     /// The table's rules that together keep `rule`, if they do. `rename` is as in [`renamed`].
@@ -139,6 +158,12 @@ impl<'a> Kept<'a> {
             .into_iter()
             .find_map(|zones| find(demands_of(&sql, &self.types, zones)))
     }
+}
+
+/// In lower case, the column of a unique index that is on only one.
+pub(crate) fn indexed_column(rule: &QualityRule) -> Option<String> {
+    let index = Uniqueness::parse(enforcement_of(rule)?, &Types::new())?;
+    index.sole_column().map(str::to_owned)
 }
 
 /// A constraint that is no expression, without what PostgreSQL adds when it prints one.
@@ -174,7 +199,7 @@ pub(super) fn alters_values(sql: &str, types: &Types) -> bool {
     speller.alters_values
 }
 
-fn parse(sql: &str) -> Option<Expr> {
+pub(super) fn parse(sql: &str) -> Option<Expr> {
     let tokens = tokenize(sql).ok()?;
     let is_operator = |token: &&Token<'_>| {
         (token.kind == Kind::Symbol && !token.is_any(", : ( ) [ ]"))

@@ -194,6 +194,11 @@ impl Database {
         let is_view = table.is_view;
         if is_view {
             table.query = Some(self.unapplied(whole));
+            let logic = match has_query {
+                true => Some(self.logic_of(table, query)),
+                false => self.encoded_logic(table, clauses),
+            };
+            table.logic = logic.map(Into::into);
             // It holds the rows of its last refresh.
             table.mirror.take_if(|_| {
                 whole

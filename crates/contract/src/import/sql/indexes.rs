@@ -147,6 +147,13 @@ impl Uniqueness {
         })
     }
 
+    /// In lower case, if its only element is a column.
+    pub fn sole_column(&self) -> Option<&str> {
+        let only = self.elements.first().filter(|_| self.elements.len() == 1)?;
+        let name = only.strip_prefix('"')?.strip_suffix('"')?;
+        (!name.contains('"')).then_some(name)
+    }
+
     /// Whether it forbids all that `other` does: on fewer elements, or among more rows.
     pub fn implies(&self, other: &Self) -> bool {
         !self.elements.is_empty()

@@ -16,6 +16,7 @@ mod lookup;
 mod nested;
 mod objects;
 mod procedural;
+pub(crate) mod query;
 mod remarks;
 mod sections;
 mod spelling;

@@ -1,6 +1,7 @@
 //! The tables that remain, as objects. Each promise that a constraint gave is marked as such.
 
 use super::constraints::Rule;
+use super::query::Printer;
 use super::table::{Table, split_name};
 use super::{Database, checks};
 use crate::import::notes::Notes;
@@ -44,9 +45,10 @@ impl Database {
     fn object(&self, table: &Table, name: &str, notes: &mut Notes) -> Object {
         let target = |path: &[String], columns: &[String]| self.target(table, path, columns);
         let mut object = table.to_object(name, target, notes);
-        if !table.is_view {
-            object.fields.iter_mut().for_each(Field::mark_limits);
-        }
+        object.fields.iter_mut().for_each(match table.is_view {
+            true => Field::mark_uniqueness,
+            false => Field::mark_limits,
+        });
         // A view under a table's old name keeps that name alive for its readers.
         object.former_names.retain(|former| {
             let mut path = table.path();
@@ -65,7 +67,9 @@ impl Database {
         let mut notes = std::mem::take(&mut self.notes);
         let mut remarks = std::mem::take(&mut self.remarks);
         let mut objects = Vec::new();
-        for table in self.tables.iter().flatten() {
+        let mut printer = Printer::new(&self);
+        let tables = self.tables.iter().enumerate();
+        for (at, table) in tables.filter_map(|(at, table)| Some((at, table.as_ref()?))) {
             let name = self.object_name(table);
             if table.is_opaque() {
                 remarks
@@ -76,7 +80,7 @@ impl Database {
             if table.columns.is_empty() {
                 continue;
             }
-            objects.push(self.object(table, &name, &mut notes));
+            printer.record(at, objects.push_mut(self.object(table, &name, &mut notes)));
             let predecessors = self.predecessors(table);
             if let Some(query) = &table.query {
                 remarks.queries.insert(name.clone(), query.clone());
@@ -85,7 +89,8 @@ impl Database {
                 }
             }
             if let Some((shown, base)) = self.as_mirrored(table, &predecessors) {
-                let object = self.object(&shown, &name, &mut Notes::default());
+                let mut object = self.object(&shown, &name, &mut Notes::default());
+                printer.record(at, &mut object);
                 remarks
                     .mirrors
                     .insert(name.clone(), (self.object_name(base), object));

@@ -97,6 +97,12 @@ fn call(name: &str, arguments: &[Term]) -> Term {
         "lower" | "upper" | "btrim" | "ltrim" | "rtrim" | "substring" | "left" | "right" => {
             Type::Text
         }
+        "count" => Type::BigInt,
+        "min" | "max" | "sum" => match arguments.first().map(|term| &term.of) {
+            Some(Type::Int) if name == "sum" => Type::BigInt,
+            Some(Type::BigInt) if name == "sum" => Type::Decimal,
+            of => of.cloned().unwrap_or_default(),
+        },
         "now" => Type::Instant,
         "current_date" => Type::Date,
         _ => Type::Unknown,

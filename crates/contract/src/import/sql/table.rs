@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::constraints::Constraint;
 use super::cursor::Cursor;
+use super::query::Logic;
 use super::remarks::Unapplied;
 use super::views::Mirror;
 use crate::diff::is_default_schema;
@@ -35,6 +36,7 @@ pub(super) struct Table {
     pub mirror: Option<Mirror>,
     /// The statement of a view.
     pub query: Option<Unapplied>,
+    pub logic: Option<std::rc::Rc<Logic>>,
     /// The statement, where it does not show the columns.
     pub definition: Option<Unapplied>,
     pub events: Vec<Event>,

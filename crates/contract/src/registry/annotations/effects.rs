@@ -15,6 +15,15 @@ impl Rule {
     fn reaches_readers(&self) -> bool {
         self.kind != Kind::Condition || self.mode != Mode::Write
     }
+
+    /// Whether it runs on a write or an upgrade, and whether on the way back.
+    fn directions(&self) -> [bool; 2] {
+        match self.mode {
+            Mode::Write | Mode::Upgrade => [true, false],
+            Mode::Read | Mode::Downgrade => [false, true],
+            Mode::WriteRead | Mode::UpDown => [true, true],
+        }
+    }
 }
 
 impl Annotations {
@@ -24,6 +33,29 @@ impl Annotations {
         lists.flatten().filter(|rule| !rule.disabled)
     }
 
+    /// Each with a digest of its list and of the transforms that it follows there, since those
+    /// decide which values it gets. Conditions change no value, so their own order is free.
+    fn placed_rules(&self) -> Vec<(&Rule, String)> {
+        let lists = (self.rule_set.iter())
+            .flat_map(|own| [&own.migration_rules, &own.domain_rules, &own.encoding_rules]);
+        let mut placed = Vec::new();
+        for (number, list) in lists.enumerate() {
+            let mut earlier = [number.to_string(), number.to_string()];
+            for rule in list.iter().filter(|rule| !rule.disabled) {
+                let mut place = String::new();
+                let passes = earlier.iter_mut().zip(rule.directions());
+                for (transforms, _) in passes.filter(|(_, runs)| *runs) {
+                    place.push_str(transforms);
+                    if rule.kind == Kind::Transform {
+                        *transforms = SchemaParts::digest(&format!("{transforms} {}", rule.name));
+                    }
+                }
+                placed.push((rule, place));
+            }
+        }
+        placed
+    }
+
     /// Neither a rule's `doc` nor its credentials count.
     fn rule_parts(&self) -> Vec<(String, String)> {
         let properties = self.metadata.iter().flat_map(|own| &own.properties);
@@ -31,18 +63,18 @@ impl Annotations {
         let keys = SchemaParts::digest(&json!(keys).to_string());
         let shared = json!(self.rule_set.as_ref().map(|own| &own.other));
         let shared = SchemaParts::digest(&shared.to_string());
-        let part = |rule: &Rule| {
-            let mut own = rule.concealed();
+        let part = |(rule, place): (&Rule, String)| {
+            let mut own = rule.without_credentials();
             own.other.remove("doc");
-            let keys = rule.executor.starts_with("ENCRYPT").then_some(&keys);
+            let keys = rule.encrypts().then_some(&keys);
             let lead = match rule.reaches_readers() {
                 true => SchemaParts::RULE,
                 false => "the condition ",
             };
-            let value = SchemaParts::digest(&json!([own, keys, shared]).to_string());
+            let value = SchemaParts::digest(&json!([own, keys, shared, place]).to_string());
             (format!("{lead}`{}`", rule.name), value)
         };
-        self.enabled_rules().map(part).collect()
+        self.placed_rules().into_iter().map(part).collect()
     }
 
     /// The tags by which the rules that reach readers choose their fields.

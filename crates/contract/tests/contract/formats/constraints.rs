@@ -223,3 +223,59 @@ fn a_view_under_the_old_name_keeps_only_what_it_passes_on() {
         "field-removed vans.plate",
     );
 }
+
+/// What breaks between two files, between a contract and a file, and between two contracts.
+fn breaks_three_ways(old: &str, new: &str) -> [Vec<String>; 3] {
+    let (before, after) = (contract_of(old), contract_of(new));
+    [(old, new), (&before, new), (&before, &after)].map(|(old, new)| {
+        let found = changes(old, new).into_iter();
+        Vec::from_iter(found.filter_map(|line| Some(line.strip_prefix("breaking ")?.to_owned())))
+    })
+}
+
+#[test]
+fn a_materialized_view_keeps_its_unique_indexes() {
+    let view = "create table o (a int, b int); create materialized view m as select a, b from o;";
+    for (index, expected) in [
+        ("(a)", "unique-removed m.a"),
+        ("(a, b)", "quality-rule-removed m"),
+        ("(a) where b > 0", "quality-rule-removed m.a"),
+    ] {
+        let old = format!("{view} create unique index u on m {index};");
+        let dropped = format!("{old} drop index u;");
+        assert_eq!(breaks_three_ways(&old, &dropped), [[expected]; 3]);
+        let again = format!("{dropped} create unique index w on m {index};");
+        assert_eq!(breaks_three_ways(&old, &again), [[""; 0]; 3]);
+    }
+    let marked = contract_of(&format!("{view} create unique index on m (a);"));
+    let by_hand = marked.replace("fromConstraint", "note");
+    assert_eq!(changes(&by_hand, view), [""; 0]);
+    assert_eq!(
+        changes(&marked, &by_hand)[0],
+        "breaking quality-rule-loosened m.a"
+    );
+}
+
+#[test]
+fn a_unique_index_on_more_rows_breaks_nobody_on_any_way() {
+    let indexed = |index: &str| {
+        format!("create table o (a text, b int, c int); create unique index on o {index};")
+    };
+    for (narrow, wide, path) in [
+        ("(a) where c is null", "(a)", "o.a"),
+        ("(a) where c is null and b > 0", "(a) where b > 0", "o.a"),
+        ("(a, b) where c is null", "(b, a)", "o"),
+        ("(lower(a)) where c is null", "(lower(a))", "o"),
+    ] {
+        let (narrow, wide) = (indexed(narrow), indexed(wide));
+        assert_eq!(breaks_three_ways(&narrow, &wide), [[""; 0]; 3], "{wide}");
+        // The loss of either asks the same readers.
+        let none = "create table o (a text, b int, c int);";
+        for (old, new) in [(&*wide, &*narrow), (&wide, none), (&narrow, none)] {
+            for found in breaks_three_ways(old, new) {
+                let paths = Vec::from_iter(found.iter().filter_map(|line| line.split(' ').nth(1)));
+                assert_eq!(paths, [path], "{old} {new}");
+            }
+        }
+    }
+}

@@ -14,6 +14,7 @@ mod migrations;
 mod protobuf;
 mod sql;
 mod stated_changes;
+mod views;
 
 use contract::export::{Exported, Target, export};
 use contract::import::{Imported, Source, import};

@@ -428,3 +428,24 @@ fn two_files_are_compared_whole_too() {
         assert_eq!(Vec::from_iter(lines), [expected]);
     }
 }
+
+#[test]
+fn an_avro_namespace_is_part_of_a_name() {
+    let top = "{type: record, @, fields: [{name: a, type: int}]}";
+    let inner = "{type: record, name: Van, fields: [{name: a, type: {type: enum, name: F, namespace: @, symbols: [A]}}]}";
+    let shop = "name: Van, namespace: com.shop";
+    check(
+        Avro,
+        &[
+            (
+                top,
+                shop,
+                "name: Van, namespace: com.store",
+                "type-changed vans",
+            ),
+            (top, "name: Van", shop, "type-changed vans"),
+            (top, shop, "name: com.shop.Van", ""),
+            (inner, "shop", "store", "type-changed vans.a"),
+        ],
+    );
+}

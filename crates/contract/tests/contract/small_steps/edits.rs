@@ -41,6 +41,9 @@ const OBJECT_RULE: Setting = (
     " | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBe: 0}]
     | quality: [{metric: duplicateValues, arguments: {properties: [f, k]}, mustBeLessThan: 5}]
     | quality: [{metric: duplicateValues, arguments: {properties: [f]}, mustBe: 0}]
+    | quality: [{type: text, description: 'The database enforces `UNIQUE (f) WHERE (k > 0)`.'}]
+    | quality: [{type: text, description: 'The database enforces `UNIQUE (f) WHERE (k > 0 AND k < 9)`.'}]
+    | quality: [{type: text, description: 'The database enforces `UNIQUE (f, k) WHERE (k > 0)`.'}]
     | quality: [{metric: rowCount, mustBeGreaterThan: 5}]",
 );
 const SIBLING: Setting = (
@@ -51,7 +54,7 @@ const SIBLING: Setting = (
 const OBJECT_U: Setting = ("other", "u | u | v | ");
 
 /// The settings that bear on each other.
-pub const PARTS: [&[Setting]; 15] = [
+pub const PARTS: [&[Setting]; 16] = [
     &[LOGICAL, PHYSICAL, TYPE_OPTION, DIGITS, CHILDREN],
     &[
         ("field", " | required: true"),
@@ -106,6 +109,14 @@ pub const PARTS: [&[Setting]; 15] = [
         ("object", " | deprecated: true"),
     ],
     &[FIELD_ID, KEY_ID, SIBLING, FIELD_F],
+    &[
+        ("field", " | transformLogic: o.a | transformLogic: (O.A) | transformLogic: o.a * 2"),
+        (
+            "object",
+            " | customProperties: [{property: viewRows, value: FROM o}]
+            | customProperties: [{property: viewRows, value: FROM o WHERE o.a > 1}]",
+        ),
+    ],
     &[
         ("object", " | id: x | id: y"),
         ("other id", " | x | y"),
