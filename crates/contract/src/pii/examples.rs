@@ -17,7 +17,9 @@ fn of_value(value: &Value) -> Option<&'static Kind> {
         Value::Number(text) if is_phone(text) => Some(&PHONE),
         Value::Number(text) if is_card(text) => Some(&CARD),
         Value::List(values) => values.iter().find_map(of_value),
-        Value::Map(entries) => entries.iter().find_map(|(_, value)| of_value(value)),
+        Value::Map(entries) => {
+            (entries.iter()).find_map(|(key, value)| of_value(value).or_else(|| of_text(key)))
+        }
         _ => None,
     }
 }

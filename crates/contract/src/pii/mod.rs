@@ -1,6 +1,7 @@
 //! Telling from a field's name, description and examples that it may hold personal data.
 
 mod category;
+mod comments;
 mod examples;
 mod hide;
 mod lint;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::inline::{self, Setting, Verdict};
-use super::{Secret, in_order, is_password_key, is_placeholder, is_secret_key};
+use super::{Secret, in_order, is_password_key, is_placeholder, is_secret_key, labels, mark_of};
 use crate::types::logical_type_of;
 use crate::words;
 use crate::yaml::{Kind, Node};
@@ -99,6 +99,8 @@ impl Search<'_> {
             };
             if is_secret && !in_example {
                 self.take(&entry.value);
+            } else if !in_example && (place.about_data.is_none() || key != entry.key) {
+                self.take_if_telling(key, &entry.value);
             }
             let opens_server =
                 place.depth == 0 && matches!(key, "servers" | "server" | "connection");
@@ -136,6 +138,20 @@ impl Search<'_> {
         {
             self.found.push(Secret {
                 needs_quotes: matches!(node.kind, Kind::Number(_)),
+                ..Secret::at(range)
+            });
+        }
+    }
+
+    /// Away from a server, `apiKey` may also say something about a key, so the value must speak too.
+    fn take_if_telling(&mut self, key: &str, node: &Node) {
+        if let Kind::Text(value) = &node.kind
+            && let Some(verdict) = labels::judge_setting(key, value)
+            && let Some((range, _)) = self.written(node)
+        {
+            let mark = (verdict == Verdict::Guess).then(|| mark_of(value));
+            self.found.push(Secret {
+                mark: mark.unwrap_or_default(),
                 ..Secret::at(range)
             });
         }

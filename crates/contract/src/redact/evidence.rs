@@ -108,6 +108,23 @@ pub(super) fn is_like_a_password(value: &str) -> bool {
         && (value.contains(|c: char| c.is_ascii_digit() || "!#$^+".contains(c)) || is_random(value))
 }
 
+/// Made by a machine, and not of words as `Rfc2898DeriveBytes` is.
+pub(super) fn is_scrambled(value: &str) -> bool {
+    let is_shouted = !value.contains(char::is_lowercase);
+    let runs = value.as_bytes().chunk_by(|one, next| {
+        one.is_ascii_alphabetic()
+            && (next.is_ascii_lowercase() || (is_shouted && next.is_ascii_uppercase()))
+    });
+    let has_vowel = |run: &[u8]| run.iter().any(|byte| b"aeiouAEIOU".contains(byte));
+    let words = runs.filter(|run| run.len() >= 4 && has_vowel(run));
+    let in_words: usize = words.map(<[u8]>::len).sum();
+    let numbers = value.split(|c: char| !c.is_ascii_digit());
+    let numbers = numbers.filter(|own| !own.is_empty()).count();
+    is_random(value)
+        && value.bytes().filter(u8::is_ascii_alphabetic).count() > 2
+        && (in_words * 2 < value.len() || numbers > 3)
+}
+
 /// Made by a machine. `0x…` is a public address.
 pub(super) fn is_random(value: &str) -> bool {
     let is_mixed = |run: &str| {

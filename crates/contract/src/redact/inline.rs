@@ -10,7 +10,8 @@ use super::evidence::{
     names_a_connection, names_data,
 };
 use super::{
-    REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, phrases,
+    REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, pem, phrases,
+    statements,
 };
 use crate::types::logical_type_of;
 
@@ -59,6 +60,8 @@ pub(super) fn may_hold_any(text: &str) -> bool {
         || phrases::may_hold_any(text)
         || labels::may_hold_any(text)
         || commands::may_hold_any(text)
+        || statements::may_hold_any(text)
+        || pem::may_hold_any(text)
 }
 
 /// The places of credentials, whether they hold a secret or a placeholder. They may overlap.
@@ -150,10 +153,12 @@ impl<'a> Search<'a> {
         let lines = commands::as_lines(self.text);
         let mut found = phrases::credentials(&lines);
         found.extend(commands::credentials(&lines));
-        let colons = self.text.match_indices(':').map(|(at, _)| at);
         // Outside a comment, a document's own keys are judged by their place.
-        let colons = colons.filter(|at| self.setting != Setting::Syntax || self.is_in_comment(*at));
-        found.extend(colons.filter_map(|at| labels::credential(self.text, at)));
+        let is_prose = |at: usize| self.setting != Setting::Syntax || self.is_in_comment(at);
+        let colons = self.text.match_indices(':').filter(|(at, _)| is_prose(*at));
+        found.extend(colons.filter_map(|(at, _)| labels::credential(self.text, at)));
+        let stated = statements::credentials(self.text).chain(pem::credentials(self.text));
+        found.extend(stated.filter(|(range, _)| is_prose(range.start)));
         found
     }
 

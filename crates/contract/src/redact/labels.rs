@@ -1,14 +1,17 @@
 //! `password: X` in a sentence. The same words also describe a column, so the value must speak too.
 
 use super::evidence::{
-    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_stand_in,
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_scrambled, is_stand_in,
 };
 use super::inline::{Found, Verdict, is_key_character};
+use super::{REPLACEMENT, is_secret_key};
 use crate::types::logical_type_of;
 
 const NEAR: usize = 200;
 /// A shorter `token: X` is more likely a scheme's or a coin's name.
 const MIN_KEY_LENGTH: usize = 16;
+/// From this length on, a value may hold a word by chance.
+const LONG: usize = 24;
 /// What people write about a password or a login: `argon2id`, `8-64 characters`, `required`.
 const DESCRIPTIONS: &str = "aes argon argon2 ascii base bcrypt bit bits byte bytes char character \
     characters chars crypt digest digit digits ed fa hash hashed hex hmac iso length max md min \
@@ -17,6 +20,7 @@ const DESCRIPTIONS: &str = "aes argon argon2 ascii base bcrypt bit bits byte byt
     deprecated dropped email empty encrypted expired hidden id identifier ignored incorrect invalid \
     login mandatory masked missing name never nickname nullable omitted optional personal pii \
     plain plaintext private prompted redacted removed required restricted same see sensitive set \
+    col column days factor field managed months step \
     tbd todo unique unknown unset unused user username vault wrong";
 
 /// The name before the colon at `at`, with the text that leads up to it.
@@ -50,13 +54,14 @@ pub(super) fn credential(text: &str, at: usize) -> Option<Found> {
         None => word(&text[start..], lead),
     };
     let beyond = rest.get(value.len()..).unwrap_or_default();
-    let is_telling = is_like_a_password(value) && !is_description(value);
-    let is_key = is_telling && value.len() >= MIN_KEY_LENGTH && is_random(value);
+    let is_telling = is_telling(value);
+    let is_made = is_scrambled(value) || (value.len() >= LONG && is_random(value));
+    let is_key = is_telling && value.len() >= MIN_KEY_LENGTH && is_made;
     let verdict = match name {
         Name::Vague if is_key => Verdict::Guess,
         Name::Vague => return None,
         _ if is_key || is_stand_in(value) => Verdict::Credential,
-        Name::Credential => return None,
+        Name::Credential => (is_telling && is_scrambled(value)).then_some(Verdict::Credential)?,
         Name::Password if is_telling && !value.contains(' ') => Verdict::Credential,
         // In `users.password: unique` the key is a field's path.
         Name::Password => {
@@ -69,8 +74,26 @@ pub(super) fn credential(text: &str, at: usize) -> Option<Found> {
     Some((start..start + value.len(), verdict))
 }
 
+/// A key with its whole value, where the key may as well be a property of the data.
+pub(super) fn judge_setting(key: &str, value: &str) -> Option<Verdict> {
+    let value = value.trim();
+    let may_be = is_scrambled(value)
+        && !value.starts_with(REPLACEMENT)
+        && !value.contains(char::is_whitespace)
+        && is_secret_key(key)
+        && !is_description(value);
+    match may_be.then(|| Name::of(key))?? {
+        Name::Vague => (value.len() >= MIN_KEY_LENGTH).then_some(Verdict::Guess),
+        Name::Password | Name::Credential => Some(Verdict::Credential),
+    }
+}
+
+pub(super) fn is_telling(value: &str) -> bool {
+    is_like_a_password(value) && !is_description(value)
+}
+
 /// Without the marks that end its sentence or its list.
-fn word<'a>(text: &'a str, lead: &str) -> &'a str {
+pub(super) fn word<'a>(text: &'a str, lead: &str) -> &'a str {
     const MAX_LENGTH: usize = 1024;
     let text = &text[..text.floor_char_boundary(MAX_LENGTH)];
     let closes = |c: char| "\"'`".contains(c) && lead.contains(c);
@@ -83,7 +106,7 @@ fn word<'a>(text: &'a str, lead: &str) -> &'a str {
     }
 }
 
-fn ends_entry(beyond: &str) -> bool {
+pub(super) fn ends_entry(beyond: &str) -> bool {
     let next = beyond.trim_start_matches(' ');
     let next_word = next.split(' ').next().unwrap_or_default();
     next.is_empty()
@@ -103,21 +126,47 @@ fn is_description(value: &str) -> bool {
         || (value.split_once('@')).is_some_and(|(_, host)| host.contains('.'));
     let is_exclaimed = value.trim_end_matches('!').chars().all(char::is_alphabetic);
     let is_format = value.starts_with(['^', '[']) || value.starts_with("$2");
-    // A machine's value may hold any short word by chance.
-    let min_run = if value.len() >= 24 { 4 } else { 2 };
+    let is_long = value.len() >= LONG;
+    let is_hex = value.len() >= MIN_KEY_LENGTH && value.chars().all(|c| c.is_ascii_hexdigit());
+    let min_run = if is_long || is_hex { 4 } else { 2 };
     is_place
+        || is_reference(value)
         || is_format
         || (is_exclaimed && !is_random(value))
-        || value.split_once('-').is_some_and(is_numbered)
+        || (value.split_once('-').is_some_and(is_numbered) && !(is_long && is_scrambled(value)))
         || runs.any(|run| run.len() >= min_run && is_among(run, DESCRIPTIONS))
 }
 
+/// A product, a channel, a version, a period, a file or a host.
+fn is_reference(value: &str) -> bool {
+    const PRODUCTS: &str = "1password auth0 blake2 blake3 k8s keccak keepass m365 oauth office365 \
+        x.509 x509";
+    let lower = value.to_ascii_lowercase();
+    let is_slug = |own: &str| {
+        (own.chars()).all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_.".contains(c))
+    };
+    let is_word = |own: &str| own.len() > 1 && own.chars().all(char::is_alphabetic);
+    let is_number = |own: &str| !own.is_empty() && own.bytes().all(|byte| byte.is_ascii_digit());
+    let channel = value.strip_prefix(['#', '@']);
+    let is_channel = channel.is_some_and(|own| is_slug(own) || own.split(['-', '_']).all(is_word));
+    let is_version = (lower.trim_start_matches('v').split_once('.'))
+        .is_some_and(|(major, rest)| is_number(major) && rest.starts_with(char::is_numeric));
+    let is_counted =
+        (value.split_once('-')).is_some_and(|(count, unit)| is_number(count) && is_word(unit));
+    let is_file = is_slug(value) && (value.rsplit_once('.')).is_some_and(|(_, own)| is_word(own));
+    let is_sum = value.contains('+') && value.split('+').all(is_word);
+    let is_product = PRODUCTS.split(' ').any(|own| lower.starts_with(own));
+    !is_scrambled(value)
+        && (is_channel || is_version || is_counted || is_file || is_sum || is_product)
+}
+
 /// Neither a type nor a word that describes a column.
-fn is_own_word(value: &str) -> bool {
+pub(super) fn is_own_word(value: &str) -> bool {
     let mut runs = value.split(|c: char| !c.is_ascii_alphabetic());
     !(value.is_empty()
         || value.contains([' ', '(', '<'])
         || is_flag_or_figure(value)
+        || is_reference(value)
         || logical_type_of(value).is_some()
         || runs.any(|run| is_among(run, DESCRIPTIONS) || Name::of(run).is_some()))
 }

@@ -6,8 +6,10 @@ mod eraser;
 mod evidence;
 mod inline;
 mod labels;
+mod pem;
 mod phrases;
 pub(crate) mod protobuf;
+mod statements;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -27,10 +29,11 @@ const MARK_DIGITS: usize = 6;
 
 /// In lower case, a text that holds a secret has one of these. They spare a closer look at the rest.
 #[rustfmt::skip]
-pub const SECRET_SIGNS: [&str; 28] = [
-    "=", "@", "passw", "passphrase", "pass:", "pwd", "secret", "token", "key", "sig:", "signature",
-    "credentials", "bearer ", "basic ", "curl", "hooks.", "cst_", "ghp_", "github_pat_", "glpat-",
-    "mysql", "mariadb", "sshpass", "mongo", "cqlsh", "beeline", "sqlcmd", "redis-cli",
+pub const SECRET_SIGNS: [&str; 31] = [
+    "=", "@", "pass", "pwd", "secret", "token", "key", "sig:", "signature", "credentials",
+    "bearer ", "basic ", "curl", "hooks.", "webhook", "cst_", "ghp_", "github_pat_", "glpat-", "xox",
+    "xapp-", "k_live_", "mysql", "mariadb", "sshpass", "mongo", "cqlsh", "beeline", "sqlcmd",
+    "redis-cli", "identified",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,6 +85,11 @@ pub(crate) fn code_without_secrets(text: &str) -> String {
         |value: &str| value.contains(['\\', '[', '(', '*', '\'', '"']) || value.ends_with('+');
     secrets.retain(|own| own.mark.is_empty() && !is_pattern(&text[own.range.clone()]));
     replace(text, &in_order(secrets))
+}
+
+/// Whether a value could be a password or a key, by its look alone.
+pub(crate) fn may_be_secret(value: &str) -> bool {
+    evidence::is_like_a_password(value) && !value.starts_with("0x")
 }
 
 /// Whether the whole value of an option or a property is a credential.
@@ -136,9 +144,11 @@ fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
 
 /// Whether a setting says only which credential is used, and so is no part of what is promised.
 pub(crate) fn is_credential(key: &str, value: &Value) -> bool {
-    value
-        .as_str()
-        .is_some_and(|text| is_password_key(key) || (is_placeholder(text) && is_secret_key(key)))
+    value.as_str().is_some_and(|text| {
+        is_password_key(key)
+            || (is_placeholder(text) && is_secret_key(key))
+            || labels::judge_setting(key, text) == Some(Verdict::Credential)
+    })
 }
 
 /// `old` with the placeholders that `new` has just where a value was purged from it.
@@ -203,12 +213,21 @@ pub(crate) fn is_secret_key(key: &str) -> bool {
 }
 
 fn is_password_key(key: &str) -> bool {
-    ["password", "passwd", "pwd", "passphrase"]
-        .iter()
-        .any(|ending| {
-            let start = key.len().saturating_sub(ending.len());
-            key.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
-        })
+    // `first_pass` and `boarding_pass` are data.
+    const SYSTEMS: &str = "admin database db ftp keystore ldap mail mongo mysql oracle pg postgres \
+        proxy rabbitmq redis root sftp smtp snowflake ssh truststore";
+    let before = |ending: &str| {
+        let (head, own) = key.split_at_checked(key.len().checked_sub(ending.len())?)?;
+        own.eq_ignore_ascii_case(ending).then_some(head)
+    };
+    let names_system = |head: &str| {
+        let mut words = head.rsplit(['_', '-', '.']).filter(|own| !own.is_empty());
+        words
+            .next()
+            .is_some_and(|own| evidence::is_among(own, SYSTEMS))
+    };
+    let endings = ["password", "passwd", "pwd", "passphrase"];
+    endings.into_iter().any(|own| before(own).is_some()) || before("pass").is_some_and(names_system)
 }
 
 /// `${DB_PASSWORD}` and `****` give nothing away, but `${DB_PASSWORD:-hunter2}` does.

@@ -1,25 +1,31 @@
 //! Credentials that follow fixed words: a header, a command's option, a webhook's address.
 
 use super::commands::start_after;
-use super::evidence::{is_like_a_password, is_random};
+use super::evidence::{is_like_a_password, is_random, is_scrambled};
 use super::inline::{Found, Verdict};
 use super::{is_placeholder, is_secret_key};
 use crate::types::logical_type_of;
 
 const LONGEST: usize = 4096;
 /// In lower case.
-const LEADS: [&str; 8] = [
+const LEADS: [&str; 11] = [
     "bearer ",
     "authorization: basic ",
+    "authorization: token ",
     "--password ",
     "<password>",
     "basic.auth.user.info=",
     " -u ",
     " --user ",
     "hooks.slack.com/services/",
+    "/incomingwebhook/",
+    "/api/webhooks/",
 ];
-/// How the tokens of Countersign, GitHub and GitLab begin.
-const PREFIXES: [&str; 4] = ["cst_", "ghp_", "github_pat_", "glpat-"];
+/// How the tokens of Countersign, GitHub, GitLab, Slack and Stripe begin.
+#[rustfmt::skip]
+const PREFIXES: [&str; 9] = [
+    "cst_", "ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "sk_live_", "rk_live_",
+];
 const MIN_TOKEN_LENGTH: usize = 20;
 
 pub(super) fn may_hold_any(text: &str) -> bool {
@@ -28,7 +34,7 @@ pub(super) fn may_hold_any(text: &str) -> bool {
         own.is_some_and(|own| own.eq_ignore_ascii_case(lead.as_bytes()))
     };
     let starts = text.bytes().enumerate();
-    let mut starts = starts.filter(|(_, byte)| b"bBaA-< h".contains(byte));
+    let mut starts = starts.filter(|(_, byte)| b"bBaA-< h/".contains(byte));
     starts.any(|(at, _)| LEADS.iter().any(|lead| is_at(at, lead)))
         || (text.len() > MIN_TOKEN_LENGTH && PREFIXES.iter().any(|own| text.contains(own)))
 }
@@ -69,6 +75,11 @@ pub(super) fn credentials(text: &str) -> Vec<Found> {
             searched = start + quote + word.len();
             let before = &lower[lower.floor_char_boundary(at.saturating_sub(200))..at];
             let after_user = word.split_once(':').map(|(_, own)| own);
+            let host = before
+                .rsplit(char::is_whitespace)
+                .next()
+                .unwrap_or_default();
+            let is_made = |own: &str| is_placeholder(own) || is_scrambled(own);
             let secret = match lead {
                 "bearer " if !before.ends_with("authorization: ") => {
                     Some(word).filter(|own| is_random(own))
@@ -82,6 +93,12 @@ pub(super) fn credentials(text: &str) -> Vec<Found> {
                     after_user.filter(|_| line.contains("curl"))
                 }
                 "hooks.slack.com/services/" => word.splitn(3, '/').nth(2),
+                "/incomingwebhook/" => {
+                    Some(word).filter(|own| host.contains(".office") && is_made(own))
+                }
+                "/api/webhooks/" => (word.split_once('/').map(|(_, own)| own))
+                    .filter(|own| host.contains("discord") && is_made(own)),
+                "authorization: token " => Some(word).filter(|own| is_made(own)),
                 // Longer than `OAuth2` and `base64`.
                 _ => Some(word).filter(|own| {
                     is_placeholder(own) || (own.len() > 6 && is_like_a_password(own))

@@ -4,8 +4,54 @@ use contract::{Eraser, SECRET_SIGNS, diff, redact, without_secrets};
 
 use crate::support::{HEAD, contract};
 
+const SCRAMBLED: &str = concat!("Xq7z", "Lm29a");
+
 /// Each with `§` in the place of the secret, and a secret that it allows.
-const KINDS: [(&str, &str); 53] = [
+const KINDS: &[(&str, &str)] = &[
+    ("password = §", "hunter2"),
+    ("password:§", SCRAMBLED),
+    ("Use `password`: `§`", "hunter2"),
+    ("API key: §", SCRAMBLED),
+    ("api_key: §", SCRAMBLED),
+    ("api_key: §", concat!("01fa23ed", "45678901")),
+    (
+        "api_key: §",
+        concat!("841771DC-11C9-BBC7-", "BCAC-6A3945A69CD9"),
+    ),
+    ("The access token is §.", SCRAMBLED),
+    ("DB_PASS=§", "hunter"),
+    ("Authorization: Token §", SCRAMBLED),
+    ("The password is §.", SCRAMBLED),
+    ("The password of the reader is §", "Hunter2024!"),
+    ("Login bob, password §", SCRAMBLED),
+    ("Password for bob: §", SCRAMBLED),
+    ("Passwort: §", SCRAMBLED),
+    ("CREATE USER bob WITH PASSWORD '§'", "sunshine"),
+    ("alter role bob login password '§';", "hunter2"),
+    ("CREATE USER bob IDENTIFIED WITH sha2 BY '§'", "sunshine"),
+    ("CREATE USER bob IDENTIFIED BY §;", "hunter2"),
+    ("IDENTIFIED BY '§'", SCRAMBLED),
+    (".option(\"password\", \"§\")", "hunter2"),
+    ("Row | password | § |", SCRAMBLED),
+    ("Row |**Password**|`§`|", SCRAMBLED),
+    (
+        concat!(
+            "https://a.webhook.office",
+            ".com/webhookb2/a@b/IncomingWebhook/§"
+        ),
+        "0a1b2c3d4e5f/c",
+    ),
+    (
+        concat!("https://discord", ".com/api/webhooks/1/§"),
+        SCRAMBLED,
+    ),
+    (
+        concat!(
+            "Key -----BEGIN RSA PRIVATE",
+            " KEY-----\\n§\\n-----END RSA PRIVATE KEY-----"
+        ),
+        "Xq7zLm29a\\nter2==",
+    ),
     ("Server=a; User Id=u; Password=§;", "hunter2"),
     (
         "Server = a; User Id = u; Password = §; Encrypt=true",
@@ -105,7 +151,7 @@ fn documents(address: &str) -> Vec<String> {
 
 #[test]
 fn each_kind_is_redacted_with_a_warning_and_a_placeholder_is_no_change() {
-    for (kind, secret) in KINDS {
+    for &(kind, secret) in KINDS {
         let [real, clean, variable] =
             [secret, "REDACTED", "${PW}"].map(|own| kind.replace('§', own));
         assert_eq!(without_secrets(&real), clean);
@@ -206,6 +252,25 @@ fn ordinary_descriptions_stay_byte_for_byte() {
         "See /prices?token=pepe, https://example.com/?token=ETH or ?token=usdc",
         "Run ['mysql', '-p', 'shop'] or ['mkdir', '-p', 'out']",
         "cst_customer_lifetime_value_2024 and cst_... are no tokens",
+        "Password: 1Password, vault Data",
+        "Password: #security-team has it, or user: bob, password: #data2",
+        "password: v2.3.0 removed it; password: 2.3.0-rc1; password: 90-day rotation",
+        "password: secrets2.yaml, password: Auth0-hosted, password: phone+otp",
+        "The password is required. The password is Argon2id. The password is Whirlpool512.",
+        "The API key is OAuth2AccessToken, the access token: Jwt4ServiceAccounts",
+        "| password | VARCHAR2 | and | password | String64 | and | api_key | FixedString32 |",
+        "(\"password\", \"password2\", \"address1\") and .option(\"password\", \"<password>\")",
+        "password = hash(salt2), password = old_value2, password = column3, WHERE password = legacy2",
+        "Scopes password:reset2 and api_key:read; Password for staff: see OPS-1234",
+        "Rows are identified by 'sku12345', so create user rows identified by 'order_id2'",
+        "CREATE USER bob WITH PASSWORD '<password>' or CREATE USER bob IDENTIFIED BY 'password'",
+        "first_pass=batch2024 and boarding_pass: LH1234A and Authorization: Token OAuth2-based",
+        concat!(
+            "From -----BEGIN PRIVATE",
+            " KEY----- up to -----END PRIVATE KEY-----"
+        ),
+        "-----BEGIN CERTIFICATE----- MIIB0a1b2c3d4e5f6g7h8i9j -----END CERTIFICATE-----",
+        "xoxb-your-bot-token-goes-here and https://example.com/api/webhooks/1/0a1b2c3d4e5f",
         "https://example.com/?code=DE and https://git@github.com/acme/shop",
     ] {
         assert_eq!(without_secrets(text), text);
@@ -333,6 +398,91 @@ fn a_comment_loses_its_password_and_a_token_is_known_by_its_prefix() {
 }
 
 #[test]
+fn a_custom_property_loses_a_key_at_every_level_and_keeps_words_about_one() {
+    let places = [
+        "customProperties: [§]",
+        "schema: [{name: t, customProperties: [§]}]",
+        "schema: [{name: t, properties: [{name: a, customProperties: [§]}]}]",
+        "schema: [{name: t, quality: [{type: text, customProperties: [§]}]}]",
+    ];
+    for place in places {
+        let with = |key: &str, value: &str| {
+            let entry = serde_json::json!({"property": key, "value": value}).to_string();
+            format!("{HEAD}{}", place.replace('§', &entry))
+        };
+        for key in [
+            "apiKey",
+            "api_key",
+            "client_secret",
+            "accessToken",
+            "dbPass",
+        ] {
+            let clean = redact(with(key, SCRAMBLED).as_bytes()).expect(key).bytes;
+            assert_eq!(String::from_utf8(clean).unwrap(), with(key, "REDACTED"));
+        }
+        let guess = redact(with("token", &SCRAMBLED.repeat(2)).as_bytes()).unwrap();
+        assert!(!String::from_utf8_lossy(&guess.bytes).contains(SCRAMBLED));
+        assert_eq!(redact(&guess.bytes), None);
+        for (key, value) in [
+            ("apiKey", "required"),
+            ("apiKey", "projects/a1b2c3d4e5/secrets/orders"),
+            ("accessToken", "OAuth2AccessToken"),
+            ("accessKey", "customer_id"),
+            ("token", "ERC20"),
+            ("privateKey", "RSA-2048"),
+            ("schemaSignature", "0a1b2c3d4e5f6a7b8c9d"),
+        ] {
+            assert_eq!(redact(with(key, value).as_bytes()), None, "{value}");
+        }
+    }
+}
+
+#[test]
+fn a_private_key_and_a_bots_token_go_wherever_they_stand() {
+    let rule = |end: &str| format!("-----{end} PRIVATE KEY-----");
+    let (begin, end) = (rule("BEGIN"), rule("END"));
+    let text = |body: &dyn Fn(&str) -> String, token: &str| {
+        format!(
+            "{HEAD}# {begin}\n# {}\n# {end}\ncustomProperties:\n  - property: privateKey\n    value: |\n      \
+             {begin}\n      {}\n      {end}\n  - {{property: bot, value: {token}}}\n",
+            body("\n# "),
+            body("\n      "),
+        )
+    };
+    let token = ["xoxb", "1234567890", SCRAMBLED, SCRAMBLED].join("-");
+    let real = text(&|gap| [SCRAMBLED, SCRAMBLED, "ab=="].join(gap), &token);
+    let clean = String::from_utf8(redact(real.as_bytes()).unwrap().bytes).unwrap();
+    assert_eq!(clean, text(&|_| "REDACTED".to_owned(), "REDACTED"));
+    assert_eq!(redact(clean.as_bytes()), None);
+}
+
+#[test]
+fn other_teams_get_only_the_known_parameters_of_a_rule_that_encrypts() {
+    let annotations =
+        |token: &str, unknown: &str| -> contract::registry::annotations::Annotations {
+            let params = serde_json::json!({
+                "encrypt.kek.name": "kek1",
+                "encrypt.kms.type": "hcvault",
+                "encrypt.kms.key.id": "https://vault.example.com/transit/keys/a1b2c3d4e5",
+                "preserve.source.fields": "true",
+                "token.id": token,
+                "app.role.secret.id": token,
+                "jwt": unknown,
+            });
+            let rule = serde_json::json!({"name": "a", "type": "ENCRYPT", "params": params});
+            let all = serde_json::json!({
+                "metadata": {"properties": {"token.id": token}},
+                "ruleSet": {"domainRules": [rule]},
+            });
+            serde_json::from_value(all).unwrap()
+        };
+    let whole = annotations(SCRAMBLED, "sunshine");
+    assert_eq!(whole.concealed(), annotations("REDACTED", "REDACTED"));
+    assert_eq!(whole.effect(), annotations("hunter2", "sunshine").effect());
+    assert_ne!(whole.effect(), annotations(SCRAMBLED, "moonlight").effect());
+}
+
+#[test]
 fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
     use contract::registry::{Schema, SchemaType};
     let file = |secret: &str, example: &str, number: u8| {
@@ -382,7 +532,7 @@ proptest::proptest! {
 
     #[test]
     fn a_redacted_document_can_still_be_read(
-        text in r#"(password=|password: |user: b,|mysql -p|token=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
+        text in r#"(password=|password = |password is |password\||Xq7zLm29a|password: |user: b,|mysql -p|token=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
     ) {
         for value in [serde_json::json!(text).to_string(), format!("'{}'", text.replace('\'', "''").replace('\n', "\n    "))] {
             let document = format!("{HEAD}description:\n  usage: {value}\n");

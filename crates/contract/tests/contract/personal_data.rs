@@ -224,6 +224,11 @@ fn no_way_of_writing_an_example_keeps_it_visible() {
         document("t", &["email, items: {examples: [\"ann@x\"]}"]),
         document("t", &["to, examples: &shared [ann@x]", "email, examples: *shared"]),
         document("t", &["to, description: &one ann@x", "email, examples: [*one]"]),
+        document("t", &["email, examples: [{ann@x: owner, 'ann@y': {ann@z: true}}]"]),
+        format!("{dcs}        examples:\n          - bo@x # ann@w\n#  ann@x\n          - bo@y\n          # - ann@y\n"),
+        format!("{dcs}        examples:\n        # - ann@x\n        title: a\n"),
+        format!("{dcs}        examples: [\n          bo@x,\n          # ann@x,\n          ]\n"),
+        format!("{dcs}        # examples: [ann@x]\n        # examples:\n        #   - ann@y\n"),
         format!("{dcs}        example: ann@x\n"),
         format!("{dcs}        example: |\n          ann@x\n          ann@y\n"),
         format!("{dcs}    examples:\n      - |\n        email\n        ann@x\n"),
@@ -232,6 +237,35 @@ fn no_way_of_writing_an_example_keeps_it_visible() {
         let hidden = hidden(&text).expect(&text);
         assert!(!hidden.contains("ann@"), "{hidden}");
     }
+}
+
+#[test]
+fn the_keys_and_comments_that_are_no_personal_examples_stay() {
+    let text = |key: &str, value: &str, comment: &str| {
+        format!(
+            "dataContractSpecification: 1.1.0
+id: a # the id
+models:
+  t:
+    fields:
+      email:
+        examples:
+          - {{{key}: {value}, sizes: {value}}}
+          # {comment}
+        # The type, as in #12.
+        type: object
+        description: 'A # example: stays'
+      sizes:
+        examples:
+          - {{small: 1}}
+          # - {{large: 2}}
+"
+        )
+    };
+    assert_eq!(
+        hidden(&text("ann@x", "owner", "- ann@y")).unwrap(),
+        text("\"HIDDEN-1\"", "\"HIDDEN\"", "HIDDEN")
+    );
 }
 
 #[test]

@@ -3,7 +3,35 @@
 use serde_json::Value as Json;
 
 use super::{Annotations, Metadata, Presets, Rule, RuleSet, VERSION};
-use crate::redact::{REPLACEMENT, code_without_secrets, is_secret_setting, without_secrets};
+use crate::redact::{
+    REPLACEMENT, code_without_secrets, is_secret_setting, may_be_secret, without_secrets,
+};
+
+/// All that Confluent's clients read from a rule that encrypts. Their KMS drivers take credentials
+/// from the client's own settings.
+const ENCRYPTION_PARAMS: [&str; 7] = [
+    "encrypt.alternate.kms.key.ids",
+    "encrypt.dek.algorithm",
+    "encrypt.dek.expiry.days",
+    "encrypt.kek.name",
+    "encrypt.kms.key.id",
+    "encrypt.kms.type",
+    "preserve.source.fields",
+];
+/// How the drivers' credentials end whose names do not give them away.
+const KMS_CREDENTIALS: [&str; 6] = [
+    "access.key.id",
+    "app.role.id",
+    "private.key",
+    "private.key.id",
+    "secret.id",
+    "token.id",
+];
+
+fn is_credential(key: &str, value: &str) -> bool {
+    is_secret_setting(key, value)
+        || (KMS_CREDENTIALS.iter().any(|own| key.ends_with(own)) && may_be_secret(value))
+}
 
 impl Metadata {
     fn concealed(&self) -> Self {
@@ -12,7 +40,7 @@ impl Metadata {
             // An `ENCRYPT` rule finds the name of its key here.
             let is_needed = key == VERSION || key.starts_with("encrypt.");
             *value = match self.sensitive.contains(key) && !is_needed {
-                false if !is_secret_setting(key, value) => without_secrets(value),
+                false if !is_credential(key, value) => without_secrets(value),
                 _ => REPLACEMENT.to_owned(),
             };
         }
@@ -21,10 +49,27 @@ impl Metadata {
 }
 
 impl Rule {
-    pub(super) fn concealed(&self) -> Self {
+    pub(super) fn encrypts(&self) -> bool {
+        self.executor.to_ascii_uppercase().starts_with("ENCRYPT")
+    }
+
+    fn concealed(&self) -> Self {
+        let mut own = self.without_credentials();
+        for (key, value) in &mut own.params {
+            let is_harmless = ENCRYPTION_PARAMS.contains(&key.as_str())
+                || matches!(value.as_str(), "true" | "false");
+            if self.encrypts() && !is_harmless {
+                REPLACEMENT.clone_into(value);
+            }
+        }
+        own
+    }
+
+    /// It keeps a parameter that is not known, since that may change what the rule does.
+    pub(super) fn without_credentials(&self) -> Self {
         let mut own = self.clone();
         for (key, value) in &mut own.params {
-            *value = match is_secret_setting(key, value) {
+            *value = match is_credential(key, value) {
                 true => REPLACEMENT.to_owned(),
                 false => code_without_secrets(value),
             };
