@@ -35,6 +35,15 @@ const UNDER_FORMER_NAME: &str = "f.first_commit = $4
     AND f.last_report <= COALESCE(
         (SELECT MIN(first_report) FROM contract_files WHERE repository = $1), f.last_report)";
 
+/// The file `f` was last published, leaving `$1` aside, by a repository that goes by another first
+/// commit and has not published since `$1` began to. So `$1` may be that one with a new history.
+const IN_OTHER_HISTORY: &str = "f.repository <> $1 AND f.repository <> COALESCE($4, '')
+    AND f.repository NOT LIKE '%/%' AND LENGTH(f.repository) IN (40, 64)
+    AND NOT EXISTS (SELECT 1 FROM contract_files o WHERE o.contract = f.contract
+        AND o.repository <> $1 AND o.last_report > f.last_report)
+    AND f.last_report <= COALESCE(
+        (SELECT MIN(first_report) FROM contract_files WHERE repository = $1), f.last_report)";
+
 const COMMIT_TIME: &str = "SELECT MIN(b.commit_time) FROM contract_branches b
     WHERE b.repository = f.repository AND b.contract = f.contract";
 
@@ -79,6 +88,10 @@ pub struct Checkout {
     pub branch: Option<String>,
     /// Also list what was published from this history under a former name.
     pub first_commit: Option<String>,
+    /// List instead the files of the other repositories that are named by their first commit. This
+    /// one may be one of them after its history was squashed.
+    #[serde(default)]
+    pub other_histories: bool,
 }
 
 record! {
@@ -109,6 +122,10 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<ContractFile>> {
         actor.require(Action::ReadInternal)?;
+        let wanted = match checkout.other_histories {
+            true => IN_OTHER_HISTORY.to_owned(),
+            false => format!("f.repository = $1 OR ({UNDER_FORMER_NAME})"),
+        };
         let found = sql!(
             format!(
                 "SELECT f.contract, f.path, c.owner, COALESCE(f.moved_to, {OTHER_HOME}) AS published_from,
@@ -119,8 +136,7 @@ impl Catalog {
                          SELECT 1 FROM contract_branches WHERE repository = $1 AND branch <> $5
                      ) THEN 1 ELSE 0 END AS BIGINT) AS only_on_branch
                  FROM contract_files f JOIN contracts c ON c.id = f.contract
-                 WHERE (f.repository = $1 OR ({UNDER_FORMER_NAME}))
-                   AND f.contract > $2 AND c.status <> 'retired'
+                 WHERE ({wanted}) AND f.contract > $2 AND c.status <> 'retired'
                  ORDER BY f.contract LIMIT $3"
             ),
             input::line("repository", &checkout.repository, 255)?,

@@ -10,6 +10,7 @@ testing::on_both_databases!(
     only_a_publisher_of_the_contract_reports_its_file,
     each_branch_is_remembered_also_under_a_former_name,
     a_contract_that_one_of_several_branches_published_is_told_apart,
+    another_history_is_listed_until_it_proves_to_live_on,
 );
 
 fn having(repository: &str) -> FileReport {
@@ -110,6 +111,7 @@ async fn each_branch_is_remembered_also_under_a_former_name(database: TestDataba
             repository: repository.to_owned(),
             branch: branch.map(String::from),
             first_commit: first_commit.map(String::from),
+            ..Checkout::default()
         };
         let files = shop
             .catalog
@@ -127,7 +129,7 @@ async fn a_contract_that_one_of_several_branches_published_is_told_apart(databas
     let checkout = Checkout {
         repository: "a".to_owned(),
         branch: Some("fix".to_owned()),
-        first_commit: None,
+        ..Checkout::default()
     };
     for (branch, id, expected) in [
         ("fix", "orders", false),
@@ -146,5 +148,30 @@ async fn a_contract_that_one_of_several_branches_published_is_told_apart(databas
             .contract_files(shop.owner(), &checkout, &paging);
         let orders = files.await.unwrap().items.pop().unwrap();
         assert_eq!(orders.only_on_branch, expected, "{branch} {id}");
+    }
+}
+
+async fn another_history_is_listed_until_it_proves_to_live_on(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    let [old, new] = ["a", "b"].map(|digit| digit.repeat(40));
+    let checkout = Checkout {
+        repository: new.clone(),
+        other_histories: true,
+        ..Checkout::default()
+    };
+    for (reporter, expected) in [
+        ("git.example.com/acme/shop", None),
+        (&old, Some(&old)),
+        (&new, Some(&old)),
+        (&old, None),
+    ] {
+        let (report, paging) = (having(reporter), everything());
+        let reported = shop.catalog.report_files(shop.owner(), &report);
+        reported.await.unwrap();
+        let files = shop
+            .catalog
+            .contract_files(shop.owner(), &checkout, &paging);
+        let file = files.await.unwrap().items.pop();
+        assert_eq!(file.as_ref().map(|own| &own.repository), expected);
     }
 }

@@ -8,7 +8,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::repository::{Head, Repository, absolute};
+use super::repository::{Head, Repository, absolute, is_commit};
 use super::{Document, Purpose};
 use crate::failure::Failure;
 use crate::remote::{Call, Server};
@@ -26,6 +26,9 @@ pub struct PublishedFile {
     on_branch_since: Option<i64>,
     maybe_on_branch_since: Option<i64>,
     only_on_branch: bool,
+    /// It was published before the repository got another first commit.
+    #[serde(skip)]
+    is_of_lost_history: bool,
 }
 
 struct Known {
@@ -83,7 +86,12 @@ impl Memory {
             let head = repository.head()?;
             // A name that is given says which repository this is, whatever history it shares.
             let history = head.first_commit.as_deref().filter(|_| named.is_none());
-            let files = published_files(server, &name, head.branch.as_deref(), history)?;
+            let list = |others| published_files(server, &name, &head, history, others);
+            let mut files = list(false)?;
+            if named.is_none() && is_commit(&name) {
+                files.extend(of_lost_histories(&repository, &files, list(true)?));
+            }
+            files.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
             memory.0.push(Known {
                 left_out: repository.left_out()?,
                 head,
@@ -132,6 +140,11 @@ impl Memory {
             published,
             file: top.join(&published.path),
         }))
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        let mut files = self.0.iter().flat_map(|known| &known.files);
+        files.any(|file| file.contract == id)
     }
 
     /// Another repository that publishes the contract.
@@ -218,6 +231,14 @@ impl Remembered<'_> {
             ));
             return Ok(false);
         }
+        if self.published.is_of_lost_history {
+            return Err(Failure::new(format!(
+                "`{id}` was published from `{path}` and is not there, and the history that had it was replaced"
+            ))
+            .hint(format!(
+                "if it is gone for good, run `countersign retire {id}`; if another repository keeps it, pass `--repository {name}`"
+            )));
+        }
         if former != name {
             return Err(Failure::new(format!(
                 "`{id}` was published from `{path}` in {former}, which has the same history as {name}, and is not there"
@@ -268,11 +289,42 @@ impl Remembered<'_> {
     }
 }
 
+/// Squashing gives a repository without an address a new name. Its former self is the one whose
+/// first commit is still in the clone, or that has published a contract from the same file.
+fn of_lost_histories(
+    repository: &Repository,
+    own: &[PublishedFile],
+    mut others: Vec<PublishedFile>,
+) -> Vec<PublishedFile> {
+    let is_here = |file: &PublishedFile| {
+        let text = std::fs::read(repository.top.join(&file.path));
+        text.is_ok_and(|text| {
+            contract::read(&text).is_ok_and(|own| own.contract.id == file.contract)
+        })
+    };
+    let (mut seen, mut former) = (HashSet::new(), HashSet::new());
+    for file in &others {
+        let name = &file.repository;
+        if !former.contains(name)
+            && ((seen.insert(name) && repository.has_commit(name)) || is_here(file))
+        {
+            former.insert(name.clone());
+        }
+    }
+    let own: HashSet<&String> = own.iter().map(|file| &file.contract).collect();
+    others.retain_mut(|file| {
+        file.is_of_lost_history = true;
+        former.contains(&file.repository) && !own.contains(&file.contract)
+    });
+    others
+}
+
 fn published_files(
     server: &Server,
     repository: &str,
-    branch: Option<&str>,
+    head: &Head,
     first_commit: Option<&str>,
+    other_histories: bool,
 ) -> Result<Vec<PublishedFile>, Failure> {
     #[derive(Deserialize)]
     struct Page {
@@ -283,7 +335,8 @@ fn published_files(
     loop {
         let call = Call::new(Method::GET, &["files"])
             .query("repository", [repository])
-            .query("branch", branch)
+            .query("branch", head.branch.as_deref())
+            .query("other_histories", other_histories.then_some(true))
             .query("first_commit", first_commit)
             .query("limit", [AT_ONCE])
             .query("cursor", cursor);
@@ -291,7 +344,6 @@ fn published_files(
         files.extend(page.items);
         cursor = page.next;
         if cursor.is_none() {
-            files.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
             return Ok(files);
         }
     }

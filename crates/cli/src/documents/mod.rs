@@ -96,6 +96,7 @@ pub struct Survey<'a> {
     pub gone: BTreeMap<String, PathBuf>,
     /// The contracts that the server remembers in the paths or in emptied folders, and that are not there.
     missing: Vec<Remembered<'a>>,
+    strays: Vec<strays::Stray<'a>>,
     pub products: Vec<Input>,
 }
 
@@ -120,6 +121,7 @@ impl Survey<'_> {
     /// For a command that is about what the branch itself changes.
     pub fn without_missing(mut self) -> Self {
         self.missing.clear();
+        self.strays.clear();
         self
     }
 }
@@ -148,6 +150,7 @@ impl Scope {
             documents: Vec::new(),
             gone: BTreeMap::new(),
             missing: Vec::new(),
+            strays: Vec::new(),
             products: Vec::new(),
         };
         let mut remembered = Vec::new();
@@ -207,17 +210,35 @@ impl Scope {
             documents,
             mut gone,
             missing,
+            strays,
             ..
         } = survey;
         let (mut documents, mut moved) = (one_for_each_id(documents)?, Vec::new());
         self.tell_if_behind(paths, &documents)?;
         // An unreadable file fails the command anyway, and may be the very contract that seems gone.
         let is_unreadable = documents.iter().any(|document| document.contract.is_err());
-        if is_unreadable || (gone.is_empty() && missing.is_empty()) {
+        if is_unreadable || (gone.is_empty() && missing.is_empty() && strays.is_empty()) {
             return Ok(Selected { documents, moved });
         }
         let team = self.acting_team(server)?;
         let has_base = (self.since.as_deref()).is_some_and(|own| !git::is_nothing(own));
+        for stray in strays {
+            let is_ours = |one: &Remembered<'_>| {
+                let file = one.published;
+                file.published_from.is_none() && team.as_ref().is_none_or(|own| *own == file.owner)
+            };
+            let is_unguarded = match &stray.remembered {
+                Some(one) if !is_ours(one) => continue,
+                _ if !stray.is_left_behind => false,
+                Some(one) => one.was_deleted(purpose, has_base)?,
+                None => is_ours_to_retire(server, team.as_deref(), &stray.id)?,
+            };
+            // Retiring it would be wrong if the folder was split between two runs.
+            if is_unguarded {
+                return Err(stray.failure());
+            }
+            tell_note(&stray.whereabouts());
+        }
         for one in missing {
             let (id, owner) = (&one.published.contract, &one.published.owner);
             if team.as_ref().is_some_and(|team| team != owner) {

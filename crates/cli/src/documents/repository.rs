@@ -70,6 +70,11 @@ impl Repository {
         self.ask(&first).ok()
     }
 
+    /// Also one that no branch leads to any more.
+    pub fn has_commit(&self, hash: &str) -> bool {
+        is_commit(hash) && self.ask(&["cat-file", "-e", hash]).is_ok()
+    }
+
     pub fn head(&self) -> Result<Head, Failure> {
         let is_shallow = self.is_shallow()?;
         let time = self.ask(&["log", "-1", "--no-show-signature", "--format=%ct"]);
@@ -158,6 +163,11 @@ impl Repository {
             text.is_ok_and(|text| contract::read(&text).is_ok_and(|read| read.contract.id == id))
         }))
     }
+}
+
+/// Whether a repository's name is its first commit.
+pub fn is_commit(name: &str) -> bool {
+    matches!(name.len(), 40 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// `host/path`, however it is reached and with no credentials. `None` for a folder.

@@ -8,10 +8,38 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::git::{self, FormerContract, Git};
+use super::memory::Remembered;
 use super::repository::{Repository, absolute};
 use super::{Document, Memory, Survey};
 use crate::failure::Failure;
 use crate::input::is_searched;
+
+/// One that lies elsewhere in the repository now. A run over that place may publish it, or none.
+pub struct Stray<'a> {
+    pub id: String,
+    from: PathBuf,
+    to: PathBuf,
+    /// Whether the rest of its folder has moved into the paths.
+    pub is_left_behind: bool,
+    pub remembered: Option<Remembered<'a>>,
+}
+
+impl Stray<'_> {
+    pub fn whereabouts(&self) -> String {
+        let (from, to) = (self.from.display(), self.to.display());
+        format!(
+            "`{}` has moved from `{from}` to `{to}`, which is not in the paths",
+            self.id
+        )
+    }
+
+    pub fn failure(&self) -> Failure {
+        Failure::new(self.whereabouts()).hint(format!(
+            "add `{}` to the paths until it is published from there; to retire it, delete the file",
+            self.to.display()
+        ))
+    }
+}
 
 /// Adds them to a survey of the paths.
 pub fn add<'a>(
@@ -30,6 +58,13 @@ pub fn add<'a>(
         .collect();
     for top in BTreeSet::from_iter(repositories.map(|repository| repository.top)) {
         let mut remembered = memory.in_emptied_folders(&top);
+        let former = remembered
+            .iter()
+            .map(|one| (&one.published.contract, &one.file));
+        let successors = former.filter_map(|(id, file)| Some((file, present.get(id.as_str())?)));
+        let renamed: HashSet<PathBuf> = successors
+            .filter_map(|(file, now)| former_folder(file, now, &folders))
+            .collect();
         remembered.retain(|one| {
             is_outside(&one.file) && !present.contains_key(one.published.contract.as_str())
         });
@@ -39,7 +74,9 @@ pub fn add<'a>(
         };
         // Any other deleted file may be a mere copy of a contract, such as an example.
         let moved: HashSet<PathBuf> = (deleted.iter())
-            .filter_map(|former| former_folder(former, present.get(former.id.as_str())?, &folders))
+            .filter_map(|former| {
+                former_folder(&former.file, present.get(former.id.as_str())?, &folders)
+            })
             .collect();
         let published: HashSet<&Path> = remembered.iter().map(|one| one.file.as_path()).collect();
         deleted.retain(|FormerContract { id, file }| {
@@ -51,16 +88,36 @@ pub fn add<'a>(
             continue;
         }
         let stock = Stock::of(&Repository { top })?;
-        remembered.retain(|one| stock.has_lost(&one.published.contract, &one.file));
-        deleted.retain(|former| stock.has_lost(&former.id, &former.file));
-        for one in &mut remembered {
-            one.file = from_here(&one.file);
+        let stray = |id: &str, file: &Path, now: &Path| Stray {
+            id: id.to_owned(),
+            from: from_here(file),
+            to: from_here(now),
+            is_left_behind: (file.ancestors())
+                .any(|own| renamed.contains(own) || moved.contains(own)),
+            remembered: None,
+        };
+        for FormerContract { id, file } in deleted.iter().filter(|own| !stock.is_in_use(&own.file))
+        {
+            match stock.place_of(id, file) {
+                None => drop(survey.gone.insert(id.clone(), from_here(file))),
+                Some(_) if memory.has(id) => {}
+                Some(now) => survey.strays.push(stray(id, file, now)),
+            }
         }
-        survey.missing.extend(remembered);
-        let deleted = deleted
+        for mut one in remembered
             .into_iter()
-            .map(|former| (former.id, from_here(&former.file)));
-        survey.gone.extend(deleted);
+            .filter(|one| !stock.is_in_use(&one.file))
+        {
+            let (id, file) = (&one.published.contract, one.file.clone());
+            one.file = from_here(&file);
+            match stock.place_of(id, &file) {
+                None => survey.missing.push(one),
+                Some(now) => survey.strays.push(Stray {
+                    remembered: Some(one),
+                    ..stray(id, &file, now)
+                }),
+            }
+        }
     }
     Ok(())
 }
@@ -72,23 +129,23 @@ fn from_here(file: &Path) -> PathBuf {
 }
 
 /// What one of the folders was called, going by a contract that has moved into it.
-fn former_folder(former: &FormerContract, now: &Document, folders: &[PathBuf]) -> Option<PathBuf> {
+fn former_folder(former: &Path, now: &Document, folders: &[PathBuf]) -> Option<PathBuf> {
     let file = absolute(Path::new(&now.input.name))?;
     let rest = folders.iter().find_map(|own| file.strip_prefix(own).ok())?;
-    let depth = match former.file.ends_with(rest) {
+    let depth = match former.ends_with(rest) {
         true => rest.components().count(),
         false => 1,
     };
-    former.file.ancestors().nth(depth).map(Path::to_owned)
+    former.ancestors().nth(depth).map(Path::to_owned)
 }
 
 /// What a whole repository holds now.
 #[derive(Default)]
 struct Stock {
-    ids: HashSet<String>,
+    ids: HashMap<String, PathBuf>,
     folders: HashSet<PathBuf>,
-    /// The names of the files that do not read as contracts.
-    unread: HashSet<OsString>,
+    /// The files that do not read as contracts, by name.
+    unread: HashMap<OsString, PathBuf>,
 }
 
 impl Stock {
@@ -121,21 +178,25 @@ impl Stock {
         for (file, id) in files {
             match id {
                 Some(id) => {
-                    stock.ids.insert(id);
                     stock.folders.extend(file.parent().map(Path::to_owned));
+                    stock.ids.insert(id, file);
                 }
-                None => stock.unread.extend(file.file_name().map(OsString::from)),
+                None => {
+                    let name = file.file_name().map(OsString::from);
+                    stock.unread.extend(name.map(|name| (name, file)));
+                }
             }
         }
         Ok(stock)
     }
 
-    /// Not if it has only moved, even with a mistake in it, or if its folder is still in use.
-    fn has_lost(&self, id: &str, file: &Path) -> bool {
-        let is_unread = file
-            .file_name()
-            .is_some_and(|own| self.unread.contains(own));
-        let is_in_use = file.parent().is_some_and(|own| self.folders.contains(own));
-        !(self.ids.contains(id) || is_unread || is_in_use)
+    /// Then a run over the file's folder answers for it.
+    fn is_in_use(&self, file: &Path) -> bool {
+        file.parent().is_some_and(|own| self.folders.contains(own))
+    }
+
+    /// Where it has moved to, even with a mistake in it.
+    fn place_of(&self, id: &str, file: &Path) -> Option<&PathBuf> {
+        (self.ids.get(id)).or_else(|| self.unread.get(file.file_name()?))
     }
 }

@@ -384,15 +384,52 @@ fn a_contract_that_goes_while_its_folder_moves_is_missed() {
 }
 
 #[test]
-fn a_contract_that_moves_to_another_folder_is_not_retired_from_outside() {
+fn a_contract_that_is_left_behind_by_its_folder_stops_the_run_and_is_not_retired() {
     let office = published();
     office.git("mv contracts specs");
     office.folder.write("other/carts.yaml", carts());
     office.delete("--force specs/carts.yaml");
-    for text in [carts(), "schema: [".to_owned()] {
+    let unknown = "gate specs --since HEAD~1 --repository never-published";
+    for text in ["schema: [".to_owned(), carts()] {
         office.folder.write("other/carts.yaml", text);
-        let run = office.run("publish specs --since HEAD~1").exits(0);
-        assert!(!run.stdout.contains("carts"), "{}", run.stdout);
+        for command in ["gate specs", "publish specs --since HEAD~1", unknown] {
+            let moved = "`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`";
+            office.run(command).cannot_tell(moved);
+        }
+    }
+    let unrelated = carts().replace("carts", "trial");
+    office.folder.write("unrelated/trial.yaml", unrelated);
+    let run = office.run("gate unrelated");
+    run.exits(0).tells("`carts` has moved");
+
+    office.run("publish specs other").exits(0);
+    for command in ["publish specs --since HEAD~1", "publish other"] {
+        let run = office.run(command).exits(0);
+        assert!(!run.stdout.contains("etir"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn squashing_the_history_hides_no_deletion_with_or_without_an_address() {
+    for origin in ["https://git.example.com/acme/shop.git", "/nowhere/shop.git"] {
+        let office = Office::open();
+        office.git(&format!("remote add origin {origin}"));
+        office.folder.write(CARTS, carts());
+        office.commit_all();
+        office.run("publish contracts").exits(0);
+        office.git("checkout --orphan squashed");
+        office.delete(&format!("--force {CARTS}"));
+        office.git("branch -M main");
+        office.clone_with("--single-branch");
+        for _ in 0..2 {
+            for folder in ["", OTHER] {
+                let run = office.run_in(folder, "gate contracts");
+                run.cannot_tell("`carts` was published from `contracts/carts.yaml`");
+            }
+            office.run(&format!("publish {FILE}")).exits(0);
+        }
+        office.run("retire carts").exits(0);
+        office.run("publish contracts").exits(0);
     }
 }
 
