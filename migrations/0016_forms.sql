@@ -25,7 +25,7 @@ WHERE kind IN (
 CREATE INDEX events_by_about ON events (about, number) WHERE about IS NOT NULL;
 CREATE INDEX events_by_about_team ON events (about_team, number) WHERE about_team IS NOT NULL;
 
--- The answer to a form, kept for a minute so that a double click gets it again.
+-- The answer to a form, kept briefly so that a double click gets it again.
 CREATE TABLE receipts (
     id TEXT PRIMARY KEY,
     -- Encrypted with a key that only the request holds. NULL while the form is being worked on.

@@ -47,6 +47,13 @@ pub fn is_edited(values: &[(String, String)], name: &str) -> bool {
     !was_shown(values, name, sent.map_or("", |(_, value)| value))
 }
 
-pub(crate) fn was_shown(values: &[(String, String)], name: &str, value: &str) -> bool {
+/// Whether the page of a posted form showed something other than what is stored now.
+pub(crate) fn has_changed(values: &[(String, String)], name: &str, stored: &str) -> bool {
+    let is_its_mark =
+        |(own, mark): &(String, String)| own == SHOWN && mark.split(':').next() == Some(name);
+    values.iter().any(is_its_mark) && !was_shown(values, name, stored)
+}
+
+fn was_shown(values: &[(String, String)], name: &str, value: &str) -> bool {
     values.contains(&(SHOWN.to_owned(), shown(name, value)))
 }

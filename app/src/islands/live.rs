@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 /// Refreshes the live regions whenever `stream` says that something has happened since the event
 /// `seen`. They come from `page`, or else from the address that the browser shows.
-/// Forms that are being filled in lie outside the live regions, so they stay as they are.
+/// Forms that are being filled in stay as they are.
 #[island]
 pub fn LiveUpdates(page: Option<String>, stream: String, seen: String) -> impl IntoView {
     #[cfg(feature = "hydrate")]
@@ -122,7 +122,7 @@ mod browser {
             let joint = if address.contains('?') { '&' } else { '?' };
             let fresh = regions::fetch(&format!("{address}{joint}live")).await?;
             // The visitor may have typed another search meanwhile.
-            (document().url().ok()? == shown).then(|| regions::replace_from(&fresh))?
+            (document().url().ok()? == shown).then(|| regions::update_from(&fresh))?
         }
     }
 }

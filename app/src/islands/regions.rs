@@ -1,5 +1,6 @@
 //! Refreshes the parts of a page that are marked `data-live` from a new rendering of it.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use leptos::prelude::{document, window};
@@ -11,6 +12,11 @@ const FORMS: &str = "main form[method=post]";
 const FOCUSABLE: &str = "a[href], button, summary, input, select, textarea, [tabindex]";
 const CLOSED: &str =
     r#"<p class="closed muted" role="status">This has changed, and can no longer be done.</p>"#;
+
+thread_local! {
+    /// The forms of regions in which the visitor has typed, by action, each with its region.
+    static KEPT: RefCell<BTreeMap<String, (Element, Element)>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 /// `None` when the server cannot be reached, refuses, or wants a new sign-in.
 pub(super) async fn fetch(url: &str) -> Option<String> {
@@ -28,27 +34,54 @@ pub(super) async fn fetch(url: &str) -> Option<String> {
 }
 
 pub(super) fn replace_from(page: &str) -> Option<()> {
-    let page = DomParser::new()
-        .ok()?
-        .parse_from_string(page, SupportedType::TextHtml)
-        .ok()?;
-    let (shown, fresh) = (document().document_element()?, page.document_element()?);
-    for region in all(&shown, "[data-live]") {
-        if let Some(fresh) = page.get_element_by_id(&region.id()) {
-            replace(&region, &fresh);
-        }
-    }
+    replace_all(page).map(drop)
+}
+
+/// For a later rendering of the same page, in which a form that is missing can no longer be sent.
+pub(super) fn update_from(page: &str) -> Option<()> {
+    let fresh = replace_all(page)?;
     let offered = Vec::from_iter(all(&fresh, FORMS).map(|form| form.get_attribute("action")));
-    for form in all(&shown, FORMS) {
+    KEPT.with_borrow(|kept| {
+        for (form, region) in kept.values().filter(|(form, _)| !form.is_connected()) {
+            region.append_child(form).ok();
+        }
+    });
+    for form in all(&document().document_element()?, FORMS) {
         set_closed(&form, !offered.contains(&form.get_attribute("action")));
     }
     Some(())
 }
 
-/// Keeps what the visitor has unfolded, and their focus.
+fn replace_all(page: &str) -> Option<Element> {
+    let page = DomParser::new()
+        .ok()?
+        .parse_from_string(page, SupportedType::TextHtml)
+        .ok()?;
+    for region in all(&document().document_element()?, "[data-live]") {
+        if let Some(fresh) = page.get_element_by_id(&region.id()) {
+            replace(&region, &fresh);
+        }
+    }
+    page.document_element()
+}
+
+/// Calls `swap` with each form under `root` and the kept one that has its action.
+fn with_kept(root: &Element, swap: impl Fn(&Element, &Element)) {
+    for form in all(root, "form") {
+        let action = form.get_attribute("action").unwrap_or_default();
+        KEPT.with_borrow(|kept| kept.get(&action).map(|(own, _)| swap(&form, own)));
+    }
+}
+
+/// Keeps what the visitor has typed and unfolded, and their focus.
 fn replace(region: &Element, fresh: &Element) -> Option<()> {
     let focused = document().active_element();
     let focused = focused.filter(|focused| region.contains(Some(focused)));
+    for form in all(region, "form[data-kept]") {
+        let action = form.get_attribute("action")?;
+        KEPT.with_borrow_mut(|kept| kept.insert(action, (form, region.clone())));
+    }
+    with_kept(fresh, |form, kept| form.set_outer_html(&kept.outer_html()));
     for (fold, twin) in twins(region, fresh, "details") {
         twin.toggle_attribute_with_force("open", fold.has_attribute("open"))
             .ok()?;
@@ -70,14 +103,14 @@ fn replace(region: &Element, fresh: &Element) -> Option<()> {
     if html == region.inner_html() {
         return Some(());
     }
-    let place = focused.as_ref().map(|focused| {
-        let mut known = places(region, FOCUSABLE).into_iter();
-        known
-            .find(|(_, element)| element == focused)
-            .map(|(place, _)| place)
-    });
+    let mut known = places(region, FOCUSABLE).into_iter();
+    let place = known.find(|(_, element)| Some(element) == focused.as_ref());
     region.set_inner_html(&html);
-    let successor = place?.and_then(|place| places(region, FOCUSABLE).remove(&place));
+    with_kept(region, |form, kept| {
+        drop(form.replace_with_with_node_1(kept))
+    });
+    focused?;
+    let successor = place.and_then(|(place, _)| places(region, FOCUSABLE).remove(&place));
     if successor.is_none() {
         region.set_attribute("tabindex", "-1").ok()?;
     }

@@ -55,6 +55,9 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
             view! { "released "{ago(frame, at)}", then undone" }.into_any()
         }
         Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_any(),
+        None if summary.holds > 0 && !proposal.runs_notice() => {
+            "needs the consent of governance".into_any()
+        }
         None if planned.is_some() => {
             view! { "planned for "{planned.map(|at| moment(frame, at))} }.into_any()
         }

@@ -30,6 +30,8 @@ pub struct SubscribePage<'a> {
 /// The hidden input that marks the query whose fields have been ticked.
 pub const TICKED_QUERY: &str = "ticked_query";
 
+const SHOWN_FIELDS: &str = "shown_fields";
+
 /// What a subscription is worth to `team`, as one or two sentences.
 pub fn promise(contract: &ContractSummary, team: &str) -> &'static str {
     match contract.status.as_str() {
@@ -191,15 +193,34 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
     .into_any()
 }
 
-fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
-    let stored = || {
-        data.existing
-            .iter()
-            .flat_map(|existing| &existing.fields)
-            .map(String::as_str)
-            .collect()
+/// The stored fields, with the visitor's own ticking and unticking done to them. A colleague may
+/// have changed them since the form was first shown.
+fn merged_ticks<'a>(form: &Form<'a>, stored: &[&'a str]) -> Vec<&'a str> {
+    let Some(sent) = form.sent_values("fields") else {
+        return stored.to_vec();
     };
-    let ticked: Vec<&str> = form.sent_values("fields").unwrap_or_else(stored);
+    let shown = form.sent_values(SHOWN_FIELDS).unwrap_or_default();
+    let shown = shown
+        .first()
+        .and_then(|json| serde_json::from_str(json).ok());
+    let Some::<HashSet<String>>(shown) = shown else {
+        return sent;
+    };
+    let (now, mut known) = (HashSet::<&&str>::from_iter(stored), HashSet::new());
+    let own = sent
+        .iter()
+        .filter(|path| !shown.contains(**path) || now.contains(path));
+    let theirs = stored.iter().filter(|path| !shown.contains(**path));
+    own.chain(theirs)
+        .copied()
+        .filter(|path| known.insert(*path))
+        .collect()
+}
+
+fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
+    let stored = data.existing.iter().flat_map(|existing| &existing.fields);
+    let stored = Vec::from_iter(stored.map(String::as_str));
+    let ticked = merged_ticks(form, &stored);
     let mut unlisted: HashSet<&str> = ticked.iter().copied().collect();
     let checkbox = |path: &str, is_ticked: bool, depth: usize, about: AnyView| {
         view! {
@@ -211,7 +232,7 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
         }
         .into_any()
     };
-    let mut boxes = Vec::new();
+    let mut boxes = vec![hidden(SHOWN_FIELDS, serde_json::json!(stored))];
     for at in data.model.fields().into_iter().take(MOST_TICKS) {
         let meaning = plain_start(at.field.description.as_deref().unwrap_or_default(), 120);
         let about = view! {

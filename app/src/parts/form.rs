@@ -129,8 +129,9 @@ impl<'a> Form<'a> {
                 .as_ref()
                 .filter(|_| !self.is_problem_shown.get())
         });
+        // Going back, a browser would put old values into a form with a new stamp.
         view! {
-            <form class="form" method="post" action=self.action.clone() enctype=encoding>
+            <form class="form" method="post" action=self.action.clone() enctype=encoding autocomplete="off" data-kept=self.came_back().then_some("")>
                 {hidden(STAMP, &self.stamp)}
                 {problem.map(|problem| problem_text(&problem.message))}
                 {content}
@@ -188,8 +189,7 @@ impl<'a> Input<'a> {
 
     /// The value that a colleague has stored, where the visitor has typed another.
     fn rival(&self) -> Option<&str> {
-        let sent = self.form.sent.filter(|sent| !sent.unseen.is_empty())?;
-        let is_new = !stamp::was_shown(&sent.values, self.name, &self.value);
+        let is_new = stamp::has_changed(&self.form.sent?.values, self.name, &self.value);
         (self.follows && is_new && self.current() != self.value).then_some(&self.value)
     }
 
@@ -203,7 +203,7 @@ impl<'a> Input<'a> {
                 "" => "Meanwhile this was emptied.".to_owned(),
                 value => format!("Meanwhile this became: {value}"),
             };
-            view! { <p class="problem" dir="auto">{text}</p> }
+            view! { <p class="problem rival" dir="auto" tabindex="0">{text}</p> }
         });
         let shown = self
             .follows
@@ -247,7 +247,7 @@ impl<'a> Input<'a> {
     }
 
     pub(crate) fn code_area(mut self, rows: u32) -> AnyView {
-        self.follows = false;
+        self.follows = self.form.stamp.seen.is_some();
         self.text_area(rows, true)
     }
 

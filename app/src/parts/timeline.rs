@@ -26,12 +26,8 @@ pub(crate) fn event(frame: &Frame, event: &Event, context: Option<AnyView>) -> A
 pub(crate) fn comment_form(frame: &Frame, action: String) -> Option<AnyView> {
     frame.actor.may(catalog::access::Action::Comment).then(|| {
         let form = Form::new(frame, action);
-        form.post(
-            (
-                form.input("comment", "Add a comment").required().area(2),
-                submit("", "Comment"),
-            )
-                .into_any(),
-        )
+        let input = form.input("comment", "Add a comment").required().area(2);
+        let form = form.post((input, submit("", "Comment")).into_any());
+        view! { <div id="commenting" data-live="">{form}</div> }.into_any()
     })
 }

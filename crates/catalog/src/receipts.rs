@@ -6,8 +6,11 @@ use jiff::Timestamp;
 
 use crate::{Catalog, Result, clock};
 
-/// On the system's clock. It also frees a form whose server stopped while working on it.
-const LIFETIME: Duration = Duration::from_secs(60);
+/// On the system's clock. It frees a form whose server stopped while working on it.
+const CLAIM_LIFETIME: Duration = Duration::from_secs(60);
+
+/// Long enough for a second click. A later reload must not show what may no longer hold.
+const ANSWER_LIFETIME: Duration = Duration::from_secs(15);
 
 pub enum Receipt {
     /// The caller does the work, and then settles the receipt.
@@ -37,7 +40,7 @@ impl Catalog {
         let claim = sql!(
             "INSERT INTO receipts (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
             id,
-            clock::after(now, LIFETIME)
+            clock::after(now, CLAIM_LIFETIME)
         );
         Ok(match claim.run(&mut store).await? {
             0 => Receipt::Pending,
@@ -49,9 +52,10 @@ impl Catalog {
     pub async fn settle_receipt(&self, id: &str, answer: Option<Vec<u8>>) -> Result<()> {
         let statement = match answer {
             Some(answer) => sql!(
-                "UPDATE receipts SET answer = $2 WHERE id = $1",
+                "UPDATE receipts SET answer = $2, expires_at = $3 WHERE id = $1",
                 id,
-                answer.as_slice()
+                answer.as_slice(),
+                clock::after(Timestamp::now(), ANSWER_LIFETIME)
             ),
             None => sql!("DELETE FROM receipts WHERE id = $1", id),
         };

@@ -2,6 +2,8 @@
 
 use catalog::accounts::NewPerson;
 use catalog::proposals::Answer;
+use catalog::publishing::Publish;
+use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Paging};
 use testing::{DAY, Orders, PASSWORD};
 
@@ -178,6 +180,110 @@ fn a_live_update_keeps_the_focus_and_takes_away_what_can_no_longer_be_done() {
         finance.sees("#title", "Withdrawn").await;
         finance.sees_count("button[name=answer]:visible", 0).await;
         assert_eq!(finance.value("Comment").await, "Half a thought");
+    });
+}
+
+const SUBSCRIPTION: &str = "/contracts/orders/subscribe?name=report&team=finance";
+
+async fn fields_and_purpose(site: &Site) -> (Vec<String>, String) {
+    let key = SubscriptionKey {
+        contract: "orders",
+        name: "report",
+        team: None,
+    };
+    let (catalog, finance) = (&site.company.catalog, site.company.team("finance"));
+    let subscription = catalog.subscription(finance, key).await.unwrap();
+    (subscription.fields, subscription.purpose)
+}
+
+#[test]
+fn neither_back_nor_a_second_try_undoes_a_colleagues_ticks() {
+    in_browser(async |site| {
+        let company = &site.company;
+        company
+            .publish(Orders::new("1.0.0", &["a", "b", "c"]))
+            .await;
+        company.subscribe("finance", &["a"]).await;
+        let person = at(site, "finance", SUBSCRIPTION).await;
+        person.fill("Purpose", "Taxes").await;
+        company.subscribe("finance", &["b"]).await;
+        person.tick("orders.c").await;
+        person.click("Save").await;
+        person.sees("#unseen", "report").await;
+        site.expect_refusal(409).await;
+        person.click("Save").await;
+        person.sees("[role=status]", "saved").await;
+        let (fields, purpose) = fields_and_purpose(site).await;
+        assert_eq!(fields, ["orders.b", "orders.c"]);
+        assert_eq!(purpose, "Taxes");
+
+        person.open(SUBSCRIPTION).await;
+        person.fill("Purpose", "Audits").await;
+        person.click("Save").await;
+        person.sees("[role=status]", "saved").await;
+        company.subscribe("finance", &["a"]).await;
+        person.page.go_back(None).await.unwrap();
+        person.wait_for_islands().await;
+        assert_eq!(person.value("Purpose").await, "The monthly report");
+        person.sees_count("[name=fields]:checked", 1).await;
+
+        person.fill("Purpose", "Forecasts").await;
+        let colleague = at(site, "admin", SUBSCRIPTION).await;
+        colleague.click("End the subscription").await;
+        colleague.click("Yes, end").await;
+        colleague.sees("[role=status]", "has ended").await;
+        person.click("Save").await;
+        person.sees("main pre", "Forecasts").await;
+        site.expect_refusal(409).await;
+    });
+}
+
+#[test]
+fn a_second_try_keeps_a_colleagues_formula() {
+    in_browser(async |site| {
+        let first = at(site, "finance", "/glossary?new=Churn").await;
+        first.fill("Definition", "Who left").await;
+        let kind = first.input("Kind");
+        kind.select_option("metric", None).await.unwrap();
+        first
+            .page
+            .locator("main form .primary")
+            .click(None)
+            .await
+            .unwrap();
+        first.sees("[role=status]", "in the glossary").await;
+        first.open("/glossary/churn/edit").await;
+        let second = at(site, "admin", "/glossary/churn/edit").await;
+        second.fill("Formula", "left / all").await;
+        second.click("Save").await;
+        second.sees("[role=status]", "Saved").await;
+
+        first.fill("Definition", "Who left in a month").await;
+        first.click("Save").await;
+        first.sees("#unseen", "churn").await;
+        site.expect_refusal(409).await;
+        first.click("Save").await;
+        first.sees("[role=status]", "Saved").await;
+        first.sees("main", "left / all").await;
+        first.sees("main", "Who left in a month").await;
+    });
+}
+
+#[test]
+fn what_a_live_page_has_shown_counts_as_seen() {
+    in_browser(async |site| {
+        propose(site).await;
+        let finance = at(site, "finance", "/proposals/1").await;
+        let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
+        let narrowed = Orders::new("2.0.0", &["id", "total, logicalType: integer"]);
+        let revision = Publish::new(narrowed.to_string());
+        catalog.revise(owner, 1, &revision).await.unwrap();
+        finance.sees("#activity", "revised").await;
+        finance.sees("#changes-for-finance", "integer").await;
+        finance.fill("Add a comment", "Why not a decimal?").await;
+        let send = finance.page.locator("#commenting button");
+        send.click(None).await.unwrap();
+        finance.sees("#activity", "Why not a decimal?").await;
     });
 }
 

@@ -136,6 +136,31 @@ fn the_form_and_the_yaml_stay_in_step_and_keep_the_comments() {
 }
 
 #[test]
+fn a_publish_in_one_tab_leaves_the_draft_of_another() {
+    in_editor(async |site| {
+        site.company.publish(Orders::new("1.0.0", &["id"])).await;
+        let mut producer = site.member("payments").await;
+        producer.open_editor(EDIT).await;
+        producer.describe("id", "From the first tab").await;
+        let next_tab = producer.page.context().unwrap().new_page().await.unwrap();
+        let first_tab = std::mem::replace(&mut producer.page, next_tab);
+        producer.open_editor(EDIT).await;
+        producer.describe("id", "From the second tab").await;
+        producer.page.locator("#send").click(None).await.unwrap();
+        producer.sees("#tab", "From the second tab").await;
+
+        producer.page = first_tab;
+        producer.open_editor(EDIT).await;
+        assert!(
+            producer
+                .value("Contract")
+                .await
+                .contains("From the first tab")
+        );
+    });
+}
+
+#[test]
 fn a_draft_survives_its_tab_until_it_is_discarded_or_published() {
     in_editor(async |site| {
         let first = Orders::new("1.0.0", &["id"]).to_string();

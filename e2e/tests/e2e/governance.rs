@@ -158,6 +158,12 @@ fn ticks_outlast_a_click_a_decision_and_a_colleagues_rejection() {
         first.sees_count(".queue input:checked", 5).await;
         first.click("orders.iban").await;
         first.sees("#review h2", "orders.iban").await;
+        first.fill("Comment for payments", "For refunds").await;
+        for (field, comment) in [("orders.ssn", ""), ("orders.iban", "For refunds")] {
+            first.click(field).await;
+            first.sees("#review h2", field).await;
+            assert_eq!(first.value("Comment for payments").await, comment);
+        }
         press(&first, "a").await;
         first.sees("[role=status]", "orders.iban is approved").await;
         first.sees_count(".queue input:checked", 4).await;

@@ -142,6 +142,7 @@ fn a_failing_field_is_marked_until_the_owner_retires_its_check() {
         owner.click("✕ failing").await;
         owner.sees("#tab .card > .rows", "<b>Old</b> rule").await;
         owner.click("Retire").await;
+        owner.click("Yes, retire").await;
         owner.sees("#title", "Healthy").await;
     });
 }

@@ -12,6 +12,11 @@ for (const type of ["click", "focusin", "keydown"]) {
 
 if (document.querySelector("[data-pick]")) await import("./picker.js");
 
+// A live update leaves a form alone once somebody has typed in it.
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof Element) target.closest("form[method=post]")?.setAttribute("data-kept", "");
+});
+
 // Wakes the islands. It is a file because the content security policy allows no inline script.
 const islands = document.querySelectorAll("leptos-island");
 if (islands.length > 0) {

@@ -98,7 +98,7 @@ fn draft(form: &Form) -> Result<TermDraft> {
         synonyms: form.get("synonyms").lines().map(str::to_owned).collect(),
         owner: form.optional("owner").map(|owner| owner.trim().to_owned()),
         reason: form.optional("reason"),
-        revision: form.number("revision")?,
+        revision: None,
     })
 }
 

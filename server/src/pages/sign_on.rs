@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::header::{CACHE_CONTROL, SET_COOKIE};
+use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::get;
@@ -32,7 +32,7 @@ fn is_secure(visit: &Visit) -> bool {
 
 fn with_cookie(page: PageResult, cookie: String) -> PageResult {
     let cookie = AppendHeaders([(SET_COOKIE, cookie)]);
-    Ok((cookie, [(CACHE_CONTROL, "no-store")], page?).into_response())
+    Ok((cookie, page?).into_response())
 }
 
 async fn start(visit: Visit) -> PageResult {

@@ -13,7 +13,7 @@ use catalog::subscriptions::{Subscribe, SubscriptionKey};
 use catalog::{Error, Result, links, words};
 
 use super::contract::finish;
-use super::{Form, LARGE_FORM, PageResult, Visit};
+use super::{Failure, Form, LARGE_FORM, PageResult, Visit};
 use crate::AppState;
 
 pub(super) fn routes() -> Router<AppState> {
@@ -115,8 +115,17 @@ async fn submit(visit: Visit, Path(id): Path<String>, mut form: Form) -> PageRes
             notes.insert(0, message);
             finish(visit, &id, "consumers", form, Ok(notes.join(" "))).await
         }
+        Err(error) if has_ended(&visit, &id).await => Err(Failure::from(error).keeping(form)),
         Err(error) => show(visit.refused(error, form)?, &id, &notes).await,
     }
+}
+
+/// Whether the subscription that the form changes is gone, and its page with it.
+async fn has_ended(visit: &Visit, id: &str) -> bool {
+    let found = visit
+        .catalog
+        .subscription(&visit.actor, key(id, &visit.query));
+    visit.query.has("name") && matches!(found.await, Err(Error::NotFound(_)))
 }
 
 async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {

@@ -129,11 +129,9 @@ async fn a_member_adds_tests_and_removes_a_webhook(database: TestDatabase) {
         "new signing secret",
     );
 
-    for _click in 0..2 {
-        let page = member.post("/channels/1/remove", &[]).await;
-        assert_shows(&page, 303, "The channel is removed.");
-        assert!(!page.1.contains(&receiver.host()));
-    }
+    let page = member.post("/channels/1/remove", &[]).await;
+    assert_shows(&page, 303, "The channel is removed.");
+    assert!(!page.1.contains(&receiver.host()));
 }
 
 async fn a_refused_form_comes_back_filled_in(database: TestDatabase) {

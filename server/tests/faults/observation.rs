@@ -75,7 +75,7 @@ fn by_default_a_request_has_an_id_a_count_and_a_rule_for_caches_and_no_line_in_t
         assert!(made[0] != made[1] && made.iter().all(|id| id.len() == 16));
 
         let page = api.page("/sign-in").await;
-        assert_eq!(page.headers["cache-control"], "private, no-cache");
+        assert_eq!(page.headers["cache-control"], "no-store");
         let sheet = page.text.split('"').find(|part| part.ends_with("/app.css"));
         let request = api.http.get(format!("{}{}", api.url, sheet.unwrap()));
         let sheet = Reply::to(request.header("accept-encoding", "gzip"))

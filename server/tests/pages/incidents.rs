@@ -1,7 +1,7 @@
 //! Incidents on their own pages, and wherever a contract's health is shown.
 
 use catalog::glossary::TermDraft;
-use catalog::health::{CheckOutcome, IncidentChange, NewRun};
+use catalog::health::{CheckOutcome, NewRun};
 use testing::{Company, HOUR, Orders, TestDatabase};
 
 use crate::client::Visitor;

@@ -5,7 +5,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::term::{crumbs, definition};
-use crate::parts::form::{Form, Pick, hidden, own_teams, submit};
+use crate::parts::form::{Form, Pick, own_teams, submit};
 use crate::parts::layout::card;
 use crate::{Frame, Section};
 
@@ -53,10 +53,9 @@ pub fn page(frame: &Frame, old: Option<&Term>, name: &str) -> String {
                 .area(2),
             owner_input(frame, &form, old),
         ];
-        if let Some(old) = old {
+        if old.is_some() {
             let hint = "It goes into the history, and to the teams that are warned.";
             inputs.push(form.input("reason", "Why it changes").hint(hint).line("text"));
-            inputs.push(hidden("revision", old.revision));
         }
         inputs.push(submit("primary", if old.is_some() { "Save" } else { "Add to the glossary" }));
         let aside = match old {

@@ -14,7 +14,7 @@ use crate::parts::form::{Form, action_button, confirmed_button, hidden, submit};
 use crate::parts::layout::card;
 use crate::parts::time::{day, deadline};
 
-/// Not a live region: the form signs the changes that stood here when the page was opened.
+/// The form is not live: it signs the changes that stood here when the page was opened.
 pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
     let proposal = &data.view.proposal;
     let own_changes = consumer
@@ -31,12 +31,14 @@ pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consume
         });
     view! {
         <section class=if data.is_open() && consumer.is_silent() { "card urgent" } else { "card" }>
-            <div class="line">
-                <h2>{format!("What changes for {}", consumer.team)}</h2>
-                {consumer.answer.map(|_| view! { <span class="end">{answer_chip(consumer, true)}</span> })}
+            <div class="form" id=format!("changes-for-{}", consumer.team) data-live="">
+                <div class="line">
+                    <h2>{format!("What changes for {}", consumer.team)}</h2>
+                    {consumer.answer.map(|_| view! { <span class="end">{answer_chip(consumer, true)}</span> })}
+                </div>
+                {changes::list(own_changes.map(|change| (change, String::new())))}
+                <p class="muted">{format!("Read by {}.", words::list(readers))}</p>
             </div>
-            {changes::list(own_changes.map(|change| (change, String::new())))}
-            <p class="muted">{format!("Read by {}.", words::list(readers))}</p>
             {data.is_open().then(|| answer_form(frame, data, consumer))}
         </section>
     }

@@ -101,7 +101,7 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
                         {migration(data)}
                         {all_changes(data)}
                     </div>
-                    {actions::admin_card(frame, data)}
+                    <div id="overruling" data-live="">{actions::admin_card(frame, data)}</div>
                     <section class="card">
                         <h2>"Activity"</h2>
                         <div id="activity" data-live="">

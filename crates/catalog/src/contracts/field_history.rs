@@ -28,7 +28,7 @@ pub struct FieldEnd {
 }
 
 /// The path of an addition is in the new names, and that of any other change in the old.
-fn is_addition(change: &Change) -> bool {
+pub(super) fn is_addition(change: &Change) -> bool {
     ["field-added", "pii-field-added", "object-added"].contains(&change.rule.as_str())
 }
 

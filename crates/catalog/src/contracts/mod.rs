@@ -11,6 +11,7 @@ mod overlay;
 mod overview;
 mod ownership;
 pub(crate) mod sunsets;
+mod takeovers;
 mod versions;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use listing::{ContractFacts, ContractFilter, ContractSummary};
 pub(crate) use listing::{OPEN_INCIDENTS, summaries};
 pub(crate) use overlay::{Laid, Overlay, Schemas};
 pub use overview::{Detail, Overview, Readers};
+pub(crate) use takeovers::takeovers;
 pub use versions::{Version, VersionRef, VersionState};
 pub(crate) use versions::{labels, numbered};
 

@@ -27,6 +27,7 @@ pub(crate) use closing::{release, undo_release};
 pub use effect::RevisionEffect;
 pub use guesses::Guess;
 pub(crate) use keys::{asked_keys, breaking_keys};
+pub(crate) use objections::{objectors, refused_meanings};
 pub use opening::Details;
 pub(crate) use opening::{open, revise};
 pub(crate) use questions::refresh_all;

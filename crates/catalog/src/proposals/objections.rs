@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Answer, Case, Consumer};
 use crate::Result;
+use crate::contracts::Current;
 use crate::store::{Json, Store, Tx};
-use crate::subscriptions::{Renames, holders};
+use crate::subscriptions::{self, Renames, holders};
 
 /// A change without its values, so that another type or another new name is no fresh start.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -270,6 +271,45 @@ pub(super) async fn lift(tx: &mut Tx, case: &Case, consumer: &Consumer) -> Resul
         }
     }
     Ok(true)
+}
+
+/// The changes of meaning that a team objects to, each with the digest of its proposal's document.
+pub(crate) async fn refused_meanings(
+    store: &mut Store,
+    contract: &str,
+) -> Result<Vec<(String, Vec<String>)>> {
+    let mut refused = Vec::new();
+    for mut objection in Objection::all(store, contract, None).await? {
+        objection
+            .points
+            .retain(|point| point.rule == "meaning-changed");
+        if !objection.points.is_empty() {
+            let digest = sql!(
+                "SELECT digest FROM proposals WHERE number = $1",
+                objection.proposal
+            );
+            let paths = objection.points.into_iter().map(|point| point.path);
+            refused.push((digest.one(store).await?, paths.collect()));
+        }
+    }
+    Ok(refused)
+}
+
+/// The teams that object to one of the changes that would affect them.
+pub(crate) async fn objectors(
+    store: &mut Store,
+    current: &Current,
+    changes: &[Change],
+) -> Result<Vec<String>> {
+    let objections = Objection::all(store, &current.id, None).await?;
+    let readers = subscriptions::all(store, &current.id).await?;
+    let objects = |consumer: &Consumer| {
+        let asked = Vec::from_iter(consumer.changes.iter().map(|at| Point::of(&changes[*at])));
+        let mut own = objections.iter().filter(|own| own.team == consumer.team);
+        consumer.affected && own.any(|own| repeats(&own.points, &asked))
+    };
+    let consumers = super::consumers(current, changes, &readers).into_iter();
+    Ok(consumers.filter(objects).map(|own| own.team).collect())
 }
 
 /// Call it before a proposal's stored changes are replaced.

@@ -40,6 +40,9 @@ pub struct ProposalSummary {
     pub asked: usize,
     pub answered: usize,
     pub objections: usize,
+    /// How many of its changes to personal data governance has to review.
+    #[serde(skip)]
+    pub holds: usize,
 }
 
 impl FromRow for ProposalSummary {
@@ -51,6 +54,7 @@ impl FromRow for ProposalSummary {
             asked: Column::named(row, "asked")?,
             answered: Column::named(row, "answered")?,
             objections: Column::named(row, "objections")?,
+            holds: Column::named(row, "holds")?,
         })
     }
 }
@@ -158,7 +162,8 @@ impl Catalog {
                  (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number) AS asked,
                  (SELECT COUNT(q.answer) FROM questions q WHERE q.proposal = p.number) AS answered,
                  (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number
-                  AND q.answer = 'object' AND q.waiver IS NULL) AS objections
+                  AND q.answer = 'object' AND q.waiver IS NULL) AS objections,
+                 (SELECT COUNT(*) FROM pii_holds h WHERE h.proposal = p.number) AS holds
              FROM proposals p JOIN contracts c ON c.id = p.contract
              WHERE p.number < $1 [filters] ORDER BY p.number DESC LIMIT $2",
             paging.key(i64::MAX)?,

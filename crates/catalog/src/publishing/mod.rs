@@ -4,6 +4,7 @@ mod batch;
 mod files;
 mod gate;
 mod gate_against;
+mod meanings;
 mod meanwhile;
 mod plan;
 mod propose;

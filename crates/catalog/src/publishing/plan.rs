@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use contract::{Change, Contract};
 
-use super::changes_between;
+use super::{changes_between, meanings};
 use crate::access::Action;
 use crate::contracts::{self, Current, Submission};
 use crate::personal_data::{Hold, holds};
@@ -43,9 +43,12 @@ impl Candidate {
         store: &mut Store,
         current: &Current,
         model: &Contract,
-        meaning_changed: Vec<String>,
+        mut meaning_changed: Vec<String>,
         rulings: &[Guess],
     ) -> Result<Self> {
+        let mut taken = meanings::implied(store, current, model).await?;
+        taken.retain(|path| !meaning_changed.contains(path));
+        meaning_changed.extend(taken);
         let mut changes = changes_between(&current.model, model, &meaning_changed);
         guesses::settle(&mut changes, rulings);
         let numbering = super::number(store, current, model, &changes).await?;
@@ -130,11 +133,17 @@ pub(crate) async fn plan(
         return Ok(Plan::Unchanged(current));
     }
     let mut meaning_changed = known_paths(&current, &submission.model, declared)?;
+    meaning_changed.extend(meanings::implied(store, &current, &submission.model).await?);
 
     let mut cases = Vec::new();
     for proposal in proposals::open_for(store, &current.id).await? {
         let case = Case::gather(store, proposal, current.clone()).await?;
-        meaning_changed.extend(carried_meanings(&case, submission));
+        let declared = (&*case.model, case.proposal.meaning_changed.as_slice());
+        meaning_changed.extend(meanings::carried(
+            &current.model,
+            declared,
+            &submission.model,
+        ));
         cases.push(case);
     }
     let readers = match cases.is_empty() {
@@ -224,28 +233,6 @@ pub(super) fn known_paths(
             })
     };
     declared.iter().map(resolve).collect()
-}
-
-/// A change of meaning is declared beside a document, not in it. So that publishing the document
-/// alone is no way round the notice, the declaration goes with the words that describe it.
-fn carried_meanings(case: &Case, submission: &Submission) -> Vec<String> {
-    let description = |model: &Contract, path: &str| {
-        let found = model.fields().into_iter().find(|at| at.path == path);
-        found.and_then(|at| at.field.description.clone())
-    };
-    let is_carried = |path: &&String| {
-        let proposed = description(&case.model, path);
-        submission.digest == case.proposal.digest
-            || (proposed != description(&case.current.model, path)
-                && proposed.is_some()
-                && proposed == description(&submission.model, path))
-    };
-    case.proposal
-        .meaning_changed
-        .iter()
-        .filter(is_carried)
-        .cloned()
-        .collect()
 }
 
 /// A document matches a proposal if it has the same changes that need consent. Returns the changes

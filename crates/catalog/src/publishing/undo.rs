@@ -57,7 +57,7 @@ impl Catalog {
         if seen.is_some_and(|seen| seen != latest.number) {
             let version = &latest.version;
             return Err(Error::Conflict(format!(
-                "{version} has been published since. Look at it first."
+                "{version} has been published since, or revised. Look at it first."
             )));
         }
         if let Some(refusal) = latest.undo_refusal(tx.now) {
@@ -86,6 +86,13 @@ impl Catalog {
             )));
         }
         let changes = changes_between(&current.model, &restored, &[]);
+        let objectors = proposals::objectors(&mut tx, &current, &changes).await?;
+        if !objectors.is_empty() {
+            return Err(Error::Conflict(format!(
+                "An undo would make a change that is held by an objection from {}.",
+                words::list(objectors)
+            )));
+        }
         let held = holds::between(&mut tx, &current, (&current.model, &restored), &changes).await?;
         if let Some(hold) = held.iter().find(|hold| !hold.state.is_clear()) {
             return Err(Error::Conflict(format!(

@@ -11,6 +11,8 @@ testing::on_both_databases!(
     publishing_the_document_without_the_declaration_is_no_way_round_the_notice,
     a_proposed_meaning_does_not_hold_up_a_hotfix,
     a_revision_keeps_the_declaration,
+    a_declaration_outlives_a_withdrawal,
+    an_objection_keeps_a_declaration_that_a_revision_takes_out,
     declaring_a_released_meaning_again_changes_nothing,
     a_revision_may_declare_a_meaning_for_the_current_text,
 );
@@ -30,6 +32,38 @@ fn declared(text: impl ToString, path: &str) -> Publish {
             ..Details::default()
         },
     )
+}
+
+async fn a_declaration_outlives_a_withdrawal(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    let net = total_means("2.0.0", "Net");
+    shop.propose(&declared(&net, "orders.total")).await;
+    shop.answer("finance", 1, Answer::Object).await;
+    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    assert!(shop.gate(total_means("2.0.0", "With tax")).await.passed);
+    assert_eq!(shop.publish(&net).await.proposal, Some(2));
+    assert_says(&shop.blockers(2).await.join(", "), "objection finance");
+
+    shop.answer("finance", 2, Answer::Ready).await;
+    shop.release(2).await.unwrap();
+    assert!(shop.gate(total_means("2.0.1", "Net")).await.passed);
+}
+
+async fn an_objection_keeps_a_declaration_that_a_revision_takes_out(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    let net = total_means("2.0.0", "Net");
+    shop.propose(&declared(&net, "orders.total")).await;
+    shop.answer("finance", 1, Answer::Object).await;
+    let details = Details {
+        meaning_changed: Some(Vec::new()),
+        ..Details::default()
+    };
+    let revision = with_details(&net, details);
+    shop.catalog
+        .revise(shop.owner(), 1, &revision)
+        .await
+        .unwrap();
+    assert_says(&shop.blockers(1).await.join(", "), "objection finance");
 }
 
 async fn a_declared_meaning_is_breaking_where_new_words_are_not(database: TestDatabase) {

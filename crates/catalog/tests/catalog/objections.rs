@@ -17,6 +17,7 @@ testing::on_both_databases!(
     agreeing_to_another_break_of_the_field_is_a_separate_word,
     a_waiver_passes_it_in_one_proposal_only,
     it_takes_back_an_earlier_agreement_in_a_twin,
+    an_undo_does_not_pass_it,
     one_from_before_the_upgrade_stands_too,
 );
 
@@ -67,6 +68,18 @@ async fn it_comes_back_with_its_change_and_leaves_other_changes_alone(database: 
     shop.revise(1, with("2.0.0", &["id", "b"])).await;
     shop.wait(14 * DAY).await;
     assert_eq!(shop.blockers(1).await, ["objection finance"]);
+}
+
+async fn an_undo_does_not_pass_it(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(with("1.0.0", &["id"])).await;
+    shop.publish(with("1.1.0", &["id", "b"])).await;
+    shop.subscribe("finance", &["b"]).await;
+    shop.publish(with("2.0.0", &["id"])).await;
+    shop.answer("finance", 1, Answer::Object).await;
+    assert_refused(shop.undo().await, "conflict", "objection from finance");
+    shop.answer("finance", 1, Answer::Ack).await;
+    assert_eq!(shop.undo().await.unwrap(), "1.0.0");
 }
 
 async fn it_outlives_a_withdrawal_and_an_expiry(database: TestDatabase) {

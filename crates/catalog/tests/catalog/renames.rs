@@ -11,6 +11,8 @@ use crate::support::*;
 testing::on_both_databases!(
     a_swap_or_a_chain_moves_each_subscription_once,
     a_column_with_a_dot_in_its_name_is_no_part_of_its_neighbour,
+    a_field_that_takes_over_from_a_removed_one_asks_its_readers,
+    a_rename_that_is_declared_late_asks_nobody,
     a_removal_is_a_task_until_the_team_drops_the_field_or_it_returns,
     a_removed_field_whose_name_another_takes_is_a_task_too,
     a_field_that_is_no_longer_proposed_is_a_task,
@@ -47,6 +49,30 @@ impl Shop {
             .rule_on_rename(self.team(team), 1, &ruling)
             .await
     }
+}
+
+async fn a_field_that_takes_over_from_a_removed_one_asks_its_readers(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    shop.ship(Orders::new("2.0.0", &["id", "total"])).await;
+    let taking = Orders::new("3.0.0", &["id", &from("total", "note")]);
+    let held = shop.publish(&taking).await;
+    let view = shop
+        .catalog
+        .proposal(shop.team("payments"), held.proposal.unwrap());
+    let view = view.await.unwrap();
+    let asked = view.consumers.iter().filter(|consumer| consumer.affected);
+    assert_eq!(
+        Vec::from_iter(asked.map(|consumer| &consumer.team)),
+        ["finance"]
+    );
+    assert_eq!(shop.publish(&taking).await.proposal, held.proposal);
+}
+
+async fn a_rename_that_is_declared_late_asks_nobody(database: TestDatabase) {
+    let shop = Shop::open(database).await;
+    shop.ship(guessable()).await;
+    let late = Orders::new("2.0.1", &["id", &from("total_net", "total"), "note"]);
+    assert_eq!(shop.publish(late).await.proposal, None);
 }
 
 async fn a_swap_or_a_chain_moves_each_subscription_once(database: TestDatabase) {

@@ -112,6 +112,8 @@ fn value(text: &str, start: usize) -> Option<Found> {
             .chars()
             .all(|c| c.is_ascii_digit() || ":.".contains(c));
     let is_described = value.starts_with(['-', '[', '<', '$', '{']) || is_secret_key(value);
-    (is_placeholder(value) || !(is_port || is_described))
+    // `mysql -protocol tcp` lacks a dash.
+    let is_option = matches!(value, "rotocol" | "ort" | "assword");
+    (is_placeholder(value) || !(is_port || is_described || is_option))
         .then_some((start..start + value.len(), Verdict::Credential))
 }

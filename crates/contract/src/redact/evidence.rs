@@ -120,7 +120,15 @@ pub(super) fn is_scrambled(value: &str) -> bool {
     let in_words: usize = words.map(<[u8]>::len).sum();
     let numbers = value.split(|c: char| !c.is_ascii_digit());
     let numbers = numbers.filter(|own| !own.is_empty()).count();
-    is_random(value)
+    // Signs may cut a key into short runs, as in Azure's client secrets.
+    let is_jumbled = |run: &str| {
+        let pairs = run.as_bytes().windows(2);
+        let turns = pairs.filter(|two| two[0].is_ascii_digit() != two[1].is_ascii_digit());
+        turns.count() > 2 && run.contains(char::is_uppercase) && run.contains(char::is_lowercase)
+    };
+    let mut pieces = value.split(|c: char| !c.is_ascii_alphanumeric());
+    let is_cut = value.len() >= 16 && !value.starts_with("0x") && pieces.any(is_jumbled);
+    (is_random(value) || is_cut)
         && value.bytes().filter(u8::is_ascii_alphabetic).count() > 2
         && (in_words * 2 < value.len() || numbers > 3)
 }

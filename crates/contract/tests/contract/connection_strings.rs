@@ -13,6 +13,7 @@ const KINDS: &[(&str, &str)] = &[
     ("Use `password`: `§`", "hunter2"),
     ("API key: §", SCRAMBLED),
     ("api_key: §", SCRAMBLED),
+    ("client_secret: §", concat!("Xq7zLm29~", "abc.DEF123456")),
     ("api_key: §", concat!("01fa23ed", "45678901")),
     (
         "api_key: §",
@@ -253,6 +254,7 @@ fn ordinary_descriptions_stay_byte_for_byte() {
         "Run ['mysql', '-p', 'shop'] or ['mkdir', '-p', 'out']",
         "cst_customer_lifetime_value_2024 and cst_... are no tokens",
         "Password: 1Password, vault Data",
+        "Use mysql -protocol tcp",
         "Password: #security-team has it, or user: bob, password: #data2",
         "password: v2.3.0 removed it; password: 2.3.0-rc1; password: 90-day rotation",
         "password: secrets2.yaml, password: Auth0-hosted, password: phone+otp",

@@ -1,4 +1,5 @@
-// A draft stays in this browser, under the person and what the page is for.
+// A draft stays in this browser, under the person and what the page is for. Each tab also keeps
+// its own, since two tabs on one contract share that key.
 import { find } from "./dom.js";
 
 /** @typedef {Record<string, string>} Values The form's values, by name. */
@@ -8,6 +9,9 @@ const state = find("#draft-state");
 const discard = find("#discard");
 const action = find("#send").closest("form")?.getAttribute("action");
 const key = `countersign draft ${find(".editor").dataset.person} ${action}`;
+
+/** The draft as this tab last read or wrote it. */
+let own = "";
 
 /**
  * @param {string} words
@@ -21,7 +25,8 @@ function say(words, exists) {
 /** @returns {Values | undefined} */
 export function restore() {
   try {
-    const { values, at } = JSON.parse(localStorage.getItem(key) ?? "");
+    own = sessionStorage.getItem(key) ?? localStorage.getItem(key) ?? "";
+    const { values, at } = JSON.parse(own);
     if (typeof values.document !== "string") return undefined;
     const time = new Date(at).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
     say(`Draft of ${time}`, true);
@@ -37,7 +42,10 @@ export function restore() {
  */
 export function save(values) {
   try {
-    localStorage.setItem(key, JSON.stringify({ values, at: Date.now() }));
+    const text = JSON.stringify({ values, at: Date.now() });
+    localStorage.setItem(key, text);
+    own = text;
+    sessionStorage.setItem(key, text);
     say("Draft saved", true);
     return true;
   } catch {
@@ -49,7 +57,8 @@ export function save(values) {
 export function forget() {
   say("", false);
   try {
-    localStorage.removeItem(key);
+    sessionStorage.removeItem(key);
+    if (localStorage.getItem(key) === own) localStorage.removeItem(key);
   } catch {
     // Where storage is switched off there is no draft either.
   }
