@@ -62,7 +62,7 @@ fn origins<'a>(siblings: &[Value], published: &[Published<'a>]) -> Vec<Option<Pu
             by_name.get(name.as_str()).or(by_name.get(last)).copied()
         })
     };
-    let ways: [&dyn Fn(&Value) -> Option<Published<'a>>; 3] = [&declared, &by_its_id, &namesake];
+    let ways: [&dyn Fn(&Value) -> _; 3] = [&declared, &by_its_id, &namesake];
     let (mut found, mut taken) = (vec![None; siblings.len()], HashSet::new());
     for way in ways {
         for (origin, member) in found.iter_mut().zip(siblings) {
