@@ -7,7 +7,7 @@ use contract::{Change, Level};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Case, Consumer};
+use super::{Answer, Case, Consumer, Proposal};
 use crate::Result;
 use crate::contracts::Current;
 use crate::store::{Json, Store, Tx};
@@ -273,23 +273,20 @@ pub(super) async fn lift(tx: &mut Tx, case: &Case, consumer: &Consumer) -> Resul
     Ok(true)
 }
 
-/// The changes of meaning that a team objects to, each with the digest of its proposal's document.
+/// The changes of meaning that a team objects to, each with its proposal.
 pub(crate) async fn refused_meanings(
     store: &mut Store,
     contract: &str,
-) -> Result<Vec<(String, Vec<String>)>> {
+) -> Result<Vec<(Vec<String>, Proposal)>> {
     let mut refused = Vec::new();
     for mut objection in Objection::all(store, contract, None).await? {
         objection
             .points
             .retain(|point| point.rule == "meaning-changed");
         if !objection.points.is_empty() {
-            let digest = sql!(
-                "SELECT digest FROM proposals WHERE number = $1",
-                objection.proposal
-            );
+            let proposal = Proposal::get(store, objection.proposal).await?;
             let paths = objection.points.into_iter().map(|point| point.path);
-            refused.push((digest.one(store).await?, paths.collect()));
+            refused.push((paths.collect(), proposal));
         }
     }
     Ok(refused)

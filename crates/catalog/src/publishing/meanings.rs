@@ -4,10 +4,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use contract::Contract;
+use contract::version::major;
 
+use crate::Result;
 use crate::contracts::{self, Current};
+use crate::proposals::{self, Proposal};
 use crate::store::Store;
-use crate::{Result, proposals};
 
 fn descriptions(model: &Contract) -> HashMap<String, Option<&str>> {
     let fields = model.fields().into_iter();
@@ -42,16 +44,24 @@ pub(super) async fn implied(
     next: &Contract,
 ) -> Result<BTreeSet<String>> {
     let mut found = contracts::takeovers(store, current, next).await?;
-    let mut declared: Vec<(String, Vec<String>)> = sql!(
-        "SELECT digest, meaning_changed FROM proposals
-         WHERE contract = $1 AND state <> 'released' AND meaning_changed <> '[]' AND closed_at IS NOT NULL",
+    let closed: Vec<Proposal> = sql!(
+        "SELECT * FROM proposals WHERE contract = $1 AND state <> 'released'
+         AND meaning_changed <> '[]' AND closed_at IS NOT NULL",
         current.id
     )
     .all(store)
     .await?;
-    declared.extend(proposals::refused_meanings(store, &current.id).await?);
-    for (digest, paths) in declared {
-        let proposed = contracts::load(store, &digest).await?;
+    // Whoever gives up the major version takes the declaration back, unless a team has objected.
+    let keeps_its_number = |proposal: &Proposal| {
+        (next.version.as_deref()).is_none_or(|own| major(own) == major(&proposal.version))
+    };
+    let mut declared = proposals::refused_meanings(store, &current.id).await?;
+    let closed = closed.into_iter().filter(keeps_its_number);
+    declared.extend(closed.map(|proposal| (proposal.meaning_changed.clone(), proposal)));
+    for (paths, proposal) in declared {
+        let proposed = contracts::load(store, &proposal.digest).await?;
+        let base = contracts::load(store, &proposal.base_digest).await?;
+        let paths = carried(&base, (&proposed, &paths), next);
         found.extend(carried(&current.model, (&proposed, &paths), next));
     }
     Ok(found)

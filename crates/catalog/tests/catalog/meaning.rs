@@ -12,6 +12,7 @@ testing::on_both_databases!(
     a_proposed_meaning_does_not_hold_up_a_hotfix,
     a_revision_keeps_the_declaration,
     a_declaration_outlives_a_withdrawal,
+    a_withdrawn_declaration_goes_with_its_number_and_its_new_words,
     an_objection_keeps_a_declaration_that_a_revision_takes_out,
     declaring_a_released_meaning_again_changes_nothing,
     a_revision_may_declare_a_meaning_for_the_current_text,
@@ -47,6 +48,23 @@ async fn a_declaration_outlives_a_withdrawal(database: TestDatabase) {
     shop.answer("finance", 2, Answer::Ready).await;
     shop.release(2).await.unwrap();
     assert!(shop.gate(total_means("2.0.1", "Net")).await.passed);
+}
+
+async fn a_withdrawn_declaration_goes_with_its_number_and_its_new_words(database: TestDatabase) {
+    let shop = Shop::starting_with(database, total_means("1.0.0", "Gross")).await;
+    for (number, words) in [(1, "Gross"), (2, "With tax")] {
+        shop.propose(&declared(total_means("2.0.0", words), "orders.total"))
+            .await;
+        shop.catalog.withdraw(shop.owner(), number).await.unwrap();
+    }
+    assert!(!shop.gate(total_means("2.0.0", "With tax")).await.passed);
+    assert_eq!(
+        shop.publish(total_means("1.0.1", "With tax"))
+            .await
+            .proposal,
+        None
+    );
+    assert!(shop.gate(total_means("2.1.0", "Gross")).await.passed);
 }
 
 async fn an_objection_keeps_a_declaration_that_a_revision_takes_out(database: TestDatabase) {

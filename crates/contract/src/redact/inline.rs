@@ -521,7 +521,7 @@ impl<'a> Search<'a> {
         }
         let range = self.enclosed(at + 1 + rest.len() - value.len(), "")?;
         let value = &self.text[range.clone()];
-        let is_sentence = value.matches(' ').count() > 1;
+        let is_sentence = value.matches(' ').count() > 1 || super::labels::is_phrase(value);
         if logical_type_of(value).is_some() || is_sentence || is_flag_or_figure(value) {
             return None;
         }

@@ -20,7 +20,9 @@ const DESCRIPTIONS: &str = "aes argon argon2 ascii base bcrypt bit bits byte byt
     deprecated dropped email empty encrypted expired hidden id identifier ignored incorrect invalid \
     login mandatory masked missing name never nickname nullable omitted optional personal pii \
     plain plaintext private prompted redacted removed required restricted same see sensitive set \
-    col column days factor field managed months step \
+    col column days factor field managed months step compliant rotated string text value \
+    chacha xchacha poly dss fido ntlm ntlmv pci soc ssha webauthn \
+    bitwarden cyberark dashlane keeper lastpass okta \
     tbd todo unique unknown unset unused user username vault wrong";
 
 /// The name before the colon at `at`, with the text that leads up to it.
@@ -88,6 +90,11 @@ pub(super) fn judge_setting(key: &str, value: &str) -> Option<Verdict> {
     }
 }
 
+/// Several words that all describe a password, as in `hashed value`.
+pub(super) fn is_phrase(value: &str) -> bool {
+    value.contains(' ') && value.split(' ').all(|word| is_among(word, DESCRIPTIONS))
+}
+
 pub(super) fn is_telling(value: &str) -> bool {
     is_like_a_password(value) && !is_description(value)
 }
@@ -120,21 +127,47 @@ fn is_description(value: &str) -> bool {
     let is_numbered = |(head, number): (&str, &str)| {
         !head.contains(char::is_lowercase) && number.starts_with(|c: char| c.is_ascii_digit())
     };
-    let is_place = value.contains("://")
-        || value.starts_with("arn:")
-        || (value.contains('/') && !value.contains(char::is_uppercase))
-        || (value.split_once('@')).is_some_and(|(_, host)| host.contains('.'));
     let is_exclaimed = value.trim_end_matches('!').chars().all(char::is_alphabetic);
     let is_format = value.starts_with(['^', '[']) || value.starts_with("$2");
     let is_long = value.len() >= LONG;
     let is_hex = value.len() >= MIN_KEY_LENGTH && value.chars().all(|c| c.is_ascii_hexdigit());
     let min_run = if is_long || is_hex { 4 } else { 2 };
-    is_place
+    is_place(value)
         || is_reference(value)
         || is_format
         || (is_exclaimed && !is_random(value))
         || (value.split_once('-').is_some_and(is_numbered) && !(is_long && is_scrambled(value)))
         || runs.any(|run| run.len() >= min_run && is_among(run, DESCRIPTIONS))
+}
+
+/// Where a secret is kept: an address, a path in a vault or on disk, or a variable.
+fn is_place(value: &str) -> bool {
+    // Letters in one case or with a capital first, and then perhaps a number.
+    let is_plain = |part: &str| {
+        let word = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_one_case =
+            !word.contains(char::is_lowercase) || !word.chars().skip(1).any(char::is_uppercase);
+        word.chars().all(|c| c.is_ascii_alphabetic()) && is_one_case
+    };
+    let is_path = value
+        .trim_start_matches('/')
+        .split_once('/')
+        .is_some_and(|(root, rest)| {
+            // A key in Base64 has slashes too, but seldom starts with a word.
+            let is_rooted = root.len() >= 3 && is_plain(root) && !rest.contains(['+', '=', '!']);
+            is_rooted || value.split('/').all(is_plain) || !value.contains(char::is_uppercase)
+        });
+    let is_variable = value.rsplit_once('_').is_some_and(|(_, last)| {
+        let is_versioned = last
+            .strip_prefix('v')
+            .is_some_and(|own| own.parse::<u8>().is_ok());
+        value.split('_').all(is_plain) && (is_versioned || !value.contains(char::is_lowercase))
+    });
+    is_path
+        || is_variable
+        || value.contains("://")
+        || ["arn:", "rds!"].iter().any(|own| value.starts_with(own))
+        || (value.split_once('@')).is_some_and(|(_, host)| host.contains('.'))
 }
 
 /// A product, a channel, a version, a period, a file or a host.

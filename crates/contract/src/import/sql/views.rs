@@ -35,7 +35,16 @@ impl Database {
             query.group()?;
         }
         let mut tables = query;
-        let length = match tables.skip_past("from")? {
+        let mut has_tables = false;
+        while !has_tables && tables.peek().is_some() {
+            has_tables = tables.eat("from");
+            let is_comparison =
+                tables.eat("is distinct from") || tables.eat("is not distinct from");
+            if !has_tables && !is_comparison {
+                tables.skip()?;
+            }
+        }
+        let length = match has_tables {
             true => query.rest.len() - tables.rest.len() - 1,
             false => query.rest.len(),
         };

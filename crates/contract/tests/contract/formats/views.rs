@@ -129,6 +129,10 @@ fn other_words_for_the_same_query_are_no_change() {
         ),
         ("select code from o", "select code, amt * 2 as more from o"),
         (
+            "select (amt is distinct from 0) as nd, (cid is not distinct from 1) as one, net from o",
+            "select amt is distinct from 0 as nd, cid is not distinct from 1 as one, net from o",
+        ),
+        (
             "select upper(code) u, amt * net x from o where code in ('a', 'b') and id != 1",
             "SELECT upper((code)::text) AS u, ((amt)::numeric * net) AS x FROM public.o
              WHERE (((code)::text = ANY ((ARRAY['a'::character varying, 'b'::character varying])::text[])) AND (id <> 1))",
