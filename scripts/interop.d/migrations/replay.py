@@ -24,6 +24,8 @@ FAMILIES = [
     r"timestamp(\(\d\))? without time zone",
 ]
 
+VIEW_RULE = "view-column-changed"
+
 
 def digits(kind: str) -> tuple[float, float] | None:
     """Of a decimal, before and after the point."""
@@ -151,6 +153,10 @@ def main(server: str, folder: str, *flags: str) -> int:
                 counts[f"{label}: could not tell"] += found is None
                 missed = lost.keys() - found.keys() - moot if found is not None else set()
                 alarms = (found or {}).keys() - lost.keys()
+                # The catalog cannot tell whether a view's new query gives the same values.
+                views = {name for name in alarms if set((found or {})[name]) == {VIEW_RULE}}
+                counts[f"{label}: views computed otherwise"] += len(views)
+                alarms -= views
                 counts.update({f"{label}: missed": len(missed), f"{label}: false": len(alarms)})
                 for name in sorted(missed):
                     print(f"{step}: {label} misses {name}: {sorted(lost[name])}", flush=True)

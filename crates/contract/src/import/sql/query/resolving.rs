@@ -411,6 +411,9 @@ impl<'a> Resolver<'a> {
 
     fn value(&mut self, value: Cursor<'a>) -> Option<Sql> {
         let (mut sql, mut rest) = (Vec::new(), unwrapped(value));
+        if rest.at_any("select with") {
+            return self.subquery(rest, false);
+        }
         let tokens = rest.rest;
         let mut open = 0_usize;
         while let Some(token) = rest.peek() {
