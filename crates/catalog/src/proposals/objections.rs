@@ -125,6 +125,10 @@ impl Objection {
         Ok(all)
     }
 
+    fn stands_against(&self, asked: &[Point]) -> bool {
+        repeats(&self.points, asked) || breaks_its_fields(&self.points, asked)
+    }
+
     async fn keep(&self, tx: &mut Tx, contract: &str, points: &[Point]) -> Result<()> {
         const KEY: &str = "WHERE contract = $1 AND team = $2 AND proposal = $3";
         let (team, proposal) = (&self.team, self.proposal);
@@ -166,9 +170,7 @@ fn of_team<'a>(case: &'a Case, team: &str) -> std::slice::Iter<'a, Objection> {
 pub(super) fn standing<'a>(case: &'a Case, consumer: &Consumer) -> Option<&'a Objection> {
     of_team(case, &consumer.team).next()?;
     let asked = asked_points(case, consumer);
-    of_team(case, &consumer.team).find(|objection| {
-        repeats(&objection.points, &asked) || breaks_its_fields(&objection.points, &asked)
-    })
+    of_team(case, &consumer.team).find(|objection| objection.stands_against(&asked))
 }
 
 /// Whether a breaking change hits a field or an object that a refused change hits.
@@ -303,7 +305,7 @@ pub(crate) async fn objectors(
     let objects = |consumer: &Consumer| {
         let asked = Vec::from_iter(consumer.changes.iter().map(|at| Point::of(&changes[*at])));
         let mut own = objections.iter().filter(|own| own.team == consumer.team);
-        consumer.affected && own.any(|own| repeats(&own.points, &asked))
+        consumer.affected && own.any(|own| own.stands_against(&asked))
     };
     let consumers = super::consumers(current, changes, &readers).into_iter();
     Ok(consumers.filter(objects).map(|own| own.team).collect())

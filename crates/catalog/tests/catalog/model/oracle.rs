@@ -123,7 +123,7 @@ impl Oracle {
         self.current.proceeds && is_silent && self.now >= proposal.ends_at && had_half
     }
 
-    fn objects(&self, team: &str, breaks: &Breaks) -> bool {
+    pub fn objects(&self, team: &str, breaks: &Breaks) -> bool {
         let own = self.objections.iter().filter(|((who, _), _)| *who == team);
         let mut refused = own.flat_map(|(_, refused)| refused);
         refused.any(|refused| breaks.iter().any(|one| refused.stands_against(one)))

@@ -297,6 +297,18 @@ impl Game {
         if self.oracle.undoable.as_ref().is_some_and(ends_promises) {
             return assert_refused(outcome, "conflict", "back into a draft");
         }
+        let passes_an_objection = |(previous, at): &(Terms, u32)| {
+            let mut hurt = self.oracle.hurt(previous).into_iter();
+            now - at <= 72 && hurt.any(|(team, breaks)| self.oracle.objects(team, &breaks))
+        };
+        if self
+            .oracle
+            .undoable
+            .as_ref()
+            .is_some_and(passes_an_objection)
+        {
+            return assert_refused(outcome, "conflict", "held by an objection");
+        }
         let Some((previous, _)) = self.oracle.undoable.take().filter(|(_, at)| now - at <= 72)
         else {
             assert_refused(outcome, "conflict", "undone");

@@ -129,6 +129,10 @@ fn other_words_for_the_same_query_are_no_change() {
         ),
         ("select code from o", "select code, amt * 2 as more from o"),
         (
+            "select (select n from c where c.id = cid) as who from o",
+            "select (select max(id) from c) as top, (select n from c where c.id = cid) as who from o",
+        ),
+        (
             "select (select max(id) from c where n = code) as top from o",
             "SELECT ( SELECT max(c.id) AS max FROM public.c WHERE (c.n = o.code)) AS top FROM public.o",
         ),

@@ -451,7 +451,11 @@ impl<'a> Resolver<'a> {
 
     /// `EXISTS` asks only for rows.
     fn subquery(&mut self, inside: Cursor<'a>, only_rows: bool) -> Option<Sql> {
+        // Its tables are its own, so a new subquery renumbers those of no other column.
+        self.spend(self.repeats.len())?;
+        let repeats = self.repeats.clone();
         let found = self.nested(|this| this.query(inside))?;
+        self.repeats = repeats;
         let columns = match only_rows {
             true => vec![text("1")],
             false => listed(&found.columns),
