@@ -8,9 +8,10 @@ use rusqlite::ErrorCode;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 
-use super::failure::failure;
-use crate::store::row::{Names, Value};
-use crate::store::{KEPT_STATEMENTS, Outcome, Parameter, Row, Statement};
+use super::Result;
+use crate::query::{Outcome, STATEMENT_CACHE_CAPACITY, Statement};
+use crate::row::{Names, Value};
+use crate::{DatabaseError, Parameter, Row};
 
 /// FULL, because an acknowledged write must survive a power cut.
 const SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL;
@@ -29,83 +30,80 @@ pub(super) struct Connection {
     sqlite: rusqlite::Connection,
     /// SQLite interrupts the statement when none is left.
     checks_left: Arc<AtomicU32>,
-    has_begun: bool,
+    is_in_transaction: bool,
     /// The rows that it had changed when the transaction began.
     changed_before: u64,
 }
 
 impl Connection {
-    pub(super) fn open(file: &Path, cache_kibibytes: u32) -> sqlx::Result<Self> {
-        let mut sqlite = rusqlite::Connection::open(file).map_err(failure)?;
+    pub(super) fn open(file: &Path, cache_kibibytes: u32) -> Result<Self> {
+        let mut sqlite = rusqlite::Connection::open(file)?;
         let settings = format!("{SETTINGS}; PRAGMA cache_size = -{cache_kibibytes}");
-        sqlite.execute_batch(&settings).map_err(failure)?;
+        sqlite.execute_batch(&settings)?;
         // Otherwise a statement with `LIMIT $1` is planned anew each time it runs.
         let stable_plans = DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG;
-        sqlite.set_db_config(stable_plans, true).map_err(failure)?;
-        sqlite.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
+        sqlite.set_db_config(stable_plans, true)?;
+        sqlite.set_prepared_statement_cache_capacity(STATEMENT_CACHE_CAPACITY);
         let checks_left = Arc::new(AtomicU32::new(u32::MAX));
         let left = checks_left.clone();
         let is_over = move || left.fetch_sub(1, Ordering::Relaxed) == 0;
-        let watch = sqlite.progress_handler(STEPS_PER_CHECK, Some(is_over));
-        watch.map_err(failure)?;
+        sqlite.progress_handler(STEPS_PER_CHECK, Some(is_over))?;
         let connection = Self {
             sqlite,
             checks_left,
-            has_begun: false,
+            is_in_transaction: false,
             changed_before: 0,
         };
         connection.checkpoint_at(CHECKPOINT_PAGES)?;
         Ok(connection)
     }
 
-    fn checkpoint_at(&self, pages: u32) -> sqlx::Result<()> {
+    fn checkpoint_at(&self, pages: u32) -> Result<()> {
         self.command(&format!("PRAGMA wal_autocheckpoint = {pages}"))
     }
 
-    pub(super) fn begin(&mut self) -> sqlx::Result<()> {
+    pub(super) fn begin(&mut self) -> Result<()> {
         self.command("BEGIN IMMEDIATE")?;
-        self.has_begun = true;
+        self.is_in_transaction = true;
         self.changed_before = self.sqlite.total_changes();
         Ok(())
     }
 
-    pub(super) fn commit(&mut self) -> sqlx::Result<()> {
+    pub(super) fn commit(&mut self) -> Result<()> {
         let is_bulk = self.sqlite.total_changes() - self.changed_before >= BULK_ROWS;
         self.checkpoint_at(match is_bulk {
             true => BULK_CHECKPOINT_PAGES,
             false => CHECKPOINT_PAGES,
         })?;
         self.command("COMMIT")?;
-        self.has_begun = false;
+        self.is_in_transaction = false;
         Ok(())
     }
 
-    pub(super) fn roll_back(&mut self) -> sqlx::Result<()> {
-        self.has_begun = false;
+    pub(super) fn roll_back(&mut self) -> Result<()> {
+        self.is_in_transaction = false;
         match self.sqlite.is_autocommit() {
             true => Ok(()),
             false => self.command("ROLLBACK"),
         }
     }
 
-    fn command(&self, text: &str) -> sqlx::Result<()> {
+    fn command(&self, text: &str) -> Result<()> {
         self.checks_left.store(u32::MAX, Ordering::Relaxed);
-        self.sqlite.execute_batch(text).map_err(failure)
+        Ok(self.sqlite.execute_batch(text)?)
     }
 
     /// `None`, and nothing has happened, for a long read and for a write that commits by itself.
-    pub(super) fn run_if_quick(&self, statement: &Statement) -> sqlx::Result<Option<Outcome>> {
+    pub(super) fn run_if_quick(&self, statement: &Statement) -> Result<Option<Outcome>> {
         // As after a full disk. A further write would commit by itself.
-        if self.has_begun && self.sqlite.is_autocommit() {
-            return Err(sqlx::Error::Protocol(
-                "the transaction was rolled back".to_owned(),
-            ));
+        if self.is_in_transaction && self.sqlite.is_autocommit() {
+            return Err(DatabaseError::RolledBack);
         }
         let outcome = self.prepared(statement, |prepared| {
             // Interrupting a write would roll its transaction back.
             let checks = match prepared.readonly() {
                 true => QUICK_CHECKS,
-                false if self.has_begun => u32::MAX,
+                false if self.is_in_transaction => u32::MAX,
                 false => return Ok(None),
             };
             self.execute(prepared, &statement.parameters, checks)
@@ -115,15 +113,15 @@ impl Connection {
             Err(cause) if cause.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {
                 Ok(None)
             }
-            outcome => outcome.map_err(failure),
+            outcome => Ok(outcome?),
         }
     }
 
-    pub(super) fn run(&self, statement: &Statement) -> sqlx::Result<Outcome> {
+    pub(super) fn run(&self, statement: &Statement) -> Result<Outcome> {
         self.prepared(statement, |prepared| {
             self.execute(prepared, &statement.parameters, u32::MAX)
         })
-        .map_err(failure)
+        .map_err(DatabaseError::Sqlite)
     }
 
     fn prepared<T>(
@@ -134,7 +132,7 @@ impl Connection {
         self.checks_left.store(u32::MAX, Ordering::Relaxed);
         // To SQLite, `$1` is a name and `?1` a position.
         let text = statement.text.replace('$', "?");
-        match statement.is_worth_keeping() {
+        match statement.is_worth_caching() {
             true => work(&mut *self.sqlite.prepare_cached(&text)?),
             false => work(&mut self.sqlite.prepare(&text)?),
         }

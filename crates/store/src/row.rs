@@ -1,21 +1,24 @@
 //! One row of a result, from either database.
 
+use std::any::type_name;
+use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use sqlx::postgres::PgRow;
 use sqlx::{Column as _, Row as _, ValueRef as _};
 
-use super::decode_error;
-use crate::Result;
+use crate::error::Cause;
+use crate::{Column, DatabaseError, Error, Json, Result};
 
-pub(crate) struct Row(Source);
+pub struct Row(Source);
 
 enum Source {
     Sqlite(Arc<Names>, Vec<Value>),
     Postgres(PgRow),
 }
 
-pub(super) enum Value {
+pub(crate) enum Value {
     Null,
     Integer(i64),
     Text(String),
@@ -25,13 +28,13 @@ pub(super) enum Value {
 }
 
 /// The names of a result's columns, in one allocation.
-pub(super) struct Names {
+pub(crate) struct Names {
     text: String,
     ends: Vec<usize>,
 }
 
 impl Names {
-    pub(super) fn of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Self {
+    pub(crate) fn of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Self {
         let mut all = Self {
             text: String::with_capacity(names.len() * 16),
             ends: Vec::with_capacity(names.len()),
@@ -59,27 +62,42 @@ impl From<PgRow> for Row {
 }
 
 impl Row {
-    pub(super) fn of_sqlite(names: Arc<Names>, values: Vec<Value>) -> Self {
+    /// For a type of another crate, which cannot be made a [`Column`].
+    pub fn parsed<T: FromStr<Err: Into<Cause>>>(&self, name: &str) -> Result<T> {
+        parse(String::named(self, name)?)
+    }
+
+    /// As [`Row::parsed`], for a value that is stored as JSON.
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        Json::named(self, name).map(|Json(value)| value)
+    }
+
+    /// As [`Row::parsed`], for a column that may be null.
+    pub fn parsed_optional<T: FromStr<Err: Into<Cause>>>(&self, name: &str) -> Result<Option<T>> {
+        Option::<String>::named(self, name)?.map(parse).transpose()
+    }
+
+    pub(crate) fn of_sqlite(names: Arc<Names>, values: Vec<Value>) -> Self {
         Self(Source::Sqlite(names, values))
     }
 
-    pub(super) fn position(&self, name: &str) -> Result<usize> {
+    pub(crate) fn position(&self, name: &str) -> Result<usize> {
         match &self.0 {
             Source::Sqlite(names, _) => names
                 .position(name)
-                .ok_or_else(|| sqlx::Error::ColumnNotFound(name.to_owned()).into()),
+                .ok_or_else(|| DatabaseError::NoColumn(name.to_owned()).into()),
             Source::Postgres(row) => Ok(row.try_column(name)?.ordinal()),
         }
     }
 
-    pub(super) fn is_null(&self, index: usize) -> Result<bool> {
+    pub(crate) fn is_null(&self, index: usize) -> Result<bool> {
         match &self.0 {
             Source::Sqlite(_, values) => Ok(matches!(values.get(index), Some(Value::Null))),
             Source::Postgres(row) => Ok(row.try_get_raw(index)?.is_null()),
         }
     }
 
-    pub(super) fn integer(&self, index: usize) -> Result<i64> {
+    pub(crate) fn integer(&self, index: usize) -> Result<i64> {
         match &self.0 {
             Source::Sqlite(_, values) => match values.get(index) {
                 Some(Value::Integer(number)) => Ok(*number),
@@ -92,7 +110,7 @@ impl Row {
         }
     }
 
-    pub(super) fn text(&self, index: usize) -> Result<String> {
+    pub(crate) fn text(&self, index: usize) -> Result<String> {
         match &self.0 {
             Source::Sqlite(_, values) => match values.get(index) {
                 Some(Value::Text(text)) => Ok(text.clone()),
@@ -102,7 +120,7 @@ impl Row {
         }
     }
 
-    pub(super) fn bytes(&self, index: usize) -> Result<Vec<u8>> {
+    pub(crate) fn bytes(&self, index: usize) -> Result<Vec<u8>> {
         match &self.0 {
             Source::Sqlite(_, values) => match values.get(index) {
                 Some(Value::Bytes(bytes)) => Ok(bytes.clone()),
@@ -113,6 +131,11 @@ impl Row {
     }
 }
 
-fn mismatch(kind: &str, index: usize) -> crate::Error {
-    decode_error(kind, format!("column {} of a result", index + 1))
+fn parse<T: FromStr<Err: Into<Cause>>>(text: String) -> Result<T> {
+    let parsed = text.parse();
+    parsed.map_err(|cause: T::Err| Error::unreadable(type_name::<T>(), cause))
+}
+
+fn mismatch(kind: &'static str, index: usize) -> Error {
+    Error::unreadable(kind, format!("column {} of a result", index + 1))
 }

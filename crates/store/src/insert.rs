@@ -1,25 +1,26 @@
 //! Many rows in few statements.
 
-use super::query::MOST_KEPT_PARAMETERS;
-use super::{Parameter, Statement};
+use crate::Parameter;
+use crate::query::{MAX_CACHED_PARAMETERS, Statement};
 
 /// One row for an [`Insert`].
+#[macro_export]
 macro_rules! row {
     ($($value:expr),* $(,)?) => {
-        vec![$($crate::store::ToParameter::to_parameter(&$value)),*]
+        vec![$($crate::ToParameter::to_parameter(&$value)),*]
     };
 }
 
-/// Where rows go. See [`Tx::insert_later`](super::Tx::insert_later).
+/// Where rows go. See [`Transaction::insert_later`](crate::Transaction::insert_later).
 #[derive(PartialEq)]
-pub(crate) struct Insert {
-    pub(crate) table: &'static str,
-    pub(crate) columns: &'static str,
-    pub(crate) on_conflict: &'static str,
+pub struct Insert {
+    pub table: &'static str,
+    pub columns: &'static str,
+    pub on_conflict: &'static str,
 }
 
 impl Insert {
-    pub(crate) const fn into(table: &'static str, columns: &'static str) -> Self {
+    pub const fn into(table: &'static str, columns: &'static str) -> Self {
         Self {
             table,
             columns,
@@ -28,13 +29,13 @@ impl Insert {
     }
 
     /// Each is short enough to stay prepared.
-    pub(super) fn statements(&self, rows: Vec<Vec<Parameter>>) -> Vec<Statement> {
+    pub(crate) fn statements(&self, rows: Vec<Vec<Parameter>>) -> Vec<Statement> {
         let Self {
             table,
             columns,
             on_conflict,
         } = self;
-        let at_once = MOST_KEPT_PARAMETERS / columns.split(',').count();
+        let at_once = MAX_CACHED_PARAMETERS / columns.split(',').count();
         let (mut rows, mut statements) = (rows.into_iter().peekable(), Vec::new());
         while rows.peek().is_some() {
             let (mut parameters, mut tuples) = (Vec::new(), Vec::new());

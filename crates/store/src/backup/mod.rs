@@ -4,14 +4,14 @@ mod file;
 mod restore;
 mod schema;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Connection};
 
-use crate::store::migrations;
-use crate::{Error, Location, Result};
+use crate::{Error, Location, Result, migrations};
 use file::{Header, Writer};
 pub use restore::restore;
 
@@ -21,8 +21,8 @@ pub struct Summary {
     pub taken_at: Timestamp,
     /// The number of the last migration.
     pub schema: i64,
-    pub contracts: u64,
-    pub rows: u64,
+    /// How many rows each table has.
+    pub rows: BTreeMap<String, u64>,
 }
 
 /// Writes the database as it is at one moment. Servers go on writing meanwhile, and the database
@@ -37,10 +37,10 @@ pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
     let mut snapshot = connection.begin_with(begin).await?;
     let version = schema::version(&mut snapshot, location).await?;
     let version = version.ok_or_else(|| {
-        Error::NotFound("no Countersign server has ever run on this database.".to_owned())
+        Error::Refused("no Countersign server has ever run on this database.".to_owned())
     })?;
     if version > migrations::latest() {
-        return Err(migrations::too_new());
+        return Err(Error::TooNew);
     }
     let mut writer = Writer::create(path, Header::new(version))?;
     for table in schema::tables(version).await? {

@@ -1,92 +1,50 @@
 //! Rust values as the three column types that both databases decode alike.
 
+use std::any::type_name;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Row;
-use crate::{Error, Result, clock};
+use crate::{Error, Result, Row};
 
 /// Declares a struct that is read from the columns named like its fields.
 /// A field with `= value` is no column and starts with that value.
+/// One with `as method` is read by that method of [`Row`], such as [`Row::parsed`].
+#[macro_export]
 macro_rules! record {
     ($(#[$meta:meta])* $visibility:vis struct $name:ident {
-        $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $kind:ty $(= $start:expr)?,)*
+        $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $kind:ty
+            $(as $method:ident)? $(= $start:expr)?,)*
     }) => {
         $(#[$meta])*
         $visibility struct $name {
             $($(#[$field_meta])* $field_visibility $field: $kind,)*
         }
 
-        impl $crate::store::FromRow for $name {
-            fn from_row(row: &$crate::store::Row) -> $crate::Result<Self> {
-                Ok(Self { $($field: record!(@value row, $field $(, $start)?),)* })
+        impl $crate::FromRow for $name {
+            fn from_row(row: &$crate::Row) -> $crate::Result<Self> {
+                Ok(Self {
+                    $($field: $crate::record!(@value row, $field $(as $method)? $(= $start)?),)*
+                })
             }
         }
     };
     (@value $row:ident, $field:ident) => {
-        $crate::store::Column::named($row, stringify!($field))?
+        $crate::Column::named($row, stringify!($field))?
     };
-    (@value $row:ident, $field:ident, $start:expr) => { $start };
+    (@value $row:ident, $field:ident as $method:ident) => { $row.$method(stringify!($field))? };
+    (@value $row:ident, $field:ident = $start:expr) => { $start };
 }
 
-/// Declares an enum whose variants are stored, sent and parsed as the given words.
-/// A word is a `tt`, since utoipa overlooks a `literal` and would describe the variant's name.
-macro_rules! words {
-    ($(#[$meta:meta])* $visibility:vis enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $word:tt,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
-        $visibility enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $word)] $variant,)*
-        }
-
-        impl $name {
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word,)*
-                }
-            }
-
-            pub fn parse(word: &str) -> Option<Self> {
-                match word {
-                    $($word => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-        }
-
-        impl $crate::store::ToParameter for $name {
-            const NULL: $crate::store::Parameter = $crate::store::Parameter::Text(None);
-
-            fn to_parameter(&self) -> $crate::store::Parameter {
-                self.as_str().to_parameter()
-            }
-        }
-
-        impl $crate::store::Column for $name {
-            fn at(row: &$crate::store::Row, index: usize) -> $crate::Result<Self> {
-                let word = <String as $crate::store::Column>::at(row, index)?;
-                Self::parse(&word).ok_or_else(|| $crate::store::decode_error(stringify!($name), word))
-            }
-        }
-    };
-}
-
-pub(crate) fn decode_error(kind: &str, cause: impl std::fmt::Display) -> Error {
-    Error::Internal(format!("the database holds an unreadable {kind}: {cause}"))
-}
-
-#[derive(Clone)]
-pub(crate) enum Parameter {
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Parameter {
     Text(Option<String>),
     Integer(Option<i64>),
     Bytes(Option<Vec<u8>>),
 }
 
-pub(crate) trait ToParameter {
+pub trait ToParameter {
     /// PostgreSQL wants a null of the column's type.
     const NULL: Parameter;
 
@@ -94,7 +52,7 @@ pub(crate) trait ToParameter {
 }
 
 /// A value that is stored as JSON text.
-pub(crate) struct Json<T>(pub(crate) T);
+pub struct Json<T>(pub T);
 
 macro_rules! parameters {
     ($($kind:ty => $variant:ident, |$value:ident| $convert:expr;)*) => {$(
@@ -143,7 +101,14 @@ impl<T: Serialize> ToParameter for Json<T> {
     }
 }
 
-pub(crate) trait Column: Sized {
+/// A time as it is stored. It stops at the last that can be shown, so that an absurd period cannot
+/// overflow.
+pub fn from_millis(millis: i64) -> Timestamp {
+    const LAST: i64 = 253_370_764_800_000;
+    Timestamp::from_millisecond(millis.clamp(-LAST, LAST)).unwrap_or(Timestamp::UNIX_EPOCH)
+}
+
+pub trait Column: Sized {
     fn at(row: &Row, index: usize) -> Result<Self>;
 
     fn named(row: &Row, name: &str) -> Result<Self> {
@@ -166,7 +131,7 @@ columns! {
     i64 => integer, std::convert::identity;
     usize => integer, |number| usize::try_from(number).unwrap_or(0);
     bool => integer, |flag| flag != 0;
-    Timestamp => integer, clock::from_millis;
+    Timestamp => integer, from_millis;
     Box<[u8]> => bytes, Vec::into_boxed_slice;
 }
 
@@ -179,14 +144,24 @@ impl<T: Column> Column for Option<T> {
     }
 }
 
-/// A list is stored as JSON text.
-impl<T: DeserializeOwned> Column for Vec<T> {
+impl<T: DeserializeOwned> Column for Json<T> {
     fn at(row: &Row, index: usize) -> Result<Self> {
-        serde_json::from_str(&String::at(row, index)?).map_err(|cause| decode_error("list", cause))
+        let value = serde_json::from_str(&String::at(row, index)?);
+        value
+            .map(Self)
+            .map_err(|cause| Error::unreadable(type_name::<T>(), cause))
     }
 }
 
-pub(crate) trait FromRow: Sized {
+/// A list is stored as JSON text.
+impl<T: DeserializeOwned> Column for Vec<T> {
+    fn at(row: &Row, index: usize) -> Result<Self> {
+        serde_json::from_str(&String::at(row, index)?)
+            .map_err(|cause| Error::unreadable("list", cause))
+    }
+}
+
+pub trait FromRow: Sized {
     fn from_row(row: &Row) -> Result<Self>;
 }
 

@@ -1,16 +1,11 @@
 //! Where an installation's database is.
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use sqlx::{AnyConnection, Connection};
 
-use crate::{Error, Result, links};
-
-/// A process that has just been killed takes a moment to let go of its locks.
-const LOCK_ATTEMPTS: u32 = 20;
-const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(100);
+use crate::{Error, Lock, Result};
 
 /// Not `Debug`, since a URL may hold a password.
 #[derive(Clone)]
@@ -19,14 +14,9 @@ pub enum Location {
     Postgres(String),
 }
 
-/// Keeps other processes out until it is dropped or its own process ends, however that happens.
-pub struct Lock {
-    _file: File,
-}
-
 impl Location {
     pub fn of(data_dir: &Path, url: Option<&str>) -> Result<Self> {
-        let refuse = |message| Err(Error::invalid("database-url", message));
+        let refuse = |message: &str| Err(Error::Refused(message.to_owned()));
         match url.map(|url| (url, url.split_once(':'))) {
             None => Ok(Self::Sqlite(data_dir.join("countersign.db"))),
             Some((_, Some(("sqlite", rest)))) => {
@@ -46,7 +36,7 @@ impl Location {
     /// Fails where opening would create a new SQLite file.
     pub fn require_existing(&self) -> Result<()> {
         match self {
-            Self::Sqlite(file) if !file.is_file() => Err(Error::NotFound(format!(
+            Self::Sqlite(file) if !file.is_file() => Err(Error::Refused(format!(
                 "there is no database at {}. Name the server's with --data-dir or --database-url.",
                 file.display()
             ))),
@@ -59,7 +49,8 @@ impl Location {
         sqlx::any::install_default_drivers();
         let url = match self {
             Self::Sqlite(file) => {
-                let file = links::encode(&file.to_string_lossy());
+                let file = file.to_string_lossy();
+                let file = utf8_percent_encode(&file, NON_ALPHANUMERIC);
                 format!("sqlite:{file}?mode={mode}")
             }
             Self::Postgres(url) => url.clone(),
@@ -80,35 +71,5 @@ impl Location {
         Lock::take(&file.with_added_extension("lock"), refusal)
             .await
             .map(Some)
-    }
-}
-
-impl Lock {
-    /// Two servers in one folder would overwrite each other's search index.
-    pub async fn on_data_folder(folder: &Path) -> Result<Self> {
-        let refusal = format!(
-            "another server is using the data folder {}. Stop it first, or name another --data-dir.",
-            folder.display()
-        );
-        Self::take(&folder.join("server.lock"), refusal).await
-    }
-
-    async fn take(path: &Path, refusal: String) -> Result<Self> {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        std::fs::create_dir_all(folder).map_err(|cause| {
-            let folder = folder.display();
-            Error::Internal(format!("cannot create the data folder {folder}: {cause}"))
-        })?;
-        let failed = |cause| Error::Internal(format!("cannot lock {}: {cause}", path.display()));
-        let file = File::options().create(true).append(true).open(path);
-        let file = file.map_err(failed)?;
-        for _ in 0..LOCK_ATTEMPTS {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self { _file: file }),
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(BETWEEN_ATTEMPTS).await,
-                Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-            }
-        }
-        Err(Error::Conflict(refusal))
     }
 }

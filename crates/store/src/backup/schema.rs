@@ -7,8 +7,7 @@ use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, Connection, Row};
 
-use crate::store::migrations;
-use crate::{Error, Location, Result};
+use crate::{Error, Location, Result, migrations};
 
 pub(super) const MIGRATIONS_TABLE: &str = "_sqlx_migrations";
 
@@ -33,7 +32,7 @@ enum Kind {
     Bytes,
 }
 
-/// The tables after this many migrations, each after those that it refers to. They are read from
+/// The tables after the migration of this number, each after those that it refers to. They are read from
 /// a scratch database, so that somebody else's tables in the real one are never taken for ours.
 pub(super) async fn tables(version: i64) -> Result<Vec<Table>> {
     sqlx::any::install_default_drivers();
@@ -52,7 +51,8 @@ pub(super) async fn tables(version: i64) -> Result<Vec<Table>> {
             others.all(|parent| ordered.iter().any(|done| done.name == *parent))
         };
         let next = waiting.iter().position(is_ready);
-        let next = next.ok_or_else(|| Error::internal("the foreign keys form a circle"))?;
+        let next = next
+            .ok_or_else(|| Error::UnsupportedSchema("the foreign keys form a circle".to_owned()))?;
         ordered.push(waiting.remove(next));
     }
     Ok(ordered)
@@ -106,7 +106,7 @@ impl Table {
                 "DOUBLE PRECISION" => Kind::Real,
                 "BYTEA" => Kind::Bytes,
                 _ => {
-                    return Err(Error::Internal(format!(
+                    return Err(Error::UnsupportedSchema(format!(
                         "{name}.{column} is of type {kind}"
                     )));
                 }

@@ -9,8 +9,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 use super::Summary;
 use super::file::{Entry, Reader};
 use super::schema::{self, MIGRATIONS_TABLE, Table};
-use crate::store::migrations;
-use crate::{Error, Location, Result};
+use crate::{Error, Location, Result, migrations};
 
 const VALUES_PER_STATEMENT: usize = 2000;
 const BYTES_PER_STATEMENT: usize = 4 << 20;
@@ -24,7 +23,7 @@ pub async fn restore(location: &Location, path: &Path) -> Result<Summary> {
     let _lock = location.lock().await?;
     let mut connection = location.connect("rwc").await?;
     // A replica that starts meanwhile waits. Closing the connection lets it in.
-    connection.lock().await.map_err(Error::internal)?;
+    connection.lock().await?;
     let outcome = replace(&mut connection, location, path).await;
     connection.close().await.ok();
     outcome
@@ -68,11 +67,11 @@ async fn run(database: &mut AnyConnection, statement: impl Into<String>) -> Resu
 async fn clear_if_unused(database: &mut AnyConnection, at: &Location) -> Result<()> {
     let refuse = |why: String| {
         let message = format!("the database is not empty: {why}. Restore into a new one.");
-        Err(Error::Conflict(message))
+        Err(Error::Refused(message))
     };
     let version = schema::version(database, at).await?;
     let ours = match version {
-        Some(version) if version > migrations::latest() => return Err(migrations::too_new()),
+        Some(version) if version > migrations::latest() => return Err(Error::TooNew),
         Some(version) => schema::tables(version).await?,
         None => Vec::new(),
     };
@@ -150,7 +149,7 @@ async fn insert(
     let misfit = || {
         let name = &table.name;
         let message = format!("a row of `{name}` does not fit its columns. Nothing was changed.");
-        Error::invalid("file", message)
+        Error::Refused(message)
     };
     let mut statement = sqlx::query(AssertSqlSafe(table.insert(rows.len(), at)));
     for row in rows {

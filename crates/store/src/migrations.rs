@@ -1,13 +1,13 @@
 //! The schema, embedded in the binary. A released migration is never edited: add the next one.
 
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AssertSqlSafe, SqlSafeStr, SqlStr};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, SqlSafeStr, SqlStr};
 
-use crate::{Error, Result};
+use crate::{Error, Location, Result};
 
 macro_rules! migrations {
     ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../../migrations/", $name, ".sql")))),*]
+        &[$(($name, include_str!(concat!("../../../migrations/", $name, ".sql")))),*]
     };
 }
 
@@ -31,32 +31,50 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0017_products_and_requests",
     "0018_proposers",
     "0019_decisions",
+    "0021_lookups",
 ];
+
+/// Each one's number, which starts its name, with the name and the text.
+fn numbered() -> impl Iterator<Item = (i64, &'static str, &'static str)> {
+    MIGRATIONS.iter().map(|&(name, text)| {
+        let number = name[..4].parse().expect("a name starts with four digits");
+        (number, name, text)
+    })
+}
 
 /// The number of the last migration.
 pub(crate) fn latest() -> i64 {
-    MIGRATIONS.len() as i64
+    numbered().map(|(number, ..)| number).max().unwrap_or(0)
 }
 
-pub(crate) fn too_new() -> Error {
-    Error::internal("the database was written by a newer release of Countersign; run that release")
+/// On a plain connection, whose failure names the cause. A pool would retry in silence.
+pub(crate) async fn run(location: &Location) -> Result<()> {
+    let mut connection = location.connect("rwc").await?;
+    if let Location::Sqlite(_) = location {
+        sqlx::query("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
+            .execute(&mut connection)
+            .await?;
+    }
+    run_to(latest(), &mut connection).await?;
+    Ok(connection.close().await?)
 }
 
 pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<()> {
     let is_sqlite = connection.backend_name() == "SQLite";
-    let migrations = (1..=last).zip(MIGRATIONS).map(|(version, (name, text))| {
+    let wanted = numbered().filter(|(version, ..)| *version <= last);
+    let migrations = wanted.map(|(version, name, text)| {
         // On SQLite, a table with this mark keeps its rows in the order of its key.
         let text = match is_sqlite {
             true => AssertSqlSafe(text.replace("/* clustered */", "WITHOUT ROWID")).into_sql_str(),
             false => SqlStr::from_static(text),
         };
-        Migration::new(version, (*name).into(), MigrationType::Simple, text, false)
+        Migration::new(version, name.into(), MigrationType::Simple, text, false)
     });
     let outcome = Migrator::with_migrations(migrations.collect())
         .run_direct(None, connection, false)
         .await;
     outcome.map_err(|cause| match cause {
-        MigrateError::VersionMissing(_) => too_new(),
-        cause => Error::Internal(format!("cannot prepare the database: {cause}")),
+        MigrateError::VersionMissing(_) => Error::TooNew,
+        cause => Error::Migration(cause),
     })
 }

@@ -3,53 +3,56 @@
 use std::borrow::Cow;
 use std::pin::Pin;
 
-use super::{FromRow, Parameter, Row, Store, ToParameter};
-use crate::Result;
+use crate::{Connection, DatabaseError, Error, Executor, FromRow, Parameter};
+use crate::{Result, Row, ToParameter};
 
 /// A statement with the values of `$1`, `$2` and so on. Users' text goes in the values alone.
+#[macro_export]
 macro_rules! sql {
     ($text:expr $(, $value:expr)* $(,)?) => {
-        $crate::store::Query::new(
+        $crate::Query::new(
             $text,
-            vec![$($crate::store::ToParameter::to_parameter(&$value)),*],
+            vec![$($crate::ToParameter::to_parameter(&$value)),*],
         )
     };
 }
 
 /// So many prepared statements stay with each connection.
-pub(super) const KEPT_STATEMENTS: usize = 250;
+pub(crate) const STATEMENT_CACHE_CAPACITY: usize = 250;
 /// A statement with more takes much memory, and seldom comes again.
-pub(super) const MOST_KEPT_PARAMETERS: usize = 300;
+pub(crate) const MAX_CACHED_PARAMETERS: usize = 300;
 
 /// A query whose text is complete.
-pub(super) struct Statement {
-    pub(super) text: Cow<'static, str>,
-    pub(super) parameters: Vec<Parameter>,
+pub(crate) struct Statement {
+    pub(crate) text: Cow<'static, str>,
+    pub(crate) parameters: Vec<Parameter>,
 }
 
 impl Statement {
-    pub(super) fn is_worth_keeping(&self) -> bool {
-        self.parameters.len() <= MOST_KEPT_PARAMETERS
+    pub(crate) fn is_worth_caching(&self) -> bool {
+        self.parameters.len() <= MAX_CACHED_PARAMETERS
     }
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
-    pub(super) rows: Vec<Row>,
+pub(crate) struct Outcome {
+    pub(crate) rows: Vec<Row>,
     /// Means nothing for a read.
-    pub(super) changed: u64,
+    pub(crate) changed: u64,
 }
 
-pub(crate) struct Query {
+/// Made by [`sql!`].
+#[derive(PartialEq, Eq, Hash)]
+pub struct Query {
     text: Cow<'static, str>,
     parameters: Vec<Parameter>,
 }
 
-/// Boxed, so that the futures of the workflow stay small and quick to compile.
+/// Boxed, so that the futures of callers stay small and quick to compile.
 type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 impl Query {
-    pub(crate) fn new(text: impl Into<Cow<'static, str>>, parameters: Vec<Parameter>) -> Self {
+    pub fn new(text: impl Into<Cow<'static, str>>, parameters: Vec<Parameter>) -> Self {
         Self {
             text: text.into(),
             parameters,
@@ -57,13 +60,13 @@ impl Query {
     }
 
     /// Puts one parameter for each value where the text has `[list]`.
-    pub(crate) fn list<T: ToParameter>(mut self, values: impl IntoIterator<Item = T>) -> Self {
+    pub fn list<T: ToParameter>(mut self, values: impl IntoIterator<Item = T>) -> Self {
         let first = self.parameters.len() + 1;
         self.parameters
             .extend(values.into_iter().map(|value| value.to_parameter()));
         // Lists of like length share one prepared statement, by repeating their last value.
         let length = self.parameters.len() + 1 - first;
-        if let (5..MOST_KEPT_PARAMETERS, Some(last)) = (length, self.parameters.last().cloned()) {
+        if let (5..MAX_CACHED_PARAMETERS, Some(last)) = (length, self.parameters.last().cloned()) {
             self.parameters
                 .resize(first - 1 + length.next_multiple_of(8), last);
         }
@@ -81,11 +84,7 @@ impl Query {
 
     /// Adds a condition where the text has `[filters]`, if there is a value for its `?`.
     /// A statement without the unused conditions can use the index for the others.
-    pub(crate) fn filter(
-        mut self,
-        condition: &'static str,
-        value: Option<impl ToParameter>,
-    ) -> Self {
+    pub fn filter(mut self, condition: &'static str, value: Option<impl ToParameter>) -> Self {
         if let Some(value) = value {
             self.parameters.push(value.to_parameter());
             let condition = condition.replace('?', &format!("${}", self.parameters.len()));
@@ -96,40 +95,34 @@ impl Query {
     }
 
     /// Returns how many rows changed.
-    pub(crate) async fn run(self, store: &mut Store) -> Result<u64> {
-        Ok(self.send(store).await?.changed)
+    pub async fn run<E: Executor>(self, on: &mut E) -> Result<u64, E::Error> {
+        Ok(self.send(on.connection()).await?.changed)
     }
 
-    pub(crate) async fn all<T: FromRow>(self, store: &mut Store) -> Result<Vec<T>> {
-        self.send(store)
-            .await?
-            .rows
-            .iter()
-            .map(T::from_row)
-            .collect()
+    pub async fn all<T: FromRow, E: Executor>(self, on: &mut E) -> Result<Vec<T>, E::Error> {
+        let rows = self.send(on.connection()).await?.rows;
+        Ok(rows.iter().map(T::from_row).collect::<Result<_>>()?)
     }
 
-    pub(crate) async fn optional<T: FromRow>(self, store: &mut Store) -> Result<Option<T>> {
-        self.send(store)
-            .await?
-            .rows
-            .first()
-            .map(T::from_row)
-            .transpose()
+    pub async fn optional<T: FromRow, E: Executor>(
+        self,
+        on: &mut E,
+    ) -> Result<Option<T>, E::Error> {
+        let rows = self.send(on.connection()).await?.rows;
+        Ok(rows.first().map(T::from_row).transpose()?)
     }
 
-    pub(crate) async fn one<T: FromRow>(self, store: &mut Store) -> Result<T> {
-        Ok(self
-            .optional(store)
-            .await?
-            .ok_or(sqlx::Error::RowNotFound)?)
+    pub async fn one<T: FromRow, E: Executor>(self, on: &mut E) -> Result<T, E::Error> {
+        let rows = self.send(on.connection()).await?.rows;
+        let row = rows.first().ok_or(Error::Database(DatabaseError::NoRow))?;
+        Ok(T::from_row(row)?)
     }
 
-    pub(crate) async fn exists(self, store: &mut Store) -> Result<bool> {
-        Ok(!self.send(store).await?.rows.is_empty())
+    pub async fn exists<E: Executor>(self, on: &mut E) -> Result<bool, E::Error> {
+        Ok(!self.send(on.connection()).await?.rows.is_empty())
     }
 
-    fn send(self, store: &mut Store) -> Pending<'_, Outcome> {
+    fn send(self, connection: &mut Connection) -> Pending<'_, Outcome> {
         let statement = Statement {
             text: match self.text.contains("[filters]") {
                 true => self.text.replace("[filters]", "").into(),
@@ -137,6 +130,6 @@ impl Query {
             },
             parameters: self.parameters,
         };
-        Box::pin(store.send(statement))
+        Box::pin(connection.send(statement))
     }
 }

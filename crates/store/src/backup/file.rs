@@ -1,9 +1,9 @@
 //! The file: JSON Lines in gzip. A header comes first, then each table's name and columns followed
 //! by an array for each row, and last the SHA-256 of all the lines before it.
 
-use std::fmt::Display;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -17,8 +17,8 @@ use tempfile::NamedTempFile;
 
 use super::Summary;
 use super::schema::Table;
-use crate::store::migrations;
-use crate::{Error, Result};
+use crate::error::Cause;
+use crate::{Error, Result, migrations};
 
 const FORMAT: u32 = 1;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
@@ -56,7 +56,7 @@ enum Mark {
 struct Tally {
     hasher: Sha256,
     summary: Summary,
-    is_in_contracts: bool,
+    table: String,
 }
 
 impl Tally {
@@ -66,20 +66,21 @@ impl Tally {
             summary: Summary {
                 taken_at: header.taken_at,
                 schema: header.schema,
-                contracts: 0,
-                rows: 0,
+                rows: BTreeMap::new(),
             },
-            is_in_contracts: false,
+            table: String::new(),
         }
     }
 
     fn begin_table(&mut self, name: &str) {
-        self.is_in_contracts = name == "contracts";
+        self.table = name.to_owned();
+        self.summary.rows.insert(name.to_owned(), 0);
     }
 
     fn count_row(&mut self) {
-        self.summary.rows += 1;
-        self.summary.contracts += u64::from(self.is_in_contracts);
+        if let Some(count) = self.summary.rows.get_mut(&self.table) {
+            *count += 1;
+        }
     }
 
     fn checksum(&self) -> String {
@@ -95,8 +96,9 @@ pub(super) struct Writer {
     tally: Tally,
 }
 
-fn cannot_write(path: &Path, cause: impl Display) -> Error {
-    Error::Internal(format!("cannot write {}: {cause}", path.display()))
+/// With only the kind of the cause, whose own text would name the temporary file.
+fn cannot_write(path: &Path, cause: io::Error) -> Error {
+    Error::file("write", path, cause.kind().into())
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -111,7 +113,7 @@ impl Writer {
             found.is_file() && (found.len() == 0 || Reader::of_any_release(path).is_ok())
         };
         if !path.metadata().map_or(true, is_replaceable) {
-            return Err(Error::Conflict(format!(
+            return Err(Error::Refused(format!(
                 "{} exists and is not a backup, so it stays. Name another file.",
                 path.display()
             )));
@@ -121,7 +123,7 @@ impl Writer {
         let partial = tempfile::Builder::new()
             .prefix(".countersign-backup-")
             .tempfile_in(folder_of(&path))
-            .map_err(|cause| cannot_write(&path, cause.kind()))?;
+            .map_err(|cause| cannot_write(&path, cause))?;
         let mut writer = Self {
             path,
             output: BufWriter::new(GzEncoder::new(partial, Compression::new(3))),
@@ -145,11 +147,12 @@ impl Writer {
     }
 
     fn line(&mut self, content: &impl Serialize) -> Result<()> {
-        let mut line = serde_json::to_vec(content).map_err(Error::internal)?;
+        let line = serde_json::to_vec(content);
+        let mut line = line.map_err(|cause| cannot_write(&self.path, cause.into()))?;
         line.push(b'\n');
         self.tally.hasher.update(&line);
         let written = self.output.write_all(&line);
-        written.map_err(|cause| cannot_write(&self.path, cause.kind()))
+        written.map_err(|cause| cannot_write(&self.path, cause))
     }
 
     pub(super) fn finish(mut self) -> Result<Summary> {
@@ -159,13 +162,13 @@ impl Writer {
             output,
             tally,
         } = self;
-        let keep = || -> std::io::Result<()> {
+        let keep = || -> io::Result<()> {
             let partial = output.into_inner()?.finish()?;
             partial.as_file().sync_all()?;
             partial.persist(&path)?;
             Ok(())
         };
-        keep().map_err(|cause| cannot_write(&path, cause.kind()))?;
+        keep().map_err(|cause| cannot_write(&path, cause))?;
         // So that the new name survives a power cut. Not every system can do it.
         File::open(folder_of(&path))
             .and_then(|folder| folder.sync_all())
@@ -193,7 +196,7 @@ impl Reader {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let (reader, header) = Self::of_any_release(path)?;
         if header.countersign_backup > FORMAT || header.schema > migrations::latest() {
-            return Err(Error::Conflict(format!(
+            return Err(Error::Refused(format!(
                 "{} was written by a newer release of Countersign ({}). Restore it with that one.",
                 path.display(),
                 header.release
@@ -204,9 +207,9 @@ impl Reader {
 
     fn of_any_release(path: &Path) -> Result<(Self, Header)> {
         let name = path.display();
-        let unreadable = |cause| Error::NotFound(format!("cannot read {name}: {cause}"));
+        let unreadable = |cause| Error::file("read", path, cause);
         if !path.metadata().map_err(unreadable)?.is_file() {
-            return Err(Error::invalid("file", format!("{name} is not a file.")));
+            return Err(Error::Refused(format!("{name} is not a file.")));
         }
         let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
         // A browser or a file manager may have unpacked it.
@@ -221,7 +224,7 @@ impl Reader {
         read.map_err(|cause| damaged(path, cause))?;
         let header: Header = serde_json::from_slice(&line).map_err(|_| {
             let message = format!("{name} does not start like a backup of Countersign.");
-            Error::invalid("file", message)
+            Error::Refused(message)
         })?;
         let mut tally = Tally::new(&header);
         tally.hasher.update(&line);
@@ -268,13 +271,14 @@ impl Reader {
         Ok(line)
     }
 
-    pub(super) fn damaged(&self, cause: impl Display) -> Error {
+    pub(super) fn damaged(&self, cause: impl Into<Cause>) -> Error {
         damaged(&self.path, cause)
     }
 }
 
-fn damaged(path: &Path, cause: impl Display) -> Error {
-    let name = path.display();
-    let message = format!("{name} is cut off or damaged: {cause}. Nothing was changed.");
-    Error::invalid("file", message)
+fn damaged(path: &Path, cause: impl Into<Cause>) -> Error {
+    Error::DamagedBackup {
+        path: path.to_owned(),
+        source: cause.into(),
+    }
 }
