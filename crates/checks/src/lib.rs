@@ -1,23 +1,17 @@
 //! A contract's promises, run on real data.
 //!
-//! `plan` turns a contract into checks. `run` has them compiled by `sql` and answered by an engine:
-//! `files` or `database`. [`filter`] holds single records against the same checks, and
-//! [`kafka`] the newest messages of a topic.
+//! `plan` turns a contract into checks, `sql` compiles them in a source's dialect, and `run` has
+//! the source answer them and judges the answers. [`filter`] holds single records against the same
+//! checks. No platform is known here by name: they are in the crate `sources`.
 
-mod database;
-mod engine;
-mod files;
 pub mod filter;
-mod json;
-pub mod kafka;
+mod options;
 mod outcome;
 mod plan;
 mod run;
-mod source;
 mod sql;
-mod text;
 
-pub use outcome::{Checked, Error, ObjectOutcome, Outcome, Sample, Unread, Verdict};
+pub use options::Options;
+pub use outcome::{Checked, ObjectOutcome, Outcome, Verdict};
 pub use plan::chosen_objects;
 pub use run::check;
-pub use source::{DateOrder, DecimalMark, FileFormat, Options, Source};

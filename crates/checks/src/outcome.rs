@@ -1,6 +1,7 @@
 //! What a run found.
 
-use contract::results::Reading;
+use formats::results::Reading;
+use sources::{Error, Sample, Unread};
 
 #[derive(Debug, Clone, Default)]
 pub struct Outcome {
@@ -22,7 +23,7 @@ pub struct Outcome {
 #[derive(Debug, Clone, Default)]
 pub struct ObjectOutcome {
     pub name: String,
-    /// The PostgreSQL schema in which it was found.
+    /// The schema in which it was found, where a database has several.
     pub schema: Option<String>,
     /// `None` unless all of them were counted.
     pub rows: Option<u64>,
@@ -33,38 +34,6 @@ pub struct ObjectOutcome {
     /// Whether a check was skipped that a run on more of the data would answer.
     pub is_partial: bool,
     pub unread: Option<Unread>,
-}
-
-/// Why one object could not be checked.
-#[derive(Debug, Clone)]
-pub struct Unread {
-    pub error: Error,
-    /// The same with nothing from the data, so that it may be passed on.
-    pub reason: String,
-}
-
-impl Unread {
-    /// For a reason that holds nothing from the data.
-    pub(crate) fn because(reason: String) -> Self {
-        Self {
-            error: Error::Unreachable(reason.clone()),
-            reason,
-        }
-    }
-}
-
-/// An engine's error may quote a value, and so may the name of a partition's folder.
-impl From<Error> for Unread {
-    fn from(error: Error) -> Self {
-        let reason = match error {
-            Error::Unreachable(_) => "the data could not be read",
-            Error::Unclear { .. } => "it is unclear how to read the data",
-        };
-        Self {
-            error,
-            reason: format!("{reason}; the output of `countersign check` says why"),
-        }
-    }
 }
 
 impl Outcome {
@@ -124,38 +93,5 @@ impl Checked {
             Verdict::Failed => Some(false),
             Verdict::Blocked | Verdict::Skipped => None,
         }
-    }
-}
-
-/// Names and values from a failing row, with personal data masked.
-pub type Sample = Vec<(String, String)>;
-
-/// Why there is no outcome. No message holds a password.
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum Error {
-    /// The data could not be reached or read.
-    #[error("{0}")]
-    Unreachable(String),
-    /// The user must say more. The message may quote the data.
-    #[error("{message}")]
-    Unclear { message: String, hint: String },
-}
-
-impl Error {
-    pub(crate) fn unclear(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::Unclear {
-            message: message.into(),
-            hint: hint.into(),
-        }
-    }
-}
-
-/// An error's first line, without the number that the operating system gave it.
-pub(crate) fn cause(error: &dyn std::fmt::Display) -> String {
-    let text = error.to_string();
-    let line = text.lines().next().unwrap_or("");
-    match line.split_once(" (os error") {
-        Some((words, _)) => words.to_lowercase(),
-        None => line.to_owned(),
     }
 }

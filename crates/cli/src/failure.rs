@@ -38,6 +38,12 @@ impl Failure {
         self
     }
 
+    /// The message, and the hint.
+    pub fn into_parts(mut self) -> (String, Option<String>) {
+        let Problem { message, hint, .. } = self.0.problems.swap_remove(0);
+        (message, hint)
+    }
+
     /// The message and the hint.
     pub fn in_one_line(&self) -> String {
         let Problem { message, hint, .. } = &self.0.problems[0];
@@ -56,11 +62,11 @@ impl From<Problem> for Failure {
     }
 }
 
-impl From<checks::Error> for Failure {
-    fn from(error: checks::Error) -> Self {
+impl From<sources::Error> for Failure {
+    fn from(error: sources::Error) -> Self {
         match error {
-            checks::Error::Unreachable(why) => Self::new(why),
-            checks::Error::Unclear { message, hint } => Self::new(message).hint(hint),
+            sources::Error::Unreachable(why) => Self::new(why),
+            sources::Error::Unclear { message, hint } => Self::new(message).hint(hint),
         }
     }
 }

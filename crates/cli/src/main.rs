@@ -1,7 +1,6 @@
 //! The `countersign` command line.
 
 mod commands;
-mod database;
 mod documents;
 mod failure;
 mod input;

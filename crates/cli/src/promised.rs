@@ -7,7 +7,7 @@ use contract::Contract;
 use reqwest::Method;
 
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions};
+use crate::input::{FileEncoding, Input, ReadOptions};
 use crate::remote::{Call, Server};
 
 const EXTENSIONS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -27,7 +27,7 @@ impl Promised {
                 .iter()
                 .any(|extension| argument.ends_with(extension));
         let input = if is_file {
-            Input::read(path)?
+            Input::read(path, FileEncoding::default())?
         } else {
             fetch(argument)?
         };

@@ -3,15 +3,16 @@
 mod record;
 mod values;
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contract::Contract;
+use contract::encoding::to_text;
 use serde_json::json;
+use sources::{Error, cause};
 
-use crate::outcome::cause;
-use crate::plan::{choose, object_hint};
-use crate::{Error, plan};
+use crate::plan::{self, choose};
 use record::{Judge, Rules};
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -45,9 +46,10 @@ impl Filter {
         let mut plans = plan::plan(contract);
         let names: Vec<_> = object.into_iter().map(str::to_owned).collect();
         let [index] = choose(&plans, &names)?[..] else {
-            return Err(Error::unclear(
+            let objects = plans.iter().map(|plan| plan.object);
+            return Err(Error::which_object(
                 "the contract has several objects",
-                object_hint(&plans),
+                objects,
             ));
         };
         let object = plans[index].object.name.clone();
@@ -169,13 +171,14 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
 
     /// Whether the line passes. A blank one is no record, and goes nowhere.
     fn take(&mut self, line: &[u8]) -> io::Result<bool> {
-        let record = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
-        let unreadable = if self.is_overlong {
-            Some("longer than 16 MiB; each piece of it has an entry".to_owned())
-        } else if record.trim_ascii().is_empty() {
-            return Ok(false);
-        } else {
-            self.judge.read(record).err()
+        let unreadable = match to_text(line) {
+            _ if self.is_overlong => {
+                Some("longer than 16 MiB; each piece of it has an entry".to_owned())
+            }
+            Ok(Cow::Borrowed(record)) if record.trim_ascii().is_empty() => return Ok(false),
+            Ok(Cow::Borrowed(record)) => self.judge.read(record).err(),
+            // Records are passed on as they came, so one that had to be converted cannot be.
+            Ok(Cow::Owned(_)) | Err(_) => Some("not UTF-8".to_owned()),
         };
         let failed = if unreadable.is_some() {
             &[record::READABLE]

@@ -7,11 +7,12 @@ use serde::de::{
     DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
 use serde_json::value::RawValue;
+use sources::Precision;
+use sources::json::{Key, repeats_an_item, why_not_a_record};
 
 use super::RecordCheck;
 use super::values::{Seen, ValueRule};
-use crate::json::{Key, repeats_an_item, why_not_a_record};
-use crate::plan::{Constraint, Fault, Precision, Step, TablePlan, Test};
+use crate::plan::{Constraint, Fault, Step, TablePlan, Test, precision};
 
 /// The place of the check that a line fails if it is no JSON object.
 pub const READABLE: usize = 0;
@@ -44,7 +45,7 @@ impl Rules {
             .collect();
         for (index, node) in plan.nodes.iter().enumerate() {
             nodes[index].kind = node.kind;
-            nodes[index].precision = Precision::stated_by(node.field);
+            nodes[index].precision = precision::stated_by(node.field);
             let parent = &mut nodes[node.parent.unwrap_or(plan.nodes.len())];
             match node.step {
                 Step::Key(name) => parent.children.push((name.to_owned(), index)),
@@ -90,7 +91,7 @@ impl NodeRules {
             }
             Fault::Breaks(all) => {
                 for constraint in all {
-                    match self.precision.adapt(&constraint) {
+                    match precision::adapt(self.precision, &constraint) {
                         Constraint::UniqueItems => self.if_item_repeats = Some(check),
                         other => self.rules.push((check, ValueRule::new(other)?)),
                     }
@@ -120,10 +121,9 @@ impl<'a> Judge<'a> {
     }
 
     /// The error says why the line is not a record.
-    pub fn read(&mut self, line: &[u8]) -> Result<(), String> {
+    pub fn read(&mut self, line: &str) -> Result<(), String> {
         self.failed.clear();
-        let text = str::from_utf8(line).map_err(|_| "not UTF-8")?;
-        let mut reader = serde_json::Deserializer::from_str(text);
+        let mut reader = serde_json::Deserializer::from_str(line);
         let record = self.nodes.len() - 1;
         let read = reader
             .deserialize_map(At(self, record))
@@ -142,7 +142,7 @@ impl<'a> Judge<'a> {
     fn judge(&mut self, node: usize, seen: Seen) {
         let rules = &self.nodes[node];
         let value = match seen.as_kind(rules.kind) {
-            Some(Seen::Number(number)) => Seen::Number(rules.precision.stored(number)),
+            Some(Seen::Number(number)) => Seen::Number(precision::stored(rules.precision, number)),
             Some(value) => value,
             None => return self.failed.extend(rules.if_wrong_type),
         };

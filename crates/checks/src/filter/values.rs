@@ -6,9 +6,9 @@ use std::collections::HashSet;
 
 use contract::LogicalType as Kind;
 use regex::Regex;
+use sources::text;
 
-use crate::plan::{Constraint, Literal};
-use crate::text;
+use crate::plan::{Constraint, Literal, precision};
 
 #[derive(Clone, Copy)]
 pub enum Seen<'a> {
@@ -139,7 +139,7 @@ impl ValueRule {
             }
             (Constraint::MultipleOf(step, precision), _) => value.number().is_some_and(|number| {
                 let steps = number / step;
-                (steps - steps.round()).abs() > 1e-9 + steps.abs() * precision.error()
+                (steps - steps.round()).abs() > 1e-9 + steps.abs() * precision::error(*precision)
             }),
             (Constraint::MinLength(least), _) => length().is_some_and(|length| length < *least),
             (Constraint::MaxLength(most), _) => length().is_some_and(|length| length > *most),

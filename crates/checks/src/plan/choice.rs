@@ -1,9 +1,9 @@
 //! Which of a contract's objects to check.
 
 use contract::Contract;
+use sources::Error;
 
 use super::{TablePlan, plan};
-use crate::Error;
 
 /// The places of the objects with these names, or of all if there are none.
 pub fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>, Error> {
@@ -20,7 +20,8 @@ pub fn choose(plans: &[TablePlan], names: &[String]) -> Result<Vec<usize>, Error
         .find(|name| !all.clone().any(|index| is(&index, name)))
     {
         let message = format!("the contract has no object `{unknown}`");
-        return Err(Error::unclear(message, object_hint(plans)));
+        let objects = plans.iter().map(|plan| plan.object);
+        return Err(Error::which_object(message, objects));
     }
     Ok(all
         .filter(|index| names.is_empty() || names.iter().any(|name| is(index, name)))
@@ -33,9 +34,4 @@ pub fn chosen_objects(contract: &Contract, names: &[String]) -> Result<Vec<Strin
     Ok(chosen
         .map(|index| contract.objects[index].name.clone())
         .collect())
-}
-
-pub fn object_hint(plans: &[TablePlan]) -> String {
-    let names: Vec<_> = plans.iter().map(|plan| plan.object.name.as_str()).collect();
-    format!("pass --object with one of: {}", names.join(", "))
 }

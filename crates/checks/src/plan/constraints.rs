@@ -1,9 +1,10 @@
 //! What a field demands of each of its values.
 
 use contract::{Bound, Field, LogicalType, Value};
+use sources::Precision;
+use sources::text::{self, CLOCK, DATE, OFFSET};
 
-use super::{Fault, Precision, Test};
-use crate::text::{self, CLOCK, DATE, OFFSET};
+use super::{Fault, Test};
 
 #[derive(Clone)]
 pub enum Constraint {

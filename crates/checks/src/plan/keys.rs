@@ -58,7 +58,7 @@ pub fn outside_targets(contract: &Contract) -> Vec<Object> {
 
 /// A name without a schema is looked for in that of the table that refers to it.
 fn beside(table: &TablePlan, name: &str) -> String {
-    match table.stored_path()[..] {
+    match sources::stored_path(table.object)[..] {
         [.., schema, _] if !name.contains('.') => format!("{schema}.{name}"),
         _ => name.to_owned(),
     }

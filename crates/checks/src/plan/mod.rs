@@ -3,7 +3,7 @@
 mod choice;
 mod constraints;
 mod keys;
-mod precision;
+pub mod precision;
 mod promises;
 mod rules;
 
@@ -11,11 +11,11 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use contract::{Contract, Field, LogicalType, Object, ServiceLevel, Threshold};
+use sources::{Wanted, WantedColumn};
 
-pub use choice::{choose, chosen_objects, object_hint};
+pub use choice::{choose, chosen_objects};
 pub use constraints::{Constraint, Literal};
 pub use keys::outside_targets;
-pub use precision::Precision;
 
 pub struct TablePlan<'a> {
     pub object: &'a Object,
@@ -231,34 +231,28 @@ impl<'a> TablePlan<'a> {
             .or_else(|| by(&|node| node.parent.is_none() && node.step == Step::Key(name)))
     }
 
-    /// The table's name, after its schema if the contract gives one.
-    pub fn stored_path(&self) -> Vec<&'a str> {
-        let physical = self.object.physical_name.as_deref().unwrap_or("");
-        let parts: Vec<_> = physical
-            .split('.')
-            .filter(|part| !part.is_empty())
-            .collect();
-        if parts.is_empty() {
-            vec![&self.object.name]
-        } else {
-            parts
-        }
-    }
-
     /// Every name by which a file or a query may call it.
     pub fn aliases(&self) -> Vec<&'a str> {
-        let mut names = vec![self.object.name.as_str()];
-        names.extend(self.object.physical_name.as_deref());
-        names.extend(self.stored_path().pop());
-        names
+        sources::aliases(self.object)
     }
 
-    /// The fields directly in the object, with their stored names.
-    pub fn columns(&self) -> impl Iterator<Item = (&'a str, &Node<'a>)> {
-        self.nodes.iter().filter_map(|node| match node.step {
-            Step::Key(name) if node.parent.is_none() => Some((name, node)),
+    /// What a source is told of it.
+    pub fn wanted(&self, contract: &'a Contract) -> Wanted<'a> {
+        let column = |node: &Node<'a>| match node.step {
+            Step::Key(name) if node.parent.is_none() => Some(WantedColumn {
+                name,
+                field: node.field,
+                is_masked: node.masked,
+            }),
             _ => None,
-        })
+        };
+        let subject = self.object.registry_subject.as_deref();
+        Wanted {
+            object: self.object,
+            columns: self.nodes.iter().filter_map(column).collect(),
+            subject: subject.or(contract.registry_subject.as_deref()),
+            has_sql_rules: (self.checks.iter()).any(|check| matches!(check.test, Test::Sql(..))),
+        }
     }
 
     /// The nearest array or map around a node. `None` if each row has one value of it.

@@ -1,9 +1,9 @@
 //! Quality rules.
 
 use contract::{Check, Metric, QualityRule, Threshold, Value};
+use sources::text;
 
 use super::{Constraint, Fault, TablePlan, Test};
-use crate::text;
 
 pub fn add(table: &mut TablePlan, node: Option<usize>, rule: &QualityRule) {
     let skipped = |why: &str| Test::Skipped(why.to_owned());

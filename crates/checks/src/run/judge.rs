@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use contract::Threshold;
 use contract::quantity::format_duration;
-use contract::results::Measured;
+use formats::results::Measured;
 use jiff::Timestamp;
+use sources::Malformed;
+use sources::text::{counted, grouped};
 
 use super::empty::NO_ROWS;
 use super::measures::{Answers, Measure, Measures};
-use super::{Finding, Run};
+use super::{Finding, Run, zones};
 use crate::Verdict;
-use crate::engine::Malformed;
 use crate::plan::{Fault, Planned, Test};
 use crate::sql::Compiler;
-use crate::text::{self, counted, grouped};
 
 /// How far another machine's clock may be ahead, in seconds. A later time says nothing of freshness.
 pub const CLOCK_SKEW: i64 = 300;
@@ -35,8 +35,9 @@ pub fn ask(
     let (plan, dialect) = (compiler.plan, compiler.dialect);
     let epoch = |node: usize| {
         let east = match &plan.nodes[node].field.timezone {
-            Some(zone) => text::zone_offset(zone, now)
-                .ok_or_else(|| format!("`{zone}` is not a time zone"))?,
+            Some(zone) => {
+                zones::offset(zone, now).ok_or_else(|| format!("`{zone}` is not a time zone"))?
+            }
             None => 0,
         };
         compiler.epoch(node, east)

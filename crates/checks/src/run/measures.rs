@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::engine::{Engine, QueryError, Row};
+use sources::{Connection, Error, QueryError, Row, Unread, text};
+
 use crate::sql::Compiler;
-use crate::{Error, Unread, text};
 
 /// PostgreSQL allows 1,664 columns in a result, and SQLite 2,000.
 const PER_SCAN: usize = 1500;
@@ -36,7 +36,11 @@ impl Measures {
         self.add(scope, "COUNT(*)".into())
     }
 
-    pub fn take(&self, engine: &mut dyn Engine, compiler: &Compiler) -> Result<Answers, Unread> {
+    pub fn take(
+        &self,
+        connection: &mut dyn Connection,
+        compiler: &Compiler,
+    ) -> Result<Answers, Unread> {
         let mut answers = Answers(vec![Ok(None); self.wanted.len()]);
         let scopes: BTreeSet<_> = self.wanted.iter().map(|(scope, _)| *scope).collect();
         for scope in scopes {
@@ -45,7 +49,7 @@ impl Measures {
                 .collect();
             match compiler.relation(scope) {
                 Ok(relation) => (all.chunks(PER_SCAN))
-                    .try_for_each(|some| self.scan(engine, &relation, some, &mut answers))?,
+                    .try_for_each(|some| self.scan(connection, &relation, some, &mut answers))?,
                 Err(why) => all.iter().for_each(|at| answers.0[*at] = Err(why.clone())),
             }
         }
@@ -55,7 +59,7 @@ impl Measures {
     /// A query that is refused is halved, so that one bad pattern costs only its own check.
     fn scan(
         &self,
-        engine: &mut dyn Engine,
+        connection: &mut dyn Connection,
         relation: &str,
         some: &[usize],
         answers: &mut Answers,
@@ -64,7 +68,7 @@ impl Measures {
             .iter()
             .map(|at| format!("{} AS m{at}", self.wanted[*at].1))
             .collect();
-        match engine.query(&format!("SELECT {} FROM {relation} AS t", list.join(", "))) {
+        match connection.query(&format!("SELECT {} FROM {relation} AS t", list.join(", "))) {
             Ok(rows) => {
                 let row: Row = rows.into_iter().next().unwrap_or_default();
                 for (at, value) in some.iter().zip(row) {
@@ -78,8 +82,8 @@ impl Measures {
             Err(QueryError::Refused(why)) if some.len() == 1 => answers.0[some[0]] = Err(why),
             Err(QueryError::Refused(_)) => {
                 let (left, right) = some.split_at(some.len() / 2);
-                self.scan(engine, relation, left, answers)?;
-                self.scan(engine, relation, right, answers)?;
+                self.scan(connection, relation, left, answers)?;
+                self.scan(connection, relation, right, answers)?;
             }
             Err(QueryError::Stopped(why)) => return Err(Unread::because(why)),
             Err(QueryError::Fatal(error)) => return Err(error.into()),

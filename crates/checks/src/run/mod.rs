@@ -1,32 +1,30 @@
 //! A run: find the tables, scan each once, then ask what a scan cannot answer.
 
 mod empty;
-pub mod in_memory;
 mod judge;
 mod measures;
+mod messages;
 mod readings;
 mod samples;
 mod separate;
+mod zones;
 
 use contract::Contract;
-use contract::results::Measured;
+use formats::results::Measured;
+use sources::{Connection, Data, Error, Found, Request, Sample, Source, Unread, Wanted, cause};
 
-use crate::database::Database;
-use crate::engine::{Engine, Found};
-use crate::files::Files;
-use crate::outcome::cause;
 use crate::plan::{Planned, TablePlan, Test, choose, outside_targets, plan_with};
 use crate::sql::Compiler;
-use crate::{Checked, Error, ObjectOutcome, Options, Outcome, Sample, Source, Unread, Verdict};
+use crate::{Checked, ObjectOutcome, Options, Outcome, Verdict};
 
-/// DataFusion plans by recursion, and a wide table goes deep.
+/// An engine in this process plans by recursion, and a wide table goes deep.
 const STACK_BYTES: usize = 64 << 20;
 
 /// Runs a contract's promises on data. `progress` is told what is being done. The error is for
 /// what stops all objects alike; one that cannot be read has [`ObjectOutcome::unread`].
 pub fn check(
     contract: &Contract,
-    source: &Source,
+    source: &dyn Source,
     options: &Options,
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Outcome, Error> {
@@ -59,31 +57,58 @@ fn on_large_stack(
 
 fn run(
     contract: &Contract,
-    source: &Source,
+    source: &dyn Source,
     options: &Options,
     progress: &dyn Fn(&str),
     runtime: &tokio::runtime::Handle,
 ) -> Result<Outcome, Error> {
-    // Files are taken for another contract's table only where the path says how they are named.
-    let targets = match source {
-        Source::Files(location) if !location.contains("{object}") => Vec::new(),
-        _ => outside_targets(contract),
+    let targets = match source.has_other_tables() {
+        true => outside_targets(contract),
+        false => Vec::new(),
     };
-    let plans = plan_with(contract, &targets);
+    let mut plans = plan_with(contract, &targets);
     let chosen = choose(&plans[..contract.objects.len()], &options.objects)?;
+    let tables = Vec::from_iter(plans.iter().map(|plan| plan.wanted(contract)));
     progress("Looking for the data");
-    let mut engine: Box<dyn Engine> = match source {
-        Source::Files(location) => {
-            Box::new(Files::new(location, &plans, &chosen, options, runtime)?)
+    let data = source.open(&Request {
+        tables: &tables,
+        chosen: &chosen,
+        options: &options.source,
+        samples: options.samples,
+        runtime,
+        progress,
+    })?;
+    Ok(match data {
+        Data::Tables(mut connection) => run_on(
+            connection.as_mut(),
+            &plans,
+            &tables,
+            chosen,
+            options,
+            progress,
+        ),
+        Data::Messages(mut connection, sample) => {
+            let at = sample.table;
+            let is_partial = messages::skip_totals(&mut plans[at], &sample);
+            let mut outcome = run_on(
+                connection.as_mut(),
+                &plans,
+                &tables,
+                vec![at],
+                options,
+                progress,
+            );
+            outcome.objects[0].is_partial |= is_partial;
+            messages::complete(&mut outcome, &plans[at], &sample, options.now);
+            outcome
         }
-        _ => Box::new(Database::connect(source, options, runtime)?),
-    };
-    Ok(run_on(engine.as_mut(), &plans, chosen, options, progress))
+    })
 }
 
 fn run_on(
-    engine: &mut dyn Engine,
+    connection: &mut dyn Connection,
     plans: &[TablePlan],
+    tables: &[Wanted],
     chosen: Vec<usize>,
     options: &Options,
     progress: &dyn Fn(&str),
@@ -97,16 +122,16 @@ fn run_on(
         })
     };
     let mut found = Vec::new();
-    for (index, plan) in plans.iter().enumerate() {
+    for (index, wanted) in tables.iter().enumerate() {
         let is_needed = chosen.contains(&index) || is_referred_to(index);
         found.push(if is_needed {
-            (engine.open(plan)).unwrap_or_else(|error| Found::Unreadable(error.into()))
+            (connection.find(wanted)).unwrap_or_else(|error| Found::Unreadable(error.into()))
         } else {
             Found::NotGiven
         });
     }
     let mut run = Run {
-        engine,
+        connection,
         plans,
         found: &found,
         options,
@@ -125,7 +150,7 @@ fn run_on(
 }
 
 struct Run<'a> {
-    engine: &'a mut dyn Engine,
+    connection: &'a mut dyn Connection,
     plans: &'a [TablePlan<'a>],
     found: &'a [Found],
     options: &'a Options,
@@ -197,7 +222,7 @@ impl<'a> Run<'a> {
             return None;
         };
         Some(Compiler {
-            dialect: self.engine.dialect(),
+            dialect: self.connection.dialect(),
             plan: &self.plans[index],
             table,
         })
@@ -216,17 +241,17 @@ impl<'a> Run<'a> {
         let checked = match (self.compiler(index), found) {
             (Some(compiler), _) => self.check_table(&compiler, &mut object),
             (_, Found::Unreadable(unread)) => Err(unread.clone()),
-            (_, Found::Missing(why)) => Ok(pass_over(plan, |test| match test {
+            (_, Found::Missing(why)) => Ok(unscanned(plan, |test| match test {
                 Test::Readable => Finding::judged(false, why),
                 _ => Finding::blocked(why),
             })),
-            _ => Ok(pass_over(plan, |_| {
+            _ => Ok(unscanned(plan, |_| {
                 Finding::new(Verdict::Skipped, "its object's data was not given")
             })),
         };
         let findings = checked.unwrap_or_else(|unread| {
             let unread = object.unread.insert(unread);
-            pass_over(plan, |_| Finding::blocked(&unread.reason))
+            unscanned(plan, |_| Finding::blocked(&unread.reason))
         });
         object.readings = readings::of(&plan.checks, &findings);
         for (planned, finding) in plan.checks.iter().zip(findings) {
@@ -257,10 +282,10 @@ impl<'a> Run<'a> {
         let asked: Vec<_> = (plan.checks.iter())
             .map(|planned| judge::ask(compiler, planned, self.options.now, &mut measures))
             .collect();
-        let answers = measures.take(self.engine, compiler)?;
+        let answers = measures.take(self.connection, compiler)?;
         let scan = judge::Scan {
             rows: answers.count(rows).map_err(Error::Unreachable)?,
-            malformed: self.engine.malformed(compiler.table),
+            malformed: self.connection.malformed(compiler.table),
             answers,
         };
         let rows = scan.rows + scan.malformed.count;
@@ -284,7 +309,7 @@ impl<'a> Run<'a> {
 }
 
 /// The findings of an object that was not scanned.
-fn pass_over(plan: &TablePlan, finding: impl Fn(&Test) -> Finding) -> Vec<Finding> {
+fn unscanned(plan: &TablePlan, finding: impl Fn(&Test) -> Finding) -> Vec<Finding> {
     let each = |planned: &Planned| match &planned.test {
         Test::Skipped(why) => Finding::new(Verdict::Skipped, why),
         test => finding(test),

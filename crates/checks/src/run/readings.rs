@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use contract::ServiceLevel;
-use contract::results::{Measured, Reading};
+use formats::results::{Measured, Reading};
 
 use super::Finding;
 use crate::Verdict;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use sources::dialect::standard::all_given;
+use sources::{Row, Sample};
+
 use super::judge::Scan;
 use super::{Finding, Run};
-use crate::engine::Row;
+use crate::Verdict;
 use crate::plan::Test;
-use crate::sql::{Compiler, all_given};
-use crate::{Sample, Verdict};
+use crate::sql::Compiler;
 
 const SHOWN_CHARACTERS: usize = 60;
 /// How many failing rows one query fetches for the checks that share it.
@@ -113,7 +115,9 @@ impl Run<'_> {
     }
 
     fn fetch(&mut self, query: Result<String, String>) -> Vec<Row> {
-        let rows = query.ok().and_then(|query| self.engine.query(&query).ok());
+        let rows = query
+            .ok()
+            .and_then(|query| self.connection.query(&query).ok());
         rows.unwrap_or_default()
     }
 }

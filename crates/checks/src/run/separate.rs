@@ -1,12 +1,14 @@
 //! Checks that need a query of their own.
 
+use sources::dialect::standard::all_given;
+use sources::{Found, QueryError, text};
+
 use super::judge::{bad_rows, demand};
 use super::{Finding, Run};
-use crate::engine::{Found, QueryError};
+use crate::Verdict;
 use crate::plan::Planned;
 use crate::sql::guard::{Guard, unknown_function};
-use crate::sql::{Compiler, Dialect, all_given, custom};
-use crate::{Verdict, text};
+use crate::sql::{Compiler, custom};
 
 /// A finding, or why this one check could not run.
 type Attempt = Result<Finding, String>;
@@ -40,13 +42,17 @@ impl Run<'_> {
         let query = custom::fill(&query, &compiler.table.public_sql, column.as_deref());
         let guard = Guard::pass(&query, compiler.dialect, &self.options.functions)?;
         let is_column = |name: &str| compiler.table.column(name).is_some();
-        if compiler.dialect == Dialect::Postgres
-            && let Some(asking) = guard.query_for_attribute_calls(is_column)
-            && let Some([Some(name)]) = self.engine.query(&asking).map_err(why)?.pop().as_deref()
+        if let Some(asking) = guard.query_for_attribute_calls(compiler.dialect, is_column)
+            && let Some([Some(name)]) = self
+                .connection
+                .query(&asking)
+                .map_err(why)?
+                .pop()
+                .as_deref()
         {
             return Err(unknown_function(name));
         }
-        let row = self.engine.custom_query(&query).map_err(why)?;
+        let row = self.connection.custom_query(&query).map_err(why)?;
         let cell = row
             .and_then(|row| row.into_iter().next()?)
             .ok_or(NO_VALUE)?;
@@ -81,7 +87,7 @@ impl Run<'_> {
         }
         (self.progress)(&format!("Running {}", planned.name));
         let orphans = self.orphans(compiler, reference)?;
-        let answer = self.engine.query(&format!("SELECT COUNT(*) {orphans}"));
+        let answer = self.connection.query(&format!("SELECT COUNT(*) {orphans}"));
         let answer = answer.map_err(why)?;
         let count = answer
             .first()

@@ -1,10 +1,8 @@
 //! SQL that a contract's author wrote.
 
-use datafusion::sql::sqlparser::dialect as lexical;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer, Word};
-
-use super::Dialect;
-use crate::engine::Column;
+use sources::{Column, Dialect};
+use sqlparser::dialect as lexical;
+use sqlparser::tokenizer::{Token, Tokenizer, Word};
 
 const IMPORTED_CHECK: &str = "SELECT COUNT(*) FROM {object} WHERE NOT ";
 
@@ -24,9 +22,9 @@ pub fn fill(query: &str, table: &str, column: Option<&str>) -> String {
     filled
 }
 
-/// An import writes a `CHECK` in standard SQL. MySQL would read its quoted columns as text, and so
-/// compare their names, and would take a backslash for an escape. Any other query stays as it is.
-pub fn in_dialect(query: &str, dialect: Dialect, columns: &[Column]) -> String {
+/// An import writes a `CHECK` in standard SQL. A dialect with other quotes would read its quoted
+/// columns as text, and so compare their names. Any other query stays as it is.
+pub fn in_dialect(query: &str, dialect: &dyn Dialect, columns: &[Column]) -> String {
     let is_column = |word: &Word| {
         let mut names = columns.iter().map(|column| column.name.to_lowercase());
         word.quote_style == Some('"') && names.any(|name| name == word.value.to_lowercase())
@@ -34,7 +32,7 @@ pub fn in_dialect(query: &str, dialect: Dialect, columns: &[Column]) -> String {
     let names_column = |token: &Token| matches!(token, Token::Word(word) if is_column(word));
     let condition = query.strip_prefix(IMPORTED_CHECK);
     let tokens = condition
-        .filter(|_| dialect == Dialect::MySql)
+        .filter(|_| !dialect.features().has_standard_quotes)
         .and_then(|condition| {
             Tokenizer::new(&lexical::AnsiDialect {}, condition)
                 .tokenize()

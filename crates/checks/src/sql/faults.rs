@@ -1,12 +1,14 @@
 //! The conditions under which a value is at fault.
 
 use contract::LogicalType;
+use sources::dialect::slot::Slot;
+use sources::dialect::standard::json_only;
+use sources::dialect::{Dialect, Shape};
+use sources::{Precision, Storage};
 
 use super::Compiler;
-use super::json::Shape;
-use super::slot::Slot;
-use crate::engine::Storage;
-use crate::plan::{Constraint, Fault, Literal, Precision, Step};
+use super::pattern::has_pattern;
+use crate::plan::{Constraint, Fault, Literal, Step, precision};
 
 pub struct Count {
     /// An aggregate that counts the rows at fault.
@@ -47,11 +49,11 @@ impl Compiler<'_> {
             Fault::Breaks(all) => {
                 let precision = match slot.storage {
                     Storage::Float(own) if own != Precision::Double => own,
-                    _ => Precision::stated_by(at.field),
+                    _ => precision::stated_by(at.field),
                 };
-                let each = all
-                    .iter()
-                    .map(|constraint| self.breach(node, &slot, &precision.adapt(constraint)));
+                let each = all.iter().map(|constraint| {
+                    self.breach(node, &slot, &precision::adapt(precision, constraint))
+                });
                 format!("({})", each.collect::<Result<Vec<_>, _>>()?.join(" OR "))
             }
         };
@@ -75,11 +77,12 @@ impl Compiler<'_> {
             None | Some(LogicalType::String) => value.to_owned(),
             _ => format!("CASE WHEN {value} IS NOT NULL THEN {} END", slot.text),
         };
+        let items = || dialect.json_length(&json_only(dialect, &slot.json, Shape::Array));
         let compared = |operator: &str, limit: &Literal| {
             Ok::<_, String>(format!(
                 "{} {operator} {}",
                 number()?,
-                dialect.literal(limit)
+                literal(dialect, limit)
             ))
         };
         Ok(match constraint {
@@ -92,15 +95,17 @@ impl Compiler<'_> {
             Constraint::MultipleOf(step, precision) => {
                 // The margin is for what binary fractions cannot hold, such as 0.1.
                 let steps = format!("({} / {step:e})", dialect.float(&number()?));
-                let error = precision.error();
+                let error = precision::error(*precision);
                 format!("abs({steps} - round({steps})) > 1e-9 + abs({steps}) * {error:e}")
             }
             Constraint::MinLength(least) => format!("{} < {least}", dialect.length(&text)),
             Constraint::MaxLength(most) => format!("{} > {most}", dialect.length(&text)),
-            Constraint::MinItems(least) => format!("{} < {least}", dialect.json_length(&slot.json)),
-            Constraint::MaxItems(most) => format!("{} > {most}", dialect.json_length(&slot.json)),
+            Constraint::MinItems(least) => format!("{} < {least}", items()),
+            Constraint::MaxItems(most) => format!("{} > {most}", items()),
             Constraint::UniqueItems => dialect.json_repeats_an_item(&slot.json),
-            Constraint::Pattern(pattern) => format!("NOT {}", dialect.has_pattern(&text, pattern)?),
+            Constraint::Pattern(pattern) => {
+                format!("NOT {}", has_pattern(dialect, &text, pattern)?)
+            }
             Constraint::Format(_, pattern) => format!("NOT {}", dialect.matches(&text, pattern)),
             Constraint::OneOf(allowed) if allowed.is_empty() => format!("{value} IS NOT NULL"),
             Constraint::OneOf(allowed) => {
@@ -112,10 +117,20 @@ impl Compiler<'_> {
                 };
                 format!(
                     "NOT {}",
-                    among(&value, allowed.iter().map(|one| dialect.literal(one)))
+                    among(&value, allowed.iter().map(|one| literal(dialect, one)))
                 )
             }
         })
+    }
+}
+
+fn literal(dialect: &dyn Dialect, literal: &Literal) -> String {
+    match literal {
+        Literal::Integer(number) => number.to_string(),
+        Literal::Number(number) => format!("{number:?}"),
+        Literal::Boolean(value) => value.to_string(),
+        Literal::Text(text) => dialect.string(text),
+        Literal::Moment(micros) => dialect.moment(*micros),
     }
 }
 

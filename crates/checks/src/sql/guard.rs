@@ -4,10 +4,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use datafusion::sql::sqlparser::dialect as lexical;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
-
-use super::Dialect;
+use sources::Dialect;
+use sqlparser::tokenizer::{Token, Tokenizer};
 
 static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let lines = include_str!("known_functions.txt").lines();
@@ -35,17 +33,12 @@ pub fn unknown_function(name: &str) -> String {
 
 impl<'a> Guard<'a> {
     /// Refuses what is plainly not one query. The engine, which is told to only read, refuses the rest.
-    pub fn pass(query: &str, dialect: Dialect, allowed: &'a [String]) -> Result<Self, String> {
-        let lexical: &dyn lexical::Dialect = match dialect {
-            Dialect::DataFusion => &lexical::GenericDialect,
-            Dialect::Postgres => &lexical::PostgreSqlDialect {},
-            Dialect::MySql => &lexical::MySqlDialect {},
-            Dialect::Sqlite => &lexical::SQLiteDialect {},
-        };
+    pub fn pass(query: &str, dialect: &dyn Dialect, allowed: &'a [String]) -> Result<Self, String> {
+        let features = dialect.features();
         if query.contains("/*!") || query.contains("/*M!") {
             return Err(refusal("has a comment that MySQL would run"));
         }
-        let mut tokens = Tokenizer::new(lexical, query)
+        let mut tokens = Tokenizer::new(features.lexer, query)
             .tokenize()
             .map_err(|error| format!("its SQL cannot be read: {error}"))?;
         tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
@@ -56,8 +49,7 @@ impl<'a> Guard<'a> {
             allowed,
         };
         guard.require_one_query()?;
-        // DataFusion has only the functions that are built in here, and none leaves the data.
-        if dialect != Dialect::DataFusion {
+        if features.has_unsafe_functions {
             guard.require_known_calls()?;
         }
         Ok(guard)
@@ -156,10 +148,12 @@ impl<'a> Guard<'a> {
             || opens_query
     }
 
-    /// PostgreSQL reads `x.f` as `f(x)` where `x` has no field `f`. This asks it which of the
-    /// query's names could be such a call. Its own functions that depend on nothing but their
-    /// argument are harmless, and have names that columns have too.
-    pub fn query_for_attribute_calls(&self, is_column: impl Fn(&str) -> bool) -> Option<String> {
+    /// Asks which `f` in the query's `x.f` could be a call, in a dialect that has such calls.
+    pub fn query_for_attribute_calls(
+        &self,
+        dialect: &dyn Dialect,
+        is_column: impl Fn(&str) -> bool,
+    ) -> Option<String> {
         let attributes = self
             .tokens
             .windows(2)
@@ -171,19 +165,11 @@ impl<'a> Guard<'a> {
                 _ => None,
             });
         let unknown = attributes.filter(|[_, name]| !self.allows(name) && !is_column(name));
-        let names = BTreeSet::from_iter(
-            unknown
-                .flatten()
-                .map(|name| Dialect::Postgres.string(&name)),
-        );
-        (!names.is_empty()).then(|| {
-            format!(
-                "SELECT proname FROM pg_catalog.pg_proc WHERE proname = ANY (ARRAY[{}]::name[]) \
-                 AND pronargs >= 1 AND pronargs - pronargdefaults <= 1 \
-                 AND NOT (provolatile = 'i' AND pronamespace = 'pg_catalog'::regnamespace) LIMIT 1",
-                Vec::from_iter(names).join(", ")
-            )
-        })
+        let names = BTreeSet::from_iter(unknown.flatten());
+        if names.is_empty() {
+            return None;
+        }
+        dialect.attribute_calls_query(&Vec::from_iter(names.iter().map(String::as_str)))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use checks::{Error, Source, Verdict};
+use checks::Verdict;
+use sources::Error;
+use url::Url;
 
 use crate::support::*;
 
@@ -18,7 +20,7 @@ fn with_rules(queries: &[&str]) -> contract::Contract {
     ))
 }
 
-fn on_each_engine(test: impl Fn(&Source)) {
+fn on_each_engine(test: impl Fn(&str)) {
     let folder = Folder::new();
     test(&folder.write("t.csv", "id\n1\n2\n"));
     test(&folder.sqlite(ROWS));
@@ -64,7 +66,7 @@ fn a_rule_that_never_ends_is_stopped() {
     let endless =
         "WITH RECURSIVE n(i) AS (SELECT 1 AS i UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n";
     let mut options = options();
-    options.time_limit = Duration::from_secs(3);
+    options.source.timeout = Duration::from_secs(3);
     on_each_engine(|source| {
         let outcome = check(&with_rules(&[endless]), source, &options).unwrap();
         assert_has(
@@ -102,7 +104,7 @@ fn a_missing_table_fails_and_a_missing_database_is_an_error() {
     );
     let absent = check(
         &contract,
-        &Source::Sqlite(folder.path("none.db")),
+        &format!("sqlite:{}", folder.source("none.db")),
         &options(),
     );
     assert!(matches!(absent, Err(Error::Unreachable(_))), "{absent:?}");
@@ -123,7 +125,7 @@ fn sqlite_is_judged_by_its_values() {
 
 #[test]
 fn postgresql_has_schemas_and_types_of_its_own() {
-    let Some((_database, Source::Postgres(mut url))) = postgres(
+    let Some((_database, url)) = postgres(
         "CREATE TYPE size AS ENUM ('S', 'M'); CREATE TYPE place AS (city text);
         CREATE DOMAIN amount AS numeric;
         CREATE TABLE t (id uuid, size size, tags text[], home place, n amount, at time, wrong text, prices jsonb);
@@ -131,7 +133,8 @@ fn postgresql_has_schemas_and_types_of_its_own() {
     ) else {
         return;
     };
-    let contract = table(
+    let mut url = Url::parse(&url).unwrap();
+    let mut contract = table(
         "{name: id, logicalType: string, logicalTypeOptions: {format: uuid}},
         {name: size, logicalType: string, logicalTypeOptions: {pattern: '\\bS\\b'}},
         {name: tags, logicalType: array, items: {logicalType: string, logicalTypeOptions: {maxLength: 1}}},
@@ -140,16 +143,16 @@ fn postgresql_has_schemas_and_types_of_its_own() {
         {name: wrong, logicalType: integer, quality: [{type: sql, query: 'SELECT COUNT(*) FROM t', mustBe: 1}]},
         {name: prices, logicalType: map, map: {key: {logicalType: string}, value: {logicalType: number, logicalTypeOptions: {minimum: 0}}}}",
     );
-    let mut options = options();
-    // Off the search path, the table is found only through its schema.
-    options.schema = url.as_str().rsplit("%3D").next().map(str::to_owned);
+    // Off the search path, the table is found only through its server's schema.
+    let schema = url.as_str().rsplit("%3D").next().unwrap();
+    let server = format!("servers: [{{server: production, type: postgres, schema: {schema}}}]");
+    contract.servers = crate::support::contract(&server).servers;
     let kept: Vec<_> = url
         .query_pairs()
         .into_owned()
         .filter(|(key, _)| key != "options")
         .collect();
     url.query_pairs_mut().clear().extend_pairs(kept);
-    let source = Source::Postgres(url);
     let expected = [
         "t.size: pattern = failed 1",
         "t.tags[]: maximum length = failed 1",
@@ -160,7 +163,7 @@ fn postgresql_has_schemas_and_types_of_its_own() {
         "t.prices[]: minimum = failed 1",
     ];
     assert_eq!(
-        findings(&check(&contract, &source, &options).unwrap()),
+        findings(&check(&contract, url.as_str(), &options()).unwrap()),
         expected
     );
 }

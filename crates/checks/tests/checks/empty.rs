@@ -1,9 +1,9 @@
 //! A check on zero rows has shown nothing.
 
-use checks::kafka::{self, Encoding, Messages};
 use checks::{Outcome, Verdict};
 use contract::Contract;
 use datafusion::arrow::datatypes::DataType;
+use sources::platforms::kafka::{Framing, Messages};
 
 use crate::planted::parquet;
 use crate::support::*;
@@ -43,7 +43,7 @@ fn on_each_empty_source(contract: &Contract, test: impl Fn(&Outcome)) {
         newest: Vec::new(),
         is_whole: true,
     };
-    test(&kafka::check(contract, &topic, Encoding::PlainJson, &options(), &|_| {}).unwrap());
+    test(&check_messages(contract, &topic, Framing::PlainJson).unwrap());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Good data passes on every engine, and the bad value beside it still fails.
 
+use checks::Verdict;
 use checks::filter::Filter;
-use checks::{Source, Verdict};
 use contract::Contract;
 use datafusion::arrow::datatypes::DataType;
 use serde_json::json;
@@ -91,7 +91,7 @@ fn rows(good: &str, bad: &str) -> String {
 }
 
 #[track_caller]
-fn assert_one_fails(pattern: &str, source: &Source) {
+fn assert_one_fails(pattern: &str, source: &str) {
     let outcome = check(&with_pattern(pattern), source, &options()).unwrap();
     let found = named(&outcome, "t.s: pattern");
     assert_eq!(found.failed_rows, Some(1), "{found:?}");

@@ -1,7 +1,8 @@
 //! Finding files, and the ways of Parquet and JSON Lines.
 
-use checks::{Error, Source, Verdict};
+use checks::Verdict;
 use datafusion::arrow::datatypes::DataType;
+use sources::Error;
 
 use crate::planted::{CUSTOMERS, parquet, shop};
 use crate::support::*;
@@ -60,10 +61,7 @@ fn data_that_cannot_be_read_is_an_error_and_never_a_pass() {
             folder.write("list.json", "[\n{\"id\":1}\n]"),
             "one JSON document",
         ),
-        (
-            Source::Files("postgres:/me:secret@host/db".into()),
-            "`…@host/db`",
-        ),
+        ("postgres:/me:secret@host/db".into(), "`…@host/db`"),
     ] {
         match check(&contract, &source, &options()) {
             Err(Error::Unreachable(message)) => assert_has(&message, why),

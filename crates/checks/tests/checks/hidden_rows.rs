@@ -1,7 +1,8 @@
 //! Sources that show other rows than their table has.
 
-use checks::{Source, Verdict};
+use checks::Verdict;
 use datafusion::arrow::datatypes::DataType;
+use url::Url;
 
 use crate::planted::parquet;
 use crate::support::*;
@@ -67,7 +68,7 @@ fn plain_files_beside_such_a_table_are_checked() {
 #[test]
 fn rows_that_a_policy_hides_are_never_a_pass() {
     // A role that every server has, so that the test leaves none behind.
-    let Some((_database, Source::Postgres(url))) = postgres(
+    let Some((_database, url)) = postgres(
         "CREATE TABLE guarded (id integer); INSERT INTO guarded VALUES (1), (NULL);
         ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
         CREATE POLICY some_rows ON guarded USING (id IS NOT NULL);
@@ -84,11 +85,11 @@ fn rows_that_a_policy_hides_are_never_a_pass() {
     properties: [{name: id, required: true, relationships: [{to: guarded.id}]}]
     quality: [{type: sql, query: 'SELECT COUNT(*) FROM guarded WHERE id IS NULL', mustBe: 0}]",
     );
-    let mut restricted = url.clone();
+    let mut restricted = Url::parse(&url).unwrap();
     restricted
         .query_pairs_mut()
         .append_pair("options[role]", "pg_read_all_data");
-    let outcome = check(&contract, &Source::Postgres(restricted), &options()).unwrap();
+    let outcome = check(&contract, restricted.as_str(), &options()).unwrap();
     for name in [
         "guarded.id: required",
         "seen.id: required",
@@ -107,7 +108,7 @@ fn rows_that_a_policy_hides_are_never_a_pass() {
     );
     assert_eq!(outcome.passed(), None);
 
-    let outcome = check(&contract, &Source::Postgres(url), &options()).unwrap();
+    let outcome = check(&contract, &url, &options()).unwrap();
     assert_eq!(named(&outcome, "guarded.id: required").failed_rows, Some(1));
     assert_eq!(
         named(&outcome, "seen.id: required").verdict,

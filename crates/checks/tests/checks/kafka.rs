@@ -1,12 +1,13 @@
 //! Messages without a broker. `scripts/interop kafka` reads them from one.
 
-use checks::kafka::{self, Encoding, Message, Messages, Registered, Topic};
-use checks::{Error, Outcome, Verdict};
+use checks::{Outcome, Verdict};
 use contract::Contract;
-use contract::registry::{Referenced, Schema, SchemaType};
+use formats::registry::{Referenced, Schema, SchemaType};
 use proptest::prelude::*;
 use prost_reflect::DynamicMessage;
 use prost_reflect::prost::Message as _;
+use sources::platforms::kafka::{Framing, Message, Messages, Topic};
+use sources::{Error, Registered};
 
 use crate::support::{assert_has, contract, findings, named, options, samples, table};
 
@@ -125,8 +126,8 @@ fn topic(values: impl IntoIterator<Item = Option<Vec<u8>>>) -> Messages {
 }
 
 fn try_check(contract: &Contract, messages: &Messages) -> Result<Outcome, Error> {
-    let encoding = Encoding::Registry(&|id| Ok(registered(id)));
-    kafka::check(contract, messages, encoding, &options(), &|_| {})
+    let framing = Framing::Registry(&|id| Ok(registered(id)));
+    check_messages(contract, messages, framing)
 }
 
 fn check(contract: &Contract, messages: &Messages) -> Outcome {
@@ -345,8 +346,8 @@ fn the_topic_chooses_among_objects_and_a_registry_that_is_away_decides_nothing()
         &try_check(&two("b"), &messages).unwrap_err().to_string(),
         "several objects",
     );
-    let away = Encoding::Registry(&|_| Err(Error::Unreachable("away".into())));
-    assert!(kafka::check(&two("t"), &messages, away, &options(), &|_| {}).is_err());
+    let away = Framing::Registry(&|_| Err(Error::Unreachable("away".into())));
+    assert!(check_messages(&two("t"), &messages, away).is_err());
 }
 
 #[test]

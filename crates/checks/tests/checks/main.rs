@@ -3,6 +3,7 @@
 mod csv;
 mod databases;
 mod empty;
+mod encodings;
 mod false_alarms;
 mod files;
 mod filter;
@@ -10,6 +11,7 @@ mod foreign_keys;
 mod hidden_rows;
 mod kafka;
 mod objects;
+mod own_platform;
 mod planted;
 mod promises;
 mod rule_guards;

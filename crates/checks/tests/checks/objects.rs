@@ -1,7 +1,7 @@
 //! Each object has a result of its own.
 
 use checks::Verdict;
-use contract::results::{Measured, Reading};
+use formats::results::{Measured, Reading};
 
 use crate::support::*;
 

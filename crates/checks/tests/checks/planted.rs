@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use checks::Source;
 use datafusion::arrow::datatypes::{DataType, Field, Schema, TimeUnit};
 use datafusion::arrow::json::ReaderBuilder;
 use datafusion::parquet::arrow::ArrowWriter;
@@ -111,7 +110,7 @@ pub fn orders_as_parquet() -> Vec<u8> {
 }
 
 #[track_caller]
-pub fn assert_planted_faults(source: &Source, options: &checks::Options) {
+pub fn assert_planted_faults(source: &str, options: &checks::Options) {
     let outcome = check(&shop(), source, options).unwrap();
     let expected: Vec<_> = include_str!("fixtures/expected.txt").lines().collect();
     let blocked = outcome

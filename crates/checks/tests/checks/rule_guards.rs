@@ -1,7 +1,7 @@
 //! A contract's own SQL shows no value from the data, and calls only known functions.
 
-use checks::kafka::Topic;
-use checks::{Options, Outcome, Source, Verdict};
+use checks::{Options, Outcome, Verdict};
+use sources::platforms::kafka::Topic;
 
 use crate::support::*;
 
@@ -9,7 +9,7 @@ const ROWS: &str = "CREATE TABLE t (id integer, email text, width integer);
     INSERT INTO t VALUES (1, 'ann@mail.example', 3), (2, 'ann@mail.example', 4);";
 
 /// The outcome of the rules alone, each of which wants 2.
-fn run(queries: &[&str], source: &Source, options: &Options) -> Outcome {
+fn run(queries: &[&str], source: &str, options: &Options) -> Outcome {
     let rule = |query| serde_json::json!({"type": "sql", "query": query, "mustBe": 2});
     let rules = serde_json::Value::from_iter(queries.iter().map(rule));
     let body = format!("schema: [{{name: t, properties: [{{name: id}}], quality: {rules}}}]");

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use checks::{Error, Options, Source};
+use checks::Options;
+use sources::Error;
 use tokio::runtime::Runtime;
 
 use crate::hidden_rows::{LOGS, one_row};
@@ -92,7 +93,7 @@ fn serve(objects: Vec<(String, Vec<u8>)>) -> (Runtime, impl Fn(&str) -> Options)
             ("AWS_SECRET_ACCESS_KEY", "hush"),
         ];
         let mut options = options();
-        options.s3_settings = settings
+        options.source.s3_settings = settings
             .map(|(key, value)| (key.into(), value.into()))
             .into();
         options
@@ -109,7 +110,7 @@ fn a_table_format_is_refused_in_a_bucket_too() {
             ("shop/plain/part.parquet".into(), one_row()),
         ]);
         let check = |place: &str| {
-            let source = Source::Files(format!("s3://lake/shop/{place}"));
+            let source = format!("s3://lake/shop/{place}");
             check(&table("{name: id}"), &source, &signed_as("reader"))
         };
         for place in [
@@ -136,10 +137,7 @@ fn a_bucket_gives_the_counts_of_a_folder() {
         ("shop/orders/_SUCCESS".into(), Vec::new()),
         ("shop/orders/part-0.parquet".into(), orders_as_parquet()),
     ]);
-    assert_planted_faults(
-        &Source::Files("s3://lake/shop".into()),
-        &signed_as("reader"),
-    );
+    assert_planted_faults("s3://lake/shop", &signed_as("reader"));
     for (place, key, why) in [
         ("s3://lake/shop/", "stranger", "Access Denied"),
         (
@@ -148,7 +146,7 @@ fn a_bucket_gives_the_counts_of_a_folder() {
             "there is no Parquet, CSV or JSON Lines file at `s3://lake/other/*.csv`",
         ),
     ] {
-        match check(&shop(), &Source::Files(place.into()), &signed_as(key)) {
+        match check(&shop(), place, &signed_as(key)) {
             Err(Error::Unreachable(message)) => assert_has(&message, why),
             other => panic!("{other:?}"),
         }

@@ -1,7 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use checks::{Checked, Error, Options, Outcome, Source};
+use checks::{Checked, Options, Outcome};
 use contract::Contract;
+use sources::platforms::kafka::{Framing, Messages};
+use sources::{Data, Database, Error, Origin, PLATFORMS, Request, Source};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use testing::{Engine, TestDatabase};
@@ -24,9 +26,40 @@ pub fn table(fields: &str) -> Contract {
 }
 
 /// An error if no object could be checked, as the command line has it.
-pub fn check(contract: &Contract, source: &Source, options: &Options) -> Result<Outcome, Error> {
-    let outcome = checks::check(contract, source, options, &|_| {})?;
+pub fn check(contract: &Contract, address: &str, options: &Options) -> Result<Outcome, Error> {
+    let mut source = PLATFORMS.source(Path::new(address))?;
+    source.locate(contract, &options.objects, &mut Origin::default())?;
+    let outcome = checks::check(contract, source.as_ref(), options, &|_| {})?;
     outcome.error().cloned().map_or(Ok(outcome), Err)
+}
+
+/// A topic's messages, with no broker to ask for them.
+struct Fetched<'a>(&'a Messages, Framing<'a>);
+
+impl Source for Fetched<'_> {
+    fn into_database(self: Box<Self>) -> Option<Box<dyn Database>> {
+        None
+    }
+
+    fn locate(&mut self, _: &Contract, _: &[String], _: &mut Origin) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn has_other_tables(&self) -> bool {
+        false
+    }
+
+    fn open(&self, request: &Request) -> Result<Data, Error> {
+        self.0.decode(self.1, request)
+    }
+}
+
+pub fn check_messages(
+    contract: &Contract,
+    messages: &Messages,
+    framing: Framing,
+) -> Result<Outcome, Error> {
+    checks::check(contract, &Fetched(messages, framing), &options(), &|_| {})
 }
 
 pub struct Folder(tempfile::TempDir);
@@ -40,17 +73,17 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    pub fn source(&self, name: &str) -> Source {
-        Source::Files(self.path(name).to_str().unwrap().to_owned())
+    pub fn source(&self, name: &str) -> String {
+        self.path(name).to_str().unwrap().to_owned()
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Source {
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
         self.source(name)
     }
 
-    pub fn sqlite(&self, sql: &str) -> Source {
+    pub fn sqlite(&self, sql: &str) -> String {
         let path = self.path("data.db");
         block_on(async {
             let options = SqliteConnectOptions::new()
@@ -63,7 +96,7 @@ impl Folder {
                 .unwrap();
             connection.close().await.unwrap();
         });
-        Source::Sqlite(path)
+        format!("sqlite:{}", path.display())
     }
 }
 
@@ -77,7 +110,7 @@ pub fn check_file(
 }
 
 /// The database goes away with the first of the two.
-pub fn postgres(sql: &str) -> Option<(TestDatabase, Source)> {
+pub fn postgres(sql: &str) -> Option<(TestDatabase, String)> {
     let database = TestDatabase::new(Engine::Postgres)?;
     block_on(async {
         let mut connection = PgConnection::connect(&database.url()).await.unwrap();
@@ -87,7 +120,7 @@ pub fn postgres(sql: &str) -> Option<(TestDatabase, Source)> {
             .unwrap();
         connection.close().await.unwrap();
     });
-    let source = Source::Postgres(database.url().parse().unwrap());
+    let source = database.url();
     Some((database, source))
 }
 
@@ -123,7 +156,7 @@ pub fn named<'a>(outcome: &'a Outcome, name: &str) -> &'a Checked {
 
 /// Sorted, since no order of rows is promised.
 pub fn samples(outcome: &Outcome, name: &str) -> Vec<String> {
-    let line = |sample: &checks::Sample| {
+    let line = |sample: &sources::Sample| {
         let values: Vec<_> = sample
             .iter()
             .map(|(name, value)| format!("{name}={value}"))

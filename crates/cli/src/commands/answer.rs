@@ -1,10 +1,9 @@
+use api::{LinkedProposal, NewAnswer, Proposal};
 use clap::{Args, ValueEnum};
 use reqwest::Method;
-use serde_json::json;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::remote::answers::Proposal;
 use crate::remote::{self, Call, Server};
 use crate::report::standing::blocker_lines;
 
@@ -39,34 +38,40 @@ enum Choice {
 
 impl AnswerProposal {
     pub fn run(self) -> Result<Answer, Failure> {
-        let word = match self.answer {
-            Choice::Ack => "ack",
-            Choice::Ready => "ready",
-            Choice::Object => "object",
+        let answer = match self.answer {
+            Choice::Ack => api::Answer::Ack,
+            Choice::Ready => api::Answer::Ready,
+            Choice::Object => api::Answer::Object,
         };
-        let body =
-            json!({"answer": word, "comment": self.comment, "needs_until": self.needs_until});
+        let body = NewAnswer {
+            comment: self.comment,
+            needs_until: self.needs_until,
+            ..answer.into()
+        };
         let call = Call::new(
             Method::POST,
             &["proposals", &self.number.to_string(), "answers"],
         );
-        remote::conclude(Server::configured()?.ask(call.json(&body))?, |proposal| {
-            let Proposal {
-                number,
-                contract,
-                version,
-                url,
-                blockers,
-            } = proposal;
-            let mut standing = blocker_lines(&blockers);
-            if standing.is_empty() {
-                standing.push("Nothing blocks its release.".to_owned());
-            }
-            std::iter::once(format!(
-                "Answered `{word}` to proposal {number}, {contract} {version}: {url}"
-            ))
-            .chain(standing.iter().map(|line| format!("  {line}")))
-            .collect()
-        })
+        remote::conclude(
+            Server::configured()?.ask(call.json(&body))?,
+            |LinkedProposal { view, url }| {
+                let Proposal {
+                    number,
+                    contract,
+                    version,
+                    ..
+                } = view.proposal;
+                let url = url.unwrap_or_default();
+                let mut standing = blocker_lines(&view.blockers);
+                if standing.is_empty() {
+                    standing.push("Nothing blocks its release.".to_owned());
+                }
+                std::iter::once(format!(
+                    "Answered `{answer}` to proposal {number}, {contract} {version}: {url}"
+                ))
+                .chain(standing.iter().map(|line| format!("  {line}")))
+                .collect()
+            },
+        )
     }
 }

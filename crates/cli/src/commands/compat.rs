@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use contract::Problem;
-use contract::registry::{Compatibility, Conflict, Schema, SchemaType, conflicts};
+use formats::registry::{Compatibility, Conflict, Schema, SchemaType, conflicts};
 use serde_json::json;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions, schema_type};
+use crate::input::{FileEncoding, Input, ReadOptions, schema_type};
 use crate::output;
 use crate::report::{counted, problems};
 
@@ -38,6 +38,8 @@ pub struct Compat {
     /// How to print the verdict
     #[arg(long, value_enum, default_value_t)]
     format: VerdictFormat,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -67,8 +69,13 @@ impl Compat {
         } else {
             self.old.len() - 1
         };
-        let old = self.old[skipped..].iter().map(|path| Input::read(path));
-        let (old, new) = (old.collect::<Result<Vec<_>, _>>()?, Input::read(&self.new)?);
+        let old = self.old[skipped..]
+            .iter()
+            .map(|path| Input::read(path, self.encoding));
+        let (old, new) = (
+            old.collect::<Result<Vec<_>, _>>()?,
+            Input::read(&self.new, self.encoding)?,
+        );
         let usual = old.iter().chain([&new]).find_map(detected);
         let schema = self.parse(&new, usual)?;
         let mut found = Vec::new();

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use contract::import::{Imported, compare};
 use contract::{Level, Status, path, version};
+use formats::import::{Imported, compare};
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions};
+use crate::input::{FileEncoding, Input, ReadOptions};
 use crate::report::{ReportFormat, changes, counted, problems};
 
 /// List the changes between two versions, and say whether one breaks a reader
@@ -36,6 +36,8 @@ pub struct Diff {
     format: ReportFormat,
     #[command(flatten)]
     read: ReadOptions,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Diff {
@@ -43,7 +45,10 @@ impl Diff {
         if self.old.as_os_str() == "-" && self.new.as_os_str() == "-" {
             return Err(Failure::new("only one side can come from standard input"));
         }
-        let (old, new) = (Input::read(&self.old)?, Input::read(&self.new)?);
+        let (old, new) = (
+            Input::read(&self.old, self.encoding)?,
+            Input::read(&self.new, self.encoding)?,
+        );
         let formats = [&old, &new].map(|input| input.format(&self.read));
         // Between two files of one kind, a comment is only a comment.
         let is_one_kind = formats[0] == formats[1];

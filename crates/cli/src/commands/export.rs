@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use contract::export::{Target, export};
+use formats::export::{Target, export};
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions, Selection};
+use crate::input::{FileEncoding, Input, ReadOptions, Selection};
 use crate::output;
 use crate::report::problems;
 
@@ -29,11 +29,13 @@ pub struct Export {
     selection: Selection,
     #[command(flatten)]
     read: ReadOptions,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Export {
     pub fn run(self) -> Result<Answer, Failure> {
-        let input = Input::read(&self.file)?;
+        let input = Input::read(&self.file, self.encoding)?;
         let mut imported = input.import(&self.read)?;
         self.selection.apply(&mut imported)?;
         let notes = std::mem::take(&mut imported.notes);

@@ -1,18 +1,17 @@
 use std::path::{Path, PathBuf};
 
+use api::{ComparisonResult, FoundSchema, GateResult, PublishQuery, SchemaOrigin};
 use clap::Args;
 use contract::Contract;
-use contract::export::{Target, export};
-use contract::import::Format;
-use contract::registry::binding::Shape;
+use formats::export::{Target, export};
+use formats::import::Format;
+use formats::registry::binding::Shape;
 use reqwest::Method;
-use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Meanings, Purpose, Scope};
+use crate::documents::{Meanings, Purpose, Scope, declared};
 use crate::failure::Failure;
 use crate::input::{Input, ReadOptions, Selection};
-use crate::remote::answers::{Comparison, Verdict};
 use crate::remote::{Call, Server};
 use crate::report::{ReportFormat, verdicts};
 
@@ -79,11 +78,14 @@ impl Gate {
         let mut judged = Vec::new();
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
             let call = Call::new(Method::POST, &["gate"])
-                .query("team", &self.scope.team)
-                .query("meaning_changed", &meanings)
+                .query(&PublishQuery {
+                    team: self.scope.team.clone(),
+                    meaning_changed: declared(&meanings),
+                    ..PublishQuery::default()
+                })
                 .text(&document.input.bytes);
-            let reply = document.send::<Verdict>(server, call)?;
-            if let (Ok(verdict), ReportFormat::Text) = (&reply, self.format) {
+            let reply = document.send::<GateResult>(server, call)?;
+            if let (Ok(GateResult { verdict, .. }), ReportFormat::Text) = (&reply, self.format) {
                 document.tell_warnings(&verdict.warnings);
             }
             judged.push(verdicts::Judged {
@@ -99,17 +101,19 @@ impl Gate {
 
     /// A refusal here says nothing about the migration, so it is "could not tell".
     fn judge_schema(&self, server: &Server, id: &str, source: &Path) -> Result<Answer, Failure> {
-        let input = Input::read(source)?;
+        let input = Input::read(source, self.scope.encoding)?;
         let mut imported = match input.format(&self.read) {
             Format::Sql | Format::Dbt | Format::Contract => input.import(&self.read)?,
-            format => (input.import_whole(format, &self.read))
-                .map_err(|problem| Failure::in_file(&input, problem))?,
+            format @ (Format::Avro | Format::JsonSchema | Format::Protobuf | Format::Glue) => {
+                (input.import_whole(format, &self.read))
+                    .map_err(|problem| Failure::in_file(&input, problem))?
+            }
         };
         let origin = match imported.format {
-            Format::Sql => "database",
-            Format::Dbt => "dbt",
-            Format::Avro | Format::Protobuf | Format::JsonSchema => "message",
-            _ => {
+            Format::Sql => SchemaOrigin::Database,
+            Format::Dbt => SchemaOrigin::Dbt,
+            Format::Avro | Format::Protobuf | Format::JsonSchema => SchemaOrigin::Message,
+            Format::Contract | Format::Glue => {
                 return Err(Failure::new(format!(
                     "`{}` is not a database, DDL, a dbt manifest or a message's schema",
                     input.name
@@ -137,10 +141,16 @@ impl Gate {
             ))
             .hint("pass --select to keep only the tables that matter")
         })?;
-        let parts =
-            (origin == "message").then(|| Shape::of_objects(tables.objects).parts_to_text());
-        let body = json!({"origin": origin, "document": document, "incomplete": incomplete, "schema": self.schema, "parts": parts});
-        let comparison: Comparison =
+        let parts = (origin == SchemaOrigin::Message)
+            .then(|| Shape::of_objects(tables.objects).parts_to_text());
+        let body = FoundSchema {
+            origin,
+            document,
+            incomplete,
+            schema: self.schema.clone(),
+            parts,
+        };
+        let comparison: ComparisonResult =
             server.ask(Call::new(Method::POST, &["contracts", id, "gate"]).json(&body))??;
         self.format
             .print(&verdicts::of_schema(&comparison, &input, self.format))?;

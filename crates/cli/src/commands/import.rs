@@ -2,13 +2,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use contract::Contract;
-use contract::export::{Target, export};
-use contract::import::Format;
+use contract::{Contract, problem_id};
+use formats::export::{Target, export};
+use formats::import::Format;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions, Selection};
+use crate::input::{FileEncoding, Input, ReadOptions, Selection};
 use crate::output;
 use crate::report::{counted, problems};
 
@@ -37,11 +37,13 @@ pub struct Import {
     selection: Selection,
     #[command(flatten)]
     read: ReadOptions,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Import {
     pub fn run(self) -> Result<Answer, Failure> {
-        let input = Input::read(&self.source)?;
+        let input = Input::read(&self.source, self.encoding)?;
         let mut imported = input.import(&self.read)?;
         self.selection.apply(&mut imported)?;
         let notes = std::mem::take(&mut imported.notes);
@@ -113,8 +115,8 @@ fn files(
 
 /// It is read back, so that a contract beyond the limits is refused now and not when it is published.
 fn as_odcs(mut contract: Contract, input: &Input) -> Result<String, Failure> {
-    if let Some(location) = input.database() {
-        location.record_in(&mut contract);
+    if let Some(database) = input.database() {
+        database.record_in(&mut contract);
     }
     let text = export(&contract, Target::Odcs)?.text;
     contract::read(text.as_bytes()).map_err(|problem| {
@@ -122,7 +124,12 @@ fn as_odcs(mut contract: Contract, input: &Input) -> Result<String, Failure> {
             "`{}` makes no valid contract: {}",
             input.name, problem.message
         ));
-        if contract.objects.len() > 1 && matches!(problem.rule, "too-large" | "too-many-fields") {
+        if contract.objects.len() > 1
+            && matches!(
+                problem.rule,
+                problem_id::TOO_LARGE | problem_id::TOO_MANY_FIELDS
+            )
+        {
             failure.hint("pass --out DIR for one contract per table, or --select")
         } else {
             failure

@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use contract::export::{Target, export};
-use contract::import::{Format, Imported};
 use contract::{Problem, Severity};
+use formats::export::{Target, export};
+use formats::import::{Format, Imported};
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{Input, ReadOptions, read_all};
+use crate::input::{FileEncoding, Input, ReadOptions, read_all};
 use crate::report::ReportFormat;
 use crate::report::problems::{self, FileProblems};
 
@@ -32,11 +32,13 @@ pub struct Lint {
     format: ReportFormat,
     #[command(flatten)]
     read: ReadOptions,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Lint {
     pub fn run(self) -> Result<Answer, Failure> {
-        let files: Vec<_> = read_all(&self.paths)?
+        let files: Vec<_> = read_all(&self.paths, self.encoding)?
             .iter()
             .map(|input| FileProblems::new(input, self.problems(input)))
             .collect();

@@ -1,12 +1,12 @@
 use std::io::{self, IsTerminal};
 
+use api::Bearer;
 use clap::Args;
 use reqwest::Method;
 
 use super::Answer;
 use crate::failure::{Failure, cause};
 use crate::output;
-use crate::remote::answers::Bearer;
 use crate::remote::login::{self, TOKEN_VARIABLE, URL_VARIABLE};
 use crate::remote::{Call, Server};
 

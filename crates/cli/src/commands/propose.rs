@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
+use api::{NewProposal, ProposeResult};
 use clap::Args;
 use reqwest::Method;
-use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Purpose, Scope, Statement};
+use crate::documents::{Document, Meanings, Purpose, Scope, Statement, declared};
 use crate::failure::Failure;
 use crate::output;
-use crate::remote::answers::Proposed;
 use crate::remote::{Call, Server};
 
 /// Ask the teams that a change would break. Never publishes
@@ -35,7 +34,7 @@ pub struct Propose {
 impl Propose {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
-        let notes = self.statement.notes()?;
+        let notes = self.statement.notes(self.scope.encoding)?;
         let (scope, paths) = (&self.scope, &self.paths);
         let memory = scope.memory(paths, &server)?;
         let mut survey = scope.survey(paths, &memory)?;
@@ -48,19 +47,20 @@ impl Propose {
             .documents;
         let mut all_accepted = true;
         for (document, meanings) in documents.iter().zip(self.meanings.share_out(&documents)?) {
-            let call = Call::new(Method::POST, &["proposals"]).json(&json!({
-                "document": text_of(document),
-                "team": self.scope.team,
-                "ref": self.statement.git_ref,
-                "reason": self.statement.reason,
-                "notes": notes,
-                "release_at": self.statement.release_at,
-                "meaning_changed": Some(meanings).filter(|paths| !paths.is_empty()),
-            }));
-            match document.send::<Proposed>(&server, call)? {
-                Ok(proposed) => {
-                    document.tell_warnings(&proposed.warnings);
-                    output::print_lines(&[describe(&proposed, document)])?;
+            let call = Call::new(Method::POST, &["proposals"]).json(&NewProposal {
+                document: text_of(document).into(),
+                team: self.scope.team.clone(),
+                git_ref: self.statement.git_ref.clone(),
+                reason: self.statement.reason.clone(),
+                notes: notes.clone(),
+                release_at: self.statement.release_at,
+                meaning_changed: declared(&meanings),
+                request: None,
+            });
+            match document.send::<ProposeResult>(&server, call)? {
+                Ok(result) => {
+                    document.tell_warnings(&result.proposed.warnings);
+                    output::print_lines(&[describe(&result, document)])?;
                 }
                 Err(refusal) => {
                     document.tell_refusal(&refusal);
@@ -79,12 +79,12 @@ fn text_of(document: &Document) -> std::borrow::Cow<'_, str> {
         .map_or_else(|_| contract::decode(bytes).unwrap_or_default(), Into::into)
 }
 
-fn describe(proposed: &Proposed, document: &Document) -> String {
+fn describe(ProposeResult { proposed, url }: &ProposeResult, document: &Document) -> String {
     let subject = match document.is_retirement {
         true => format!("retiring {}", proposed.id),
         false => proposed.id.clone(),
     };
-    let url = proposed.url.as_deref().unwrap_or_default();
+    let url = url.as_deref().unwrap_or_default();
     match proposed.proposal {
         Some(number) if proposed.created => {
             format!("Opened proposal {number} for {subject}: {url}")

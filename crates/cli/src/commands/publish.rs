@@ -1,17 +1,20 @@
 use std::path::PathBuf;
 
+use api::{
+    Batch, BatchOutcome, BatchResult, PublishQuery, PublishResult, PublishStatus, Published,
+};
 use clap::Args;
 use contract::Level;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::Method;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::Answer;
-use crate::documents::{Document, Meanings, Purpose, Scope, Selected, Statement, products};
+use crate::documents::{
+    Document, Meanings, Purpose, Scope, Selected, Statement, declared, products,
+};
 use crate::failure::Failure;
+use crate::input::FileEncoding;
 use crate::output;
-use crate::remote::answers::{PublishStatus, Published, Refusal};
 use crate::remote::{self, Call, Reply, Server};
 use crate::report::standing::blocker_lines;
 
@@ -46,20 +49,22 @@ pub struct Publish {
 impl Publish {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
-        let notes = self.statement.notes()?;
+        let notes = self.statement.notes(self.scope.encoding)?;
         let memory = self.scope.memory(&self.paths, &server)?;
         let mut survey = self.scope.survey(&self.paths, &memory)?;
         let products = std::mem::take(&mut survey.products);
         let Selected { documents, moved } =
             self.scope
                 .select(survey, &memory, &self.paths, &server, Purpose::Publish)?;
-        let call =
-            |route| call(route, &self.statement, notes.as_deref()).query("team", &self.scope.team);
+        let common = PublishQuery {
+            team: self.scope.team.clone(),
+            ..query(&self.statement, notes)
+        };
         let work = Vec::from_iter(documents.iter().zip(self.meanings.share_out(&documents)?));
         let progress = progress_bar(work.len());
         let (mut all_current, mut accepted) = (true, Vec::new());
         for group in batches(&work, |work| batch_text(work).map(str::len)) {
-            if let Some(replies) = send_together(&server, group, call("batches"))? {
+            if let Some(replies) = send_together(&server, group, &common)? {
                 for ((document, _), reply) in group.iter().zip(replies) {
                     accepted.extend(reply.is_ok().then_some(*document));
                     all_current &= progress.suspend(|| tell(document, reply))?;
@@ -68,7 +73,10 @@ impl Publish {
                 continue;
             }
             for (document, meanings) in group {
-                let call = call("contracts").query("meaning_changed", meanings);
+                let call = Call::new(Method::POST, &["contracts"]).query(&PublishQuery {
+                    meaning_changed: declared(meanings),
+                    ..common.clone()
+                });
                 let reply = document.send(&server, call.text(&document.input.bytes))?;
                 accepted.extend(reply.is_ok().then_some(*document));
                 all_current &= progress.suspend(|| tell(document, reply))?;
@@ -91,16 +99,15 @@ pub struct Retire {
     id: String,
     #[command(flatten)]
     statement: Statement,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Retire {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
-        let call = call(
-            "contracts",
-            &self.statement,
-            self.statement.notes()?.as_deref(),
-        );
+        let query = query(&self.statement, self.statement.notes(self.encoding)?);
+        let call = Call::new(Method::POST, &["contracts"]).query(&query);
         match Document::retirement(&server, &self.id, self.id.clone())? {
             Ok(document) => {
                 let reply = document.send(&server, call.text(&document.input.bytes))?;
@@ -111,12 +118,14 @@ impl Retire {
     }
 }
 
-fn call(route: &str, statement: &Statement, notes: Option<&str>) -> Call {
-    Call::new(Method::POST, &[route])
-        .query("ref", &statement.git_ref)
-        .query("reason", &statement.reason)
-        .query("notes", notes)
-        .query("release_at", statement.release_at)
+fn query(statement: &Statement, notes: Option<String>) -> PublishQuery {
+    PublishQuery {
+        git_ref: statement.git_ref.clone(),
+        reason: statement.reason.clone(),
+        notes,
+        release_at: statement.release_at,
+        ..PublishQuery::default()
+    }
 }
 
 /// `None` if a batch cannot carry it: it is unreadable or not UTF-8, or has meanings of its own.
@@ -153,39 +162,35 @@ fn progress_bar(contracts: usize) -> ProgressBar {
 fn send_together(
     server: &Server,
     group: &[(&Document, Vec<&str>)],
-    call: Call,
-) -> Result<Option<Vec<Reply<Published>>>, Failure> {
-    #[derive(Deserialize)]
-    struct Batch {
-        results: Vec<Outcome>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "snake_case")]
-    enum Outcome {
-        Accepted(Published),
-        Refused(Refusal),
-    }
+    query: &PublishQuery,
+) -> Result<Option<Vec<Reply<PublishResult>>>, Failure> {
     let texts = group.iter().map(batch_text);
     let Some(texts) = Option::<Vec<&str>>::from_iter(texts).filter(|texts| texts.len() > 1) else {
         return Ok(None);
     };
-    let batch = server.ask::<Batch>(call.json(&json!({ "documents": texts })))?;
+    let documents = texts.into_iter().map(str::to_owned).collect();
+    let call = Call::new(Method::POST, &["batches"]).query(query);
+    let batch = server.ask::<BatchResult>(call.json(&Batch { documents }))?;
     let batch = batch
         .ok()
         .filter(|batch| batch.results.len() == group.len());
     let reply = |outcome| match outcome {
-        Outcome::Accepted(published) => Ok(published),
-        Outcome::Refused(refusal) => Err(refusal),
+        BatchOutcome::Accepted(published) => Ok(published),
+        BatchOutcome::Refused(refusal) => Err(refusal.into()),
     };
     Ok(batch.map(|batch| batch.results.into_iter().map(reply).collect()))
 }
 
 /// Returns whether the document is current.
-fn tell(document: &Document, reply: Reply<Published>) -> Result<bool, Failure> {
+fn tell(document: &Document, reply: Reply<PublishResult>) -> Result<bool, Failure> {
     match reply {
-        Ok(published) => {
+        Ok(PublishResult { published, url }) => {
             document.tell_warnings(&published.warnings);
-            output::print_lines(&describe(&published, document.is_retirement))?;
+            output::print_lines(&describe(
+                &published,
+                url.as_deref(),
+                document.is_retirement,
+            ))?;
             Ok(published.status != PublishStatus::Proposed)
         }
         Err(refusal) => {
@@ -195,7 +200,7 @@ fn tell(document: &Document, reply: Reply<Published>) -> Result<bool, Failure> {
     }
 }
 
-fn describe(published: &Published, is_retirement: bool) -> Vec<String> {
+fn describe(published: &Published, url: Option<&str>, is_retirement: bool) -> Vec<String> {
     let Published { id, version, .. } = published;
     let (done, subject) = match is_retirement {
         true => (format!("Retired {id}"), format!("the retirement of {id}")),
@@ -204,7 +209,7 @@ fn describe(published: &Published, is_retirement: bool) -> Vec<String> {
             format!("{id} {version}"),
         ),
     };
-    let url = published.url.as_deref().unwrap_or_default();
+    let url = url.unwrap_or_default();
     match (&published.status, published.proposal) {
         (PublishStatus::Unchanged, _) if is_retirement => {
             vec![format!("Unchanged: {id} is retired already")]

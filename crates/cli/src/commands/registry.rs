@@ -1,12 +1,12 @@
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use contract::import::glue::Glue;
+use formats::import::glue::Glue;
 use globset::{Glob, GlobMatcher};
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::Input;
+use crate::input::{FileEncoding, Input};
 use crate::output;
 use crate::registry::Registry;
 use crate::registry::copy::{Contents, Plan, Writer, verify};
@@ -56,6 +56,8 @@ struct CopyRegistry {
     /// What to add to the names of Glue's schemas, such as -value
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     suffix: Option<String>,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 fn matcher(pattern: &str) -> Result<GlobMatcher, globset::Error> {
@@ -136,7 +138,7 @@ impl CopyRegistry {
         }
         let mut glue = Glue::default();
         for file in &self.sources {
-            let input = Input::read(Path::new(file))?;
+            let input = Input::read(Path::new(file), self.encoding)?;
             glue.add(&input.bytes)
                 .map_err(|problem| Failure::in_file(&input, problem))?;
         }

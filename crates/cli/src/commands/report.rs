@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
+use api::{Receipt, RecordedRun, ResultOptions};
 use clap::Args;
-use contract::results::{self, Results};
+use formats::results::{self, Results};
 use jiff::Timestamp;
 use reqwest::Method;
-use serde::Deserialize;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::Input;
+use crate::input::{FileEncoding, Input};
 use crate::output;
 use crate::remote::{Call, Server};
 
@@ -36,38 +36,8 @@ pub struct Report {
     /// Exit 1 if any result matches no contract
     #[arg(long)]
     strict: bool,
-}
-
-#[derive(Deserialize)]
-struct Receipt {
-    recorded: Vec<Recorded>,
-    unmatched: Vec<Unmatched>,
-    lineage: usize,
-}
-
-#[derive(Deserialize)]
-struct Recorded {
-    contract: String,
-    health: String,
-    run: Run,
-    note: Option<String>,
-    reason: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Run {
-    source: String,
-    production: bool,
-    passed: usize,
-    failed: usize,
-    error: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Unmatched {
-    source: String,
-    name: String,
-    reason: String,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Report {
@@ -75,13 +45,15 @@ impl Report {
         let results = self.read()?;
         let body = serde_json::to_vec(&results).map_err(|cause| Failure::new(cause.to_string()))?;
         let call = Call::new(Method::POST, &["results"])
-            .query("server", &self.server)
-            .query("contract", &self.contract)
-            .query("object", &self.object)
+            .query(&ResultOptions {
+                contract: self.contract,
+                object: self.object,
+                server: self.server,
+            })
             .text(&body);
         let receipt: Receipt = Server::configured()?.ask(call)?.map_err(Failure::from)?;
 
-        let mut lines: Vec<String> = receipt.recorded.iter().map(Recorded::describe).collect();
+        let mut lines: Vec<String> = receipt.recorded.iter().map(describe).collect();
         lines.extend(receipt.unmatched.iter().map(|stray| {
             format!(
                 "Not matched: {} from {}. {}",
@@ -103,7 +75,7 @@ impl Report {
 
     /// Reads every file before anything is sent.
     fn read(&self) -> Result<Results, Failure> {
-        let read = |path| Ok::<_, Failure>((path, Input::read(Path::new(path))?));
+        let read = |path| Ok::<_, Failure>((path, Input::read(Path::new(path), self.encoding)?));
         let mut inputs: Vec<(&PathBuf, Input)> =
             self.files.iter().map(read).collect::<Result<_, _>>()?;
         let place = inputs
@@ -135,29 +107,27 @@ fn written_at(path: &Path) -> Option<Timestamp> {
     metadata.modified().ok()?.try_into().ok()
 }
 
-impl Recorded {
-    fn describe(&self) -> String {
-        let Self {
-            contract,
-            health,
-            run,
-            note,
-            reason,
-        } = self;
-        let mut line = format!(
-            "{contract} is {health}. From {}: {} passed, {} failed.",
-            run.source, run.passed, run.failed
-        );
-        line.extend(run.error.as_ref().map(|error| format!(" {error}")));
-        line.extend(
-            (!run.production).then_some(" This is not production, so the health does not move."),
-        );
-        // A run that failed has said why.
-        let reason = reason
-            .as_ref()
-            .filter(|_| run.failed == 0 && run.error.is_none());
-        line.extend(reason.map(|reason| format!(" {reason}")));
-        line.extend(note.as_ref().map(|note| format!(" {note}")));
-        line
-    }
+fn describe(recorded: &RecordedRun) -> String {
+    let RecordedRun {
+        contract,
+        health,
+        run,
+        note,
+        reason,
+    } = recorded;
+    let mut line = format!(
+        "{contract} is {health}. From {}: {} passed, {} failed.",
+        run.source, run.passed, run.failed
+    );
+    line.extend(run.error.as_ref().map(|error| format!(" {error}")));
+    line.extend(
+        (!run.production).then_some(" This is not production, so the health does not move."),
+    );
+    // A run that failed has said why.
+    let reason = reason
+        .as_ref()
+        .filter(|_| run.failed == 0 && run.error.is_none());
+    line.extend(reason.map(|reason| format!(" {reason}")));
+    line.extend(note.as_ref().map(|note| format!(" {note}")));
+    line
 }

@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
+use api::{FieldsUsed, SubscriberQuery, Subscription};
 use clap::Args;
 use reqwest::Method;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::Input;
+use crate::input::{FileEncoding, Input};
 use crate::output;
 use crate::remote::{self, Call, Server};
 use crate::report::problems::tell_note;
@@ -30,7 +29,9 @@ impl Key {
             method,
             &["contracts", &self.id, "subscriptions", &self.name],
         )
-        .query("team", &self.team)
+        .query(&SubscriberQuery {
+            team: self.team.clone(),
+        })
     }
 }
 
@@ -61,23 +62,8 @@ pub struct Subscribe {
     /// Be asked about risky changes to these fields too, such as a new allowed value
     #[arg(long)]
     strict: bool,
-}
-
-#[derive(Deserialize)]
-struct FieldsUsed {
-    fields: Vec<String>,
-    notes: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Subscription {
-    contract: String,
-    team: String,
-    name: String,
-    fields: Vec<String>,
-    strict: bool,
-    missing_fields: Vec<String>,
-    downstream: Option<String>,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Subscribe {
@@ -85,7 +71,7 @@ impl Subscribe {
         let server = Server::configured()?;
         let mut fields = self.field;
         for path in &self.from {
-            let input = Input::read(path)?;
+            let input = Input::read(path, self.encoding)?;
             let call = Call::new(Method::POST, &["contracts", &self.key.id, "fields-used"]);
             match server.ask::<FieldsUsed>(call.text(&input.bytes))? {
                 Ok(used) => {
@@ -98,7 +84,12 @@ impl Subscribe {
                 }
             }
         }
-        let body = json!({"purpose": self.purpose, "fields": fields, "version": self.version, "strict": self.strict});
+        let body = api::Subscribe {
+            purpose: self.purpose,
+            fields: Some(fields),
+            version: self.version,
+            strict: self.strict,
+        };
         remote::conclude(
             server.ask(self.key.call(Method::PUT).json(&body))?,
             describe,
@@ -112,14 +103,14 @@ fn describe(subscription: Subscription) -> Vec<String> {
         team,
         name,
         fields,
-        strict,
+        is_strict,
         missing_fields,
         ..
     } = subscription;
     for path in missing_fields {
         tell_note(&format!("`{path}` is not in the current version"));
     }
-    let how = if strict { " strictly" } else { "" };
+    let how = if is_strict { " strictly" } else { "" };
     let what = if fields.is_empty() {
         "every field of"
     } else {

@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
+use api::{Branch, LinkedProposal, Withdrawn};
 use clap::Args;
 use reqwest::Method;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::Answer;
 use crate::documents::{Memory, Scope, Survey};
 use crate::failure::Failure;
-use crate::remote::answers::Proposal;
+use crate::input::FileEncoding;
 use crate::remote::{self, Call, Server};
 
 /// Withdraw a proposal, or those of a branch
@@ -32,11 +31,8 @@ pub struct Withdraw {
     /// Only this team's proposals, for a platform team
     #[arg(long, value_name = "SLUG")]
     team: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Withdrawn {
-    withdrawn: Vec<i64>,
+    #[command(flatten)]
+    encoding: FileEncoding,
 }
 
 impl Withdraw {
@@ -48,11 +44,15 @@ impl Withdraw {
                 Method::POST,
                 &["proposals", &number.to_string(), "withdraw"],
             );
-            return remote::conclude(server.ask(call)?, |proposal: Proposal| {
-                vec![withdrew(proposal.number)]
+            return remote::conclude(server.ask(call)?, |linked: LinkedProposal| {
+                vec![withdrew(linked.view.proposal.number)]
             });
         }
-        let body = json!({"ref": self.git_ref, "team": self.team, "contracts": self.contracts()?});
+        let body = Branch {
+            contracts: self.contracts()?,
+            git_ref: self.git_ref.unwrap_or_default(),
+            team: self.team,
+        };
         let call = Call::new(Method::POST, &["proposals", "withdraw"]).json(&body);
         remote::conclude(
             server.ask(call)?,
@@ -71,6 +71,7 @@ impl Withdraw {
             since: self.since.clone(),
             team: None,
             repository: None,
+            encoding: self.encoding,
         };
         let memory = Memory::default();
         let Survey {

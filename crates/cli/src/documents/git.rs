@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::failure::{Failure, cause};
-use crate::input::is_searched;
+use crate::input::{FileEncoding, is_searched};
 
 pub struct FormerContract {
     pub id: String,
@@ -13,18 +13,27 @@ pub struct FormerContract {
 }
 
 /// The contracts in the files under `path` that have been changed or deleted since `reference`.
-pub fn former_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
-    contracts_before(path, reference, "--diff-filter=DMT")
+pub fn former_contracts(
+    path: &Path,
+    reference: &str,
+    encoding: FileEncoding,
+) -> Result<Vec<FormerContract>, Failure> {
+    contracts_before(path, reference, encoding, "--diff-filter=DMT")
 }
 
 /// The same for only the files that have been deleted or moved.
-pub fn deleted_contracts(path: &Path, reference: &str) -> Result<Vec<FormerContract>, Failure> {
-    contracts_before(path, reference, "--diff-filter=D")
+pub fn deleted_contracts(
+    path: &Path,
+    reference: &str,
+    encoding: FileEncoding,
+) -> Result<Vec<FormerContract>, Failure> {
+    contracts_before(path, reference, encoding, "--diff-filter=D")
 }
 
 fn contracts_before(
     path: &Path,
     reference: &str,
+    encoding: FileEncoding,
     filter: &str,
 ) -> Result<Vec<FormerContract>, Failure> {
     if is_nothing(reference) {
@@ -70,10 +79,10 @@ fn contracts_before(
             .nth(2)
             .filter(|_| is_candidate && entry.starts_with(":100"));
         if let Some(blob) = blob
-            && let Ok(document) = contract::read(&git.run(["cat-file", "blob", blob])?)
+            && let Some(id) = encoding.contract_id(git.run(["cat-file", "blob", blob])?)
         {
             found.push(FormerContract {
-                id: document.contract.id,
+                id,
                 file: folder.join(name),
             });
         }

@@ -4,32 +4,17 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use api::{Checkout, ContractFile, FileReport, Page, PageQuery, PublishedFile};
 use reqwest::Method;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::repository::{Head, Repository, absolute, is_commit};
 use super::{Document, Purpose};
 use crate::failure::Failure;
+use crate::input::FileEncoding;
 use crate::remote::{Call, Server};
 use crate::report::problems::tell_note;
 
 const AT_ONCE: usize = 1000;
-
-#[derive(Deserialize)]
-pub struct PublishedFile {
-    pub contract: String,
-    path: String,
-    pub owner: String,
-    pub published_from: Option<String>,
-    repository: String,
-    on_branch_since: Option<i64>,
-    maybe_on_branch_since: Option<i64>,
-    only_on_branch: bool,
-    /// It was published before the repository got another first commit.
-    #[serde(skip)]
-    is_of_lost_history: bool,
-}
 
 struct Known {
     repository: Repository,
@@ -37,7 +22,9 @@ struct Known {
     head: Head,
     left_out: HashSet<PathBuf>,
     /// By path.
-    files: Vec<PublishedFile>,
+    files: Vec<ContractFile>,
+    /// The ids of the contracts that were published before it got another first commit.
+    of_lost_history: HashSet<String>,
     has_history: OnceCell<bool>,
 }
 
@@ -58,14 +45,19 @@ pub struct Memory(Vec<Known>);
 /// A contract that was published from one of the repositories.
 pub struct Remembered<'a> {
     known: &'a Known,
-    pub published: &'a PublishedFile,
+    pub published: &'a ContractFile,
     /// As the command's path spells it.
     pub file: PathBuf,
 }
 
 impl Memory {
     /// `named` stands for the name that git would give.
-    pub fn of(paths: &[PathBuf], named: Option<&str>, server: &Server) -> Result<Self, Failure> {
+    pub fn of(
+        paths: &[PathBuf],
+        named: Option<&str>,
+        encoding: FileEncoding,
+        server: &Server,
+    ) -> Result<Self, Failure> {
         let (mut memory, mut tops) = (Self::default(), HashSet::new());
         let places = paths.iter().filter(|path| *path != Path::new("-"));
         for repository in places.filter_map(|path| Repository::holding(&absolute(path)?)) {
@@ -88,8 +80,11 @@ impl Memory {
             let history = head.first_commit.as_deref().filter(|_| named.is_none());
             let list = |others| published_files(server, &name, &head, history, others);
             let mut files = list(false)?;
+            let mut of_lost_history = HashSet::new();
             if named.is_none() && is_commit(&name) {
-                files.extend(of_lost_histories(&repository, &files, list(true)?));
+                let lost = of_lost_histories(&repository, &files, list(true)?, encoding);
+                of_lost_history.extend(lost.iter().map(|file| file.contract.clone()));
+                files.extend(lost);
             }
             files.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
             memory.0.push(Known {
@@ -98,6 +93,7 @@ impl Memory {
                 repository,
                 name,
                 files,
+                of_lost_history,
                 has_history: OnceCell::new(),
             });
         }
@@ -184,19 +180,22 @@ impl Memory {
                 .filter(|(_, (home, path))| std::ptr::eq(*home, known) && tracked.contains(path));
             let files = Vec::from_iter(own.map(|(id, (_, path))| {
                 let parts = Vec::from_iter(path.iter().map(|part| part.to_string_lossy()));
-                json!({"contract": id, "path": parts.join("/")})
+                PublishedFile {
+                    contract: (*id).clone(),
+                    path: parts.join("/"),
+                }
             }));
             let files = files.chunks(AT_ONCE).map(|some| (some, &[][..]));
             let moves = moved.chunks(AT_ONCE).map(|some| (&[][..], some));
             for (files, moved) in files.chain(moves) {
-                let body = json!({
-                    "repository": known.name,
-                    "files": files,
-                    "moved": moved,
-                    "branch": known.head.branch,
-                    "commit_time": known.head.time,
-                    "first_commit": known.head.first_commit,
-                });
+                let body = FileReport {
+                    repository: known.name.clone(),
+                    files: files.to_vec(),
+                    moved: moved.to_vec(),
+                    branch: known.head.branch.clone(),
+                    commit_time: Some(known.head.time),
+                    first_commit: known.head.first_commit.clone(),
+                };
                 server.tell(Call::new(Method::POST, &["files"]).json(&body))??;
             }
         }
@@ -214,7 +213,7 @@ impl Remembered<'_> {
             left_out,
             ..
         } = self.known;
-        let PublishedFile {
+        let ContractFile {
             contract: id,
             path,
             repository: former,
@@ -231,7 +230,7 @@ impl Remembered<'_> {
             ));
             return Ok(false);
         }
-        if self.published.is_of_lost_history {
+        if self.known.of_lost_history.contains(id) {
             return Err(Failure::new(format!(
                 "`{id}` was published from `{path}` and is not there, and the history that had it was replaced"
             ))
@@ -293,13 +292,16 @@ impl Remembered<'_> {
 /// first commit is still in the clone, or that has published a contract from the same file.
 fn of_lost_histories(
     repository: &Repository,
-    own: &[PublishedFile],
-    mut others: Vec<PublishedFile>,
-) -> Vec<PublishedFile> {
-    let is_here = |file: &PublishedFile| {
+    own: &[ContractFile],
+    mut others: Vec<ContractFile>,
+    encoding: FileEncoding,
+) -> Vec<ContractFile> {
+    let is_here = |file: &ContractFile| {
         let text = std::fs::read(repository.top.join(&file.path));
         text.is_ok_and(|text| {
-            contract::read(&text).is_ok_and(|own| own.contract.id == file.contract)
+            encoding
+                .contract_id(text)
+                .is_some_and(|id| id == file.contract)
         })
     };
     let (mut seen, mut former) = (HashSet::new(), HashSet::new());
@@ -312,10 +314,7 @@ fn of_lost_histories(
         }
     }
     let own: HashSet<&String> = own.iter().map(|file| &file.contract).collect();
-    others.retain_mut(|file| {
-        file.is_of_lost_history = true;
-        former.contains(&file.repository) && !own.contains(&file.contract)
-    });
+    others.retain(|file| former.contains(&file.repository) && !own.contains(&file.contract));
     others
 }
 
@@ -325,22 +324,22 @@ fn published_files(
     head: &Head,
     first_commit: Option<&str>,
     other_histories: bool,
-) -> Result<Vec<PublishedFile>, Failure> {
-    #[derive(Deserialize)]
-    struct Page {
-        items: Vec<PublishedFile>,
-        next: Option<String>,
-    }
+) -> Result<Vec<ContractFile>, Failure> {
+    let checkout = Checkout {
+        repository: repository.to_owned(),
+        branch: head.branch.clone(),
+        first_commit: first_commit.map(str::to_owned),
+        other_histories,
+    };
     let (mut files, mut cursor) = (Vec::new(), None);
     loop {
         let call = Call::new(Method::GET, &["files"])
-            .query("repository", [repository])
-            .query("branch", head.branch.as_deref())
-            .query("other_histories", other_histories.then_some(true))
-            .query("first_commit", first_commit)
-            .query("limit", [AT_ONCE])
-            .query("cursor", cursor);
-        let page: Page = server.ask(call)??;
+            .query(&checkout)
+            .query(&PageQuery {
+                limit: Some(AT_ONCE),
+                cursor,
+            });
+        let page: Page<ContractFile> = server.ask(call)??;
         files.extend(page.items);
         cursor = page.next;
         if cursor.is_none() {

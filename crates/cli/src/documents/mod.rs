@@ -10,21 +10,21 @@ mod strays;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use api::{Bearer, ContractSummary, Warning};
 use clap::Args;
 use contract::{Contract, Problem};
 use rayon::prelude::*;
 use reqwest::Method;
-use serde::Deserialize;
 
 pub use memory::Memory;
 use memory::Remembered;
-pub use statement::{Meanings, Statement};
+pub use statement::{Meanings, Statement, declared};
 
 use crate::failure::Failure;
-use crate::input::{self, Input};
+use crate::input::{self, FileEncoding, Input};
 use crate::output;
-use crate::remote::answers::{Bearer, Refusal, Warning};
-use crate::remote::{Call, Reply, Server};
+use crate::remote::Refusal;
+use crate::remote::{Call, Reply, Server, warning_problem};
 use crate::report::problems::{self, tell_note};
 
 #[derive(Args)]
@@ -38,6 +38,8 @@ pub struct Scope {
     /// The name under which the server remembers this repository's contracts [default: the address of `origin`]
     #[arg(long, value_name = "NAME", env = "COUNTERSIGN_REPOSITORY")]
     pub repository: Option<String>,
+    #[command(flatten)]
+    pub encoding: FileEncoding,
 }
 
 pub struct Document {
@@ -83,7 +85,7 @@ impl Document {
         if !self.is_retirement {
             problems::tell(
                 &self.input,
-                &Vec::from_iter(warnings.iter().map(Warning::problem)),
+                &Vec::from_iter(warnings.iter().map(warning_problem)),
             );
         }
     }
@@ -103,8 +105,8 @@ pub struct Survey<'a> {
 impl Survey<'_> {
     /// Whether the contract has left its file. A file that no longer reads as a contract is a
     /// mistake and no retirement, so it joins the documents.
-    fn has_left(&mut self, id: &str, file: &Path) -> bool {
-        match Input::read(file).map(|input| Document::new(input, false)) {
+    fn has_left(&mut self, id: &str, file: &Path, encoding: FileEncoding) -> bool {
+        match Input::read(file, encoding).map(|input| Document::new(input, false)) {
             // The search of a folder passes over some files that can be published by name.
             Ok(now) if now.contract.as_ref().is_ok_and(|own| own.id == id) => false,
             Ok(now) if now.contract.is_err() && !now.input.is_product() => {
@@ -142,7 +144,7 @@ pub struct Selected {
 impl Scope {
     pub fn memory(&self, paths: &[PathBuf], server: &Server) -> Result<Memory, Failure> {
         let named = self.repository.as_deref().filter(|name| !name.is_empty());
-        Memory::of(paths, named, server)
+        Memory::of(paths, named, self.encoding, server)
     }
 
     pub fn survey<'a>(&self, paths: &[PathBuf], memory: &'a Memory) -> Result<Survey<'a>, Failure> {
@@ -156,16 +158,16 @@ impl Scope {
         let mut remembered = Vec::new();
         for path in paths {
             let former = match &self.since {
-                Some(reference) => git::former_contracts(path, reference)?,
+                Some(reference) => git::former_contracts(path, reference, self.encoding)?,
                 None => Vec::new(),
             };
             let published = memory.under(path);
             // A path may be missing or empty only if it had a contract. Else it is a typing mistake.
             let had_none = former.is_empty() && published.is_empty();
             let inputs = match (had_none, path.is_dir(), path.exists()) {
-                (false, true, _) => input::contracts_under(path)?,
+                (false, true, _) => input::contracts_under(path, self.encoding)?,
                 (false, _, false) => Vec::new(),
-                _ => input::read_all(std::slice::from_ref(path))?,
+                _ => input::read_all(std::slice::from_ref(path), self.encoding)?,
             };
             let (found, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(Input::is_product);
             survey.products.extend(found);
@@ -175,7 +177,7 @@ impl Scope {
                     .map(|input| Document::new(input, false)),
             );
             for former in former {
-                if survey.has_left(&former.id, &former.file) {
+                if survey.has_left(&former.id, &former.file, self.encoding) {
                     survey.gone.insert(former.id, former.file);
                 }
             }
@@ -189,11 +191,17 @@ impl Scope {
         survey.gone.retain(|id, _| !present.contains(id));
         for one in remembered {
             let id = &one.published.contract;
-            if !present.contains(id) && survey.has_left(id, &one.file) {
+            if !present.contains(id) && survey.has_left(id, &one.file, self.encoding) {
                 survey.missing.push(one);
             }
         }
-        strays::add(&mut survey, paths, self.since.as_deref(), memory)?;
+        strays::add(
+            &mut survey,
+            paths,
+            self.since.as_deref(),
+            self.encoding,
+            memory,
+        )?;
         Ok(survey)
     }
 
@@ -297,13 +305,9 @@ impl Scope {
 
 /// Not if it was never published, or if its file left because another team took it over.
 fn is_ours_to_retire(server: &Server, team: Option<&str>, id: &str) -> Result<bool, Failure> {
-    #[derive(Deserialize)]
-    struct Summary {
-        owner: String,
-    }
-    let owner = match server.ask(Call::new(Method::GET, &["contracts", id]))? {
-        Ok(Summary { owner }) => owner,
-        Err(Refusal { status: 404, .. }) => {
+    let owner = match server.ask::<ContractSummary>(Call::new(Method::GET, &["contracts", id]))? {
+        Ok(summary) => summary.facts.owner,
+        Err(refusal) if refusal.status == 404 => {
             tell_note(&format!(
                 "`{id}` is gone and was never published, so there is nothing to retire"
             ));

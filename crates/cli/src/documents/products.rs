@@ -1,22 +1,13 @@
 //! Publishes the data products that lie among the contracts.
 
+use api::{OwnerQuery, PublishStatus, PublishedProduct};
 use reqwest::Method;
-use serde::Deserialize;
 
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
-use crate::remote::answers::{PublishStatus, Refusal, Warning};
-use crate::remote::{Call, Server};
+use crate::remote::{Call, Refusal, Server, warning_problem};
 use crate::report::problems::{self, tell_note};
-
-#[derive(Deserialize)]
-struct Published {
-    status: PublishStatus,
-    id: String,
-    unknown_contracts: Vec<String>,
-    warnings: Vec<Warning>,
-}
 
 /// Returns whether all were accepted. Of two with one id, only the first is.
 pub fn publish(server: &Server, products: &[Input], team: Option<&str>) -> Result<bool, Failure> {
@@ -37,8 +28,10 @@ pub fn publish(server: &Server, products: &[Input], team: Option<&str>) -> Resul
                     return Err(Failure::new(message).hint("keep one file for each data product"));
                 }
                 sent.push((id, input));
-                let call = Call::new(Method::POST, &["products"]).query("team", team);
-                server.ask::<Published>(call.text(&input.bytes))?
+                let call = Call::new(Method::POST, &["products"]).query(&OwnerQuery {
+                    team: team.map(str::to_owned),
+                });
+                server.ask::<PublishedProduct>(call.text(&input.bytes))?
             }
             Err(problem) => Err(Refusal::from(problem)),
         };
@@ -53,11 +46,11 @@ pub fn publish(server: &Server, products: &[Input], team: Option<&str>) -> Resul
     Ok(all_accepted)
 }
 
-fn tell(input: &Input, published: &Published) -> Result<(), Failure> {
+fn tell(input: &Input, published: &PublishedProduct) -> Result<(), Failure> {
     let id = &published.id;
     problems::tell(
         input,
-        &Vec::from_iter(published.warnings.iter().map(Warning::problem)),
+        &Vec::from_iter(published.warnings.iter().map(warning_problem)),
     );
     for contract in &published.unknown_contracts {
         tell_note(&format!(

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::Document;
 use crate::failure::Failure;
-use crate::input::Input;
+use crate::input::{FileEncoding, Input};
 
 #[derive(Args)]
 pub struct Statement {
@@ -32,11 +32,11 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
 }
 
 impl Statement {
-    pub fn notes(&self) -> Result<Option<String>, Failure> {
+    pub fn notes(&self, encoding: FileEncoding) -> Result<Option<String>, Failure> {
         let Some(path) = &self.notes else {
             return Ok(None);
         };
-        let input = Input::read(path)?;
+        let input = Input::read(path, encoding)?;
         let text =
             contract::decode(&input.bytes).map_err(|problem| Failure::in_file(&input, problem))?;
         Ok(Some(text.into_owned()))
@@ -48,6 +48,11 @@ pub struct Meanings {
     /// A field whose meaning changed, such as from gross to net, which is breaking; may be repeated
     #[arg(long, value_name = "PATH")]
     meaning_changed: Vec<String>,
+}
+
+/// One document's share as a request has it. Without any, an earlier declaration stands.
+pub fn declared(paths: &[&str]) -> Option<Vec<String>> {
+    (!paths.is_empty()).then(|| paths.iter().map(|path| (*path).to_owned()).collect())
 }
 
 impl Meanings {

@@ -12,7 +12,7 @@ use super::memory::Remembered;
 use super::repository::{Repository, absolute};
 use super::{Document, Memory, Survey};
 use crate::failure::Failure;
-use crate::input::is_searched;
+use crate::input::{FileEncoding, is_searched};
 
 /// One that lies elsewhere in the repository now. A run over that place may publish it, or none.
 pub struct Stray<'a> {
@@ -46,6 +46,7 @@ pub fn add<'a>(
     survey: &mut Survey<'a>,
     paths: &[PathBuf],
     since: Option<&str>,
+    encoding: FileEncoding,
     memory: &'a Memory,
 ) -> Result<(), Failure> {
     let folders = paths.iter().filter(|path| path.is_dir());
@@ -69,7 +70,7 @@ pub fn add<'a>(
             is_outside(&one.file) && !present.contains_key(one.published.contract.as_str())
         });
         let mut deleted = match since {
-            Some(reference) => git::deleted_contracts(&top, reference)?,
+            Some(reference) => git::deleted_contracts(&top, reference, encoding)?,
             None => Vec::new(),
         };
         // Any other deleted file may be a mere copy of a contract, such as an example.
@@ -87,7 +88,7 @@ pub fn add<'a>(
         if remembered.is_empty() && deleted.is_empty() {
             continue;
         }
-        let stock = Stock::of(&Repository { top })?;
+        let stock = Stock::of(&Repository { top }, encoding)?;
         let stray = |id: &str, file: &Path, now: &Path| Stray {
             id: id.to_owned(),
             from: from_here(file),
@@ -149,7 +150,7 @@ struct Stock {
 }
 
 impl Stock {
-    fn of(repository: &Repository) -> Result<Self, Failure> {
+    fn of(repository: &Repository, encoding: FileEncoding) -> Result<Self, Failure> {
         let (git, left_out) = (Git(&repository.top), repository.left_out()?);
         let listing = git.run([
             "ls-files",
@@ -168,10 +169,7 @@ impl Stock {
                     .unwrap_or_default(),
                 false => std::fs::read(&file).ok()?,
             };
-            Some((
-                file,
-                contract::read(&text).ok().map(|read| read.contract.id),
-            ))
+            Some((file, encoding.contract_id(text)))
         };
         let files: Vec<_> = names.par_split_terminator('\0').filter_map(read).collect();
         let mut stock = Self::default();

@@ -3,23 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use contract::import::Format;
+use contract::problem_id;
+use formats::import::Format;
 
-use super::{Input, ReadOptions};
+use super::{FileEncoding, Input, ReadOptions};
 use crate::failure::Failure;
 
 const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "target", "dbt_packages"];
 
 /// Each path that is a file, and the contracts under each that is a folder.
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
+pub fn read_all(paths: &[PathBuf], encoding: FileEncoding) -> Result<Vec<Input>, Failure> {
     let mut inputs = Vec::new();
     for path in paths {
         if !path.is_dir() {
-            inputs.push(Input::read(path)?);
+            inputs.push(Input::read(path, encoding)?);
             continue;
         }
         let before = inputs.len();
-        add_contracts(path, &mut inputs)?;
+        add_contracts(path, encoding, &mut inputs)?;
         if inputs.len() == before {
             return Err(
                 Failure::new(format!("there is no contract under `{}`", path.display()))
@@ -31,9 +32,9 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
 }
 
 /// The contracts under a folder, which may have none.
-pub fn contracts_under(folder: &Path) -> Result<Vec<Input>, Failure> {
+pub fn contracts_under(folder: &Path, encoding: FileEncoding) -> Result<Vec<Input>, Failure> {
     let mut inputs = Vec::new();
-    add_contracts(folder, &mut inputs).map(|()| inputs)
+    add_contracts(folder, encoding, &mut inputs).map(|()| inputs)
 }
 
 /// Whether the search of a folder looks at the file with this path inside it.
@@ -57,7 +58,11 @@ fn is_yaml_or_json(name: &str) -> bool {
 }
 
 /// Links to folders are not followed, since they can form a loop.
-fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> {
+fn add_contracts(
+    folder: &Path,
+    encoding: FileEncoding,
+    inputs: &mut Vec<Input>,
+) -> Result<(), Failure> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let mut entries = listed.map_err(|error| Failure::cannot("read", folder, &error))?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -67,9 +72,9 @@ fn add_contracts(folder: &Path, inputs: &mut Vec<Input>) -> Result<(), Failure> 
             continue;
         }
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            add_contracts(&entry.path(), inputs)?;
+            add_contracts(&entry.path(), encoding, inputs)?;
         } else if is_yaml_or_json(&name) && entry.path().is_file() {
-            let input = Input::read(&entry.path())?;
+            let input = Input::read(&entry.path(), encoding)?;
             let is_named_so = [".odcs.", ".odps.", "contract."]
                 .iter()
                 .any(|part| name.contains(part));
@@ -92,7 +97,10 @@ fn may_be_contract(input: &Input) -> bool {
             };
             !matches!(
                 problem.rule,
-                "not-a-contract" | "empty-document" | "several-documents" | "too-large"
+                problem_id::NOT_A_CONTRACT
+                    | problem_id::EMPTY_DOCUMENT
+                    | problem_id::SEVERAL_DOCUMENTS
+                    | problem_id::TOO_LARGE
             ) || mentions_standard()
         })
 }

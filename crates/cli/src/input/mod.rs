@@ -1,5 +1,6 @@
 //! Files, folders, standard input, databases and subjects, as the commands take them.
 
+mod encoding;
 mod folders;
 mod selection;
 
@@ -9,14 +10,15 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use contract::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
-use contract::registry::{Schema, SchemaType, gather};
 use contract::{Problem, decode};
+use formats::import::{self, Format, Imported, MAX_SOURCE_BYTES, Source};
+use formats::registry::{Schema, SchemaType, gather};
+use sources::{Database, PLATFORMS};
 
+pub use encoding::FileEncoding;
 pub use folders::{contracts_under, is_searched, read_all};
 pub use selection::Selection;
 
-use crate::database::{self, Location};
 use crate::failure::{Failure, cause};
 use crate::registry::{SubjectUrl, Whole};
 
@@ -58,18 +60,18 @@ pub struct Input {
 }
 
 enum Origin {
-    File(PathBuf),
+    File(PathBuf, FileEncoding),
     StandardInput,
     Server,
     /// The bytes are the DDL of its tables.
-    Database(Location),
+    Database(Box<dyn Database>),
     /// A registry's subject, by its name.
     Subject(String, Whole),
 }
 
 impl Input {
     /// A file, `-`, or the URL of a database or of a registry's subject.
-    pub fn read(argument: &Path) -> Result<Self, Failure> {
+    pub fn read(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
         if let Some(url) = SubjectUrl::parse(argument.to_str().unwrap_or(""))? {
             let whole = url.fetch()?;
             return Ok(Self {
@@ -78,11 +80,11 @@ impl Input {
                 origin: Origin::Subject(url.subject, whole),
             });
         }
-        if let Some(location) = Location::parse(argument)? {
+        if let Some(database) = PLATFORMS.database(argument)? {
             return Ok(Self {
-                name: location.to_string(),
-                bytes: database::ddl(&location)?.into_bytes(),
-                origin: Origin::Database(location),
+                name: database.to_string(),
+                bytes: database.ddl()?.into_bytes(),
+                origin: Origin::Database(database),
             });
         }
         let (name, origin, read) = match argument.to_str() {
@@ -93,17 +95,20 @@ impl Input {
             ),
             _ => (
                 argument.display().to_string(),
-                Origin::File(argument.into()),
+                Origin::File(argument.into(), encoding),
                 File::open(argument).and_then(read_limited),
             ),
         };
         let bytes =
             read.map_err(|error| Failure::new(format!("cannot read `{name}`: {}", cause(&error))))?;
-        Ok(Self {
+        let mut input = Self {
             name,
-            bytes,
+            bytes: Vec::new(),
             origin,
-        })
+        };
+        input.bytes =
+            (encoding.convert(bytes)).map_err(|problem| Failure::in_file(&input, problem))?;
+        Ok(input)
     }
 
     /// A document that the server gave.
@@ -115,9 +120,9 @@ impl Input {
         }
     }
 
-    pub fn database(&self) -> Option<&Location> {
+    pub fn database(&self) -> Option<&dyn Database> {
         match &self.origin {
-            Origin::Database(location) => Some(location),
+            Origin::Database(database) => Some(database.as_ref()),
             _ => None,
         }
     }
@@ -131,13 +136,13 @@ impl Input {
 
     fn file_name(&self) -> String {
         match &self.origin {
-            Origin::File(path) => path
+            Origin::File(path, _) => path
                 .file_name()
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
             Origin::StandardInput | Origin::Server => String::new(),
-            Origin::Database(location) => location.database_name(),
+            Origin::Database(database) => database.name(),
             Origin::Subject(subject, _) => subject.clone(),
         }
     }
@@ -234,9 +239,9 @@ impl Input {
         {
             return None;
         }
-        let own = match &self.origin {
-            Origin::File(path) => std::path::absolute(path).ok(),
-            _ => None,
+        let (own, encoding) = match &self.origin {
+            Origin::File(path, encoding) => (std::path::absolute(path).ok(), *encoding),
+            _ => (None, FileEncoding::default()),
         };
         let levels = if format == Format::Protobuf {
             usize::MAX
@@ -255,7 +260,8 @@ impl Input {
         let found = roots
             .map(|root| root.join(name))
             .find(|path| path.is_file())?;
-        File::open(found).and_then(read_limited).ok()
+        let bytes = File::open(found).and_then(read_limited).ok()?;
+        encoding.convert(bytes).ok()
     }
 }
 
@@ -264,7 +270,7 @@ pub fn schema_type(format: Format) -> Option<SchemaType> {
         Format::Avro => Some(SchemaType::Avro),
         Format::Protobuf => Some(SchemaType::Protobuf),
         Format::JsonSchema => Some(SchemaType::Json),
-        _ => None,
+        Format::Contract | Format::Sql | Format::Dbt | Format::Glue => None,
     }
 }
 

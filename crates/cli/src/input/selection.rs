@@ -1,7 +1,7 @@
 //! `--select`, which keeps some of the objects of an input.
 
 use clap::Args;
-use contract::import::Imported;
+use formats::import::Imported;
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::failure::Failure;

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use checks::kafka::Registered;
-use contract::registry::annotations::Annotations;
-use contract::registry::{Referenced, SchemaType};
+use formats::registry::annotations::Annotations;
+use formats::registry::{Referenced, SchemaType};
 use serde::{Deserialize, Serialize};
+use sources::Registered;
 
 use super::{Registry, SubjectUrl, encoded};
 use crate::failure::Failure;

@@ -1,21 +1,24 @@
 //! Calls to a Countersign server.
 
-pub mod answers;
 pub mod login;
+mod problems;
 pub mod runs;
 
 use std::error::Error;
 use std::time::Duration;
 
+use api::ProblemDocument;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Client, Method, StatusCode, redirect};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+pub use problems::{Refusal, warning_problem};
 
 use crate::commands::Answer;
 use crate::failure::{Failure, root_cause};
 use crate::output;
-use answers::Refusal;
 use login::Login;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -34,7 +37,8 @@ pub struct Server {
 pub struct Call {
     method: Method,
     path: String,
-    query: Vec<(&'static str, String)>,
+    /// Parts of the query, each encoded.
+    query: Vec<String>,
     body: Option<(&'static str, Vec<u8>)>,
 }
 
@@ -53,19 +57,17 @@ impl Call {
         }
     }
 
-    /// Once for each value.
-    pub fn query(
-        mut self,
-        key: &'static str,
-        values: impl IntoIterator<Item = impl ToString>,
-    ) -> Self {
+    /// Adds the parameters that are set, and one for each item of a list.
+    pub fn query(mut self, parameters: &impl Serialize) -> Self {
+        let encoded = serde_html_form::to_string(parameters).expect("the API's queries are flat");
         self.query
-            .extend(values.into_iter().map(|value| (key, value.to_string())));
+            .extend(Some(encoded).filter(|encoded| !encoded.is_empty()));
         self
     }
 
-    pub fn json(mut self, body: &serde_json::Value) -> Self {
-        self.body = Some(("application/json", body.to_string().into_bytes()));
+    pub fn json(mut self, body: &impl Serialize) -> Self {
+        let encoded = serde_json::to_vec(body).expect("the API's requests are JSON");
+        self.body = Some(("application/json", encoded));
         self
     }
 
@@ -141,8 +143,7 @@ impl Server {
         let origin = &self.login.url;
         let mut url = format!("{origin}/api/v1{}", call.path);
         if !call.query.is_empty() {
-            let mut query = url::form_urlencoded::Serializer::new(String::new());
-            url = format!("{url}?{}", query.extend_pairs(call.query).finish());
+            url = format!("{url}?{}", call.query.join("&"));
         }
         let mut request = self
             .client
@@ -175,11 +176,11 @@ impl Server {
         }
         let text = self.without_token(&String::from_utf8_lossy(&body));
         let refusal = serde_json::from_str(&text).ok();
-        let refusal: Refusal = refusal
+        let refusal: ProblemDocument = refusal
             .filter(|_| headers.contains_key("countersign-version"))
             .ok_or_else(|| self.foreign(status))?;
         match refusal.status {
-            403 | 404 | 409 | 413 | 422 => Ok(Err(refusal)),
+            403 | 404 | 409 | 413 | 422 => Ok(Err(refusal.into())),
             401 => Err(Failure::new(format!("{origin} does not accept the token"))
                 .hint("check COUNTERSIGN_TOKEN, or run `countersign login` with a new token")),
             _ => Err(Failure::new(format!(

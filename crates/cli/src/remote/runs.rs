@@ -2,15 +2,13 @@
 
 use std::collections::HashSet;
 
+use api::{CheckOutcome, NewRun, Receipt, ResultOptions, Run, UnmatchedResult};
 use checks::filter::{Filter, Tally};
 use checks::{Checked, ObjectOutcome, Outcome, Verdict};
-use contract::address::Place;
-use contract::results::{self, Results, Table, ToolRun};
+use formats::results::{self, Results, Table, ToolRun};
 use jiff::Timestamp;
 use reqwest::Method;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::json;
+use sources::Origin;
 
 use super::{Call, Server};
 use crate::failure::Failure;
@@ -20,37 +18,6 @@ pub struct Runs {
     contract: String,
     /// The objects that are checked against other promises than the published ones.
     unpublished: HashSet<String>,
-}
-
-/// Where data was read.
-pub struct Origin {
-    pub place: Place,
-    /// Which of the contract's servers it is, if the user or the path said so.
-    pub server: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Receipt {
-    recorded: Vec<Recorded>,
-    unmatched: Vec<Unmatched>,
-}
-
-#[derive(Deserialize)]
-struct Recorded {
-    run: Run,
-    /// Why the health did not move.
-    note: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Run {
-    production: bool,
-}
-
-#[derive(Deserialize)]
-struct Unmatched {
-    name: String,
-    reason: String,
 }
 
 impl Runs {
@@ -126,10 +93,13 @@ impl Runs {
         };
         let body = serde_json::to_vec(&results).map_err(|cause| Failure::new(cause.to_string()))?;
         let call = Call::new(Method::POST, &["results"])
-            .query("contract", [&self.contract])
-            .query("server", &origin.server)
+            .query(&ResultOptions {
+                contract: Some(self.contract.clone()),
+                object: None,
+                server: origin.server.clone(),
+            })
             .text(&body);
-        self.server.ask::<Receipt>(call)??.describe(&self.contract)
+        describe(&self.server.ask(call)??, &self.contract)
     }
 
     /// What `filter` has seen between two tallies. Its own source keeps it apart from `check`'s results.
@@ -140,19 +110,27 @@ impl Runs {
         before: &Tally,
         now: &Tally,
     ) -> Result<(), Failure> {
-        let checks = filter.checks().iter().zip(&now.failures).enumerate().map(|(index, (check, failures))| {
+        let checks = filter.checks().iter().zip(&now.failures).enumerate();
+        let checks = checks.map(|(index, (check, failures))| {
             let failures = failures - before.failures.get(index).unwrap_or(&0);
-            json!({"name": check.name, "passed": failures == 0, "path": check.path, "failed_rows": failures})
+            CheckOutcome {
+                name: check.name.clone(),
+                passed: Some(failures == 0),
+                path: Some(check.path.clone()),
+                severity: None,
+                failed_rows: Some(failures.cast_signed()),
+            }
         });
-        let run = json!({
-            "source": "countersign-filter",
-            "server": data_server,
-            "object": filter.object(),
-            "checked_at": Timestamp::now(),
-            "checks": checks.collect::<Vec<_>>(),
-        });
+        let run = NewRun {
+            source: Some("countersign-filter".to_owned()),
+            server: data_server.map(str::to_owned),
+            object: Some(filter.object().to_owned()),
+            checked_at: Timestamp::now(),
+            checks: checks.collect(),
+            ..NewRun::default()
+        };
         let call = Call::new(Method::POST, &["contracts", &self.contract, "runs"]);
-        self.server.ask::<IgnoredAny>(call.json(&run))??;
+        self.server.ask::<Run>(call.json(&run))??;
         Ok(())
     }
 }
@@ -192,30 +170,27 @@ fn table(object: &ObjectOutcome, checks: &[Checked], origin: &Origin) -> Table {
     }
 }
 
-impl Receipt {
-    fn describe(&self, contract: &str) -> Result<String, Failure> {
-        if let Some(Unmatched { name, reason }) = self.unmatched.first() {
-            let message = format!(
-                "the server did not take the results of {name}, so its health did not move"
-            );
-            return Err(Failure::new(message).hint(reason));
-        }
-        if self.recorded.is_empty() {
-            return Err(Failure::new(
-                "the server recorded nothing, so the health did not move",
-            ));
-        }
-        let reported = format!("Reported the results of {contract}");
-        let idle = self.recorded.iter().find(|one| !one.run.production);
-        Ok(match idle.map(|idle| idle.note.as_deref()) {
-            Some(note) => format!(
-                "{reported}, but its health did not move. {}",
-                note.unwrap_or("This is not production.")
-            ),
-            None => match self.recorded.iter().find_map(|one| one.note.as_deref()) {
-                Some(note) => format!("{reported}. {note}"),
-                None => reported,
-            },
-        })
+fn describe(receipt: &Receipt, contract: &str) -> Result<String, Failure> {
+    if let Some(UnmatchedResult { name, reason, .. }) = receipt.unmatched.first() {
+        let message =
+            format!("the server did not take the results of {name}, so its health did not move");
+        return Err(Failure::new(message).hint(reason));
     }
+    if receipt.recorded.is_empty() {
+        return Err(Failure::new(
+            "the server recorded nothing, so the health did not move",
+        ));
+    }
+    let reported = format!("Reported the results of {contract}");
+    let idle = receipt.recorded.iter().find(|one| !one.run.production);
+    Ok(match idle.map(|idle| idle.note.as_deref()) {
+        Some(note) => format!(
+            "{reported}, but its health did not move. {}",
+            note.unwrap_or("This is not production.")
+        ),
+        None => match receipt.recorded.iter().find_map(|one| one.note.as_deref()) {
+            Some(note) => format!("{reported}. {note}"),
+            None => reported,
+        },
+    })
 }

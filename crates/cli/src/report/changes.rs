@@ -65,7 +65,7 @@ pub fn render(diff: &Diff, file: &str, format: ReportFormat) -> String {
                     level,
                     file,
                     position: None,
-                    title: &change.rule,
+                    title: change.rule.as_str(),
                     message: &change.message,
                     hint: change.hint.as_deref(),
                 }

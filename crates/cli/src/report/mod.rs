@@ -5,6 +5,7 @@ pub mod checks;
 pub mod problems;
 pub mod standing;
 pub mod verdicts;
+mod verdicts_json;
 
 use clap::ValueEnum;
 use contract::Position;

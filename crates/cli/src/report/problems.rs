@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use contract::{Problem, Severity};
+use contract::{Problem, Severity, problem_id};
 use serde_json::json;
 
 use super::{Annotation, ReportFormat, counted, markdown_table, one_line};
@@ -55,7 +55,7 @@ impl FileProblems {
         for secret in report
             .problems
             .iter()
-            .filter(|problem| problem.rule == "password")
+            .filter(|problem| problem.rule == problem_id::PASSWORD)
             .filter_map(|problem| problem.position)
         {
             report.lines.remove(&secret.line);

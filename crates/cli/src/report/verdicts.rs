@@ -1,28 +1,27 @@
 //! The gate's verdict on each contract, or on each difference of a migrated schema.
 
+use api::{BlockerReason, ComparisonResult, GateResult, LinkedFinding, Outcome, Verdict};
 use clap::builder::styling::AnsiColor;
 use contract::{Level, Position};
-use serde_json::json;
 
 use super::standing::{names, proposal_lines, time};
-use super::{Annotation, ReportFormat, counted, markdown_cell, one_line};
+use super::{Annotation, ReportFormat, counted, markdown_cell, one_line, verdicts_json};
 use crate::documents::Document;
 use crate::input::Input;
 use crate::remote::Reply;
-use crate::remote::answers::{Comparison, Finding, Verdict};
 
 pub struct Judged<'a> {
     pub document: &'a Document,
     /// The changes of meaning that were declared for it.
     pub meanings: Vec<&'a str>,
-    pub reply: Reply<Verdict>,
+    pub reply: Reply<GateResult>,
 }
 
 impl Judged<'_> {
     pub fn passed(&self) -> bool {
         self.reply
             .as_ref()
-            .is_ok_and(|verdict| verdict.standing.passed)
+            .is_ok_and(|result| result.verdict.passed)
     }
 }
 
@@ -40,20 +39,7 @@ struct Entry<'a> {
 pub fn of_documents(judged: &[Judged<'_>], format: ReportFormat) -> String {
     let failed = judged.iter().filter(|one| !one.passed()).count();
     if format == ReportFormat::Json {
-        let entry = |one: &Judged<'_>| {
-            let mut entry = match &one.reply {
-                Ok(verdict) => json!(verdict),
-                Err(refusal) => json!({"passed": false, "outcome": "refused", "problem": refusal}),
-            };
-            entry["file"] = json!(one.document.input.name);
-            entry["retired"] = json!(one.document.is_retirement);
-            entry
-        };
-        let contracts: Vec<_> = judged.iter().map(entry).collect();
-        return format!(
-            "{:#}\n",
-            json!({"passed": failed == 0, "contracts": contracts})
-        );
+        return verdicts_json::of_documents(judged);
     }
     let total = counted(judged.len(), "contract");
     let summary = match failed {
@@ -70,8 +56,8 @@ pub fn of_documents(judged: &[Judged<'_>], format: ReportFormat) -> String {
 fn document_entry<'a>(judged: &Judged<'a>) -> Entry<'a> {
     let file = &judged.document.input.name;
     let (headline, details, position) = match &judged.reply {
-        Ok(verdict) => {
-            let (headline, details) = explain(verdict, judged);
+        Ok(result) => {
+            let (headline, details) = explain(result, judged);
             (headline, details, None)
         }
         Err(refusal) => (
@@ -93,13 +79,8 @@ fn document_entry<'a>(judged: &Judged<'a>) -> Entry<'a> {
     }
 }
 
-fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
-    let Verdict {
-        id,
-        version,
-        standing,
-        ..
-    } = verdict;
+fn explain(GateResult { verdict, url }: &GateResult, judged: &Judged<'_>) -> (String, Vec<String>) {
+    let Verdict { id, version, .. } = verdict;
     let Document {
         input,
         is_retirement,
@@ -109,32 +90,32 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
         true => format!("`{id}` is gone from `{}`, and retiring it", input.name),
         false => format!("`{id}` {version}"),
     };
-    let teams = names(&standing.affected);
+    let teams = names(&verdict.affected);
     let is_breaking = verdict
         .changes
         .iter()
         .any(|change| change.level == Level::Breaking);
-    let headline = match verdict.outcome.as_str() {
-        "new" => format!("{subject} is a new contract"),
-        "unchanged" if *is_retirement => format!("`{id}` is retired already"),
-        "unchanged" => format!("{subject} is unchanged"),
+    let headline = match verdict.outcome.known() {
+        Some(Outcome::New) => format!("{subject} is a new contract"),
+        Some(Outcome::Unchanged) if *is_retirement => format!("`{id}` is retired already"),
+        Some(Outcome::Unchanged) => format!("{subject} is unchanged"),
         _ if teams.is_empty()
-            && standing
+            && verdict
                 .blockers
                 .iter()
-                .any(|blocker| blocker.reason == "pii_review") =>
+                .any(|blocker| blocker.reason == BlockerReason::PiiReview) =>
         {
             format!("{subject} changes personal data, and needs the consent of governance")
         }
         _ if teams.is_empty() => format!("{subject} breaks no other team"),
-        "releasable" if !is_breaking => {
+        Some(Outcome::Releasable) if !is_breaking => {
             format!("{subject} is risky for {teams}, and its proposal is clear")
         }
         _ if !is_breaking => {
             format!("{subject} is risky for {teams}, whose subscription is strict")
         }
-        "releasable" => format!("{subject} breaks {teams}, and its proposal is clear"),
-        "needs_proposal" => {
+        Some(Outcome::Releasable) => format!("{subject} breaks {teams}, and its proposal is clear"),
+        Some(Outcome::NeedsProposal) => {
             format!("{subject} breaks {teams}, and no open proposal has the same breaking changes")
         }
         _ => format!("{subject} breaks {teams}"),
@@ -146,8 +127,12 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
     let mut details: Vec<String> = notable
         .map(|change| format!("{}: {}", change.level.as_str(), change.message))
         .collect();
-    details.extend(proposal_lines(standing));
-    if !standing.passed && standing.proposal.is_none() {
+    details.extend(proposal_lines(
+        &verdict.blockers,
+        verdict.proposal,
+        url.as_deref(),
+    ));
+    if !verdict.passed && verdict.proposal.is_none() {
         let command = match is_retirement {
             true => format!("retire {}", shell_word(id)),
             false => format!("propose {}", shell_word(&input.name)),
@@ -161,7 +146,7 @@ fn explain(verdict: &Verdict, judged: &Judged<'_>) -> (String, Vec<String>) {
             String::from_iter(declared)
         ));
         details.extend(
-            standing
+            verdict
                 .notice_ends_at
                 .map(|end| format!("The notice would then run until {}.", time(end))),
         );
@@ -180,11 +165,11 @@ fn shell_word(text: &str) -> String {
     }
 }
 
-pub fn of_schema(comparison: &Comparison, source: &Input, format: ReportFormat) -> String {
+pub fn of_schema(comparison: &ComparisonResult, source: &Input, format: ReportFormat) -> String {
     if format == ReportFormat::Json {
-        return format!("{:#}\n", json!(comparison));
+        return verdicts_json::of_schema(comparison);
     }
-    let Comparison {
+    let ComparisonResult {
         id,
         version,
         findings,
@@ -197,7 +182,7 @@ pub fn of_schema(comparison: &Comparison, source: &Input, format: ReportFormat) 
     };
     let failed = findings
         .iter()
-        .filter(|finding| !finding.standing.passed)
+        .filter(|linked| !linked.finding.passed)
         .count();
     let differences = counted(findings.len(), "difference");
     let summary = match failed {
@@ -214,11 +199,12 @@ pub fn of_schema(comparison: &Comparison, source: &Input, format: ReportFormat) 
     )
 }
 
-fn finding_entry<'a>(Finding { change, standing }: &Finding, file: &'a str) -> Entry<'a> {
-    let teams = names(&standing.affected);
-    let mut details = match (change.level, standing.proposal) {
+fn finding_entry<'a>(LinkedFinding { finding, url }: &LinkedFinding, file: &'a str) -> Entry<'a> {
+    let change = &finding.change;
+    let teams = names(&finding.affected);
+    let mut details = match (change.level, finding.proposal) {
         (Level::Breaking, _) if teams.is_empty() => vec!["It breaks no other team. Update the contract to match.".to_owned()],
-        (Level::Breaking, Some(_)) if standing.passed => vec![format!("It breaks {teams}, and its proposal is clear.")],
+        (Level::Breaking, Some(_)) if finding.passed => vec![format!("It breaks {teams}, and its proposal is clear.")],
         (Level::Breaking, Some(_)) => vec![format!("It breaks {teams}.")],
         (Level::Breaking, None) => vec![
             format!("It breaks {teams}, and no proposal covers it."),
@@ -227,14 +213,18 @@ fn finding_entry<'a>(Finding { change, standing }: &Finding, file: &'a str) -> E
         (_, None) if !teams.is_empty() => vec![
             format!("It is risky for {teams}, whose subscription is strict, and no proposal covers it."),
         ],
-        (_, None) if !standing.passed => vec![
+        (_, None) if !finding.passed => vec![
             "It may hold personal data. Add it to the contract and run `countersign propose FILE --ref BRANCH --reason TEXT`.".to_owned(),
         ],
         _ => Vec::new(),
     };
-    details.extend(proposal_lines(standing));
+    details.extend(proposal_lines(
+        &finding.blockers,
+        finding.proposal,
+        url.as_deref(),
+    ));
     Entry {
-        passed: standing.passed,
+        passed: finding.passed,
         is_notable: change.level >= Level::Risky,
         file,
         position: None,

@@ -29,6 +29,18 @@ fn folder() -> Folder {
 }
 
 #[test]
+fn the_named_encoding_is_that_of_the_data_and_not_of_the_contract() {
+    let folder = Folder::with(&[("c.yaml", &CONTRACT.replace("<@>", "ö"))]);
+    folder.write("western.csv", b"id,email\n1,\xf6\n");
+    folder
+        .run("check c.yaml --data western.csv")
+        .cannot_tell("line 2 is not UTF-8");
+    folder
+        .run("check c.yaml --data western.csv --encoding windows-1252")
+        .exits(0);
+}
+
+#[test]
 fn text_shows_counts_and_masked_samples() {
     let folder = folder();
     folder

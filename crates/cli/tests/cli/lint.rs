@@ -84,6 +84,29 @@ fn a_missing_file_cannot_be_told_and_a_broken_one_is_invalid() {
 }
 
 #[test]
+fn a_file_in_another_encoding_is_read_once_that_is_named() {
+    let text = "CREATE TABLE t (\n  größe int\n);";
+    let folder = Folder::with(&[("plain.sql", text)]);
+    let western = text.chars().map(|letter| letter as u8);
+    folder.write("western.sql", Vec::from_iter(western));
+    let wide = text.encode_utf16().flat_map(u16::to_le_bytes);
+    folder.write("wide.sql", Vec::from_iter(wide));
+    for (file, line, encoding) in [("western.sql", 2, "latin1"), ("wide.sql", 1, "utf-16le")] {
+        let run = folder.run(&format!("lint {file}")).exits(1);
+        run.prints(&format!("{file}:{line}:")).prints("--encoding");
+        let named = format!("import {file} --encoding {encoding}");
+        folder.run(&named).exits(0).prints("name: größe");
+    }
+    folder
+        .run("import western.sql --encoding utf-8")
+        .cannot_tell("western.sql:2:5");
+    folder
+        .run("import plain.sql --encoding runes")
+        .exits(2)
+        .tells("`runes` is not an encoding");
+}
+
+#[test]
 fn reads_other_formats_and_standard_input() {
     let folder = Folder::with(&[]);
     folder

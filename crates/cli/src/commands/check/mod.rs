@@ -1,22 +1,21 @@
-mod origin;
 mod topic;
 
 use std::path::Path;
 use std::time::Duration;
 
-use checks::{DateOrder, DecimalMark, FileFormat, Options, Outcome, Source};
+use checks::{Options, Outcome};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::Contract;
-use contract::address::Place;
+use contract::encoding::{self, Encoding};
 use indicatif::{ProgressBar, ProgressStyle};
+use sources::{DateOrder, DecimalMark, FileFormat, Origin, PLATFORMS, Source};
 
 use super::Answer;
-use crate::database::Location;
 use crate::failure::Failure;
 use crate::output;
 use crate::promised::{Promised, unpublished_objects};
-use crate::remote::runs::{Origin, Runs};
+use crate::remote::runs::Runs;
 use crate::report::checks::{CheckFormat, print};
 use crate::report::one_line;
 use crate::report::problems::tell_note;
@@ -71,6 +70,9 @@ pub struct Check {
     /// The files' format, where their names do not show it
     #[arg(long, value_name = "FORMAT", value_parser = choice([("parquet", FileFormat::Parquet), ("csv", FileFormat::Csv), ("jsonl", FileFormat::JsonLines)]))]
     data_format: Option<FileFormat>,
+    /// The encoding of CSV and JSON Lines files without a byte-order mark [default: the server's `encoding`, else utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding::named)]
+    encoding: Option<&'static Encoding>,
     /// Whether 03/04/2026 in a CSV has the day or the month first
     #[arg(long, value_name = "ORDER", value_parser = choice([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
     date_order: Option<DateOrder>,
@@ -130,10 +132,10 @@ impl Check {
         let options = self.options();
         let now = options.now;
         let mut origin = Origin {
-            place: Place::default(),
             server: self.server.clone(),
+            ..Origin::default()
         };
-        let outcome = match self.check(&contract, &mut origin, options) {
+        let outcome = match self.check(&contract, &mut origin, &options) {
             Ok(outcome) => outcome,
             Err(Stop { failure, reason }) => {
                 let objects = self.chosen_objects(&contract);
@@ -171,25 +173,12 @@ impl Check {
         &self,
         contract: &Contract,
         origin: &mut Origin,
-        mut options: Options,
+        options: &Options,
     ) -> Result<Outcome, Stop> {
-        if let Some(topic) = self
-            .kafka
-            .prepare(self.data(), contract, origin, &options)?
-        {
-            return Ok(with_progress(|progress| {
-                topic.run(contract, &options, progress)
-            })?);
-        }
-        let source = Self::source(self.data().unwrap_or_default())?;
-        origin::locate(contract, &source, origin);
-        if matches!(source, Source::Postgres(_)) {
-            origin::settle(contract, origin, "postgres", None);
-            let servers = origin::candidates(contract, origin, "postgres");
-            options.schema = origin::agreed(&servers, "schema")?;
-        }
+        let mut source = self.source(contract, origin)?;
+        source.locate(contract, &options.objects, origin)?;
         Ok(with_progress(|progress| {
-            checks::check(contract, &source, &options, progress)
+            checks::check(contract, source.as_ref(), options, progress)
         })?)
     }
 
@@ -205,26 +194,20 @@ impl Check {
         })
     }
 
-    fn source(data: &str) -> Result<Source, Failure> {
-        let files = || Source::Files(data.to_owned());
-        if data == "-" {
-            return Err(Failure::new(
+    fn source(&self, contract: &Contract, origin: &Origin) -> Result<Box<dyn Source>, Failure> {
+        match self.data() {
+            Some("-") => Err(Failure::new(
                 "the data is read more than once, so it cannot come from standard input",
             )
-            .hint("save it as a file; for a stream of JSON Lines there is `countersign filter`"));
+            .hint("save it as a file; for a stream of JSON Lines there is `countersign filter`")),
+            Some(data) => Ok(PLATFORMS.source(Path::new(data))?),
+            None => PLATFORMS.of_contract(contract, origin).ok_or_else(|| {
+                Failure::new(
+                    "--data is missing, and the contract does not name one Kafka server with a `host`",
+                )
+                .hint("pass --data PATH|URL, or choose among its Kafka servers with --server NAME")
+            }),
         }
-        if ["s3://", "s3a://", "file://"]
-            .iter()
-            .any(|scheme| data.starts_with(scheme))
-        {
-            return Ok(files());
-        }
-        Ok(match Location::parse(Path::new(data))? {
-            Some(Location::Postgres(url)) => Source::Postgres(url),
-            Some(Location::MySql(url)) => Source::MySql(url),
-            Some(Location::Sqlite(path)) => Source::Sqlite(path),
-            None => files(),
-        })
     }
 
     fn options(&self) -> Options {
@@ -233,22 +216,26 @@ impl Check {
         Options {
             now: jiff::Timestamp::now(),
             objects: self.object.clone(),
-            schema: None,
-            time_limit: self.timeout,
             // The other formats are made to be passed on.
             samples: if self.format == CheckFormat::Text {
                 self.samples.into()
             } else {
                 0
             },
-            format: self.data_format,
-            date_order: self.date_order,
-            decimal_mark: self.decimal,
-            nulls: self.null.clone(),
             functions: self.allow_function.clone(),
-            s3_settings: variables
-                .filter(|(key, _)| key.starts_with("AWS_"))
-                .collect(),
+            source: sources::Options {
+                timeout: self.timeout,
+                format: self.data_format,
+                encoding: self.encoding,
+                date_order: self.date_order,
+                decimal_mark: self.decimal,
+                nulls: self.null.clone(),
+                s3_settings: variables
+                    .filter(|(key, _)| key.starts_with("AWS_"))
+                    .collect(),
+                max_messages: self.kafka.max_messages(),
+                registry: Some(self.kafka.registry()),
+            },
         }
     }
 }
@@ -270,10 +257,10 @@ impl From<Failure> for Stop {
     }
 }
 
-impl From<checks::Error> for Stop {
-    fn from(error: checks::Error) -> Self {
+impl From<sources::Error> for Stop {
+    fn from(error: sources::Error) -> Self {
         match error {
-            checks::Error::Unreachable(reason) => Self {
+            sources::Error::Unreachable(reason) => Self {
                 failure: Failure::new(&reason),
                 reason,
             },
@@ -294,8 +281,8 @@ fn with_receipt(failure: Failure, sent: Option<Result<String, Failure>>) -> Fail
 
 /// The spinner shows only on a terminal.
 fn with_progress(
-    run: impl FnOnce(&(dyn Fn(&str) + Sync)) -> Result<Outcome, checks::Error>,
-) -> Result<Outcome, checks::Error> {
+    run: impl FnOnce(&(dyn Fn(&str) + Sync)) -> Result<Outcome, sources::Error>,
+) -> Result<Outcome, sources::Error> {
     let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
     let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is fixed"));
     spinner.enable_steady_tick(Duration::from_millis(100));

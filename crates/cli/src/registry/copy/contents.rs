@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contract::import::glue::GlueSchema;
-use contract::registry::annotations::Presets;
-use contract::registry::{Compatibility, Schema, SchemaType};
+use formats::import::glue::GlueSchema;
+use formats::registry::annotations::Presets;
+use formats::registry::{Compatibility, Schema, SchemaType};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::Value;
@@ -291,7 +291,7 @@ impl Contents {
         let normal = |stored| {
             self.parse(stored).map(|schema| match schema.kind() {
                 SchemaType::Avro => schema.resolved(),
-                _ => schema.normalized(),
+                SchemaType::Protobuf | SchemaType::Json => schema.normalized(),
             })
         };
         a.kind() == b.kind()

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use contract::registry::Compatibility;
-use contract::registry::annotations::Presets;
+use formats::registry::Compatibility;
+use formats::registry::annotations::Presets;
 use serde_json::Value;
 
 use super::contents::{Contents, Subject, Version};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use contract::registry::Compatibility;
+use formats::registry::Compatibility;
 use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};

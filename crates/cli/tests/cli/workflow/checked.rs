@@ -33,7 +33,8 @@ fn health(office: &Office) -> &'static str {
     let asked = office
         .company
         .catalog
-        .contract(office.company.team("payments"), "sales");
+        .contracts()
+        .get(office.company.team("payments"), "sales");
     office
         .runtime
         .block_on(asked)

@@ -76,7 +76,7 @@ fn a_dropped_constraint_waits_for_the_readers_of_what_it_promised() {
         .contract;
     promised.objects = imported.contract().objects;
     office.commit(
-        contract::export::export(&promised, contract::export::Target::Odcs)
+        formats::export::export(&promised, formats::export::Target::Odcs)
             .unwrap()
             .text,
     );

@@ -161,7 +161,8 @@ impl Office {
         let asked = self
             .company
             .catalog
-            .contract(self.company.team("payments"), "orders");
+            .contracts()
+            .get(self.company.team("payments"), "orders");
         let orders = self.runtime.block_on(asked).unwrap();
         format!("{} {}", orders.version, orders.status)
     }
@@ -170,7 +171,8 @@ impl Office {
         let asked = self
             .company
             .catalog
-            .proposal(self.company.team("payments"), number);
+            .proposals()
+            .get(self.company.team("payments"), number);
         self.runtime.block_on(asked).unwrap()
     }
 
@@ -181,7 +183,7 @@ impl Office {
     /// It rises with every write.
     fn last_event(&self) -> i64 {
         self.runtime
-            .block_on(self.company.catalog.last_event())
+            .block_on(self.company.catalog.audit().last_event())
             .unwrap()
     }
 }

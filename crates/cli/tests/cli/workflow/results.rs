@@ -65,8 +65,11 @@ fn report_sends_nothing_if_a_file_cannot_be_read() {
         .run("report target/run_results.json --contract nope")
         .cannot_tell("`nope`");
     let company = &office.company;
-    let orders = office
-        .runtime
-        .block_on(company.catalog.contract(company.team("payments"), "orders"));
+    let orders = office.runtime.block_on(
+        company
+            .catalog
+            .contracts()
+            .get(company.team("payments"), "orders"),
+    );
     assert_eq!(orders.unwrap().health.checked_at, None);
 }

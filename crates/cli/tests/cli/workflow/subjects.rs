@@ -136,9 +136,11 @@ fn a_file_or_a_subject_is_judged_as_its_registration_would_be() {
         office.runtime.block_on(async {
             let company = &office.company;
             let (owner, first) = (company.team("payments"), NewSchema::new(kind, &old));
-            let registered = company
-                .catalog
-                .register_schema(owner, "orders-value".into(), &first);
+            let registered = company.catalog.registration().register_schema(
+                owner,
+                "orders-value".into(),
+                &first,
+            );
             registered.await.unwrap();
             let bound = Orders::new("2.0.0", &["id", "total", "note"]);
             company

@@ -1,0 +1,33 @@
+//! The platforms that hold data, for `import`, `gate --against` and `check` alike.
+//!
+//! A [`Platform`] reads an address and gives a [`Source`]. A source may be a [`Database`], which
+//! states its schema, and it opens a [`Connection`], which answers SQL in its [`Dialect`].
+//!
+//! To add a platform, make a folder in `platforms/` and name it in `platforms/mod.rs`. No method
+//! of these traits has a default, so the compiler lists what is left to write.
+
+mod connection;
+pub mod dialect;
+mod driver;
+mod error;
+pub mod json;
+mod options;
+mod origin;
+mod platform;
+pub mod platforms;
+mod request;
+pub mod text;
+
+pub use connection::{
+    Column, Connection, Data, Found, Malformed, MessageSample, Precision, QueryError, Rejected,
+    Row, Sample, Storage, Table,
+};
+pub use dialect::Dialect;
+pub use error::{Error, Unread, cause};
+pub use options::{
+    DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaLookup,
+};
+pub use origin::Origin;
+pub use platform::{Database, Platform, Platforms, Source};
+pub use platforms::PLATFORMS;
+pub use request::{Request, Wanted, WantedColumn, aliases, stored_path};

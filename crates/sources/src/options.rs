@@ -1,0 +1,77 @@
+//! What the user says about how to read the data.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use contract::encoding::Encoding;
+use formats::registry::{Referenced, SchemaType};
+
+use crate::Error;
+
+#[derive(Clone)]
+pub struct Options {
+    /// For each query on a database, for each SQL rule on files, and for reading a topic.
+    pub timeout: Duration,
+    pub format: Option<FileFormat>,
+    /// Of text files without a byte-order mark. Else it is the server's, or UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    pub date_order: Option<DateOrder>,
+    pub decimal_mark: Option<DecimalMark>,
+    /// Texts that mean null in a CSV, beside the empty cell.
+    pub nulls: Vec<String>,
+    /// `AWS_*` variables.
+    pub s3_settings: Vec<(String, String)>,
+    /// How many of a topic's newest messages to read.
+    pub max_messages: usize,
+    pub registry: Option<Arc<OpenRegistry>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(600),
+            format: None,
+            encoding: None,
+            date_order: None,
+            decimal_mark: None,
+            nulls: Vec::new(),
+            s3_settings: Vec::new(),
+            max_messages: 10_000,
+            registry: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileFormat {
+    Parquet,
+    Csv,
+    JsonLines,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// Reaches the registry that knows the messages' schemas. Only a source that needs one calls it.
+pub type OpenRegistry = dyn Fn() -> Result<Box<SchemaLookup<'static>>, Error> + Send + Sync;
+
+/// Asks a registry for a schema's id. `None` means that it is unknown.
+pub type SchemaLookup<'a> = dyn Fn(i32) -> Result<Option<Registered>, Error> + Sync + 'a;
+
+/// What a registry knows of an id.
+#[derive(Clone)]
+pub struct Registered {
+    pub kind: SchemaType,
+    pub text: String,
+    pub references: Vec<Referenced>,
+    pub subjects: Vec<String>,
+}

@@ -1,0 +1,145 @@
+//! CSV as people and spreadsheets write it, read as if it were clean.
+
+mod dates;
+mod header;
+mod numbers;
+mod records;
+mod spelling;
+
+use std::io::Read;
+
+use encoding_rs::Encoding;
+use memchr::memchr_iter;
+
+use super::chunks::{Chunk, Chunks};
+use super::decoding;
+use super::store::{File, Store};
+use super::text_table::{Layout, Rows};
+use crate::text::counted;
+use crate::{Error, Options, Wanted};
+use header::Header;
+use records::Records;
+use spelling::{Spelling, Survey};
+
+const HEAD_BYTES: u64 = 512 << 10;
+
+pub struct CsvLayout {
+    header: Header,
+    spellings: Vec<Spelling>,
+    nulls: Vec<String>,
+}
+
+pub fn survey(
+    store: &Store,
+    file: &File,
+    encoding: &'static Encoding,
+    wanted: &Wanted,
+    options: &Options,
+) -> Result<CsvLayout, Error> {
+    let unreadable = |error| store.unreadable(&file.path, &error);
+    let mut head = Vec::new();
+    let reading = decoding::open(store, file, encoding)
+        .and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
+    reading.map_err(unreadable)?;
+    // The head may end inside a character.
+    let header = Header::find(&String::from_utf8_lossy(&head), wanted).map_err(unreadable)?;
+    let mut survey = Survey::new(&header, wanted, options);
+    for chunk in Chunks::new(store, file, encoding, Some(header.delimiter)).map_err(unreadable)? {
+        let chunk = chunk.map_err(unreadable)?;
+        let text = header.text_of(chunk.bytes);
+        let mut records = header.data_in(&text, chunk.index);
+        while let Some(record) = records.next() {
+            let line = || line_at(&text, record.start, chunk.first_line);
+            survey.see(record.cells(), line);
+        }
+        // Only a file that is still ambiguous is read further.
+        if survey.conclude().is_ok() {
+            break;
+        }
+    }
+    let spellings = survey
+        .conclude()
+        .map_err(|doubt| doubt.error(&store.name(&file.path)))?;
+    Ok(CsvLayout {
+        header,
+        spellings,
+        nulls: options.nulls.clone(),
+    })
+}
+
+fn line_at(text: &str, offset: usize, first_line: u64) -> u64 {
+    first_line + memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u64
+}
+
+impl Header {
+    fn text_of(&self, mut bytes: Vec<u8>) -> String {
+        if self.is_padded {
+            let (mut is_quoted, mut is_padding) = (false, false);
+            bytes.retain(|byte| {
+                is_quoted ^= *byte == b'"';
+                let is_kept = !(is_padding && *byte == b' ');
+                is_padding = !is_kept || (*byte == self.delimiter && !is_quoted);
+                is_kept
+            });
+        }
+        String::from_utf8(bytes).expect("a chunk is UTF-8, and only spaces were taken out")
+    }
+
+    fn data_in<'a>(&self, text: &'a str, chunk_index: usize) -> Records<'a> {
+        let mut records = Records::new(text, self.delimiter);
+        if chunk_index == 0 {
+            for _ in 0..self.records_before_data {
+                records.next();
+            }
+        }
+        records
+    }
+}
+
+impl Layout for CsvLayout {
+    fn names(&self) -> &[String] {
+        &self.header.names
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        Some(self.header.delimiter)
+    }
+
+    fn parse(&self, chunk: Chunk, rows: &mut Rows) {
+        let text = self.header.text_of(chunk.bytes);
+        let mut records = self.header.data_in(&text, chunk.index);
+        let (width, least) = (self.header.names.len(), self.header.named_width);
+        while let Some(record) = records.next() {
+            let line = || line_at(&text, record.start, chunk.first_line);
+            if chunk.is_unclosed && record.is_last {
+                rows.skip(line, "a quote is never closed");
+                continue;
+            }
+            let has_more = record.len() > width && !record.cells().skip(width).all(is_blank);
+            if record.len() < least || has_more {
+                rows.skip(
+                    line,
+                    format_args!(
+                        "{}, and the header has {least}",
+                        counted(record.len() as u64, "cell")
+                    ),
+                );
+                continue;
+            }
+            let mut cells = record.cells();
+            for (column, spelling) in rows.columns.iter_mut().zip(&self.spellings) {
+                let cell = cells
+                    .next()
+                    .filter(|cell| !self.nulls.iter().any(|null| null == cell));
+                column.append_option(cell.and_then(|cell| spelling.standard(cell)));
+            }
+            rows.count += 1;
+        }
+    }
+}
+
+/// Windows may end a file with Ctrl-Z.
+fn is_blank(cell: &str) -> bool {
+    cell.chars()
+        .all(|letter| letter.is_whitespace() || letter == '\x1a')
+}

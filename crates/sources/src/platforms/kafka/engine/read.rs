@@ -1,0 +1,236 @@
+//! Fetches by offset, so it joins no consumer group and leaves nothing on the cluster.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::Duration;
+
+use contract::quantity::format_duration;
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use rskafka::BackoffConfig;
+use rskafka::client::error::{Error as KafkaError, ProtocolError};
+use rskafka::client::partition::{OffsetAt, PartitionClient, UnknownTopicHandling};
+use rskafka::client::{Client, ClientBuilder};
+use rskafka::record::RecordAndOffset;
+
+use super::leader::Leader;
+use super::{Message, Messages, Topic};
+use crate::{Error, Request, cause};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const PARTITIONS_AT_ONCE: usize = 8;
+pub(super) const FETCH_BYTES: i32 = 1 << 20;
+const SAMPLE_BYTES: usize = 256 << 20;
+pub(super) const SCHEMA_HEADER: &str = "__value_schema_id";
+
+/// The newest messages, shared evenly among the partitions.
+pub fn read(topic: &Topic, request: &Request) -> Result<Messages, Error> {
+    let (most, timeout) = (request.options.max_messages, request.options.timeout);
+    let failed = |why: String| Error::Unreachable(format!("cannot read {topic}: {why}"));
+    let work = async {
+        let client = connect(topic, timeout.min(CONNECT_TIMEOUT)).await?;
+        let reading = tokio::time::timeout(timeout, sample(&client, topic, most)).await;
+        reading.map_err(|_| {
+            let limit = format_duration(timeout);
+            format!("it took over {limit}; raise --timeout or lower --messages")
+        })?
+    };
+    request.runtime.block_on(work).map_err(failed)
+}
+
+async fn connect(topic: &Topic, timeout: Duration) -> Result<Client, String> {
+    let mut builder = ClientBuilder::new(topic.brokers.clone())
+        .client_id("countersign")
+        .backoff_config(BackoffConfig {
+            max_backoff: Duration::from_secs(1),
+            deadline: Some(Duration::from_secs(3).min(timeout / 2)),
+            ..BackoffConfig::default()
+        });
+    if let Some(tls) = &topic.tls {
+        builder = builder.tls_config(tls.clone());
+    }
+    if let Some(sasl) = &topic.sasl {
+        builder = builder.sasl_config(sasl.clone());
+    }
+    match tokio::time::timeout(timeout, builder.build()).await {
+        Ok(client) => client.map_err(|error| explain(&error, topic)),
+        Err(_) => Err(format!(
+            "no broker answered in {}",
+            format_duration(timeout)
+        )),
+    }
+}
+
+/// The client's errors are long chains, and it keeps their types private.
+fn explain(error: &KafkaError, topic: &Topic) -> String {
+    if let KafkaError::ServerError { protocol_error, .. } = error {
+        return match protocol_error {
+            ProtocolError::TopicAuthorizationFailed => "this user may not read it".into(),
+            other => format!("the broker answered {other}"),
+        };
+    }
+    let text = error.to_string();
+    let has = |part: &str| text.to_lowercase().contains(part);
+    let last = text.rsplit("Error: ").next().unwrap_or(&text);
+    let last = cause(&last.rsplit("Source: ").next().unwrap_or(last));
+    let hung_up = [
+        "poisoned",
+        "reset",
+        "eof",
+        "sync versions",
+        "corrupt message",
+    ];
+    if has("saslauthenticationfailed") {
+        "the broker refused the user name or the password".into()
+    } else if has("unsupportedsaslmechanism") || has("unsupported sasl") {
+        "the broker does not offer this SASL mechanism; set `sasl`".into()
+    } else if has("illegalsaslstate") || has("version for: saslhandshake") {
+        "the broker does not use SASL on this port".into()
+    } else if has("malformed data") || !hung_up.into_iter().any(has) {
+        last
+    } else if topic.uses_tls() {
+        "the broker hung up; it may want ?tls=false, a user and a password, or a client certificate"
+            .into()
+    } else {
+        "the broker hung up; it may want ?tls=true, or a user and a password".into()
+    }
+}
+
+async fn sample(client: &Client, topic: &Topic, most: usize) -> Result<Messages, String> {
+    let explain = |error| explain(&error, topic);
+    // Asking for one topic by name would make some clusters create it.
+    let topics = client.list_topics().await.map_err(explain)?;
+    let found = topics.into_iter().find(|found| found.name == topic.name);
+    let found = found.ok_or("there is no such topic, or this user may not see it")?;
+    // Each holds a connection, so none is kept between the two rounds.
+    let open = |number| client.partition_client(&topic.name, number, UnknownTopicHandling::Retry);
+    let offsets = async |number: i32| {
+        let partition = open(number).await?;
+        let first = partition.get_offset(OffsetAt::Earliest).await?;
+        Ok((number, first..partition.get_offset(OffsetAt::Latest).await?))
+    };
+    let spans = stream::iter(found.partitions).map(offsets);
+    let spans = spans.buffered(PARTITIONS_AT_ONCE).try_collect().await;
+    let mut spans: Vec<(i32, Range<i64>)> = spans.map_err(explain)?;
+    spans.retain(|(_, span)| !span.is_empty());
+    spans.sort_by_key(|(_, span)| span.end - span.start);
+    let bytes = SAMPLE_BYTES / spans.len().max(1);
+    let tail = async |((number, span), count): ((i32, Range<i64>), usize)| {
+        let partition = Partition {
+            topic,
+            client: open(number).await.map_err(explain)?,
+            leader: None,
+        };
+        newest(partition, span, count, bytes).await
+    };
+    let shares = shares(&spans, most);
+    let tails = stream::iter(spans.into_iter().zip(shares)).map(tail);
+    let tails: Vec<Tail> = tails.buffered(PARTITIONS_AT_ONCE).try_collect().await?;
+    Ok(Messages {
+        topic: topic.name.clone(),
+        is_whole: tails.iter().all(|tail| tail.is_whole),
+        newest: tails.into_iter().flat_map(|tail| tail.messages).collect(),
+    })
+}
+
+/// The spans rise in length, so what a short partition leaves over goes to the longer ones.
+fn shares(spans: &[(i32, Range<i64>)], mut left: usize) -> Vec<usize> {
+    let share = |(index, (_, span)): (usize, &(i32, Range<i64>))| {
+        let length = usize::try_from(span.end - span.start).unwrap_or(usize::MAX);
+        let share = length.min(left / (spans.len() - index));
+        left -= share;
+        share
+    };
+    spans.iter().enumerate().map(share).collect()
+}
+
+struct Partition<'a> {
+    topic: &'a Topic,
+    client: PartitionClient,
+    /// Takes over once the client has met records that it cannot decode.
+    leader: Option<Leader>,
+}
+
+impl Partition<'_> {
+    async fn fetch(&mut self, offset: i64) -> Result<Vec<Message>, String> {
+        let number = self.client.partition();
+        loop {
+            if let Some(leader) = &self.leader {
+                return leader.fetch(offset).await.map_err(|error| cause(&error));
+            }
+            match self.client.fetch_records(offset, 1..FETCH_BYTES, 100).await {
+                Ok((records, _)) => {
+                    return Ok(records
+                        .into_iter()
+                        .map(|one| message(number, one))
+                        .collect());
+                }
+                Err(error) if error.to_string().contains("Malformed data") => {
+                    let leader = Leader::of(self.topic, number).await;
+                    self.leader = Some(leader.map_err(|error| cause(&error))?);
+                }
+                Err(error) => return Err(explain(&error, self.topic)),
+            }
+        }
+    }
+}
+
+struct Tail {
+    messages: VecDeque<Message>,
+    is_whole: bool,
+}
+
+/// Compaction and transactions leave offsets without a message, so it looks further back as needed.
+async fn newest(
+    mut partition: Partition<'_>,
+    span: Range<i64>,
+    mut count: usize,
+    mut bytes: usize,
+) -> Result<Tail, String> {
+    let (mut messages, mut has_dropped) = (VecDeque::new(), false);
+    let (mut end, mut width) = (span.end, count as i64);
+    while count > 0 && end > span.start && !has_dropped {
+        let start = span.start.max(end.saturating_sub(width));
+        let (mut window, mut held, mut offset) = (VecDeque::new(), 0, start);
+        while offset < end {
+            let fetched = partition.fetch(offset).await?;
+            offset = fetched.last().map_or(offset, |last| last.offset) + 1;
+            for message in fetched.into_iter().filter(|message| message.offset < end) {
+                held += size(&message);
+                window.push_back(message);
+                while window.len() > count || (held > bytes && window.len() > 1) {
+                    held -= window.pop_front().as_ref().map_or(0, size);
+                    has_dropped = true;
+                }
+            }
+        }
+        (count, bytes) = (count - window.len(), bytes.saturating_sub(held));
+        window.append(&mut messages);
+        (messages, end, width) = (window, start, width.saturating_mul(2));
+    }
+    Ok(Tail {
+        messages,
+        is_whole: end == span.start && !has_dropped,
+    })
+}
+
+fn size(message: &Message) -> usize {
+    message.value.as_ref().map_or(0, Vec::len)
+}
+
+fn message(partition: i32, RecordAndOffset { mut record, offset }: RecordAndOffset) -> Message {
+    Message {
+        partition,
+        offset,
+        time: time_of(record.timestamp.timestamp_millis()),
+        value: record.value,
+        schema_header: record.headers.remove(SCHEMA_HEADER),
+    }
+}
+
+/// A message without a time has a negative one.
+pub(super) fn time_of(millis: i64) -> Option<Timestamp> {
+    Timestamp::from_millisecond(millis)
+        .ok()
+        .filter(|_| millis >= 0)
+}

@@ -1,0 +1,122 @@
+use std::time::Duration;
+
+use sqlx::error::DatabaseError;
+use sqlx::postgres::PgDatabaseError;
+use sqlx::{Connection, PgConnection};
+use url::Url;
+
+use super::dialect::PostgresSql;
+use crate::driver::{Driver, Refusal, Session, in_transaction, is_server_state, millis};
+use crate::{Dialect, Precision, QueryError, Row, Storage};
+
+pub struct PostgresDriver {
+    connection: PgConnection,
+    /// The statements that begin each transaction.
+    begin: String,
+}
+
+impl PostgresDriver {
+    pub async fn connect(
+        url: &Url,
+        schema: Option<&str>,
+        timeout: Duration,
+    ) -> Result<Self, sqlx::Error> {
+        Ok(Self {
+            connection: PgConnection::connect(url.as_str()).await?,
+            begin: begin(schema, timeout),
+        })
+    }
+}
+
+/// Every setting is local, so that none stays behind on a pooled connection. Without
+/// `row_security`, a query that a policy would filter is an error.
+fn begin(schema: Option<&str>, timeout: Duration) -> String {
+    let begin = format!(
+        "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
+         SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off",
+        millis(timeout)
+    );
+    let Some(schema) = schema else {
+        return begin;
+    };
+    let first = PostgresSql.string(&PostgresSql.name(schema));
+    format!(
+        "{begin}; SELECT set_config('search_path', {first} || ',' || current_setting('search_path'), true)"
+    )
+}
+
+impl Driver for PostgresDriver {
+    const DIALECT: &'static dyn Dialect = &PostgresSql;
+    const HAS_SCHEMAS: bool = true;
+
+    async fn read(
+        &mut self,
+        sql: &str,
+        max_rows: usize,
+        has_begun: &mut bool,
+    ) -> Result<Vec<Row>, sqlx::Error> {
+        let Self { connection, begin } = self;
+        in_transaction::<sqlx::Postgres>(connection, begin, sql, max_rows, has_begun).await
+    }
+
+    fn classify(error: &dyn DatabaseError) -> Refusal {
+        // The code is that of any missing right, so the place in the server's source tells it
+        // apart in every language.
+        let own = error.try_downcast_ref::<PgDatabaseError>();
+        let is_row_security = own.is_some_and(|own| own.routine() == Some("check_enable_rls"));
+        let is_denied = |kind: &&str| {
+            let start = format!("permission denied for {kind} ");
+            error.message().starts_with(&start)
+        };
+        if error.code().as_deref() == Some("57014") {
+            Refusal::Timeout
+        } else if is_row_security {
+            Refusal::HiddenRows("connect as a user with BYPASSRLS")
+        } else if is_server_state(error)
+            || ["table", "view", "materialized view"].iter().any(is_denied)
+        {
+            Refusal::Server
+        } else {
+            Refusal::Query
+        }
+    }
+
+    fn columns_query(schema: Option<&str>, name: &str) -> String {
+        format!(
+            "SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
+                CASE WHEN b.typcategory IN ('A', 'C') THEN 'nested' ELSE b.typname END
+            FROM pg_catalog.pg_class c
+            JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+            JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+            JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+            JOIN pg_catalog.pg_type b ON b.oid = COALESCE(NULLIF(t.typbasetype, 0), t.oid)
+            WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND lower(c.relname) = lower({name}) AND {}
+            ORDER BY n.nspname, c.relname, a.attnum",
+            schema.map_or("pg_table_is_visible(c.oid)".into(), |schema| {
+                format!("lower(n.nspname) = lower({schema})")
+            })
+        )
+    }
+
+    fn storage(base_type: &str) -> Storage {
+        match base_type {
+            "int2" | "int4" | "int8" => Storage::Integer,
+            "numeric" => Storage::Decimal,
+            "float4" => Storage::Float(Precision::Single),
+            "float8" => Storage::Float(Precision::Double),
+            "bool" => Storage::Boolean,
+            "text" | "varchar" | "bpchar" | "char" => Storage::Text,
+            "date" => Storage::Date,
+            "timestamptz" => Storage::Timestamp { zoned: true },
+            "timestamp" => Storage::Timestamp { zoned: false },
+            "time" | "timetz" => Storage::Time,
+            "json" | "jsonb" => Storage::Json,
+            "nested" => Storage::Nested,
+            _ => Storage::Other,
+        }
+    }
+
+    fn check_address(_: &mut Session<Self>) -> Result<(), QueryError> {
+        Ok(())
+    }
+}

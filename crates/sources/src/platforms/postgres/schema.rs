@@ -1,0 +1,23 @@
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{Connection, PgConnection};
+use url::Url;
+
+use crate::driver::ddl;
+
+pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
+    let mut connection: PgConnection =
+        ddl::connect(&url.as_str().parse::<PgConnectOptions>()?).await?;
+    // The catalog leaves out the schema of whatever is on the user's search path.
+    let mut transaction = connection.begin().await?;
+    sqlx::query("SET LOCAL search_path = pg_catalog")
+        .execute(&mut *transaction)
+        .await?;
+    let rows: Vec<(String, Option<String>)> = sqlx::query_as(include_str!("schema.sql"))
+        .fetch_all(&mut *transaction)
+        .await?;
+    transaction.rollback().await?;
+    connection.close().await?;
+    let statement =
+        |(text, query): (String, Option<String>)| ddl::with_query(text, query.as_deref());
+    Ok(rows.into_iter().map(statement).collect())
+}
