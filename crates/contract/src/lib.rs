@@ -4,14 +4,12 @@
 //! reach the same verdict.
 
 pub mod address;
-mod decode;
 mod dialects;
-mod diff;
+pub mod diff;
 mod document;
 pub mod edit;
-pub mod export;
-pub mod import;
-mod limits;
+pub mod encoding;
+pub mod limits;
 mod lint;
 pub mod model;
 mod number;
@@ -19,22 +17,21 @@ pub mod odcs;
 pub mod odps;
 pub mod path;
 pub mod pii;
-mod problem;
+pub mod problem;
 pub mod quantity;
-mod redact;
+pub mod redact;
 mod reference;
-pub mod registry;
-pub mod results;
+pub mod sql;
 pub mod types;
-pub mod usage;
 pub mod version;
-mod words;
+pub mod words;
 pub mod yaml;
 
-pub use decode::decode;
-pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, diff, diff_with};
+pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_with};
 pub use document::{Document, Format, lint, read, read_redacted};
+pub use encoding::decode;
 pub use limits::MAX_DOCUMENT_BYTES;
+pub use lint::rules::problem_id;
 pub use model::*;
 pub use problem::{Position, Problem, Severity};
 pub use redact::{

@@ -4,8 +4,10 @@ use crate::lint::rules::{TOO_DEEP, TOO_LARGE, TOO_MANY_FIELDS};
 use crate::{Position, Problem};
 
 pub const MAX_DOCUMENT_BYTES: usize = 8 * 1024 * 1024;
-pub(crate) const MAX_FIELDS: usize = 50_000;
-pub(crate) const MAX_NESTING: usize = 64;
+pub const MAX_FIELDS: usize = 50_000;
+pub const MAX_NESTING: usize = 64;
+/// Levels of fields in an imported schema. Each takes two levels of the document.
+pub const MAX_SCHEMA_DEPTH: usize = 28;
 /// Every nested field repeats its parent's path, so long names would multiply.
 pub(crate) const MAX_PATH_BYTES: usize = 4096;
 pub(crate) const MAX_VALUES: usize = 1_500_000;
@@ -19,7 +21,7 @@ pub(crate) const MOST_WARNINGS: usize = 200;
 
 const SPLIT: &str = "split it into several contracts";
 
-pub(crate) fn check_size(bytes: usize) -> Result<(), Problem> {
+pub fn check_size(bytes: usize) -> Result<(), Problem> {
     if bytes <= MAX_DOCUMENT_BYTES {
         return Ok(());
     }

@@ -36,7 +36,7 @@ impl Severity {
 
 impl Position {
     /// The place of the character that follows `text`.
-    pub(crate) fn after(text: &str) -> Self {
+    pub fn after(text: &str) -> Self {
         let line_start = text.rfind('\n').map_or(0, |at| at + 1);
         Self {
             line: text.matches('\n').count() + 1,
@@ -46,12 +46,12 @@ impl Position {
 }
 
 impl Problem {
-    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
     }
 
-    pub(crate) fn did_you_mean(self, suggestion: Option<&str>) -> Self {
+    pub fn did_you_mean(self, suggestion: Option<&str>) -> Self {
         match suggestion {
             Some(word) => self.hint(format!("did you mean `{word}`?")),
             None => self,
@@ -71,7 +71,7 @@ impl fmt::Display for Problem {
 impl std::error::Error for Problem {}
 
 /// An error without a hint or a place.
-pub(crate) fn failure(rule: &'static str, message: impl Into<String>) -> Problem {
+pub fn failure(rule: &'static str, message: impl Into<String>) -> Problem {
     Problem {
         rule,
         severity: Severity::Error,
@@ -82,7 +82,7 @@ pub(crate) fn failure(rule: &'static str, message: impl Into<String>) -> Problem
 }
 
 /// Points a problem at a byte of `text`.
-pub(crate) fn placed(problem: Problem, text: &str, offset: usize) -> Problem {
+pub fn placed(problem: Problem, text: &str, offset: usize) -> Problem {
     Problem {
         position: Some(Position::after(&text[..text.floor_char_boundary(offset)])),
         ..problem

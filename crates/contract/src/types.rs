@@ -9,7 +9,7 @@ pub fn logical_type_of(physical: &str) -> Option<LogicalType> {
 
 /// A physical type without its spelling, so that synonyms are equal.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Physical {
+pub enum Physical {
     Text {
         length: Option<u64>,
         padded: bool,
@@ -53,7 +53,7 @@ pub(crate) enum Physical {
 }
 
 impl Physical {
-    pub(crate) fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         Self::nested(&text.to_lowercase(), 0)
     }
 
@@ -237,7 +237,7 @@ impl Physical {
         })
     }
 
-    pub(crate) fn logical_type(&self) -> Option<LogicalType> {
+    pub fn logical_type(&self) -> Option<LogicalType> {
         Some(match self {
             Self::Text { .. } | Self::Binary { .. } | Self::Special(_) => LogicalType::String,
             Self::Integer { .. } => LogicalType::Integer,

@@ -27,12 +27,12 @@ pub(crate) fn split(name: &str) -> Vec<String> {
 }
 
 /// The text on one line, with single spaces.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The text on one line, cut to at most `limit` characters.
-pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+pub fn excerpt(text: &str, limit: usize) -> String {
     let line = one_line(text);
     if line.chars().nth(limit).is_none() {
         return line;
@@ -41,7 +41,7 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn closest<'a>(
+pub fn closest<'a>(
     word: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
@@ -67,7 +67,7 @@ pub(crate) fn closest<'a>(
 }
 
 /// `a, b, c and 4 more`.
-pub(crate) fn some_of(places: &[String]) -> String {
+pub fn some_of(places: &[String]) -> String {
     const NAMED: usize = 3;
     let (named, rest) = places.split_at(places.len().min(NAMED));
     match rest.len() {

@@ -2,7 +2,7 @@
 
 use contract::Format;
 use contract::edit::{Step, Yaml};
-use contract::import::Imported;
+use formats::import::Imported;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 

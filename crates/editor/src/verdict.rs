@@ -1,8 +1,8 @@
 //! What can be said about a text without the server: its problems, its changes and its number.
 
+use contract::{problem_id, Change, Contract, DiffOptions, Format, Problem, Severity, Status};
 use contract::edit::Yaml;
 use contract::version::{self, Numbering, VersionError};
-use contract::{Change, Contract, DiffOptions, Format, Problem, Severity, Status};
 use serde::Serialize;
 
 use crate::edits::set_version;
@@ -56,12 +56,12 @@ fn remark(problem: Problem, has_form: bool) -> Remark {
     // The reader's hints speak of YAML keys.
     let hint = match problem.rule {
         _ if !has_form => problem.hint,
-        "missing-id" => Some("type a name in the form".to_owned()),
-        "missing-name" => Some("type one in the form, or remove it".to_owned()),
-        "no-owner" => Some("name the team under Contacts".to_owned()),
-        "no-schema" => Some("add a field in the form".to_owned()),
-        "no-service-level" => Some("say under Promises how fresh the data is".to_owned()),
-        "suspected-pii" => Some("tick Personal data, or say that it is not".to_owned()),
+        problem_id::MISSING_ID => Some("type a name in the form".to_owned()),
+        problem_id::MISSING_NAME => Some("type one in the form, or remove it".to_owned()),
+        problem_id::NO_OWNER => Some("name the team under Contacts".to_owned()),
+        problem_id::NO_SCHEMA => Some("add a field in the form".to_owned()),
+        problem_id::NO_SERVICE_LEVEL => Some("say under Promises how fresh the data is".to_owned()),
+        problem_id::SUSPECTED_PII => Some("tick Personal data, or say that it is not".to_owned()),
         _ => problem.hint,
     };
     Remark {

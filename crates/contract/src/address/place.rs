@@ -177,7 +177,7 @@ impl Place {
         self.platform.as_deref().is_some_and(platform::holds_topics)
     }
 
-    pub(crate) fn holds_files(&self) -> bool {
+    pub fn holds_files(&self) -> bool {
         self.platform.as_deref().is_some_and(platform::holds_files)
     }
 

@@ -29,7 +29,7 @@ pub(super) fn holds_topics(platform: &str) -> bool {
     matches!(platform, "kafka" | "kinesis" | "pubsub")
 }
 
-pub(super) fn holds_files(platform: &str) -> bool {
+pub fn holds_files(platform: &str) -> bool {
     matches!(
         platform,
         "s3" | "gcs" | "azure" | "file" | "sftp" | "hdfs" | "dbfs"

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::RuleId;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -46,7 +48,7 @@ impl Bump {
 /// `after` identify it, whichever way the documents were spelled.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    pub rule: String,
+    pub rule: RuleId,
     pub level: Level,
     pub bump: Bump,
     /// In the old names, or the new ones for an addition. Empty for the whole contract.

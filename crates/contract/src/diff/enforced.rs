@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::indexes::indexed_field;
 use super::rules::*;
 use super::{Change, Differ, canonical};
-use crate::import::rules::{enforcement_of, is_in_sql};
-use crate::import::sql::conditions::Kept;
+use crate::sql::rules::{enforcement_of, is_in_sql};
+use crate::sql::conditions::Kept;
 use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, Value};
 
 /// An object of the contract, and its table.
@@ -34,11 +34,11 @@ impl Differ {
     pub(super) fn enforced(&mut self, promised: &Contract, tables: &Contract) {
         let mut found = self.lost(promised, tables);
         let told: HashSet<_> = (self.changes.iter())
-            .map(|change| (&*change.rule, &change.path, change.subject.as_ref()))
+            .map(|change| (&change.rule, &change.path, change.subject.as_ref()))
             .collect();
         found.retain(|change| {
-            !told.contains(&(&*change.rule, &change.path, change.subject.as_ref()))
-                && !told.contains(&(TYPE_CHANGED.id, &change.path, None))
+            !told.contains(&(&change.rule, &change.path, change.subject.as_ref()))
+                && !told.contains(&(&TYPE_CHANGED.id, &change.path, None))
         });
         self.changes.extend(found);
     }

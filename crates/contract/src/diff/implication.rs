@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::canonical;
 use super::indexes::Index;
-use crate::import::rules::enforcement_of;
+use crate::sql::rules::enforcement_of;
 use crate::{Check, Metric, Object, QualityRule, Value};
 
 /// What the new side promises about a field or an object.

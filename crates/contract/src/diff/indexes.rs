@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Differ;
-use crate::import::rules::enforcement_of;
-use crate::import::sql::conditions::{Kept, indexed_column};
+use crate::sql::rules::enforcement_of;
+use crate::sql::conditions::{Kept, indexed_column};
 use crate::{Object, QualityRule};
 
 /// What has become of an index of the old side.

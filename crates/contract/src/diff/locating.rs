@@ -10,7 +10,7 @@ use crate::problem::failure;
 use crate::words::some_of;
 use crate::{Contract, Object, Problem};
 
-pub(crate) fn is_default_schema(schema: &str) -> bool {
+pub fn is_default_schema(schema: &str) -> bool {
     ["public", "dbo", "main"]
         .iter()
         .any(|name| schema.eq_ignore_ascii_case(name))

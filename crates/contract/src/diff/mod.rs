@@ -32,9 +32,10 @@ use std::collections::{HashMap, HashSet};
 
 pub use change::{Bump, Change, Diff, Level};
 pub use locating::Located;
-pub(crate) use locating::is_default_schema;
-pub(crate) use stand_ins::{lead_keys_to_views, view_tags};
-pub(crate) use values::dropped_tag;
+pub use locating::is_default_schema;
+pub use rules::RuleId;
+pub use stand_ins::{lead_keys_to_views, view_tags};
+pub use values::dropped_tag;
 
 use crate::Contract;
 use rules::Rule;
@@ -82,7 +83,7 @@ pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff 
 }
 
 /// For imports of two schemas. No team is asked about those, so no later step can get round one.
-pub(crate) fn diff_schemas(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
+pub fn diff_schemas(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
     judge(old, new, options, true)
 }
 
@@ -156,7 +157,7 @@ impl Differ {
     fn report(&mut self, rule: &Rule, path: &str, message: String) -> &mut Change {
         let index = self.changes.len();
         self.changes.push(Change {
-            rule: rule.id.to_owned(),
+            rule: rule.id.clone(),
             level: rule.level,
             bump: rule.bump,
             path: path.to_owned(),

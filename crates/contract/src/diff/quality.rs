@@ -6,7 +6,7 @@ use super::implication::{Guarantees, sole_field};
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
-use crate::import::rules::is_in_sql;
+use crate::sql::rules::is_in_sql;
 use crate::odcs::shapes::QUALITY;
 use crate::odcs::vocabulary::{OPERATORS, metric_name};
 use crate::{Check, Metric, QualityRule, Threshold, Value, words};

@@ -9,7 +9,7 @@ use crate::{Object, Problem};
 const SHOWS: &str = "countersign:shows:";
 const SUCCESSOR: &str = "countersign:replaces-a-table";
 
-pub(crate) fn view_tags(base: Option<&str>, is_successor: bool) -> Vec<String> {
+pub fn view_tags(base: Option<&str>, is_successor: bool) -> Vec<String> {
     let mut tags = vec![format!("{SHOWS}{}", base.unwrap_or(""))];
     tags.extend(is_successor.then(|| SUCCESSOR.to_owned()));
     tags
@@ -41,7 +41,7 @@ pub(super) fn stand_in(promised: &Object, found: &mut Object) -> Result<Option<S
 }
 
 /// `views` has, by a table's name, the view that stands for it.
-pub(crate) fn lead_keys_to_views(objects: &mut [Object], views: &HashMap<String, String>) {
+pub fn lead_keys_to_views(objects: &mut [Object], views: &HashMap<String, String>) {
     for object in objects {
         let of_fields = object
             .fields

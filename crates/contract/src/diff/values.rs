@@ -59,7 +59,7 @@ impl<'a> Promises<'a> {
 }
 
 /// Marks a source's field whose limit a statement dropped.
-pub(crate) fn dropped_tag(limit: &str) -> String {
+pub fn dropped_tag(limit: &str) -> String {
     format!("dropped {limit}")
 }
 

@@ -4,9 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
 use super::{Differ, locating};
-use crate::import::sql::query::likeness::{
-    Column, Likeness, Side, columns_of, of_columns, same_rows,
-};
+use crate::sql::likeness::{Column, Likeness, Side, columns_of, of_columns, same_rows};
 use crate::redact::{blanked, rule_blanked};
 use crate::words::excerpt;
 use crate::{Contract, Field, Object};

@@ -52,6 +52,11 @@ macro_rules! rules {
         $(pub(crate) const $name: LintRule =
             LintRule { id: $id, effect: Effect::$effect, explanation: $explanation };)*
         pub(crate) const ALL: &[LintRule] = &[$($name),*];
+
+        /// What [`Problem::rule`] is for each rule.
+        pub mod problem_id {
+            $(pub const $name: &str = $id;)*
+        }
     };
 }
 

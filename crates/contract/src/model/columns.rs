@@ -14,17 +14,17 @@ impl Field {
         keys.find(|(key, _)| key == TRANSFORM_LOGIC)?.1.as_str()
     }
 
-    pub(crate) fn set_transform_logic(&mut self, sql: String) {
+    pub fn set_transform_logic(&mut self, sql: String) {
         let entry = (TRANSFORM_LOGIC.to_owned(), Value::Text(sql));
         self.extra.keys.push(entry);
     }
 
     /// Whether `SELECT *` leaves it out.
-    pub(crate) fn is_invisible(&self) -> bool {
+    pub fn is_invisible(&self) -> bool {
         self.extra.property(INVISIBLE) == Some(&Value::Bool(true))
     }
 
-    pub(crate) fn set_invisible(&mut self, is_invisible: bool) {
+    pub fn set_invisible(&mut self, is_invisible: bool) {
         match is_invisible {
             true => self.extra.set_property(INVISIBLE, Value::Bool(true)),
             false => self.extra.remove_property(INVISIBLE),
@@ -33,11 +33,11 @@ impl Field {
 }
 
 impl Contract {
-    pub(crate) fn has_view_logic(&self) -> bool {
+    pub fn has_view_logic(&self) -> bool {
         self.objects.iter().any(|view| view.view_rows().is_some())
     }
 
-    pub(crate) fn forget_view_logic(&mut self) {
+    pub fn forget_view_logic(&mut self) {
         for view in &mut self.objects {
             view.extra.remove_property(VIEW_ROWS);
             for field in &mut view.fields {
@@ -53,12 +53,12 @@ impl Object {
         self.extra.property(VIEW_ROWS)?.as_str()
     }
 
-    pub(crate) fn set_view_rows(&mut self, sql: String) {
+    pub fn set_view_rows(&mut self, sql: String) {
         self.extra.set_property(VIEW_ROWS, Value::Text(sql));
     }
 
     /// A materialized one too.
-    pub(crate) fn is_view(&self) -> bool {
+    pub fn is_view(&self) -> bool {
         let kind = self.physical_type.as_deref();
         kind.is_some_and(|kind| kind.to_lowercase().contains("view"))
     }

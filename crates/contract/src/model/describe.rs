@@ -151,7 +151,7 @@ impl QualityRule {
 }
 
 impl Metric {
-    pub(crate) fn label(&self) -> &str {
+    pub fn label(&self) -> &str {
         match self {
             Self::NullValues => "null values",
             Self::MissingValues => "missing values",

@@ -12,12 +12,12 @@ fn is_called(entry: &Value, name: &str) -> bool {
 }
 
 impl Extra {
-    pub(crate) fn property(&self, name: &str) -> Option<&Value> {
+    pub fn property(&self, name: &str) -> Option<&Value> {
         let mut all = self.custom_properties.iter();
         all.find(|entry| is_called(entry, name))?.get("value")
     }
 
-    pub(super) fn set_property(&mut self, name: &str, value: Value) {
+    pub fn set_property(&mut self, name: &str, value: Value) {
         self.remove_property(name);
         let name = ("property".into(), Value::Text(name.into()));
         self.custom_properties
@@ -29,7 +29,7 @@ impl Extra {
             .retain(|entry| !is_called(entry, name));
     }
 
-    pub(crate) fn mark(&mut self) {
+    pub fn mark(&mut self) {
         self.set_property(FROM_CONSTRAINT, Value::Bool(true));
     }
 
@@ -44,7 +44,7 @@ impl Extra {
 }
 
 impl Relationship {
-    pub(crate) fn mark(&mut self, target_table: Option<String>) {
+    pub fn mark(&mut self, target_table: Option<String>) {
         self.extra.mark();
         if let Some(table) = target_table {
             self.extra.set_property(TARGET_TABLE, Value::Text(table));
@@ -59,7 +59,7 @@ impl Relationship {
 
 impl Field {
     /// Marks each limit that it has.
-    pub(crate) fn mark_limits(&mut self) {
+    pub fn mark_limits(&mut self) {
         let limits = &self.constraints;
         let stated = [
             ("enum", limits.allowed_values.is_some()),
@@ -79,7 +79,7 @@ impl Field {
     }
 
     /// For a view's field. In a table, `unique` needs a constraint whether it is marked or not.
-    pub(crate) fn mark_uniqueness(&mut self) {
+    pub fn mark_uniqueness(&mut self) {
         if self.unique {
             let names = Value::List(vec![Value::Text("unique".into())]);
             self.extra.set_property(FROM_CONSTRAINT, names);
@@ -157,7 +157,7 @@ impl Contract {
         }
     }
 
-    pub(crate) fn unmark(&mut self) {
+    pub fn unmark(&mut self) {
         for object in &mut self.objects {
             object
                 .quality

@@ -193,3 +193,17 @@ impl Field {
             .or_else(|| self.keys.as_deref().and_then(Self::declared_pii))
     }
 }
+
+/// Each value once. Null is a matter of `required`, not of the list.
+pub fn allowed_values(values: impl IntoIterator<Item = Value>) -> Option<Vec<AllowedValue>> {
+    let mut seen = std::collections::HashSet::new();
+    let allowed: Vec<_> = values
+        .into_iter()
+        .filter(|value| *value != Value::Null && seen.insert(value.to_string()))
+        .map(|value| AllowedValue {
+            value,
+            extra: Extra::default(),
+        })
+        .collect();
+    (!allowed.is_empty()).then_some(allowed)
+}

@@ -5,7 +5,7 @@ use crate::{types, words};
 
 impl Pii {
     /// The personal data that a classification or a tag such as `pii` or `pii:email` declares.
-    pub(crate) fn implied_by(classification: Option<&str>, tags: &[String]) -> Option<Self> {
+    pub fn implied_by(classification: Option<&str>, tags: &[String]) -> Option<Self> {
         let labels = tags.iter().map(String::as_str).chain(classification);
         labels
             .filter_map(Self::from_label)
@@ -59,7 +59,7 @@ impl QualityRule {
     }
 
     /// The metric and its arguments, if a single bad row fails the rule.
-    pub(crate) fn forbids(&self) -> Option<(&Metric, &[(String, Value)])> {
+    pub fn forbids(&self) -> Option<(&Metric, &[(String, Value)])> {
         let Check::Metric { metric, arguments } = &self.check else {
             return None;
         };
@@ -72,7 +72,7 @@ impl QualityRule {
     }
 
     /// The list of a rule that allows no other value.
-    pub(crate) fn allowed_values(&self) -> Option<&[Value]> {
+    pub fn allowed_values(&self) -> Option<&[Value]> {
         match self.forbids()? {
             (Metric::InvalidValues, [(key, Value::List(values))]) if key == "validValues" => {
                 Some(values)

@@ -8,27 +8,27 @@ use super::{Extra, Field, Object};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct SchemaParts {
     /// Each is a name for people, and a value or its digest. Both are stored, so keep their spelling.
-    pub(crate) all: BTreeSet<(String, String)>,
+    pub all: BTreeSet<(String, String)>,
     /// Of a record or message that is an object of the contract without the document naming it.
-    pub(crate) stands_alone: bool,
+    pub stands_alone: bool,
     /// Set where the schema was not at hand, so that `all` says nothing.
-    pub(crate) are_unknown: bool,
+    pub are_unknown: bool,
 }
 
 impl SchemaParts {
     /// The start of the name of an enum value's number.
-    pub(crate) const NUMBER: &str = "the number of ";
+    pub const NUMBER: &str = "the number of ";
     /// The start of the name of a registry's rule that can change or refuse what a reader gets.
-    pub(crate) const RULE: &str = "the rule ";
+    pub const RULE: &str = "the rule ";
     /// The value of a part that was not looked into. The digest of the whole schema takes its place.
-    pub(crate) const UNREAD: &str = "?";
+    pub const UNREAD: &str = "?";
 
     /// The name of the part that holds the name of a record, message, enum or fixed.
-    pub(crate) const TYPE_NAME: &str = "the name of its type";
+    pub const TYPE_NAME: &str = "the name of its type";
 
     /// After an import: what has no parts is known to have none, and what was not looked into
     /// gets the digest of the `whole` schema.
-    pub(crate) fn complete<'a>(
+    pub fn complete<'a>(
         objects: impl IntoIterator<Item = &'a mut Object>,
         whole: impl Fn() -> String,
     ) {
@@ -50,7 +50,7 @@ impl SchemaParts {
     }
 
     /// FNV-1a. It also keeps values, which may be examples of data, out of notices.
-    pub(crate) fn digest(text: &str) -> String {
+    pub fn digest(text: &str) -> String {
         let start = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d_u128;
         let step = |hash: u128, byte| (hash ^ u128::from(byte)).wrapping_mul((1 << 88) + 0x13b);
         format!("{:032x}", text.bytes().fold(start, step))
@@ -58,11 +58,11 @@ impl SchemaParts {
 }
 
 impl Extra {
-    pub(crate) fn parts_mut(&mut self) -> &mut SchemaParts {
+    pub fn parts_mut(&mut self) -> &mut SchemaParts {
         self.schema_parts.get_or_insert_default()
     }
 
-    pub(crate) fn add_part(&mut self, name: impl Into<String>, value: impl Into<String>) {
+    pub fn add_part(&mut self, name: impl Into<String>, value: impl Into<String>) {
         const LONGEST_NAME: usize = 300;
         let (mut name, mut value) = (name.into(), value.into());
         if name.len() > LONGEST_NAME {
@@ -77,12 +77,12 @@ impl Extra {
     }
 
     /// For children that were not written out.
-    pub(crate) fn add_unread_part(&mut self) {
+    pub fn add_unread_part(&mut self) {
         self.add_part("what is nested too deep to be listed", SchemaParts::UNREAD);
     }
 
     /// Keeps all that `field` and its children promise, for a field that the contract does not list.
-    pub(crate) fn add_field_as_parts(&mut self, field: &Field, name: &str) {
+    pub fn add_field_as_parts(&mut self, field: &Field, name: &str) {
         self.add_promises(field, name, &Field::default());
         for child in &field.fields {
             self.add_field_as_parts(child, &format!("{name}.{}", child.name));
@@ -143,7 +143,7 @@ fn limits(field: &Field) -> [(&'static str, Option<String>); 10] {
 
 impl Field {
     /// Keeps what each named alternative promises, each promise at the field that it was merged into.
-    pub(crate) fn add_alternatives_as_parts(&mut self, alternatives: &[(String, &Field)]) {
+    pub fn add_alternatives_as_parts(&mut self, alternatives: &[(String, &Field)]) {
         let mut extra = std::mem::take(&mut self.extra);
         let mut children: HashMap<&str, Vec<(String, &Field)>> = HashMap::new();
         let mut items = Vec::new();
@@ -175,7 +175,7 @@ impl Field {
     }
 
     /// Calls `visit` on it and on all that is nested in it.
-    pub(crate) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Field)) {
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Field)) {
         visit(self);
         let elements = [&mut self.items, &mut self.keys].into_iter().flatten();
         for child in self.fields.iter_mut().chain(elements.map(|one| &mut **one)) {

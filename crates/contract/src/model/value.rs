@@ -67,7 +67,7 @@ impl Value {
 }
 
 impl Extra {
-    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+    pub fn get(&self, key: &str) -> Option<&Value> {
         self.keys
             .iter()
             .find(|(name, _)| name == key)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::comments::{self, Examples};
-use crate::decode::Encoding;
+use crate::encoding::encoded_like;
 use crate::redact::protobuf;
 use crate::yaml::{Entry, Kind, Node};
 use crate::{Contract, Field, FieldAt, Value, decode, path, yaml};
@@ -145,10 +145,7 @@ impl Search<'_> {
         if copied == 0 {
             return None;
         }
-        let (encoding, mark) = Encoding::detect(bytes);
-        let mut result = bytes[..mark].to_vec();
-        result.extend(encoding.encode(&(hidden + &text[copied..])));
-        Some(result)
+        Some(encoded_like(bytes, &(hidden + &text[copied..])))
     }
 
     /// `key` is the one that `node` stands under.

@@ -19,12 +19,12 @@ use evidence::Name;
 use inline::{Found, Setting, Verdict};
 pub use protobuf::redact_protobuf;
 
-use crate::decode::Encoding;
+use crate::encoding::encoded_like;
 use crate::lint::rules::PASSWORD;
 use crate::yaml::Node;
 use crate::{Position, Problem, Server, Value, decode, words, yaml};
 
-pub(crate) const REPLACEMENT: &str = "REDACTED";
+pub const REPLACEMENT: &str = "REDACTED";
 const MARK_DIGITS: usize = 6;
 
 /// In lower case, a text that holds a secret has one of these. They spare a closer look at the rest.
@@ -57,11 +57,6 @@ pub(crate) fn redact_parsed(bytes: &[u8], text: &str, root: Option<&Node>) -> Op
     })
 }
 
-fn encoded_like(bytes: &[u8], text: &str) -> Vec<u8> {
-    let (encoding, mark) = Encoding::detect(bytes);
-    [&bytes[..mark], &encoding.encode(text)].concat()
-}
-
 /// What lint says about the passwords in a document.
 pub(crate) fn password_problems(text: &str, root: &Node) -> Vec<Problem> {
     let message = "the document holds a password, which publishing will redact";
@@ -79,7 +74,7 @@ pub fn name_without_secrets(text: &str) -> String {
 }
 
 /// The same for what a program evaluates, which loses only the credential of a whole address.
-pub(crate) fn code_without_secrets(text: &str) -> String {
+pub fn code_without_secrets(text: &str) -> String {
     let mut secrets = inline_secrets(text, Setting::Rule);
     let is_pattern =
         |value: &str| value.contains(['\\', '[', '(', '*', '\'', '"']) || value.ends_with('+');
@@ -88,12 +83,12 @@ pub(crate) fn code_without_secrets(text: &str) -> String {
 }
 
 /// Whether a value could be a password or a key, by its look alone.
-pub(crate) fn may_be_secret(value: &str) -> bool {
+pub fn may_be_secret(value: &str) -> bool {
     evidence::is_like_a_password(value) && !value.starts_with("0x")
 }
 
 /// Whether the whole value of an option or a property is a credential.
-pub(crate) fn is_secret_setting(key: &str, value: &str) -> bool {
+pub fn is_secret_setting(key: &str, value: &str) -> bool {
     let is_secret = match Name::of(key) {
         Some(Name::Vague) => evidence::is_like_a_password(value) && !value.contains([' ', ',']),
         name => name.is_some(),

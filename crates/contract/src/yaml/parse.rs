@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use granit_parser::{Event, Parser, ScalarStyle};
 
 use super::{Entry, Kind, Node, Span, syntax_error};
-use crate::decode::nul_character;
+use crate::encoding::nul_character;
 use crate::limits::{self, MAX_COPIED_VALUES, MAX_FIELDS, MAX_NESTING, MAX_VALUES};
 use crate::lint::rules::{
     ALIAS_EXPANSION, DUPLICATE_KEY, EMPTY_DOCUMENT, SEVERAL_DOCUMENTS, SYNTAX,

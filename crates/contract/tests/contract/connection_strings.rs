@@ -354,7 +354,7 @@ fn a_guess_hides_the_value_and_no_change() {
         };
         let old = stored("Zq9xHunter77");
         assert_eq!(
-            diff(&old, &stored("Zq9xHunter78")).changes[0].rule,
+            diff(&old, &stored("Zq9xHunter78")).changes[0].rule.as_str(),
             "server-moved"
         );
         assert_eq!(diff(&old, &stored("${TOKEN}")).changes, [], "{kind}");
@@ -374,7 +374,7 @@ fn a_word_for_a_token_leaves_an_address_whose_move_is_still_seen() {
         document.contract
     };
     assert_eq!(
-        diff(&at("sunshine"), &at("moonlight")).changes[0].rule,
+        diff(&at("sunshine"), &at("moonlight")).changes[0].rule.as_str(),
         "server-moved"
     );
 }
@@ -472,58 +472,6 @@ fn a_private_key_and_a_bots_token_go_wherever_they_stand() {
     let clean = String::from_utf8(redact(real.as_bytes()).unwrap().bytes).unwrap();
     assert_eq!(clean, text(&|_| "REDACTED".to_owned(), "REDACTED"));
     assert_eq!(redact(clean.as_bytes()), None);
-}
-
-#[test]
-fn other_teams_get_only_the_known_parameters_of_a_rule_that_encrypts() {
-    let annotations =
-        |token: &str, unknown: &str| -> contract::registry::annotations::Annotations {
-            let params = serde_json::json!({
-                "encrypt.kek.name": "kek1",
-                "encrypt.kms.type": "hcvault",
-                "encrypt.kms.key.id": "https://vault.example.com/transit/keys/a1b2c3d4e5",
-                "preserve.source.fields": "true",
-                "token.id": token,
-                "app.role.secret.id": token,
-                "jwt": unknown,
-            });
-            let rule = serde_json::json!({"name": "a", "type": "ENCRYPT", "params": params});
-            let all = serde_json::json!({
-                "metadata": {"properties": {"token.id": token}},
-                "ruleSet": {"domainRules": [rule]},
-            });
-            serde_json::from_value(all).unwrap()
-        };
-    let whole = annotations(SCRAMBLED, "sunshine");
-    assert_eq!(whole.concealed(), annotations("REDACTED", "REDACTED"));
-    assert_eq!(whole.effect(), annotations("hunter2", "sunshine").effect());
-    assert_ne!(whole.effect(), annotations(SCRAMBLED, "moonlight").effect());
-}
-
-#[test]
-fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
-    use contract::registry::{Schema, SchemaType};
-    let file = |secret: &str, example: &str, number: u8| {
-        let text = format!(
-            r#"syntax = "proto3"; import "confluent/meta.proto"; import "google/protobuf/descriptor.proto";
-            message Hint {{ repeated string examples = 1; int32 example = 2; string pattern = 3; }}
-            extend google.protobuf.FieldOptions {{ Hint hint = 50001; }}
-            message User {{
-              option (confluent.message_meta) = {{ doc: "password: {secret}" }};
-              string password = 1 [(confluent.field_meta) = {{
-                doc: "A \"hash\", at postgres://app:{secret}@db", params: [{{key: "db.password", value: "{secret}"}}] }}];
-              string example = 2 [(hint) = {{ examples: ["{example}", "{example}"], example: {number}, pattern: "a://b:c@d" }}];
-            }}"#
-        );
-        let schema = Schema::parse(SchemaType::Protobuf, &text, &[]).unwrap();
-        schema.text().to_owned()
-    };
-    let clean = contract::redact_protobuf(&file("hunter2", "ann", 7)).unwrap();
-    assert_eq!(clean, file("REDACTED", "ann", 7));
-    assert_eq!(contract::redact_protobuf(&clean), None);
-    let hidden = contract::pii::hide_all_examples(clean.as_bytes()).unwrap();
-    let expected = file("REDACTED", "HIDDEN", 9).replace("example: 9", "example: 0");
-    assert_eq!(String::from_utf8(hidden).unwrap(), expected);
 }
 
 #[test]

@@ -1,28 +1,15 @@
 //! Public contracts and the standard's own JSON Schemas, from `../shared/corpus` if it is there.
 
 use std::collections::HashMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
 
 use contract::{Diff, Format, Severity, Value, diff, lint, odcs, read, yaml};
 use jsonschema::Validator;
 
+use crate::shared::corpus;
 use crate::support::rewritten;
 
-pub fn folder() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
-    if !folder.is_dir() {
-        // Written directly, because the test harness hides what `eprintln!` prints.
-        _ = writeln!(
-            std::io::stderr(),
-            "skipped: there is no corpus at ../shared/corpus"
-        );
-    }
-    folder.is_dir().then_some(folder)
-}
-
 fn contracts() -> Vec<(String, String)> {
-    let Some(folder) = folder() else {
+    let Some(folder) = corpus("") else {
         return Vec::new();
     };
     let files = ["odcs", "dcs"]
@@ -47,7 +34,7 @@ pub struct Schemas(HashMap<&'static str, Validator>);
 
 impl Schemas {
     pub fn load() -> Option<Self> {
-        let folder = folder()?.join("standards");
+        let folder = corpus("")?.join("standards");
         let load = |(version, file): (&'static str, &str)| {
             let text =
                 std::fs::read_to_string(folder.join(format!("odcs-{file}.schema.json"))).unwrap();

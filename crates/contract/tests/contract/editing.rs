@@ -171,7 +171,7 @@ fn survives_random_edits(name: &str, text: &str) {
 fn random_edits_say_what_was_asked_and_keep_the_comments() {
     let demo = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut folders = vec![demo.join("../../server/src/demo/contracts")];
-    if let Some(corpus) = crate::corpus::folder() {
+    if let Some(corpus) = crate::shared::corpus("") {
         folders.extend(["odcs", "dcs", "odps"].map(|kind| corpus.join(kind)));
     }
     for file in folders.iter().flat_map(|f| std::fs::read_dir(f).unwrap()) {

@@ -88,7 +88,7 @@ fn lint_names_the_place_of_a_slip() {
 
 #[test]
 fn every_public_product_is_read_and_written_back_as_the_standard_wants() {
-    let Some(corpus) = crate::corpus::folder() else {
+    let Some(corpus) = crate::shared::corpus("") else {
         return;
     };
     let files = std::fs::read_dir(corpus.join("odps")).unwrap();

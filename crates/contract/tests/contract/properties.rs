@@ -38,7 +38,7 @@ fn exercise(bytes: &[u8], original: &str) {
     assert_eq!(diff(&contract, &contract).changes, []);
     // A value of the wrong kind may be dropped, but it never held a promise.
     let mut changes = diff(&contract, &rewritten(&contract)).changes;
-    changes.retain(|change| change.rule != "metadata-changed");
+    changes.retain(|change| change.rule.as_str() != "metadata-changed");
     assert_eq!(changes, [], "{}", String::from_utf8_lossy(bytes));
     assert!(cleaned.is_none_or(|bytes| read(&bytes).is_ok()));
     let original = crate::support::contract(original);

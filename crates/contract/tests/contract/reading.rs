@@ -20,7 +20,6 @@ fn a_file_reads_the_same_however_it_was_saved() {
         BINS.replace('\n', "\r").into_bytes(),
         utf16(&marked.replace('\n', "\r\n"), u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(BINS, u16::to_le_bytes),
         format!("---\n{BINS}").into_bytes(),
         format!("%YAML 1.2\n# A comment\n---\n{BINS}...\n").into_bytes(),
         format!("{BINS}---\n").into_bytes(),
@@ -50,6 +49,21 @@ fn decoding_drops_only_the_byte_order_mark() {
         decode(&utf16("\u{feff}å: 🙂", u16::to_be_bytes)).unwrap(),
         "å: 🙂"
     );
+}
+
+#[test]
+fn no_encoding_is_guessed() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let problem = read(&utf16(BINS, to_bytes)).unwrap_err();
+        assert_eq!(problem.position.unwrap().line, 1);
+        assert!(problem.hint.unwrap().contains("--encoding"));
+    }
+    let problem = decode(b"a: 1\nb: caf\xE9").unwrap_err();
+    assert_eq!(problem.position.unwrap().line, 2);
+    assert!(problem.hint.unwrap().contains("--encoding NAME"));
+    let cut_off = utf16("\u{feff}a: 1\nb: 🙂", u16::to_le_bytes);
+    let problem = decode(&cut_off[..cut_off.len() - 2]).unwrap_err();
+    assert_eq!(problem.position, Some(Position { line: 2, column: 4 }));
 }
 
 #[test]

@@ -89,7 +89,7 @@ impl Fixture {
 fn rules_of(diff: &Diff) -> Vec<String> {
     diff.changes
         .iter()
-        .map(|change| change.rule.clone())
+        .map(|change| change.rule.to_string())
         .collect()
 }
 

@@ -47,7 +47,7 @@ fn cost_of_renaming_every_field(count: usize) -> [usize; 2] {
     assert_eq!(
         changes
             .iter()
-            .filter(|change| change.rule == "field-renamed")
+            .filter(|change| change.rule.as_str() == "field-renamed")
             .count(),
         count
     );

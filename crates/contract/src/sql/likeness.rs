@@ -1,0 +1,388 @@
+//! Whether two pieces of a view's logic compute the same, whoever wrote or printed them.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{Expr, UnaryOperator, visit_expressions_mut};
+
+use super::syntax::{MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
+use crate::SchemaParts;
+use super::conditions::parse;
+use super::cursor::Cursor;
+use super::lexer::tokenize;
+use super::spelling::Speller;
+use super::token::{Kind, Token};
+use super::values::{Type, Types, Zones};
+
+/// Before the digest of SQL that was too long or too odd to be taken apart.
+pub const UNREAD: &str = "unread ";
+/// What some database prints in other words than it was given.
+const REWRITTEN: &str = "not similar escape interval at timezone extract date_part collate overlaps overlay isnull notnull regexp rlike div mod xor symmetric position locate instr ceil ceiling pow power if ifnull convert date_add date_sub adddate subdate datediff timestampdiff day dayofmonth length octet_length std stddev variance group_concat json_extract json_unquote curdate current_date now current_timestamp variadic using row signed unsigned charset text int4 int8 float8 unread";
+/// These decide a function's result, and are not among its arguments.
+const MODIFIERS: &str = "distinct desc first last partition order filter over within rows range groups unbounded preceding following current";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    Same,
+    /// They differ only where a database may have reworded one.
+    Unsure,
+    Different,
+}
+
+/// A table and its column, in lower case.
+pub(crate) type Column = (String, String);
+
+/// SQL, and the names by which its columns go now.
+#[derive(Clone, Copy)]
+pub(crate) struct Side<'a> {
+    pub sql: &'a str,
+    pub rename: &'a dyn Fn(Column) -> Column,
+}
+
+/// Gives a column's physical type.
+pub(crate) type TypeOf<'a> = &'a dyn Fn(&Column) -> Option<String>;
+
+#[derive(Default)]
+struct Reading {
+    exact: String,
+    /// Without the casts that a database may have added.
+    loose: String,
+    facts: Facts,
+}
+
+/// What SQL is made of.
+#[derive(Default)]
+struct Facts {
+    columns: Vec<Column>,
+    numbers: BTreeSet<String>,
+    words: BTreeSet<String>,
+    /// Dates, intervals and the like, which have several spellings.
+    values: BTreeSet<String>,
+    rewritten: BTreeSet<String>,
+    has_typed_value: bool,
+    has_unknown_name: bool,
+    is_unparsed: bool,
+}
+
+struct Reader<'a> {
+    rename: &'a dyn Fn(Column) -> Column,
+    type_of: TypeOf<'a>,
+    facts: Facts,
+}
+
+/// In the order in which they first appear.
+pub(crate) fn columns_of(sql: &str) -> Vec<Column> {
+    let side = Side {
+        sql,
+        rename: &|column| column,
+    };
+    let mut seen = HashSet::new();
+    let all = arms(side, &|_| None).into_iter();
+    let all = all.flat_map(|arm| arm.facts.columns);
+    all.filter(|own| seen.insert(own.clone())).collect()
+}
+
+pub(crate) fn same_rows(old: Side, new: Side, type_of: TypeOf) -> bool {
+    let [old, new] = [old, new].map(|side| {
+        let tokens = tokenize(side.sql).ok()?;
+        Some(read(Cursor::new(side.sql, &tokens), side, type_of).exact)
+    });
+    old.is_some() && old == new
+}
+
+/// An arm of a `UNION` that comes or goes changes the rows, and not the column.
+pub(crate) fn of_columns(old: Side, new: Side, type_of: TypeOf) -> Likeness {
+    if [old, new].iter().any(|side| side.sql.starts_with(UNREAD)) {
+        return Likeness::Unsure;
+    }
+    let [old, new] = [old, new].map(|side| arms(side, type_of));
+    let left = [(&old, &new), (&new, &old)].map(|(own, other)| {
+        let other: HashSet<&String> = other.iter().map(|arm| &arm.exact).collect();
+        Vec::from_iter(own.iter().filter(|arm| !other.contains(&arm.exact)))
+    });
+    let pairs = left[0].iter().zip(&left[1]);
+    let worst = pairs.map(|(old, new)| of_differing(old, new)).max();
+    worst.unwrap_or(Likeness::Same)
+}
+
+fn of_differing(old: &Reading, new: &Reading) -> Likeness {
+    let (a, b) = (&old.facts, &new.facts);
+    let columns = |facts: &Facts| BTreeSet::from_iter(facts.columns.clone());
+    let is_plain = |own: &Reading| matches!(&own.facts.columns[..], [(table, name)] if own.exact == format!("\"{table}.{name}\""));
+    let is_reworded = a.rewritten != b.rewritten
+        || (a.values != b.values && a.has_typed_value != b.has_typed_value);
+    let is_unread = [a, b]
+        .iter()
+        .any(|own| own.rewritten.contains(UNREAD.trim()));
+    let differs = if is_unread || a.has_unknown_name != b.has_unknown_name {
+        false
+    } else if columns(a) != columns(b) || is_plain(old) || is_plain(new) {
+        true
+    } else if a.is_unparsed || b.is_unparsed {
+        !is_reworded && (a.words != b.words || a.numbers != b.numbers || a.values != b.values)
+    } else {
+        !is_reworded && old.loose != new.loose
+    };
+    if differs {
+        Likeness::Different
+    } else {
+        Likeness::Unsure
+    }
+}
+
+fn arms(side: Side, type_of: TypeOf) -> Vec<Reading> {
+    let Ok(tokens) = tokenize(side.sql) else {
+        let exact = side.sql.to_owned();
+        let loose = exact.clone();
+        return vec![Reading {
+            exact,
+            loose,
+            ..Reading::default()
+        }];
+    };
+    let whole = unwrapped(Cursor::new(side.sql, &tokens));
+    let all = clauses(whole);
+    match all
+        .iter()
+        .all(|own| own.head.peek().is_none() || own.head.at("union"))
+        && !all.is_empty()
+    {
+        true => Vec::from_iter(all.iter().map(|arm| read(arm.body, side, type_of))),
+        false => vec![read(whole, side, type_of)],
+    }
+}
+
+fn read(sql: Cursor<'_>, side: Side, type_of: TypeOf) -> Reading {
+    let mut reader = Reader {
+        rename: side.rename,
+        type_of,
+        facts: Facts::default(),
+    };
+    let [exact, loose] = reader.clauses(sql, 0);
+    Reading {
+        exact,
+        loose,
+        facts: reader.facts,
+    }
+}
+
+impl Reader<'_> {
+    /// The exact and the loose spelling.
+    fn clauses(&mut self, whole: Cursor<'_>, depth: usize) -> [String; 2] {
+        let mut spelled = [String::new(), String::new()];
+        let all = clauses(unwrapped(whole));
+        for list in all.chunk_by(|_, next| next.head.at(",")) {
+            let head = list[0].head;
+            let is_source = head.at("from") || head.rest.last().is_some_and(|own| own.is("join"));
+            let mut items = Vec::new();
+            for item in list {
+                let table = item
+                    .body
+                    .rest
+                    .iter()
+                    .all(|own| own.is_name() || own.is("."));
+                items.push(match is_source && table {
+                    true => [(); 2].map(|()| self.table(item.body)),
+                    false => self.value(item.body, depth),
+                });
+            }
+            if head.at_any("group") || head.at("select distinct") {
+                items.sort();
+            }
+            for (place, text) in spelled.iter_mut().enumerate() {
+                text.push_str(&head.spelling().to_lowercase());
+                let own = Vec::from_iter(items.iter().map(|item| item[place].as_str()));
+                text.push_str(&own.join(", "));
+            }
+        }
+        spelled
+    }
+
+    fn table(&self, name: Cursor<'_>) -> String {
+        let part = |token: &Token<'_>| (self.rename)((token.text.to_lowercase(), String::new())).0;
+        format!(" {} ", Vec::from_iter(name.rest.iter().map(part)).join(" "))
+    }
+
+    fn value(&mut self, value: Cursor<'_>, depth: usize) -> [String; 2] {
+        let mut rest = value;
+        let tokens = rest.rest;
+        let (mut sql, mut modifiers) = ([String::new(), String::new()], String::new());
+        let mut types = Types::new();
+        while let Some(token) = rest.peek() {
+            let at = tokens.len() - rest.rest.len();
+            let next = |words| tokens.get(at + 1).is_some_and(|own| own.is_any(words));
+            let parts = if let Some(inside) = nested_clauses(&mut rest, depth) {
+                let spelled = self.clauses(inside, depth + 1);
+                spelled.map(|own| format!("(\"{}\")", SchemaParts::digest(&own)))
+            } else {
+                let part = match column_length(tokens, at) {
+                    Some(3) => self.column(rest.take(3), &mut types),
+                    _ if token.is_any("exists array") && next("(") => {
+                        format!("{}_of", rest.take(1).spelling())
+                    }
+                    _ if rest.eat("count ( * )") || counts_a_number(&mut rest) => "count()".into(),
+                    _ if rest.eat("asc") => String::new(),
+                    length => {
+                        self.facts.has_unknown_name |= length.is_some();
+                        self.facts.note(tokens, at);
+                        if token.is_any(MODIFIERS) {
+                            modifiers.extend([" ", &token.text.to_lowercase()]);
+                        }
+                        let word = rest.take(1).spelling();
+                        match token.is_any("desc") {
+                            true => String::new(),
+                            false => word,
+                        }
+                    }
+                };
+                [part.clone(), part]
+            };
+            let gap = if at > 0 && tokens[at - 1].end < token.start {
+                " "
+            } else {
+                ""
+            };
+            for (text, part) in sql.iter_mut().zip(parts) {
+                text.extend([gap, &part]);
+            }
+        }
+        let [Some(exact), Some(mut loose)] = sql.each_ref().map(|sql| parse(sql)) else {
+            self.facts.is_unparsed = true;
+            return sql.map(|own| format!("{}{modifiers}", squeezed(&own)));
+        };
+        drop_casts(&mut loose, &types);
+        [exact, loose].map(|mut tree| {
+            fold_negations(&mut tree);
+            let parts = Speller::new(&types, Zones::Instant).demands(tree);
+            parts.join(" and ") + &modifiers
+        })
+    }
+
+    /// As one name, which is how conditions are spelled.
+    fn column(&mut self, path: Cursor<'_>, types: &mut Types) -> String {
+        let [table, name] = [0, 2].map(|at| path.rest[at].text.to_lowercase());
+        let column = (self.rename)((table, name));
+        let whole = format!("{}.{}", column.0, column.1);
+        if let Some(stated) = (self.type_of)(&column) {
+            types.insert(whole.clone(), Type::parse(&stated).0);
+        }
+        self.facts.columns.push(column);
+        format!("\"{}\"", whole.replace('"', "\"\""))
+    }
+}
+
+impl Facts {
+    fn note(&mut self, tokens: &[Token<'_>], at: usize) {
+        let (token, before) = (&tokens[at], tokens[..at].last());
+        let is_type = before.is_some_and(|own| own.is_any(": as"));
+        match token.kind {
+            Kind::Number => {
+                self.numbers.insert(token.text.to_string());
+            }
+            Kind::Text
+                if token
+                    .text
+                    .starts_with(|c: char| c.is_numeric() || "-+{[.".contains(c)) =>
+            {
+                self.has_typed_value |= tokens.get(at + 1).is_some_and(|next| next.is(":"));
+                self.values.insert(token.text.to_string());
+            }
+            Kind::Text => {
+                self.words.insert(token.text.to_string());
+            }
+            _ if token.is("not") && before.is_some_and(|own| own.is("is")) => {}
+            _ if token.is_any(REWRITTEN) && !is_type => {
+                self.rewritten.insert(token.text.to_lowercase());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Takes the parentheses that come next, if they hold a query or a part of one.
+fn nested_clauses<'a>(rest: &mut Cursor<'a>, depth: usize) -> Option<Cursor<'a>> {
+    let mut ahead = *rest;
+    let inside = ahead.group().ok()?.filter(|_| depth < MAX_DEPTH)?;
+    let combines = || {
+        clauses(inside)
+            .iter()
+            .any(|own| own.head.at_any(SET_OPERATORS))
+    };
+    (inside.at_any("select from") || combines()).then(|| {
+        *rest = ahead;
+        inside
+    })
+}
+
+/// Takes `count(1)`, which MySQL prints for `count(*)` too.
+fn counts_a_number(rest: &mut Cursor<'_>) -> bool {
+    let found = rest.at("count (")
+        && matches!(rest.rest, [_, _, number, end, ..] if number.kind == Kind::Number && end.is(")"));
+    if found {
+        rest.take(4);
+    }
+    found
+}
+
+/// Without the spaces and the letter case that mean nothing.
+fn squeezed(sql: &str) -> String {
+    let Ok(tokens) = tokenize(sql) else {
+        return sql.to_owned();
+    };
+    let word = |token: &Token<'_>| match token.kind {
+        Kind::Text => format!("'{}'", token.text),
+        _ => token.text.to_lowercase(),
+    };
+    Vec::from_iter(tokens.iter().map(word)).join(" ")
+}
+
+/// PostgreSQL prints `a NOT IN (SELECT …)` as `NOT (a IN (SELECT …))`.
+fn fold_negations(whole: &mut Expr) {
+    let _ = visit_expressions_mut(whole, |node| {
+        if let Expr::UnaryOp {
+            op: UnaryOperator::Not,
+            expr,
+        } = node
+            && let Expr::Nested(inner) = &mut **expr
+            && let Expr::InList { negated, .. } | Expr::InSubquery { negated, .. } = &mut **inner
+        {
+            *negated = !*negated;
+            *node = Expr::clone(inner);
+        }
+        ControlFlow::<()>::Continue(())
+    });
+}
+
+/// No database adds a cast around the whole, or one that cuts a value short.
+fn drop_casts(mut whole: &mut Expr, types: &Types) {
+    while let Expr::Nested(inner) | Expr::Cast { expr: inner, .. } = whole {
+        whole = inner;
+    }
+    let _ = visit_expressions_mut(whole, |node| {
+        match node {
+            Expr::Nested(inner) => *node = Expr::clone(inner),
+            Expr::Value(value) if matches!(&*value.to_string(), "true" | "false") => {
+                let digit = if value.to_string() == "true" {
+                    "1"
+                } else {
+                    "0"
+                };
+                *node = parse(digit).unwrap_or_else(|| node.clone());
+            }
+            Expr::Cast {
+                expr, data_type, ..
+            } => {
+                let (target, size) = Type::parse(&data_type.to_string());
+                let is_judged = match &**expr {
+                    Expr::Identifier(name) => target.is_number() && types.contains_key(&name.value),
+                    other => matches!(other, Expr::Value(_) | Expr::Array(_)),
+                };
+                if !is_judged && size.is_empty() && !matches!(target, Type::Int | Type::Date) {
+                    *node = Expr::clone(expr);
+                }
+            }
+            _ => {}
+        }
+        ControlFlow::<()>::Continue(())
+    });
+}

@@ -1,0 +1,17 @@
+//! The SQL that a contract can hold: types, conditions, unique indexes and the logic of views.
+//!
+//! The diff rules ask here whether two spellings mean the same. Readers of DDL build on the same
+//! tokens.
+
+pub mod conditions;
+pub mod cursor;
+pub mod indexes;
+pub mod lexer;
+pub mod likeness;
+pub mod rules;
+pub mod sections;
+pub mod spelling;
+pub mod syntax;
+pub mod token;
+pub mod types;
+pub mod values;

@@ -1,0 +1,497 @@
+//! One spelling for the conditions that mean the same, whoever wrote or printed them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{Expr, Ident, UnaryOperator, Value, visit_expressions_mut};
+
+use super::values::{Type, Types, Zones, literal};
+
+/// A longer spelling is hashed, since `BETWEEN` and `IN` repeat their operand.
+const LONGEST_SPELLING: usize = 200;
+
+#[derive(Clone, Default)]
+struct Term {
+    text: String,
+    of: Type,
+    shape: Shape,
+}
+
+#[derive(Clone, Default)]
+enum Shape {
+    #[default]
+    Plain,
+    /// Text in quotes, which takes the type of what it meets.
+    Untyped(String),
+    Number(String),
+    /// Under a cast that the database would make unasked in some places: the text without it.
+    Coerced(String),
+    List(Vec<Term>),
+    Joined(&'static str, BTreeSet<String>),
+}
+
+impl Term {
+    fn new(mut text: String, of: Type) -> Self {
+        if text.len() > LONGEST_SPELLING {
+            let mut hasher = DefaultHasher::new();
+            text.hash(&mut hasher);
+            text = format!("#{:x}", hasher.finish());
+        }
+        Self {
+            text,
+            of,
+            shape: Shape::Plain,
+        }
+    }
+
+    fn shaped(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    fn parts(self, word: &str) -> BTreeSet<String> {
+        match self.shape {
+            Shape::Joined(own, parts) if own == word => parts,
+            _ => BTreeSet::from([self.text]),
+        }
+    }
+
+    fn uncoerced(&self) -> &str {
+        match &self.shape {
+            Shape::Coerced(text) => text,
+            _ => &self.text,
+        }
+    }
+}
+
+fn join(word: &'static str, terms: impl IntoIterator<Item = Term>) -> Term {
+    let parts: BTreeSet<String> = terms
+        .into_iter()
+        .flat_map(|term| term.parts(word))
+        .collect();
+    let text = Vec::from_iter(parts.iter().map(String::as_str)).join(word);
+    match parts.len() {
+        1 => Term::new(text, Type::Boolean),
+        _ => Term::new(format!("({text})"), Type::Boolean).shaped(Shape::Joined(word, parts)),
+    }
+}
+
+fn call(name: &str, arguments: &[Term]) -> Term {
+    let of = match name {
+        "coalesce" | "nullif" | "greatest" | "least" | "abs" | "mod" | "round" | "trunc" => {
+            arguments
+                .iter()
+                .map(|term| term.of.clone())
+                .max()
+                .unwrap_or_default()
+        }
+        "length" | "char_length" | "octet_length" | "cardinality" | "array_length"
+        | "num_nulls" | "num_nonnulls" | "strpos" => Type::Int,
+        "lower" | "upper"
+            if arguments
+                .iter()
+                .any(|term| matches!(term.of, Type::Other(_))) =>
+        {
+            Type::Unknown
+        }
+        "lower" | "upper" | "btrim" | "ltrim" | "rtrim" | "substring" | "left" | "right" => {
+            Type::Text
+        }
+        "count" => Type::BigInt,
+        "min" | "max" | "sum" => match arguments.first().map(|term| &term.of) {
+            Some(Type::Int) if name == "sum" => Type::BigInt,
+            Some(Type::BigInt) if name == "sum" => Type::Decimal,
+            of => of.cloned().unwrap_or_default(),
+        },
+        "now" => Type::Instant,
+        "current_date" => Type::Date,
+        _ => Type::Unknown,
+    };
+    let arguments = Vec::from_iter(arguments.iter().map(Term::uncoerced)).join(", ");
+    Term::new(format!("{name}({arguments})"), of)
+}
+
+const AND: &str = " and ";
+const OR: &str = " or ";
+
+pub(super) struct Speller<'a> {
+    types: &'a Types,
+    zones: Zones,
+    /// By the name that has taken its place in the tree.
+    terms: HashMap<String, Term>,
+    /// Whether a cast stayed that is not just to text.
+    pub alters_values: bool,
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(types: &'a Types, zones: Zones) -> Self {
+        Self {
+            types,
+            zones,
+            terms: HashMap::new(),
+            alters_values: false,
+        }
+    }
+
+    /// The parts that `AND` joins. From the leaves up, each node is replaced by a name for its term.
+    pub fn demands(&mut self, mut whole: Expr) -> Vec<String> {
+        let _ = visit_expressions_mut(&mut whole, |node| {
+            let (name, term) = (self.terms.len().to_string(), self.spell(node));
+            *node = Expr::Identifier(Ident::new(&name));
+            self.terms.insert(name, term);
+            ControlFlow::<()>::Continue(())
+        });
+        Vec::from_iter(self.term(&whole).parts(AND))
+    }
+
+    fn term(&self, name: &Expr) -> Term {
+        self.terms
+            .get(&name.to_string())
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// The node as SQL, and the terms in it.
+    fn as_written(&self, node: &Expr) -> (String, Vec<Term>) {
+        let (mut node, mut inner) = (node.clone(), Vec::new());
+        let _ = visit_expressions_mut(&mut node, |child| {
+            if let Expr::Identifier(_) = child {
+                let term = self.term(child);
+                *child = Expr::Identifier(Ident::new(term.uncoerced()));
+                inner.push(term);
+            }
+            ControlFlow::<()>::Continue(())
+        });
+        (format!("({node})"), inner)
+    }
+
+    fn number(&self, digits: String) -> Term {
+        let of = if digits.contains(['.', 'e', 'E']) {
+            Type::Decimal
+        } else {
+            Type::Int
+        };
+        let text = literal(&digits, &of, self.zones).unwrap_or(digits.clone());
+        Term::new(text, of).shaped(Shape::Number(digits))
+    }
+
+    /// Gives text in quotes a type.
+    fn typed(&self, term: Term, of: &Type) -> Term {
+        match &term.shape {
+            Shape::Untyped(text) if of.is_number() => Term {
+                of: of.clone(),
+                ..self.number(text.clone())
+            },
+            Shape::Untyped(text) => Term::new(
+                literal(text, of, self.zones).unwrap_or(term.text),
+                of.clone(),
+            ),
+            _ => term,
+        }
+    }
+
+    fn cast(&mut self, term: Term, target: &str) -> Term {
+        let (of, size) = Type::parse(target);
+        let keeps_value = match &term.shape {
+            _ if !size.is_empty() => false,
+            Shape::Untyped(_) if matches!(of, Type::Text | Type::Char) => return term,
+            Shape::Untyped(_) => return self.typed(term, &of),
+            Shape::List(items) => match target.strip_suffix("[]") {
+                Some(target) => {
+                    let items = items.iter().map(|item| self.cast(item.clone(), target));
+                    return list(items.collect());
+                }
+                None => false,
+            },
+            Shape::Number(_) => of.is_number() && (term.of.is_whole() || !of.is_whole()),
+            _ => term.text == "null" || term.of.fits(&of),
+        };
+        if keeps_value {
+            return Term { of, ..term };
+        }
+        self.alters_values |= of != Type::Text || !size.is_empty();
+        let shape = match size.is_empty() && term.of.yields_to(&of) {
+            true => Shape::Coerced(term.text.clone()),
+            false => Shape::Plain,
+        };
+        Term::new(format!("({}::{of:?}{size})", term.text), of).shaped(shape)
+    }
+
+    fn binary(&self, left: Term, sign: &str, right: Term) -> Term {
+        let is_comparison = matches!(sign, "=" | "<>" | "<" | "<=" | ">" | ">=");
+        if let (Shape::List(left), Shape::List(right), "row =" | "row <>") =
+            (&left.shape, &right.shape, sign)
+        {
+            let pairs = left.iter().cloned().zip(right.iter().cloned());
+            let each = pairs.map(|(left, right)| self.binary(left, &sign[4..], right));
+            return join(if sign == "row =" { AND } else { OR }, each);
+        }
+        let meet = |term: &Term, other: &Term| match (&term.shape, &other.shape) {
+            (Shape::Coerced(_), Shape::Coerced(_) | Shape::Number(_)) => term.clone(),
+            (Shape::Coerced(text), _)
+                if other.of == term.of || matches!(other.of, Type::Real | Type::Unknown) =>
+            {
+                Term::new(text.clone(), term.of.clone())
+            }
+            _ if matches!(sign, "+" | "-") && other.of.is_moment() => {
+                self.typed(term.clone(), &Type::Interval)
+            }
+            _ if is_comparison || other.of.is_number() || sign == "@>" => {
+                self.typed(term.clone(), &other.of)
+            }
+            _ => term.clone(),
+        };
+        let (mut left, mut right) = (meet(&left, &right), meet(&right, &left));
+        let are_numbers = left.of.is_number() && right.of.is_number();
+        let of = match (sign, &left.of, &right.of) {
+            _ if is_comparison => Type::Boolean,
+            ("+" | "-" | "*" | "/" | "%", a, b) if are_numbers => a.max(b).clone(),
+            ("-", Type::Date, Type::Date) => Type::Int,
+            ("-", a, b) if a.is_moment() && b.is_moment() => Type::Interval,
+            ("+" | "-", Type::Date, Type::Interval) => Type::Timestamp,
+            ("+" | "-", a, _) if a.is_moment() => a.clone(),
+            ("->>" | "#>>", ..) => Type::Text,
+            _ => Type::Unknown,
+        };
+        let commutes = matches!(sign, "=" | "<>") || (are_numbers && matches!(sign, "+" | "*"));
+        if matches!(sign, ">" | ">=") || (commutes && left.text > right.text) {
+            std::mem::swap(&mut left, &mut right);
+        }
+        let sign = match sign {
+            ">" => "<",
+            ">=" => "<=",
+            "/" if of.is_whole() => "div",
+            sign => sign,
+        };
+        Term::new(format!("({} {sign} {})", left.text, right.text), of)
+    }
+
+    /// `word` is `OR` for `ANY`, and `AND` for `ALL`.
+    fn each(&self, word: &'static str, left: &Term, sign: &str, right: Term) -> Term {
+        match right.shape {
+            Shape::List(items) if !items.is_empty() => join(
+                word,
+                items
+                    .into_iter()
+                    .map(|item| self.binary(left.clone(), sign, item)),
+            ),
+            _ => Term::new(
+                format!("({} {sign}{word}{})", left.text, right.text),
+                Type::Boolean,
+            ),
+        }
+    }
+
+    fn spell(&mut self, node: &Expr) -> Term {
+        let (written, inner) = match node {
+            Expr::Identifier(name) => {
+                let name = name.value.to_lowercase();
+                let of = self.types.get(&name).cloned().unwrap_or_default();
+                return Term::new(format!("\"{name}\""), of);
+            }
+            _ => self.as_written(node),
+        };
+        let matching = |sign: &str, negated: bool, escape: &str| {
+            let pattern = match inner.len() > 2 || sign == "~" {
+                true => call(escape, &inner[1..]),
+                false => inner[1].clone(),
+            };
+            let not = if negated { "!" } else { "" };
+            self.binary(inner[0].clone(), &format!("{not}{sign}"), pattern)
+        };
+        match node {
+            Expr::Nested(inner) => self.term(inner),
+            Expr::Value(value) => match &value.value {
+                Value::Number(digits, _) => self.number(digits.clone()),
+                Value::SingleQuotedString(text) => quoted(text),
+                Value::Null => Term::new("null".into(), Type::Unknown),
+                Value::Boolean(value) => Term::new(value.to_string(), Type::Boolean),
+                _ => Term::new(written, Type::Unknown),
+            },
+            Expr::Cast {
+                expr, data_type, ..
+            } => self.cast(self.term(expr), &data_type.to_string()),
+            Expr::TypedString(typed) => {
+                let text = typed.value.to_string();
+                self.cast(
+                    quoted(text.trim_matches('\'')),
+                    &typed.data_type.to_string(),
+                )
+            }
+            Expr::Interval(interval) => {
+                match (self.term(&interval.value).shape, &interval.leading_field) {
+                    (Shape::Untyped(count) | Shape::Number(count), Some(unit))
+                        if interval.last_field.is_none() =>
+                    {
+                        self.typed(quoted(&format!("{count} {unit}")), &Type::Interval)
+                    }
+                    (Shape::Untyped(text), None) => self.typed(quoted(&text), &Type::Interval),
+                    _ => Term::new(written, Type::Interval),
+                }
+            }
+            Expr::UnaryOp { op, expr } => match (op, self.term(expr)) {
+                (
+                    UnaryOperator::Minus,
+                    Term {
+                        shape: Shape::Number(digits),
+                        of,
+                        ..
+                    },
+                ) if !digits.starts_with('-') => Term {
+                    of,
+                    ..self.number(format!("-{digits}"))
+                },
+                (_, term) => Term::new(format!("({op} {})", term.text), term.of),
+            },
+            Expr::BinaryOp { left, op, right } => {
+                let (left, right) = (self.term(left), self.term(right));
+                let is_row = |term: &Term| term.text.starts_with("row(");
+                match op.to_string().as_str() {
+                    "AND" => join(AND, [left, right]),
+                    "OR" => join(OR, [left, right]),
+                    sign if is_row(&left) && is_row(&right) => {
+                        self.binary(left, &format!("row {sign}"), right)
+                    }
+                    sign => self.binary(left, sign, right),
+                }
+            }
+            Expr::Collate { .. } => Term::new(written, Type::Text),
+            Expr::Array(_) => list(inner),
+            Expr::Tuple(_) => call("row", &inner).shaped(Shape::List(inner)),
+            Expr::InList { negated, .. } => {
+                let (word, sign) = if *negated { (AND, "<>") } else { (OR, "=") };
+                self.each(word, &inner[0], sign, list(inner[1..].to_vec()))
+            }
+            Expr::AnyOp {
+                left,
+                compare_op,
+                right,
+                ..
+            } => self.each(
+                OR,
+                &self.term(left),
+                &compare_op.to_string(),
+                self.term(right),
+            ),
+            Expr::AllOp {
+                left,
+                compare_op,
+                right,
+            } => self.each(
+                AND,
+                &self.term(left),
+                &compare_op.to_string(),
+                self.term(right),
+            ),
+            Expr::Between {
+                expr,
+                negated,
+                low,
+                high,
+            } => {
+                let (word, signs) = if *negated {
+                    (OR, ["<", ">"])
+                } else {
+                    (AND, [">=", "<="])
+                };
+                let ends = signs.into_iter().zip([low, high]);
+                join(
+                    word,
+                    ends.map(|(sign, end)| self.binary(self.term(expr), sign, self.term(end))),
+                )
+            }
+            Expr::IsDistinctFrom(..) | Expr::IsNotDistinctFrom(..) => {
+                let differs = self.binary(inner[0].clone(), "<>", inner[1].clone());
+                let distinct = call("distinct", &[differs]).text;
+                match node {
+                    Expr::IsDistinctFrom(..) => Term::new(distinct, Type::Boolean),
+                    _ => Term::new(format!("(NOT {distinct})"), Type::Boolean),
+                }
+            }
+            Expr::Like {
+                negated,
+                any: false,
+                ..
+            } => matching("~~", *negated, "like_escape"),
+            Expr::ILike {
+                negated,
+                any: false,
+                ..
+            } => matching("~~*", *negated, "like_escape"),
+            Expr::SimilarTo { negated, .. } => matching("~", *negated, "similar_to_escape"),
+            Expr::Trim {
+                trim_where,
+                expr,
+                trim_what,
+                trim_characters,
+            } => {
+                let name = match trim_where.as_ref().map(ToString::to_string).as_deref() {
+                    Some("LEADING") => "ltrim",
+                    Some("TRAILING") => "rtrim",
+                    _ => "btrim",
+                };
+                let what = trim_what
+                    .as_deref()
+                    .into_iter()
+                    .chain(trim_characters.iter().flatten());
+                let what = what
+                    .map(|what| self.term(what))
+                    .filter(|what| what.text != "' '");
+                call(
+                    name,
+                    &Vec::from_iter([self.term(expr)].into_iter().chain(what)),
+                )
+            }
+            Expr::Substring {
+                substring_from: Some(_),
+                ..
+            } => call("substring", &inner),
+            Expr::Position { expr, r#in } => call("strpos", &[self.term(r#in), self.term(expr)]),
+            Expr::Extract { field, .. } => call(&format!("extract {field}").to_lowercase(), &inner),
+            Expr::Case {
+                else_result,
+                operand,
+                ..
+            } => {
+                let mut inner = inner;
+                inner.extend(
+                    else_result
+                        .is_none()
+                        .then(|| Term::new("null".into(), Type::Unknown)),
+                );
+                call(if operand.is_some() { "case of" } else { "case" }, &inner)
+            }
+            Expr::Function(function) => {
+                let name = function.name.to_string().to_lowercase();
+                match (
+                    name.rsplit('.').next().unwrap_or("").trim_matches('"'),
+                    &inner[..],
+                ) {
+                    ("date", [only]) => self.cast(only.clone(), "date"),
+                    ("row", _) => call("row", &inner).shaped(Shape::List(inner)),
+                    (name @ ("coalesce" | "nullif" | "greatest" | "least"), _) => {
+                        let of = call(name, &inner).of;
+                        let typed = inner.iter().map(|term| self.typed(term.clone(), &of));
+                        call(name, &Vec::from_iter(typed))
+                    }
+                    ("lcase", _) => call("lower", &inner),
+                    ("ucase", _) => call("upper", &inner),
+                    ("substr", _) => call("substring", &inner),
+                    ("character_length", _) => call("char_length", &inner),
+                    ("current_timestamp", []) => call("now", &[]),
+                    (name, _) => call(name, &inner),
+                }
+            }
+            _ => Term::new(written, Type::Unknown),
+        }
+    }
+}
+
+fn quoted(text: &str) -> Term {
+    let spelled = format!("'{}'", text.replace('\'', "''"));
+    Term::new(spelled, Type::Unknown).shaped(Shape::Untyped(text.to_owned()))
+}
+
+fn list(items: Vec<Term>) -> Term {
+    call("array", &items).shaped(Shape::List(items))
+}

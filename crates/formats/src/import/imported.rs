@@ -1,0 +1,175 @@
+//! The result of an import, as one contract or as one for each table.
+
+use std::collections::HashSet;
+
+use contract::{Contract, Document, Object, Problem, Severity, Status};
+
+use super::dbt::Models;
+use super::sql::Remarks;
+use super::{Draft, Format};
+
+#[derive(Debug, Clone)]
+pub struct Imported {
+    pub format: Format,
+    /// Warnings, among them what had to be left out.
+    pub notes: Vec<Problem>,
+    /// dbt models whose columns are only those that someone documented.
+    pub incomplete: Vec<String>,
+    /// The database schema that stands for the contract's own, when these tables are compared with one.
+    pub schema: Option<String>,
+    pub(super) remarks: Remarks,
+    pub(super) models: Models,
+    name: String,
+    parts: Vec<Contract>,
+}
+
+impl Imported {
+    pub(super) fn of_document(document: Document) -> Self {
+        Self {
+            format: Format::Contract,
+            notes: document.warnings,
+            incomplete: Vec::new(),
+            schema: None,
+            remarks: Remarks::default(),
+            models: Models::default(),
+            name: document.contract.id.clone(),
+            parts: vec![document.contract],
+        }
+    }
+
+    pub(super) fn of_draft(format: Format, draft: Draft, file_stem: &str) -> Self {
+        let note = |message| Problem {
+            rule: "left-out",
+            severity: Severity::Warning,
+            message,
+            hint: None,
+            position: None,
+        };
+        Self {
+            format,
+            notes: draft.notes.into_iter().map(note).collect(),
+            incomplete: draft.incomplete,
+            schema: None,
+            remarks: draft.remarks,
+            models: draft.models,
+            name: draft.name.unwrap_or_else(|| file_stem.into()),
+            parts: draft.parts,
+        }
+    }
+
+    pub(super) fn parts(&self) -> &[Contract] {
+        &self.parts
+    }
+
+    pub(crate) fn objects_mut(&mut self) -> impl Iterator<Item = &mut Object> {
+        self.parts.iter_mut().flat_map(|part| &mut part.objects)
+    }
+
+    /// The contract, if that is what the file was.
+    pub fn document(&self) -> Option<&Contract> {
+        self.parts
+            .first()
+            .filter(|_| self.format == Format::Contract)
+    }
+
+    pub fn object_names(&self) -> impl Iterator<Item = &str> {
+        self.parts
+            .iter()
+            .flat_map(|part| &part.objects)
+            .map(|object| object.name.as_str())
+    }
+
+    /// Keeps the objects whose name, physical name or selector in dbt is wanted.
+    pub fn select(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        for part in &mut self.parts {
+            part.objects.retain(|object| {
+                let selectors = self
+                    .models
+                    .selectors
+                    .get(&object.name)
+                    .into_iter()
+                    .flatten();
+                let mut names = selectors.chain(&object.physical_name).chain([&object.name]);
+                names.any(|name| is_wanted(name))
+            });
+        }
+        self.parts.retain(|part| !part.objects.is_empty());
+    }
+
+    /// Keeps the contracts that have these places in [`Self::into_contracts`].
+    pub fn select_places(&mut self, places: &[usize]) {
+        let parts = std::mem::take(&mut self.parts).into_iter().enumerate();
+        self.parts = parts
+            .filter(|(place, _)| places.contains(place))
+            .map(|(_, part)| part)
+            .collect();
+    }
+
+    /// One contract for each table, model or message. A document that was a contract stays whole.
+    pub fn into_contracts(self) -> Vec<Contract> {
+        self.parts
+    }
+
+    /// Every object, with all that a comparison with a contract needs. Fails if a statement that
+    /// could change one was left out.
+    pub fn into_tables(mut self) -> Result<Contract, Problem> {
+        let remarks = std::mem::take(&mut self.remarks);
+        if let Some(unapplied) = remarks.unapplied.first() {
+            return Err(unapplied.problem("SQL"));
+        }
+        let mut tables = self.into_contract();
+        tables.tags.extend(remarks.dropped_tags());
+        for object in &mut tables.objects {
+            remarks.write_into(object);
+        }
+        // Without fields, they are neither missing nor known.
+        tables
+            .objects
+            .extend(remarks.opaque.into_keys().map(|name| Object {
+                name,
+                ..Object::default()
+            }));
+        Ok(tables)
+    }
+
+    /// One contract that holds every object. It has an owner or a domain only if they all share it.
+    pub fn into_contract(mut self) -> Contract {
+        if self.parts.len() == 1 {
+            return self.parts.remove(0);
+        }
+        let shared = |of: fn(&Contract) -> &Option<String>| {
+            self.parts.first().and_then(|first| {
+                of(first)
+                    .clone()
+                    .filter(|_| self.parts.iter().all(|part| of(part) == of(first)))
+            })
+        };
+        let mut whole = Contract {
+            id: self.name.clone(),
+            name: Some(self.name.clone()),
+            version: shared(|part| &part.version),
+            status: Status::Draft,
+            owner: shared(|part| &part.owner),
+            domain: shared(|part| &part.domain),
+            ..Contract::default()
+        };
+        let mut known_ids: HashSet<String> =
+            self.parts.iter().map(|part| part.id.clone()).collect();
+        let mut channels = HashSet::new();
+        for part in self.parts {
+            whole.objects.extend(part.objects);
+            whole.service_levels.extend(part.service_levels);
+            whole.upstream.extend(
+                part.upstream
+                    .into_iter()
+                    .filter(|id| known_ids.insert(id.clone())),
+            );
+            whole.contacts.extend(
+                part.contacts
+                    .into_iter()
+                    .filter(|contact| channels.insert(contact.channel.clone())),
+            );
+        }
+        whole
+    }
+}

@@ -1,0 +1,8 @@
+//! Other tools' formats: schemas in and out, a registry's rules of compatibility, and test results.
+//!
+//! Nothing here does I/O or reads a clock, so it also runs in the browser.
+
+pub mod export;
+pub mod import;
+pub mod registry;
+pub mod results;

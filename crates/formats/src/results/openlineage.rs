@@ -1,0 +1,138 @@
+//! An OpenLineage event: what its job read and wrote, and the quality facets of those data sets.
+
+use contract::Problem;
+use contract::address::{Address, Place};
+
+use super::values::{count, time};
+use super::{Draft, Flow, Outcome, Results, Table, invalid, text};
+use crate::import::json::{Json, list};
+
+const ASSERTIONS: &str = "dataQualityAssertions";
+const METRICS: &str = "dataQualityMetrics";
+
+pub(super) fn recognises(document: &Json) -> bool {
+    ["eventTime", ASSERTIONS, METRICS]
+        .iter()
+        .any(|key| document.get(key).is_some())
+}
+
+pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
+    let mut draft = Draft::new("openlineage", time(event, "eventTime")?);
+    let (inputs, outputs) = (list(&event["inputs"]), list(&event["outputs"]));
+    for dataset in inputs.iter().chain(outputs).chain([&event["dataset"]]) {
+        for place in ["inputFacets", "outputFacets", "facets"] {
+            add_facets(&mut draft, dataset, &dataset[place])?;
+        }
+    }
+    add_facets(&mut draft, &Json::Null, event)?;
+    for table in &mut draft.run.tables {
+        table.producer = producer(event);
+    }
+    results
+        .runs
+        .extend(Some(draft.run).filter(|run| !run.tables.is_empty()));
+
+    let names = |datasets: &[Json]| datasets.iter().filter_map(key).collect();
+    let has_failed = matches!(event["eventType"].as_str(), Some("FAIL" | "ABORT"));
+    let run = text(&event["run"]["runId"]);
+    // An event need not repeat what an earlier one of its run has said.
+    let tells = match run {
+        Some(_) => !inputs.is_empty() || !outputs.is_empty(),
+        None => !inputs.is_empty() && !outputs.is_empty(),
+    };
+    if tells && !has_failed {
+        results.flows.push(Flow {
+            inputs: names(inputs),
+            outputs: names(outputs),
+            job: text(&event["job"]["name"]),
+            run,
+            tables: inputs
+                .iter()
+                .chain(outputs)
+                .filter_map(|dataset| Some((key(dataset)?, table_of(dataset))))
+                .collect(),
+            ..Flow::default()
+        });
+    }
+    Ok(())
+}
+
+/// The last step of its URL that holds no version, such as `dbt` or `spark`.
+fn producer(event: &Json) -> Option<String> {
+    let url = text(&event["producer"])?;
+    let is_name = |step: &&str| {
+        !step.is_empty() && step.chars().all(|c| c.is_alphabetic() || "-_.".contains(c))
+    };
+    url.rsplit('/').find(is_name).map(str::to_owned)
+}
+
+/// A data set's namespace and name together, which is how the flows tell it from others.
+fn key(dataset: &Json) -> Option<String> {
+    let name = text(&dataset["name"])?;
+    let namespace = text(&dataset["namespace"]).unwrap_or_default();
+    // The namespace itself may hold a password.
+    Some(match Place::from_url(&namespace) {
+        place if place.is_empty() => name,
+        place => format!("{place}/{name}"),
+    })
+}
+
+fn table_of(dataset: &Json) -> Table {
+    let namespace = text(&dataset["namespace"]);
+    let place = Place::from_url(namespace.as_deref().unwrap_or_default());
+    // Spark names a table by its path, and gives the catalog's name as a symlink.
+    let symlink = |link: &Json| {
+        let place = Place::from_url(&text(&link["namespace"]).unwrap_or_default());
+        let name = text(&link["name"])?;
+        // The namespace of a table's symlink may be the folder of its catalog.
+        let place = if place.holds_files() && link["type"] == "TABLE" {
+            Place::default()
+        } else {
+            place
+        };
+        Some(Address::parse(place, &name))
+    };
+    let symlinks = list(&dataset["facets"]["symlinks"]["identifiers"]);
+    Table {
+        target: namespace.filter(|word| place.is_empty() && !word.contains([':', '@'])),
+        place,
+        symlinks: symlinks.iter().filter_map(symlink).collect(),
+        names: Vec::from_iter(text(&dataset["name"])),
+        ..Table::default()
+    }
+}
+
+fn add_facets(draft: &mut Draft, dataset: &Json, facets: &Json) -> Result<(), Problem> {
+    let (assertions, metrics) = (list(&facets[ASSERTIONS]["assertions"]), &facets[METRICS]);
+    let (rows, updated) = (count(&metrics["rowCount"]), time(metrics, "lastUpdated")?);
+    if assertions.is_empty() && rows.is_none() && updated.is_none() {
+        return Ok(());
+    }
+    let table = draft.table_like(table_of(dataset));
+    table.rows = rows.or(table.rows);
+    table.data_updated_at = updated.map(|time| time.at).or(table.data_updated_at);
+    for assertion in assertions {
+        let name = text(&assertion["name"]).or_else(|| text(&assertion["assertion"]));
+        let severity = text(&assertion["severity"])
+            .unwrap_or_default()
+            .to_lowercase();
+        let outcome = Outcome {
+            name: name.ok_or_else(|| invalid("an entry of `assertions` has no `assertion`"))?,
+            column: text(&assertion["column"]),
+            passed: assertion["success"].as_bool(),
+            is_warning: severity.starts_with("warn"),
+            ..Outcome::default()
+        };
+        // Some producers write the facet in two places.
+        if table
+            .checks
+            .iter()
+            .rev()
+            .take(1000)
+            .all(|known| *known != outcome)
+        {
+            table.checks.push(outcome);
+        }
+    }
+    Ok(())
+}

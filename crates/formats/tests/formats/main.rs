@@ -1,0 +1,7 @@
+//! The tests of the formats crate, in one binary so that it is linked once.
+
+mod registry;
+mod results;
+mod schemas;
+#[path = "../../../testing/src/corpus.rs"]
+mod shared;

@@ -1,0 +1,284 @@
+use formats::registry::Compatibility::Backward;
+use formats::registry::SchemaType::Json;
+
+use super::{check_verdicts, json, parsed, parsed_with, verdict};
+
+const TYPE: &str = "type-changed";
+const LIMIT: &str = "limit-tightened";
+const CONDITION: &str = "condition-changed";
+const OTHERS: &str = "additional-properties-narrowed";
+
+fn check(cases: &[(&str, &str, &str, &str)]) {
+    check_verdicts(
+        |keywords| parsed(Json, &json(&format!("{{{keywords}}}"))),
+        cases,
+    );
+}
+
+#[test]
+fn values_may_only_widen() {
+    check(&[
+        ("type: integer", "type: number", "", TYPE),
+        ("type: string", "type: [string, 'null']", "", TYPE),
+        (
+            "type: string, title: a",
+            "type: string, title: b, format: email, default: x",
+            "",
+            "",
+        ),
+        (
+            "type: string, maxLength: 5",
+            "type: string, maxLength: 9",
+            "",
+            LIMIT,
+        ),
+        ("type: string", "type: string, minLength: 1", LIMIT, ""),
+        (
+            "type: string",
+            "type: string, pattern: a",
+            "pattern-changed",
+            "",
+        ),
+        ("minimum: 1", "minimum: 0", "", LIMIT),
+        ("maximum: 1", "exclusiveMaximum: 1", LIMIT, ""),
+        (
+            "maximum: 1, exclusiveMaximum: true",
+            "exclusiveMaximum: 1",
+            "",
+            "",
+        ),
+        (
+            "type: integer, exclusiveMinimum: 0",
+            "type: integer, minimum: 1",
+            "",
+            "",
+        ),
+        ("multipleOf: 0.3", "multipleOf: 0.1", "", LIMIT),
+        ("enum: [a, b]", "enum: [b, a, c]", "", "enum-value-missing"),
+        ("const: 1", "enum: [1.0]", "", ""),
+        (
+            "enum: [ab]",
+            "type: string, maxLength: 2, pattern: '^a'",
+            "",
+            "enum-value-missing",
+        ),
+        ("type: boolean", "enum: [true, false]", "", ""),
+    ]);
+}
+
+#[test]
+fn content_models_decide_whether_a_property_may_come_or_go() {
+    check(&[
+        (
+            "",
+            "properties: {a: {type: string}}",
+            "property-in-open-model a",
+            "",
+        ),
+        ("", "properties: {a: {}, b: true}", "", ""),
+        (
+            "additionalProperties: false",
+            "additionalProperties: false, properties: {a: {type: string}}",
+            "",
+            "property-forbidden a",
+        ),
+        ("additionalProperties: false", "", "", OTHERS),
+        (
+            "additionalProperties: {type: string}",
+            "additionalProperties: {type: string}, properties: {a: {type: string}}",
+            "",
+            "",
+        ),
+        (
+            "additionalProperties: {type: string}",
+            "additionalProperties: {type: string}, properties: {a: {type: integer}}",
+            "type-changed a",
+            "type-changed a",
+        ),
+        (
+            "additionalProperties: {type: integer}",
+            "additionalProperties: {type: number}",
+            "",
+            OTHERS,
+        ),
+        (
+            "patternProperties: {'^s_': {type: string}}",
+            "patternProperties: {'^s_': {type: string}}, properties: {s_a: {type: string}}",
+            "",
+            "",
+        ),
+        (
+            "additionalProperties: false, patternProperties: {'^s_': {type: string}}",
+            "additionalProperties: false, patternProperties: {'^s_': {type: string}, '^i_': {type: integer}}",
+            "",
+            OTHERS,
+        ),
+        (
+            "unevaluatedProperties: false, allOf: [{properties: {a: {type: string}}}]",
+            "unevaluatedProperties: false, allOf: [{properties: {a: {type: string}}}], properties: {b: {type: string}}",
+            "",
+            "property-forbidden b",
+        ),
+        (
+            "properties: {a: {}}",
+            "properties: {a: {}}, required: [a]",
+            "property-required a",
+            "",
+        ),
+        (
+            "properties: {a: {}}",
+            "properties: {a: {default: 1}}, required: [a]",
+            "",
+            "",
+        ),
+        (
+            "dependencies: {a: [b, c]}",
+            "dependentRequired: {a: [b]}",
+            "",
+            CONDITION,
+        ),
+        ("", "dependentSchemas: {a: {required: [b]}}", CONDITION, ""),
+        (
+            "propertyNames: {maxLength: 3}",
+            "propertyNames: {maxLength: 4}",
+            "",
+            CONDITION,
+        ),
+    ]);
+}
+
+#[test]
+fn lists_and_tuples() {
+    check(&[
+        (
+            "items: {type: integer}",
+            "items: {type: number}",
+            "",
+            "type-changed []",
+        ),
+        (
+            "items: [{type: string}]",
+            "items: [{type: string}, {type: string}]",
+            "type-changed [1]",
+            "",
+        ),
+        (
+            "items: [{type: string}], additionalItems: false",
+            "prefixItems: [{type: string}, {type: string}], items: false",
+            "",
+            "type-changed [1]",
+        ),
+        ("", "uniqueItems: true", LIMIT, ""),
+        ("maxItems: 2", "maxItems: 3", "", LIMIT),
+        ("", "contains: {type: string}", CONDITION, ""),
+    ]);
+}
+
+#[test]
+fn combinations() {
+    const MISSING: &str = "alternative-missing";
+    check(&[
+        (
+            "type: string",
+            "oneOf: [{type: 'null'}, {type: string}]",
+            "",
+            TYPE,
+        ),
+        (
+            "oneOf: [{type: string}, {type: integer}]",
+            "anyOf: [{type: number}, {type: string}, {type: 'null'}]",
+            "",
+            "alternative-missing, type-changed",
+        ),
+        (
+            "type: [string, integer]",
+            "anyOf: [{type: integer}, {type: string}]",
+            "",
+            "",
+        ),
+        ("enum: [a, b]", "oneOf: [{const: a}, {const: b}]", "", ""),
+        (
+            "anyOf: [{minimum: 1}, {maximum: 5}]",
+            "oneOf: [{minimum: 1}, {maximum: 5}]",
+            "alternatives-overlap",
+            "",
+        ),
+        (
+            "allOf: [{type: string}, {maxLength: 5}]",
+            "allOf: [{type: string}]",
+            "",
+            LIMIT,
+        ),
+        (
+            "allOf: [{type: string}, {maxLength: 5}]",
+            "type: string, maxLength: 5",
+            "",
+            "",
+        ),
+        ("not: {type: number}", "not: {type: integer}", "", CONDITION),
+        (
+            "if: {const: 1}, then: false, title: a",
+            "if: {const: 1}, then: false",
+            "",
+            "",
+        ),
+        ("", "if: {const: 1}, then: false", CONDITION, ""),
+        (
+            "type: object, oneOf: [{required: [a]}, {required: [b]}]",
+            "type: object, oneOf: [{required: [a]}, {required: [b]}, {required: [c]}]",
+            "",
+            MISSING,
+        ),
+    ]);
+}
+
+#[test]
+fn references_are_followed_by_the_rules_of_their_draft() {
+    check(&[
+        (
+            "$ref: '#/definitions/a', definitions: {a: {type: string}}",
+            "$ref: '#/$defs/b%20c', $defs: {b c: {type: string}}",
+            "",
+            "",
+        ),
+        (
+            "type: string",
+            "$ref: '#x', $defs: {a: {$anchor: x, type: string}}, maxLength: 1",
+            "",
+            "",
+        ),
+        (
+            "type: string",
+            "$schema: 'https://json-schema.org/draft/2020-12/schema', $ref: '#x', $defs: {a: {$anchor: x, type: string}}, maxLength: 1",
+            LIMIT,
+            "",
+        ),
+        (
+            "type: object, properties: {n: {type: integer}, next: {oneOf: [{type: 'null'}, {$ref: '#'}]}}",
+            "type: object, properties: {n: {type: number}, next: {oneOf: [{type: 'null'}, {$ref: '#'}]}}",
+            "",
+            "type-changed n",
+        ),
+    ]);
+}
+
+#[test]
+fn a_change_inside_a_reference_counts() {
+    let with = |kind: &str| {
+        let text = json(
+            "{$id: 'https://shop.example/order.json', properties: {to: {$ref: 'geo/place.json'}}}",
+        );
+        let place = json("{properties: {zip: {$ref: 'zip.json#/$defs/zip'}}}");
+        let zip = json(&format!("{{$defs: {{zip: {{type: {kind}}}}}}}"));
+        parsed_with(
+            Json,
+            &text,
+            &[("geo/zip.json", &zip), ("geo/place.json", &place)],
+        )
+    };
+    assert_eq!(verdict(&with("integer"), &with("number"), Backward), "");
+    assert_eq!(
+        verdict(&with("integer"), &with("string"), Backward),
+        "type-changed to.zip"
+    );
+}
