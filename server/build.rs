@@ -18,6 +18,27 @@ type Asset = (String, Vec<u8>);
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
+/// The files of `style`, in the order of the cascade: what all pages share comes first.
+const STYLESHEETS: [&str; 17] = [
+    "tokens",
+    "elements",
+    "frame",
+    "components",
+    "forms",
+    "catalog",
+    "field-table",
+    "api",
+    "governance",
+    "health",
+    "contract",
+    "editor",
+    "glossary",
+    "home",
+    "lineage",
+    "registry",
+    "search",
+];
+
 /// A crate that runs in the browser.
 struct Module {
     name: &'static str,
@@ -55,6 +76,8 @@ fn main() -> Result<()> {
             "crates/editor/Cargo.toml",
             "crates/contract/src",
             "crates/contract/Cargo.toml",
+            "crates/formats/src",
+            "crates/formats/Cargo.toml",
         ],
     };
     if has_wasm_target()? {
@@ -127,12 +150,15 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Every sheet, in the order of their names.
 fn stylesheet(folder: &Path) -> Result<String> {
-    let sheets = files(folder)?
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|e| e == "css"));
-    sheets.map(|sheet| Ok(fs::read_to_string(sheet)?)).collect()
+    let paths = STYLESHEETS.map(|name| folder.join(format!("{name}.css")));
+    let is_sheet = |path: &PathBuf| path.extension().is_some_and(|e| e == "css");
+    let mut sheets = files(folder)?.into_iter().filter(is_sheet);
+    if let Some(forgotten) = sheets.find(|sheet| !paths.contains(sheet)) {
+        return Err(format!("add {} to STYLESHEETS", forgotten.display()).into());
+    }
+    let texts = paths.iter().map(|path| Ok(fs::read_to_string(path)?));
+    texts.collect()
 }
 
 fn has_wasm_target() -> Result<bool> {
