@@ -10,7 +10,7 @@ set -euo pipefail
 
 WORK=$(mktemp -d /tmp/countersign-interop.XXXXXX)
 on_exit "rm -rf '$WORK'"
-FIXTURES=crates/contract/tests/contract/formats/fixtures
+FIXTURES=crates/formats/tests/formats/schemas/fixtures
 CORPUS=../shared/corpus
 
 # Runs a command, keeps its output in $WORK/output, and shows that only if it fails.

@@ -13,13 +13,10 @@ const LOG_AGAIN_AFTER: Duration = Duration::from_secs(60);
 pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
     tasks.spawn(repeat("timers", state.clone(), |state| async move {
-        state.catalog.run_timers().await
+        state.catalog.timers().run_due().await
     }));
     tasks.spawn(repeat("search", state.clone(), |state| async move {
-        state.catalog.update_index().await
-    }));
-    tasks.spawn(repeat("meanings", state.clone(), |state| async move {
-        state.catalog.index_old_meanings().await
+        state.catalog.search().update_index().await
     }));
     tasks.spawn(repeat("live", state.clone(), |state| async move {
         state.live.follow(&state.catalog).await
@@ -35,7 +32,7 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
         } = &state;
         settings
             .courier
-            .deliver_due(catalog, &settings.public_url)
+            .deliver_due(catalog.notifications(), &settings.public_url)
             .await
     }));
     tasks

@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use catalog::notifications::Calendar;
+use catalog::calendar::Calendar;
 use jiff::Timestamp;
 
 use crate::{AppState, status};
@@ -29,7 +29,7 @@ pub(crate) fn router() -> Router<AppState> {
 }
 
 async fn feed(State(state): State<AppState>, Path(secret): Path<String>) -> Response {
-    match state.catalog.calendar(&secret).await {
+    match state.catalog.calendar().feed(&secret).await {
         Ok(calendar) => {
             let headers = [
                 (CONTENT_TYPE, "text/calendar; charset=utf-8"),

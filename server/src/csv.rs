@@ -1,9 +1,10 @@
 //! CSV downloads that a spreadsheet opens safely.
 
+use api::Page;
 use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use catalog::{Error, Page, Paging, Result};
+use catalog::{Error, Paging, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 const ROWS_AT_ONCE: usize = 1000;
@@ -95,7 +96,7 @@ mod tests {
         let read = move |paging: Paging| async move {
             let number: u32 = paging.cursor.map_or(1, |cursor| cursor.parse().unwrap());
             if number == failing {
-                return Err(Error::Internal("the database is gone".to_owned()));
+                return Err(Error::internal("the database is gone"));
             }
             Ok(Page {
                 items: vec![number],

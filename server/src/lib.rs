@@ -6,7 +6,7 @@ mod background;
 mod calendar;
 mod commands;
 mod csv;
-mod delivery;
+mod delivery_flags;
 pub mod demo;
 mod live;
 mod logging;
@@ -29,7 +29,7 @@ use tokio::net::TcpListener;
 
 pub use assets::has_editor;
 pub use commands::{Backup, RecoverAdmin, Restore, Serve};
-pub use delivery::DeliveryFlags;
+pub use delivery_flags::DeliveryFlags;
 pub use logging::{LogFlags, start_logging};
 pub use serving::Limits;
 pub use sign_on::{SignOn, SignOnFlags};
@@ -89,9 +89,12 @@ pub async fn serve_with_registry(
     settings: Settings,
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<()> {
-    let registered = settings.courier.register(&catalog).await;
+    let registered = settings.courier.register(catalog.notifications()).await;
     registered.map_err(std::io::Error::other)?;
-    let noted = catalog.set_sign_on(settings.sign_on.is_some()).await;
+    let noted = catalog
+        .accounts()
+        .set_sign_on(settings.sign_on.is_some())
+        .await;
     noted.map_err(std::io::Error::other)?;
     let state = AppState::new(catalog, settings);
     let _background = background::start(&state);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use axum::http::StatusCode;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use catalog::activity::Activity;
+use catalog::audit::Activity;
 use catalog::{Catalog, Result};
 use tokio::sync::{broadcast, watch};
 
@@ -43,7 +43,7 @@ impl Live {
     }
 
     pub(crate) async fn follow(&self, catalog: &Catalog) -> Result<()> {
-        let activity = catalog.activity_since(self.seen()).await?;
+        let activity = catalog.audit().activity_since(self.seen()).await?;
         if self.seen.swap(activity.number, Ordering::SeqCst) != activity.number {
             self.activity.send(Arc::new(activity)).ok();
         }
@@ -73,7 +73,7 @@ impl Live {
             let refusal = "Too many pages are open for live updates.";
             return Ok((StatusCode::SERVICE_UNAVAILABLE, refusal).into_response());
         }
-        let missed = catalog.activity_since(seen).await?;
+        let missed = catalog.audit().activity_since(seen).await?;
         let first = match missed.concerns(listener.contract.as_deref()) {
             true => Event::default().data(missed.number.to_string()),
             false => Event::default().comment("up to date"),

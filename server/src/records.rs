@@ -59,7 +59,12 @@ pub(crate) async fn inventory(
     let name = "personal-data-inventory.csv";
     Csv::of_pages(name, INVENTORY, inventory_row, move |paging| {
         let (catalog, actor, filter) = asking.clone();
-        async move { catalog.pii_inventory(&actor, &filter, &paging).await }
+        async move {
+            catalog
+                .personal_data()
+                .pii_inventory(&actor, &filter, &paging)
+                .await
+        }
     })
     .await
 }
@@ -123,7 +128,7 @@ pub(crate) async fn events(catalog: &Catalog, actor: &Actor, filter: &EventFilte
     let asking = (catalog.clone(), actor.clone(), filter.clone());
     Csv::of_pages("audit-log.csv", EVENTS, event_row, move |paging| {
         let (catalog, actor, filter) = asking.clone();
-        async move { catalog.events(&actor, &filter, &paging).await }
+        async move { catalog.audit().events(&actor, &filter, &paging).await }
     })
     .await
 }
@@ -151,7 +156,7 @@ pub(crate) async fn incidents(
     let asking = (catalog.clone(), actor.clone(), filter.for_report());
     Csv::of_pages("incidents.csv", INCIDENTS, incident_row, move |paging| {
         let (catalog, actor, filter) = asking.clone();
-        async move { catalog.incidents(&actor, &filter, &paging).await }
+        async move { catalog.incidents().list(&actor, &filter, &paging).await }
     })
     .await
 }

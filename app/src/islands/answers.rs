@@ -13,7 +13,7 @@ use super::regions;
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// A server that hangs never says so.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const WAITING: &str = "Waiting for the server…";
 const FAILED: &str = r#"The server did not answer. <a href="">Try again</a>"#;
 
@@ -55,7 +55,7 @@ pub(super) async fn show(url: &str) -> bool {
                 say(WAITING);
             }
         },
-        PATIENCE,
+        TIMEOUT,
     );
     let page = regions::fetch(url).await;
     if !is_open() {

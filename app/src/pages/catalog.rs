@@ -2,9 +2,10 @@
 
 use catalog::access::Action;
 use catalog::proposals::OpenQuestion;
-use catalog::search::{Search, SearchResults, SortOrder};
+use catalog::search::SearchResults;
 use catalog::words;
 use leptos::prelude::*;
+use search::{Search, SortOrder};
 
 use super::inbox::question_banner;
 use super::{facets, hits};

@@ -1,8 +1,9 @@
 //! Where a team's notices go, what became of the last ones, and its calendar feed.
 
+use api::Page;
 use catalog::accounts::Team;
 use catalog::notifications::{Channel, ChannelKind, ChannelScope, Delivery, DeliveryState};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, action_button, confirmed_button, submit};
@@ -183,7 +184,7 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> AnyView {
         (DeliveryState::Pending, Some(_)) => chip(Tone::Warn, "Retrying"),
         (DeliveryState::Pending, None) => chip(Tone::Plain, "On its way"),
     };
-    let trouble = delivery.error.as_ref().map(|error| {
+    let failure = delivery.error.as_ref().map(|error| {
         let attempts = words::count(delivery.attempts.len(), "attempt");
         let next = delivery
             .next_attempt_at
@@ -198,7 +199,7 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> AnyView {
     let main = view! {
         {ticks(&delivery.title)}
         <p class="small muted">{route}{ago(frame, delivery.created_at)}</p>
-        {trouble}
+        {failure}
     };
     row(main.into_any(), state)
 }

@@ -1,8 +1,9 @@
 //! Browsing by domain and by data product.
 
+use api::Page;
 use catalog::products::ProductSummary;
 use catalog::search::{Domain, SearchResults};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::status_chip;

@@ -1,6 +1,6 @@
 //! The page for a request that cannot be served.
 
-use catalog::contracts::ContractSummary;
+use api::ContractSummary;
 use catalog::links;
 use leptos::prelude::*;
 

@@ -1,9 +1,9 @@
 //! The catalog's filters. Each is a link, so every state has an address and needs no script.
 
-use catalog::health::HealthState;
-use catalog::search::{FacetCount, FacetKind, Search, SortOrder};
+use api::HealthState;
 use catalog::{links, words};
 use leptos::prelude::*;
+use search::{FacetCount, FacetKind, Search, SortOrder};
 
 use crate::parts::health;
 use crate::parts::text::display_name;

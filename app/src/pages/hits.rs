@@ -1,8 +1,9 @@
 //! A contract, a data product or a term as search shows it.
 
-use catalog::search::{Hit, ProductHit, Search, SearchResults, TermHit};
+use catalog::search::{Hit, SearchResults, TermHit};
 use catalog::{links, words};
 use leptos::prelude::*;
+use search::{ProductHit, Search};
 
 use super::contract::status_chip;
 use crate::parts::health::{health_chip, strip};

@@ -1,10 +1,10 @@
 //! Where a signed-in person starts: what waits for their teams, and how their data is doing.
 
+use api::{ContractSummary, Page};
 use catalog::accounts::FirstSteps;
-use catalog::contracts::ContractSummary;
 use catalog::home::{MOST_TASKS, Task, TaskKind};
 use catalog::proposals::{OpenQuestion, ProposalSummary};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::status_chip;

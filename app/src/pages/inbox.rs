@@ -1,9 +1,10 @@
 //! What waits for the visitor's teams, and what they have been told.
 
+use api::Page;
 use catalog::access::Action;
+use catalog::links;
 use catalog::notifications::Notification;
 use catalog::proposals::OpenQuestion;
-use catalog::{Page, links};
 use leptos::prelude::*;
 
 use crate::parts::form::action_button;

@@ -1,7 +1,8 @@
 //! Everybody's accounts, for admins.
 
+use api::Page;
 use catalog::accounts::Person;
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, Pick, submit};

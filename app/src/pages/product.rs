@@ -1,8 +1,9 @@
 //! A data product: what it is for, what it offers, what it is made from and who runs it.
 
+use api::Page;
 use catalog::access::Action;
 use catalog::products::{ProductContract, ProductSummary};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use contract::odps::{Port, Product};
 use leptos::prelude::*;
 

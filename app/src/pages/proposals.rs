@@ -1,7 +1,8 @@
 //! The list of proposals.
 
-use catalog::proposals::{ProposalState, ProposalSummary};
-use catalog::{Page, links, words};
+use api::{Page, ProposalState};
+use catalog::proposals::ProposalSummary;
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::proposal::state_chip;

@@ -1,8 +1,9 @@
 //! Publishing by paste or upload, and revising a proposal. Where scripts run, the editor is laid
 //! over the same form.
 
-use catalog::proposals::{BlockerReason, Proposal, RevisionEffect};
-use catalog::publishing::{Basis, Meanwhile, Outcome, Revision, Seen, Verdict, Wording};
+use api::{BlockerReason, Outcome};
+use catalog::proposals::{Proposal, RevisionEffect};
+use catalog::publishing::{Basis, EditConflict, Revision, Seen, Verdict, Wording};
 use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
@@ -27,7 +28,7 @@ pub struct PublishPage {
     pub verdict: Option<Verdict>,
     /// The current version of the contract that is being changed.
     pub basis: Option<Basis>,
-    pub meanwhile: Option<Meanwhile>,
+    pub meanwhile: Option<EditConflict>,
     pub has_editor: bool,
 }
 
@@ -84,7 +85,7 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
         let content = view! {
             {kept("seen", seen.version.clone())}
             {kept("seen_proposal", seen.proposal.as_ref().map(Revision::to_json))}
-            <div id="meanwhile">{data.meanwhile.as_ref().map(|m| editor::meanwhile(frame, m))}</div>
+            <div id="meanwhile">{data.meanwhile.as_ref().map(|m| editor::conflict(frame, m))}</div>
             <div class="workspace">
                 {part(editor::FORM)}
                 <div class="side">

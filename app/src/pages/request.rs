@@ -1,10 +1,10 @@
 //! Consumers' requests for a change.
 
+use api::{ContractSummary, Page};
 use catalog::access::Action;
 use catalog::audit::Event;
-use catalog::contracts::ContractSummary;
+use catalog::links;
 use catalog::requests::{ChangeRequest, RequestState};
-use catalog::{Page, links};
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, own_teams_besides, submit};

@@ -14,8 +14,8 @@ fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> AnyView
     })
 }
 
-/// `provider` is the name of the single sign-on, and `trouble` why it has just failed.
-pub fn page(frame: &Frame, next: &str, provider: Option<&str>, trouble: Option<&str>) -> String {
+/// `provider` is the name of the single sign-on, and `error` why it has just failed.
+pub fn page(frame: &Frame, next: &str, provider: Option<&str>, error: Option<&str>) -> String {
     let lead = match (frame.demo, provider) {
         (true, _) => "The demo needs no password: choose a role at the top of the page.",
         (_, Some(_)) => "Use your company's account. Your teams come with it.",
@@ -39,7 +39,7 @@ pub fn page(frame: &Frame, next: &str, provider: Option<&str>, trouble: Option<&
             return form.post(inputs.into_any());
         };
         view! {
-            {trouble.map(|text| view! { <p class="problem" role="alert">{ticks(text)}</p> })}
+            {error.map(|text| view! { <p class="problem" role="alert">{ticks(text)}</p> })}
             <a class="button primary whole" href=format!("/sign-on?next={next}")>{format!("Continue with {provider}")}</a>
             {form.folded("Admins: use a password", inputs.into_any())}
         }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use catalog::contracts::ContractSummary;
-use catalog::subscriptions::{Choice, Subscription};
+use api::{Choice, ContractSummary};
+use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;

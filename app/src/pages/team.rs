@@ -1,11 +1,11 @@
 //! One team: what it owns and reads, its members and its tokens.
 
+use api::{ContractSummary, Page};
 use catalog::access::Action;
 use catalog::accounts::{Person, Team, Token};
-use catalog::contracts::ContractSummary;
 use catalog::proposals::ProposalSummary;
 use catalog::subscriptions::Subscription;
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::{status_chip, subscription_row};

@@ -1,8 +1,9 @@
 //! The list of teams, where an admin also creates one.
 
+use api::Page;
 use catalog::access::Action;
 use catalog::accounts::Team;
-use catalog::{Page, links};
+use catalog::links;
 use leptos::prelude::*;
 
 use crate::parts::form::{Form, submit};

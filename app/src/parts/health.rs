@@ -1,6 +1,7 @@
 //! Health as a word with an icon, never a colour alone.
 
-use catalog::health::{Day, Health, HealthState};
+use api::{Health, HealthState};
+use catalog::health::Day;
 use catalog::words;
 use leptos::prelude::*;
 

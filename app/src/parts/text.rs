@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use catalog::search::Marked;
 use leptos::prelude::*;
 use pulldown_cmark::{Alignment, Event, Options, Tag, TagEnd};
+use search::Marked;
 
 use super::bounds::{giving_way, markdown_start};
 

@@ -1,55 +1,66 @@
-//! Storage and every rule of the change workflow.
+//! Every rule of the change workflow.
 //!
-//! Pages and API routes call the methods of [`Catalog`]. Each takes the [`Actor`] and decides
-//! for itself whether that actor may do it.
+//! Pages and API routes call a method of one of [`Catalog`]'s areas, such as `catalog.health()`.
+//! Each takes the [`Actor`] and decides for itself whether that actor may do it.
+//!
+//! The code lies in four layers: `base`, `features`, `workflow` and `views`. Imports point only
+//! towards `base` and form no cycle, which `tests/catalog/layers.rs` checks. The public paths go by
+//! subject and name no layer.
 
 #[macro_use]
-mod store;
+extern crate store;
 
-pub mod access;
-pub mod accounts;
-pub mod activity;
-pub mod audit;
-pub mod backlog;
-pub mod backup;
-mod clock;
-pub mod contracts;
-mod demo;
-mod error;
-pub mod evidence;
-pub mod glossary;
-pub mod health;
-pub mod home;
-mod input;
-pub mod lineage;
-pub mod links;
-mod locking;
-pub mod notifications;
-mod paging;
-pub mod personal_data;
-pub mod policies;
-pub mod products;
-pub mod proposals;
-pub mod publishing;
-pub mod purging;
-pub mod receipts;
-pub mod registry;
-pub mod requests;
-pub mod search;
-mod secrets;
-mod stale;
-pub mod subscriptions;
-mod timers;
-pub mod words;
+#[macro_use]
+mod base;
+
+mod areas;
+mod features;
+mod views;
+mod workflow;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use access::Actor;
-pub use clock::Clock;
-pub use error::{Error, Result};
-pub use paging::{Page, Paging};
-pub use store::{Location, Lock};
+use store::{Database, Location};
+
+pub use base::access::Actor;
+pub use base::clock::Clock;
+pub use base::error::{Error, Result};
+pub use base::paging::Paging;
+pub use base::{access, links, outbox, words};
+pub use features::{
+    accounts, demo, glossary, health, notifications, personal_data, policies, products, receipts,
+    registry, requests, subscriptions,
+};
+pub use views::{calendar, evidence, home, monitoring, search};
+pub use workflow::{
+    ownership, pii_terms, publishing, purging, registration, releases, subscribing, timers,
+};
+
+use base::db::Db;
+use views::search::Follower;
+
+// These subjects have their rows in `base`, and the rest in another module.
+
+pub mod audit {
+    pub use crate::base::audit::*;
+    pub use crate::base::event::Event;
+}
+
+pub mod contracts {
+    pub use crate::base::contracts::*;
+    pub use crate::views::contracts::*;
+}
+
+pub mod lineage {
+    pub use crate::base::lineage::*;
+    pub use crate::views::lineage::*;
+}
+
+pub mod proposals {
+    pub use crate::base::proposals::*;
+    pub use crate::workflow::proposals::*;
+}
 
 pub struct Options {
     /// Holds the search index, and the database unless `database_url` names another.
@@ -61,75 +72,60 @@ pub struct Options {
 /// A handle on one installation. Clones share the connections, caches and index.
 #[derive(Clone)]
 pub struct Catalog {
-    shared: Arc<Shared>,
-    clock: Clock,
-    /// Set for a request that comes from a page.
-    unseen: Option<Arc<stale::Unseen>>,
-}
-
-struct Shared {
-    database: store::Database,
-    outage: store::Outage,
-    documents: contracts::DocumentCache,
-    bearers: accounts::BearerCache,
-    schemas: registry::SchemaCache,
-    index: search::Index,
-    thesaurus: glossary::ThesaurusCache,
-    timer_retries: timers::Retries,
+    db: Db,
+    follower: Arc<Follower>,
 }
 
 impl Catalog {
     /// Opens the database, creating or upgrading it as needed.
     pub async fn open(options: Options) -> Result<Self> {
-        std::fs::create_dir_all(&options.data_dir).map_err(|cause| {
-            let folder = options.data_dir.display();
-            Error::Internal(format!("cannot create the data folder {folder}: {cause}"))
+        std::fs::create_dir_all(&options.data_dir).map_err(|cause| store::Error::File {
+            action: "create the data folder",
+            path: options.data_dir.clone(),
+            source: cause,
         })?;
         let location = Location::of(&options.data_dir, options.database_url.as_deref())?;
-        let database = store::Database::open(&location).await?;
+        let database = Database::open(&location).await?;
         let installation = database.installation().await?;
         let catalog = Self {
-            shared: Arc::new(Shared {
-                database,
-                outage: store::Outage::watch(&location),
-                documents: contracts::DocumentCache::new(),
-                bearers: accounts::BearerCache::new(),
-                schemas: registry::SchemaCache::new(),
-                index: search::Index::open(options.data_dir.join("index"), installation)?,
-                thesaurus: glossary::ThesaurusCache::default(),
-                timer_retries: timers::Retries::default(),
-            }),
-            clock: options.clock,
-            unseen: None,
+            db: Db::new(database, options.clock),
+            follower: Arc::new(Follower::open(
+                options.data_dir.join("index"),
+                &installation,
+            )),
         };
-        Box::pin(registry::read_again(&catalog)).await?;
-        Box::pin(purging::redact_existing(&catalog)).await?;
-        Box::pin(products::restore_owners(&catalog)).await?;
-        Box::pin(personal_data::restore_decisions(&catalog)).await?;
-        Box::pin(registry::binding::bind_existing(&catalog)).await?;
+        Box::pin(workflow::upgrade::finish(&catalog.db)).await?;
         Ok(catalog)
     }
 
     /// The same installation, acting at another time.
     pub fn with_clock(&self, clock: Clock) -> Self {
         Self {
-            clock,
+            db: self.db.with_clock(clock),
+            ..self.clone()
+        }
+    }
+
+    /// For one request, from a page that showed every event up to `seen`.
+    pub fn as_seen_at(&self, seen: i64) -> Self {
+        Self {
+            db: self.db.as_seen_at(seen),
             ..self.clone()
         }
     }
 
     pub fn now(&self) -> jiff::Timestamp {
-        self.clock.now()
+        self.db.now()
     }
 
     /// Fails when the database does not answer.
     pub async fn ping(&self) -> Result<()> {
-        self.last_event().await.map(drop)
+        self.audit().last_event().await.map(drop)
     }
 
     /// Closes the connections and gives up the index, so that another process can open both.
     pub async fn close(&self) {
-        self.shared.index.close().await;
-        self.shared.database.close().await;
+        self.follower.close().await;
+        self.db.close().await;
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use api::{Published, Subscribe};
 use catalog::accounts::{NewTeam, NewToken};
-use catalog::publishing::{Publish, Published};
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::publishing::Publish;
+use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Catalog, Clock};
 
 use crate::TestDatabase;
@@ -47,17 +48,23 @@ impl Company {
                 governance: slug == "privacy",
                 platform: slug == "platform",
             };
-            catalog.create_team(&admin, &team).await.expect("a team");
+            catalog
+                .accounts()
+                .create_team(&admin, &team)
+                .await
+                .expect("a team");
             let new = NewToken {
                 name: "ci".to_owned(),
                 read_only: false,
             };
             let token = catalog
-                .create_token(&admin, slug, &new)
+                .accounts()
+                .create_token(&admin, slug, &new, None)
                 .await
                 .expect("a token")
                 .token;
             let actor = catalog
+                .accounts()
                 .actor_for_token(&token, None)
                 .await
                 .expect("an actor");
@@ -83,13 +90,18 @@ impl Company {
     /// Moves the clock and does what has fallen due.
     pub async fn wait(&self, period: Duration) {
         self.clock.advance(period);
-        self.catalog.run_timers().await.expect("the timers run");
+        self.catalog
+            .timers()
+            .run_due()
+            .await
+            .expect("the timers run");
     }
 
     /// Publishes as `payments`.
     pub async fn publish(&self, document: impl ToString) -> Published {
         let request = Publish::new(document.to_string());
         self.catalog
+            .publishing()
             .publish(self.team("payments"), &request)
             .await
             .expect("the publish is accepted")
@@ -114,6 +126,7 @@ impl Company {
             strict: false,
         };
         self.catalog
+            .subscribing()
             .subscribe(self.team(team), key, &request)
             .await
             .expect("a subscription");

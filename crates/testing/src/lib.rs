@@ -1,6 +1,7 @@
 //! What the tests share: throwaway databases and a small company.
 
 mod company;
+mod corpus;
 mod database;
 mod http;
 mod people;
@@ -8,9 +9,9 @@ mod process;
 mod provider;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 
 pub use company::{Company, DAY, HOUR, Orders};
+pub use corpus::corpus;
 pub use database::{Engine, TestDatabase, run_on};
 pub use http::http_client;
 pub use people::PASSWORD;
@@ -25,22 +26,6 @@ pub fn skip(why: &str) {
         "{test} cannot run: {why}"
     );
     writeln!(std::io::stderr(), "SKIPPED {test}: {why}").expect("standard error is open");
-}
-
-/// A folder of the public test files, which stay outside the project.
-pub fn corpus(folder: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../../shared/corpus")
-        .join(folder);
-    if !path.is_dir() {
-        writeln!(
-            std::io::stderr(),
-            "SKIPPED: ../shared/corpus/{folder} is absent"
-        )
-        .ok();
-        return None;
-    }
-    Some(path)
 }
 
 /// Turns each `async fn(TestDatabase)` into two tests, one on SQLite and one on PostgreSQL.

@@ -19,16 +19,21 @@ impl Company {
         };
         let invitation = self
             .catalog
+            .accounts()
             .invite(&Actor::operator(), &new)
             .await
             .expect("an invitation");
         self.catalog
+            .accounts()
             .accept_invitation(&invitation.secret, PASSWORD)
             .await
             .expect("a password");
         if !is_admin {
             // By the team itself, so that its inbox stays as it was.
-            let added = self.catalog.add_member(self.team(team), team, &new.email);
+            let added = self
+                .catalog
+                .accounts()
+                .add_member(self.team(team), team, &new.email);
             added.await.expect("a member");
         }
         new.email

@@ -1,8 +1,9 @@
 //! No page has a violation or sticks out of a phone. The pages are found by following links, so a
 //! new one is covered without a change here.
 
+use api::Subscribe;
 use catalog::publishing::Publish;
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::subscriptions::SubscriptionKey;
 use serde_json::json;
 use testing::{Orders, PASSWORD};
 
@@ -54,7 +55,13 @@ fn every_page_of_an_empty_installation_passes() {
     in_browser(async move |site| {
         let server = site.fresh_server().await;
         let admin = site.visitor_of(&server).await;
-        let secret = server.catalog.set_up_link().await.unwrap().unwrap();
+        let secret = server
+            .catalog
+            .accounts()
+            .set_up_link()
+            .await
+            .unwrap()
+            .unwrap();
         admin.open(&format!("/join/{secret}")).await;
         auditor.audit(&admin).await;
         admin.fill("Your name", "The admin").await;
@@ -161,6 +168,7 @@ fn long_names_and_right_to_left_text_keep_the_layout() {
         for (id, name) in [("rtl", hebrew), (long.as_str(), long.as_str())] {
             let first = awkward(id, "1.0.0", name, &["مبلغ الطلب", &field]);
             catalog
+                .publishing()
                 .publish(company.team("payments"), &first)
                 .await
                 .unwrap();
@@ -176,6 +184,7 @@ fn long_names_and_right_to_left_text_keep_the_layout() {
                 strict: false,
             };
             catalog
+                .subscribing()
                 .subscribe(company.team("finance"), key, &request)
                 .await
                 .unwrap();
@@ -183,11 +192,13 @@ fn long_names_and_right_to_left_text_keep_the_layout() {
                 json!({"checked_at": catalog.now(), "checks": [{"name": name, "passed": false}]});
             let run = serde_json::from_value(run).unwrap();
             catalog
+                .health()
                 .report_run(company.team("payments"), id, &run)
                 .await
                 .unwrap();
             let second = awkward(id, "2.0.0", name, &["مبلغ الطلب"]);
             catalog
+                .publishing()
                 .publish(company.team("payments"), &second)
                 .await
                 .unwrap();

@@ -1,7 +1,7 @@
 //! Pages that stay open while a colleague acts, and buttons that are clicked twice.
 
+use api::Answer;
 use catalog::accounts::NewPerson;
-use catalog::proposals::Answer;
 use catalog::publishing::Publish;
 use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Paging};
@@ -69,7 +69,8 @@ fn a_waiver_of_silence_does_not_waive_a_later_objection() {
         let view = site
             .company
             .catalog
-            .proposal(&Actor::operator(), 1)
+            .proposals()
+            .get(&Actor::operator(), 1)
             .await
             .unwrap();
         assert_eq!(view.consumers[0].answer, Some(Answer::Object));
@@ -112,7 +113,8 @@ fn resolving_an_incident_keeps_the_cause_that_a_colleague_set() {
         let incident = site
             .company
             .catalog
-            .incident(&Actor::operator(), 1)
+            .incidents()
+            .get(&Actor::operator(), 1)
             .await
             .unwrap();
         assert_eq!(
@@ -138,6 +140,7 @@ fn a_double_click_keeps_what_is_shown_once() {
         double_click(&owner, "Create").await;
         owner.sees("main", "cst_").await;
         let tokens = catalog
+            .accounts()
             .tokens(operator, "payments", &Paging::default())
             .await;
         assert_eq!(tokens.unwrap().items.len(), 2);
@@ -147,7 +150,12 @@ fn a_double_click_keeps_what_is_shown_once() {
             name: "The newcomer".to_owned(),
             ..NewPerson::default()
         };
-        let link = catalog.invite(operator, &new).await.unwrap().link();
+        let link = catalog
+            .accounts()
+            .invite(operator, &new)
+            .await
+            .unwrap()
+            .link();
         let newcomer = site.visitor(true).await;
         newcomer.open(&link).await;
         let password = newcomer.page.locator("[name=password]");
@@ -192,7 +200,7 @@ async fn fields_and_purpose(site: &Site) -> (Vec<String>, String) {
         team: None,
     };
     let (catalog, finance) = (&site.company.catalog, site.company.team("finance"));
-    let subscription = catalog.subscription(finance, key).await.unwrap();
+    let subscription = catalog.subscriptions().get(finance, key).await.unwrap();
     (subscription.fields, subscription.purpose)
 }
 
@@ -277,7 +285,11 @@ fn what_a_live_page_has_shown_counts_as_seen() {
         let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
         let narrowed = Orders::new("2.0.0", &["id", "total, logicalType: integer"]);
         let revision = Publish::new(narrowed.to_string());
-        catalog.revise(owner, 1, &revision).await.unwrap();
+        catalog
+            .publishing()
+            .revise(owner, 1, &revision)
+            .await
+            .unwrap();
         finance.sees("#activity", "revised").await;
         finance.sees("#changes-for-finance", "integer").await;
         finance.fill("Add a comment", "Why not a decimal?").await;

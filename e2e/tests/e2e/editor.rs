@@ -67,7 +67,10 @@ impl Person {
 
 pub async fn published(site: &Site, id: &str) -> String {
     let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
-    let source = catalog.source(owner, id, &VersionRef::default()).await;
+    let source = catalog
+        .contracts()
+        .source(owner, id, &VersionRef::default())
+        .await;
     String::from_utf8(source.unwrap()).unwrap()
 }
 
@@ -265,7 +268,8 @@ fn chosen_dbt_models_are_published_together() {
         assert!(
             site.company
                 .catalog
-                .contract(owner, "scratch")
+                .contracts()
+                .get(owner, "scratch")
                 .await
                 .is_err()
         );

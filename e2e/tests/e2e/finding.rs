@@ -37,6 +37,7 @@ async fn stock(company: &Company) {
     let admin = Actor::operator();
     company
         .catalog
+        .accounts()
         .change_team(&admin, "finance", &renamed)
         .await
         .unwrap();
@@ -84,6 +85,7 @@ fn the_most_read_comes_first_and_another_order_lasts_while_one_types() {
         let finance = site.company.team("finance");
         site.company
             .catalog
+            .glossary()
             .define_term(finance, &term)
             .await
             .unwrap();

@@ -11,7 +11,13 @@ fn an_empty_installation_walks_its_admin_to_the_first_subscriber() {
     in_browser(async |site| {
         let server = site.fresh_server().await;
         let admin = site.visitor_of(&server).await;
-        let secret = server.catalog.set_up_link().await.unwrap().unwrap();
+        let secret = server
+            .catalog
+            .accounts()
+            .set_up_link()
+            .await
+            .unwrap()
+            .unwrap();
         admin.open(&format!("/join/{secret}")).await;
         admin.fill("Your name", "The admin").await;
         admin.fill("Email", "first@example.com").await;

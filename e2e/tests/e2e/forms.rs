@@ -28,6 +28,7 @@ fn the_forms_work_without_javascript() {
         let (catalog, finance) = (&site.company.catalog, site.company.team("finance"));
         assert_eq!(
             catalog
+                .contracts()
                 .source(finance, "orders", &VersionRef::default())
                 .await
                 .unwrap(),

@@ -127,7 +127,11 @@ async fn two_reviewers(site: &Site) -> (Person, Person) {
         ..TeamChange::default()
     };
     let (catalog, admin) = (&site.company.catalog, Actor::operator());
-    catalog.change_team(&admin, "fraud", &change).await.unwrap();
+    catalog
+        .accounts()
+        .change_team(&admin, "fraud", &change)
+        .await
+        .unwrap();
     (site.member("privacy").await, site.member("fraud").await)
 }
 

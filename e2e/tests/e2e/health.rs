@@ -1,8 +1,8 @@
 //! Open pages follow a contract's health, and people handle incidents.
 
+use api::{CheckOutcome, NewRun};
 use catalog::Paging;
-use catalog::health::{CheckOutcome, NewRun};
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use testing::{HOUR, Orders};
 
 use crate::support::{Person, Site, in_browser};
@@ -35,6 +35,7 @@ async fn report(site: &Site, checks: &[(&str, bool)]) {
     };
     company
         .catalog
+        .health()
         .report_run(company.team("payments"), "orders", &run)
         .await
         .unwrap();
@@ -84,6 +85,7 @@ fn open_pages_go_stale_by_the_clock_alone_and_recover() {
             let inbox = site
                 .company
                 .catalog
+                .notifications()
                 .inbox(site.company.team(team), &Paging::default())
                 .await
                 .unwrap();
@@ -162,7 +164,9 @@ fn the_page_names_the_server_that_is_unwell_until_the_owner_retires_it() {
                 ..NewRun::default()
             };
             let catalog = &company.catalog;
-            let reported = catalog.report_run(company.team("payments"), "orders", &run);
+            let reported = catalog
+                .health()
+                .report_run(company.team("payments"), "orders", &run);
             reported.await.unwrap();
         }
         owner.sees("#banners", "orders on us: The last run").await;

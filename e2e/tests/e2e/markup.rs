@@ -70,9 +70,10 @@ async fn plant(company: &Company) {
         details,
         ..Publish::new(document("orders", "2.0.0", false))
     };
-    catalog.propose(owner, &request).await.unwrap();
+    catalog.publishing().propose(owner, &request).await.unwrap();
     catalog
-        .comment_on_proposal(owner, 1, &markup("comment"))
+        .proposals()
+        .comment(owner, 1, &markup("comment"))
         .await
         .unwrap();
     let run = json!({
@@ -80,6 +81,7 @@ async fn plant(company: &Company) {
         "checks": [{"name": markup("check"), "passed": false}],
     });
     catalog
+        .health()
         .report_run(owner, "orders", &serde_json::from_value(run).unwrap())
         .await
         .unwrap();
@@ -89,13 +91,18 @@ async fn plant(company: &Company) {
         groups: Some(vec![markup("group")]),
         ..TeamChange::default()
     };
-    catalog.change_team(admin, "finance", &team).await.unwrap();
+    catalog
+        .accounts()
+        .change_team(admin, "finance", &team)
+        .await
+        .unwrap();
     let token = NewToken {
         name: markup("token"),
         ..NewToken::default()
     };
     catalog
-        .create_token(admin, "finance", &token)
+        .accounts()
+        .create_token(admin, "finance", &token, None)
         .await
         .unwrap();
     let profile = Profile {
@@ -110,7 +117,7 @@ async fn plant(company: &Company) {
         session: HOUR,
         ..GroupRules::default()
     };
-    catalog.sign_on(&profile, &rules).await.unwrap();
+    catalog.accounts().sign_on(&profile, &rules).await.unwrap();
 }
 
 const READ_PAGE: &str = r#"JSON.stringify({
@@ -230,6 +237,7 @@ fn markup_in_users_texts_stays_text() {
         for team in ["finance", "privacy"] {
             company
                 .catalog
+                .accounts()
                 .add_member(&Actor::operator(), team, &admin)
                 .await
                 .unwrap();

@@ -1,6 +1,6 @@
 //! Two people look at one proposal at the same time.
 
-use catalog::proposals::Answer;
+use api::Answer;
 use testing::{DAY, Orders};
 
 use crate::support::{Person, Site, in_browser};
@@ -27,7 +27,8 @@ async fn answer_of_finance(site: &Site) -> Option<Answer> {
     let view = site
         .company
         .catalog
-        .proposal(site.company.team("finance"), 1)
+        .proposals()
+        .get(site.company.team("finance"), 1)
         .await
         .unwrap();
     view.consumers[0].answer

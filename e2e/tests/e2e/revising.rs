@@ -1,6 +1,7 @@
 //! Two people of one team in the editor at once, and what its buttons promise.
 
-use catalog::proposals::{Answer, ProposalView};
+use api::Answer;
+use catalog::proposals::ProposalView;
 use testing::{DAY, Orders};
 
 use crate::editor::{EDIT, in_editor, published};
@@ -44,13 +45,17 @@ async fn propose_without_coupon(site: &Site) {
 
 async fn answer(site: &Site, answer: Answer) {
     let (catalog, finance) = (&site.company.catalog, site.company.team("finance"));
-    catalog.answer(finance, 1, &answer.into()).await.unwrap();
+    catalog
+        .proposals()
+        .answer(finance, 1, &answer.into())
+        .await
+        .unwrap();
 }
 
 async fn proposal(site: &Site) -> (ProposalView, String) {
     let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
-    let (_, text) = catalog.proposal_sources(owner, 1).await.unwrap();
-    let view = catalog.proposal(owner, 1).await.unwrap();
+    let (_, text) = catalog.proposals().sources(owner, 1).await.unwrap();
+    let view = catalog.proposals().get(owner, 1).await.unwrap();
     (view, String::from_utf8(text).unwrap())
 }
 

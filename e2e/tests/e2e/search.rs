@@ -25,6 +25,7 @@ async fn stock(company: &Company) {
     for request in [other("ledger", "active"), other("old-ledger", "retired")] {
         company
             .catalog
+            .publishing()
             .publish(company.team("finance"), &request)
             .await
             .unwrap();

@@ -69,6 +69,7 @@ fn a_person_signs_in_at_the_provider_and_lands_in_their_team() {
         };
         company
             .catalog
+            .accounts()
             .change_team(&Actor::operator(), "fraud", &risk)
             .await
             .unwrap();

@@ -12,6 +12,7 @@ fn a_rename_ships_after_the_ack_and_the_notice() {
             .replace("Orders", "Stock");
         site.company
             .catalog
+            .publishing()
             .publish(site.company.team("fraud"), &Publish::new(other))
             .await
             .unwrap();
@@ -111,7 +112,14 @@ fn search_as_you_type_keeps_the_address_and_the_filters() {
 #[test]
 fn the_first_admin_sets_up_and_invites_a_colleague() {
     in_browser(async |site| {
-        let secret = site.company.catalog.set_up_link().await.unwrap().unwrap();
+        let secret = site
+            .company
+            .catalog
+            .accounts()
+            .set_up_link()
+            .await
+            .unwrap()
+            .unwrap();
         let admin = site.visitor(true).await;
         admin.open(&format!("/join/{secret}")).await;
         admin.fill("Your name", "The admin").await;
@@ -152,6 +160,7 @@ fn the_first_admin_sets_up_and_invites_a_colleague() {
         let bearer = site
             .company
             .catalog
+            .accounts()
             .actor_for_token(&token, None)
             .await
             .unwrap();

@@ -12,6 +12,7 @@ fn an_owner_compares_versions_ends_none_and_drafts_a_contract() {
     in_browser(async |site| {
         let (catalog, owner) = (&site.company.catalog, site.company.team("payments"));
         catalog
+            .registry()
             .configure_subject(owner, SUBJECT.into(), Compatibility::None.into())
             .await
             .unwrap();
@@ -21,6 +22,7 @@ fn an_owner_compares_versions_ends_none_and_drafts_a_contract() {
             let schema = json!({"type": "record", "name": "Cart", "fields": [field]});
             let schema = NewSchema::new(SchemaType::Avro, schema.to_string());
             catalog
+                .registration()
                 .register_schema(owner, SUBJECT.into(), &schema)
                 .await
                 .unwrap();

@@ -11,7 +11,7 @@ use server::Settings;
 use testing::{Company, Engine, PASSWORD, TestDatabase};
 use tokio::net::TcpListener;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Site {
     pub company: Company,
@@ -178,7 +178,7 @@ impl Site {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
-        tokio::time::timeout(PATIENCE, logged)
+        tokio::time::timeout(TIMEOUT, logged)
             .await
             .unwrap_or_else(|_| panic!("no page answered {status}"));
     }
@@ -267,7 +267,7 @@ impl Person {
     pub async fn sees(&self, selector: &str, text: &str) {
         let element = self.page.locator(selector).first();
         if let Err(cause) = expect(element)
-            .with_timeout(PATIENCE)
+            .with_timeout(TIMEOUT)
             .to_contain_text(text)
             .await
         {
@@ -284,7 +284,7 @@ impl Person {
     pub async fn sees_count(&self, selector: &str, count: usize) {
         let counted = || {
             let expectation = expect(self.page.locator(selector));
-            expectation.with_timeout(PATIENCE).to_have_count(count)
+            expectation.with_timeout(TIMEOUT).to_have_count(count)
         };
         // A count that meets the page on its way out fails at once.
         match counted().await {

@@ -1,7 +1,7 @@
 //! Subscribing, asking for a change, and the buttons that take something away.
 
+use api::{Answer, NewAnswer};
 use catalog::Actor;
-use catalog::proposals::{Answer, NewAnswer};
 use testing::Orders;
 
 use crate::support::{Person, in_browser};
@@ -82,12 +82,14 @@ fn somebody_in_both_teams_subscribes_asks_and_publishes() {
         site.company.publish(orders()).await;
         let product = "{kind: DataProduct, id: checkout, name: Checkout, outputPorts: [{name: o, contractId: orders}]}";
         catalog
-            .publish_product(site.company.team("payments"), product.into(), None)
+            .products()
+            .publish(site.company.team("payments"), product.into(), None)
             .await
             .unwrap();
         let person = site.member("payments").await;
         // `platform` comes after `payments`, so the person acts for the owner.
         catalog
+            .accounts()
             .add_member(&Actor::operator(), "platform", "payments@example.com")
             .await
             .unwrap();
@@ -115,6 +117,7 @@ fn somebody_in_both_teams_subscribes_asks_and_publishes() {
         site.company.publish(Orders::new("2.0.0", &["id"])).await;
         let reader = site.member("fraud").await;
         catalog
+            .accounts()
             .add_member(&Actor::operator(), "payments", "fraud@example.com")
             .await
             .unwrap();
@@ -136,6 +139,7 @@ fn what_takes_something_away_first_says_what_follows() {
         };
         company
             .catalog
+            .proposals()
             .answer(company.team("finance"), 1, &objection)
             .await
             .unwrap();

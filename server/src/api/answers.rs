@@ -1,15 +1,14 @@
 //! What teams say about a proposal.
 
+use api::{Guess, LinkedProposal, NewAnswer, Page, PageQuery};
+use catalog::Paging;
 use catalog::audit::{Event, EventFilter};
-use catalog::proposals::{Guess, NewAnswer};
-use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Path, Query};
-use super::links::LinkedProposal;
 use super::proposals::ProposalPath;
 use super::{Result, Routes};
 
@@ -38,6 +37,7 @@ async fn answer(
 ) -> Result<Json<LinkedProposal>> {
     caller
         .catalog
+        .proposals()
         .answer(&caller.actor, path.number, &answer)
         .await?;
     caller.proposal(path.number).await
@@ -57,7 +57,10 @@ async fn rule_on_rename(
     Json(ruling): Json<Guess>,
 ) -> Result<Json<LinkedProposal>> {
     let Caller { catalog, actor, .. } = &caller;
-    catalog.rule_on_rename(actor, path.number, &ruling).await?;
+    catalog
+        .proposals()
+        .rule_on_rename(actor, path.number, &ruling)
+        .await?;
     caller.proposal(path.number).await
 }
 
@@ -82,6 +85,7 @@ async fn waive(
 ) -> Result<Json<LinkedProposal>> {
     let Caller { catalog, actor, .. } = &caller;
     catalog
+        .proposals()
         .waive(actor, path.number, &waiver.team, &waiver.reason)
         .await?;
     caller.proposal(path.number).await
@@ -104,13 +108,14 @@ async fn comment_on_proposal(
 ) -> Result<Json<LinkedProposal>> {
     let Caller { catalog, actor, .. } = &caller;
     catalog
-        .comment_on_proposal(actor, path.number, &new.comment)
+        .proposals()
+        .comment(actor, path.number, &new.comment)
         .await?;
     caller.proposal(path.number).await
 }
 
 /// List a proposal's events and comments
-#[utoipa::path(get, path = "/proposals/{number}/timeline", tag = "Proposals", params(ProposalPath, Paging), responses(
+#[utoipa::path(get, path = "/proposals/{number}/timeline", tag = "Proposals", params(ProposalPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Event>),
 ))]
 async fn get_proposal_timeline(
@@ -118,10 +123,12 @@ async fn get_proposal_timeline(
     Path(path): Path<ProposalPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Event>>> {
-    let view = catalog.proposal(&actor, path.number).await?;
+    let view = catalog.proposals().get(&actor, path.number).await?;
     let filter = EventFilter {
         proposal: Some(view.proposal.number),
         ..EventFilter::default()
     };
-    Ok(Json(catalog.events(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.audit().events(&actor, &filter, &paging).await?,
+    ))
 }

@@ -1,7 +1,8 @@
 //! The audit log.
 
+use api::{Page, PageQuery};
+use catalog::Paging;
 use catalog::audit::{Event, EventFilter};
-use catalog::{Page, Paging};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -17,7 +18,7 @@ pub(super) fn routes() -> Routes {
 }
 
 /// List the audit log
-#[utoipa::path(get, path = "/events", tag = "Audit", params(EventFilter, Paging), responses(
+#[utoipa::path(get, path = "/events", tag = "Audit", params(EventFilter, PageQuery), responses(
     (status = 200, description = "Who did what, when and why. Newest first.", body = Page<Event>),
 ))]
 async fn list_events(
@@ -25,7 +26,9 @@ async fn list_events(
     Query(filter): Query<EventFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Event>>> {
-    Ok(Json(catalog.events(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.audit().events(&actor, &filter, &paging).await?,
+    ))
 }
 
 /// Export the audit log as CSV

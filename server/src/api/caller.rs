@@ -29,7 +29,11 @@ impl FromRequestParts<AppState> for Caller {
         })?;
         let admin_token = state.settings.admin_token.as_deref();
         Ok(Self {
-            actor: state.catalog.actor_for_token(token, admin_token).await?,
+            actor: state
+                .catalog
+                .accounts()
+                .actor_for_token(token, admin_token)
+                .await?,
             catalog: state.catalog.clone(),
             settings: state.settings.clone(),
         })

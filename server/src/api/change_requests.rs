@@ -1,9 +1,10 @@
 //! A consumer asks the producer for a change.
 
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::audit::{Event, EventFilter};
 use catalog::requests::{ChangeRequest, NewRequest};
-use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -31,7 +32,7 @@ struct RequestPath {
 }
 
 /// List the requests for changes to a contract
-#[utoipa::path(get, path = "/contracts/{id}/requests", tag = "Change requests", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/requests", tag = "Change requests", params(ContractPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<ChangeRequest>),
 ))]
 async fn list_requests(
@@ -40,7 +41,7 @@ async fn list_requests(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<ChangeRequest>>> {
     Ok(Json(
-        catalog.change_requests(&actor, &path.id, &paging).await?,
+        catalog.requests().list(&actor, &path.id, &paging).await?,
     ))
 }
 
@@ -55,7 +56,7 @@ async fn request_change(
     Path(path): Path<ContractPath>,
     Json(new): Json<NewRequest>,
 ) -> Result<(StatusCode, Json<ChangeRequest>)> {
-    let request = catalog.request_change(&actor, &path.id, &new).await?;
+    let request = catalog.requests().open(&actor, &path.id, &new).await?;
     Ok((StatusCode::CREATED, Json(request)))
 }
 
@@ -67,7 +68,7 @@ async fn get_request(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<RequestPath>,
 ) -> Result<Json<ChangeRequest>> {
-    Ok(Json(catalog.change_request(&actor, path.number).await?))
+    Ok(Json(catalog.requests().get(&actor, path.number).await?))
 }
 
 /// Comment on a change request
@@ -80,13 +81,14 @@ async fn comment_on_request(
     Json(new): Json<NewComment>,
 ) -> Result<Json<ChangeRequest>> {
     catalog
-        .comment_on_request(&actor, path.number, &new.comment)
+        .requests()
+        .comment(&actor, path.number, &new.comment)
         .await?;
-    Ok(Json(catalog.change_request(&actor, path.number).await?))
+    Ok(Json(catalog.requests().get(&actor, path.number).await?))
 }
 
 /// List a change request's events and comments
-#[utoipa::path(get, path = "/requests/{number}/timeline", tag = "Change requests", params(RequestPath, Paging), responses(
+#[utoipa::path(get, path = "/requests/{number}/timeline", tag = "Change requests", params(RequestPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Event>),
 ))]
 async fn get_request_timeline(
@@ -94,12 +96,14 @@ async fn get_request_timeline(
     Path(path): Path<RequestPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Event>>> {
-    let request = catalog.change_request(&actor, path.number).await?;
+    let request = catalog.requests().get(&actor, path.number).await?;
     let filter = EventFilter {
         request: Some(request.number),
         ..EventFilter::default()
     };
-    Ok(Json(catalog.events(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.audit().events(&actor, &filter, &paging).await?,
+    ))
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -120,7 +124,8 @@ async fn close_request(
     OptionalJson(closing): OptionalJson<RequestClosing>,
 ) -> Result<Json<ChangeRequest>> {
     catalog
-        .close_request(&actor, path.number, closing.comment.as_deref())
+        .requests()
+        .close(&actor, path.number, closing.comment.as_deref())
         .await?;
-    Ok(Json(catalog.change_request(&actor, path.number).await?))
+    Ok(Json(catalog.requests().get(&actor, path.number).await?))
 }

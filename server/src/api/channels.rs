@@ -1,8 +1,9 @@
 //! Where a team's notices go, and what became of them.
 
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::notifications::{AddedChannel, Channel, Delivery, NewChannel, TestOutcome, Unreached};
-use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -33,7 +34,7 @@ struct ChannelPath {
 }
 
 /// List a team's channels
-#[utoipa::path(get, path = "/teams/{slug}/channels", tag = "Notifications", params(TeamPath, Paging), responses(
+#[utoipa::path(get, path = "/teams/{slug}/channels", tag = "Notifications", params(TeamPath, PageQuery), responses(
     (status = 200, description = "Of a URL, only the host.", body = Page<Channel>),
     (status = 403, description = "Only the team or an admin sees them."),
 ))]
@@ -42,7 +43,12 @@ async fn list_channels(
     Path(path): Path<TeamPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Channel>>> {
-    Ok(Json(catalog.channels(&actor, &path.slug, &paging).await?))
+    Ok(Json(
+        catalog
+            .notifications()
+            .channels(&actor, &path.slug, &paging)
+            .await?,
+    ))
 }
 
 /// Add a channel
@@ -61,7 +67,9 @@ async fn add_channel(
     Path(path): Path<TeamPath>,
     Json(new): Json<NewChannel>,
 ) -> Result<(StatusCode, Json<AddedChannel>)> {
-    let adding = catalog.add_channel(&actor, &path.slug, &new, &settings.courier);
+    let adding = catalog
+        .notifications()
+        .add_channel(&actor, &path.slug, &new, &settings.courier);
     Ok((StatusCode::CREATED, Json(adding.await?)))
 }
 
@@ -73,7 +81,10 @@ async fn remove_channel(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ChannelPath>,
 ) -> Result<StatusCode> {
-    catalog.remove_channel(&actor, &path.slug, path.id).await?;
+    catalog
+        .notifications()
+        .remove_channel(&actor, &path.slug, path.id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -91,12 +102,18 @@ async fn test_channel(
     }: Caller,
     Path(ChannelPath { slug, id }): Path<ChannelPath>,
 ) -> Result<Json<TestOutcome>> {
-    let test = catalog.test_channel(&actor, &slug, id, &settings.courier, &settings.public_url);
+    let test = catalog.notifications().test_channel(
+        &actor,
+        &slug,
+        id,
+        &settings.courier,
+        &settings.public_url,
+    );
     Ok(Json(test.await?))
 }
 
 /// List a team's deliveries
-#[utoipa::path(get, path = "/teams/{slug}/deliveries", tag = "Notifications", params(TeamPath, Paging), responses(
+#[utoipa::path(get, path = "/teams/{slug}/deliveries", tag = "Notifications", params(TeamPath, PageQuery), responses(
     (status = 200, description = "Newest first, with every attempt.", body = Page<Delivery>),
     (status = 403, description = "Only the team or an admin sees them."),
 ))]
@@ -105,13 +122,18 @@ async fn list_deliveries(
     Path(path): Path<TeamPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Delivery>>> {
-    Ok(Json(catalog.deliveries(&actor, &path.slug, &paging).await?))
+    Ok(Json(
+        catalog
+            .notifications()
+            .deliveries(&actor, &path.slug, &paging)
+            .await?,
+    ))
 }
 
 /// List the teams that a proposal could not reach
 ///
 /// A team drops out once it answers, or once the notice or a later one arrives by any channel.
-#[utoipa::path(get, path = "/proposals/{number}/unreached", tag = "Proposals", params(ProposalPath, Paging), responses(
+#[utoipa::path(get, path = "/proposals/{number}/unreached", tag = "Proposals", params(ProposalPath, PageQuery), responses(
     (status = 200, description = "One item for each team and kind of channel.", body = Page<Unreached>),
 ))]
 async fn list_unreached_teams(
@@ -120,7 +142,10 @@ async fn list_unreached_teams(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Unreached>>> {
     Ok(Json(
-        catalog.unreached_page(&actor, path.number, &paging).await?,
+        catalog
+            .notifications()
+            .unreached_page(&actor, path.number, &paging)
+            .await?,
     ))
 }
 
@@ -138,7 +163,8 @@ struct CalendarFeed {
 async fn get_calendar(caller: Caller, Path(path): Path<TeamPath>) -> Result<Json<CalendarFeed>> {
     let link = caller
         .catalog
-        .calendar_link(&caller.actor, &path.slug)
+        .calendar()
+        .link(&caller.actor, &path.slug)
         .await?;
     let url = link.map(|link| caller.url(&link));
     Ok(Json(CalendarFeed { url }))
@@ -156,7 +182,8 @@ async fn reset_calendar(
 ) -> Result<(StatusCode, Json<CalendarFeed>)> {
     let link = caller
         .catalog
-        .reset_calendar(&caller.actor, &path.slug)
+        .calendar()
+        .reset(&caller.actor, &path.slug)
         .await?;
     let url = Some(caller.url(&link));
     Ok((StatusCode::CREATED, Json(CalendarFeed { url })))
@@ -170,6 +197,6 @@ async fn remove_calendar(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TeamPath>,
 ) -> Result<StatusCode> {
-    catalog.remove_calendar(&actor, &path.slug).await?;
+    catalog.calendar().remove(&actor, &path.slug).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,11 +1,11 @@
 //! Reading contracts and their versions.
 
+use api::{ContractSummary, Page, PageQuery};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use catalog::contracts::{
-    ContractFilter, ContractSummary, Direction, Neighbour, Version, VersionRef,
-};
-use catalog::{Page, Paging};
+use catalog::Paging;
+use catalog::contracts::{ContractFilter, Version, VersionRef};
+use catalog::lineage::{Direction, Neighbour};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -45,7 +45,7 @@ impl IntoResponse for Text {
 }
 
 /// List the contracts
-#[utoipa::path(get, path = "/contracts", tag = "Contracts", params(ContractFilter, Paging), responses(
+#[utoipa::path(get, path = "/contracts", tag = "Contracts", params(ContractFilter, PageQuery), responses(
     (status = 200, description = "In the order of their ids.", body = Page<ContractSummary>),
 ))]
 async fn list_contracts(
@@ -53,7 +53,9 @@ async fn list_contracts(
     Query(filter): Query<ContractFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<ContractSummary>>> {
-    Ok(Json(catalog.contracts(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.contracts().list(&actor, &filter, &paging).await?,
+    ))
 }
 
 /// Get a contract
@@ -64,7 +66,7 @@ async fn get_contract(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ContractPath>,
 ) -> Result<Json<ContractSummary>> {
-    Ok(Json(catalog.contract(&actor, &path.id).await?))
+    Ok(Json(catalog.contracts().get(&actor, &path.id).await?))
 }
 
 /// Get a contract's text
@@ -76,11 +78,13 @@ async fn get_source(
     Path(path): Path<ContractPath>,
     Query(which): Query<VersionRef>,
 ) -> Result<Text> {
-    Ok(Text(catalog.source(&actor, &path.id, &which).await?))
+    Ok(Text(
+        catalog.contracts().source(&actor, &path.id, &which).await?,
+    ))
 }
 
 /// List a contract's versions
-#[utoipa::path(get, path = "/contracts/{id}/versions", tag = "Contracts", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/versions", tag = "Contracts", params(ContractPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Version>),
 ))]
 async fn list_versions(
@@ -88,7 +92,12 @@ async fn list_versions(
     Path(path): Path<ContractPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Version>>> {
-    Ok(Json(catalog.versions(&actor, &path.id, &paging).await?))
+    Ok(Json(
+        catalog
+            .contracts()
+            .versions(&actor, &path.id, &paging)
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -120,7 +129,13 @@ async fn get_version(
         version: Some(path.version),
         revision: query.revision,
     };
-    Ok(Json(catalog.version(&actor, &path.id, &which).await?.0))
+    Ok(Json(
+        catalog
+            .contracts()
+            .version(&actor, &path.id, &which)
+            .await?
+            .0,
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -132,7 +147,7 @@ struct LineageQuery {
 }
 
 /// List what a contract feeds, or is built from
-#[utoipa::path(get, path = "/contracts/{id}/lineage", tag = "Contracts", params(ContractPath, LineageQuery, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/lineage", tag = "Contracts", params(ContractPath, LineageQuery, PageQuery), responses(
     (status = 200, description = "Nearest first.", body = Page<Neighbour>),
 ))]
 async fn get_lineage(
@@ -143,7 +158,8 @@ async fn get_lineage(
 ) -> Result<Json<Page<Neighbour>>> {
     let direction = query.direction.unwrap_or(Direction::Downstream);
     let neighbours = catalog
-        .lineage(&actor, &path.id, direction, &paging)
+        .lineage()
+        .neighbours(&actor, &path.id, direction, &paging)
         .await?;
     Ok(Json(neighbours))
 }

@@ -1,15 +1,15 @@
 //! The two calls of `datacontract publish` and `datacontract test --publish`. That client takes
 //! exactly 200 for success, and prints any other answer.
 
+use api::{PublishStatus, ResultOptions};
 use axum::extract::Request;
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{post, put};
 use axum::{Router, middleware};
-use catalog::health::ResultOptions;
 use catalog::links;
-use catalog::publishing::{Publish, PublishStatus};
+use catalog::publishing::Publish;
 
 use super::caller::Caller;
 use super::input::{Json, Path};
@@ -42,6 +42,7 @@ async fn publish(
 ) -> Result<Response> {
     let published = caller
         .catalog
+        .publishing()
         .publish(&caller.actor, &Publish::new(source))
         .await?;
     if let (PublishStatus::Proposed, Some(number)) = (published.status, published.proposal) {
@@ -66,6 +67,7 @@ async fn report(caller: Caller, request: Request) -> Result<Response> {
     };
     let receipt = caller
         .catalog
+        .health()
         .report_results(&caller.actor, &results, &options)
         .await?;
     Ok(([(PAGE_HEADER, page)], Json(receipt)).into_response())

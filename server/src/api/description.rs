@@ -1,10 +1,11 @@
 //! What the OpenAPI document says about the whole API, and about every route alike.
 
+use api::ProblemDocument;
 use utoipa::openapi::path::{Operation, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Response};
 
-use super::problem::{MEDIA_TYPE, ProblemDocument};
+use super::problem::MEDIA_TYPE;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(

@@ -1,7 +1,7 @@
 //! A contract in another format.
 
 use catalog::contracts::VersionRef;
-use contract::export::Target;
+use formats::export::Target;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -38,6 +38,9 @@ async fn export_contract(
         .to
         .parse()
         .map_err(|unknown| Problem::from(catalog::Error::from(unknown)).field("to"))?;
-    let text = catalog.export(&actor, &path.id, &which, target).await?;
+    let text = catalog
+        .contracts()
+        .export(&actor, &path.id, &which, target)
+        .await?;
     Ok(Text(text.into_bytes()))
 }

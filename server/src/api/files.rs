@@ -1,8 +1,8 @@
 //! Which files of a repository the contracts were published from.
 
+use api::{Checkout, ContractFile, FileReport, Page, PageQuery};
 use axum::http::StatusCode;
-use catalog::publishing::{Checkout, ContractFile, FileReport};
-use catalog::{Page, Paging};
+use catalog::Paging;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -16,7 +16,7 @@ pub(super) fn routes() -> Routes {
 /// List the contracts that a repository has published
 ///
 /// `countersign gate` and `publish` find by this a contract whose file is gone.
-#[utoipa::path(get, path = "/files", tag = "Publishing", params(Checkout, Paging), responses(
+#[utoipa::path(get, path = "/files", tag = "Publishing", params(Checkout, PageQuery), responses(
     (status = 200, description = "Those that are not retired, by id.", body = Page<ContractFile>),
 ))]
 async fn list_files(
@@ -24,7 +24,9 @@ async fn list_files(
     Query(checkout): Query<Checkout>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<ContractFile>>> {
-    let files = catalog.contract_files(&actor, &checkout, &paging);
+    let files = catalog
+        .publishing()
+        .contract_files(&actor, &checkout, &paging);
     Ok(Json(files.await?))
 }
 
@@ -38,6 +40,6 @@ async fn report_files(
     Caller { catalog, actor, .. }: Caller,
     Json(report): Json<FileReport>,
 ) -> Result<StatusCode> {
-    catalog.report_files(&actor, &report).await?;
+    catalog.publishing().report_files(&actor, &report).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,13 +1,12 @@
 //! May this ship today?
 
-use catalog::publishing::FoundSchema;
+use api::{ComparisonResult, FoundSchema, GateResult, PublishQuery};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::contracts::ContractPath;
 use super::input::{Json, Path, Query};
-use super::links::{ComparisonResult, GateResult};
-use super::publishing::PublishQuery;
+use super::publishing::publish_request;
 use super::uploads::{Document, Upload};
 use super::{Result, Routes};
 
@@ -34,9 +33,10 @@ async fn gate(
 ) -> Result<Json<GateResult>> {
     let verdict = caller
         .catalog
-        .gate(&caller.actor, &query.with(source))
+        .publishing()
+        .gate(&caller.actor, &publish_request(query, source))
         .await?;
-    Ok(Json(GateResult::new(&caller, verdict)))
+    Ok(Json(caller.link_verdict(verdict)))
 }
 
 /// Ask whether a migrated schema may ship today
@@ -54,7 +54,8 @@ async fn gate_against(
 ) -> Result<Json<ComparisonResult>> {
     let comparison = caller
         .catalog
+        .publishing()
         .gate_against(&caller.actor, &path.id, &found)
         .await?;
-    Ok(Json(ComparisonResult::new(&caller, comparison)))
+    Ok(Json(caller.link_comparison(comparison)))
 }

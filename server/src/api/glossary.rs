@@ -1,8 +1,9 @@
 //! The glossary, and what a contract's fields mean.
 
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::glossary::{FieldMeaning, SavedTerm, Term, TermDraft, TermFilter, TermUse};
-use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -29,7 +30,7 @@ struct TermPath {
 }
 
 /// List terms and metrics
-#[utoipa::path(get, path = "/glossary", tag = "Glossary", params(TermFilter, Paging), responses(
+#[utoipa::path(get, path = "/glossary", tag = "Glossary", params(TermFilter, PageQuery), responses(
     (status = 200, description = "In the order of their slugs.", body = Page<Term>),
 ))]
 async fn list_terms(
@@ -37,7 +38,9 @@ async fn list_terms(
     Query(filter): Query<TermFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Term>>> {
-    Ok(Json(catalog.terms(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.glossary().terms(&actor, &filter, &paging).await?,
+    ))
 }
 
 /// Define a term or metric
@@ -50,7 +53,7 @@ async fn define_term(
 ) -> Result<(StatusCode, Json<Term>)> {
     Ok((
         StatusCode::CREATED,
-        Json(catalog.define_term(&actor, &draft).await?),
+        Json(catalog.glossary().define_term(&actor, &draft).await?),
     ))
 }
 
@@ -64,7 +67,7 @@ async fn get_term(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TermPath>,
 ) -> Result<Json<Term>> {
-    Ok(Json(catalog.term(&actor, &path.term).await?))
+    Ok(Json(catalog.glossary().term(&actor, &path.term).await?))
 }
 
 /// Change a term
@@ -79,7 +82,12 @@ async fn change_term(
     Path(path): Path<TermPath>,
     Json(draft): Json<TermDraft>,
 ) -> Result<Json<SavedTerm>> {
-    Ok(Json(catalog.change_term(&actor, &path.term, &draft).await?))
+    Ok(Json(
+        catalog
+            .glossary()
+            .change_term(&actor, &path.term, &draft)
+            .await?,
+    ))
 }
 
 /// Delete a term
@@ -91,12 +99,12 @@ async fn delete_term(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TermPath>,
 ) -> Result<StatusCode> {
-    catalog.delete_term(&actor, &path.term).await?;
+    catalog.glossary().delete_term(&actor, &path.term).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// List where a term is used
-#[utoipa::path(get, path = "/glossary/{term}/uses", tag = "Glossary", params(TermPath, Paging), responses(
+#[utoipa::path(get, path = "/glossary/{term}/uses", tag = "Glossary", params(TermPath, PageQuery), responses(
     (status = 200, description = "By contract. The term need not be defined yet.", body = Page<TermUse>),
 ))]
 async fn list_term_uses(
@@ -104,11 +112,16 @@ async fn list_term_uses(
     Path(path): Path<TermPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<TermUse>>> {
-    Ok(Json(catalog.term_uses(&actor, &path.term, &paging).await?))
+    Ok(Json(
+        catalog
+            .glossary()
+            .term_uses(&actor, &path.term, &paging)
+            .await?,
+    ))
 }
 
 /// List a term's revisions
-#[utoipa::path(get, path = "/glossary/{term}/history", tag = "Glossary", params(TermPath, Paging), responses(
+#[utoipa::path(get, path = "/glossary/{term}/history", tag = "Glossary", params(TermPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Term>),
 ))]
 async fn list_term_revisions(
@@ -117,12 +130,15 @@ async fn list_term_revisions(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Term>>> {
     Ok(Json(
-        catalog.term_history(&actor, &path.term, &paging).await?,
+        catalog
+            .glossary()
+            .term_history(&actor, &path.term, &paging)
+            .await?,
     ))
 }
 
 /// List the terms and namesakes of a contract's fields
-#[utoipa::path(get, path = "/contracts/{id}/meanings", tag = "Glossary", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/meanings", tag = "Glossary", params(ContractPath, PageQuery), responses(
     (status = 200, description = "The fields that link to a term, or whose name means something else in another contract.", body = Page<FieldMeaning>),
 ))]
 async fn list_meanings(
@@ -130,5 +146,10 @@ async fn list_meanings(
     Path(path): Path<ContractPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<FieldMeaning>>> {
-    Ok(Json(catalog.meanings(&actor, &path.id, &paging).await?))
+    Ok(Json(
+        catalog
+            .glossary()
+            .meanings(&actor, &path.id, &paging)
+            .await?,
+    ))
 }

@@ -1,8 +1,9 @@
 //! The inventory of personal data, access to it, and the company's policies and terms.
 
+use api::{Page, PageQuery};
+use catalog::Paging;
 use catalog::personal_data::{AccessFilter, AccessReview, Decision, InventoryEntry, ReviewFilter};
 use catalog::policies::Policies;
-use catalog::{Page, Paging};
 use contract::pii::Term;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -27,7 +28,7 @@ pub(super) fn routes() -> Routes {
 /// List the fields that hold personal data
 ///
 /// With their readers and downstream contracts. Dismissed suspicions are left out unless `state` asks for them.
-#[utoipa::path(get, path = "/pii-inventory", tag = "Personal data", params(ReviewFilter, Paging), responses(
+#[utoipa::path(get, path = "/pii-inventory", tag = "Personal data", params(ReviewFilter, PageQuery), responses(
     (status = 200, description = "One for each field of a current version.", body = Page<InventoryEntry>),
 ))]
 async fn list_pii_inventory(
@@ -35,7 +36,12 @@ async fn list_pii_inventory(
     Query(filter): Query<ReviewFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<InventoryEntry>>> {
-    Ok(Json(catalog.pii_inventory(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog
+            .personal_data()
+            .pii_inventory(&actor, &filter, &paging)
+            .await?,
+    ))
 }
 
 /// Export the inventory as CSV
@@ -50,7 +56,7 @@ async fn export_pii_inventory(
 }
 
 /// List the reviews of access to personal data
-#[utoipa::path(get, path = "/access-reviews", tag = "Personal data", params(AccessFilter, Paging), responses(
+#[utoipa::path(get, path = "/access-reviews", tag = "Personal data", params(AccessFilter, PageQuery), responses(
     (status = 200, description = "One for each subscription that covers personal data, oldest first.", body = Page<AccessReview>),
 ))]
 async fn list_access_reviews(
@@ -59,7 +65,10 @@ async fn list_access_reviews(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<AccessReview>>> {
     Ok(Json(
-        catalog.access_reviews(&actor, &filter, &paging).await?,
+        catalog
+            .personal_data()
+            .access_reviews(&actor, &filter, &paging)
+            .await?,
     ))
 }
 
@@ -91,6 +100,7 @@ async fn decide_access_review(
 ) -> Result<Json<AccessReview>> {
     Ok(Json(
         catalog
+            .personal_data()
             .decide_access(&actor, path.id, new.decision, new.comment.as_deref())
             .await?,
     ))
@@ -124,7 +134,7 @@ fn listed(terms: Vec<Term>) -> Json<PiiTerms> {
     (status = 200, description = "At most 200.", body = PiiTerms),
 ))]
 async fn get_pii_terms(Caller { catalog, actor, .. }: Caller) -> Result<Json<PiiTerms>> {
-    Ok(listed(catalog.pii_terms(&actor).await?))
+    Ok(listed(catalog.pii_terms().get(&actor).await?))
 }
 
 /// Replace the company's own terms
@@ -142,7 +152,7 @@ async fn set_pii_terms(
         .into_iter()
         .map(|own| (own.term, own.category))
         .collect();
-    Ok(listed(catalog.set_pii_terms(&actor, &terms).await?))
+    Ok(listed(catalog.pii_terms().set(&actor, &terms).await?))
 }
 
 /// Get the policies for every contract
@@ -150,7 +160,7 @@ async fn set_pii_terms(
     (status = 200, description = "Each is off, a warning or a refusal.", body = Policies),
 ))]
 async fn get_policies(Caller { catalog, actor, .. }: Caller) -> Result<Json<Policies>> {
-    Ok(Json(catalog.policies(&actor).await?))
+    Ok(Json(catalog.policies().get(&actor).await?))
 }
 
 /// Replace the policies
@@ -163,5 +173,5 @@ async fn set_policies(
     Caller { catalog, actor, .. }: Caller,
     Json(new): Json<Policies>,
 ) -> Result<Json<Policies>> {
-    Ok(Json(catalog.set_policies(&actor, &new).await?))
+    Ok(Json(catalog.policies().set(&actor, &new).await?))
 }

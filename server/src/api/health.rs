@@ -1,10 +1,9 @@
 //! Results of checks, and the health that follows from them.
 
+use api::{Health, NewRun, Page, PageQuery, Run};
 use axum::http::StatusCode;
-use catalog::health::{
-    CheckResult, Health, HealthReport, HealthSettings, NewRun, RECENT_DAYS, Retirement, Run,
-};
-use catalog::{Page, Paging};
+use catalog::Paging;
+use catalog::health::{CheckResult, HealthReport, HealthSettings, RECENT_DAYS, Retirement};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -35,12 +34,12 @@ async fn report_run(
     Path(path): Path<ContractPath>,
     Json(new): Json<NewRun>,
 ) -> Result<(StatusCode, Json<Run>)> {
-    let run = catalog.report_run(&actor, &path.id, &new).await?;
+    let run = catalog.health().report_run(&actor, &path.id, &new).await?;
     Ok((StatusCode::CREATED, Json(run)))
 }
 
 /// List a contract's runs
-#[utoipa::path(get, path = "/contracts/{id}/runs", tag = "Health", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/runs", tag = "Health", params(ContractPath, PageQuery), responses(
     (status = 200, description = "The last to arrive first.", body = Page<Run>),
 ))]
 async fn list_runs(
@@ -48,11 +47,13 @@ async fn list_runs(
     Path(path): Path<ContractPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Run>>> {
-    Ok(Json(catalog.runs(&actor, &path.id, &paging).await?))
+    Ok(Json(
+        catalog.health().runs(&actor, &path.id, &paging).await?,
+    ))
 }
 
 /// List the results that count for a contract's health
-#[utoipa::path(get, path = "/contracts/{id}/checks", tag = "Health", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/checks", tag = "Health", params(ContractPath, PageQuery), responses(
     (status = 200, description = "The newest result of each check, failed ones first.", body = Page<CheckResult>),
 ))]
 async fn list_checks(
@@ -60,7 +61,7 @@ async fn list_checks(
     Path(path): Path<ContractPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<CheckResult>>> {
-    let results = catalog.check_results(&actor, &path.id).await?;
+    let results = catalog.health().check_results(&actor, &path.id).await?;
     Ok(Json(paging.slice(results)?))
 }
 
@@ -83,7 +84,10 @@ async fn retire_check(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<CheckPath>,
 ) -> Result<StatusCode> {
-    catalog.retire_check(&actor, &path.id, &path.check).await?;
+    catalog
+        .health()
+        .retire_check(&actor, &path.id, &path.check)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -100,6 +104,7 @@ async fn retire_results(
     Json(retirement): Json<Retirement>,
 ) -> Result<StatusCode> {
     catalog
+        .health()
         .retire_results(&actor, &path.id, &retirement)
         .await?;
     Ok(StatusCode::NO_CONTENT)
@@ -131,8 +136,8 @@ async fn get_health(
 ) -> Result<Json<HealthInDetail>> {
     let days = window.days.unwrap_or(RECENT_DAYS);
     Ok(Json(HealthInDetail {
-        health: catalog.contract(&actor, &path.id).await?.health,
-        report: catalog.health_report(&actor, &path.id, days).await?,
+        health: catalog.contracts().get(&actor, &path.id).await?.health,
+        report: catalog.health().report(&actor, &path.id, days).await?,
     }))
 }
 
@@ -149,7 +154,8 @@ async fn set_health_settings(
 ) -> Result<Json<HealthSettings>> {
     Ok(Json(
         catalog
-            .set_health_settings(&actor, &path.id, &settings)
+            .health()
+            .set_settings(&actor, &path.id, &settings)
             .await?,
     ))
 }

@@ -1,5 +1,6 @@
 //! Whom a change would reach.
 
+use api::PageQuery;
 use catalog::Paging;
 use catalog::lineage::Impact;
 use serde::Deserialize;
@@ -25,7 +26,7 @@ struct ImpactQuery {
 /// Ask whom a change to a field would reach
 ///
 /// `limit` and `cursor` page through `downstream`.
-#[utoipa::path(get, path = "/contracts/{id}/impact", tag = "Contracts", params(ContractPath, ImpactQuery, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/impact", tag = "Contracts", params(ContractPath, ImpactQuery, PageQuery), responses(
     (status = 200, description = "The teams hit directly, and the contracts further down.", body = Impact),
 ))]
 async fn get_impact(
@@ -36,6 +37,9 @@ async fn get_impact(
 ) -> Result<Json<Impact>> {
     let field = query.field.as_deref();
     Ok(Json(
-        catalog.impact(&actor, &path.id, field, &paging).await?,
+        catalog
+            .lineage()
+            .impact(&actor, &path.id, field, &paging)
+            .await?,
     ))
 }

@@ -1,7 +1,8 @@
 //! What a team was told, and what waits for its answer.
 
+use api::{Page, PageQuery};
 use catalog::notifications::Notification;
-use catalog::{Page, Paging, links};
+use catalog::{Paging, links};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,7 +10,6 @@ use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Query};
-use super::links::map_page;
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
@@ -28,15 +28,19 @@ struct LinkedNotification {
 }
 
 /// List your team's notifications
-#[utoipa::path(get, path = "/inbox", tag = "Inbox", params(Paging), responses(
+#[utoipa::path(get, path = "/inbox", tag = "Inbox", params(PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<LinkedNotification>),
 ))]
 async fn get_inbox(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<LinkedNotification>>> {
-    let page = caller.catalog.inbox(&caller.actor, &paging).await?;
-    Ok(Json(map_page(page, |notification| LinkedNotification {
+    let page = caller
+        .catalog
+        .notifications()
+        .inbox(&caller.actor, &paging)
+        .await?;
+    Ok(Json(page.map(|notification| LinkedNotification {
         url: caller.url(&notification.link()),
         notification,
     })))
@@ -70,7 +74,7 @@ struct Question {
 ))]
 async fn get_inbox_summary(caller: Caller) -> Result<Json<InboxSummary>> {
     let Caller { catalog, actor, .. } = &caller;
-    let open = catalog.open_questions(actor).await?;
+    let open = catalog.proposals().open_questions(actor).await?;
     let questions = open.into_iter().map(|question| Question {
         url: caller.url(&links::proposal(question.proposal)),
         proposal: question.proposal,
@@ -82,7 +86,7 @@ async fn get_inbox_summary(caller: Caller) -> Result<Json<InboxSummary>> {
     });
     Ok(Json(InboxSummary {
         questions: questions.collect(),
-        unread: catalog.unread_count(actor).await?,
+        unread: catalog.notifications().unread_count(actor).await?,
     }))
 }
 
@@ -97,6 +101,10 @@ struct MarkRead {
     (status = 200, description = "What still waits.", body = InboxSummary),
 ))]
 async fn mark_read(caller: Caller, Json(read): Json<MarkRead>) -> Result<Json<InboxSummary>> {
-    caller.catalog.mark_read(&caller.actor, read.up_to).await?;
+    caller
+        .catalog
+        .notifications()
+        .mark_read(&caller.actor, read.up_to)
+        .await?;
     get_inbox_summary(caller).await
 }

@@ -1,11 +1,12 @@
 //! Incidents, and what they add up to.
 
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::audit::Event;
 use catalog::health::{
     Cause, Incident, IncidentChange, IncidentFilter, IncidentTotals, NewIncident,
 };
-use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -42,7 +43,7 @@ struct IncidentMerge {
 }
 
 /// List incidents
-#[utoipa::path(get, path = "/incidents", tag = "Health", params(IncidentFilter, Paging), responses(
+#[utoipa::path(get, path = "/incidents", tag = "Health", params(IncidentFilter, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Incident>),
 ))]
 async fn list_incidents(
@@ -50,7 +51,9 @@ async fn list_incidents(
     Query(filter): Query<IncidentFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Incident>>> {
-    Ok(Json(catalog.incidents(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.incidents().list(&actor, &filter, &paging).await?,
+    ))
 }
 
 /// Report an incident
@@ -67,7 +70,7 @@ async fn open_incident(
 ) -> Result<(StatusCode, Json<Incident>)> {
     Ok((
         StatusCode::CREATED,
-        Json(catalog.open_incident(&actor, &new).await?),
+        Json(catalog.incidents().open(&actor, &new).await?),
     ))
 }
 
@@ -90,7 +93,7 @@ async fn get_incident_totals(
     Caller { catalog, actor, .. }: Caller,
     Query(filter): Query<IncidentFilter>,
 ) -> Result<Json<IncidentTotals>> {
-    Ok(Json(catalog.incident_totals(&actor, &filter).await?))
+    Ok(Json(catalog.incidents().totals(&actor, &filter).await?))
 }
 
 /// Get an incident
@@ -101,7 +104,7 @@ async fn get_incident(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<IncidentPath>,
 ) -> Result<Json<Incident>> {
-    Ok(Json(catalog.incident(&actor, path.number).await?))
+    Ok(Json(catalog.incidents().get(&actor, path.number).await?))
 }
 
 /// Comment on an incident, or set its cause, hours lost, start or end
@@ -118,13 +121,14 @@ async fn change_incident(
 ) -> Result<Json<Incident>> {
     Ok(Json(
         catalog
-            .change_incident(&actor, path.number, &change)
+            .incidents()
+            .change(&actor, path.number, &change)
             .await?,
     ))
 }
 
 /// List an incident's timeline
-#[utoipa::path(get, path = "/incidents/{number}/timeline", tag = "Health", params(IncidentPath, Paging), responses(
+#[utoipa::path(get, path = "/incidents/{number}/timeline", tag = "Health", params(IncidentPath, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<Event>),
 ))]
 async fn list_incident_timeline(
@@ -134,13 +138,14 @@ async fn list_incident_timeline(
 ) -> Result<Json<Page<Event>>> {
     Ok(Json(
         catalog
-            .incident_timeline(&actor, path.number, &paging)
+            .incidents()
+            .timeline(&actor, path.number, &paging)
             .await?,
     ))
 }
 
 /// List the failures that make up an incident
-#[utoipa::path(get, path = "/incidents/{number}/causes", tag = "Health", params(IncidentPath, Paging), responses(
+#[utoipa::path(get, path = "/incidents/{number}/causes", tag = "Health", params(IncidentPath, PageQuery), responses(
     (status = 200, description = "Those that have not ended first. A reported incident has none.", body = Page<Cause>),
 ))]
 async fn list_incident_causes(
@@ -150,7 +155,8 @@ async fn list_incident_causes(
 ) -> Result<Json<Page<Cause>>> {
     Ok(Json(
         catalog
-            .incident_causes(&actor, path.number, &paging)
+            .incidents()
+            .causes(&actor, path.number, &paging)
             .await?,
     ))
 }
@@ -169,7 +175,8 @@ async fn resolve_incident(
 ) -> Result<Json<Incident>> {
     Ok(Json(
         catalog
-            .resolve_incident(&actor, path.number, &change)
+            .incidents()
+            .resolve(&actor, path.number, &change)
             .await?,
     ))
 }
@@ -187,6 +194,6 @@ async fn merge_incidents(
     Path(path): Path<IncidentPath>,
     Json(merge): Json<IncidentMerge>,
 ) -> Result<Json<Incident>> {
-    let merged = catalog.merge_incidents(&actor, path.number, merge.with);
+    let merged = catalog.incidents().merge(&actor, path.number, merge.with);
     Ok(Json(merged.await?))
 }

@@ -51,13 +51,13 @@ impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> 
 
 /// An unknown key is refused: a misspelt `read_only` must not give a token that writes.
 fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    if !bytes.trim_ascii_start().starts_with(b"{") {
-        return Err(Problem::invalid("The body must be a JSON object."));
-    }
     let not_json =
         |cause: &dyn Display| Problem::invalid(format!("The body is not JSON: {cause}."));
-    let mut json = serde_json::Deserializer::from_slice(bytes);
+    let text = contract::encoding::to_text(bytes).map_err(|_| not_json(&"it is not UTF-8"))?;
+    if !text.trim_ascii_start().starts_with('{') {
+        return Err(Problem::invalid("The body must be a JSON object."));
+    }
+    let mut json = serde_json::Deserializer::from_str(&text);
     let mut unknown = None;
     let mut note_unknown = |path: serde_ignored::Path<'_>| {
         if let serde_ignored::Path::Map {

@@ -1,70 +1,15 @@
 //! Answers that carry the address of the page on which a person acts on them.
 
-use catalog::proposals::{ProposalSummary, ProposalView};
-use catalog::publishing::{Comparison, Finding, Proposed, Published, Verdict};
-use catalog::{Page, links};
-use serde::Serialize;
-use utoipa::ToSchema;
+use api::{
+    ComparisonResult, Finding, GateResult, LinkedFinding, LinkedProposal, ListedProposal,
+    ProposeResult, Proposed, PublishResult, Published,
+};
+use catalog::links;
+use catalog::proposals::ProposalSummary;
+use catalog::publishing::{Comparison, Verdict};
 
 use super::caller::Caller;
 use super::{Json, Result};
-
-macro_rules! with_proposal_url {
-    ($($name:ident($inner:ident) = |$value:ident| $number:expr;)*) => {$(
-        #[derive(Serialize, ToSchema)]
-        pub(super) struct $name {
-            #[serde(flatten)]
-            inner: $inner,
-            /// The proposal's page. Null where there is no proposal.
-            url: Option<String>,
-        }
-
-        impl $name {
-            pub(super) fn new(caller: &Caller, $value: $inner) -> Self {
-                let number: Option<i64> = $number;
-                Self {
-                    url: number.map(|number| caller.url(&links::proposal(number))),
-                    inner: $value,
-                }
-            }
-        }
-    )*};
-}
-
-with_proposal_url! {
-    LinkedProposal(ProposalView) = |view| Some(view.proposal.number);
-    ListedProposal(ProposalSummary) = |summary| Some(summary.proposal.number);
-    PublishResult(Published) = |published| published.proposal;
-    ProposeResult(Proposed) = |proposed| proposed.proposal;
-    GateResult(Verdict) = |verdict| verdict.proposal;
-    LinkedFinding(Finding) = |finding| finding.proposal;
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct ComparisonResult {
-    /// Whether each of the findings has passed.
-    passed: bool,
-    id: String,
-    /// The current version, with which the schema was compared.
-    version: String,
-    /// One for each difference, gravest first.
-    findings: Vec<LinkedFinding>,
-}
-
-impl ComparisonResult {
-    pub(super) fn new(caller: &Caller, comparison: Comparison) -> Self {
-        let passed = comparison.passed();
-        let findings = comparison.findings.into_iter();
-        Self {
-            passed,
-            id: comparison.id,
-            version: comparison.version,
-            findings: findings
-                .map(|one| LinkedFinding::new(caller, one))
-                .collect(),
-        }
-    }
-}
 
 impl Caller {
     pub(super) fn url(&self, path: &str) -> String {
@@ -73,14 +18,55 @@ impl Caller {
 
     /// What every call on a proposal answers: how it stands now.
     pub(super) async fn proposal(&self, number: i64) -> Result<Json<LinkedProposal>> {
-        let view = self.catalog.proposal(&self.actor, number).await?;
-        Ok(Json(LinkedProposal::new(self, view)))
+        let view = self.catalog.proposals().get(&self.actor, number).await?;
+        Ok(Json(LinkedProposal {
+            url: self.proposal_url(Some(view.proposal.number)),
+            view: view.into(),
+        }))
     }
-}
 
-pub(super) fn map_page<T, U>(page: Page<T>, convert: impl FnMut(T) -> U) -> Page<U> {
-    Page {
-        items: page.items.into_iter().map(convert).collect(),
-        next: page.next,
+    fn proposal_url(&self, number: Option<i64>) -> Option<String> {
+        number.map(|number| self.url(&links::proposal(number)))
+    }
+
+    pub(super) fn link_summary(&self, summary: ProposalSummary) -> ListedProposal {
+        ListedProposal {
+            url: self.proposal_url(Some(summary.proposal.number)),
+            summary: summary.into(),
+        }
+    }
+
+    pub(super) fn link_published(&self, published: Published) -> PublishResult {
+        PublishResult {
+            url: self.proposal_url(published.proposal),
+            published,
+        }
+    }
+
+    pub(super) fn link_proposed(&self, proposed: Proposed) -> ProposeResult {
+        ProposeResult {
+            url: self.proposal_url(proposed.proposal),
+            proposed,
+        }
+    }
+
+    pub(super) fn link_verdict(&self, verdict: Verdict) -> GateResult {
+        GateResult {
+            url: self.proposal_url(verdict.proposal),
+            verdict: verdict.into(),
+        }
+    }
+
+    pub(super) fn link_comparison(&self, comparison: Comparison) -> ComparisonResult {
+        let link = |finding: Finding| LinkedFinding {
+            url: self.proposal_url(finding.proposal),
+            finding,
+        };
+        ComparisonResult {
+            passed: comparison.passed(),
+            id: comparison.id,
+            version: comparison.version,
+            findings: comparison.findings.into_iter().map(link).collect(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Handing a contract to another team.
 
-use catalog::contracts::ContractSummary;
+use api::ContractSummary;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -34,9 +34,10 @@ async fn offer_ownership(
     Json(offer): Json<Offer>,
 ) -> Result<Json<ContractSummary>> {
     catalog
-        .offer_ownership(&actor, &path.id, &offer.team)
+        .ownership()
+        .offer(&actor, &path.id, &offer.team)
         .await?;
-    Ok(Json(catalog.contract(&actor, &path.id).await?))
+    Ok(Json(catalog.contracts().get(&actor, &path.id).await?))
 }
 
 /// Take back or decline an offer
@@ -48,8 +49,8 @@ async fn cancel_ownership_offer(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ContractPath>,
 ) -> Result<Json<ContractSummary>> {
-    catalog.cancel_ownership_offer(&actor, &path.id).await?;
-    Ok(Json(catalog.contract(&actor, &path.id).await?))
+    catalog.ownership().cancel_offer(&actor, &path.id).await?;
+    Ok(Json(catalog.contracts().get(&actor, &path.id).await?))
 }
 
 /// Accept a contract that was offered to your team
@@ -61,6 +62,6 @@ async fn accept_ownership(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ContractPath>,
 ) -> Result<Json<ContractSummary>> {
-    catalog.accept_ownership(&actor, &path.id).await?;
-    Ok(Json(catalog.contract(&actor, &path.id).await?))
+    catalog.ownership().accept(&actor, &path.id).await?;
+    Ok(Json(catalog.contracts().get(&actor, &path.id).await?))
 }

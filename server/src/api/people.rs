@@ -1,9 +1,10 @@
 //! Accounts, invitations and who belongs to which team.
 
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::access::Action;
 use catalog::accounts::{Invitation, NewPerson, Person, PersonChange};
-use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -47,14 +48,16 @@ fn created(caller: &Caller, invitation: Invitation) -> (StatusCode, Json<Invitat
 }
 
 /// List the people
-#[utoipa::path(get, path = "/people", tag = "People", params(Paging), responses(
+#[utoipa::path(get, path = "/people", tag = "People", params(PageQuery), responses(
     (status = 200, description = "Everybody who has an account.", body = Page<Person>),
 ))]
 async fn list_people(
     Caller { catalog, actor, .. }: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Person>>> {
-    Ok(Json(catalog.people(&actor, None, &paging).await?))
+    Ok(Json(
+        catalog.accounts().people(&actor, None, &paging).await?,
+    ))
 }
 
 /// Invite a person
@@ -68,7 +71,11 @@ async fn invite(
     caller: Caller,
     Json(new): Json<NewPerson>,
 ) -> Result<(StatusCode, Json<InvitationLink>)> {
-    let invitation = caller.catalog.invite(&caller.actor, &new).await?;
+    let invitation = caller
+        .catalog
+        .accounts()
+        .invite(&caller.actor, &new)
+        .await?;
     Ok(created(&caller, invitation))
 }
 
@@ -80,13 +87,18 @@ async fn get_person(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<PersonPath>,
 ) -> Result<Json<Person>> {
-    Ok(Json(catalog.person(&actor, &path.email).await?))
+    Ok(Json(catalog.accounts().person(&actor, &path.email).await?))
 }
 
 /// The id of the person on whom an admin acts.
 async fn administered(caller: &Caller, path: &PersonPath) -> Result<i64> {
     caller.actor.require(Action::Administer)?;
-    Ok(caller.catalog.person(&caller.actor, &path.email).await?.id)
+    Ok(caller
+        .catalog
+        .accounts()
+        .person(&caller.actor, &path.email)
+        .await?
+        .id)
 }
 
 /// Change or deactivate a person
@@ -105,6 +117,7 @@ async fn change_person(
     Ok(Json(
         caller
             .catalog
+            .accounts()
             .change_person(&caller.actor, id, &change)
             .await?,
     ))
@@ -118,7 +131,11 @@ async fn change_person(
 ))]
 async fn unlink_person(caller: Caller, Path(path): Path<PersonPath>) -> Result<StatusCode> {
     let id = administered(&caller, &path).await?;
-    caller.catalog.unlink_person(&caller.actor, id).await?;
+    caller
+        .catalog
+        .accounts()
+        .unlink_person(&caller.actor, id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -130,7 +147,11 @@ async fn unlink_person(caller: Caller, Path(path): Path<PersonPath>) -> Result<S
 ))]
 async fn revoke_invitation(caller: Caller, Path(path): Path<PersonPath>) -> Result<StatusCode> {
     let id = administered(&caller, &path).await?;
-    caller.catalog.revoke_invitation(&caller.actor, id).await?;
+    caller
+        .catalog
+        .accounts()
+        .revoke_invitation(&caller.actor, id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -146,12 +167,16 @@ async fn invite_again(
     Path(path): Path<PersonPath>,
 ) -> Result<(StatusCode, Json<InvitationLink>)> {
     let id = administered(&caller, &path).await?;
-    let invitation = caller.catalog.invite_again(&caller.actor, id).await?;
+    let invitation = caller
+        .catalog
+        .accounts()
+        .invite_again(&caller.actor, id)
+        .await?;
     Ok(created(&caller, invitation))
 }
 
 /// List a team's members
-#[utoipa::path(get, path = "/teams/{slug}/members", tag = "Teams", params(TeamPath, Paging), responses(
+#[utoipa::path(get, path = "/teams/{slug}/members", tag = "Teams", params(TeamPath, PageQuery), responses(
     (status = 200, description = "The members.", body = Page<Person>),
 ))]
 async fn list_members(
@@ -159,9 +184,12 @@ async fn list_members(
     Path(path): Path<TeamPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Person>>> {
-    let team = catalog.team(&actor, &path.slug).await?;
+    let team = catalog.accounts().team(&actor, &path.slug).await?;
     Ok(Json(
-        catalog.people(&actor, Some(&team.slug), &paging).await?,
+        catalog
+            .accounts()
+            .people(&actor, Some(&team.slug), &paging)
+            .await?,
     ))
 }
 
@@ -185,7 +213,10 @@ async fn add_member(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<MemberPath>,
 ) -> Result<StatusCode> {
-    catalog.add_member(&actor, &path.slug, &path.email).await?;
+    catalog
+        .accounts()
+        .add_member(&actor, &path.slug, &path.email)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -199,7 +230,10 @@ async fn remove_member(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<MemberPath>,
 ) -> Result<StatusCode> {
-    let person = catalog.person(&actor, &path.email).await?;
-    catalog.remove_member(&actor, &path.slug, person.id).await?;
+    let person = catalog.accounts().person(&actor, &path.email).await?;
+    catalog
+        .accounts()
+        .remove_member(&actor, &path.slug, person.id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,7 +1,8 @@
 //! Reviews of personal data.
 
+use api::{Page, PageQuery};
+use catalog::Paging;
 use catalog::personal_data::{PiiReview, ReviewFilter, Ruling};
-use catalog::{Page, Paging};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -26,7 +27,7 @@ struct ReviewPath {
 }
 
 /// List the reviews of personal data
-#[utoipa::path(get, path = "/pii-reviews", tag = "Personal data", params(ReviewFilter, Paging), responses(
+#[utoipa::path(get, path = "/pii-reviews", tag = "Personal data", params(ReviewFilter, PageQuery), responses(
     (status = 200, description = "One for each declared or suspected field and each held change, oldest first.", body = Page<PiiReview>),
 ))]
 async fn list_pii_reviews(
@@ -34,7 +35,12 @@ async fn list_pii_reviews(
     Query(filter): Query<ReviewFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<PiiReview>>> {
-    Ok(Json(catalog.pii_reviews(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog
+            .personal_data()
+            .pii_reviews(&actor, &filter, &paging)
+            .await?,
+    ))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -49,7 +55,7 @@ struct PiiSummary {
     (status = 200, description = "Across the catalog.", body = PiiSummary),
 ))]
 async fn get_pii_summary(Caller { catalog, actor, .. }: Caller) -> Result<Json<PiiSummary>> {
-    let (pending, total) = catalog.pii_totals(&actor).await?;
+    let (pending, total) = catalog.personal_data().pii_totals(&actor).await?;
     Ok(Json(PiiSummary { pending, total }))
 }
 
@@ -61,7 +67,9 @@ async fn get_pii_review(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ReviewPath>,
 ) -> Result<Json<PiiReview>> {
-    Ok(Json(catalog.pii_review(&actor, path.id).await?))
+    Ok(Json(
+        catalog.personal_data().pii_review(&actor, path.id).await?,
+    ))
 }
 
 /// Decide a review
@@ -78,7 +86,10 @@ async fn decide_pii_review(
     Json(ruling): Json<Ruling>,
 ) -> Result<Json<PiiReview>> {
     catalog
+        .personal_data()
         .decide_pii_reviews(&actor, &[path.id], &ruling)
         .await?;
-    Ok(Json(catalog.pii_review(&actor, path.id).await?))
+    Ok(Json(
+        catalog.personal_data().pii_review(&actor, path.id).await?,
+    ))
 }

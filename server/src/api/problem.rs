@@ -1,12 +1,10 @@
 //! Every error of the API is an RFC 9457 problem document.
 
+use api::ProblemDocument;
 use axum::http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use catalog::Error;
-use catalog::proposals::Blocker;
-use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::status;
 
@@ -17,41 +15,11 @@ pub(super) struct Problem {
     document: Box<ProblemDocument>,
 }
 
-/// Why a call was refused or failed, as in RFC 9457.
-#[derive(Default, Serialize, ToSchema)]
-#[schema(as = Problem)]
-pub(super) struct ProblemDocument {
-    /// Always `about:blank`: the status says what kind of problem it is.
-    #[serde(rename = "type")]
-    kind: &'static str,
-    title: &'static str,
-    status: u16,
-    /// What is wrong, written for a person.
-    detail: String,
-    /// The JSON key or parameter at fault.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
-    /// The id of the rule that a document breaks.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rule: Option<&'static str>,
-    /// The place in the document, from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<usize>,
-    /// What to do about it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hint: Option<String>,
-    /// What holds a release back.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    blockers: Option<Vec<Blocker>>,
-}
-
 impl Problem {
     pub(super) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         let document = ProblemDocument {
-            kind: "about:blank",
-            title: status.canonical_reason().unwrap_or_default(),
+            kind: "about:blank".to_owned(),
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
             status: status.as_u16(),
             detail: detail.into(),
             ..ProblemDocument::default()
@@ -75,11 +43,9 @@ impl Problem {
         self.document.hint = Some(hint.into());
         self
     }
-}
 
-impl From<Error> for ProblemDocument {
-    fn from(error: Error) -> Self {
-        *Problem::from(error).document
+    pub(super) fn into_document(self) -> ProblemDocument {
+        *self.document
     }
 }
 
@@ -91,7 +57,7 @@ impl From<Error> for Problem {
             Error::Invalid { field, .. } => document.field = Some(field.to_owned()),
             Error::Blocked(blockers) => document.blockers = Some(blockers),
             Error::Document(fault) => {
-                document.rule = Some(fault.rule);
+                document.rule = Some(fault.rule.to_owned());
                 document.line = fault.position.map(|position| position.line);
                 document.column = fault.position.map(|position| position.column);
                 document.hint = fault.hint;

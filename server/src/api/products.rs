@@ -1,12 +1,10 @@
 //! Data products and domains.
 
+use api::{OwnerQuery, Page, PageQuery, PublishStatus, PublishedProduct};
 use axum::http::StatusCode;
-use catalog::products::{
-    PortSide, ProductContract, ProductFilter, ProductSummary, PublishedProduct,
-};
-use catalog::publishing::PublishStatus;
+use catalog::Paging;
+use catalog::products::{PortSide, ProductContract, ProductFilter, ProductSummary};
 use catalog::search::Domain;
-use catalog::{Page, Paging};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -35,14 +33,6 @@ struct ProductPath {
     id: String,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct OwnerQuery {
-    /// The team that a platform team acts for.
-    team: Option<String>,
-}
-
 /// Publish a data product
 ///
 /// The first team to name or publish a product owns it. A later document replaces the earlier one.
@@ -60,7 +50,8 @@ async fn publish_product(
     Upload(source): Document,
 ) -> Result<(StatusCode, Json<PublishedProduct>)> {
     let published = catalog
-        .publish_product(&actor, source, query.team.as_deref())
+        .products()
+        .publish(&actor, source, query.team.as_deref())
         .await?;
     let status = match published.status {
         PublishStatus::Unchanged => StatusCode::OK,
@@ -72,7 +63,7 @@ async fn publish_product(
 /// List the data products
 ///
 /// Those that contracts only name by `dataProduct` are among them.
-#[utoipa::path(get, path = "/products", tag = "Data products", params(ProductFilter, Paging), responses(
+#[utoipa::path(get, path = "/products", tag = "Data products", params(ProductFilter, PageQuery), responses(
     (status = 200, description = "In the order of their ids.", body = Page<ProductSummary>),
 ))]
 async fn list_products(
@@ -80,7 +71,9 @@ async fn list_products(
     Query(filter): Query<ProductFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<ProductSummary>>> {
-    Ok(Json(catalog.products(&actor, &filter, &paging).await?))
+    Ok(Json(
+        catalog.products().list(&actor, &filter, &paging).await?,
+    ))
 }
 
 /// Get a data product
@@ -91,7 +84,7 @@ async fn get_product(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ProductPath>,
 ) -> Result<Json<ProductSummary>> {
-    Ok(Json(catalog.product(&actor, &path.id).await?))
+    Ok(Json(catalog.products().get(&actor, &path.id).await?))
 }
 
 /// Remove a data product's document
@@ -105,7 +98,7 @@ async fn remove_product(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ProductPath>,
 ) -> Result<StatusCode> {
-    catalog.remove_product(&actor, &path.id).await?;
+    catalog.products().remove(&actor, &path.id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -128,9 +121,10 @@ async fn hand_over_product(
     Json(owner): Json<NewProductOwner>,
 ) -> Result<Json<ProductSummary>> {
     catalog
-        .hand_over_product(&actor, &path.id, &owner.team)
+        .products()
+        .hand_over(&actor, &path.id, &owner.team)
         .await?;
-    Ok(Json(catalog.product(&actor, &path.id).await?))
+    Ok(Json(catalog.products().get(&actor, &path.id).await?))
 }
 
 /// Get a data product as ODPS
@@ -141,11 +135,11 @@ async fn get_product_source(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ProductPath>,
 ) -> Result<Text> {
-    Ok(Text(catalog.product_source(&actor, &path.id).await?))
+    Ok(Text(catalog.products().source(&actor, &path.id).await?))
 }
 
 /// List the contracts that a data product offers
-#[utoipa::path(get, path = "/products/{id}/outputs", tag = "Data products", params(ProductPath, Paging), responses(
+#[utoipa::path(get, path = "/products/{id}/outputs", tag = "Data products", params(ProductPath, PageQuery), responses(
     (status = 200, description = "In the order of their ids.", body = Page<ProductContract>),
 ))]
 async fn list_product_outputs(
@@ -155,13 +149,14 @@ async fn list_product_outputs(
 ) -> Result<Json<Page<ProductContract>>> {
     Ok(Json(
         catalog
-            .product_contracts(&actor, &path.id, PortSide::Output, &paging)
+            .products()
+            .contracts(&actor, &path.id, PortSide::Output, &paging)
             .await?,
     ))
 }
 
 /// List the contracts that a data product is made from
-#[utoipa::path(get, path = "/products/{id}/inputs", tag = "Data products", params(ProductPath, Paging), responses(
+#[utoipa::path(get, path = "/products/{id}/inputs", tag = "Data products", params(ProductPath, PageQuery), responses(
     (status = 200, description = "In the order of their ids.", body = Page<ProductContract>),
 ))]
 async fn list_product_inputs(
@@ -171,13 +166,14 @@ async fn list_product_inputs(
 ) -> Result<Json<Page<ProductContract>>> {
     Ok(Json(
         catalog
-            .product_contracts(&actor, &path.id, PortSide::Input, &paging)
+            .products()
+            .contracts(&actor, &path.id, PortSide::Input, &paging)
             .await?,
     ))
 }
 
 /// List the domains
-#[utoipa::path(get, path = "/domains", tag = "Data products", params(Paging), responses(
+#[utoipa::path(get, path = "/domains", tag = "Data products", params(PageQuery), responses(
     (status = 200, description = "In the order of their names.", body = Page<Domain>),
     (status = 409, description = "The search index, which counts them, is being built."),
 ))]
@@ -192,6 +188,7 @@ async fn list_domains(
         )
     };
     catalog
+        .search()
         .domains(&actor, &paging)
         .await?
         .map(Json)

@@ -1,19 +1,20 @@
 //! Opening, revising and reading proposals.
 
+use api::{
+    LinkedProposal, ListedProposal, NewProposal, Page, PageQuery, ProposeResult, PublishQuery,
+};
 use axum::http::StatusCode;
+use catalog::Paging;
 use catalog::proposals::{Details, ProposalFilter};
 use catalog::publishing::Publish;
-use catalog::{Page, Paging};
-use jiff::Timestamp;
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::contracts::Text;
 use super::input::{Json, Path, Query};
-use super::links::{LinkedProposal, ListedProposal, ProposeResult, map_page};
-use super::publishing::PublishQuery;
+use super::publishing::publish_request;
 use super::uploads::{Document, Upload};
 use super::{Result, Routes};
 
@@ -32,7 +33,7 @@ pub(super) struct ProposalPath {
 }
 
 /// List proposals
-#[utoipa::path(get, path = "/proposals", tag = "Proposals", params(ProposalFilter, Paging), responses(
+#[utoipa::path(get, path = "/proposals", tag = "Proposals", params(ProposalFilter, PageQuery), responses(
     (status = 200, description = "Newest first.", body = Page<ListedProposal>),
 ))]
 async fn list_proposals(
@@ -42,34 +43,10 @@ async fn list_proposals(
 ) -> Result<Json<Page<ListedProposal>>> {
     let page = caller
         .catalog
-        .proposals(&caller.actor, &filter, &paging)
+        .proposals()
+        .list(&caller.actor, &filter, &paging)
         .await?;
-    Ok(Json(map_page(page, |one| {
-        ListedProposal::new(&caller, one)
-    })))
-}
-
-/// In a revision, what is left out stays as it was.
-#[derive(Deserialize, ToSchema)]
-struct NewProposal {
-    /// The text of the contract, YAML or JSON.
-    document: String,
-    /// The git branch. A later call with the same one revises its proposal.
-    #[serde(rename = "ref")]
-    git_ref: Option<String>,
-    /// Why the change is made.
-    reason: Option<String>,
-    /// How to migrate, as Markdown.
-    notes: Option<String>,
-    /// When to release it, if it is clear by then.
-    #[schema(value_type = Option<String>, format = DateTime)]
-    release_at: Option<Timestamp>,
-    /// The paths of fields whose meaning changes.
-    meaning_changed: Option<Vec<String>>,
-    /// The number of the change request that it answers.
-    request: Option<i64>,
-    /// The team that a platform team acts for.
-    team: Option<String>,
+    Ok(Json(page.map(|one| caller.link_summary(one))))
 }
 
 /// Propose a change
@@ -96,12 +73,16 @@ async fn propose(
             ..Details::default()
         },
     };
-    let proposed = caller.catalog.propose(&caller.actor, &request).await?;
+    let proposed = caller
+        .catalog
+        .publishing()
+        .propose(&caller.actor, &request)
+        .await?;
     let status = match proposed.created {
         true => StatusCode::CREATED,
         false => StatusCode::OK,
     };
-    Ok((status, Json(ProposeResult::new(&caller, proposed))))
+    Ok((status, Json(caller.link_proposed(proposed))))
 }
 
 /// Get a proposal
@@ -131,12 +112,13 @@ async fn revise(
     Query(query): Query<PublishQuery>,
     Upload(source): Document,
 ) -> Result<Json<ProposeResult>> {
-    let request = query.with(source);
+    let request = publish_request(query, source);
     let revised = caller
         .catalog
+        .publishing()
         .revise(&caller.actor, path.number, &request)
         .await?;
-    Ok(Json(ProposeResult::new(&caller, revised)))
+    Ok(Json(caller.link_proposed(revised)))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -155,7 +137,7 @@ async fn get_proposal_source(
     Path(path): Path<ProposalPath>,
     Query(side): Query<SideQuery>,
 ) -> Result<Text> {
-    let (base, proposed) = catalog.proposal_sources(&actor, path.number).await?;
+    let (base, proposed) = catalog.proposals().sources(&actor, path.number).await?;
     Ok(Text(if side.base == Some(true) {
         base
     } else {

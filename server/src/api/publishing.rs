@@ -1,21 +1,20 @@
 //! Publishing, retiring and undoing.
 
+use api::{
+    Batch, BatchOutcome, BatchResult, ContractSummary, PublishQuery, PublishResult, PublishStatus,
+};
 use axum::http::StatusCode;
-use catalog::contracts::ContractSummary;
 use catalog::proposals::Details;
-use catalog::publishing::{Publish, PublishStatus};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use catalog::publishing::Publish;
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::contracts::{ContractPath, Text};
 use super::input::{Json, Path, Query};
-use super::links::PublishResult;
-use super::problem::ProblemDocument;
 use super::uploads::{Document, Upload};
-use super::{Result, Routes};
+use super::{Problem, Result, Routes};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -25,48 +24,23 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(undo))
 }
 
-/// An unknown parameter is refused: a misspelt `meaning_changed` must not skip the notice.
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct PublishQuery {
-    /// The team that a platform team acts for.
-    team: Option<String>,
-    /// The git branch that a proposal belongs to.
-    #[serde(rename = "ref")]
-    git_ref: Option<String>,
-    /// Why the change is made.
-    reason: Option<String>,
-    /// How to migrate, as Markdown.
-    notes: Option<String>,
-    /// When to release it, if it is clear by then. Until then it is held as a proposal.
-    #[param(value_type = Option<String>, format = DateTime)]
-    release_at: Option<Timestamp>,
-    /// The path of a field whose meaning changes. Repeat it for several; send it empty for none.
-    meaning_changed: Option<Vec<String>>,
-    /// The number of the change request that the document answers.
-    request: Option<i64>,
-}
-
-impl PublishQuery {
-    pub(super) fn with(self, source: Vec<u8>) -> Publish {
-        let mut meaning_changed = self.meaning_changed;
-        if let Some(paths) = &mut meaning_changed {
-            paths.retain(|path| !path.is_empty());
-        }
-        Publish {
-            source,
-            team: self.team,
-            details: Details {
-                git_ref: self.git_ref,
-                reason: self.reason,
-                notes: self.notes,
-                release_at: self.release_at,
-                meaning_changed,
-                request: self.request,
-                ..Details::default()
-            },
-        }
+pub(super) fn publish_request(query: PublishQuery, source: Vec<u8>) -> Publish {
+    let mut meaning_changed = query.meaning_changed;
+    if let Some(paths) = &mut meaning_changed {
+        paths.retain(|path| !path.is_empty());
+    }
+    Publish {
+        source,
+        team: query.team,
+        details: Details {
+            git_ref: query.git_ref,
+            reason: query.reason,
+            notes: query.notes,
+            release_at: query.release_at,
+            meaning_changed,
+            request: query.request,
+            ..Details::default()
+        },
     }
 }
 
@@ -88,33 +62,18 @@ async fn publish(
     Query(query): Query<PublishQuery>,
     Upload(source): Document,
 ) -> Result<(StatusCode, Json<PublishResult>)> {
-    let request = query.with(source);
-    let published = caller.catalog.publish(&caller.actor, &request).await?;
+    let request = publish_request(query, source);
+    let published = caller
+        .catalog
+        .publishing()
+        .publish(&caller.actor, &request)
+        .await?;
     let status = match published.status {
         PublishStatus::Published => StatusCode::CREATED,
         PublishStatus::Unchanged => StatusCode::OK,
         PublishStatus::Proposed => StatusCode::ACCEPTED,
     };
-    Ok((status, Json(PublishResult::new(&caller, published))))
-}
-
-#[derive(Deserialize, ToSchema)]
-struct Batch {
-    /// The texts of up to 1,000 contracts.
-    documents: Vec<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct BatchResult {
-    /// One for each document, in their order.
-    results: Vec<BatchOutcome>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-enum BatchOutcome {
-    Accepted(PublishResult),
-    Refused(ProblemDocument),
+    Ok((status, Json(caller.link_published(published))))
 }
 
 /// Publish many contracts
@@ -129,15 +88,19 @@ async fn publish_batch(
     Query(query): Query<PublishQuery>,
     Json(batch): Json<Batch>,
 ) -> Result<Json<BatchResult>> {
-    let common = query.with(Vec::new());
+    let common = publish_request(query, Vec::new());
     let requests = Vec::from_iter(batch.documents.into_iter().map(|text| Publish {
         source: text.into_bytes(),
         ..common.clone()
     }));
-    let outcomes = caller.catalog.publish_all(&caller.actor, &requests).await?;
+    let outcomes = caller
+        .catalog
+        .publishing()
+        .publish_all(&caller.actor, &requests)
+        .await?;
     let results = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(published) => BatchOutcome::Accepted(PublishResult::new(&caller, published)),
-        Err(refusal) => BatchOutcome::Refused(refusal.into()),
+        Ok(published) => BatchOutcome::Accepted(caller.link_published(published)),
+        Err(refusal) => BatchOutcome::Refused(Problem::from(refusal).into_document()),
     });
     Ok(Json(BatchResult {
         results: results.collect(),
@@ -154,7 +117,9 @@ async fn get_retirement(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<ContractPath>,
 ) -> Result<Text> {
-    Ok(Text(catalog.retirement(&actor, &path.id).await?))
+    Ok(Text(
+        catalog.publishing().retirement(&actor, &path.id).await?,
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -177,7 +142,8 @@ async fn undo(
     Json(undo): Json<Undo>,
 ) -> Result<Json<ContractSummary>> {
     catalog
+        .publishing()
         .undo(&actor, &path.id, &undo.reason, undo.number)
         .await?;
-    Ok(Json(catalog.contract(&actor, &path.id).await?))
+    Ok(Json(catalog.contracts().get(&actor, &path.id).await?))
 }

@@ -34,5 +34,10 @@ async fn purge_value(
     Path(path): Path<ContractPath>,
     Json(purge): Json<Purge>,
 ) -> Result<Json<Purged>> {
-    Ok(Json(catalog.purge(&actor, &path.id, &purge.value).await?))
+    Ok(Json(
+        catalog
+            .purging()
+            .purge(&actor, &path.id, &purge.value)
+            .await?,
+    ))
 }

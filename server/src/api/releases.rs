@@ -1,12 +1,12 @@
 //! How a proposal ends.
 
-use serde::{Deserialize, Serialize};
+use api::{Branch, LinkedProposal, Withdrawn};
+use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Path};
-use super::links::LinkedProposal;
 use super::proposals::ProposalPath;
 use super::{Result, Routes};
 
@@ -27,7 +27,11 @@ pub(super) fn routes() -> Routes {
     (status = 409, description = "It has `blockers`, or is no longer open."),
 ))]
 async fn release(caller: Caller, Path(path): Path<ProposalPath>) -> Result<Json<LinkedProposal>> {
-    caller.catalog.release(&caller.actor, path.number).await?;
+    caller
+        .catalog
+        .releases()
+        .release(&caller.actor, path.number)
+        .await?;
     caller.proposal(path.number).await
 }
 
@@ -50,6 +54,7 @@ async fn release_in_emergency(
 ) -> Result<Json<LinkedProposal>> {
     let Caller { catalog, actor, .. } = &caller;
     catalog
+        .releases()
         .release_in_emergency(actor, path.number, &emergency.reason)
         .await?;
     caller.proposal(path.number).await
@@ -68,6 +73,7 @@ async fn clear_release_time(
 ) -> Result<Json<LinkedProposal>> {
     caller
         .catalog
+        .proposals()
         .clear_release_time(&caller.actor, path.number)
         .await?;
     caller.proposal(path.number).await
@@ -81,25 +87,12 @@ async fn clear_release_time(
     (status = 409, description = "It is no longer open."),
 ))]
 async fn withdraw(caller: Caller, Path(path): Path<ProposalPath>) -> Result<Json<LinkedProposal>> {
-    caller.catalog.withdraw(&caller.actor, path.number).await?;
+    caller
+        .catalog
+        .proposals()
+        .withdraw(&caller.actor, path.number)
+        .await?;
     caller.proposal(path.number).await
-}
-
-#[derive(Deserialize, ToSchema)]
-struct Branch {
-    /// The git branch.
-    #[serde(rename = "ref")]
-    git_ref: String,
-    /// Only this team's proposals. Branch names repeat across a platform team's repositories.
-    team: Option<String>,
-    /// Only the proposals of the contracts with these ids, such as those of one repository.
-    contracts: Option<Vec<String>>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Withdrawn {
-    /// The numbers of the proposals. Empty if the branch had none.
-    withdrawn: Vec<i64>,
 }
 
 /// Withdraw the proposals of a git branch
@@ -114,10 +107,16 @@ async fn withdraw_branch(
     let withdrawn = match &branch.contracts {
         Some(ids) => {
             catalog
+                .proposals()
                 .withdraw_ref_in(&actor, &branch.git_ref, team, ids)
                 .await?
         }
-        None => catalog.withdraw_ref(&actor, &branch.git_ref, team).await?,
+        None => {
+            catalog
+                .proposals()
+                .withdraw_ref(&actor, &branch.git_ref, team)
+                .await?
+        }
     };
     Ok(Json(Withdrawn { withdrawn }))
 }

@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
+use api::{Page, PageQuery, Receipt, ResultOptions, UnmatchedResult};
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
-use catalog::health::{Receipt, ResultOptions, UnmatchedResult};
-use catalog::{Catalog, Error, Page, Paging};
-use contract::results::{self, MAX_RESULT_BYTES, Results};
+use catalog::{Error, Paging};
+use formats::results::{self, MAX_RESULT_BYTES, Results};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
@@ -40,6 +40,7 @@ async fn report_results(
     Ok(Json(
         caller
             .catalog
+            .health()
             .report_results(&caller.actor, &results, &options)
             .await?,
     ))
@@ -65,19 +66,24 @@ async fn report_lineage(
     .await?;
     let Caller { catalog, actor, .. } = caller;
     Ok(Json(
-        catalog.report_results(&actor, &results, &options).await?,
+        catalog
+            .health()
+            .report_results(&actor, &results, &options)
+            .await?,
     ))
 }
 
 /// List results that matched no contract
-#[utoipa::path(get, path = "/results/unmatched", tag = "Health", params(Paging), responses(
+#[utoipa::path(get, path = "/results/unmatched", tag = "Health", params(PageQuery), responses(
     (status = 200, description = "Those of the last 31 days, each table once.", body = Page<UnmatchedResult>),
 ))]
 async fn list_unmatched_results(
     Caller { catalog, actor, .. }: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<UnmatchedResult>>> {
-    Ok(Json(catalog.unmatched_results(&actor, &paging).await?))
+    Ok(Json(
+        catalog.health().unmatched_results(&actor, &paging).await?,
+    ))
 }
 
 pub(super) async fn read(caller: &Caller, request: Request) -> Result<Results> {
@@ -87,7 +93,7 @@ pub(super) async fn read(caller: &Caller, request: Request) -> Result<Results> {
 type Parser = fn(Vec<File>) -> std::result::Result<Results, contract::Problem>;
 
 async fn read_with(caller: &Caller, request: Request, parse: Parser) -> Result<Results> {
-    Catalog::require_reporter(&caller.actor)?;
+    catalog::health::require_reporter(&caller.actor)?;
     let headers = request.headers().clone();
     let Upload(mut body) = Upload::<MAX_RESULT_BYTES>::from_request(request, &()).await?;
     let encoding = headers

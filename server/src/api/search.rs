@@ -1,7 +1,9 @@
 //! Searching the catalog.
 
+use api::PageQuery;
 use catalog::Paging;
-use catalog::search::{Search, SearchResults, SortOrder};
+use catalog::search::SearchResults;
+use search::{Search, SortOrder};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -25,7 +27,7 @@ struct SearchQuery {
 }
 
 /// Search the catalog
-#[utoipa::path(get, path = "/search", tag = "Contracts", params(SearchQuery, Paging), responses(
+#[utoipa::path(get, path = "/search", tag = "Contracts", params(SearchQuery, PageQuery), responses(
     (status = 200, description = "Best first, unless `sort` says otherwise.", body = SearchResults),
 ))]
 async fn search(
@@ -38,6 +40,9 @@ async fn search(
         ..Search::new(&query.q.unwrap_or_default())
     };
     Ok(Json(
-        catalog.search_unmarked(&actor, &search, &paging).await?,
+        catalog
+            .search()
+            .find_unmarked(&actor, &search, &paging)
+            .await?,
     ))
 }

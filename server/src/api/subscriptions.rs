@@ -1,10 +1,9 @@
 //! Who reads which fields.
 
+use api::{FieldsUsed, Page, PageQuery, Subscribe, SubscriberQuery, Subscription};
 use axum::http::StatusCode;
-use catalog::subscriptions::{
-    FieldReaders, FieldsUsed, Subscribe, Subscription, SubscriptionFilter, SubscriptionKey,
-};
-use catalog::{Page, Paging};
+use catalog::Paging;
+use catalog::subscriptions::{FieldReaders, SubscriptionFilter, SubscriptionKey};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -35,14 +34,6 @@ struct SubscriptionPath {
     name: String,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-struct SubscriberQuery {
-    /// The subscribing team. The token's own unless given.
-    team: Option<String>,
-}
-
 impl SubscriptionPath {
     fn key<'a>(&'a self, subscriber: &'a SubscriberQuery) -> SubscriptionKey<'a> {
         SubscriptionKey {
@@ -54,7 +45,7 @@ impl SubscriptionPath {
 }
 
 /// List a contract's subscriptions
-#[utoipa::path(get, path = "/contracts/{id}/subscriptions", tag = "Subscriptions", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/subscriptions", tag = "Subscriptions", params(ContractPath, PageQuery), responses(
     (status = 200, description = "Oldest first.", body = Page<Subscription>),
 ))]
 async fn list_subscriptions(
@@ -66,11 +57,15 @@ async fn list_subscriptions(
         contract: Some(&path.id),
         ..SubscriptionFilter::default()
     };
-    Ok(Json(catalog.subscriptions(&actor, filter, &paging).await?))
+    let page = catalog
+        .subscriptions()
+        .list(&actor, filter, &paging)
+        .await?;
+    Ok(Json(page.map(Into::into)))
 }
 
 /// List a team's subscriptions
-#[utoipa::path(get, path = "/teams/{slug}/subscriptions", tag = "Subscriptions", params(TeamPath, Paging), responses(
+#[utoipa::path(get, path = "/teams/{slug}/subscriptions", tag = "Subscriptions", params(TeamPath, PageQuery), responses(
     (status = 200, description = "Oldest first.", body = Page<Subscription>),
 ))]
 async fn list_team_subscriptions(
@@ -78,12 +73,16 @@ async fn list_team_subscriptions(
     Path(path): Path<TeamPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Subscription>>> {
-    let team = catalog.team(&actor, &path.slug).await?;
+    let team = catalog.accounts().team(&actor, &path.slug).await?;
     let filter = SubscriptionFilter {
         team: Some(&team.slug),
         ..SubscriptionFilter::default()
     };
-    Ok(Json(catalog.subscriptions(&actor, filter, &paging).await?))
+    let page = catalog
+        .subscriptions()
+        .list(&actor, filter, &paging)
+        .await?;
+    Ok(Json(page.map(Into::into)))
 }
 
 /// Get a subscription
@@ -95,7 +94,13 @@ async fn get_subscription(
     Path(path): Path<SubscriptionPath>,
     Query(query): Query<SubscriberQuery>,
 ) -> Result<Json<Subscription>> {
-    Ok(Json(catalog.subscription(&actor, path.key(&query)).await?))
+    Ok(Json(
+        catalog
+            .subscriptions()
+            .get(&actor, path.key(&query))
+            .await?
+            .into(),
+    ))
 }
 
 /// Start or change a subscription
@@ -112,12 +117,15 @@ async fn subscribe(
     Query(query): Query<SubscriberQuery>,
     Json(terms): Json<Subscribe>,
 ) -> Result<(StatusCode, Json<Subscription>)> {
-    let subscribed = catalog.subscribe(&actor, path.key(&query), &terms).await?;
+    let subscribed = catalog
+        .subscribing()
+        .subscribe(&actor, path.key(&query), &terms)
+        .await?;
     let status = match subscribed.created {
         true => StatusCode::CREATED,
         false => StatusCode::OK,
     };
-    Ok((status, Json(subscribed.subscription)))
+    Ok((status, Json(subscribed.subscription.into())))
 }
 
 /// End a subscription
@@ -132,7 +140,10 @@ async fn unsubscribe(
     Path(path): Path<SubscriptionPath>,
     Query(query): Query<SubscriberQuery>,
 ) -> Result<StatusCode> {
-    catalog.unsubscribe(&actor, path.key(&query)).await?;
+    catalog
+        .subscribing()
+        .unsubscribe(&actor, path.key(&query))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -146,12 +157,12 @@ async fn confirm_subscription(
     Query(query): Query<SubscriberQuery>,
 ) -> Result<Json<Subscription>> {
     let key = path.key(&query);
-    catalog.confirm_subscription(&actor, key).await?;
-    Ok(Json(catalog.subscription(&actor, key).await?))
+    catalog.subscriptions().confirm(&actor, key).await?;
+    Ok(Json(catalog.subscriptions().get(&actor, key).await?.into()))
 }
 
 /// List who reads each field
-#[utoipa::path(get, path = "/contracts/{id}/readers", tag = "Subscriptions", params(ContractPath, Paging), responses(
+#[utoipa::path(get, path = "/contracts/{id}/readers", tag = "Subscriptions", params(ContractPath, PageQuery), responses(
     (status = 200, description = "Every field of the current version, in its order.", body = Page<FieldReaders>),
 ))]
 async fn list_readers(
@@ -160,7 +171,10 @@ async fn list_readers(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<FieldReaders>>> {
     Ok(Json(
-        catalog.field_readers(&actor, &path.id, &paging).await?,
+        catalog
+            .subscriptions()
+            .field_readers(&actor, &path.id, &paging)
+            .await?,
     ))
 }
 
@@ -179,5 +193,10 @@ async fn find_fields_used(
     Path(path): Path<ContractPath>,
     Upload(text): Upload<{ 256 * MIB }>,
 ) -> Result<Json<FieldsUsed>> {
-    Ok(Json(catalog.fields_used_by(&actor, &path.id, &text).await?))
+    Ok(Json(
+        catalog
+            .subscriptions()
+            .fields_used_by(&actor, &path.id, &text)
+            .await?,
+    ))
 }

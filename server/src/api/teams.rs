@@ -1,11 +1,11 @@
 //! Teams and their tokens.
 
+use api::{Bearer, Page, PageQuery};
 use axum::http::StatusCode;
-use catalog::access::Membership;
+use catalog::Paging;
 use catalog::accounts::{IssuedToken, NewTeam, NewToken, Team, TeamChange, Token};
-use catalog::{Page, Paging};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
@@ -29,16 +29,6 @@ pub(super) struct TeamPath {
     pub(super) slug: String,
 }
 
-#[derive(Serialize, ToSchema)]
-struct Bearer {
-    /// How the audit log names the token.
-    name: String,
-    /// Null for the admin token.
-    team: Option<Membership>,
-    admin: bool,
-    read_only: bool,
-}
-
 /// See who the token acts for
 #[utoipa::path(get, path = "/whoami", tag = "About", responses(
     (status = 200, description = "The token is valid.", body = Bearer),
@@ -53,14 +43,14 @@ async fn whoami(Caller { actor, .. }: Caller) -> Json<Bearer> {
 }
 
 /// List the teams
-#[utoipa::path(get, path = "/teams", tag = "Teams", params(Paging), responses(
+#[utoipa::path(get, path = "/teams", tag = "Teams", params(PageQuery), responses(
     (status = 200, description = "In the order of their slugs.", body = Page<Team>),
 ))]
 async fn list_teams(
     Caller { catalog, actor, .. }: Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Team>>> {
-    Ok(Json(catalog.teams(&actor, &paging).await?))
+    Ok(Json(catalog.accounts().teams(&actor, &paging).await?))
 }
 
 /// Create a team
@@ -74,7 +64,7 @@ async fn create_team(
     Caller { catalog, actor, .. }: Caller,
     Json(new): Json<NewTeam>,
 ) -> Result<(StatusCode, Json<Team>)> {
-    let team = catalog.create_team(&actor, &new).await?;
+    let team = catalog.accounts().create_team(&actor, &new).await?;
     Ok((StatusCode::CREATED, Json(team)))
 }
 
@@ -86,7 +76,7 @@ async fn get_team(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TeamPath>,
 ) -> Result<Json<Team>> {
-    Ok(Json(catalog.team(&actor, &path.slug).await?))
+    Ok(Json(catalog.accounts().team(&actor, &path.slug).await?))
 }
 
 /// Change a team
@@ -101,7 +91,10 @@ async fn change_team(
     Json(change): Json<TeamChange>,
 ) -> Result<Json<Team>> {
     Ok(Json(
-        catalog.change_team(&actor, &path.slug, &change).await?,
+        catalog
+            .accounts()
+            .change_team(&actor, &path.slug, &change)
+            .await?,
     ))
 }
 
@@ -116,12 +109,12 @@ async fn delete_team(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TeamPath>,
 ) -> Result<StatusCode> {
-    catalog.delete_team(&actor, &path.slug).await?;
+    catalog.accounts().delete_team(&actor, &path.slug).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// List a team's tokens
-#[utoipa::path(get, path = "/teams/{slug}/tokens", tag = "Teams", params(TeamPath, Paging), responses(
+#[utoipa::path(get, path = "/teams/{slug}/tokens", tag = "Teams", params(TeamPath, PageQuery), responses(
     (status = 200, description = "Their names, never the secrets.", body = Page<Token>),
     (status = 403, description = "Only the team or an admin sees them."),
 ))]
@@ -130,7 +123,12 @@ async fn list_tokens(
     Path(path): Path<TeamPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Token>>> {
-    Ok(Json(catalog.tokens(&actor, &path.slug, &paging).await?))
+    Ok(Json(
+        catalog
+            .accounts()
+            .tokens(&actor, &path.slug, &paging)
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -160,7 +158,8 @@ async fn create_token(
         read_only: request.read_only,
     };
     let token = catalog
-        .create_token_until(&actor, &path.slug, &new, request.expires_at)
+        .accounts()
+        .create_token(&actor, &path.slug, &new, request.expires_at)
         .await?;
     Ok((StatusCode::CREATED, Json(token)))
 }
@@ -182,6 +181,9 @@ async fn revoke_token(
     Caller { catalog, actor, .. }: Caller,
     Path(path): Path<TokenPath>,
 ) -> Result<StatusCode> {
-    catalog.revoke_token(&actor, &path.slug, path.id).await?;
+    catalog
+        .accounts()
+        .revoke_token(&actor, &path.slug, path.id)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

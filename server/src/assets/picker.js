@@ -2,7 +2,7 @@
 // since a browser hides the options of one that lack the typed letters, whatever the server matched.
 
 const PAUSE_MS = 100;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** @typedef {{value: string, label: string}} Suggestion */
 
@@ -16,7 +16,7 @@ let pickers = 0;
 async function suggestions(kind, text) {
   const url = `/suggestions/${kind}?q=${encodeURIComponent(text)}`;
   try {
-    const answer = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const answer = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     return answer.ok ? await answer.json() : undefined;
   } catch {
     return undefined;

@@ -2,7 +2,7 @@
 // focus between them, so a screen reader follows.
 
 const PAUSE_MS = 100;
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 const MOST_HITS = 7;
 
 /** @type {{dialog: HTMLDialogElement, input: HTMLInputElement} | undefined} */
@@ -64,7 +64,7 @@ function makePopup() {
       if (text !== input.value) return;
       hits.replaceChildren();
       status.textContent = "Waiting for the server…";
-    }, PATIENCE_MS);
+    }, TIMEOUT_MS);
     const html = await fetch(`/?q=${encodeURIComponent(text)}&live`)
       .then((answer) => (answer.ok ? answer.text() : ""))
       .catch(() => "");

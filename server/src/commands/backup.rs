@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use catalog::backup::{self, Summary};
 use catalog::words::exact_time;
+use store::backup::{self, Summary};
 
 use super::{Outcome, Storage, stop_signal};
 
@@ -48,9 +48,8 @@ impl Restore {
 }
 
 fn contents(summary: &Summary) -> String {
-    let Summary {
-        contracts, rows, ..
-    } = summary;
-    let plural = if *contracts == 1 { "" } else { "s" };
+    let contracts = summary.rows.get("contracts").copied().unwrap_or(0);
+    let rows: u64 = summary.rows.values().sum();
+    let plural = if contracts == 1 { "" } else { "s" };
     format!("{contracts} contract{plural} ({rows} rows in all)")
 }

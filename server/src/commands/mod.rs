@@ -6,7 +6,7 @@ mod serve;
 
 use std::path::PathBuf;
 
-use catalog::Location;
+use store::Location;
 
 pub use backup::{Backup, Restore};
 pub use recover::RecoverAdmin;
@@ -41,7 +41,7 @@ impl Storage {
         self.database_url.as_deref().filter(|url| !url.is_empty())
     }
 
-    fn location(&self) -> catalog::Result<Location> {
+    fn location(&self) -> store::Result<Location> {
         Location::of(&self.data_dir, self.url())
     }
 }

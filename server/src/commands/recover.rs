@@ -1,6 +1,7 @@
 //! The way back in when no admin can sign in.
 
-use catalog::{Catalog, Clock, Location, Options};
+use catalog::{Catalog, Clock, Options};
+use store::Location;
 
 use super::{Outcome, Storage};
 
@@ -37,7 +38,7 @@ impl RecoverAdmin {
             clock: Clock::system(),
         })
         .await?;
-        let invitation = catalog.recover_admin(&self.email).await;
+        let invitation = catalog.accounts().recover_admin(&self.email).await;
         catalog.close().await;
         let invitation = invitation?;
         let email = &invitation.person.email;

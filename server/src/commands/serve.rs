@@ -4,8 +4,9 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use catalog::{Catalog, Clock, Lock, Options};
+use catalog::{Catalog, Clock, Options};
 use clap::builder::BoolishValueParser;
+use store::Lock;
 use tokio::net::TcpListener;
 
 use super::{Outcome, Storage, stop_signal};
@@ -137,8 +138,8 @@ async fn prepare(catalog: &Catalog, settings: &Settings) -> catalog::Result<Stri
         crate::demo::prepare(catalog).await?;
         return Ok(String::new());
     }
-    catalog.leave_demo().await?;
-    let greeting = catalog.set_up_link().await?.map(|secret| {
+    catalog.demo().leave().await?;
+    let greeting = catalog.accounts().set_up_link().await?.map(|secret| {
         let link = format!("{}/join/{secret}", settings.public_url);
         format!("Create the first admin with this link, which works once: {link}\n")
     });

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use catalog::health::{CheckOutcome, IncidentCause, IncidentChange, NewIncident, NewRun};
+use api::{CheckOutcome, NewRun};
+use catalog::health::{IncidentCause, IncidentChange, NewIncident};
 use catalog::{Catalog, Clock, Result};
 
 use super::{CONTRACTS, PLATFORM, actor};
@@ -73,7 +74,8 @@ fn trouble(id: &str, hours: u32) -> Trouble {
 pub(crate) async fn report_when_due(catalog: &Catalog) -> Result<()> {
     let platform = actor(catalog, PLATFORM).await?;
     let last = catalog
-        .contract(&platform, "orders")
+        .contracts()
+        .get(&platform, "orders")
         .await?
         .health
         .checked_at;
@@ -134,7 +136,7 @@ async fn enter_past_incidents(catalog: &Catalog) -> Result<()> {
             hours_lost: Some(hours_lost),
         };
         let then = catalog.with_clock(Clock::stopped(end));
-        then.open_incident(&finance, &new).await?;
+        then.incidents().open(&finance, &new).await?;
     }
     Ok(())
 }
@@ -163,14 +165,15 @@ async fn report_by_hand(
         cause: Some(cause),
         ..NewIncident::default()
     };
-    let incident = then.open_incident(&finance, &new).await?;
+    let incident = then.incidents().open(&finance, &new).await?;
     let change = IncidentChange {
         hours_lost: Some(hours),
         comment: Some(finding.to_owned()),
         ..IncidentChange::default()
     };
     later
-        .resolve_incident(&finance, incident.id, &change)
+        .incidents()
+        .resolve(&finance, incident.id, &change)
         .await
         .map(drop)
 }
@@ -181,6 +184,7 @@ async fn report(catalog: &Catalog, hours: u32, is_due: impl Fn(&str) -> bool) ->
     for (_, id, _) in CONTRACTS {
         if is_due(id) && *id != "campaign-attribution" {
             catalog
+                .health()
                 .report_run(&platform, id, &run(catalog, id, hours))
                 .await?;
         }

@@ -13,6 +13,7 @@ use super::{GOVERNANCE, PLATFORM, actor};
 pub(super) async fn review(catalog: &Catalog) -> Result<()> {
     let officer = actor(catalog, GOVERNANCE).await?;
     let mut reviews = catalog
+        .personal_data()
         .pii_reviews(&officer, &ReviewFilter::default(), &Paging::default())
         .await?
         .items;
@@ -27,14 +28,19 @@ pub(super) async fn review(catalog: &Catalog) -> Result<()> {
         handling: Some(Handling::Mask),
         ..Decision::Approve.into()
     };
-    catalog.decide_pii_reviews(&officer, &ids, &ruling).await?;
+    catalog
+        .personal_data()
+        .decide_pii_reviews(&officer, &ids, &ruling)
+        .await?;
     for access in catalog
+        .personal_data()
         .access_reviews(&officer, &AccessFilter::default(), &Paging::default())
         .await?
         .items
     {
         if access.team != "marketing" {
             catalog
+                .personal_data()
                 .decide_access(&officer, access.id, Decision::Approve, None)
                 .await?;
         }
@@ -45,7 +51,8 @@ pub(super) async fn review(catalog: &Catalog) -> Result<()> {
         ..Policies::default()
     };
     catalog
-        .set_policies(&actor(catalog, PLATFORM).await?, &policies)
+        .policies()
+        .set(&actor(catalog, PLATFORM).await?, &policies)
         .await
         .map(drop)
 }
@@ -56,6 +63,7 @@ pub(super) async fn hold_a_release(catalog: &Catalog) -> Result<()> {
     const LAST_IP: &str = "      - name: last_login_ip\n        logicalType: string\n        description: Where the last sign-in came from.\n        examples: [203.0.113.45]\n";
     let owner = actor(catalog, "identity").await?;
     let source = catalog
+        .contracts()
         .source(&owner, "customers", &VersionRef::default())
         .await?;
     let source = String::from_utf8_lossy(&source)
@@ -68,5 +76,9 @@ pub(super) async fn hold_a_release(catalog: &Catalog) -> Result<()> {
         },
         ..Publish::new(source)
     };
-    catalog.publish(&owner, &request).await.map(drop)
+    catalog
+        .publishing()
+        .publish(&owner, &request)
+        .await
+        .map(drop)
 }

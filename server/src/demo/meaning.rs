@@ -1,9 +1,9 @@
 //! The shop's glossary, and the lineage that its tools report.
 
+use api::ResultOptions;
 use catalog::glossary::TermDraft;
-use catalog::health::ResultOptions;
 use catalog::{Catalog, Result};
-use contract::results::{Flow, FlowTool, Results};
+use formats::results::{Flow, FlowTool, Results};
 
 use super::{PLATFORM, actor};
 
@@ -66,6 +66,7 @@ fn draft([_, name, synonym, definition, formula]: [&str; 5]) -> TermDraft {
 pub(super) async fn define_terms(catalog: &Catalog) -> Result<()> {
     for term in TERMS {
         catalog
+            .glossary()
             .define_term(&actor(catalog, term[0]).await?, &draft(term))
             .await?;
     }
@@ -81,6 +82,7 @@ pub(super) async fn redefine_a_metric(catalog: &Catalog) -> Result<()> {
     changed.reason = Some("Closed months must no longer move.".to_owned());
     let owner = actor(catalog, TERMS[0][0]).await?;
     catalog
+        .glossary()
         .change_term(&owner, "net-revenue", &changed)
         .await
         .map(drop)
@@ -110,6 +112,7 @@ pub(super) async fn report_jobs(catalog: &Catalog) -> Result<()> {
     let platform = actor(catalog, PLATFORM).await?;
     let options = ResultOptions::default();
     catalog
+        .health()
         .report_results(&platform, &results, &options)
         .await
         .map(drop)

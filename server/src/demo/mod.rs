@@ -45,12 +45,13 @@ const TEAMS: [(&str, &str, &str); 8] = [
 
 /// Fills an empty database with the demo. One that holds anything else is refused.
 pub async fn prepare(catalog: &Catalog) -> Result<()> {
-    if catalog.claim_for_demo().await? {
+    if catalog.demo().claim().await? {
         story::play(catalog).await?;
         products::publish(catalog).await?;
         for team in ["payments", "finance-analytics"] {
             catalog
-                .reset_calendar(&actor(catalog, team).await?, team)
+                .calendar()
+                .reset(&actor(catalog, team).await?, team)
                 .await?;
         }
     }
@@ -63,6 +64,7 @@ fn email(team: &str) -> String {
 
 async fn member(catalog: &Catalog, team: &str) -> Result<SignedIn> {
     Ok(catalog
+        .accounts()
         .person(&Actor::operator(), &email(team))
         .await?
         .signed_in())
@@ -70,9 +72,10 @@ async fn member(catalog: &Catalog, team: &str) -> Result<SignedIn> {
 
 async fn actor(catalog: &Catalog, team: &str) -> Result<Actor> {
     let actor = catalog
+        .accounts()
         .actor_for_session(member(catalog, team).await?)
         .await?;
-    actor.ok_or_else(|| Error::Internal(format!("the demo has no member of {team}")))
+    actor.ok_or_else(|| Error::internal(format!("the demo has no member of {team}")))
 }
 
 pub(crate) async fn sign_in(catalog: &Catalog, role: &str) -> Result<SignedIn> {

@@ -15,7 +15,10 @@ const PRODUCTS: [(&str, &str); 3] = [
 pub(super) async fn publish(catalog: &Catalog) -> Result<()> {
     for (team, text) in PRODUCTS {
         let member = super::actor(catalog, team).await?;
-        catalog.publish_product(&member, text.into(), None).await?;
+        catalog
+            .products()
+            .publish(&member, text.into(), None)
+            .await?;
     }
     Ok(())
 }

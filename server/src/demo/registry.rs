@@ -36,6 +36,7 @@ pub(super) async fn fill(catalog: &Catalog) -> Result<()> {
     ];
     for (team, subject, schema) in schemas {
         catalog
+            .registration()
             .register_schema(&actor(catalog, team).await?, subject.into(), &schema)
             .await?;
     }
@@ -49,13 +50,16 @@ pub(super) async fn evolve(catalog: &Catalog) -> Result<()> {
         actor(catalog, "marketing").await?,
     );
     catalog
+        .registration()
         .register_schema(&payments, "carts-value".into(), &cart(CART))
         .await?;
     catalog
+        .registry()
         .configure_subject(&marketing, SEARCHES.into(), Compatibility::None.into())
         .await?;
     let renamed = NewSchema::new(SchemaType::Json, SEARCH.replace("\"query\"", "\"terms\""));
     catalog
+        .registration()
         .register_schema(&marketing, SEARCHES.into(), &renamed)
         .await?;
     Ok(())

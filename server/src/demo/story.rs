@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use api::{Answer, NewAnswer, Subscribe};
 use catalog::accounts::{NewPerson, NewTeam};
-use catalog::proposals::{Answer, Details, NewAnswer};
+use catalog::proposals::Details;
 use catalog::publishing::Publish;
 use catalog::requests::NewRequest;
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Catalog, Clock, Error, Paging, Result};
 use jiff::Timestamp;
 
-use super::checks;
-use super::{CONTRACTS, GOVERNANCE, PLATFORM, TEAMS, actor, email};
+use super::{CONTRACTS, GOVERNANCE, PLATFORM, TEAMS, actor, checks, email};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -117,9 +117,14 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     // Only the newest notices are left unread.
     for (team, ..) in TEAMS {
         let member = actor(catalog, team).await?;
-        let inbox = catalog.inbox(&member, &Paging::default()).await?.items;
+        let inbox = catalog
+            .notifications()
+            .inbox(&member, &Paging::default())
+            .await?
+            .items;
         let old = inbox.iter().find(|notice| notice.created_at < orders);
         catalog
+            .notifications()
             .mark_read(&member, old.map_or(0, |notice| notice.id))
             .await?;
     }
@@ -149,7 +154,10 @@ async fn found(catalog: &Catalog) -> Result<()> {
             governance: slug == GOVERNANCE,
             platform: slug == PLATFORM,
         };
-        catalog.create_team(&Actor::operator(), &team).await?;
+        catalog
+            .accounts()
+            .create_team(&Actor::operator(), &team)
+            .await?;
         let person = NewPerson {
             email: email(slug),
             name: member.to_owned(),
@@ -157,13 +165,19 @@ async fn found(catalog: &Catalog) -> Result<()> {
             teams: vec![slug.to_owned()],
         };
         // The demo signs its people in without a password, so they need no link to choose one.
-        let invited = catalog.invite(&Actor::operator(), &person).await?.person;
+        let invited = catalog
+            .accounts()
+            .invite(&Actor::operator(), &person)
+            .await?
+            .person;
         catalog
+            .accounts()
             .revoke_invitation(&Actor::operator(), invited.id)
             .await?;
     }
     for (owner, _, text) in CONTRACTS {
         catalog
+            .publishing()
             .publish(&actor(catalog, owner).await?, &Publish::new(*text))
             .await?;
     }
@@ -190,6 +204,7 @@ async fn subscribe(catalog: &Catalog) -> Result<()> {
             team: None,
         };
         catalog
+            .subscribing()
             .subscribe(&actor(catalog, team).await?, key, &request)
             .await?;
     }
@@ -202,11 +217,12 @@ async fn propose(catalog: &Catalog, team: &str, source: String, details: Details
         ..Publish::new(source)
     };
     let proposed = catalog
+        .publishing()
         .propose(&actor(catalog, team).await?, &request)
         .await?;
     proposed
         .proposal
-        .ok_or_else(|| Error::Internal("a change of the demo breaks nobody".to_owned()))
+        .ok_or_else(|| Error::internal("a change of the demo breaks nobody"))
 }
 
 async fn answer(
@@ -221,6 +237,7 @@ async fn answer(
         ..answer.into()
     };
     catalog
+        .proposals()
         .answer(&actor(catalog, team).await?, number, &new)
         .await
 }
@@ -246,6 +263,7 @@ async fn change_shipments(shop: &Shop<'_>) -> Result<()> {
     .await?;
     let catalog = shop.ago(12 * DAY);
     catalog
+        .releases()
         .release(&actor(&catalog, "logistics").await?, number)
         .await
         .map(drop)
@@ -261,6 +279,7 @@ async fn change_orders(shop: &Shop<'_>) -> Result<Timestamp> {
         .replace(COUPON, &format!("{GIFT}{COUPON}"));
     let catalog = shop.ago(10 * DAY);
     catalog
+        .publishing()
         .publish(
             &actor(&catalog, "payments").await?,
             &Publish::new(with_gifts.as_str()),
@@ -301,7 +320,8 @@ async fn ask_for_a_change(catalog: &Catalog) -> Result<()> {
         ),
     };
     catalog
-        .request_change(
+        .requests()
+        .open(
             &actor(catalog, "finance-analytics").await?,
             "orders",
             &request,

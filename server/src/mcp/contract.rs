@@ -91,21 +91,21 @@ fn about(model: &Contract) -> Value {
 impl Assistant {
     pub(super) async fn contract(&self, arguments: Arguments) -> Result<Value> {
         let (catalog, actor, id) = (&self.catalog, &self.actor, arguments.id.as_str());
-        let summary = catalog.contract(actor, id).await?;
+        let summary = catalog.contracts().get(actor, id).await?;
         let which = VersionRef {
             version: arguments.version,
             revision: None,
         };
         // This model lacks the examples of personal data that the actor may not see.
-        let (version, model) = catalog.version(actor, id, &which).await?;
+        let (version, model) = catalog.contracts().version(actor, id, &which).await?;
         let wanted = arguments.fields.unwrap_or_default().trim().to_lowercase();
         let mut all = model.fields();
         all.retain(|at| at.path.to_lowercase().contains(&wanted));
         let offset = arguments.offset.unwrap_or(0).min(all.len());
         let shown = &all[offset..all.len().min(offset + MOST_FIELDS)];
 
-        let reviews = catalog.field_reviews(actor, id).await?;
-        let meanings = catalog.meanings_of(actor, id, shown).await?;
+        let reviews = catalog.personal_data().field_reviews(actor, id).await?;
+        let meanings = catalog.glossary().meanings_of(actor, id, shown).await?;
         let meanings: HashMap<&str, &FieldMeaning> = meanings
             .iter()
             .map(|own| (own.path.as_str(), own))

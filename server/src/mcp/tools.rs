@@ -1,11 +1,11 @@
 //! What each tool takes, and the answers of the smaller ones.
 
-use catalog::contracts::Neighbour;
 use catalog::glossary::TermFilter;
 use catalog::health::{Finding, IncidentFilter, IncidentState, RECENT_DAYS};
-use catalog::search::Search;
+use catalog::lineage::Neighbour;
 use catalog::{Error, Paging, Result, links};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use search::Search;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -167,7 +167,11 @@ impl Assistant {
             Search::new(&arguments.query),
             Paging::skipping(offset, limit),
         );
-        let found = self.catalog.search(&self.actor, &search, &paging).await?;
+        let found = self
+            .catalog
+            .search()
+            .find(&self.actor, &search, &paging)
+            .await?;
         let hits = found.items.iter().map(|hit| {
             let contract = &hit.contract;
             json!({
@@ -192,15 +196,16 @@ impl Assistant {
 
     async fn health(&self, HealthArguments { id }: HealthArguments) -> Result<Value> {
         let (catalog, actor) = (&self.catalog, &self.actor);
-        let health = catalog.contract(actor, &id).await?.health;
-        let report = catalog.health_report(actor, &id, RECENT_DAYS).await?;
+        let health = catalog.contracts().get(actor, &id).await?.health;
+        let report = catalog.health().report(actor, &id, RECENT_DAYS).await?;
         let open = IncidentFilter {
             contract: Some(id.clone()),
             state: Some(IncidentState::Open),
             ..IncidentFilter::default()
         };
         let incidents = catalog
-            .incidents(actor, &open, &Paging::first(10))
+            .incidents()
+            .list(actor, &open, &Paging::first(10))
             .await?
             .items;
         let incidents = incidents.iter().map(|incident| {
@@ -244,7 +249,11 @@ impl Assistant {
         let offset = arguments.offset.unwrap_or(0) as usize;
         let (id, paging) = (&arguments.id, Paging::skipping(offset, MOST_LISTED));
         let field = arguments.field.as_deref();
-        let impact = self.catalog.impact(&self.actor, id, field, &paging).await?;
+        let impact = self
+            .catalog
+            .lineage()
+            .impact(&self.actor, id, field, &paging)
+            .await?;
         let teams = impact.teams.iter().skip(offset).take(MOST_LISTED).map(|team| {
             let names = team.subscriptions.iter().map(|own| json!(own.name));
             json!({"team": team.team, "must_answer": team.asked, "subscriptions": first(5, names)})
@@ -265,11 +274,15 @@ impl Assistant {
 
     async fn glossary(&self, GlossaryArguments { term }: GlossaryArguments) -> Result<Value> {
         let (catalog, actor, paging) = (&self.catalog, &self.actor, Paging::first(MOST_HITS));
-        let found = match catalog.term(actor, &term).await {
+        let found = match catalog.glossary().term(actor, &term).await {
             Err(Error::NotFound(_)) => return self.similar_terms(term).await,
             found => found?,
         };
-        let uses = catalog.term_uses(actor, &found.slug, &paging).await?.items;
+        let uses = catalog
+            .glossary()
+            .term_uses(actor, &found.slug, &paging)
+            .await?
+            .items;
         let uses = uses.iter().map(|own| {
             json!({
                 "contract": own.contract,
@@ -299,6 +312,7 @@ impl Assistant {
         };
         let found = self
             .catalog
+            .glossary()
             .terms(&self.actor, &filter, &Paging::first(MOST_LISTED))
             .await?;
         let terms = found

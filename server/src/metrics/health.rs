@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use api::HealthState;
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use catalog::access::Action;
-use catalog::health::{HealthGauge, HealthState};
+use catalog::health::HealthGauge;
 use catalog::{Actor, Catalog, Result};
 use tokio::sync::Mutex;
 
@@ -24,11 +25,11 @@ pub(super) struct Recent([Mutex<Option<(Instant, String)>>; 2]);
 pub(super) async fn read(state: &AppState, headers: &HeaderMap, wants_all: bool) -> Result<String> {
     let (catalog, actor) = (&state.catalog, reader(state, headers).await);
     if wants_all && actor.may(Action::ReadInternal) {
-        let counts = catalog.health_counts().await?;
+        let counts = catalog.health().counts().await?;
         return Ok(write(
             catalog,
             &counts,
-            &catalog.health_gauges(&actor).await?,
+            &catalog.health().gauges(&actor).await?,
         ));
     }
     let recent = &state.metrics.health.0[usize::from(actor.may(Action::Browse))];
@@ -36,15 +37,18 @@ pub(super) async fn read(state: &AppState, headers: &HeaderMap, wants_all: bool)
     if let Some((_, text)) = recent.as_ref().filter(|(at, _)| at.elapsed() < KEPT_FOR) {
         return Ok(text.clone());
     }
-    let counts = catalog.health_counts().await?;
+    let counts = catalog.health().counts().await?;
     if counts.iter().map(|(_, count)| count).sum::<i64>() <= MOST_NAMED {
         return Ok(write(
             catalog,
             &counts,
-            &catalog.health_gauges(&actor).await?,
+            &catalog.health().gauges(&actor).await?,
         ));
     }
-    let ailing = catalog.ailing_health_gauges(&actor, MOST_NAMED).await?;
+    let ailing = catalog
+        .health()
+        .unhealthy_gauges(&actor, MOST_NAMED)
+        .await?;
     let text = write(catalog, &counts, &ailing);
     *recent = Some((Instant::now(), text.clone()));
     Ok(text)
@@ -101,6 +105,7 @@ async fn reader(state: &AppState, headers: &HeaderMap) -> Actor {
         .and_then(|value| value.to_str().ok());
     if let Some((_, token)) = header.and_then(|header| header.split_once(' '))
         && let Ok(actor) = catalog
+            .accounts()
             .actor_for_token(token.trim(), settings.admin_token.as_deref())
             .await
     {

@@ -114,7 +114,10 @@ pub(crate) async fn show(
 }
 
 async fn of_database(text: &mut Readings, catalog: &Catalog) -> catalog::Result<()> {
-    let (events, backlog) = (catalog.last_event().await?, catalog.backlog().await?);
+    let (events, backlog) = (
+        catalog.audit().last_event().await?,
+        catalog.monitoring().backlog().await?,
+    );
     let name = "countersign_events_total";
     text.heading(name, "counter", "Events in the audit log.");
     text.sample(name, events);

@@ -4,8 +4,8 @@ use app::pages;
 use axum::Router;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
-use catalog::search::{FacetKind, Search, SortOrder};
 use catalog::{Error, Paging};
+use search::{FacetKind, Search, SortOrder};
 
 use super::{PageResult, Visit};
 use crate::AppState;
@@ -35,9 +35,19 @@ async fn catalog(visit: Visit) -> PageResult {
         limit: Some(HITS_PER_PAGE),
         ..visit.paging()
     };
-    let results = visit.catalog.search(&visit.actor, &search, &paging).await?;
+    let results = visit
+        .catalog
+        .search()
+        .find(&visit.actor, &search, &paging)
+        .await?;
     let questions = match visit.actor.team() {
-        Some(_) => visit.catalog.open_questions(&visit.actor).await?,
+        Some(_) => {
+            visit
+                .catalog
+                .proposals()
+                .open_questions(&visit.actor)
+                .await?
+        }
         None => Vec::new(),
     };
     visit
@@ -46,8 +56,16 @@ async fn catalog(visit: Visit) -> PageResult {
 }
 
 async fn inbox(visit: Visit) -> PageResult {
-    let questions = visit.catalog.open_questions(&visit.actor).await?;
-    let notifications = visit.catalog.inbox(&visit.actor, &visit.paging()).await?;
+    let questions = visit
+        .catalog
+        .proposals()
+        .open_questions(&visit.actor)
+        .await?;
+    let notifications = visit
+        .catalog
+        .notifications()
+        .inbox(&visit.actor, &visit.paging())
+        .await?;
     visit
         .render(|frame| pages::inbox::page(frame, &questions, &notifications))
         .await
@@ -55,13 +73,16 @@ async fn inbox(visit: Visit) -> PageResult {
 
 async fn mark_read(visit: Visit) -> PageResult {
     let up_to = visit.query.number("up_to")?.unwrap_or_default();
-    visit.catalog.mark_read(&visit.actor, up_to).await?;
+    visit
+        .catalog
+        .notifications()
+        .mark_read(&visit.actor, up_to)
+        .await?;
     Ok(Redirect::to("/inbox").into_response())
 }
 
 async fn api(visit: Visit) -> PageResult {
-    let openapi = serde_json::to_value(crate::api::openapi())
-        .map_err(|cause| Error::Internal(cause.to_string()))?;
+    let openapi = serde_json::to_value(crate::api::openapi()).map_err(Error::internal)?;
     visit
         .render(|frame| pages::api::page(frame, &openapi))
         .await

@@ -29,14 +29,18 @@ async fn show(visit: Visit, slug: &str, news: Option<News>) -> PageResult {
         settings,
         ..
     } = &visit;
-    let calendar = catalog.calendar_link(actor, slug).await?;
+    let calendar = catalog.calendar().link(actor, slug).await?;
     let data = ChannelsPage {
-        team: catalog.team(actor, slug).await?,
+        team: catalog.accounts().team(actor, slug).await?,
         channels: catalog
+            .notifications()
             .channels(actor, slug, &Paging::default())
             .await?
             .items,
-        deliveries: catalog.deliveries(actor, slug, &visit.paging()).await?,
+        deliveries: catalog
+            .notifications()
+            .deliveries(actor, slug, &visit.paging())
+            .await?,
         calendar_url: calendar.map(|link| format!("{}{link}", settings.public_url)),
         sends_mail: settings.courier.sends_mail(),
         news,
@@ -59,6 +63,7 @@ async fn add_from(form: &Form, visit: &Visit, slug: &str) -> Result<AddedChannel
     let courier = &visit.settings.courier;
     visit
         .catalog
+        .notifications()
         .add_channel(&visit.actor, slug, &new, courier)
         .await
 }
@@ -82,7 +87,13 @@ async fn send_test(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageR
         settings,
         ..
     } = &visit;
-    let test = catalog.test_channel(actor, &slug, id, &settings.courier, &settings.public_url);
+    let test = catalog.notifications().test_channel(
+        actor,
+        &slug,
+        id,
+        &settings.courier,
+        &settings.public_url,
+    );
     match test.await?.error {
         None => done(visit, &slug, "The test was delivered.").await,
         Some(error) => {
@@ -93,7 +104,11 @@ async fn send_test(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageR
 }
 
 async fn remove(visit: Visit, Path((slug, id)): Path<(String, i64)>) -> PageResult {
-    let outcome = visit.catalog.remove_channel(&visit.actor, &slug, id).await;
+    let outcome = visit
+        .catalog
+        .notifications()
+        .remove_channel(&visit.actor, &slug, id)
+        .await;
     after_button(visit, &slug, outcome.map(|()| "The channel is removed.")).await
 }
 
@@ -105,12 +120,12 @@ async fn after_button(visit: Visit, slug: &str, outcome: Result<&str>) -> PageRe
 }
 
 async fn reset_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
-    let outcome = visit.catalog.reset_calendar(&visit.actor, &slug).await;
+    let outcome = visit.catalog.calendar().reset(&visit.actor, &slug).await;
     let message = "The calendar has a new address. No earlier one works.";
     after_button(visit, &slug, outcome.map(|_| message)).await
 }
 
 async fn remove_calendar(visit: Visit, Path(slug): Path<String>) -> PageResult {
-    let outcome = visit.catalog.remove_calendar(&visit.actor, &slug).await;
+    let outcome = visit.catalog.calendar().remove(&visit.actor, &slug).await;
     after_button(visit, &slug, outcome.map(|()| "The calendar feed is off.")).await
 }

@@ -1,5 +1,6 @@
 //! A contract's page, its downloads, and what its owner does there.
 
+use api::ProposalState;
 use app::pages::contract::{ContractPage, Tab, TreeView, page};
 use axum::Router;
 use axum::extract::Path;
@@ -9,10 +10,10 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use catalog::contracts::{Detail, Overview, VersionRef};
 use catalog::health::{IncidentFilter, IncidentState};
-use catalog::proposals::{ProposalFilter, ProposalState};
+use catalog::proposals::ProposalFilter;
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Error, Paging, Result, links};
-use contract::export::Target;
+use formats::export::Target;
 
 use super::{Form, PageResult, Visit};
 use crate::AppState;
@@ -51,7 +52,10 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         }
         _ => Detail::None,
     };
-    let mut overview = catalog.overview(actor, id, &which, detail).await?;
+    let mut overview = catalog
+        .contracts()
+        .overview(actor, id, &which, detail)
+        .await?;
     let (mut proposals, mut open_incidents) = (Vec::new(), Vec::new());
     if overview.summary.proposed_version.is_some() {
         let open = ProposalFilter {
@@ -60,7 +64,8 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             ..ProposalFilter::default()
         };
         proposals = catalog
-            .proposals(actor, &open, &Paging::first(10))
+            .proposals()
+            .list(actor, &open, &Paging::first(10))
             .await?
             .items;
     }
@@ -71,13 +76,14 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             ..IncidentFilter::default()
         };
         open_incidents = catalog
-            .incidents(actor, &open, &Paging::first(3))
+            .incidents()
+            .list(actor, &open, &Paging::first(3))
             .await?
             .items;
     }
     let mut subjects = Vec::new();
-    if !contract::registry::binding::subjects(&overview.model).is_empty() {
-        subjects = catalog.bound_subjects(actor, id).await?;
+    if !formats::registry::binding::subjects(&overview.model).is_empty() {
+        subjects = catalog.registry().bound_subjects(actor, id).await?;
     }
     let mut data = ContractPage {
         tab: load_tab(&visit, &overview, tab, &which).await?,
@@ -93,13 +99,16 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
         subjects,
-        products: catalog.contract_products(actor, id).await?,
+        products: catalog.products().of_contract(actor, id).await?,
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))
             .collect(),
     };
-    let meanings = catalog.meanings_of(actor, id, &data.shown_fields()).await?;
+    let meanings = catalog
+        .glossary()
+        .meanings_of(actor, id, &data.shown_fields())
+        .await?;
     data.meanings = meanings;
     if matches!(data.tab, Tab::NoField { .. }) {
         visit = visit.with_status(StatusCode::NOT_FOUND);
@@ -111,11 +120,17 @@ async fn load_field(visit: &Visit, overview: &Overview, path: String) -> Result<
     let Visit { catalog, actor, .. } = visit;
     let (id, version) = (&overview.summary.id, &overview.version);
     if overview.model.fields().iter().any(|at| at.path == path) {
-        let history = catalog.field_history(actor, id, version, &path).await?;
+        let history = catalog
+            .contracts()
+            .field_history(actor, id, version, &path)
+            .await?;
         let history = Box::new(history);
         return Ok(Tab::Field { path, history });
     }
-    let end = catalog.field_end(actor, id, version, &path).await?;
+    let end = catalog
+        .contracts()
+        .field_end(actor, id, version, &path)
+        .await?;
     Ok(Tab::NoField {
         path,
         end: end.map(Box::new),
@@ -139,6 +154,7 @@ async fn load_tab(
     Ok(match tab {
         "health" => Tab::Health {
             runs: catalog
+                .health()
                 .runs(
                     actor,
                     id,
@@ -164,7 +180,7 @@ async fn load_tab(
                 team: None,
             };
             Tab::Consumers {
-                subscriptions: catalog.subscriptions(actor, filter, &paging).await?,
+                subscriptions: catalog.subscriptions().list(actor, filter, &paging).await?,
                 field,
             }
         }
@@ -175,12 +191,16 @@ async fn load_tab(
         "compare" => {
             let (old, new) = (query.number("old")?, query.number("new")?);
             Tab::Compare(Box::new(
-                catalog.compare_versions(actor, id, old, new).await?,
+                catalog
+                    .contracts()
+                    .compare_versions(actor, id, old, new)
+                    .await?,
             ))
         }
         "terms" => Tab::Terms,
         "history" => Tab::History(
             catalog
+                .contracts()
                 .versions(
                     actor,
                     id,
@@ -191,8 +211,8 @@ async fn load_tab(
                 )
                 .await?,
         ),
-        "requests" => Tab::Requests(catalog.change_requests(actor, id, &paging).await?),
-        "source" => Tab::Source(catalog.source(actor, id, which).await?),
+        "requests" => Tab::Requests(catalog.requests().list(actor, id, &paging).await?),
+        "source" => Tab::Source(catalog.contracts().source(actor, id, which).await?),
         "settings" => Tab::Settings,
         "" | "fields" => match query.optional("field") {
             Some(path) => load_field(visit, overview, path).await?,
@@ -234,11 +254,14 @@ async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (content, extension) =
         match query.parsed::<Target>("to", "a format that a contract exports to")? {
             Some(target) => {
-                let text = catalog.export(actor, &id, &which, target).await?;
+                let text = catalog
+                    .contracts()
+                    .export(actor, &id, &which, target)
+                    .await?;
                 (text.into_bytes(), target.extension())
             }
             None => {
-                let source = catalog.source(actor, &id, &which).await?;
+                let source = catalog.contracts().source(actor, &id, &which).await?;
                 let is_json = source.trim_ascii_start().starts_with(b"{");
                 (source, if is_json { "json" } else { "yaml" })
             }
@@ -273,7 +296,10 @@ pub(super) async fn finish(
 }
 
 async fn purge(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
-    let outcome = visit.catalog.purge(&visit.actor, &id, form.get("value"));
+    let outcome = visit
+        .catalog
+        .purging()
+        .purge(&visit.actor, &id, form.get("value"));
     let outcome = outcome
         .await
         .map(|purged| match purged.documents + purged.texts {
@@ -286,6 +312,7 @@ async fn purge(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
 async fn undo(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
+        .publishing()
         .undo(&visit.actor, &id, form.get("reason"), form.number("seen")?)
         .await;
     finish(
@@ -301,7 +328,8 @@ async fn undo(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
 async fn offer(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
-        .offer_ownership(&visit.actor, &id, form.get("team"))
+        .ownership()
+        .offer(&visit.actor, &id, form.get("team"))
         .await;
     finish(
         visit,
@@ -314,7 +342,7 @@ async fn offer(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
 }
 
 async fn accept(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
-    let outcome = visit.catalog.accept_ownership(&visit.actor, &id).await;
+    let outcome = visit.catalog.ownership().accept(&visit.actor, &id).await;
     finish(
         visit,
         &id,
@@ -328,7 +356,8 @@ async fn accept(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult 
 async fn cancel(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
-        .cancel_ownership_offer(&visit.actor, &id)
+        .ownership()
+        .cancel_offer(&visit.actor, &id)
         .await;
     finish(
         visit,

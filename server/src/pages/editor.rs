@@ -68,7 +68,10 @@ async fn publish_many(visit: Visit, parts: Multipart) -> PageResult {
             ..Publish::new(document)
         };
         let Visit { catalog, actor, .. } = &visit;
-        let published = catalog.publish_over(actor, &request, Some(&seen)).await;
+        let published = catalog
+            .publishing()
+            .publish_over(actor, &request, Some(&seen))
+            .await;
         results.push((id, published.map_err(|error| status::message(&error))));
     }
     visit.render(|_| editor::results(&results)).await

@@ -90,7 +90,13 @@ async fn not_found(visit: Visit, message: &str) -> PageResult {
     let id = contract_id(&visit.target).unwrap_or_default();
     let near = match id.as_str() {
         "" => Vec::new(),
-        id => visit.catalog.contracts_like(&visit.actor, id).await?,
+        id => {
+            visit
+                .catalog
+                .search()
+                .suggest_contracts(&visit.actor, id)
+                .await?
+        }
     };
     visit
         .render(|frame| app::pages::error::not_found(frame, message, &id, &near))

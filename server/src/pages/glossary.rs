@@ -40,6 +40,7 @@ async fn list(visit: Visit) -> PageResult {
     };
     let terms = visit
         .catalog
+        .glossary()
         .terms(&visit.actor, &filter, &visit.paging())
         .await?;
     visit.render(|frame| page(frame, &filter, &terms)).await
@@ -48,10 +49,10 @@ async fn list(visit: Visit) -> PageResult {
 async fn show(visit: Visit, name: String) -> PageResult {
     let (catalog, actor) = (&visit.catalog, &visit.actor);
     let (mut of_history, of_uses) = paging::shared(&visit, "history");
-    let found = match catalog.term(actor, &name).await {
+    let found = match catalog.glossary().term(actor, &name).await {
         Ok(found) => found,
         Err(Error::NotFound(_)) if !slug(&name).is_empty() => {
-            let uses = catalog.term_uses(actor, &name, &of_uses).await?;
+            let uses = catalog.glossary().term_uses(actor, &name, &of_uses).await?;
             let status = if uses.items.is_empty() {
                 StatusCode::NOT_FOUND
             } else {
@@ -66,6 +67,7 @@ async fn show(visit: Visit, name: String) -> PageResult {
     };
     of_history.limit = Some(REVISIONS_PER_PAGE);
     let history = catalog
+        .glossary()
         .term_history(actor, &found.slug, &of_history)
         .await?;
     let mut earlier = None;
@@ -75,13 +77,17 @@ async fn show(visit: Visit, name: String) -> PageResult {
             cursor: history.next.clone(),
         };
         earlier = catalog
+            .glossary()
             .term_history(actor, &found.slug, &next)
             .await?
             .items
             .pop();
     }
     let data = TermPage {
-        uses: catalog.term_uses(actor, &found.slug, &of_uses).await?,
+        uses: catalog
+            .glossary()
+            .term_uses(actor, &found.slug, &of_uses)
+            .await?,
         term: found,
         history,
         earlier,
@@ -117,6 +123,7 @@ async fn new_form(visit: Visit) -> PageResult {
 async fn define(visit: Visit, form: Form) -> PageResult {
     match visit
         .catalog
+        .glossary()
         .define_term(&visit.actor, &draft(&form)?)
         .await
     {
@@ -130,7 +137,7 @@ async fn define(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn edit_form(visit: Visit, name: String) -> PageResult {
-    let term = visit.catalog.term(&visit.actor, &name).await?;
+    let term = visit.catalog.glossary().term(&visit.actor, &name).await?;
     visit.actor.require(Action::DefineTerm(&term.owner))?;
     visit
         .render(|frame| editing::page(frame, Some(&term), ""))
@@ -140,6 +147,7 @@ async fn edit_form(visit: Visit, name: String) -> PageResult {
 async fn edit(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     match visit
         .catalog
+        .glossary()
         .change_term(&visit.actor, &name, &draft(&form)?)
         .await
     {
@@ -158,7 +166,12 @@ async fn edit(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult 
 }
 
 async fn delete(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
-    match visit.catalog.delete_term(&visit.actor, &name).await {
+    match visit
+        .catalog
+        .glossary()
+        .delete_term(&visit.actor, &name)
+        .await
+    {
         Ok(()) => visit.done("/glossary", "The term is deleted.").await,
         Err(error) => show(visit.refused(error, form)?, name).await,
     }

@@ -1,12 +1,13 @@
 //! The badge, the stream that keeps pages up to date, and what an owner does about health.
 
+use api::HealthState;
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use catalog::access::Action;
-use catalog::health::{HealthSettings, HealthState, Retirement};
+use catalog::health::{HealthSettings, Retirement};
 
 use super::contract::finish;
 use super::{Form, PageResult, Visit};
@@ -32,7 +33,7 @@ async fn live(State(state): State<AppState>, visit: Visit) -> PageResult {
 
 /// A private contract looks like one that does not exist.
 async fn badge(visit: Visit, Path(id): Path<String>) -> PageResult {
-    let state = visit.catalog.health_badge(&visit.actor, &id).await?;
+    let state = visit.catalog.health().badge(&visit.actor, &id).await?;
     let (word, colour) = match state {
         Some(HealthState::Healthy) => ("healthy", "#17714a"),
         Some(HealthState::Degraded) => ("degraded", "#8a5a00"),
@@ -60,7 +61,11 @@ async fn retire_check(
     Path((id, check)): Path<(String, String)>,
     form: Form,
 ) -> PageResult {
-    let outcome = visit.catalog.retire_check(&visit.actor, &id, &check).await;
+    let outcome = visit
+        .catalog
+        .health()
+        .retire_check(&visit.actor, &id, &check)
+        .await;
     let message = "The check is retired. It counts again if it reports again.";
     finish(
         visit,
@@ -88,6 +93,7 @@ async fn retire_results(visit: Visit, Path(id): Path<String>, form: Form) -> Pag
     };
     let outcome = visit
         .catalog
+        .health()
         .retire_results(&visit.actor, &id, &retirement)
         .await;
     let message = "The results are retired. They count again if they are reported again.";
@@ -108,7 +114,8 @@ async fn save_settings(visit: Visit, Path(id): Path<String>, form: Form) -> Page
     };
     let outcome = visit
         .catalog
-        .set_health_settings(&visit.actor, &id, &settings)
+        .health()
+        .set_settings(&visit.actor, &id, &settings)
         .await;
     let outcome =
         outcome.map(|saved| format!("Saved. A result counts for {}.", saved.result_lifetime));

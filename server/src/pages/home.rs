@@ -1,11 +1,12 @@
 //! The signed-in person's home, and the first steps of a new installation.
 
+use api::{Page, ProposalState};
 use app::pages::home::{HomePage, page};
 use axum::Router;
 use axum::routing::{get, post};
+use catalog::Paging;
 use catalog::access::Action;
-use catalog::proposals::{ProposalFilter, ProposalState};
-use catalog::{Page, Paging};
+use catalog::proposals::ProposalFilter;
 
 use super::{Form, PageResult, Visit, paging};
 use crate::AppState;
@@ -24,15 +25,21 @@ async fn show(visit: Visit) -> PageResult {
     let rows = |cursor: &str| paging::by_name(&visit, cursor, CONTRACTS_PER_PAGE);
     let mut data = HomePage {
         first_steps: None,
-        questions: catalog.open_questions(actor).await?,
-        tasks: catalog.tasks(actor).await?,
-        reviews: catalog.waiting_reviews(actor).await?,
+        questions: catalog.proposals().open_questions(actor).await?,
+        tasks: catalog.home().tasks(actor).await?,
+        reviews: catalog.home().waiting_reviews(actor).await?,
         proposals: Page {
             items: Vec::new(),
             next: None,
         },
-        owned: catalog.owned_contracts(actor, &rows("owned")).await?,
-        read: catalog.subscribed_contracts(actor, &rows("read")).await?,
+        owned: catalog
+            .home()
+            .owned_contracts(actor, &rows("owned"))
+            .await?,
+        read: catalog
+            .home()
+            .subscribed_contracts(actor, &rows("read"))
+            .await?,
     };
     for team in &actor.teams {
         let ours = ProposalFilter {
@@ -41,7 +48,7 @@ async fn show(visit: Visit) -> PageResult {
             ..ProposalFilter::default()
         };
         let some = Paging::first(MOST_PROPOSALS);
-        let found = catalog.proposals(actor, &ours, &some).await?;
+        let found = catalog.proposals().list(actor, &ours, &some).await?;
         data.proposals.next = data.proposals.next.or(found.next);
         data.proposals.items.extend(found.items);
         // Those stand at the top already.
@@ -61,7 +68,7 @@ async fn show(visit: Visit) -> PageResult {
     proposals.sort_by_key(|summary| -summary.proposal.number);
     proposals.dedup_by_key(|summary| summary.proposal.number);
     if actor.may(Action::Administer) {
-        let steps = catalog.first_steps(actor).await?;
+        let steps = catalog.accounts().first_steps(actor).await?;
         data.first_steps = steps.subscriber.is_none().then_some(steps);
     }
     visit.render(|frame| page(frame, &data)).await
@@ -71,6 +78,7 @@ async fn start_team(visit: Visit, form: Form) -> PageResult {
     let slug = form.get("slug").trim().to_owned();
     match visit
         .catalog
+        .accounts()
         .start_team(&visit.actor, &slug, form.has("join"))
         .await
     {

@@ -46,10 +46,15 @@ async fn list(visit: Visit) -> PageResult {
         ..visit.paging()
     };
     let data = IncidentsPage {
-        incidents: catalog.incidents(actor, &filter, &paging).await?,
-        totals: catalog.incident_totals(actor, &filter).await?,
+        incidents: catalog.incidents().list(actor, &filter, &paging).await?,
+        totals: catalog.incidents().totals(actor, &filter).await?,
         unmatched: match actor.is_signed_in() {
-            true => Some(catalog.unmatched_results(actor, &Paging::first(10)).await?),
+            true => Some(
+                catalog
+                    .health()
+                    .unmatched_results(actor, &Paging::first(10))
+                    .await?,
+            ),
             false => None,
         },
         is_reporting: visit.query.has("report"),
@@ -73,7 +78,7 @@ async fn open(visit: Visit, form: Form) -> PageResult {
             resolved_at: form.time("resolved_at")?,
             hours_lost: form.parsed("hours_lost", HOURS)?,
         };
-        visit.catalog.open_incident(&visit.actor, &new).await
+        visit.catalog.incidents().open(&visit.actor, &new).await
     };
     match outcome.await {
         Ok(incident) => {
@@ -91,16 +96,20 @@ async fn open(visit: Visit, form: Form) -> PageResult {
 
 async fn show(visit: Visit, number: i64) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
-    let incident = catalog.incident(actor, number).await?;
+    let incident = catalog.incidents().get(actor, number).await?;
     let timeline = catalog
-        .incident_timeline(actor, number, &visit.paging())
+        .incidents()
+        .timeline(actor, number, &visit.paging())
         .await?;
     let paging = Paging {
         cursor: visit.query.optional("causes"),
         ..Paging::first(20)
     };
-    let causes = catalog.incident_causes(actor, number, &paging).await?;
-    let others = catalog.merge_candidates(actor, &incident).await?;
+    let causes = catalog.incidents().causes(actor, number, &paging).await?;
+    let others = catalog
+        .incidents()
+        .merge_candidates(actor, &incident)
+        .await?;
     visit
         .render(|frame| incidents::one(frame, &incident, &causes, &timeline, &others))
         .await
@@ -126,7 +135,8 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
             };
             visit
                 .catalog
-                .change_incident(&visit.actor, number, &change)
+                .incidents()
+                .change(&visit.actor, number, &change)
                 .await
         }
     };
@@ -159,7 +169,7 @@ async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
             ));
         }
         if is_emptied("resolved_at") && !form.has("resolve") {
-            let state = catalog.incident(actor, number).await?.state;
+            let state = catalog.incidents().get(actor, number).await?.state;
             if state == catalog::health::IncidentState::Resolved {
                 return Err(catalog::Error::invalid(
                     "resolved_at",
@@ -177,11 +187,13 @@ async fn assess(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
         };
         match form.has("resolve") {
             true => catalog
-                .resolve_incident(actor, number, &change)
+                .incidents()
+                .resolve(actor, number, &change)
                 .await
                 .map(|_| "Resolved. The teams are told."),
             false => catalog
-                .change_incident(actor, number, &change)
+                .incidents()
+                .change(actor, number, &change)
                 .await
                 .map(|_| "Saved."),
         }
@@ -195,7 +207,7 @@ async fn merge(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult 
     let outcome = async {
         let missing = || catalog::Error::invalid("with", "Choose the other incident.");
         let other = form.number("with")?.ok_or_else(missing)?;
-        catalog.merge_incidents(actor, number, other).await
+        catalog.incidents().merge(actor, number, other).await
     };
     match outcome.await {
         Ok(merged) => {

@@ -7,8 +7,8 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::routing::get;
 use catalog::Error;
-use catalog::contracts::{Direction, VersionRef};
-use catalog::lineage::{MOST_STEPS, Unfolding};
+use catalog::contracts::VersionRef;
+use catalog::lineage::{Direction, MOST_STEPS, Unfolding};
 use catalog::subscriptions::SubscriptionFilter;
 
 use super::{PageResult, Visit, paging};
@@ -22,7 +22,7 @@ pub(super) fn routes() -> Router<AppState> {
 
 async fn lineage(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (catalog, actor, query) = (&visit.catalog, &visit.actor, &visit.query);
-    let contract = catalog.contract(actor, &id).await?;
+    let contract = catalog.contracts().get(actor, &id).await?;
     if query.get("view") == "list" {
         let lists = lists(&visit, &id).await?;
         return visit
@@ -37,7 +37,7 @@ async fn lineage(visit: Visit, Path(id): Path<String>) -> PageResult {
         opened: query.all("open").map(str::to_owned).collect(),
         closed: query.all("close").map(str::to_owned).collect(),
     };
-    let graph = catalog.lineage_graph(actor, &id, &unfolding).await?;
+    let graph = catalog.lineage().graph(actor, &id, &unfolding).await?;
     visit
         .render(|frame| graph_page(frame, &contract, &graph, &unfolding))
         .await
@@ -54,14 +54,16 @@ async fn lists(visit: &Visit, id: &str) -> catalog::Result<Lists> {
     if !matches!(only, "downstream" | "subscribers") {
         lists.upstream = Some(
             catalog
-                .lineage(actor, id, Direction::Upstream, &paging)
+                .lineage()
+                .neighbours(actor, id, Direction::Upstream, &paging)
                 .await?,
         );
     }
     if !matches!(only, "upstream" | "subscribers") {
         lists.downstream = Some(
             catalog
-                .lineage(actor, id, Direction::Downstream, &paging)
+                .lineage()
+                .neighbours(actor, id, Direction::Downstream, &paging)
                 .await?,
         );
     }
@@ -70,18 +72,22 @@ async fn lists(visit: &Visit, id: &str) -> catalog::Result<Lists> {
             contract: Some(id),
             team: None,
         };
-        lists.subscribers = Some(catalog.subscriptions(actor, filter, &paging).await?);
+        lists.subscribers = Some(catalog.subscriptions().list(actor, filter, &paging).await?);
     }
     Ok(lists)
 }
 
 async fn impact(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (catalog, actor) = (&visit.catalog, &visit.actor);
-    let contract = catalog.contract(actor, &id).await?;
-    let (_, model) = catalog.version(actor, &id, &VersionRef::default()).await?;
+    let contract = catalog.contracts().get(actor, &id).await?;
+    let (_, model) = catalog
+        .contracts()
+        .version(actor, &id, &VersionRef::default())
+        .await?;
     let typed = visit.query.get("field").to_owned();
     let (of_teams, of_contracts) = paging::shared(&visit, "teams");
     let (status, outcome) = match catalog
+        .lineage()
         .impact(actor, &id, Some(&typed), &of_contracts)
         .await
     {

@@ -127,7 +127,7 @@ pub(super) async fn guard(State(state): State<AppState>, request: Request, next:
 
 async fn answer(catalog: Catalog, seal: Seal, work: impl Future<Output = Response>) -> Response {
     loop {
-        match catalog.claim_receipt(&seal.id).await {
+        match catalog.receipts().claim(&seal.id).await {
             Ok(Receipt::Claimed) => break,
             Ok(Receipt::Pending) => tokio::time::sleep(POLL).await,
             Ok(Receipt::Answered(sealed)) => {
@@ -146,7 +146,7 @@ async fn answer(catalog: Catalog, seal: Seal, work: impl Future<Output = Respons
     let body = body.unwrap_or_default();
     let has_worked = parts.status.as_u16() < 400;
     let sealed = has_worked.then(|| seal.close(&parts, &body)).flatten();
-    if let Err(cause) = catalog.settle_receipt(&seal.id, sealed).await {
+    if let Err(cause) = catalog.receipts().settle(&seal.id, sealed).await {
         tracing::error!("cannot keep the answer to a form: {cause}");
     }
     Response::from_parts(parts, body.into())

@@ -38,7 +38,7 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 async fn show_account(visit: Visit) -> PageResult {
-    let own = visit.catalog.own_account(&visit.actor).await?;
+    let own = visit.catalog.accounts().own_account(&visit.actor).await?;
     visit.render(|frame| account::page(frame, &own)).await
 }
 
@@ -46,6 +46,7 @@ async fn change_password(visit: Visit, form: Form) -> PageResult {
     let (current, new) = (form.get("current_password"), form.get("password"));
     match visit
         .catalog
+        .accounts()
         .change_password(&visit.actor, current, new)
         .await
     {
@@ -68,6 +69,7 @@ async fn list(visit: Visit, invitation: Option<Invitation>) -> PageResult {
     let data = people::PeoplePage {
         people: visit
             .catalog
+            .accounts()
             .find_people(&visit.actor, search, &visit.paging())
             .await?,
         search: search.to_owned(),
@@ -84,7 +86,7 @@ async fn invite(visit: Visit, form: Form) -> PageResult {
         admin: form.has("admin"),
         teams: form.list("teams"),
     };
-    match visit.catalog.invite(&visit.actor, &new).await {
+    match visit.catalog.accounts().invite(&visit.actor, &new).await {
         Ok(invitation) => list(visit, Some(invitation)).await,
         Err(error) => list(visit.refused(error, form)?, None).await,
     }
@@ -93,7 +95,11 @@ async fn invite(visit: Visit, form: Form) -> PageResult {
 async fn show(visit: Visit, id: i64, link: Option<String>) -> PageResult {
     visit.actor.require(Action::Administer)?;
     let data = person::PersonPage {
-        person: visit.catalog.person_by_id(&visit.actor, id).await?,
+        person: visit
+            .catalog
+            .accounts()
+            .person_by_id(&visit.actor, id)
+            .await?,
         has_provider: visit.settings.sign_on.is_some(),
         has_admin_groups: (visit.settings.sign_on.iter()).any(|it| !it.rules.admins.is_empty()),
         link,
@@ -121,7 +127,12 @@ async fn change(visit: Visit, Path(id): Path<i64>, form: Form) -> PageResult {
         admin: Some(form.has("admin")),
         active: None,
     };
-    match visit.catalog.change_person(&visit.actor, id, &change).await {
+    match visit
+        .catalog
+        .accounts()
+        .change_person(&visit.actor, id, &change)
+        .await
+    {
         Ok(person) if !person.admin && visit.actor.identity == Identity::Person(id) => {
             visit.done("/account", "You are no longer an admin.").await
         }
@@ -139,12 +150,21 @@ async fn set_active(visit: Visit, id: i64, active: bool) -> PageResult {
         true => "The account works again. Add it to its teams.",
         false => "The account is deactivated, and its sessions have ended.",
     };
-    let outcome = visit.catalog.change_person(&visit.actor, id, &change).await;
+    let outcome = visit
+        .catalog
+        .accounts()
+        .change_person(&visit.actor, id, &change)
+        .await;
     after_button(visit, id, outcome.map(|_| message)).await
 }
 
 async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
-    match visit.catalog.invite_again(&visit.actor, id).await {
+    match visit
+        .catalog
+        .accounts()
+        .invite_again(&visit.actor, id)
+        .await
+    {
         Ok(invitation) => {
             let link = url(&visit, &invitation);
             show(visit, id, Some(link)).await
@@ -154,12 +174,20 @@ async fn invite_again(visit: Visit, Path(id): Path<i64>) -> PageResult {
 }
 
 async fn revoke_invitation(visit: Visit, Path(id): Path<i64>) -> PageResult {
-    let outcome = visit.catalog.revoke_invitation(&visit.actor, id).await;
+    let outcome = visit
+        .catalog
+        .accounts()
+        .revoke_invitation(&visit.actor, id)
+        .await;
     after_button(visit, id, outcome.map(|()| "The link no longer works.")).await
 }
 
 async fn unlink(visit: Visit, Path(id): Path<i64>) -> PageResult {
-    let outcome = visit.catalog.unlink_person(&visit.actor, id).await;
+    let outcome = visit
+        .catalog
+        .accounts()
+        .unlink_person(&visit.actor, id)
+        .await;
     let message = "The account is unlinked. The next identity with its verified address gets it.";
     after_button(visit, id, outcome.map(|()| message)).await
 }

@@ -1,5 +1,6 @@
 //! Domains, data products, and the form that publishes one.
 
+use api::PublishStatus;
 use app::pages::{domains, product, publish_product};
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Multipart, Path};
@@ -8,9 +9,8 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use catalog::access::Action;
 use catalog::products::{PortSide, ProductFilter};
-use catalog::publishing::PublishStatus;
-use catalog::search::{FacetKind, Search};
 use catalog::{Error, links, words};
+use search::{FacetKind, Search};
 
 use super::{Form, LARGE_FORM, PageResult, Visit, paging, publish, upload};
 use crate::AppState;
@@ -33,7 +33,11 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 async fn list_domains(visit: Visit) -> PageResult {
-    let found = visit.catalog.domains(&visit.actor, &visit.paging()).await?;
+    let found = visit
+        .catalog
+        .search()
+        .domains(&visit.actor, &visit.paging())
+        .await?;
     visit
         .render(|frame| domains::all(frame, found.as_ref()))
         .await
@@ -44,7 +48,8 @@ async fn list_products(visit: Visit) -> PageResult {
     let paging = paging::by_name(&visit, "cursor", ROWS_PER_PAGE);
     let products = visit
         .catalog
-        .products(&visit.actor, &filter, &paging)
+        .products()
+        .list(&visit.actor, &filter, &paging)
         .await?;
     visit
         .render(|frame| domains::all_products(frame, &products))
@@ -63,9 +68,15 @@ async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
         ..Search::default()
     };
     let data = domains::DomainPage {
-        domain: catalog.domain(actor, &name).await?,
-        products: catalog.products(actor, &filter, &rows("products")).await?,
-        contracts: catalog.search(actor, &search, &rows("cursor")).await?,
+        domain: catalog.search().domain(actor, &name).await?,
+        products: catalog
+            .products()
+            .list(actor, &filter, &rows("products"))
+            .await?,
+        contracts: catalog
+            .search()
+            .find(actor, &search, &rows("cursor"))
+            .await?,
         name,
     };
     visit.render(|frame| domains::one(frame, &data)).await
@@ -74,29 +85,31 @@ async fn show_domain(visit: Visit, Path(name): Path<String>) -> PageResult {
 async fn show_product(visit: Visit, Path(id): Path<String>) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let rows = |cursor: &str| paging::by_name(&visit, cursor, ROWS_PER_PAGE);
-    let summary = catalog.product(actor, &id).await?;
+    let summary = catalog.products().get(actor, &id).await?;
     let mut document = contract::odps::Product::default();
     if summary.published_at.is_some() {
-        let source = catalog.product_source(actor, &id).await?;
+        let source = catalog.products().source(actor, &id).await?;
         let read = tokio::task::spawn_blocking(move || contract::odps::read(&source));
         document = read.await.map_err(Error::from)?.map_err(Error::from)?.0;
     }
     let data = product::ProductPage {
         summary,
         document,
-        unlisted: catalog.unlisted_contracts(actor, &id).await?,
+        unlisted: catalog.products().unlisted_contracts(actor, &id).await?,
         outputs: catalog
-            .product_contracts(actor, &id, PortSide::Output, &rows("outputs"))
+            .products()
+            .contracts(actor, &id, PortSide::Output, &rows("outputs"))
             .await?,
         inputs: catalog
-            .product_contracts(actor, &id, PortSide::Input, &rows("inputs"))
+            .products()
+            .contracts(actor, &id, PortSide::Input, &rows("inputs"))
             .await?,
     };
     visit.render(|frame| product::page(frame, &data)).await
 }
 
 async fn download(visit: Visit, Path(id): Path<String>) -> PageResult {
-    let source = visit.catalog.product_source(&visit.actor, &id).await?;
+    let source = visit.catalog.products().source(&visit.actor, &id).await?;
     let extension = if source.trim_ascii_start().starts_with(b"{") {
         "json"
     } else {
@@ -117,7 +130,8 @@ async fn hand_over(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
     let team = form.get("team").trim().to_owned();
     match visit
         .catalog
-        .hand_over_product(&visit.actor, &id, &team)
+        .products()
+        .hand_over(&visit.actor, &id, &team)
         .await
     {
         Ok(()) => {
@@ -129,7 +143,7 @@ async fn hand_over(visit: Visit, Path(id): Path<String>, form: Form) -> PageResu
 }
 
 async fn remove(visit: Visit, Path(id): Path<String>) -> PageResult {
-    visit.catalog.remove_product(&visit.actor, &id).await?;
+    visit.catalog.products().remove(&visit.actor, &id).await?;
     visit
         .done("/products", format!("The document of `{id}` is removed."))
         .await
@@ -144,7 +158,7 @@ async fn show_form(visit: Visit) -> PageResult {
     let (action, source) = match visit.query.optional("product") {
         Some(id) => (
             format!("/publish/product?product={}", links::encode(&id)),
-            visit.catalog.product_source(&visit.actor, &id).await?,
+            visit.catalog.products().source(&visit.actor, &id).await?,
         ),
         None => ("/publish/product".to_owned(), Vec::new()),
     };
@@ -158,7 +172,8 @@ async fn submit(visit: Visit, parts: Multipart) -> PageResult {
     let team = form.optional("team");
     let published = match visit
         .catalog
-        .publish_product(&visit.actor, source, team.as_deref())
+        .products()
+        .publish(&visit.actor, source, team.as_deref())
         .await
     {
         Ok(published) => published,

@@ -1,12 +1,13 @@
 //! The proposals' pages, and answering, releasing and overruling there.
 
+use api::{Answer, Guess, NewAnswer, ProposalState};
 use app::pages::proposal::{ProposalPage, page};
 use axum::Router;
 use axum::extract::Path;
 use axum::routing::{get, post};
 use catalog::audit::EventFilter;
 use catalog::notifications::Unreached;
-use catalog::proposals::{Answer, Guess, NewAnswer, ProposalFilter, ProposalState};
+use catalog::proposals::ProposalFilter;
 use catalog::{Error, Result, links};
 
 use super::{Form, PageResult, Visit};
@@ -36,7 +37,8 @@ async fn list(visit: Visit) -> PageResult {
     };
     let proposals = visit
         .catalog
-        .proposals(&visit.actor, &filter, &visit.paging())
+        .proposals()
+        .list(&visit.actor, &filter, &visit.paging())
         .await?;
     visit
         .render(|frame| app::pages::proposals::page(frame, state, &proposals))
@@ -52,7 +54,13 @@ fn thread(number: i64) -> EventFilter {
 
 async fn unreached(visit: &Visit, number: i64) -> Result<Vec<Unreached>> {
     match visit.actor.is_signed_in() {
-        true => visit.catalog.unreached_teams(&visit.actor, number).await,
+        true => {
+            visit
+                .catalog
+                .notifications()
+                .unreached_teams(&visit.actor, number)
+                .await
+        }
         false => Ok(Vec::new()),
     }
 }
@@ -60,13 +68,14 @@ async fn unreached(visit: &Visit, number: i64) -> Result<Vec<Unreached>> {
 async fn show(visit: Visit, number: i64) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let data = ProposalPage {
-        view: catalog.proposal(actor, number).await?,
+        view: catalog.proposals().get(actor, number).await?,
         events: catalog
+            .audit()
             .events(actor, &thread(number), &visit.paging())
             .await?,
         unreached: unreached(&visit, number).await?,
         sources: match visit.query.get("diff") {
-            "text" => Some(catalog.proposal_texts(actor, number).await?),
+            "text" => Some(catalog.proposals().texts(actor, number).await?),
             _ => None,
         },
     };
@@ -97,7 +106,11 @@ async fn answer(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
             team: visit.query.optional("team"),
             ..answer.into()
         };
-        visit.catalog.answer(&visit.actor, number, &new).await?;
+        visit
+            .catalog
+            .proposals()
+            .answer(&visit.actor, number, &new)
+            .await?;
         Ok(match answer {
             Answer::Ack => "Your ACK is recorded. You can change it until the release.",
             Answer::Ready => "Recorded: your team has migrated.",
@@ -111,7 +124,8 @@ async fn answer(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult
 async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
-        .comment_on_proposal(&visit.actor, number, form.get("comment"))
+        .proposals()
+        .comment(&visit.actor, number, form.get("comment"))
         .await;
     finish(
         visit,
@@ -130,6 +144,7 @@ async fn rule_on_rename(visit: Visit, Path(number): Path<i64>, form: Form) -> Pa
     };
     let outcome = visit
         .catalog
+        .proposals()
         .rule_on_rename(&visit.actor, number, &ruling)
         .await;
     let message = match ruling.confirmed {
@@ -140,7 +155,11 @@ async fn rule_on_rename(visit: Visit, Path(number): Path<i64>, form: Form) -> Pa
 }
 
 async fn withdraw(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
-    let outcome = visit.catalog.withdraw(&visit.actor, number).await;
+    let outcome = visit
+        .catalog
+        .proposals()
+        .withdraw(&visit.actor, number)
+        .await;
     finish(
         visit,
         number,
@@ -153,6 +172,7 @@ async fn withdraw(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResu
 async fn waive(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
+        .proposals()
         .waive(&visit.actor, number, form.get("team"), form.get("reason"))
         .await;
     finish(
@@ -165,13 +185,14 @@ async fn waive(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult 
 }
 
 async fn release(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
-    let outcome = visit.catalog.release(&visit.actor, number).await;
+    let outcome = visit.catalog.releases().release(&visit.actor, number).await;
     released(visit, number, form, outcome).await
 }
 
 async fn emergency(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
+        .releases()
         .release_in_emergency(&visit.actor, number, form.get("reason"))
         .await;
     released(visit, number, form, outcome).await
@@ -182,7 +203,8 @@ async fn released(visit: Visit, number: i64, form: Form, outcome: Result<String>
         Ok(version) => {
             let contract = visit
                 .catalog
-                .proposal(&visit.actor, number)
+                .proposals()
+                .get(&visit.actor, number)
                 .await?
                 .proposal
                 .contract;

@@ -1,14 +1,15 @@
 //! The publish form, which the editor is laid over. Its query says what it starts from: a contract,
 //! a proposal or a retirement.
 
+use api::{Blocker, BlockerReason, PublishStatus, Warning};
 use app::pages::publish::{PublishPage, page};
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Multipart};
 use axum::http::StatusCode;
 use axum::routing::get;
 use catalog::access::Action;
-use catalog::proposals::{Blocker, BlockerReason, Details};
-use catalog::publishing::{Meanwhile, Publish, PublishStatus, Revision, Seen, Verdict, Warning};
+use catalog::proposals::Details;
+use catalog::publishing::{EditConflict, Publish, Revision, Seen, Verdict};
 use catalog::{Error, Result, links, words};
 
 use super::upload::receive;
@@ -31,7 +32,7 @@ pub(super) fn require_team(visit: &Visit) -> Result<()> {
 #[derive(Default)]
 struct Findings {
     verdict: Option<Verdict>,
-    meanwhile: Option<Meanwhile>,
+    meanwhile: Option<EditConflict>,
 }
 
 pub(super) async fn open(visit: Visit) -> PageResult {
@@ -67,7 +68,7 @@ async fn show(visit: Visit, findings: Option<Findings>) -> PageResult {
         ..PublishPage::default()
     };
     if let Some(number) = query.number("proposal")? {
-        let view = catalog.proposal(actor, number).await?;
+        let view = catalog.proposals().get(actor, number).await?;
         // A form that came back is shown even so, since it holds what was typed.
         if let Err(refusal) = view.proposal.require_open(catalog.now())
             && is_fresh
@@ -75,19 +76,27 @@ async fn show(visit: Visit, findings: Option<Findings>) -> PageResult {
             let flash = app::Flash::Refused(refusal.to_string());
             return visit.go_to(&links::proposal(number), flash).await;
         }
-        data.source = catalog.proposal_sources(actor, number).await?.1;
+        data.source = catalog.proposals().sources(actor, number).await?.1;
         if is_fresh {
             let (text, seen) = (Publish::new(&*data.source), Seen::revising(&view.proposal));
-            data.meanwhile = catalog.meanwhile(actor, &text, Some(number), &seen).await?;
+            data.meanwhile = catalog
+                .publishing()
+                .edit_conflict(actor, &text, Some(number), &seen)
+                .await?;
         }
-        data.basis = Some(catalog.basis(actor, &view.proposal.contract).await?);
+        data.basis = Some(
+            catalog
+                .publishing()
+                .basis(actor, &view.proposal.contract)
+                .await?,
+        );
         data.title = Some(view.title);
         data.revising = Some(view.proposal);
     } else if let Some(id) = query.optional("contract") {
-        data.title = Some(catalog.contract(actor, &id).await?.facts.title);
-        let basis = catalog.basis(actor, &id).await?;
+        data.title = Some(catalog.contracts().get(actor, &id).await?.facts.title);
+        let basis = catalog.publishing().basis(actor, &id).await?;
         data.source = match query.has("retire") {
-            true => catalog.retirement(actor, &id).await?,
+            true => catalog.publishing().retirement(actor, &id).await?,
             false => basis.source.clone(),
         };
         data.basis = Some(basis);
@@ -133,11 +142,16 @@ pub(super) async fn meanwhile(
     visit: &Visit,
     form: &Form,
     request: &Publish,
-) -> Result<Option<Meanwhile>> {
+) -> Result<Option<EditConflict>> {
     let Visit { catalog, actor, .. } = visit;
     let revising = visit.query.number("proposal")?;
     match seen(visit, form) {
-        Some(seen) => catalog.meanwhile(actor, request, revising, &seen).await,
+        Some(seen) => {
+            catalog
+                .publishing()
+                .edit_conflict(actor, request, revising, &seen)
+                .await
+        }
         None => Ok(None),
     }
 }
@@ -146,10 +160,18 @@ pub(super) async fn meanwhile(
 pub(super) async fn verdict(visit: &Visit, form: &Form, request: &Publish) -> Result<Verdict> {
     let Visit { catalog, actor, .. } = visit;
     match visit.query.number("proposal")? {
-        Some(number) => catalog.gate_revision(actor, number, request).await,
+        Some(number) => {
+            catalog
+                .publishing()
+                .gate_revision(actor, number, request)
+                .await
+        }
         None => {
             let seen = seen(visit, form);
-            catalog.gate_over(actor, request, seen.as_ref()).await
+            catalog
+                .publishing()
+                .gate_over(actor, request, seen.as_ref())
+                .await
         }
     }
 }
@@ -194,7 +216,7 @@ async fn refuse(
     visit: Visit,
     error: Error,
     form: Form,
-    meanwhile: Option<Meanwhile>,
+    meanwhile: Option<EditConflict>,
 ) -> PageResult {
     let is_from_editor = form.has("editor");
     let visit = visit.refused(error, form)?;
@@ -214,7 +236,10 @@ async fn refuse(
 /// Returns the page to go to, and what to say there.
 async fn publish(visit: &Visit, request: &Publish, seen: Option<Seen>) -> Result<(String, String)> {
     let Visit { catalog, actor, .. } = visit;
-    let published = catalog.publish_over(actor, request, seen.as_ref()).await?;
+    let published = catalog
+        .publishing()
+        .publish_over(actor, request, seen.as_ref())
+        .await?;
     let version = &published.version;
     let (page, message) = match (published.status, published.proposal) {
         (PublishStatus::Proposed, Some(number)) => (
@@ -246,6 +271,7 @@ async fn revise(
 ) -> Result<(String, String)> {
     let Visit { catalog, actor, .. } = visit;
     let revised = catalog
+        .publishing()
         .revise_over(actor, number, request, seen.as_ref())
         .await?;
     Ok((
@@ -286,7 +312,7 @@ fn why_held(blockers: &[Blocker]) -> &'static str {
     let needs_governance = blockers.iter().any(|blocker| blocker.reason == PiiReview);
     let needs_teams = blockers
         .iter()
-        .any(|blocker| !matches!(blocker.reason, PiiReview | Outdated));
+        .any(|blocker| !matches!(blocker.reason.known(), Some(PiiReview | Outdated)));
     match (needs_teams, needs_governance) {
         (true, true) => {
             "it would break other teams and it changes personal data. The teams and governance have been asked."

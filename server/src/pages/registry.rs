@@ -10,7 +10,7 @@ use catalog::registry::{
     self, Code, Compatibility, Mode, Shown, SubjectFilter, SubjectVersion, Which,
 };
 use catalog::{Error, Result, links};
-use contract::registry::conflicts;
+use formats::registry::conflicts;
 
 use super::{Form, PageResult, Visit};
 use crate::AppState;
@@ -42,8 +42,11 @@ async fn list(visit: Visit) -> PageResult {
         without_contract: query.get("tab") == "unbound",
     };
     let data = SubjectsPage {
-        subjects: catalog.subjects(actor, &filter, &visit.paging()).await?,
-        defaults: catalog.registry_defaults(actor).await?,
+        subjects: catalog
+            .registry()
+            .subjects(actor, &filter, &visit.paging())
+            .await?,
+        defaults: catalog.registry().defaults(actor).await?,
         registry_url: format!("{}/registry", visit.settings.public_url),
         filter,
     };
@@ -57,8 +60,9 @@ async fn show(visit: Visit, name: &str) -> PageResult {
         query,
         ..
     } = &visit;
-    let subject = catalog.subject(actor, name).await?;
+    let subject = catalog.registry().subject(actor, name).await?;
     let history = catalog
+        .registry()
         .subject_history(actor, name, &visit.paging())
         .await?;
     let newest = subject
@@ -84,20 +88,24 @@ async fn show(visit: Visit, name: &str) -> PageResult {
 }
 
 async fn version(visit: &Visit, name: &str, number: i64) -> Result<SubjectVersion> {
-    let found =
-        visit
-            .catalog
-            .subject_version(&visit.actor, name, Which::Number(number), Shown::All);
+    let found = visit.catalog.registry().subject_version(
+        &visit.actor,
+        name,
+        Which::Number(number),
+        Shown::All,
+    );
     Ok(found.await?)
 }
 
 async fn compare(visit: &Visit, old: SubjectVersion, new: &SubjectVersion) -> Result<Comparison> {
     let before = visit
         .catalog
+        .registry()
         .parsed_schema(&visit.actor, &old.schema)
         .await?;
     let after = visit
         .catalog
+        .registry()
         .parsed_schema(&visit.actor, &new.schema)
         .await?;
     let comparing = tokio::task::spawn_blocking(move || Comparison {
@@ -130,7 +138,14 @@ fn reset<T>(outcome: registry::Result<T>) -> Result<()> {
 async fn finish(visit: Visit, name: &str, form: Form, outcome: Result<&str>) -> PageResult {
     match outcome {
         // With its last setting, a subject that has no schema is gone.
-        Ok(message) if visit.catalog.subject(&visit.actor, name).await.is_err() => {
+        Ok(message)
+            if visit
+                .catalog
+                .registry()
+                .subject(&visit.actor, name)
+                .await
+                .is_err() =>
+        {
             visit.done("/subjects", message).await
         }
         Ok(message) => visit.done(&links::subject(name), message).await,
@@ -140,11 +155,12 @@ async fn finish(visit: Visit, name: &str, form: Form, outcome: Result<&str>) -> 
 
 async fn set_level(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let (catalog, actor, target) = (&visit.catalog, &visit.actor, name.as_str().into());
-    catalog.subject(actor, &name).await?;
+    catalog.registry().subject(actor, &name).await?;
     let outcome = async {
         match level(&form)? {
             Some(level) => drop(
                 catalog
+                    .registry()
                     .configure_subject(actor, target, level.into())
                     .await?,
             ),
@@ -153,7 +169,10 @@ async fn set_level(visit: Visit, Path(name): Path<String>, form: Form) -> PageRe
                     follows_registry: true,
                     ..Default::default()
                 };
-                catalog.configure_subject(actor, target, change).await?;
+                catalog
+                    .registry()
+                    .configure_subject(actor, target, change)
+                    .await?;
             }
         }
         Ok("The compatibility is set.")
@@ -164,10 +183,11 @@ async fn set_level(visit: Visit, Path(name): Path<String>, form: Form) -> PageRe
 
 async fn set_mode(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let (catalog, actor, target) = (&visit.catalog, &visit.actor, name.as_str().into());
-    catalog.subject(actor, &name).await?;
+    catalog.registry().subject(actor, &name).await?;
     let outcome = async {
         reset(
             catalog
+                .registry()
                 .set_subject_mode(actor, target, mode(&form)?, true)
                 .await,
         )
@@ -179,6 +199,7 @@ async fn set_mode(visit: Visit, Path(name): Path<String>, form: Form) -> PageRes
 async fn hand_over(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
+        .registry()
         .hand_over_subject(&visit.actor, &name, form.get("team").trim())
         .await;
     let outcome = outcome
@@ -188,7 +209,12 @@ async fn hand_over(visit: Visit, Path(name): Path<String>, form: Form) -> PageRe
 }
 
 async fn draft(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
-    match visit.catalog.draft_from_subject(&visit.actor, &name).await {
+    match visit
+        .catalog
+        .registration()
+        .draft_from_subject(&visit.actor, &name)
+        .await
+    {
         Ok(published) => {
             let message = format!(
                 "This draft is bound to `{name}`. It promises nothing until you make it active."
@@ -206,10 +232,16 @@ async fn set_default(visit: Visit, form: Form) -> PageResult {
         match (level(&form)?, mode(&form)?) {
             (Some(level), _) => drop(
                 catalog
+                    .registry()
                     .configure_registry(actor, Some(level.into()))
                     .await?,
             ),
-            (_, Some(mode)) => drop(catalog.set_registry_mode(actor, mode, true).await?),
+            (_, Some(mode)) => drop(
+                catalog
+                    .registry()
+                    .set_registry_mode(actor, mode, true)
+                    .await?,
+            ),
             _ => return Err(Error::invalid("compatibility", "Choose a level or a mode.")),
         }
         Ok(())

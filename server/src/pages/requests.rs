@@ -23,13 +23,14 @@ pub(super) fn routes() -> Router<AppState> {
 }
 
 async fn show(visit: Visit, number: i64) -> PageResult {
-    let request = visit.catalog.change_request(&visit.actor, number).await?;
+    let request = visit.catalog.requests().get(&visit.actor, number).await?;
     let thread = EventFilter {
         request: Some(number),
         ..EventFilter::default()
     };
     let events = visit
         .catalog
+        .audit()
         .events(&visit.actor, &thread, &visit.paging())
         .await?;
     visit
@@ -48,7 +49,7 @@ async fn open(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
             actor.require(Action::SpeakFor(&team))?;
             actor.prefer_team(&team);
         }
-        visit.catalog.request_change(&actor, &id, &new).await
+        visit.catalog.requests().open(&actor, &id, &new).await
     };
     match outcome.await {
         Ok(request) => {
@@ -73,7 +74,8 @@ async fn finish(visit: Visit, number: i64, form: Form, outcome: Result<&str>) ->
 async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
-        .comment_on_request(&visit.actor, number, form.get("comment"))
+        .requests()
+        .comment(&visit.actor, number, form.get("comment"))
         .await;
     finish(
         visit,
@@ -87,7 +89,8 @@ async fn comment(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResul
 async fn close(visit: Visit, Path(number): Path<i64>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
-        .close_request(&visit.actor, number, Some(form.get("comment")))
+        .requests()
+        .close(&visit.actor, number, Some(form.get("comment")))
         .await;
     finish(
         visit,

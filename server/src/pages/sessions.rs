@@ -44,6 +44,7 @@ impl SessionStore for Sessions {
         let stored = serde_json::to_string(&(&record.data, expires_at)).map_err(backend)?;
         let expires_at = jiff::Timestamp::from_second(expires_at).map_err(backend)?;
         self.0
+            .accounts()
             .save_session(&record.id.to_string(), &stored, expires_at)
             .await
             .map_err(backend)
@@ -52,6 +53,7 @@ impl SessionStore for Sessions {
     async fn load(&self, id: &Id) -> Result<Option<Record>> {
         let Some(stored) = self
             .0
+            .accounts()
             .load_session(&id.to_string())
             .await
             .map_err(backend)?
@@ -69,6 +71,7 @@ impl SessionStore for Sessions {
 
     async fn delete(&self, id: &Id) -> Result<()> {
         self.0
+            .accounts()
             .delete_session(&id.to_string())
             .await
             .map_err(backend)

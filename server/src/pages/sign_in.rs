@@ -50,22 +50,23 @@ async fn show(visit: Visit) -> PageResult {
     render(visit, &next, None).await
 }
 
-pub(super) async fn show_with_trouble(visit: Visit, next: &str, trouble: &str) -> PageResult {
-    render(visit, next, Some(trouble)).await
+pub(super) async fn show_with_error(visit: Visit, next: &str, error: &str) -> PageResult {
+    render(visit, next, Some(error)).await
 }
 
-async fn render(mut visit: Visit, next: &str, trouble: Option<&str>) -> PageResult {
+async fn render(mut visit: Visit, next: &str, error: Option<&str>) -> PageResult {
     let next = own_page(next);
     next.clone_into(&mut visit.address);
     let provider = visit.settings.sign_on.as_ref().map(|it| it.name.clone());
     visit
-        .render(|frame| sign_in::page(frame, next, provider.as_deref(), trouble))
+        .render(|frame| sign_in::page(frame, next, provider.as_deref(), error))
         .await
 }
 
 async fn with_password(visit: Visit, form: Form) -> PageResult {
     match visit
         .catalog
+        .accounts()
         .sign_in(form.get("email"), form.get("password"))
         .await
     {
@@ -98,7 +99,7 @@ async fn switch_team(visit: Visit, form: Form) -> PageResult {
 }
 
 async fn show_link(visit: Visit, secret: &str) -> PageResult {
-    let person = visit.catalog.invited_person(secret).await?;
+    let person = visit.catalog.accounts().invited_person(secret).await?;
     let provider = visit.settings.sign_on.as_ref().map(|it| it.name.clone());
     visit
         .render(|frame| match (&person, &provider) {
@@ -112,8 +113,18 @@ async fn show_link(visit: Visit, secret: &str) -> PageResult {
 
 async fn join(visit: Visit, Path(secret): Path<String>, form: Form) -> PageResult {
     let password = form.get("password");
-    let outcome = if visit.catalog.invited_person(&secret).await?.is_some() {
-        visit.catalog.accept_invitation(&secret, password).await
+    let outcome = if visit
+        .catalog
+        .accounts()
+        .invited_person(&secret)
+        .await?
+        .is_some()
+    {
+        visit
+            .catalog
+            .accounts()
+            .accept_invitation(&secret, password)
+            .await
     } else {
         let set_up = SetUp {
             name: form.get("name").to_owned(),
@@ -121,7 +132,7 @@ async fn join(visit: Visit, Path(secret): Path<String>, form: Form) -> PageResul
             password: password.to_owned(),
             team: form.get("slug").to_owned(),
         };
-        visit.catalog.set_up(&secret, &set_up).await
+        visit.catalog.accounts().set_up(&secret, &set_up).await
     };
     match outcome {
         Ok(signed_in) => {

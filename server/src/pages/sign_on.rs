@@ -10,10 +10,10 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::get;
 use catalog::Error;
 
-use super::sign_in::{land, own_page, show_with_trouble};
+use super::sign_in::{land, own_page, show_with_error};
 use super::{PageResult, Visit};
 use crate::AppState;
-use crate::sign_on::{Attempt, CALLBACK, SignOn, Trouble};
+use crate::sign_on::{Attempt, CALLBACK, SignOn, SignOnError};
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
@@ -39,7 +39,7 @@ async fn start(visit: Visit) -> PageResult {
     let provider = provider(&visit)?;
     let invitation = visit.query.optional("invitation");
     if let Some(secret) = &invitation {
-        visit.catalog.invited_person(secret).await?;
+        visit.catalog.accounts().invited_person(secret).await?;
     }
     let attempt = Attempt::new(own_page(visit.query.get("next")), invitation);
     match provider.start(&visit.settings.public_url, &attempt).await {
@@ -47,7 +47,7 @@ async fn start(visit: Visit) -> PageResult {
             Ok(Redirect::to(url.as_str()).into_response()),
             attempt.keep(is_secure(&visit)),
         ),
-        Err(trouble) => explain(visit, &attempt, trouble).await,
+        Err(error) => explain(visit, &attempt, error).await,
     }
 }
 
@@ -59,7 +59,7 @@ async fn come_back(visit: Visit, headers: HeaderMap) -> PageResult {
             "That sign-in is over, took too long, or did not begin in this browser at {}. Try again.",
             visit.settings.public_url
         );
-        return show_with_trouble(visit.with_status(StatusCode::BAD_REQUEST), "/", &message).await;
+        return show_with_error(visit.with_status(StatusCode::BAD_REQUEST), "/", &message).await;
     };
     let cookie = attempt.forget(is_secure(&visit));
     with_cookie(admit(visit, &provider, &attempt).await, cookie)
@@ -72,19 +72,20 @@ async fn admit(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult
                 .finish(&visit.settings.public_url, attempt, code)
                 .await
         }
-        ("access_denied", _) => Err(Trouble::NotAdmitted(
+        ("access_denied", _) => Err(SignOnError::NotAdmitted(
             "The sign-in was cancelled, or your provider does not let you use this catalog."
                 .to_owned(),
         )),
-        (error, _) => Err(Trouble::Refused(format!(
+        (error, _) => Err(SignOnError::Refused(format!(
             "the provider sent the person back with {}",
-            Trouble::error_code(error)
+            SignOnError::error_code(error)
         ))),
     };
     let (rules, invitation) = (&provider.rules, attempt.invitation.as_deref());
-    let trouble = match profile {
+    let error = match profile {
         Ok(profile) => match visit
             .catalog
+            .accounts()
             .sign_on_invited(&profile, rules, invitation)
             .await
         {
@@ -92,33 +93,35 @@ async fn admit(visit: Visit, provider: &SignOn, attempt: &Attempt) -> PageResult
                 visit.sign_in(signed_in).await?;
                 return land(&attempt.next);
             }
-            Err(Error::Forbidden(reason) | Error::Conflict(reason)) => Trouble::NotAdmitted(reason),
+            Err(Error::Forbidden(reason) | Error::Conflict(reason)) => {
+                SignOnError::NotAdmitted(reason)
+            }
             Err(error) => return Err(error.into()),
         },
-        Err(trouble) => trouble,
+        Err(error) => error,
     };
-    if let Trouble::Outsider(_, profile) = &trouble {
-        visit.catalog.shut_out(profile).await?;
+    if let SignOnError::Outsider(_, profile) = &error {
+        visit.catalog.accounts().deny_access(profile).await?;
     }
-    explain(visit, attempt, trouble).await
+    explain(visit, attempt, error).await
 }
 
-async fn explain(visit: Visit, attempt: &Attempt, trouble: Trouble) -> PageResult {
-    tracing::warn!("single sign-on failed: {:?}", trouble.to_string());
-    let (status, message) = match &trouble {
-        Trouble::Down(_) => (
+async fn explain(visit: Visit, attempt: &Attempt, error: SignOnError) -> PageResult {
+    tracing::warn!("single sign-on failed: {:?}", error.to_string());
+    let (status, message) = match &error {
+        SignOnError::Down(_) => (
             StatusCode::SERVICE_UNAVAILABLE,
             "The sign-on provider is not answering. Try again in a moment.",
         ),
         // Not 502, which proxies replace with a page of their own.
-        Trouble::Refused(_) => (
+        SignOnError::Refused(_) => (
             StatusCode::BAD_REQUEST,
             "The sign-on provider's answer could not be accepted. Try again. If it happens again, \
              an admin finds the cause in the server's log.",
         ),
-        Trouble::NotAdmitted(reason) | Trouble::Outsider(reason, _) => {
+        SignOnError::NotAdmitted(reason) | SignOnError::Outsider(reason, _) => {
             (StatusCode::FORBIDDEN, reason.as_str())
         }
     };
-    show_with_trouble(visit.with_status(status), &attempt.next, message).await
+    show_with_error(visit.with_status(status), &attempt.next, message).await
 }

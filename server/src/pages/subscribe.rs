@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use api::Subscribe;
 use app::pages::subscribe::{SubscribePage, TICKED_QUERY, page, promise};
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Path};
 use axum::routing::{get, post};
 use catalog::access::Action;
 use catalog::contracts::VersionRef;
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::subscriptions::SubscriptionKey;
 use catalog::{Error, Result, links, words};
 
 use super::contract::finish;
@@ -46,14 +47,17 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
     let mut action = format!("{}/subscribe", links::contract(id));
     let (mut existing, mut objections) = (None, Vec::new());
     if query.has("name") {
-        let subscription = catalog.subscription(actor, key(id, query)).await?;
+        let subscription = catalog.subscriptions().get(actor, key(id, query)).await?;
         actor.require(Action::Subscribe(&subscription.team))?;
         action.push_str(&format!(
             "?name={}&team={}",
             links::encode(&subscription.name),
             subscription.team
         ));
-        objections = catalog.objected_proposals(actor, &subscription).await?;
+        objections = catalog
+            .subscribing()
+            .objected_proposals(actor, &subscription)
+            .await?;
         existing = Some(subscription);
     } else if actor.team().is_none() {
         return Err(Error::Forbidden(
@@ -61,8 +65,11 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
         )
         .into());
     }
-    let summary = catalog.contract(actor, id).await?;
-    let (_, model) = catalog.version(actor, id, &VersionRef::default()).await?;
+    let summary = catalog.contracts().get(actor, id).await?;
+    let (_, model) = catalog
+        .contracts()
+        .version(actor, id, &VersionRef::default())
+        .await?;
     let data = SubscribePage {
         action,
         summary: &summary,
@@ -85,6 +92,7 @@ async fn tick_query(visit: &Visit, id: &str, form: &mut Form) -> Result<Vec<Stri
     let query = form.get("query");
     let used = visit
         .catalog
+        .subscriptions()
         .fields_used_by(&visit.actor, id, query.as_bytes());
     let (used, mark) = (used.await?, mark(query));
     let count = words::count(used.fields.len(), "field");
@@ -124,7 +132,8 @@ async fn submit(visit: Visit, Path(id): Path<String>, mut form: Form) -> PageRes
 async fn has_ended(visit: &Visit, id: &str) -> bool {
     let found = visit
         .catalog
-        .subscription(&visit.actor, key(id, &visit.query));
+        .subscriptions()
+        .get(&visit.actor, key(id, &visit.query));
     visit.query.has("name") && matches!(found.await, Err(Error::NotFound(_)))
 }
 
@@ -149,7 +158,7 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {
         strict: form.has("strict"),
     };
     // A new subscription must not replace another by its name. The same one again is a double click.
-    if let Ok(same_name) = catalog.subscription(actor, key).await
+    if let Ok(same_name) = catalog.subscriptions().get(actor, key).await
         && !is_change
         && Some(same_name.team.as_str()) == key.team.or(actor.team())
         && (Some(&same_name.fields) != request.fields.as_ref()
@@ -161,11 +170,14 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {
             "Your team has a subscription of this name. Choose another, or change that one.",
         ));
     }
-    let subscribed = catalog.subscribe(actor, key, &request).await?;
+    let subscribed = catalog
+        .subscribing()
+        .subscribe(actor, key, &request)
+        .await?;
     if is_change {
         return Ok("The subscription is saved.".to_owned());
     }
-    let contract = catalog.contract(actor, id).await?;
+    let contract = catalog.contracts().get(actor, id).await?;
     Ok(format!(
         "Subscribed. {}",
         promise(&contract, &subscribed.subscription.team)
@@ -175,13 +187,16 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {
 async fn unsubscribe(visit: Visit, Path(id): Path<String>) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let outcome = async {
-        let ending = catalog.subscription(actor, key(&id, &visit.query)).await?;
+        let ending = catalog
+            .subscriptions()
+            .get(actor, key(&id, &visit.query))
+            .await?;
         let key = SubscriptionKey {
             team: Some(&ending.team),
             ..key(&id, &visit.query)
         };
-        catalog.unsubscribe(actor, key).await?;
-        Ok(match catalog.subscription(actor, key).await {
+        catalog.subscribing().unsubscribe(actor, key).await?;
+        Ok(match catalog.subscriptions().get(actor, key).await {
             Ok(_) => format!(
                 "Your contract `{}` lists this one as upstream, so the subscription now covers all fields.",
                 ending.name
@@ -196,7 +211,8 @@ async fn unsubscribe(visit: Visit, Path(id): Path<String>) -> PageResult {
 async fn confirm(visit: Visit, Path(id): Path<String>) -> PageResult {
     let outcome = visit
         .catalog
-        .confirm_subscription(&visit.actor, key(&id, &visit.query))
+        .subscriptions()
+        .confirm(&visit.actor, key(&id, &visit.query))
         .await;
     finish(
         visit,

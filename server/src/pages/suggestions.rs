@@ -4,7 +4,7 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use catalog::Paging;
-use catalog::search::{Matcher, Search};
+use search::{Matcher, Search};
 use serde::Serialize;
 
 use super::{PageResult, Visit};
@@ -31,7 +31,8 @@ async fn contracts(visit: Visit) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let (typed, paging) = (visit.query.get("q"), Paging::first(MAX_CONTRACTS_RANKED));
     let hits = catalog
-        .search_unmarked(actor, &Search::new(typed), &paging)
+        .search()
+        .find_unmarked(actor, &Search::new(typed), &paging)
         .await?
         .items;
     let matcher = Matcher::new(typed);
@@ -54,7 +55,11 @@ async fn contracts(visit: Visit) -> PageResult {
 async fn teams(visit: Visit) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let (typed, paging) = (visit.query.get("q").trim(), Paging::first(MAX_TEAMS_RANKED));
-    let mut teams = catalog.find_teams(actor, typed, &paging).await?.items;
+    let mut teams = catalog
+        .accounts()
+        .find_teams(actor, typed, &paging)
+        .await?
+        .items;
     let typed = typed.to_lowercase();
     teams.sort_by_cached_key(|team| {
         let names = [team.slug.clone(), team.name.to_lowercase()];

@@ -19,7 +19,7 @@ pub(super) fn routes() -> Router<AppState> {
 
 async fn show(visit: Visit, Path(slug): Path<String>) -> PageResult {
     visit.actor.require(Action::Administer)?;
-    let team = visit.catalog.team(&visit.actor, &slug).await?;
+    let team = visit.catalog.accounts().team(&visit.actor, &slug).await?;
     let has_provider = visit.settings.sign_on.is_some();
     visit
         .render(|frame| team_settings::page(frame, &team, has_provider))
@@ -36,6 +36,7 @@ async fn change(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResul
     };
     match visit
         .catalog
+        .accounts()
         .change_team(&visit.actor, &slug, &change)
         .await
     {
@@ -51,7 +52,13 @@ async fn change(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResul
 async fn delete(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
     visit.actor.require(Action::Administer)?;
     let outcome = match form.get("slug").trim() == slug {
-        true => visit.catalog.delete_team(&visit.actor, &slug).await,
+        true => {
+            visit
+                .catalog
+                .accounts()
+                .delete_team(&visit.actor, &slug)
+                .await
+        }
         false => Err(Error::invalid(
             "slug",
             format!("Type `{slug}` to delete the team."),

@@ -1,5 +1,6 @@
 //! Teams, their members and their tokens.
 
+use api::ProposalState;
 use app::pages::team::TeamPage;
 use app::pages::{team, teams};
 use axum::Router;
@@ -8,7 +9,7 @@ use axum::routing::{get, post};
 use catalog::access::Action;
 use catalog::accounts::{IssuedToken, NewTeam, NewToken};
 use catalog::contracts::ContractFilter;
-use catalog::proposals::{ProposalFilter, ProposalState};
+use catalog::proposals::ProposalFilter;
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Paging, Result, links};
 
@@ -32,6 +33,7 @@ async fn list(visit: Visit) -> PageResult {
     let search = visit.query.get("q").to_owned();
     let all = visit
         .catalog
+        .accounts()
         .find_teams(&visit.actor, &search, &visit.paging())
         .await?;
     visit
@@ -46,7 +48,12 @@ async fn create(visit: Visit, form: Form) -> PageResult {
         governance: form.has("governance"),
         platform: form.has("platform"),
     };
-    match visit.catalog.create_team(&visit.actor, &new).await {
+    match visit
+        .catalog
+        .accounts()
+        .create_team(&visit.actor, &new)
+        .await
+    {
         Ok(team) => {
             visit
                 .done(
@@ -81,20 +88,33 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
         team: Some(slug),
     };
     let mut data = TeamPage {
-        team: catalog.team(actor, slug).await?,
-        contracts: catalog.contracts(actor, &owned, &some).await?,
-        offered: catalog.contracts(actor, &offered, &some).await?.items,
-        subscriptions: catalog.subscriptions(actor, reads, &visit.paging()).await?,
-        proposals: catalog.proposals(actor, &open, &some).await?.items,
+        team: catalog.accounts().team(actor, slug).await?,
+        contracts: catalog.contracts().list(actor, &owned, &some).await?,
+        offered: catalog
+            .contracts()
+            .list(actor, &offered, &some)
+            .await?
+            .items,
+        subscriptions: catalog
+            .subscriptions()
+            .list(actor, reads, &visit.paging())
+            .await?,
+        proposals: catalog.proposals().list(actor, &open, &some).await?.items,
         members: None,
         tokens: None,
         new_token,
     };
     if actor.may(Action::ReadInternal) {
-        data.members = Some(catalog.people(actor, Some(slug), &all).await?.items);
+        data.members = Some(
+            catalog
+                .accounts()
+                .people(actor, Some(slug), &all)
+                .await?
+                .items,
+        );
     }
     if actor.may(Action::ManageTeam(slug)) {
-        data.tokens = Some(catalog.tokens(actor, slug, &all).await?.items);
+        data.tokens = Some(catalog.accounts().tokens(actor, slug, &all).await?.items);
     }
     visit.render(|frame| team::page(frame, &data)).await
 }
@@ -109,6 +129,7 @@ async fn finish(visit: Visit, slug: &str, form: Form, outcome: Result<&str>) -> 
 async fn add_member(visit: Visit, Path(slug): Path<String>, form: Form) -> PageResult {
     let outcome = visit
         .catalog
+        .accounts()
         .add_member(&visit.actor, &slug, form.get("email"))
         .await;
     finish(visit, &slug, form, outcome.map(|()| "The member is added.")).await
@@ -121,6 +142,7 @@ async fn remove_member(
 ) -> PageResult {
     let outcome = visit
         .catalog
+        .accounts()
         .remove_member(&visit.actor, &slug, person)
         .await;
     finish(
@@ -140,6 +162,7 @@ async fn issue_token(visit: &Visit, slug: &str, form: &Form) -> Result<IssuedTok
     // Reloading the page that shows a new token sends its form again.
     let existing = visit
         .catalog
+        .accounts()
         .tokens(&visit.actor, slug, &Paging::first(1000))
         .await?;
     if existing
@@ -155,7 +178,8 @@ async fn issue_token(visit: &Visit, slug: &str, form: &Form) -> Result<IssuedTok
         .map(|days| visit.catalog.now() + jiff::SignedDuration::from_hours(24 * i64::from(days)));
     visit
         .catalog
-        .create_token_until(&visit.actor, slug, &new, end)
+        .accounts()
+        .create_token(&visit.actor, slug, &new, end)
         .await
 }
 
@@ -172,7 +196,11 @@ async fn revoke_token(
     Path((slug, id)): Path<(String, i64)>,
     form: Form,
 ) -> PageResult {
-    let outcome = visit.catalog.revoke_token(&visit.actor, &slug, id).await;
+    let outcome = visit
+        .catalog
+        .accounts()
+        .revoke_token(&visit.actor, &slug, id)
+        .await;
     finish(
         visit,
         &slug,

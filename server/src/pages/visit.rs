@@ -87,8 +87,7 @@ impl Visit {
             query: Form::parse(parts.uri.query().unwrap_or_default().as_bytes()),
             target: path_and_query(&parts.uri),
             address: path_and_query(&page),
-            session: session
-                .ok_or_else(|| Error::Internal("a page without the session layer".to_owned()))?,
+            session: session.ok_or_else(|| Error::internal("a page without the session layer"))?,
             seen: state.live.seen(),
             seen_by_person: None,
             status: StatusCode::OK,
@@ -99,10 +98,10 @@ impl Visit {
     /// Becomes the person whose session this is, if any.
     pub(super) async fn recognise(&mut self) -> Result<(), Failure> {
         if let Some(signed_in) = self.session.get(SIGNED_IN).await?
-            && let Some(actor) = self.catalog.actor_for_session(signed_in).await?
+            && let Some(actor) = self.catalog.accounts().actor_for_session(signed_in).await?
         {
             self.actor = actor;
-            self.seen_by_person = Some(self.catalog.last_event().await?);
+            self.seen_by_person = Some(self.catalog.audit().last_event().await?);
             if let Some(team) = self.session.get::<String>(TEAM).await? {
                 self.actor.prefer_team(&team);
             }
@@ -138,7 +137,11 @@ impl Visit {
     pub(super) async fn render(mut self, view: impl FnOnce(&Frame) -> String) -> PageResult {
         let (mut unread, mut flash) = (0, None);
         if self.actor.is_signed_in() && !self.status.is_server_error() {
-            unread = self.catalog.unread_count(&self.actor).await?;
+            unread = self
+                .catalog
+                .notifications()
+                .unread_count(&self.actor)
+                .await?;
             // Removing what is not there would still write the session. A refresh in the
             // background must leave the message to the page that it is meant for.
             if !self.query.has("live") && self.session.get_value(FLASH).await?.is_some() {
@@ -153,8 +156,7 @@ impl Visit {
             assets: assets::FOLDER,
             seen: self.seen,
             stamp: Stamp {
-                nonce: receipt::nonce()
-                    .ok_or_else(|| Error::Internal("no random bytes".to_owned()))?,
+                nonce: receipt::nonce().ok_or_else(|| Error::internal("no random bytes"))?,
                 seen: self.seen_by_person,
             },
             unread,

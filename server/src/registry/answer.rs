@@ -23,7 +23,7 @@ pub(super) fn body(body: impl Into<Body>) -> Response {
 pub(super) fn json(value: &impl Serialize) -> Answer {
     let bytes = serde_json::to_vec(value);
     Ok(body(bytes.map_err(|cause| {
-        catalog::Error::Internal(cause.to_string())
+        catalog::Error::internal(cause)
     })?))
 }
 

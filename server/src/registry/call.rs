@@ -32,7 +32,11 @@ impl FromRequestParts<AppState> for Call {
             Fault::plain(StatusCode::UNAUTHORIZED, message)
         })?;
         let admin_token = state.settings.admin_token.as_deref();
-        let actor = state.catalog.actor_for_token(&token, admin_token).await?;
+        let actor = state
+            .catalog
+            .accounts()
+            .actor_for_token(&token, admin_token)
+            .await?;
         let path = RawPathParams::from_request_parts(parts, state).await;
         Ok(Self {
             actor,

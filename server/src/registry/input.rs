@@ -3,7 +3,7 @@
 use axum::body::{Body, to_bytes};
 use axum::http::StatusCode;
 use catalog::registry::{Annotations, Code, NewSchema, Reference, SchemaType};
-use contract::registry::annotations::{Metadata, RuleSet};
+use formats::registry::annotations::{Metadata, RuleSet};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -19,12 +19,15 @@ pub(super) async fn read<T: DeserializeOwned>(body: Body, code: Code) -> Result<
         let message = "The body is larger than 16 MiB, which is the limit, or it broke off.";
         Fault::plain(StatusCode::PAYLOAD_TOO_LARGE, message)
     })?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    if !bytes.trim_ascii_start().starts_with(b"{") {
+    let text = contract::encoding::to_text(&bytes).map_err(|_| {
+        let message = "The body is not JSON: it is not UTF-8.";
+        Fault::plain(StatusCode::BAD_REQUEST, message)
+    })?;
+    if !text.trim_ascii_start().starts_with('{') {
         let message = "The body must be a JSON object.";
         return Err(Fault::plain(StatusCode::BAD_REQUEST, message));
     }
-    let mut json = serde_json::Deserializer::from_slice(bytes);
+    let mut json = serde_json::Deserializer::from_str(&text);
     serde_path_to_error::deserialize(&mut json).map_err(|fault| {
         // Serde quotes the input, which may be megabytes long.
         let cause: String = fault.inner().to_string().chars().take(300).collect();

@@ -16,7 +16,9 @@ pub(super) async fn types(_: Call) -> Answer {
 
 pub(super) async fn list(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let found = catalog.schemas(actor, call.listing()?, call.flag("latestOnly"));
+    let found = catalog
+        .registry()
+        .schemas(actor, call.listing()?, call.flag("latestOnly"));
     json(&Vec::from_iter(found.await?.iter().map(VersionBody::of)))
 }
 
@@ -25,7 +27,9 @@ pub(super) async fn by_id(call: Call) -> Answer {
         return Box::pin(with_greatest_id(&call)).await;
     }
     let Call { actor, catalog, .. } = &call;
-    let ready = catalog.schema_json(actor, call.id()?, call.wants_serialized());
+    let ready = catalog
+        .registry()
+        .schema_json(actor, call.id()?, call.wants_serialized());
     Ok(answer::body(Bytes::from_owner(ready.await?)))
 }
 
@@ -39,15 +43,22 @@ async fn with_greatest_id(call: &Call) -> Answer {
     }
     json(&Body {
         schema: formatted(call).await?,
-        max_id: call.catalog.greatest_schema_id(&call.actor).await?,
+        max_id: call
+            .catalog
+            .registry()
+            .greatest_schema_id(&call.actor)
+            .await?,
     })
 }
 
 async fn formatted(call: &Call) -> Result<StoredSchema, super::Fault> {
     let Call { actor, catalog, .. } = call;
-    let mut schema = catalog.schema(actor, call.id()?).await?;
+    let mut schema = catalog.registry().schema(actor, call.id()?).await?;
     if call.wants_serialized() {
-        catalog.serialize_schema(actor, &mut schema).await?;
+        catalog
+            .registry()
+            .serialize_schema(actor, &mut schema)
+            .await?;
     }
     Ok(schema)
 }
@@ -58,14 +69,20 @@ pub(super) async fn text(call: Call) -> Answer {
 
 pub(super) async fn subjects(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let mut uses = catalog.schema_uses(actor, call.id()?, call.shown()).await?;
+    let mut uses = catalog
+        .registry()
+        .schema_uses(actor, call.id()?, call.shown())
+        .await?;
     uses.dedup_by(|a, b| a.0 == b.0);
     json(&call.part(uses.into_iter().map(|(subject, _)| subject))?)
 }
 
 pub(super) async fn versions(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let uses = catalog.schema_uses(actor, call.id()?, call.shown()).await?;
+    let uses = catalog
+        .registry()
+        .schema_uses(actor, call.id()?, call.shown())
+        .await?;
     let pair = |(subject, version): (String, i64)| json!({"subject": subject, "version": version});
     json(&call.part(uses.into_iter().map(pair))?)
 }

@@ -48,8 +48,13 @@ async fn get_config(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let (subject, inherit) = (call.subject(), call.flag("defaultToGlobal"));
     show(match subject {
-        "" => catalog.registry_defaults(actor).await?.config(),
-        _ => catalog.subject_config(actor, subject, inherit).await?,
+        "" => catalog.registry().defaults(actor).await?.config(),
+        _ => {
+            catalog
+                .registry()
+                .subject_config(actor, subject, inherit)
+                .await?
+        }
     })
 }
 
@@ -100,10 +105,13 @@ async fn put_config(call: Call, body: Body) -> Answer {
     let mut expires_at = None;
     if call.subject().is_empty() {
         catalog
+            .registry()
             .configure_registry(actor, Some(change.clone()))
             .await?;
     } else {
-        let configured = catalog.configure_subject(actor, call.target(), change.clone());
+        let configured = catalog
+            .registry()
+            .configure_subject(actor, call.target(), change.clone());
         expires_at = configured.await?.expires_at;
     }
     json(&ConfigAnswer {
@@ -118,8 +126,13 @@ async fn put_config(call: Call, body: Body) -> Answer {
 async fn delete_config(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
     show(match call.subject() {
-        "" => catalog.configure_registry(actor, None).await?,
-        _ => catalog.reset_subject_config(actor, call.target()).await?,
+        "" => catalog.registry().configure_registry(actor, None).await?,
+        _ => {
+            catalog
+                .registry()
+                .reset_subject_config(actor, call.target())
+                .await?
+        }
     })
 }
 
@@ -127,8 +140,13 @@ async fn get_mode(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let (subject, inherit) = (call.subject(), call.flag("defaultToGlobal"));
     let mode = match subject {
-        "" => catalog.registry_defaults(actor).await?.mode,
-        _ => catalog.subject_mode(actor, subject, inherit).await?,
+        "" => catalog.registry().defaults(actor).await?.mode,
+        _ => {
+            catalog
+                .registry()
+                .subject_mode(actor, subject, inherit)
+                .await?
+        }
     };
     json(&json!({"mode": mode}))
 }
@@ -160,9 +178,13 @@ async fn set_mode(call: &Call, mode: Option<Mode>) -> Result<Mode, Fault> {
     let force = call.flag("force");
     Ok(if call.subject().is_empty() {
         let mode = mode.unwrap_or(Mode::ReadWrite);
-        catalog.set_registry_mode(actor, mode, force).await?
+        catalog
+            .registry()
+            .set_registry_mode(actor, mode, force)
+            .await?
     } else {
         catalog
+            .registry()
             .set_subject_mode(actor, call.target(), mode, force)
             .await?
     })

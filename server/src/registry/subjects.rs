@@ -36,25 +36,38 @@ impl<'a> VersionBody<'a> {
 async fn formatted(call: &Call, mut found: SubjectVersion) -> Result<SubjectVersion, Fault> {
     if call.wants_serialized() {
         let Call { actor, catalog, .. } = call;
-        catalog.serialize_schema(actor, &mut found.schema).await?;
+        catalog
+            .registry()
+            .serialize_schema(actor, &mut found.schema)
+            .await?;
     }
     Ok(found)
 }
 
 async fn named_version(call: &Call) -> Result<SubjectVersion, Fault> {
     let Call { actor, catalog, .. } = call;
-    let found = catalog.subject_version(actor, call.subject(), call.version()?, call.shown());
+    let found =
+        catalog
+            .registry()
+            .subject_version(actor, call.subject(), call.version()?, call.shown());
     formatted(call, found.await?).await
 }
 
 pub(super) async fn list(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    json(&catalog.subject_names(actor, call.listing()?).await?)
+    json(
+        &catalog
+            .registry()
+            .subject_names(actor, call.listing()?)
+            .await?,
+    )
 }
 
 pub(super) async fn versions(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let numbers = catalog.version_numbers(actor, call.subject(), call.listing()?);
+    let numbers = catalog
+        .registry()
+        .version_numbers(actor, call.subject(), call.listing()?);
     json(&numbers.await?)
 }
 
@@ -68,21 +81,29 @@ pub(super) async fn text(call: Call) -> Answer {
 
 pub(super) async fn referenced_by(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let ids = catalog.referenced_by(actor, call.subject(), call.version()?);
+    let ids = catalog
+        .registry()
+        .referenced_by(actor, call.subject(), call.version()?);
     json(&call.part(ids.await?)?)
 }
 
 pub(super) async fn look_up(call: Call, body: Body) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let new = input::schema(&call, body).await?;
-    let found = catalog.look_up_schema(actor, call.subject(), &new, call.shown());
+    let found = catalog
+        .registry()
+        .look_up_schema(actor, call.subject(), &new, call.shown());
     json(&VersionBody::of(&formatted(&call, found.await?).await?))
 }
 
 pub(super) async fn register(call: Call, State(state): State<AppState>, body: Body) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let new = input::schema(&call, body).await?;
-    match catalog.register_schema(actor, call.target(), &new).await {
+    match catalog
+        .registration()
+        .register_schema(actor, call.target(), &new)
+        .await
+    {
         Err(Error::Held { proposal, message }) => {
             let url = format!("{}{}", state.settings.public_url, links::proposal(proposal));
             let message = format!("{message} See {url}");
@@ -102,9 +123,9 @@ async fn registered(call: &Call, id: i64) -> Answer {
     }
     let Call { actor, catalog, .. } = call;
     let mut schema =
-        Some(catalog.schema(actor, id).await?).filter(|own| !own.annotations.is_empty());
+        Some(catalog.registry().schema(actor, id).await?).filter(|own| !own.annotations.is_empty());
     if let Some(schema) = schema.as_mut().filter(|_| call.wants_serialized()) {
-        catalog.serialize_schema(actor, schema).await?;
+        catalog.registry().serialize_schema(actor, schema).await?;
     }
     json(&Body { id, schema })
 }
@@ -112,7 +133,10 @@ async fn registered(call: &Call, id: i64) -> Answer {
 pub(super) async fn with_metadata(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let properties = Vec::from_iter(call.parameters("key").zip(call.parameters("value")));
-    let found = catalog.latest_with_metadata(actor, call.subject(), &properties, call.shown());
+    let found =
+        catalog
+            .registry()
+            .latest_with_metadata(actor, call.subject(), &properties, call.shown());
     json(&VersionBody::of(&formatted(&call, found.await?).await?))
 }
 
@@ -121,6 +145,7 @@ pub(super) async fn test(call: Call, body: Body) -> Answer {
     let which = call.has_version().then(|| call.version()).transpose()?;
     let new = input::schema(&call, body).await?;
     let messages = catalog
+        .registration()
         .test_schema(actor, call.subject(), which, &new)
         .await?;
     json(&match call.flag("verbose") {
@@ -131,14 +156,20 @@ pub(super) async fn test(call: Call, body: Body) -> Answer {
 
 pub(super) async fn delete(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
-    let deleted = catalog.delete_subject(actor, call.target(), call.flag("permanent"));
+    let deleted =
+        catalog
+            .registration()
+            .delete_subject(actor, call.target(), call.flag("permanent"));
     json(&deleted.await?)
 }
 
 pub(super) async fn delete_version(call: Call) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let (which, permanent) = (call.version()?, call.flag("permanent"));
-    let deleted = catalog.delete_subject_version(actor, call.target(), which, permanent);
+    let deleted =
+        catalog
+            .registration()
+            .delete_subject_version(actor, call.target(), which, permanent);
     json(&deleted.await?)
 }
 
@@ -151,6 +182,7 @@ pub(super) async fn hand_over(call: Call, body: Body) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let owner: Owner = input::read(body, Code::NotPermitted).await?;
     catalog
+        .registry()
         .hand_over_subject(actor, call.subject(), &owner.team)
         .await?;
     json(&owner)

@@ -96,7 +96,7 @@ struct Intake {
     body: Body,
     room: Arc<Room>,
     received: usize,
-    patience: Duration,
+    time_left: Duration,
     taken: Option<OwnedSemaphorePermit>,
     turn: Option<OwnedSemaphorePermit>,
     refusal: Option<Refusal>,
@@ -108,14 +108,14 @@ impl Intake {
     async fn read(&mut self) -> Result<NextFrame, Refusal> {
         let asked_at = Instant::now();
         let next = poll_fn(|context| Pin::new(&mut self.body).poll_frame(context));
-        let frame = timeout(self.patience, next).await;
+        let frame = timeout(self.time_left, next).await;
         let frame = frame.map_err(|_| Refusal::TooSlow)?;
         let data = frame.as_ref().and_then(|f| f.as_ref().ok()?.data_ref());
         let size = data.map_or(0, Bytes::len);
         self.received += size;
         let earned = Duration::from_secs_f64(size as f64 / LEAST_BYTES_A_SECOND);
-        let left = self.patience.saturating_sub(asked_at.elapsed());
-        self.patience = (left + earned).min(self.room.limits.client_timeout());
+        let left = self.time_left.saturating_sub(asked_at.elapsed());
+        self.time_left = (left + earned).min(self.room.limits.client_timeout());
         Ok(frame)
     }
 
@@ -176,7 +176,7 @@ pub(super) async fn guard(State(room): State<Arc<Room>>, request: Request, next:
     let size = body.size_hint();
     let intake = Arc::new(Mutex::new(Intake {
         body,
-        patience: room.limits.client_timeout(),
+        time_left: room.limits.client_timeout(),
         room,
         received: 0,
         taken: None,

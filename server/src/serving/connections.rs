@@ -29,11 +29,11 @@ pub(crate) async fn serve(
     state: &AppState,
     shutdown: impl Future<Output = ()>,
 ) {
-    let patience = state.settings.limits.client_timeout();
+    let client_timeout = state.settings.limits.client_timeout();
     let mut protocol = http1::Builder::new();
     protocol
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(client_timeout)
         .max_buf_size(BUFFER)
         .max_header_size(BUFFER);
     let places = Arc::new(Semaphore::new(state.settings.limits.connections()));
@@ -46,7 +46,7 @@ pub(crate) async fn serve(
             let Ok(place) = places.clone().acquire_owned().await else {
                 return;
             };
-            let socket = TokioIo::new(Socket::new(stream, patience));
+            let socket = TokioIo::new(Socket::new(stream, client_timeout));
             let connection = watched.watch(protocol.serve_connection(socket, service.clone()));
             let count = state.metrics.connections.clone();
             tokio::spawn(async move {
@@ -85,16 +85,16 @@ async fn accept(listener: &TcpListener) -> TcpStream {
 /// Fails a write that the client does not take in time. Hyper has no limit for that.
 struct Socket {
     stream: TcpStream,
-    patience: Duration,
+    timeout: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
 impl Socket {
-    fn new(stream: TcpStream, patience: Duration) -> Self {
+    fn new(stream: TcpStream, timeout: Duration) -> Self {
         stream.set_nodelay(true).ok();
         Self {
             stream,
-            patience,
+            timeout,
             stalled: None,
         }
     }
@@ -123,10 +123,10 @@ impl AsyncWrite for Socket {
             self.stalled = None;
             return written;
         }
-        let patience = self.patience;
+        let timeout = self.timeout;
         let stalled = self
             .stalled
-            .get_or_insert_with(|| Box::pin(sleep(patience)));
+            .get_or_insert_with(|| Box::pin(sleep(timeout)));
         ready!(stalled.as_mut().poll(cx));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }

@@ -37,7 +37,7 @@ pub(crate) fn around(router: Router<AppState>, state: &AppState) -> Router {
 fn after_panic(cause: Box<dyn Any + Send>) -> Response {
     let text = cause.downcast_ref::<String>().map(String::as_str);
     let text = text.or_else(|| cause.downcast_ref::<&str>().copied());
-    let error = catalog::Error::Internal(format!("panic: {}", text.unwrap_or("no message")));
+    let error = catalog::Error::internal(format!("panic: {}", text.unwrap_or("no message")));
     (status::of(&error), status::message(&error)).into_response()
 }
 

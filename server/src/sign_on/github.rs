@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::http::Http;
-use super::{Attempt, Trouble};
+use super::{Attempt, SignOnError};
 
 const PER_PAGE: usize = 100;
 const MOST_PAGES: usize = 30;
@@ -84,7 +84,7 @@ impl Provider {
         callback: RedirectUrl,
         attempt: &Attempt,
         code: AuthorizationCode,
-    ) -> Result<Profile, Trouble> {
+    ) -> Result<Profile, SignOnError> {
         let client = BasicClient::new(self.client_id.clone())
             .set_client_secret(self.client_secret.clone())
             .set_auth_type(AuthType::RequestBody)
@@ -95,7 +95,7 @@ impl Provider {
             .set_pkce_verifier(attempt.verifier())
             .request_async(http)
             .await
-            .map_err(Trouble::of_exchange)?;
+            .map_err(SignOnError::of_exchange)?;
         let api = Api {
             http,
             base: self.api.as_str().trim_end_matches('/'),
@@ -125,7 +125,7 @@ impl Provider {
     }
 
     /// `ORGANIZATION` and `ORGANIZATION/TEAM`, of our organisations alone.
-    async fn groups(&self, api: &Api<'_>, user: &User) -> Result<Vec<String>, Trouble> {
+    async fn groups(&self, api: &Api<'_>, user: &User) -> Result<Vec<String>, SignOnError> {
         let (mut joined, mut is_certain) = (Vec::new(), true);
         for organization in &self.organizations {
             let path = format!("/user/memberships/orgs/{}", links::encode(organization));
@@ -144,8 +144,8 @@ impl Provider {
                 user.login
             );
             return Err(match is_certain {
-                true => Trouble::Outsider(reason, Box::new(self.identity(user))),
-                false => Trouble::NotAdmitted(reason),
+                true => SignOnError::Outsider(reason, Box::new(self.identity(user))),
+                false => SignOnError::NotAdmitted(reason),
             });
         }
         let teams: Vec<Team> = api.list("/user/teams").await?;
@@ -171,8 +171,8 @@ impl Api<'_> {
     async fn find<T: DeserializeOwned>(
         &self,
         path: &str,
-    ) -> Result<Result<T, StatusCode>, Trouble> {
-        let refused = |what: &str| Trouble::Refused(format!("GitHub's {path} {what}"));
+    ) -> Result<Result<T, StatusCode>, SignOnError> {
+        let refused = |what: &str| SignOnError::Refused(format!("GitHub's {path} {what}"));
         let request = Request::get(format!("{}{path}", self.base))
             .header(ACCEPT, "application/vnd.github+json")
             .header(AUTHORIZATION, format!("Bearer {}", self.token.secret()))
@@ -188,12 +188,12 @@ impl Api<'_> {
         }
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Trouble> {
-        let hidden = |_| Trouble::Refused(format!("GitHub's {path} answered 403 or 404"));
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, SignOnError> {
+        let hidden = |_| SignOnError::Refused(format!("GitHub's {path} answered 403 or 404"));
         self.find(path).await?.map_err(hidden)
     }
 
-    async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Trouble> {
+    async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, SignOnError> {
         let mut all = Vec::new();
         for page in 1..=MOST_PAGES {
             let items: Vec<T> = self
@@ -205,7 +205,7 @@ impl Api<'_> {
                 return Ok(all);
             }
         }
-        Err(Trouble::Refused(format!(
+        Err(SignOnError::Refused(format!(
             "GitHub's {path} has more than {MOST_PAGES} pages"
         )))
     }

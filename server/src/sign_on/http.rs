@@ -8,7 +8,7 @@ use oauth2::{AsyncHttpClient, HttpRequest, HttpResponse};
 use reqwest::{Client, redirect};
 use url::{Host, Url};
 
-use super::Trouble;
+use super::SignOnError;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const LARGEST_ANSWER: usize = 4 << 20;
@@ -59,21 +59,21 @@ impl Http {
         client.build().map(Self).map_err(failed)
     }
 
-    pub(super) async fn send(&self, request: HttpRequest) -> Result<HttpResponse, Trouble> {
+    pub(super) async fn send(&self, request: HttpRequest) -> Result<HttpResponse, SignOnError> {
         let request = reqwest::Request::try_from(request)
-            .map_err(|_| Trouble::Refused("an endpoint is no URL".to_owned()))?;
+            .map_err(|_| SignOnError::Refused("an endpoint is no URL".to_owned()))?;
         let url = request.url();
         let place = format!("{}{}", url.origin().ascii_serialization(), url.path());
         if !is_protected(url) {
-            return Err(Trouble::Refused(format!("{place} is not https")));
+            return Err(SignOnError::Refused(format!("{place} is not https")));
         }
         let down = |error: reqwest::Error| {
-            Trouble::Down(format!("{place}: {}", root_cause(&error.without_url())))
+            SignOnError::Down(format!("{place}: {}", root_cause(&error.without_url())))
         };
         let mut answer = self.0.execute(request).await.map_err(down)?;
         let status = answer.status();
         if status.is_server_error() || status.as_u16() == 429 {
-            return Err(Trouble::Down(format!("{place} answered {status}")));
+            return Err(SignOnError::Down(format!("{place} answered {status}")));
         }
         let mut response = HttpResponse::new(Vec::new());
         *response.status_mut() = status;
@@ -81,7 +81,7 @@ impl Http {
         while let Some(chunk) = answer.chunk().await.map_err(down)? {
             response.body_mut().extend_from_slice(&chunk);
             if response.body().len() > LARGEST_ANSWER {
-                return Err(Trouble::Refused(format!(
+                return Err(SignOnError::Refused(format!(
                     "{place} answered with more than 4 MiB"
                 )));
             }
@@ -91,8 +91,8 @@ impl Http {
 }
 
 impl<'c> AsyncHttpClient<'c> for Http {
-    type Error = Trouble;
-    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, Trouble>> + Send + 'c>>;
+    type Error = SignOnError;
+    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, SignOnError>> + Send + 'c>>;
 
     fn call(&'c self, request: HttpRequest) -> Self::Future {
         Box::pin(self.send(request))

@@ -6,7 +6,7 @@ mod flags;
 mod github;
 mod http;
 mod oidc;
-mod trouble;
+mod error;
 
 use catalog::accounts::{GroupRules, Profile};
 use oauth2::RedirectUrl;
@@ -14,7 +14,7 @@ use url::Url;
 
 pub(crate) use attempt::Attempt;
 pub use flags::SignOnFlags;
-pub(crate) use trouble::Trouble;
+pub(crate) use error::SignOnError;
 
 /// Where the provider sends people back to.
 pub(crate) const CALLBACK: &str = "/sign-on/callback";
@@ -35,14 +35,14 @@ enum Protocol {
     GitHub(github::Provider),
 }
 
-fn callback(public_url: &str) -> Result<RedirectUrl, Trouble> {
+fn callback(public_url: &str) -> Result<RedirectUrl, SignOnError> {
     RedirectUrl::new(format!("{public_url}{CALLBACK}"))
-        .map_err(|cause| Trouble::Refused(format!("--public-url is no URL: {cause}")))
+        .map_err(|cause| SignOnError::Refused(format!("--public-url is no URL: {cause}")))
 }
 
 impl SignOn {
     /// The provider's page at which the attempt goes on.
-    pub(crate) async fn start(&self, public_url: &str, attempt: &Attempt) -> Result<Url, Trouble> {
+    pub(crate) async fn start(&self, public_url: &str, attempt: &Attempt) -> Result<Url, SignOnError> {
         let callback = callback(public_url)?;
         match &self.protocol {
             Protocol::Oidc(provider) => provider.start(&self.http, callback, attempt).await,
@@ -56,7 +56,7 @@ impl SignOn {
         public_url: &str,
         attempt: &Attempt,
         code: &str,
-    ) -> Result<Profile, Trouble> {
+    ) -> Result<Profile, SignOnError> {
         let (http, callback) = (&self.http, callback(public_url)?);
         let code = oauth2::AuthorizationCode::new(code.to_owned());
         match &self.protocol {

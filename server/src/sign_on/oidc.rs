@@ -14,7 +14,7 @@ use url::Url;
 
 use super::claims::OtherClaims;
 use super::http::{self, Http};
-use super::{Attempt, Trouble};
+use super::{Attempt, SignOnError};
 
 type Client = CoreClient<
     EndpointSet,
@@ -42,18 +42,18 @@ pub(super) struct Provider {
     pub(super) groups_claim: String,
 }
 
-fn refused(cause: impl ToString) -> Trouble {
-    Trouble::Refused(cause.to_string())
+fn refused(cause: impl ToString) -> SignOnError {
+    SignOnError::Refused(cause.to_string())
 }
 
 impl Provider {
     /// Nothing is cached: sign-ins are rare, and so a new key counts and a withdrawn one stops
     /// counting at once.
-    async fn discover(&self, http: &Http, callback: RedirectUrl) -> Result<Client, Trouble> {
+    async fn discover(&self, http: &Http, callback: RedirectUrl) -> Result<Client, SignOnError> {
         let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), http)
             .await
             .map_err(|error| match error {
-                DiscoveryError::Request(trouble) => trouble,
+                DiscoveryError::Request(error) => error,
                 DiscoveryError::Parse(cause) => refused(format!("discovery: {cause}")),
                 other => refused(format!("discovery: {other}")),
             })?;
@@ -77,7 +77,7 @@ impl Provider {
         http: &Http,
         callback: RedirectUrl,
         attempt: &Attempt,
-    ) -> Result<Url, Trouble> {
+    ) -> Result<Url, SignOnError> {
         let (state, nonce) = (attempt.state(), attempt.nonce());
         let client = self.discover(http, callback).await?;
         let (url, ..) = client
@@ -98,14 +98,14 @@ impl Provider {
         callback: RedirectUrl,
         attempt: &Attempt,
         code: AuthorizationCode,
-    ) -> Result<Profile, Trouble> {
+    ) -> Result<Profile, SignOnError> {
         let client = self.discover(http, callback).await?;
         let exchange = client.exchange_code(code).map_err(refused)?;
         let tokens = exchange
             .set_pkce_verifier(attempt.verifier())
             .request_async(http)
             .await
-            .map_err(Trouble::of_exchange)?;
+            .map_err(SignOnError::of_exchange)?;
         let id_token = tokens
             .id_token()
             .ok_or_else(|| refused("no ID token was sent"))?;
@@ -157,7 +157,7 @@ impl Provider {
         client: &Client,
         token: &CoreIdToken,
         attempt: &Attempt,
-    ) -> Result<IdClaims, Trouble> {
+    ) -> Result<IdClaims, SignOnError> {
         let token = token.to_string().parse::<IdToken>();
         let verifier = client
             .id_token_verifier()
@@ -206,9 +206,9 @@ fn is_verified(email_verified: Option<bool>, others: &OtherClaims) -> bool {
     email_verified.unwrap_or_else(|| others.is_email_domain_verified())
 }
 
-fn of_user_info(error: UserInfoError<Trouble>) -> Trouble {
+fn of_user_info(error: UserInfoError<SignOnError>) -> SignOnError {
     match error {
-        UserInfoError::Request(trouble) => trouble,
+        UserInfoError::Request(error) => error,
         UserInfoError::Response(status, ..) => {
             refused(format!("the user info endpoint answered {status}"))
         }

@@ -126,7 +126,12 @@ async fn people_are_invited_and_join_teams(database: TestDatabase) {
         let link = invitation["url"].as_str().unwrap();
         let secret = link.strip_prefix(&format!("{PUBLIC_URL}/join/")).unwrap();
         assert_eq!(
-            api.company.catalog.invited_person(secret).await.is_ok(),
+            api.company
+                .catalog
+                .accounts()
+                .invited_person(secret)
+                .await
+                .is_ok(),
             works
         );
     }

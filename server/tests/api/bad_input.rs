@@ -21,7 +21,7 @@ const MIB: usize = 1024 * 1024;
 
 async fn a_bad_document_is_refused_with_its_place(database: TestDatabase) {
     let api = Api::with_proposal(database).await;
-    let before = api.company.catalog.last_event().await.unwrap();
+    let before = api.company.catalog.audit().last_event().await.unwrap();
     let valid = Orders::new("1.1.0", &["id", "total", "note", "tax"]);
     let bomb: String = (1..12)
         .map(|n| {
@@ -67,7 +67,10 @@ async fn a_bad_document_is_refused_with_its_place(database: TestDatabase) {
             }
         }
     }
-    assert_eq!(api.company.catalog.last_event().await.unwrap(), before);
+    assert_eq!(
+        api.company.catalog.audit().last_event().await.unwrap(),
+        before
+    );
 }
 
 /// Like many clients, it reads nothing until it has written everything.

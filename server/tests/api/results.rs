@@ -182,6 +182,7 @@ async fn openlineage_gives_assertions_rows_and_lineage(database: TestDatabase) {
     let events = api
         .company
         .catalog
+        .audit()
         .events(
             api.company.team("payments"),
             &filter,

@@ -9,7 +9,7 @@ mod kills;
 mod observation;
 mod outage;
 #[allow(dead_code, reason = "the tests of delivery use the rest")]
-#[path = "../delivery/receiver.rs"]
+#[path = "../notifications/receiver.rs"]
 mod receiver;
 mod refusals;
 mod releases;

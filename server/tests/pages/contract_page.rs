@@ -48,6 +48,7 @@ async fn a_history_follows_the_field_and_not_its_name(database: TestDatabase) {
     let owner = company.team("payments");
     company
         .catalog
+        .publishing()
         .undo(owner, "orders", "Too soon", None)
         .await
         .unwrap();
@@ -157,6 +158,7 @@ slaProperties: [{property: latency, value: 1, unit: d}]";
     let run = json!({"checked_at": catalog.now(), "checks": [{"name": "rows", "passed": true}]});
     let run = serde_json::from_value(run).unwrap();
     catalog
+        .health()
         .report_run(company.team("payments"), "orders", &run)
         .await
         .unwrap();
@@ -196,7 +198,7 @@ async fn each_platform_gets_its_own_snippet(database: TestDatabase) {
         &snippets,
         &[],
     );
-    for target in contract::export::Target::ALL {
+    for target in formats::export::Target::ALL {
         let address = format!("/contracts/orders/download?to={}", target.as_str());
         reader
             .get("/contracts/orders?tab=connect")

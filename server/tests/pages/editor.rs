@@ -83,7 +83,11 @@ async fn what_a_revision_leaves_empty_is_removed(database: TestDatabase) {
     ];
     send(&mut owner, "/publish", &form).await.location();
     let wording = async || {
-        let view = company.catalog.proposal(company.team("payments"), 1).await;
+        let view = company
+            .catalog
+            .proposals()
+            .get(company.team("payments"), 1)
+            .await;
         let proposal = view.unwrap().proposal;
         (
             proposal.reason,
@@ -153,7 +157,12 @@ async fn a_stale_plain_revision_comes_back_until_it_is_ticked(database: TestData
     );
 
     let payments = company.team("payments");
-    company.catalog.withdraw(payments, 1).await.unwrap();
+    company
+        .catalog
+        .proposals()
+        .withdraw(payments, 1)
+        .await
+        .unwrap();
     let late = send(&mut owner, FORM, &form).await;
     for words in ["is withdrawn", "My notes"] {
         late.shows(409, words);

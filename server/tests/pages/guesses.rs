@@ -1,6 +1,6 @@
 //! A guessed rename, from the producer's ruling to the reader's choice.
 
-use catalog::proposals::Answer;
+use api::Answer;
 use testing::{Company, Orders, TestDatabase};
 
 use crate::client::Visitor;
@@ -47,10 +47,15 @@ async fn the_producer_denies_it_and_the_reader_chooses(database: TestDatabase) {
 
     let (catalog, finance) = (&company.catalog, company.team("finance"));
     catalog
+        .proposals()
         .answer(finance, 1, &Answer::Ready.into())
         .await
         .unwrap();
-    catalog.release(company.team("payments"), 1).await.unwrap();
+    catalog
+        .releases()
+        .release(company.team("payments"), 1)
+        .await
+        .unwrap();
     assert!(reader.read("/home").await.contains(TASK));
     assert!(
         reader

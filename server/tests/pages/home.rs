@@ -34,11 +34,13 @@ async fn each_team_sees_what_waits_for_it(database: TestDatabase) {
         comment: None,
     };
     catalog
-        .request_change(company.team("fraud"), "orders", &request)
+        .requests()
+        .open(company.team("fraud"), "orders", &request)
         .await
         .unwrap();
     catalog
-        .offer_ownership(owner, "orders", "marketing")
+        .ownership()
+        .offer(owner, "orders", "marketing")
         .await
         .unwrap();
 
@@ -59,16 +61,17 @@ async fn each_team_sees_what_waits_for_it(database: TestDatabase) {
         .get("/home")
         .await
         .shows(200, "Orders 2.0.0 needs the answer of finance");
-    let ack = catalog::proposals::Answer::Ack.into();
+    let ack = api::Answer::Ack.into();
     catalog
+        .proposals()
         .answer(company.team("finance"), 1, &ack)
         .await
         .unwrap();
     finance.get("/home").await.shows(200, NOTHING);
     company.wait(14 * DAY).await;
-    catalog.release(owner, 1).await.unwrap();
+    catalog.releases().release(owner, 1).await.unwrap();
     company.wait(351 * DAY).await;
-    let tasks = catalog.tasks(company.team("finance")).await.unwrap();
+    let tasks = catalog.home().tasks(company.team("finance")).await.unwrap();
     let kinds = Vec::from_iter(tasks.iter().map(|task| task.kind.as_str()));
     assert_eq!(kinds, ["choice", "migration", "confirmation"]);
 }
@@ -80,12 +83,14 @@ async fn contracts_are_paged_with_the_unwell_first(database: TestDatabase) {
     }
     let catalog = &company.catalog;
     catalog
+        .publishing()
         .publish(company.team("fraud"), &Publish::new(named("theirs")))
         .await
         .unwrap();
     let run = json!({"checked_at": catalog.now(), "checks": [{"name": "rows", "passed": false}]});
     let run = serde_json::from_value(run).unwrap();
     catalog
+        .health()
         .report_run(company.team("payments"), "table-26", &run)
         .await
         .unwrap();

@@ -1,7 +1,7 @@
 //! Incidents on their own pages, and wherever a contract's health is shown.
 
+use api::{CheckOutcome, NewRun};
 use catalog::glossary::TermDraft;
-use catalog::health::{CheckOutcome, NewRun};
 use testing::{Company, HOUR, Orders, TestDatabase};
 
 use crate::client::Visitor;
@@ -63,7 +63,7 @@ async fn no_page_says_healthy_while_an_incident_is_open(database: TestDatabase) 
         definition: "What we take in.".to_owned(),
         ..TermDraft::default()
     };
-    catalog.define_term(owner, &term).await.unwrap();
+    catalog.glossary().define_term(owner, &term).await.unwrap();
     let passing = NewRun {
         checked_at: company.clock.now(),
         checks: vec![CheckOutcome {
@@ -73,7 +73,11 @@ async fn no_page_says_healthy_while_an_incident_is_open(database: TestDatabase) 
         }],
         ..NewRun::default()
     };
-    catalog.report_run(owner, "orders", &passing).await.unwrap();
+    catalog
+        .health()
+        .report_run(owner, "orders", &passing)
+        .await
+        .unwrap();
     let mut finance = Visitor::member(&company, "finance").await;
 
     report(&mut finance, "Totals are in cents", &[]).await;
@@ -174,7 +178,7 @@ async fn a_form_changes_only_what_was_edited(database: TestDatabase) {
     let mut finance = Visitor::member(&company, "finance").await;
     report(&mut finance, "Totals are in cents", &[("hours_lost", "2")]).await;
     let (catalog, owner) = (&company.catalog, company.team("payments"));
-    let before = catalog.incident(owner, 1).await.unwrap();
+    let before = catalog.incidents().get(owner, 1).await.unwrap();
     company.wait(5 * HOUR).await;
     let action = "/incidents/1/assessment";
     let hidden = finance.hidden("/incidents/1", action).await;
@@ -185,7 +189,7 @@ async fn a_form_changes_only_what_was_edited(database: TestDatabase) {
         ("resolve", "true"),
     ];
     finance.post_with(action, &hidden, &typed).await.location();
-    let after = catalog.incident(owner, 1).await.unwrap();
+    let after = catalog.incidents().get(owner, 1).await.unwrap();
     assert!(before.hours_lost_stated && !after.hours_lost_stated);
     assert_eq!(after.opened_at, before.opened_at);
     assert_eq!(after.resolved_at, "2027-03-01T11:00:00Z".parse().ok());

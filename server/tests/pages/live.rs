@@ -14,7 +14,7 @@ async fn a_stream_follows_another_replica_and_ends_on_shutdown(database: TestDat
     assert!(stranger.location().starts_with("/sign-in"));
 
     let catalog = database.open(1, &catalog::Clock::system()).await;
-    let seen = catalog.last_event().await.unwrap();
+    let seen = catalog.audit().last_event().await.unwrap();
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let mut guest = Visitor::of(&writer);
     guest.url = format!("http://{}", listener.local_addr().unwrap());

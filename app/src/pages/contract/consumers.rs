@@ -1,8 +1,9 @@
 //! Who reads a contract.
 
+use api::Page;
 use catalog::access::Action;
 use catalog::subscriptions::Subscription;
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::ContractPage;

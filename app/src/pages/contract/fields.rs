@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use contract::{RuleId, Extra, Field, FieldAt, Level, Object};
 use catalog::glossary::business_name;
 use catalog::health::{CheckResult, Severity};
 use catalog::{links, words};
-use contract::{Extra, Field, FieldAt, Level, Object};
 use leptos::prelude::*;
 
 use super::tree::{Branch, Row, TreeView};
@@ -29,9 +29,9 @@ impl<'a> Notes<'a> {
         let proposed = changes
             .filter(|change| change.level == Level::Breaking)
             .map(|change| {
-                let fate = match change.rule.as_str() {
-                    "field-removed" | "object-removed" => "to be removed",
-                    "field-renamed" | "object-renamed" => "to be renamed",
+                let fate = match change.rule {
+                    RuleId::FieldRemoved | RuleId::ObjectRemoved => "to be removed",
+                    RuleId::FieldRenamed | RuleId::ObjectRenamed => "to be renamed",
                     _ => "to be changed",
                 };
                 (change.path.as_str(), fate)

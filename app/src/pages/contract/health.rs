@@ -1,8 +1,9 @@
 //! The evidence behind a contract's health.
 
+use api::{HealthState, Page, Run};
 use catalog::access::Action;
-use catalog::health::{CheckResult, HealthState, IncidentOrigin, Run, Severity};
-use catalog::{Page, links, words};
+use catalog::health::{CheckResult, IncidentOrigin, Severity};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::{ContractPage, Tab, objects, promises};

@@ -1,8 +1,9 @@
 //! Every version of a contract, and the text of one.
 
+use api::Page;
 use catalog::access::Action;
 use catalog::contracts::{Version, VersionState};
-use catalog::{Page, links};
+use catalog::links;
 use leptos::prelude::*;
 
 use super::{ContractPage, version_query};

@@ -22,16 +22,15 @@ mod tree;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use api::{ContractSummary, Page, Run};
 use catalog::access::Action;
-use catalog::contracts::{
-    Comparison, ContractSummary, FieldEnd, FieldHistory, Readers, Version, VersionState,
-};
-use catalog::health::{CheckResult, HealthReport, Incident, Run};
+use catalog::contracts::{Comparison, FieldEnd, FieldHistory, Readers, Version, VersionState};
+use catalog::health::{CheckResult, HealthReport, Incident};
+use catalog::links;
 use catalog::personal_data::FieldReview;
 use catalog::proposals::ProposalSummary;
 use catalog::requests::ChangeRequest;
 use catalog::subscriptions::Subscription;
-use catalog::{Page, links};
 use contract::Contract;
 use leptos::prelude::*;
 

@@ -1,7 +1,8 @@
 //! A row for each object on each server, with its promises and the age of each measure.
 
+use api::HealthState;
 use catalog::access::Action;
-use catalog::health::{Coverage, Finding, HealthState, Keeping, PromiseStanding, Subject};
+use catalog::health::{Coverage, Finding, Keeping, PromiseStanding, Subject};
 use catalog::words;
 use leptos::prelude::*;
 

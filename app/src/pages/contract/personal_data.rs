@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use catalog::personal_data::{FieldReview, PiiMark, ReviewState};
+use api::ReviewState;
+use catalog::personal_data::{FieldReview, PiiMark};
 use catalog::words;
 use contract::Field;
 use leptos::prelude::*;

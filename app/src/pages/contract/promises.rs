@@ -1,6 +1,7 @@
 //! Each promise beside its measured value, and how the last days went.
 
-use catalog::health::{Hour, Keeping, Percent, PromiseKind, PromiseStanding, RECENT_DAYS};
+use api::Percent;
+use catalog::health::{Hour, Keeping, PromiseKind, PromiseStanding, RECENT_DAYS};
 use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;

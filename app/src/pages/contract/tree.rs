@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use catalog::glossary::business_name;
 use catalog::links;
-use catalog::search::Matcher;
 use contract::{FieldAt, Object};
+use search::Matcher;
 
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 

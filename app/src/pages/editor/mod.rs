@@ -2,15 +2,15 @@
 //!
 //! The HTML files hold no data. The scripts in `server/src/assets/editor` fill them in.
 
-mod meanwhile;
+mod conflict;
 
+use api::{BlockerReason, PublishStatus, Published};
 use catalog::access::Identity;
-use catalog::proposals::BlockerReason;
-use catalog::publishing::{Basis, Meanwhile, PublishStatus, Published, Verdict};
+use catalog::publishing::{Basis, EditConflict, Verdict};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-pub(super) use self::meanwhile::meanwhile;
+pub(super) use self::conflict::conflict;
 use super::publish::{PublishPage, outcome, scheduled};
 use crate::Frame;
 use crate::parts::layout::{Tone, chip, link, row};
@@ -73,7 +73,7 @@ fn current(id: &'static str, basis: &Basis) -> AnyView {
 }
 
 /// The gate's verdict or the frame's refusal, and what was published meanwhile.
-pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&Meanwhile>) -> String {
+pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&EditConflict>) -> String {
     let problem = frame.sent.as_ref().and_then(|sent| sent.problem.as_ref());
     let refusal = problem.map(|problem| {
         view! { <p id="refusal" data-field=problem.field>{ticks(&problem.message)}</p> }
@@ -103,7 +103,7 @@ pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&Meanwhile
             </div>
         }
     });
-    let newer = newer.map(|newer| view! { <div id="newer">{meanwhile(frame, newer)}</div> });
+    let newer = newer.map(|newer| view! { <div id="newer">{conflict(frame, newer)}</div> });
     view! { <div id="answer">{refusal}{gate}{newer}</div> }.to_html()
 }
 

@@ -4,8 +4,9 @@ pub mod editing;
 pub(crate) mod field;
 pub mod term;
 
+use api::Page;
 use catalog::glossary::{Term, TermFilter, TermKind};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::form::hidden;

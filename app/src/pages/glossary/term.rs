@@ -1,8 +1,9 @@
 //! One term: its definition, where it is used, and how it has changed.
 
+use api::Page;
 use catalog::access::Action;
 use catalog::glossary::{Term, TermUse};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::{define_button, kind_chip};

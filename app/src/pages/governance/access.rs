@@ -1,9 +1,10 @@
 //! The subscriptions that cover personal data.
 
+use api::Page;
 use catalog::access::Action;
+use catalog::links;
 use catalog::personal_data::{AccessReview, all_quoted};
 use catalog::subscriptions::Subscription;
-use catalog::{Page, links};
 use leptos::prelude::*;
 
 use super::wording::{state_chip, who_decides};

@@ -1,7 +1,8 @@
 //! The audit log, and its filters.
 
+use api::Page;
 use catalog::audit::Event;
-use catalog::{Page, links};
+use catalog::links;
 use leptos::prelude::*;
 
 use super::Listing;

@@ -1,9 +1,10 @@
 //! Everything on record about one contract, on one page that prints.
 
+use api::Page;
 use catalog::audit::Event;
 use catalog::evidence::{Evidence, MOST_ROWS};
 use catalog::personal_data::{AccessReview, PiiReview, ReviewStage, all_quoted};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::layout::{card, empty, link};

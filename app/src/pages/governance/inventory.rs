@@ -1,7 +1,8 @@
 //! Every field that holds personal data, or may.
 
-use catalog::personal_data::{InventoryEntry, PiiReader, ReviewState};
-use catalog::{Page, links, words};
+use api::{Page, ReviewState};
+use catalog::personal_data::{InventoryEntry, PiiReader};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::wording::{review_address, state_chip, suspicion_chip};

@@ -1,7 +1,8 @@
 //! Long lists that fold and leave nothing out, and the history beside a decision.
 
+use api::Page;
 use catalog::audit::Event;
-use catalog::{Page, links};
+use catalog::links;
 use leptos::prelude::*;
 
 use crate::Frame;

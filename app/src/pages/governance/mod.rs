@@ -10,10 +10,11 @@ mod queue;
 mod review;
 pub(crate) mod wording;
 
+use api::Page;
 use catalog::audit::Event;
 use catalog::personal_data::{AccessReview, InventoryEntry, PiiCounts, PiiReview};
 use catalog::policies::Policies;
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use contract::pii::Term;
 use leptos::prelude::*;
 

@@ -1,6 +1,7 @@
 //! The list of reviews, beside the one that is being decided.
 
-use catalog::personal_data::{PiiReview, ReviewState};
+use api::ReviewState;
+use catalog::personal_data::PiiReview;
 use leptos::prelude::*;
 
 use super::wording::{HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};

@@ -1,7 +1,8 @@
 //! One review: the evidence, who reads the field, and the decision.
 
+use api::ReviewState;
 use catalog::links;
-use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewStage, ReviewState};
+use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewStage};
 use contract::pii::Category;
 use leptos::prelude::*;
 

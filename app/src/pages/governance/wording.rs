@@ -1,7 +1,8 @@
 //! How reviews are put into words and chips.
 
+use api::ReviewState;
 use catalog::links;
-use catalog::personal_data::{Handling, LegalBasis, ReviewState};
+use catalog::personal_data::{Handling, LegalBasis};
 use leptos::prelude::*;
 
 use crate::parts::layout::{Tone, chip};

@@ -5,11 +5,10 @@ mod forms;
 mod one;
 mod totals;
 
+use api::{Page, UnmatchedResult};
 use catalog::access::Action;
-use catalog::health::{
-    Incident, IncidentCause, IncidentFilter, IncidentState, IncidentTotals, UnmatchedResult,
-};
-use catalog::{Page, links, words};
+use catalog::health::{Incident, IncidentCause, IncidentFilter, IncidentState, IncidentTotals};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 pub use one::one;

@@ -1,8 +1,9 @@
 //! One incident: what happened, whom it hurt, and what it cost.
 
+use api::Page;
 use catalog::audit::Event;
 use catalog::health::{Cause, Ending, Incident};
-use catalog::{Page, links};
+use catalog::links;
 use leptos::prelude::*;
 
 use super::{duration, forms, hours, state_chip};

@@ -1,7 +1,6 @@
 //! The graph as SVG. Every control in it is a link, so it needs no script.
 
-use catalog::contracts::Direction;
-use catalog::lineage::{Graph, Node, NodeKind, Unfolding};
+use catalog::lineage::{Direction, Graph, Node, NodeKind, Unfolding};
 use catalog::{links, words};
 use leptos::prelude::*;
 

@@ -1,8 +1,8 @@
 //! "What if I change this field?"
 
-use catalog::contracts::ContractSummary;
+use api::{ContractSummary, Page};
 use catalog::lineage::{HitTeam, Impact};
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use catalog::contracts::Direction;
-use catalog::lineage::Graph;
+use catalog::lineage::{Direction, Graph};
 
 pub(super) const WIDTH: i32 = 220;
 pub(super) const HEIGHT: i32 = 56;

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use catalog::contracts::Direction;
-use catalog::lineage::{Edge, Graph, LinkSource, Node};
+use catalog::lineage::{Direction, Edge, Graph, LinkSource, Node};
 use leptos::prelude::*;
 
 use super::layout::{Layout, Point, Route, WIDTH};

@@ -5,10 +5,10 @@ pub mod impact;
 mod layout;
 mod lines;
 
-use catalog::contracts::{ContractSummary, Neighbour};
-use catalog::lineage::{Graph, LinkSource, Unfolding};
+use api::{ContractSummary, Page};
+use catalog::lineage::{Graph, LinkSource, Neighbour, Unfolding};
 use catalog::subscriptions::Subscription;
-use catalog::{Page, links, words};
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::health::{health_chip, standing};

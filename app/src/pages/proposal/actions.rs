@@ -1,8 +1,7 @@
 //! What the visitor can do about a proposal: answer, release, or overrule.
 
+use api::{Answer, BlockerReason, Consumer, ReviewState};
 use catalog::access::Action;
-use catalog::personal_data::ReviewState;
-use catalog::proposals::{Answer, BlockerReason, Consumer};
 use catalog::{links, words};
 use leptos::prelude::*;
 

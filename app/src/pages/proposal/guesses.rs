@@ -1,7 +1,7 @@
 //! The renames that no document declares, which the producer can confirm or deny.
 
+use api::Guess;
 use catalog::access::Action;
-use catalog::proposals::Guess;
 use catalog::words;
 use leptos::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The changes of a proposal that need the consent of governance.
 
-use catalog::personal_data::{Hold, ReviewState};
-use catalog::proposals::BlockerReason;
+use api::{BlockerReason, ReviewState};
+use catalog::personal_data::Hold;
 use catalog::{links, words};
 use leptos::prelude::*;
 

@@ -5,10 +5,11 @@ mod guesses;
 mod holds;
 mod standing;
 
+use api::{Consumer, Page, ProposalState};
 use catalog::audit::Event;
 use catalog::notifications::Unreached;
-use catalog::proposals::{Consumer, ProposalState, ProposalView};
-use catalog::{Page, links, words};
+use catalog::proposals::ProposalView;
+use catalog::{links, words};
 use leptos::prelude::*;
 
 use crate::parts::layout::{Tone, card, chip, empty, link, more, rows};

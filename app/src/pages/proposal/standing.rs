@@ -1,6 +1,7 @@
 //! The clock, the teams and the blockers of a proposal.
 
-use catalog::proposals::{Answer, BlockerReason, Consumer, ProposalState, ProposalView};
+use api::{Answer, BlockerReason, Consumer, ProposalState};
+use catalog::proposals::ProposalView;
 use catalog::{links, words};
 use leptos::prelude::*;
 

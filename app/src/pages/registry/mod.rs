@@ -4,9 +4,10 @@ mod schema;
 mod settings;
 pub mod subject;
 
+use api::Page;
 use catalog::access::Action;
+use catalog::links;
 use catalog::registry::{Compatibility, Defaults, Mode, SchemaType, SubjectFilter, SubjectSummary};
-use catalog::{Page, links};
 use leptos::prelude::*;
 
 use crate::parts::form::{action_button, hidden};

@@ -2,7 +2,7 @@
 
 use catalog::links;
 use catalog::registry::{SchemaType, StoredSchema, SubjectVersion};
-use contract::registry::Conflict;
+use formats::registry::Conflict;
 use leptos::prelude::*;
 use serde_json::Value;
 

@@ -1,8 +1,9 @@
 //! One subject: a version of its schema or the difference between two, its history and its settings.
 
+use api::Page;
+use catalog::links;
 use catalog::registry::{SubjectSummary, SubjectVersion, VersionSummary};
-use catalog::{Page, links};
-use contract::registry::Conflict;
+use formats::registry::Conflict;
 use leptos::prelude::*;
 
 use super::{

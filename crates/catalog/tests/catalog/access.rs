@@ -1,13 +1,13 @@
 //! Who may do what. Each call is tried by everyone, and only those named get past the check.
 
+use api::Answer;
 use catalog::accounts::{NewTeam, NewToken};
 use catalog::audit::EventFilter;
 use catalog::contracts::VersionRef;
 use catalog::personal_data::ReviewFilter;
-use catalog::proposals::Answer;
-use catalog::search::Search;
 use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Error};
+use search::Search;
 use testing::TestDatabase;
 
 use crate::support::*;
@@ -60,24 +60,37 @@ async fn only<T>(shop: &Shop, allowed: &str, call: impl AsyncFn(&Actor) -> catal
 async fn a_public_catalog_shows_contracts_and_nothing_internal(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     let (c, all, public) = (&shop.catalog, &everything(), &format!("guest {SIGNED_IN}"));
-    only(&shop, public, async |a| c.contract(a, "orders").await).await;
     only(&shop, public, async |a| {
-        c.source(a, "orders", &VersionRef::default()).await
+        c.contracts().get(a, "orders").await
     })
     .await;
-    only(&shop, public, async |a| c.proposal(a, 1).await).await;
     only(&shop, public, async |a| {
-        c.search(a, &Search::new("orders"), all).await
+        c.contracts()
+            .source(a, "orders", &VersionRef::default())
+            .await
     })
     .await;
-    only(&shop, SIGNED_IN, async |a| c.inbox(a, all).await).await;
-    only(&shop, SIGNED_IN, async |a| c.people(a, None, all).await).await;
-    only(&shop, SIGNED_IN, async |a| {
-        c.events(a, &EventFilter::default(), all).await
+    only(&shop, public, async |a| c.proposals().get(a, 1).await).await;
+    only(&shop, public, async |a| {
+        c.search().find(a, &Search::new("orders"), all).await
     })
     .await;
     only(&shop, SIGNED_IN, async |a| {
-        c.pii_reviews(a, &ReviewFilter::default(), all).await
+        c.notifications().inbox(a, all).await
+    })
+    .await;
+    only(&shop, SIGNED_IN, async |a| {
+        c.accounts().people(a, None, all).await
+    })
+    .await;
+    only(&shop, SIGNED_IN, async |a| {
+        c.audit().events(a, &EventFilter::default(), all).await
+    })
+    .await;
+    only(&shop, SIGNED_IN, async |a| {
+        c.personal_data()
+            .pii_reviews(a, &ReviewFilter::default(), all)
+            .await
     })
     .await;
 }
@@ -86,51 +99,57 @@ async fn each_step_of_the_workflow_has_its_own_circle(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     let (c, text) = (&shop.catalog, &document(without_total()));
     only(&shop, "owner read-only platform", async |a| {
-        c.gate(a, text).await
+        c.publishing().gate(a, text).await
     })
     .await;
-    only(&shop, "owner platform", async |a| c.publish(a, text).await).await;
-    only(&shop, "owner platform", async |a| c.propose(a, text).await).await;
     only(&shop, "owner platform", async |a| {
-        c.revise(a, 1, text).await
+        c.publishing().publish(a, text).await
+    })
+    .await;
+    only(&shop, "owner platform", async |a| {
+        c.publishing().propose(a, text).await
+    })
+    .await;
+    only(&shop, "owner platform", async |a| {
+        c.publishing().revise(a, 1, text).await
     })
     .await;
     only(&shop, "owner platform admin", async |a| {
-        c.release(a, 1).await
+        c.releases().release(a, 1).await
     })
     .await;
     only(&shop, "owner platform admin", async |a| {
-        c.clear_release_time(a, 1).await
+        c.proposals().clear_release_time(a, 1).await
     })
     .await;
     only(&shop, "consumer", async |a| {
-        c.answer(a, 1, &Answer::Ack.into()).await
+        c.proposals().answer(a, 1, &Answer::Ack.into()).await
     })
     .await;
     only(
         &shop,
         "owner consumer platform governance admin",
-        async |a| c.comment_on_proposal(a, 1, "Why?").await,
+        async |a| c.proposals().comment(a, 1, "Why?").await,
     )
     .await;
     only(&shop, "admin", async |a| {
-        c.waive(a, 1, "finance", "Gone").await
+        c.proposals().waive(a, 1, "finance", "Gone").await
     })
     .await;
     only(&shop, "owner platform admin", async |a| {
-        c.withdraw(a, 1).await
+        c.proposals().withdraw(a, 1).await
     })
     .await;
     only(&shop, "admin", async |a| {
-        c.release_in_emergency(a, 1, "A leak").await
+        c.releases().release_in_emergency(a, 1, "A leak").await
     })
     .await;
     only(&shop, "owner", async |a| {
-        c.undo(a, "orders", "Wrong", None).await
+        c.publishing().undo(a, "orders", "Wrong", None).await
     })
     .await;
     only(&shop, "owner admin", async |a| {
-        c.offer_ownership(a, "orders", "finance").await
+        c.ownership().offer(a, "orders", "finance").await
     })
     .await;
     let of_finance = SubscriptionKey {
@@ -138,12 +157,14 @@ async fn each_step_of_the_workflow_has_its_own_circle(database: TestDatabase) {
         ..REPORT
     };
     only(&shop, "consumer admin", async |a| {
-        c.subscribe(a, of_finance, &reading(&[])).await
+        c.subscribing()
+            .subscribe(a, of_finance, &reading(&[]))
+            .await
     })
     .await;
     let run = crate::health::run(&shop, &[("rows", Some(true))]);
     only(&shop, "owner platform", async |a| {
-        c.report_run(a, "orders", &run).await
+        c.health().report_run(a, "orders", &run).await
     })
     .await;
 }
@@ -160,27 +181,36 @@ async fn a_team_manages_itself_and_an_admin_everything_else(database: TestDataba
         name: "job".to_owned(),
         read_only: false,
     };
-    only(&shop, "admin", async |a| c.create_team(a, &team).await).await;
-    only(&shop, "admin", async |a| c.invite(a, &analyst).await).await;
-    only(&shop, "admin", async |a| c.invite_again(a, 1).await).await;
-    only(&shop, "owner admin", async |a| {
-        c.add_member(a, "payments", &analyst.email).await
+    only(&shop, "admin", async |a| {
+        c.accounts().create_team(a, &team).await
+    })
+    .await;
+    only(&shop, "admin", async |a| {
+        c.accounts().invite(a, &analyst).await
+    })
+    .await;
+    only(&shop, "admin", async |a| {
+        c.accounts().invite_again(a, 1).await
     })
     .await;
     only(&shop, "owner admin", async |a| {
-        c.remove_member(a, "payments", 1).await
+        c.accounts().add_member(a, "payments", &analyst.email).await
     })
     .await;
     only(&shop, "owner admin", async |a| {
-        c.create_token(a, "payments", &token).await
+        c.accounts().remove_member(a, "payments", 1).await
     })
     .await;
     only(&shop, "owner admin", async |a| {
-        c.tokens(a, "payments", &everything()).await
+        c.accounts().create_token(a, "payments", &token, None).await
     })
     .await;
     only(&shop, "owner admin", async |a| {
-        c.revoke_token(a, "payments", 1).await
+        c.accounts().tokens(a, "payments", &everything()).await
+    })
+    .await;
+    only(&shop, "owner admin", async |a| {
+        c.accounts().revoke_token(a, "payments", 1).await
     })
     .await;
 }
@@ -189,12 +219,12 @@ async fn a_stranger_does_not_learn_which_contracts_exist(database: TestDatabase)
     let shop = Shop::empty(database).await;
     let (c, stranger) = (&shop.catalog, &Actor::stranger());
     for outcome in [
-        c.offer_ownership(stranger, "orders", "finance").await,
-        c.accept_ownership(stranger, "orders").await,
-        c.cancel_ownership_offer(stranger, "orders").await,
-        c.unsubscribe(stranger, REPORT).await,
-        c.withdraw(stranger, 1).await,
-        c.contract(stranger, "orders").await.map(drop),
+        c.ownership().offer(stranger, "orders", "finance").await,
+        c.ownership().accept(stranger, "orders").await,
+        c.ownership().cancel_offer(stranger, "orders").await,
+        c.subscribing().unsubscribe(stranger, REPORT).await,
+        c.proposals().withdraw(stranger, 1).await,
+        c.contracts().get(stranger, "orders").await.map(drop),
     ] {
         assert_refused(outcome, "unauthenticated", "Sign in");
     }

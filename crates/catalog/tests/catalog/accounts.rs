@@ -37,27 +37,44 @@ fn first_admin() -> SetUp {
 }
 
 async fn invite(shop: &Shop) -> Invitation {
-    shop.catalog.invite(&admin(), &analyst()).await.unwrap()
+    shop.catalog
+        .accounts()
+        .invite(&admin(), &analyst())
+        .await
+        .unwrap()
 }
 
 async fn the_set_up_link_works_once_and_ends_every_other(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let catalog = &shop.catalog;
-    let earlier = catalog.set_up_link().await.unwrap().unwrap();
-    let link = catalog.set_up_link().await.unwrap().unwrap();
+    let earlier = catalog.accounts().set_up_link().await.unwrap().unwrap();
+    let link = catalog.accounts().set_up_link().await.unwrap().unwrap();
     let weak = SetUp {
         password: "short".to_owned(),
         ..first_admin()
     };
-    assert_refused(catalog.set_up(&link, &weak).await, "invalid password", "10");
     assert_refused(
-        catalog.set_up("guess", &first_admin()).await,
+        catalog.accounts().set_up(&link, &weak).await,
+        "invalid password",
+        "10",
+    );
+    assert_refused(
+        catalog.accounts().set_up("guess", &first_admin()).await,
         "not found",
         "link",
     );
 
-    let session = catalog.set_up(&link, &first_admin()).await.unwrap();
-    let actor = catalog.actor_for_session(session).await.unwrap().unwrap();
+    let session = catalog
+        .accounts()
+        .set_up(&link, &first_admin())
+        .await
+        .unwrap();
+    let actor = catalog
+        .accounts()
+        .actor_for_session(session)
+        .await
+        .unwrap()
+        .unwrap();
     assert!(actor.admin && actor.is_member("data"));
     let second = SetUp {
         email: "second@example.com".to_owned(),
@@ -65,33 +82,38 @@ async fn the_set_up_link_works_once_and_ends_every_other(database: TestDatabase)
     };
     for used in [link, earlier] {
         assert_refused(
-            catalog.set_up(&used, &second).await,
+            catalog.accounts().set_up(&used, &second).await,
             "not found",
             "has been used",
         );
     }
-    assert_eq!(catalog.set_up_link().await.unwrap(), None);
+    assert_eq!(catalog.accounts().set_up_link().await.unwrap(), None);
 }
 
 async fn an_invitation_works_once_and_makes_no_admin(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, invitation) = (&shop.catalog, invite(&shop).await);
     assert_refused(
-        catalog.sign_in("analyst@example.com", "").await,
+        catalog.accounts().sign_in("analyst@example.com", "").await,
         "invalid password",
         "wrong",
     );
     assert_refused(
-        catalog.set_up(&invitation.secret, &first_admin()).await,
+        catalog
+            .accounts()
+            .set_up(&invitation.secret, &first_admin())
+            .await,
         "not found",
         "link",
     );
     catalog
+        .accounts()
         .accept_invitation(&invitation.secret, PASSWORD)
         .await
         .unwrap();
     assert_refused(
         catalog
+            .accounts()
             .accept_invitation(&invitation.secret, "another password")
             .await,
         "not found",
@@ -99,25 +121,36 @@ async fn an_invitation_works_once_and_makes_no_admin(database: TestDatabase) {
     );
 
     let session = catalog
+        .accounts()
         .sign_in(" ANALYST@example.com", PASSWORD)
         .await
         .unwrap();
-    let actor = catalog.actor_for_session(session).await.unwrap().unwrap();
+    let actor = catalog
+        .accounts()
+        .actor_for_session(session)
+        .await
+        .unwrap()
+        .unwrap();
     assert!(!actor.admin && actor.is_member("finance"));
 }
 
 async fn an_invitation_ends_after_seven_days_or_with_the_next(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, old) = (&shop.catalog, invite(&shop).await);
-    let new = catalog.invite_again(&admin(), old.person.id).await.unwrap();
+    let new = catalog
+        .accounts()
+        .invite_again(&admin(), old.person.id)
+        .await
+        .unwrap();
     assert_refused(
-        catalog.invited_person(&old.secret).await,
+        catalog.accounts().invited_person(&old.secret).await,
         "not found",
         "link",
     );
     shop.wait(7 * DAY - INSTANT).await;
     assert_eq!(
         catalog
+            .accounts()
             .invited_person(&new.secret)
             .await
             .unwrap()
@@ -127,7 +160,10 @@ async fn an_invitation_ends_after_seven_days_or_with_the_next(database: TestData
     );
     shop.wait(INSTANT).await;
     assert_refused(
-        catalog.accept_invitation(&new.secret, PASSWORD).await,
+        catalog
+            .accounts()
+            .accept_invitation(&new.secret, PASSWORD)
+            .await,
         "not found",
         "expired",
     );
@@ -137,38 +173,53 @@ async fn five_wrong_passwords_make_the_account_wait_a_minute(database: TestDatab
     let shop = Shop::empty(database).await;
     let (catalog, email) = (&shop.catalog, analyst().email);
     catalog
+        .accounts()
         .accept_invitation(&invite(&shop).await.secret, PASSWORD)
         .await
         .unwrap();
-    let of_nobody = refusal(catalog.sign_in("nobody@example.com", "wrong").await);
+    let of_nobody = refusal(
+        catalog
+            .accounts()
+            .sign_in("nobody@example.com", "wrong")
+            .await,
+    );
     for _ in 0..5 {
-        assert_eq!(refusal(catalog.sign_in(&email, "wrong").await), of_nobody);
+        assert_eq!(
+            refusal(catalog.accounts().sign_in(&email, "wrong").await),
+            of_nobody
+        );
     }
     assert_refused(
-        catalog.sign_in(&email, PASSWORD).await,
+        catalog.accounts().sign_in(&email, PASSWORD).await,
         "too many",
         "a minute",
     );
     shop.wait(HOUR / 60).await;
-    catalog.sign_in(&email, PASSWORD).await.unwrap();
+    catalog.accounts().sign_in(&email, PASSWORD).await.unwrap();
     // The count starts again.
-    assert_eq!(refusal(catalog.sign_in(&email, "wrong").await), of_nobody);
-    catalog.sign_in(&email, PASSWORD).await.unwrap();
+    assert_eq!(
+        refusal(catalog.accounts().sign_in(&email, "wrong").await),
+        of_nobody
+    );
+    catalog.accounts().sign_in(&email, PASSWORD).await.unwrap();
 }
 
 async fn a_session_has_todays_teams_and_ends_with_a_new_password(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, invitation) = (&shop.catalog, invite(&shop).await);
     let session = catalog
+        .accounts()
         .accept_invitation(&invitation.secret, PASSWORD)
         .await
         .unwrap();
     catalog
+        .accounts()
         .remove_member(&admin(), "finance", invitation.person.id)
         .await
         .unwrap();
     assert_eq!(
         catalog
+            .accounts()
             .actor_for_session(session)
             .await
             .unwrap()
@@ -178,14 +229,19 @@ async fn a_session_has_todays_teams_and_ends_with_a_new_password(database: TestD
     );
 
     let again = catalog
+        .accounts()
         .invite_again(&admin(), invitation.person.id)
         .await
         .unwrap();
     catalog
+        .accounts()
         .accept_invitation(&again.secret, "another password")
         .await
         .unwrap();
-    assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
+    assert_eq!(
+        catalog.accounts().actor_for_session(session).await.unwrap(),
+        None
+    );
 }
 
 async fn a_token_acts_for_its_team_until_it_is_revoked(database: TestDatabase) {
@@ -196,30 +252,41 @@ async fn a_token_acts_for_its_team_until_it_is_revoked(database: TestDatabase) {
         read_only: true,
     };
     let issued = catalog
-        .create_token(finance, "finance", &new)
+        .accounts()
+        .create_token(finance, "finance", &new, None)
         .await
         .unwrap();
-    let bearer = catalog.actor_for_token(&issued.token, None).await.unwrap();
+    let bearer = catalog
+        .accounts()
+        .actor_for_token(&issued.token, None)
+        .await
+        .unwrap();
     assert!(bearer.read_only && !bearer.admin && bearer.team() == Some("finance"));
 
     assert_refused(
         catalog
+            .accounts()
             .revoke_token(shop.team("fraud"), "fraud", issued.id)
             .await,
         "not found",
         "no token",
     );
     catalog
+        .accounts()
         .revoke_token(finance, "finance", issued.id)
         .await
         .unwrap();
     assert_refused(
-        catalog.actor_for_token(&issued.token, None).await,
+        catalog
+            .accounts()
+            .actor_for_token(&issued.token, None)
+            .await,
         "unauthenticated",
         "revoked",
     );
     assert_eq!(
         catalog
+            .accounts()
             .tokens(finance, "finance", &everything())
             .await
             .unwrap()
@@ -233,6 +300,7 @@ async fn the_admin_token_is_an_admin_only_where_one_is_set(database: TestDatabas
     let shop = Shop::empty(database).await;
     assert!(
         shop.catalog
+            .accounts()
             .actor_for_token("s3cret", Some("s3cret"))
             .await
             .unwrap()
@@ -240,7 +308,7 @@ async fn the_admin_token_is_an_admin_only_where_one_is_set(database: TestDatabas
     );
     for (sent, set) in [("s3cret", None), ("s3cre", Some("s3cret")), ("", Some(""))] {
         assert_refused(
-            shop.catalog.actor_for_token(sent, set).await,
+            shop.catalog.accounts().actor_for_token(sent, set).await,
             "unauthenticated",
             "unknown",
         );
@@ -250,15 +318,21 @@ async fn the_admin_token_is_an_admin_only_where_one_is_set(database: TestDatabas
 async fn no_event_and_no_other_row_holds_a_secret(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let catalog = &shop.catalog;
-    let link = catalog.set_up_link().await.unwrap().unwrap();
+    let link = catalog.accounts().set_up_link().await.unwrap().unwrap();
     let invitation = invite(&shop).await;
     let mut stored = raw::dump(&shop.database).await;
-    catalog.set_up(&link, &first_admin()).await.unwrap();
     catalog
+        .accounts()
+        .set_up(&link, &first_admin())
+        .await
+        .unwrap();
+    catalog
+        .accounts()
         .sign_in("admin@example.com", PASSWORD)
         .await
         .unwrap();
     catalog
+        .accounts()
         .save_session(
             "the-cookie",
             "state",
@@ -301,14 +375,18 @@ async fn a_bad_slug_name_or_address_is_refused(database: TestDatabase) {
             name: name.to_owned(),
             ..NewTeam::default()
         };
-        assert_refused(shop.catalog.create_team(&admin(), &team).await, kind, "");
+        assert_refused(
+            shop.catalog.accounts().create_team(&admin(), &team).await,
+            kind,
+            "",
+        );
     }
     let person = NewPerson {
         email: "analyst".to_owned(),
         ..analyst()
     };
     assert_refused(
-        shop.catalog.invite(&admin(), &person).await,
+        shop.catalog.accounts().invite(&admin(), &person).await,
         "invalid email",
         "`analyst`",
     );

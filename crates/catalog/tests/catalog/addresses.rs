@@ -1,7 +1,8 @@
 //! Results count only where they come from production, and only for their own table.
 
-use catalog::health::HealthState::{Failing, Healthy, Stale, Unknown};
-use catalog::health::{IncidentState, ResultOptions, Retirement};
+use api::HealthState::{Failing, Healthy, Stale, Unknown};
+use api::ResultOptions;
+use catalog::health::{IncidentState, Retirement};
 use serde_json::{Value, json};
 use testing::TestDatabase;
 
@@ -54,7 +55,10 @@ async fn a_development_database_or_a_laptop_is_shown_and_moves_nothing(database:
             .await
             .recorded
             .remove(0);
-        assert_eq!((recorded.health, recorded.run.production), (Failing, false));
+        assert_eq!(
+            (&recorded.health, recorded.run.production),
+            (&Failing.into(), false)
+        );
         assert_says(&recorded.note.unwrap(), "another database");
     }
     assert_eq!(
@@ -73,7 +77,11 @@ async fn a_development_database_or_a_laptop_is_shown_and_moves_nothing(database:
             "{namespace}"
         );
     }
-    let runs = shop.catalog.runs(&admin(), "orders", &everything()).await;
+    let runs = shop
+        .catalog
+        .health()
+        .runs(&admin(), "orders", &everything())
+        .await;
     let shown = &runs.unwrap().items[2];
     assert_eq!(
         shown.server.as_deref(),
@@ -173,6 +181,7 @@ async fn two_places_that_the_contract_does_not_tell_apart_do_not_erase_each_othe
     };
     let retired = shop
         .catalog
+        .health()
         .retire_results(shop.owner(), "orders", &retirement);
     retired.await.unwrap();
     assert_eq!(rows(&shop).await, ["orders healthy"]);
@@ -184,7 +193,7 @@ async fn a_place_that_only_passed_once_keeps_nothing_unknown(database: TestDatab
     for database in ["one", "two"] {
         send_dbt(&shop, test(&shop, database, "fail")).await;
     }
-    let incident = shop.catalog.incident(&admin(), 1).await.unwrap();
+    let incident = shop.catalog.incidents().get(&admin(), 1).await.unwrap();
     assert_says(
         &incident.summary,
         "one.analytics and postgres:two.analytics",

@@ -1,8 +1,8 @@
 //! Changing and ending accounts, teams and tokens.
 
+use api::Answer;
 use catalog::accounts::{NewTeam, NewToken, Person, PersonChange, TeamChange};
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
+use catalog::outbox::NoticeKind;
 use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Result};
 use testing::{DAY, HOUR, PASSWORD, TestDatabase};
@@ -31,18 +31,27 @@ async fn change(
     admin_role: Option<bool>,
     active: Option<bool>,
 ) -> Result<Person> {
-    let id = shop.catalog.person(&admin(), email).await?.id;
+    let id = shop.catalog.accounts().person(&admin(), email).await?.id;
     let change = PersonChange {
         admin: admin_role,
         active,
         ..PersonChange::default()
     };
-    shop.catalog.change_person(&admin(), id, &change).await
+    shop.catalog
+        .accounts()
+        .change_person(&admin(), id, &change)
+        .await
 }
 
 async fn signed_in(shop: &Shop, email: &str) -> Actor {
-    let session = shop.catalog.sign_in(email, PASSWORD).await.unwrap();
+    let session = shop
+        .catalog
+        .accounts()
+        .sign_in(email, PASSWORD)
+        .await
+        .unwrap();
     shop.catalog
+        .accounts()
         .actor_for_session(session)
         .await
         .unwrap()
@@ -59,25 +68,41 @@ fn token(name: &str) -> NewToken {
 async fn deactivation_ends_sessions_links_and_memberships_for_good(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, email) = (&shop.catalog, shop.person("finance").await);
-    let session = catalog.sign_in(&email, PASSWORD).await.unwrap();
-    let id = catalog.person(&admin(), &email).await.unwrap().id;
-    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
+    let session = catalog.accounts().sign_in(&email, PASSWORD).await.unwrap();
+    let id = catalog
+        .accounts()
+        .person(&admin(), &email)
+        .await
+        .unwrap()
+        .id;
+    let link = catalog
+        .accounts()
+        .invite_again(&admin(), id)
+        .await
+        .unwrap()
+        .secret;
 
     let person = change(&shop, &email, None, Some(false)).await.unwrap();
     assert!(!person.active && person.teams.is_empty());
-    assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
+    assert_eq!(
+        catalog.accounts().actor_for_session(session).await.unwrap(),
+        None
+    );
     assert_refused(
-        catalog.sign_in(&email, PASSWORD).await,
+        catalog.accounts().sign_in(&email, PASSWORD).await,
         "conflict",
         "deactivated",
     );
     assert_refused(
-        catalog.invite_again(&admin(), id).await,
+        catalog.accounts().invite_again(&admin(), id).await,
         "conflict",
         "deactivated",
     );
     assert_refused(
-        catalog.add_member(&admin(), "fraud", &email).await,
+        catalog
+            .accounts()
+            .add_member(&admin(), "fraud", &email)
+            .await,
         "conflict",
         "deactivated",
     );
@@ -88,8 +113,15 @@ async fn deactivation_ends_sessions_links_and_memberships_for_good(database: Tes
     );
 
     change(&shop, &email, None, Some(true)).await.unwrap();
-    assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
-    assert_refused(catalog.invited_person(&link).await, "not found", "link");
+    assert_eq!(
+        catalog.accounts().actor_for_session(session).await.unwrap(),
+        None
+    );
+    assert_refused(
+        catalog.accounts().invited_person(&link).await,
+        "not found",
+        "link",
+    );
     assert_eq!(signed_in(&shop, &email).await.teams, []);
     for kind in ["person.deactivated", "team.left", "person.reactivated"] {
         assert_eq!(shop.events(kind).await.len(), 1, "{kind}");
@@ -99,7 +131,12 @@ async fn deactivation_ends_sessions_links_and_memberships_for_good(database: Tes
 async fn the_last_admin_cannot_be_removed(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let first = shop.person("admin").await;
-    let invited = shop.catalog.invite(&admin(), &analyst()).await.unwrap();
+    let invited = shop
+        .catalog
+        .accounts()
+        .invite(&admin(), &analyst())
+        .await
+        .unwrap();
     let second = &invited.person.email;
     change(&shop, second, Some(true), None).await.unwrap();
     // The second has never signed in.
@@ -115,6 +152,7 @@ async fn the_last_admin_cannot_be_removed(database: TestDatabase) {
     );
 
     shop.catalog
+        .accounts()
         .accept_invitation(&invited.secret, PASSWORD)
         .await
         .unwrap();
@@ -128,58 +166,91 @@ async fn the_last_admin_cannot_be_removed(database: TestDatabase) {
 async fn a_password_change_needs_the_old_one_and_ends_other_sessions(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, email) = (&shop.catalog, shop.person("finance").await);
-    let elsewhere = catalog.sign_in(&email, PASSWORD).await.unwrap();
+    let elsewhere = catalog.accounts().sign_in(&email, PASSWORD).await.unwrap();
     let actor = signed_in(&shop, &email).await;
     const NEW: &str = "another long password";
     assert_refused(
-        catalog.change_password(&actor, PASSWORD, "short").await,
+        catalog
+            .accounts()
+            .change_password(&actor, PASSWORD, "short")
+            .await,
         "invalid password",
         "10",
     );
     assert_refused(
-        catalog.change_password(shop.owner(), PASSWORD, NEW).await,
+        catalog
+            .accounts()
+            .change_password(shop.owner(), PASSWORD, NEW)
+            .await,
         "forbidden",
         "person",
     );
     for _ in 0..5 {
         assert_refused(
-            catalog.change_password(&actor, "guess", NEW).await,
+            catalog
+                .accounts()
+                .change_password(&actor, "guess", NEW)
+                .await,
             "invalid current_password",
             "",
         );
     }
     assert_refused(
-        catalog.change_password(&actor, PASSWORD, NEW).await,
+        catalog
+            .accounts()
+            .change_password(&actor, PASSWORD, NEW)
+            .await,
         "too many",
         "",
     );
     shop.wait(HOUR).await;
 
     let session = catalog
+        .accounts()
         .change_password(&actor, PASSWORD, NEW)
         .await
         .unwrap();
     assert_eq!(
-        catalog.actor_for_session(session).await.unwrap(),
+        catalog.accounts().actor_for_session(session).await.unwrap(),
         Some(actor)
     );
-    assert_eq!(catalog.actor_for_session(elsewhere).await.unwrap(), None);
-    assert_refused(catalog.sign_in(&email, PASSWORD).await, "invalid", "wrong");
-    catalog.sign_in(&email, NEW).await.unwrap();
+    assert_eq!(
+        catalog
+            .accounts()
+            .actor_for_session(elsewhere)
+            .await
+            .unwrap(),
+        None
+    );
+    assert_refused(
+        catalog.accounts().sign_in(&email, PASSWORD).await,
+        "invalid",
+        "wrong",
+    );
+    catalog.accounts().sign_in(&email, NEW).await.unwrap();
 }
 
 async fn a_revoked_invitation_does_not_work(database: TestDatabase) {
     let shop = Shop::empty(database).await;
-    let invited = shop.catalog.invite(&admin(), &analyst()).await.unwrap();
+    let invited = shop
+        .catalog
+        .accounts()
+        .invite(&admin(), &analyst())
+        .await
+        .unwrap();
     assert_eq!(invited.person.invited_until, Some(shop.after(7 * DAY)));
     for _ in 0..2 {
         shop.catalog
+            .accounts()
             .revoke_invitation(&admin(), invited.person.id)
             .await
             .unwrap();
     }
     assert_refused(
-        shop.catalog.invited_person(&invited.secret).await,
+        shop.catalog
+            .accounts()
+            .invited_person(&invited.secret)
+            .await,
         "not found",
         "link",
     );
@@ -190,10 +261,19 @@ async fn recovery_makes_an_admin_of_anybody(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, known) = (&shop.catalog, shop.person("finance").await);
     change(&shop, &known, None, Some(false)).await.unwrap();
-    catalog.set_sign_on(true).await.unwrap();
+    catalog.accounts().set_sign_on(true).await.unwrap();
     for email in [known.as_str(), "New@example.com"] {
-        let link = catalog.recover_admin(email).await.unwrap().secret;
-        catalog.accept_invitation(&link, PASSWORD).await.unwrap();
+        let link = catalog
+            .accounts()
+            .recover_admin(email)
+            .await
+            .unwrap()
+            .secret;
+        catalog
+            .accounts()
+            .accept_invitation(&link, PASSWORD)
+            .await
+            .unwrap();
         assert!(signed_in(&shop, email).await.admin);
     }
     assert_eq!(
@@ -204,7 +284,11 @@ async fn recovery_makes_an_admin_of_anybody(database: TestDatabase) {
 
 async fn people_are_found_by_name_or_address(database: TestDatabase) {
     let shop = Shop::empty(database).await;
-    shop.catalog.invite(&admin(), &analyst()).await.unwrap();
+    shop.catalog
+        .accounts()
+        .invite(&admin(), &analyst())
+        .await
+        .unwrap();
     for (text, count) in [
         ("", 1),
         ("FINANCE an", 1),
@@ -216,6 +300,7 @@ async fn people_are_found_by_name_or_address(database: TestDatabase) {
     ] {
         let found = shop
             .catalog
+            .accounts()
             .find_people(&admin(), text, &everything())
             .await
             .unwrap();
@@ -234,6 +319,7 @@ async fn a_teams_roles_change_at_once(database: TestDatabase) {
     for _ in 0..2 {
         let team = shop
             .catalog
+            .accounts()
             .change_team(&admin(), "privacy", &change)
             .await
             .unwrap();
@@ -241,6 +327,7 @@ async fn a_teams_roles_change_at_once(database: TestDatabase) {
     }
     let bearer = shop
         .catalog
+        .accounts()
         .actor_for_token(shop.token("privacy"), None)
         .await
         .unwrap();
@@ -254,12 +341,12 @@ async fn a_team_is_deleted_only_when_it_owns_and_reads_nothing(database: TestDat
     let email = shop.person("finance").await;
     shop.answer("finance", 1, Answer::Ack).await;
     assert_refused(
-        catalog.delete_team(admin, "payments").await,
+        catalog.accounts().delete_team(admin, "payments").await,
         "conflict",
         "owns `orders`",
     );
     assert_refused(
-        catalog.delete_team(admin, "finance").await,
+        catalog.accounts().delete_team(admin, "finance").await,
         "conflict",
         "subscribes to `orders`",
     );
@@ -270,24 +357,40 @@ async fn a_team_is_deleted_only_when_it_owns_and_reads_nothing(database: TestDat
         team: None,
     };
     catalog
+        .subscribing()
         .unsubscribe(shop.team("finance"), key)
         .await
         .unwrap();
-    catalog.delete_team(admin, "finance").await.unwrap();
-    assert_refused(catalog.team(admin, "finance").await, "not found", "finance");
+    catalog
+        .accounts()
+        .delete_team(admin, "finance")
+        .await
+        .unwrap();
     assert_refused(
-        catalog.create_token(admin, "finance", &token("ci")).await,
+        catalog.accounts().team(admin, "finance").await,
         "not found",
         "finance",
     );
     assert_refused(
-        catalog.actor_for_token(shop.token("finance"), None).await,
+        catalog
+            .accounts()
+            .create_token(admin, "finance", &token("ci"), None)
+            .await,
+        "not found",
+        "finance",
+    );
+    assert_refused(
+        catalog
+            .accounts()
+            .actor_for_token(shop.token("finance"), None)
+            .await,
         "unauthenticated",
         "",
     );
     assert_eq!(signed_in(&shop, &email).await.teams, []);
     assert_eq!(
         catalog
+            .accounts()
             .teams(admin, &everything())
             .await
             .unwrap()
@@ -302,7 +405,7 @@ async fn a_team_is_deleted_only_when_it_owns_and_reads_nothing(database: TestDat
         ..NewTeam::default()
     };
     assert_refused(
-        catalog.create_team(admin, &again).await,
+        catalog.accounts().create_team(admin, &again).await,
         "conflict",
         "deleted team",
     );
@@ -313,7 +416,8 @@ async fn a_token_expires_and_cannot_make_one_that_outlives_it(database: TestData
     let (catalog, end) = (&shop.catalog, Some(shop.after(DAY)));
     let make = async |actor, end| {
         catalog
-            .create_token_until(actor, "finance", &token("job"), end)
+            .accounts()
+            .create_token(actor, "finance", &token("job"), end)
             .await
     };
     let finance = shop.team("finance");
@@ -323,15 +427,26 @@ async fn a_token_expires_and_cannot_make_one_that_outlives_it(database: TestData
         "past",
     );
     let issued = make(finance, end).await.unwrap();
-    let bearer = catalog.actor_for_token(&issued.token, None).await.unwrap();
+    let bearer = catalog
+        .accounts()
+        .actor_for_token(&issued.token, None)
+        .await
+        .unwrap();
     for asked in [None, Some(shop.after(2 * DAY))] {
         assert_eq!(make(&bearer, asked).await.unwrap().expires_at, end);
     }
     shop.wait(DAY - INSTANT).await;
-    catalog.actor_for_token(&issued.token, None).await.unwrap();
+    catalog
+        .accounts()
+        .actor_for_token(&issued.token, None)
+        .await
+        .unwrap();
     shop.wait(INSTANT).await;
     assert_refused(
-        catalog.actor_for_token(&issued.token, None).await,
+        catalog
+            .accounts()
+            .actor_for_token(&issued.token, None)
+            .await,
         "unauthenticated",
         "expired on 2 March",
     );
@@ -341,11 +456,13 @@ async fn the_last_use_of_a_token_is_noted_without_a_write_for_each_call(database
     let shop = Shop::empty(database).await;
     let catalog = &shop.catalog;
     let issued = catalog
-        .create_token(&admin(), "finance", &token("job"))
+        .accounts()
+        .create_token(&admin(), "finance", &token("job"), None)
         .await
         .unwrap();
     let last_use = async || {
         catalog
+            .accounts()
             .tokens(&admin(), "finance", &everything())
             .await
             .unwrap()
@@ -354,7 +471,11 @@ async fn the_last_use_of_a_token_is_noted_without_a_write_for_each_call(database
     };
     let call_after = async |period| {
         shop.clock.advance(period);
-        catalog.actor_for_token(&issued.token, None).await.unwrap();
+        catalog
+            .accounts()
+            .actor_for_token(&issued.token, None)
+            .await
+            .unwrap();
     };
     assert_eq!(last_use().await, None);
     call_after(HOUR).await;
@@ -373,7 +494,8 @@ async fn a_team_is_told_when_an_outsider_lets_somebody_act_for_it(database: Test
     let email = shop.person("admin").await;
     let boss = &signed_in(&shop, &email).await;
     catalog
-        .create_token(shop.team("finance"), "finance", &token("own"))
+        .accounts()
+        .create_token(shop.team("finance"), "finance", &token("own"), None)
         .await
         .unwrap();
     assert_eq!(
@@ -382,18 +504,27 @@ async fn a_team_is_told_when_an_outsider_lets_somebody_act_for_it(database: Test
     );
 
     catalog
-        .create_token(boss, "finance", &token("borrowed"))
+        .accounts()
+        .create_token(boss, "finance", &token("borrowed"), None)
         .await
         .unwrap();
-    let id = catalog.person(boss, &member).await.unwrap().id;
-    catalog.invite_again(boss, id).await.unwrap();
+    let id = catalog.accounts().person(boss, &member).await.unwrap().id;
+    catalog.accounts().invite_again(boss, id).await.unwrap();
     let groups = TeamChange {
         groups: Some(vec!["it".to_owned()]),
         ..TeamChange::default()
     };
-    catalog.change_team(boss, "finance", &groups).await.unwrap();
-    catalog.invite(boss, &analyst()).await.unwrap();
-    catalog.add_member(boss, "finance", &email).await.unwrap();
+    catalog
+        .accounts()
+        .change_team(boss, "finance", &groups)
+        .await
+        .unwrap();
+    catalog.accounts().invite(boss, &analyst()).await.unwrap();
+    catalog
+        .accounts()
+        .add_member(boss, "finance", &email)
+        .await
+        .unwrap();
 
     let mut notices = shop.inbox("finance").await;
     notices.retain(|notice| notice.kind == NoticeKind::AccessChanged);

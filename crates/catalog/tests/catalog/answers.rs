@@ -1,8 +1,8 @@
 //! What each answer does to the release, and who may give it.
 
+use api::{Answer, NewAnswer};
 use catalog::Actor;
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, NewAnswer};
+use catalog::outbox::NoticeKind;
 use catalog::subscriptions::SubscriptionKey;
 use testing::{DAY, TestDatabase};
 
@@ -62,6 +62,7 @@ async fn an_objection_needs_a_comment_and_blocks_whatever_the_clock_says(databas
     let finance = shop.team("finance");
     assert_refused(
         shop.catalog
+            .proposals()
             .answer(finance, 1, &Answer::Object.into())
             .await,
         "invalid comment",
@@ -71,7 +72,11 @@ async fn an_objection_needs_a_comment_and_blocks_whatever_the_clock_says(databas
         needs_until: Some("2027-03-20".parse().unwrap()),
         ..saying(Answer::Object)
     };
-    shop.catalog.answer(finance, 1, &objection).await.unwrap();
+    shop.catalog
+        .proposals()
+        .answer(finance, 1, &objection)
+        .await
+        .unwrap();
     assert_says(&shop.last_told("payments").await, "until 20 March 2027");
     shop.wait(40 * DAY).await;
     assert_eq!(shop.blockers(1).await, ["objection finance"]);
@@ -87,6 +92,7 @@ async fn a_team_may_change_its_answer_until_the_release(database: TestDatabase) 
     shop.release(1).await.unwrap();
     let late = shop
         .catalog
+        .proposals()
         .answer(shop.team("finance"), 1, &saying(Answer::Object))
         .await;
     assert_refused(late, "conflict", "too late");
@@ -104,7 +110,11 @@ async fn only_the_team_that_is_asked_answers(database: TestDatabase) {
     };
     for actor in [shop.owner(), &admin(), shop.team("fraud"), &read_only] {
         for answer in [&for_finance, &Answer::Ready.into()] {
-            assert_refused(shop.catalog.answer(actor, 1, answer).await, "forbidden", "");
+            assert_refused(
+                shop.catalog.proposals().answer(actor, 1, answer).await,
+                "forbidden",
+                "",
+            );
         }
     }
     assert_eq!(shop.consumer(1, "finance").await.answer, None);
@@ -117,6 +127,7 @@ async fn a_team_gives_one_answer_for_all_its_subscriptions(database: TestDatabas
         ..REPORT
     };
     shop.catalog
+        .subscribing()
         .subscribe(shop.team("finance"), forecast, &reading(&[]))
         .await
         .unwrap();
@@ -140,6 +151,7 @@ async fn a_late_subscriber_is_asked_and_the_clock_does_not_restart(database: Tes
     assert_eq!(shop.proposal(1).await.proposal.notice_ends_at, ends_at);
     assert_eq!(
         shop.catalog
+            .proposals()
             .open_questions(shop.team("marketing"))
             .await
             .unwrap()[0]
@@ -152,6 +164,7 @@ async fn a_team_that_unsubscribes_no_longer_counts(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     shop.answer("finance", 1, Answer::Object).await;
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("finance"), REPORT)
         .await
         .unwrap();
@@ -175,6 +188,7 @@ async fn a_closed_proposal_keeps_its_answers_whatever_happens_later(database: Te
     let shop = Shop::open(database).await;
     shop.ship(without_total()).await;
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("finance"), REPORT)
         .await
         .unwrap();

@@ -1,7 +1,8 @@
 //! Publishing many documents at once.
 
+use api::Published;
 use catalog::Result;
-use catalog::publishing::{Publish, Published};
+use catalog::publishing::Publish;
 use testing::{Orders, TestDatabase};
 
 use crate::raw;
@@ -37,11 +38,19 @@ async fn a_batch_does_what_single_publishes_do(database: TestDatabase) {
     let mut expected = Vec::new();
     for request in mixed() {
         expected.push(outline(
-            single.catalog.publish(single.owner(), &request).await,
+            single
+                .catalog
+                .publishing()
+                .publish(single.owner(), &request)
+                .await,
         ));
     }
     let shop = Shop::open(database).await;
-    let outcomes = shop.catalog.publish_all(shop.owner(), &mixed()).await;
+    let outcomes = shop
+        .catalog
+        .publishing()
+        .publish_all(shop.owner(), &mixed())
+        .await;
     let found = Vec::from_iter(outcomes.unwrap().into_iter().map(outline));
     assert_eq!(found, expected);
     assert_eq!(found[3], "proposed orders 2.0.0");
@@ -50,8 +59,8 @@ async fn a_batch_does_what_single_publishes_do(database: TestDatabase) {
     assert_says(&found[31], "differs only in case");
     assert_eq!(found[55], "published table-2 2.0.0");
     assert_eq!(
-        shop.catalog.last_event().await.unwrap(),
-        single.catalog.last_event().await.unwrap()
+        shop.catalog.audit().last_event().await.unwrap(),
+        single.catalog.audit().last_event().await.unwrap()
     );
 }
 
@@ -70,7 +79,11 @@ async fn a_batch_stores_the_rows_that_single_publishes_do(database: TestDatabase
         single.send(request).await.unwrap();
     }
     let shop = Shop::empty(database).await;
-    let outcomes = shop.catalog.publish_all(shop.owner(), &documents).await;
+    let outcomes = shop
+        .catalog
+        .publishing()
+        .publish_all(shop.owner(), &documents)
+        .await;
     assert!(outcomes.unwrap().iter().all(Result::is_ok));
 
     let stored = async |shop: &Shop, table: &str| {
@@ -91,9 +104,17 @@ async fn a_batch_stores_the_rows_that_single_publishes_do(database: TestDatabase
 async fn a_batch_has_a_limit_and_needs_a_sign_in(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let many = vec![document(first()); 1001];
-    let outcome = shop.catalog.publish_all(shop.owner(), &many).await;
+    let outcome = shop
+        .catalog
+        .publishing()
+        .publish_all(shop.owner(), &many)
+        .await;
     assert_refused(outcome, "invalid documents", "the limit is 1000");
     let guest = catalog::Actor::guest();
-    let outcome = shop.catalog.publish_all(&guest, &many[..1]).await;
+    let outcome = shop
+        .catalog
+        .publishing()
+        .publish_all(&guest, &many[..1])
+        .await;
     assert_refused(outcome, "unauthenticated", "");
 }

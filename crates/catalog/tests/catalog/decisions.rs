@@ -1,10 +1,12 @@
 //! Governance's decisions stand, stay on record, and can be found again.
 
+use api::ReviewState;
+use api::Subscribe;
 use catalog::accounts::TeamChange;
 use catalog::home::TaskKind;
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use catalog::personal_data::*;
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use catalog::subscriptions::SubscriptionKey;
 use catalog::{Actor, Error};
 use testing::{DAY, Orders, TestDatabase};
 
@@ -41,6 +43,7 @@ fn described(text: &str) -> Orders {
 async fn fields(shop: &Shop, filter: ReviewFilter) -> Vec<PiiReview> {
     let found = shop
         .catalog
+        .personal_data()
         .review_queue(&admin(), &filter, &everything())
         .await;
     found.unwrap().items
@@ -61,9 +64,10 @@ async fn queue(shop: &Shop) -> Vec<String> {
 
 async fn rule(shop: &Shop, ruling: Ruling) -> PiiReview {
     let ids = [field(shop).await.id];
-    let decided = shop
-        .catalog
-        .decide_pii_reviews(shop.team("privacy"), &ids, &ruling);
+    let decided =
+        shop.catalog
+            .personal_data()
+            .decide_pii_reviews(shop.team("privacy"), &ids, &ruling);
     decided.await.unwrap().remove(0)
 }
 
@@ -81,6 +85,7 @@ fn in_full(decision: Decision, category: &str) -> Ruling {
 async fn accesses(shop: &Shop, filter: AccessFilter) -> Vec<AccessReview> {
     let found = shop
         .catalog
+        .personal_data()
         .access_reviews(&admin(), &filter, &everything())
         .await;
     found.unwrap().items
@@ -92,9 +97,12 @@ async fn access(shop: &Shop) -> AccessReview {
 
 async fn decide_access(shop: &Shop, decision: Decision) {
     let id = access(shop).await.id;
-    let decided =
-        shop.catalog
-            .decide_access(shop.team("privacy"), id, decision, Some("Use the id"));
+    let decided = shop.catalog.personal_data().decide_access(
+        shop.team("privacy"),
+        id,
+        decision,
+        Some("Use the id"),
+    );
     decided.await.unwrap();
 }
 
@@ -105,19 +113,21 @@ async fn read_for(shop: &Shop, name: &str, purpose: &str) {
     };
     let key = SubscriptionKey { name, ..REPORT };
     shop.catalog
+        .subscribing()
         .subscribe(shop.team("marketing"), key, &request)
         .await
         .unwrap();
 }
 
 async fn tasks(shop: &Shop, team: &str) -> Vec<TaskKind> {
-    let tasks = shop.catalog.tasks(shop.team(team)).await.unwrap();
+    let tasks = shop.catalog.home().tasks(shop.team(team)).await.unwrap();
     tasks.iter().map(|task| task.kind).collect()
 }
 
 async fn history(shop: &Shop) -> Vec<String> {
     let events = shop
         .catalog
+        .personal_data()
         .review_history(&admin(), &field(shop).await)
         .await;
     events
@@ -130,6 +140,7 @@ async fn history(shop: &Shop) -> Vec<String> {
 
 async fn change_team(shop: &Shop, slug: &str, change: TeamChange) {
     shop.catalog
+        .accounts()
         .change_team(&admin(), slug, &change)
         .await
         .unwrap();
@@ -175,6 +186,7 @@ async fn the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams(databa
         };
         let found = shop
             .catalog
+            .personal_data()
             .pii_inventory(&admin(), &filter, &everything())
             .await;
         let found = found.unwrap().items;
@@ -195,6 +207,7 @@ async fn the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams(databa
     };
     let events = shop
         .catalog
+        .audit()
         .events(&admin(), &filter, &everything())
         .await
         .unwrap();
@@ -208,7 +221,11 @@ async fn the_inventory_finds_a_field_by_its_kind_its_labels_and_its_teams(databa
         ("p", "p"),
     ] {
         assert_eq!(
-            shop.catalog.team_meant(&admin(), typed).await.unwrap(),
+            shop.catalog
+                .personal_data()
+                .resolve_team(&admin(), typed)
+                .await
+                .unwrap(),
             slug
         );
     }
@@ -321,7 +338,11 @@ async fn an_upgrade_gives_back_the_rejection_of_an_access(database: TestDatabase
     }
     read_for(&shop, "undecided", "Ads").await;
     let marketing = shop.team("marketing");
-    shop.catalog.unsubscribe(marketing, REPORT).await.unwrap();
+    shop.catalog
+        .subscribing()
+        .unsubscribe(marketing, REPORT)
+        .await
+        .unwrap();
     let reset = "UPDATE access_reviews SET state = 'pending', comment = NULL, decided_at = NULL";
     upgrade(&shop, &[reset]).await;
     read_for(&shop, "report", "Ads").await;
@@ -349,6 +370,7 @@ async fn a_rejection_that_holds_again_is_in_the_audit_log(database: TestDatabase
     shop.subscribe("marketing", &["reach_at"]).await;
     let events = shop
         .catalog
+        .personal_data()
         .access_history(&admin(), &access(&shop).await)
         .await;
     assert_says(
@@ -367,6 +389,7 @@ async fn the_inventory_finds_a_field_by_why_it_is_read(database: TestDatabase) {
     };
     let found = shop
         .catalog
+        .personal_data()
         .pii_inventory(&admin(), &filter, &everything())
         .await;
     let paths = found
@@ -395,6 +418,7 @@ async fn an_upgrade_gives_back_the_declared_kind_and_the_history(database: TestD
     );
     let events = shop
         .catalog
+        .personal_data()
         .access_history(&admin(), &access(&shop).await)
         .await;
     assert_says(&events.unwrap().items[0].summary, "rejected the access");
@@ -469,7 +493,12 @@ async fn a_rejected_access_stands_whatever_the_team_or_the_contract_does(databas
             (review.state, review.changed),
             (ReviewState::Rejected, is_changed)
         );
-        let counts = shop.catalog.pii_counts(&admin()).await.unwrap();
+        let counts = shop
+            .catalog
+            .personal_data()
+            .pii_counts(&admin())
+            .await
+            .unwrap();
         assert_eq!(counts.pending_access, usize::from(is_changed));
         let rejection = shop.subscription("marketing").await.rejection;
         assert_eq!(rejection.as_deref(), Some("Use the id"));
@@ -485,6 +514,7 @@ async fn a_rejected_access_stands_whatever_the_team_or_the_contract_does(databas
     read_for(&shop, "report", "Invoices").await;
     stands(true).await;
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("marketing"), REPORT)
         .await
         .unwrap();
@@ -501,6 +531,7 @@ async fn a_rejected_access_stands_whatever_the_team_or_the_contract_does(databas
     for review in &accesses(&shop, AccessFilter::default()).await[1..] {
         let events = shop
             .catalog
+            .personal_data()
             .access_history(&admin(), review)
             .await
             .unwrap()
@@ -524,7 +555,12 @@ async fn an_approved_access_outlasts_a_full_stop_and_not_another_purpose(databas
     assert_eq!(access(&shop).await.state, ReviewState::Approved);
     read_for(&shop, "report", "Ads").await;
     assert_eq!(access(&shop).await.state, ReviewState::Pending);
-    let evidence = shop.catalog.evidence(&admin(), "orders").await.unwrap();
+    let evidence = shop
+        .catalog
+        .evidence()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     let states = evidence.access.items.iter().map(|review| review.state);
     assert_eq!(
         Vec::from_iter(states),
@@ -551,6 +587,7 @@ async fn the_record_has_every_field_and_outlives_the_subscription(database: Test
     .await;
     decide_access(&shop, Decision::Approve).await;
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("marketing"), REPORT)
         .await
         .unwrap();
@@ -558,7 +595,12 @@ async fn the_record_has_every_field_and_outlives_the_subscription(database: Test
         let summary = &shop.events(kind).await[0].summary;
         assert_eq!(summary.matches("_email`").count(), 17, "{summary}");
     }
-    let evidence = shop.catalog.evidence(&admin(), "orders").await.unwrap();
+    let evidence = shop
+        .catalog
+        .evidence()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     let [review] = evidence.access.items.as_slice() else {
         panic!("not one access")
     };
@@ -606,9 +648,15 @@ async fn a_retired_contract_leaves_the_queue_and_the_counts_agree_with_it(databa
     shop.subscribe("marketing", &[]).await;
     shop.decide("reach_at", Decision::Approve).await;
     let counts = async || {
-        let counts = shop.catalog.pii_counts(&admin()).await.unwrap();
+        let counts = shop
+            .catalog
+            .personal_data()
+            .pii_counts(&admin())
+            .await
+            .unwrap();
         let waiting = shop
             .catalog
+            .home()
             .waiting_reviews(shop.team("privacy"))
             .await
             .unwrap();
@@ -674,11 +722,15 @@ async fn without_governance_an_admin_from_outside_decides(database: TestDatabase
     };
     let approve = async |actor: &Actor| {
         shop.catalog
-            .decide_pii(actor, 1, Decision::Approve, None)
+            .personal_data()
+            .decide_pii_reviews(actor, &[1], &Decision::Approve.into())
             .await
     };
     for (actor, waiting) in [(admin_in("payments"), 0), (admin_in("fraud"), 1)] {
-        assert_eq!(shop.catalog.waiting_reviews(&actor).await.unwrap(), waiting);
+        assert_eq!(
+            shop.catalog.home().waiting_reviews(&actor).await.unwrap(),
+            waiting
+        );
     }
     for actor in [&admin_in("payments"), shop.team("fraud")] {
         assert_refused(approve(actor).await, "forbidden", "by an admin");
@@ -690,6 +742,7 @@ async fn without_governance_an_admin_from_outside_decides(database: TestDatabase
     let id = access(&shop).await.id;
     let allow = async |actor: Actor| {
         shop.catalog
+            .personal_data()
             .decide_access(&actor, id, Decision::Approve, None)
             .await
     };
@@ -707,17 +760,19 @@ async fn a_stale_decision_is_refused_and_a_publish_is_not(database: TestDatabase
     read_for(&shop, "report", "Ads").await;
     let (privacy, seen) = (
         shop.team("privacy"),
-        shop.catalog.last_event().await.unwrap(),
+        shop.catalog.audit().last_event().await.unwrap(),
     );
     let page = || shop.catalog.as_seen_at(seen);
     shop.decide("reach_at", Decision::Reject).await;
     decide_access(&shop, Decision::Reject).await;
 
     let both = page()
+        .personal_data()
         .decide_pii_reviews(privacy, &[1, 2], &Decision::Approve.into())
         .await;
     assert!(matches!(both, Err(Error::Stale(_))), "{both:?}");
     let allowed = page()
+        .personal_data()
         .decide_access(privacy, 1, Decision::Approve, None)
         .await;
     assert!(matches!(allowed, Err(Error::Stale(_))), "{allowed:?}");
@@ -726,11 +781,13 @@ async fn a_stale_decision_is_refused_and_a_publish_is_not(database: TestDatabase
         ["orders.reach_at rejected", "orders.phone pending"]
     );
     page()
-        .decide_pii(privacy, 2, Decision::Approve, None)
+        .personal_data()
+        .decide_pii_reviews(privacy, &[2], &Decision::Approve.into())
         .await
         .unwrap();
     let reworded = Orders::new("", &[&format!("{CONTACT}, description: Hashed"), "phone"]);
     page()
+        .publishing()
         .publish(shop.owner(), &document(reworded))
         .await
         .unwrap();
@@ -749,6 +806,7 @@ async fn no_pii_means_that_no_field_is_marked(database: TestDatabase) {
         }
         let reviews = shop
             .catalog
+            .personal_data()
             .field_reviews(&admin(), "orders")
             .await
             .unwrap();
@@ -760,7 +818,11 @@ async fn no_pii_means_that_no_field_is_marked(database: TestDatabase) {
     shop.decide("phone", Decision::Dismiss).await;
     assert_eq!(found_by().await, ["false"]);
     let terms = [("loyalty number".to_owned(), "other".to_owned())];
-    shop.catalog.set_pii_terms(&admin(), &terms).await.unwrap();
+    shop.catalog
+        .pii_terms()
+        .set(&admin(), &terms)
+        .await
+        .unwrap();
     assert_eq!(found_by().await, ["suspected", "unreviewed"]);
     shop.decide("loyalty_number", Decision::Approve).await;
     assert_eq!(found_by().await, ["true"]);

@@ -1,8 +1,9 @@
 //! The author's text: what is accepted, and how it comes back.
 
+use api::PublishStatus;
 use catalog::Error;
 use catalog::contracts::VersionRef;
-use catalog::publishing::{Publish, PublishStatus};
+use catalog::publishing::Publish;
 use testing::{Orders, TestDatabase};
 
 use crate::raw;
@@ -10,6 +11,7 @@ use crate::support::*;
 
 testing::on_both_databases!(
     the_text_comes_back_byte_for_byte_in_any_encoding,
+    utf16_that_was_stored_without_a_mark_is_still_read,
     a_password_is_redacted_and_the_author_is_told,
     a_password_in_a_proposal_is_stored_nowhere,
     a_readable_document_that_breaks_the_standard_is_accepted_with_warnings,
@@ -46,11 +48,16 @@ async fn the_text_comes_back_byte_for_byte_in_any_encoding(database: TestDatabas
             revision: Some(revision),
         };
         assert_eq!(
-            &other.source(&admin(), "orders", &which).await.unwrap(),
+            &other
+                .contracts()
+                .source(&admin(), "orders", &which)
+                .await
+                .unwrap(),
             source
         );
         assert_eq!(
             other
+                .contracts()
                 .version(&admin(), "orders", &which)
                 .await
                 .unwrap()
@@ -59,6 +66,35 @@ async fn the_text_comes_back_byte_for_byte_in_any_encoding(database: TestDatabas
                 .len(),
             3
         );
+    }
+}
+
+async fn utf16_that_was_stored_without_a_mark_is_still_read(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let text = first().to_string();
+    shop.send(&Publish::new(text.clone())).await.unwrap();
+    for (replica, to_bytes) in (1..).zip([u16::to_le_bytes, u16::to_be_bytes]) {
+        let bytes = Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
+        let hex = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+        assert!(shop.send(&Publish::new(bytes)).await.is_err());
+        let stored = match shop.database.engine() {
+            testing::Engine::Sqlite => format!("X'{hex}'"),
+            testing::Engine::Postgres => format!("decode('{hex}', 'hex')"),
+        };
+        let update = format!("UPDATE documents SET source = {stored}");
+        raw::execute(&shop.database, &update).await.unwrap();
+        let other = shop.database.open(replica, &shop.clock).await;
+        let (contracts, current) = (other.contracts(), VersionRef::default());
+        let (_, model) = contracts
+            .version(&admin(), "orders", &current)
+            .await
+            .unwrap();
+        assert_eq!(model.fields().len(), 3);
+        let source = contracts
+            .source(&admin(), "orders", &current)
+            .await
+            .unwrap();
+        assert_eq!(contract::decode(&source).unwrap(), text);
     }
 }
 
@@ -141,7 +177,7 @@ async fn an_id_in_another_case_is_no_way_round_the_notice(database: TestDatabase
     let shop = Shop::open(database).await;
     let request = document(with_id(without_total(), "ORDERS"));
     assert_refused(
-        shop.catalog.gate(shop.owner(), &request).await,
+        shop.catalog.publishing().gate(shop.owner(), &request).await,
         "invalid document",
         "`orders`",
     );

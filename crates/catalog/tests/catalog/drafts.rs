@@ -1,7 +1,7 @@
 //! A draft promises nothing, and nothing else becomes one unasked.
 
-use catalog::notifications::NoticeKind;
-use catalog::publishing::PublishStatus;
+use api::PublishStatus;
+use catalog::outbox::NoticeKind;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;

@@ -1,7 +1,8 @@
 //! Two people of one team who edit a contract or its proposal at once.
 
-use catalog::proposals::{Answer, Details};
-use catalog::publishing::{Meanwhile, Publish, Seen};
+use api::Answer;
+use catalog::proposals::Details;
+use catalog::publishing::{EditConflict, Publish, Seen};
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -33,14 +34,16 @@ impl Shop {
     async fn save(&self, request: &Publish, seen: &Seen) -> catalog::Result<()> {
         let saved = self
             .catalog
+            .publishing()
             .revise_over(self.owner(), 1, request, Some(seen));
         saved.await.map(drop)
     }
 
-    async fn missed(&self, request: &Publish, revising: Option<i64>, seen: &Seen) -> Meanwhile {
+    async fn missed(&self, request: &Publish, revising: Option<i64>, seen: &Seen) -> EditConflict {
         let found = self
             .catalog
-            .meanwhile(self.owner(), request, revising, seen);
+            .publishing()
+            .edit_conflict(self.owner(), request, revising, seen);
         found.await.unwrap().expect("something unseen")
     }
 }
@@ -82,15 +85,24 @@ async fn a_publish_does_not_replace_an_unseen_proposal_that_it_matches(database:
         .await
         .unwrap();
     shop.answer("finance", 1, Answer::Ready).await;
-    let seen = catalog.basis(owner, "orders").await.unwrap().seen;
+    let seen = catalog
+        .publishing()
+        .basis(owner, "orders")
+        .await
+        .unwrap()
+        .seen;
     let mut other_notes = document(&theirs);
     other_notes.details.notes = Some("Mine".to_owned());
     let mine = document(without_total());
     for request in [&mine, &other_notes] {
-        let refused = catalog.publish_over(owner, request, Some(&seen)).await;
+        let refused = catalog
+            .publishing()
+            .publish_over(owner, request, Some(&seen))
+            .await;
         assert_refused(refused, "conflict", "Proposal 1 asks for the same change");
     }
     let as_new = catalog
+        .publishing()
         .publish_over(owner, &mine, Some(&Seen::nothing()))
         .await;
     assert_refused(as_new, "conflict", "exists already");
@@ -102,7 +114,11 @@ async fn a_publish_does_not_replace_an_unseen_proposal_that_it_matches(database:
     assert_eq!(proposal.source, theirs.to_string().into_bytes());
     assert_eq!(proposal.revision.details.notes, "Theirs");
     let agreed = Some(&missed.once_overruled);
-    catalog.publish_over(owner, &mine, agreed).await.unwrap();
+    catalog
+        .publishing()
+        .publish_over(owner, &mine, agreed)
+        .await
+        .unwrap();
     assert_eq!(shop.version().await, "2.0.0");
 }
 
@@ -129,19 +145,39 @@ async fn a_revision_of_an_outdated_proposal_must_see_the_hotfix(database: TestDa
 async fn an_edit_keeps_its_id(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let (catalog, owner) = (&shop.catalog, shop.owner());
-    let seen = catalog.basis(owner, "orders").await.unwrap().seen;
+    let seen = catalog
+        .publishing()
+        .basis(owner, "orders")
+        .await
+        .unwrap()
+        .seen;
     let other = document(with_id(first(), "sales"));
-    let verdict = catalog.gate_over(owner, &other, Some(&seen)).await;
+    let verdict = catalog
+        .publishing()
+        .gate_over(owner, &other, Some(&seen))
+        .await;
     assert_refused(verdict, "invalid document", "keeps its id");
-    let published = catalog.publish_over(owner, &other, Some(&seen)).await;
+    let published = catalog
+        .publishing()
+        .publish_over(owner, &other, Some(&seen))
+        .await;
     assert_refused(published, "invalid document", "keeps its id");
-    assert_refused(catalog.contract(owner, "sales").await, "not found", "sales");
+    assert_refused(
+        catalog.contracts().get(owner, "sales").await,
+        "not found",
+        "sales",
+    );
 }
 
 async fn a_form_gets_no_text_of_another_contract(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     shop.publish(with_id(first(), "sales")).await;
-    let other = shop.catalog.basis(shop.owner(), "sales").await.unwrap();
+    let other = shop
+        .catalog
+        .publishing()
+        .basis(shop.owner(), "sales")
+        .await
+        .unwrap();
     let mut seen = shop.open_revise().await;
     let mut named = serde_json::json!(seen.proposal);
     named["digest"] = serde_json::json!(other.seen.version);
@@ -155,7 +191,10 @@ async fn the_verdict_on_a_revision_says_what_saving_does(database: TestDatabase)
     shop.answer("finance", 1, Answer::Ack).await;
     let (catalog, owner) = (&shop.catalog, shop.owner());
     let effect = async |text: Orders| {
-        let verdict = catalog.gate_revision(owner, 1, &document(text)).await?;
+        let verdict = catalog
+            .publishing()
+            .gate_revision(owner, 1, &document(text))
+            .await?;
         assert!(!verdict.passed);
         let effect = verdict.revision.unwrap();
         let restarts = effect.new_notice_ends_at.is_some();
@@ -171,7 +210,7 @@ async fn the_verdict_on_a_revision_says_what_saving_does(database: TestDatabase)
         let expected = (asked.to_owned(), voided.to_owned(), restarts);
         assert_eq!(effect(text).await.unwrap(), expected);
     }
-    catalog.withdraw(owner, 1).await.unwrap();
+    catalog.proposals().withdraw(owner, 1).await.unwrap();
     assert_refused(effect(only_id()).await, "conflict", "withdrawn");
 }
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use catalog::health::{Coverage, HealthReport, HealthState, NewRun, Receipt, ResultOptions};
+use api::{HealthState, NewRun, Receipt, ResultOptions};
+use catalog::health::{Coverage, HealthReport};
 use serde_json::{Value, json};
 use testing::HOUR;
 
@@ -53,7 +54,7 @@ pub fn by(source: &str, run: NewRun) -> NewRun {
 }
 
 pub async fn details(shop: &Shop) -> HealthReport {
-    let report = shop.catalog.health_report(&admin(), "orders", 1).await;
+    let report = shop.catalog.health().report(&admin(), "orders", 1).await;
     report.unwrap()
 }
 
@@ -113,8 +114,11 @@ pub async fn receipt(
     options: &ResultOptions,
 ) -> Receipt {
     let manifest = || Some(manifest.to_string().into_bytes());
-    let results = contract::results::read(file.to_string().as_bytes(), manifest).unwrap();
-    let receipt = shop.catalog.report_results(shop.owner(), &results, options);
+    let results = formats::results::read(file.to_string().as_bytes(), manifest).unwrap();
+    let receipt = shop
+        .catalog
+        .health()
+        .report_results(shop.owner(), &results, options);
     let receipt = receipt.await.unwrap();
     shop.wait(MINUTE).await;
     receipt

@@ -1,9 +1,10 @@
 //! Evidence speaks only for its own table, server and tool.
 
-use catalog::health::HealthState::{Degraded, Failing, Healthy, Stale, Unknown};
+use api::HealthState::{Degraded, Failing, Healthy, Stale, Unknown};
+use api::{NewRun, ResultOptions};
 use catalog::health::IncidentState::{Open, Resolved};
-use catalog::health::{Keeping, NewRun, ResultOptions, Retirement};
-use catalog::notifications::NoticeKind;
+use catalog::health::{Keeping, Retirement};
+use catalog::outbox::NoticeKind;
 use serde_json::{Value, json};
 use testing::{DAY, HOUR, TestDatabase};
 
@@ -44,6 +45,7 @@ async fn retire(shop: &Shop, retirement: Value) -> catalog::Result<()> {
     let retirement: Retirement = serde_json::from_value(retirement).unwrap();
     let retired = shop
         .catalog
+        .health()
         .retire_results(shop.owner(), "orders", &retirement);
     retired.await
 }
@@ -209,7 +211,10 @@ async fn a_failure_that_expires_keeps_its_incident_until_it_is_retired(database:
     assert_eq!(shop.times_told("finance", NoticeKind::Recovered).await, 0);
     let check = details(&shop).await.checks.remove(0);
     assert_eq!((check.source.as_str(), check.expired), ("weekly", true));
-    let retired = shop.catalog.retire_check(shop.owner(), "orders", &check.id);
+    let retired = shop
+        .catalog
+        .health()
+        .retire_check(shop.owner(), "orders", &check.id);
     retired.await.unwrap();
     assert_eq!(
         (health(&shop).await, incidents(&shop).await),
@@ -435,6 +440,7 @@ async fn a_clock_that_is_ahead_hides_no_failure(database: TestDatabase) {
     shop.wait(700 * INSTANT).await;
     let pass = ahead(PASSES);
     shop.catalog
+        .health()
         .report_run(shop.owner(), "orders", &pass)
         .await
         .unwrap();
@@ -512,6 +518,7 @@ async fn a_server_counts_from_its_first_report_until_it_is_retired(database: Tes
     };
     let refused = shop
         .catalog
+        .health()
         .retire_results(shop.team("finance"), "orders", &retirement);
     assert_refused(refused.await, "forbidden", "payments");
     assert_refused(retire(&shop, json!({})).await, "invalid server", "either");
@@ -553,7 +560,12 @@ async fn results_of_no_one_table_can_only_do_harm(database: TestDatabase) {
 
 async fn a_run_must_name_an_object_that_exists(database: TestDatabase) {
     let shop = shop_with(database, &["orders", "refunds"], "").await;
-    let send = async |new| shop.catalog.report_run(shop.owner(), "orders", &new).await;
+    let send = async |new| {
+        shop.catalog
+            .health()
+            .report_run(shop.owner(), "orders", &new)
+            .await
+    };
     assert_refused(
         send(of("sales", run(&shop, PASSES))).await,
         "invalid object",
@@ -577,7 +589,7 @@ async fn an_incident_follows_its_causes_and_tells_of_each_new_one(database: Test
         (new.checks[1].path, new.checks[1].passed) = (Some("orders.total".into()), Some(passed));
         new
     };
-    let incident = async || shop.catalog.incident(&admin(), 1).await.unwrap();
+    let incident = async || shop.catalog.incidents().get(&admin(), 1).await.unwrap();
     assert_eq!(report(&shop, checked(5, true)).await, Stale);
     assert_eq!(report(&shop, checked(0, false)).await, Failing);
     assert_eq!(incident().await.summary, "Failed: rows.");
@@ -599,7 +611,8 @@ async fn an_incident_follows_its_causes_and_tells_of_each_new_one(database: Test
     assert_eq!(shop.times_told("finance", NoticeKind::Incident).await, 2);
     let causes = shop
         .catalog
-        .incident_causes(&admin(), 1, &everything())
+        .incidents()
+        .causes(&admin(), 1, &everything())
         .await;
     let causes = causes.unwrap().items;
     let endings = Vec::from_iter(

@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use catalog::health::HealthState::{self, Degraded, Failing, Healthy, Stale, Unknown};
-use catalog::health::{CheckOutcome, IncidentFilter, IncidentState, NewRun};
+use api::HealthState::{self, Degraded, Failing, Healthy, Stale, Unknown};
+use api::{CheckOutcome, NewRun};
+use catalog::health::{IncidentFilter, IncidentState};
 use jiff::Timestamp;
 use testing::{DAY, HOUR, TestDatabase};
 
@@ -177,7 +178,8 @@ fn model(runs: &[NewRun], now: Timestamp) -> States {
 async fn observe(shop: &Shop, id: &str) -> (HealthState, States) {
     let subjects = shop
         .catalog
-        .health_report(&admin(), id, 1)
+        .health()
+        .report(&admin(), id, 1)
         .await
         .unwrap()
         .subjects;
@@ -196,7 +198,8 @@ async fn observe(shop: &Shop, id: &str) -> (HealthState, States) {
     });
     let stored = shop
         .catalog
-        .contract(&admin(), id)
+        .contracts()
+        .get(&admin(), id)
         .await
         .unwrap()
         .health
@@ -212,7 +215,8 @@ async fn has_open_incident(shop: &Shop, id: &str) -> bool {
     };
     let open = shop
         .catalog
-        .incidents(&admin(), &filter, &everything())
+        .incidents()
+        .list(&admin(), &filter, &everything())
         .await;
     let open = open.unwrap().items;
     assert!(open.len() < 2);
@@ -243,6 +247,7 @@ async fn health_agrees_with_the_model_in_any_order_of_arrival(database: TestData
                 let (_, mut before) = observe(&shop, id).await;
                 for run in &runs {
                     shop.catalog
+                        .health()
                         .report_run(shop.owner(), id, run)
                         .await
                         .unwrap();

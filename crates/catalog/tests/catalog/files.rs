@@ -1,6 +1,6 @@
 //! Which repository answers for a contract's file.
 
-use catalog::publishing::{Checkout, FileReport, PublishedFile};
+use api::{Checkout, FileReport, PublishedFile};
 use testing::TestDatabase;
 
 use crate::support::*;
@@ -42,6 +42,7 @@ async fn a_contract_moves_there_and_back_and_one_repository_always_answers(datab
         };
         let files = shop
             .catalog
+            .publishing()
             .contract_files(shop.owner(), &checkout, &everything())
             .await;
         files
@@ -60,6 +61,7 @@ async fn a_contract_moves_there_and_back_and_one_repository_always_answers(datab
         (lacking("b"), None, Some("a")),
     ] {
         shop.catalog
+            .publishing()
             .report_files(shop.owner(), &report)
             .await
             .unwrap();
@@ -73,11 +75,16 @@ async fn only_a_publisher_of_the_contract_reports_its_file(database: TestDatabas
     for report in [having("a"), lacking("a")] {
         let refused = shop
             .catalog
+            .publishing()
             .report_files(shop.team("finance"), &report)
             .await;
         assert_refused(refused, "forbidden", "payments");
     }
-    let unnamed = shop.catalog.report_files(shop.owner(), &having(" ")).await;
+    let unnamed = shop
+        .catalog
+        .publishing()
+        .report_files(shop.owner(), &having(" "))
+        .await;
     assert_refused(unnamed, "invalid repository", "required");
 }
 
@@ -95,7 +102,10 @@ async fn each_branch_is_remembered_also_under_a_former_name(database: TestDataba
             first_commit: first_commit.map(String::from),
             ..having("a")
         };
-        let reported = shop.catalog.report_files(shop.owner(), &report);
+        let reported = shop
+            .catalog
+            .publishing()
+            .report_files(shop.owner(), &report);
         reported.await.unwrap();
     }
     for (repository, branch, first_commit, expected) in [
@@ -115,6 +125,7 @@ async fn each_branch_is_remembered_also_under_a_former_name(database: TestDataba
         };
         let files = shop
             .catalog
+            .publishing()
             .contract_files(shop.owner(), &checkout, &everything())
             .await;
         let file = files.unwrap().items.pop();
@@ -140,11 +151,15 @@ async fn a_contract_that_one_of_several_branches_published_is_told_apart(databas
         report.branch = Some(branch.to_owned());
         report.files.truncate(1);
         report.files[0].contract = id.to_owned();
-        let reported = shop.catalog.report_files(shop.owner(), &report);
+        let reported = shop
+            .catalog
+            .publishing()
+            .report_files(shop.owner(), &report);
         reported.await.unwrap();
         let paging = everything();
         let files = shop
             .catalog
+            .publishing()
             .contract_files(shop.owner(), &checkout, &paging);
         let orders = files.await.unwrap().items.pop().unwrap();
         assert_eq!(orders.only_on_branch, expected, "{branch} {id}");
@@ -166,10 +181,14 @@ async fn another_history_is_listed_until_it_proves_to_live_on(database: TestData
         (&old, None),
     ] {
         let (report, paging) = (having(reporter), everything());
-        let reported = shop.catalog.report_files(shop.owner(), &report);
+        let reported = shop
+            .catalog
+            .publishing()
+            .report_files(shop.owner(), &report);
         reported.await.unwrap();
         let files = shop
             .catalog
+            .publishing()
             .contract_files(shop.owner(), &checkout, &paging);
         let file = files.await.unwrap().items.pop();
         assert_eq!(file.as_ref().map(|own| &own.repository), expected);

@@ -1,8 +1,7 @@
 //! The gate and the publish share one verdict, and a pull request's way through both.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, BlockerReason, ProposalState};
-use catalog::publishing::{Outcome, PublishStatus};
+use api::{Answer, BlockerReason, Outcome, ProposalState, PublishStatus};
+use catalog::outbox::NoticeKind;
 use catalog::subscriptions::SubscriptionKey;
 use testing::{DAY, Orders, TestDatabase};
 
@@ -94,8 +93,8 @@ async fn an_objection_or_a_subscription_after_a_green_gate_stops_the_publish(
     shop.answer("finance", 1, Answer::Object).await;
     let held = shop.publish(without_total()).await;
     assert_eq!(
-        (held.status, held.blockers[0].reason),
-        (PublishStatus::Proposed, BlockerReason::Objection)
+        (held.status, held.blockers[0].reason.clone()),
+        (PublishStatus::Proposed, BlockerReason::Objection.into())
     );
 
     shop.answer("finance", 1, Answer::Ready).await;
@@ -111,7 +110,11 @@ async fn an_objection_or_a_subscription_after_a_green_gate_stops_the_publish(
 async fn a_withdrawn_proposal_takes_its_answers_with_it(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     shop.answer("finance", 1, Answer::Ready).await;
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_eq!(
         shop.gate(without_total()).await.outcome,
         Outcome::NeedsProposal
@@ -145,7 +148,7 @@ async fn propose_never_publishes(database: TestDatabase) {
     );
     assert_eq!(shop.states().await, ["1.0.0 current"]);
     assert_refused(
-        shop.catalog.contract(&admin(), "refunds").await,
+        shop.catalog.contracts().get(&admin(), "refunds").await,
         "not found",
         "`refunds`",
     );
@@ -205,14 +208,17 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
             },
         );
         catalog
+            .publishing()
             .publish(owner, &document(with_id(first(), id)))
             .await
             .unwrap();
         catalog
+            .subscribing()
             .subscribe(shop.team("finance"), key, &reading(&[]))
             .await
             .unwrap();
         catalog
+            .publishing()
             .propose(owner, &on_branch(with_id(only_id(), id), "fix"))
             .await
             .unwrap();
@@ -220,6 +226,7 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
     let ids = ["refunds".to_owned()];
     assert!(
         catalog
+            .proposals()
             .withdraw_ref_in(platform, "fix", None, &[])
             .await
             .unwrap()
@@ -227,6 +234,7 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
     );
     assert!(
         catalog
+            .proposals()
             .withdraw_ref_in(shop.team("fraud"), "fix", None, &ids)
             .await
             .unwrap()
@@ -234,6 +242,7 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
     );
     assert_eq!(
         catalog
+            .proposals()
             .withdraw_ref_in(platform, "fix", None, &ids)
             .await
             .unwrap(),
@@ -241,6 +250,7 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
     );
     assert_eq!(
         catalog
+            .proposals()
             .withdraw_ref(platform, "fix", Some("fraud"))
             .await
             .unwrap(),
@@ -248,6 +258,7 @@ async fn closing_a_pull_request_leaves_the_same_branch_name_elsewhere_alone(
     );
     assert_eq!(
         catalog
+            .proposals()
             .withdraw_ref(shop.owner(), "fix", None)
             .await
             .unwrap(),

@@ -2,7 +2,7 @@
 
 use catalog::Paging;
 use catalog::glossary::{TermDraft, TermFilter, linked_term};
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use testing::{Orders, TestDatabase};
 
 use crate::raw;
@@ -16,7 +16,7 @@ testing::on_both_databases!(
     an_undo_back_to_the_first_version_leaves_only_its_links,
     only_names_that_clearly_differ_are_pointed_out,
     many_agreeing_contracts_hide_no_namesake_and_a_common_name_has_none,
-    contracts_from_before_the_index_are_taken_in,
+    every_link_of_a_wide_contract_counts,
 );
 
 const LINKED: &str =
@@ -39,6 +39,7 @@ fn net_revenue(definition: &str) -> TermDraft {
 async fn defined(database: TestDatabase) -> Shop {
     let shop = Shop::starting_with(database, linked()).await;
     shop.catalog
+        .glossary()
         .define_term(shop.team("marketing"), &net_revenue("Less refunds."))
         .await
         .unwrap();
@@ -51,6 +52,7 @@ async fn uses(shop: &Shop) -> Vec<String> {
     loop {
         let page = shop
             .catalog
+            .glossary()
             .term_uses(&admin(), "net-revenue", &paging)
             .await
             .unwrap();
@@ -70,6 +72,7 @@ async fn uses(shop: &Shop) -> Vec<String> {
 async fn namesakes(shop: &Shop, id: &str) -> Vec<String> {
     let fields = shop
         .catalog
+        .glossary()
         .meanings(&admin(), id, &everything())
         .await
         .unwrap()
@@ -122,6 +125,7 @@ async fn a_term_finds_the_fields_that_linked_to_it_before_it_was_defined(databas
     );
     let fields = shop
         .catalog
+        .glossary()
         .meanings(&admin(), "orders", &everything())
         .await
         .unwrap()
@@ -134,6 +138,7 @@ async fn a_term_finds_the_fields_that_linked_to_it_before_it_was_defined(databas
     assert_eq!(uses(&shop).await.len(), 4);
     let retirement = shop
         .catalog
+        .publishing()
         .retirement(shop.owner(), "daily sums")
         .await
         .unwrap();
@@ -148,6 +153,7 @@ async fn a_new_meaning_warns_exactly_the_readers_and_owners_of_its_fields(databa
     shop.subscribe("privacy", &[]).await;
     let change = async |team: &str, draft: TermDraft| {
         shop.catalog
+            .glossary()
             .change_term(shop.team(team), "net-revenue", &draft)
             .await
             .unwrap()
@@ -187,6 +193,7 @@ async fn a_new_meaning_warns_exactly_the_readers_and_owners_of_its_fields(databa
     assert_eq!(shop.events("term.changed").await.len(), 3);
     let history = shop
         .catalog
+        .glossary()
         .term_history(&admin(), "net-revenue", &everything())
         .await
         .unwrap()
@@ -205,12 +212,14 @@ async fn a_term_in_use_stays_and_an_edit_overwrites_no_other(database: TestDatab
         ..net_revenue(text)
     };
     catalog
+        .glossary()
         .change_term(owner, "net-revenue", &based_on_first("Mine."))
         .await
         .unwrap();
     let stored = raw::dump(&shop.database).await;
     assert_refused(
         catalog
+            .glossary()
             .change_term(owner, "net-revenue", &based_on_first("Yours."))
             .await,
         "conflict",
@@ -218,6 +227,7 @@ async fn a_term_in_use_stays_and_an_edit_overwrites_no_other(database: TestDatab
     );
     assert_refused(
         catalog
+            .glossary()
             .change_term(shop.owner(), "net-revenue", &net_revenue("Ours."))
             .await,
         "forbidden",
@@ -228,24 +238,34 @@ async fn a_term_in_use_stays_and_an_edit_overwrites_no_other(database: TestDatab
         ..net_revenue("Mine.")
     };
     assert_refused(
-        catalog.change_term(owner, "net-revenue", &given_away).await,
+        catalog
+            .glossary()
+            .change_term(owner, "net-revenue", &given_away)
+            .await,
         "forbidden",
         "fraud",
     );
     assert_refused(
-        catalog.delete_term(&admin(), "net-revenue").await,
+        catalog
+            .glossary()
+            .delete_term(&admin(), "net-revenue")
+            .await,
         "conflict",
         "`orders`",
     );
     assert_refused(
-        catalog.delete_team(&admin(), "marketing").await,
+        catalog.accounts().delete_team(&admin(), "marketing").await,
         "conflict",
         "`net-revenue`",
     );
     assert_eq!(raw::dump(&shop.database).await, stored);
 
     shop.publish(Orders::new("1.0.1", &FIELDS)).await;
-    catalog.delete_term(owner, "net-revenue").await.unwrap();
+    catalog
+        .glossary()
+        .delete_term(owner, "net-revenue")
+        .await
+        .unwrap();
     assert_eq!(
         shop.events("term.deleted").await[0].comment.as_deref(),
         Some("Mine.")
@@ -262,21 +282,28 @@ async fn a_word_leads_to_one_term(database: TestDatabase) {
     };
     for name in ["net_revenue", "NET SALES"] {
         assert_refused(
-            catalog.define_term(shop.owner(), &named(name)).await,
+            catalog
+                .glossary()
+                .define_term(shop.owner(), &named(name))
+                .await,
             "invalid name",
             "already has",
         );
         assert_eq!(
-            catalog.term(&admin(), name).await.unwrap().slug,
+            catalog.glossary().term(&admin(), name).await.unwrap().slug,
             "net-revenue"
         );
     }
     assert_refused(
-        catalog.define_term(shop.owner(), &named("..")).await,
+        catalog
+            .glossary()
+            .define_term(shop.owner(), &named(".."))
+            .await,
         "invalid name",
         "letter",
     );
     catalog
+        .glossary()
         .define_term(shop.owner(), &named("Net"))
         .await
         .unwrap();
@@ -295,6 +322,7 @@ async fn a_word_leads_to_one_term(database: TestDatabase) {
         };
         assert_eq!(
             catalog
+                .glossary()
                 .terms(&admin(), &filter, &everything())
                 .await
                 .unwrap()
@@ -400,7 +428,7 @@ async fn many_agreeing_contracts_hide_no_namesake_and_a_common_name_has_none(
     assert_eq!(namesakes(&shop, "t").await, ["a unit"]);
 }
 
-async fn contracts_from_before_the_index_are_taken_in(database: TestDatabase) {
+async fn every_link_of_a_wide_contract_counts(database: TestDatabase) {
     let shop = defined(database).await;
     // More rows than one statement takes.
     let wide = Vec::from_iter((0..600).map(|index| LINKED.replace("total", &format!("f{index}"))));
@@ -409,23 +437,11 @@ async fn contracts_from_before_the_index_are_taken_in(database: TestDatabase) {
         "wide",
     ))
     .await;
-    let forget = async || {
-        for statement in [
-            "DELETE FROM term_links",
-            "DELETE FROM field_meanings",
-            "UPDATE contracts SET meanings = NULL",
-        ] {
-            raw::execute(&shop.database, statement).await.unwrap();
-        }
-    };
-    let indexed = raw::dump(&shop.database).await;
-    forget().await;
-    shop.catalog.index_old_meanings().await.unwrap();
-    assert_eq!(raw::dump(&shop.database).await, indexed);
-
-    forget().await;
     assert_refused(
-        shop.catalog.delete_term(&admin(), "net-revenue").await,
+        shop.catalog
+            .glossary()
+            .delete_term(&admin(), "net-revenue")
+            .await,
         "conflict",
         "601 places",
     );

@@ -1,9 +1,10 @@
 //! The health that follows from reported results and from the clock.
 
+use api::{CheckOutcome, HealthState, NewRun};
 use catalog::contracts::ContractFilter;
-use catalog::health::{CheckOutcome, HealthState, IncidentFilter, IncidentState, NewRun};
-use catalog::notifications::NoticeKind;
-use catalog::search::Search;
+use catalog::health::{IncidentFilter, IncidentState};
+use catalog::outbox::NoticeKind;
+use search::Search;
 use testing::{DAY, HOUR, TestDatabase};
 
 use crate::support::*;
@@ -41,6 +42,7 @@ pub fn run(shop: &Shop, checks: &[(&str, Option<bool>)]) -> NewRun {
 /// Reports it, lets a minute pass and returns the health.
 pub async fn report(shop: &Shop, run: NewRun) -> HealthState {
     shop.catalog
+        .health()
         .report_run(shop.owner(), "orders", &run)
         .await
         .unwrap();
@@ -50,7 +52,8 @@ pub async fn report(shop: &Shop, run: NewRun) -> HealthState {
 
 pub async fn health(shop: &Shop) -> HealthState {
     shop.catalog
-        .contract(&admin(), "orders")
+        .contracts()
+        .get(&admin(), "orders")
         .await
         .unwrap()
         .health
@@ -60,7 +63,8 @@ pub async fn health(shop: &Shop) -> HealthState {
 pub async fn incidents(shop: &Shop) -> Vec<IncidentState> {
     let incidents = shop
         .catalog
-        .incidents(&admin(), &IncidentFilter::default(), &everything())
+        .incidents()
+        .list(&admin(), &IncidentFilter::default(), &everything())
         .await;
     incidents
         .unwrap()
@@ -94,7 +98,8 @@ async fn one_failed_check_shows_on_the_contract_in_the_list_and_in_search(databa
     let shop = Shop::open(database).await;
     let failing = async || {
         shop.catalog
-            .search(&admin(), &Search::new("health:failing"), &everything())
+            .search()
+            .find(&admin(), &Search::new("health:failing"), &everything())
             .await
             .unwrap()
     };
@@ -103,7 +108,8 @@ async fn one_failed_check_shows_on_the_contract_in_the_list_and_in_search(databa
     assert_eq!(report(&shop, run(&shop, FAILS)).await, HealthState::Failing);
     let listed = shop
         .catalog
-        .contracts(&admin(), &ContractFilter::default(), &everything())
+        .contracts()
+        .list(&admin(), &ContractFilter::default(), &everything())
         .await
         .unwrap();
     assert_eq!(listed.items[0].health.state, HealthState::Failing);
@@ -137,6 +143,7 @@ async fn a_run_outside_production_is_shown_and_moves_nothing(database: TestDatab
     assert_eq!(report(&shop, on("blue", FAILS)).await, HealthState::Healthy);
     let shown = shop
         .catalog
+        .health()
         .runs(&admin(), "orders", &everything())
         .await
         .unwrap()
@@ -171,6 +178,7 @@ async fn a_result_from_the_future_is_refused(database: TestDatabase) {
     };
     assert_refused(
         shop.catalog
+            .health()
             .report_run(shop.owner(), "orders", &early)
             .await,
         "invalid checked_at",

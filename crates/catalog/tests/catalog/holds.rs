@@ -1,9 +1,9 @@
 //! The changes that wait for governance, on every route to a release.
 
-use catalog::notifications::NoticeKind;
+use api::{Answer, FoundSchema, Outcome, PublishStatus, SchemaOrigin};
+use catalog::outbox::NoticeKind;
 use catalog::personal_data::Decision;
-use catalog::proposals::{Answer, Details};
-use catalog::publishing::{FoundSchema, Outcome, PublishStatus, SchemaOrigin};
+use catalog::proposals::Details;
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -62,7 +62,8 @@ async fn an_added_field_is_held_asks_nobody_and_ships_once_approved(database: Te
     assert_eq!(shop.reviews().await, ["orders.customer_email approved"]);
     assert_eq!(
         shop.catalog
-            .contract(&admin(), "orders")
+            .contracts()
+            .get(&admin(), "orders")
             .await
             .unwrap()
             .pii_fields,
@@ -86,10 +87,20 @@ async fn only_the_cvv_is_suspected_and_a_suspicion_is_not_counted_as_pii(databas
     ))
     .await;
     assert_eq!(shop.reviews().await, ["orders.card_cvv pending"]);
-    let review = shop.catalog.pii_review(&admin(), 1).await.unwrap();
+    let review = shop
+        .catalog
+        .personal_data()
+        .pii_review(&admin(), 1)
+        .await
+        .unwrap();
     assert!(review.suspected);
     assert_says(&review.reason, "name suggests payment card data");
-    let contract = shop.catalog.contract(&admin(), "orders").await.unwrap();
+    let contract = shop
+        .catalog
+        .contracts()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     assert_eq!(
         (contract.pii_fields, contract.unreviewed_pii_fields),
         (0, 0)
@@ -134,7 +145,11 @@ async fn removing_a_flag_or_lowering_a_classification_is_held_with_or_without_su
         ["pii_review"],
         "consent was for another step"
     );
-    shop.catalog.withdraw(shop.owner(), 2).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 2)
+        .await
+        .unwrap();
     assert_eq!(shop.reviews().await, ["orders.email dismissed"]);
 
     shop.publish(plus(&[flagged, "margin, classification: restricted"]))
@@ -154,7 +169,11 @@ async fn a_rejection_blocks_until_the_field_is_revised(database: TestDatabase) {
     shop.propose(&on_branch(plus(&["email"]), "mail")).await;
     shop.decide("email", Decision::Reject).await;
     assert_refused(shop.release(1).await, "blocked", "Hash it");
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     shop.propose(&on_branch(plus(&["email"]), "mail")).await;
     assert_eq!(shop.reviews().await, ["orders.email rejected"]);
 
@@ -182,12 +201,14 @@ async fn no_emergency_waiver_or_release_time_passes_a_hold(database: TestDatabas
     .await;
     let emergency = async || {
         shop.catalog
+            .releases()
             .release_in_emergency(&admin(), 1, "A leak")
             .await
     };
     assert_refused(emergency().await, "blocked", "Governance must review");
     shop.wait(15 * DAY).await;
     shop.catalog
+        .proposals()
         .waive(&admin(), 1, "finance", "They have left")
         .await
         .unwrap();
@@ -207,6 +228,7 @@ async fn an_emergency_does_not_take_back_a_newer_flag(database: TestDatabase) {
         .await;
     let emergency = shop
         .catalog
+        .releases()
         .release_in_emergency(&admin(), 1, "A leak")
         .await;
     assert_refused(emergency, "blocked", "no longer declared");
@@ -266,6 +288,7 @@ async fn a_migrated_database_is_held_like_a_document(database: TestDatabase) {
             incomplete: Vec::new(),
         };
         shop.catalog
+            .publishing()
             .gate_against(shop.owner(), "orders", &found)
             .await
             .unwrap()

@@ -2,7 +2,7 @@
 
 use catalog::Result;
 use catalog::health::{Incident, IncidentChange, IncidentFilter, IncidentState, NewIncident};
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use testing::{HOUR, TestDatabase};
 
 use crate::health::{FAILS, PASSES, incidents, report, run};
@@ -20,11 +20,11 @@ testing::on_both_databases!(
 );
 
 async fn merge(shop: &Shop, id: i64, with: i64) -> Result<Incident> {
-    shop.catalog.merge_incidents(shop.owner(), id, with).await
+    shop.catalog.incidents().merge(shop.owner(), id, with).await
 }
 
 async fn get(shop: &Shop, id: i64) -> Incident {
-    shop.catalog.incident(&admin(), id).await.unwrap()
+    shop.catalog.incidents().get(&admin(), id).await.unwrap()
 }
 
 /// A failure opens an automatic incident that concerns finance, and not fraud.
@@ -67,7 +67,8 @@ async fn a_report_and_the_automatic_incident_count_once_and_end_with_the_recover
     assert_eq!(shop.told("fraud").await, told);
     let timeline = shop
         .catalog
-        .incident_timeline(&admin(), 1, &everything())
+        .incidents()
+        .timeline(&admin(), 1, &everything())
         .await;
     let kinds = Vec::from_iter(timeline.unwrap().items.into_iter().map(|event| event.kind));
     assert_eq!(
@@ -78,17 +79,28 @@ async fn a_report_and_the_automatic_incident_count_once_and_end_with_the_recover
     assert_eq!(enter(&shop, "finance", new).await.id, 1);
     assert_eq!(incidents(&shop).await, [IncidentState::Open]);
     let all = IncidentFilter::default();
-    let totals = shop.catalog.incident_totals(&admin(), &all).await.unwrap();
+    let totals = shop
+        .catalog
+        .incidents()
+        .totals(&admin(), &all)
+        .await
+        .unwrap();
     assert_eq!((totals.open, totals.total.incidents), (1, 1));
     assert_eq!(
         (totals.total.hours_open, totals.total.hours_lost),
         (3.0, 5.0)
     );
-    let summary = shop.catalog.contract(&admin(), "orders").await.unwrap();
+    let summary = shop
+        .catalog
+        .contracts()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     assert_eq!(summary.health.open_incidents, 1);
     let by_reporter = shop
         .catalog
-        .change_incident(shop.team("finance"), 1, &costing(6.0))
+        .incidents()
+        .change(shop.team("finance"), 1, &costing(6.0))
         .await;
     assert_eq!(by_reporter.unwrap().hours_lost, 6.0);
 
@@ -172,14 +184,15 @@ async fn merges_leave_no_chain_and_a_merged_one_takes_no_change(database: TestDa
     assert_eq!(get(&shop, 1).await.merged_into, Some(3));
     let timeline = shop
         .catalog
-        .incident_timeline(&admin(), 3, &everything())
+        .incidents()
+        .timeline(&admin(), 3, &everything())
         .await;
     assert_eq!(timeline.unwrap().items.len(), 5);
 
     let (catalog, change) = (&shop.catalog, costing(1.0));
     for outcome in [
-        catalog.change_incident(shop.owner(), 1, &change).await,
-        catalog.resolve_incident(shop.owner(), 1, &change).await,
+        catalog.incidents().change(shop.owner(), 1, &change).await,
+        catalog.incidents().resolve(shop.owner(), 1, &change).await,
     ] {
         assert_refused(outcome, "conflict", "into incident 3");
     }
@@ -203,7 +216,8 @@ async fn only_who_may_change_both_merges_and_only_within_a_contract(database: Te
 
     let by = async |team, id, with| {
         shop.catalog
-            .merge_incidents(shop.team(team), id, with)
+            .incidents()
+            .merge(shop.team(team), id, with)
             .await
     };
     for (team, id, with) in [("fraud", 2, 3), ("finance", 2, 1), ("finance", 1, 2)] {
@@ -217,6 +231,7 @@ async fn only_who_may_change_both_merges_and_only_within_a_contract(database: Te
     ] {
         let offered = shop
             .catalog
+            .incidents()
             .merge_candidates(shop.team(team), &second)
             .await;
         assert_eq!(
@@ -235,7 +250,7 @@ async fn opposite_merges_at_once_leave_one_incident(database: TestDatabase) {
     let replica = shop.database.open(1, &shop.clock).await;
     let tasks = [(shop.catalog.clone(), 1, 2), (replica, 2, 1)].map(|(catalog, id, with)| {
         let owner = shop.owner().clone();
-        tokio::spawn(async move { catalog.merge_incidents(&owner, id, with).await })
+        tokio::spawn(async move { catalog.incidents().merge(&owner, id, with).await })
     });
     let mut survivors = Vec::new();
     for task in tasks {

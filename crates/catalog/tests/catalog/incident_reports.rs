@@ -1,10 +1,10 @@
 //! What people state about incidents, and the report that adds them up.
 
+use api::Answer;
 use catalog::health::{
     Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentState, NewIncident,
 };
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
+use catalog::outbox::NoticeKind;
 use jiff::Timestamp;
 use testing::{DAY, HOUR, TestDatabase};
 
@@ -43,7 +43,7 @@ pub fn outage(shop: &Shop, from: u32, to: u32) -> NewIncident {
 }
 
 pub async fn enter(shop: &Shop, team: &str, new: NewIncident) -> Incident {
-    let entered = shop.catalog.open_incident(shop.team(team), &new).await;
+    let entered = shop.catalog.incidents().open(shop.team(team), &new).await;
     entered.unwrap()
 }
 
@@ -81,14 +81,19 @@ async fn a_past_outage_is_entered_as_resolved_and_alarms_nobody(database: TestDa
         1
     );
     assert!(!NoticeKind::PastIncident.needs_action());
-    let summary = shop.catalog.contract(&admin(), "orders").await.unwrap();
+    let summary = shop
+        .catalog
+        .contracts()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     assert_eq!(summary.health.open_incidents, 0);
 
     let dearer = NewIncident {
         hours_lost: Some(9.0),
         ..new
     };
-    let again = shop.catalog.open_incident(shop.owner(), &dearer).await;
+    let again = shop.catalog.incidents().open(shop.owner(), &dearer).await;
     assert_refused(again, "conflict", "as incident 1");
     // The same words about other times are other incidents.
     assert_eq!(
@@ -120,7 +125,8 @@ async fn the_time_open_is_never_counted_as_hours_lost(database: TestDatabase) {
     let all = IncidentFilter::default();
     let total = shop
         .catalog
-        .incident_totals(&admin(), &all)
+        .incidents()
+        .totals(&admin(), &all)
         .await
         .unwrap()
         .total;
@@ -152,7 +158,7 @@ async fn impossible_times_and_hours_are_refused(database: TestDatabase) {
             "NaN",
         ),
     ] {
-        let outcome = shop.catalog.open_incident(shop.owner(), &new).await;
+        let outcome = shop.catalog.incidents().open(shop.owner(), &new).await;
         assert_refused(outcome, &format!("invalid {field}"), words);
     }
     assert_eq!(crate::health::incidents(&shop).await, []);
@@ -165,12 +171,14 @@ async fn resolving_takes_an_end_and_both_times_can_be_corrected(database: TestDa
     let (catalog, ago) = (&shop.catalog, |hours| hours_ago(&shop, hours));
     let change = async |team, start, end| {
         catalog
-            .change_incident(shop.team(team), 1, &times(start, end))
+            .incidents()
+            .change(shop.team(team), 1, &times(start, end))
             .await
     };
     let resolve = async |start, end| {
         catalog
-            .resolve_incident(shop.team("finance"), 1, &times(start, end))
+            .incidents()
+            .resolve(shop.team("finance"), 1, &times(start, end))
             .await
     };
     assert_refused(
@@ -213,7 +221,8 @@ async fn the_times_that_checks_measured_stay(database: TestDatabase) {
     let earlier = times(hours_ago(&shop, 5), None);
     let outcome = shop
         .catalog
-        .change_incident(shop.owner(), 1, &earlier)
+        .incidents()
+        .change(shop.owner(), 1, &earlier)
         .await;
     assert_refused(outcome, "invalid opened_at", "from the checks");
 }
@@ -222,6 +231,7 @@ async fn every_filter_narrows_the_list_and_the_totals_alike(database: TestDataba
     let shop = Shop::open(database).await;
     let campaigns = document(with_id(first(), "campaigns"));
     shop.catalog
+        .publishing()
         .publish(shop.team("marketing"), &campaigns)
         .await
         .unwrap();
@@ -283,12 +293,14 @@ async fn every_filter_narrows_the_list_and_the_totals_alike(database: TestDataba
     ] {
         let totals = shop
             .catalog
-            .incident_totals(&admin(), &filter)
+            .incidents()
+            .totals(&admin(), &filter)
             .await
             .unwrap();
         let list = shop
             .catalog
-            .incidents(&admin(), &filter, &everything())
+            .incidents()
+            .list(&admin(), &filter, &everything())
             .await
             .unwrap();
         let listed: f64 = list.items.iter().map(|one| one.hours_lost).sum();
@@ -305,7 +317,7 @@ async fn every_filter_narrows_the_list_and_the_totals_alike(database: TestDataba
         assert_eq!(found, (open, from_before, months), "{filter:?}");
     }
     let too_long = only(&|f| f.months = Some(121));
-    let outcome = shop.catalog.incident_totals(&admin(), &too_long).await;
+    let outcome = shop.catalog.incidents().totals(&admin(), &too_long).await;
     assert_refused(outcome, "invalid months", "1 to 120");
 }
 
@@ -327,7 +339,8 @@ async fn changes_with_notice_follow_the_filters(database: TestDatabase) {
         };
         let totals = shop
             .catalog
-            .incident_totals(&admin(), &filter)
+            .incidents()
+            .totals(&admin(), &filter)
             .await
             .unwrap();
         assert_eq!(totals.total.changes_with_notice, expected, "{filter:?}");

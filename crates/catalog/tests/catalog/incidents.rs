@@ -1,10 +1,10 @@
 //! Incidents: who opens and resolves them, who is told, and what they add up to.
 
+use api::{Answer, NewRun};
 use catalog::health::{
-    Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentState, NewIncident, NewRun,
+    Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentState, NewIncident,
 };
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
+use catalog::outbox::NoticeKind;
 use testing::{DAY, HOUR, TestDatabase};
 
 use crate::health::{FAILS, PASSES, incidents, report, run};
@@ -19,13 +19,14 @@ testing::on_both_databases!(
 );
 
 async fn first_incident(shop: &Shop) -> Incident {
-    shop.catalog.incident(&admin(), 1).await.unwrap()
+    shop.catalog.incidents().get(&admin(), 1).await.unwrap()
 }
 
 async fn timeline(shop: &Shop) -> Vec<String> {
     let events = shop
         .catalog
-        .incident_timeline(&admin(), 1, &everything())
+        .incidents()
+        .timeline(&admin(), 1, &everything())
         .await
         .unwrap();
     events
@@ -74,7 +75,8 @@ async fn neither_a_hand_nor_an_unreachable_source_resolves_what_still_fails(
     report(&shop, run(&shop, FAILS)).await;
     let by_hand = shop
         .catalog
-        .resolve_incident(shop.owner(), 1, &IncidentChange::default())
+        .incidents()
+        .resolve(shop.owner(), 1, &IncidentChange::default())
         .await;
     assert_refused(by_hand, "conflict", "still failing");
     let mut unreachable = NewRun {
@@ -97,7 +99,8 @@ async fn a_consumer_reports_what_no_check_saw(database: TestDatabase) {
     let shop = Shop::open(database).await;
     for _ in 0..2 {
         shop.catalog
-            .open_incident(shop.team("finance"), &wrong_totals())
+            .incidents()
+            .open(shop.team("finance"), &wrong_totals())
             .await
             .unwrap();
     }
@@ -111,7 +114,8 @@ async fn a_consumer_reports_what_no_check_saw(database: TestDatabase) {
     };
     let resolve = async |team: &str, hours| {
         shop.catalog
-            .resolve_incident(shop.team(team), 1, &costing(hours))
+            .incidents()
+            .resolve(shop.team(team), 1, &costing(hours))
             .await
     };
     assert_refused(
@@ -121,7 +125,8 @@ async fn a_consumer_reports_what_no_check_saw(database: TestDatabase) {
     );
     assert_refused(
         shop.catalog
-            .change_incident(shop.team("fraud"), 1, &costing(1.0))
+            .incidents()
+            .change(shop.team("fraud"), 1, &costing(1.0))
             .await,
         "forbidden",
         "finance",
@@ -138,6 +143,7 @@ async fn a_consumer_reports_what_no_check_saw(database: TestDatabase) {
 async fn an_emergency_release_opens_one_and_does_not_count_as_notice(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     shop.catalog
+        .releases()
         .release_in_emergency(&admin(), 1, "A court order")
         .await
         .unwrap();
@@ -154,7 +160,8 @@ async fn an_emergency_release_opens_one_and_does_not_count_as_notice(database: T
     assert_eq!(timeline(&shop).await, ["proposal.released_in_emergency"]);
     assert_eq!(
         shop.catalog
-            .incident_totals(&admin(), &IncidentFilter::default())
+            .incidents()
+            .totals(&admin(), &IncidentFilter::default())
             .await
             .unwrap()
             .total
@@ -172,14 +179,16 @@ async fn totals_go_by_month_team_and_cause(database: TestDatabase) {
     report(&shop, run(&shop, PASSES)).await;
     shop.wait(31 * DAY).await;
     shop.catalog
-        .open_incident(shop.owner(), &wrong_totals())
+        .incidents()
+        .open(shop.owner(), &wrong_totals())
         .await
         .unwrap();
     shop.wait(5 * HOUR).await;
 
     let totals = shop
         .catalog
-        .incident_totals(&admin(), &IncidentFilter::default())
+        .incidents()
+        .totals(&admin(), &IncidentFilter::default())
         .await
         .unwrap();
     let lines = |tallies: &[catalog::health::IncidentTally]| -> Vec<String> {

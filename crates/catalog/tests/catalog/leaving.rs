@@ -1,7 +1,7 @@
 //! What the producer learns when a team ends a subscription, or reads less.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
+use api::Answer;
+use catalog::outbox::NoticeKind;
 use catalog::subscriptions::SubscriptionKey;
 use testing::TestDatabase;
 
@@ -18,6 +18,7 @@ async fn an_objection_that_goes_with_a_subscription_is_told_and_on_record(databa
     let own = shop.subscription("finance").await;
     assert_eq!(
         shop.catalog
+            .subscribing()
             .objected_proposals(&admin(), &own)
             .await
             .unwrap(),
@@ -25,6 +26,7 @@ async fn an_objection_that_goes_with_a_subscription_is_told_and_on_record(databa
     );
 
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("fraud"), REPORT)
         .await
         .unwrap();
@@ -32,6 +34,7 @@ async fn an_objection_that_goes_with_a_subscription_is_told_and_on_record(databa
     assert_eq!(told.trim(), "`report` of fraud no longer reads Orders");
 
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("finance"), REPORT)
         .await
         .unwrap();
@@ -60,6 +63,7 @@ async fn an_objection_stays_while_another_subscription_reads_the_field(database:
         },
     );
     shop.catalog
+        .subscribing()
         .subscribe(finance, second, &reading(&["orders.total"]))
         .await
         .unwrap();
@@ -69,7 +73,11 @@ async fn an_objection_stays_while_another_subscription_reads_the_field(database:
         shop.times_told("payments", NoticeKind::Unsubscribed).await,
         0
     );
-    shop.catalog.unsubscribe(finance, REPORT).await.unwrap();
+    shop.catalog
+        .subscribing()
+        .unsubscribe(finance, REPORT)
+        .await
+        .unwrap();
     assert!(!shop.last_told("payments").await.contains("objection"));
     assert!(shop.consumer(1, "finance").await.objects());
     assert!(shop.events("proposal.objection_lapsed").await.is_empty());

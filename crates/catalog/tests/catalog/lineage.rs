@@ -1,8 +1,7 @@
 //! The graph, the impact of a change, and the links that tools report.
 
-use catalog::contracts::Direction;
-use catalog::health::{CheckOutcome, NewRun, ResultOptions};
-use catalog::lineage::{Graph, NodeKind, Unfolding};
+use api::{CheckOutcome, NewRun, ResultOptions};
+use catalog::lineage::{Direction, Graph, NodeKind, Unfolding};
 use catalog::personal_data::ReviewFilter;
 use serde_json::{Value, json};
 use testing::{DAY, Orders, TestDatabase};
@@ -38,7 +37,8 @@ fn edges(graph: &Graph) -> Vec<String> {
 
 async fn graph(shop: &Shop, unfolding: &Unfolding) -> Graph {
     shop.catalog
-        .lineage_graph(&admin(), "orders", unfolding)
+        .lineage()
+        .graph(&admin(), "orders", unfolding)
         .await
         .unwrap()
 }
@@ -47,10 +47,11 @@ async fn graph(shop: &Shop, unfolding: &Unfolding) -> Graph {
 async fn built_from(shop: &Shop, id: &str) -> Vec<String> {
     let all = shop
         .catalog
-        .lineage(&admin(), id, Direction::Upstream, &everything())
+        .lineage()
+        .neighbours(&admin(), id, Direction::Upstream, &everything())
         .await;
     let direct = all.unwrap().items.into_iter().filter(|n| n.depth == 1);
-    let sources = |n: &catalog::contracts::Neighbour| {
+    let sources = |n: &catalog::lineage::Neighbour| {
         Vec::from_iter(n.sources.iter().map(|s| s.as_str())).join("+")
     };
     direct
@@ -115,6 +116,7 @@ async fn of_a_thousand_neighbours_the_unwell_are_drawn_and_all_are_listed(databa
         ..NewRun::default()
     };
     shop.catalog
+        .health()
         .report_run(shop.owner(), "zero", &run)
         .await
         .unwrap();
@@ -134,7 +136,8 @@ async fn of_a_thousand_neighbours_the_unwell_are_drawn_and_all_are_listed(databa
     assert_eq!(graph.nodes[13].kind, NodeKind::More(988));
     let all = shop
         .catalog
-        .lineage(&admin(), "orders", Direction::Downstream, &everything())
+        .lineage()
+        .neighbours(&admin(), "orders", Direction::Downstream, &everything())
         .await
         .unwrap();
     assert_eq!((all.items.len(), all.next), (1000, None));
@@ -166,6 +169,7 @@ async fn impact_names_the_teams_that_a_proposal_would_ask(database: TestDatabase
     ] {
         let impact = shop
             .catalog
+            .lineage()
             .impact(&admin(), "orders", Some(field), &everything())
             .await
             .unwrap();
@@ -181,6 +185,7 @@ async fn impact_names_the_teams_that_a_proposal_would_ask(database: TestDatabase
     }
     let misspelt = shop
         .catalog
+        .lineage()
         .impact(&admin(), "orders", Some("totl"), &everything())
         .await;
     assert_refused(misspelt, "invalid field", "It has `orders.total`");
@@ -201,12 +206,14 @@ async fn impact_spares_what_is_built_from_other_fields(database: TestDatabase) {
         ..REPORT
     };
     shop.catalog
+        .subscribing()
         .subscribe(shop.owner(), key, &reading(&["orders.note"]))
         .await
         .unwrap();
     for (field, expected) in [("total", "sums board"), ("note", "notes sums board words")] {
         let impact = shop
             .catalog
+            .lineage()
             .impact(&admin(), "orders", Some(field), &everything())
             .await
             .unwrap();
@@ -217,9 +224,10 @@ async fn impact_spares_what_is_built_from_other_fields(database: TestDatabase) {
     }
 }
 
-async fn report(shop: &Shop, team: &str, results: contract::results::Results) -> usize {
+async fn report(shop: &Shop, team: &str, results: formats::results::Results) -> usize {
     let options = ResultOptions::default();
     shop.catalog
+        .health()
         .report_results(shop.team(team), &results, &options)
         .await
         .unwrap()
@@ -231,7 +239,7 @@ async fn event(shop: &Shop, team: &str, run: &str, inputs: Value, outputs: Value
     report(
         shop,
         team,
-        contract::results::read(event.to_string().as_bytes(), || None).unwrap(),
+        formats::results::read(event.to_string().as_bytes(), || None).unwrap(),
     )
     .await
 }
@@ -302,7 +310,7 @@ async fn a_manifest_links_models_and_a_newer_one_unlinks_them(database: TestData
             // Named like the model `rates`, which is what that contract describes.
             "sources": {"source.shop.raw.rates": {"name": "rates", "schema": "raw"}},
         });
-        contract::results::read_dbt_lineage(manifest.to_string().as_bytes()).unwrap()
+        formats::results::read_dbt_lineage(manifest.to_string().as_bytes()).unwrap()
     };
     assert_eq!(
         report(
@@ -330,6 +338,7 @@ async fn the_inventory_follows_personal_data_along_a_reported_link(database: Tes
     event(&shop, "payments", "1", set("orders"), set("staged")).await;
     let inventory = shop
         .catalog
+        .personal_data()
         .pii_inventory(&admin(), &ReviewFilter::default(), &everything())
         .await
         .unwrap();

@@ -1,4 +1,4 @@
-//! Every test here runs on SQLite and on PostgreSQL.
+//! Every test here that stores something runs on SQLite and on PostgreSQL.
 
 mod access;
 mod accounts;
@@ -21,6 +21,7 @@ mod holds;
 mod incident_merges;
 mod incident_reports;
 mod incidents;
+mod layers;
 mod leaving;
 mod lineage;
 mod matching;

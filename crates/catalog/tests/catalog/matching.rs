@@ -1,10 +1,10 @@
 //! Every filter finds what the catalog's search would.
 
+use api::Page;
 use catalog::accounts::{NewPerson, NewTeam};
 use catalog::glossary::{TermDraft, TermFilter};
 use catalog::registry::SubjectFilter;
-use catalog::search::Matcher;
-use catalog::{Page, Paging, Result};
+use catalog::{Paging, Result};
 use testing::TestDatabase;
 
 use crate::registry::avro;
@@ -14,60 +14,6 @@ testing::on_both_databases!(
     terms_people_teams_and_subjects_are_found_alike,
     paging_gives_each_match_once_however_far_apart_they_are,
 );
-
-#[test]
-fn a_word_matches_in_any_spelling_and_inside_a_compound() {
-    for (typed, text) in [
-        ("cafe", "Le Café"),
-        ("CAFÉ", "cafe_id"),
-        ("émile", "ÉMILE Zola"),
-        ("emile", "E\u{301}mile"),
-        ("emails", "customer_email"),
-        ("emails", "workemail"),
-        ("email", "Their emails"),
-        ("ids", "order_id"),
-        ("cities", "city"),
-        ("city", "All cities"),
-        ("shipping", "shippedAt"),
-        ("Umsatz", "nettoumsatz"),
-        ("Umsätze", "nettoumsatz"),
-        ("Adressen", "lieferadresse"),
-        ("Kunden", "kunde_nr"),
-        ("Rechnungen", "rechnungsdatum"),
-        ("Zahlungen", "ratenzahlungsdatum"),
-        ("Verträge", "vertragsnummer"),
-        ("Preise", "preisliste"),
-        ("Gebühren", "gebuehr"),
-        ("gebuehr", "GEBÜHR"),
-        ("gebuhr", "Gebühr"),
-        ("strasse", "Straße"),
-        ("netrevenue", "net_revenue"),
-        ("net_revenue", "Net revenue"),
-        ("revenue net", "netRevenue"),
-        ("ers.tot", "orders.total"),
-        ("订单", "客户的订单金额"),
-        ("%", "100%"),
-        (" ", "anything"),
-    ] {
-        assert!(Matcher::new(typed).matches([text]), "{typed} in {text}");
-    }
-    for (typed, text) in [
-        ("ids", "paid"),
-        ("news", "renewal"),
-        ("note", "not empty"),
-        ("state", "stat"),
-        ("police", "policyholder"),
-        ("order", "record"),
-        ("net revenue", "gross revenue"),
-        ("订单", "单价和订阅"),
-        ("%", "100"),
-        ("\0", "anything"),
-    ] {
-        assert!(!Matcher::new(typed).matches([text]), "{typed} in {text}");
-    }
-    assert!(Matcher::new("net revenue").matches(["net", "revenue"]));
-    assert!(!Matcher::new("netrevenue").matches(["net", "revenue"]));
-}
 
 /// The names on all pages of a list, read two at a time.
 async fn listed<T>(
@@ -87,7 +33,12 @@ async fn listed<T>(
 }
 
 async fn teams(shop: &Shop, text: &str) -> Vec<String> {
-    let list = async |paging: &Paging| shop.catalog.find_teams(&admin(), text, paging).await;
+    let list = async |paging: &Paging| {
+        shop.catalog
+            .accounts()
+            .find_teams(&admin(), text, paging)
+            .await
+    };
     listed(list, |team| team.slug).await
 }
 
@@ -99,6 +50,7 @@ async fn terms_people_teams_and_subjects_are_found_alike(database: TestDatabase)
         ..Default::default()
     };
     catalog
+        .accounts()
         .change_team(admin, "finance", &renamed)
         .await
         .unwrap();
@@ -111,16 +63,23 @@ async fn terms_people_teams_and_subjects_are_found_alike(database: TestDatabase)
             definition: "A word.".to_owned(),
             ..TermDraft::default()
         };
-        catalog.define_term(shop.team(team), &term).await.unwrap();
+        catalog
+            .glossary()
+            .define_term(shop.team(team), &term)
+            .await
+            .unwrap();
         let person = NewPerson {
             name: name.to_owned(),
             email: format!("{team}@example.com"),
             teams: vec![team.to_owned()],
             admin: false,
         };
-        catalog.invite(admin, &person).await.unwrap();
+        catalog.accounts().invite(admin, &person).await.unwrap();
         let schema = avro(&["id"]);
-        let registered = catalog.register_schema(shop.team(team), subject.into(), &schema);
+        let registered =
+            catalog
+                .registration()
+                .register_schema(shop.team(team), subject.into(), &schema);
         registered.await.unwrap();
     }
     for text in [
@@ -136,13 +95,14 @@ async fn terms_people_teams_and_subjects_are_found_alike(database: TestDatabase)
             q: q.clone(),
             ..TermFilter::default()
         };
-        let terms = async |paging: &Paging| catalog.terms(admin, &filter, paging).await;
+        let terms = async |paging: &Paging| catalog.glossary().terms(admin, &filter, paging).await;
         assert_eq!(
             listed(terms, |term| term.owner).await,
             ["finance"],
             "{text}"
         );
-        let people = async |paging: &Paging| catalog.find_people(admin, text, paging).await;
+        let people =
+            async |paging: &Paging| catalog.accounts().find_people(admin, text, paging).await;
         assert_eq!(
             listed(people, |person| person.email).await,
             ["finance@example.com"],
@@ -152,7 +112,8 @@ async fn terms_people_teams_and_subjects_are_found_alike(database: TestDatabase)
             q,
             ..SubjectFilter::default()
         };
-        let subjects = async |paging: &Paging| catalog.subjects(admin, &filter, paging).await;
+        let subjects =
+            async |paging: &Paging| catalog.registry().subjects(admin, &filter, paging).await;
         assert_eq!(
             listed(subjects, |subject| subject.name).await,
             ["CAFÉ.kontogebuehr-value"],
@@ -174,7 +135,11 @@ async fn paging_gives_each_match_once_however_far_apart_they_are(database: TestD
             name: if is_wanted { "Büro" } else { "Lager" }.to_owned(),
             ..NewTeam::default()
         };
-        shop.catalog.create_team(&admin(), &team).await.unwrap();
+        shop.catalog
+            .accounts()
+            .create_team(&admin(), &team)
+            .await
+            .unwrap();
         expected.extend(is_wanted.then_some(team.slug));
     }
     assert_eq!(teams(&shop, "buero").await, expected);

@@ -1,7 +1,8 @@
 //! A change of meaning, which the producer declares beside the document.
 
-use catalog::proposals::{Answer, Details};
-use catalog::publishing::{Outcome, Publish, PublishStatus};
+use api::{Answer, Outcome, PublishStatus};
+use catalog::proposals::Details;
+use catalog::publishing::Publish;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -40,7 +41,11 @@ async fn a_declaration_outlives_a_withdrawal(database: TestDatabase) {
     let net = total_means("2.0.0", "Net");
     shop.propose(&declared(&net, "orders.total")).await;
     shop.answer("finance", 1, Answer::Object).await;
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert!(shop.gate(total_means("2.0.0", "With tax")).await.passed);
     assert_eq!(shop.publish(&net).await.proposal, Some(2));
     assert_says(&shop.blockers(2).await.join(", "), "objection finance");
@@ -55,7 +60,11 @@ async fn a_withdrawn_declaration_goes_with_its_number_and_its_new_words(database
     for (number, words) in [(1, "Gross"), (2, "With tax")] {
         shop.propose(&declared(total_means("2.0.0", words), "orders.total"))
             .await;
-        shop.catalog.withdraw(shop.owner(), number).await.unwrap();
+        shop.catalog
+            .proposals()
+            .withdraw(shop.owner(), number)
+            .await
+            .unwrap();
     }
     assert!(!shop.gate(total_means("2.0.0", "With tax")).await.passed);
     assert_eq!(
@@ -78,6 +87,7 @@ async fn an_objection_keeps_a_declaration_that_a_revision_takes_out(database: Te
     };
     let revision = with_details(&net, details);
     shop.catalog
+        .publishing()
         .revise(shop.owner(), 1, &revision)
         .await
         .unwrap();
@@ -127,7 +137,10 @@ async fn publishing_the_document_without_the_declaration_is_no_way_round_the_not
             .status,
         PublishStatus::Published
     );
-    assert_eq!(shop.versions().await[0].changes[0].rule, "meaning-changed");
+    assert_eq!(
+        shop.versions().await[0].changes[0].rule.as_str(),
+        "meaning-changed"
+    );
 }
 
 async fn a_proposed_meaning_does_not_hold_up_a_hotfix(database: TestDatabase) {

@@ -1,7 +1,8 @@
 //! An objection stands wherever a change that it covered is proposed.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, ProposalFilter};
+use api::Answer;
+use catalog::outbox::NoticeKind;
+use catalog::proposals::ProposalFilter;
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::raw;
@@ -49,7 +50,8 @@ async fn it_outlives_a_revision_that_keeps_one_of_its_changes(database: TestData
     let filter = ProposalFilter::default();
     let listed = shop
         .catalog
-        .proposals(&admin(), &filter, &everything())
+        .proposals()
+        .list(&admin(), &filter, &everything())
         .await;
     assert_eq!(listed.unwrap().items[0].objections, 1);
 
@@ -84,7 +86,11 @@ async fn an_undo_does_not_pass_it(database: TestDatabase) {
 
 async fn it_outlives_a_withdrawal_and_an_expiry(database: TestDatabase) {
     let shop = objecting(database).await;
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     for number in [2, 3] {
         let again = shop.publish(with("2.0.0", &["id", "b", "c"])).await;
         assert_eq!(again.proposal, Some(number));
@@ -130,6 +136,7 @@ async fn a_waiver_passes_it_in_one_proposal_only(database: TestDatabase) {
         .await;
     shop.wait(14 * DAY).await;
     shop.catalog
+        .proposals()
         .waive(&admin(), 2, "finance", "Agreed by phone")
         .await
         .unwrap();
@@ -163,14 +170,22 @@ async fn it_takes_back_an_earlier_agreement_in_a_twin(database: TestDatabase) {
     }
     shop.answer("finance", 3, Answer::Ready).await;
     shop.answer("finance", 2, Answer::Object).await;
-    shop.catalog.withdraw(shop.owner(), 2).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 2)
+        .await
+        .unwrap();
     assert_refused(shop.release(1).await, "blocked", "objected in proposal 2");
     assert_eq!(shop.blockers(3).await, CLEAR);
 }
 
 async fn any_other_break_of_the_field_is_held_and_so_is_a_draft(database: TestDatabase) {
     let shop = objecting(database).await;
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     let whole = || with("2.0.0", &["id", "a", "b", "c"]);
     let changed = |a| with("2.0.0", &["id", a, "b", "c"]).to_string();
     let texts = [
@@ -186,7 +201,11 @@ async fn any_other_break_of_the_field_is_held_and_so_is_a_draft(database: TestDa
         shop.wait(14 * DAY).await;
         assert_eq!(shop.blockers(number).await, ["objection finance"], "{text}");
         assert!(!shop.gate(&text).await.passed, "{text}");
-        shop.catalog.withdraw(shop.owner(), number).await.unwrap();
+        shop.catalog
+            .proposals()
+            .withdraw(shop.owner(), number)
+            .await
+            .unwrap();
     }
     let other = with("2.0.0", &["id", "a", "b", "c, physicalName: z"]);
     let number = shop.publish(other).await.proposal.unwrap();

@@ -1,7 +1,6 @@
 //! Versions that are published while a proposal is open.
 
-use catalog::proposals::{Answer, BlockerReason};
-use catalog::publishing::{Outcome, PublishStatus};
+use api::{Answer, BlockerReason, Outcome, PublishStatus};
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -145,6 +144,7 @@ async fn an_emergency_release_that_undoes_a_hotfix_names_those_it_never_asked(
     shop.publish(Orders::new("1.1.0", &WITH_TAX)).await;
     shop.subscribe("marketing", &["tax"]).await;
     shop.catalog
+        .releases()
         .release_in_emergency(&admin(), 1, "A court order")
         .await
         .unwrap();
@@ -163,6 +163,7 @@ async fn not_even_an_emergency_overwrites_a_published_number(database: TestDatab
     shop.publish(Orders::new("2.0.0", &FIELDS)).await;
     let forced = shop
         .catalog
+        .releases()
         .release_in_emergency(&admin(), 1, "A court order")
         .await;
     assert_refused(forced, "blocked", "use 3.0.0");

@@ -1,8 +1,8 @@
 //! Who owns a contract, how that moves, and what a platform team may do in the owner's place.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, NewAnswer};
-use catalog::publishing::{Publish, PublishStatus};
+use api::{Answer, NewAnswer, PublishStatus};
+use catalog::outbox::NoticeKind;
+use catalog::publishing::Publish;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -20,7 +20,8 @@ testing::on_both_databases!(
 
 async fn owner(shop: &Shop) -> String {
     shop.catalog
-        .contract(&admin(), "orders")
+        .contracts()
+        .get(&admin(), "orders")
         .await
         .unwrap()
         .facts
@@ -29,11 +30,13 @@ async fn owner(shop: &Shop) -> String {
 
 async fn hand_over(shop: &Shop, team: &str) {
     shop.catalog
-        .offer_ownership(shop.owner(), "orders", team)
+        .ownership()
+        .offer(shop.owner(), "orders", team)
         .await
         .unwrap();
     shop.catalog
-        .accept_ownership(shop.team(team), "orders")
+        .ownership()
+        .accept(shop.team(team), "orders")
         .await
         .unwrap();
 }
@@ -52,6 +55,7 @@ async fn the_publishing_team_owns_the_contract_whatever_the_text_says(database: 
     assert_eq!(owner(&shop).await, "payments");
     let taken = shop
         .catalog
+        .publishing()
         .publish(shop.team("finance"), &document(first()))
         .await;
     assert_refused(taken, "forbidden", "belongs to payments");
@@ -61,40 +65,47 @@ async fn ownership_moves_only_when_the_receiving_team_accepts(database: TestData
     let shop = Shop::open(database).await;
     let (catalog, marketing) = (&shop.catalog, shop.team("marketing"));
     assert_refused(
-        catalog.accept_ownership(marketing, "orders").await,
+        catalog.ownership().accept(marketing, "orders").await,
         "conflict",
         "not on offer",
     );
     assert_refused(
         catalog
-            .offer_ownership(marketing, "orders", "marketing")
+            .ownership()
+            .offer(marketing, "orders", "marketing")
             .await,
         "forbidden",
         "payments",
     );
     assert_refused(
         catalog
-            .offer_ownership(shop.owner(), "orders", "nobody")
+            .ownership()
+            .offer(shop.owner(), "orders", "nobody")
             .await,
         "invalid team",
         "`nobody`",
     );
 
     catalog
-        .offer_ownership(shop.owner(), "orders", "marketing")
+        .ownership()
+        .offer(shop.owner(), "orders", "marketing")
         .await
         .unwrap();
     assert_eq!(shop.told("marketing").await, [NoticeKind::TransferOffered]);
     for other in [shop.owner(), shop.team("platform"), &admin()] {
         assert_refused(
-            catalog.accept_ownership(other, "orders").await,
+            catalog.ownership().accept(other, "orders").await,
             "forbidden",
             "marketing",
         );
     }
     assert_eq!(owner(&shop).await, "payments");
 
-    catalog.accept_ownership(marketing, "orders").await.unwrap();
+    catalog
+        .ownership()
+        .accept(marketing, "orders")
+        .await
+        .unwrap();
     assert_eq!(owner(&shop).await, "marketing");
     assert_eq!(shop.told("finance").await, [NoticeKind::Transferred]);
     assert_refused(
@@ -109,15 +120,17 @@ async fn an_offer_that_was_declined_or_taken_back_cannot_be_accepted(database: T
     let (catalog, marketing) = (&shop.catalog, shop.team("marketing"));
     for ender in [marketing, shop.owner()] {
         catalog
-            .offer_ownership(shop.owner(), "orders", "marketing")
+            .ownership()
+            .offer(shop.owner(), "orders", "marketing")
             .await
             .unwrap();
         catalog
-            .cancel_ownership_offer(ender, "orders")
+            .ownership()
+            .cancel_offer(ender, "orders")
             .await
             .unwrap();
         assert_refused(
-            catalog.accept_ownership(marketing, "orders").await,
+            catalog.ownership().accept(marketing, "orders").await,
             "conflict",
             "not on offer",
         );
@@ -150,6 +163,7 @@ async fn a_team_that_takes_a_contract_over_is_no_longer_asked(database: TestData
     assert_eq!(shop.blockers(1).await, CLEAR);
     assert!(
         shop.catalog
+            .proposals()
             .open_questions(shop.team("finance"))
             .await
             .unwrap()
@@ -162,6 +176,7 @@ async fn only_a_platform_team_publishes_for_another(database: TestDatabase) {
     let (catalog, platform) = (&shop.catalog, shop.team("platform"));
     assert_refused(
         catalog
+            .publishing()
             .publish(shop.team("fraud"), &for_team(first(), "payments"))
             .await,
         "forbidden",
@@ -169,23 +184,32 @@ async fn only_a_platform_team_publishes_for_another(database: TestDatabase) {
     );
     assert_refused(
         catalog
+            .publishing()
             .publish(platform, &for_team(first(), "nobody"))
             .await,
         "invalid team",
         "`nobody`",
     );
     catalog
+        .publishing()
         .publish(platform, &for_team(first(), "payments"))
         .await
         .unwrap();
 
     let next = Orders::new("1.0.1", &FIELDS);
     assert_refused(
-        catalog.publish(platform, &for_team(&next, "fraud")).await,
+        catalog
+            .publishing()
+            .publish(platform, &for_team(&next, "fraud"))
+            .await,
         "forbidden",
         "belongs to payments",
     );
-    catalog.publish(platform, &document(&next)).await.unwrap();
+    catalog
+        .publishing()
+        .publish(platform, &document(&next))
+        .await
+        .unwrap();
     assert_eq!(
         (owner(&shop).await, shop.version().await),
         ("payments".into(), "1.0.1".into())
@@ -198,6 +222,7 @@ async fn a_platform_team_is_held_like_the_owner_and_never_answers_for_a_team(
     let shop = Shop::open(database).await;
     let (catalog, platform) = (&shop.catalog, shop.team("platform"));
     let held = catalog
+        .publishing()
         .publish(platform, &document(without_total()))
         .await
         .unwrap();
@@ -207,7 +232,7 @@ async fn a_platform_team_is_held_like_the_owner_and_never_answers_for_a_team(
         ..Answer::Ready.into()
     };
     assert_refused(
-        catalog.answer(platform, 1, &for_finance).await,
+        catalog.proposals().answer(platform, 1, &for_finance).await,
         "forbidden",
         "finance",
     );
@@ -217,10 +242,15 @@ async fn the_owner_hears_what_a_platform_team_does_in_its_place(database: TestDa
     let shop = Shop::open(database).await;
     let platform = shop.team("platform");
     shop.catalog
+        .publishing()
         .publish(platform, &document(without_total()))
         .await
         .unwrap();
-    shop.catalog.withdraw(platform, 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(platform, 1)
+        .await
+        .unwrap();
     assert!(
         shop.told("payments")
             .await

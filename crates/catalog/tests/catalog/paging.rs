@@ -1,15 +1,17 @@
 //! Every list comes a page at a time, with nothing lost and nothing twice.
 
+use api::Page;
+use catalog::Paging;
 use catalog::accounts::{NewPerson, NewToken};
 use catalog::audit::EventFilter;
-use catalog::contracts::{ContractFilter, Direction};
+use catalog::contracts::ContractFilter;
 use catalog::health::IncidentFilter;
+use catalog::lineage::Direction;
 use catalog::personal_data::ReviewFilter;
 use catalog::proposals::ProposalFilter;
 use catalog::requests::NewRequest;
-use catalog::search::Search;
 use catalog::subscriptions::{SubscriptionFilter, SubscriptionKey};
-use catalog::{Page, Paging};
+use search::Search;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -60,69 +62,89 @@ async fn every_list_is_paged(database: TestDatabase) {
             &name,
         ))
         .await;
-        c.subscribe(
-            shop.team("finance"),
-            SubscriptionKey {
-                name: &name,
-                ..REPORT
-            },
-            &reading(&[]),
-        )
-        .await
-        .unwrap();
+        c.subscribing()
+            .subscribe(
+                shop.team("finance"),
+                SubscriptionKey {
+                    name: &name,
+                    ..REPORT
+                },
+                &reading(&[]),
+            )
+            .await
+            .unwrap();
         shop.propose(&on_branch(Orders::new("", &["b"]), &name))
             .await;
         let run = crate::health::run(&shop, &[(&name, Some(false))]);
         for id in ["orders", &name] {
-            c.report_run(shop.owner(), id, &run).await.unwrap();
+            c.health().report_run(shop.owner(), id, &run).await.unwrap();
         }
-        c.invite(
-            a,
-            &NewPerson {
-                email: format!("analyst{index}@example.com"),
-                ..crate::accounts::analyst()
-            },
-        )
-        .await
-        .unwrap();
-        c.create_token(
-            a,
-            "finance",
-            &NewToken {
-                name: name.clone(),
-                read_only: true,
-            },
-        )
-        .await
-        .unwrap();
-        c.request_change(
-            shop.team("fraud"),
-            "orders",
-            &NewRequest {
-                title: name,
-                comment: None,
-            },
-        )
-        .await
-        .unwrap();
+        c.accounts()
+            .invite(
+                a,
+                &NewPerson {
+                    email: format!("analyst{index}@example.com"),
+                    ..crate::accounts::analyst()
+                },
+            )
+            .await
+            .unwrap();
+        c.accounts()
+            .create_token(
+                a,
+                "finance",
+                &NewToken {
+                    name: name.clone(),
+                    read_only: true,
+                },
+                None,
+            )
+            .await
+            .unwrap();
+        c.requests()
+            .open(
+                shop.team("fraud"),
+                "orders",
+                &NewRequest {
+                    title: name,
+                    comment: None,
+                },
+            )
+            .await
+            .unwrap();
     }
-    pages_add_up(async |p| c.contracts(a, &ContractFilter::default(), p).await).await;
-    pages_add_up(async |p| c.versions(a, "orders", p).await).await;
-    pages_add_up(async |p| c.lineage(a, "orders", Direction::Downstream, p).await).await;
-    pages_add_up(async |p| c.subscriptions(a, SubscriptionFilter::default(), p).await).await;
-    pages_add_up(async |p| c.field_readers(a, "orders", p).await).await;
-    pages_add_up(async |p| c.proposals(a, &ProposalFilter::default(), p).await).await;
-    pages_add_up(async |p| c.change_requests(a, "orders", p).await).await;
-    pages_add_up(async |p| c.runs(a, "orders", p).await).await;
-    pages_add_up(async |p| c.incidents(a, &IncidentFilter::default(), p).await).await;
-    pages_add_up(async |p| c.pii_reviews(a, &ReviewFilter::default(), p).await).await;
-    pages_add_up(async |p| c.inbox(shop.team("finance"), p).await).await;
-    pages_add_up(async |p| c.events(a, &EventFilter::default(), p).await).await;
-    pages_add_up(async |p| c.teams(a, p).await).await;
-    pages_add_up(async |p| c.people(a, Some("finance"), p).await).await;
-    pages_add_up(async |p| c.tokens(a, "finance", p).await).await;
+    pages_add_up(async |p| c.contracts().list(a, &ContractFilter::default(), p).await).await;
+    pages_add_up(async |p| c.contracts().versions(a, "orders", p).await).await;
     pages_add_up(async |p| {
-        let found = c.search(a, &Search::default(), p).await?;
+        c.lineage()
+            .neighbours(a, "orders", Direction::Downstream, p)
+            .await
+    })
+    .await;
+    pages_add_up(async |p| {
+        c.subscriptions()
+            .list(a, SubscriptionFilter::default(), p)
+            .await
+    })
+    .await;
+    pages_add_up(async |p| c.subscriptions().field_readers(a, "orders", p).await).await;
+    pages_add_up(async |p| c.proposals().list(a, &ProposalFilter::default(), p).await).await;
+    pages_add_up(async |p| c.requests().list(a, "orders", p).await).await;
+    pages_add_up(async |p| c.health().runs(a, "orders", p).await).await;
+    pages_add_up(async |p| c.incidents().list(a, &IncidentFilter::default(), p).await).await;
+    pages_add_up(async |p| {
+        c.personal_data()
+            .pii_reviews(a, &ReviewFilter::default(), p)
+            .await
+    })
+    .await;
+    pages_add_up(async |p| c.notifications().inbox(shop.team("finance"), p).await).await;
+    pages_add_up(async |p| c.audit().events(a, &EventFilter::default(), p).await).await;
+    pages_add_up(async |p| c.accounts().teams(a, p).await).await;
+    pages_add_up(async |p| c.accounts().people(a, Some("finance"), p).await).await;
+    pages_add_up(async |p| c.accounts().tokens(a, "finance", p).await).await;
+    pages_add_up(async |p| {
+        let found = c.search().find(a, &Search::default(), p).await?;
         Ok(Page {
             items: found.items,
             next: found.next,
@@ -138,6 +160,7 @@ async fn a_write_between_two_pages_repeats_nothing(database: TestDatabase) {
     }
     let page = async |paging| {
         shop.catalog
+            .contracts()
             .versions(&admin(), "orders", &paging)
             .await
             .unwrap()

@@ -1,7 +1,8 @@
 //! The list of declared personal data, and governance's decisions on it.
 
+use api::ReviewState;
 use catalog::Actor;
-use catalog::personal_data::{Decision, PiiReview, ReviewFilter, ReviewState};
+use catalog::personal_data::{Decision, PiiReview, ReviewFilter};
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -19,6 +20,7 @@ const EMAIL: &str = "email, customProperties: [{property: pii, value: email}]";
 
 async fn reviews(shop: &Shop) -> Vec<PiiReview> {
     shop.catalog
+        .personal_data()
         .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
         .await
         .unwrap()
@@ -26,9 +28,8 @@ async fn reviews(shop: &Shop) -> Vec<PiiReview> {
 }
 
 async fn approve(shop: &Shop, actor: &Actor) -> catalog::Result<PiiReview> {
-    shop.catalog
-        .decide_pii(actor, reviews(shop).await[0].id, Decision::Approve, None)
-        .await
+    let id = reviews(shop).await[0].id;
+    shop.decide_as(actor, id, Decision::Approve, None).await
 }
 
 async fn a_first_version_goes_live_with_its_declared_fields_unreviewed(database: TestDatabase) {
@@ -42,12 +43,24 @@ async fn a_first_version_goes_live_with_its_declared_fields_unreviewed(database:
     assert_eq!(reviews(&shop).await[0].category.as_deref(), Some("email"));
 
     approve(&shop, shop.team("privacy")).await.unwrap();
-    let contract = shop.catalog.contract(&admin(), "orders").await.unwrap();
+    let contract = shop
+        .catalog
+        .contracts()
+        .get(&admin(), "orders")
+        .await
+        .unwrap();
     assert_eq!(
         (contract.pii_fields, contract.unreviewed_pii_fields),
         (2, 1)
     );
-    assert_eq!(shop.catalog.pii_totals(&admin()).await.unwrap(), (1, 2));
+    assert_eq!(
+        shop.catalog
+            .personal_data()
+            .pii_totals(&admin())
+            .await
+            .unwrap(),
+        (1, 2)
+    );
 }
 
 async fn a_decision_lasts_until_the_type_classification_or_meaning_changes(database: TestDatabase) {
@@ -83,8 +96,7 @@ async fn a_rejection_needs_a_comment_and_reaches_the_owner(database: TestDatabas
     let shop = Shop::empty(database).await;
     shop.publish(Orders::new("", &[EMAIL])).await;
     let reject = async |comment| {
-        shop.catalog
-            .decide_pii(shop.team("privacy"), 1, Decision::Reject, comment)
+        shop.decide_as(shop.team("privacy"), 1, Decision::Reject, comment)
             .await
     };
     assert_refused(
@@ -119,6 +131,7 @@ async fn governances_own_contract_is_reviewed_by_an_admin_from_outside(database:
     let shop = Shop::empty(database).await;
     let privacy = shop.team("privacy");
     shop.catalog
+        .publishing()
         .publish(privacy, &document(Orders::new("", &[EMAIL])))
         .await
         .unwrap();

@@ -1,7 +1,7 @@
 //! What an admin asks of every contract.
 
+use api::PublishStatus;
 use catalog::policies::{Enforcement, Policies};
-use catalog::publishing::PublishStatus;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -25,7 +25,8 @@ fn all(enforcement: Enforcement) -> Policies {
 async fn each_policy_warns_until_the_contract_meets_it(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     shop.catalog
-        .set_policies(&admin(), &all(Enforcement::Warn))
+        .policies()
+        .set(&admin(), &all(Enforcement::Warn))
         .await
         .unwrap();
     let broken = async |text: String| -> Vec<String> {
@@ -58,17 +59,19 @@ async fn a_refusal_holds_on_every_route_but_spares_drafts_and_retirement(databas
     let shop = Shop::proposing(database).await;
     let (catalog, owner) = (&shop.catalog, shop.owner());
     catalog
-        .set_policies(&admin(), &all(Enforcement::Refuse))
+        .policies()
+        .set(&admin(), &all(Enforcement::Refuse))
         .await
         .unwrap();
     let next = document(only_id());
     for refused in [
-        refusal(catalog.publish(owner, &next).await),
-        refusal(catalog.propose(owner, &next).await),
-        refusal(catalog.revise(owner, 1, &next).await),
-        refusal(catalog.gate(owner, &next).await),
+        refusal(catalog.publishing().publish(owner, &next).await),
+        refusal(catalog.publishing().propose(owner, &next).await),
+        refusal(catalog.publishing().revise(owner, 1, &next).await),
+        refusal(catalog.publishing().gate(owner, &next).await),
         refusal(
             catalog
+                .publishing()
                 .publish(owner, &document(with_id(only_id(), "new")))
                 .await,
         ),
@@ -94,14 +97,15 @@ async fn only_an_admin_sets_them_and_a_bad_period_is_named(database: TestDatabas
     let mut policies = all(Enforcement::Warn);
     assert_refused(
         shop.catalog
-            .set_policies(shop.team("privacy"), &policies)
+            .policies()
+            .set(shop.team("privacy"), &policies)
             .await,
         "forbidden",
         "admin",
     );
     policies.minimum_notice_period = Some("soon".to_owned());
     assert_refused(
-        shop.catalog.set_policies(&admin(), &policies).await,
+        shop.catalog.policies().set(&admin(), &policies).await,
         "invalid minimum_notice_period",
         "`soon`",
     );

@@ -1,9 +1,10 @@
 //! Access to personal data, the inventory, a company's own terms, and who sees examples.
 
+use api::ReviewState;
 use catalog::Actor;
 use catalog::contracts::VersionRef;
-use catalog::notifications::NoticeKind;
-use catalog::personal_data::{AccessFilter, AccessReview, Decision, ReviewFilter, ReviewState};
+use catalog::outbox::NoticeKind;
+use catalog::personal_data::{AccessFilter, AccessReview, Decision, ReviewFilter};
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -23,6 +24,7 @@ const PERSONAL: [&str; 4] = ["total", "note", "email, tags: [pii]", "phone, tags
 async fn access(shop: &Shop) -> Vec<AccessReview> {
     let all = shop
         .catalog
+        .personal_data()
         .access_reviews(&admin(), &AccessFilter::default(), &everything())
         .await;
     all.unwrap().items
@@ -31,6 +33,7 @@ async fn access(shop: &Shop) -> Vec<AccessReview> {
 async fn decide(shop: &Shop, actor: &Actor, decision: Decision) -> catalog::Result<AccessReview> {
     let id = access(shop).await[0].id;
     shop.catalog
+        .personal_data()
         .decide_access(actor, id, decision, Some("Use the id"))
         .await
 }
@@ -59,6 +62,7 @@ async fn a_subscription_is_reviewed_until_it_covers_no_personal_data(database: T
     assert_eq!(access(&shop).await[0].state, ReviewState::Pending);
     let stale = shop
         .catalog
+        .personal_data()
         .decide_access(shop.team("privacy"), review.id, Decision::Approve, None)
         .await;
     assert_refused(stale, "not found", "may have changed");
@@ -85,6 +89,7 @@ async fn rejected_access_reaches_both_teams_and_still_counts_for_notices(databas
     shop.publish(Orders::new("", &PERSONAL[..3])).await;
     assert_eq!(shop.asked(1).await, ["marketing"]);
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("marketing"), REPORT)
         .await
         .unwrap();
@@ -110,6 +115,7 @@ async fn the_inventory_points_out_a_field_that_is_unflagged_downstream(database:
         "audience",
     );
     shop.catalog
+        .publishing()
         .publish(shop.team("marketing"), &document(built))
         .await
         .unwrap();
@@ -119,6 +125,7 @@ async fn the_inventory_points_out_a_field_that_is_unflagged_downstream(database:
     };
     let entries = shop
         .catalog
+        .personal_data()
         .pii_inventory(&admin(), &filter, &everything())
         .await
         .unwrap()
@@ -141,6 +148,7 @@ async fn a_bulk_decision_is_made_for_all_or_for_none(database: TestDatabase) {
         .await;
     let decide = async |decision: Decision| {
         shop.catalog
+            .personal_data()
             .decide_pii_reviews(shop.team("privacy"), &[1, 2], &decision.into())
             .await
     };
@@ -164,15 +172,20 @@ async fn an_admins_term_finds_fields_that_are_live_already(database: TestDatabas
     let terms = [("loyalty number".to_owned(), "other".to_owned())];
     assert_refused(
         shop.catalog
-            .set_pii_terms(shop.team("privacy"), &terms)
+            .pii_terms()
+            .set(shop.team("privacy"), &terms)
             .await,
         "forbidden",
         "admin",
     );
-    shop.catalog.set_pii_terms(&admin(), &terms).await.unwrap();
+    shop.catalog
+        .pii_terms()
+        .set(&admin(), &terms)
+        .await
+        .unwrap();
     assert_eq!(shop.reviews().await.len(), 2);
     shop.decide("loyaltyNumber", Decision::Approve).await;
-    shop.catalog.set_pii_terms(&admin(), &[]).await.unwrap();
+    shop.catalog.pii_terms().set(&admin(), &[]).await.unwrap();
     assert_eq!(shop.reviews().await, ["orders.loyaltyNumber approved"]);
 }
 
@@ -193,6 +206,7 @@ async fn examples_of_personal_data_are_for_the_owner_and_governance(database: Te
     for team in ["payments", "platform", "privacy"] {
         assert_eq!(
             catalog
+                .contracts()
                 .source(shop.team(team), "orders", &current)
                 .await
                 .unwrap(),
@@ -200,24 +214,37 @@ async fn examples_of_personal_data_are_for_the_owner_and_governance(database: Te
         );
     }
     for outsider in [shop.team("finance"), &admin(), &Actor::guest()] {
-        let (base, proposed) = catalog.proposal_sources(outsider, 1).await.unwrap();
+        let (base, proposed) = catalog.proposals().sources(outsider, 1).await.unwrap();
         let texts = [
             base,
             proposed,
-            catalog.source(outsider, "orders", &current).await.unwrap(),
-            catalog.retirement(outsider, "orders").await.unwrap(),
+            catalog
+                .contracts()
+                .source(outsider, "orders", &current)
+                .await
+                .unwrap(),
+            catalog
+                .publishing()
+                .retirement(outsider, "orders")
+                .await
+                .unwrap(),
         ];
         let seen = format!(
             "{:?} {:?} {:?} {:?}",
             texts.map(|bytes| String::from_utf8(bytes).unwrap()),
-            catalog.version(outsider, "orders", &current).await.unwrap(),
-            catalog.proposal(outsider, 1).await.unwrap(),
+            catalog
+                .contracts()
+                .version(outsider, "orders", &current)
+                .await
+                .unwrap(),
+            catalog.proposals().get(outsider, 1).await.unwrap(),
             shop.inbox("fraud").await,
         );
         assert!(seen.contains("EUR5") && !seen.contains("SECRET"), "{seen}");
     }
     shop.decide("phone", Decision::Dismiss).await;
     let source = catalog
+        .contracts()
         .source(shop.team("finance"), "orders", &current)
         .await
         .unwrap();

@@ -1,8 +1,8 @@
 //! What a producer asked for is honoured, and what waits for them is shown.
 
-use catalog::proposals::{Answer, BlockerReason, Details, ProposalState};
-use catalog::publishing::{Publish, PublishStatus};
-use catalog::subscriptions::Subscribe;
+use api::{Answer, BlockerReason, ProposalState, PublishStatus, Subscribe};
+use catalog::proposals::Details;
+use catalog::publishing::Publish;
 use testing::{DAY, HOUR, Orders, TestDatabase};
 
 use crate::raw;
@@ -35,14 +35,19 @@ fn timed(text: impl ToString, at: jiff::Timestamp) -> Publish {
 }
 
 async fn tasks(shop: &Shop, team: &str) -> Vec<&'static str> {
-    let tasks = shop.catalog.tasks(shop.team(team)).await.unwrap();
+    let tasks = shop.catalog.home().tasks(shop.team(team)).await.unwrap();
     tasks.iter().map(|task| task.kind.as_str()).collect()
 }
 
 async fn a_change_that_affects_nobody_waits_for_its_release_time(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let request = timed(with_tax(), shop.after(DAY));
-    let verdict = shop.catalog.gate(shop.owner(), &request).await.unwrap();
+    let verdict = shop
+        .catalog
+        .publishing()
+        .gate(shop.owner(), &request)
+        .await
+        .unwrap();
     assert!(!verdict.passed);
     for _sent_twice in 0..2 {
         let held = shop.send(&request).await.unwrap();
@@ -96,7 +101,7 @@ async fn a_release_time_that_cannot_be_kept_is_refused(database: TestDatabase) {
         (&timed(with_tax(), shop.clock.now()), "has passed"),
         (&new, "first version"),
     ] {
-        let verdict = shop.catalog.gate(shop.owner(), request).await;
+        let verdict = shop.catalog.publishing().gate(shop.owner(), request).await;
         assert_refused(verdict, "invalid release_at", why);
         assert_refused(shop.send(request).await, "invalid release_at", why);
     }
@@ -121,17 +126,20 @@ async fn a_proposal_stays_credited_to_the_team_that_made_it(database: TestDataba
     for (number, team) in (1..).zip(owners) {
         let owner = shop.team(team);
         catalog
+            .publishing()
             .publish(owner, &document(without_total()))
             .await
             .unwrap();
-        catalog.withdraw(owner, number).await.unwrap();
+        catalog.proposals().withdraw(owner, number).await.unwrap();
         if let Some(next) = owners.get(number as usize) {
             catalog
-                .offer_ownership(owner, "orders", next)
+                .ownership()
+                .offer(owner, "orders", next)
                 .await
                 .unwrap();
             catalog
-                .accept_ownership(shop.team(next), "orders")
+                .ownership()
+                .accept(shop.team(next), "orders")
                 .await
                 .unwrap();
         }
@@ -161,7 +169,10 @@ async fn an_undo_marks_the_proposal_and_gives_those_who_migrated_a_task(database
         version: Some("1.0.0".to_owned()),
         ..reading(&["orders.total"])
     };
-    let saved = shop.catalog.subscribe(shop.team("finance"), REPORT, &back);
+    let saved = shop
+        .catalog
+        .subscribing()
+        .subscribe(shop.team("finance"), REPORT, &back);
     saved.await.unwrap();
     assert_eq!(tasks(&shop, "finance").await, CLEAR);
 
@@ -187,6 +198,10 @@ async fn the_producer_is_shown_its_next_move(database: TestDatabase) {
     assert_eq!(tasks(&shop, "payments").await, ["release"]);
     shop.publish(with_tax()).await;
     assert_eq!(tasks(&shop, "payments").await, ["outdated"]);
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_eq!(tasks(&shop, "payments").await, CLEAR);
 }

@@ -1,8 +1,8 @@
 //! Whose a data product is, and which contracts it offers, with two teams at work.
 
+use api::Published;
 use catalog::Result;
 use catalog::products::PortSide;
-use catalog::publishing::Published;
 use testing::{DAY, TestDatabase};
 
 use crate::raw;
@@ -23,6 +23,7 @@ testing::on_both_databases!(
 async fn name(shop: &Shop, team: &str, id: &str, product: &str) -> Published {
     let text = format!("{}dataProduct: {product}\n", with_id(first(), id));
     shop.catalog
+        .publishing()
         .publish(shop.team(team), &document(text))
         .await
         .unwrap()
@@ -32,13 +33,15 @@ async fn describe(shop: &Shop, team: &str, keys: &str) -> Result<()> {
     let text = format!("{{kind: DataProduct, {keys}}}");
     let published = shop
         .catalog
-        .publish_product(shop.team(team), text.into(), None);
+        .products()
+        .publish(shop.team(team), text.into(), None);
     published.await.map(drop)
 }
 
 async fn owner(shop: &Shop, product: &str) -> String {
     shop.catalog
-        .product(&admin(), product)
+        .products()
+        .get(&admin(), product)
         .await
         .unwrap()
         .facts
@@ -49,7 +52,8 @@ async fn owner(shop: &Shop, product: &str) -> String {
 async fn assert_offers(shop: &Shop, product: &str, expected: &[&str]) {
     let (catalog, admin, all) = (&shop.catalog, admin(), everything());
     let outputs = catalog
-        .product_contracts(&admin, product, PortSide::Output, &all)
+        .products()
+        .contracts(&admin, product, PortSide::Output, &all)
         .await;
     let outputs = outputs.map(|page| page.items).unwrap_or_default();
     assert_eq!(
@@ -57,7 +61,7 @@ async fn assert_offers(shop: &Shop, product: &str, expected: &[&str]) {
         expected
     );
     for id in ["a", "b", "c"] {
-        let products = catalog.contract_products(&admin, id).await.unwrap();
+        let products = catalog.products().of_contract(&admin, id).await.unwrap();
         let is_offered = products.iter().any(|link| link.is_called(product));
         assert_eq!(is_offered, expected.contains(&id), "{id}");
     }
@@ -92,7 +96,8 @@ async fn no_other_team_takes_or_retires_a_product_that_contracts_name(database: 
         .unwrap();
     refuses_fraud().await;
     shop.catalog
-        .remove_product(shop.owner(), "urn:1")
+        .products()
+        .remove(shop.owner(), "urn:1")
         .await
         .unwrap();
     refuses_fraud().await;
@@ -108,13 +113,15 @@ async fn another_teams_contract_counts_only_once_it_is_listed(database: TestData
     };
     let unlisted = async || {
         shop.catalog
+            .products()
             .unlisted_contracts(&admin(), "checkout")
             .await
             .unwrap()
     };
     let incidents = async || {
         shop.catalog
-            .product(&admin(), "checkout")
+            .products()
+            .get(&admin(), "checkout")
             .await
             .unwrap()
             .open_incidents
@@ -123,6 +130,7 @@ async fn another_teams_contract_counts_only_once_it_is_listed(database: TestData
     assert!(warns(name(&shop, "fraud", "a", "Checkout").await));
     let run = crate::health::run(&shop, &[("rows", Some(false))]);
     shop.catalog
+        .health()
         .report_run(shop.team("fraud"), "a", &run)
         .await
         .unwrap();
@@ -146,11 +154,13 @@ async fn a_product_goes_with_the_last_of_its_teams_contracts(database: TestDatab
     }
     for (id, heir, outputs) in [("b", "payments", &["c"][..]), ("c", "finance", &["b", "c"])] {
         shop.catalog
-            .offer_ownership(shop.owner(), id, "finance")
+            .ownership()
+            .offer(shop.owner(), id, "finance")
             .await
             .unwrap();
         shop.catalog
-            .accept_ownership(shop.team("finance"), id)
+            .ownership()
+            .accept(shop.team("finance"), id)
             .await
             .unwrap();
         assert_eq!(owner(&shop, "checkout").await, heir);
@@ -178,7 +188,8 @@ async fn the_ports_lead_back_from_a_contract_and_in_search(database: TestDatabas
     assert_offers(&shop, "till", &["b"]).await;
     assert_offers(&shop, "urn:1", &["b"]).await;
     shop.catalog
-        .remove_product(shop.owner(), "urn:1")
+        .products()
+        .remove(shop.owner(), "urn:1")
         .await
         .unwrap();
     assert_offers(&shop, "till", &[]).await;
@@ -187,6 +198,7 @@ async fn the_ports_lead_back_from_a_contract_and_in_search(database: TestDatabas
 async fn name_nothing(shop: &Shop, team: &str, id: &str) {
     let request = document(with_id(first(), id));
     shop.catalog
+        .publishing()
         .publish(shop.team(team), &request)
         .await
         .unwrap();
@@ -194,8 +206,12 @@ async fn name_nothing(shop: &Shop, team: &str, id: &str) {
 
 async fn transfer(shop: &Shop, id: &str, team: &str) {
     let catalog = &shop.catalog;
-    catalog.offer_ownership(&admin(), id, team).await.unwrap();
-    catalog.accept_ownership(shop.team(team), id).await.unwrap();
+    catalog.ownership().offer(&admin(), id, team).await.unwrap();
+    catalog
+        .ownership()
+        .accept(shop.team(team), id)
+        .await
+        .unwrap();
 }
 
 async fn no_other_team_publishes_under_a_products_id_or_name(database: TestDatabase) {
@@ -244,13 +260,14 @@ async fn a_team_that_was_warned_off_does_not_get_it_by_waiting(database: TestDat
 async fn an_admin_hands_a_product_over(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let hand =
-        async |id: &str, team: &str| shop.catalog.hand_over_product(&admin(), id, team).await;
+        async |id: &str, team: &str| shop.catalog.products().hand_over(&admin(), id, team).await;
     name(&shop, "payments", "b", "Checkout").await;
     name(&shop, "fraud", "a", "Checkout").await;
     assert_offers(&shop, "checkout", &["b"]).await;
     let by_team = shop
         .catalog
-        .hand_over_product(shop.team("fraud"), "checkout", "fraud");
+        .products()
+        .hand_over(shop.team("fraud"), "checkout", "fraud");
     assert_refused(by_team.await, "forbidden", "admin");
     assert_refused(hand("checkout", "nobody").await, "invalid team", "nobody");
     assert_refused(hand("absent", "fraud").await, "not found", "absent");
@@ -312,7 +329,8 @@ async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: Test
         .unwrap();
     let source = async || {
         shop.catalog
-            .product_source(&admin(), "taken")
+            .products()
+            .source(&admin(), "taken")
             .await
             .unwrap()
     };
@@ -332,7 +350,8 @@ async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: Test
     assert_eq!(shop.events("product.handed_over").await.len(), 4);
 
     shop.catalog
-        .hand_over_product(&admin(), "taken", "fraud")
+        .products()
+        .hand_over(&admin(), "taken", "fraud")
         .await
         .unwrap();
     shop.database.open(1, &shop.clock).await.close().await;

@@ -1,8 +1,7 @@
 //! Data products, with a document or only named by contracts, and domains.
 
-use catalog::health::HealthState;
+use api::{HealthState, PublishStatus};
 use catalog::products::{PortSide, ProductFilter};
-use catalog::publishing::PublishStatus;
 use contract::odps;
 use testing::{Orders, TestDatabase};
 
@@ -40,7 +39,8 @@ fn member(id: &str, product: &str) -> String {
 async fn listed(shop: &Shop) -> Vec<String> {
     let all = shop
         .catalog
-        .products(&admin(), &ProductFilter::default(), &everything())
+        .products()
+        .list(&admin(), &ProductFilter::default(), &everything())
         .await
         .unwrap();
     all.items
@@ -52,7 +52,8 @@ async fn listed(shop: &Shop) -> Vec<String> {
 async fn side(shop: &Shop, id: &str, side: PortSide) -> Vec<(String, bool)> {
     let all = shop
         .catalog
-        .product_contracts(&admin(), id, side, &everything())
+        .products()
+        .contracts(&admin(), id, side, &everything())
         .await
         .unwrap();
     all.items
@@ -74,7 +75,8 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
     let shop = Shop::open(database).await;
     let send = async |team: &str, text: &str, owner: Option<&str>| {
         shop.catalog
-            .publish_product(shop.team(team), text.into(), owner)
+            .products()
+            .publish(shop.team(team), text.into(), owner)
             .await
     };
     let published = send("marketing", CHECKOUT, None).await.unwrap();
@@ -84,7 +86,8 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
     );
     assert_eq!(
         shop.catalog
-            .product_source(&admin(), "checkout")
+            .products()
+            .source(&admin(), "checkout")
             .await
             .unwrap(),
         CHECKOUT.as_bytes()
@@ -139,13 +142,17 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
     );
     assert_refused(
         shop.catalog
-            .remove_product(shop.team("fraud"), "urn:checkout")
+            .products()
+            .remove(shop.team("fraud"), "urn:checkout")
             .await,
         "forbidden",
         "marketing",
     );
     assert_refused(
-        shop.catalog.delete_team(&admin(), "marketing").await,
+        shop.catalog
+            .accounts()
+            .delete_team(&admin(), "marketing")
+            .await,
         "conflict",
         "urn:checkout",
     );
@@ -157,14 +164,16 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
     send("platform", &with_secret, None).await.unwrap();
     let source = shop
         .catalog
-        .product_source(&admin(), "checkout")
+        .products()
+        .source(&admin(), "checkout")
         .await
         .unwrap();
     assert!(!String::from_utf8(source).unwrap().contains("hunter22"));
     assert_eq!(listed(&shop).await, ["urn:checkout of marketing: 1"]);
     assert_eq!(found(&shop, "basket").await, CLEAR);
     shop.catalog
-        .remove_product(shop.team("marketing"), "urn:checkout")
+        .products()
+        .remove(shop.team("marketing"), "urn:checkout")
         .await
         .unwrap();
     assert_eq!(found(&shop, "cart").await, CLEAR);
@@ -176,6 +185,7 @@ async fn a_product_is_stored_as_written_and_only_its_owner_changes_it(database: 
 async fn report(shop: &Shop, id: &str, passed: bool) {
     let run = serde_json::json!({"checked_at": shop.catalog.now(), "checks": [{"name": "rows", "passed": passed}]});
     shop.catalog
+        .health()
         .report_run(shop.owner(), id, &serde_json::from_value(run).unwrap())
         .await
         .unwrap();
@@ -185,13 +195,15 @@ async fn its_health_is_the_worst_of_its_outputs(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let health = async || {
         shop.catalog
-            .product(&admin(), "urn:checkout")
+            .products()
+            .get(&admin(), "urn:checkout")
             .await
             .unwrap()
             .health
     };
     shop.catalog
-        .publish_product(shop.owner(), CHECKOUT.into(), None)
+        .products()
+        .publish(shop.owner(), CHECKOUT.into(), None)
         .await
         .unwrap();
     shop.publish(member("refunds", "checkout")).await;
@@ -232,12 +244,16 @@ async fn a_product_that_contracts_name_exists_while_they_do(database: TestDataba
         [("absent".to_owned(), false), ("rates".to_owned(), true)]
     );
     assert_refused(
-        catalog.remove_product(shop.owner(), "checkout").await,
+        catalog.products().remove(shop.owner(), "checkout").await,
         "conflict",
         "no document",
     );
 
-    let source = catalog.product_source(&admin(), "checkout").await.unwrap();
+    let source = catalog
+        .products()
+        .source(&admin(), "checkout")
+        .await
+        .unwrap();
     let (written, warnings) = odps::read(&source).unwrap();
     let ports = written.inputs.iter().chain(&written.outputs);
     let ports: Vec<_> = ports
@@ -257,27 +273,32 @@ async fn a_product_that_contracts_name_exists_while_they_do(database: TestDataba
     );
 
     catalog
-        .offer_ownership(shop.owner(), "a", "fraud")
+        .ownership()
+        .offer(shop.owner(), "a", "fraud")
         .await
         .unwrap();
     catalog
-        .accept_ownership(shop.team("fraud"), "a")
+        .ownership()
+        .accept(shop.team("fraud"), "a")
         .await
         .unwrap();
     assert_eq!(listed(&shop).await, ["checkout of payments: 1"]);
     catalog
-        .publish_product(shop.owner(), CHECKOUT.into(), None)
+        .products()
+        .publish(shop.owner(), CHECKOUT.into(), None)
         .await
         .unwrap();
     assert_eq!(listed(&shop).await, ["urn:checkout of payments: 2"]);
     assert_eq!(found(&shop, "checkout").await, ["urn:checkout"]);
     catalog
-        .remove_product(&admin(), "urn:checkout")
+        .products()
+        .remove(&admin(), "urn:checkout")
         .await
         .unwrap();
     assert_eq!(listed(&shop).await, ["checkout of payments: 1"]);
 
     catalog
+        .publishing()
         .publish(shop.team("fraud"), &document(member("a", "Risk")))
         .await
         .unwrap();
@@ -287,6 +308,7 @@ async fn a_product_that_contracts_name_exists_while_they_do(database: TestDataba
     );
     shop.publish(
         catalog
+            .publishing()
             .retirement(&admin(), "b")
             .await
             .map(String::from_utf8)
@@ -336,6 +358,7 @@ async fn a_domain_counts_its_contracts_and_products(database: TestDatabase) {
     report(&shop, "b", false).await;
     let all = shop
         .catalog
+        .search()
         .domains(&admin(), &everything())
         .await
         .unwrap()
@@ -358,6 +381,7 @@ async fn a_domain_counts_its_contracts_and_products(database: TestDatabase) {
     );
     assert_eq!(
         shop.catalog
+            .search()
             .domain(&admin(), "sAles")
             .await
             .unwrap()
@@ -366,7 +390,7 @@ async fn a_domain_counts_its_contracts_and_products(database: TestDatabase) {
         1
     );
     assert_refused(
-        shop.catalog.domain(&admin(), "gone").await,
+        shop.catalog.search().domain(&admin(), "gone").await,
         "not found",
         "`gone`",
     );

@@ -1,6 +1,7 @@
 //! Promises held against what runs measure, over time.
 
-use catalog::health::{HealthReport, HealthSettings, HealthState, Keeping, NewRun, Percent};
+use api::{HealthState, NewRun, Percent};
+use catalog::health::{HealthReport, HealthSettings, Keeping};
 use testing::{DAY, HOUR, TestDatabase};
 
 use crate::health::{FAILS, PASSES, health, incidents, report, run};
@@ -25,7 +26,8 @@ fn promising(levels: &str) -> String {
 
 async fn details(shop: &Shop, days: u32) -> HealthReport {
     shop.catalog
-        .health_report(&admin(), "orders", days)
+        .health()
+        .report(&admin(), "orders", days)
         .await
         .unwrap()
 }
@@ -156,7 +158,10 @@ async fn impossible_numbers_are_refused(database: TestDatabase) {
         (negative, "invalid failed_rows"),
     ] {
         assert_refused(
-            shop.catalog.report_run(shop.owner(), "orders", &new).await,
+            shop.catalog
+                .health()
+                .report_run(shop.owner(), "orders", &new)
+                .await,
             kind,
             " is ",
         );
@@ -171,7 +176,8 @@ async fn the_owner_sets_how_long_a_result_counts(database: TestDatabase) {
             public_badge: false,
         };
         shop.catalog
-            .set_health_settings(shop.team(team), "orders", &settings)
+            .health()
+            .set_settings(shop.team(team), "orders", &settings)
             .await
     };
     report(&shop, run(&shop, PASSES)).await;
@@ -199,6 +205,7 @@ async fn a_retired_check_stays_retired_until_it_reports_again(database: TestData
     let failed = details(&shop, 1).await.checks.remove(0).id;
     let retire = async |team: &str| {
         shop.catalog
+            .health()
             .retire_check(shop.team(team), "orders", &failed)
             .await
     };
@@ -242,6 +249,7 @@ async fn old_runs_go_and_their_totals_stay(database: TestDatabase) {
     shop.wait(32 * DAY).await;
     assert_eq!(
         shop.catalog
+            .health()
             .runs(&admin(), "orders", &everything())
             .await
             .unwrap()
@@ -269,7 +277,8 @@ async fn a_contract_shows_what_is_unwell_at_any_depth_upstream(database: TestDat
     let unwell = async || {
         let report = shop
             .catalog
-            .health_report(&admin(), "forecast", 1)
+            .health()
+            .report(&admin(), "forecast", 1)
             .await
             .unwrap();
         report

@@ -1,9 +1,9 @@
 //! Repeated requests, and requests that arrive at the same moment on two replicas.
 
+use api::{Answer, PublishStatus};
 use catalog::contracts::VersionState;
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, Details};
-use catalog::publishing::PublishStatus;
+use catalog::outbox::NoticeKind;
+use catalog::proposals::Details;
 use catalog::subscriptions::SubscriptionKey;
 use catalog::{Catalog, Error};
 use testing::{DAY, Orders, TestDatabase};
@@ -49,7 +49,13 @@ async fn twenty_publishes_at_once_leave_one_current_version(database: TestDataba
             shop.owner().clone(),
             Orders::new("", &["id", &format!("field_{index}")]),
         );
-        async move { catalog.publish(&owner, &document(text)).await.unwrap() }
+        async move {
+            catalog
+                .publishing()
+                .publish(&owner, &document(text))
+                .await
+                .unwrap()
+        }
     })
     .await;
     let versions = shop.versions().await;
@@ -70,6 +76,7 @@ async fn the_same_breaking_publish_at_once_opens_one_proposal_with_one_notice(
         let owner = shop.owner().clone();
         async move {
             catalog
+                .publishing()
                 .publish(&owner, &document(without_total()))
                 .await
                 .unwrap()
@@ -86,7 +93,7 @@ async fn releases_at_once_release_once(database: TestDatabase) {
     let other = shop.database.open(1, &shop.clock).await;
     shop.answer("finance", 1, Answer::Ready).await;
     let outcomes = at_once([&shop.catalog, &other], 8, |catalog, _| async move {
-        catalog.release(&admin(), 1).await
+        catalog.releases().release(&admin(), 1).await
     })
     .await;
     let (released, refused): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);
@@ -110,6 +117,7 @@ async fn an_objection_that_races_a_release_blocks_it_or_is_too_late(database: Te
             ..REPORT
         };
         shop.catalog
+            .subscribing()
             .subscribe(shop.team("finance"), key, &reading(&[]))
             .await
             .unwrap();
@@ -125,12 +133,18 @@ async fn an_objection_that_races_a_release_blocks_it_or_is_too_late(database: Te
             async move {
                 let outcome = if index == objector {
                     catalog
+                        .proposals()
                         .answer(&finance, number, &saying(Answer::Object))
                         .await
                 } else if by_button {
-                    catalog.release(&owner, number).await.map(drop)
+                    catalog.releases().release(&owner, number).await.map(drop)
                 } else {
-                    return catalog.publish(&owner, &request).await.unwrap().status
+                    return catalog
+                        .publishing()
+                        .publish(&owner, &request)
+                        .await
+                        .unwrap()
+                        .status
                         == PublishStatus::Published;
                 };
                 assert!(
@@ -148,7 +162,8 @@ async fn an_objection_that_races_a_release_blocks_it_or_is_too_late(database: Te
         assert_ne!(won[0], won[1], "round {round}");
         let version = shop
             .catalog
-            .contract(&admin(), &id)
+            .contracts()
+            .get(&admin(), &id)
             .await
             .unwrap()
             .facts
@@ -179,7 +194,7 @@ async fn two_replicas_that_run_the_timers_remind_once_and_release_once(database:
     let half_the_notice = async || {
         shop.clock.advance(7 * DAY);
         at_once([&shop.catalog, &other], 6, |catalog, _| async move {
-            catalog.run_timers().await.unwrap()
+            catalog.timers().run_due().await.unwrap()
         })
         .await;
     };
@@ -205,7 +220,13 @@ async fn undos_at_once_go_back_one_step(database: TestDatabase) {
     }
     let undone = at_once([&shop.catalog, &other], 4, |catalog, _| {
         let owner = shop.owner().clone();
-        async move { catalog.undo(&owner, "orders", "Wrong", None).await.ok() }
+        async move {
+            catalog
+                .publishing()
+                .undo(&owner, "orders", "Wrong", None)
+                .await
+                .ok()
+        }
     })
     .await;
     assert_eq!(undone.into_iter().flatten().collect::<Vec<_>>(), ["1.1.0"]);

@@ -1,7 +1,7 @@
 //! Whom a change affects.
 
-use catalog::notifications::NoticeKind;
-use catalog::publishing::PublishStatus;
+use api::PublishStatus;
+use catalog::outbox::NoticeKind;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -51,6 +51,7 @@ customProperties:
 async fn promising(database: TestDatabase, text: &str) -> Shop {
     let shop = Shop::starting_with(database, text).await;
     shop.catalog
+        .subscribing()
         .subscribe(
             shop.team("marketing"),
             REPORT,

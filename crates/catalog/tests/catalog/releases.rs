@@ -1,8 +1,8 @@
 //! Releases at a set time and in an emergency.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, Details};
-use catalog::publishing::Proposed;
+use api::{Answer, Proposed};
+use catalog::outbox::NoticeKind;
+use catalog::proposals::Details;
 use testing::{DAY, HOUR, TestDatabase};
 
 use crate::support::*;
@@ -23,6 +23,7 @@ async fn plan_release(shop: &Shop, at: jiff::Timestamp) -> catalog::Result<Propo
         ..Details::default()
     };
     shop.catalog
+        .publishing()
         .propose(shop.owner(), &with_details(without_total(), details))
         .await
 }
@@ -82,12 +83,14 @@ async fn a_release_time_can_be_cleared(database: TestDatabase) {
     shop.answer("finance", 1, Answer::Ready).await;
     assert_refused(
         shop.catalog
+            .proposals()
             .clear_release_time(shop.team("finance"), 1)
             .await,
         "forbidden",
         "payments",
     );
     shop.catalog
+        .proposals()
         .clear_release_time(shop.owner(), 1)
         .await
         .unwrap();
@@ -103,7 +106,7 @@ async fn a_release_time_can_be_cleared(database: TestDatabase) {
 async fn an_admins_ordinary_release_obeys_the_blockers(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     assert_refused(
-        shop.catalog.release(&admin(), 1).await,
+        shop.catalog.releases().release(&admin(), 1).await,
         "blocked",
         "finance has not answered",
     );
@@ -113,19 +116,30 @@ async fn an_emergency_needs_an_admin_and_a_reason(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     for actor in [shop.owner(), shop.team("platform")] {
         assert_refused(
-            shop.catalog.release_in_emergency(actor, 1, "Please").await,
+            shop.catalog
+                .releases()
+                .release_in_emergency(actor, 1, "Please")
+                .await,
             "forbidden",
             "admin",
         );
     }
     assert_refused(
-        shop.catalog.release_in_emergency(&admin(), 1, "").await,
+        shop.catalog
+            .releases()
+            .release_in_emergency(&admin(), 1, "")
+            .await,
         "invalid reason",
         "required",
     );
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_refused(
         shop.catalog
+            .releases()
             .release_in_emergency(&admin(), 1, "A court order")
             .await,
         "conflict",
@@ -139,6 +153,7 @@ async fn an_emergency_passes_the_blockers_tells_everyone_and_marks_the_version_f
     let shop = Shop::proposing(database).await;
     shop.answer("finance", 1, Answer::Object).await;
     shop.catalog
+        .releases()
         .release_in_emergency(&admin(), 1, "A court order")
         .await
         .unwrap();

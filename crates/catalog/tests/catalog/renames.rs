@@ -1,9 +1,8 @@
 //! How subscriptions follow renames, guesses and removals.
 
+use api::{Answer, Choice, Guess};
 use catalog::home::TaskKind;
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, Guess};
-use catalog::subscriptions::Choice;
+use catalog::outbox::NoticeKind;
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -33,7 +32,7 @@ fn guessable() -> Orders {
 impl Shop {
     async fn to_choose(&self, team: &str) -> Vec<String> {
         let choices = self.subscription(team).await.choices;
-        let tasks = self.catalog.tasks(self.team(team)).await.unwrap();
+        let tasks = self.catalog.home().tasks(self.team(team)).await.unwrap();
         let has_task = tasks.iter().any(|task| task.kind == TaskKind::Choice);
         assert_eq!(has_task, !choices.is_empty());
         choices.iter().map(Choice::describe).collect()
@@ -46,6 +45,7 @@ impl Shop {
             confirmed: Some(confirmed),
         };
         self.catalog
+            .proposals()
             .rule_on_rename(self.team(team), 1, &ruling)
             .await
     }
@@ -58,7 +58,8 @@ async fn a_field_that_takes_over_from_a_removed_one_asks_its_readers(database: T
     let held = shop.publish(&taking).await;
     let view = shop
         .catalog
-        .proposal(shop.team("payments"), held.proposal.unwrap());
+        .proposals()
+        .get(shop.team("payments"), held.proposal.unwrap());
     let view = view.await.unwrap();
     let asked = view.consumers.iter().filter(|consumer| consumer.affected);
     assert_eq!(
@@ -164,7 +165,11 @@ async fn a_field_that_is_no_longer_proposed_is_a_task(database: TestDatabase) {
         shop.to_choose("marketing").await,
         ["`orders.fee` was removed"]
     );
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_eq!(shop.to_choose("marketing").await.len(), 2);
 }
 

@@ -1,6 +1,6 @@
 //! Threads: a consumer's request for a change, and the comments on a proposal.
 
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use catalog::proposals::Details;
 use catalog::publishing::Publish;
 use catalog::requests::{ChangeRequest, NewRequest, RequestState};
@@ -25,7 +25,8 @@ async fn ask(shop: &Shop) -> ChangeRequest {
         comment: Some("It misleads".to_owned()),
     };
     shop.catalog
-        .request_change(shop.team("fraud"), "orders", &new)
+        .requests()
+        .open(shop.team("fraud"), "orders", &new)
         .await
         .unwrap()
 }
@@ -41,7 +42,7 @@ fn answering(text: impl ToString, request: i64) -> Publish {
 }
 
 async fn standing(shop: &Shop) -> (RequestState, Option<i64>) {
-    let request = shop.catalog.change_request(&admin(), 1).await.unwrap();
+    let request = shop.catalog.requests().get(&admin(), 1).await.unwrap();
     (request.state, request.proposal)
 }
 
@@ -50,7 +51,8 @@ async fn a_request_is_a_thread_that_the_producer_turns_into_a_proposal(database:
     ask(&shop).await;
     assert_says(&shop.last_told("payments").await, "It misleads");
     shop.catalog
-        .comment_on_request(shop.owner(), 1, "Agreed")
+        .requests()
+        .comment(shop.owner(), 1, "Agreed")
         .await
         .unwrap();
     assert_says(&shop.last_told("fraud").await, "Agreed");
@@ -69,7 +71,11 @@ async fn a_request_opens_again_when_its_proposal_is_not_released(database: TestD
     let shop = Shop::open(database).await;
     ask(&shop).await;
     shop.send(&answering(without_total(), 1)).await.unwrap();
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_eq!(standing(&shop).await, (RequestState::Open, None));
     shop.send(&answering(Orders::new("1.0.1", &FIELDS), 1))
         .await
@@ -81,7 +87,8 @@ async fn only_the_two_teams_or_an_admin_close_a_request(database: TestDatabase) 
     let shop = Shop::open(database).await;
     assert_refused(
         shop.catalog
-            .close_request(shop.team("finance"), ask(&shop).await.number, None)
+            .requests()
+            .close(shop.team("finance"), ask(&shop).await.number, None)
             .await,
         "forbidden",
         "payments",
@@ -89,12 +96,14 @@ async fn only_the_two_teams_or_an_admin_close_a_request(database: TestDatabase) 
     for closer in [shop.team("fraud"), shop.owner(), &admin()] {
         let number = ask(&shop).await.number;
         shop.catalog
-            .close_request(closer, number, None)
+            .requests()
+            .close(closer, number, None)
             .await
             .unwrap();
         assert_eq!(
             shop.catalog
-                .change_request(closer, number)
+                .requests()
+                .get(closer, number)
                 .await
                 .unwrap()
                 .state,
@@ -108,11 +117,13 @@ async fn a_comment_reaches_the_owner_the_asked_teams_and_those_in_the_thread(
 ) {
     let shop = Shop::proposing(database).await;
     shop.catalog
-        .comment_on_proposal(shop.team("marketing"), 1, "Why?")
+        .proposals()
+        .comment(shop.team("marketing"), 1, "Why?")
         .await
         .unwrap();
     shop.catalog
-        .comment_on_proposal(shop.owner(), 1, "Refunds")
+        .proposals()
+        .comment(shop.owner(), 1, "Refunds")
         .await
         .unwrap();
     for (team, times) in [
@@ -138,7 +149,8 @@ async fn a_closing_comment_is_kept_and_told(database: TestDatabase) {
         (shop.team("fraud"), "Never mind"),
     ] {
         shop.catalog
-            .close_request(closer, 1, Some(comment))
+            .requests()
+            .close(closer, 1, Some(comment))
             .await
             .unwrap();
     }
@@ -166,22 +178,26 @@ async fn a_settled_request_stays_with_the_team_that_was_asked(database: TestData
     for (from, to) in [("payments", "marketing"), ("marketing", "finance")] {
         let number = ask(&shop).await.number;
         catalog
-            .close_request(shop.team(from), number, None)
+            .requests()
+            .close(shop.team(from), number, None)
             .await
             .unwrap();
         ask(&shop).await;
         catalog
-            .offer_ownership(shop.team(from), "orders", to)
+            .ownership()
+            .offer(shop.team(from), "orders", to)
             .await
             .unwrap();
         catalog
-            .accept_ownership(shop.team(to), "orders")
+            .ownership()
+            .accept(shop.team(to), "orders")
             .await
             .unwrap();
     }
     let owners = async || {
         let all = catalog
-            .change_requests(&admin(), "orders", &everything())
+            .requests()
+            .list(&admin(), "orders", &everything())
             .await;
         Vec::from_iter(
             all.unwrap()
@@ -217,7 +233,8 @@ async fn somebody_in_two_teams_asks_for_the_one_that_reads(database: TestDatabas
     };
     let request = shop
         .catalog
-        .request_change(&both, "orders", &new)
+        .requests()
+        .open(&both, "orders", &new)
         .await
         .unwrap();
     assert_eq!(request.team, "fraud");
@@ -226,7 +243,8 @@ async fn somebody_in_two_teams_asks_for_the_one_that_reads(database: TestDatabas
     let mut outsider_first = shop.team("marketing").clone();
     outsider_first.teams.extend(shop.owner().teams.clone());
     shop.catalog
-        .close_request(&outsider_first, 1, None)
+        .requests()
+        .close(&outsider_first, 1, None)
         .await
         .unwrap();
     assert_says(&shop.last_told("fraud").await, "payments closed");

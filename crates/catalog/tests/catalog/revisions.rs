@@ -1,8 +1,8 @@
 //! What a revision does to the answers and the clock.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, Details, NewAnswer};
-use catalog::publishing::Outcome;
+use api::{Answer, NewAnswer, Outcome};
+use catalog::outbox::NoticeKind;
+use catalog::proposals::Details;
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -138,12 +138,16 @@ async fn a_form_that_was_opened_before_a_revision_signs_nothing(database: TestDa
     let stale = form().await;
     shop.revise(1, without_total().status("retired")).await;
     assert_refused(
-        shop.catalog.answer(shop.team("finance"), 1, &stale).await,
+        shop.catalog
+            .proposals()
+            .answer(shop.team("finance"), 1, &stale)
+            .await,
         "conflict",
         "Read it again",
     );
     assert_eq!(shop.consumer(1, "finance").await.answer, None);
     shop.catalog
+        .proposals()
         .answer(shop.team("finance"), 1, &form().await)
         .await
         .unwrap();
@@ -169,7 +173,7 @@ async fn a_proposal_holds_its_document_base_reason_and_notes_through_a_revision(
         (details.reason, details.notes)
     );
     assert_eq!(proposal.base_version, "1.0.0");
-    let sources = shop.catalog.proposal_sources(&admin(), 1).await.unwrap();
+    let sources = shop.catalog.proposals().sources(&admin(), 1).await.unwrap();
     assert_eq!(
         sources,
         (
@@ -181,20 +185,33 @@ async fn a_proposal_holds_its_document_base_reason_and_notes_through_a_revision(
 
 async fn a_revision_must_be_of_the_same_contract_and_of_an_open_proposal(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
-    let revise = async |text: String| shop.catalog.revise(shop.owner(), 1, &document(text)).await;
+    let revise = async |text: String| {
+        shop.catalog
+            .publishing()
+            .revise(shop.owner(), 1, &document(text))
+            .await
+    };
     assert_refused(
         revise(with_id(only_id(), "refunds")).await,
         "invalid document",
         "`refunds`",
     );
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     assert_refused(revise(only_id().to_string()).await, "conflict", "withdrawn");
 }
 
 async fn a_revision_back_to_the_current_text_is_refused(database: TestDatabase) {
     let shop = Shop::proposing(database).await;
     let request = document(first());
-    let outcome = shop.catalog.revise(shop.owner(), 1, &request).await;
+    let outcome = shop
+        .catalog
+        .publishing()
+        .revise(shop.owner(), 1, &request)
+        .await;
     assert_refused(outcome, "invalid document", "Withdraw it instead");
     assert_eq!(shop.asked(1).await, ["finance"]);
 }

@@ -1,9 +1,8 @@
 //! A contract that very many teams read.
 
-use catalog::access::Membership;
+use api::{Answer, Membership};
 use catalog::accounts::NewTeam;
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
+use catalog::outbox::NoticeKind;
 use catalog::{Actor, Error};
 use testing::{DAY, TestDatabase};
 
@@ -32,7 +31,11 @@ async fn a_proposal_asks_reminds_and_hears_a_thousand_teams(database: TestDataba
             name: slug.clone(),
             ..NewTeam::default()
         };
-        catalog.create_team(&admin(), &team).await.unwrap();
+        catalog
+            .accounts()
+            .create_team(&admin(), &team)
+            .await
+            .unwrap();
         let membership = Membership {
             slug,
             governance: false,
@@ -43,6 +46,7 @@ async fn a_proposal_asks_reminds_and_hears_a_thousand_teams(database: TestDataba
             ..shop.owner().clone()
         };
         catalog
+            .subscribing()
             .subscribe(&member, REPORT, &reading(&["orders.total"]))
             .await
             .unwrap();
@@ -52,6 +56,7 @@ async fn a_proposal_asks_reminds_and_hears_a_thousand_teams(database: TestDataba
     assert_eq!(shop.blockers(1).await.len(), TEAMS + 1);
     for member in &teams[1..] {
         catalog
+            .proposals()
             .answer(member, 1, &Answer::Ready.into())
             .await
             .unwrap();
@@ -61,13 +66,19 @@ async fn a_proposal_asks_reminds_and_hears_a_thousand_teams(database: TestDataba
         ["awaiting_answer team-0", "notice_running"]
     );
     catalog
+        .proposals()
         .answer(&teams[0], 1, &Answer::Ready.into())
         .await
         .unwrap();
     shop.release(1).await.unwrap();
 
     for member in &teams {
-        let inbox = catalog.inbox(member, &everything()).await.unwrap().items;
+        let inbox = catalog
+            .notifications()
+            .inbox(member, &everything())
+            .await
+            .unwrap()
+            .items;
         let told: Vec<NoticeKind> = inbox.iter().map(|notice| notice.kind).collect();
         assert_eq!(
             told,
@@ -92,13 +103,14 @@ async fn what_one_team_does_reads_no_other_teams_rows(database: TestDatabase) {
         assert_eq!(raw::execute(&shop.database, spoil).await.unwrap(), 1);
     }
     assert!(matches!(
-        shop.catalog.proposal(&admin(), 1).await,
+        shop.catalog.proposals().get(&admin(), 1).await,
         Err(Error::Internal(_))
     ));
     shop.answer("finance", 1, Answer::Ack).await;
     shop.subscribe("marketing", &[]).await;
     shop.subscribe("marketing", &["total"]).await;
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("marketing"), REPORT)
         .await
         .unwrap();

@@ -1,7 +1,8 @@
 //! Finding contracts, and an index that can always be thrown away.
 
-use catalog::search::{FacetKind, Marked, Search, SearchResults};
+use catalog::search::SearchResults;
 use catalog::{Catalog, Paging};
+use search::{FacetKind, Marked, Search};
 use testing::{Orders, TestDatabase};
 
 use crate::support::*;
@@ -37,6 +38,7 @@ pub async fn stocked(database: TestDatabase) -> Shop {
     .await;
     let alerts = document(with_id(Orders::new("", &["score"]), "urn:fraud:alerts"));
     shop.catalog
+        .publishing()
         .publish(shop.team("fraud"), &alerts)
         .await
         .unwrap();
@@ -45,7 +47,8 @@ pub async fn stocked(database: TestDatabase) -> Shop {
 
 pub async fn find(catalog: &Catalog, text: &str) -> Vec<String> {
     let found = catalog
-        .search(&admin(), &Search::new(text), &everything())
+        .search()
+        .find(&admin(), &Search::new(text), &everything())
         .await
         .unwrap();
     assert_eq!(found.total, found.items.len());
@@ -88,7 +91,8 @@ async fn a_name_ranks_above_a_mention_and_the_hit_shows_its_field(database: Test
     let shop = stocked(database).await;
     let found = shop
         .catalog
-        .search(&admin(), &Search::new("refunds"), &everything())
+        .search()
+        .find(&admin(), &Search::new("refunds"), &everything())
         .await
         .unwrap();
     assert_eq!(found.items[0].contract.id, "refunds");
@@ -126,7 +130,8 @@ async fn facets_narrow_the_results_and_still_count_their_alternatives(database: 
     };
     let found = shop
         .catalog
-        .search(&admin(), &search, &everything())
+        .search()
+        .find(&admin(), &search, &everything())
         .await
         .unwrap();
     let owners = found
@@ -165,7 +170,8 @@ async fn no_query_is_an_error(database: TestDatabase) {
 
 pub async fn results(catalog: &Catalog, text: &str) -> SearchResults {
     catalog
-        .search(&admin(), &Search::new(text), &everything())
+        .search()
+        .find(&admin(), &Search::new(text), &everything())
         .await
         .unwrap()
 }
@@ -290,11 +296,11 @@ async fn paging_gives_each_hit_once_and_the_counts_cover_them_all(database: Test
         shop.publish(format!(
             "{text}domain: d{}\n# {}\n",
             number % 15,
-            shop.catalog.last_event().await.unwrap()
+            shop.catalog.audit().last_event().await.unwrap()
         ))
         .await;
         if number % 4 == 0 {
-            shop.catalog.update_index().await.unwrap();
+            shop.catalog.search().update_index().await.unwrap();
         }
     }
     assert!(find(&shop.catalog, "").await.is_sorted());
@@ -303,7 +309,8 @@ async fn paging_gives_each_hit_once_and_the_counts_cover_them_all(database: Test
         loop {
             let found = shop
                 .catalog
-                .search_unmarked(&admin(), &Search::new(text), &paging)
+                .search()
+                .find_unmarked(&admin(), &Search::new(text), &paging)
                 .await
                 .unwrap();
             paged.extend(found.items.into_iter().map(|hit| hit.contract.facts.id));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use catalog::Paging;
-use catalog::search::Search;
+use search::Search;
 use testing::{Orders, TestDatabase};
 
 use crate::raw;
@@ -43,11 +43,13 @@ async fn each_replica_sees_each_write_at_once(database: TestDatabase) {
     expect("discount", &["orders"]).await;
 
     shop.catalog
-        .offer_ownership(shop.owner(), "refunds", "finance")
+        .ownership()
+        .offer(shop.owner(), "refunds", "finance")
         .await
         .unwrap();
     shop.catalog
-        .accept_ownership(shop.team("finance"), "refunds")
+        .ownership()
+        .accept(shop.team("finance"), "refunds")
         .await
         .unwrap();
     expect("owner:finance", &["refunds"]).await;
@@ -142,11 +144,11 @@ async fn what_a_crash_leaves_of_an_update_is_caught_up_with(database: TestDataba
     let shop = stocked(database).await;
     let folder = shop.database.data_dir(1).join("index");
     let replica = shop.database.open(1, &shop.clock).await;
-    replica.update_index().await.unwrap();
+    replica.search().update_index().await.unwrap();
     let read = |file: PathBuf| (std::fs::read(&file).unwrap(), file);
     let before: Vec<_> = files_in(&folder).into_iter().map(read).collect();
     shop.publish(Orders::new("", &["discount"])).await;
-    replica.update_index().await.unwrap();
+    replica.search().update_index().await.unwrap();
     replica.close().await;
     for (bytes, file) in before {
         std::fs::write(file, bytes).unwrap();
@@ -182,7 +184,8 @@ async fn a_large_index_is_built_in_the_background_while_the_database_lists(datab
     for (replica, (text, total)) in (1..).zip(meanwhile) {
         let catalog = shop.database.open(replica, &shop.clock).await;
         let found = catalog
-            .search(&admin(), &Search::new(text), &Paging::first(20))
+            .search()
+            .find(&admin(), &Search::new(text), &Paging::first(20))
             .await
             .unwrap();
         assert_eq!(
@@ -197,7 +200,7 @@ async fn a_large_index_is_built_in_the_background_while_the_database_lists(datab
     let catalog = shop.database.open(1, &shop.clock).await;
     shop.publish(with_id(Orders::new("", &["score"]), "late"))
         .await;
-    catalog.update_index().await.unwrap();
+    catalog.search().update_index().await.unwrap();
     catalog.close().await;
     let found = results(&shop.database.open(1, &shop.clock).await, "score").await;
     assert_eq!((found.catching_up, found.total), (false, 1102));
@@ -207,7 +210,7 @@ async fn a_search_waits_for_a_backlog_only_if_its_own_write_is_in_it(database: T
     let shop = stocked(database).await;
     let other = shop.database.open(1, &shop.clock).await;
     for catalog in [&shop.catalog, &other] {
-        catalog.update_index().await.unwrap();
+        catalog.search().update_index().await.unwrap();
     }
     let backlog = "UPDATE counters SET value = value + 20000 WHERE name = 'events'";
     raw::execute(&shop.database, backlog).await.unwrap();
@@ -218,17 +221,21 @@ async fn a_search_waits_for_a_backlog_only_if_its_own_write_is_in_it(database: T
         (&shop.catalog, shop.owner(), (1, false)),
         (&other, &catalog::Actor::guest(), (0, true)),
     ] {
-        let found = catalog.search(actor, &search, &everything()).await.unwrap();
+        let found = catalog
+            .search()
+            .find(actor, &search, &everything())
+            .await
+            .unwrap();
         assert_eq!((found.total, found.catching_up), expected, "{}", actor.name);
     }
-    other.update_index().await.unwrap();
+    other.search().update_index().await.unwrap();
     assert_eq!(find(&other, "discount").await, ["orders"]);
 }
 
 async fn a_hit_needs_no_document(database: TestDatabase) {
     let shop = stocked(database).await;
     let replica = shop.database.open(1, &shop.clock).await;
-    replica.update_index().await.unwrap();
+    replica.search().update_index().await.unwrap();
     let spoil = "UPDATE documents SET source = SUBSTR(source, 1, 3)";
     assert_eq!(raw::execute(&shop.database, spoil).await.unwrap(), 3);
     let found = results(&replica, "revenue").await;
@@ -239,6 +246,7 @@ async fn a_hit_needs_no_document(database: TestDatabase) {
     // Nor did building the index put the document in the cache.
     assert!(
         replica
+            .contracts()
             .version(&admin(), "orders", &Default::default())
             .await
             .is_err()

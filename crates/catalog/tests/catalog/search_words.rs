@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use catalog::Paging;
 use catalog::glossary::TermDraft;
-use catalog::notifications::NoticeKind;
-use catalog::search::{Search, SortOrder};
+use catalog::outbox::NoticeKind;
 use catalog::subscriptions::SubscriptionKey;
+use search::{Search, SortOrder};
 use testing::{Orders, TestDatabase};
 
 use crate::search::{find, results, shown};
@@ -43,15 +43,19 @@ fn term(name: &str, synonyms: &[&str], definition: &str) -> TermDraft {
 }
 
 async fn define(shop: &Shop, draft: TermDraft) {
-    let defined = shop.catalog.define_term(shop.team("marketing"), &draft);
+    let defined = shop
+        .catalog
+        .glossary()
+        .define_term(shop.team("marketing"), &draft);
     defined.await.unwrap();
 }
 
 /// Returns the teams that were warned.
 async fn change(shop: &Shop, draft: TermDraft) -> Vec<String> {
-    let changed = shop
-        .catalog
-        .change_term(shop.team("marketing"), "net-revenue", &draft);
+    let changed =
+        shop.catalog
+            .glossary()
+            .change_term(shop.team("marketing"), "net-revenue", &draft);
     changed.await.unwrap().warned
 }
 
@@ -59,6 +63,7 @@ async fn change(shop: &Shop, draft: TermDraft) -> Vec<String> {
 async fn linked(shop: &Shop) -> Vec<String> {
     let fields = shop
         .catalog
+        .glossary()
         .meanings(&admin(), "orders", &everything())
         .await;
     let terms = fields
@@ -177,6 +182,7 @@ async fn a_link_by_a_synonym_or_a_later_name_is_defined_and_its_readers_are_warn
     assert_eq!(linked(&shop).await, ["Net revenue", ""]);
     let fields = shop
         .catalog
+        .glossary()
         .meanings(&admin(), "orders", &everything())
         .await
         .unwrap()
@@ -200,11 +206,17 @@ async fn a_link_by_a_synonym_or_a_later_name_is_defined_and_its_readers_are_warn
         ["finance", "fraud", "payments"]
     );
     assert_eq!(
-        shop.catalog.term(&admin(), "takings").await.unwrap().uses,
+        shop.catalog
+            .glossary()
+            .term(&admin(), "takings")
+            .await
+            .unwrap()
+            .uses,
         3
     );
     let first = shop
         .catalog
+        .glossary()
         .term_uses(&admin(), "turnover", &Paging::first(2))
         .await
         .unwrap();
@@ -214,6 +226,7 @@ async fn a_link_by_a_synonym_or_a_later_name_is_defined_and_its_readers_are_warn
     };
     let rest = shop
         .catalog
+        .glossary()
         .term_uses(&admin(), "turnover", &rest)
         .await
         .unwrap();
@@ -229,7 +242,10 @@ async fn a_link_by_a_synonym_or_a_later_name_is_defined_and_its_readers_are_warn
 
     publish(&shop, "ledger", &["total"]).await;
     assert_refused(
-        shop.catalog.delete_term(&admin(), "net-revenue").await,
+        shop.catalog
+            .glossary()
+            .delete_term(&admin(), "net-revenue")
+            .await,
         "conflict",
         "2 places",
     );
@@ -246,7 +262,7 @@ async fn a_former_name_leads_to_its_term_until_another_takes_it(database: TestDa
     change(&shop, term("Net revenue", &[], "Money.")).await;
     assert_eq!(linked(&shop).await, ["Net revenue"]);
     assert_refused(
-        shop.catalog.term(&admin(), "unused").await,
+        shop.catalog.glossary().term(&admin(), "unused").await,
         "not found",
         "unused",
     );
@@ -306,7 +322,8 @@ async fn without_words_what_is_in_force_and_most_read_comes_first(database: Test
         loop {
             let found = shop
                 .catalog
-                .search(&admin(), &search, &paging)
+                .search()
+                .find(&admin(), &search, &paging)
                 .await
                 .unwrap();
             ids.extend(found.items.iter().map(|hit| hit.contract.id.as_str()));
@@ -321,6 +338,7 @@ async fn without_words_what_is_in_force_and_most_read_comes_first(database: Test
     for (team, id) in [("finance", "d"), ("fraud", "d"), ("fraud", "c")] {
         let terms = reading(&[]);
         shop.catalog
+            .subscribing()
             .subscribe(shop.team(team), key(id), &terms)
             .await
             .unwrap();
@@ -332,6 +350,7 @@ async fn without_words_what_is_in_force_and_most_read_comes_first(database: Test
         assert_eq!(sorted(text, SortOrder::Updated).await, "bdac");
     }
     shop.catalog
+        .subscribing()
         .unsubscribe(shop.team("fraud"), key("c"))
         .await
         .unwrap();

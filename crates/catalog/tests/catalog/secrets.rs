@@ -1,11 +1,9 @@
 //! Secrets that were stored, and examples that outlive their flag.
 
+use api::{Answer, NewRun, PublishStatus};
 use catalog::Actor;
 use catalog::contracts::VersionRef;
-use catalog::health::NewRun;
 use catalog::personal_data::Decision;
-use catalog::proposals::Answer;
-use catalog::publishing::PublishStatus;
 use catalog::registry::{NewSchema, SchemaType, Shown, Which};
 use testing::{HOUR, Orders, TestDatabase};
 
@@ -44,6 +42,7 @@ async fn fail(shop: &Shop, error: &str) {
         ..NewRun::default()
     };
     shop.catalog
+        .health()
         .report_run(shop.owner(), "orders", &run)
         .await
         .unwrap();
@@ -89,9 +88,10 @@ async fn shop_that_spreads(database: TestDatabase, location: &str) -> Shop {
 }
 
 async fn found(catalog: &catalog::Catalog, word: &str) -> usize {
-    let search = catalog::search::Search::new(word);
+    let search = search::Search::new(word);
     catalog
-        .search(&admin(), &search, &everything())
+        .search()
+        .find(&admin(), &search, &everything())
         .await
         .unwrap()
         .total
@@ -101,7 +101,12 @@ async fn the_owner_purges_a_value_from_everything(database: TestDatabase) {
     let shop = shop_that_spreads(database, "db1/key/Xylophone77").await;
     let other = shop.database.open(1, &shop.clock).await;
     assert_eq!(found(&other, "Xylophone77").await, 1);
-    let purge = async |actor: &Actor| shop.catalog.purge(actor, "orders", "Xylophone77").await;
+    let purge = async |actor: &Actor| {
+        shop.catalog
+            .purging()
+            .purge(actor, "orders", "Xylophone77")
+            .await
+    };
     assert_refused(purge(shop.team("finance")).await, "forbidden", "payments");
 
     let purged = purge(shop.owner()).await.unwrap();
@@ -146,7 +151,10 @@ async fn a_purge_changes_no_promise(database: TestDatabase) {
         ("id", "6 to"),
     ] {
         assert_refused(
-            shop.catalog.purge(shop.owner(), "orders", value).await,
+            shop.catalog
+                .purging()
+                .purge(shop.owner(), "orders", value)
+                .await,
             "invalid value",
             why,
         );
@@ -221,7 +229,10 @@ async fn shop_that_moves(database: TestDatabase, from: &str, to: &str) -> (Shop,
 
 async fn an_answer_outlives_a_purge(database: TestDatabase) {
     let (shop, moved) = shop_that_moves(database, "db1/Xylophone77", "db2/Xylophone77").await;
-    let purged = shop.catalog.purge(shop.owner(), "orders", "Xylophone77");
+    let purged = shop
+        .catalog
+        .purging()
+        .purge(shop.owner(), "orders", "Xylophone77");
     assert_eq!(purged.await.unwrap().documents, 2);
     shop.publish(moved.replace("Xylophone77", "REDACTED")).await;
     assert_eq!(
@@ -232,7 +243,12 @@ async fn an_answer_outlives_a_purge(database: TestDatabase) {
 
 async fn a_purge_takes_no_change_from_a_proposal(database: TestDatabase) {
     let (shop, _) = shop_that_moves(database, "lake/ethereum", "lake/bitcoin").await;
-    let purge = async |value| shop.catalog.purge(shop.owner(), "orders", value).await;
+    let purge = async |value| {
+        shop.catalog
+            .purging()
+            .purge(shop.owner(), "orders", value)
+            .await
+    };
     purge("ethereum").await.unwrap();
     assert_refused(purge("bitcoin").await, "invalid value", "proposal 1");
     assert_says(&stored(&shop).await, "lake/bitcoin");
@@ -295,7 +311,11 @@ async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: Tes
         assert_eq!(kept.len(), 1);
         assert_says(&kept[0].summary, "`orders`, since proposal 1");
     }
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     shop.database.open(3, &shop.clock).await;
     let left = stored(&shop).await;
     for word in ["xylophone", "marimba", "secrets_to_redact"] {
@@ -332,7 +352,11 @@ async fn seen(shop: &Shop, team: &str, version: &str) -> String {
         version: Some(version.to_owned()),
         revision: None,
     };
-    let source = shop.catalog.source(shop.team(team), "orders", &which).await;
+    let source = shop
+        .catalog
+        .contracts()
+        .source(shop.team(team), "orders", &which)
+        .await;
     String::from_utf8(source.unwrap()).unwrap()
 }
 
@@ -368,7 +392,8 @@ async fn examples_stay_hidden_whatever_the_field_is_called(database: TestDatabas
         .await;
     let sources = shop
         .catalog
-        .proposal_sources(shop.team("finance"), held.proposal.unwrap())
+        .proposals()
+        .sources(shop.team("finance"), held.proposal.unwrap())
         .await
         .unwrap();
     assert!(!String::from_utf8_lossy(&sources.1).contains("secret"));
@@ -398,13 +423,20 @@ async fn a_schema_hides_its_examples_from_other_teams(database: TestDatabase) {
     let text = r#"{"type":"object","properties":{"code":{"type":"string","examples":["plain"]},"email":{"type":"string","examples":["ann@mail.example"]}}}"#;
     let (catalog, new) = (&shop.catalog, NewSchema::new(SchemaType::Json, text));
     let id = catalog
+        .registration()
         .register_schema(shop.owner(), "people".into(), &new)
         .await
         .unwrap();
     for (team, sees) in [("payments", true), ("finance", false), ("privacy", true)] {
         let actor = shop.team(team);
-        let by_id = catalog.schema_json(actor, id, false).await.unwrap();
-        let found = catalog.subject_version(actor, "people", Which::Latest, Shown::Live);
+        let by_id = catalog
+            .registry()
+            .schema_json(actor, id, false)
+            .await
+            .unwrap();
+        let found = catalog
+            .registry()
+            .subject_version(actor, "people", Which::Latest, Shown::Live);
         let source = found.await.unwrap().schema.source;
         for text in [&*String::from_utf8_lossy(&by_id), &source] {
             assert_says(text, "plain");
@@ -412,6 +444,7 @@ async fn a_schema_hides_its_examples_from_other_teams(database: TestDatabase) {
         }
         let given = NewSchema::new(SchemaType::Json, source);
         let found = catalog
+            .registry()
             .look_up_schema(actor, "people", &given, Shown::Live)
             .await;
         assert_eq!(found.unwrap().schema.id, id);
@@ -425,9 +458,14 @@ async fn the_wait_is_the_same_for_an_address_without_an_account(database: TestDa
     let mut waits = 0;
     for pause in [0, 0, 0, 0, 0, 0, 1, 0, 120, 0] {
         shop.wait(HOUR / 60 * pause).await;
-        let answer = refusal(shop.catalog.sign_in(&known, "wrong").await);
+        let answer = refusal(shop.catalog.accounts().sign_in(&known, "wrong").await);
         assert_eq!(
-            refusal(other.sign_in(" Nobody@example.com", "wrong").await),
+            refusal(
+                other
+                    .accounts()
+                    .sign_in(" Nobody@example.com", "wrong")
+                    .await
+            ),
             answer
         );
         waits += usize::from(answer.starts_with("too many"));

@@ -43,8 +43,13 @@ fn profile(subject: &str, groups: &[&str]) -> Profile {
 }
 
 async fn enter(shop: &Shop, profile: &Profile, rules: &GroupRules) -> Result<Actor> {
-    let session = shop.catalog.sign_on(profile, rules).await?;
-    Ok(shop.catalog.actor_for_session(session).await?.unwrap())
+    let session = shop.catalog.accounts().sign_on(profile, rules).await?;
+    Ok(shop
+        .catalog
+        .accounts()
+        .actor_for_session(session)
+        .await?
+        .unwrap())
 }
 
 async fn teams_follow_the_groups_at_every_sign_in(database: TestDatabase) {
@@ -58,6 +63,7 @@ async fn teams_follow_the_groups_at_every_sign_in(database: TestDatabase) {
             ..TeamChange::default()
         };
         shop.catalog
+            .accounts()
             .change_team(&admin(), team, &change)
             .await
             .unwrap();
@@ -73,6 +79,7 @@ async fn teams_follow_the_groups_at_every_sign_in(database: TestDatabase) {
     assert_eq!(teams(&["cn=money,dc=x", "payments"]).await, ["finance"]);
     assert_eq!(teams(&["audit"]).await, ["finance", "privacy"]);
     shop.catalog
+        .accounts()
         .add_member(&admin(), "fraud", "analyst@example.com")
         .await
         .unwrap();
@@ -84,7 +91,13 @@ async fn teams_follow_the_groups_at_every_sign_in(database: TestDatabase) {
 
 async fn the_admin_role_follows_the_groups_but_the_last_admin_stays(database: TestDatabase) {
     let shop = Shop::empty(database).await;
-    let link = shop.catalog.set_up_link().await.unwrap().unwrap();
+    let link = shop
+        .catalog
+        .accounts()
+        .set_up_link()
+        .await
+        .unwrap()
+        .unwrap();
     let strict = GroupRules {
         admins: texts(&["it"]),
         ..rules()
@@ -99,7 +112,7 @@ async fn the_admin_role_follows_the_groups_but_the_last_admin_stays(database: Te
     assert!(!is_admin("first", &["it"], &lax).await);
     assert!(is_admin("first", &["it"], &strict).await);
     assert_refused(
-        shop.catalog.invited_person(&link).await,
+        shop.catalog.accounts().invited_person(&link).await,
         "not found",
         "link",
     );
@@ -122,7 +135,12 @@ async fn an_account_is_found_by_issuer_and_subject(database: TestDatabase) {
         let actor = enter(&shop, &moved, &rules).await.unwrap();
         assert_eq!(actor.identity, first.identity);
         assert_eq!(
-            shop.catalog.own_account(&actor).await.unwrap().email,
+            shop.catalog
+                .accounts()
+                .own_account(&actor)
+                .await
+                .unwrap()
+                .email,
             "new@example.com"
         );
     }
@@ -140,8 +158,9 @@ async fn an_account_is_found_by_issuer_and_subject(database: TestDatabase) {
             "another identity",
         );
     }
-    let account = shop.catalog.own_account(&first).await.unwrap();
+    let account = shop.catalog.accounts().own_account(&first).await.unwrap();
     shop.catalog
+        .accounts()
         .unlink_person(&admin(), account.id)
         .await
         .unwrap();
@@ -154,7 +173,12 @@ async fn an_account_is_found_by_issuer_and_subject(database: TestDatabase) {
 async fn only_a_verified_address_gets_a_prepared_account(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let email = shop.person("finance").await;
-    let by_password = shop.catalog.sign_in(&email, PASSWORD).await.unwrap();
+    let by_password = shop
+        .catalog
+        .accounts()
+        .sign_in(&email, PASSWORD)
+        .await
+        .unwrap();
     let unverified = |subject| Profile {
         email_verified: false,
         ..profile(subject, &[])
@@ -193,11 +217,15 @@ async fn only_a_verified_address_gets_a_prepared_account(database: TestDatabase)
         .unwrap();
     assert!(owner.is_member("finance"));
     assert_eq!(
-        shop.catalog.actor_for_session(by_password).await.unwrap(),
+        shop.catalog
+            .accounts()
+            .actor_for_session(by_password)
+            .await
+            .unwrap(),
         None
     );
     assert_refused(
-        shop.catalog.sign_in(&email, PASSWORD).await,
+        shop.catalog.accounts().sign_in(&email, PASSWORD).await,
         "invalid",
         "wrong",
     );
@@ -215,19 +243,29 @@ async fn only_allowed_groups_and_active_people_come_in(database: TestDatabase) {
         "groups",
     );
     assert_refused(
-        shop.catalog.person(&admin(), "guest@example.com").await,
+        shop.catalog
+            .accounts()
+            .person(&admin(), "guest@example.com")
+            .await,
         "not found",
         "",
     );
 
     let staff = profile("analyst", &["staff"]);
     let actor = enter(&shop, &staff, &rules).await.unwrap();
-    let id = shop.catalog.own_account(&actor).await.unwrap().id;
+    let id = shop
+        .catalog
+        .accounts()
+        .own_account(&actor)
+        .await
+        .unwrap()
+        .id;
     let off = PersonChange {
         active: Some(false),
         ..PersonChange::default()
     };
     shop.catalog
+        .accounts()
         .change_person(&admin(), id, &off)
         .await
         .unwrap();
@@ -242,45 +280,67 @@ async fn a_session_ends_when_the_provider_is_due_to_be_asked_again(database: Tes
     let shop = Shop::empty(database).await;
     let session = shop
         .catalog
+        .accounts()
         .sign_on(&profile("analyst", &[]), &rules())
         .await
         .unwrap();
     shop.wait(12 * HOUR - INSTANT).await;
     assert!(
         shop.catalog
+            .accounts()
             .actor_for_session(session)
             .await
             .unwrap()
             .is_some()
     );
     shop.wait(INSTANT).await;
-    assert_eq!(shop.catalog.actor_for_session(session).await.unwrap(), None);
+    assert_eq!(
+        shop.catalog
+            .accounts()
+            .actor_for_session(session)
+            .await
+            .unwrap(),
+        None
+    );
 }
 
 async fn with_a_provider_passwords_are_for_admins(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let catalog = &shop.catalog;
     let (member, boss) = (shop.person("finance").await, shop.person("admin").await);
-    let session = catalog.sign_in(&member, PASSWORD).await.unwrap();
-    let id = catalog.person(&admin(), &member).await.unwrap().id;
-    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
+    let session = catalog.accounts().sign_in(&member, PASSWORD).await.unwrap();
+    let id = catalog
+        .accounts()
+        .person(&admin(), &member)
+        .await
+        .unwrap()
+        .id;
+    let link = catalog
+        .accounts()
+        .invite_again(&admin(), id)
+        .await
+        .unwrap()
+        .secret;
 
-    catalog.set_sign_on(true).await.unwrap();
-    assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
+    catalog.accounts().set_sign_on(true).await.unwrap();
+    assert_eq!(
+        catalog.accounts().actor_for_session(session).await.unwrap(),
+        None
+    );
     assert_refused(
-        catalog.sign_in(&member, PASSWORD).await,
+        catalog.accounts().sign_in(&member, PASSWORD).await,
         "conflict",
         "single sign-on",
     );
     assert_refused(
-        catalog.accept_invitation(&link, PASSWORD).await,
+        catalog.accounts().accept_invitation(&link, PASSWORD).await,
         "conflict",
         "single sign-on",
     );
-    catalog.sign_in(&boss, PASSWORD).await.unwrap();
+    catalog.accounts().sign_in(&boss, PASSWORD).await.unwrap();
 
-    catalog.set_sign_on(false).await.unwrap();
-    catalog.sign_in(&member, PASSWORD).await.unwrap();
+    catalog.accounts().set_sign_on(false).await.unwrap();
+    catalog.accounts().sign_in(&member, PASSWORD).await.unwrap();
 }
 
 async fn map(shop: &Shop, team: &str, groups: &[&str]) {
@@ -289,6 +349,7 @@ async fn map(shop: &Shop, team: &str, groups: &[&str]) {
         ..TeamChange::default()
     };
     shop.catalog
+        .accounts()
         .change_team(&admin(), team, &change)
         .await
         .unwrap();
@@ -307,12 +368,25 @@ async fn whoever_loses_the_last_allowed_group_loses_everything(database: TestDat
     let (catalog, rules, email) = (&shop.catalog, staff_only(), "analyst@example.com");
     map(&shop, "finance", &["money"]).await;
     let inside = profile("analyst", &["staff", "it", "money"]);
-    let session = catalog.sign_on(&inside, &rules).await.unwrap();
-    catalog.add_member(&admin(), "fraud", email).await.unwrap();
-    let id = catalog.person(&admin(), email).await.unwrap().id;
-    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
-    let by_password = catalog.accept_invitation(&link, PASSWORD).await.unwrap();
-    let by_provider = catalog.sign_on(&inside, &rules).await.unwrap();
+    let session = catalog.accounts().sign_on(&inside, &rules).await.unwrap();
+    catalog
+        .accounts()
+        .add_member(&admin(), "fraud", email)
+        .await
+        .unwrap();
+    let id = catalog.accounts().person(&admin(), email).await.unwrap().id;
+    let link = catalog
+        .accounts()
+        .invite_again(&admin(), id)
+        .await
+        .unwrap()
+        .secret;
+    let by_password = catalog
+        .accounts()
+        .accept_invitation(&link, PASSWORD)
+        .await
+        .unwrap();
+    let by_provider = catalog.accounts().sign_on(&inside, &rules).await.unwrap();
 
     assert_refused(
         enter(&shop, &profile("analyst", &["money"]), &rules).await,
@@ -320,9 +394,12 @@ async fn whoever_loses_the_last_allowed_group_loses_everything(database: TestDat
         "groups",
     );
     for session in [session, by_password, by_provider] {
-        assert_eq!(catalog.actor_for_session(session).await.unwrap(), None);
+        assert_eq!(
+            catalog.accounts().actor_for_session(session).await.unwrap(),
+            None
+        );
     }
-    let person = catalog.person(&admin(), email).await.unwrap();
+    let person = catalog.accounts().person(&admin(), email).await.unwrap();
     assert_eq!(
         (person.admin, person.has_password, person.teams),
         (false, false, vec![])
@@ -345,7 +422,12 @@ async fn groups_that_were_withheld_are_never_taken_for_none(database: TestDataba
     enter(&shop, &withheld, &rules()).await.unwrap();
     map(&shop, "finance", &["money"]).await;
     let inside = profile("analyst", &["it", "money"]);
-    let session = shop.catalog.sign_on(&inside, &staff_only()).await.unwrap();
+    let session = shop
+        .catalog
+        .accounts()
+        .sign_on(&inside, &staff_only())
+        .await
+        .unwrap();
     for rules in [rules(), staff_only()] {
         assert_refused(
             enter(&shop, &withheld, &rules).await,
@@ -355,6 +437,7 @@ async fn groups_that_were_withheld_are_never_taken_for_none(database: TestDataba
     }
     let actor = shop
         .catalog
+        .accounts()
         .actor_for_session(session)
         .await
         .unwrap()
@@ -366,7 +449,7 @@ async fn a_member_from_a_group_is_known_as_one(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, email) = (&shop.catalog, "analyst@example.com");
     let teams = async || {
-        let person = catalog.person(&admin(), email).await.unwrap();
+        let person = catalog.accounts().person(&admin(), email).await.unwrap();
         (person.teams.join(" "), person.teams_from_groups.join(" "))
     };
     for team in ["finance", "fraud", "marketing"] {
@@ -375,7 +458,11 @@ async fn a_member_from_a_group_is_known_as_one(database: TestDatabase) {
     enter(&shop, &profile("analyst", &["money"]), &rules())
         .await
         .unwrap();
-    catalog.add_member(&admin(), "fraud", email).await.unwrap();
+    catalog
+        .accounts()
+        .add_member(&admin(), "fraud", email)
+        .await
+        .unwrap();
     enter(&shop, &profile("analyst", &["money"]), &rules())
         .await
         .unwrap();
@@ -396,22 +483,30 @@ async fn a_member_from_a_group_is_known_as_one(database: TestDatabase) {
 async fn an_invitations_link_proves_the_address(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let (catalog, rules) = (&shop.catalog, staff_only());
-    catalog.set_sign_on(true).await.unwrap();
+    catalog.accounts().set_sign_on(true).await.unwrap();
     let new = NewPerson {
         email: "new@example.com".to_owned(),
         name: "Newcomer".to_owned(),
         teams: texts(&["finance"]),
         admin: false,
     };
-    let lost = catalog.invite(&admin(), &new).await.unwrap();
+    let lost = catalog.accounts().invite(&admin(), &new).await.unwrap();
     let id = lost.person.id;
-    let link = catalog.invite_again(&admin(), id).await.unwrap().secret;
+    let link = catalog
+        .accounts()
+        .invite_again(&admin(), id)
+        .await
+        .unwrap()
+        .secret;
     let unverified = |subject, groups| Profile {
         email_verified: false,
         ..profile(subject, groups)
     };
     let by_link = async |profile: &Profile, secret: &str| {
-        catalog.sign_on_invited(profile, &rules, Some(secret)).await
+        catalog
+            .accounts()
+            .sign_on_invited(profile, &rules, Some(secret))
+            .await
     };
     let (newcomer, colleague) = (
         unverified("new", &["staff"]),
@@ -445,8 +540,13 @@ async fn an_invitations_link_proves_the_address(database: TestDatabase) {
     };
     for _ in 0..2 {
         let session = by_link(&renamed, &link).await.unwrap();
-        let actor = catalog.actor_for_session(session).await.unwrap().unwrap();
-        let account = catalog.own_account(&actor).await.unwrap();
+        let actor = catalog
+            .accounts()
+            .actor_for_session(session)
+            .await
+            .unwrap()
+            .unwrap();
+        let account = catalog.accounts().own_account(&actor).await.unwrap();
         assert_eq!((&account.email, &account.teams), (&new.email, &new.teams));
     }
     assert_refused(
@@ -455,7 +555,7 @@ async fn an_invitations_link_proves_the_address(database: TestDatabase) {
         "has been used",
     );
     assert_refused(
-        catalog.invite_again(&admin(), id).await,
+        catalog.accounts().invite_again(&admin(), id).await,
         "conflict",
         "single sign-on",
     );

@@ -1,7 +1,7 @@
 //! Teams that do not answer: reminders, `onSilence`, waivers and expiry.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::{Answer, ProposalState};
+use api::{Answer, ProposalState};
+use catalog::outbox::NoticeKind;
 use testing::{DAY, TestDatabase};
 
 use crate::support::*;
@@ -35,6 +35,7 @@ async fn proceeding(database: TestDatabase) -> Shop {
 
 async fn waive(shop: &Shop, team: &str) -> catalog::Result<()> {
     shop.catalog
+        .proposals()
         .waive(&admin(), 1, team, "The team was dissolved")
         .await
 }
@@ -184,13 +185,17 @@ async fn only_an_admin_waives_and_only_after_the_notice_with_a_reason(database: 
     shop.wait(INSTANT).await;
     assert_refused(
         shop.catalog
+            .proposals()
             .waive(shop.owner(), 1, "finance", "Please")
             .await,
         "forbidden",
         "admin",
     );
     assert_refused(
-        shop.catalog.waive(&admin(), 1, "finance", " ").await,
+        shop.catalog
+            .proposals()
+            .waive(&admin(), 1, "finance", " ")
+            .await,
         "invalid reason",
         "required",
     );
@@ -267,7 +272,8 @@ async fn an_answer_or_a_comment_puts_off_the_expiry(database: TestDatabase) {
     shop.answer("finance", 1, Answer::Ack).await;
     shop.wait(29 * DAY).await;
     shop.catalog
-        .comment_on_proposal(shop.owner(), 1, "Next month")
+        .proposals()
+        .comment(shop.owner(), 1, "Next month")
         .await
         .unwrap();
     shop.wait(30 * DAY - INSTANT).await;

@@ -1,8 +1,7 @@
-use catalog::proposals::{Answer, BlockerReason};
-use catalog::publishing::PublishStatus;
-use catalog::search::Search;
+use api::{Answer, BlockerReason, PublishStatus};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Error, Paging};
+use search::Search;
 use testing::{Company, DAY, Orders, TestDatabase};
 
 testing::on_both_databases!(a_rename_waits_for_the_ack_and_the_notice);
@@ -22,7 +21,8 @@ async fn a_rename_waits_for_the_ack_and_the_notice(database: TestDatabase) {
         ))
         .await;
     let found = catalog
-        .search(finance, &Search::new("revenue"), &paging)
+        .search()
+        .find(finance, &Search::new("revenue"), &paging)
         .await
         .unwrap();
     assert_eq!(found.items[0].contract.id, "orders");
@@ -39,25 +39,39 @@ async fn a_rename_waits_for_the_ack_and_the_notice(database: TestDatabase) {
         (PublishStatus::Proposed, Some(1))
     );
     assert_eq!(
-        catalog.inbox(finance, &paging).await.unwrap().items[0].proposal,
+        catalog
+            .notifications()
+            .inbox(finance, &paging)
+            .await
+            .unwrap()
+            .items[0]
+            .proposal,
         Some(1)
     );
     catalog
+        .proposals()
         .answer(finance, 1, &Answer::Ack.into())
         .await
         .unwrap();
-    let Err(Error::Blocked(blockers)) = catalog.release(payments, 1).await else {
+    let Err(Error::Blocked(blockers)) = catalog.releases().release(payments, 1).await else {
         panic!("released during the notice");
     };
     assert_eq!(
-        blockers.iter().map(|b| b.reason).collect::<Vec<_>>(),
+        blockers
+            .iter()
+            .map(|b| b.reason.clone())
+            .collect::<Vec<_>>(),
         [BlockerReason::NoticeRunning]
     );
 
     company.wait(14 * DAY).await;
-    assert_eq!(catalog.release(payments, 1).await.unwrap(), "2.0.0");
+    assert_eq!(
+        catalog.releases().release(payments, 1).await.unwrap(),
+        "2.0.0"
+    );
     let subscriptions = catalog
-        .subscriptions(finance, SubscriptionFilter::default(), &paging)
+        .subscriptions()
+        .list(finance, SubscriptionFilter::default(), &paging)
         .await
         .unwrap();
     assert_eq!(subscriptions.items[0].fields, ["orders.total"]);

@@ -1,8 +1,6 @@
 //! A strict subscription is asked about risky changes to its fields.
 
-use catalog::proposals::Answer;
-use catalog::publishing::{Outcome, PublishStatus};
-use catalog::subscriptions::Subscribe;
+use api::{Answer, Outcome, PublishStatus, Subscribe};
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -23,7 +21,10 @@ async fn set_strict(shop: &Shop, strict: bool) {
         strict,
         ..reading(&["orders.total"])
     };
-    let subscribed = shop.catalog.subscribe(shop.team("finance"), REPORT, &terms);
+    let subscribed = shop
+        .catalog
+        .subscribing()
+        .subscribe(shop.team("finance"), REPORT, &terms);
     assert_eq!(subscribed.await.unwrap().subscription.is_strict, strict);
 }
 

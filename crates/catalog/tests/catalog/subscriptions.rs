@@ -1,8 +1,8 @@
 //! What a subscription holds, who may change it, and how it follows the contract.
 
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
-use catalog::subscriptions::{Subscribe, SubscriptionKey};
+use api::{Answer, Subscribe};
+use catalog::outbox::NoticeKind;
+use catalog::subscriptions::SubscriptionKey;
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::support::*;
@@ -41,6 +41,7 @@ async fn bad_terms_are_refused_by_name(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let subscribe = async |key, terms: Subscribe| {
         shop.catalog
+            .subscribing()
             .subscribe(shop.team("marketing"), key, &terms)
             .await
     };
@@ -163,9 +164,14 @@ async fn a_subscription_may_name_a_field_of_an_open_proposal(database: TestDatab
         .await;
     shop.subscribe("marketing", &["tax"]).await;
     assert_eq!(shop.asked(1).await, ["finance"]);
-    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+    shop.catalog
+        .proposals()
+        .withdraw(shop.owner(), 1)
+        .await
+        .unwrap();
     let late = shop
         .catalog
+        .subscribing()
         .subscribe(shop.team("privacy"), REPORT, &reading(&["orders.tax"]))
         .await;
     assert_refused(late, "invalid fields", "`orders.tax`");
@@ -189,6 +195,7 @@ async fn its_version_moves_on_ready_or_when_the_team_says_so(database: TestDatab
     };
     let subscribed = shop
         .catalog
+        .subscribing()
         .subscribe(shop.team("fraud"), REPORT, &moved)
         .await
         .unwrap();
@@ -199,7 +206,8 @@ async fn a_team_confirms_once_a_year_and_counts_until_it_leaves(database: TestDa
     let shop = Shop::open(database).await;
     shop.wait(365 * DAY - INSTANT).await;
     shop.catalog
-        .confirm_subscription(shop.team("fraud"), REPORT)
+        .subscriptions()
+        .confirm(shop.team("fraud"), REPORT)
         .await
         .unwrap();
     assert_eq!(shop.told("finance").await, []);
@@ -213,7 +221,8 @@ async fn a_team_confirms_once_a_year_and_counts_until_it_leaves(database: TestDa
     assert_eq!(shop.gate(without_total()).await.affected, ["finance"]);
 
     shop.catalog
-        .confirm_subscription(shop.team("finance"), REPORT)
+        .subscriptions()
+        .confirm(shop.team("finance"), REPORT)
         .await
         .unwrap();
     assert!(!shop.subscription("finance").await.needs_confirmation);
@@ -228,17 +237,18 @@ async fn only_the_team_or_an_admin_changes_or_ends_it(database: TestDatabase) {
     };
     for other in [shop.owner(), shop.team("platform"), shop.team("fraud")] {
         assert_refused(
-            catalog.unsubscribe(other, of_finance).await,
+            catalog.subscribing().unsubscribe(other, of_finance).await,
             "forbidden",
             "finance",
         );
         assert_refused(
-            catalog.confirm_subscription(other, of_finance).await,
+            catalog.subscriptions().confirm(other, of_finance).await,
             "forbidden",
             "finance",
         );
         assert_refused(
             catalog
+                .subscribing()
                 .subscribe(other, of_finance, &reading(&["orders.id"]))
                 .await,
             "forbidden",
@@ -246,24 +256,32 @@ async fn only_the_team_or_an_admin_changes_or_ends_it(database: TestDatabase) {
         );
     }
     assert_refused(
-        catalog.unsubscribe(shop.owner(), REPORT).await,
+        catalog
+            .subscribing()
+            .unsubscribe(shop.owner(), REPORT)
+            .await,
         "forbidden",
         "or an admin",
     );
     assert_refused(
-        catalog.unsubscribe(&admin(), REPORT).await,
+        catalog.subscribing().unsubscribe(&admin(), REPORT).await,
         "invalid team",
         "Name the team",
     );
 
     catalog
+        .subscribing()
         .subscribe(&admin(), of_finance, &reading(&["orders.id"]))
         .await
         .unwrap();
     assert_eq!(shop.subscription("finance").await.fields, ["orders.id"]);
-    catalog.unsubscribe(&admin(), of_finance).await.unwrap();
+    catalog
+        .subscribing()
+        .unsubscribe(&admin(), of_finance)
+        .await
+        .unwrap();
     assert_refused(
-        catalog.subscription(&admin(), of_finance).await,
+        catalog.subscriptions().get(&admin(), of_finance).await,
         "not found",
         "`report`",
     );
@@ -273,7 +291,11 @@ async fn a_member_of_two_teams_ends_the_subscription_of_either(database: TestDat
     let shop = Shop::open(database).await;
     let mut both = shop.team("marketing").clone();
     both.teams.extend(shop.team("finance").teams.clone());
-    shop.catalog.unsubscribe(&both, REPORT).await.unwrap();
+    shop.catalog
+        .subscribing()
+        .unsubscribe(&both, REPORT)
+        .await
+        .unwrap();
     assert_eq!(shop.gate(only_id()).await.affected, ["fraud"]);
 }
 
@@ -282,6 +304,7 @@ async fn the_producer_sees_who_reads_each_field_and_which_nobody_reads(database:
     shop.subscribe("marketing", &["total"]).await;
     let readers = shop
         .catalog
+        .subscriptions()
         .field_readers(shop.owner(), "orders", &everything())
         .await
         .unwrap();

@@ -3,13 +3,15 @@
 use std::ops::Deref;
 use std::time::Duration;
 
+use api::{Answer, Consumer, NewAnswer, Proposed, Published, Subscribe};
 use catalog::audit::{Event, EventFilter};
 use catalog::contracts::{Version, VersionRef};
-use catalog::notifications::{NoticeKind, Notification};
-use catalog::personal_data::{Decision, ReviewFilter};
-use catalog::proposals::{Answer, Consumer, Details, NewAnswer, ProposalView};
-use catalog::publishing::{Proposed, Publish, Published, Verdict};
-use catalog::subscriptions::{Subscribe, Subscription, SubscriptionKey};
+use catalog::notifications::Notification;
+use catalog::outbox::NoticeKind;
+use catalog::personal_data::{Decision, PiiReview, ReviewFilter, Ruling};
+use catalog::proposals::{Details, ProposalView};
+use catalog::publishing::{Publish, Verdict};
+use catalog::subscriptions::{Subscription, SubscriptionKey};
 use catalog::{Actor, Error, Paging, Result};
 use jiff::Timestamp;
 use testing::{Company, Orders, TestDatabase};
@@ -167,15 +169,23 @@ impl Shop {
     }
 
     pub async fn send(&self, request: &Publish) -> Result<Published> {
-        self.catalog.publish(self.owner(), request).await
+        self.catalog
+            .publishing()
+            .publish(self.owner(), request)
+            .await
     }
 
     pub async fn propose(&self, request: &Publish) -> Proposed {
-        self.catalog.propose(self.owner(), request).await.unwrap()
+        self.catalog
+            .publishing()
+            .propose(self.owner(), request)
+            .await
+            .unwrap()
     }
 
     pub async fn revise(&self, number: i64, text: impl ToString) {
         self.catalog
+            .publishing()
             .revise(self.owner(), number, &document(text))
             .await
             .unwrap();
@@ -183,6 +193,7 @@ impl Shop {
 
     pub async fn gate(&self, text: impl ToString) -> Verdict {
         self.catalog
+            .publishing()
             .gate(self.owner(), &document(text))
             .await
             .unwrap()
@@ -190,13 +201,14 @@ impl Shop {
 
     pub async fn answer(&self, team: &str, number: i64, answer: Answer) {
         self.catalog
+            .proposals()
             .answer(self.team(team), number, &saying(answer))
             .await
             .unwrap();
     }
 
     pub async fn release(&self, number: i64) -> Result<String> {
-        self.catalog.release(self.owner(), number).await
+        self.catalog.releases().release(self.owner(), number).await
     }
 
     /// Publishes a breaking change with every affected team's `ready`.
@@ -210,12 +222,17 @@ impl Shop {
 
     pub async fn undo(&self) -> Result<String> {
         self.catalog
+            .publishing()
             .undo(self.owner(), "orders", "It broke the export", None)
             .await
     }
 
     pub async fn proposal(&self, number: i64) -> ProposalView {
-        self.catalog.proposal(&admin(), number).await.unwrap()
+        self.catalog
+            .proposals()
+            .get(&admin(), number)
+            .await
+            .unwrap()
     }
 
     pub async fn consumer(&self, number: i64, team: &str) -> Consumer {
@@ -236,15 +253,16 @@ impl Shop {
         let blockers = self.proposal(number).await.blockers.into_iter();
         blockers
             .map(|blocker| match blocker.team {
-                Some(team) => format!("{} {team}", blocker.reason.as_str()),
-                None => blocker.reason.as_str().to_owned(),
+                Some(team) => format!("{} {team}", blocker.reason),
+                None => blocker.reason.to_string(),
             })
             .collect()
     }
 
     pub async fn version(&self) -> String {
         self.catalog
-            .contract(&admin(), "orders")
+            .contracts()
+            .get(&admin(), "orders")
             .await
             .unwrap()
             .facts
@@ -253,6 +271,7 @@ impl Shop {
 
     pub async fn source(&self) -> Vec<u8> {
         self.catalog
+            .contracts()
             .source(&admin(), "orders", &VersionRef::default())
             .await
             .unwrap()
@@ -261,6 +280,7 @@ impl Shop {
     /// Newest first.
     pub async fn versions(&self) -> Vec<Version> {
         self.catalog
+            .contracts()
             .versions(&admin(), "orders", &everything())
             .await
             .unwrap()
@@ -277,7 +297,8 @@ impl Shop {
 
     pub async fn subscription(&self, team: &str) -> Subscription {
         self.catalog
-            .subscription(self.team(team), REPORT)
+            .subscriptions()
+            .get(self.team(team), REPORT)
             .await
             .unwrap()
     }
@@ -286,6 +307,7 @@ impl Shop {
     pub async fn decide(&self, field: &str, decision: Decision) {
         let all = self
             .catalog
+            .personal_data()
             .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
             .await;
         let path = format!("orders.{field}");
@@ -295,16 +317,35 @@ impl Shop {
             .into_iter()
             .rfind(|review| review.path == path);
         let id = review.expect("a review").id;
-        self.catalog
-            .decide_pii(self.team("privacy"), id, decision, Some("Hash it"))
+        self.decide_as(self.team("privacy"), id, decision, Some("Hash it"))
             .await
             .unwrap();
+    }
+
+    pub async fn decide_as(
+        &self,
+        actor: &Actor,
+        id: i64,
+        decision: Decision,
+        comment: Option<&str>,
+    ) -> catalog::Result<PiiReview> {
+        let ruling = Ruling {
+            comment: comment.map(str::to_owned),
+            ..decision.into()
+        };
+        let mut decided = self
+            .catalog
+            .personal_data()
+            .decide_pii_reviews(actor, &[id], &ruling)
+            .await?;
+        Ok(decided.remove(0))
     }
 
     /// As in `orders.email pending`.
     pub async fn reviews(&self) -> Vec<String> {
         let all = self
             .catalog
+            .personal_data()
             .pii_reviews(&admin(), &ReviewFilter::default(), &everything())
             .await;
         let all = all.unwrap().items.into_iter();
@@ -321,6 +362,7 @@ impl Shop {
         };
         let mut inbox = self
             .catalog
+            .notifications()
             .inbox(actor, &everything())
             .await
             .unwrap()
@@ -362,6 +404,7 @@ impl Shop {
     pub async fn events(&self, kind: &str) -> Vec<Event> {
         let events = self
             .catalog
+            .audit()
             .events(&admin(), &EventFilter::default(), &everything())
             .await;
         let mut events = events.unwrap().items;

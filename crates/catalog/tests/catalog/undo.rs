@@ -73,19 +73,28 @@ async fn an_undo_needs_the_owner_a_reason_and_the_publish_that_was_seen(database
     shop.publish(Orders::new("1.1.0", &FIELDS)).await;
     for other in [shop.team("finance"), shop.team("platform"), &admin()] {
         assert_refused(
-            catalog.undo(other, "orders", "Wrong", None).await,
+            catalog
+                .publishing()
+                .undo(other, "orders", "Wrong", None)
+                .await,
             "forbidden",
             "payments",
         );
     }
     assert_refused(
-        catalog.undo(shop.owner(), "orders", "", None).await,
+        catalog
+            .publishing()
+            .undo(shop.owner(), "orders", "", None)
+            .await,
         "invalid reason",
         "required",
     );
     shop.publish(Orders::new("1.2.0", &FIELDS)).await;
     assert_refused(
-        catalog.undo(shop.owner(), "orders", "Wrong", Some(2)).await,
+        catalog
+            .publishing()
+            .undo(shop.owner(), "orders", "Wrong", Some(2))
+            .await,
         "conflict",
         "1.2.0 has been published since",
     );

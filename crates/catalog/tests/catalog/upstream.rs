@@ -1,6 +1,6 @@
 //! A contract's `upstream` list subscribes its owner.
 
-use catalog::contracts::Direction;
+use catalog::lineage::Direction;
 use catalog::publishing::Publish;
 use catalog::subscriptions::SubscriptionKey;
 use testing::{Orders, TestDatabase};
@@ -23,6 +23,7 @@ testing::on_both_databases!(
 async fn publish_campaigns(shop: &Shop, orders: Orders) {
     let request = document(with_id(orders, "campaigns"));
     shop.catalog
+        .publishing()
         .publish(shop.team("marketing"), &request)
         .await
         .unwrap();
@@ -58,11 +59,13 @@ async fn the_subscription_goes_with_the_ownership_and_ends_with_the_retirement(
     let (catalog, privacy) = (&shop.catalog, shop.team("privacy"));
     publish_campaigns(&shop, first().with("upstream", "[orders]")).await;
     catalog
-        .offer_ownership(shop.team("marketing"), "campaigns", "privacy")
+        .ownership()
+        .offer(shop.team("marketing"), "campaigns", "privacy")
         .await
         .unwrap();
     catalog
-        .accept_ownership(privacy, "campaigns")
+        .ownership()
+        .accept(privacy, "campaigns")
         .await
         .unwrap();
     assert_eq!(
@@ -70,8 +73,13 @@ async fn the_subscription_goes_with_the_ownership_and_ends_with_the_retirement(
         ["finance", "privacy"]
     );
 
-    let retirement = catalog.retirement(privacy, "campaigns").await.unwrap();
+    let retirement = catalog
+        .publishing()
+        .retirement(privacy, "campaigns")
+        .await
+        .unwrap();
     catalog
+        .publishing()
         .publish(privacy, &Publish::new(retirement))
         .await
         .unwrap();
@@ -86,7 +94,8 @@ async fn lineage_lists_each_contract_once_at_its_depth_even_in_a_cycle(database:
         .await;
     let found = shop
         .catalog
-        .lineage(&admin(), "orders", Direction::Downstream, &everything())
+        .lineage()
+        .neighbours(&admin(), "orders", Direction::Downstream, &everything())
         .await
         .unwrap();
     let found: Vec<_> = found
@@ -107,7 +116,11 @@ async fn an_id_matches_in_any_case_whichever_is_published_first(database: TestDa
     publish_campaigns(&shop, first().with("upstream", "[ORDERS, Orders]")).await;
     shop.publish(first()).await;
     let forecast = document(with_id(first().with("upstream", "[oRDERS]"), "forecast"));
-    let published = shop.catalog.publish(shop.team("fraud"), &forecast).await;
+    let published = shop
+        .catalog
+        .publishing()
+        .publish(shop.team("fraud"), &forecast)
+        .await;
     assert!(
         published
             .unwrap()
@@ -132,6 +145,7 @@ async fn an_upstream_that_is_unknown_or_retired_is_warned_of(database: TestDatab
     let gated = shop.gate(&text).await.warnings;
     let mut batched = shop
         .catalog
+        .publishing()
         .publish_all(shop.owner(), &batch)
         .await
         .unwrap();
@@ -149,11 +163,16 @@ async fn ending_a_subscription_of_its_name_leaves_the_listed_one(database: TestD
     let shop = Shop::open(database).await;
     let (catalog, marketing) = (&shop.catalog, shop.team("marketing"));
     catalog
+        .subscribing()
         .subscribe(marketing, CAMPAIGNS, &reading(&["orders.id"]))
         .await
         .unwrap();
     publish_campaigns(&shop, first().with("upstream", "[orders]")).await;
-    catalog.unsubscribe(marketing, CAMPAIGNS).await.unwrap();
+    catalog
+        .subscribing()
+        .unsubscribe(marketing, CAMPAIGNS)
+        .await
+        .unwrap();
     assert_eq!(
         shop.gate(without_total()).await.affected,
         ["finance", "marketing"]
@@ -163,12 +182,16 @@ async fn ending_a_subscription_of_its_name_leaves_the_listed_one(database: TestD
         "still reads all of Orders",
     );
     assert_refused(
-        catalog.unsubscribe(marketing, CAMPAIGNS).await,
+        catalog
+            .subscribing()
+            .unsubscribe(marketing, CAMPAIGNS)
+            .await,
         "conflict",
         "off that list",
     );
 
     catalog
+        .subscribing()
         .subscribe(marketing, CAMPAIGNS, &reading(&["orders.total"]))
         .await
         .unwrap();
@@ -183,16 +206,19 @@ async fn a_new_owner_is_subscribed_where_the_former_had_its_own(database: TestDa
     let shop = Shop::open(database).await;
     let (catalog, marketing) = (&shop.catalog, shop.team("marketing"));
     catalog
+        .subscribing()
         .subscribe(marketing, CAMPAIGNS, &reading(&["orders.id"]))
         .await
         .unwrap();
     publish_campaigns(&shop, first().with("upstream", "[orders]")).await;
     catalog
-        .offer_ownership(marketing, "campaigns", "privacy")
+        .ownership()
+        .offer(marketing, "campaigns", "privacy")
         .await
         .unwrap();
     catalog
-        .accept_ownership(shop.team("privacy"), "campaigns")
+        .ownership()
+        .accept(shop.team("privacy"), "campaigns")
         .await
         .unwrap();
     assert_eq!(
@@ -213,7 +239,7 @@ async fn an_upgrade_finds_the_protection_that_was_lost(database: TestDatabase) {
     }
     let migration = include_str!("../../../../migrations/0013_protection.sql");
     raw::replay(&shop.database, migration, "INSERT INTO timers").await;
-    shop.catalog.run_timers().await.unwrap();
+    shop.catalog.timers().run_due().await.unwrap();
     assert_eq!(
         shop.gate(without_total()).await.affected,
         ["finance", "marketing"]

@@ -1,9 +1,9 @@
 //! Which number a change gets, and what becomes of the version before it.
 
+use api::{Answer, Outcome, PublishStatus};
 use catalog::contracts::VersionRef;
-use catalog::notifications::NoticeKind;
-use catalog::proposals::Answer;
-use catalog::publishing::{Outcome, Publish, PublishStatus};
+use catalog::outbox::NoticeKind;
+use catalog::publishing::Publish;
 use testing::{DAY, Orders, TestDatabase};
 
 use crate::raw;
@@ -70,6 +70,7 @@ async fn a_patch_may_keep_its_number_and_overwrites_nothing(database: TestDataba
     };
     assert_eq!(
         shop.catalog
+            .contracts()
             .source(&admin(), "orders", &earlier)
             .await
             .unwrap(),
@@ -163,9 +164,9 @@ async fn the_notice_of_a_sunset_outlasts_a_failure_of_its_timer(database: TestDa
     };
     rename("deliveries", "gone").await;
     shop.clock.advance(20 * DAY);
-    assert!(shop.catalog.run_timers().await.is_err());
+    assert!(shop.catalog.timers().run_due().await.is_err());
     // It is not tried again at once.
-    shop.catalog.run_timers().await.unwrap();
+    shop.catalog.timers().run_due().await.unwrap();
     assert_eq!(shop.told("finance").await, []);
 
     rename("gone", "deliveries").await;
@@ -181,7 +182,7 @@ async fn timers_that_keep_failing_hold_up_no_other(database: TestDatabase) {
     let insert = format!("INSERT INTO timers (kind, subject, due_at) VALUES {rows}");
     raw::execute(&shop.database, &insert).await.unwrap();
     shop.clock.advance(20 * DAY);
-    assert!(shop.catalog.run_timers().await.is_err());
+    assert!(shop.catalog.timers().run_due().await.is_err());
     assert_eq!(shop.told("finance").await, [NoticeKind::Sunset]);
 }
 
@@ -189,6 +190,7 @@ async fn retiring_is_a_breaking_change_like_any_other(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let retirement = shop
         .catalog
+        .publishing()
         .retirement(shop.owner(), "orders")
         .await
         .unwrap();
@@ -209,7 +211,8 @@ async fn retiring_is_a_breaking_change_like_any_other(database: TestDatabase) {
     );
     assert_eq!(
         shop.catalog
-            .contract(&admin(), "orders")
+            .contracts()
+            .get(&admin(), "orders")
             .await
             .unwrap()
             .status,
@@ -222,6 +225,7 @@ async fn a_contract_with_dates_for_versions_can_be_retired(database: TestDatabas
     shop.publish(Orders::new("2027-03", &FIELDS)).await;
     let retirement = shop
         .catalog
+        .publishing()
         .retirement(shop.owner(), "orders")
         .await
         .unwrap();
@@ -231,7 +235,8 @@ async fn a_contract_with_dates_for_versions_can_be_retired(database: TestDatabas
     );
     assert_eq!(
         shop.catalog
-            .contract(&admin(), "orders")
+            .contracts()
+            .get(&admin(), "orders")
             .await
             .unwrap()
             .status,

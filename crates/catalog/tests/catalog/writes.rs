@@ -1,10 +1,11 @@
 //! What holds for every write: it is on record, a repeat changes nothing, nor does a refusal.
 
+use api::Answer;
 use catalog::Error;
 use catalog::accounts::{NewPerson, NewTeam};
-use catalog::notifications::NoticeKind;
+use catalog::outbox::NoticeKind;
 use catalog::personal_data::Decision;
-use catalog::proposals::{Answer, Details};
+use catalog::proposals::Details;
 use catalog::requests::NewRequest;
 use catalog::subscriptions::SubscriptionKey;
 use testing::{DAY, Orders, TestDatabase};
@@ -58,49 +59,61 @@ async fn each_step_of_a_proposal_is_on_record_and_has_its_effect_once(database: 
     })
     .await;
     once(&shop, "proposal.revised", async || {
-        catalog.revise(owner, 1, &document(without_total())).await
+        catalog
+            .publishing()
+            .revise(owner, 1, &document(without_total()))
+            .await
     })
     .await;
     once(&shop, "proposal.revised", async || {
-        catalog.clear_release_time(owner, 1).await
+        catalog.proposals().clear_release_time(owner, 1).await
     })
     .await;
     once(&shop, "proposal.commented", async || {
-        catalog.comment_on_proposal(finance, 1, "Why?").await
+        catalog.proposals().comment(finance, 1, "Why?").await
     })
     .await;
     once(&shop, "proposal.answered", async || {
-        catalog.answer(finance, 1, &saying(Answer::Object)).await
+        catalog
+            .proposals()
+            .answer(finance, 1, &saying(Answer::Object))
+            .await
     })
     .await;
     shop.wait(14 * DAY).await;
     once(&shop, "proposal.waived", async || {
-        catalog.waive(admin, 1, "finance", "Agreed by phone").await
+        catalog
+            .proposals()
+            .waive(admin, 1, "finance", "Agreed by phone")
+            .await
     })
     .await;
     once(&shop, "proposal.released", async || {
-        catalog.release(owner, 1).await
+        catalog.releases().release(owner, 1).await
     })
     .await;
     once(&shop, "contract.undone", async || shop.undo().await).await;
 
     let next = on_branch(Orders::new("3.0.0", &["id"]), "drop");
     once(&shop, "proposal.opened", async || {
-        catalog.propose(owner, &next).await
+        catalog.publishing().propose(owner, &next).await
     })
     .await;
     once(&shop, "proposal.withdrawn", async || {
-        catalog.withdraw(owner, 2).await
+        catalog.proposals().withdraw(owner, 2).await
     })
     .await;
     shop.propose(&next).await;
     once(&shop, "proposal.withdrawn", async || {
-        catalog.withdraw_ref(owner, "drop", None).await
+        catalog.proposals().withdraw_ref(owner, "drop", None).await
     })
     .await;
     shop.propose(&next).await;
     once(&shop, "proposal.released_in_emergency", async || {
-        catalog.release_in_emergency(admin, 4, "A leak").await
+        catalog
+            .releases()
+            .release_in_emergency(admin, 4, "A leak")
+            .await
     })
     .await;
 }
@@ -115,33 +128,38 @@ async fn each_other_write_is_on_record_and_has_its_effect_once(database: TestDat
     })
     .await;
     once(&shop, "subscription.started", async || {
-        catalog.subscribe(finance, REPORT, &reading(&[])).await
+        catalog
+            .subscribing()
+            .subscribe(finance, REPORT, &reading(&[]))
+            .await
     })
     .await;
     once(&shop, "subscription.changed", async || {
         catalog
+            .subscribing()
             .subscribe(finance, REPORT, &reading(&["orders.id"]))
             .await
     })
     .await;
     shop.wait(DAY).await;
     once(&shop, "subscription.confirmed", async || {
-        catalog.confirm_subscription(finance, REPORT).await
+        catalog.subscriptions().confirm(finance, REPORT).await
     })
     .await;
     once(&shop, "subscription.ended", async || {
-        catalog.unsubscribe(finance, REPORT).await
+        catalog.subscribing().unsubscribe(finance, REPORT).await
     })
     .await;
     once(&shop, "pii.decided", async || {
         catalog
-            .decide_pii(shop.team("privacy"), 1, Decision::Approve, None)
+            .personal_data()
+            .decide_pii_reviews(shop.team("privacy"), &[1], &Decision::Approve.into())
             .await
     })
     .await;
     let run = crate::health::run(&shop, &[("rows", Some(false))]);
     once(&shop, "run.reported", async || {
-        catalog.report_run(owner, "orders", &run).await
+        catalog.health().report_run(owner, "orders", &run).await
     })
     .await;
 
@@ -150,31 +168,35 @@ async fn each_other_write_is_on_record_and_has_its_effect_once(database: TestDat
         comment: None,
     };
     once(&shop, "request.opened", async || {
-        catalog.request_change(finance, "orders", &request).await
+        catalog.requests().open(finance, "orders", &request).await
     })
     .await;
     once(&shop, "request.commented", async || {
-        catalog.comment_on_request(owner, 1, "No").await
+        catalog.requests().comment(owner, 1, "No").await
     })
     .await;
     once(&shop, "request.closed", async || {
-        catalog.close_request(owner, 1, Some("No tax here")).await
+        catalog
+            .requests()
+            .close(owner, 1, Some("No tax here"))
+            .await
     })
     .await;
     once(&shop, "ownership.offered", async || {
-        catalog.offer_ownership(owner, "orders", "fraud").await
+        catalog.ownership().offer(owner, "orders", "fraud").await
     })
     .await;
     once(&shop, "ownership.kept", async || {
-        catalog.cancel_ownership_offer(owner, "orders").await
+        catalog.ownership().cancel_offer(owner, "orders").await
     })
     .await;
     catalog
-        .offer_ownership(owner, "orders", "finance")
+        .ownership()
+        .offer(owner, "orders", "finance")
         .await
         .unwrap();
     once(&shop, "ownership.accepted", async || {
-        catalog.accept_ownership(finance, "orders").await
+        catalog.ownership().accept(finance, "orders").await
     })
     .await;
 
@@ -184,24 +206,27 @@ async fn each_other_write_is_on_record_and_has_its_effect_once(database: TestDat
         ..NewTeam::default()
     };
     once(&shop, "team.created", async || {
-        catalog.create_team(admin, &team).await
+        catalog.accounts().create_team(admin, &team).await
     })
     .await;
     let analyst = crate::accounts::analyst();
     once(&shop, "person.created", async || {
-        catalog.invite(admin, &analyst).await
+        catalog.accounts().invite(admin, &analyst).await
     })
     .await;
     once(&shop, "team.joined", async || {
-        catalog.add_member(admin, "growth", &analyst.email).await
+        catalog
+            .accounts()
+            .add_member(admin, "growth", &analyst.email)
+            .await
     })
     .await;
     once(&shop, "team.left", async || {
-        catalog.remove_member(admin, "growth", 1).await
+        catalog.accounts().remove_member(admin, "growth", 1).await
     })
     .await;
     once(&shop, "token.revoked", async || {
-        catalog.revoke_token(admin, "payments", 1).await
+        catalog.accounts().revoke_token(admin, "payments", 1).await
     })
     .await;
     assert_eq!(shop.events("token.created").await.len(), 6);
@@ -244,7 +269,7 @@ async fn a_refused_write_changes_nothing_however_late_it_is_refused(database: Te
         ..crate::accounts::analyst()
     };
     assert_refused(
-        catalog.invite(&admin(), &in_no_team).await,
+        catalog.accounts().invite(&admin(), &in_no_team).await,
         "invalid teams",
         "`nobody`",
     );
@@ -254,6 +279,7 @@ async fn a_refused_write_changes_nothing_however_late_it_is_refused(database: Te
     assert_refused(shop.send(&document("id: [")).await, "unreadable", "");
     assert_refused(
         catalog
+            .publishing()
             .revise(owner, 1, &document(Orders::new("1.0.1", &["id"])))
             .await,
         "invalid document",
@@ -261,25 +287,28 @@ async fn a_refused_write_changes_nothing_however_late_it_is_refused(database: Te
     );
     assert_refused(
         catalog
+            .subscribing()
             .subscribe(finance, REPORT, &reading(&["orders.sum"]))
             .await,
         "invalid fields",
         "sum",
     );
     assert_refused(
-        catalog.comment_on_proposal(finance, 1, "a\0b").await,
+        catalog.proposals().comment(finance, 1, "a\0b").await,
         "invalid comment",
         "NUL",
     );
     assert_refused(
         catalog
-            .comment_on_proposal(finance, 1, &"x".repeat(20_001))
+            .proposals()
+            .comment(finance, 1, &"x".repeat(20_001))
             .await,
         "invalid comment",
         "limit",
     );
     assert_refused(
         catalog
+            .subscribing()
             .unsubscribe(
                 finance,
                 SubscriptionKey {
@@ -316,6 +345,7 @@ async fn reopening_the_database_loses_nothing_and_the_clock_goes_on(database: Te
     shop.publish(only_id()).await;
     shop.answer("fraud", 1, Answer::Ack).await;
     shop.catalog
+        .accounts()
         .save_session("cookie", "state", "2200-01-01T00:00:00Z".parse().unwrap())
         .await
         .unwrap();
@@ -326,21 +356,33 @@ async fn reopening_the_database_loses_nothing_and_the_clock_goes_on(database: Te
     let reopened = shop.database.open(0, &shop.clock).await;
     assert_eq!(raw::dump(&shop.database).await, before);
     let finance = reopened
+        .accounts()
         .actor_for_token(shop.token("finance"), None)
         .await
         .unwrap();
     assert_eq!(
-        serde_json::to_value(reopened.proposal(&finance, 1).await.unwrap()).unwrap(),
+        serde_json::to_value(reopened.proposals().get(&finance, 1).await.unwrap()).unwrap(),
         proposal
     );
     assert_eq!(
-        reopened.load_session("cookie").await.unwrap().as_deref(),
+        reopened
+            .accounts()
+            .load_session("cookie")
+            .await
+            .unwrap()
+            .as_deref(),
         Some("state")
     );
     shop.clock.advance(7 * DAY);
-    reopened.run_timers().await.unwrap();
+    reopened.timers().run_due().await.unwrap();
     assert_eq!(
-        reopened.inbox(&finance, &everything()).await.unwrap().items[0].kind,
+        reopened
+            .notifications()
+            .inbox(&finance, &everything())
+            .await
+            .unwrap()
+            .items[0]
+            .kind,
         NoticeKind::Reminder
     );
 }

@@ -45,6 +45,7 @@ async fn rule(visit: &Visit, ids: &[i64], form: &Form, blank: Blank) -> Result<S
     Ok(
         match visit
             .catalog
+            .personal_data()
             .decide_pii_reviews(&visit.actor, ids, &ruling)
             .await?
             .as_slice()
@@ -83,7 +84,12 @@ pub(super) async fn decide(mut visit: Visit, Path(id): Path<i64>, form: Form) ->
         Ok(message) => {
             let mut page = listing("review", &visit.query).address();
             if let Some(next) = following
-                && visit.catalog.pii_review(&visit.actor, next).await.is_ok()
+                && visit
+                    .catalog
+                    .personal_data()
+                    .pii_review(&visit.actor, next)
+                    .await
+                    .is_ok()
             {
                 page.push_str(&format!("&review={next}"));
             }
@@ -124,6 +130,7 @@ pub(super) async fn decide_access(visit: Visit, Path(id): Path<i64>, form: Form)
         Ok(decision) => {
             visit
                 .catalog
+                .personal_data()
                 .decide_access(&visit.actor, id, decision, Some(form.get("comment")))
                 .await
         }
@@ -150,7 +157,7 @@ pub(super) async fn set_policies(visit: Visit, form: Form) -> PageResult {
         field_descriptions: enforcement("field_descriptions")?,
         pii_retention: enforcement("pii_retention")?,
     };
-    let outcome = visit.catalog.set_policies(&visit.actor, &policies).await;
+    let outcome = visit.catalog.policies().set(&visit.actor, &policies).await;
     finish(
         visit,
         "policies",
@@ -171,7 +178,7 @@ pub(super) async fn set_terms(visit: Visit, form: Form) -> PageResult {
         .filter(|line| !line.trim().is_empty())
         .map(term)
         .collect();
-    let outcome = visit.catalog.set_pii_terms(&visit.actor, &terms).await;
+    let outcome = visit.catalog.pii_terms().set(&visit.actor, &terms).await;
     let message = "The terms are saved, and every contract has been searched for them.";
     finish(visit, "policies", form, outcome.map(|_| message.to_owned())).await
 }

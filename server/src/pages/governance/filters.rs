@@ -1,8 +1,9 @@
 //! The filters of the governance page, as its address holds them.
 
+use api::ReviewState;
 use app::pages::governance::Listing;
 use catalog::audit::EventFilter;
-use catalog::personal_data::{AccessFilter, ReviewCause, ReviewFilter, ReviewState};
+use catalog::personal_data::{AccessFilter, ReviewCause, ReviewFilter};
 use catalog::{Error, Result};
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -59,8 +60,13 @@ pub(super) async fn resolved(visit: &Visit) -> Result<Form> {
     let mut query = visit.query.clone();
     for name in ["contract", "owner", "team"] {
         let meant = match text(&query, name) {
-            Some(typed) if name == "contract" => catalog.contract_meant(actor, &typed).await?,
-            Some(typed) => catalog.team_meant(actor, &typed).await?,
+            Some(typed) if name == "contract" => {
+                catalog
+                    .personal_data()
+                    .resolve_contract(actor, &typed)
+                    .await?
+            }
+            Some(typed) => catalog.personal_data().resolve_team(actor, &typed).await?,
             None => continue,
         };
         query.replace(name, [meant]);

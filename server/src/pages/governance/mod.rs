@@ -3,13 +3,14 @@
 mod decisions;
 mod filters;
 
+use api::Page;
 use app::pages::governance::{Queue, Tab, WithHistory, evidence, page};
 use axum::Router;
 use axum::extract::Path;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use catalog::personal_data::ReviewFilter;
-use catalog::{Error, Page, Result};
+use catalog::{Error, Result};
 
 use super::{Form, PageResult, Visit};
 use crate::{AppState, records, status};
@@ -38,22 +39,23 @@ async fn governance(visit: Visit) -> PageResult {
 async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
     let query = &filters::resolved(&visit).await?;
-    let counts = catalog.pii_counts(actor).await?;
+    let counts = catalog.personal_data().pii_counts(actor).await?;
     let (listing, paging) = (filters::listing(tab, &visit.query), visit.paging());
     let tab = match listing.tab {
         "access" => access(&visit, query).await?,
         "inventory" => Tab::Inventory(
             catalog
+                .personal_data()
                 .pii_inventory(actor, &filters::reviews(query)?, &paging)
                 .await?,
         ),
         "policies" => Tab::Policies(
-            catalog.policies(actor).await?,
-            catalog.pii_terms(actor).await?,
+            catalog.policies().get(actor).await?,
+            catalog.pii_terms().get(actor).await?,
         ),
         "audit" => match filters::events(query) {
             Ok(filter) => Tab::Audit {
-                events: catalog.events(actor, &filter, &paging).await?,
+                events: catalog.audit().events(actor, &filter, &paging).await?,
                 problem: None,
             },
             Err(error) => {
@@ -77,11 +79,15 @@ async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
 async fn access(visit: &Visit, query: &Form) -> Result<Tab> {
     let Visit { catalog, actor, .. } = visit;
     let reviews = catalog
+        .personal_data()
         .access_reviews(actor, &filters::access(query)?, &visit.paging())
         .await?;
     let mut items = Vec::new();
     for subject in reviews.items {
-        let history = catalog.access_history(actor, &subject).await?;
+        let history = catalog
+            .personal_data()
+            .access_history(actor, &subject)
+            .await?;
         items.push(WithHistory { subject, history });
     }
     let next = reviews.next;
@@ -95,18 +101,22 @@ async fn queue(visit: &Visit, query: &Form, picked: Option<i64>) -> Result<Tab> 
         ..filters::reviews(query)?
     };
     let reviews = catalog
+        .personal_data()
         .review_queue(actor, &filter, &visit.paging())
         .await?;
     let entry = match picked.or(reviews.items.first().map(|review| review.id)) {
         None => None,
-        Some(id) => match catalog.pii_entry(actor, id).await {
+        Some(id) => match catalog.personal_data().pii_entry(actor, id).await {
             Err(Error::NotFound(_)) if picked.is_none() => None,
             found => Some(found?),
         },
     };
     let mut chosen = None;
     if let Some(subject) = entry {
-        let history = catalog.review_history(actor, &subject.review).await?;
+        let history = catalog
+            .personal_data()
+            .review_history(actor, &subject.review)
+            .await?;
         chosen = Some(WithHistory { subject, history });
     }
     Ok(Tab::Queue(Box::new(Queue {
@@ -132,6 +142,6 @@ async fn export_events(visit: Visit) -> PageResult {
 }
 
 async fn show_evidence(visit: Visit, Path(id): Path<String>) -> PageResult {
-    let found = visit.catalog.evidence(&visit.actor, &id).await?;
+    let found = visit.catalog.evidence().get(&visit.actor, &id).await?;
     visit.render(|frame| evidence::page(frame, &found)).await
 }

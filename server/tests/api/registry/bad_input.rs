@@ -10,7 +10,14 @@ testing::on_both_databases!(
 async fn each_fault_has_confluents_code_and_leaves_nothing(database: TestDatabase) {
     let registry = Registry::start(database).await;
     registry.register("scans", &strings(&["a"])).await;
-    let events = registry.api.company.catalog.last_event().await.unwrap();
+    let events = registry
+        .api
+        .company
+        .catalog
+        .audit()
+        .last_event()
+        .await
+        .unwrap();
     let typed = |kind: &str, text: &str| json!({"schemaType": kind, "schema": text});
     let deep = format!(
         "{}\"int\"{}",
@@ -104,7 +111,14 @@ async fn each_fault_has_confluents_code_and_leaves_nothing(database: TestDatabas
         "unknown",
     );
     assert_eq!(
-        registry.api.company.catalog.last_event().await.unwrap(),
+        registry
+            .api
+            .company
+            .catalog
+            .audit()
+            .last_event()
+            .await
+            .unwrap(),
         events
     );
     assert_eq!(registry.get("/subjects").await, json!(["scans"]));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use catalog::health::HealthState;
+use api::HealthState;
 use serde_json::{Value, json};
 use testing::{Engine, TestDatabase, run_on};
 
@@ -56,7 +56,7 @@ async fn is_upgraded(database: &TestDatabase) {
     };
     let told = notices().await;
 
-    catalog.run_timers().await.unwrap();
+    catalog.timers().run_due().await.unwrap();
     let contracts = api.get(reader, "/contracts").await;
     assert_eq!(each(&contracts, ["/id", "/health/state"]), STATES);
     let rank = |state| HealthState::parse(state).unwrap().rank();

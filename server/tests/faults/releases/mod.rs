@@ -11,11 +11,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use catalog::accounts::{NewPerson, NewToken};
-use catalog::{Actor, Catalog, Clock, Location};
+use catalog::{Actor, Catalog, Clock};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
+use store::Location;
 use testing::{Engine, PASSWORD, TestDatabase, run_on};
 use tokio::net::TcpListener;
 
@@ -198,7 +199,7 @@ fn the_api_keeps_what_every_release_described() {
 /// Returns a token of finance-analytics.
 async fn fill(catalog: &Catalog) -> String {
     server::demo::prepare(catalog).await.unwrap();
-    catalog.leave_demo().await.unwrap();
+    catalog.demo().leave().await.unwrap();
     let admin = Actor::operator();
     let person = NewPerson {
         email: EMAIL.to_owned(),
@@ -206,8 +207,9 @@ async fn fill(catalog: &Catalog) -> String {
         admin: false,
         teams: Vec::new(),
     };
-    let invitation = catalog.invite(&admin, &person).await.unwrap();
+    let invitation = catalog.accounts().invite(&admin, &person).await.unwrap();
     catalog
+        .accounts()
         .accept_invitation(&invitation.secret, PASSWORD)
         .await
         .unwrap();
@@ -215,7 +217,9 @@ async fn fill(catalog: &Catalog) -> String {
         name: "ci".to_owned(),
         read_only: false,
     };
-    let issued = catalog.create_token(&admin, "finance-analytics", &token);
+    let issued = catalog
+        .accounts()
+        .create_token(&admin, "finance-analytics", &token, None);
     issued.await.unwrap().token
 }
 
@@ -253,7 +257,7 @@ fn write_this_release() {
 
         // The last connection to close, which is the backup's, empties the WAL into the file.
         let (file, backup) = (sqlite_file(&database), folder.join("backup.gz"));
-        catalog::backup::back_up(&Location::Sqlite(file.clone()), &backup)
+        store::backup::back_up(&Location::Sqlite(file.clone()), &backup)
             .await
             .unwrap();
         assert!(!file.with_extension("db-wal").exists());

@@ -57,7 +57,7 @@ async fn take(scene: &Scene, stage: &Stage, steps: &[Step]) -> Result<(), String
         match step {
             Step::Wait { days } => {
                 stage.clock.advance(*days * DAY);
-                stage.catalog.run_timers().await.unwrap();
+                stage.catalog.timers().run_due().await.unwrap();
             }
             Step::Call(call) => {
                 let answer = send(scene, stage, &call.row, &call.who).await;
@@ -94,7 +94,7 @@ async fn open(scene: &Scene, case: &Case) -> Result<(Stage, Row), String> {
 }
 
 async fn events(stage: &Stage) -> i64 {
-    stage.catalog.last_event().await.unwrap()
+    stage.catalog.audit().last_event().await.unwrap()
 }
 
 async fn is_taken_once(scene: &Scene, case: &Case) -> Result<(), String> {

@@ -27,7 +27,11 @@ async fn a_double_click_that_reaches_two_servers_makes_one_token(database: TestD
     );
     assert_eq!((one.status, one.text()), (200, other.text()));
     let (admin, all) = (Actor::operator(), Paging::default());
-    let tokens = catalog.tokens(&admin, "data", &all).await.unwrap();
+    let tokens = catalog
+        .accounts()
+        .tokens(&admin, "data", &all)
+        .await
+        .unwrap();
     assert_eq!(tokens.items.len(), 1);
 
     first.post("/sign-out", &[]).await;
@@ -48,6 +52,7 @@ async fn a_form_stays_bound_to_its_first_page_until_it_is_told_what_changed(
     };
     let (catalog, colleague) = (&company.catalog, &Actor::operator());
     catalog
+        .accounts()
         .change_team(colleague, "fraud", &change)
         .await
         .unwrap();
@@ -63,7 +68,12 @@ async fn a_form_stays_bound_to_its_first_page_until_it_is_told_what_changed(
     stale.shows(409, "gave fraud the platform role");
     stale.shows(409, "value=\"Risk\"");
     assert_eq!(
-        catalog.team(colleague, "fraud").await.unwrap().name,
+        catalog
+            .accounts()
+            .team(colleague, "fraud")
+            .await
+            .unwrap()
+            .name,
         "fraud"
     );
 
@@ -79,7 +89,12 @@ async fn the_audit_log_of_a_team_has_what_an_admin_did_to_it(database: TestDatab
         ..EventFilter::default()
     };
     let (admin, all) = (Actor::operator(), Paging::default());
-    let events = company.catalog.events(&admin, &filter, &all).await.unwrap();
+    let events = company
+        .catalog
+        .audit()
+        .events(&admin, &filter, &all)
+        .await
+        .unwrap();
     let kinds = Vec::from_iter(events.items.iter().map(|event| event.kind.as_str()));
     for kind in ["team.created", "token.created", "team.joined"] {
         assert_eq!(

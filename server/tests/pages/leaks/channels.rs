@@ -1,9 +1,9 @@
 //! Every way in which a notice leaves the server, for each team of the story.
 
-#[path = "../../delivery/receiver.rs"]
+#[path = "../../notifications/receiver.rs"]
 #[expect(dead_code, reason = "the tests of delivery use the rest")]
 mod receiver;
-#[path = "../../delivery/sink.rs"]
+#[path = "../../notifications/sink.rs"]
 #[expect(dead_code, reason = "the tests of delivery use the rest")]
 mod sink;
 

@@ -7,14 +7,14 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use catalog::accounts::NewPerson;
 use catalog::{Actor, Clock};
+use channels::Channels;
 use reqwest::Method;
 use serde_json::{Value, json};
+use story::{HARMLESS, MISSED, VERSIONS};
 use testing::{Company, PASSWORD, ServerProcess, TestDatabase};
 
 use crate::client::{Visitor, command};
 use crate::permissions::table;
-use channels::Channels;
-use story::{HARMLESS, MISSED, VERSIONS};
 
 /// In lower case, as what is found is compared.
 const SECRET: &str = "zz9hunter";
@@ -49,11 +49,13 @@ impl Office {
         };
         let invitation = company
             .catalog
+            .accounts()
             .invite(&Actor::operator(), &viewer)
             .await
             .unwrap();
         company
             .catalog
+            .accounts()
             .accept_invitation(&invitation.secret, PASSWORD)
             .await
             .unwrap();
@@ -189,7 +191,7 @@ fn starts() -> Vec<String> {
             format!("/api/v1/contracts/orders/source?version={version}"),
         ]);
     }
-    for target in contract::export::Target::ALL {
+    for target in formats::export::Target::ALL {
         for version in [VERSIONS[0], VERSIONS[4]] {
             paths.insert(format!(
                 "/api/v1/contracts/orders/export?version={version}&to={}",

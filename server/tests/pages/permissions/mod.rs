@@ -51,7 +51,7 @@ async fn routes(stage: &Stage) -> BTreeSet<String> {
 
 /// What is wrong with the answer, if anything. A 409 says "not now" to somebody who may.
 async fn try_out(scene: &Scene, stage: &mut Stage, row: &Row, who: &str) -> Option<String> {
-    let before = stage.catalog.last_event().await.unwrap();
+    let before = stage.catalog.audit().last_event().await.unwrap();
     let answer = scene.call(stage, row, who).await;
     let status = answer.status().as_u16();
     let location = answer.headers().get("location");
@@ -67,7 +67,7 @@ async fn try_out(scene: &Scene, stage: &mut Stage, row: &Row, who: &str) -> Opti
     } else {
         answer.text().await.unwrap()
     };
-    let has_written = stage.catalog.last_event().await.unwrap() != before;
+    let has_written = stage.catalog.audit().last_event().await.unwrap() != before;
     if has_written || (!is_refused && row.method != Method::GET) {
         *stage = scene.stage().await;
     }

@@ -95,17 +95,22 @@ impl Scene {
                 name: email.to_owned(),
                 ..NewPerson::default()
             };
-            catalog.invite(admin, &new).await.unwrap().secret
+            catalog.accounts().invite(admin, &new).await.unwrap().secret
         };
         let secret = invite("viewer@example.com").await;
-        catalog.accept_invitation(&secret, PASSWORD).await.unwrap();
+        catalog
+            .accounts()
+            .accept_invitation(&secret, PASSWORD)
+            .await
+            .unwrap();
         emails.push(("viewer", "viewer@example.com".to_owned()));
         let reader = NewToken {
             name: "reader".to_owned(),
             read_only: true,
         };
         let reader = catalog
-            .create_token(admin, "payments", &reader)
+            .accounts()
+            .create_token(admin, "payments", &reader, None)
             .await
             .unwrap();
         let mut tokens = HashMap::from([
@@ -126,7 +131,7 @@ impl Scene {
             ("$INVITATION", invite("invited@example.com").await),
             (
                 "$CALENDAR",
-                catalog.reset_calendar(admin, "payments").await.unwrap(),
+                catalog.calendar().reset(admin, "payments").await.unwrap(),
             ),
         ];
 
@@ -162,6 +167,7 @@ impl Scene {
         let checks = scene
             .company
             .catalog
+            .health()
             .check_results(admin, "orders")
             .await
             .unwrap();

@@ -4,20 +4,26 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use catalog::publishing::Publish;
-use catalog::search::Search;
 use catalog::{Actor, Catalog, Clock, Paging};
-use contract::export::{Target, export};
+use formats::export::{Target, export};
+use search::Search;
 use testing::Engine;
 
 /// Returns the id of each file's contract. Where an id is taken, the file's name stands in.
 async fn publish_corpus(catalog: &Catalog, folders: [&Path; 2]) -> HashMap<String, String> {
     let admin = Actor::operator();
     let member = catalog
+        .accounts()
         .person(&admin, "data-platform@shop.example")
         .await
         .unwrap()
         .signed_in();
-    let member = catalog.actor_for_session(member).await.unwrap().unwrap();
+    let member = catalog
+        .accounts()
+        .actor_for_session(member)
+        .await
+        .unwrap()
+        .unwrap();
     let entries = folders
         .into_iter()
         .flat_map(|folder| std::fs::read_dir(folder).unwrap());
@@ -28,12 +34,13 @@ async fn publish_corpus(catalog: &Catalog, folders: [&Path; 2]) -> HashMap<Strin
         let name = file.file_name().unwrap().to_str().unwrap().to_owned();
         let mut source = std::fs::read(&file).unwrap();
         let mut model = contract::read(&source).unwrap().contract;
-        if catalog.contract(&admin, &model.id).await.is_ok() {
+        if catalog.contracts().get(&admin, &model.id).await.is_ok() {
             model.name = Some(model.title().to_owned());
             model.id.clone_from(&name);
             source = export(&model, Target::Odcs).unwrap().text.into_bytes();
         }
         catalog
+            .publishing()
             .publish(&member, &Publish::new(source))
             .await
             .unwrap();
@@ -58,9 +65,10 @@ async fn places(catalog: &Catalog, ids: &HashMap<String, String>, file: &str) ->
         };
         let right = ids.get(right).map_or(right, String::as_str);
         let admin = Actor::operator();
-        catalog.contract(&admin, right).await.unwrap();
+        catalog.contracts().get(&admin, right).await.unwrap();
         let found = catalog
-            .search(&admin, &Search::new(query), &Paging::first(10))
+            .search()
+            .find(&admin, &Search::new(query), &Paging::first(10))
             .await
             .unwrap();
         let found: Vec<&str> = found

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use api::BlockerReason;
 use catalog::Paging;
 use catalog::audit::EventFilter;
 use catalog::contracts::Version;
-use catalog::proposals::BlockerReason;
 use testing::TestDatabase;
 
 use super::dice::Dice;
@@ -58,6 +58,7 @@ impl Game {
         let versions = self
             .shop
             .catalog
+            .contracts()
             .versions(&admin(), "orders", &Paging::first(8))
             .await;
         versions.unwrap().items
@@ -153,6 +154,7 @@ impl Game {
         let events = self
             .shop
             .catalog
+            .audit()
             .events(&admin(), &filter, &everything())
             .await
             .unwrap()

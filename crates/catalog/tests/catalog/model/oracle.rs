@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use catalog::proposals::Answer;
+use api::Answer;
 
 use super::terms::{Breaks, Terms};
 

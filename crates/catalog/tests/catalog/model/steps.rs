@@ -1,8 +1,8 @@
 //! What can happen in a game. Each step acts on the catalog and holds the result to the oracle.
 
+use api::{Answer, BlockerReason, ProposalState, PublishStatus};
 use catalog::Error;
-use catalog::proposals::{Answer, BlockerReason, Details, ProposalState};
-use catalog::publishing::PublishStatus;
+use catalog::proposals::Details;
 use testing::HOUR;
 
 use super::game::Game;
@@ -163,6 +163,7 @@ impl Game {
         let outcome = self
             .shop
             .catalog
+            .publishing()
             .revise(self.shop.owner(), number, &request)
             .await;
         if terms == self.oracle.current {
@@ -188,6 +189,7 @@ impl Game {
         let ended = self
             .shop
             .catalog
+            .subscribing()
             .unsubscribe(self.shop.team(team), REPORT)
             .await;
         assert_eq!(ended.is_ok(), self.oracle.reads.remove(team).is_some());
@@ -208,6 +210,7 @@ impl Game {
         let outcome = self
             .shop
             .catalog
+            .proposals()
             .answer(self.shop.team(team), number, &saying(answer))
             .await;
         if !self.oracle.open[&number].questions.contains_key(team) {
@@ -223,6 +226,7 @@ impl Game {
         let outcome = self
             .shop
             .catalog
+            .proposals()
             .waive(&admin(), number, team, "Agreed by phone")
             .await;
         let proposal = self.oracle.open.get_mut(&number).unwrap();
@@ -257,7 +261,7 @@ impl Game {
                     );
                 }
                 for blocker in blockers {
-                    self.saw(format!("blocked by {}", blocker.reason.as_str()));
+                    self.saw(format!("blocked by {}", blocker.reason));
                 }
             }
             Err(other) => panic!("{other}"),
@@ -269,6 +273,7 @@ impl Game {
         self.log.push(format!("emergency {number}"));
         self.shop
             .catalog
+            .releases()
             .release_in_emergency(&admin(), number, "A leak")
             .await
             .unwrap();
@@ -279,6 +284,7 @@ impl Game {
         self.log.push(format!("withdraw {number}"));
         self.shop
             .catalog
+            .proposals()
             .withdraw(self.shop.owner(), number)
             .await
             .unwrap();

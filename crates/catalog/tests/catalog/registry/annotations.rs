@@ -1,10 +1,9 @@
 //! `metadata` and `ruleSet`.
 
-use catalog::proposals::Answer;
-use catalog::publishing::{FoundSchema, SchemaOrigin};
+use api::{Answer, FoundSchema, SchemaOrigin};
 use catalog::registry::{ConfigChange, Mode, Shown};
-use contract::registry::Schema;
-use contract::registry::binding::Shape;
+use formats::registry::Schema;
+use formats::registry::binding::Shape;
 use serde_json::Value;
 
 use super::*;
@@ -40,7 +39,11 @@ fn with(schema: NewSchema, annotations: Value) -> NewSchema {
 
 impl Shop {
     async fn served(&self, id: i64) -> Value {
-        let answer = self.catalog.schema_json(self.owner(), id, false).await;
+        let answer = self
+            .catalog
+            .registry()
+            .schema_json(self.owner(), id, false)
+            .await;
         serde_json::from_slice(&answer.unwrap()).unwrap()
     }
 }
@@ -99,9 +102,10 @@ async fn rules_are_part_of_a_version_and_pass_to_the_next(database: TestDatabase
         Code::InvalidRuleSet,
         "`domainRules[0]`",
     );
-    let nowhere = shop
-        .catalog
-        .register_schema(shop.owner(), "new".into(), &only_rules);
+    let nowhere =
+        shop.catalog
+            .registration()
+            .register_schema(shop.owner(), "new".into(), &only_rules);
     assert_code(
         nowhere.await,
         Code::InvalidSchema,
@@ -132,9 +136,12 @@ async fn the_registry_numbers_a_version_in_its_metadata(database: TestDatabase) 
         .unwrap();
     let newest = async |major| {
         let properties = [("major", major)];
-        let found =
-            shop.catalog
-                .latest_with_metadata(shop.owner(), SUBJECT, &properties, Shown::Live);
+        let found = shop.catalog.registry().latest_with_metadata(
+            shop.owner(),
+            SUBJECT,
+            &properties,
+            Shown::Live,
+        );
         found.await.map(|found| found.version)
     };
     assert_eq!(
@@ -153,6 +160,7 @@ async fn presets_go_into_each_new_version(database: TestDatabase) {
     shop.register(&avro(&FIELDS)).await.unwrap();
     let everywhere = change(json!({"overrideRuleSet": rules("hide")}));
     shop.catalog
+        .registry()
         .configure_registry(&admin(), Some(everywhere))
         .await
         .unwrap();
@@ -172,6 +180,7 @@ async fn presets_go_into_each_new_version(database: TestDatabase) {
         },
     ] {
         shop.catalog
+            .registry()
             .configure_subject(shop.owner(), "scans".into(), change)
             .await
             .unwrap();
@@ -184,15 +193,19 @@ async fn presets_go_into_each_new_version(database: TestDatabase) {
     let faulty = change(json!({"defaultRuleSet": rules("1st")}));
     let refused = shop
         .catalog
+        .registry()
         .configure_subject(shop.owner(), "scans".into(), faulty);
     assert_code(refused.await, Code::InvalidRuleSet, "`1st`");
 }
 
 async fn only_an_admins_import_adds_rules_to_an_id(database: TestDatabase) {
     let shop = Shop::empty(database).await;
-    let import =
-        shop.catalog
-            .set_subject_mode(shop.owner(), SUBJECT.into(), Some(Mode::Import), true);
+    let import = shop.catalog.registry().set_subject_mode(
+        shop.owner(),
+        SUBJECT.into(),
+        Some(Mode::Import),
+        true,
+    );
     import.await.unwrap();
     let bare = NewSchema {
         id: Some(7),
@@ -209,6 +222,7 @@ async fn only_an_admins_import_adds_rules_to_an_id(database: TestDatabase) {
     );
     let as_admin = async |schema| {
         shop.catalog
+            .registration()
             .register_schema(&admin(), SUBJECT.into(), &schema)
             .await
     };
@@ -257,6 +271,7 @@ async fn a_rule_that_reaches_readers_waits_for_them(database: TestDatabase) {
     let encrypted = ruled(rules("hide"));
     let verdict = shop
         .catalog
+        .registration()
         .test_schema(shop.owner(), SUBJECT, None, &encrypted);
     assert_says(&verdict.await.unwrap()[0], "adds the rule `hide`");
     for _ in 0..2 {
@@ -271,9 +286,12 @@ async fn a_rule_that_reaches_readers_waits_for_them(database: TestDatabase) {
     other_key["domainRules"][0]["params"] = json!({"encrypt.kek.name": "other"});
     held(shop.register(&ruled(other_key)).await);
     held(shop.register(&ruled(json!({}))).await);
-    let back =
-        shop.catalog
-            .delete_subject_version(shop.owner(), SUBJECT.into(), Which::Latest, false);
+    let back = shop.catalog.registration().delete_subject_version(
+        shop.owner(),
+        SUBJECT.into(),
+        Which::Latest,
+        false,
+    );
     assert_code(back.await, Code::Incompatible, "the rule `hide`");
     // The next schema inherits the rule, which is no change.
     shop.register(&avro(&["id", "total", "note", "zone"]))
@@ -342,7 +360,10 @@ async fn the_gate_lets_a_schema_inherit_the_rules(database: TestDatabase) {
             incomplete: Vec::new(),
             schema: None,
         };
-        let compared = shop.catalog.gate_against(shop.owner(), "orders", &found);
+        let compared = shop
+            .catalog
+            .publishing()
+            .gate_against(shop.owner(), "orders", &found);
         let findings = compared.await.unwrap().findings;
         let teams = findings.iter().flat_map(|finding| &finding.affected);
         assert_eq!(Vec::from_iter(teams), asked);
@@ -388,12 +409,15 @@ async fn neither_a_preset_nor_an_import_brings_a_rule_unasked(database: TestData
     };
     let (catalog, owner) = (&shop.catalog, shop.owner());
     catalog
+        .registry()
         .configure_subject(owner, SUBJECT.into(), change)
         .await
         .unwrap();
     assert_eq!(held(shop.register(&avro(&FIELDS)).await), 1);
 
-    let mode = catalog.set_subject_mode(owner, SUBJECT.into(), Some(Mode::Import), true);
+    let mode = catalog
+        .registry()
+        .set_subject_mode(owner, SUBJECT.into(), Some(Mode::Import), true);
     mode.await.unwrap();
     let imported = NewSchema {
         id: Some(1),
@@ -402,6 +426,7 @@ async fn neither_a_preset_nor_an_import_brings_a_rule_unasked(database: TestData
     };
     let import = async || {
         catalog
+            .registration()
             .register_schema(&admin(), SUBJECT.into(), &imported)
             .await
     };
@@ -435,14 +460,19 @@ async fn other_teams_get_working_rules_without_credentials(database: TestDatabas
     };
     let catalog = &shop.catalog;
     catalog
+        .registry()
         .configure_registry(&admin(), Some(change.clone()))
         .await
         .unwrap();
-    let inherited = catalog.subject_config(shop.owner(), SUBJECT, true).await;
+    let inherited = catalog
+        .registry()
+        .subject_config(shop.owner(), SUBJECT, true)
+        .await;
     assert_eq!(json!(inherited.unwrap().presets), presets(&clean));
-    let defaults = catalog.registry_defaults(shop.owner()).await;
+    let defaults = catalog.registry().defaults(shop.owner()).await;
     assert_eq!(json!(defaults.unwrap().presets), presets(&clean));
     catalog
+        .registry()
         .configure_subject(shop.owner(), SUBJECT.into(), change)
         .await
         .unwrap();
@@ -453,15 +483,24 @@ async fn other_teams_get_working_rules_without_credentials(database: TestDatabas
         ("payments", &whole),
     ] {
         let actor = shop.team(team);
-        let served = catalog.schema_json(actor, id, false).await.unwrap();
+        let served = catalog
+            .registry()
+            .schema_json(actor, id, false)
+            .await
+            .unwrap();
         let served: Value = serde_json::from_slice(&served).unwrap();
         for part in ["metadata", "ruleSet"] {
             assert_eq!(served[part], expected[part], "{team}");
         }
-        let config = catalog.subject_config(actor, SUBJECT, false).await;
+        let config = catalog
+            .registry()
+            .subject_config(actor, SUBJECT, false)
+            .await;
         assert_eq!(json!(config.unwrap().presets), presets(expected));
         let given = with(avro(&FIELDS), expected.clone());
-        let found = catalog.look_up_schema(actor, SUBJECT, &given, Shown::Live);
+        let found = catalog
+            .registry()
+            .look_up_schema(actor, SUBJECT, &given, Shown::Live);
         assert_eq!(found.await.unwrap().schema.id, id);
     }
 }
@@ -483,17 +522,23 @@ async fn other_teams_get_a_protobuf_file_without_its_secrets(database: TestDatab
     ] {
         let (catalog, actor) = (&shop.catalog, shop.team(team));
         for serialized in [false, true] {
-            let served = catalog.schema_json(actor, id, serialized).await.unwrap();
+            let served = catalog
+                .registry()
+                .schema_json(actor, id, serialized)
+                .await
+                .unwrap();
             let served: Value = serde_json::from_slice(&served).unwrap();
             let given = NewSchema::new(SchemaType::Protobuf, served["schema"].as_str().unwrap());
-            let read = contract::registry::Schema::parse(given.kind, &given.text, &[]).unwrap();
+            let read = formats::registry::Schema::parse(given.kind, &given.text, &[]).unwrap();
             let has = |part| read.text().contains(part);
             assert_eq!(
                 (has("hunter2"), has("ann@"), has("\"PII\"")),
                 (secret, example, true),
                 "{team}"
             );
-            let found = catalog.look_up_schema(actor, SUBJECT, &given, Shown::Live);
+            let found = catalog
+                .registry()
+                .look_up_schema(actor, SUBJECT, &given, Shown::Live);
             assert_eq!(found.await.unwrap().schema.id, id);
         }
     }

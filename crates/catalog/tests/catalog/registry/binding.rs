@@ -1,8 +1,8 @@
 //! A registration is a publish of the bound contract.
 
-use catalog::notifications::NoticeKind;
+use api::Answer;
+use catalog::outbox::NoticeKind;
 use catalog::personal_data::Decision;
-use catalog::proposals::Answer;
 
 use super::*;
 
@@ -47,7 +47,12 @@ async fn dropping_a_subscribed_field_waits_for_the_ack_and_the_release(database:
     assert_eq!(held(shop.register(&schema).await), 1);
     assert_eq!(crate::raw::dump(&shop.database).await, stored);
     assert_eq!(shop.asked(1).await, ["finance"]);
-    let (old, new) = shop.catalog.proposal_texts(shop.owner(), 1).await.unwrap();
+    let (old, new) = shop
+        .catalog
+        .proposals()
+        .texts(shop.owner(), 1)
+        .await
+        .unwrap();
     let mentions = |text: Vec<u8>| String::from_utf8(text).unwrap().matches("total").count();
     assert_eq!((mentions(old), mentions(new)), (2, 1));
     shop.answer("finance", 1, Answer::Ack).await;
@@ -151,6 +156,7 @@ async fn clients_that_retry_at_once_open_one_proposal(database: TestDatabase) {
         let (catalog, owner) = (replicas[index % 2].clone(), shop.owner().clone());
         tokio::spawn(async move {
             catalog
+                .registration()
                 .register_schema(&owner, SUBJECT.into(), &avro(&["id", "note"]))
                 .await
         })
@@ -166,7 +172,12 @@ async fn clients_that_retry_at_once_open_one_proposal(database: TestDatabase) {
 
 async fn a_registration_during_an_edit_is_no_conflict(database: TestDatabase) {
     let shop = Shop::with_subject(database).await;
-    let basis = shop.catalog.basis(shop.owner(), "orders").await.unwrap();
+    let basis = shop
+        .catalog
+        .publishing()
+        .basis(shop.owner(), "orders")
+        .await
+        .unwrap();
     shop.register(&avro(&["id", "total", "note", "zone"]))
         .await
         .unwrap();
@@ -174,7 +185,10 @@ async fn a_registration_during_an_edit_is_no_conflict(database: TestDatabase) {
         let text = format!("# {comment}\n{}", String::from_utf8_lossy(&basis.source));
         let request = catalog::publishing::Publish::new(text);
         let (catalog, seen) = (&shop.catalog, Some(&basis.seen));
-        catalog.publish_over(shop.owner(), &request, seen).await
+        catalog
+            .publishing()
+            .publish_over(shop.owner(), &request, seen)
+            .await
     };
     edit("Mine").await.unwrap();
     assert_eq!(shop.field_names().await, ["id", "total", "note", "zone"]);

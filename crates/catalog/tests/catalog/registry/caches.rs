@@ -20,9 +20,10 @@ async fn a_known_token_and_schema_need_no_database(database: TestDatabase) {
     let fetch = async || {
         let actor = shop
             .catalog
+            .accounts()
             .actor_for_token(shop.token("finance"), None)
             .await?;
-        shop.catalog.schema_json(&actor, 1, false).await
+        shop.catalog.registry().schema_json(&actor, 1, false).await
     };
     let first = fetch().await.unwrap();
     shop.catalog.close().await;
@@ -35,30 +36,43 @@ async fn a_revocation_counts_at_once_here_and_within_a_second_elsewhere(database
     let shop = Shop::empty(database).await;
     let (here, other) = (&shop.catalog, shop.database.open(1, &shop.clock).await);
     let token = shop.token("platform");
-    other.actor_for_token(token, None).await.unwrap();
+    other.accounts().actor_for_token(token, None).await.unwrap();
     let demoted = TeamChange {
         platform: Some(false),
         ..TeamChange::default()
     };
-    here.change_team(&admin(), "platform", &demoted)
+    here.accounts()
+        .change_team(&admin(), "platform", &demoted)
         .await
         .unwrap();
-    assert!(!here.actor_for_token(token, None).await.unwrap().teams[0].platform);
+    assert!(
+        !here
+            .accounts()
+            .actor_for_token(token, None)
+            .await
+            .unwrap()
+            .teams[0]
+            .platform
+    );
     let id = here
+        .accounts()
         .tokens(&admin(), "platform", &everything())
         .await
         .unwrap()
         .items[0]
         .id;
-    here.revoke_token(&admin(), "platform", id).await.unwrap();
+    here.accounts()
+        .revoke_token(&admin(), "platform", id)
+        .await
+        .unwrap();
     assert_refused(
-        here.actor_for_token(token, None).await,
+        here.accounts().actor_for_token(token, None).await,
         "unauthenticated",
         "revoked",
     );
     shop.clock.advance(SECOND);
     assert_refused(
-        other.actor_for_token(token, None).await,
+        other.accounts().actor_for_token(token, None).await,
         "unauthenticated",
         "revoked",
     );
@@ -74,27 +88,32 @@ async fn a_permanent_delete_counts_at_once_here_and_within_a_second_elsewhere(
         shop.owner(),
     );
     assert_code(
-        other.schema_json(owner, 1, false).await,
+        other.registry().schema_json(owner, 1, false).await,
         Code::SchemaNotFound,
         "1",
     );
     shop.register(&avro(&FIELDS)).await.unwrap();
     for replica in [here, &other] {
-        replica.schema_json(owner, 1, false).await.unwrap();
+        replica
+            .registry()
+            .schema_json(owner, 1, false)
+            .await
+            .unwrap();
     }
     for permanent in [false, true] {
-        here.delete_subject(owner, SUBJECT.into(), permanent)
+        here.registration()
+            .delete_subject(owner, SUBJECT.into(), permanent)
             .await
             .unwrap();
     }
     assert_code(
-        here.schema_json(owner, 1, false).await,
+        here.registry().schema_json(owner, 1, false).await,
         Code::SchemaNotFound,
         "1",
     );
     shop.clock.advance(SECOND);
     assert_code(
-        other.schema_json(owner, 1, false).await,
+        other.registry().schema_json(owner, 1, false).await,
         Code::SchemaNotFound,
         "1",
     );

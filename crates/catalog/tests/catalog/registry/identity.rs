@@ -80,9 +80,10 @@ async fn two_spellings_with_ids_of_their_own_keep_them(database: TestDatabase) {
         r#"{"items":"int","type":"array"}"#,
     ];
     let mode = async |shop: &Shop, mode| {
-        let set = shop
-            .catalog
-            .set_subject_mode(shop.owner(), SUBJECT.into(), mode, true);
+        let set =
+            shop.catalog
+                .registry()
+                .set_subject_mode(shop.owner(), SUBJECT.into(), mode, true);
         set.await.unwrap();
     };
     mode(&shop, Some(Mode::Import)).await;
@@ -104,7 +105,12 @@ async fn two_spellings_with_ids_of_their_own_keep_them(database: TestDatabase) {
             id
         );
         assert_eq!(
-            shop.catalog.schema(shop.owner(), id).await.unwrap().source,
+            shop.catalog
+                .registry()
+                .schema(shop.owner(), id)
+                .await
+                .unwrap()
+                .source,
             spelling
         );
     }

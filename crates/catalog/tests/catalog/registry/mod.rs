@@ -65,27 +65,31 @@ impl Shop {
 
     async fn register(&self, schema: &NewSchema) -> Result<i64> {
         self.catalog
+            .registration()
             .register_schema(self.owner(), SUBJECT.into(), schema)
             .await
     }
 
     async fn set_level(&self, level: Compatibility) {
-        let set = self
-            .catalog
-            .configure_subject(self.owner(), SUBJECT.into(), level.into());
+        let set =
+            self.catalog
+                .registry()
+                .configure_subject(self.owner(), SUBJECT.into(), level.into());
         set.await.unwrap();
     }
 
     async fn registered(&self) -> Vec<i64> {
-        let numbers = self
-            .catalog
-            .version_numbers(self.owner(), SUBJECT, Listing::default());
+        let numbers =
+            self.catalog
+                .registry()
+                .version_numbers(self.owner(), SUBJECT, Listing::default());
         numbers.await.unwrap()
     }
 
     async fn model(&self) -> std::sync::Arc<contract::Contract> {
         let current = VersionRef::default();
         self.catalog
+            .contracts()
             .version(self.owner(), "orders", &current)
             .await
             .unwrap()
@@ -136,15 +140,17 @@ impl Shop {
         let shown = catalog::registry::Shown::Live;
         let found = self
             .catalog
+            .registry()
             .look_up_schema(self.owner(), subject, schema, shown)
             .await?;
         Ok((found.version, found.schema.id))
     }
 
     async fn register_as(&self, subject: &str, schema: &NewSchema) -> i64 {
-        let registered = self
-            .catalog
-            .register_schema(self.owner(), subject.into(), schema);
+        let registered =
+            self.catalog
+                .registration()
+                .register_schema(self.owner(), subject.into(), schema);
         registered.await.unwrap()
     }
 }

@@ -9,7 +9,6 @@ testing::on_both_databases!(
     a_subject_is_bound_once_and_only_by_its_owner,
     a_subject_of_no_team_goes_to_the_first_that_writes_it,
     the_lists_show_what_is_on_none_and_what_has_no_contract,
-    contracts_from_before_the_registry_are_bound_at_the_upgrade,
     a_draft_avoids_an_id_that_is_taken_in_another_case,
 );
 
@@ -23,6 +22,7 @@ async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
         "bound to the contract `orders`",
     );
     catalog
+        .registration()
         .register_schema(finance, "ledger".into(), &avro(&["id"]))
         .await
         .unwrap();
@@ -34,10 +34,11 @@ async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
     );
 
     catalog
-        .offer_ownership(shop.owner(), "orders", "finance")
+        .ownership()
+        .offer(shop.owner(), "orders", "finance")
         .await
         .unwrap();
-    catalog.accept_ownership(finance, "orders").await.unwrap();
+    catalog.ownership().accept(finance, "orders").await.unwrap();
     let wider = avro(&["id", "total", "note", "zone"]);
     assert_refused(
         shop.register(&wider).await.map_err(Into::into),
@@ -45,6 +46,7 @@ async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
         "belongs to finance",
     );
     catalog
+        .registration()
         .register_schema(finance, SUBJECT.into(), &wider)
         .await
         .unwrap();
@@ -53,23 +55,37 @@ async fn a_subject_is_bound_once_and_only_by_its_owner(database: TestDatabase) {
 async fn a_subject_of_no_team_goes_to_the_first_that_writes_it(database: TestDatabase) {
     let shop = Shop::empty(database).await;
     let catalog = &shop.catalog;
-    let owner = async || catalog.subject(&admin(), SUBJECT).await.unwrap().owner;
+    let owner = async || {
+        catalog
+            .registry()
+            .subject(&admin(), SUBJECT)
+            .await
+            .unwrap()
+            .owner
+    };
     catalog
+        .registration()
         .register_schema(&admin(), SUBJECT.into(), &avro(&["id"]))
         .await
         .unwrap();
     assert_eq!(owner().await, None);
     let deleted = catalog
+        .registration()
         .delete_subject(shop.owner(), SUBJECT.into(), false)
         .await;
     assert_refused(deleted.map_err(Into::into), "forbidden", "no team yet");
     shop.register(&avro(&FIELDS)).await.unwrap();
     assert_eq!(owner().await.as_deref(), Some("payments"));
     catalog
+        .registry()
         .hand_over_subject(&admin(), SUBJECT, "fraud")
         .await
         .unwrap();
-    catalog.delete_team(&admin(), "fraud").await.unwrap();
+    catalog
+        .accounts()
+        .delete_team(&admin(), "fraud")
+        .await
+        .unwrap();
     assert_eq!(owner().await, None);
     assert_eq!(shop.events("schema.registered").await.len(), 2);
 }
@@ -79,6 +95,7 @@ async fn the_lists_show_what_is_on_none_and_what_has_no_contract(database: TestD
     let (catalog, owner) = (&shop.catalog, shop.owner());
     for name in ["clicks", "views"] {
         catalog
+            .registration()
             .register_schema(owner, name.into(), &avro(&["id"]))
             .await
             .unwrap();
@@ -91,7 +108,11 @@ async fn the_lists_show_what_is_on_none_and_what_has_no_contract(database: TestD
         };
         let (mut names, mut paging) = (Vec::new(), Paging::first(1));
         loop {
-            let page = catalog.subjects(owner, &filter, &paging).await.unwrap();
+            let page = catalog
+                .registry()
+                .subjects(owner, &filter, &paging)
+                .await
+                .unwrap();
             names.extend(page.items.into_iter().map(|subject| subject.name));
             paging.cursor = page.next;
             if paging.cursor.is_none() {
@@ -105,16 +126,18 @@ async fn the_lists_show_what_is_on_none_and_what_has_no_contract(database: TestD
     assert_eq!(names(true, false).await, "orders-value");
     shop.clock.advance(DAY);
     catalog
+        .registry()
         .configure_registry(&admin(), Some(Compatibility::None.into()))
         .await
         .unwrap();
     assert_eq!(names(true, false).await, "clicks views");
-    let views = catalog.subject(owner, "views").await.unwrap();
+    let views = catalog.registry().subject(owner, "views").await.unwrap();
     assert_eq!(
         (views.none_since, views.kind),
         (Some(shop.clock.now()), Some(SchemaType::Avro))
     );
     let history = catalog
+        .registry()
         .subject_history(owner, "views", &everything())
         .await
         .unwrap();
@@ -124,27 +147,17 @@ async fn the_lists_show_what_is_on_none_and_what_has_no_contract(database: TestD
     );
 }
 
-async fn contracts_from_before_the_registry_are_bound_at_the_upgrade(database: TestDatabase) {
-    let shop = Shop::starting_with(database, bound("1.0.0", &FIELDS)).await;
-    for statement in [
-        "DELETE FROM registry_subjects",
-        "INSERT INTO settings (name, value) VALUES ('subjects_to_bind', '')",
-    ] {
-        crate::raw::execute(&shop.database, statement)
-            .await
-            .unwrap();
-    }
-    shop.database.open(1, &shop.clock).await;
-    assert_eq!(held(shop.register(&avro(&["id", "note"])).await), 1);
-}
-
 async fn a_draft_avoids_an_id_that_is_taken_in_another_case(database: TestDatabase) {
     let shop = Shop::open(database).await;
     let (catalog, owner) = (&shop.catalog, shop.owner());
     catalog
+        .registration()
         .register_schema(owner, "Orders-value".into(), &avro(&["id"]))
         .await
         .unwrap();
-    let draft = catalog.draft_from_subject(owner, "Orders-value").await;
+    let draft = catalog
+        .registration()
+        .draft_from_subject(owner, "Orders-value")
+        .await;
     assert_eq!(draft.unwrap().id, "Orders-2");
 }

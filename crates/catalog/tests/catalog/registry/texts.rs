@@ -1,7 +1,6 @@
 //! The schema and the author's document never undo each other.
 
-use catalog::proposals::Answer;
-use catalog::publishing::{Outcome, PublishStatus};
+use api::{Answer, Outcome, PublishStatus};
 use contract::LogicalType;
 
 use super::*;
@@ -25,6 +24,7 @@ async fn the_short_form_gets_its_types_and_keeps_its_words_and_rules(database: T
     shop.publish(text).await;
     let schema = avro(&["scan_id", r#"{"name": "grams", "type": "double"}"#, "depot"]);
     shop.catalog
+        .registration()
         .register_schema(shop.owner(), "scans-value".into(), &schema)
         .await
         .unwrap();
@@ -177,12 +177,14 @@ async fn examples_stay_hidden_when_the_schema_drops_their_field(database: TestDa
     let (outsider, current) = (shop.team("finance"), VersionRef::default());
     let source = shop
         .catalog
+        .contracts()
         .source(outsider, "orders", &current)
         .await
         .unwrap();
     assert!(!String::from_utf8(source).unwrap().contains("4711"));
     let (_, model) = shop
         .catalog
+        .contracts()
         .version(outsider, "orders", &current)
         .await
         .unwrap();

@@ -1,7 +1,6 @@
 //! Nothing gets a schema past the subscribers.
 
-use catalog::proposals::Answer;
-use catalog::publishing::PublishStatus;
+use api::{Answer, PublishStatus};
 use catalog::registry::Mode;
 
 use super::*;
@@ -24,11 +23,13 @@ async fn not_by_deleting(database: TestDatabase) {
     let (catalog, owner) = (&shop.catalog, shop.owner());
     let delete = async |which| {
         catalog
+            .registration()
             .delete_subject_version(owner, SUBJECT.into(), which, false)
             .await
     };
     assert_code(
         catalog
+            .registration()
             .delete_subject(&admin(), SUBJECT.into(), false)
             .await,
         Code::Incompatible,
@@ -66,6 +67,7 @@ async fn not_by_unbinding_or_rebinding(database: TestDatabase) {
     assert_eq!(held(shop.register(&breaking()).await), 2);
 
     catalog
+        .registration()
         .register_schema(owner, "other".into(), &avro(&FIELDS))
         .await
         .unwrap();
@@ -76,6 +78,7 @@ async fn not_by_unbinding_or_rebinding(database: TestDatabase) {
     }
     // The teams have signed for the schema that the subject had then.
     catalog
+        .registration()
         .register_schema(owner, "other".into(), &breaking())
         .await
         .unwrap();
@@ -85,9 +88,12 @@ async fn not_by_unbinding_or_rebinding(database: TestDatabase) {
 
 async fn not_by_importing(database: TestDatabase) {
     let shop = Shop::with_subject(database).await;
-    let set = shop
-        .catalog
-        .set_subject_mode(shop.owner(), SUBJECT.into(), Some(Mode::Import), true);
+    let set = shop.catalog.registry().set_subject_mode(
+        shop.owner(),
+        SUBJECT.into(),
+        Some(Mode::Import),
+        true,
+    );
     set.await.unwrap();
     let imported = |schema, id, version| NewSchema {
         id: Some(id),
@@ -105,11 +111,12 @@ async fn not_by_importing(database: TestDatabase) {
     );
     let as_admin = shop
         .catalog
+        .registration()
         .register_schema(&admin(), SUBJECT.into(), &imported(breaking(), 60, 6))
         .await;
     assert_eq!(held(as_admin), 1);
     assert_code(
-        shop.catalog.schema(shop.owner(), 60).await,
+        shop.catalog.registry().schema(shop.owner(), 60).await,
         Code::SchemaNotFound,
         "60",
     );
@@ -149,12 +156,14 @@ async fn none_expires_and_never_switches_the_workflow_off(database: TestDatabase
     let shop = Shop::with_subject(database).await;
     let subject = async || {
         shop.catalog
+            .registry()
             .bound_subjects(&admin(), "orders")
             .await
             .unwrap()
             .remove(0)
     };
     shop.catalog
+        .registry()
         .configure_registry(&admin(), Some(Compatibility::None.into()))
         .await
         .unwrap();

@@ -1,7 +1,6 @@
 //! A bound contract sees all of its subject's schema.
 
-use catalog::proposals::Answer;
-use catalog::publishing::PublishStatus;
+use api::{Answer, PublishStatus};
 
 use super::*;
 
@@ -98,6 +97,7 @@ impl Shop {
         self.publish(with_id(text, id)).await;
         let level = Compatibility::None.into();
         self.catalog
+            .registry()
             .configure_subject(self.owner(), id.into(), level)
             .await
             .unwrap();
@@ -110,6 +110,7 @@ impl Shop {
                 team: None,
             };
             self.catalog
+                .subscribing()
                 .subscribe(self.team(team), key, &reads)
                 .await
                 .unwrap();
@@ -119,6 +120,7 @@ impl Shop {
     async fn assert_held(&self, id: &str, schema: &NewSchema, words: &str) {
         let outcome = self
             .catalog
+            .registration()
             .register_schema(self.owner(), id.into(), schema)
             .await;
         assert_says(&outcome.as_ref().unwrap_err().to_string(), words);
@@ -208,15 +210,17 @@ async fn a_further_record_needs_no_evidence_of_its_own(database: TestDatabase) {
         json!({"object": "orders", "checked_at": shop.catalog.now(), "rows": 5, "checks": [{"name": "keys", "passed": true}]}),
     );
     shop.catalog
+        .health()
         .report_run(shop.owner(), "orders", &run.unwrap())
         .await
         .unwrap();
     let health = shop
         .catalog
-        .health_badge(shop.owner(), "orders")
+        .health()
+        .badge(shop.owner(), "orders")
         .await
         .unwrap();
-    assert_eq!(health, Some(catalog::health::HealthState::Healthy));
+    assert_eq!(health, Some(api::HealthState::Healthy));
     assert_eq!(shop.model().await.objects[1].name, "Refund");
 }
 
@@ -232,9 +236,12 @@ async fn aliases_that_swap_names_move_the_subscriptions_once(database: TestDatab
     }
     shop.register(&swapped).await.unwrap();
     let latest = catalog::registry::Which::Latest;
-    let deleted = shop
-        .catalog
-        .delete_subject_version(shop.owner(), SUBJECT.into(), latest, false);
+    let deleted = shop.catalog.registration().delete_subject_version(
+        shop.owner(),
+        SUBJECT.into(),
+        latest,
+        false,
+    );
     assert_code(
         deleted.await,
         Code::Incompatible,

@@ -1,0 +1,58 @@
+//! What goes over the HTTP API between the server and the command line.
+//!
+//! Both use these very types, so a changed key is a compile error. The doc comments become the
+//! OpenAPI document. A type that only the server uses stands beside its route or its feature.
+//!
+//! An answer is read in spite of keys and [words](Word) that a newer server has added. A key that is
+//! always sent is required, so that the answer of some other program is never taken for a yes.
+
+#[macro_use]
+mod words;
+
+mod accounts;
+mod answers;
+mod blockers;
+#[cfg(feature = "openapi")]
+mod change_schema;
+mod contracts;
+mod files;
+mod gate;
+mod health;
+mod holds;
+mod paging;
+mod problem;
+mod proposals;
+mod publishing;
+mod results;
+#[cfg(feature = "store")]
+mod rows;
+mod runs;
+mod subscriptions;
+
+pub use accounts::{Bearer, Membership};
+pub use answers::{Answer, Consumer, NewAnswer, Reader};
+pub use blockers::{Blocker, BlockerReason};
+#[cfg(feature = "openapi")]
+pub use change_schema::ChangeSchema;
+pub use contracts::{ContractFacts, ContractSummary};
+pub use files::{Checkout, ContractFile, FileReport, PublishedFile};
+pub use gate::{
+    ComparisonResult, Finding, FoundSchema, GateResult, LinkedFinding, Outcome, SchemaOrigin,
+    Verdict,
+};
+pub use health::{Health, HealthState};
+pub use holds::{Hold, ReviewState};
+pub use paging::{Page, PageQuery};
+pub use problem::ProblemDocument;
+pub use proposals::{
+    Branch, Guess, LinkedProposal, ListedProposal, NewProposal, Proposal, ProposalState,
+    ProposalSummary, ProposalView, ProposeResult, Proposed, Withdrawn,
+};
+pub use publishing::{
+    Batch, BatchOutcome, BatchResult, OwnerQuery, PublishQuery, PublishResult, PublishStatus,
+    Published, PublishedProduct, Warning,
+};
+pub use results::{Receipt, RecordedRun, ResultOptions, UnmatchedResult};
+pub use runs::{CheckOutcome, NewRun, Percent, Run};
+pub use subscriptions::{Choice, FieldsUsed, Subscribe, SubscriberQuery, Subscription};
+pub use words::Word;

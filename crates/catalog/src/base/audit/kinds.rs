@@ -1,0 +1,124 @@
+//! What an event can say was done. The log keeps these names, so none is ever changed.
+
+macro_rules! kinds {
+    ($($kind:ident $name:literal)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum EventKind {
+            $($kind,)*
+        }
+
+        impl EventKind {
+            pub(crate) const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+impl EventKind {
+    /// For `kind IN (…)`.
+    pub(crate) fn sql_list(kinds: &[Self]) -> String {
+        let quoted = kinds.iter().map(|kind| format!("'{}'", kind.as_str()));
+        Vec::from_iter(quoted).join(", ")
+    }
+}
+
+kinds! {
+    AccessChanged "access.changed"
+    AccessDecided "access.decided"
+    CalendarRemoved "calendar.removed"
+    CalendarReset "calendar.reset"
+    ChannelAdded "channel.added"
+    ChannelRemoved "channel.removed"
+    ChannelTested "channel.tested"
+    CheckRetired "check.retired"
+    ContractPublished "contract.published"
+    ContractPurged "contract.purged"
+    ContractUndone "contract.undone"
+    HealthChanged "health.changed"
+    HealthSettingsChanged "health.settings_changed"
+    IncidentCauseEnded "incident.cause_ended"
+    IncidentCauseReturned "incident.cause_returned"
+    IncidentCommented "incident.commented"
+    IncidentMerged "incident.merged"
+    IncidentOpened "incident.opened"
+    IncidentRecorded "incident.recorded"
+    IncidentResolved "incident.resolved"
+    IncidentRevised "incident.revised"
+    IncidentWidened "incident.widened"
+    LineageDropped "lineage.dropped"
+    LineageObserved "lineage.observed"
+    OwnershipAccepted "ownership.accepted"
+    OwnershipKept "ownership.kept"
+    OwnershipOffered "ownership.offered"
+    PersonChanged "person.changed"
+    PersonCreated "person.created"
+    PersonDeactivated "person.deactivated"
+    PersonDemoted "person.demoted"
+    PersonInvitationRevoked "person.invitation_revoked"
+    PersonInvited "person.invited"
+    PersonLinked "person.linked"
+    PersonPasswordSet "person.password_set"
+    PersonPromoted "person.promoted"
+    PersonReactivated "person.reactivated"
+    PersonShutOut "person.deny_access"
+    PersonSignedIn "person.signed_in"
+    PersonUnlinked "person.unlinked"
+    PiiChanged "pii.changed"
+    PiiDecided "pii.decided"
+    PiiReminded "pii.reminded"
+    PiiTermsChanged "pii.terms_changed"
+    PoliciesChanged "policies.changed"
+    ProductHandedOver "product.handed_over"
+    ProductPublished "product.published"
+    ProductRemoved "product.removed"
+    ProposalAnswered "proposal.answered"
+    ProposalAsked "proposal.asked"
+    ProposalCommented "proposal.commented"
+    ProposalExpired "proposal.expired"
+    ProposalNoticeEnded "proposal.notice_ended"
+    ProposalObjectionLapsed "proposal.objection_lapsed"
+    ProposalOpened "proposal.opened"
+    ProposalReleaseMissed "proposal.release_missed"
+    ProposalReleased "proposal.released"
+    ProposalReleasedInEmergency "proposal.released_in_emergency"
+    ProposalReminded "proposal.reminded"
+    ProposalRevised "proposal.revised"
+    ProposalWaived "proposal.waived"
+    ProposalWithdrawn "proposal.withdrawn"
+    RegistryConfigured "registry.configured"
+    RequestClosed "request.closed"
+    RequestCommented "request.commented"
+    RequestHandedOver "request.handed_over"
+    RequestOpened "request.opened"
+    RequestReopened "request.reopened"
+    ResultsRetired "results.retired"
+    RunReported "run.reported"
+    SchemaDeleted "schema.deleted"
+    SchemaRegistered "schema.registered"
+    SecretsKept "secrets.kept"
+    SecretsRedacted "secrets.redacted"
+    SubjectBound "subject.bound"
+    SubjectConfigured "subject.configured"
+    SubjectDeleted "subject.deleted"
+    SubjectHandedOver "subject.handed_over"
+    SubjectNoneEnded "subject.none_ended"
+    SubjectUnbound "subject.unbound"
+    SubscriptionChanged "subscription.changed"
+    SubscriptionConfirmed "subscription.confirmed"
+    SubscriptionEnded "subscription.ended"
+    SubscriptionStarted "subscription.started"
+    TeamChanged "team.changed"
+    TeamCreated "team.created"
+    TeamDeleted "team.deleted"
+    TeamJoined "team.joined"
+    TeamLeft "team.left"
+    TermChanged "term.changed"
+    TermDefined "term.defined"
+    TermDeleted "term.deleted"
+    TokenCreated "token.created"
+    TokenRevoked "token.revoked"
+    VersionRetired "version.retired"
+}

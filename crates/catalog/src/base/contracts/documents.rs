@@ -1,0 +1,258 @@
+//! Authors' texts and the models read from them.
+//!
+//! Only the text is stored, so a better reader improves old versions too. In return, a reader
+//! must go on accepting whatever it once accepted.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use contract::{Contract, Problem};
+use formats::registry::binding;
+use store::Json;
+
+use super::{Overlay, Schemas};
+use crate::base::db::{Store, Tx};
+use crate::base::error::{Error, Result};
+use crate::base::{input, secrets};
+
+/// Counted in bytes of text, and just enough for the longest. A model takes eight times as much.
+const CACHED_BYTES: u64 = 9 << 20;
+/// Reading less takes about as long as handing it to another thread.
+const QUICKLY_READ_BYTES: usize = 16 << 10;
+const LONGEST_ID: usize = 255;
+const LONGEST_VERSION: usize = 100;
+
+#[derive(Clone)]
+struct TextSize;
+
+impl quick_cache::Weighter<String, (Arc<Contract>, usize)> for TextSize {
+    fn weight(&self, _: &String, (_, size): &(Arc<Contract>, usize)) -> u64 {
+        *size as u64 + 256
+    }
+}
+
+/// Keyed by the text's hash, so an entry can never be out of date.
+pub(crate) struct DocumentCache(quick_cache::sync::Cache<String, (Arc<Contract>, usize), TextSize>);
+
+impl DocumentCache {
+    /// For a document whose overlay has got its schemas' parts.
+    pub(crate) fn forget(&self, digest: &str) {
+        self.0.remove(digest);
+    }
+}
+
+impl Default for DocumentCache {
+    fn default() -> Self {
+        // One shard, so that the largest contract fits.
+        let mut options = quick_cache::OptionsBuilder::new();
+        options
+            .shards(1)
+            .estimated_items_capacity(2000)
+            .weight_capacity(CACHED_BYTES);
+        Self(match options.build() {
+            Ok(options) => quick_cache::sync::Cache::with_options(
+                options,
+                TextSize,
+                Default::default(),
+                Default::default(),
+            ),
+            Err(_) => quick_cache::sync::Cache::with_weighter(2000, CACHED_BYTES, TextSize),
+        })
+    }
+}
+
+/// A document that somebody sent in, read but not yet stored.
+#[derive(Clone)]
+pub(crate) struct Submission {
+    source: Arc<[u8]>,
+    pub(crate) digest: String,
+    pub(crate) model: Arc<Contract>,
+    pub(crate) warnings: Vec<Problem>,
+    pub(crate) overlay: Option<Overlay>,
+}
+
+impl Submission {
+    /// Call it before the write lock is taken.
+    pub(crate) async fn read(source: &[u8]) -> Result<Self> {
+        let source = source.to_vec();
+        reading(source.len(), move || Self::read_now(source)).await
+    }
+
+    pub(crate) fn read_now(source: Vec<u8>) -> Result<Self> {
+        let (document, redacted) = contract::read_redacted(&source)?;
+        let source = redacted.unwrap_or(source);
+        let model = document.contract;
+        let as_document_error = |error: Error| Error::invalid("document", error.to_string());
+        if input::url_segment("id", &model.id, LONGEST_ID).map_err(as_document_error)? != model.id {
+            let message = "The id cannot start or end with a space.";
+            return Err(Error::invalid("document", message));
+        }
+        input::optional_line("version", model.version.as_deref(), LONGEST_VERSION)
+            .map_err(as_document_error)?;
+        Ok(Self {
+            digest: secrets::hash(&source),
+            source: source.into(),
+            model: Arc::new(model),
+            warnings: document.warnings,
+            overlay: None,
+        })
+    }
+
+    /// This text, with the registry's schemas laid over it.
+    pub(crate) async fn with_schemas(
+        &self,
+        schemas: Schemas,
+        server_numbers: bool,
+    ) -> Result<Self> {
+        let mut overlaid = self.clone();
+        if schemas.is_empty() && !server_numbers {
+            return Ok(overlaid);
+        }
+        let overlay = Overlay {
+            text: self.digest.clone(),
+            stated_version: self.model.version.clone(),
+            server_numbers,
+            schemas,
+        };
+        tokio::task::spawn_blocking(move || {
+            let model = overlay.apply(Contract::clone(&overlaid.model))?;
+            overlaid
+                .warnings
+                .splice(0..0, binding::left_out(&overlaid.model, &model));
+            overlaid.model = Arc::new(model);
+            overlaid.digest = overlay.digest()?;
+            overlaid.overlay = Some(overlay);
+            Ok(overlaid)
+        })
+        .await?
+    }
+
+    pub(crate) async fn store(&self, tx: &mut Tx) -> Result<()> {
+        sql!(
+            "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
+             ON CONFLICT (digest) DO NOTHING",
+            self.digest,
+            *self.source,
+            self.overlay.as_ref().map(Json)
+        )
+        .run(tx)
+        .await?;
+        let entry = (
+            self.model.clone(),
+            size(&self.source, self.overlay.as_ref()),
+        );
+        let cache = tx.db.cache::<DocumentCache>();
+        cache.0.insert(self.digest.clone(), entry);
+        Ok(())
+    }
+}
+
+fn size(source: &[u8], overlay: Option<&Overlay>) -> usize {
+    let schemas = overlay.iter().flat_map(|overlay| overlay.schemas.values());
+    source.len()
+        + schemas
+            .map(|overlaid| overlaid.shape.len() + overlaid.parts.as_ref().map_or(0, String::len))
+            .sum::<usize>()
+}
+
+/// The model of a stored text, or of one that is made from it.
+pub(crate) fn model_of(source: &[u8], overlay: Option<&Overlay>) -> Result<Contract> {
+    let model = contract::read(source).and_then(|document| match overlay {
+        Some(overlay) => overlay.apply(document.contract),
+        None => Ok(document.contract),
+    });
+    model.map_err(|cause| store::Error::unreadable("document", cause).into())
+}
+
+record! {
+    pub(crate) struct Stored {
+        pub(crate) digest: String,
+        source: Box<[u8]>,
+        overlay: Option<String>,
+    }
+}
+
+impl Stored {
+    pub(crate) fn model(&self) -> Result<Contract> {
+        let overlay = self.overlay.as_deref().map(Overlay::parse).transpose()?;
+        model_of(&with_mark(&self.source), overlay.as_ref())
+    }
+
+    fn size(&self) -> usize {
+        self.source.len() + self.overlay.as_ref().map_or(0, String::len)
+    }
+}
+
+/// The first release also stored UTF-16 that had no byte-order mark. No stored document holds a NUL
+/// character, so a zero among the first two bytes shows such a text for certain.
+pub(crate) fn with_mark(stored: &[u8]) -> Cow<'_, [u8]> {
+    match stored {
+        [_, 0, ..] => [&[0xFF, 0xFE], stored].concat().into(),
+        [0, _, ..] => [&[0xFE, 0xFF], stored].concat().into(),
+        _ => stored.into(),
+    }
+}
+
+/// Reads past the cache.
+pub(crate) async fn stored(store: &mut Store, digests: Vec<String>) -> Result<Vec<Stored>> {
+    sql!("SELECT digest, source, overlay FROM documents WHERE digest IN [list]")
+        .list(digests)
+        .all(store)
+        .await
+}
+
+pub(crate) async fn source(store: &mut Store, digest: &str) -> Result<Vec<u8>> {
+    let source: Box<[u8]> = sql!("SELECT source FROM documents WHERE digest = $1", digest)
+        .one(store)
+        .await?;
+    Ok(with_mark(&source).into_owned())
+}
+
+pub(crate) async fn load(store: &mut Store, digest: &str) -> Result<Arc<Contract>> {
+    let mut models = load_many(store, vec![digest.to_owned()]).await?;
+    models
+        .remove(digest)
+        .ok_or_else(|| store::Error::unreadable("document", digest).into())
+}
+
+/// The models by digest, with one query for all that are not in the cache.
+pub(crate) async fn load_many(
+    store: &mut Store,
+    digests: Vec<String>,
+) -> Result<HashMap<String, Arc<Contract>>> {
+    let cache = store.db.cache::<DocumentCache>();
+    let mut models = HashMap::new();
+    let mut missing = Vec::new();
+    for digest in digests {
+        match cache.0.get(&digest) {
+            Some((model, _)) => drop(models.insert(digest, model)),
+            None => missing.push(digest),
+        }
+    }
+    if missing.is_empty() {
+        return Ok(models);
+    }
+    let stored = stored(store, missing).await?;
+    reading(stored.iter().map(Stored::size).sum(), move || {
+        for document in stored {
+            let model = Arc::new(document.model()?);
+            let entry = (model.clone(), document.size());
+            cache.0.insert(document.digest.clone(), entry);
+            models.insert(document.digest, model);
+        }
+        Ok(models)
+    })
+    .await
+}
+
+/// Keeps the reading of long texts off the async threads.
+async fn reading<T: Send + 'static>(
+    bytes: usize,
+    read: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    match bytes {
+        0..QUICKLY_READ_BYTES => read(),
+        _ => tokio::task::spawn_blocking(read).await?,
+    }
+}

@@ -1,0 +1,19 @@
+//! What the sender of a document is told about it.
+
+use api::Warning;
+use contract::Problem;
+
+pub(crate) fn warnings(problems: &[Problem]) -> Vec<Warning> {
+    const MOST: usize = 100;
+    let warning = |problem: &Problem| Warning {
+        rule: problem.rule.to_owned(),
+        message: problem.message.clone(),
+        line: problem.position.map(|position| position.line),
+        column: problem.position.map(|position| position.column),
+    };
+    // A redacted password is told last, and must not be cut off.
+    problems[problems.len().saturating_sub(MOST)..]
+        .iter()
+        .map(warning)
+        .collect()
+}

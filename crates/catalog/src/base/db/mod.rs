@@ -1,0 +1,150 @@
+//! The database as the catalog uses it: with a clock, an actor, caches and the guard against
+//! stale writes.
+
+#[macro_use]
+mod words;
+mod caches;
+mod stale;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use store::{Connection, Database, Executor, Query, Transaction};
+
+use caches::Caches;
+pub(crate) use stale::MAX_RIVALS_SHOWN;
+use stale::Unseen;
+
+use crate::base::access::{Action, Actor};
+use crate::base::clock::Clock;
+use crate::base::error::{Error, Result};
+
+/// Clones share the connections and the caches.
+#[derive(Clone)]
+pub(crate) struct Db {
+    database: Arc<Database>,
+    caches: Arc<Caches>,
+    clock: Clock,
+    /// Set for a request that comes from a page.
+    unseen: Option<Arc<Unseen>>,
+}
+
+/// A connection, with the time at which the work on it takes place.
+pub(crate) struct Store {
+    connection: Connection,
+    pub(crate) db: Db,
+    pub(crate) now: Timestamp,
+    /// The settings that it has read, since a batch asks for the same ones for every document.
+    pub(crate) settings: HashMap<String, Option<String>>,
+}
+
+/// A [`Transaction`], with whoever makes it.
+pub(crate) struct Tx {
+    transaction: Transaction<Store>,
+    pub(crate) actor: Actor,
+    /// Searches for events, which must find none at the commit.
+    rivals: HashSet<Query>,
+}
+
+impl Db {
+    pub(crate) fn new(database: Database, clock: Clock) -> Self {
+        Self {
+            database: Arc::new(database),
+            caches: Arc::default(),
+            clock,
+            unseen: None,
+        }
+    }
+
+    pub(crate) fn with_clock(&self, clock: Clock) -> Self {
+        Self {
+            clock,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// The installation's one cache of this type.
+    pub(crate) fn cache<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.caches.get()
+    }
+
+    pub(crate) async fn read(&self) -> Result<Store> {
+        Ok(self.store(self.database.read().await?))
+    }
+
+    /// A reader for an actor who must be allowed to browse.
+    pub(crate) async fn browse(&self, actor: &Actor) -> Result<Store> {
+        actor.require(Action::Browse)?;
+        self.read().await
+    }
+
+    pub(crate) async fn write(&self, actor: &Actor) -> Result<Tx> {
+        let transaction = self.database.write().await?;
+        Ok(Tx {
+            transaction: transaction.map(|connection| self.store(connection)),
+            actor: actor.clone(),
+            rivals: HashSet::new(),
+        })
+    }
+
+    /// For single statements on bookkeeping that needs neither the write lock nor an audit event.
+    pub(crate) async fn bookkeeping(&self) -> Result<Store> {
+        Ok(self.store(self.database.bookkeeping().await?))
+    }
+
+    pub(crate) async fn close(&self) {
+        self.database.close().await;
+    }
+
+    fn store(&self, connection: Connection) -> Store {
+        Store {
+            connection,
+            db: self.clone(),
+            now: self.now(),
+            settings: HashMap::new(),
+        }
+    }
+}
+
+impl Tx {
+    pub(crate) async fn commit(mut self) -> Result<()> {
+        Box::pin(self.require_fresh()).await?;
+        self.transaction.commit().await
+    }
+}
+
+impl Executor for Store {
+    type Error = Error;
+
+    fn connection(&mut self) -> &mut Connection {
+        &mut self.connection
+    }
+}
+
+impl Executor for Tx {
+    type Error = Error;
+
+    fn connection(&mut self) -> &mut Connection {
+        self.transaction.connection()
+    }
+}
+
+impl Deref for Tx {
+    type Target = Transaction<Store>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.transaction
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.transaction
+    }
+}

@@ -1,0 +1,88 @@
+//! The addresses of pages, for views, API answers and messages.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
+
+/// Any text as one segment of a path or one value of a query.
+pub fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+pub fn contract(id: &str) -> String {
+    format!("/contracts/{}", encode(id))
+}
+
+/// A field's own view, on its contract's page.
+pub fn field(contract_id: &str, path: &str) -> String {
+    format!("{}?field={}", contract(contract_id), encode(path))
+}
+
+pub fn lineage(id: &str) -> String {
+    format!("{}/lineage", contract(id))
+}
+
+pub fn impact(id: &str, path: &str) -> String {
+    format!("{}/impact?field={}", contract(id), encode(path))
+}
+
+pub fn term(slug: &str) -> String {
+    format!("/glossary/{}", encode(slug))
+}
+
+pub fn product(id: &str) -> String {
+    format!("/products/{}", encode(id.trim()))
+}
+
+pub fn domain(name: &str) -> String {
+    format!("/domains/{}", encode(&search::folded(name)))
+}
+
+pub fn subject(name: &str) -> String {
+    format!("/subjects/{}", encode(name))
+}
+
+pub fn proposal(number: i64) -> String {
+    format!("/proposals/{number}")
+}
+
+pub fn incident(number: i64) -> String {
+    format!("/incidents/{number}")
+}
+
+/// The form that revises a proposal.
+pub fn revision(contract: &str, proposal: i64) -> String {
+    format!("/publish?contract={}&proposal={proposal}", encode(contract))
+}
+
+pub fn request(number: i64) -> String {
+    format!("/requests/{number}")
+}
+
+pub fn person(id: i64) -> String {
+    format!("/people/{id}")
+}
+
+pub fn team(slug: &str) -> String {
+    format!("/teams/{}", encode(slug))
+}
+
+pub fn team_notifications(slug: &str) -> String {
+    format!("{}/notifications", team(slug))
+}
+
+pub fn calendar(secret: &str) -> String {
+    format!("/calendars/{secret}/deadlines.ics")
+}
+
+pub fn reviews(contract: &str) -> String {
+    format!("/governance?tab=review&contract={}", encode(contract))
+}
+
+pub fn access_reviews(contract: &str) -> String {
+    format!("/governance?tab=access&contract={}", encode(contract))
+}

@@ -1,0 +1,229 @@
+//! Telling teams what happened. A notice and its deliveries are written in the transaction that
+//! causes it, and sent afterwards.
+
+use crate::base::db::Tx;
+use crate::base::error::Result;
+use crate::base::secrets;
+
+/// The audience of what every admin must know. No team's slug can look like it.
+pub const ADMINS: &str = "@admins";
+
+words! {
+    pub enum NoticeKind {
+        /// A new version of a contract that the team reads.
+        Published = "published",
+        /// The team must answer a proposal.
+        AnswerNeeded = "answer_needed",
+        /// A proposal that asks nothing of the team.
+        Proposed = "proposed",
+        Revised = "revised",
+        Answered = "answered",
+        Commented = "commented",
+        Reminder = "reminder",
+        NoticeEnded = "notice_ended",
+        Waived = "waived",
+        Released = "released",
+        EmergencyRelease = "emergency_release",
+        ReleaseMissed = "release_missed",
+        Withdrawn = "withdrawn",
+        Expired = "expired",
+        Undone = "undone",
+        Sunset = "sunset",
+        Subscribed = "subscribed",
+        /// A team has ended a subscription, or no longer reads what it objected to.
+        Unsubscribed = "unsubscribed",
+        ConfirmSubscription = "confirm_subscription",
+        /// A field that the team reads has gone, or has followed a guessed rename.
+        ChooseFields = "choose_fields",
+        TransferOffered = "transfer_offered",
+        Transferred = "transferred",
+        /// Somebody outside the team changed who can act for it. It is about no contract.
+        AccessChanged = "access_changed",
+        ChangeRequested = "change_requested",
+        RequestClosed = "request_closed",
+        PiiRejected = "pii_rejected",
+        /// Governance has a field or a held change to review.
+        PiiReviewNeeded = "pii_review_needed",
+        /// Governance no longer holds a change of the team's proposal.
+        PiiCleared = "pii_cleared",
+        AccessReviewNeeded = "access_review_needed",
+        AccessApproved = "access_approved",
+        AccessRejected = "access_rejected",
+        /// A term that the team's fields link to has another definition.
+        TermChanged = "term_changed",
+        Incident = "incident",
+        Recovered = "recovered",
+        /// A team has entered an incident that was over already.
+        PastIncident = "past_incident",
+    }
+}
+
+impl NoticeKind {
+    /// Whether a team may have to do something about it. The rest is news.
+    pub fn needs_action(self) -> bool {
+        !matches!(
+            self,
+            Self::Published
+                | Self::Proposed
+                | Self::Revised
+                | Self::Answered
+                | Self::Commented
+                | Self::Released
+                | Self::Withdrawn
+                | Self::Subscribed
+                | Self::Unsubscribed
+                | Self::Transferred
+                | Self::RequestClosed
+                | Self::AccessApproved
+                | Self::Recovered
+                | Self::PastIncident
+        )
+    }
+}
+
+/// A notice that is about to be sent. Identifiers in its texts stand in backticks.
+#[derive(Debug, Clone)]
+pub(crate) struct Notice {
+    kind: NoticeKind,
+    contract: String,
+    proposal: Option<i64>,
+    request: Option<i64>,
+    term: Option<String>,
+    title: String,
+    body: String,
+    /// Whether the team's backup contact hears of it too.
+    escalated: bool,
+    needs_action: bool,
+}
+
+impl Notice {
+    pub(crate) fn new(kind: NoticeKind, contract: &str, title: impl Into<String>) -> Self {
+        Self {
+            kind,
+            contract: contract.to_owned(),
+            proposal: None,
+            request: None,
+            term: None,
+            title: title.into(),
+            body: String::new(),
+            escalated: false,
+            needs_action: kind.needs_action(),
+        }
+    }
+
+    pub(crate) fn proposal(mut self, number: impl Into<Option<i64>>) -> Self {
+        self.proposal = number.into();
+        self
+    }
+
+    pub(crate) fn request(mut self, number: i64) -> Self {
+        self.request = Some(number);
+        self
+    }
+
+    pub(crate) fn term(mut self, slug: &str) -> Self {
+        self.term = Some(slug.to_owned());
+        self
+    }
+
+    /// Adds a paragraph to the body, unless it is empty.
+    pub(crate) fn text(mut self, text: impl AsRef<str>) -> Self {
+        if !self.body.is_empty() && !text.as_ref().is_empty() {
+            self.body.push_str("\n\n");
+        }
+        self.body.push_str(text.as_ref());
+        self
+    }
+
+    pub(crate) fn escalated(mut self) -> Self {
+        self.escalated = true;
+        self
+    }
+
+    /// For a notice of a kind that is mostly news, such as an answer that is an objection.
+    pub(crate) fn needs_action_if(mut self, condition: bool) -> Self {
+        self.needs_action |= condition;
+        self
+    }
+
+    /// `audience` is a team's slug or [`ADMINS`].
+    pub(crate) async fn send(&self, tx: &mut Tx, audience: &str) -> Result<()> {
+        let id = tx.next_number("notifications").await?;
+        sql!(
+            "INSERT INTO notifications (id, audience, kind, contract, proposal, request, title,
+                 body, created_at, term)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+            id,
+            audience,
+            self.kind,
+            self.contract,
+            self.proposal,
+            self.request,
+            self.title,
+            self.body,
+            tx.now,
+            self.term
+        )
+        .run(tx)
+        .await?;
+        queue_deliveries(tx, self, id, audience).await
+    }
+
+    /// Sends it once to each audience, however often that is named.
+    pub(crate) async fn send_all(&self, tx: &mut Tx, mut audiences: Vec<String>) -> Result<()> {
+        audiences.sort();
+        audiences.dedup();
+        for audience in &audiences {
+            self.send(tx, audience).await?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn new_event_id() -> Result<String> {
+    Ok(format!("msg_{}", &secrets::random()?[..27]))
+}
+
+/// One statement, however many recipients there are. Admins get mail. So do the members of a
+/// team without a channel of its own, for what needs action. An address gets each notice once.
+async fn queue_deliveries(tx: &mut Tx, notice: &Notice, id: i64, audience: &str) -> Result<()> {
+    const TEAM: &str = "
+        SELECT CASE WHEN host = '' THEN address ELSE CAST(id AS TEXT) END AS recipient,
+            host, kind, id AS channel
+        FROM channels WHERE team = $2
+            AND CASE WHEN kind = 'backup' THEN $6 WHEN scope = 'action' THEN $7 ELSE 1 END = 1
+        UNION ALL
+        SELECT people.email, '', 'email', NULL
+        FROM memberships JOIN people ON people.id = memberships.person
+        WHERE memberships.team = $2 AND $7 = 1
+            AND NOT EXISTS (SELECT 1 FROM channels WHERE team = $2 AND kind <> 'backup')
+            AND EXISTS (SELECT 1 FROM settings WHERE name = 'mail')";
+    const EVERY_ADMIN: &str = "
+        SELECT email AS recipient, '' AS host, 'email' AS kind, CAST(NULL AS BIGINT) AS channel
+        FROM people WHERE admin = 1 AND EXISTS (SELECT 1 FROM settings WHERE name = 'mail')";
+    let insert = |recipients: &str| {
+        // SQLite needs the WHERE to tell ON CONFLICT from the ON of a join.
+        format!(
+            "INSERT INTO deliveries (notification, audience, proposal, event, due_at, state,
+                 recipient, host, kind, channel)
+             SELECT $1, $2, $3, $4, $5, 'pending', recipient, host, kind, channel
+             FROM ({recipients}) AS recipients WHERE 1 = 1 ON CONFLICT DO NOTHING"
+        )
+    };
+    let (proposal, event) = (notice.proposal, new_event_id()?);
+    let query = if audience == ADMINS {
+        sql!(insert(EVERY_ADMIN), id, audience, proposal, event, tx.now)
+    } else {
+        sql!(
+            insert(TEAM),
+            id,
+            audience,
+            proposal,
+            event,
+            tx.now,
+            notice.escalated,
+            notice.needs_action
+        )
+    };
+    query.run(tx).await.map(drop)
+}

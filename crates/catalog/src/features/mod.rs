@@ -1,0 +1,14 @@
+//! Each feature's own rules and rows. A feature may use another, but not one that uses it.
+
+pub mod accounts;
+pub mod demo;
+pub mod glossary;
+pub mod health;
+pub mod notifications;
+pub mod personal_data;
+pub mod policies;
+pub mod products;
+pub mod receipts;
+pub mod registry;
+pub mod requests;
+pub mod subscriptions;

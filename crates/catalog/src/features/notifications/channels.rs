@@ -1,0 +1,292 @@
+//! Where a team wants its notices: mail, chat and webhooks.
+
+use api::Page;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::queue::{self, Due};
+use super::{Courier, NotificationsArea, messages};
+use crate::base::access::Action;
+use crate::base::audit::{Entry, EventKind};
+use crate::base::db::Store;
+use crate::base::{Actor, Error, Paging, Result, input, outbox};
+use crate::features::accounts;
+
+const MOST_PER_TEAM: usize = 20;
+const LONGEST_URL: usize = 2000;
+
+words! {
+    pub enum ChannelKind {
+        Email = "email",
+        /// A mail address that hears only of proposals which the team leaves unanswered.
+        Backup = "backup",
+        Slack = "slack",
+        /// Microsoft Teams.
+        Teams = "teams",
+        Webhook = "webhook",
+    }
+}
+
+impl ChannelKind {
+    /// As it stands in a sentence, after "by".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Email => "mail",
+            Self::Backup => "mail to the backup contact",
+            Self::Slack => "Slack",
+            Self::Teams => "Microsoft Teams",
+            Self::Webhook => "webhook",
+        }
+    }
+
+    pub fn is_mail(self) -> bool {
+        matches!(self, Self::Email | Self::Backup)
+    }
+}
+
+words! {
+    pub enum ChannelScope {
+        Everything = "everything",
+        /// Only what the team may have to act on.
+        Action = "action",
+    }
+}
+
+record! {
+    #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+    pub struct Channel {
+        pub id: i64,
+        pub kind: ChannelKind,
+        pub scope: ChannelScope,
+        /// The mail address, or the host of the URL. The rest of a URL is a secret.
+        pub destination: String,
+        #[schema(value_type = String, format = DateTime)]
+        pub created_at: Timestamp,
+    }
+}
+
+const CHANNEL: &str =
+    "id, kind, scope, created_at, CASE WHEN host = '' THEN address ELSE host END AS destination";
+
+#[derive(Clone, Deserialize, utoipa::ToSchema)]
+pub struct NewChannel {
+    pub kind: ChannelKind,
+    /// A mail address for `email` and `backup`, a URL for the others.
+    pub address: String,
+    /// `everything` unless given. A backup contact has no choice.
+    pub scope: Option<ChannelScope>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct AddedChannel {
+    #[serde(flatten)]
+    pub channel: Channel,
+    /// What a webhook's receiver checks signatures with. Shown once.
+    pub secret: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+#[schema(as = ChannelTest)]
+pub struct TestOutcome {
+    pub delivered: bool,
+    pub error: Option<String>,
+}
+
+record! {
+    /// What it takes to send to a channel or a person. It is never shown.
+    pub(super) struct Recipient {
+        pub(super) kind: ChannelKind,
+        pub(super) address: String,
+        pub(super) secret: Option<String>,
+    }
+}
+
+impl Recipient {
+    /// `None` if its channel is gone.
+    pub(super) async fn of(store: &mut Store, due: &Due) -> Result<Option<Self>> {
+        match due.channel {
+            Some(id) => Self::of_channel(store, id).await,
+            None => Ok(Some(Self {
+                kind: due.kind,
+                address: due.recipient.clone(),
+                secret: None,
+            })),
+        }
+    }
+
+    async fn of_channel(store: &mut Store, id: i64) -> Result<Option<Self>> {
+        sql!("SELECT * FROM channels WHERE id = $1", id)
+            .optional(store)
+            .await
+    }
+}
+
+impl Channel {
+    async fn get(store: &mut Store, team: &str, id: i64) -> Result<Self> {
+        let query = format!("SELECT {CHANNEL} FROM channels WHERE team = $1 AND id = $2");
+        let channel = sql!(query, team, id).optional(store).await?;
+        channel.ok_or_else(|| not_found(team, id))
+    }
+
+    /// Everyone who is signed in reads the audit log, so it names not even the host.
+    fn entry(&self, kind: EventKind, did: &str, team: &str) -> Entry {
+        let (id, channel) = (self.id, self.kind.name());
+        Entry::new(kind, format!("{did} channel {id} of {team} ({channel})")).team(team)
+    }
+}
+
+fn not_found(team: &str, id: i64) -> Error {
+    Error::NotFound(format!("{team} has no channel with the id {id}."))
+}
+
+/// The address as it is stored, and its host. No message repeats a URL.
+fn check_address(new: &NewChannel, courier: &Courier) -> Result<(String, String)> {
+    let refusal = |message: &str| Error::invalid("address", message);
+    if new.kind.is_mail() {
+        if new.address.contains("://") {
+            return Err(refusal("Mail needs an email address, and this is a URL."));
+        }
+        return Ok((input::email("address", &new.address)?, String::new()));
+    }
+    let url = Url::parse(&input::line("address", &new.address, LONGEST_URL)?).ok();
+    let url = url
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| refusal("The address must be a whole URL that starts with https://."))?;
+    let checked = courier.addresses().check_literal(&url);
+    checked.map_err(|refused| refusal(&refused.to_string()))?;
+    let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+    Ok((url.to_string(), host.to_owned()))
+}
+
+impl NotificationsArea<'_> {
+    pub async fn add_channel(
+        self,
+        actor: &Actor,
+        team: &str,
+        new: &NewChannel,
+        courier: &Courier,
+    ) -> Result<AddedChannel> {
+        actor.require(Action::ManageTeam(team))?;
+        let (address, host) = check_address(new, courier)?;
+        let scope = match new.kind {
+            ChannelKind::Backup => ChannelScope::Action,
+            _ => new.scope.unwrap_or(ChannelScope::Everything),
+        };
+        let is_signed = new.kind == ChannelKind::Webhook;
+        let secret = is_signed
+            .then(delivery::new_signing_secret)
+            .transpose()
+            .map_err(Error::internal)?;
+
+        let mut tx = self.db.write(actor).await?;
+        accounts::team(&mut tx, team).await?;
+        let existing: Vec<Recipient> = sql!("SELECT * FROM channels WHERE team = $1", team)
+            .all(&mut tx)
+            .await?;
+        if existing
+            .iter()
+            .any(|c| c.kind == new.kind && c.address == address)
+        {
+            let hint = if is_signed {
+                " For a new signing secret, remove it and add it again."
+            } else {
+                ""
+            };
+            return Err(Error::Conflict(format!(
+                "{team} has this channel already.{hint}"
+            )));
+        }
+        if existing.len() >= MOST_PER_TEAM {
+            return Err(Error::Conflict(format!(
+                "{team} has {MOST_PER_TEAM} channels, which is the limit. Remove one first."
+            )));
+        }
+        let id = tx.next_number("channels").await?;
+        sql!(
+            "INSERT INTO channels (id, team, kind, scope, address, host, secret, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            id,
+            team,
+            new.kind,
+            scope,
+            address,
+            host,
+            secret,
+            tx.now
+        )
+        .run(&mut tx)
+        .await?;
+        let channel = Channel::get(&mut tx, team, id).await?;
+        let entry = channel.entry(EventKind::ChannelAdded, "added", team);
+        entry.record(&mut tx).await?;
+        tx.commit().await?;
+        Ok(AddedChannel { channel, secret })
+    }
+
+    pub async fn channels(
+        self,
+        actor: &Actor,
+        team: &str,
+        paging: &Paging,
+    ) -> Result<Page<Channel>> {
+        actor.require(Action::ManageTeam(team))?;
+        let mut store = self.db.read().await?;
+        accounts::team(&mut store, team).await?;
+        let channels = sql!(
+            format!(
+                "SELECT {CHANNEL} FROM channels WHERE team = $1 AND id > $2 ORDER BY id LIMIT $3"
+            ),
+            team,
+            paging.key(0_i64)?,
+            paging.rows()
+        )
+        .all(&mut store)
+        .await?;
+        Ok(paging.page(channels, |channel: &Channel| channel.id))
+    }
+
+    /// What still waits for the channel is not sent.
+    pub async fn remove_channel(self, actor: &Actor, team: &str, id: i64) -> Result<()> {
+        actor.require(Action::ManageTeam(team))?;
+        let mut tx = self.db.write(actor).await?;
+        let channel = Channel::get(&mut tx, team, id).await?;
+        sql!("DELETE FROM channels WHERE id = $1", id)
+            .run(&mut tx)
+            .await?;
+        queue::cancel(&mut tx, team, id).await?;
+        let entry = channel.entry(EventKind::ChannelRemoved, "removed", team);
+        entry.record(&mut tx).await?;
+        tx.commit().await
+    }
+
+    /// Sends a test message now, once, and waits for the outcome.
+    pub async fn test_channel(
+        self,
+        actor: &Actor,
+        team: &str,
+        id: i64,
+        courier: &Courier,
+        public_url: &str,
+    ) -> Result<TestOutcome> {
+        actor.require(Action::ManageTeam(team))?;
+        let mut tx = self.db.write(actor).await?;
+        let channel = Channel::get(&mut tx, team, id).await?;
+        let recipient = Recipient::of_channel(&mut tx, id).await?;
+        let recipient = recipient.ok_or_else(|| not_found(team, id))?;
+        let entry = channel.entry(EventKind::ChannelTested, "tested", team);
+        entry.record(&mut tx).await?;
+        tx.commit().await?;
+
+        let now = self.db.now();
+        let message = messages::test(outbox::new_event_id()?, team, &actor.name, public_url, now);
+        let failure = courier
+            .send(&recipient, &message, public_url, now)
+            .await
+            .err();
+        Ok(TestOutcome {
+            delivered: failure.is_none(),
+            error: failure.map(|failure| failure.message),
+        })
+    }
+}

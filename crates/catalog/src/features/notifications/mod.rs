@@ -1,0 +1,22 @@
+//! Takes the notices in the outbox to people: the inbox, a team's channels, and the queue.
+
+mod channels;
+mod courier;
+mod history;
+mod inbox;
+mod messages;
+mod queue;
+
+pub use channels::{AddedChannel, Channel, ChannelKind, ChannelScope, NewChannel, TestOutcome};
+pub use courier::{Courier, CourierOptions};
+pub use history::{Delivery, Unreached};
+pub use inbox::Notification;
+pub use queue::{Attempt, DeliveryState};
+
+use crate::base::db::Db;
+
+/// The inbox, channels and deliveries.
+#[derive(Clone, Copy)]
+pub struct NotificationsArea<'a> {
+    pub(crate) db: &'a Db,
+}

@@ -1,0 +1,281 @@
+//! Who reads which fields. A subscription belongs to a contract, so it outlives every version.
+
+pub(crate) mod choices;
+mod confirmation;
+mod discover;
+mod reading;
+mod terms;
+
+use std::collections::{HashMap, HashSet};
+
+use api::{Choice, HealthState, Page};
+use contract::{Change, Contract, Level};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub(crate) use confirmation::{CONFIRMATION_PERIOD, ask_to_confirm};
+pub(crate) use reading::{FieldIndex, reads};
+pub use terms::{Subscribed, SubscriptionKey};
+pub(crate) use terms::{Terms, check, delete, existing, find, insert, update};
+
+use crate::base::db::{Db, Store, Tx};
+use crate::base::{Actor, Paging, Result, contracts};
+
+record! {
+    #[derive(Debug, Clone)]
+    pub struct Subscription {
+        pub id: i64,
+        pub contract: String,
+        pub contract_title: String,
+        pub contract_health: HealthState,
+        pub contract_open_incidents: usize,
+        pub team: String,
+        /// The dashboard, model or job that reads the data.
+        pub name: String,
+        pub purpose: String,
+        /// The paths that it reads. Empty means all.
+        pub fields: Vec<String>,
+        /// Whether risky changes to its fields ask its team too.
+        pub is_strict: bool,
+        /// Its fields that have gone or followed a guess, until the team has chosen anew.
+        pub choices: Vec<Choice>,
+        /// The version that it is built against.
+        pub version: String,
+        /// The contract whose `upstream` list made this subscription.
+        pub downstream: Option<String>,
+        pub confirmed_at: Timestamp,
+        /// Those of `fields` that the current version does not have.
+        pub missing_fields: Vec<String> = Vec::new(),
+        /// None of its fields is in the current version.
+        pub orphaned: bool = false,
+        /// A breaking change has been released since its version.
+        pub behind: bool = false,
+        /// Its version has been undone.
+        pub undone: bool,
+        /// It was last confirmed over a year ago.
+        pub needs_confirmation: bool = false,
+        /// Governance's comment, if it has rejected this access to personal data.
+        pub rejection: Option<String>,
+        pub(crate) line: Option<i64>,
+        current_line: i64,
+        current_digest: String,
+        index: FieldIndex = FieldIndex::default(),
+    }
+}
+
+impl From<Subscription> for api::Subscription {
+    fn from(subscription: Subscription) -> Self {
+        Self {
+            id: subscription.id,
+            contract: subscription.contract,
+            contract_title: subscription.contract_title,
+            contract_health: subscription.contract_health.into(),
+            contract_open_incidents: subscription.contract_open_incidents,
+            team: subscription.team,
+            name: subscription.name,
+            purpose: subscription.purpose,
+            fields: subscription.fields,
+            is_strict: subscription.is_strict,
+            choices: subscription.choices,
+            version: subscription.version,
+            downstream: subscription.downstream,
+            confirmed_at: subscription.confirmed_at,
+            missing_fields: subscription.missing_fields,
+            orphaned: subscription.orphaned,
+            behind: subscription.behind,
+            undone: subscription.undone,
+            needs_confirmation: subscription.needs_confirmation,
+        }
+    }
+}
+
+impl Subscription {
+    /// Whether it reads this field or object, something in it, or something that holds it.
+    pub fn reads(&self, path: &str) -> bool {
+        self.index.reads(&self.fields, path)
+    }
+
+    pub(crate) fn is_asked_about(&self, change: &Change) -> bool {
+        match change.level {
+            Level::Breaking => change.path.is_empty() || self.reads(&change.path),
+            Level::Risky => self.is_strict && !change.path.is_empty() && self.reads(&change.path),
+            Level::Safe | Level::None => false,
+        }
+    }
+}
+
+const SUBSCRIPTIONS: &str = "
+    SELECT s.*, c.title AS contract_title, c.health AS contract_health, v.line AS current_line,
+        v.digest AS current_digest,
+        (SELECT COUNT(*) FROM incidents i
+         WHERE i.contract = c.id AND i.state = 'open') AS contract_open_incidents,
+        (SELECT CASE WHEN a.state = 'rejected' THEN a.comment END FROM access_reviews a
+         WHERE a.subscription = s.id AND a.closed_at IS NULL) AS rejection,
+        (SELECT MAX(old.line) FROM versions old
+         WHERE old.contract = s.contract AND old.version = s.version) AS line,
+        (SELECT COUNT(*) FROM versions old WHERE old.contract = s.contract
+         AND old.version = s.version AND old.revision = 1 AND old.undo_reason IS NOT NULL) AS undone
+    FROM subscriptions s JOIN contracts c ON c.id = s.contract
+    JOIN versions v ON v.contract = s.contract AND v.state = 'current'";
+
+/// The stored facts of every subscription to a contract, by team.
+pub(crate) async fn all(store: &mut Store, contract: &str) -> Result<Vec<Subscription>> {
+    of_team(store, contract, None).await
+}
+
+/// The same for one team, if one is named.
+pub(crate) async fn of_team(
+    store: &mut Store,
+    contract: &str,
+    team: Option<&str>,
+) -> Result<Vec<Subscription>> {
+    let mut found: Vec<Subscription> = sql!(
+        format!("{SUBSCRIPTIONS} WHERE s.contract = $1 [filters]"),
+        contract
+    )
+    .filter("s.team = ?", team)
+    .all(store)
+    .await?;
+    found.sort_by(|a, b| (&a.team, &a.name).cmp(&(&b.team, &b.name)));
+    Ok(found)
+}
+
+async fn by_id(store: &mut Store, id: i64) -> Result<Option<Subscription>> {
+    sql!(format!("{SUBSCRIPTIONS} WHERE s.id = $1"), id)
+        .optional(store)
+        .await
+}
+
+/// With what follows from the current version and the clock.
+pub(crate) async fn get(store: &mut Store, id: i64) -> Result<Subscription> {
+    let query = sql!(format!("{SUBSCRIPTIONS} WHERE s.id = $1"), id);
+    let mut found: [Subscription; 1] = [query.one(store).await?];
+    complete(store, &mut found).await?;
+    let [subscription] = found;
+    Ok(subscription)
+}
+
+/// The one that a contract's `upstream` entry has made.
+pub(crate) async fn made_by(
+    tx: &mut Tx,
+    upstream: &str,
+    downstream: &str,
+) -> Result<Option<Subscription>> {
+    let text = format!("{SUBSCRIPTIONS} WHERE s.contract = $1 AND s.downstream = $2");
+    sql!(text, upstream, downstream).optional(tx).await
+}
+
+pub(crate) async fn teams(store: &mut Store, contract: &str) -> Result<Vec<String>> {
+    sql!(
+        "SELECT DISTINCT team FROM subscriptions WHERE contract = $1",
+        contract
+    )
+    .all(store)
+    .await
+}
+
+/// Everything that a subscription can name: objects, and fields at any depth.
+fn paths(model: &Contract) -> HashSet<String> {
+    let objects = model.objects.iter().map(|object| object.name.clone());
+    objects
+        .chain(model.fields().into_iter().map(|at| at.path))
+        .collect()
+}
+
+/// Fills in what follows from the current version and the clock.
+async fn complete(store: &mut Store, subscriptions: &mut [Subscription]) -> Result<()> {
+    let narrow = subscriptions.iter().filter(|s| !s.fields.is_empty());
+    let digests: HashSet<String> = narrow.map(|s| s.current_digest.clone()).collect();
+    let models = contracts::load_many(store, digests.into_iter().collect()).await?;
+    let known: HashMap<_, _> = models
+        .iter()
+        .map(|(digest, model)| (digest, paths(model)))
+        .collect();
+    for subscription in subscriptions {
+        if let Some(known) = known.get(&subscription.current_digest) {
+            let missing = subscription
+                .fields
+                .iter()
+                .filter(|path| !known.contains(*path));
+            subscription.missing_fields = missing.cloned().collect();
+        }
+        subscription.orphaned = !subscription.fields.is_empty()
+            && subscription.missing_fields.len() == subscription.fields.len();
+        subscription.behind = subscription
+            .line
+            .is_some_and(|line| line < subscription.current_line);
+        subscription.needs_confirmation = confirmation::due(subscription.confirmed_at) <= store.now;
+    }
+    Ok(())
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SubscriptionFilter<'a> {
+    pub contract: Option<&'a str>,
+    pub team: Option<&'a str>,
+}
+
+/// Who reads one field.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct FieldReaders {
+    pub path: String,
+    /// Empty if nobody reads it.
+    pub teams: Vec<String>,
+}
+
+/// Reading and confirming subscriptions.
+#[derive(Clone, Copy)]
+pub struct SubscriptionsArea<'a> {
+    pub(crate) db: &'a Db,
+}
+
+impl SubscriptionsArea<'_> {
+    /// Oldest first.
+    pub async fn list(
+        self,
+        actor: &Actor,
+        filter: SubscriptionFilter<'_>,
+        paging: &Paging,
+    ) -> Result<Page<Subscription>> {
+        let mut store = self.db.browse(actor).await?;
+        if let Some(id) = filter.contract {
+            contracts::owner(&mut store, id).await?;
+        }
+        let found = sql!(
+            format!("{SUBSCRIPTIONS} WHERE s.id > $1 [filters] ORDER BY s.id LIMIT $2"),
+            paging.key(0_i64)?,
+            paging.rows()
+        )
+        .filter("s.contract = ?", filter.contract)
+        .filter("s.team = ?", filter.team)
+        .all(&mut store)
+        .await?;
+        let mut page = paging.page(found, |subscription: &Subscription| subscription.id);
+        complete(&mut store, &mut page.items).await?;
+        Ok(page)
+    }
+
+    /// The teams that read each field of the current version, in the contract's order.
+    pub async fn field_readers(
+        self,
+        actor: &Actor,
+        id: &str,
+        paging: &Paging,
+    ) -> Result<Page<FieldReaders>> {
+        let mut store = self.db.browse(actor).await?;
+        let current = contracts::Current::get(&mut store, id).await?;
+        let subscriptions = all(&mut store, id).await?;
+        let skipped = paging.key(0_u32)? as usize;
+        let fields = current.model.fields().into_iter().skip(skipped);
+        let readers = fields.take(paging.size() + 1).map(|at| {
+            let reading = subscriptions.iter().filter(|s| s.reads(&at.path));
+            let mut teams: Vec<String> = reading.map(|s| s.team.clone()).collect();
+            teams.dedup();
+            FieldReaders {
+                path: at.path,
+                teams,
+            }
+        });
+        Ok(paging.page(readers.collect(), |_| skipped + paging.size()))
+    }
+}

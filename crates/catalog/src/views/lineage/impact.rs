@@ -1,0 +1,137 @@
+//! "What if I change this field?"
+
+use std::collections::HashSet;
+
+use api::Page;
+use contract::Contract;
+use serde::Serialize;
+
+use super::LineageArea;
+use crate::base::contracts::Current;
+use crate::base::lineage::{self, Direction, Neighbour};
+use crate::base::{Actor, Error, Paging, Result, words};
+use crate::features::subscriptions::{self, Subscription};
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct Impact {
+    pub contract: String,
+    /// The full path. Null for a change to the whole contract.
+    pub field: Option<String>,
+    /// A draft promises nothing, so nobody is asked.
+    pub draft: bool,
+    /// The notice that a breaking change runs, such as `14 days`.
+    pub notice_period: String,
+    /// The teams that read the field.
+    pub teams: Vec<HitTeam>,
+    /// How many teams subscribe to other fields only.
+    pub unaffected_teams: usize,
+    /// The contracts that could carry the change further, nearest first.
+    pub downstream: Page<Neighbour>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct HitTeam {
+    pub team: String,
+    /// Whether a breaking change would wait for its answer. The producer is only told.
+    pub asked: bool,
+    pub subscriptions: Vec<HitSubscription>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct HitSubscription {
+    pub name: String,
+    pub purpose: String,
+    /// Whether it reads the whole contract, as against fields that it names.
+    pub all_fields: bool,
+}
+
+/// The path that somebody means. The end of a path will do where only one field has it.
+fn resolve(model: &Contract, written: &str) -> Result<String> {
+    let objects = model.objects.iter().map(|object| object.name.clone());
+    let paths: Vec<String> = objects
+        .chain(model.fields().into_iter().map(|at| at.path))
+        .collect();
+    if let Some(path) = paths.iter().find(|path| *path == written) {
+        return Ok(path.clone());
+    }
+    let written: String = written.trim().chars().take(200).collect();
+    let ending = format!(".{}", written.to_lowercase());
+    let mut near: Vec<&String> = paths
+        .iter()
+        .filter(|path| format!(".{}", path.to_lowercase()).ends_with(&ending))
+        .collect();
+    if let [only] = near.as_slice() {
+        return Ok((*only).clone());
+    }
+    if near.is_empty() {
+        let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let wanted = name(&written);
+        near.extend(
+            paths
+                .iter()
+                .filter(|path| strsim::jaro_winkler(&name(path), &wanted) > 0.85),
+        );
+    }
+    let quoted = |paths: &[&String]| words::list(paths.iter().map(|path| format!("`{path}`")));
+    let hint = match (near.is_empty(), paths.get(1)) {
+        (false, _) => format!(" It has {}.", quoted(&near)),
+        (true, Some(example)) => format!(" A path is written like `{example}`."),
+        (true, None) => String::new(),
+    };
+    let message = format!("`{}` has no field `{written}`.{hint}", model.id);
+    Err(Error::invalid("field", message))
+}
+
+impl LineageArea<'_> {
+    /// Whom a change to the field would reach, or without a field, one to the whole contract.
+    /// `paging` is for the contracts downstream.
+    pub async fn impact(
+        self,
+        actor: &Actor,
+        id: &str,
+        field: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Impact> {
+        let mut store = self.db.browse(actor).await?;
+        let current = Current::get(&mut store, id).await?;
+        let field = field.filter(|field| !field.trim().is_empty());
+        let field = field
+            .map(|path| resolve(&current.model, path))
+            .transpose()?;
+        let is_hit = |s: &&Subscription| field.as_ref().is_none_or(|path| s.reads(path));
+        let subscriptions = subscriptions::all(&mut store, id).await?;
+        let (mut teams, mut unaffected_teams) = (Vec::new(), 0);
+        for own in subscriptions.chunk_by(|a, b| a.team == b.team) {
+            let hit = own.iter().filter(is_hit).map(|s| HitSubscription {
+                name: s.name.clone(),
+                purpose: s.purpose.clone(),
+                all_fields: s.fields.is_empty(),
+            });
+            let team = HitTeam {
+                team: own[0].team.clone(),
+                asked: own[0].team != current.owner && !current.is_draft(),
+                subscriptions: hit.collect(),
+            };
+            match team.subscriptions.is_empty() {
+                true => unaffected_teams += 1,
+                false => teams.push(team),
+            }
+        }
+        // A contract that has said which fields it is built from is spared by the others.
+        let spared: HashSet<String> = subscriptions
+            .iter()
+            .filter(|s| !is_hit(s))
+            .filter_map(|s| s.downstream.clone())
+            .collect();
+        Ok(Impact {
+            downstream: lineage::walk(&mut store, id, Direction::Downstream, &spared, paging)
+                .await?,
+            draft: current.is_draft(),
+            notice_period: contract::quantity::format_duration(current.model.policy.notice_period),
+            contract: current.id,
+            field,
+            teams,
+            unaffected_teams,
+        })
+    }
+}

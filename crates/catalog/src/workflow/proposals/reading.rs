@@ -1,0 +1,233 @@
+//! Proposals as people and scripts see them.
+
+use api::{Blocker, Consumer, Guess, Page, ProposalState};
+use jiff::Timestamp;
+use serde::Deserialize;
+use store::{Column, FromRow, Row};
+
+use super::{Case, ProposalsArea};
+use crate::base::access::Action;
+use crate::base::contracts::{Current, Overlay};
+use crate::base::proposals::Proposal;
+use crate::base::{Actor, Paging, Result};
+use crate::features::personal_data::{Hold, examples};
+
+#[derive(Debug, Clone)]
+pub struct ProposalView {
+    pub proposal: Proposal,
+    pub title: String,
+    pub owner: String,
+    /// Every subscribing team.
+    pub consumers: Vec<Consumer>,
+    /// Empty when it may be released, and once it is closed.
+    pub blockers: Vec<Blocker>,
+    /// Its changes to personal data, while it is open.
+    pub holds: Vec<Hold>,
+    /// The renames that no document declares. Once it is closed, those that the producer ruled on.
+    pub guesses: Vec<Guess>,
+    /// Whether the current version lets a release pass over silence.
+    pub proceeds_on_silence: bool,
+    /// How long the old version stays supported after the release.
+    pub migration_window_seconds: u64,
+}
+
+impl From<ProposalView> for api::ProposalView {
+    fn from(view: ProposalView) -> Self {
+        Self {
+            proposal: view.proposal.into(),
+            title: view.title,
+            owner: view.owner,
+            consumers: view.consumers,
+            blockers: view.blockers,
+            holds: view.holds.into_iter().map(Into::into).collect(),
+            guesses: view.guesses,
+            proceeds_on_silence: view.proceeds_on_silence,
+            migration_window_seconds: view.migration_window_seconds,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct ProposalSummary {
+    pub proposal: Proposal,
+    pub title: String,
+    pub owner: String,
+    /// How many teams are asked.
+    pub asked: usize,
+    pub answered: usize,
+    pub objections: usize,
+    /// How many of its changes to personal data governance has to review.
+    pub holds: usize,
+}
+
+impl From<ProposalSummary> for api::ProposalSummary {
+    fn from(summary: ProposalSummary) -> Self {
+        Self {
+            proposal: summary.proposal.into(),
+            title: summary.title,
+            owner: summary.owner,
+            asked: summary.asked,
+            answered: summary.answered,
+            objections: summary.objections,
+        }
+    }
+}
+
+impl FromRow for ProposalSummary {
+    fn from_row(row: &Row) -> store::Result<Self> {
+        Ok(Self {
+            proposal: Proposal::from_row(row)?,
+            title: Column::named(row, "title")?,
+            owner: Column::named(row, "owner")?,
+            asked: Column::named(row, "asked")?,
+            answered: Column::named(row, "answered")?,
+            objections: Column::named(row, "objections")?,
+            holds: Column::named(row, "holds")?,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ProposalFilter {
+    /// Only those of the contract with this id.
+    pub contract: Option<String>,
+    /// Only those in this state.
+    #[param(inline)]
+    pub state: Option<ProposalState>,
+    /// The git branch.
+    #[serde(rename = "ref")]
+    pub git_ref: Option<String>,
+    /// A team that owns the contract or is asked.
+    pub team: Option<String>,
+}
+
+record! {
+    /// A proposal that waits for the answer of one of the actor's teams.
+    #[derive(Debug, Clone)]
+    pub struct OpenQuestion {
+        pub proposal: i64,
+        pub team: String,
+        pub title: String,
+        pub version: String,
+        pub summary: String,
+        pub notice_ends_at: Timestamp,
+    }
+}
+
+impl ProposalsArea<'_> {
+    pub async fn get(self, actor: &Actor, number: i64) -> Result<ProposalView> {
+        let mut store = self.db.browse(actor).await?;
+        let mut proposal = Proposal::get(&mut store, number).await?;
+        let current = Current::get(&mut store, &proposal.contract).await?;
+        proposal.state = proposal.state_at(store.now);
+        let (mut holds, mut guesses) = (Vec::new(), proposal.rulings.clone());
+        let (consumers, blockers) = match proposal.final_consumers.take() {
+            Some(consumers) => (consumers, Vec::new()),
+            None => {
+                let case = Case::gather(&mut store, proposal.clone(), current.clone()).await?;
+                let mut blockers = case.blockers();
+                blockers.retain(|_| proposal.state == ProposalState::Open);
+                (proposal.changes, guesses) = (case.changes, case.guesses);
+                holds.extend(case.holds.into_iter().filter(|hold| !hold.is_inherited));
+                (case.consumers, blockers)
+            }
+        };
+        let policy = current.model.policy;
+        Ok(ProposalView {
+            proposal,
+            title: current.title().to_owned(),
+            owner: current.owner,
+            consumers,
+            blockers,
+            holds,
+            guesses,
+            proceeds_on_silence: policy.on_silence == contract::OnSilence::Proceed,
+            migration_window_seconds: policy.migration_window.as_secs(),
+        })
+    }
+
+    /// The text that it is based on, and the proposed text.
+    pub async fn sources(self, actor: &Actor, number: i64) -> Result<(Vec<u8>, Vec<u8>)> {
+        let mut store = self.db.browse(actor).await?;
+        let proposal = Proposal::get(&mut store, number).await?;
+        let id = &proposal.contract;
+        let base = examples::source(&mut store, actor, id, &proposal.base_digest).await?;
+        Ok((
+            base,
+            examples::source(&mut store, actor, id, &proposal.digest).await?,
+        ))
+    }
+
+    /// The same texts for comparing, each followed by the fields of the schemas that differ.
+    pub async fn texts(self, actor: &Actor, number: i64) -> Result<(Vec<u8>, Vec<u8>)> {
+        let (mut base, mut proposed) = self.sources(actor, number).await?;
+        let mut store = self.db.read().await?;
+        let proposal = Proposal::get(&mut store, number).await?;
+        let old = Overlay::of(&mut store, &proposal.base_digest).await?;
+        let new = Overlay::of(&mut store, &proposal.digest).await?;
+        for (text, own, other) in [(&mut base, &old, &new), (&mut proposed, &new, &old)] {
+            for (subject, overlaid) in &own.schemas {
+                if other.schemas.get(subject) != Some(overlaid) {
+                    let written = contract::decode(text)?.to_string();
+                    let part = format!(
+                        "\n# The fields of the subject {subject}\n{}",
+                        overlaid.shape
+                    );
+                    *text = (written + &part).into_bytes();
+                }
+            }
+        }
+        Ok((base, proposed))
+    }
+
+    /// Newest first.
+    pub async fn list(
+        self,
+        actor: &Actor,
+        filter: &ProposalFilter,
+        paging: &Paging,
+    ) -> Result<Page<ProposalSummary>> {
+        let proposals = sql!(
+            "SELECT p.*, c.title, c.owner,
+                 (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number) AS asked,
+                 (SELECT COUNT(q.answer) FROM questions q WHERE q.proposal = p.number) AS answered,
+                 (SELECT COUNT(*) FROM questions q WHERE q.proposal = p.number
+                  AND q.answer = 'object' AND q.waiver IS NULL) AS objections,
+                 (SELECT COUNT(*) FROM pii_holds h WHERE h.proposal = p.number) AS holds
+             FROM proposals p JOIN contracts c ON c.id = p.contract
+             WHERE p.number < $1 [filters] ORDER BY p.number DESC LIMIT $2",
+            paging.key(i64::MAX)?,
+            paging.rows()
+        )
+        .filter("p.contract = ?", filter.contract.as_ref())
+        .filter("p.state = ?", filter.state)
+        .filter("p.git_ref = ?", filter.git_ref.as_ref())
+        .filter(
+            "p.number IN (
+                 SELECT own.number FROM contracts owned JOIN proposals own ON own.contract = owned.id
+                 WHERE owned.owner = ? UNION ALL SELECT proposal FROM questions WHERE team = ?)",
+            filter.team.as_ref(),
+        )
+        .all(&mut self.db.browse(actor).await?)
+        .await?;
+        Ok(paging.page(proposals, |summary: &ProposalSummary| {
+            summary.proposal.number
+        }))
+    }
+
+    /// The hundred most urgent at most.
+    pub async fn open_questions(self, actor: &Actor) -> Result<Vec<OpenQuestion>> {
+        actor.require(Action::ReadInternal)?;
+        sql!(
+            "SELECT q.proposal, q.team, q.summary, c.title, p.version, p.notice_ends_at
+             FROM questions q JOIN proposals p ON p.number = q.proposal
+             JOIN contracts c ON c.id = p.contract
+             WHERE p.state = 'open' AND q.answer IS NULL AND q.waiver IS NULL AND q.team IN [list]
+             ORDER BY p.notice_ends_at, q.proposal LIMIT 100"
+        )
+        .list(actor.teams.iter().map(|team| &team.slug))
+        .all(&mut self.db.read().await?)
+        .await
+    }
+}

@@ -1,0 +1,84 @@
+//! Publishes many documents with few commits, since each commit waits for the disk.
+
+use api::Published;
+use tokio::task::JoinHandle;
+
+use super::publish::publish_in;
+use super::{Publish, PublishingArea};
+use crate::base::access::Action;
+use crate::base::contracts::Submission;
+use crate::base::{Actor, Error, Result};
+use crate::features::{policies, products};
+use crate::workflow::proposals::Details;
+use crate::workflow::subscribing::upstream;
+
+const MOST_DOCUMENTS: usize = 1000;
+/// Every other write waits while a group is published.
+const GROUP: usize = 50;
+
+fn start_reading(group: &[Publish]) -> JoinHandle<Result<Vec<Submission>>> {
+    let sources = Vec::from_iter(group.iter().map(|request| request.source.clone()));
+    tokio::task::spawn_blocking(|| sources.into_iter().map(Submission::read_now).collect())
+}
+
+impl PublishingArea<'_> {
+    /// Gives what publishing them one after another would. If the database fails on the way,
+    /// the earlier ones stay published.
+    pub async fn publish_all(
+        self,
+        actor: &Actor,
+        requests: &[Publish],
+    ) -> Result<Vec<Result<Published>>> {
+        actor.require(Action::ReadInternal)?;
+        if requests.len() > MOST_DOCUMENTS {
+            let count = requests.len();
+            let message = format!("There are {count} documents; the limit is {MOST_DOCUMENTS}.");
+            return Err(Error::invalid("documents", message));
+        }
+        let mut outcomes = Vec::new();
+        // The next group is read while this one is written.
+        let mut groups = requests.chunks(GROUP).peekable();
+        let mut ahead = None;
+        while let Some(group) = groups.next() {
+            let reading = ahead.unwrap_or_else(|| start_reading(group));
+            ahead = groups.peek().copied().map(start_reading);
+            if let Ok(submissions) = reading.await?
+                && let Ok(published) = self.publish_together(actor, group, submissions).await
+            {
+                outcomes.extend(published.into_iter().map(Ok));
+                continue;
+            }
+            // One refusal has rolled the group back, and must not hold up the others.
+            for request in group {
+                match self.publish(actor, request).await {
+                    Err(failure @ (Error::Storage(_) | Error::Internal(_))) => return Err(failure),
+                    outcome => outcomes.push(outcome),
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+
+    async fn publish_together(
+        self,
+        actor: &Actor,
+        group: &[Publish],
+        mut submissions: Vec<Submission>,
+    ) -> Result<Vec<Published>> {
+        policies::warn(&mut self.db.read().await?, &mut submissions).await?;
+        upstream::warn(&mut self.db.read().await?, &mut submissions).await?;
+        for (request, submission) in group.iter().zip(&mut submissions) {
+            let team = request.team.as_deref().or(actor.team());
+            products::warn(&mut self.db.read().await?, submission, team).await?;
+        }
+        let details = group.iter().map(|request| request.details.checked());
+        let details = details.collect::<Result<Vec<Details>>>()?;
+        let mut tx = self.db.write(actor).await?;
+        let mut published = Vec::new();
+        for ((request, submission), details) in group.iter().zip(&submissions).zip(&details) {
+            published.push(publish_in(&mut tx, request, submission, details, None).await?);
+        }
+        tx.commit().await?;
+        Ok(published)
+    }
+}

@@ -1,0 +1,194 @@
+//! Publishes a document, or holds it as a proposal.
+
+use api::{Blocker, PublishStatus, Published};
+
+use super::plan::{ChangePlan, Plan, plan};
+use super::{Publish, PublishingArea, Seen};
+use crate::base::access::Action;
+use crate::base::audit::{Entry, EventKind};
+use crate::base::contracts::{self, Current, Submission};
+use crate::base::db::Tx;
+use crate::base::outbox::{Notice, NoticeKind};
+use crate::base::{Actor, Error, Result, words};
+use crate::features::registry::binding;
+use crate::features::requests;
+use crate::workflow::proposals::{self, Case, Details};
+use crate::workflow::releases;
+use crate::workflow::versions::{self, NewVersion};
+
+impl PublishingArea<'_> {
+    pub async fn publish(self, actor: &Actor, request: &Publish) -> Result<Published> {
+        self.publish_over(actor, request, None).await
+    }
+
+    /// Refuses to replace a version or a proposal that the author has not seen.
+    pub async fn publish_over(
+        self,
+        actor: &Actor,
+        request: &Publish,
+        seen: Option<&Seen>,
+    ) -> Result<Published> {
+        let submission = request.read(self.db, actor).await?;
+        let details = request.details.checked()?;
+        // Reads the current text into the cache before other writes have to wait for that.
+        Current::find(&mut self.db.read().await?, &submission.model.id).await?;
+        let mut tx = self.db.write(actor).await?;
+        if let Some(seen) = seen {
+            seen.require_same_contract(&submission)?;
+            seen.require_version(&mut tx, actor, &submission).await?;
+        }
+        let published = publish_in(&mut tx, request, &submission, &details, seen).await?;
+        tx.commit().await?;
+        Ok(published)
+    }
+}
+
+pub(crate) async fn publish_in(
+    tx: &mut Tx,
+    request: &Publish,
+    submission: &Submission,
+    details: &Details,
+    seen: Option<&Seen>,
+) -> Result<Published> {
+    let actor = tx.actor.clone();
+    let submission = &binding::overlay(tx, submission).await?;
+    let mut published = Published {
+        status: PublishStatus::Published,
+        id: submission.model.id.clone(),
+        version: String::new(),
+        proposal: None,
+        changes: Vec::new(),
+        blockers: Vec::new(),
+        warnings: contracts::warnings(&submission.warnings),
+    };
+    match plan(
+        tx,
+        &actor,
+        |team| Action::Publish(team),
+        submission,
+        request,
+    )
+    .await?
+    {
+        Plan::First { owner } => {
+            details.require_no_release_time()?;
+            published.version = versions::first(tx, &owner, submission, details).await?;
+        }
+        Plan::Unchanged(current) => {
+            published.status = PublishStatus::Unchanged;
+            published.version = current.version;
+        }
+        Plan::Change(plan) => {
+            if let Some((seen, case)) = seen.zip(plan.matched.as_ref()) {
+                seen.require_proposal(tx, &case.proposal, submission, details)
+                    .await?;
+                // Nothing would be stored, and a page would drop the text as if it had been.
+                if let Some(why) = &case.outdated {
+                    let number = case.proposal.number;
+                    return Err(Error::Conflict(format!(
+                        "It matches proposal {number}, which is outdated. {why} Yours was not saved: revise that proposal."
+                    )));
+                }
+            }
+            published.version.clone_from(&plan.candidate.version);
+            published.changes.clone_from(&plan.candidate.changes);
+            (published.proposal, published.blockers) =
+                carry_out(tx, *plan, submission, details).await?;
+            if !published.blockers.is_empty() {
+                published.status = PublishStatus::Proposed;
+            }
+        }
+    }
+    Ok(published)
+}
+
+/// Returns the proposal that is involved, and what blocks it.
+pub(crate) async fn carry_out(
+    tx: &mut Tx,
+    plan: ChangePlan,
+    submission: &Submission,
+    details: &Details,
+) -> Result<(Option<i64>, Vec<Blocker>)> {
+    let ChangePlan {
+        current,
+        candidate,
+        matched,
+    } = &plan;
+    let number = match matched {
+        Some(case) if case.outdated.is_some() => {
+            return Ok((Some(case.proposal.number), case.blockers()));
+        }
+        Some(case) => {
+            proposals::revise(tx, case, submission, candidate, details).await?;
+            case.proposal.number
+        }
+        None if candidate.needs_proposal() || details.release_at.is_some() => {
+            proposals::open(tx, current, submission, candidate, details).await?
+        }
+        None => {
+            publish_at_once(tx, &plan, submission, details).await?;
+            return Ok((None, Vec::new()));
+        }
+    };
+    let case = Case::get(tx, number).await?;
+    let blockers = details.or_release_time(case.blockers(), tx.now);
+    if blockers.is_empty() {
+        releases::release(tx, case, None).await?;
+    }
+    Ok((Some(number), blockers))
+}
+
+async fn publish_at_once(
+    tx: &mut Tx,
+    plan: &ChangePlan,
+    submission: &Submission,
+    details: &Details,
+) -> Result<()> {
+    let ChangePlan {
+        current, candidate, ..
+    } = plan;
+    let version = &candidate.version;
+    let what = if *version == current.version {
+        "revised"
+    } else {
+        "published"
+    };
+    submission.store(tx).await?;
+    Entry::new(EventKind::ContractPublished, format!("{what} {version}"))
+        .team(&current.owner)
+        .contract(&current.id)
+        .comment(details.reason.as_deref())
+        .record(tx)
+        .await?;
+    // New comments or white space in the text change nothing for a reader.
+    if !candidate.changes.is_empty() || *version != current.version || details.notes.is_some() {
+        let draft = "This contract is a draft: it can change without notice.";
+        let title = format!("{} {version} was {what}", submission.model.title());
+        Notice::new(NoticeKind::Published, &current.id, title)
+            .text(words::change_lines(&candidate.changes))
+            .text(details.notes.as_deref().unwrap_or_default())
+            .text(if contracts::is_draft(&submission.model) {
+                draft
+            } else {
+                ""
+            })
+            .send_all(
+                tx,
+                candidate.consumers.iter().map(|c| c.team.clone()).collect(),
+            )
+            .await?;
+    }
+    if let Some(request) = details.request {
+        requests::link(tx, request, current, None).await?;
+    }
+    let new = NewVersion {
+        digest: &submission.digest,
+        model: &submission.model,
+        version,
+        changes: &candidate.changes,
+        proposal: None,
+        emergency: None,
+        notes: details.notes.as_deref(),
+    };
+    versions::make_current(tx, current, new).await
+}

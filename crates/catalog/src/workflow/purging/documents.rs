@@ -1,0 +1,233 @@
+//! A document without a secret is another document, with another digest. All that named the old
+//! one names the new, so the author's file is still "unchanged" and no replica's cache is stale.
+
+use contract::{Change, Contract, Eraser, Level, RuleId};
+use store::Json;
+
+use super::BATCH;
+use crate::base::contracts::{self, Current, Overlay};
+use crate::base::db::{Db, Store, Tx};
+use crate::base::{Error, Result, secrets};
+use crate::features::glossary;
+use crate::workflow::proposals::Asked;
+
+const USES: [(&str, &str); 4] = [
+    ("versions", "digest"),
+    ("proposals", "digest"),
+    ("proposals", "base_digest"),
+    ("products", "digest"),
+];
+
+pub(super) struct Rewrite {
+    pub(super) old_digest: String,
+    digest: String,
+    source: Vec<u8>,
+    overlay: Option<Overlay>,
+    /// `None` for a data product.
+    pub(super) contract: Option<String>,
+    keeps_names: bool,
+    /// What would change for the contract's readers, or for governance.
+    promise: Option<String>,
+}
+
+pub(super) async fn of_contract(store: &mut Store, id: &str) -> Result<Vec<String>> {
+    sql!(
+        "SELECT digest FROM versions WHERE contract = $1
+         UNION SELECT digest FROM proposals WHERE contract = $1 ORDER BY 1",
+        id
+    )
+    .all(store)
+    .await
+}
+
+/// The documents that somebody relies on, or is being asked about.
+pub(super) async fn live(store: &mut Store, id: &str) -> Result<Vec<String>> {
+    sql!(
+        "SELECT digest FROM versions WHERE contract = $1 AND state = 'current'
+         UNION SELECT digest FROM proposals WHERE contract = $1 AND state = 'open'",
+        id
+    )
+    .all(store)
+    .await
+}
+
+/// A proposal's earlier revisions. No page shows them, but a backup holds them.
+pub(super) async fn unused(store: &mut Store) -> Result<Vec<String>> {
+    let conditions = USES.map(|(table, column)| {
+        format!("NOT EXISTS (SELECT 1 FROM {table} u WHERE u.{column} = d.digest)")
+    });
+    let query = format!(
+        "SELECT digest FROM documents d WHERE {}",
+        conditions.join(" AND ")
+    );
+    sql!(query).all(store).await
+}
+
+/// Those of the documents that hold a secret, without it. Nothing is stored yet.
+pub(super) async fn rewrite(
+    db: &Db,
+    mut eraser: Eraser,
+    digests: Vec<String>,
+) -> Result<(Eraser, Vec<Rewrite>)> {
+    let mut rewrites = Vec::new();
+    for some in digests.chunks(BATCH) {
+        let stored: Vec<(String, Box<[u8]>, Option<String>)> =
+            sql!("SELECT digest, source, overlay FROM documents WHERE digest IN [list]")
+                .list(some)
+                .all(&mut db.read().await?)
+                .await?;
+        let erasing = move || {
+            for (digest, source, overlay) in stored {
+                let overlay = overlay.as_deref().map(Overlay::parse).transpose()?;
+                let source = contracts::with_mark(&source);
+                rewrites.extend(Rewrite::of(&mut eraser, digest, &source, overlay)?);
+            }
+            Ok::<_, Error>((eraser, rewrites))
+        };
+        (eraser, rewrites) = tokio::task::spawn_blocking(erasing).await??;
+    }
+    Ok((eraser, rewrites))
+}
+
+/// Stores a contract's rewritten documents, and keeps the answers to its open proposals. If one of
+/// those has lost a change, it returns the number, and the transaction must not be committed.
+pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i64>> {
+    let asked = match rewrites.first().and_then(|first| first.contract.as_ref()) {
+        Some(id) => Asked::now(tx, id).await?,
+        None => Vec::new(),
+    };
+    for rewrite in rewrites {
+        rewrite.store(tx).await?;
+    }
+    for proposal in asked {
+        if let Some(number) = proposal.carry_over(tx).await? {
+            return Ok(Some(number));
+        }
+    }
+    Ok(None)
+}
+
+impl Rewrite {
+    fn of(
+        eraser: &mut Eraser,
+        old_digest: String,
+        old_source: &[u8],
+        old_overlay: Option<Overlay>,
+    ) -> Result<Option<Self>> {
+        let mut overlay = old_overlay.clone();
+        for overlaid in overlay.iter_mut().flat_map(|own| own.schemas.values_mut()) {
+            if let Some(shape) = eraser.document(overlaid.shape.as_bytes()) {
+                overlaid.shape = String::from_utf8_lossy(&shape).into_owned();
+            }
+        }
+        let source = match eraser.document(old_source) {
+            None if overlay == old_overlay => return Ok(None),
+            clean => clean.unwrap_or_else(|| old_source.to_vec()),
+        };
+        let mut digest = secrets::hash(&source);
+        if let Some(overlay) = &mut overlay {
+            overlay.text = digest;
+            digest = overlay.digest()?;
+        }
+        let old = contracts::model_of(old_source, old_overlay.as_ref()).ok();
+        let new = contracts::model_of(&source, overlay.as_ref()).ok();
+        let both = old.as_ref().zip(new.as_ref());
+        Ok(Some(Self {
+            keeps_names: old.is_none() || both.is_some_and(|(old, new)| names(old) == names(new)),
+            promise: both.and_then(|(old, new)| changed_promise(old, new)),
+            contract: old.map(|model| model.id),
+            old_digest,
+            digest,
+            source,
+            overlay,
+        }))
+    }
+
+    pub(super) fn is_of(&self, id: &str) -> bool {
+        self.contract.as_deref() == Some(id)
+    }
+
+    /// A purge asks nobody, so it must be no way to change what is promised.
+    pub(super) fn require_harmless(&self, live: &[String]) -> Result<()> {
+        let message = match &self.promise {
+            _ if !self.keeps_names => {
+                "The value is part of a name, a version or a key, which cannot be purged."
+                    .to_owned()
+            }
+            Some(what) if live.contains(&self.old_digest) => format!(
+                "The value is part of what the current version or an open proposal promises ({what}). \
+                 Publish a version without it first."
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::invalid("value", message))
+    }
+
+    async fn store(&self, tx: &mut Tx) -> Result<()> {
+        sql!(
+            "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
+             ON CONFLICT (digest) DO NOTHING",
+            self.digest,
+            self.source.as_slice(),
+            self.overlay.as_ref().map(Json)
+        )
+        .run(tx)
+        .await?;
+        for (table, column) in USES {
+            let update = format!("UPDATE {table} SET {column} = $2 WHERE {column} = $1");
+            sql!(update, self.old_digest, self.digest).run(tx).await?;
+        }
+        let delete = sql!("DELETE FROM documents WHERE digest = $1", self.old_digest);
+        delete.run(tx).await?;
+        // The meanings of fields are kept apart, in the words of their descriptions.
+        if let Some(id) = &self.contract
+            && let Some(current) = Current::find(tx, id).await?
+            && current.digest == self.digest
+        {
+            glossary::index_meanings(tx, &current).await?;
+        }
+        Ok(())
+    }
+}
+
+/// What other rows know a contract and its parts by.
+fn names(model: &Contract) -> Vec<String> {
+    let own = [
+        Some(&model.id),
+        model.version.as_ref(),
+        model.data_product.as_ref(),
+    ];
+    let objects = model.objects.iter().map(|object| &object.name);
+    let servers = model.servers.iter().map(|server| &server.name);
+    let names = own
+        .into_iter()
+        .flatten()
+        .chain(objects)
+        .chain(servers)
+        .chain(&model.upstream);
+    let fields = model.fields().into_iter().map(|at| at.path);
+    names.cloned().chain(fields).collect()
+}
+
+fn changed_promise(old: &Contract, new: &Contract) -> Option<String> {
+    if (&old.policy, &old.status) != (&new.policy, &new.status) {
+        return Some("its status or its terms of change".to_owned());
+    }
+    // A secret's usual place is within a server's address. A whole host or database is none.
+    let whole = |model: &Contract| {
+        let settings = model.servers.iter().flat_map(|server| &server.location);
+        settings
+            .filter(|(_, value)| value.as_str() == Some("REDACTED"))
+            .count()
+    };
+    if whole(new) > whole(old) {
+        return Some("where the data is".to_owned());
+    }
+    let matters = |change: &&Change| {
+        (change.level == Level::Breaking && change.rule != RuleId::ServerMoved)
+            || change.rule.is_about_privacy()
+    };
+    let changes = contract::diff(old, new).changes;
+    let change = changes.iter().find(matters)?;
+    Some(format!("`{}`", change.rule))
+}

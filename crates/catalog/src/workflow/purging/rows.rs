@@ -1,0 +1,187 @@
+//! The columns whose texts may quote a document, or hold what somebody typed or a tool reported.
+
+use contract::Eraser;
+use serde_json::Value;
+use store::{Column, FromRow, Parameter, Query, Row};
+
+use super::BATCH;
+use crate::base::db::{Db, Tx};
+use crate::base::{Actor, Result};
+
+/// The keys of stored JSON whose values are words. The others are names and states.
+const WORDS: [&str; 8] = [
+    "message", "subject", "before", "after", "comment", "waiver", "summary", "error",
+];
+const OWN: Option<&str> = Some("contract = ?");
+
+struct Table {
+    name: &'static str,
+    /// An indexed column that narrows the rows down.
+    key: &'static str,
+    /// What makes a row a contract's. `None` if none is.
+    of_contract: Option<&'static str>,
+    texts: &'static [&'static str],
+    json: &'static [&'static str],
+}
+
+const fn table(
+    name: &'static str,
+    key: &'static str,
+    of_contract: Option<&'static str>,
+    texts: &'static [&'static str],
+    json: &'static [&'static str],
+) -> Table {
+    Table {
+        name,
+        key,
+        of_contract,
+        texts,
+        json,
+    }
+}
+
+#[rustfmt::skip]
+const TABLES: [Table; 20] = [
+    table("access_reviews", "id", OWN, &["purpose", "terms", "comment"], &[]),
+    table("check_results", "contract", OWN, &["name"], &[]),
+    table("contracts", "id", Some("id = ?"), &["title"], &[]),
+    table("deliveries", "notification", Some("notification IN (SELECT id FROM notifications WHERE contract = ?)"), &["error"], &["attempts"]),
+    table("events", "number", OWN, &["summary", "comment"], &[]),
+    table("incident_causes", "incident", Some("incident IN (SELECT id FROM incidents WHERE contract = ?)"), &["message", "check_name"], &[]),
+    table("incidents", "id", OWN, &["summary"], &[]),
+    table("notifications", "id", OWN, &["title", "body"], &[]),
+    table("objections", "contract", OWN, &["comment"], &["points"]),
+    table("observations", "contract", Some("contract = ? AND kind <> 'carried'"), &["note"], &[]),
+    table("pii_reviews", "id", OWN, &["meaning", "comment", "retention", "declared_as"], &[]),
+    table("products", "id", None, &["purpose"], &[]),
+    table("proposals", "number", OWN, &["reason", "notes"], &["changes", "final_consumers"]),
+    table("questions", "proposal", Some("proposal IN (SELECT number FROM proposals WHERE contract = ?)"), &["summary", "comment", "waiver"], &[]),
+    table("requests", "number", OWN, &["title"], &[]),
+    table("runs", "id", OWN, &["error"], &[]),
+    table("subscriptions", "id", OWN, &["purpose"], &[]),
+    table("term_revisions", "slug", None, &["definition", "formula", "reason"], &[]),
+    table("terms", "slug", None, &["words"], &[]),
+    table("versions", "contract", OWN, &["emergency_reason", "undo_reason", "notes"], &["changes"]),
+];
+
+/// A number or a text, in a result's first column.
+struct Key(Parameter);
+
+impl FromRow for Key {
+    fn from_row(row: &Row) -> store::Result<Self> {
+        Ok(Self(match i64::at(row, 0) {
+            Ok(number) => Parameter::Integer(Some(number)),
+            Err(_) => Parameter::Text(Some(String::at(row, 0)?)),
+        }))
+    }
+}
+
+struct Cell(Key, String);
+
+impl FromRow for Cell {
+    fn from_row(row: &Row) -> store::Result<Self> {
+        Ok(Self(Key::from_row(row)?, String::at(row, 1)?))
+    }
+}
+
+/// Returns how many texts changed.
+pub(super) async fn erase_of_contract(tx: &mut Tx, eraser: &Eraser, id: &str) -> Result<usize> {
+    let mut count = 0;
+    for table in &TABLES {
+        let Some(condition) = table.of_contract else {
+            continue;
+        };
+        for column in table.columns() {
+            let Table { name, key, .. } = table;
+            let query =
+                format!("SELECT {key}, {column} FROM {name} WHERE {column} IS NOT NULL [filters]");
+            let cells = sql!(query).filter(condition, Some(id)).all(tx).await?;
+            for update in table.updates(column, eraser, cells) {
+                count += update.run(tx).await? as usize;
+            }
+        }
+    }
+    Ok(count)
+}
+
+/// The same for every row that may hold a connection string, in short writes.
+pub(super) async fn erase_all(db: &Db, eraser: &Eraser) -> Result<usize> {
+    let mut count = 0;
+    for table in &TABLES {
+        for column in table.columns() {
+            let Table { name, key, .. } = table;
+            let signs = contract::SECRET_SIGNS.iter().chain(&["…"]);
+            let signs =
+                Vec::from_iter(signs.map(|sign| format!("LOWER({column}) LIKE '%{sign}%'")));
+            let rows = format!("FROM {name} WHERE ({})", signs.join(" OR "));
+            let keys = sql!(format!("SELECT DISTINCT {key} {rows}"));
+            let keys: Vec<Key> = keys.all(&mut db.read().await?).await?;
+            for some in keys.chunks(BATCH) {
+                let marks = Vec::from_iter((1..=some.len()).map(|number| format!("${number}")));
+                let query = format!(
+                    "SELECT {key}, {column} {rows} AND {key} IN ({})",
+                    marks.join(", ")
+                );
+                let query = Query::new(query, some.iter().map(|key| key.0.clone()).collect());
+                let cells = query.all(&mut db.read().await?).await?;
+                let updates = table.updates(column, eraser, cells);
+                if !updates.is_empty() {
+                    let mut tx = db.write(&Actor::system()).await?;
+                    for update in updates {
+                        count += update.run(&mut tx).await? as usize;
+                    }
+                    tx.commit().await?;
+                }
+            }
+        }
+    }
+    Ok(count)
+}
+
+impl Table {
+    fn columns(&self) -> Vec<&'static str> {
+        [self.texts, self.json].concat()
+    }
+
+    fn updates(&self, column: &str, eraser: &Eraser, cells: Vec<Cell>) -> Vec<Query> {
+        let Self { name, key, .. } = self;
+        let update = |Cell(own, old): Cell| {
+            let new = match self.json.contains(&column) {
+                true => {
+                    let mut json = serde_json::from_str(&old).ok()?;
+                    erase_json(eraser, &mut json, false).then(|| json.to_string())?
+                }
+                false => eraser.text(&old)?,
+            };
+            let text =
+                format!("UPDATE {name} SET {column} = $3 WHERE {key} = $1 AND {column} = $2");
+            let [old, new] = [old, new].map(|text| Parameter::Text(Some(text)));
+            Some(Query::new(text, vec![own.0, old, new]))
+        };
+        cells.into_iter().filter_map(update).collect()
+    }
+}
+
+/// Whether anything changed.
+fn erase_json(eraser: &Eraser, json: &mut Value, is_words: bool) -> bool {
+    let mut has_changed = false;
+    match json {
+        Value::String(text) if is_words => {
+            if let Some(clean) = eraser.text(text) {
+                (*text, has_changed) = (clean, true);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                has_changed |= erase_json(eraser, item, is_words);
+            }
+        }
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                has_changed |= erase_json(eraser, value, WORDS.contains(&key.as_str()));
+            }
+        }
+        _ => {}
+    }
+    has_changed
+}

@@ -1,0 +1,56 @@
+//! Calls that are signed as the Standard Webhooks specification says.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hmac::{Hmac, KeyInit, Mac};
+use jiff::Timestamp;
+use serde_json::json;
+use sha2::Sha256;
+
+use super::http::Request;
+use super::{Error, Failure, Message};
+
+const SECRET_PREFIX: &str = "whsec_";
+
+pub fn new_signing_secret() -> Result<String, Error> {
+    let mut key = [0; 32];
+    getrandom::fill(&mut key).map_err(Error::Random)?;
+    Ok(format!("{SECRET_PREFIX}{}", STANDARD.encode(key)))
+}
+
+/// Every attempt has the same id and body, and its own time and signature.
+pub(crate) fn webhook(message: &Message, secret: &str, now: Timestamp) -> Result<Request, Failure> {
+    let body = json!({
+        "type": message.kind,
+        "timestamp": message.created_at,
+        "data": {
+            "team": message.audience,
+            "contract": message.contract,
+            "proposal": message.proposal,
+            "request": message.request,
+            "title": message.title,
+            "body": message.body,
+            "url": message.url,
+        },
+    })
+    .to_string();
+    let sent_at = now.as_second().to_string();
+    let signature = sign(secret, &format!("{}.{sent_at}.{body}", message.event))
+        .ok_or_else(|| Failure::for_good("The signing secret is unreadable."))?;
+    let headers = vec![
+        ("webhook-id", message.event.clone()),
+        ("webhook-timestamp", sent_at),
+        ("webhook-signature", signature),
+    ];
+    Ok(Request { headers, body })
+}
+
+fn sign(secret: &str, content: &str) -> Option<String> {
+    let key = STANDARD.decode(secret.strip_prefix(SECRET_PREFIX)?).ok()?;
+    let mut mac = Hmac::<Sha256>::new_from_slice(&key).ok()?;
+    mac.update(content.as_bytes());
+    Some(format!(
+        "v1,{}",
+        STANDARD.encode(mac.finalize().into_bytes())
+    ))
+}

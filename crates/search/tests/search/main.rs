@@ -1,0 +1,4 @@
+//! The index and the word matcher by themselves, without a catalog.
+
+mod index;
+mod matching;

@@ -1,0 +1,13 @@
+//! Notices on their way to people, against receivers that each test starts on loopback.
+
+mod calendar;
+mod channels;
+mod chat;
+mod mail;
+mod office;
+mod page;
+mod processes;
+mod receiver;
+mod retries;
+mod sink;
+mod webhooks;
