@@ -2,6 +2,7 @@
 
 mod git;
 mod memory;
+mod moves;
 pub mod products;
 mod repository;
 mod statement;
@@ -222,6 +223,7 @@ impl Scope {
         }
         let team = self.acting_team(server)?;
         let has_base = (self.since.as_deref()).is_some_and(|own| !git::is_nothing(own));
+        let mut moves = moves::Moves::new(self.since.as_deref());
         for stray in strays {
             let is_ours = |one: &Remembered<'_>| {
                 let file = one.published;
@@ -233,8 +235,8 @@ impl Scope {
                 Some(one) => one.was_deleted(purpose, has_base)?,
                 None => is_ours_to_retire(server, team.as_deref(), &stray.id)?,
             };
-            // Retiring it would be wrong if the folder was split between two runs.
-            if is_unguarded {
+            // An unreadable file or an old copy may be its new place, or may hide its deletion.
+            if is_unguarded && moves.new_place(&stray.id, &stray.from)?.is_none() {
                 return Err(stray.failure());
             }
             tell_note(&stray.whereabouts());
@@ -255,6 +257,8 @@ impl Scope {
                 tell_note(&format!(
                     "`{id}` is gone from here, but {home} publishes it, so it is not retired"
                 ));
+            } else if let Some(now) = moves.new_place(&id, &file)? {
+                tell_note(&strays::whereabouts(&id, &file, &now));
             } else if is_ours_to_retire(server, team.as_deref(), &id)? {
                 documents.push(Document::retirement(
                     server,

@@ -17,20 +17,21 @@ use crate::input::is_searched;
 /// One that lies elsewhere in the repository now. A run over that place may publish it, or none.
 pub struct Stray<'a> {
     pub id: String,
-    from: PathBuf,
+    pub from: PathBuf,
     to: PathBuf,
     /// Whether the rest of its folder has moved into the paths.
     pub is_left_behind: bool,
     pub remembered: Option<Remembered<'a>>,
 }
 
+pub fn whereabouts(id: &str, from: &Path, to: &Path) -> String {
+    let (from, to) = (from.display(), to.display());
+    format!("`{id}` has moved from `{from}` to `{to}`, which is not in the paths")
+}
+
 impl Stray<'_> {
     pub fn whereabouts(&self) -> String {
-        let (from, to) = (self.from.display(), self.to.display());
-        format!(
-            "`{}` has moved from `{from}` to `{to}`, which is not in the paths",
-            self.id
-        )
+        whereabouts(&self.id, &self.from, &self.to)
     }
 
     pub fn failure(&self) -> Failure {
@@ -123,7 +124,7 @@ pub fn add<'a>(
 }
 
 /// Annotations and messages name a file from the working folder, if it lies there.
-fn from_here(file: &Path) -> PathBuf {
+pub(super) fn from_here(file: &Path) -> PathBuf {
     let inner = absolute(Path::new(".")).and_then(|here| file.strip_prefix(here).ok());
     inner.unwrap_or(file).to_owned()
 }
@@ -141,15 +142,15 @@ fn former_folder(former: &Path, now: &Document, folders: &[PathBuf]) -> Option<P
 
 /// What a whole repository holds now.
 #[derive(Default)]
-struct Stock {
-    ids: HashMap<String, PathBuf>,
+pub(super) struct Stock {
+    ids: HashMap<String, Vec<PathBuf>>,
     folders: HashSet<PathBuf>,
     /// The files that do not read as contracts, by name.
     unread: HashMap<OsString, PathBuf>,
 }
 
 impl Stock {
-    fn of(repository: &Repository) -> Result<Self, Failure> {
+    pub(super) fn of(repository: &Repository) -> Result<Self, Failure> {
         let (git, left_out) = (Git(&repository.top), repository.left_out()?);
         let listing = git.run([
             "ls-files",
@@ -179,7 +180,7 @@ impl Stock {
             match id {
                 Some(id) => {
                     stock.folders.extend(file.parent().map(Path::to_owned));
-                    stock.ids.insert(id, file);
+                    stock.ids.entry(id).or_default().push(file);
                 }
                 None => {
                     let name = file.file_name().map(OsString::from);
@@ -190,6 +191,10 @@ impl Stock {
         Ok(stock)
     }
 
+    pub(super) fn files_of(&self, id: &str) -> &[PathBuf] {
+        self.ids.get(id).map_or(&[], Vec::as_slice)
+    }
+
     /// Then a run over the file's folder answers for it.
     fn is_in_use(&self, file: &Path) -> bool {
         file.parent().is_some_and(|own| self.folders.contains(own))
@@ -197,6 +202,8 @@ impl Stock {
 
     /// Where it has moved to, even with a mistake in it.
     fn place_of(&self, id: &str, file: &Path) -> Option<&PathBuf> {
-        (self.ids.get(id)).or_else(|| self.unread.get(file.file_name()?))
+        self.files_of(id)
+            .last()
+            .or_else(|| self.unread.get(file.file_name()?))
     }
 }

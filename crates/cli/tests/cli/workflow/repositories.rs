@@ -384,29 +384,67 @@ fn a_contract_that_goes_while_its_folder_moves_is_missed() {
 }
 
 #[test]
-fn a_contract_that_is_left_behind_by_its_folder_stops_the_run_and_is_not_retired() {
+fn each_half_of_a_split_folder_is_gated_and_published_by_itself() {
+    for half in ["specs", "contracts"] {
+        let office = published();
+        if half != "contracts" {
+            office.git(&format!("mv contracts {half}"));
+        }
+        office.folder.write("other/carts.yaml", carts());
+        office.delete(&format!("--force {half}/carts.yaml"));
+        for command in [
+            "gate",
+            "gate --since HEAD~1",
+            "gate --since HEAD~1 --repository never-published",
+            "publish --since HEAD~1",
+            "publish",
+        ] {
+            let run = office.run(&format!("{command} {half}")).exits(0);
+            assert!(!run.stdout.contains("etir"), "{}", run.stdout);
+            run.tells("`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`");
+        }
+        office.run("gate other").exits(0);
+        office.run("publish other").exits(0);
+        office.delete("other/carts.yaml");
+        office
+            .run("gate other")
+            .prints("`carts` is gone from `other/carts.yaml`");
+    }
+}
+
+#[test]
+fn an_old_copy_hides_no_deletion() {
+    for (folder, status) in [("contracts", 1), ("specs", 2)] {
+        let office = published();
+        office
+            .folder
+            .write("examples/orders.yaml", first_version().to_string());
+        office.commit_all();
+        if folder != "contracts" {
+            office.git(&format!("mv contracts {folder}"));
+        }
+        office.delete(&format!("--force {folder}/orders.odcs.yaml"));
+        for command in ["gate", "gate --since HEAD~1"] {
+            office.run(&format!("{command} {folder}")).exits(status);
+        }
+    }
+}
+
+#[test]
+fn an_unreadable_file_that_is_left_behind_by_its_folder_stops_the_run() {
     let office = published();
     office.git("mv contracts specs");
-    office.folder.write("other/carts.yaml", carts());
+    office.folder.write("other/carts.yaml", "schema: [");
     office.delete("--force specs/carts.yaml");
     let unknown = "gate specs --since HEAD~1 --repository never-published";
-    for text in ["schema: [".to_owned(), carts()] {
-        office.folder.write("other/carts.yaml", text);
-        for command in ["gate specs", "publish specs --since HEAD~1", unknown] {
-            let moved = "`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`";
-            office.run(command).cannot_tell(moved);
-        }
+    for command in ["gate specs", "publish specs --since HEAD~1", unknown] {
+        let moved = "`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`";
+        office.run(command).cannot_tell(moved);
     }
     let unrelated = carts().replace("carts", "trial");
     office.folder.write("unrelated/trial.yaml", unrelated);
     let run = office.run("gate unrelated");
     run.exits(0).tells("`carts` has moved");
-
-    office.run("publish specs other").exits(0);
-    for command in ["publish specs --since HEAD~1", "publish other"] {
-        let run = office.run(command).exits(0);
-        assert!(!run.stdout.contains("etir"), "{}", run.stdout);
-    }
 }
 
 #[test]
