@@ -34,7 +34,7 @@ impl fmt::Display for Stamp {
 }
 
 /// A short mark of one input's value.
-pub(crate) fn shown(name: &str, value: &str) -> String {
+pub fn shown(name: &str, value: &str) -> String {
     let mut hasher = DefaultHasher::new();
     // A browser sends every line break as CRLF.
     (name, value.replace('\r', "")).hash(&mut hasher);

@@ -11,7 +11,7 @@ use super::contract::status_chip;
 use super::first_steps;
 use super::proposals::summary_row;
 use crate::parts::health::{health_chip, strip};
-use crate::parts::layout::{Tone, card, chip, link, row, rows};
+use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows};
 use crate::parts::live::live;
 use crate::parts::text::{isolated, ticks};
 use crate::parts::time::deadline;
@@ -106,7 +106,7 @@ fn to_do(
 }
 
 fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
-    let questions = data.questions.iter().take(MOST_TASKS).map(|question| {
+    let questions = data.questions.iter().map(|question| {
         let what = format!(
             "{} {} needs the answer of {}",
             isolated(&question.title),
@@ -149,23 +149,61 @@ fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
             "Open the queue",
         )
     });
-    let list = rows(
-        questions
-            .chain(reviews)
-            .chain(data.tasks.iter().map(task_row)),
+    let mut list = Vec::from_iter(questions);
+    list.extend(see_all(
+        data.questions.len(),
+        "/inbox".to_owned(),
+        "proposals to answer",
+    ));
+    list.extend(reviews);
+    for tasks in data.tasks.chunk_by(|a, b| a.kind == b.kind) {
+        let kind = tasks[0].kind;
+        list.extend(tasks.iter().map(task_row));
+        list.extend(see_all(tasks.len(), tasks_address(kind), plural(kind)));
+    }
+    rows(
+        list,
         "Nothing. Proposals to answer, requests and reviews show here.",
-    );
-    let is_full = |task: &Task| {
-        data.tasks
-            .iter()
-            .filter(|other| other.kind == task.kind)
-            .count()
-            == MOST_TASKS
-    };
-    let rest = (data.questions.len() > MOST_TASKS || data.tasks.iter().any(is_full)).then(|| {
-        view! { <p class="more">{link("/inbox", format!("These are the first {MOST_TASKS} of each kind. See the inbox"))}</p> }
-    });
-    (list, rest).into_any()
+    )
+}
+
+/// The row after a list that may go on.
+fn see_all(shown: usize, address: String, what: &str) -> Option<AnyView> {
+    (shown == MOST_TASKS).then(|| row(link(address, format!("See all {what}")), ().into_any()))
+}
+
+fn tasks_address(kind: TaskKind) -> String {
+    format!("/home?tasks={}", kind.as_str())
+}
+
+fn plural(kind: TaskKind) -> &'static str {
+    match kind {
+        TaskKind::Objection => "proposals with an objection",
+        TaskKind::Outdated => "proposals to revise",
+        TaskKind::Release => "proposals to release",
+        TaskKind::Offer => "offers of ownership",
+        TaskKind::RejectedField => "rejected fields",
+        TaskKind::RejectedAccess => "rejected subscriptions",
+        TaskKind::RejectedReader => "rejected readers",
+        TaskKind::Request => "change requests",
+        TaskKind::Choice => "subscriptions with a field to choose",
+        TaskKind::Migration => "subscriptions to migrate",
+        TaskKind::Undone => "subscriptions to an undone version",
+        TaskKind::Confirmation => "subscriptions to confirm",
+    }
+}
+
+/// All that waits of one kind.
+pub fn tasks_page(frame: &Frame, kind: TaskKind, tasks: &Page<Task>) -> String {
+    frame.page(Section::Home, "Waiting for us", || {
+        let list = rows(tasks.items.iter().map(task_row), "Nothing is left.");
+        view! {
+            {heading("Waiting for us", &format!("All {}.", plural(kind)))}
+            <div class="card" id="waiting" data-live="">{list}{more(&tasks_address(kind), tasks.next.as_ref())}</div>
+            {live(frame, None)}
+        }
+        .into_any()
+    })
 }
 
 fn task_row(task: &Task) -> AnyView {

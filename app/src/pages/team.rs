@@ -23,7 +23,7 @@ pub struct TeamPage {
     pub contracts: Page<ContractSummary>,
     pub offered: Vec<ContractSummary>,
     pub subscriptions: Page<Subscription>,
-    pub proposals: Vec<ProposalSummary>,
+    pub proposals: Page<ProposalSummary>,
     /// `None` where the visitor may not see them.
     pub members: Option<Vec<Person>>,
     pub tokens: Option<Vec<Token>>,
@@ -44,7 +44,8 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
             subscription_row(frame, subscription, (contract, " ", standing(subscription.contract_health, subscription.contract_open_incidents)).into_any())
         });
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
-        let proposals = rows(data.proposals.iter().map(|summary| summary_row(frame, summary)), "");
+        let proposals = rows(data.proposals.items.iter().map(|summary| summary_row(frame, summary)), "");
+        let rest = data.proposals.next.as_ref().map(|_| view! { <p class="more">{link("/proposals", "See all proposals")}</p> });
         let manages = frame.actor.may(Action::ManageTeam(&team.slug));
         let settings = frame.actor.may(Action::Administer).then(|| view! { <a class="button" href=format!("{address}/settings")>"Settings"</a> });
         view! {
@@ -58,7 +59,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
             {data.new_token.as_deref().map(|token| secret("Copy the token now. It is not shown again.", token))}
             <div class="columns">
                 <div class="stack">
-                    {(!data.proposals.is_empty()).then(|| card("Open proposals", proposals))}
+                    {(!data.proposals.items.is_empty()).then(|| card("Open proposals", (proposals, rest).into_any()))}
                     {card("Owns", (contracts, all).into_any())}
                     {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_any())}
                 </div>
@@ -106,14 +107,16 @@ fn member_row(team: &Team, person: &Person, manages: bool) -> AnyView {
             " They are back at their next sign-in, unless you also take them out of {groups} at the provider."
         );
     }
-    let main = view! {
-        {person.name.clone()}
-        <p class="small muted">{person.email.clone()}</p>
-        {origin.map(|origin| view! { <p class="small muted">{ticks(&origin)}</p> })}
-    };
     let action = format!("{}/members/{}/remove", links::team(&team.slug), person.id);
     let remove = manages.then(|| confirmed_button(action, "Remove", consequence));
-    row(main.into_any(), remove.into_any())
+    view! {
+        <li class="member">
+            <div>{person.name.clone()}<p class="small muted">{person.email.clone()}</p></div>
+            <div class="end">{remove}</div>
+            {origin.map(|origin| view! { <p class="small muted">{ticks(&origin)}</p> })}
+        </li>
+    }
+    .into_any()
 }
 
 fn members(frame: &Frame, team: &Team, people: &[Person], manages: bool) -> AnyView {

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::access::Action;
-use crate::search::Matcher;
+use crate::search::select_matching;
 use crate::store::{Insert, Store, Tx};
 use crate::{Actor, Catalog, Page, Paging, Result, input, secrets};
 
@@ -72,7 +73,9 @@ pub(crate) enum Subject<'a> {
     Review(i64),
     /// Its contract, its team and its name.
     Subscription(&'a str, &'a str, &'a str),
+    Team(&'a str),
     Term(&'a str),
+    Token(i64),
 }
 
 impl Subject<'_> {
@@ -90,7 +93,9 @@ impl Subject<'_> {
                     secrets::hash_parts([contract, team, name])
                 )
             }
+            Self::Team(slug) => format!("team {slug}"),
             Self::Term(slug) => format!("term {slug}"),
+            Self::Token(id) => format!("token {id}"),
         }
     }
 }
@@ -182,7 +187,7 @@ impl Entry {
         Ok(())
     }
 
-    /// Whether the thread's last event is this one again, as after a double click.
+    /// Whether the thread's last event is this one again, as when a client of the API retries.
     pub(crate) async fn is_repeat(&self, tx: &mut Tx) -> Result<bool> {
         let filter = EventFilter {
             proposal: self.scope.proposal,
@@ -243,9 +248,7 @@ pub(crate) async fn events(
     };
     let matcher = if words.is_blank() { &actor } else { &words };
     let number = |event: &Event| event.number;
-    let events = matcher
-        .select(store, paging, i64::MAX, query, number, texts)
-        .await?;
+    let events = select_matching(matcher, store, paging, i64::MAX, query, number, texts).await?;
     Ok(paging.page(events, |event: &Event| event.number))
 }
 

@@ -1,5 +1,7 @@
 //! What a person's teams have to do, what they own and what they read.
 
+use jiff::Timestamp;
+
 use crate::access::Action;
 use crate::contracts::{self, ContractSummary};
 use crate::store::{Query, Store};
@@ -37,6 +39,24 @@ words! {
     }
 }
 
+impl TaskKind {
+    /// In the order in which they are shown.
+    const ALL: [Self; 12] = [
+        Self::Objection,
+        Self::Outdated,
+        Self::Release,
+        Self::Offer,
+        Self::RejectedField,
+        Self::RejectedAccess,
+        Self::RejectedReader,
+        Self::Request,
+        Self::Choice,
+        Self::Undone,
+        Self::Migration,
+        Self::Confirmation,
+    ];
+}
+
 record! {
     #[derive(Debug, Clone)]
     pub struct Task {
@@ -64,18 +84,84 @@ impl Task {
 const BY_HEALTH: &str = "ORDER BY CASE c.health WHEN 'failing' THEN 0 WHEN 'stale' THEN 1
     WHEN 'degraded' THEN 2 ELSE 3 END";
 
-const REJECTED_ACCESS: &str = "FROM access_reviews a JOIN contracts c ON c.id = a.contract
-    WHERE a.state = 'rejected' AND a.closed_at IS NULL";
-
 fn teams(actor: &Actor) -> Vec<&str> {
     actor.teams.iter().map(|team| team.slug.as_str()).collect()
 }
 
-fn tasks(kind: TaskKind, columns: &str, rest: &str) -> String {
-    let kind = kind.as_str();
-    format!(
-        "SELECT '{kind}' AS kind, c.id AS contract, c.title, {columns} {rest} LIMIT {MOST_TASKS}"
-    )
+/// The tasks of a kind that rows show by themselves. `None` for those of proposals.
+fn stored_tasks(kind: TaskKind, now: Timestamp, limit: i64, skipped: i64) -> Option<Query> {
+    const NO_NUMBER: &str = "CAST(NULL AS BIGINT) AS number";
+    const IS_UNDONE: &str = "EXISTS (SELECT 1 FROM versions old WHERE old.contract = s.contract
+        AND old.version = s.version AND old.revision = 1 AND old.undo_reason IS NOT NULL)";
+    let subscriptions = |condition: &str| {
+        format!(
+            "s.name AS subject, s.team, {NO_NUMBER}
+             FROM subscriptions s JOIN contracts c ON c.id = s.contract
+             WHERE s.team IN [list] AND {condition} ORDER BY s.id"
+        )
+    };
+    let rejected_access = |team: &str| {
+        format!(
+            "a.name AS subject, a.team, {NO_NUMBER}
+             FROM access_reviews a JOIN contracts c ON c.id = a.contract
+             WHERE a.state = 'rejected' AND a.closed_at IS NULL AND {team} IN [list] ORDER BY a.id"
+        )
+    };
+    let rest = match kind {
+        TaskKind::Objection | TaskKind::Outdated | TaskKind::Release => return None,
+        TaskKind::Offer => format!(
+            "c.offered_to AS subject, c.owner AS team, {NO_NUMBER}
+             FROM contracts c WHERE c.offered_to IN [list] ORDER BY c.id"
+        ),
+        TaskKind::RejectedField => format!(
+            "r.path AS subject, c.owner AS team, {NO_NUMBER}
+             FROM pii_reviews r JOIN contracts c ON c.id = r.contract
+             WHERE r.state = 'rejected' AND r.stage = 'live' AND c.status <> 'retired'
+                 AND c.owner IN [list] ORDER BY r.id"
+        ),
+        TaskKind::RejectedAccess => rejected_access("a.team"),
+        TaskKind::RejectedReader => rejected_access("c.owner"),
+        TaskKind::Request => "r.title AS subject, r.team, r.number
+             FROM contracts c JOIN requests r ON r.contract = c.id
+             WHERE r.state = 'open' AND c.owner IN [list] ORDER BY r.number"
+            .to_owned(),
+        TaskKind::Choice => subscriptions("s.choices <> '[]'"),
+        TaskKind::Undone => subscriptions(IS_UNDONE),
+        TaskKind::Migration => subscriptions(&format!(
+            "(SELECT MAX(old.line) FROM versions old
+              WHERE old.contract = s.contract AND old.version = s.version)
+                 < (SELECT v.line FROM versions v WHERE v.contract = s.contract AND v.state = 'current')
+             AND NOT {IS_UNDONE}"
+        )),
+        TaskKind::Confirmation => subscriptions("s.confirmed_at <= $3"),
+    };
+    let text = format!(
+        "SELECT '{}' AS kind, c.id AS contract, c.title, {rest} LIMIT $1 OFFSET $2",
+        kind.as_str()
+    );
+    Some(match kind {
+        TaskKind::Confirmation => sql!(
+            text,
+            limit,
+            skipped,
+            clock::before(now, crate::subscriptions::CONFIRMATION_PERIOD)
+        ),
+        _ => sql!(text, limit, skipped),
+    })
+}
+
+async fn tasks(
+    store: &mut Store,
+    actor: &Actor,
+    kind: TaskKind,
+    paging: &Paging,
+) -> Result<Page<Task>> {
+    let skipped = paging.key(0_u32)?;
+    let Some(query) = stored_tasks(kind, store.now, paging.rows(), skipped.into()) else {
+        return crate::proposals::tasks(store, &teams(actor), kind, paging).await;
+    };
+    let found: Vec<Task> = query.list(teams(actor)).all(store).await?;
+    Ok(paging.page(found, |_| skipped as usize + paging.size()))
 }
 
 async fn by_health(
@@ -103,79 +189,25 @@ async fn by_health(
 }
 
 impl Catalog {
-    /// What waits for the actor's teams, besides the answers to proposals.
+    /// What waits for the actor's teams, besides the answers to proposals: the first of each kind.
     pub async fn tasks(&self, actor: &Actor) -> Result<Vec<Task>> {
-        const NO_NUMBER: &str = "CAST(NULL AS BIGINT) AS number";
-        const READS: &str = "FROM subscriptions s JOIN contracts c ON c.id = s.contract
-            WHERE s.team IN [list]";
-        const IS_UNDONE: &str = "EXISTS (SELECT 1 FROM versions old WHERE old.contract = s.contract
-            AND old.version = s.version AND old.revision = 1 AND old.undo_reason IS NOT NULL)";
         actor.require(Action::ReadInternal)?;
-        let mut store = self.read().await?;
-        let of_subscription = format!("s.name AS subject, s.team, {NO_NUMBER}");
-        let queries: [Query; 9] = [
-            sql!(tasks(
-                TaskKind::Offer,
-                &format!("c.offered_to AS subject, c.owner AS team, {NO_NUMBER}"),
-                "FROM contracts c WHERE c.offered_to IN [list] ORDER BY c.id"
-            )),
-            sql!(tasks(
-                TaskKind::RejectedField,
-                &format!("r.path AS subject, c.owner AS team, {NO_NUMBER}"),
-                "FROM pii_reviews r JOIN contracts c ON c.id = r.contract
-                 WHERE r.state = 'rejected' AND r.stage = 'live' AND c.status <> 'retired'
-                     AND c.owner IN [list] ORDER BY r.id"
-            )),
-            sql!(tasks(
-                TaskKind::RejectedAccess,
-                &format!("a.name AS subject, a.team, {NO_NUMBER}"),
-                &format!("{REJECTED_ACCESS} AND a.team IN [list] ORDER BY a.id")
-            )),
-            sql!(tasks(
-                TaskKind::RejectedReader,
-                &format!("a.name AS subject, a.team, {NO_NUMBER}"),
-                &format!("{REJECTED_ACCESS} AND c.owner IN [list] ORDER BY a.id")
-            )),
-            sql!(tasks(
-                TaskKind::Request,
-                "r.title AS subject, r.team, r.number",
-                "FROM contracts c JOIN requests r ON r.contract = c.id
-                 WHERE r.state = 'open' AND c.owner IN [list] ORDER BY r.number"
-            )),
-            sql!(tasks(
-                TaskKind::Choice,
-                &of_subscription,
-                &format!("{READS} AND s.choices <> '[]' ORDER BY s.id")
-            )),
-            sql!(tasks(
-                TaskKind::Undone,
-                &of_subscription,
-                &format!("{READS} AND {IS_UNDONE} ORDER BY s.id")
-            )),
-            sql!(tasks(
-                TaskKind::Migration,
-                &of_subscription,
-                &format!(
-                    "{READS} AND (SELECT MAX(old.line) FROM versions old
-                                  WHERE old.contract = s.contract AND old.version = s.version)
-                         < (SELECT v.line FROM versions v WHERE v.contract = s.contract AND v.state = 'current')
-                     AND NOT {IS_UNDONE} ORDER BY s.id"
-                )
-            )),
-            sql!(
-                tasks(
-                    TaskKind::Confirmation,
-                    &of_subscription,
-                    &format!("{READS} AND s.confirmed_at <= $1 ORDER BY s.id")
-                ),
-                clock::before(store.now, crate::subscriptions::CONFIRMATION_PERIOD)
-            ),
-        ];
-        let mut all = crate::proposals::tasks(&mut store, teams(actor)).await?;
-        for query in queries {
-            all.extend(query.list(teams(actor)).all::<Task>(&mut store).await?);
+        let (mut store, mut all) = (self.read().await?, Vec::new());
+        for kind in TaskKind::ALL {
+            let first = tasks(&mut store, actor, kind, &Paging::first(MOST_TASKS)).await?;
+            all.extend(first.items);
         }
         Ok(all)
+    }
+
+    pub async fn tasks_of_kind(
+        &self,
+        actor: &Actor,
+        kind: TaskKind,
+        paging: &Paging,
+    ) -> Result<Page<Task>> {
+        actor.require(Action::ReadInternal)?;
+        tasks(&mut self.read().await?, actor, kind, paging).await
     }
 
     /// How many reviews of personal data wait for the actor. Counts to 100 at most.

@@ -70,6 +70,9 @@ fn rivals(kind: &str) -> &'static [(Within, Kinds)] {
         "subscription.ended" => &[(Subject, ANY), (ContractAndTeam, ANSWERS)],
         "contract.undone" => &[(Contract, NEW_VERSION)],
         "contract.purged" => &[(Contract, &["contract.purged"])],
+        "suspect.allowed" => &[(Contract, &["contract.purged", "suspect.erased"])],
+        // A value that a colleague has decided on is refused anyway.
+        "suspect.restored" | "suspect.erased" => &[],
         "ownership.offered" | "ownership.accepted" | "ownership.kept" => {
             &[(Contract, &["ownership."])]
         }
@@ -163,7 +166,7 @@ impl Tx {
         }
     }
 
-    /// For the second subject of an event that has been recorded.
+    /// For the second subject of an event, or for a write that finds its work done and records none.
     pub(crate) fn watch_subject(&mut self, kind: &str, subject: Subject<'_>) {
         let own = Scope {
             subject: Some(subject.key()),

@@ -13,6 +13,7 @@ pub mod export;
 pub mod import;
 mod limits;
 mod lint;
+pub mod matching;
 pub mod model;
 mod number;
 pub mod odcs;
@@ -33,11 +34,12 @@ pub mod yaml;
 
 pub use decode::decode;
 pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, diff, diff_with};
-pub use document::{Document, Format, lint, read, read_redacted};
+pub use document::{Document, Format, lint, read, read_judged, read_redacted};
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use model::*;
 pub use problem::{Position, Problem, Severity};
 pub use redact::{
-    Eraser, Redacted, SECRET_SIGNS, name_without_secrets, redact, redact_protobuf, without_secrets,
+    Eraser, Judge, Redacted, Ruling, SECRET_SIGNS, Suspect, TAG_DIGITS, name_without_secrets,
+    redact, redact_judged, redact_protobuf, restore_document, restore_text, tags, without_secrets,
 };
 pub use reference::rule_reference;

@@ -3,6 +3,7 @@
 
 use contract::Value;
 use contract::edit::{Step, Yaml};
+use contract::matching::Matcher;
 use contract::pii::Detector;
 use contract::quantity::{format_duration, parse_duration};
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,13 @@ use crate::shapes::{
 use crate::{below, nth};
 
 const FIELDS_PER_PAGE: usize = 40;
+const SEARCHED_KEYS: [&str; 5] = [
+    "businessName",
+    "description",
+    "logicalType",
+    "physicalName",
+    "physicalType",
+];
 
 /// The part of the fields that is in view.
 #[derive(Debug, Clone, Default, Deserialize, Serialize)]
@@ -83,6 +91,18 @@ struct Found<'a> {
     depth: usize,
     parent: String,
     value: &'a Value,
+}
+
+impl Found<'_> {
+    /// What the filter looks in.
+    fn texts(&self) -> Vec<String> {
+        let of = |key: &str| written(self.value.get(key));
+        let mut texts = vec![format!("{}.{}", self.parent, of("name"))];
+        texts.extend(SEARCHED_KEYS.map(of));
+        let tags = items(self.value.get("tags")).iter();
+        texts.extend(tags.map(|tag| written(Some(tag))));
+        texts
+    }
 }
 
 fn collect<'a>(parent: &'a Value, at: &[Step], path: &str, depth: usize, all: &mut Vec<Found<'a>>) {
@@ -175,16 +195,9 @@ pub(crate) fn of(document: &Yaml, mut window: Window, reveal: Option<&[Step]>) -
         collect(object, &at, &written(object.get("name")), 0, &mut found);
     }
     let field_count = found.len();
-    let filter = window.filter.trim().to_lowercase();
-    if !filter.is_empty() {
-        found.retain(|field| {
-            let mut texts = ["name", "description"].into_iter();
-            texts.any(|key| {
-                written(field.value.get(key))
-                    .to_lowercase()
-                    .contains(&filter)
-            })
-        });
+    let matcher = Matcher::new(&window.filter);
+    if !matcher.is_blank() {
+        found.retain(|field| matcher.matches(field.texts()));
     }
     let pages = found.len().div_ceil(FIELDS_PER_PAGE).max(1);
     let revealed = found.iter().position(|f| Some(&f.at[..]) == reveal);

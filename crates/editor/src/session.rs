@@ -3,6 +3,7 @@
 use contract::Format;
 use contract::edit::{Step, Yaml};
 use contract::import::Imported;
+use contract::matching::Matcher;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -51,7 +52,12 @@ pub enum Request {
     Import {
         team: String,
     },
-    /// The chosen models of that import, each as a document.
+    /// The indices of the names that the filter finds.
+    Filter {
+        filter: String,
+        names: Vec<String>,
+    },
+    /// The chosen models of the last import, each as a document.
     Each {
         chosen: Vec<usize>,
         team: String,
@@ -123,6 +129,11 @@ impl Session {
                 let (found, imported) = sources::read(&std::mem::take(&mut self.files), &team)?;
                 self.imported = imported;
                 json!(found)
+            }
+            Request::Filter { filter, names } => {
+                let matcher = Matcher::new(&filter);
+                let found = (0..names.len()).filter(|index| matcher.matches([&names[*index]]));
+                json!({ "found": Vec::from_iter(found) })
             }
             Request::Each {
                 chosen,

@@ -229,6 +229,14 @@ fn a_publish_made_meanwhile_is_shown_and_can_be_merged() {
     });
 }
 
+/// Keeps the stamp that a script last sent to each address.
+const NOTE_STAMPS: &str = "{
+    const send = window.fetch;
+    window.stamps = {};
+    window.fetch = (to, call) => ((stamps[to] = call?.body?.get('stamp')), send(to, call));
+    null
+}";
+
 #[test]
 fn chosen_dbt_models_are_published_together() {
     in_editor(async |site| {
@@ -253,8 +261,17 @@ fn chosen_dbt_models_are_published_together() {
         for model in ["orders", "refunds", "stock"] {
             producer.tick(model).await;
         }
+        producer
+            .page
+            .evaluate_expression(NOTE_STAMPS)
+            .await
+            .unwrap();
         producer.click("Publish 3 contracts").await;
         producer.sees("#models-title", "Published 2 of 3").await;
+        let stamp = producer
+            .read("document.querySelector('.editor [name=stamp]').value")
+            .await;
+        assert_eq!(producer.read("stamps['/publish/many?live']").await, stamp);
         producer
             .sees("#model-results", "orders exists already")
             .await;

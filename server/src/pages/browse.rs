@@ -46,7 +46,10 @@ async fn catalog(visit: Visit) -> PageResult {
 }
 
 async fn inbox(visit: Visit) -> PageResult {
-    let questions = visit.catalog.open_questions(&visit.actor).await?;
+    let questions = visit
+        .catalog
+        .most_urgent_questions(&visit.actor, usize::MAX)
+        .await?;
     let notifications = visit.catalog.inbox(&visit.actor, &visit.paging()).await?;
     visit
         .render(|frame| pages::inbox::page(frame, &questions, &notifications))

@@ -61,7 +61,7 @@ async fn publish_many(visit: Visit, parts: Multipart) -> PageResult {
         return Err(Error::invalid("document", message).into());
     }
     let texts = |name| Vec::from_iter(form.all(name).map(str::to_owned));
-    let (seen, mut results) = (Seen::nothing(), Vec::new());
+    let (seen, mut results, mut statuses) = (Seen::nothing(), Vec::new(), Vec::new());
     for (id, document) in texts("id").into_iter().zip(texts("document")) {
         let request = Publish {
             team: form.optional("team"),
@@ -69,7 +69,17 @@ async fn publish_many(visit: Visit, parts: Multipart) -> PageResult {
         };
         let Visit { catalog, actor, .. } = &visit;
         let published = catalog.publish_over(actor, &request, Some(&seen)).await;
+        statuses.push(
+            published
+                .as_ref()
+                .map_or_else(status::of, |_| StatusCode::OK),
+        );
         results.push((id, published.map_err(|error| status::message(&error))));
     }
-    visit.render(|_| editor::results(&results)).await
+    // If all are refused, so is the form. It can then be sent again at once.
+    let status = statuses.into_iter().min().unwrap_or(StatusCode::OK);
+    visit
+        .with_status(status)
+        .render(|_| editor::results(&results))
+        .await
 }

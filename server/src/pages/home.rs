@@ -1,9 +1,10 @@
 //! The signed-in person's home, and the first steps of a new installation.
 
-use app::pages::home::{HomePage, page};
+use app::pages::home::{HomePage, page, tasks_page};
 use axum::Router;
 use axum::routing::{get, post};
 use catalog::access::Action;
+use catalog::home::{MOST_TASKS, Task, TaskKind};
 use catalog::proposals::{ProposalFilter, ProposalState};
 use catalog::{Page, Paging};
 
@@ -21,10 +22,14 @@ pub(super) fn routes() -> Router<AppState> {
 
 async fn show(visit: Visit) -> PageResult {
     let Visit { catalog, actor, .. } = &visit;
+    if let Some(kind) = TaskKind::parse(visit.query.get("tasks")) {
+        let tasks = catalog.tasks_of_kind(actor, kind, &visit.paging()).await?;
+        return visit.render(|frame| tasks_page(frame, kind, &tasks)).await;
+    }
     let rows = |cursor: &str| paging::by_name(&visit, cursor, CONTRACTS_PER_PAGE);
     let mut data = HomePage {
         first_steps: None,
-        questions: catalog.open_questions(actor).await?,
+        questions: catalog.most_urgent_questions(actor, MOST_TASKS).await?,
         tasks: catalog.tasks(actor).await?,
         reviews: catalog.waiting_reviews(actor).await?,
         proposals: Page {
@@ -34,32 +39,25 @@ async fn show(visit: Visit) -> PageResult {
         owned: catalog.owned_contracts(actor, &rows("owned")).await?,
         read: catalog.subscribed_contracts(actor, &rows("read")).await?,
     };
+    // Those stand at the top already.
+    let asking = data.questions.iter().map(|question| question.proposal);
+    let waiting = Vec::from_iter(asking.chain(data.tasks.iter().filter_map(Task::proposal)));
+    let (mut proposals, some) = (
+        Vec::new(),
+        Paging::first(waiting.len() + MOST_PROPOSALS + 1),
+    );
     for team in &actor.teams {
         let ours = ProposalFilter {
             team: Some(team.slug.clone()),
             state: Some(ProposalState::Open),
             ..ProposalFilter::default()
         };
-        let some = Paging::first(MOST_PROPOSALS);
-        let found = catalog.proposals(actor, &ours, &some).await?;
-        data.proposals.next = data.proposals.next.or(found.next);
-        data.proposals.items.extend(found.items);
-        // Those stand at the top already.
-        let is_waiting = |number: i64| {
-            let mut questions = data.questions.iter();
-            questions.any(|question| question.proposal == number)
-                || data
-                    .tasks
-                    .iter()
-                    .any(|task| task.proposal() == Some(number))
-        };
-        data.proposals
-            .items
-            .retain(|summary| !is_waiting(summary.proposal.number));
+        proposals.extend(catalog.proposals(actor, &ours, &some).await?.items);
     }
-    let proposals = &mut data.proposals.items;
+    proposals.retain(|summary| !waiting.contains(&summary.proposal.number));
     proposals.sort_by_key(|summary| -summary.proposal.number);
     proposals.dedup_by_key(|summary| summary.proposal.number);
+    data.proposals = Paging::first(MOST_PROPOSALS).slice(proposals)?;
     if actor.may(Action::Administer) {
         let steps = catalog.first_steps(actor).await?;
         data.first_steps = steps.subscriber.is_none().then_some(steps);

@@ -1,9 +1,9 @@
 //! The subscription form. With a `name` in its query it changes that subscription.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use app::pages::subscribe::{SubscribePage, TICKED_QUERY, page, promise};
+use app::stamp;
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Path};
 use axum::routing::{get, post};
@@ -74,19 +74,13 @@ async fn show(visit: Visit, id: &str, notes: &[String]) -> PageResult {
     visit.render(|frame| page(frame, &data)).await
 }
 
-fn mark(query: &str) -> String {
-    let mut hasher = DefaultHasher::new();
-    query.trim().replace('\r', "").hash(&mut hasher);
-    format!("{:x}", hasher.finish())
-}
-
 /// Adds the fields of the form's query to its ticks. Returns what there is to say about that.
 async fn tick_query(visit: &Visit, id: &str, form: &mut Form) -> Result<Vec<String>> {
     let query = form.get("query");
     let used = visit
         .catalog
         .fields_used_by(&visit.actor, id, query.as_bytes());
-    let (used, mark) = (used.await?, mark(query));
+    let (used, mark) = (used.await?, stamp::shown("query", query.trim()));
     let count = words::count(used.fields.len(), "field");
     let mut fields = Vec::from_iter(form.all("fields").map(str::to_owned).chain(used.fields));
     let mut seen = HashSet::new();
@@ -98,7 +92,7 @@ async fn tick_query(visit: &Visit, id: &str, form: &mut Form) -> Result<Vec<Stri
 
 async fn submit(visit: Visit, Path(id): Path<String>, mut form: Form) -> PageResult {
     // Once a query's fields are ticked, the ticks count, since the person may have changed them.
-    let is_new = |query: String| mark(&query) != form.get(TICKED_QUERY);
+    let is_new = |query: String| stamp::shown("query", query.trim()) != form.get(TICKED_QUERY);
     let mut notes = Vec::new();
     if form.has("find") || form.optional("query").is_some_and(is_new) {
         notes = match tick_query(&visit, &id, &mut form).await {
@@ -148,13 +142,10 @@ async fn save(visit: &Visit, id: &str, form: &Form) -> Result<String> {
         version: form.optional("version"),
         strict: form.has("strict"),
     };
-    // A new subscription must not replace another by its name. The same one again is a double click.
-    if let Ok(same_name) = catalog.subscription(actor, key).await
-        && !is_change
+    // A new subscription must not replace another by its name.
+    if !is_change
+        && let Ok(same_name) = catalog.subscription(actor, key).await
         && Some(same_name.team.as_str()) == key.team.or(actor.team())
-        && (Some(&same_name.fields) != request.fields.as_ref()
-            || same_name.is_strict != request.strict
-            || same_name.purpose != request.purpose.trim().replace('\r', ""))
     {
         return Err(Error::invalid(
             "name",

@@ -4,7 +4,8 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use catalog::Paging;
-use catalog::search::{Matcher, Search};
+use catalog::search::Search;
+use contract::matching::Matcher;
 use serde::Serialize;
 
 use super::{PageResult, Visit};

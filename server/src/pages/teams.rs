@@ -85,7 +85,7 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
         contracts: catalog.contracts(actor, &owned, &some).await?,
         offered: catalog.contracts(actor, &offered, &some).await?.items,
         subscriptions: catalog.subscriptions(actor, reads, &visit.paging()).await?,
-        proposals: catalog.proposals(actor, &open, &some).await?.items,
+        proposals: catalog.proposals(actor, &open, &some).await?,
         members: None,
         tokens: None,
         new_token,

@@ -7,6 +7,7 @@ use crate::client::Visitor;
 
 testing::on_both_databases!(
     each_team_sees_what_waits_for_it,
+    every_task_can_be_reached,
     contracts_are_paged_with_the_unwell_first,
     the_first_steps_follow_the_facts,
     a_mistyped_id_gets_the_contracts_that_it_may_mean,
@@ -71,6 +72,28 @@ async fn each_team_sees_what_waits_for_it(database: TestDatabase) {
     let tasks = catalog.tasks(company.team("finance")).await.unwrap();
     let kinds = Vec::from_iter(tasks.iter().map(|task| task.kind.as_str()));
     assert_eq!(kinds, ["choice", "migration", "confirmation"]);
+}
+
+async fn every_task_can_be_reached(database: TestDatabase) {
+    let company = Company::new(database).await;
+    for number in 10..62 {
+        let id = format!("table-{number}");
+        company.publish(named(&id)).await;
+        let offer = (company.catalog).offer_ownership(company.team("payments"), &id, "fraud");
+        offer.await.unwrap();
+    }
+    let mut member = Visitor::member(&company, "fraud").await;
+    let mut address = "/home?tasks=offer".to_owned();
+    member.get("/home").await.shows(200, &address);
+    let page = member.get(&address).await;
+    page.shows(200, "ownership of table-59");
+    let text = page.text();
+    let (_, rest) = text.split_once("cursor=").unwrap();
+    address += &format!("&cursor={}", rest.split('"').next().unwrap());
+    member
+        .get(&address)
+        .await
+        .shows(200, "ownership of table-61");
 }
 
 async fn contracts_are_paged_with_the_unwell_first(database: TestDatabase) {

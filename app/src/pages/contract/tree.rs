@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use catalog::glossary::business_name;
 use catalog::links;
-use catalog::search::Matcher;
+use contract::matching::Matcher;
 use contract::{FieldAt, Object};
 
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};

@@ -2,6 +2,7 @@
 
 use super::teams::{self, AddedBy, NewTeam};
 use crate::access::{Action, Identity};
+use crate::audit::Subject;
 use crate::{Actor, Catalog, Result};
 
 record! {
@@ -43,6 +44,8 @@ impl Catalog {
                 ..NewTeam::default()
             };
             teams::create(&mut tx, &team).await?;
+        } else {
+            tx.watch_subject("team.created", Subject::Team(slug));
         }
         if let (true, Identity::Person(id)) = (joins, actor.identity) {
             let person = super::people::by_id(&mut tx, id).await?;

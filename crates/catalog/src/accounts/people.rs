@@ -1,11 +1,13 @@
 //! People's accounts.
 
+use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{outsiders, sign_on, teams};
 use crate::access::{Action, Identity};
 use crate::audit::Entry;
+use crate::search::select_matching_keys;
 use crate::store::{Query, Store, Tx};
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
 
@@ -249,7 +251,7 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Page<Person>> {
         actor.require(Action::ReadInternal)?;
-        let (mut store, matcher) = (self.read().await?, crate::search::Matcher::new(text));
+        let (mut store, matcher) = (self.read().await?, Matcher::new(text));
         let texts = |after: String, limit: i64| {
             sql!(
                 "SELECT email, name || COALESCE((SELECT string_agg(' ' || t.slug || ' ' || t.name, '')
@@ -259,7 +261,7 @@ impl Catalog {
                 limit
             )
         };
-        let emails = matcher.select_keys(&mut store, paging, texts).await?;
+        let emails = select_matching_keys(&matcher, &mut store, paging, texts).await?;
         let query = sql!(format!("{PEOPLE} WHERE email IN [list] ORDER BY email")).list(emails);
         let people = load(&mut store, query).await?;
         Ok(paging.page(people, |person: &Person| person.email.clone()))

@@ -248,7 +248,8 @@ impl Catalog {
         let mut tx = self.write(actor).await?;
         let person = people::by_id(&mut tx, id).await?;
         let Some(issuer) = &person.issuer else {
-            return Ok(());
+            tx.watch_subject("person.unlinked", Subject::Person(id));
+            return tx.commit().await;
         };
         sql!(
             "UPDATE people SET issuer = NULL, subject = NULL, provider_groups = '[]',

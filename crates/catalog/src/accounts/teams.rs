@@ -1,11 +1,13 @@
 //! Teams and their members.
 
+use contract::matching::Matcher;
 use serde::{Deserialize, Serialize};
 
 use super::outsiders;
 use super::people::{self, Person};
 use crate::access::Action;
 use crate::audit::{Entry, Subject};
+use crate::search::select_matching;
 use crate::store::{Store, Tx};
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input};
 
@@ -80,6 +82,7 @@ pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     .await?
     .ok_or_else(|| Error::Conflict(format!("The team `{slug}` exists already.")))?;
     Entry::new("team.created", format!("created the team {slug}"))
+        .about(Subject::Team(&slug))
         .team(&slug)
         .record(tx)
         .await?;
@@ -168,7 +171,7 @@ impl Catalog {
         text: &str,
         paging: &Paging,
     ) -> Result<Page<Team>> {
-        let (mut store, matcher) = (self.browse(actor).await?, crate::search::Matcher::new(text));
+        let (mut store, matcher) = (self.browse(actor).await?, Matcher::new(text));
         let query = |after: String, limit: i64| {
             sql!(
                 "SELECT * FROM teams WHERE slug > $1 AND deleted_at IS NULL ORDER BY slug LIMIT $2",
@@ -178,9 +181,16 @@ impl Catalog {
         };
         let key = |team: &Team| team.slug.clone();
         let texts = |team: &Team| vec![team.slug.clone(), team.name.clone()];
-        let teams = matcher
-            .select(&mut store, paging, String::new(), query, key, texts)
-            .await?;
+        let teams = select_matching(
+            &matcher,
+            &mut store,
+            paging,
+            String::new(),
+            query,
+            key,
+            texts,
+        )
+        .await?;
         Ok(paging.page(teams, |team: &Team| team.slug.clone()))
     }
 

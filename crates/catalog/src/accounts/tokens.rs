@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{outsiders, teams};
 use crate::access::{Action, Identity};
-use crate::audit::Entry;
+use crate::audit::{Entry, Subject};
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Page, Paging, Result, input, secrets};
 
@@ -140,7 +140,8 @@ impl Catalog {
         .await?
         .ok_or_else(|| Error::NotFound(format!("{team} has no token with the id {id}.")))?;
         if revoked_at.is_some() {
-            return Ok(());
+            tx.watch_subject("token.revoked", Subject::Token(id));
+            return tx.commit().await;
         }
         sql!(
             "UPDATE tokens SET revoked_at = $2 WHERE id = $1",
@@ -153,6 +154,7 @@ impl Catalog {
             "token.revoked",
             format!("revoked the token `{name}` of {team}"),
         )
+        .about(Subject::Token(id))
         .team(team)
         .record(&mut tx)
         .await?;

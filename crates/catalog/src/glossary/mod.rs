@@ -12,6 +12,7 @@ mod warning;
 
 use std::collections::HashMap;
 
+use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,7 @@ pub(crate) use thesaurus::{TermNames, Thesaurus, ThesaurusCache};
 
 use crate::contracts::OPEN_INCIDENTS;
 use crate::health::HealthState;
-use crate::search::Matcher;
+use crate::search::select_matching_keys;
 use crate::store::{Query, Store};
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
@@ -187,7 +188,7 @@ impl Catalog {
             .filter("t.owner = ?", filter.owner.as_ref())
         };
         let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
-        let slugs = matcher.select_keys(&mut store, paging, texts).await?;
+        let slugs = select_matching_keys(&matcher, &mut store, paging, texts).await?;
         let query = sql!(format!(
             "{CURRENT_TERMS} WHERE t.slug IN [list] ORDER BY t.slug"
         ));

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
+use contract::matching::{Haystack, name_keys};
+
 use crate::locking::lock;
-use crate::search::{Haystack, name_keys};
 use crate::store::{Store, Tx};
 use crate::{Catalog, Result};
 

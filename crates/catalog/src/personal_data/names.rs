@@ -1,7 +1,9 @@
 //! The team or the contract that somebody means by what they typed into a filter.
 
+use contract::matching::Matcher;
+
 use crate::access::Action;
-use crate::search::{Matcher, folded};
+use crate::search::folded;
 use crate::{Actor, Catalog, Result};
 
 impl Catalog {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use contract::matching::Matcher;
 use serde::{Deserialize, Serialize};
 
 use super::{ACCESS_WAITS, FIELD_WAITS, NO_GOVERNANCE};
 use super::{FieldReview, PiiReview, ReviewStage, ReviewState};
 use crate::access::Action;
-use crate::search::Matcher;
+use crate::search::select_matching;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
@@ -128,10 +129,7 @@ pub(super) async fn select(
             .filter("c.owner = ?", filter.owner.as_ref())
     };
     let key = |review: &PiiReview| order.key(review);
-    let found = filter
-        .matcher()
-        .select(store, paging, 0, query, key, texts)
-        .await?;
+    let found = select_matching(&filter.matcher(), store, paging, 0, query, key, texts).await?;
     Ok(paging.page(found, key))
 }
 

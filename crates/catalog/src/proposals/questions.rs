@@ -7,6 +7,7 @@ use super::{Answer, Case, Consumer, objections, reminders};
 use crate::contracts::Current;
 use crate::notifications::NoticeKind;
 use crate::personal_data::holds;
+use crate::registry::binding;
 use crate::store::{Json, Store, Tx};
 use crate::{Result, clock, words};
 
@@ -75,12 +76,18 @@ pub(super) async fn refresh(tx: &mut Tx, case: &Case) -> Result<Vec<String>> {
         false => proposal.notice_ends_at,
     };
     objections::pin(tx, case).await?;
+    // A subject that is not bound yet can get another schema without a call of this function.
+    let binds_nothing = binding::newly_bound(&case.model, Some(&case.current)).is_empty();
     sql!(
-        "UPDATE proposals SET changes = $2, notice_ends_at = $3, notice_end_told = $4 WHERE number = $1",
+        "UPDATE proposals SET changes = $2, notice_ends_at = $3, notice_end_told = $4,
+             is_outdated = $5, proceeds_on_silence = $6
+         WHERE number = $1",
         proposal.number,
         Json(&case.changes),
         ends_at,
-        proposal.notice_end_told && ends_at == proposal.notice_ends_at
+        proposal.notice_end_told && ends_at == proposal.notice_ends_at,
+        binds_nothing.then_some(case.outdated.is_some()),
+        case.current.model.policy.on_silence == contract::OnSilence::Proceed
     )
     .run(tx)
     .await?;

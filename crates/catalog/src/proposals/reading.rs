@@ -185,13 +185,22 @@ impl Catalog {
 
     /// The hundred most urgent at most.
     pub async fn open_questions(&self, actor: &Actor) -> Result<Vec<OpenQuestion>> {
+        self.most_urgent_questions(actor, 100).await
+    }
+
+    pub async fn most_urgent_questions(
+        &self,
+        actor: &Actor,
+        limit: usize,
+    ) -> Result<Vec<OpenQuestion>> {
         actor.require(Action::ReadInternal)?;
         sql!(
             "SELECT q.proposal, q.team, q.summary, c.title, p.version, p.notice_ends_at
              FROM questions q JOIN proposals p ON p.number = q.proposal
              JOIN contracts c ON c.id = p.contract
              WHERE p.state = 'open' AND q.answer IS NULL AND q.waiver IS NULL AND q.team IN [list]
-             ORDER BY p.notice_ends_at, q.proposal LIMIT 100"
+             ORDER BY p.notice_ends_at, q.proposal LIMIT $1",
+            i64::try_from(limit).unwrap_or(i64::MAX)
         )
         .list(actor.teams.iter().map(|team| &team.slug))
         .all(&mut self.read().await?)

@@ -1,50 +1,74 @@
 //! The open proposals on which their own team has the next move.
 
+use jiff::Timestamp;
+
 use super::{BlockerReason, Case, Proposal};
 use crate::contracts::Current;
-use crate::home::{MOST_TASKS, Task, TaskKind};
-use crate::store::Store;
-use crate::{Result, words};
+use crate::home::{Task, TaskKind};
+use crate::store::{Query, Store};
+use crate::{Page, Paging, Result, words};
 
-/// Blockers are worked out for each, so a team with hundreds has only the likeliest looked at.
-const MAX_EXAMINED: usize = 5 * MOST_TASKS;
+const OBJECTS: &str = "EXISTS (SELECT 1 FROM questions q WHERE q.proposal = p.number
+    AND q.answer = 'object' AND q.waiver IS NULL)";
 
-pub(crate) async fn tasks(store: &mut Store, teams: Vec<&str>) -> Result<Vec<Task>> {
-    let any = |condition: &str| {
-        format!("EXISTS (SELECT 1 FROM questions q WHERE q.proposal = p.number AND {condition})")
-    };
-    let objects = any("q.answer = 'object' AND q.waiver IS NULL");
-    let is_silent = any("q.answer IS NULL AND q.waiver IS NULL");
-    let needs_notice = any("COALESCE(q.answer, '') <> 'ready'");
-    let proposals: Vec<Proposal> = sql!(
+/// No notice, silence, review or release time holds it.
+const IS_CLEAR: &str = "(p.release_at IS NULL OR p.release_missed = 1)
+    AND NOT EXISTS (SELECT 1 FROM questions q WHERE q.proposal = p.number AND (
+        (p.notice_ends_at > $3 AND COALESCE(q.answer, '') <> 'ready')
+        OR (q.answer IS NULL AND q.waiver IS NULL AND (COALESCE(p.proceeds_on_silence, 1) = 0
+            OR q.asked_at + (p.notice_ends_at - p.notice_started_at) / 2 > $3))))
+    AND NOT EXISTS (SELECT 1 FROM pii_holds h JOIN pii_reviews r ON r.id = h.review
+        WHERE h.proposal = p.number AND r.state NOT IN ('approved', 'dismissed'))";
+
+/// Blockers cost too much to work out for every open proposal. So the stored rows say which may be
+/// a task of this kind, and the blockers of those decide.
+fn candidates(kind: TaskKind, teams: &[&str], now: Timestamp, after: i64, limit: i64) -> Query {
+    let select = |condition: &str| {
         format!(
-            "SELECT p.* FROM contracts c
-             JOIN proposals p ON p.contract = c.id AND p.state = 'open'
-             JOIN versions v ON v.contract = c.id AND v.state = 'current'
-             WHERE c.owner IN [list] AND ({objects} OR p.base_digest <> v.digest
-                 OR ((p.release_at IS NULL OR p.release_missed = 1)
-                     AND (p.notice_ends_at <= $1 OR NOT {needs_notice})))
-             ORDER BY CASE WHEN {objects} THEN 0 WHEN {is_silent} THEN 2 ELSE 1 END, p.number
-             LIMIT {MAX_EXAMINED}"
-        ),
-        store.now
-    )
-    .list(teams)
-    .all(store)
-    .await?;
-    let mut tasks: Vec<Task> = Vec::new();
-    for proposal in proposals {
-        if proposal.require_open(store.now).is_err() {
-            continue;
+            "SELECT p.* FROM contracts c JOIN proposals p ON p.contract = c.id AND p.state = 'open'
+             WHERE c.owner IN [list] AND p.number > $1 AND {condition} ORDER BY p.number LIMIT $2"
+        )
+    };
+    let query = match kind {
+        TaskKind::Objection => sql!(select(OBJECTS), after, limit),
+        TaskKind::Outdated => {
+            let condition = format!("COALESCE(p.is_outdated, 1) = 1 AND NOT {OBJECTS}");
+            sql!(select(&condition), after, limit)
         }
-        let current = Current::get(store, &proposal.contract).await?;
-        let task = task(&Case::gather(store, proposal, current).await?);
-        let has_room =
-            |new: &Task| tasks.iter().filter(|t| t.kind == new.kind).count() < MOST_TASKS;
-        let task = task.filter(has_room);
-        tasks.extend(task);
+        _ => {
+            let condition =
+                format!("COALESCE(p.is_outdated, 0) = 0 AND NOT {OBJECTS} AND {IS_CLEAR}");
+            sql!(select(&condition), after, limit, now)
+        }
+    };
+    query.list(teams.to_vec())
+}
+
+/// The oldest first. `kind` is an objection, an outdated proposal or a release.
+pub(crate) async fn tasks(
+    store: &mut Store,
+    teams: &[&str],
+    kind: TaskKind,
+    paging: &Paging,
+) -> Result<Page<Task>> {
+    let (mut after, mut tasks) = (paging.key(0_i64)?, Vec::new());
+    loop {
+        let missing = paging.size() + 1 - tasks.len();
+        let query = candidates(kind, teams, store.now, after, missing as i64);
+        let proposals: Vec<Proposal> = query.all(store).await?;
+        let is_last = proposals.len() < missing;
+        for proposal in proposals {
+            after = proposal.number;
+            if proposal.require_open(store.now).is_ok() {
+                let current = Current::get(store, &proposal.contract).await?;
+                let case = Case::gather(store, proposal, current).await?;
+                tasks.extend(task(&case).filter(|task| task.kind == kind));
+            }
+        }
+        if is_last || tasks.len() > paging.size() {
+            return Ok(paging.page(tasks, |task| task.number.unwrap_or_default()));
+        }
     }
-    Ok(tasks)
 }
 
 fn task(case: &Case) -> Option<Task> {

@@ -15,7 +15,7 @@ mod seen;
 mod undo;
 mod versions;
 
-use contract::version::Numbering;
+use contract::version::{Numbering, VersionError};
 use contract::{Change, Contract, DiffOptions, Problem};
 use serde::Serialize;
 
@@ -61,8 +61,9 @@ impl Publish {
     async fn read(&self, catalog: &Catalog, actor: &Actor) -> Result<Submission> {
         actor.require(Action::ReadInternal)?;
         let mut submission = Submission::read(&self.source).await?;
-        let submissions = std::slice::from_mut(&mut submission);
         let mut store = catalog.read().await?;
+        submission.apply_rulings(&mut store).await?;
+        let submissions = std::slice::from_mut(&mut submission);
         policies::warn(&mut store, submissions).await?;
         upstream::warn(&mut store, submissions).await?;
         let team = self.team.as_deref().or(actor.team());
@@ -136,9 +137,24 @@ pub(crate) async fn number(
             "version {label} was replaced by {now}, so this branch or copy is behind: rebase it. \
              Only if you mean to undo what was published since: {refusal}"
         ),
-        None => refusal.to_string(),
+        None => explain(&refusal, changes),
     };
     Err(Error::invalid("document", message))
+}
+
+/// A change of meaning need not show in the text, so its author may not know of it.
+fn explain(refusal: &VersionError, changes: &[Change]) -> String {
+    let changed = changes
+        .iter()
+        .filter(|change| change.rule == plan::MEANING_CHANGED);
+    let fields = crate::words::list(changed.map(|change| format!("`{}`", change.path)));
+    if fields.is_empty() || !matches!(refusal, VersionError::TooLow { .. }) {
+        return refusal.to_string();
+    }
+    format!(
+        "{refusal}. The meaning of {fields} changes. That was declared now or in an earlier \
+         proposal, or follows from a `renamedFrom`."
+    )
 }
 
 async fn was_undone(store: &mut Store, id: &str, label: &str) -> Result<bool> {

@@ -14,7 +14,7 @@ use crate::store::Store;
 use crate::subscriptions::Subscription;
 use crate::{Actor, Error, Result, accounts, policies, subscriptions};
 
-const MEANING_CHANGED: &str = "meaning-changed";
+pub(super) const MEANING_CHANGED: &str = "meaning-changed";
 
 pub(crate) enum Plan {
     First { owner: String },
@@ -39,16 +39,14 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
+    /// `meaning_changed` includes what [`meanings::implied`] gives.
     pub(super) async fn judge(
         store: &mut Store,
         current: &Current,
         model: &Contract,
-        mut meaning_changed: Vec<String>,
+        meaning_changed: Vec<String>,
         rulings: &[Guess],
     ) -> Result<Self> {
-        let mut taken = meanings::implied(store, current, model).await?;
-        taken.retain(|path| !meaning_changed.contains(path));
-        meaning_changed.extend(taken);
         let mut changes = changes_between(&current.model, model, &meaning_changed);
         guesses::settle(&mut changes, rulings);
         let numbering = super::number(store, current, model, &changes).await?;

@@ -1,7 +1,7 @@
 //! Replaces a proposal's document, or says what that would do.
 
 use super::plan::{self, Candidate};
-use super::{Outcome, Proposed, Publish, Seen, Verdict};
+use super::{Outcome, Proposed, Publish, Seen, Verdict, meanings};
 use crate::access::Action;
 use crate::contracts::Submission;
 use crate::personal_data::holds;
@@ -37,7 +37,7 @@ async fn judge(
 ) -> Result<(Submission, Candidate)> {
     let Case { current, .. } = case;
     let submission = binding::lay_for_revision(store, submission, &case.proposal).await?;
-    let meaning_changed: Vec<String> = match &details.meaning_changed {
+    let mut meaning_changed: Vec<String> = match &details.meaning_changed {
         Some(declared) => Vec::from_iter(plan::known_paths(current, &submission.model, declared)?),
         None => case.proposal.meaning_changed.clone(),
     };
@@ -49,6 +49,9 @@ async fn judge(
         return Err(Error::invalid("document", message));
     }
     let (model, rulings) = (&submission.model, &case.proposal.rulings);
+    let mut implied = meanings::implied(store, current, model).await?;
+    implied.retain(|path| !meaning_changed.contains(path));
+    meaning_changed.extend(implied);
     let candidate = Candidate::judge(store, current, model, meaning_changed, rulings).await?;
     Ok((submission, candidate))
 }

@@ -1,11 +1,12 @@
 //! The registry as its pages show it.
 
+use contract::matching::Matcher;
 use jiff::Timestamp;
 
 use super::settings::Defaults;
 use super::subjects::Subject;
 use super::{Compatibility, Mode, SchemaType};
-use crate::search::Matcher;
+use crate::search::select_matching_keys;
 use crate::store::{Column, FromRow, Query, Store};
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
@@ -139,7 +140,7 @@ impl Catalog {
             .filter(is_none, none_at)
         };
         let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
-        let names = matcher.select_keys(&mut store, paging, texts).await?;
+        let names = select_matching_keys(&matcher, &mut store, paging, texts).await?;
         let query = sql!(format!("{SUBJECTS} WHERE r.name IN [list] ORDER BY r.name")).list(names);
         let found = summaries(&mut store, query).await?;
         Ok(paging.page(found, |subject| subject.name.clone()))

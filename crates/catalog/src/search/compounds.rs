@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
+use contract::matching::{is_ending, singulars, starts_compound, stem};
 use memchr::memmem::Finder;
 use tantivy::InvertedIndexReader;
 
 use super::snapshot::{Damage, Snapshot};
-use super::spelling::{is_ending, singulars, starts_compound, stem};
 
 const MIN_WORD: usize = 5;
 /// Of a compound's parts. `border` is not made from `order`.

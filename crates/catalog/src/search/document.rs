@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use contract::matching::{Shape, split};
 use contract::{Contract, Status};
 use serde::{Deserialize, Serialize};
 use tantivy::schema::{
@@ -11,7 +12,7 @@ use tantivy::schema::{
 use tantivy::{TantivyDocument, Term};
 
 use super::FacetKind;
-use super::analysis::{Analyzer, Shape, Word, split};
+use super::analysis::{Analyzer, Word};
 use super::labels::cleaned;
 use crate::contracts::ContractSummary;
 use crate::glossary::{business_name, terms_in, terms_of};
@@ -19,7 +20,7 @@ use crate::personal_data::PiiMark;
 use crate::products::{ProductFacts, ProductLink};
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
-pub(super) const LAYOUT: u32 = 6;
+pub(super) const LAYOUT: u32 = 7;
 pub(super) const MOST_WORDS: usize = 16;
 
 const KEY: Field = Field::from_field_id(0);
@@ -73,8 +74,9 @@ mod weight {
 
 /// The terms by which a whole name is found. No stem starts with such a sign.
 pub(super) mod whole {
+    use contract::matching::fold;
+
     use super::Word;
-    use crate::search::spelling::fold;
 
     const LONGEST: usize = 300;
 

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use contract::matching::{fold, split, written_out};
+
 use super::ProductHit;
-use super::analysis::{Analyzer, split};
+use super::analysis::Analyzer;
 use super::document::{Card, whole};
 use super::ranking::Shown;
-use super::spelling::{fold, written_out};
 use super::terms::{Clause, Role, Terms};
 
 const EXCERPT_CHARS: usize = 180;

@@ -16,7 +16,6 @@ mod order;
 mod query;
 mod ranking;
 mod snapshot;
-mod spelling;
 mod synonyms;
 mod terms;
 
@@ -30,8 +29,7 @@ pub use domains::Domain;
 pub use highlight::{FieldMatch, Marked};
 pub(crate) use index::Index;
 pub(crate) use labels::folded;
-pub use matching::Matcher;
-pub(crate) use matching::{Haystack, name_keys};
+pub(crate) use matching::{select_matching, select_matching_keys};
 pub use order::SortOrder;
 pub use synonyms::TermHit;
 

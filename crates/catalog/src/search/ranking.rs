@@ -6,10 +6,11 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use contract::matching::stands_alone;
 use tantivy::DocId;
 use tantivy::schema::IndexRecordOption;
 
-use super::analysis::{Analyzer, stands_alone};
+use super::analysis::Analyzer;
 use super::document;
 use super::highlight::{FieldMatch, Marked, Marker};
 use super::labels::Tally;

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
+use contract::matching::{Matcher, name_keys};
 use serde::Serialize;
 
-use super::Matcher;
 use super::analysis::Analyzer;
 use super::document::MOST_WORDS;
-use super::matching::name_keys;
 use crate::Result;
 use crate::glossary::{self, TermNames, Thesaurus};
 use crate::store::Store;

@@ -4,10 +4,11 @@
 
 use std::collections::HashMap;
 
+use contract::matching::stands_alone;
 use tantivy::query::FuzzyTermQuery;
 use tantivy::{InvertedIndexReader, Term};
 
-use super::analysis::{Analyzer, Word, stands_alone};
+use super::analysis::{Analyzer, Word};
 use super::document::{MOST_WORDS, SPELLINGS, whole};
 use super::snapshot::{Damage, Snapshot};
 use super::synonyms::Synonyms;

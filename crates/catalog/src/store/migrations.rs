@@ -31,6 +31,8 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0017_products_and_requests",
     "0018_proposers",
     "0019_decisions",
+    "0020_tasks",
+    "0021_suspects",
 ];
 
 /// The number of the last migration.

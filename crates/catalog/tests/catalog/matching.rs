@@ -3,8 +3,8 @@
 use catalog::accounts::{NewPerson, NewTeam};
 use catalog::glossary::{TermDraft, TermFilter};
 use catalog::registry::SubjectFilter;
-use catalog::search::Matcher;
 use catalog::{Page, Paging, Result};
+use contract::matching::Matcher;
 use testing::TestDatabase;
 
 use crate::registry::avro;
@@ -41,6 +41,11 @@ fn a_word_matches_in_any_spelling_and_inside_a_compound() {
         ("gebuehr", "GEBÜHR"),
         ("gebuhr", "Gebühr"),
         ("strasse", "Straße"),
+        ("lodz", "ŁÓDŹ"),
+        ("oeuvre", "Œuvre"),
+        ("soren", "Søren"),
+        ("dakovo", "Đakovo"),
+        ("kirmizi", "kırmızı"),
         ("netrevenue", "net_revenue"),
         ("net_revenue", "Net revenue"),
         ("revenue net", "netRevenue"),

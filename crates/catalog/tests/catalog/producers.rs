@@ -1,8 +1,11 @@
 //! What a producer asked for is honoured, and what waits for them is shown.
 
+use catalog::Paging;
+use catalog::home::TaskKind;
+use catalog::personal_data::Decision;
 use catalog::proposals::{Answer, BlockerReason, Details, ProposalState};
 use catalog::publishing::{Publish, PublishStatus};
-use catalog::subscriptions::Subscribe;
+use catalog::subscriptions::{Subscribe, SubscriptionKey};
 use testing::{DAY, HOUR, Orders, TestDatabase};
 
 use crate::raw;
@@ -17,9 +20,12 @@ testing::on_both_databases!(
     a_proposal_stays_credited_to_the_team_that_made_it,
     an_undo_marks_the_proposal_and_gives_those_who_migrated_a_task,
     the_producer_is_shown_its_next_move,
+    no_task_hides_behind_other_proposals,
+    silence_and_reviews_hold_a_release_task_as_they_hold_the_release,
 );
 
 const MIGRATION: &str = include_str!("../../../../migrations/0018_proposers.sql");
+const HINTS: &str = include_str!("../../../../migrations/0020_tasks.sql");
 
 fn with_tax() -> Orders {
     Orders::new("1.1.0", &["id", "total", "note", "tax"])
@@ -189,4 +195,76 @@ async fn the_producer_is_shown_its_next_move(database: TestDatabase) {
     assert_eq!(tasks(&shop, "payments").await, ["outdated"]);
     shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
     assert_eq!(tasks(&shop, "payments").await, CLEAR);
+}
+
+async fn no_task_hides_behind_other_proposals(database: TestDatabase) {
+    let shop = Shop::empty(database.clone()).await;
+    let catalog = &shop.catalog;
+    for number in 1..=64 {
+        let id = format!("table-{number}");
+        shop.publish(with_id(first(), &id)).await;
+        let key = SubscriptionKey {
+            contract: &id,
+            ..REPORT
+        };
+        let fields = reading(&["orders.total"]);
+        catalog
+            .subscribe(shop.team("finance"), key, &fields)
+            .await
+            .unwrap();
+        shop.publish(with_id(without_total(), &id)).await;
+        match number {
+            ..=12 => shop.answer("finance", number, Answer::Ready).await,
+            64 => drop(shop.publish(with_id(with_tax(), &id)).await),
+            _ => {}
+        }
+    }
+    shop.wait(14 * DAY).await;
+    let expected = [&["outdated"][..], &["release"; 10]].concat();
+    assert_eq!(tasks(&shop, "payments").await, expected);
+    let (mut paging, mut numbers) = (Paging::first(5), Vec::new());
+    loop {
+        let page = catalog.tasks_of_kind(shop.owner(), TaskKind::Release, &paging);
+        let page = page.await.unwrap();
+        numbers.extend(page.items.iter().filter_map(|task| task.number));
+        paging.cursor = page.next;
+        if paging.cursor.is_none() {
+            break;
+        }
+    }
+    assert_eq!(numbers, Vec::from_iter(1..=12));
+
+    // Proposals that were open at an upgrade have no hints.
+    let forget = "UPDATE proposals SET is_outdated = NULL, proceeds_on_silence = NULL";
+    raw::execute(&database, forget).await.unwrap();
+    assert_eq!(tasks(&shop, "payments").await, expected);
+    raw::replay(&database, HINTS, "UPDATE proposals").await;
+    assert_eq!(tasks(&shop, "payments").await, expected);
+
+    // Those that only wait for an answer are not even read.
+    let spoil = "UPDATE proposals SET proceeds_on_silence = 0, changes = 'unreadable'
+                 WHERE number BETWEEN 13 AND 63";
+    raw::execute(&database, spoil).await.unwrap();
+    let all = everything();
+    for (kind, count) in [(TaskKind::Release, 12), (TaskKind::Outdated, 1)] {
+        let page = catalog.tasks_of_kind(shop.owner(), kind, &all).await;
+        assert_eq!(page.unwrap().items.len(), count);
+    }
+}
+
+async fn silence_and_reviews_hold_a_release_task_as_they_hold_the_release(database: TestDatabase) {
+    let proceeding = |orders: Orders| orders.with("onSilence", "proceed");
+    let shop = Shop::starting_with(database, proceeding(first())).await;
+    shop.publish(proceeding(without_total())).await;
+    shop.wait(14 * DAY - INSTANT).await;
+    assert_eq!(tasks(&shop, "payments").await, CLEAR);
+    shop.wait(INSTANT).await;
+    assert_eq!(tasks(&shop, "payments").await, ["release"]);
+    shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
+
+    let with_email = Orders::new("1.1.0", &["id", "total", "note", "email"]);
+    assert_eq!(shop.publish(proceeding(with_email)).await.proposal, Some(2));
+    assert_eq!(tasks(&shop, "payments").await, CLEAR);
+    shop.decide("email", Decision::Dismiss).await;
+    assert_eq!(tasks(&shop, "payments").await, ["release"]);
 }

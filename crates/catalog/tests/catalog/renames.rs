@@ -54,6 +54,12 @@ impl Shop {
 async fn a_field_that_takes_over_from_a_removed_one_asks_its_readers(database: TestDatabase) {
     let shop = Shop::open(database).await;
     shop.ship(Orders::new("2.0.0", &["id", "total"])).await;
+    let too_low = Orders::new("2.1.0", &["id", &from("total", "note")]);
+    assert_refused(
+        shop.send(&document(too_low)).await,
+        "invalid document",
+        "use 3.0.0. The meaning of `orders.total` changes",
+    );
     let taking = Orders::new("3.0.0", &["id", &from("total", "note")]);
     let held = shop.publish(&taking).await;
     let view = shop

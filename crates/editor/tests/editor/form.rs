@@ -147,6 +147,29 @@ fn thousands_of_fields_come_a_page_at_a_time() {
 }
 
 #[test]
+fn the_filters_find_a_word_in_any_spelling() {
+    let session = &mut Session::default();
+    let text = "kind: DataContract\nid: shop\nschema:\n- name: shop\n  properties:
+  - {name: place, description: Le Café}
+  - {name: customer_email}
+  - {name: author, businessName: EMILE Zola}
+  - {name: gebuehr, tags: [money]}\n";
+    for (filter, name) in [
+        ("cafe", "place"),
+        ("emails", "customer_email"),
+        ("émile", "author"),
+        ("Gebühren money", "gebuehr"),
+    ] {
+        let request = json!({"ask": "form", "text": text, "window": {"filter": filter}});
+        let form = &ask(session, request)["form"];
+        assert_eq!(form["match_count"], 1, "{filter}");
+        assert_eq!(form["fields"][0]["name"], name);
+    }
+    let models = json!({"ask": "filter", "filter": "Cafés", "names": ["orders", "stg_cafe"]});
+    assert_eq!(ask(session, models)["found"], json!([1]));
+}
+
+#[test]
 fn edits_are_made_all_or_none() {
     let shared = ORDERS.replace("- {name: email", "- &same {name: email") + "x: *same\n";
     let edits = json!([

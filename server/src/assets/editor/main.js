@@ -227,7 +227,8 @@ async function open() {
   if (isNew) {
     /** @param {string} text */
     const begin = (text) => contract.replace(text).then(() => find("[data-setting=name]").focus());
-    start.offer({ team, onBehalf: () => values().team, open: begin, tell: contract.tell });
+    const stamp = () => input("stamp")?.value ?? "";
+    start.offer({ team, onBehalf: () => values().team, stamp, open: begin, tell: contract.tell });
     opened.document = (await ask({ ask: "template", name: "blank", team: team() })).text;
     if (code.area.value === "") contract.replace(opened.document, false);
   }

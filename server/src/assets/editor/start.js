@@ -10,7 +10,7 @@ const PER_REQUEST = 20;
 const LARGEST_FILE = 256 << 20;
 
 /**
- * @param {{team: () => string, onBehalf: () => string, open: (text: string) => void,
+ * @param {{team: () => string, onBehalf: () => string, stamp: () => string, open: (text: string) => void,
  *   tell: (message: string) => void}} editor
  */
 export function offer(editor) {
@@ -42,9 +42,9 @@ export function offer(editor) {
     }
   };
 
-  function matching() {
-    const wanted = filter.value.trim().toLowerCase();
-    return [...models.keys()].filter((index) => models[index].id.toLowerCase().includes(wanted));
+  /** @returns {Promise<number[]>} */
+  async function matching() {
+    return (await ask({ ask: "filter", filter: filter.value, names: models.map(({ id }) => id) })).found;
   }
 
   function showCount() {
@@ -52,8 +52,8 @@ export function offer(editor) {
     publish.disabled = join.disabled = chosen.size === 0;
   }
 
-  function showModels() {
-    const indices = matching();
+  async function showModels() {
+    const indices = await matching();
     const rows = indices.slice(0, MOST_LISTED).map((index) => {
       const { id, description, field_count } = models[index];
       const box = Object.assign(make("input", ""), { type: "checkbox", value: id, checked: chosen.has(index) });
@@ -95,7 +95,7 @@ export function offer(editor) {
     find("#model-notes summary").textContent = `${count(found.notes.length, "note")} from the import`;
     find("#model-notes ul").replaceChildren(...found.notes.map((note) => make("li", "", ...ticks(note))));
     setChoosing(true);
-    showModels();
+    await showModels();
     chooser.showModal();
   }
 
@@ -110,6 +110,7 @@ export function offer(editor) {
       for (let from = 0; from < indices.length; from += PER_REQUEST) {
         find("#models-title").textContent = `Publishing: ${from} of ${indices.length} are done`;
         const body = new FormData();
+        body.set("stamp", editor.stamp());
         body.set("team", editor.onBehalf());
         indices.slice(from, from + PER_REQUEST).forEach((index, offset) => {
           body.append("id", models[index].id);
@@ -136,10 +137,13 @@ export function offer(editor) {
     button.onclick = () => Object.assign(picker, { accept: button.dataset.files }).click();
   }
   for (const button of findAll("[data-choose]")) {
-    button.onclick = () => {
-      matching().forEach((index) => (button.dataset.choose === "all" ? chosen.add(index) : chosen.delete(index)));
-      showModels();
-    };
+    button.onclick = guarded(async () => {
+      for (const index of await matching()) {
+        if (button.dataset.choose === "all") chosen.add(index);
+        else chosen.delete(index);
+      }
+      await showModels();
+    });
   }
   findAll("[data-close]").forEach((button) => (button.onclick = () => button.closest("dialog")?.close()));
   picker.onchange = guarded(async () => {
@@ -156,7 +160,7 @@ export function offer(editor) {
     const { value } = /** @type {HTMLTextAreaElement} */ (find("textarea", paste));
     return read([new File([value], "pasted")]);
   });
-  filter.oninput = showModels;
+  filter.oninput = guarded(showModels);
   publish.onclick = guarded(publishChosen);
   join.onclick = guarded(async () => {
     const { text } = await ask({ ask: "together", chosen: inOrder(), team: editor.team() });

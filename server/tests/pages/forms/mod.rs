@@ -6,13 +6,14 @@ mod steps;
 
 use std::collections::BTreeSet;
 
+use catalog::accounts::{GroupRules, Profile};
 use catalog::links;
 use reqwest::Method;
 use testing::{DAY, Engine};
 
 use crate::permissions::scene::{Scene, Stage};
 use crate::permissions::table::{self, Row};
-use steps::{Case, Step};
+use steps::{Case, Installation, Step};
 
 /// What is typed at length, and must come back with a refusal.
 const PROSE: [&str; 7] = [
@@ -59,6 +60,18 @@ async fn take(scene: &Scene, stage: &Stage, steps: &[Step]) -> Result<(), String
                 stage.clock.advance(*days * DAY);
                 stage.catalog.run_timers().await.unwrap();
             }
+            Step::SignOn { subject } => {
+                let profile = Profile {
+                    issuer: "https://id.example.com".to_owned(),
+                    subject: subject.clone(),
+                    email: Some("marketing@example.com".to_owned()),
+                    email_verified: true,
+                    ..Profile::default()
+                };
+                let rules = GroupRules::default();
+                stage.catalog.sign_on(&profile, &rules).await.unwrap();
+            }
+            Step::Sql(statement) => stage.execute(statement).await,
             Step::Call(call) => {
                 let answer = send(scene, stage, &call.row, &call.who).await;
                 if answer.status >= 400 {
@@ -76,14 +89,24 @@ fn path(address: &str) -> &str {
 
 /// A fresh copy of the company, and the form as its page there has it, filled in.
 async fn open(scene: &Scene, case: &Case) -> Result<(Stage, Row), String> {
-    let (stage, typed) = (scene.stage().await, &case.submit.row);
+    let stage = match case.installation {
+        Installation::Company => scene.stage().await,
+        other => scene.empty_stage(other == Installation::Demo).await,
+    };
+    let typed = &case.submit.row;
     take(scene, &stage, &case.first).await?;
     let page = html::load(scene, &stage, &case.page, &case.submit.who).await;
     let address = scene.address(typed);
-    let is_it = |form: &html::Form| path(&form.action) == path(&address);
+    let is_it =
+        |form: &html::Form| path(&form.action) == path(case.form.as_ref().unwrap_or(&address));
     let form = html::forms(&page).into_iter().find(is_it);
     let form = form.ok_or_else(|| format!("{} has no form for {address}", case.page))?;
-    let mut row = Row::parse(typed.line, &format!("POST {}", form.action));
+    let action = if case.form.is_some() {
+        &address
+    } else {
+        &form.action
+    };
+    let mut row = Row::parse(typed.line, &format!("POST {action}"));
     let is_multipart = typed.body.starts_with("multipart ");
     let hidden = form.hidden.iter().map(|(name, value)| match is_multipart {
         true => format!("&{name}={value}"),
@@ -103,8 +126,10 @@ async fn is_taken_once(scene: &Scene, case: &Case) -> Result<(), String> {
     let before = events(&stage).await;
     let single = send(scene, &stage, &row, who).await;
     let expected = events(&stage).await;
-    if single.status >= 400 || (expected == before && case.never_stale.is_none()) {
+    if single.status >= 400 || (expected == before && !case.records_nothing) {
         return Err(format!("the example does nothing: {}", single.excerpt()));
+    } else if expected != before && case.records_nothing {
+        return Err("it records an event, so it must refuse a stale submit".to_owned());
     }
     let (stage, row) = open(scene, case).await?;
     let click = || send(scene, &stage, &row, who);
@@ -135,7 +160,7 @@ async fn is_refused_when_stale(scene: &Scene, case: &Case) -> Result<(), String>
         Some(page) => html::load(scene, &stage, page, who)
             .await
             .contains("class=\"banner bad\""),
-        None => matches!(answer.status, 404 | 409 | 422),
+        None => matches!(answer.status, 401 | 404 | 409 | 422),
     };
     if events(&stage).await != before || !says_so {
         return Err(format!("a stale submit is taken: {}", answer.excerpt()));
@@ -165,9 +190,9 @@ fn every_form_refuses_a_stale_submit_and_takes_a_double_one_once() {
     testing::run_on(Engine::Sqlite, async |database| {
         let scene = Scene::set(database).await;
         let mut faults = Vec::new();
-        for case in steps::read().iter().filter(|case| case.elsewhere.is_none()) {
+        for case in &steps::read() {
             let mut outcome = is_taken_once(&scene, case).await;
-            if outcome.is_ok() && case.never_stale.is_none() {
+            if outcome.is_ok() && !case.records_nothing {
                 outcome = is_refused_when_stale(&scene, case).await;
             }
             let Row { line, route, .. } = &case.submit.row;

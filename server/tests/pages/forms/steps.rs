@@ -12,7 +12,21 @@ pub struct Call {
 
 pub enum Step {
     Call(Call),
-    Wait { days: u32 },
+    Sql(String),
+    Wait {
+        days: u32,
+    },
+    /// Links the person with the id 3 to this identity.
+    SignOn {
+        subject: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Installation {
+    Company,
+    New,
+    Demo,
 }
 
 pub struct Case {
@@ -20,10 +34,11 @@ pub struct Case {
     pub page: String,
     pub first: Vec<Step>,
     pub meanwhile: Vec<Step>,
-    /// Why no colleague can make it stale.
-    pub never_stale: Option<String>,
-    /// Why it is not sent here at all.
-    pub elsewhere: Option<String>,
+    /// The action of the form from which a script takes the hidden inputs.
+    pub form: Option<String>,
+    pub installation: Installation,
+    /// A claim, which the crawl checks.
+    pub records_nothing: bool,
 }
 
 fn call(line: usize, text: &str) -> Call {
@@ -34,6 +49,14 @@ fn call(line: usize, text: &str) -> Call {
 }
 
 fn step(line: usize, text: &str) -> Step {
+    if let Some(statement) = text.strip_prefix("SQL ") {
+        return Step::Sql(statement.to_owned());
+    }
+    if let Some(subject) = text.strip_prefix("SIGN ON ") {
+        return Step::SignOn {
+            subject: subject.to_owned(),
+        };
+    }
     match text.strip_prefix("WAIT ") {
         Some(days) => Step::Wait {
             days: days.parse().expect("days"),
@@ -52,8 +75,9 @@ pub fn read() -> Vec<Case> {
                 page: String::new(),
                 first: Vec::new(),
                 meanwhile: Vec::new(),
-                never_stale: None,
-                elsewhere: None,
+                form: None,
+                installation: Installation::Company,
+                records_nothing: false,
             });
         } else if line.starts_with(' ') {
             let case = cases.last_mut().expect("a form");
@@ -61,8 +85,10 @@ pub fn read() -> Vec<Case> {
                 ("page", page) => page.clone_into(&mut case.page),
                 ("first", text) => case.first.push(step(number, text)),
                 ("meanwhile", text) => case.meanwhile.push(step(number, text)),
-                ("never stale", why) => case.never_stale = Some(why.to_owned()),
-                ("elsewhere", why) => case.elsewhere = Some(why.to_owned()),
+                ("form", action) => case.form = Some(action.to_owned()),
+                ("on", "a new installation") => case.installation = Installation::New,
+                ("on", "a demo") => case.installation = Installation::Demo,
+                ("records nothing", _) => case.records_nothing = true,
                 (other, _) => panic!("line {number}: what is `{other}`?"),
             }
         }

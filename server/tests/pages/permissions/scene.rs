@@ -6,6 +6,7 @@ use catalog::accounts::{NewPerson, NewToken};
 use catalog::{Actor, Catalog, Clock, Options, links};
 use reqwest::header::COOKIE;
 use server::Settings;
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 use testing::{Company, Orders, PASSWORD, TestDatabase};
 
 use super::table::Row;
@@ -49,17 +50,25 @@ pub struct Stage {
     pub router: axum::Router,
     pub url: String,
     pub http: reqwest::Client,
+    /// In place of the scene's.
+    cookies: HashMap<&'static str, String>,
     _server: tokio::task::JoinSet<std::io::Result<()>>,
-    _folder: Option<tempfile::TempDir>,
+    folder: Option<tempfile::TempDir>,
 }
 
 impl Stage {
-    async fn of(catalog: Catalog, clock: Clock, folder: Option<tempfile::TempDir>) -> Self {
+    async fn of(
+        catalog: Catalog,
+        clock: Clock,
+        folder: Option<tempfile::TempDir>,
+        demo: bool,
+    ) -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let settings = Settings {
             public_url: url.clone(),
             admin_token: Some(ADMIN_TOKEN.to_owned()),
+            demo,
             ..Settings::default()
         };
         let router = server::router(catalog.clone(), settings);
@@ -73,9 +82,37 @@ impl Stage {
             router,
             url,
             http: HTTP.clone(),
+            cookies: HashMap::new(),
             _server: server,
-            _folder: folder,
+            folder,
         }
+    }
+
+    async fn in_folder(folder: tempfile::TempDir, clock: Clock, demo: bool) -> Self {
+        let catalog = Catalog::open(Options {
+            data_dir: folder.path().to_owned(),
+            database_url: None,
+            clock: clock.clone(),
+        });
+        Self::of(catalog.await.unwrap(), clock, Some(folder), demo).await
+    }
+
+    pub async fn execute(&self, statement: &str) {
+        let file = self.folder.as_ref().unwrap().path().join("countersign.db");
+        let url = format!("sqlite:{}", file.display());
+        sqlx::any::install_default_drivers();
+        let mut connection = AnyConnection::connect(&url).await.unwrap();
+        let query = sqlx::query(AssertSqlSafe(statement.to_owned()));
+        query.execute(&mut connection).await.unwrap();
+    }
+
+    /// Returns the cookie.
+    async fn sign_in(&self, email: &str) -> String {
+        let call = self.http.post(format!("{}/sign-in", self.url));
+        let form = format!("email={email}&password={PASSWORD}");
+        let answer = call.body(form).send().await.unwrap();
+        let cookie = answer.headers()["set-cookie"].to_str().unwrap();
+        cookie.split(';').next().unwrap().to_owned()
     }
 }
 
@@ -122,6 +159,11 @@ impl Scene {
             ("$SAFE", orders("1.2.0", &["total", "coupon", "note"])),
             ("$BREAKING", orders("2.0.0", &["coupon"])),
             ("$RENAMING", orders("2.0.0", &["totals", "coupon"])),
+            ("$STOCK", orders("1.0.0", &[]).replace("orders", "stock")),
+            (
+                "$OTHER_STOCK",
+                orders("1.0.0", &["sku"]).replace("orders", "stock"),
+            ),
             ("$PASSWORD", PASSWORD.to_owned()),
             ("$INVITATION", invite("invited@example.com").await),
             (
@@ -130,19 +172,10 @@ impl Scene {
             ),
         ];
 
-        let stage = Stage::of(catalog.clone(), company.clock.clone(), None).await;
+        let stage = Stage::of(catalog.clone(), company.clock.clone(), None, false).await;
         let mut cookies = HashMap::new();
         for (who, email) in emails {
-            let form = format!("email={email}&password={PASSWORD}");
-            let answer = stage
-                .http
-                .post(format!("{}/sign-in", stage.url))
-                .body(form)
-                .send()
-                .await
-                .unwrap();
-            let cookie = answer.headers()["set-cookie"].to_str().unwrap();
-            cookies.insert(who, cookie.split(';').next().unwrap().to_owned());
+            cookies.insert(who, stage.sign_in(&email).await);
         }
         let mut scene = Self {
             company,
@@ -179,13 +212,29 @@ impl Scene {
                 std::fs::write(folder.path().join(format!("countersign.db{end}")), bytes).unwrap();
             }
         }
+        Stage::in_folder(folder, Clock::stopped(self.company.clock.now()), false).await
+    }
+
+    /// An installation that has only its first admin.
+    pub async fn empty_stage(&self, demo: bool) -> Stage {
         let clock = Clock::stopped(self.company.clock.now());
-        let catalog = Catalog::open(Options {
-            data_dir: folder.path().to_owned(),
-            database_url: None,
-            clock: clock.clone(),
-        });
-        Stage::of(catalog.await.unwrap(), clock, Some(folder)).await
+        let mut stage = Stage::in_folder(tempfile::tempdir().unwrap(), clock, demo).await;
+        let new = NewPerson {
+            email: "admin@example.com".to_owned(),
+            name: "Admin".to_owned(),
+            admin: true,
+            teams: Vec::new(),
+        };
+        let catalog = &stage.catalog;
+        let secret = catalog
+            .invite(&Actor::operator(), &new)
+            .await
+            .unwrap()
+            .secret;
+        catalog.accept_invitation(&secret, PASSWORD).await.unwrap();
+        let cookie = stage.sign_in(&new.email).await;
+        stage.cookies.insert("admin", cookie);
+        stage
     }
 
     fn with_words(&self, text: &str, escape: impl Fn(&str) -> String) -> String {
@@ -213,7 +262,7 @@ impl Scene {
         if let Some(token) = self.tokens.get(who) {
             call = call.bearer_auth(token);
         }
-        if let Some(cookie) = self.cookies.get(who) {
+        if let Some(cookie) = stage.cookies.get(who).or(self.cookies.get(who)) {
             call = call.header(COOKIE, cookie);
         }
         let body = if let Some(fields) = row.body.strip_prefix("multipart ") {

@@ -3,6 +3,7 @@
 mod deciding;
 mod following;
 
+use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ pub(crate) use following::{end, sync};
 
 use super::{ACCESS_WAITS, NO_GOVERNANCE, ReviewState};
 use crate::access::Action;
-use crate::search::Matcher;
+use crate::search::select_matching;
 use crate::store::Store;
 use crate::{Actor, Catalog, Error, Page, Paging, Result};
 
@@ -156,9 +157,9 @@ impl Catalog {
         };
         let id = |review: &AccessReview| review.id;
         let mut store = self.read().await?;
-        let reviews = Matcher::new(filter.q.as_deref().unwrap_or_default())
-            .select(&mut store, paging, 0, query, id, AccessReview::texts)
-            .await?;
+        let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
+        let texts = AccessReview::texts;
+        let reviews = select_matching(&matcher, &mut store, paging, 0, query, id, texts).await?;
         Ok(paging.page(reviews, id))
     }
 

@@ -11,5 +11,5 @@ mod workflow;
 pub(super) use laying::add_parts;
 pub(crate) use laying::{lay, lay_for_revision};
 pub(crate) use meanwhile::{carry_over, outdated};
-pub(crate) use ties::{before_undo, bind_existing, require_free, sync};
+pub(crate) use ties::{before_undo, bind_existing, newly_bound, require_free, sync};
 pub(super) use workflow::{Admission, admit, before_delete, foresee};

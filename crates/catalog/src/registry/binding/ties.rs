@@ -22,7 +22,7 @@ pub(super) fn bound_by(model: &Contract) -> BTreeSet<&str> {
 }
 
 /// The subjects that a document binds and the current version does not.
-pub(super) fn newly_bound<'a>(model: &'a Contract, current: Option<&Current>) -> BTreeSet<&'a str> {
+pub(crate) fn newly_bound<'a>(model: &'a Contract, current: Option<&Current>) -> BTreeSet<&'a str> {
     let mut subjects = bound_by(model);
     if let Some(current) = current {
         let old = bound_by(&current.model);

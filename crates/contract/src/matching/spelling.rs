@@ -1,8 +1,6 @@
 //! The ways in which one word is written. The index and the filters share them.
 
-use std::cell::RefCell;
-
-use tantivy::tokenizer::{AsciiFoldingFilter, Language, RawTokenizer, Stemmer, TextAnalyzer};
+use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -10,24 +8,33 @@ use unicode_normalization::char::is_combining_mark;
 /// The German ones ask for more, or `note` would be the plural of `not`.
 const PLURALS: [(&str, usize); 4] = [("s", 2), ("es", 3), ("en", 5), ("e", 5)];
 
-thread_local! {
-    static TO_ASCII: RefCell<TextAnalyzer> = RefCell::new(
-        TextAnalyzer::builder(RawTokenizer::default()).filter(AsciiFoldingFilter).build(),
-    );
-    static STEMMER: RefCell<TextAnalyzer> = RefCell::new(
-        TextAnalyzer::builder(RawTokenizer::default())
-            .filter(Stemmer::new(Language::English))
-            .build(),
-    );
-}
-
-fn through(analyzer: &mut TextAnalyzer, word: &str) -> String {
-    let mut stream = analyzer.token_stream(word);
-    stream
-        .next()
-        .map(|token| token.text.clone())
-        .unwrap_or_default()
-}
+/// Small Latin letters that Unicode does not take apart into a letter and an accent.
+const PLAIN_LETTERS: [(&str, &str); 24] = [
+    ("ß", "ss"),
+    ("æ", "ae"),
+    ("œ", "oe"),
+    ("þ", "th"),
+    ("ə", "a"),
+    ("ƀɓ", "b"),
+    ("ƈ", "c"),
+    ("ðđɖɗ", "d"),
+    ("ǝɛ", "e"),
+    ("ƒ", "f"),
+    ("ǥɠ", "g"),
+    ("ħ", "h"),
+    ("ıɨ", "i"),
+    ("ƙ", "k"),
+    ("ł", "l"),
+    ("ŋɲ", "n"),
+    ("øɔɵ", "o"),
+    ("ƥ", "p"),
+    ("ĸ", "q"),
+    ("ŧƭ", "t"),
+    ("ʉ", "u"),
+    ("ʋ", "v"),
+    ("ƴ", "y"),
+    ("ƶ", "z"),
+];
 
 /// It belongs to the letter before it. The two named are the voicing marks of narrow katakana.
 pub(super) fn is_mark(c: char) -> bool {
@@ -39,24 +46,35 @@ fn is_accent(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}')
 }
 
+fn plain_letter(letter: char) -> Option<&'static str> {
+    if !('ß'..='ʯ').contains(&letter) {
+        return None;
+    }
+    let found = PLAIN_LETTERS.iter().find(|(own, _)| own.contains(letter));
+    found.map(|(_, plain)| *plain)
+}
+
 /// Only the letters and digits, without case and accents.
-pub(super) fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     let mut folded = if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {
         let bare = text.nfkd().filter(|c| !is_accent(*c)).nfc();
-        let lower: String = bare
-            .flat_map(char::to_lowercase)
-            .map(|c| if c == 'ς' { 'σ' } else { c })
-            .collect();
-        TO_ASCII.with_borrow_mut(|analyzer| through(analyzer, &lower))
+        let mut plain = String::with_capacity(text.len());
+        for letter in bare.flat_map(char::to_lowercase) {
+            match plain_letter(letter) {
+                Some(other) => plain.push_str(other),
+                None => plain.push(if letter == 'ς' { 'σ' } else { letter }),
+            }
+        }
+        plain
     };
     folded.retain(|c| c.is_alphanumeric() || is_mark(c));
     folded
 }
 
 /// The text as a column's name would have it, `Gebuehr` for `Gebühr`. `None` without an umlaut.
-pub(super) fn written_out(text: &str) -> Option<String> {
+pub fn written_out(text: &str) -> Option<String> {
     if text.is_ascii() {
         return None;
     }
@@ -88,12 +106,12 @@ pub(super) fn written_out(text: &str) -> Option<String> {
 }
 
 /// The English stem of a folded word.
-pub(super) fn stem(plain: &str) -> String {
-    STEMMER.with_borrow_mut(|analyzer| through(analyzer, plain))
+pub fn stem(plain: &str) -> String {
+    Stemmer::new(Algorithm::English).stem(plain).into_owned()
 }
 
 /// What a folded word may be the plural of.
-pub(super) fn singulars(plain: &str) -> Vec<String> {
+pub fn singulars(plain: &str) -> Vec<String> {
     let without = |ending: &str, fewest: usize| {
         let rest = plain.strip_suffix(ending)?;
         (rest.chars().count() >= fewest).then(|| rest.to_owned())
@@ -106,7 +124,7 @@ pub(super) fn singulars(plain: &str) -> Vec<String> {
 }
 
 /// Whether `word` with `ending` after it is still that word, or its plural.
-pub(super) fn is_ending(word: &str, ending: &str) -> bool {
+pub fn is_ending(word: &str, ending: &str) -> bool {
     let ending = match ending {
         "n" if word.ends_with('e') => "en",
         other => other,
@@ -117,7 +135,7 @@ pub(super) fn is_ending(word: &str, ending: &str) -> bool {
 
 /// Whether a typed plural's singular, with `rest` after it, starts a compound: `rechnung|sdatum`.
 /// A short one may be there by chance, as `polic` is in `policyholder`.
-pub(super) fn starts_compound(singular: &str, rest: &str) -> bool {
+pub fn starts_compound(singular: &str, rest: &str) -> bool {
     let fewest = match rest.starts_with(['a', 'e', 'i', 'o', 'u', 'y']) {
         true => 6,
         false => 5,
