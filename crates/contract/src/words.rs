@@ -40,6 +40,21 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     line.chars().take(limit - 1).chain(['…']).collect()
 }
 
+/// Excerpts of two texts that start shortly before they differ.
+pub(crate) fn contrast(texts: [&str; 2], limit: usize) -> [String; 2] {
+    let lines = texts.map(one_line);
+    let pairs = lines[0].chars().zip(lines[1].chars());
+    let same = pairs.take_while(|(a, b)| a == b).count();
+    let fit = lines.iter().all(|line| line.chars().nth(limit).is_none());
+    lines.map(|line| {
+        if fit || same <= limit / 2 {
+            return excerpt(&line, limit);
+        }
+        let rest = line.chars().skip(same - limit / 3);
+        excerpt(&String::from_iter(['…'].into_iter().chain(rest)), limit)
+    })
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub(crate) fn closest<'a>(
     word: &str,

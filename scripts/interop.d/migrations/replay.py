@@ -56,8 +56,10 @@ def keeps_index(old: Index, new: Table) -> bool:
     def bare(index: Index) -> set[str]:
         return {element.replace('"', "").replace("::text", "") for element in index.elements}
 
+    # Equal texts are equal in lower case too.
+    equal = bare(old) | {f"lower({element})" for element in bare(old)}
     return any(
-        bare(index) <= bare(old) and index.condition in [None, old.condition]
+        bare(index) <= equal and index.condition in [None, old.condition]
         for index in plain | new.other_unique
     )
 
@@ -77,10 +79,9 @@ def breaks(old: Table, new: Table | None) -> set[str]:
             lost.add("type or label")
         elif column.required and not new.columns[name].required:
             lost.add("not null")
-    keys = [key for key in [*new.unique, new.primary_key] if key]
     if old.primary_key and old.primary_key != new.primary_key:
         lost.add("primary key")
-    if any(not any(key <= columns for key in keys) for columns in old.unique):
+    if not all(keeps_index(Index(key, None), new) for key in old.unique):
         lost.add("unique")
     if not all(keeps_index(index, new) for index in old.other_unique):
         lost.add("unique in part, or on an expression")
@@ -156,6 +157,8 @@ def main(server: str, folder: str, *flags: str) -> int:
                 # The catalog cannot tell whether a view's new query gives the same values.
                 views = {name for name in alarms if set((found or {})[name]) == {VIEW_RULE}}
                 counts[f"{label}: views computed otherwise"] += len(views)
+                for name in sorted(views):
+                    print(f"{step}: {label} says that {name} is computed otherwise", flush=True)
                 alarms -= views
                 counts.update({f"{label}: missed": len(missed), f"{label}: false": len(alarms)})
                 for name in sorted(missed):

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::indexes::indexed_field;
+use super::indexes::{MAX_SHOWN_SQL, constraint, indexed_field};
 use super::rules::*;
 use super::{Change, Differ, canonical};
 use crate::import::rules::{enforcement_of, is_in_sql};
-use crate::import::sql::conditions::Kept;
+use crate::import::sql::conditions::{Kept, implied_keys};
+use crate::words::{contrast, excerpt};
 use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, Value};
 
 /// An object of the contract, and its table.
@@ -62,7 +63,7 @@ impl Differ {
                 let message = format!(
                     "A promise of `{}` is no longer marked `fromConstraint`, so the database may drop it: {}",
                     change.path,
-                    crate::words::excerpt(&what, 120)
+                    excerpt(&what, 120)
                 );
                 let told = self.report(&QUALITY_RULE_LOOSENED, &change.path, message);
                 told.hint = Some("Keep the mark for as long as the constraint stays.".into());
@@ -94,6 +95,10 @@ impl Differ {
             if in_view && !pair.old.is_view() {
                 continue;
             }
+            let implied: HashSet<Vec<String>> = implied_keys(pair.new).into_iter().collect();
+            let is_unique = |column: &Field| {
+                column.unique || implied.contains(std::slice::from_ref(&column.name))
+            };
             for field in &pair.old.fields {
                 let Some(column) = pair.columns.get(&field.name.to_lowercase()) else {
                     continue;
@@ -101,7 +106,7 @@ impl Differ {
                 let path = format!("{}.{}", pair.old.name, field.name);
                 if !in_view {
                     self.limits(field, column, &path);
-                } else if field.unique && field.has_marked("unique") && !column.unique {
+                } else if field.unique && field.has_marked("unique") && !is_unique(column) {
                     self.uniqueness(false, &path, "values");
                 }
             }
@@ -176,6 +181,8 @@ impl Differ {
         let mut keys: Vec<Vec<String>> = new.quality.iter().filter_map(unique_fields).collect();
         keys.extend(names(|field| field.unique).map(|name| vec![name]));
         keys.push(names(|field| field.primary_key).collect());
+        let lowered = |key: Vec<String>| Vec::from_iter(key.iter().map(|name| name.to_lowercase()));
+        keys.extend(implied_keys(new).into_iter().map(lowered));
         keys.retain(|key| !key.is_empty());
         let mut checked = None;
         for rule in old.quality.iter().filter(|rule| rule.extra.is_marked()) {
@@ -192,11 +199,14 @@ impl Differ {
                 true
             };
             if !holds {
-                let shown = crate::words::excerpt(&rule.describe(), 120);
-                let message = format!(
-                    "No constraint of `{}` keeps the rule “{shown}” any more",
-                    old.name
-                );
+                let message = match enforcement_of(rule) {
+                    Some(_) => lost_constraint(rule, pair),
+                    None => format!(
+                        "No constraint of `{}` keeps the rule “{}” any more",
+                        old.name,
+                        excerpt(&rule.describe(), MAX_SHOWN_SQL)
+                    ),
+                };
                 let path = match indexed_field(rule, old) {
                     Some(field) => format!("{}.{field}", old.name),
                     None => old.name.clone(),
@@ -251,6 +261,29 @@ impl Differ {
             }
         }
     }
+}
+
+/// Shows the table's constraint that starts most like the lost one, if any is on the same elements.
+fn lost_constraint(rule: &QualityRule, Pair { old, new, .. }: &Pair) -> String {
+    const MAX_CANDIDATES: usize = 50;
+    let lost = constraint(rule);
+    let elements = lost.split(" WHERE ").next().unwrap_or_default();
+    let shared = |sql: &String| {
+        sql.bytes()
+            .zip(lost.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    let others = new.quality.iter().take(MAX_CANDIDATES).map(constraint);
+    let nearest = others
+        .filter(|sql| sql.starts_with(elements))
+        .max_by_key(shared);
+    let [lost, shown] = contrast([&lost, nearest.as_deref().unwrap_or("")], MAX_SHOWN_SQL);
+    let instead = nearest.map_or(String::new(), |_| format!(". It has `{shown}`"));
+    format!(
+        "No constraint of `{}` is known to forbid all that `{lost}` did{instead}",
+        old.name
+    )
 }
 
 /// Each limit's name in the mark, its name in a message, and its value.

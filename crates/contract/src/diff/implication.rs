@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::canonical;
 use super::indexes::Index;
 use crate::import::rules::enforcement_of;
+use crate::import::sql::conditions::implied_keys;
 use crate::{Check, Metric, Object, QualityRule, Value};
 
 /// What the new side promises about a field or an object.
@@ -53,6 +54,12 @@ impl Guarantees<'_> {
                     Some(name) => unique_fields.push(name),
                     None => keys.push(items(names)),
                 }
+            }
+        }
+        for key in implied_keys(object) {
+            match key.len() {
+                1 => unique_fields.extend(key),
+                _ => keys.push(key),
             }
         }
         if between_schemas {

@@ -1,11 +1,14 @@
 //! Unique indexes that are partial or on an expression, between two contracts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Differ;
 use crate::import::rules::enforcement_of;
-use crate::import::sql::conditions::{Kept, indexed_column};
+use crate::import::sql::conditions::{Kept, implied_keys, indexed_column};
 use crate::{Object, QualityRule};
+
+/// A constraint's condition comes last, and is most often what changed.
+pub(super) const MAX_SHOWN_SQL: usize = 240;
 
 /// What has become of an index of the old side.
 pub(super) struct Index {
@@ -13,6 +16,11 @@ pub(super) struct Index {
     pub field: Option<String>,
     /// Whether the new side has a key or an index that forbids all that it did.
     pub is_kept: bool,
+}
+
+/// The SQL of a rule that only words state, as a message may show it.
+pub(super) fn constraint(rule: &QualityRule) -> String {
+    crate::redact::rule_blanked(enforcement_of(rule).unwrap_or_default()).to_string()
 }
 
 /// As with `unique`, an index on one field concerns only that field's readers.
@@ -23,6 +31,15 @@ pub(super) fn indexed_field(rule: &QualityRule, object: &Object) -> Option<Strin
         names.any(|name| name.to_lowercase() == column)
     });
     Some(field.map_or(column, |field| field.name.clone()))
+}
+
+/// The fields that an index keeps unique by themselves.
+pub(super) fn unique_paths(object: &Object) -> HashSet<String> {
+    let keys = implied_keys(object)
+        .into_iter()
+        .filter(|key| key.len() == 1);
+    keys.map(|key| format!("{}.{}", object.name, key[0]))
+        .collect()
 }
 
 impl Differ {

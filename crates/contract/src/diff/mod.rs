@@ -137,6 +137,8 @@ struct Differ {
     removed: HashSet<String>,
     /// The old and the new key of the object in hand, where it is one field and so unique.
     sole_keys: [Option<String>; 2],
+    /// The paths of its new fields that an index on an expression keeps unique.
+    indexed_fields: HashSet<String>,
     /// Whether the object in hand is a database's view, which can have no constraints.
     in_view: bool,
     /// Whether it was and is a Protobuf message, whose readers find a field by its id.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::implication::{Guarantees, sole_field};
+use super::indexes::{MAX_SHOWN_SQL, constraint};
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
@@ -337,8 +338,17 @@ impl Differ {
                 },
                 format!("{which} now reads {}", new.shown()),
             ),
+            Some(new) if new.family() == "constraint" => {
+                let [before, after] = [old, new].map(|group| constraint(group.first()));
+                let [before, after] = words::contrast([&before, &after], MAX_SHOWN_SQL);
+                let message = format!(
+                    "The constraint `{before}` of {} gave way to `{after}`, which may allow rows that it forbade",
+                    owner(path)
+                );
+                (&QUALITY_RULE_REPLACED, message)
+            }
             Some(new) => {
-                let [before, after] = [old, new].map(|group| words::excerpt(&group.measure, 120));
+                let [before, after] = words::contrast([&old.measure, &new.measure], 120);
                 (
                     &QUALITY_RULE_REPLACED,
                     format!("{which} measured `{before}` and now measures `{after}`"),

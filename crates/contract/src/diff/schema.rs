@@ -67,6 +67,7 @@ impl Differ {
         self.sole_keys = keys
             .each_ref()
             .map(|key| key.first().filter(|_| key.len() == 1).cloned());
+        self.indexed_fields = super::indexes::unique_paths(new);
         self.fields(&old.fields, &new.fields, paths);
         self.primary_key(&keys[0], &keys[1], paths);
         if self.partial.is_some() {

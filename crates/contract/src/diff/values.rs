@@ -95,7 +95,8 @@ impl Differ {
             _ => {}
         }
         let was_key = self.sole_keys[0].as_deref() == Some(paths.old);
-        let is_key = self.sole_keys[1].as_deref() == Some(paths.new);
+        let is_key = self.sole_keys[1].as_deref() == Some(paths.new)
+            || self.indexed_fields.contains(paths.new);
         if before.unique != after.unique && (before.unique || was_key) != (after.unique || is_key) {
             self.uniqueness(after.unique, path, "values");
         }

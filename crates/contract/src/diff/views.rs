@@ -1,14 +1,15 @@
 //! Views whose logic the old side recorded: how each column is computed, and from which rows.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
 use super::{Differ, locating};
 use crate::import::sql::query::likeness::{
     Column, Likeness, Side, columns_of, of_columns, same_rows,
 };
+use crate::import::sql::query::lookups::Lookups;
 use crate::redact::{blanked, rule_blanked};
-use crate::words::excerpt;
+use crate::words::{contrast, excerpt};
 use crate::{Contract, Field, Object};
 
 /// The tables that views may read, by their names in the database, in lower case.
@@ -45,19 +46,35 @@ impl<'a> Tables<'a> {
         tables
     }
 
-    /// `orders_2` is how a query names `orders` the second time.
-    fn get(&self, (table, column): &Column) -> Option<&'a Field> {
-        let repeated = || self.columns.get(table.rsplit_once('_')?.0);
-        let columns = self.columns.get(table).or_else(repeated)?;
-        columns.get(column).copied()
+    /// The table and the number of `orders_2`, which is how a query names `orders` the second time.
+    fn split<'t>(&self, alias: &'t str) -> (&'t str, &'t str) {
+        let is_table = self.columns.contains_key(alias)
+            || (self.renamed).contains_key(&(alias.to_owned(), String::new()));
+        match alias.rsplit_once('_') {
+            Some((table, number)) if !is_table && number.parse::<usize>().is_ok() => {
+                alias.split_at(table.len())
+            }
+            _ => (alias, ""),
+        }
     }
 
-    fn follow(&self, (table, column): Column) -> Column {
-        let table = (self.renamed.get(&(table.clone(), String::new())).cloned()).unwrap_or(table);
-        match self.renamed.get(&(table.clone(), column.clone())) {
-            Some(name) if !column.is_empty() => (table, name.clone()),
-            _ => (table, column),
-        }
+    fn get(&self, (alias, column): &Column) -> Option<&'a Field> {
+        self.columns.get(self.split(alias).0)?.get(column).copied()
+    }
+
+    fn follow(&self, (alias, column): Column) -> Column {
+        let (table, number) = self.split(&alias);
+        let renamed =
+            |table: &str, column: &str| self.renamed.get(&(table.to_owned(), column.to_owned()));
+        let table = renamed(table, "").map_or(table, String::as_str);
+        let name = renamed(table, &column).filter(|_| !column.is_empty());
+        (format!("{table}{number}"), name.cloned().unwrap_or(column))
+    }
+
+    /// The tables whose columns the SQL reads, by today's names.
+    fn read_by(&self, sql: &str) -> BTreeSet<String> {
+        let table = |column| self.split(&self.follow(column).0).0.to_owned();
+        columns_of(sql).into_iter().map(table).collect()
     }
 
     /// Tries the old side as it stands, and then with the renames that the new side declares.
@@ -90,34 +107,57 @@ impl Differ {
                 && !self.is_removed(&before.name)
                 && let Some(after) = objects.get(&*self.translate(&before.name))
             {
-                self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
-                self.view_columns(before, after, &tables);
+                let has_same_rows =
+                    self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
+                self.view_columns(before, after, &tables, has_same_rows);
             }
         }
     }
 
-    fn view_rows(&mut self, path: &str, old: &str, new: Option<&str>, tables: &Tables) {
+    /// Returns whether they are the same.
+    fn view_rows(&mut self, path: &str, old: &str, new: Option<&str>, tables: &Tables) -> bool {
         let (old, new) = (blanked(old), new.map(blanked));
         let differ = |old: Side, new: Side| !same_rows(old, new, &|own| tables.type_of(own));
         let message = match &new {
-            Some(new) if *new == old || !tables.judge(&old, new, differ) => return,
-            Some(new) => format!(
-                "The view `{path}` may have other rows: it read `{}` and now reads `{}`",
-                excerpt(&old, 120),
-                excerpt(new, 120)
-            ),
+            Some(new) if *new == old || !tables.judge(&old, new, differ) => return true,
+            Some(new) => {
+                let [old, new] = contrast([&old, new], 120);
+                format!(
+                    "The view `{path}` may have other rows: it read `{old}` and now reads `{new}`"
+                )
+            }
             None => format!("Nothing says any more which rows `{path}` has"),
         };
         self.report(&VIEW_QUERY_CHANGED, path, message)
             .about("rows")
             .values(Some(&old), new.as_deref());
+        false
     }
 
-    fn view_columns(&mut self, old: &Object, new: &Object, tables: &[Tables; 2]) {
+    fn view_columns(
+        &mut self,
+        old: &Object,
+        new: &Object,
+        tables: &[Tables; 2],
+        has_same_rows: bool,
+    ) {
         let path = |object: &Object, field: &Field| format!("{}.{}", object.name, field.name);
         let columns = new.fields.iter().map(|field| (path(new, field), field));
         let columns: HashMap<String, &Field> = columns.collect();
         let is_of_tables = self.partial.is_some() || self.between_schemas;
+        // Between contracts, a join's condition could then change in a second step without asking.
+        let lookups = (is_of_tables && !has_same_rows)
+            .then(|| [old, new].map(|view| Lookups::of(&blanked(view.view_rows().unwrap_or("")))));
+        let compare = |old: &str, new: &str| {
+            let judge =
+                |old: &str, new: &str| likeness(old, new, tables, is_of_tables, has_same_rows);
+            match (judge(old, new), &lookups) {
+                (found, Some([was, is])) if found != Likeness::Same => {
+                    found.min(judge(&was.restate(old), &is.restate(new)))
+                }
+                (found, _) => found,
+            }
+        };
         for field in &old.fields {
             let path = path(old, field);
             let column = columns.get(&self.translate(&path));
@@ -129,7 +169,7 @@ impl Differ {
             let (before, after) = (rule_blanked(before), after.map(rule_blanked));
             let likeness = match &after {
                 Some(after) if *after == before => continue,
-                Some(after) => likeness(&before, after, tables, is_of_tables),
+                Some(after) => compare(&before, after),
                 None if is_of_tables => Likeness::Unsure,
                 // Any other logic could follow unseen.
                 None => Likeness::Different,
@@ -139,13 +179,17 @@ impl Differ {
                 Likeness::Unsure => (&VIEW_QUERY_CHANGED, "may be"),
                 Likeness::Different => (&VIEW_COLUMN_CHANGED, "is"),
             };
-            let was = excerpt(&before, 120);
             let message = match &after {
-                Some(after) => format!(
-                    "`{path}` {verb} computed otherwise: it was `{was}` and is now `{}`",
-                    excerpt(after, 120)
+                Some(after) => {
+                    let [was, is] = contrast([&before, after], 120);
+                    let what = other_tables(&before, after, &tables[1]);
+                    let what = what.unwrap_or_else(|| format!("{verb} computed otherwise"));
+                    format!("`{path}` {what}: it was `{was}` and is now `{is}`")
+                }
+                None => format!(
+                    "`{path}` was computed as `{}`, and nothing says so any more",
+                    excerpt(&before, 120)
                 ),
-                None => format!("`{path}` was computed as `{was}`, and nothing says so any more"),
             };
             self.report(rule, &path, message)
                 .values(Some(&before), after.as_deref());
@@ -153,9 +197,26 @@ impl Differ {
     }
 }
 
-fn likeness(old: &str, new: &str, [before, after]: &[Tables; 2], is_of_tables: bool) -> Likeness {
+/// Says so if a column has left one table for another, whose values are not known here.
+fn other_tables(old: &str, new: &str, tables: &Tables) -> Option<String> {
+    let [was, is] = [old, new].map(|sql| tables.read_by(sql));
+    let (gone, heir) = was.difference(&is).zip(is.difference(&was)).next()?;
+    Some(format!(
+        "now reads `{heir}` in place of `{gone}`, which is not known to hold the same values"
+    ))
+}
+
+fn likeness(
+    old: &str,
+    new: &str,
+    [before, after]: &[Tables; 2],
+    is_of_tables: bool,
+    has_same_rows: bool,
+) -> Likeness {
     let type_of = |column: &Column| after.type_of(column).or_else(|| before.type_of(column));
-    let found = after.judge(old, new, |old, new| of_columns(old, new, &type_of));
+    let found = after.judge(old, new, |old, new| {
+        of_columns(old, new, &type_of, has_same_rows)
+    });
     if found != Likeness::Different {
         return found;
     }
@@ -171,7 +232,7 @@ fn likeness(old: &str, new: &str, [before, after]: &[Tables; 2], is_of_tables: b
         .collect();
     heirs.retain(|gone, heir| {
         let is_gone = after.get(gone).is_none() && (is_of_tables || before.get(gone).is_some());
-        match after.columns.contains_key(&gone.0) {
+        match after.columns.contains_key(after.split(&gone.0).0) {
             true => is_gone && gone.0 == heir.0,
             false => is_gone && gone.1 == heir.1,
         }
@@ -184,5 +245,5 @@ fn likeness(old: &str, new: &str, [before, after]: &[Tables; 2], is_of_tables: b
         sql: new,
         rename: &|column| column,
     };
-    of_columns(old, new, &type_of).max(Likeness::Unsure)
+    of_columns(old, new, &type_of, has_same_rows).max(Likeness::Unsure)
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::sql::Remarks;
 use super::sql::conditions::Kept;
 use crate::diff::diff_schemas;
-use crate::{Change, Contract, Diff, DiffOptions, Object};
+use crate::{Change, Contract, Diff, DiffOptions, Field, Object};
 
 /// Tables are matched by schema and name, and a name without quotes has no letter case.
 pub(super) fn diff_sql(
@@ -21,6 +21,7 @@ pub(super) fn diff_sql(
     }
     see_through_views(&old, &mut new, after);
     respell_conditions(&mut old, &new);
+    forget_untold_types(&mut old, &new);
     let present: HashSet<_> = new.objects.iter().map(|object| &object.id).collect();
     let kept = old
         .objects
@@ -111,6 +112,38 @@ fn respell_conditions(old: &mut Contract, new: &Contract) {
             }
         }
         object.quality.dedup();
+    }
+}
+
+/// SQL does not tell the type of a column that a view computes. Its logic is compared instead.
+fn forget_untold_types(old: &mut Contract, new: &Contract) {
+    let views = new.objects.iter().filter(|view| view.view_rows().is_some());
+    let views: HashMap<_, _> = views.map(|view| (&view.id, view)).collect();
+    for object in &mut old.objects {
+        let Some(view) = views
+            .get(&object.id)
+            .filter(|_| object.view_rows().is_some())
+        else {
+            continue;
+        };
+        let untold = view
+            .fields
+            .iter()
+            .filter(|field| field.physical_type.is_none());
+        let untold: HashSet<String> = untold.map(|field| field.name.to_lowercase()).collect();
+        for field in &mut object.fields {
+            if untold.contains(&field.name.to_lowercase()) {
+                let typed = std::mem::take(field);
+                *field = Field {
+                    name: typed.name,
+                    former_names: typed.former_names,
+                    description: typed.description,
+                    unique: typed.unique,
+                    extra: typed.extra,
+                    ..Field::default()
+                };
+            }
+        }
     }
 }
 

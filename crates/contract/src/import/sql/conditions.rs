@@ -10,9 +10,9 @@ use super::checks::bare;
 use super::cursor::Cursor;
 use super::indexes::Uniqueness;
 use super::lexer::tokenize;
-use super::spelling::Speller;
+use super::spelling::{Speller, Term};
 use super::token::{Kind, Token};
-use super::values::{Types, Zones, types_of};
+use super::values::{Type, Types, Zones, types_of};
 use crate::import::condition_of;
 use crate::import::rules::enforcement_of;
 use crate::{Metric, Object, QualityRule, Value};
@@ -166,6 +166,27 @@ pub(crate) fn indexed_column(rule: &QualityRule) -> Option<String> {
     index.sole_column().map(str::to_owned)
 }
 
+/// The sets of fields that the table's indexes keep unique, as one on `lower(email)` keeps `email`.
+pub(crate) fn implied_keys(table: &Object) -> Vec<Vec<String>> {
+    let rules = table.quality.iter().filter(|rule| !rule.is_warning());
+    let indexes = Vec::from_iter(rules.filter_map(enforcement_of));
+    if indexes.is_empty() {
+        return Vec::new();
+    }
+    let types = types_of(&table.fields);
+    let fields: HashMap<String, &String> = (table.fields.iter())
+        .map(|field| (field.name.to_lowercase(), &field.name))
+        .collect();
+    let key = |sql: &str| -> Option<Vec<String>> {
+        let index = Uniqueness::parse(sql, &types)?;
+        let names = index.key()?.into_iter();
+        names
+            .map(|name| Some((*fields.get(name)?).clone()))
+            .collect()
+    };
+    indexes.into_iter().filter_map(key).collect()
+}
+
 /// A constraint that is no expression, without what PostgreSQL adds when it prints one.
 fn outline(sql: &str) -> String {
     let tokens = tokenize(sql).unwrap_or_default();
@@ -187,6 +208,13 @@ pub(super) fn demands_of(sql: &str, types: &Types, zones: Zones) -> Vec<String> 
     match parse(sql) {
         Some(whole) => Speller::new(types, zones).demands(whole),
         None => vec![words(&tokenize(sql).unwrap_or_default())],
+    }
+}
+
+pub(super) fn term_of(sql: &str, types: &Types) -> Term {
+    match parse(sql) {
+        Some(whole) => Speller::new(types, Zones::Instant).read(whole),
+        None => Term::new(words(&tokenize(sql).unwrap_or_default()), Type::Unknown),
     }
 }
 

@@ -166,6 +166,10 @@ impl Database {
             None if has_query => self.fill_from_query(table, query)?,
             None => {}
         }
+        let is_untyped = |column: &Field| column.physical_type.is_none();
+        if has_query && (list.is_none() || table.columns.iter().flatten().all(is_untyped)) {
+            self.complete_from_query(table, query)?;
+        }
         // Hive declares a partition's columns only there.
         for part in partitions.map(Cursor::split_commas).unwrap_or_default() {
             if part.rest.get(1).is_some_and(|next| next.kind == Kind::Word)
@@ -180,12 +184,7 @@ impl Database {
         if table.columns.is_empty() && list.is_none() {
             table.definition = Some(self.unapplied(whole));
             self.notes.add("these do not list their columns and are left out; import the live database to get them", table.name.clone());
-        } else if table
-            .columns
-            .iter()
-            .flatten()
-            .all(|column| column.physical_type.is_none())
-        {
+        } else if table.columns.iter().flatten().all(is_untyped) {
             self.notes.add(
                 "these do not state their columns' types; import the live database to get them",
                 table.name.clone(),

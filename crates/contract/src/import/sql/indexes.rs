@@ -1,13 +1,15 @@
 //! Unique indexes that are partial or on an expression. No field has words for them, so they are
 //! kept as SQL: `UNIQUE (lower(email)) WHERE (deleted_at IS NULL)`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::conditions::demands_of;
+use super::conditions::term_of;
 use super::cursor::Cursor;
 use super::lexer::tokenize;
+use super::predicates::Predicate;
+use super::spelling::{Shape, Term};
 use super::token::Kind;
-use super::values::{Types, Zones};
+use super::values::{Type, Types};
 use crate::Problem;
 
 const COUNTS_NULLS: &str = "nulls not distinct";
@@ -106,17 +108,39 @@ pub(super) fn element_names(sql: &str) -> Option<Vec<String>> {
     })
 }
 
+/// The values whose being equal, and not null, makes the element so. The innermost comes last.
+fn determinants(mut element: &Term) -> Vec<String> {
+    let mut found = Vec::new();
+    while let Shape::Applied(function, arguments) = &element.shape {
+        element = match (function.as_str(), &arguments[..]) {
+            ("lower" | "upper" | "btrim" | "ltrim" | "rtrim", [text]) if text.of == Type::Text => {
+                text
+            }
+            ("coalesce", [first, ..]) => first,
+            _ => break,
+        };
+        found.push(element.text.clone());
+    }
+    found
+}
+
+fn column_name(spelled: &str) -> Option<&str> {
+    let name = spelled.strip_prefix('"')?.strip_suffix('"')?;
+    (!name.contains('"')).then_some(name)
+}
+
 /// What a key or a unique index demands, each part in one spelling.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Uniqueness {
-    elements: BTreeSet<String>,
-    conditions: BTreeSet<String>,
+    /// Each with its [`determinants`].
+    elements: BTreeMap<String, Vec<String>>,
+    conditions: BTreeSet<Predicate>,
     counts_nulls: bool,
 }
 
 impl Uniqueness {
     pub fn of_columns<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let spelled = |name: &str| format!("\"{}\"", name.to_lowercase());
+        let spelled = |name: &str| (format!("\"{}\"", name.to_lowercase()), Vec::new());
         Self {
             elements: names.map(spelled).collect(),
             conditions: BTreeSet::new(),
@@ -125,40 +149,66 @@ impl Uniqueness {
     }
 
     pub fn parse(sql: &str, types: &Types) -> Option<Self> {
-        let demands = |sql: &str| demands_of(sql, types, Zones::Instant);
         parsed(sql, |elements, mut rest| {
             let counts_nulls = rest.eat(COUNTS_NULLS);
-            let mut conditions = match rest.eat("where") {
-                true => BTreeSet::from_iter(demands(&rest.spelling())),
+            let conditions = match rest.eat("where") {
+                true => Predicate::of(&term_of(&rest.spelling(), types), true).conjuncts(),
                 false => BTreeSet::new(),
             };
-            // A row with a null in it collides with no other anyway.
-            for element in elements.iter().filter(|_| !counts_nulls) {
-                for part in demands(&format!("{} IS NOT NULL", element.spelling())) {
-                    conditions.remove(&part);
-                }
-            }
-            let spelled = |element: &Cursor<'_>| demands(&element.spelling()).join(" and ");
-            Self {
+            let spelled = |element: &Cursor<'_>| {
+                let term = term_of(&element.spelling(), types);
+                (term.text.clone(), determinants(&term))
+            };
+            let mut index = Self {
                 elements: elements.iter().map(spelled).collect(),
                 conditions,
                 counts_nulls,
+            };
+            for given in index.unstated_conditions() {
+                index.conditions.remove(&given);
             }
+            index
         })
+    }
+
+    /// A row with a null in it collides with no other anyway.
+    fn unstated_conditions(&self) -> Vec<Predicate> {
+        let elements = self.elements.keys().filter(|_| !self.counts_nulls);
+        elements.cloned().map(Predicate::NotNull).collect()
     }
 
     /// In lower case, if its only element is a column.
     pub fn sole_column(&self) -> Option<&str> {
-        let only = self.elements.first().filter(|_| self.elements.len() == 1)?;
-        let name = only.strip_prefix('"')?.strip_suffix('"')?;
-        (!name.contains('"')).then_some(name)
+        let only = self.elements.keys().next();
+        column_name(only.filter(|_| self.elements.len() == 1)?)
     }
 
-    /// Whether it forbids all that `other` does: on fewer elements, or among more rows.
+    /// In lower case, the columns that it keeps unique among all rows.
+    pub fn key(&self) -> Option<BTreeSet<&str>> {
+        (self.conditions.is_empty() && !self.elements.is_empty()).then_some(())?;
+        let elements = self.elements.iter();
+        elements
+            .map(|(own, within)| column_name(within.last().unwrap_or(own)))
+            .collect()
+    }
+
+    /// Whether any two rows that collide in `other` collide in this one too.
     pub fn implies(&self, other: &Self) -> bool {
+        let is_equal = |(own, within): (&String, &Vec<String>)| {
+            let within = within.iter().filter(|_| !other.counts_nulls);
+            within
+                .chain([own])
+                .any(|one| other.elements.contains_key(one))
+        };
+        let covers_its_rows = || {
+            let mut given = other.conditions.clone();
+            given.extend(other.unstated_conditions());
+            let wanted = self.conditions.difference(&given).cloned().collect();
+            Predicate::All(given).implies(&Predicate::All(wanted))
+        };
         !self.elements.is_empty()
-            && self.elements.is_subset(&other.elements)
-            && self.conditions.is_subset(&other.conditions)
+            && self.elements.iter().all(is_equal)
             && (self.counts_nulls || !other.counts_nulls)
+            && covers_its_rows()
     }
 }

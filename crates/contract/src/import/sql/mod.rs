@@ -15,6 +15,7 @@ mod lexer;
 mod lookup;
 mod nested;
 mod objects;
+mod predicates;
 mod procedural;
 pub(crate) mod query;
 mod remarks;
@@ -209,22 +210,21 @@ struct Database {
 
 impl Database {
     fn count(&mut self, field: &Field, at: &Cursor<'_>) -> Result<(), Problem> {
-        self.size += 1 + field
-            .constraints
-            .allowed_values
-            .as_ref()
-            .map_or(0, Vec::len);
+        self.size += weight(field);
         if self.size > MAX_FIELDS_AND_VALUES {
             return Err(at.error(
                 "by here the file declares more columns and values than can be imported at once",
             ));
         }
-        field
-            .fields
-            .iter()
-            .chain(field.items.as_deref())
-            .try_for_each(|inner| self.count(inner, at))
+        Ok(())
     }
+}
+
+/// Its fields and values, itself included.
+fn weight(field: &Field) -> usize {
+    let values = field.constraints.allowed_values.as_ref();
+    let inner = field.fields.iter().chain(field.items.as_deref());
+    1 + values.map_or(0, Vec::len) + inner.map(weight).sum::<usize>()
 }
 
 fn depth(field: &Field) -> usize {

@@ -64,6 +64,7 @@ impl Database {
 
     pub(super) fn finish(mut self) -> Result<Draft, Problem> {
         self.search_path.clear();
+        self.refresh_view_types();
         let mut notes = std::mem::take(&mut self.notes);
         let mut remarks = std::mem::take(&mut self.remarks);
         let mut objects = Vec::new();

@@ -1,8 +1,9 @@
 //! One spelling for the conditions that mean the same, whoever wrote or printed them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use sqlparser::ast::{Expr, Ident, InTarget, UnaryOperator, Value, visit_expressions_mut};
 
@@ -12,14 +13,14 @@ use super::values::{Type, Types, Zones, literal};
 const LONGEST_SPELLING: usize = 200;
 
 #[derive(Clone, Default)]
-struct Term {
-    text: String,
-    of: Type,
-    shape: Shape,
+pub(super) struct Term {
+    pub text: String,
+    pub of: Type,
+    pub shape: Shape,
 }
 
 #[derive(Clone, Default)]
-enum Shape {
+pub(super) enum Shape {
     #[default]
     Plain,
     /// Text in quotes, which takes the type of what it meets.
@@ -28,11 +29,14 @@ enum Shape {
     /// Under a cast that the database would make unasked in some places: the text without it.
     Coerced(String),
     List(Vec<Term>),
-    Joined(&'static str, BTreeSet<String>),
+    /// The parts by their text.
+    Joined(&'static str, BTreeMap<String, Term>),
+    /// An operator or a function, and its operands.
+    Applied(String, Rc<[Term]>),
 }
 
 impl Term {
-    fn new(mut text: String, of: Type) -> Self {
+    pub fn new(mut text: String, of: Type) -> Self {
         if text.len() > LONGEST_SPELLING {
             let mut hasher = DefaultHasher::new();
             text.hash(&mut hasher);
@@ -49,10 +53,14 @@ impl Term {
         Self { shape, ..self }
     }
 
-    fn parts(self, word: &str) -> BTreeSet<String> {
+    fn applied(self, operator: &str, operands: &[Self]) -> Self {
+        self.shaped(Shape::Applied(operator.to_owned(), operands.into()))
+    }
+
+    fn parts(self, word: &str) -> BTreeMap<String, Self> {
         match self.shape {
             Shape::Joined(own, parts) if own == word => parts,
-            _ => BTreeSet::from([self.text]),
+            _ => BTreeMap::from([(self.text.clone(), self)]),
         }
     }
 
@@ -65,13 +73,16 @@ impl Term {
 }
 
 fn join(word: &'static str, terms: impl IntoIterator<Item = Term>) -> Term {
-    let parts: BTreeSet<String> = terms
+    let mut parts: BTreeMap<String, Term> = terms
         .into_iter()
         .flat_map(|term| term.parts(word))
         .collect();
-    let text = Vec::from_iter(parts.iter().map(String::as_str)).join(word);
+    let text = Vec::from_iter(parts.keys().map(String::as_str)).join(word);
     match parts.len() {
-        1 => Term::new(text, Type::Boolean),
+        1 => Term {
+            of: Type::Boolean,
+            ..parts.remove(&text).unwrap_or_default()
+        },
         _ => Term::new(format!("({text})"), Type::Boolean).shaped(Shape::Joined(word, parts)),
     }
 }
@@ -107,11 +118,11 @@ fn call(name: &str, arguments: &[Term]) -> Term {
         "current_date" => Type::Date,
         _ => Type::Unknown,
     };
-    let arguments = Vec::from_iter(arguments.iter().map(Term::uncoerced)).join(", ");
-    Term::new(format!("{name}({arguments})"), of)
+    let listed = Vec::from_iter(arguments.iter().map(Term::uncoerced)).join(", ");
+    Term::new(format!("{name}({listed})"), of).applied(name, arguments)
 }
 
-const AND: &str = " and ";
+pub(super) const AND: &str = " and ";
 const OR: &str = " or ";
 
 pub(super) struct Speller<'a> {
@@ -133,15 +144,20 @@ impl<'a> Speller<'a> {
         }
     }
 
-    /// The parts that `AND` joins. From the leaves up, each node is replaced by a name for its term.
-    pub fn demands(&mut self, mut whole: Expr) -> Vec<String> {
+    /// The parts that `AND` joins.
+    pub fn demands(&mut self, whole: Expr) -> Vec<String> {
+        self.read(whole).parts(AND).into_keys().collect()
+    }
+
+    /// From the leaves up, each node is replaced by a name for its term.
+    pub fn read(&mut self, mut whole: Expr) -> Term {
         let _ = visit_expressions_mut(&mut whole, |node| {
             let (name, term) = (self.terms.len().to_string(), self.spell(node));
             *node = Expr::Identifier(Ident::new(&name));
             self.terms.insert(name, term);
             ControlFlow::<()>::Continue(())
         });
-        Vec::from_iter(self.term(&whole).parts(AND))
+        self.term(&whole)
     }
 
     fn term(&self, name: &Expr) -> Term {
@@ -264,6 +280,7 @@ impl<'a> Speller<'a> {
             sign => sign,
         };
         Term::new(format!("({} {sign} {})", left.text, right.text), of)
+            .applied(sign, &[left, right])
     }
 
     /// `word` is `OR` for `ANY`, and `AND` for `ALL`.
@@ -341,7 +358,8 @@ impl<'a> Speller<'a> {
                     of,
                     ..self.number(format!("-{digits}"))
                 },
-                (_, term) => Term::new(format!("({op} {})", term.text), term.of),
+                (_, term) => Term::new(format!("({op} {})", term.text), term.of.clone())
+                    .applied(&op.to_string(), &[term]),
             },
             Expr::BinaryOp { left, op, right } => {
                 let (left, right) = (self.term(left), self.term(right));
@@ -355,6 +373,10 @@ impl<'a> Speller<'a> {
                     sign => self.binary(left, sign, right),
                 }
             }
+            Expr::IsNull(_) => Term::new(written, Type::Unknown).applied("is null", &inner),
+            Expr::IsNotNull(_) => Term::new(written, Type::Unknown).applied("is not null", &inner),
+            Expr::IsTrue(_) => Term::new(written, Type::Unknown).applied("is true", &inner),
+            Expr::IsFalse(_) => Term::new(written, Type::Unknown).applied("is false", &inner),
             Expr::Collate { .. } => Term::new(written, Type::Text),
             Expr::Array(_) => list(inner),
             Expr::Tuple(_) => call("row", &inner).shaped(Shape::List(inner)),

@@ -37,6 +37,8 @@ pub(super) struct Table {
     /// The statement of a view.
     pub query: Option<Unapplied>,
     pub logic: Option<std::rc::Rc<Logic>>,
+    /// Whether it is a view that states no types, and has those of the columns that it passes on.
+    pub borrows_types: bool,
     /// The statement, where it does not show the columns.
     pub definition: Option<Unapplied>,
     pub events: Vec<Event>,

@@ -3,6 +3,7 @@
 use super::Database;
 use super::cursor::Cursor;
 use super::dependents::Dependence;
+use super::query::starts_with_star;
 use super::table::Table;
 use super::token::Kind;
 use crate::{Field, Problem};
@@ -143,6 +144,14 @@ impl Database {
 
     /// Notes which tables the view at `view` reads, for a later `DROP ... CASCADE`.
     pub(super) fn depend_on_sources(&mut self, view: usize, query: Cursor<'_>) {
+        let logic = self.tables[view].as_ref().and_then(|own| own.logic.clone());
+        // A recursive query names itself as it would a table.
+        if let Some(logic) = logic.filter(|_| !query.at("with recursive")) {
+            for at in logic.sources() {
+                let dependents = self.dependents.entry(at).or_default();
+                dependents.push((view, Dependence::View));
+            }
+        }
         let mut rest = query;
         let mut is_source = false;
         while let Some(token) = rest.peek() {
@@ -210,6 +219,7 @@ impl Database {
 
 fn name_of(item: Cursor<'_>) -> Option<String> {
     match item.rest {
+        _ if starts_with_star(item) => None,
         [alias, equals, ..]
             if alias.is_name()
                 && equals.is("=")

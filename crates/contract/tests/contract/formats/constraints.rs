@@ -279,3 +279,130 @@ fn a_unique_index_on_more_rows_breaks_nobody_on_any_way() {
         }
     }
 }
+
+fn with_index(index: &str) -> String {
+    format!(
+        "create table o (a varchar(9), b int, c int, s varchar(9), open boolean, r int4range);
+         create unique index on o {index};"
+    )
+}
+
+#[test]
+fn a_unique_index_is_kept_by_one_that_forbids_as_much() {
+    let assert_kept = |old: &str, new: &str, is_kept: bool| {
+        let found = breaks_three_ways(&with_index(old), &with_index(new));
+        assert_eq!(
+            found.map(|way| way.is_empty()),
+            [is_kept; 3],
+            "{old} to {new}"
+        );
+    };
+    for (one, other) in [
+        ("(a, b) where c > 0 and open", "(b, a) where open and 0 < c"),
+        ("(a) where open", "(a) where open = true"),
+        ("(a) where open is true", "(a) where (false <> open)"),
+        ("(a) where not open", "(a) where open = false"),
+        ("(a) where s in ('x', 'y')", "(a) where s = 'y' or s = 'x'"),
+        (
+            "(a) where not (c is null or b < 1)",
+            "(a) where c is not null and b >= 1",
+        ),
+    ] {
+        assert_kept(one, other, true);
+        assert_kept(other, one, true);
+    }
+    for (weak, strong) in [
+        ("(a) where s in ('x')", "(a) where s in ('x', 'y')"),
+        (
+            "(b) where s in ('x', 'y') and open",
+            "(b) WHERE ((s)::text = ANY ((ARRAY['z'::character varying, 'y'::character varying, 'x'::character varying])::text[]))",
+        ),
+        ("(a) where s not in ('x', 'y')", "(a) where s <> 'x'"),
+        ("(a) where open", "(a) where open or c is null"),
+        ("(a) where open", "(a) where open is not null"),
+        ("(a) where c between 5 and 9", "(a) where c > 0"),
+        ("(a) where c > 0", "(a) where c >= 0"),
+        ("(a) where c in (1, 2)", "(a) where c <> 3"),
+        ("(a) where c is null", "(lower(a)) where c is null"),
+        ("(a, b) where open", "(b, lower(trim(a)))"),
+        ("(a, b) where open", "(a, coalesce(b, 0)) where open"),
+        ("(a)", "(lower(a))"),
+        ("(a, b)", "(lower(a), b)"),
+    ] {
+        assert_kept(weak, strong, true);
+        assert_kept(strong, weak, false);
+    }
+    for (old, new) in [
+        ("(a) where not open", "(a) where open is not null and open"),
+        ("(a) where open is not true", "(a) where not open"),
+        ("(a) where s in ('x', 'y')", "(a) where s in ('x', 'z')"),
+        ("(a) where c > 0", "(a) where b > 0"),
+        ("(a) where open", "(nullif(a, '')) where open"),
+        ("(r) where open", "(lower(r)) where open"),
+        ("(a) nulls not distinct where open", "(lower(a)) where open"),
+        ("(a)", "(lower(a)) where open"),
+        ("(a)", "(lower(a), b)"),
+    ] {
+        assert_kept(old, new, false);
+    }
+}
+
+/// Every condition of two of these, against each row's own truth.
+#[test]
+fn no_index_passes_for_one_on_rows_that_it_leaves_out() {
+    type Truth = fn(Option<i32>, Option<bool>) -> Option<bool>;
+    let atoms: [(&str, Truth); 10] = [
+        ("c > 1", |c, _| c.map(|c| c > 1)),
+        ("c >= 1", |c, _| c.map(|c| c >= 1)),
+        ("not (c < 2)", |c, _| c.map(|c| c >= 2)),
+        ("c <> 1", |c, _| c.map(|c| c != 1)),
+        ("c in (1, 2)", |c, _| c.map(|c| c == 1 || c == 2)),
+        ("c is null", |c, _| Some(c.is_none())),
+        ("c is not null", |c, _| Some(c.is_some())),
+        ("open", |_, open| open),
+        ("open = false", |_, open| open.map(|open| !open)),
+        ("not (open is true)", |_, open| Some(open != Some(true))),
+    ];
+    let rows = |truth: Truth| {
+        let all = [None, Some(0), Some(1), Some(2), Some(3)].into_iter();
+        let all = all.flat_map(|c| [None, Some(true), Some(false)].map(|open| truth(c, open)));
+        all.fold(0_u32, |rows, found| {
+            2 * rows + u32::from(found == Some(true))
+        })
+    };
+    let mut conditions = Vec::new();
+    for (at, (one, truth)) in atoms.iter().enumerate() {
+        let (other, theirs) = atoms[(3 * at + 1) % atoms.len()];
+        conditions.extend([
+            ((*one).to_owned(), rows(*truth)),
+            (format!("{one} and {other}"), rows(*truth) & rows(theirs)),
+            (format!("{one} or {other}"), rows(*truth) | rows(theirs)),
+        ]);
+    }
+    let mut kept = 0;
+    for (old, before) in &conditions {
+        for (new, after) in &conditions {
+            let [a, b] = [old, new].map(|rows| with_index(&format!("(a) where {rows}")));
+            if !changes(&a, &b)
+                .iter()
+                .any(|line| line.starts_with("breaking"))
+            {
+                assert_eq!(before & !after, 0, "{old} to {new}");
+                kept += 1;
+            }
+        }
+    }
+    assert!(kept > 4 * conditions.len(), "{kept}");
+}
+
+#[test]
+fn a_message_shows_where_two_long_indexes_differ() {
+    let values = Vec::from_iter((100..200).map(|value| value.to_string())).join(", ");
+    let [old, new] =
+        ["777", "888"].map(|last| with_index(&format!("(a) where c in ({values}, {last})")));
+    for old in [contract_of(&old), old] {
+        let found = contract::import::compare(imported(&old), imported(&new), Vec::new()).unwrap();
+        assert_has(&found.changes[0].message, "199, 777))`");
+        assert_has(&found.changes[0].message, "199, 888))`");
+    }
+}

@@ -24,6 +24,8 @@ fn assert_changes(old: &str, new: &str, expected: &[&str]) {
     {
         let mut found = changes(a, b);
         found.retain(|line| !line.starts_with("safe") && line.contains(" v"));
+        // A contract that stated a column's type has dropped that promise too.
+        found.retain(|line| way < 2 || expected.is_empty() || !line.contains("type-removed"));
         assert_eq!(found, expected, "way {way}:\n{old}\n{new}");
     }
 }
@@ -36,6 +38,11 @@ fn a_column_that_is_computed_otherwise_breaks_its_readers() {
         ("select id, @ as x from o", "code", "upper(code)"),
         ("select id, @ as x from o", "cid", "cid::text"),
         ("select id, @ as x from o", "amt - cid", "cid - amt"),
+        (
+            "select @ as x from o",
+            "greatest(del, '2030-01-01'::date)",
+            "max(del)",
+        ),
         (
             "select id, @ as x from o",
             "amt / cid",
@@ -219,4 +226,208 @@ fn a_query_that_doubles_at_each_step_is_compared_as_text() {
         &chain("cid"),
         &["risky view-query-changed v"],
     );
+}
+
+#[test]
+fn a_star_is_the_columns_that_it_stands_for() {
+    let named = with_view("select id, n from c");
+    for query in [
+        "select * from c",
+        "select * from (select * from c) t",
+        "with t as (select id, n from c) select * from t",
+        "with t (id, n) as (select c.* from c), u as (select * from t) select u.* from u",
+        "select * from w; create view w as select * from c",
+    ] {
+        // The last view is declared before the one that reads it.
+        let starred = match query.split_once("; ") {
+            Some((own, other)) => format!("{TABLES} {other}; create view v as {own};"),
+            None => with_view(query),
+        };
+        assert_changes(&starred, &named, &[]);
+        assert_changes(&named, &starred, &[]);
+    }
+    let over = |inner: &str| {
+        with_view(&format!(
+            "with t as (select {inner} from o) select * from t"
+        ))
+    };
+    let both = over("id, amt * 2 as Twice");
+    assert_has(&contract_of(&both), "name: Twice");
+    assert_changes(&both, &over("id"), &["breaking field-removed v.Twice"]);
+    assert_changes(
+        &both,
+        &over("id, amt * 3 as Twice"),
+        &["breaking view-column-changed v.Twice"],
+    );
+    for unknown in ["*, id", "* exclude amt", "id, amt * 2"] {
+        let [old, new] = [&both, &over(unknown)].map(|sql| imported(sql));
+        let doubt = contract::import::compare(old, new, Vec::new());
+        assert_has(&doubt.unwrap_err().message, "could not tell");
+    }
+}
+
+#[test]
+fn a_view_has_the_type_that_its_tables_column_has_now() {
+    for query in ["select * from o", "select amt from o"] {
+        let old = with_view(query);
+        let new = format!("{old} alter table o modify amt text;");
+        assert_changes(&old, &new, &["breaking type-changed v.amt"]);
+    }
+}
+
+#[test]
+fn it_is_no_change_which_part_of_a_query_stands_in_another_view() {
+    let inner = "select o.id, (select n from c where c.id = cid) as who, c.n, amt + 1 as x
+        from o left join c on c.id = amt";
+    for outer in [
+        "select * from @",
+        "select t.*, c.id as me from c, @ t union all select t.*, null from @ t",
+        "select a.x, b.who, b.n from @ a join @ b on a.id = b.x where a.x > 0",
+    ] {
+        let of_view =
+            |query: &str| format!("{TABLES} create view w as {inner}; create view v as {query};");
+        let old = of_view(&outer.replace('@', "w"));
+        for same in [
+            format!("with q as ({inner}) {}", outer.replace('@', "q")),
+            format!("with q as (select * from w) {}", outer.replace('@', "q")),
+            outer.replace('@', &format!("({inner})")),
+        ] {
+            assert_changes(&old, &of_view(&same), &[]);
+        }
+    }
+    let twice = |side: &str| {
+        format!(
+            "{TABLES} create view w as {inner}; create view v as select {side}.x from w a, w b;"
+        )
+    };
+    assert_changes(
+        &twice("a"),
+        &twice("b"),
+        &["breaking view-column-changed v.x"],
+    );
+    // The filter now comes before the numbering.
+    assert_changes(
+        &with_view("select x from (select id, rank() over (order by amt) x from o) t where id > 1"),
+        &with_view("select rank() over (order by amt) x from o where id > 1"),
+        &["risky view-query-changed v"],
+    );
+}
+
+#[test]
+fn a_table_that_is_read_twice_is_followed_through_a_rename() {
+    let old = with_view("select a.amt, b.amt as x from o a join o b on a.id = b.cid");
+    for step in ["rename amt to cents", "rename to orders"] {
+        assert_changes(&old, &format!("{old} alter table o {step};"), &[]);
+    }
+}
+
+#[test]
+fn values_that_change_places_between_the_arms_of_a_union_are_a_break() {
+    let tagged = |a: &str, b: &str| {
+        with_view(&format!(
+            "select '{a}' as x from c union all select '{b}' from o"
+        ))
+    };
+    for new in [tagged("o", "c"), tagged("c", "c")] {
+        assert_changes(
+            &tagged("c", "o"),
+            &new,
+            &["breaking view-column-changed v.x"],
+        );
+    }
+}
+
+#[test]
+fn a_join_gives_what_a_subquery_with_its_condition_gave() {
+    let old = with_view("select (select n from c where c.id = cid) as x from o");
+    let breaks = |old: &str, query: &str| {
+        let found = changes(old, &with_view(query));
+        found.contains(&"breaking view-column-changed v.x".to_owned())
+    };
+    let joined = "select n as x from o left join c on cid = c.id";
+    for old in [&old, &contract_of(&old)] {
+        assert!(!breaks(old, joined));
+        assert!(!breaks(
+            old,
+            "select b.n as x from o join c a on a.id = amt join c b on b.id = cid"
+        ));
+        assert!(breaks(
+            old,
+            "select a.n as x from o join c a on a.id = amt join c b on b.id = cid"
+        ));
+        assert!(breaks(
+            old,
+            "select n as x from o left join c on c.id = amt"
+        ));
+        assert!(breaks(
+            old,
+            "select coalesce(n, '') as x from o left join c on c.id = cid"
+        ));
+    }
+    let crossed = with_view("select c.id as x from o, c");
+    let query = |side: &str| {
+        format!("select {side}.id as x from o join c z on z.id = amt join c a on a.id = cid, c b")
+    };
+    assert!(!breaks(&crossed, &query("b")));
+    assert!(breaks(&crossed, &query("a")));
+    // Another condition of a join is only risky, so two steps would get round the readers.
+    let published = changes(&contract_of(&old), &contract_of(&with_view(joined)));
+    assert_eq!(published[0], "breaking view-column-changed v.x");
+}
+
+#[test]
+fn a_message_shows_where_the_logic_differs() {
+    let said = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|query| imported(&with_view(query)));
+        let found = contract::import::compare(old, new, Vec::new()).unwrap();
+        found.changes[0].message.clone()
+    };
+    let long = |last: &str| format!("select {}{last} as x from o", "amt * cid + ".repeat(12));
+    let message = said(&long("111"), &long("222"));
+    assert_has(&message, "+ 111` and is now `…");
+    assert_has(&message, "+ 222`");
+    assert_has(
+        &said("select id from o", "select id from c"),
+        "now reads `c` in place of `o`, which is not known to hold the same values",
+    );
+}
+
+#[test]
+fn views_that_double_at_each_step_are_compared_as_digests() {
+    let chain = |first: &str| {
+        let step = |at: usize| {
+            format!(
+                "create view w{} as select a.x + b.x as x from w{at} a, w{at} b;",
+                at + 1
+            )
+        };
+        let steps: String = (0..30).map(step).collect();
+        format!(
+            "{TABLES} create view w0 as select {first} as x from o; {steps} create view v as select x from w30;"
+        )
+    };
+    assert_changes(&chain("amt"), &chain("amt"), &[]);
+    let found = changes(&chain("amt"), &chain("cid"));
+    assert_has(&found.join(";"), "risky view-query-changed v.x");
+}
+
+#[test]
+fn an_order_of_nulls_that_postgresql_does_not_print_may_be_no_change() {
+    let ranked = |order: &str| {
+        with_view(&format!(
+            "select rank() over (order by amt {order}) x from o"
+        ))
+    };
+    for (old, new, expected) in [
+        ("desc", "desc nulls first", "risky view-query-changed v.x"),
+        ("", "asc nulls last", "risky view-query-changed v.x"),
+        (
+            "desc",
+            "desc nulls last",
+            "breaking view-column-changed v.x",
+        ),
+        ("", "nulls first", "breaking view-column-changed v.x"),
+    ] {
+        assert_changes(&ranked(old), &ranked(new), &[expected]);
+    }
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use sqlparser::ast::{Expr, UnaryOperator, visit_expressions_mut};
 
 use super::UNREAD;
-use super::syntax::{MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
+use super::syntax::{self, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
 use crate::SchemaParts;
 use crate::import::sql::conditions::parse;
 use crate::import::sql::cursor::Cursor;
@@ -89,13 +89,17 @@ pub(crate) fn same_rows(old: Side, new: Side, type_of: TypeOf) -> bool {
     old.is_some() && old == new
 }
 
-/// An arm of a `UNION` that comes or goes changes the rows, and not the column.
-pub(crate) fn of_columns(old: Side, new: Side, type_of: TypeOf) -> Likeness {
+/// An arm of a `UNION` that comes, goes or moves changes the rows, and not the column.
+pub(crate) fn of_columns(old: Side, new: Side, type_of: TypeOf, has_same_rows: bool) -> Likeness {
     if [old, new].iter().any(|side| side.sql.starts_with(UNREAD)) {
         return Likeness::Unsure;
     }
     let [old, new] = [old, new].map(|side| arms(side, type_of));
     let left = [(&old, &new), (&new, &old)].map(|(own, other)| {
+        if has_same_rows && own.len() == other.len() {
+            let changed = own.iter().zip(other).filter(|(a, b)| a.exact != b.exact);
+            return changed.map(|(arm, _)| arm).collect();
+        }
         let other: HashSet<&String> = other.iter().map(|arm| &arm.exact).collect();
         Vec::from_iter(own.iter().filter(|arm| !other.contains(&arm.exact)))
     });
@@ -108,8 +112,11 @@ fn of_differing(old: &Reading, new: &Reading) -> Likeness {
     let (a, b) = (&old.facts, &new.facts);
     let columns = |facts: &Facts| BTreeSet::from_iter(facts.columns.clone());
     let is_plain = |own: &Reading| matches!(&own.facts.columns[..], [(table, name)] if own.exact == format!("\"{table}.{name}\""));
-    let is_reworded = a.rewritten != b.rewritten
-        || (a.values != b.values && a.has_typed_value != b.has_typed_value);
+    let has_literal =
+        |own: &Facts| !(own.values.is_empty() && own.numbers.is_empty() && own.words.is_empty());
+    let is_respelled = a.values != b.values && a.has_typed_value != b.has_typed_value;
+    let is_reworded =
+        a.rewritten != b.rewritten || (is_respelled && has_literal(a) && has_literal(b));
     let is_unread = [a, b]
         .iter()
         .any(|own| own.rewritten.contains(UNREAD.trim()));
@@ -139,16 +146,8 @@ fn arms(side: Side, type_of: TypeOf) -> Vec<Reading> {
             ..Reading::default()
         }];
     };
-    let whole = unwrapped(Cursor::new(side.sql, &tokens));
-    let all = clauses(whole);
-    match all
-        .iter()
-        .all(|own| own.head.peek().is_none() || own.head.at("union"))
-        && !all.is_empty()
-    {
-        true => Vec::from_iter(all.iter().map(|arm| read(arm.body, side, type_of))),
-        false => vec![read(whole, side, type_of)],
-    }
+    let all = syntax::arms(Cursor::new(side.sql, &tokens)).into_iter();
+    all.map(|arm| read(arm, side, type_of)).collect()
 }
 
 fn read(sql: Cursor<'_>, side: Side, type_of: TypeOf) -> Reading {
@@ -206,7 +205,7 @@ impl Reader<'_> {
         let mut rest = value;
         let tokens = rest.rest;
         let (mut sql, mut modifiers) = ([String::new(), String::new()], String::new());
-        let mut types = Types::new();
+        let (mut types, mut null_orders) = (Types::new(), String::new());
         while let Some(token) = rest.peek() {
             let at = tokens.len() - rest.rest.len();
             let next = |words| tokens.get(at + 1).is_some_and(|own| own.is_any(words));
@@ -224,7 +223,9 @@ impl Reader<'_> {
                     length => {
                         self.facts.has_unknown_name |= length.is_some();
                         self.facts.note(tokens, at);
-                        if token.is_any(MODIFIERS) {
+                        if is_default_null_order(&tokens[..=at]) {
+                            null_orders.push_str(&format!(" nulls {}", self.facts.columns.len()));
+                        } else if token.is_any(MODIFIERS) {
                             modifiers.extend([" ", &token.text.to_lowercase()]);
                         }
                         let word = rest.take(1).spelling();
@@ -250,11 +251,12 @@ impl Reader<'_> {
             return sql.map(|own| format!("{}{modifiers}", squeezed(&own)));
         };
         drop_casts(&mut loose, &types);
-        [exact, loose].map(|mut tree| {
+        let [exact, loose] = [exact, loose].map(|mut tree| {
             fold_negations(&mut tree);
             let parts = Speller::new(&types, Zones::Instant).demands(tree);
             parts.join(" and ") + &modifiers
-        })
+        });
+        [exact + &null_orders, loose]
     }
 
     /// As one name, which is how conditions are spelled.
@@ -311,6 +313,14 @@ fn nested_clauses<'a>(rest: &mut Cursor<'a>, depth: usize) -> Option<Cursor<'a>>
         *rest = ahead;
         inside
     })
+}
+
+/// Whether they end in one that PostgreSQL does not print. In SQLite it changes the order.
+fn is_default_null_order(tokens: &[Token<'_>]) -> bool {
+    let [.., before, nulls, end] = tokens else {
+        return false;
+    };
+    nulls.is("nulls") && end.is(if before.is("desc") { "first" } else { "last" })
 }
 
 /// Takes `count(1)`, which MySQL prints for `count(*)` too.

@@ -1,12 +1,16 @@
 //! What a view computes: an expression for each column, and the clauses that choose its rows. Both
 //! name only tables, so they do not depend on aliases, `WITH`, `*` or the views in between.
 
+mod aliases;
 pub(crate) mod likeness;
+pub(crate) mod lookups;
+mod origins;
 mod printing;
 mod resolving;
 mod syntax;
 
 pub(super) use self::printing::Printer;
+pub(super) use self::syntax::starts_with_star;
 use super::Database;
 use super::cursor::Cursor;
 use super::lexer::tokenize;
@@ -14,14 +18,16 @@ use super::table::Table;
 
 /// Before the digest of SQL that was too long or too odd to be taken apart.
 const UNREAD: &str = "unread ";
+/// Between the expressions that the arms of a query have for one column.
+const UNION: &str = " UNION ";
 
 /// A table as a view found it. The view follows it through later renames.
 #[derive(Clone)]
 struct Source {
     at: Option<usize>,
     path: Vec<String>,
-    /// From 1, how often the query has named a table of this name.
-    repeat: usize,
+    /// Another for each time that the query names a table.
+    id: usize,
 }
 
 #[derive(Clone)]
@@ -30,6 +36,9 @@ enum Piece {
     Table(Source),
     /// With its place, if the table is known.
     Column(Source, Option<usize>, String),
+    /// Around a subquery that is a value.
+    Open,
+    Close,
 }
 
 #[derive(Clone, Default)]
@@ -37,6 +46,8 @@ pub(super) struct Logic {
     /// In the view's order. Empty if they could not be told.
     columns: Vec<Vec<Piece>>,
     rows: Vec<Piece>,
+    /// Whether it only passes on columns of one source. Then `rows` is that source, without `FROM`.
+    is_passage: bool,
 }
 
 fn unread(sql: &str) -> String {
@@ -45,11 +56,11 @@ fn unread(sql: &str) -> String {
 
 impl Database {
     pub(super) fn logic_of(&self, view: &Table, query: Cursor<'_>) -> Logic {
-        let found = resolving::resolve(self, query);
+        let found = resolving::resolve(self, query).map(|(_, logic)| logic);
         let fits = |found: &Logic| found.columns.len() == view.columns.len();
         found.filter(fits).unwrap_or_else(|| Logic {
-            columns: Vec::new(),
             rows: vec![Piece::Text(unread(&query.spelling()))],
+            ..Logic::default()
         })
     }
 
@@ -64,8 +75,8 @@ impl Database {
         Some(match tokenize(&sql) {
             Ok(tokens) => self.logic_of(view, Cursor::new(&sql, &tokens)),
             Err(_) => Logic {
-                columns: Vec::new(),
                 rows: vec![Piece::Text(unread(&sql))],
+                ..Logic::default()
             },
         })
     }

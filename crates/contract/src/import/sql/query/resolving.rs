@@ -1,23 +1,29 @@
 //! Follows each name in a query to the table that it comes from.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::syntax::{
-    Clause, JOINS, MAX_DEPTH, SET_OPERATORS, clauses, column_length, split_alias, unwrapped,
+    Clause, JOINS, MAX_DEPTH, SET_OPERATORS, clauses, column_length, default_name, is_column,
+    split_alias, starts_with_star, unwrapped,
 };
-use super::{Logic, Piece, Source};
+use super::{Logic, Piece, Source, UNION};
 use crate::import::sql::Database;
 use crate::import::sql::cursor::Cursor;
 use crate::import::sql::table::Table;
 use crate::import::sql::token::Kind;
 
+/// With these, `*` gives other columns than its sources have.
+const RESHAPING: &str = "pivot unpivot match_recognize semi anti";
+
 type Sql = Vec<Piece>;
 
 #[derive(Default)]
 struct Query {
-    /// Each with its name in lower case.
+    /// Each with its name, which is empty if it is not known.
     columns: Vec<(String, Sql)>,
     rows: Sql,
+    /// Whether it only passes on columns of one source. Then `rows` is `FROM` and that source.
+    is_passage: bool,
 }
 
 /// What a name after `FROM` stands for.
@@ -34,13 +40,18 @@ struct Resolver<'a> {
     named: Vec<(String, Vec<String>, Cursor<'a>)>,
     /// For each open `SELECT`, its relations by alias.
     scopes: Vec<Vec<(String, Relation<'a>)>>,
-    repeats: HashMap<String, usize>,
+    /// How often it has named a table.
+    tables: usize,
     depth: usize,
     /// Queries that use each other twice would double the work at each step.
     budget: usize,
 }
 
-pub(super) fn resolve<'a>(database: &'a Database, mut query: Cursor<'a>) -> Option<Logic> {
+/// With the names of its columns, if each is known.
+pub(super) fn resolve<'a>(
+    database: &'a Database,
+    mut query: Cursor<'a>,
+) -> Option<(Option<Vec<String>>, Logic)> {
     let suffixes = "with no data,with data,with check option,with local,with cascaded,with read only,with no schema";
     for suffix in suffixes.split(',') {
         let mut rest = query;
@@ -52,13 +63,28 @@ pub(super) fn resolve<'a>(database: &'a Database, mut query: Cursor<'a>) -> Opti
         database,
         named: Vec::new(),
         scopes: Vec::new(),
-        repeats: HashMap::new(),
+        tables: 0,
         depth: 0,
         budget: 20_000 + 100 * query.rest.len(),
     };
-    let Query { columns, rows } = resolver.query(query)?;
-    let columns = columns.into_iter().map(|(_, sql)| sql).collect();
-    Some(Logic { columns, rows })
+    let mut found = resolver.query(query)?;
+    found.rows.drain(..usize::from(found.is_passage));
+    let (names, columns): (Vec<String>, _) = found.columns.into_iter().unzip();
+    let mut seen = HashSet::new();
+    let is_usable = |name: &String| !name.trim().is_empty() && seen.insert(name.to_lowercase());
+    let are_known =
+        names.iter().all(is_usable) && !query.rest.iter().any(|own| own.is_any(RESHAPING));
+    let logic = Logic {
+        columns,
+        rows: found.rows,
+        is_passage: found.is_passage,
+    };
+    Some((are_known.then_some(names), logic))
+}
+
+fn is_same(name: &str, other: &str) -> bool {
+    name.eq_ignore_ascii_case(other)
+        || (!name.is_ascii() && name.to_lowercase() == other.to_lowercase())
 }
 
 fn text(words: impl Into<String>) -> Piece {
@@ -89,7 +115,7 @@ fn keywords(head: Cursor<'_>) -> Piece {
 
 fn names(list: Option<Cursor<'_>>) -> Vec<String> {
     let items = list.map(Cursor::split_commas).unwrap_or_default();
-    Vec::from_iter(items.iter().map(|item| item.rest[0].text.to_lowercase()))
+    Vec::from_iter(items.iter().map(|item| item.rest[0].text.to_string()))
 }
 
 fn is_query(inside: Cursor<'_>) -> bool {
@@ -149,9 +175,10 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             for ((_, own), (_, more)) in whole.columns.iter_mut().zip(found.columns) {
-                own.push(text(" UNION "));
+                own.push(text(UNION));
                 own.extend(more);
             }
+            whole.is_passage = false;
             whole.rows.push(keywords(operator));
             whole.rows.extend(found.rows);
         }
@@ -176,6 +203,11 @@ impl<'a> Resolver<'a> {
         self.scopes.push(Vec::new());
         let (mut sources, rest) = (Vec::new(), &rest[count..]);
         let rest = self.sources(rest, &mut sources)?;
+        let is_plain =
+            |item: &Cursor<'_>| starts_with_star(*item) || is_column(split_alias(*item).0);
+        found.is_passage = self.scopes.last()?.len() == 1
+            && !head.at("select distinct")
+            && items.iter().all(is_plain);
         for item in items {
             self.item(item, &mut found.columns)?;
         }
@@ -204,6 +236,7 @@ impl<'a> Resolver<'a> {
         let is_limited = all.iter().any(is_limit);
         let lists = all.chunk_by(|_, next| next.head.at(","));
         for list in lists.filter(|list| is_limited || !list[0].head.at("order")) {
+            found.is_passage = false;
             self.keys(list.iter(), found)?;
         }
         Some(())
@@ -233,10 +266,10 @@ impl<'a> Resolver<'a> {
                 [only] if only.kind == Kind::Number => {
                     (found.columns).get(only.text.parse::<usize>().ok()?.checked_sub(1)?)
                 }
-                [only] if first.at("order") || self.known(&only.text).is_none() => {
-                    let name = only.text.to_lowercase();
-                    found.columns.iter().find(|(own, _)| *own == name)
-                }
+                [only] if first.at("order") || self.known(&only.text).is_none() => found
+                    .columns
+                    .iter()
+                    .find(|(own, _)| is_same(own, &only.text)),
                 _ => None,
             };
             let sql = match shown {
@@ -316,21 +349,24 @@ impl<'a> Resolver<'a> {
             } else {
                 let at = self.database.find(&path);
                 let table = at.and_then(|at| self.database.tables[at].as_ref());
-                let repeat = self.repeats.entry(alias.clone()).or_default();
-                *repeat += 1;
+                self.tables += 1;
                 let source = Source {
                     at,
                     path: table.map_or(path, Table::path),
-                    repeat: *repeat,
+                    id: self.tables,
                 };
                 rows.push(Piece::Table(source.clone()));
                 relation = Relation::Table(source, table.filter(|table| !table.is_opaque()));
             }
         }
         if let Some(found) = query {
-            rows.push(text("("));
-            rows.extend(found.rows);
-            rows.push(text(")"));
+            if found.is_passage {
+                rows.extend(found.rows.into_iter().skip(1));
+            } else {
+                rows.push(text("("));
+                rows.extend(found.rows);
+                rows.push(text(")"));
+            }
             relation = Relation::Query(found.columns);
         }
         rest.eat("as");
@@ -362,11 +398,13 @@ impl<'a> Resolver<'a> {
             [.., owner, dot, star] if dot.is(".") && star.is("*") => {
                 Some(owner.text.to_lowercase())
             }
+            _ if starts_with_star(item) => return None,
             _ => {
                 let (value, alias) = split_alias(item);
                 let value = unwrapped(value);
-                let name = alias.or_else(|| Some(value.rest.last()?.text.to_lowercase()))?;
-                columns.push((name, self.value(value)?));
+                value.peek()?;
+                let name = alias.or_else(|| default_name(value, self.database.looks_like_postgres));
+                columns.push((name.unwrap_or_default(), self.value(value)?));
                 return Some(());
             }
         };
@@ -386,7 +424,7 @@ impl<'a> Resolver<'a> {
                 Relation::Call(_, names) => Some(names.clone()).filter(|all| !all.is_empty())?,
             };
             for name in names {
-                columns.push((name.to_lowercase(), relation.column(alias, &name, true)?));
+                columns.push((name.clone(), relation.column(alias, &name, true)?));
             }
             (columns.len() <= self.budget).then_some(())?;
         }
@@ -451,16 +489,12 @@ impl<'a> Resolver<'a> {
 
     /// `EXISTS` asks only for rows.
     fn subquery(&mut self, inside: Cursor<'a>, only_rows: bool) -> Option<Sql> {
-        // Its tables are its own, so a new subquery renumbers those of no other column.
-        self.spend(self.repeats.len())?;
-        let repeats = self.repeats.clone();
         let found = self.nested(|this| this.query(inside))?;
-        self.repeats = repeats;
         let columns = match only_rows {
             true => vec![text("1")],
             false => listed(&found.columns),
         };
-        Some([vec![text("(SELECT ")], columns, found.rows, vec![text(")")]].concat())
+        Some([vec![Piece::Open], columns, found.rows, vec![Piece::Close]].concat())
     }
 }
 
@@ -475,11 +509,11 @@ impl Relation<'_> {
                 (is_meant || place.is_some()).then(|| vec![column()])
             }
             Self::Query(columns) => {
-                let (_, sql) = columns.iter().find(|(own, _)| *own == folded)?;
+                let (_, sql) = columns.iter().find(|(own, _)| is_same(own, name))?;
                 Some(sql.clone())
             }
             Self::Call(call, columns) => {
-                let is_named = folded == alias || columns.contains(&folded);
+                let is_named = folded == alias || columns.iter().any(|own| is_same(own, name));
                 let is_only = columns.len() <= 1 && (is_named || folded == "value");
                 let member = (!is_only).then(|| text(format!(".{folded}")));
                 (is_meant || is_named).then(|| call.iter().cloned().chain(member).collect())

@@ -74,6 +74,17 @@ pub(super) fn unwrapped(mut whole: Cursor<'_>) -> Cursor<'_> {
     whole
 }
 
+/// The expressions that the arms of a `UNION` have for one column.
+pub(super) fn arms(column: Cursor<'_>) -> Vec<Cursor<'_>> {
+    let whole = unwrapped(column);
+    let all = clauses(whole);
+    let is_arm = |own: &Clause| own.head.peek().is_none() || own.head.at("union");
+    match !all.is_empty() && all.iter().all(is_arm) {
+        true => all.iter().map(|arm| arm.body).collect(),
+        false => vec![whole],
+    }
+}
+
 fn is_free_name(token: &Token<'_>) -> bool {
     token.is_name() && !token.is_any(OPERATORS) && !token.is_any(RESERVED)
 }
@@ -110,7 +121,48 @@ pub(super) fn split_alias(mut item: Cursor<'_>) -> (Cursor<'_>, Option<String>) 
         _ => 0,
     };
     let value = item.take(item.rest.len() - length);
-    (value, item.rest.last().map(|name| name.text.to_lowercase()))
+    (value, item.rest.last().map(|name| name.text.to_string()))
+}
+
+/// As `* EXCLUDE a` and `t.* REPLACE (…)` do, whose columns are not known here.
+pub(in crate::import::sql) fn starts_with_star(item: Cursor<'_>) -> bool {
+    item.at("*") || matches!(item.rest, [_, dot, star, ..] if dot.is(".") && star.is("*"))
+}
+
+pub(super) fn is_column(value: Cursor<'_>) -> bool {
+    value.peek().is_some() && column_length(value.rest, 0) == Some(value.rest.len())
+}
+
+/// What a column without an alias is called. Only PostgreSQL names more than a plain column.
+pub(super) fn default_name(value: Cursor<'_>, is_postgres: bool) -> Option<String> {
+    let mut value = unwrapped(value);
+    for _ in 0..MAX_DEPTH {
+        if is_column(value) {
+            return Some(value.rest.last()?.text.to_string());
+        }
+        is_postgres.then_some(())?;
+        let mut after_name = value;
+        let name = after_name.advance()?;
+        if value.at("select") {
+            let (item, alias) = split_alias(clauses(value).first()?.body);
+            if alias.is_some() {
+                return alias;
+            }
+            value = unwrapped(item);
+        } else if is_free_name(name)
+            && !name.is_any("cast trim")
+            && after_name.group().ok()?.is_some()
+            && after_name.peek().is_none()
+        {
+            return Some(name.text.to_lowercase());
+        } else if matches!(value.rest, [_, .., first, second, _] if first.is(":") && second.is(":"))
+        {
+            value = unwrapped(value.take(value.rest.len() - 3));
+        } else {
+            break;
+        }
+    }
+    None
 }
 
 /// A name as it must be written.
