@@ -28,6 +28,7 @@ pub mod registry;
 pub mod request;
 pub mod sign_in;
 pub mod subscribe;
+pub mod suspects;
 pub mod team;
 pub mod team_settings;
 pub mod teams;

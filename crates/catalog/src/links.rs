@@ -79,6 +79,10 @@ pub fn calendar(secret: &str) -> String {
     format!("/calendars/{secret}/deadlines.ics")
 }
 
+pub fn suspects(contract: &str) -> String {
+    format!("/suspects?contract={}", encode(contract))
+}
+
 pub fn reviews(contract: &str) -> String {
     format!("/governance?tab=review&contract={}", encode(contract))
 }

@@ -6,7 +6,7 @@ use crate::limits::MOST_WARNINGS;
 use crate::lint::rules::{ALIAS_EXPANSION, Effect, effect_of};
 use crate::lint::structure;
 use crate::yaml::Node;
-use crate::{Contract, Problem, Severity, decode, dialects, odcs, redact, yaml};
+use crate::{Contract, Judge, Problem, Ruling, Severity, decode, dialects, odcs, redact, yaml};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
@@ -44,10 +44,15 @@ pub fn read(bytes: &[u8]) -> Result<Document, Problem> {
 /// As [`read`] of the bytes without their passwords, which it gives too if there were any.
 /// A document without a password is parsed only once.
 pub fn read_redacted(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), Problem> {
+    read_judged(bytes, &mut |_| Ruling::Hide)
+}
+
+/// The same, where `judge` decides on what is only suspected.
+pub fn read_judged(bytes: &[u8], judge: Judge<'_>) -> Result<(Document, Option<Vec<u8>>), Problem> {
     let text = decode(bytes)?;
     let root = yaml::parse(&text)?;
     let document = read_parsed(&root)?;
-    let Some(redacted) = redact::redact_parsed(bytes, &text, Some(&root)) else {
+    let Some(redacted) = redact::redact_parsed(bytes, &text, Some(&root), judge) else {
         return Ok((document, None));
     };
     // Two trees of a large document would double the memory.

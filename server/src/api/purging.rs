@@ -1,17 +1,105 @@
-//! Removing a secret that publishing did not know for one.
+//! Removing a secret that publishing did not know for one, and deciding on one that is suspected.
 
-use catalog::purging::Purged;
+use axum::http::StatusCode;
+use catalog::purging::{Purged, Suspected, SuspectedSecret};
+use catalog::{Error, Page, Paging};
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::contracts::ContractPath;
-use super::input::{Json, Path};
+use super::input::{Json, Path, Query};
 use super::{Result, Routes};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(purge_value))
+    Routes::new()
+        .routes(routes!(purge_value))
+        .routes(routes!(list_suspects))
+        .routes(routes!(allow_suspect))
+        .routes(routes!(erase_suspect))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct SuspectsOf {
+    /// The contract's id. Without it, the texts that belong to no contract.
+    contract: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct AllowSuspect {
+    /// The contract's id. Without it, the texts that belong to no contract.
+    contract: Option<String>,
+    /// That of a value which an upgrade has hidden.
+    id: Option<String>,
+    /// Instead of `id`, the value itself.
+    value: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct EraseSuspect {
+    /// The contract's id. Without it, the texts that belong to no contract.
+    contract: Option<String>,
+    /// That of a value which an upgrade has hidden.
+    id: String,
+}
+
+/// List the suspected secrets that wait for a decision
+///
+/// For the contract's owner. Those of no contract are for an admin.
+#[utoipa::path(get, path = "/suspects", tag = "Contracts", params(SuspectsOf, Paging), responses(
+    (status = 200, description = "The values that an upgrade has hidden.", body = Page<SuspectedSecret>),
+    (status = 403, description = "The caller is not the one who decides."),
+    (status = 404, description = "There is no such contract."),
+))]
+async fn list_suspects(
+    Caller { catalog, actor, .. }: Caller,
+    Query(of): Query<SuspectsOf>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<SuspectedSecret>>> {
+    let contract = of.contract.as_deref();
+    Ok(Json(
+        catalog.suspected_secrets(&actor, contract, &paging).await?,
+    ))
+}
+
+/// Declare a value to be no secret
+///
+/// It is put back wherever an upgrade hid it, and publishing no longer redacts it on a guess.
+#[utoipa::path(post, path = "/suspects/allow", tag = "Contracts", request_body = AllowSuspect, responses(
+    (status = 200, description = "How many texts have the value again.", body = Purged),
+    (status = 404, description = "There is no such contract."),
+    (status = 409, description = "It has been decided on, or the contract changed meanwhile."),
+))]
+async fn allow_suspect(
+    Caller { catalog, actor, .. }: Caller,
+    Json(allow): Json<AllowSuspect>,
+) -> Result<Json<Purged>> {
+    let which = match (&allow.id, &allow.value) {
+        (Some(id), None) => Suspected::Id(id),
+        (None, Some(value)) => Suspected::Value(value),
+        _ => return Err(Error::invalid("value", "Give either `id` or `value`.").into()),
+    };
+    let contract = allow.contract.as_deref();
+    Ok(Json(catalog.allow_suspect(&actor, contract, which).await?))
+}
+
+/// Erase a suspected secret
+///
+/// It cannot be undone.
+#[utoipa::path(post, path = "/suspects/erase", tag = "Contracts", request_body = EraseSuspect, responses(
+    (status = 204, description = "It is erased."),
+    (status = 404, description = "There is no such contract."),
+    (status = 409, description = "It has been decided on."),
+))]
+async fn erase_suspect(
+    Caller { catalog, actor, .. }: Caller,
+    Json(erase): Json<EraseSuspect>,
+) -> Result<StatusCode> {
+    let contract = erase.contract.as_deref();
+    catalog.erase_suspect(&actor, contract, &erase.id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]

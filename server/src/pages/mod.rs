@@ -27,6 +27,7 @@ mod sign_in;
 mod sign_on;
 mod subscribe;
 mod suggestions;
+mod suspects;
 mod team_settings;
 mod teams;
 mod upload;
@@ -70,6 +71,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(sign_on::routes())
         .merge(subscribe::routes())
         .merge(suggestions::routes())
+        .merge(suspects::routes())
         .merge(team_settings::routes())
         .merge(teams::routes())
         .fallback(async || axum::http::StatusCode::NOT_FOUND)

@@ -40,9 +40,17 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
         };
         card("Retire", content.into_any())
     });
+    let suspects = frame.actor.is_member(&summary.owner).then(|| {
+        let content = view! {
+            <p>"A value that looks like a secret is hidden. If it is none, you can say so."</p>
+            <div class="actions"><a class="button" href=links::suspects(&summary.id)>"Decide on them"</a></div>
+        };
+        card("Suspected secrets", content.into_any())
+    });
     (
         super::health::settings(frame, data),
         card("Hand over", handover),
+        suspects,
         card("Purge a secret", purge(frame, data)),
         retire,
     )

@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use contract::registry::binding;
-use contract::{Contract, Problem};
+use contract::{Contract, Problem, Ruling};
 
 use super::{Overlay, Schemas};
+use crate::purging::Rulings;
 use crate::store::{Json, Store, Tx, decode_error};
 use crate::{Error, Result, input, secrets};
 
@@ -61,6 +62,8 @@ impl DocumentCache {
 #[derive(Clone)]
 pub(crate) struct Submission {
     source: Arc<[u8]>,
+    /// The text as it came, if it has lost a value that may be no secret. It is never stored.
+    suspected: Option<Arc<[u8]>>,
     pub(crate) digest: String,
     pub(crate) model: Arc<Contract>,
     pub(crate) warnings: Vec<Problem>,
@@ -75,7 +78,30 @@ impl Submission {
     }
 
     pub(crate) fn read_now(source: Vec<u8>) -> Result<Self> {
-        let (document, redacted) = contract::read_redacted(&source)?;
+        Self::read_by(source, &Rulings::default())
+    }
+
+    /// This text, as its owner has decided on the suspected values in it.
+    pub(crate) async fn apply_rulings(&mut self, store: &mut Store) -> Result<()> {
+        let Some(source) = self.suspected.take() else {
+            return Ok(());
+        };
+        let rulings = Rulings::of(store, &self.model.id).await?;
+        if !rulings.is_empty() {
+            let size = source.len();
+            *self = reading(size, move || Self::read_by(source.to_vec(), &rulings)).await?;
+        }
+        Ok(())
+    }
+
+    fn read_by(source: Vec<u8>, rulings: &Rulings) -> Result<Self> {
+        let mut has_hidden = false;
+        let (document, redacted) = contract::read_judged(&source, &mut |suspect| {
+            let ruling = rulings.on(suspect);
+            has_hidden |= ruling == Ruling::Hide;
+            ruling
+        })?;
+        let suspected = has_hidden.then(|| source.as_slice().into());
         let source = redacted.unwrap_or(source);
         let model = document.contract;
         let as_document_error = |error: Error| Error::invalid("document", error.to_string());
@@ -88,6 +114,7 @@ impl Submission {
         Ok(Self {
             digest: secrets::hash(&source),
             source: source.into(),
+            suspected,
             model: Arc::new(model),
             warnings: document.warnings,
             overlay: None,

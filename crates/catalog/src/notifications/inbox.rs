@@ -42,6 +42,7 @@ impl Notification {
             (None, None) if self.kind == super::NoticeKind::AccessReviewNeeded => {
                 links::access_reviews(&self.contract)
             }
+            _ if self.kind == NoticeKind::SecretsSuspected => links::suspects(&self.contract),
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
             (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),

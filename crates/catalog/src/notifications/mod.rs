@@ -69,6 +69,8 @@ words! {
         Recovered = "recovered",
         /// A team has entered an incident that was over already.
         PastIncident = "past_incident",
+        /// An upgrade has hidden values that may be secrets, and the team must decide on them.
+        SecretsSuspected = "secrets_suspected",
     }
 }
 

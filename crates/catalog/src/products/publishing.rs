@@ -8,6 +8,7 @@ use super::{LONGEST_NAME, ProductFacts, key, members, ports};
 use crate::access::Action;
 use crate::audit::{Entry, Subject};
 use crate::publishing::{self, PublishStatus, Warning};
+use crate::purging::Rulings;
 use crate::store::Tx;
 use crate::{Actor, Catalog, Error, Result, accounts, input, secrets};
 
@@ -24,9 +25,9 @@ pub struct PublishedProduct {
 }
 
 /// The text to store, which has no passwords, and what it says.
-fn read(mut source: Vec<u8>) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
+fn read(mut source: Vec<u8>, rulings: &Rulings) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
     let (mut product, mut warnings) = odps::read(&source)?;
-    if let Some(redacted) = contract::redact(&source) {
+    if let Some(redacted) = contract::redact_judged(&source, &mut |own| rulings.on(own)) {
         source = redacted.bytes;
         (product, warnings) = odps::read(&source)?;
         warnings.extend(redacted.warnings);
@@ -100,8 +101,9 @@ impl Catalog {
         team: Option<&str>,
     ) -> Result<PublishedProduct> {
         actor.require(Action::ReadInternal)?;
+        let rulings = Rulings::of(&mut self.read().await?, "").await?;
         let (source, product, warnings) =
-            tokio::task::spawn_blocking(move || read(source)).await??;
+            tokio::task::spawn_blocking(move || read(source, &rulings)).await??;
         let digest = secrets::hash(&source);
         let mut tx = self.write(actor).await?;
         let present = super::with_id(&mut tx, &product.id).await?;

@@ -63,6 +63,11 @@ impl Catalog {
         group: &[Publish],
         mut submissions: Vec<Submission>,
     ) -> Result<Vec<Published>> {
+        let mut store = self.read().await?;
+        for submission in &mut submissions {
+            submission.apply_rulings(&mut store).await?;
+        }
+        drop(store);
         policies::warn(&mut self.read().await?, &mut submissions).await?;
         upstream::warn(&mut self.read().await?, &mut submissions).await?;
         for (request, submission) in group.iter().zip(&mut submissions) {

@@ -198,13 +198,14 @@ impl Catalog {
     ) -> Result<Option<Meanwhile>> {
         actor.require(Action::ReadInternal)?;
         let submission = Submission::read(&request.source).await;
-        let (Ok(submission), Ok(details)) = (submission, request.details.checked()) else {
+        let (Ok(mut submission), Ok(details)) = (submission, request.details.checked()) else {
             return Ok(None);
         };
         if seen.require_same_contract(&submission).is_err() {
             return Ok(None);
         }
         let store = &mut self.read().await?;
+        submission.apply_rulings(store).await?;
         let version = unseen_version(store, actor, &submission, seen).await?;
         // A colleague's revision may have taken the new version in, so it comes first.
         let case = match revising {

@@ -1,9 +1,13 @@
 //! A document without a secret is another document, with another digest. All that named the old
 //! one names the new, so the author's file is still "unchanged" and no replica's cache is stale.
 
-use contract::{Change, Contract, Eraser, Level};
+use std::cell::LazyCell;
+
+use contract::{Change, Contract, Level};
 
 use super::BATCH;
+use super::edit::Edit;
+use super::kept::Kept;
 use crate::contracts::{self, Current, Overlay};
 use crate::proposals::Asked;
 use crate::store::{Json, Store, Tx};
@@ -23,12 +27,19 @@ pub(super) struct Rewrite {
     overlay: Option<Overlay>,
     /// `None` for a data product.
     pub(super) contract: Option<String>,
+    /// The suspected values that it no longer shows.
+    kept: Vec<Kept>,
     keeps_names: bool,
     /// What would change for the contract's readers, or for governance.
     promise: Option<String>,
 }
 
+/// Those of the data products, if the id is empty.
 pub(super) async fn of_contract(store: &mut Store, id: &str) -> Result<Vec<String>> {
+    if id.is_empty() {
+        let products = sql!("SELECT digest FROM products WHERE digest IS NOT NULL ORDER BY 1");
+        return products.all(store).await;
+    }
     sql!(
         "SELECT digest FROM versions WHERE contract = $1
          UNION SELECT digest FROM proposals WHERE contract = $1 ORDER BY 1",
@@ -61,12 +72,12 @@ pub(super) async fn unused(store: &mut Store) -> Result<Vec<String>> {
     sql!(query).all(store).await
 }
 
-/// Those of the documents that hold a secret, without it. Nothing is stored yet.
+/// Those of the documents that the edit changes. Nothing is stored yet.
 pub(super) async fn rewrite(
     catalog: &Catalog,
-    mut eraser: Eraser,
+    mut edit: Edit,
     digests: Vec<String>,
-) -> Result<(Eraser, Vec<Rewrite>)> {
+) -> Result<(Edit, Vec<Rewrite>)> {
     let mut rewrites = Vec::new();
     for some in digests.chunks(BATCH) {
         let stored: Vec<(String, Box<[u8]>, Option<String>)> =
@@ -77,13 +88,13 @@ pub(super) async fn rewrite(
         let erasing = move || {
             for (digest, source, overlay) in stored {
                 let overlay = overlay.as_deref().map(Overlay::parse).transpose()?;
-                rewrites.extend(Rewrite::of(&mut eraser, digest, &source, overlay)?);
+                rewrites.extend(Rewrite::of(&mut edit, digest, &source, overlay)?);
             }
-            Ok::<_, Error>((eraser, rewrites))
+            Ok::<_, Error>((edit, rewrites))
         };
-        (eraser, rewrites) = tokio::task::spawn_blocking(erasing).await??;
+        (edit, rewrites) = tokio::task::spawn_blocking(erasing).await??;
     }
-    Ok((eraser, rewrites))
+    Ok((edit, rewrites))
 }
 
 /// Stores a contract's rewritten documents, and keeps the answers to its open proposals. If one of
@@ -106,18 +117,21 @@ pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i6
 
 impl Rewrite {
     fn of(
-        eraser: &mut Eraser,
+        edit: &mut Edit,
         old_digest: String,
         old_source: &[u8],
         old_overlay: Option<Overlay>,
     ) -> Result<Option<Self>> {
+        let old = LazyCell::new(|| contracts::model_of(old_source, old_overlay.as_ref()).ok());
+        let id = || old.as_ref().map_or("", |model| model.id.as_str());
+        let mut kept = Vec::new();
         let mut overlay = old_overlay.clone();
         for laid in overlay.iter_mut().flat_map(|own| own.schemas.values_mut()) {
-            if let Some(shape) = eraser.document(laid.shape.as_bytes()) {
+            if let Some(shape) = edit.document(id, laid.shape.as_bytes(), &mut kept) {
                 laid.shape = String::from_utf8_lossy(&shape).into_owned();
             }
         }
-        let source = match eraser.document(old_source) {
+        let source = match edit.document(id, old_source, &mut kept) {
             None if overlay == old_overlay => return Ok(None),
             clean => clean.unwrap_or_else(|| old_source.to_vec()),
         };
@@ -126,13 +140,13 @@ impl Rewrite {
             overlay.text = digest;
             digest = overlay.digest()?;
         }
-        let old = contracts::model_of(old_source, old_overlay.as_ref()).ok();
         let new = contracts::model_of(&source, overlay.as_ref()).ok();
         let both = old.as_ref().zip(new.as_ref());
         Ok(Some(Self {
             keeps_names: old.is_none() || both.is_some_and(|(old, new)| names(old) == names(new)),
             promise: both.and_then(|(old, new)| changed_promise(old, new)),
-            contract: old.map(|model| model.id),
+            contract: old.as_ref().map(|model| model.id.clone()),
+            kept,
             old_digest,
             digest,
             source,
@@ -161,6 +175,9 @@ impl Rewrite {
     }
 
     async fn store(&self, tx: &mut Tx) -> Result<()> {
+        for own in &self.kept {
+            own.store(tx).await?;
+        }
         sql!(
             "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
              ON CONFLICT (digest) DO NOTHING",

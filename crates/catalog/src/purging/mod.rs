@@ -2,12 +2,18 @@
 //! whatever publishing has learned to redact.
 
 mod documents;
+mod edit;
+mod kept;
 mod rows;
+mod suspects;
 mod upgrade;
 
 use contract::Eraser;
 use serde::Serialize;
 
+use edit::Edit;
+pub(crate) use kept::Rulings;
+pub use suspects::{Suspected, SuspectedSecret};
 pub(crate) use upgrade::redact_existing;
 
 use crate::access::Action;
@@ -50,7 +56,8 @@ impl Catalog {
         drop(store);
         let seen = digests.clone();
         digests.extend(unused);
-        let (eraser, mut rewrites) = documents::rewrite(self, Eraser::of(value), digests).await?;
+        let edit = Edit::Purge(Eraser::of(value));
+        let (edit, mut rewrites) = documents::rewrite(self, edit, digests).await?;
         rewrites.retain(|rewrite| rewrite.is_of(id));
 
         let mut tx = self.write(actor).await?;
@@ -73,7 +80,8 @@ impl Catalog {
         }
         let purged = Purged {
             documents: rewrites.len(),
-            texts: rows::erase_of_contract(&mut tx, &eraser, id).await?,
+            texts: kept::purge(&mut tx, id, value).await?
+                + rows::erase_of_contract(&mut tx, &edit, id).await?,
         };
         if purged.documents + purged.texts > 0 {
             let summary = format!("purged a value from `{id}`: {purged}");

@@ -1,9 +1,10 @@
 //! The columns whose texts may quote a document, or hold what somebody typed or a tool reported.
 
-use contract::Eraser;
 use serde_json::Value;
 
 use super::BATCH;
+use super::edit::Edit;
+use super::kept::Kept;
 use crate::store::{Column, FromRow, Parameter, Query, Row, Tx};
 use crate::{Actor, Catalog, Result};
 
@@ -40,7 +41,7 @@ const fn table(
 }
 
 #[rustfmt::skip]
-const TABLES: [Table; 20] = [
+const TABLES: [Table; 21] = [
     table("access_reviews", "id", OWN, &["purpose", "terms", "comment"], &[]),
     table("check_results", "contract", OWN, &["name"], &[]),
     table("contracts", "id", Some("id = ?"), &["title"], &[]),
@@ -58,6 +59,7 @@ const TABLES: [Table; 20] = [
     table("requests", "number", OWN, &["title"], &[]),
     table("runs", "id", OWN, &["error"], &[]),
     table("subscriptions", "id", OWN, &["purpose"], &[]),
+    table("suspects", "contract", OWN, &["context"], &[]),
     table("term_revisions", "slug", None, &["definition", "formula", "reason"], &[]),
     table("terms", "slug", None, &["words"], &[]),
     table("versions", "contract", OWN, &["emergency_reason", "undo_reason", "notes"], &["changes"]),
@@ -75,16 +77,21 @@ impl FromRow for Key {
     }
 }
 
-struct Cell(Key, String);
+/// A row's key, one of its texts, and the id of its contract.
+struct Cell(Key, String, String);
 
 impl FromRow for Cell {
     fn from_row(row: &Row) -> Result<Self> {
-        Ok(Self(Key::from_row(row)?, String::at(row, 1)?))
+        Ok(Self(
+            Key::from_row(row)?,
+            String::at(row, 1)?,
+            String::at(row, 2)?,
+        ))
     }
 }
 
 /// Returns how many texts changed.
-pub(super) async fn erase_of_contract(tx: &mut Tx, eraser: &Eraser, id: &str) -> Result<usize> {
+pub(super) async fn erase_of_contract(tx: &mut Tx, edit: &Edit, id: &str) -> Result<usize> {
     let mut count = 0;
     for table in &TABLES {
         let Some(condition) = table.of_contract else {
@@ -92,21 +99,43 @@ pub(super) async fn erase_of_contract(tx: &mut Tx, eraser: &Eraser, id: &str) ->
         };
         for column in table.columns() {
             let Table { name, key, .. } = table;
-            let query =
-                format!("SELECT {key}, {column} FROM {name} WHERE {column} IS NOT NULL [filters]");
+            let select = format!("SELECT {key}, {column}, {} FROM {name}", table.contract());
+            let query = format!("{select} WHERE {column} IS NOT NULL [filters]");
             let cells = sql!(query).filter(condition, Some(id)).all(tx).await?;
-            for update in table.updates(column, eraser, cells) {
-                count += update.run(tx).await? as usize;
-            }
+            count += table.updates(column, edit, cells).run(tx).await?;
+        }
+    }
+    Ok(count)
+}
+
+/// The same for the rows that hold a stand-in. The id is empty for those of no contract.
+pub(super) async fn restore(tx: &mut Tx, edit: &Edit, id: &str) -> Result<usize> {
+    let mut count = 0;
+    for table in &TABLES {
+        let (Table { name, key, .. }, contract) = (table, table.contract());
+        // Only so that an index is used.
+        let is_own = !id.is_empty()
+            && table
+                .of_contract
+                .is_some_and(|own| own.starts_with("contract ="));
+        for column in table.columns() {
+            let query = format!(
+                "SELECT {key}, {column}, {contract} FROM {name}
+                 WHERE {column} LIKE '%REDACTED%' AND {contract} = $1 [filters]"
+            );
+            let query = sql!(query, id).filter("contract = ?", is_own.then_some(id));
+            let cells = query.all(tx).await?;
+            let changed = table.updates(column, edit, cells).run(tx).await?;
+            count += if *name == "suspects" { 0 } else { changed };
         }
     }
     Ok(count)
 }
 
 /// The same for every row that may hold a connection string, in short writes.
-pub(super) async fn erase_all(catalog: &Catalog, eraser: &Eraser) -> Result<usize> {
+pub(super) async fn erase_all(catalog: &Catalog, edit: &Edit) -> Result<usize> {
     let mut count = 0;
-    for table in &TABLES {
+    for table in TABLES.iter().filter(|table| table.name != "suspects") {
         for column in table.columns() {
             let Table { name, key, .. } = table;
             let signs = contract::SECRET_SIGNS.iter().chain(&["…"]);
@@ -118,17 +147,16 @@ pub(super) async fn erase_all(catalog: &Catalog, eraser: &Eraser) -> Result<usiz
             for some in keys.chunks(BATCH) {
                 let marks = Vec::from_iter((1..=some.len()).map(|number| format!("${number}")));
                 let query = format!(
-                    "SELECT {key}, {column} {rows} AND {key} IN ({})",
+                    "SELECT {key}, {column}, {} {rows} AND {key} IN ({})",
+                    table.contract(),
                     marks.join(", ")
                 );
                 let query = Query::new(query, some.iter().map(|key| key.0.clone()).collect());
                 let cells = query.all(&mut catalog.read().await?).await?;
-                let updates = table.updates(column, eraser, cells);
-                if !updates.is_empty() {
+                let updates = table.updates(column, edit, cells);
+                if !updates.queries.is_empty() {
                     let mut tx = catalog.write(&Actor::system()).await?;
-                    for update in updates {
-                        count += update.run(&mut tx).await? as usize;
-                    }
+                    count += updates.run(&mut tx).await?;
                     tx.commit().await?;
                 }
             }
@@ -137,36 +165,81 @@ pub(super) async fn erase_all(catalog: &Catalog, eraser: &Eraser) -> Result<usiz
     Ok(count)
 }
 
+struct Updates {
+    queries: Vec<Query>,
+    /// The suspected values that they hide.
+    kept: Vec<Kept>,
+}
+
+impl Updates {
+    /// Returns how many texts changed.
+    async fn run(self, tx: &mut Tx) -> Result<usize> {
+        for own in &self.kept {
+            own.store(tx).await?;
+        }
+        let mut count = 0;
+        for query in self.queries {
+            count += query.run(tx).await? as usize;
+        }
+        Ok(count)
+    }
+}
+
 impl Table {
+    /// SQL for the id of a row's contract, which is empty if it has none.
+    fn contract(&self) -> &'static str {
+        match self.name {
+            "contracts" => "id",
+            "deliveries" => {
+                "COALESCE((SELECT n.contract FROM notifications n WHERE n.id = deliveries.notification), '')"
+            }
+            "incident_causes" => {
+                "(SELECT i.contract FROM incidents i WHERE i.id = incident_causes.incident)"
+            }
+            "questions" => {
+                "(SELECT p.contract FROM proposals p WHERE p.number = questions.proposal)"
+            }
+            _ if self.of_contract.is_some() => "COALESCE(contract, '')",
+            _ => "''",
+        }
+    }
+
     fn columns(&self) -> Vec<&'static str> {
         [self.texts, self.json].concat()
     }
 
-    fn updates(&self, column: &str, eraser: &Eraser, cells: Vec<Cell>) -> Vec<Query> {
+    fn updates(&self, column: &str, edit: &Edit, cells: Vec<Cell>) -> Updates {
         let Self { name, key, .. } = self;
-        let update = |Cell(own, old): Cell| {
+        let mut kept = Vec::new();
+        let update = |Cell(own, old, contract): Cell| {
+            let mut eraser = |text: &str| edit.text(&contract, text, &mut kept);
             let new = match self.json.contains(&column) {
                 true => {
                     let mut json = serde_json::from_str(&old).ok()?;
-                    erase_json(eraser, &mut json, false).then(|| json.to_string())?
+                    erase_json(&mut eraser, &mut json, false).then(|| json.to_string())?
                 }
-                false => eraser.text(&old)?,
+                false => eraser(&old)?,
             };
             let text =
                 format!("UPDATE {name} SET {column} = $3 WHERE {key} = $1 AND {column} = $2");
             let [old, new] = [old, new].map(|text| Parameter::Text(Some(text)));
             Some(Query::new(text, vec![own.0, old, new]))
         };
-        cells.into_iter().filter_map(update).collect()
+        let queries = cells.into_iter().filter_map(update).collect();
+        Updates { queries, kept }
     }
 }
 
 /// Whether anything changed.
-fn erase_json(eraser: &Eraser, json: &mut Value, is_words: bool) -> bool {
+fn erase_json(
+    eraser: &mut dyn FnMut(&str) -> Option<String>,
+    json: &mut Value,
+    is_words: bool,
+) -> bool {
     let mut has_changed = false;
     match json {
         Value::String(text) if is_words => {
-            if let Some(clean) = eraser.text(text) {
+            if let Some(clean) = eraser(text) {
                 (*text, has_changed) = (clean, true);
             }
         }

@@ -1,14 +1,16 @@
-//! Redacting what an earlier release stored.
+//! Redacting what an earlier release stored. It erases only what is certain: what it suspects is
+//! hidden, and kept for its owner.
 
 use std::collections::BTreeMap;
 
 use contract::Eraser;
 
-use super::{BATCH, Purged, documents, rows};
+use super::edit::{Edit, Tagger};
+use super::{BATCH, Purged, documents, rows, suspects};
 use crate::audit::Entry;
 use crate::proposals::Asked;
 use crate::store::Json;
-use crate::{Actor, Catalog, Error, Result};
+use crate::{Actor, Catalog, Error, Result, secrets};
 
 /// Runs before the server answers anybody, if a migration has asked for it. The documents come last,
 /// since they tell which secrets the other texts quote; so after a crash it can begin again.
@@ -20,11 +22,15 @@ pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
         return Ok(());
     };
     let is_first = due.is_empty();
+    let Some(tagger) = tagger(catalog).await? else {
+        return Ok(());
+    };
     let (affected, texts) = match is_first {
-        true => everything(catalog).await?,
+        true => everything(catalog, &tagger).await?,
         false => {
             those_left(
                 catalog,
+                &tagger,
                 serde_json::from_str(&due).map_err(Error::internal)?,
             )
             .await?
@@ -36,7 +42,15 @@ pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
     };
     let mut left = Vec::new();
     for (contract, digests) in affected {
-        match redact_documents(catalog, digests).await? {
+        let mut outcome = redact_documents(catalog, &tagger, digests.clone()).await?;
+        if outcome.is_err() {
+            let distinct = Tagger {
+                is_distinct: true,
+                ..tagger.clone()
+            };
+            outcome = redact_documents(catalog, &distinct, digests).await?;
+        }
+        match outcome {
             Ok(count) => purged.documents += count,
             Err(proposal) => left.extend(contract.map(|id| (id, proposal))),
         }
@@ -58,6 +72,17 @@ pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
     if settling.run(&mut tx).await? == 0 {
         return Ok(());
     }
+    if left.is_empty() {
+        let salt = sql!("DELETE FROM settings WHERE name = 'salt_of_tags'");
+        salt.run(&mut tx).await?;
+    }
+    let suspected = suspects::tell_owners(&mut tx).await?;
+    if suspected > 0 {
+        tracing::warn!(
+            suspected,
+            "put suspected secrets aside, and asked their owners to decide"
+        );
+    }
     for (id, proposal) in left {
         let summary = format!(
             "did not redact the secrets in `{id}`, since proposal {proposal} would have lost a change"
@@ -78,24 +103,56 @@ pub(crate) async fn redact_existing(catalog: &Catalog) -> Result<()> {
     tx.commit().await
 }
 
+/// `None` if another replica has finished meanwhile.
+async fn tagger(catalog: &Catalog) -> Result<Option<Tagger>> {
+    let mut tx = catalog.write(&Actor::system()).await?;
+    let due = sql!("SELECT value FROM settings WHERE name = 'secrets_to_redact'");
+    if !due.exists(&mut tx).await? {
+        return Ok(None);
+    }
+    let salt = sql!(
+        "INSERT INTO settings (name, value) VALUES ('salt_of_tags', $1)
+         ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value",
+        secrets::random()?
+    );
+    let salt = salt.one(&mut tx).await?;
+    let allowed = sql!("SELECT contract, digest FROM allowed_values");
+    let allowed: Vec<(String, String)> = allowed.all(&mut tx).await?;
+    tx.commit().await?;
+    let allowed = allowed.into_iter().collect();
+    Ok(Some(Tagger {
+        salt,
+        allowed,
+        is_distinct: false,
+    }))
+}
+
+fn hiding(tagger: &Tagger) -> Edit {
+    Edit::Upgrade(Eraser::default(), tagger.clone())
+}
+
 /// The digests of the documents that hold a secret, by contract.
 type Affected = BTreeMap<Option<String>, Vec<String>>;
 
-async fn affected(catalog: &Catalog, digests: Vec<String>) -> Result<(Eraser, Affected)> {
-    let (mut eraser, mut affected) = (Eraser::default(), Affected::new());
+async fn affected(
+    catalog: &Catalog,
+    tagger: &Tagger,
+    digests: Vec<String>,
+) -> Result<(Edit, Affected)> {
+    let (mut edit, mut affected) = (hiding(tagger), Affected::new());
     for some in digests.chunks(BATCH) {
         let rewrites;
-        (eraser, rewrites) = documents::rewrite(catalog, eraser, some.to_vec()).await?;
+        (edit, rewrites) = documents::rewrite(catalog, edit, some.to_vec()).await?;
         for rewrite in rewrites {
             let own = affected.entry(rewrite.contract).or_default();
             own.push(rewrite.old_digest);
         }
     }
-    Ok((eraser, affected))
+    Ok((edit, affected))
 }
 
 /// Redacts all texts but the documents. Returns those, and how many texts changed.
-async fn everything(catalog: &Catalog) -> Result<(Affected, usize)> {
+async fn everything(catalog: &Catalog, tagger: &Tagger) -> Result<(Affected, usize)> {
     let proposed = sql!("SELECT DISTINCT contract FROM proposals WHERE state = 'open'");
     let proposed: Vec<String> = proposed.all(&mut catalog.read().await?).await?;
     for id in proposed {
@@ -108,30 +165,38 @@ async fn everything(catalog: &Catalog) -> Result<(Affected, usize)> {
     }
     let all = sql!("SELECT digest FROM documents");
     let all = all.all(&mut catalog.read().await?).await?;
-    let (eraser, affected) = affected(catalog, all).await?;
-    Ok((affected, rows::erase_all(catalog, &eraser).await?))
+    let (edit, affected) = affected(catalog, tagger, all).await?;
+    Ok((affected, rows::erase_all(catalog, &edit).await?))
 }
 
 /// The same for the contracts that had to wait.
-async fn those_left(catalog: &Catalog, ids: Vec<String>) -> Result<(Affected, usize)> {
+async fn those_left(
+    catalog: &Catalog,
+    tagger: &Tagger,
+    ids: Vec<String>,
+) -> Result<(Affected, usize)> {
     let mut store = catalog.read().await?;
     let mut digests = documents::unused(&mut store).await?;
     for id in &ids {
         digests.extend(documents::of_contract(&mut store, id).await?);
     }
     drop(store);
-    let (eraser, affected) = affected(catalog, digests).await?;
+    let (edit, affected) = affected(catalog, tagger, digests).await?;
     let (mut tx, mut texts) = (catalog.write(&Actor::system()).await?, 0);
     for id in &ids {
-        texts += rows::erase_of_contract(&mut tx, &eraser, id).await?;
+        texts += rows::erase_of_contract(&mut tx, &edit, id).await?;
     }
     tx.commit().await?;
     Ok((affected, texts))
 }
 
 /// Those of one contract. Gives how many it stored, or the proposal that would lose a change.
-async fn redact_documents(catalog: &Catalog, digests: Vec<String>) -> Result<Result<usize, i64>> {
-    let (_, mut rewrites) = documents::rewrite(catalog, Eraser::default(), digests).await?;
+async fn redact_documents(
+    catalog: &Catalog,
+    tagger: &Tagger,
+    digests: Vec<String>,
+) -> Result<Result<usize, i64>> {
+    let (_, mut rewrites) = documents::rewrite(catalog, hiding(tagger), digests).await?;
     rewrites.retain(|rewrite| {
         let is_harmless = rewrite.require_harmless(&[]).is_ok();
         if !is_harmless {

@@ -183,12 +183,12 @@ impl Catalog {
         // A deleted document's words stay in the index's files, and in what it suggests.
         let purges = sql!(
             "SELECT number FROM events WHERE number > $1 AND number <= $2
-             AND kind = 'contract.purged' LIMIT 1",
+             AND kind IN ('contract.purged', 'suspect.restored') LIMIT 1",
             from.events,
             to.events
         );
         if purges.exists(&mut self.read().await?).await? {
-            return Err(Error::internal("a value was purged"));
+            return Err(Error::internal("a value was purged or put back"));
         }
         let mut ids: Vec<String> = sql!(
             format!(

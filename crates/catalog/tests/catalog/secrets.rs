@@ -3,9 +3,11 @@
 use catalog::Actor;
 use catalog::contracts::VersionRef;
 use catalog::health::NewRun;
+use catalog::notifications::NoticeKind;
 use catalog::personal_data::Decision;
 use catalog::proposals::Answer;
 use catalog::publishing::PublishStatus;
+use catalog::purging::Suspected;
 use catalog::registry::{NewSchema, SchemaType, Shown, Which};
 use testing::{HOUR, Orders, TestDatabase};
 
@@ -22,12 +24,31 @@ testing::on_both_databases!(
     a_purge_takes_no_change_from_a_proposal,
     an_answer_outlives_the_upgrade,
     the_upgrade_waits_for_a_proposal_that_would_lose_a_change,
+    the_upgrade_hides_two_guesses_and_keeps_the_change_between_them,
     the_upgrade_leaves_names_and_ordinary_words_alone,
+    a_guess_of_the_upgrade_is_hidden_until_its_owner_puts_it_back,
+    a_guess_of_the_upgrade_is_erased_by_its_owner_or_a_purge,
+    an_author_publishes_what_the_owner_has_allowed,
     examples_stay_hidden_whatever_the_field_is_called,
     a_cleared_field_and_its_harmless_neighbour_show_their_examples,
     a_schema_hides_its_examples_from_other_teams,
     the_wait_is_the_same_for_an_address_without_an_account,
 );
+
+/// The columns that quote a document or an error.
+const QUOTING: [&str; 11] = [
+    "versions.changes",
+    "proposals.changes",
+    "questions.summary",
+    "notifications.title",
+    "notifications.body",
+    "events.summary",
+    "events.comment",
+    "runs.error",
+    "observations.note",
+    "incidents.summary",
+    "incident_causes.message",
+];
 
 fn at(orders: Orders, location: &str) -> String {
     format!("{orders}servers:\n  - {{server: production, type: custom, location: '{location}'}}\n")
@@ -35,6 +56,12 @@ fn at(orders: Orders, location: &str) -> String {
 
 async fn stored(shop: &Shop) -> String {
     raw::dump(&shop.database).await.join("\n").to_lowercase()
+}
+
+/// All that is stored, but for the values that are put aside.
+async fn shown(shop: &Shop) -> String {
+    let all = stored(shop).await;
+    Vec::from_iter(all.lines().filter(|line| !line.starts_with("suspects"))).join("\n")
 }
 
 async fn fail(shop: &Shop, error: &str) {
@@ -169,19 +196,7 @@ async fn an_upgrade_redacts_what_is_stored(database: TestDatabase) {
         format!("UPDATE documents SET source = {source}"),
         "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')".to_owned(),
     ];
-    for place in [
-        "versions.changes",
-        "proposals.changes",
-        "questions.summary",
-        "notifications.title",
-        "notifications.body",
-        "events.summary",
-        "events.comment",
-        "runs.error",
-        "observations.note",
-        "incidents.summary",
-        "incident_causes.message",
-    ] {
+    for place in QUOTING {
         let (table, column) = place.split_once('.').unwrap();
         statements.push(format!(
             "UPDATE {table} SET {column} = REPLACE({column}, 'Harmless', 'Password')"
@@ -259,6 +274,16 @@ async fn an_answer_outlives_the_upgrade(database: TestDatabase) {
     );
 }
 
+/// Makes the other texts those of a release that saw no secret in them.
+async fn quote_as_before(shop: &Shop, harmless: &str, telling: &str) {
+    for place in QUOTING {
+        let (table, column) = place.split_once('.').unwrap();
+        let update =
+            format!("UPDATE {table} SET {column} = REPLACE({column}, '{harmless}', '{telling}')");
+        raw::execute(&shop.database, &update).await.unwrap();
+    }
+}
+
 /// Makes the documents those of a release that saw no secret in them.
 async fn store_as_before(shop: &Shop, harmless: &str, telling: &str) {
     let source = match shop.database.engine() {
@@ -277,12 +302,37 @@ async fn store_as_before(shop: &Shop, harmless: &str, telling: &str) {
     }
 }
 
-async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: TestDatabase) {
-    // Only under the key `host` are these logins, and then the proposal moves nothing.
-    let (mut shop, _) = shop_that_moves(database, "app/xylophone@shop", "app/marimba@shop").await;
-    shop.publish(with_id(at(first(), "app/ocarina@shop"), "carts"))
-        .await;
+async fn the_upgrade_hides_two_guesses_and_keeps_the_change_between_them(database: TestDatabase) {
+    // Only under the key `host` are these logins, and then the proposal would move nothing.
+    let (mut shop, moved) =
+        shop_that_moves(database, "app/xylophone@shop", "app/marimba@shop").await;
     store_as_before(&shop, "location", "host").await;
+    shop.0.catalog = shop.database.open(1, &shop.clock).await;
+    let left = shown(&shop).await;
+    assert!(
+        !left.contains("xylophone") && !left.contains("marimba"),
+        "{left}"
+    );
+    shop.publish(moved.replace("location", "host")).await;
+    assert_eq!(shop.version().await, "1.0.0");
+    assert_eq!(
+        shop.consumer(1, "finance").await.answer,
+        Some(Answer::Ready)
+    );
+}
+
+async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: TestDatabase) {
+    // A physical name is compared whole, so without its password the proposal renames nothing.
+    let named = |version, password: &str| {
+        let total = format!("total, physicalName: 'db_//app:{password}@shop'");
+        Orders::new(version, &["id", &total, "note"])
+    };
+    let mut shop = Shop::starting_with(database, named("1.0.0", "xylophone")).await;
+    shop.publish(named("2.0.0", "marimba")).await;
+    shop.publish(with_id(named("1.0.0", "ocarina"), "carts"))
+        .await;
+    store_as_before(&shop, "db_//", "db://").await;
+    quote_as_before(&shop, "db_//", "db://").await;
     for replica in [1, 2] {
         shop.0.catalog = shop.database.open(replica, &shop.clock).await;
         assert_says(
@@ -298,7 +348,7 @@ async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: Tes
     shop.catalog.withdraw(shop.owner(), 1).await.unwrap();
     shop.database.open(3, &shop.clock).await;
     let left = stored(&shop).await;
-    for word in ["xylophone", "marimba", "secrets_to_redact"] {
+    for word in ["xylophone", "marimba", "secrets_to_redact", "salt_of_tags"] {
         let lines = left.lines().filter(|line| line.contains(word));
         assert_eq!(Vec::from_iter(lines), [""; 0]);
     }
@@ -323,6 +373,132 @@ async fn the_upgrade_leaves_names_and_ordinary_words_alone(database: TestDatabas
         assert_says(&left, kept);
     }
     assert!(!left.contains("secrets_to_redact"));
+}
+
+/// Two guesses in a document, and one of them in an error too. Returns the author's file.
+async fn shop_with_guesses(database: TestDatabase) -> (Shop, String) {
+    let text = format!(
+        "{}description: {{purpose: 'The harmless is Xylophone77.', usage: 'Run mongosh -h marimba''s'}}\n",
+        at(first(), "db1")
+    );
+    let mut shop = Shop::starting_with(database, &text).await;
+    fail(&shop, "the harmless is Xylophone77").await;
+    quote_as_before(&shop, "harmless", "password").await;
+    let [before, after] = [("harmless", "-h"), ("password", "-p")]
+        .map(|(key, option)| format!("{key} is Xylophone77.'', usage: ''Run mongosh {option}"));
+    store_as_before(&shop, &before, &after).await;
+    for replica in [1, 2] {
+        shop.0.catalog = shop.database.open(replica, &shop.clock).await;
+    }
+    (
+        shop,
+        text.replace("harmless", "password").replace(" -h ", " -p "),
+    )
+}
+
+async fn suspects(shop: &Shop) -> Vec<(String, String)> {
+    let paging = everything();
+    let page = shop
+        .catalog
+        .suspected_secrets(shop.owner(), Some("orders"), &paging);
+    let all = page.await.unwrap().items.into_iter();
+    let mut all = Vec::from_iter(all.map(|own| (own.value, own.id)));
+    all.sort();
+    all
+}
+
+async fn a_guess_of_the_upgrade_is_hidden_until_its_owner_puts_it_back(database: TestDatabase) {
+    let (shop, file) = shop_with_guesses(database).await;
+    let left = shown(&shop).await;
+    assert!(
+        !left.contains("xylophone") && !left.contains("marimba"),
+        "{left}"
+    );
+    assert_eq!(found(&shop.catalog, "Xylophone77").await, 0);
+    assert_eq!(
+        shop.times_told("payments", NoticeKind::SecretsSuspected)
+            .await,
+        1
+    );
+    assert_eq!(shop.publish(&file).await.status, PublishStatus::Unchanged);
+
+    let waiting = suspects(&shop).await;
+    assert_eq!(
+        Vec::from_iter(waiting.iter().map(|own| &own.0)),
+        ["Xylophone77", "marimba"]
+    );
+    let (catalog, id) = (&shop.catalog, Some("orders"));
+    for other in [shop.team("finance"), &admin()] {
+        let tag = &waiting[0].1;
+        assert_refused(
+            catalog.suspected_secrets(other, id, &everything()).await,
+            "forbidden",
+            "payments",
+        );
+        assert_refused(
+            catalog.allow_suspect(other, id, Suspected::Id(tag)).await,
+            "forbidden",
+            "payments",
+        );
+        assert_refused(
+            catalog.erase_suspect(other, id, tag).await,
+            "forbidden",
+            "payments",
+        );
+    }
+    for (_, tag) in &waiting {
+        let restored = catalog.allow_suspect(shop.owner(), id, Suspected::Id(tag));
+        assert_eq!(restored.await.unwrap().documents, 1);
+    }
+    assert_eq!(String::from_utf8(shop.source().await).unwrap(), file);
+    let left = stored(&shop).await;
+    assert!(!left.contains("redacted_"), "{left}");
+    assert_eq!(found(catalog, "Xylophone77").await, 1);
+    assert_eq!(shop.publish(&file).await.status, PublishStatus::Unchanged);
+    assert_eq!(suspects(&shop).await, []);
+}
+
+async fn a_guess_of_the_upgrade_is_erased_by_its_owner_or_a_purge(database: TestDatabase) {
+    let (shop, _) = shop_with_guesses(database).await;
+    let (catalog, id) = (&shop.catalog, Some("orders"));
+    let (_, tag) = suspects(&shop).await.remove(0);
+    catalog.erase_suspect(shop.owner(), id, &tag).await.unwrap();
+    assert!(!stored(&shop).await.contains("xylophone"));
+    let late = catalog.allow_suspect(shop.owner(), id, Suspected::Id(&tag));
+    assert_refused(late.await, "conflict", "already");
+
+    assert_says(&stored(&shop).await, "marimba");
+    catalog.purge(&admin(), "orders", "marimba").await.unwrap();
+    assert!(!stored(&shop).await.contains("marimba"));
+}
+
+async fn an_author_publishes_what_the_owner_has_allowed(database: TestDatabase) {
+    let text = format!(
+        "{}description: {{purpose: 'The token is word2vec.', usage: 'Ask Marimba77'}}\n",
+        first()
+    );
+    let shop = Shop::empty(database).await;
+    let published = shop.publish(&text).await;
+    assert_says(
+        &published.warnings.last().unwrap().message,
+        "Suspected secrets",
+    );
+    assert!(!stored(&shop).await.contains("word2vec"));
+
+    let which = Suspected::Value("word2vec");
+    shop.catalog
+        .allow_suspect(shop.owner(), Some("orders"), which)
+        .await
+        .unwrap();
+    shop.publish(&text).await;
+    assert_eq!(shop.source().await, text.as_bytes());
+    let other = shop.publish(with_id(&text, "carts")).await;
+    assert_eq!(other.warnings.last().unwrap().rule, "password");
+    shop.catalog
+        .purge(shop.owner(), "orders", "Marimba77")
+        .await
+        .unwrap();
+    assert_says(&String::from_utf8(shop.source().await).unwrap(), "word2vec");
 }
 
 const FLAG: &str = "{property: pii, value: true}";

@@ -66,11 +66,23 @@ pub(super) fn credentials(text: &str) -> Vec<Found> {
         for (at, _) in text.match_indices(option) {
             let before = &text[text.floor_char_boundary(at.saturating_sub(NEAR))..at];
             if is_option_of(before, programs) {
-                found.extend(value(text, start_after(text, option, at + option.len())));
+                let own = value(text, start_after(text, option, at + option.len()));
+                let takes_any = before.contains("sshpass");
+                found.extend(
+                    own.filter(|(range, _)| takes_any || !is_usual_port(&text[range.clone()])),
+                );
             }
         }
     }
     found
+}
+
+/// People also write `-p` for the port.
+fn is_usual_port(value: &str) -> bool {
+    matches!(
+        value.parse::<u16>(),
+        Ok(1433 | 3306..=3309 | 6379 | 9042 | 9142 | 10000 | 27017..=27030)
+    )
 }
 
 /// Not if words of a sentence or another command stand between the two.

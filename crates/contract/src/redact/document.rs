@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::inline::{self, Setting, Verdict};
-use super::{Secret, in_order, is_password_key, is_placeholder, is_secret_key, labels, mark_of};
+use super::{Secret, is_password_key, is_placeholder, is_secret_key, labels, mark_of, tags};
 use crate::types::logical_type_of;
 use crate::words;
 use crate::yaml::{Kind, Node};
 
-/// `value` is a secret too, wherever it stands.
+/// They may overlap. `value` is a secret too, wherever it stands.
 pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> Vec<Secret> {
     let mut search = Search {
         text,
@@ -32,7 +32,7 @@ pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> V
         }
         start = start.max(range.end);
     }
-    in_order(search.found)
+    search.found
 }
 
 /// The secrets in a part of the text that stands between double quotes.
@@ -79,7 +79,7 @@ impl Search<'_> {
             }
             Kind::Text(text) => self.scalar(node, text, place),
             Kind::Number(number) if self.value.is_some_and(|value| number.contains(value)) => {
-                self.take(node);
+                self.take(node, true);
             }
             _ => {}
         }
@@ -98,7 +98,7 @@ impl Search<'_> {
                 }
             };
             if is_secret && !in_example {
-                self.take(&entry.value);
+                self.take(&entry.value, place.in_server || place.depth == 0);
             } else if !in_example && (place.about_data.is_none() || key != entry.key) {
                 self.take_if_telling(key, &entry.value);
             }
@@ -131,13 +131,15 @@ impl Search<'_> {
         Some((start + width..start + written.len() - width, quote))
     }
 
-    fn take(&mut self, node: &Node) {
+    fn take(&mut self, node: &Node, is_certain: bool) {
         if let Kind::Text(value) | Kind::Number(value) = &node.kind
             && !is_placeholder(value)
+            && (is_certain || tags(value).next().is_none())
             && let Some((range, _)) = self.written(node)
         {
             self.found.push(Secret {
                 needs_quotes: matches!(node.kind, Kind::Number(_)),
+                suspect: (!is_certain).then(|| value.to_string()),
                 ..Secret::at(range)
             });
         }
@@ -152,6 +154,7 @@ impl Search<'_> {
             let mark = (verdict == Verdict::Guess).then(|| mark_of(value));
             self.found.push(Secret {
                 mark: mark.unwrap_or_default(),
+                suspect: Some(value.trim().to_owned()),
                 ..Secret::at(range)
             });
         }
@@ -189,7 +192,7 @@ impl Search<'_> {
         if let Some(value) = self.value {
             found.extend(
                 text.match_indices(value)
-                    .map(|(at, _)| (at..at + value.len(), Verdict::Credential)),
+                    .map(|(at, _)| (at..at + value.len(), Verdict::Certain)),
             );
         }
         for (own, verdict) in found {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::inline::Setting;
-use super::{Secret, document, encoded_like, in_order, inline_secrets, replace};
+use super::{Judge, Secret, document, encoded_like, inline_secrets, judged, replace};
 use crate::{decode, yaml};
 
 /// Of a value that a message has cut short, so much tells it from other words.
@@ -14,42 +14,53 @@ const SHORTEST_START: usize = 4;
 #[derive(Default)]
 pub struct Eraser {
     value: Option<String>,
-    /// The secrets that it has met, in lower case, each after the characters that led up to it.
-    known: BTreeSet<(String, String)>,
+    /// The secrets that it has met, in lower case, each after the characters that led up to it,
+    /// and whether it is certain.
+    known: BTreeSet<(String, String, bool)>,
 }
 
 impl Eraser {
     pub fn of(value: &str) -> Self {
         Self {
             value: Some(value.to_owned()),
-            known: BTreeSet::from([(String::new(), value.to_ascii_lowercase())]),
+            known: BTreeSet::from([(String::new(), value.to_ascii_lowercase(), true)]),
         }
     }
 
     /// `None` if there is nothing to remove. [`Eraser::text`] knows its secrets from then on.
-    pub fn document(&mut self, bytes: &[u8]) -> Option<Vec<u8>> {
+    pub fn document(&mut self, bytes: &[u8], judge: Judge<'_>) -> Option<Vec<u8>> {
         let text = decode(bytes).ok()?;
         let root = yaml::parse(&text).ok();
         let secrets = document::secrets(&text, root.as_ref(), self.value.as_deref());
-        let quoted = secrets
-            .iter()
-            .filter_map(|secret| secret.quoted_as.as_ref());
-        let quoted = quoted.filter(|(lead, _)| !lead.is_empty());
-        let folded =
-            |(lead, own): &(String, String)| (lead.to_ascii_lowercase(), own.to_ascii_lowercase());
-        self.known.extend(quoted.map(folded));
+        self.known.extend(secrets.iter().filter_map(|secret| {
+            let (lead, own) = secret.quoted_as.as_ref()?;
+            let [lead, own] = [lead, own].map(|text| text.to_ascii_lowercase());
+            (!lead.is_empty()).then_some((lead, own, secret.suspect.is_none()))
+        }));
+        let secrets = judged(&text, secrets, judge);
         (!secrets.is_empty()).then(|| encoded_like(bytes, &replace(&text, &secrets)))
     }
 
     /// `None` if there is nothing to remove. A change's message may hold a secret in lower case, or
     /// cut short before the `@` that would show it to be one.
-    pub fn text(&self, text: &str) -> Option<String> {
+    pub fn text(&self, text: &str, judge: Judge<'_>) -> Option<String> {
         let mut secrets = inline_secrets(text, Setting::Unknown);
         let folded = text.to_ascii_lowercase();
-        for (lead, secret) in &self.known {
-            secrets.extend(quotations(&folded, lead, secret).map(Secret::at));
+        for (lead, secret, is_certain) in &self.known {
+            secrets.extend(quotations(&folded, lead, secret).map(|range| {
+                // The rest of the value may be another contract's.
+                let cut = if range.len() < secret.len() {
+                    "…"
+                } else {
+                    ""
+                };
+                Secret {
+                    suspect: (!is_certain).then(|| [&text[range.clone()], cut].concat()),
+                    ..Secret::at(range)
+                }
+            }));
         }
-        Some(replace(text, &in_order(secrets))).filter(|clean| clean != text)
+        Some(replace(text, &judged(text, secrets, judge))).filter(|clean| clean != text)
     }
 }
 

@@ -55,18 +55,62 @@ pub(super) fn names_a_connection(text: &str) -> bool {
     text.contains("jdbc:") || text.rsplit('=').skip(1).any(is_key)
 }
 
-/// Whether the `token` in a URL's query is a coin or a word of a text. `url` ends before that key.
+/// Whether the `token` in a URL's query is a coin, a kind of token or a word of a text. `url` ends before that key.
 pub(super) fn names_data(url: &str, value: &str) -> bool {
     const TOPICS: &str = "asset assets balance balances chain coin coins lemma market markets pool \
         pools price prices quote quotes swap swaps symbol ticker vocabulary wallet";
     const COINS: &str = "ada bitcoin bnb btc dai doge eth ether ethereum matic sol solana usdc usdt \
         wbtc weth xrp";
+    const KINDS: &str = "access activation anonymous api auth bearer confirm csrf expired id identity \
+        invalid invite jwt missing oauth oauth2 opaque optional personal refresh required reset \
+        revoked service session string user valid value verify";
+    let is_kind = value
+        .split(['_', '-'])
+        .all(|own| is_among(own, KINDS) || is_among(own, "token"));
     let is_ticker = value.len() <= 6 && value.bytes().all(|byte| byte.is_ascii_uppercase());
     let mut words = url.split(|c: char| !c.is_ascii_alphabetic());
     is_ticker
+        || is_kind
         || value.starts_with("0x")
         || is_among(value, COINS)
         || words.any(|word| is_among(word, TOPICS))
+}
+
+/// How a password is kept or whether there is one, as in `pwd=hashed`.
+pub(super) fn is_state(value: &str) -> bool {
+    const STATES: &str = "argon2 argon2id bcrypt cleartext disabled empty enabled encrypted expired \
+        hash hashed hidden masked md5 missing omitted optional pbkdf2 plain plaintext prompt required \
+        salted scrypt sha1 sha256 sha512 unset";
+    is_among(value, STATES)
+}
+
+/// A public key or a checksum, by its own form or by the words that follow it.
+pub(super) fn is_public(key: &str, value: &str, beyond: &str) -> bool {
+    // Ed25519, P-256 and RSA in DER and for SSH, and those of age and Stripe.
+    const STARTS: &str = "MCowBQYDK2V MFkwEwYHKoZI MIIBIjANBgkq MIICIjANBgkq MIGfMA0GCSqG \
+        AAAAC3NzaC1 AAAAB3NzaC1 age1 pk_live_ pk_test_";
+    let clause = beyond
+        .split(['.', ',', ';', '\n'])
+        .next()
+        .unwrap_or_default();
+    let is_called = |names: &str| {
+        let words = clause.split(|c: char| !c.is_ascii_alphanumeric());
+        let mut words = words.filter(|own| !own.is_empty()).take(4);
+        let is_explained = clause.trim_start_matches(['"', '\'', '`', ' ']);
+        (is_explained.starts_with("is ") || is_explained.starts_with('('))
+            && words.any(|own| is_among(own, names))
+    };
+    let key = words::squash(key);
+    let is_digest =
+        matches!(value.len(), 32 | 40 | 64) && value.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_base58 =
+        (value.bytes()).all(|byte| byte.is_ascii_alphanumeric() && !b"0OIl".contains(&byte));
+    // 32 bytes in Base58, as Solana writes a public key, have 44 digits and start below `K`.
+    let is_address = is_base58
+        && ((value.len() == 44 && ("2".."K").contains(&value)) || is_called("address mint"));
+    STARTS.split(' ').any(|own| value.starts_with(own))
+        || (key.ends_with("token") && is_address)
+        || (is_digest && (key.ends_with("signature") || is_called("checksum fingerprint md5")))
 }
 
 /// What documentation writes where the reader is to put a secret: `<password>`, `YOUR_API_KEY`.

@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::evidence::{
-    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_stand_in,
-    names_a_connection, names_data,
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_public, is_random, is_stand_in,
+    is_state, names_a_connection, names_data,
 };
 use super::{
-    REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, pem, phrases,
-    statements,
+    REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, logins, pem,
+    phrases, statements, tags,
 };
 use crate::types::logical_type_of;
 
@@ -41,7 +41,9 @@ pub(super) enum Setting {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
-    /// The place is a credential's, so its value is no part of any promise.
+    /// It can be nothing but a secret, so it may be erased without asking anybody.
+    Certain,
+    /// The place seems to be a credential's, so its value is no part of any promise.
     Credential,
     /// The same, but it holds a placeholder.
     StandIn,
@@ -61,6 +63,7 @@ pub(super) fn may_hold_any(text: &str) -> bool {
         || labels::may_hold_any(text)
         || commands::may_hold_any(text)
         || statements::may_hold_any(text)
+        || logins::may_hold_any(text)
         || pem::may_hold_any(text)
 }
 
@@ -74,7 +77,7 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
     let search = Search::new(text, setting);
     let mut found = search.parameters();
     for (at, _) in text.match_indices("://") {
-        found.extend(search.in_url(at).map(|own| (own, Verdict::Credential)));
+        found.extend(search.in_url(at));
         found.extend(search.as_user(at));
     }
     let logins = text.match_indices('@');
@@ -97,7 +100,7 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
     }
     // What is known to be a credential needs no checksum.
     let certain: HashSet<Range<usize>> = (found.iter())
-        .filter(|(_, verdict)| *verdict == Verdict::Credential)
+        .filter(|(_, verdict)| matches!(verdict, Verdict::Certain | Verdict::Credential))
         .map(|(range, _)| range.clone())
         .collect();
     found.retain(|(range, verdict)| *verdict != Verdict::Guess || !certain.contains(range));
@@ -110,7 +113,10 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
         if is_stand_in(value) || braced.is_some_and(is_stand_in) {
             *verdict = Verdict::StandIn;
         }
-        !(value.is_empty() || is_marked || (is_guess && *verdict == Verdict::StandIn))
+        // A tag looks machine-made, and must stay to be found again.
+        let is_tagged =
+            matches!(verdict, Verdict::Credential | Verdict::Guess) && tags(value).next().is_some();
+        !(value.is_empty() || is_marked || is_tagged || (is_guess && *verdict == Verdict::StandIn))
     });
     found
 }
@@ -158,6 +164,7 @@ impl<'a> Search<'a> {
         let colons = self.text.match_indices(':').filter(|(at, _)| is_prose(*at));
         found.extend(colons.filter_map(|(at, _)| labels::credential(self.text, at)));
         let stated = statements::credentials(self.text).chain(pem::credentials(self.text));
+        let stated = stated.chain(logins::credentials(self.text));
         found.extend(stated.filter(|(range, _)| is_prose(range.start)));
         found
     }
@@ -223,6 +230,7 @@ impl<'a> Search<'a> {
             _ if self.setting == Setting::Rule && value.ends_with('%') => return None,
             Name::Password if is_figure && key.contains('_') => false,
             Name::Password if in_connection() => true,
+            Name::Password if is_state(value) && !in_query => false,
             Name::Password if ends_setting && !is_enclosed && !is_figure => true,
             Name::Vague if key == "pass" && in_query => in_connection() && !is_figure,
             Name::Credential | Name::Vague if (in_list || ends_setting) && in_connection() => {
@@ -247,6 +255,14 @@ impl<'a> Search<'a> {
                 key == "AccountKey" && (is_base64 || (is_alone && (ends_setting || is_telling)))
             }
         };
+        // A sentence may also name a user and a password, but not with these signs between them.
+        let is_listed = in_query || in_list || ends_setting || lead.contains("host=");
+        let is_key = matches!(key, "AccountKey" | "SharedAccessKey") && value.ends_with('=');
+        let is_certain = (name == Name::Password || is_key)
+            && self.setting != Setting::Rule
+            && !is_state(value)
+            && is_listed
+            && in_connection();
         match is_credential {
             true if in_query && self.text[..range.start].ends_with('{') => {
                 let is_template = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
@@ -259,9 +275,11 @@ impl<'a> Search<'a> {
                     },
                 ))
             }
+            true if is_certain => Some((range, Verdict::Certain)),
             true => Some((range, Verdict::Credential)),
             false if value.contains('/') && !in_query => None,
             false if name != Name::Vague => None,
+            false if !in_query && is_public(key, value, beyond) => None,
             false if is_random(value) => Some((range, Verdict::Guess)),
             false if !in_query || is_figure || !is_among(key, "token secret") => None,
             false if names_data(word, value) => None,
@@ -388,7 +406,7 @@ impl<'a> Search<'a> {
     }
 
     /// `scheme://user:X@host`, where X may hold what it should have percent-encoded.
-    fn in_url(&self, at: usize) -> Option<Range<usize>> {
+    fn in_url(&self, at: usize) -> Option<Found> {
         let start = at + 3;
         let rest = self.after(start, LONGEST_SECRET);
         let mut length = 0;
@@ -429,7 +447,12 @@ impl<'a> Search<'a> {
         };
         let limit = tail[first..].find(host_ends);
         let end = tail[..limit.map_or(tail.len(), |limit| first + limit)].rfind('@')?;
-        Some(start + colon + 1..start + colon + 1 + end)
+        // With these signs it may be a path or a list that happens to hold an `@`.
+        let verdict = match is_database || !tail[..end].contains(['/', '?', '#', ';', ',']) {
+            true => Verdict::Certain,
+            false => Verdict::Credential,
+        };
+        Some((start + colon + 1..start + colon + 1 + end, verdict))
     }
 
     /// `https://X@github.com`.
@@ -454,7 +477,7 @@ impl<'a> Search<'a> {
         }
         let is_snowflake = place.contains("?warehouse=") || place.contains("&warehouse=");
         if place.starts_with("tcp(") || place.starts_with("unix(") || is_snowflake {
-            return Some((at - word.split_once(':')?.1.len()..at, Verdict::Credential));
+            return Some((at - word.split_once(':')?.1.len()..at, Verdict::Certain));
         }
         let (head, password) = word.split_once('/')?;
         let lead =
@@ -497,7 +520,9 @@ impl<'a> Search<'a> {
         };
         let may_be =
             is_bare && !is_mail && !matches!(self.setting, Setting::Unknown | Setting::Rule);
-        let verdict = if (is_command && !is_mail) || is_address || (may_be && is_login()) {
+        let verdict = if word.contains("jdbc:oracle:") && !is_mail {
+            Verdict::Certain
+        } else if (is_command && !is_mail) || is_address || (may_be && is_login()) {
             Verdict::Credential
         } else if may_be && is_random(password) {
             Verdict::Guess
@@ -529,7 +554,9 @@ impl<'a> Search<'a> {
             Name::Password => Some((range, Verdict::Credential)),
             Name::Credential => (is_like_a_password(value) || is_placeholder(value))
                 .then_some((range, Verdict::Credential)),
-            Name::Vague => is_random(value).then_some((range, Verdict::Guess)),
+            Name::Vague => {
+                (is_random(value) && !is_public(key, value, "")).then_some((range, Verdict::Guess))
+            }
         }
     }
 }

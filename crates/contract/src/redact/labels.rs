@@ -1,7 +1,8 @@
 //! `password: X` in a sentence. The same words also describe a column, so the value must speak too.
 
 use super::evidence::{
-    Name, is_among, is_flag_or_figure, is_like_a_password, is_random, is_scrambled, is_stand_in,
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_public, is_random, is_scrambled,
+    is_stand_in,
 };
 use super::inline::{Found, Verdict, is_key_character};
 use super::{REPLACEMENT, is_secret_key};
@@ -60,7 +61,7 @@ pub(super) fn credential(text: &str, at: usize) -> Option<Found> {
     let is_made = is_scrambled(value) || (value.len() >= LONG && is_random(value));
     let is_key = is_telling && value.len() >= MIN_KEY_LENGTH && is_made;
     let verdict = match name {
-        Name::Vague if is_key => Verdict::Guess,
+        Name::Vague if is_key && !is_public(key, value, beyond) => Verdict::Guess,
         Name::Vague => return None,
         _ if is_key || is_stand_in(value) => Verdict::Credential,
         Name::Credential => (is_telling && is_scrambled(value)).then_some(Verdict::Credential)?,
@@ -85,7 +86,9 @@ pub(super) fn judge_setting(key: &str, value: &str) -> Option<Verdict> {
         && is_secret_key(key)
         && !is_description(value);
     match may_be.then(|| Name::of(key))?? {
-        Name::Vague => (value.len() >= MIN_KEY_LENGTH).then_some(Verdict::Guess),
+        Name::Vague => {
+            (value.len() >= MIN_KEY_LENGTH && !is_public(key, value, "")).then_some(Verdict::Guess)
+        }
         Name::Password | Name::Credential => Some(Verdict::Credential),
     }
 }
@@ -97,6 +100,28 @@ pub(super) fn is_phrase(value: &str) -> bool {
 
 pub(super) fn is_telling(value: &str) -> bool {
     is_like_a_password(value) && !is_description(value)
+}
+
+/// What a person may choose, as `hunter2`, and not the name of a method, as `Whirlpool512`.
+pub(super) fn is_chosen(value: &str, beyond: &str) -> bool {
+    const SIZES: &str = "16 32 64 128 160 192 224 256 384 512 1024 2048 4096 25519";
+    const METHODS: &str = "blake blowfish bytes crc des erc fernet float gpt int jwt kerberos ldap \
+        murmur oidc pkcs ripemd saml sigv srp ssl tls totp uint xxhash";
+    const USES: &str = "based characters chars compliant digest encoded encrypted format formatted \
+        hash hashed long protected sealed signed verifier wrapped";
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    let first = value.split(|c: char| !c.is_ascii_alphabetic()).next();
+    let next = beyond.strip_prefix(' ').unwrap_or_default();
+    let next = next.split(|c: char| !c.is_ascii_alphabetic()).next();
+    let is_named = first.is_some_and(|own| is_among(own, METHODS))
+        || next.is_some_and(|own| is_among(own, USES))
+        || is_among(&value[stem.len()..], SIZES)
+        || (!value.contains(char::is_lowercase) && first.is_some_and(|own| own.len() < 5))
+        || value.starts_with("0x")
+        || (value.rsplit_once('-')).is_some_and(|(_, own)| is_among(own, USES))
+        || value.starts_with(|c: char| c.is_ascii_digit() && value.contains('-'))
+        || logical_type_of(value).is_some();
+    is_telling(value) && !is_named && !value.contains([' ', '=', '/'])
 }
 
 /// Without the marks that end its sentence or its list.

@@ -6,10 +6,12 @@ mod eraser;
 mod evidence;
 mod inline;
 mod labels;
+mod logins;
 mod pem;
 mod phrases;
 pub(crate) mod protobuf;
 mod statements;
+mod suspects;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -18,6 +20,8 @@ pub use eraser::Eraser;
 use evidence::Name;
 use inline::{Found, Setting, Verdict};
 pub use protobuf::redact_protobuf;
+pub use suspects::{Judge, Ruling, Suspect, TAG_DIGITS, restore_document, restore_text, tags};
+use suspects::{judged, untagged};
 
 use crate::decode::Encoding;
 use crate::lint::rules::PASSWORD;
@@ -29,11 +33,11 @@ const MARK_DIGITS: usize = 6;
 
 /// In lower case, a text that holds a secret has one of these. They spare a closer look at the rest.
 #[rustfmt::skip]
-pub const SECRET_SIGNS: [&str; 31] = [
+pub const SECRET_SIGNS: [&str; 36] = [
     "=", "@", "pass", "pwd", "secret", "token", "key", "sig:", "signature", "credentials",
     "bearer ", "basic ", "curl", "hooks.", "webhook", "cst_", "ghp_", "github_pat_", "glpat-", "xox",
     "xapp-", "k_live_", "mysql", "mariadb", "sshpass", "mongo", "cqlsh", "beeline", "sqlcmd",
-    "redis-cli", "identified",
+    "redis-cli", "identified", "log in", "login", "log on", "logon", "sign in",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,15 +49,27 @@ pub struct Redacted {
 
 /// The same bytes with each password replaced, or `None` if there is none.
 pub fn redact(bytes: &[u8]) -> Option<Redacted> {
-    let text = decode(bytes).ok()?;
-    redact_parsed(bytes, &text, yaml::parse(&text).ok().as_ref())
+    redact_judged(bytes, &mut |_| Ruling::Hide)
 }
 
-pub(crate) fn redact_parsed(bytes: &[u8], text: &str, root: Option<&Node>) -> Option<Redacted> {
-    let secrets = document::secrets(text, root, None);
+/// The same, where `judge` decides on what is only suspected.
+pub fn redact_judged(bytes: &[u8], judge: Judge<'_>) -> Option<Redacted> {
+    let text = decode(bytes).ok()?;
+    redact_parsed(bytes, &text, yaml::parse(&text).ok().as_ref(), judge)
+}
+
+pub(crate) fn redact_parsed(
+    bytes: &[u8],
+    text: &str,
+    root: Option<&Node>,
+    judge: Judge<'_>,
+) -> Option<Redacted> {
+    let secrets = judged(text, document::secrets(text, root, None), judge);
+    let suspected = "a suspected secret was redacted here; if it is none, allow it under \
+        Suspected secrets on the server, and publish again";
     (!secrets.is_empty()).then(|| Redacted {
         bytes: encoded_like(bytes, &replace(text, &secrets)),
-        warnings: problems(text, &secrets, "a password was redacted here"),
+        warnings: problems(text, &secrets, "a password was redacted here", suspected),
     })
 }
 
@@ -65,7 +81,10 @@ fn encoded_like(bytes: &[u8], text: &str) -> Vec<u8> {
 /// What lint says about the passwords in a document.
 pub(crate) fn password_problems(text: &str, root: &Node) -> Vec<Problem> {
     let message = "the document holds a password, which publishing will redact";
-    problems(text, &document::secrets(text, Some(root), None), message)
+    let suspected =
+        "this looks like a secret, which publishing will redact unless the owner has allowed it";
+    let secrets = in_order(document::secrets(text, Some(root), None));
+    problems(text, &secrets, message, suspected)
 }
 
 /// A sentence, an error or an address with the secrets of its URLs and connection strings replaced.
@@ -123,10 +142,12 @@ pub(crate) fn name_blanked(text: &str) -> Cow<'_, str> {
 }
 
 fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
-    let found = inline::credentials(text, setting);
+    let plain = untagged(text);
+    let found = inline::credentials(&plain, setting);
     if found.is_empty() {
-        return text.into();
+        return plain;
     }
+    let text = &*plain;
     let with_quotes = |(range, verdict): Found| {
         if verdict == Verdict::Guess {
             return Secret::found(text, (range, verdict));
@@ -159,7 +180,7 @@ pub(crate) fn with_placeholders_of(old: &Server, new: Option<&Server>) -> Server
         if let Value::Text(was) = value
             && was.contains(REPLACEMENT)
             && let Some((_, Value::Text(is))) = settings.find(|(own, _)| own == key)
-            && differs_by_placeholders(was, is)
+            && differs_by_placeholders(&untagged(was), &untagged(is))
         {
             was.clone_from(is);
         }
@@ -234,18 +255,21 @@ fn is_password_key(key: &str) -> bool {
 pub(crate) fn is_placeholder(value: &str) -> bool {
     let value = value.trim();
     let enclosed = |open, close| value.starts_with(open) && value.ends_with(close);
-    value == REPLACEMENT
+    untagged(value) == REPLACEMENT
         || value.chars().all(|c| c == '*')
         || (enclosed("${", "}") && !value.contains(":-"))
         || enclosed("{{", "}}")
 }
 
+#[derive(Clone)]
 struct Secret {
     range: Range<usize>,
     /// A number becomes text, which JSON needs in quotes.
     needs_quotes: bool,
     /// Follows the replacement of a guess, so that a wrong guess hides no change.
     mark: String,
+    /// Its value, unless it is certain to be a secret.
+    suspect: Option<String>,
     /// The characters before it and the secret itself, as a message about the document has them.
     quoted_as: Option<(String, String)>,
 }
@@ -256,6 +280,7 @@ impl Secret {
             range,
             needs_quotes: false,
             mark: String::new(),
+            suspect: None,
             quoted_as: None,
         }
     }
@@ -264,18 +289,27 @@ impl Secret {
         let mark = (verdict == Verdict::Guess).then(|| mark_of(&text[range.clone()]));
         Self {
             mark: mark.unwrap_or_default(),
+            suspect: (verdict != Verdict::Certain).then(|| text[range.clone()].to_owned()),
             ..Self::at(range)
         }
     }
+
+    fn replacement(&self, ending: &str) -> String {
+        let quote = if self.needs_quotes { "\"" } else { "" };
+        [quote, REPLACEMENT, &self.mark, ending, quote].concat()
+    }
 }
 
-/// Those that overlap become one.
+/// Those that overlap become one, which is certain only if all of it is.
 fn in_order(mut secrets: Vec<Secret>) -> Vec<Secret> {
     secrets.sort_by_key(|secret| (secret.range.start, std::cmp::Reverse(secret.range.end)));
     secrets.dedup_by(|later, earlier| {
         let overlaps = later.range.start < earlier.range.end;
-        if overlaps {
-            earlier.range.end = earlier.range.end.max(later.range.end);
+        if later.range == earlier.range && later.suspect.is_none() {
+            earlier.suspect = None;
+        } else if overlaps && later.range.end > earlier.range.end {
+            earlier.range.end = later.range.end;
+            earlier.suspect = earlier.suspect.take().or(later.suspect.take());
         }
         overlaps
     });
@@ -286,15 +320,14 @@ fn replace(text: &str, secrets: &[Secret]) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
     for secret in secrets {
-        let quote = if secret.needs_quotes { "\"" } else { "" };
-        let before = &text[copied..secret.range.start];
-        result.extend([before, quote, REPLACEMENT, &secret.mark, quote]);
+        result += &text[copied..secret.range.start];
+        result += &secret.replacement("");
         copied = secret.range.end;
     }
     result + &text[copied..]
 }
 
-fn problems(text: &str, secrets: &[Secret], message: &str) -> Vec<Problem> {
+fn problems(text: &str, secrets: &[Secret], certain: &str, suspected: &str) -> Vec<Problem> {
     let mut position = Position { line: 1, column: 1 };
     let mut passed = 0;
     let located = secrets.iter().map(|secret| {
@@ -307,6 +340,7 @@ fn problems(text: &str, secrets: &[Secret], message: &str) -> Vec<Problem> {
                 0
             };
         position.line += step.line - 1;
+        let message = secret.suspect.as_ref().map_or(certain, |_| suspected);
         PASSWORD
             .at(position, message)
             .hint("change the password, and write a placeholder such as `${DB_PASSWORD}`")

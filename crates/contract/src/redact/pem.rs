@@ -40,5 +40,5 @@ fn body(text: &str, label_at: usize) -> Option<Found> {
     let more = lines.take_while(|own| is_key(own) || (is_closed && is_base64(own)));
     let last = more.last().unwrap_or(first);
     let start = |own: &str| own.as_ptr().addr() - text.as_ptr().addr();
-    Some((start(first)..start(last) + last.len(), Verdict::Credential))
+    Some((start(first)..start(last) + last.len(), Verdict::Certain))
 }

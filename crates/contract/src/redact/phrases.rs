@@ -50,7 +50,7 @@ fn tokens(text: &str) -> impl Iterator<Item = Found> {
         let is_token = rest.len() >= MIN_TOKEN_LENGTH
             && (is_mixed || is_hex)
             && is_random(&rest.replace(['_', '-'], ""));
-        is_token.then_some((start..start + word.len(), Verdict::Credential))
+        is_token.then_some((start..start + word.len(), Verdict::Certain))
     })
 }
 

@@ -1,10 +1,10 @@
 //! The other ways to say what a password or a key is: a sentence, an assignment, a table's row, a
 //! call, SQL. The more often a form is used for something else, the more its value must say.
 
-use super::evidence::{Name, is_among, is_scrambled, is_stand_in};
+use super::evidence::{Name, is_among, is_public, is_scrambled, is_stand_in};
 use super::inline::{Found, Verdict, is_key_character};
 use super::is_placeholder;
-use super::labels::{ends_entry, is_own_word, is_telling, word};
+use super::labels::{ends_entry, is_chosen, is_own_word, is_telling, word};
 
 const NEAR: usize = 200;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -12,8 +12,10 @@ const MARKUP: [char; 4] = ['"', '\'', '`', '*'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
-    /// `password is X`, `| password | X |`: only a value that can be nothing else.
+    /// `password:X`, `| password | X |`: only a value that can be nothing else.
     Loose,
+    /// `the password is X`, `with password X`: also what a person may choose.
+    Sentence,
     /// `password = X`, `.option("password", "X")`: also a word with digits.
     Assignment,
     /// `CREATE USER bob PASSWORD 'X'`: also a mere word.
@@ -49,7 +51,14 @@ fn credential(text: &str, key: &str) -> Option<Found> {
             (name, after_name(lead, key, near, name)?)
         }
     };
+    if name == Name::Vague && form != Form::Sentence {
+        return None;
+    }
     let rest = rest.trim_start_matches(' ');
+    let rest = rest
+        .strip_prefix("**")
+        .filter(|own| !own.starts_with('*'))
+        .unwrap_or(rest);
     let (value, beyond, is_quoted) = match rest.strip_prefix(QUOTES) {
         Some(own) => {
             let (value, beyond) = own.split_once(&rest[..1])?;
@@ -59,7 +68,12 @@ fn credential(text: &str, key: &str) -> Option<Found> {
             let own = &text[offset(rest)..];
             let value = word(own, lead);
             let value = value.split('|').next().unwrap_or(value);
-            (value, &own[value.len()..], false)
+            let value = value
+                .strip_suffix("**")
+                .filter(|own| !own.ends_with('*'))
+                .unwrap_or(value);
+            let end = own.floor_char_boundary(value.len() + NEAR);
+            (value, &own[value.len()..end], false)
         }
     };
     let is_plain = || value.chars().all(char::is_alphanumeric) && is_own_word(value);
@@ -69,8 +83,15 @@ fn credential(text: &str, key: &str) -> Option<Found> {
         (_, Form::Sql) if is_quoted && !key.contains(char::is_lowercase) => {
             is_telling(value) || is_own_word(value)
         }
+        (Name::Vague, _) if is_public(key, value, beyond) => false,
+        (Name::Password, Form::Sentence) if !is_telling(value) => {
+            let is_number = value.len() >= 6 && value.bytes().all(|byte| byte.is_ascii_digit());
+            let is_word = is_plain() && value.len() >= 4 && (is_quoted || names_a_user(lead));
+            (is_number || is_word) && (is_quoted || ends_entry(beyond))
+        }
         _ if !is_telling(value) || value.trim_end_matches('=').contains([' ', '=']) => false,
         _ if is_scrambled(value) => true,
+        (_, Form::Sentence) => meets_a_policy(value) || is_chosen(value, beyond),
         (Name::Password, Form::Loose) => meets_a_policy(value),
         (Name::Password, _) => {
             meets_a_policy(value) || (is_plain() && (is_quoted || ends_entry(beyond)))
@@ -82,6 +103,19 @@ fn credential(text: &str, key: &str) -> Option<Found> {
             offset(value)..offset(value) + value.len(),
             Verdict::Credential,
         )
+    })
+}
+
+/// As in `the user is bob and the password`.
+fn names_a_user(lead: &str) -> bool {
+    let words = Vec::from_iter(lead.split_whitespace().rev().take(6));
+    words.windows(3).any(|three| {
+        let user = three[0].trim_end_matches([',', '.', ';']);
+        let is_name = is_own_word(user) && !is_among(user, "a an the not your their");
+        is_among(three[2], "user username login")
+            && three[1] == "is"
+            && is_name
+            && !user.ends_with("ed")
     })
 }
 
@@ -109,7 +143,8 @@ fn name_of(lead: &str, key: &str) -> Option<Name> {
     match Name::of(key) {
         _ if key.eq_ignore_ascii_case("passwort") => Some(Name::Password),
         None | Some(Name::Vague) if is_among(key, "key token secret") => {
-            Name::of(&format!("{}{key}", previous()?)).filter(|own| *own == Name::Credential)
+            let name = Name::of(&format!("{}{key}", previous().unwrap_or_default()));
+            name.filter(|own| *own == Name::Credential || !is_among(key, "key"))
         }
         name => name.filter(|own| *own != Name::Vague),
     }
@@ -166,11 +201,29 @@ fn after_name<'a>(lead: &str, key: &str, near: &'a str, name: Name) -> Option<(&
         (is_clause && between.split(' ').count() <= most).then_some(value)
     };
     let value = match rest.split_once(' ') {
-        Some(("is" | "is:" | "was", value)) => value,
-        Some(("for" | "of", _)) => after(": ", 5).or_else(|| after(" is ", 5))?,
-        _ => (name == Name::Password && !key.starts_with('-')).then_some(rest)?,
+        Some(("is" | "is:" | "was" | "remains", value)) => value,
+        Some(("has", value)) => value.strip_prefix("been ")?,
+        Some(("for" | "of" | "to", _)) => (after(": ", 5).filter(|_| name != Name::Vague))
+            .or_else(|| after(" is ", 5))
+            .or_else(|| after(" was ", 5))
+            .or_else(|| rest.strip_prefix("to "))?,
+        _ if name != Name::Password || key.starts_with('-') => return None,
+        _ if is_among(previous, "and use using with") => rest,
+        _ => return Some((rest, Form::Loose)),
     };
-    Some((value, Form::Loose))
+    const FILLERS: [&str; 9] = [
+        "now ",
+        "still ",
+        "always ",
+        "just ",
+        "simply ",
+        "currently ",
+        "set to ",
+        "reset to ",
+        "changed to ",
+    ];
+    let skip = |value: &'a str, filler: &&str| value.strip_prefix(*filler).unwrap_or(value);
+    Some((FILLERS.iter().fold(value, skip), Form::Sentence))
 }
 
 /// `IDENTIFIED BY`, or `IDENTIFIED WITH plugin BY`. A row is identified by its key, too.

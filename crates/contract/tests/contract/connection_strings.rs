@@ -1,14 +1,37 @@
 //! Every way to write a secret into an address, in every way that YAML can quote it.
 
-use contract::{Eraser, SECRET_SIGNS, diff, redact, without_secrets};
+use contract::{Eraser, Ruling, SECRET_SIGNS, Suspect, diff, redact, without_secrets};
 
 use crate::support::{HEAD, contract};
 
 const SCRAMBLED: &str = concat!("Xq7z", "Lm29a");
 
+fn hide(_: &Suspect<'_>) -> Ruling {
+    Ruling::Hide
+}
+
 /// Each with `§` in the place of the secret, and a secret that it allows.
 const KINDS: &[(&str, &str)] = &[
     ("password = §", "hunter2"),
+    ("The password is §", "hunter2"),
+    ("The password is §, so keep it safe.", "p4ssw0rd"),
+    ("The password is now **§**.", "letmein1"),
+    ("The password has been reset to § for now", "Winter2024"),
+    ("The password for bob was §.", "qwerty123"),
+    ("The password is \"§\".", "sunshine"),
+    ("The password is §.", "123456"),
+    ("The user is bob and the password is §.", "sunshine"),
+    ("Connect as bob with password § to read", "hunter2"),
+    ("Yesterday the token was §.", "hunter2"),
+    ("The token is §", SCRAMBLED),
+    ("The secret is §.", "s3cr3t"),
+    ("The API key is §.", "abc123"),
+    ("Log in with bob / §", "hunter2"),
+    ("Please log in with user / § and read", "hunter2"),
+    ("Sign in to the console as `bob` / `§`.", "hunter2"),
+    ("Test credentials: bob/§", "hunter2"),
+    ("Log in with admin / §.", "sunshine"),
+    ("mongosh -u bob -p §", "48151"),
     ("password:§", SCRAMBLED),
     ("Use `password`: `§`", "hunter2"),
     ("API key: §", SCRAMBLED),
@@ -185,6 +208,55 @@ fn each_kind_is_redacted_with_a_warning_and_a_placeholder_is_no_change() {
     }
 }
 
+const TAG: &str = "3f9a1c07be";
+
+#[test]
+fn a_tagged_suspect_is_no_change_and_comes_back_byte_for_byte() {
+    let guess = ("https://example.com/a?token=§", "Zq9xHunter77");
+    let mut restored = 0;
+    for &(kind, secret) in KINDS.iter().chain([&guess]) {
+        for real in documents(&kind.replace('§', secret)) {
+            let mut kept = Vec::new();
+            let tagged = contract::redact_judged(real.as_bytes(), &mut |suspect| {
+                let ruling = Ruling::Tag(TAG.to_owned());
+                kept.push((suspect.stand_in(&ruling), suspect.written.to_owned()));
+                ruling
+            });
+            let tagged = String::from_utf8(tagged.unwrap().bytes).unwrap();
+            let hidden = String::from_utf8(redact(real.as_bytes()).unwrap().bytes).unwrap();
+            assert_eq!(tagged.replace(&format!("_{TAG}"), ""), hidden);
+            assert_eq!(redact(tagged.as_bytes()), None, "{tagged}");
+            assert_eq!(diff(&contract(&tagged), &contract(&hidden)).changes, []);
+            if let Some(whole) = contract::restore_document(tagged.as_bytes(), &kept) {
+                assert_eq!(String::from_utf8(whole).unwrap(), real);
+                restored += 1;
+            }
+        }
+    }
+    assert!(restored > 500, "{restored}");
+}
+
+#[test]
+fn only_what_is_certain_goes_whatever_the_ruling() {
+    for (text, is_certain) in [
+        ("postgres://app:hun/ter2@db/shop", true),
+        ("https://app:hunter2@example.com", true),
+        ("Server=a; User Id=u; Password=hunter2;", true),
+        ("host=db password=hunter2", true),
+        ("The password is postgres://app:hunter2@db", true),
+        ("The password is hunter2", false),
+        ("Rows with user=bob and password=hunter2", false),
+        ("user=name;password=hashed", false),
+        ("mode=a;pwd=hunter2", false),
+        ("mongosh -p hunter2", false),
+        ("https://example.com/a?token=hunter2", false),
+    ] {
+        let erased = Eraser::default().text(text, &mut |_| Ruling::Leave);
+        assert_eq!(erased.is_some(), is_certain, "{text}");
+        assert_ne!(without_secrets(text), text);
+    }
+}
+
 #[test]
 fn a_password_setting_that_becomes_a_placeholder_is_no_change() {
     let server = |value| {
@@ -217,6 +289,24 @@ customProperties: [{property: upstream, value: [team/orders@prod]}]";
 fn ordinary_descriptions_stay_byte_for_byte() {
     for text in [
         "Join on f.AccountKey=d.AccountKey",
+        "See /docs/auth?token=refresh, /auth?token=id_token or /auth?token=expired",
+        "Run mongosh -p 27017, mysql -p3306 or cqlsh -p 9042",
+        "token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
+        "token: MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE",
+        "signature: 9f86d081884c7d659a2feaa0c55ad015",
+        "{\"signature\": \"9f86d081884c7d659a2feaa0c55ad015\"}",
+        "The token is 9f86d081884c7d659a2feaa0c55ad015 (an MD5)",
+        "auth=password;pwd=hashed",
+        "The access token is RS256-signed.",
+        "password=required;mfa=optional",
+        "The password is hashed with bcrypt. The token is optional. Its password is SHA256",
+        "The password is case-sensitive, the password is weak. The password is \"optional\".",
+        "The token is ERC721, the token is uint256, the token was bytes32, the secret is base64",
+        "The password is PBKDF2WithHmacSHA512 encoded. The password is 12chars long.",
+        "The page token is abc123, the key is order2024, and the password was changed to bcrypt",
+        "The user is locked and the password is cleared.",
+        "Log in with Google / GitHub, log in with email / password or sign in with SAML2 / OAuth2",
+        "Log in as admin / editor. Login: see docs/setup2",
         "AccountKey=42; DateKey=20240101",
         "Owner: data/platform@acme",
         "price/unit@checkout",
@@ -289,7 +379,7 @@ fn ordinary_descriptions_stay_byte_for_byte() {
         "https://example.com/?code=DE and https://git@github.com/acme/shop",
     ] {
         assert_eq!(without_secrets(text), text);
-        assert_eq!(Eraser::default().text(text), None);
+        assert_eq!(Eraser::default().text(text, &mut hide), None);
         let document = format!("{HEAD}description:\n  usage: {}\n", serde_json::json!(text));
         assert_eq!(redact(document.as_bytes()), None, "{text}");
     }
@@ -397,7 +487,7 @@ fn a_rule_in_words_loses_its_secret_and_no_change() {
             document.contract
         };
         let changes = diff(&stored("hunter2"), &stored("hunter3")).changes;
-        assert_eq!(Eraser::default().text(&changes[0].message), None);
+        assert_eq!(Eraser::default().text(&changes[0].message, &mut hide), None);
     }
 }
 
@@ -530,14 +620,17 @@ fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
 fn a_message_loses_a_secret_that_it_has_cut_short_or_put_in_lower_case() {
     let mut eraser = Eraser::default();
     let document = format!("{HEAD}servers: [{{server: a, host: 'scott/Hunter2Hunter2@orcl'}}]");
-    assert!(eraser.document(document.as_bytes()).is_some());
+    assert!(eraser.document(document.as_bytes(), &mut hide).is_some());
     assert_eq!(
         eraser
-            .text("from `host: scott/hunter2hunter2@orcl` to `scott/Hunte… #0a`")
+            .text(
+                "from `host: scott/hunter2hunter2@orcl` to `scott/Hunte… #0a`",
+                &mut hide
+            )
             .unwrap(),
         "from `host: scott/REDACTED@orcl` to `scott/REDACTED… #0a`"
     );
-    assert_eq!(eraser.text("scott/other is a folder"), None);
+    assert_eq!(eraser.text("scott/other is a folder", &mut hide), None);
 }
 
 proptest::proptest! {
@@ -550,7 +643,7 @@ proptest::proptest! {
 
     #[test]
     fn a_redacted_document_can_still_be_read(
-        text in r#"(password=|password = |password is |password\||Xq7zLm29a|password: |user: b,|mysql -p|token=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
+        text in r#"(log in with b / |token was |hunter2|\*\*|password=|password = |password is |password\||Xq7zLm29a|password: |user: b,|mysql -p|token=|sig=|Pwd = |a://|scott/|\$\{|"token":|[ :;&?@/{}'"\\é…x\n]){0,14}"#
     ) {
         for value in [serde_json::json!(text).to_string(), format!("'{}'", text.replace('\'', "''").replace('\n', "\n    "))] {
             let document = format!("{HEAD}description:\n  usage: {value}\n");

@@ -42,6 +42,16 @@ fn contracts() -> Vec<(String, String)> {
     all
 }
 
+#[test]
+fn redaction_changes_no_public_contract() {
+    let mut changed = contracts();
+    changed.retain(|(_, text)| contract::redact(text.as_bytes()).is_some());
+    assert_eq!(
+        Vec::from_iter(changed.iter().map(|(name, _)| name)),
+        [""; 0]
+    );
+}
+
 /// The official schemas, by minor version.
 pub struct Schemas(HashMap<&'static str, Validator>);
 

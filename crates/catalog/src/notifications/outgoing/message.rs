@@ -68,6 +68,7 @@ impl Message {
         match (self.kind, self.request, self.proposal) {
             (None, ..) => "Open the team's channels",
             (Some(NoticeKind::AccessChanged), ..) => "Open the team",
+            (Some(NoticeKind::SecretsSuspected), ..) => "Open the suspected secrets",
             (Some(NoticeKind::TermChanged), ..) => "Open the term",
             (_, Some(_), _) => "Open the request",
             (Some(NoticeKind::AnswerNeeded | NoticeKind::Reminder), _, Some(_)) => {

@@ -99,6 +99,7 @@ async fn merge(tx: &mut Tx, current: &Current, proposal: &Proposal) -> Result<Op
         }
         proposed.insert(subject, laid);
     }
-    let text = Submission::read(&contracts::source(tx, text).await?).await?;
+    let mut text = Submission::read(&contracts::source(tx, text).await?).await?;
+    text.apply_rulings(tx).await?;
     lay_with(tx, &text, proposed).await.map(Some)
 }

@@ -75,7 +75,8 @@ impl Step {
         subject: &str,
         laid: Laid,
     ) -> Result<Option<Self>> {
-        let text = Submission::read(&contracts::source(store, digest).await?).await?;
+        let mut text = Submission::read(&contracts::source(store, digest).await?).await?;
+        text.apply_rulings(store).await?;
         let proposed = Schemas::from([(subject.to_owned(), laid)]);
         let submission = lay_with(store, &text, proposed).await?;
         let request = Publish::default();

@@ -1,0 +1,225 @@
+//! An owner's decision on a suspected secret: erase it, or show it again.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::edit::Edit;
+use super::kept::{self, Kept};
+use super::{LONGEST, Purged, documents, rows};
+use crate::access::Action;
+use crate::audit::Entry;
+use crate::notifications::{ADMINS, Notice, NoticeKind};
+use crate::store::{Store, Tx};
+use crate::{Actor, Catalog, Error, Page, Paging, Result, contracts};
+
+/// A value that an upgrade has hidden, since it may be a secret.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct SuspectedSecret {
+    pub id: String,
+    pub value: String,
+    /// The words around it, in one of the texts that held it.
+    pub context: String,
+}
+
+/// What a decision is about.
+#[derive(Debug, Clone, Copy)]
+pub enum Suspected<'a> {
+    Id(&'a str),
+    /// Also one that publishing has redacted, and which is therefore stored nowhere.
+    Value(&'a str),
+}
+
+/// `id` is empty for the texts that belong to no contract. Returns the team that decides.
+async fn authorise(store: &mut Store, actor: &Actor, id: &str) -> Result<Option<String>> {
+    actor.require(Action::ReadInternal)?;
+    if id.is_empty() {
+        return actor.require(Action::Administer).map(|()| None);
+    }
+    let owner = contracts::owner(store, id).await?;
+    if !actor.is_member(&owner) || !actor.may(Action::ManageTeam(&owner)) {
+        let message = format!("Only {owner} sees and decides on the suspected secrets of `{id}`.");
+        return Err(actor.refusal(message));
+    }
+    Ok(Some(owner))
+}
+
+/// The value, and each way in which it is kept.
+async fn find(store: &mut Store, id: &str, which: Suspected<'_>) -> Result<(String, Vec<Kept>)> {
+    let mut all = kept::of_contract(store, id).await?;
+    let value = match which {
+        Suspected::Value(value) if (1..=LONGEST).contains(&value.trim().chars().count()) => {
+            value.trim().to_owned()
+        }
+        Suspected::Value(_) => {
+            let message = format!("A value has 1 to {LONGEST} characters.");
+            return Err(Error::invalid("value", message));
+        }
+        Suspected::Id(tag) => {
+            let own = all.iter().find(|own| own.tag == tag);
+            let gone =
+                "No such value waits for a decision. Somebody may have decided on it already.";
+            own.ok_or_else(|| Error::Conflict(gone.to_owned()))?
+                .value
+                .clone()
+        }
+    };
+    all.retain(|own| own.is(&value));
+    Ok((value, all))
+}
+
+async fn record(tx: &mut Tx, mut entry: Entry, id: &str, owner: Option<String>) -> Result<()> {
+    if let Some(owner) = owner {
+        entry = entry.contract(id).team(&owner);
+    }
+    entry.record(tx).await
+}
+
+fn place(id: &str) -> String {
+    match id {
+        "" => "the texts outside contracts".to_owned(),
+        id => format!("`{id}`"),
+    }
+}
+
+impl Catalog {
+    /// For the contract's owner. Without a contract, those of the other texts, for an admin.
+    pub async fn suspected_secrets(
+        &self,
+        actor: &Actor,
+        contract: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Page<SuspectedSecret>> {
+        let (mut store, id) = (self.read().await?, contract.unwrap_or_default());
+        authorise(&mut store, actor, id).await?;
+        let mut all = kept::of_contract(&mut store, id).await?;
+        let mut seen = HashSet::new();
+        all.retain(|own| seen.insert(own.value.to_ascii_lowercase()));
+        let shown = all.into_iter().map(|own| SuspectedSecret {
+            id: own.tag,
+            value: own.value,
+            context: own.context,
+        });
+        paging.slice(shown.collect())
+    }
+
+    /// Forgets the value for good. Its stand-in stays in the texts.
+    pub async fn erase_suspect(
+        &self,
+        actor: &Actor,
+        contract: Option<&str>,
+        tag: &str,
+    ) -> Result<()> {
+        actor.require(Action::ReadInternal)?;
+        let (mut tx, id) = (self.write(actor).await?, contract.unwrap_or_default());
+        let owner = authorise(&mut tx, actor, id).await?;
+        let (_, kept) = find(&mut tx, id, Suspected::Id(tag)).await?;
+        for own in kept {
+            own.forget(&mut tx).await?;
+        }
+        let summary = format!("erased a suspected secret of {}", place(id));
+        record(&mut tx, Entry::new("suspect.erased", summary), id, owner).await?;
+        tx.commit().await
+    }
+
+    /// Puts the value back wherever an upgrade hid it. Publishing leaves it alone from now on.
+    pub async fn allow_suspect(
+        &self,
+        actor: &Actor,
+        contract: Option<&str>,
+        which: Suspected<'_>,
+    ) -> Result<Purged> {
+        let (mut store, id) = (self.read().await?, contract.unwrap_or_default());
+        authorise(&mut store, actor, id).await?;
+        let (value, kept) = find(&mut store, id, which).await?;
+        let seen = documents::of_contract(&mut store, id).await?;
+        let mut digests = Vec::new();
+        if !kept.is_empty() {
+            digests = [seen.clone(), documents::unused(&mut store).await?].concat();
+        }
+        drop(store);
+        let written = |own: &Kept| String::from_utf8_lossy(&own.written).into_owned();
+        let stand_ins = kept.iter().map(|own| (own.stand_in.clone(), written(own)));
+        let edit = Edit::Restore(stand_ins.collect());
+        let (edit, mut rewrites) = documents::rewrite(self, edit, digests).await?;
+        rewrites.retain(|rewrite| rewrite.contract.as_deref().unwrap_or_default() == id);
+
+        let mut tx = self.write(actor).await?;
+        let owner = authorise(&mut tx, actor, id).await?;
+        let (_, still_kept) = find(&mut tx, id, which).await?;
+        if documents::of_contract(&mut tx, id).await? != seen || still_kept.len() != kept.len() {
+            let message = "A text changed meanwhile. Nothing was put back; try again.";
+            return Err(Error::Conflict(message.to_owned()));
+        }
+        if rewrites
+            .iter()
+            .any(|own| own.require_harmless(&[]).is_err())
+        {
+            let message = "Its stand-in has been copied to where the value would change a name or spoil the document.";
+            return Err(Error::invalid("value", message));
+        }
+        if let Some(number) = documents::store(&mut tx, &rewrites).await? {
+            let message = format!(
+                "With the value, proposal {number} would no longer show all that it changes. \
+                 Release or withdraw it first."
+            );
+            return Err(Error::invalid("value", message));
+        }
+        for own in &kept {
+            own.forget(&mut tx).await?;
+        }
+        let restored = Purged {
+            documents: rewrites.len(),
+            texts: match kept.is_empty() {
+                true => 0,
+                false => rows::restore(&mut tx, &edit, id).await?,
+            },
+        };
+        let allowing = sql!(
+            "INSERT INTO allowed_values (contract, digest) VALUES ($1, $2)
+             ON CONFLICT (contract, digest) DO NOTHING",
+            id,
+            kept::digest(&value)
+        );
+        if allowing.run(&mut tx).await? == 0 && kept.is_empty() {
+            return Err(Error::Conflict("That value is allowed already.".to_owned()));
+        }
+        let summary = format!("declared a value in {} to be no secret", place(id));
+        let entry = match kept.is_empty() {
+            true => Entry::new("suspect.allowed", summary),
+            false => Entry::new(
+                "suspect.restored",
+                format!("{summary}, which is back in {restored}"),
+            ),
+        };
+        record(&mut tx, entry, id, owner).await?;
+        tx.commit().await?;
+        Ok(restored)
+    }
+}
+
+/// Tells each owner once what the upgrade has put aside. Returns how many values that is.
+pub(super) async fn tell_owners(tx: &mut Tx) -> Result<i64> {
+    let waiting: Vec<(String, Option<String>, i64)> = sql!(
+        "SELECT s.contract, c.owner, COUNT(DISTINCT LOWER(s.value))
+         FROM suspects s LEFT JOIN contracts c ON c.id = s.contract
+         WHERE s.told = 0 GROUP BY s.contract, c.owner ORDER BY 1"
+    )
+    .all(tx)
+    .await?;
+    for (id, owner, count) in &waiting {
+        let plural = if *count == 1 { "" } else { "s" };
+        let title = format!(
+            "Decide on {count} suspected secret{plural} in {}",
+            place(id)
+        );
+        let text = "The upgrade has hidden what looks like a secret, and has put it aside. Erase and \
+            change what is a secret. What is none, you can put back.";
+        let notice = Notice::new(NoticeKind::SecretsSuspected, id, title).text(text);
+        notice.send(tx, owner.as_deref().unwrap_or(ADMINS)).await?;
+    }
+    sql!("UPDATE suspects SET told = 1 WHERE told = 0")
+        .run(tx)
+        .await?;
+    Ok(waiting.iter().map(|(.., count)| count).sum())
+}
