@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 
+use contract::matching::{is_ending, singulars, starts_compound, stem};
 use memchr::memmem::Finder;
 use tantivy::InvertedIndexReader;
 
-use super::spelling::{is_ending, singulars, starts_compound, stem};
 use super::{Error, Snapshot};
 
 const MIN_WORD: usize = 5;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::analysis::{Analyzer, split};
+use contract::matching::{split, fold, written_out};
+
+use super::analysis::Analyzer;
 use super::schema::{Card, whole};
-use super::spelling::{fold, written_out};
 use super::terms::{Clause, Role, Terms};
 use super::{ContractHit, FieldMatch, Marked, ProductHit};
 

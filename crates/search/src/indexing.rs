@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use tantivy::TantivyDocument;
+use contract::matching::{Shape, split};
 
-use super::analysis::{Analyzer, Shape, split};
+use super::analysis::Analyzer;
 use super::labels::{OPEN_INCIDENT, cleaned};
 use super::schema::{
     CARD, Card, HUMPED, IS_PRODUCT, KEY, LABELS, MOST_WORDS, ORDER, POPULARITY, PUBLISHED_AT,

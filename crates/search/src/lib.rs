@@ -1,4 +1,4 @@
-//! Full-text search over plain documents, and the word matching that filters share with it.
+//! Full-text search over plain documents.
 //!
 //! The caller feeds an [`Index`] through an [`Update`], and searches a [`Snapshot`] of it. The
 //! index is disposable: one that is damaged is dropped, and the next update starts from nothing.
@@ -14,14 +14,12 @@ mod highlight;
 mod index;
 mod indexing;
 mod labels;
-mod matching;
 mod order;
 mod query;
 mod ranking;
 mod results;
 mod schema;
 mod snapshot;
-mod spelling;
 mod terms;
 mod thesaurus;
 mod update;
@@ -35,7 +33,6 @@ pub use error::Error;
 pub use facets::{FacetCount, FacetKind};
 pub use index::{Index, Position};
 pub use labels::folded;
-pub use matching::Matcher;
 pub use order::SortOrder;
 pub use query::{Request, Search};
 pub use results::{ContractHit, FieldMatch, Found, Marked, ProductHit};

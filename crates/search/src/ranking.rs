@@ -5,14 +5,14 @@
 
 use tantivy::DocId;
 use tantivy::schema::IndexRecordOption;
+use contract::matching::stands_alone;
 
-use super::analysis::{Analyzer, stands_alone};
+use super::analysis::Analyzer;
 use super::highlight::Marker;
 use super::labels::Tally;
-use super::schema;
+use super::{schema, ContractHit, Error, Found, Request, SortOrder};
 use super::snapshot::{Segment, Snapshot, is_alive};
 use super::terms::{Clause, Role, Terms};
-use super::{ContractHit, Error, Found, Request, SortOrder};
 
 /// So many of the best are looked at closely, for whether the words stand together.
 const FINALISTS: usize = 20;

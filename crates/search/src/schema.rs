@@ -11,7 +11,7 @@ use tantivy::schema::{
 use super::analysis::Word;
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
-pub(super) const LAYOUT: u32 = 6;
+pub(super) const LAYOUT: u32 = 7;
 pub(super) const MOST_WORDS: usize = 16;
 
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -54,7 +54,7 @@ pub(super) fn schema() -> Schema {
 /// The terms by which a whole name is found. No stem starts with such a sign.
 pub(super) mod whole {
     use super::Word;
-    use crate::spelling::fold;
+    use contract::matching::fold;
 
     const LONGEST: usize = 300;
 

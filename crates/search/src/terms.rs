@@ -4,10 +4,11 @@
 
 use std::collections::HashMap;
 
+use contract::matching::stands_alone;
 use tantivy::query::FuzzyTermQuery;
 use tantivy::{InvertedIndexReader, Term};
 
-use super::analysis::{Analyzer, Word, stands_alone};
+use super::analysis::{Analyzer, Word};
 use super::schema::{MOST_WORDS, SPELLINGS, whole};
 use super::{Error, Snapshot, Synonyms};
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use super::Matcher;
+use contract::matching::{Matcher, Haystack, name_keys};
+
 use super::analysis::Analyzer;
-use super::matching::{Haystack, name_keys};
 use super::schema::MOST_WORDS;
 
 const MAX_WORDS_IN_NAME: usize = 8;

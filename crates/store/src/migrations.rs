@@ -31,7 +31,9 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0017_products_and_requests",
     "0018_proposers",
     "0019_decisions",
-    "0021_lookups",
+    "0020_tasks",
+    "0021_suspects",
+    "0022_lookups",
 ];
 
 /// Each one's number, which starts its name, with the name and the text.

@@ -59,7 +59,7 @@ async fn inbox(visit: Visit) -> PageResult {
     let questions = visit
         .catalog
         .proposals()
-        .open_questions(&visit.actor)
+        .most_urgent_questions(&visit.actor, usize::MAX)
         .await?;
     let notifications = visit
         .catalog

@@ -4,7 +4,8 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use catalog::Paging;
-use search::{Matcher, Search};
+use contract::matching::Matcher;
+use search::Search;
 use serde::Serialize;
 
 use super::{PageResult, Visit};

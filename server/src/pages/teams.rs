@@ -99,7 +99,7 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
             .subscriptions()
             .list(actor, reads, &visit.paging())
             .await?,
-        proposals: catalog.proposals().list(actor, &open, &some).await?.items,
+        proposals: catalog.proposals().list(actor, &open, &some).await?,
         members: None,
         tokens: None,
         new_token,

@@ -49,7 +49,7 @@ impl Contract {
 
 impl Object {
     /// The clauses of a view's query that choose its rows.
-    pub(crate) fn view_rows(&self) -> Option<&str> {
+    pub fn view_rows(&self) -> Option<&str> {
         self.extra.property(VIEW_ROWS)?.as_str()
     }
 

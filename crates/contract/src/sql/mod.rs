@@ -8,6 +8,8 @@ pub mod cursor;
 pub mod indexes;
 pub mod lexer;
 pub mod likeness;
+pub(crate) mod lookups;
+mod predicates;
 pub mod rules;
 pub mod sections;
 pub mod spelling;

@@ -10,6 +10,7 @@ mod editing;
 mod judging;
 mod limits;
 mod linting;
+mod matching;
 mod partial_sources;
 mod personal_data;
 mod products;

@@ -1,4 +1,3 @@
 //! The index and the word matcher by themselves, without a catalog.
 
 mod index;
-mod matching;

@@ -7,8 +7,8 @@ mod rivals;
 use std::collections::HashMap;
 
 use api::Page;
+use contract::matching::Matcher;
 use jiff::Timestamp;
-use search::Matcher;
 use store::Insert;
 
 pub use activity::Activity;
@@ -63,7 +63,9 @@ pub(crate) enum Subject<'a> {
     Review(i64),
     /// Its contract, its team and its name.
     Subscription(&'a str, &'a str, &'a str),
+    Team(&'a str),
     Term(&'a str),
+    Token(i64),
 }
 
 impl Subject<'_> {
@@ -81,7 +83,9 @@ impl Subject<'_> {
                     secrets::hash_parts([contract, team, name])
                 )
             }
+            Self::Team(slug) => format!("team {slug}"),
             Self::Term(slug) => format!("term {slug}"),
+            Self::Token(id) => format!("token {id}"),
         }
     }
 }
@@ -173,7 +177,7 @@ impl Entry {
         Ok(())
     }
 
-    /// Whether the thread's last event is this one again, as after a double click.
+    /// Whether the thread's last event is this one again, as when a client of the API retries.
     pub(crate) async fn is_repeat(&self, tx: &mut Tx) -> Result<bool> {
         let filter = EventFilter {
             proposal: self.scope.proposal,

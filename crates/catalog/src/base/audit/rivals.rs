@@ -61,6 +61,9 @@ fn rivals(kind: EventKind) -> &'static [(Within, Kinds)] {
         SubscriptionEnded => &[(Subject, ANY), (ContractAndTeam, ANSWERS)],
         ContractUndone => &[(Contract, NEW_VERSION)],
         ContractPurged => &[(Contract, &[ContractPurged])],
+        SuspectAllowed => &[(Contract, &[ContractPurged, SuspectErased])],
+        // A value that a colleague has decided on is refused anyway.
+        SuspectRestored | SuspectErased => &[],
         OwnershipOffered | OwnershipAccepted | OwnershipKept => &[(
             Contract,
             &[OwnershipAccepted, OwnershipKept, OwnershipOffered],
@@ -166,7 +169,7 @@ pub(super) fn watch_event(tx: &mut Tx, number: i64, kind: EventKind, own: &Scope
     watch(tx, kind, own);
 }
 
-/// For the second subject of an event that has been recorded.
+/// For the second subject of an event, or for a write that finds its work done and records none.
 pub(crate) fn watch_subject(tx: &mut Tx, kind: EventKind, subject: Subject<'_>) {
     let own = Scope {
         subject: Some(subject.key()),

@@ -2,6 +2,7 @@
 
 mod changes;
 mod documents;
+pub(crate) mod kept;
 pub(crate) mod numbering;
 mod outcome;
 mod overlay;
@@ -19,6 +20,7 @@ pub(crate) use changes::{changes_between, is_addition, is_removal};
 pub(crate) use documents::{
     DocumentCache, Submission, load, load_many, model_of, source, stored, with_mark,
 };
+pub(crate) use kept::Rulings;
 pub(crate) use outcome::warnings;
 pub(crate) use overlay::{BoundSchema, Overlay, Schemas};
 pub(crate) use renames::{Renames, holders};

@@ -1,11 +1,12 @@
 //! Which label the next version gets.
 
-use contract::version::Numbering;
-use contract::{Change, Contract};
+use contract::version::{Numbering, VersionError};
+use contract::{Change, Contract, RuleId};
 
 use super::Current;
 use crate::base::db::Store;
 use crate::base::error::{Error, Result};
+use crate::base::words;
 
 /// Applies the version rules to a document that would replace the current one.
 pub(crate) async fn number(
@@ -36,9 +37,24 @@ pub(crate) async fn number(
             "version {label} was replaced by {now}, so this branch or copy is behind: rebase it. \
              Only if you mean to undo what was published since: {refusal}"
         ),
-        None => refusal.to_string(),
+        None => explain(&refusal, changes),
     };
     Err(Error::invalid("document", message))
+}
+
+/// A change of meaning need not show in the text, so its author may not know of it.
+fn explain(refusal: &VersionError, changes: &[Change]) -> String {
+    let changed = changes
+        .iter()
+        .filter(|change| change.rule == RuleId::MeaningChanged);
+    let fields = words::list(changed.map(|change| format!("`{}`", change.path)));
+    if fields.is_empty() || !matches!(refusal, VersionError::TooLow { .. }) {
+        return refusal.to_string();
+    }
+    format!(
+        "{refusal}. The meaning of {fields} changes. That was declared now or in an earlier \
+         proposal, or follows from a `renamedFrom`."
+    )
 }
 
 async fn was_undone(store: &mut Store, id: &str, label: &str) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! One page of the rows that have the words which somebody typed.
 
-use search::Matcher;
+use contract::matching::Matcher;
 use store::{FromRow, Query};
 
 use super::Paging;

@@ -3,6 +3,7 @@
 use super::AccountsArea;
 use super::teams::{self, AddedBy, NewTeam};
 use crate::base::access::{Action, Identity};
+use crate::base::audit::{self, EventKind, Subject};
 use crate::base::{Actor, Result};
 
 record! {
@@ -44,6 +45,8 @@ impl AccountsArea<'_> {
                 ..NewTeam::default()
             };
             teams::create(&mut tx, &team).await?;
+        } else {
+            audit::watch_subject(&mut tx, EventKind::TeamCreated, Subject::Team(slug));
         }
         if let (true, Identity::Person(id)) = (joins, actor.identity) {
             let person = super::people::by_id(&mut tx, id).await?;

@@ -1,6 +1,7 @@
 //! People's accounts.
 
 use api::Page;
+use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use store::Query;
@@ -251,7 +252,7 @@ impl AccountsArea<'_> {
         paging: &Paging,
     ) -> Result<Page<Person>> {
         actor.require(Action::ReadInternal)?;
-        let (mut store, matcher) = (self.db.read().await?, search::Matcher::new(text));
+        let (mut store, matcher) = (self.db.read().await?, Matcher::new(text));
         let texts = |after: String, limit: i64| {
             sql!(
                 "SELECT email, name || COALESCE((SELECT string_agg(' ' || t.slug || ' ' || t.name, '')

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::people::{self, NewPerson, Person, SignedIn};
 use super::{AccountsArea, administration, groups, invitations};
 use crate::base::access::Action;
-use crate::base::audit::{Entry, EventKind, Subject};
+use crate::base::audit::{self, Entry, EventKind, Subject};
 use crate::base::db::{Store, Tx};
 use crate::base::{Actor, Error, Result, clock, input};
 
@@ -248,7 +248,8 @@ impl AccountsArea<'_> {
         let mut tx = self.db.write(actor).await?;
         let person = people::by_id(&mut tx, id).await?;
         let Some(issuer) = &person.issuer else {
-            return Ok(());
+            audit::watch_subject(&mut tx, EventKind::PersonUnlinked, Subject::Person(id));
+            return tx.commit().await;
         };
         sql!(
             "UPDATE people SET issuer = NULL, subject = NULL, provider_groups = '[]',

@@ -1,6 +1,7 @@
 //! Teams and their members.
 
 use api::Page;
+use contract::matching::Matcher;
 use serde::{Deserialize, Serialize};
 
 use super::people::{self, Person};
@@ -81,6 +82,7 @@ pub(super) async fn create(tx: &mut Tx, new: &NewTeam) -> Result<Team> {
     .await?
     .ok_or_else(|| Error::Conflict(format!("The team `{slug}` exists already.")))?;
     Entry::new(EventKind::TeamCreated, format!("created the team {slug}"))
+        .about(Subject::Team(&slug))
         .team(&slug)
         .record(tx)
         .await?;
@@ -172,7 +174,7 @@ impl AccountsArea<'_> {
         text: &str,
         paging: &Paging,
     ) -> Result<Page<Team>> {
-        let (mut store, matcher) = (self.db.browse(actor).await?, search::Matcher::new(text));
+        let (mut store, matcher) = (self.db.browse(actor).await?, Matcher::new(text));
         let query = |after: String, limit: i64| {
             sql!(
                 "SELECT * FROM teams WHERE slug > $1 AND deleted_at IS NULL ORDER BY slug LIMIT $2",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::bearers::BearerCache;
 use super::{AccountsArea, access_notices, teams};
 use crate::base::access::{Action, Identity};
-use crate::base::audit::{Entry, EventKind};
+use crate::base::audit::{self, Entry, EventKind, Subject};
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Paging, Result, input, secrets};
 
@@ -133,7 +133,8 @@ impl AccountsArea<'_> {
         .await?
         .ok_or_else(|| Error::NotFound(format!("{team} has no token with the id {id}.")))?;
         if revoked_at.is_some() {
-            return Ok(());
+            audit::watch_subject(&mut tx, EventKind::TokenRevoked, Subject::Token(id));
+            return tx.commit().await;
         }
         sql!(
             "UPDATE tokens SET revoked_at = $2 WHERE id = $1",
@@ -146,6 +147,7 @@ impl AccountsArea<'_> {
             EventKind::TokenRevoked,
             format!("revoked the token `{name}` of {team}"),
         )
+        .about(Subject::Token(id))
         .team(team)
         .record(&mut tx)
         .await?;

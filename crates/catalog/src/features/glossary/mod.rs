@@ -13,8 +13,8 @@ mod warning;
 use std::collections::HashMap;
 
 use api::{HealthState, Page};
+use contract::matching::Matcher;
 use jiff::Timestamp;
-use search::Matcher;
 use serde::{Deserialize, Serialize};
 use store::Query;
 

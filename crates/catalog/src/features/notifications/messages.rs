@@ -51,6 +51,7 @@ pub(super) fn test(
 fn link_text(notice: &Notification) -> &'static str {
     match (notice.kind, notice.request, notice.proposal) {
         (NoticeKind::AccessChanged, ..) => "Open the team",
+        (NoticeKind::SecretsSuspected, ..) => "Open the suspected secrets",
         (NoticeKind::TermChanged, ..) => "Open the term",
         (_, Some(_), _) => "Open the request",
         (NoticeKind::AnswerNeeded | NoticeKind::Reminder, _, Some(_)) => "Read and answer",

@@ -1,6 +1,7 @@
 //! The team or the contract that somebody means by what they typed into a filter.
 
-use search::{Matcher, folded};
+use contract::matching::Matcher;
+use search::folded;
 
 use super::PersonalDataArea;
 use crate::base::access::Action;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use api::{Page, ReviewState};
-use search::Matcher;
+use contract::matching::Matcher;
 use serde::{Deserialize, Serialize};
 
 use super::{

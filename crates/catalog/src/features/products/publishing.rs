@@ -7,6 +7,7 @@ use super::owners::holder;
 use super::{LONGEST_NAME, ProductFacts, ProductsArea, key, members, ports};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind, Subject};
+use crate::base::contracts::Rulings;
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, contracts, input, secrets};
 use crate::features::accounts;
@@ -14,9 +15,9 @@ use crate::features::accounts;
 const LONGEST_WORD: usize = 100;
 
 /// The text to store, which has no passwords, and what it says.
-fn read(mut source: Vec<u8>) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
+fn read(mut source: Vec<u8>, rulings: &Rulings) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
     let (mut product, mut warnings) = odps::read(&source)?;
-    if let Some(redacted) = contract::redact(&source) {
+    if let Some(redacted) = contract::redact_judged(&source, &mut |own| rulings.on(own)) {
         source = redacted.bytes;
         (product, warnings) = odps::read(&source)?;
         warnings.extend(redacted.warnings);
@@ -90,8 +91,9 @@ impl ProductsArea<'_> {
         team: Option<&str>,
     ) -> Result<PublishedProduct> {
         actor.require(Action::ReadInternal)?;
+        let rulings = Rulings::of(&mut self.db.read().await?, "").await?;
         let (source, product, warnings) =
-            tokio::task::spawn_blocking(move || read(source)).await??;
+            tokio::task::spawn_blocking(move || read(source, &rulings)).await??;
         let digest = secrets::hash(&source);
         let mut tx = self.db.write(actor).await?;
         let present = super::with_id(&mut tx, &product.id).await?;

@@ -1,8 +1,8 @@
 //! The registry as its pages show it.
 
 use api::Page;
+use contract::matching::Matcher;
 use jiff::Timestamp;
-use search::Matcher;
 use store::{Column, FromRow, Query};
 
 use super::settings::Defaults;

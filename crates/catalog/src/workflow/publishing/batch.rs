@@ -65,6 +65,11 @@ impl PublishingArea<'_> {
         group: &[Publish],
         mut submissions: Vec<Submission>,
     ) -> Result<Vec<Published>> {
+        let mut store = self.db.read().await?;
+        for submission in &mut submissions {
+            submission.apply_rulings(&mut store).await?;
+        }
+        drop(store);
         policies::warn(&mut self.db.read().await?, &mut submissions).await?;
         upstream::warn(&mut self.db.read().await?, &mut submissions).await?;
         for (request, submission) in group.iter().zip(&mut submissions) {

@@ -58,8 +58,9 @@ impl Publish {
     async fn read(&self, db: &Db, actor: &Actor) -> Result<Submission> {
         actor.require(Action::ReadInternal)?;
         let mut submission = Submission::read(&self.source).await?;
-        let submissions = std::slice::from_mut(&mut submission);
         let mut store = db.read().await?;
+        submission.apply_rulings(&mut store).await?;
+        let submissions = std::slice::from_mut(&mut submission);
         policies::warn(&mut store, submissions).await?;
         upstream::warn(&mut store, submissions).await?;
         let team = self.team.as_deref().or(actor.team());

@@ -30,16 +30,14 @@ pub(crate) struct ChangePlan {
     pub(crate) matched: Option<Case>,
 }
 
+/// `meaning_changed` includes what [`meanings::implied`] gives.
 pub(super) async fn judge(
     store: &mut Store,
     current: &Current,
     model: &Contract,
-    mut meaning_changed: Vec<String>,
+    meaning_changed: Vec<String>,
     rulings: &[Guess],
 ) -> Result<Candidate> {
-    let mut taken = meanings::implied(store, current, model).await?;
-    taken.retain(|path| !meaning_changed.contains(path));
-    meaning_changed.extend(taken);
     let mut changes = changes_between(&current.model, model, &meaning_changed);
     guesses::settle(&mut changes, rulings);
     let numbering = numbering::number(store, current, model, &changes).await?;

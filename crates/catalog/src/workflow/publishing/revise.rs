@@ -2,7 +2,7 @@
 
 use api::{Outcome, Proposed};
 
-use super::{Publish, PublishingArea, Seen, Verdict, plan};
+use super::{Publish, PublishingArea, Seen, Verdict, meanings, plan};
 use crate::base::access::Action;
 use crate::base::contracts::{self, Submission};
 use crate::base::db::Store;
@@ -38,7 +38,7 @@ async fn judge(
 ) -> Result<(Submission, Candidate)> {
     let Case { current, .. } = case;
     let submission = binding::overlay_for_revision(store, submission, &case.proposal).await?;
-    let meaning_changed: Vec<String> = match &details.meaning_changed {
+    let mut meaning_changed: Vec<String> = match &details.meaning_changed {
         Some(declared) => Vec::from_iter(plan::known_paths(current, &submission.model, declared)?),
         None => case.proposal.meaning_changed.clone(),
     };
@@ -50,7 +50,10 @@ async fn judge(
         return Err(Error::invalid("document", message));
     }
     let (model, rulings) = (&submission.model, &case.proposal.rulings);
-    let candidate = super::plan::judge(store, current, model, meaning_changed, rulings).await?;
+    let mut implied = meanings::implied(store, current, model).await?;
+    implied.retain(|path| !meaning_changed.contains(path));
+    meaning_changed.extend(implied);
+    let candidate = plan::judge(store, current, model, meaning_changed, rulings).await?;
     Ok((submission, candidate))
 }
 

@@ -2,17 +2,21 @@
 //! whatever publishing has learned to redact.
 
 mod documents;
+mod edit;
 mod rows;
+mod suspects;
 mod upgrade;
 
 use contract::Eraser;
 use serde::Serialize;
 
+use edit::Edit;
+pub use suspects::{Suspected, SuspectedSecret};
 pub(crate) use upgrade::redact_existing;
 
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
-use crate::base::contracts::{self, Current};
+use crate::base::contracts::{self, Current, kept};
 use crate::base::db::Db;
 use crate::base::{Actor, Error, Result};
 
@@ -57,8 +61,8 @@ impl PurgingArea<'_> {
         drop(store);
         let seen = digests.clone();
         digests.extend(unused);
-        let (eraser, mut rewrites) =
-            documents::rewrite(self.db, Eraser::of(value), digests).await?;
+        let edit = Edit::Purge(Eraser::of(value));
+        let (edit, mut rewrites) = documents::rewrite(self.db, edit, digests).await?;
         rewrites.retain(|rewrite| rewrite.is_of(id));
 
         let mut tx = self.db.write(actor).await?;
@@ -81,7 +85,8 @@ impl PurgingArea<'_> {
         }
         let purged = Purged {
             documents: rewrites.len(),
-            texts: rows::erase_of_contract(&mut tx, &eraser, id).await?,
+            texts: kept::purge(&mut tx, id, value).await?
+                + rows::erase_of_contract(&mut tx, &edit, id).await?,
         };
         if purged.documents + purged.texts > 0 {
             let summary = format!("purged a value from `{id}`: {purged}");

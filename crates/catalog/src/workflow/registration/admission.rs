@@ -80,7 +80,8 @@ impl Step {
         subject: &str,
         overlaid: BoundSchema,
     ) -> Result<Option<Self>> {
-        let text = Submission::read(&contracts::source(store, digest).await?).await?;
+        let mut text = Submission::read(&contracts::source(store, digest).await?).await?;
+        text.apply_rulings(store).await?;
         let proposed = Schemas::from([(subject.to_owned(), overlaid)]);
         let submission = overlay_with(store, &text, proposed).await?;
         let request = Publish::default();

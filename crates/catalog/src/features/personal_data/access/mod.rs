@@ -4,8 +4,8 @@ mod deciding;
 mod following;
 
 use api::{Page, ReviewState};
+use contract::matching::Matcher;
 use jiff::Timestamp;
-use search::Matcher;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use following::{end, sync};

@@ -11,5 +11,5 @@ pub(crate) use overlays::{
     overlay_with, without_rules,
 };
 pub(crate) use subjects::{
-    before_undo, bound_by, dependants, follow_version, outdated, require_free, sync,
+    before_undo, bound_by, dependants, follow_version, newly_bound, outdated, require_free, sync,
 };

@@ -1,9 +1,10 @@
 //! The one way in which every filter compares what was typed with a text.
-//!
-//! It runs in Rust and not in SQL, since the two databases fold letters differently.
 
-use super::analysis::{Shape, split};
-use super::spelling::{fold, is_ending, singulars, starts_compound, stem, written_out};
+mod spelling;
+mod splitting;
+
+pub use spelling::{fold, is_ending, singulars, starts_compound, stem, written_out};
+pub use splitting::{Shape, split, stands_alone};
 
 const MAX_TYPED_CHARS: usize = 500;
 const MAX_WORDS: usize = 20;
@@ -34,7 +35,7 @@ struct Needle {
 
 /// Texts in the form in which they are compared. Keep it if they are searched again and again.
 #[derive(Debug, Default)]
-pub(crate) struct Haystack {
+pub struct Haystack {
     /// The folded words without their gaps, and a line break after each text.
     letters: String,
     /// Where words start or end in `letters`, in order.
@@ -42,7 +43,7 @@ pub(crate) struct Haystack {
 }
 
 impl Haystack {
-    pub(crate) fn of<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Self {
+    pub fn of<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Self {
         let mut haystack = Self::default();
         for text in texts {
             haystack.add(text.as_ref());
@@ -161,13 +162,13 @@ impl Matcher {
     }
 
     /// False if no word was typed.
-    pub(crate) fn has_words_in(&self, haystack: &Haystack) -> bool {
+    pub fn has_words_in(&self, haystack: &Haystack) -> bool {
         !self.needles.is_empty() && self.needles.iter().all(|needle| haystack.has(needle))
     }
 }
 
 /// Two spellings of a whole name have one of these in common.
-pub(crate) fn name_keys(name: &str) -> Vec<String> {
+pub fn name_keys(name: &str) -> Vec<String> {
     let Some(needle) = Needle::of(name) else {
         return Vec::new();
     };

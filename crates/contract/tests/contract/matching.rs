@@ -1,6 +1,6 @@
 //! The words that every filter finds.
 
-use search::Matcher;
+use contract::matching::Matcher;
 
 #[test]
 fn a_word_matches_in_any_spelling_and_inside_a_compound() {
@@ -28,6 +28,11 @@ fn a_word_matches_in_any_spelling_and_inside_a_compound() {
         ("gebuehr", "GEBÜHR"),
         ("gebuhr", "Gebühr"),
         ("strasse", "Straße"),
+        ("lodz", "ŁÓDŹ"),
+        ("oeuvre", "Œuvre"),
+        ("soren", "Søren"),
+        ("dakovo", "Đakovo"),
+        ("kirmizi", "kırmızı"),
         ("netrevenue", "net_revenue"),
         ("net_revenue", "Net revenue"),
         ("revenue net", "netRevenue"),
