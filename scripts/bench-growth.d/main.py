@@ -13,7 +13,7 @@ import workflow
 from server import Case, Server, running
 
 CASES = {**pages.CASES, **results.CASES, **workflow.CASES}
-MOST_GROWTH = 15
+MAX_GROWTH = 15
 TRIALS = 3
 
 
@@ -65,10 +65,10 @@ def main(binary: str, *chosen: str) -> None:
         (small, _), (large, wait) = medians
         figures = f"{small:.3f} | {large:.3f} | {large / small:.1f} | {wait:.3f}"
         print(f"| {name} | {size:,} and {10 * size:,} | {figures} |", flush=True)
-        if large / small > MOST_GROWTH:
+        if large / small > MAX_GROWTH:
             missed.append(name)
     if missed:
-        sys.exit(f"These grow more than {MOST_GROWTH} times: {', '.join(missed)}")
+        sys.exit(f"These grow more than {MAX_GROWTH} times: {', '.join(missed)}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from server import Case, Server
 
 VIEWS = 5
-MOST_PAGE_BYTES_PER_BYTE = 30
+MAX_PAGE_BYTES_PER_BYTE = 30
 
 
 def description(server: Server, size: int) -> Callable[[], None]:
@@ -30,7 +30,7 @@ def description(server: Server, size: int) -> Callable[[], None]:
         for _ in range(VIEWS):
             with urllib.request.urlopen(f"{server.url}/contracts/described") as response:
                 length = len(response.read())
-            if not size * len(texts) // 2 < length < size * len(texts) * MOST_PAGE_BYTES_PER_BYTE:
+            if not size * len(texts) // 2 < length < size * len(texts) * MAX_PAGE_BYTES_PER_BYTE:
                 raise SystemExit(f"error: the page has {length:,} bytes")
 
     return view

@@ -14,7 +14,7 @@ use catalog::{Catalog, Result};
 use tokio::sync::{broadcast, watch};
 
 /// Ages such as "2 minutes ago" and failed deliveries change without an event.
-const LONGEST_SILENCE: Duration = Duration::from_secs(20);
+const MAX_SILENCE: Duration = Duration::from_secs(20);
 
 pub(crate) struct Live {
     seen: AtomicI64,
@@ -112,7 +112,7 @@ impl Listener {
         tokio::select! {
             biased;
             _ = self.is_closing.wait_for(|is_closing| *is_closing) => None,
-            _ = tokio::time::timeout(LONGEST_SILENCE, changed) => Some(self.live.seen()),
+            _ = tokio::time::timeout(MAX_SILENCE, changed) => Some(self.live.seen()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use api::{ContractSummary, Page};
 use catalog::accounts::FirstSteps;
-use catalog::home::{MOST_TASKS, Task, TaskKind};
+use catalog::home::{MAX_TASKS, Task, TaskKind};
 use catalog::proposals::{OpenQuestion, ProposalSummary};
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -169,7 +169,7 @@ fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
 
 /// The row after a list that may go on.
 fn see_all(shown: usize, address: String, what: &str) -> Option<AnyView> {
-    (shown == MOST_TASKS).then(|| row(link(address, format!("See all {what}")), ().into_any()))
+    (shown == MAX_TASKS).then(|| row(link(address, format!("See all {what}")), ().into_any()))
 }
 
 fn tasks_address(kind: TaskKind) -> String {

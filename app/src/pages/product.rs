@@ -15,7 +15,7 @@ use crate::parts::live::live;
 use crate::parts::text::{code, display_name, markdown, outside_link, plain_start, ticks};
 use crate::{Frame, Section};
 
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 pub struct ProductPage {
     pub summary: ProductSummary,
@@ -33,7 +33,7 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
     } = data;
     frame.page(Section::Domains, &summary.name, || {
         let address = links::product(&summary.id);
-        let bare = document.outputs.iter().filter(|port| port.contract.is_none()).take(MOST_SHOWN);
+        let bare = document.outputs.iter().filter(|port| port.contract.is_none()).take(MAX_SHOWN);
         let bare = bare.map(|port| row(view! { <b>{port.name.clone()}</b> }.into_any(), chip(Tone::Plain, "Has no contract")));
         let outputs = data.outputs.items.iter().map(|entry| contract_row(entry, &document.outputs));
         let outputs = (
@@ -174,7 +174,7 @@ fn about(frame: &Frame, data: &ProductPage) -> AnyView {
         .clone()
         .filter(|team| !team.eq_ignore_ascii_case(&summary.owner));
     all.extend(named.map(|team| fact("Run by", team)));
-    for contact in document.contacts.iter().take(MOST_SHOWN) {
+    for contact in document.contacts.iter().take(MAX_SHOWN) {
         all.push(fact(
             "Ask in",
             outside_link(contact.url.as_deref().unwrap_or_default(), &contact.channel),

@@ -14,7 +14,7 @@ use crate::parts::text::{plain_start, ticks};
 use crate::{Frame, Section};
 
 /// More checkboxes make a browser crawl. Any other field can be typed or taken from a query.
-const MOST_TICKS: usize = 2000;
+const MAX_TICKS: usize = 2000;
 
 pub struct SubscribePage<'a> {
     pub action: String,
@@ -233,7 +233,7 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
         .into_any()
     };
     let mut boxes = vec![hidden(SHOWN_FIELDS, serde_json::json!(stored))];
-    for at in data.model.fields().into_iter().take(MOST_TICKS) {
+    for at in data.model.fields().into_iter().take(MAX_TICKS) {
         let meaning = plain_start(at.field.description.as_deref().unwrap_or_default(), 120);
         let about = view! {
             {at.field.declared_pii().map(|_| chip(Tone::Pii, "PII"))}

@@ -3,13 +3,13 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use tokio::runtime::{Handle, RuntimeFlavor};
 
-const LONGEST: usize = 100_000;
+const MAX_LENGTH: usize = 100_000;
 /// Of quotes, lists and emphasis within each other.
-const DEEPEST: usize = 24;
+const MAX_DEPTH: usize = 24;
 /// Of the marks and the indentation that begin a line.
-const WIDEST_MARGIN: usize = 100;
+const MAX_MARGIN: usize = 100;
 /// The addresses of links may take so many times the text's own bytes, by repeating a reference.
-const MOST_EXPANSION: usize = 8;
+const MAX_EXPANSION: usize = 8;
 
 /// Up to this length a text is read faster than its thread could hand other requests over.
 const MAX_QUICK_BYTES: usize = 1000;
@@ -31,7 +31,7 @@ pub(super) fn markdown_start(source: &str, mut options: Options) -> (Vec<Event<'
         options.remove(Options::ENABLE_TABLES);
     }
     let mut events = Vec::new();
-    let (mut depth, mut room) = (0, MOST_EXPANSION * readable.len());
+    let (mut depth, mut room) = (0, MAX_EXPANSION * readable.len());
     // Where the outermost block starts, among the events and in the text.
     let mut block = (0, 0);
     for (event, range) in Parser::new_ext(readable, options).into_offset_iter() {
@@ -55,7 +55,7 @@ pub(super) fn markdown_start(source: &str, mut options: Options) -> (Vec<Event<'
             Event::End(_) => depth -= 1,
             _ => {}
         }
-        if depth > DEEPEST || cost > room {
+        if depth > MAX_DEPTH || cost > room {
             events.truncate(block.0);
             return (events, &source[block.1..]);
         }
@@ -70,7 +70,7 @@ pub(super) fn markdown_start(source: &str, mut options: Options) -> (Vec<Event<'
 fn readable_length(source: &str) -> usize {
     let mut length = 0;
     for line in source.split_inclusive(['\n', '\r']) {
-        if length + line.len() > LONGEST || margin(line) > WIDEST_MARGIN {
+        if length + line.len() > MAX_LENGTH || margin(line) > MAX_MARGIN {
             break;
         }
         length += line.len();

@@ -10,8 +10,8 @@ use similar::{ChangeTag, TextDiff};
 use super::layout::{Tone, chip, empty};
 use super::text::{decoded, ticks};
 
-const MOST_CHANGES: usize = 200;
-const MOST_LINES: usize = 5000;
+const MAX_CHANGES: usize = 200;
+const MAX_LINES: usize = 5000;
 
 pub(crate) fn level(level: Level) -> AnyView {
     match level {
@@ -24,7 +24,7 @@ pub(crate) fn level(level: Level) -> AnyView {
 /// Each change comes with a remark, which may be empty.
 pub(crate) fn list<'a>(changes: impl IntoIterator<Item = (&'a Change, String)>) -> AnyView {
     let mut changes = changes.into_iter();
-    let shown = changes.by_ref().take(MOST_CHANGES).map(|(change, remark)| {
+    let shown = changes.by_ref().take(MAX_CHANGES).map(|(change, remark)| {
         let remark = (!remark.is_empty()).then(|| view! { <span class="remark">{ticks(&remark)}</span> });
         view! { <li><span>{level(change.level)}</span><span>{ticks(&change.message)}{remark}</span></li> }
     });
@@ -66,8 +66,8 @@ pub(crate) fn text_diff(old: &[u8], new: &[u8]) -> AnyView {
     if lines.is_empty() {
         return empty("The two texts are the same.");
     }
-    if lines.len() > MOST_LINES {
-        let rest = lines.split_off(MOST_LINES).len();
+    if lines.len() > MAX_LINES {
+        let rest = lines.split_off(MAX_LINES).len();
         lines.push(("gap", format!("And {}", words::count(rest, "more line"))));
     }
     let lines = lines

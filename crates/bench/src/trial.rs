@@ -16,7 +16,7 @@ use crate::load::{Figures, Load};
 use crate::server::{ADMIN_TOKEN, Installation, Server};
 use crate::{Options, Result};
 
-const LONGEST_REBUILD: Duration = Duration::from_secs(600);
+const REBUILD_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Call {
@@ -157,7 +157,7 @@ impl<'a> Trial<'a> {
         let server = self.installation.start()?;
         let mut connection = server.connect().await?;
         let page = format!("/contracts/{}", self.company.id(1));
-        while started.elapsed() < LONGEST_REBUILD {
+        while started.elapsed() < REBUILD_TIMEOUT {
             connection.expect(200, self.visit(&page)).await?;
             connection.expect(200, self.visit("/")).await?;
             // Only the index knows this word, which every contract has.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::limits::MOST_WARNINGS;
+use crate::limits::MAX_WARNINGS;
 use crate::lint::rules::{ALIAS_EXPANSION, Effect, effect_of};
 use crate::lint::structure;
 use crate::yaml::Node;
@@ -75,7 +75,7 @@ fn read_parsed(root: &Node) -> Result<Document, Problem> {
             }),
         }
     }
-    warnings.truncate(MOST_WARNINGS);
+    warnings.truncate(MAX_WARNINGS);
     Ok(Document {
         contract,
         format,

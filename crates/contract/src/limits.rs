@@ -15,9 +15,9 @@ pub(crate) const MAX_VALUES: usize = 1_500_000;
 pub(crate) const MAX_COPIED_VALUES: usize = 600_000;
 
 /// Enough to show every kind of fault in a generated document that repeats one.
-pub(crate) const MOST_PROBLEMS: usize = 10_000;
+pub(crate) const MAX_PROBLEMS: usize = 10_000;
 /// More would not be read by anyone, and each is stored and sent.
-pub(crate) const MOST_WARNINGS: usize = 200;
+pub(crate) const MAX_WARNINGS: usize = 200;
 
 const SPLIT: &str = "split it into several contracts";
 

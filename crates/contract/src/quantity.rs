@@ -9,7 +9,7 @@ const HOUR: f64 = 60.0 * MINUTE;
 const DAY: f64 = 24.0 * HOUR;
 const YEAR: f64 = 365.0 * DAY;
 /// Beyond this, adding a duration to today's date could overflow.
-const LONGEST: f64 = 1000.0 * YEAR;
+const MAX_SECONDS: f64 = 1000.0 * YEAR;
 
 /// Reads `14 days`, `2w`, `1h30m`, `1.5 hours`, `daily` or `P14D`. A bare number has no unit, so
 /// only `0` is read. A month is 30 days, and a year or twelve months 365.
@@ -32,7 +32,7 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
             None => sum_of_terms(text, false)?,
         },
     };
-    (seconds <= LONGEST).then(|| Duration::from_millis((seconds * 1000.0).round() as u64))
+    (seconds <= MAX_SECONDS).then(|| Duration::from_millis((seconds * 1000.0).round() as u64))
 }
 
 fn iso_seconds(text: &str) -> Option<f64> {

@@ -8,7 +8,7 @@ use super::http::Request;
 /// Slack takes 3,000 characters in a block, and Teams 28 KB in all.
 const BODY_BUDGET: usize = 2400;
 const LAST_LINE_BUDGET: usize = 300;
-const MOST_LINES: usize = 30;
+const MAX_LINES: usize = 30;
 
 /// An incoming webhook's message. Only the link, which is ours, is markup.
 pub(crate) fn slack(message: &Message) -> Request {
@@ -118,7 +118,7 @@ fn fitting_start(text: &str, budget: usize) -> &str {
             other => other.len_utf8(),
         };
         lines += usize::from(character == '\n');
-        size > budget || lines > MOST_LINES
+        size > budget || lines > MAX_LINES
     });
     &text[..end.unwrap_or(text.len())]
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::edits::set_version;
 
 /// More would not be read, and would slow the page.
-const MOST_SHOWN: usize = 100;
+const MAX_SHOWN: usize = 100;
 
 /// The current version of the contract that is being changed.
 pub(crate) struct Base {
@@ -84,7 +84,7 @@ pub(crate) fn judge(
     problems.sort_by_key(|problem| std::cmp::Reverse(problem.severity));
     let mut verdict = Verdict {
         problem_count: problems.len(),
-        problems: (problems.into_iter().take(MOST_SHOWN))
+        problems: (problems.into_iter().take(MAX_SHOWN))
             .map(|problem| remark(problem, has_form))
             .collect(),
         ..Verdict::default()
@@ -127,7 +127,7 @@ impl Verdict {
             }
         }
         self.change_count = diff.changes.len();
-        diff.changes.truncate(MOST_SHOWN);
+        diff.changes.truncate(MAX_SHOWN);
         self.changes = diff.changes;
     }
 }

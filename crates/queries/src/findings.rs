@@ -6,7 +6,7 @@ use contract::{Contract, Field};
 
 use super::Usage;
 
-const MOST_NOTES: usize = 20;
+const MAX_NOTES: usize = 20;
 
 /// An object is known by its place in the contract.
 pub(super) struct Findings<'a> {
@@ -117,7 +117,7 @@ impl<'a> Findings<'a> {
     }
 
     pub(super) fn note(&mut self, note: String) {
-        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }

@@ -14,7 +14,7 @@ use super::jinja;
 use super::scopes::Scopes;
 
 /// It also bounds the depth of the parser's tree.
-const LONGEST_QUERY: usize = 256 * 1024;
+const MAX_QUERY_BYTES: usize = 256 * 1024;
 
 const DIALECTS: [&(dyn Dialect + Sync); 9] = [
     &GenericDialect {},
@@ -30,7 +30,7 @@ const DIALECTS: [&(dyn Dialect + Sync); 9] = [
 
 /// Returns the objects that the query uses.
 pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<BTreeSet<usize>, String> {
-    if text.len() > LONGEST_QUERY {
+    if text.len() > MAX_QUERY_BYTES {
         return Err("The query is over 256 KiB, which is the limit.".to_owned());
     }
     let template = jinja::strip(text);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use contract::matching::{Shape, fold, split, stem, written_out};
 
 /// Longer words are cut, so that they can still be found by their start.
-const LONGEST_WORD: usize = 60;
+const MAX_WORD_LENGTH: usize = 60;
 
 /// A word in the two forms that the index knows.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ impl Analyzer {
 
     fn add(&mut self, written: &str, written_out: Option<usize>) -> usize {
         *self.places.entry(written.to_owned()).or_insert_with(|| {
-            let plain: String = fold(written).chars().take(LONGEST_WORD).collect();
+            let plain: String = fold(written).chars().take(MAX_WORD_LENGTH).collect();
             let stem = stem(&plain);
             self.words.push(Word {
                 plain,

@@ -11,7 +11,7 @@ use super::terms::{Clause, Role, Terms};
 use super::{ContractHit, FieldMatch, Marked, ProductHit};
 
 const EXCERPT_CHARS: usize = 180;
-const MOST_TAGS: usize = 5;
+const MAX_TAGS: usize = 5;
 
 pub(super) struct Marker<'a> {
     terms: &'a Terms,
@@ -233,7 +233,7 @@ impl<'a> Marker<'a> {
     fn those_marked(&mut self, names: &[String]) -> Vec<Marked> {
         let names = names.iter().map(|name| self.name(name));
         let marked = names.filter(|name| name.iter().any(|(_, is_marked)| *is_marked));
-        marked.take(MOST_TAGS).collect()
+        marked.take(MAX_TAGS).collect()
     }
 
     /// With the greatest share of the query that stands in one place.

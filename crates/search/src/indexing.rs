@@ -8,7 +8,7 @@ use contract::matching::{Shape, split};
 use super::analysis::Analyzer;
 use super::labels::{OPEN_INCIDENT, cleaned};
 use super::schema::{
-    CARD, Card, HUMPED, IS_PRODUCT, KEY, LABELS, MOST_WORDS, ORDER, POPULARITY, PUBLISHED_AT,
+    CARD, Card, HUMPED, IS_PRODUCT, KEY, LABELS, MAX_WORDS, ORDER, POPULARITY, PUBLISHED_AT,
     SPELLINGS, STANDING, STEMS, key, whole,
 };
 use super::{ContractDocument, FacetKind, FieldDocument, ProductDocument};
@@ -131,7 +131,7 @@ impl<'a> Draft<'a> {
         let mut terms = vec![whole::id(&card.id)];
         for name in [&card.id, &card.title] {
             terms.push(whole::name(name));
-            terms.push(whole::stems(self.analyzer.words(name, MOST_WORDS).iter()));
+            terms.push(whole::stems(self.analyzer.words(name, MAX_WORDS).iter()));
         }
         let mut weights: HashMap<&str, (u8, u32)> = HashMap::new();
         let (mut spellings, mut humped) = (String::new(), String::new());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{FacetCount, FacetKind};
 
-const LONGEST_VALUE: usize = 100;
+const MAX_VALUE_LENGTH: usize = 100;
 const VALUES_PER_FACET: usize = 12;
 /// The one value of [`FacetKind::Incident`].
 pub(super) const OPEN_INCIDENT: &str = "open";
@@ -13,7 +13,7 @@ pub(super) const OPEN_INCIDENT: &str = "open";
 pub(super) fn cleaned(value: &str) -> String {
     let visible = value.trim().chars().filter(|c| !c.is_control());
     visible
-        .take(LONGEST_VALUE)
+        .take(MAX_VALUE_LENGTH)
         .collect::<String>()
         .trim()
         .to_owned()

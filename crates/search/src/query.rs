@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{FacetKind, SortOrder, Synonyms};
 
-const LONGEST_TEXT: usize = 1000;
-const MOST_FILTERS: usize = 100;
+const MAX_TEXT_LENGTH: usize = 1000;
+const MAX_FILTERS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Search {
@@ -50,7 +50,7 @@ impl Search {
         let mut all: Vec<(FacetKind, &str)> =
             given.map(|(kind, value)| (*kind, value.as_str())).collect();
         let mut words = Vec::new();
-        let mut rest = self.text[..self.text.floor_char_boundary(LONGEST_TEXT)].trim_start();
+        let mut rest = self.text[..self.text.floor_char_boundary(MAX_TEXT_LENGTH)].trim_start();
         while !rest.is_empty() {
             let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
             let name = word.split_once(':').map(|(name, _)| name);
@@ -69,7 +69,7 @@ impl Search {
             .trim_start();
         }
         let mut filters = Vec::new();
-        for (kind, value) in all.into_iter().take(MOST_FILTERS) {
+        for (kind, value) in all.into_iter().take(MAX_FILTERS) {
             let filter = (kind, kind.value(value));
             if !filters.contains(&filter) {
                 filters.push(filter);

@@ -16,7 +16,7 @@ use super::terms::{Clause, Role, Terms};
 
 /// So many of the best are looked at closely, for whether the words stand together.
 const FINALISTS: usize = 20;
-const MOST_PRODUCTS: usize = 3;
+const MAX_PRODUCTS: usize = 3;
 
 /// Of each document of a segment, its score and a bit for each word that it has.
 struct Scores {
@@ -209,7 +209,7 @@ impl Snapshot {
         let wanted = range.end.max(FINALISTS);
         let shares: [f32; 17] = std::array::from_fn(|found| (found as f32 / words as f32).powi(2));
         for ((segment, alive), scores) in self.segments.iter().zip(&mut scores) {
-            let (mut best, mut best_products) = (Best::new(wanted), Best::new(MOST_PRODUCTS));
+            let (mut best, mut best_products) = (Best::new(wanted), Best::new(MAX_PRODUCTS));
             let mut consider = |doc: DocId, score: f32| {
                 let row = &segment.rows[doc as usize];
                 if !row.is_product && tally.count(segment.labels(row)) {
@@ -235,7 +235,7 @@ impl Snapshot {
         keep_best(&mut contracts, wanted);
         keep_best(
             &mut products,
-            if range.start == 0 { MOST_PRODUCTS } else { 0 },
+            if range.start == 0 { MAX_PRODUCTS } else { 0 },
         );
 
         let mut marker = Marker::new(&terms, analyzer);

@@ -12,7 +12,7 @@ use super::analysis::Word;
 
 /// Raise it when what is indexed changes. Every index then rebuilds itself.
 pub(super) const LAYOUT: u32 = 7;
-pub(super) const MOST_WORDS: usize = 16;
+pub(super) const MAX_WORDS: usize = 16;
 
 pub(super) const KEY: Field = Field::from_field_id(0);
 /// Stems and whole names. A stem is repeated to say how much it counts in this document.
@@ -56,17 +56,17 @@ pub(super) mod whole {
     use super::Word;
     use contract::matching::fold;
 
-    const LONGEST: usize = 300;
+    const MAX_LENGTH: usize = 300;
 
     pub(crate) fn id(id: &str) -> String {
         let id = id.to_lowercase().replace(char::is_whitespace, "_");
-        "#".chars().chain(id.chars()).take(LONGEST).collect()
+        "#".chars().chain(id.chars()).take(MAX_LENGTH).collect()
     }
 
     pub(crate) fn name(name: &str) -> String {
         "=".chars()
             .chain(fold(name).chars())
-            .take(LONGEST)
+            .take(MAX_LENGTH)
             .collect()
     }
 

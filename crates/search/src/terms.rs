@@ -9,14 +9,14 @@ use tantivy::query::FuzzyTermQuery;
 use tantivy::{InvertedIndexReader, Term};
 
 use super::analysis::{Analyzer, Word};
-use super::schema::{MOST_WORDS, SPELLINGS, whole};
+use super::schema::{MAX_WORDS, SPELLINGS, whole};
 use super::{Error, Snapshot, Synonyms};
 
 const SPELLINGS_READ: usize = 128;
-const MOST_COMPLETIONS: usize = 12;
-const MOST_CORRECTIONS: usize = 4;
-const MOST_CORRECTED_WORDS: usize = 4;
-const LONGEST_COMPOUND: usize = 4;
+const MAX_COMPLETIONS: usize = 12;
+const MAX_CORRECTIONS: usize = 4;
+const MAX_CORRECTED_WORDS: usize = 4;
+const MAX_COMPOUND_LENGTH: usize = 4;
 const MAX_HOLDERS_PER_WORD: usize = 64;
 const MAX_HOLDERS: usize = 128;
 /// Of a term's names. The others are found only where their words stand together in a name.
@@ -122,7 +122,7 @@ impl Snapshot {
                     .or_default() += info.doc_freq;
             }
         }
-        Ok(commonest(found, MOST_COMPLETIONS))
+        Ok(commonest(found, MAX_COMPLETIONS))
     }
 
     /// The nearest spellings: one slip from four letters on, or two from seven if `is_unknown`.
@@ -151,7 +151,7 @@ impl Snapshot {
                 break;
             }
         }
-        Ok(commonest(found, MOST_CORRECTIONS))
+        Ok(commonest(found, MAX_CORRECTIONS))
     }
 
     /// The words of the index that a typed one may be, the likeliest first.
@@ -204,7 +204,7 @@ impl Snapshot {
         synonyms: &[Synonyms],
         doubts_all: bool,
     ) -> Result<Terms, Error> {
-        let typed = analyzer.words(text, MOST_WORDS);
+        let typed = analyzer.words(text, MAX_WORDS);
         let is_filler = |word: &Word| FILLERS.contains(&word.plain.as_str());
         let has_only_fillers = typed.iter().all(is_filler);
         let documents: usize = self
@@ -227,7 +227,7 @@ impl Snapshot {
             let names_a_term = synonyms.iter().any(|term| term.words.contains(&place));
             if (readings.is_empty() || doubts_all)
                 && !names_a_term
-                && doubted < MOST_CORRECTED_WORDS
+                && doubted < MAX_CORRECTED_WORDS
             {
                 doubted += 1;
                 let found = self.corrections(&word.plain, readings.is_empty())?;
@@ -264,7 +264,7 @@ impl Snapshot {
             .into_iter()
             .zip(understood.iter().map(|(_, bit)| *bit));
         for words in [&as_typed.collect::<Vec<_>>(), &understood] {
-            let lengths = (2..=LONGEST_COMPOUND).chain([words.len().max(2)]);
+            let lengths = (2..=MAX_COMPOUND_LENGTH).chain([words.len().max(2)]);
             for run in lengths.flat_map(|length| words.windows(length)) {
                 let joined: String = run.iter().map(|(word, _)| word.plain.as_str()).collect();
                 let bits = run.iter().fold(0, |all, (_, bit)| all | bit);
@@ -321,7 +321,7 @@ impl Terms {
             }
         }
         for name in term.names.iter().take(MAX_PHRASES) {
-            let parts = analyzer.words(name, MOST_WORDS).into_iter();
+            let parts = analyzer.words(name, MAX_WORDS).into_iter();
             let mut stems = Vec::from_iter(parts.map(|part| part.stem));
             if let Some(last) = stems.pop().filter(|_| !stems.is_empty())
                 && let Some(clause) = self.add(last, Role::Reading, words, PHRASE)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use contract::matching::{Matcher, Haystack, name_keys};
 
 use super::analysis::Analyzer;
-use super::schema::MOST_WORDS;
+use super::schema::MAX_WORDS;
 
 const MAX_WORDS_IN_NAME: usize = 8;
 const MAX_EXPANDED_TERMS: usize = 4;
@@ -100,7 +100,7 @@ impl Thesaurus {
         if self.terms.is_empty() {
             return found;
         }
-        let words = Analyzer::new().spans(text, MOST_WORDS);
+        let words = Analyzer::new().spans(text, MAX_WORDS);
         for length in (1..=MAX_WORDS_IN_NAME).rev() {
             for (start, run) in words.windows(length).enumerate() {
                 let keys = name_keys(&text[run[0].start..run[length - 1].end]);

@@ -2,7 +2,7 @@
 
 use crate::support::in_browser;
 
-const MOST_BYTES: u64 = 300_000;
+const MAX_BYTES: u64 = 300_000;
 
 const MEASURE: &str = r#"new Promise(resolve => {
     const shifts = [];
@@ -39,7 +39,7 @@ fn a_first_visit_is_light_steady_and_loads_no_editor() {
                 "{files}"
             );
             let bytes = found["bytes"].as_u64().unwrap();
-            assert!((10_000..MOST_BYTES).contains(&bytes), "{address}: {bytes}");
+            assert!((10_000..MAX_BYTES).contains(&bytes), "{address}: {bytes}");
             assert_eq!(found["shift"], 0, "{address} at {width}px: {found}");
 
             let push_down = "document.querySelector('main').style.marginTop = '200px'";

@@ -14,7 +14,7 @@ use super::uploads::{MIB, Upload};
 use super::{Problem, Result};
 
 /// Room for the largest contract as a JSON string, escapes and all.
-const LARGEST_JSON: usize = 32 * MIB;
+const MAX_JSON_BYTES: usize = 32 * MIB;
 
 /// A JSON answer, or a JSON body whatever its Content-Type.
 pub(super) struct Json<T>(pub(super) T);
@@ -29,7 +29,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let Upload(bytes) = Upload::<LARGEST_JSON>::from_request(request, state).await?;
+        let Upload(bytes) = Upload::<MAX_JSON_BYTES>::from_request(request, state).await?;
         parse_object(&bytes).map(Self)
     }
 }
@@ -41,7 +41,7 @@ impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> 
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let Upload(bytes) = Upload::<LARGEST_JSON>::from_request(request, state).await?;
+        let Upload(bytes) = Upload::<MAX_JSON_BYTES>::from_request(request, state).await?;
         match bytes.trim_ascii() {
             [] => Ok(Self(T::default())),
             bytes => parse_object(bytes).map(Self),

@@ -3,7 +3,7 @@
 
 const PAUSE_MS = 100;
 const TIMEOUT_MS = 2000;
-const MOST_HITS = 7;
+const MAX_HITS = 7;
 
 /** @type {{dialog: HTMLDialogElement, input: HTMLInputElement} | undefined} */
 let popup;
@@ -71,7 +71,7 @@ function makePopup() {
     clearTimeout(waiting);
     if (text !== input.value) return;
     const page = new DOMParser().parseFromString(html, "text/html");
-    hits.replaceChildren(...[...page.querySelectorAll(".hit")].slice(0, MOST_HITS).map(row));
+    hits.replaceChildren(...[...page.querySelectorAll(".hit")].slice(0, MAX_HITS).map(row));
     status.textContent = page.querySelector("#found")?.textContent ?? "The server did not answer.";
   };
   input.addEventListener("input", () => setTimeout(search, PAUSE_MS, input.value));

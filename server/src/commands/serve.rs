@@ -13,8 +13,8 @@ use super::{Outcome, Storage, stop_signal};
 use crate::{DeliveryFlags, Limits, LogFlags, Settings, SignOnFlags};
 
 /// Closing only tidies up: whatever was acknowledged is on disk already.
-const LONGEST_CLOSE: Duration = Duration::from_secs(3);
-const SHORTEST_SAFE_TOKEN: usize = 16;
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+const MIN_SAFE_TOKEN_LENGTH: usize = 16;
 
 #[derive(clap::Args)]
 #[command(
@@ -99,7 +99,7 @@ impl Serve {
                 .map(|token| token.trim().to_owned()),
         };
 
-        let weak = 1..SHORTEST_SAFE_TOKEN;
+        let weak = 1..MIN_SAFE_TOKEN_LENGTH;
         if weak.contains(&settings.admin_token.as_ref().map_or(0, String::len)) {
             tracing::warn!(
                 "COUNTERSIGN_ADMIN_TOKEN is short enough to guess. Make one with `openssl rand -hex 32`."
@@ -119,7 +119,7 @@ impl Serve {
         )
         .ok();
         crate::serve_with_registry(listener, registry, catalog.clone(), settings, stop).await?;
-        tokio::time::timeout(LONGEST_CLOSE, catalog.close())
+        tokio::time::timeout(CLOSE_TIMEOUT, catalog.close())
             .await
             .ok();
         Ok(())

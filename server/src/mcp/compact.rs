@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-const LONGEST_TEXT: usize = 2000;
-const LONGEST_LIST: usize = 100;
+const MAX_TEXT_LENGTH: usize = 2000;
+const MAX_LIST_LENGTH: usize = 100;
 
 pub(super) fn shorten(text: &str, longest: usize) -> String {
     match text.char_indices().nth(longest) {
@@ -38,9 +38,9 @@ pub(super) fn tidy(answer: Value) -> Value {
 
 fn tidy_at(value: Value, depth: usize) -> Value {
     match value {
-        Value::String(text) => Value::String(shorten(&text, LONGEST_TEXT)),
+        Value::String(text) => Value::String(shorten(&text, MAX_TEXT_LENGTH)),
         Value::Array(items) => first(
-            LONGEST_LIST,
+            MAX_LIST_LENGTH,
             items.into_iter().map(|v| tidy_at(v, depth + 1)),
         ),
         Value::Object(entries) => {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::Assistant;
 use super::compact::{first, flag, shorten, some};
 
-const MOST_FIELDS: usize = 100;
+const MAX_FIELDS: usize = 100;
 /// A page of fields ends once it has this many characters.
 const FIELDS_BUDGET: usize = 24_000;
 
@@ -102,7 +102,7 @@ impl Assistant {
         let mut all = model.fields();
         all.retain(|at| at.path.to_lowercase().contains(&wanted));
         let offset = arguments.offset.unwrap_or(0).min(all.len());
-        let shown = &all[offset..all.len().min(offset + MOST_FIELDS)];
+        let shown = &all[offset..all.len().min(offset + MAX_FIELDS)];
 
         let reviews = catalog.personal_data().field_reviews(actor, id).await?;
         let meanings = catalog.glossary().meanings_of(actor, id, shown).await?;

@@ -24,7 +24,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use crate::{Settings, status};
 
-const LARGEST_REQUEST: usize = 1 << 20;
+const MAX_REQUEST_BYTES: usize = 1 << 20;
 
 const INSTRUCTIONS: &str = "Countersign is a catalog of data contracts: what each data set holds, \
     who owns it, whether it can be trusted today, and who reads it. Find a contract's id with \
@@ -48,7 +48,7 @@ impl Assistant {
             .disable_allowed_hosts()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_max_request_body_bytes(LARGEST_REQUEST);
+            .with_max_request_body_bytes(MAX_REQUEST_BYTES);
         // No answer is a stream, so a client that cannot take one is served too.
         let both = HeaderValue::from_static("application/json, text/event-stream");
         request.headers_mut().insert(ACCEPT, both);

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use super::Assistant;
 use super::compact::{first, flag, shorten, some};
 
-const MOST_HITS: usize = 25;
-const MOST_LISTED: usize = 50;
+const MAX_HITS: usize = 25;
+const MAX_LISTED: usize = 50;
 
 /// Each argument is its name, its JSON type and its description. The first is required.
 fn tool(name: &'static str, description: &'static str, arguments: &[(&str, &str, &str)]) -> Tool {
@@ -161,7 +161,7 @@ impl Assistant {
     }
 
     async fn search(&self, arguments: SearchArguments) -> Result<Value> {
-        let limit = arguments.limit.unwrap_or(10).clamp(1, MOST_HITS);
+        let limit = arguments.limit.unwrap_or(10).clamp(1, MAX_HITS);
         let offset = arguments.offset.unwrap_or(0) as usize;
         let (search, paging) = (
             Search::new(&arguments.query),
@@ -247,18 +247,18 @@ impl Assistant {
 
     async fn impact(&self, arguments: ImpactArguments) -> Result<Value> {
         let offset = arguments.offset.unwrap_or(0) as usize;
-        let (id, paging) = (&arguments.id, Paging::skipping(offset, MOST_LISTED));
+        let (id, paging) = (&arguments.id, Paging::skipping(offset, MAX_LISTED));
         let field = arguments.field.as_deref();
         let impact = self
             .catalog
             .lineage()
             .impact(&self.actor, id, field, &paging)
             .await?;
-        let teams = impact.teams.iter().skip(offset).take(MOST_LISTED).map(|team| {
+        let teams = impact.teams.iter().skip(offset).take(MAX_LISTED).map(|team| {
             let names = team.subscriptions.iter().map(|own| json!(own.name));
             json!({"team": team.team, "must_answer": team.asked, "subscriptions": first(5, names)})
         });
-        let end = offset + MOST_LISTED;
+        let end = offset + MAX_LISTED;
         Ok(json!({
             "id": id,
             "field": impact.field,
@@ -273,7 +273,7 @@ impl Assistant {
     }
 
     async fn glossary(&self, GlossaryArguments { term }: GlossaryArguments) -> Result<Value> {
-        let (catalog, actor, paging) = (&self.catalog, &self.actor, Paging::first(MOST_HITS));
+        let (catalog, actor, paging) = (&self.catalog, &self.actor, Paging::first(MAX_HITS));
         let found = match catalog.glossary().term(actor, &term).await {
             Err(Error::NotFound(_)) => return self.similar_terms(term).await,
             found => found?,
@@ -313,7 +313,7 @@ impl Assistant {
         let found = self
             .catalog
             .glossary()
-            .terms(&self.actor, &filter, &Paging::first(MOST_LISTED))
+            .terms(&self.actor, &filter, &Paging::first(MAX_LISTED))
             .await?;
         let terms = found
             .items

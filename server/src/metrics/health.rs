@@ -14,7 +14,7 @@ use super::Readings;
 use crate::AppState;
 
 /// A catalog with more contracts is large. It names only the ailing ones, and at most so many.
-const MOST_NAMED: i64 = 5000;
+const MAX_NAMED: i64 = 5000;
 const KEPT_FOR: Duration = Duration::from_secs(60);
 
 /// The last reading of a large catalog, for those who may not browse and for those who may.
@@ -38,7 +38,7 @@ pub(super) async fn read(state: &AppState, headers: &HeaderMap, wants_all: bool)
         return Ok(text.clone());
     }
     let counts = catalog.health().counts().await?;
-    if counts.iter().map(|(_, count)| count).sum::<i64>() <= MOST_NAMED {
+    if counts.iter().map(|(_, count)| count).sum::<i64>() <= MAX_NAMED {
         return Ok(write(
             catalog,
             &counts,
@@ -47,7 +47,7 @@ pub(super) async fn read(state: &AppState, headers: &HeaderMap, wants_all: bool)
     }
     let ailing = catalog
         .health()
-        .unhealthy_gauges(&actor, MOST_NAMED)
+        .unhealthy_gauges(&actor, MAX_NAMED)
         .await?;
     let text = write(catalog, &counts, &ailing);
     *recent = Some((Instant::now(), text.clone()));

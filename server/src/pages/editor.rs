@@ -13,7 +13,7 @@ use super::upload::receive;
 use super::{LARGE_FORM, PageResult, Visit};
 use crate::{AppState, status};
 
-const MOST_AT_ONCE: usize = 50;
+const MAX_AT_ONCE: usize = 50;
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
@@ -56,8 +56,8 @@ async fn publish_many(visit: Visit, parts: Multipart) -> PageResult {
     require_team(&visit)?;
     let (form, _) = receive(parts).await?;
     let count = form.all("document").count();
-    if count > MOST_AT_ONCE || count != form.all("id").count() {
-        let message = format!("Send at most {MOST_AT_ONCE} documents, each with its id.");
+    if count > MAX_AT_ONCE || count != form.all("id").count() {
+        let message = format!("Send at most {MAX_AT_ONCE} documents, each with its id.");
         return Err(Error::invalid("document", message).into());
     }
     let texts = |name| Vec::from_iter(form.all(name).map(str::to_owned));

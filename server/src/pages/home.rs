@@ -6,14 +6,14 @@ use axum::Router;
 use axum::routing::{get, post};
 use catalog::Paging;
 use catalog::access::Action;
-use catalog::home::{MOST_TASKS, Task, TaskKind};
+use catalog::home::{MAX_TASKS, Task, TaskKind};
 use catalog::proposals::ProposalFilter;
 
 use super::{Form, PageResult, Visit, paging};
 use crate::AppState;
 
 const CONTRACTS_PER_PAGE: usize = 15;
-const MOST_PROPOSALS: usize = 5;
+const MAX_PROPOSALS: usize = 5;
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
@@ -35,7 +35,7 @@ async fn show(visit: Visit) -> PageResult {
         first_steps: None,
         questions: catalog
             .proposals()
-            .most_urgent_questions(actor, MOST_TASKS)
+            .most_urgent_questions(actor, MAX_TASKS)
             .await?,
         tasks: catalog.home().tasks(actor).await?,
         reviews: catalog.home().waiting_reviews(actor).await?,
@@ -57,7 +57,7 @@ async fn show(visit: Visit) -> PageResult {
     let waiting = Vec::from_iter(asking.chain(data.tasks.iter().filter_map(Task::proposal)));
     let (mut proposals, some) = (
         Vec::new(),
-        Paging::first(waiting.len() + MOST_PROPOSALS + 1),
+        Paging::first(waiting.len() + MAX_PROPOSALS + 1),
     );
     for team in &actor.teams {
         let ours = ProposalFilter {
@@ -70,7 +70,7 @@ async fn show(visit: Visit) -> PageResult {
     proposals.retain(|summary| !waiting.contains(&summary.proposal.number));
     proposals.sort_by_key(|summary| -summary.proposal.number);
     proposals.dedup_by_key(|summary| summary.proposal.number);
-    data.proposals = Paging::first(MOST_PROPOSALS).slice(proposals)?;
+    data.proposals = Paging::first(MAX_PROPOSALS).slice(proposals)?;
     if actor.may(Action::Administer) {
         let steps = catalog.accounts().first_steps(actor).await?;
         data.first_steps = steps.subscriber.is_none().then_some(steps);

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::routing::get;
 use catalog::Error;
 use catalog::contracts::VersionRef;
-use catalog::lineage::{Direction, MOST_STEPS, Unfolding};
+use catalog::lineage::{Direction, MAX_STEPS, Unfolding};
 use catalog::subscriptions::SubscriptionFilter;
 
 use super::{PageResult, Visit, paging};
@@ -33,7 +33,7 @@ async fn lineage(visit: Visit, Path(id): Path<String>) -> PageResult {
     let unfolding = Unfolding {
         depth: depth
             .unwrap_or(Unfolding::default().depth)
-            .clamp(1, MOST_STEPS),
+            .clamp(1, MAX_STEPS),
         opened: query.all("open").map(str::to_owned).collect(),
         closed: query.all("close").map(str::to_owned).collect(),
     };

@@ -11,11 +11,11 @@ use super::call::without_context;
 use super::{Call, Fault};
 
 /// Room for the largest schema as a JSON string, escapes and all.
-const LARGEST: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 /// `code` is for JSON that is not what the route takes.
 pub(super) async fn read<T: DeserializeOwned>(body: Body, code: Code) -> Result<T, Fault> {
-    let bytes = to_bytes(body, LARGEST).await.map_err(|_| {
+    let bytes = to_bytes(body, MAX_BYTES).await.map_err(|_| {
         let message = "The body is larger than 16 MiB, which is the limit, or it broke off.";
         Fault::plain(StatusCode::PAYLOAD_TOO_LARGE, message)
     })?;

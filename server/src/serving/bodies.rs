@@ -27,9 +27,9 @@ const FREE: usize = 2 * BUFFER;
 const LARGE: usize = 512 * 1024;
 const LARGE_AT_ONCE: usize = 2;
 /// A client that sends less for long runs out of time.
-const LEAST_BYTES_A_SECOND: f64 = 4096.0;
-const LONGEST_DISCARD: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE_IN_DISCARD: Duration = Duration::from_secs(5);
+const MIN_BYTES_PER_SECOND: f64 = 4096.0;
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(30);
+const DISCARD_IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Room is taken as bytes arrive, so a client gets none by announcing a length.
 pub(crate) struct Room {
@@ -113,7 +113,7 @@ impl Intake {
         let data = frame.as_ref().and_then(|f| f.as_ref().ok()?.data_ref());
         let size = data.map_or(0, Bytes::len);
         self.received += size;
-        let earned = Duration::from_secs_f64(size as f64 / LEAST_BYTES_A_SECOND);
+        let earned = Duration::from_secs_f64(size as f64 / MIN_BYTES_PER_SECOND);
         let left = self.time_left.saturating_sub(asked_at.elapsed());
         self.time_left = (left + earned).min(self.room.limits.client_timeout());
         Ok(frame)
@@ -160,9 +160,9 @@ impl Intake {
     async fn discard_rest(&mut self) {
         (self.taken, self.turn) = (None, None);
         let rest = async {
-            while let Ok(Ok(Some(Ok(_)))) = timeout(LONGEST_PAUSE_IN_DISCARD, self.read()).await {}
+            while let Ok(Ok(Some(Ok(_)))) = timeout(DISCARD_IDLE_TIMEOUT, self.read()).await {}
         };
-        timeout(LONGEST_DISCARD, rest).await.ok();
+        timeout(DISCARD_TIMEOUT, rest).await.ok();
     }
 }
 

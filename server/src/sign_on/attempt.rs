@@ -9,7 +9,7 @@ use tower_sessions::cookie::{Cookie, SameSite};
 
 const LIFETIME: time::Duration = time::Duration::minutes(15);
 /// A browser drops a cookie of more than 4 KiB, and encoding can triple the address.
-const LONGEST_NEXT: usize = 1000;
+const MAX_NEXT_LENGTH: usize = 1000;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Attempt {
@@ -41,7 +41,7 @@ impl Attempt {
             state: random(),
             nonce: random(),
             verifier: random(),
-            next: if next.len() > LONGEST_NEXT { "/" } else { next }.to_owned(),
+            next: if next.len() > MAX_NEXT_LENGTH { "/" } else { next }.to_owned(),
             invitation,
         }
     }

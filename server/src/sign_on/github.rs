@@ -17,7 +17,7 @@ use super::http::Http;
 use super::{Attempt, SignOnError};
 
 const PER_PAGE: usize = 100;
-const MOST_PAGES: usize = 30;
+const MAX_PAGES: usize = 30;
 
 #[derive(Debug, Clone)]
 pub(super) struct Provider {
@@ -195,7 +195,7 @@ impl Api<'_> {
 
     async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, SignOnError> {
         let mut all = Vec::new();
-        for page in 1..=MOST_PAGES {
+        for page in 1..=MAX_PAGES {
             let items: Vec<T> = self
                 .get(&format!("{path}?per_page={PER_PAGE}&page={page}"))
                 .await?;
@@ -206,7 +206,7 @@ impl Api<'_> {
             }
         }
         Err(SignOnError::Refused(format!(
-            "GitHub's {path} has more than {MOST_PAGES} pages"
+            "GitHub's {path} has more than {MAX_PAGES} pages"
         )))
     }
 }

@@ -11,7 +11,7 @@ use url::{Host, Url};
 use super::SignOnError;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-const LARGEST_ANSWER: usize = 4 << 20;
+const MAX_ANSWER_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone)]
 pub(super) struct Http(Client);
@@ -80,7 +80,7 @@ impl Http {
         *response.headers_mut() = answer.headers().clone();
         while let Some(chunk) = answer.chunk().await.map_err(down)? {
             response.body_mut().extend_from_slice(&chunk);
-            if response.body().len() > LARGEST_ANSWER {
+            if response.body().len() > MAX_ANSWER_BYTES {
                 return Err(SignOnError::Refused(format!(
                     "{place} answered with more than 4 MiB"
                 )));

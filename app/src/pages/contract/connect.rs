@@ -11,8 +11,8 @@ use crate::parts::form::hidden;
 use crate::parts::layout::{card, empty, link};
 use crate::parts::text::{display_name, markdown, ticks};
 
-const MOST_SERVERS: usize = 20;
-const MOST_OBJECTS: usize = 500;
+const MAX_SERVERS: usize = 20;
+const MAX_OBJECTS: usize = 500;
 
 pub(super) fn snippet(title: &str, text: String) -> AnyView {
     view! {
@@ -51,7 +51,7 @@ fn read(data: &ContractPage, object: &Object) -> AnyView {
         return empty("The contract does not say where the data is. That goes under `servers`.");
     }
     servers.sort_by_key(|server| !server.is_production());
-    let servers = servers.into_iter().take(MOST_SERVERS).map(|server| {
+    let servers = servers.into_iter().take(MAX_SERVERS).map(|server| {
         let name = server.environment.as_ref().unwrap_or(&server.name);
         let place = format!("{} ({name})", display_name(&server.kind));
         match snippets::to_connect(server, object) {
@@ -67,7 +67,7 @@ fn read(data: &ContractPage, object: &Object) -> AnyView {
 
 fn chooser(data: &ContractPage, chosen: &Object) -> Option<AnyView> {
     let objects = &data.model.objects;
-    let options = objects.iter().take(MOST_OBJECTS).map(|object| {
+    let options = objects.iter().take(MAX_OBJECTS).map(|object| {
         let is_chosen = object.name == chosen.name;
         view! { <option value=object.name.clone() selected=is_chosen>{object.name.clone()}</option> }
     });

@@ -14,11 +14,11 @@ use crate::parts::layout::{card, empty, fact, facts, link, team_link};
 use crate::parts::text::{code, markdown, outside_link, ticks};
 use crate::parts::time::ago;
 
-const MOST_NAMED: usize = 30;
+const MAX_NAMED: usize = 30;
 
 fn with_commas(items: impl Iterator<Item = AnyView>) -> AnyView {
     let mut items = items.enumerate();
-    let named = items.by_ref().take(MOST_NAMED);
+    let named = items.by_ref().take(MAX_NAMED);
     let named: Vec<AnyView> = named
         .map(|(index, item)| ((index > 0).then_some(", "), item).into_any())
         .collect();

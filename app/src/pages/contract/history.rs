@@ -15,7 +15,7 @@ use crate::parts::text::{decoded, markdown, ticks};
 use crate::parts::time::{ago, deadline};
 
 /// A browser is slow to lay out more.
-const LONGEST_SHOWN: usize = 500_000;
+const MAX_SHOWN_LENGTH: usize = 500_000;
 
 pub(super) fn tab(frame: &Frame, data: &ContractPage, versions: &Page<Version>) -> AnyView {
     let entries = versions
@@ -104,8 +104,8 @@ fn comparisons(data: &ContractPage, version: &Version) -> AnyView {
 
 pub(super) fn source(data: &ContractPage, source: &[u8]) -> AnyView {
     let mut text = decoded(source);
-    let is_cut = text.len() > LONGEST_SHOWN;
-    text.truncate(text.floor_char_boundary(LONGEST_SHOWN));
+    let is_cut = text.len() > MAX_SHOWN_LENGTH;
+    text.truncate(text.floor_char_boundary(MAX_SHOWN_LENGTH));
     let download = format!(
         "{}/download?{}",
         data.address(),

@@ -12,7 +12,7 @@ use crate::pages::governance::wording::suspicion_chip;
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{code, ticks};
 
-const MOST_REJECTIONS: usize = 10;
+const MAX_REJECTIONS: usize = 10;
 
 /// Whether it is shown as personal data, declared or suspected.
 pub(super) fn is_marked(field: &Field, review: Option<&FieldReview>) -> bool {
@@ -49,7 +49,7 @@ pub(super) fn rejections(reviews: &HashMap<String, FieldReview>) -> Option<AnyVi
         .filter(|review| review.state == ReviewState::Rejected)
         .collect();
     rejected.sort_by_key(|review| &review.path);
-    let lines = rejected.iter().take(MOST_REJECTIONS).map(|review| {
+    let lines = rejected.iter().take(MAX_REJECTIONS).map(|review| {
         view! { <p>{code(&review.path)}": "{ticks(review.comment.as_deref().unwrap_or_default())}</p> }
     });
     let lead = format!(

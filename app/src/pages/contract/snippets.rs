@@ -3,7 +3,7 @@
 
 use contract::{Object, Server};
 
-const MOST_COLUMNS: usize = 12;
+const MAX_COLUMNS: usize = 12;
 
 /// Those that people give to tables and columns.
 const RESERVED: [&str; 22] = [
@@ -89,7 +89,7 @@ impl Place<'_> {
             .iter()
             .map(|field| identifier(kind, field.physical_name.as_ref().unwrap_or(&field.name)));
         let columns = match fields.len() {
-            1..=MOST_COLUMNS => columns.collect::<Vec<_>>().join(", "),
+            1..=MAX_COLUMNS => columns.collect::<Vec<_>>().join(", "),
             _ => "*".to_owned(),
         };
         let table = table.join(".");

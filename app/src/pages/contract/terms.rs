@@ -7,7 +7,7 @@ use super::ContractPage;
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::{code, markdown, outside_link, ticks};
 
-const MOST_RULES: usize = 500;
+const MAX_RULES: usize = 500;
 
 pub(super) fn tab(data: &ContractPage) -> AnyView {
     let model = &data.model;
@@ -48,7 +48,7 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
         })
     });
     let rules = rows(
-        rules.take(MOST_RULES),
+        rules.take(MAX_RULES),
         "It has no quality rules. They go under `quality`, on an object or a field.",
     );
 

@@ -10,7 +10,7 @@ use contract::{FieldAt, Object};
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 
 /// More folds do not fit in an address.
-const MOST_TOGGLED: usize = 40;
+const MAX_TOGGLED: usize = 40;
 
 #[derive(Debug, Clone, Default)]
 pub struct TreeView {
@@ -69,7 +69,7 @@ impl TreeView {
         let mut toggled = self.toggled.clone();
         toggled.retain(|own| own != path);
         toggled.extend((toggled.len() == self.toggled.len()).then(|| path.to_owned()));
-        toggled.drain(..toggled.len().saturating_sub(MOST_TOGGLED));
+        toggled.drain(..toggled.len().saturating_sub(MAX_TOGGLED));
         Self {
             toggled,
             ..self.clone()

@@ -2,7 +2,7 @@
 
 use api::Page;
 use catalog::audit::Event;
-use catalog::evidence::{Evidence, MOST_ROWS};
+use catalog::evidence::{Evidence, MAX_ROWS};
 use catalog::personal_data::{AccessReview, PiiReview, ReviewStage, all_quoted};
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -141,7 +141,7 @@ fn rendered(columns: [&'static str; 4], rows: &[[String; 4]], is_cut: bool) -> A
         view! { <tr>{cells.collect_view()}</tr> }.into_any()
     };
     let cut = is_cut.then(|| {
-        format!("Only {MOST_ROWS} are shown. The export of the audit log has every event.")
+        format!("Only {MAX_ROWS} are shown. The export of the audit log has every event.")
     });
     view! {
         <table class="record dated">

@@ -6,15 +6,15 @@ use leptos::prelude::*;
 use super::{hours, month_as};
 use crate::parts::layout::card;
 
-const MOST_MONTHS: usize = 24;
+const MAX_MONTHS: usize = 24;
 /// So many names and figures fit side by side on a phone.
-const MOST_LABELS: usize = 12;
+const MAX_LABELS: usize = 12;
 /// In pixels. Widths are in percent and there is no `viewBox`, so text keeps its size.
 const BASELINE: f64 = 104.0;
 const TALLEST: f64 = 86.0;
 
 pub(super) fn months(totals: &IncidentTotals) -> Option<AnyView> {
-    let months = &totals.by_month[totals.by_month.len().saturating_sub(MOST_MONTHS)..];
+    let months = &totals.by_month[totals.by_month.len().saturating_sub(MAX_MONTHS)..];
     if months.iter().all(|month| month.incidents == 0) {
         return None;
     }
@@ -66,7 +66,7 @@ fn chart(
     };
     let (slot, step) = (
         100.0 / months.len() as f64,
-        months.len().div_ceil(MOST_LABELS),
+        months.len().div_ceil(MAX_LABELS),
     );
     let percent = |slots: f64| format!("{:.2}%", slots * slot);
     let column = |(place, month): (usize, &IncidentTally)| {

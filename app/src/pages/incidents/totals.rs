@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::{address, hours, month_as, period};
 use crate::parts::layout::{card, link};
 
-const MOST_TEAMS: usize = 15;
+const MAX_TEAMS: usize = 15;
 
 /// Where nobody has stated any, a 0 would say that nothing was lost.
 fn hours_lost(tally: &IncidentTally) -> AnyView {
@@ -66,11 +66,11 @@ pub(super) fn cards(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView
             cause.map_or(name, |cause| cause.label()),
         )
     };
-    let by_team = match totals.by_team.len() > MOST_TEAMS {
-        true => format!("By team, the {MOST_TEAMS} that lost most"),
+    let by_team = match totals.by_team.len() > MAX_TEAMS {
+        true => format!("By team, the {MAX_TEAMS} that lost most"),
         false => "By team".to_owned(),
     };
-    let teams = totals.by_team.iter().take(MOST_TEAMS).collect();
+    let teams = totals.by_team.iter().take(MAX_TEAMS).collect();
     let causes = totals.by_cause.iter().collect();
     let with_changes = filter.admits_releases();
     (

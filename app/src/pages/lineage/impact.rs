@@ -11,7 +11,7 @@ use crate::parts::text::ticks;
 use crate::{Frame, Section};
 
 /// In a larger contract the rest can still be typed.
-const MOST_SUGGESTED: usize = 500;
+const MAX_SUGGESTED: usize = 500;
 
 pub struct ImpactPage<'a> {
     pub contract: &'a ContractSummary,
@@ -43,7 +43,7 @@ pub fn page(frame: &Frame, data: &ImpactPage<'_>) -> String {
 }
 
 fn question(data: &ImpactPage<'_>) -> AnyView {
-    let fields = data.model.fields().into_iter().take(MOST_SUGGESTED);
+    let fields = data.model.fields().into_iter().take(MAX_SUGGESTED);
     let options: Vec<_> = fields
         .map(|at| view! { <option value=at.path></option> })
         .collect();

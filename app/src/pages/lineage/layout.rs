@@ -12,7 +12,7 @@ const MARGIN: i32 = 44;
 /// The room of a line that passes through a column.
 const LANE: i32 = 6;
 /// A line that skips more columns gets no room in them, which bounds the work.
-const LONGEST_ROUTED: i32 = 8;
+const MAX_ROUTED_SPAN: i32 = 8;
 const RETURN_LANES: usize = 6;
 
 /// The left end of the middle line of a box.
@@ -139,7 +139,7 @@ pub(super) fn of(graph: &Graph) -> Layout {
             false => (edge.to, edge.from, -1),
         };
         let mut passage = Vec::new();
-        while to - from <= LONGEST_ROUTED && slots[inner].column + step != columns[outer] {
+        while to - from <= MAX_ROUTED_SPAN && slots[inner].column + step != columns[outer] {
             let lane = slot(slots[inner].column + step, LANE, vec![inner]);
             inner = slots.len();
             slots.push(lane);

@@ -12,7 +12,7 @@ pub(super) const HANDLE: i32 = 17;
 const STRAIGHT: i32 = 92;
 const LINE_SPACING: i32 = 13;
 /// Where more lines meet a box, their labels are left to the tooltip.
-const MOST_LABELS: i32 = 4;
+const MAX_LABELS: i32 = 4;
 
 pub(super) fn has_handle(node: &Node, side: Direction) -> bool {
     node.side == Some(side) && node.further > 0
@@ -124,14 +124,14 @@ pub(super) fn all(graph: &Graph, layout: &Layout) -> Vec<AnyView> {
     for (edge, course) in forward {
         let gaps = meeting[&course.outer] - 1;
         let before = arrived.entry(course.outer).or_default();
-        let spread = LINE_SPACING * gaps.min(MOST_LABELS - 1);
+        let spread = LINE_SPACING * gaps.min(MAX_LABELS - 1);
         let (path, label) = course.path(spread * *before / gaps.max(1) - spread / 2);
         *before += 1;
         lines.push(line(
             graph,
             edge,
             path,
-            (gaps < MOST_LABELS).then_some(label),
+            (gaps < MAX_LABELS).then_some(label),
         ));
     }
     lines

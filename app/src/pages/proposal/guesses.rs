@@ -11,7 +11,7 @@ use crate::parts::form::{bare_form, hidden};
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::code;
 
-const MOST_GUESSES: usize = 50;
+const MAX_GUESSES: usize = 50;
 
 pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
     let mut guesses: Vec<&Guess> = data.view.guesses.iter().collect();
@@ -47,13 +47,13 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
         let main = view! { <p>{code(&guess.path)} " → " {code(&guess.renamed_to)} " " {state}</p> };
         row(main.into_any(), form.into_any())
     };
-    let rest = guesses.len().saturating_sub(MOST_GUESSES);
+    let rest = guesses.len().saturating_sub(MAX_GUESSES);
     let rest = (rest > 0).then(|| empty(&format!("And {}.", words::count(rest, "more rename"))));
     let content = view! {
         <p class="muted">
             "The document does not declare these. Subscriptions follow a guess, and their teams are asked to check it, unless the owner confirms or denies it."
         </p>
-        {rows(guesses.iter().take(MOST_GUESSES).map(line), "")}
+        {rows(guesses.iter().take(MAX_GUESSES).map(line), "")}
         {rest}
     };
     Some(card("Is it a rename?", content.into_any()))

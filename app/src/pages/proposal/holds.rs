@@ -11,7 +11,7 @@ use crate::pages::governance::wording::{review_address, state_chip};
 use crate::parts::layout::{card, link, row, rows};
 use crate::parts::text::{markdown, ticks};
 
-const MOST_HOLDS: usize = 50;
+const MAX_HOLDS: usize = 50;
 
 /// Whether governance, and nothing else, keeps it from shipping.
 pub(super) fn only_blocker(data: &ProposalPage) -> bool {
@@ -40,13 +40,13 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
             .map(|id| link(review_address(contract, id), "See the review"));
         row(main.into_any(), (state_chip(hold.state), review).into_any())
     };
-    let rest = (holds.len() > MOST_HOLDS).then(|| {
+    let rest = (holds.len() > MAX_HOLDS).then(|| {
         let text = format!(
             "And {}",
-            words::count(holds.len() - MOST_HOLDS, "more change")
+            words::count(holds.len() - MAX_HOLDS, "more change")
         );
         view! { <p class="small">{link(links::reviews(contract), text)}</p> }
     });
-    let content = (rows(holds.iter().take(MOST_HOLDS).map(line), ""), rest).into_any();
+    let content = (rows(holds.iter().take(MAX_HOLDS).map(line), ""), rest).into_any();
     (!holds.is_empty()).then(|| card("Personal data", content))
 }

@@ -11,7 +11,7 @@ use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows};
 use crate::parts::text::{display_name, ticks};
 use crate::parts::time::{day, moment, span};
 
-const MOST_TEAMS: usize = 100;
+const MAX_TEAMS: usize = 100;
 
 pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> AnyView {
     (
@@ -107,11 +107,11 @@ fn teams(frame: &Frame, data: &ProposalPage) -> AnyView {
     let list = rows(
         consumers
             .iter()
-            .take(MOST_TEAMS)
+            .take(MAX_TEAMS)
             .map(|consumer| team_row(frame, data, consumer)),
         "Nobody subscribes.",
     );
-    let rest = consumers.len().saturating_sub(MOST_TEAMS);
+    let rest = consumers.len().saturating_sub(MAX_TEAMS);
     let rest = (rest > 0).then(|| view! { <p class="small muted">{format!("And {}.", words::count(rest, "more team"))}</p> });
     card(title, (list, rest).into_any())
 }

@@ -14,14 +14,14 @@ use crate::parts::text::{code, ticks};
 use crate::parts::time::ago;
 
 /// A browser is slow to lay out more.
-const LONGEST_SHOWN: usize = 500_000;
+const MAX_SHOWN_LENGTH: usize = 500_000;
 const WIDTH: usize = 90;
-const MOST_CONFLICTS: usize = 20;
+const MAX_CONFLICTS: usize = 20;
 
 pub(super) fn text(frame: &Frame, shown: &SubjectVersion) -> AnyView {
     let mut text = readable(&shown.schema);
-    let is_cut = text.len() > LONGEST_SHOWN;
-    text.truncate(text.floor_char_boundary(LONGEST_SHOWN));
+    let is_cut = text.len() > MAX_SHOWN_LENGTH;
+    text.truncate(text.floor_char_boundary(MAX_SHOWN_LENGTH));
     let references = shown.schema.refs.iter().map(|reference| {
         let address = format!(
             "{}?version={}",
@@ -82,12 +82,12 @@ fn verdict(direction: &str, reader: i64, writer: i64, conflicts: &[Conflict]) ->
         [] => ("reads", chip(Tone::Ok, "✓ Compatible")),
         _ => ("cannot read", chip(Tone::Bad, "✕ Incompatible")),
     };
-    let reasons = conflicts.iter().take(MOST_CONFLICTS);
+    let reasons = conflicts.iter().take(MAX_CONFLICTS);
     let reasons =
         reasons.map(|conflict| view! { <p class="small muted">{ticks(&conflict.to_string())}</p> });
     let rest = conflicts
         .len()
-        .checked_sub(MOST_CONFLICTS)
+        .checked_sub(MAX_CONFLICTS)
         .filter(|rest| *rest > 0);
     let main = view! {
         <b>{format!("{direction}: ")}</b>{format!("version {reader} {verb} what version {writer} wrote.")}

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 
-const LONGEST_TEXT: usize = 20_000;
+const MAX_TEXT_LENGTH: usize = 20_000;
 
 /// A required text on one line. Line breaks are refused, since names end up in mail headers.
 pub(crate) fn line(field: &'static str, value: &str, longest: usize) -> Result<String> {
@@ -34,7 +34,7 @@ pub(crate) fn text(field: &'static str, value: &str) -> Result<String> {
 }
 
 pub(crate) fn optional_text(field: &'static str, value: Option<&str>) -> Result<Option<String>> {
-    let Some(value) = present(field, value, LONGEST_TEXT)? else {
+    let Some(value) = present(field, value, MAX_TEXT_LENGTH)? else {
         return Ok(None);
     };
     if value.contains('\0') {

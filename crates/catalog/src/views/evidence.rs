@@ -13,7 +13,7 @@ use crate::features::personal_data::{self, AccessReview, PiiReview};
 use crate::views::contracts::ContractsArea;
 
 /// The longest that each list gets. The audit log's export has no limit.
-pub const MOST_ROWS: usize = 1000;
+pub const MAX_ROWS: usize = 1000;
 
 pub struct Evidence {
     pub contract: ContractSummary,
@@ -49,7 +49,7 @@ pub struct EvidenceArea<'a> {
 impl EvidenceArea<'_> {
     pub async fn get(self, actor: &Actor, id: &str) -> Result<Evidence> {
         actor.require(Action::ReadInternal)?;
-        let paging = Paging::first(MOST_ROWS);
+        let paging = Paging::first(MAX_ROWS);
         let contracts = ContractsArea { db: self.db };
         let contract = contracts.get(actor, id).await?;
         let versions = contracts.versions(actor, id, &paging).await?;

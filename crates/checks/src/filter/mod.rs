@@ -17,7 +17,7 @@ use record::{Judge, Rules};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// A longer line is set aside in pieces, so that memory has a bound.
-pub const LONGEST_RECORD: usize = 16 << 20;
+pub const MAX_RECORD_BYTES: usize = 16 << 20;
 
 pub struct Filter {
     object: String,
@@ -97,7 +97,7 @@ impl Filter {
             let last_break =
                 memchr::memrchr(b'\n', &buffer[held..held + read]).map(|at| held + at + 1);
             held += read;
-            let is_overlong = last_break.is_none() && held >= LONGEST_RECORD;
+            let is_overlong = last_break.is_none() && held >= MAX_RECORD_BYTES;
             let end = if read == 0 || is_overlong {
                 held
             } else {
@@ -189,7 +189,7 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
             self.tally.passed += 1;
             return Ok(true);
         }
-        if !self.is_overlong || line.len() < LONGEST_RECORD {
+        if !self.is_overlong || line.len() < MAX_RECORD_BYTES {
             self.tally.rejected += 1;
             failed
                 .iter()

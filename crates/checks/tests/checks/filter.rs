@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use checks::filter::{Filter, LONGEST_RECORD, Tally};
+use checks::filter::{Filter, MAX_RECORD_BYTES, Tally};
 use serde_json::{Value, json};
 
 use crate::planted::{ORDERS, shop};
@@ -79,7 +79,7 @@ fn it_finds_what_a_check_of_the_same_records_finds() {
 #[test]
 fn an_endless_or_deep_line_is_set_aside_and_the_next_one_passes() {
     let filter = Filter::new(&table("{name: id}"), None).unwrap();
-    let long = io::repeat(b' ').take(LONGEST_RECORD as u64);
+    let long = io::repeat(b' ').take(MAX_RECORD_BYTES as u64);
     let rest = format!("{{}}\n{{\"id\":{}\n{{}}\n", "[".repeat(100_000));
     let (output, dead, tally) = run(&filter, long.chain(rest.as_bytes()));
     assert_eq!((output.as_slice(), tally.rejected), (&b"{}\n"[..], 2));

@@ -22,7 +22,7 @@ use crate::failure::{Failure, root_cause};
 use crate::remote::http_client;
 
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
-const LARGEST_ANSWER: usize = 64 << 20;
+const MAX_ANSWER_BYTES: usize = 64 << 20;
 /// The waits before a busy registry is asked again, in milliseconds.
 const RETRIES: [u64; 4] = [100, 400, 1500, 4000];
 const KEPT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -168,7 +168,7 @@ async fn exchange(request: RequestBuilder) -> Result<(StatusCode, Vec<u8>), Box<
     let (mut response, mut answer) = (request.send().await?, Vec::new());
     while let Some(chunk) = response.chunk().await? {
         answer.extend_from_slice(&chunk);
-        if answer.len() > LARGEST_ANSWER {
+        if answer.len() > MAX_ANSWER_BYTES {
             return Err("its answer is over 64 MB".into());
         }
     }

@@ -10,7 +10,7 @@ use sources::Registered;
 use super::{Registry, SubjectUrl, encoded};
 use crate::failure::Failure;
 
-const MOST_REFERENCES: usize = 1000;
+const MAX_REFERENCES: usize = 1000;
 
 /// Some registries write `null` or `[]` where others leave a key out.
 #[derive(Clone, Default, Deserialize)]
@@ -87,8 +87,8 @@ pub fn gather(
                 "its references lead in a circle through {what}"
             )));
         }
-        if seen.len() == MOST_REFERENCES {
-            return Ok(Err(format!("it refers to over {MOST_REFERENCES} schemas")));
+        if seen.len() == MAX_REFERENCES {
+            return Ok(Err(format!("it refers to over {MAX_REFERENCES} schemas")));
         }
         if seen.insert(next.name.clone()) {
             match fetch(&next)? {

@@ -11,7 +11,7 @@ use crate::input::Input;
 use crate::output;
 
 /// A longer line is generated, and showing it would help nobody.
-const LONGEST_LINE_SHOWN: usize = 1000;
+const MAX_SHOWN_LINE_LENGTH: usize = 1000;
 
 pub struct FileProblems {
     name: String,
@@ -47,7 +47,7 @@ impl FileProblems {
         {
             let line = lines
                 .get(position.line.wrapping_sub(1))
-                .filter(|line| line.len() <= LONGEST_LINE_SHOWN && !may_hold_secret(line));
+                .filter(|line| line.len() <= MAX_SHOWN_LINE_LENGTH && !may_hold_secret(line));
             report
                 .lines
                 .extend(line.map(|line| (position.line, (*line).to_owned())));

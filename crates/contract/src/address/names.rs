@@ -6,7 +6,7 @@ use super::servers::{is_topic, stored_name, topic_of};
 use super::{Address, Place, platform};
 use crate::{Contract, Object, Server};
 
-const LONGEST_KEY: usize = 255;
+const MAX_KEY_LENGTH: usize = 255;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -32,7 +32,7 @@ pub(super) fn key(name: &str) -> String {
     name.trim()
         .to_lowercase()
         .chars()
-        .take(LONGEST_KEY)
+        .take(MAX_KEY_LENGTH)
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::limits::MOST_PROBLEMS;
+use crate::limits::MAX_PROBLEMS;
 use crate::lint::rules::UNKNOWN_KEY;
 use crate::yaml::{Entry, Kind, Node, Span};
 use crate::{Problem, words};
@@ -169,7 +169,7 @@ pub(super) fn warn_if_misspelt<'k>(
     known: impl IntoIterator<Item = &'k str>,
     problems: &mut Vec<Problem>,
 ) {
-    let near = (problems.len() < MOST_PROBLEMS)
+    let near = (problems.len() < MAX_PROBLEMS)
         .then(|| words::closest(&entry.key, known))
         .flatten();
     if near.is_some_and(|near| near != entry.key) {

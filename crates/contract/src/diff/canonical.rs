@@ -72,8 +72,8 @@ pub(super) fn prose(text: &Option<String>) -> Option<String> {
 
 /// Cuts a long value, and keeps two long values apart by a hash that no release may change.
 pub(super) fn short(text: &str) -> String {
-    const LONGEST: usize = 120;
-    if text.chars().nth(LONGEST).is_none() {
+    const MAX_LENGTH: usize = 120;
+    if text.chars().nth(MAX_LENGTH).is_none() {
         return text.to_owned();
     }
     let fnv1a = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
@@ -81,7 +81,7 @@ pub(super) fn short(text: &str) -> String {
     });
     format!(
         "{}… #{fnv1a:016x}",
-        text.chars().take(LONGEST - 20).collect::<String>()
+        text.chars().take(MAX_LENGTH - 20).collect::<String>()
     )
 }
 

@@ -42,7 +42,7 @@ impl Stated<'_> {
             return None;
         }
         rivals.retain(|rival| !self.keeps(rival));
-        if rivals.len() == MOST_RIVALS {
+        if rivals.len() == MAX_RIVALS {
             return Some(self);
         }
         rivals.push(self);
@@ -64,7 +64,7 @@ impl Stated<'_> {
 type Levels<'a> = BTreeMap<String, Vec<Stated<'a>>>;
 
 /// Rows per hour and rows per day may both count. This many are compared each with each.
-const MOST_RIVALS: usize = 16;
+const MAX_RIVALS: usize = 16;
 
 /// By name.
 fn collect<'a>(

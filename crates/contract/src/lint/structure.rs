@@ -1,7 +1,7 @@
 //! Whether a tree follows the structure of ODCS 3.
 
 use super::rules::{INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY};
-use crate::limits::MOST_PROBLEMS;
+use crate::limits::MAX_PROBLEMS;
 use crate::odcs::shapes::{CONTRACT, Expect, SERVER, Shape};
 use crate::yaml::{Entry, Kind, Node, Span};
 use crate::{Problem, words};
@@ -31,7 +31,7 @@ pub(super) struct Checker<'p> {
 
 impl Checker<'_> {
     pub(super) fn map(&mut self, node: &Node, shape: &'static Shape) {
-        if self.problems.len() >= MOST_PROBLEMS {
+        if self.problems.len() >= MAX_PROBLEMS {
             return;
         }
         for entry in node.entries() {
@@ -65,7 +65,7 @@ impl Checker<'_> {
         owner: &str,
         known: impl Iterator<Item = &'k str>,
     ) {
-        if self.problems.len() >= MOST_PROBLEMS {
+        if self.problems.len() >= MAX_PROBLEMS {
             return;
         }
         let message = format!(
@@ -167,7 +167,7 @@ impl Checker<'_> {
         for item in entry.value.items() {
             if item.is_map() {
                 self.map(item, shape);
-            } else if !self.translated && self.problems.len() < MOST_PROBLEMS {
+            } else if !self.translated && self.problems.len() < MAX_PROBLEMS {
                 let message = format!(
                     "each item of `{}` should be a map, but this is {}",
                     entry.key,

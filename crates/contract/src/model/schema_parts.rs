@@ -63,14 +63,14 @@ impl Extra {
     }
 
     pub fn add_part(&mut self, name: impl Into<String>, value: impl Into<String>) {
-        const LONGEST_NAME: usize = 300;
+        const MAX_NAME_LENGTH: usize = 300;
         let (mut name, mut value) = (name.into(), value.into());
-        if name.len() > LONGEST_NAME {
+        if name.len() > MAX_NAME_LENGTH {
             let digest = SchemaParts::digest(&name);
-            name.truncate(name.floor_char_boundary(LONGEST_NAME));
+            name.truncate(name.floor_char_boundary(MAX_NAME_LENGTH));
             name = format!("{name}… #{digest}");
         }
-        if value.len() > LONGEST_NAME {
+        if value.len() > MAX_NAME_LENGTH {
             value = SchemaParts::digest(&value);
         }
         self.parts_mut().all.insert((name, value));

@@ -1,14 +1,14 @@
 //! Reads a data product. What breaks the standard but can be understood is a warning.
 
 use super::{Port, Product};
-use crate::limits::MOST_WARNINGS;
+use crate::limits::MAX_WARNINGS;
 use crate::lint::rules::{
     INVALID_VALUE, MISSING_ID, MISSING_KEY, NOT_A_PRODUCT, TOO_LARGE, UNKNOWN_KEY,
 };
 use crate::yaml::{self, Node};
 use crate::{Contact, Problem, decode, redact, words};
 
-const MOST_PORTS: usize = 2000;
+const MAX_PORTS: usize = 2000;
 
 /// The keys of one kind of map, with spaces between them.
 struct Shape {
@@ -79,7 +79,7 @@ pub fn read(bytes: &[u8]) -> Result<(Product, Vec<Problem>), Problem> {
     let mut warnings = reader.problems;
     warnings.sort_by_key(|problem| problem.position);
     warnings.dedup();
-    warnings.truncate(MOST_WARNINGS);
+    warnings.truncate(MAX_WARNINGS);
     Ok((product, warnings))
 }
 
@@ -235,7 +235,7 @@ impl Reader {
             product.team = self.text(team, "name").or_else(|| team.string());
         }
         let ports = product.inputs.iter().chain(&product.outputs);
-        if ports.map(|port| 1 + port.made_from.len()).sum::<usize>() > MOST_PORTS {
+        if ports.map(|port| 1 + port.made_from.len()).sum::<usize>() > MAX_PORTS {
             let message = "the data product has more than 2,000 ports and input contracts, which is the limit";
             return Err(TOO_LARGE
                 .at(root.span, message)

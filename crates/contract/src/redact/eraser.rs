@@ -8,7 +8,7 @@ use super::{Judge, Secret, document, encoded_like, inline_secrets, judged, repla
 use crate::{decode, yaml};
 
 /// Of a value that a message has cut short, so much tells it from other words.
-const SHORTEST_START: usize = 4;
+const MIN_START_LENGTH: usize = 4;
 
 /// It removes what publishing would redact, and one more value if it is given one.
 #[derive(Default)]
@@ -70,7 +70,7 @@ fn quotations<'a>(
     secret: &'a str,
 ) -> impl Iterator<Item = Range<usize>> + 'a {
     let sign = match lead {
-        "" => &secret[..secret.floor_char_boundary(SHORTEST_START)],
+        "" => &secret[..secret.floor_char_boundary(MIN_START_LENGTH)],
         lead => lead,
     };
     let starts = text.char_indices().map(|(at, _)| at);

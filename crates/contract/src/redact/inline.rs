@@ -15,7 +15,7 @@ use super::{
 };
 use crate::types::logical_type_of;
 
-const LONGEST_SECRET: usize = 4096;
+const MAX_SECRET_LENGTH: usize = 4096;
 /// How far the words around a secret are looked at.
 const NEAR: usize = 200;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -343,7 +343,7 @@ impl<'a> Search<'a> {
     fn enclosed(&self, start: usize, lead: &str) -> Option<Range<usize>> {
         // A brace that is never closed can open again and again, which a quote cannot.
         let in_braces = self.text[start..].starts_with('{');
-        let rest = self.after(start, if in_braces { NEAR } else { LONGEST_SECRET });
+        let rest = self.after(start, if in_braces { NEAR } else { MAX_SECRET_LENGTH });
         let close = match rest.as_bytes() {
             [b'{', b'{', ..] => return None,
             [b'{', ..] => b'}',
@@ -368,7 +368,7 @@ impl<'a> Search<'a> {
     }
 
     fn end_of_value(&self, start: usize, in_query: bool, in_list: bool) -> usize {
-        let rest = self.after(start, LONGEST_SECRET);
+        let rest = self.after(start, MAX_SECRET_LENGTH);
         let template = template_length(rest);
         let ends = |(at, c): &(usize, char)| match c {
             '&' => in_query || (!in_list && starts_with_setting(&rest[at + 1..])),
@@ -408,7 +408,7 @@ impl<'a> Search<'a> {
     /// `scheme://user:X@host`, where X may hold what it should have percent-encoded.
     fn in_url(&self, at: usize) -> Option<Found> {
         let start = at + 3;
-        let rest = self.after(start, LONGEST_SECRET);
+        let rest = self.after(start, MAX_SECRET_LENGTH);
         let mut length = 0;
         while let Some(c) = rest[length..].chars().next() {
             let is_closed = QUOTES.contains(&c) && self.closes(c, start);

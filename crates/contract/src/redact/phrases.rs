@@ -6,7 +6,7 @@ use super::inline::{Found, Verdict};
 use super::{is_placeholder, is_secret_key};
 use crate::types::logical_type_of;
 
-const LONGEST: usize = 4096;
+const MAX_LENGTH: usize = 4096;
 /// In lower case.
 const LEADS: [&str; 11] = [
     "bearer ",
@@ -64,7 +64,7 @@ pub(super) fn credentials(text: &str) -> Vec<Found> {
                 continue;
             }
             let start = start_after(text, lead, at + lead.len());
-            let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
+            let rest = &text[start..text.floor_char_boundary(start + MAX_LENGTH)];
             let quote = usize::from(rest.starts_with(['"', '\'']));
             let ends = |c: char| c.is_whitespace() || "\"'`<\\".contains(c);
             let word = rest[quote..].split(ends).next().unwrap_or_default();

@@ -10,7 +10,7 @@ use sqlparser::ast::{Expr, Ident, UnaryOperator, Value, visit_expressions_mut};
 use super::values::{Type, Types, Zones, literal};
 
 /// A longer spelling is hashed, since `BETWEEN` and `IN` repeat their operand.
-const LONGEST_SPELLING: usize = 200;
+const MAX_SPELLING_LENGTH: usize = 200;
 
 #[derive(Clone, Default)]
 pub(super) struct Term {
@@ -37,7 +37,7 @@ pub(super) enum Shape {
 
 impl Term {
     pub fn new(mut text: String, of: Type) -> Self {
-        if text.len() > LONGEST_SPELLING {
+        if text.len() > MAX_SPELLING_LENGTH {
             let mut hasher = DefaultHasher::new();
             text.hash(&mut hasher);
             text = format!("#{:x}", hasher.finish());

@@ -6,7 +6,7 @@ use crate::Value;
 use crate::number::Decimal;
 
 /// YAML's limit on a key that is not introduced by `?`, less room for escapes.
-const LONGEST_SIMPLE_KEY: usize = 1000;
+const MAX_SIMPLE_KEY_LENGTH: usize = 1000;
 
 pub fn to_yaml(value: &Value) -> String {
     let mut out = String::new();
@@ -52,7 +52,7 @@ fn block(value: &Value, indent: usize, out: &mut String) {
 fn entry(key: &str, value: &Value, indent: usize, out: &mut String) {
     let start = out.len();
     string(key, out);
-    if out.len() - start > LONGEST_SIMPLE_KEY {
+    if out.len() - start > MAX_SIMPLE_KEY_LENGTH {
         out.insert_str(start, "? ");
         out.push('\n');
         pad(indent, out);

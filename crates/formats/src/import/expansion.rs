@@ -7,7 +7,7 @@ use contract::problem::failure;
 
 use super::notes::Notes;
 
-const LEAST_BYTES: usize = 4 << 20;
+const MIN_BYTES: usize = 4 << 20;
 const BYTES_PER_SOURCE_BYTE: usize = 8;
 
 pub(super) const RECURSIVE: &str =
@@ -107,7 +107,7 @@ pub(super) fn expand<T>(
             notes: Notes::default(),
             max_depth: depth,
             fields_left: MAX_FIELDS,
-            bytes_left: LEAST_BYTES + source_bytes * BYTES_PER_SOURCE_BYTE,
+            bytes_left: MIN_BYTES + source_bytes * BYTES_PER_SOURCE_BYTE,
         };
         match attempt(&mut expansion) {
             Ok(result) => (fits, deepest) = (depth, Some((result, expansion.notes))),

@@ -7,7 +7,7 @@ use super::Compatibility;
 const MAX_CONFLICTS: usize = 100;
 const MAX_PATH_BYTES: usize = 300;
 /// A comparison may take this many steps, and one more for each byte of the two schemas.
-const LEAST_STEPS: usize = 300_000;
+const MIN_STEPS: usize = 300_000;
 
 /// One reason why a schema may not follow another.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Findings {
         Self {
             direction: Direction::Backward,
             conflicts: Vec::new(),
-            steps_left: LEAST_STEPS + bytes,
+            steps_left: MIN_STEPS + bytes,
         }
     }
 

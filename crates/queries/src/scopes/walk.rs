@@ -11,7 +11,7 @@ use sqlparser::ast::{
 
 use super::{Chain, Objects, Role, Scope, Scopes, Star, Table};
 
-const DEEPEST_EXPRESSION: usize = 1000;
+const MAX_EXPRESSION_DEPTH: usize = 1000;
 
 impl Visitor for Scopes<'_, '_> {
     type Break = ();
@@ -171,7 +171,7 @@ impl Visitor for Scopes<'_, '_> {
 
     fn pre_visit_expr(&mut self, expression: &Expr) -> ControlFlow<()> {
         self.expression_depth += 1;
-        if self.expression_depth > DEEPEST_EXPRESSION {
+        if self.expression_depth > MAX_EXPRESSION_DEPTH {
             return Break(());
         }
         if self.inside_chain.remove(&std::ptr::from_ref(expression)) {

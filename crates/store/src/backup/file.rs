@@ -22,9 +22,9 @@ use crate::{Error, Result, migrations};
 
 const FORMAT: u32 = 1;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
-const LONGEST_HEADER: u64 = 4096;
+const MAX_HEADER_LENGTH: u64 = 4096;
 /// Far above the largest row, and still no danger to the memory.
-const LONGEST_LINE: u64 = 256 << 20;
+const MAX_LINE_LENGTH: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
@@ -219,7 +219,7 @@ impl Reader {
             false => Box::new(file),
         };
         let mut line = Vec::new();
-        let mut start = input.by_ref().take(LONGEST_HEADER);
+        let mut start = input.by_ref().take(MAX_HEADER_LENGTH);
         let read = start.read_until(b'\n', &mut line);
         read.map_err(|cause| damaged(path, cause))?;
         let header: Header = serde_json::from_slice(&line).map_err(|_| {
@@ -265,7 +265,7 @@ impl Reader {
 
     fn line(&mut self) -> Result<Vec<u8>> {
         let mut line = Vec::new();
-        let mut limited = self.input.by_ref().take(LONGEST_LINE);
+        let mut limited = self.input.by_ref().take(MAX_LINE_LENGTH);
         let read = limited.read_until(b'\n', &mut line);
         read.map_err(|cause| self.damaged(cause))?;
         Ok(line)

@@ -3,7 +3,7 @@ import { find, make } from "./dom.js";
 
 /** As in the style sheet. */
 const LINE_HEIGHT = 20;
-const LONGEST_COLOURED = 2000;
+const MAX_COLOURED_LENGTH = 2000;
 const KEY = /^(\s*(?:- +)*)(?!- )([^\s#"'[{][^:#]*|"[^"]*")(?=:(?:\s|$))/;
 const COMMENT = /(?:^|\s)(?:"(?:[^"\\]|\\.)*"|'[^']*'|(#))/g;
 
@@ -22,7 +22,7 @@ let chosen = null;
 
 /** @param {string} line */
 function coloured(line) {
-  if (line.length > LONGEST_COLOURED) return [line];
+  if (line.length > MAX_COLOURED_LENGTH) return [line];
   const end = [...line.matchAll(COMMENT)].find((match) => match[1])?.index ?? line.length;
   const [whole = "", lead = "", key = ""] = KEY.exec(line.slice(0, end)) ?? [];
   return [lead, make("b", "", key), line.slice(whole.length, end), make("i", "", line.slice(end))];

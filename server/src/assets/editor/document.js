@@ -6,7 +6,7 @@ import * as form from "./form.js";
 
 /** @typedef {import("./findings.js").Verdict} Verdict */
 
-const MOST_UNDOS = 50;
+const MAX_UNDOS = 50;
 /** A browser is slow to lay out a text of this length, so the form's edits wait for a pause. */
 const LONG_TEXT = 100_000;
 const PAUSE = 400;
@@ -43,7 +43,7 @@ let heldFocus = null;
 function record(step) {
   if (known === area.value) return;
   if (step === "" || step !== lastStep) earlier.push(known);
-  earlier.splice(0, earlier.length - MOST_UNDOS);
+  earlier.splice(0, earlier.length - MAX_UNDOS);
   [known, lastStep, undoButton.disabled] = [area.value, step, false];
   hooks.changed();
 }

@@ -5,9 +5,9 @@ import { post } from "./server.js";
 
 /** @typedef {{id: string, description: string, field_count: number}} Model */
 
-const MOST_LISTED = 200;
+const MAX_LISTED = 200;
 const PER_REQUEST = 20;
-const LARGEST_FILE = 256 << 20;
+const MAX_FILE_BYTES = 256 << 20;
 
 /**
  * @param {{team: () => string, onBehalf: () => string, stamp: () => string, open: (text: string) => void,
@@ -54,7 +54,7 @@ export function offer(editor) {
 
   async function showModels() {
     const indices = await matching();
-    const rows = indices.slice(0, MOST_LISTED).map((index) => {
+    const rows = indices.slice(0, MAX_LISTED).map((index) => {
       const { id, description, field_count } = models[index];
       const box = Object.assign(make("input", ""), { type: "checkbox", value: id, checked: chosen.has(index) });
       box.onchange = () => (box.checked ? chosen.add(index) : chosen.delete(index), showCount());
@@ -76,7 +76,7 @@ export function offer(editor) {
 
   /** @param {File[]} files */
   async function read(files) {
-    const large = files.find((file) => file.size > LARGEST_FILE);
+    const large = files.find((file) => file.size > MAX_FILE_BYTES);
     if (large) throw new Error(`\`${large.name}\` is over 256 MiB, which is the limit.`);
     const named = files.map(async (file) => /** @type {[string, ArrayBuffer]} */ ([file.name, await file.arrayBuffer()]));
     /** @type {{text: string | null, models: Model[], notes: string[]}} */

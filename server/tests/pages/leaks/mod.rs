@@ -30,7 +30,7 @@ const ROLES: [(&str, Option<&str>, bool); 6] = [
     ("owner", Some("payments"), true),
 ];
 /// Of the links that differ only in the values of their query, so many are followed.
-const MOST_ALIKE: usize = 6;
+const MAX_ALIKE: usize = 6;
 
 struct Office {
     server: ServerProcess,
@@ -133,7 +133,7 @@ impl Office {
                 if is_ours && known.insert(link.clone()) {
                     let count = alike.entry(likeness(&link)).or_default();
                     *count += 1;
-                    waiting.extend((*count <= MOST_ALIKE).then_some(link));
+                    waiting.extend((*count <= MAX_ALIKE).then_some(link));
                 }
             }
             read.push((path, status, text));

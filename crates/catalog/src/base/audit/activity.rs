@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{AuditArea, EventKind};
 use crate::base::error::Result;
 
-const MOST_EVENTS: i64 = 1000;
+const MAX_EVENTS: i64 = 1000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
@@ -31,7 +31,7 @@ impl AuditArea<'_> {
         let mut activity = Activity {
             number,
             // A restore can turn the counter back.
-            concerns_all: !(0..=MOST_EVENTS).contains(&number.saturating_sub(seen)),
+            concerns_all: !(0..=MAX_EVENTS).contains(&number.saturating_sub(seen)),
             ..Activity::default()
         };
         if activity.concerns_all || number == seen {

@@ -20,8 +20,8 @@ use crate::base::{input, secrets};
 const CACHED_BYTES: u64 = 9 << 20;
 /// Reading less takes about as long as handing it to another thread.
 const QUICKLY_READ_BYTES: usize = 16 << 10;
-const LONGEST_ID: usize = 255;
-const LONGEST_VERSION: usize = 100;
+const MAX_ID_LENGTH: usize = 255;
+const MAX_VERSION_LENGTH: usize = 100;
 
 #[derive(Clone)]
 struct TextSize;
@@ -109,11 +109,11 @@ impl Submission {
         let source = redacted.unwrap_or(source);
         let model = document.contract;
         let as_document_error = |error: Error| Error::invalid("document", error.to_string());
-        if input::url_segment("id", &model.id, LONGEST_ID).map_err(as_document_error)? != model.id {
+        if input::url_segment("id", &model.id, MAX_ID_LENGTH).map_err(as_document_error)? != model.id {
             let message = "The id cannot start or end with a space.";
             return Err(Error::invalid("document", message));
         }
-        input::optional_line("version", model.version.as_deref(), LONGEST_VERSION)
+        input::optional_line("version", model.version.as_deref(), MAX_VERSION_LENGTH)
             .map_err(as_document_error)?;
         Ok(Self {
             digest: secrets::hash(&source),

@@ -12,7 +12,7 @@ use crate::base::{Actor, Error, Result, clock, secrets, words};
 
 /// The last use is noted at most so often, since most calls write nothing else.
 const USE_NOTED_EVERY: Duration = Duration::from_secs(5 * 60);
-const MOST_KEPT: usize = 10_000;
+const MAX_KEPT: usize = 10_000;
 
 record! {
     #[derive(Clone)]
@@ -45,7 +45,7 @@ pub(super) struct BearerCache {
 impl Default for BearerCache {
     fn default() -> Self {
         Self {
-            checked: quick_cache::sync::Cache::new(MOST_KEPT),
+            checked: quick_cache::sync::Cache::new(MAX_KEPT),
             generation: AtomicU64::new(0),
         }
     }

@@ -13,8 +13,8 @@ use crate::base::audit::{Entry, EventKind, Subject};
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, secrets};
 
-const SHORTEST: usize = 10;
-const LONGEST: usize = 1024;
+const MIN_LENGTH: usize = 10;
+const MAX_LENGTH: usize = 1024;
 /// So many attempts in a row fail before an address has to wait.
 const FREE_ATTEMPTS: i64 = 5;
 const WAIT: Duration = Duration::from_secs(60);
@@ -33,8 +33,8 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
 }
 
 fn check_length(password: &str) -> Result<()> {
-    if !(SHORTEST..=LONGEST).contains(&password.chars().count()) {
-        let message = format!("A password has {SHORTEST} to {LONGEST} characters.");
+    if !(MIN_LENGTH..=MAX_LENGTH).contains(&password.chars().count()) {
+        let message = format!("A password has {MIN_LENGTH} to {MAX_LENGTH} characters.");
         return Err(Error::invalid("password", message));
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::base::audit::{Entry, EventKind};
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, input, words};
 
-const MOST_GROUPS: usize = 100;
+const MAX_GROUPS: usize = 100;
 
 /// What is left out stays as it is. The slug never changes.
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
@@ -24,8 +24,8 @@ pub struct TeamChange {
 }
 
 fn checked_groups(groups: &[String]) -> Result<Vec<String>> {
-    if groups.len() > MOST_GROUPS {
-        let message = format!("A team has {MOST_GROUPS} groups at most.");
+    if groups.len() > MAX_GROUPS {
+        let message = format!("A team has {MAX_GROUPS} groups at most.");
         return Err(Error::invalid("groups", message));
     }
     let mut checked = Vec::new();

@@ -12,8 +12,8 @@ use crate::base::db::Tx;
 use crate::base::{Actor, Error, Paging, Result, input, words};
 use crate::features::accounts;
 
-const LONGEST_NAME: usize = 120;
-const MOST_SYNONYMS: usize = 30;
+const MAX_NAME_LENGTH: usize = 120;
+const MAX_SYNONYMS: usize = 30;
 
 /// Everything that a term is to say.
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
@@ -46,7 +46,7 @@ pub struct SavedTerm {
 impl TermDraft {
     /// The first revision that says this, or the one after `old`.
     fn checked(&self, tx: &Tx, owner: String, old: Option<&Term>) -> Result<Term> {
-        let name = input::line("name", &self.name, LONGEST_NAME)?;
+        let name = input::line("name", &self.name, MAX_NAME_LENGTH)?;
         if slug(&name).is_empty() {
             return Err(Error::invalid(
                 "name",
@@ -64,13 +64,13 @@ impl TermDraft {
             (None, Some(_)) => TermKind::Metric,
             (kind, _) => kind.unwrap_or_default(),
         };
-        if self.synonyms.len() > MOST_SYNONYMS {
-            let message = format!("A term has {MOST_SYNONYMS} synonyms at most.");
+        if self.synonyms.len() > MAX_SYNONYMS {
+            let message = format!("A term has {MAX_SYNONYMS} synonyms at most.");
             return Err(Error::invalid("synonyms", message));
         }
         let (mut synonyms, mut seen) = (Vec::new(), HashSet::from([String::new(), slug(&name)]));
         for synonym in &self.synonyms {
-            let synonym = input::optional_line("synonyms", Some(synonym), LONGEST_NAME)?;
+            let synonym = input::optional_line("synonyms", Some(synonym), MAX_NAME_LENGTH)?;
             synonyms.extend(synonym.filter(|synonym| seen.insert(slug(synonym))));
         }
         Ok(Term {

@@ -5,15 +5,15 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-const LONGEST_SLUG: usize = 120;
+const MAX_SLUG_LENGTH: usize = 120;
 
 /// `Net revenue` and `net_revenue` both become `net-revenue`.
 pub fn slug(name: &str) -> String {
-    let name: String = name.chars().take(4 * LONGEST_SLUG).nfkc().collect();
+    let name: String = name.chars().take(4 * MAX_SLUG_LENGTH).nfkc().collect();
     let name = name.to_lowercase();
     let words = name.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c));
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    let slug: String = words.join("-").chars().take(LONGEST_SLUG).collect();
+    let slug: String = words.join("-").chars().take(MAX_SLUG_LENGTH).collect();
     slug.trim_end_matches('-').to_owned()
 }
 

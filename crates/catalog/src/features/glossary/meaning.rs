@@ -8,10 +8,10 @@ use sha2::{Digest, Sha256};
 
 use super::linking::terms_of;
 
-const LONGEST_NAME: usize = 100;
-const LONGEST_GIST: usize = 160;
+const MAX_NAME_LENGTH: usize = 100;
+const MAX_GIST_LENGTH: usize = 160;
 /// A description with fewer telling words says too little to differ.
-const FEWEST_WORDS: usize = 4;
+const MIN_WORDS: usize = 4;
 
 /// Names that take their meaning from the table, so that nobody expects two of them to agree.
 const COMMON_NAMES: &str = "id uuid guid key name title label description comment comments note \
@@ -138,7 +138,7 @@ impl Meaning {
     pub(super) fn of(field: &Field) -> Option<Self> {
         let letters = field.name.chars().filter(|c| c.is_alphanumeric());
         let name: String = letters.flat_map(char::to_lowercase).collect();
-        if name.is_empty() || name.len() > LONGEST_NAME || IS_COMMON.contains(&*name) {
+        if name.is_empty() || name.len() > MAX_NAME_LENGTH || IS_COMMON.contains(&*name) {
             return None;
         }
         let tells_role = TELLS_ROLE.contains(&*last_word(&field.name));
@@ -147,7 +147,7 @@ impl Meaning {
             name,
             term: terms_of(field).into_iter().next(),
             unit: start_of(field.unit.as_deref(), 40),
-            gist: start_of(description, LONGEST_GIST),
+            gist: start_of(description, MAX_GIST_LENGTH),
         };
         meaning
             .parts()
@@ -219,7 +219,7 @@ impl Wording {
     fn disagrees(&self, other: &Self) -> bool {
         let mut sides = self.sides.into_iter().zip(other.sides);
         sides.any(|(a, b)| a != 0 && b != 0 && a & b == 0)
-            || (self.stems.len().min(other.stems.len()) >= FEWEST_WORDS
+            || (self.stems.len().min(other.stems.len()) >= MIN_WORDS
                 && !self.stems.iter().any(|stem| other.stems.contains(stem)))
     }
 }

@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use super::linking::terms_of;
 use super::meaning::Meaning;
-use super::samples::{self, MOST_MEANINGS, Sample};
+use super::samples::{self, MAX_MEANINGS, Sample};
 use super::{Difference, GlossaryArea};
 use crate::base::access::Action;
 use crate::base::contracts::Current;
 use crate::base::db::Store;
 use crate::base::{Actor, Paging, Result};
 
-const MOST_NAMESAKES: usize = 3;
+const MAX_NAMESAKES: usize = 3;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct FieldMeaning {
@@ -46,13 +46,13 @@ pub struct Namesake {
 }
 
 fn namesakes(own: &Meaning, samples: &[Sample]) -> Vec<Namesake> {
-    let wording = own.wording().filter(|_| samples.len() < MOST_MEANINGS);
+    let wording = own.wording().filter(|_| samples.len() < MAX_MEANINGS);
     let differing = samples
         .iter()
         .filter_map(|other| Some((own.difference(&other.meaning, wording.as_ref())?, other)));
     let mut found = Vec::from_iter(differing);
     found.sort_by_key(|(differs_by, other)| (*differs_by, &other.contract));
-    let surest = found.into_iter().take(MOST_NAMESAKES);
+    let surest = found.into_iter().take(MAX_NAMESAKES);
     let named = surest.map(|(differs_by, other)| Namesake {
         contract: other.contract.clone(),
         contract_title: String::new(),

@@ -10,7 +10,7 @@ use crate::base::db::Store;
 
 /// So many meanings of a name are compared. A name with more is common, and then only terms and
 /// units count.
-pub(super) const MOST_MEANINGS: usize = 16;
+pub(super) const MAX_MEANINGS: usize = 16;
 const NAMES_AT_ONCE: usize = 32;
 
 /// A meaning, and one place that has it.
@@ -41,7 +41,7 @@ fn next_rows(own_contract: &str, names: &[(&String, i64)]) -> Query {
         parts.push(format!(
             "SELECT * FROM (SELECT * FROM field_meanings
                  WHERE name = ${name} AND meaning > ${after} AND contract <> $1
-                 ORDER BY meaning, contract LIMIT {MOST_MEANINGS}) AS part"
+                 ORDER BY meaning, contract LIMIT {MAX_MEANINGS}) AS part"
         ));
         parameters.push(names.get(place).map(|(name, _)| name).to_parameter());
         parameters.push(names.get(place).map(|(_, after)| after).to_parameter());
@@ -68,11 +68,11 @@ pub(super) async fn of_names(
             let start = rows.partition_point(|row| row.meaning.name < *name);
             let end = rows.partition_point(|row| row.meaning.name <= *name);
             let mut own = Vec::from_iter(rows.drain(start..end));
-            let may_have_more = own.len() == MOST_MEANINGS;
+            let may_have_more = own.len() == MAX_MEANINGS;
             own.dedup_by_key(|row| row.key);
             let samples = found.entry(name.clone()).or_default();
             samples.append(&mut own);
-            if may_have_more && samples.len() < MOST_MEANINGS {
+            if may_have_more && samples.len() < MAX_MEANINGS {
                 open.extend(samples.last().map(|last| (name, last.key)));
             }
         }

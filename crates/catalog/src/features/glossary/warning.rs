@@ -8,7 +8,7 @@ use crate::base::outbox::{Notice, NoticeKind};
 use crate::base::{Result, words};
 use crate::features::subscriptions::reads;
 
-const LONGEST_QUOTE: usize = 1000;
+const MAX_QUOTE_LENGTH: usize = 1000;
 
 /// The places that concern a team, each as its contract and its path.
 #[derive(Default)]
@@ -73,7 +73,7 @@ fn quote(label: &str, term: &Term) -> String {
         .iter()
         .map(|formula| format!(" Formula: {formula}"));
     let mut text = format!("{label}: {}{}", term.definition, String::from_iter(formula));
-    if let Some((end, _)) = text.char_indices().nth(LONGEST_QUOTE) {
+    if let Some((end, _)) = text.char_indices().nth(MAX_QUOTE_LENGTH) {
         text.replace_range(end.., "…");
     }
     text

@@ -16,7 +16,7 @@ use crate::base::lineage::Neighbour;
 use crate::base::{Actor, Error, Result};
 
 pub const RECENT_DAYS: u32 = 30;
-const MOST_DAYS: u32 = 366;
+const MAX_DAYS: u32 = 366;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct HealthReport {
@@ -277,8 +277,8 @@ impl HealthArea<'_> {
     /// The evidence as it stands, and the last `days` days, today among them.
     pub async fn report(self, actor: &Actor, id: &str, days: u32) -> Result<HealthReport> {
         let mut store = self.db.browse(actor).await?;
-        if !(1..=MOST_DAYS).contains(&days) {
-            let message = format!("`days` is {days}, not a number from 1 to {MOST_DAYS}.");
+        if !(1..=MAX_DAYS).contains(&days) {
+            let message = format!("`days` is {days}, not a number from 1 to {MAX_DAYS}.");
             return Err(Error::invalid("days", message));
         }
         let current = Current::get(&mut store, id).await?;

@@ -14,7 +14,7 @@ use crate::base::{Actor, Error, Paging, Result, clock, input, words};
 
 /// The sender's clock may be ahead of ours by this much.
 pub(super) const CLOCK_SKEW: Duration = Duration::from_secs(5 * 60);
-const MOST_CHECKS: usize = 10_000;
+const MAX_CHECKS: usize = 10_000;
 
 pub(super) fn checked(run: &NewRun, now: Timestamp) -> Result<NewRun> {
     let times = [
@@ -145,9 +145,9 @@ impl HealthArea<'_> {
         let mut tx = self.db.write(actor).await?;
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::Publish(&current.owner))?;
-        if new.checks.len() > MOST_CHECKS {
+        if new.checks.len() > MAX_CHECKS {
             let message =
-                format!("A run has {MOST_CHECKS} checks at most. Send one for each `object`.");
+                format!("A run has {MAX_CHECKS} checks at most. Send one for each `object`.");
             return Err(Error::invalid("checks", message));
         }
         let layout = Layout::of(&current.model);

@@ -16,7 +16,7 @@ use crate::base::db::Store;
 use crate::base::{Actor, Error, Result, input};
 
 const DEFAULT_LIFE: Duration = DAY.saturating_mul(7);
-const LONGEST_LIFE: Duration = DAY.saturating_mul(366);
+const MAX_LIFETIME: Duration = DAY.saturating_mul(366);
 
 record! {
     #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -62,7 +62,7 @@ impl HealthSettings {
     fn checked(&self) -> Result<Self> {
         let typed = input::line("result_lifetime", &self.result_lifetime, 100)?;
         let life =
-            parse_duration(&typed).filter(|life| life.as_secs() > 0 && *life <= LONGEST_LIFE);
+            parse_duration(&typed).filter(|life| life.as_secs() > 0 && *life <= MAX_LIFETIME);
         let life = life.ok_or_else(|| {
             let message =
                 format!("`{typed}` is not a time from 1 second to 366 days, such as `36 hours`.");

@@ -13,8 +13,8 @@ use crate::base::db::Store;
 use crate::base::{Actor, Error, Paging, Result, input, outbox};
 use crate::features::accounts;
 
-const MOST_PER_TEAM: usize = 20;
-const LONGEST_URL: usize = 2000;
+const MAX_PER_TEAM: usize = 20;
+const MAX_URL_LENGTH: usize = 2000;
 
 words! {
     pub enum ChannelKind {
@@ -149,7 +149,7 @@ fn check_address(new: &NewChannel, courier: &Courier) -> Result<(String, String)
         }
         return Ok((input::email("address", &new.address)?, String::new()));
     }
-    let url = Url::parse(&input::line("address", &new.address, LONGEST_URL)?).ok();
+    let url = Url::parse(&input::line("address", &new.address, MAX_URL_LENGTH)?).ok();
     let url = url
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| refusal("The address must be a whole URL that starts with https://."))?;
@@ -197,9 +197,9 @@ impl NotificationsArea<'_> {
                 "{team} has this channel already.{hint}"
             )));
         }
-        if existing.len() >= MOST_PER_TEAM {
+        if existing.len() >= MAX_PER_TEAM {
             return Err(Error::Conflict(format!(
-                "{team} has {MOST_PER_TEAM} channels, which is the limit. Remove one first."
+                "{team} has {MAX_PER_TEAM} channels, which is the limit. Remove one first."
             )));
         }
         let id = tx.next_number("channels").await?;

@@ -18,7 +18,7 @@ use crate::base::outbox::{Notice, NoticeKind};
 use crate::base::proposals::touch;
 use crate::base::{Actor, Error, Result, input};
 
-const MOST_AT_ONCE: usize = 1000;
+const MAX_AT_ONCE: usize = 1000;
 
 words! {
     /// What goes on record with a decision.
@@ -155,7 +155,7 @@ impl PersonalDataArea<'_> {
         ruling: &Ruling,
     ) -> Result<Vec<PiiReview>> {
         actor.require(Action::ReadInternal)?;
-        if ids.is_empty() || ids.len() > MOST_AT_ONCE {
+        if ids.is_empty() || ids.len() > MAX_AT_ONCE {
             return Err(Error::invalid(
                 "reviews",
                 "Choose at least one review, and at most 1,000.",

@@ -14,7 +14,7 @@ use crate::base::contracts::Current;
 use crate::base::db::Store;
 
 /// A field with more names than this is not followed further, and counts as guarded.
-const MOST_NAMES: usize = 200;
+const MAX_NAMES: usize = 200;
 const TELLING: &str = r#"(changes LIKE '%"renamed_to":"%' OR changes LIKE '%"rule":"pii-%'
     OR changes LIKE '%"rule":"classification-%')"#;
 
@@ -119,7 +119,7 @@ impl HiddenExamples {
                     }
                 }
             }
-            if names.len() > MOST_NAMES {
+            if names.len() > MAX_NAMES {
                 return None;
             }
             next += 1;

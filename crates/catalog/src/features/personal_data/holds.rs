@@ -14,7 +14,7 @@ use crate::base::db::{Store, Tx};
 use crate::base::outbox::{ADMINS, Notice, NoticeKind};
 use crate::base::{Result, secrets, words};
 
-const MOST_BLOCKERS: usize = 20;
+const MAX_BLOCKERS: usize = 20;
 
 /// A change that cannot ship until governance has approved or dismissed it.
 #[derive(Debug, Clone)]
@@ -194,9 +194,9 @@ pub(crate) fn blockers(holds: &[Hold]) -> Vec<Blocker> {
         ),
         _ => format!("Governance must review a change. {}.", hold.message),
     };
-    let mut messages: Vec<String> = waiting.iter().take(MOST_BLOCKERS).map(message).collect();
-    if waiting.len() > MOST_BLOCKERS {
-        let rest = words::count(waiting.len() - MOST_BLOCKERS, "more change");
+    let mut messages: Vec<String> = waiting.iter().take(MAX_BLOCKERS).map(message).collect();
+    if waiting.len() > MAX_BLOCKERS {
+        let rest = words::count(waiting.len() - MAX_BLOCKERS, "more change");
         messages.push(format!("Governance must review {rest}."));
     }
     let blocker = |message| Blocker {

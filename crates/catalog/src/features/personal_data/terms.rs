@@ -8,7 +8,7 @@ use crate::base::db::{Store, Tx};
 use crate::base::{Error, Result, input, settings, words};
 
 const SETTING: &str = "pii_terms";
-const MOST_TERMS: usize = 200;
+const MAX_TERMS: usize = 200;
 
 pub(crate) async fn stored(store: &mut Store) -> Result<Vec<Term>> {
     settings::get(store, SETTING).await
@@ -34,11 +34,11 @@ pub(super) fn unknown_category(field: &'static str, word: &str) -> Error {
 
 /// Each term comes with its category.
 pub(crate) fn check(terms: &[(String, String)]) -> Result<Vec<Term>> {
-    if terms.len() > MOST_TERMS {
+    if terms.len() > MAX_TERMS {
         return Err(Error::invalid(
             "terms",
             format!(
-                "There are {} terms. The limit is {MOST_TERMS}.",
+                "There are {} terms. The limit is {MAX_TERMS}.",
                 terms.len()
             ),
         ));

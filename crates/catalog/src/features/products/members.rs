@@ -2,7 +2,7 @@
 
 use contract::{Contract, Status, odps};
 
-use super::{LONGEST_NAME, key, owners, upgrade};
+use super::{MAX_NAME_LENGTH, key, owners, upgrade};
 use crate::base::contracts::{self, Transition};
 use crate::base::db::Tx;
 use crate::base::timers::Timer;
@@ -24,7 +24,7 @@ async fn sync(tx: &mut Tx, id: &str, owner: &str, model: &Contract) -> Result<()
         .data_product
         .as_deref()
         .filter(|_| model.status != Status::Retired);
-    let name = name.and_then(|name| input::url_segment("product", name, LONGEST_NAME).ok());
+    let name = name.and_then(|name| input::url_segment("product", name, MAX_NAME_LENGTH).ok());
     let before: Option<String> = sql!(
         "DELETE FROM product_members WHERE contract = $1 RETURNING folded_name",
         id

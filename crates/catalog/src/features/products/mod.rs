@@ -31,8 +31,8 @@ pub struct ProductsArea<'a> {
     pub(crate) db: &'a Db,
 }
 
-const LONGEST_NAME: usize = 255;
-const LONGEST_LISTED_PURPOSE: usize = 2000;
+const MAX_NAME_LENGTH: usize = 255;
+const MAX_LISTED_PURPOSE_LENGTH: usize = 2000;
 
 words! {
     pub enum PortSide {
@@ -107,7 +107,7 @@ async fn insert(
         product.version,
         product.status,
         product.domain,
-        purpose.map(|text| &text[..text.floor_char_boundary(LONGEST_LISTED_PURPOSE)]),
+        purpose.map(|text| &text[..text.floor_char_boundary(MAX_LISTED_PURPOSE_LENGTH)]),
         Json(&product.tags),
         digest.map(|_| tx.now)
     )

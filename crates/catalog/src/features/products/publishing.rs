@@ -4,7 +4,7 @@ use api::{PublishStatus, PublishedProduct};
 use contract::{Problem, odps};
 
 use super::owners::holder;
-use super::{LONGEST_NAME, ProductFacts, ProductsArea, key, members, ports};
+use super::{MAX_NAME_LENGTH, ProductFacts, ProductsArea, key, members, ports};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind, Subject};
 use crate::base::contracts::Rulings;
@@ -12,7 +12,7 @@ use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, contracts, input, secrets};
 use crate::features::accounts;
 
-const LONGEST_WORD: usize = 100;
+const MAX_WORD_LENGTH: usize = 100;
 
 /// The text to store, which has no passwords, and what it says.
 fn read(mut source: Vec<u8>, rulings: &Rulings) -> Result<(Vec<u8>, odps::Product, Vec<Problem>)> {
@@ -23,14 +23,14 @@ fn read(mut source: Vec<u8>, rulings: &Rulings) -> Result<(Vec<u8>, odps::Produc
         warnings.extend(redacted.warnings);
     }
     let check = || {
-        input::url_segment("id", &product.id, LONGEST_NAME)?;
-        input::optional_line("name", product.name.as_deref(), LONGEST_NAME)?;
-        input::optional_line("domain", product.domain.as_deref(), LONGEST_NAME)?;
-        input::optional_line("version", product.version.as_deref(), LONGEST_WORD)?;
-        input::line("status", &product.status, LONGEST_WORD)?;
+        input::url_segment("id", &product.id, MAX_NAME_LENGTH)?;
+        input::optional_line("name", product.name.as_deref(), MAX_NAME_LENGTH)?;
+        input::optional_line("domain", product.domain.as_deref(), MAX_NAME_LENGTH)?;
+        input::optional_line("version", product.version.as_deref(), MAX_WORD_LENGTH)?;
+        input::line("status", &product.status, MAX_WORD_LENGTH)?;
         let mut ids = ports(&product).into_iter();
         ids.try_for_each(|(_, id)| {
-            input::line("id of a port's contract", &id, LONGEST_NAME).map(drop)
+            input::line("id of a port's contract", &id, MAX_NAME_LENGTH).map(drop)
         })
     };
     check().map_err(|error| Error::invalid("document", error.to_string()))?;

@@ -13,7 +13,7 @@ use crate::base::db::Store;
 use crate::base::{Actor, Error, Paging, Result};
 
 /// Of each side, in a document that the server writes. With more it could not be published.
-const MOST_WRITTEN_PORTS: i64 = 1000;
+const MAX_WRITTEN_PORTS: i64 = 1000;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct ProductSummary {
@@ -159,7 +159,7 @@ async fn ports(
     product: &ProductFacts,
     side: PortSide,
 ) -> Result<Vec<odps::Port>> {
-    let ids = contract_ids(store, product, side, "", MOST_WRITTEN_PORTS).await?;
+    let ids = contract_ids(store, product, side, "", MAX_WRITTEN_PORTS).await?;
     let known = with_summaries(store, ids)
         .await?
         .into_iter()

@@ -17,7 +17,7 @@ use crate::base::access::Action;
 use crate::base::db::Store;
 
 /// A list of whole schemas stops here, whatever its limit.
-const MOST_SCHEMAS: i64 = 1000;
+const MAX_SCHEMAS: i64 = 1000;
 const HAS_PREFIX: &str = "SUBSTR(v.subject, 1, LENGTH(?)) = ?";
 
 /// Whether what was soft-deleted counts.
@@ -158,7 +158,7 @@ impl RegistryArea<'_> {
         );
         let mut store = self.db.browse(actor).await?;
         let mut found: Vec<SubjectVersion> =
-            sql!(query, listing.limit().min(MOST_SCHEMAS), listing.offset)
+            sql!(query, listing.limit().min(MAX_SCHEMAS), listing.offset)
                 .filter(HAS_PREFIX, listing.prefix)
                 .filter("v.deleted = ?", listing.shown.deleted())
                 .filter("v.version - r.latest = ?", latest_only.then_some(0_i64))

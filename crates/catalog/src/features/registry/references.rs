@@ -8,8 +8,8 @@ use super::reading::{Shown, find_version};
 use super::{Code, Reference, Result, SubjectVersion, Which};
 use crate::base::db::Store;
 
-const MOST: usize = 1000;
-const MOST_BYTES: usize = 8 << 20;
+const MAX_COUNT: usize = 1000;
+const MAX_BYTES: usize = 8 << 20;
 
 /// The version that a reference names.
 async fn follow(store: &mut Store, reference: &Reference, shown: Shown) -> Result<SubjectVersion> {
@@ -38,7 +38,7 @@ pub(super) async fn pin(
     references: &[Reference],
     shown: Shown,
 ) -> Result<(Vec<Reference>, Vec<i64>)> {
-    if references.len() > MOST {
+    if references.len() > MAX_COUNT {
         return Err(too_many());
     }
     let (mut pinned, mut ids, mut names) = (Vec::new(), Vec::new(), HashSet::new());
@@ -88,7 +88,7 @@ pub(super) async fn texts(store: &mut Store, references: &[Reference]) -> Result
         }
         let schema = follow(store, reference, Shown::All).await?.schema;
         bytes += schema.source.len();
-        if seen.len() > MOST || bytes > MOST_BYTES {
+        if seen.len() > MAX_COUNT || bytes > MAX_BYTES {
             return Err(too_many());
         }
         steps.push(Step::Leave(Referenced {

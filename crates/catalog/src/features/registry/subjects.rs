@@ -12,7 +12,7 @@ use crate::base::db::{Store, Tx};
 use crate::base::timers::Timer;
 use crate::features::accounts;
 
-const LONGEST_NAME: usize = 500;
+const MAX_NAME_LENGTH: usize = 500;
 
 record! {
     #[derive(Default)]
@@ -36,7 +36,7 @@ record! {
 pub(crate) fn require_valid_name(name: &str) -> Result<()> {
     let fault = if name.trim().is_empty() || matches!(name, "." | "..") {
         "is empty, or no URL can hold it"
-    } else if name.chars().count() > LONGEST_NAME {
+    } else if name.chars().count() > MAX_NAME_LENGTH {
         "is longer than 500 characters"
     } else if name.contains(char::is_control) {
         "holds a control character"

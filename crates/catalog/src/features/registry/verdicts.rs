@@ -7,7 +7,7 @@ use super::schemas::{self, Incoming};
 use super::{Code, Compatibility, Error, Result, SubjectVersion};
 use crate::base::db::Store;
 
-const MOST_MESSAGES: usize = 20;
+const MAX_MESSAGES: usize = 20;
 
 /// One message for each conflict with the versions that the level looks at.
 pub(crate) async fn under_level(
@@ -48,11 +48,11 @@ pub(crate) async fn against(
             .iter()
             .map(|one| format!("Against version {version}: {one}"));
         messages.extend(named);
-        if messages.len() >= MOST_MESSAGES {
+        if messages.len() >= MAX_MESSAGES {
             break;
         }
     }
-    messages.truncate(MOST_MESSAGES);
+    messages.truncate(MAX_MESSAGES);
     Ok(messages)
 }
 

@@ -8,7 +8,7 @@ use crate::base::db::Store;
 use crate::base::{Actor, Error, Result};
 use crate::features::personal_data::examples;
 
-const MOST_CHOICES: i64 = 500;
+const MAX_CHOICES: i64 = 500;
 
 record! {
     #[derive(Debug, Clone)]
@@ -56,7 +56,7 @@ async fn changes_between(
     } else {
         (other, one)
     };
-    if earlier.undo_reason.is_some() || later.number - earlier.number > MOST_CHOICES {
+    if earlier.undo_reason.is_some() || later.number - earlier.number > MAX_CHOICES {
         return Ok(None);
     }
     sql!(
@@ -89,7 +89,7 @@ impl ContractsArea<'_> {
             "SELECT number, version, revision, undo_reason FROM versions WHERE contract = $1
              AND (number > $2 OR number = $3 OR number = $4) ORDER BY number DESC",
             id,
-            current.number - MOST_CHOICES,
+            current.number - MAX_CHOICES,
             old.number,
             new.number
         )

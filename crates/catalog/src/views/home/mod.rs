@@ -13,7 +13,7 @@ use crate::features::personal_data;
 use crate::features::subscriptions::CONFIRMATION_PERIOD;
 
 /// Of each kind.
-pub const MOST_TASKS: usize = 10;
+pub const MAX_TASKS: usize = 10;
 
 words! {
     pub enum TaskKind {
@@ -205,7 +205,7 @@ impl HomeArea<'_> {
         actor.require(Action::ReadInternal)?;
         let (mut store, mut all) = (self.db.read().await?, Vec::new());
         for kind in TaskKind::ALL {
-            let first = tasks(&mut store, actor, kind, &Paging::first(MOST_TASKS)).await?;
+            let first = tasks(&mut store, actor, kind, &Paging::first(MAX_TASKS)).await?;
             all.extend(first.items);
         }
         Ok(all)

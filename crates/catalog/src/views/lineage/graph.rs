@@ -11,10 +11,10 @@ use crate::base::db::Store;
 use crate::base::lineage::{Direction, Evidence, LinkSource, links};
 use crate::base::{Actor, Result};
 
-pub const MOST_STEPS: usize = 20;
+pub const MAX_STEPS: usize = 20;
 /// Of one contract on one side. The unwell come first, and the rest are counted.
-const MOST_NEIGHBOURS: i64 = 12;
-const MOST_NODES: usize = 400;
+const MAX_NEIGHBOURS: i64 = 12;
+const MAX_NODES: usize = 400;
 
 /// Which contracts show their neighbours.
 #[derive(Debug, Clone, PartialEq)]
@@ -141,7 +141,7 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
          WHERE place <= $1 ORDER BY place",
         links(side)
     );
-    sql!(text, MOST_NEIGHBOURS).list(ids).all(store).await
+    sql!(text, MAX_NEIGHBOURS).list(ids).all(store).await
 }
 
 #[derive(Default)]
@@ -198,7 +198,7 @@ impl Builder {
             let known = self.places.get(&end.far).filter(|_| !end.subscriber);
             let far = match known {
                 Some(place) => *place,
-                None if self.graph.nodes.len() >= MOST_NODES => continue,
+                None if self.graph.nodes.len() >= MAX_NODES => continue,
                 None if end.subscriber => self.add(near, side, NodeKind::Subscriber, id),
                 None => {
                     let kind = end.health.map_or(NodeKind::Unpublished, |health| {
@@ -250,7 +250,7 @@ impl LineageArea<'_> {
         });
         let sides = [Direction::Downstream, Direction::Upstream];
         let mut frontiers = sides.map(|side| (side, vec![id.to_owned()]));
-        for steps in 0..=MOST_STEPS {
+        for steps in 0..=MAX_STEPS {
             for (side, frontier) in &mut frontiers {
                 let mut by_contract: HashMap<String, Vec<Link>> = HashMap::new();
                 for link in neighbours(&mut store, frontier, *side).await? {
@@ -267,7 +267,7 @@ impl LineageArea<'_> {
                     if !node.is_open {
                         continue;
                     }
-                    if steps == MOST_STEPS && !links.is_empty() {
+                    if steps == MAX_STEPS && !links.is_empty() {
                         let (near, total) = (builder.places[&id], links.swap_remove(0).1.total);
                         let more = builder.add(near, *side, NodeKind::More(total), &id);
                         builder.join(near, more, *side, (Vec::new(), None));

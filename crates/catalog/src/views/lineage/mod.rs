@@ -5,7 +5,7 @@ mod impact;
 
 use std::collections::HashSet;
 
-pub use graph::{Edge, Graph, MOST_STEPS, Node, NodeKind, Unfolding};
+pub use graph::{Edge, Graph, MAX_STEPS, Node, NodeKind, Unfolding};
 pub use impact::{HitSubscription, HitTeam, Impact};
 
 use api::Page;

@@ -7,13 +7,13 @@ use search::{ContractHit, FacetKind, Found, Search};
 use crate::base::db::Store;
 use crate::base::{Result, input};
 
-const MOST_WORDS: usize = 5;
+const MAX_WORDS: usize = 5;
 
 /// The contracts whose id or title has the words, in the order of their ids.
 pub(super) async fn find(store: &mut Store, search: &Search, range: Range<usize>) -> Result<Found> {
     let (mut conditions, mut values) = (vec!["1 = 1".to_owned()], Vec::new());
     let words = search.text.split(|c: char| !c.is_alphanumeric());
-    for word in words.filter(|word| !word.is_empty()).take(MOST_WORDS) {
+    for word in words.filter(|word| !word.is_empty()).take(MAX_WORDS) {
         let word = word[..word.floor_char_boundary(100)].to_lowercase();
         values.extend(input::containing(Some(&word))?);
         conditions.push(format!(

@@ -6,14 +6,14 @@ use search::Search;
 use super::SearchArea;
 use crate::base::{Actor, Paging, Result, contracts};
 
-const MOST_MATCHES: usize = 5;
-const LEAST_LIKENESS: f64 = 0.6;
-const LONGEST_TYPED: usize = 255;
+const MAX_MATCHES: usize = 5;
+const MIN_LIKENESS: f64 = 0.6;
+const MAX_TYPED_LENGTH: usize = 255;
 
 impl SearchArea<'_> {
     /// Ids that are spelled alike, likest first. Failing that, what a search for its words finds.
     pub async fn suggest_contracts(self, actor: &Actor, id: &str) -> Result<Vec<ContractSummary>> {
-        let typed: String = id.to_lowercase().chars().take(LONGEST_TYPED).collect();
+        let typed: String = id.to_lowercase().chars().take(MAX_TYPED_LENGTH).collect();
         let mut store = self.db.browse(actor).await?;
         // Its neighbours in the index, since comparing every id would grow with the catalog.
         let mut ids: Vec<String> = sql!(
@@ -26,9 +26,9 @@ impl SearchArea<'_> {
         .await?;
         let likeness =
             |id: &str| strsim::normalized_damerau_levenshtein(&typed, &id.to_lowercase());
-        ids.retain(|id| likeness(id) >= LEAST_LIKENESS);
+        ids.retain(|id| likeness(id) >= MIN_LIKENESS);
         ids.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
-        ids.truncate(MOST_MATCHES);
+        ids.truncate(MAX_MATCHES);
         let mut found = contracts::summaries(&mut store, &ids).await?;
         drop(store);
         found.sort_by_key(|summary| ids.iter().position(|id| *id == summary.id));
@@ -36,7 +36,7 @@ impl SearchArea<'_> {
         let words = Search::new(&typed.replace(|c: char| !c.is_alphanumeric(), " "));
         if found.is_empty() && !words.text.trim().is_empty() {
             let hits = self
-                .find(actor, &words, &Paging::first(MOST_MATCHES))
+                .find(actor, &words, &Paging::first(MAX_MATCHES))
                 .await?;
             found.extend(hits.items.into_iter().map(|hit| hit.contract));
         }

@@ -12,7 +12,7 @@ use crate::features::{policies, products};
 use crate::workflow::proposals::Details;
 use crate::workflow::subscribing::upstream;
 
-const MOST_DOCUMENTS: usize = 1000;
+const MAX_DOCUMENTS: usize = 1000;
 /// Every other write waits while a group is published.
 const GROUP: usize = 50;
 
@@ -30,9 +30,9 @@ impl PublishingArea<'_> {
         requests: &[Publish],
     ) -> Result<Vec<Result<Published>>> {
         actor.require(Action::ReadInternal)?;
-        if requests.len() > MOST_DOCUMENTS {
+        if requests.len() > MAX_DOCUMENTS {
             let count = requests.len();
-            let message = format!("There are {count} documents; the limit is {MOST_DOCUMENTS}.");
+            let message = format!("There are {count} documents; the limit is {MAX_DOCUMENTS}.");
             return Err(Error::invalid("documents", message));
         }
         let mut outcomes = Vec::new();

@@ -11,7 +11,7 @@ use crate::base::access::Action;
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Paging, Result, contracts, input};
 
-const MOST_FILES: usize = 1000;
+const MAX_FILES: usize = 1000;
 
 const FILES: Insert = Insert {
     table: "contract_files",
@@ -98,8 +98,8 @@ impl PublishingArea<'_> {
         actor.require(Action::ReadInternal)?;
         let repository = input::line("repository", &report.repository, 255)?;
         for (field, count) in [("files", report.files.len()), ("moved", report.moved.len())] {
-            if count > MOST_FILES {
-                let message = format!("`{field}` has {count} items; the limit is {MOST_FILES}.");
+            if count > MAX_FILES {
+                let message = format!("`{field}` has {count} items; the limit is {MAX_FILES}.");
                 return Err(Error::invalid(field, message));
             }
         }

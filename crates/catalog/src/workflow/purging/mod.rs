@@ -21,8 +21,8 @@ use crate::base::db::Db;
 use crate::base::{Actor, Error, Result};
 
 /// A shorter value would also be part of other words.
-const SHORTEST: usize = 6;
-const LONGEST: usize = 4096;
+const MIN_LENGTH: usize = 6;
+const MAX_LENGTH: usize = 4096;
 /// The documents, or the keys of rows, that are held in memory at a time.
 const BATCH: usize = 50;
 
@@ -48,11 +48,11 @@ impl PurgingArea<'_> {
         let mut store = self.db.read().await?;
         actor.require(Action::ManageTeam(&contracts::owner(&mut store, id).await?))?;
         let value = value.trim();
-        if !(SHORTEST..=LONGEST).contains(&value.chars().count())
+        if !(MIN_LENGTH..=MAX_LENGTH).contains(&value.chars().count())
             || "REDACTED".contains(&value.to_ascii_uppercase())
         {
             let message = format!(
-                "A value has {SHORTEST} to {LONGEST} characters, and is no part of `REDACTED`."
+                "A value has {MIN_LENGTH} to {MAX_LENGTH} characters, and is no part of `REDACTED`."
             );
             return Err(Error::invalid("value", message));
         }

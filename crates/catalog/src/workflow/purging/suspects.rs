@@ -6,7 +6,7 @@ use api::Page;
 use serde::Serialize;
 
 use super::edit::Edit;
-use super::{LONGEST, Purged, PurgingArea, documents, rows};
+use super::{MAX_LENGTH, Purged, PurgingArea, documents, rows};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::kept::{self, Kept};
@@ -49,11 +49,11 @@ async fn authorise(store: &mut Store, actor: &Actor, id: &str) -> Result<Option<
 async fn find(store: &mut Store, id: &str, which: Suspected<'_>) -> Result<(String, Vec<Kept>)> {
     let mut all = kept::of_contract(store, id).await?;
     let value = match which {
-        Suspected::Value(value) if (1..=LONGEST).contains(&value.trim().chars().count()) => {
+        Suspected::Value(value) if (1..=MAX_LENGTH).contains(&value.trim().chars().count()) => {
             value.trim().to_owned()
         }
         Suspected::Value(_) => {
-            let message = format!("A value has 1 to {LONGEST} characters.");
+            let message = format!("A value has 1 to {MAX_LENGTH} characters.");
             return Err(Error::invalid("value", message));
         }
         Suspected::Id(tag) => {

@@ -11,14 +11,14 @@ use super::terms::Terms;
 use crate::support::*;
 
 const TEAMS: [&str; 4] = ["finance", "fraud", "marketing", OWNER];
-const MOST_OPEN: usize = 3;
+const MAX_OPEN: usize = 3;
 
 impl Game {
     pub async fn step(&mut self) {
         let open: Vec<i64> = self.oracle.open.keys().copied().collect();
         let number = (!open.is_empty()).then(|| *self.dice.pick(&open));
         match (self.dice.below(100), number) {
-            (_, Some(number)) if open.len() > MOST_OPEN => self.withdraw(number).await,
+            (_, Some(number)) if open.len() > MAX_OPEN => self.withdraw(number).await,
             (0..8, _) => self.subscribe().await,
             (8..10, _) => self.unsubscribe().await,
             (10..13, _) => self.undo().await,

@@ -4,7 +4,7 @@ mod fields;
 mod promises;
 
 use super::draft::{Draft, key, list, server, text, unknown_key};
-use crate::limits::MOST_PROBLEMS;
+use crate::limits::MAX_PROBLEMS;
 use crate::yaml::{Entry, Node};
 use crate::{Problem, types, words};
 
@@ -205,7 +205,7 @@ fn keep_unknown<'a>(
     draft: &mut Draft<'a>,
     problems: &mut Vec<Problem>,
 ) {
-    if problems.len() < MOST_PROBLEMS {
+    if problems.len() < MAX_PROBLEMS {
         problems.push(
             unknown_key(entry).did_you_mean(words::closest(&entry.key, known.iter().copied())),
         );

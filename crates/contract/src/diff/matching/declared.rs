@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Identity, MOST_COMPARISONS, Matching, fold};
+use super::{Identity, MAX_COMPARISONS, Matching, fold};
 
 impl Matching<'_> {
     /// The name by which a declaration refers to the member.
@@ -85,7 +85,7 @@ impl Matching<'_> {
             });
             // Of all the names that it has had, the last is the one that no other replaced.
             let is_last = |old: &&usize| {
-                named.len().saturating_pow(2) > MOST_COMPARISONS
+                named.len().saturating_pow(2) > MAX_COMPARISONS
                     || !named.iter().any(|one| is_said_by(one, **old))
             };
             named.iter().find(is_last).or(named.first()).copied()

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use super::{Identity, MOST_COMPARISONS, Matching, is_number};
+use super::{Identity, MAX_COMPARISONS, Matching, is_number};
 use crate::diff::canonical::prose;
 use crate::words;
 
@@ -37,7 +37,7 @@ impl<'a> Matching<'a> {
 
     fn by_similar_name(&mut self) {
         let (leaving, arriving) = (self.leaving(), self.arriving());
-        if leaving.len().saturating_mul(arriving.len()) > MOST_COMPARISONS {
+        if leaving.len().saturating_mul(arriving.len()) > MAX_COMPARISONS {
             return;
         }
         let mut candidates = Vec::new();

@@ -9,7 +9,7 @@ use std::hash::Hash;
 use crate::{Field, LogicalType, Object};
 
 /// Leftovers are compared each with each only while that stays this cheap.
-const MOST_COMPARISONS: usize = 400;
+const MAX_COMPARISONS: usize = 400;
 
 /// What identifies a field or an object.
 pub(super) struct Identity<'a> {

@@ -13,7 +13,7 @@ use super::{Database, ends_statement};
 
 const HARMLESS_PROCEDURES: &str = "sp_dropextendedproperty sp_addrolemember sp_droprolemember sp_addsrvrolemember sp_adduser sp_addlogin sp_grantdbaccess sp_changedbowner sp_configure sp_dboption sp_fulltext_database sp_db_vardecimal_storage_format sp_updatestats sp_recompile sp_bindefault sp_tableoption";
 /// One is enough for the answer, and finding the line of each costs a pass over the file.
-const MOST_UNAPPLIED: usize = 1_000;
+const MAX_UNAPPLIED: usize = 1_000;
 
 impl Database {
     /// Records a statement that is left out and could change what has been declared.
@@ -23,7 +23,7 @@ impl Database {
 
     fn doubt_at(&mut self, source: &str, offset: usize, spelling: String) {
         let is_blank = self.tables.is_empty() && self.types.is_empty();
-        if !is_blank && self.remarks.unapplied.len() < MOST_UNAPPLIED {
+        if !is_blank && self.remarks.unapplied.len() < MAX_UNAPPLIED {
             self.remarks
                 .unapplied
                 .push(unapplied_at(source, offset, &spelling));
@@ -32,7 +32,7 @@ impl Database {
 
     /// Records a change to the table `name`, whose columns the file does not show.
     pub(super) fn doubt_elsewhere(&mut self, name: String, statement: Cursor<'_>) {
-        if self.undeclared.len() < MOST_UNAPPLIED {
+        if self.undeclared.len() < MAX_UNAPPLIED {
             let unapplied = self.unapplied(statement);
             self.undeclared.push((name, unapplied));
         }

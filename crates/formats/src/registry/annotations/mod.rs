@@ -12,8 +12,8 @@ use contract::words::excerpt;
 
 /// A property that the registry keeps at the number of the version, once it is there.
 const VERSION: &str = "confluent:version";
-const LONGEST_RULE_NAME: usize = 64;
-const MOST_BYTES: usize = 1 << 20;
+const MAX_RULE_NAME_LENGTH: usize = 64;
+const MAX_BYTES: usize = 1 << 20;
 
 /// A part that is `None` was left out, and an empty one takes the place of what would be inherited.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,7 +191,7 @@ fn replacing<T: Part>(part: Option<&T>, previous: Option<&T>) -> Option<T> {
 
 fn check_size(value: &impl Serialize) -> Result<(), String> {
     match serde_json::to_vec(value).map_or(0, |bytes| bytes.len()) {
-        0..=MOST_BYTES => Ok(()),
+        0..=MAX_BYTES => Ok(()),
         bytes => Err(format!(
             "the rules and metadata have {bytes} bytes, and the limit is 1 MiB"
         )),
@@ -212,7 +212,7 @@ impl RuleSet {
                     false => Some("has the name of an earlier rule"),
                 };
                 if let Some(fault) = fault {
-                    let name = excerpt(&rule.name, LONGEST_RULE_NAME);
+                    let name = excerpt(&rule.name, MAX_RULE_NAME_LENGTH);
                     return Err(format!("`{list}[{place}]`, named `{name}`, {fault}"));
                 }
             }
@@ -230,7 +230,7 @@ impl Rule {
                 .name
                 .chars()
                 .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
-            && self.name.chars().count() <= LONGEST_RULE_NAME;
+            && self.name.chars().count() <= MAX_RULE_NAME_LENGTH;
         let migrates = matches!(self.mode, Mode::Upgrade | Mode::Downgrade | Mode::UpDown);
         let mut texts = ["doc", "expr", "onSuccess", "onFailure"]
             .into_iter()

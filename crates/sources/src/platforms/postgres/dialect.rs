@@ -1,7 +1,7 @@
 use contract::LogicalType;
 use sqlparser::dialect::PostgreSqlDialect;
 
-use super::pattern::{MOST_REPEATS, PostgresPatterns};
+use super::pattern::{MAX_REPEATS, PostgresPatterns};
 use crate::Storage;
 use crate::dialect::pattern::respell;
 use crate::dialect::standard::{self, Casts, JsonEach};
@@ -17,7 +17,7 @@ impl Dialect for PostgresSql {
             has_standard_quotes: true,
             text_may_hold_json: false,
             json_may_be_string: true,
-            max_repeats: MOST_REPEATS,
+            max_repeats: MAX_REPEATS,
         }
     }
 

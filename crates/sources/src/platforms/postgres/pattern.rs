@@ -7,7 +7,7 @@ use regex_syntax::hir::{Class, HirKind};
 use crate::dialect::pattern::Flavour;
 
 /// The largest count that it takes in `{m,n}`.
-pub const MOST_REPEATS: u32 = 255;
+pub const MAX_REPEATS: u32 = 255;
 
 pub struct PostgresPatterns;
 
@@ -34,24 +34,24 @@ impl Flavour for PostgresPatterns {
     }
 
     fn repetition(&self, atom: &str, least: u32, most: Option<u32>) -> Option<String> {
-        let is_too_long = most.unwrap_or(least) > MOST_REPEATS;
+        let is_too_long = most.unwrap_or(least) > MAX_REPEATS;
         let is_ordered = most.is_none_or(|most| least <= most);
         (is_too_long && is_ordered).then(|| in_short_runs(atom, least, most))
     }
 }
 
-/// `a{m,n}` with no count above [`MOST_REPEATS`]. Each length matches in only one way, since
+/// `a{m,n}` with no count above [`MAX_REPEATS`]. Each length matches in only one way, since
 /// `(a{0,255}){8}` would take milliseconds for each row.
 fn in_short_runs(atom: &str, least: u32, most: Option<u32>) -> String {
-    let run = format!("(?:{atom}{{{MOST_REPEATS}}})");
-    let split = |count: u32| (count / MOST_REPEATS, count % MOST_REPEATS);
+    let run = format!("(?:{atom}{{{MAX_REPEATS}}})");
+    let split = |count: u32| (count / MAX_REPEATS, count % MAX_REPEATS);
     let optional = match most.map(|most| split(most - least)) {
         None => format!("{atom}*"),
         Some((0, rest)) => format!("{atom}{{0,{rest}}}"),
         Some((runs, rest)) => format!(
             "(?:{run}{{0,{}}}{atom}{{0,{}}}|{run}{{{runs}}}{atom}{{0,{rest}}})",
             runs - 1,
-            MOST_REPEATS - 1
+            MAX_REPEATS - 1
         ),
     };
     let (runs, rest) = split(least);

@@ -9,7 +9,7 @@ use store::Query;
 use super::{IncidentCause, IncidentState};
 use crate::base::{Error, Result};
 
-pub(super) const MOST_MONTHS: u32 = 120;
+pub(super) const MAX_MONTHS: u32 = 120;
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -50,14 +50,14 @@ impl IncidentFilter {
     pub(super) fn since(&self, now: Timestamp) -> Result<Option<Timestamp>> {
         match self.months.unwrap_or_default() {
             0 => Ok(None),
-            months @ 1..=MOST_MONTHS => Offset::UTC
+            months @ 1..=MAX_MONTHS => Offset::UTC
                 .to_timestamp(month_before(now, months - 1))
                 .map(Some)
                 .map_err(Error::internal),
             months => Err(Error::invalid(
                 "months",
                 format!(
-                    "{months} is not a number of months from 1 to {MOST_MONTHS}, or 0 for all time."
+                    "{months} is not a number of months from 1 to {MAX_MONTHS}, or 0 for all time."
                 ),
             )),
         }

@@ -11,7 +11,7 @@ use crate::base::db::Tx;
 use crate::base::outbox::{Notice, NoticeKind};
 use crate::base::{Actor, Error, Result};
 
-const MOST_CANDIDATES: i64 = 50;
+const MAX_CANDIDATES: i64 = 50;
 
 impl Incident {
     /// The higher one stays. What is open stays open, and an open automatic incident must remain
@@ -164,7 +164,7 @@ impl IncidentsArea<'_> {
             with.contract,
             with.id,
             with.opened_at,
-            MOST_CANDIDATES
+            MAX_CANDIDATES
         )
         .all(&mut store)
         .await?;

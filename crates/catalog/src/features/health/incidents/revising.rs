@@ -9,7 +9,7 @@ use crate::base::audit::{Entry, EventKind};
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, words};
 
-const MOST_HOURS: f64 = 1_000_000.0;
+const MAX_HOURS: f64 = 1_000_000.0;
 
 /// What is left out stays as it is.
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
@@ -32,7 +32,7 @@ pub struct IncidentChange {
 
 pub(super) fn minutes(hours: Option<f64>) -> Result<Option<i64>> {
     match hours {
-        Some(hours) if !(0.0..=MOST_HOURS).contains(&hours) => {
+        Some(hours) if !(0.0..=MAX_HOURS).contains(&hours) => {
             let message = format!("{hours} is not a number of hours from 0 to 1,000,000.");
             Err(Error::invalid("hours_lost", message))
         }

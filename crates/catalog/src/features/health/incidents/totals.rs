@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::filter::{MOST_MONTHS, month_before};
+use super::filter::{MAX_MONTHS, month_before};
 use super::{INCIDENTS, Incident, IncidentFilter, IncidentState, IncidentsArea, hours};
 use crate::base::db::Store;
 use crate::base::{Actor, Result};
@@ -147,7 +147,7 @@ impl IncidentsArea<'_> {
         let first = (since.map(month))
             .or_else(|| months.0.keys().next().cloned())
             .unwrap_or_else(|| month(now));
-        let names = (0..MOST_MONTHS).map(|n| month_before(now, n).strftime("%Y-%m").to_string());
+        let names = (0..MAX_MONTHS).map(|n| month_before(now, n).strftime("%Y-%m").to_string());
         for name in names.take_while(|name| *name >= first) {
             months.of(name);
         }

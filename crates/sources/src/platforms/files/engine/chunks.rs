@@ -9,7 +9,7 @@ use super::decoding::{self, Text};
 use super::store::{File, Store};
 
 const CHUNK_BYTES: u64 = 1 << 20;
-const LONGEST_RECORD: usize = 64 << 20;
+const MAX_RECORD_BYTES: usize = 64 << 20;
 
 pub struct Chunk {
     /// UTF-8.
@@ -61,7 +61,7 @@ impl Chunks {
                 self.bytes = Some(source);
                 break false;
             }
-            if bytes.len() > LONGEST_RECORD {
+            if bytes.len() > MAX_RECORD_BYTES {
                 let why = if is_quoted {
                     "opens a quote that is not closed"
                 } else {

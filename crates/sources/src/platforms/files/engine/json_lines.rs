@@ -12,7 +12,7 @@ use crate::json::{each_entry, why_not_a_record};
 use crate::{Error, Wanted};
 
 /// Keys that the contract does not name are kept for its SQL rules, but not without end.
-const MOST_OTHER_KEYS: usize = 200;
+const MAX_OTHER_KEYS: usize = 200;
 
 pub struct JsonLayout {
     names: Vec<String>,
@@ -32,7 +32,7 @@ pub fn survey(
     let required = columns().filter(|column| column.field.required || column.field.primary_key);
     let mut unseen: Vec<_> = required.map(|column| column.name).collect();
     let mut names: Vec<String> = columns().map(|column| column.name.to_owned()).collect();
-    let most = names.len() + MOST_OTHER_KEYS;
+    let most = names.len() + MAX_OTHER_KEYS;
     let mut has_records = false;
     for chunk in Chunks::new(store, file, encoding, None).map_err(unreadable)? {
         let chunk = chunk.map_err(unreadable)?;

@@ -16,17 +16,17 @@ use jiff::{SignedDuration, Timestamp};
 use super::to_json::{array, base64, float, object, quoted};
 use crate::Registered;
 
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 /// The library counts a union and a reference as levels too.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 /// The schemas that it refers to, and last its own.
 pub struct Schemas(Vec<Schema>);
 
 impl Schemas {
     pub fn parse(registered: &Registered) -> Result<Self, String> {
-        util::max_allocation_bytes(MOST_BYTES);
-        util::max_decode_recursion_depth(DEEPEST);
+        util::max_allocation_bytes(MAX_BYTES);
+        util::max_decode_recursion_depth(MAX_DEPTH);
         AnyName::allow();
         let own = without_defaults(&registered.text);
         // Some clients write the types that they refer to into the schema as well.

@@ -26,7 +26,7 @@ use tokio_rustls::TlsConnector;
 use super::read::{FETCH_BYTES, SCHEMA_HEADER, time_of};
 use super::{Message, Topic};
 
-const LARGEST_ANSWER: usize = 100 << 20;
+const MAX_ANSWER_BYTES: usize = 100 << 20;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -102,7 +102,7 @@ async fn connect(address: &str, topic: &Topic) -> Result<Broker, Failure> {
         }
         None => Box::new(plain),
     };
-    let mut broker = Messenger::new(stream, LARGEST_ANSWER, "countersign".into());
+    let mut broker = Messenger::new(stream, MAX_ANSWER_BYTES, "countersign".into());
     broker.sync_versions().await?;
     if let Some(sasl) = &topic.sasl {
         broker.do_sasl(sasl.clone()).await?;

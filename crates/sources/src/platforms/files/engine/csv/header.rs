@@ -11,7 +11,7 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// In a file of one column a comma is part of the value, so nothing delimits.
 const NO_DELIMITER: u8 = 0x1f;
 /// How far down, below a title and notes, the header may be.
-const MOST_RECORDS_ABOVE: usize = 30;
+const MAX_RECORDS_ABOVE: usize = 30;
 
 pub struct Header {
     pub delimiter: u8,
@@ -31,7 +31,7 @@ impl Header {
         let (mut best, mut found) = (None, (DELIMITERS[0], 0, Vec::new()));
         for delimiter in DELIMITERS {
             let mut records = Records::new(text, delimiter);
-            for above in 0..MOST_RECORDS_ABOVE {
+            for above in 0..MAX_RECORDS_ABOVE {
                 let Some(record) = records.next() else { break };
                 let cells: Vec<_> = record.cells().map(str::to_owned).collect();
                 let names: HashSet<_> = cells.iter().map(|cell| squashed(cell)).collect();
