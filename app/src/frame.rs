@@ -10,6 +10,7 @@ use hydration_context::SsrSharedContext;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{bare_form, hidden};
 use crate::parts::layout::rows;
 use crate::parts::text::ticks;
@@ -110,7 +111,7 @@ pub enum Section {
 
 impl Frame {
     /// Renders a whole document.
-    pub fn page(&self, section: Section, title: &str, content: impl FnOnce() -> AnyView) -> String {
+    pub fn page(&self, section: Section, title: &str, content: impl FnOnce() -> Html) -> String {
         let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
         let html = owner.with(|| {
             provide_context(self.stamp.clone());
@@ -120,7 +121,7 @@ impl Frame {
         format!("<!DOCTYPE html>{html}")
     }
 
-    fn document(&self, section: Section, title: &str, content: AnyView) -> AnyView {
+    fn document(&self, section: Section, title: &str, content: Html) -> Html {
         let asset = |name: &str| format!("{}/{name}", self.assets);
         let flash = self.flash.as_ref().map(|flash| {
             let (class, role, text) = match flash {
@@ -153,10 +154,10 @@ impl Frame {
                 </body>
             </html>
         }
-        .into_any()
+        .into_html()
     }
 
-    fn demo_banner(&self) -> AnyView {
+    fn demo_banner(&self) -> Html {
         let roles = [
             ("producer", "Producer"),
             ("consumer", "Consumer"),
@@ -170,11 +171,11 @@ impl Frame {
             {hidden("next", &self.address)}
             {buttons}
         };
-        view! { <div class="demo">{bare_form("/demo/sign-in", "page", content.into_any())}</div> }
-            .into_any()
+        view! { <div class="demo">{bare_form("/demo/sign-in", "page", content.into_html())}</div> }
+            .into_html()
     }
 
-    fn navigation(&self, current: Section) -> AnyView {
+    fn navigation(&self, current: Section) -> Html {
         let signed_in = self.actor.is_signed_in();
         let browses = self.actor.may(Action::Browse);
         let daily = [
@@ -191,14 +192,14 @@ impl Frame {
             (Section::Registry, "/subjects", "Registry", browses),
             (Section::Teams, "/teams", "Teams", browses),
         ];
-        let anchors = |entries: &[(Section, &'static str, &'static str, bool)]| -> Vec<AnyView> {
+        let anchors = |entries: &[(Section, &'static str, &'static str, bool)]| -> Vec<Html> {
             let shown = entries.iter().copied().filter(|entry| entry.3);
             shown.map(|(section, href, label, _)| {
                 let unread = (section == Section::Inbox && self.unread > 0).then(|| {
                     let count = if self.unread > 99 { "99+".to_owned() } else { self.unread.to_string() };
                     view! { <span class="count">{count}<span class="unseen">" unread"</span></span> }
                 });
-                view! { <a href=href aria-current=(section == current).then_some("page")>{label}{unread}</a> }.into_any()
+                view! { <a href=href aria-current=(section == current).then_some("page")>{label}{unread}</a> }.into_html()
             }).collect()
         };
         let (daily, rarer) = (anchors(&daily), anchors(&rarer));
@@ -211,7 +212,7 @@ impl Frame {
             let href = format!("/sign-in?next={}", links::encode(&self.address));
             browses
                 .then(|| view! { <a class="button" href=href>"Sign in"</a> })
-                .into_any()
+                .into_html()
         };
         view! {
             <div class="top">
@@ -222,10 +223,10 @@ impl Frame {
                 </div>
             </div>
         }
-        .into_any()
+        .into_html()
     }
 
-    fn account_menu(&self) -> AnyView {
+    fn account_menu(&self) -> Html {
         let actor = &self.actor;
         let others = actor.teams.iter().skip(1).map(|team| {
             view! { <button name="team" value=team.slug.clone()>{format!("Act for {}", team.slug)}</button> }
@@ -239,15 +240,15 @@ impl Frame {
                     {actor.team().map(|team| view! { <a href=links::team(team)>"Your team"</a> })}
                     <a href="/account">"Your account"</a>
                     {actor.admin.then(|| view! { <a href="/people">"People"</a> })}
-                    {bare_form("/switch-team", "", (hidden("next", &self.address), others.collect_view()).into_any())}
-                    {bare_form("/sign-out", "", view! { <button>"Sign out"</button> }.into_any())}
+                    {bare_form("/switch-team", "", (hidden("next", &self.address), others.collect_view()).into_html())}
+                    {bare_form("/sign-out", "", view! { <button>"Sign out"</button> }.into_html())}
                 </div>
             </details>
         }
-        .into_any()
+        .into_html()
     }
 
-    fn unseen_events(&self) -> Option<AnyView> {
+    fn unseen_events(&self) -> Option<Html> {
         let sent = self.sent.as_ref().filter(|sent| !sent.unseen.is_empty())?;
         let events = sent
             .unseen
@@ -259,11 +260,11 @@ impl Frame {
                 {rows(events, "")}
             </section>
         };
-        Some(card.into_any())
+        Some(card.into_html())
     }
 
     /// A refusal whose form is no longer on the page, with the typed text so that it is not lost.
-    fn unplaced_form(&self) -> Option<AnyView> {
+    fn unplaced_form(&self) -> Option<Html> {
         let sent = self
             .sent
             .as_ref()
@@ -277,6 +278,6 @@ impl Frame {
             view! { <p class="muted">{format!("Your {name} was not saved:")}</p><pre tabindex="0">{value.clone()}</pre> }
         });
         let message = ticks(&sent.problem.as_ref()?.message);
-        Some(view! { <div class="banner bad stack" role="alert"><p>{message}</p>{typed.collect_view()}</div> }.into_any())
+        Some(view! { <div class="banner bad stack" role="alert"><p>{message}</p>{typed.collect_view()}</div> }.into_html())
     }
 }

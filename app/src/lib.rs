@@ -5,6 +5,8 @@
 
 #[cfg(feature = "ssr")]
 mod frame;
+#[cfg(feature = "ssr")]
+mod html;
 pub mod islands;
 #[cfg(feature = "ssr")]
 pub mod pages;

@@ -3,6 +3,7 @@
 use catalog::accounts::Person;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, submit};
 use crate::parts::layout::{card, fact, facts, heading, team_links};
 use crate::parts::text::code;
@@ -10,7 +11,7 @@ use crate::parts::time::ago;
 use crate::{Frame, Section};
 
 /// What a person may do, and how they get in.
-pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
+pub(super) fn access_facts(frame: &Frame, person: &Person) -> Html {
     let role = match (person.active, person.admin, person.teams.is_empty()) {
         (false, ..) => "None",
         (_, true, _) => "Admin",
@@ -29,20 +30,20 @@ pub(super) fn access_facts(frame: &Frame, person: &Person) -> AnyView {
         fact("Role", role),
         fact("Teams", team_links(&person.teams, "None")),
         fact("Signs in with", way_in),
-        fact("Last sign-in", last.unwrap_or_else(|| "Never".into_any())),
+        fact("Last sign-in", last.unwrap_or_else(|| "Never".into_html())),
     ];
     if person.issuer.is_some() {
         let groups = person
             .provider_groups
             .iter()
-            .map(|group| view! { <div>{code(group)}</div> }.into_any());
+            .map(|group| view! { <div>{code(group)}</div> }.into_html());
         let none = person
             .provider_groups
             .is_empty()
             .then_some("None were sent");
         rows.push(fact("Groups", (groups.collect_view(), none)));
     }
-    view! { <div class="aligned">{facts(rows)}</div> }.into_any()
+    view! { <div class="aligned">{facts(rows)}</div> }.into_html()
 }
 
 pub fn page(frame: &Frame, person: &Person) -> String {
@@ -54,11 +55,11 @@ pub fn page(frame: &Frame, person: &Person) -> String {
                 <aside>{person.has_password.then(|| card("Password", password_form(frame)))}</aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn password_form(frame: &Frame) -> AnyView {
+fn password_form(frame: &Frame) -> Html {
     let form = Form::new(frame, "/account/password");
     let inputs = (
         form.input("current_password", "Current password")
@@ -72,5 +73,5 @@ fn password_form(frame: &Frame) -> AnyView {
             .line("password"),
         submit("primary", "Change the password"),
     );
-    form.post(inputs.into_any())
+    form.post(inputs.into_html())
 }

@@ -3,13 +3,14 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{card, heading, link};
 use crate::parts::text::{code, display_name, markdown, ticks};
 use crate::{Frame, Section};
 
 pub fn page(frame: &Frame, openapi: &Value) -> String {
     frame.page(Section::Other, "HTTP API", || {
-        let mut groups: Vec<(&str, Vec<AnyView>)> = Vec::new();
+        let mut groups: Vec<(&str, Vec<Html>)> = Vec::new();
         for (path, methods) in entries(&openapi["paths"]) {
             for (method, details) in entries(methods).filter(|(_, details)| details["responses"].is_object()) {
                 let tag = details["tags"][0].as_str().unwrap_or("Other");
@@ -21,7 +22,7 @@ pub fn page(frame: &Frame, openapi: &Value) -> String {
             }
         }
         groups.sort_by_key(|(tag, _)| (*tag != "Contracts", *tag));
-        let groups = groups.into_iter().map(|(tag, all)| card(display_name(tag), all.into_any()));
+        let groups = groups.into_iter().map(|(tag, all)| card(display_name(tag), all.into_html()));
         let schemas = entries(&openapi["components"]["schemas"]).map(|(name, schema)| {
             view! {
                 <details class="operation">
@@ -35,10 +36,10 @@ pub fn page(frame: &Frame, openapi: &Value) -> String {
             <div class="stack">
                 <div class="card">{description(&openapi["info"])}<p>{link("/api/v1/openapi.json", "The OpenAPI document")}</p></div>
                 {groups.collect_view()}
-                {card("Types", schemas.collect_view().into_any())}
+                {card("Types", schemas.collect_view().into_html())}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -50,22 +51,22 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn description(of: &Value) -> Option<AnyView> {
+fn description(of: &Value) -> Option<Html> {
     of["description"].as_str().map(markdown)
 }
 
-fn term(name: &str, kind: AnyView, is_required: bool, about: &Value) -> AnyView {
+fn term(name: &str, kind: Html, is_required: bool, about: &Value) -> Html {
     view! {
         <div>
             <dt>{code(name)}<span class="small muted">" "{kind}{is_required.then_some(", required")}</span></dt>
             <dd>{description(about)}</dd>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn operation(method: &str, path: &str, details: &Value) -> AnyView {
-    let parameters: Vec<AnyView> = items(&details["parameters"])
+fn operation(method: &str, path: &str, details: &Value) -> Html {
+    let parameters: Vec<Html> = items(&details["parameters"])
         .map(|it| {
             term(
                 it["name"].as_str().unwrap_or_default(),
@@ -83,7 +84,7 @@ fn operation(method: &str, path: &str, details: &Value) -> AnyView {
     let body = content(&details["requestBody"])
         .map(|kind| view! { <h3>"Body"</h3><p>{kind}</p>{description(&details["requestBody"])} });
     let responses = entries(&details["responses"])
-        .map(|(status, it)| term(status, content(it).into_any(), false, it));
+        .map(|(status, it)| term(status, content(it).into_html(), false, it));
     view! {
         <details class="operation">
             <summary>
@@ -100,16 +101,16 @@ fn operation(method: &str, path: &str, details: &Value) -> AnyView {
             </div>
         </details>
     }
-    .into_any()
+    .into_html()
 }
 
 /// The keys of an object, those of its parts, or the name of any other type.
-fn shape(schema: &Value) -> AnyView {
+fn shape(schema: &Value) -> Html {
     if schema["allOf"].is_array() {
-        return items(&schema["allOf"]).map(shape).collect_view().into_any();
+        return items(&schema["allOf"]).map(shape).collect_view().into_html();
     }
     if !schema["properties"].is_object() {
-        return view! { <p>{type_name(schema)}</p> }.into_any();
+        return view! { <p>{type_name(schema)}</p> }.into_html();
     }
     let keys = entries(&schema["properties"]).map(|(name, it)| {
         term(
@@ -119,22 +120,22 @@ fn shape(schema: &Value) -> AnyView {
             it,
         )
     });
-    view! { <dl class="terms">{keys.collect_view()}</dl> }.into_any()
+    view! { <dl class="terms">{keys.collect_view()}</dl> }.into_html()
 }
 
-fn type_name(schema: &Value) -> AnyView {
-    let joined = |parts: Vec<AnyView>, joint: &'static str| {
+fn type_name(schema: &Value) -> Html {
+    let joined = |parts: Vec<Html>, joint: &'static str| {
         let parts = parts
             .into_iter()
             .enumerate()
             .map(|(index, part)| ((index > 0).then_some(joint), part));
-        parts.collect_view().into_any()
+        parts.collect_view().into_html()
     };
     let words = |list: &Value| {
         joined(
             items(list)
                 .filter_map(Value::as_str)
-                .map(|word| word.to_owned().into_any())
+                .map(|word| word.to_owned().into_html())
                 .collect(),
             " | ",
         )
@@ -151,12 +152,12 @@ fn type_name(schema: &Value) -> AnyView {
     } else if schema["allOf"].is_array() {
         joined(items(&schema["allOf"]).map(type_name).collect(), " and ")
     } else if schema["items"].is_object() {
-        ("list of ", type_name(&schema["items"])).into_any()
+        ("list of ", type_name(&schema["items"])).into_html()
     } else if schema["properties"].is_object() {
         let keys: Vec<&str> = entries(&schema["properties"])
             .map(|(name, _)| name.as_str())
             .collect();
-        format!("{{{}}}", keys.join(", ")).into_any()
+        format!("{{{}}}", keys.join(", ")).into_html()
     } else if schema["type"].is_array() {
         words(&schema["type"])
     } else {
@@ -165,6 +166,6 @@ fn type_name(schema: &Value) -> AnyView {
             .or(schema["type"].as_str())
             .unwrap_or("any")
             .to_owned()
-            .into_any()
+            .into_html()
     }
 }

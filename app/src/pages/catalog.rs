@@ -7,6 +7,7 @@ use catalog::words;
 use leptos::prelude::*;
 use search::{Search, SortOrder};
 
+use crate::html::{Html, IntoHtml};
 use super::inbox::question_banner;
 use super::{facets, hits};
 use crate::islands::SearchBox;
@@ -37,7 +38,7 @@ pub fn page(
             <p id="found" class="unseen" role="status" data-live="">{counted(results)}</p>
             {live(frame, None)}
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -56,7 +57,7 @@ fn counted(results: &SearchResults) -> String {
     sentence
 }
 
-fn found(frame: &Frame, search: &Search, results: &SearchResults) -> AnyView {
+fn found(frame: &Frame, search: &Search, results: &SearchResults) -> Html {
     let is_narrowed = !search.text.is_empty() || !search.filters.is_empty();
     if results.facets.is_empty() && !is_narrowed && !results.catching_up {
         return first_steps(frame);
@@ -85,11 +86,11 @@ fn found(frame: &Frame, search: &Search, results: &SearchResults) -> AnyView {
         </section>
         <nav id="filters" class="facets" aria-label="Filters">{facets::groups(search, &results.facets)}</nav>
     }
-    .into_any()
+    .into_html()
 }
 
 /// Links to a search for each word alone.
-fn single_words(search: &Search) -> Option<AnyView> {
+fn single_words(search: &Search) -> Option<Html> {
     let all = search
         .text
         .split(' ')
@@ -101,18 +102,18 @@ fn single_words(search: &Search) -> Option<AnyView> {
         };
         link(facets::address(&alone), word)
     });
-    let alone: Vec<AnyView> = alone.collect();
+    let alone: Vec<Html> = alone.collect();
     (!alone.is_empty()).then(|| {
-        view! { <p class="line"><span class="muted">"Search only for"</span>{alone}</p> }.into_any()
+        view! { <p class="line"><span class="muted">"Search only for"</span>{alone}</p> }.into_html()
     })
 }
 
-fn first_steps(frame: &Frame) -> AnyView {
+fn first_steps(frame: &Frame) -> Html {
     let next = if frame.actor.may(Action::Administer) {
-        view! { <a class="button primary" href="/home">"Set up, step by step"</a> }.into_any()
+        view! { <a class="button primary" href="/home">"Set up, step by step"</a> }.into_html()
     } else if frame.actor.team().is_some() {
         view! { <a class="button primary" href="/publish">"Publish the first contract"</a> }
-            .into_any()
+            .into_html()
     } else {
         empty("Teams publish them. Ask an admin to add you to one.")
     };
@@ -126,5 +127,5 @@ fn first_steps(frame: &Frame) -> AnyView {
             {next}
         </div>
     }
-    .into_any()
+    .into_html()
 }

@@ -6,6 +6,7 @@ use catalog::notifications::{Channel, ChannelKind, ChannelScope, Delivery, Deliv
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, action_button, confirmed_button, submit};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
 use crate::parts::text::ticks;
@@ -70,16 +71,16 @@ pub fn page(frame: &Frame, data: &ChannelsPage) -> String {
             <div class="columns">
                 <div class="stack">
                     {channels(frame, &address, data)}
-                    {card("Deliveries", (deliveries, more(&address, data.deliveries.next.as_ref())).into_any())}
+                    {card("Deliveries", (deliveries, more(&address, data.deliveries.next.as_ref())).into_html())}
                 </div>
                 <aside class="stack">{calendar(&address, data.calendar_url.as_deref())}</aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn news(news: &News, channels: &[Channel]) -> AnyView {
+fn news(news: &News, channels: &[Channel]) -> Html {
     match news {
         News::SigningSecret(value) => secret(
             "The webhook is added. Copy its signing secret now. It is not shown again.",
@@ -89,12 +90,12 @@ fn news(news: &News, channels: &[Channel]) -> AnyView {
             let tested = channels.iter().find(|own| own.id == *channel);
             let destination = tested.map_or("the channel", |channel| &channel.destination);
             let lead = format!("The test did not reach {destination}. ");
-            view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }.into_any()
+            view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }.into_html()
         }
     }
 }
 
-fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
+fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> Html {
     let list = data
         .channels
         .iter()
@@ -111,11 +112,11 @@ fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
     let meanwhile = (!has_own).then(|| view! { <p class="muted">{meanwhile}</p> });
     card(
         "Channels",
-        (list, meanwhile, add_form(frame, address, data)).into_any(),
+        (list, meanwhile, add_form(frame, address, data)).into_html(),
     )
 }
 
-fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool) -> AnyView {
+fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool) -> Html {
     let gets = match channel.kind {
         ChannelKind::Backup => "Only reminders of a proposal that the team has not answered",
         _ => scope_label(channel.scope),
@@ -138,10 +139,10 @@ fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool
         action_button(format!("{address}/test"), "small", "Send a test"),
         confirmed_button(format!("{address}/remove"), "Remove", consequence),
     );
-    row(main.into_any(), buttons.into_any())
+    row(main.into_html(), buttons.into_html())
 }
 
-fn add_form(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
+fn add_form(frame: &Frame, address: &str, data: &ChannelsPage) -> Html {
     let form = Form::new(frame, format!("{address}/channels"));
     let option = |value: &str, label: &str| (value.to_owned(), label.to_owned());
     let kinds = KINDS.map(|kind| option(kind.as_str(), kind_label(kind)));
@@ -172,12 +173,12 @@ fn add_form(frame: &Frame, address: &str, data: &ChannelsPage) -> AnyView {
         submit("primary", "Add the channel"),
     );
     match data.channels.is_empty() {
-        true => form.post(content.into_any()),
-        false => form.folded("Add a channel", content.into_any()),
+        true => form.post(content.into_html()),
+        false => form.folded("Add a channel", content.into_html()),
     }
 }
 
-fn delivery_row(frame: &Frame, delivery: &Delivery) -> AnyView {
+fn delivery_row(frame: &Frame, delivery: &Delivery) -> Html {
     let state = match (delivery.state, &delivery.error) {
         (DeliveryState::Delivered, _) => chip(Tone::Ok, "Delivered"),
         (DeliveryState::Failed, _) => chip(Tone::Bad, "Given up"),
@@ -201,10 +202,10 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> AnyView {
         <p class="small muted">{route}{ago(frame, delivery.created_at)}</p>
         {failure}
     };
-    row(main.into_any(), state)
+    row(main.into_html(), state)
 }
 
-fn calendar(address: &str, url: Option<&str>) -> AnyView {
+fn calendar(address: &str, url: Option<&str>) -> Html {
     let reset = format!("{address}/calendar");
     let controls = match url {
         None => action_button(reset, "", "Create the feed"),
@@ -216,8 +217,8 @@ fn calendar(address: &str, url: Option<&str>) -> AnyView {
                 {confirmed_button(format!("{address}/calendar/remove"), "Turn off", "Every calendar that has this address stops getting the deadlines.")}
             </div>
         }
-        .into_any(),
+        .into_html(),
     };
     let lead = view! { <p>"The ends of notices, planned releases and the sunsets of versions that the team uses."</p> };
-    card("Calendar", (lead, controls).into_any())
+    card("Calendar", (lead, controls).into_html())
 }

@@ -6,6 +6,7 @@ use catalog::search::{Domain, SearchResults};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use super::hits;
 use crate::parts::form::hidden;
@@ -23,7 +24,7 @@ pub struct DomainPage {
     pub contracts: SearchResults,
 }
 
-fn top(frame: &Frame, title: &'static str, lead: &'static str) -> AnyView {
+fn top(frame: &Frame, title: &'static str, lead: &'static str) -> Html {
     let publish = frame.actor.team().map(|_| {
         view! { <div class="actions"><a class="button" href="/publish/product">"Publish a data product"</a></div> }
     });
@@ -32,14 +33,14 @@ fn top(frame: &Frame, title: &'static str, lead: &'static str) -> AnyView {
         <div class="heading"><div><h1>{title}</h1><p class="muted">{lead}</p></div>{publish}</div>
         {tabs(views.map(|(address, name)| (address.to_owned(), name.to_owned(), name == title)))}
     }
-    .into_any()
+    .into_html()
 }
 
 /// The tiles, or what `when_empty` says.
-fn tiles(tiles: Vec<AnyView>, when_empty: &str) -> AnyView {
+fn tiles(tiles: Vec<Html>, when_empty: &str) -> Html {
     match tiles.is_empty() {
-        true => view! { <div class="card">{empty(when_empty)}</div> }.into_any(),
-        false => view! { <ul class="tiles">{tiles}</ul> }.into_any(),
+        true => view! { <div class="card">{empty(when_empty)}</div> }.into_html(),
+        false => view! { <ul class="tiles">{tiles}</ul> }.into_html(),
     }
 }
 
@@ -54,11 +55,11 @@ fn size(domain: &Domain) -> String {
     parts.join(" · ")
 }
 
-fn domain_chip(domain: &Domain) -> Option<AnyView> {
+fn domain_chip(domain: &Domain) -> Option<Html> {
     Some(standing(domain.health?, domain.with_open_incident))
 }
 
-fn domain_tile(domain: &Domain) -> AnyView {
+fn domain_tile(domain: &Domain) -> Html {
     view! {
         <li class="card">
             <div class="line">
@@ -68,18 +69,18 @@ fn domain_tile(domain: &Domain) -> AnyView {
             <p class="small muted">{size(domain)}</p>
         </li>
     }
-    .into_any()
+    .into_html()
 }
 
-fn product_tile(product: &ProductSummary) -> AnyView {
+fn product_tile(product: &ProductSummary) -> Html {
     let mut notes = vec![
         product.owner.clone(),
         words::count(product.outputs, "contract"),
     ];
     notes.extend(product.domain.as_deref().map(display_name));
     let purpose = match &product.purpose {
-        Some(purpose) => view! { <p dir="auto">{plain_start(purpose, 160)}</p> }.into_any(),
-        None => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_any(),
+        Some(purpose) => view! { <p dir="auto">{plain_start(purpose, 160)}</p> }.into_html(),
+        None => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_html(),
     };
     view! {
         <li class="card">
@@ -92,16 +93,16 @@ fn product_tile(product: &ProductSummary) -> AnyView {
             <p class="small muted">{notes.join(" · ")}</p>
         </li>
     }
-    .into_any()
+    .into_html()
 }
 
 pub fn all(frame: &Frame, domains: Option<&Page<Domain>>) -> String {
     frame.page(Section::Domains, "Domains", || {
         let list = domains.map_or_else(hits::catching_up, |domains| {
             let none = "There are no domains yet. A contract or a data product joins one with a line such as `domain: sales`.";
-            (tiles(domains.items.iter().map(domain_tile).collect(), none), more("/domains", domains.next.as_ref())).into_any()
+            (tiles(domains.items.iter().map(domain_tile).collect(), none), more("/domains", domains.next.as_ref())).into_html()
         });
-        (top(frame, "Domains", "The parts of the business, each with the worst health of its contracts."), list).into_any()
+        (top(frame, "Domains", "The parts of the business, each with the worst health of its contracts."), list).into_html()
     })
 }
 
@@ -113,7 +114,7 @@ pub fn all_products(frame: &Frame, products: &Page<ProductSummary>) -> String {
             tiles(products.items.iter().map(product_tile).collect(), none),
             more("/products", products.next.as_ref()),
         )
-            .into_any()
+            .into_html()
     })
 }
 
@@ -155,6 +156,6 @@ pub fn one(frame: &Frame, data: &DomainPage) -> String {
                 {more(&address, contracts.next.as_ref())}
             </section>
         }
-        .into_any()
+        .into_html()
     })
 }

@@ -4,6 +4,7 @@ use api::ContractSummary;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::IntoHtml;
 use crate::parts::health::health_chip;
 use crate::parts::layout::{link, row, rows};
 use crate::parts::text::{code, ticks};
@@ -17,7 +18,7 @@ pub fn not_found(frame: &Frame, message: &str, typed: &str, near: &[ContractSumm
                 <b>{link(links::contract(&contract.id), &contract.title)}</b>
                 <p class="small muted">{code(&contract.id)}{format!(" · {}", contract.owner)}</p>
             };
-            row(main.into_any(), health_chip(&contract.health))
+            row(main.into_html(), health_chip(&contract.health))
         });
         let matches = (!near.is_empty()).then(|| view! { <h2>"Did you mean"</h2>{rows(matches, "")} });
         view! {
@@ -31,7 +32,7 @@ pub fn not_found(frame: &Frame, message: &str, typed: &str, near: &[ContractSumm
                 </form>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -60,6 +61,6 @@ pub fn page(frame: &Frame, status: u16, message: &str, request_id: Option<&str>)
                 {request_id.map(|id| view! { <p class="muted">"Request id: " <code>{id.to_owned()}</code></p> })}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }

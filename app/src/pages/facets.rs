@@ -5,6 +5,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 use search::{FacetCount, FacetKind, Search, SortOrder};
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::health;
 use crate::parts::text::display_name;
 
@@ -22,7 +23,7 @@ pub(super) fn address(search: &Search) -> String {
 }
 
 /// A link for each order in which the hits can come.
-pub(super) fn orders(search: &Search) -> AnyView {
+pub(super) fn orders(search: &Search) -> Html {
     let has_words = search.text.contains(char::is_alphanumeric);
     let all = [
         (SortOrder::Relevance, "Best match"),
@@ -49,7 +50,7 @@ pub(super) fn orders(search: &Search) -> AnyView {
         view! { <a href=href aria-current=is_current.then_some("true")>{label}</a> }
     });
     view! { <span class="orders" role="group" aria-label="Order">{entries.collect_view()}</span> }
-        .into_any()
+        .into_html()
 }
 
 /// The address with this filter put on or taken off.
@@ -93,7 +94,7 @@ fn label(kind: FacetKind, value: &str, counts: &[FacetCount]) -> String {
 }
 
 /// The filters that are on, clicked or typed. Each takes itself off.
-pub(super) fn applied(search: &Search, counts: &[FacetCount]) -> AnyView {
+pub(super) fn applied(search: &Search, counts: &[FacetCount]) -> Html {
     let entries = search.filters.iter().map(|(kind, value)| {
         view! {
             <a class="applied" href=toggled(search, *kind, value)>
@@ -103,16 +104,16 @@ pub(super) fn applied(search: &Search, counts: &[FacetCount]) -> AnyView {
             </a>
         }
     });
-    entries.collect_view().into_any()
+    entries.collect_view().into_html()
 }
 
-pub(super) fn groups(search: &Search, counts: &[FacetCount]) -> AnyView {
+pub(super) fn groups(search: &Search, counts: &[FacetCount]) -> Html {
     FacetKind::ALL
         .map(|kind| group(search, kind, counts))
-        .into_any()
+        .into_html()
 }
 
-fn group(search: &Search, kind: FacetKind, counts: &[FacetCount]) -> Option<AnyView> {
+fn group(search: &Search, kind: FacetKind, counts: &[FacetCount]) -> Option<Html> {
     let own = counts.iter().filter(|count| count.kind == kind);
     let entries = own.map(|FacetCount { value, count, .. }| {
         let is_ticked = search
@@ -128,9 +129,9 @@ fn group(search: &Search, kind: FacetKind, counts: &[FacetCount]) -> Option<AnyV
                 </a>
             </li>
         }
-        .into_any()
+        .into_html()
     });
-    let entries: Vec<AnyView> = entries.collect();
+    let entries: Vec<Html> = entries.collect();
     (!entries.is_empty())
-        .then(|| view! { <div><h2>{title(kind)}</h2><ul>{entries}</ul></div> }.into_any())
+        .then(|| view! { <div><h2>{title(kind)}</h2><ul>{entries}</ul></div> }.into_html())
 }

@@ -4,14 +4,15 @@ use catalog::accounts::FirstSteps;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::Frame;
 use crate::parts::form::{Form, bare_form, hidden, submit};
 use crate::parts::layout::link;
 
 /// What a step shows while it is the next one.
-type Help = fn(&Frame, &FirstSteps) -> AnyView;
+type Help = fn(&Frame, &FirstSteps) -> Html;
 
-pub(super) fn guide(frame: &Frame, facts: &FirstSteps) -> AnyView {
+pub(super) fn guide(frame: &Frame, facts: &FirstSteps) -> Html {
     let has_contract = facts.contract.is_some();
     let steps: [(&str, bool, Help); 4] = [
         (
@@ -53,10 +54,10 @@ pub(super) fn guide(frame: &Frame, facts: &FirstSteps) -> AnyView {
             <ol>{list.collect_view()}</ol>
         </section>
     }
-    .into_any()
+    .into_html()
 }
 
-fn own_team(frame: &Frame, _: &FirstSteps) -> AnyView {
+fn own_team(frame: &Frame, _: &FirstSteps) -> Html {
     let form = Form::new(frame, "/home/teams");
     let slug = form
         .input("slug", "Your team")
@@ -68,19 +69,19 @@ fn own_team(frame: &Frame, _: &FirstSteps) -> AnyView {
             hidden("join", "on"),
             submit("primary", "Start the team"),
         )
-            .into_any(),
+            .into_html(),
     )
 }
 
-fn first_contract(_: &Frame, _: &FirstSteps) -> AnyView {
+fn first_contract(_: &Frame, _: &FirstSteps) -> Html {
     view! {
         <p>"A contract says what a table or topic holds and what each field means. Start with one that other teams read."</p>
         <div class="actions"><a class="button primary" href="/publish">"Publish the first contract"</a></div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn second_team(frame: &Frame, _: &FirstSteps) -> AnyView {
+fn second_team(frame: &Frame, _: &FirstSteps) -> Html {
     let form = Form::new(frame, "/home/teams");
     let slug = form
         .input("slug", "The other team")
@@ -91,10 +92,10 @@ fn second_team(frame: &Frame, _: &FirstSteps) -> AnyView {
         "Join it too, to see the reader's side yourself",
         true,
     );
-    form.post((slug.line("text"), joins, submit("primary", "Add the team")).into_any())
+    form.post((slug.line("text"), joins, submit("primary", "Add the team")).into_html())
 }
 
-fn first_subscriber(frame: &Frame, facts: &FirstSteps) -> AnyView {
+fn first_subscriber(frame: &Frame, facts: &FirstSteps) -> Html {
     let address = links::contract(facts.contract.as_deref().unwrap_or_default());
     let mut teams = frame.actor.teams.iter().map(|team| &team.slug);
     let as_reader = teams
@@ -105,11 +106,11 @@ fn first_subscriber(frame: &Frame, facts: &FirstSteps) -> AnyView {
                 {hidden("next", format!("{address}/subscribe"))}
                 <button class="button primary">{format!("Subscribe as {team}")}</button>
             };
-            bare_form("/switch-team", "", content.into_any())
+            bare_form("/switch-team", "", content.into_html())
         });
     view! {
         <p>"Somebody in the other team opens "{link(address.clone(), "the contract")}", chooses “Subscribe” and ticks the fields that they read."</p>
         <div class="actions">{as_reader}<a class="button" href="/people">"Invite a colleague"</a></div>
     }
-    .into_any()
+    .into_html()
 }

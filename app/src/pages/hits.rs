@@ -5,24 +5,25 @@ use catalog::{links, words};
 use leptos::prelude::*;
 use search::{ProductHit, Search};
 
+use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{display_name, marked, plain_start};
 
-pub(super) fn catching_up() -> AnyView {
+pub(super) fn catching_up() -> Html {
     view! {
         <p class="banner warn">
             <b>"Search is catching up."</b>
             " For a minute or so it may find only names, or miss the newest changes."
         </p>
     }
-    .into_any()
+    .into_html()
 }
 
 /// Products go above the contracts if the words are in their name and in no first contract's.
 /// The other products and the terms follow the best three contracts.
-pub(super) fn best_first(search: &Search, results: &SearchResults) -> AnyView {
+pub(super) fn best_first(search: &Search, results: &SearchResults) -> Html {
     let is_marked = |pieces: &[(String, bool)]| pieces.iter().any(|(_, is_marked)| *is_marked);
     let leader = results.items.first();
     let is_exact = |name: &str| name.to_lowercase() == search.text.to_lowercase();
@@ -41,10 +42,10 @@ pub(super) fn best_first(search: &Search, results: &SearchResults) -> AnyView {
         .chain(below.into_iter().map(product))
         .chain(results.terms.iter().map(term))
         .chain(rest.iter().map(contract));
-    all.collect_view().into_any()
+    all.collect_view().into_html()
 }
 
-fn product(hit: &ProductHit) -> AnyView {
+fn product(hit: &ProductHit) -> Html {
     let notes = [
         Some(hit.owner.clone()),
         hit.domain.as_deref().map(display_name),
@@ -61,10 +62,10 @@ fn product(hit: &ProductHit) -> AnyView {
             {purpose}
         </article>
     }
-    .into_any()
+    .into_html()
 }
 
-fn term(hit: &TermHit) -> AnyView {
+fn term(hit: &TermHit) -> Html {
     let synonyms = (!hit.synonyms.is_empty()).then(|| {
         view! { <span class="small muted" dir="auto">{format!("also {}", words::list(&hit.synonyms))}</span> }
     });
@@ -78,7 +79,7 @@ fn term(hit: &TermHit) -> AnyView {
             <p class="purpose" dir="auto">{plain_start(&hit.definition, 180)}</p>
         </article>
     }
-    .into_any()
+    .into_html()
 }
 
 pub(super) fn consumers(count: usize) -> String {
@@ -88,7 +89,7 @@ pub(super) fn consumers(count: usize) -> String {
     }
 }
 
-pub(super) fn contract(hit: &Hit) -> AnyView {
+pub(super) fn contract(hit: &Hit) -> Html {
     let summary = &hit.contract;
     let mut notes = vec![summary.owner.clone(), consumers(summary.consumers)];
     notes.extend(hit.platform.as_deref().map(display_name));
@@ -132,5 +133,5 @@ pub(super) fn contract(hit: &Hit) -> AnyView {
             <p class="small muted">{notes.join(" · ")}{tags.collect_view()}</p>
         </article>
     }
-    .into_any()
+    .into_html()
 }

@@ -7,6 +7,7 @@ use catalog::proposals::{OpenQuestion, ProposalSummary};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use super::first_steps;
 use super::proposals::summary_row;
@@ -50,11 +51,11 @@ pub fn page(frame: &Frame, data: &HomePage) -> String {
             <div class="stack" id="ours" data-live="">{overview}</div>
             {live(frame, None)}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn overview(frame: &Frame, data: &HomePage) -> AnyView {
+fn overview(frame: &Frame, data: &HomePage) -> Html {
     let proposals = (!data.proposals.items.is_empty()).then(|| {
         let list = rows(
             data.proposals
@@ -68,7 +69,7 @@ fn overview(frame: &Frame, data: &HomePage) -> AnyView {
             .next
             .as_ref()
             .map(|_| view! { <p class="more">{link("/proposals", "See all proposals")}</p> });
-        card("Open proposals", (list, all).into_any())
+        card("Open proposals", (list, all).into_html())
     });
     let read = contracts(
         &data.read,
@@ -88,24 +89,24 @@ fn overview(frame: &Frame, data: &HomePage) -> AnyView {
             <section class="card" id="owned"><h2>"Our contracts"</h2>{owned}</section>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
 fn to_do(
     what: &str,
-    detail: AnyView,
+    detail: Html,
     class: &'static str,
     href: String,
     verb: &'static str,
-) -> AnyView {
+) -> Html {
     let main = view! { <b>{ticks(what)}</b><p class="muted">{detail}</p> };
     row(
-        main.into_any(),
-        view! { <a class=class href=href>{verb}</a> }.into_any(),
+        main.into_html(),
+        view! { <a class=class href=href>{verb}</a> }.into_html(),
     )
 }
 
-fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
+fn waiting(frame: &Frame, data: &HomePage) -> Html {
     let questions = data.questions.iter().map(|question| {
         let what = format!(
             "{} {} needs the answer of {}",
@@ -129,7 +130,7 @@ fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
         );
         to_do(
             &what,
-            detail.into_any(),
+            detail.into_html(),
             "button primary",
             links::proposal(question.proposal),
             "Review",
@@ -143,7 +144,7 @@ fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
         let detail = "Fields that hold personal data, and the subscriptions that read them.";
         to_do(
             &format!("{count} to do"),
-            detail.into_any(),
+            detail.into_html(),
             "button",
             "/governance".to_owned(),
             "Open the queue",
@@ -168,8 +169,8 @@ fn waiting(frame: &Frame, data: &HomePage) -> AnyView {
 }
 
 /// The row after a list that may go on.
-fn see_all(shown: usize, address: String, what: &str) -> Option<AnyView> {
-    (shown == MAX_TASKS).then(|| row(link(address, format!("See all {what}")), ().into_any()))
+fn see_all(shown: usize, address: String, what: &str) -> Option<Html> {
+    (shown == MAX_TASKS).then(|| row(link(address, format!("See all {what}")), ().into_html()))
 }
 
 fn tasks_address(kind: TaskKind) -> String {
@@ -202,11 +203,11 @@ pub fn tasks_page(frame: &Frame, kind: TaskKind, tasks: &Page<Task>) -> String {
             <div class="card" id="waiting" data-live="">{list}{more(&tasks_address(kind), tasks.next.as_ref())}</div>
             {live(frame, None)}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn task_row(task: &Task) -> AnyView {
+fn task_row(task: &Task) -> Html {
     let Task {
         title,
         subject,
@@ -294,11 +295,11 @@ fn task_row(task: &Task) -> AnyView {
             "Confirm",
         ),
     };
-    to_do(&what, detail.into_any(), "button", href, verb)
+    to_do(&what, detail.into_html(), "button", href, verb)
 }
 
 /// `name` is that of the list's cursor in the address.
-fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> AnyView {
+fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> Html {
     let list = page.items.iter().map(|contract| {
         let notes = format!("{} · {} · {}", contract.version, contract.owner, super::hits::consumers(contract.consumers));
         let main = view! {
@@ -310,10 +311,10 @@ fn contracts(page: &Page<ContractSummary>, name: &str, when_empty: &str) -> AnyV
             <p class="small muted">{notes}</p>
         };
         let health = &contract.health;
-        row(main.into_any(), (strip(&health.recent_runs, 10), health_chip(health)).into_any())
+        row(main.into_html(), (strip(&health.recent_runs, 10), health_chip(health)).into_html())
     });
     let next = page.next.as_ref().map(|cursor| {
         view! { <p class="more"><a class="button" href=format!("/home?{name}={cursor}#{name}")>"Next page"</a></p> }
     });
-    (rows(list, when_empty), next).into_any()
+    (rows(list, when_empty), next).into_html()
 }

@@ -7,6 +7,7 @@ use catalog::notifications::Notification;
 use catalog::proposals::OpenQuestion;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::action_button;
 use crate::parts::layout::{Tone, chip, more, row, rows};
 use crate::parts::text::{isolated, ticks};
@@ -39,11 +40,11 @@ pub fn page(
                 {more("/inbox", notifications.next.as_ref())}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-pub(crate) fn question_banner(frame: &Frame, question: &OpenQuestion) -> AnyView {
+pub(crate) fn question_banner(frame: &Frame, question: &OpenQuestion) -> Html {
     let who = if frame.actor.teams.len() > 1 {
         &question.team
     } else {
@@ -63,10 +64,10 @@ pub(crate) fn question_banner(frame: &Frame, question: &OpenQuestion) -> AnyView
             <a class="button primary" href=links::proposal(question.proposal)>"Review"</a>
         </p>
     }
-    .into_any()
+    .into_html()
 }
 
-fn notification_row(frame: &Frame, notification: &Notification) -> AnyView {
+fn notification_row(frame: &Frame, notification: &Notification) -> Html {
     let is_new = notification.read_at.is_none();
     let has_several = frame.actor.teams.len() + usize::from(frame.actor.admin) > 1;
     let audience =
@@ -79,8 +80,8 @@ fn notification_row(frame: &Frame, notification: &Notification) -> AnyView {
         <p class="lines muted clamp" dir="auto">{ticks(&notification.body.replace("\n\n", "\n"))}</p>
     };
     row(
-        main.into_any(),
+        main.into_html(),
         view! { <span class="small muted">{audience}{ago(frame, notification.created_at)}</span> }
-            .into_any(),
+            .into_html(),
     )
 }

@@ -5,6 +5,7 @@ use catalog::accounts::Person;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, submit};
 use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows, secret};
 use crate::parts::time::ago;
@@ -18,7 +19,7 @@ pub struct PeoplePage {
     pub invited: Option<(String, Person)>,
 }
 
-pub(super) fn standing(frame: &Frame, person: &Person) -> AnyView {
+pub(super) fn standing(frame: &Frame, person: &Person) -> Html {
     let invitation = person
         .invited_until
         .filter(|_| person.signed_in_at.is_none());
@@ -28,10 +29,10 @@ pub(super) fn standing(frame: &Frame, person: &Person) -> AnyView {
         Some(_) => Some(chip(Tone::Warn, "Invited")),
         None => None,
     };
-    (person.admin.then(|| chip(Tone::Plain, "Admin")), state).into_any()
+    (person.admin.then(|| chip(Tone::Plain, "Admin")), state).into_html()
 }
 
-pub(super) fn link_to_pass_on(person: &Person, url: &str) -> AnyView {
+pub(super) fn link_to_pass_on(person: &Person, url: &str) -> Html {
     let terms = "It works once, within 7 days, and is not shown again.";
     secret(&format!("Send this link to {}. {terms}", person.email), url)
 }
@@ -60,11 +61,11 @@ pub fn page(frame: &Frame, data: &PeoplePage) -> String {
                 <aside>{card("Invite", invite_form(frame))}</aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn person_row(frame: &Frame, person: &Person) -> AnyView {
+fn person_row(frame: &Frame, person: &Person) -> Html {
     let details = match person.teams.as_slice() {
         [] => person.email.clone(),
         teams => format!("{} · {}", person.email, words::list(teams)),
@@ -76,10 +77,10 @@ fn person_row(frame: &Frame, person: &Person) -> AnyView {
     let seen = person
         .signed_in_at
         .map(|at| view! { <span class="small muted">"signed in "{ago(frame, at)}</span> });
-    row(main.into_any(), seen.into_any())
+    row(main.into_html(), seen.into_html())
 }
 
-fn invite_form(frame: &Frame) -> AnyView {
+fn invite_form(frame: &Frame) -> Html {
     let form = Form::new(frame, "/people");
     let about_teams = "With commas between them. Without a team they can only browse.";
     let inputs = (
@@ -91,5 +92,5 @@ fn invite_form(frame: &Frame) -> AnyView {
         form.checkbox("admin", "Admin", false),
         submit("primary", "Create the invitation"),
     );
-    form.post(inputs.into_any())
+    form.post(inputs.into_html())
 }

@@ -4,6 +4,7 @@ use catalog::accounts::Person;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::account::access_facts;
 use super::people::{link_to_pass_on, standing};
 use crate::parts::form::{Form, action_button, confirmed_button, submit};
@@ -46,18 +47,18 @@ pub fn page(frame: &Frame, data: &PersonPage) -> String {
                 </aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn explained(title: &str, text: &'static str, controls: AnyView) -> AnyView {
+fn explained(title: &str, text: &'static str, controls: Html) -> Html {
     card(
         title,
-        (view! { <p class="muted">{text}</p> }, controls).into_any(),
+        (view! { <p class="muted">{text}</p> }, controls).into_html(),
     )
 }
 
-fn details(frame: &Frame, address: &str, data: &PersonPage) -> AnyView {
+fn details(frame: &Frame, address: &str, data: &PersonPage) -> Html {
     let person = &data.person;
     let form = Form::new(frame, address);
     let about = match person.issuer {
@@ -82,10 +83,10 @@ fn details(frame: &Frame, address: &str, data: &PersonPage) -> AnyView {
         }),
         submit("primary", "Save"),
     );
-    form.post(inputs.into_any())
+    form.post(inputs.into_html())
 }
 
-fn one_time_link(frame: &Frame, address: &str, person: &Person, is_for_password: bool) -> AnyView {
+fn one_time_link(frame: &Frame, address: &str, person: &Person, is_for_password: bool) -> Html {
     let (title, label, text) = match is_for_password {
         true => (
             "Password",
@@ -107,10 +108,10 @@ fn one_time_link(frame: &Frame, address: &str, person: &Person, is_for_password:
             {waiting.map(|_| confirmed_button(format!("{address}/link/revoke"), "Revoke", revoke))}
         </div>
     };
-    explained(title, text, controls.into_any())
+    explained(title, text, controls.into_html())
 }
 
-fn identity(address: &str) -> AnyView {
+fn identity(address: &str) -> Html {
     let text = "If they have a new identity at the provider, unlink the old one.";
     let consequence = "Their sessions end. The account and its teams go to the next identity that \
         has its verified address, or that comes by a new invitation link.";
@@ -118,7 +119,7 @@ fn identity(address: &str) -> AnyView {
     explained("Single sign-on", text, button)
 }
 
-fn activation(frame: &Frame, address: &str, person: &Person) -> AnyView {
+fn activation(frame: &Frame, address: &str, person: &Person) -> Html {
     if !person.active {
         let button = action_button(format!("{address}/reactivate"), "", "Reactivate");
         return explained(

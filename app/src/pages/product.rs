@@ -7,6 +7,7 @@ use catalog::{links, words};
 use contract::odps::{Port, Product};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use crate::parts::form::{Form, Pick, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing, strip};
@@ -34,7 +35,7 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
     frame.page(Section::Domains, &summary.name, || {
         let address = links::product(&summary.id);
         let bare = document.outputs.iter().filter(|port| port.contract.is_none()).take(MAX_SHOWN);
-        let bare = bare.map(|port| row(view! { <b>{port.name.clone()}</b> }.into_any(), chip(Tone::Plain, "Has no contract")));
+        let bare = bare.map(|port| row(view! { <b>{port.name.clone()}</b> }.into_html(), chip(Tone::Plain, "Has no contract")));
         let outputs = data.outputs.items.iter().map(|entry| contract_row(entry, &document.outputs));
         let outputs = (
             rows(outputs.chain(bare), "It offers nothing yet. List its contracts under `outputPorts`."),
@@ -51,19 +52,19 @@ pub fn page(frame: &Frame, data: &ProductPage) -> String {
             <div id="top" class="heading" data-live="">{header(frame, data)}</div>
             <div class="columns">
                 <div id="ports" class="stack ports" data-live="">
-                    {card("Output contracts", outputs.into_any())}
+                    {card("Output contracts", outputs.into_html())}
                     {unlisted(data)}
-                    {card("Input contracts", inputs.into_any())}
+                    {card("Input contracts", inputs.into_html())}
                 </div>
                 <aside class="stack">{about(frame, data)}{terms}{handover(frame, summary)}</aside>
             </div>
             {live(frame, None)}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn unlisted(data: &ProductPage) -> Option<AnyView> {
+fn unlisted(data: &ProductPage) -> Option<Html> {
     let lead = format!(
         "These contracts of other teams have it as their `dataProduct`. They count once {} lists them under `outputPorts`.",
         data.summary.owner
@@ -71,12 +72,12 @@ fn unlisted(data: &ProductPage) -> Option<AnyView> {
     let entries = data
         .unlisted
         .iter()
-        .map(|id| row(link(links::contract(id), id), ().into_any()));
+        .map(|id| row(link(links::contract(id), id), ().into_html()));
     let content = view! { <p class="muted">{ticks(&lead)}</p>{rows(entries, "")} };
-    (!data.unlisted.is_empty()).then(|| card("Not listed", content.into_any()))
+    (!data.unlisted.is_empty()).then(|| card("Not listed", content.into_html()))
 }
 
-fn header(frame: &Frame, data: &ProductPage) -> AnyView {
+fn header(frame: &Frame, data: &ProductPage) -> Html {
     let summary = &data.summary;
     let is_published = summary.published_at.is_some();
     let domain = summary
@@ -90,8 +91,8 @@ fn header(frame: &Frame, data: &ProductPage) -> AnyView {
     });
     let purpose = match &data.document.purpose {
         Some(purpose) => markdown(purpose),
-        None if is_published => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_any(),
-        None => view! { <p class="muted">{ticks("Contracts name it as their `dataProduct`, and nobody has described it yet.")}</p> }.into_any(),
+        None if is_published => view! { <p class="muted">"Its purpose is not described yet."</p> }.into_html(),
+        None => view! { <p class="muted">{ticks("Contracts name it as their `dataProduct`, and nobody has described it yet.")}</p> }.into_html(),
     };
     view! {
         <div>
@@ -109,10 +110,10 @@ fn header(frame: &Frame, data: &ProductPage) -> AnyView {
             {edit}
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
+fn contract_row(entry: &ProductContract, ports: &[Port]) -> Html {
     let port = ports
         .iter()
         .rfind(|port| port.contract.as_ref() == Some(&entry.id));
@@ -128,7 +129,7 @@ fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
             <div class="line">{name}{code(&entry.id)}{deprecated}</div>
             <span class="remark">"No contract with this id has been published here."</span>
         };
-        return row(main.into_any(), chip(Tone::Plain, "Not in the catalog"));
+        return row(main.into_html(), chip(Tone::Plain, "Not in the catalog"));
     };
     let notes = [
         description,
@@ -146,25 +147,25 @@ fn contract_row(entry: &ProductContract, ports: &[Port]) -> AnyView {
         <span class="remark">{Vec::from_iter(notes.iter().flatten().map(|note| note.trim_end_matches(['.', ' ']))).join(" · ")}</span>
     };
     row(
-        main.into_any(),
+        main.into_html(),
         (
             strip(&summary.health.recent_runs, 20),
             health_chip(&summary.health),
         )
-            .into_any(),
+            .into_html(),
     )
 }
 
-fn handover(frame: &Frame, summary: &ProductSummary) -> Option<AnyView> {
+fn handover(frame: &Frame, summary: &ProductSummary) -> Option<Html> {
     frame.actor.may(Action::Administer).then(|| {
         let form = Form::new(frame, format!("{}/owner", links::product(&summary.id)));
         let hint = "It moves at once. Contracts stay with their teams, and the new owner's that name it become its outputs.";
         let team = form.input("team", "New owner").required().hint(hint);
-        card("Hand over", form.post((team.picker(Pick::Team), submit("", "Hand it over")).into_any()))
+        card("Hand over", form.post((team.picker(Pick::Team), submit("", "Hand it over")).into_html()))
     })
 }
 
-fn about(frame: &Frame, data: &ProductPage) -> AnyView {
+fn about(frame: &Frame, data: &ProductPage) -> Html {
     let ProductPage {
         summary, document, ..
     } = data;
@@ -198,5 +199,5 @@ fn about(frame: &Frame, data: &ProductPage) -> AnyView {
         let consequence = "Its contracts stay, and so does the product while one of them names it. Download the document first to keep it.";
         view! { <div class="actions">{confirmed_button(action, "Remove its document", consequence)}</div> }
     });
-    card("About", (facts(all), remove).into_any())
+    card("About", (facts(all), remove).into_html())
 }

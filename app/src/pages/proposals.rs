@@ -5,6 +5,7 @@ use catalog::proposals::ProposalSummary;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::proposal::state_chip;
 use crate::parts::layout::{Tone, chip, heading, link, more, row, rows, tabs};
 use crate::parts::text::{isolated, ticks};
@@ -33,11 +34,11 @@ pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummar
                 {more(&address(state), proposals.next.as_ref())}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
+pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> Html {
     let proposal = &summary.proposal;
     let what = match proposal.changes.as_slice() {
         [] => String::new(),
@@ -53,23 +54,23 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
         .filter(|_| summary.asked == 0 && !proposal.release_missed);
     let when = match proposal.closed_at {
         Some(at) if proposal.state == ProposalState::Undone => {
-            view! { "released "{ago(frame, at)}", then undone" }.into_any()
+            view! { "released "{ago(frame, at)}", then undone" }.into_html()
         }
-        Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_any(),
+        Some(at) => view! { {format!("{} ", proposal.state.as_str())}{ago(frame, at)} }.into_html(),
         None if summary.holds > 0 && !proposal.runs_notice() => {
-            "needs the consent of governance".into_any()
+            "needs the consent of governance".into_html()
         }
         None if planned.is_some() => {
-            view! { "planned for "{planned.map(|at| moment(frame, at))} }.into_any()
+            view! { "planned for "{planned.map(|at| moment(frame, at))} }.into_html()
         }
-        None if !proposal.runs_notice() => "needs no notice".into_any(),
+        None if !proposal.runs_notice() => "needs no notice".into_html(),
         None => {
             let verb = if proposal.notice_ends_at > frame.now {
                 "the notice ends on "
             } else {
                 "the notice ended on "
             };
-            view! { {verb}{deadline(frame, proposal.notice_ends_at)} }.into_any()
+            view! { {verb}{deadline(frame, proposal.notice_ends_at)} }.into_html()
         }
     };
     let name = format!(
@@ -97,5 +98,5 @@ pub(crate) fn summary_row(frame: &Frame, summary: &ProposalSummary) -> AnyView {
         ProposalState::Open => chip(Tone::Warn, answers),
         closed => state_chip(closed),
     };
-    row(main.into_any(), end)
+    row(main.into_html(), end)
 }

@@ -8,6 +8,7 @@ use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::editor;
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden, on_behalf, own_teams};
@@ -123,14 +124,14 @@ pub fn page(frame: &Frame, data: &PublishPage) -> String {
             </div>
             {is_new.then(|| part(editor::START))}
             {verdict}
-            {form.post_with_file(content.into_any())}
+            {form.post_with_file(content.into_html())}
         };
-        editor::around(frame, data, form.came_back(), content.into_any())
+        editor::around(frame, data, form.came_back(), content.into_html())
     })
 }
 
 /// Only a new contract needs its owner named, and only by someone who has a choice.
-fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<AnyView> {
+fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<Html> {
     if data.title.is_some() {
         return None;
     }
@@ -140,7 +141,7 @@ fn team_input(frame: &Frame, form: &Form<'_>, data: &PublishPage) -> Option<AnyV
     })
 }
 
-fn details(form: &Form<'_>, wording: Wording) -> AnyView {
+fn details(form: &Form<'_>, wording: Wording) -> Html {
     (
         form.input("reason", "Reason").value(wording.reason).area(2),
         form.input("notes", "How to migrate")
@@ -156,7 +157,7 @@ fn details(form: &Form<'_>, wording: Wording) -> AnyView {
             .hint("Paths with commas between them, like `orders.amount` going from gross to net.")
             .line("text"),
     )
-        .into_any()
+        .into_html()
 }
 
 /// When it would go live, if it waits for nothing else.
@@ -193,7 +194,7 @@ fn revision_outcome(proposal: i64, effect: &RevisionEffect) -> (Tone, &'static s
 }
 
 /// What publishing would do, in a sentence or two.
-pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> AnyView {
+pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> Html {
     let Verdict { id, version, .. } = verdict;
     let proposal = verdict.proposal.unwrap_or_default();
     let special = match (&verdict.revision, scheduled(verdict)) {
@@ -246,10 +247,10 @@ pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> AnyView {
     });
     let ends = (verdict.notice_ends_at).filter(|_| !verdict.passed && scheduled(verdict).is_none());
     let ends = ends.map(|at| view! { " End of the notice: " {deadline(frame, at)} "." });
-    view! { {chip(tone, word)}" "{ticks(&text)}{ends} }.into_any()
+    view! { {chip(tone, word)}" "{ticks(&text)}{ends} }.into_html()
 }
 
-fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
+fn verdict_card(frame: &Frame, verdict: &Verdict) -> Html {
     let with_hints = verdict.changes.iter().map(|change| {
         (
             change,
@@ -280,5 +281,5 @@ fn verdict_card(frame: &Frame, verdict: &Verdict) -> AnyView {
             {(!verdict.warnings.is_empty()).then(|| rows(warnings, ""))}
         </section>
     }
-    .into_any()
+    .into_html()
 }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::html::IntoHtml;
 use crate::parts::form::{Form, on_behalf, own_teams, submit};
 use crate::parts::layout::heading;
 use crate::parts::text::{decoded, ticks};
@@ -53,6 +54,6 @@ pub fn page(frame: &Frame, action: &str, source: &[u8]) -> String {
             </div>
         };
         let lead = "It takes effect at once. The promises are in its contracts, so nobody is asked.";
-        (heading(TITLE, lead), form.post_with_file(content.into_any())).into_any()
+        (heading(TITLE, lead), form.post_with_file(content.into_html())).into_html()
     })
 }

@@ -7,13 +7,14 @@ use catalog::links;
 use catalog::requests::{ChangeRequest, RequestState};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, own_teams_besides, submit};
 use crate::parts::layout::{Tone, card, chip, empty, link, more, row, rows};
 use crate::parts::time::ago;
 use crate::parts::timeline;
 use crate::{Frame, Section};
 
-fn state_chip(state: RequestState) -> AnyView {
+fn state_chip(state: RequestState) -> Html {
     match state {
         RequestState::Open => chip(Tone::Warn, "Open"),
         RequestState::Proposed => chip(Tone::Ok, "✓ Proposed"),
@@ -27,7 +28,7 @@ pub(crate) fn list(
     frame: &Frame,
     contract: &ContractSummary,
     requests: &Page<ChangeRequest>,
-) -> AnyView {
+) -> Html {
     let address = links::contract(&contract.id);
     let teams = own_teams_besides(frame, &contract.owner);
     let may_ask = !teams.is_empty() || !frame.actor.is_member(&contract.owner);
@@ -45,7 +46,7 @@ pub(crate) fn list(
                 comment,
                 submit("", format!("Ask {}", contract.owner)),
             )
-                .into_any(),
+                .into_html(),
         )
     } else {
         empty("A request comes from a team. Sign in as a member of one to ask.")
@@ -55,23 +56,23 @@ pub(crate) fn list(
             {link(links::request(request.number), &request.title)}
             <p class="small muted">{format!("{}, ", request.team)}{ago(frame, request.opened_at)}</p>
         };
-        row(main.into_any(), state_chip(request.state))
+        row(main.into_html(), state_chip(request.state))
     });
     let entries = rows(entries, "No team has asked for a change yet.");
     let entries = (
         entries,
         more(&format!("{address}?tab=requests"), requests.next.as_ref()),
     )
-        .into_any();
+        .into_html();
     (
         may_ask.then(|| card("Ask for a change", ask)),
         card("Requests", entries),
     )
-        .into_any()
+        .into_html()
 }
 
 /// One form, so that what is typed goes with either button.
-fn comment_or_close(frame: &Frame, address: &str) -> AnyView {
+fn comment_or_close(frame: &Frame, address: &str) -> Html {
     let close = format!("{address}/close");
     let action = match Form::new(frame, &close).came_back() {
         true => close.clone(),
@@ -85,7 +86,7 @@ fn comment_or_close(frame: &Frame, address: &str) -> AnyView {
             <button class="button" formaction=close formnovalidate>"Close the request"</button>
         </div>
     };
-    form.post(content.into_any())
+    form.post(content.into_html())
 }
 
 pub fn page(frame: &Frame, request: &ChangeRequest, events: &Page<Event>) -> String {
@@ -121,6 +122,6 @@ pub fn page(frame: &Frame, request: &ChangeRequest, events: &Page<Event>) -> Str
                 }}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }

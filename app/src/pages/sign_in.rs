@@ -4,13 +4,14 @@ use catalog::accounts::Person;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, submit};
 use crate::parts::text::ticks;
 use crate::{Frame, Section};
 
-fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> AnyView) -> String {
+fn narrow(frame: &Frame, title: &str, lead: &str, form: impl FnOnce() -> Html) -> String {
     frame.page(Section::Other, title, || {
-        view! { <div class="card narrow"><h1>{title.to_owned()}</h1><p class="muted">{lead.to_owned()}</p>{form()}</div> }.into_any()
+        view! { <div class="card narrow"><h1>{title.to_owned()}</h1><p class="muted">{lead.to_owned()}</p>{form()}</div> }.into_html()
     })
 }
 
@@ -36,14 +37,14 @@ pub fn page(frame: &Frame, next: &str, provider: Option<&str>, error: Option<&st
             submit(if provider.is_some() { "" } else { "primary" }, "Sign in"),
         );
         let Some(provider) = provider else {
-            return form.post(inputs.into_any());
+            return form.post(inputs.into_html());
         };
         view! {
             {error.map(|text| view! { <p class="problem" role="alert">{ticks(text)}</p> })}
             <a class="button primary whole" href=format!("/sign-on?next={next}")>{format!("Continue with {provider}")}</a>
-            {form.folded("Admins: use a password", inputs.into_any())}
+            {form.folded("Admins: use a password", inputs.into_html())}
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -51,7 +52,7 @@ fn join_form<'a>(frame: &'a Frame, secret: &str) -> Form<'a> {
     Form::new(frame, format!("/join/{}", links::encode(secret)))
 }
 
-fn new_password(form: &Form<'_>) -> AnyView {
+fn new_password(form: &Form<'_>) -> Html {
     form.input("password", "Password")
         .required()
         .autocomplete("new-password")
@@ -69,10 +70,10 @@ pub fn join_by_provider(frame: &Frame, secret: &str, person: &Person, provider: 
         let form = join_form(frame, secret);
         let password = person.admin.then(|| {
             let inputs = (new_password(&form), submit("", "Save and sign in"));
-            form.folded("Admins: choose a password instead", inputs.into_any())
+            form.folded("Admins: choose a password instead", inputs.into_html())
         });
         let href = format!("/sign-on?invitation={}", links::encode(secret));
-        view! { <a class="button primary whole" href=href>{format!("Continue with {provider}")}</a>{password} }.into_any()
+        view! { <a class="button primary whole" href=href>{format!("Continue with {provider}")}</a>{password} }.into_html()
     })
 }
 
@@ -112,7 +113,7 @@ pub fn join(frame: &Frame, secret: &str, person: Option<&Person>) -> String {
                 new_password(&form),
                 submit("primary", "Save and sign in"),
             )
-                .into_any(),
+                .into_html(),
         )
     })
 }

@@ -8,6 +8,7 @@ use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, confirmed_button, hidden, own_teams, own_teams_besides};
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{plain_start, ticks};
@@ -106,9 +107,9 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
             {data.existing.and_then(|own| super::governance::rejected_access(frame, own))}
             {data.existing.and_then(choices)}
             {objections(data).map(|text| view! { <p class="banner warn">{text}</p> })}
-            {form.post(content.into_any())}
+            {form.post(content.into_html())}
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -121,7 +122,7 @@ fn objections(data: &SubscribePage<'_>) -> Option<String> {
     ))
 }
 
-fn end_button(subscription: &Subscription, data: &SubscribePage<'_>) -> AnyView {
+fn end_button(subscription: &Subscription, data: &SubscribePage<'_>) -> Html {
     let action = format!(
         "{}/unsubscribe?name={}&team={}",
         links::contract(&subscription.contract),
@@ -143,14 +144,14 @@ fn end_button(subscription: &Subscription, data: &SubscribePage<'_>) -> AnyView 
     confirmed_button(action, "End the subscription", consequence)
 }
 
-fn choices(subscription: &Subscription) -> Option<AnyView> {
+fn choices(subscription: &Subscription) -> Option<Html> {
     let what = words::list(subscription.choices.iter().map(Choice::describe));
     let text = format!("{what}. Tick the fields that you read now, untick the others, and save.");
     let banner = view! { <p class="banner warn" role="status"><span>{ticks(&text)}</span></p> };
-    (!what.is_empty()).then(|| banner.into_any())
+    (!what.is_empty()).then(|| banner.into_html())
 }
 
-fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
+fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> Html {
     let purpose = form
         .input("purpose", "Purpose")
         .value(
@@ -181,7 +182,7 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
             </p>
             <div class="actions"><button class="button primary">"Subscribe"</button></div>
         }
-        .into_any();
+        .into_html();
     };
     let current = format!("The current version is {}.", data.summary.version);
     view! {
@@ -190,7 +191,7 @@ fn terms(frame: &Frame, form: &Form<'_>, data: &SubscribePage<'_>) -> AnyView {
         {strict}
         <div class="actions"><button class="button primary">"Save"</button></div>
     }
-    .into_any()
+    .into_html()
 }
 
 /// The stored fields, with the visitor's own ticking and unticking done to them. A colleague may
@@ -217,12 +218,12 @@ fn merged_ticks<'a>(form: &Form<'a>, stored: &[&'a str]) -> Vec<&'a str> {
         .collect()
 }
 
-fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
+fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<Html> {
     let stored = data.existing.iter().flat_map(|existing| &existing.fields);
     let stored = Vec::from_iter(stored.map(String::as_str));
     let ticked = merged_ticks(form, &stored);
     let mut unlisted: HashSet<&str> = ticked.iter().copied().collect();
-    let checkbox = |path: &str, is_ticked: bool, depth: usize, about: AnyView| {
+    let checkbox = |path: &str, is_ticked: bool, depth: usize, about: Html| {
         view! {
             <label class=format!("tick depth-{}", depth.min(5))>
                 <input type="checkbox" name="fields" value=path.to_owned() checked=is_ticked />
@@ -230,7 +231,7 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
                 {about}
             </label>
         }
-        .into_any()
+        .into_html()
     };
     let mut boxes = vec![hidden(SHOWN_FIELDS, serde_json::json!(stored))];
     for at in data.model.fields().into_iter().take(MAX_TICKS) {
@@ -243,7 +244,7 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
             &at.path,
             unlisted.remove(at.path.as_str()),
             at.depth,
-            about.into_any(),
+            about.into_html(),
         ));
     }
     // Saving must not drop a field just because it has no box above.
@@ -257,7 +258,7 @@ fn checkboxes(form: &Form<'_>, data: &SubscribePage<'_>) -> Vec<AnyView> {
             0,
             is_gone
                 .then(|| chip(Tone::Warn, "not in the current version"))
-                .into_any(),
+                .into_html(),
         ));
     }
     boxes

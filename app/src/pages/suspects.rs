@@ -5,6 +5,7 @@ use catalog::links;
 use catalog::purging::SuspectedSecret;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::layout::{card, link, more, row, rows};
 use crate::{Frame, Section};
@@ -21,7 +22,7 @@ pub fn page(frame: &Frame, contract: &str, suspects: &Page<SuspectedSecret>) -> 
         let form = Form::new(frame, &address);
         let value = form.input("value", "The value that was redacted").required();
         let value = value.hint("Then publish your file again. Everybody will be able to read the value.");
-        let allow = form.post((value.line("text"), submit("", "Allow it")).into_any());
+        let allow = form.post((value.line("text"), submit("", "Allow it")).into_html());
         let crumb = (!contract.is_empty())
             .then(|| view! { <p class="small muted crumbs">{link(links::contract(contract), contract)}</p> });
         let lead = match contract {
@@ -31,15 +32,15 @@ pub fn page(frame: &Frame, contract: &str, suspects: &Page<SuspectedSecret>) -> 
         view! {
             <div class="heading"><div>{crumb}<h1>"Suspected secrets"</h1><p class="muted">{lead}</p></div></div>
             <div class="stack">
-                {card("Hidden by an upgrade", hidden.into_any())}
+                {card("Hidden by an upgrade", hidden.into_html())}
                 {card("Allow a value that publishing redacts", allow)}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn suspect_row(address: &str, suspect: &SuspectedSecret) -> AnyView {
+fn suspect_row(address: &str, suspect: &SuspectedSecret) -> Html {
     let action = format!("{address}&id={}", suspect.id);
     // A line may have several stand-ins.
     let (before, after) = suspect.context.split_once(&suspect.id).unwrap_or_default();
@@ -59,5 +60,5 @@ fn suspect_row(address: &str, suspect: &SuspectedSecret) -> AnyView {
             "This cannot be undone. Change the secret too, since it could be read.",
         ),
     );
-    row(main.into_any(), buttons.into_any())
+    row(main.into_html(), buttons.into_html())
 }

@@ -8,6 +8,7 @@ use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::contract::{status_chip, subscription_row};
 use super::proposals::summary_row;
 use super::teams::role_chips;
@@ -41,7 +42,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
         let all = data.contracts.next.as_ref().map(|_| view! { <p class="more">{link(format!("/?owner={}", team.slug), "See all in the catalog")}</p> });
         let reads = data.subscriptions.items.iter().map(|subscription| {
             let contract = link(links::contract(&subscription.contract), &subscription.contract_title);
-            subscription_row(frame, subscription, (contract, " ", standing(subscription.contract_health, subscription.contract_open_incidents)).into_any())
+            subscription_row(frame, subscription, (contract, " ", standing(subscription.contract_health, subscription.contract_open_incidents)).into_html())
         });
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
         let proposals = rows(data.proposals.items.iter().map(|summary| summary_row(frame, summary)), "");
@@ -59,9 +60,9 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
             {data.new_token.as_deref().map(|token| secret("Copy the token now. It is not shown again.", token))}
             <div class="columns">
                 <div class="stack">
-                    {(!data.proposals.items.is_empty()).then(|| card("Open proposals", (proposals, rest).into_any()))}
-                    {card("Owns", (contracts, all).into_any())}
-                    {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_any())}
+                    {(!data.proposals.items.is_empty()).then(|| card("Open proposals", (proposals, rest).into_html()))}
+                    {card("Owns", (contracts, all).into_html())}
+                    {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_html())}
                 </div>
                 <aside class="stack">
                     {data.members.as_deref().map(|people| members(frame, team, people, manages))}
@@ -69,11 +70,11 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
                 </aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn contract_row(contract: &ContractSummary, end: AnyView) -> AnyView {
+fn contract_row(contract: &ContractSummary, end: Html) -> Html {
     let main = view! {
         <div class="line">
             <b>{link(links::contract(&contract.id), &contract.title)}</b>
@@ -81,10 +82,10 @@ fn contract_row(contract: &ContractSummary, end: AnyView) -> AnyView {
             {status_chip(&contract.status)}
         </div>
     };
-    row(main.into_any(), end)
+    row(main.into_html(), end)
 }
 
-fn member_row(team: &Team, person: &Person, manages: bool) -> AnyView {
+fn member_row(team: &Team, person: &Person, manages: bool) -> Html {
     let groups = team.provider_groups.iter();
     let groups = groups.filter(|group| person.provider_groups.contains(group));
     let groups = Vec::from_iter(groups.map(|group| format!("`{group}`")));
@@ -116,10 +117,10 @@ fn member_row(team: &Team, person: &Person, manages: bool) -> AnyView {
             {origin.map(|origin| view! { <p class="small muted">{ticks(&origin)}</p> })}
         </li>
     }
-    .into_any()
+    .into_html()
 }
 
-fn members(frame: &Frame, team: &Team, people: &[Person], manages: bool) -> AnyView {
+fn members(frame: &Frame, team: &Team, people: &[Person], manages: bool) -> Html {
     let address = links::team(&team.slug);
     let people = people
         .iter()
@@ -132,20 +133,20 @@ fn members(frame: &Frame, team: &Team, people: &[Person], manages: bool) -> AnyV
             .hint("Of someone who has an account. Admins invite new people.");
         form.folded(
             "Add a member",
-            (email.line("email"), submit("", "Add")).into_any(),
+            (email.line("email"), submit("", "Add")).into_html(),
         )
     });
     card(
         "Members",
-        (rows(people, "It has no members, only its tokens."), add).into_any(),
+        (rows(people, "It has no members, only its tokens."), add).into_html(),
     )
 }
 
-fn token_row(frame: &Frame, address: &str, token: &Token) -> AnyView {
+fn token_row(frame: &Frame, address: &str, token: &Token) -> Html {
     let is_expired = token.expires_at.is_some_and(|end| end <= frame.now);
     let last_use = match token.last_used_at {
-        Some(at) => ("Used ", ago(frame, at)).into_any(),
-        None => "Never used".into_any(),
+        Some(at) => ("Used ", ago(frame, at)).into_html(),
+        None => "Never used".into_html(),
     };
     let expiry = token.expires_at.map(|end| {
         (
@@ -174,10 +175,10 @@ fn token_row(frame: &Frame, address: &str, token: &Token) -> AnyView {
             token.name
         ),
     );
-    row(main.into_any(), revoke)
+    row(main.into_html(), revoke)
 }
 
-fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
+fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> Html {
     let tokens = tokens.iter().map(|token| token_row(frame, address, token));
     let form = Form::new(frame, format!("{address}/tokens"));
     let name = form
@@ -204,7 +205,7 @@ fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
             form.checkbox("read_only", "Read-only", false),
             submit("", "Create"),
         )
-            .into_any(),
+            .into_html(),
     );
     card(
         "API tokens",
@@ -215,6 +216,6 @@ fn tokens(frame: &Frame, address: &str, tokens: &[Token]) -> AnyView {
             ),
             create,
         )
-            .into_any(),
+            .into_html(),
     )
 }

@@ -4,6 +4,7 @@ use catalog::accounts::Team;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, submit};
 use crate::parts::layout::{card, link};
 use crate::{Frame, Section};
@@ -23,11 +24,11 @@ pub fn page(frame: &Frame, team: &Team, has_provider: bool) -> String {
                 <aside>{deletion(frame, &address, team)}</aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn settings(frame: &Frame, address: &str, team: &Team, has_provider: bool) -> AnyView {
+fn settings(frame: &Frame, address: &str, team: &Team, has_provider: bool) -> Html {
     let form = Form::new(frame, format!("{address}/settings"));
     let about_groups = match has_provider {
         true => {
@@ -54,10 +55,10 @@ fn settings(frame: &Frame, address: &str, team: &Team, has_provider: bool) -> An
             .code_area(3),
         submit("primary", "Save"),
     );
-    form.post(inputs.into_any())
+    form.post(inputs.into_html())
 }
 
-fn deletion(frame: &Frame, address: &str, team: &Team) -> AnyView {
+fn deletion(frame: &Frame, address: &str, team: &Team) -> Html {
     let form = Form::new(frame, format!("{address}/delete"));
     let lead = view! {
         <p class="muted">"For a team that owns no contract and reads none. Its tokens and channels end. Its record stays, and its slug is not given out again."</p>
@@ -67,5 +68,5 @@ fn deletion(frame: &Frame, address: &str, team: &Team) -> AnyView {
         form.input("slug", &label).required().line("text"),
         submit("danger", "Delete the team"),
     );
-    card("Delete", (lead, form.post(inputs.into_any())).into_any())
+    card("Delete", (lead, form.post(inputs.into_html())).into_html())
 }

@@ -6,22 +6,23 @@ use catalog::accounts::Team;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, submit};
 use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows};
 use crate::{Frame, Section};
 
-pub(crate) fn role_chips(team: &Team) -> AnyView {
+pub(crate) fn role_chips(team: &Team) -> Html {
     let roles = [(team.governance, "Governance"), (team.platform, "Platform")];
     roles
         .map(|(holds, role)| holds.then(|| chip(Tone::Plain, role)))
-        .into_any()
+        .into_html()
 }
 
 pub fn page(frame: &Frame, search: &str, teams: &Page<Team>) -> String {
     frame.page(Section::Teams, "Teams", || {
         let list = teams.items.iter().map(|team| {
             let main = view! { <b>{link(links::team(&team.slug), &team.name)}</b><span class="muted">{format!(" · {}", team.slug)}</span> };
-            row(main.into_any(), role_chips(team))
+            row(main.into_html(), role_chips(team))
         });
         let create = frame.actor.may(Action::Administer).then(|| {
             let form = Form::new(frame, "/teams");
@@ -33,7 +34,7 @@ pub fn page(frame: &Frame, search: &str, teams: &Page<Team>) -> String {
                 submit("primary", "Create the team"),
             );
             let invite = view! { <p class="small">{link("/people", "Invite people")}</p> };
-            card("New team", (form.post(inputs.into_any()), invite).into_any())
+            card("New team", (form.post(inputs.into_html()), invite).into_html())
         });
         let address = format!("/teams?q={}", links::encode(search));
         let none = match search.is_empty() {
@@ -52,6 +53,6 @@ pub fn page(frame: &Frame, search: &str, teams: &Page<Team>) -> String {
                 <aside>{create}</aside>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }

@@ -7,13 +7,14 @@ use contract::{Change, Level};
 use leptos::prelude::*;
 use similar::{ChangeTag, TextDiff};
 
+use crate::html::{Html, IntoHtml};
 use super::layout::{Tone, chip, empty};
 use super::text::{decoded, ticks};
 
 const MAX_CHANGES: usize = 200;
 const MAX_LINES: usize = 5000;
 
-pub(crate) fn level(level: Level) -> AnyView {
+pub(crate) fn level(level: Level) -> Html {
     match level {
         Level::Breaking => chip(Tone::Bad, "Breaking"),
         Level::Risky => chip(Tone::Warn, "Risky"),
@@ -22,7 +23,7 @@ pub(crate) fn level(level: Level) -> AnyView {
 }
 
 /// Each change comes with a remark, which may be empty.
-pub(crate) fn list<'a>(changes: impl IntoIterator<Item = (&'a Change, String)>) -> AnyView {
+pub(crate) fn list<'a>(changes: impl IntoIterator<Item = (&'a Change, String)>) -> Html {
     let mut changes = changes.into_iter();
     let shown = changes.by_ref().take(MAX_CHANGES).map(|(change, remark)| {
         let remark = (!remark.is_empty()).then(|| view! { <span class="remark">{ticks(&remark)}</span> });
@@ -34,10 +35,10 @@ pub(crate) fn list<'a>(changes: impl IntoIterator<Item = (&'a Change, String)>) 
         <ul class="changes">{shown}</ul>
         {rest.map(|rest| empty(&format!("And {}. The API lists them all.", words::count(rest, "more change"))))}
     }
-    .into_any()
+    .into_html()
 }
 
-pub(crate) fn text_diff(old: &[u8], new: &[u8]) -> AnyView {
+pub(crate) fn text_diff(old: &[u8], new: &[u8]) -> Html {
     let [old, new] = [old, new].map(|source| decoded(source).replace("\r\n", "\n"));
     let diff = TextDiff::configure()
         .timeout(Duration::from_secs(1))
@@ -73,5 +74,5 @@ pub(crate) fn text_diff(old: &[u8], new: &[u8]) -> AnyView {
     let lines = lines
         .into_iter()
         .map(|(class, line)| view! { <span class=class>{line}</span> });
-    view! { <pre class="diff" tabindex="0">{lines.collect_view()}</pre> }.into_any()
+    view! { <pre class="diff" tabindex="0">{lines.collect_view()}</pre> }.into_html()
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::text::ticks;
 use crate::stamp::{self, SHOWN, STAMP, Stamp};
 use crate::{Frame, Sent};
@@ -86,14 +87,14 @@ impl<'a> Form<'a> {
         }
     }
 
-    pub(crate) fn checkbox(&self, name: &'static str, label: &str, is_ticked: bool) -> AnyView {
+    pub(crate) fn checkbox(&self, name: &'static str, label: &str, is_ticked: bool) -> Html {
         let shown = stamp::shown(name, if is_ticked { "on" } else { "" });
         let is_ticked = self.edited(name).map_or(is_ticked, |sent| !sent.is_empty());
         view! {
             <label class="tick"><input type="checkbox" name=name checked=is_ticked />{label.to_owned()}</label>
             {hidden(SHOWN, shown)}
         }
-        .into_any()
+        .into_html()
     }
 
     /// What was sent, unless it is what the page had shown. Then the page shows what holds now,
@@ -104,7 +105,7 @@ impl<'a> Form<'a> {
     }
 
     /// The message about this input, if it is the one at fault.
-    pub(crate) fn problem_with(&self, name: &str) -> Option<AnyView> {
+    pub(crate) fn problem_with(&self, name: &str) -> Option<Html> {
         let problem = self
             .sent?
             .problem
@@ -114,15 +115,15 @@ impl<'a> Form<'a> {
         Some(problem_text(&problem.message))
     }
 
-    pub(crate) fn post(&self, content: AnyView) -> AnyView {
+    pub(crate) fn post(&self, content: Html) -> Html {
         self.render("application/x-www-form-urlencoded", content)
     }
 
-    pub(crate) fn post_with_file(&self, content: AnyView) -> AnyView {
+    pub(crate) fn post_with_file(&self, content: Html) -> Html {
         self.render("multipart/form-data", content)
     }
 
-    fn render(&self, encoding: &'static str, content: AnyView) -> AnyView {
+    fn render(&self, encoding: &'static str, content: Html) -> Html {
         let problem = self.sent.and_then(|sent| {
             sent.is_placed.store(true, Ordering::Relaxed);
             sent.problem
@@ -137,20 +138,20 @@ impl<'a> Form<'a> {
                 {content}
             </form>
         }
-        .into_any()
+        .into_html()
     }
 
     /// Folded away behind `summary`, unless it came back.
-    pub(crate) fn folded(&self, summary: &str, content: AnyView) -> AnyView {
+    pub(crate) fn folded(&self, summary: &str, content: Html) -> Html {
         view! {
             <details class="fold" open=self.came_back()><summary>{summary.to_owned()}</summary>{self.post(content)}</details>
         }
-        .into_any()
+        .into_html()
     }
 }
 
-fn problem_text(message: &str) -> AnyView {
-    view! { <p class="problem" id="problem" role="alert">{ticks(message)}</p> }.into_any()
+fn problem_text(message: &str) -> Html {
+    view! { <p class="problem" id="problem" role="alert">{ticks(message)}</p> }.into_html()
 }
 
 impl<'a> Input<'a> {
@@ -193,7 +194,7 @@ impl<'a> Input<'a> {
         (self.follows && is_new && self.current() != self.value).then_some(&self.value)
     }
 
-    fn labelled(self, control: impl FnOnce(&Self, bool) -> AnyView) -> AnyView {
+    fn labelled(self, control: impl FnOnce(&Self, bool) -> Html) -> Html {
         let problem = self.form.problem_with(self.name);
         let control = control(&self, problem.is_some());
         let hint =
@@ -208,11 +209,11 @@ impl<'a> Input<'a> {
         let shown = self
             .follows
             .then(|| hidden(SHOWN, stamp::shown(self.name, &self.value)));
-        view! { <div class="input"><label><span>{self.label}</span>{control}</label>{problem}{rival}{hint}{shown}</div> }.into_any()
+        view! { <div class="input"><label><span>{self.label}</span>{control}</label>{problem}{rival}{hint}{shown}</div> }.into_html()
     }
 
     /// A line that suggests as one types.
-    pub(crate) fn picker(mut self, pick: Pick) -> AnyView {
+    pub(crate) fn picker(mut self, pick: Pick) -> Html {
         self.pick = Some(match pick {
             Pick::Contract => "contract",
             Pick::Team => "team",
@@ -222,7 +223,7 @@ impl<'a> Input<'a> {
     }
 
     /// `kind` is HTML's `type`. A password is never sent back.
-    pub(crate) fn line(self, kind: &'static str) -> AnyView {
+    pub(crate) fn line(self, kind: &'static str) -> Html {
         self.labelled(|input, is_wrong| {
             view! {
                 <input
@@ -238,20 +239,20 @@ impl<'a> Input<'a> {
                     aria-describedby=is_wrong.then_some("problem")
                 />
             }
-            .into_any()
+            .into_html()
         })
     }
 
-    pub(crate) fn area(self, rows: u32) -> AnyView {
+    pub(crate) fn area(self, rows: u32) -> Html {
         self.text_area(rows, false)
     }
 
-    pub(crate) fn code_area(mut self, rows: u32) -> AnyView {
+    pub(crate) fn code_area(mut self, rows: u32) -> Html {
         self.follows = self.form.stamp.seen.is_some();
         self.text_area(rows, true)
     }
 
-    fn text_area(self, rows: u32, is_code: bool) -> AnyView {
+    fn text_area(self, rows: u32, is_code: bool) -> Html {
         self.labelled(|input, is_wrong| {
             // Leptos does not escape here, and a browser drops the first line break.
             let text = format!(
@@ -272,30 +273,30 @@ impl<'a> Input<'a> {
                     inner_html=text
                 ></textarea>
             }
-            .into_any()
+            .into_html()
         })
     }
 
     /// Each option is its value and its label.
-    pub(crate) fn choice(self, options: Vec<(String, String)>) -> AnyView {
+    pub(crate) fn choice(self, options: Vec<(String, String)>) -> Html {
         self.labelled(|input, _| {
             let current = input.current();
             let options = options.into_iter().map(|(value, label)| {
                 let is_chosen = value == current;
                 view! { <option value=value selected=is_chosen>{label}</option> }
             });
-            view! { <select name=input.name>{options.collect_view()}</select> }.into_any()
+            view! { <select name=input.name>{options.collect_view()}</select> }.into_html()
         })
     }
 }
 
-pub(crate) fn hidden(name: &'static str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+pub(crate) fn hidden(name: &'static str, value: impl ToString) -> Html {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_html()
 }
 
 /// `class` is `primary` for the page's one main button, `danger`, or empty.
-pub(crate) fn submit(class: &'static str, label: impl Into<String>) -> AnyView {
-    view! { <div class="actions"><button class=format!("button {class}")>{label.into()}</button></div> }.into_any()
+pub(crate) fn submit(class: &'static str, label: impl Into<String>) -> Html {
+    view! { <div class="actions"><button class=format!("button {class}")>{label.into()}</button></div> }.into_html()
 }
 
 /// A form that is one button.
@@ -303,9 +304,9 @@ pub(crate) fn action_button(
     action: impl Into<String>,
     class: &'static str,
     label: impl Into<String>,
-) -> AnyView {
+) -> Html {
     let button = view! { <button class=format!("button {class}")>{label.into()}</button> };
-    bare_form(action, "", button.into_any())
+    bare_form(action, "", button.into_html())
 }
 
 /// A button that first says what will follow, and asks.
@@ -313,7 +314,7 @@ pub(crate) fn confirmed_button(
     action: impl Into<String>,
     label: impl Into<String>,
     consequence: impl AsRef<str>,
-) -> AnyView {
+) -> Html {
     let label = label.into();
     let mut letters = label.chars();
     let first = letters.next().map(|first| first.to_lowercase().to_string());
@@ -323,21 +324,21 @@ pub(crate) fn confirmed_button(
             <summary class="button">{label}</summary>
             <div>
                 <p>{ticks(consequence.as_ref())}</p>
-                {bare_form(action, "", view! { <button>{yes}</button> }.into_any())}
+                {bare_form(action, "", view! { <button>{yes}</button> }.into_html())}
             </div>
         </details>
     }
-    .into_any()
+    .into_html()
 }
 
 /// A form of buttons and hidden inputs, which has nothing to come back with.
 pub(crate) fn bare_form(
     action: impl Into<String>,
     class: &'static str,
-    content: AnyView,
-) -> AnyView {
+    content: Html,
+) -> Html {
     let stamp = use_context::<Stamp>().map(|stamp| hidden(STAMP, stamp));
-    view! { <form class=(!class.is_empty()).then_some(class) method="post" action=action.into()>{stamp}{content}</form> }.into_any()
+    view! { <form class=(!class.is_empty()).then_some(class) method="post" action=action.into()>{stamp}{content}</form> }.into_html()
 }
 
 /// The visitor's teams, as the options of a choice.
@@ -356,7 +357,7 @@ pub(crate) fn own_teams_besides(frame: &Frame, owner: &str) -> Vec<(String, Stri
 }
 
 /// The input by which a platform team names the owner. Nobody else gets it.
-pub(crate) fn on_behalf(frame: &Frame, form: &Form<'_>) -> Option<AnyView> {
+pub(crate) fn on_behalf(frame: &Frame, form: &Form<'_>) -> Option<Html> {
     frame.actor.teams.iter().any(|team| team.platform).then(|| {
         form.input("team", "On behalf of")
             .hint("Leave it empty for your own team or the present owner.")

@@ -5,6 +5,7 @@ use catalog::health::Day;
 use catalog::words;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::layout::{Tone, chip};
 
 /// The tone, the icon and the word.
@@ -32,23 +33,23 @@ pub(crate) fn standing_look(state: HealthState, open_incidents: usize) -> (Tone,
 }
 
 /// For a contract, or a group of them. It is never green while an incident is open.
-pub(crate) fn standing(state: HealthState, open_incidents: usize) -> AnyView {
+pub(crate) fn standing(state: HealthState, open_incidents: usize) -> Html {
     let (tone, words) = standing_look(state, open_incidents);
     chip(tone, words)
 }
 
-pub(crate) fn health_chip(health: &Health) -> AnyView {
+pub(crate) fn health_chip(health: &Health) -> Html {
     standing(health.state, health.open_incidents)
 }
 
 /// For a run or a check. A contract gets [`standing`].
-pub(crate) fn badge(state: HealthState) -> AnyView {
+pub(crate) fn badge(state: HealthState) -> Html {
     let (tone, icon, word) = look(state);
     chip(tone, format!("{icon} {word}"))
 }
 
 /// One bar for each of the last `length` runs, with grey ones where there were none.
-pub(crate) fn strip(runs: &[HealthState], length: usize) -> AnyView {
+pub(crate) fn strip(runs: &[HealthState], length: usize) -> Html {
     let runs = &runs[runs.len().saturating_sub(length)..];
     let healthy = runs
         .iter()
@@ -62,11 +63,11 @@ pub(crate) fn strip(runs: &[HealthState], length: usize) -> AnyView {
     let bars = padding
         .chain(runs.iter().copied())
         .map(|run| view! { <i class=look(run).0.class()></i> });
-    view! { <span class="strip" role="img" aria-label=label.clone() title=label>{bars.collect_view()}</span> }.into_any()
+    view! { <span class="strip" role="img" aria-label=label.clone() title=label>{bars.collect_view()}</span> }.into_html()
 }
 
 /// One bar for each day, in the colour of its worst state.
-pub(crate) fn days_strip(days: &[Day]) -> AnyView {
+pub(crate) fn days_strip(days: &[Day]) -> Html {
     let counts = HealthState::ALL.into_iter().filter_map(|state| {
         let count = days.iter().filter(|day| day.state == state).count();
         (count > 0).then(|| format!("{}: {}", look(state).2, words::count(count, "day")))
@@ -77,5 +78,5 @@ pub(crate) fn days_strip(days: &[Day]) -> AnyView {
     });
     let label = counts.collect::<Vec<_>>().join(", ");
     view! { <span class="strip" role="img" aria-label=label>{bars.collect_view()}</span> }
-        .into_any()
+        .into_html()
 }

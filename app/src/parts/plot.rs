@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::time::distance;
 use crate::Frame;
 
@@ -21,12 +22,12 @@ pub(crate) struct Plot {
 }
 
 impl Plot {
-    pub(crate) fn draw(&self, frame: &Frame) -> AnyView {
+    pub(crate) fn draw(&self, frame: &Frame) -> Html {
         let (Some((start, _)), Some((_, last))) = (self.points.first(), self.points.last()) else {
             return view! {
                 <figure class="plot"><figcaption>{self.title}</figcaption><p class="none small muted">"Not measured yet"</p></figure>
             }
-            .into_any();
+            .into_html();
         };
         let values = || self.points.iter().map(|(_, value)| *value);
         let (least, most) = (
@@ -76,6 +77,6 @@ impl Plot {
                 <p class="ends small muted"><span>{range.clone()}</span>{promised}</p>
             </figure>
         }
-        .into_any()
+        .into_html()
     }
 }

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use pulldown_cmark::{Alignment, Event, Options, Tag, TagEnd};
 use search::Marked;
 
+use crate::html::{Html, IntoHtml};
 use super::bounds::{giving_way, markdown_start};
 
 const SAFE_SCHEMES: [&str; 3] = ["http", "https", "mailto"];
@@ -18,9 +19,9 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
     sanitiser
 });
 
-pub(crate) fn markdown(source: &str) -> AnyView {
+pub(crate) fn markdown(source: &str) -> Html {
     let html = giving_way(source, || html_of(source));
-    view! { <div class="prose" dir="auto" inner_html=html></div> }.into_any()
+    view! { <div class="prose" dir="auto" inner_html=html></div> }.into_html()
 }
 
 fn html_of(source: &str) -> String {
@@ -115,41 +116,41 @@ pub(crate) fn isolated(name: &str) -> String {
 }
 
 /// A message whose identifiers stand in backticks.
-pub(crate) fn ticks(message: &str) -> AnyView {
+pub(crate) fn ticks(message: &str) -> Html {
     let closed = message.matches('`').count() / 2 * 2;
     let pieces = message
         .splitn(closed + 1, '`')
         .enumerate()
         .filter(|(_, piece)| !piece.is_empty());
     let pieces = pieces.map(|(index, piece)| match index % 2 {
-        0 => piece.to_owned().into_any(),
+        0 => piece.to_owned().into_html(),
         _ => code(piece),
     });
-    pieces.collect_view().into_any()
+    pieces.collect_view().into_html()
 }
 
-pub(crate) fn code(text: &str) -> AnyView {
-    view! { <code>{text.to_owned()}</code> }.into_any()
+pub(crate) fn code(text: &str) -> Html {
+    view! { <code>{text.to_owned()}</code> }.into_html()
 }
 
-pub(crate) fn marked(pieces: &Marked) -> AnyView {
+pub(crate) fn marked(pieces: &Marked) -> Html {
     let pieces = pieces.iter().map(|(piece, is_marked)| match is_marked {
-        true => view! { <mark>{piece.clone()}</mark> }.into_any(),
-        false => piece.clone().into_any(),
+        true => view! { <mark>{piece.clone()}</mark> }.into_html(),
+        false => piece.clone().into_html(),
     });
-    pieces.collect_view().into_any()
+    pieces.collect_view().into_html()
 }
 
 /// A link to an address that a user gave, or plain text if following it could run a script.
-pub(crate) fn outside_link(url: &str, label: &str) -> AnyView {
+pub(crate) fn outside_link(url: &str, label: &str) -> Html {
     let scheme = url
         .split_once(':')
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
     if !scheme.is_some_and(|scheme| SAFE_SCHEMES.contains(&scheme.as_str())) {
-        return label.to_owned().into_any();
+        return label.to_owned().into_html();
     }
     view! { <a href=url.to_owned() rel="noopener noreferrer nofollow">{label.to_owned()}</a> }
-        .into_any()
+        .into_html()
 }
 
 /// A stored document as text, whichever encoding it was saved in.

@@ -4,6 +4,7 @@ use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::Frame;
 
 /// `9 days`, in the unit that a person would use.
@@ -34,16 +35,16 @@ pub(crate) fn day(frame: &Frame, time: Timestamp) -> String {
     words::date(time).trim_end_matches(&this_year).to_owned()
 }
 
-fn shown_as(time: Timestamp, text: String) -> AnyView {
-    view! { <time datetime=time.to_string() title=words::exact_time(time)>{text}</time> }.into_any()
+fn shown_as(time: Timestamp, text: String) -> Html {
+    view! { <time datetime=time.to_string() title=words::exact_time(time)>{text}</time> }.into_html()
 }
 
-pub(crate) fn ago(frame: &Frame, time: Timestamp) -> AnyView {
+pub(crate) fn ago(frame: &Frame, time: Timestamp) -> Html {
     shown_as(time, distance(frame, time))
 }
 
 /// `15 March, 09:00 UTC`.
-pub(crate) fn moment(frame: &Frame, time: Timestamp) -> AnyView {
+pub(crate) fn moment(frame: &Frame, time: Timestamp) -> Html {
     shown_as(
         time,
         format!("{}, {}", day(frame, time), time.strftime("%H:%M UTC")),
@@ -51,7 +52,7 @@ pub(crate) fn moment(frame: &Frame, time: Timestamp) -> AnyView {
 }
 
 /// Both the date and the distance.
-pub(crate) fn deadline(frame: &Frame, time: Timestamp) -> AnyView {
+pub(crate) fn deadline(frame: &Frame, time: Timestamp) -> Html {
     shown_as(
         time,
         format!("{} ({})", day(frame, time), distance(frame, time)),

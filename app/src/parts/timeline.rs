@@ -3,6 +3,7 @@
 use catalog::audit::Event;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::form::{Form, submit};
 use super::layout::row;
 use super::text::{markdown, ticks};
@@ -10,7 +11,7 @@ use super::time::ago;
 use crate::Frame;
 
 /// `context` follows the sentence, to say what it is about.
-pub(crate) fn event(frame: &Frame, event: &Event, context: Option<AnyView>) -> AnyView {
+pub(crate) fn event(frame: &Frame, event: &Event, context: Option<Html>) -> Html {
     let who = event.team.as_ref().unwrap_or(&event.actor).clone();
     let person = event.team.is_some().then(|| format!("{}, ", event.actor));
     let main = view! {
@@ -18,16 +19,16 @@ pub(crate) fn event(frame: &Frame, event: &Event, context: Option<AnyView>) -> A
         {event.comment.as_deref().map(|comment| view! { <blockquote>{markdown(comment)}</blockquote> })}
     };
     row(
-        main.into_any(),
-        view! { <span class="small muted">{person}{ago(frame, event.at)}</span> }.into_any(),
+        main.into_html(),
+        view! { <span class="small muted">{person}{ago(frame, event.at)}</span> }.into_html(),
     )
 }
 
-pub(crate) fn comment_form(frame: &Frame, action: String) -> Option<AnyView> {
+pub(crate) fn comment_form(frame: &Frame, action: String) -> Option<Html> {
     frame.actor.may(catalog::access::Action::Comment).then(|| {
         let form = Form::new(frame, action);
         let input = form.input("comment", "Add a comment").required().area(2);
-        let form = form.post((input, submit("", "Comment")).into_any());
-        view! { <div id="commenting" data-live="">{form}</div> }.into_any()
+        let form = form.post((input, submit("", "Comment")).into_html());
+        view! { <div id="commenting" data-live="">{form}</div> }.into_html()
     })
 }

@@ -16,7 +16,7 @@ const SPELLINGS_READ: usize = 128;
 const MAX_COMPLETIONS: usize = 12;
 const MAX_CORRECTIONS: usize = 4;
 const MAX_CORRECTED_WORDS: usize = 4;
-const MAX_COMPOUND_LENGTH: usize = 4;
+const MAX_COMPOUND_WORDS: usize = 4;
 const MAX_HOLDERS_PER_WORD: usize = 64;
 const MAX_HOLDERS: usize = 128;
 /// Of a term's names. The others are found only where their words stand together in a name.
@@ -264,7 +264,7 @@ impl Snapshot {
             .into_iter()
             .zip(understood.iter().map(|(_, bit)| *bit));
         for words in [&as_typed.collect::<Vec<_>>(), &understood] {
-            let lengths = (2..=MAX_COMPOUND_LENGTH).chain([words.len().max(2)]);
+            let lengths = (2..=MAX_COMPOUND_WORDS).chain([words.len().max(2)]);
             for run in lengths.flat_map(|length| words.windows(length)) {
                 let joined: String = run.iter().map(|(word, _)| word.plain.as_str()).collect();
                 let bits = run.iter().fold(0, |all, (_, bit)| all | bit);

@@ -13,7 +13,7 @@ use super::{Error, Position, Snapshot, schema};
 /// The least that tantivy accepts.
 const WRITER_MEMORY: usize = 15_000_000;
 /// A larger segment is not merged further, since merging holds one at a time in memory.
-const MAX_MERGED: usize = 12_000;
+const MAX_MERGED_DOCUMENTS: usize = 12_000;
 const CARD_BLOCK_BYTES: usize = 8192;
 /// Then the writer's memory and threads are given up.
 const IDLE_AFTER: Duration = Duration::from_secs(3);
@@ -114,7 +114,7 @@ impl Writer {
                 policy.set_min_layer_size(200);
                 policy.set_min_num_segments(5);
                 policy.set_level_log_size(2.0);
-                policy.set_max_docs_before_merge(MAX_MERGED);
+                policy.set_max_docs_before_merge(MAX_MERGED_DOCUMENTS);
                 policy.set_del_docs_ratio_before_merge(0.3);
                 writer.set_merge_policy(Box::new(policy));
                 writer

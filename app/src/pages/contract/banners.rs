@@ -6,6 +6,7 @@ use catalog::{links, words};
 use contract::Level;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::form::action_button;
@@ -13,13 +14,13 @@ use crate::parts::layout::link;
 use crate::parts::text::ticks;
 use crate::parts::time::deadline;
 
-pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
+pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<Html> {
     let ContractPage {
         summary, version, ..
     } = data;
-    let banner = |class: &'static str, lead: String, rest: AnyView| {
+    let banner = |class: &'static str, lead: String, rest: Html| {
         view! { <p class=format!("banner {class}")><span><b>{lead}</b>" "{rest}</span></p> }
-            .into_any()
+            .into_html()
     };
     let mut banners = Vec::new();
     if !data.is_current() {
@@ -33,7 +34,7 @@ pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         banners.push(banner(
             "warn",
             format!("This is an old version, {}.", version.version),
-            rest.into_any(),
+            rest.into_html(),
         ));
     }
     if let Some(reason) = &version.emergency_reason {
@@ -47,12 +48,12 @@ pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         "draft" => banners.push(banner(
             "plain",
             "This is a draft.".to_owned(),
-            "It promises nothing yet, and can change without notice.".into_any(),
+            "It promises nothing yet, and can change without notice.".into_html(),
         )),
         "retired" => banners.push(banner(
             "plain",
             "This contract is retired.".to_owned(),
-            "Do not build on it.".into_any(),
+            "Do not build on it.".into_html(),
         )),
         _ => {}
     }
@@ -74,13 +75,13 @@ pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
             {format!("; {} of {} answered. ", open.answered, words::count(open.asked, "team"))}
         });
         let rest = view! {
-            {notice.map_or("with a change to personal data, which needs the consent of governance. ".into_any(), IntoAny::into_any)}
+            {notice.map_or("with a change to personal data, which needs the consent of governance. ".into_html(), IntoHtml::into_html)}
             {link(links::proposal(proposal.number), "See the proposal")}
         };
         banners.push(banner(
             "warn",
             format!("{} is proposed", proposal.version),
-            rest.into_any(),
+            rest.into_html(),
         ));
     }
     if let Some(team) = summary
@@ -98,7 +99,7 @@ pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
                     </div>
                 </div>
             }
-            .into_any(),
+            .into_html(),
         );
     }
     banners

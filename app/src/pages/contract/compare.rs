@@ -5,6 +5,7 @@ use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::changes;
@@ -18,7 +19,7 @@ fn choice(name: &VersionName) -> (String, String) {
     (name.number.to_string(), label)
 }
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage, comparison: &Comparison) -> AnyView {
+pub(super) fn tab(frame: &Frame, data: &ContractPage, comparison: &Comparison) -> Html {
     let Comparison {
         old,
         new,
@@ -62,5 +63,5 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage, comparison: &Comparison) -
         {card(title, list)}
         {card("Line by line", changes::text_diff(&comparison.old_source, &comparison.new_source))}
     }
-    .into_any()
+    .into_html()
 }

@@ -4,6 +4,7 @@ use catalog::links;
 use contract::{Object, Server};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::snippets::{self, shell};
 use crate::islands::CopyButton;
@@ -14,17 +15,17 @@ use crate::parts::text::{display_name, markdown, ticks};
 const MAX_SERVERS: usize = 20;
 const MAX_OBJECTS: usize = 500;
 
-pub(super) fn snippet(title: &str, text: String) -> AnyView {
+pub(super) fn snippet(title: &str, text: String) -> Html {
     view! {
         <div class="snippet">
             <div class="line"><h3>{ticks(title)}</h3><span class="end"><CopyButton name=title.replace('`', "") /></span></div>
             <pre><code>{text}</code></pre>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-pub(super) fn tab(data: &ContractPage, object: Option<&str>) -> AnyView {
+pub(super) fn tab(data: &ContractPage, object: Option<&str>) -> Html {
     let objects = &data.model.objects;
     let named = objects.iter().find(|own| Some(own.name.as_str()) == object);
     let unlisted = Object {
@@ -39,12 +40,12 @@ pub(super) fn tab(data: &ContractPage, object: Option<&str>) -> AnyView {
     (
         card("Read the data", read(data, object)),
         card("Subscribe", subscribe(data, object)),
-        card("Download the contract", downloads.into_any()),
+        card("Download the contract", downloads.into_html()),
     )
-        .into_any()
+        .into_html()
 }
 
-fn read(data: &ContractPage, object: &Object) -> AnyView {
+fn read(data: &ContractPage, object: &Object) -> Html {
     let model = &data.model;
     let mut servers: Vec<&Server> = model.servers.iter().collect();
     if servers.is_empty() {
@@ -56,16 +57,16 @@ fn read(data: &ContractPage, object: &Object) -> AnyView {
         let place = format!("{} ({name})", display_name(&server.kind));
         match snippets::to_connect(server, object) {
             Some(found) => snippet(&format!("{place}, with {}", found.tool), found.text),
-            None => view! { <h3>{place}</h3><p class="muted">"The contract says too little about it for a snippet."</p> }.into_any(),
+            None => view! { <h3>{place}</h3><p class="muted">"The contract says too little about it for a snippet."</p> }.into_html(),
         }
     });
     let limits = model.terms.limitations.as_deref().map(|text| {
         view! { <div class="banner plain"><h3>"Limitations"</h3>{markdown(text)}</div> }
     });
-    (chooser(data, object), limits, servers.collect_view()).into_any()
+    (chooser(data, object), limits, servers.collect_view()).into_html()
 }
 
-fn chooser(data: &ContractPage, chosen: &Object) -> Option<AnyView> {
+fn chooser(data: &ContractPage, chosen: &Object) -> Option<Html> {
     let objects = &data.model.objects;
     let options = objects.iter().take(MAX_OBJECTS).map(|object| {
         let is_chosen = object.name == chosen.name;
@@ -86,11 +87,11 @@ fn chooser(data: &ContractPage, chosen: &Object) -> Option<AnyView> {
                 <button class="button">"Show"</button>
             </form>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn subscribe(data: &ContractPage, object: &Object) -> AnyView {
+fn subscribe(data: &ContractPage, object: &Object) -> Html {
     const PURPOSE: &str = "What we use it for";
     let id = &data.summary.id;
     let first = object.fields.iter().take(2);
@@ -134,5 +135,5 @@ fn subscribe(data: &ContractPage, object: &Object) -> AnyView {
         {snippet("The HTTP API", request)}
         {snippet("In a contract that is built from this one", upstream)}
     }
-    .into_any()
+    .into_html()
 }

@@ -6,6 +6,7 @@ use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::form::action_button;
@@ -17,7 +18,7 @@ pub(super) fn tab(
     data: &ContractPage,
     subscriptions: &Page<Subscription>,
     field: Option<&str>,
-) -> AnyView {
+) -> Html {
     let shown = subscriptions
         .items
         .iter()
@@ -36,7 +37,7 @@ pub(super) fn tab(
     });
     card(
         "Subscriptions",
-        (narrowed, list, more(&address, subscriptions.next.as_ref())).into_any(),
+        (narrowed, list, more(&address, subscriptions.next.as_ref())).into_html(),
     )
 }
 
@@ -44,8 +45,8 @@ pub(super) fn tab(
 pub(crate) fn subscription_row(
     frame: &Frame,
     subscription: &Subscription,
-    subject: AnyView,
-) -> AnyView {
+    subject: Html,
+) -> Html {
     let Subscription {
         contract,
         team,
@@ -93,5 +94,5 @@ pub(crate) fn subscription_row(
             <a class="button small" href=address("subscribe")>"Change"</a>
         }
     });
-    row(main.into_any(), actions.into_any())
+    row(main.into_html(), actions.into_html())
 }

@@ -6,6 +6,7 @@ use catalog::{links, words};
 use contract::FieldAt;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::fields::{self, Notes};
 use super::{ContractPage, version_query};
 use crate::Frame;
@@ -16,14 +17,14 @@ use crate::parts::time::ago;
 
 const MAX_NAMED: usize = 30;
 
-fn with_commas(items: impl Iterator<Item = AnyView>) -> AnyView {
+fn with_commas(items: impl Iterator<Item = Html>) -> Html {
     let mut items = items.enumerate();
     let named = items.by_ref().take(MAX_NAMED);
-    let named: Vec<AnyView> = named
-        .map(|(index, item)| ((index > 0).then_some(", "), item).into_any())
+    let named: Vec<Html> = named
+        .map(|(index, item)| ((index > 0).then_some(", "), item).into_html())
         .collect();
     let rest = Some(items.count()).filter(|rest| *rest > 0);
-    (named, rest.map(|rest| format!(" and {rest} more"))).into_any()
+    (named, rest.map(|rest| format!(" and {rest} more"))).into_html()
 }
 
 pub(super) fn tab(
@@ -31,7 +32,7 @@ pub(super) fn tab(
     data: &ContractPage,
     path: &str,
     history: &FieldHistory,
-) -> AnyView {
+) -> Html {
     let all = data.model.fields();
     let Some(index) = all.iter().position(|at| at.path == path) else {
         return absent(frame, data, path, None);
@@ -44,7 +45,7 @@ pub(super) fn tab(
     let meaning = match &at.field.description {
         Some(text) => markdown(text),
         None => {
-            view! { <p class="muted">"The contract does not say what it means."</p> }.into_any()
+            view! { <p class="muted">"The contract does not say what it means."</p> }.into_html()
         }
     };
     let impact = data.is_current().then(|| {
@@ -68,10 +69,10 @@ pub(super) fn tab(
         </section>
         {card("History of this field", versions(frame, data, history))}
     }
-    .into_any()
+    .into_html()
 }
 
-fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> AnyView {
+fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> Html {
     let field = at.field;
     let texts = [
         (
@@ -108,7 +109,7 @@ fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> An
     }
     if data.is_current() {
         let teams = match data.readers.of(&at.path).as_slice() {
-            [] => "nobody".into_any(),
+            [] => "nobody".into_html(),
             teams => with_commas(teams.iter().copied().map(team_link)),
         };
         rows.push(fact("Read by", teams));
@@ -116,7 +117,7 @@ fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> An
     facts(rows)
 }
 
-fn version_line(frame: &Frame, data: &ContractPage, version: &Version) -> AnyView {
+fn version_line(frame: &Frame, data: &ContractPage, version: &Version) -> Html {
     let revision = (version.revision > 1).then(|| format!(", revision {}", version.revision));
     let name = format!("{}{}", version.version, revision.unwrap_or_default());
     view! {
@@ -126,13 +127,13 @@ fn version_line(frame: &Frame, data: &ContractPage, version: &Version) -> AnyVie
             <span class="end small muted">{format!("{},", version.published_by)}{ago(frame, version.published_at)}</span>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn versions(frame: &Frame, data: &ContractPage, history: &FieldHistory) -> AnyView {
+fn versions(frame: &Frame, data: &ContractPage, history: &FieldHistory) -> Html {
     let entries = history.versions.iter().map(|version| {
         let what = match version.changes.as_slice() {
-            [] => view! { <p class="muted">"It was in the first version."</p> }.into_any(),
+            [] => view! { <p class="muted">"It was in the first version."</p> }.into_html(),
             all => changes::list(all.iter().map(|change| (change, String::new()))),
         };
         view! { <li>{version_line(frame, data, version)}{what}</li> }
@@ -143,9 +144,9 @@ fn versions(frame: &Frame, data: &ContractPage, history: &FieldHistory) -> AnyVi
     });
     let list = match history.versions.is_empty() {
         true => empty("The latest versions did not change it."),
-        false => view! { <ol class="versions">{entries.collect_view()}</ol> }.into_any(),
+        false => view! { <ol class="versions">{entries.collect_view()}</ol> }.into_html(),
     };
-    (list, earlier).into_any()
+    (list, earlier).into_html()
 }
 
 /// An old link says what became of its field.
@@ -154,7 +155,7 @@ pub(super) fn absent(
     data: &ContractPage,
     path: &str,
     end: Option<&FieldEnd>,
-) -> AnyView {
+) -> Html {
     let fate = end.map(|end| {
         let successor = end.renamed_to.as_deref().map(|path| {
             view! { <p>"It is now "<a href=data.field_address(path)>{code(path)}</a>"."</p> }
@@ -169,5 +170,5 @@ pub(super) fn absent(
             <p>{link(data.tab_address("fields"), format!("See its {count}"))}</p>
         </section>
     }
-    .into_any()
+    .into_html()
 }

@@ -8,6 +8,7 @@ use catalog::health::{CheckResult, Severity};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::tree::{Branch, Row, TreeView};
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 use crate::islands::FieldFilter;
@@ -50,7 +51,7 @@ impl<'a> Notes<'a> {
 }
 
 /// It stands outside the live region, which a refresh replaces.
-pub(super) fn filter(data: &ContractPage, tree: &TreeView) -> Option<AnyView> {
+pub(super) fn filter(data: &ContractPage, tree: &TreeView) -> Option<Html> {
     let version = (!data.is_current()).then(|| {
         (
             hidden("version", &data.version.version),
@@ -64,20 +65,20 @@ pub(super) fn filter(data: &ContractPage, tree: &TreeView) -> Option<AnyView> {
                 {version}
             </form>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> AnyView {
+pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> Html {
     if data.model.objects.is_empty() {
         let text = "This contract lists no fields yet. They go under `schema` in its document.";
-        return view! { <div class="card">{empty(text)}</div> }.into_any();
+        return view! { <div class="card">{empty(text)}</div> }.into_html();
     }
     let notes = Notes::of(data);
     let shown = tree.show(data);
     let address = |tree: TreeView| format!("{}{}", data.tab_address("fields"), tree.query());
     let cards = shown.branches.iter();
-    let cards: Vec<AnyView> = cards
+    let cards: Vec<Html> = cards
         .map(|branch| object_card(data, tree, branch, &notes))
         .collect();
 
@@ -125,7 +126,7 @@ pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> AnyView {
         {nothing}
         {pager}
     }
-    .into_any()
+    .into_html()
 }
 
 fn object_card(
@@ -133,9 +134,9 @@ fn object_card(
     tree: &TreeView,
     branch: &Branch<'_>,
     notes: &Notes<'_>,
-) -> AnyView {
+) -> Html {
     let object: &Object = branch.object;
-    let rows: Vec<AnyView> = branch
+    let rows: Vec<Html> = branch
         .rows
         .iter()
         .map(|row| field_row(data, tree, object, row, notes))
@@ -159,26 +160,26 @@ fn object_card(
                 {notes.proposed.get(object.name.as_str()).map(|fate| chip(Tone::Warn, *fate))}
             </div>
             {object.description.as_deref().map(|text| view! { <div class="muted">{markdown(text)}</div> })}
-            {if branch.rows.is_empty() { empty("It lists no fields.") } else { table.into_any() }}
+            {if branch.rows.is_empty() { empty("It lists no fields.") } else { table.into_html() }}
         </section>
     }
-    .into_any()
+    .into_html()
 }
 
 /// The business name of a field or an object.
-fn called(extra: &Extra) -> Option<AnyView> {
+fn called(extra: &Extra) -> Option<Html> {
     let name = business_name(extra)?.to_owned();
-    Some(view! { <p class="business-name"><bdi>{name}</bdi></p> }.into_any())
+    Some(view! { <p class="business-name"><bdi>{name}</bdi></p> }.into_html())
 }
 
-fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<AnyView> {
+fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<Html> {
     let failed = notes.failed.get(path)?;
     let (class, word) = match failed.first()?.severity {
         Severity::Error => ("chip bad", "✕ failing"),
         Severity::Warning => ("chip warn", "! warning"),
     };
     let names = words::list(failed.iter().map(|check| &check.name));
-    Some(view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_any())
+    Some(view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_html())
 }
 
 /// The type, and whether it is a key, required or unique.
@@ -227,7 +228,7 @@ pub(super) fn details(data: &ContractPage, at: &FieldAt<'_>) -> Vec<String> {
     details
 }
 
-pub(super) fn flags(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> Vec<AnyView> {
+pub(super) fn flags(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) -> Vec<Html> {
     let (field, review) = (at.field, data.reviews.get(&at.path));
     let mut chips = Vec::from_iter(failure_mark(data, notes, &at.path));
     chips.extend(personal_data::mark(field, review));
@@ -258,19 +259,19 @@ fn field_row(
     object: &Object,
     row: &Row<'_>,
     notes: &Notes<'_>,
-) -> AnyView {
+) -> Html {
     let (at, field) = (&row.at, row.at.field);
     let (details, chips) = (details(data, at), flags(data, at, notes));
     let readers = data
         .is_current()
         .then(|| match data.readers.of(&at.path).as_slice() {
-            [] => view! { <span class="muted">"nobody"</span> }.into_any(),
+            [] => view! { <span class="muted">"nobody"</span> }.into_html(),
             teams => {
                 let all = link(
                     readers_address(data, &at.path),
                     words::count(teams.len(), "team"),
                 );
-                view! { <span title=words::list(teams)>{all}</span> }.into_any()
+                view! { <span title=words::list(teams)>{all}</span> }.into_html()
             }
         });
     // A match stands without its parents, so its name says where it is.
@@ -282,7 +283,7 @@ fn field_row(
         let href = format!("{}{}#{}", data.tab_address("fields"), tree.toggling(&at.path).query(), links::encode(&at.path));
         let (sign, verb) = if is_open { ("▾", "Fold") } else { ("▸", "Unfold") };
         let label = format!("{verb} {}", field.name);
-        view! { <a class="toggle" id=format!("fold:{}", at.path) data-in-place="" href=href aria-label=label>{sign}</a> }.into_any()
+        view! { <a class="toggle" id=format!("fold:{}", at.path) data-in-place="" href=href aria-label=label>{sign}</a> }.into_html()
     });
     view! {
         <tr id=at.path.clone()>
@@ -301,5 +302,5 @@ fn field_row(
             <td class="readers">{readers}</td>
         </tr>
     }
-    .into_any()
+    .into_html()
 }

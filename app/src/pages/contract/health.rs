@@ -6,6 +6,7 @@ use catalog::health::{CheckResult, IncidentOrigin, Severity};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{ContractPage, Tab, objects, promises};
 use crate::Frame;
 use crate::parts::form::{Form, confirmed_button, submit};
@@ -23,7 +24,7 @@ pub(super) fn tab(
     runs: &Page<Run>,
     skipped: usize,
     skipped_objects: usize,
-) -> AnyView {
+) -> Html {
     let none = format!(
         "No check has reported in the last {}, so nothing shows that the promises hold. The owner \
          sends results with `countersign check --report` or `countersign report`.",
@@ -47,10 +48,10 @@ pub(super) fn tab(
         objects::list(frame, data, skipped_objects),
         promises::table(frame, data),
         promises::history(frame, data),
-        card("Checks", checks.into_any()),
-        (!runs.items.is_empty()).then(|| card("Runs", history.into_any())),
+        card("Checks", checks.into_html()),
+        (!runs.items.is_empty()).then(|| card("Runs", history.into_html())),
     )
-        .into_any()
+        .into_html()
 }
 
 pub(super) fn rows_of(count: i64) -> String {
@@ -61,7 +62,7 @@ pub(super) fn rows_of(count: i64) -> String {
     )
 }
 
-fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView {
+fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> Html {
     let outcome = match (check.passed, check.severity) {
         _ if check.expired => chip(Tone::Plain, "? Stopped reporting"),
         (Some(true), _) => chip(Tone::Ok, "✓ Passed"),
@@ -90,10 +91,10 @@ fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> AnyView
             "It stops counting towards health, until it reports again.",
         )
     });
-    row(main.into_any(), (retire, outcome).into_any())
+    row(main.into_html(), (retire, outcome).into_html())
 }
 
-fn run_row(frame: &Frame, run: &Run) -> AnyView {
+fn run_row(frame: &Frame, run: &Run) -> Html {
     let server = run.server.as_ref().map(|server| format!(" on {server}"));
     let mut facts = vec![format!("{}{}", run.source, server.unwrap_or_default())];
     facts.extend(run.object.clone());
@@ -112,13 +113,13 @@ fn run_row(frame: &Frame, run: &Run) -> AnyView {
         (!run.production).then(|| chip(Tone::Plain, "Not production")),
         badge(run.outcome),
     );
-    row(main.into_any(), end.into_any())
+    row(main.into_html(), end.into_html())
 }
 
 /// What a visitor must know before trusting the data.
-pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
-    let banner = |class: &str, content: AnyView| {
-        view! { <p class=format!("banner {class}")><span>{content}</span></p> }.into_any()
+pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<Html> {
+    let banner = |class: &str, content: Html| {
+        view! { <p class=format!("banner {class}")><span>{content}</span></p> }.into_html()
     };
     let mut banners = Vec::new();
     for incident in &data.open_incidents {
@@ -127,7 +128,7 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
             {format!(" {} ", incident.summary)}
             {link(links::incident(incident.id), "See the incident")}
         };
-        banners.push(banner("bad", content.into_any()));
+        banners.push(banner("bad", content.into_html()));
     }
     // An incident of its health has said it already, and a contract that nobody checks has no one cause.
     let is_said = |state: HealthState| {
@@ -153,7 +154,7 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         let details = (!matches!(data.tab, Tab::Health { .. }))
             .then(|| link(data.tab_address("health"), "See the evidence"));
         let content = view! { <b>{lead}</b>" "{ticks(&text)}{error.map(|error| format!(" {error}"))}" "{details} };
-        banners.push(banner("warn", content.into_any()));
+        banners.push(banner("warn", content.into_html()));
     }
     if !data.health.unwell_upstream.is_empty() {
         let unwell = data.health.unwell_upstream.iter().map(|upstream| {
@@ -162,13 +163,13 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
         });
         banners.push(banner(
             "warn",
-            view! { <b>"Something upstream is unwell."</b>{unwell.collect_view()} }.into_any(),
+            view! { <b>"Something upstream is unwell."</b>{unwell.collect_view()} }.into_html(),
         ));
     }
     banners
 }
 
-pub(super) fn settings(frame: &Frame, data: &ContractPage) -> AnyView {
+pub(super) fn settings(frame: &Frame, data: &ContractPage) -> Html {
     let settings = &data.health.settings;
     let form = Form::new(frame, format!("{}/health/settings", data.address()));
     let lifetime = form
@@ -187,10 +188,10 @@ pub(super) fn settings(frame: &Frame, data: &ContractPage) -> AnyView {
     );
     let page = format!("{}{}", data.public_url, data.address());
     let content = view! {
-        {form.post(inputs.into_any())}
+        {form.post(inputs.into_html())}
         <h3>"Badge for a README"</h3>
         <p><img src=format!("{}/badge.svg", data.address()) alt="The contract's health" height="20" /></p>
         <pre class="secret" tabindex="0">{format!("[![data contract]({page}/badge.svg)]({page})")}</pre>
     };
-    card("Health", content.into_any())
+    card("Health", content.into_html())
 }

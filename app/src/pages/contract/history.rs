@@ -6,6 +6,7 @@ use catalog::contracts::{Version, VersionState};
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{ContractPage, version_query};
 use crate::Frame;
 use crate::parts::changes;
@@ -17,7 +18,7 @@ use crate::parts::time::{ago, deadline};
 /// A browser is slow to lay out more.
 const MAX_SHOWN_LENGTH: usize = 500_000;
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage, versions: &Page<Version>) -> AnyView {
+pub(super) fn tab(frame: &Frame, data: &ContractPage, versions: &Page<Version>) -> Html {
     let entries = versions
         .items
         .iter()
@@ -27,10 +28,10 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage, versions: &Page<Version>) 
         entries.collect_view(),
         more(&data.tab_address("history"), versions.next.as_ref()),
     )
-        .into_any()
+        .into_html()
 }
 
-fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) -> AnyView {
+fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) -> Html {
     let state = match version.state {
         _ if version.undo_reason.is_some() => chip(Tone::Bad, "Undone"),
         VersionState::Current => chip(Tone::Ok, "✓ Current"),
@@ -47,8 +48,8 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
             .map(|reason| view! { <p><b>{lead}</b>{ticks(reason)}</p> })
     };
     let what = match version.changes.as_slice() {
-        [] if version.number == 1 => view! { <p class="muted">"The first version."</p> }.into_any(),
-        [] => view! { <p class="muted">"No promise changed."</p> }.into_any(),
+        [] if version.number == 1 => view! { <p class="muted">"The first version."</p> }.into_html(),
+        [] => view! { <p class="muted">"No promise changed."</p> }.into_html(),
         all => changes::list(all.iter().map(|change| (change, String::new()))),
     };
     let can_undo = is_first
@@ -68,7 +69,7 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
                 reason.line("text"),
                 submit("danger", "Undo"),
             )
-                .into_any(),
+                .into_html(),
         )
     });
     view! {
@@ -90,19 +91,19 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
             {undo}
         </section>
     }
-    .into_any()
+    .into_html()
 }
 
-fn comparisons(data: &ContractPage, version: &Version) -> AnyView {
+fn comparisons(data: &ContractPage, version: &Version) -> Html {
     let address = |side: &str| format!("{}?tab=compare&{side}={}", data.address(), version.number);
     let with_earlier =
         (version.number > 1).then(|| link(address("new"), "Compare with the one before"));
     let with_current = (version.state != VersionState::Current)
         .then(|| link(address("old"), "Compare with the current one"));
-    view! { <div class="links small">{with_earlier}{with_current}</div> }.into_any()
+    view! { <div class="links small">{with_earlier}{with_current}</div> }.into_html()
 }
 
-pub(super) fn source(data: &ContractPage, source: &[u8]) -> AnyView {
+pub(super) fn source(data: &ContractPage, source: &[u8]) -> Html {
     let mut text = decoded(source);
     let is_cut = text.len() > MAX_SHOWN_LENGTH;
     text.truncate(text.floor_char_boundary(MAX_SHOWN_LENGTH));
@@ -118,5 +119,5 @@ pub(super) fn source(data: &ContractPage, source: &[u8]) -> AnyView {
             {is_cut.then(|| empty("This is only the start. The download has all of it."))}
         </section>
     }
-    .into_any()
+    .into_html()
 }

@@ -34,6 +34,8 @@ use catalog::subscriptions::Subscription;
 use contract::Contract;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
+
 pub(crate) use consumers::subscription_row;
 pub use tree::TreeView;
 
@@ -183,7 +185,7 @@ fn version_query(version: &Version) -> String {
     )
 }
 
-pub(crate) fn status_chip(status: &str) -> Option<AnyView> {
+pub(crate) fn status_chip(status: &str) -> Option<Html> {
     match status {
         "active" => None,
         "deprecated" => Some(chip(Tone::Warn, "Deprecated")),
@@ -230,11 +232,11 @@ pub fn page(frame: &Frame, data: &ContractPage) -> String {
             </div>
             {live(frame, Some(&data.summary.id))}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn header(frame: &Frame, data: &ContractPage) -> AnyView {
+fn header(frame: &Frame, data: &ContractPage) -> Html {
     let ContractPage { summary, model, .. } = data;
     // Only a contract in force makes its domain and its product exist.
     let is_in_force = data.version.state == catalog::contracts::VersionState::Current
@@ -256,8 +258,8 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
     let product = match is_in_force {
         true => own
             .min_by_key(|it| !it.is_called(named))
-            .map(|it| (" / ", link(links::product(&it.id), display_name(&it.name))).into_any()),
-        false => narrowed("product", &model.data_product, links::product).map(IntoAny::into_any),
+            .map(|it| (" / ", link(links::product(&it.id), display_name(&it.name))).into_html()),
+        false => narrowed("product", &model.data_product, links::product).map(IntoHtml::into_html),
     };
     let downloads = data
         .downloads()
@@ -296,10 +298,10 @@ fn header(frame: &Frame, data: &ContractPage) -> AnyView {
             </div>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn tab_bar(frame: &Frame, data: &ContractPage) -> AnyView {
+fn tab_bar(frame: &Frame, data: &ContractPage) -> Html {
     let consumers = format!("Consumers {}", data.summary.consumers);
     let mut all = vec![
         ("fields", "Fields"),

@@ -6,6 +6,7 @@ use catalog::health::{Coverage, Finding, Keeping, PromiseStanding, Subject};
 use catalog::words;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{ContractPage, promises};
 use crate::Frame;
 use crate::parts::form::{Form, hidden, submit};
@@ -17,7 +18,7 @@ use crate::parts::time::ago;
 const PER_PAGE: usize = 40;
 
 /// The unwell come first. `skipped` come before those that are shown.
-pub(super) fn list(frame: &Frame, data: &ContractPage, skipped: usize) -> AnyView {
+pub(super) fn list(frame: &Frame, data: &ContractPage, skipped: usize) -> Html {
     let mut all = Vec::from_iter(&data.health.subjects);
     // What is of no one object shows on each object, unless it has checks of its own.
     all.retain(|subject| {
@@ -39,7 +40,7 @@ pub(super) fn list(frame: &Frame, data: &ContractPage, skipped: usize) -> AnyVie
         {further}
         {retire_server(frame, data)}
     };
-    card("Objects and servers", content.into_any())
+    card("Objects and servers", content.into_html())
 }
 
 fn may_retire(frame: &Frame, data: &ContractPage) -> bool {
@@ -51,7 +52,7 @@ fn retire_button(
     data: &ContractPage,
     what: Vec<(&'static str, String)>,
     label: String,
-) -> AnyView {
+) -> Html {
     let form = Form::new(frame, format!("{}/health/retire", data.address()));
     let inputs = what.into_iter().map(|(name, value)| hidden(name, value));
     let content = view! {
@@ -59,11 +60,11 @@ fn retire_button(
         {inputs.collect_view()}
         {submit("small", "Yes, retire them")}
     };
-    form.folded(&label, content.into_any())
+    form.folded(&label, content.into_html())
 }
 
 /// One button for a server's many objects.
-fn retire_server(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
+fn retire_server(frame: &Frame, data: &ContractPage) -> Option<Html> {
     let counted = data
         .health
         .subjects
@@ -83,14 +84,14 @@ fn retire_server(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
         )
     };
     let is_offered = may_retire(frame, data) && servers.len() > 1 && data.model.objects.len() > 1;
-    is_offered.then(|| view! { <div class="actions">{servers.iter().take(PER_PAGE).map(button).collect_view()}</div> }.into_any())
+    is_offered.then(|| view! { <div class="actions">{servers.iter().take(PER_PAGE).map(button).collect_view()}</div> }.into_html())
 }
 
-fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView {
+fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> Html {
     let name = match &subject.object {
         Some(object) => code(object),
-        None if data.model.objects.is_empty() => "The data".into_any(),
-        None => "The contract as a whole".into_any(),
+        None if data.model.objects.is_empty() => "The data".into_html(),
+        None => "The contract as a whole".into_html(),
     };
     let has_named = || {
         subject.coverage == Coverage::Reported
@@ -102,9 +103,9 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
                 .any(|other| other.server.is_some())
     };
     let place = match subject.place_name() {
-        Some(place) => Some(view! { " on " <b>{place}</b> }.into_any()),
+        Some(place) => Some(view! { " on " <b>{place}</b> }.into_html()),
         None => {
-            has_named().then(|| view! { <span class="muted">", no server named, so its passes count for none"</span> }.into_any())
+            has_named().then(|| view! { <span class="muted">", no server named, so its passes count for none"</span> }.into_html())
         }
     };
     let mut facts = Vec::from_iter(subject.rows.map(super::health::rows_of));
@@ -150,10 +151,10 @@ fn subject_row(frame: &Frame, data: &ContractPage, subject: &Subject) -> AnyView
         {findings.map(|finding| finding_line(frame, data, finding)).collect_view()}
         {retire}
     };
-    row(main.into_any(), state)
+    row(main.into_html(), state)
 }
 
-fn promise_line(frame: &Frame, promise: &PromiseStanding) -> AnyView {
+fn promise_line(frame: &Frame, promise: &PromiseStanding) -> Html {
     let (mark, tone) = match promise.keeping {
         Keeping::Kept => ("✓", "ok"),
         Keeping::NearLimit => ("!", "warn"),
@@ -177,10 +178,10 @@ fn promise_line(frame: &Frame, promise: &PromiseStanding) -> AnyView {
             </span>
         </p>
     }
-    .into_any()
+    .into_html()
 }
 
-fn finding_line(frame: &Frame, data: &ContractPage, finding: &Finding) -> AnyView {
+fn finding_line(frame: &Frame, data: &ContractPage, finding: &Finding) -> Html {
     // A driver's message may name hosts and users.
     let error = finding
         .error
@@ -201,5 +202,5 @@ fn finding_line(frame: &Frame, data: &ContractPage, finding: &Finding) -> AnyVie
             {retire}
         </div>
     }
-    .into_any()
+    .into_html()
 }

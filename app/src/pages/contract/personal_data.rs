@@ -8,6 +8,7 @@ use catalog::words;
 use contract::Field;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::pages::governance::wording::suspicion_chip;
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{code, ticks};
@@ -22,7 +23,7 @@ pub(super) fn is_marked(field: &Field, review: Option<&FieldReview>) -> bool {
 }
 
 /// An old version has no reviews, and shows only what it declares.
-pub(super) fn mark(field: &Field, review: Option<&FieldReview>) -> Option<AnyView> {
+pub(super) fn mark(field: &Field, review: Option<&FieldReview>) -> Option<Html> {
     let Some(review) = review else {
         return field.declared_pii().map(|_| chip(Tone::Pii, "PII"));
     };
@@ -43,7 +44,7 @@ pub(super) fn detail(review: &FieldReview) -> Option<String> {
     }
 }
 
-pub(super) fn rejections(reviews: &HashMap<String, FieldReview>) -> Option<AnyView> {
+pub(super) fn rejections(reviews: &HashMap<String, FieldReview>) -> Option<Html> {
     let mut rejected: Vec<&FieldReview> = reviews
         .values()
         .filter(|review| review.state == ReviewState::Rejected)
@@ -58,6 +59,6 @@ pub(super) fn rejections(reviews: &HashMap<String, FieldReview>) -> Option<AnyVi
     );
     (!rejected.is_empty()).then(|| {
         view! { <div class="banner bad stack"><p><b>{lead}</b></p>{lines.collect_view()}</div> }
-            .into_any()
+            .into_html()
     })
 }

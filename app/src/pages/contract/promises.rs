@@ -6,6 +6,7 @@ use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::health::days_strip;
@@ -44,7 +45,7 @@ pub(super) fn scope(data: &ContractPage, promise: &PromiseStanding) -> Option<St
     (has_sibling && !promise.elements.is_empty()).then(|| words::list(&promise.elements))
 }
 
-pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
+pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<Html> {
     let promise_row = |promise: &PromiseStanding| {
         let (tone, mark) = match promise.keeping {
             Keeping::Kept => (Tone::Ok, "✓"),
@@ -82,10 +83,10 @@ pub(super) fn table(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
             <tbody>{promises.iter().map(promise_row).collect_view()}</tbody>
         </table>
     };
-    (!promises.is_empty()).then(|| card("Promises", table.into_any()))
+    (!promises.is_empty()).then(|| card("Promises", table.into_html()))
 }
 
-pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
+pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<Html> {
     let report = &data.health;
     let series = |value: fn(&Hour) -> Option<f64>| {
         let points = report
@@ -154,5 +155,5 @@ pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<AnyView> {
         <div class="plots">{plots.map(|plot| plot.draw(frame)).collect_view()}</div>
         <p class="small muted">"Each point, and each figure above a plot, is the worst of its hour."</p>
     };
-    (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_any()))
+    (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_html()))
 }

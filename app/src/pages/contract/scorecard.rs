@@ -4,6 +4,7 @@ use catalog::words;
 use contract::{FieldAt, Object, Status};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::connect::snippet;
 use crate::Frame;
@@ -179,7 +180,7 @@ fn items(data: &ContractPage) -> Vec<Item> {
     ]
 }
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
+pub(super) fn tab(frame: &Frame, data: &ContractPage) -> Html {
     let (lacking, met): (Vec<Item>, Vec<Item>) = items(data)
         .into_iter()
         .partition(|item| item.lack.is_some());
@@ -204,8 +205,8 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
             <progress max=all value=met.len() aria-label="Scorecard"></progress>
             <p class="muted">"What a reader needs in order to find, understand and trust the data. Nothing here holds up a publish."</p>
         </section>
-        {(!lacking.is_empty()).then(|| card("Still lacking", view! { <ul class="versions lacking">{to_do.collect_view()}</ul> }.into_any()))}
-        {(!met.is_empty()).then(|| card("In place", view! { <ul class="steps met">{done.collect_view()}</ul> }.into_any()))}
+        {(!lacking.is_empty()).then(|| card("Still lacking", view! { <ul class="versions lacking">{to_do.collect_view()}</ul> }.into_html()))}
+        {(!met.is_empty()).then(|| card("In place", view! { <ul class="steps met">{done.collect_view()}</ul> }.into_html()))}
     }
-    .into_any()
+    .into_html()
 }

@@ -4,12 +4,13 @@ use catalog::access::Action;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::form::{Form, Pick, action_button, submit};
 use crate::parts::layout::{card, empty};
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
+pub(super) fn tab(frame: &Frame, data: &ContractPage) -> Html {
     let summary = &data.summary;
     if !frame.actor.may(Action::ManageTeam(&summary.owner)) {
         return card(
@@ -25,11 +26,11 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
             <p>{format!("It is offered to {team}, which has not accepted yet.")}</p>
             {action_button(format!("{}/ownership/cancel", data.address()), "", "Take the offer back")}
         }
-        .into_any(),
+        .into_html(),
         None => {
             let form = Form::new(frame, format!("{}/ownership/offer", data.address()));
             let team = form.input("team", "New owner").required().hint("Nothing moves until that team accepts.");
-            form.post((team.picker(Pick::Team), submit("", "Offer the ownership")).into_any())
+            form.post((team.picker(Pick::Team), submit("", "Offer the ownership")).into_html())
         }
     };
     let retire = (summary.status != "retired" && frame.actor.may(Action::Publish(&summary.owner))).then(|| {
@@ -38,14 +39,14 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
             <p>"Retiring is a breaking change like any other: every subscriber is asked first."</p>
             <div class="actions"><a class="button danger" href=href>"Prepare the retirement"</a></div>
         };
-        card("Retire", content.into_any())
+        card("Retire", content.into_html())
     });
     let suspects = frame.actor.is_member(&summary.owner).then(|| {
         let content = view! {
             <p>"A value that looks like a secret is hidden. If it is none, you can say so."</p>
             <div class="actions"><a class="button" href=links::suspects(&summary.id)>"Decide on them"</a></div>
         };
-        card("Suspected secrets", content.into_any())
+        card("Suspected secrets", content.into_html())
     });
     (
         super::health::settings(frame, data),
@@ -54,10 +55,10 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage) -> AnyView {
         card("Purge a secret", purge(frame, data)),
         retire,
     )
-        .into_any()
+        .into_html()
 }
 
-fn purge(frame: &Frame, data: &ContractPage) -> AnyView {
+fn purge(frame: &Frame, data: &ContractPage) -> Html {
     let form = Form::new(frame, format!("{}/purge", data.address()));
     let value = form
         .input("value", "The secret or personal value")
@@ -65,7 +66,7 @@ fn purge(frame: &Frame, data: &ContractPage) -> AnyView {
     let value = value.hint("Take it out of your own file too, or the next publish brings it back. If it is a secret, change it.");
     view! {
         <p>"It becomes "<code>"REDACTED"</code>" in every version, proposal, notice, comment and error of this contract. This cannot be undone."</p>
-        {form.post((value.line("password"), submit("danger", "Purge it")).into_any())}
+        {form.post((value.line("password"), submit("danger", "Purge it")).into_html())}
     }
-    .into_any()
+    .into_html()
 }

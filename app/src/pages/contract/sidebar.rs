@@ -6,6 +6,7 @@ use contract::quantity::format_duration;
 use contract::{OnSilence, Promise};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::promises::{measured, scope};
 use crate::Frame;
@@ -18,7 +19,7 @@ use crate::parts::time::ago;
 const SHOWN_PROMISES: usize = 8;
 const SHOWN_PRODUCTS: usize = 20;
 
-pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
+pub(super) fn cards(frame: &Frame, data: &ContractPage) -> Html {
     (
         health(frame, data),
         owner(data),
@@ -27,10 +28,10 @@ pub(super) fn cards(frame: &Frame, data: &ContractPage) -> AnyView {
         policy(frame, data),
         location(data),
     )
-        .into_any()
+        .into_html()
 }
 
-fn health(frame: &Frame, data: &ContractPage) -> AnyView {
+fn health(frame: &Frame, data: &ContractPage) -> Html {
     let health = &data.summary.health;
     let passed = data
         .checks
@@ -38,7 +39,7 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
         .filter(|check| check.passed == Some(true))
         .count();
     let time = |at: Option<jiff::Timestamp>, otherwise: &'static str| {
-        at.map_or(otherwise.into_any(), |at| ago(frame, at))
+        at.map_or(otherwise.into_html(), |at| ago(frame, at))
     };
     let mut rows = Vec::new();
     if data.model.freshness().is_none() {
@@ -91,10 +92,10 @@ fn health(frame: &Frame, data: &ContractPage) -> AnyView {
         <p class="small muted">{format!("Last {RECENT_DAYS} days")}</p>
         {facts(rows)}
     };
-    card("Health", content.into_any())
+    card("Health", content.into_html())
 }
 
-fn owner(data: &ContractPage) -> AnyView {
+fn owner(data: &ContractPage) -> Html {
     let model = &data.model;
     let mut rows = vec![fact("Team", team_link(&data.summary.owner))];
     for contact in &model.contacts {
@@ -116,7 +117,7 @@ fn owner(data: &ContractPage) -> AnyView {
     card("Owner", facts(rows))
 }
 
-fn products(data: &ContractPage) -> Option<AnyView> {
+fn products(data: &ContractPage) -> Option<Html> {
     let offering = data.products.iter().take(SHOWN_PRODUCTS).map(|product| {
         let name = link(links::product(&product.id), display_name(&product.name));
         view! { <p>{name}<span class="muted">{format!(" of {}", product.owner)}</span></p> }
@@ -132,12 +133,12 @@ fn products(data: &ContractPage) -> Option<AnyView> {
     (!is_empty).then(|| {
         card(
             "Data products",
-            (offering.collect_view(), rest, unlisted).into_any(),
+            (offering.collect_view(), rest, unlisted).into_html(),
         )
     })
 }
 
-fn promises(data: &ContractPage) -> Option<AnyView> {
+fn promises(data: &ContractPage) -> Option<Html> {
     let promises = data
         .model
         .service_levels
@@ -149,7 +150,7 @@ fn promises(data: &ContractPage) -> Option<AnyView> {
     (!rows.is_empty()).then(|| card("Other promises", facts(rows)))
 }
 
-fn policy(frame: &Frame, data: &ContractPage) -> AnyView {
+fn policy(frame: &Frame, data: &ContractPage) -> Html {
     let policy = data.model.policy;
     let silence = match policy.on_silence {
         OnSilence::Block => "consumers must ACK",
@@ -164,7 +165,7 @@ fn policy(frame: &Frame, data: &ContractPage) -> AnyView {
     card("Changes", facts(rows))
 }
 
-fn location(data: &ContractPage) -> AnyView {
+fn location(data: &ContractPage) -> Html {
     let model = &data.model;
     let mut rows = vec![fact("Contract id", code(&model.id))];
     for server in &model.servers {
@@ -194,5 +195,5 @@ fn location(data: &ContractPage) -> AnyView {
     );
     let snippets =
         view! { <p class="small">{link(data.tab_address("connect"), "Snippets to connect")}</p> };
-    card("Get the data", (facts(rows), snippets).into_any())
+    card("Get the data", (facts(rows), snippets).into_html())
 }

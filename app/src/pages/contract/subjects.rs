@@ -4,12 +4,13 @@ use catalog::links;
 use catalog::registry::SubjectSummary;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
 use crate::parts::layout::link;
 use crate::parts::time::deadline;
 
-pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
+pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<Html> {
     let banner = |subject: &SubjectSummary| {
         let address = format!("/subjects/{}", links::encode(&subject.name));
         let name = link(address, subject.name.clone());
@@ -20,19 +21,19 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<AnyView> {
                     <b>"Compatibility checks are off"</b>" for the subject " {name} " until "
                     {deadline(frame, end)} ". A change that breaks a subscriber still needs its answer."
                 }
-                .into_any(),
+                .into_html(),
             ),
             (None, Some(_)) => (
                 "banner plain",
-                view! { "The names and types of the fields come from the subject " {name} "." }.into_any(),
+                view! { "The names and types of the fields come from the subject " {name} "." }.into_html(),
             ),
             (None, None) => (
                 "banner plain",
                 view! { "The subject " {name} " has no schema yet. Its first gives the fields their names and types." }
-                    .into_any(),
+                    .into_html(),
             ),
         };
-        view! { <p class=class><span>{text}</span></p> }.into_any()
+        view! { <p class=class><span>{text}</span></p> }.into_html()
     };
     let shown = data.subjects.iter().filter(|_| data.is_current());
     shown.map(banner).collect()

@@ -3,13 +3,14 @@
 use contract::QualityRule;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::{code, markdown, outside_link, ticks};
 
 const MAX_RULES: usize = 500;
 
-pub(super) fn tab(data: &ContractPage) -> AnyView {
+pub(super) fn tab(data: &ContractPage) -> Html {
     let model = &data.model;
     let terms = &model.terms;
     let compliance = Some(terms.compliance.join(", ")).filter(|list| !list.is_empty());
@@ -28,7 +29,7 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
         true => empty(
             "It states no terms. They go under `description`, as `purpose`, `usage` and `limitations`.",
         ),
-        false => texts.into_any(),
+        false => texts.into_html(),
     };
 
     let described = |rules: &[QualityRule]| Vec::from_iter(rules.iter().map(QualityRule::describe));
@@ -44,7 +45,7 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
     let rules = of_objects.chain(of_fields).flat_map(|(path, rules)| {
         rules.into_iter().map(move |rule| {
             let main = view! { {code(&path)}<p class="muted">{ticks(&rule)}</p> };
-            row(main.into_any(), ().into_any())
+            row(main.into_html(), ().into_html())
         })
     });
     let rules = rows(
@@ -55,7 +56,7 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
     let links = model.links.iter().map(|link| {
         row(
             outside_link(&link.url, &link.url),
-            link.kind.clone().into_any(),
+            link.kind.clone().into_html(),
         )
     });
     let tags = model
@@ -67,7 +68,7 @@ pub(super) fn tab(data: &ContractPage) -> AnyView {
         {card("Terms of use", usage)}
         {card("Quality rules", rules)}
         {(!model.links.is_empty()).then(|| card("Links", rows(links, "")))}
-        {(!model.tags.is_empty()).then(|| card("Tags", view! { <div class="line">{tags}</div> }.into_any()))}
+        {(!model.tags.is_empty()).then(|| card("Tags", view! { <div class="line">{tags}</div> }.into_html()))}
     }
-    .into_any()
+    .into_html()
 }

@@ -4,6 +4,7 @@ use catalog::links;
 use catalog::publishing::{EditConflict, Revision, Seen, UnseenProposal};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::current;
 use crate::Frame;
 use crate::parts::changes;
@@ -82,7 +83,7 @@ fn of_proposal(theirs: &UnseenProposal) -> Words {
 }
 
 /// The details that the author has not seen as they are now.
-fn details(theirs: &UnseenProposal) -> AnyView {
+fn details(theirs: &UnseenProposal) -> Html {
     let earlier = theirs.earlier.clone().unwrap_or_default();
     let values = earlier.values().into_iter();
     let changed = (DETAILS.into_iter())
@@ -92,7 +93,7 @@ fn details(theirs: &UnseenProposal) -> AnyView {
         let value = if new.is_empty() { "(removed)" } else { new };
         view! { <p class="lines" dir="auto"><b>{format!("{name}: ")}</b>{value.to_owned()}</p> }
     };
-    changed.map(line).collect_view().into_any()
+    changed.map(line).collect_view().into_html()
 }
 
 /// The values that the form's hidden inputs take on.
@@ -103,7 +104,7 @@ fn as_inputs(seen: &Seen) -> String {
         .to_string()
 }
 
-pub(in crate::pages) fn conflict(frame: &Frame, meanwhile: &EditConflict) -> AnyView {
+pub(in crate::pages) fn conflict(frame: &Frame, meanwhile: &EditConflict) -> Html {
     let EditConflict {
         started_from,
         changes,
@@ -166,5 +167,5 @@ pub(in crate::pages) fn conflict(frame: &Frame, meanwhile: &EditConflict) -> Any
             {current("theirs", &meanwhile.current)}
         </section>
     }
-    .into_any()
+    .into_html()
 }

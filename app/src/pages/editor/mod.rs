@@ -10,6 +10,8 @@ use catalog::publishing::{Basis, EditConflict, Verdict};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
+
 pub(super) use self::conflict::conflict;
 use super::publish::{PublishPage, outcome, scheduled};
 use crate::Frame;
@@ -23,14 +25,14 @@ pub(super) const SOURCE: &str = include_str!("source.html");
 pub(super) const START: &str = include_str!("start.html");
 pub(super) const TOOLS: &str = include_str!("tools.html");
 
-pub(super) fn part(html: &'static str) -> AnyView {
-    view! { <div class="editor-part" inner_html=html></div> }.into_any()
+pub(super) fn part(html: &'static str) -> Html {
+    view! { <div class="editor-part" inner_html=html></div> }.into_html()
 }
 
 /// Only this page names the editor's script, so no other loads it.
-pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: AnyView) -> AnyView {
+pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: Html) -> Html {
     if !data.has_editor {
-        return view! { <div class="editor stack">{page}</div> }.into_any();
+        return view! { <div class="editor stack">{page}</div> }.into_html();
     }
     let person = match frame.actor.identity {
         Identity::Person(id) => id,
@@ -55,11 +57,11 @@ pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: A
             <script type="module" src=format!("{}/editor/main.js", frame.assets)></script>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
 /// The current version, for the script.
-fn current(id: &'static str, basis: &Basis) -> AnyView {
+fn current(id: &'static str, basis: &Basis) -> Html {
     view! {
         <div
             hidden
@@ -69,7 +71,7 @@ fn current(id: &'static str, basis: &Basis) -> AnyView {
             data-text=decoded(&basis.source)
         ></div>
     }
-    .into_any()
+    .into_html()
 }
 
 /// The gate's verdict or the frame's refusal, and what was published meanwhile.
@@ -88,7 +90,7 @@ pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&EditConfl
             .iter()
             .filter(|warning| warning.line.is_none());
         let policies = policies.map(|warning| note(Tone::Warn, "Policy", &warning.message));
-        let notes: Vec<AnyView> = holds.chain(policies).collect();
+        let notes: Vec<Html> = holds.chain(policies).collect();
         let proposal = verdict.proposal.map(|number| {
             view! { " "<a href=links::proposal(number) target="_blank">"Open it"</a> }
         });
@@ -107,8 +109,8 @@ pub fn answer(frame: &Frame, verdict: Option<&Verdict>, newer: Option<&EditConfl
     view! { <div id="answer">{refusal}{gate}{newer}</div> }.to_html()
 }
 
-fn note(tone: Tone, word: &str, message: &str) -> AnyView {
-    view! { <li><span>{chip(tone, word)}</span><span>{ticks(message)}</span></li> }.into_any()
+fn note(tone: Tone, word: &str, message: &str) -> Html {
+    view! { <li><span>{chip(tone, word)}</span><span>{ticks(message)}</span></li> }.into_html()
 }
 
 /// What came of each of the contracts that were published together, by its id.
@@ -130,7 +132,7 @@ pub fn results(results: &[(String, Result<Published, String>)]) -> String {
             Err(why) => (code(id), Some(why.clone()), chip(Tone::Bad, "✗ Refused")),
         };
         let remark = remark.map(|text| view! { <span class="remark">{ticks(&text)}</span> });
-        row((name, remark).into_any(), state)
+        row((name, remark).into_html(), state)
     };
     view! { <ul id="answer">{results.iter().map(result).collect_view()}</ul> }.to_html()
 }

@@ -4,12 +4,13 @@ use catalog::glossary::Term;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::term::{crumbs, definition};
 use crate::parts::form::{Form, Pick, own_teams, submit};
 use crate::parts::layout::card;
 use crate::{Frame, Section};
 
-fn owner_input(frame: &Frame, form: &Form<'_>, old: Option<&Term>) -> AnyView {
+fn owner_input(frame: &Frame, form: &Form<'_>, old: Option<&Term>) -> Html {
     let actor = &frame.actor;
     let owner = old.map(|old| old.owner.as_str()).or(actor.team());
     let input = form
@@ -67,20 +68,20 @@ pub fn page(frame: &Frame, old: Option<&Term>, name: &str) -> String {
                     );
                     view! { <p class="banner warn">{text}</p> }
                 });
-                (warning, card(format!("Revision {}, as it stands", old.revision), definition(old))).into_any()
+                (warning, card(format!("Revision {}, as it stands", old.revision), definition(old))).into_html()
             }
             None => {
                 let text = "Contracts link their fields to it. When its definition changes, the teams that own or read those fields are warned.";
-                card("What a term does", view! { <p>{text}</p> }.into_any())
+                card("What a term does", view! { <p>{text}</p> }.into_html())
             }
         };
         view! {
             <div class="heading"><div>{crumbs(old.map_or("New", |old| old.name.as_str()))}<h1 dir="auto">{title.clone()}</h1></div></div>
             <div class="columns">
-                <div class="card">{form.post(inputs.into_any())}</div>
+                <div class="card">{form.post(inputs.into_html())}</div>
                 <div class="stack">{aside}</div>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }

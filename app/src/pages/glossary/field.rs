@@ -4,17 +4,18 @@ use catalog::glossary::{Difference, FieldMeaning, LinkedTerm, Namesake};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::text::plain_start;
 
-fn term(term: &LinkedTerm) -> AnyView {
+fn term(term: &LinkedTerm) -> Html {
     let name = term
         .name
         .clone()
         .unwrap_or_else(|| format!("{} (not defined)", term.slug));
-    view! { <a class="term" href=links::term(&term.slug) dir="auto">{format!("Glossary: {name}")}</a> }.into_any()
+    view! { <a class="term" href=links::term(&term.slug) dir="auto">{format!("Glossary: {name}")}</a> }.into_html()
 }
 
-fn namesake(other: &Namesake) -> AnyView {
+fn namesake(other: &Namesake) -> Html {
     let there = match other.differs_by {
         Difference::Term => other
             .term
@@ -27,10 +28,10 @@ fn namesake(other: &Namesake) -> AnyView {
             .map(|text| format!("it is “{}”", plain_start(text, 170))),
     };
     let href = links::field(&other.contract, &other.path);
-    view! { <li>"In "<a href=href>{other.contract_title.clone()}</a>" "{there}</li> }.into_any()
+    view! { <li>"In "<a href=href>{other.contract_title.clone()}</a>" "{there}</li> }.into_html()
 }
 
-pub(crate) fn note(meanings: &[FieldMeaning], path: &str) -> Option<AnyView> {
+pub(crate) fn note(meanings: &[FieldMeaning], path: &str) -> Option<Html> {
     let meaning = meanings.iter().find(|meaning| meaning.path == path)?;
     let namesakes = meaning.namesakes.first().map(|surest| {
         let verb = if surest.differs_by == Difference::Description { "may mean" } else { "means" };
@@ -45,5 +46,5 @@ pub(crate) fn note(meanings: &[FieldMeaning], path: &str) -> Option<AnyView> {
     });
     let terms = (!meaning.terms.is_empty())
         .then(|| view! { <p class="line">{meaning.terms.iter().map(term).collect_view()}</p> });
-    Some((terms, namesakes).into_any())
+    Some((terms, namesakes).into_html())
 }

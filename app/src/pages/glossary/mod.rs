@@ -9,12 +9,13 @@ use catalog::glossary::{Term, TermFilter, TermKind};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::hidden;
 use crate::parts::layout::{Tone, chip, link, more, row, rows, tabs, team_link};
 use crate::parts::text::plain_start;
 use crate::{Frame, Section};
 
-fn kind_chip(kind: TermKind) -> AnyView {
+fn kind_chip(kind: TermKind) -> Html {
     match kind {
         TermKind::Term => chip(Tone::Plain, "Term"),
         TermKind::Metric => chip(Tone::Plain, "Metric"),
@@ -22,13 +23,13 @@ fn kind_chip(kind: TermKind) -> AnyView {
 }
 
 /// The button that opens the form, for those who can define a term for some team.
-fn define_button(frame: &Frame, name: &str, label: &'static str) -> Option<AnyView> {
+fn define_button(frame: &Frame, name: &str, label: &'static str) -> Option<Html> {
     let href = format!("/glossary?new={}", links::encode(name));
     let may = frame.actor.admin || frame.actor.team().is_some();
-    may.then(|| view! { <a class="button primary" href=href>{label}</a> }.into_any())
+    may.then(|| view! { <a class="button primary" href=href>{label}</a> }.into_html())
 }
 
-fn term_row(term: &Term) -> AnyView {
+fn term_row(term: &Term) -> Html {
     let synonyms = (!term.synonyms.is_empty()).then(|| {
         view! { <span class="small muted" dir="auto">{format!("also {}", words::list(&term.synonyms))}</span> }
     });
@@ -45,7 +46,7 @@ fn term_row(term: &Term) -> AnyView {
         count => format!(" · used in {}", words::count(count, "place")),
     };
     let end = view! { <span class="small muted quiet">{team_link(&term.owner)}{uses}</span> };
-    row(main.into_any(), end.into_any())
+    row(main.into_html(), end.into_html())
 }
 
 pub fn page(frame: &Frame, filter: &TermFilter, terms: &Page<Term>) -> String {
@@ -78,6 +79,6 @@ pub fn page(frame: &Frame, filter: &TermFilter, terms: &Page<Term>) -> String {
                 {more(&address(filter.kind), terms.next.as_ref())}
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }

@@ -6,6 +6,7 @@ use catalog::glossary::{Term, TermUse};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{define_button, kind_chip};
 use crate::parts::changes::text_diff;
 use crate::parts::form::{Form, submit};
@@ -24,13 +25,13 @@ pub struct TermPage {
     pub earlier: Option<Term>,
 }
 
-pub(super) fn crumbs(name: &str) -> AnyView {
-    view! { <p class="small muted crumbs">{link("/glossary", "Glossary")}{format!(" / {name}")}</p> }.into_any()
+pub(super) fn crumbs(name: &str) -> Html {
+    view! { <p class="small muted crumbs">{link("/glossary", "Glossary")}{format!(" / {name}")}</p> }.into_html()
 }
 
-fn use_row(place: &TermUse) -> AnyView {
+fn use_row(place: &TermUse) -> Html {
     let name = match place.path.is_empty() {
-        true => "The whole contract".into_any(),
+        true => "The whole contract".into_html(),
         false => code(&place.path),
     };
     let href = match place.path.contains('.') {
@@ -45,19 +46,19 @@ fn use_row(place: &TermUse) -> AnyView {
         {standing(place.health, place.open_incidents)}
         <a class="small" href=links::impact(&place.contract, &place.path)>"Who reads it"</a>
     };
-    row(main.into_any(), end.into_any())
+    row(main.into_html(), end.into_html())
 }
 
-fn uses_card(slug: &str, uses: &Page<TermUse>) -> AnyView {
+fn uses_card(slug: &str, uses: &Page<TermUse>) -> Html {
     let none = "No field links to it yet. Add the lines under “Link a field to it” to a field of a contract.";
     let list = rows(uses.items.iter().map(use_row), none);
     card(
         "Where it is used",
-        (list, more(&links::term(slug), uses.next.as_ref())).into_any(),
+        (list, more(&links::term(slug), uses.next.as_ref())).into_html(),
     )
 }
 
-fn linking_card(slug: &str) -> AnyView {
+fn linking_card(slug: &str) -> Html {
     let lines = format!(
         "authoritativeDefinitions:\n  - type: businessDefinition\n    url: glossary:{}",
         links::encode(slug)
@@ -66,7 +67,7 @@ fn linking_card(slug: &str) -> AnyView {
         <pre tabindex="0">{lines}</pre>
         <p class="small muted">"The address of this page works as the URL too."</p>
     };
-    card("Link a field to it", content.into_any())
+    card("Link a field to it", content.into_html())
 }
 
 fn as_text(term: &Term) -> String {
@@ -77,7 +78,7 @@ fn as_text(term: &Term) -> String {
     format!("{}\n{}", term.definition, String::from_iter(formula))
 }
 
-fn revision_row(frame: &Frame, new: &Term, old: Option<&Term>) -> AnyView {
+fn revision_row(frame: &Frame, new: &Term, old: Option<&Term>) -> Html {
     let mut deeds = Vec::new();
     match old {
         None => deeds.push("defined it".to_owned()),
@@ -122,16 +123,16 @@ fn revision_row(frame: &Frame, new: &Term, old: Option<&Term>) -> AnyView {
             {changed.map(|old| text_diff(as_text(old).as_bytes(), as_text(new).as_bytes()))}
         </li>
     }
-    .into_any()
+    .into_html()
 }
 
 /// With the formula, if it has one.
-pub(super) fn definition(term: &Term) -> AnyView {
+pub(super) fn definition(term: &Term) -> Html {
     let formula = term
         .formula
         .clone()
         .map(|formula| view! { <h3>"Formula"</h3><pre tabindex="0">{formula}</pre> });
-    (markdown(&term.definition), formula).into_any()
+    (markdown(&term.definition), formula).into_html()
 }
 
 pub fn page(frame: &Frame, data: &TermPage) -> String {
@@ -154,7 +155,7 @@ pub fn page(frame: &Frame, data: &TermPage) -> String {
         ]);
         let deletion = (may_edit && term.uses == 0).then(|| {
             let content = view! { <p>"Nothing links to it. Its history goes with it."</p>{submit("danger", "Delete the term")} };
-            Form::new(frame, format!("{address}/delete")).folded("Delete", content.into_any())
+            Form::new(frame, format!("{address}/delete")).folded("Delete", content.into_html())
         });
         let synonyms = (!term.synonyms.is_empty()).then(|| format!("Also called {}.", term.synonyms.join(", ")));
         view! {
@@ -170,12 +171,12 @@ pub fn page(frame: &Frame, data: &TermPage) -> String {
                 <div class="stack">
                     {card("Definition", definition(term))}
                     {uses_card(&term.slug, uses)}
-                    {card("History", revisions.into_any())}
+                    {card("History", revisions.into_html())}
                 </div>
-                <div class="stack">{card("About", (about, deletion).into_any())}{linking_card(&term.slug)}</div>
+                <div class="stack">{card("About", (about, deletion).into_html())}{linking_card(&term.slug)}</div>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -200,6 +201,6 @@ pub fn undefined_page(frame: &Frame, slug: &str, uses: &Page<TermUse>) -> String
             </div>
             {(!uses.items.is_empty()).then(|| uses_card(slug, uses))}
         }
-        .into_any()
+        .into_html()
     })
 }

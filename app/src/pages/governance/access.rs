@@ -7,6 +7,7 @@ use catalog::personal_data::{AccessReview, all_quoted};
 use catalog::subscriptions::Subscription;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::wording::{state_chip, who_decides};
 use super::{Listing, WithHistory, lists};
 use crate::Frame;
@@ -18,7 +19,7 @@ use crate::parts::time::{ago, day};
 const SHOWN_FIELDS: usize = 12;
 
 /// What both teams are shown on a subscription while governance's rejection of it stands.
-pub(crate) fn rejected_access(frame: &Frame, subscription: &Subscription) -> Option<AnyView> {
+pub(crate) fn rejected_access(frame: &Frame, subscription: &Subscription) -> Option<Html> {
     let comment = subscription.rejection.as_deref();
     let comment = comment.filter(|_| frame.actor.may(Action::ReadInternal))?;
     let all = links::access_reviews(&subscription.contract);
@@ -32,14 +33,14 @@ pub(crate) fn rejected_access(frame: &Frame, subscription: &Subscription) -> Opt
             {markdown(comment)}
         </div>
     };
-    Some(banner.into_any())
+    Some(banner.into_html())
 }
 
 pub(super) fn tab(
     frame: &Frame,
     listing: &Listing,
     reviews: &Page<WithHistory<AccessReview>>,
-) -> AnyView {
+) -> Html {
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Purpose, field or team", "search"),
         listing.text_filter("contract", "Contract", "text"),
@@ -62,7 +63,7 @@ pub(super) fn tab(
         };
         view! { <div class="card">{empty(text)}</div> }
     });
-    let cards: Vec<AnyView> = reviews
+    let cards: Vec<Html> = reviews
         .items
         .iter()
         .map(|review| card(frame, listing, review))
@@ -73,20 +74,20 @@ pub(super) fn tab(
         cards,
         more(&listing.first_page(), reviews.next.as_ref()),
     )
-        .into_any()
+        .into_html()
 }
 
-fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> AnyView {
+fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> Html {
     let review = &shown.subject;
     let fields = lists::folded(&review.fields, SHOWN_FIELDS, |some| {
-        view! { <p>{ticks(&all_quoted(some))}</p> }.into_any()
+        view! { <p>{ticks(&all_quoted(some))}</p> }.into_html()
     });
     let changed = review.changed.then(|| {
         view! { <p class="banner warn">"The access has changed since it was rejected. The rejection stands until it is decided again."</p> }
     });
     let terms = match &review.terms {
         Some(terms) => markdown(terms),
-        None => view! { <p class="muted">"The contract stated none."</p> }.into_any(),
+        None => view! { <p class="muted">"The contract stated none."</p> }.into_html(),
     };
     let decided = review.decided_by.clone().zip(review.decided_at).map(|(by, at)| {
         view! { <p>{format!("Decided by {by}, ")}{ago(frame, at)}". "{review.comment.clone()}</p> }
@@ -108,8 +109,8 @@ fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> 
             </div>
         };
         match review.is_waiting() {
-            true => form.post(content.into_any()),
-            false => form.folded("Change the decision", content.into_any()),
+            true => form.post(content.into_html()),
+            false => form.folded("Change the decision", content.into_html()),
         }
     } else {
         who_decides(review.falls_to_admins, "both teams")
@@ -131,5 +132,5 @@ fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> 
             </div>
         </section>
     }
-    .into_any()
+    .into_html()
 }

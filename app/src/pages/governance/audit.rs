@@ -5,6 +5,7 @@ use catalog::audit::Event;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::Listing;
 use crate::Frame;
 use crate::parts::layout::{link, more, rows};
@@ -16,7 +17,7 @@ pub(super) fn tab(
     listing: &Listing,
     events: &Page<Event>,
     problem: Option<&str>,
-) -> AnyView {
+) -> Html {
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Words", "search"),
         listing.text_filter("contract", "Contract", "text"),
@@ -26,7 +27,7 @@ pub(super) fn tab(
         listing.text_filter("to", "To", "date"),
     ]);
     if let Some(problem) = problem {
-        return view! { {filters}<p class="problem" role="alert">{ticks(problem)}</p> }.into_any();
+        return view! { {filters}<p class="problem" role="alert">{ticks(problem)}</p> }.into_html();
     }
     let id = listing.get("contract");
     let evidence = (!id.is_empty() && !events.items.is_empty()).then(|| {
@@ -36,10 +37,10 @@ pub(super) fn tab(
         events.items.iter().map(|event| row(frame, event)),
         "No event fits these filters.",
     );
-    view! { {filters}{evidence}<div class="card">{list}{more(&listing.first_page(), events.next.as_ref())}</div> }.into_any()
+    view! { {filters}{evidence}<div class="card">{list}{more(&listing.first_page(), events.next.as_ref())}</div> }.into_html()
 }
 
-fn row(frame: &Frame, event: &Event) -> AnyView {
+fn row(frame: &Frame, event: &Event) -> Html {
     let subject = event.contract.as_deref().map(|id| match event.proposal {
         Some(number) => link(links::proposal(number), format!("{id}, proposal {number}")),
         None => link(links::contract(id), id),
@@ -47,6 +48,6 @@ fn row(frame: &Frame, event: &Event) -> AnyView {
     timeline::event(
         frame,
         event,
-        subject.map(|subject| (" · ", subject).into_any()),
+        subject.map(|subject| (" · ", subject).into_html()),
     )
 }

@@ -7,6 +7,7 @@ use catalog::personal_data::{AccessReview, PiiReview, ReviewStage, all_quoted};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{card, empty, link};
 use crate::parts::text::ticks;
 use crate::{Frame, Section};
@@ -48,7 +49,7 @@ pub fn page(frame: &Frame, evidence: &Evidence) -> String {
             {table("Decisions of governance", ["When", "Proposal", "By", "What"], &evidence.decisions, event)}
             {notices}
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -127,18 +128,18 @@ fn table<T>(
     columns: [&'static str; 4],
     list: &Page<T>,
     cells: impl Fn(&T) -> [String; 4],
-) -> AnyView {
+) -> Html {
     let rows: Vec<[String; 4]> = list.items.iter().map(cells).collect();
     card(title, rendered(columns, &rows, list.next.is_some()))
 }
 
-fn rendered(columns: [&'static str; 4], rows: &[[String; 4]], is_cut: bool) -> AnyView {
+fn rendered(columns: [&'static str; 4], rows: &[[String; 4]], is_cut: bool) -> Html {
     if rows.is_empty() {
         return empty("None on record.");
     }
     let row = |cells: &[String; 4]| {
         let cells = columns.iter().zip(cells).map(|(label, text)| view! { <td data-label=*label><div class="lines">{ticks(text)}</div></td> });
-        view! { <tr>{cells.collect_view()}</tr> }.into_any()
+        view! { <tr>{cells.collect_view()}</tr> }.into_html()
     };
     let cut = is_cut.then(|| {
         format!("Only {MAX_ROWS} are shown. The export of the audit log has every event.")
@@ -150,5 +151,5 @@ fn rendered(columns: [&'static str; 4], rows: &[[String; 4]], is_cut: bool) -> A
         </table>
         {cut.map(|text| view! { <p class="small muted">{text}</p> })}
     }
-    .into_any()
+    .into_html()
 }

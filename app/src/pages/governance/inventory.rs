@@ -5,6 +5,7 @@ use catalog::personal_data::{InventoryEntry, PiiReader};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::wording::{review_address, state_chip, suspicion_chip};
 use super::{Listing, lists};
 use crate::parts::layout::{Tone, chip, empty, link, more};
@@ -12,7 +13,7 @@ use crate::parts::text::ticks;
 
 const SHOWN_IN_A_CELL: usize = 3;
 
-pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView {
+pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> Html {
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Field, kind, reader or purpose", "search"),
         listing.text_filter("contract", "Contract", "text"),
@@ -38,12 +39,12 @@ pub(super) fn tab(listing: &Listing, entries: &Page<InventoryEntry>) -> AnyView 
                 <tbody>{entries.items.iter().map(row).collect_view()}</tbody>
             </table>
         }
-        .into_any(),
+        .into_html(),
     };
-    view! { {filters}<div class="card">{content}{more(&listing.first_page(), entries.next.as_ref())}</div> }.into_any()
+    view! { {filters}<div class="card">{content}{more(&listing.first_page(), entries.next.as_ref())}</div> }.into_html()
 }
 
-fn row(entry: &InventoryEntry) -> AnyView {
+fn row(entry: &InventoryEntry) -> Html {
     let review = &entry.review;
     let state = match review.state {
         ReviewState::Pending if !review.confirmed => suspicion_chip("Suspected"),
@@ -55,15 +56,15 @@ fn row(entry: &InventoryEntry) -> AnyView {
         .filter(|kind| !kind.eq_ignore_ascii_case(category));
     let kind = kind.map(|kind| view! { <p class="small muted">{kind.to_owned()}</p> });
     let or_none = |text: String| match text.is_empty() {
-        true => view! { <span class="muted">"none"</span> }.into_any(),
-        false => text.into_any(),
+        true => view! { <span class="muted">"none"</span> }.into_html(),
+        false => text.into_html(),
     };
     let readers = match entry.readers.is_empty() {
         true => or_none(String::new()),
         false => readers(entry, SHOWN_IN_A_CELL),
     };
     let downstream = lists::folded(&entry.downstream, SHOWN_IN_A_CELL, |some| {
-        view! { <p>{or_none(words::full_list(some))}</p> }.into_any()
+        view! { <p>{or_none(words::full_list(some))}</p> }.into_html()
     });
     view! {
         <tr>
@@ -78,11 +79,11 @@ fn row(entry: &InventoryEntry) -> AnyView {
             <td data-label="Downstream"><div>{downstream}{unflagged(entry)}</div></td>
         </tr>
     }
-    .into_any()
+    .into_html()
 }
 
 /// Each subscription that covers the field, with its purpose.
-pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> AnyView {
+pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> Html {
     let line = |reader: &PiiReader| {
         let unapproved = reader
             .access
@@ -90,14 +91,14 @@ pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> AnyView {
         view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}" "{unapproved.map(state_chip)}</p> }
     };
     lists::folded(&entry.readers, shown, |some| {
-        view! { <div class="readers">{some.iter().map(line).collect_view()}</div> }.into_any()
+        view! { <div class="readers">{some.iter().map(line).collect_view()}</div> }.into_html()
     })
 }
 
-pub(super) fn unflagged(entry: &InventoryEntry) -> Option<AnyView> {
+pub(super) fn unflagged(entry: &InventoryEntry) -> Option<Html> {
     let fields = entry.unflagged_downstream.iter();
     let fields =
         words::full_list(fields.map(|field| format!("`{}` in {}", field.path, field.contract)));
     let text = format!("! Not flagged downstream: {fields}");
-    (!fields.is_empty()).then(|| view! { <p class="small failure">{ticks(&text)}</p> }.into_any())
+    (!fields.is_empty()).then(|| view! { <p class="small failure">{ticks(&text)}</p> }.into_html())
 }

@@ -5,12 +5,13 @@ use catalog::audit::Event;
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::Frame;
 use crate::parts::layout::{link, rows};
 use crate::parts::timeline;
 
 /// The first `shown` items, and the others behind a fold. `lay_out` makes a block of some.
-pub(super) fn folded<T>(items: &[T], shown: usize, lay_out: impl Fn(&[T]) -> AnyView) -> AnyView {
+pub(super) fn folded<T>(items: &[T], shown: usize, lay_out: impl Fn(&[T]) -> Html) -> Html {
     if items.len() <= shown + 1 {
         return lay_out(items);
     }
@@ -19,10 +20,10 @@ pub(super) fn folded<T>(items: &[T], shown: usize, lay_out: impl Fn(&[T]) -> Any
         {lay_out(first)}
         <details class="fold rest"><summary>{format!("Show {} more", rest.len())}</summary>{lay_out(rest)}</details>
     }
-    .into_any()
+    .into_html()
 }
 
-pub(super) fn history(frame: &Frame, contract: &str, events: &Page<Event>) -> Option<AnyView> {
+pub(super) fn history(frame: &Frame, contract: &str, events: &Page<Event>) -> Option<Html> {
     let list = events
         .items
         .iter()
@@ -32,5 +33,5 @@ pub(super) fn history(frame: &Frame, contract: &str, events: &Page<Event>) -> Op
         view! { <p class="small">{link(address, "Earlier decisions are in the evidence")}</p> }
     });
     let content = view! { <h3>"History"</h3><div class="history">{rows(list, "")}{earlier}</div> };
-    (!events.items.is_empty()).then(|| content.into_any())
+    (!events.items.is_empty()).then(|| content.into_html())
 }

@@ -18,6 +18,8 @@ use catalog::{links, words};
 use contract::pii::Term;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
+
 pub(crate) use access::rejected_access;
 
 use crate::parts::form::hidden;
@@ -92,7 +94,7 @@ impl Listing {
         format!("/governance?{}", self.page_query())
     }
 
-    fn filter_form(&self, inputs: Vec<AnyView>) -> AnyView {
+    fn filter_form(&self, inputs: Vec<Html>) -> Html {
         view! {
             <form class="filters" method="get" action="/governance" role="search">
                 {hidden("tab", self.tab)}
@@ -101,18 +103,18 @@ impl Listing {
                 {(!self.filters.is_empty()).then(|| view! { <a href=format!("/governance?tab={}", self.tab)>"Clear"</a> })}
             </form>
         }
-        .into_any()
+        .into_html()
     }
 
     /// `kind` is HTML's `type`.
-    fn text_filter(&self, name: &'static str, label: &'static str, kind: &'static str) -> AnyView {
+    fn text_filter(&self, name: &'static str, label: &'static str, kind: &'static str) -> Html {
         let pick = match name {
             "contract" => Some("contract"),
             "owner" | "team" => Some("team"),
             _ => None,
         };
         view! { <div class="input"><label><span>{label}</span><input type=kind data-pick=pick name=name value=self.get(name).to_owned() /></label></div> }
-            .into_any()
+            .into_html()
     }
 
     fn choice_filter(
@@ -120,13 +122,13 @@ impl Listing {
         name: &'static str,
         label: &'static str,
         options: &[(&'static str, &'static str)],
-    ) -> AnyView {
+    ) -> Html {
         let option = |&(value, text): &(&'static str, &'static str)| {
             let is_chosen = value == self.get(name);
             view! { <option value=value selected=is_chosen>{text}</option> }
         };
         let options: Vec<_> = options.iter().map(option).collect();
-        view! { <div class="input"><label><span>{label}</span><select name=name>{options}</select></label></div> }.into_any()
+        view! { <div class="input"><label><span>{label}</span><select name=name>{options}</select></label></div> }.into_html()
     }
 }
 
@@ -164,6 +166,6 @@ pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> S
             {tabs(all.map(|(name, label)| (format!("/governance?tab={name}"), label, name == listing.tab)))}
             {content}
         }
-        .into_any()
+        .into_html()
     })
 }

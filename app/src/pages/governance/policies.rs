@@ -5,6 +5,7 @@ use catalog::policies::{Enforcement, Policies};
 use contract::pii::{Category, Term};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::Frame;
 use crate::parts::form::{Form, submit};
 use crate::parts::layout::{card, fact, facts, row, rows};
@@ -16,7 +17,7 @@ const ENFORCEMENTS: [(Enforcement, &str); 3] = [
     (Enforcement::Refuse, "Refuse the publish"),
 ];
 
-pub(super) fn tab(frame: &Frame, policies: &Policies, terms: &[Term]) -> AnyView {
+pub(super) fn tab(frame: &Frame, policies: &Policies, terms: &[Term]) -> Html {
     let all = [
         (
             "minimum_notice",
@@ -55,11 +56,11 @@ pub(super) fn tab(frame: &Frame, policies: &Policies, terms: &[Term]) -> AnyView
         }
         let terms = terms
             .iter()
-            .map(|own| row(code(&own.term), own.category.label().into_any()));
+            .map(|own| row(code(&own.term), own.category.label().into_html()));
         (facts(stated), rows(terms, "None yet."))
     };
-    let with_lead = |lead: &'static str, content: AnyView| {
-        view! { <p class="muted">{lead}</p>{content} }.into_any()
+    let with_lead = |lead: &'static str, content: Html| {
+        view! { <p class="muted">{lead}</p>{content} }.into_html()
     };
     view! {
         <div class="columns even">
@@ -67,14 +68,14 @@ pub(super) fn tab(frame: &Frame, policies: &Policies, terms: &[Term]) -> AnyView
             {card("Your own terms", with_lead("A field whose name holds one of these is suspected, beside the built-in words.", words))}
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
 fn rules_form(
     frame: &Frame,
     all: [(&'static str, &str, Enforcement); 4],
     period: String,
-) -> AnyView {
+) -> Html {
     let form = Form::new(frame, "/governance/policies");
     let options =
         || Vec::from(ENFORCEMENTS.map(|(how, label)| (how.as_str().to_owned(), label.to_owned())));
@@ -92,11 +93,11 @@ fn rules_form(
     );
     form.post(
         view! { <div class="side-by-side">{inputs}</div>{submit("primary", "Save the policies")} }
-            .into_any(),
+            .into_html(),
     )
 }
 
-fn terms_form(frame: &Frame, terms: &[Term]) -> AnyView {
+fn terms_form(frame: &Frame, terms: &[Term]) -> Html {
     let form = Form::new(frame, "/governance/terms");
     let lines: Vec<String> = terms
         .iter()
@@ -117,6 +118,6 @@ fn terms_form(frame: &Frame, terms: &[Term]) -> AnyView {
             input.code_area(6),
             submit("", "Save and search the catalog"),
         )
-            .into_any(),
+            .into_html(),
     )
 }

@@ -4,6 +4,7 @@ use api::ReviewState;
 use catalog::personal_data::PiiReview;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::wording::{HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};
 use super::{Listing, Queue, review};
 use crate::Frame;
@@ -12,7 +13,7 @@ use crate::parts::form::Form;
 use crate::parts::layout::{Tone, chip, more, rows};
 use crate::parts::time::span;
 
-pub(super) fn tab(frame: &Frame, listing: &Listing, data: &Queue) -> AnyView {
+pub(super) fn tab(frame: &Frame, listing: &Listing, data: &Queue) -> Html {
     let (reviews, chosen, is_picked) = (&data.reviews, data.chosen.as_ref(), data.is_picked);
     let filters = listing.filter_form(vec![
         listing.text_filter("q", "Field or category", "search"),
@@ -70,9 +71,9 @@ pub(super) fn tab(frame: &Frame, listing: &Listing, data: &Queue) -> AnyView {
         rows(list, none),
         more(&listing.first_page(), reviews.next.as_ref()),
     )
-        .into_any();
+        .into_html();
     let list = match may_decide {
-        true => form.post((tick_all(listing, data), list, bulk(&form)).into_any()),
+        true => form.post((tick_all(listing, data), list, bulk(&form)).into_html()),
         false => list,
     };
     let following = reviews
@@ -92,7 +93,7 @@ pub(super) fn tab(frame: &Frame, listing: &Listing, data: &Queue) -> AnyView {
             {detail}
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
 fn row(
@@ -101,11 +102,11 @@ fn row(
     review: &PiiReview,
     is_chosen: bool,
     is_ticked: bool,
-) -> AnyView {
+) -> Html {
     let is_waiting = review.is_waiting() && (!review.retired || review.proposal.is_some());
     let cause = review.cause_label();
     let mark = match () {
-        () if review.changed => (state_chip(review.state), " ", chip(Tone::Warn, cause)).into_any(),
+        () if review.changed => (state_chip(review.state), " ", chip(Tone::Warn, cause)).into_html(),
         () if review.state != ReviewState::Pending => state_chip(review.state),
         () if review.proposal.is_some() => chip(Tone::Bad, cause),
         () if review.retired => chip(Tone::Plain, "Retired"),
@@ -139,11 +140,11 @@ fn row(
             <span class="small muted age">{is_waiting.then(|| span(review.opened_at, frame.now))}</span>
         </li>
     }
-    .into_any()
+    .into_html()
 }
 
 /// Links, so that they work without scripts too.
-fn tick_all(listing: &Listing, data: &Queue) -> AnyView {
+fn tick_all(listing: &Listing, data: &Queue) -> Html {
     let ids = Vec::from_iter(
         data.reviews
             .items
@@ -160,10 +161,10 @@ fn tick_all(listing: &Listing, data: &Queue) -> AnyView {
             <a data-tick="none" href=listing.address()>"Untick all"</a>
         </p>
     }
-    .into_any()
+    .into_html()
 }
 
-fn bulk(form: &Form<'_>) -> AnyView {
+fn bulk(form: &Form<'_>) -> Html {
     let bases = review::options("As recorded", LEGAL_BASES.map(|basis| basis.as_str()));
     let handlings = review::options("As recorded", HANDLINGS.map(|handling| handling.as_str()));
     view! {
@@ -185,5 +186,5 @@ fn bulk(form: &Form<'_>) -> AnyView {
             </div>
         </details>
     }
-    .into_any()
+    .into_html()
 }

@@ -6,6 +6,7 @@ use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewStage}
 use contract::pii::Category;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::wording::{self, HANDLINGS, LEGAL_BASES, state_chip};
 use super::{Listing, WithHistory, inventory, lists};
 use crate::Frame;
@@ -23,7 +24,7 @@ pub(super) fn detail(
     shown: &WithHistory<InventoryEntry>,
     following: Option<i64>,
     ticked: &[i64],
-) -> AnyView {
+) -> Html {
     let (entry, review) = (&shown.subject, &shown.subject.review);
     let held = review.proposal.map(|number| {
         view! { <p>"It comes with " {link(links::proposal(number), format!("proposal {number}"))} ", which cannot ship without consent."</p> }
@@ -35,7 +36,7 @@ pub(super) fn detail(
         view! { <p>"The field has changed since it was rejected. The rejection stands until it is decided again."</p> }
     });
     let readers = match entry.readers.is_empty() {
-        true => view! { <p class="muted">"No subscription covers it."</p> }.into_any(),
+        true => view! { <p class="muted">"No subscription covers it."</p> }.into_html(),
         false => inventory::readers(entry, SHOWN_READERS),
     };
     let decided = review.decided_by.clone().zip(review.decided_at).map(|(by, at)| {
@@ -47,7 +48,7 @@ pub(super) fn detail(
         }
     });
     let decide = if review.stage == ReviewStage::Past {
-        view! { <p class="small muted">"The field has changed since. This is kept for the record."</p> }.into_any()
+        view! { <p class="small muted">"The field has changed since. This is kept for the record."</p> }.into_html()
     } else if frame.actor.may(review.action()) {
         form(frame, listing, review, following, ticked)
     } else {
@@ -65,7 +66,7 @@ pub(super) fn detail(
         {decide}
         {lists::history(frame, &review.contract, &shown.history)}
     }
-    .into_any()
+    .into_html()
 }
 
 pub(super) fn options<const N: usize>(none: &str, words: [&str; N]) -> Vec<(String, String)> {
@@ -82,7 +83,7 @@ fn form(
     review: &PiiReview,
     following: Option<i64>,
     ticked: &[i64],
-) -> AnyView {
+) -> Html {
     let form = Form::new(
         frame,
         format!("/governance/reviews/{}?{}", review.id, listing.page_query()),
@@ -118,5 +119,5 @@ fn form(
             <button class="button" name="decision" value="reject">"Reject"</button>
         </div>
     };
-    form.post(content.into_any())
+    form.post(content.into_html())
 }

@@ -5,6 +5,7 @@ use catalog::links;
 use catalog::personal_data::{Handling, LegalBasis};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::display_name;
 
@@ -29,7 +30,7 @@ pub(super) fn label(word: &str) -> String {
     display_name(&word.replace('_', " "))
 }
 
-pub(crate) fn state_chip(state: ReviewState) -> AnyView {
+pub(crate) fn state_chip(state: ReviewState) -> Html {
     let label = state.label();
     match state {
         ReviewState::Pending => chip(Tone::Warn, label),
@@ -40,8 +41,8 @@ pub(crate) fn state_chip(state: ReviewState) -> AnyView {
 }
 
 /// Dashed, so that a suspicion does not look like a fact.
-pub(crate) fn suspicion_chip(text: &'static str) -> AnyView {
-    view! { <span class="chip suspected">{text}</span> }.into_any()
+pub(crate) fn suspicion_chip(text: &'static str) -> Html {
+    view! { <span class="chip suspected">{text}</span> }.into_html()
 }
 
 pub(crate) fn review_address(contract: &str, id: i64) -> String {
@@ -52,12 +53,12 @@ pub(crate) fn review_address(contract: &str, id: i64) -> String {
 }
 
 /// For a visitor who may not decide. `parties` are the teams that are involved.
-pub(super) fn who_decides(falls_to_admins: bool, parties: &str) -> AnyView {
+pub(super) fn who_decides(falls_to_admins: bool, parties: &str) -> Html {
     let who = if falls_to_admins {
         "An admin"
     } else {
         "Governance"
     };
     view! { <p class="small muted">{format!("{who} decides, from outside {parties}.")}</p> }
-        .into_any()
+        .into_html()
 }

@@ -3,6 +3,7 @@
 use catalog::health::{IncidentTally, IncidentTotals};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{hours, month_as};
 use crate::parts::layout::card;
 
@@ -13,7 +14,7 @@ const MAX_LABELS: usize = 12;
 const BASELINE: f64 = 104.0;
 const TALLEST: f64 = 86.0;
 
-pub(super) fn months(totals: &IncidentTotals) -> Option<AnyView> {
+pub(super) fn months(totals: &IncidentTotals) -> Option<Html> {
     let months = &totals.by_month[totals.by_month.len().saturating_sub(MAX_MONTHS)..];
     if months.iter().all(|month| month.incidents == 0) {
         return None;
@@ -33,7 +34,7 @@ pub(super) fn months(totals: &IncidentTotals) -> Option<AnyView> {
             {chart("Hours open", "open", months, |month| month.hours_open)}
         </div>
     };
-    Some(card(title, charts.into_any()))
+    Some(card(title, charts.into_html()))
 }
 
 /// Short enough to stand over a bar.
@@ -51,7 +52,7 @@ fn chart(
     class: &'static str,
     months: &[IncidentTally],
     measure: fn(&IncidentTally) -> f64,
-) -> AnyView {
+) -> Html {
     let highest = months
         .iter()
         .max_by(|a, b| measure(a).total_cmp(&measure(b)));
@@ -86,7 +87,7 @@ fn chart(
         });
         let is_named = (months.len() - 1 - place).is_multiple_of(step);
         let name = is_named.then(|| view! { <text x=percent(left + 0.5) y={BASELINE + 15.0}>{month_as(&month.name, "%b")}</text> });
-        (bar, name).into_any()
+        (bar, name).into_html()
     };
     view! {
         <figure class=class>
@@ -97,5 +98,5 @@ fn chart(
             </svg>
         </figure>
     }
-    .into_any()
+    .into_html()
 }

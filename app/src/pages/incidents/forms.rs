@@ -6,6 +6,7 @@ use catalog::links;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::IncidentsPage;
 use crate::Frame;
 use crate::parts::form::{Form, Pick, submit};
@@ -20,7 +21,7 @@ fn causes() -> Vec<(String, String)> {
         .to_vec()
 }
 
-pub(super) fn report(frame: &Frame, data: &IncidentsPage) -> Option<AnyView> {
+pub(super) fn report(frame: &Frame, data: &IncidentsPage) -> Option<Html> {
     let form = Form::new(frame, "/incidents");
     if !(form.came_back() || (data.is_reporting && frame.actor.may(Action::Comment))) {
         return None;
@@ -38,7 +39,7 @@ pub(super) fn report(frame: &Frame, data: &IncidentsPage) -> Option<AnyView> {
         </div>
         {submit("primary", "Open the incident")}
     };
-    Some(card("Report an incident", form.post(inputs.into_any())))
+    Some(card("Report an incident", form.post(inputs.into_html())))
 }
 
 /// As a `datetime-local` input holds it.
@@ -46,7 +47,7 @@ fn typed(time: Timestamp) -> String {
     time.strftime("%Y-%m-%dT%H:%M").to_string()
 }
 
-pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<AnyView> {
+pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<Html> {
     let action = format!("{}/assessment", links::incident(incident.id));
     let form = Form::new(frame, action);
     // One that was merged while somebody typed still shows what they typed.
@@ -91,10 +92,10 @@ pub(super) fn assessment(frame: &Frame, incident: &Incident) -> Option<AnyView> 
             {is_open.then(|| view! { <button class=tone name="resolve" value="true">"Resolve"</button> })}
         </div>
     };
-    Some(card("Assess", form.post(inputs.into_any())))
+    Some(card("Assess", form.post(inputs.into_html())))
 }
 
-pub(super) fn merge(frame: &Frame, incident: &Incident, others: &[Incident]) -> Option<AnyView> {
+pub(super) fn merge(frame: &Frame, incident: &Incident, others: &[Incident]) -> Option<Html> {
     if others.is_empty() {
         return None;
     }
@@ -114,5 +115,5 @@ pub(super) fn merge(frame: &Frame, incident: &Incident, others: &[Incident]) -> 
         choice.choice(options.collect()),
         submit("", "Merge the two"),
     );
-    Some(card("Merge", form.post(inputs.into_any())))
+    Some(card("Merge", form.post(inputs.into_html())))
 }

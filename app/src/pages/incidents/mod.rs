@@ -11,6 +11,8 @@ use catalog::health::{Incident, IncidentCause, IncidentFilter, IncidentState, In
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
+
 pub use one::one;
 
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, tabs};
@@ -93,7 +95,7 @@ pub fn page(frame: &Frame, data: &IncidentsPage) -> String {
             </div>
             {live(frame, None)}
         }
-        .into_any()
+        .into_html()
     })
 }
 
@@ -106,7 +108,7 @@ fn period(months: Option<u32>) -> String {
 }
 
 /// What everything below it is about: the list, the figures and the export.
-fn scope(filter: &IncidentFilter) -> AnyView {
+fn scope(filter: &IncidentFilter) -> Html {
     let narrowed = [
         filter.contract.as_deref(),
         filter.owner.as_deref(),
@@ -125,11 +127,11 @@ fn scope(filter: &IncidentFilter) -> AnyView {
         let href = address("/incidents", &IncidentFilter { months, ..filter.clone() });
         view! { <a href=href aria-current=(months == filter.months).then_some("true")>{period(months)}</a> }
     });
-    view! { <div class="line"><nav class="periods" aria-label="Period">{periods}</nav>{narrowed}</div> }.into_any()
+    view! { <div class="line"><nav class="periods" aria-label="Period">{periods}</nav>{narrowed}</div> }.into_html()
 }
 
 /// The period must not hide what is still going on.
-fn open_from_before(data: &IncidentsPage) -> Option<AnyView> {
+fn open_from_before(data: &IncidentsPage) -> Option<Html> {
     let count = data.totals.open_from_before;
     let ever = IncidentFilter {
         state: Some(IncidentState::Open),
@@ -138,11 +140,11 @@ fn open_from_before(data: &IncidentsPage) -> Option<AnyView> {
     };
     (count > 0).then(|| {
         let words = format!("{} began before this period. ", words::count(count, "open incident"));
-        view! { <p class="banner warn"><span>{words}{link(address("/incidents", &ever), "See all that are open")}</span></p> }.into_any()
+        view! { <p class="banner warn"><span>{words}{link(address("/incidents", &ever), "See all that are open")}</span></p> }.into_html()
     })
 }
 
-fn state_chip(incident: &Incident) -> AnyView {
+fn state_chip(incident: &Incident) -> Html {
     match incident.state {
         IncidentState::Resolved => chip(Tone::Ok, "✓ Resolved"),
         IncidentState::Open => chip(Tone::Bad, "✕ Open"),
@@ -172,7 +174,7 @@ fn month_as(name: &str, format: &str) -> String {
     first.map_or(name.to_owned(), |first| first.strftime(format).to_string())
 }
 
-fn incident_row(frame: &Frame, incident: &Incident) -> AnyView {
+fn incident_row(frame: &Frame, incident: &Incident) -> Html {
     let title = format!(
         "{}: {}",
         incident.contract_title,
@@ -189,20 +191,20 @@ fn incident_row(frame: &Frame, incident: &Incident) -> AnyView {
             {(!incident.teams.is_empty()).then(|| format!(" · {} affected", words::count(incident.teams.len(), "team")))}
         </p>
     };
-    row(main.into_any(), state_chip(incident))
+    row(main.into_html(), state_chip(incident))
 }
 
-fn unmatched_card(frame: &Frame, unmatched: &Page<UnmatchedResult>) -> Option<AnyView> {
+fn unmatched_card(frame: &Frame, unmatched: &Page<UnmatchedResult>) -> Option<Html> {
     let stray = |result: &UnmatchedResult| {
         let main = view! {
             <p class="check">{code(&result.name)}" "{ticks(&result.reason)}</p>
             <p class="small muted">{format!("{} from {}, ", result.source, result.team)}{ago(frame, result.seen_at)}</p>
         };
-        row(main.into_any(), ().into_any())
+        row(main.into_html(), ().into_html())
     };
     let rest = unmatched.next.as_ref().map(|_| {
         view! { <p class="small muted">{ticks("There are more. `GET /api/v1/results/unmatched` lists them all.")}</p> }
     });
-    let content = (rows(unmatched.items.iter().map(stray), ""), rest).into_any();
+    let content = (rows(unmatched.items.iter().map(stray), ""), rest).into_html();
     (!unmatched.items.is_empty()).then(|| card("Results that matched no contract", content))
 }

@@ -6,6 +6,7 @@ use catalog::health::{Cause, Ending, Incident};
 use catalog::links;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{duration, forms, hours, state_chip};
 use crate::parts::form::Form;
 use crate::parts::layout::{
@@ -62,11 +63,11 @@ pub fn one(
             </div>
             {live(frame, Some(&incident.contract))}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn cause_list(frame: &Frame, incident: &Incident, causes: &Page<Cause>) -> Option<AnyView> {
+fn cause_list(frame: &Frame, incident: &Incident, causes: &Page<Cause>) -> Option<Html> {
     let cause_row = |cause: &Cause| {
         let state = match (cause.ending, incident.resolved_at) {
             (Some(Ending::Passed), _) => chip(Tone::Ok, "✓ Passed"),
@@ -81,7 +82,7 @@ fn cause_list(frame: &Frame, incident: &Incident, causes: &Page<Cause>) -> Optio
             <p class="check">{cause.describe()}</p>
             <p class="small muted">"Began "{ago(frame, cause.opened_at)}{end}</p>
         };
-        row(main.into_any(), state)
+        row(main.into_html(), state)
     };
     let further = more_of(
         &links::incident(incident.id),
@@ -89,10 +90,10 @@ fn cause_list(frame: &Frame, incident: &Incident, causes: &Page<Cause>) -> Optio
         causes.next.as_ref(),
     );
     let content = (rows(causes.items.iter().map(cause_row), ""), further);
-    (!causes.items.is_empty()).then(|| card("Causes", content.into_any()))
+    (!causes.items.is_empty()).then(|| card("Causes", content.into_html()))
 }
 
-fn standing(frame: &Frame, incident: &Incident) -> AnyView {
+fn standing(frame: &Frame, incident: &Incident) -> Html {
     let health = format!("{}?tab=health", links::contract(&incident.contract));
     let affected = team_links(&incident.teams, "no subscriber");
     let mut rows = vec![
@@ -132,15 +133,15 @@ fn standing(frame: &Frame, incident: &Incident) -> AnyView {
     card("Facts", facts(rows))
 }
 
-fn incident_link(number: i64) -> AnyView {
+fn incident_link(number: i64) -> Html {
     link(links::incident(number), format!("incident {number}"))
 }
 
-fn where_it_went(number: i64) -> AnyView {
+fn where_it_went(number: i64) -> Html {
     view! {
         <p class="banner plain">
             <span><b>"This was merged into "{incident_link(number)}"."</b>" It counts there, and the timeline goes on there."</span>
         </p>
     }
-    .into_any()
+    .into_html()
 }

@@ -3,51 +3,52 @@
 use catalog::health::{IncidentCause, IncidentFilter, IncidentTally, IncidentTotals};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{address, hours, month_as, period};
 use crate::parts::layout::{card, link};
 
 const MAX_TEAMS: usize = 15;
 
 /// Where nobody has stated any, a 0 would say that nothing was lost.
-fn hours_lost(tally: &IncidentTally) -> AnyView {
+fn hours_lost(tally: &IncidentTally) -> Html {
     match (tally.incidents, tally.incidents_with_hours_lost) {
-        (1.., 0) => view! { <span class="muted unstated">"not stated"</span> }.into_any(),
-        _ => hours(tally.hours_lost).into_any(),
+        (1.., 0) => view! { <span class="muted unstated">"not stated"</span> }.into_html(),
+        _ => hours(tally.hours_lost).into_html(),
     }
 }
 
-pub(super) fn headline(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView {
+pub(super) fn headline(totals: &IncidentTotals, filter: &IncidentFilter) -> Html {
     let total = &totals.total;
     let lost = match (total.incidents_with_hours_lost, total.incidents) {
         (0, _) => "Hours lost".to_owned(),
         (stated, all) => format!("Hours lost, stated for {stated} of {all}"),
     };
     let mut figures = vec![
-        (totals.open.into_any(), "Open now".to_owned()),
+        (totals.open.into_html(), "Open now".to_owned()),
         (
-            total.incidents.into_any(),
+            total.incidents.into_html(),
             format!("Incidents in {}", period(filter.months)),
         ),
         (hours_lost(total), lost),
-        (hours(total.hours_open).into_any(), "Hours open".to_owned()),
+        (hours(total.hours_open).into_html(), "Hours open".to_owned()),
     ];
     figures.extend(filter.admits_releases().then(|| {
         (
-            total.changes_with_notice.into_any(),
+            total.changes_with_notice.into_html(),
             "Breaking changes with notice".to_owned(),
         )
     }));
     let figures = figures
         .into_iter()
         .map(|(figure, name)| view! { <div class="card"><dt>{name}</dt><dd>{figure}</dd></div> });
-    view! { <dl class="headline">{figures.collect_view()}</dl> }.into_any()
+    view! { <dl class="headline">{figures.collect_view()}</dl> }.into_html()
 }
 
-pub(super) fn cards(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView {
+pub(super) fn cards(totals: &IncidentTotals, filter: &IncidentFilter) -> Html {
     let is_blank = |tally: &&IncidentTally| tally.incidents + tally.changes_with_notice == 0;
     let mut months: Vec<&IncidentTally> = totals.by_month.iter().skip_while(is_blank).collect();
     months.reverse();
-    let month = |name: &str| month_as(name, "%b %Y").into_any();
+    let month = |name: &str| month_as(name, "%b %Y").into_html();
     let team = |name: &str| {
         let narrowed = IncidentFilter {
             owner: Some(name.to_owned()),
@@ -78,16 +79,16 @@ pub(super) fn cards(totals: &IncidentTotals, filter: &IncidentFilter) -> AnyView
         table(&by_team, "Owner", teams, &team, with_changes),
         table("By cause", "Cause", causes, &cause, false),
     )
-        .into_any()
+        .into_html()
 }
 
 fn table(
     title: &str,
     heading: &'static str,
     tallies: Vec<&IncidentTally>,
-    name: &dyn Fn(&str) -> AnyView,
+    name: &dyn Fn(&str) -> Html,
     with_changes: bool,
-) -> Option<AnyView> {
+) -> Option<Html> {
     let line = |tally: &&IncidentTally| {
         view! {
             <tr>
@@ -110,5 +111,5 @@ fn table(
             <tbody>{tallies.iter().map(line).collect_view()}</tbody>
         </table>
     };
-    (!tallies.is_empty()).then(|| card(title, table.into_any()))
+    (!tallies.is_empty()).then(|| card(title, table.into_html()))
 }

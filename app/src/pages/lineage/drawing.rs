@@ -4,6 +4,7 @@ use catalog::lineage::{Direction, Graph, Node, NodeKind, Unfolding};
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::layout::{self, HEIGHT, Point, WIDTH};
 use super::lines::{self, HANDLE, has_handle};
 use super::{graph_address, list_address};
@@ -30,7 +31,7 @@ fn cut(text: &str, room: usize) -> String {
 }
 
 /// The button that opens or closes the next step.
-fn handle(middle: &str, node: &Node, unfolding: &Unfolding) -> Option<AnyView> {
+fn handle(middle: &str, node: &Node, unfolding: &Unfolding) -> Option<Html> {
     let side = node.side.filter(|side| has_handle(node, *side))?;
     let (x, what) = match side {
         Direction::Upstream => (0, format!("what {} is built from", node.title)),
@@ -53,14 +54,14 @@ fn handle(middle: &str, node: &Node, unfolding: &Unfolding) -> Option<AnyView> {
             <text x=x y={HEIGHT / 2 + 4}>{sign}</text>
         </a>
     };
-    Some(view.into_any())
+    Some(view.into_html())
 }
 
 fn anchor(node: &Node) -> String {
     format!("node-{}", links::encode(&node.id))
 }
 
-fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyView {
+fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> Html {
     let address = links::contract(&node.id);
     let (class, href, title, state) = match node.kind {
         NodeKind::Contract(health, open_incidents) => {
@@ -112,8 +113,8 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyV
         </text>
     };
     let body = match href {
-        Some(href) => view! { <a class="box" href=href>{content}</a> }.into_any(),
-        None => view! { <g class="box">{content}</g> }.into_any(),
+        Some(href) => view! { <a class="box" href=href>{content}</a> }.into_html(),
+        None => view! { <g class="box">{content}</g> }.into_html(),
     };
     let middle_class = if node.side.is_none() { " middle" } else { "" };
     view! {
@@ -122,16 +123,16 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> AnyV
             {handle(middle, node, unfolding)}
         </g>
     }
-    .into_any()
+    .into_html()
 }
 
-pub(super) fn svg(middle: &str, graph: &Graph, unfolding: &Unfolding) -> AnyView {
+pub(super) fn svg(middle: &str, graph: &Graph, unfolding: &Unfolding) -> Html {
     let layout = layout::of(graph);
     let edges = lines::all(graph, &layout);
     // The keyboard goes through them as the data flows.
     let mut placed: Vec<(&Node, Point)> = graph.nodes.iter().zip(layout.places).collect();
     placed.sort_by_key(|(_, place)| *place);
-    let nodes: Vec<AnyView> = placed
+    let nodes: Vec<Html> = placed
         .into_iter()
         .map(|(own, place)| node(middle, own, place, unfolding))
         .collect();
@@ -147,5 +148,5 @@ pub(super) fn svg(middle: &str, graph: &Graph, unfolding: &Unfolding) -> AnyView
             {nodes}
         </svg>
     }
-    .into_any()
+    .into_html()
 }

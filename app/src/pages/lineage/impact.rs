@@ -6,6 +6,7 @@ use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip, more, row, rows, team_link};
 use crate::parts::text::ticks;
 use crate::{Frame, Section};
@@ -37,12 +38,12 @@ pub fn page(frame: &Frame, data: &ImpactPage<'_>) -> String {
                 question(data),
                 answer,
             )
-                .into_any()
+                .into_html()
         },
     )
 }
 
-fn question(data: &ImpactPage<'_>) -> AnyView {
+fn question(data: &ImpactPage<'_>) -> Html {
     let fields = data.model.fields().into_iter().take(MAX_SUGGESTED);
     let options: Vec<_> = fields
         .map(|at| view! { <option value=at.path></option> })
@@ -73,10 +74,10 @@ fn question(data: &ImpactPage<'_>) -> AnyView {
             {problem.map(|message| view! { <p class="problem" id="problem" role="alert">{ticks(message)}</p> })}
         </form>
     }
-    .into_any()
+    .into_html()
 }
 
-fn verdict(impact: &Impact) -> AnyView {
+fn verdict(impact: &Impact) -> Html {
     let what = impact
         .field
         .as_ref()
@@ -106,10 +107,10 @@ fn verdict(impact: &Impact) -> AnyView {
         ),
     };
     view! { <p class=class id="verdict"><span><b>{ticks(&headline)}</b>" "{detail}</span></p> }
-        .into_any()
+        .into_html()
 }
 
-fn team_row(team: &HitTeam) -> AnyView {
+fn team_row(team: &HitTeam) -> Html {
     let readers = team.subscriptions.iter().map(|own| {
         let reach = if own.all_fields { " (all fields)" } else { "" };
         view! { <p class="small" dir="auto">{format!("{}{reach}: ", own.name)}<span class="muted">{ticks(&own.purpose)}</span></p> }
@@ -120,10 +121,10 @@ fn team_row(team: &HitTeam) -> AnyView {
         true => chip(Tone::Warn, "! Must answer"),
         false => chip(Tone::Plain, "Only told"),
     };
-    row(main.into_any(), fate)
+    row(main.into_html(), fate)
 }
 
-fn answer(impact: &Impact, teams: &Page<HitTeam>) -> AnyView {
+fn answer(impact: &Impact, teams: &Page<HitTeam>) -> Html {
     let address = links::impact(
         &impact.contract,
         impact.field.as_deref().unwrap_or_default(),
@@ -155,9 +156,9 @@ fn answer(impact: &Impact, teams: &Page<HitTeam>) -> AnyView {
     view! {
         {verdict(impact)}
         <div class="reach">
-            {card("Teams hit directly", direct.into_any())}
-            {card("Contracts further down", further.into_any())}
+            {card("Teams hit directly", direct.into_html())}
+            {card("Contracts further down", further.into_html())}
         </div>
     }
-    .into_any()
+    .into_html()
 }

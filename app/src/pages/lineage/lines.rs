@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use catalog::lineage::{Direction, Edge, Graph, LinkSource, Node};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::layout::{Layout, Point, Route, WIDTH};
 
 /// Half the width of the button on a box's outer side.
@@ -78,7 +79,7 @@ impl Course {
     }
 }
 
-fn line(graph: &Graph, edge: &Edge, path: String, label: Option<Point>) -> AnyView {
+fn line(graph: &Graph, edge: &Edge, path: String, label: Option<Point>) -> Html {
     let (from, to) = (&graph.nodes[edge.from], &graph.nodes[edge.to]);
     let class = match edge.sources.first() {
         Some(LinkSource::Upstream | LinkSource::Subscription) => "edge",
@@ -90,10 +91,10 @@ fn line(graph: &Graph, edge: &Edge, path: String, label: Option<Point>) -> AnyVi
     let text = words.join(", ");
     let label = label.map(|(x, y)| view! { <text x=x y={y + 4}>{text}</text> });
     let told = (!edge.sources.is_empty()).then(|| (view! { <title>{about}</title> }, label));
-    view! { <g class=class><path d=path marker-end="url(#arrow)" />{told}</g> }.into_any()
+    view! { <g class=class><path d=path marker-end="url(#arrow)" />{told}</g> }.into_html()
 }
 
-pub(super) fn all(graph: &Graph, layout: &Layout) -> Vec<AnyView> {
+pub(super) fn all(graph: &Graph, layout: &Layout) -> Vec<Html> {
     let mut lines = Vec::new();
     let mut meeting: HashMap<usize, i32> = HashMap::new();
     let mut forward: Vec<(&Edge, Course)> = Vec::new();

@@ -11,6 +11,7 @@ use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::{health_chip, standing};
 use crate::parts::layout::{card, empty, link, more, row, rows, tabs, team_link};
 use crate::{Frame, Section};
@@ -45,7 +46,7 @@ fn how(sources: &[LinkSource], job: Option<&str>) -> String {
     )
 }
 
-fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> AnyView {
+fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> Html {
     let (id, address) = (&contract.id, links::contract(&contract.id));
     let views = [
         (links::lineage(id), "Graph"),
@@ -68,7 +69,7 @@ fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> AnyView {
         </div>
         {tabs(views.map(|(href, label)| (href, label.to_owned(), label == shown)))}
     }
-    .into_any()
+    .into_html()
 }
 
 const LEAD: &str = "What it is built from, and what it feeds.";
@@ -90,7 +91,7 @@ pub fn graph_page(
             ),
             false => canvas(frame, contract, graph, unfolding),
         };
-        (heading(contract, "Graph", LEAD), content).into_any()
+        (heading(contract, "Graph", LEAD), content).into_html()
     })
 }
 
@@ -99,7 +100,7 @@ fn canvas(
     contract: &ContractSummary,
     graph: &Graph,
     unfolding: &Unfolding,
-) -> AnyView {
+) -> Html {
     let depths = DEPTHS.map(|depth| {
         let href = graph_address(&contract.id, &Unfolding { depth, ..Unfolding::default() });
         let is_shown = (depth == unfolding.depth).then_some("true");
@@ -126,10 +127,10 @@ fn canvas(
             <script type="module" src=format!("{}/graph.js", frame.assets)></script>
         </section>
     }
-    .into_any()
+    .into_html()
 }
 
-fn neighbour_row(neighbour: &Neighbour) -> AnyView {
+fn neighbour_row(neighbour: &Neighbour) -> Html {
     let distance = match (neighbour.depth, &neighbour.via) {
         (2.., Some(via)) => format!("{} steps away, through {via}", neighbour.depth),
         _ => "directly".to_owned(),
@@ -143,10 +144,10 @@ fn neighbour_row(neighbour: &Neighbour) -> AnyView {
         {standing(neighbour.health, neighbour.open_incidents.unwrap_or_default())}
         <a class="small" href=links::lineage(&neighbour.id) aria-label=format!("Lineage of {}", neighbour.title)>"Lineage"</a>
     };
-    row(main.into_any(), end.into_any())
+    row(main.into_html(), end.into_html())
 }
 
-fn subscriber_row(subscription: &Subscription) -> AnyView {
+fn subscriber_row(subscription: &Subscription) -> Html {
     let fields = match subscription.fields.len() {
         0 => "all fields".to_owned(),
         count => words::count(count, "field"),
@@ -155,7 +156,7 @@ fn subscriber_row(subscription: &Subscription) -> AnyView {
         <b dir="auto">{subscription.name.clone()}</b>
         <p class="small muted" dir="auto">{format!("Reads {fields}. {}", subscription.purpose)}</p>
     };
-    row(main.into_any(), team_link(&subscription.team))
+    row(main.into_html(), team_link(&subscription.team))
 }
 
 pub fn list_page(frame: &Frame, contract: &ContractSummary, lists: &Lists) -> String {
@@ -187,7 +188,7 @@ pub fn list_page(frame: &Frame, contract: &ContractSummary, lists: &Lists) -> St
             for (title, part, page, none) in contracts {
                 cards.extend(page.as_ref().map(|page| {
                     let list = rows(page.items.iter().map(neighbour_row), none);
-                    card(title, (list, next(part, page.next.as_ref())).into_any())
+                    card(title, (list, next(part, page.next.as_ref())).into_html())
                 }));
             }
             cards.extend(lists.subscribers.as_ref().map(|page| {
@@ -197,10 +198,10 @@ pub fn list_page(frame: &Frame, contract: &ContractSummary, lists: &Lists) -> St
                 );
                 card(
                     "Subscribers",
-                    (list, next("subscribers", page.next.as_ref())).into_any(),
+                    (list, next("subscribers", page.next.as_ref())).into_html(),
                 )
             }));
-            (heading(contract, "List", LEAD), cards).into_any()
+            (heading(contract, "List", LEAD), cards).into_html()
         },
     )
 }

@@ -5,6 +5,7 @@ use catalog::access::Action;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use super::standing::answer_chip;
 use crate::Frame;
@@ -14,7 +15,7 @@ use crate::parts::layout::card;
 use crate::parts::time::{day, deadline};
 
 /// The form is not live: it signs the changes that stood here when the page was opened.
-pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
+pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
     let proposal = &data.view.proposal;
     let own_changes = consumer
         .changes
@@ -41,10 +42,10 @@ pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consume
             {data.is_open().then(|| answer_form(frame, data, consumer))}
         </section>
     }
-    .into_any()
+    .into_html()
 }
 
-fn answer_form(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
+fn answer_form(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
     let ends_at = data.view.proposal.notice_ends_at;
     let ack = match ends_at > frame.now {
         true => format!("ACK: we will be ready by {}", day(frame, ends_at)),
@@ -71,12 +72,12 @@ fn answer_form(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyVi
         </details>
     };
     match consumer.answer {
-        Some(_) => form.folded("Change our answer", content.into_any()),
-        None => form.post(content.into_any()),
+        Some(_) => form.folded("Change our answer", content.into_html()),
+        None => form.post(content.into_html()),
     }
 }
 
-pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<Html> {
     let view = &data.view;
     if !data.is_open() || !frame.actor.may(Action::CloseProposal(&view.owner)) {
         return None;
@@ -145,10 +146,10 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<AnyVie
             )}
         </div>
     };
-    Some(card(title, content.into_any()))
+    Some(card(title, content.into_html()))
 }
 
-pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<Html> {
     if !data.is_open()
         || !frame.actor.may(Action::Administer)
         || data.view.blockers.is_empty()
@@ -173,9 +174,9 @@ pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> 
         })
         .collect();
     let waiver = if data.view.proposal.notice_ends_at > frame.now {
-        view! { <p class="muted">"Once the notice has ended, you can waive a team's silence or objection."</p> }.into_any()
+        view! { <p class="muted">"Once the notice has ended, you can waive a team's silence or objection."</p> }.into_html()
     } else if holding.is_empty() {
-        ().into_any()
+        ().into_html()
     } else {
         let form = Form::new(frame, format!("{}/waive", data.address()));
         let reason = form
@@ -188,7 +189,7 @@ pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> 
                 reason.line("text"),
                 submit("", "Waive"),
             )
-                .into_any(),
+                .into_html(),
         )
     };
     let form = Form::new(frame, format!("{}/emergency", data.address()));
@@ -198,7 +199,7 @@ pub(super) fn admin_card(frame: &Frame, data: &ProposalPage) -> Option<AnyView> 
         .hint("It ships at once, past every blocker but a review of personal data. Everyone is told, and the version is marked for good.");
     let emergency = form.folded(
         "Release in an emergency",
-        (reason.line("text"), submit("danger", "Release now")).into_any(),
+        (reason.line("text"), submit("danger", "Release now")).into_html(),
     );
-    Some(card("As an admin", (waiver, emergency).into_any()))
+    Some(card("As an admin", (waiver, emergency).into_html()))
 }

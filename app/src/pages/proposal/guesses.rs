@@ -5,6 +5,7 @@ use catalog::access::Action;
 use catalog::words;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
 use crate::parts::form::{bare_form, hidden};
@@ -13,7 +14,7 @@ use crate::parts::text::code;
 
 const MAX_GUESSES: usize = 50;
 
-pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<Html> {
     let mut guesses: Vec<&Guess> = data.view.guesses.iter().collect();
     if guesses.is_empty() || !data.is_open() {
         return None;
@@ -41,11 +42,11 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
             bare_form(
                 format!("{}/renames", data.address()),
                 "actions",
-                content.into_any(),
+                content.into_html(),
             )
         });
         let main = view! { <p>{code(&guess.path)} " → " {code(&guess.renamed_to)} " " {state}</p> };
-        row(main.into_any(), form.into_any())
+        row(main.into_html(), form.into_html())
     };
     let rest = guesses.len().saturating_sub(MAX_GUESSES);
     let rest = (rest > 0).then(|| empty(&format!("And {}.", words::count(rest, "more rename"))));
@@ -56,5 +57,5 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
         {rows(guesses.iter().take(MAX_GUESSES).map(line), "")}
         {rest}
     };
-    Some(card("Is it a rename?", content.into_any()))
+    Some(card("Is it a rename?", content.into_html()))
 }

@@ -5,6 +5,7 @@ use catalog::personal_data::Hold;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
 use crate::pages::governance::wording::{review_address, state_chip};
@@ -22,7 +23,7 @@ pub(super) fn only_blocker(data: &ProposalPage) -> bool {
             .all(|blocker| blocker.reason == BlockerReason::PiiReview)
 }
 
-pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
+pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<Html> {
     let (holds, contract) = (&data.view.holds, &data.view.proposal.contract);
     let is_inside = frame.actor.is_signed_in();
     let line = |hold: &Hold| {
@@ -38,7 +39,7 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
             .review
             .filter(|_| is_inside)
             .map(|id| link(review_address(contract, id), "See the review"));
-        row(main.into_any(), (state_chip(hold.state), review).into_any())
+        row(main.into_html(), (state_chip(hold.state), review).into_html())
     };
     let rest = (holds.len() > MAX_HOLDS).then(|| {
         let text = format!(
@@ -47,6 +48,6 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<AnyView> {
         );
         view! { <p class="small">{link(links::reviews(contract), text)}</p> }
     });
-    let content = (rows(holds.iter().take(MAX_HOLDS).map(line), ""), rest).into_any();
+    let content = (rows(holds.iter().take(MAX_HOLDS).map(line), ""), rest).into_html();
     (!holds.is_empty()).then(|| card("Personal data", content))
 }

@@ -12,6 +12,7 @@ use catalog::proposals::ProposalView;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip, empty, link, more, rows};
 use crate::parts::live::live;
 use crate::parts::text::{isolated, markdown};
@@ -50,7 +51,7 @@ impl ProposalPage {
     }
 }
 
-pub(crate) fn state_chip(state: ProposalState) -> AnyView {
+pub(crate) fn state_chip(state: ProposalState) -> Html {
     match state {
         ProposalState::Open => chip(Tone::Warn, "Open"),
         ProposalState::Released => chip(Tone::Ok, "✓ Released"),
@@ -116,11 +117,11 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
             </div>
             {live}
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn headline_chip(frame: &Frame, data: &ProposalPage) -> AnyView {
+fn headline_chip(frame: &Frame, data: &ProposalPage) -> Html {
     if !data.is_open() {
         state_chip(data.view.proposal.state)
     } else if data
@@ -141,7 +142,7 @@ fn headline_chip(frame: &Frame, data: &ProposalPage) -> AnyView {
     }
 }
 
-fn migration(data: &ProposalPage) -> Option<AnyView> {
+fn migration(data: &ProposalPage) -> Option<Html> {
     let ProposalView {
         proposal,
         migration_window_seconds,
@@ -163,10 +164,10 @@ fn migration(data: &ProposalPage) -> Option<AnyView> {
         );
     let supported = has_window.then(|| view! { <p class="small muted">{supported}</p> });
     let content = (markdown(proposal.notes.as_ref()?), supported);
-    Some(card("How to migrate", content.into_any()))
+    Some(card("How to migrate", content.into_html()))
 }
 
-fn all_changes(data: &ProposalPage) -> AnyView {
+fn all_changes(data: &ProposalPage) -> Html {
     let proposal = &data.view.proposal;
     let remark = |index: usize| {
         let teams = data
@@ -203,5 +204,5 @@ fn all_changes(data: &ProposalPage) -> AnyView {
             {content}
         </section>
     }
-    .into_any()
+    .into_html()
 }

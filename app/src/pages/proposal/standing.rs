@@ -5,6 +5,7 @@ use catalog::proposals::ProposalView;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows};
@@ -13,7 +14,7 @@ use crate::parts::time::{day, moment, span};
 
 const MAX_TEAMS: usize = 100;
 
-pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> AnyView {
+pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> Html {
     (
         match data.view.proposal.runs_notice() {
             true => Some(notice(frame, data)),
@@ -24,10 +25,10 @@ pub(super) fn cards(frame: &Frame, data: &ProposalPage) -> AnyView {
         teams(frame, data),
         data.is_open().then(|| blockers(data)),
     )
-        .into_any()
+        .into_html()
 }
 
-fn release_time(frame: &Frame, data: &ProposalPage) -> Option<(String, AnyView)> {
+fn release_time(frame: &Frame, data: &ProposalPage) -> Option<(String, Html)> {
     let proposal = &data.view.proposal;
     let name = match proposal.release_missed {
         true => "Missed release",
@@ -36,7 +37,7 @@ fn release_time(frame: &Frame, data: &ProposalPage) -> Option<(String, AnyView)>
     Some(fact(name, moment(frame, proposal.release_at?)))
 }
 
-fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
+fn notice(frame: &Frame, data: &ProposalPage) -> Html {
     let proposal = &data.view.proposal;
     let (start, end) = (proposal.notice_started_at, proposal.notice_ends_at);
     let until = proposal.closed_at.unwrap_or(frame.now);
@@ -70,10 +71,10 @@ fn notice(frame: &Frame, data: &ProposalPage) -> AnyView {
         <p class="line small muted"><span>{day(frame, start)}</span><span class="end">{moment(frame, end)}</span></p>
         {(!dates.is_empty()).then(|| facts(dates))}
     };
-    card(title, content.into_any())
+    card(title, content.into_html())
 }
 
-pub(super) fn answer_chip(consumer: &Consumer, is_open: bool) -> AnyView {
+pub(super) fn answer_chip(consumer: &Consumer, is_open: bool) -> Html {
     match consumer.answer {
         _ if !consumer.affected => chip(Tone::Plain, "Not affected"),
         Some(Answer::Ack) => chip(Tone::Ok, "✓ ACK"),
@@ -86,7 +87,7 @@ pub(super) fn answer_chip(consumer: &Consumer, is_open: bool) -> AnyView {
     }
 }
 
-fn teams(frame: &Frame, data: &ProposalPage) -> AnyView {
+fn teams(frame: &Frame, data: &ProposalPage) -> Html {
     let mut consumers: Vec<&Consumer> = data.view.consumers.iter().collect();
     consumers.sort_by_key(|consumer| {
         (
@@ -113,10 +114,10 @@ fn teams(frame: &Frame, data: &ProposalPage) -> AnyView {
     );
     let rest = consumers.len().saturating_sub(MAX_TEAMS);
     let rest = (rest > 0).then(|| view! { <p class="small muted">{format!("And {}.", words::count(rest, "more team"))}</p> });
-    card(title, (list, rest).into_any())
+    card(title, (list, rest).into_html())
 }
 
-fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView {
+fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
     let ProposalView {
         proposal, owner, ..
     } = &data.view;
@@ -174,10 +175,10 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> AnyView 
         {objection}
         {unreached.collect_view()}
     };
-    row(main.into_any(), answer_chip(consumer, data.is_open()))
+    row(main.into_html(), answer_chip(consumer, data.is_open()))
 }
 
-fn blockers(data: &ProposalPage) -> AnyView {
+fn blockers(data: &ProposalPage) -> Html {
     let blockers = &data.view.blockers;
     let of = |reason: BlockerReason| {
         blockers
@@ -235,6 +236,6 @@ fn blockers(data: &ProposalPage) -> AnyView {
     });
     card(
         "Before it can ship",
-        view! { <ul class="steps">{steps.collect_view()}</ul> }.into_any(),
+        view! { <ul class="steps">{steps.collect_view()}</ul> }.into_html(),
     )
 }

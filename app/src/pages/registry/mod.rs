@@ -10,6 +10,7 @@ use catalog::links;
 use catalog::registry::{Compatibility, Defaults, Mode, SchemaType, SubjectFilter, SubjectSummary};
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{action_button, hidden};
 use crate::parts::layout::{
     Tone, card, chip, empty, fact, facts, heading, link, more, tabs, team_link,
@@ -82,7 +83,7 @@ pub fn page(frame: &Frame, data: &SubjectsPage) -> String {
                     <tbody>{data.subjects.items.iter().map(|subject| row(frame, subject)).collect_view()}</tbody>
                 </table>
             }
-            .into_any(),
+            .into_html(),
         };
         view! {
             {heading("Schema registry", "The schemas of Kafka messages. A subject with a contract cannot break its readers unannounced.")}
@@ -91,11 +92,11 @@ pub fn page(frame: &Frame, data: &SubjectsPage) -> String {
             <div class="card">{list}{more(&data.address(shown), data.subjects.next.as_ref())}</div>
             <div class="columns">{connecting(&data.registry_url)}{defaults(frame, &data.defaults)}</div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn filters(data: &SubjectsPage, tab: &str) -> AnyView {
+fn filters(data: &SubjectsPage, tab: &str) -> Html {
     let input = |name: &'static str, label: &'static str, value: &Option<String>| {
         let pick = (name == "owner").then_some("team");
         view! { <div class="input"><label><span>{label}</span><input type="search" data-pick=pick name=name value=value.clone() /></label></div> }
@@ -109,10 +110,10 @@ fn filters(data: &SubjectsPage, tab: &str) -> AnyView {
             {data.is_filtered().then(|| link(format!("/subjects?tab={tab}"), "Clear"))}
         </form>
     }
-    .into_any()
+    .into_html()
 }
 
-fn row(frame: &Frame, subject: &SubjectSummary) -> AnyView {
+fn row(frame: &Frame, subject: &SubjectSummary) -> Html {
     let latest = match (subject.kind, subject.latest_version) {
         (Some(kind), Some(version)) => format!("{}, version {version}", format_name(kind)),
         _ => "No schema yet".to_owned(),
@@ -135,10 +136,10 @@ fn row(frame: &Frame, subject: &SubjectSummary) -> AnyView {
             <td data-label="Contract"><div>{contract}</div></td>
         </tr>
     }
-    .into_any()
+    .into_html()
 }
 
-fn connecting(url: &str) -> AnyView {
+fn connecting(url: &str) -> Html {
     let properties = format!(
         "schema.registry.url={url}\nbasic.auth.credentials.source=USER_INFO\nbasic.auth.user.info=token:TEAM_TOKEN"
     );
@@ -147,10 +148,10 @@ fn connecting(url: &str) -> AnyView {
         <pre tabindex="0">{properties}</pre>
         <p>{ticks("Coming from another registry? Before any producer registers here, `countersign registry copy URL` copies it with its ids.")}</p>
     };
-    card("Point a client here", content.into_any())
+    card("Point a client here", content.into_html())
 }
 
-fn defaults(frame: &Frame, defaults: &Defaults) -> AnyView {
+fn defaults(frame: &Frame, defaults: &Defaults) -> Html {
     let shown = facts(vec![
         fact("Compatibility", level(defaults.level)),
         fact("Mode", defaults.mode.as_str()),
@@ -159,7 +160,7 @@ fn defaults(frame: &Frame, defaults: &Defaults) -> AnyView {
         .actor
         .may(Action::Administer)
         .then(|| settings::of_registry(frame, defaults));
-    card("Defaults", (shown, forms).into_any())
+    card("Defaults", (shown, forms).into_html())
 }
 
 fn format_name(kind: SchemaType) -> &'static str {
@@ -170,37 +171,37 @@ fn format_name(kind: SchemaType) -> &'static str {
     }
 }
 
-fn muted(text: &'static str) -> AnyView {
-    view! { <span class="muted">{text}</span> }.into_any()
+fn muted(text: &'static str) -> Html {
+    view! { <span class="muted">{text}</span> }.into_html()
 }
 
-fn owner(subject: &SubjectSummary) -> AnyView {
+fn owner(subject: &SubjectSummary) -> Html {
     subject
         .owner
         .as_deref()
         .map_or_else(|| muted("no team"), team_link)
 }
 
-fn level(level: Compatibility) -> AnyView {
+fn level(level: Compatibility) -> Html {
     match level {
         Compatibility::None => chip(Tone::Warn, "! NONE"),
         level => chip(Tone::Plain, level.as_str()),
     }
 }
 
-fn mode_chip(mode: Mode) -> Option<AnyView> {
+fn mode_chip(mode: Mode) -> Option<Html> {
     (mode != Mode::ReadWrite).then(|| chip(Tone::Warn, mode.as_str()))
 }
 
-fn none_period(frame: &Frame, subject: &SubjectSummary) -> Option<AnyView> {
+fn none_period(frame: &Frame, subject: &SubjectSummary) -> Option<Html> {
     let since = deadline(frame, subject.none_since?);
     let until = subject
         .none_until
         .map(|end| view! { ", until " {deadline(frame, end)} });
-    Some(view! { "since " {since}{until} }.into_any())
+    Some(view! { "since " {since}{until} }.into_html())
 }
 
-fn draft_button(frame: &Frame, subject: &SubjectSummary, class: &'static str) -> Option<AnyView> {
+fn draft_button(frame: &Frame, subject: &SubjectSummary, class: &'static str) -> Option<Html> {
     let team = subject.owner.as_deref().or(frame.actor.team())?;
     let is_due = subject.contract.is_none() && subject.latest_version.is_some();
     let action = format!("{}/draft", links::subject(&subject.name));

@@ -6,6 +6,7 @@ use formats::registry::Conflict;
 use leptos::prelude::*;
 use serde_json::Value;
 
+use crate::html::{Html, IntoHtml};
 use super::subject::Comparison;
 use crate::Frame;
 use crate::parts::changes::text_diff;
@@ -18,7 +19,7 @@ const MAX_SHOWN_LENGTH: usize = 500_000;
 const WIDTH: usize = 90;
 const MAX_CONFLICTS: usize = 20;
 
-pub(super) fn text(frame: &Frame, shown: &SubjectVersion) -> AnyView {
+pub(super) fn text(frame: &Frame, shown: &SubjectVersion) -> Html {
     let mut text = readable(&shown.schema);
     let is_cut = text.len() > MAX_SHOWN_LENGTH;
     text.truncate(text.floor_char_boundary(MAX_SHOWN_LENGTH));
@@ -49,10 +50,10 @@ pub(super) fn text(frame: &Frame, shown: &SubjectVersion) -> AnyView {
         </section>
         {(!shown.schema.refs.is_empty()).then(|| card("References", rows(references, "")))}
     }
-    .into_any()
+    .into_html()
 }
 
-pub(super) fn difference(comparison: &Comparison, new: &SubjectVersion) -> AnyView {
+pub(super) fn difference(comparison: &Comparison, new: &SubjectVersion) -> Html {
     let (from, to) = (comparison.old.version, new.version);
     // A new version of a reference may be all that changed.
     let [before, after] = [&comparison.old.schema, &new.schema].map(|schema| {
@@ -73,11 +74,11 @@ pub(super) fn difference(comparison: &Comparison, new: &SubjectVersion) -> AnyVi
         view! { <ul class="rows">{verdicts}</ul>{text_diff(before.as_bytes(), after.as_bytes())} };
     card(
         format!("From version {from} to version {to}"),
-        content.into_any(),
+        content.into_html(),
     )
 }
 
-fn verdict(direction: &str, reader: i64, writer: i64, conflicts: &[Conflict]) -> AnyView {
+fn verdict(direction: &str, reader: i64, writer: i64, conflicts: &[Conflict]) -> Html {
     let (verb, end) = match conflicts {
         [] => ("reads", chip(Tone::Ok, "✓ Compatible")),
         _ => ("cannot read", chip(Tone::Bad, "✕ Incompatible")),
@@ -94,7 +95,7 @@ fn verdict(direction: &str, reader: i64, writer: i64, conflicts: &[Conflict]) ->
         {reasons.collect_view()}
         {rest.map(|rest| view! { <p class="small muted">{format!("And {rest} more.")}</p> })}
     };
-    row(main.into_any(), end)
+    row(main.into_html(), end)
 }
 
 /// The registry keeps JSON on one line.

@@ -3,8 +3,8 @@
 use catalog::access::Action;
 use catalog::links;
 use catalog::registry::{Compatibility, Defaults, Mode, SubjectSummary};
-use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use crate::Frame;
 use crate::parts::form::{Form, Pick, submit};
 
@@ -26,7 +26,7 @@ fn level_form(
     own: Option<Compatibility>,
     inherited: Option<(String, String)>,
     hint: &str,
-) -> AnyView {
+) -> Html {
     let levels =
         Compatibility::ALL.map(|level| (level.to_string(), format!("{level}: {}", meaning(level))));
     let input = form
@@ -37,11 +37,11 @@ fn level_form(
         .choice(inherited.into_iter().chain(levels).collect());
     form.folded(
         "Change the compatibility",
-        (choice, submit("", "Set the compatibility")).into_any(),
+        (choice, submit("", "Set the compatibility")).into_html(),
     )
 }
 
-fn mode_form(form: Form, own: Option<Mode>, other: (String, String)) -> AnyView {
+fn mode_form(form: Form, own: Option<Mode>, other: (String, String)) -> Html {
     let modes = [
         (Mode::ReadWrite, "takes new schemas"),
         (Mode::ReadOnly, "takes no change"),
@@ -59,11 +59,11 @@ fn mode_form(form: Form, own: Option<Mode>, other: (String, String)) -> AnyView 
     let choice = input.choice(modes.into_iter().chain([other]).collect());
     form.folded(
         "Change the mode",
-        (choice, submit("", "Set the mode")).into_any(),
+        (choice, submit("", "Set the mode")).into_html(),
     )
 }
 
-pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<AnyView> {
+pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<Html> {
     let is_admin = frame.actor.may(Action::Administer);
     let is_owner = subject
         .owner
@@ -85,7 +85,7 @@ pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<AnyV
         let team = form.input("team", "Team").required().picker(Pick::Team);
         form.folded(
             "Give it to another team",
-            (team, submit("", "Hand over")).into_any(),
+            (team, submit("", "Hand over")).into_html(),
         )
     });
     let level = level_form(
@@ -99,10 +99,10 @@ pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<AnyV
         subject.has_own_mode.then_some(subject.mode),
         inherited(),
     );
-    Some((level, mode, hand_over).into_any())
+    Some((level, mode, hand_over).into_html())
 }
 
-pub(super) fn of_registry(frame: &Frame, defaults: &Defaults) -> AnyView {
+pub(super) fn of_registry(frame: &Frame, defaults: &Defaults) -> Html {
     let form = |what: &str| Form::new(frame, format!("/subjects?set={what}"));
     let hint = "A subject with a contract never takes `NONE` from here.";
     let frozen = Mode::ReadOnlyOverride.as_str();
@@ -114,5 +114,5 @@ pub(super) fn of_registry(frame: &Frame, defaults: &Defaults) -> AnyView {
         level_form(form("compatibility"), Some(defaults.level), None, hint),
         mode_form(form("mode"), Some(defaults.mode), frozen),
     )
-        .into_any()
+        .into_html()
 }

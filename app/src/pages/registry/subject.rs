@@ -6,6 +6,7 @@ use catalog::registry::{SubjectSummary, SubjectVersion, VersionSummary};
 use formats::registry::Conflict;
 use leptos::prelude::*;
 
+use crate::html::{Html, IntoHtml};
 use super::{
     draft_button, format_name, level, mode_chip, muted, none_period, owner, schema, settings,
 };
@@ -46,11 +47,11 @@ pub fn page(frame: &Frame, data: &SubjectPage) -> String {
                 <div class="stack">{about(frame, subject)}{versions(frame, data)}</div>
             </div>
         }
-        .into_any()
+        .into_html()
     })
 }
 
-fn heading(frame: &Frame, subject: &SubjectSummary) -> AnyView {
+fn heading(frame: &Frame, subject: &SubjectSummary) -> Html {
     let lead = match &subject.contract {
         Some(_) => "A schema that breaks a subscriber of its contract waits for their ACK.",
         None => "It has no contract, so nobody is told or asked when its schema changes.",
@@ -69,19 +70,19 @@ fn heading(frame: &Frame, subject: &SubjectSummary) -> AnyView {
             <div class="actions">{draft_button(frame, subject, "primary")}</div>
         </div>
     }
-    .into_any()
+    .into_html()
 }
 
-fn warning(frame: &Frame, subject: &SubjectSummary) -> Option<AnyView> {
+fn warning(frame: &Frame, subject: &SubjectSummary) -> Option<Html> {
     let period = none_period(frame, subject)?;
     let consequence = ". A new schema is taken even if consumers cannot decode it.";
     Some(
         view! { <p class="banner warn"><b>"Compatibility is NONE"</b>" "{period}{consequence}</p> }
-            .into_any(),
+            .into_html(),
     )
 }
 
-fn about(frame: &Frame, subject: &SubjectSummary) -> AnyView {
+fn about(frame: &Frame, subject: &SubjectSummary) -> Html {
     let inherited = |is_own: bool| (!is_own).then(|| muted(" by default"));
     let contract = subject
         .contract
@@ -101,11 +102,11 @@ fn about(frame: &Frame, subject: &SubjectSummary) -> AnyView {
     ]);
     card(
         "Settings",
-        (shown, settings::of_subject(frame, subject)).into_any(),
+        (shown, settings::of_subject(frame, subject)).into_html(),
     )
 }
 
-fn versions(frame: &Frame, data: &SubjectPage) -> Option<AnyView> {
+fn versions(frame: &Frame, data: &SubjectPage) -> Option<Html> {
     let (address, shown) = (links::subject(&data.subject.name), data.shown.as_ref()?);
     let all = &data.history.items;
     let entry = |(index, version): (usize, &VersionSummary)| {
@@ -118,12 +119,12 @@ fn versions(frame: &Frame, data: &SubjectPage) -> Option<AnyView> {
             .get(index + 1)
             .map(|older| link(format!("{own}&against={}", older.version), "Changes"));
         row(
-            main.into_any(),
+            main.into_html(),
             (
                 version.deleted.then(|| chip(Tone::Plain, "Deleted")),
                 changes,
             )
-                .into_any(),
+                .into_html(),
         )
     };
     let older = all
@@ -153,6 +154,6 @@ fn versions(frame: &Frame, data: &SubjectPage) -> Option<AnyView> {
     );
     Some(card(
         "Versions",
-        (compare, list, more(&address, data.history.next.as_ref())).into_any(),
+        (compare, list, more(&address, data.history.next.as_ref())).into_html(),
     ))
 }

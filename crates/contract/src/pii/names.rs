@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use super::vocabulary::{self, ADDRESS, KINDS, Kind};
 
 /// No term has more words, and no telling name has many more.
-const MAX_TERM_LENGTH: usize = 5;
-const MAX_NAME_LENGTH: usize = 16;
+const MAX_TERM_WORDS: usize = 5;
+const MAX_NAME_WORDS: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Strength {
@@ -121,7 +121,7 @@ fn unglued(word: &str) -> Vec<&str> {
 
 /// `parent` names the object or field that holds it.
 pub(super) fn kind_of(name: &[String], parent: &[String]) -> Option<&'static Kind> {
-    let ending = &name[name.len().saturating_sub(MAX_NAME_LENGTH)..];
+    let ending = &name[name.len().saturating_sub(MAX_NAME_WORDS)..];
     let words: Vec<&str> = ending.iter().flat_map(|word| unglued(word)).collect();
     let holder = parent.last().map_or("", String::as_str);
     let is_address = term(holder).is_some_and(|(kind, _)| kind.what == ADDRESS.what);
@@ -129,7 +129,7 @@ pub(super) fn kind_of(name: &[String], parent: &[String]) -> Option<&'static Kin
         return Some(&ADDRESS);
     }
     for start in 0..words.len() {
-        for end in (start + 1..=words.len().min(start + MAX_TERM_LENGTH)).rev() {
+        for end in (start + 1..=words.len().min(start + MAX_TERM_WORDS)).rev() {
             if let Some((kind, strength)) = term(&words[start..end].concat())
                 && holds(kind, strength, &words[..start], &words[end..], holder)
             {

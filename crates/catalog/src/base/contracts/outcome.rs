@@ -4,7 +4,7 @@ use api::Warning;
 use contract::Problem;
 
 pub(crate) fn warnings(problems: &[Problem]) -> Vec<Warning> {
-    const MAX_COUNT: usize = 100;
+    const MAX_WARNINGS: usize = 100;
     let warning = |problem: &Problem| Warning {
         rule: problem.rule.to_owned(),
         message: problem.message.clone(),
@@ -12,7 +12,7 @@ pub(crate) fn warnings(problems: &[Problem]) -> Vec<Warning> {
         column: problem.position.map(|position| position.column),
     };
     // A redacted password is told last, and must not be cut off.
-    problems[problems.len().saturating_sub(MAX_COUNT)..]
+    problems[problems.len().saturating_sub(MAX_WARNINGS)..]
         .iter()
         .map(warning)
         .collect()

@@ -8,7 +8,7 @@ use super::reading::{Shown, find_version};
 use super::{Code, Reference, Result, SubjectVersion, Which};
 use crate::base::db::Store;
 
-const MAX_COUNT: usize = 1000;
+const MAX_REFERENCES: usize = 1000;
 const MAX_BYTES: usize = 8 << 20;
 
 /// The version that a reference names.
@@ -38,7 +38,7 @@ pub(super) async fn pin(
     references: &[Reference],
     shown: Shown,
 ) -> Result<(Vec<Reference>, Vec<i64>)> {
-    if references.len() > MAX_COUNT {
+    if references.len() > MAX_REFERENCES {
         return Err(too_many());
     }
     let (mut pinned, mut ids, mut names) = (Vec::new(), Vec::new(), HashSet::new());
@@ -88,7 +88,7 @@ pub(super) async fn texts(store: &mut Store, references: &[Reference]) -> Result
         }
         let schema = follow(store, reference, Shown::All).await?.schema;
         bytes += schema.source.len();
-        if seen.len() > MAX_COUNT || bytes > MAX_BYTES {
+        if seen.len() > MAX_REFERENCES || bytes > MAX_BYTES {
             return Err(too_many());
         }
         steps.push(Step::Leave(Referenced {
