@@ -246,7 +246,7 @@ async fn imported_contracts_find_their_own_model_or_source(database: TestDatabas
     let states = Vec::from_iter(
         sent.recorded
             .iter()
-            .map(|one| (one.contract.as_str(), one.health)),
+            .map(|one| (one.contract.as_str(), one.health.known().unwrap())),
     );
     assert_eq!(
         states,

@@ -125,10 +125,17 @@ async fn every_list_is_paged(database: TestDatabase) {
         c.subscriptions()
             .list(a, SubscriptionFilter::default(), p)
             .await
+            .map(|page| page.map(api::Subscription::from))
     })
     .await;
     pages_add_up(async |p| c.subscriptions().field_readers(a, "orders", p).await).await;
-    pages_add_up(async |p| c.proposals().list(a, &ProposalFilter::default(), p).await).await;
+    pages_add_up(async |p| {
+        c.proposals()
+            .list(a, &ProposalFilter::default(), p)
+            .await
+            .map(|page| page.map(api::ProposalSummary::from))
+    })
+    .await;
     pages_add_up(async |p| c.requests().list(a, "orders", p).await).await;
     pages_add_up(async |p| c.health().runs(a, "orders", p).await).await;
     pages_add_up(async |p| c.incidents().list(a, &IncidentFilter::default(), p).await).await;

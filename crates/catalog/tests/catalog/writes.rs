@@ -349,7 +349,8 @@ async fn reopening_the_database_loses_nothing_and_the_clock_goes_on(database: Te
         .save_session("cookie", "state", "2200-01-01T00:00:00Z".parse().unwrap())
         .await
         .unwrap();
-    let proposal = serde_json::to_value(shop.proposal(1).await).unwrap();
+    let as_sent = |view| serde_json::to_value::<api::ProposalView>(view).unwrap();
+    let proposal = as_sent(shop.proposal(1).await.into());
     let before = raw::dump(&shop.database).await;
     shop.catalog.close().await;
 
@@ -361,7 +362,7 @@ async fn reopening_the_database_loses_nothing_and_the_clock_goes_on(database: Te
         .await
         .unwrap();
     assert_eq!(
-        serde_json::to_value(reopened.proposals().get(&finance, 1).await.unwrap()).unwrap(),
+        as_sent(reopened.proposals().get(&finance, 1).await.unwrap().into()),
         proposal
     );
     assert_eq!(
