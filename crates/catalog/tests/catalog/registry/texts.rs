@@ -34,6 +34,7 @@ async fn the_short_form_gets_its_types_and_keeps_its_words_and_rules(database: T
         VersionRef::default(),
     );
     let (version, model) = other
+        .contracts()
         .version(shop.owner(), "scans", &current)
         .await
         .unwrap();
@@ -52,7 +53,11 @@ async fn the_short_form_gets_its_types_and_keeps_its_words_and_rules(database: T
     );
     assert_eq!(model.policy.notice_period, 21 * DAY);
     assert_eq!(
-        other.source(shop.owner(), "scans", &current).await.unwrap(),
+        other
+            .contracts()
+            .source(shop.owner(), "scans", &current)
+            .await
+            .unwrap(),
         text.as_bytes()
     );
 }
