@@ -9,7 +9,7 @@ use prost_reflect::prost::Message as _;
 use sources::platforms::kafka::{Framing, Message, Messages, Topic};
 use sources::{Error, Registered};
 
-use crate::support::{assert_has, contract, findings, named, options, samples, table};
+use crate::support::{assert_has, check_messages, contract, findings, named, samples, table};
 
 const MONEY: &str = r#"{"type": "record", "name": "Money", "namespace": "shop", "fields": [
     {"name": "amount", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}}]}"#;
