@@ -1,8 +1,8 @@
 //! How a refusal or failure of the catalog is answered, on pages and in the API alike.
 
-use contract::problem_id;
 use axum::http::StatusCode;
 use catalog::Error;
+use contract::problem_id;
 
 pub(crate) const NO_DATABASE: &str = "The database is not available. Try again in a moment.";
 const NO_SPACE: &str =
@@ -16,7 +16,9 @@ pub(crate) fn of(error: &Error) -> StatusCode {
         Error::NotFound(_) => StatusCode::NOT_FOUND,
         Error::Conflict(_) | Error::Stale(_) | Error::Blocked(_) => StatusCode::CONFLICT,
         Error::TooManyAttempts(_) => StatusCode::TOO_MANY_REQUESTS,
-        Error::Document(problem) if problem.rule == problem_id::TOO_LARGE => StatusCode::PAYLOAD_TOO_LARGE,
+        Error::Document(problem) if problem.rule == problem_id::TOO_LARGE => {
+            StatusCode::PAYLOAD_TOO_LARGE
+        }
         Error::Invalid { .. } | Error::Document(_) => StatusCode::UNPROCESSABLE_ENTITY,
         Error::Storage(_) => StatusCode::SERVICE_UNAVAILABLE,
         Error::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,

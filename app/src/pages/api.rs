@@ -107,7 +107,10 @@ fn operation(method: &str, path: &str, details: &Value) -> Html {
 /// The keys of an object, those of its parts, or the name of any other type.
 fn shape(schema: &Value) -> Html {
     if schema["allOf"].is_array() {
-        return items(&schema["allOf"]).map(shape).collect_view().into_html();
+        return items(&schema["allOf"])
+            .map(shape)
+            .collect_view()
+            .into_html();
     }
     if !schema["properties"].is_object() {
         return view! { <p>{type_name(schema)}</p> }.into_html();

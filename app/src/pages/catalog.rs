@@ -7,9 +7,9 @@ use catalog::words;
 use leptos::prelude::*;
 use search::{Search, SortOrder};
 
-use crate::html::{Html, IntoHtml};
 use super::inbox::question_banner;
 use super::{facets, hits};
+use crate::html::{Html, IntoHtml};
 use crate::islands::SearchBox;
 use crate::parts::form::hidden;
 use crate::parts::layout::{empty, link, more};
@@ -104,7 +104,8 @@ fn single_words(search: &Search) -> Option<Html> {
     });
     let alone: Vec<Html> = alone.collect();
     (!alone.is_empty()).then(|| {
-        view! { <p class="line"><span class="muted">"Search only for"</span>{alone}</p> }.into_html()
+        view! { <p class="line"><span class="muted">"Search only for"</span>{alone}</p> }
+            .into_html()
     })
 }
 

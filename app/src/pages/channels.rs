@@ -90,7 +90,8 @@ fn news(news: &News, channels: &[Channel]) -> Html {
             let tested = channels.iter().find(|own| own.id == *channel);
             let destination = tested.map_or("the channel", |channel| &channel.destination);
             let lead = format!("The test did not reach {destination}. ");
-            view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }.into_html()
+            view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }
+                .into_html()
         }
     }
 }

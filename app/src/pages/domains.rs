@@ -6,9 +6,9 @@ use catalog::search::{Domain, SearchResults};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use super::hits;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::hidden;
 use crate::parts::health::standing;
 use crate::parts::layout::{empty, link, more, more_of, tabs};

@@ -4,8 +4,8 @@ use catalog::accounts::FirstSteps;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, bare_form, hidden, submit};
 use crate::parts::layout::link;
 

@@ -5,8 +5,8 @@ use catalog::{links, words};
 use leptos::prelude::*;
 use search::{ProductHit, Search};
 
-use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, chip};
 use crate::parts::text::{display_name, marked, plain_start};

@@ -7,10 +7,10 @@ use catalog::proposals::{OpenQuestion, ProposalSummary};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
 use super::first_steps;
 use super::proposals::summary_row;
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows};
 use crate::parts::live::live;
@@ -92,13 +92,7 @@ fn overview(frame: &Frame, data: &HomePage) -> Html {
     .into_html()
 }
 
-fn to_do(
-    what: &str,
-    detail: Html,
-    class: &'static str,
-    href: String,
-    verb: &'static str,
-) -> Html {
+fn to_do(what: &str, detail: Html, class: &'static str, href: String, verb: &'static str) -> Html {
     let main = view! { <b>{ticks(what)}</b><p class="muted">{detail}</p> };
     row(
         main.into_html(),

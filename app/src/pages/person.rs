@@ -4,9 +4,9 @@ use catalog::accounts::Person;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::account::access_facts;
 use super::people::{link_to_pass_on, standing};
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, action_button, confirmed_button, submit};
 use crate::parts::layout::{card, link};
 use crate::parts::time::ago;

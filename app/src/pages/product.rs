@@ -7,8 +7,8 @@ use catalog::{links, words};
 use contract::odps::{Port, Product};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::contract::status_chip;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing, strip};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, more_of, row, rows, team_link};

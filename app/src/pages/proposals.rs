@@ -5,8 +5,8 @@ use catalog::proposals::ProposalSummary;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::proposal::state_chip;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, chip, heading, link, more, row, rows, tabs};
 use crate::parts::text::{isolated, ticks};
 use crate::parts::time::{ago, deadline, moment};

@@ -8,8 +8,8 @@ use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::editor;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden, on_behalf, own_teams};
 use crate::parts::layout::{Tone, chip, row, rows};

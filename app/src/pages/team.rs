@@ -8,10 +8,10 @@ use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::contract::{status_chip, subscription_row};
 use super::proposals::summary_row;
 use super::teams::role_chips;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing};
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};

@@ -7,9 +7,9 @@ use contract::{Change, Level};
 use leptos::prelude::*;
 use similar::{ChangeTag, TextDiff};
 
-use crate::html::{Html, IntoHtml};
 use super::layout::{Tone, chip, empty};
 use super::text::{decoded, ticks};
+use crate::html::{Html, IntoHtml};
 
 const MAX_CHANGES: usize = 200;
 const MAX_LINES: usize = 5000;

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::text::ticks;
+use crate::html::{Html, IntoHtml};
 use crate::stamp::{self, SHOWN, STAMP, Stamp};
 use crate::{Frame, Sent};
 
@@ -332,11 +332,7 @@ pub(crate) fn confirmed_button(
 }
 
 /// A form of buttons and hidden inputs, which has nothing to come back with.
-pub(crate) fn bare_form(
-    action: impl Into<String>,
-    class: &'static str,
-    content: Html,
-) -> Html {
+pub(crate) fn bare_form(action: impl Into<String>, class: &'static str, content: Html) -> Html {
     let stamp = use_context::<Stamp>().map(|stamp| hidden(STAMP, stamp));
     view! { <form class=(!class.is_empty()).then_some(class) method="post" action=action.into()>{stamp}{content}</form> }.into_html()
 }

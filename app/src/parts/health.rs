@@ -5,8 +5,8 @@ use catalog::health::Day;
 use catalog::words;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::layout::{Tone, chip};
+use crate::html::{Html, IntoHtml};
 
 /// The tone, the icon and the word.
 pub(crate) fn look(state: HealthState) -> (Tone, &'static str, &'static str) {

@@ -3,8 +3,8 @@
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::text::ticks;
+use crate::html::{Html, IntoHtml};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tone {

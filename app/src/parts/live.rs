@@ -3,8 +3,8 @@
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::islands::LiveUpdates;
 
 /// For a page about one contract, or with `None`, for a list.

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::time::distance;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 
 const WIDTH: f64 = 300.0;
 const HEIGHT: f64 = 90.0;

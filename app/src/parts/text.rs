@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use pulldown_cmark::{Alignment, Event, Options, Tag, TagEnd};
 use search::Marked;
 
-use crate::html::{Html, IntoHtml};
 use super::bounds::{giving_way, markdown_start};
+use crate::html::{Html, IntoHtml};
 
 const SAFE_SCHEMES: [&str; 3] = ["http", "https", "mailto"];
 

@@ -4,8 +4,8 @@ use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 
 /// `9 days`, in the unit that a person would use.
 pub(crate) fn span(from: Timestamp, to: Timestamp) -> String {
@@ -36,7 +36,8 @@ pub(crate) fn day(frame: &Frame, time: Timestamp) -> String {
 }
 
 fn shown_as(time: Timestamp, text: String) -> Html {
-    view! { <time datetime=time.to_string() title=words::exact_time(time)>{text}</time> }.into_html()
+    view! { <time datetime=time.to_string() title=words::exact_time(time)>{text}</time> }
+        .into_html()
 }
 
 pub(crate) fn ago(frame: &Frame, time: Timestamp) -> Html {

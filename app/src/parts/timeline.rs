@@ -3,12 +3,12 @@
 use catalog::audit::Event;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::form::{Form, submit};
 use super::layout::row;
 use super::text::{markdown, ticks};
 use super::time::ago;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 
 /// `context` follows the sentence, to say what it is about.
 pub(crate) fn event(frame: &Frame, event: &Event, context: Option<Html>) -> Html {

@@ -28,7 +28,9 @@ pub mod version;
 pub mod words;
 pub mod yaml;
 
-pub use diff::{Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_with};
+pub use diff::{
+    Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_with,
+};
 pub use document::{Document, Format, lint, read, read_judged, read_redacted};
 pub use encoding::decode;
 pub use limits::MAX_DOCUMENT_BYTES;

@@ -56,10 +56,7 @@ pub(crate) fn contrast(texts: [&str; 2], limit: usize) -> [String; 2] {
 }
 
 /// The candidate that `word` is most likely a misspelling of.
-pub fn closest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if word.len() > 200 {
         return None;
     }

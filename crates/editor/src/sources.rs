@@ -1,7 +1,7 @@
 //! What a contract starts from: a template, a schema of another format, or another dialect.
 
-use contract::{problem_id, Contract, Format, Problem, Status, odcs, yaml};
 use contract::edit::Yaml;
+use contract::{Contract, Format, Problem, Status, odcs, problem_id, yaml};
 use formats::import::{self, Imported, Source};
 use serde::Serialize;
 
@@ -76,9 +76,16 @@ pub(crate) fn read(files: &[File], team: &str) -> Result<(Found, Option<Imported
         // A contract opens as it was written. One that only has faults is mended in the editor.
         let source = contract::decode(bytes).map_err(explain)?;
         return match contract::read(bytes) {
-            Err(problem) if matches!(problem.rule, problem_id::NOT_A_CONTRACT | problem_id::EMPTY_DOCUMENT) => Err(
-                format!("It is no schema or contract that can be read: {problem}."),
-            ),
+            Err(problem)
+                if matches!(
+                    problem.rule,
+                    problem_id::NOT_A_CONTRACT | problem_id::EMPTY_DOCUMENT
+                ) =>
+            {
+                Err(format!(
+                    "It is no schema or contract that can be read: {problem}."
+                ))
+            }
             _ => Ok((Found::one(source.into_owned(), Vec::new()), None)),
         };
     }

@@ -1,8 +1,8 @@
 //! What can be said about a text without the server: its problems, its changes and its number.
 
-use contract::{problem_id, Change, Contract, DiffOptions, Format, Problem, Severity, Status};
 use contract::edit::Yaml;
 use contract::version::{self, Numbering, VersionError};
+use contract::{Change, Contract, DiffOptions, Format, Problem, Severity, Status, problem_id};
 use serde::Serialize;
 
 use crate::edits::set_version;

@@ -6,8 +6,8 @@ mod jinja;
 mod scopes;
 mod sql;
 
-use findings::Findings;
 use contract::Contract;
+use findings::Findings;
 
 /// The parser builds and drops its tree by recursion, so [`fields_used`] needs a stack this large.
 pub const STACK_BYTES: usize = 256 << 20;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use contract::matching::{split, fold, written_out};
+use contract::matching::{fold, split, written_out};
 
 use super::analysis::Analyzer;
 use super::schema::{Card, whole};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tantivy::TantivyDocument;
 use contract::matching::{Shape, split};
+use tantivy::TantivyDocument;
 
 use super::analysis::Analyzer;
 use super::labels::{OPEN_INCIDENT, cleaned};

@@ -3,16 +3,16 @@
 //! Each term's list of documents is read once into an array of scores. That costs a few
 //! nanoseconds for a match, where a tree of tantivy's queries costs tens.
 
+use contract::matching::stands_alone;
 use tantivy::DocId;
 use tantivy::schema::IndexRecordOption;
-use contract::matching::stands_alone;
 
 use super::analysis::Analyzer;
 use super::highlight::Marker;
 use super::labels::Tally;
-use super::{schema, ContractHit, Error, Found, Request, SortOrder};
 use super::snapshot::{Segment, Snapshot, is_alive};
 use super::terms::{Clause, Role, Terms};
+use super::{ContractHit, Error, Found, Request, SortOrder, schema};
 
 /// So many of the best are looked at closely, for whether the words stand together.
 const FINALISTS: usize = 20;

@@ -225,9 +225,7 @@ impl Snapshot {
             let is_last = place + 1 == typed.len();
             let mut readings = self.readings(analyzer, word, is_last, max_holders)?;
             let names_a_term = synonyms.iter().any(|term| term.words.contains(&place));
-            if (readings.is_empty() || doubts_all)
-                && !names_a_term
-                && doubted < MAX_CORRECTED_WORDS
+            if (readings.is_empty() || doubts_all) && !names_a_term && doubted < MAX_CORRECTED_WORDS
             {
                 doubted += 1;
                 let found = self.corrections(&word.plain, readings.is_empty())?;

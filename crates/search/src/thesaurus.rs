@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use contract::matching::{Matcher, Haystack, name_keys};
+use contract::matching::{Haystack, Matcher, name_keys};
 
 use super::analysis::Analyzer;
 use super::schema::MAX_WORDS;

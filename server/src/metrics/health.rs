@@ -45,10 +45,7 @@ pub(super) async fn read(state: &AppState, headers: &HeaderMap, wants_all: bool)
             &catalog.health().gauges(&actor).await?,
         ));
     }
-    let ailing = catalog
-        .health()
-        .unhealthy_gauges(&actor, MAX_NAMED)
-        .await?;
+    let ailing = catalog.health().unhealthy_gauges(&actor, MAX_NAMED).await?;
     let text = write(catalog, &counts, &ailing);
     *recent = Some((Instant::now(), text.clone()));
     Ok(text)

@@ -55,10 +55,7 @@ async fn show(visit: Visit) -> PageResult {
     // Those stand at the top already.
     let asking = data.questions.iter().map(|question| question.proposal);
     let waiting = Vec::from_iter(asking.chain(data.tasks.iter().filter_map(Task::proposal)));
-    let (mut proposals, some) = (
-        Vec::new(),
-        Paging::first(waiting.len() + MAX_PROPOSALS + 1),
-    );
+    let (mut proposals, some) = (Vec::new(), Paging::first(waiting.len() + MAX_PROPOSALS + 1));
     for team in &actor.teams {
         let ours = ProposalFilter {
             team: Some(team.slug.clone()),

@@ -41,7 +41,12 @@ impl Attempt {
             state: random(),
             nonce: random(),
             verifier: random(),
-            next: if next.len() > MAX_NEXT_LENGTH { "/" } else { next }.to_owned(),
+            next: if next.len() > MAX_NEXT_LENGTH {
+                "/"
+            } else {
+                next
+            }
+            .to_owned(),
             invitation,
         }
     }

@@ -2,19 +2,19 @@
 
 mod attempt;
 mod claims;
+mod error;
 mod flags;
 mod github;
 mod http;
 mod oidc;
-mod error;
 
 use catalog::accounts::{GroupRules, Profile};
 use oauth2::RedirectUrl;
 use url::Url;
 
 pub(crate) use attempt::Attempt;
-pub use flags::SignOnFlags;
 pub(crate) use error::SignOnError;
+pub use flags::SignOnFlags;
 
 /// Where the provider sends people back to.
 pub(crate) const CALLBACK: &str = "/sign-on/callback";
@@ -42,7 +42,11 @@ fn callback(public_url: &str) -> Result<RedirectUrl, SignOnError> {
 
 impl SignOn {
     /// The provider's page at which the attempt goes on.
-    pub(crate) async fn start(&self, public_url: &str, attempt: &Attempt) -> Result<Url, SignOnError> {
+    pub(crate) async fn start(
+        &self,
+        public_url: &str,
+        attempt: &Attempt,
+    ) -> Result<Url, SignOnError> {
         let callback = callback(public_url)?;
         match &self.protocol {
             Protocol::Oidc(provider) => provider.start(&self.http, callback, attempt).await,

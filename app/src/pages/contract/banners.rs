@@ -6,9 +6,9 @@ use catalog::{links, words};
 use contract::Level;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::action_button;
 use crate::parts::layout::link;
 use crate::parts::text::ticks;

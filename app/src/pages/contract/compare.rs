@@ -5,9 +5,9 @@ use catalog::words;
 use contract::Level;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden};
 use crate::parts::layout::{card, empty};

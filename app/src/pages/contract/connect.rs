@@ -4,9 +4,9 @@ use catalog::links;
 use contract::{Object, Server};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::snippets::{self, shell};
+use crate::html::{Html, IntoHtml};
 use crate::islands::CopyButton;
 use crate::parts::form::hidden;
 use crate::parts::layout::{card, empty, link};

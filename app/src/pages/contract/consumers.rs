@@ -6,9 +6,9 @@ use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::action_button;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, team_link};
 use crate::parts::text::{code, ticks};
@@ -42,11 +42,7 @@ pub(super) fn tab(
 }
 
 /// `subject` is the team on a contract's page, and the contract on a team's.
-pub(crate) fn subscription_row(
-    frame: &Frame,
-    subscription: &Subscription,
-    subject: Html,
-) -> Html {
+pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subject: Html) -> Html {
     let Subscription {
         contract,
         team,

@@ -6,10 +6,10 @@ use catalog::{links, words};
 use contract::FieldAt;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::fields::{self, Notes};
 use super::{ContractPage, version_query};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::layout::{card, empty, fact, facts, link, team_link};
 use crate::parts::text::{code, markdown, outside_link, ticks};
@@ -27,12 +27,7 @@ fn with_commas(items: impl Iterator<Item = Html>) -> Html {
     (named, rest.map(|rest| format!(" and {rest} more"))).into_html()
 }
 
-pub(super) fn tab(
-    frame: &Frame,
-    data: &ContractPage,
-    path: &str,
-    history: &FieldHistory,
-) -> Html {
+pub(super) fn tab(frame: &Frame, data: &ContractPage, path: &str, history: &FieldHistory) -> Html {
     let all = data.model.fields();
     let Some(index) = all.iter().position(|at| at.path == path) else {
         return absent(frame, data, path, None);

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use contract::{RuleId, Extra, Field, FieldAt, Level, Object};
 use catalog::glossary::business_name;
 use catalog::health::{CheckResult, Severity};
 use catalog::{links, words};
+use contract::{Extra, Field, FieldAt, Level, Object, RuleId};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::tree::{Branch, Row, TreeView};
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
+use crate::html::{Html, IntoHtml};
 use crate::islands::FieldFilter;
 use crate::parts::form::hidden;
 use crate::parts::layout::{Tone, chip, empty, link};
@@ -179,7 +179,9 @@ fn failure_mark(data: &ContractPage, notes: &Notes<'_>, path: &str) -> Option<Ht
         Severity::Warning => ("chip warn", "! warning"),
     };
     let names = words::list(failed.iter().map(|check| &check.name));
-    Some(view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_html())
+    Some(
+        view! { <a class=class href=data.tab_address("health") title=names>{word}</a> }.into_html(),
+    )
 }
 
 /// The type, and whether it is a key, required or unique.

@@ -6,9 +6,9 @@ use catalog::health::{CheckResult, IncidentOrigin, Severity};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{ContractPage, Tab, objects, promises};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows};

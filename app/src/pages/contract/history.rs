@@ -6,9 +6,9 @@ use catalog::contracts::{Version, VersionState};
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{ContractPage, version_query};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden, submit};
 use crate::parts::layout::{Tone, chip, empty, link, more};
@@ -48,7 +48,9 @@ fn entry(frame: &Frame, data: &ContractPage, version: &Version, is_first: bool) 
             .map(|reason| view! { <p><b>{lead}</b>{ticks(reason)}</p> })
     };
     let what = match version.changes.as_slice() {
-        [] if version.number == 1 => view! { <p class="muted">"The first version."</p> }.into_html(),
+        [] if version.number == 1 => {
+            view! { <p class="muted">"The first version."</p> }.into_html()
+        }
         [] => view! { <p class="muted">"No promise changed."</p> }.into_html(),
         all => changes::list(all.iter().map(|change| (change, String::new()))),
     };

@@ -6,9 +6,9 @@ use catalog::health::{Coverage, Finding, Keeping, PromiseStanding, Subject};
 use catalog::words;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{ContractPage, promises};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, hidden, submit};
 use crate::parts::health::badge;
 use crate::parts::layout::{Tone, card, chip, row, rows};

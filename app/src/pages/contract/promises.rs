@@ -6,9 +6,9 @@ use catalog::words;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::days_strip;
 use crate::parts::layout::{Tone, card, chip};
 use crate::parts::plot::Plot;
@@ -155,5 +155,6 @@ pub(super) fn history(frame: &Frame, data: &ContractPage) -> Option<Html> {
         <div class="plots">{plots.map(|plot| plot.draw(frame)).collect_view()}</div>
         <p class="small muted">"Each point, and each figure above a plot, is the worst of its hour."</p>
     };
-    (!report.hours.is_empty()).then(|| card(format!("Last {RECENT_DAYS} days"), content.into_html()))
+    (!report.hours.is_empty())
+        .then(|| card(format!("Last {RECENT_DAYS} days"), content.into_html()))
 }

@@ -4,10 +4,10 @@ use catalog::words;
 use contract::{FieldAt, Object, Status};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::connect::snippet;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip};
 use crate::parts::text::ticks;
 

@@ -4,9 +4,9 @@ use catalog::access::Action;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, action_button, submit};
 use crate::parts::layout::{card, empty};
 

@@ -6,10 +6,10 @@ use contract::quantity::format_duration;
 use contract::{OnSilence, Promise};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use super::promises::{measured, scope};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::days_strip;
 use crate::parts::layout::{card, fact, facts, link, team_link};
 use crate::parts::text::{code, display_name, outside_link};

@@ -4,9 +4,9 @@ use catalog::links;
 use catalog::registry::SubjectSummary;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::link;
 use crate::parts::time::deadline;
 

@@ -3,8 +3,8 @@
 use contract::QualityRule;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ContractPage;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::{code, markdown, outside_link, ticks};
 

@@ -4,9 +4,9 @@ use catalog::links;
 use catalog::publishing::{EditConflict, Revision, Seen, UnseenProposal};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::current;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::text::{decoded, ticks};
 use crate::parts::time::ago;

@@ -4,8 +4,8 @@ use catalog::glossary::Term;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::term::{crumbs, definition};
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, own_teams, submit};
 use crate::parts::layout::card;
 use crate::{Frame, Section};

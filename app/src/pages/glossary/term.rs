@@ -6,8 +6,8 @@ use catalog::glossary::{Term, TermUse};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{define_button, kind_chip};
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes::text_diff;
 use crate::parts::form::{Form, submit};
 use crate::parts::health::standing;

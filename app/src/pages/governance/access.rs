@@ -7,10 +7,10 @@ use catalog::personal_data::{AccessReview, all_quoted};
 use catalog::subscriptions::Subscription;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::wording::{state_chip, who_decides};
 use super::{Listing, WithHistory, lists};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::Form;
 use crate::parts::layout::{empty, link, more, team_link};
 use crate::parts::text::{markdown, ticks};

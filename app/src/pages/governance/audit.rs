@@ -5,9 +5,9 @@ use catalog::audit::Event;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::Listing;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{link, more, rows};
 use crate::parts::text::ticks;
 use crate::parts::timeline;

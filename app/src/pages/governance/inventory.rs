@@ -5,9 +5,9 @@ use catalog::personal_data::{InventoryEntry, PiiReader};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::wording::{review_address, state_chip, suspicion_chip};
 use super::{Listing, lists};
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, chip, empty, link, more};
 use crate::parts::text::ticks;
 

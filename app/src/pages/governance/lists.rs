@@ -5,8 +5,8 @@ use catalog::audit::Event;
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{link, rows};
 use crate::parts::timeline;
 

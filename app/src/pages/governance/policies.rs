@@ -5,8 +5,8 @@ use catalog::policies::{Enforcement, Policies};
 use contract::pii::{Category, Term};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, submit};
 use crate::parts::layout::{card, fact, facts, row, rows};
 use crate::parts::text::code;
@@ -71,11 +71,7 @@ pub(super) fn tab(frame: &Frame, policies: &Policies, terms: &[Term]) -> Html {
     .into_html()
 }
 
-fn rules_form(
-    frame: &Frame,
-    all: [(&'static str, &str, Enforcement); 4],
-    period: String,
-) -> Html {
+fn rules_form(frame: &Frame, all: [(&'static str, &str, Enforcement); 4], period: String) -> Html {
     let form = Form::new(frame, "/governance/policies");
     let options =
         || Vec::from(ENFORCEMENTS.map(|(how, label)| (how.as_str().to_owned(), label.to_owned())));

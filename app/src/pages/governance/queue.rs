@@ -4,10 +4,10 @@ use api::ReviewState;
 use catalog::personal_data::PiiReview;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::wording::{HANDLINGS, LEGAL_BASES, state_chip, suspicion_chip};
 use super::{Listing, Queue, review};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::islands::QueueKeys;
 use crate::parts::form::Form;
 use crate::parts::layout::{Tone, chip, more, rows};
@@ -106,7 +106,9 @@ fn row(
     let is_waiting = review.is_waiting() && (!review.retired || review.proposal.is_some());
     let cause = review.cause_label();
     let mark = match () {
-        () if review.changed => (state_chip(review.state), " ", chip(Tone::Warn, cause)).into_html(),
+        () if review.changed => {
+            (state_chip(review.state), " ", chip(Tone::Warn, cause)).into_html()
+        }
         () if review.state != ReviewState::Pending => state_chip(review.state),
         () if review.proposal.is_some() => chip(Tone::Bad, cause),
         () if review.retired => chip(Tone::Plain, "Retired"),

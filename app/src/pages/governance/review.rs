@@ -6,10 +6,10 @@ use catalog::personal_data::{InventoryEntry, PiiReview, ReviewKind, ReviewStage}
 use contract::pii::Category;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::wording::{self, HANDLINGS, LEGAL_BASES, state_chip};
 use super::{Listing, WithHistory, inventory, lists};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, hidden};
 use crate::parts::layout::link;
 use crate::parts::text::{markdown, ticks};

@@ -3,8 +3,8 @@
 use catalog::health::{IncidentTally, IncidentTotals};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{hours, month_as};
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::card;
 
 const MAX_MONTHS: usize = 24;

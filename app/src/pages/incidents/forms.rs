@@ -6,9 +6,9 @@ use catalog::links;
 use jiff::Timestamp;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::IncidentsPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, submit};
 use crate::parts::layout::card;
 use crate::parts::time::day;

@@ -6,8 +6,8 @@ use catalog::health::{Cause, Ending, Incident};
 use catalog::links;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{duration, forms, hours, state_chip};
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::Form;
 use crate::parts::layout::{
     Tone, card, chip, fact, facts, link, more, more_of, row, rows, team_link, team_links,

@@ -3,8 +3,8 @@
 use catalog::health::{IncidentCause, IncidentFilter, IncidentTally, IncidentTotals};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{address, hours, month_as, period};
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{card, link};
 
 const MAX_TEAMS: usize = 15;

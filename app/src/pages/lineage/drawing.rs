@@ -4,10 +4,10 @@ use catalog::lineage::{Direction, Graph, Node, NodeKind, Unfolding};
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::layout::{self, HEIGHT, Point, WIDTH};
 use super::lines::{self, HANDLE, has_handle};
 use super::{graph_address, list_address};
+use crate::html::{Html, IntoHtml};
 use crate::parts::health::standing_look;
 
 /// SVG does not wrap or cut text. `room` is in small Latin letters, and others are estimated in tenths.

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use catalog::lineage::{Direction, Edge, Graph, LinkSource, Node};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::layout::{Layout, Point, Route, WIDTH};
+use crate::html::{Html, IntoHtml};
 
 /// Half the width of the button on a box's outer side.
 pub(super) const HANDLE: i32 = 17;

@@ -95,12 +95,7 @@ pub fn graph_page(
     })
 }
 
-fn canvas(
-    frame: &Frame,
-    contract: &ContractSummary,
-    graph: &Graph,
-    unfolding: &Unfolding,
-) -> Html {
+fn canvas(frame: &Frame, contract: &ContractSummary, graph: &Graph, unfolding: &Unfolding) -> Html {
     let depths = DEPTHS.map(|depth| {
         let href = graph_address(&contract.id, &Unfolding { depth, ..Unfolding::default() });
         let is_shown = (depth == unfolding.depth).then_some("true");

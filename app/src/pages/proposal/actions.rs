@@ -5,10 +5,10 @@ use catalog::access::Action;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use super::standing::answer_chip;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
 use crate::parts::form::{Form, action_button, confirmed_button, hidden, submit};
 use crate::parts::layout::card;

@@ -5,9 +5,9 @@ use catalog::access::Action;
 use catalog::words;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{bare_form, hidden};
 use crate::parts::layout::{Tone, card, chip, empty, row, rows};
 use crate::parts::text::code;

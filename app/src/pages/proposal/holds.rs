@@ -5,9 +5,9 @@ use catalog::personal_data::Hold;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::pages::governance::wording::{review_address, state_chip};
 use crate::parts::layout::{card, link, row, rows};
 use crate::parts::text::{markdown, ticks};
@@ -39,7 +39,10 @@ pub(super) fn list(frame: &Frame, data: &ProposalPage) -> Option<Html> {
             .review
             .filter(|_| is_inside)
             .map(|id| link(review_address(contract, id), "See the review"));
-        row(main.into_html(), (state_chip(hold.state), review).into_html())
+        row(
+            main.into_html(),
+            (state_chip(hold.state), review).into_html(),
+        )
     };
     let rest = (holds.len() > MAX_HOLDS).then(|| {
         let text = format!(

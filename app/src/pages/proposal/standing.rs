@@ -5,9 +5,9 @@ use catalog::proposals::ProposalView;
 use catalog::{links, words};
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::ProposalPage;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip, fact, facts, link, row, rows};
 use crate::parts::text::{display_name, ticks};
 use crate::parts::time::{day, moment, span};

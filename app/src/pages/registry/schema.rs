@@ -6,9 +6,9 @@ use formats::registry::Conflict;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use crate::html::{Html, IntoHtml};
 use super::subject::Comparison;
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::changes::text_diff;
 use crate::parts::layout::{Tone, card, chip, empty, link, row, rows};
 use crate::parts::text::{code, ticks};

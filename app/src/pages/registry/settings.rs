@@ -4,8 +4,8 @@ use catalog::access::Action;
 use catalog::links;
 use catalog::registry::{Compatibility, Defaults, Mode, SubjectSummary};
 
-use crate::html::{Html, IntoHtml};
 use crate::Frame;
+use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, Pick, submit};
 
 fn meaning(level: Compatibility) -> &'static str {

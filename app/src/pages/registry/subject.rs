@@ -6,10 +6,10 @@ use catalog::registry::{SubjectSummary, SubjectVersion, VersionSummary};
 use formats::registry::Conflict;
 use leptos::prelude::*;
 
-use crate::html::{Html, IntoHtml};
 use super::{
     draft_button, format_name, level, mode_chip, muted, none_period, owner, schema, settings,
 };
+use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, card, chip, empty, fact, facts, link, more, row, rows};
 use crate::parts::time::ago;
 use crate::{Frame, Section};

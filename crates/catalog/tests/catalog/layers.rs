@@ -92,7 +92,10 @@ impl Source {
                         self.scan(group.stream(), &module);
                     }
                 }
-                _ if ["crate", "super", "self"].iter().any(|word| is(token, word)) => {
+                _ if ["crate", "super", "self"]
+                    .iter()
+                    .any(|word| is(token, word)) =>
+                {
                     if !is_in_path && after.iter().take_while(|next| is(next, ":")).count() == 2 {
                         self.paths.extend(paths(&tokens[at..], module.to_vec()));
                     }
@@ -121,7 +124,10 @@ fn module_of(path: &[String]) -> String {
 }
 
 /// The shortest way from a module back to itself.
-fn cycle<'a>(imports: &'a BTreeMap<String, BTreeSet<String>>, start: &'a str) -> Option<Vec<&'a str>> {
+fn cycle<'a>(
+    imports: &'a BTreeMap<String, BTreeSet<String>>,
+    start: &'a str,
+) -> Option<Vec<&'a str>> {
     let mut seen = BTreeSet::new();
     let mut ways = vec![vec![start]];
     while !ways.is_empty() {
@@ -158,16 +164,28 @@ fn violations(files: &[(String, String)]) -> Vec<String> {
         for path in &source.paths {
             let shown = path.join("::");
             match layer(path).filter(|_| path.get(1).is_some_and(|name| name != "*")) {
-                None => found.push(format!("{file}: `crate::{shown}` names no layer and module")),
+                None => found.push(format!(
+                    "{file}: `crate::{shown}` names no layer and module"
+                )),
                 Some(other) if other > own_layer => {
                     found.push(format!("{file}: `crate::{shown}` is in a higher layer"));
                 }
                 Some(_) if module_of(path) == module => {}
-                Some(_) => drop(imports.entry(module.clone()).or_default().insert(module_of(path))),
+                Some(_) => drop(
+                    imports
+                        .entry(module.clone())
+                        .or_default()
+                        .insert(module_of(path)),
+                ),
             }
         }
         types.extend(source.types.into_iter().map(|name| (module.clone(), name)));
-        impls.extend(source.impls.into_iter().map(|name| (file, (module.clone(), name))));
+        impls.extend(
+            source
+                .impls
+                .into_iter()
+                .map(|name| (file, (module.clone(), name))),
+        );
     }
     // Whoever calls such a method would depend on its module without importing it.
     for (file, (_, name)) in impls.iter().filter(|(_, of)| !types.contains(of)) {
@@ -192,7 +210,11 @@ fn read_sources(folder: &Path, prefix: &str, files: &mut Vec<(String, String)>) 
 
 fn sources() -> Vec<(String, String)> {
     let mut files = Vec::new();
-    read_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), "", &mut files);
+    read_sources(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        "",
+        &mut files,
+    );
     files
 }
 
@@ -224,15 +246,27 @@ fn each_kind_of_violation_is_found() {
         violations(&files.map(|(file, text)| (file.to_owned(), text.to_owned()))).join("\n")
     };
     for (text, expected) in [
-        ("use crate::views::home;", "`crate::views::home` is in a higher layer"),
-        ("use crate::{base::db, views::{home::Task}};", "higher layer"),
+        (
+            "use crate::views::home;",
+            "`crate::views::home` is in a higher layer",
+        ),
+        (
+            "use crate::{base::db, views::{home::Task}};",
+            "higher layer",
+        ),
         ("fn f() { sql!(crate::workflow::x::TEXT); }", "higher layer"),
         ("use super::super::super::views::home;", "higher layer"),
         ("use crate::Catalog;", "`crate::Catalog` names no layer"),
         ("use crate::features;", "names no layer and module"),
         ("use crate::features::*;", "names no layer and module"),
-        ("use crate::features::b;", "features::a -> features::b -> features::a"),
-        ("use crate::features::c;", "features::a -> features::c -> features::b -> features::a"),
+        (
+            "use crate::features::b;",
+            "features::a -> features::b -> features::a",
+        ),
+        (
+            "use crate::features::c;",
+            "features::a -> features::c -> features::b -> features::a",
+        ),
         ("impl<'a> Tx<'a> {}", "adds methods to `Tx`"),
     ] {
         assert!(with(text).contains(expected), "{text}: {}", with(text));

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::indexes::{MAX_SHOWN_SQL, constraint, indexed_field};
 use super::rules::*;
 use super::{Change, Differ, canonical};
-use crate::sql::rules::{enforcement_of, is_in_sql};
 use crate::sql::conditions::{Kept, implied_keys};
+use crate::sql::rules::{enforcement_of, is_in_sql};
 use crate::words::{contrast, excerpt};
 use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, Value};
 

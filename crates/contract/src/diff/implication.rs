@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::canonical;
 use super::indexes::Index;
-use crate::sql::rules::enforcement_of;
 use crate::sql::conditions::implied_keys;
+use crate::sql::rules::enforcement_of;
 use crate::{Check, Metric, Object, QualityRule, Value};
 
 /// What the new side promises about a field or an object.

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Differ;
-use crate::sql::rules::enforcement_of;
 use crate::sql::conditions::{Kept, implied_keys, indexed_column};
+use crate::sql::rules::enforcement_of;
 use crate::{Object, QualityRule};
 
 /// A constraint's condition comes last, and is most often what changed.

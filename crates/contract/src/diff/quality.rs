@@ -7,9 +7,9 @@ use super::indexes::{MAX_SHOWN_SQL, constraint};
 use super::rules::*;
 use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
-use crate::sql::rules::is_in_sql;
 use crate::odcs::shapes::QUALITY;
 use crate::odcs::vocabulary::{OPERATORS, metric_name};
+use crate::sql::rules::is_in_sql;
 use crate::{Check, Metric, QualityRule, Threshold, Value, words};
 
 /// The rules that measure one thing.

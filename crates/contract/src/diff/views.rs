@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
 use super::{Differ, locating};
+use crate::redact::{blanked, rule_blanked};
 use crate::sql::likeness::{Column, Likeness, Side, columns_of, of_columns, same_rows};
 use crate::sql::lookups::Lookups;
-use crate::redact::{blanked, rule_blanked};
 use crate::words::{contrast, excerpt};
 use crate::{Contract, Field, Object};
 

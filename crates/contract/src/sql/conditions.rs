@@ -6,14 +6,14 @@ use sqlparser::ast::Expr;
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 
-use super::types::read_type;
 use super::cursor::Cursor;
 use super::indexes::Uniqueness;
 use super::lexer::tokenize;
+use super::rules::{condition_of, enforcement_of};
 use super::spelling::{Speller, Term};
 use super::token::{Kind, Token};
+use super::types::read_type;
 use super::values::{Type, Types, Zones, types_of};
-use super::rules::{condition_of, enforcement_of};
 use crate::{Metric, Object, QualityRule, Value};
 
 /// A longer condition is compared as text, since its tree is walked by recursion.

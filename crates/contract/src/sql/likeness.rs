@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast::{Expr, UnaryOperator, visit_expressions_mut};
 
-use super::syntax::{self, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
-use crate::SchemaParts;
 use super::conditions::parse;
 use super::cursor::Cursor;
 use super::lexer::tokenize;
 use super::spelling::Speller;
+use super::syntax::{self, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
 use super::token::{Kind, Token};
 use super::values::{Type, Types, Zones};
+use crate::SchemaParts;
 
 /// Before the digest of SQL that was too long or too odd to be taken apart.
 pub const UNREAD: &str = "unread ";

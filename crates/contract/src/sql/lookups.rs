@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::syntax::{Clause, JOINS, MAX_DEPTH, UNION, arms, clauses, unwrapped, written};
 use super::cursor::Cursor;
 use super::lexer::tokenize;
+use super::syntax::{Clause, JOINS, MAX_DEPTH, UNION, arms, clauses, unwrapped, written};
 use super::token::Kind;
 
 /// The tables that a view reads.

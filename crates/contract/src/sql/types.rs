@@ -6,8 +6,8 @@ use super::cursor::Cursor;
 use super::lexer::tokenize;
 use super::token::Kind;
 use crate::limits::MAX_SCHEMA_DEPTH;
-use crate::{allowed_values, Field, LogicalType, Problem, Value};
 use crate::types::Physical;
+use crate::{Field, LogicalType, Problem, Value, allowed_values};
 
 const LATER_WORDS: &str = "precision varying unsigned signed zerofill large object raw year month day hour minute second to";
 const FIRST_OF_TWO_WORDS: &str = "national long unsigned big native varying";

@@ -464,7 +464,9 @@ fn a_word_for_a_token_leaves_an_address_whose_move_is_still_seen() {
         document.contract
     };
     assert_eq!(
-        diff(&at("sunshine"), &at("moonlight")).changes[0].rule.as_str(),
+        diff(&at("sunshine"), &at("moonlight")).changes[0]
+            .rule
+            .as_str(),
         "server-moved"
     );
 }

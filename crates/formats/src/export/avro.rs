@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::json;
 use contract::problem::failure;
 use contract::types::Physical;
 use contract::{Contract, Field, Problem, Value};
+use serde_json::json;
 
 use super::left_out::{LIMITS, UNTYPED};
 use super::names::{Scope, is_identifier, pascal_case};

@@ -1,7 +1,9 @@
 //! A dbt property file: a model for each object, with data tests in the form of dbt 1.10.5 and later.
 
+use contract::{
+    Check, Contract, Field, Metric, Object, Problem, QualityRule, Threshold, Value, yaml,
+};
 use serde_json::json;
-use contract::{Check, Contract, Field, Metric, Object, Problem, QualityRule, Threshold, Value, yaml};
 
 use super::left_out::{KEYS, LIMITS, RULES};
 use super::names::{Scope, is_identifier};

@@ -1,7 +1,9 @@
 //! An expectation suite of Great Expectations 1.x for each object. Several make a list.
 
+use contract::{
+    Check, Contract, Field, Metric, Object, Problem, QualityRule, Threshold, Value, yaml,
+};
 use serde_json::json;
-use contract::{Check, Contract, Field, Metric, Object, Problem, QualityRule, Threshold, Value, yaml};
 
 use super::left_out::{LIMITS, RULES};
 use super::rules::{argument, compared_fields, foreign_keys, is_date, primary_key, typed_value};

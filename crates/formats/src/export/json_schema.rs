@@ -1,8 +1,8 @@
 //! JSON Schema 2020-12. One object is the root, and several stand under `$defs`.
 
-use serde_json::json;
 use contract::types::Physical;
 use contract::{Contract, Field, LogicalType, Object, Problem, Value};
+use serde_json::json;
 
 use super::left_out::LIMITS;
 use super::rules::typed_value;

@@ -15,8 +15,8 @@ mod sql;
 
 use std::str::FromStr;
 
-use contract::{problem_id, Contract, Problem, odcs, yaml};
 use contract::problem::failure;
+use contract::{Contract, Problem, odcs, problem_id, yaml};
 
 use crate::import::json::Json;
 use crate::import::notes::Notes;

@@ -1,7 +1,9 @@
 //! SodaCL checks, as Soda Core 3 runs them.
 
+use contract::{
+    Check, Contract, Field, Metric, Object, Problem, Promise, QualityRule, Threshold, Value, yaml,
+};
 use serde_json::json;
-use contract::{Check, Contract, Field, Metric, Object, Problem, Promise, QualityRule, Threshold, Value, yaml};
 
 use super::left_out::{KEYS, LIMITS, RULES};
 use super::names::is_identifier;

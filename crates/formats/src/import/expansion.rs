@@ -1,9 +1,9 @@
 //! A contract has no named types, so each use of one is written out. Types that share or contain
 //! each other could grow without bound that way; this keeps the result to a size that can be read.
 
-use contract::{problem_id, Field, Problem, Value};
 use contract::limits::{MAX_FIELDS, MAX_SCHEMA_DEPTH};
 use contract::problem::failure;
+use contract::{Field, Problem, Value, problem_id};
 
 use super::notes::Notes;
 

@@ -28,9 +28,9 @@ pub use self::compare::compare;
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;
 use self::notes::Notes;
-use crate::registry::SchemaType;
 use self::resolved::Purpose;
 use self::rules::{metric_rule, relate, unique_together};
+use crate::registry::SchemaType;
 use contract::problem::failure;
 use contract::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, SchemaParts, Status, decode};
 
@@ -133,10 +133,11 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         Format::Dbt | Format::Glue => {}
         Format::Sql if bytes.len() <= MAX_SQL_BYTES => {}
         Format::Sql => {
-            return Err(
-                failure(problem_id::TOO_LARGE, "the SQL is over 32 MiB, which is the limit")
-                    .hint("dump the schema without the data"),
-            );
+            return Err(failure(
+                problem_id::TOO_LARGE,
+                "the SQL is over 32 MiB, which is the limit",
+            )
+            .hint("dump the schema without the data"));
         }
         Format::Contract | Format::Avro | Format::JsonSchema | Format::Protobuf => {
             contract::limits::check_size(bytes.len())?;

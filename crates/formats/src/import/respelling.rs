@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{RuleId, Change, Contract, Diff, DiffOptions, Field, Object};
-use contract::sql::conditions::Kept;
 use contract::diff::diff_schemas;
+use contract::sql::conditions::Kept;
+use contract::{Change, Contract, Diff, DiffOptions, Field, Object, RuleId};
 
 use super::sql::Remarks;
 

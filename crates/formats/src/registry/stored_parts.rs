@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use serde::{Deserialize, Serialize};
 use contract::problem::failure;
 use contract::{Extra, Field, Object, Problem, SchemaParts};
+use serde::{Deserialize, Serialize};
 
 use crate::import::resolved::main_object;
 

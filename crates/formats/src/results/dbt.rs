@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
 use contract::Problem;
 use contract::address::Place;
+use serde::Deserialize;
 
 use super::values::{count, qualified, required_list, time};
 use super::{BUILD_CHECK, Draft, Flow, FlowTool, Outcome, Results, Table, invalid, text};

@@ -1,9 +1,9 @@
 //! JUnit XML. A test's `classname` stands for its table, or for `table.column`.
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 use contract::Problem;
 use contract::problem::placed;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
 use super::datacontract_cli::COULD_NOT_RUN;
 use super::values::parse_time;

@@ -11,11 +11,11 @@ mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use contract::Problem;
 use contract::address::{Address, Place};
 use contract::problem::failure;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::import::decode_large;
 use crate::import::json::{Json, text};

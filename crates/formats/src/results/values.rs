@@ -1,9 +1,9 @@
 //! JSON, times and counts as the tools write them.
 
+use contract::Problem;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use contract::Problem;
 
 use super::{invalid, text};
 use crate::import::json::{self, Json};

@@ -45,7 +45,8 @@ impl Visitor for Scopes<'_, '_> {
             let name = [&table.schema_name, &table.table_name]
                 .into_iter()
                 .flatten();
-            let objects = self.objects_named(&Vec::from_iter(name.map(|part| fold(&Ident::new(part)))));
+            let objects =
+                self.objects_named(&Vec::from_iter(name.map(|part| fold(&Ident::new(part)))));
             self.scope().shown.extend(objects);
         }
         Continue(())

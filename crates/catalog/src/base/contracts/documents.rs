@@ -109,7 +109,9 @@ impl Submission {
         let source = redacted.unwrap_or(source);
         let model = document.contract;
         let as_document_error = |error: Error| Error::invalid("document", error.to_string());
-        if input::url_segment("id", &model.id, MAX_ID_LENGTH).map_err(as_document_error)? != model.id {
+        if input::url_segment("id", &model.id, MAX_ID_LENGTH).map_err(as_document_error)?
+            != model.id
+        {
             let message = "The id cannot start or end with a space.";
             return Err(Error::invalid("document", message));
         }

@@ -37,10 +37,7 @@ pub(crate) fn check(terms: &[(String, String)]) -> Result<Vec<Term>> {
     if terms.len() > MAX_TERMS {
         return Err(Error::invalid(
             "terms",
-            format!(
-                "There are {} terms. The limit is {MAX_TERMS}.",
-                terms.len()
-            ),
+            format!("There are {} terms. The limit is {MAX_TERMS}.", terms.len()),
         ));
     }
     terms

@@ -72,7 +72,8 @@ impl Tally {
                 _ => subscribers[old] & !asked != 0 && contracts[old].status != Status::Draft,
             };
             let tried = found.changes.iter().filter(is_tried);
-            self.rules.extend(tried.map(|change| change.rule.to_string()));
+            self.rules
+                .extend(tried.map(|change| change.rule.to_string()));
             (asked, !found.changes.is_empty())
         };
         let steps: Vec<Vec<_>> = (0..contracts.len())

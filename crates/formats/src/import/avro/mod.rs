@@ -297,8 +297,9 @@ impl<'a> Reader<'a, '_> {
         let mut field = match schema["type"].as_str() {
             Some("enum") => {
                 let mut field = of_type(LogicalType::String, "enum");
-                field.constraints.allowed_values =
-                    contract::allowed_values(texts(&schema["symbols"]).into_iter().map(Value::Text));
+                field.constraints.allowed_values = contract::allowed_values(
+                    texts(&schema["symbols"]).into_iter().map(Value::Text),
+                );
                 field
             }
             Some("fixed") => scalar("fixed", schema),

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use contract::{problem_id, Field, LogicalType, Object, Pii, Problem};
 use contract::limits::MAX_SCHEMA_DEPTH;
-use contract::sql::types::parse_type;
-use contract::sql::rules::row_condition;
 use contract::problem::failure;
+use contract::sql::rules::row_condition;
+use contract::sql::types::parse_type;
+use contract::{Field, LogicalType, Object, Pii, Problem, problem_id};
 
 use super::tests::target_of;
 use super::{Model, setting, tags};

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use serde::{Deserialize, Deserializer};
 use contract::Problem;
 use contract::problem::failure;
+use serde::{Deserialize, Deserializer};
 
 use super::tests::{Test, target_of};
 use super::{Model, Project, node_id};

@@ -1,7 +1,7 @@
 //! dbt's data tests as promises. A test that must always pass on every row becomes part of its
 //! field. One that only warns becomes a quality rule, and any other a custom rule for dbt.
 
-use contract::{allowed_values, Bound, Check, Field, LogicalType, Metric, QualityRule, Value};
+use contract::{Bound, Check, Field, LogicalType, Metric, QualityRule, Value, allowed_values};
 
 use super::columns::Columns;
 use super::model_id;

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{problem_id, Position, Problem, decode};
+use contract::problem::{failure, placed};
+use contract::words::some_of;
+use contract::{Position, Problem, decode, problem_id};
 use prost_types::{DescriptorProto, EnumDescriptorProto, FileDescriptorProto, UninterpretedOption};
 use protox::Compiler;
 use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::FileDescriptor;
-use contract::problem::{failure, placed};
-use contract::words::some_of;
 
 use crate::import::json::without_comments;
 use crate::import::notes::Notes;

@@ -11,11 +11,11 @@ use protox::prost_reflect::{
 
 pub(super) use self::compile::position_of;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
-use contract::allowed_values;
 use super::json::set_property;
 use super::notes::Notes;
 use super::resolved::Purpose;
 use super::{Draft, Source};
+use contract::allowed_values;
 use contract::problem::failure;
 use contract::{Field, LogicalType, Object, Problem, Value};
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use contract::{Extra, Object, SchemaParts};
 use protox::prost_reflect::{
     EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MapKey, MessageDescriptor, Value,
 };
-use contract::{Extra, Object, SchemaParts};
 
 use super::Reader;
 use crate::import::expansion::Stop;

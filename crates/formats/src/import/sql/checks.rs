@@ -6,7 +6,7 @@ use contract::sql::conditions::{alters_values, bare, column_names};
 use contract::sql::cursor::Cursor;
 use contract::sql::token::{Kind, Token};
 use contract::sql::values::types_of;
-use contract::{allowed_values, Bound, Field, LogicalType, Metric, Problem, Value};
+use contract::{Bound, Field, LogicalType, Metric, Problem, Value, allowed_values};
 
 use super::constraints::{Constraint, Origin, Rule};
 use super::table::Table;

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use contract::sql::conditions::column_names;
 use contract::sql::cursor::Cursor;
+use contract::sql::indexes;
 use contract::sql::token::Kind;
 use contract::sql::types::{description, read_type};
-use contract::sql::conditions::column_names;
-use contract::sql::indexes;
 use contract::types::logical_type_of;
 use contract::{Field, LogicalType, Problem};
 
+use super::checks;
 use super::constraints::{Constraint, Origin, Rule, Sort, name_key};
 use super::table::{Table, split_name};
-use super::checks;
 use crate::import::notes::Notes;
 
 /// Words that start a clause of a column, and so are not its type.

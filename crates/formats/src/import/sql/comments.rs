@@ -1,8 +1,8 @@
 //! Descriptions that are given after their table.
 
+use contract::Problem;
 use contract::sql::cursor::Cursor;
 use contract::sql::token::Kind;
-use contract::Problem;
 
 use super::Database;
 use super::dependents::Cause;

@@ -1,10 +1,10 @@
 //! `CREATE` of tables, views, unique indexes and types.
 
+use contract::diff::is_default_schema;
+use contract::problem::{failure, placed};
 use contract::sql::cursor::Cursor;
 use contract::sql::token::Kind;
 use contract::sql::types::{description, enumeration, members};
-use contract::diff::is_default_schema;
-use contract::problem::{failure, placed};
 use contract::{Field, LogicalType, Problem};
 
 use super::Database;

@@ -1,8 +1,8 @@
 //! Which table a name means.
 
+use contract::Problem;
 use contract::sql::cursor::Cursor;
 use contract::sql::token::Kind;
-use contract::Problem;
 
 use super::Database;
 use super::constraints::{Rule, Sort, name_key};

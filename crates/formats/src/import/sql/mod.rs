@@ -27,9 +27,9 @@ use self::columns::CustomTypes;
 use self::dependents::Dependence;
 pub(super) use self::remarks::{Remarks, Unapplied};
 use self::table::Table;
-use contract::sql::token::{Kind, Token};
 use super::Draft;
 use super::notes::Notes;
+use contract::sql::token::{Kind, Token};
 use contract::{Field, Problem};
 
 /// Copies of tables and types cost memory that the text does not show.

@@ -1,8 +1,8 @@
 //! Changes to a member of a struct, as in `RENAME COLUMN home.zip TO code`.
 
+use contract::limits::MAX_SCHEMA_DEPTH;
 use contract::sql::cursor::Cursor;
 use contract::sql::types::{description, read_type};
-use contract::limits::MAX_SCHEMA_DEPTH;
 use contract::{Field, Problem};
 
 use super::table::Table;
@@ -24,7 +24,8 @@ pub(super) fn alter(
             _ => field.fields.iter_mut().find(|own| is_named(own, step)),
         }
     });
-    let Some(parent) = parent.filter(|parent| !parent.fields.is_empty() && depth < MAX_SCHEMA_DEPTH)
+    let Some(parent) =
+        parent.filter(|parent| !parent.fields.is_empty() && depth < MAX_SCHEMA_DEPTH)
     else {
         return Ok(false);
     };

@@ -1,7 +1,7 @@
 //! The tables that remain, as objects. Each promise that a constraint gave is marked as such.
 
-use contract::sql::rules::{enforcement, row_condition};
 use contract::problem::failure;
+use contract::sql::rules::{enforcement, row_condition};
 use contract::{Field, Object, Problem, QualityRule};
 
 use super::constraints::Rule;

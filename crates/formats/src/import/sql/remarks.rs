@@ -59,7 +59,9 @@ impl Remarks {
     /// Tags for the contract, so that what was dropped is not taken for renamed.
     pub fn dropped_tags(&self) -> Vec<String> {
         let names = self.dropped.iter();
-        names.map(|name| contract::diff::dropped_tag(name)).collect()
+        names
+            .map(|name| contract::diff::dropped_tag(name))
+            .collect()
     }
 
     pub fn write_into(&self, object: &mut Object) {

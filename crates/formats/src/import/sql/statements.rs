@@ -1,8 +1,8 @@
 //! What each statement is. One that is neither applied nor known to be harmless leaves a doubt.
 
+use contract::Problem;
 use contract::sql::cursor::Cursor;
 use contract::sql::token::Kind;
-use contract::Problem;
 
 use super::Database;
 use super::table::split_name;

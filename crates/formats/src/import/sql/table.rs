@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::sql::cursor::Cursor;
 use contract::diff::is_default_schema;
+use contract::sql::cursor::Cursor;
 use contract::{Field, Problem};
 
 use super::constraints::Constraint;

@@ -1,9 +1,9 @@
 //! What can be told of a query without a database: its columns, and the tables that it reads.
 
 use contract::sql::cursor::Cursor;
+use contract::sql::syntax::starts_with_star;
 use contract::sql::token::Kind;
 use contract::{Field, Problem};
-use contract::sql::syntax::starts_with_star;
 
 use super::Database;
 use super::dependents::Dependence;

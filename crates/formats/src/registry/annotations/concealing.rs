@@ -1,7 +1,9 @@
 //! Rules and metadata as other teams get them: without credentials, and otherwise able to run.
 
+use contract::redact::{
+    REPLACEMENT, code_without_secrets, is_secret_setting, may_be_secret, without_secrets,
+};
 use serde_json::Value as Json;
-use contract::redact::{REPLACEMENT, code_without_secrets, is_secret_setting, may_be_secret, without_secrets};
 
 use super::{Annotations, Metadata, Presets, Rule, RuleSet, VERSION};
 

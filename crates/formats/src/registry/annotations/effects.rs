@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
 use contract::{Field, Object, SchemaParts};
+use serde_json::json;
 
 use super::{Annotations, Kind, Mode, Rule};
 

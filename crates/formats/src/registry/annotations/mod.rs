@@ -6,9 +6,9 @@ mod effects;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use contract::words::excerpt;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
-use contract::words::excerpt;
 
 /// A property that the registry keeps at the number of the version, once it is there.
 const VERSION: &str = "confluent:version";

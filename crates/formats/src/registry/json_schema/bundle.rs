@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{problem_id, Problem};
 use contract::problem::failure;
 use contract::words::excerpt;
+use contract::{Problem, problem_id};
 
 use super::syntax::{Place, check, subschemas};
 use crate::import::json::Json;

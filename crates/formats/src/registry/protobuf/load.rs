@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use contract::{problem_id, Position, Problem};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use contract::limits::MAX_NESTING;
+use contract::problem::{failure, placed};
+use contract::{Position, Problem, problem_id};
 use prost::Message;
 use prost_reflect::{DescriptorError, DescriptorPool, FileDescriptor, MessageDescriptor};
 use prost_types::FileDescriptorProto;
 use protox::file::{File, FileResolver, GoogleFileResolver};
-use contract::limits::MAX_NESTING;
-use contract::problem::{failure, placed};
 
 use super::{MAIN, Protobuf, built_in, meta};
 use crate::import::json::without_comments;

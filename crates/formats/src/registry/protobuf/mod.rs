@@ -18,9 +18,9 @@ pub(super) use self::load::imports;
 use self::print::{Order, print};
 pub(super) use self::wire::compare;
 use super::Referenced;
-use contract::Problem;
 use crate::import::Imported;
 use crate::import::resolved::{self, Purpose};
+use contract::Problem;
 
 /// What Confluent's clients call the file of a schema.
 const MAIN: &str = "default";

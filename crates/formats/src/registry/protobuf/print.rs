@@ -4,13 +4,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use contract::limits::MAX_NESTING;
 use prost_reflect::{
     DynamicMessage, EnumDescriptor, ExtensionDescriptor, FieldDescriptor, FileDescriptor, Kind,
     MessageDescriptor, ServiceDescriptor, Syntax,
 };
 use prost_types::FieldDescriptorProto;
 use prost_types::field_descriptor_proto::{Label, Type};
-use contract::limits::MAX_NESTING;
 
 use super::options::{options, quoted};
 use super::spelling::{

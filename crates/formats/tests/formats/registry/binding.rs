@@ -1,8 +1,8 @@
 //! What a contract sees of the schema that is laid over it.
 
+use contract::{Contract, Level, diff};
 use formats::registry::SchemaType::{self, Avro, Json, Protobuf};
 use formats::registry::binding::{Shape, lay};
-use contract::{Contract, Level, diff};
 
 use super::{json, parsed};
 

@@ -1,6 +1,6 @@
+use contract::{Level, diff, odcs, yaml};
 use formats::registry::Compatibility::Backward;
 use formats::registry::SchemaType::Protobuf;
-use contract::{Level, diff, odcs, yaml};
 
 use super::{check_verdicts, parsed, parsed_with, verdict};
 

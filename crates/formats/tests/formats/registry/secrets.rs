@@ -7,24 +7,23 @@ const SCRAMBLED: &str = concat!("Xq7z", "Lm29a");
 
 #[test]
 fn other_teams_get_only_the_known_parameters_of_a_rule_that_encrypts() {
-    let annotations =
-        |token: &str, unknown: &str| -> Annotations {
-            let params = serde_json::json!({
-                "encrypt.kek.name": "kek1",
-                "encrypt.kms.type": "hcvault",
-                "encrypt.kms.key.id": "https://vault.example.com/transit/keys/a1b2c3d4e5",
-                "preserve.source.fields": "true",
-                "token.id": token,
-                "app.role.secret.id": token,
-                "jwt": unknown,
-            });
-            let rule = serde_json::json!({"name": "a", "type": "ENCRYPT", "params": params});
-            let all = serde_json::json!({
-                "metadata": {"properties": {"token.id": token}},
-                "ruleSet": {"domainRules": [rule]},
-            });
-            serde_json::from_value(all).unwrap()
-        };
+    let annotations = |token: &str, unknown: &str| -> Annotations {
+        let params = serde_json::json!({
+            "encrypt.kek.name": "kek1",
+            "encrypt.kms.type": "hcvault",
+            "encrypt.kms.key.id": "https://vault.example.com/transit/keys/a1b2c3d4e5",
+            "preserve.source.fields": "true",
+            "token.id": token,
+            "app.role.secret.id": token,
+            "jwt": unknown,
+        });
+        let rule = serde_json::json!({"name": "a", "type": "ENCRYPT", "params": params});
+        let all = serde_json::json!({
+            "metadata": {"properties": {"token.id": token}},
+            "ruleSet": {"domainRules": [rule]},
+        });
+        serde_json::from_value(all).unwrap()
+    };
     let whole = annotations(SCRAMBLED, "sunshine");
     assert_eq!(whole.concealed(), annotations("REDACTED", "REDACTED"));
     assert_eq!(whole.effect(), annotations("hunter2", "sunshine").effect());
@@ -55,4 +54,3 @@ fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
     let expected = file("REDACTED", "HIDDEN", 9).replace("example: 9", "example: 0");
     assert_eq!(String::from_utf8(hidden).unwrap(), expected);
 }
-

@@ -1,7 +1,7 @@
 //! Seeded, so a failure repeats. `PROPTEST_CASES` makes a run longer.
 
-use formats::import::Format;
 use contract::{Field, LogicalType, Object};
+use formats::import::Format;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};

@@ -1,5 +1,5 @@
-use formats::export::Target;
 use contract::{LogicalType, Status};
+use formats::export::Target;
 use serde_json::json;
 
 use super::*;

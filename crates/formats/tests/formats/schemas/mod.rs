@@ -16,9 +16,9 @@ mod sql;
 mod stated_changes;
 mod views;
 
+use contract::{Contract, Field, Problem, Severity};
 use formats::export::{Exported, Target, export};
 use formats::import::{Imported, Source, import};
-use contract::{Contract, Field, Problem, Severity};
 
 const SHOP: &str = include_str!("fixtures/shop.odcs.yaml");
 const AWKWARD: &str = include_str!("fixtures/awkward.odcs.yaml");

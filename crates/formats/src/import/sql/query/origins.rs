@@ -1,7 +1,7 @@
 //! The tables and columns that a query reads, and the names and types that it takes from them.
 
-use contract::sql::syntax::MAX_DEPTH;
 use contract::sql::cursor::Cursor;
+use contract::sql::syntax::MAX_DEPTH;
 use contract::{Field, Problem};
 
 use super::{Logic, Piece, Source, resolving};

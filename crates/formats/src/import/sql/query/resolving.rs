@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
-use contract::sql::syntax::{Clause, JOINS, MAX_DEPTH, SET_OPERATORS, UNION, clauses, column_length, default_name, is_column, split_alias, starts_with_star, unwrapped};
 use contract::sql::cursor::Cursor;
+use contract::sql::syntax::{
+    Clause, JOINS, MAX_DEPTH, SET_OPERATORS, UNION, clauses, column_length, default_name,
+    is_column, split_alias, starts_with_star, unwrapped,
+};
 use contract::sql::token::Kind;
 
 use super::{Logic, Piece, Source};
