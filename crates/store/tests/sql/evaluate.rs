@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use syn::{Block, Expr, Lit, Macro, Member, Pat, Stmt};
+use syn::{Arm, Block, Expr, ExprMatch, Lit, Macro, Member, Pat, Stmt};
 
 use crate::source::{Call, Code, Origin, Scope, Source, split, variable};
 
@@ -166,12 +166,61 @@ impl Way<'_> {
                 }
             }
             Expr::Match(choice) => {
-                let arm = self.choose(&choice.match_token, Vec::from_iter(&choice.arms))?;
+                let arms = self.possible_arms(choice, scope)?;
+                let arm = self.choose(&choice.match_token, arms)?;
                 let matched = Origin::Code(Code(&choice.expr, scope));
                 self.value(Code(&arm.body, scope.with(Some(&arm.pat), matched)))
             }
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => None,
             _ => Some(Value::unknown()),
+        }
+    }
+
+    /// All of them, except in a match on a text that is known.
+    fn possible_arms(
+        &mut self,
+        choice: &'static ExprMatch,
+        scope: Scope,
+    ) -> Option<Vec<&'static Arm>> {
+        if !choice.arms.iter().any(|arm| {
+            matches!(
+                arm.pat,
+                Pat::Lit(syn::ExprLit {
+                    lit: Lit::Str(_),
+                    ..
+                })
+            )
+        }) {
+            return Some(Vec::from_iter(&choice.arms));
+        }
+        let text = self.value(Code(&choice.expr, scope))?.text();
+        let mut arms = Vec::new();
+        for arm in &choice.arms {
+            let is_taken = match &arm.pat {
+                _ if text.contains(UNKNOWN) => None,
+                Pat::Lit(syn::ExprLit {
+                    lit: Lit::Str(own), ..
+                }) => Some(own.value() == text),
+                Pat::Guard(guarded) if matches!(*guarded.pat, Pat::Wild(_)) => {
+                    self.is_true(Code(&guarded.guard, scope))
+                }
+                _ => None,
+            };
+            match is_taken {
+                Some(true) => return Some([arms, vec![arm]].concat()),
+                Some(false) => {}
+                None => arms.push(arm),
+            }
+        }
+        Some(arms)
+    }
+
+    /// Here `None` means that the source does not tell.
+    fn is_true(&mut self, condition: Code) -> Option<bool> {
+        let (_, call) = Call::of(condition).filter(|(name, _)| name == "is_some")?;
+        match self.value(*call.arguments.first()?)? {
+            Value::Absent => Some(false),
+            content => (!content.text().contains(UNKNOWN)).then_some(true),
         }
     }
 
@@ -263,8 +312,8 @@ impl Way<'_> {
                 let make = self.value(make)?;
                 self.apply(&make, [])
             }
-            // A query stands for its text, and its filters are checked one by one.
-            (None, "filter", &[same, _, _])
+            // A query stands for its text, and a filtered list for all of it.
+            (None, "filter", &[same, ..])
             | (None, "list", &[same, _])
             | (None, "Ok" | "Some" | "as_str" | "clone" | "to_owned" | "to_string", &[same])
             | (_, "collect" | "copied" | "from_iter" | "into_iter" | "iter", &[same]) => {

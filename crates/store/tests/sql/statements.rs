@@ -28,9 +28,14 @@ impl fmt::Display for Statement {
 pub fn all(source: &Source) -> BTreeSet<Statement> {
     let mut all = BTreeSet::new();
     for call in source.calls("sql!") {
-        all.extend(texts(source, call.arguments[0]).map(|text| Statement {
-            lacks_value: last_parameter(&text) >= call.arguments.len(),
-            ..Statement::new(call.place, &text)
+        let texts = Vec::from_iter(texts(source, call.arguments[0]));
+        // A text with more parameters may be meant for another call.
+        let lacks_value = texts
+            .iter()
+            .all(|text| last_parameter(text) >= call.arguments.len());
+        all.extend(texts.iter().map(|text| Statement {
+            lacks_value,
+            ..Statement::new(call.place, text)
         }));
     }
     for call in source.calls("new") {

@@ -115,16 +115,19 @@ pub(super) async fn restore(tx: &mut Tx, edit: &Edit, id: &str) -> Result<usize>
     for table in &TABLES {
         let (Table { name, key, .. }, contract) = (table, table.contract());
         // Only so that an index is used.
-        let is_own = !id.is_empty()
-            && table
-                .of_contract
-                .is_some_and(|own| own.starts_with("contract ="));
+        let own = match table.name {
+            "observations" => OWN,
+            _ => table.of_contract,
+        };
         for column in table.columns() {
-            let query = format!(
+            let text = format!(
                 "SELECT {key}, {column}, {contract} FROM {name}
-                 WHERE {column} LIKE '%REDACTED%' AND {contract} = $1 [filters]"
+                 WHERE {contract} = $1 AND {column} LIKE '%REDACTED%' [filters]"
             );
-            let query = sql!(query, id).filter("contract = ?", is_own.then_some(id));
+            let query = match own {
+                Some(own) => sql!(text, id).filter(own, (!id.is_empty()).then_some(id)),
+                None => sql!(text, id),
+            };
             let cells = query.all(tx).await?;
             let changed = table.updates(column, edit, cells).run(tx).await?;
             count += if *name == "suspects" { 0 } else { changed };
