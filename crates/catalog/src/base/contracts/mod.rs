@@ -4,13 +4,13 @@ mod changes;
 mod documents;
 pub(crate) mod kept;
 pub(crate) mod numbering;
-mod outcome;
 mod overlay;
 mod renames;
 mod summaries;
 mod takeovers;
 mod transition;
 mod versions;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -21,7 +21,6 @@ pub(crate) use documents::{
     DocumentCache, Submission, load, load_many, model_of, source, stored, with_mark,
 };
 pub(crate) use kept::Rulings;
-pub(crate) use outcome::warnings;
 pub(crate) use overlay::{BoundSchema, Overlay, Schemas};
 pub(crate) use renames::{Renames, holders};
 pub(crate) use summaries::{OPEN_INCIDENTS, SUMMARIES, summaries, summary};
@@ -29,6 +28,7 @@ pub(crate) use takeovers::takeovers;
 pub(crate) use transition::Transition;
 pub use versions::{Version, VersionRef, VersionState};
 pub(crate) use versions::{find_version, labels, numbered};
+pub(crate) use warnings::warnings;
 
 use crate::base::db::Store;
 use crate::base::error::{Error, Result};

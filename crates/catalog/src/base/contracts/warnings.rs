@@ -1,4 +1,4 @@
-//! What the sender of a document is told about it.
+//! What the author of an accepted document should know about it.
 
 use api::Warning;
 use contract::Problem;
