@@ -1,6 +1,6 @@
 //! Removing a secret that publishing did not know for one, and deciding on one that is suspected.
 
-use api::Page;
+use api::{Page, PageQuery};
 use axum::http::StatusCode;
 use catalog::purging::{Purged, Suspected, SuspectedSecret};
 use catalog::{Error, Paging};
@@ -49,7 +49,7 @@ struct EraseSuspect {
 /// List the suspected secrets that wait for a decision
 ///
 /// For the contract's owner. Those of no contract are for an admin.
-#[utoipa::path(get, path = "/suspects", tag = "Contracts", params(SuspectsOf, Paging), responses(
+#[utoipa::path(get, path = "/suspects", tag = "Contracts", params(SuspectsOf, PageQuery), responses(
     (status = 200, description = "The values that an upgrade has hidden.", body = Page<SuspectedSecret>),
     (status = 403, description = "The caller is not the one who decides."),
     (status = 404, description = "There is no such contract."),
