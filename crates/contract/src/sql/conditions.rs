@@ -1,8 +1,9 @@
 //! The text of a `CHECK`. A database prints it otherwise than it was written.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::ControlFlow;
 
-use sqlparser::ast::Expr;
+use sqlparser::ast::{DataType, Expr, ObjectName, visit_expressions_mut};
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 
@@ -264,6 +265,7 @@ pub(super) fn parse(sql: &str) -> Option<Expr> {
             "from" if follows_side => "' ' FROM",
             "isnull" if !tokens.get(at + 1).is_some_and(|next| next.is("(")) => "IS NULL",
             "notnull" => "IS NOT NULL",
+            "collate" => COLLATE_AS_CAST,
             _ => continue,
         };
         text.extend([&sql[copied..token.start], plain]);
@@ -273,6 +275,29 @@ pub(super) fn parse(sql: &str) -> Option<Expr> {
     let mut parser = Parser::new(&PostgreSqlDialect {})
         .try_with_sql(&text)
         .ok()?;
-    let parsed = parser.parse_expr().ok()?;
+    let mut parsed = parser.parse_expr().ok()?;
+    restore_collations(&mut parsed);
     (parser.peek_token().token == sqlparser::tokenizer::Token::EOF).then_some(parsed)
+}
+
+/// The parser takes no `COLLATE` after `::type`, as PostgreSQL prints it, but takes another cast.
+const COLLATE_AS_CAST: &str = "::countersign_collation.";
+
+fn restore_collations(whole: &mut Expr) {
+    let _ = visit_expressions_mut(whole, |node| {
+        if let Expr::Cast {
+            expr,
+            data_type: DataType::Custom(ObjectName(parts), _),
+            ..
+        } = node
+            && let [first, name @ ..] = &parts[..]
+            && format!("::{first}.") == COLLATE_AS_CAST
+        {
+            *node = Expr::Collate {
+                expr: expr.clone(),
+                collation: ObjectName(name.to_vec()),
+            };
+        }
+        ControlFlow::<()>::Continue(())
+    });
 }
