@@ -130,7 +130,7 @@ pub(super) struct Git<'a>(pub(super) &'a Path);
 impl Git<'_> {
     /// Where the branch left `reference`. What was added there afterwards is missing here, but
     /// nobody deleted it.
-    pub(super) fn starting_point(&self, reference: &str) -> Result<String, Failure> {
+    fn starting_point(&self, reference: &str) -> Result<String, Failure> {
         let hash = |output: Vec<u8>| String::from_utf8_lossy(&output).trim().to_owned();
         self.run(["rev-parse", "--git-dir"])?;
         let wanted = format!("{reference}^{{commit}}");

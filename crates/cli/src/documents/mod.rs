@@ -2,7 +2,6 @@
 
 mod git;
 mod memory;
-mod moves;
 pub mod products;
 mod repository;
 mod statement;
@@ -231,7 +230,7 @@ impl Scope {
         }
         let team = self.acting_team(server)?;
         let has_base = (self.since.as_deref()).is_some_and(|own| !git::is_nothing(own));
-        let mut moves = moves::Moves::new(self.since.as_deref(), self.encoding);
+        let mut left_behind = Vec::new();
         for stray in strays {
             let is_ours = |one: &Remembered<'_>| {
                 let file = one.published;
@@ -243,12 +242,13 @@ impl Scope {
                 Some(one) => one.was_deleted(purpose, has_base)?,
                 None => is_ours_to_retire(server, team.as_deref(), &stray.id)?,
             };
-            // An unreadable file or an old copy may be its new place, or may hide its deletion.
-            if is_unguarded && moves.new_place(&stray.id, &stray.from)?.is_none() {
-                return Err(stray.failure());
+            // Retiring it would be wrong if the folder was split between two runs.
+            match is_unguarded {
+                true => left_behind.push(stray),
+                false => tell_note(&stray.whereabouts()),
             }
-            tell_note(&stray.whereabouts());
         }
+        strays::refuse(&left_behind, paths)?;
         for one in missing {
             let (id, owner) = (&one.published.contract, &one.published.owner);
             if team.as_ref().is_some_and(|team| team != owner) {
@@ -265,8 +265,6 @@ impl Scope {
                 tell_note(&format!(
                     "`{id}` is gone from here, but {home} publishes it, so it is not retired"
                 ));
-            } else if let Some(now) = moves.new_place(&id, &file)? {
-                tell_note(&strays::whereabouts(&id, &file, &now));
             } else if is_ours_to_retire(server, team.as_deref(), &id)? {
                 documents.push(Document::retirement(
                     server,

@@ -17,28 +17,47 @@ use crate::input::{FileEncoding, is_searched};
 /// One that lies elsewhere in the repository now. A run over that place may publish it, or none.
 pub struct Stray<'a> {
     pub id: String,
-    pub from: PathBuf,
+    from: PathBuf,
     to: PathBuf,
     /// Whether the rest of its folder has moved into the paths.
     pub is_left_behind: bool,
     pub remembered: Option<Remembered<'a>>,
 }
 
-pub fn whereabouts(id: &str, from: &Path, to: &Path) -> String {
-    let (from, to) = (from.display(), to.display());
-    format!("`{id}` has moved from `{from}` to `{to}`, which is not in the paths")
-}
-
 impl Stray<'_> {
     pub fn whereabouts(&self) -> String {
-        whereabouts(&self.id, &self.from, &self.to)
+        let (from, to) = (self.from.display(), self.to.display());
+        format!(
+            "`{}` has moved from `{from}` to `{to}`, which is not in the paths",
+            self.id
+        )
     }
+}
 
-    pub fn failure(&self) -> Failure {
-        Failure::new(self.whereabouts()).hint(format!(
-            "add `{}` to the paths until it is published from there; to retire it, delete the file",
-            self.to.display()
-        ))
+/// Fails if there are any, and names the paths of a run that covers them all.
+pub fn refuse(strays: &[Stray<'_>], paths: &[PathBuf]) -> Result<(), Failure> {
+    let Some(first) = strays.first() else {
+        return Ok(());
+    };
+    let places = BTreeSet::from_iter(strays.iter().map(|stray| {
+        let folder = stray.to.parent().filter(|own| *own != Path::new(""));
+        folder.unwrap_or(&stray.to)
+    }));
+    let all = paths.iter().map(PathBuf::as_path).chain(places);
+    let all = Vec::from_iter(all.map(shell_word)).join(" ");
+    Err(Failure::new(first.whereabouts()).hint(format!(
+        "if the folder was split, run `countersign gate {all}`, and after the merge \
+         `countersign publish {all}`; from then on each folder can have its own run. \
+         To retire the contract, delete `{}`",
+        first.to.display()
+    )))
+}
+
+fn shell_word(path: &Path) -> String {
+    let text = path.display().to_string();
+    match (text.chars()).all(|letter| letter.is_alphanumeric() || "/._-".contains(letter)) {
+        true => text,
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }
 
@@ -125,7 +144,7 @@ pub fn add<'a>(
 }
 
 /// Annotations and messages name a file from the working folder, if it lies there.
-pub(super) fn from_here(file: &Path) -> PathBuf {
+fn from_here(file: &Path) -> PathBuf {
     let inner = absolute(Path::new(".")).and_then(|here| file.strip_prefix(here).ok());
     inner.unwrap_or(file).to_owned()
 }
@@ -143,15 +162,15 @@ fn former_folder(former: &Path, now: &Document, folders: &[PathBuf]) -> Option<P
 
 /// What a whole repository holds now.
 #[derive(Default)]
-pub(super) struct Stock {
-    ids: HashMap<String, Vec<PathBuf>>,
+struct Stock {
+    ids: HashMap<String, PathBuf>,
     folders: HashSet<PathBuf>,
     /// The files that do not read as contracts, by name.
     unread: HashMap<OsString, PathBuf>,
 }
 
 impl Stock {
-    pub(super) fn of(repository: &Repository, encoding: FileEncoding) -> Result<Self, Failure> {
+    fn of(repository: &Repository, encoding: FileEncoding) -> Result<Self, Failure> {
         let (git, left_out) = (Git(&repository.top), repository.left_out()?);
         let listing = git.run([
             "ls-files",
@@ -178,7 +197,7 @@ impl Stock {
             match id {
                 Some(id) => {
                     stock.folders.extend(file.parent().map(Path::to_owned));
-                    stock.ids.entry(id).or_default().push(file);
+                    stock.ids.insert(id, file);
                 }
                 None => {
                     let name = file.file_name().map(OsString::from);
@@ -189,10 +208,6 @@ impl Stock {
         Ok(stock)
     }
 
-    pub(super) fn files_of(&self, id: &str) -> &[PathBuf] {
-        self.ids.get(id).map_or(&[], Vec::as_slice)
-    }
-
     /// Then a run over the file's folder answers for it.
     fn is_in_use(&self, file: &Path) -> bool {
         file.parent().is_some_and(|own| self.folders.contains(own))
@@ -200,8 +215,6 @@ impl Stock {
 
     /// Where it has moved to, even with a mistake in it.
     fn place_of(&self, id: &str, file: &Path) -> Option<&PathBuf> {
-        self.files_of(id)
-            .last()
-            .or_else(|| self.unread.get(file.file_name()?))
+        (self.ids.get(id)).or_else(|| self.unread.get(file.file_name()?))
     }
 }

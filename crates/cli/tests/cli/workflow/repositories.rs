@@ -1,6 +1,6 @@
 //! The server remembers what a repository has published, so a deletion is seen whatever the ref.
 
-use super::{FILE, Office, first_version};
+use super::{FILE, Office, first_version, without_note};
 use crate::support::Run;
 
 const CARTS: &str = "contracts/carts.yaml";
@@ -384,67 +384,114 @@ fn a_contract_that_goes_while_its_folder_moves_is_missed() {
 }
 
 #[test]
-fn each_half_of_a_split_folder_is_gated_and_published_by_itself() {
-    for half in ["specs", "contracts"] {
+fn no_way_out_of_the_paths_passes_the_gate() {
+    let (same, broken) = (first_version().to_string(), without_note().to_string());
+    let retired = first_version().status("retired").to_string();
+    for (place, text, is_tracked) in [
+        ("archive/orders.odcs.yaml", &broken, true),
+        ("archive/orders.odcs.yaml", &retired, true),
+        ("build/orders.odcs.yaml", &same, false),
+        ("tests/fixtures/sample.yaml", &broken, true),
+        ("contracts/orders.odcs.yaml.bak", &same, true),
+        ("contracts/.old/orders.odcs.yaml", &same, true),
+    ] {
         let office = published();
-        if half != "contracts" {
-            office.git(&format!("mv contracts {half}"));
+        office.git(&format!("rm {FILE}"));
+        office.folder.write(place, text);
+        if is_tracked {
+            office.git("add --all");
         }
-        office.folder.write("other/carts.yaml", carts());
-        office.delete(&format!("--force {half}/carts.yaml"));
-        for command in [
-            "gate",
-            "gate --since HEAD~1",
-            "gate --since HEAD~1 --repository never-published",
-            "publish --since HEAD~1",
-            "publish",
-        ] {
-            let run = office.run(&format!("{command} {half}")).exits(0);
-            assert!(!run.stdout.contains("etir"), "{}", run.stdout);
-            run.tells("`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`");
-        }
-        office.run("gate other").exits(0);
-        office.run("publish other").exits(0);
-        office.delete("other/carts.yaml");
-        office
-            .run("gate other")
-            .prints("`carts` is gone from `other/carts.yaml`");
+        office.git("commit --message=Move");
+        assert_orders_are_held(&office);
     }
 }
 
 #[test]
-fn an_old_copy_hides_no_deletion() {
-    for (folder, status) in [("contracts", 1), ("specs", 2)] {
+fn a_folder_that_is_renamed_under_the_gate_does_not_pass_it() {
+    for keeps_readme in [false, true] {
         let office = published();
-        office
-            .folder
-            .write("examples/orders.yaml", first_version().to_string());
+        office.git("mv contracts specs");
+        let broken = without_note().to_string();
+        office.folder.write("specs/orders.odcs.yaml", broken);
+        if keeps_readme {
+            office.folder.write("contracts/README.md", "See specs.");
+        }
         office.commit_all();
-        if folder != "contracts" {
-            office.git(&format!("mv contracts {folder}"));
-        }
-        office.delete(&format!("--force {folder}/orders.odcs.yaml"));
-        for command in ["gate", "gate --since HEAD~1"] {
-            office.run(&format!("{command} {folder}")).exits(status);
-        }
+        assert_orders_are_held(&office);
     }
 }
 
 #[test]
-fn an_unreadable_file_that_is_left_behind_by_its_folder_stops_the_run() {
+fn a_copy_that_moves_hides_no_deletion() {
+    let office = published();
+    let copy = first_version().to_string();
+    office.folder.write("samples/orders.odcs.yaml", copy);
+    office.commit_all();
+    office.git("mv samples examples");
+    office.delete(FILE);
+    assert_orders_are_held(&office);
+}
+
+#[track_caller]
+fn assert_orders_are_held(office: &Office) {
+    for command in ["gate contracts", "gate contracts --since HEAD~1"] {
+        let run = office.run(command);
+        run.exits(1).prints("`orders` is gone from");
+    }
+}
+
+#[test]
+fn a_split_folder_is_told_what_to_run() {
+    let office = published();
+    let third = carts().replace("carts", "lists");
+    office.folder.write("contracts/lists.yaml", third);
+    office.commit_all();
+    office.run("publish contracts").exits(0);
+    for (folder, file) in [
+        ("a", "orders.odcs.yaml"),
+        ("b", "carts.yaml"),
+        ("c", "lists.yaml"),
+    ] {
+        std::fs::create_dir(office.folder.path(folder)).unwrap();
+        office.git(&format!("mv contracts/{file} {folder}"));
+    }
+    office.commit_all();
+    let commands = ["gate a b c", "publish a b c"];
+    for command in commands {
+        let run = office.run("gate a --since HEAD~1");
+        run.cannot_tell("has moved")
+            .tells(&format!("`countersign {command}`"));
+    }
+    for command in commands.into_iter().chain(["gate a", "publish b"]) {
+        let run = office.run(command).exits(0);
+        assert!(!run.stdout.contains("etir"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_contract_that_is_left_behind_by_its_folder_stops_the_run_and_is_not_retired() {
     let office = published();
     office.git("mv contracts specs");
-    office.folder.write("other/carts.yaml", "schema: [");
+    office.folder.write("other/carts.yaml", carts());
     office.delete("--force specs/carts.yaml");
     let unknown = "gate specs --since HEAD~1 --repository never-published";
-    for command in ["gate specs", "publish specs --since HEAD~1", unknown] {
-        let moved = "`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`";
-        office.run(command).cannot_tell(moved);
+    for text in ["schema: [".to_owned(), carts()] {
+        office.folder.write("other/carts.yaml", text);
+        for command in ["gate specs", "publish specs --since HEAD~1", unknown] {
+            let moved = "`carts` has moved from `contracts/carts.yaml` to `other/carts.yaml`";
+            office.run(command).cannot_tell(moved);
+        }
     }
     let unrelated = carts().replace("carts", "trial");
     office.folder.write("unrelated/trial.yaml", unrelated);
     let run = office.run("gate unrelated");
     run.exits(0).tells("`carts` has moved");
+
+    office.run("publish specs other").exits(0);
+    for command in ["publish specs --since HEAD~1", "publish other"] {
+        let run = office.run(command).exits(0);
+        assert!(!run.stdout.contains("etir"), "{}", run.stdout);
+    }
 }
 
 #[test]
