@@ -12,7 +12,7 @@ record! {
         /// Such as `contract.published` or `proposal.answered`.
         pub kind: String,
         pub actor: String,
-        /// The team that the actor acted for.
+        /// The team that the actor acted for. None for what only an admin may do.
         pub team: Option<String>,
         pub contract: Option<String>,
         pub proposal: Option<i64>,

@@ -39,6 +39,8 @@ words! {
         Transferred = "transferred",
         /// Somebody outside the team changed who can act for it. It is about no contract.
         AccessChanged = "access_changed",
+        /// The team has got or lost a data product. It is about no contract.
+        ProductHandedOver = "product_handed_over",
         ChangeRequested = "change_requested",
         RequestClosed = "request_closed",
         PiiRejected = "pii_rejected",

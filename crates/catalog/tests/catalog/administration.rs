@@ -23,6 +23,7 @@ testing::on_both_databases!(
     a_token_expires_and_cannot_make_one_that_outlives_it,
     the_last_use_of_a_token_is_noted_without_a_write_for_each_call,
     a_team_is_told_when_an_outsider_lets_somebody_act_for_it,
+    what_only_an_admin_may_do_is_credited_to_no_team,
 );
 
 async fn change(
@@ -545,4 +546,33 @@ async fn a_team_is_told_when_an_outsider_lets_somebody_act_for_it(database: Test
         ]
     );
     assert_eq!(notices[0].link(), "/teams/finance");
+}
+
+async fn what_only_an_admin_may_do_is_credited_to_no_team(database: TestDatabase) {
+    let shop = Shop::proposing(database).await;
+    let (catalog, accounts) = (&shop.catalog, shop.catalog.accounts());
+    let boss = &Actor {
+        admin: true,
+        ..shop.team("finance").clone()
+    };
+    let credited = async |kind: &str| shop.events(kind).await.remove(0).team;
+    accounts.invite(boss, &analyst()).await.unwrap();
+    let product = "{kind: DataProduct, id: till}";
+    let products = catalog.products();
+    products.publish(boss, product.into(), None).await.unwrap();
+    products.hand_over(boss, "till", "fraud").await.unwrap();
+    catalog.proposals().withdraw(boss, 1).await.unwrap();
+    for kind in [
+        "person.created",
+        "product.handed_over",
+        "proposal.withdrawn",
+    ] {
+        assert_eq!(credited(kind).await, None, "{kind}");
+    }
+    assert_eq!(credited("product.published").await.unwrap(), "finance");
+    for (team, expected) in [("finance", Some("finance")), ("fraud", None)] {
+        let new = token("nightly");
+        accounts.create_token(boss, team, &new, None).await.unwrap();
+        assert_eq!(credited("token.created").await.as_deref(), expected);
+    }
 }

@@ -2,6 +2,7 @@
 
 use api::Published;
 use catalog::Result;
+use catalog::outbox::NoticeKind;
 use catalog::products::PortSide;
 use testing::{DAY, TestDatabase};
 
@@ -18,6 +19,7 @@ testing::on_both_databases!(
     a_team_that_was_warned_off_does_not_get_it_by_waiting,
     an_admin_hands_a_product_over,
     an_upgrade_gives_each_product_to_the_team_that_was_first,
+    an_upgrade_judges_by_versions_that_are_past,
 );
 
 async fn name(shop: &Shop, team: &str, id: &str, product: &str) -> Published {
@@ -275,6 +277,7 @@ async fn an_admin_hands_a_product_over(database: TestDatabase) {
         hand("checkout", "fraud").await.unwrap();
     }
     assert_eq!(shop.events("product.handed_over").await.len(), 1);
+    assert_told(&shop, [1, 1, 0]).await;
     assert_offers(&shop, "checkout", &["a"]).await;
 
     describe(&shop, "fraud", "id: checkout").await.unwrap();
@@ -297,7 +300,6 @@ async fn an_admin_hands_a_product_over(database: TestDatabase) {
 }
 
 async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: TestDatabase) {
-    const MIGRATION: &str = include_str!("../../../../migrations/0017_products_and_requests.sql");
     let shop = Shop::empty(database).await;
     describe(&shop, "fraud", "id: Risk").await.unwrap();
     for (team, id, product) in [
@@ -337,9 +339,7 @@ async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: Test
     let stored = source().await;
     let as_released = "UPDATE products SET owner = 'fraud'";
     raw::execute(&shop.database, as_released).await.unwrap();
-    raw::replay(&shop.database, MIGRATION, "INSERT INTO settings").await;
-
-    shop.database.open(1, &shop.clock).await.close().await;
+    upgrade(&shop).await;
     for product in ["checkout", "taken", "freed", "kept"] {
         assert_eq!(owner(&shop, product).await, "payments", "{product}");
     }
@@ -356,4 +356,68 @@ async fn an_upgrade_gives_each_product_to_the_team_that_was_first(database: Test
         .unwrap();
     shop.database.open(1, &shop.clock).await.close().await;
     assert_eq!(owner(&shop, "taken").await, "fraud");
+}
+
+async fn upgrade(shop: &Shop) {
+    const MIGRATION: &str = include_str!("../../../../migrations/0017_products_and_requests.sql");
+    raw::replay(&shop.database, MIGRATION, "INSERT INTO settings").await;
+    shop.database.open(1, &shop.clock).await.close().await;
+}
+
+/// How many hand-overs payments, fraud and finance have heard of.
+async fn assert_told(shop: &Shop, expected: [usize; 3]) {
+    for (team, times) in ["payments", "fraud", "finance"].into_iter().zip(expected) {
+        let told = shop.times_told(team, NoticeKind::ProductHandedOver).await;
+        assert_eq!(told, times, "{team}");
+    }
+}
+
+async fn an_upgrade_judges_by_versions_that_are_past(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    for (team, id, product) in [
+        ("payments", "z5", "Eps"),
+        ("fraud", "x5", "Eps"),
+        // A successor takes over from the contract that was first.
+        ("payments", "z4", "Delta"),
+        ("fraud", "a4", "Delta"),
+        ("payments", "z4b", "Delta"),
+        // The name is free for a while.
+        ("payments", "z6", "Gap"),
+        ("payments", "z6", "Other"),
+        ("fraud", "a6", "Gap"),
+        // The successor goes to finance.
+        ("payments", "z7", "Sold"),
+        ("fraud", "a7", "Sold"),
+        ("payments", "z7b", "Sold"),
+        ("payments", "z7", "Other"),
+    ] {
+        shop.clock.advance(DAY);
+        name(&shop, team, id, product).await;
+    }
+    shop.clock.advance(DAY);
+    let as_released = async |team: &str, ids: &str| {
+        let text = format!("UPDATE products SET owner = '{team}' WHERE folded_id IN ({ids})");
+        raw::execute(&shop.database, &text).await.unwrap();
+    };
+    as_released("payments", "'gap'").await;
+    as_released("fraud", "'sold'").await;
+    transfer(&shop, "z7b", "finance").await;
+    for keys in [
+        "id: eps, outputPorts: [{name: o, contractId: z5}]",
+        "id: gap",
+    ] {
+        describe(&shop, "payments", keys).await.unwrap();
+    }
+    shop.clock.advance(DAY);
+    name_nothing(&shop, "payments", "z5").await;
+    let retired = with_id(first().status("retired"), "z4");
+    shop.publish(format!("{retired}dataProduct: Delta\n")).await;
+    as_released("fraud", "'delta'").await;
+
+    upgrade(&shop).await;
+    for product in ["eps", "delta", "gap"] {
+        assert_eq!(owner(&shop, product).await, "payments", "{product}");
+    }
+    assert_eq!(owner(&shop, "sold").await, "finance");
+    assert_told(&shop, [1, 2, 1]).await;
 }

@@ -1,6 +1,7 @@
 //! The log of every write: who, what, when and why.
 
 mod activity;
+mod credit;
 mod kinds;
 mod rivals;
 
@@ -152,11 +153,7 @@ impl Entry {
     pub(crate) async fn record(self, tx: &mut Tx) -> Result<()> {
         let number = tx.next_number("events").await?;
         let mut scope = self.scope;
-        let own_team = scope
-            .team
-            .as_deref()
-            .filter(|team| tx.actor.is_member(team));
-        let own_team = own_team.or(tx.actor.team()).map(str::to_owned);
+        let own_team = credit::team(tx, self.kind, &scope).await?;
         scope.team = scope.team.or_else(|| own_team.clone());
         rivals::watch_event(tx, number, self.kind, &scope);
         let row = row![

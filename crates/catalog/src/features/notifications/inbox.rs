@@ -16,7 +16,7 @@ record! {
         /// A team's slug, or `@admins`.
         pub audience: String,
         pub kind: NoticeKind,
-        /// Empty for a notice about the team itself.
+        /// Empty for a notice about the team itself, or about a data product.
         pub contract: String,
         pub proposal: Option<i64>,
         pub request: Option<i64>,
@@ -48,6 +48,7 @@ impl Notification {
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
             (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),
+            (None, None) if self.kind == NoticeKind::ProductHandedOver => "/products".to_owned(),
             (None, None) => links::contract(&self.contract),
         }
     }

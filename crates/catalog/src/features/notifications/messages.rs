@@ -52,6 +52,7 @@ fn link_text(notice: &Notification) -> &'static str {
     match (notice.kind, notice.request, notice.proposal) {
         (NoticeKind::AccessChanged, ..) => "Open the team",
         (NoticeKind::SecretsSuspected, ..) => "Open the suspected secrets",
+        (NoticeKind::ProductHandedOver, ..) => "Open the data products",
         (NoticeKind::TermChanged, ..) => "Open the term",
         (_, Some(_), _) => "Open the request",
         (NoticeKind::AnswerNeeded | NoticeKind::Reminder, _, Some(_)) => "Read and answer",

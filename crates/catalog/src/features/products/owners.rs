@@ -4,6 +4,7 @@ use super::{ProductFacts, ProductsArea, key, members, note_change, reading};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind, Subject};
 use crate::base::db::Tx;
+use crate::base::outbox::{Notice, NoticeKind};
 use crate::base::{Actor, Error, Result};
 use crate::features::accounts;
 
@@ -38,6 +39,14 @@ pub(super) async fn give(tx: &mut Tx, product: &ProductFacts, team: &str) -> Res
     members::settle(tx, &key(&product.id), team).await?;
     let ProductFacts { id, owner, .. } = product;
     let summary = format!("handed the data product `{id}` from {owner} to {team}");
+    let title = format!("{} {summary}", tx.actor.name);
+    Notice::new(NoticeKind::ProductHandedOver, "", title)
+        .text(format!(
+            "From now on {team} publishes its document. It offers the contracts of {team} that \
+             name it, and those in its output ports. If this is wrong, an admin can hand it back."
+        ))
+        .send_all(tx, vec![owner.clone(), team.to_owned()])
+        .await?;
     Entry::new(EventKind::ProductHandedOver, summary)
         .about(Subject::Product(id))
         .team(team)

@@ -1,7 +1,7 @@
 //! Gives each product to the team that named or published it first. An earlier release gave it to
 //! whoever sent a document, or else to the owner of the contract with the first id.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use contract::Status;
 use jiff::Timestamp;
@@ -12,6 +12,7 @@ use crate::base::db::{Db, Tx};
 use crate::base::{Actor, Result, contracts};
 
 /// A time in which a contract or a document had the product's name.
+#[derive(Clone)]
 struct Claim {
     from: Timestamp,
     until: Option<Timestamp>,
@@ -19,6 +20,30 @@ struct Claim {
     contract: Option<String>,
     /// Whose it is today.
     team: String,
+}
+
+/// A contract got a new owner.
+struct Transfer {
+    contract: String,
+    at: Timestamp,
+    from: String,
+}
+
+impl Claim {
+    fn is_moved_by(&self, transfer: &Transfer) -> bool {
+        self.contract.as_ref() == Some(&transfer.contract)
+    }
+
+    /// Whose it was before these transfers, which are in order.
+    fn team_before<'a>(&'a self, transfers: &'a [Transfer]) -> &'a str {
+        let next = transfers.iter().find(|transfer| self.is_moved_by(transfer));
+        next.map_or(&self.team, |transfer| &transfer.from)
+    }
+
+    fn transfers_since<'a>(&self, transfers: &'a [Transfer]) -> &'a [Transfer] {
+        let earlier = transfers.iter().take_while(|one| one.at < self.from);
+        &transfers[earlier.count()..]
+    }
 }
 
 /// Once, before the server answers anybody.
@@ -49,8 +74,11 @@ pub(super) async fn give_to_first_teams(tx: &mut Tx) -> Result<()> {
         return Ok(());
     }
     let documents = documents_since(tx).await?;
+    let by_name = claims_of_contracts(tx).await?;
     for product in contested {
-        let mut claims = claims_of_contracts(tx, &product).await?;
+        let names = BTreeSet::from([key(&product.id), key(&product.name)]);
+        let named = names.iter().filter_map(|name| by_name.get(name));
+        let mut claims = Vec::from_iter(named.flatten().cloned());
         claims.extend(product.published_at.map(|last| Claim {
             from: documents.get(&key(&product.id)).copied().unwrap_or(last),
             until: None,
@@ -58,9 +86,9 @@ pub(super) async fn give_to_first_teams(tx: &mut Tx) -> Result<()> {
             team: product.owner.clone(),
         }));
         claims.sort_by_key(|claim| (claim.from, claim.team != product.owner));
-        let team = first_team(tx, &claims).await?;
-        if let Some(team) = team.filter(|team| *team != product.owner) {
-            owners::give(tx, &product, &team).await?;
+        let transfers = transfers(tx, &claims).await?;
+        if let Some(team) = heir(&product, &claims, &transfers) {
+            owners::give(tx, &product, team).await?;
         }
     }
     Ok(())
@@ -89,27 +117,24 @@ async fn documents_since(tx: &mut Tx) -> Result<HashMap<String, Timestamp>> {
     Ok(since)
 }
 
-/// One for each version that names it, of the contracts that do so today.
-async fn claims_of_contracts(tx: &mut Tx, product: &ProductFacts) -> Result<Vec<Claim>> {
-    let names = [key(&product.id), key(&product.name)];
+/// One for each version that names a product, by the folded name. A contract that has dropped the
+/// name since was still first.
+async fn claims_of_contracts(tx: &mut Tx) -> Result<HashMap<String, Vec<Claim>>> {
     let versions: Vec<(String, String, String, Timestamp)> = sql!(
-        "SELECT c.id, c.owner, v.digest, v.published_at FROM product_members m
-         JOIN contracts c ON c.id = m.contract JOIN versions v ON v.contract = c.id
-         WHERE m.folded_name IN [list] AND v.undo_reason IS NULL ORDER BY c.id, v.number"
+        "SELECT c.id, c.owner, v.digest, v.published_at FROM contracts c
+         JOIN versions v ON v.contract = c.id WHERE v.undo_reason IS NULL ORDER BY c.id, v.number"
     )
-    .list(&names)
     .all(tx)
     .await?;
-    let mut claims = Vec::new();
+    let mut claims: HashMap<_, Vec<_>> = HashMap::new();
     for (place, (contract, team, digest, from)) in versions.iter().enumerate() {
         let source = contracts::source(tx, digest).await?;
         let read = tokio::task::spawn_blocking(move || contract::read(&source).ok());
         let model = read.await?.map(|document| document.contract);
         let model = model.filter(|model| model.status != Status::Retired);
-        let name = model.and_then(|model| model.data_product);
-        if name.is_some_and(|name| names.contains(&key(&name))) {
+        if let Some(name) = model.and_then(|model| model.data_product) {
             let next = versions.get(place + 1).filter(|next| next.0 == *contract);
-            claims.push(Claim {
+            claims.entry(key(&name)).or_default().push(Claim {
                 from: *from,
                 until: next.map(|(.., at)| *at),
                 contract: Some(contract.clone()),
@@ -120,8 +145,42 @@ async fn claims_of_contracts(tx: &mut Tx, product: &ProductFacts) -> Result<Vec<
     Ok(claims)
 }
 
-/// Whose claim was the first since the name was last free. They come in the order of their starts.
-async fn first_team(tx: &mut Tx, claims: &[Claim]) -> Result<Option<String>> {
+/// Those of the claims' contracts, in order.
+async fn transfers(tx: &mut Tx, claims: &[Claim]) -> Result<Vec<Transfer>> {
+    let ids = BTreeSet::from_iter(claims.iter().filter_map(|claim| claim.contract.clone()));
+    let ids = Vec::from_iter(ids);
+    let events: Vec<(String, Timestamp, String)> = sql!(
+        "SELECT contract, at, summary FROM events
+         WHERE contract IN [list] AND kind = 'ownership.accepted' ORDER BY number"
+    )
+    .list(&ids)
+    .all(tx)
+    .await?;
+    let transfers = events.into_iter().filter_map(|(contract, at, summary)| {
+        let from = summary.strip_prefix("took over from ")?.to_owned();
+        Some(Transfer { contract, at, from })
+    });
+    Ok(transfers.collect())
+}
+
+/// The team that must get it, if it may not stay. The claims come in the order of their starts.
+fn heir<'a>(
+    product: &ProductFacts,
+    claims: &'a [Claim],
+    transfers: &'a [Transfer],
+) -> Option<&'a str> {
+    let earliest = claims.first()?;
+    let founder = earliest.team_before(earliest.transfers_since(transfers));
+    if founder == product.owner && product.digest.is_some() {
+        return None;
+    }
+    let team = rightful_team(claims, transfers)?;
+    let has_stake = (claims.iter()).any(|claim| claim.until.is_none() && claim.team == team);
+    (has_stake && team != product.owner).then_some(team)
+}
+
+/// Whose claim was the first since the name was last free, or who took over that team's last one.
+fn rightful_team<'a>(claims: &'a [Claim], transfers: &'a [Transfer]) -> Option<&'a str> {
     let (mut first, mut taken_until) = (None, Timestamp::MIN);
     for claim in claims {
         if claim.from > taken_until {
@@ -129,21 +188,19 @@ async fn first_team(tx: &mut Tx, claims: &[Claim]) -> Result<Option<String>> {
         }
         taken_until = taken_until.max(claim.until.unwrap_or(Timestamp::MAX));
     }
-    let Some(first) = first else {
-        return Ok(None);
-    };
-    // A team that handed that contract over has kept the product if it still has another.
-    let transfers: Vec<String> = sql!(
-        "SELECT summary FROM events
-         WHERE contract = $1 AND kind = 'ownership.accepted' AND at >= $2 ORDER BY number",
-        first.contract,
-        first.from
-    )
-    .all(tx)
-    .await?;
-    let kept_by = transfers
-        .iter()
-        .filter_map(|summary| summary.strip_prefix("took over from "))
-        .find(|team| claims.iter().any(|claim| claim.team == *team));
-    Ok(Some(kept_by.unwrap_or(&first.team).to_owned()))
+    let first = first?;
+    let mut later = first.transfers_since(transfers);
+    let mut team = first.team_before(later);
+    while let [transfer, rest @ ..] = later {
+        later = rest;
+        let standing = Vec::from_iter(claims.iter().filter(|claim| {
+            claim.from <= transfer.at && claim.until.is_none_or(|end| end > transfer.at)
+        }));
+        let has_another = standing.iter().any(|own| own.team_before(rest) == team);
+        let moved = standing.into_iter().find(|own| own.is_moved_by(transfer));
+        if let Some(moved) = moved.filter(|_| transfer.from == team && !has_another) {
+            team = moved.team_before(rest);
+        }
+    }
+    Some(team)
 }
