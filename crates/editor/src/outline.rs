@@ -1,15 +1,16 @@
 //! What the form shows. It is taken from the YAML as written, since a document that is being
 //! typed is often not yet a contract.
 
-use contract::Value;
 use contract::edit::{Step, Yaml};
 use contract::matching::Matcher;
 use contract::pii::Detector;
 use contract::quantity::{format_duration, parse_duration};
+use contract::{Field, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::shapes::{
-    FRESHNESS, NOTICE, holder, items, owner_path, property, property_index, read_field, written,
+    FRESHNESS, NOTICE, holder, items, owner_path, property, property_index, read_field,
+    read_fields, written,
 };
 use crate::{below, nth};
 
@@ -29,6 +30,25 @@ pub struct Window {
     pub object: usize,
     pub filter: String,
     pub page: usize,
+    /// The rows that this filter has shown. They stay, so that none vanishes while it is edited.
+    pub kept: Vec<Vec<Step>>,
+}
+
+impl Window {
+    /// What came after `removed` in its list has moved up.
+    pub(crate) fn follow_removal(&mut self, removed: &[Step]) {
+        let [list @ .., Step::Index(place)] = removed else {
+            return;
+        };
+        self.kept.retain(|at| !at.starts_with(removed));
+        for at in self.kept.iter_mut().filter(|at| at.starts_with(list)) {
+            if let Some(Step::Index(own)) = at.get_mut(list.len())
+                && *own > *place
+            {
+                *own -= 1;
+            }
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -94,13 +114,34 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
-    /// What the filter looks in.
-    fn texts(&self) -> Vec<String> {
+    fn has_fields(&self) -> bool {
+        !items(holder(self.value, &[]).0.get("properties")).is_empty()
+    }
+
+    fn suspicion(&self, field: &Field) -> Option<String> {
+        let has_answer = self.value.get("pii").is_some()
+            || property_index(self.value.get("customProperties"), &["pii"]).is_some();
+        if has_answer || self.has_fields() {
+            return None;
+        }
+        let path = format!("{}.{}", self.parent, field.name);
+        Some(Detector::default().suspect(&path, field)?.what)
+    }
+
+    /// What the filter looks in: the same as on a contract's page. Most of it is taken as written,
+    /// so that a field with a mistake in it is found too.
+    fn texts(&self, field: &Field) -> Vec<String> {
         let of = |key: &str| written(self.value.get(key));
-        let mut texts = vec![format!("{}.{}", self.parent, of("name"))];
+        let mut texts = vec![
+            format!("{}.{}", self.parent, of("name")),
+            field.type_label(),
+        ];
         texts.extend(SEARCHED_KEYS.map(of));
         let tags = items(self.value.get("tags")).iter();
         texts.extend(tags.map(|tag| written(Some(tag))));
+        texts.extend(field.former_names.iter().cloned());
+        let is_personal = field.declared_pii().is_some() || self.suspicion(field).is_some();
+        texts.extend(is_personal.then(|| "pii".to_owned()));
         texts
     }
 }
@@ -126,11 +167,7 @@ fn collect<'a>(parent: &'a Value, at: &[Step], path: &str, depth: usize, all: &m
 fn row(document: &Yaml, found: &Found) -> Row {
     let value = found.value;
     let field = read_field(value);
-    let has_fields = !items(holder(value, &[]).0.get("properties")).is_empty();
-    let has_answer = value.get("pii").is_some()
-        || property_index(value.get("customProperties"), &["pii"]).is_some();
-    let path = format!("{}.{}", found.parent, field.name);
-    let suspicion = Detector::default().suspect(&path, &field);
+    let has_fields = found.has_fields();
     let implied = match (value.get("items"), has_fields) {
         (Some(_), _) => "array",
         (None, true) => "object",
@@ -146,9 +183,7 @@ fn row(document: &Yaml, found: &Found) -> Row {
         required: field.required,
         key: field.primary_key,
         pii: field.pii.is_some(),
-        suspicion: suspicion
-            .filter(|_| !has_answer && !has_fields)
-            .map(|suspicion| suspicion.what),
+        suspicion: found.suspicion(&field),
         has_fields,
         stored_as: field.physical_type,
         name: field.name,
@@ -196,13 +231,25 @@ pub(crate) fn of(document: &Yaml, mut window: Window, reveal: Option<&[Step]>) -
     }
     let field_count = found.len();
     let matcher = Matcher::new(&window.filter);
-    if !matcher.is_blank() {
-        found.retain(|field| matcher.matches(field.texts()));
+    if matcher.is_blank() {
+        window.kept.clear();
+    } else {
+        let fields = read_fields(&Vec::from_iter(found.iter().map(|own| own.value)), true);
+        let stays = |(own, field): &(Found, Field)| {
+            window.kept.contains(&own.at) || matcher.matches(own.texts(field))
+        };
+        let all = found.into_iter().zip(fields);
+        found = all.filter(stays).map(|(own, _)| own).collect();
     }
     let pages = found.len().div_ceil(FIELDS_PER_PAGE).max(1);
     let revealed = found.iter().position(|f| Some(&f.at[..]) == reveal);
     window.page = revealed.map_or(window.page.min(pages - 1), |at| at / FIELDS_PER_PAGE);
-    let shown = found.iter().skip(window.page * FIELDS_PER_PAGE);
+    let shown = (found.iter().skip(window.page * FIELDS_PER_PAGE)).take(FIELDS_PER_PAGE);
+    for own in shown.clone() {
+        if !matcher.is_blank() && !window.kept.contains(&own.at) {
+            window.kept.push(own.at.clone());
+        }
+    }
     let contact = |contact: &Value| Contact {
         channel: written(contact.get("channel")),
         url: written(contact.get("url")),
@@ -215,10 +262,7 @@ pub(crate) fn of(document: &Yaml, mut window: Window, reveal: Option<&[Step]>) -
         settings: settings(document),
         contacts: items(root.get("support")).iter().map(contact).collect(),
         objects: objects.iter().map(object).collect(),
-        fields: shown
-            .take(FIELDS_PER_PAGE)
-            .map(|found| row(document, found))
-            .collect(),
+        fields: shown.map(|found| row(document, found)).collect(),
         match_count: found.len(),
         window,
         pages,

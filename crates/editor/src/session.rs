@@ -156,7 +156,7 @@ impl Session {
         known.or_else(|| Yaml::parse(text).ok())
     }
 
-    fn form(&mut self, text: &str, edits: &[Edit], window: Window) -> Result<Json, Refusal> {
+    fn form(&mut self, text: &str, edits: &[Edit], mut window: Window) -> Result<Json, Refusal> {
         let Some(mut document) = self.document(text) else {
             return match edits {
                 [] => Ok(json!({ "text": text, "is_yaml": false })),
@@ -173,6 +173,9 @@ impl Session {
                 None => edit.apply(&mut document, self.base.is_none()),
             };
             added = applied.map_err(|refusal| refusal.to_string())?.or(added);
+            if let Edit::Remove { at } = edit {
+                window.follow_removal(at);
+            }
         }
         let form = has_form(&document).then(|| outline::of(&document, window, added.as_deref()));
         let answer =

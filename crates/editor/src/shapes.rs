@@ -73,25 +73,47 @@ pub(crate) fn fits(root: &Value) -> bool {
 
 /// The field as the reader understands it, without what is nested in it.
 pub(crate) fn read_field(value: &Value) -> Field {
+    read_fields(&[value], false).pop().unwrap_or_default()
+}
+
+/// The same for many, in one reading. One that cannot be read has only its name.
+pub(crate) fn read_fields(values: &[&Value], with_items: bool) -> Vec<Field> {
+    let named = |name: String, rest: Vec<(String, Value)>| {
+        Value::Map([vec![("name".to_owned(), text(&name))], rest].concat())
+    };
+    let list = |key: &str, items| (key.to_owned(), Value::List(items));
+    let fields = (values.iter().enumerate())
+        .map(|(index, value)| named(format!("x{index}"), own_entries(value, with_items)));
+    let object = named("x".to_owned(), vec![list("properties", fields.collect())]);
+    let kind = ("kind".to_owned(), text("DataContract"));
+    let root = named("x".to_owned(), vec![kind, list("schema", vec![object])]);
+    let read = contract::read(yaml::to_json(&root).as_bytes()).ok();
+    let read = read.and_then(|mut read| Some(read.contract.objects.pop()?.fields));
+    let mut fields = match read.filter(|fields| fields.len() == values.len()) {
+        Some(fields) => fields,
+        None if values.len() < 2 => vec![Field::default(); values.len()],
+        None => (values.chunks(values.len().div_ceil(2)))
+            .flat_map(|half| read_fields(half, with_items))
+            .collect(),
+    };
+    for (field, value) in fields.iter_mut().zip(values) {
+        field.name = written(value.get("name"));
+    }
+    fields
+}
+
+fn own_entries(value: &Value, with_items: bool) -> Vec<(String, Value)> {
     let Value::Map(entries) = value else {
-        return Field::default();
+        return Vec::new();
     };
     let own = entries
         .iter()
-        .filter(|(key, _)| !matches!(key.as_str(), "name" | "properties" | "items"));
-    let named = |rest: Vec<(String, Value)>| {
-        Value::Map([vec![("name".to_owned(), text("x"))], rest].concat())
-    };
-    let list = |key: &str, item| (key.to_owned(), Value::List(vec![item]));
-    let object = named(vec![list("properties", named(own.cloned().collect()))]);
-    let kind = ("kind".to_owned(), text("DataContract"));
-    let document = yaml::to_json(&named(vec![kind, list("schema", object)]));
-    let read = contract::read(document.as_bytes()).ok();
-    let field = read.and_then(|mut read| read.contract.objects.pop()?.fields.pop());
-    Field {
-        name: written(value.get("name")),
-        ..field.unwrap_or_default()
-    }
+        .filter_map(|(key, inner)| match key.as_str() {
+            "items" if with_items => Some((key.clone(), Value::Map(own_entries(inner, true)))),
+            "name" | "properties" | "items" => None,
+            _ => Some((key.clone(), inner.clone())),
+        });
+    own.collect()
 }
 
 /// The value that lists a field's nested fields: the field, or the items of its array.

@@ -385,3 +385,29 @@ fn a_browser_that_cannot_run_the_editor_gets_the_plain_form() {
         producer.sees("#version", "1.0.0").await;
     });
 }
+
+#[test]
+fn a_filtered_row_stays_while_its_name_is_typed() {
+    in_editor(async |site| {
+        let others = Vec::from_iter((0..12).map(|index| format!("f{index}")));
+        let mut fields = Vec::from_iter(others.iter().map(String::as_str));
+        fields.push("lieferadresse");
+        let draft = Orders::new("1.0.0", &fields).status("draft");
+        site.company.publish(draft).await;
+        let producer = site.member("payments").await;
+        producer.open_editor(EDIT).await;
+        let filter = producer.page.locator("#field-filter input");
+        filter.fill("lieferadresse", None).await.unwrap();
+        producer.sees_count(".field-row", 1).await;
+        producer.in_step().await;
+        let name = producer.of_field("lieferadresse", "[data-field=name]");
+        name.fill("d", None).await.unwrap();
+        producer.sees_count("[aria-label='Field d']", 1).await;
+        producer.type_and_wait("elivery").await;
+        producer
+            .sees_count("[aria-label='Field delivery']", 1)
+            .await;
+        filter.fill("zebra", None).await.unwrap();
+        producer.sees_count(".field-row", 0).await;
+    });
+}

@@ -81,10 +81,13 @@ impl TreeView {
         let fits = |at: &FieldAt<'_>| {
             let field = at.field;
             let is_personal = personal_data::is_marked(field, data.reviews.get(&at.path));
+            // The editor's filter looks in the same texts.
             matcher.matches([
                 at.path.as_str(),
                 business_name(&field.extra).unwrap_or_default(),
                 &field.type_label(),
+                field.logical_type.map_or("", |kind| kind.as_str()),
+                field.physical_type.as_deref().unwrap_or_default(),
                 field.description.as_deref().unwrap_or_default(),
                 field.physical_name.as_deref().unwrap_or_default(),
                 &field.former_names.join(" "),

@@ -202,3 +202,51 @@ fn the_owner_is_set_however_the_team_is_written() {
         assert_eq!(answer["form"]["settings"]["owner"], "new");
     }
 }
+
+const TYPED: &str = "kind: DataContract\nid: shop\nschema:\n- name: shop\n  properties:
+  - {name: broken, required: [7]}
+  - {name: holder, customProperties: [{property: pii, value: true}]}
+  - {name: email, logicalType: string}
+  - {name: net, customProperties: [{property: renamedFrom, value: takings}]}
+  - {name: counts, logicalType: array, items: {logicalType: integer}}
+  - {name: paid, logicalType: boolean, physicalType: tinyint}\n";
+
+fn names(answer: &Value) -> Vec<&str> {
+    let rows = answer["form"]["fields"].as_array().unwrap().iter();
+    rows.map(|row| row["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_filter_looks_where_that_of_a_contracts_page_does() {
+    for (filter, expected) in [
+        ("pii", &["holder", "email"][..]),
+        ("takings", &["net"]),
+        ("integer", &["counts"]),
+        ("tinyint", &["paid"]),
+        ("boolean", &["paid"]),
+        ("broken", &["broken"]),
+    ] {
+        let request = json!({"ask": "form", "text": TYPED, "window": {"filter": filter}});
+        let answer = ask(&mut Session::default(), request);
+        assert_eq!(names(&answer), expected, "{filter}");
+    }
+}
+
+#[test]
+fn a_row_stays_until_the_filter_changes() {
+    let session = &mut Session::default();
+    let mut then = |last: &Value, window: &Value, edits: Value| {
+        let request = json!({"ask": "form", "text": text(last), "window": window, "edits": edits});
+        ask(session, request)
+    };
+    let fresh = json!({"filter": "pii"});
+    let found = then(&json!({"text": TYPED}), &fresh, json!([]));
+    let at = json!(["schema", 0, "properties", 2, "name"]);
+    let rename = json!([{"what": "label", "at": at, "value": "d"}]);
+    let typed = then(&found, &found["form"]["window"], rename);
+    assert_eq!(names(&typed), ["holder", "d"]);
+    let remove = json!([{"what": "remove", "at": field(1)}]);
+    let removed = then(&typed, &typed["form"]["window"], remove);
+    assert_eq!(names(&removed), ["d"]);
+    assert_eq!(then(&removed, &fresh, json!([]))["form"]["match_count"], 0);
+}

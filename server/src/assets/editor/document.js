@@ -167,6 +167,8 @@ export function listen() {
     look: (hold) => (hold && holdForm(), refresh()),
   });
   area.addEventListener("input", () => {
+    // Any field may have moved, so the filter starts afresh.
+    form.view.kept = [];
     holdForm();
     record("typing");
     refresh();

@@ -5,7 +5,7 @@ import { count, find, findAll } from "./dom.js";
 /**
  * @typedef {(string | number)[]} Path
  * @typedef {{what: string, at?: Path, value?: string | boolean}} Edit
- * @typedef {{object: number, filter: string, page: number}} View
+ * @typedef {{object: number, filter: string, page: number, kept: Path[]}} View
  * @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control
  * @typedef {{at: Path, lines: [number, number] | null, depth: number, parent: string, name: string,
  *   kind: string, stored_as: string | null, description: string, required: boolean, key: boolean,
@@ -25,7 +25,7 @@ const objectChoice = find("#object-choice select");
 const filter = find("#field-filter input");
 
 /** @type {View} */
-export const view = { object: 0, filter: "", page: 0 };
+export const view = { object: 0, filter: "", page: 0, kept: [] };
 /** @type {Outline | undefined} */
 let shown;
 
@@ -172,7 +172,7 @@ export function listen(on) {
   sheet.addEventListener("input", ({ target }) => {
     const edit = editOf(/** @type {HTMLInputElement} */ (target));
     if (edit) return on.type(edit);
-    Object.assign(view, { object: objectChoice.selectedIndex, filter: filter.value, page: 0 });
+    Object.assign(view, { object: objectChoice.selectedIndex, filter: filter.value, page: 0, kept: [] });
     on.look(target === objectChoice);
   });
   sheet.addEventListener("click", ({ target, detail }) => {
