@@ -315,3 +315,29 @@ fn back_after_signing_out_shows_nothing() {
         );
     });
 }
+
+#[test]
+fn sending_one_form_keeps_what_was_typed_in_another() {
+    in_browser(async |site| {
+        propose(site).await;
+        let finance = at(site, "finance", "/proposals/1").await;
+        finance.fill("Comment", "We close the books with it").await;
+        for comment in ["Why now?", "And why this field?"] {
+            finance.fill("Add a comment", comment).await;
+            finance.read("document.body.classList.add('old')").await;
+            let send = finance.page.locator("#commenting button");
+            send.click(None).await.unwrap();
+            finance.sees_count("body:not(.old)", 1).await;
+            finance.wait_for_islands().await;
+            assert_eq!(finance.value("Comment").await, "We close the books with it");
+            assert_eq!(finance.value("Add a comment").await, "");
+        }
+        finance.click("Object").await;
+        finance
+            .sees("#activity", "We close the books with it")
+            .await;
+        finance.open("/proposals/1").await;
+        finance.wait_for_islands().await;
+        assert_eq!(finance.value("Comment").await, "");
+    });
+}
