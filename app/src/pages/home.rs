@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::contract::status_chip;
 use super::first_steps;
-use super::proposals::summary_row;
+use super::proposals::{open_address, summary_row};
 use crate::html::{Html, IntoHtml};
 use crate::parts::health::{health_chip, strip};
 use crate::parts::layout::{Tone, card, chip, heading, link, more, row, rows};
@@ -64,11 +64,13 @@ fn overview(frame: &Frame, data: &HomePage) -> Html {
                 .map(|summary| summary_row(frame, summary)),
             "",
         );
-        let all = data
-            .proposals
-            .next
-            .as_ref()
-            .map(|_| view! { <p class="more">{link("/proposals", "See all proposals")}</p> });
+        let all = data.proposals.next.as_ref().map(|_| {
+            let teams = frame.actor.teams.iter().map(|team| {
+                let words = format!("See all proposals of {}", team.slug);
+                view! { <p class="more">{link(open_address("team", &team.slug), words)}</p> }
+            });
+            teams.collect_view()
+        });
         card("Open proposals", (list, all).into_html())
     });
     let read = contracts(

@@ -1,7 +1,7 @@
 //! The list of proposals.
 
 use api::{Page, ProposalState};
-use catalog::proposals::ProposalSummary;
+use catalog::proposals::{ProposalFilter, ProposalSummary};
 use catalog::{links, words};
 use leptos::prelude::*;
 
@@ -12,9 +12,26 @@ use crate::parts::text::{isolated, ticks};
 use crate::parts::time::{ago, deadline, moment};
 use crate::{Frame, Section};
 
-pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummary>) -> String {
+/// The list of open proposals that `key`, which is `team` or `contract`, narrows to `value`.
+pub(crate) fn open_address(key: &str, value: &str) -> String {
+    format!("/proposals?state=open&{key}={}", links::encode(value))
+}
+
+pub fn page(frame: &Frame, filter: &ProposalFilter, proposals: &Page<ProposalSummary>) -> String {
     frame.page(Section::Proposals, "Proposals", || {
-        let address = |state: ProposalState| format!("/proposals?state={}", state.as_str());
+        let state = filter.state.unwrap_or(ProposalState::Open);
+        let (mut query, mut chosen) = (String::new(), Vec::new());
+        for (key, value) in [("team", &filter.team), ("contract", &filter.contract)] {
+            if let Some(value) = value {
+                query += &format!("&{key}={}", links::encode(value));
+                chosen.push(format!("the {key} `{value}`"));
+            }
+        }
+        let address = |state: ProposalState| format!("/proposals?state={}{query}", state.as_str());
+        let narrowed = (!chosen.is_empty()).then(|| {
+            let words = format!("Only those that concern {}. ", words::list(chosen));
+            view! { <p class="banner plain"><span>{ticks(&words)}{link(format!("/proposals?state={}", state.as_str()), "Show all")}</span></p> }
+        });
         let states = [
             (ProposalState::Open, "Open"),
             (ProposalState::Released, "Released"),
@@ -28,6 +45,7 @@ pub fn page(frame: &Frame, state: ProposalState, proposals: &Page<ProposalSummar
         );
         view! {
             {heading("Proposals", "Breaking changes, and the teams that have to sign them.")}
+            {narrowed}
             {tabs(states.map(|(own, label)| (address(own), label.to_owned(), own == state)))}
             <div class="card">
                 {rows(proposals.items.iter().map(|summary| summary_row(frame, summary)), &none)}

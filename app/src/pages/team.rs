@@ -9,12 +9,12 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::contract::{status_chip, subscription_row};
-use super::proposals::summary_row;
+use super::proposals::{open_address, summary_row};
 use super::teams::role_chips;
 use crate::html::{Html, IntoHtml};
 use crate::parts::form::{Form, confirmed_button, submit};
 use crate::parts::health::{health_chip, standing};
-use crate::parts::layout::{Tone, card, chip, link, more, row, rows, secret};
+use crate::parts::layout::{Tone, card, chip, link, more, more_of, row, rows, secret};
 use crate::parts::text::ticks;
 use crate::parts::time::ago;
 use crate::{Frame, Section};
@@ -22,7 +22,7 @@ use crate::{Frame, Section};
 pub struct TeamPage {
     pub team: Team,
     pub contracts: Page<ContractSummary>,
-    pub offered: Vec<ContractSummary>,
+    pub offered: Page<ContractSummary>,
     pub subscriptions: Page<Subscription>,
     pub proposals: Page<ProposalSummary>,
     /// `None` where the visitor may not see them.
@@ -36,7 +36,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
     let team = &data.team;
     frame.page(Section::Teams, &team.name, || {
         let address = links::team(&team.slug);
-        let offered = data.offered.iter().map(|contract| contract_row(contract, chip(Tone::Warn, "Offered to this team")));
+        let offered = data.offered.items.iter().map(|contract| contract_row(contract, chip(Tone::Warn, "Offered to this team")));
         let owned = data.contracts.items.iter().map(|contract| contract_row(contract, health_chip(&contract.health)));
         let contracts = rows(offered.chain(owned), "It owns no contract yet. A member publishes the first with “Publish a contract”.");
         let all = data.contracts.next.as_ref().map(|_| view! { <p class="more">{link(format!("/?owner={}", team.slug), "See all in the catalog")}</p> });
@@ -46,7 +46,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
         });
         let reads = rows(reads, "It subscribes to nothing. Find a contract in the catalog and choose “Subscribe”.");
         let proposals = rows(data.proposals.items.iter().map(|summary| summary_row(frame, summary)), "");
-        let rest = data.proposals.next.as_ref().map(|_| view! { <p class="more">{link("/proposals", "See all proposals")}</p> });
+        let rest = data.proposals.next.as_ref().map(|_| view! { <p class="more">{link(open_address("team", &team.slug), format!("See all proposals of {}", team.slug))}</p> });
         let manages = frame.actor.may(Action::ManageTeam(&team.slug));
         let settings = frame.actor.may(Action::Administer).then(|| view! { <a class="button" href=format!("{address}/settings")>"Settings"</a> });
         view! {
@@ -61,7 +61,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
             <div class="columns">
                 <div class="stack">
                     {(!data.proposals.items.is_empty()).then(|| card("Open proposals", (proposals, rest).into_html()))}
-                    {card("Owns", (contracts, all).into_html())}
+                    {card("Owns", (contracts, more_of(&address, "offers", data.offered.next.as_ref()), all).into_html())}
                     {card("Reads", (reads, more(&address, data.subscriptions.next.as_ref())).into_html())}
                 </div>
                 <aside class="stack">

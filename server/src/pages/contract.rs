@@ -57,17 +57,18 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         .overview(actor, id, &which, detail)
         .await?;
     let (mut proposals, mut open_incidents) = (Vec::new(), Vec::new());
+    let (mut has_more_proposals, mut has_more_incidents) = (false, false);
     if overview.summary.proposed_version.is_some() {
         let open = ProposalFilter {
             contract: Some(id.to_owned()),
             state: Some(ProposalState::Open),
             ..ProposalFilter::default()
         };
-        proposals = catalog
+        let first = catalog
             .proposals()
             .list(actor, &open, &Paging::first(10))
-            .await?
-            .items;
+            .await?;
+        (proposals, has_more_proposals) = (first.items, first.next.is_some());
     }
     if overview.has_open_incident {
         let open = IncidentFilter {
@@ -75,11 +76,11 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             state: Some(IncidentState::Open),
             ..IncidentFilter::default()
         };
-        open_incidents = catalog
+        let first = catalog
             .incidents()
             .list(actor, &open, &Paging::first(3))
-            .await?
-            .items;
+            .await?;
+        (open_incidents, has_more_incidents) = (first.items, first.next.is_some());
     }
     let mut subjects = Vec::new();
     if !formats::registry::binding::subjects(&overview.model).is_empty() {
@@ -91,9 +92,11 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         version: overview.version,
         model: overview.model,
         proposals,
+        has_more_proposals,
         checks: std::mem::take(&mut overview.health.checks),
         health: overview.health,
         open_incidents,
+        has_more_incidents,
         readers: overview.readers,
         reviews: overview.reviews,
         meanings: Vec::new(),

@@ -33,6 +33,8 @@ async fn list(visit: Visit) -> PageResult {
     let state = ProposalState::parse(visit.query.get("state")).unwrap_or(ProposalState::Open);
     let filter = ProposalFilter {
         state: Some(state),
+        team: visit.query.optional("team"),
+        contract: visit.query.optional("contract"),
         ..ProposalFilter::default()
     };
     let proposals = visit
@@ -41,7 +43,7 @@ async fn list(visit: Visit) -> PageResult {
         .list(&visit.actor, &filter, &visit.paging())
         .await?;
     visit
-        .render(|frame| app::pages::proposals::page(frame, state, &proposals))
+        .render(|frame| app::pages::proposals::page(frame, &filter, &proposals))
         .await
 }
 

@@ -70,6 +70,10 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
     let Visit { catalog, actor, .. } = &visit;
     let own = Some(slug.to_owned());
     let (some, all) = (Paging::first(50), Paging::first(1000));
+    let offers = Paging {
+        cursor: visit.query.optional("offers"),
+        ..Paging::first(50)
+    };
     let owned = ContractFilter {
         owner: own.clone(),
         ..ContractFilter::default()
@@ -90,11 +94,7 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
     let mut data = TeamPage {
         team: catalog.accounts().team(actor, slug).await?,
         contracts: catalog.contracts().list(actor, &owned, &some).await?,
-        offered: catalog
-            .contracts()
-            .list(actor, &offered, &some)
-            .await?
-            .items,
+        offered: catalog.contracts().list(actor, &offered, &offers).await?,
         subscriptions: catalog
             .subscriptions()
             .list(actor, reads, &visit.paging())

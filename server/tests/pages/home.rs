@@ -1,3 +1,4 @@
+use catalog::health::NewIncident;
 use catalog::publishing::Publish;
 use catalog::requests::NewRequest;
 use serde_json::json;
@@ -8,6 +9,7 @@ use crate::client::Visitor;
 testing::on_both_databases!(
     each_team_sees_what_waits_for_it,
     every_task_can_be_reached,
+    a_list_that_is_cut_short_leads_to_its_own_rest,
     contracts_are_paged_with_the_unwell_first,
     the_first_steps_follow_the_facts,
     a_mistyped_id_gets_the_contracts_that_it_may_mean,
@@ -191,4 +193,68 @@ async fn a_mistyped_id_gets_the_contracts_that_it_may_mean(database: TestDatabas
             .await
             .contains("Did you mean")
     );
+}
+
+/// Where the link with these words leads.
+fn target(page: &str, words: &str) -> String {
+    let (before, _) = page.split_once(&format!(">{words}<")).expect(words);
+    let (_, rest) = before.rsplit_once("href=\"").unwrap();
+    rest.split('"').next().unwrap().replace("&amp;", "&")
+}
+
+async fn a_list_that_is_cut_short_leads_to_its_own_rest(database: TestDatabase) {
+    let company = Company::new(database).await;
+    let (catalog, owner) = (&company.catalog, company.team("payments"));
+    company.publish(Orders::new("1.0.0", &["id", "note"])).await;
+    company.subscribe("finance", &["note"]).await;
+    for index in 0..51 {
+        let text = Orders::new("2.0.0", &["id", &format!("f{index}")]).to_string();
+        let mut request = Publish::new(text);
+        request.details.git_ref = Some(format!("branch-{index}"));
+        catalog.publishing().propose(owner, &request).await.unwrap();
+        let id = format!("offer-{index:02}");
+        company.publish(named(&id)).await;
+        catalog
+            .ownership()
+            .offer(owner, &id, "fraud")
+            .await
+            .unwrap();
+    }
+    for index in 0..4 {
+        let new = NewIncident {
+            contract: "orders".to_owned(),
+            summary: format!("Outage {index}"),
+            ..NewIncident::default()
+        };
+        catalog.incidents().open(owner, &new).await.unwrap();
+    }
+
+    let mut member = Visitor::member(&company, "payments").await;
+    let of_team = "See all proposals of payments";
+    for (page, words, filter) in [
+        ("/home", of_team, "the team payments"),
+        ("/teams/payments", of_team, "the team payments"),
+        (
+            "/contracts/orders",
+            "See all proposals",
+            "the contract orders",
+        ),
+    ] {
+        let rest = target(&member.get(page).await.text(), words);
+        assert!(member.read(&rest).await.contains(filter), "{rest}");
+    }
+    for filter in ["team=marketing", "contract=offer-00"] {
+        let none = member.get(&format!("/proposals?{filter}")).await;
+        none.shows(200, "No proposal is open");
+    }
+    let contract = member.get("/contracts/orders").await.text();
+    let rest = target(&contract, "See all incidents");
+    for index in 0..4 {
+        member
+            .get(&rest)
+            .await
+            .shows(200, &format!("Outage {index}"));
+    }
+    let rest = target(&member.get("/teams/fraud").await.text(), "More offers");
+    member.get(&rest).await.shows(200, "offer-50");
 }

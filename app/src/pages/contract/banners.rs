@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::ContractPage;
 use crate::Frame;
 use crate::html::{Html, IntoHtml};
+use crate::pages::proposals::open_address;
 use crate::parts::form::action_button;
 use crate::parts::layout::link;
 use crate::parts::text::ticks;
@@ -82,6 +83,14 @@ pub(super) fn all(frame: &Frame, data: &ContractPage) -> Vec<Html> {
             "warn",
             format!("{} is proposed", proposal.version),
             rest.into_html(),
+        ));
+    }
+    if data.has_more_proposals {
+        let all = link(open_address("contract", &summary.id), "See all proposals");
+        banners.push(banner(
+            "warn",
+            "More proposals are open.".to_owned(),
+            all.into_html(),
         ));
     }
     if let Some(team) = summary

@@ -130,6 +130,13 @@ pub(super) fn banners(frame: &Frame, data: &ContractPage) -> Vec<Html> {
         };
         banners.push(banner("bad", content.into_html()));
     }
+    if data.has_more_incidents {
+        let id = links::encode(&data.summary.id);
+        let all = format!("/incidents?contract={id}&state=open&months=0");
+        let content =
+            view! { <b>"More incidents are open."</b>" "{link(all, "See all incidents")} };
+        banners.push(banner("bad", content.into_html()));
+    }
     // An incident of its health has said it already, and a contract that nobody checks has no one cause.
     let is_said = |state: HealthState| {
         let mut incidents = data.open_incidents.iter();

@@ -53,9 +53,11 @@ pub struct ContractPage {
     pub version: Version,
     pub model: Arc<Contract>,
     pub proposals: Vec<ProposalSummary>,
+    pub has_more_proposals: bool,
     pub checks: Vec<CheckResult>,
     pub health: HealthReport,
     pub open_incidents: Vec<Incident>,
+    pub has_more_incidents: bool,
     /// Of the current version, and only on the tabs that show fields.
     pub readers: Readers,
     pub reviews: HashMap<String, FieldReview>,
