@@ -57,7 +57,7 @@ fn suspect_row(address: &str, suspect: &SuspectedSecret) -> Html {
         confirmed_button(
             format!("{action}&erase=true"),
             "Erase it",
-            "This cannot be undone. Change the secret too, since it could be read.",
+            "Its other copies are purged too. This cannot be undone. Change the secret, since it could be read.",
         ),
     );
     row(main.into_html(), buttons.into_html())

@@ -96,7 +96,7 @@ async fn allow_suspect(
 
 /// Erase a suspected secret
 ///
-/// It cannot be undone.
+/// Its other copies are purged too. It cannot be undone.
 #[utoipa::path(post, path = "/suspects/erase", tag = "Contracts", request_body = EraseSuspect, responses(
     (status = 204, description = "It is erased."),
     (status = 404, description = "There is no such contract."),

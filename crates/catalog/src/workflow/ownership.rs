@@ -9,8 +9,8 @@ use crate::base::{Actor, Error, Result};
 use crate::features::personal_data::access;
 use crate::features::registry::binding;
 use crate::features::{accounts, products, requests, subscriptions};
-use crate::workflow::proposals;
 use crate::workflow::subscribing::upstream;
+use crate::workflow::{proposals, purging};
 
 /// Handing a contract to another team.
 #[derive(Clone, Copy)]
@@ -90,6 +90,7 @@ impl OwnershipArea<'_> {
         upstream::hand_over(&mut tx, &current, team).await?;
         products::follow_transfer(&mut tx, id, &current.owner, team).await?;
         requests::hand_over(&mut tx, id, &current.owner).await?;
+        purging::tell_owner(&mut tx, id, team).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
         let current = Current::get(&mut tx, id).await?;
         binding::sync(&mut tx, &current).await?;

@@ -26,6 +26,12 @@ testing::on_both_databases!(
     the_upgrade_leaves_names_and_ordinary_words_alone,
     a_guess_of_the_upgrade_is_hidden_until_its_owner_puts_it_back,
     a_guess_of_the_upgrade_is_erased_by_its_owner_or_a_purge,
+    erasing_purges_a_bare_copy_and_leaves_the_authors_file_unchanged,
+    an_admin_sees_and_erases_a_value_as_it_was_written,
+    a_value_that_a_message_cut_short_is_listed_once,
+    a_new_owner_is_told_what_waits,
+    the_upgrade_hides_a_guess_that_a_proposal_replaces_by_a_placeholder,
+    an_allowed_value_is_part_of_a_servers_address,
     an_author_publishes_what_the_owner_has_allowed,
     examples_stay_hidden_whatever_the_field_is_called,
     a_cleared_field_and_its_harmless_neighbour_show_their_examples,
@@ -509,6 +515,115 @@ async fn a_guess_of_the_upgrade_is_erased_by_its_owner_or_a_purge(database: Test
         .await
         .unwrap();
     assert!(!stored(&shop).await.contains("marimba"));
+}
+
+async fn erasing_purges_a_bare_copy_and_leaves_the_authors_file_unchanged(database: TestDatabase) {
+    let (shop, file) = shop_with_guesses(database).await;
+    fail(&shop, "I tried Xylophone77 bare").await;
+    assert_says(&shown(&shop).await, "xylophone77 bare");
+    let (_, tag) = suspects(&shop).await.remove(0);
+    let purging = shop.catalog.purging();
+    let erasing = purging.erase_suspect(shop.owner(), Some("orders"), &tag);
+    erasing.await.unwrap();
+    let left = stored(&shop).await;
+    assert_says(&left, "i tried redacted bare");
+    assert!(
+        !left.contains("xylophone") && !left.contains(&tag),
+        "{left}"
+    );
+    assert_eq!(shop.publish(&file).await.status, PublishStatus::Unchanged);
+}
+
+async fn an_admin_sees_and_erases_a_value_as_it_was_written(database: TestDatabase) {
+    let mut shop = Shop::open(database).await;
+    for statement in [
+        "INSERT INTO events (number, at, kind, actor, summary, comment)
+         SELECT number + 1000, at, kind, actor, 'the password is xylophone77', 'Try Xylophone77 bare'
+         FROM events WHERE number = 1",
+        "INSERT INTO events (number, at, kind, actor, summary)
+         SELECT number + 1001, at, kind, actor, 'The password is Xylophone77'
+         FROM events WHERE number = 1",
+        "INSERT INTO settings (name, value) VALUES ('secrets_to_redact', '')",
+    ] {
+        raw::execute(&shop.database, statement).await.unwrap();
+    }
+    shop.0.catalog = shop.database.open(1, &shop.clock).await;
+    let (purging, admin, paging) = (shop.catalog.purging(), admin(), everything());
+    let waiting = purging.suspected_secrets(&admin, None, &paging);
+    let waiting = waiting.await.unwrap().items;
+    assert_eq!(waiting.len(), 1);
+    assert_eq!(waiting[0].value, "Xylophone77");
+    assert_says(&waiting[0].context, "The password is");
+    let erasing = purging.erase_suspect(&admin, None, &waiting[0].id);
+    erasing.await.unwrap();
+    let left = stored(&shop).await;
+    assert_says(&left, "try redacted bare");
+    assert!(!left.contains("xylophone"), "{left}");
+}
+
+async fn a_value_that_a_message_cut_short_is_listed_once(database: TestDatabase) {
+    let text = format!(
+        "{}description: {{purpose: 'Set HARMLESS=OldOnly55x'}}\n",
+        first()
+    );
+    let mut shop = Shop::starting_with(database, &text).await;
+    fail(&shop, "with HARMLESS=Ol…").await;
+    quote_as_before(&shop, "HARMLESS", "PGPASSWORD").await;
+    store_as_before(&shop, "HARMLESS", "PGPASSWORD").await;
+    shop.0.catalog = shop.database.open(1, &shop.clock).await;
+    assert_says(&stored(&shop).await, "ol…");
+    let waiting = suspects(&shop).await;
+    assert_eq!(
+        Vec::from_iter(waiting.iter().map(|own| &own.0)),
+        ["OldOnly55x"]
+    );
+    assert_says(&shown(&shop).await, "decide on 1 suspected secret in");
+}
+
+async fn a_new_owner_is_told_what_waits(database: TestDatabase) {
+    let (shop, _) = shop_with_guesses(database).await;
+    let ownership = shop.catalog.ownership();
+    let offering = ownership.offer(shop.owner(), "orders", "finance");
+    offering.await.unwrap();
+    let accepting = ownership.accept(shop.team("finance"), "orders");
+    accepting.await.unwrap();
+    let told = shop.times_told("finance", NoticeKind::SecretsSuspected);
+    assert_eq!(told.await, 1);
+}
+
+async fn the_upgrade_hides_a_guess_that_a_proposal_replaces_by_a_placeholder(
+    database: TestDatabase,
+) {
+    let [from, to] = ["Xylophone77", "${KEY}"].map(|own| format!("https://a/x?harmless={own}"));
+    let (shop, _) = shop_that_moves(database, &from, &to).await;
+    quote_as_before(&shop, "harmless", "api_key").await;
+    store_as_before(&shop, "harmless", "api_key").await;
+    shop.database.open(1, &shop.clock).await;
+    let source = String::from_utf8(shop.source().await).unwrap();
+    assert_says(&source, "api_key=REDACTED_");
+    assert!(shop.events("secrets.kept").await.is_empty());
+}
+
+async fn an_allowed_value_is_part_of_a_servers_address(database: TestDatabase) {
+    let signed = |version, sig: &str| {
+        let location = format!("https://f.example.com/e?sig={sig}");
+        at(Orders::new(version, &FIELDS), &location)
+    };
+    let mut shop = Shop::starting_with(database, signed("1.0.0", "v2beta")).await;
+    for value in ["v2beta", "v3beta"] {
+        let (purging, which) = (shop.catalog.purging(), Suspected::Value(value));
+        let allowing = purging.allow_suspect(shop.owner(), Some("orders"), which);
+        allowing.await.unwrap();
+    }
+    let again = shop.publish(signed("1.0.1", "v2beta")).await;
+    assert_eq!(again.status, PublishStatus::Published);
+    // This replica reads the stored text afresh.
+    shop.0.catalog = shop.database.open(1, &shop.clock).await;
+    shop.publish(signed("2.0.0", "v3beta")).await;
+    assert_eq!(shop.version().await, "1.0.1");
+    let changes = shop.proposal(1).await.proposal.changes;
+    assert_eq!(changes[0].rule.as_str(), "server-moved");
+    assert_says(&changes[0].message, "sig=v2beta");
 }
 
 async fn an_author_publishes_what_the_owner_has_allowed(database: TestDatabase) {

@@ -1,6 +1,6 @@
 //! The values that an upgrade has put aside, and those that are known to be no secrets.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use contract::{Ruling, Suspect};
 use sha2::{Digest, Sha256};
@@ -60,6 +60,22 @@ impl Kept {
             })
     }
 
+    /// Whether the value is a part of it.
+    pub(crate) fn holds(&self, value: &str) -> bool {
+        (self.value.to_ascii_lowercase()).contains(&value.to_ascii_lowercase())
+    }
+
+    /// The stand-in that publishing gives the value when it is not kept.
+    pub(crate) fn untagged(&self) -> String {
+        let plain = self.stand_in.replace(&format!("_{}", self.tag), "");
+        // Under `Ruling::Distinct`, the start of the tag serves as a checksum.
+        let mark = plain.trim_end_matches('"').split_once('-');
+        match mark {
+            Some((_, mark)) if self.tag.starts_with(mark) => plain.replace(&format!("-{mark}"), ""),
+            _ => plain.clone(),
+        }
+    }
+
     pub(crate) async fn store(&self, tx: &mut Tx) -> Result<()> {
         // A document's own words say more than a message that quotes them, and come later.
         let insert = sql!(
@@ -97,17 +113,36 @@ pub(crate) async fn of_contract(store: &mut Store, id: &str) -> Result<Vec<Kept>
     .await
 }
 
-/// Returns how many it has erased.
-pub(crate) async fn purge(tx: &mut Tx, id: &str, value: &str) -> Result<usize> {
+/// Each value once, as its author wrote it. A copy in lower case or cut short is decided with it.
+pub(crate) async fn undecided(store: &mut Store, id: &str) -> Result<Vec<Kept>> {
+    let mut all = of_contract(store, id).await?;
+    let is_folded = |text: &str| !text.contains(char::is_uppercase);
+    all.sort_by_key(|own| is_folded(&own.value));
+    let mut seen = BTreeSet::new();
+    all.retain(|own| seen.insert(own.value.to_ascii_lowercase()));
+    all.retain(|own| {
+        let folded = own.value.to_ascii_lowercase();
+        let Some(start) = folded.strip_suffix('…') else {
+            return true;
+        };
+        let later = seen.range(start.to_owned()..);
+        let mut longer = later.take_while(|other| other.starts_with(start));
+        longer.all(|other| other.ends_with('…'))
+    });
+    all.sort_by(|one, other| one.tag.cmp(&other.tag));
+    Ok(all)
+}
+
+/// `also_within` includes the values of which it is a part. Returns how many it has erased.
+pub(crate) async fn purge(tx: &mut Tx, id: &str, value: &str, also_within: bool) -> Result<usize> {
     let delete = sql!(
         "DELETE FROM allowed_values WHERE contract = $1 AND digest = $2",
         id,
         digest(value)
     );
     let mut count = delete.run(tx).await? as usize;
-    let folded = value.to_ascii_lowercase();
     for own in of_contract(tx, id).await? {
-        if own.is(value) || own.value.to_ascii_lowercase().contains(&folded) {
+        if own.is(value) || (also_within && own.holds(value)) {
             own.forget(tx).await?;
             count += 1;
         }

@@ -222,10 +222,11 @@ impl SearchArea<'_> {
         // A deleted document's words stay in the index's files, and in what it suggests.
         let purges = sql!(
             "SELECT number FROM events WHERE number > $1 AND number <= $2
-             AND kind IN ($3, $4) LIMIT 1",
+             AND kind IN ($3, $4, $5) LIMIT 1",
             from.events,
             to.events,
             EventKind::ContractPurged.as_str(),
+            EventKind::SuspectErased.as_str(),
             EventKind::SuspectRestored.as_str()
         );
         if purges.exists(&mut self.db.read().await?).await? {

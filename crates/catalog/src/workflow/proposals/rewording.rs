@@ -32,12 +32,15 @@ pub(crate) struct Asked {
     number: i64,
     changes: Vec<Change>,
     consumers: Vec<Consumer>,
+    /// Whether a server that no longer moves is no loss.
+    pub(crate) may_lose_moves: bool,
 }
 
 impl Asked {
     pub(crate) async fn now(tx: &mut Tx, contract: &str) -> Result<Vec<Self>> {
         let asked = |case: Case| Self {
             number: case.proposal.number,
+            may_lose_moves: false,
             changes: case.changes,
             consumers: case.consumers,
         };
@@ -49,6 +52,7 @@ impl Asked {
         let subscriptions = subscriptions::of_team(tx, contract, None).await?;
         let asked = |case: Case| Self {
             number: case.proposal.number,
+            may_lose_moves: false,
             consumers: standing::consumers(&case.current, &case.proposal.changes, &subscriptions),
             changes: case.proposal.changes,
         };
@@ -66,7 +70,11 @@ impl Asked {
             .changes
             .iter()
             .filter(|own| own.level == Level::Breaking);
-        let left = tally(case.changes.iter());
+        let is_move = |own: &&Change| {
+            self.may_lose_moves && matches!(own.rule, RuleId::ServerMoved | RuleId::ServerChanged)
+        };
+        let excused = self.changes.iter().filter(is_move);
+        let left = tally(case.changes.iter().chain(excused));
         let mut is_whole = is_within(&tally(breaking), &left);
         let mut has_moved = false;
         // Both are by team, from the same subscriptions.

@@ -3,7 +3,7 @@
 
 use std::cell::LazyCell;
 
-use contract::{Change, Contract, Level, RuleId};
+use contract::{Change, Contract, Level, RuleId, odps};
 use store::Json;
 
 use super::BATCH;
@@ -32,6 +32,7 @@ pub(super) struct Rewrite {
     /// The suspected values that it no longer shows.
     kept: Vec<Kept>,
     keeps_names: bool,
+    is_upgrade: bool,
     /// What would change for the contract's readers, or for governance.
     promise: Option<String>,
 }
@@ -110,7 +111,9 @@ pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i6
     for rewrite in rewrites {
         rewrite.store(tx).await?;
     }
-    for proposal in asked {
+    for mut proposal in asked {
+        // The upgrade's tags keep two values apart. It loses a move only to a placeholder, which is none.
+        proposal.may_lose_moves = rewrites.iter().any(|own| own.is_upgrade);
         if let Some(number) = proposal.carry_over(tx).await? {
             return Ok(Some(number));
         }
@@ -146,7 +149,11 @@ impl Rewrite {
         let new = contracts::model_of(&source, overlay.as_ref()).ok();
         let both = old.as_ref().zip(new.as_ref());
         Ok(Some(Self {
-            keeps_names: old.is_none() || both.is_some_and(|(old, new)| names(old) == names(new)),
+            keeps_names: match old.is_some() {
+                true => both.is_some_and(|(old, new)| names(old) == names(new)),
+                false => product_names(old_source) == product_names(&source),
+            },
+            is_upgrade: matches!(edit, Edit::Upgrade(..)),
             promise: both.and_then(|(old, new)| changed_promise(old, new)),
             contract: old.as_ref().map(|model| model.id.clone()),
             kept,
@@ -157,8 +164,9 @@ impl Rewrite {
         }))
     }
 
+    /// The id is empty for a data product.
     pub(super) fn is_of(&self, id: &str) -> bool {
-        self.contract.as_deref() == Some(id)
+        self.contract.as_deref().unwrap_or_default() == id
     }
 
     /// A purge asks nobody, so it must be no way to change what is promised.
@@ -224,6 +232,14 @@ fn names(model: &Contract) -> Vec<String> {
         .chain(&model.upstream);
     let fields = model.fields().into_iter().map(|at| at.path);
     names.cloned().chain(fields).collect()
+}
+
+fn product_names(source: &[u8]) -> Option<Vec<Option<String>>> {
+    let (product, _) = odps::read(source).ok()?;
+    let ports = product.inputs.into_iter().chain(product.outputs);
+    let own = [Some(product.id), product.version, product.team];
+    let ports = ports.flat_map(|port| [Some(port.name), port.contract]);
+    Some(own.into_iter().chain(ports).collect())
 }
 
 fn changed_promise(old: &Contract, new: &Contract) -> Option<String> {

@@ -10,8 +10,9 @@ use crate::base::contracts::kept::{self, Kept};
 const CONTEXT: usize = 80;
 
 pub(super) enum Edit {
-    /// Erases a value that an owner has named, and leaves what is only suspected.
-    Purge(Eraser),
+    /// Erases a value that an owner has named, and leaves what is only suspected. It also
+    /// replaces each stand-in of that value by one without a tag.
+    Purge(Eraser, Vec<(String, String)>),
     /// Erases what is certain, and hides what is suspected.
     Upgrade(Eraser, Tagger),
     /// Replaces each stand-in by what was written in its place.
@@ -57,7 +58,11 @@ impl Edit {
         kept: &mut Vec<Kept>,
     ) -> Option<Vec<u8>> {
         match self {
-            Self::Purge(eraser) => eraser.document(bytes, &mut |_| Ruling::Leave),
+            Self::Purge(eraser, stand_ins) => {
+                let untagged = contract::restore_document(bytes, stand_ins);
+                let bytes = untagged.as_deref().unwrap_or(bytes);
+                eraser.document(bytes, &mut |_| Ruling::Leave).or(untagged)
+            }
             Self::Restore(stand_ins) => contract::restore_document(bytes, stand_ins),
             Self::Upgrade(eraser, tagger) => {
                 let mut hidden = Hidden::new();
@@ -75,7 +80,11 @@ impl Edit {
     /// The same for a text.
     pub(super) fn text(&self, contract: &str, text: &str, kept: &mut Vec<Kept>) -> Option<String> {
         match self {
-            Self::Purge(eraser) => eraser.text(text, &mut |_| Ruling::Leave),
+            Self::Purge(eraser, stand_ins) => {
+                let untagged = contract::restore_text(text, stand_ins);
+                let text = untagged.as_deref().unwrap_or(text);
+                eraser.text(text, &mut |_| Ruling::Leave).or(untagged)
+            }
             Self::Restore(stand_ins) => contract::restore_text(text, stand_ins),
             Self::Upgrade(eraser, tagger) => {
                 let mut hidden = Hidden::new();

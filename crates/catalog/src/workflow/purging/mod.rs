@@ -11,13 +11,14 @@ use contract::Eraser;
 use serde::Serialize;
 
 use edit::Edit;
+pub(crate) use suspects::tell_owner;
 pub use suspects::{Suspected, SuspectedSecret};
 pub(crate) use upgrade::redact_existing;
 
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
-use crate::base::contracts::{self, Current, kept};
-use crate::base::db::Db;
+use crate::base::contracts::{self, kept};
+use crate::base::db::{Db, Tx};
 use crate::base::{Actor, Error, Result};
 
 /// A shorter value would also be part of other words.
@@ -47,30 +48,80 @@ impl PurgingArea<'_> {
         actor.require(Action::ReadInternal)?;
         let mut store = self.db.read().await?;
         actor.require(Action::ManageTeam(&contracts::owner(&mut store, id).await?))?;
+        drop(store);
         let value = value.trim();
-        if !(MIN_LENGTH..=MAX_LENGTH).contains(&value.chars().count())
-            || "REDACTED".contains(&value.to_ascii_uppercase())
-        {
+        if !can_be_purged(value) {
             let message = format!(
                 "A value has {MIN_LENGTH} to {MAX_LENGTH} characters, and is no part of `REDACTED`."
             );
             return Err(Error::invalid("value", message));
         }
-        let mut digests = documents::of_contract(&mut store, id).await?;
-        let unused = documents::unused(&mut store).await?;
+        let (mut tx, purged) = self.erase(actor, id, value, None).await?;
+        if purged.documents + purged.texts > 0 {
+            let owner = contracts::owner(&mut tx, id).await?;
+            let summary = format!("purged a value from `{id}`: {purged}");
+            let entry = Entry::new(EventKind::ContractPurged, summary).contract(id);
+            entry.team(&owner).record(&mut tx).await?;
+            tx.commit().await?;
+        }
+        Ok(purged)
+    }
+
+    /// The work of a purge, for the caller to record and commit. `tag` names the suspect that it decides on.
+    async fn erase(
+        self,
+        actor: &Actor,
+        id: &str,
+        value: &str,
+        tag: Option<&str>,
+    ) -> Result<(Tx, Purged)> {
+        // Without its tags, a document is what publishing makes of the author's file.
+        let mut kept = kept::of_contract(&mut self.db.read().await?, id).await?;
+        kept.retain(|own| own.is(value) || (can_be_purged(value) && own.holds(value)));
+        let untagged = kept
+            .iter()
+            .map(|own| (own.stand_in.clone(), own.untagged()));
+        let erasing = self.erase_with(actor, id, value, tag, untagged.collect());
+        match Box::pin(erasing).await {
+            // The tags may be all that keeps the two sides of a proposal apart.
+            Err(Error::Invalid { .. }) if !kept.is_empty() => {
+                Box::pin(self.erase_with(actor, id, value, tag, Vec::new())).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn erase_with(
+        self,
+        actor: &Actor,
+        id: &str,
+        value: &str,
+        tag: Option<&str>,
+        untagged: Vec<(String, String)>,
+    ) -> Result<(Tx, Purged)> {
+        let mut store = self.db.read().await?;
+        let seen = documents::of_contract(&mut store, id).await?;
+        let digests = [seen.clone(), documents::unused(&mut store).await?].concat();
         drop(store);
-        let seen = digests.clone();
-        digests.extend(unused);
-        let edit = Edit::Purge(Eraser::of(value));
+        let eraser = match can_be_purged(value) {
+            true => Eraser::of(value),
+            false => Eraser::default(),
+        };
+        let edit = Edit::Purge(eraser, untagged);
         let (edit, mut rewrites) = documents::rewrite(self.db, edit, digests).await?;
         rewrites.retain(|rewrite| rewrite.is_of(id));
 
         let mut tx = self.db.write(actor).await?;
-        let current = Current::get(&mut tx, id).await?;
-        actor.require(Action::ManageTeam(&current.owner))?;
+        match tag {
+            Some(tag) => suspects::require_undecided(&mut tx, actor, id, tag).await?,
+            None => {
+                let owner = contracts::owner(&mut tx, id).await?;
+                actor.require(Action::ManageTeam(&owner))?;
+            }
+        }
         if documents::of_contract(&mut tx, id).await? != seen {
-            let message = format!("`{id}` changed meanwhile. Nothing was purged; try again.");
-            return Err(Error::Conflict(message));
+            let message = "A text changed meanwhile. Nothing was purged; try again.";
+            return Err(Error::Conflict(message.to_owned()));
         }
         let live = documents::live(&mut tx, id).await?;
         for rewrite in &rewrites {
@@ -83,19 +134,22 @@ impl PurgingArea<'_> {
             );
             return Err(Error::invalid("value", message));
         }
+        let forgotten = kept::purge(&mut tx, id, value, can_be_purged(value)).await?;
+        let texts = match id {
+            "" => rows::erase_outside_contracts(&mut tx, &edit, value).await?,
+            id => rows::erase_of_contract(&mut tx, &edit, id).await?,
+        };
         let purged = Purged {
             documents: rewrites.len(),
-            texts: kept::purge(&mut tx, id, value).await?
-                + rows::erase_of_contract(&mut tx, &edit, id).await?,
+            texts: forgotten + texts,
         };
-        if purged.documents + purged.texts > 0 {
-            let summary = format!("purged a value from `{id}`: {purged}");
-            let entry = Entry::new(EventKind::ContractPurged, summary).contract(id);
-            entry.team(&current.owner).record(&mut tx).await?;
-            tx.commit().await?;
-        }
-        Ok(purged)
+        Ok((tx, purged))
     }
+}
+
+fn can_be_purged(value: &str) -> bool {
+    (MIN_LENGTH..=MAX_LENGTH).contains(&value.chars().count())
+        && !"REDACTED".contains(&value.to_ascii_uppercase())
 }
 
 impl std::fmt::Display for Purged {

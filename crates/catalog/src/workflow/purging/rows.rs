@@ -61,8 +61,9 @@ const TABLES: [Table; 21] = [
     table("runs", "id", OWN, &["error"], &[]),
     table("subscriptions", "id", OWN, &["purpose"], &[]),
     table("suspects", "contract", OWN, &["context"], &[]),
-    table("term_revisions", "slug", None, &["definition", "formula", "reason"], &[]),
+    // Its words are in lower case, so the next table gives a suspect its context.
     table("terms", "slug", None, &["words"], &[]),
+    table("term_revisions", "slug", None, &["definition", "formula", "reason"], &[]),
     table("versions", "contract", OWN, &["emergency_reason", "undo_reason", "notes"], &["changes"]),
 ];
 
@@ -111,6 +112,22 @@ pub(super) async fn erase_of_contract(tx: &mut Tx, edit: &Edit, id: &str) -> Res
 
 /// The same for the rows that hold a stand-in. The id is empty for those of no contract.
 pub(super) async fn restore(tx: &mut Tx, edit: &Edit, id: &str) -> Result<usize> {
+    edit_matching(tx, edit, id, "%redacted%").await
+}
+
+/// The same for the rows of no contract that hold the value or a stand-in.
+pub(super) async fn erase_outside_contracts(
+    tx: &mut Tx,
+    edit: &Edit,
+    value: &str,
+) -> Result<usize> {
+    // The two databases escape signs and fold other letters differently.
+    let pattern = value.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let pattern = format!("%{}%", pattern.to_ascii_lowercase());
+    Ok(restore(tx, edit, "").await? + edit_matching(tx, edit, "", &pattern).await?)
+}
+
+async fn edit_matching(tx: &mut Tx, edit: &Edit, id: &str, pattern: &str) -> Result<usize> {
     let mut count = 0;
     for table in &TABLES {
         let (Table { name, key, .. }, contract) = (table, table.contract());
@@ -122,11 +139,11 @@ pub(super) async fn restore(tx: &mut Tx, edit: &Edit, id: &str) -> Result<usize>
         for column in table.columns() {
             let text = format!(
                 "SELECT {key}, {column}, {contract} FROM {name}
-                 WHERE {contract} = $1 AND {column} LIKE '%REDACTED%' [filters]"
+                 WHERE {contract} = $1 AND LOWER({column}) LIKE $2 [filters]"
             );
             let query = match own {
-                Some(own) => sql!(text, id).filter(own, (!id.is_empty()).then_some(id)),
-                None => sql!(text, id),
+                Some(own) => sql!(text, id, pattern).filter(own, (!id.is_empty()).then_some(id)),
+                None => sql!(text, id, pattern),
             };
             let cells = query.all(tx).await?;
             let changed = table.updates(column, edit, cells).run(tx).await?;

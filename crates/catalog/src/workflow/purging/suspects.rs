@@ -1,7 +1,5 @@
 //! An owner's decision on a suspected secret: erase it, or show it again.
 
-use std::collections::HashSet;
-
 use api::Page;
 use serde::Serialize;
 
@@ -69,6 +67,16 @@ async fn find(store: &mut Store, id: &str, which: Suspected<'_>) -> Result<(Stri
     Ok((value, all))
 }
 
+pub(super) async fn require_undecided(
+    store: &mut Store,
+    actor: &Actor,
+    id: &str,
+    tag: &str,
+) -> Result<()> {
+    authorise(store, actor, id).await?;
+    find(store, id, Suspected::Id(tag)).await.map(drop)
+}
+
 async fn record(tx: &mut Tx, mut entry: Entry, id: &str, owner: Option<String>) -> Result<()> {
     if let Some(owner) = owner {
         entry = entry.contract(id).team(&owner);
@@ -93,9 +101,7 @@ impl PurgingArea<'_> {
     ) -> Result<Page<SuspectedSecret>> {
         let (mut store, id) = (self.db.read().await?, contract.unwrap_or_default());
         authorise(&mut store, actor, id).await?;
-        let mut all = kept::of_contract(&mut store, id).await?;
-        let mut seen = HashSet::new();
-        all.retain(|own| seen.insert(own.value.to_ascii_lowercase()));
+        let all = kept::undecided(&mut store, id).await?;
         let shown = all.into_iter().map(|own| SuspectedSecret {
             id: own.tag,
             value: own.value,
@@ -104,20 +110,19 @@ impl PurgingArea<'_> {
         paging.slice(shown.collect())
     }
 
-    /// Forgets the value for good. Its stand-in stays in the texts.
+    /// Forgets the value for good, and purges the copies that the upgrade did not recognise.
     pub async fn erase_suspect(
         self,
         actor: &Actor,
         contract: Option<&str>,
         tag: &str,
     ) -> Result<()> {
-        actor.require(Action::ReadInternal)?;
-        let (mut tx, id) = (self.db.write(actor).await?, contract.unwrap_or_default());
+        let (mut store, id) = (self.db.read().await?, contract.unwrap_or_default());
+        authorise(&mut store, actor, id).await?;
+        let (value, _) = find(&mut store, id, Suspected::Id(tag)).await?;
+        drop(store);
+        let (mut tx, _) = self.erase(actor, id, &value, Some(tag)).await?;
         let owner = authorise(&mut tx, actor, id).await?;
-        let (_, kept) = find(&mut tx, id, Suspected::Id(tag)).await?;
-        for own in kept {
-            own.forget(&mut tx).await?;
-        }
         let summary = format!("erased a suspected secret of {}", place(id));
         record(
             &mut tx,
@@ -149,7 +154,7 @@ impl PurgingArea<'_> {
         let stand_ins = kept.iter().map(|own| (own.stand_in.clone(), written(own)));
         let edit = Edit::Restore(stand_ins.collect());
         let (edit, mut rewrites) = documents::rewrite(self.db, edit, digests).await?;
-        rewrites.retain(|rewrite| rewrite.contract.as_deref().unwrap_or_default() == id);
+        rewrites.retain(|rewrite| rewrite.is_of(id));
 
         let mut tx = self.db.write(actor).await?;
         let owner = authorise(&mut tx, actor, id).await?;
@@ -206,27 +211,37 @@ impl PurgingArea<'_> {
 }
 
 /// Tells each owner once what the upgrade has put aside. Returns how many values that is.
-pub(super) async fn tell_owners(tx: &mut Tx) -> Result<i64> {
-    let waiting: Vec<(String, Option<String>, i64)> = sql!(
-        "SELECT s.contract, c.owner, COUNT(DISTINCT LOWER(s.value))
+pub(super) async fn tell_owners(tx: &mut Tx) -> Result<usize> {
+    let waiting: Vec<(String, Option<String>)> = sql!(
+        "SELECT DISTINCT s.contract, c.owner
          FROM suspects s LEFT JOIN contracts c ON c.id = s.contract
-         WHERE s.told = 0 GROUP BY s.contract, c.owner ORDER BY 1"
+         WHERE s.told = 0 ORDER BY 1"
     )
     .all(tx)
     .await?;
-    for (id, owner, count) in &waiting {
-        let plural = if *count == 1 { "" } else { "s" };
-        let title = format!(
-            "Decide on {count} suspected secret{plural} in {}",
-            place(id)
-        );
-        let text = "The upgrade has hidden what looks like a secret, and has put it aside. Erase and \
-            change what is a secret. What is none, you can put back.";
-        let notice = Notice::new(NoticeKind::SecretsSuspected, id, title).text(text);
-        notice.send(tx, owner.as_deref().unwrap_or(ADMINS)).await?;
+    let mut count = 0;
+    for (id, owner) in &waiting {
+        count += tell_owner(tx, id, owner.as_deref().unwrap_or(ADMINS)).await?;
     }
     sql!("UPDATE suspects SET told = 1 WHERE told = 0")
         .run(tx)
         .await?;
-    Ok(waiting.iter().map(|(.., count)| count).sum())
+    Ok(count)
+}
+
+/// Asks the team to decide on the values that wait, if there are any. Returns how many they are.
+pub(crate) async fn tell_owner(tx: &mut Tx, id: &str, team: &str) -> Result<usize> {
+    let count = kept::undecided(tx, id).await?.len();
+    if count > 0 {
+        let plural = if count == 1 { "" } else { "s" };
+        let title = format!(
+            "Decide on {count} suspected secret{plural} in {}",
+            place(id)
+        );
+        let text = "An upgrade has hidden values that look like secrets. If one is a secret, erase \
+            it and change it. If it is not, put it back.";
+        let notice = Notice::new(NoticeKind::SecretsSuspected, id, title).text(text);
+        notice.send(tx, team).await?;
+    }
+    Ok(count)
 }
