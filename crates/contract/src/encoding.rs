@@ -44,12 +44,14 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
             .hint("save the file as UTF-8"));
     }
     let text = to_text(bytes)?;
-    match text.find('\0') {
-        Some(at) => Err(nul_character(Position::after(&text[..at])).hint(
-            "remove it; for UTF-16 without a byte-order mark, give the command line --encoding utf-16le",
-        )),
-        None => Ok(text),
-    }
+    first_nul(&text).map_or(Ok(text), Err)
+}
+
+fn first_nul(text: &str) -> Option<Problem> {
+    let before = &text[..text.find('\0')?];
+    Some(nul_character(Position::after(before)).hint(
+        "remove it; for UTF-16 without a byte-order mark, give the command line --encoding utf-16le",
+    ))
 }
 
 pub(crate) fn nul_character(at: impl Into<Position>) -> Problem {
@@ -69,9 +71,11 @@ fn first_fault(bytes: &[u8], encoding: &'static Encoding) -> Problem {
     {
         message += &format!(": the byte 0x{byte:02X} is not valid here");
     }
-    BAD_ENCODING
-        .at(Position::after(&before), message)
-        .hint(SAVE_AS_UTF8)
+    // A NUL that comes earlier is the better clue, since UTF-16 is full of them.
+    first_nul(&before).unwrap_or_else(|| {
+        let at = Position::after(&before);
+        BAD_ENCODING.at(at, message).hint(SAVE_AS_UTF8)
+    })
 }
 
 /// An edited text with the mark and in the encoding of the bytes that it came from.
