@@ -54,10 +54,11 @@ fn paths(tokens: &[TokenTree], mut path: Segments) -> Vec<Segments> {
     }
 }
 
-/// `None` for the implementation of a trait. `tokens` follow the word `impl`.
+/// `None` for the implementation of a trait, and for `impl Trait` as a type. `tokens` follow the
+/// word `impl`.
 fn implemented_type(tokens: &[TokenTree]) -> Option<String> {
     let (mut depth, mut name) = (0, None);
-    let header = tokens.iter().take_while(|token| !is_block(token));
+    let header = tokens[..tokens.iter().position(is_block)?].iter();
     for token in header.take_while(|token| !is(token, "where")) {
         match token {
             _ if is(token, "for") => return None,
@@ -101,7 +102,9 @@ impl Source {
                     }
                 }
                 _ if is(token, "struct") || is(token, "enum") => {
-                    self.types.extend(after.first().map(TokenTree::to_string));
+                    // A macro writes `enum $name`.
+                    let name = after.iter().find(|next| !is(next, "$"));
+                    self.types.extend(name.map(TokenTree::to_string));
                 }
                 _ if is(token, "impl") && starts_item => self.impls.extend(implemented_type(after)),
                 _ => {}
@@ -275,7 +278,8 @@ fn each_kind_of_violation_is_found() {
         "use crate::base::{Actor, db::{self, Tx}};",
         "// crate::views::home\nconst TEXT: &str = \"crate::views::home\";",
         "mod tests { use super::super::*; }",
-        "pub(in crate::features) fn f(text: impl Display) {}",
+        "pub(in crate::features) fn f(one: impl Display, two: &(impl Display + Sync)) {}",
+        "macro_rules! m { ($name:ident) => { enum $name {} impl $name {} }; }",
         "impl Own {} impl From<Own> for Error {}",
     ] {
         assert_eq!(with(text), "", "{text}");
