@@ -38,6 +38,14 @@ impl fmt::Display for Format {
 /// Reads a contract, whose format is told from its content. The error is the first problem that
 /// keeps it from being read; [`lint`] gives them all.
 pub fn read(bytes: &[u8]) -> Result<Document, Problem> {
+    let mut document = read_stored(bytes)?;
+    odcs::read::servers::hide_suspects(&mut document.contract.servers);
+    Ok(document)
+}
+
+/// As [`read`], for a text that has been through [`read_judged`]. A suspected value that is still in
+/// a server's address was allowed, so it is part of that address.
+pub fn read_stored(bytes: &[u8]) -> Result<Document, Problem> {
     read_parsed(&yaml::parse(&decode(bytes)?)?)
 }
 
@@ -57,7 +65,7 @@ pub fn read_judged(bytes: &[u8], judge: Judge<'_>) -> Result<(Document, Option<V
     };
     // Two trees of a large document would double the memory.
     drop((root, document));
-    let mut document = read(&redacted.bytes)?;
+    let mut document = read_stored(&redacted.bytes)?;
     document.warnings.extend(redacted.warnings);
     Ok((document, Some(redacted.bytes)))
 }

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use crate::number::{Decimal, ungrouped};
-use crate::redact::{blanked, is_credential, rule_blanked};
+use crate::redact::comparing::{blanked, rule_blanked};
+use crate::redact::is_credential;
 use crate::{Value, words};
 
 /// Keys in order, numbers in their shortest form, text on one line.

@@ -4,7 +4,7 @@ use super::rules::*;
 use super::types::VECTOR_OPTIONS;
 use super::{Differ, canonical, owner};
 use crate::odcs::read::is_modelled_property;
-use crate::redact::blanked;
+use crate::redact::comparing::blanked;
 use crate::{Contract, Extra, Field, Link, Object, Value};
 
 /// Unmodelled content in one spelling, without the `ignored` keys and the standard's defaults.

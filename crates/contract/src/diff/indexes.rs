@@ -20,12 +20,15 @@ pub(super) struct Index {
 
 /// The SQL of a rule that only words state, as a message may show it.
 pub(super) fn constraint(rule: &QualityRule) -> String {
-    crate::redact::rule_blanked(enforcement_of(rule).unwrap_or_default()).to_string()
+    crate::redact::comparing::rule_blanked(enforcement_of(rule).unwrap_or_default()).to_string()
 }
 
 /// As with `unique`, an index on one field concerns only that field's readers.
 pub(super) fn indexed_field(rule: &QualityRule, object: &Object) -> Option<String> {
-    let column = indexed_column(rule)?;
+    let column = indexed_column(rule, object)?;
+    if object.fields.iter().any(|field| field.name == column) {
+        return Some(column);
+    }
     let field = object.fields.iter().find(|field| {
         let mut names = field.physical_name.iter().chain([&field.name]);
         names.any(|name| name.to_lowercase() == column)

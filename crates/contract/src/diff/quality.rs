@@ -9,6 +9,7 @@ use super::thresholds::{Passing, Scale};
 use super::{Differ, Paths, canonical, documentation, owner};
 use crate::odcs::shapes::QUALITY;
 use crate::odcs::vocabulary::{OPERATORS, metric_name};
+use crate::redact::comparing::{rule_blanked, words_blanked};
 use crate::sql::rules::is_in_sql;
 use crate::{Check, Metric, QualityRule, Threshold, Value, words};
 
@@ -103,7 +104,8 @@ impl Group<'_> {
 
     fn wording(&self) -> Vec<String> {
         canonical::set(self.rules.iter().map(|rule| {
-            let texts = [&rule.name, &rule.description].map(canonical::prose);
+            let description = rule.description.as_deref().map(words_blanked);
+            let texts = [&rule.name, &description.map(String::from)].map(canonical::prose);
             // A rule with two limits is written as two rules, and only one can have the id.
             format!("{texts:?} {}", documentation::extra(&rule.extra, &["id"]))
         }))
@@ -129,14 +131,11 @@ fn measure(rule: &QualityRule, rename: &dyn Fn(&str) -> String) -> String {
             [&rule.description, &rule.name]
                 .into_iter()
                 .flatten()
-                .map(|text| crate::words::one_line(&crate::redact::rule_blanked(text)))
+                .map(|text| crate::words::one_line(&words_blanked(text)))
                 .find(|text| !text.is_empty())
                 .unwrap_or_default(),
         ],
-        Check::Sql { query } => vec![
-            "sql".into(),
-            canonical::sql(&crate::redact::rule_blanked(query)),
-        ],
+        Check::Sql { query } => vec!["sql".into(), canonical::sql(&rule_blanked(query))],
         Check::Custom {
             engine,
             implementation,

@@ -6,7 +6,7 @@ use super::rules::*;
 use super::{Differ, canonical, documentation};
 use crate::Server;
 use crate::odcs::vocabulary::default_port;
-use crate::redact::{blanked, name_blanked, with_placeholders_of};
+use crate::redact::comparing::{setting_blanked, with_placeholders_of};
 
 type Location = BTreeMap<String, String>;
 
@@ -20,10 +20,9 @@ fn location(server: &Server) -> Location {
     location.extend((kind == "kafka").then(|| ("format".to_owned(), "json".to_owned())));
     location.extend((!kind.is_empty()).then(|| ("type".to_owned(), kind)));
     for (key, value) in &server.location {
-        let value = match (key.as_str(), value.as_str()) {
-            ("path" | "topic", Some(text)) => name_blanked(text).into(),
-            (_, Some(text)) => blanked(text).into(),
-            (_, None) => canonical::value(value),
+        let value = match value.as_str() {
+            Some(text) => setting_blanked(key, text),
+            None => canonical::value(value),
         };
         let value = match key.as_str() {
             "host" | "format" => value.to_lowercase(),

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
 use super::{Differ, locating};
-use crate::redact::{blanked, rule_blanked};
-use crate::sql::likeness::{Column, Likeness, Side, columns_of, of_columns, same_rows};
+use crate::redact::comparing::{blanked, rule_blanked};
+use crate::sql::likeness::{Column, Likeness, Rows, Side, columns_of, of_columns, of_rows};
 use crate::sql::lookups::Lookups;
+use crate::sql::outer_joins::{self, with_needed_marks, without_marks};
 use crate::words::{contrast, excerpt};
 use crate::{Contract, Field, Object};
 
@@ -105,19 +106,23 @@ impl Differ {
                 && !self.is_removed(&before.name)
                 && let Some(after) = objects.get(&*self.translate(&before.name))
             {
-                let has_same_rows =
+                let rows =
                     self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
-                self.view_columns(before, after, &tables, has_same_rows);
+                self.view_columns(before, after, &tables, rows);
             }
         }
     }
 
-    /// Returns whether they are the same.
-    fn view_rows(&mut self, path: &str, old: &str, new: Option<&str>, tables: &Tables) -> bool {
+    fn view_rows(&mut self, path: &str, old: &str, new: Option<&str>, tables: &Tables) -> Rows {
         let (old, new) = (blanked(old), new.map(blanked));
-        let differ = |old: Side, new: Side| !same_rows(old, new, &|own| tables.type_of(own));
+        let compare = |old: Side, new: Side| of_rows(old, new, &|own| tables.type_of(own));
+        let found = match &new {
+            Some(new) if *new == old => Rows::Same,
+            Some(new) => tables.judge(&with_needed_marks(&old), &with_needed_marks(new), compare),
+            None => Rows::Different,
+        };
         let message = match &new {
-            Some(new) if *new == old || !tables.judge(&old, new, differ) => return true,
+            _ if found == Rows::Same => return found,
             Some(new) => {
                 let [old, new] = contrast([&old, new], 120);
                 format!(
@@ -129,7 +134,7 @@ impl Differ {
         self.report(&VIEW_QUERY_CHANGED, path, message)
             .about("rows")
             .values(Some(&old), new.as_deref());
-        false
+        found
     }
 
     fn view_columns(
@@ -137,21 +142,28 @@ impl Differ {
         old: &Object,
         new: &Object,
         tables: &[Tables; 2],
-        has_same_rows: bool,
+        rows: Rows,
     ) {
         let path = |object: &Object, field: &Field| format!("{}.{}", object.name, field.name);
         let columns = new.fields.iter().map(|field| (path(new, field), field));
         let columns: HashMap<String, &Field> = columns.collect();
         let is_of_tables = self.partial.is_some() || self.between_schemas;
         // Between contracts, a join's condition could then change in a second step without asking.
-        let lookups = (is_of_tables && !has_same_rows)
-            .then(|| [old, new].map(|view| Lookups::of(&blanked(view.view_rows().unwrap_or("")))));
+        let sources = (is_of_tables && rows == Rows::Different)
+            .then(|| [old, new].map(|view| blanked(view.view_rows().unwrap_or(""))));
+        let lookups = (sources.as_ref()).map(|all| all.each_ref().map(|own| Lookups::of(own)));
+        // A join that becomes an outer one, or stops being one, changes only the rows.
+        let has_other_joins = (sources.as_ref())
+            .is_some_and(|[was, is]| outer_joins::kinds(was) != outer_joins::kinds(is));
         let compare = |old: &str, new: &str| {
-            let judge =
-                |old: &str, new: &str| likeness(old, new, tables, is_of_tables, has_same_rows);
-            match (judge(old, new), &lookups) {
+            let [old, new] = [old, new].map(|sql| match has_other_joins {
+                true => without_marks(sql),
+                false => with_needed_marks(sql),
+            });
+            let judge = |old: &str, new: &str| likeness(old, new, tables, is_of_tables, rows);
+            match (judge(&old, &new), &lookups) {
                 (found, Some([was, is])) if found != Likeness::Same => {
-                    found.min(judge(&was.restate(old), &is.restate(new)))
+                    found.min(judge(&was.restate(&old), &is.restate(&new)))
                 }
                 (found, _) => found,
             }
@@ -209,11 +221,11 @@ fn likeness(
     new: &str,
     [before, after]: &[Tables; 2],
     is_of_tables: bool,
-    has_same_rows: bool,
+    rows: Rows,
 ) -> Likeness {
     let type_of = |column: &Column| after.type_of(column).or_else(|| before.type_of(column));
     let found = after.judge(old, new, |old, new| {
-        of_columns(old, new, &type_of, has_same_rows)
+        of_columns(old, new, &type_of, rows)
     });
     if found != Likeness::Different {
         return found;
@@ -243,5 +255,5 @@ fn likeness(
         sql: new,
         rename: &|column| column,
     };
-    of_columns(old, new, &type_of, has_same_rows).max(Likeness::Unsure)
+    of_columns(old, new, &type_of, rows).max(Likeness::Unsure)
 }

@@ -1,7 +1,7 @@
 //! What a name and a value say about being a credential. Neither is enough alone: `token` is also a
 //! coin, and `AccountKey` a column.
 
-use super::{is_password_key, is_placeholder, is_secret_key};
+use super::{REPLACEMENT, is_password_key, is_placeholder, is_secret_key};
 use crate::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,6 +84,28 @@ pub(super) fn is_state(value: &str) -> bool {
     is_among(value, STATES)
 }
 
+/// What an example has for a password. A careless person has it too, so it is only suspected.
+pub(super) fn is_sample(value: &str) -> bool {
+    const SAMPLES: &str = "changeit changeme dummy example mypassword mysecret pass passwd password \
+        placeholder pw pwd sample secret test";
+    is_among(value, SAMPLES)
+}
+
+/// What a program or a writer leaves of a secret: `redacted_by_app`, `ghp_xxxxxxxx`.
+fn is_struck_out(value: &str) -> bool {
+    let (first, rest) = value.split_once(['_', '-']).unwrap_or((value, ""));
+    let is_words = !rest.is_empty()
+        && rest
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || "_-".contains(c));
+    let is_said = match is_words {
+        true => first != REPLACEMENT && is_among(first, "hidden masked redacted removed"),
+        false => value.eq_ignore_ascii_case(REPLACEMENT),
+    };
+    let kept = value.trim_end_matches(['x', 'X']);
+    is_said || (kept.ends_with(['_', '-']) && kept.len() <= 11 && value.len() - kept.len() >= 8)
+}
+
 /// A public key or a checksum, by its own form or by the words that follow it.
 pub(super) fn is_public(key: &str, value: &str, beyond: &str) -> bool {
     // Ed25519, P-256 and RSA in DER and for SSH, and those of age and Stripe.
@@ -105,9 +127,7 @@ pub(super) fn is_public(key: &str, value: &str, beyond: &str) -> bool {
         matches!(value.len(), 32 | 40 | 64) && value.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_base58 =
         (value.bytes()).all(|byte| byte.is_ascii_alphanumeric() && !b"0OIl".contains(&byte));
-    // 32 bytes in Base58, as Solana writes a public key, have 44 digits and start below `K`.
-    let is_address = is_base58
-        && ((value.len() == 44 && ("2".."K").contains(&value)) || is_called("address mint"));
+    let is_address = is_base58 && is_called("address mint");
     STARTS.split(' ').any(|own| value.starts_with(own))
         || (key.ends_with("token") && is_address)
         || (is_digest && (key.ends_with("signature") || is_called("checksum fingerprint md5")))
@@ -129,6 +149,7 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     };
     let is_marked = inner.len() < value.len();
     is_placeholder(value)
+        || is_struck_out(value)
         || matches!(value, "%s" | "%" | "?" | "…")
         || (value.len() > 2 && value.chars().all(|c| matches!(c, 'x' | 'X' | '.')))
         || (is_words(inner)

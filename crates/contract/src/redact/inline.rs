@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::evidence::{
-    Name, is_among, is_flag_or_figure, is_like_a_password, is_public, is_random, is_stand_in,
-    is_state, names_a_connection, names_data,
+    Name, is_among, is_flag_or_figure, is_like_a_password, is_public, is_random, is_sample,
+    is_stand_in, is_state, names_a_connection, names_data,
 };
 use super::{
     REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, logins, pem,
@@ -112,6 +112,8 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
         let is_guess = *verdict == Verdict::Guess;
         if is_stand_in(value) || braced.is_some_and(is_stand_in) {
             *verdict = Verdict::StandIn;
+        } else if *verdict == Verdict::Certain && is_sample(value) {
+            *verdict = Verdict::Credential;
         }
         // A tag looks machine-made, and must stay to be found again.
         let is_tagged =
@@ -447,10 +449,23 @@ impl<'a> Search<'a> {
         };
         let limit = tail[first..].find(host_ends);
         let end = tail[..limit.map_or(tail.len(), |limit| first + limit)].rfind('@')?;
+        let (user, password) = (&url[..colon], &tail[..end]);
+        let is_template =
+            is_among(user, "user username") && is_among(password, "pass passwd password pw pwd");
+        // A database's password may start with digits, but then it looks like no name.
+        let is_name = tail[port..].starts_with('/') && first == end && !is_random(password);
+        if is_template || (is_port && is_name) {
+            return None;
+        }
+        let host = tail[end + 1..]
+            .split([':', '/', '?'])
+            .next()
+            .unwrap_or_default();
         // With these signs it may be a path or a list that happens to hold an `@`.
-        let verdict = match is_database || !tail[..end].contains(['/', '?', '#', ';', ',']) {
-            true => Verdict::Certain,
-            false => Verdict::Credential,
+        let verdict = match password.contains(['/', '?', '#', ';', ',']) {
+            true if is_port || is_revision_or_file(host) => Verdict::Guess,
+            true if !is_database => Verdict::Credential,
+            _ => Verdict::Certain,
         };
         Some((start + colon + 1..start + colon + 1 + end, verdict))
     }
@@ -561,7 +576,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// In their URLs a path holds no `@`, so `app:12/34@db` has a password and no port.
+/// In their URLs a path seldom holds an `@`, so `app:ab/cd@db` has a password.
 const DATABASES: [&str; 16] = [
     "postgres",
     "postgresql",

@@ -1,6 +1,7 @@
 //! Taking secrets out of a document or a text, and nothing else.
 
 mod commands;
+pub(crate) mod comparing;
 mod document;
 mod eraser;
 mod evidence;
@@ -13,7 +14,6 @@ pub(crate) mod protobuf;
 mod statements;
 mod suspects;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 pub use eraser::Eraser;
@@ -26,7 +26,7 @@ use suspects::{judged, untagged};
 use crate::encoding::encoded_like;
 use crate::lint::rules::PASSWORD;
 use crate::yaml::Node;
-use crate::{Position, Problem, Server, Value, decode, words, yaml};
+use crate::{Position, Problem, Value, decode, words, yaml};
 
 pub const REPLACEMENT: &str = "REDACTED";
 const MARK_DIGITS: usize = 6;
@@ -92,7 +92,14 @@ pub fn name_without_secrets(text: &str) -> String {
     replace(text, &in_order(inline_secrets(text, Setting::Unknown)))
 }
 
-/// The same for what a program evaluates, which loses only the credential of a whole address.
+/// A text with only those secrets replaced that are certain.
+pub(crate) fn without_certain_secrets(text: &str) -> String {
+    let mut secrets = inline_secrets(text, Setting::Unknown);
+    secrets.retain(|own| own.suspect.is_none());
+    replace(text, &in_order(secrets))
+}
+
+/// What a program evaluates loses only the credential of a whole address.
 pub fn code_without_secrets(text: &str) -> String {
     let mut secrets = inline_secrets(text, Setting::Rule);
     let is_pattern =
@@ -121,43 +128,6 @@ fn inline_secrets(text: &str, setting: Setting) -> Vec<Secret> {
     found.map(|found| Secret::found(text, found)).collect()
 }
 
-/// One spelling for a text, whichever secrets or placeholders it has for its credentials.
-pub(crate) fn blanked(text: &str) -> Cow<'_, str> {
-    blanked_in(text, Setting::Text)
-}
-
-/// The same for a quality rule.
-pub(crate) fn rule_blanked(text: &str) -> Cow<'_, str> {
-    blanked_in(text, Setting::Rule)
-}
-
-/// The same for a name or a path.
-pub(crate) fn name_blanked(text: &str) -> Cow<'_, str> {
-    blanked_in(text, Setting::Unknown)
-}
-
-fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
-    let plain = untagged(text);
-    let found = inline::credentials(&plain, setting);
-    if found.is_empty() {
-        return plain;
-    }
-    let text = &*plain;
-    let with_quotes = |(range, verdict): Found| {
-        if verdict == Verdict::Guess {
-            return Secret::found(text, (range, verdict));
-        }
-        let (before, after) = (&text[..range.start], &text[range.end..]);
-        let width = before.ends_with(['"', '\'', '{']) && after.starts_with(['"', '\'', '}']);
-        Secret::at(range.start - usize::from(width)..range.end + usize::from(width))
-    };
-    replace(
-        text,
-        &in_order(found.into_iter().map(with_quotes).collect()),
-    )
-    .into()
-}
-
 /// Whether a setting says only which credential is used, and so is no part of what is promised.
 pub(crate) fn is_credential(key: &str, value: &Value) -> bool {
     value.as_str().is_some_and(|text| {
@@ -165,37 +135,6 @@ pub(crate) fn is_credential(key: &str, value: &Value) -> bool {
             || (is_placeholder(text) && is_secret_key(key))
             || labels::judge_setting(key, text) == Some(Verdict::Credential)
     })
-}
-
-/// `old` with the placeholders that `new` has just where a value was purged from it.
-pub(crate) fn with_placeholders_of(old: &Server, new: Option<&Server>) -> Server {
-    let mut filled = old.clone();
-    for (key, value) in &mut filled.location {
-        let mut settings = new.into_iter().flat_map(|new| &new.location);
-        if let Value::Text(was) = value
-            && was.contains(REPLACEMENT)
-            && let Some((_, Value::Text(is))) = settings.find(|(own, _)| own == key)
-            && differs_by_placeholders(&untagged(was), &untagged(is))
-        {
-            was.clone_from(is);
-        }
-    }
-    filled
-}
-
-fn differs_by_placeholders(was: &str, is: &str) -> bool {
-    let mut pieces = was.split(REPLACEMENT);
-    let rest = is.strip_prefix(pieces.next().unwrap_or_default());
-    let rest = rest.and_then(|rest| {
-        pieces.try_fold(rest, |rest, piece| {
-            let variable = || Some(rest.strip_prefix("${")?.split_once('}')?.1);
-            match rest.strip_prefix(REPLACEMENT) {
-                Some(after) => after.strip_prefix(piece),
-                None => variable()?.strip_prefix(without_mark(piece)),
-            }
-        })
-    });
-    rest == Some("")
 }
 
 fn without_mark(text: &str) -> &str {

@@ -1,6 +1,7 @@
 //! Values that may be no secrets. Whoever stores the text says what becomes of each.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{MARK_DIGITS, REPLACEMENT, Secret, encoded_like, in_order, without_mark};
 use crate::decode;
@@ -38,7 +39,7 @@ impl Suspect<'_> {
 pub enum Ruling {
     Leave,
     Hide,
-    /// Hide it behind a tag, by which it can be put back. A tag is no part of any promise.
+    /// Hide it behind a tag, by which it can be put back.
     Tag(String),
     /// The same, but another value in its place is a change.
     Distinct(String),
@@ -70,13 +71,25 @@ pub(super) fn judged(text: &str, found: Vec<Secret>, judge: Judge<'_>) -> Vec<Se
     in_order(secrets)
 }
 
+/// The tag that follows the `_` at the start.
+fn leading_tag(text: &str) -> Option<&str> {
+    let tag = text.strip_prefix('_')?.get(..TAG_DIGITS)?;
+    Some(tag).filter(|tag| tag.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 /// The tags in a text, each with the place where it starts.
 pub fn tags(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.match_indices(REPLACEMENT).filter_map(|(at, _)| {
-        let rest = without_mark(&text[at + REPLACEMENT.len()..]).strip_prefix('_')?;
-        let tag = rest.get(..TAG_DIGITS)?;
-        let is_tag = tag.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_tag.then_some((text.len() - rest.len(), tag))
+        let rest = without_mark(&text[at + REPLACEMENT.len()..]);
+        Some((text.len() - rest.len() + 1, leading_tag(rest)?))
+    })
+}
+
+/// Where a text has `REDACTED`, with its checksum and its tag.
+pub(super) fn stand_ins(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices(REPLACEMENT).map(|(at, _)| {
+        let rest = without_mark(&text[at + REPLACEMENT.len()..]);
+        at..text.len() - rest.len() + leading_tag(rest).map_or(0, |tag| tag.len() + 1)
     })
 }
 
@@ -93,14 +106,14 @@ pub(super) fn untagged(text: &str) -> Cow<'_, str> {
 }
 
 /// The text with each stand-in replaced by what was written there, or `None` if it has none.
-pub fn restore_text(text: &str, stand_ins: &[(String, String)]) -> Option<String> {
+pub fn restore_text(text: &str, pairs: &[(String, String)]) -> Option<String> {
     let put_back =
         |text: String, (stand_in, written): &(String, String)| text.replace(stand_in, written);
-    Some(stand_ins.iter().fold(text.to_owned(), put_back)).filter(|whole| whole != text)
+    Some(pairs.iter().fold(text.to_owned(), put_back)).filter(|whole| whole != text)
 }
 
 /// The same for a document, in its own encoding.
-pub fn restore_document(bytes: &[u8], stand_ins: &[(String, String)]) -> Option<Vec<u8>> {
-    let whole = restore_text(&decode(bytes).ok()?, stand_ins)?;
+pub fn restore_document(bytes: &[u8], pairs: &[(String, String)]) -> Option<Vec<u8>> {
+    let whole = restore_text(&decode(bytes).ok()?, pairs)?;
     Some(encoded_like(bytes, &whole))
 }

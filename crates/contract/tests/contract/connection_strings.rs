@@ -125,7 +125,7 @@ const KINDS: &[(&str, &str)] = &[
     ("password='§'", "hunter2"),
     ("PGPASSWORD=§ psql -h db", "hunter2"),
     ("postgres://app:§@db:5432/shop", "hun/ter2"),
-    ("postgres://app:§@db/shop?user=a@b", "12/hun@ter2"),
+    ("postgres://app:§@db/shop?user=a@b", "a2/hun@ter2"),
     ("mysql://app:§@db/shop", "hun?ter2#"),
     ("redis://:§@cache:6379", "hunter2"),
     ("https://me@corp:§@example.com/a@b", "hun/ter2=="),
@@ -245,6 +245,12 @@ fn only_what_is_certain_goes_whatever_the_ruling() {
         ("host=db password=hunter2", true),
         ("The password is postgres://app:hunter2@db", true),
         ("The password is hunter2", false),
+        ("postgres://app:12/hun@ter2@db/shop", false),
+        ("postgres://app:12/Zq9xHunter77@db/shop", false),
+        ("kafka://cluster:main/orders@v2", false),
+        ("postgres://app:password@db", false),
+        ("Server=host; Password=secret;", false),
+        ("token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v", false),
         ("Rows with user=bob and password=hunter2", false),
         ("user=name;password=hashed", false),
         ("mode=a;pwd=hunter2", false),
@@ -291,7 +297,11 @@ fn ordinary_descriptions_stay_byte_for_byte() {
         "Join on f.AccountKey=d.AccountKey",
         "See /docs/auth?token=refresh, /auth?token=id_token or /auth?token=expired",
         "Run mongosh -p 27017, mysql -p3306 or cqlsh -p 9042",
-        "token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
+        "token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v is the mint",
+        "kafka://broker:9092/orders@v2 and amqp://broker:5672/orders@prod",
+        "scheme://user:pass@host and postgres://username:password@host/db",
+        "host=a user=b password=redacted_by_app",
+        "Tokens look like ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
         "token: MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE",
         "signature: 9f86d081884c7d659a2feaa0c55ad015",
         "{\"signature\": \"9f86d081884c7d659a2feaa0c55ad015\"}",
@@ -398,6 +408,7 @@ fn a_promise_that_looks_like_a_setting_stays_and_its_change_is_seen() {
         (server, "s3://lake/AccountKey=§/x"),
         (server, "https://api.example.com/prices?token=§"),
         (server, "prices/§@prod"),
+        (server, "kafka://broker:9092/§@v2"),
         (
             sql,
             "select count(*) from t where j @> '{\"token\": \"§\"}'",
@@ -491,6 +502,84 @@ fn a_rule_in_words_loses_its_secret_and_no_change() {
         let changes = diff(&stored("hunter2"), &stored("hunter3")).changes;
         assert_eq!(Eraser::default().text(&changes[0].message, &mut hide), None);
     }
+}
+
+/// The rules that apply between two texts as the server stores them, with `allowed` left in.
+fn rules_between(place: &str, values: [&str; 2], allowed: [&[&str]; 2]) -> Vec<String> {
+    let [old, new] = [0, 1].map(|side| {
+        let text = format!("{HEAD}{}", place.replace('§', values[side]));
+        let mut judge = |own: &Suspect<'_>| match allowed[side].contains(&own.value) {
+            true => Ruling::Leave,
+            false => Ruling::Hide,
+        };
+        let (document, bytes) = contract::read_judged(text.as_bytes(), &mut judge).unwrap();
+        let stored = contract::read_stored(&bytes.unwrap_or(text.into_bytes())).unwrap();
+        assert_eq!(stored.contract, document.contract);
+        stored.contract
+    });
+    let changes = diff(&old, &new).changes;
+    Vec::from_iter(changes.iter().map(|own| own.rule.as_str().to_owned()))
+}
+
+#[test]
+fn an_allowed_value_or_another_tag_moves_a_server() {
+    let place = "servers: [{server: production, location: 'https://f.example.com/e?§'}]";
+    let allowed: &[&str] = &["v2beta", "v3beta", "Zq9xHunter77", "Zq9xHunter78"];
+    for (old, new, moves) in [
+        ("sig=v2beta", "sig=v3beta", true),
+        ("sig=v2beta", "sig=hidden9", true),
+        ("sig=v2beta", "sig=${SIG}", true),
+        ("sig=v2beta", "sig=REDACTED_0123456789", true),
+        ("sig=REDACTED", "sig=REDACTED_0123456789", true),
+        ("sig=REDACTED_9876543210", "sig=REDACTED_0123456789", true),
+        ("token=Zq9xHunter77", "token=Zq9xHunter78", true),
+        ("api_key=a1&sig=v2beta", "api_key=a1&sig=v3beta", true),
+        ("api_key=a1&sig=v2beta", "api_key=b2&sig=v2beta", false),
+        ("api_key=a1&sig=v2beta", "api_key=v3beta&sig=v2beta", false),
+        ("sig=REDACTED", "sig=v2beta", false),
+        ("sig=REDACTED_0123456789", "sig=${SIG}", false),
+        ("sig=REDACTED_0123456789", "sig=hidden9", false),
+    ] {
+        let expected = Vec::from_iter(moves.then_some("server-moved"));
+        let found = rules_between(place, [old, new], [allowed; 2]);
+        assert_eq!(found, expected, "{old} to {new}");
+    }
+    let hidden = "token=Zq9xHunter77";
+    assert_eq!(rules_between(place, [hidden; 2], [&[], allowed]), [""; 0]);
+    let other = [hidden, "token=Zq9xHunter78"];
+    assert_eq!(
+        rules_between(place, other, [&[], allowed]),
+        ["server-moved"]
+    );
+}
+
+#[test]
+fn a_made_up_tag_is_data() {
+    let sql = "schema: [{name: t, quality: [{type: sql, mustBe: 0, query: \"select count(*) from t where a = '§'\"}]}]";
+    for (place, rule) in [
+        (
+            "servers: [{server: production, location: 's3://b/§'}]",
+            "server-moved",
+        ),
+        (sql, "quality-rule-replaced"),
+    ] {
+        for values in [
+            ["REDACTED_2024010100", "REDACTED_2025010100"],
+            ["REDACTED-abcdef_2024010100", "REDACTED-abcdef_2025010100"],
+            ["REDACTED_2024010100", "REDACTED"],
+        ] {
+            assert_eq!(rules_between(place, values, [&[]; 2]), [rule], "{values:?}");
+        }
+    }
+}
+
+#[test]
+fn allowing_a_value_rewords_no_rule() {
+    let place = "schema: [{name: t, quality: [{type: text, description: 'Use password: § here'}]}]";
+    let allowed: [&[&str]; 2] = [&[], &["hunter2", "hunter3"]];
+    assert_eq!(rules_between(place, ["hunter2"; 2], allowed), [""; 0]);
+    let other = rules_between(place, ["hunter2", "hunter3"], allowed);
+    assert_eq!(other, ["quality-rule-reworded"]);
 }
 
 #[test]

@@ -186,7 +186,7 @@ fn size(source: &[u8], overlay: Option<&Overlay>) -> usize {
 
 /// The model of a stored text, or of one that is made from it.
 pub(crate) fn model_of(source: &[u8], overlay: Option<&Overlay>) -> Result<Contract> {
-    let model = contract::read(source).and_then(|document| match overlay {
+    let model = contract::read_stored(source).and_then(|document| match overlay {
         Some(overlay) => overlay.apply(document.contract),
         None => Ok(document.contract),
     });

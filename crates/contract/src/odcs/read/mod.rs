@@ -8,7 +8,7 @@ mod custom;
 mod quality;
 mod references;
 mod schema;
-mod servers;
+pub(crate) mod servers;
 mod service_levels;
 
 use crate::limits::MAX_PATH_BYTES;

@@ -2,7 +2,9 @@
 
 use super::{custom, named_members};
 use crate::odcs::vocabulary::LOCATION_KEYS;
-use crate::redact::{is_placeholder, is_secret_key, name_without_secrets, without_secrets};
+use crate::redact::{
+    is_placeholder, is_secret_key, name_without_secrets, without_certain_secrets, without_secrets,
+};
 use crate::yaml::Node;
 use crate::{Server, Value};
 
@@ -49,7 +51,15 @@ fn server(name: Option<&str>, node: &Node) -> Server {
             true
         },
     );
-    remove_secrets_from_entries(&mut server.location);
+    server
+        .location
+        .retain(|(key, value)| !is_secret(key, value));
+    for (_, value) in &mut server.location {
+        match value {
+            Value::Text(text) => *text = without_certain_secrets(text),
+            value => remove_secrets(value),
+        }
+    }
     remove_secrets_from_entries(&mut server.extra.keys);
     server.extra.custom_properties.retain(|entry| {
         let name = entry.get("property").and_then(Value::as_str).unwrap_or("");
@@ -63,6 +73,13 @@ fn server(name: Option<&str>, node: &Node) -> Server {
         .iter_mut()
         .for_each(remove_secrets);
     server
+}
+
+/// [`read`] leaves what is only suspected in an address, since the owner may have allowed it.
+pub(crate) fn hide_suspects(servers: &mut [Server]) {
+    for server in servers {
+        remove_secrets_from_entries(&mut server.location);
+    }
 }
 
 /// A variable's name is worth keeping; a password, redacted or not, is not.
