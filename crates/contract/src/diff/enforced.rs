@@ -14,11 +14,17 @@ use crate::{Bound, Contract, Field, Metric, Object, QualityRule, Relationship, V
 struct Pair<'a> {
     old: &'a Object,
     new: &'a Object,
-    /// By a field's name in the contract or in storage, in lower case, its column.
+    /// By a field's name in the contract or in storage, as it is and in lower case, its column.
     columns: HashMap<String, &'a Field>,
 }
 
 impl Pair<'_> {
+    /// Two names may differ only in letter case.
+    fn column(&self, name: &str) -> Option<&Field> {
+        let exact = self.columns.get(name);
+        (exact.or_else(|| self.columns.get(&name.to_lowercase()))).copied()
+    }
+
     /// What the table calls a field, in lower case. One that is gone keeps its name.
     fn column_name(&self, name: &str) -> String {
         let name = name.to_lowercase();
@@ -100,7 +106,7 @@ impl Differ {
                 column.unique || implied.contains(std::slice::from_ref(&column.name))
             };
             for field in &pair.old.fields {
-                let Some(column) = pair.columns.get(&field.name.to_lowercase()) else {
+                let Some(column) = pair.column(&field.name) else {
                     continue;
                 };
                 let path = format!("{}.{}", pair.old.name, field.name);
@@ -130,7 +136,8 @@ impl Differ {
                 .filter(|_| !self.is_removed(&path))
             {
                 for name in field.physical_name.iter().chain([&field.name]) {
-                    columns.insert(name.to_lowercase(), *column);
+                    columns.entry(name.to_lowercase()).or_insert(*column);
+                    columns.insert(name.clone(), *column);
                 }
             }
         }
@@ -191,8 +198,7 @@ impl Differ {
                 keys.iter()
                     .any(|key| key.iter().all(|name| columns.contains(name)))
             } else if is_in_sql(rule) && (!new.is_view() || enforcement_of(rule).is_some()) {
-                let column =
-                    |name: &str| Some(pair.columns.get(&name.to_lowercase())?.name.clone());
+                let column = |name: &str| Some(pair.column(name)?.name.clone());
                 let kept = checked.get_or_insert_with(|| Kept::of(new));
                 kept.keepers(rule, &column).is_some()
             } else {

@@ -106,8 +106,7 @@ impl Differ {
                 && !self.is_removed(&before.name)
                 && let Some(after) = objects.get(&*self.translate(&before.name))
             {
-                let rows =
-                    self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
+                let rows = self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
                 self.view_columns(before, after, &tables, rows);
             }
         }
@@ -137,13 +136,7 @@ impl Differ {
         found
     }
 
-    fn view_columns(
-        &mut self,
-        old: &Object,
-        new: &Object,
-        tables: &[Tables; 2],
-        rows: Rows,
-    ) {
+    fn view_columns(&mut self, old: &Object, new: &Object, tables: &[Tables; 2], rows: Rows) {
         let path = |object: &Object, field: &Field| format!("{}.{}", object.name, field.name);
         let columns = new.fields.iter().map(|field| (path(new, field), field));
         let columns: HashMap<String, &Field> = columns.collect();
@@ -224,9 +217,7 @@ fn likeness(
     rows: Rows,
 ) -> Likeness {
     let type_of = |column: &Column| after.type_of(column).or_else(|| before.type_of(column));
-    let found = after.judge(old, new, |old, new| {
-        of_columns(old, new, &type_of, rows)
-    });
+    let found = after.judge(old, new, |old, new| of_columns(old, new, &type_of, rows));
     if found != Likeness::Different {
         return found;
     }

@@ -13,7 +13,7 @@ use super::rules::{condition_of, enforcement_of};
 use super::spelling::{Speller, Term};
 use super::token::{Kind, Token};
 use super::types::read_type;
-use super::values::{Type, Types, Zones, types_of};
+use super::values::{Type, Types, Zones, column_key, namesakes, types_of};
 use crate::{Metric, Object, QualityRule, Value};
 
 /// A longer condition is compared as text, since its tree is walked by recursion.
@@ -72,14 +72,17 @@ impl<'a> Kept<'a> {
         let mut demands = HashMap::new();
         let primary_key = || {
             let fields = table.fields.iter().filter(|field| field.primary_key);
-            Uniqueness::of_columns(fields.map(|field| &*field.name))
+            Uniqueness::of_columns(fields.map(|field| &*field.name), &types)
         };
         let mut keys = vec![(primary_key(), None)];
         let forbids_duplicates =
             |rule: &QualityRule| matches!(rule.forbids(), Some((Metric::DuplicateValues, [])));
         for field in &table.fields {
             if field.unique || field.quality.iter().any(forbids_duplicates) {
-                keys.push((Uniqueness::of_columns([&*field.name].into_iter()), None));
+                keys.push((
+                    Uniqueness::of_columns([&*field.name].into_iter(), &types),
+                    None,
+                ));
             }
             let limits = &field.constraints;
             for (bound, sign) in [(&limits.minimum, ">"), (&limits.maximum, "<")] {
@@ -93,7 +96,7 @@ impl<'a> Kept<'a> {
         for rule in &table.quality {
             if let Some((Metric::DuplicateValues, [(_, Value::List(names))])) = rule.forbids() {
                 let names = names.iter().filter_map(Value::as_str);
-                keys.push((Uniqueness::of_columns(names), None));
+                keys.push((Uniqueness::of_columns(names, &types), None));
             }
             if let Some(index) = enforcement_of(rule).and_then(|sql| Uniqueness::parse(sql, &types))
             {
@@ -107,10 +110,10 @@ impl<'a> Kept<'a> {
             demands.extend(parts.into_iter().map(|part| (part, Some(rule))));
         }
         Self {
+            primary_key: primary_key(),
             types,
             demands,
             keys: keys.into_iter().collect(),
-            primary_key: primary_key(),
         }
     }
 
@@ -159,9 +162,9 @@ impl<'a> Kept<'a> {
     }
 }
 
-/// In lower case, the column of a unique index that is on only one.
-pub(crate) fn indexed_column(rule: &QualityRule) -> Option<String> {
-    let index = Uniqueness::parse(enforcement_of(rule)?, &Types::new())?;
+/// The column of a unique index that is on only one. In lower case, unless it has a namesake.
+pub(crate) fn indexed_column(rule: &QualityRule, table: &Object) -> Option<String> {
+    let index = Uniqueness::parse(enforcement_of(rule)?, &namesakes(table.fields.iter()))?;
     index.sole_column().map(str::to_owned)
 }
 
@@ -189,7 +192,7 @@ pub(crate) fn implied_keys(table: &Object) -> Vec<Vec<String>> {
     }
     let types = types_of(&table.fields);
     let fields: HashMap<String, &String> = (table.fields.iter())
-        .map(|field| (field.name.to_lowercase(), &field.name))
+        .map(|field| (column_key(&field.name, &types), &field.name))
         .collect();
     let key = |sql: &str| -> Option<Vec<String>> {
         let index = Uniqueness::parse(sql, &types)?;

@@ -9,7 +9,7 @@ use super::lexer::tokenize;
 use super::predicates::Predicate;
 use super::spelling::{Shape, Term};
 use super::token::Kind;
-use super::values::{Type, Types};
+use super::values::{Type, Types, column_key};
 use crate::Problem;
 
 const COUNTS_NULLS: &str = "nulls not distinct";
@@ -112,6 +112,7 @@ pub fn element_names(sql: &str) -> Option<Vec<String>> {
 fn determinants(mut element: &Term) -> Vec<String> {
     let mut found = Vec::new();
     while let Shape::Applied(function, arguments) = &element.shape {
+        found.extend(commuted(function, arguments).into_iter().flatten());
         element = match (function.as_str(), &arguments[..]) {
             ("lower" | "upper" | "btrim" | "ltrim" | "rtrim", [text]) if text.of == Type::Text => {
                 text
@@ -122,6 +123,20 @@ fn determinants(mut element: &Term) -> Vec<String> {
         found.push(element.text.clone());
     }
     found
+}
+
+/// Trimming and a change of case can change places, so `lower(trim(a))` follows from `lower(a)`.
+fn commuted(outer: &str, arguments: &[Term]) -> Option<[String; 2]> {
+    let [only] = arguments else { return None };
+    let Shape::Applied(inner, arguments) = &only.shape else {
+        return None;
+    };
+    let [text] = &arguments[..] else { return None };
+    let commute =
+        |a: &str, b: &str| matches!((a, b), ("lower" | "upper", "btrim" | "ltrim" | "rtrim"));
+    (text.of == Type::Text && (commute(outer, inner) || commute(inner, outer))).then_some(())?;
+    let alone = format!("{outer}({})", text.text);
+    Some([format!("{inner}({alone})"), alone])
 }
 
 fn column_name(spelled: &str) -> Option<&str> {
@@ -139,8 +154,8 @@ pub(super) struct Uniqueness {
 }
 
 impl Uniqueness {
-    pub fn of_columns<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let spelled = |name: &str| (format!("\"{}\"", name.to_lowercase()), Vec::new());
+    pub fn of_columns<'a>(names: impl Iterator<Item = &'a str>, types: &Types) -> Self {
+        let spelled = |name: &str| (format!("\"{}\"", column_key(name, types)), Vec::new());
         Self {
             elements: names.map(spelled).collect(),
             conditions: BTreeSet::new(),
@@ -177,13 +192,13 @@ impl Uniqueness {
         elements.cloned().map(Predicate::NotNull).collect()
     }
 
-    /// In lower case, if its only element is a column.
+    /// Its [`column_key`], if its only element is a column.
     pub fn sole_column(&self) -> Option<&str> {
         let only = self.elements.keys().next();
         column_name(only.filter(|_| self.elements.len() == 1)?)
     }
 
-    /// In lower case, the columns that it keeps unique among all rows.
+    /// By their [`column_key`], the columns that it keeps unique among all rows.
     pub fn key(&self) -> Option<BTreeSet<&str>> {
         (self.conditions.is_empty() && !self.elements.is_empty()).then_some(())?;
         let elements = self.elements.iter();

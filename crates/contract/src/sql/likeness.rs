@@ -19,7 +19,7 @@ pub const UNREAD: &str = "unread ";
 /// What some database prints in other words than it was given.
 const REWRITTEN: &str = "not similar escape interval at timezone extract date_part collate overlaps overlay isnull notnull regexp rlike div mod xor symmetric position locate instr ceil ceiling pow power if ifnull convert date_add date_sub adddate subdate datediff timestampdiff day dayofmonth length octet_length std stddev variance group_concat json_extract json_unquote curdate current_date now current_timestamp variadic using row signed unsigned charset text int4 int8 float8 unread";
 /// These decide a function's result, and are not among its arguments.
-const MODIFIERS: &str = "distinct desc first last partition order filter over within rows range groups unbounded preceding following current";
+const MODIFIERS: &str = "distinct desc first last partition order filter over within rows range groups unbounded preceding following current ignore";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Likeness {
@@ -67,6 +67,8 @@ struct Facts {
 struct Reader<'a> {
     rename: &'a dyn Fn(Column) -> Column,
     type_of: TypeOf<'a>,
+    /// Whether to leave out the parts of a select list that choose rows.
+    skips_lists: bool,
     facts: Facts,
 }
 
@@ -82,22 +84,40 @@ pub(crate) fn columns_of(sql: &str) -> Vec<Column> {
     all.filter(|own| seen.insert(own.clone())).collect()
 }
 
-pub(crate) fn same_rows(old: Side, new: Side, type_of: TypeOf) -> bool {
-    let [old, new] = [old, new].map(|side| {
-        let tokens = tokenize(side.sql).ok()?;
-        Some(read(Cursor::new(side.sql, &tokens), side, type_of).exact)
-    });
-    old.is_some() && old == new
+/// How far the clauses that choose a view's rows agree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rows {
+    Same,
+    /// Only a select list differs, so each arm of a `UNION` still reads what it did.
+    SameSources,
+    Different,
+}
+
+pub(crate) fn of_rows(old: Side, new: Side, type_of: TypeOf) -> Rows {
+    let agree = |skips_lists| {
+        let [old, new] = [old, new].map(|side| {
+            let tokens = tokenize(side.sql).ok()?;
+            Some(read(Cursor::new(side.sql, &tokens), side, type_of, skips_lists).exact)
+        });
+        old.is_some() && old == new
+    };
+    if agree(false) {
+        Rows::Same
+    } else if agree(true) {
+        Rows::SameSources
+    } else {
+        Rows::Different
+    }
 }
 
 /// An arm of a `UNION` that comes, goes or moves changes the rows, and not the column.
-pub(crate) fn of_columns(old: Side, new: Side, type_of: TypeOf, has_same_rows: bool) -> Likeness {
+pub(crate) fn of_columns(old: Side, new: Side, type_of: TypeOf, rows: Rows) -> Likeness {
     if [old, new].iter().any(|side| side.sql.starts_with(UNREAD)) {
         return Likeness::Unsure;
     }
     let [old, new] = [old, new].map(|side| arms(side, type_of));
     let left = [(&old, &new), (&new, &old)].map(|(own, other)| {
-        if has_same_rows && own.len() == other.len() {
+        if rows != Rows::Different && own.len() == other.len() {
             let changed = own.iter().zip(other).filter(|(a, b)| a.exact != b.exact);
             return changed.map(|(arm, _)| arm).collect();
         }
@@ -148,13 +168,14 @@ fn arms(side: Side, type_of: TypeOf) -> Vec<Reading> {
         }];
     };
     let all = syntax::arms(Cursor::new(side.sql, &tokens)).into_iter();
-    all.map(|arm| read(arm, side, type_of)).collect()
+    all.map(|arm| read(arm, side, type_of, false)).collect()
 }
 
-fn read(sql: Cursor<'_>, side: Side, type_of: TypeOf) -> Reading {
+fn read(sql: Cursor<'_>, side: Side, type_of: TypeOf, skips_lists: bool) -> Reading {
     let mut reader = Reader {
         rename: side.rename,
         type_of,
+        skips_lists,
         facts: Facts::default(),
     };
     let [exact, loose] = reader.clauses(sql, 0);
@@ -172,6 +193,10 @@ impl Reader<'_> {
         let all = clauses(unwrapped(whole));
         for list in all.chunk_by(|_, next| next.head.at(",")) {
             let head = list[0].head;
+            let is_list = head.at("select distinct") || head.at("select all");
+            if is_list && self.skips_lists {
+                continue;
+            }
             let is_source = head.at("from") || head.rest.last().is_some_and(|own| own.is("join"));
             let mut items = Vec::new();
             for item in list {
@@ -185,8 +210,9 @@ impl Reader<'_> {
                     false => self.value(item.body, depth),
                 });
             }
-            if head.at_any("group") || head.at("select distinct") {
+            if head.at("group") || is_list {
                 items.sort();
+                items.dedup();
             }
             for (place, text) in spelled.iter_mut().enumerate() {
                 text.push_str(&head.spelling().to_lowercase());
@@ -203,10 +229,16 @@ impl Reader<'_> {
     }
 
     fn value(&mut self, value: Cursor<'_>, depth: usize) -> [String; 2] {
+        // Nothing stands between `UNION` and `FROM`, or in `GROUP BY ()`.
+        if unwrapped(value).peek().is_none() {
+            return [" ".into(), " ".into()];
+        }
         let mut rest = value;
         let tokens = rest.rest;
         let (mut sql, mut modifiers) = ([String::new(), String::new()], String::new());
         let (mut types, mut null_orders) = (Types::new(), String::new());
+        // For each open parenthesis, the commas so far. They show which key a modifier is of.
+        let mut commas = vec![0];
         while let Some(token) = rest.peek() {
             let at = tokens.len() - rest.rest.len();
             let next = |words| tokens.get(at + 1).is_some_and(|own| own.is_any(words));
@@ -228,6 +260,16 @@ impl Reader<'_> {
                             null_orders.push_str(&format!(" nulls {}", self.facts.columns.len()));
                         } else if token.is_any(MODIFIERS) {
                             modifiers.extend([" ", &token.text.to_lowercase()]);
+                            let is_of_key = token.is_any("order desc")
+                                || (at > 0 && tokens[at - 1].is("nulls"));
+                            let place = commas.last().filter(|_| is_of_key);
+                            modifiers.extend(place.map(usize::to_string));
+                        } else if token.is_any("( [") {
+                            commas.push(0);
+                        } else if token.is_any(") ]") {
+                            commas.pop();
+                        } else if let Some(count) = commas.last_mut() {
+                            *count += usize::from(token.is(","));
                         }
                         let word = rest.take(1).spelling();
                         match token.is_any("desc") {

@@ -9,6 +9,7 @@ pub mod indexes;
 pub mod lexer;
 pub mod likeness;
 pub(crate) mod lookups;
+pub(crate) mod outer_joins;
 mod predicates;
 pub mod rules;
 pub mod sections;

@@ -2,6 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
 
 use super::spelling::{AND, Shape, Term};
 use super::values::Type;
@@ -26,7 +30,8 @@ pub(super) struct Comparison {
     /// `=`, `<>`, `<` or `<=`.
     sign: String,
     right: String,
-    is_of_numbers: bool,
+    /// Whether both sides are numbers, or both are moments.
+    is_ordered: bool,
 }
 
 impl Predicate {
@@ -69,7 +74,8 @@ impl Predicate {
                     left: left.text.clone(),
                     sign: sign.to_owned(),
                     right: right.text.clone(),
-                    is_of_numbers: left.of.is_number() && right.of.is_number(),
+                    is_ordered: (left.of.is_number() && right.of.is_number())
+                        || (left.of.is_moment() && right.of.is_moment()),
                 })
             }
             _ => plain(),
@@ -109,10 +115,15 @@ impl Predicate {
     }
 }
 
+/// `None` unless both are literals of this type.
+fn precedes<T: FromStr + PartialOrd>(a: &str, b: &str) -> Option<bool> {
+    Some(a.parse::<T>().ok()? < b.parse::<T>().ok()?)
+}
+
 impl Comparison {
     fn implies(&self, other: &Self) -> bool {
         let (low, high) = (&*other.left, &*other.right);
-        let orders = |low, high, is_strict| self.orders(low, high, is_strict, other.is_of_numbers);
+        let orders = |low, high, is_strict| self.orders(low, high, is_strict, other.is_ordered);
         match other.sign.as_str() {
             "<" => orders(low, high, true),
             "<=" => orders(low, high, false),
@@ -122,12 +133,13 @@ impl Comparison {
     }
 
     /// Whether it puts `low` before `high`.
-    fn orders(&self, low: &str, high: &str, is_strict: bool, are_numbers: bool) -> bool {
-        let number = |text: &str| {
-            let value = text.parse::<f64>().ok();
-            value.filter(|_| are_numbers && self.is_of_numbers)
+    fn orders(&self, low: &str, high: &str, is_strict: bool, is_ordered: bool) -> bool {
+        let is_less = |a: &str, b: &str| {
+            let found = precedes::<f64>(a, b)
+                .or_else(|| precedes::<Timestamp>(a, b))
+                .or_else(|| precedes::<DateTime>(a, b));
+            is_ordered && self.is_ordered && found == Some(true)
         };
-        let is_less = |a: &str, b: &str| number(a).zip(number(b)).is_some_and(|(a, b)| a < b);
         let spans = |left: &str, right: &str| {
             let (below, above) = (is_less(low, left), is_less(right, high));
             (below || low == left)

@@ -5,9 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use sqlparser::ast::{Expr, Ident, UnaryOperator, Value, visit_expressions_mut};
+use sqlparser::ast::{
+    DuplicateTreatment, Expr, Function, FunctionArguments, Ident, UnaryOperator, Value,
+    visit_expressions_mut,
+};
 
-use super::values::{Type, Types, Zones, literal};
+use super::syntax::IF_MATCHED;
+use super::values::{Type, Types, Zones, column_key, literal};
 
 /// A longer spelling is hashed, since `BETWEEN` and `IN` repeat their operand.
 const MAX_SPELLING_LENGTH: usize = 200;
@@ -64,6 +68,18 @@ impl Term {
         }
     }
 
+    /// A number as `real` holds it, which for `0.1` is another than `double precision` holds.
+    fn rounded(self) -> Self {
+        let is_rounded = |digits: &str| digits.parse::<f32>().map(f64::from) != digits.parse();
+        match &self.shape {
+            Shape::Number(digits) if is_rounded(digits) => {
+                let cast = Self::new(format!("({}::Real)", self.text), Type::Real);
+                cast.shaped(Shape::Coerced(self.text))
+            }
+            _ => self,
+        }
+    }
+
     fn uncoerced(&self) -> &str {
         match &self.shape {
             Shape::Coerced(text) => text,
@@ -89,13 +105,12 @@ fn join(word: &'static str, terms: impl IntoIterator<Item = Term>) -> Term {
 
 fn call(name: &str, arguments: &[Term]) -> Term {
     let of = match name {
-        "coalesce" | "nullif" | "greatest" | "least" | "abs" | "mod" | "round" | "trunc" => {
-            arguments
-                .iter()
-                .map(|term| term.of.clone())
-                .max()
-                .unwrap_or_default()
-        }
+        "coalesce" | "nullif" | "greatest" | "least" | "abs" | "mod" | "round" | "trunc"
+        | IF_MATCHED => arguments
+            .iter()
+            .map(|term| term.of.clone())
+            .max()
+            .unwrap_or_default(),
         "length" | "char_length" | "octet_length" | "cardinality" | "array_length"
         | "num_nulls" | "num_nonnulls" | "strpos" => Type::Int,
         "lower" | "upper"
@@ -120,6 +135,20 @@ fn call(name: &str, arguments: &[Term]) -> Term {
     };
     let listed = Vec::from_iter(arguments.iter().map(Term::uncoerced)).join(", ");
     Term::new(format!("{name}({listed})"), of).applied(name, arguments)
+}
+
+/// With the words that say which rows the function takes.
+fn qualified(call: Term, function: &Function) -> Term {
+    let is_distinct = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment == Some(DuplicateTreatment::Distinct));
+    let words = [
+        (is_distinct, " distinct"),
+        (function.filter.is_some(), " filter"),
+        (function.over.is_some(), " over"),
+    ];
+    match String::from_iter(words.iter().filter(|own| own.0).map(|own| own.1)) {
+        words if words.is_empty() => call,
+        words => Term::new(call.text + &words, call.of),
+    }
 }
 
 pub(super) const AND: &str = " and ";
@@ -194,6 +223,10 @@ impl<'a> Speller<'a> {
     /// Gives text in quotes a type.
     fn typed(&self, term: Term, of: &Type) -> Term {
         match &term.shape {
+            Shape::Untyped(text) if *of == Type::Real => Term {
+                of: Type::Real,
+                ..self.number(text.clone()).rounded()
+            },
             Shape::Untyped(text) if of.is_number() => Term {
                 of: of.clone(),
                 ..self.number(text.clone())
@@ -219,6 +252,12 @@ impl<'a> Speller<'a> {
                 }
                 None => false,
             },
+            Shape::Number(_) if of == Type::Real => {
+                return Term {
+                    of,
+                    ..term.rounded()
+                };
+            }
             Shape::Number(_) => of.is_number() && (term.of.is_whole() || !of.is_whole()),
             _ => term.text == "null" || term.of.fits(&of),
         };
@@ -244,6 +283,7 @@ impl<'a> Speller<'a> {
         }
         let meet = |term: &Term, other: &Term| match (&term.shape, &other.shape) {
             (Shape::Coerced(_), Shape::Coerced(_) | Shape::Number(_)) => term.clone(),
+            (Shape::Coerced(_), _) if term.text.ends_with("::Real)") => term.clone(),
             (Shape::Coerced(text), _)
                 if other.of == term.of || matches!(other.of, Type::Real | Type::Unknown) =>
             {
@@ -302,7 +342,10 @@ impl<'a> Speller<'a> {
     fn spell(&mut self, node: &Expr) -> Term {
         let (written, inner) = match node {
             Expr::Identifier(name) => {
-                let name = name.value.to_lowercase();
+                let name = match name.quote_style {
+                    Some(_) => column_key(&name.value, self.types),
+                    None => name.value.to_lowercase(),
+                };
                 let of = self.types.get(&name).cloned().unwrap_or_default();
                 return Term::new(format!("\"{name}\""), of);
             }
@@ -382,7 +425,13 @@ impl<'a> Speller<'a> {
             Expr::Tuple(_) => call("row", &inner).shaped(Shape::List(inner)),
             Expr::InList { negated, .. } => {
                 let (word, sign) = if *negated { (AND, "<>") } else { (OR, "=") };
-                self.each(word, &inner[0], sign, list(inner[1..].to_vec()))
+                // PostgreSQL gives a list of several numbers the type of what it looks for.
+                let items = inner[1..].iter().cloned();
+                let items = match inner[0].of == Type::Real && inner.len() > 2 {
+                    true => items.map(Term::rounded).collect(),
+                    false => items.collect(),
+                };
+                self.each(word, &inner[0], sign, list(items))
             }
             Expr::AnyOp {
                 left,
@@ -501,7 +550,7 @@ impl<'a> Speller<'a> {
                     ("substr", _) => call("substring", &inner),
                     ("character_length", _) => call("char_length", &inner),
                     ("current_timestamp", []) => call("now", &[]),
-                    (name, _) => call(name, &inner),
+                    (name, _) => qualified(call(name, &inner), function),
                 }
             }
             _ => Term::new(written, Type::Unknown),

@@ -5,6 +5,8 @@ use super::token::{Kind, Token};
 
 /// Between the expressions that the arms of a query have for one column.
 pub const UNION: &str = " UNION ";
+/// Around a value from the side of an outer join that may have no row. It is null then.
+pub const IF_MATCHED: &str = "if_matched";
 pub const MAX_DEPTH: usize = 16;
 pub const SET_OPERATORS: &str = "union intersect except minus";
 pub const JOINS: &str = "join straight_join inner left right full outer cross natural";
@@ -78,11 +80,15 @@ pub fn unwrapped(mut whole: Cursor<'_>) -> Cursor<'_> {
 
 /// The expressions that the arms of a `UNION` have for one column.
 pub(super) fn arms(column: Cursor<'_>) -> Vec<Cursor<'_>> {
+    arms_within(column, MAX_DEPTH)
+}
+
+fn arms_within(column: Cursor<'_>, depth: usize) -> Vec<Cursor<'_>> {
     let whole = unwrapped(column);
     let all = clauses(whole);
     let is_arm = |own: &Clause| own.head.peek().is_none() || own.head.at("union");
-    match !all.is_empty() && all.iter().all(is_arm) {
-        true => all.iter().map(|arm| arm.body).collect(),
+    match depth > 0 && all.len() > 1 && all.iter().all(is_arm) {
+        true => (all.iter().flat_map(|arm| arms_within(arm.body, depth - 1))).collect(),
         false => vec![whole],
     }
 }
@@ -95,8 +101,11 @@ fn precedes_a_value(token: &Token<'_>) -> bool {
     (token.kind == Kind::Symbol && !token.is_any(") ] : .")) || token.is_any(OPERATORS)
 }
 
-/// The number of tokens of the column that starts here, such as 3 for `t.a`, if one does.
-pub fn column_length(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+/// The number of tokens of the name that starts a value here, if one does.
+fn name_length(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+    let is_value = tokens[..at].last().is_none_or(precedes_a_value)
+        && !(at > 1 && tokens[at - 2].is("extract"));
+    (is_value && is_free_name(&tokens[at])).then_some(())?;
     let mut end = at + 1;
     while let [dot, name, ..] = &tokens[end..]
         && dot.is(".")
@@ -104,11 +113,18 @@ pub fn column_length(tokens: &[Token<'_>], at: usize) -> Option<usize> {
     {
         end += 2;
     }
-    let is_value = tokens[..at].last().is_none_or(precedes_a_value)
-        && !(at > 1 && tokens[at - 2].is("extract"));
+    Some(end - at)
+}
+
+/// The number of tokens of the column that starts here, such as 3 for `t.a`, if one does.
+pub fn column_length(tokens: &[Token<'_>], at: usize) -> Option<usize> {
     let is_call_or_type = |next: &Token<'_>| next.is_any("( .") || next.kind == Kind::Text;
-    (is_free_name(&tokens[at]) && is_value && !tokens.get(end).is_some_and(is_call_or_type))
-        .then_some(end - at)
+    name_length(tokens, at).filter(|length| !tokens.get(at + length).is_some_and(is_call_or_type))
+}
+
+/// The number of tokens in the name of the function that is called here, if one is.
+pub fn call_length(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+    name_length(tokens, at).filter(|length| tokens.get(at + length).is_some_and(|own| own.is("(")))
 }
 
 /// An item of a select list: its value, and its alias.

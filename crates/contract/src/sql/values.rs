@@ -29,15 +29,36 @@ pub enum Type {
     Other(String),
 }
 
-/// By a column's name in lower case.
+/// By a column's [`column_key`].
 pub type Types = HashMap<String, Type>;
 
 pub fn types_of<'a>(columns: impl IntoIterator<Item = &'a Field>) -> Types {
-    let typed = |column: &Field| {
-        let stated = Type::parse(column.physical_type.as_deref()?).0;
-        Some((column.name.to_lowercase(), stated))
-    };
-    columns.into_iter().filter_map(typed).collect()
+    let columns = Vec::from_iter(columns);
+    let mut types = namesakes(columns.iter().copied());
+    for column in columns {
+        if let Some(stated) = &column.physical_type {
+            types.insert(column_key(&column.name, &types), Type::parse(stated).0);
+        }
+    }
+    types
+}
+
+/// The columns whose names differ only in letter case, with no types.
+pub(super) fn namesakes<'a>(columns: impl Iterator<Item = &'a Field>) -> Types {
+    let mut names: HashMap<String, Vec<&String>> = HashMap::new();
+    for Field { name, .. } in columns {
+        names.entry(name.to_lowercase()).or_default().push(name);
+    }
+    let shared = names.into_values().filter(|own| own.len() > 1).flatten();
+    shared.map(|name| (name.clone(), Type::Unknown)).collect()
+}
+
+/// The name in lower case, unless that would make it another column's.
+pub(super) fn column_key(name: &str, types: &Types) -> String {
+    match types.contains_key(name) {
+        true => name.to_owned(),
+        false => name.to_lowercase(),
+    }
 }
 
 impl Type {

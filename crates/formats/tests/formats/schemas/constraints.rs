@@ -282,7 +282,8 @@ fn a_unique_index_on_more_rows_breaks_nobody_on_any_way() {
 
 fn with_index(index: &str) -> String {
     format!(
-        "create table o (a varchar(9), b int, c int, s varchar(9), open boolean, r int4range);
+        "create table o (a varchar(9), b int, c int, s varchar(9), open boolean, r int4range,
+         d date, z timestamptz, f real, e text, \"E\" text);
          create unique index on o {index};"
     )
 }
@@ -302,6 +303,14 @@ fn a_unique_index_is_kept_by_one_that_forbids_as_much() {
         ("(a) where open", "(a) where open = true"),
         ("(a) where open is true", "(a) where (false <> open)"),
         ("(a) where not open", "(a) where open = false"),
+        ("(e)", "(e) where e is not null"),
+        ("(a) where f > 0.5", "(a) where f > 0.5::real"),
+        ("(a) where f > 0.1", "(a) where f > (0.1)::double precision"),
+        ("(a) where f > '0.1'", "(a) where f > 0.1::real"),
+        (
+            "(a) where f in (0.1, 2)",
+            "(a) where f = ANY (ARRAY[(0.1)::real, (2)::real])",
+        ),
         ("(a) where s in ('x', 'y')", "(a) where s = 'y' or s = 'x'"),
         (
             "(a) where not (c is null or b < 1)",
@@ -327,6 +336,12 @@ fn a_unique_index_is_kept_by_one_that_forbids_as_much() {
         ("(a, b) where open", "(b, lower(trim(a)))"),
         ("(a, b) where open", "(a, coalesce(b, 0)) where open"),
         ("(a)", "(lower(a))"),
+        ("(lower(a))", "(lower(trim(a)))"),
+        ("(a) where d > '2024-01-01'", "(a) where d > '2023-01-01'"),
+        (
+            "(a) where z < '2024-01-01'",
+            "(a) where z <= '2024-1-2 9:00+01'",
+        ),
         ("(a, b)", "(lower(a), b)"),
     ] {
         assert_kept(weak, strong, true);
@@ -337,6 +352,10 @@ fn a_unique_index_is_kept_by_one_that_forbids_as_much() {
         ("(a) where open is not true", "(a) where not open"),
         ("(a) where s in ('x', 'y')", "(a) where s in ('x', 'z')"),
         ("(a) where c > 0", "(a) where b > 0"),
+        ("(a) where f > 0.1", "(a) where f > 0.1::real"),
+        ("(lower(a))", "(lower(trim(a, 'X')))"),
+        ("(e) where open", "(\"E\") where open"),
+        ("(\"E\")", "(lower(e))"),
         ("(a) where open", "(nullif(a, '')) where open"),
         ("(r) where open", "(lower(r)) where open"),
         ("(a) nulls not distinct where open", "(lower(a)) where open"),

@@ -3,20 +3,20 @@
 use super::comparing::changes;
 use super::*;
 
-const TABLES: &str = "create table c (id int primary key, n varchar(20));
+pub(super) const TABLES: &str = "create table c (id int primary key, n varchar(20));
 create table o (id int primary key, cid int, code varchar(9), amt int, net numeric(9,2), del date);";
 
-fn with_view(query: &str) -> String {
+pub(super) fn with_view(query: &str) -> String {
     format!("{TABLES} create view v as {query};")
 }
 
-fn contract_of(sql: &str) -> String {
+pub(super) fn contract_of(sql: &str) -> String {
     exported(&draft(sql), Target::Odcs).text
 }
 
 /// What is said of `v` between two files, between a contract and a file, and between two contracts.
 #[track_caller]
-fn assert_changes(old: &str, new: &str, expected: &[&str]) {
+pub(super) fn assert_changes(old: &str, new: &str, expected: &[&str]) {
     let (before, after) = (contract_of(old), contract_of(new));
     for (way, (a, b)) in [(old, new), (&before, new), (&before, &after)]
         .iter()
@@ -39,7 +39,7 @@ fn a_column_that_is_computed_otherwise_breaks_its_readers() {
         ("select id, @ as x from o", "cid", "cid::text"),
         ("select id, @ as x from o", "amt - cid", "cid - amt"),
         (
-            "select @ as x from o",
+            "select @ as x from o group by del",
             "greatest(del, '2030-01-01'::date)",
             "max(del)",
         ),

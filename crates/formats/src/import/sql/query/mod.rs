@@ -2,9 +2,14 @@
 //! name only tables, so they do not depend on aliases, `WITH`, `*` or the views in between.
 
 mod aliases;
+mod functions;
 mod origins;
 mod printing;
 mod resolving;
+mod scope;
+mod sources;
+mod sql;
+mod values;
 
 pub(super) use self::printing::Printer;
 use contract::sql::cursor::Cursor;
@@ -21,6 +26,8 @@ struct Source {
     path: Vec<String>,
     /// Another for each time that the query names a table.
     id: usize,
+    /// Whether an outer join may find no row of it.
+    is_optional: bool,
 }
 
 #[derive(Clone)]
@@ -29,6 +36,10 @@ enum Piece {
     Table(Source),
     /// With its place, if the table is known.
     Column(Source, Option<usize>, String),
+    /// All the columns that the table has in the end, as one value.
+    Row(Source),
+    /// The `ORDER BY` of its rows, if it is a view that has one.
+    Order(Source),
     /// Around a subquery that is a value.
     Open,
     Close,
@@ -39,6 +50,8 @@ pub(super) struct Logic {
     /// In the view's order. Empty if they could not be told.
     columns: Vec<Vec<Piece>>,
     rows: Vec<Piece>,
+    /// It counts only for the views that read this one.
+    order: Vec<Piece>,
     /// Whether it only passes on columns of one source. Then `rows` is that source, without `FROM`.
     is_passage: bool,
 }
@@ -49,7 +62,21 @@ fn unread(sql: &str) -> String {
 
 impl Database {
     pub(super) fn logic_of(&self, view: &Table, query: Cursor<'_>) -> Logic {
-        let found = resolving::resolve(self, query).map(|(_, logic)| logic);
+        self.logic(view, query, false)
+    }
+
+    fn logic(&self, view: &Table, query: Cursor<'_>, is_by_name: bool) -> Logic {
+        let found = resolving::resolve(self, query).map(|(names, mut logic)| {
+            if let Some(names) = names.filter(|_| is_by_name) {
+                let places = names.iter().map(|name| view.place(name));
+                if let Some(places) = places.collect::<Option<Vec<_>>>() {
+                    let mut placed = Vec::from_iter(places.into_iter().zip(logic.columns));
+                    placed.sort_by_key(|(place, _)| *place);
+                    logic.columns = placed.into_iter().map(|(_, sql)| sql).collect();
+                }
+            }
+            logic
+        });
         let fits = |found: &Logic| found.columns.len() == view.columns.len();
         found.filter(fits).unwrap_or_else(|| Logic {
             rows: vec![Piece::Text(unread(&query.spelling()))],
@@ -66,7 +93,12 @@ impl Database {
         let bytes: Option<Vec<u8>> = (0..hex.len()).step_by(2).map(byte).collect();
         let sql = String::from_utf8(bytes?).ok()?;
         Some(match tokenize(&sql) {
-            Ok(tokens) => self.logic_of(view, Cursor::new(&sql, &tokens)),
+            Ok(tokens) => {
+                // SQLite's `*` does not put the merged columns of a join first.
+                let has = |words| tokens.iter().any(|token| token.is_any(words));
+                let is_by_name = has("*") && has("using natural");
+                self.logic(view, Cursor::new(&sql, &tokens), is_by_name)
+            }
             Err(_) => Logic {
                 rows: vec![Piece::Text(unread(&sql))],
                 ..Logic::default()

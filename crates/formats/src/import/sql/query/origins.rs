@@ -49,7 +49,7 @@ impl Database {
     }
 
     /// The column that `sql` passes on unchanged, through any views.
-    fn origin<'a>(&'a self, mut sql: &'a [Piece]) -> Option<&'a Field> {
+    pub(super) fn origin<'a>(&'a self, mut sql: &'a [Piece]) -> Option<&'a Field> {
         for _ in 0..4 * MAX_DEPTH {
             let [Piece::Column(source, place, name)] = sql else {
                 return None;

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use contract::Object;
-use contract::sql::syntax::{MAX_DEPTH, UNION};
+use contract::sql::syntax::{IF_MATCHED, MAX_DEPTH, UNION};
 
 use super::aliases::{Aliases, Name, Part, own_tables, push_text};
+use super::sql::literal;
+use super::values::ROW;
 use super::{Piece, Source, unread};
 use crate::import::sql::Database;
 use crate::import::sql::table::split_name;
@@ -29,6 +31,7 @@ struct Printed {
     names: Vec<Rc<Name>>,
     columns: Vec<Sql>,
     rows: Sql,
+    order: Sql,
     is_passage: bool,
 }
 
@@ -88,7 +91,11 @@ impl Tables {
 }
 
 fn enclosed(parts: Vec<Part>) -> Vec<Part> {
-    let [open, close] = ["(", ")"].map(|text| Part::Text(text.into()));
+    called("", parts)
+}
+
+fn called(function: &str, parts: Vec<Part>) -> Vec<Part> {
+    let [open, close] = [format!("{function}("), ")".into()].map(Part::Text);
     [open].into_iter().chain(parts).chain([close]).collect()
 }
 
@@ -97,7 +104,7 @@ fn passed_on(source: &str) -> String {
     let query = source
         .strip_prefix('(')
         .and_then(|own| own.strip_suffix(')'));
-    let is_query = |own: &&str| own.starts_with("FROM ") || own.starts_with("SELECT DISTINCT ");
+    let is_query = |own: &&str| own.starts_with("FROM ") || own.starts_with("SELECT ");
     (query.filter(is_query)).map_or_else(|| format!("FROM {source}"), str::to_owned)
 }
 
@@ -141,10 +148,12 @@ impl<'a> Printer<'a> {
         let rows = self.sql(&logic.rows, &mut tables);
         let columns = logic.columns.iter();
         let columns = columns.map(|sql| self.sql(sql, &mut tables)).collect();
+        let order = self.sql(&logic.order, &mut tables);
         let printed = Rc::new(Printed {
             names: tables.aliases.names,
             columns,
             rows,
+            order,
             is_passage: logic.is_passage,
         });
         self.depth -= 1;
@@ -169,6 +178,8 @@ impl<'a> Printer<'a> {
                 Piece::Open => vec![Part::Open],
                 Piece::Close => vec![Part::Close],
                 Piece::Table(source) => self.table(source, tables),
+                Piece::Row(source) => self.row(source, tables),
+                Piece::Order(source) => self.order(source, tables),
                 Piece::Column(source, place, name) => {
                     let column = self.column(source, *place, name, tables);
                     match matches!(column[..], [Part::Column(..)])
@@ -215,6 +226,39 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn order(&mut self, source: &Source, tables: &mut Tables) -> Vec<Part> {
+        let at = self.database.source(source).map(|(at, _)| at);
+        let view = at.and_then(|at| self.view(at));
+        view.map_or_else(Vec::new, |view| tables.inline(source, &view, &view.order))
+    }
+
+    fn row(&mut self, source: &Source, tables: &mut Tables) -> Vec<Part> {
+        let table = self.database.source(source).map(|(_, table)| table);
+        let columns = table
+            .iter()
+            .flat_map(|table| table.columns.iter().flatten());
+        let (mut parts, mut size) = (Vec::new(), 0);
+        for column in columns {
+            let comma = if parts.is_empty() { "" } else { ", " };
+            let key = literal(&column.name.to_lowercase());
+            let key = Part::Text(format!("{comma}{key}, "));
+            let value = match self.column(source, None, &column.name, tables) {
+                plain if plain.len() == 1 => plain,
+                other => enclosed(other),
+            };
+            size += value.iter().map(|part| tables.size(part)).sum::<usize>();
+            self.bytes += value.len();
+            parts.extend([key].into_iter().chain(value));
+            if size > MAX_BYTES {
+                (parts, size) = (tables.digest(&parts), 0);
+            }
+        }
+        if parts.is_empty() {
+            parts = self.column(source, None, "*", tables);
+        }
+        called(ROW, parts)
+    }
+
     fn column(
         &mut self,
         source: &Source,
@@ -228,7 +272,11 @@ impl<'a> Printer<'a> {
             && let Some(view) = self.view(at)
             && let Some(sql) = view.columns.get(place)
         {
-            return tables.inline(source, &view, sql);
+            let parts = tables.inline(source, &view, sql);
+            return match source.is_optional && !matches!(parts[..], [Part::Column(..)]) {
+                true => called(IF_MATCHED, parts),
+                false => parts,
+            };
         }
         let name = found.map_or(name, |(.., field)| &field.name);
         vec![Part::Column(self.id(source, tables), name.to_owned())]

@@ -1,51 +1,57 @@
-//! Follows each name in a query to the table that it comes from.
+//! Takes a query apart. A part is left out only where it is known to change no value and no row.
 
 use std::collections::HashSet;
 
 use contract::sql::cursor::Cursor;
 use contract::sql::syntax::{
-    Clause, JOINS, MAX_DEPTH, SET_OPERATORS, UNION, clauses, column_length, default_name,
-    is_column, split_alias, starts_with_star, unwrapped,
+    Clause, MAX_DEPTH, SET_OPERATORS, UNION, clauses, default_name, is_column, split_alias,
+    starts_with_star, unwrapped,
 };
 use contract::sql::token::Kind;
 
-use super::{Logic, Piece, Source};
+use super::Logic;
+use super::scope::Scope;
+use super::sql::{
+    Columns, Query, Sql, called, grouped, is_same, keywords, listed, named, names, text,
+};
 use crate::import::sql::Database;
-use crate::import::sql::table::Table;
 
 /// With these, `*` gives other columns than its sources have.
 const RESHAPING: &str = "pivot unpivot match_recognize semi anti";
+const LIMITS: &str = "limit offset fetch";
 
-type Sql = Vec<Piece>;
-
-#[derive(Default)]
-struct Query {
-    /// Each with its name, which is empty if it is not known.
-    columns: Vec<(String, Sql)>,
-    rows: Sql,
-    /// Whether it only passes on columns of one source. Then `rows` is `FROM` and that source.
-    is_passage: bool,
+/// What is asked of a query.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Usage {
+    /// Its rows, and perhaps only some of its columns.
+    Table,
+    /// One value, made of all its columns and of its rows in their order.
+    Value,
+    /// Only whether it has rows.
+    Existence,
 }
 
-/// What a name after `FROM` stands for.
-enum Relation<'a> {
-    Table(Source, Option<&'a Table>),
-    Query(Vec<(String, Sql)>),
-    /// A function that gives rows, with the names of its columns where they are listed.
-    Call(Sql, Vec<String>),
+/// A query of `WITH`.
+pub(super) struct Named<'a> {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub query: Cursor<'a>,
+    /// How many were open where it stands.
+    pub scopes: usize,
 }
 
-struct Resolver<'a> {
-    database: &'a Database,
-    /// The queries of `WITH`, each with its name and the names of its columns.
-    named: Vec<(String, Vec<String>, Cursor<'a>)>,
-    /// For each open `SELECT`, its relations by alias.
-    scopes: Vec<Vec<(String, Relation<'a>)>>,
+pub(super) struct Resolver<'a> {
+    pub database: &'a Database,
+    pub named: Vec<Named<'a>>,
+    /// One for each open `SELECT`.
+    pub scopes: Vec<Scope<'a>>,
+    /// The aliases whose letter case counts.
+    pub quoted: HashSet<String>,
     /// How often it has named a table.
-    tables: usize,
-    depth: usize,
+    pub tables: usize,
+    pub depth: usize,
     /// Queries that use each other twice would double the work at each step.
-    budget: usize,
+    pub budget: usize,
 }
 
 /// With the names of its columns, if each is known.
@@ -64,11 +70,12 @@ pub(super) fn resolve<'a>(
         database,
         named: Vec::new(),
         scopes: Vec::new(),
+        quoted: HashSet::new(),
         tables: 0,
         depth: 0,
         budget: 20_000 + 100 * query.rest.len(),
     };
-    let mut found = resolver.query(query)?;
+    let mut found = resolver.query(query, Usage::Table)?.closed();
     found.rows.drain(..usize::from(found.is_passage));
     let (names, columns): (Vec<String>, _) = found.columns.into_iter().unzip();
     let mut seen = HashSet::new();
@@ -78,48 +85,13 @@ pub(super) fn resolve<'a>(
     let logic = Logic {
         columns,
         rows: found.rows,
+        order: found.order,
         is_passage: found.is_passage,
     };
     Some((are_known.then_some(names), logic))
 }
 
-fn is_same(name: &str, other: &str) -> bool {
-    name.eq_ignore_ascii_case(other)
-        || (!name.is_ascii() && name.to_lowercase() == other.to_lowercase())
-}
-
-fn text(words: impl Into<String>) -> Piece {
-    Piece::Text(words.into())
-}
-
-fn enclosed(sql: Sql) -> Sql {
-    match sql.len() {
-        1 => sql,
-        _ => [vec![text("(")], sql, vec![text(")")]].concat(),
-    }
-}
-
-fn listed(columns: &[(String, Sql)]) -> Sql {
-    Vec::from_iter(columns.iter().map(|(_, sql)| sql.clone())).join(&text(", "))
-}
-
-/// With a space before and after, and without the words that change nothing.
-fn keywords(head: Cursor<'_>) -> Piece {
-    let words = head.rest.iter().filter(|word| !word.is_any("inner outer"));
-    let words = Vec::from_iter(words.map(|word| word.text.to_uppercase())).join(" ");
-    match words.as_str() {
-        "," => text(", "),
-        "UNION DISTINCT" => text(" UNION "),
-        _ => text(format!(" {words} ")),
-    }
-}
-
-fn names(list: Option<Cursor<'_>>) -> Vec<String> {
-    let items = list.map(Cursor::split_commas).unwrap_or_default();
-    Vec::from_iter(items.iter().map(|item| item.rest[0].text.to_string()))
-}
-
-fn is_query(inside: Cursor<'_>) -> bool {
+pub(super) fn is_query(inside: Cursor<'_>) -> bool {
     let mut first = inside
         .rest
         .iter()
@@ -130,20 +102,32 @@ fn is_query(inside: Cursor<'_>) -> bool {
     starts_like_one && (!unwrapped(inside).at("(") || clauses(inside).iter().any(combines))
 }
 
+/// The value of a key of `ORDER BY`, and its direction.
+fn split_direction(mut key: Cursor<'_>) -> (Cursor<'_>, Cursor<'_>) {
+    let mut length = key.rest.len();
+    if matches!(key.rest, [_, .., nulls, end] if nulls.is("nulls") && end.is_any("first last")) {
+        length -= 2;
+    }
+    length -= usize::from(length > 1 && key.rest[length - 1].is_any("asc desc"));
+    let value = key.take(length);
+    key.eat("asc");
+    (value, key)
+}
+
 impl<'a> Resolver<'a> {
-    fn spend(&mut self, work: usize) -> Option<()> {
+    pub fn spend(&mut self, work: usize) -> Option<()> {
         self.budget = self.budget.checked_sub(work)?;
         Some(())
     }
 
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.depth += 1;
         let found = (self.depth <= MAX_DEPTH).then(|| read(self))?;
         self.depth -= 1;
         found
     }
 
-    fn query(&mut self, whole: Cursor<'a>) -> Option<Query> {
+    pub fn query(&mut self, whole: Cursor<'a>, usage: Usage) -> Option<Query> {
         self.spend(whole.rest.len())?;
         let (mut rest, known) = (unwrapped(whole), self.named.len());
         if rest.eat("with") {
@@ -152,46 +136,104 @@ impl<'a> Resolver<'a> {
                 let name = rest.name("a query").ok()?.to_lowercase();
                 let columns = names(rest.group().ok()?);
                 while rest.eat_any("as not materialized") {}
-                self.named.push((name, columns, rest.group().ok()??));
+                self.named.push(Named {
+                    name,
+                    columns,
+                    query: rest.group().ok()??,
+                    scopes: self.scopes.len(),
+                });
                 if !rest.eat(",") {
                     break;
                 }
             }
         }
         let all = clauses(rest);
-        let mut whole = Query::default();
-        for mut arm in all.chunk_by(|_, next| !next.head.at_any(SET_OPERATORS)) {
-            let operator = arm[0].head;
-            let is_first = !operator.at_any(SET_OPERATORS);
-            let found = if !arm[0].head.at("select") && arm[0].body.at("(") {
-                let mut found = self.nested(|this| this.query(arm[0].body))?;
-                self.tail(&arm[1..], &mut found)?;
-                found
-            } else {
-                arm = &arm[usize::from(!is_first)..];
-                self.nested(|this| this.select(arm))?
-            };
-            if is_first {
-                whole = found;
-                continue;
+        let last = all.iter().rposition(|own| own.head.at_any(SET_OPERATORS));
+        let found = if last.is_none() && rest.at("select") {
+            self.nested(|this| this.select(&all, usage))?
+        } else {
+            // An order or a limit after the last arm is that of the whole.
+            let ends = |own: &Clause| own.head.at("order") || own.head.at_any(LIMITS);
+            let end = (last.unwrap_or(0)..all.len()).find(|at| ends(&all[*at]));
+            let (arms, tail) = all.split_at(end.unwrap_or(all.len()));
+            let mut found = self.arms(arms, usage)?;
+            if !tail.is_empty() {
+                found = found.closed();
+                self.tail(tail, &mut found, false, usage == Usage::Value)?;
             }
-            for ((_, own), (_, more)) in whole.columns.iter_mut().zip(found.columns) {
-                own.push(text(UNION));
-                own.extend(more);
-            }
-            whole.is_passage = false;
-            whole.rows.push(keywords(operator));
-            whole.rows.extend(found.rows);
-        }
+            found
+        };
         self.named.truncate(known);
+        Some(found)
+    }
+
+    /// `INTERSECT` binds more tightly than the other operators.
+    fn arms(&mut self, all: &[Clause<'a>], usage: Usage) -> Option<Query> {
+        let mut terms: Vec<(String, Query)> = Vec::new();
+        for arm in all.chunk_by(|_, next| !next.head.at_any(SET_OPERATORS)) {
+            let (operator, mut found) = (arm[0].head, self.arm(arm, usage)?);
+            let mut words = keywords(operator);
+            if operator.at("intersect") {
+                let (before, left) = terms.pop()?;
+                (found, words) = (self.combine(left, &words, found)?, before);
+            }
+            terms.push((words, found));
+        }
+        let mut terms = terms.into_iter();
+        let (_, first) = terms.next()?;
+        terms.try_fold(first, |left, (words, right)| {
+            self.combine(left, &words, right)
+        })
+    }
+
+    fn combine(&mut self, left: Query, operator: &str, right: Query) -> Option<Query> {
+        let goes_on = left.operator.as_deref() == Some(operator);
+        let whole = left.combined(operator, right);
+        // Another operator lists the columns again.
+        self.spend(if goes_on { 0 } else { whole.rows.len() })?;
         Some(whole)
     }
 
-    fn select(&mut self, all: &[Clause<'a>]) -> Option<Query> {
+    /// Its first clause has the operator, if there is one.
+    fn arm(&mut self, arm: &[Clause<'a>], usage: Usage) -> Option<Query> {
+        let Clause { head, body } = arm[0];
+        if head.at("select") || body.peek().is_none() {
+            let own = &arm[usize::from(!head.at("select"))..];
+            self.nested(|this| this.select(own, usage))
+        } else if body.at("values") {
+            self.values(arm)
+        } else {
+            (body.at("(") && arm.len() == 1).then_some(())?;
+            self.nested(|this| this.query(body, usage))
+        }
+    }
+
+    /// Each row is an arm of each column, as if `UNION ALL` joined them.
+    fn values(&mut self, rows: &[Clause<'a>]) -> Option<Query> {
+        let mut found = Query::default();
+        for (place, &Clause { head, mut body }) in rows.iter().enumerate() {
+            (place == 0 || head.at(",")).then_some(())?;
+            while body.eat_any("values row") {}
+            let items = body.group().ok()??.split_commas();
+            body.peek().is_none().then_some(())?;
+            for (at, item) in items.into_iter().enumerate() {
+                let sql = self.value(item)?;
+                match found.columns.get_mut(at) {
+                    Some((_, own)) => own.extend([text(UNION)].into_iter().chain(sql)),
+                    None => found.columns.push((format!("column{}", at + 1), sql)),
+                }
+            }
+        }
+        found.rows = vec![text(format!(" FROM listed_rows({})", rows.len()))];
+        Some(found)
+    }
+
+    fn select(&mut self, all: &[Clause<'a>], usage: Usage) -> Option<Query> {
         let head = all.first()?.head;
         head.at("select").then_some(())?;
-        let mut found = Query::default();
         let mut items = vec![all[0].body];
+        let is_limited = matches!(items[0].rest, [top, next, ..] if top.is("top") && (next.is("(") || next.kind == Kind::Number));
+        (!is_limited).then_some(())?;
         let mut rest = &all[1..];
         let mut keys = None;
         if let Some(on) = rest.first().filter(|next| next.head.at("on")) {
@@ -201,324 +243,212 @@ impl<'a> Resolver<'a> {
         }
         let count = rest.iter().take_while(|next| next.head.at(",")).count();
         items.extend(rest[..count].iter().map(|item| item.body));
-        self.scopes.push(Vec::new());
-        let (mut sources, rest) = (Vec::new(), &rest[count..]);
-        let rest = self.sources(rest, &mut sources)?;
+        self.scopes.push(Scope::default());
+        let mut sources = Vec::new();
+        let rest = self.sources(&rest[count..], &mut sources)?;
+        self.note_windows(rest)?;
         let is_plain =
             |item: &Cursor<'_>| starts_with_star(*item) || is_column(split_alias(*item).0);
-        found.is_passage = self.scopes.last()?.len() == 1
-            && !head.at("select distinct")
-            && items.iter().all(is_plain);
-        for item in items {
-            self.item(item, &mut found.columns)?;
+        let is_distinct = head.at("select distinct");
+        let lists_columns = is_distinct && keys.is_none();
+        let (mut calls, mut is_aggregate) = (Vec::new(), false);
+        for item in &items {
+            let columns = self.item(*item)?;
+            if !lists_columns && usage != Usage::Value {
+                is_aggregate |= self.row_changers(*item, &mut calls)?;
+            }
+            self.scopes.last_mut()?.outputs.extend(columns);
         }
-        if head.at("select distinct") {
-            found.rows.push(text("SELECT DISTINCT "));
-            found.rows.extend(match keys {
-                Some(keys) => [vec![text("ON ")], self.value(keys)?].concat(),
-                None => listed(&found.columns),
-            });
+        let scope = self.scopes.last()?;
+        let mut found = Query {
+            columns: scope.outputs.clone(),
+            order: scope.order.clone(),
+            is_passage: scope.relations.len() == 1 && !is_distinct && items.iter().all(is_plain),
+            ..Query::default()
+        };
+        if let Some(keys) = keys {
+            found.rows.push(text(" SELECT DISTINCT ON "));
+            let keys = self.keys(keys, &found.columns, true)?;
+            found.rows.extend(keys);
+        } else if is_distinct {
+            found.rows.push(text(" SELECT DISTINCT "));
+            found.rows.extend(listed(&found.columns));
+        }
+        if !calls.is_empty() {
+            found.rows.push(text(" SELECT ALL "));
+            found.rows.extend(calls.join(&text(", ")));
+            // One of them may be an aggregate that keeps the order.
+            found.rows.extend(found.order.iter().cloned());
         }
         found.rows.extend(sources);
-        self.tail(rest, &mut found)?;
-        if keys.is_some() {
-            self.keys(
-                rest.iter().skip_while(|own| !own.head.at("order")),
-                &mut found,
-            )?;
-        }
+        let keeps_order = keys.is_some() || usage == Usage::Value;
+        self.tail(rest, &mut found, is_aggregate, keeps_order)?;
         self.scopes.pop();
         Some(found)
     }
 
-    /// From `WHERE` on. An order chooses no rows, unless a limit follows it.
-    fn tail(&mut self, all: &[Clause<'a>], found: &mut Query) -> Option<()> {
-        let is_limit = |clause: &Clause| clause.head.at_any("limit offset fetch");
-        let is_limited = all.iter().any(is_limit);
+    /// A named window is written out wherever it is used.
+    fn note_windows(&mut self, all: &[Clause<'a>]) -> Option<()> {
         let lists = all.chunk_by(|_, next| next.head.at(","));
-        for list in lists.filter(|list| is_limited || !list[0].head.at("order")) {
-            found.is_passage = false;
-            self.keys(list.iter(), found)?;
+        for clause in lists.filter(|list| list[0].head.at("window")).flatten() {
+            let mut rest = clause.body;
+            let name = rest.name("a window").ok()?;
+            rest.eat("as");
+            let window = rest.group().ok()?.unwrap_or(rest);
+            self.scopes.last_mut()?.windows.push((name, window));
         }
         Some(())
     }
 
-    /// `GROUP BY` and `ORDER BY` may name a column of the result, or count to one.
-    fn keys<'c>(
+    /// From `WHERE` on. An order chooses no rows, unless a limit follows it.
+    fn tail(
         &mut self,
-        list: impl Iterator<Item = &'c Clause<'a>>,
+        all: &[Clause<'a>],
         found: &mut Query,
-    ) -> Option<()>
-    where
-        'a: 'c,
-    {
-        let mut first = None;
-        for Clause { head, body } in list {
-            let first = *first.get_or_insert(*head);
-            let mut rest = *body;
-            let end = rest
-                .rest
-                .iter()
-                .position(|own| own.is_any("asc desc nulls"));
-            let key = rest.take(end.filter(|_| first.at("order")).unwrap_or(usize::MAX));
-            self.spend(found.columns.len() / 16)?;
-            let shown = match key.rest {
-                [_] if !first.at_any("group order") => None,
-                [only] if only.kind == Kind::Number => {
-                    (found.columns).get(only.text.parse::<usize>().ok()?.checked_sub(1)?)
-                }
-                [only] if first.at("order") || self.known(&only.text).is_none() => found
-                    .columns
-                    .iter()
-                    .find(|(own, _)| is_same(own, &only.text)),
-                _ => None,
-            };
-            let sql = match shown {
-                Some((_, sql)) => sql.clone(),
-                None => self.value(key)?,
-            };
-            self.spend(sql.len())?;
-            found.rows.push(keywords(*head));
-            found.rows.extend(sql);
-            rest.eat("asc");
-            (found.rows).extend(rest.peek().map(|_| text(format!(" {}", rest.spelling()))));
+        mut is_aggregate: bool,
+        keeps_order: bool,
+    ) -> Option<()> {
+        let (mut limits, mut offset) = (Vec::new(), Vec::new());
+        for list in all.chunk_by(|_, next| next.head.at(",")) {
+            let head = list[0].head;
+            if head.at("window") {
+                continue;
+            }
+            let sql = self.clause(list, &found.columns)?;
+            if head.at("order") {
+                found.order = sql;
+                continue;
+            }
+            found.is_passage = false;
+            is_aggregate &= !head.at("group");
+            match head.at_any(LIMITS) {
+                true if head.at("offset") => offset.extend(sql),
+                true => limits.extend(sql),
+                false => found.rows.extend(sql),
+            }
         }
+        found
+            .rows
+            .extend(is_aggregate.then(|| text(" GROUP BY ()")));
+        limits.extend(offset);
+        if keeps_order || !limits.is_empty() {
+            self.spend(found.order.len())?;
+            found.is_compound = true;
+            found.rows.extend(found.order.iter().cloned());
+        }
+        found.rows.extend(limits);
         Some(())
     }
 
-    /// Returns the clauses after them.
-    fn sources<'c>(&mut self, all: &'c [Clause<'a>], rows: &mut Sql) -> Option<&'c [Clause<'a>]> {
-        for (at, Clause { head, body }) in all.iter().enumerate() {
-            if head.peek().is_some() {
-                if !head.at_any("from , on using") && !head.at_any(JOINS) {
-                    return Some(&all[at..]);
-                }
-                rows.push(keywords(*head));
-            }
-            if head.at("using") {
-                rows.push(text(body.spelling()));
-            } else if head.at("on") {
-                rows.extend(self.value(*body)?);
+    /// A clause with all its items.
+    fn clause(&mut self, list: &[Clause<'a>], columns: &Columns) -> Option<Sql> {
+        let (first, mut sql) = (list[0].head, Vec::new());
+        if first.at_any("having qualify") {
+            self.scopes.last_mut()?.expects_outputs = true;
+        }
+        for &Clause { head, body } in list {
+            sql.push(text(keywords(head)));
+            if first.at("order") {
+                let (key, direction) = split_direction(body);
+                sql.extend(self.key(key, columns, true)?);
+                let spelled = |_| text(format!(" {}", direction.spelling()));
+                sql.extend(direction.peek().map(spelled));
+            } else if first.at("group") {
+                let mut rest = body;
+                let keys = unwrapped(match body.rest {
+                    [keys @ .., with, _] if with.is("with") => rest.take(keys.len()),
+                    _ => rest.take(usize::MAX),
+                });
+                sql.extend(self.keys(keys, columns, false)?);
+                sql.extend(keys.peek().is_none().then(|| text("()")));
+                sql.extend(rest.peek().map(|_| text(format!(" {}", rest.spelling()))));
             } else {
-                self.source(*body, rows)?;
-            }
-        }
-        Some(&[])
-    }
-
-    fn source(&mut self, mut rest: Cursor<'a>, rows: &mut Sql) -> Option<()> {
-        rest.eat("lateral");
-        if rest.eat("only") {
-            rows.push(text("ONLY "));
-        }
-        let start = rest;
-        let (mut alias, mut query) = (String::new(), None);
-        let mut relation = Relation::Query(Vec::new());
-        if let Some(inside) = rest.group().ok()? {
-            if is_query(inside) {
-                query = Some(self.nested(|this| this.query(inside))?);
-            } else if inside.at("values") {
-                relation = Relation::Call(enclosed(self.value(inside)?), Vec::new());
-            } else {
-                // A database puts each join of a chain in parentheses.
-                let joined = clauses(inside);
-                let depth = self.depth;
-                self.depth -= usize::from(inside.at("(") && depth > 0);
-                self.spend(inside.rest.len().max(100))?;
-                (inside.rest.iter().take(64).any(|own| !own.is("("))).then_some(())?;
-                let left = self.nested(|this| this.sources(&joined, rows))?;
-                self.depth = depth;
-                return (left.is_empty() && rest.peek().is_none()).then_some(());
-            }
-        } else {
-            let path = rest.qualified_name("a table").ok()?;
-            alias = path.last()?.to_lowercase();
-            let named = self.named.iter().rposition(|(name, ..)| *name == alias);
-            if rest.group().ok()?.is_some() {
-                rest.eat("with ordinality");
-                let call = { start }.take(start.rest.len() - rest.rest.len());
-                relation = Relation::Call(self.value(call)?, Vec::new());
-            } else if let Some(at) = named.filter(|_| path.len() == 1) {
-                // It sees only those before it, so its own name ends a recursion.
-                let later = self.named.split_off(at);
-                let mut found = self.nested(|this| this.query(later[0].2))?;
-                for ((own, _), name) in found.columns.iter_mut().zip(&later[0].1) {
-                    own.clone_from(name);
-                }
-                self.named.extend(later);
-                query = Some(found);
-            } else {
-                let at = self.database.find(&path);
-                let table = at.and_then(|at| self.database.tables[at].as_ref());
-                self.tables += 1;
-                let source = Source {
-                    at,
-                    path: table.map_or(path, Table::path),
-                    id: self.tables,
-                };
-                rows.push(Piece::Table(source.clone()));
-                relation = Relation::Table(source, table.filter(|table| !table.is_opaque()));
-            }
-        }
-        if let Some(found) = query {
-            if found.is_passage {
-                rows.extend(found.rows.into_iter().skip(1));
-            } else {
-                rows.push(text("("));
-                rows.extend(found.rows);
-                rows.push(text(")"));
-            }
-            relation = Relation::Query(found.columns);
-        }
-        rest.eat("as");
-        if let Some(name) = rest.advance_if(|own| own.is_name() && !own.is_any("with tablesample"))
-        {
-            alias = name.text.to_lowercase();
-        }
-        let renamed = names(rest.group().ok()?);
-        match &mut relation {
-            Relation::Table(..) => renamed.is_empty().then_some(())?,
-            Relation::Query(columns) => {
-                for ((own, _), name) in columns.iter_mut().zip(renamed) {
-                    *own = name;
-                }
-            }
-            Relation::Call(call, columns) => {
-                rows.extend(call.iter().cloned());
-                *columns = renamed;
-            }
-        }
-        rows.extend(rest.peek().map(|_| text(format!(" {}", rest.spelling()))));
-        self.scopes.last_mut()?.push((alias, relation));
-        Some(())
-    }
-
-    fn item(&mut self, item: Cursor<'a>, columns: &mut Vec<(String, Sql)>) -> Option<()> {
-        let owner = match item.rest {
-            [star] if star.is("*") => None,
-            [.., owner, dot, star] if dot.is(".") && star.is("*") => {
-                Some(owner.text.to_lowercase())
-            }
-            _ if starts_with_star(item) => return None,
-            _ => {
-                let (value, alias) = split_alias(item);
-                let value = unwrapped(value);
-                value.peek()?;
-                let name = alias.or_else(|| default_name(value, self.database.looks_like_postgres));
-                columns.push((name.unwrap_or_default(), self.value(value)?));
-                return Some(());
-            }
-        };
-        let first = columns.len();
-        let is_meant = |alias: &String| owner.as_ref().is_none_or(|owner| owner == alias);
-        for (alias, relation) in self.scopes.last()?.iter().filter(|(own, _)| is_meant(own)) {
-            let names = match relation {
-                Relation::Table(_, table) => {
-                    let shown = (*table)?.columns.iter().flatten();
-                    let shown = shown.filter(|column| !column.is_invisible());
-                    shown.map(|column| column.name.clone()).collect()
-                }
-                Relation::Query(own) => {
-                    columns.extend(own.iter().cloned());
-                    Vec::new()
-                }
-                Relation::Call(_, names) => Some(names.clone()).filter(|all| !all.is_empty())?,
-            };
-            for name in names {
-                columns.push((name.clone(), relation.column(alias, &name, true)?));
-            }
-            (columns.len() <= self.budget).then_some(())?;
-        }
-        self.spend(columns[first..].iter().map(|(_, sql)| sql.len()).sum())
-    }
-
-    /// The column of this name in the nearest scope that is known to have one.
-    fn known(&self, name: &str) -> Option<Sql> {
-        let mut scopes = self.scopes.iter().rev().flatten();
-        scopes.find_map(|(alias, relation)| relation.column(alias, name, false))
-    }
-
-    fn column(&self, owner: Option<&str>, name: &str) -> Option<Sql> {
-        let mut all = self.scopes.iter().rev().flatten();
-        let (alias, relation) = match (owner, self.scopes.last()?.as_slice()) {
-            (Some(owner), _) => all.find(|(alias, _)| *alias == owner.to_lowercase())?,
-            (None, [only @ (_, Relation::Table(_, None))]) => only,
-            (None, _) => return self.known(name),
-        };
-        relation.column(alias, name, true)
-    }
-
-    fn value(&mut self, value: Cursor<'a>) -> Option<Sql> {
-        let (mut sql, mut rest) = (Vec::new(), unwrapped(value));
-        if rest.at_any("select with") {
-            return self.subquery(rest, false);
-        }
-        let tokens = rest.rest;
-        let mut open = 0_usize;
-        while let Some(token) = rest.peek() {
-            let at = tokens.len() - rest.rest.len();
-            if at > 0 && tokens[at - 1].end < token.start {
-                sql.push(text(" "));
-            }
-            let starts_query = token.is("(")
-                && tokens
-                    .get(at + 1)
-                    .is_some_and(|own| own.is_any("select with"));
-            let pieces = if starts_query {
-                let inside = rest.group().ok()??;
-                self.subquery(inside, at > 0 && tokens[at - 1].is("exists"))?
-            } else if let Some(length) = column_length(tokens, at) {
-                self.spend(self.scopes.iter().map(Vec::len).sum())?;
-                let path = rest.take(length);
-                let owner = length.checked_sub(3).map(|at| &*path.rest[at].text);
-                let found = self.column(owner, &path.rest[length - 1].text);
-                found.unwrap_or_else(|| vec![text(path.spelling())])
-            } else {
-                open =
-                    (open + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
-                (open <= 4 * MAX_DEPTH).then_some(())?;
-                vec![text(rest.take(1).spelling())]
-            };
-            self.spend(pieces.len())?;
-            match starts_query || (at == 0 && rest.peek().is_none()) {
-                true => sql.extend(pieces),
-                false => sql.extend(enclosed(pieces)),
+                sql.extend(grouped(self.value(body)?));
             }
         }
         Some(sql)
     }
 
-    /// `EXISTS` asks only for rows.
-    fn subquery(&mut self, inside: Cursor<'a>, only_rows: bool) -> Option<Sql> {
-        let found = self.nested(|this| this.query(inside))?;
-        let columns = match only_rows {
-            true => vec![text("1")],
-            false => listed(&found.columns),
+    fn keys(&mut self, list: Cursor<'a>, columns: &Columns, is_order: bool) -> Option<Sql> {
+        let keys = match is_query(list) {
+            true => vec![list],
+            false => list.split_commas(),
         };
-        Some([vec![Piece::Open], columns, found.rows, vec![Piece::Close]].concat())
+        let keys = keys.into_iter().map(|key| self.key(key, columns, is_order));
+        Some(keys.collect::<Option<Vec<Sql>>>()?.join(&text(", ")))
     }
-}
 
-impl Relation<'_> {
-    /// `is_meant` if the query says that it has the column, though that may not be known here.
-    fn column(&self, alias: &str, name: &str, is_meant: bool) -> Option<Sql> {
-        let folded = name.to_lowercase();
-        match self {
-            Self::Table(source, table) => {
-                let place = table.and_then(|table| table.place(name));
-                let column = || Piece::Column(source.clone(), place, name.to_owned());
-                (is_meant || place.is_some()).then(|| vec![column()])
-            }
-            Self::Query(columns) => {
-                let (_, sql) = columns.iter().find(|(own, _)| is_same(own, name))?;
-                Some(sql.clone())
-            }
-            Self::Call(call, columns) => {
-                let is_named = folded == alias || columns.iter().any(|own| is_same(own, name));
-                let is_only = columns.len() <= 1 && (is_named || folded == "value");
-                let member = (!is_only).then(|| text(format!(".{folded}")));
-                (is_meant || is_named).then(|| call.iter().cloned().chain(member).collect())
-            }
+    /// A key may name a column of the result, or count to one. In an order, such a name comes
+    /// before a table's.
+    fn key(&mut self, key: Cursor<'a>, columns: &Columns, is_order: bool) -> Option<Sql> {
+        let key = unwrapped(key);
+        self.spend(columns.len() / 16)?;
+        let mut rest = key;
+        while rest.eat_any("rollup cube grouping sets") {}
+        let name = { key }.take(key.rest.len() - rest.rest.len());
+        let list = match name.peek() {
+            Some(_) => rest.group().ok()?.filter(|_| rest.peek().is_none()),
+            None => Some(key).filter(|key| key.split_commas().len() != 1 && !is_query(*key)),
+        };
+        if let Some(list) = list {
+            let keys = self.nested(|this| this.keys(list, columns, is_order))?;
+            return Some(called(&name.spelling(), keys));
         }
+        let is_known = |name: &str| {
+            let scope = self.scopes.last();
+            scope.is_some_and(|scope| scope.known(scope.all(), name).is_some())
+        };
+        let shown = match key.rest {
+            [all] if all.is("all") => Some(listed(columns)),
+            [only] if only.kind == Kind::Number => {
+                let place = only.text.parse::<usize>().unwrap_or(0).checked_sub(1);
+                let column = place.and_then(|place| columns.get(place));
+                column.map(|(_, sql)| grouped(sql.clone()))
+            }
+            [only] if only.is_name() && (is_order || !is_known(&only.text)) => {
+                named(columns, &only.text).cloned().map(grouped)
+            }
+            _ => None,
+        };
+        let sql = shown.or_else(|| self.value(key).map(grouped))?;
+        self.spend(sql.len())?;
+        Some(sql)
+    }
+
+    fn item(&mut self, mut item: Cursor<'a>) -> Option<Columns> {
+        let scope = self.scopes.last()?;
+        let columns = match item.rest {
+            [star] if star.is("*") => scope.columns(scope.all(), self.budget)?,
+            [.., owner, dot, star] | [_, owner, _, dot, star]
+                if dot.is(".") && star.is("*") && owner.is_name() =>
+            {
+                let is_meant = |alias: &str| is_same(alias, &owner.text);
+                let mut all = self.scopes.iter().rev().flat_map(|own| &own.relations);
+                all.find(|own| is_meant(&own.alias))?.columns()?
+            }
+            // PostgreSQL prints a whole row as `t.*::orders AS name`.
+            [_, dot, star, cast, _, of, ..]
+                if dot.is(".") && star.is("*") && cast.is(":") && !of.is_any("text varchar") =>
+            {
+                let name = split_alias(item).1.unwrap_or_else(|| of.text.to_string());
+                vec![(name, self.value(item.take(3))?)]
+            }
+            _ if starts_with_star(item) => return None,
+            _ => return self.output(item).map(|column| vec![column]),
+        };
+        self.spend(columns.iter().map(|(_, sql)| sql.len()).sum())?;
+        Some(columns)
+    }
+
+    fn output(&mut self, item: Cursor<'a>) -> Option<(String, Sql)> {
+        let (value, alias) = split_alias(item);
+        let value = unwrapped(value);
+        value.peek()?;
+        let own = default_name(value, self.database.looks_like_postgres);
+        let is_new = |alias: &String| !own.as_ref().is_some_and(|own| is_same(own, alias));
+        let is_quoted = item.rest.last()?.kind == Kind::Quoted;
+        let quoted = alias.clone().filter(|alias| is_quoted && is_new(alias));
+        self.quoted.extend(quoted);
+        Some((alias.or(own).unwrap_or_default(), self.value(value)?))
     }
 }
