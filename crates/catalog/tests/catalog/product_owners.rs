@@ -410,7 +410,7 @@ async fn an_upgrade_judges_by_versions_that_are_past(database: TestDatabase) {
     }
     shop.clock.advance(DAY);
     name_nothing(&shop, "payments", "z5").await;
-    let retired = with_id(first().status("retired"), "z4");
+    let retired = with_id(first().status("retired"), "z4").replace("1.0.0", "2.0.0");
     shop.publish(format!("{retired}dataProduct: Delta\n")).await;
     as_released("fraud", "'delta'").await;
 

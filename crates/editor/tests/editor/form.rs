@@ -203,7 +203,7 @@ fn the_owner_is_set_however_the_team_is_written() {
     }
 }
 
-const TYPED: &str = "kind: DataContract\nid: shop\nschema:\n- name: shop\n  properties:
+const TYPED: &str = "kind: DataContract\nid: orders\nschema:\n- name: orders\n  properties:
   - {name: broken, required: [7]}
   - {name: holder, customProperties: [{property: pii, value: true}]}
   - {name: email, logicalType: string}
