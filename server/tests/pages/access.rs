@@ -207,14 +207,12 @@ async fn bad_addresses_and_forms_get_a_page(database: TestDatabase) {
     unknown.shows(422, "Did you mean");
     unknown.shows(422, "Kept &lt;text>");
     unknown.shows(422, "<details open class=\"fold\"><summary>Name other");
-    admin
-        .post(&subscribe, &[("name", "Report"), ("purpose", "One")])
-        .await
-        .location();
-    admin
-        .post(&subscribe, &[("name", "Report"), ("purpose", "One")])
-        .await
-        .location();
+    let hidden = admin.hidden(&subscribe, &subscribe).await;
+    for _click in 0..2 {
+        let typed = [("name", "Report"), ("purpose", "One")];
+        let answer = admin.post_with(&subscribe, &hidden, &typed).await;
+        answer.location();
+    }
     admin
         .post(&subscribe, &[("name", "Report"), ("purpose", "Another")])
         .await
