@@ -454,7 +454,7 @@ impl<'a> Search<'a> {
             is_among(user, "user username") && is_among(password, "pass passwd password pw pwd");
         // A database's password may start with digits, but then it looks like no name.
         let is_name = tail[port..].starts_with('/') && first == end && !is_random(password);
-        if is_template || (is_port && is_name) {
+        if is_port && is_name {
             return None;
         }
         let host = tail[end + 1..]
@@ -463,6 +463,7 @@ impl<'a> Search<'a> {
             .unwrap_or_default();
         // With these signs it may be a path or a list that happens to hold an `@`.
         let verdict = match password.contains(['/', '?', '#', ';', ',']) {
+            false if is_template => Verdict::StandIn,
             true if is_port || is_revision_or_file(host) => Verdict::Guess,
             true if !is_database => Verdict::Credential,
             _ => Verdict::Certain,

@@ -574,6 +574,13 @@ fn a_made_up_tag_is_data() {
 }
 
 #[test]
+fn a_template_that_was_once_redacted_is_no_change() {
+    let place = "description: {limitations: 'See postgres://user:§@host/db'}";
+    let values = ["REDACTED", "password"];
+    assert_eq!(rules_between(place, values, [&[]; 2]), [""; 0]);
+}
+
+#[test]
 fn allowing_a_value_rewords_no_rule() {
     let place = "schema: [{name: t, quality: [{type: text, description: 'Use password: § here'}]}]";
     let allowed: [&[&str]; 2] = [&[], &["hunter2", "hunter3"]];
