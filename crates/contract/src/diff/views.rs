@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
 use super::{Differ, locating};
 use crate::redact::comparing::{blanked, rule_blanked};
+use crate::sql::ambiguities::mean_other_columns;
 use crate::sql::likeness::{Column, Likeness, Rows, Side, columns_of, of_columns, of_rows};
 use crate::sql::lookups::Lookups;
 use crate::sql::outer_joins::{self, with_needed_marks, without_marks};
@@ -17,6 +18,8 @@ struct Tables<'a> {
     columns: HashMap<String, HashMap<String, &'a Field>>,
     /// From a former name to today's. A table is a column without a name.
     renamed: HashMap<Column, String>,
+    /// The names that two columns of a table share but for their letter case.
+    twins: HashSet<Column>,
 }
 
 fn stored(field: &Field) -> String {
@@ -39,8 +42,13 @@ impl<'a> Tables<'a> {
                     tables.renamed.insert(former, stored(field));
                 }
             }
-            let columns = table.fields.iter().map(|field| (stored(field), field));
-            tables.columns.entry(name).or_default().extend(columns);
+            let columns = tables.columns.entry(name.clone()).or_default();
+            for field in &table.fields {
+                let twin = columns.insert(stored(field), field);
+                if twin.is_some_and(|twin| twin.name != field.name) {
+                    tables.twins.insert((name.clone(), stored(field)));
+                }
+            }
         }
         tables
     }
@@ -88,6 +96,12 @@ impl<'a> Tables<'a> {
         plain.min(compare(side(old, &follow), side(new, &unchanged)))
     }
 
+    fn mean_other_columns(&self, old: &str, new: &str) -> bool {
+        mean_other_columns(old, new, &|(alias, column)| {
+            (self.twins).contains(&(self.split(&alias).0.to_owned(), column))
+        })
+    }
+
     fn type_of(&self, column: &Column) -> Option<String> {
         self.get(column)?.physical_type.clone()
     }
@@ -117,6 +131,7 @@ impl Differ {
         let compare = |old: Side, new: Side| of_rows(old, new, &|own| tables.type_of(own));
         let found = match &new {
             Some(new) if *new == old => Rows::Same,
+            Some(new) if tables.mean_other_columns(&old, new) => Rows::Different,
             Some(new) => tables.judge(&with_needed_marks(&old), &with_needed_marks(new), compare),
             None => Rows::Different,
         };
@@ -172,6 +187,7 @@ impl Differ {
             let (before, after) = (rule_blanked(before), after.map(rule_blanked));
             let likeness = match &after {
                 Some(after) if *after == before => continue,
+                Some(after) if tables[1].mean_other_columns(&before, after) => Likeness::Different,
                 Some(after) => compare(&before, after),
                 None if is_of_tables => Likeness::Unsure,
                 // Any other logic could follow unseen.

@@ -3,6 +3,7 @@
 //! The diff rules ask here whether two spellings mean the same. Readers of DDL build on the same
 //! tokens.
 
+pub mod ambiguities;
 pub mod conditions;
 pub mod cursor;
 pub mod indexes;

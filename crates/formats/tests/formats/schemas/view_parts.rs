@@ -362,3 +362,20 @@ fn a_view_is_the_same_as_postgresql_prints_it() {
     }
     assert_eq!(differing, [""; 0]);
 }
+
+#[test]
+fn columns_that_a_name_does_not_tell_apart_are_not_the_same() {
+    let listed = "select p as x from f() t(@)";
+    assert_each_says(BREAKING, &[(listed, "p, q", "q, p")]);
+    assert_each_says(
+        RISKY,
+        &[("select 1 as x from f() t(@) where p > 0", "p, q", "q, p")],
+    );
+    let [lower, upper] = ["code", "\"Code\""].map(|column| format!(
+        "{TABLES} alter table o add \"Code\" varchar(9); create view v as select {column} as x from o;"
+    ));
+    assert_changes(&lower, &upper, &[BREAKING]);
+    assert_changes(&upper, &upper.replace("from o;", "from o t;"), &[]);
+    let unlisted = with_view("select t.p as x from f() t");
+    assert_changes(&unlisted, &with_view(&listed.replace('@', "p, q")), &[]);
+}

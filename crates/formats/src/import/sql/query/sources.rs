@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use contract::sql::ambiguities::place_comment;
 use contract::sql::cursor::Cursor;
 use contract::sql::syntax::{Clause, JOINS, UNION, clauses, written};
 use contract::sql::values::Type;
@@ -322,6 +323,7 @@ fn members(
         let member = own.get(at).cloned().unwrap_or(name.to_lowercase());
         let mut sql = call.clone();
         sql.extend((!member.is_empty()).then(|| text(format!(".{}", written(&member)))));
+        sql.extend((own.is_empty() && !is_typed).then(|| text(place_comment(at + 1))));
         if let Some(stated) = item.filter(|rest| rest.peek().is_some()) {
             sql = enclosed(sql);
             sql.push(text(format!("::{}", stated.spelling())));
