@@ -22,9 +22,7 @@ pub(super) fn body(body: impl Into<Body>) -> Response {
 
 pub(super) fn json(value: &impl Serialize) -> Answer {
     let bytes = serde_json::to_vec(value);
-    Ok(body(
-        bytes.map_err(|cause| catalog::Error::internal(cause))?,
-    ))
+    Ok(body(bytes.map_err(catalog::Error::internal)?))
 }
 
 #[derive(Serialize)]

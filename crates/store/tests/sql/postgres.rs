@@ -24,7 +24,8 @@ impl Postgres {
         let Ok(url) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
             let why = "COUNTERSIGN_TEST_POSTGRES_URL is not set; scripts/test sets it";
             assert!(std::env::var_os("COUNTERSIGN_NO_SKIPS").is_none(), "{why}");
-            writeln!(std::io::stderr(), "SKIPPED {test} on PostgreSQL: {why}").unwrap();
+            // Written directly, because the test harness hides what `eprintln!` prints.
+            _ = writeln!(std::io::stderr(), "SKIPPED {test} on PostgreSQL: {why}");
             return None;
         };
         let schema = format!("test_{}_{test}", std::process::id());
