@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::limits::MAX_WARNINGS;
 use crate::lint::rules::{ALIAS_EXPANSION, Effect, effect_of};
-use crate::lint::structure;
+use crate::lint::{policy, structure};
 use crate::yaml::Node;
 use crate::{Contract, Judge, Problem, Ruling, Severity, decode, dialects, odcs, redact, yaml};
 
@@ -14,6 +14,8 @@ pub struct Document {
     pub format: Format,
     /// What is doubtful, in document order. Advice on a merely weak contract is left to [`lint`].
     pub warnings: Vec<Problem>,
+    /// Why it may not become a new version, though it can be read.
+    pub refusal: Option<Problem>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,9 +74,13 @@ pub fn read_judged(bytes: &[u8], judge: Judge<'_>) -> Result<(Document, Option<V
 
 fn read_parsed(root: &Node) -> Result<Document, Problem> {
     let (contract, format, problems) = interpret(root, false)?;
-    let mut warnings = Vec::new();
+    let (mut warnings, mut refusal) = (Vec::new(), None);
     for problem in in_order(problems) {
-        match effect_of(&problem) {
+        let effect = effect_of(&problem);
+        if effect == Effect::Misleading && refusal.is_none() {
+            refusal = Some(problem.clone());
+        }
+        match effect {
             Effect::Refused => return Err(problem),
             Effect::Advice => {}
             _ => warnings.push(Problem {
@@ -88,6 +94,7 @@ fn read_parsed(root: &Node) -> Result<Document, Problem> {
         contract,
         format,
         warnings,
+        refusal,
     })
 }
 
@@ -124,6 +131,7 @@ fn interpret(root: &Node, is_lint: bool) -> Result<(Contract, Format, Vec<Proble
     let tree = translated.as_ref().unwrap_or(root);
     let contract = odcs::read::read(tree, &mut problems);
     structure::check(tree, translated.is_some(), &mut problems);
+    policy::check(tree, format, &mut problems);
     if is_lint {
         problems.extend(crate::pii::unflagged(tree, &contract));
     }

@@ -77,6 +77,11 @@ pub fn rule_reference() -> String {
             "An error. The document cannot be published.",
         ),
         (
+            Effect::Misleading,
+            "Misleading",
+            "An error. The document cannot be published, unless it is current already or retires the contract.",
+        ),
+        (
             Effect::Wrong,
             "Wrong",
             "An error in `lint`. The document is published with a warning.",

@@ -1,9 +1,12 @@
 //! The author's text: what is accepted, and how it comes back.
 
 use api::PublishStatus;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use catalog::Error;
 use catalog::contracts::VersionRef;
 use catalog::publishing::Publish;
+use sha2::{Digest, Sha256};
 use testing::{Orders, TestDatabase};
 
 use crate::raw;
@@ -16,6 +19,8 @@ testing::on_both_databases!(
     a_password_in_a_proposal_is_stored_nowhere,
     a_readable_document_that_breaks_the_standard_is_accepted_with_warnings,
     broken_yaml_is_refused_with_its_place,
+    a_misspelt_policy_is_refused_on_every_route,
+    a_misspelt_policy_that_is_stored_holds_nothing_up,
     the_id_is_the_documents_id_else_its_name,
     an_id_that_no_url_or_header_can_hold_is_refused,
     an_id_in_another_case_is_no_way_round_the_notice,
@@ -192,4 +197,60 @@ async fn an_id_in_another_case_is_no_way_round_the_notice(database: TestDatabase
         "invalid document",
         "only in case",
     );
+}
+
+async fn a_misspelt_policy_is_refused_on_every_route(database: TestDatabase) {
+    let shop = Shop::starting_with(database, first()).await;
+    assert_eq!(shop.publish(without_total()).await.proposal, Some(1));
+    let text = without_total().with("noticePeriode", "60 days");
+    let (next, new) = (document(&text), document(with_id(&text, "new")));
+    let (publishing, owner) = (shop.catalog.publishing(), shop.owner());
+    for refused in [
+        refusal(publishing.publish(owner, &next).await),
+        refusal(publishing.propose(owner, &next).await),
+        refusal(publishing.revise(owner, 1, &next).await),
+        refusal(publishing.gate(owner, &next).await),
+        refusal(publishing.publish(owner, &new).await),
+    ] {
+        assert_says(&refused, "line ");
+        assert_says(&refused, "a misspelt `noticePeriod`");
+    }
+}
+
+async fn a_misspelt_policy_that_is_stored_holds_nothing_up(database: TestDatabase) {
+    let mut shop = Shop::empty(database).await;
+    let accepted = first().with("registrySubject", "s").with("harmless", "60d");
+    shop.publish(&accepted).await;
+    // As an earlier release stored it.
+    let text = accepted.to_string().replace("harmless", "noticePeriode");
+    let digest = URL_SAFE_NO_PAD.encode(Sha256::digest(&text));
+    let source = match shop.database.engine() {
+        testing::Engine::Sqlite => format!("CAST('{text}' AS BLOB)"),
+        testing::Engine::Postgres => format!("convert_to('{text}', 'UTF8')"),
+    };
+    for statement in [
+        format!("INSERT INTO documents (digest, source) VALUES ('{digest}', {source})"),
+        format!("UPDATE versions SET digest = '{digest}'"),
+    ] {
+        raw::execute(&shop.database, &statement).await.unwrap();
+    }
+    shop.0.catalog = shop.database.open(1, &shop.clock).await;
+
+    let again = shop.publish(&text).await;
+    assert_eq!(again.status, PublishStatus::Unchanged);
+    assert!(
+        again
+            .warnings
+            .iter()
+            .any(|one| one.rule == "ignored-policy")
+    );
+    let (registration, owner) = (shop.catalog.registration(), shop.owner());
+    let schema = crate::registry::avro(&FIELDS);
+    let registered = registration.register_schema(owner, "s".into(), &schema);
+    registered.await.unwrap();
+    assert_eq!(shop.publish(&text).await.status, PublishStatus::Unchanged);
+    let publishing = shop.catalog.publishing();
+    let retirement = publishing.retirement(owner, "orders").await.unwrap();
+    let retired = publishing.publish(owner, &Publish::new(retirement)).await;
+    assert_eq!(retired.unwrap().status, PublishStatus::Published);
 }

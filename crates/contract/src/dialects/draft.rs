@@ -97,11 +97,14 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn custom(&mut self, name: impl Into<Cow<'a, str>>, value: Node<'a>) {
-        let span = value.span;
+        self.property(text(name, value.span), value);
+    }
+
+    fn property(&mut self, name: Node<'a>, value: Node<'a>) {
         self.push(
             "customProperties",
-            Self::at(span)
-                .with("property", text(name, span))
+            Self::at(value.span)
+                .with("property", name)
                 .with("value", value)
                 .finish(),
         );
@@ -116,7 +119,7 @@ impl<'a> Draft<'a> {
                 .iter()
                 .for_each(|item| self.push("customProperties", item.clone()));
         }
-        self.custom(entry.key.clone(), entry.value.clone());
+        self.property(key(entry), entry.value.clone());
     }
 
     /// Copies an entry under its ODCS name, if `names` has one for it.

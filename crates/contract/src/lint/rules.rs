@@ -12,6 +12,8 @@ pub(crate) struct LintRule {
 pub(crate) enum Effect {
     /// The document cannot be read, so nothing accepts it.
     Refused,
+    /// It fails `lint`, and is refused in a new version. A stored document with it is still read.
+    Misleading,
     /// It fails `lint`, and is published with a warning.
     Wrong,
     /// A warning from `lint` and on publishing.
@@ -25,7 +27,7 @@ impl LintRule {
         Problem {
             rule: self.id,
             severity: match self.effect {
-                Effect::Refused | Effect::Wrong => Severity::Error,
+                Effect::Refused | Effect::Misleading | Effect::Wrong => Severity::Error,
                 Effect::Doubtful | Effect::Advice => Severity::Warning,
             },
             message: message.into(),
@@ -67,7 +69,8 @@ rules! {
     NAME_TOO_LONG "name-too-long" Refused "The id or a field's path is over 4,096 bytes."
     ALIAS_EXPANSION "alias-expansion" Refused
         "Aliases or `$ref`s copy more than 600,000 values, or an alias contains itself."
-    BAD_ENCODING "bad-encoding" Refused "The file is neither UTF-8 nor UTF-16."
+    BAD_ENCODING "bad-encoding" Refused
+        "The file is not valid in its encoding. A byte-order mark decides that; without one it is UTF-8, or what `--encoding` names."
     NUL_CHARACTER "nul-character" Refused "The document holds a NUL character, even an escaped one."
     SYNTAX "syntax" Refused "The text is not valid YAML or JSON."
     TAB_INDENTATION "tab-indentation" Refused "YAML is indented with a tab."
@@ -83,6 +86,8 @@ rules! {
     DUPLICATE_OBJECT "duplicate-object" Refused "Two objects have the same name."
     INVALID_POLICY "invalid-policy" Refused
         "`noticePeriod`, `onSilence` or `migrationWindow` cannot be read, or is set twice."
+    IGNORED_POLICY "ignored-policy" Misleading
+        "`noticePeriod`, `onSilence` or `migrationWindow` is misspelt, or stands where it has no effect."
     EMPTY_RANGE "empty-range" Wrong "A minimum is above its maximum, so no value can pass."
     INVALID_PATTERN "invalid-pattern" Wrong "A pattern is not a regular expression."
     UNKNOWN_FIELD "unknown-field" Wrong "A quality rule or a key names a field that does not exist."

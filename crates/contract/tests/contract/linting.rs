@@ -139,7 +139,23 @@ fn each_way_of_breaking_the_standard_is_found() {
         ),
         (
             "customProperties: [{property: noticePeriode, value: 1d}]",
+            "13:31 ignored-policy",
+        ),
+        (
+            "customProperties: [{property: upstreams, value: [a]}]",
             "13:31 unknown-key",
+        ),
+        (
+            "customProperties: [{property: registrySubjet, value: a}]",
+            "13:31 unknown-key",
+        ),
+        (
+            "    customProperties: [{property: renamedForm, value: [a]}]",
+            "13:35 unknown-key",
+        ),
+        (
+            "    customProperties: [{property: ppi, value: true}]",
+            "13:35 unknown-key",
         ),
         (
             "servers: [{server: a, type: postgress}]",

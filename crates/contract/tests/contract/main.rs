@@ -13,6 +13,7 @@ mod linting;
 mod matching;
 mod partial_sources;
 mod personal_data;
+mod policies;
 mod products;
 mod properties;
 mod reading;

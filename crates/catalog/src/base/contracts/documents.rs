@@ -71,6 +71,8 @@ pub(crate) struct Submission {
     pub(crate) digest: String,
     pub(crate) model: Arc<Contract>,
     pub(crate) warnings: Vec<Problem>,
+    /// Why the text may not become a new version.
+    pub(crate) refusal: Option<Problem>,
     pub(crate) overlay: Option<Overlay>,
 }
 
@@ -123,8 +125,19 @@ impl Submission {
             suspected,
             model: Arc::new(model),
             warnings: document.warnings,
+            refusal: document.refusal,
             overlay: None,
         })
+    }
+
+    /// A retirement is spared, since it is made from the stored text and promises nothing more.
+    pub(crate) fn require_publishable(&self) -> Result<()> {
+        match &self.refusal {
+            Some(problem) if self.model.status != contract::Status::Retired => {
+                Err(problem.clone().into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// This text, with the registry's schemas laid over it.

@@ -99,6 +99,7 @@ pub(crate) async fn plan(
     )
     .await?;
     let Some(current) = current else {
+        submission.require_publishable()?;
         binding::require_free(store, &owner, &submission.model, None).await?;
         contracts::require_distinct_id(store, &submission.model.id).await?;
         policies::enforce(store, &submission.model).await?;
@@ -112,6 +113,7 @@ pub(crate) async fn plan(
     if submission.digest == current.digest && came_with(store, &current, declared).await? {
         return Ok(Plan::Unchanged(current));
     }
+    submission.require_publishable()?;
     let mut meaning_changed = known_paths(&current, &submission.model, declared)?;
     meaning_changed.extend(meanings::implied(store, &current, &submission.model).await?);
 

@@ -37,6 +37,7 @@ async fn judge(
     details: &Details,
 ) -> Result<(Submission, Candidate)> {
     let Case { current, .. } = case;
+    submission.require_publishable()?;
     let submission = binding::overlay_for_revision(store, submission, &case.proposal).await?;
     let mut meaning_changed: Vec<String> = match &details.meaning_changed {
         Some(declared) => Vec::from_iter(plan::known_paths(current, &submission.model, declared)?),

@@ -82,6 +82,8 @@ impl Step {
     ) -> Result<Option<Self>> {
         let mut text = Submission::read(&contracts::source(store, digest).await?).await?;
         text.apply_rulings(store).await?;
+        // The text was accepted once, and a producer that registers a schema cannot mend it.
+        text.refusal = None;
         let proposed = Schemas::from([(subject.to_owned(), overlaid)]);
         let submission = overlay_with(store, &text, proposed).await?;
         let request = Publish::default();

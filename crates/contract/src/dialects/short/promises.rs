@@ -3,9 +3,10 @@
 use super::fields::Table;
 use super::keep_unknown;
 use crate::dialects::draft::{Draft, key, text};
+use crate::lint::policy;
 use crate::odcs::vocabulary::service_level_name;
 use crate::yaml::{Entry, Node};
-use crate::{Problem, words};
+use crate::{Format, Problem, words};
 
 const LEVELS: [&str; 6] = [
     "freshness",
@@ -130,6 +131,8 @@ pub(super) fn change_policy<'a>(
 ) {
     if node.text().is_some() {
         return contract.custom("changePolicy", node.clone());
+    } else if node.is_list() {
+        return policy::check_unread(node, Format::Short, problems);
     }
     for entry in node.stated() {
         match words::squash(&entry.key).as_str() {

@@ -105,7 +105,9 @@ impl Reader<'_> {
                 "compliance" if super::is_list_of_scalars(value) => {
                     contract.terms.compliance = names(value);
                 }
-                _ if value.text().is_none() => return false,
+                _ if value.text().is_none() => {
+                    return self.suggest_property(name, &ON_CONTRACT[..5]);
+                }
                 "registrysubject" => contract.registry_subject = value.string(),
                 "ratelimits" | "ratelimit" => contract.terms.rate_limits = value.string(),
                 "owner" if contract.owner.is_none() => contract.owner = value.string(),
@@ -165,13 +167,14 @@ impl Reader<'_> {
         }
     }
 
-    /// A misspelt `noticePeriod` is a valid custom property, and would silently do nothing.
+    /// A misspelt `renamedFrom` is a valid custom property, and would silently do nothing.
     fn suggest_property(&mut self, name: &Node, known: &[&str]) -> bool {
         let written = name.text().unwrap_or("");
         let near = words::closest(
             written,
             known.iter().copied().filter(|known| known.len() > 4),
-        );
+        )
+        .or_else(|| (known.contains(&"pii") && is_like_pii(written)).then_some("pii"));
         if near.is_some_and(|near| words::squash(near) != words::squash(written)) {
             let message = format!("the custom property {} has no effect", name.shown());
             self.problems
@@ -213,7 +216,7 @@ impl Reader<'_> {
                 "renamedfrom" => field.former_names = value.strings(),
                 "logicaltypeoptions" if value.is_map() => self.options(value, field),
                 "sunset" => return self.sunset(value, field),
-                _ if value.text().is_none() => return false,
+                _ if value.text().is_none() => return self.suggest_property(name, &ON_FIELD[..5]),
                 "unit" => field.unit = value.string(),
                 "timezone" if value.flag().is_none() => field.timezone = value.string(),
                 "deprecated" if value.flag().is_some() => {
@@ -250,6 +253,22 @@ impl Reader<'_> {
         }
         field.sunset.is_some()
     }
+}
+
+/// One wrong letter in so short a name is no sign: `pci` and `phi` are flags of their own.
+fn is_like_pii(name: &str) -> bool {
+    let near = [
+        "pi",
+        "ppi",
+        "ipi",
+        "piii",
+        "ppii",
+        "pll",
+        "ispii",
+        "haspii",
+        "containspii",
+    ];
+    near.contains(&words::squash(name).as_str())
 }
 
 fn are_relationships(value: &Node) -> bool {
