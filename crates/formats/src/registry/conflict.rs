@@ -104,6 +104,10 @@ impl Findings {
         }
     }
 
+    pub fn has(&self, rule: &str, path: &str) -> bool {
+        (self.conflicts.iter()).any(|conflict| conflict.rule == rule && conflict.path == path)
+    }
+
     /// Counts work, and tells whether to go on.
     pub fn spend(&mut self, steps: usize) -> bool {
         self.steps_left = self.steps_left.saturating_sub(steps);

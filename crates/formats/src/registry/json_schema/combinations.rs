@@ -4,6 +4,7 @@ use contract::words::excerpt;
 
 use super::inclusion::{Failed, Goal, Inclusion};
 use super::node::Node;
+use super::overlaps::OVERLAP;
 use super::shape::{Shape, Types};
 
 /// Groups of keywords that are not reasoned about, and the types that they apply to.
@@ -36,7 +37,7 @@ impl<'a> Inclusion<'a, '_> {
         }
     }
 
-    /// As in Confluent's registry, only `anyOf` turning into `oneOf` is held to "exactly one".
+    /// Where `anyOf` turns into `oneOf`, only different types prove that exactly one fits.
     fn exclusiveness(&mut self, goal: &Goal<'a>) {
         let Some(branches) = goal
             .read
@@ -49,18 +50,14 @@ impl<'a> Inclusion<'a, '_> {
         for branch in branches.elements() {
             let types = self.shape(branch).types & goal.written.types;
             if taken.meets(types) {
-                return self.unmet(
-                    "alternatives-overlap",
-                    goal,
-                    "that only one alternative fits (`oneOf`)",
-                );
+                return self.unmet(OVERLAP, goal, "that only one alternative fits (`oneOf`)");
             }
             taken = taken | types;
         }
     }
 
     /// Some branch of the reader's choice must take all that is written, or each piece of it.
-    pub(super) fn alternatives(&mut self, goal: &Goal<'a>, branches: Node<'a>) {
+    pub(super) fn alternatives(&mut self, goal: &Goal<'a>, branches: Node<'a>, is_exclusive: bool) {
         let written = &goal.written;
         self.findings
             .spend(branches.elements().count() * written.weight() / 16);
@@ -72,8 +69,11 @@ impl<'a> Inclusion<'a, '_> {
             return self.waiting.push_back(goal.against(only));
         }
         let mut nearest: Option<Failed> = None;
-        for branch in viable {
-            match self.trial(goal.against(branch)) {
+        for (place, branch) in viable.iter().enumerate() {
+            match self.trial(goal.against(*branch)) {
+                None if is_exclusive => {
+                    return self.overlaps(goal, &[&viable[..place], &viable[place + 1..]].concat());
+                }
                 None => return,
                 Some(failed) if nearest.as_ref().is_none_or(|best| failed.1 > best.1) => {
                     nearest = Some(failed)

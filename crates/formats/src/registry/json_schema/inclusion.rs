@@ -8,8 +8,10 @@ use std::rc::Rc;
 
 use super::JsonSchema;
 use super::node::{Address, Node, Sameness};
+use super::overlaps::OVERLAP;
 use super::patterns::Patterns;
 use super::shape::{Identity, Shape, Types};
+use super::validation::Validator;
 use crate::registry::conflict::{Conflict, Direction, Findings};
 
 /// Only the trial of an alternative recurses.
@@ -41,6 +43,7 @@ pub(in crate::registry) fn compare(
         shapes: HashMap::new(),
         sameness: Sameness::default(),
         patterns: Patterns::default(),
+        validator: Validator::new(),
         open_trials: 0,
         fault: None,
     };
@@ -92,6 +95,7 @@ pub(super) struct Inclusion<'a, 'f> {
     pub direction: Direction,
     pub findings: &'f mut Findings,
     pub patterns: Patterns<'a>,
+    pub validator: Validator<'a>,
     pub waiting: VecDeque<Goal<'a>>,
     assumed: HashSet<Key>,
     assumed_in_order: Vec<Key>,
@@ -133,8 +137,9 @@ impl<'a> Inclusion<'a, '_> {
         fix: impl Into<String>,
     ) {
         if self.open_trials == 0 {
+            let is_repeated = rule == OVERLAP && self.findings.has(rule, path);
             // Once the steps are used up, the result of a trial means nothing.
-            if self.findings.spend(0) {
+            if self.findings.spend(0) && !is_repeated {
                 self.findings.add(rule, path, message, fix);
             }
         } else if self.fault.is_none() {
@@ -245,8 +250,10 @@ impl<'a> Inclusion<'a, '_> {
         }
         self.negation(goal);
         self.opaque(goal);
-        for branches in ["anyOf", "oneOf"].iter().filter_map(|key| read.get(key)) {
-            self.alternatives(goal, branches);
+        for (keyword, is_exclusive) in [("anyOf", false), ("oneOf", true)] {
+            if let Some(branches) = read.get(keyword) {
+                self.alternatives(goal, branches, is_exclusive);
+            }
         }
     }
 }

@@ -6,10 +6,12 @@ mod combinations;
 mod inclusion;
 mod node;
 mod objects;
+mod overlaps;
 mod patterns;
 mod scalars;
 mod shape;
 mod syntax;
+mod validation;
 
 pub(super) use self::bundle::joined;
 pub(super) use self::inclusion::compare;

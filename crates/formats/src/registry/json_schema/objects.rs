@@ -36,7 +36,7 @@ enum Side {
     Reader,
 }
 
-fn names(list: Node<'_>) -> impl Iterator<Item = &str> {
+pub(super) fn names(list: Node<'_>) -> impl Iterator<Item = &str> {
     list.elements().filter_map(|name| name.json.as_str())
 }
 
@@ -232,25 +232,14 @@ impl<'a> Inclusion<'a, '_> {
         }
     }
 
-    /// With a default it passes, as in Confluent's registry, though few validators fill one in.
+    /// A `default` is no excuse, since most validators fill none in.
     fn newly_required(&mut self, goal: &Goal<'a>, name: &str) {
-        let declared = goal
-            .read
-            .named("properties", name)
-            .map(|schema| self.shape(schema));
-        if declared.is_some_and(|shape| {
-            shape
-                .parts
-                .iter()
-                .any(|part| part.json.get("default").is_some())
-        }) {
-            return;
-        }
         let (writer, reader) = (self.direction.writer(), self.direction.reader());
         let message = format!("{reader} requires this property, and {writer} does not");
-        let fix = self
-            .direction
-            .pick("make it optional, or give it a default", "keep it required");
+        let fix = self.direction.pick(
+            "make it optional, even if it has a default",
+            "keep it required",
+        );
         self.fail("property-required", &child(&goal.path, name), message, fix);
     }
 

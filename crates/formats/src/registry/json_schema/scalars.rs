@@ -60,6 +60,22 @@ fn size(value: &Json) -> f64 {
     size as f64
 }
 
+/// Whether a value keeps to the bounds, the step and the sizes that one schema states.
+pub(super) fn is_within_limits(schema: Node<'_>, value: &Json) -> bool {
+    if let Some(value) = value.as_f64() {
+        let keeps_to = |end @ (sign, ..): (f64, &str, &str)| {
+            bounds(schema, end).all(|limit| (sign * value, true) <= limit)
+        };
+        return ENDS.into_iter().all(keeps_to)
+            && number(schema, "multipleOf").is_none_or(|step| is_multiple(value, step));
+    }
+    SIZES.into_iter().all(|(types, lower, upper)| {
+        types != Types::of(value)
+            || (number(schema, lower).is_none_or(|limit| size(value) >= limit)
+                && number(schema, upper).is_none_or(|limit| size(value) <= limit))
+    })
+}
+
 pub(super) fn most(written: &Shape<'_>, keyword: &'static str) -> f64 {
     let limits = written.all(keyword).filter_map(|limit| limit.json.as_f64());
     limits.fold(f64::INFINITY, f64::min)

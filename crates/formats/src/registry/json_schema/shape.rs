@@ -117,11 +117,14 @@ impl Sub for Types {
 /// By their text, in which `1.0` is `1` and keys are in order.
 pub(super) type Values<'a> = BTreeMap<String, &'a Json>;
 
-fn values<'a>(all: impl IntoIterator<Item = &'a Json>) -> Values<'a> {
-    let text = |value: &Json| match value.as_f64() {
+pub(super) fn text(value: &Json) -> String {
+    match value.as_f64() {
         Some(number) if value.is_f64() => number.to_string(),
         _ => sorted(value, &[]).to_string(),
-    };
+    }
+}
+
+fn values<'a>(all: impl IntoIterator<Item = &'a Json>) -> Values<'a> {
     all.into_iter().map(|value| (text(value), value)).collect()
 }
 

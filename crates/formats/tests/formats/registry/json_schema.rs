@@ -1,5 +1,6 @@
-use formats::registry::Compatibility::Backward;
+use formats::registry::Compatibility::{Backward, Forward};
 use formats::registry::SchemaType::Json;
+use formats::registry::conflicts;
 
 use super::{check_verdicts, json, parsed, parsed_with, verdict};
 
@@ -128,7 +129,7 @@ fn content_models_decide_whether_a_property_may_come_or_go() {
         (
             "properties: {a: {}}",
             "properties: {a: {default: 1}}, required: [a]",
-            "",
+            "property-required a",
             "",
         ),
         (
@@ -230,6 +231,115 @@ fn combinations() {
             MISSING,
         ),
     ]);
+}
+
+/// The two schemas, with these alternatives at a property.
+fn with_alternatives(old: &str, new: &str) -> [String; 2] {
+    [old, new].map(|list| json(&format!("{{properties: {{v: {{oneOf: [{list}]}}}}}}")))
+}
+
+const PAID: &str =
+    "{type: object, required: [kind, id], properties: {kind: {const: paid}, id: {type: string}}}";
+
+#[test]
+fn an_alternative_that_takes_old_values_is_refused_with_one_of_them() {
+    let added = [
+        ("{type: integer}", "{type: number}"),
+        ("{type: number}", "{type: integer}"),
+        ("{type: string}", "{const: none}"),
+        ("{enum: [a, b]}", "{enum: [b, c]}"),
+        (
+            "{type: string, minLength: 3}",
+            "{type: string, maxLength: 3}",
+        ),
+        (
+            "{type: integer, maximum: 10}",
+            "{type: integer, minimum: 10}",
+        ),
+        (
+            "{type: array, items: {type: string}}",
+            "{type: array, items: {type: number}}",
+        ),
+        (PAID, "{type: object, properties: {why: {type: string}}}"),
+        (PAID, "{type: object, required: [id]}"),
+        (
+            PAID,
+            "{required: [kind], properties: {kind: {enum: [paid, void]}}}",
+        ),
+        (
+            "{properties: {a: {type: string}}}",
+            "{properties: {b: {type: string}}}",
+        ),
+    ];
+    let added = added.map(|(old, new)| with_alternatives(old, &format!("{old}, {new}")));
+    let ranges = |end| format!("{{type: integer, maximum: {end}}}, {{type: integer, minimum: 11}}");
+    for [old, new] in added
+        .into_iter()
+        .chain([with_alternatives(&ranges(10), &ranges(20))])
+    {
+        let (before, after) = (parsed(Json, &old), parsed(Json, &new));
+        assert_eq!(
+            verdict(&before, &after, Backward),
+            "alternatives-overlap v",
+            "{new}"
+        );
+        assert_eq!(
+            verdict(&after, &before, Forward),
+            "alternatives-overlap v",
+            "{new}"
+        );
+        let message = &conflicts(&before, &after, Backward)[0].message;
+        let value = format!(r#"{{"v": {}}}"#, message.split('`').nth(1).unwrap());
+        let [old, new, value] = [old, new, value].map(|text| serde_json::from_str(&text).unwrap());
+        assert!(jsonschema::is_valid(&old, &value), "{message}");
+        assert!(!jsonschema::is_valid(&new, &value), "{message}");
+    }
+}
+
+#[test]
+fn an_alternative_that_takes_all_of_an_old_one_is_refused_without_a_value() {
+    let code = "{type: string, pattern: '^x[0-9]{4}$'}";
+    let [old, new] = with_alternatives(code, &format!("{code}, {{type: string}}"));
+    let found = verdict(&parsed(Json, &old), &parsed(Json, &new), Backward);
+    assert_eq!(found, "alternatives-overlap v");
+}
+
+#[test]
+fn alternatives_that_are_told_apart_may_be_added() {
+    let closed = |name| {
+        format!(
+            "{{type: object, additionalProperties: false, properties: {{{name}: {{type: string}}}}}}"
+        )
+    };
+    let tagged =
+        |kind| format!("{{properties: {{kind: {{const: {kind}}}, id: {{type: string}}}}}}");
+    let wrapping =
+        |inner: &str| format!("{{type: object, required: [body], properties: {{body: {inner}}}}}");
+    let many = Vec::from_iter((0..100).map(|n| PAID.replace("paid", &format!("k{n}"))));
+    for (old, new) in [
+        (PAID, &*PAID.replace("paid", "void")),
+        (PAID, "{type: object, required: [id, why]}"),
+        (PAID, "{type: 'null'}"),
+        (&tagged("paid"), &tagged("void")),
+        (&closed("a"), &closed("b")),
+        (&wrapping(&tagged("paid")), &wrapping(&tagged("void"))),
+        (&wrapping("{required: [a]}"), &wrapping("{required: [b]}")),
+        (&many.join(", "), PAID),
+        (
+            "{type: integer, maximum: 10}",
+            "{type: integer, exclusiveMinimum: 10}",
+        ),
+        (
+            "{type: string, pattern: '^a'}",
+            "{type: string, pattern: '^b'}",
+        ),
+        // No integer was valid before either.
+        ("{type: integer}, {type: number}", "{type: string}"),
+    ] {
+        let [old, new] = with_alternatives(old, &format!("{old}, {new}"));
+        let found = verdict(&parsed(Json, &old), &parsed(Json, &new), Backward);
+        assert_eq!(found, "", "{new}");
+    }
 }
 
 #[test]

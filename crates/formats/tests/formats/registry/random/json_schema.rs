@@ -1,5 +1,4 @@
-//! Left out are the two cases where Confluent's verdict is kinder than a validator:
-//! a required property with a default, and alternatives of `oneOf` that overlap.
+//! The alternatives of a `oneOf` never overlap here, since not every overlap is found.
 
 use formats::registry::SchemaType;
 use serde_json::{Value as Json, json};
