@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use contract::{Level, Status, path, version};
-use formats::import::{Imported, compare};
+use formats::import::{Format, Imported, compare};
+use formats::registry::SchemaType;
 
 use super::Answer;
 use crate::failure::Failure;
@@ -60,7 +61,20 @@ impl Diff {
             }
             .map_err(|problem| Failure::in_file(input, problem))
         };
-        let (before, mut after) = (import(&old, formats[0])?, import(&new, formats[1])?);
+        // Protobuf's options are resolved as a registry does it, on both sides or on neither.
+        let resolved = |input: &Input| {
+            let schema = input.as_schema(SchemaType::Protobuf, &self.read).ok()?;
+            schema
+                .without_comments()
+                .import_whole(&input.schema_name())
+                .ok()
+        };
+        let are_proto_files = formats == [Format::Protobuf; 2] && !has_subject;
+        let both = are_proto_files.then(|| resolved(&old).zip(resolved(&new)));
+        let (before, mut after) = match both.flatten() {
+            Some(both) => both,
+            None => (import(&old, formats[0])?, import(&new, formats[1])?),
+        };
         after.schema.clone_from(&self.schema);
         self.check_declared_paths(&before, &after)?;
         let incomplete = after.incomplete.len();

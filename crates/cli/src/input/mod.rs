@@ -197,18 +197,25 @@ impl Input {
 
     /// With all that a registry would see in a message's schema, as far as one would take it.
     pub fn import_whole(&self, format: Format, options: &ReadOptions) -> Result<Imported, Problem> {
-        let file_name = self.file_name();
-        let name = match self.subject() {
-            Some(subject) => subject,
-            None => file_name
-                .split('.')
-                .find(|part| !part.is_empty())
-                .unwrap_or("imported"),
-        };
         match schema_type(format).map(|kind| self.as_schema(kind, options)) {
-            Some(Ok(schema)) => schema.import_whole(name),
+            Some(Ok(schema)) => schema.import_whole(&self.schema_name()),
+            Some(Err(problem)) if format == Format::Protobuf => {
+                let imported = self.import_as(format, options, true)?;
+                crate::report::problems::tell_note(&format!(
+                    "could not tell whether the custom options and extensions of `{}` are those of a registered schema, so any count as changed: {}",
+                    self.name, problem.message
+                ));
+                Ok(imported)
+            }
             _ => self.import_as(format, options, true),
         }
+    }
+
+    /// For a schema that names nothing itself.
+    pub fn schema_name(&self) -> String {
+        let file_name = self.file_name();
+        let stem = file_name.split('.').find(|part| !part.is_empty());
+        self.subject().or(stem).unwrap_or("imported").to_owned()
     }
 
     /// As a registry would hold it. A file's references are the files beside it.

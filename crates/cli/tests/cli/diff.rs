@@ -120,3 +120,34 @@ fn an_unreadable_side_cannot_be_told() {
         .cannot_tell("new.yaml:");
     folder.run("diff - -").cannot_tell("only one side");
 }
+
+#[test]
+fn protobufs_custom_options_count_with_or_without_their_import() {
+    let van = |unit: &str, comment: &str| {
+        format!(
+            "syntax = 'proto3'; import 'units.proto';
+            message Van {{
+                // {comment}
+                int32 load = 1 [(unit) = '{unit}'];
+            }}"
+        )
+    };
+    let folder = Folder::with(&[
+        ("old.proto", &van("kg", "Weight")),
+        ("same.proto", &van("kg", "Mass")),
+        ("new.proto", &van("t", "Weight")),
+    ]);
+    let check = || {
+        let same = folder.run("diff old.proto same.proto");
+        same.exits(0).prints("No changes");
+        let changed = folder.run("diff old.proto new.proto");
+        changed.exits(1).prints("the option `unit`");
+    };
+    check();
+    folder.write(
+        "units.proto",
+        "syntax = 'proto3'; import 'google/protobuf/descriptor.proto';
+        extend google.protobuf.FieldOptions { string unit = 50000; }",
+    );
+    check();
+}

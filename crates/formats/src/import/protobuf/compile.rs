@@ -10,6 +10,7 @@ use protox::Compiler;
 use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::FileDescriptor;
 
+use super::written::Written;
 use crate::import::json::without_comments;
 use crate::import::notes::Notes;
 use crate::import::{Neighbours, with_line_feeds};
@@ -24,6 +25,8 @@ pub(super) struct Compiled {
     pub bytes: usize,
     /// Under editions every field may be absent.
     pub uses_editions: bool,
+    /// What `file` has lost.
+    pub written: Written,
 }
 
 pub(super) fn compile(
@@ -78,7 +81,9 @@ pub(super) fn compile(
         }
     }
     let absent: HashSet<&String> = missing.iter().collect();
+    let mut written = Written::default();
     for file in files.values_mut() {
+        written.collect(file);
         drop_imports(file, &absent);
         drop_custom_options(file, notes);
     }
@@ -93,11 +98,13 @@ pub(super) fn compile(
             import,
         );
     }
+    written.link(&compiler.descriptor_pool());
     let file = compiler.descriptor_pool().get_file_by_name(MAIN);
     Ok(Compiled {
         file: file.ok_or_else(|| failure("invalid-protobuf", "the file could not be compiled"))?,
         bytes,
         uses_editions: edition_as_proto3(source).is_some(),
+        written,
     })
 }
 
@@ -155,7 +162,7 @@ fn drop_custom_options(file: &mut FileDescriptorProto, notes: &mut Notes) {
     }
 }
 
-fn is_standard(option: &UninterpretedOption) -> bool {
+pub(super) fn is_standard(option: &UninterpretedOption) -> bool {
     option
         .name
         .iter()

@@ -2,6 +2,7 @@
 
 mod compile;
 mod parts;
+mod written;
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,6 +11,7 @@ use protox::prost_reflect::{
 };
 
 pub(super) use self::compile::position_of;
+use self::written::Written;
 use super::expansion::{Expansion, RECURSIVE, Stop, expand};
 use super::json::set_property;
 use super::notes::Notes;
@@ -20,6 +22,7 @@ use contract::problem::failure;
 use contract::{Field, LogicalType, Object, Problem, Value};
 
 /// `whole` has the same files with their custom options and extensions, which compiling here drops.
+/// Without it, a comparison takes them as they are written.
 pub(super) fn read(
     text: &str,
     source: &Source<'_>,
@@ -28,6 +31,7 @@ pub(super) fn read(
 ) -> Result<Draft, Problem> {
     let mut file_notes = Notes::default();
     let compiled = compile::compile(text, source.neighbours, &mut file_notes)?;
+    let written = (purpose == Purpose::Comparison && whole.is_none()).then_some(&compiled.written);
     let whole =
         (purpose == Purpose::Comparison).then(|| whole.unwrap_or(compiled.file.parent_pool()));
     let comments = if source.skip_comments {
@@ -42,6 +46,7 @@ pub(super) fn read(
             open: Vec::new(),
             written_out: HashSet::new(),
             whole,
+            written,
             expansion,
         };
         if whole.is_some() {
@@ -101,6 +106,8 @@ struct Reader<'a> {
     written_out: HashSet<String>,
     /// The same files with their options and extensions, if the parts are kept.
     whole: Option<&'a DescriptorPool>,
+    /// Those options and extensions, where `whole` lacks them.
+    written: Option<&'a Written>,
     expansion: &'a mut Expansion,
 }
 
@@ -196,6 +203,9 @@ impl Reader<'_> {
             .and_then(|one| one.get_field(declared.number()))
         {
             parts::of_field(&whole, &mut field.extra);
+        }
+        if let Some(written) = self.written {
+            written.add_parts(declared.full_name(), &mut field.extra);
         }
         self.expansion.count(&field, depth, &path)?;
         Ok(field)

@@ -93,6 +93,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn extensions(&self, message: &MessageDescriptor, extra: &mut Extra) {
+        if let Some(written) = self.written {
+            written.add_parts(message.full_name(), extra);
+        }
         let whole = self.in_whole(message);
         for extension in whole.iter().flat_map(MessageDescriptor::extensions) {
             let value = match extension.kind() {

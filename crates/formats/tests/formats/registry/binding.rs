@@ -405,7 +405,18 @@ fn two_files_are_compared_whole_too() {
     let fuel = "syntax = 'proto3'; enum F { NONE = 0; @ } message Van { F f = 1; }";
     let outside = r#"{"title": "Van", "properties": {"a": {"$ref": "@.json"}}}"#;
     let named = r#"{"type": "record", "name": "@", "fields": [{"name": "a", "type": "int"}]}"#;
+    let option = "syntax = 'proto3'; import 'units.proto'; package fleet;
+        message Van { int32 load = 1 [(units.of) = { name: '@' }]; }";
+    let extended = "syntax = 'proto2'; package fleet; message Van { extensions 9; }
+        message Depot { extend Van { optional @ load = 9; } }";
     for (file, schema, parts, expected) in [
+        ("van.proto", option, ["kg", "t"], "type-changed Van.load"),
+        (
+            "van.proto",
+            extended,
+            ["int32", "string"],
+            "type-changed Van",
+        ),
         (
             "van.proto",
             fuel,
