@@ -317,6 +317,33 @@ fn back_after_signing_out_shows_nothing() {
 }
 
 #[test]
+fn what_one_person_typed_is_not_carried_to_another() {
+    in_browser(async |site| {
+        propose(site).await;
+        let browser = at(site, "finance", "/proposals/1").await;
+        browser.fill("Add a comment", "Private").await;
+        // As if the other form was sent, and its answer never came.
+        let send = "document.querySelector('main form[method=post]:not([data-kept])')
+            .dispatchEvent(new Event('submit', { bubbles: true }))";
+        browser.read(send).await;
+        let stored = "JSON.stringify({...sessionStorage}).includes('Private')";
+        assert_eq!(browser.read(stored).await, true);
+
+        let mut colleague = site.visitor(true).await;
+        let context = browser.page.context().unwrap();
+        context.clear_cookies(None).await.unwrap();
+        colleague.page = context.new_page().await.unwrap();
+        colleague
+            .sign_in(&site.company.person("payments").await)
+            .await;
+        browser.open("/proposals/1").await;
+        browser.wait_for_islands().await;
+        assert_eq!(browser.value("Add a comment").await, "");
+        assert_eq!(browser.read(stored).await, false);
+    });
+}
+
+#[test]
 fn sending_one_form_keeps_what_was_typed_in_another() {
     in_browser(async |site| {
         propose(site).await;

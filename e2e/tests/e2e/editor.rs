@@ -205,6 +205,74 @@ fn a_draft_survives_its_tab_until_it_is_discarded_or_published() {
     });
 }
 
+const STORED: &str = "JSON.stringify([{...localStorage}, {...sessionStorage}])";
+
+impl Person {
+    /// Gives this answer if the page asks first.
+    async fn sign_out(&self, agrees: bool) {
+        let answer = format!("void (window.confirm = words => (window.asked = words, {agrees}))");
+        self.read(&answer).await;
+        let menu = self.page.locator(".account details");
+        if menu.get_attribute("open").await.unwrap().is_none() {
+            let summary = self.page.locator(".account summary");
+            summary.click(None).await.unwrap();
+        }
+        let button = self.page.locator(".account button:text-is('Sign out')");
+        button.click(None).await.unwrap();
+    }
+
+    async fn lose_session(&self) {
+        let context = self.page.context().unwrap();
+        context.clear_cookies(None).await.unwrap();
+    }
+}
+
+#[test]
+fn a_draft_outlasts_its_session_but_not_its_authors_sign_out() {
+    in_editor(async |site| {
+        let first = Orders::new("1.0.0", &["id"]).to_string();
+        site.company.publish(&first).await;
+        let author = site.company.person("payments").await;
+        let mut browser = site.visitor(true).await;
+        browser.sign_in(&author).await;
+        browser.open_editor(EDIT).await;
+        browser.describe("id", "Private").await;
+        browser.sees("#gate", "Clear").await;
+
+        browser.lose_session().await;
+        browser
+            .sign_in(&site.company.person("platform").await)
+            .await;
+        browser.open_editor(EDIT).await;
+        assert_eq!(browser.value("Contract").await, first);
+        browser.sign_out(false).await;
+        browser.sees("h1", "Sign in").await;
+
+        browser.sign_in(&author).await;
+        browser.open_editor(EDIT).await;
+        assert!(browser.value("Contract").await.contains("Private"));
+        browser.sees("#gate", "Clear").await;
+        let next_tab = browser.page.context().unwrap().new_page().await.unwrap();
+        let editor_tab = std::mem::replace(&mut browser.page, next_tab);
+        browser.open("/").await;
+        browser.wait_for_islands().await;
+        browser.sign_out(false).await;
+        let asked = browser.value_of_script("window.asked").await;
+        assert!(asked.contains("your unpublished draft"), "{asked}");
+        assert!(browser.value_of_script(STORED).await.contains("Private"));
+
+        browser.sign_out(true).await;
+        browser.sees("h1", "Sign in").await;
+        browser.page = editor_tab;
+        browser.sees_count(".editor", 0).await;
+        browser.wait_for_islands().await;
+        assert!(!browser.value_of_script(STORED).await.contains("Private"));
+        browser.sign_in(&author).await;
+        browser.open_editor(EDIT).await;
+        assert_eq!(browser.value("Contract").await, first);
+    });
+}
+
 #[test]
 fn a_publish_made_meanwhile_is_shown_and_can_be_merged() {
     in_editor(async |site| {

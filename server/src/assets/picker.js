@@ -136,3 +136,5 @@ attachAll();
 document.addEventListener("focusin", ({ target }) => {
   if (target instanceof Element && target.matches("input[data-pick]:not([role])")) attachAll();
 });
+
+export {};

@@ -5,7 +5,6 @@
 mod conflict;
 
 use api::{BlockerReason, PublishStatus, Published};
-use catalog::access::Identity;
 use catalog::publishing::{Basis, EditConflict, Verdict};
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -34,10 +33,6 @@ pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: H
     if !data.has_editor {
         return view! { <div class="editor stack">{page}</div> }.into_html();
     }
-    let person = match frame.actor.identity {
-        Identity::Person(id) => id,
-        _ => 0,
-    };
     let kind = match (&data.revising, &data.basis) {
         (Some(_), _) => "revision",
         (None, Some(_)) => "change",
@@ -47,7 +42,6 @@ pub(super) fn around(frame: &Frame, data: &PublishPage, came_back: bool, page: H
         <div
             class="editor stack live"
             data-kind=kind
-            data-person=person
             data-team=frame.actor.team().unwrap_or_default().to_owned()
             data-demo=frame.demo.then_some("")
             data-came-back=came_back.then_some("")

@@ -1,5 +1,6 @@
 // A draft stays in this browser, under the person and what the page is for. Each tab also keeps
 // its own, since two tabs on one contract share that key.
+import { keyOf } from "../storage.js";
 import { find } from "./dom.js";
 
 /** @typedef {Record<string, string>} Values The form's values, by name. */
@@ -8,7 +9,7 @@ const state = find("#draft-state");
 /** @type {HTMLButtonElement} */
 const discard = find("#discard");
 const action = find("#send").closest("form")?.getAttribute("action");
-const key = `countersign draft ${find(".editor").dataset.person} ${action}`;
+const key = keyOf("draft", action ?? "");
 
 /** The draft as this tab last read or wrote it. */
 let own = "";

@@ -27,7 +27,7 @@ const isLive = () => root.classList.contains("live");
 
 /** What the page opened with. Anything else is a draft. */
 let opened = values();
-let [currentVersion, isSaved, isPublished] = [/** @type {string | undefined} */ (undefined), true, false];
+let [currentVersion, isSaved, isOver] = [/** @type {string | undefined} */ (undefined), true, false];
 let asking = new AbortController();
 
 /** @param {Record<string, string>} chosen */
@@ -36,7 +36,7 @@ function setValues(chosen) {
 }
 
 function changed() {
-  if (isPublished || !isLive()) return;
+  if (isOver || !isLive()) return;
   const now = values();
   const isUntouched = DRAFTED.every((name) => now[name] === opened[name]) && !("cameBack" in root.dataset);
   if (isUntouched) draft.forget();
@@ -107,7 +107,7 @@ async function publish(event) {
     body.set("editor", "true");
     const answer = await post(action, body);
     if ("location" in answer) {
-      isPublished = isSaved = true;
+      isOver = isSaved = true;
       asking.abort();
       draft.forget();
       return location.assign(answer.location);
@@ -189,6 +189,11 @@ function listen() {
     draft.forget();
   };
   addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
+  addEventListener("signed-out", (event) => {
+    isOver = isSaved = true;
+    // The tab that signs out leaves by itself. Any other would go on showing the draft.
+    if (event instanceof CustomEvent && event.detail === "elsewhere") location.replace("/");
+  });
   // Somebody may have published or subscribed while the tab was away.
   document.addEventListener("visibilitychange", () => document.hidden || contract.refresh());
 }
