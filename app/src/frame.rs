@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use catalog::access::Action;
+use catalog::access::{Action, Identity};
 use catalog::audit::Event;
 use catalog::{Actor, links};
 use hydration_context::SsrSharedContext;
@@ -45,6 +45,8 @@ pub struct Frame {
     /// For the page's forms.
     pub stamp: Stamp,
     pub unread: usize,
+    /// After a restore, until an admin decides. Only those who are signed in are told.
+    pub notices_held: bool,
     pub flash: Option<Flash>,
     /// The form that was just sent, if it comes back.
     pub sent: Option<Sent>,
@@ -123,6 +125,10 @@ impl Frame {
 
     fn document(&self, section: Section, title: &str, content: Html) -> Html {
         let asset = |name: &str| format!("{}/{name}", self.assets);
+        let person = match self.actor.identity {
+            Identity::Person(id) => Some(id),
+            _ => None,
+        };
         let flash = self.flash.as_ref().map(|flash| {
             let (class, role, text) = match flash {
                 Flash::Done(text) => ("banner ok", "status", text),
@@ -140,13 +146,14 @@ impl Frame {
                     <link rel="stylesheet" href=asset("app.css") />
                     // A page that is drawn before it has all arrived shifts as the rest comes in.
                     <link rel="expect" href="#footer" blocking="render" />
+                    <script type="module" src=asset("forms.js")></script>
                     <script type="module" src=asset("boot.js")></script>
                     {self.actor.may(Action::Browse).then(|| view! { <script type="module" src=asset("search.js")></script> })}
                 </head>
-                <body>
+                <body data-person=person>
                     <a class="skip" href="#main">"Skip to the content"</a>
                     <header>{self.demo.then(|| self.demo_banner())} {self.navigation(section)}</header>
-                    <main id="main" class="page">{flash} {self.unseen_events()} {self.unplaced_form()} {content}</main>
+                    <main id="main" class="page">{self.held_banner()} {flash} {self.unseen_events()} {self.unplaced_form()} {content}</main>
                     <footer class="page" id="footer">
                         <a href="/api">"HTTP API"</a>
                         <span>{concat!("Countersign ", env!("CARGO_PKG_VERSION"))}</span>
@@ -173,6 +180,26 @@ impl Frame {
         };
         view! { <div class="demo">{bare_form("/demo/sign-in", "page", content.into_html())}</div> }
             .into_html()
+    }
+
+    /// On every page and for everybody, since no mail can tell the admins of it.
+    fn held_banner(&self) -> Option<Html> {
+        if !self.notices_held || self.address == links::HELD_NOTICES {
+            return None;
+        }
+        let (who, action) = match self.actor.may(Action::Administer) {
+            true => (
+                "you decide",
+                Some(
+                    view! { <a class="button primary" href=links::HELD_NOTICES>"Send or discard them"</a> },
+                ),
+            ),
+            false => ("an admin decides", None),
+        };
+        let text = format!(
+            " This server was restored from a backup. It sends no mail, chat message or webhook until {who}."
+        );
+        Some(view! { <div class="banner warn"><span><b>"Notices are held."</b>{text}</span>{action}</div> }.into_html())
     }
 
     fn navigation(&self, current: Section) -> Html {

@@ -183,6 +183,8 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> Html {
     let state = match (delivery.state, &delivery.error) {
         (DeliveryState::Delivered, _) => chip(Tone::Ok, "Delivered"),
         (DeliveryState::Failed, _) => chip(Tone::Bad, "Given up"),
+        (DeliveryState::Held, _) => chip(Tone::Warn, "Held"),
+        (DeliveryState::Discarded, _) => chip(Tone::Plain, "Discarded"),
         (DeliveryState::Pending, Some(_)) => chip(Tone::Warn, "Retrying"),
         (DeliveryState::Pending, None) => chip(Tone::Plain, "On its way"),
     };
@@ -191,7 +193,9 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> Html {
         let next = delivery
             .next_attempt_at
             .map(|at| view! { ", the next "{ago(frame, at)} });
-        view! { <p class="small">{error.clone()}<span class="remark">{attempts}{next}</span></p> }
+        let remark = (!delivery.attempts.is_empty())
+            .then(|| view! { <span class="remark">{attempts}{next}</span> });
+        view! { <p class="small">{error.clone()}{remark}</p> }
     });
     let route = format!(
         "{} · {} · ",

@@ -12,6 +12,7 @@ mod facets;
 pub mod first_steps;
 pub mod glossary;
 pub mod governance;
+pub mod held_notices;
 mod hits;
 pub mod home;
 pub mod inbox;

@@ -132,6 +132,7 @@ async fn list_deliveries(
 
 /// List the teams that a proposal could not reach
 ///
+/// A notice that is held after a restore counts, with `held`.
 /// A team drops out once it answers, or once the notice or a later one arrives by any channel.
 #[utoipa::path(get, path = "/proposals/{number}/unreached", tag = "Proposals", params(ProposalPath, PageQuery), responses(
     (status = 200, description = "One item for each team and kind of channel.", body = Page<Unreached>),

@@ -14,6 +14,7 @@ mod gate;
 mod glossary;
 mod governance;
 mod health;
+mod held_notices;
 mod impact;
 mod inbox;
 mod incidents;
@@ -75,6 +76,7 @@ fn routes() -> Routes {
         .merge(change_requests::routes())
         .merge(inbox::routes())
         .merge(channels::routes())
+        .merge(held_notices::routes())
         .merge(health::routes())
         .merge(incidents::routes())
         .merge(results::routes())

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use catalog::words::exact_time;
 use store::backup::{self, Summary};
 
-use super::{Outcome, Storage, stop_signal};
+use super::{Outcome, Storage, held_notices, stop_signal};
 
 #[derive(clap::Args)]
 pub struct Backup {
@@ -43,6 +43,7 @@ impl Restore {
         let summary = backup::restore(&self.storage.location()?, &self.file).await?;
         let time = exact_time(summary.taken_at);
         eprintln!("Restored {}, as of {time}.", contents(&summary));
+        eprintln!("{}", held_notices(""));
         Ok(())
     }
 }

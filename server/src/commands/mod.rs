@@ -14,6 +14,16 @@ pub use serve::Serve;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
+/// What `restore` and `serve` say of the hold. `origin` is the server's address, if it is known.
+fn held_notices(origin: &str) -> String {
+    let page = catalog::links::HELD_NOTICES;
+    format!(
+        "Notices are held after the restore: no mail, chat message or webhook goes out until an admin \
+         sends or discards them at {origin}{page}, or with POST /api/v1{page}/send or /discard. \
+         On a trial copy, leave them held."
+    )
+}
+
 /// Where the installation keeps its data.
 #[derive(clap::Args)]
 struct Storage {

@@ -9,7 +9,7 @@ use clap::builder::BoolishValueParser;
 use store::Lock;
 use tokio::net::TcpListener;
 
-use super::{Outcome, Storage, stop_signal};
+use super::{Outcome, Storage, held_notices, stop_signal};
 use crate::{DeliveryFlags, Limits, LogFlags, Settings, SignOnFlags};
 
 /// Closing only tidies up: whatever was acknowledged is on disk already.
@@ -104,6 +104,10 @@ impl Serve {
             tracing::warn!(
                 "COUNTERSIGN_ADMIN_TOKEN is short enough to guess. Make one with `openssl rand -hex 32`."
             );
+        }
+
+        if catalog.notifications().are_held().await? {
+            tracing::warn!("{}", held_notices(&settings.public_url));
         }
 
         let mut greeting = prepare(&catalog, &settings).await?;

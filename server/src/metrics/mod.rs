@@ -118,6 +118,7 @@ async fn of_database(text: &mut Readings, catalog: &Catalog) -> catalog::Result<
         catalog.audit().last_event().await?,
         catalog.monitoring().backlog().await?,
     );
+    let are_held = catalog.notifications().are_held().await?;
     let name = "countersign_events_total";
     text.heading(name, "counter", "Events in the audit log.");
     text.sample(name, events);
@@ -125,6 +126,8 @@ async fn of_database(text: &mut Readings, catalog: &Catalog) -> catalog::Result<
     let help = "Notices that have not arrived and will be tried again.";
     let pending = backlog.deliveries_pending;
     text.gauge("countersign_deliveries_pending", help, pending);
+    let help = "Whether notices wait for an admin after a restore.";
+    text.gauge("countersign_notices_held", help, u8::from(are_held));
     let now = catalog.now().as_second();
     let delay = |oldest: Option<Timestamp>| oldest.map_or(0, |due| now - due.as_second());
     let gauges = [

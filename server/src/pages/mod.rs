@@ -10,6 +10,7 @@ mod form;
 mod glossary;
 mod governance;
 mod health;
+mod held_notices;
 mod home;
 mod incidents;
 mod lineage;
@@ -58,6 +59,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(glossary::routes())
         .merge(governance::routes())
         .merge(health::routes())
+        .merge(held_notices::routes())
         .merge(home::routes())
         .merge(incidents::routes())
         .merge(lineage::routes())

@@ -135,13 +135,14 @@ impl Visit {
     }
 
     pub(super) async fn render(mut self, view: impl FnOnce(&Frame) -> String) -> PageResult {
-        let (mut unread, mut flash) = (0, None);
+        let (mut unread, mut notices_held, mut flash) = (0, false, None);
         if self.actor.is_signed_in() && !self.status.is_server_error() {
             unread = self
                 .catalog
                 .notifications()
                 .unread_count(&self.actor)
                 .await?;
+            notices_held = self.catalog.notifications().are_held().await?;
             // Removing what is not there would still write the session. A refresh in the
             // background must leave the message to the page that it is meant for.
             if !self.query.has("live") && self.session.get_value(FLASH).await?.is_some() {
@@ -160,6 +161,7 @@ impl Visit {
                 seen: self.seen_by_person,
             },
             unread,
+            notices_held,
             flash,
             sent: self.sent.take(),
         };

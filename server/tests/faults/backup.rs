@@ -19,11 +19,11 @@ testing::on_both_databases!(
     the_index_of_a_later_day_is_not_trusted_after_a_restore,
 );
 
-fn another(database: &TestDatabase) -> TestDatabase {
+pub fn another(database: &TestDatabase) -> TestDatabase {
     TestDatabase::new(database.engine()).unwrap()
 }
 
-fn back_up(database: &TestDatabase) -> PathBuf {
+pub fn back_up(database: &TestDatabase) -> PathBuf {
     let file = database.folder().join("backup.gz");
     succeeds(&mut tool("backup", &file, database));
     file
@@ -36,14 +36,16 @@ pub fn unpacked(file: &Path) -> Vec<u8> {
     bytes
 }
 
-/// Every row with its table, in an order that no database has a say in.
+/// Every row with its table, in an order that no database has a say in. It leaves out the two
+/// settings that a restore makes anew.
 fn rows(file: &Path) -> Vec<String> {
+    let renewed = [r#"["installation""#, r#"["restored_at""#];
     let text = String::from_utf8(unpacked(file)).unwrap();
     let (mut rows, mut table) = (Vec::new(), "");
     for line in text.lines() {
         if line.starts_with('{') {
             table = line;
-        } else if !line.starts_with(r#"["installation""#) {
+        } else if !renewed.iter().any(|start| line.starts_with(start)) {
             rows.push(format!("{table} {line}"));
         }
     }

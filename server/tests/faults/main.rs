@@ -5,6 +5,7 @@
 mod backup;
 mod clients;
 mod disk;
+mod held_notices;
 mod kills;
 mod observation;
 mod outage;

@@ -44,6 +44,7 @@ async fn attempts_follow_the_schedule_and_then_stop(database: TestDatabase) {
         channel: "webhook".to_owned(),
         error: "The answer was 500 Internal Server Error.".to_owned(),
         gave_up: false,
+        held: false,
     };
     let mut times = vec![office.catalog.now()];
     for seconds in [5, 60, 300, 1800, 7200, 18_000, 36_000, 36_000] {

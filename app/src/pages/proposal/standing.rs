@@ -157,6 +157,10 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
         .iter()
         .filter(|failure| failure.team == consumer.team)
         .map(|failure| {
+            if failure.held {
+                let text = format!("Not sent by {} yet. {}", failure.channel, failure.error);
+                return view! { <p class="small">{text}</p> }.into_html();
+            }
             let retry = if failure.gave_up {
                 ""
             } else {
@@ -167,7 +171,7 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
                 failure.channel,
                 failure.error.trim_end_matches('.')
             );
-            view! { <p class="small failure">{text}</p> }
+            view! { <p class="small failure">{text}</p> }.into_html()
         });
     let main = view! {
         <b class="quiet">{link(links::team(&consumer.team), &consumer.team)}</b>
@@ -190,7 +194,7 @@ fn blockers(data: &ProposalPage) -> Html {
         Some(_) => (false, open),
         None => (true, done.to_owned()),
     };
-    let or_wait = if data.view.proceeds_on_silence {
+    let or_wait = if of(BlockerReason::AwaitingAnswer).any(|blocker| blocker.until.is_some()) {
         ", or enough time in silence"
     } else {
         ""

@@ -8,6 +8,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
+pub const HELD_NOTICES: &str = "/held-notices";
+
 /// Any text as one segment of a path or one value of a query.
 pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()

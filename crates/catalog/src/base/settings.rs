@@ -32,3 +32,9 @@ pub(crate) async fn set(tx: &mut Tx, name: &str, value: &(impl Serialize + Sync)
     .await
     .map(drop)
 }
+
+pub(crate) async fn remove(tx: &mut Tx, name: &str) -> Result<()> {
+    tx.settings.remove(name);
+    let query = sql!("DELETE FROM settings WHERE name = $1", name);
+    query.run(tx).await.map(drop)
+}

@@ -13,7 +13,7 @@ use sqlx::{AssertSqlSafe, Connection};
 
 use crate::{Error, Location, Result, migrations};
 use file::{Header, Writer};
-pub use restore::restore;
+pub use restore::{RESTORED_AT, restore};
 
 /// What a backup holds.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde_json::Value;
 use sqlx::migrate::Migrate;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
@@ -10,6 +11,9 @@ use super::Summary;
 use super::file::{Entry, Reader};
 use super::schema::{self, MIGRATIONS_TABLE, Table};
 use crate::{Error, Location, Result, migrations};
+
+/// The setting that marks a restored database, with the time as JSON. No notice is sent while it is there.
+pub const RESTORED_AT: &str = "restored_at";
 
 const VALUES_PER_STATEMENT: usize = 2000;
 const BYTES_PER_STATEMENT: usize = 4 << 20;
@@ -53,6 +57,12 @@ async fn replace(connection: &mut AnyConnection, at: &Location, path: &Path) -> 
         }
     }
     migrations::run_to(migrations::latest(), &mut tx).await?;
+    let mark = format!(
+        "INSERT INTO settings (name, value) VALUES ('{RESTORED_AT}', '\"{:.0}\"')
+         ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        Timestamp::now()
+    );
+    run(&mut tx, mark).await?;
     tx.commit().await?;
     Ok(reader.summary().clone())
 }

@@ -29,7 +29,9 @@ pub(super) async fn team(tx: &mut Tx, kind: EventKind, scope: &Scope) -> Result<
 /// Whether somebody who is no admin may do this to `team`, or to what it owns.
 fn may_cause(member: &Actor, kind: EventKind, team: &str) -> bool {
     match kind {
-        PersonChanged
+        NoticesDiscarded
+        | NoticesReleased
+        | PersonChanged
         | PersonCreated
         | PersonDeactivated
         | PersonDemoted
@@ -58,6 +60,7 @@ fn may_cause(member: &Actor, kind: EventKind, team: &str) -> bool {
         | OwnershipKept
         | OwnershipOffered
         | RequestClosed
+        | SubjectPurged
         | SubscriptionChanged
         | SubscriptionConfirmed
         | SubscriptionEnded

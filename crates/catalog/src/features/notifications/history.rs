@@ -4,11 +4,13 @@ use api::Page;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Attempt, ChannelKind, DeliveryState, NotificationsArea};
+use super::{Attempt, ChannelKind, DeliveryState, NotificationsArea, held};
 use crate::base::access::Action;
 use crate::base::outbox::ADMINS;
 use crate::base::{Actor, Error, Paging, Result};
 use crate::features::accounts;
+
+const HELD: &str = "The notice is held after a restore, until an admin sends it.";
 
 /// A team that has not heard of a proposal, and a way in which that was tried.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
@@ -19,6 +21,8 @@ pub struct Unreached {
     pub error: String,
     /// No further attempt will be made.
     pub gave_up: bool,
+    /// It waits for an admin, after a restore.
+    pub held: bool,
 }
 
 record! {
@@ -60,8 +64,8 @@ impl std::str::FromStr for Cursor {
 }
 
 impl NotificationsArea<'_> {
-    /// The teams for which a notice of this proposal failed, unless it or a later one arrived
-    /// some other way, or the team has answered. Visitors of a public catalog are shown none.
+    /// The teams for which a notice of this proposal failed or is held, unless it or a later one
+    /// arrived some other way, or the team has answered. Visitors of a public catalog are shown none.
     pub async fn unreached_teams(self, actor: &Actor, proposal: i64) -> Result<Vec<Unreached>> {
         let mut store = self.db.browse(actor).await?;
         let lookup = sql!("SELECT number FROM proposals WHERE number = $1", proposal);
@@ -71,9 +75,11 @@ impl NotificationsArea<'_> {
         if !actor.may(Action::ReadInternal) {
             return Ok(Vec::new());
         }
-        let mut failures: Vec<(String, ChannelKind, String, DeliveryState)> = sql!(
+        let are_held = held::since(&mut store).await?.is_some();
+        let mut failures: Vec<(String, ChannelKind, Option<String>, DeliveryState)> = sql!(
             "SELECT audience, kind, error, state FROM deliveries AS missed
-             WHERE proposal = $1 AND audience <> $2 AND error IS NOT NULL
+             WHERE proposal = $1 AND audience <> $2
+                 AND (error IS NOT NULL OR (state = 'pending' AND $3 = 1))
                  AND NOT EXISTS (SELECT 1 FROM deliveries
                      WHERE proposal = $1 AND audience = missed.audience AND state = 'delivered'
                          AND notification >= missed.notification)
@@ -81,18 +87,24 @@ impl NotificationsArea<'_> {
                      WHERE proposal = $1 AND team = missed.audience AND answer IS NOT NULL)
              ORDER BY notification DESC",
             proposal,
-            ADMINS
+            ADMINS,
+            are_held
         )
         .all(&mut store)
         .await?;
         // The sort is stable, so the newest of each team and kind is the one that stays.
         failures.sort_by(|a, b| (&a.0, a.1.name()).cmp(&(&b.0, b.1.name())));
         failures.dedup_by(|a, b| a.0 == b.0 && a.1 == b.1);
-        let unreached = |(team, kind, error, state): (_, ChannelKind, _, _)| Unreached {
-            team,
-            channel: kind.name().to_owned(),
-            error,
-            gave_up: state == DeliveryState::Failed,
+        let unreached = |(team, kind, error, state): (_, ChannelKind, Option<String>, _)| {
+            let waits = state == DeliveryState::Pending;
+            let held = waits && are_held;
+            Unreached {
+                team,
+                channel: kind.name().to_owned(),
+                error: error.filter(|_| !held).unwrap_or_else(|| HELD.to_owned()),
+                gave_up: !waits,
+                held,
+            }
         };
         Ok(failures.into_iter().map(unreached).collect())
     }
@@ -122,7 +134,8 @@ impl NotificationsArea<'_> {
         let Cursor(notification, recipient) = paging.key(Cursor(i64::MAX, String::new()))?;
         let mut store = self.db.read().await?;
         accounts::team(&mut store, team).await?;
-        let deliveries = sql!(
+        let are_held = held::since(&mut store).await?.is_some();
+        let mut deliveries: Vec<Delivery> = sql!(
             "SELECT d.*, d.due_at AS next_attempt_at, n.title, n.created_at,
                  CASE WHEN d.host = '' THEN d.recipient ELSE d.host END AS destination
              FROM deliveries AS d JOIN notifications AS n ON n.id = d.notification
@@ -136,6 +149,12 @@ impl NotificationsArea<'_> {
         )
         .all(&mut store)
         .await?;
+        for delivery in &mut deliveries {
+            if are_held && delivery.state == DeliveryState::Pending {
+                delivery.state = DeliveryState::Held;
+                delivery.next_attempt_at = None;
+            }
+        }
         Ok(paging.page(deliveries, |last: &Delivery| {
             format!("{} {}", last.notification, last.recipient)
         }))

@@ -2,6 +2,7 @@
 
 mod channels;
 mod courier;
+pub(crate) mod held;
 mod history;
 mod inbox;
 mod messages;
@@ -9,6 +10,7 @@ mod queue;
 
 pub use channels::{AddedChannel, Channel, ChannelKind, ChannelScope, NewChannel, TestOutcome};
 pub use courier::{Courier, CourierOptions};
+pub use held::{HeldNotices, Resume};
 pub use history::{Delivery, Unreached};
 pub use inbox::Notification;
 pub use queue::{Attempt, DeliveryState};

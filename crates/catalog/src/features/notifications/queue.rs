@@ -6,6 +6,7 @@ use delivery::Failure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use store::Json;
+use store::backup::RESTORED_AT;
 
 use super::ChannelKind;
 use crate::base::Result;
@@ -21,6 +22,10 @@ words! {
         Delivered = "delivered",
         /// It will not be tried again.
         Failed = "failed",
+        /// It waits for an admin, after a restore.
+        Held = "held",
+        /// It was held, and an admin chose not to send it.
+        Discarded = "discarded",
     }
 }
 
@@ -89,13 +94,15 @@ record! {
 pub(super) struct Leased(pub(super) Due);
 
 impl Due {
-    /// The oldest, leaving out the recipients and hosts in `busy`.
+    /// The oldest, leaving out the recipients and hosts in `busy`. None while notices are held.
     pub(super) async fn oldest(db: &Db, busy: Vec<&str>) -> Result<Vec<Self>> {
         sql!(
             "SELECT * FROM deliveries
              WHERE due_at <= $1 AND recipient NOT IN [list] AND host NOT IN [list]
+                 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $2)
              ORDER BY due_at, notification LIMIT 64",
-            db.now()
+            db.now(),
+            RESTORED_AT
         )
         // Nothing is `NOT IN` an empty list, and no recipient or host is a space.
         .list(busy.into_iter().chain([" "]))

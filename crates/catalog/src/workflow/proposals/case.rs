@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use api::{Blocker, Consumer, Guess};
 use contract::version::Numbering;
-use contract::{Change, Contract};
+use contract::{Change, Contract, OnSilence};
 use jiff::Timestamp;
 
 use super::keys::{asked_keys, key};
@@ -16,6 +16,7 @@ use crate::base::contracts::{self, Current, changes_between, numbering};
 use crate::base::db::Store;
 use crate::base::proposals::Proposal;
 use crate::base::{Actor, Error, Result};
+use crate::features::notifications::held;
 use crate::features::personal_data::{Hold, holds};
 use crate::features::registry::binding;
 use crate::features::subscriptions;
@@ -37,6 +38,10 @@ pub(crate) struct Case {
     /// Those to any proposal of the contract, by team.
     pub(super) objections: Vec<Objection>,
     pub(super) guesses: Vec<Guess>,
+    /// Whether a restore holds all notices. Read only under `onSilence: proceed`, like the next.
+    pub(super) notices_held: bool,
+    /// The teams whose question was held and then discarded.
+    pub(super) never_told: Vec<String>,
     /// Set if it holds the facts of this team alone, and so cannot say what blocks the release.
     pub(super) only: Option<String>,
     pub(super) now: Timestamp,
@@ -104,7 +109,16 @@ impl Case {
                 (changes, guesses) = (own, own_guesses);
             }
         }
+        let (notices_held, never_told) = match current.model.policy.on_silence {
+            OnSilence::Proceed => (
+                held::since(store).await?.is_some(),
+                held::discarded_questions(store, proposal.number, only).await?,
+            ),
+            OnSilence::Block => (false, Vec::new()),
+        };
         let mut case = Self {
+            notices_held,
+            never_told,
             questions: Question::all(store, proposal.number, only).await?,
             objections: Objection::all(store, &current.id, only).await?,
             guesses,
