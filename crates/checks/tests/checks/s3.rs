@@ -54,7 +54,10 @@ async fn answer(
         .iter()
         .find(|(key, _)| uri.path() == format!("/lake/{key}"))
     else {
-        return StatusCode::NOT_FOUND.into_response();
+        return match uri.path().starts_with("/lake/unlisted/") {
+            true => StatusCode::FORBIDDEN.into_response(),
+            false => StatusCode::NOT_FOUND.into_response(),
+        };
     };
     let Some(range) = headers.get("range") else {
         return bytes.clone().into_response();
@@ -126,6 +129,38 @@ fn a_table_format_is_refused_in_a_bucket_too() {
         }
         for place in ["plain", "p*/*.parquet"] {
             assert_eq!(check(place).unwrap().passed(), Some(true));
+        }
+    }
+}
+
+#[test]
+fn a_table_format_is_refused_where_the_keys_may_not_list() {
+    let of_iceberg = "data/2026/00000-3-5b1c0d2e-8f4a-4c6b-9d7e-0a1b2c3d4e5f-00001.parquet";
+    let of_spark = "data/part-00000-5b1c0d2e-8f4a-4c6b-9d7e-0a1b2c3d4e5f-c000.parquet";
+    for (other, data, format) in [
+        (
+            "_delta_log/00000000000000000000.json",
+            of_spark,
+            Some("a Delta"),
+        ),
+        ("_delta_log/_last_checkpoint", of_spark, Some("a Delta")),
+        (".hoodie/hoodie.properties", of_spark, Some("a Hudi")),
+        ("metadata/version-hint.text", of_spark, Some("an Iceberg")),
+        ("README", of_iceberg, Some("an Iceberg")),
+        ("README", of_spark, None),
+    ] {
+        let (_runtime, signed_as) = serve(vec![
+            (format!("unlisted/t/{other}"), b"{}".into()),
+            (format!("unlisted/t/{data}"), one_row()),
+        ]);
+        let source = format!("s3://lake/unlisted/t/{data}");
+        let outcome = check(&table("{name: id}"), &source, &signed_as("reader"));
+        match format {
+            Some(format) => assert_has(
+                &outcome.unwrap_err().to_string(),
+                &format!("`s3://lake/unlisted/t` is {format} table"),
+            ),
+            None => assert_eq!(outcome.unwrap().passed(), Some(true)),
         }
     }
 }

@@ -180,19 +180,35 @@ impl Store {
         Ok(files)
     }
 
-    /// The first keys under a folder of a bucket, hidden ones too. None if it may not be listed.
-    pub fn keys(&self, folder: &str, most: usize) -> io::Result<Vec<String>> {
+    /// The first keys under a folder of a bucket, hidden ones too. `None` if it may not be listed.
+    pub fn keys(&self, folder: &str, most: usize) -> io::Result<Option<Vec<String>>> {
         let Self::S3 {
             client, runtime, ..
         } = self
         else {
-            return Ok(Vec::new());
+            return Ok(None);
         };
         let found = client.list(Some(&key(folder)?)).take(most);
         let found = found.map_ok(|found| found.location.to_string());
         match runtime.block_on(found.try_collect()).map_err(why) {
-            Err(error) if error.to_string().contains("403 Forbidden") => Ok(Vec::new()),
-            keys => keys,
+            Err(error) if error.to_string().contains("403 Forbidden") => Ok(None),
+            keys => keys.map(Some),
+        }
+    }
+
+    /// Without the right to list, S3 answers 403 for a key that is not there.
+    pub fn has_key(&self, path: &str) -> io::Result<bool> {
+        use object_store::Error::{NotFound, PermissionDenied};
+        let Self::S3 {
+            client, runtime, ..
+        } = self
+        else {
+            return Ok(false);
+        };
+        match runtime.block_on(client.head(&key(path)?)) {
+            Ok(_) => Ok(true),
+            Err(NotFound { .. } | PermissionDenied { .. }) => Ok(false),
+            Err(error) => Err(why(error)),
         }
     }
 

@@ -4,6 +4,9 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::store::{File, Store};
 
@@ -13,6 +16,10 @@ struct Format {
     log: &'static str,
     /// Whether a name in that folder shows it to be the log.
     is_entry: fn(&str) -> bool,
+    /// Names in the log to ask for, where a bucket may not be listed.
+    usual_entries: &'static [&'static str],
+    /// Whether a path in the table's folder shows the format without the log.
+    is_data_file: fn(&str) -> bool,
 }
 
 const FORMATS: [Format; 3] = [
@@ -20,16 +27,23 @@ const FORMATS: [Format; 3] = [
         name: "a Delta",
         log: "_delta_log/",
         is_entry: |_| true,
+        usual_entries: &["00000000000000000000.json", "_last_checkpoint"],
+        is_data_file: |_| false,
     },
     Format {
         name: "a Hudi",
         log: ".hoodie/",
         is_entry: |_| true,
+        usual_entries: &["hoodie.properties"],
+        is_data_file: |_| false,
     },
     Format {
         name: "an Iceberg",
         log: "metadata/",
         is_entry: is_of_iceberg,
+        usual_entries: &["version-hint.text"],
+        // With a catalog, no name in the log can be guessed.
+        is_data_file: |path| ICEBERG_DATA.is_match(path),
     },
 ];
 
@@ -40,6 +54,26 @@ fn is_of_iceberg(name: &str) -> bool {
         || (name.starts_with("snap-") && name.ends_with(".avro"))
         || name.ends_with("-m0.avro")
         || name == "version-hint.text"
+}
+
+/// Iceberg's writers name a data file by its partition, its task and a UUID.
+static ICEBERG_DATA: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^data/(.*/)?\d{5}-\d+-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}").expect("a regex")
+});
+
+impl Format {
+    /// Whether a folder of a bucket is such a table, if its log may not be listed.
+    fn shows_unlisted(&self, store: &Store, folder: &str, files: &[File]) -> io::Result<bool> {
+        for entry in self.usual_entries {
+            if store.has_key(&format!("{folder}{}{entry}", self.log))? {
+                return Ok(true);
+            }
+        }
+        let mut paths = files
+            .iter()
+            .filter_map(|file| file.path.strip_prefix(folder));
+        Ok(paths.any(self.is_data_file))
+    }
 }
 
 /// Why these files, which were found under `base`, cannot be checked. `None` if they can.
@@ -93,14 +127,19 @@ fn in_bucket(
     let mut keys = Vec::new();
     for folder in folders_of(base) {
         for format in &FORMATS {
-            keys.extend(store.keys(&format!("{folder}{}", format.log), ENOUGH_OF_A_LOG)?);
+            let log = format!("{folder}{}", format.log);
+            if let Some(listed) = store.keys(&log, ENOUGH_OF_A_LOG)? {
+                keys.extend(listed);
+            } else if format.shows_unlisted(store, folder, files)? {
+                return Ok(Some((folder.trim_end_matches('/').to_owned(), format)));
+            }
         }
     }
     if files
         .iter()
         .any(|file| file.path[base.len()..].contains('/'))
     {
-        keys.extend(store.keys(base, usize::MAX)?);
+        keys.extend(store.keys(base, usize::MAX)?.unwrap_or_default());
     }
     let paths = files.iter().map(|file| file.path.as_str()).chain([base]);
     let around: BTreeSet<_> = paths.flat_map(folders_of).collect();
