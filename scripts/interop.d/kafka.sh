@@ -77,6 +77,9 @@ step "Another registry"
 other="${COUNTERSIGN_URL/\/\////token:$COUNTERSIGN_TOKEN@}"
 COUNTERSIGN_URL='' COUNTERSIGN_TOKEN='' gives 0 views --registry "$other/registry"
 gives 2 views --registry "$other/api/v1"
+write_contract guids "$id"
+gives 0 guids --registry "$(cat "$WORK/with-guids")" && printed 'on 1 row'
+gives 1 guids && printed 'id 0f8e2c1a-7b3d-4e5f-9a6b-1c2d3e4f5a6b'
 succeeds countersign import "$COUNTERSIGN_URL/registry/subjects/scans-value" --select Scan
 cp "$WORK/output" "$WORK/imported.yaml"
 gives 0 imported --data "kafka://$brokers/scans"
@@ -91,6 +94,15 @@ COUNTERSIGN_KAFKA_USERNAME=reader COUNTERSIGN_KAFKA_PASSWORD=hunter2 gives 2 vie
 gives 2 views --data "kafka://reader:hunter3@$guarded/views?sasl=scram-sha-256&ca=$WORK/ca.pem" && printed 'refused the user name'
 gives 2 views --data "kafka://reader:hunter2@$guarded/views" && printed 'certificate'
 gives 2 views --data "kafka://$guarded/views" && printed '?tls=true'
+
+step "Transactions"
+write_contract ledger "$id"
+ledger=(ledger --data "kafka://reader:hunter2@$guarded/ledger?ca=$WORK/ca.pem" --data-format jsonl)
+gives 0 "${ledger[@]}" && printed 'on 4 rows'
+# Each of these begins to read within another transaction.
+for count in 1 2 3; do
+  gives 0 "${ledger[@]}" --messages "$count" && printed "on a sample of $count row"
+done
 
 step "Reports"
 state_is() {

@@ -12,7 +12,9 @@ from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
-METADATA, HANDSHAKE, VERSIONS, AUTHENTICATE = 3, 17, 18, 36
+from kafka_transactions import fetch
+
+FETCH, METADATA, HANDSHAKE, VERSIONS, AUTHENTICATE = 1, 3, 17, 18, 36
 UNSUPPORTED_VERSION, AUTHENTICATION_FAILED = 35, 58
 MECHANISMS = [b"PLAIN", b"SCRAM-SHA-256", b"SCRAM-SHA-512"]
 
@@ -59,6 +61,11 @@ def converse(
     client: socket.socket, broker: socket.socket, ports: dict[int, int], *who: str
 ) -> None:
     exchange, is_signed_in = sign_in(b"PLAIN", *who), False
+
+    def ask(request: bytes) -> bytes:
+        send(broker, request)
+        return receive(broker)
+
     while True:
         request = receive(client)
         key, version, _, name_length = struct.unpack_from(">hhih", request)
@@ -66,11 +73,9 @@ def converse(
         if key == VERSIONS and version > 0:
             send(client, head + struct.pack(">hi", UNSUPPORTED_VERSION, 0))
         elif key == VERSIONS:
-            send(broker, request)
-            offered = {
-                api: (a, b) for api, a, b in struct.iter_unpack(">hhh", receive(broker)[10:])
-            }
-            offered |= {HANDSHAKE: (1, 1), AUTHENTICATE: (0, 0)}
+            offered = {api: (a, b) for api, a, b in struct.iter_unpack(">hhh", ask(request)[10:])}
+            # A broker refuses versions of Fetch before 10 for a topic that is set to zstd.
+            offered |= {FETCH: (11, 11), HANDSHAKE: (1, 1), AUTHENTICATE: (0, 0)}
             listed = b"".join(struct.pack(">hhh", api, *span) for api, span in offered.items())
             send(client, head + struct.pack(">hi", 0, len(offered)) + listed)
         elif key == HANDSHAKE:
@@ -84,8 +89,7 @@ def converse(
             code = 0 if step else AUTHENTICATION_FAILED
             send(client, head + struct.pack(">hhi", code, -1, len(reply)) + reply)
         elif is_signed_in:
-            send(broker, request)
-            reply = receive(broker)
+            reply = fetch(request, ask) if key == FETCH else ask(request)
             for ends in ports.items() if key == METADATA else ():
                 old, new = (b"127.0.0.1" + struct.pack(">i", port) for port in ends)
                 reply = reply.replace(old, new)

@@ -3,15 +3,19 @@
 Usage: kafka_topics.py REGISTRY_URL FOLDER. It writes the brokers' addresses into FOLDER.
 """
 
+import json
 import os
 import sys
 import threading
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
+import kafka_transactions
 from confluent_kafka import Producer
 from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
@@ -28,6 +32,21 @@ ORDER = """{"type": "record", "name": "Order", "namespace": "shop", "fields": [
   {"name": "at", "type": {"type": "long", "logicalType": "timestamp-millis"}}]}"""
 VIEW = '{"title": "View", "type": "object", "properties": {"id": {"type": "integer"}}}'
 PARTITIONS = 4
+GUID = UUID("0f8e2c1a-7b3d-4e5f-9a6b-1c2d3e4f5a6b")
+
+
+class RegistryWithGuids(BaseHTTPRequestHandler):
+    """What Confluent's registry answers about one schema."""
+
+    def do_GET(self) -> None:
+        answer = {
+            f"/schemas/guids/{GUID}/ids": [{"context": ".x", "id": 1}, {"context": ".", "id": 7}],
+            "/schemas/ids/7": {"schemaType": "JSON", "schema": VIEW},
+            "/schemas/ids/7/versions?deleted=true": [{"subject": "guids-value", "version": 1}],
+        }[self.path]
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
 
 
 def scan_class() -> Any:
@@ -56,7 +75,7 @@ def main(url: str, folder: Path) -> None:
     def send(topic: str, codec: str, values: Iterable[bytes | None]) -> None:
         producer = Producer({"bootstrap.servers": brokers, "compression.type": codec})
         for index, value in enumerate(values):
-            # A header may have no value. Only some partitions get one, so that both kinds are read.
+            # A header may have no value.
             headers = [("trace", None)] if index % 2 == 0 else []
             producer.produce(topic, value, partition=index % PARTITIONS, headers=headers)
         assert producer.flush(60) == 0
@@ -87,7 +106,25 @@ def main(url: str, folder: Path) -> None:
     send("mixed", "gzip", [*orders[4:9], b'{"id": 1}', b"text", unknown, views[0], cut_off, None])
     cluster.list_topics("empty", timeout=60)
 
+    cluster.produce("guids", b'{"id": 1}', headers=[("__value_schema_id", b"\1" + GUID.bytes)])
+    assert cluster.flush(60) == 0
+    other = ThreadingHTTPServer(("127.0.0.1", 0), RegistryWithGuids)
+    threading.Thread(target=other.serve_forever, daemon=True).start()
+    (folder / "with-guids").write_text(f"http://127.0.0.1:{other.server_port}")
+
     guarded = guard(ports, folder / "broker.pem", "reader", "hunter2")
+    kafka_transactions.fill(brokers)
+    kafka_transactions.confirm(
+        {
+            "bootstrap.servers": f"127.0.0.1:{guarded}",
+            "security.protocol": "SASL_SSL",
+            "ssl.ca.location": str(folder / "ca.pem"),
+            "sasl.mechanism": "PLAIN",
+            "sasl.username": "reader",
+            "sasl.password": "hunter2",
+            "log_level": 0,
+        }
+    )
     (folder / "guarded").write_text(f"127.0.0.1:{guarded}")
     (folder / "brokers").write_text(brokers)
     threading.Event().wait()

@@ -25,7 +25,7 @@ pub use connection::{
 pub use dialect::Dialect;
 pub use error::{Error, Unread, cause};
 pub use options::{
-    DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaLookup,
+    DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaId, SchemaLookup,
 };
 pub use origin::Origin;
 pub use platform::{Database, Platform, Platforms, Source};

@@ -65,7 +65,29 @@ pub enum DecimalMark {
 pub type OpenRegistry = dyn Fn() -> Result<Box<SchemaLookup<'static>>, Error> + Send + Sync;
 
 /// Asks a registry for a schema's id. `None` means that it is unknown.
-pub type SchemaLookup<'a> = dyn Fn(i32) -> Result<Option<Registered>, Error> + Sync + 'a;
+pub type SchemaLookup<'a> = dyn Fn(SchemaId) -> Result<Option<Registered>, Error> + Sync + 'a;
+
+/// How a message names its schema.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SchemaId {
+    Number(i32),
+    Guid(u128),
+}
+
+impl std::fmt::Display for SchemaId {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Guid(guid) => {
+                let mut text = format!("{guid:032x}");
+                for at in [20, 16, 12, 8] {
+                    text.insert(at, '-');
+                }
+                f.write_str(&text)
+            }
+        }
+    }
+}
 
 /// What a registry knows of an id.
 #[derive(Clone)]

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use prost_reflect::DynamicMessage;
 use prost_reflect::prost::Message as _;
 use sources::platforms::kafka::{Framing, Message, Messages, Topic};
-use sources::{Error, Registered};
+use sources::{Error, Registered, SchemaId};
 
 use crate::support::{assert_has, check_messages, contract, findings, named, samples, table};
 
@@ -126,7 +126,10 @@ fn topic(values: impl IntoIterator<Item = Option<Vec<u8>>>) -> Messages {
 }
 
 fn try_check(contract: &Contract, messages: &Messages) -> Result<Outcome, Error> {
-    let framing = Framing::Registry(&|id| Ok(registered(id)));
+    let framing = Framing::Registry(&|id| match id {
+        SchemaId::Number(number) => Ok(registered(number)),
+        SchemaId::Guid(guid) => Ok(registered(guid as i32)),
+    });
     check_messages(contract, messages, framing)
 }
 
@@ -178,6 +181,30 @@ fn each_kind_of_bypass_is_counted_and_the_rules_run_on_the_rest() {
     assert_eq!(
         samples(&outcome, "t: subject"),
         ["partition=0 offset=7 found=id 4 of other-value"]
+    );
+}
+
+#[test]
+fn a_guid_in_the_header_finds_the_schema() {
+    let data = protobuf_order(r#"{"orderId": "-4"}"#);
+    let (indexes, data) = data.split_at(2);
+    let mut messages = topic([Some(data.to_vec()), Some(data.to_vec())]);
+    for (message, guid) in messages.newest.iter_mut().zip([2, 0xab_u128 << 120]) {
+        message.schema_header = Some([&[1], &guid.to_be_bytes()[..], indexes].concat());
+    }
+    let contract =
+        table("{name: order_id, logicalType: integer, logicalTypeOptions: {minimum: 1}}");
+    let outcome = check(&contract, &messages);
+    assert_eq!(
+        findings(&outcome),
+        [
+            "t: known schema id = failed 1",
+            "t.order_id: minimum = failed 1"
+        ]
+    );
+    assert_eq!(
+        samples(&outcome, "t: known schema id"),
+        ["partition=0 offset=1 found=id ab000000-0000-0000-0000-000000000000"]
     );
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use formats::registry::annotations::Annotations;
 use formats::registry::{Referenced, SchemaType};
 use serde::{Deserialize, Serialize};
-use sources::Registered;
+use sources::{Registered, SchemaId};
 
 use super::{Registry, SubjectUrl, encoded};
 use crate::failure::Failure;
@@ -126,13 +126,30 @@ impl Registry {
         whole.map_err(|why| Failure::new(format!("cannot use {what}: {why}")))
     }
 
+    /// A GUID has a number in each of Confluent's contexts. Only the default context is read.
+    fn number_of(&self, id: SchemaId) -> Result<Option<i32>, Failure> {
+        #[derive(Deserialize)]
+        struct InContext {
+            context: String,
+            id: i32,
+        }
+        if let SchemaId::Number(number) = id {
+            return Ok(Some(number));
+        }
+        let all: Option<Vec<InContext>> = self.find(&format!("/schemas/guids/{id}/ids"))?;
+        let own = all.into_iter().flatten().find(|one| one.context == ".");
+        Ok(own.map(|own| own.id))
+    }
+
     /// What a consumer would get for the id in a message.
-    pub fn registered(&self, id: i32) -> Result<Option<Registered>, Failure> {
+    pub fn registered(&self, id: SchemaId) -> Result<Option<Registered>, Failure> {
         #[derive(Deserialize)]
         struct Use {
             subject: String,
         }
-        let Some(stored) = self.find(&format!("/schemas/ids/{id}"))? else {
+        let number = self.number_of(id)?;
+        let stored = number.map(|number| self.find(&format!("/schemas/ids/{number}")));
+        let Some((id, stored)) = number.zip(stored.transpose()?.flatten()) else {
             // Under a wrong address every id would be unknown, and every message a bypass.
             self.get::<serde_json::Value>("/schemas/types")?;
             return Ok(None);

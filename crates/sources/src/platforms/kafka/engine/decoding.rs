@@ -8,7 +8,7 @@ use prost_reflect::FileDescriptor;
 use super::wire::{self, Body, Header};
 use super::{Framing, Message, Messages, avro, protobuf};
 use crate::json::{each_entry, why_not_a_record};
-use crate::{Error, Registered, Rejected, Sample};
+use crate::{Error, Registered, Rejected, Sample, SchemaId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
@@ -58,8 +58,8 @@ pub fn decode_all<'a>(
         faults.extend([Fault::NoHeader, Fault::UnknownId]);
         faults.extend(subject.map(|_| Fault::OtherSubject));
         let ids = with_values().filter_map(|(message, value)| match wire::header(message, value) {
-            Header::Id(id @ 0.., _) => Some(id),
-            _ => None,
+            Header::Id(SchemaId::Number(..0), _) | Header::Missing(_) => None,
+            Header::Id(id, _) => Some(id),
         });
         for id in ids.collect::<BTreeSet<_>>() {
             if let Some(registered) = look_up(id)? {
@@ -86,7 +86,6 @@ pub fn decode_all<'a>(
         let record = match (framing, wire::header(message, value)) {
             (Framing::PlainJson, _) => json_record(value).map_err(|why| (Fault::Undecodable, why)),
             (_, Header::Missing(found)) => Err((Fault::NoHeader, found.into())),
-            (_, Header::Guid) => Err((Fault::UnknownId, "a GUID in place of an id".into())),
             (_, Header::Id(id, body)) => decode(id, &body, known.get(&id), decoders.get(&id)),
         };
         decoded.add(message, record, samples);
@@ -94,7 +93,7 @@ pub fn decode_all<'a>(
     Ok(decoded)
 }
 
-fn unusable(id: i32, why: &str) -> Error {
+fn unusable(id: SchemaId, why: &str) -> Error {
     Error::Unreachable(format!("cannot decode with the schema of id {id}: {why}"))
 }
 
@@ -125,7 +124,7 @@ impl Known {
 }
 
 fn decode(
-    id: i32,
+    id: SchemaId,
     body: &Body,
     known: Option<&Known>,
     avro: Option<&avro::Decoder>,

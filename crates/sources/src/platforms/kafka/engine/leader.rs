@@ -1,34 +1,37 @@
-//! Fetches what rskafka cannot decode: it refuses a whole answer for one header whose value is
-//! null. Its protocol layer still asks, and `kafka-protocol` reads the records.
+//! Fetches from the broker that leads a partition. rskafka's own fetch gives aborted messages, and is
+//! too old for topics that are set to zstd. So it only carries what `kafka-protocol` writes and reads.
 
 use std::io::{Read, Write};
+use std::time::Duration;
 
 use bytes::Bytes;
-use kafka_protocol::compression::{Decompressor, Gzip, Lz4, Snappy};
-use kafka_protocol::protocol::StrBytes;
-use kafka_protocol::records::{Compression, Record, RecordBatchDecoder};
+use kafka_protocol::error::ParseResponseErrorCode;
+use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::{FetchRequest, FetchResponse, TopicName};
+use kafka_protocol::protocol::{Decodable, Encodable};
 use rskafka::messenger::Messenger;
 use rskafka::protocol::api_key::ApiKey;
 use rskafka::protocol::api_version::{ApiVersion, ApiVersionRange};
-use rskafka::protocol::error::Error as ProtocolError;
 use rskafka::protocol::messages::{
-    FetchRequest, FetchRequestPartition, FetchRequestTopic, IsolationLevel, MetadataRequest,
-    MetadataRequestTopic, NORMAL_CONSUMER, ReadVersionedError, ReadVersionedType, RequestBody,
+    MetadataRequest, MetadataRequestTopic, ReadVersionedError, ReadVersionedType, RequestBody,
     WriteVersionedError, WriteVersionedType,
 };
-use rskafka::protocol::primitives::{Int16, Int32, Int64, NullableBytes, String_};
-use rskafka::protocol::traits::ReadType;
+use rskafka::protocol::primitives::{Int16, String_};
+use rskafka::protocol::traits::{ReadError, WriteError};
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
-use super::read::{FETCH_BYTES, SCHEMA_HEADER, time_of};
-use super::{Message, Topic};
+use super::Topic;
+use super::batches::{Fetched, committed};
 
+const FETCH_BYTES: i32 = 1 << 20;
 const MAX_ANSWER_BYTES: usize = 100 << 20;
+const READ_COMMITTED: i8 = 1;
+const RETRIES: u32 = 5;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -36,59 +39,69 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 
 type Broker = Messenger<Box<dyn Stream>>;
 
-/// A connection to the broker that leads a partition.
-pub struct Leader {
-    broker: Broker,
-    topic: String,
-    partition: i32,
+pub struct Partition<'a> {
+    topic: &'a Topic,
+    number: i32,
+    leader: Option<Broker>,
 }
 
-impl Leader {
-    pub async fn of(topic: &Topic, partition: i32) -> Result<Self, Failure> {
+impl<'a> Partition<'a> {
+    pub fn new(topic: &'a Topic, number: i32) -> Self {
+        Self {
+            topic,
+            number,
+            leader: None,
+        }
+    }
+
+    /// Some of the messages from this offset on. A failure is tried again, since the leader may have changed.
+    pub async fn fetch(&mut self, offset: i64) -> Result<Fetched, Failure> {
+        for attempt in 0..RETRIES {
+            if let Ok(fetched) = self.fetch_once(offset).await {
+                return Ok(fetched);
+            }
+            tokio::time::sleep(Duration::from_millis(100 << attempt)).await;
+        }
+        self.fetch_once(offset).await
+    }
+
+    async fn fetch_once(&mut self, offset: i64) -> Result<Fetched, Failure> {
+        let leader = match self.leader.take() {
+            Some(leader) => leader,
+            None => self.find_leader().await?,
+        };
+        let partition = FetchPartition::default()
+            .with_partition(self.number)
+            .with_fetch_offset(offset)
+            .with_partition_max_bytes(FETCH_BYTES);
+        let topic = FetchTopic::default()
+            .with_topic(TopicName(self.topic.name.clone().into()))
+            .with_partitions(vec![partition]);
+        let request = FetchRequest::default()
+            .with_max_wait_ms(100)
+            .with_min_bytes(1)
+            .with_max_bytes(FETCH_BYTES)
+            .with_isolation_level(READ_COMMITTED)
+            .with_topics(vec![topic]);
+        let answer = leader.request(Carried(request)).await?.0;
+        let own = (answer.responses.into_iter()).find_map(|mut topic| topic.partitions.pop());
+        let code = own.as_ref().map_or(answer.error_code, |own| own.error_code);
+        if let Some(error) = code.err() {
+            return Err(format!("the broker answered {error}").into());
+        }
+        self.leader = Some(leader);
+        committed(own.ok_or("the broker left the partition out")?, offset)
+    }
+
+    async fn find_leader(&self) -> Result<Broker, Failure> {
         let mut found = Err("no broker is named".into());
-        for address in &topic.brokers {
-            found = address_of_leader(address, topic, partition).await;
+        for address in &self.topic.brokers {
+            found = address_of_leader(address, self.topic, self.number).await;
             if found.is_ok() {
                 break;
             }
         }
-        Ok(Self {
-            broker: connect(&found?, topic).await?,
-            topic: topic.name.clone(),
-            partition,
-        })
-    }
-
-    /// Some of the messages from this offset on.
-    pub async fn fetch(&self, offset: i64) -> Result<Vec<Message>, Failure> {
-        let request = RawFetch(FetchRequest {
-            replica_id: NORMAL_CONSUMER,
-            max_wait_ms: Int32(100),
-            min_bytes: Int32(1),
-            max_bytes: Some(Int32(FETCH_BYTES)),
-            isolation_level: Some(IsolationLevel::ReadCommitted),
-            topics: vec![FetchRequestTopic {
-                topic: String_(self.topic.clone()),
-                partitions: vec![FetchRequestPartition {
-                    partition: Int32(self.partition),
-                    fetch_offset: Int64(offset),
-                    partition_max_bytes: Int32(FETCH_BYTES),
-                }],
-            }],
-        });
-        let batches = self.broker.request(request).await?.0;
-        let batches = batches.map_err(|error| format!("the broker answered {error}"))?;
-        let records = decode(batches.into())?.into_iter();
-        let wanted = records.filter(|record| !record.control && record.offset >= offset);
-        let header = StrBytes::from_static_str(SCHEMA_HEADER);
-        let message = |mut record: Record| Message {
-            partition: self.partition,
-            offset: record.offset,
-            time: time_of(record.timestamp),
-            value: record.value.map(Vec::from),
-            schema_header: record.headers.swap_remove(&header).flatten().map(Vec::from),
-        };
-        Ok(wanted.map(message).collect())
+        connect(&found?, self.topic).await
     }
 }
 
@@ -127,59 +140,32 @@ async fn address_of_leader(asked: &str, topic: &Topic, partition: i32) -> Result
     Ok(format!("{}:{}", leader.host.0, leader.port.0))
 }
 
-fn decode(mut batches: Bytes) -> Result<Vec<Record>, Failure> {
-    let decompress = |packed: &mut Bytes, compression| match compression {
-        Compression::None => Ok(packed.clone()),
-        Compression::Gzip => Gzip::decompress(packed, |plain| Ok(plain.clone())),
-        Compression::Snappy => Snappy::decompress(packed, |plain| Ok(plain.clone())),
-        Compression::Lz4 => Lz4::decompress(packed, |plain| Ok(plain.clone())),
-        Compression::Zstd => Ok(zstd::decode_all(&packed[..])?.into()),
-    };
-    let mut records = Vec::new();
-    while starts_with_whole_batch(&batches) {
-        let batch =
-            RecordBatchDecoder::decode_with_custom_compression(&mut batches, Some(decompress))?;
-        records.extend(batch.records);
-    }
-    Ok(records)
-}
+/// A message of `kafka-protocol` on a connection of rskafka.
+struct Carried<T>(T);
 
-/// A batch begins with its offset and its length. The broker cuts the last one off at the limit.
-fn starts_with_whole_batch(bytes: &[u8]) -> bool {
-    let split = bytes.get(8..).and_then(<[u8]>::split_first_chunk);
-    split.is_some_and(|(length, rest)| u32::from_be_bytes(*length) as usize <= rest.len())
-}
-
-/// A request for one partition, whose answer keeps the batches as bytes.
-struct RawFetch(FetchRequest);
-
-struct RawBatches(Result<Vec<u8>, ProtocolError>);
-
-impl RequestBody for RawFetch {
-    type ResponseBody = RawBatches;
+impl RequestBody for Carried<FetchRequest> {
+    type ResponseBody = Carried<FetchResponse>;
     const API_KEY: ApiKey = ApiKey::Fetch;
     const API_VERSION_RANGE: ApiVersionRange =
-        ApiVersionRange::new(ApiVersion(Int16(4)), ApiVersion(Int16(4)));
-    const FIRST_TAGGED_FIELD_IN_REQUEST_VERSION: ApiVersion =
-        FetchRequest::FIRST_TAGGED_FIELD_IN_REQUEST_VERSION;
+        ApiVersionRange::new(ApiVersion(Int16(4)), ApiVersion(Int16(11)));
+    const FIRST_TAGGED_FIELD_IN_REQUEST_VERSION: ApiVersion = ApiVersion(Int16(12));
 }
 
-impl<W: Write> WriteVersionedType<W> for RawFetch {
+impl<W: Write> WriteVersionedType<W> for Carried<FetchRequest> {
     fn write_versioned(&self, to: &mut W, version: ApiVersion) -> Result<(), WriteVersionedError> {
-        self.0.write_versioned(to, version)
+        let mut bytes = Vec::new();
+        let encoded = self.0.encode(&mut bytes, version.0.0);
+        encoded.map_err(|error| WriteError::Malformed(error.into()))?;
+        Ok(to.write_all(&bytes).map_err(WriteError::IO)?)
     }
 }
 
-impl<R: Read> ReadVersionedType<R> for RawBatches {
-    fn read_versioned(from: &mut R, _: ApiVersion) -> Result<Self, ReadVersionedError> {
-        let (_throttle, _topics) = (Int32::read(from)?, Int32::read(from)?);
-        let (_topic, _partitions) = (String_::read(from)?, Int32::read(from)?);
-        let (_partition, error) = (Int32::read(from)?, Int16::read(from)?);
-        let (_high_watermark, _last_stable) = (Int64::read(from)?, Int64::read(from)?);
-        for _aborted_transaction in 0..Int32::read(from)?.0 {
-            let (_producer, _first_offset) = (Int64::read(from)?, Int64::read(from)?);
-        }
-        let batches = NullableBytes::read(from)?.0.unwrap_or_default();
-        Ok(Self(ProtocolError::new(error.0).map_or(Ok(batches), Err)))
+impl<R: Read> ReadVersionedType<R> for Carried<FetchResponse> {
+    fn read_versioned(from: &mut R, version: ApiVersion) -> Result<Self, ReadVersionedError> {
+        let mut bytes = Vec::new();
+        from.read_to_end(&mut bytes).map_err(ReadError::IO)?;
+        let decoded = FetchResponse::decode(&mut Bytes::from(bytes), version.0.0);
+        let answer = decoded.map_err(|error| ReadError::Malformed(error.into()))?;
+        Ok(Self(answer))
     }
 }

@@ -2,6 +2,7 @@
 
 mod address;
 mod avro;
+mod batches;
 mod decoding;
 mod leader;
 mod protobuf;

@@ -6,22 +6,18 @@ use std::time::Duration;
 
 use contract::quantity::format_duration;
 use futures::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
 use rskafka::BackoffConfig;
 use rskafka::client::error::{Error as KafkaError, ProtocolError};
-use rskafka::client::partition::{OffsetAt, PartitionClient, UnknownTopicHandling};
+use rskafka::client::partition::{OffsetAt, UnknownTopicHandling};
 use rskafka::client::{Client, ClientBuilder};
-use rskafka::record::RecordAndOffset;
 
-use super::leader::Leader;
+use super::leader::Partition;
 use super::{Message, Messages, Topic};
 use crate::{Error, Request, cause};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const PARTITIONS_AT_ONCE: usize = 8;
-pub(super) const FETCH_BYTES: i32 = 1 << 20;
 const SAMPLE_BYTES: usize = 256 << 20;
-pub(super) const SCHEMA_HEADER: &str = "__value_schema_id";
 
 /// The newest messages, shared evenly among the partitions.
 pub fn read(topic: &Topic, request: &Request) -> Result<Messages, Error> {
@@ -102,10 +98,10 @@ async fn sample(client: &Client, topic: &Topic, most: usize) -> Result<Messages,
     let topics = client.list_topics().await.map_err(explain)?;
     let found = topics.into_iter().find(|found| found.name == topic.name);
     let found = found.ok_or("there is no such topic, or this user may not see it")?;
-    // Each holds a connection, so none is kept between the two rounds.
-    let open = |number| client.partition_client(&topic.name, number, UnknownTopicHandling::Retry);
+    // The latest offset is the one before which no transaction is open.
     let offsets = async |number: i32| {
-        let partition = open(number).await?;
+        let partition = client.partition_client(&topic.name, number, UnknownTopicHandling::Retry);
+        let partition = partition.await?;
         let first = partition.get_offset(OffsetAt::Earliest).await?;
         Ok((number, first..partition.get_offset(OffsetAt::Latest).await?))
     };
@@ -116,12 +112,7 @@ async fn sample(client: &Client, topic: &Topic, most: usize) -> Result<Messages,
     spans.sort_by_key(|(_, span)| span.end - span.start);
     let bytes = SAMPLE_BYTES / spans.len().max(1);
     let tail = async |((number, span), count): ((i32, Range<i64>), usize)| {
-        let partition = Partition {
-            topic,
-            client: open(number).await.map_err(explain)?,
-            leader: None,
-        };
-        newest(partition, span, count, bytes).await
+        newest(Partition::new(topic, number), span, count, bytes).await
     };
     let shares = shares(&spans, most);
     let tails = stream::iter(spans.into_iter().zip(shares)).map(tail);
@@ -144,37 +135,6 @@ fn shares(spans: &[(i32, Range<i64>)], mut left: usize) -> Vec<usize> {
     spans.iter().enumerate().map(share).collect()
 }
 
-struct Partition<'a> {
-    topic: &'a Topic,
-    client: PartitionClient,
-    /// Takes over once the client has met records that it cannot decode.
-    leader: Option<Leader>,
-}
-
-impl Partition<'_> {
-    async fn fetch(&mut self, offset: i64) -> Result<Vec<Message>, String> {
-        let number = self.client.partition();
-        loop {
-            if let Some(leader) = &self.leader {
-                return leader.fetch(offset).await.map_err(|error| cause(&error));
-            }
-            match self.client.fetch_records(offset, 1..FETCH_BYTES, 100).await {
-                Ok((records, _)) => {
-                    return Ok(records
-                        .into_iter()
-                        .map(|one| message(number, one))
-                        .collect());
-                }
-                Err(error) if error.to_string().contains("Malformed data") => {
-                    let leader = Leader::of(self.topic, number).await;
-                    self.leader = Some(leader.map_err(|error| cause(&error))?);
-                }
-                Err(error) => return Err(explain(&error, self.topic)),
-            }
-        }
-    }
-}
-
 struct Tail {
     messages: VecDeque<Message>,
     is_whole: bool,
@@ -193,9 +153,10 @@ async fn newest(
         let start = span.start.max(end.saturating_sub(width));
         let (mut window, mut held, mut offset) = (VecDeque::new(), 0, start);
         while offset < end {
-            let fetched = partition.fetch(offset).await?;
-            offset = fetched.last().map_or(offset, |last| last.offset) + 1;
-            for message in fetched.into_iter().filter(|message| message.offset < end) {
+            let fetched = partition.fetch(offset).await;
+            let fetched = fetched.map_err(|error| cause(&error))?;
+            offset = fetched.next;
+            for message in fetched.messages.into_iter().filter(|one| one.offset < end) {
                 held += size(&message);
                 window.push_back(message);
                 while window.len() > count || (held > bytes && window.len() > 1) {
@@ -216,21 +177,4 @@ async fn newest(
 
 fn size(message: &Message) -> usize {
     message.value.as_ref().map_or(0, Vec::len)
-}
-
-fn message(partition: i32, RecordAndOffset { mut record, offset }: RecordAndOffset) -> Message {
-    Message {
-        partition,
-        offset,
-        time: time_of(record.timestamp.timestamp_millis()),
-        value: record.value,
-        schema_header: record.headers.remove(SCHEMA_HEADER),
-    }
-}
-
-/// A message without a time has a negative one.
-pub(super) fn time_of(millis: i64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(millis)
-        .ok()
-        .filter(|_| millis >= 0)
 }

@@ -1,13 +1,13 @@
 //! Confluent's wire format: a zero, the schema's id in four bytes, for Protobuf the place of the
-//! message in its file, and the data.
+//! message in its file, and the data. A Kafka header may hold the id, or a one and a GUID.
 
 use super::Message;
+use crate::SchemaId;
 
 pub enum Header<'a> {
     /// With what the message looks like instead.
     Missing(&'static str),
-    Guid,
-    Id(i32, Body<'a>),
+    Id(SchemaId, Body<'a>),
 }
 
 /// What follows the id.
@@ -22,18 +22,20 @@ pub enum Body<'a> {
 
 pub fn header<'a>(message: &'a Message, value: &'a [u8]) -> Header<'a> {
     let apart = message.schema_header.as_deref();
+    let body = |rest| match apart {
+        Some(_) => Body::Apart {
+            indexes: rest,
+            data: value,
+        },
+        None => Body::Together(rest),
+    };
     match (apart.unwrap_or(value), value.trim_ascii_start()) {
-        ([0, a, b, c, d, rest @ ..], _) => {
-            let body = match apart {
-                Some(_) => Body::Apart {
-                    indexes: rest,
-                    data: value,
-                },
-                None => Body::Together(rest),
-            };
-            Header::Id(i32::from_be_bytes([*a, *b, *c, *d]), body)
+        ([0, rest @ ..], _) if let Some((id, rest)) = rest.split_first_chunk() => {
+            Header::Id(SchemaId::Number(i32::from_be_bytes(*id)), body(rest))
         }
-        ([1, guid @ ..], _) if apart.is_some() && guid.len() >= 16 => Header::Guid,
+        ([1, rest @ ..], _) if let Some((guid, rest)) = apart.and(rest.split_first_chunk()) => {
+            Header::Id(SchemaId::Guid(u128::from_be_bytes(*guid)), body(rest))
+        }
         ([3, 0 | 5, id @ ..], _) if id.len() >= 16 => Header::Missing("AWS Glue's header"),
         (_, [b'{' | b'[', ..]) => Header::Missing("plain JSON"),
         ([], _) => Header::Missing("no bytes"),
