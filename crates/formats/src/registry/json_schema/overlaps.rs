@@ -11,6 +11,7 @@ use serde_json::{Map, json};
 use super::inclusion::{Goal, Inclusion};
 use super::node::Node;
 use super::objects::names;
+use super::patterns::are_disjoint;
 use super::shape::{Shape, Types};
 use super::validation::Validator;
 use crate::import::json::Json;
@@ -34,16 +35,20 @@ impl<'a> Inclusion<'a, '_> {
             } else if is_record && marks.tell_from(&shape) {
                 continue;
             }
+            self.validator.has_doubt = false;
             let what = match self.validator.shared(written, &shape, 0) {
-                Some(value) => format!("`{}`", excerpt(&value.to_string(), 60)),
+                Some(value) => format!("`{}`, which fits", excerpt(&value.to_string(), 60)),
                 None if self.trial(goal.against(*other)).is_none() && !self.is_void(goal) => {
-                    written.types.describe()
+                    format!("{}, which fits", written.types.describe())
+                }
+                None if self.validator.has_doubt && !self.was_there(goal, &shape) => {
+                    "a value that, for all that its `pattern` shows, fits".to_owned()
                 }
                 None => continue,
             };
             let (writer, reader) = (self.direction.writer(), self.direction.reader());
             let message = format!(
-                "{writer} allows {what}, which fits two alternatives of a `oneOf` in {reader} and so is invalid there"
+                "{writer} allows {what} two alternatives of a `oneOf` in {reader} and so is invalid there"
             );
             let fix = self.direction.pick(
                 "use `anyOf`, or tell the alternatives apart by a `const` or a required property",
@@ -51,6 +56,13 @@ impl<'a> Inclusion<'a, '_> {
             );
             return self.fail(OVERLAP, &goal.path, message, fix);
         }
+    }
+
+    /// Whether the writer has this alternative too, so that an overlap with it is nothing new.
+    fn was_there(&mut self, goal: &Goal<'a>, alternative: &Shape<'a>) -> bool {
+        let theirs = goal.narrowed(alternative.clone());
+        let mut branches = goal.written.all("oneOf").flat_map(Node::elements);
+        branches.any(|branch| self.trial(theirs.against(branch)).is_none())
     }
 
     /// Whether a `oneOf` of the writer refuses these values for the same reason.
@@ -69,6 +81,17 @@ fn usual_types(shape: &Shape<'_>) -> Types {
         true => shape.types & Types::OBJECT,
         false => shape.types,
     }
+}
+
+/// Samples do not follow a pattern, so only fixed starts and lengths tell such texts apart.
+fn may_share_a_text<'a>(own: &Shape<'a>, other: &Shape<'a>) -> bool {
+    let stated = |keyword| own.all(keyword).chain(other.all(keyword));
+    let lengths = |keyword| stated(keyword).filter_map(|length| length.json.as_u64());
+    let patterns = Vec::from_iter(stated("pattern").filter_map(|text| text.json.as_str()));
+    let is_apart = |one: &&str| patterns.iter().any(|another| are_disjoint(one, another));
+    !patterns.is_empty()
+        && !patterns.iter().any(is_apart)
+        && lengths("minLength").max() <= lengths("maxLength").min().or(Some(u64::MAX))
 }
 
 fn property<'a>(shape: &Shape<'a>, name: &str) -> Shape<'a> {
@@ -127,15 +150,21 @@ impl<'a> Validator<'a> {
             return narrowed.find_map(|one| self.shared(&one, other, depth + 1));
         }
         let types = usual_types(own) & other.types;
-        let samples = match own.values.as_ref().or(other.values.as_ref()) {
+        let listed = own.values.as_ref().or(other.values.as_ref());
+        let samples = match listed {
             Some(listed) => listed.values().map(|value| (*value).clone()).collect(),
             None => self.samples(own, other, types, depth),
         };
-        samples.into_iter().find(|value| {
+        let found = samples.into_iter().find(|value| {
             types.meets(Types::of(value))
                 && self.surely_accepts(other, value)
                 && self.surely_accepts(own, value)
-        })
+        });
+        self.has_doubt |= found.is_none()
+            && listed.is_none()
+            && types.meets(Types::STRING)
+            && may_share_a_text(own, other);
+        found
     }
 
     /// Plain values, and those at the limits that either side states.
@@ -153,6 +182,7 @@ impl<'a> Validator<'a> {
         };
         let mut samples = vec![
             json!(1),
+            json!(0),
             json!(0.5),
             json!("a"),
             json!(""),

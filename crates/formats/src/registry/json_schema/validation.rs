@@ -32,6 +32,8 @@ const UNKNOWN: [(&[&str], Option<Types>); 3] = [
 pub(super) struct Validator<'a> {
     /// Its own, so that looking for a value never makes a comparison too complex.
     pub steps: Findings,
+    /// Whether the search met a pattern, and could neither find a text for it nor rule one out.
+    pub has_doubt: bool,
     patterns: Patterns<'a>,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Validator<'a> {
     pub fn new() -> Self {
         Self {
             steps: Findings::new(0),
+            has_doubt: false,
             patterns: Patterns::default(),
         }
     }

@@ -247,6 +247,10 @@ fn an_alternative_that_takes_old_values_is_refused_with_one_of_them() {
         ("{type: integer}", "{type: number}"),
         ("{type: number}", "{type: integer}"),
         ("{type: string}", "{const: none}"),
+        (
+            "{type: integer, multipleOf: 2}",
+            "{type: integer, multipleOf: 3}",
+        ),
         ("{enum: [a, b]}", "{enum: [b, c]}"),
         (
             "{type: string, minLength: 3}",
@@ -302,6 +306,23 @@ fn an_alternative_that_takes_all_of_an_old_one_is_refused_without_a_value() {
     let [old, new] = with_alternatives(code, &format!("{code}, {{type: string}}"));
     let found = verdict(&parsed(Json, &old), &parsed(Json, &new), Backward);
     assert_eq!(found, "alternatives-overlap v");
+}
+
+#[test]
+fn a_new_pattern_that_may_overlap_is_refused() {
+    let [digits, hex] =
+        ["0-9", "0-9a-f"].map(|class| format!("{{type: string, pattern: '^[{class}]{{8}}$'}}"));
+    let short = "{type: string, pattern: '^1[0-9]*$'}";
+    let [old, new] = with_alternatives(&digits, &format!("{digits}, {short}"));
+    let found = verdict(&parsed(Json, &old), &parsed(Json, &new), Backward);
+    assert_eq!(found, "alternatives-overlap v");
+
+    let both = format!("{short}, {hex}");
+    let [old, new] = with_alternatives(&both, &format!("{both}, {{type: integer}}"));
+    assert_eq!(
+        verdict(&parsed(Json, &old), &parsed(Json, &new), Backward),
+        ""
+    );
 }
 
 #[test]
