@@ -121,7 +121,7 @@ rules! {
     QUALITY_RULE_REPLACED QualityRuleReplaced "quality-rule-replaced" Breaking Major
         "A rule's query, implementation or arguments change; nothing shows that it is tighter."
         => "Keep the old rule and add the new one beside it."
-    VIEW_COLUMN_CHANGED ViewColumnChanged "view-column-changed" Breaking Major "A column of an imported view is computed otherwise, or its `transformLogic` is dropped."
+    VIEW_COLUMN_CHANGED ViewColumnChanged "view-column-changed" Breaking Major "A column of an imported view is computed otherwise, comes through a join that matches otherwise, is an aggregate of other groups, or loses its `transformLogic`."
         => "Add a column for the new values and deprecate the old one."
     PRIMARY_KEY_CHANGED PrimaryKeyChanged "primary-key-changed" Breaking Major "The primary key has other fields, or is dropped."
         => "Publish the data with its new key as a new object, and deprecate the old one."
@@ -160,7 +160,7 @@ rules! {
         => "Check that copies of this field downstream have room for its values."
     PHYSICAL_TYPE_CHANGED PhysicalTypeChanged "physical-type-changed" Risky Minor "The physical type changes within one logical type, such as `char` to `varchar`; or an object's changes or is removed."
         => "Check casts and comparisons that readers apply to it."
-    VIEW_QUERY_CHANGED ViewQueryChanged "view-query-changed" Risky Minor "An imported view has other tables, joins, filters or groups, or a column in words that may mean the same."
+    VIEW_QUERY_CHANGED ViewQueryChanged "view-query-changed" Risky Minor "An imported view may have other rows, as with another filter, or has a column in words that may mean the same."
         => "Check that its readers get the rows and values that they expect, and import the view again."
     ALLOWED_VALUE_ADDED AllowedValueAdded "allowed-value-added" Risky Minor "A value joins the list of allowed values."
         => "Publish the value before the data holds it, so that readers can extend their `CASE`s."

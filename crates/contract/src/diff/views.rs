@@ -3,9 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
+use super::view_joins::Matching;
 use super::{Differ, locating};
 use crate::redact::comparing::{blanked, rule_blanked};
 use crate::sql::ambiguities::mean_other_columns;
+use crate::sql::inner_joins::flattened;
+use crate::sql::lexer::tokenize;
 use crate::sql::likeness::{Column, Likeness, Rows, Side, columns_of, of_columns, of_rows};
 use crate::sql::lookups::Lookups;
 use crate::sql::outer_joins::{self, with_needed_marks, without_marks};
@@ -14,7 +17,7 @@ use crate::{Contract, Field, Object};
 
 /// The tables that views may read, by their names in the database, in lower case.
 #[derive(Default)]
-struct Tables<'a> {
+pub(super) struct Tables<'a> {
     columns: HashMap<String, HashMap<String, &'a Field>>,
     /// From a former name to today's. A table is a column without a name.
     renamed: HashMap<Column, String>,
@@ -69,7 +72,7 @@ impl<'a> Tables<'a> {
         self.columns.get(self.split(alias).0)?.get(column).copied()
     }
 
-    fn follow(&self, (alias, column): Column) -> Column {
+    pub fn follow(&self, (alias, column): Column) -> Column {
         let (table, number) = self.split(&alias);
         let renamed =
             |table: &str, column: &str| self.renamed.get(&(table.to_owned(), column.to_owned()));
@@ -102,8 +105,15 @@ impl<'a> Tables<'a> {
         })
     }
 
-    fn type_of(&self, column: &Column) -> Option<String> {
+    pub fn type_of(&self, column: &Column) -> Option<String> {
         self.get(column)?.physical_type.clone()
+    }
+
+    pub fn primary_key(&self, alias: &str) -> Option<Vec<Column>> {
+        let columns = self.columns.get(self.split(alias).0)?.iter();
+        let key = columns.filter(|(_, field)| field.primary_key);
+        let key = Vec::from_iter(key.map(|(name, _)| (alias.to_owned(), name.clone())));
+        (!key.is_empty()).then_some(key)
     }
 }
 
@@ -120,19 +130,28 @@ impl Differ {
                 && !self.is_removed(&before.name)
                 && let Some(after) = objects.get(&*self.translate(&before.name))
             {
-                let rows = self.view_rows(&before.name, rows, after.view_rows(), &tables[1]);
+                let rows = self.view_rows(before, rows, after, &tables[1]);
                 self.view_columns(before, after, &tables, rows);
             }
         }
     }
 
-    fn view_rows(&mut self, path: &str, old: &str, new: Option<&str>, tables: &Tables) -> Rows {
-        let (old, new) = (blanked(old), new.map(blanked));
+    fn view_rows(&mut self, before: &Object, old: &str, after: &Object, tables: &Tables) -> Rows {
+        let (path, old, new) = (&before.name, blanked(old), after.view_rows().map(blanked));
         let compare = |old: Side, new: Side| of_rows(old, new, &|own| tables.type_of(own));
+        let judge = |old: &str, new: &str| {
+            let found = tables.judge(old, new, compare);
+            // What a window sees depends on which filters come before it.
+            let may_move = found != Rows::Same && !has_window(before) && !has_window(after);
+            match may_move.then(|| flattened(old).zip(flattened(new))) {
+                Some(Some((old, new))) => found.min(tables.judge(&old, &new, compare)),
+                _ => found,
+            }
+        };
         let found = match &new {
             Some(new) if *new == old => Rows::Same,
             Some(new) if tables.mean_other_columns(&old, new) => Rows::Different,
-            Some(new) => tables.judge(&with_needed_marks(&old), &with_needed_marks(new), compare),
+            Some(new) => judge(&with_needed_marks(&old), &with_needed_marks(new)),
             None => Rows::Different,
         };
         let message = match &new {
@@ -176,6 +195,7 @@ impl Differ {
                 (found, _) => found,
             }
         };
+        let matching = Matching::of([old, new], tables, is_of_tables);
         for field in &old.fields {
             let path = path(old, field);
             let column = columns.get(&self.translate(&path));
@@ -186,13 +206,22 @@ impl Differ {
             let after = new.view_rows().and(column.transform_logic());
             let (before, after) = (rule_blanked(before), after.map(rule_blanked));
             let likeness = match &after {
-                Some(after) if *after == before => continue,
+                Some(after) if *after == before => Likeness::Same,
                 Some(after) if tables[1].mean_other_columns(&before, after) => Likeness::Different,
                 Some(after) => compare(&before, after),
                 None if is_of_tables => Likeness::Unsure,
                 // Any other logic could follow unseen.
                 None => Likeness::Different,
             };
+            if likeness != Likeness::Different
+                && let (Some(matching), Some(after)) = (&matching, &after)
+                && let Some(what) = matching.change(&before, after)
+            {
+                let [was, is] = [old, new].map(|view| view.view_rows().map(blanked));
+                self.report(&VIEW_COLUMN_CHANGED, &path, format!("`{path}` {what}"))
+                    .values(was.as_deref(), is.as_deref());
+                continue;
+            }
             let (rule, verb) = match likeness {
                 Likeness::Same => continue,
                 Likeness::Unsure => (&VIEW_QUERY_CHANGED, "may be"),
@@ -216,6 +245,12 @@ impl Differ {
     }
 }
 
+fn has_window(view: &Object) -> bool {
+    let columns = view.fields.iter().filter_map(Field::transform_logic);
+    let mut all = columns.chain(view.view_rows());
+    all.any(|sql| tokenize(sql).map_or(true, |all| all.iter().any(|token| token.is("over"))))
+}
+
 /// Says so if a column has left one table for another, whose values are not known here.
 fn other_tables(old: &str, new: &str, tables: &Tables) -> Option<String> {
     let [was, is] = [old, new].map(|sql| tables.read_by(sql));
@@ -225,7 +260,7 @@ fn other_tables(old: &str, new: &str, tables: &Tables) -> Option<String> {
     ))
 }
 
-fn likeness(
+pub(super) fn likeness(
     old: &str,
     new: &str,
     [before, after]: &[Tables; 2],
@@ -238,7 +273,8 @@ fn likeness(
         return found;
     }
     // A database keeps no history: a column that is gone may be the one that the view reads now.
-    let [was, is] = [old, new].map(columns_of);
+    let was = Vec::from_iter(columns_of(old).into_iter().map(|own| after.follow(own)));
+    let is = columns_of(new);
     let only_in = |own: &[Column], other: &[Column]| {
         let other: HashSet<&Column> = other.iter().collect();
         Vec::from_iter(own.iter().filter(|one| !other.contains(one)).cloned())
@@ -256,7 +292,10 @@ fn likeness(
     });
     let old = Side {
         sql: old,
-        rename: &|column| heirs.get(&column).cloned().unwrap_or(column),
+        rename: &|column| {
+            let column = after.follow(column);
+            heirs.get(&column).cloned().unwrap_or(column)
+        },
     };
     let new = Side {
         sql: new,

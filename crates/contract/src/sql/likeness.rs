@@ -17,7 +17,7 @@ use crate::SchemaParts;
 /// Before the digest of SQL that was too long or too odd to be taken apart.
 pub const UNREAD: &str = "unread ";
 /// What some database prints in other words than it was given.
-const REWRITTEN: &str = "not similar escape interval at timezone extract date_part collate overlaps overlay isnull notnull regexp rlike div mod xor symmetric position locate instr ceil ceiling pow power if ifnull convert date_add date_sub adddate subdate datediff timestampdiff day dayofmonth length octet_length std stddev variance group_concat json_extract json_unquote curdate current_date now current_timestamp variadic using row signed unsigned charset text int4 int8 float8 unread";
+const REWRITTEN: &str = "not similar escape interval at timezone extract date_part collate overlaps overlay isnull notnull regexp rlike div mod xor symmetric position locate instr ceil ceiling pow power if ifnull convert date_add date_sub adddate subdate datediff timestampdiff day length octet_length std stddev variance group_concat json_extract json_unquote curdate current_date now current_timestamp variadic using row signed unsigned charset text int4 int8 float8 unread";
 /// These decide a function's result, and are not among its arguments.
 const MODIFIERS: &str = "distinct desc first last partition order filter over within rows range groups unbounded preceding following current ignore";
 
@@ -82,6 +82,11 @@ pub(crate) fn columns_of(sql: &str) -> Vec<Column> {
     let all = arms(side, &|_| None).into_iter();
     let all = all.flat_map(|arm| arm.facts.columns);
     all.filter(|own| seen.insert(own.clone())).collect()
+}
+
+/// The same for SQL that is known to mean the same.
+pub(crate) fn spelling(side: Side, type_of: TypeOf) -> String {
+    Vec::from_iter(arms(side, type_of).into_iter().map(|arm| arm.exact)).join(syntax::UNION)
 }
 
 /// How far the clauses that choose a view's rows agree.
@@ -335,6 +340,8 @@ impl Facts {
                 self.words.insert(token.text.to_string());
             }
             _ if token.is("not") && before.is_some_and(|own| own.is("is")) => {}
+            // Only as the unit of an interval is it reworded.
+            _ if token.is("day") && tokens.get(at + 1).is_some_and(|own| own.is_any("( from")) => {}
             _ if token.is_any(REWRITTEN) && !is_type => {
                 self.rewritten.insert(token.text.to_lowercase());
             }

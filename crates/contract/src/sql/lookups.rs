@@ -114,7 +114,7 @@ impl Lookup {
 }
 
 /// Its path, and its alias in lower case.
-fn table(mut source: Cursor<'_>) -> Option<(Vec<String>, String)> {
+pub(super) fn table(mut source: Cursor<'_>) -> Option<(Vec<String>, String)> {
     let path = source.qualified_name("a table").ok()?;
     let alias = match source.rest {
         [] => path.last()?.to_lowercase(),
@@ -124,7 +124,7 @@ fn table(mut source: Cursor<'_>) -> Option<(Vec<String>, String)> {
     Some((path, alias))
 }
 
-fn realiased(sql: Cursor<'_>, alias: &str, new_alias: &str) -> String {
+pub(crate) fn realiased(sql: Cursor<'_>, alias: &str, new_alias: &str) -> String {
     let (mut text, mut copied) = (String::new(), sql.offset());
     for pair in sql.rest.windows(2) {
         if pair[1].is(".") && pair[0].is_name() && pair[0].text.to_lowercase() == alias {

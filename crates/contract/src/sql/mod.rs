@@ -6,7 +6,10 @@
 pub mod ambiguities;
 pub mod conditions;
 pub mod cursor;
+pub mod functions;
 pub mod indexes;
+pub(crate) mod inner_joins;
+pub(crate) mod joins;
 pub mod lexer;
 pub mod likeness;
 pub(crate) mod lookups;

@@ -545,6 +545,7 @@ impl<'a> Speller<'a> {
                         let typed = inner.iter().map(|term| self.typed(term.clone(), &of));
                         call(name, &Vec::from_iter(typed))
                     }
+                    ("dayofmonth", _) => call("day", &inner),
                     ("lcase", _) => call("lower", &inner),
                     ("ucase", _) => call("upper", &inner),
                     ("substr", _) => call("substring", &inner),

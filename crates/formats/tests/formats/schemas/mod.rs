@@ -14,6 +14,7 @@ mod migrations;
 mod protobuf;
 mod sql;
 mod stated_changes;
+mod view_joins;
 mod view_parts;
 mod views;
 

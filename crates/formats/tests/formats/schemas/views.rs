@@ -370,7 +370,7 @@ fn a_join_gives_what_a_subquery_with_its_condition_gave() {
     };
     assert!(!breaks(&crossed, &query("b")));
     assert!(breaks(&crossed, &query("a")));
-    // Another condition of a join is only risky, so two steps would get round the readers.
+    // Between contracts, the join could be changed in further steps that ask nobody.
     let published = changes(&contract_of(&old), &contract_of(&with_view(joined)));
     assert_eq!(published[0], "breaking view-column-changed v.x");
 }

@@ -2,7 +2,6 @@
 //! name only tables, so they do not depend on aliases, `WITH`, `*` or the views in between.
 
 mod aliases;
-mod functions;
 mod origins;
 mod printing;
 mod resolving;

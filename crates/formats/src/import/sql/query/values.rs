@@ -1,10 +1,10 @@
 //! Expressions, with each name in them followed to the table that it comes from.
 
 use contract::sql::cursor::Cursor;
+use contract::sql::functions::{Call, Function};
 use contract::sql::syntax::{MAX_DEPTH, column_length, unwrapped};
 
 use super::Piece;
-use super::functions::{Call, Function};
 use super::resolving::{Resolver, Usage, is_query};
 use super::scope::{Relation, Rows, Scope};
 use super::sql::{Sql, called, enclosed, grouped, is_same, listed, literal, named, text};

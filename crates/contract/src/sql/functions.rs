@@ -1,7 +1,7 @@
 //! What is known of functions. One that is not listed may give several rows, or one for many.
 
-use contract::sql::cursor::Cursor;
-use contract::sql::syntax::call_length;
+use super::cursor::Cursor;
+use super::syntax::call_length;
 
 /// These give one value for each row. A name that ends in `*` is a prefix.
 const SCALARS: &str = "cast try_cast safe_cast convert coalesce nullif greatest least if iif iff ifnull isnull nvl nvl2 decode encode row struct values grouping num_nulls num_nonnulls \
@@ -21,14 +21,14 @@ const SUMMARIES: &str = "count sum total avg min max every bool_and bool_or bit_
 const COLLECTORS: &str = "array_agg string_agg group_concat listagg xmlagg json_agg jsonb_agg json_object_agg jsonb_object_agg json_arrayagg json_objectagg json_group_array json_group_object collect_list any_value first last row_number ntile lag lead first_value last_value nth_value";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Function {
+pub enum Function {
     Scalar,
     Summary,
     Collector,
     Other,
 }
 
-pub(super) struct Call<'a> {
+pub struct Call<'a> {
     pub function: Function,
     /// Its name and its arguments.
     pub whole: Cursor<'a>,
