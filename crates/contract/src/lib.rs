@@ -29,7 +29,8 @@ pub mod words;
 pub mod yaml;
 
 pub use diff::{
-    Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_with,
+    Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_stored,
+    diff_with,
 };
 pub use document::{Document, Format, lint, read, read_judged, read_redacted, read_stored};
 pub use encoding::decode;

@@ -34,6 +34,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0020_tasks",
     "0021_suspects",
     "0022_lookups",
+    "0023_purged_schemas",
 ];
 
 /// Each one's number, which starts its name, with the name and the text.

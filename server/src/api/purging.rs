@@ -16,6 +16,7 @@ use super::{Result, Routes};
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(purge_value))
+        .routes(routes!(purge_subject))
         .routes(routes!(list_suspects))
         .routes(routes!(allow_suspect))
         .routes(routes!(erase_suspect))
@@ -123,8 +124,8 @@ struct Purge {
 /// Purge a value from all that is stored about a contract
 ///
 /// For the owner or an admin. `REDACTED` takes its place in every version, proposal, change, notice,
-/// comment and error. It cannot be undone. A value that is part of a name, or of a promise of the
-/// current version or an open proposal, is refused.
+/// comment and error, and in the schemas of its subjects. It cannot be undone. A value that is part
+/// of a name, or of a promise of the current version or an open proposal, is refused.
 #[utoipa::path(post, path = "/contracts/{id}/purge", tag = "Contracts", params(ContractPath), request_body = Purge, responses(
     (status = 200, description = "How many texts held the value.", body = Purged),
     (status = 409, description = "The contract changed meanwhile."),
@@ -140,4 +141,31 @@ async fn purge_value(
             .purge(&actor, &path.id, &purge.value)
             .await?,
     ))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct SubjectPath {
+    /// The subject's name, percent-encoded.
+    subject: String,
+}
+
+/// Purge a value from a subject of the schema registry
+///
+/// For the owner or an admin. `REDACTED` takes its place in the docs, examples, options and metadata
+/// of every version, and the ids stay. It cannot be undone. A value that is part of a name, a symbol,
+/// a default or what a rule does is refused. A bound subject is purged with its contract.
+#[utoipa::path(post, path = "/subjects/{subject}/purge", tag = "Contracts", params(SubjectPath), request_body = Purge, responses(
+    (status = 200, description = "How many texts held the value.", body = Purged),
+    (status = 404, description = "There is no such subject."),
+    (status = 409, description = "The bound contract changed meanwhile."),
+))]
+async fn purge_subject(
+    Caller { catalog, actor, .. }: Caller,
+    Path(path): Path<SubjectPath>,
+    Json(purge): Json<Purge>,
+) -> Result<Json<Purged>> {
+    let purging = catalog.purging();
+    let purged = purging.purge_subject(&actor, &path.subject, &purge.value);
+    Ok(Json(purged.await?))
 }

@@ -303,13 +303,15 @@ async fn purge(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {
         .catalog
         .purging()
         .purge(&visit.actor, &id, form.get("value"));
-    let outcome = outcome
-        .await
-        .map(|purged| match purged.documents + purged.texts {
-            0 => "That value was not found. Nothing has changed.".to_owned(),
-            _ => format!("The value is purged from {purged}."),
-        });
+    let outcome = outcome.await.map(purge_message);
     finish(visit, &id, "settings", form, outcome).await
+}
+
+pub(super) fn purge_message(purged: catalog::purging::Purged) -> String {
+    match purged.documents + purged.texts {
+        0 => "That value was not found. Nothing has changed.".to_owned(),
+        _ => format!("The value is purged from {purged}."),
+    }
 }
 
 async fn undo(visit: Visit, Path(id): Path<String>, form: Form) -> PageResult {

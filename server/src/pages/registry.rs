@@ -12,6 +12,7 @@ use catalog::registry::{
 use catalog::{Error, Result, links};
 use formats::registry::conflicts;
 
+use super::contract::purge_message;
 use super::{Form, PageResult, Visit};
 use crate::AppState;
 
@@ -25,6 +26,7 @@ pub(super) fn routes() -> Router<AppState> {
         .route("/subjects/{subject}/compatibility", post(set_level))
         .route("/subjects/{subject}/mode", post(set_mode))
         .route("/subjects/{subject}/owner", post(hand_over))
+        .route("/subjects/{subject}/purge", post(purge))
         .route("/subjects/{subject}/draft", post(draft))
 }
 
@@ -206,6 +208,17 @@ async fn hand_over(visit: Visit, Path(name): Path<String>, form: Form) -> PageRe
         .map(|()| "The subject is handed over.")
         .map_err(Error::from);
     finish(visit, &name, form, outcome).await
+}
+
+async fn purge(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {
+    let purging = visit.catalog.purging();
+    match (purging.purge_subject(&visit.actor, &name, form.get("value"))).await {
+        Ok(purged) => {
+            let message = purge_message(purged);
+            visit.done(&links::subject(&name), message).await
+        }
+        Err(error) => show(visit.refused(error, form)?, &name).await,
+    }
 }
 
 async fn draft(visit: Visit, Path(name): Path<String>, form: Form) -> PageResult {

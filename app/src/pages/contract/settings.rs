@@ -65,7 +65,7 @@ fn purge(frame: &Frame, data: &ContractPage) -> Html {
         .required();
     let value = value.hint("Take it out of your own file too, or the next publish brings it back. If it is a secret, change it.");
     view! {
-        <p>"It becomes "<code>"REDACTED"</code>" in every version, proposal, notice, comment and error of this contract. This cannot be undone."</p>
+        <p>"It becomes "<code>"REDACTED"</code>" in every version, proposal, notice, comment and error of this contract, and in its registered schemas. This cannot be undone."</p>
         {form.post((value.line("password"), submit("danger", "Purge it")).into_html())}
     }
     .into_html()

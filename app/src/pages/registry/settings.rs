@@ -99,7 +99,21 @@ pub(super) fn of_subject(frame: &Frame, subject: &SubjectSummary) -> Option<Html
         subject.has_own_mode.then_some(subject.mode),
         inherited(),
     );
-    Some((level, mode, hand_over).into_html())
+    let purge = purge_form(form("purge"), subject.contract.is_some());
+    Some((level, mode, hand_over, purge).into_html())
+}
+
+fn purge_form(form: Form, is_bound: bool) -> Html {
+    let also = if is_bound { " and its contract" } else { "" };
+    let hint = format!(
+        "It becomes `REDACTED` in every version of this subject{also}, and the ids stay. This cannot be undone."
+    );
+    let value = form.input("value", "The secret or personal value");
+    let value = value.required().hint(&hint).line("password");
+    form.folded(
+        "Purge a secret",
+        (value, submit("danger", "Purge it")).into_html(),
+    )
 }
 
 pub(super) fn of_registry(frame: &Frame, defaults: &Defaults) -> Html {

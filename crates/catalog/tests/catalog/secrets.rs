@@ -21,7 +21,8 @@ testing::on_both_databases!(
     an_answer_outlives_a_purge,
     a_purge_takes_no_change_from_a_proposal,
     an_answer_outlives_the_upgrade,
-    the_upgrade_waits_for_a_proposal_that_would_lose_a_change,
+    the_upgrade_erases_two_passwords_and_keeps_the_change_between_them,
+    the_upgrade_keeps_a_change_that_swaps_two_passwords,
     the_upgrade_hides_two_guesses_and_keeps_the_change_between_them,
     the_upgrade_leaves_names_and_ordinary_words_alone,
     a_guess_of_the_upgrade_is_hidden_until_its_owner_puts_it_back,
@@ -343,41 +344,57 @@ async fn the_upgrade_hides_two_guesses_and_keeps_the_change_between_them(databas
     );
 }
 
-async fn the_upgrade_waits_for_a_proposal_that_would_lose_a_change(database: TestDatabase) {
-    // A physical name is compared whole, so without its password the proposal renames nothing.
-    let named = |version, password: &str| {
-        let total = format!("total, physicalName: 'db_//app:{password}@shop'");
-        Orders::new(version, &["id", &total, "note"])
-    };
-    let mut shop = Shop::starting_with(database, named("1.0.0", "xylophone")).await;
-    shop.publish(named("2.0.0", "marimba")).await;
-    shop.publish(with_id(named("1.0.0", "ocarina"), "carts"))
-        .await;
+/// A physical name is compared whole, so without their passwords two names would be the same.
+/// The server's password changes too, which is no change.
+fn named(version: &str, [total, note]: [&str; 2]) -> String {
+    let address = |password| format!("db_//application:{password}@shop");
+    let field = |name, password| format!("{name}, physicalName: '{}'", address(password));
+    let fields = ["id", &field("total", total), &field("note", note)];
+    let location = address(total).replace("db_//", "https://");
+    at(Orders::new(version, &fields), &location)
+}
+
+/// Returns the paths that the proposal still changes.
+async fn upgrade_between(
+    database: TestDatabase,
+    old: [&str; 2],
+    new: [&str; 2],
+) -> (Shop, Vec<String>) {
+    let mut shop = Shop::starting_with(database, named("1.0.0", old)).await;
+    shop.publish(named("2.0.0", new)).await;
+    shop.answer("finance", 1, Answer::Ready).await;
     store_as_before(&shop, "db_//", "db://").await;
-    quote_as_before(&shop, "db_//", "db://").await;
     for replica in [1, 2] {
         shop.0.catalog = shop.database.open(replica, &shop.clock).await;
-        assert_says(
-            &String::from_utf8(shop.source().await).unwrap(),
-            "xylophone",
-        );
-        assert!(!stored(&shop).await.contains("ocarina"));
-        assert_eq!(shop.proposal(1).await.proposal.state.as_str(), "open");
-        let kept = shop.events("secrets.kept").await;
-        assert_eq!(kept.len(), 1);
-        assert_says(&kept[0].summary, "`orders`, since proposal 1");
+        let left = stored(&shop).await;
+        for word in [&old[..], &new, &["secrets_to_redact", "salt_of_tags"]].concat() {
+            let lines = left.lines().filter(|line| line.contains(word));
+            assert_eq!(Vec::from_iter(lines), [""; 0]);
+        }
+        let answer = shop.consumer(1, "finance").await.answer;
+        assert_eq!(answer, Some(Answer::Ready));
     }
-    shop.catalog
-        .proposals()
-        .withdraw(shop.owner(), 1)
-        .await
-        .unwrap();
-    shop.database.open(3, &shop.clock).await;
-    let left = stored(&shop).await;
-    for word in ["xylophone", "marimba", "secrets_to_redact", "salt_of_tags"] {
-        let lines = left.lines().filter(|line| line.contains(word));
-        assert_eq!(Vec::from_iter(lines), [""; 0]);
-    }
+    let changes = shop.proposal(1).await.proposal.changes;
+    assert!(changes.iter().all(|own| own.before != own.after));
+    (shop, changes.into_iter().map(|own| own.path).collect())
+}
+
+async fn the_upgrade_erases_two_passwords_and_keeps_the_change_between_them(
+    database: TestDatabase,
+) {
+    let new = ["marimba", "ocarina"];
+    let (shop, paths) = upgrade_between(database, ["xylophone", "ocarina"], new).await;
+    assert_eq!(paths, ["orders.total"]);
+    let file = named("2.0.0", new).replace("db_//", "db://");
+    shop.publish(&file).await;
+    assert_eq!(shop.version().await, "2.0.0");
+    assert_eq!(shop.publish(&file).await.status, PublishStatus::Unchanged);
+}
+
+async fn the_upgrade_keeps_a_change_that_swaps_two_passwords(database: TestDatabase) {
+    let (_, paths) =
+        upgrade_between(database, ["xylophone", "marimba"], ["marimba", "xylophone"]).await;
+    assert_eq!(paths, ["orders.total", "orders.note"]);
 }
 
 async fn the_upgrade_leaves_names_and_ordinary_words_alone(database: TestDatabase) {
@@ -601,7 +618,6 @@ async fn the_upgrade_hides_a_guess_that_a_proposal_replaces_by_a_placeholder(
     shop.database.open(1, &shop.clock).await;
     let source = String::from_utf8(shop.source().await).unwrap();
     assert_says(&source, "api_key=REDACTED_");
-    assert!(shop.events("secrets.kept").await.is_empty());
 }
 
 async fn an_allowed_value_is_part_of_a_servers_address(database: TestDatabase) {

@@ -26,6 +26,7 @@ mod terms;
 mod thresholds;
 mod types;
 mod values;
+mod view_joins;
 mod views;
 
 use std::collections::{HashMap, HashSet};
@@ -80,6 +81,14 @@ pub fn diff(old: &Contract, new: &Contract) -> Diff {
 
 pub fn diff_with(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
     judge(old, new, options, false)
+}
+
+/// For contracts from [`crate::read_stored`], whose allowed values are no credentials.
+pub fn diff_stored(old: &Contract, new: &Contract, options: &DiffOptions) -> Diff {
+    match crate::redact::allowed::with_checksums(old, new) {
+        Some([old, new]) => diff_with(&old, &new, options),
+        None => diff_with(old, new, options),
+    }
 }
 
 /// For imports of two schemas. No team is asked about those, so no later step can get round one.

@@ -26,7 +26,11 @@ pub(crate) fn words_blanked(text: &str) -> Cow<'_, str> {
 
 /// The same for a server's setting. Its tags and allowed values stay, since they say where the data is.
 pub(crate) fn setting_blanked(key: &str, text: &str) -> String {
-    let mut found = inline::credentials(text, setting_of(key));
+    hidden_blanked(text, setting_of(key))
+}
+
+fn hidden_blanked(text: &str, setting: Setting) -> String {
+    let mut found = inline::credentials(text, setting);
     found.retain(|(range, verdict)| {
         matches!(verdict, Verdict::Certain | Verdict::StandIn)
             && tags(&text[range.clone()]).next().is_none()
@@ -41,7 +45,7 @@ fn setting_of(key: &str) -> Setting {
     }
 }
 
-fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
+pub(super) fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
     let plain = without_tags_of_credentials(text, setting);
     let found = inline::credentials(&plain, setting);
     match found.is_empty() {
@@ -106,8 +110,13 @@ pub(crate) fn with_placeholders_of(old: &Server, new: Option<&Server>) -> Server
 fn is_filled_in(key: &str, was: &str, is: &str) -> bool {
     let setting = setting_of(key);
     differs_by_placeholders(&without_tags_of_credentials(was, setting), is)
-        || (blanked_in(was, setting) == blanked_in(is, setting)
-            && keeps_what_is_shown(&setting_blanked(key, was), &setting_blanked(key, is)))
+        || fills_in(was, is, setting)
+}
+
+/// Whether they differ only where `was` hides a credential.
+pub(super) fn fills_in(was: &str, is: &str, setting: Setting) -> bool {
+    blanked_in(was, setting) == blanked_in(is, setting)
+        && keeps_what_is_shown(&hidden_blanked(was, setting), &hidden_blanked(is, setting))
 }
 
 /// Whether only stand-ins were replaced, and none by another tag, which could be put back unasked.

@@ -29,6 +29,16 @@ impl Eraser {
 
     /// `None` if there is nothing to remove. [`Eraser::text`] knows its secrets from then on.
     pub fn document(&mut self, bytes: &[u8], judge: Judge<'_>) -> Option<Vec<u8>> {
+        self.document_with_tags(bytes, judge, &|_| None)
+    }
+
+    /// The same, where `tag_of` may give a certain secret a tag that tells it from another.
+    pub fn document_with_tags(
+        &mut self,
+        bytes: &[u8],
+        judge: Judge<'_>,
+        tag_of: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<Vec<u8>> {
         let text = decode(bytes).ok()?;
         let root = yaml::parse(&text).ok();
         let secrets = document::secrets(&text, root.as_ref(), self.value.as_deref());
@@ -37,7 +47,11 @@ impl Eraser {
             let [lead, own] = [lead, own].map(|text| text.to_ascii_lowercase());
             (!lead.is_empty()).then_some((lead, own, secret.suspect.is_none()))
         }));
-        let secrets = judged(&text, secrets, judge);
+        let mut secrets = judged(&text, secrets, judge);
+        for secret in secrets.iter_mut().filter(|own| own.suspect.is_none()) {
+            let tag = (secret.quoted_as.as_ref()).and_then(|(_, value)| tag_of(value));
+            secret.mark.extend(tag.map(|tag| format!("_{tag}")));
+        }
         (!secrets.is_empty()).then(|| encoded_like(bytes, &replace(&text, &secrets)))
     }
 

@@ -1,5 +1,6 @@
 //! Taking secrets out of a document or a text, and nothing else.
 
+pub(crate) mod allowed;
 mod commands;
 pub(crate) mod comparing;
 mod document;
@@ -19,7 +20,7 @@ use std::ops::Range;
 pub use eraser::Eraser;
 use evidence::Name;
 use inline::{Found, Setting, Verdict};
-pub use protobuf::redact_protobuf;
+pub use protobuf::{purge_protobuf, redact_protobuf};
 pub use suspects::{Judge, Ruling, Suspect, TAG_DIGITS, restore_document, restore_text, tags};
 use suspects::{judged, untagged};
 

@@ -517,7 +517,7 @@ fn rules_between(place: &str, values: [&str; 2], allowed: [&[&str]; 2]) -> Vec<S
         assert_eq!(stored.contract, document.contract);
         stored.contract
     });
-    let changes = diff(&old, &new).changes;
+    let changes = contract::diff_stored(&old, &new, &Default::default()).changes;
     Vec::from_iter(changes.iter().map(|own| own.rule.as_str().to_owned()))
 }
 
@@ -551,6 +551,53 @@ fn an_allowed_value_or_another_tag_moves_a_server() {
         rules_between(place, other, [&[], allowed]),
         ["server-moved"]
     );
+}
+
+#[test]
+fn an_allowed_value_counts_in_a_rule_and_in_a_view() {
+    let condition = "u = 'https://f.example.com/e?§'";
+    let allowed: &[&str] = &["v2beta", "v3beta"];
+    for place in [
+        "schema: [{name: t, quality: [{type: sql, mustBe: 0, query: \"select count(*) from t where ¶\"}]}]",
+        "schema: [{name: t, properties: [{name: u, quality: [{type: custom, engine: soda, implementation: {filter: \"¶\"}}]}]}]",
+        "schema: [{name: t, quality: [{type: text, description: \"No row has ¶\"}]}]",
+        "schema: [{name: t, customProperties: [{property: viewRows, value: \"FROM s WHERE ¶\"}]}]",
+        "schema: [{name: t, customProperties: [{property: viewRows, value: FROM s}], properties: [{name: a, transformLogic: \"¶\"}]}]",
+    ] {
+        let place = place.replace('¶', condition);
+        let between = |old, new| rules_between(&place, [old, new], [allowed; 2]);
+        let as_data = between("page=v2beta", "page=v3beta");
+        assert!(!as_data.is_empty(), "{place}");
+        for (old, new, counts) in [
+            ("sig=v2beta", "sig=v3beta", true),
+            ("sig=v2beta", "sig=hidden9", true),
+            ("sig=v2beta", "sig=${SIG}", true),
+            (
+                "api_key=first1&sig=v2beta",
+                "api_key=first1&sig=v3beta",
+                true,
+            ),
+            (
+                "api_key=first1&sig=v2beta",
+                "api_key=other2&sig=v2beta",
+                false,
+            ),
+            (
+                "api_key=first1&sig=v2beta",
+                "api_key=v3beta&sig=v2beta",
+                false,
+            ),
+            ("sig=hidden8", "sig=hidden9", false),
+            ("sig=hidden8", "sig=v2beta", false),
+        ] {
+            let expected = if counts { &as_data[..] } else { &[] };
+            assert_eq!(between(old, new), expected, "{old} to {new} in {place}");
+        }
+        // In a file, nobody has allowed anything.
+        let [old, new] = ["sig=v2beta", "sig=v3beta"]
+            .map(|own| contract(&format!("{HEAD}{}", place.replace('§', own))));
+        assert_eq!(diff(&old, &new).changes, [], "{place}");
+    }
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn compact(text: &str) -> Result<String, Problem> {
     Ok(short)
 }
 
-fn string_length(text: &str) -> usize {
+pub(super) fn string_length(text: &str) -> usize {
     let (bytes, mut at) = (text.as_bytes(), 1);
     while at < bytes.len() && bytes[at] != b'"' {
         at += if bytes[at] == b'\\' { 2 } else { 1 };

@@ -9,6 +9,7 @@ mod json_schema;
 mod json_text;
 mod kinds;
 mod protobuf;
+pub mod purging;
 mod shape;
 mod stored_parts;
 
@@ -118,6 +119,14 @@ impl Schema {
             Parsed::Protobuf(schema) => Some(schema.file.clone()),
             _ => None,
         }
+    }
+
+    /// Its imports then take no descriptions from Protobuf's comments.
+    pub fn without_comments(mut self) -> Self {
+        if let Parsed::Protobuf(schema) = &mut self.parsed {
+            schema.forget_comments();
+        }
+        self
     }
 
     /// The schema as a draft contract. `name` is for a schema that names nothing itself.

@@ -243,6 +243,10 @@ fn nothing_planted_is_found_by_those_who_may_not_see_it() {
             .post_and_follow("/contracts/orders/purge", &[("value", MISSED)])
             .await;
         purged.shows(200, "The value is purged from 7 documents");
+        for path in ["/contracts/events/purge", "/subjects/2/purge"] {
+            let purged = owner.post_and_follow(path, &[("value", MISSED)]).await;
+            purged.shows(200, "The value is purged from");
+        }
 
         let (starts, mut leaks) = (starts(), Vec::new());
         for (who, _, sees_examples) in ROLES {
@@ -250,11 +254,14 @@ fn nothing_planted_is_found_by_those_who_may_not_see_it() {
             let marks = &[SECRET, MISSED, EXAMPLE][..if sees_examples { 2 } else { 3 }];
             for (path, status, text) in &read {
                 assert!(*status < 500, "{who} {path}: {text}");
-                // A schema goes back to the team that registered it as it came.
+                // A schema goes back to the team that registered it with all that was not purged.
                 let is_schema = path.starts_with("/registry/") || path.starts_with("/subjects/");
-                if who != "owner" || !is_schema {
-                    leaks.extend(leak(&format!("{who} {path}"), text, marks));
-                }
+                let marks = if who == "owner" && is_schema {
+                    &[MISSED]
+                } else {
+                    marks
+                };
+                leaks.extend(leak(&format!("{who} {path}"), text, marks));
             }
             // The crawl reaches the places in question.
             let having = |mark: &str| read.iter().filter(|(.., text)| text.contains(mark)).count();

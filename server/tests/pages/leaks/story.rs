@@ -75,7 +75,7 @@ fn orders(turn: usize, version: &str, holder: &str, properties: &[Value]) -> Str
 fn schema(turn: usize) -> Value {
     let example = |name: &str| [format!("{EXAMPLE}-{name}-{turn}")];
     let text = json!({"type": "object", "description": secret(turn), "properties": {
-        "id": {"type": "string", "examples": [HARMLESS]},
+        "id": {"type": "string", "description": MISSED, "examples": [HARMLESS]},
         "email": {"type": "string", "examples": example("schema")},
         "code": {"type": "string", "description": secret(turn + 1), "examples": example("bound")},
     }});
@@ -196,11 +196,10 @@ pub async fn tell(office: &Office) {
     let text = format!(
         r#"syntax = "proto3"; import "confluent/meta.proto"; import "google/protobuf/descriptor.proto";
         extend google.protobuf.FieldOptions {{ string example = 50001; }}
-        message User {{ string email = 1 [(example) = "{EXAMPLE}", (confluent.field_meta) = {{doc: "{}"}}]; }}"#,
+        message User {{ string email = 1 [(example) = "{EXAMPLE}", (confluent.field_meta) = {{doc: "{MISSED} {}"}}]; }}"#,
         secret(3)
     );
-    let metadata =
-        json!({"properties": {"pin": SECRET, "source": secret(0)}, "sensitive": ["pin"]});
+    let metadata = json!({"properties": {"pin": SECRET, "source": secret(0), "by": MISSED}, "sensitive": ["pin"]});
     let rules = json!({"domainRules": [{"name": "hide", "type": "ENCRYPT", "doc": in_prose(0), "params": {"password": SECRET}}]});
     let presets = json!({"defaultMetadata": metadata, "defaultRuleSet": rules});
     office

@@ -61,6 +61,7 @@ fn rivals(kind: EventKind) -> &'static [(Within, Kinds)] {
         SubscriptionEnded => &[(Subject, ANY), (ContractAndTeam, ANSWERS)],
         ContractUndone => &[(Contract, NEW_VERSION)],
         ContractPurged => &[(Contract, &[ContractPurged])],
+        SubjectPurged => &[(Subject, &[SubjectPurged])],
         SuspectAllowed => &[(Contract, &[ContractPurged, SuspectErased])],
         // A value that a colleague has decided on is refused anyway.
         SuspectRestored | SuspectErased => &[],

@@ -11,7 +11,7 @@ pub(crate) fn changes_between(
         meaning_changed: meaning_changed.to_vec(),
         ..DiffOptions::default()
     };
-    contract::diff_with(old, new, &options).changes
+    contract::diff_stored(old, new, &options).changes
 }
 
 /// The path of an addition is in the new names, and that of any other change in the old.

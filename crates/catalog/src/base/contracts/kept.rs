@@ -26,6 +26,12 @@ pub(crate) fn digest(value: &str) -> String {
     secrets::hash(value.to_ascii_lowercase())
 }
 
+pub(crate) fn tag<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    let hash = Sha256::digest(secrets::hash_parts(parts));
+    let bytes = hash.iter().take(contract::TAG_DIGITS / 2);
+    String::from_iter(bytes.map(|byte| format!("{byte:02x}")))
+}
+
 impl Kept {
     /// Every replica gives it the same tag.
     pub(crate) fn of(
@@ -35,10 +41,7 @@ impl Kept {
         ruling: fn(String) -> Ruling,
     ) -> Self {
         let form = suspect.stand_in(&ruling(String::new()));
-        let parts = [salt, contract, suspect.written, &form];
-        let hash = Sha256::digest(secrets::hash_parts(parts));
-        let bytes = hash.iter().take(contract::TAG_DIGITS / 2);
-        let tag = String::from_iter(bytes.map(|byte| format!("{byte:02x}")));
+        let tag = tag([salt, contract, suspect.written, &form]);
         Self {
             contract: contract.to_owned(),
             value: suspect.value.replace('\0', ""),

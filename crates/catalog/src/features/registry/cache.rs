@@ -1,4 +1,4 @@
-//! Schemas by id, which every consumer asks for and which change only by going away for good.
+//! Schemas by id, which every consumer asks for and which change only by a purge or by going away.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -9,6 +9,7 @@ use quick_cache::sync::Cache;
 
 use super::{RegistryArea, Result, masking, schemas};
 use crate::base::access::Action;
+use crate::base::db::Db;
 use crate::base::locking::lock;
 use crate::base::{Actor, Error, clock};
 
@@ -16,7 +17,7 @@ const ANSWER_BYTES: u64 = 64 << 20;
 /// Counted in bytes of text. A parsed schema takes several times as much memory.
 const PARSED_BYTES: u64 = 16 << 20;
 
-/// An id, and how many permanent deletes there had been before its schema was read.
+/// An id, and how many purges and permanent deletes there had been before its schema was read.
 type Key = (i64, i64);
 
 #[derive(Clone)]
@@ -69,6 +70,14 @@ impl SchemaCache {
         }
     }
 
+    /// After a write that may have changed the count.
+    pub(crate) async fn count_again(db: &Db) -> crate::base::Result<()> {
+        let erasures = sql!("SELECT erasures FROM registry_defaults");
+        let erasures = erasures.one(&mut db.read().await?).await?;
+        db.cache::<Self>().note_erasures(erasures);
+        Ok(())
+    }
+
     /// True for one caller a second, who then counts the erasures for all.
     fn is_count_due(&self, now: Timestamp) -> bool {
         let mut counted_at = lock(&self.counted_at);
@@ -81,14 +90,13 @@ impl SchemaCache {
 }
 
 impl RegistryArea<'_> {
-    /// [`Self::schema`] as JSON, from memory. A permanent delete on another replica shows
+    /// [`Self::schema`] as JSON, from memory. A purge or a permanent delete on another replica shows
     /// within a second.
     pub async fn schema_json(self, actor: &Actor, id: i64, serialized: bool) -> Result<Arc<[u8]>> {
         actor.require(Action::Browse)?;
         let cache = self.db.cache::<SchemaCache>();
         if cache.is_count_due(self.db.now()) {
-            let erasures = sql!("SELECT erasures FROM registry_defaults");
-            cache.note_erasures(erasures.one(&mut self.db.read().await?).await?);
+            SchemaCache::count_again(self.db).await?;
         }
         let key = ((id, cache.erasures.load(Ordering::SeqCst)), serialized);
         if let Some(answer) = cache.answers.get(&key) {

@@ -112,7 +112,8 @@ pub(crate) async fn erase(tx: &mut Tx, name: &str, rows: &[Row]) -> Result<i64> 
         .run(tx)
         .await?;
         for statement in [
-            "UPDATE registry_schemas SET source = NULL, annotations = '{}'",
+            "UPDATE registry_schemas SET source = NULL, annotations = '{}', replaced = NULL",
+            "DELETE FROM registry_forms",
             "DELETE FROM registry_references",
         ] {
             let unused =

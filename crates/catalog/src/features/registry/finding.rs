@@ -13,7 +13,8 @@ use crate::base::Result;
 use crate::base::db::Store;
 
 const KNOWN: &str = "s.id, s.refs, s.fingerprint, s.normal_fingerprint, s.identity_hash,
-    s.annotations, CAST(CASE WHEN s.source IS NULL THEN 1 ELSE 0 END AS BIGINT) AS is_erased";
+    s.annotations, CAST(CASE WHEN s.source IS NULL THEN 1 ELSE 0 END AS BIGINT) AS is_erased,
+    CAST(CASE WHEN s.replaced IS NULL THEN 0 ELSE 1 END AS BIGINT) AS is_purged";
 
 record! {
     /// A stored schema, without its text.
@@ -25,6 +26,7 @@ record! {
         identity_hash: Option<String>,
         pub(crate) annotations: Annotations as json,
         pub(super) is_erased: bool,
+        is_purged: bool,
     }
 }
 
@@ -109,7 +111,7 @@ impl Incoming {
         self.annotations.without_empty_parts() == known.annotations.without_empty_parts()
     }
 
-    fn exactly(&self) -> Option<&str> {
+    pub(super) fn exactly(&self) -> Option<&str> {
         (!self.normalize).then_some(self.fingerprint.as_str())
     }
 
@@ -136,6 +138,8 @@ impl Incoming {
         if held.is_empty() {
             return Ok(None);
         }
+        // A purge may have made two versions alike.
+        held.sort_by_key(|one| Some(&one.schema.id) != self.purged.first());
         let inheritance = Inheritance::of(store, subject).await?;
         let counts_as_sent = asking == Asking::ToLookUp || inheritance.presets.is_empty();
         let as_sent = counts_as_sent.then(|| self.annotations.after(&inheritance.previous));
@@ -167,6 +171,10 @@ impl Incoming {
             .all(store)
             .await?;
         known.retain(|one| self.is_like(one) && one.annotations == *annotations);
+        known.retain(|one| match self.purged.is_empty() {
+            true => !one.is_purged,
+            false => self.purged.contains(&one.id),
+        });
         let first = known
             .iter()
             .min_by_key(|one| one.fingerprint != self.fingerprint);

@@ -8,6 +8,8 @@ pub(crate) mod error;
 pub(crate) mod finding;
 mod listing;
 mod masking;
+mod purged;
+pub(crate) mod purging;
 pub(crate) mod reading;
 mod references;
 pub(crate) mod schemas;

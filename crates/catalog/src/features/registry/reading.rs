@@ -314,10 +314,9 @@ impl RegistryArea<'_> {
         };
         let mut store = self.db.read().await?;
         let defaults = Defaults::get(&mut store).await?;
-        incoming.normalize |= Subject::get(&mut store, subject)
-            .await?
-            .normalizes(&defaults);
-        Ok(incoming)
+        let subject = Subject::get(&mut store, subject).await?;
+        incoming.normalize |= subject.normalizes(&defaults);
+        Box::pin(incoming.or_purged(&mut store, actor, &subject, new.id)).await
     }
 
     /// The subject's latest schema, with the annotations that were sent.

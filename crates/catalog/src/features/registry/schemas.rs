@@ -11,7 +11,7 @@ use super::error::no_schema;
 use super::finding::Known;
 use super::reading::Shown;
 use super::{
-    Annotations, Code, NewSchema, Reference, Result, SchemaType, StoredSchema, references,
+    Annotations, Code, NewSchema, Reference, Result, SchemaType, StoredSchema, purged, references,
 };
 use crate::base::db::{Db, Store, Tx};
 use crate::base::secrets;
@@ -30,9 +30,31 @@ pub(crate) struct Incoming {
     pub(crate) annotations: Annotations,
     /// The id whose text it has, if only annotations were sent.
     pub(crate) borrowed_from: Option<i64>,
-    referenced_ids: Vec<i64>,
+    pub(super) referenced_ids: Vec<i64>,
     /// Whether the normal form decides which schemas are the same.
     pub(super) normalize: bool,
+    /// The ids that it stands for since a purge. It has the text and the hashes of the first.
+    pub(super) purged: Vec<i64>,
+}
+
+/// What a schema is known by.
+pub(super) struct Hashes {
+    pub(super) exact: String,
+    normal: String,
+    pub(super) identity: String,
+}
+
+impl Hashes {
+    pub(super) fn of(schema: &Schema, references: &[Reference]) -> Self {
+        let mut sorted = references.to_vec();
+        sorted.sort_by(|a, b| a.name.cmp(&b.name));
+        let normal = fingerprint(schema.kind(), &schema.normalized(), &sorted);
+        Self {
+            exact: fingerprint(schema.kind(), schema.text(), references),
+            identity: identity(schema, &normal),
+            normal,
+        }
+    }
 }
 
 impl Incoming {
@@ -55,13 +77,12 @@ impl Incoming {
         // Each Avro library prints a schema in its own way.
         let normalize = new.normalize || is_descriptor || new.kind == SchemaType::Avro;
         Ok(tokio::task::spawn_blocking(move || {
-            let mut sorted = references.clone();
-            sorted.sort_by(|a, b| a.name.cmp(&b.name));
-            let normal_fingerprint = fingerprint(schema.kind(), &schema.normalized(), &sorted);
+            let hashes = Hashes::of(&schema, &references);
             Self {
-                fingerprint: fingerprint(schema.kind(), schema.text(), &references),
-                identity: identity(&schema, &normal_fingerprint),
-                normal_fingerprint,
+                fingerprint: hashes.exact,
+                identity: hashes.identity,
+                normal_fingerprint: hashes.normal,
+                purged: Vec::new(),
                 annotations,
                 borrowed_from: None,
                 schema,
@@ -89,6 +110,9 @@ impl Incoming {
         }
         let id = next_id(tx).await?;
         self.insert(tx, id, annotations).await?;
+        if let Some(purged) = self.purged.first() {
+            purged::pass_on(tx, *purged, id).await?;
+        }
         Ok(id)
     }
 

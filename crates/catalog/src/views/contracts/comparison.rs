@@ -115,7 +115,7 @@ impl ContractsArea<'_> {
                     Some(between) => identities::assign(&mut after, &mut before, &between),
                     None => {}
                 }
-                contract::diff(&before, &after).changes
+                contract::diff_stored(&before, &after, &Default::default()).changes
             };
             tokio::task::spawn_blocking(diff).await?
         };

@@ -102,7 +102,7 @@ pub(super) async fn rewrite(
 }
 
 /// Stores a contract's rewritten documents, and keeps the answers to its open proposals. If one of
-/// those has lost a change, it returns the number, and the transaction must not be committed.
+/// those has lost a change, it returns the number.
 pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i64>> {
     let asked = match rewrites.first().and_then(|first| first.contract.as_ref()) {
         Some(id) => Asked::now(tx, id).await?,
@@ -111,14 +111,13 @@ pub(super) async fn store(tx: &mut Tx, rewrites: &[Rewrite]) -> Result<Option<i6
     for rewrite in rewrites {
         rewrite.store(tx).await?;
     }
+    let mut lost = None;
     for mut proposal in asked {
         // The upgrade's tags keep two values apart. It loses a move only to a placeholder, which is none.
         proposal.may_lose_moves = rewrites.iter().any(|own| own.is_upgrade);
-        if let Some(number) = proposal.carry_over(tx).await? {
-            return Ok(Some(number));
-        }
+        lost = lost.or(proposal.carry_over(tx).await?);
     }
-    Ok(None)
+    Ok(lost)
 }
 
 impl Rewrite {
@@ -167,6 +166,16 @@ impl Rewrite {
     /// The id is empty for a data product.
     pub(super) fn is_of(&self, id: &str) -> bool {
         self.contract.as_deref().unwrap_or_default() == id
+    }
+
+    /// Those of its tags under which no value is kept.
+    pub(super) fn erased_tags(&self) -> Vec<String> {
+        let source = contract::decode(&self.source).unwrap_or_default();
+        let shapes = self.overlay.iter().flat_map(|own| own.schemas.values());
+        let texts = shapes.map(|own| own.shape.as_str()).chain([&*source]);
+        let tags = texts.flat_map(contract::tags).map(|(_, tag)| tag);
+        let erased = tags.filter(|tag| self.kept.iter().all(|own| own.tag != *tag));
+        erased.map(str::to_owned).collect()
     }
 
     /// A purge asks nobody, so it must be no way to change what is promised.
@@ -260,7 +269,7 @@ fn changed_promise(old: &Contract, new: &Contract) -> Option<String> {
         (change.level == Level::Breaking && change.rule != RuleId::ServerMoved)
             || change.rule.is_about_privacy()
     };
-    let changes = contract::diff(old, new).changes;
+    let changes = contracts::changes_between(old, new, &[]);
     let change = changes.iter().find(matters)?;
     Some(format!("`{}`", change.rule))
 }

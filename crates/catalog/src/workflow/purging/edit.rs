@@ -27,12 +27,21 @@ pub(super) struct Tagger {
     pub(super) allowed: HashSet<(String, String)>,
     /// Whether two hidden values must still differ, so that a proposal keeps its change.
     pub(super) is_distinct: bool,
+    /// The certain secrets that get a tag for the same reason, by that tag. `None` stands for all.
+    pub(super) erased_tags: Option<HashSet<String>>,
 }
 
 /// By tag.
 type Hidden = BTreeMap<String, Kept>;
 
 impl Tagger {
+    /// Nothing is kept under it, and its salt is deleted when the upgrade ends.
+    fn tag_of_erased(&self, contract: &str, value: &str) -> Option<String> {
+        let tag = kept::tag([&self.salt, contract, value]);
+        let chosen = self.erased_tags.as_ref();
+        chosen.is_none_or(|own| own.contains(&tag)).then_some(tag)
+    }
+
     fn rule(&self, contract: &str, suspect: &Suspect<'_>, hidden: &mut Hidden) -> Ruling {
         if (self.allowed).contains(&(contract.to_owned(), kept::digest(suspect.value))) {
             return Ruling::Leave;
@@ -66,8 +75,11 @@ impl Edit {
             Self::Restore(stand_ins) => contract::restore_document(bytes, stand_ins),
             Self::Upgrade(eraser, tagger) => {
                 let mut hidden = Hidden::new();
-                let clean =
-                    eraser.document(bytes, &mut |own| tagger.rule(contract(), own, &mut hidden))?;
+                let clean = eraser.document_with_tags(
+                    bytes,
+                    &mut |own| tagger.rule(contract(), own, &mut hidden),
+                    &|value| tagger.tag_of_erased(contract(), value),
+                )?;
                 kept.extend(in_context(
                     &contract::decode(&clean).unwrap_or_default(),
                     hidden,

@@ -20,6 +20,8 @@ use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::{self, kept};
 use crate::base::db::{Db, Tx};
 use crate::base::{Actor, Error, Result};
+use crate::features::registry::subjects::Subject;
+use crate::features::registry::{SchemaCache, purging as registry};
 
 /// A shorter value would also be part of other words.
 const MIN_LENGTH: usize = 6;
@@ -29,9 +31,9 @@ const BATCH: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Purged {
-    /// The versions and proposals whose text held the value.
+    /// The versions, proposals and schemas whose text held the value.
     pub documents: usize,
-    /// The changes, notices, comments and errors that held it.
+    /// The changes, notices, comments, errors and settings that held it.
     pub texts: usize,
 }
 
@@ -49,13 +51,7 @@ impl PurgingArea<'_> {
         let mut store = self.db.read().await?;
         actor.require(Action::ManageTeam(&contracts::owner(&mut store, id).await?))?;
         drop(store);
-        let value = value.trim();
-        if !can_be_purged(value) {
-            let message = format!(
-                "A value has {MIN_LENGTH} to {MAX_LENGTH} characters, and is no part of `REDACTED`."
-            );
-            return Err(Error::invalid("value", message));
-        }
+        let value = to_purge(value)?;
         let (mut tx, purged) = self.erase(actor, id, value, None).await?;
         if purged.documents + purged.texts > 0 {
             let owner = contracts::owner(&mut tx, id).await?;
@@ -63,8 +59,35 @@ impl PurgingArea<'_> {
             let entry = Entry::new(EventKind::ContractPurged, summary).contract(id);
             entry.team(&owner).record(&mut tx).await?;
             tx.commit().await?;
+            SchemaCache::count_again(self.db).await?;
         }
         Ok(purged)
+    }
+
+    /// The same for a subject of the registry. One that is bound is purged with its contract.
+    pub async fn purge_subject(self, actor: &Actor, name: &str, value: &str) -> Result<Purged> {
+        actor.require(Action::ReadInternal)?;
+        let mut tx = self.db.write(actor).await?;
+        let subject = Subject::get(&mut tx, name).await?;
+        if !subject.exists {
+            return Err(Error::NotFound(format!("There is no subject `{name}`.")));
+        }
+        if !subject.may_be_purged_by(actor) {
+            let message = format!("Only the owner of `{name}` or an admin purges a value from it.");
+            return Err(actor.refusal(message));
+        }
+        if let Some(id) = subject.contract {
+            drop(tx);
+            return Box::pin(self.purge(actor, &id, value)).await;
+        }
+        let names = [subject.name];
+        let counts = Box::pin(registry::purge(&mut tx, &names, to_purge(value)?)).await?;
+        tx.commit().await?;
+        SchemaCache::count_again(self.db).await?;
+        Ok(Purged {
+            documents: counts.schemas,
+            texts: counts.settings,
+        })
     }
 
     /// The work of a purge, for the caller to record and commit. `tag` names the suspect that it decides on.
@@ -134,17 +157,34 @@ impl PurgingArea<'_> {
             );
             return Err(Error::invalid("value", message));
         }
+        let mut bound = registry::Counts::default();
+        if can_be_purged(value) {
+            let names = sql!("SELECT name FROM registry_subjects WHERE contract = $1", id);
+            let names: Vec<String> = names.all(&mut tx).await?;
+            bound = Box::pin(registry::purge(&mut tx, &names, value)).await?;
+        }
         let forgotten = kept::purge(&mut tx, id, value, can_be_purged(value)).await?;
         let texts = match id {
             "" => rows::erase_outside_contracts(&mut tx, &edit, value).await?,
             id => rows::erase_of_contract(&mut tx, &edit, id).await?,
         };
         let purged = Purged {
-            documents: rewrites.len(),
-            texts: forgotten + texts,
+            documents: rewrites.len() + bound.schemas,
+            texts: forgotten + texts + bound.settings,
         };
         Ok((tx, purged))
     }
+}
+
+fn to_purge(value: &str) -> Result<&str> {
+    let value = value.trim();
+    if can_be_purged(value) {
+        return Ok(value);
+    }
+    let message = format!(
+        "A value has {MIN_LENGTH} to {MAX_LENGTH} characters, and is no part of `REDACTED`."
+    );
+    Err(Error::invalid("value", message))
 }
 
 fn can_be_purged(value: &str) -> bool {

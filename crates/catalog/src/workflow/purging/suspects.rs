@@ -11,6 +11,7 @@ use crate::base::contracts::kept::{self, Kept};
 use crate::base::db::{Store, Tx};
 use crate::base::outbox::{ADMINS, Notice, NoticeKind};
 use crate::base::{Actor, Error, Paging, Result, contracts};
+use crate::features::registry::SchemaCache;
 
 /// A value that an upgrade has hidden, since it may be a secret.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
@@ -131,7 +132,8 @@ impl PurgingArea<'_> {
             owner,
         )
         .await?;
-        tx.commit().await
+        tx.commit().await?;
+        SchemaCache::count_again(self.db).await
     }
 
     /// Puts the value back wherever an upgrade hid it. Publishing leaves it alone from now on.

@@ -1,98 +1,52 @@
 //! Redacting what an earlier release stored. It erases only what is certain: what it suspects is
 //! hidden, and kept for its owner.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use contract::Eraser;
-use store::Json;
 
+use super::documents::Rewrite;
 use super::edit::{Edit, Tagger};
 use super::{BATCH, Purged, documents, rows, suspects};
 use crate::base::audit::{Entry, EventKind};
+use crate::base::contracts::Current;
 use crate::base::db::Db;
-use crate::base::{Actor, Error, Result, secrets};
+use crate::base::{Actor, Result, secrets};
 use crate::workflow::proposals::Asked;
 
 /// Runs before the server answers anybody, if a migration has asked for it. The documents come last,
 /// since they tell which secrets the other texts quote; so after a crash it can begin again.
-///
-/// A contract that has to wait for a proposal is kept in the setting, and tried again at each start.
 pub(crate) async fn redact_existing(db: &Db) -> Result<()> {
     let due = sql!("SELECT value FROM settings WHERE name = 'secrets_to_redact'");
-    let Some(due): Option<String> = due.optional(&mut db.read().await?).await? else {
+    if !due.exists(&mut db.read().await?).await? {
         return Ok(());
-    };
-    let is_first = due.is_empty();
+    }
     let Some(tagger) = tagger(db).await? else {
         return Ok(());
     };
-    let (affected, texts) = match is_first {
-        true => everything(db, &tagger).await?,
-        false => {
-            those_left(
-                db,
-                &tagger,
-                serde_json::from_str(&due).map_err(Error::internal)?,
-            )
-            .await?
-        }
-    };
+    let (affected, texts) = everything(db, &tagger).await?;
     let mut purged = Purged {
         documents: 0,
         texts,
     };
-    let mut left = Vec::new();
     for (contract, digests) in affected {
-        let mut outcome = redact_documents(db, &tagger, digests.clone()).await?;
-        if outcome.is_err() {
-            let distinct = Tagger {
-                is_distinct: true,
-                ..tagger.clone()
-            };
-            outcome = redact_documents(db, &distinct, digests).await?;
-        }
-        match outcome {
-            Ok(count) => purged.documents += count,
-            Err(proposal) => left.extend(contract.map(|id| (id, proposal))),
-        }
+        let id = contract.as_deref().unwrap_or_default();
+        purged.documents += redact_documents(db, &tagger, id, &digests).await?;
     }
     let mut tx = db.write(&Actor::system()).await?;
-    let ids = Vec::from_iter(left.iter().map(|(id, _)| id));
-    let settling = match left.is_empty() {
-        true => sql!(
-            "DELETE FROM settings WHERE name = 'secrets_to_redact' AND value = $1",
-            due
-        ),
-        false => sql!(
-            "UPDATE settings SET value = $2 WHERE name = 'secrets_to_redact' AND value = $1",
-            due,
-            Json(&ids)
-        ),
-    };
+    let settling = sql!("DELETE FROM settings WHERE name = 'secrets_to_redact'");
     // Another replica may have been first.
     if settling.run(&mut tx).await? == 0 {
         return Ok(());
     }
-    if left.is_empty() {
-        let salt = sql!("DELETE FROM settings WHERE name = 'salt_of_tags'");
-        salt.run(&mut tx).await?;
-    }
+    let salt = sql!("DELETE FROM settings WHERE name = 'salt_of_tags'");
+    salt.run(&mut tx).await?;
     let suspected = suspects::tell_owners(&mut tx).await?;
     if suspected > 0 {
         tracing::warn!(
             suspected,
             "put suspected secrets aside, and asked their owners to decide"
         );
-    }
-    for (id, proposal) in left {
-        let summary = format!(
-            "did not redact the secrets in `{id}`, since proposal {proposal} would have lost a change"
-        );
-        tracing::warn!("{summary}; the first start after it has ended will");
-        if is_first {
-            let entry = Entry::new(EventKind::SecretsKept, summary).contract(&id);
-            entry.record(&mut tx).await?;
-        }
     }
     if purged.documents + purged.texts > 0 {
         let summary = format!("redacted the secrets in {purged}");
@@ -125,6 +79,7 @@ async fn tagger(db: &Db) -> Result<Option<Tagger>> {
         salt,
         allowed,
         is_distinct: false,
+        erased_tags: Some(HashSet::new()),
     }))
 }
 
@@ -141,6 +96,13 @@ async fn affected(db: &Db, tagger: &Tagger, digests: Vec<String>) -> Result<(Edi
         let rewrites;
         (edit, rewrites) = documents::rewrite(db, edit, some.to_vec()).await?;
         for rewrite in rewrites {
+            if rewrite.require_harmless(&[]).is_err() {
+                tracing::warn!(
+                    digest = rewrite.old_digest,
+                    "a name in this document looks like a secret, so it was not redacted"
+                );
+                continue;
+            }
             let own = affected.entry(rewrite.contract).or_default();
             own.push(rewrite.old_digest);
         }
@@ -166,44 +128,68 @@ async fn everything(db: &Db, tagger: &Tagger) -> Result<(Affected, usize)> {
     Ok((affected, rows::erase_all(db, &edit).await?))
 }
 
-/// The same for the contracts that had to wait.
-async fn those_left(db: &Db, tagger: &Tagger, ids: Vec<String>) -> Result<(Affected, usize)> {
-    let mut store = db.read().await?;
-    let mut digests = documents::unused(&mut store).await?;
-    for id in &ids {
-        digests.extend(documents::of_contract(&mut store, id).await?);
-    }
-    drop(store);
-    let (edit, affected) = affected(db, tagger, digests).await?;
-    let (mut tx, mut texts) = (db.write(&Actor::system()).await?, 0);
-    for id in &ids {
-        texts += rows::erase_of_contract(&mut tx, &edit, id).await?;
+/// Those of one contract. Gives how many it stored.
+async fn redact_documents(db: &Db, plain: &Tagger, id: &str, digests: &[String]) -> Result<usize> {
+    let mut rewrites = rewrites_by(db, plain, digests).await?;
+    let mut tx = db.write(&Actor::system()).await?;
+    if documents::store(&mut tx, &rewrites).await?.is_some() {
+        drop(tx);
+        let tagger = keeping_changes(db, plain, id, digests).await?;
+        rewrites = rewrites_by(db, &tagger, digests).await?;
+        tx = db.write(&Actor::system()).await?;
+        if let Some(proposal) = documents::store(&mut tx, &rewrites).await? {
+            tracing::warn!(proposal, "a change in this proposal was only a secret's");
+        }
     }
     tx.commit().await?;
-    Ok((affected, texts))
+    Ok(rewrites.len())
 }
 
-/// Those of one contract. Gives how many it stored, or the proposal that would lose a change.
-async fn redact_documents(
-    db: &Db,
-    tagger: &Tagger,
-    digests: Vec<String>,
-) -> Result<Result<usize, i64>> {
-    let (_, mut rewrites) = documents::rewrite(db, hiding(tagger), digests).await?;
-    rewrites.retain(|rewrite| {
-        let is_harmless = rewrite.require_harmless(&[]).is_ok();
-        if !is_harmless {
-            tracing::warn!(
-                digest = rewrite.old_digest,
-                "a name in this document looks like a secret, so it was not redacted"
-            );
-        }
-        is_harmless
-    });
-    let mut tx = db.write(&Actor::system()).await?;
-    if let Some(proposal) = documents::store(&mut tx, &rewrites).await? {
-        return Ok(Err(proposal));
+/// The tagger that tells just enough values apart for the open proposals to keep their changes.
+async fn keeping_changes(db: &Db, plain: &Tagger, id: &str, digests: &[String]) -> Result<Tagger> {
+    let trying = |is_distinct, erased_tags| Tagger {
+        is_distinct,
+        erased_tags,
+        ..plain.clone()
+    };
+    let distinct = trying(true, plain.erased_tags.clone());
+    if keeps_changes(db, &distinct, digests).await? {
+        return Ok(distinct);
     }
-    tx.commit().await?;
-    Ok(Ok(rewrites.len()))
+    for is_distinct in [false, true] {
+        let all = trying(is_distinct, None);
+        if !keeps_changes(db, &all, digests).await? {
+            continue;
+        }
+        // Publishing gives a secret no tag. So a proposal's own values lose theirs first, and its
+        // author's file is still what is stored.
+        let current = Current::get(&mut db.read().await?, id).await?.digest;
+        let live = documents::live(&mut db.read().await?, id).await?;
+        let mut rewrites = rewrites_by(db, &all, digests).await?;
+        rewrites.sort_by_key(|own| (own.old_digest != current, !live.contains(&own.old_digest)));
+        let mut needed = HashSet::new();
+        let mut tags = Vec::from_iter(rewrites.iter().flat_map(Rewrite::erased_tags));
+        tags.retain(|tag| needed.insert(tag.clone()));
+        for tag in tags.into_iter().rev() {
+            needed.remove(&tag);
+            if !keeps_changes(db, &trying(is_distinct, Some(needed.clone())), digests).await? {
+                needed.insert(tag);
+            }
+        }
+        return Ok(trying(is_distinct, Some(needed)));
+    }
+    Ok(distinct)
+}
+
+/// A trial, which stores nothing.
+async fn keeps_changes(db: &Db, tagger: &Tagger, digests: &[String]) -> Result<bool> {
+    let rewrites = rewrites_by(db, tagger, digests).await?;
+    let mut tx = db.write(&Actor::system()).await?;
+    Ok(documents::store(&mut tx, &rewrites).await?.is_none())
+}
+
+async fn rewrites_by(db: &Db, tagger: &Tagger, digests: &[String]) -> Result<Vec<Rewrite>> {
+    let (_, mut rewrites) = documents::rewrite(db, hiding(tagger), digests.to_vec()).await?;
+    rewrites.retain(|rewrite| rewrite.require_harmless(&[]).is_ok());
+    Ok(rewrites)
 }

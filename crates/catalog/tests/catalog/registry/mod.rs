@@ -4,6 +4,7 @@ mod annotations;
 mod binding;
 mod caches;
 mod identity;
+mod purging;
 mod subjects;
 mod texts;
 mod ways_round;

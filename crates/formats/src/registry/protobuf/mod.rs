@@ -15,6 +15,7 @@ use base64::engine::general_purpose::STANDARD;
 use prost_reflect::FileDescriptor;
 
 pub(super) use self::load::imports;
+pub(super) use self::options::quoted;
 use self::print::{Order, print};
 pub(super) use self::wire::compare;
 use super::Referenced;
@@ -52,6 +53,10 @@ pub(super) fn serialized(file: &FileDescriptor) -> String {
 }
 
 impl Protobuf {
+    pub fn forget_comments(&mut self) {
+        self.sources.clear();
+    }
+
     pub fn normalized(&self) -> String {
         print(&self.file, Order::Normal)
     }
