@@ -199,10 +199,15 @@ impl<'a> Matching<'a> {
             let (view, origin, other) = (&self.views[at], origins[other], &self.views[other]);
             let is_changed = |own: &&Condition| {
                 let (spelling, is_old) = (&view.spellings[&own.sql], at == 0);
-                // Between contracts, one that no column depends on can change in a step of its own.
+                // Between contracts, one that the column no longer depends on can change in a step of its own.
                 let is_held = !self.is_of_tables && (is_old || own.is_outer);
-                let is_kept = other.applies(spelling, origin)
-                    && (!is_held || other.promised.contains(spelling));
+                let is_promised = || match is_old {
+                    true => {
+                        (origin.conditions.iter()).any(|it| other.spellings[&it.sql] == *spelling)
+                    }
+                    false => other.promised.contains(spelling),
+                };
+                let is_kept = other.applies(spelling, origin) && (!is_held || is_promised());
                 if is_kept || (is_held && is_old) {
                     return !is_kept;
                 }
@@ -211,8 +216,7 @@ impl<'a> Matching<'a> {
                 }
                 // There the value is not looked up, so a join that comes or goes only changes the rows.
                 let is_shared = |alias: &String| view.shares(&[alias.clone()].into(), other);
-                (is_old || (is_held && !other.promised.is_empty()))
-                    && own.reads.iter().all(is_shared)
+                is_old && own.reads.iter().all(is_shared)
             };
             (origins[at].conditions.iter().copied().filter(is_changed)).collect()
         })

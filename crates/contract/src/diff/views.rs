@@ -9,7 +9,9 @@ use crate::redact::comparing::{blanked, rule_blanked};
 use crate::sql::ambiguities::mean_other_columns;
 use crate::sql::inner_joins::flattened;
 use crate::sql::lexer::tokenize;
-use crate::sql::likeness::{Column, Likeness, Rows, Side, columns_of, of_columns, of_rows};
+use crate::sql::likeness::{
+    Column, Likeness, Rows, Side, arm_count, columns_of, of_columns, of_rows,
+};
 use crate::sql::lookups::Lookups;
 use crate::sql::outer_joins::{self, with_needed_marks, without_marks};
 use crate::words::{contrast, excerpt};
@@ -208,6 +210,10 @@ impl Differ {
             let likeness = match &after {
                 Some(after) if *after == before => Likeness::Same,
                 Some(after) if tables[1].mean_other_columns(&before, after) => Likeness::Different,
+                // With an arm that came in another step, it would replace the values unseen.
+                Some(after) if !is_of_tables && arm_count(after) < arm_count(&before) => {
+                    Likeness::Different
+                }
                 Some(after) => compare(&before, after),
                 None if is_of_tables => Likeness::Unsure,
                 // Any other logic could follow unseen.

@@ -84,6 +84,10 @@ pub(crate) fn columns_of(sql: &str) -> Vec<Column> {
     all.filter(|own| seen.insert(own.clone())).collect()
 }
 
+pub(crate) fn arm_count(sql: &str) -> usize {
+    tokenize(sql).map_or(1, |tokens| syntax::arms(Cursor::new(sql, &tokens)).len())
+}
+
 /// The same for SQL that is known to mean the same.
 pub(crate) fn spelling(side: Side, type_of: TypeOf) -> String {
     Vec::from_iter(arms(side, type_of).into_iter().map(|arm| arm.exact)).join(syntax::UNION)

@@ -144,9 +144,9 @@ fn another_list_under_distinct_counts_as_a_filter() {
 #[test]
 fn other_words_for_a_join_break_nothing() {
     assert_verdicts(
-        "select total, name from {o join u on u.id = buyer|u join o on buyer = u.id} => same
+        "select total, name from {o join u on u.id = buyer|u join o on buyer = u.id} => same, name
         select total, name from {o, u where|o join u on} u.id = buyer and active => same
-        select total, city from {o join u on u.id = buyer join t on t.id = tid|t join u on t.id = tid join o on u.id = buyer} => same
+        select total, city from {o join u on u.id = buyer join t on t.id = tid|t join u on t.id = tid join o on u.id = buyer} => same, city
         select total, name from o join {u on u.id = buyer where active|(select * from u where active) u on u.id = buyer} => same
         {|with u as (select * from u where active)} select total, name from o join u on u.id = buyer where total > 0 {and active|} => same
         select name from {o join u|u join o} on u.id = buyer => same, name
@@ -177,27 +177,30 @@ fn two_steps_that_break_no_column_do_not_add_up_to_a_break() {
         "o join u on u.id = @ and active",
         "o left join u on u.id = @ and active",
         "o cross join u",
+        "o join u on u.id = @ union all select # from u join o on u.id = total",
+        "u join o on u.id = total",
     ];
     for columns in ["name", "total, name"] {
         let all = sources.iter().flat_map(|source| {
             let view = |key| {
                 with_view(&format!(
                     "select {columns} from {}",
-                    source.replace('@', key)
+                    source.replace('@', key).replace('#', columns)
                 ))
             };
             ["buyer", "seller"].map(view)
         });
         let views = Vec::from_iter(all);
         let contracts = Vec::from_iter(views.iter().map(|sql| contract_of(sql)));
-        let is_quiet = |a: &String, b: &String| matches!(&*verdict(a, b), "same" | "risky");
-        let quiet = |a| Vec::from_iter(contracts.iter().map(|b| is_quiet(a, b)));
-        let quiet = Vec::from_iter(contracts.iter().map(quiet));
-        for (a, from) in quiet.iter().enumerate() {
-            for b in (0..views.len()).filter(|b| from[*b]) {
-                let c = (0..views.len()).find(|c| quiet[b][*c] && !from[*c]);
+        let from = |a: &String| Vec::from_iter(contracts.iter().map(|b| verdict(a, b)));
+        let verdicts = Vec::from_iter(contracts.iter().map(from));
+        for column in columns.split(", ") {
+            let is_quiet = |a: usize, b: usize| !verdicts[a][b].contains(column);
+            let all = || 0..views.len();
+            for (a, b) in all().flat_map(|a| all().map(move |b| (a, b))) {
+                let c = all().find(|c| is_quiet(a, b) && is_quiet(b, *c) && !is_quiet(a, *c));
                 let steps = c.map(|c| [a, b, c].map(|at| &views[at][TABLES.len()..]));
-                assert_eq!(steps, None);
+                assert_eq!(steps, None, "{column}");
             }
         }
     }
