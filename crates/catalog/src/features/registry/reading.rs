@@ -282,22 +282,24 @@ impl RegistryArea<'_> {
         .filter("v.deleted = ?", shown.deleted())
         .all(&mut store)
         .await?;
-        let has_all = |(_, Json(own)): &(i64, Json<Annotations>)| {
+        drop(store);
+        let has_all = |own: &Annotations| {
             own.metadata.is_some()
                 && properties
                     .iter()
                     .all(|(key, value)| own.property(key) == Some(value))
         };
-        match all.into_iter().find(has_all) {
-            Some((number, _)) => {
-                drop(store);
-                self.subject_version(actor, subject, Which::Number(number), shown)
-                    .await
+        for (number, _) in all.into_iter().filter(|(_, Json(own))| has_all(own)) {
+            let version = self.subject_version(actor, subject, Which::Number(number), shown);
+            let version = version.await?;
+            // A match of a hidden property would confirm a guess of it.
+            if has_all(&version.schema.annotations) {
+                return Ok(version);
             }
-            None => Err(Code::SchemaNotFound.because(format!(
-                "Schema not found in subject '{subject}' with this metadata."
-            ))),
         }
+        Err(Code::SchemaNotFound.because(format!(
+            "Schema not found in subject '{subject}' with this metadata."
+        )))
     }
 
     /// Reads a schema as the subject's settings ask. A stranger's is not even read.

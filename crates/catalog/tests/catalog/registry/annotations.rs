@@ -502,6 +502,9 @@ async fn other_teams_get_working_rules_without_credentials(database: TestDatabas
             .registry()
             .look_up_schema(actor, SUBJECT, &given, Shown::Live);
         assert_eq!(found.await.unwrap().schema.id, id);
+        let guess = [("pin", "hunter2")];
+        let found = (catalog.registry()).latest_with_metadata(actor, SUBJECT, &guess, Shown::Live);
+        assert_eq!(found.await.is_ok(), team == "payments");
     }
 }
 
