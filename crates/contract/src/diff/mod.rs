@@ -27,6 +27,7 @@ mod thresholds;
 mod types;
 mod values;
 mod view_joins;
+mod view_stages;
 mod views;
 
 use std::collections::{HashMap, HashSet};

@@ -1,27 +1,29 @@
 //! A view's column that is computed as before still holds other values if its joins match other
-//! rows, or if its aggregate has other groups.
+//! rows, or if other rows go into it.
 
 use std::collections::{HashMap, HashSet};
 
-use super::views::{Tables, likeness};
-use crate::Object;
-use crate::redact::comparing::{blanked, rule_blanked};
+use super::view_stages;
+use super::views::{Logic, Tables, likeness};
 use crate::sql::cursor::Cursor;
 use crate::sql::joins::{Aliases, Condition, Joins, Origin};
 use crate::sql::lexer::tokenize;
-use crate::sql::likeness::{Column, Likeness, Rows, Side, UNREAD, columns_of, spelling};
+use crate::sql::likeness::{Column, Likeness, Rows, Side, UNREAD, spelling};
 use crate::sql::lookups::realiased;
 use crate::sql::outer_joins::without_marks;
-use crate::sql::syntax::written;
+use crate::sql::stages::{Stage, Stages};
+use crate::sql::syntax::{WINDOW_MARK, arms, written};
 use crate::words::contrast;
 
 /// Twice what an import records. The work grows faster than the text.
-const MAX_BYTES: usize = 16_000;
+pub(super) const MAX_BYTES: usize = 16_000;
 
 /// The old view or the new one.
-struct View {
-    joins: Joins,
-    /// Of each condition and key, with today's names.
+struct View<'a> {
+    joins: &'a Joins,
+    /// By a column's logic.
+    columns: HashMap<&'a str, Vec<Arm<'a>>>,
+    /// Of each condition, with today's names.
     spellings: HashMap<String, String>,
     /// Its aliases, by the names that either side has for them.
     aliases: HashMap<String, String>,
@@ -29,39 +31,74 @@ struct View {
     promised: HashSet<String>,
 }
 
+/// A column in one arm of a `UNION`.
+struct Arm<'a> {
+    origin: Origin<'a>,
+    stages: Vec<Stage>,
+}
+
 pub(super) struct Matching<'a> {
-    views: [View; 2],
+    views: [View<'a>; 2],
     tables: &'a [Tables<'a>; 2],
     is_of_tables: bool,
 }
 
-/// Which conditions or keys only the old view has, and which only the new one.
+/// Which conditions only the old view has, and which only the new one.
 type Changed<'a> = [Vec<&'a Condition>; 2];
 
-impl View {
-    fn of(view: &Object, tables: &[Tables; 2], rename: &dyn Fn(Column) -> Column) -> Option<Self> {
-        let rows = blanked(view.view_rows()?);
-        (rows.len() <= MAX_BYTES && !rows.contains(&format!("{UNREAD}'"))).then_some(())?;
-        let joins = Joins::of(&without_marks(&rows));
+/// The joins of both sides, if they can be told and may differ.
+pub(super) fn joins(logic: [&Logic; 2]) -> Option<[Joins; 2]> {
+    let is_read = |rows: &str| rows.len() <= MAX_BYTES && !rows.contains(&format!("{UNREAD}'"));
+    let [old, new] = [logic[0].rows.as_deref()?, logic[1].rows.as_deref()?];
+    (old != new && is_read(old) && is_read(new))
+        .then(|| [old, new].map(|rows| Joins::of(&without_marks(rows))))
+}
+
+impl<'a> View<'a> {
+    fn of(
+        logic: &'a Logic,
+        joins: &'a Joins,
+        tables: &[Tables; 2],
+        has_marks: bool,
+        rename: &dyn Fn(Column) -> Column,
+    ) -> Self {
+        let rows = without_marks(logic.rows.as_deref().unwrap_or(""));
+        let tokens = tokenize(&rows).unwrap_or_default();
+        let keys_of = |alias: &str| tables.iter().flat_map(|own| own.keys(alias)).collect();
+        let stages = Stages::of(Cursor::new(&rows, &tokens), &keys_of, has_marks);
+        let arm = |value: Cursor<'_>| {
+            let makeup = stages.makeup(value);
+            Arm {
+                origin: joins.origin(value, &makeup),
+                stages: makeup.stages,
+            }
+        };
+        let mut columns = HashMap::<_, Vec<Arm>>::new();
+        for sql in logic.columns.values() {
+            let tokens = tokenize(sql).unwrap_or_default();
+            let all = arms(Cursor::new(sql, &tokens)).into_iter();
+            columns.insert(sql.as_str(), all.map(arm).collect());
+        }
         let type_of = |own: &Column| tables[1].type_of(own).or_else(|| tables[0].type_of(own));
         let spelled = |Condition { sql, .. }: &Condition| {
             (sql.clone(), spelling(Side { sql, rename }, &type_of))
         };
-        let all = joins.conditions.iter().chain(&joins.keys);
-        let spellings: HashMap<_, _> = all.map(spelled).collect();
-        let columns = view.fields.iter().filter_map(|own| own.transform_logic());
-        let origins = columns.flat_map(|sql| joins.origins(&rule_blanked(sql)));
-        let promised = origins.flat_map(|origin| origin.conditions);
+        let spellings: HashMap<_, _> = joins.conditions.iter().map(spelled).collect();
+        let promised = columns
+            .values()
+            .flatten()
+            .flat_map(|arm| &arm.origin.conditions);
         let promised = promised.map(|own| spellings[&own.sql].clone()).collect();
         let renamed = |(alias, _): &(String, String)| {
             (alias.clone(), rename((alias.clone(), String::new())).0)
         };
-        Some(Self {
+        Self {
             aliases: joins.tables.iter().map(renamed).collect(),
             joins,
+            columns,
             spellings,
             promised,
-        })
+        }
     }
 
     fn shares(&self, aliases: &Aliases, other: &Self) -> bool {
@@ -93,75 +130,37 @@ impl View {
         }
         sql
     }
-
-    /// If the key is a column of a grouped subquery, the keys of that one.
-    fn inner_keys(&self, key: &Condition) -> Option<Vec<&Condition>> {
-        let is_inner = |own: &&Condition| {
-            own.decides.len() < key.decides.len() && key.reads.is_subset(&own.decides)
-        };
-        Some(Vec::from_iter(self.joins.keys.iter().filter(is_inner))).filter(|all| !all.is_empty())
-    }
-
-    /// The columns that have one value in each group: the keys, what equals one, and the rest of
-    /// a row whose primary key is among them.
-    fn constants(&self, origin: &Origin, tables: &[Tables; 2]) -> impl Fn(&Column) -> bool {
-        let plain = |own: &Condition, signs: &str| {
-            let tokens = tokenize(&own.sql).unwrap_or_default();
-            let shape = tokens.iter().filter(|token| !token.is_any("( )"));
-            let shape = shape.map(|token| if token.is_name() { "n" } else { &token.text });
-            (String::from_iter(shape) == signs).then(|| columns_of(&own.sql))
-        };
-        let keys = origin.keys.iter().filter_map(|key| plain(key, "n.n"));
-        let mut known: HashSet<Column> = keys.flatten().collect();
-        let mut equal = Vec::new();
-        for own in &self.joins.conditions {
-            if let Some([a, b]) = plain(own, "n.n=n.n").as_deref() {
-                equal.extend([(a.clone(), b.clone()), (b.clone(), a.clone())]);
-            }
-        }
-        let mut rows = Aliases::new();
-        loop {
-            let count = known.len() + rows.len();
-            for (from, to) in &equal {
-                if known.contains(from) || rows.contains(&from.0) {
-                    known.insert(to.clone());
-                }
-            }
-            for (alias, _) in &self.joins.tables {
-                let key = (tables[1].primary_key(alias)).or_else(|| tables[0].primary_key(alias));
-                if key.is_some_and(|key| key.iter().all(|column| known.contains(column))) {
-                    rows.insert(alias.clone());
-                }
-            }
-            if known.len() + rows.len() == count {
-                return move |column: &Column| known.contains(column) || rows.contains(&column.0);
-            }
-        }
-    }
 }
 
 impl<'a> Matching<'a> {
     pub fn of(
-        views: [&Object; 2],
+        logic: [&'a Logic; 2],
+        joins: &'a [Joins; 2],
         tables: &'a [Tables<'a>; 2],
         is_of_tables: bool,
-    ) -> Option<Self> {
-        (views[0].view_rows() != views[1].view_rows()).then_some(())?;
-        let old = View::of(views[0], tables, &|column| tables[1].follow(column))?;
-        Some(Self {
-            views: [old, View::of(views[1], tables, &|column| column)?],
+    ) -> Self {
+        let has_marks =
+            (logic.iter()).all(|own| own.rows.iter().any(|it| it.contains(WINDOW_MARK)));
+        let view = |at: usize, rename: &dyn Fn(Column) -> Column| {
+            View::of(logic[at], &joins[at], tables, has_marks, rename)
+        };
+        Self {
+            views: [view(0, &|own| tables[1].follow(own)), view(1, &|own| own)],
             tables,
             is_of_tables,
-        })
+        }
     }
 
     /// Says why the column holds other values, if it does. An arm of a `UNION` that comes, goes or
     /// moves changes only the rows.
     pub fn change(&self, old: &str, new: &str) -> Option<String> {
-        let [was, is] = [(0, old), (1, new)].map(|(at, sql)| self.views[at].joins.origins(sql));
-        let mut heirs = Vec::from_iter(&is);
+        let (was, is) = (
+            self.views[0].columns.get(old)?,
+            self.views[1].columns.get(new)?,
+        );
+        let mut heirs = Vec::from_iter(is);
         let mut lost = Vec::new();
-        for old in &was {
+        for old in was {
             match (heirs.iter()).position(|new| self.of_arms([old, new]).is_none()) {
                 Some(at) => drop(heirs.remove(at)),
                 None => lost.push(old),
@@ -170,28 +169,25 @@ impl<'a> Matching<'a> {
         self.of_arms([lost.first()?, heirs.first()?])
     }
 
-    fn of_arms(&self, origins: [&Origin; 2]) -> Option<String> {
-        let said = |changed: Changed, separator: &str| {
-            let [was, is] = changed.map(|own| Vec::from_iter(own.iter().map(|own| &*own.sql)));
-            let texts = contrast([&was.join(separator), &is.join(separator)], 120);
-            texts.map(|own| match own.is_empty() {
-                true => "nothing".to_owned(),
-                false => format!("`{own}`"),
-            })
-        };
-        let all = origins.map(|own| own.keys.clone());
-        if self.differ(&self.keys(origins), &all, origins) {
-            let [was, is] = said(all, ", ");
-            return Some(format!(
-                "is computed over other groups: they were by {was} and are now by {is}"
-            ));
-        }
+    fn of_arms(&self, arms: [&Arm; 2]) -> Option<String> {
+        let stages = arms.map(|own| &own.stages[..]);
+        self.of_joins(arms.map(|own| &own.origin))
+            .or_else(|| view_stages::change(stages, self.tables, self.is_of_tables))
+    }
+
+    fn of_joins(&self, origins: [&Origin; 2]) -> Option<String> {
         let changed = self.conditions(origins);
         let all = origins.map(|own| own.conditions.clone());
-        self.differ(&changed, &all, origins).then(|| {
-            let [was, is] = said(changed, " AND ");
-            format!("comes through a join that matches otherwise: it has {is} in place of {was}")
-        })
+        self.differ(&changed, &all, origins).then_some(())?;
+        let [was, is] = changed.map(|own| Vec::from_iter(own.iter().map(|own| &*own.sql)));
+        let texts = contrast([&was.join(" AND "), &is.join(" AND ")], 120);
+        let [was, is] = texts.map(|own| match own.is_empty() {
+            true => "nothing".to_owned(),
+            false => format!("`{own}`"),
+        });
+        Some(format!(
+            "comes through a join that matches otherwise: it has {is} in place of {was}"
+        ))
     }
 
     fn conditions<'o>(&self, origins: [&Origin<'o>; 2]) -> Changed<'o> {
@@ -219,29 +215,6 @@ impl<'a> Matching<'a> {
                 is_old && own.reads.iter().all(is_shared)
             };
             (origins[at].conditions.iter().copied().filter(is_changed)).collect()
-        })
-    }
-
-    fn keys<'o>(&self, origins: [&Origin<'o>; 2]) -> Changed<'o> {
-        if origins.iter().any(|own| own.keys.is_empty()) {
-            return Changed::default();
-        }
-        [(0, 1), (1, 0)].map(|(at, other)| {
-            let (view, origin, other) = (&self.views[at], origins[other], &self.views[other]);
-            let constants = [view, other].map(|own| own.constants(origin, self.tables));
-            let follows = |key: &Condition| {
-                let columns = columns_of(&key.sql);
-                (constants.iter()).any(|is_constant| columns.iter().all(is_constant))
-            };
-            let is_changed = |key: &&Condition| {
-                let is_it =
-                    |own: &&Condition| other.spellings[&own.sql] == view.spellings[&key.sql];
-                view.shares(&key.decides, other)
-                    && !origin.keys.iter().any(is_it)
-                    && !follows(key)
-                    && (view.inner_keys(key)).is_none_or(|all| !all.into_iter().all(follows))
-            };
-            (origins[at].keys.iter().copied().filter(is_changed)).collect()
         })
     }
 

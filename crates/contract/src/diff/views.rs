@@ -3,17 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rules::{VIEW_COLUMN_CHANGED, VIEW_QUERY_CHANGED};
-use super::view_joins::Matching;
+use super::view_joins::{self, MAX_BYTES, Matching};
 use super::{Differ, locating};
 use crate::redact::comparing::{blanked, rule_blanked};
 use crate::sql::ambiguities::mean_other_columns;
+use crate::sql::expressions::column_term;
 use crate::sql::inner_joins::flattened;
+use crate::sql::input::Key;
 use crate::sql::lexer::tokenize;
 use crate::sql::likeness::{
     Column, Likeness, Rows, Side, arm_count, columns_of, of_columns, of_rows,
 };
 use crate::sql::lookups::Lookups;
 use crate::sql::outer_joins::{self, with_needed_marks, without_marks};
+use crate::sql::renumbering::Renumbering;
 use crate::words::{contrast, excerpt};
 use crate::{Contract, Field, Object};
 
@@ -25,6 +28,50 @@ pub(super) struct Tables<'a> {
     renamed: HashMap<Column, String>,
     /// The names that two columns of a table share but for their letter case.
     twins: HashSet<Column>,
+}
+
+/// What a view records, without credentials.
+pub(super) struct Logic {
+    pub rows: Option<String>,
+    /// By a column's name.
+    pub columns: HashMap<String, String>,
+}
+
+/// How a column differs from the old one.
+struct Finding {
+    likeness: Likeness,
+    /// Set where the rows behind it differ, and not its expression.
+    reason: Option<String>,
+}
+
+impl Logic {
+    fn of(view: &Object) -> Self {
+        let logic = |own: &Field| {
+            Some((
+                own.name.clone(),
+                rule_blanked(own.transform_logic()?).into_owned(),
+            ))
+        };
+        let fields = view.fields.iter().filter(|_| view.view_rows().is_some());
+        Self {
+            rows: view.view_rows().map(|rows| blanked(rows).into_owned()),
+            columns: fields.filter_map(logic).collect(),
+        }
+    }
+
+    /// With the aliases that `old` has for the same tables, if those are others.
+    fn numbered_like(&self, old: &Self) -> Option<Self> {
+        let [was, is] = [old.rows.as_deref()?, self.rows.as_deref()?];
+        (was != is && was.len().max(is.len()) <= MAX_BYTES).then_some(())?;
+        let numbers = Renumbering::between(&without_marks(was), &without_marks(is))?;
+        let columns = self.columns.iter();
+        Some(Self {
+            rows: Some(numbers.apply(is)),
+            columns: columns
+                .map(|(name, sql)| (name.clone(), numbers.apply(sql)))
+                .collect(),
+        })
+    }
 }
 
 fn stored(field: &Field) -> String {
@@ -111,11 +158,24 @@ impl<'a> Tables<'a> {
         self.get(column)?.physical_type.clone()
     }
 
-    pub fn primary_key(&self, alias: &str) -> Option<Vec<Column>> {
-        let columns = self.columns.get(self.split(alias).0)?.iter();
-        let key = columns.filter(|(_, field)| field.primary_key);
-        let key = Vec::from_iter(key.map(|(name, _)| (alias.to_owned(), name.clone())));
-        (!key.is_empty()).then_some(key)
+    /// The primary key and each unique column.
+    pub fn keys(&self, alias: &str) -> Vec<Key> {
+        let columns = self.columns.get(self.split(alias).0).into_iter().flatten();
+        let primary = columns.clone().filter(|(_, field)| field.primary_key);
+        let primary = Key {
+            terms: primary.map(|(name, _)| column_term(alias, name)).collect(),
+            may_be_null: false,
+        };
+        let unique = columns
+            .filter(|(_, field)| field.unique)
+            .map(|(name, field)| Key {
+                terms: vec![column_term(alias, name)],
+                may_be_null: !field.required,
+            });
+        unique
+            .chain([primary])
+            .filter(|key| !key.terms.is_empty())
+            .collect()
     }
 }
 
@@ -177,55 +237,35 @@ impl Differ {
         let columns = new.fields.iter().map(|field| (path(new, field), field));
         let columns: HashMap<String, &Field> = columns.collect();
         let is_of_tables = self.partial.is_some() || self.between_schemas;
-        // Between contracts, a join's condition could then change in a second step without asking.
-        let sources = (is_of_tables && rows == Rows::Different)
-            .then(|| [old, new].map(|view| blanked(view.view_rows().unwrap_or(""))));
-        let lookups = (sources.as_ref()).map(|all| all.each_ref().map(|own| Lookups::of(own)));
-        // A join that becomes an outer one, or stops being one, changes only the rows.
-        let has_other_joins = (sources.as_ref())
-            .is_some_and(|[was, is]| outer_joins::kinds(was) != outer_joins::kinds(is));
-        let compare = |old: &str, new: &str| {
-            let [old, new] = [old, new].map(|sql| match has_other_joins {
-                true => without_marks(sql),
-                false => with_needed_marks(sql),
-            });
-            let judge = |old: &str, new: &str| likeness(old, new, tables, is_of_tables, rows);
-            match (judge(&old, &new), &lookups) {
-                (found, Some([was, is])) if found != Likeness::Same => {
-                    found.min(judge(&was.restate(&old), &is.restate(&new)))
-                }
-                (found, _) => found,
-            }
-        };
-        let matching = Matching::of([old, new], tables, is_of_tables);
-        for field in &old.fields {
+        let heir = |field: &Field| {
             let path = path(old, field);
             let column = columns.get(&self.translate(&path));
-            let column = column.filter(|_| !self.is_removed(&path));
-            let (Some(before), Some(column)) = (field.transform_logic(), column) else {
-                continue;
-            };
-            let after = new.view_rows().and(column.transform_logic());
-            let (before, after) = (rule_blanked(before), after.map(rule_blanked));
-            let likeness = match &after {
-                Some(after) if *after == before => Likeness::Same,
-                Some(after) if tables[1].mean_other_columns(&before, after) => Likeness::Different,
-                // With an arm that came in another step, it would replace the values unseen.
-                Some(after) if !is_of_tables && arm_count(after) < arm_count(&before) => {
-                    Likeness::Different
+            column.filter(|_| !self.is_removed(&path)).copied()
+        };
+        let [was, is] = [old, new].map(Logic::of);
+        let fields = old
+            .fields
+            .iter()
+            .filter(|own| was.columns.contains_key(&own.name));
+        let pairs = Vec::from_iter(fields.filter_map(|own| Some([own, heir(own)?])));
+        let judge = |is: &Logic| findings([&was, is], &pairs, tables, is_of_tables, rows);
+        let mut found = judge(&is);
+        // Aliases mean nothing, so a column is as good as under either numbering.
+        if found.iter().any(|own| own.likeness != Likeness::Same)
+            && let Some(renumbered) = is.numbered_like(&was)
+        {
+            for (own, other) in found.iter_mut().zip(judge(&renumbered)) {
+                if other.likeness < own.likeness {
+                    *own = other;
                 }
-                Some(after) => compare(&before, after),
-                None if is_of_tables => Likeness::Unsure,
-                // Any other logic could follow unseen.
-                None => Likeness::Different,
-            };
-            if likeness != Likeness::Different
-                && let (Some(matching), Some(after)) = (&matching, &after)
-                && let Some(what) = matching.change(&before, after)
-            {
-                let [was, is] = [old, new].map(|view| view.view_rows().map(blanked));
+            }
+        }
+        for ([field, column], Finding { likeness, reason }) in pairs.into_iter().zip(found) {
+            let path = path(old, field);
+            let (before, after) = (&was.columns[&field.name], is.columns.get(&column.name));
+            if let Some(what) = reason {
                 self.report(&VIEW_COLUMN_CHANGED, &path, format!("`{path}` {what}"))
-                    .values(was.as_deref(), is.as_deref());
+                    .values(was.rows.as_deref(), is.rows.as_deref());
                 continue;
             }
             let (rule, verb) = match likeness {
@@ -233,22 +273,87 @@ impl Differ {
                 Likeness::Unsure => (&VIEW_QUERY_CHANGED, "may be"),
                 Likeness::Different => (&VIEW_COLUMN_CHANGED, "is"),
             };
-            let message = match &after {
+            let message = match after {
                 Some(after) => {
-                    let [was, is] = contrast([&before, after], 120);
-                    let what = other_tables(&before, after, &tables[1]);
+                    let [was, is] = contrast([before, after], 120);
+                    let what = other_tables(before, after, &tables[1]);
                     let what = what.unwrap_or_else(|| format!("{verb} computed otherwise"));
                     format!("`{path}` {what}: it was `{was}` and is now `{is}`")
                 }
                 None => format!(
                     "`{path}` was computed as `{}`, and nothing says so any more",
-                    excerpt(&before, 120)
+                    excerpt(before, 120)
                 ),
             };
             self.report(rule, &path, message)
-                .values(Some(&before), after.as_deref());
+                .values(Some(before.as_str()), after.map(String::as_str));
         }
     }
+}
+
+/// One for each pair of an old column and its new one.
+fn findings(
+    logic: [&Logic; 2],
+    pairs: &[[&Field; 2]],
+    tables: &[Tables; 2],
+    is_of_tables: bool,
+    rows: Rows,
+) -> Vec<Finding> {
+    // Between contracts, a join's condition could then change in a second step without asking.
+    let sources = (is_of_tables && rows == Rows::Different)
+        .then(|| logic.map(|own| own.rows.as_deref().unwrap_or("")));
+    let lookups = sources.map(|all| all.map(Lookups::of));
+    // A join that becomes an outer one, or stops being one, changes only the rows.
+    let has_other_joins =
+        sources.is_some_and(|[was, is]| outer_joins::kinds(was) != outer_joins::kinds(is));
+    let compare = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|sql| match has_other_joins {
+            true => without_marks(sql),
+            false => with_needed_marks(sql),
+        });
+        let judge = |old: &str, new: &str| likeness(old, new, tables, is_of_tables, rows);
+        match (judge(&old, &new), &lookups) {
+            (found, Some([was, is])) if found != Likeness::Same => {
+                found.min(judge(&was.restate(&old), &is.restate(&new)))
+            }
+            (found, _) => found,
+        }
+    };
+    let joins = view_joins::joins(logic);
+    let matching = (joins.as_ref()).map(|joins| Matching::of(logic, joins, tables, is_of_tables));
+    let finding = |[old, new]: &[&Field; 2]| {
+        let (before, after) = (
+            &logic[0].columns[&old.name],
+            logic[1].columns.get(&new.name),
+        );
+        let likeness = match after {
+            Some(after) if after == before => Likeness::Same,
+            Some(after) if tables[1].mean_other_columns(before, after) => Likeness::Different,
+            // With an arm that came in another step, it would replace the values unseen.
+            Some(after) if !is_of_tables && arm_count(after) < arm_count(before) => {
+                Likeness::Different
+            }
+            Some(after) => compare(before, after),
+            None if is_of_tables => Likeness::Unsure,
+            // Any other logic could follow unseen.
+            None => Likeness::Different,
+        };
+        let matching = matching
+            .as_ref()
+            .filter(|_| likeness != Likeness::Different);
+        let reason = matching
+            .zip(after)
+            .and_then(|(own, after)| own.change(before, after));
+        Finding {
+            likeness: if reason.is_some() {
+                Likeness::Different
+            } else {
+                likeness
+            },
+            reason,
+        }
+    };
+    pairs.iter().map(finding).collect()
 }
 
 fn has_window(view: &Object) -> bool {

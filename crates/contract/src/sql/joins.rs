@@ -1,28 +1,30 @@
-//! The conditions and group keys that decide which row of a table a view's value comes from.
+//! The conditions that decide which row of a table a view's value comes from.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use super::functions::{Call, Function};
 use super::lexer::tokenize;
 use super::lookups::table;
+use super::stages::Makeup;
 use super::syntax::{
-    self, Clause, IF_MATCHED, JOINS, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped,
+    Clause, IF_MATCHED, JOINS, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped,
 };
 use super::token::Kind;
 
 pub(crate) type Aliases = BTreeSet<String>;
 
-/// A part that `AND` joins, or a key of `GROUP BY`.
+/// A part that `AND` joins.
 pub(crate) struct Condition {
     pub sql: String,
     pub reads: Aliases,
-    /// The tables whose row it finds, or whose rows it groups. None if it is only a filter.
+    /// The tables whose row it finds. None if it is only a filter.
     pub decides: Aliases,
     /// Whether those tables give null where it fails.
     pub is_outer: bool,
     is_on: bool,
+    /// Its place in the text.
+    at: usize,
 }
 
 #[derive(Default)]
@@ -30,7 +32,6 @@ pub(crate) struct Joins {
     /// Each alias and its table's name, in the order of the query.
     pub tables: Vec<(String, String)>,
     pub conditions: Vec<Condition>,
-    pub keys: Vec<Condition>,
     /// The tables of the subqueries that an outer join may find no row of.
     optional_queries: Aliases,
 }
@@ -40,7 +41,6 @@ pub(crate) struct Joins {
 pub(crate) struct Origin<'a> {
     pub tables: Aliases,
     pub conditions: Vec<&'a Condition>,
-    pub keys: Vec<&'a Condition>,
 }
 
 /// A table or subquery after `FROM`.
@@ -60,6 +60,7 @@ impl Condition {
             decides: Aliases::new(),
             is_outer: false,
             is_on,
+            at: sql.offset(),
         }
     }
 }
@@ -106,11 +107,6 @@ impl Joins {
             } else if !head.at("from") && !head.at_any(JOINS) {
                 if head.at_any("where having qualify") {
                     self.add(body, false);
-                } else if head.at("group") {
-                    self.keys.extend(list.iter().map(|key| Condition {
-                        decides: tables_of(&sources),
-                        ..Condition::new(unwrapped(key.body), false)
-                    }));
                 } else if head.at_any("on order limit offset fetch") {
                     self.add_choice(list);
                 }
@@ -209,47 +205,31 @@ impl Joins {
         }
     }
 
-    /// One for each arm of the column.
-    pub fn origins(&self, column: &str) -> Vec<Origin<'_>> {
-        let tokens = tokenize(column).unwrap_or_default();
-        let arms = syntax::arms(Cursor::new(column, &tokens)).into_iter();
-        arms.map(|arm| self.origin(arm)).collect()
+    /// Without the conditions that only choose the rows of an aggregate.
+    pub fn origin(&self, value: Cursor<'_>, makeup: &Makeup) -> Origin<'_> {
+        let mut plain = makeup.plain.clone();
+        // A constant names no table, so it depends on each that it may be of.
+        let is_constant = plain.is_empty() && makeup.grouped.is_empty();
+        if is_constant && value.rest.iter().any(|token| token.is(IF_MATCHED)) {
+            plain.clone_from(&self.optional_queries);
+        }
+        let mut found = self.leading_to(&plain | &makeup.grouped);
+        let plain = self.leading_to(plain).tables;
+        found.conditions.retain(|own| {
+            let is_covered = makeup.covered.iter().any(|span| span.contains(&own.at));
+            !is_covered || !own.decides.is_disjoint(&plain)
+        });
+        found
     }
 
-    fn origin(&self, value: Cursor<'_>) -> Origin<'_> {
-        let (mut tables, mut is_aggregate) = (reads(value, 0), false);
-        // `count(*)` and a constant name no table, so they depend on each that they may be of.
-        if tables.is_empty() && value.rest.iter().any(|token| token.is(IF_MATCHED)) {
-            tables.clone_from(&self.optional_queries);
-        }
-        let mut rest = value;
-        while rest.peek().is_some() && !value.at("select") {
-            let call = Call::at(value, value.rest.len() - rest.rest.len());
-            if let Some(call) = call.filter(|call| call.window.is_none()) {
-                let is_key = |key: &Condition| key.sql.contains(&call.whole.spelling());
-                is_aggregate |= call.function != Function::Other || !self.keys.iter().any(is_key);
-                if call.function != Function::Other && reads(call.arguments, 0).is_empty() {
-                    tables.extend(self.keys.iter().flat_map(|key| key.decides.clone()));
-                }
-            }
-            if subquery(&mut rest).is_none() {
-                rest.advance();
-            }
-        }
-        let groups = |key: &&Condition| is_aggregate && !key.decides.is_disjoint(&tables);
-        let keys = Vec::from_iter(self.keys.iter().filter(groups));
-        tables.extend(keys.iter().flat_map(|key| key.reads.clone()));
+    fn leading_to(&self, mut tables: Aliases) -> Origin<'_> {
         loop {
             let decides = |own: &&Condition| !own.decides.is_disjoint(&tables);
             let conditions = Vec::from_iter(self.conditions.iter().filter(decides));
             let count = tables.len();
             tables.extend(conditions.iter().flat_map(|own| own.reads.clone()));
             if tables.len() == count {
-                return Origin {
-                    tables,
-                    conditions,
-                    keys,
-                };
+                return Origin { tables, conditions };
             }
         }
     }
@@ -261,12 +241,12 @@ fn tables_of<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Aliases {
 }
 
 /// Takes the parentheses that come next, if they hold a query that is a value.
-fn subquery<'a>(rest: &mut Cursor<'a>) -> Option<Cursor<'a>> {
+pub(super) fn subquery<'a>(rest: &mut Cursor<'a>) -> Option<Cursor<'a>> {
     rest.at("( select").then(|| rest.group().ok())??
 }
 
 /// The tables whose columns it names, but for those that a subquery in it reads itself.
-fn reads(value: Cursor<'_>, depth: usize) -> Aliases {
+pub(super) fn reads(value: Cursor<'_>, depth: usize) -> Aliases {
     let (mut rest, mut found) = (value, Aliases::new());
     while let Some(token) = rest.peek().filter(|_| depth < MAX_DEPTH) {
         if let Some(inside) = subquery(&mut rest) {
@@ -297,7 +277,7 @@ fn declared(query: Cursor<'_>, depth: usize) -> Aliases {
 }
 
 /// The parts that `AND` joins.
-fn conjuncts(whole: Cursor<'_>, depth: usize) -> Vec<Cursor<'_>> {
+pub(super) fn conjuncts(whole: Cursor<'_>, depth: usize) -> Vec<Cursor<'_>> {
     let whole = unwrapped(whole);
     let (mut rest, mut parts) = (whole, Vec::new());
     let (mut open, mut is_range, mut length) = (0, false, 0);

@@ -11,13 +11,14 @@ use super::lexer::tokenize;
 use super::spelling::Speller;
 use super::syntax::{self, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped};
 use super::token::{Kind, Token};
-use super::values::{Type, Types, Zones};
+use super::values::{Type, Types, Zones, surely_differ};
 use crate::SchemaParts;
 
 /// Before the digest of SQL that was too long or too odd to be taken apart.
 pub const UNREAD: &str = "unread ";
 /// What some database prints in other words than it was given.
 const REWRITTEN: &str = "not similar escape interval at timezone extract date_part collate overlaps overlay isnull notnull regexp rlike div mod xor symmetric position locate instr ceil ceiling pow power if ifnull convert date_add date_sub adddate subdate datediff timestampdiff day length octet_length std stddev variance group_concat json_extract json_unquote curdate current_date now current_timestamp variadic using row signed unsigned charset text int4 int8 float8 unread";
+const CLOCKS: &str = "now curdate current_date current_timestamp localtimestamp sysdate";
 /// These decide a function's result, and are not among its arguments.
 const MODIFIERS: &str = "distinct desc first last partition order filter over within rows range groups unbounded preceding following current ignore";
 
@@ -59,6 +60,10 @@ struct Facts {
     /// Dates, intervals and the like, which have several spellings.
     values: BTreeSet<String>,
     rewritten: BTreeSet<String>,
+    /// Its words but for `NOT` and parentheses, and whether it has an odd number of `NOT`.
+    affirmed: String,
+    is_negated: bool,
+    reads_the_clock: bool,
     has_typed_value: bool,
     has_unknown_name: bool,
     is_unparsed: bool,
@@ -147,12 +152,19 @@ fn of_differing(old: &Reading, new: &Reading) -> Likeness {
     let is_respelled = a.values != b.values && a.has_typed_value != b.has_typed_value;
     let is_reworded =
         a.rewritten != b.rewritten || (is_respelled && has_literal(a) && has_literal(b));
+    let has_own_value = |own: &Facts, other: &Facts| {
+        (own.values.iter()).any(|one| other.values.iter().all(|it| surely_differ(one, it)))
+    };
+    // No rewording has another date, trades one for today's, or only adds a `NOT`.
+    let has_other_value = (has_own_value(a, b) && has_own_value(b, a))
+        || a.reads_the_clock != b.reads_the_clock
+        || (a.is_negated != b.is_negated && a.affirmed == b.affirmed);
     let is_unread = [a, b]
         .iter()
         .any(|own| own.rewritten.contains(UNREAD.trim()));
     let differs = if is_unread || a.has_unknown_name != b.has_unknown_name {
         false
-    } else if columns(a) != columns(b) || is_plain(old) || is_plain(new) {
+    } else if columns(a) != columns(b) || is_plain(old) || is_plain(new) || has_other_value {
         true
     } else if a.is_unparsed || b.is_unparsed {
         !is_reworded && (a.words != b.words || a.numbers != b.numbers || a.values != b.values)
@@ -328,6 +340,11 @@ impl Facts {
     fn note(&mut self, tokens: &[Token<'_>], at: usize) {
         let (token, before) = (&tokens[at], tokens[..at].last());
         let is_type = before.is_some_and(|own| own.is_any(": as"));
+        self.reads_the_clock |= token.is_any(CLOCKS) || token.text == "now";
+        self.is_negated ^= token.is("not");
+        if !token.is_any("not ( )") {
+            self.affirmed.extend([" ", &token.text.to_lowercase()]);
+        }
         match token.kind {
             Kind::Number => {
                 self.numbers.insert(token.text.to_string());

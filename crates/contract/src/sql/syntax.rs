@@ -7,6 +7,8 @@ use super::token::{Kind, Token};
 pub const UNION: &str = " UNION ";
 /// Around a value from the side of an outer join that may have no row. It is null then.
 pub const IF_MATCHED: &str = "if_matched";
+/// After the `FROM` of a `SELECT` that computes a window. As a comment, it changes no rows.
+pub const WINDOW_MARK: &str = "/* window */";
 pub const MAX_DEPTH: usize = 16;
 pub const SET_OPERATORS: &str = "union intersect except minus";
 pub const JOINS: &str = "join straight_join inner left right full outer cross natural";
@@ -79,7 +81,7 @@ pub fn unwrapped(mut whole: Cursor<'_>) -> Cursor<'_> {
 }
 
 /// The expressions that the arms of a `UNION` have for one column.
-pub(super) fn arms(column: Cursor<'_>) -> Vec<Cursor<'_>> {
+pub(crate) fn arms(column: Cursor<'_>) -> Vec<Cursor<'_>> {
     arms_within(column, MAX_DEPTH)
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::civil::{DateTime, Time};
 use jiff::tz::Offset;
-use jiff::{Span, Timestamp};
+use jiff::{SignedDuration, Span, Timestamp};
 
 use crate::Field;
 
@@ -174,6 +174,20 @@ pub(super) fn literal(text: &str, of: &Type, zones: Zones) -> Option<String> {
     }
 }
 
+/// Whether both are dates, times or intervals, and no database prints the one as the other.
+pub(super) fn surely_differ(a: &str, b: &str) -> bool {
+    const WIDEST_ZONE: SignedDuration = SignedDuration::from_hours(14);
+    let zoned = |text| padded(text).parse::<Timestamp>().ok();
+    match ([a, b].map(clock), [a, b].map(zoned)) {
+        (_, [Some(a), Some(b)]) => a != b,
+        ([Some(a), Some(b)], [None, None]) => a != b,
+        ([Some(a), Some(b)], _) => a.duration_since(b).abs() > WIDEST_ZONE,
+        ([Some(_), None], _) => interval(b).is_some(),
+        ([None, Some(_)], _) => interval(a).is_some(),
+        _ => interval(a).zip(interval(b)).is_some_and(|(a, b)| a != b),
+    }
+}
+
 fn number(text: &str) -> Option<String> {
     let value = text.parse::<f64>().ok()?;
     let plain = match text.contains(['e', 'E']) {
@@ -219,6 +233,6 @@ fn interval(text: &str) -> Option<String> {
     let months = i32::from(span.get_years()) * 12 + span.get_months();
     let days = span.get_weeks() * 7 + span.get_days();
     let time = span.years(0).months(0).weeks(0).days(0);
-    let rest = jiff::SignedDuration::try_from(time).ok()?;
+    let rest = SignedDuration::try_from(time).ok()?;
     Some(format!("interval({months} {days} {})", rest.as_nanos()))
 }

@@ -6,7 +6,7 @@ use super::*;
 
 const TABLES: &str = "create table t (id int primary key, city varchar(20));
 create table u (id int primary key, name varchar(20), tid int, old_tid int, active boolean, since date, till date);
-create table o (id int primary key, buyer int, seller int, total int, at date, code varchar(9));";
+create table o (id int primary key, buyer int, seller int, total int, at date, code varchar(9) unique);";
 
 fn with_view(query: &str) -> String {
     match query.split_once("; ") {
@@ -121,13 +121,165 @@ fn other_groups_break_an_aggregate() {
         select name, x from u join (select buyer, max(total) x from o group by buyer{, at|}) q on buyer = id => x
         select our_own(buyer) x from o group by 1{|, seller} => risky
         select buyer from o group by buyer{|, seller} => risky
-        select sum(total) x from o {|where total > 0} group by buyer {|having count(*) > 1} => risky
+        select sum(total) x from o group by buyer {|having count(*) > 1} => risky
         select u.id, sum(total) x from u join o on buyer = u.id group by u.id{|, name} => risky
         select buyer, count(*) x from o {|join u on buyer = u.id} group by buyer{|, name} => risky
         select u.id, {sum(total)|} x from u join {o|(select buyer, sum(total) x from o group by 1) q} on buyer = u.id {group by u.id|} => risky
-        select u.id, sum(total) x from u join o on buyer = u.id left join (select tid, max(since) m from u group by 1) q on q.tid = u.id group by u.id{|, m} => risky, x
+        select u.id, sum(total) x from u join o on buyer = u.id left join (select tid, max(since) m from u group by 1) q on q.tid = u.id group by u.id{|, m} => risky
         select sum(total) x from u left join o on buyer = u.id group by {u.id|buyer} => risky
         select sum(total) x from o group by {buyer, at|at, buyer} => same",
+    );
+}
+
+#[test]
+fn an_aggregate_or_a_window_breaks_with_the_rows_that_it_takes() {
+    assert_verdicts(
+        "select buyer, sum(total) x, count(*) y from o {|where total > 0} group by buyer => x y
+        select sum(total) x from o where buyer = {1|2} => x
+        select sum(total) x from (select total + 0 total from o where id = {1|2}) q => x
+        select count(*) x from {o|u} => x
+        select sum(total) x from o {|where buyer > 1} group by rollup (buyer) => x
+        select sum(total) x from o {|where at > '2030-01-15'} group by date_trunc('month', at) => x
+        select u.id, sum(total) x from u left join o on buyer = u.id {|and active} group by u.id => x
+        select name, x from u left join (select buyer, sum(total) x from o {|where buyer > 1} group by 1) q on buyer = id => x
+        select buyer, sum(total) x from o {|left join u on tid = buyer} group by buyer => x
+        select buyer, sum(total) x from o {|left join u on u.id <= buyer} group by buyer => x
+        select buyer, sum(total) x from o {|left join u on u.id = buyer or active} group by buyer => x
+        select buyer, sum(total) x from o {|join u on u.id = seller} group by buyer => x
+        select buyer, sum(total) x from o left join u on u.id = seller {|where active} group by buyer => x
+        select buyer, sum(total) x from o {|cross join unnest(array[1, 2]) n} group by buyer => x
+        select at, count(*) x from o {left|full} join u on u.id = buyer group by at => x
+        select at, count(*) x from o {left|} join u on tid = buyer group by at => x
+        select u.id, sum(tid) x from u join o on u.id = {buyer|seller} group by u.id => x
+        select at, sum(total) x from o {|left join (select tid, name from u group by 1, 2) q on tid = buyer} group by at => x
+        select at, sum(total) x from o join (select tid from u group by tid{|, name}) q on tid = buyer group by at => x
+        select buyer, count(*) x from (select distinct buyer, seller{|, id} from o) q group by buyer => x
+        select buyer, count(*) x from (select buyer from o {|group by buyer}) q group by buyer => x
+        select count(*) x from (select buyer from o group by buyer having count(*) > {1|2}) q => x
+        select sum(k) x from (select total k from o union {all|} select tid from u) q => x
+        select id, total / k x from o, (select sum(total) k from o {|where buyer = 1}) q => x
+        select id, rank() over (order by total) x from o {|where buyer = 1} => x
+        select sum(total) x from o where buyer {|not} in (1, 2) => x
+        select sum(total) x from o join u on u.id = buyer where {|not} active => x
+        select sum(total) x from o where at > now() - interval '{30|60} days' => x
+        select sum(total) x from o where code {|not} like 'a%' => x
+        select sum(total) x from o where at > now() - {interval '30 days'|'60 days'::interval} => x
+        select sum(total) x from o where at is {|not} null => x
+        select sum(total) x from o where at > {'2030-01-01'|current_date} => x
+        select name, count(*) y from o join u on u.id = buyer {|left join t on t.id = tid} group by name{|, city} => y
+        select u.id, count(o.id) y from u left join o on u.id = buyer {|left join o p on p.seller = u.id} group by u.id => y
+        select count(*) x from o {|where total > 0} union all select count(*) from u => x
+        select buyer, sum(total) x, rank() over (order by sum(total)) r from o group by buyer {|having count(*) > 1} => r
+        select buyer, sum(total) x, rank() over (order by sum(total)) r from o {|where buyer > 1} group by buyer => r
+        select sum(k) x from (select total k from o {|where buyer = 1} union all select tid from u) q => x
+        select distinct count(*) x from o {|where total > 0} => x
+        select name, (select sum(total) from o where buyer = u.id {|and total > 0}) x from u => x
+        select name, y from u left join (select buyer, count(*) y from o {|left join t on city = code} group by 1) q on buyer = u.id => y
+        select id, count(*) over () x from o {|where buyer = 1} => x
+        select o.id, sum(total) over (order by at) x from o {|left join u on tid = buyer} => x",
+    );
+}
+
+#[test]
+fn a_picked_row_breaks_with_what_picks_it() {
+    assert_verdicts(
+        "select total from (select total, row_number() over (partition by buyer order by at {desc|}) n from o) q where n = 1 => total
+        select total from (select total, row_number() over (order by at) n from o) q where n = {1|2} => total
+        select total from (select total, row_number() over (order by at) n from o {|where seller = 1}) q where n = 1 => total
+        select name, total from u join (select o.*, rank() over (partition by buyer order by at {desc|}) n from o) q on buyer = u.id where n = 1 => total
+        select total from o qualify row_number() over (partition by buyer order by at {desc|}) = 1 => total
+        select distinct on (buyer) total from o order by buyer, at {desc|} => total
+        select name, total from u left join (select o.*, row_number() over (partition by buyer order by at {|desc}) n from o) q on buyer = u.id and n = 1 => total
+        select buyer, total from (select o.*, row_number() over (partition by buyer order by at {|desc}) n from o) q where n = 1 => total
+        select distinct on (buyer) total from o order by buyer, {at, id|id, at} => total
+        select distinct on (buyer) total from o order by buyer, at desc {|nulls last} => total
+        select distinct on (buyer) total from o {|where seller = 1} order by buyer, at => total
+        select name, total from u, lateral (select total from o where buyer = u.id order by at {desc|} limit 1) q => total
+        select {distinct on (buyer)|} total from o order by buyer, at => risky, total",
+    );
+}
+
+#[test]
+fn what_only_drops_or_widens_whole_rows_breaks_no_value() {
+    assert_verdicts(
+        "select buyer, sum(total) x, count(*) y from o {|where buyer > 1} group by buyer => risky
+        select u.id, sum(total) x from u join o on buyer = u.id {|where active} group by u.id => risky
+        select u.id, sum(total) x from u {|left} join o on buyer = u.id group by u.id => risky
+        select at, sum(total) x, count(*) y from o {|left join u on u.id = buyer and active left join t on t.id = tid} group by at => risky
+        select at, sum(total) x from o {left join u on u.id = buyer|} group by at => risky
+        select tid, count(*) x from u {|left join o on (o.code)::text = (u.name)::text} group by tid => risky
+        select at, sum(total) x from o {|left join (select id, upper(name) n from u) q on q.id = buyer} group by at => risky
+        select at, sum(total) x, count(*) y from o {|left join (select tid, max(since) m from u group by 1) q on tid = buyer} group by at => risky
+        select x from (select buyer, sum(total) x from o group by 1) q {|join u on tid = buyer where x > 1} => risky
+        select x from (select id, rank() over (order by total) x from o) q {|join u on tid = q.id where q.id > 1} => risky
+        select buyer, sum(total) x, count(*) y from o {|left join u on u.id = buyer} group by buyer{|, name} => risky
+        select count(*) x from o {left join u on u.id = buyer|} group by at => risky
+        select count(*) x from o {|left join lateral (select name from u where tid = buyer order by since limit 1) q on true} => risky
+        select sum(total) x from o {|where date_trunc('month', at) > '2030-01-01'} group by date_trunc('month', at) => risky
+        select rank() over (partition by buyer order by at) x from o {|where buyer > 1} => risky
+        select distinct on (buyer) total from o order by buyer, at limit {1|2} => risky
+        select distinct on (buyer) buyer from o order by buyer, at {desc|} => risky
+        select sum(total) x from o where at > now() - {interval '30 days'|'30 days'::interval} => same
+        select at, sum(total) x from o join u on u.id = buyer {|left join t on t.id = tid} group by at => risky
+        select at, sum(total) x, count(*) y from {o join u on u.id = buyer|u join o on u.id = buyer} group by at => same
+        select at, sum(total) x, count(*) y from {o, u where|o join u on} u.id = buyer group by at => same
+        select buyer, count(*) y from o left join u on u.id = {buyer|seller} group by buyer => risky
+        select u.id, count(o.id) y from u left join o on u.id = buyer {|left join t on t.id = tid} group by u.id{|, city} => risky
+        select u.id, count(*) y from u left join o on u.id = buyer {|join t on t.id = tid} group by u.id{|, city} => risky
+        select buyer, sum(total) x from o group by buyer {|union all select tid, count(*) from u group by 1} => risky
+        select count(*) x from o {|union all select count(*) from u} => risky
+        select buyer, sum(total) x {|, rank() over (order by sum(total)) r} from o group by buyer => same
+        select x from (select buyer, sum(total) x from o group by 1) q {|where x > 1} => risky
+        select buyer, sum(total) x from o group by buyer {|order by 2 limit 10} => risky
+        select total, name from (select o.*, row_number() over (partition by buyer order by at) n from o) q {|left} join u on u.id = buyer where n = 1 => risky
+        select total from (select total, row_number() over (partition by buyer order by at) n from o {|left join u on u.id = buyer}) q where n = 1 => risky
+        select total from (select o.*, row_number() over (partition by buyer order by at) n from o) q where n = 1 {|and total > 0} => risky
+        select name, total from u, lateral (select total from o where buyer = u.id order by at limit 1) q {|where active} => risky
+        select sum(total) x {|, our_fmt(buyer) f} from o group by buyer => risky
+        select count(*) x from (select buyer {|, upper(code) c} from o where total > 0) q => same
+        select o.id, total / k x from o {|left join u on tid = buyer}, (select sum(total) k from o) q => risky
+        select count(*) x from o {|left join (select distinct tid from u) q on q.tid = buyer} => risky
+        select count(*) x from o {|left join (select * from (select u.*, row_number() over (partition by tid order by since) n from u) p where n = 1) q on q.tid = buyer} => risky
+        select name, y from u {|left join t on t.id = tid} left join (select buyer, count(*) y from o group by 1) q on buyer = u.id => risky
+        select name, y from u left join (select buyer, count(*) y from o {|left join t on t.id = seller} group by 1) q on buyer = u.id => risky
+        select name, y from u {|left} join (select buyer, count(*) y from o group by 1) q on buyer = u.id => risky, y
+        select sum(total) x from o where {total > 0 and buyer > 0|buyer > 0 and 0 < total} {|limit 1} => risky
+        select rank() over (order by total) x from {o|(select total, id + 1 k from o) q} => risky
+        select rank() over (order by total) x from o {|left join u on u.id = buyer} order by 1 limit {1|2} => risky
+        select total from (select o.*, row_number() over (order by at) n from o) q where n = 1 {|and seller = 1} => risky
+        select distinct on (buyer) total from o {|left join u on u.id = buyer} order by buyer, at => risky
+        select avg(k) x from (select u.id, sum(total) k from u join o on buyer = u.id group by u.id{|, name}) q => risky
+        select sum(total) x from o where {at between '2030-01-01' and '2030-02-01'|at >= '2030-01-01'::date and at <= '2030-02-01'::date} => same",
+    );
+}
+
+#[test]
+fn a_lookup_is_harmless_only_where_its_key_is_known() {
+    let [old, new] = ["", "left join u on u.id = buyer"]
+        .map(|join| format!("select sum(o.total) x from o {join} group by o.at"));
+    let alone = |query: &str| contract_of(&format!("create view v as {query};"));
+    assert_eq!(verdict(&alone(&old), &with_view(&new)), "risky");
+    assert_eq!(verdict(&alone(&old), &alone(&new)), "x");
+}
+
+#[test]
+fn a_contract_that_marks_no_window_still_holds() {
+    let query = "select x from (select id, rank() over (order by total) x from o @) q";
+    let [old, new] = ["", "where buyer = 1"].map(|own| with_view(&query.replace('@', own)));
+    let unmarked = contract_of(&old).replace("/* window */ ", "");
+    assert_ne!(unmarked, contract_of(&old));
+    assert_eq!(verdict(&unmarked, &old), "same");
+    assert_eq!(verdict(&unmarked, &new), "x");
+}
+
+#[test]
+fn another_date_or_interval_is_no_rewording() {
+    assert_verdicts(
+        "select at + {interval '30 days'|'60 days'::interval} x from o => x
+        select at + {interval '1 hour'|'02:00:00'::interval} x from o => x
+        select at + {interval '2 weeks'|'14 days'::interval} x from o => same
+        select f(at) >= {'2030-01-01'|'2030-01-20 00:00:00+00'::timestamptz} x from o => x
+        select f(at) >= {'2030-01-01'|'2029-12-31 23:00:00+00'::timestamptz} x from o => risky",
     );
 }
 
@@ -155,7 +307,7 @@ fn other_words_for_a_join_break_nothing() {
         select total, name from o left join u on {name = code and at between since and till|(((u.name)::text = (o.code)::text) AND ((o.at >= u.since) AND (o.at <= u.till)))} {|where total > 0} => risky
         select name from o left join u on u.id = buyer and since > at - {interval '1 day'|'1 day'::interval} {|where total > 0} => risky
         select {(select city from t where t.id = tid)|city} x from o join u on u.id = buyer {|left join t on t.id = tid} => risky, x
-        select b.name x from o {|join u a on a.id = seller} join u b on b.id = buyer => risky, x",
+        select b.name x from o {|join u a on a.id = seller} join u b on b.id = buyer => risky",
     );
     let old = with_view("select total, name from o join u on u.id = buyer");
     let renamed = "alter table o rename buyer to payer; alter table u rename to people;";
@@ -164,6 +316,20 @@ fn other_words_for_a_join_break_nothing() {
         let new = format!("{old} {renamed} create or replace view v as {query};");
         assert_eq!(verdict(&old, &new), expected);
     }
+}
+
+#[test]
+fn another_join_to_the_same_table_breaks_no_column_of_the_first() {
+    assert_verdicts(
+        "select upper(b.name) x, b.tid + total y from o {|left join u a on a.id = seller} left join u b on b.id = buyer => risky
+        select upper(b.name) x from o {join u a on a.id = seller|} join u b on b.id = buyer => risky
+        select upper(a.name) x, upper(b.name) y from o {left join u a on a.id = seller|} left join u b on b.id = buyer {|left join u a on a.id = seller} => risky
+        select (select count(*) from u where tid = b.id) x, (select max(id) from u) y from o {|join u a on a.id = seller} join u b on b.id = buyer => risky
+        select at, max(b.since) x from o {|left join u a on a.id = seller} left join u b on b.id = buyer group by at => risky
+        select x, y from u {|left join (select seller, max(at) m from o group by 1) p on seller = id} left join (select buyer, sum(total) x, count(*) y from o group by 1) q on buyer = id => risky
+        select upper({b|a}.name) x from o {|join u a on a.id = seller} join u b on b.id = buyer => x
+        select upper(b.name) x from o {|join u a on a.id = seller} join u b on b.id = {buyer|total} => x",
+    );
 }
 
 #[test]
@@ -181,29 +347,46 @@ fn two_steps_that_break_no_column_do_not_add_up_to_a_break() {
         "u join o on u.id = total",
     ];
     for columns in ["name", "total, name"] {
-        let all = sources.iter().flat_map(|source| {
-            let view = |key| {
-                with_view(&format!(
-                    "select {columns} from {}",
-                    source.replace('@', key).replace('#', columns)
-                ))
-            };
-            ["buyer", "seller"].map(view)
-        });
-        let views = Vec::from_iter(all);
-        let contracts = Vec::from_iter(views.iter().map(|sql| contract_of(sql)));
-        let from = |a: &String| Vec::from_iter(contracts.iter().map(|b| verdict(a, b)));
-        let verdicts = Vec::from_iter(contracts.iter().map(from));
-        for column in columns.split(", ") {
-            let is_quiet = |a: usize, b: usize| !verdicts[a][b].contains(column);
-            let all = || 0..views.len();
-            for (a, b) in all().flat_map(|a| all().map(move |b| (a, b))) {
-                let c = all().find(|c| is_quiet(a, b) && is_quiet(b, *c) && !is_quiet(a, *c));
-                let steps = c.map(|c| [a, b, c].map(|at| &views[at][TABLES.len()..]));
-                assert_eq!(steps, None, "{column}");
-            }
+        let query = |source: &str| format!("select {columns} from {source}").replace('#', columns);
+        assert_no_two_steps(&sources.map(query), columns);
+    }
+}
+
+#[test]
+fn two_steps_that_break_no_aggregate_do_not_add_up_to_a_break() {
+    let sources = [
+        "o group by @",
+        "o where @ > 1 group by buyer",
+        "o left join u on u.id = @ group by buyer",
+        "o left join u on tid = @ group by buyer",
+        "o join u on u.id = @ group by buyer",
+        "o join u on u.id = @ where active group by u.id",
+        "u join o on u.id = @ group by u.id",
+        "u left join o on u.id = @ group by u.id",
+        "(select distinct @, buyer k, total from o) q group by k",
+    ];
+    let query = |source: &str| format!("select sum(total) x, count(*) z from {source}");
+    assert_no_two_steps(&sources.map(query), "x, z");
+}
+
+/// `@` in each query stands for one key and for another.
+fn assert_no_two_steps(queries: &[String], columns: &str) {
+    let views = |query: &String| ["buyer", "seller"].map(|key| with_view(&query.replace('@', key)));
+    let views = Vec::from_iter(queries.iter().flat_map(views));
+    let contracts = Vec::from_iter(views.iter().map(|sql| contract_of(sql)));
+    let from = |a: &String| Vec::from_iter(contracts.iter().map(|b| verdict(a, b)));
+    let verdicts = Vec::from_iter(contracts.iter().map(from));
+    let mut wrong = Vec::new();
+    for column in columns.split(", ") {
+        let is_quiet = |a: usize, b: usize| !verdicts[a][b].contains(column);
+        let all = || 0..views.len();
+        for (a, b) in all().flat_map(|a| all().map(move |b| (a, b))) {
+            let c = all().find(|c| is_quiet(a, b) && is_quiet(b, *c) && !is_quiet(a, *c));
+            let steps = c.map(|c| [a, b, c].map(|at| &views[at][TABLES.len()..]));
+            wrong.extend(steps.map(|steps| format!("{column}: {steps:?}")));
         }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use contract::sql::cursor::Cursor;
 use contract::sql::syntax::{
-    Clause, MAX_DEPTH, SET_OPERATORS, UNION, clauses, default_name, is_column, split_alias,
-    starts_with_star, unwrapped,
+    Clause, MAX_DEPTH, SET_OPERATORS, UNION, WINDOW_MARK, clauses, default_name, is_column,
+    split_alias, starts_with_star, unwrapped,
 };
 use contract::sql::token::Kind;
 
@@ -14,6 +14,7 @@ use super::scope::Scope;
 use super::sql::{
     Columns, Query, Sql, called, grouped, is_same, keywords, listed, named, names, text,
 };
+use super::values::has_window;
 use crate::import::sql::Database;
 
 /// With these, `*` gives other columns than its sources have.
@@ -279,6 +280,11 @@ impl<'a> Resolver<'a> {
             found.rows.extend(calls.join(&text(", ")));
             // One of them may be an aggregate that keeps the order.
             found.rows.extend(found.order.iter().cloned());
+        }
+        let qualifies = rest.iter().any(|own| own.head.at("qualify"));
+        if !sources.is_empty() && (qualifies || items.iter().any(|item| has_window(*item))) {
+            sources.insert(1, text(format!("{WINDOW_MARK} ")));
+            found.is_passage = false;
         }
         found.rows.extend(sources);
         let keeps_order = keys.is_some() || usage == Usage::Value;

@@ -26,6 +26,16 @@ fn subquery_at<'a>(rest: &mut Cursor<'a>) -> Option<Cursor<'a>> {
     })
 }
 
+/// Outside its subqueries.
+pub(super) fn has_window(mut rest: Cursor<'_>) -> bool {
+    while rest.peek().is_some() && !rest.at(") over") && !rest.at("nulls over") {
+        if subquery_at(&mut rest).is_none() {
+            rest.advance();
+        }
+    }
+    rest.peek().is_some()
+}
+
 impl<'a> Resolver<'a> {
     /// The nearest first. Some databases let a query see more than others, so none is left out.
     fn visible(&self) -> impl Iterator<Item = &Scope<'a>> {

@@ -1,0 +1,246 @@
+//! Where a view makes one value of several rows: by an aggregate, a window, or picking a row.
+
+use std::ops::Range;
+
+use super::choices::{Choice, Choices, Chooser, Step};
+use super::cursor::Cursor;
+use super::expressions::{Expression, calls, partition};
+use super::functions::{Call, Function};
+use super::input::{Input, KeysOf};
+use super::joins::{Aliases, reads};
+use super::selects::{Select, Side, selects};
+use super::syntax::IF_MATCHED;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Aggregate,
+    Window,
+    Pick,
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct Stage {
+    pub kind: Kind,
+    pub choices: Choices,
+}
+
+/// What the value of one column is made of, in one arm of a `UNION`.
+#[derive(Default)]
+pub(crate) struct Makeup {
+    pub stages: Vec<Stage>,
+    /// The tables that it reads outside aggregates.
+    pub plain: Aliases,
+    /// Those that its aggregates take rows of.
+    pub grouped: Aliases,
+    /// Where in the text the conditions stand that its stages answer for.
+    pub covered: Vec<Range<usize>>,
+}
+
+pub(crate) struct Stages<'a> {
+    arms: Vec<Select<'a>>,
+    keys_of: KeysOf<'a>,
+    /// If not, any `SELECT` may be the one that computes a window.
+    has_marks: bool,
+}
+
+/// A `SELECT`, and whether an outer join may find no row of it.
+type Placed<'a> = (&'a Select<'a>, bool);
+
+fn subqueries<'a>((select, is_optional): Placed<'a>) -> Vec<Placed<'a>> {
+    let all = select.sources.iter().flat_map(|source| {
+        let is_optional = is_optional || source.side != Side::Inner;
+        source.arms().iter().map(move |arm| (arm, is_optional))
+    });
+    all.collect()
+}
+
+/// What chooses the rows of one of these includes all that is within it.
+fn outermost<'a>(all: Vec<Placed<'a>>, fits: &dyn Fn(Placed) -> bool) -> Vec<Placed<'a>> {
+    let within = |own| match fits(own) {
+        true => vec![own],
+        false => outermost(subqueries(own), fits),
+    };
+    all.into_iter().flat_map(within).collect()
+}
+
+/// A call that names no table, as `count(*)`, may be of any.
+fn may_read(select: &Select, tables: &Aliases) -> bool {
+    tables.is_empty() || !select.tables.is_disjoint(tables)
+}
+
+/// The call with its `FILTER` and its window.
+fn whole_call<'a>(mut value: Cursor<'a>, at: usize, call: &Call<'a>) -> Cursor<'a> {
+    value.take(at);
+    let mut rest = value;
+    rest.take(call.whole.rest.len());
+    while rest.eat_any("within group filter ignore respect nulls over") {
+        let _ = rest.group();
+    }
+    value.take(value.rest.len() - rest.rest.len())
+}
+
+/// Whether the token stands within `if_matched(…)`.
+fn is_optional_at(value: Cursor<'_>, at: usize) -> bool {
+    let mut open = Vec::new();
+    for (place, token) in value.rest[..at].iter().enumerate() {
+        if token.is("(") {
+            open.push(place > 0 && value.rest[place - 1].is(IF_MATCHED));
+        } else if token.is(")") {
+            open.pop();
+        }
+    }
+    open.contains(&true)
+}
+
+impl<'a> Stages<'a> {
+    pub fn of(rows: Cursor<'a>, keys_of: KeysOf<'a>, has_marks: bool) -> Self {
+        Self {
+            arms: selects(rows, 0),
+            keys_of,
+            has_marks,
+        }
+    }
+
+    fn top(&self) -> Vec<Placed<'_>> {
+        self.arms.iter().map(|arm| (arm, false)).collect()
+    }
+
+    fn stage(&self, kind: Kind, choose: impl FnOnce(&mut Chooser)) -> Stage {
+        let mut chooser = Chooser {
+            keys_of: self.keys_of,
+            found: Choices::new(),
+        };
+        choose(&mut chooser);
+        Stage {
+            kind,
+            choices: chooser.found,
+        }
+    }
+
+    fn is_constant(&self, value: &Expression, select: &Select, keys: &[Expression]) -> bool {
+        Input::of(select, self.keys_of).constants(keys).has(value)
+    }
+
+    pub fn makeup(&self, value: Cursor<'_>) -> Makeup {
+        let (mut found, mut plain, mut end) = (Makeup::default(), value, 0);
+        for (at, call) in calls(value) {
+            let (whole, is_optional) = (whole_call(value, at, &call), is_optional_at(value, at));
+            let tables = reads(whole, 0);
+            // What it takes from an outer join without naming a table may be of any.
+            let is_vague = tables.is_empty() && whole.rest.iter().any(|own| own.is(IF_MATCHED));
+            let (kind, step, selects) = match call.window {
+                Some(_) => (
+                    Kind::Window,
+                    Step::Window,
+                    self.windows(self.top(), &tables),
+                ),
+                None => (
+                    Kind::Aggregate,
+                    Step::Aggregate,
+                    self.groups(&call, &tables, is_optional),
+                ),
+            };
+            for (select, is_optional) in selects {
+                let needed = if is_vague { &select.tables } else { &tables };
+                let group = match kind {
+                    Kind::Window => partition(&call),
+                    _ => select.keys.clone().unwrap_or_default(),
+                };
+                let stage = self.stage(kind, |own| own.select(select, step, "", &group, needed));
+                if !found.stages.contains(&stage) {
+                    found.stages.push(stage);
+                }
+                if kind == Kind::Window {
+                    continue;
+                }
+                let taken = if tables.is_empty() {
+                    &select.tables
+                } else {
+                    &tables
+                };
+                found.grouped.extend(taken.iter().cloned());
+                // On the optional side, a group that is dropped turns the value null.
+                found
+                    .covered
+                    .extend((!is_optional).then(|| select.span.clone()));
+                if at >= end {
+                    found.plain.extend(reads(plain.take(at - end), 0));
+                    plain.take(whole.rest.len());
+                    end = at + whole.rest.len();
+                }
+            }
+        }
+        found.plain.extend(reads(plain, 0));
+        let value = Expression::of(value);
+        for own in self.top() {
+            self.picks(own, true, &value, &mut found.stages);
+        }
+        found
+    }
+
+    fn windows<'s>(&self, all: Vec<Placed<'s>>, tables: &Aliases) -> Vec<Placed<'s>> {
+        outermost(all, &|(select, _)| {
+            (select.has_window || !self.has_marks) && may_read(select, tables)
+        })
+    }
+
+    /// A function that is not known is taken for an aggregate, unless its arguments are grouped by.
+    fn groups(&self, call: &Call<'_>, tables: &Aliases, is_optional: bool) -> Vec<Placed<'_>> {
+        let (whole, is_known) = (Expression::of(call.whole), call.function != Function::Other);
+        let found = outermost(self.top(), &|(select, is_optional_side)| {
+            let computes_it = |keys: &Vec<Expression>| {
+                !keys.iter().any(|key| key.sql.contains(&whole.sql))
+                    && (is_known || !(tables.is_empty() || self.is_constant(&whole, select, keys)))
+            };
+            is_optional_side == is_optional
+                && may_read(select, tables)
+                && select.keys.as_ref().is_some_and(computes_it)
+        });
+        match found.is_empty() && is_known {
+            // `SELECT DISTINCT` does not record that it has only one group.
+            true => outermost(self.top(), &|(select, _)| may_read(select, tables)),
+            false => found,
+        }
+    }
+
+    /// The limit of the view itself only drops rows.
+    fn picks(&self, placed: Placed, is_top: bool, value: &Expression, found: &mut Vec<Stage>) {
+        let (select, tables) = (placed.0, &value.tables);
+        if !value.reads_any(&select.tables) {
+            return;
+        }
+        let (keys, has_limit) = (&select.distinct_on, !is_top && !select.limits.is_empty());
+        if has_limit || !(keys.is_empty() || self.is_constant(value, select, keys)) {
+            let group = if has_limit { &[] } else { &keys[..] };
+            let mut stage = self.stage(Kind::Pick, |own| {
+                own.select(select, Step::End, "", group, tables);
+            });
+            let is_limit = |own: &Choice| select.limits.iter().any(|it| it.0 == own.keywords);
+            (stage.choices).retain(|own| !(is_top && own.place.is_empty() && is_limit(own)));
+            found.push(stage);
+        }
+        let filters = select
+            .filters
+            .iter()
+            .map(|(test, _)| (test, subqueries(placed)));
+        for (test, among) in filters.chain(select.qualify.iter().map(|test| (test, vec![placed]))) {
+            for (at, call) in calls(*test)
+                .iter()
+                .filter(|(_, call)| call.window.is_some())
+            {
+                let (own_tables, group) = (reads(whole_call(*test, *at, call), 0), partition(call));
+                for (window, _) in self.windows(among.clone(), &own_tables) {
+                    if value.reads_any(&window.tables) && !self.is_constant(value, window, &group) {
+                        found.push(self.stage(Kind::Pick, |own| {
+                            own.add("", "QUALIFY", &test.spelling());
+                            own.select(window, Step::Window, "", &group, &(tables | &own_tables));
+                        }));
+                    }
+                }
+            }
+        }
+        for own in subqueries(placed) {
+            self.picks(own, false, value, found);
+        }
+    }
+}
