@@ -46,8 +46,7 @@ fn choices(frame: &Frame, since: Timestamp, deliveries: usize) -> Html {
         ),
         choice(
             "This is the real server, but the messages are out of date",
-            "Discard what is held. The notices stay in the inboxes. A team whose request for an answer \
-             is discarded blocks that proposal until it answers or an admin waives its silence.",
+            "Discard what is held. The notices stay in the inboxes.",
             Some(confirmed_button(
                 action("discard"),
                 "Discard and resume",
@@ -56,7 +55,7 @@ fn choices(frame: &Frame, since: Timestamp, deliveries: usize) -> Html {
         ),
     ];
     let restored = view! {
-        <p class="muted">"This server was restored "{ago(frame, since)}". While notices are held, no proposal passes a team for its silence."</p>
+        <p class="muted">"This server was restored "{ago(frame, since)}". While notices are held, nothing ships by itself or on silence. When you resume, the teams of each open proposal are asked to check it, and its release time is called off."</p>
     };
     card(
         words::count(deliveries, "held message"),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use catalog::notifications::{
     ChannelKind, Courier, CourierOptions, Delivery, DeliveryState, NewChannel, Resume,
 };
+use catalog::publishing::Publish;
 use catalog::{Actor, Catalog, Clock, Paging};
 use delivery::AddressRule;
 use jiff::Timestamp;
@@ -23,8 +24,9 @@ testing::on_both_databases!(
     a_restored_server_calls_nobody_until_an_admin_sends_what_is_held,
     what_is_discarded_is_never_sent_and_later_notices_are,
     a_long_hold_uses_no_attempt_and_a_second_restore_holds_again,
-    a_team_has_half_the_notice_from_when_its_held_question_is_sent,
-    a_team_is_not_passed_on_a_question_that_was_discarded,
+    a_silent_team_has_half_the_notice_after_the_notices_are_sent,
+    a_silent_team_has_half_the_notice_after_the_notices_are_discarded,
+    nothing_ships_by_itself_on_the_answers_in_a_backup,
 );
 
 /// The server looks for deliveries twice a second.
@@ -251,12 +253,7 @@ async fn what_is_discarded_is_never_sent_and_later_notices_are(database: TestDat
         json!({"since": null, "deliveries": 0})
     );
     let listed = api.get(ADMIN, "/teams/finance/deliveries").await;
-    assert_eq!(listed["items"][0]["state"], "discarded");
-    let error = "An admin discarded the notice after a restore.";
-    assert_eq!(
-        api.get(ADMIN, "/proposals/1/unreached").await["items"],
-        json!([{"team": "finance", "channel": "webhook", "error": error, "gave_up": true, "held": false}])
-    );
+    assert_eq!(listed["items"][1]["state"], "discarded");
 
     let withdrawal = api.call(
         company.token("payments"),
@@ -265,10 +262,11 @@ async fn what_is_discarded_is_never_sent_and_later_notices_are(database: TestDat
     );
     withdrawal.await.json(200);
     until("the later notice arrives", async || {
-        receiver.calls().len() > 1
+        receiver.calls().len() > 2
     })
     .await;
-    assert_eq!(receiver.types(), ["channel.test", "notice.withdrawn"]);
+    let later = ["channel.test", "notice.reminder", "notice.withdrawn"];
+    assert_eq!(receiver.types(), later);
 }
 
 async fn a_long_hold_uses_no_attempt_and_a_second_restore_holds_again(database: TestDatabase) {
@@ -303,38 +301,54 @@ async fn awaited(company: &Company) -> Vec<String> {
     Vec::from_iter(view.blockers.into_iter().filter_map(|blocker| blocker.team))
 }
 
-/// The notice of 14 days ends during the hold. Fraud has only its inbox, so nothing of it is held.
-async fn held_past_the_notice(database: TestDatabase, receiver: &Receiver) -> Company {
-    let company = after_a_restore(proposing(database, receiver).await).await;
+/// The notice of 14 days ends during the hold. Fraud has only its inbox.
+async fn silence_counts_anew(database: TestDatabase, how: Resume) {
+    let receiver = Receiver::start().await;
+    let company = after_a_restore(proposing(database, &receiver).await).await;
     company.wait(15 * DAY).await;
     assert_eq!(awaited(&company).await, ["finance", "fraud"]);
-    company
-}
-
-async fn a_team_has_half_the_notice_from_when_its_held_question_is_sent(database: TestDatabase) {
-    let receiver = Receiver::start().await;
-    let company = held_past_the_notice(database, &receiver).await;
-    resume(&company.catalog, Resume::Send).await;
+    resume(&company.catalog, how).await;
     deliver(&company.catalog).await;
+    assert_eq!(receiver.types().last().unwrap(), "notice.reminder");
     let second = Duration::from_secs(1);
     company.wait(7 * DAY - second).await;
-    assert_eq!(awaited(&company).await, ["finance"]);
+    assert_eq!(awaited(&company).await, ["finance", "fraud"]);
     company.wait(second).await;
     let releases = company.catalog.releases();
     releases.release(company.team("payments"), 1).await.unwrap();
 }
 
-async fn a_team_is_not_passed_on_a_question_that_was_discarded(database: TestDatabase) {
-    let receiver = Receiver::start().await;
-    let company = held_past_the_notice(database, &receiver).await;
-    resume(&company.catalog, Resume::Discard).await;
-    company.wait(20 * DAY).await;
-    deliver(&company.catalog).await;
-    assert_eq!(receiver.calls().len(), 0);
-    assert_eq!(awaited(&company).await, ["finance"]);
-    let (admin, proposals) = (Actor::operator(), company.catalog.proposals());
-    let waiver = proposals.waive(&admin, 1, "finance", "They agreed in a call");
-    waiver.await.unwrap();
-    let releases = company.catalog.releases();
-    releases.release(company.team("payments"), 1).await.unwrap();
+async fn a_silent_team_has_half_the_notice_after_the_notices_are_sent(database: TestDatabase) {
+    silence_counts_anew(database, Resume::Send).await;
+}
+
+async fn a_silent_team_has_half_the_notice_after_the_notices_are_discarded(database: TestDatabase) {
+    silence_counts_anew(database, Resume::Discard).await;
+}
+
+async fn nothing_ships_by_itself_on_the_answers_in_a_backup(database: TestDatabase) {
+    let company = Company::with_clock(database, Clock::stopped(Timestamp::now())).await;
+    company.publish(Orders::new("1.0.0", &["id"])).await;
+    for (version, field, days) in [("1.1.0", "tax", 1), ("1.2.0", "note", 3)] {
+        let mut timed = Publish::new(Orders::new(version, &["id", field]).to_string());
+        timed.details.release_at = Some(company.clock.now() + days * DAY);
+        timed.details.git_ref = Some(field.into());
+        let publishing = company.catalog.publishing();
+        publishing
+            .publish(company.team("payments"), &timed)
+            .await
+            .unwrap();
+    }
+    let company = after_a_restore(company).await;
+    company.wait(2 * DAY).await;
+    resume(&company.catalog, Resume::Send).await;
+    company.wait(2 * DAY).await;
+    for number in [1, 2] {
+        let proposals = company.catalog.proposals();
+        let view = proposals
+            .get(company.team("payments"), number)
+            .await
+            .unwrap();
+        assert_eq!(json!(view)["state"], "open");
+    }
 }

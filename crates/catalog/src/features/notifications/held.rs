@@ -10,16 +10,10 @@ use super::NotificationsArea;
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
 use crate::base::db::{Store, Tx};
+use crate::base::outbox::NoticeKind;
+use crate::base::proposals::Proposal;
 use crate::base::timers::Timer;
 use crate::base::{Actor, Error, Result, proposals, settings, words};
-
-/// The deliveries `d` that ask a team for its answer, if it has not got the question another way.
-const UNHEARD_QUESTIONS: &str = "deliveries d JOIN notifications n ON n.id = d.notification
-    WHERE n.kind = 'answer_needed' AND NOT EXISTS (
-        SELECT 1 FROM deliveries other JOIN notifications m ON m.id = other.notification
-        WHERE other.proposal = d.proposal AND other.audience = d.audience
-            AND other.notification >= d.notification AND other.state = 'delivered'
-            AND m.kind = 'answer_needed')";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct HeldNotices {
@@ -40,24 +34,6 @@ pub(crate) async fn since(store: &mut Store) -> Result<Option<Timestamp>> {
     settings::get(store, RESTORED_AT).await
 }
 
-/// The teams whose question in this proposal was discarded. `only` narrows them to one.
-pub(crate) async fn discarded_questions(
-    store: &mut Store,
-    proposal: i64,
-    only: Option<&str>,
-) -> Result<Vec<String>> {
-    sql!(
-        format!(
-            "SELECT d.audience FROM {UNHEARD_QUESTIONS}
-                 AND d.proposal = $1 AND d.state = 'discarded' [filters]"
-        ),
-        proposal
-    )
-    .filter("d.audience = ?", only)
-    .all(store)
-    .await
-}
-
 async fn status(store: &mut Store) -> Result<HeldNotices> {
     let since = since(store).await?;
     let waiting = sql!("SELECT COUNT(*) FROM deliveries WHERE due_at IS NOT NULL");
@@ -68,29 +44,54 @@ async fn status(store: &mut Store) -> Result<HeldNotices> {
     Ok(HeldNotices { since, deliveries })
 }
 
-/// A team's time to answer runs from when its question goes out.
-async fn date_questions_from_now(tx: &mut Tx) -> Result<()> {
-    let questions: Vec<(i64, String)> = sql!(format!(
-        "SELECT d.proposal, d.audience FROM {UNHEARD_QUESTIONS} AND d.due_at IS NOT NULL"
-    ))
+/// Answers and withdrawals since the backup are lost. So nothing ships by itself on what the backup
+/// says, and a silent team's time to answer runs from now.
+async fn ask_to_check_proposals(tx: &mut Tx) -> Result<()> {
+    let open: Vec<(i64, String)> = sql!(
+        "SELECT p.number, c.owner FROM proposals p JOIN contracts c ON c.id = p.contract
+         WHERE p.state = 'open' ORDER BY p.number"
+    )
     .all(tx)
     .await?;
-    for (number, team) in questions {
-        let now = tx.now;
-        let dated = sql!(
-            "UPDATE questions SET asked_at = $3 WHERE proposal = $1 AND team = $2 AND answer IS NULL",
-            number,
-            team,
-            now
-        );
-        let proposal = proposals::Proposal::get(tx, number).await?;
-        if proposal.require_open(now).is_ok() && dated.run(tx).await? > 0 {
-            proposals::touch(tx, number).await?;
-            // Its work sets the reminders that the new date calls for.
-            Timer::Proposal
-                .bring_forward(tx, &number.to_string(), now)
-                .await?;
+    let now = tx.now;
+    for (number, owner) in open {
+        let proposal = Proposal::get(tx, number).await?;
+        if proposal.require_open(now).is_err() {
+            continue;
         }
+        sql!(
+            "UPDATE questions SET asked_at = $2 WHERE proposal = $1 AND answer IS NULL",
+            number,
+            now
+        )
+        .run(tx)
+        .await?;
+        let title = format!("Check proposal {number} of {}", proposal.contract);
+        let mut notice = proposal.notice(NoticeKind::Reminder, title).text(
+            "The server was restored from a backup. Answers, revisions and withdrawals since that backup are lost.",
+        );
+        if let Some(planned) = proposal.release_at.filter(|_| !proposal.release_missed) {
+            sql!(
+                "UPDATE proposals SET release_at = NULL WHERE number = $1",
+                number
+            )
+            .run(tx)
+            .await?;
+            let planned = words::exact_time(planned);
+            notice = notice.text(format!("The release planned for {planned} is called off."));
+            let summary = format!("called off the release planned for {planned}, after a restore");
+            let entry = proposal.entry(EventKind::ProposalRevised, summary);
+            entry.record(tx).await?;
+        }
+        let asked = sql!("SELECT team FROM questions WHERE proposal = $1", number);
+        let mut teams: Vec<String> = asked.all(tx).await?;
+        teams.push(owner);
+        notice.send_all(tx, teams).await?;
+        proposals::touch(tx, number).await?;
+        // Its work sets the reminders that the new date calls for.
+        Timer::Proposal
+            .bring_forward(tx, &number.to_string(), now)
+            .await?;
     }
     Ok(())
 }
@@ -129,15 +130,13 @@ impl NotificationsArea<'_> {
             ));
         }
         let (kind, verb) = match how {
-            Resume::Send => {
-                date_questions_from_now(&mut tx).await?;
-                (EventKind::NoticesReleased, "released")
-            }
+            Resume::Send => (EventKind::NoticesReleased, "released"),
             Resume::Discard => {
                 discard(&mut tx).await?;
                 (EventKind::NoticesDiscarded, "discarded")
             }
         };
+        ask_to_check_proposals(&mut tx).await?;
         settings::remove(&mut tx, RESTORED_AT).await?;
         let messages = words::count(held.deliveries, "held message");
         let summary = format!("{verb} {messages} and resumed notices after a restore");

@@ -38,10 +38,8 @@ pub(crate) struct Case {
     /// Those to any proposal of the contract, by team.
     pub(super) objections: Vec<Objection>,
     pub(super) guesses: Vec<Guess>,
-    /// Whether a restore holds all notices. Read only under `onSilence: proceed`, like the next.
+    /// Whether a restore holds all notices. Read only under `onSilence: proceed`.
     pub(super) notices_held: bool,
-    /// The teams whose question was held and then discarded.
-    pub(super) never_told: Vec<String>,
     /// Set if it holds the facts of this team alone, and so cannot say what blocks the release.
     pub(super) only: Option<String>,
     pub(super) now: Timestamp,
@@ -109,16 +107,10 @@ impl Case {
                 (changes, guesses) = (own, own_guesses);
             }
         }
-        let (notices_held, never_told) = match current.model.policy.on_silence {
-            OnSilence::Proceed => (
-                held::since(store).await?.is_some(),
-                held::discarded_questions(store, proposal.number, only).await?,
-            ),
-            OnSilence::Block => (false, Vec::new()),
-        };
+        let notices_held = current.model.policy.on_silence == OnSilence::Proceed
+            && held::since(store).await?.is_some();
         let mut case = Self {
             notices_held,
-            never_told,
             questions: Question::all(store, proposal.number, only).await?,
             objections: Objection::all(store, &current.id, only).await?,
             guesses,

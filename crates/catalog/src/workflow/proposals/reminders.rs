@@ -12,6 +12,7 @@ use crate::base::outbox::{ADMINS, NoticeKind};
 use crate::base::proposals::Proposal;
 use crate::base::timers::Timer;
 use crate::base::{Result, words};
+use crate::features::notifications::held;
 
 /// The reminders that a silent team has yet to get: at half the notice, a day before its end,
 /// and at its end. A team that was asked after the end gets one, half a notice later.
@@ -60,10 +61,12 @@ pub(crate) async fn on_timer(tx: &mut Tx, number: i64) -> Result<Option<Case>> {
         return closing::expire(tx, &case).await.map(|()| None);
     }
     if proposal.release_at.is_some_and(|at| at <= tx.now) && !proposal.release_missed {
-        if case.blockers().is_empty() {
-            return Ok(Some(case));
-        }
-        tell_of_missed_release(tx, &case).await?;
+        let why = match held::since(tx).await? {
+            Some(_) => "Nothing ships by itself while notices are held after a restore.".to_owned(),
+            None if case.blockers().is_empty() => return Ok(Some(case)),
+            None => what_blocks(&case),
+        };
+        tell_of_missed_release(tx, &case, why).await?;
     }
     remind(tx, &case).await?;
     if proposal.notice_ends_at <= tx.now && !proposal.notice_end_told {
@@ -159,7 +162,7 @@ async fn tell_of_ended_notice(tx: &mut Tx, case: &Case) -> Result<()> {
 }
 
 /// It does not go out later by itself: that would be outside its maintenance window.
-async fn tell_of_missed_release(tx: &mut Tx, case: &Case) -> Result<()> {
+async fn tell_of_missed_release(tx: &mut Tx, case: &Case, why: String) -> Result<()> {
     let Case { proposal, .. } = case;
     sql!(
         "UPDATE proposals SET release_missed = 1 WHERE number = $1",
@@ -167,13 +170,12 @@ async fn tell_of_missed_release(tx: &mut Tx, case: &Case) -> Result<()> {
     )
     .run(tx)
     .await?;
-    let blockers = what_blocks(case);
     proposal
         .entry(
             EventKind::ProposalReleaseMissed,
             "could not release it at its release time",
         )
-        .comment(Some(&blockers))
+        .comment(Some(&why))
         .record(tx)
         .await?;
     proposal
@@ -181,7 +183,7 @@ async fn tell_of_missed_release(tx: &mut Tx, case: &Case) -> Result<()> {
             NoticeKind::ReleaseMissed,
             format!("{} was not released on time", case.name()),
         )
-        .text(blockers)
+        .text(why)
         .text("Set a new release time, or release it yourself once it is clear.")
         .send(tx, &case.current.owner)
         .await

@@ -98,22 +98,10 @@ pub(super) fn add_answers(case: &mut Case) {
     case.consumers = consumers;
 }
 
-/// Why a team's silence says nothing, if a restore may have kept the question from it.
-fn excuse(case: &Case, team: &String) -> Option<&'static str> {
-    if case.notices_held {
-        Some("Silence does not count while notices are held after a restore.")
-    } else if case.never_told.contains(team) {
-        Some("Its silence does not count, since its notice was discarded after a restore.")
-    } else {
-        None
-    }
-}
-
 /// Under `proceed`, silence stops blocking once the notice has ended and the team has had the
 /// question for half of it.
 fn passed_over_at(case: &Case, consumer: &Consumer) -> Option<Timestamp> {
-    let proceeds = case.current.model.policy.on_silence == OnSilence::Proceed
-        && excuse(case, &consumer.team).is_none();
+    let proceeds = case.current.model.policy.on_silence == OnSilence::Proceed && !case.notices_held;
     let asked_at = consumer
         .asked_at
         .filter(|_| proceeds && consumer.is_silent())?;
@@ -144,9 +132,9 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 reason: BlockerReason::AwaitingAnswer.into(),
                 team: Some(team.clone()),
                 until: passed_over_at(case, consumer),
-                message: match excuse(case, team) {
-                    None => format!("{team} has not answered."),
-                    Some(excuse) => format!("{team} has not answered. {excuse}"),
+                message: match case.notices_held {
+                    false => format!("{team} has not answered."),
+                    true => format!("{team} has not answered. Silence does not count while notices are held after a restore."),
                 },
             });
         }
