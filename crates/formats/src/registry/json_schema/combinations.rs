@@ -61,26 +61,21 @@ impl<'a> Inclusion<'a, '_> {
         let written = &goal.written;
         self.findings
             .spend(branches.elements().count() * written.weight() / 16);
-        let viable: Vec<_> = branches
+        let mut viable: Vec<_> = branches
             .elements()
             .filter(|branch| written.meets(&self.shape(*branch)))
             .collect();
         if let [only] = viable[..] {
             return self.waiting.push_back(goal.against(only));
         }
-        let mut nearest: Option<Failed> = None;
-        for (place, branch) in viable.iter().enumerate() {
-            match self.trial(goal.against(*branch)) {
-                None if is_exclusive => {
-                    return self.overlaps(goal, &[&viable[..place], &viable[place + 1..]].concat());
-                }
-                None => return,
-                Some(failed) if nearest.as_ref().is_none_or(|best| failed.1 > best.1) => {
-                    nearest = Some(failed)
-                }
-                Some(_) => {}
+        let nearest = match self.fitting(goal, branches, &viable) {
+            Ok(found) if is_exclusive => {
+                viable.retain(|branch| branch.address() != found.address());
+                return self.overlaps(goal, &viable);
             }
-        }
+            Ok(_) => return,
+            Err(nearest) => nearest,
+        };
         let pieces = written.pieces();
         if !pieces.is_empty() {
             self.findings.spend(pieces.iter().map(Shape::weight).sum());
@@ -107,6 +102,30 @@ impl<'a> Inclusion<'a, '_> {
             "keep to the old alternatives",
         );
         self.fail("alternative-missing", &goal.path, message, fix);
+    }
+
+    /// One of these branches of the `list` that takes all that is written, or else the nearest miss.
+    /// Alternatives mostly keep their order, so the search starts after the last that fitted.
+    pub(super) fn fitting(
+        &mut self,
+        goal: &Goal<'a>,
+        list: Node<'a>,
+        branches: &[Node<'a>],
+    ) -> Result<Node<'a>, Option<Failed>> {
+        let last = self.last_fitting.get(&list.address());
+        let start = branches.iter().position(|one| Some(&one.address()) == last);
+        let (earlier, later) = branches.split_at(start.map_or(0, |place| place + 1));
+        let mut nearest: Option<Failed> = None;
+        for branch in later.iter().chain(earlier) {
+            let Some(failed) = self.trial(goal.against(*branch)) else {
+                self.last_fitting.insert(list.address(), branch.address());
+                return Ok(*branch);
+            };
+            if nearest.as_ref().is_none_or(|best| failed.1 > best.1) {
+                nearest = Some(failed);
+            }
+        }
+        Err(nearest)
     }
 
     pub(super) fn negation(&mut self, goal: &Goal<'a>) {

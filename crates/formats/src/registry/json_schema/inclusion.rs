@@ -41,6 +41,8 @@ pub(in crate::registry) fn compare(
         assumed_in_order: Vec::new(),
         refuted: HashMap::new(),
         shapes: HashMap::new(),
+        last_fitting: HashMap::new(),
+        counterparts: HashMap::new(),
         sameness: Sameness::default(),
         patterns: Patterns::default(),
         validator: Validator::new(),
@@ -101,6 +103,10 @@ pub(super) struct Inclusion<'a, 'f> {
     assumed_in_order: Vec<Key>,
     refuted: HashMap<Key, Failed>,
     shapes: HashMap<Address, Rc<Shape<'a>>>,
+    /// By a list of alternatives.
+    pub last_fitting: HashMap<Address, Address>,
+    /// By an alternative of the reader and a list of the writer's: the one that takes all its values.
+    pub counterparts: HashMap<(Address, Address), Option<Node<'a>>>,
     pub sameness: Sameness,
     open_trials: usize,
     /// What ends the trial in hand.

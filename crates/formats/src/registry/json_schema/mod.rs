@@ -8,6 +8,7 @@ mod node;
 mod objects;
 mod overlaps;
 mod patterns;
+mod samples;
 mod scalars;
 mod shape;
 mod syntax;

@@ -129,6 +129,12 @@ impl<'a> Inclusion<'a, '_> {
         )
     }
 
+    pub(super) fn property_of(&mut self, shape: &Shape<'a>, name: &str) -> Shape<'a> {
+        let parts = shape.parts.iter();
+        let contents = Vec::from_iter(parts.map(|part| self.content(*part, Side::Writer)));
+        self.written_property(&contents, name)
+    }
+
     fn named_properties(&mut self, goal: &Goal<'a>, written: &[Content<'a>], read: &Content<'a>) {
         let limits_others = read.rest.is_some() || goal.read.has_any(&[PATTERNS]);
         let others = goal.written.parts.iter().filter(|_| limits_others);

@@ -218,6 +218,10 @@ impl<'a> Shape<'a> {
         }
     }
 
+    pub fn has(&self, schema: Node<'a>) -> bool {
+        (self.parts.iter()).any(|part| part.address() == schema.address())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.types == Types::NONE
     }

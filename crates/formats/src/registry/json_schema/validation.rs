@@ -30,11 +30,22 @@ const UNKNOWN: [(&[&str], Option<Types>); 3] = [
 ];
 
 pub(super) struct Validator<'a> {
-    /// Its own, so that looking for a value never makes a comparison too complex.
+    /// Those of the search for a value.
     pub steps: Findings,
-    /// Whether the search met a pattern, and could neither find a text for it nor rule one out.
-    pub has_doubt: bool,
     patterns: Patterns<'a>,
+}
+
+/// For some text that matches these patterns, and no others.
+pub(super) fn stand_in(patterns: &[&str]) -> Json {
+    Json::String(format!("\0{}", patterns.join("\0")))
+}
+
+fn patterns_of_stand_in(value: &Json) -> Option<impl Iterator<Item = &str>> {
+    Some(value.as_str()?.strip_prefix('\0')?.split('\0'))
+}
+
+pub(super) fn has_stand_in(value: &Json) -> bool {
+    value.to_string().contains(r#""\u0000"#)
 }
 
 /// One "no" decides, even beside what cannot be told.
@@ -54,13 +65,12 @@ impl<'a> Validator<'a> {
     pub fn new() -> Self {
         Self {
             steps: Findings::new(0),
-            has_doubt: false,
             patterns: Patterns::default(),
         }
     }
 
-    pub fn surely_accepts(&mut self, shape: &Shape<'a>, value: &Json) -> bool {
-        (shape.parts.iter()).all(|part| self.accepts(*part, value, 0) == Some(true))
+    pub fn judge(&mut self, shape: &Shape<'a>, value: &Json) -> Option<bool> {
+        all(shape.parts.iter().map(|part| self.accepts(*part, value, 0)))
     }
 
     fn accepts(&mut self, schema: Node<'a>, value: &Json, depth: usize) -> Option<bool> {
@@ -72,7 +82,7 @@ impl<'a> Validator<'a> {
         }
         let kind = Types::of(value);
         if !Types::stated(schema).meets(kind)
-            || !is_within_limits(schema, value)
+            || !(is_within_limits(schema, value) || patterns_of_stand_in(value).is_some())
             || listed(schema).any(|allowed| !allowed.contains_key(&text(value)))
         {
             return Some(false);
@@ -110,9 +120,10 @@ impl<'a> Validator<'a> {
     fn content(&mut self, schema: Node<'a>, value: &Json, depth: usize) -> Option<bool> {
         match value {
             Json::String(text) => match schema.get("pattern") {
-                Some(pattern) => {
-                    (self.patterns).matches(pattern.json.as_str()?, text, &mut self.steps)
-                }
+                Some(pattern) => match patterns_of_stand_in(value) {
+                    Some(mut matched) => Some(matched.any(|one| pattern.json == one)),
+                    None => (self.patterns).matches(pattern.json.as_str()?, text, &mut self.steps),
+                },
                 None => Some(true),
             },
             Json::Array(items) if items.len() > 1 && schema.has_any(&["uniqueItems"]) => None,

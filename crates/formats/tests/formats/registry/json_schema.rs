@@ -274,6 +274,28 @@ fn an_alternative_that_takes_old_values_is_refused_with_one_of_them() {
             "{properties: {a: {type: string}}}",
             "{properties: {b: {type: string}}}",
         ),
+        (
+            "{required: [id], properties: {kind: {const: card, default: card}}}",
+            "{required: [id], properties: {kind: {const: bank, default: bank}}}",
+        ),
+        (
+            "{additionalProperties: false, properties: {a: {}}}",
+            "{additionalProperties: false, properties: {b: {}}}",
+        ),
+        (
+            "{required: [id], properties: {mail: {}}}",
+            "{required: [mail]}",
+        ),
+        ("{type: object}", "{required: [ref]}"),
+        (
+            "{properties: {id: {}}, additionalProperties: {type: string}}",
+            "{required: [ref]}",
+        ),
+        // Only a text in `a` keeps the second old alternative from fitting.
+        (
+            "{required: [id], properties: {a: {}}}, {required: [id], properties: {a: {type: number}}}",
+            "{required: [id], properties: {b: {}}}",
+        ),
     ];
     let added = added.map(|(old, new)| with_alternatives(old, &format!("{old}, {new}")));
     let ranges = |end| format!("{{type: integer, maximum: {end}}}, {{type: integer, minimum: 11}}");
@@ -329,19 +351,32 @@ fn a_new_pattern_that_may_overlap_is_refused() {
 fn alternatives_that_are_told_apart_may_be_added() {
     let closed = |name| {
         format!(
-            "{{type: object, additionalProperties: false, properties: {{{name}: {{type: string}}}}}}"
+            "{{type: object, additionalProperties: false, required: [{name}], properties: {{{name}: {{type: string}}}}}}"
         )
     };
-    let tagged =
-        |kind| format!("{{properties: {{kind: {{const: {kind}}}, id: {{type: string}}}}}}");
+    let loose =
+        |kind: &str| format!("{{properties: {{kind: {{const: {kind}}}, id: {{type: string}}}}}}");
+    let tagged = |kind| loose(kind).replacen('{', "{required: [kind], ", 1);
+    let with_id = |kind| {
+        let id = "{type: string, pattern: '^x[0-9]$'}";
+        format!(
+            "{{required: [id, meta], properties: {{id: {id}, meta: {}}}}}",
+            tagged(kind)
+        )
+    };
     let wrapping =
         |inner: &str| format!("{{type: object, required: [body], properties: {{body: {inner}}}}}");
-    let many = Vec::from_iter((0..100).map(|n| PAID.replace("paid", &format!("k{n}"))));
+    let many = Vec::from_iter((0..500).map(|n| PAID.replace("paid", &format!("k{n}"))));
+    let many_loose = Vec::from_iter((0..150).map(|n| loose(&format!("k{n}"))));
     for (old, new) in [
         (PAID, &*PAID.replace("paid", "void")),
         (PAID, "{type: object, required: [id, why]}"),
         (PAID, "{type: 'null'}"),
         (&tagged("paid"), &tagged("void")),
+        (&loose("paid"), &tagged("void")),
+        (&with_id("paid"), &with_id("void")),
+        // No record without a tag was valid before either.
+        (&many_loose.join(", "), &loose("void")),
         (&closed("a"), &closed("b")),
         (&wrapping(&tagged("paid")), &wrapping(&tagged("void"))),
         (&wrapping("{required: [a]}"), &wrapping("{required: [b]}")),
@@ -412,4 +447,35 @@ fn a_change_inside_a_reference_counts() {
         verdict(&with("integer"), &with("string"), Backward),
         "type-changed to.zip"
     );
+}
+
+#[test]
+fn scratch_pairs() {
+    let mut all: Vec<_> = ["/tmp/fresh-b/j", "/tmp/w/ov_j"]
+        .iter()
+        .flat_map(|d| std::fs::read_dir(d).unwrap())
+        .map(|e| e.unwrap().path().display().to_string())
+        .filter(|p| p.ends_with(".a.json"))
+        .collect();
+    all.sort();
+    for a in all {
+        let read = |p: &str| {
+            formats::registry::Schema::parse(Json, &std::fs::read_to_string(p).unwrap(), &[])
+        };
+        let (Ok(old), Ok(new)) = (read(&a), read(&a.replace(".a.json", ".b.json"))) else {
+            continue;
+        };
+        let t = std::time::Instant::now();
+        let found = conflicts(&old, &new, Backward);
+        let ms = t.elapsed().as_millis();
+        println!(
+            "{a} {ms}ms {:?} FWD {:.60}",
+            found
+                .iter()
+                .take(2)
+                .map(|c| format!("{} {:.90}", c.rule, c.message))
+                .collect::<Vec<_>>(),
+            verdict(&old, &new, Forward)
+        );
+    }
 }

@@ -1,9 +1,9 @@
-//! The alternatives of a `oneOf` never overlap here, since not every overlap is found.
+//! Overlaps in a `oneOf` have a test of their own, since they count only for declared properties.
 
-use formats::registry::SchemaType;
+use formats::registry::{Compatibility, SchemaType, conflicts};
 use serde_json::{Value as Json, json};
 
-use super::{Dice, check_pairs};
+use super::{Dice, check_pairs, parsed};
 
 const NAMES: [&str; 4] = ["a", "b", "x1", "y1"];
 const TYPES: [&str; 7] = [
@@ -143,4 +143,101 @@ fn whatever_the_writer_allows_is_valid_for_a_compatible_reader() {
         |dice| schema(dice, 0).to_string(),
         reads,
     );
+}
+
+const MEMBERS: [&str; 4] = ["kind", "a", "b", "inner"];
+
+/// Open, closed or a map, and with a tag that is required, optional or missing.
+fn record(dice: &mut Dice) -> Json {
+    let tag = |dice: &mut Dice| json!({"const": dice.pick(&["x", "y", "z"])});
+    let plain = |dice: &mut Dice| json!({"type": dice.pick(&[json!("string"), json!("integer"), json!(["string", "integer"])])});
+    let (mut made, mut required) = (json!({"type": "object"}), Vec::new());
+    for name in MEMBERS {
+        if dice.one_in(2) {
+            continue;
+        }
+        made["properties"][name] = match name {
+            "kind" => tag(dice),
+            "inner" => json!({
+                "type": "object", "properties": {"kind": tag(dice)}, "required": dice.pick(&[json!(["kind"]), json!([])])
+            }),
+            _ => plain(dice),
+        };
+        required.extend(dice.one_in(2).then_some(name));
+    }
+    made["required"] = json!(required);
+    match dice.below(6) {
+        0 | 1 => made["additionalProperties"] = json!(false),
+        2 => made["additionalProperties"] = plain(dice),
+        _ => {}
+    }
+    made
+}
+
+/// Every object over a few values of each property.
+fn objects() -> Vec<Json> {
+    let tags = ["x", "y", "z"];
+    let mut all = vec![json!({})];
+    for name in MEMBERS.into_iter().chain(["more"]) {
+        let mut values = vec![json!(1), json!("s")];
+        match name {
+            "kind" => values.extend(tags.map(|tag| json!(tag))),
+            "inner" => values.extend(
+                tags.map(|tag| json!({"kind": tag}))
+                    .into_iter()
+                    .chain([json!({})]),
+            ),
+            _ => {}
+        }
+        for object in all.clone() {
+            all.extend(values.iter().map(|value| {
+                let mut object = object.clone();
+                object[name] = value.clone();
+                object
+            }));
+        }
+    }
+    all
+}
+
+fn writes(record: &Json, value: &Json) -> bool {
+    let mut names = value.as_object().unwrap().keys();
+    let is_free = record["properties"].is_null() || record["additionalProperties"].is_object();
+    (is_free || names.all(|name| record["properties"].get(name).is_some()))
+        && jsonschema::is_valid(record, value)
+}
+
+#[test]
+fn a_wider_union_of_records_is_refused_if_and_only_if_it_loses_a_message() {
+    let (mut dice, objects, mut refused) = (Dice::new(), objects(), 0);
+    for _ in 0..1000 {
+        let records = Vec::from_iter((0..=dice.below(4)).map(|_| record(&mut dice)));
+        let (mut wider, place) = (records.clone(), dice.below(records.len()));
+        match dice.below(4) {
+            0 => wider[place]["required"] = json!([]),
+            1 if wider[place]["additionalProperties"] == false => {
+                wider[place]["additionalProperties"] = json!(true);
+            }
+            _ => wider.insert(place, record(&mut dice)),
+        }
+        let [old, new] = [&records, &wider].map(|list| json!({"oneOf": list}));
+        let [writer, reader] = [&old, &new].map(|one| jsonschema::validator_for(one).unwrap());
+        let is_lost = |value: &&Json| writer.is_valid(value) && !reader.is_valid(value);
+        let is_written = |value: &&Json| records.iter().any(|record| writes(record, value));
+        let [before, after] = [&old, &new].map(|one| parsed(SchemaType::Json, &one.to_string()));
+        let found = conflicts(&before, &after, Compatibility::Backward);
+        let Some(conflict) = found.first() else {
+            let lost = objects.iter().filter(is_lost).find(is_written);
+            assert_eq!(lost, None, "\n{old}\n{new}");
+            continue;
+        };
+        refused += 1;
+        let shown = conflict.message.split('`').nth(1).unwrap_or_default();
+        let is_true = match serde_json::from_str::<Json>(shown) {
+            Ok(value) => is_lost(&&value) && is_written(&&value),
+            Err(_) => objects.iter().any(|value| is_lost(&value)),
+        };
+        assert!(is_true, "{conflict}\n{old}\n{new}");
+    }
+    assert!((200..800).contains(&refused), "{refused}");
 }
