@@ -97,6 +97,7 @@ fn each_format_takes_a_good_value_and_refuses_a_bad_one() {
         ("url", "https://example.com/a", "urn:isbn:1"),
         ("hostname", "db-1.example.com", "-db.example.com"),
         ("ipv4", "192.0.2.255", "192.0.2.256"),
+        ("ipv6", "2001:db8::192.0.2.1", "2001::db8::1"),
         ("byte", "YWI=", "YWI"),
         ("date", "2024-02-29", "2100-02-29"),
         ("time", "23:59:59Z", "24:00"),
@@ -112,7 +113,7 @@ fn each_format_takes_a_good_value_and_refuses_a_bad_one() {
     let text = rows.map(|row| row.join(",")).join("\n");
     let outcome = check_file(&table(&fields.join(", ")), "t.csv", text).unwrap();
     for (name, _, bad) in cases {
-        let looks_personal = matches!(name, "email" | "ipv4");
+        let looks_personal = matches!(name, "email" | "ipv4" | "ipv6");
         let bad = if looks_personal { "***" } else { bad };
         assert_eq!(
             samples(&outcome, &format!("t.{name}: format")),
