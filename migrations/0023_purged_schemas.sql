@@ -10,3 +10,17 @@ CREATE TABLE registry_forms (
     PRIMARY KEY (id, identity_hash, fingerprint)
 );
 CREATE INDEX registry_forms_by_identity ON registry_forms (identity_hash, id);
+
+-- The values that were purged, to be taken out of what is sent in later. None can be read.
+CREATE TABLE purged_values (
+    -- `contract` or `subject`, and its id or name. A row outlives a subject that is deleted.
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    salt TEXT NOT NULL,
+    -- Of the value in lower case: its bytes, 16 bits of a rolling hash, and its SHA-256.
+    length BIGINT NOT NULL,
+    sieve BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (kind, name, number)
+);

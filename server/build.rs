@@ -176,7 +176,7 @@ impl Module {
         watch(self.inputs);
         // Beside the profile's folder: that one is locked, and OUT_DIR differs for build and clippy.
         let target = out.ancestors().nth(4).ok_or("OUT_DIR is too shallow")?;
-        let target_dir = target.join(name);
+        let target_dir = target.join("browser");
         let status = Command::new(env::var("CARGO")?)
             .current_dir(root)
             .args(["rustc", "--package", &format!("countersign-{library}")])

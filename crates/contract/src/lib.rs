@@ -40,6 +40,7 @@ pub use model::*;
 pub use problem::{Position, Problem, Severity};
 pub use redact::{
     Eraser, Judge, Redacted, Ruling, SECRET_SIGNS, Suspect, TAG_DIGITS, name_without_secrets,
-    redact, redact_judged, redact_protobuf, restore_document, restore_text, tags, without_secrets,
+    redact, redact_judged, redact_protobuf, redact_schema, restore_document, restore_text, tags,
+    without_secrets,
 };
 pub use reference::rule_reference;

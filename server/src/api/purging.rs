@@ -71,7 +71,8 @@ async fn list_suspects(
 
 /// Declare a value to be no secret
 ///
-/// It is put back wherever an upgrade hid it, and publishing no longer redacts it on a guess.
+/// It is put back wherever an upgrade hid it, and publishing no longer redacts it on a guess
+/// or because it was purged.
 #[utoipa::path(post, path = "/suspects/allow", tag = "Contracts", request_body = AllowSuspect, responses(
     (status = 200, description = "How many texts have the value again.", body = Purged),
     (status = 404, description = "There is no such contract."),

@@ -63,7 +63,7 @@ fn purge(frame: &Frame, data: &ContractPage) -> Html {
     let value = form
         .input("value", "The secret or personal value")
         .required();
-    let value = value.hint("Take it out of your own file too, or the next publish brings it back. If it is a secret, change it.");
+    let value = value.hint("Later publishes lose it too. If it is a secret, change it.");
     view! {
         <p>"It becomes "<code>"REDACTED"</code>" in every version, proposal, notice, comment and error of this contract, and in its registered schemas. This cannot be undone."</p>
         {form.post((value.line("password"), submit("danger", "Purge it")).into_html())}

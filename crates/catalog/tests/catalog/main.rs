@@ -38,6 +38,7 @@ mod producers;
 mod product_owners;
 mod products;
 mod promises;
+mod purged_values;
 mod races;
 mod raw;
 mod reach;

@@ -121,7 +121,7 @@ rules! {
     QUALITY_RULE_REPLACED QualityRuleReplaced "quality-rule-replaced" Breaking Major
         "A rule's query, implementation or arguments change; nothing shows that it is tighter."
         => "Keep the old rule and add the new one beside it."
-    VIEW_COLUMN_CHANGED ViewColumnChanged "view-column-changed" Breaking Major "A column of an imported view is computed otherwise, comes through a join that matches otherwise, is an aggregate of other groups, or loses its `transformLogic`."
+    VIEW_COLUMN_CHANGED ViewColumnChanged "view-column-changed" Breaking Major "A column of an imported view is computed otherwise, comes through a join that matches otherwise, is an aggregate, a window or a pick of other rows, or loses its `transformLogic`."
         => "Add a column for the new values and deprecate the old one."
     PRIMARY_KEY_CHANGED PrimaryKeyChanged "primary-key-changed" Breaking Major "The primary key has other fields, or is dropped."
         => "Publish the data with its new key as a new object, and deprecate the old one."

@@ -17,6 +17,10 @@ fn is_rule(part: &&Part) -> bool {
     part.0.starts_with(SchemaParts::RULE)
 }
 
+fn is_remark(part: &&Part) -> bool {
+    part.1.starts_with(SchemaParts::REMARK)
+}
+
 impl Differ {
     pub(super) fn schema_parts(&mut self, old: &Extra, new: &Extra, path: &str) {
         let Some(after) = new.schema_parts.as_ref().filter(|own| !own.are_unknown) else {
@@ -26,9 +30,14 @@ impl Differ {
             return self.first_rules(new, path);
         };
         let new = after;
+        if !old.lack_remarks && !new.lack_remarks {
+            let changed = old.all.symmetric_difference(&new.all).filter(is_remark);
+            self.remarks(&Vec::from_iter(changed), path);
+        }
         // A record's new name is reported as the rename of its object.
         let is_renamed = self.renamed.contains_key(path);
-        let counts = |part: &&Part| !(is_renamed && part.0 == SchemaParts::TYPE_NAME);
+        let counts =
+            |part: &&Part| !(is_remark(part) || (is_renamed && part.0 == SchemaParts::TYPE_NAME));
         let (numbers, lost): (Vec<_>, Vec<_>) = old
             .all
             .difference(&new.all)
@@ -71,6 +80,16 @@ impl Differ {
             self.part(&PHYSICAL_TYPE_CHANGED, path, message, hint)
                 .about("schema parts")
                 .values(None, Some(&spelt(&added)));
+        }
+    }
+
+    fn remarks(&mut self, changed: &[&Part], path: &str) {
+        if !changed.is_empty() {
+            let message = format!("The schema of `{path}` differs in {}", names(changed));
+            let hint = "Check that its readers can cope with it.";
+            self.part(&PHYSICAL_TYPE_CHANGED, path, message, hint)
+                .about("options")
+                .values(None, Some(&spelt(changed)));
         }
     }
 

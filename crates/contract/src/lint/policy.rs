@@ -1,8 +1,8 @@
-//! A change policy that is written down and does not apply, since it is misspelt or out of place.
+//! A change policy that is written down and does not apply as meant: it is misspelt, out of place or ambiguous.
 
 use std::collections::BTreeSet;
 
-use super::rules::{IGNORED_POLICY, UNKNOWN_KEY};
+use super::rules::{AMBIGUOUS_POLICY, IGNORED_POLICY, UNKNOWN_KEY};
 use crate::limits::MAX_PROBLEMS;
 use crate::quantity::parse_duration;
 use crate::yaml::{Kind, Node, Span};
@@ -10,6 +10,16 @@ use crate::{Format, Problem, words};
 
 const ON_SILENCE: &str = "onSilence";
 const POLICIES: [&str; 3] = ["noticePeriod", ON_SILENCE, "migrationWindow"];
+/// Other names that people give to a policy, squashed. Beside the real one they mean something else.
+const SYNONYMS: [(&str, &str); 7] = [
+    ("changepolicy", "noticePeriod"),
+    ("notice", "noticePeriod"),
+    ("minnoticeperiod", "noticePeriod"),
+    ("changenoticeperiod", "noticePeriod"),
+    ("deprecationnotice", "noticePeriod"),
+    ("breakingchangenotice", "noticePeriod"),
+    ("migrationperiod", "migrationWindow"),
+];
 /// What these hold is data, or for another tool, so any name may occur in it.
 const FOREIGN: [&str; 6] = [
     "examples",
@@ -33,17 +43,41 @@ enum Place {
 struct Search {
     format: Format,
     found: Vec<Problem>,
+    /// The policies that the contract sets.
+    set: Vec<&'static str>,
+    /// Those that it gives under another name, and where.
+    renamed: Vec<(&'static str, Span)>,
 }
 
 /// `root` is an ODCS 3 tree, which may have been translated from `format`.
 pub(crate) fn check(root: &Node, format: Format, problems: &mut Vec<Problem>) {
-    let found = Vec::new();
-    let mut search = Search { format, found };
+    let mut search = Search::new(format);
     for entry in root.stated() {
         match &*entry.key {
             "customProperties" => search.properties(&entry.value),
-            key if POLICIES.contains(&key) => {}
-            key => search.named(key, entry.key_span, &entry.value, Place::Setting),
+            key if POLICIES.contains(&key) => {
+                search.named(key, entry.key_span, &entry.value, Place::Read);
+                let place = Some(entry.key_span.into());
+                let is_own =
+                    |own: &&mut Problem| own.rule == UNKNOWN_KEY.id && own.position == place;
+                if let Some(warning) = problems.iter_mut().find(is_own) {
+                    warning.message = format!(
+                        "`{key}` applies, but other tools may refuse it, since ODCS has no such key"
+                    );
+                }
+            }
+            key => {
+                search.synonym(key, entry.key_span, &entry.value);
+                search.named(key, entry.key_span, &entry.value, Place::Setting);
+            }
+        }
+    }
+    for (policy, at) in std::mem::take(&mut search.renamed) {
+        if !search.set.contains(&policy) {
+            let message = format!(
+                "this duration has no effect, so it does not set the contract's `{policy}`"
+            );
+            search.ignored(policy, at, message);
         }
     }
     let places = BTreeSet::from_iter(search.found.iter().map(|problem| problem.position));
@@ -53,13 +87,21 @@ pub(crate) fn check(root: &Node, format: Format, problems: &mut Vec<Problem>) {
 
 /// For a part of a document that its translation leaves out.
 pub(crate) fn check_unread(node: &Node, format: Format, problems: &mut Vec<Problem>) {
-    let found = Vec::new();
-    let mut search = Search { format, found };
+    let mut search = Search::new(format);
     search.within(node, Place::Setting);
     problems.extend(search.found);
 }
 
 impl Search {
+    fn new(format: Format) -> Self {
+        Self {
+            format,
+            found: Vec::new(),
+            set: Vec::new(),
+            renamed: Vec::new(),
+        }
+    }
+
     /// The contract's own custom properties, as a list or as a map.
     fn properties(&mut self, list: &Node) {
         if list.is_map() && list.get("property").is_none() {
@@ -94,16 +136,48 @@ impl Search {
         if FOREIGN.contains(&name) || self.found.len() >= MAX_PROBLEMS {
             return;
         }
+        if place == Place::Read {
+            self.synonym(name, at, value);
+        }
         let Some(policy) = meant(name, value, place) else {
             return self.within(value, Place::Setting);
         };
         let message = match words::squash(name) == words::squash(policy) {
-            true if place == Place::Read => return,
+            true if place == Place::Read => return self.applied(policy, value),
             true => {
                 format!("`{name}` has no effect here, so it does not set the contract's `{policy}`")
             }
             false => format!("`{name}` has no effect, and looks like a misspelt `{policy}`"),
         };
+        self.ignored(policy, at, message);
+    }
+
+    fn synonym(&mut self, name: &str, at: Span, value: &Node) {
+        // `daily` says how often, and not how long.
+        let is_period = matches!(&value.kind, Kind::Text(text)
+            if text.len() < 40 && text.contains(char::is_numeric) && parse_duration(text).is_some());
+        if is_period && self.renamed.len() < MAX_PROBLEMS {
+            let name = words::squash(name);
+            let known = SYNONYMS.iter().find(|(own, _)| *own == name);
+            self.renamed.extend(known.map(|(_, policy)| (*policy, at)));
+        }
+    }
+
+    fn applied(&mut self, policy: &'static str, value: &Node) {
+        self.set.push(policy);
+        let text = value.text().unwrap_or("");
+        let mut units = text.split(|c: char| !c.is_alphabetic());
+        // In ISO 8601, its place says what `M` means.
+        let is_iso = text.contains(['P', 'p']);
+        if !is_iso && units.any(|unit| unit == "M") && parse_duration(text).is_some() {
+            let message = format!("in {}, `M` could be months or minutes", value.shown());
+            let problem = AMBIGUOUS_POLICY.at(value.span, message);
+            self.found
+                .push(problem.hint("write the unit in full, as in `3 months`"));
+        }
+    }
+
+    fn ignored(&mut self, policy: &str, at: Span, message: String) {
         let hint = match self.format {
             Format::Short => {
                 let key = words::split(policy).join("_");

@@ -88,6 +88,8 @@ rules! {
         "`noticePeriod`, `onSilence` or `migrationWindow` cannot be read, or is set twice."
     IGNORED_POLICY "ignored-policy" Misleading
         "`noticePeriod`, `onSilence` or `migrationWindow` is misspelt, or stands where it has no effect."
+    AMBIGUOUS_POLICY "ambiguous-policy" Misleading
+        "`noticePeriod` or `migrationWindow` has the unit `M`, which could be months or minutes."
     EMPTY_RANGE "empty-range" Wrong "A minimum is above its maximum, so no value can pass."
     INVALID_PATTERN "invalid-pattern" Wrong "A pattern is not a regular expression."
     UNKNOWN_FIELD "unknown-field" Wrong "A quality rule or a key names a field that does not exist."

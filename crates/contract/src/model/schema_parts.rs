@@ -13,6 +13,8 @@ pub struct SchemaParts {
     pub stands_alone: bool,
     /// Set where the schema was not at hand, so that `all` says nothing.
     pub are_unknown: bool,
+    /// Set where they were stored before those with [`SchemaParts::REMARK`] were kept.
+    pub lack_remarks: bool,
 }
 
 impl SchemaParts {
@@ -22,6 +24,8 @@ impl SchemaParts {
     pub const RULE: &str = "the rule ";
     /// The value of a part that was not looked into. The digest of the whole schema takes its place.
     pub const UNREAD: &str = "?";
+    /// The start of the value of a part that is about no one field's values, so a change is only risky.
+    pub const REMARK: &str = "remark #";
 
     /// The name of the part that holds the name of a record, message, enum or fixed.
     pub const TYPE_NAME: &str = "the name of its type";
@@ -74,6 +78,13 @@ impl Extra {
             value = SchemaParts::digest(&value);
         }
         self.parts_mut().all.insert((name, value));
+    }
+
+    pub fn add_remark(&mut self, name: impl Into<String>, value: &str) {
+        self.add_part(
+            name,
+            SchemaParts::REMARK.to_owned() + &SchemaParts::digest(value),
+        );
     }
 
     /// For children that were not written out.

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use super::inline::{self, Found, Setting, Verdict};
 use super::suspects::stand_ins;
-use super::{REPLACEMENT, Secret, TAG_DIGITS, in_order, replace, tags, without_mark};
+use super::{
+    REPLACEMENT, Secret, TAG_DIGITS, in_order, is_secret_key, replace, tags, without_mark,
+};
 use crate::{Server, Value};
 
 /// One spelling for a text, whichever secrets or placeholders it has for its credentials.
@@ -47,11 +49,29 @@ fn setting_of(key: &str) -> Setting {
 
 pub(super) fn blanked_in(text: &str, setting: Setting) -> Cow<'_, str> {
     let plain = without_tags_of_credentials(text, setting);
+    let plain = without_tokens(&plain, setting).map_or(plain, Cow::Owned);
     let found = inline::credentials(&plain, setting);
     match found.is_empty() {
         true => plain,
         false => blank(&plain, found).into(),
     }
+}
+
+/// Nothing around a token marks its place, so it is spelt as it is stored. In a rule, so is the
+/// placeholder that may follow it.
+fn without_tokens(text: &str, setting: Setting) -> Option<String> {
+    if setting == Setting::RuleInWords {
+        return None;
+    }
+    let variables = text.split("${").skip(1).filter_map(|rest| {
+        let (name, _) = rest.split_once('}')?;
+        let start = name.as_ptr().addr() - text.as_ptr().addr();
+        let is_token = setting == Setting::Rule && is_secret_key(name);
+        is_token.then(|| start - "${".len()..start + name.len() + 1)
+    });
+    let tokens = inline::unmistakable(text).map(|(range, _)| range);
+    let secrets = in_order(tokens.chain(variables).map(Secret::at).collect());
+    (!secrets.is_empty()).then(|| replace(text, &secrets))
 }
 
 fn blank(text: &str, found: Vec<Found>) -> String {

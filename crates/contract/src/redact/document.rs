@@ -4,16 +4,17 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::inline::{self, Setting, Verdict};
-use super::{Secret, is_password_key, is_placeholder, is_secret_key, labels, mark_of, tags};
+use super::{
+    Secret, is_password_key, is_placeholder, is_secret_key, labels, mark_of, tags, wrapping,
+};
 use crate::types::logical_type_of;
 use crate::words;
 use crate::yaml::{Kind, Node};
 
-/// They may overlap. `value` is a secret too, wherever it stands.
-pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> Vec<Secret> {
+/// They may overlap.
+pub(super) fn secrets(text: &str, root: Option<&Node>) -> Vec<Secret> {
     let mut search = Search {
         text,
-        value,
         keys_name_fields: root
             .is_none_or(|root| root.get("kind").or(root.get("apiVersion")).is_none()),
         searched: Vec::new(),
@@ -28,7 +29,7 @@ pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> V
     let mut start = 0;
     for range in searched {
         if start < range.start {
-            search.within(start..range.start, None, Setting::Syntax);
+            search.within(start..range.start, None, None, Setting::Syntax);
         }
         start = start.max(range.end);
     }
@@ -39,12 +40,11 @@ pub(super) fn secrets(text: &str, root: Option<&Node>, value: Option<&str>) -> V
 pub(super) fn in_quotes(text: &str, range: Range<usize>, setting: Setting) -> Vec<Secret> {
     let mut search = Search {
         text,
-        value: None,
         keys_name_fields: false,
         searched: Vec::new(),
         found: Vec::new(),
     };
-    search.within(range, Some('"'), setting);
+    search.within(range, Some('"'), None, setting);
     search.found
 }
 
@@ -60,7 +60,6 @@ struct Place<'k> {
 
 struct Search<'a> {
     text: &'a str,
-    value: Option<&'a str>,
     /// Outside ODCS, `password: string` may be a field.
     keys_name_fields: bool,
     /// The values that have been searched each by itself.
@@ -78,9 +77,6 @@ impl Search<'_> {
                 }
             }
             Kind::Text(text) => self.scalar(node, text, place),
-            Kind::Number(number) if self.value.is_some_and(|value| number.contains(value)) => {
-                self.take(node, true);
-            }
             _ => {}
         }
         for entry in node.entries() {
@@ -124,7 +120,8 @@ impl Search<'_> {
             written.len() > 1
                 && written.starts_with(*quote)
                 && written.ends_with(*quote)
-                && node.text().map(str::trim) != Some(written)
+                && (node.text().unwrap_or_default().split_whitespace())
+                    .ne(written.split_whitespace())
         };
         let quote = ['"', '\''].into_iter().find(is_around);
         let width = usize::from(quote.is_some());
@@ -161,8 +158,7 @@ impl Search<'_> {
     }
 
     fn scalar(&mut self, node: &Node, text: &str, place: Place<'_>) {
-        let is_worth_it =
-            inline::may_hold_any(text) || self.value.is_some_and(|v| text.contains(v));
+        let is_worth_it = inline::may_hold_any(text) || text.trim_end().contains('\n');
         let Some((range, quote)) = is_worth_it.then(|| self.written(node)).flatten() else {
             return;
         };
@@ -181,20 +177,30 @@ impl Search<'_> {
             None => Setting::Unknown,
         };
         self.searched.push(node.span.bytes());
-        self.within(range, quote, setting);
+        // People read both the file and the text that its lines are folded into.
+        if self.text[range.clone()].contains(['\n', '\r']) {
+            self.within(range.clone(), quote, Some(text.trim_ascii()), setting);
+        }
+        self.within(range, quote, None, setting);
     }
 
-    fn within(&mut self, range: Range<usize>, quote: Option<char>, setting: Setting) {
+    /// Searches what is written in `range`, or else what that was `folded` into.
+    fn within(
+        &mut self,
+        range: Range<usize>,
+        quote: Option<char>,
+        folded: Option<&str>,
+        setting: Setting,
+    ) {
         let (text, offsets) = unescaped(&self.text[range.clone()], quote);
-        let written = |at: usize| range.start + offsets.get(at).copied().unwrap_or(at);
+        let places = folded.map(|own| wrapping::places(own, &text));
+        let text = folded.map_or(text, Cow::Borrowed);
+        let written = |at: usize| {
+            let at = places.as_ref().map_or(at, |places| places[at]);
+            range.start + offsets.get(at).copied().unwrap_or(at)
+        };
         let mut found = inline::credentials(&text, setting);
         found.retain(|(_, verdict)| *verdict != Verdict::StandIn);
-        if let Some(value) = self.value {
-            found.extend(
-                text.match_indices(value)
-                    .map(|(at, _)| (at..at + value.len(), Verdict::Certain)),
-            );
-        }
         for (own, verdict) in found {
             let lead = &text[text.floor_char_boundary(own.start.saturating_sub(8))..own.start];
             let lead = lead.rsplit(char::is_whitespace).next().unwrap_or_default();

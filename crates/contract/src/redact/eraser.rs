@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::inline::Setting;
-use super::{Judge, Secret, document, encoded_like, inline_secrets, judged, replace};
-use crate::{decode, yaml};
+use super::{
+    Judge, Secret, Sought, document, encoded_like, inline_secrets, judged, purging, replace,
+};
+use crate::{Position, decode, yaml};
 
 /// Of a value that a message has cut short, so much tells it from other words.
 const MIN_START_LENGTH: usize = 4;
@@ -13,7 +15,7 @@ const MIN_START_LENGTH: usize = 4;
 /// It removes what publishing would redact, and one more value if it is given one.
 #[derive(Default)]
 pub struct Eraser {
-    value: Option<String>,
+    value: Option<Sought>,
     /// The secrets that it has met, in lower case, each after the characters that led up to it,
     /// and whether it is certain.
     known: BTreeSet<(String, String, bool)>,
@@ -21,10 +23,17 @@ pub struct Eraser {
 
 impl Eraser {
     pub fn of(value: &str) -> Self {
+        let forms = Sought::forms(value).into_iter();
+        let forms = forms.chain([value.to_ascii_lowercase()]);
         Self {
-            value: Some(value.to_owned()),
-            known: BTreeSet::from([(String::new(), value.to_ascii_lowercase(), true)]),
+            value: Some(Sought::of(value)),
+            known: forms.map(|form| (String::new(), form, true)).collect(),
         }
+    }
+
+    /// Where a reader of the document still gets the value.
+    pub fn place_of_value(&self, bytes: &[u8]) -> Option<Position> {
+        purging::place_of_purged(bytes, std::slice::from_ref(self.value.as_ref()?))
     }
 
     /// `None` if there is nothing to remove. [`Eraser::text`] knows its secrets from then on.
@@ -41,7 +50,10 @@ impl Eraser {
     ) -> Option<Vec<u8>> {
         let text = decode(bytes).ok()?;
         let root = yaml::parse(&text).ok();
-        let secrets = document::secrets(&text, root.as_ref(), self.value.as_deref());
+        let mut secrets = document::secrets(&text, root.as_ref());
+        if let Some(value) = &self.value {
+            secrets.extend(purging::secrets(&text, root.as_ref(), value));
+        }
         self.known.extend(secrets.iter().filter_map(|secret| {
             let (lead, own) = secret.quoted_as.as_ref()?;
             let [lead, own] = [lead, own].map(|text| text.to_ascii_lowercase());
@@ -59,6 +71,7 @@ impl Eraser {
     /// cut short before the `@` that would show it to be one.
     pub fn text(&self, text: &str, judge: Judge<'_>) -> Option<String> {
         let mut secrets = inline_secrets(text, Setting::Unknown);
+        secrets.extend(self.value.iter().flat_map(|value| value.in_text(text)));
         let folded = text.to_ascii_lowercase();
         for (lead, secret, is_certain) in &self.known {
             secrets.extend(quotations(&folded, lead, secret).map(|range| {

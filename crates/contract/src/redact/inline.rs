@@ -11,11 +11,13 @@ use super::evidence::{
 };
 use super::{
     REPLACEMENT, commands, is_password_key, is_placeholder, is_secret_key, labels, logins, pem,
-    phrases, statements, tags,
+    phrases, statements, tags, wrapping,
 };
 use crate::types::logical_type_of;
 
 const MAX_SECRET_LENGTH: usize = 4096;
+/// That of an Ed25519 key in PEM, less a margin.
+const MIN_KEY_BODY_LENGTH: usize = 48;
 /// How far the words around a secret are looked at.
 const NEAR: usize = 200;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -31,7 +33,8 @@ pub(super) enum Setting {
     Login,
     /// It lies between a document's values, as a comment does.
     Syntax,
-    /// It is a rule or an example, which speaks of data. Only a whole connection string counts.
+    /// It is a rule or an example, which speaks of data. Only a whole connection string, a token
+    /// with a known prefix and a private key count.
     Rule,
     /// It is a rule's description. Nothing runs it, but it may be all that the rule promises.
     RuleInWords,
@@ -69,7 +72,19 @@ pub(super) fn may_hold_any(text: &str) -> bool {
 
 /// The places of credentials, whether they hold a secret or a placeholder. They may overlap.
 pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
-    if setting == Setting::Promise || !may_hold_any(text) {
+    let wrapped = match setting {
+        Setting::Promise => return Vec::new(),
+        Setting::Rule => Vec::new(),
+        _ => wrapping::credentials(
+            text,
+            setting == Setting::Syntax,
+            |joined| match may_hold_any(joined) {
+                true => Search::new(joined, Setting::Text).in_prose(),
+                false => Vec::new(),
+            },
+        ),
+    };
+    if wrapped.is_empty() && !may_hold_any(text) {
         return Vec::new();
     }
     let is_in_words = setting == Setting::RuleInWords;
@@ -88,6 +103,12 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
     }
     if setting != Setting::Rule {
         found.extend(search.in_prose());
+        let known = HashSet::<_>::from_iter(found.iter().map(|(range, _)| range.clone()));
+        found.extend(
+            wrapped
+                .into_iter()
+                .filter(|(range, _)| !known.contains(range)),
+        );
     } else if is_in_words {
         let mut own = Search::new(text, Setting::Text).parameters();
         own.retain(|(range, _)| {
@@ -95,8 +116,10 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
             lead.trim_end_matches(is_key_character)
                 .ends_with(['?', '&'])
         });
-        let own = own.into_iter().chain(search.in_prose());
+        let own = own.into_iter().chain(search.in_prose()).chain(wrapped);
         found.extend(own.map(|(range, _)| (range, Verdict::Guess)));
+    } else {
+        found.extend(unmistakable(text));
     }
     // What is known to be a credential needs no checksum.
     let certain: HashSet<Range<usize>> = (found.iter())
@@ -121,6 +144,13 @@ pub(super) fn credentials(text: &str, setting: Setting) -> Vec<Found> {
         !(value.is_empty() || is_marked || is_tagged || (is_guess && *verdict == Verdict::StandIn))
     });
     found
+}
+
+/// The secrets that need no words around them: tokens with a known prefix, and private keys.
+pub(super) fn unmistakable(text: &str) -> impl Iterator<Item = Found> {
+    // A query that looks for keys may have a column's name between `BEGIN` and `END`.
+    let keys = pem::credentials(text).filter(|(range, _)| range.len() >= MIN_KEY_BODY_LENGTH);
+    phrases::tokens(text).chain(keys)
 }
 
 struct Search<'a> {

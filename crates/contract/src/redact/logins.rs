@@ -1,20 +1,23 @@
-//! A user and a password side by side: `log in with bob / X`.
+//! A user and a password side by side: `log in with bob / X`, `auth=('bob', 'X')`, a line of `.pgpass`.
 
 use super::evidence::is_among;
 use super::inline::{Found, Verdict};
 use super::is_placeholder;
-use super::labels::{ends_entry, is_chosen, is_own_word, word};
+use super::labels::{ends_entry, is_chosen, is_own_word, is_telling, word};
 
 const NEAR: usize = 200;
 const MARKUP: [char; 4] = ['"', '\'', '`', '*'];
 /// In lower case.
-const LEADS: [&str; 6] = [
+const LEADS: [&str; 9] = [
     "log in",
     "login",
     "log on",
     "logon",
     "sign in",
     "credentials",
+    "creds",
+    "user/pass",
+    "username/pass",
 ];
 /// Beside one of these, a mere word is a password too.
 const ACCOUNTS: &str = "admin administrator demo guest postgres root sa scott test";
@@ -24,7 +27,34 @@ pub(super) fn may_hold_any(text: &str) -> bool {
 }
 
 pub(super) fn credentials(text: &str) -> impl Iterator<Item = Found> {
-    (text.match_indices('/')).filter_map(|(at, _)| credential(text, at))
+    let pairs =
+        (text.match_indices("auth=(")).filter_map(|(at, own)| in_pair(text, at + own.len()));
+    let lines = (text.match_indices(':')).filter_map(|(at, _)| in_pgpass(text, at));
+    let values = pairs
+        .chain(lines)
+        .filter(|own| is_placeholder(own) || is_telling(own));
+    let values = values.map(|own| {
+        let start = own.as_ptr().addr() - text.as_ptr().addr();
+        (start..start + own.len(), Verdict::Credential)
+    });
+    (text.match_indices('/'))
+        .filter_map(|(at, _)| credential(text, at))
+        .chain(values)
+}
+
+fn in_pair(text: &str, at: usize) -> Option<&str> {
+    let (user, rest) = text[at..text.floor_char_boundary(at + NEAR)].split_once(',')?;
+    let rest = rest.trim_start();
+    let (value, _) = rest.strip_prefix(['"', '\''])?.split_once(&rest[..1])?;
+    (!user.contains(')') && !value.contains('\n')).then_some(value)
+}
+
+/// `host:5432:database:user:X`. Only a usual port tells it from any other list with colons.
+fn in_pgpass(text: &str, colon: usize) -> Option<&str> {
+    let mut ports = [":5432:", ":5439:", ":6432:"].iter();
+    let rest = ports.find_map(|port| text[colon..].strip_prefix(port))?;
+    let lead = &text[text.floor_char_boundary(colon.saturating_sub(NEAR))..colon];
+    word(rest, lead).splitn(3, ':').nth(2)
 }
 
 fn credential(text: &str, slash: usize) -> Option<Found> {

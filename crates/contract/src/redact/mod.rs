@@ -3,6 +3,7 @@
 pub(crate) mod allowed;
 mod commands;
 pub(crate) mod comparing;
+mod defaults;
 mod document;
 mod eraser;
 mod evidence;
@@ -12,8 +13,11 @@ mod logins;
 mod pem;
 mod phrases;
 pub(crate) mod protobuf;
+mod purging;
+mod sought;
 mod statements;
 mod suspects;
+mod wrapping;
 
 use std::ops::Range;
 
@@ -21,6 +25,8 @@ pub use eraser::Eraser;
 use evidence::Name;
 use inline::{Found, Setting, Verdict};
 pub use protobuf::{purge_protobuf, redact_protobuf};
+pub use purging::{place_of_purged, without_purged};
+pub use sought::{MIN_PURGED_LENGTH, Sought};
 pub use suspects::{Judge, Ruling, Suspect, TAG_DIGITS, restore_document, restore_text, tags};
 use suspects::{judged, untagged};
 
@@ -34,11 +40,12 @@ const MARK_DIGITS: usize = 6;
 
 /// In lower case, a text that holds a secret has one of these. They spare a closer look at the rest.
 #[rustfmt::skip]
-pub const SECRET_SIGNS: [&str; 36] = [
-    "=", "@", "pass", "pwd", "secret", "token", "key", "sig:", "signature", "credentials",
-    "bearer ", "basic ", "curl", "hooks.", "webhook", "cst_", "ghp_", "github_pat_", "glpat-", "xox",
+pub const SECRET_SIGNS: [&str; 44] = [
+    "=", "@", "pass", "pw", "secret", "token", "key", "sig:", "signature", "credentials",
+    "bearer", "basic", "curl", "hooks.", "webhook", "cst_", "ghp_", "github_pat_", "glpat-", "xox",
     "xapp-", "k_live_", "mysql", "mariadb", "sshpass", "mongo", "cqlsh", "beeline", "sqlcmd",
-    "redis-cli", "identified", "log in", "login", "log on", "logon", "sign in",
+    "redis-cli", "identified", "log in", "login", "log on", "logon", "sign in", "creds", "sk-proj-",
+    "sk-ant-", "dapi", "aiza", ":5432:", ":5439:", ":6432:",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,13 +66,21 @@ pub fn redact_judged(bytes: &[u8], judge: Judge<'_>) -> Option<Redacted> {
     redact_parsed(bytes, &text, yaml::parse(&text).ok().as_ref(), judge)
 }
 
+/// An Avro or JSON schema without its secrets, those in defaults too, or `None` if it has none.
+pub fn redact_schema(text: &str) -> Option<String> {
+    let root = yaml::parse(text).ok();
+    let mut secrets = document::secrets(text, root.as_ref());
+    secrets.extend(root.iter().flat_map(defaults::secrets));
+    (!secrets.is_empty()).then(|| replace(text, &in_order(secrets)))
+}
+
 pub(crate) fn redact_parsed(
     bytes: &[u8],
     text: &str,
     root: Option<&Node>,
     judge: Judge<'_>,
 ) -> Option<Redacted> {
-    let secrets = judged(text, document::secrets(text, root, None), judge);
+    let secrets = judged(text, document::secrets(text, root), judge);
     let suspected = "a suspected secret was redacted here; if it is none, allow it under \
         Suspected secrets on the server, and publish again";
     (!secrets.is_empty()).then(|| Redacted {
@@ -79,7 +94,7 @@ pub(crate) fn password_problems(text: &str, root: &Node) -> Vec<Problem> {
     let message = "the document holds a password, which publishing will redact";
     let suspected =
         "this looks like a secret, which publishing will redact unless the owner has allowed it";
-    let secrets = in_order(document::secrets(text, Some(root), None));
+    let secrets = in_order(document::secrets(text, Some(root)));
     problems(text, &secrets, message, suspected)
 }
 

@@ -8,11 +8,12 @@ use crate::types::logical_type_of;
 
 const MAX_LENGTH: usize = 4096;
 /// In lower case.
-const LEADS: [&str; 11] = [
+const LEADS: [&str; 12] = [
     "bearer ",
     "authorization: basic ",
     "authorization: token ",
     "--password ",
+    "--token ",
     "<password>",
     "basic.auth.user.info=",
     " -u ",
@@ -21,10 +22,12 @@ const LEADS: [&str; 11] = [
     "/incomingwebhook/",
     "/api/webhooks/",
 ];
-/// How the tokens of Countersign, GitHub, GitLab, Slack and Stripe begin.
+/// How the tokens of Countersign, GitHub, GitLab, Slack, Stripe, OpenAI, Anthropic, Databricks and
+/// Google begin.
 #[rustfmt::skip]
-const PREFIXES: [&str; 9] = [
+const PREFIXES: [&str; 13] = [
     "cst_", "ghp_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "sk_live_", "rk_live_",
+    "sk-proj-", "sk-ant-", "dapi", "AIza",
 ];
 const MIN_TOKEN_LENGTH: usize = 20;
 
@@ -40,16 +43,21 @@ pub(super) fn may_hold_any(text: &str) -> bool {
 }
 
 /// Tokens that say themselves what they are. The prefix goes too, as it does after `Bearer`.
-fn tokens(text: &str) -> impl Iterator<Item = Found> {
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Found> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
     words.filter_map(|word| {
         let rest = PREFIXES.iter().find_map(|own| word.strip_prefix(own))?;
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         let is_mixed = rest.contains(char::is_uppercase) && rest.contains(char::is_lowercase);
         let is_hex = rest.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let is_token = rest.len() >= MIN_TOKEN_LENGTH
-            && (is_mixed || is_hex)
-            && is_random(&rest.replace(['_', '-'], ""));
+        // A name may begin with mere letters too, so these need their exact form.
+        let has_form = match &word[..word.len() - rest.len()] {
+            "dapi" => (rest.split('-').next())
+                .is_some_and(|own| own.len() == 32 && own.bytes().all(|b| b.is_ascii_hexdigit())),
+            "AIza" => rest.len() == 35,
+            _ => rest.len() >= MIN_TOKEN_LENGTH && (is_mixed || is_hex),
+        };
+        let is_token = has_form && is_random(&rest.replace(['_', '-'], ""));
         is_token.then_some((start..start + word.len(), Verdict::Certain))
     })
 }
@@ -98,7 +106,7 @@ pub(super) fn credentials(text: &str) -> Vec<Found> {
                 }
                 "/api/webhooks/" => (word.split_once('/').map(|(_, own)| own))
                     .filter(|own| host.contains("discord") && is_made(own)),
-                "authorization: token " => Some(word).filter(|own| is_made(own)),
+                "authorization: token " | "--token " => Some(word).filter(|own| is_made(own)),
                 // Longer than `OAuth2` and `base64`.
                 _ => Some(word).filter(|own| {
                     is_placeholder(own) || (own.len() > 6 && is_like_a_password(own))

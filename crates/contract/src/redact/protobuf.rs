@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::inline::Setting;
-use super::{REPLACEMENT, Secret, document, in_order, is_secret_setting, replace};
+use super::{Secret, Sought, document, in_order, is_secret_setting, replace};
 
 pub(crate) struct Literal<'a> {
     /// A text's is without its quotes.
@@ -100,16 +100,16 @@ pub fn redact_protobuf(text: &str) -> Option<String> {
     (!secrets.is_empty()).then(|| replace(text, &in_order(secrets)))
 }
 
-/// The printed file without a value, given with its escapes, in the options whose keys are free.
-pub fn purge_protobuf(text: &str, written: &str, is_free: impl Fn(&str) -> bool) -> String {
+/// The printed file without a value in the options whose keys are free.
+pub fn purge_protobuf(text: &str, value: &Sought, is_free: impl Fn(&str) -> bool) -> String {
     let (mut clean, mut copied) = (String::new(), 0);
     for literal in literals(text) {
         let own = &text[literal.range.clone()];
         let may_go = literal.in_example || (literal.is_text && is_free(literal.key));
-        if may_go && own.contains(written) {
+        if may_go && let Some(erased) = value.erased(own) {
             clean += &text[copied..literal.range.start];
             match literal.is_text {
-                true => clean += &own.replace(written, REPLACEMENT),
+                true => clean += &erased,
                 false => clean.push('0'),
             }
             copied = literal.range.end;

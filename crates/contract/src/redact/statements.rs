@@ -28,8 +28,8 @@ pub(super) fn may_hold_any(text: &str) -> bool {
 
 pub(super) fn credentials(text: &str) -> impl Iterator<Item = Found> {
     // Spares most words a closer look.
-    const ENDINGS: [&str; 10] = [
-        "ord", "ort", "swd", "pwd", "ase", "ass", "key", "ken", "ret", "by",
+    const ENDINGS: [&str; 11] = [
+        "ord", "ort", "swd", "pwd", "ase", "ass", "key", "ken", "ret", "by", "pw",
     ];
     let keys = text.split(|c| !is_key_character(c)).filter(|own| {
         let ending = &own[own.len().saturating_sub(3)..];
@@ -141,7 +141,7 @@ fn name_of(lead: &str, key: &str) -> Option<Name> {
             .next()
     };
     match Name::of(key) {
-        _ if key.eq_ignore_ascii_case("passwort") => Some(Name::Password),
+        _ if is_among(key, "passwort pw") => Some(Name::Password),
         None | Some(Name::Vague) if is_among(key, "key token secret") => {
             let name = Name::of(&format!("{}{key}", previous().unwrap_or_default()));
             name.filter(|own| *own == Name::Credential || !is_among(key, "key"))
@@ -170,6 +170,18 @@ fn after_name<'a>(lead: &str, key: &str, near: &'a str, name: Name) -> Option<(&
             },
         ));
     }
+    if let Some(value) = rest.strip_prefix("=>") {
+        // Without quotes it may be the column that another is mapped to.
+        let is_quoted = value.trim_start().starts_with(QUOTES);
+        return Some((
+            value,
+            if is_quoted {
+                Form::Assignment
+            } else {
+                Form::Loose
+            },
+        ));
+    }
     if let Some(value) = rest.strip_prefix('=') {
         let is_comparison = is_among(previous, "where and or not when on having if");
         let is_own = !is_comparison && (is_spaced || value.starts_with(' '));
@@ -191,6 +203,9 @@ fn after_name<'a>(lead: &str, key: &str, near: &'a str, name: Name) -> Option<(&
     }
     if !is_spaced {
         return None;
+    }
+    if let Some(("-" | "–" | "—", value)) = rest.split_once(' ') {
+        return Some((value, Form::Loose));
     }
     if rest.starts_with('\'') && key.eq_ignore_ascii_case("password") && makes_a_user(lead) {
         return Some((rest, Form::Sql));

@@ -13,6 +13,14 @@ fn hide(_: &Suspect<'_>) -> Ruling {
 /// Each with `§` in the place of the secret, and a secret that it allows.
 const KINDS: &[(&str, &str)] = &[
     ("password = §", "hunter2"),
+    ("password => \"§\"", "hunter2"),
+    ("Password - §", SCRAMBLED),
+    ("pw: §", SCRAMBLED),
+    ("creds: svc_bi / §", "hunter2"),
+    ("user/pass: bob/§", "hunter2"),
+    ("get(url, auth=('bob','§'))", "hunter2"),
+    ("databricks configure --token §", SCRAMBLED),
+    ("db:5432:shop:bob:§", "hunter2"),
     ("The password is §", "hunter2"),
     ("The password is §, so keep it safe.", "p4ssw0rd"),
     ("The password is now **§**.", "letmein1"),
@@ -208,6 +216,95 @@ fn each_kind_is_redacted_with_a_warning_and_a_placeholder_is_no_change() {
     }
 }
 
+#[test]
+fn a_wrapped_line_hides_no_secret() {
+    let stored =
+        |text: &str| redact(text.as_bytes()).map(|own| String::from_utf8(own.bytes).unwrap());
+    for &(kind, secret) in KINDS.iter().filter(|(kind, _)| !kind.contains('\\')) {
+        let line = kind.replace('§', secret);
+        for (at, _) in line.match_indices(' ') {
+            let wrapped = format!("{}\n    {}", &line[..at], &line[at + 1..]);
+            let mut values = vec![
+                format!(">-\n    {wrapped}"),
+                format!("'{}'", wrapped.replace('\'', "''")),
+                format!("\"{}\"", wrapped.replace('"', "\\\"")),
+            ];
+            values.extend((!line.starts_with('{') && !line.contains(": ")).then_some(wrapped));
+            for (value, end) in values.iter().flat_map(|own| [(own, "\n"), (own, "\r\n")]) {
+                let text = format!("{HEAD}description:\n  usage: {value}\n").replace('\n', end);
+                let clean = stored(&text).unwrap_or_else(|| panic!("{text}"));
+                let usage = contract(&clean).terms.usage;
+                assert_eq!(usage, Some(kind.replace('§', "REDACTED")), "{text}");
+                assert_eq!(stored(&clean), None, "{text}");
+            }
+        }
+    }
+    for place in [
+        "description:\n  usage: |\n    Größe: the password is\n    § for now\n",
+        "description:\n  usage: |\n    curl -H \"Authorization: Bearer\n      §\"\n",
+        "description: {usage: \"Password:\\n§\"}\n",
+        "description:\n  usage: \"\\u00e9\\_ Server=a;Pwd=\\\n    §;\n    more\"\n",
+        "description:\n  usage: >\n    \"The password is\n    § for now\"\n",
+        "tags: [a] # The password\n  # is §\n",
+    ] {
+        let [real, clean] =
+            ["hunter2", "REDACTED"].map(|own| format!("{HEAD}{}", place.replace('§', own)));
+        assert_eq!(stored(&real).as_ref(), Some(&clean));
+        assert_eq!(diff(&contract(&real), &contract(&clean)).changes, []);
+    }
+    assert_eq!(without_secrets("password:\nhunter2"), "password:\nREDACTED");
+}
+
+#[test]
+fn a_known_token_leaves_an_example_and_a_rule_whose_other_changes_are_still_seen() {
+    let key = |body: &str| {
+        format!(
+            "-----BEGIN {0}----- {body} -----END {0}-----",
+            "PRIVATE KEY"
+        )
+    };
+    let long = SCRAMBLED.repeat(7);
+    let mut kinds = Vec::from_iter(
+        ["ghp_", "sk-proj-", "sk-ant-api03-"].map(|own| ("§".to_owned(), format!("{own}{long}"))),
+    );
+    kinds.push(("§".to_owned(), format!("AIza{}", &long[..35])));
+    kinds.push(("§".to_owned(), format!("dapi{}-2", "0a1b2c3d".repeat(4))));
+    kinds.push((key("§"), long));
+    for (kind, secret) in kinds {
+        let with = |value: &str, column: &str| {
+            let value = kind.replace('§', value);
+            format!(
+                "{HEAD}schema: [{{name: t, properties: [{{name: a, examples: ['{value}']}}], quality: \
+                 [{{type: sql, mustBe: 0, query: \"select count(*) from t where {column} = '{value}'\"}}]}}]"
+            )
+        };
+        let (real, clean) = (with(&secret, "a"), with("REDACTED", "a"));
+        assert!(
+            SECRET_SIGNS
+                .iter()
+                .any(|sign| kind.replace('§', &secret).to_lowercase().contains(sign))
+        );
+        let left = contract::redact_judged(real.as_bytes(), &mut |_| Ruling::Leave);
+        assert_eq!(left.expect(&real).bytes, clean.as_bytes());
+        assert_eq!(redact(clean.as_bytes()), None);
+        let of_rules = |new: &str| {
+            let changes = diff(&contract(&real), &contract(new)).changes;
+            assert!(
+                !format!("{changes:?}").contains(&secret[8..24]),
+                "{changes:?}"
+            );
+            let rules = changes.iter().map(|own| own.rule.as_str().to_owned());
+            Vec::from_iter(rules.filter(|own| own.starts_with("quality")))
+        };
+        for same in [&secret.replace('2', "3"), "REDACTED", "${VENDOR_TOKEN}"] {
+            assert_eq!(of_rules(&with(same, "a")), [""; 0], "{same}");
+        }
+        for other in [with(&secret, "b"), with("open", "a")] {
+            assert_eq!(of_rules(&other), ["quality-rule-replaced"], "{other}");
+        }
+    }
+}
+
 const TAG: &str = "3f9a1c07be";
 
 #[test]
@@ -295,6 +392,14 @@ customProperties: [{property: upstream, value: [team/orders@prod]}]";
 fn ordinary_descriptions_stay_byte_for_byte() {
     for text in [
         "Join on f.AccountKey=d.AccountKey",
+        "Password - hashed with bcrypt, password - SHA256, PW: PW1100G, pw: 2024W12",
+        "password => column3, 'password' => 'required|min:8', creds: read / write",
+        "user/pass: username/password, auth=('user', 'pass'), auth=(user, password)",
+        "Run it with --token ERC20token or --token <token>",
+        "host:5432:database:username:password and user:1234:cart:eu:item123",
+        "dapiStainedCells2024Batch7Plate12Well3 and sk-ant-your-key-goes-here",
+        "password:\n  address1: text\n\nThe password is\nhashed, and the password is\n\nrelease2",
+        "Columns:\n- password\n- address1\n- api_key\n- sha256sum",
         "See /docs/auth?token=refresh, /auth?token=id_token or /auth?token=expired",
         "Run mongosh -p 27017, mysql -p3306 or cqlsh -p 9042",
         "token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v is the mint",

@@ -42,6 +42,33 @@ fn it_is_an_error_with_its_place_and_the_name_meant_and_is_still_read() {
             "noticePeriod",
         ),
         (ODCS, "@notice_period: 60d", "noticePeriod"),
+        (SHORT, "change_policy: @60 days", "noticePeriod"),
+        (ODCS, "@deprecationNotice: 60d", "noticePeriod"),
+        (
+            ODCS,
+            "customProperties: [{property: @notice, value: 60 days}]",
+            "noticePeriod",
+        ),
+        (
+            ODCS,
+            "customProperties: {@minNoticePeriod: 60d}",
+            "noticePeriod",
+        ),
+        (
+            ODCS,
+            "customProperties: {@changeNoticePeriod: 60d}",
+            "noticePeriod",
+        ),
+        (
+            ODCS,
+            "customProperties: {@breakingChangeNotice: P3M}",
+            "noticePeriod",
+        ),
+        (
+            ODCS,
+            "customProperties: {noticePeriod: 14d, @migrationPeriod: 90d}",
+            "migrationWindow",
+        ),
         (ODCS, "change_policy: {@notice_period: 60d}", "noticePeriod"),
         (
             ODCS,
@@ -105,14 +132,45 @@ fn it_is_an_error_with_its_place_and_the_name_meant_and_is_still_read() {
 }
 
 #[test]
+fn a_capital_m_is_refused_and_still_read_as_minutes() {
+    for text in [
+        format!("{ODCS}customProperties: [{{property: noticePeriod, value: 3M}}]"),
+        format!("{ODCS}noticePeriod: 3 M"),
+        format!("{DCS}terms: {{noticePeriod: 3M}}"),
+        format!("{SHORT}change_policy: {{notice: 3m, migration_window: 1Y6M}}"),
+    ] {
+        let document = read(text.as_bytes()).unwrap();
+        assert_eq!(document.contract.policy.notice_period.as_secs(), 180);
+        let refusal = document.refusal.expect(&text);
+        assert_eq!(refusal.rule, "ambiguous-policy");
+        assert!(lint(text.as_bytes()).contains(&refusal), "{text}");
+    }
+}
+
+#[test]
+fn the_warning_about_a_policy_at_the_top_level_says_that_it_applies() {
+    let document = read(format!("{ODCS}noticePeriod: 1h").as_bytes()).unwrap();
+    assert_eq!(document.contract.policy.notice_period.as_secs(), 3600);
+    let warning = document.warnings.last().unwrap();
+    assert!(
+        warning.message.starts_with("`noticePeriod` applies"),
+        "{warning}"
+    );
+}
+
+#[test]
 fn policies_that_apply_and_other_names_pass() {
-    let others = "invoicePeriod retentionPeriod gracePeriod notificationPeriod notice mitigationWindow \
+    let others = "invoicePeriod retentionPeriod gracePeriod notificationPeriod mitigationWindow \
         vibrationWindow maintenanceWindow onLicence noticePeriodReason";
     let others = others
         .split(' ')
         .map(|name| format!("{ODCS}customProperties: [{{property: {name}, value: 30 days}}]"));
     let texts = [
         format!("{ODCS}noticePeriod: 60d"),
+        format!("{ODCS}customProperties: {{notice: 30d}}\nnoticePeriod: 60d"),
+        format!("{ODCS}customProperties: {{migrationPeriod: 30d, migrationWindow: 3m}}"),
+        format!("{ODCS}customProperties: {{notice: Draft, noticePeriod: 3 Months}}"),
+        format!("{SHORT}change_policy: Ask us first"),
         format!("{ODCS}customProperties: [{{property: notice_period, value: 60d}}]"),
         format!("{ODCS}customProperties: {{onSilence: proceed}}"),
         format!(

@@ -1,6 +1,6 @@
 //! Taking one value out of a registered schema, so that it reads and writes the same messages.
 
-use contract::redact::{REPLACEMENT, purge_protobuf};
+use contract::redact::{REPLACEMENT, Sought, purge_protobuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -8,7 +8,6 @@ use serde_json::Value as Json;
 use super::SchemaType;
 use super::annotations::{Annotations, Presets};
 use super::json_text::string_length;
-use super::protobuf::quoted;
 
 const AVRO_NESTING: &str = "type fields items values";
 const AVRO_NEEDED: &str = "name namespace aliases symbols default order size logicalType \
@@ -35,27 +34,22 @@ enum Place {
 }
 
 /// A text as [`super::Schema::text`] gives it, with `REDACTED` for the value.
-pub fn purge_text(kind: SchemaType, text: &str, value: &str) -> Result<String, Needed> {
-    let written = match kind {
-        SchemaType::Protobuf => quoted(value.as_bytes()),
-        _ => Json::from(value).to_string(),
-    };
-    let written = &written[1..written.len() - 1];
+pub fn purge_text(kind: SchemaType, text: &str, value: &Sought) -> Result<String, Needed> {
     let clean = match kind {
-        _ if !text.contains(written) => return Ok(text.to_owned()),
+        _ if !value.is_in(text) => return Ok(text.to_owned()),
         SchemaType::Avro => purge_json(text, value, place_in_avro)?,
         SchemaType::Json => purge_json(text, value, place_in_json_schema)?,
-        SchemaType::Protobuf => purge_protobuf(text, written, |key| {
+        SchemaType::Protobuf => purge_protobuf(text, value, |key| {
             !is_among(key, PROTOBUF_NEEDED) && !is_for_converters(key)
         }),
     };
-    (!clean.contains(written)).then_some(clean).ok_or(Needed)
+    (!value.is_in(&clean)).then_some(clean).ok_or(Needed)
 }
 
 /// Works on the text, because a parsed number loses digits.
 fn purge_json(
     text: &str,
-    value: &str,
+    value: &Sought,
     place_of: fn(&[String], &str) -> Place,
 ) -> Result<String, Needed> {
     let (mut clean, mut rest) = (String::new(), text);
@@ -80,14 +74,12 @@ fn purge_json(
                     true => place_of(&path[..path.len().saturating_sub(1)], &own) == Place::Example,
                     false => place_of(&path, &own) != Place::Needed,
                 };
-                if own.contains(value) && may_go() {
-                    purged = Some(own.replace(value, REPLACEMENT));
-                }
+                purged = value.erased(&own).filter(|_| may_go());
                 if let Some(key) = path.last_mut().filter(|_| is_key) {
                     *key = own;
                 }
             }
-            _ if token.contains(value) && place_of(&path, token) == Place::Example => {
+            _ if value.is_in(token) && place_of(&path, token) == Place::Example => {
                 purged = Some(REPLACEMENT.to_owned());
             }
             _ => {}
@@ -164,25 +156,24 @@ pub fn edit_texts<T: Serialize + DeserializeOwned>(
 }
 
 /// Whether a key or a text in it has the value.
-pub fn holds(whole: &impl Serialize, value: &str) -> bool {
-    let written = Json::from(value).to_string();
-    serde_json::to_string(whole).is_ok_and(|json| json.contains(&written[1..written.len() - 1]))
+pub fn holds(whole: &impl Serialize, value: &Sought) -> bool {
+    serde_json::to_string(whole).is_ok_and(|json| value.is_in(&json))
 }
 
-fn purged<T: Serialize + DeserializeOwned>(whole: &T, value: &str) -> Result<T, Needed> {
-    let clean = edit_texts(whole, |text| Some(text.replace(value, REPLACEMENT)));
+fn purged<T: Serialize + DeserializeOwned>(whole: &T, value: &Sought) -> Result<T, Needed> {
+    let clean = edit_texts(whole, |text| value.erased(text));
     clean.filter(|own| !holds(own, value)).ok_or(Needed)
 }
 
 /// With `REDACTED` for the value, if the rules then do the same.
-pub fn purge_annotations(old: &Annotations, value: &str) -> Result<Annotations, Needed> {
+pub fn purge_annotations(old: &Annotations, value: &Sought) -> Result<Annotations, Needed> {
     let new = purged(old, value)?;
     let is_same = new == *old || (new.check().is_ok() && new.effect() == old.effect());
     is_same.then_some(new).ok_or(Needed)
 }
 
 /// The same for a subject's defaults and overrides.
-pub fn purge_presets(old: &Presets, value: &str) -> Result<Presets, Needed> {
+pub fn purge_presets(old: &Presets, value: &Sought) -> Result<Presets, Needed> {
     let (new, none) = (purged(old, value)?, Annotations::default());
     let effect = |presets| none.completed(&none, presets).effect();
     let is_same = new.check().is_ok() && effect(&new) == effect(old);

@@ -18,6 +18,9 @@ struct Node {
     parts: BTreeSet<(String, String)>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     stands_alone: bool,
+    /// Of a Protobuf message. Earlier releases kept no remarks.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_remarks: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     within: Nodes,
 }
@@ -35,25 +38,27 @@ impl Node {
         Self {
             parts: own.all,
             stands_alone: own.stands_alone,
+            has_remarks: false,
             within: within
                 .filter(|(_, node)| *node != Self::default())
                 .collect(),
         }
     }
 
-    fn fill(mut self, extra: &mut Extra, children: Vec<(String, &mut Field)>) {
+    fn fill(mut self, extra: &mut Extra, children: Vec<(String, &mut Field)>, lack_remarks: bool) {
         for (step, field) in children {
             let elements = [("[]", &mut field.items), ("{}", &mut field.keys)].into_iter();
             let elements =
                 elements.filter_map(|(step, one)| Some((step.to_owned(), one.as_deref_mut()?)));
             let children = steps_mut(&mut field.fields).chain(elements).collect();
             let node = self.within.remove(&step).unwrap_or_default();
-            node.fill(&mut field.extra, children);
+            node.fill(&mut field.extra, children, lack_remarks);
         }
         extra.schema_parts = Some(Box::new(SchemaParts {
             all: self.parts,
             stands_alone: self.stands_alone,
             are_unknown: false,
+            lack_remarks,
         }));
         // A child that the text does not have under that name must still count.
         for (step, node) in self.within {
@@ -75,11 +80,16 @@ fn steps_mut(fields: &mut [Field]) -> impl Iterator<Item = (String, &mut Field)>
         .map(|field| (format!(".{}", field.name), field))
 }
 
+fn is_message(object: &Object) -> bool {
+    object.physical_type.as_deref() == Some("message")
+}
+
 /// A list with a node for each object.
 pub(super) fn write(objects: &[Object]) -> String {
-    let nodes = objects
-        .iter()
-        .map(|object| Node::of(&object.extra, steps(&object.fields)));
+    let nodes = objects.iter().map(|object| Node {
+        has_remarks: is_message(object),
+        ..Node::of(&object.extra, steps(&object.fields))
+    });
     serde_json::to_string(&nodes.collect::<Vec<_>>()).unwrap_or_default()
 }
 
@@ -92,7 +102,12 @@ pub(super) fn read_into(text: &str, objects: &mut Vec<Object>) -> Result<(), Pro
     })?;
     main_object(objects);
     for (object, node) in objects.iter_mut().zip(nodes) {
-        node.fill(&mut object.extra, steps_mut(&mut object.fields).collect());
+        let lack_remarks = is_message(object) && !node.has_remarks;
+        node.fill(
+            &mut object.extra,
+            steps_mut(&mut object.fields).collect(),
+            lack_remarks,
+        );
     }
     Ok(())
 }

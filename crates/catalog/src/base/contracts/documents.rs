@@ -7,10 +7,13 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use contract::{Contract, Problem, Ruling};
+use contract::redact::{place_of_purged, without_purged};
+use contract::{Contract, Problem, Ruling, Severity};
 use formats::registry::binding;
 use store::Json;
 
+use super::promises::{changed_promise, names};
+use super::purges::{Holder, Purges};
 use super::{Overlay, Rulings, Schemas};
 use crate::base::db::{Store, Tx};
 use crate::base::error::{Error, Result};
@@ -68,6 +71,8 @@ pub(crate) struct Submission {
     source: Arc<[u8]>,
     /// The text as it came, if it has lost a value that may be no secret. It is never stored.
     suspected: Option<Arc<[u8]>>,
+    /// The purged values that it is known not to hold.
+    purges: Purges,
     pub(crate) digest: String,
     pub(crate) model: Arc<Contract>,
     pub(crate) warnings: Vec<Problem>,
@@ -87,17 +92,56 @@ impl Submission {
         Self::read_by(source, &Rulings::default())
     }
 
-    /// This text, as its owner has decided on the suspected values in it.
+    /// This text, as its owner has decided on the suspected values in it, and without those that
+    /// were purged from its contract.
     pub(crate) async fn apply_rulings(&mut self, store: &mut Store) -> Result<()> {
-        let Some(source) = self.suspected.take() else {
-            return Ok(());
-        };
-        let rulings = Rulings::of(store, &self.model.id).await?;
-        if !rulings.is_empty() {
-            let size = source.len();
-            *self = reading(size, move || Self::read_by(source.to_vec(), &rulings)).await?;
+        if let Some(source) = self.suspected.take() {
+            let rulings = Rulings::of(store, &self.model.id).await?;
+            if !rulings.is_empty() {
+                let size = source.len();
+                *self = reading(size, move || Self::read_by(source.to_vec(), &rulings)).await?;
+            }
+        }
+        let purges = Purges::of(store, &[Holder::Contract(&self.model.id)]).await?;
+        if !purges.is_empty() {
+            let text = self.clone();
+            *self = reading(self.source.len(), move || Ok(text.without(purges))).await?;
         }
         Ok(())
+    }
+
+    /// Where a purge would be refused, so is the text. Only who may publish it learns of that.
+    fn without(mut self, purges: Purges) -> Self {
+        let values = purges.sought();
+        let clean = without_purged(&self.source, &values);
+        let source = clean.as_ref().map_or(&*self.source, |own| &own.bytes);
+        let mut blocked = place_of_purged(source, &values);
+        if let Some(clean) = clean.filter(|_| blocked.is_none()) {
+            let is_harmless = |new: &Contract| {
+                names(&self.model) == names(new) && changed_promise(&self.model, new).is_none()
+            };
+            match model_of(&clean.bytes, None).ok().filter(is_harmless) {
+                Some(model) => {
+                    self.digest = secrets::hash(&clean.bytes);
+                    (self.source, self.model) = (clean.bytes.into(), Arc::new(model));
+                    self.warnings.extend(clean.warnings);
+                }
+                None => blocked = clean.warnings.first().and_then(|own| own.position),
+            }
+        }
+        if blocked.is_none() {
+            return Self { purges, ..self };
+        }
+        self.refusal = Some(Problem {
+            rule: contract::problem_id::PASSWORD,
+            severity: Severity::Error,
+            message: "the document holds a purged value, here and maybe further on, and \
+                redacting it would change a name or a promise"
+                .to_owned(),
+            hint: Some("take it out, or allow it under Suspected secrets on the server".to_owned()),
+            position: blocked,
+        });
+        self
     }
 
     fn read_by(source: Vec<u8>, rulings: &Rulings) -> Result<Self> {
@@ -123,6 +167,7 @@ impl Submission {
             digest: secrets::hash(&source),
             source: source.into(),
             suspected,
+            purges: Purges::default(),
             model: Arc::new(model),
             warnings: document.warnings,
             refusal: document.refusal,
@@ -170,6 +215,13 @@ impl Submission {
     }
 
     pub(crate) async fn store(&self, tx: &mut Tx) -> Result<()> {
+        let purges = Purges::of(tx, &[Holder::Contract(&self.model.id)]).await?;
+        if !purges.is_within(&self.purges) {
+            let message =
+                "A value was purged from the contract meanwhile. Send the document again.";
+            let conflict = || Error::Conflict(message.to_owned());
+            return Err(self.refusal.clone().map_or_else(conflict, Error::from));
+        }
         sql!(
             "INSERT INTO documents (digest, source, overlay) VALUES ($1, $2, $3)
              ON CONFLICT (digest) DO NOTHING",

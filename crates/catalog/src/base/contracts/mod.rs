@@ -5,6 +5,8 @@ mod documents;
 pub(crate) mod kept;
 pub(crate) mod numbering;
 mod overlay;
+pub(crate) mod promises;
+pub(crate) mod purges;
 mod renames;
 mod summaries;
 mod takeovers;

@@ -172,7 +172,7 @@ impl Incoming {
             .await?;
         known.retain(|one| self.is_like(one) && one.annotations == *annotations);
         known.retain(|one| match self.purged.is_empty() {
-            true => !one.is_purged,
+            true => !one.is_purged && self.cleaned.is_none(),
             false => self.purged.contains(&one.id),
         });
         let first = known

@@ -27,7 +27,7 @@ fn redacted(schema: &StoredSchema) -> Option<Vec<u8>> {
             None
         }
         SchemaType::Protobuf => Some(contract::redact_protobuf(&schema.source)?.into_bytes()),
-        _ => Some(contract::redact(schema.source.as_bytes())?.bytes),
+        _ => Some(contract::redact_schema(&schema.source)?.into_bytes()),
     }
 }
 

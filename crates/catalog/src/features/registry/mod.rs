@@ -9,6 +9,7 @@ pub(crate) mod finding;
 mod listing;
 mod masking;
 mod purged;
+mod purged_again;
 pub(crate) mod purging;
 pub(crate) mod reading;
 mod references;

@@ -5,21 +5,36 @@
 
 use std::collections::BTreeMap;
 
+use contract::redact::Sought;
 use formats::registry::purging::edit_texts;
 use store::Json;
 
 use super::finding::Asking;
 use super::schemas::{self, Incoming};
 use super::subjects::Subject;
-use super::{Result, Shown, references};
+use super::{Annotations, Result, Shown, references};
+use crate::base::contracts::purges::Purges;
 use crate::base::db::{Store, Tx};
-use crate::base::{self, Actor, secrets};
+use crate::base::{Actor, secrets};
 
 /// What has become of the texts in a schema's metadata and rules, by the hash of each as it was.
 pub(super) type Replaced = BTreeMap<String, String>;
 
+/// Call it with the annotations that are about to lose the value.
+pub(super) fn note_replaced(replaced: &mut Replaced, old: &Annotations, value: &Sought) {
+    for text in replaced.values_mut() {
+        if let Some(clean) = value.erased(text) {
+            *text = clean;
+        }
+    }
+    edit_texts(old, |text| {
+        replaced.extend(value.erased(text).map(|clean| (secrets::hash(text), clean)));
+        None
+    });
+}
+
 /// `None` if no value was purged from the schema itself.
-pub(super) async fn replaced(store: &mut Store, id: i64) -> base::Result<Option<Replaced>> {
+pub(super) async fn replaced(store: &mut Store, id: i64) -> crate::base::Result<Option<Replaced>> {
     let found: Option<Json<Replaced>> = sql!(
         "SELECT replaced FROM registry_schemas WHERE id = $1 AND replaced IS NOT NULL",
         id
@@ -35,7 +50,7 @@ pub(super) async fn add_form(
     id: i64,
     identity: &str,
     exact: &str,
-) -> base::Result<()> {
+) -> crate::base::Result<()> {
     let insert = sql!(
         "INSERT INTO registry_forms (id, identity_hash, fingerprint) VALUES ($1, $2, $3)
          ON CONFLICT DO NOTHING",
@@ -47,12 +62,14 @@ pub(super) async fn add_form(
 }
 
 /// For a new id that has a purged one's text, with other annotations.
-pub(super) async fn pass_on(tx: &mut Tx, from: i64, to: i64) -> base::Result<()> {
+pub(super) async fn pass_on(tx: &mut Tx, from: i64, to: i64) -> crate::base::Result<()> {
     for statement in [
         "UPDATE registry_schemas
-         SET replaced = (SELECT s.replaced FROM registry_schemas s WHERE s.id = $1) WHERE id = $2",
+         SET replaced = (SELECT s.replaced FROM registry_schemas s WHERE s.id = $1)
+         WHERE id = $2 AND replaced IS NULL",
         "INSERT INTO registry_forms (id, identity_hash, fingerprint)
-         SELECT CAST($2 AS BIGINT), identity_hash, fingerprint FROM registry_forms WHERE id = $1",
+         SELECT CAST($2 AS BIGINT), identity_hash, fingerprint FROM registry_forms WHERE id = $1
+         ON CONFLICT DO NOTHING",
     ] {
         sql!(statement, from, to).run(tx).await?;
     }
@@ -107,7 +124,7 @@ impl Incoming {
         store: &mut Store,
         actor: &Actor,
         subject: &Subject,
-    ) -> base::Result<Vec<i64>> {
+    ) -> crate::base::Result<Vec<i64>> {
         let mut uses: Vec<(i64, String, Option<String>, Option<String>)> = sql!(
             "SELECT f.id, r.name, r.owner, s.replaced FROM registry_forms f
              JOIN registry_schemas s ON s.id = f.id
@@ -161,6 +178,9 @@ impl Incoming {
             borrowed_from: self.borrowed_from,
             normalize: self.normalize,
             purged: vec![id],
+            purges: Purges::default(),
+            cleaned: None,
+            needs_purged: false,
         }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use contract::redact::REPLACEMENT;
+use contract::redact::Sought;
 use formats::registry::purging::{self, Needed};
 use store::Json;
 
@@ -13,13 +13,17 @@ use super::{Error as Refusal, SchemaType, StoredSchema, schemas};
 use crate::base::access::Action;
 use crate::base::audit::EventKind;
 use crate::base::db::Tx;
-use crate::base::{Actor, Error, Result, secrets};
+use crate::base::{Actor, Error, Result};
 
-/// How many held the value.
+/// What a purge has done in the registry.
 #[derive(Default)]
-pub(crate) struct Counts {
+pub(crate) struct Outcome {
+    /// How many held the value.
     pub(crate) schemas: usize,
     pub(crate) settings: usize,
+    /// Those that it has reached, and their contracts.
+    pub(crate) subjects: Vec<String>,
+    pub(crate) contracts: BTreeSet<String>,
 }
 
 impl Subject {
@@ -29,18 +33,29 @@ impl Subject {
     }
 }
 
-/// The caller has checked the actor's right to these subjects, and calls
+/// It goes on to each subject that shares an id which held the value. The caller has checked the
+/// actor's right to the first subjects, purges the contracts of all, and calls
 /// [`super::SchemaCache::count_again`] after the commit.
-pub(crate) async fn purge(tx: &mut Tx, names: &[String], value: &str) -> Result<Counts> {
-    let (mut counts, mut ids, mut changed) = (Counts::default(), BTreeSet::new(), BTreeSet::new());
-    for name in names {
+pub(crate) async fn purge(
+    tx: &mut Tx,
+    mut waiting: Vec<String>,
+    value: &Sought,
+) -> Result<Outcome> {
+    let (mut outcome, mut ids, mut changed) =
+        (Outcome::default(), BTreeSet::new(), BTreeSet::new());
+    while let Some(name) = &waiting.pop() {
+        if outcome.subjects.contains(name) {
+            continue;
+        }
+        outcome.subjects.push(name.clone());
         let mut subject = Subject::get(tx, name).await?;
+        outcome.contracts.extend(subject.contract.clone());
         let presets = purging::purge_presets(&subject.presets, value)
             .map_err(|Needed| needed(&format!("the settings of `{name}`"), "Change them first."))?;
         if presets != subject.presets {
             subject.presets = presets;
             subject.save(tx).await?;
-            counts.settings += 1;
+            outcome.settings += 1;
             changed.insert(name.clone());
         }
         let versions: Vec<(i64, i64)> = sql!(
@@ -52,12 +67,13 @@ pub(crate) async fn purge(tx: &mut Tx, names: &[String], value: &str) -> Result<
         for (version, id) in versions {
             let place = format!("version {version} of `{name}`");
             if let Some(holders) = purge_schema(tx, id, value, &place).await? {
+                waiting.extend(holders.iter().cloned());
                 changed.extend(holders);
                 ids.insert(id);
             }
         }
     }
-    counts.schemas = ids.len();
+    outcome.schemas = ids.len();
     if !ids.is_empty() {
         follow_references(tx, ids).await?;
         let count = sql!("UPDATE registry_defaults SET erasures = erasures + 1");
@@ -68,7 +84,7 @@ pub(crate) async fn purge(tx: &mut Tx, names: &[String], value: &str) -> Result<
         let subject = Subject::get(tx, &name).await?;
         (subject.record(tx, EventKind::SubjectPurged, summary)).await?;
     }
-    Ok(counts)
+    Ok(outcome)
 }
 
 fn needed(place: &str, remedy: &str) -> Error {
@@ -83,11 +99,11 @@ fn needed(place: &str, remedy: &str) -> Error {
 async fn purge_schema(
     tx: &mut Tx,
     id: i64,
-    value: &str,
+    value: &Sought,
     place: &str,
 ) -> Result<Option<Vec<String>>> {
     let refusal = || needed(place, "Delete that version permanently first.");
-    let (old, own) = (schemas::get(tx, id).await?, value.to_owned());
+    let (old, own) = (schemas::get(tx, id).await?, value.clone());
     let cleaning = tokio::task::spawn_blocking(move || {
         let new = StoredSchema {
             source: purging::purge_text(old.kind, &old.source, &own)?,
@@ -105,15 +121,7 @@ async fn purge_schema(
         return Err(refusal());
     }
     let mut replaced = purged::replaced(tx, id).await?.unwrap_or_default();
-    for text in replaced.values_mut() {
-        *text = text.replace(value, REPLACEMENT);
-    }
-    purging::edit_texts(&old.annotations, |text| {
-        if text.contains(value) {
-            replaced.insert(secrets::hash(text), text.replace(value, REPLACEMENT));
-        }
-        None
-    });
+    purged::note_replaced(&mut replaced, &old.annotations, value);
     sql!(
         "UPDATE registry_schemas SET source = $2, annotations = $3, replaced = $4 WHERE id = $1",
         id,
@@ -130,7 +138,7 @@ async fn purge_schema(
 async fn require_holders(
     tx: &mut Tx,
     schema: &StoredSchema,
-    value: &str,
+    value: &Sought,
     place: &str,
 ) -> Result<Vec<String>> {
     let names: Vec<String> = sql!(

@@ -318,7 +318,8 @@ impl RegistryArea<'_> {
         let defaults = Defaults::get(&mut store).await?;
         let subject = Subject::get(&mut store, subject).await?;
         incoming.normalize |= subject.normalizes(&defaults);
-        Box::pin(incoming.or_purged(&mut store, actor, &subject, new.id)).await
+        let incoming = Box::pin(incoming.or_purged(&mut store, actor, &subject, new.id)).await?;
+        Box::pin(incoming.purged_again(&mut store, &subject)).await
     }
 
     /// The subject's latest schema, with the annotations that were sent.

@@ -9,10 +9,12 @@ use store::Json;
 use super::cache::SchemaCache;
 use super::error::no_schema;
 use super::finding::Known;
+use super::purged_again::Cleaned;
 use super::reading::Shown;
 use super::{
     Annotations, Code, NewSchema, Reference, Result, SchemaType, StoredSchema, purged, references,
 };
+use crate::base::contracts::purges::Purges;
 use crate::base::db::{Db, Store, Tx};
 use crate::base::secrets;
 
@@ -26,7 +28,7 @@ pub(crate) struct Incoming {
     pub(crate) normal_fingerprint: String,
     pub(super) identity: String,
     pub(super) references: Vec<Reference>,
-    /// As they were sent.
+    /// As they were sent, but for purged values.
     pub(crate) annotations: Annotations,
     /// The id whose text it has, if only annotations were sent.
     pub(crate) borrowed_from: Option<i64>,
@@ -35,6 +37,11 @@ pub(crate) struct Incoming {
     pub(super) normalize: bool,
     /// The ids that it stands for since a purge. It has the text and the hashes of the first.
     pub(super) purged: Vec<i64>,
+    /// Those of the subject that it was read for.
+    pub(super) purges: Purges,
+    pub(super) cleaned: Option<Cleaned>,
+    /// Whether it holds a purged value where that cannot be replaced.
+    pub(super) needs_purged: bool,
 }
 
 /// What a schema is known by.
@@ -83,6 +90,9 @@ impl Incoming {
                 identity: hashes.identity,
                 normal_fingerprint: hashes.normal,
                 purged: Vec::new(),
+                purges: Purges::default(),
+                cleaned: None,
+                needs_purged: false,
                 annotations,
                 borrowed_from: None,
                 schema,
@@ -137,6 +147,7 @@ impl Incoming {
         id: i64,
         annotations: &Annotations,
     ) -> crate::base::Result<()> {
+        let text = (self.cleaned.as_ref()).map_or(self.schema.text(), |own| own.text.as_str());
         sql!(
             "INSERT INTO registry_schemas (id, kind, source, refs, fingerprint, normal_fingerprint,
                  identity_hash, annotations)
@@ -145,7 +156,7 @@ impl Incoming {
                  normal_fingerprint = $6, identity_hash = $7, annotations = $8",
             id,
             self.schema.kind().as_str(),
-            self.schema.text(),
+            text,
             Json(&self.references),
             self.fingerprint,
             self.normal_fingerprint,
@@ -165,7 +176,7 @@ impl Incoming {
             .run(tx)
             .await?;
         }
-        Ok(())
+        self.note_cleaning(tx, id).await
     }
 }
 
@@ -233,7 +244,7 @@ pub(super) async fn serialize(store: &mut Store, stored: &mut StoredSchema) -> R
     Ok(())
 }
 
-async fn parse(
+pub(super) async fn parse(
     db: &Db,
     kind: SchemaType,
     text: &str,

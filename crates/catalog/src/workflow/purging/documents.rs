@@ -3,12 +3,13 @@
 
 use std::cell::LazyCell;
 
-use contract::{Change, Contract, Level, RuleId, odps};
+use contract::{Position, odps};
 use store::Json;
 
 use super::BATCH;
 use super::edit::Edit;
 use crate::base::contracts::kept::Kept;
+use crate::base::contracts::promises::{changed_promise, names};
 use crate::base::contracts::{self, Current, Overlay};
 use crate::base::db::{Db, Store, Tx};
 use crate::base::{Error, Result, secrets};
@@ -35,6 +36,8 @@ pub(super) struct Rewrite {
     is_upgrade: bool,
     /// What would change for the contract's readers, or for governance.
     promise: Option<String>,
+    /// Where it still holds the value that is being purged.
+    left: Option<String>,
 }
 
 /// Those of the data products, if the id is empty.
@@ -136,8 +139,14 @@ impl Rewrite {
                 overlaid.shape = String::from_utf8_lossy(&shape).into_owned();
             }
         }
-        let source = match edit.document(id, old_source, &mut kept) {
-            None if overlay == old_overlay => return Ok(None),
+        let clean = edit.document(id, old_source, &mut kept);
+        let left = left_in(
+            edit,
+            clean.as_deref().unwrap_or(old_source),
+            overlay.as_ref(),
+        );
+        let source = match clean {
+            None if overlay == old_overlay && left.is_none() => return Ok(None),
             clean => clean.unwrap_or_else(|| old_source.to_vec()),
         };
         let mut digest = secrets::hash(&source);
@@ -155,6 +164,12 @@ impl Rewrite {
             is_upgrade: matches!(edit, Edit::Upgrade(..)),
             promise: both.and_then(|(old, new)| changed_promise(old, new)),
             contract: old.as_ref().map(|model| model.id.clone()),
+            left: left.map(
+                |place| match old.as_ref().and_then(|model| model.version.as_ref()) {
+                    Some(version) => format!("{place} of {version}"),
+                    None => format!("{place} of a document"),
+                },
+            ),
             kept,
             old_digest,
             digest,
@@ -189,7 +204,13 @@ impl Rewrite {
                 "The value is part of what the current version or an open proposal promises ({what}). \
                  Publish a version without it first."
             ),
-            _ => return Ok(()),
+            _ => match &self.left {
+                Some(place) => format!(
+                    "The value would still be in {place}, where it cannot be replaced as a whole. \
+                     Nothing was purged; try a part of it."
+                ),
+                None => return Ok(()),
+            },
         };
         Err(Error::invalid("value", message))
     }
@@ -224,23 +245,17 @@ impl Rewrite {
     }
 }
 
-/// What other rows know a contract and its parts by.
-fn names(model: &Contract) -> Vec<String> {
-    let own = [
-        Some(&model.id),
-        model.version.as_ref(),
-        model.data_product.as_ref(),
-    ];
-    let objects = model.objects.iter().map(|object| &object.name);
-    let servers = model.servers.iter().map(|server| &server.name);
-    let names = own
-        .into_iter()
-        .flatten()
-        .chain(objects)
-        .chain(servers)
-        .chain(&model.upstream);
-    let fields = model.fields().into_iter().map(|at| at.path);
-    names.cloned().chain(fields).collect()
+fn left_in(edit: &Edit, source: &[u8], overlay: Option<&Overlay>) -> Option<String> {
+    let Edit::Purge(eraser, _) = edit else {
+        return None;
+    };
+    if let Some(Position { line, column }) = eraser.place_of_value(source) {
+        return Some(format!("line {line}, column {column}"));
+    }
+    let mut schemas = overlay?.schemas.iter();
+    let (name, _) =
+        schemas.find(|(_, own)| eraser.place_of_value(own.shape.as_bytes()).is_some())?;
+    Some(format!("the fields that `{name}` gives to the text"))
 }
 
 fn product_names(source: &[u8]) -> Option<Vec<Option<String>>> {
@@ -249,27 +264,4 @@ fn product_names(source: &[u8]) -> Option<Vec<Option<String>>> {
     let own = [Some(product.id), product.version, product.team];
     let ports = ports.flat_map(|port| [Some(port.name), port.contract]);
     Some(own.into_iter().chain(ports).collect())
-}
-
-fn changed_promise(old: &Contract, new: &Contract) -> Option<String> {
-    if (&old.policy, &old.status) != (&new.policy, &new.status) {
-        return Some("its status or its terms of change".to_owned());
-    }
-    // A secret's usual place is within a server's address. A whole host or database is none.
-    let whole = |model: &Contract| {
-        let settings = model.servers.iter().flat_map(|server| &server.location);
-        settings
-            .filter(|(_, value)| value.as_str() == Some("REDACTED"))
-            .count()
-    };
-    if whole(new) > whole(old) {
-        return Some("where the data is".to_owned());
-    }
-    let matters = |change: &&Change| {
-        (change.level == Level::Breaking && change.rule != RuleId::ServerMoved)
-            || change.rule.is_about_privacy()
-    };
-    let changes = contracts::changes_between(old, new, &[]);
-    let change = changes.iter().find(matters)?;
-    Some(format!("`{}`", change.rule))
 }

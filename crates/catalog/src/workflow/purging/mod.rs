@@ -2,39 +2,48 @@
 //! whatever publishing has learned to redact.
 
 mod documents;
+mod draft;
 mod edit;
 mod rows;
 mod suspects;
 mod upgrade;
 
-use contract::Eraser;
+use contract::redact::{MIN_PURGED_LENGTH as MIN_LENGTH, Sought};
 use serde::Serialize;
 
-use edit::Edit;
+use draft::Draft;
 pub(crate) use suspects::tell_owner;
 pub use suspects::{Suspected, SuspectedSecret};
 pub(crate) use upgrade::redact_existing;
 
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
-use crate::base::contracts::{self, kept};
-use crate::base::db::{Db, Tx};
+use crate::base::contracts;
+use crate::base::contracts::purges::{self, Holder};
+use crate::base::db::{Db, Store, Tx};
 use crate::base::{Actor, Error, Result};
 use crate::features::registry::subjects::Subject;
 use crate::features::registry::{SchemaCache, purging as registry};
 
-/// A shorter value would also be part of other words.
-const MIN_LENGTH: usize = 6;
 const MAX_LENGTH: usize = 4096;
 /// The documents, or the keys of rows, that are held in memory at a time.
 const BATCH: usize = 50;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Purged {
     /// The versions, proposals and schemas whose text held the value.
     pub documents: usize,
     /// The changes, notices, comments, errors and settings that held it.
     pub texts: usize,
+}
+
+/// What a purge is asked for.
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Contract(&'a str),
+    /// A contract, and the tag of the suspect that the purge decides on.
+    Suspect(&'a str, &'a str),
+    Subject(&'a str),
 }
 
 /// Taking a secret out of what is stored.
@@ -48,16 +57,11 @@ impl PurgingArea<'_> {
     /// who did it, and not what the value was.
     pub async fn purge(self, actor: &Actor, id: &str, value: &str) -> Result<Purged> {
         actor.require(Action::ReadInternal)?;
-        let mut store = self.db.read().await?;
-        actor.require(Action::ManageTeam(&contracts::owner(&mut store, id).await?))?;
-        drop(store);
-        let value = to_purge(value)?;
-        let (mut tx, purged) = self.erase(actor, id, value, None).await?;
-        if purged.documents + purged.texts > 0 {
-            let owner = contracts::owner(&mut tx, id).await?;
-            let summary = format!("purged a value from `{id}`: {purged}");
-            let entry = Entry::new(EventKind::ContractPurged, summary).contract(id);
-            entry.team(&owner).record(&mut tx).await?;
+        let start = Start::Contract(id);
+        start.authorise(&mut self.db.read().await?, actor).await?;
+        let (mut tx, purged) = self.erase(actor, start, to_purge(value)?).await?;
+        if purged != Purged::default() {
+            record(&mut tx, id, purged).await?;
             tx.commit().await?;
             SchemaCache::count_again(self.db).await?;
         }
@@ -67,113 +71,137 @@ impl PurgingArea<'_> {
     /// The same for a subject of the registry. One that is bound is purged with its contract.
     pub async fn purge_subject(self, actor: &Actor, name: &str, value: &str) -> Result<Purged> {
         actor.require(Action::ReadInternal)?;
-        let mut tx = self.db.write(actor).await?;
-        let subject = Subject::get(&mut tx, name).await?;
-        if !subject.exists {
-            return Err(Error::NotFound(format!("There is no subject `{name}`.")));
-        }
-        if !subject.may_be_purged_by(actor) {
-            let message = format!("Only the owner of `{name}` or an admin purges a value from it.");
-            return Err(actor.refusal(message));
-        }
-        if let Some(id) = subject.contract {
-            drop(tx);
+        let (mut store, start) = (self.db.read().await?, Start::Subject(name));
+        start.authorise(&mut store, actor).await?;
+        let contract = Subject::get(&mut store, name).await?.contract;
+        drop(store);
+        if let Some(id) = contract {
             return Box::pin(self.purge(actor, &id, value)).await;
         }
-        let names = [subject.name];
-        let counts = Box::pin(registry::purge(&mut tx, &names, to_purge(value)?)).await?;
+        let (tx, purged) = self.erase(actor, start, to_purge(value)?).await?;
         tx.commit().await?;
         SchemaCache::count_again(self.db).await?;
-        Ok(Purged {
-            documents: counts.schemas,
-            texts: counts.settings,
-        })
+        Ok(purged)
     }
 
-    /// The work of a purge, for the caller to record and commit. `tag` names the suspect that it decides on.
-    async fn erase(
-        self,
-        actor: &Actor,
-        id: &str,
-        value: &str,
-        tag: Option<&str>,
-    ) -> Result<(Tx, Purged)> {
+    /// The work of a purge, for the caller to record and commit. It begins again whenever a shared
+    /// schema leads to another contract, since texts are rewritten before the write lock is taken.
+    async fn erase(self, actor: &Actor, start: Start<'_>, value: &str) -> Result<(Tx, Purged)> {
+        let mut ids = Vec::from_iter(start.contract().map(str::to_owned));
         // Without its tags, a document is what publishing makes of the author's file.
-        let mut kept = kept::of_contract(&mut self.db.read().await?, id).await?;
-        kept.retain(|own| own.is(value) || (can_be_purged(value) && own.holds(value)));
-        let untagged = kept
-            .iter()
-            .map(|own| (own.stand_in.clone(), own.untagged()));
-        let erasing = self.erase_with(actor, id, value, tag, untagged.collect());
-        match Box::pin(erasing).await {
-            // The tags may be all that keeps the two sides of a proposal apart.
-            Err(Error::Invalid { .. }) if !kept.is_empty() => {
-                Box::pin(self.erase_with(actor, id, value, tag, Vec::new())).await
+        let mut untags = true;
+        loop {
+            let mut drafts = Vec::new();
+            for id in &ids {
+                drafts.push(Box::pin(Draft::of(self.db, id, value, untags)).await?);
             }
-            outcome => outcome,
+            let mut tx = self.db.write(actor).await?;
+            start.authorise(&mut tx, actor).await?;
+            match Box::pin(store(&mut tx, start, &drafts, value)).await {
+                Ok((purged, further)) if further.is_empty() => return Ok((tx, purged)),
+                Ok((_, further)) => ids.extend(further),
+                // The tags may be all that keeps the two sides of a proposal apart.
+                Err(Error::Invalid { .. }) if drafts.iter().any(|own| own.untags) => untags = false,
+                Err(refusal) => return Err(refusal),
+            }
+        }
+    }
+}
+
+impl<'a> Start<'a> {
+    fn contract(self) -> Option<&'a str> {
+        match self {
+            Self::Contract(id) | Self::Suspect(id, _) => Some(id),
+            Self::Subject(_) => None,
         }
     }
 
-    async fn erase_with(
-        self,
-        actor: &Actor,
-        id: &str,
-        value: &str,
-        tag: Option<&str>,
-        untagged: Vec<(String, String)>,
-    ) -> Result<(Tx, Purged)> {
-        let mut store = self.db.read().await?;
-        let seen = documents::of_contract(&mut store, id).await?;
-        let digests = [seen.clone(), documents::unused(&mut store).await?].concat();
-        drop(store);
-        let eraser = match can_be_purged(value) {
-            true => Eraser::of(value),
-            false => Eraser::default(),
-        };
-        let edit = Edit::Purge(eraser, untagged);
-        let (edit, mut rewrites) = documents::rewrite(self.db, edit, digests).await?;
-        rewrites.retain(|rewrite| rewrite.is_of(id));
+    async fn authorise(self, store: &mut Store, actor: &Actor) -> Result<()> {
+        match self {
+            Self::Contract(id) => {
+                actor.require(Action::ManageTeam(&contracts::owner(store, id).await?))
+            }
+            Self::Suspect(id, tag) => suspects::require_undecided(store, actor, id, tag).await,
+            Self::Subject(name) => match Subject::get(store, name).await? {
+                subject if !subject.exists => {
+                    Err(Error::NotFound(format!("There is no subject `{name}`.")))
+                }
+                subject if subject.may_be_purged_by(actor) => Ok(()),
+                _ => Err(actor.refusal(format!(
+                    "Only the owner of `{name}` or an admin purges a value from it."
+                ))),
+            },
+        }
+    }
+}
 
-        let mut tx = self.db.write(actor).await?;
-        match tag {
-            Some(tag) => suspects::require_undecided(&mut tx, actor, id, tag).await?,
-            None => {
-                let owner = contracts::owner(&mut tx, id).await?;
-                actor.require(Action::ManageTeam(&owner))?;
+/// Also returns the contracts that it has reached and has no draft for. Commit only if there is none.
+async fn store(
+    tx: &mut Tx,
+    start: Start<'_>,
+    drafts: &[Draft],
+    value: &str,
+) -> Result<(Purged, Vec<String>)> {
+    let (mut purged, mut names) = (Purged::default(), Vec::new());
+    if let Start::Subject(name) = start {
+        names.push(name.to_owned());
+    }
+    for draft in drafts {
+        let id = draft.id.as_str();
+        let own = match start.contract() == Some(id) {
+            true => draft.store(tx, value).await?,
+            false => store_further(tx, draft, value).await?,
+        };
+        purged.documents += own.documents;
+        purged.texts += own.texts;
+        let bound = sql!("SELECT name FROM registry_subjects WHERE contract = $1", id);
+        let bound: Vec<String> = bound.all(tx).await?;
+        names.extend(bound);
+    }
+    if !can_be_purged(value) {
+        return Ok((purged, Vec::new()));
+    }
+    let mut reached = Box::pin(registry::purge(tx, names, &Sought::of(value))).await?;
+    purged.documents += reached.schemas;
+    purged.texts += reached.settings;
+    let ids = Vec::from_iter(drafts.iter().map(|own| own.id.as_str()));
+    // A value that was nowhere may be mistyped.
+    if purged != Purged::default() {
+        for id in &ids {
+            if !id.is_empty() {
+                purges::remember(tx, Holder::Contract(id), value).await?;
             }
         }
-        if documents::of_contract(&mut tx, id).await? != seen {
-            let message = "A text changed meanwhile. Nothing was purged; try again.";
-            return Err(Error::Conflict(message.to_owned()));
+        for name in &reached.subjects {
+            purges::remember(tx, Holder::Subject(name), value).await?;
         }
-        let live = documents::live(&mut tx, id).await?;
-        for rewrite in &rewrites {
-            rewrite.require_harmless(&live)?;
-        }
-        if let Some(number) = documents::store(&mut tx, &rewrites).await? {
-            let message = format!(
-                "Without the value, proposal {number} would no longer show all that it changes. \
-                 Release or withdraw it first."
-            );
-            return Err(Error::invalid("value", message));
-        }
-        let mut bound = registry::Counts::default();
-        if can_be_purged(value) {
-            let names = sql!("SELECT name FROM registry_subjects WHERE contract = $1", id);
-            let names: Vec<String> = names.all(&mut tx).await?;
-            bound = Box::pin(registry::purge(&mut tx, &names, value)).await?;
-        }
-        let forgotten = kept::purge(&mut tx, id, value, can_be_purged(value)).await?;
-        let texts = match id {
-            "" => rows::erase_outside_contracts(&mut tx, &edit, value).await?,
-            id => rows::erase_of_contract(&mut tx, &edit, id).await?,
-        };
-        let purged = Purged {
-            documents: rewrites.len() + bound.schemas,
-            texts: forgotten + texts + bound.settings,
-        };
-        Ok((tx, purged))
     }
+    reached.contracts.retain(|id| !ids.contains(&id.as_str()));
+    Ok((purged, Vec::from_iter(reached.contracts)))
+}
+
+/// For a contract that a shared schema has led to.
+async fn store_further(tx: &mut Tx, draft: &Draft, value: &str) -> Result<Purged> {
+    let (id, actor) = (&draft.id, tx.actor.clone());
+    Start::Contract(id).authorise(tx, &actor).await?;
+    let purged = draft.store(tx, value).await.map_err(|error| match error {
+        Error::Invalid { message, .. } => {
+            let message = format!("The contract `{id}` stands on the same schema. {message}");
+            Error::invalid("value", message)
+        }
+        other => other,
+    })?;
+    if purged != Purged::default() {
+        record(tx, id, purged).await?;
+    }
+    Ok(purged)
+}
+
+async fn record(tx: &mut Tx, id: &str, purged: Purged) -> Result<()> {
+    let owner = contracts::owner(tx, id).await?;
+    let summary = format!("purged a value from `{id}`: {purged}");
+    let entry = Entry::new(EventKind::ContractPurged, summary).contract(id);
+    entry.team(&owner).record(tx).await
 }
 
 fn to_purge(value: &str) -> Result<&str> {
@@ -188,8 +216,9 @@ fn to_purge(value: &str) -> Result<&str> {
 }
 
 fn can_be_purged(value: &str) -> bool {
-    (MIN_LENGTH..=MAX_LENGTH).contains(&value.chars().count())
-        && !"REDACTED".contains(&value.to_ascii_uppercase())
+    value.chars().count() <= MAX_LENGTH
+        && !Sought::forms(value).is_empty()
+        && !Sought::of(value).is_in("REDACTED")
 }
 
 impl std::fmt::Display for Purged {

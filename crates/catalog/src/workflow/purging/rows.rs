@@ -121,8 +121,8 @@ pub(super) async fn erase_outside_contracts(
     edit: &Edit,
     value: &str,
 ) -> Result<usize> {
-    // The two databases escape signs and fold other letters differently.
-    let pattern = value.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    // The two databases escape signs and fold other letters differently, and so may the texts.
+    let pattern = value.replace(|c: char| !c.is_ascii_alphanumeric(), "%");
     let pattern = format!("%{}%", pattern.to_ascii_lowercase());
     Ok(restore(tx, edit, "").await? + edit_matching(tx, edit, "", &pattern).await?)
 }

@@ -4,10 +4,11 @@ use api::Page;
 use serde::Serialize;
 
 use super::edit::Edit;
-use super::{MAX_LENGTH, Purged, PurgingArea, documents, rows};
+use super::{MAX_LENGTH, Purged, PurgingArea, Start, documents, rows};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::kept::{self, Kept};
+use crate::base::contracts::purges;
 use crate::base::db::{Store, Tx};
 use crate::base::outbox::{ADMINS, Notice, NoticeKind};
 use crate::base::{Actor, Error, Paging, Result, contracts};
@@ -122,7 +123,7 @@ impl PurgingArea<'_> {
         authorise(&mut store, actor, id).await?;
         let (value, _) = find(&mut store, id, Suspected::Id(tag)).await?;
         drop(store);
-        let (mut tx, _) = self.erase(actor, id, &value, Some(tag)).await?;
+        let (mut tx, _) = self.erase(actor, Start::Suspect(id, tag), &value).await?;
         let owner = authorise(&mut tx, actor, id).await?;
         let summary = format!("erased a suspected secret of {}", place(id));
         record(
@@ -136,7 +137,8 @@ impl PurgingArea<'_> {
         SchemaCache::count_again(self.db).await
     }
 
-    /// Puts the value back wherever an upgrade hid it. Publishing leaves it alone from now on.
+    /// Puts the value back wherever an upgrade hid it. Publishing leaves it alone from now on, even
+    /// if it was purged.
     pub async fn allow_suspect(
         self,
         actor: &Actor,
@@ -195,7 +197,8 @@ impl PurgingArea<'_> {
             id,
             kept::digest(&value)
         );
-        if allowing.run(&mut tx).await? == 0 && kept.is_empty() {
+        let was_purged = purges::lift(&mut tx, id, &value).await?;
+        if allowing.run(&mut tx).await? == 0 && kept.is_empty() && !was_purged {
             return Err(Error::Conflict("That value is allowed already.".to_owned()));
         }
         let summary = format!("declared a value in {} to be no secret", place(id));

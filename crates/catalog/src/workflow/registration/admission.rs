@@ -55,6 +55,7 @@ impl Step {
         let previous = overlay.schemas.get(subject);
         let overlaid =
             bound_schema(incoming.schema.clone(), of_schema, annotations, previous).await?;
+        let overlaid = incoming.purge_fields(overlaid).await?;
         let step = Self::with(store, actor, &current.digest, subject, overlaid.clone()).await?;
         let matched = step.as_ref().and_then(|step| step.plan.matched.as_ref());
         let Some(digest) = matched

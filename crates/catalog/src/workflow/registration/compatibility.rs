@@ -24,6 +24,11 @@ impl RegistrationArea<'_> {
         let incoming = registry.read_for(actor, name, new).await?;
         let mut store = self.db.read().await?;
         let subject = Subject::get(&mut store, name).await?;
+        if let Some(conflict) = incoming.purged_conflict()
+            && subject.may_be_purged_by(actor)
+        {
+            return Ok(vec![conflict]);
+        }
         let level = subject.level(&Defaults::get(&mut store).await?);
         let conflicts = match which {
             None => under_level(&mut store, name, level, &incoming).await?,

@@ -44,6 +44,7 @@ impl RegistrationArea<'_> {
         subject.authorise(&mut tx, target.team, true).await?;
         let defaults = Defaults::get(&mut tx).await?;
         subject.require_writable(&defaults)?;
+        incoming.require_purged(&mut tx, &subject).await?;
         let is_import = subject.mode(&defaults) == Mode::Import;
         if is_import
             && let Some(id) = lacking_annotations(&mut tx, &subject, new, &incoming).await?
@@ -124,8 +125,11 @@ impl RegistrationArea<'_> {
             binding::add_parts(&mut tx, &current.digest).await?;
         }
         let action = if is_import { "imported" } else { "registered" };
-        let summary =
+        let mut summary =
             format!("{action} version {version} of the subject `{name}`, with the id {id}");
+        if incoming.has_lost_a_value() {
+            summary += "; a purged value was redacted in it";
+        }
         subject
             .record(&mut tx, EventKind::SchemaRegistered, summary)
             .await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use catalog::Actor;
-use catalog::purging::Purged;
+use catalog::purging::{Purged, Suspected};
 use catalog::registry::{ConfigChange, Reference, Shown};
 use serde_json::Value;
 
@@ -19,6 +19,10 @@ testing::on_both_databases!(
     a_purge_says_nothing_about_another_teams_schema,
     a_schema_that_refers_to_a_purged_one_is_still_found,
     no_preset_brings_a_value_back,
+    a_shared_id_is_purged_from_every_contract_that_stands_on_it,
+    a_later_schema_loses_the_value_and_is_still_found,
+    a_held_schema_is_retried_without_the_value,
+    a_comment_brings_no_value_into_the_contract,
 );
 
 const VALUE: &str = "Xylophone77";
@@ -143,6 +147,7 @@ async fn each_format_loses_a_value_and_is_still_found(database: TestDatabase) {
     let cases = [
         (VALUE, avro(&[&attribute])),
         (r#"Xy"lo\né"#, described(r#"Ask Xy"lo\né."#, &[])),
+        ("Xylo phone@77", described("Ask XYLO\n  phone%4077.", &[])),
         (VALUE, with(avro(&FIELDS), metadata)),
         (VALUE, ruled(VALUE, "true")),
         (
@@ -315,4 +320,110 @@ async fn no_preset_brings_a_value_back(database: TestDatabase) {
     shop.register_as("other", &avro(&["id"])).await;
     let refused = shop.purge(shop.owner(), "other", VALUE).await;
     assert_refused(refused, "invalid value", "`/config`");
+}
+
+async fn a_shared_id_is_purged_from_every_contract_that_stands_on_it(database: TestDatabase) {
+    let (shared, later) = (described(VALUE, &[]), described(VALUE, &["zone"]));
+    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &shared).await;
+    // `us` leads on to `asia`, which shares nothing with `orders`.
+    for (name, schemas) in [("us", &[&shared, &later][..]), ("asia", &[&later])] {
+        for schema in schemas {
+            shop.register_as(name, schema).await;
+        }
+        let text = Orders::new("1.0.0", &FIELDS).with("registrySubject", name);
+        shop.publish(with_id(text, name)).await;
+    }
+    shop.register_as("unbound", &shared).await;
+    shop.purge(shop.owner(), "unbound", VALUE).await.unwrap();
+    assert!(!shop.stores(VALUE).await);
+    assert_eq!(shop.events("contract.purged").await.len(), 3);
+    shop.register_as("asia", &described(VALUE, &["zone", "more"]))
+        .await;
+    assert!(!shop.stores(VALUE).await);
+}
+
+async fn a_later_schema_loses_the_value_and_is_still_found(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    let labelled = |more, by| {
+        let metadata = json!({"metadata": {"properties": {"by": by}}});
+        with(described(VALUE, more), metadata)
+    };
+    let cases = [
+        [described(VALUE, &[]), described(VALUE, &["zone"])],
+        [labelled(&["a"], "nobody"), labelled(&["a"], VALUE)],
+        [labelled(&["b"], VALUE), labelled(&["b", "c"], VALUE)],
+        ["By Xylophone77", "Ask XYLOPHONE77"].map(|own| json_schema(json!({"description": own}))),
+        [
+            protobuf(r#"a = 1 [(note) = "Xylophone77"]"#),
+            protobuf(r#"a = 1 [(note) = "Xylophone77"]; optional string b = 2"#),
+        ],
+    ];
+    for (number, [first, later]) in cases.iter().enumerate() {
+        let subject = number.to_string();
+        shop.register_as(&subject, first).await;
+        shop.purge(shop.owner(), &subject, VALUE).await.unwrap();
+        let id = shop.register_as(&subject, later).await;
+        for sent in [later, &shop.given(id).await] {
+            shop.assert_found(&subject, sent, (2, id)).await;
+        }
+        assert_eq!(shop.register_as(&format!("{number}-dlq"), later).await, id);
+        assert!(!shop.stores(VALUE).await, "{later:?}");
+    }
+
+    let named = described("", &["zone", VALUE]);
+    let registration = shop.catalog.registration();
+    let refused = registration.register_schema(shop.owner(), "0".into(), &named);
+    assert_code(refused.await, Code::InvalidSchema, "was purged");
+    for (team, count) in [("payments", 1), ("finance", 0)] {
+        let conflicts = registration.test_schema(shop.team(team), "0", None, &named);
+        assert_eq!(conflicts.await.unwrap().len(), count);
+    }
+
+    let third = described(VALUE, &["zone", "more"]);
+    let theirs = shop.register_for("fraud", "theirs", &third).await;
+    let ours = shop.register_as("0", &third).await;
+    assert_says(&shop.given(theirs).await.text, VALUE);
+    assert_says(&shop.given(ours).await.text, "REDACTED");
+
+    let (purging, admin) = (shop.catalog.purging(), admin());
+    let allowing = purging.allow_suspect(&admin, None, Suspected::Value(VALUE));
+    allowing.await.unwrap();
+    shop.assert_found("0", &third, (3, ours)).await;
+    let id = shop.register_as("0", &named).await;
+    assert_says(&shop.given(id).await.text, VALUE);
+}
+
+async fn a_held_schema_is_retried_without_the_value(database: TestDatabase) {
+    let shop = Shop::with_subject(database).await;
+    // Only this very schema's proposal excuses it from the compatibility level.
+    let total = json!({"name": "total", "type": "double", "doc": VALUE}).to_string();
+    let schema = avro(&["id", &total, "note"]);
+    assert_eq!(held(shop.register(&schema).await), 1);
+    shop.purge(shop.owner(), SUBJECT, VALUE).await.unwrap();
+    assert_eq!(held(shop.register(&schema).await), 1);
+    assert!(!shop.stores(VALUE).await);
+    shop.answer("finance", 1, api::Answer::Ready).await;
+    assert_eq!(shop.register(&schema).await.unwrap(), 2);
+    shop.assert_found(SUBJECT, &schema, (2, 2)).await;
+    assert!(!shop.stores(VALUE).await);
+
+    let (purging, which) = (shop.catalog.purging(), Suspected::Value(VALUE));
+    let allowing = purging.allow_suspect(shop.owner(), Some("orders"), which);
+    allowing.await.unwrap();
+    let later = avro(&["id", &total, "note", "zone"]);
+    assert_eq!(shop.register(&later).await.unwrap(), 3);
+    assert_says(&shop.given(3).await.text, VALUE);
+}
+
+async fn a_comment_brings_no_value_into_the_contract(database: TestDatabase) {
+    let schema = |more: &str| {
+        let fields = "string id = 1;\n// Ask Xylophone77\nstring total = 2; string note = 3;";
+        let text = format!("syntax = \"proto3\";\nmessage Order {{\n{fields} {more}\n}}");
+        NewSchema::new(SchemaType::Protobuf, text)
+    };
+    let shop = Shop::binding(database, bound("1.0.0", &FIELDS), &schema("")).await;
+    assert!(shop.stores(VALUE).await);
+    shop.purge(shop.owner(), SUBJECT, VALUE).await.unwrap();
+    shop.register(&schema("string zone = 4;")).await.unwrap();
+    assert!(!shop.stores(VALUE).await);
 }

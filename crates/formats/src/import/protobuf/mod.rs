@@ -1,6 +1,7 @@
 //! Protobuf. Each top-level message is an object, and a field's number is its id.
 
 mod compile;
+mod option_values;
 mod parts;
 mod written;
 
@@ -244,7 +245,7 @@ impl Reader<'_> {
                     field.fields = self.fields(message, path, depth)?;
                     if self.whole.is_some() {
                         self.written_out.insert(message.full_name().to_owned());
-                        self.extensions(message, &mut field.extra);
+                        self.of_message(message, &mut field.extra);
                     }
                 } else if self.whole.is_some() {
                     field.extra.add_unread_part();
@@ -257,7 +258,7 @@ impl Reader<'_> {
                 field.constraints.allowed_values =
                     allowed_values(values.iter().map(|value| Value::Text(value.name().into())));
                 if self.whole.is_some() {
-                    parts::of_enum(declared, &mut field.extra);
+                    self.of_enum(declared, &mut field.extra);
                 }
                 if (0..)
                     .zip(values)

@@ -4,17 +4,41 @@ use std::collections::HashSet;
 
 use contract::{Extra, Object, SchemaParts};
 use protox::prost_reflect::{
-    EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MapKey, MessageDescriptor, Value,
+    DynamicMessage, EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MapKey,
+    MessageDescriptor, Value,
 };
 
 use super::Reader;
 use crate::import::expansion::Stop;
 use crate::import::resolved::main_object;
 
-pub(super) fn of_enum(declared: &EnumDescriptor, extra: &mut Extra) {
-    for value in &declared.enum_descriptor_proto().value {
-        let name = format!("{}`{}`", SchemaParts::NUMBER, value.name());
-        extra.add_part(name, value.number().to_string());
+/// Whose option it is, in the name of a part.
+#[derive(Clone, Copy)]
+pub(super) enum Holder<'a> {
+    Field,
+    /// A message or an enum.
+    Type,
+    /// A `oneof` or an enum's value.
+    Member(&'a str),
+    File,
+}
+
+impl Holder<'_> {
+    pub fn add_option(self, option: &str, spelt: &str, extra: &mut Extra) {
+        let name = format!("the option `{option}`");
+        match self {
+            _ if spelt.is_empty() => {}
+            Self::Field => extra.add_part(name, SchemaParts::digest(spelt)),
+            Self::Type => extra.add_remark(format!("{name} of its type"), spelt),
+            Self::Member(member) => extra.add_remark(format!("{name} of `{member}`"), spelt),
+            Self::File => extra.add_remark(format!("{name} of its file"), spelt),
+        }
+    }
+
+    fn add_options(self, options: &DynamicMessage, extra: &mut Extra) {
+        for (option, value) in options.extensions() {
+            self.add_option(option.full_name(), &spelt(value), extra);
+        }
     }
 }
 
@@ -41,13 +65,7 @@ pub(super) fn of_field(declared: &FieldDescriptor, extra: &mut Extra) {
     if declared.is_group() {
         extra.add_part("its encoding as a group", "");
     }
-    for (option, value) in declared.options().extensions() {
-        let spelt = spelt(value);
-        if !spelt.is_empty() {
-            let name = format!("the option `{}`", option.full_name());
-            extra.add_part(name, SchemaParts::digest(&spelt));
-        }
-    }
+    Holder::Field.add_options(&declared.options(), extra);
 }
 
 /// Without the `doc` of Confluent's options, and with maps in order.
@@ -92,12 +110,38 @@ impl Reader<'_> {
         self.whole?.get_message_by_name(message.full_name())
     }
 
-    pub(super) fn extensions(&self, message: &MessageDescriptor, extra: &mut Extra) {
+    pub(super) fn of_enum(&self, declared: &EnumDescriptor, extra: &mut Extra) {
+        for value in &declared.enum_descriptor_proto().value {
+            let name = format!("{}`{}`", SchemaParts::NUMBER, value.name());
+            extra.add_part(name, value.number().to_string());
+        }
+        if let Some(written) = self.written {
+            written.add_parts(declared.full_name(), extra);
+        }
+        if let Some(whole) = (self.whole).and_then(|all| all.get_enum_by_name(declared.full_name()))
+        {
+            Holder::Type.add_options(&whole.options(), extra);
+            for value in whole.values() {
+                Holder::Member(value.name()).add_options(&value.options(), extra);
+            }
+        }
+    }
+
+    pub(super) fn of_message(&self, message: &MessageDescriptor, extra: &mut Extra) {
         if let Some(written) = self.written {
             written.add_parts(message.full_name(), extra);
         }
-        let whole = self.in_whole(message);
-        for extension in whole.iter().flat_map(MessageDescriptor::extensions) {
+        for range in message.extension_ranges() {
+            extra.add_remark("its range of `extensions`", &format!("{range:?}"));
+        }
+        let Some(whole) = self.in_whole(message) else {
+            return;
+        };
+        Holder::Type.add_options(&whole.options(), extra);
+        for oneof in whole.oneofs() {
+            Holder::Member(oneof.name()).add_options(&oneof.options(), extra);
+        }
+        for extension in whole.extensions() {
             let value = match extension.kind() {
                 Kind::Message(_) | Kind::Enum(_) => SchemaParts::UNREAD.to_owned(),
                 scalar => format!("{scalar:?} {} {}", extension.number(), extension.is_list()),
@@ -129,7 +173,13 @@ impl Reader<'_> {
             object
                 .extra
                 .add_part(SchemaParts::TYPE_NAME, message.full_name());
-            self.extensions(message, &mut object.extra);
+            self.of_message(message, &mut object.extra);
+            if let Some(written) = self.written {
+                written.add_parts(file.name(), &mut object.extra);
+            }
+            if let Some(whole) = self.in_whole(message) {
+                Holder::File.add_options(&whole.parent_file().options(), &mut object.extra);
+            }
             objects.push(object);
             holds.push(std::mem::take(&mut self.written_out));
         }

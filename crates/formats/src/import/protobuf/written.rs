@@ -1,17 +1,19 @@
 //! Custom options and extensions as they are written, for a file whose imports may be missing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use contract::{Extra, SchemaParts};
 use prost_types::{FieldDescriptorProto, FileDescriptorProto, UninterpretedOption};
 use protox::prost_reflect::DescriptorPool;
 
 use super::compile::is_standard;
+use super::option_values::OptionValue;
+use super::parts::Holder;
 
 #[derive(Default)]
 pub(super) struct Written {
-    /// By the full name of a field or a message.
-    parts: HashMap<String, Vec<(String, String)>>,
+    /// By the full name of a field, a message, an enum or a file.
+    parts: HashMap<String, Extra>,
     /// Each with the scope that it is declared in.
     extensions: Vec<(String, FieldDescriptorProto)>,
 }
@@ -20,30 +22,72 @@ fn qualified(scope: &str, name: &str) -> String {
     format!("{scope}.{name}").trim_start_matches('.').to_owned()
 }
 
+/// Each kind of declaration has its own type for them.
+macro_rules! options {
+    ($declared:expr) => {
+        $declared
+            .options
+            .iter()
+            .flat_map(|all| &all.uninterpreted_option)
+    };
+}
+
 impl Written {
     pub fn collect(&mut self, file: &FileDescriptorProto) {
+        self.add_options(file.name(), Holder::File, options!(file));
         let mut scopes = vec![(
             file.package().to_owned(),
             &file.message_type,
+            &file.enum_type,
             &file.extension,
         )];
-        while let Some((scope, messages, extensions)) = scopes.pop() {
+        while let Some((scope, messages, enums, extensions)) = scopes.pop() {
             self.extensions
                 .extend(extensions.iter().map(|one| (scope.clone(), one.clone())));
+            for declared in enums {
+                let name = qualified(&scope, declared.name());
+                self.add_options(&name, Holder::Type, options!(declared));
+                for value in &declared.value {
+                    self.add_options(&name, Holder::Member(value.name()), options!(value));
+                }
+            }
             for message in messages {
                 let name = qualified(&scope, message.name());
-                for field in &message.field {
-                    let options = field
-                        .options
-                        .iter()
-                        .flat_map(|all| &all.uninterpreted_option);
-                    for option in options.filter(|option| !is_standard(option)) {
-                        let parts = self.parts.entry(qualified(&name, field.name()));
-                        parts.or_default().push(of_option(option));
-                    }
+                self.add_options(&name, Holder::Type, options!(message));
+                for oneof in &message.oneof_decl {
+                    self.add_options(&name, Holder::Member(oneof.name()), options!(oneof));
                 }
-                scopes.push((name, &message.nested_type, &message.extension));
+                for field in &message.field {
+                    let name = qualified(&name, field.name());
+                    self.add_options(&name, Holder::Field, options!(field));
+                }
+                scopes.push((
+                    name,
+                    &message.nested_type,
+                    &message.enum_type,
+                    &message.extension,
+                ));
             }
+        }
+    }
+
+    fn add_options<'a>(
+        &mut self,
+        full_name: &str,
+        holder: Holder<'_>,
+        options: impl Iterator<Item = &'a UninterpretedOption>,
+    ) {
+        let mut values: BTreeMap<&str, OptionValue> = BTreeMap::new();
+        for option in options.filter(|option| !is_standard(option)) {
+            let name = option.name.first().map_or("", |part| &part.name_part);
+            values
+                .entry(name.trim_start_matches('.'))
+                .or_default()
+                .add(option);
+        }
+        for (name, value) in values {
+            let extra = self.parts.entry(full_name.to_owned()).or_default();
+            holder.add_option(name, &value.spelt(), extra);
         }
     }
 
@@ -72,19 +116,17 @@ impl Written {
                 ),
             };
             let name = format!("the extension `{}`", extension.name());
-            self.parts.entry(message).or_default().push((name, value));
+            self.parts.entry(message).or_default().add_part(name, value);
         }
     }
 
     pub fn add_parts(&self, full_name: &str, extra: &mut Extra) {
-        for (name, value) in self.parts.get(full_name).into_iter().flatten() {
-            extra.add_part(name, value);
+        if let Some(own) = self
+            .parts
+            .get(full_name)
+            .and_then(|own| own.schema_parts.as_ref())
+        {
+            extra.parts_mut().all.extend(own.all.iter().cloned());
         }
     }
-}
-
-fn of_option(option: &UninterpretedOption) -> (String, String) {
-    let name = option.name.first().map_or("", |part| &part.name_part);
-    let name = format!("the option `{}`", name.trim_start_matches('.'));
-    (name, SchemaParts::digest(&format!("{option:?}")))
 }

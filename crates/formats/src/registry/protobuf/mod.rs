@@ -15,7 +15,6 @@ use base64::engine::general_purpose::STANDARD;
 use prost_reflect::FileDescriptor;
 
 pub(super) use self::load::imports;
-pub(super) use self::options::quoted;
 use self::print::{Order, print};
 pub(super) use self::wire::compare;
 use super::Referenced;

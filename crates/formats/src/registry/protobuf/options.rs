@@ -91,7 +91,7 @@ fn aggregate(message: &DynamicMessage) -> String {
     }
 }
 
-pub(in crate::registry) fn quoted(bytes: &[u8]) -> String {
+pub(super) fn quoted(bytes: &[u8]) -> String {
     let octal =
         |bytes: &[u8]| -> String { bytes.iter().map(|byte| format!("\\{byte:03o}")).collect() };
     let mut text = String::from('"');

@@ -4,7 +4,7 @@ use contract::{Contract, Level, diff};
 use formats::registry::SchemaType::{self, Avro, Json, Protobuf};
 use formats::registry::binding::{Shape, lay};
 
-use super::{json, parsed};
+use super::{json, parsed, parsed_with};
 
 const BARE: &str = "id: vans\nversion: 1.0.0\nowner: fleet\nregistry_subject: s\n";
 
@@ -459,4 +459,110 @@ fn an_avro_namespace_is_part_of_a_name() {
             (inner, "shop", "store", "type-changed vans.a"),
         ],
     );
+}
+
+const OPTIONS: &str = "syntax = 'proto2'; import 'google/protobuf/descriptor.proto';
+    extend google.protobuf.FileOptions { optional int32 of_file = 5000; }
+    extend google.protobuf.MessageOptions { optional int32 of_message = 5000; }
+    extend google.protobuf.OneofOptions { optional int32 of_oneof = 5000; }
+    extend google.protobuf.EnumOptions { optional int32 of_enum = 5000; }
+    extend google.protobuf.EnumValueOptions { optional int32 of_value = 5000; }";
+
+/// Each `11` is one part, but for the first.
+const WITH_OPTIONS: &str = "syntax = 'proto2'; import 'options.proto';
+    option java_package = 'v11'; option (of_file) = 11;
+    message Van { option (of_message) = 11; oneof o { option (of_oneof) = 11; F f = 1; } extensions 9 to 11; }
+    enum F { option (of_enum) = 11; NONE = 0 [(of_value) = 11]; }";
+
+/// Of two Protobuf files whose imports are missing.
+fn level_as_written(old: &str, new: &str) -> Level {
+    use formats::import::{Source, compare, import};
+    let source = Source {
+        keeps_schema_parts: true,
+        ..Source::named("van.proto")
+    };
+    let [old, new] = [old, new].map(|text| import(text.as_bytes(), &source).unwrap());
+    compare(old, new, Vec::new()).unwrap().level()
+}
+
+/// The bound contract, after `stored` has changed the text of the parts.
+fn with_options(text: &str, stored: impl Fn(&str) -> String) -> Contract {
+    let schema = parsed_with(Protobuf, text, &[("options.proto", OPTIONS)]);
+    let shape = Shape::of(&schema, &Shape::default()).unwrap();
+    let shape = Shape::read(&shape.to_text(), Some(&stored(&shape.parts_to_text()))).unwrap();
+    let mut contract = contract::read(BARE.as_bytes()).unwrap().contract;
+    lay(&mut contract, &[("s", shape)]);
+    contract
+}
+
+#[test]
+fn every_custom_option_and_range_of_extensions_counts() {
+    let old = with_options(WITH_OPTIONS, str::to_owned);
+    for (number, (at, _)) in WITH_OPTIONS.match_indices("11").enumerate() {
+        let new = format!("{}10{}", &WITH_OPTIONS[..at], &WITH_OPTIONS[at + 2..]);
+        let expected = if number == 0 {
+            Level::None
+        } else {
+            Level::Risky
+        };
+        let bound = diff(&old, &with_options(&new, str::to_owned)).level();
+        assert_eq!(
+            [bound, level_as_written(WITH_OPTIONS, &new)],
+            [expected; 2],
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn parts_that_were_stored_without_those_options_show_no_change() {
+    let earlier = with_options(WITH_OPTIONS, |_| {
+        let field = r#"{"parts": [["its `oneof`", "o"], ["the number of `NONE`", "0"]]}"#;
+        format!(r#"[{{"parts": [["the name of its type", "Van"]], "within": {{".f": {field}}}}}]"#)
+    });
+    let now = with_options(WITH_OPTIONS, str::to_owned);
+    assert_eq!(diff(&earlier, &now).level(), Level::None);
+    assert_eq!(diff(&now, &earlier).level(), Level::None);
+}
+
+#[test]
+fn the_spelling_of_an_option_does_not_count_without_its_import() {
+    let van = |options: &str| {
+        format!("syntax = 'proto3'; import 'r.proto'; message Van {{ int32 a = 1 [{options}]; }}")
+    };
+    for (old, new, is_same) in [
+        (
+            "(r) = {min:1 /* low */ max:10}",
+            "(r) = { max: 10, min: 1; }",
+            true,
+        ),
+        (
+            "(r).a.min = -3, (r).b = 5",
+            "(r) = {b: 5.0 a <min: -3>}",
+            true,
+        ),
+        (r#"(r).a = 'x" y\n'"#, r#"(r) = {a: "x\" " 'y\n'}"#, true),
+        (
+            "(r) = {a: [{x: 1}, {x: 2}] b: 3}",
+            "(r) = {a {x: 1} b: 3 a {x: 2}}",
+            true,
+        ),
+        ("(r).(p.q) = ON", "(r) = {[p.q]: ON doc: 'Words'}", true),
+        ("(r) = {min: 1 max: 10}", "(r) = {min: 10 max: 1}", false),
+        ("(r) = {a: [1, 2]}", "(r) = {a: [2, 1]}", false),
+        ("(r) = {a: 1}", "(r) = {a: -1}", false),
+        ("(r) = {a: 'x, y'}", "(r) = {a: 'x y'}", false),
+        (
+            "(r) = {a {x: 1} a {y: 2}}",
+            "(r) = {a {x: 1 y: 2} a {}}",
+            false,
+        ),
+    ] {
+        let expected = if is_same {
+            Level::None
+        } else {
+            Level::Breaking
+        };
+        assert_eq!(level_as_written(&van(old), &van(new)), expected, "{new}");
+    }
 }

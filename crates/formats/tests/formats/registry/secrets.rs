@@ -54,3 +54,31 @@ fn a_protobuf_file_loses_the_secrets_and_examples_in_its_options() {
     let expected = file("REDACTED", "HIDDEN", 9).replace("example: 9", "example: 0");
     assert_eq!(String::from_utf8(hidden).unwrap(), expected);
 }
+
+#[test]
+fn a_schema_loses_the_default_of_a_password_and_stays_valid() {
+    let avro = r#"{"type": "record", "name": "Job", "fields": [
+        {"name": "password", "type": "string", "default": "§"},
+        {"name": "api_key", "default": "§",
+         "type": [{"type": "string", "connect.default": "§"}, "null"]},
+        {"name": "db", "default": {"pwd": "§", "secret_key": "¶"},
+         "type": {"type": "record", "name": "Db", "fields": [
+            {"name": "pwd", "type": "string"},
+            {"name": "secret_key", "default": "¶", "type": {"type": "fixed", "name": "K", "size": 9}}]}},
+        {"name": "batch", "type": "string", "default": "¶"},
+        {"name": "old_password", "type": "string", "default": "unset"}]}"#;
+    let json = r#"{"type": "object", "properties": {
+        "name": {"type": "string", "default": "¶"},
+        "password": {"type": ["string", "null"], "default": "§"},
+        "db": {"default": {"password": "§"},
+               "properties": {"apiKey": {"anyOf": [{"type": "string", "default": "§"}]}}}}}"#;
+    for (kind, text) in [(SchemaType::Avro, avro), (SchemaType::Json, json)] {
+        let with = |secret: &str| {
+            let text = text.replace('§', secret).replace('¶', SCRAMBLED);
+            Schema::parse(kind, &text, &[]).unwrap().text().to_owned()
+        };
+        let clean = contract::redact_schema(&with(SCRAMBLED)).unwrap();
+        assert_eq!(clean, with("REDACTED"));
+        assert_eq!(contract::redact_schema(&clean), None);
+    }
+}

@@ -309,7 +309,10 @@ fn it_is_no_change_which_part_of_a_query_stands_in_another_view() {
     assert_changes(
         &with_view("select x from (select id, rank() over (order by amt) x from o) t where id > 1"),
         &with_view("select rank() over (order by amt) x from o where id > 1"),
-        &["breaking view-column-changed v.x", "risky view-query-changed v"],
+        &[
+            "breaking view-column-changed v.x",
+            "risky view-query-changed v",
+        ],
     );
 }
 
