@@ -91,8 +91,14 @@ impl Chooser<'_> {
         for joined in &input.sources {
             let place = beside(place, joined.side);
             match &joined.source.rows {
-                Rows::Table => (joined.source.tables.iter())
-                    .for_each(|alias| self.add(&place, "FROM", &whole_row(alias))),
+                Rows::Table(sample) => {
+                    for alias in &joined.source.tables {
+                        self.add(&place, "FROM", &whole_row(alias));
+                    }
+                    if let Some(sample) = sample {
+                        self.add(&place, "TABLESAMPLE", &sample.sql);
+                    }
+                }
                 Rows::Other(call) => self.add(&place, "FROM", &call.sql),
                 Rows::Query(arms) => {
                     // Elsewhere, a row that is dropped inside does more than take its group along.

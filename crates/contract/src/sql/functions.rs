@@ -16,9 +16,9 @@ const SCALARS: &str = "cast try_cast safe_cast convert coalesce nullif greatest 
     row_to_json json_array json_array_length json_build_* json_extract* json_length json_object json_query json_strip_nulls json_typeof json_unquote json_value \
     jsonb_array_length jsonb_build_* jsonb_extract_* jsonb_insert jsonb_object jsonb_path_exists jsonb_path_query_array jsonb_path_query_first jsonb_pretty jsonb_set jsonb_strip_nulls jsonb_typeof";
 /// These take many rows, in whatever order.
-const SUMMARIES: &str = "count sum total avg min max every bool_and bool_or bit_and bit_or bit_xor count_if countif corr covar_* regr_* std stddev* variance var_pop var_samp median mode percentile_cont percentile_disc approx_count_distinct rank dense_rank percent_rank cume_dist";
+const SUMMARIES: &str = "count sum total avg min max every bool_and bool_or bit_and bit_or bit_xor count_if countif corr covar_* regr_* std stddev* variance var_pop var_samp median mode percentile_cont percentile_disc approx_* hll_* logical_and logical_or booland_agg boolor_agg kurtosis skew skewness product quantile* range_agg range_intersect_agg uniq* rank dense_rank percent_rank cume_dist";
 /// The order of the rows decides what these give.
-const COLLECTORS: &str = "array_agg string_agg group_concat listagg xmlagg json_agg jsonb_agg json_object_agg jsonb_object_agg json_arrayagg json_objectagg json_group_array json_group_object collect_list any_value first last row_number ntile lag lead first_value last_value nth_value";
+const COLLECTORS: &str = "array_agg string_agg group_concat listagg xmlagg json_agg jsonb_agg json_object_agg jsonb_object_agg json_arrayagg json_objectagg json_group_array json_group_object collect_list collect_set array_concat_agg object_agg map_agg arbitrary max_by min_by arg_max arg_min argmax argmin any_value first last row_number ntile lag lead first_value last_value nth_value";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Function {

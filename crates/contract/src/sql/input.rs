@@ -267,7 +267,7 @@ fn match_once(mut left: Vec<&Joined>, mut unknown: Aliases, filters: &[&Filter])
 
 fn keys(source: &Source, keys_of: KeysOf) -> Vec<Key> {
     let select = match (&source.rows, source.arms()) {
-        (Rows::Table, _) => return source.tables.iter().flat_map(|own| keys_of(own)).collect(),
+        (Rows::Table(_), _) => return source.tables.iter().flat_map(|own| keys_of(own)).collect(),
         (_, [only]) => only,
         _ => return Vec::new(),
     };

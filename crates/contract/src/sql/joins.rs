@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::lexer::tokenize;
-use super::lookups::table;
+use super::lookups::table_with_sample;
 use super::stages::Makeup;
 use super::syntax::{
     Clause, IF_MATCHED, JOINS, MAX_DEPTH, SET_OPERATORS, clauses, column_length, unwrapped,
@@ -130,7 +130,8 @@ impl Joins {
         let inside = { body }.group().ok().flatten();
         if let Some(inside) = inside.filter(|_| depth < MAX_DEPTH) {
             self.query(inside, depth + 1);
-        } else if let Some((mut path, alias)) = table(body) {
+        } else if let Some((mut path, alias, sample)) = table_with_sample(body) {
+            (self.conditions).extend(sample.map(|own| Condition::new(own, false)));
             self.tables.extend(path.pop().map(|name| (alias, name)));
         }
         let aliases = self.tables[known..].iter().map(|(alias, _)| alias.clone());
@@ -271,7 +272,7 @@ fn declared(query: Cursor<'_>, depth: usize) -> Aliases {
     let sources = lists.flatten().filter(|own| !own.head.at("on"));
     let aliases = |own: &Clause| match { own.body }.group() {
         Ok(Some(inside)) if depth < MAX_DEPTH => declared(inside, depth + 1),
-        _ => Aliases::from_iter(table(own.body).map(|(_, alias)| alias)),
+        _ => Aliases::from_iter(table_with_sample(own.body).map(|(_, alias, _)| alias)),
     };
     sources.flat_map(aliases).collect()
 }

@@ -155,8 +155,20 @@ fn of_differing(old: &Reading, new: &Reading) -> Likeness {
     let has_own_value = |own: &Facts, other: &Facts| {
         (own.values.iter()).any(|one| other.values.iter().all(|it| surely_differ(one, it)))
     };
-    // No rewording has another date, trades one for today's, or only adds a `NOT`.
-    let has_other_value = (has_own_value(a, b) && has_own_value(b, a))
+    let has_own_word = |own: &Facts, other: &Facts| {
+        let lacks = |one: &String| other.words.iter().all(|it| !it.eq_ignore_ascii_case(one));
+        own.words.iter().any(lacks)
+    };
+    let has_own_number = |own: &Facts, other: &Facts| {
+        let value = |text: &String| text.parse::<f64>().ok();
+        let lacks = |one| other.numbers.iter().all(|it| value(it) != Some(one));
+        own.numbers.iter().filter_map(value).any(lacks)
+    };
+    let trades = |has_own: &dyn Fn(&Facts, &Facts) -> bool| has_own(a, b) && has_own(b, a);
+    // No rewording trades a constant for another or a date for today's, or only adds a `NOT`.
+    let has_other_value = trades(&has_own_value)
+        || trades(&has_own_word)
+        || trades(&has_own_number)
         || a.reads_the_clock != b.reads_the_clock
         || (a.is_negated != b.is_negated && a.affirmed == b.affirmed);
     let is_unread = [a, b]
@@ -361,6 +373,11 @@ impl Facts {
                 self.words.insert(token.text.to_string());
             }
             _ if token.is("not") && before.is_some_and(|own| own.is("is")) => {}
+            // These have one spelling, in whatever words they are printed.
+            _ if token.is("not")
+                && tokens
+                    .get(at + 1)
+                    .is_some_and(|own| own.is_any("like ilike")) => {}
             // Only as the unit of an interval is it reworded.
             _ if token.is("day") && tokens.get(at + 1).is_some_and(|own| own.is_any("( from")) => {}
             _ if token.is_any(REWRITTEN) && !is_type => {

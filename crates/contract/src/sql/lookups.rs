@@ -124,6 +124,25 @@ pub(super) fn table(mut source: Cursor<'_>) -> Option<(Vec<String>, String)> {
     Some((path, alias))
 }
 
+/// Also where more words follow it. Gives those that choose among its rows, as `TABLESAMPLE` does.
+pub(super) fn table_with_sample(
+    mut source: Cursor<'_>,
+) -> Option<(Vec<String>, String, Option<Cursor<'_>>)> {
+    const HINTS: &str = "with use force ignore index";
+    if let Some((path, alias)) = table(source) {
+        return Some((path, alias, None));
+    }
+    let path = source.qualified_name("a table").ok()?;
+    let name = path.last()?.to_lowercase();
+    let numbered = format!("{name}_");
+    let alias = source.advance_if(|own| own.text.to_lowercase().starts_with(&numbered));
+    let alias = alias.map_or(name, |own| own.text.to_lowercase());
+    let (is_call, is_hint) = (source.at("("), source.at_any(HINTS));
+    source.eat("tablesample");
+    (!is_call).then_some(())?;
+    Some((path, alias, Some(source).filter(|_| !is_hint)))
+}
+
 pub(crate) fn realiased(sql: Cursor<'_>, alias: &str, new_alias: &str) -> String {
     let (mut text, mut copied) = (String::new(), sql.offset());
     for pair in sql.rest.windows(2) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cursor::Cursor;
 use super::expressions::Expression;
 use super::joins::{Aliases, conjuncts, reads};
-use super::lookups::table;
+use super::lookups::table_with_sample;
 use super::syntax::{Clause, JOINS, MAX_DEPTH, SET_OPERATORS, WINDOW_MARK, clauses};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +17,8 @@ pub(super) enum Side {
 }
 
 pub(super) enum Rows<'a> {
-    Table,
+    /// With what chooses among its rows, as `TABLESAMPLE` does.
+    Table(Option<Expression>),
     /// One for each arm of a set operation.
     Query(Vec<Select<'a>>),
     /// A function, or what is not understood.
@@ -162,17 +163,20 @@ impl<'a> Source<'a> {
         body.eat("only");
         let mut after = body;
         let inside = after.group().ok().flatten();
-        let (rows, tables) = match (inside, table(body)) {
+        let (rows, tables) = match (inside, table_with_sample(body)) {
             (Some(inside), _) if depth < MAX_DEPTH && after.peek().is_none() => {
                 let arms = selects(inside, depth + 1);
                 let tables = arms.iter().flat_map(|arm| arm.tables.clone()).collect();
                 (Rows::Query(arms), tables)
             }
-            (_, Some((_, alias))) => (Rows::Table, Aliases::from([alias])),
+            (_, Some((_, alias, sample))) => (
+                Rows::Table(sample.map(Expression::of)),
+                Aliases::from([alias]),
+            ),
             _ => (Rows::Other(Expression::of(body)), Aliases::new()),
         };
         let outside = match rows {
-            Rows::Table => Aliases::new(),
+            Rows::Table(_) => Aliases::new(),
             _ => &reads(body, 0) - &tables,
         };
         Self {

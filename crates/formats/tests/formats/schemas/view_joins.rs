@@ -58,6 +58,8 @@ fn a_join_that_matches_otherwise_breaks_the_columns_that_come_through_it() {
         "select total, name from o join u on u.id = {buyer|seller} => name
         select total, upper(name) x from o left join u on u.id = {buyer|seller} => x
         select total, name from u right join o on u.id = {buyer|seller} => name
+        select total, name from o join u tablesample system (1) on u.id = {buyer|seller} => name
+        select a.name x, b.name y from u a join u b tablesample system (1) on b.id = a.{tid|old_tid} => y
         select total, name from o full join u on u.id = {buyer|seller} => name
         select total, name from {o join u on u.id = buyer|u join o on u.id = seller} => name
         select total, name from o, u where total > 0 and u.id = {buyer|seller} => name
@@ -101,6 +103,8 @@ fn a_filter_changes_values_only_on_the_optional_side() {
         select total, name from o join u on u.id = buyer {left join t on t.id = tid|} => risky
         select name from {o join u on u.id = buyer|u} => risky, name
         select total, name from o left join u on u.id = buyer {|and active} => name
+        select total, name from o left join u {|tablesample system (1)} on u.id = buyer => name
+        select total, name from o {|tablesample system (1)} left join u on u.id = buyer => risky
         select total, name from o left join u on u.id = buyer and total > {1|2} => name
         select total, name from o left join (select * from u {where active|}) q on q.id = buyer => name
         select name, city from o left join u on u.id = buyer and code = '{u|t}' left join t on t.id = buyer and code = '{t|u}' => name city
@@ -164,6 +168,12 @@ fn an_aggregate_or_a_window_breaks_with_the_rows_that_it_takes() {
         select sum(total) x from o where at > now() - interval '{30|60} days' => x
         select sum(total) x from o where code {|not} like 'a%' => x
         select sum(total) x from o where at > now() - {interval '30 days'|'60 days'::interval} => x
+        select sum(total) x from o where code {not like|~~} 'a%' => x
+        select sum(total) x from o where {not (code like 'a%')|code like 'b%'} => x
+        select sum(total) x from o where {total > 1|ceil(total) > 2} => x
+        select sum(total) x from o {|tablesample system (1)} => x
+        select sum(total) x from o tablesample system ({1|2}) => x
+        select max_by(code, at) x from o {|where total > 0} => x
         select sum(total) x from o where at is {|not} null => x
         select sum(total) x from o where at > {'2030-01-01'|current_date} => x
         select name, count(*) y from o join u on u.id = buyer {|left join t on t.id = tid} group by name{|, city} => y
@@ -220,6 +230,7 @@ fn what_only_drops_or_widens_whole_rows_breaks_no_value() {
         select distinct on (buyer) total from o order by buyer, at limit {1|2} => risky
         select distinct on (buyer) buyer from o order by buyer, at {desc|} => risky
         select sum(total) x from o where at > now() - {interval '30 days'|'30 days'::interval} => same
+        select sum(total) x from o where code {not like|!~~} 'a%' => same
         select at, sum(total) x from o join u on u.id = buyer {|left join t on t.id = tid} group by at => risky
         select at, sum(total) x, count(*) y from {o join u on u.id = buyer|u join o on u.id = buyer} group by at => same
         select at, sum(total) x, count(*) y from {o, u where|o join u on} u.id = buyer group by at => same
