@@ -2,7 +2,7 @@
 
 use app::Problem;
 use axum::extract::{Request, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
@@ -112,6 +112,7 @@ pub(super) async fn as_page(
     let mut visit = Visit::anonymous(&parts, &state)?;
     let request_id = parts.headers.get(REQUEST_ID).cloned();
     let is_form = parts.method == Method::POST;
+    let is_stream = (parts.headers.get(ACCEPT)).is_some_and(|kind| kind == "text/event-stream");
     let mut response = next.run(Request::from_parts(parts, body)).await;
     let is_page = response
         .headers()
@@ -130,6 +131,10 @@ pub(super) async fn as_page(
         form,
     } = failure;
     if status == StatusCode::UNAUTHORIZED {
+        // A stream cannot show the sign-in page. This status ends it without an error.
+        if is_stream {
+            return Ok(StatusCode::NO_CONTENT.into_response());
+        }
         if !is_form {
             return Ok(
                 Redirect::to(&format!("/sign-in?next={}", links::encode(&visit.address)))
