@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::time::Duration;
 
+use api::ProposalState;
 use catalog::notifications::{
     ChannelKind, Courier, CourierOptions, Delivery, DeliveryState, NewChannel, Resume,
 };
@@ -349,6 +350,6 @@ async fn nothing_ships_by_itself_on_the_answers_in_a_backup(database: TestDataba
             .get(company.team("payments"), number)
             .await
             .unwrap();
-        assert_eq!(json!(view)["state"], "open");
+        assert_eq!(view.proposal.state, ProposalState::Open);
     }
 }

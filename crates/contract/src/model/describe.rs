@@ -4,6 +4,7 @@ use super::{
     Check, Constraints, Field, LogicalType, Metric, Promise, QualityRule, Threshold, Value,
 };
 use crate::quantity::format_duration;
+use crate::redact::comparing::rule_blanked;
 use crate::words;
 
 impl Field {
@@ -121,7 +122,7 @@ impl QualityRule {
             }
             Check::Sql { query } => match words {
                 Some(words) => return words,
-                None => format!("Result of {}", words::excerpt(query, 80)),
+                None => format!("Result of {}", words::excerpt(&rule_blanked(query), 80)),
             },
             Check::Metric { metric, arguments } => {
                 let details: Vec<String> = arguments

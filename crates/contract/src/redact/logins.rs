@@ -54,7 +54,10 @@ fn in_pgpass(text: &str, colon: usize) -> Option<&str> {
     let mut ports = [":5432:", ":5439:", ":6432:"].iter();
     let rest = ports.find_map(|port| text[colon..].strip_prefix(port))?;
     let lead = &text[text.floor_char_boundary(colon.saturating_sub(NEAR))..colon];
-    word(rest, lead).splitn(3, ':').nth(2)
+    let password = word(rest, lead).splitn(3, ':').nth(2)?;
+    // Read by itself, a placeholder keeps its closing brace.
+    let start = password.as_ptr().addr() - rest.as_ptr().addr();
+    Some(word(&rest[start..], lead))
 }
 
 fn credential(text: &str, slash: usize) -> Option<Found> {

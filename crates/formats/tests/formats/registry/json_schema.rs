@@ -448,34 +448,3 @@ fn a_change_inside_a_reference_counts() {
         "type-changed to.zip"
     );
 }
-
-#[test]
-fn scratch_pairs() {
-    let mut all: Vec<_> = ["/tmp/fresh-b/j", "/tmp/w/ov_j"]
-        .iter()
-        .flat_map(|d| std::fs::read_dir(d).unwrap())
-        .map(|e| e.unwrap().path().display().to_string())
-        .filter(|p| p.ends_with(".a.json"))
-        .collect();
-    all.sort();
-    for a in all {
-        let read = |p: &str| {
-            formats::registry::Schema::parse(Json, &std::fs::read_to_string(p).unwrap(), &[])
-        };
-        let (Ok(old), Ok(new)) = (read(&a), read(&a.replace(".a.json", ".b.json"))) else {
-            continue;
-        };
-        let t = std::time::Instant::now();
-        let found = conflicts(&old, &new, Backward);
-        let ms = t.elapsed().as_millis();
-        println!(
-            "{a} {ms}ms {:?} FWD {:.60}",
-            found
-                .iter()
-                .take(2)
-                .map(|c| format!("{} {:.90}", c.rule, c.message))
-                .collect::<Vec<_>>(),
-            verdict(&old, &new, Forward)
-        );
-    }
-}
