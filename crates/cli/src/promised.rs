@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use contract::Contract;
+use contract::{Contract, problem_id};
 use reqwest::Method;
 
 use crate::failure::Failure;
@@ -31,6 +31,15 @@ impl Promised {
         } else {
             fetch(argument)?
         };
+        if let Err(problem) = contract::decode(&input.bytes)
+            && matches!(
+                problem.rule,
+                problem_id::BAD_ENCODING | problem_id::NUL_CHARACTER
+            )
+        {
+            return Err(Failure::in_file(&input, problem)
+                .hint("save the contract as UTF-8; --encoding is that of the data"));
+        }
         Ok(Self {
             contract: input.import(&ReadOptions::default())?.into_contract(),
             name: input.name,

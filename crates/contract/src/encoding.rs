@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 pub use encoding_rs::Encoding;
-use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::lint::rules::{BAD_ENCODING, NUL_CHARACTER};
 use crate::{Position, Problem, limits};
@@ -35,6 +35,12 @@ pub fn to_text_from<'a>(
     }
 }
 
+/// Where a letter in UTF-8 starts. Windows-1252 takes any bytes, and would read `ö` as `Ã¶`.
+pub fn misread_letter(bytes: &[u8], encoding: &'static Encoding) -> Option<usize> {
+    let is_letter = |pair: &[u8]| matches!(pair, [0xC3, 0x80..=0xBF]);
+    (encoding == WINDOWS_1252).then(|| bytes.windows(2).position(is_letter))?
+}
+
 /// [`to_text`] for a document, which has a limit on its size and holds no NUL.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     limits::check_size(bytes.len())?;
@@ -50,7 +56,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
 fn first_nul(text: &str) -> Option<Problem> {
     let before = &text[..text.find('\0')?];
     Some(nul_character(Position::after(before)).hint(
-        "remove it; for UTF-16 without a byte-order mark, give the command line --encoding utf-16le",
+        "remove it; for UTF-16 without a byte-order mark, give the command line --encoding utf-16le or utf-16be",
     ))
 }
 
@@ -74,7 +80,11 @@ fn first_fault(bytes: &[u8], encoding: &'static Encoding) -> Problem {
     // A NUL that comes earlier is the better clue, since UTF-16 is full of them.
     first_nul(&before).unwrap_or_else(|| {
         let at = Position::after(&before);
-        BAD_ENCODING.at(at, message).hint(SAVE_AS_UTF8)
+        let hint = match Encoding::for_bom(bytes) {
+            Some(_) => "its byte-order mark says that it is; save the whole file as UTF-8",
+            None => SAVE_AS_UTF8,
+        };
+        BAD_ENCODING.at(at, message).hint(hint)
     })
 }
 

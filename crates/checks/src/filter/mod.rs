@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contract::Contract;
-use contract::encoding::to_text;
+use contract::encoding::{Encoding, to_text};
 use serde_json::json;
 use sources::{Error, cause};
 
@@ -97,6 +97,16 @@ impl Filter {
             let last_break =
                 memchr::memrchr(b'\n', &buffer[held..held + read]).map(|at| held + at + 1);
             held += read;
+            let mark = Encoding::for_bom(&buffer[..held]).filter(|_| sorter.line == 1);
+            if let Some((encoding, _)) = mark.filter(|(own, _)| !own.is_ascii_compatible()) {
+                return Err(Error::unclear(
+                    format!(
+                        "the input is {}, and records pass only as UTF-8",
+                        encoding.name()
+                    ),
+                    "convert it first, as with `iconv -f UTF-16 -t UTF-8`",
+                ));
+            }
             let is_overlong = last_break.is_none() && held >= MAX_RECORD_BYTES;
             let end = if read == 0 || is_overlong {
                 held
@@ -176,6 +186,9 @@ impl<O: Write, D: Write> Sorter<'_, O, D> {
                 Some("longer than 16 MiB; each piece of it has an entry".to_owned())
             }
             Ok(Cow::Borrowed(record)) if record.trim_ascii().is_empty() => return Ok(false),
+            Ok(Cow::Borrowed(record)) if record.len() < line.len() && self.line > 1 => {
+                Some("not JSON: it starts with a byte-order mark".to_owned())
+            }
             Ok(Cow::Borrowed(record)) => self.judge.read(record).err(),
             // Records are passed on as they came, so one that had to be converted cannot be.
             Ok(Cow::Owned(_)) | Err(_) => Some("not UTF-8".to_owned()),

@@ -71,6 +71,11 @@ fn one_line_in_another_encoding_is_found_however_late_it_comes() {
     assert_has(&error.to_string(), "line 300002 is not UTF-8");
 
     let (folder, mut options) = (Folder::new(), options());
+    options.source.encoding = Some(WINDOWS_1252);
+    let mixed = folder.write("t.csv", [western(CSV), "3,Köln\n".into()].concat());
+    let error = check(&with_servers(""), &mixed, &options).unwrap_err();
+    assert_has(&error.to_string(), "line 4 is UTF-8, not windows-1252");
+
     options.source.encoding = Some(SHIFT_JIS);
     let cut_off = folder.write("t.csv", b"id,note\n1,\x82");
     let error = check(&with_servers(""), &cut_off, &options).unwrap_err();
@@ -96,4 +101,14 @@ fn a_contracts_server_may_state_the_encoding() {
     options.source.encoding = Some(WINDOWS_1252);
     let outcome = check(&stating("utf-8"), &source, &options).unwrap();
     assert_eq!(outcome.passed(), Some(true));
+}
+
+#[test]
+fn one_servers_encoding_is_not_taken_for_a_file_that_may_be_anothers() {
+    let contract = with_servers(
+        "{server: a, type: local, path: a.csv, format: csv, encoding: shift_jis},
+         {server: b, type: local, path: b.csv, format: csv}",
+    );
+    let error = check_file(&contract, "t.csv", CSV).unwrap_err();
+    assert_has(&error.to_string(), "differ in their `encoding`");
 }

@@ -105,3 +105,16 @@ fn it_needs_one_object_and_patterns_that_it_can_run() {
         "t.id: the pattern `(?=a)` cannot be used",
     );
 }
+
+#[test]
+fn only_the_start_of_the_input_may_have_a_mark_and_only_that_of_utf_8() {
+    let filter = Filter::new(&table("{name: id}"), None).unwrap();
+    let record = "\u{feff}{\"id\":1}\n";
+    let (output, dead, _) = run(&filter, record.repeat(2).as_bytes());
+    assert_eq!(output, record.as_bytes());
+    assert_eq!(dead[0]["line"], 2);
+
+    let wide = Vec::from_iter(record.encode_utf16().flat_map(u16::to_le_bytes));
+    let refused = filter.run(&wide[..], io::sink(), io::sink(), |_| ());
+    assert_has(&refused.unwrap_err().to_string(), "the input is UTF-16LE");
+}

@@ -102,6 +102,7 @@ impl Compat {
 
     /// `usual` is the type of the other files, for one that does not show its own.
     fn parse(&self, input: &Input, usual: Option<SchemaType>) -> Result<Schema, Failure> {
+        contract::decode(&input.bytes).map_err(|problem| Failure::in_file(input, problem))?;
         let kind = self
             .kind
             .or_else(|| detected(input))

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use api::{FieldsUsed, SubscriberQuery, Subscription};
 use clap::Args;
+use contract::encoding::to_text;
 use reqwest::Method;
 
 use super::Answer;
@@ -72,6 +73,7 @@ impl Subscribe {
         let mut fields = self.field;
         for path in &self.from {
             let input = Input::read(path, self.encoding)?;
+            to_text(&input.bytes).map_err(|problem| Failure::in_file(&input, problem))?;
             let call = Call::new(Method::POST, &["contracts", &self.key.id, "fields-used"]);
             match server.ask::<FieldsUsed>(call.text(&input.bytes))? {
                 Ok(used) => {

@@ -103,11 +103,11 @@ impl Input {
             read.map_err(|error| Failure::new(format!("cannot read `{name}`: {}", cause(&error))))?;
         let mut input = Self {
             name,
-            bytes: Vec::new(),
+            bytes,
             origin,
         };
-        input.bytes =
-            (encoding.convert(bytes)).map_err(|problem| Failure::in_file(&input, problem))?;
+        (encoding.convert(&mut input.bytes))
+            .map_err(|problem| Failure::in_file(&input, problem))?;
         Ok(input)
     }
 
@@ -268,7 +268,7 @@ impl Input {
             .map(|root| root.join(name))
             .find(|path| path.is_file())?;
         let bytes = File::open(found).and_then(read_limited).ok()?;
-        encoding.convert(bytes).ok()
+        Some(encoding.converted_if_it_fits(bytes))
     }
 }
 

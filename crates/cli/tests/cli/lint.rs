@@ -107,6 +107,45 @@ fn a_file_in_another_encoding_is_read_once_that_is_named() {
 }
 
 #[test]
+fn a_named_encoding_neither_garbles_nor_hides_a_file_in_utf_8() {
+    let contract = |id: &str| {
+        format!(
+            "apiVersion: v3.1.0\nkind: DataContract\nid: {id}\nversion: 1.0.0\nstatus: active\n"
+        )
+    };
+    // An odd and an even number of bytes, since only the one is valid UTF-16.
+    for id in ["a", "ab"] {
+        let folder = Folder::with(&[("plain.yaml", &contract(id))]);
+        let wide = contract("b");
+        let wide = wide.encode_utf16().flat_map(u16::to_le_bytes);
+        folder.write("wide.yaml", Vec::from_iter(wide));
+        let run = folder.run("lint . --encoding utf-16le");
+        run.cannot_tell("the file is UTF-8, not UTF-16LE");
+    }
+    let folder = Folder::with(&[("plain.sql", "CREATE TABLE t (\n  größe int\n);")]);
+    folder.write(
+        "mixed.sql",
+        b"CREATE TABLE t (gr\xf6 int,\n  k\xc3\xb6ln int);",
+    );
+    for file in ["plain.sql", "mixed.sql"] {
+        let run = folder.run(&format!("import {file} --encoding latin1"));
+        run.cannot_tell("line 2 is UTF-8, not windows-1252");
+    }
+}
+
+#[test]
+fn bad_bytes_are_named_as_the_cause_by_every_reader() {
+    let main = "syntax = \"proto3\"; import \"b.proto\"; message A { B b = 1; }";
+    let folder = Folder::with(&[("a.proto", main)]);
+    folder.write("b.proto", b"syntax = \"proto3\";\n// \xf6\nmessage B {}");
+    folder.write("a.avsc", b"{\"type\": \"string\",\n\"doc\": \"\xf6\"}");
+    let run = folder.run("import a.proto");
+    run.cannot_tell("in `b.proto`: line 2").tells("--encoding");
+    let run = folder.run("compat a.avsc a.avsc");
+    run.cannot_tell("a.avsc:2:").tells("--encoding");
+}
+
+#[test]
 fn reads_other_formats_and_standard_input() {
     let folder = Folder::with(&[]);
     folder

@@ -61,11 +61,9 @@ pub(super) fn compile(
             }
             match neighbours(import) {
                 Some(content) => {
-                    let text = decode(&content).map_err(|problem| {
-                        failure(
-                            "invalid-protobuf",
-                            format!("in `{import}`: {}", problem.message),
-                        )
+                    let text = decode(&content).map_err(|problem| Problem {
+                        hint: problem.hint.clone(),
+                        ..failure("invalid-protobuf", format!("in `{import}`: {problem}"))
                     })?;
                     waiting.push((import.clone(), with_line_feeds(text).into_owned()));
                 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use contract::encoding::misread_letter;
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 use flate2::read::MultiGzDecoder;
 use memchr::memchr_iter;
@@ -40,7 +41,7 @@ pub fn open(store: &Store, file: &File, encoding: &'static Encoding) -> io::Resu
 
 fn refuse_binary(start: &str) -> io::Result<()> {
     let why = if start.chars().take(2).any(|letter| letter == '\0') {
-        "line 1 is not text; for UTF-16 without a byte-order mark, pass --encoding utf-16le"
+        "line 1 is not text; for UTF-16 without a byte-order mark, pass --encoding utf-16le or utf-16be"
     } else if start.starts_with("PK\x03\x04") || start.matches('\0').count() > 8 {
         "it is not text; save it as Parquet, CSV or JSON Lines"
     } else {
@@ -70,6 +71,13 @@ impl Read for Text {
             let mut text = String::with_capacity(room.unwrap_or(BUFFER_BYTES));
             let (result, used) =
                 decoder.decode_to_string_without_replacement(bytes, &mut text, is_last);
+            if let Some(at) = misread_letter(&bytes[..used], decoder.encoding()) {
+                return Err(io::Error::other(format!(
+                    "line {} is UTF-8, not {}; write the whole file in one encoding, and name that",
+                    self.line + memchr_iter(b'\n', &bytes[..at]).count(),
+                    decoder.encoding().name()
+                )));
+            }
             self.bytes.consume(used);
             self.line += memchr_iter(b'\n', text.as_bytes()).count();
             if let DecoderResult::Malformed(..) = result {

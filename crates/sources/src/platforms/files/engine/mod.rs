@@ -19,7 +19,7 @@ use contract::Contract;
 use contract::address::{Place, server_named, servers_at};
 use encoding_rs::Encoding;
 
-use crate::origin::{setting, shared_setting};
+use crate::origin::shared_setting;
 use crate::{Data, Database, Error, Options, Origin, Request, Source};
 pub use connection::FileConnection;
 
@@ -87,11 +87,10 @@ fn stated_encoding(
     contract: &Contract,
     origin: &Origin,
 ) -> Result<Option<&'static Encoding>, Error> {
-    let mut servers = match &origin.server {
+    let servers = match &origin.server {
         Some(name) => Vec::from_iter(server_named(contract, name)),
         None => servers_at(contract, &origin.place),
     };
-    servers.retain(|server| setting(server, "encoding").is_some());
     let named = |name: String| {
         contract::encoding::named(&name).map_err(|why| {
             Error::unclear(
