@@ -18,6 +18,7 @@ mod change_schema;
 mod change_sets;
 mod commit_statuses;
 mod contracts;
+mod discovery;
 mod files;
 mod gate;
 mod health;
@@ -46,6 +47,10 @@ pub use change_sets::{
 };
 pub use commit_statuses::{CommitQuery, CommitReport, CommitStatus};
 pub use contracts::{ContractFacts, ContractSummary};
+pub use discovery::{
+    BuiltColumn, BuiltTable, ContractRead, DayRead, Discovered, DiscoveredReader, Discovery,
+    DiscoveryQuery, Doubt, FieldRead, Flow, FoundReader, Origin, ReaderKind, SourceKind,
+};
 pub use files::{Checkout, ContractFile, FileReport, PublishedFile};
 pub use gate::{
     ComparisonResult, Finding, FoundSchema, GateBatchResult, GateOutcome, GateResult,
