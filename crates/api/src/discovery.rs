@@ -124,6 +124,7 @@ words! {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct FieldRead {
     /// A path of the contract. An object's path stands for all its fields, future ones too.
+    /// With `[]` after it, it stands for the rows alone, which is all that `count(*)` reads.
     pub path: String,
     /// In a log or in statistics: how many queries read it.
     pub calls: Option<u64>,

@@ -23,6 +23,7 @@ mod files;
 mod gate;
 mod health;
 mod holds;
+mod outlines;
 mod paging;
 mod problem;
 mod proposals;
@@ -58,6 +59,7 @@ pub use gate::{
 };
 pub use health::{Health, HealthState};
 pub use holds::{Hold, ReviewState};
+pub use outlines::{Outline, OutlineField, OutlineObject, OutlineServer};
 pub use paging::{Page, PageQuery};
 pub use problem::{Fault, ProblemDocument};
 pub use proposals::{

@@ -1,13 +1,20 @@
 //! Which of a contract's fields a SQL query or a dbt project reads. In doubt, a field counts.
 
+mod catalog;
 mod dbt;
 mod findings;
 mod jinja;
 mod scopes;
 mod sql;
+mod survey;
 
 use contract::Contract;
 use findings::Findings;
+
+pub use catalog::{Catalog, outline};
+pub use survey::{
+    Ambiguous, Columns, Link, Ran, Reader, ReaderId, Remarks, Report, SourceId, Sql, Survey, Unread,
+};
 
 /// The parser builds and drops its tree by recursion, so [`fields_used`] needs a stack this large.
 pub const STACK_BYTES: usize = 256 << 20;
