@@ -1,17 +1,22 @@
 //! Which of a contract's fields a SQL query or a dbt project reads. In doubt, a field counts.
 
 mod catalog;
-mod dbt;
+pub mod dbt;
+mod files;
 mod findings;
 mod jinja;
+pub mod lookml;
+mod manifest_usage;
 mod scopes;
 mod sql;
 mod survey;
+pub mod templates;
 
 use contract::Contract;
 use findings::Findings;
 
 pub use catalog::{Catalog, outline};
+pub use files::{File, Owners, Setting};
 pub use survey::{
     Ambiguous, Columns, Link, Ran, Reader, ReaderId, Remarks, Report, SourceId, Sql, Survey, Unread,
 };
@@ -41,7 +46,7 @@ pub fn fields_used(contract: &Contract, text: &[u8]) -> Result<Usage, String> {
     let mut findings = Findings::new(contract);
     let after_brace = text.trim_start().strip_prefix('{');
     if after_brace.is_some_and(|rest| !rest.starts_with(['{', '%', '#'])) {
-        dbt::read(&text, &mut findings)?;
+        manifest_usage::read(&text, &mut findings)?;
     } else {
         sql::read(&text, &mut findings)?;
     }
