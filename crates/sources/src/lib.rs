@@ -1,7 +1,7 @@
 //! The platforms that hold data, for `import`, `gate --against` and `check` alike.
 //!
 //! A [`Platform`] reads an address and gives a [`Source`]. A source may be a [`Database`], which
-//! states its schema, and it opens a [`Connection`], which answers SQL in its [`Dialect`].
+//! states its schema and its [`Usage`], and it opens a [`Connection`], which answers SQL in its [`Dialect`].
 //!
 //! To add a platform, make a folder in `platforms/` and name it in `platforms/mod.rs`. No method
 //! of these traits has a default, so the compiler lists what is left to write.
@@ -13,10 +13,12 @@ mod error;
 pub mod json;
 mod options;
 mod origin;
+mod own_queries;
 mod platform;
 pub mod platforms;
 mod request;
 pub mod text;
+mod usage;
 
 pub use connection::{
     Column, Connection, Data, Found, Malformed, MessageSample, Precision, QueryError, Rejected,
@@ -28,6 +30,8 @@ pub use options::{
     DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaId, SchemaLookup,
 };
 pub use origin::Origin;
+pub use own_queries::is_own_query;
 pub use platform::{Database, Platform, Platforms, Source};
 pub use platforms::PLATFORMS;
 pub use request::{Request, Wanted, WantedColumn, aliases, stored_path};
+pub use usage::{Extent, History, PastQuery, Relation, Usage, View};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use contract::Contract;
 
-use crate::{Data, Error, Origin, Request};
+use crate::{Data, Error, Origin, Request, Usage};
 
 /// A kind of place for data, such as PostgreSQL.
 pub trait Platform: Sync {
@@ -50,6 +50,9 @@ pub trait Database: fmt::Display + Send + Sync {
 
     /// Adds to an imported contract what the DDL does not say, such as the server.
     fn record_in(&self, contract: &mut Contract);
+
+    /// Connects, to tell who reads it.
+    fn usage(&self) -> Result<Box<dyn Usage>, Error>;
 }
 
 /// The platforms to choose among. The first that knows an address has it.

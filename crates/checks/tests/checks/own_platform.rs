@@ -69,6 +69,10 @@ impl Database for Book {
         Ok(server.ddl()?.replace("book_", ""))
     }
 
+    fn usage(&self) -> Result<Box<dyn sources::Usage>, Error> {
+        PLATFORMS.database(Path::new(&self.0))?.unwrap().usage()
+    }
+
     fn record_in(&self, contract: &mut Contract) {
         contract.servers.push(Server {
             kind: "ledger".into(),

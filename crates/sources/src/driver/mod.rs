@@ -1,6 +1,7 @@
 //! What the platforms that sqlx reaches have in common.
 
 pub mod ddl;
+pub mod inspection;
 mod session;
 mod tables;
 mod url;

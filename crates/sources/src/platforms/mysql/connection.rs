@@ -8,6 +8,7 @@ use url::Url;
 use super::NAME_A_DATABASE;
 use super::dialect::MySqlSql;
 use crate::driver::{Driver, Refusal, Session, in_transaction, is_server_state, millis};
+use crate::own_queries::with_tag;
 use crate::{Connection, Dialect, Error, Precision, QueryError, Row, Storage};
 
 pub struct MySqlDriver(MySqlConnection);
@@ -48,7 +49,7 @@ impl Driver for MySqlDriver {
         has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error> {
         let begin = "START TRANSACTION READ ONLY";
-        in_transaction::<sqlx::MySql>(&mut self.0, begin, sql, max_rows, has_begun).await
+        in_transaction::<sqlx::MySql>(&mut self.0, begin, &with_tag(sql), max_rows, has_begun).await
     }
 
     fn classify(error: &dyn DatabaseError) -> Refusal {

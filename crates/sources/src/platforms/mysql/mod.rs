@@ -2,7 +2,9 @@
 
 mod connection;
 mod dialect;
+mod digest;
 mod schema;
+mod usage;
 
 use std::fmt;
 use std::path::Path;
@@ -10,8 +12,9 @@ use std::path::Path;
 use contract::Contract;
 use contract::address::Place;
 
+use crate::driver::inspection::{INSPECTION_TIMEOUT, Inspection};
 use crate::driver::{DatabaseUrl, Session, cannot_read, ddl};
-use crate::{Data, Database, Error, Origin, Platform, Request, Source};
+use crate::{Data, Database, Error, Origin, Platform, Request, Source, Usage};
 use connection::MySqlDriver;
 
 pub const PLATFORM: &dyn Platform = &MySql;
@@ -70,6 +73,12 @@ impl Database for MySqlDatabase {
             return Err(Error::unclear(message, NAME_A_DATABASE));
         }
         ddl::collect(self, schema::statements(&self.url.0))
+    }
+
+    fn usage(&self) -> Result<Box<dyn Usage>, Error> {
+        let place = Place::from_url(self.url.0.as_str());
+        let connecting = MySqlDriver::connect(&self.url.0, INSPECTION_TIMEOUT);
+        Ok(Box::new(Inspection::open(self, place, connecting)?))
     }
 
     fn record_in(&self, contract: &mut Contract) {

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::dialect::PostgresSql;
 use crate::driver::{Driver, Refusal, Session, in_transaction, is_server_state, millis};
+use crate::own_queries::inside_tag;
 use crate::{Dialect, Precision, QueryError, Row, Storage};
 
 pub struct PostgresDriver {
@@ -25,6 +26,12 @@ impl PostgresDriver {
             connection: PgConnection::connect(url.as_str()).await?,
             begin: begin(schema, timeout),
         })
+    }
+
+    /// The catalog leaves out the schema of whatever is on the search path.
+    pub fn with_whole_names(mut self) -> Self {
+        self.begin += "; SET LOCAL search_path = pg_catalog";
+        self
     }
 }
 
@@ -56,7 +63,8 @@ impl Driver for PostgresDriver {
         has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error> {
         let Self { connection, begin } = self;
-        in_transaction::<sqlx::Postgres>(connection, begin, sql, max_rows, has_begun).await
+        let sql = inside_tag(sql);
+        in_transaction::<sqlx::Postgres>(connection, begin, &sql, max_rows, has_begun).await
     }
 
     fn classify(error: &dyn DatabaseError) -> Refusal {

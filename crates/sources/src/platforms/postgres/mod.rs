@@ -4,6 +4,7 @@ mod connection;
 mod dialect;
 mod pattern;
 mod schema;
+mod usage;
 
 use std::fmt;
 use std::path::Path;
@@ -12,9 +13,10 @@ use contract::address::Place;
 use contract::{Contract, Object, Value};
 use sqlx::postgres::PgConnectOptions;
 
+use crate::driver::inspection::{INSPECTION_TIMEOUT, Inspection};
 use crate::driver::{DatabaseUrl, Session, ddl, decoded};
 use crate::origin::shared_setting;
-use crate::{Data, Database, Error, Origin, Platform, Request, Source};
+use crate::{Data, Database, Error, Origin, Platform, Request, Source, Usage};
 use connection::PostgresDriver;
 
 pub const PLATFORM: &dyn Platform = &Postgres;
@@ -102,6 +104,18 @@ impl Database for PostgresDatabase {
 
     fn ddl(&self) -> Result<String, Error> {
         ddl::collect(self, schema::statements(&self.url.0))
+    }
+
+    fn usage(&self) -> Result<Box<dyn Usage>, Error> {
+        let place = Place {
+            database: self.place().database.or_else(|| Some(self.name())),
+            ..self.place()
+        };
+        let connecting = async {
+            let driver = PostgresDriver::connect(&self.url.0, None, INSPECTION_TIMEOUT).await?;
+            Ok(driver.with_whole_names())
+        };
+        Ok(Box::new(Inspection::open(self, place, connecting)?))
     }
 
     fn record_in(&self, contract: &mut Contract) {

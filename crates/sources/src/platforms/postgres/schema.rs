@@ -1,8 +1,9 @@
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
 use crate::driver::ddl;
+use crate::own_queries::with_tag;
 
 pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
     let mut connection: PgConnection =
@@ -12,7 +13,8 @@ pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
     sqlx::query("SET LOCAL search_path = pg_catalog")
         .execute(&mut *transaction)
         .await?;
-    let rows: Vec<(String, Option<String>)> = sqlx::query_as(include_str!("schema.sql"))
+    let query = with_tag(include_str!("schema.sql"));
+    let rows: Vec<(String, Option<String>)> = sqlx::query_as(AssertSqlSafe(query))
         .fetch_all(&mut *transaction)
         .await?;
     transaction.rollback().await?;

@@ -3,15 +3,18 @@
 mod connection;
 mod dialect;
 mod schema;
+mod usage;
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use contract::address::Place;
 use contract::{Contract, Server, Value};
 
+use crate::driver::inspection::{INSPECTION_TIMEOUT, Inspection};
 use crate::driver::{Session, ddl, decoded};
-use crate::{Data, Database, Error, Origin, Platform, Request, Source};
+use crate::{Data, Database, Error, Origin, Platform, Request, Source, Usage};
 use connection::SqliteDriver;
 
 pub const PLATFORM: &dyn Platform = &Sqlite;
@@ -91,16 +94,27 @@ impl Database for SqliteDatabase {
         ddl::collect(self, schema::statements(&self.path))
     }
 
+    fn usage(&self) -> Result<Box<dyn Usage>, Error> {
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        let place = Place::of_server(&server_at(path.display().to_string()));
+        let connecting = SqliteDriver::connect(&self.path, INSPECTION_TIMEOUT);
+        Ok(Box::new(Inspection::open(self, place, connecting)?))
+    }
+
     fn record_in(&self, contract: &mut Contract) {
-        contract.servers.push(Server {
-            name: "source".into(),
-            kind: "local".into(),
-            location: vec![
-                ("path".into(), Value::Text(self.to_string())),
-                ("format".into(), Value::Text("sqlite".into())),
-            ],
-            ..Server::default()
-        });
+        contract.servers.push(server_at(self.to_string()));
+    }
+}
+
+fn server_at(path: String) -> Server {
+    Server {
+        name: "source".into(),
+        kind: "local".into(),
+        location: vec![
+            ("path".into(), Value::Text(path)),
+            ("format".into(), Value::Text("sqlite".into())),
+        ],
+        ..Server::default()
     }
 }
 
