@@ -1,6 +1,7 @@
 //! The `countersign` command line.
 
 mod commands;
+mod discovery;
 mod documents;
 mod estate;
 mod failure;

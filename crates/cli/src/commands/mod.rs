@@ -6,6 +6,7 @@ mod check;
 mod compat;
 mod completions;
 mod diff;
+mod discover;
 mod export;
 mod filter;
 mod gate;
@@ -55,6 +56,7 @@ pub enum Command {
     Retire(publish::Retire),
     Subscribe(subscribe::Subscribe),
     Unsubscribe(subscribe::Unsubscribe),
+    Discover(discover::Discover),
     Apply(apply::Apply),
     Answer(answer::AnswerProposal),
     Check(check::Check),
@@ -83,6 +85,7 @@ impl Command {
             Self::Retire(command) => command.run(),
             Self::Subscribe(command) => command.run(),
             Self::Unsubscribe(command) => command.run(),
+            Self::Discover(command) => command.run(),
             Self::Apply(command) => command.run(),
             Self::Answer(command) => command.run(),
             Self::Check(command) => command.run(),

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{Estate, Job, SourceOptions};
+use crate::discovery;
 use crate::failure::Failure;
 use crate::input::{FileEncoding, Input};
 
@@ -24,6 +25,8 @@ struct Written {
     contracts: Vec<Spanned<BTreeMap<String, Spanned<Setting>>>>,
     #[serde(default)]
     connections: BTreeMap<String, String>,
+    #[serde(default)]
+    discover: discovery::Written,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +54,7 @@ pub struct Project {
     folder: PathBuf,
     entries: Vec<Flags>,
     connections: BTreeMap<String, String>,
+    pub discover: discovery::Written,
 }
 
 fn absolute(path: &Path) -> PathBuf {
@@ -168,7 +172,7 @@ impl Project {
                 let said = Vec::from_iter(said.split("\n\n").next().unwrap_or_default().split_whitespace().skip(1)).join(" ");
                 let start = starts.iter().find(|(flag, _)| said.contains(flag)).map_or(start, |own| own.1);
                 at(start, said.replace("argument", "key").replace("--", ""))
-                    .hint("the keys are path, against, schema, from, select, id-prefix, status, owners, server and proto-path")
+                    .hint("the keys are path, against, baseline, schema, from, select, id-prefix, status, owners, server and proto-path")
             })?;
             if entries.iter().any(|other| other.competes_with(&flags)) {
                 let message = "an earlier entry has these contracts too, so each source would retire the other's";
@@ -181,6 +185,7 @@ impl Project {
             folder,
             entries,
             connections: written.connections,
+            discover: written.discover,
         })
     }
 
@@ -206,6 +211,24 @@ impl Project {
         self.connections
             .get(against)
             .map_or(Ok(against.into()), |url| self.address(url))
+    }
+
+    /// A source as the file writes it: a connection's name, a URL, or a path from its folder.
+    pub fn source(&self, written: &str) -> Result<PathBuf, Failure> {
+        self.address(
+            self.connections
+                .get(written)
+                .map_or(written, String::as_str),
+        )
+    }
+
+    /// A connection's URL, or else the text with its variables filled in.
+    pub fn connection_or_url(&self, written: &str) -> Result<String, Failure> {
+        expanded(
+            self.connections
+                .get(written)
+                .map_or(written, String::as_str),
+        )
     }
 
     fn address(&self, written: &str) -> Result<PathBuf, Failure> {
@@ -259,10 +282,8 @@ impl Project {
         let sourced = entries
             .into_iter()
             .filter_map(|own| Some((own, own.source.against.as_ref()?)));
-        let jobs = sourced.map(|(entry, against)| {
-            let address = self.address(self.connections.get(against).unwrap_or(against))?;
-            Ok(job(Some(entry), &entry.path, address))
-        });
+        let jobs = sourced
+            .map(|(entry, against)| Ok(job(Some(entry), &entry.path, self.source(against)?)));
         jobs.collect()
     }
 }

@@ -15,6 +15,10 @@ pub struct FileEncoding {
 }
 
 impl FileEncoding {
+    pub fn named(self) -> Option<&'static Encoding> {
+        self.encoding
+    }
+
     /// Makes the bytes what every reader takes. Only those in the named encoding change, to UTF-8.
     pub fn convert(self, bytes: &mut Vec<u8>) -> Result<(), Problem> {
         let is_marked = Encoding::for_bom(bytes).is_some();

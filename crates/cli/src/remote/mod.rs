@@ -6,11 +6,14 @@ mod problems;
 pub mod runs;
 
 use std::error::Error;
+use std::io::Read;
 use std::time::Duration;
 
 use api::ProblemDocument;
+use flate2::Compression;
+use flate2::read::GzEncoder;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION};
+use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Client, Method, StatusCode, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -41,6 +44,7 @@ pub struct Call {
     /// Parts of the query, each encoded.
     query: Vec<String>,
     body: Option<(&'static str, Vec<u8>)>,
+    is_gzipped: bool,
 }
 
 impl Call {
@@ -55,6 +59,7 @@ impl Call {
             path: segments.iter().map(encode).collect(),
             query: Vec::new(),
             body: None,
+            is_gzipped: false,
         }
     }
 
@@ -69,6 +74,17 @@ impl Call {
     pub fn json(mut self, body: &impl Serialize) -> Self {
         let encoded = serde_json::to_vec(body).expect("the API's requests are JSON");
         self.body = Some(("application/json", encoded));
+        self
+    }
+
+    /// Gzips a large body, for a route that takes that.
+    pub fn compressed(mut self) -> Self {
+        if let Some((_, body)) = self.body.as_mut().filter(|(_, body)| body.len() > 64 << 10) {
+            let mut packed = Vec::new();
+            let read = GzEncoder::new(&body[..], Compression::fast()).read_to_end(&mut packed);
+            read.expect("memory can be read");
+            (*body, self.is_gzipped) = (packed, true);
+        }
         self
     }
 
@@ -152,6 +168,9 @@ impl Server {
             .header(AUTHORIZATION, self.authorization.clone());
         if let Some((media_type, body)) = call.body {
             request = request.header(CONTENT_TYPE, media_type).body(body);
+        }
+        if call.is_gzipped {
+            request = request.header(CONTENT_ENCODING, "gzip");
         }
         let exchange = self.runtime.block_on(async {
             let response = request.send().await?;

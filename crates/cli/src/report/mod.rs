@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod checks;
+pub mod discoveries;
 pub mod drift;
 pub mod problems;
 pub mod progress;
