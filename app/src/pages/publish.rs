@@ -232,6 +232,19 @@ pub(super) fn outcome(frame: &Frame, verdict: &Verdict) -> Html {
             "Held",
             format!("It matches proposal {proposal}, which is still blocked."),
         ),
+        Outcome::NeedsProposal if verdict.affected.is_empty() && !verdict.unclaimed.is_empty() => (
+            Tone::Warn,
+            "Held",
+            format!(
+                "It would run the notice for {}, which no team has claimed.",
+                words::list(
+                    verdict
+                        .unclaimed
+                        .iter()
+                        .map(|own| format!("`{}`", own.name))
+                )
+            ),
+        ),
         Outcome::NeedsProposal if verdict.affected.is_empty() => (
             Tone::Warn,
             "Held",

@@ -72,6 +72,8 @@ pub struct Consumer {
     /// Stands for those changes. Send it with an answer to sign exactly what you saw.
     pub fingerprint: String,
     pub subscriptions: Vec<Reader>,
+    /// While the proposal is open: which of the changed fields its discovered readers still read.
+    pub still_read: Vec<crate::StillRead>,
 }
 
 impl Consumer {

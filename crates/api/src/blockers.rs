@@ -30,5 +30,8 @@ pub struct Blocker {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub until: Option<Timestamp>,
+    /// Set on a notice that runs for unclaimed readers, so that no answer shortens it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unclaimed: bool,
     pub message: String,
 }

@@ -17,7 +17,7 @@ words! {
         Releasable = "releasable",
         /// It matches a proposal that has blockers.
         Blocked = "blocked",
-        /// It breaks other teams, needs governance or has a release time, and is not proposed yet.
+        /// It breaks other teams or unclaimed readers, needs governance or has a release time, and is not proposed yet.
         NeedsProposal = "needs_proposal",
     }
 }
@@ -39,6 +39,9 @@ pub struct Verdict {
     pub changes: Vec<Change>,
     /// The teams that a breaking change affects.
     pub affected: Vec<String>,
+    /// The readers without a team that it breaks. The notice runs for them, and nobody need answer.
+    #[serde(default)]
+    pub unclaimed: Vec<crate::UnaskedReader>,
     pub blockers: Vec<Blocker>,
     pub warnings: Vec<Warning>,
 }
@@ -104,6 +107,9 @@ pub struct Finding {
     pub change: Change,
     /// The other teams that it breaks.
     pub affected: Vec<String>,
+    /// The readers without a team that it breaks. The notice runs for them, and nobody need answer.
+    #[serde(default)]
+    pub unclaimed: Vec<crate::UnaskedReader>,
     /// The open proposal that covers it.
     pub proposal: Option<i64>,
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]

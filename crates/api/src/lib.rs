@@ -28,6 +28,7 @@ mod paging;
 mod problem;
 mod proposals;
 mod publishing;
+mod readers;
 mod results;
 #[cfg(feature = "store")]
 mod rows;
@@ -70,6 +71,7 @@ pub use publishing::{
     Batch, BatchOutcome, BatchResult, OwnerQuery, PublishQuery, PublishResult, PublishStatus,
     Published, PublishedProduct, Warning,
 };
+pub use readers::{StillRead, SubscriptionOrigin, UnaskedReader};
 pub use results::{Receipt, RecordedRun, ResultOptions, UnmatchedResult};
 pub use runs::{CheckOutcome, NewRun, Percent, Run};
 pub use subscriptions::{Choice, FieldsUsed, Subscribe, SubscriberQuery, Subscription};

@@ -41,6 +41,12 @@ pub struct Proposed {
     pub proposal: Option<i64>,
     /// Whether the proposal is new.
     pub created: bool,
+    /// Whether the branch's proposal was changed.
+    #[serde(default)]
+    pub revised: bool,
+    /// The branch's proposal, if it was withdrawn because the document needs none.
+    #[serde(default)]
+    pub withdrawn: Option<i64>,
     pub warnings: Vec<Warning>,
 }
 
@@ -112,6 +118,12 @@ pub struct ProposalView {
     pub owner: String,
     /// Every subscribing team.
     pub consumers: Vec<Consumer>,
+    /// The readers without a team that it breaks. The notice runs for them, and nobody need answer.
+    #[serde(default)]
+    pub unclaimed: Vec<crate::UnaskedReader>,
+    /// The readers that it breaks, and that read too seldom to hold it up.
+    #[serde(default)]
+    pub occasional: Vec<crate::UnaskedReader>,
     /// Empty when it may be released, and once it is closed.
     pub blockers: Vec<Blocker>,
     /// Its changes to personal data, while it is open.

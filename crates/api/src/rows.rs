@@ -4,7 +4,7 @@ use store::{Column, Error, FromRow, Parameter, Result, Row, ToParameter};
 
 use crate::{
     Answer, ContractFacts, ContractFile, ContractSummary, Health, HealthState, Membership, Percent,
-    ProposalState, ReviewState, Run, UnmatchedResult,
+    ProposalState, ReaderKind, ReviewState, Run, SourceKind, SubscriptionOrigin, UnmatchedResult,
 };
 
 /// Each is read from the columns that are named like its fields.
@@ -70,7 +70,15 @@ macro_rules! stored_as_words {
     )*};
 }
 
-stored_as_words!(Answer, HealthState, ProposalState, ReviewState);
+stored_as_words!(
+    Answer,
+    HealthState,
+    ProposalState,
+    ReaderKind,
+    ReviewState,
+    SourceKind,
+    SubscriptionOrigin
+);
 
 impl ToParameter for Percent {
     const NULL: Parameter = Parameter::Integer(None);

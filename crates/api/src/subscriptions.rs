@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{HealthState, Word};
+use crate::{HealthState, SubscriptionOrigin, Word};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams))]
@@ -43,7 +43,13 @@ pub struct Subscription {
     pub team: String,
     /// The dashboard, model or job that reads the data.
     pub name: String,
+    /// Empty for a discovered one that has not been given any.
     pub purpose: String,
+    #[cfg_attr(feature = "openapi", schema(value_type = SubscriptionOrigin))]
+    pub origin: Word<SubscriptionOrigin>,
+    /// When a discovered reader of its name last read. Null where no source has times.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+    pub last_read_at: Option<Timestamp>,
     /// The address of the dashboard or job.
     pub url: Option<String>,
     /// The platform team that made it, until its own team has saved it.

@@ -7,6 +7,7 @@ fn verdict() -> Value {
     json!({
         "passed": false, "outcome": "frozen", "id": "orders", "version": "2.0.0",
         "proposal": 7, "notice_ends_at": null, "changes": [], "affected": [],
+        "unclaimed": [],
         "blockers": [
             {"reason": "freeze", "message": "Nothing ships in December."},
             {"reason": "objection", "team": "finance", "message": "finance objects."},

@@ -11,6 +11,7 @@ use crate::features::notifications::NotificationsArea;
 use crate::features::personal_data::PersonalDataArea;
 use crate::features::policies::PoliciesArea;
 use crate::features::products::ProductsArea;
+use crate::features::readers::ReadersArea;
 use crate::features::receipts::ReceiptsArea;
 use crate::features::registry::RegistryArea;
 use crate::features::requests::RequestsArea;
@@ -25,6 +26,7 @@ use crate::views::search::SearchArea;
 use crate::workflow::applying::ApplyingArea;
 use crate::workflow::change_sets::ChangeSetsArea;
 use crate::workflow::commit_statuses::CommitStatusesArea;
+use crate::workflow::discovery::DiscoveryArea;
 use crate::workflow::ownership::OwnershipArea;
 use crate::workflow::pii_terms::PiiTermsArea;
 use crate::workflow::proposals::ProposalsArea;
@@ -32,6 +34,7 @@ use crate::workflow::publishing::PublishingArea;
 use crate::workflow::purging::PurgingArea;
 use crate::workflow::registration::RegistrationArea;
 use crate::workflow::releases::ReleasesArea;
+use crate::workflow::reporting::ReportingArea;
 use crate::workflow::subscribing::SubscribingArea;
 use crate::workflow::timers::TimersArea;
 
@@ -70,6 +73,10 @@ impl Catalog {
 
     pub fn demo(&self) -> DemoArea<'_> {
         DemoArea { db: &self.db }
+    }
+
+    pub fn discovery(&self) -> DiscoveryArea<'_> {
+        DiscoveryArea { db: &self.db }
     }
 
     pub fn evidence(&self) -> EvidenceArea<'_> {
@@ -136,6 +143,10 @@ impl Catalog {
         PurgingArea { db: &self.db }
     }
 
+    pub fn readers(&self) -> ReadersArea<'_> {
+        ReadersArea { db: &self.db }
+    }
+
     pub fn receipts(&self) -> ReceiptsArea<'_> {
         ReceiptsArea { db: &self.db }
     }
@@ -150,6 +161,10 @@ impl Catalog {
 
     pub fn releases(&self) -> ReleasesArea<'_> {
         ReleasesArea { db: &self.db }
+    }
+
+    pub fn reporting(&self) -> ReportingArea<'_> {
+        ReportingArea { db: &self.db }
     }
 
     pub fn requests(&self) -> RequestsArea<'_> {

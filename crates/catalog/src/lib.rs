@@ -30,12 +30,12 @@ pub use base::paging::Paging;
 pub use base::{access, links, outbox, words};
 pub use features::{
     accounts, coverage, demo, glossary, health, notifications, personal_data, policies, products,
-    receipts, registry, requests, subscriptions,
+    readers, receipts, registry, requests, subscriptions,
 };
 pub use views::{calendar, evidence, home, monitoring, search};
 pub use workflow::{
-    applying, change_sets, commit_statuses, ownership, pii_terms, publishing, purging,
-    registration, releases, subscribing, timers,
+    applying, change_sets, commit_statuses, discovery, ownership, pii_terms, publishing, purging,
+    registration, releases, reporting, subscribing, timers,
 };
 
 use base::db::Db;
@@ -54,6 +54,7 @@ pub mod contracts {
 }
 
 pub mod lineage {
+    pub use crate::base::field_links::Tie;
     pub use crate::base::lineage::*;
     pub use crate::views::lineage::*;
 }

@@ -39,6 +39,8 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0025_apply",
     "0026_commit_statuses",
     "0027_coverage",
+    "0028_readers",
+    "0029_field_lineage",
 ];
 
 /// Each one's number, which starts its name, with the name and the text.

@@ -20,6 +20,11 @@ words! {
         NoneEnds = "none_ends",
         Products = "products",
         Coverage = "coverage",
+        Readers = "readers",
+        ReaderLogins = "reader_logins",
+        ReaderDigest = "reader_digest",
+        FieldLinks = "field_links",
+        PersonalFlow = "personal_flow",
     }
 }
 

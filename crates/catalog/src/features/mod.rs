@@ -3,12 +3,14 @@
 pub mod accounts;
 pub mod coverage;
 pub mod demo;
+pub(crate) mod field_lineage;
 pub mod glossary;
 pub mod health;
 pub mod notifications;
 pub mod personal_data;
 pub mod policies;
 pub mod products;
+pub mod readers;
 pub mod receipts;
 pub mod registry;
 pub mod requests;

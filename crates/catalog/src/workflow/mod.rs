@@ -3,6 +3,7 @@
 pub mod applying;
 pub mod change_sets;
 pub mod commit_statuses;
+pub mod discovery;
 pub mod ownership;
 pub mod pii_terms;
 pub(crate) mod proposals;
@@ -10,6 +11,7 @@ pub mod publishing;
 pub mod purging;
 pub mod registration;
 pub mod releases;
+pub mod reporting;
 pub mod subscribing;
 pub(crate) mod sunsets;
 pub mod timers;

@@ -10,7 +10,7 @@ use crate::base::{Actor, Error, Result};
 use crate::features::personal_data::access;
 use crate::features::registry::binding;
 use crate::features::{accounts, products, requests, subscriptions};
-use crate::workflow::subscribing::upstream;
+use crate::workflow::subscribing::{discovered, upstream};
 use crate::workflow::{proposals, purging};
 
 /// Handing a contract to another team.
@@ -95,6 +95,7 @@ impl OwnershipArea<'_> {
         purging::tell_owner(&mut tx, id, team).await?;
         // The former owner's subscriptions count from now on, and the new owner's do not.
         let current = Current::get(&mut tx, id).await?;
+        discovered::follow_transfer(&mut tx, id).await?;
         binding::sync(&mut tx, &current).await?;
         access::sync(&mut tx, &current, None, &Renames::of(&[])).await?;
         proposals::refresh_all(&mut tx, id, None).await?;

@@ -12,7 +12,11 @@ use crate::base::db::{Db, Tx};
 use crate::base::locking::lock;
 use crate::base::timers::Timer;
 use crate::base::{Actor, Result, clock};
-use crate::features::{coverage, health, personal_data, products, registry, subscriptions};
+use crate::features::readers::digest;
+use crate::features::{
+    coverage, field_lineage, health, personal_data, products, registry, subscriptions,
+};
+use crate::workflow::subscribing::discovered;
 use crate::workflow::{releases, subscribing, sunsets};
 
 const AT_ONCE: i64 = 100;
@@ -84,8 +88,13 @@ impl TimersArea<'_> {
             Timer::Reviews => personal_data::reminders::on_timer(&mut tx, subject, due).await?,
             Timer::NoneEnds => registry::end_none(&mut tx, subject).await?,
             Timer::Products => products::gather(&mut tx, subject).await?,
+            Timer::FieldLinks => field_lineage::on_timer(&mut tx).await?,
+            Timer::PersonalFlow => personal_data::terms::rescan(&mut tx, subject).await?,
             Timer::Coverage => coverage::on_timer(&mut tx).await?,
             Timer::ReviewSubscriptions => subscribing::review(&mut tx, subject).await?,
+            Timer::Readers => discovered::on_timer(&mut tx, subject).await?,
+            Timer::ReaderLogins => discovered::match_logins(&mut tx, number).await?,
+            Timer::ReaderDigest => digest::send(&mut tx, subject).await?,
             Timer::Confirmation => subscriptions::ask_to_confirm(&mut tx, number).await?,
         }
         if timer == Timer::Proposal && with_siblings {

@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
-use api::{FieldsUsed, SubscriberQuery, Subscription};
+use api::{SubscriberQuery, Subscription};
 use clap::Args;
+use contract::Contract;
 use contract::encoding::to_text;
+use queries::Usage;
 use reqwest::Method;
 
 use super::Answer;
@@ -74,18 +76,31 @@ impl Subscribe {
     pub fn run(self) -> Result<Answer, Failure> {
         let server = Server::configured()?;
         let mut fields = self.field;
+        let mut inputs = Vec::new();
         for path in &self.from {
             let input = Input::read(path, self.encoding)?;
             to_text(&input.bytes).map_err(|problem| Failure::in_file(&input, problem))?;
-            let call = Call::new(Method::POST, &["contracts", &self.key.id, "fields-used"]);
-            match server.ask::<FieldsUsed>(call.text(&input.bytes))? {
-                Ok(used) => {
-                    used.notes.iter().for_each(|note| tell_note(note));
-                    fields.extend(used.fields);
-                }
-                Err(refusal) => {
-                    output::tell(&Failure::in_file(&input, refusal.problem()).render());
-                    return Ok(Answer::No);
+            inputs.push(input);
+        }
+        if !inputs.is_empty() {
+            // The queries are parsed here, since their literals can be personal data.
+            let call = Call::new(Method::GET, &["contracts", &self.key.id, "export"]);
+            let call = call.query(&[("to", "odcs")]);
+            let document = match server.fetch_contract(call, &self.key.id)? {
+                Ok(text) => contract::read(&text)?,
+                Err(refusal) => return remote::refused(refusal),
+            };
+            for input in &inputs {
+                match fields_used(&document.contract, &input.bytes)? {
+                    Ok(used) => {
+                        used.notes.iter().for_each(|note| tell_note(note));
+                        fields.extend(used.fields);
+                    }
+                    Err(why) => {
+                        let (why, name) = (why.trim_end_matches('.'), &input.name);
+                        output::tell(&Failure::new(format!("`{name}`: {why}")).render());
+                        return Ok(Answer::No);
+                    }
                 }
             }
         }
@@ -101,6 +116,16 @@ impl Subscribe {
             describe,
         )
     }
+}
+
+fn fields_used(contract: &Contract, text: &[u8]) -> Result<Result<Usage, String>, Failure> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(queries::STACK_BYTES);
+        let parsing = thread
+            .spawn_scoped(scope, || queries::fields_used(contract, text))
+            .map_err(|cause| Failure::new(format!("cannot start the SQL parser: {cause}")))?;
+        Ok((parsing.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 fn describe(subscription: Subscription) -> Vec<String> {

@@ -7,7 +7,7 @@ use clap::builder::styling::AnsiColor;
 use contract::{Level, Position};
 
 use super::drift::Drift;
-use super::standing::{names, proposal_lines, time};
+use super::standing::{proposal_lines, time, unclaimed_lines, whom};
 use super::{Annotation, ReportFormat, counted, markdown_cell, one_line, verdicts_json};
 use crate::documents::Document;
 use crate::input::Input;
@@ -94,8 +94,14 @@ fn drift_entry<'a>(drift: Drift<'a>, judged: &Judged<'a>) -> Entry<'a> {
     let (id, name) = (&drift.file.contract.id, &judged.document.input.name);
     let mut details = drift.lines();
     match &judged.reply {
-        Ok(GateResult { verdict, url }) if !verdict.affected.is_empty() => {
-            details.push(format!("That affects {}.", names(&verdict.affected)));
+        Ok(GateResult { verdict, url })
+            if !verdict.affected.is_empty() || !verdict.unclaimed.is_empty() =>
+        {
+            details.push(format!(
+                "That affects {}.",
+                whom(&verdict.affected, &verdict.unclaimed)
+            ));
+            details.extend(unclaimed_lines(&verdict.unclaimed));
             details.extend(proposal_lines(
                 &verdict.blockers,
                 verdict.proposal,
@@ -134,7 +140,7 @@ fn explain(GateResult { verdict, url }: &GateResult, judged: &Judged<'_>) -> (St
         true => format!("`{id}` is gone from `{}`, and retiring it", input.name),
         false => format!("`{id}` {version}"),
     };
-    let teams = names(&verdict.affected);
+    let teams = whom(&verdict.affected, &verdict.unclaimed);
     let is_breaking = verdict
         .changes
         .iter()
@@ -171,6 +177,7 @@ fn explain(GateResult { verdict, url }: &GateResult, judged: &Judged<'_>) -> (St
     let mut details: Vec<String> = notable
         .map(|change| format!("{}: {}", change.level.as_str(), change.message))
         .collect();
+    details.extend(unclaimed_lines(&verdict.unclaimed));
     details.extend(proposal_lines(
         &verdict.blockers,
         verdict.proposal,
@@ -245,7 +252,7 @@ pub fn of_schema(comparison: &ComparisonResult, source: &Input, format: ReportFo
 
 fn finding_entry<'a>(LinkedFinding { finding, url }: &LinkedFinding, file: &'a str) -> Entry<'a> {
     let change = &finding.change;
-    let teams = names(&finding.affected);
+    let teams = whom(&finding.affected, &finding.unclaimed);
     let mut details = match (change.level, finding.proposal) {
         (Level::Breaking, _) if teams.is_empty() => vec!["It breaks no other team. Update the contract to match.".to_owned()],
         (Level::Breaking, Some(_)) if finding.passed => vec![format!("It breaks {teams}, and its proposal is clear.")],
@@ -262,6 +269,7 @@ fn finding_entry<'a>(LinkedFinding { finding, url }: &LinkedFinding, file: &'a s
         ],
         _ => Vec::new(),
     };
+    details.extend(unclaimed_lines(&finding.unclaimed));
     details.extend(proposal_lines(
         &finding.blockers,
         finding.proposal,

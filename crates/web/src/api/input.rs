@@ -50,7 +50,7 @@ impl<S: Sync, T: DeserializeOwned + Default> FromRequest<S> for OptionalJson<T> 
 }
 
 /// An unknown key is refused: a misspelt `read_only` must not give a token that writes.
-fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub(super) fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let not_json =
         |cause: &dyn Display| Problem::invalid(format!("The body is not JSON: {cause}."));
     let text = contract::encoding::to_text(bytes).map_err(|_| not_json(&"it is not UTF-8"))?;

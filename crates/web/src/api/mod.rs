@@ -3,6 +3,7 @@
 mod answers;
 mod apply;
 mod audit;
+mod built_tables;
 mod caller;
 mod change_requests;
 mod change_sets;
@@ -23,6 +24,7 @@ mod impact;
 mod inbox;
 mod incidents;
 mod input;
+mod lineage_batches;
 mod links;
 mod ownership;
 mod people;
@@ -32,6 +34,7 @@ mod products;
 mod proposals;
 mod publishing;
 mod purging;
+mod readers;
 mod releases;
 mod results;
 mod search;
@@ -66,6 +69,7 @@ fn routes() -> Routes {
         .merge(export::routes())
         .merge(search::routes())
         .merge(impact::routes())
+        .merge(built_tables::routes())
         .merge(coverage::routes())
         .merge(glossary::routes())
         .merge(products::routes())
@@ -75,6 +79,7 @@ fn routes() -> Routes {
         .merge(gate::routes())
         .merge(files::routes())
         .merge(subscriptions::routes())
+        .merge(readers::routes())
         .merge(proposals::routes())
         .merge(answers::routes())
         .merge(releases::routes())
@@ -87,6 +92,7 @@ fn routes() -> Routes {
         .merge(health::routes())
         .merge(incidents::routes())
         .merge(results::routes())
+        .merge(lineage_batches::routes())
         .merge(pii_reviews::routes())
         .merge(governance::routes())
         .merge(teams::routes())

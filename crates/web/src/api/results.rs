@@ -1,11 +1,9 @@
 //! Other tools' results, as those tools write them.
 
-use std::io::Read;
-
 use api::{Page, PageQuery, Receipt, ResultOptions, UnmatchedResult};
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
-use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use catalog::{Error, Paging};
 use formats::results::{self, MAX_RESULT_BYTES, Results};
@@ -13,7 +11,7 @@ use utoipa_axum::routes;
 
 use super::caller::Caller;
 use super::input::{Json, Query};
-use super::uploads::{MIB, Upload};
+use super::uploads::unpacked;
 use super::{Problem, Result, Routes};
 
 pub(super) fn routes() -> Routes {
@@ -36,20 +34,16 @@ async fn report_results(
     Query(options): Query<ResultOptions>,
     request: Request,
 ) -> Result<Json<Receipt>> {
-    let results = read(&caller, request).await?;
-    Ok(Json(
-        caller
-            .catalog
-            .health()
-            .report_results(&caller.actor, &results, &options)
-            .await?,
-    ))
+    let sent = read_with(&caller, request, parse).await?;
+    report(caller, sent, &options).await
 }
 
 /// Take an OpenLineage event, or dbt's manifest
 ///
-/// The route that OpenLineage's HTTP transport calls. It records assertions, row counts and lineage.
-/// The body may have `Content-Encoding: gzip`. Of dbt's `manifest.json` it records the lineage.
+/// The route that OpenLineage's HTTP transport calls. It records assertions, row counts, lineage and
+/// readers.
+/// The body may have `Content-Encoding: gzip`. Of dbt's `manifest.json` it records the lineage
+/// and the readers.
 #[utoipa::path(post, path = "/lineage", tag = "Health", params(ResultOptions),
     request_body(content = Object, description = "One event, a list of them, or a manifest."),
     responses((status = 200, description = "What was recorded, and what matched no contract.", body = Receipt)),
@@ -59,18 +53,21 @@ async fn report_lineage(
     Query(options): Query<ResultOptions>,
     request: Request,
 ) -> Result<Json<Receipt>> {
-    let results = read_with(&caller, request, |files| match files.as_slice() {
-        [only] if results::is_dbt_manifest(&only.bytes) => results::read_dbt_lineage(&only.bytes),
+    let sent = read_with(&caller, request, |mut files| match files.as_slice() {
+        [only] if results::is_dbt_manifest(&only.bytes) => Ok(Sent {
+            results: results::read_dbt_lineage(&only.bytes)?,
+            manifest: files.pop().map(|only| only.bytes),
+        }),
         _ => parse(files),
     })
     .await?;
-    let Caller { catalog, actor, .. } = caller;
-    Ok(Json(
-        catalog
-            .health()
-            .report_results(&actor, &results, &options)
-            .await?,
-    ))
+    report(caller, sent, &options).await
+}
+
+async fn report(caller: Caller, sent: Sent, options: &ResultOptions) -> Result<Json<Receipt>> {
+    let reporting = caller.catalog.reporting();
+    let receipt = reporting.report(&caller.actor, &sent.results, sent.manifest, options);
+    Ok(Json(receipt.await?))
 }
 
 /// List results that matched no contract
@@ -87,52 +84,24 @@ async fn list_unmatched_results(
 }
 
 pub(super) async fn read(caller: &Caller, request: Request) -> Result<Results> {
-    read_with(caller, request, parse).await
+    Ok(read_with(caller, request, parse).await?.results)
 }
 
-type Parser = fn(Vec<File>) -> std::result::Result<Results, contract::Problem>;
+struct Sent {
+    results: Results,
+    /// dbt's, as it came.
+    manifest: Option<Vec<u8>>,
+}
 
-async fn read_with(caller: &Caller, request: Request, parse: Parser) -> Result<Results> {
+type Parser = fn(Vec<File>) -> std::result::Result<Sent, contract::Problem>;
+
+async fn read_with(caller: &Caller, request: Request, parse: Parser) -> Result<Sent> {
     catalog::health::require_reporter(&caller.actor)?;
     let headers = request.headers().clone();
-    let Upload(mut body) = Upload::<MAX_RESULT_BYTES>::from_request(request, &()).await?;
-    let encoding = headers
-        .get(CONTENT_ENCODING)
-        .map(|value| value.as_bytes().to_ascii_lowercase());
-    match encoding.as_deref().unwrap_or_default() {
-        b"" | b"identity" => {}
-        b"gzip" | b"x-gzip" => {
-            let unpacked = tokio::task::spawn_blocking(move || gunzip(&body)).await;
-            body = unpacked.map_err(Error::from)??;
-        }
-        _ => {
-            return Err(Problem::invalid(
-                "The only Content-Encoding that is taken is `gzip`.",
-            ));
-        }
-    }
+    let body = unpacked::<MAX_RESULT_BYTES>(request).await?;
     let files = files(headers, body).await?;
     let parsed = tokio::task::spawn_blocking(move || parse(files)).await;
     Ok(parsed.map_err(Error::from)?.map_err(Error::from)?)
-}
-
-/// The limit holds for the unpacked body too.
-fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    flate2::read::MultiGzDecoder::new(packed)
-        .take(MAX_RESULT_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| {
-            Problem::invalid(format!(
-                "The body is not the gzip that Content-Encoding says: {cause}."
-            ))
-        })?;
-    if bytes.len() > MAX_RESULT_BYTES {
-        let limit = MAX_RESULT_BYTES / MIB;
-        let detail = format!("The body is too large once unpacked: the limit is {limit} MiB.");
-        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-    }
-    Ok(bytes)
 }
 
 struct File {
@@ -177,7 +146,7 @@ async fn files(headers: HeaderMap, bytes: Vec<u8>) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn parse(mut files: Vec<File>) -> std::result::Result<Results, contract::Problem> {
+fn parse(mut files: Vec<File>) -> std::result::Result<Sent, contract::Problem> {
     let is_manifest = |file: &File| results::is_dbt_manifest(&file.bytes);
     let place = files
         .iter()
@@ -195,5 +164,8 @@ fn parse(mut files: Vec<File>) -> std::result::Result<Results, contract::Problem
         all.runs.extend(read.runs);
         all.flows.extend(read.flows);
     }
-    Ok(all)
+    Ok(Sent {
+        results: all,
+        manifest,
+    })
 }

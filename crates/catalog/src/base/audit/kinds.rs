@@ -91,6 +91,8 @@ kinds! {
     ProposalRevised "proposal.revised"
     ProposalWaived "proposal.waived"
     ProposalWithdrawn "proposal.withdrawn"
+    ReaderDecided "reader.decided"
+    ReadersChanged "readers.changed"
     RegistryConfigured "registry.configured"
     RequestClosed "request.closed"
     RequestCommented "request.commented"

@@ -60,6 +60,7 @@ pub(crate) enum Subject<'a> {
     Incident(i64),
     Person(i64),
     Product(&'a str),
+    Reader(i64),
     Registry(&'a str),
     Review(i64),
     /// Its contract, its team and its name.
@@ -76,6 +77,7 @@ impl Subject<'_> {
             Self::Incident(id) => format!("incident {id}"),
             Self::Person(id) => format!("person {id}"),
             Self::Product(id) => format!("product {id}"),
+            Self::Reader(id) => format!("reader {id}"),
             Self::Registry(name) => format!("subject {}", secrets::hash(name)),
             Self::Review(id) => format!("review {id}"),
             Self::Subscription(contract, team, name) => {

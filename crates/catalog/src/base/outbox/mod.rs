@@ -37,6 +37,8 @@ words! {
         Subscribed = "subscribed",
         /// A team has ended a subscription, or no longer reads what it objected to.
         Unsubscribed = "unsubscribed",
+        /// The digest of the readers that were found for the team. It is about no contract.
+        ReadersFound = "readers_found",
         ConfirmSubscription = "confirm_subscription",
         /// A field that the team reads has gone, or has followed a guessed rename.
         ChooseFields = "choose_fields",

@@ -46,6 +46,8 @@ record! {
         pub(crate) notice_end_told: bool,
         active_at: Timestamp,
         pub(crate) final_consumers: Option<Vec<Consumer>>,
+        /// JSON, of a type that the feature `readers` has.
+        pub(crate) final_unasked: Option<String>,
     }
 }
 

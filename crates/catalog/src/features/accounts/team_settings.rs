@@ -10,6 +10,7 @@ use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
 use crate::base::db::Tx;
 use crate::base::listings::{self, Item, ItemKind};
+use crate::base::timers::Timer;
 use crate::base::{Actor, Error, Result, input, words};
 
 const MAX_NAMES: usize = 100;
@@ -65,7 +66,7 @@ async fn require_idle(tx: &mut Tx, slug: &str) -> Result<()> {
         (
             "SELECT DISTINCT contract FROM subscriptions WHERE team = $1 ORDER BY contract",
             "subscribes to",
-            "End its subscriptions first.",
+            "End its subscriptions first, and disown or mute those that were discovered.",
         ),
         (
             "SELECT slug FROM terms WHERE owner = $1 ORDER BY slug",
@@ -106,6 +107,8 @@ pub(crate) async fn set_database_users(tx: &mut Tx, slug: &str, users: &[String]
     }
     let update = "UPDATE teams SET database_users = $2 WHERE slug = $1";
     sql!(update, slug, Json(&new)).run(tx).await?;
+    let now = Some(tx.now);
+    Timer::ReaderLogins.set(tx, "0", now).await?;
     forget_removed(tx, slug, ItemKind::DatabaseUser, &old, &new).await?;
     let summary = match new.as_slice() {
         [] => format!("removed the database users of {slug}"),
@@ -199,6 +202,15 @@ pub(crate) async fn delete_team(tx: &mut Tx, slug: &str) -> Result<()> {
         "DELETE FROM listings WHERE team = $1",
     ] {
         sql!(statement, slug).run(tx).await?;
+    }
+    // Its muted and occasional readers are judged anew, as nobody's.
+    for statement in [
+        "UPDATE readers SET due_at = $2 WHERE team = $1",
+        "INSERT INTO timers (kind, subject, due_at)
+         SELECT DISTINCT 'readers', contract, CAST($2 AS BIGINT) FROM readers WHERE team = $1
+         ON CONFLICT (kind, subject) DO UPDATE SET due_at = excluded.due_at",
+    ] {
+        sql!(statement, slug, tx.now).run(tx).await?;
     }
     Entry::new(EventKind::TeamDeleted, format!("deleted the team {slug}"))
         .team(slug)

@@ -204,6 +204,7 @@ pub(crate) fn blockers(holds: &[Hold]) -> Vec<Blocker> {
         reason: BlockerReason::PiiReview.into(),
         team: None,
         until: None,
+        unclaimed: false,
         message,
     };
     messages.into_iter().map(blocker).collect()

@@ -127,7 +127,7 @@ pub(crate) async fn mark_missing(
 
 async fn narrow(tx: &mut Tx, contract: &str) -> Result<Vec<Subscription>> {
     let mut all = super::all(tx, contract).await?;
-    all.retain(|subscription| !subscription.fields.is_empty());
+    all.retain(|subscription| !subscription.fields.is_empty() && !subscription.is_discovered());
     Ok(all)
 }
 

@@ -52,7 +52,9 @@ impl SubscriptionsArea<'_> {
         let mut tx = self.db.write(actor).await?;
         let subscription = existing(&mut tx, actor, key).await?;
         actor.require(Action::Subscribe(&subscription.team))?;
-        if clock::between(subscription.confirmed_at, tx.now) < clock::HOUR {
+        if subscription.is_discovered()
+            || clock::between(subscription.confirmed_at, tx.now) < clock::HOUR
+        {
             return Ok(());
         }
         sql!(

@@ -8,13 +8,13 @@ mod terms;
 
 use std::collections::{HashMap, HashSet};
 
-use api::{Choice, HealthState, Page};
+use api::{Choice, HealthState, Page, SubscriptionOrigin};
 use contract::{Change, Contract, Level};
 use jiff::Timestamp;
 use serde::Serialize;
 
 pub(crate) use confirmation::{CONFIRMATION_PERIOD, ask_to_confirm};
-pub(crate) use reading::{FieldIndex, reads};
+pub(crate) use reading::{FieldIndex, reads, uncovered, union};
 pub use terms::{Subscribed, SubscriptionKey};
 pub(crate) use terms::{Terms, announce, check, delete, existing, find, insert, update};
 
@@ -32,7 +32,12 @@ record! {
         pub team: String,
         /// The dashboard, model or job that reads the data.
         pub name: String,
+        /// Empty for a discovered one that has not been given any.
         pub purpose: String,
+        pub origin: SubscriptionOrigin,
+        /// The name of the discovered readers that it was made for.
+        pub reader: Option<String>,
+        pub last_read_at: Option<Timestamp>,
         /// The address of the dashboard or job.
         pub url: Option<String>,
         /// The platform team that made it, until its own team has saved it.
@@ -78,6 +83,8 @@ impl From<Subscription> for api::Subscription {
             team: subscription.team,
             name: subscription.name,
             purpose: subscription.purpose,
+            origin: subscription.origin.into(),
+            last_read_at: subscription.last_read_at,
             url: subscription.url,
             subscribed_by: subscription.subscribed_by,
             fields: subscription.fields,
@@ -96,6 +103,10 @@ impl From<Subscription> for api::Subscription {
 }
 
 impl Subscription {
+    pub fn is_discovered(&self) -> bool {
+        self.origin == SubscriptionOrigin::Discovered
+    }
+
     /// Whether it reads this field or object, something in it, or something that holds it.
     pub fn reads(&self, path: &str) -> bool {
         self.index.reads(&self.fields, path)
@@ -152,6 +163,25 @@ pub(crate) async fn held_by(store: &mut Store, team: &str) -> Result<Vec<Subscri
     sql!(text, team).all(store).await
 }
 
+/// Those that have one of these names, or were made for readers of one.
+pub(crate) async fn for_readers(
+    store: &mut Store,
+    contract: &str,
+    names: &[String],
+) -> Result<Vec<Subscription>> {
+    let mut found: Vec<Subscription> = Vec::new();
+    for some in names.chunks(250) {
+        for column in ["name", "reader"] {
+            let text = format!("{SUBSCRIPTIONS} WHERE s.contract = $1 AND s.{column} IN [list]");
+            let query = sql!(text, contract).list(some);
+            found.extend(query.all::<Subscription, _>(store).await?);
+        }
+    }
+    found.sort_by_key(|own| own.id);
+    found.dedup_by_key(|own| own.id);
+    Ok(found)
+}
+
 async fn by_id(store: &mut Store, id: i64) -> Result<Option<Subscription>> {
     sql!(format!("{SUBSCRIPTIONS} WHERE s.id = $1"), id)
         .optional(store)
@@ -186,10 +216,11 @@ pub(crate) async fn teams(store: &mut Store, contract: &str) -> Result<Vec<Strin
     .await
 }
 
-/// Everything that a subscription can name: objects, and fields at any depth.
-fn paths(model: &Contract) -> HashSet<String> {
+/// Everything that a subscription can name: objects, their rows alone, and fields at any depth.
+pub(crate) fn paths(model: &Contract) -> HashSet<String> {
     let objects = model.objects.iter().map(|object| object.name.clone());
     objects
+        .flat_map(|name| [format!("{name}[]"), name])
         .chain(model.fields().into_iter().map(|at| at.path))
         .collect()
 }
@@ -216,7 +247,8 @@ async fn complete(store: &mut Store, subscriptions: &mut [Subscription]) -> Resu
         subscription.behind = subscription
             .line
             .is_some_and(|line| line < subscription.current_line);
-        subscription.needs_confirmation = confirmation::due(subscription.confirmed_at) <= store.now;
+        subscription.needs_confirmation = !subscription.is_discovered()
+            && confirmation::due(subscription.confirmed_at) <= store.now;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Whether a list of fields reads a path, in a time that does not grow with the list.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use contract::path::overlaps;
@@ -13,6 +13,30 @@ const SHORT: usize = 16;
 /// Whether a subscription to these fields reads the path. For one question; see [`FieldIndex`].
 pub(crate) fn reads(fields: &[String], path: &str) -> bool {
     fields.is_empty() || fields.iter().any(|own| overlaps(own, path))
+}
+
+/// What either list reads, in order. An empty list means all fields.
+pub(crate) fn union(one: &[String], other: &[String]) -> Vec<String> {
+    match one.is_empty() || other.is_empty() {
+        true => Vec::new(),
+        false => Vec::from_iter(BTreeSet::from_iter(one.iter().chain(other).cloned())),
+    }
+}
+
+/// What `fields` reads beyond `by`, if anything. An empty list means all fields.
+pub(crate) fn uncovered(fields: &[String], by: &[String]) -> Option<Vec<String>> {
+    if by.is_empty() {
+        return None;
+    }
+    let listed: HashSet<&str> = by.iter().map(String::as_str).collect();
+    // Whoever reads a field of an object is asked about that object's rows too.
+    let rows = |path: &str| {
+        let object = path.strip_suffix("[]").filter(|name| !name.contains('.'));
+        object.is_some_and(|object| reads(by, object))
+    };
+    let is_covered = |path: &str| holders(path).any(|own| listed.contains(own)) || rows(path);
+    let rest = Vec::from_iter(fields.iter().filter(|path| !is_covered(path)).cloned());
+    (fields.is_empty() || !rest.is_empty()).then_some(rest)
 }
 
 /// Kept beside one list of fields, and built at the first question: the fields, and all that holds one.

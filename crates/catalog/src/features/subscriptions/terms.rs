@@ -41,8 +41,9 @@ pub(crate) struct Terms {
 
 impl Terms {
     pub(crate) fn are_those_of(&self, stored: &Subscription) -> bool {
-        (&stored.purpose, &stored.fields, &stored.version)
-            == (&self.purpose, &self.fields, &self.version)
+        !stored.is_discovered()
+            && (&stored.purpose, &stored.fields, &stored.version)
+                == (&self.purpose, &self.fields, &self.version)
             && (&stored.downstream, stored.is_strict, &stored.choices)
                 == (&self.downstream, self.is_strict, &self.choices)
             && (&stored.url, &stored.subscribed_by) == (&self.url, &self.subscribed_by)
@@ -276,7 +277,8 @@ pub(crate) async fn announce(
 pub(crate) async fn update(tx: &mut Tx, before: &Subscription, terms: &Terms) -> Result<()> {
     sql!(
         "UPDATE subscriptions SET purpose = $2, fields = $3, version = $4, confirmed_at = $5,
-             downstream = $6, is_strict = $7, choices = $8, url = $9, subscribed_by = $10
+             downstream = $6, is_strict = $7, choices = $8, url = $9, subscribed_by = $10,
+             origin = 'declared'
          WHERE id = $1",
         before.id,
         terms.purpose,

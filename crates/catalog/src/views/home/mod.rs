@@ -138,7 +138,7 @@ fn stored_tasks(kind: TaskKind, now: Timestamp, limit: i64, skipped: i64) -> Opt
                  < (SELECT v.line FROM versions v WHERE v.contract = s.contract AND v.state = 'current')
              AND NOT {IS_UNDONE}"
         )),
-        TaskKind::Confirmation => subscriptions("s.confirmed_at <= $3"),
+        TaskKind::Confirmation => subscriptions("s.confirmed_at <= $3 AND s.origin = 'declared'"),
     };
     let text = format!(
         "SELECT '{}' AS kind, c.id AS contract, c.title, {rest} LIMIT $1 OFFSET $2",

@@ -32,6 +32,7 @@ const KINDS: &[EventKind] = &[
     EventKind::PiiReminded,
     EventKind::SubscriptionStarted,
     EventKind::SubscriptionEnded,
+    EventKind::ReadersChanged,
     EventKind::IncidentOpened,
     EventKind::IncidentResolved,
 ];

@@ -59,7 +59,8 @@ fn differences(before: &Subscription, terms: &Terms) -> Vec<String> {
 fn is_as_declared(stored: &Subscription, request: &Subscribe) -> Result<bool> {
     let declared: HashSet<&String> = request.fields.iter().flatten().collect();
     let version = request.version.as_deref().map(str::trim);
-    Ok(stored.purpose == input::text("purpose", &request.purpose)?
+    Ok(!stored.is_discovered()
+        && stored.purpose == input::text("purpose", &request.purpose)?
         && declared == stored.fields.iter().collect()
         && version.is_none_or(|version| version == stored.version)
         && stored.is_strict == request.strict

@@ -118,6 +118,8 @@ impl Standing {
         if !self.failed.is_empty() {
             let teams = words::list(self.failed.iter().map(|team| code(team)));
             parts.push(format!("It failed for {teams}."));
+        } else if self.blockers().any(|own| own.unclaimed) {
+            parts.push("The notice runs for readers that no team has claimed.".to_owned());
         } else if self
             .blockers()
             .any(|own| own.reason == BlockerReason::NoticeRunning)

@@ -4,6 +4,7 @@ use api::Consumer;
 use contract::Change;
 
 use crate::features::personal_data::Hold;
+use crate::features::readers::Unasked;
 
 /// A document, judged against the current version.
 pub(crate) struct Candidate {
@@ -11,6 +12,7 @@ pub(crate) struct Candidate {
     pub(crate) changes: Vec<Change>,
     pub(crate) meaning_changed: Vec<String>,
     pub(crate) consumers: Vec<Consumer>,
+    pub(crate) unasked: Unasked,
     pub(crate) holds: Vec<Hold>,
 }
 
@@ -21,5 +23,6 @@ impl Candidate {
 
     pub(crate) fn affects_others(&self) -> bool {
         self.consumers.iter().any(|consumer| consumer.affected)
+            || !self.unasked.unclaimed.is_empty()
     }
 }

@@ -18,6 +18,7 @@ use crate::base::proposals::Proposal;
 use crate::base::{Actor, Error, Result};
 use crate::features::notifications::held;
 use crate::features::personal_data::{Hold, holds};
+use crate::features::readers::Unasked;
 use crate::features::registry::binding;
 use crate::features::subscriptions;
 
@@ -34,6 +35,8 @@ pub(crate) struct Case {
     /// Its number if it were released now, unless that number is no longer to be had.
     pub(crate) numbering: Option<Numbering>,
     pub(crate) consumers: Vec<Consumer>,
+    /// Empty if it holds the facts of one team alone.
+    pub(crate) unasked: Unasked,
     pub(super) questions: Vec<Question>,
     /// Those to any proposal of the contract, by team.
     pub(super) objections: Vec<Objection>,
@@ -109,7 +112,12 @@ impl Case {
         }
         let notices_held = current.model.policy.on_silence == OnSilence::Proceed
             && held::since(store).await?.is_some();
+        let unasked = match only {
+            None => Unasked::of(store, &current, &changes).await?,
+            Some(_) => Unasked::default(),
+        };
         let mut case = Self {
+            unasked,
             notices_held,
             questions: Question::all(store, proposal.number, only).await?,
             objections: Objection::all(store, &current.id, only).await?,
@@ -182,11 +190,10 @@ impl Case {
         format!("{} {}", self.current.title(), self.proposal.version)
     }
 
+    /// With the teams whose occasional readers it breaks.
     pub(super) fn subscribers(&self) -> Vec<String> {
-        self.consumers
-            .iter()
-            .map(|consumer| consumer.team.clone())
-            .collect()
+        let teams = self.consumers.iter().map(|consumer| consumer.team.clone());
+        teams.chain(self.unasked.teams()).collect()
     }
 
     /// The owner, if a platform team or an admin acts in its place.

@@ -80,13 +80,15 @@ pub(super) async fn expire(tx: &mut Tx, case: &Case) -> Result<()> {
 pub(crate) async fn close(tx: &mut Tx, case: &Case, state: ProposalState) -> Result<()> {
     let number = case.proposal.number;
     sql!(
-        "UPDATE proposals SET state = $2, closed_at = $3, changes = $4, final_consumers = $5
+        "UPDATE proposals SET state = $2, closed_at = $3, changes = $4, final_consumers = $5,
+             final_unasked = $6
          WHERE number = $1",
         number,
         state,
         tx.now,
         Json(&case.changes),
-        Json(&case.consumers)
+        Json(&case.consumers),
+        Json(&case.unasked)
     )
     .run(tx)
     .await?;

@@ -1,5 +1,7 @@
 //! Opening and revising a proposal.
 
+use std::collections::HashSet;
+
 use api::{Blocker, BlockerReason, ProposalState};
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -102,6 +104,7 @@ impl Details {
                 reason: BlockerReason::ReleaseTime.into(),
                 team: None,
                 until: Some(at),
+                unclaimed: false,
                 message: format!("It goes live on {}.", words::exact_time(at)),
             }],
             _ => blockers,
@@ -121,7 +124,8 @@ pub(crate) async fn open(
     let number = tx.next_number("proposals").await?;
     let runs_notice = need_notice(current, &candidate.changes, &candidate.consumers);
     let period = current.model.policy.notice_period * u32::from(runs_notice);
-    let change_set = change_sets::join(tx, &current.owner, details.git_ref.as_deref()).await?;
+    let (git_ref, url) = (details.git_ref.as_deref(), details.pull_request.as_deref());
+    let change_set = change_sets::join(tx, &current.owner, git_ref, url).await?;
     let proposal: Proposal = sql!(
         "INSERT INTO proposals (number, contract, state, revision, digest, version, base_digest,
              base_version, meaning_changed, changes, git_ref, reason, notes, release_at, opened_at,
@@ -155,12 +159,16 @@ pub(crate) async fn open(
     let asked = questions::refresh(tx, &case).await?;
     let governance = (!case.holds.is_empty()).then_some("governance");
     let asked = words::list(asked.iter().map(String::as_str).chain(governance));
-    let summary = match details.release_at.filter(|_| asked.is_empty()) {
+    let summary = match details
+        .release_at
+        .filter(|_| asked.is_empty() && case.unasked.unclaimed.is_empty())
+    {
         Some(at) => format!(
             "planned {} for {}",
             candidate.version,
             words::exact_time(at)
         ),
+        None if asked.is_empty() => format!("proposed {}", candidate.version),
         None => format!("proposed {} and asked {asked}", candidate.version),
     };
     case.proposal
@@ -169,18 +177,17 @@ pub(crate) async fn open(
         .comment(details.reason.as_deref())
         .record(tx)
         .await?;
-    let unaffected = case
-        .consumers
-        .iter()
-        .filter(|c| !c.affected)
-        .map(|c| c.team.clone())
-        .chain(case.absent_owner(&tx.actor));
+    let mut unaffected = case.subscribers();
+    let affected = HashSet::<&String>::from_iter(case.affected().map(|own| &own.team));
+    unaffected.retain(|team| !affected.contains(team));
+    unaffected.extend(case.absent_owner(&tx.actor));
     case.proposal
         .notice(NoticeKind::Proposed, format!("{} is proposed", case.name()))
         .text("Your team is not asked to answer.")
         .text(words::change_lines(&case.changes))
+        .text(case.unasked.describe_occasional())
         .text(planned_for(details.release_at))
-        .send_all(tx, unaffected.collect())
+        .send_all(tx, unaffected)
         .await?;
     if let Some(request) = details.request {
         requests::link(tx, request, current, Some(number)).await?;
@@ -247,7 +254,10 @@ pub(crate) async fn revise(
     };
     submission.store(tx).await?;
     let change_set = match old.change_set {
-        None => change_sets::join(tx, &current.owner, git_ref.map(String::as_str)).await?,
+        None => {
+            let [git_ref, url] = [git_ref, pull_request].map(|own| own.map(String::as_str));
+            change_sets::join(tx, &current.owner, git_ref, url).await?
+        }
         own => own,
     };
     let proposal: Proposal = sql!(

@@ -1,6 +1,6 @@
 //! Proposals as people and scripts see them.
 
-use api::{Blocker, Consumer, Guess, Page, ProposalState};
+use api::{Blocker, Consumer, Guess, Page, ProposalState, UnaskedReader};
 use jiff::Timestamp;
 use serde::Deserialize;
 use store::{Column, FromRow, Row};
@@ -10,8 +10,9 @@ use crate::base::access::Action;
 use crate::base::contracts::{Current, Overlay};
 use crate::base::db::Store;
 use crate::base::proposals::Proposal;
-use crate::base::{Actor, Paging, Result};
+use crate::base::{Actor, Error, Paging, Result};
 use crate::features::personal_data::{Hold, examples};
+use crate::features::readers::{self, Unasked};
 
 #[derive(Debug, Clone)]
 pub struct ProposalView {
@@ -22,6 +23,10 @@ pub struct ProposalView {
     pub owner: String,
     /// Every subscribing team.
     pub consumers: Vec<Consumer>,
+    /// The readers without a team that it breaks. The notice runs for them.
+    pub unclaimed: Vec<UnaskedReader>,
+    /// The readers that it breaks, and that read too seldom to hold it up.
+    pub occasional: Vec<UnaskedReader>,
     /// Empty when it may be released, and once it is closed.
     pub blockers: Vec<Blocker>,
     /// Its changes to personal data, while it is open.
@@ -41,6 +46,8 @@ impl From<ProposalView> for api::ProposalView {
             title: view.title,
             owner: view.owner,
             consumers: view.consumers,
+            unclaimed: view.unclaimed,
+            occasional: view.occasional,
             blockers: view.blockers,
             holds: view.holds.into_iter().map(Into::into).collect(),
             guesses: view.guesses,
@@ -137,13 +144,19 @@ pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<Pr
     let current = Current::get(store, &proposal.contract).await?;
     proposal.state = proposal.state_at(store.now);
     let (mut holds, mut guesses) = (Vec::new(), proposal.rulings.clone());
+    let stored = proposal.final_unasked.as_deref().map(serde_json::from_str);
+    let mut unasked: Unasked = stored
+        .transpose()
+        .map_err(Error::internal)?
+        .unwrap_or_default();
     let (consumers, blockers) = match proposal.final_consumers.take() {
         Some(consumers) => (consumers, Vec::new()),
         None => {
-            let case = Case::gather(store, proposal.clone(), current.clone()).await?;
+            let mut case = Case::gather(store, proposal.clone(), current.clone()).await?;
+            readers::add_still_read(store, &current.id, &case.changes, &mut case.consumers).await?;
             let mut blockers = case.blockers();
             blockers.retain(|_| proposal.state == ProposalState::Open);
-            (proposal.changes, guesses) = (case.changes, case.guesses);
+            (proposal.changes, guesses, unasked) = (case.changes, case.guesses, case.unasked);
             holds.extend(case.holds.into_iter().filter(|hold| !hold.is_inherited));
             (case.consumers, blockers)
         }
@@ -161,6 +174,8 @@ pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<Pr
         title: current.title().to_owned(),
         owner: current.owner,
         consumers,
+        unclaimed: unasked.unclaimed,
+        occasional: unasked.occasional,
         blockers,
         holds,
         guesses,

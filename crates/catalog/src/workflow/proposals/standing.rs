@@ -118,6 +118,7 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 reason: BlockerReason::Objection.into(),
                 team: Some(team.clone()),
                 until: None,
+                unclaimed: false,
                 message: match consumer
                     .objected_in
                     .filter(|other| *other != case.proposal.number)
@@ -133,6 +134,7 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
                 reason: BlockerReason::AwaitingAnswer.into(),
                 team: Some(team.clone()),
                 until: passed_over_at(case, consumer),
+                unclaimed: false,
                 message: match case.notices_held {
                     false => format!("{team} has not answered."),
                     true => format!("{team} has not answered. Silence does not count while notices are held after a restore."),
@@ -141,12 +143,22 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
         }
     }
     let ends_at = case.proposal.notice_ends_at;
-    if case.now < ends_at && case.affected().any(|c| c.answer != Some(Answer::Ready)) {
+    let unclaimed = case.unasked.unclaimed.len();
+    let is_needed = unclaimed > 0 || case.affected().any(|c| c.answer != Some(Answer::Ready));
+    if case.now < ends_at && is_needed {
+        let whom = match unclaimed {
+            0 => String::new(),
+            count => format!(", for {}", words::count(count, "unclaimed reader")),
+        };
         blockers.push(Blocker {
             reason: BlockerReason::NoticeRunning.into(),
             team: None,
             until: Some(ends_at),
-            message: format!("The notice runs until {}.", words::exact_time(ends_at)),
+            unclaimed: unclaimed > 0,
+            message: format!(
+                "The notice runs until {}{whom}.",
+                words::exact_time(ends_at)
+            ),
         });
     }
     blockers.extend(holds::blockers(&case.holds));
@@ -155,6 +167,7 @@ pub(super) fn blockers(case: &Case) -> Vec<Blocker> {
             reason: BlockerReason::Outdated.into(),
             team: None,
             until: None,
+            unclaimed: false,
             message: format!("{why} Revise the proposal."),
         });
     }

@@ -81,9 +81,7 @@ impl PublishingArea<'_> {
                 }
             };
             let (id, details) = (&submission.model.id, request.details.checked(&submission)?);
-            if details.git_ref.is_none() {
-                return Err(Error::invalid("ref", "The ref is required."));
-            } else if !ids.insert(id.clone()) {
+            if !ids.insert(id.clone()) {
                 let message = format!("Two documents have the id `{id}`.");
                 return Err(Error::invalid("documents", message));
             }
@@ -121,6 +119,9 @@ impl PublishingArea<'_> {
         requests: &[Publish],
     ) -> Result<Vec<Result<Proposed>>> {
         let entries = self.read_branch(actor, requests).await?;
+        if (entries.iter().flatten()).any(|own| own.details.git_ref.is_none()) {
+            return Err(Error::invalid("ref", "The ref is required."));
+        }
         let (mut tx, mut outcomes) = (self.db.write(actor).await?, Vec::new());
         for entry in entries {
             outcomes.push(match planned(&mut tx, actor, entry).await? {
@@ -135,7 +136,8 @@ impl PublishingArea<'_> {
     }
 
     /// Releases the branch's proposals if every one is clear and has its document here, and else
-    /// none. A document that needs no proposal is published either way.
+    /// none. A document that needs no proposal is published either way. Without a ref, as after a
+    /// merge, the change sets are those of the proposals that the documents match.
     pub async fn publish_branch(
         self,
         actor: &Actor,
@@ -182,8 +184,7 @@ async fn release_all(
     mut waiting: Vec<&mut Published>,
     branches: &BTreeSet<(String, String)>,
 ) -> Result<()> {
-    let present = HashSet::from_iter(waiting.iter().map(|own| own.id.as_str()));
-    let absent = absent_members(tx, branches, &present).await?;
+    let absent = absent_members(tx, branches, &waiting).await?;
     let held = waiting.iter().filter(|own| !own.blockers.is_empty());
     let held = words::list(held.map(|own| format!("`{}`", own.id)));
     let mut reasons = Vec::new();
@@ -212,25 +213,41 @@ async fn release_all(
             reason: BlockerReason::ChangeSet.into(),
             team: None,
             until: None,
+            unclaimed: false,
             message: why.clone(),
         }));
     }
     Ok(())
 }
 
-/// The branches' open proposals of other contracts than these.
+/// The open proposals that belong with these, and are of other contracts.
 async fn absent_members(
     store: &mut Store,
     branches: &BTreeSet<(String, String)>,
-    present: &HashSet<&str>,
+    waiting: &[&mut Published],
 ) -> Result<Vec<Proposal>> {
-    let mut absent = Vec::new();
-    for (owner, git_ref) in branches {
-        let sets = change_sets::of_branch(store, git_ref).await?;
-        for (_, number) in sets.iter().filter(|(own, _)| own == owner) {
-            absent.extend(change_sets::open_members(store, *number).await?);
-        }
+    let mut matched = BTreeSet::new();
+    for number in Vec::from_iter(waiting.iter().filter_map(|own| own.proposal)) {
+        matched.extend(Proposal::get(store, number).await?.change_set);
     }
+    let mut meant = match branches.is_empty() {
+        true => matched.clone(),
+        false => BTreeSet::new(),
+    };
+    for (owner, git_ref) in branches {
+        let sets = change_sets::of_branch(store, git_ref).await?.into_iter();
+        let sets = BTreeSet::from_iter(sets.filter(|(own, _)| own == owner).map(|(_, set)| set));
+        // Another repository may have a branch of this name.
+        meant.extend(match sets.is_disjoint(&matched) {
+            true => sets,
+            false => &sets & &matched,
+        });
+    }
+    let mut absent = Vec::new();
+    for number in meant {
+        absent.extend(change_sets::open_members(store, number).await?);
+    }
+    let present = HashSet::<&str>::from_iter(waiting.iter().map(|own| own.id.as_str()));
     absent.retain(|proposal| !present.contains(proposal.contract.as_str()));
     Ok(absent)
 }

@@ -1,6 +1,6 @@
 //! May this ship today? Writes nothing.
 
-use api::{Blocker, Consumer, Outcome, Warning};
+use api::{Blocker, Consumer, Outcome, UnaskedReader, Warning};
 use contract::Change;
 use jiff::Timestamp;
 
@@ -25,6 +25,8 @@ pub struct Verdict {
     pub changes: Vec<Change>,
     /// The teams that a breaking change affects.
     pub affected: Vec<String>,
+    /// The readers without a team that it breaks.
+    pub unclaimed: Vec<UnaskedReader>,
     pub blockers: Vec<Blocker>,
     pub warnings: Vec<Warning>,
     /// Set if it is about a revision.
@@ -42,6 +44,7 @@ impl From<Verdict> for api::Verdict {
             notice_ends_at: verdict.notice_ends_at,
             changes: verdict.changes,
             affected: verdict.affected,
+            unclaimed: verdict.unclaimed,
             blockers: verdict.blockers,
             warnings: verdict.warnings,
         }
@@ -59,6 +62,7 @@ impl Verdict {
             notice_ends_at: None,
             changes: Vec::new(),
             affected: Vec::new(),
+            unclaimed: Vec::new(),
             blockers: Vec::new(),
             warnings: Vec::new(),
             revision: None,
@@ -106,6 +110,7 @@ impl Verdict {
             proposal: matched.map(|case| case.proposal.number),
             notice_ends_at,
             affected: affected_teams(&candidate.consumers),
+            unclaimed: candidate.unasked.unclaimed,
             changes: candidate.changes,
             blockers,
             ..Self::new(outcome, &current.id, candidate.version)

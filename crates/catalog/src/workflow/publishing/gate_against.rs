@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use api::{Blocker, Consumer, Finding, FoundSchema, SchemaOrigin};
+use api::{Blocker, Consumer, Finding, FoundSchema, SchemaOrigin, UnaskedReader};
 use contract::path::is_within;
 use contract::{
     Change, Contract, DiffOptions, Expressible, Level, Located, Object, RuleId, Status,
@@ -17,6 +17,7 @@ use crate::base::db::Store;
 use crate::base::proposals::open_proposals;
 use crate::base::{Actor, Error, Result};
 use crate::features::personal_data::{Hold, holds};
+use crate::features::readers::{Unasked, is_broken_by};
 use crate::features::{registry, subscriptions};
 use crate::workflow::proposals::{self, Case};
 
@@ -96,11 +97,14 @@ impl PublishingArea<'_> {
         let mut added = compared.as_ref().unwrap_or(&tables).fields();
         added.retain(|at| contract::path::ancestors(&at.path).any(|path| additions.contains(path)));
         let held = holds::among(&mut store, &current, &added).await?;
-        let findings = changes.into_iter().zip(affected);
+        let unclaimed = Unasked::of(&mut store, &current, &changes).await?.unclaimed;
+        let finding = |(change, teams): (Change, Vec<String>)| {
+            let is_hit = |own: &&UnaskedReader| is_broken_by(&current, &own.fields, &change);
+            let hit = unclaimed.iter().filter(is_hit).cloned().collect();
+            with_holds(judge(change, teams, hit, &covers), &held, &covers)
+        };
         Ok(Comparison {
-            findings: findings
-                .map(|(change, teams)| with_holds(judge(change, teams, &covers), &held, &covers))
-                .collect(),
+            findings: changes.into_iter().zip(affected).map(finding).collect(),
             id: current.id,
             version: current.version,
         })
@@ -270,14 +274,21 @@ fn hides_children(change: &Change) -> bool {
     )
 }
 
-fn judge(change: Change, affected: Vec<String>, covers: &[Cover]) -> Finding {
+fn judge(
+    change: Change,
+    affected: Vec<String>,
+    unclaimed: Vec<UnaskedReader>,
+    covers: &[Cover],
+) -> Finding {
+    let is_harmless = affected.is_empty() && unclaimed.is_empty();
     let cover = covers
         .iter()
-        .find(|cover| !affected.is_empty() && cover.covers(&change));
+        .find(|cover| !is_harmless && cover.covers(&change));
     Finding {
-        passed: affected.is_empty() || cover.is_some_and(|cover| cover.blockers.is_empty()),
+        passed: is_harmless || cover.is_some_and(|cover| cover.blockers.is_empty()),
         change,
         affected,
+        unclaimed,
         proposal: cover.map(|cover| cover.case.proposal.number),
         notice_ends_at: cover.map(|cover| cover.case.proposal.notice_ends_at),
         blockers: cover

@@ -38,6 +38,21 @@ pub(super) fn carried(
     paths.iter().filter(is_carried).cloned().collect()
 }
 
+/// Whether `next` is the open proposal with more changes: it keeps a new major version on the same
+/// branch, or has raised that version again.
+pub(super) fn builds_on(
+    proposal: &Proposal,
+    current: &Current,
+    next: &Contract,
+    git_ref: Option<&str>,
+) -> bool {
+    let is_its_branch = git_ref.is_some() && git_ref == proposal.git_ref.as_deref();
+    let rank =
+        |label: &str| Vec::from_iter(major(label).split('.').map(|own| own.parse::<u64>().ok()));
+    let own = next.version.as_deref().map(rank).unwrap_or_default();
+    own > rank(&current.version) && (is_its_branch || own > rank(&proposal.version))
+}
+
 /// The changes of meaning that the contract's past gives `next`, whatever its author declares now.
 pub(super) async fn implied(
     store: &mut Store,

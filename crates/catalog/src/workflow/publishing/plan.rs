@@ -12,6 +12,7 @@ use crate::base::db::Store;
 use crate::base::proposals::open_proposals;
 use crate::base::{Actor, Error, Result};
 use crate::features::personal_data::holds;
+use crate::features::readers::Unasked;
 use crate::features::registry::binding;
 use crate::features::subscriptions::{self, Subscription};
 use crate::features::{accounts, policies};
@@ -68,6 +69,7 @@ pub(super) async fn judge(
     Ok(Candidate {
         version: numbering::label(current, &numbering),
         consumers: proposals::consumers(current, &changes, &subscriptions),
+        unasked: Unasked::of(store, current, &changes).await?,
         holds: holds::between(store, current, (&current.model, model), &changes).await?,
         changes,
         meaning_changed,
@@ -145,6 +147,10 @@ pub(crate) async fn plan(
             declared,
             &submission.model,
         ));
+        let git_ref = request.details.git_ref.as_deref();
+        if meanings::builds_on(&case.proposal, &current, &submission.model, git_ref) {
+            meaning_changed.extend(case.proposal.meaning_changed.iter().cloned());
+        }
         cases.push(case);
     }
     let readers = match cases.is_empty() {

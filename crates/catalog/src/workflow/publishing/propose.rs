@@ -63,6 +63,7 @@ pub(super) async fn carry_out_proposal(
             column: None,
         });
     }
+    let before = of_branch.as_ref().map(|case| case.proposal.clone());
     let (proposal, created) = match plan {
         Plan::Change(plan) if plan.candidate.needs_proposal() || is_timed => {
             open_or_revise(tx, *plan, of_branch, submission, details).await?
@@ -75,7 +76,13 @@ pub(super) async fn carry_out_proposal(
             (None, false)
         }
     };
+    let revised = match (&before, proposal) {
+        (Some(before), Some(number)) => Proposal::get(tx, number).await?.revision > before.revision,
+        _ => false,
+    };
     Ok(Proposed {
+        revised,
+        withdrawn: before.map(|own| own.number).filter(|_| proposal.is_none()),
         id: submission.model.id.clone(),
         proposal,
         created,

@@ -1,6 +1,7 @@
 //! Publishes a document, or holds it as a proposal.
 
-use api::{Blocker, PublishStatus, Published};
+use api::{Blocker, PublishStatus, Published, Warning};
+use contract::RuleId;
 
 use super::plan::{ChangePlan, Plan, plan};
 use super::{Publish, PublishingArea, Seen};
@@ -112,6 +113,7 @@ pub(super) async fn publish_planned(
         Plan::Change(plan) => {
             published.version.clone_from(&plan.candidate.version);
             published.changes.clone_from(&plan.candidate.changes);
+            published.warnings.extend(replaced_draft(&plan));
             (published.proposal, published.blockers) =
                 settle(tx, *plan, submission, details, release).await?;
             if !published.blockers.is_empty() {
@@ -120,6 +122,24 @@ pub(super) async fn publish_planned(
         }
     }
     Ok(published)
+}
+
+/// Two imported tables of one name have one id and one version, and nobody is asked about a draft.
+fn replaced_draft(plan: &ChangePlan) -> Option<Warning> {
+    let Current { id, version, .. } = &plan.current;
+    let changes = plan.candidate.changes.iter();
+    let gone =
+        changes.filter(|own| matches!(own.rule, RuleId::FieldRemoved | RuleId::FieldRenamed));
+    let gone = Vec::from_iter(gone.map(|own| format!("`{}`", own.path)));
+    (plan.candidate.version == *version && !gone.is_empty()).then(|| Warning {
+        rule: "draft-replaced".to_owned(),
+        message: format!(
+            "This replaces the draft `{id}` {version}, which had {}. If that is another table, give this one another id.",
+            contract::words::some_of(&gone)
+        ),
+        line: None,
+        column: None,
+    })
 }
 
 /// Returns the proposal that is involved, and what blocks it.
@@ -202,6 +222,7 @@ async fn publish_at_once(
         let title = format!("{} {version} was {what}", submission.model.title());
         Notice::new(NoticeKind::Published, &current.id, title)
             .text(words::change_lines(&candidate.changes))
+            .text(candidate.unasked.describe_occasional())
             .text(details.notes.as_deref().unwrap_or_default())
             .text(if contracts::is_draft(&submission.model) {
                 draft
@@ -210,7 +231,9 @@ async fn publish_at_once(
             })
             .send_all(
                 tx,
-                candidate.consumers.iter().map(|c| c.team.clone()).collect(),
+                (candidate.consumers.iter().map(|c| c.team.clone()))
+                    .chain(candidate.unasked.teams())
+                    .collect(),
             )
             .await?;
     }

@@ -83,8 +83,11 @@ impl PublishingArea<'_> {
         }
         let (submission, candidate) = judge(&mut tx, &case, &submission, &details).await?;
         proposals::revise(&mut tx, &case, &submission, &candidate, &details).await?;
+        let revised = Case::get(&mut tx, number).await?.proposal.revision > case.proposal.revision;
         tx.commit().await?;
         Ok(Proposed {
+            revised,
+            withdrawn: None,
             id: case.current.id,
             proposal: Some(number),
             created: false,
@@ -111,6 +114,7 @@ impl PublishingArea<'_> {
             notice_ends_at: effect.new_notice_ends_at,
             affected: super::gate::affected_teams(&candidate.consumers),
             blockers: holds::blockers(&candidate.holds),
+            unclaimed: candidate.unasked.unclaimed,
             changes: candidate.changes,
             warnings: contracts::warnings(&submission.warnings),
             revision: Some(effect),

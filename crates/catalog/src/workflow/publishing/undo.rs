@@ -11,6 +11,7 @@ use crate::base::contracts::{self, Current, Renames, changes_between};
 use crate::base::outbox::{Notice, NoticeKind};
 use crate::base::{Actor, Error, Result, input, words};
 use crate::features::personal_data::holds;
+use crate::features::readers::has_unclaimed;
 use crate::features::registry::binding;
 use crate::features::subscriptions;
 use crate::workflow::{proposals, versions};
@@ -47,6 +48,9 @@ impl PublishingArea<'_> {
         if contracts::is_draft(&restored) && !current.is_draft() {
             let mut readers = subscriptions::teams(&mut tx, id).await?;
             readers.retain(|team| *team != current.owner);
+            if has_unclaimed(&mut tx, id).await? {
+                readers.push("unclaimed readers".to_owned());
+            }
             if !readers.is_empty() {
                 return Err(Error::Conflict(format!(
                     "An undo would turn it back into a draft, and take its promises from {}. Publish a corrected version instead.",

@@ -42,7 +42,7 @@ const fn table(
 }
 
 #[rustfmt::skip]
-const TABLES: [Table; 21] = [
+const TABLES: [Table; 22] = [
     table("access_reviews", "id", OWN, &["purpose", "terms", "comment"], &[]),
     table("check_results", "contract", OWN, &["name"], &[]),
     table("contracts", "id", Some("id = ?"), &["title"], &[]),
@@ -55,8 +55,9 @@ const TABLES: [Table; 21] = [
     table("observations", "contract", Some("contract = ? AND kind <> 'carried'"), &["note"], &[]),
     table("pii_reviews", "id", OWN, &["meaning", "comment", "retention", "declared_as"], &[]),
     table("products", "id", None, &["purpose"], &[]),
-    table("proposals", "number", OWN, &["reason", "notes", "git_ref", "pull_request"], &["changes", "final_consumers"]),
+    table("proposals", "number", OWN, &["reason", "notes", "git_ref", "pull_request"], &["changes", "final_consumers", "final_unasked"]),
     table("questions", "proposal", Some("proposal IN (SELECT number FROM proposals WHERE contract = ?)"), &["summary", "comment", "waiver"], &[]),
+    table("readers", "id", OWN, &["url", "purpose", "reason"], &[]),
     table("requests", "number", OWN, &["title"], &[]),
     table("runs", "id", OWN, &["error"], &[]),
     table("subscriptions", "id", OWN, &["purpose", "url"], &[]),

@@ -11,6 +11,7 @@ use crate::base::contracts::{
 };
 use crate::base::db::{Store, Tx};
 use crate::base::{Actor, words};
+use crate::features::readers;
 use crate::features::registry::binding::{
     bound_schema, bound_version, dependants, fingerprint, overlay_with, without_rules,
 };
@@ -128,11 +129,23 @@ impl Step {
         } = &*self.plan;
         let hurt: Vec<_> = candidate.consumers.iter().filter(|c| c.affected).collect();
         let places = hurt.iter().flat_map(|consumer| &consumer.changes);
+        let unclaimed = &candidate.unasked.unclaimed;
+        let hits_unclaimed = |place: &usize| {
+            let change = &candidate.changes[*place];
+            (unclaimed.iter()).any(|own| readers::is_broken_by(current, &own.fields, change))
+        };
+        let places = places
+            .copied()
+            .chain((0..candidate.changes.len()).filter(hits_unclaimed));
         let breaking = std::collections::BTreeSet::from_iter(places).into_iter();
-        let changes = breaking.map(|place| candidate.changes[*place].message.clone());
+        let changes = breaking.map(|place| candidate.changes[place].message.clone());
         let held = candidate.holds.iter().map(|hold| hold.message.clone());
         let details = verdicts::sentences(&Vec::from_iter(changes.chain(held).take(SHOWN)));
-        match words::list(hurt.iter().map(|consumer| &consumer.team)) {
+        let teams = hurt.iter().map(|consumer| consumer.team.clone());
+        let others = unclaimed
+            .iter()
+            .map(|own| format!("the unclaimed reader `{}`", own.name));
+        match words::list(teams.chain(others)) {
             teams if teams.is_empty() => format!(
                 "The change to the contract `{}` needs a review by governance. {details}",
                 current.id

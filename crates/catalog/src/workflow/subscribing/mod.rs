@@ -1,6 +1,7 @@
 //! Starting, changing and ending a subscription, with what follows for the reviews of personal data
 //! and for the open proposals.
 
+pub(crate) mod discovered;
 mod lapsed_objections;
 pub(crate) mod on_behalf;
 pub(crate) mod upstream;
@@ -10,7 +11,7 @@ use api::Subscribe;
 use crate::base::access::Action;
 use crate::base::contracts::{Current, Renames};
 use crate::base::db::{Db, Tx};
-use crate::base::{Actor, Result, input};
+use crate::base::{Actor, Error, Result, input};
 use crate::features::subscriptions::{
     self, Subscribed, Subscription, SubscriptionKey, Terms, choices,
 };
@@ -99,6 +100,8 @@ pub(crate) async fn save(
     };
     if tx.actor.is_member(team) {
         terms.subscribed_by = None;
+    } else if before.is_discovered() {
+        terms.subscribed_by = on_behalf::acting_as(&tx.actor, team);
     }
     if (&terms.fields, terms.is_strict) != (&before.fields, before.is_strict) {
         on_behalf::require_unasked(tx, before).await?;
@@ -109,6 +112,12 @@ pub(crate) async fn save(
 /// Ends it, if the actor may. Returns false if an `upstream` entry has taken it over.
 pub(crate) async fn stop(tx: &mut Tx, subscription: &Subscription) -> Result<bool> {
     on_behalf::require_may_change(&tx.actor, subscription)?;
+    if subscription.is_discovered() {
+        return Err(Error::Conflict(format!(
+            "`{}` was discovered, and would be found again. Mute the reader with a reason instead.",
+            subscription.name
+        )));
+    }
     on_behalf::require_unasked(tx, subscription).await?;
     if upstream::take_over(tx, subscription).await? {
         return Ok(false);
@@ -125,6 +134,7 @@ async fn start(
     owner: Owner,
 ) -> Result<i64> {
     let id = subscriptions::insert(tx, current, team, name, terms).await?;
+    discovered::follow_declared(tx, &current.id, name).await?;
     if owner == Owner::Told {
         subscriptions::announce(tx, current, team, name, terms).await?;
     }
@@ -141,6 +151,8 @@ async fn change(
 ) -> Result<i64> {
     if !terms.are_those_of(before) {
         subscriptions::update(tx, before, terms).await?;
+        let reader = before.reader.as_ref().unwrap_or(&before.name);
+        discovered::follow_declared(tx, &current.id, reader).await?;
         personal_data::access::sync(tx, current, Some(&before.team), &Renames::of(&[])).await?;
         lapsed_objections::after_change(tx, before).await?;
     }
@@ -150,6 +162,8 @@ async fn change(
 async fn end(tx: &mut Tx, subscription: &Subscription) -> Result<()> {
     personal_data::access::end(tx, subscription.id).await?;
     subscriptions::delete(tx, subscription).await?;
+    let reader = subscription.reader.as_ref().unwrap_or(&subscription.name);
+    discovered::follow_declared(tx, &subscription.contract, reader).await?;
     lapsed_objections::after_end(tx, subscription).await
 }
 

@@ -24,6 +24,7 @@ pub(super) fn acting_as(actor: &Actor, team: &str) -> Option<String> {
 pub(crate) fn may_change(actor: &Actor, subscription: &Subscription) -> bool {
     actor.may(match subscription.subscribed_by {
         Some(_) => Action::SubscribeFor(&subscription.team),
+        None if subscription.is_discovered() => Action::SubscribeFor(&subscription.team),
         None => Action::Subscribe(&subscription.team),
     })
 }

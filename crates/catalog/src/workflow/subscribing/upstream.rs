@@ -259,10 +259,8 @@ async fn start(
     team: &str,
     like: Option<Subscription>,
 ) -> Result<()> {
-    if subscriptions::find(tx, &upstream.id, team, downstream)
-        .await?
-        .is_some()
-    {
+    let found = subscriptions::find(tx, &upstream.id, team, downstream).await?;
+    if found.as_ref().is_some_and(|own| !own.is_discovered()) {
         return Ok(());
     }
     let terms = match like {
@@ -276,7 +274,9 @@ async fn start(
         },
         None => terms(downstream, &upstream.version),
     };
-    super::start(tx, upstream, team, downstream, &terms, super::Owner::Told)
-        .await
-        .map(drop)
+    match found {
+        Some(discovered) => super::change(tx, upstream, &discovered, &terms).await,
+        None => super::start(tx, upstream, team, downstream, &terms, super::Owner::Told).await,
+    }
+    .map(drop)
 }

@@ -13,7 +13,7 @@ use crate::base::{Result, clock};
 use crate::features::coverage::Outline;
 use crate::features::glossary::{self, MeaningRows};
 use crate::features::registry::binding;
-use crate::features::{health, personal_data, products, subscriptions};
+use crate::features::{field_lineage, health, personal_data, products, readers, subscriptions};
 use crate::workflow::proposals::{self, Details};
 use crate::workflow::subscribing::upstream;
 use crate::workflow::sunsets;
@@ -190,10 +190,12 @@ pub(crate) async fn after_replacing(tx: &mut Tx, old: &Current, renames: &Rename
 /// Subscriptions come before what reads them, and the open proposals last, since they read it all.
 async fn follow(tx: &mut Tx, transition: &Transition<'_>) -> Result<()> {
     subscriptions::choices::follow_version(tx, transition).await?;
+    readers::follow_version(tx, transition).await?;
     proposals::objections::follow_version(tx, transition).await?;
     upstream::follow_version(tx, transition).await?;
     products::follow_version(tx, transition).await?;
     binding::follow_version(tx, transition).await?;
+    field_lineage::follow_version(tx, transition).await?;
     personal_data::follow_version(tx, transition).await?;
     health::follow_version(tx, transition).await?;
     glossary::follow_version(tx, transition).await?;

@@ -10,6 +10,7 @@ use crate::base::audit::EventKind;
 use crate::base::contracts::{self, Current, Overlay, Transition};
 use crate::base::db::{Store, Tx};
 use crate::base::{Error, Result, words};
+use crate::features::readers::has_unclaimed;
 use crate::features::registry::reading::{Shown, find_version};
 use crate::features::registry::subjects::{self, Subject};
 use crate::features::registry::{Which, deleting};
@@ -33,10 +34,13 @@ pub(crate) fn newly_bound<'a>(model: &'a Contract, current: Option<&Current>) ->
     subjects
 }
 
-/// The other teams that the contract has promised something.
+/// The other teams that the contract has promised something, and a word for its unclaimed readers.
 pub(crate) async fn dependants(store: &mut Store, current: &Current) -> Result<Vec<String>> {
     let mut teams = subscriptions::teams(store, &current.id).await?;
     teams.retain(|team| *team != current.owner && !current.is_draft());
+    if !current.is_draft() && has_unclaimed(store, &current.id).await? {
+        teams.push("unclaimed readers".to_owned());
+    }
     Ok(teams)
 }
 
