@@ -25,6 +25,12 @@ pub struct Receipt {
     pub unmatched: Vec<UnmatchedResult>,
     /// How many pairs of contracts dbt or OpenLineage showed to be built one from the other.
     pub lineage: usize,
+    /// How many readers of a contract a manifest or the events showed.
+    #[serde(default)]
+    pub readers: usize,
+    /// What was not taken of those readers and their field links, one sentence each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The graph is opened, moved and zoomed, and a term's new meaning reaches its readers.
 
+use serde_json::json;
 use testing::Orders;
 
 use crate::support::{Person, Site, in_browser};
@@ -123,6 +124,56 @@ fn the_graph_the_list_and_the_impact_work_without_script() {
             .await;
         person.sees(".reach", "finance").await;
         person.sees(".reach", "yearly").await;
+    });
+}
+
+#[test]
+fn a_field_is_traced_by_keyboard_and_the_address_shows_the_same() {
+    in_browser(async |site| {
+        publish(site).await;
+        let jobs = [
+            ("orders", "total", "staged", "amount"),
+            ("staged", "amount", "daily", "sum"),
+        ];
+        for (from, field, to, column) in jobs {
+            let fields = json!({column: {"inputFields": [{"name": from, "field": field}]}});
+            let event = json!({"eventTime": "2027-03-01T09:00:00Z", "job": {"name": to}, "inputs": [{"name": from}],
+                "outputs": [{"name": to, "facets": {"columnLineage": {"fields": fields}}}]});
+            let request = testing::http_client().post(format!("{}/api/v1/lineage", site.url));
+            let request = request
+                .bearer_auth(site.company.token("payments"))
+                .json(&event);
+            assert_eq!(request.send().await.unwrap().status(), 200);
+        }
+        let person = site.member("finance").await;
+        let press = async |selector: &str| {
+            person
+                .page
+                .locator(selector)
+                .press("Enter", None)
+                .await
+                .unwrap();
+        };
+        person.open("/contracts/orders/lineage").await;
+        press("#node-daily [aria-label^='Show fields']").await;
+        person
+            .sees_count("#node-daily [aria-label^='Hide fields']", 1)
+            .await;
+        press("#node-daily [aria-label^='Trace sum']").await;
+        person.sees_count(".tracing .edge", 2).await;
+        person.sees(".reach", "through staged.amount").await;
+
+        person.resize(375).await;
+        person
+            .open("/contracts/daily/lineage?field=orders.sum")
+            .await;
+        person.sees_count(".tracing.movable .field.traced", 3).await;
+        let (left, width) = middle(&person).await;
+        assert!(left >= 0.0 && left + width <= 375.0, "{left} + {width}");
+        person.fill("Trace a field", "summ").await;
+        person.page.keyboard().press("Enter", None).await.unwrap();
+        person.sees("#problem", "It has orders.sum").await;
+        site.expect_refusal(422).await;
     });
 }
 

@@ -12,6 +12,7 @@ use crate::client::{Api, each, send};
 
 testing::on_both_databases!(
     gzipped_events_and_a_manifest_give_lineage_and_impact,
+    a_batch_takes_its_good_events_and_names_the_others,
     a_term_is_defined_changed_and_kept_while_in_use,
 );
 
@@ -67,6 +68,62 @@ async fn gzipped_events_and_a_manifest_give_lineage_and_impact(database: TestDat
     api.get("fraud", "/contracts/orders/impact?field=%00")
         .await
         .problem(422, "has no field");
+}
+
+async fn a_batch_takes_its_good_events_and_names_the_others(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let revenue = Orders::new("1.0.0", &["sum"]).to_string();
+    api.company
+        .publish(revenue.replace("orders", "revenue"))
+        .await;
+    let job = |from: &str, field: &str, to: &str, column: &str| {
+        let fields = json!({column: {"inputFields": [{"name": from, "field": field}]}});
+        json!({"eventTime": "2027-03-01T09:00:00Z", "job": {"name": to}, "inputs": [{"name": from}],
+            "outputs": [{"name": to, "facets": {"columnLineage": {"fields": fields}}}]})
+    };
+    let ahead = json!({"eventTime": "2099-01-01T00:00:00Z",
+        "inputs": [{"name": "orders", "facets": {"dataQualityMetrics": {"rowCount": 1}}}]});
+    let events = json!([
+        job("staged", "amount", "revenue", "sum"),
+        {"eventTime": "yesterday"},
+        job("orders", "total", "staged", "amount"),
+        7,
+        ahead,
+    ]);
+    let answer = api
+        .post("payments", "/lineage/batch", events)
+        .await
+        .json(200);
+    assert_eq!(answer["status"], "partial_success");
+    assert_eq!(
+        answer["summary"],
+        json!({"received": 5, "successful": 2, "failed": 3, "retriable": 0, "non_retriable": 3})
+    );
+    assert_eq!(each(&answer["failed_events"], "index"), json!([1, 3, 4]));
+    api.post("payments", "/lineage/batch", json!({}))
+        .await
+        .problem(422, "list of events");
+    assert_eq!(
+        api.post("payments", "/lineage/batch", json!([]))
+            .await
+            .json(200)["status"],
+        "success"
+    );
+
+    let impact = api
+        .get("fraud", "/contracts/orders/impact?field=total")
+        .await
+        .json(200);
+    assert_eq!(
+        impact["fields"],
+        json!([{"contract": "revenue", "path": "revenue.sum", "flow": "computed", "depth": 1,
+            "via": {"contract": "orders", "path": "orders.total"}, "through": ["staged.amount"]}])
+    );
+    let built = api.get("fraud", "/built-tables").await.json(200);
+    assert_eq!(built["items"][0]["address"]["name"], "staged");
+    api.get("fraud", "/contracts/orders/impact?fields_cursor=x")
+        .await
+        .problem(422, "cursor");
 }
 
 async fn a_term_is_defined_changed_and_kept_while_in_use(database: TestDatabase) {

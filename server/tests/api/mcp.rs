@@ -10,6 +10,7 @@ testing::on_both_databases!(
     a_large_contract_comes_in_bounded_pages,
     a_refusal_says_what_to_do_next,
     an_open_incident_stands_beside_the_health,
+    impact_names_discovered_readers_and_computed_fields,
 );
 
 /// Without a handshake, and under the name of a proxy.
@@ -139,4 +140,48 @@ async fn an_open_incident_stands_beside_the_health(database: TestDatabase) {
     let new = json!({"contract": "orders", "summary": "Totals are in cents"});
     api.post("finance", "/incidents", new).await.json(201);
     assert_eq!(counts().await, json!([1, 1]));
+}
+
+async fn impact_names_discovered_readers_and_computed_fields(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let revenue = Orders::new("1.0.0", &["sum"]).to_string();
+    api.company
+        .publish(revenue.replace("orders", "revenue"))
+        .await;
+    for (team, job, output) in [
+        ("payments", "sums", "revenue"),
+        ("marketing", "export", "leads"),
+        ("platform", "backup", "old"),
+    ] {
+        let fields = json!({"sum": {"inputFields": [{"name": "orders", "field": "total"}]}});
+        let event = json!({"eventTime": "2027-03-01T09:00:00Z", "job": {"name": job},
+            "outputs": [{"name": output, "facets": {"columnLineage": {"fields": fields}}}],
+            "inputs": [{"name": "orders"}]});
+        api.post(team, "/lineage", event).await.json(200);
+    }
+    let answer = call(
+        &api,
+        "fraud",
+        "impact",
+        json!({"id": "orders", "field": "total"}),
+    )
+    .await;
+    let answer = &answer["structuredContent"];
+    assert_eq!(
+        each(&answer["teams"], "team"),
+        json!(["finance", "marketing"])
+    );
+    assert_eq!(answer["teams"][1]["discovered"][0]["name"], "export");
+    assert_eq!(
+        each(&answer["unclaimed_readers"], "name"),
+        json!(["backup"])
+    );
+    assert_eq!(
+        answer["fields_computed_from_it"],
+        json!([{"contract": "revenue", "path": "revenue.sum", "flow": "computed"}])
+    );
+    assert_eq!(
+        each(&answer["also_reached"], "table"),
+        json!(["leads", "old"])
+    );
 }

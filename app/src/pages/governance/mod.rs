@@ -3,6 +3,7 @@
 mod access;
 mod audit;
 pub mod evidence;
+mod flows;
 mod inventory;
 mod lists;
 mod policies;
@@ -12,6 +13,7 @@ pub(crate) mod wording;
 
 use api::Page;
 use catalog::audit::Event;
+use catalog::lineage::PersonalFlow;
 use catalog::personal_data::{AccessReview, InventoryEntry, PiiCounts, PiiReview};
 use catalog::policies::Policies;
 use catalog::{links, words};
@@ -46,6 +48,7 @@ pub enum Tab {
     Queue(Box<Queue>),
     Access(Page<WithHistory<AccessReview>>),
     Inventory(Page<InventoryEntry>),
+    Flows(Page<PersonalFlow>),
     Audit {
         events: Page<Event>,
         /// Why the filters cannot be used.
@@ -138,6 +141,7 @@ pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> S
             Tab::Queue(data) => queue::tab(frame, listing, data),
             Tab::Access(reviews) => access::tab(frame, listing, reviews),
             Tab::Inventory(entries) => inventory::tab(listing, entries),
+            Tab::Flows(found) => flows::tab(listing, found),
             Tab::Audit { events, problem } => audit::tab(frame, listing, events, problem.as_deref()),
             Tab::Policies(policies, terms) => policies::tab(frame, policies, terms),
         };
@@ -149,6 +153,7 @@ pub fn page(frame: &Frame, counts: PiiCounts, listing: &Listing, tab: &Tab) -> S
             ("review", counted("To review", counts.pending)),
             ("access", counted("Access requests", counts.pending_access)),
             ("inventory", "Inventory".to_owned()),
+            ("flows", "Flows".to_owned()),
             ("audit", "Audit log".to_owned()),
             ("policies", "Policies".to_owned()),
         ];

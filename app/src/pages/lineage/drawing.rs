@@ -6,12 +6,12 @@ use leptos::prelude::*;
 
 use super::layout::{self, HEIGHT, Point, WIDTH};
 use super::lines::{self, HANDLE, has_handle};
-use super::{graph_address, list_address};
+use super::{field_rows, graph_address, list_address};
 use crate::html::{Html, IntoHtml};
 use crate::parts::health::standing_look;
 
 /// SVG does not wrap or cut text. `room` is in small Latin letters, and others are estimated in tenths.
-fn cut(text: &str, room: usize) -> String {
+pub(super) fn cut(text: &str, room: usize) -> String {
     let mut used = 0;
     let fits = |letter: &char| {
         used += match letter {
@@ -57,7 +57,7 @@ fn handle(middle: &str, node: &Node, unfolding: &Unfolding) -> Option<Html> {
     Some(view.into_html())
 }
 
-fn anchor(node: &Node) -> String {
+pub(super) fn anchor(node: &Node) -> String {
     format!("node-{}", links::encode(&node.id))
 }
 
@@ -74,6 +74,7 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> Html
             node.title.clone(),
             "Not published".to_owned(),
         ),
+        NodeKind::Table => ("absent", None, node.title.clone(), "No contract".to_owned()),
         NodeKind::Subscriber => {
             let href = format!("{address}?tab=consumers");
             (
@@ -119,7 +120,9 @@ fn node(middle: &str, node: &Node, (x, y): Point, unfolding: &Unfolding) -> Html
     let middle_class = if node.side.is_none() { " middle" } else { "" };
     view! {
         <g class=format!("node {class}{middle_class}") id=is_contract.then(|| anchor(node)) transform=format!("translate({x} {})", y - HEIGHT / 2)>
+            {field_rows::sheet(node)}
             {body}
+            {field_rows::rows(middle, node, unfolding)}
             {handle(middle, node, unfolding)}
         </g>
     }

@@ -1,18 +1,18 @@
 //! "What if I change this field?"
 
-use api::{ContractSummary, Page};
-use catalog::lineage::{HitTeam, Impact};
+use api::{ContractSummary, Page, SubscriptionOrigin};
+use catalog::lineage::{FieldsReader, HitTeam, Impact};
 use catalog::{links, words};
 use contract::Contract;
 use leptos::prelude::*;
 
+use super::fields::{Question, linked_row};
 use crate::html::{Html, IntoHtml};
-use crate::parts::layout::{Tone, card, chip, more, row, rows, team_link};
+use crate::parts::layout::{Tone, card, chip, link, more, row, rows, team_link};
 use crate::parts::text::{reader_name, ticks};
 use crate::{Frame, Section};
 
-/// In a larger contract the rest can still be typed.
-const MAX_SUGGESTED: usize = 500;
+const MAX_READERS: usize = 50;
 
 pub struct ImpactPage<'a> {
     pub contract: &'a ContractSummary,
@@ -44,37 +44,49 @@ pub fn page(frame: &Frame, data: &ImpactPage<'_>) -> String {
 }
 
 fn question(data: &ImpactPage<'_>) -> Html {
-    let fields = data.model.fields().into_iter().take(MAX_SUGGESTED);
-    let options: Vec<_> = fields
-        .map(|at| view! { <option value=at.path></option> })
-        .collect();
     let (value, problem) = match &data.outcome {
-        Ok((impact, _)) => (impact.field.clone().unwrap_or_default(), None),
-        Err(problem) => (data.typed.to_owned(), Some(problem)),
+        Ok((impact, _)) => (impact.field.as_deref().unwrap_or_default(), None),
+        Err(problem) => (data.typed, Some(problem)),
     };
-    view! {
-        <form class="card ask" method="get" action=format!("{}/impact", links::contract(&data.contract.id))>
-            <div class="input">
-                <label>
-                    <span>"What if I change this field?"</span>
-                    <input
-                        type="text"
-                        name="field"
-                        list="paths"
-                        value=value
-                        placeholder="The whole contract"
-                        autocomplete="off"
-                        aria-invalid=problem.map(|_| "true")
-                        aria-describedby=problem.map(|_| "problem")
-                    />
-                </label>
-                <datalist id="paths">{options}</datalist>
-            </div>
-            <button class="button primary">"Show the impact"</button>
-            {problem.map(|message| view! { <p class="problem" id="problem" role="alert">{ticks(message)}</p> })}
-        </form>
-    }
-    .into_html()
+    let question = Question {
+        action: format!("{}/impact", links::contract(&data.contract.id)),
+        label: "What if I change this field?",
+        placeholder: "The whole contract",
+        button: "Show the impact",
+        value,
+        problem,
+    };
+    question.form(data.model)
+}
+
+fn fields(impact: &Impact, address: &str) -> Html {
+    let graph = impact.field.as_ref().map(|path| {
+        view! { <p class="small">{link(links::trace(&impact.contract, path), "Trace it in the graph")}</p> }
+    });
+    let cut = impact
+        .fields_cut
+        .then(|| view! { <p class="small muted">"Only the nearest 50,000 are listed."</p> });
+    let next = impact.fields_next.as_ref().map(|cursor| {
+        view! { <p class="more"><a class="button" href=format!("{address}&fields_cursor={cursor}")>"More fields"</a></p> }
+    });
+    let none = "No contract's field is known to be. `countersign discover` finds them.";
+    let computed = (
+        rows(impact.fields.iter().map(linked_row), none),
+        cut,
+        graph,
+        next,
+    );
+    let others = (!impact.also_reached.is_empty()).then(|| {
+        card(
+            "Also reached",
+            rows(impact.also_reached.iter().map(linked_row), ""),
+        )
+    });
+    (
+        card("Fields computed from it", computed.into_html()),
+        others,
+    )
+        .into_html()
 }
 
 fn verdict(impact: &Impact) -> Html {
@@ -89,6 +101,15 @@ fn verdict(impact: &Impact) -> Html {
             format!("A breaking change to {what} would ask no team."),
             "A draft promises nothing yet, so its subscribers are only told.".to_owned(),
         ),
+        0 if !impact.unclaimed.is_empty() => (
+            "banner warn",
+            format!("A breaking change to {what} would ask no team, but run the notice."),
+            format!(
+                "It would break {}. The notice is {}.",
+                words::count(impact.unclaimed.len(), "unclaimed reader"),
+                impact.notice_period
+            ),
+        ),
         0 => (
             "banner ok",
             format!("A breaking change to {what} would ask no team."),
@@ -100,10 +121,17 @@ fn verdict(impact: &Impact) -> Html {
                 "A breaking change to {what} would ask {}.",
                 words::count(asked, "team")
             ),
-            format!(
-                "The notice is {}, unless all are ready sooner.",
-                impact.notice_period
-            ),
+            match impact.unclaimed.len() {
+                0 => format!(
+                    "The notice is {}, unless all are ready sooner.",
+                    impact.notice_period
+                ),
+                count => format!(
+                    "The notice is {}, and runs for {} too.",
+                    impact.notice_period,
+                    words::count(count, "unclaimed reader")
+                ),
+            },
         ),
     };
     view! { <p class=class id="verdict"><span><b>{ticks(&headline)}</b>" "{detail}</span></p> }
@@ -113,7 +141,11 @@ fn verdict(impact: &Impact) -> Html {
 fn team_row(team: &HitTeam) -> Html {
     let readers = team.subscriptions.iter().map(|own| {
         let reach = if own.all_fields { " (all fields)" } else { "" };
-        view! { <p class="small" dir="auto">{reader_name(&own.name, own.url.as_deref())}{format!("{reach}: ")}<span class="muted">{ticks(&own.purpose)}</span></p> }
+        let purpose = match own.origin == SubscriptionOrigin::Discovered && own.purpose.is_empty() {
+            true => "discovered",
+            false => &own.purpose,
+        };
+        view! { <p class="small" dir="auto">{reader_name(&own.name, own.url.as_deref())}{format!("{reach}: ")}<span class="muted">{ticks(purpose)}</span></p> }
     });
     let main =
         view! { <span class="strong">{team_link(&team.team)}</span>{readers.collect_view()} };
@@ -122,6 +154,35 @@ fn team_row(team: &HitTeam) -> Html {
         false => chip(Tone::Plain, "Only told"),
     };
     row(main.into_html(), fate)
+}
+
+/// Those that were discovered, and for which no team answers.
+fn other_readers(impact: &Impact) -> Option<Html> {
+    let line = |reader: &FieldsReader, fate: Html| {
+        let last = reader
+            .last_read_at
+            .map(|at| format!("last read {}", words::date(at)));
+        let about = Vec::from_iter(reader.team.clone().into_iter().chain(last)).join(" · ");
+        let main = view! {
+            <b class="linked" dir="auto">{reader_name(&reader.name, reader.url.as_deref())}</b>
+            <p class="small muted">{about}</p>
+        };
+        row(main.into_html(), fate)
+    };
+    let unclaimed = impact
+        .unclaimed
+        .iter()
+        .map(|own| line(own, chip(Tone::Warn, "! Unclaimed")));
+    let occasional = impact
+        .occasional
+        .iter()
+        .map(|own| line(own, chip(Tone::Plain, "Now and then")));
+    let count = impact.unclaimed.len() + impact.occasional.len();
+    let rest = (count > MAX_READERS).then(
+        || view! { <p class="small muted">{format!("And {} more.", count - MAX_READERS)}</p> },
+    );
+    let list = rows(unclaimed.chain(occasional).take(MAX_READERS), "");
+    (count > 0).then(|| card("Other readers", (list, rest).into_html()))
 }
 
 fn answer(impact: &Impact, teams: &Page<HitTeam>) -> Html {
@@ -157,7 +218,9 @@ fn answer(impact: &Impact, teams: &Page<HitTeam>) -> Html {
         {verdict(impact)}
         <div class="reach">
             {card("Teams hit directly", direct.into_html())}
+            {other_readers(impact)}
             {card("Contracts further down", further.into_html())}
+            {fields(impact, &address)}
         </div>
     }
     .into_html()

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use catalog::lineage::{Direction, Graph};
+use catalog::lineage::{Direction, Graph, Node, NodeKind};
 
 pub(super) const WIDTH: i32 = 220;
+/// Of the head of a box, below which its fields come.
 pub(super) const HEIGHT: i32 = 56;
+pub(super) const ROW: i32 = 24;
 const COLUMN_GAP: i32 = 172;
+/// Lines between fields have no labels.
+const FIELD_GAP: i32 = 72;
 const ROW_GAP: i32 = 14;
 const MARGIN: i32 = 44;
 /// The room of a line that passes through a column.
@@ -15,7 +19,7 @@ const LANE: i32 = 6;
 const MAX_ROUTED_SPAN: i32 = 8;
 const RETURN_LANES: usize = 6;
 
-/// The left end of the middle line of a box.
+/// The left end of the middle line of a box's head.
 pub(super) type Point = (i32, i32);
 
 pub(super) enum Route {
@@ -41,6 +45,22 @@ struct Slot {
     /// What it is joined to on the side of the middle.
     inner: Vec<usize>,
     y: i32,
+}
+
+pub(super) fn height(node: &Node) -> i32 {
+    let controls = [
+        node.more_fields > 0,
+        matches!(node.kind, NodeKind::Contract(..)),
+    ];
+    match node.fields.len() + controls.into_iter().filter(|has| *has).count() {
+        0 => HEIGHT,
+        rows => HEIGHT + ROW * rows as i32 + 4,
+    }
+}
+
+/// How far the middle of a field's row is below that of the head.
+pub(super) fn row_offset(row: usize) -> i32 {
+    HEIGHT / 2 + ROW * row as i32 + ROW / 2
 }
 
 fn finishing_order(node: usize, outward: &[Vec<usize>], seen: &mut [bool], order: &mut Vec<usize>) {
@@ -125,7 +145,8 @@ pub(super) fn of(graph: &Graph) -> Layout {
     let columns = columns(graph);
     let mut slots: Vec<Slot> = columns
         .iter()
-        .map(|c| slot(*c, HEIGHT, Vec::new()))
+        .zip(&graph.nodes)
+        .map(|(column, node)| slot(*column, height(node), Vec::new()))
         .collect();
     let mut passages: Vec<Option<Vec<usize>>> = Vec::new();
     for edge in &graph.edges {
@@ -163,8 +184,10 @@ pub(super) fn of(graph: &Graph) -> Layout {
 
     let top = slots.iter().map(|s| s.y - s.height / 2).min().unwrap_or(0);
     let leftmost = columns.iter().copied().min().unwrap_or(0);
+    let has_fields = graph.edges.iter().any(|edge| edge.fields.is_some());
+    let gap = if has_fields { FIELD_GAP } else { COLUMN_GAP };
     let place = |slot: &Slot| {
-        let x = MARGIN + (slot.column - leftmost) * (WIDTH + COLUMN_GAP);
+        let x = MARGIN + (slot.column - leftmost) * (WIDTH + gap);
         (x, slot.y - top + MARGIN)
     };
     let right = slots.iter().map(|s| place(s).0).max().unwrap_or(0) + WIDTH;
@@ -183,10 +206,14 @@ pub(super) fn of(graph: &Graph) -> Layout {
         }
     };
     let routes = passages.into_iter().map(&mut route).collect();
+    let head = |slot: &Slot| {
+        let (x, y) = place(slot);
+        (x, y - slot.height / 2 + HEIGHT / 2)
+    };
     Layout {
         width: right + MARGIN,
         height: lowest + MARGIN,
-        places: slots[..columns.len()].iter().map(place).collect(),
+        places: slots[..columns.len()].iter().map(head).collect(),
         routes,
     }
 }

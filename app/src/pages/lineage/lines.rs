@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use catalog::lineage::{Direction, Edge, Graph, LinkSource, Node};
+use catalog::lineage::{Direction, Edge, FieldEdge, Graph, LinkSource, Node};
 use leptos::prelude::*;
 
-use super::layout::{Layout, Point, Route, WIDTH};
+use super::fields::tie_label;
+use super::layout::{Layout, Point, Route, WIDTH, row_offset};
 use crate::html::{Html, IntoHtml};
 
 /// Half the width of the button on a box's outer side.
@@ -64,19 +65,58 @@ impl Course {
         if self.outward < 0 {
             self.points.reverse();
         }
-        let mut path = format!("M{} {}", self.points[0].0, self.points[0].1);
-        for pair in self.points.windows(2) {
-            let ((x1, y1), (x2, y2)) = (pair[0], pair[1]);
-            let middle = (x1 + x2) / 2;
-            path.push_str(&format!("C{middle} {y1} {middle} {y2} {x2} {y2}"));
-        }
-        (path, ((x + bend) / 2 - 4 * self.outward, y))
+        (curve(&self.points), ((x + bend) / 2 - 4 * self.outward, y))
     }
 
     /// The height from which it comes to its outer box.
     fn approach(&self) -> i32 {
         self.points[self.points.len() - 2].1
     }
+}
+
+fn curve(points: &[Point]) -> String {
+    let mut path = format!("M{} {}", points[0].0, points[0].1);
+    for pair in points.windows(2) {
+        let ((x1, y1), (x2, y2)) = (pair[0], pair[1]);
+        let middle = (x1 + x2) / 2;
+        path.push_str(&format!("C{middle} {y1} {middle} {y2} {x2} {y2}"));
+    }
+    path
+}
+
+/// From the row of one field to that of another.
+fn field_line(
+    graph: &Graph,
+    edge: &Edge,
+    fields: FieldEdge,
+    places: &[Point],
+    route: &Route,
+) -> Html {
+    let (from, to) = (places[edge.from], places[edge.to]);
+    let (x1, y1) = (from.0 + WIDTH, from.1 + row_offset(fields.rows.0));
+    let (x2, y2) = (to.0 - 1, to.1 + row_offset(fields.rows.1));
+    let path = match route {
+        Route::Forward(passage) => {
+            let between = passage
+                .iter()
+                .flat_map(|(x, y)| [(*x, *y), (x + WIDTH, *y)]);
+            curve(&Vec::from_iter(
+                [(x1, y1)].into_iter().chain(between).chain([(x2, y2)]),
+            ))
+        }
+        Route::Back(y) => format!("M{x1} {y1}h26V{y}H{}V{y2}H{x2}", x2 - 25),
+    };
+    let name = |node: usize, row: usize| &graph.nodes[node].fields[row].label;
+    let (from, to) = (name(edge.from, fields.rows.0), name(edge.to, fields.rows.1));
+    let (class, about) = match fields.tie.carries_value() {
+        true => ("edge", format!("{from} → {to}")),
+        false => (
+            "edge reported",
+            format!("{from} → {to}: {}", tie_label(fields.tie)),
+        ),
+    };
+    view! { <g class=class><path d=path marker-end="url(#arrow)" /><title>{about}</title></g> }
+        .into_html()
 }
 
 fn line(graph: &Graph, edge: &Edge, path: String, label: Option<Point>) -> Html {
@@ -99,6 +139,10 @@ pub(super) fn all(graph: &Graph, layout: &Layout) -> Vec<Html> {
     let mut meeting: HashMap<usize, i32> = HashMap::new();
     let mut forward: Vec<(&Edge, Course)> = Vec::new();
     for (edge, route) in graph.edges.iter().zip(&layout.routes) {
+        if let Some(fields) = edge.fields {
+            lines.push(field_line(graph, edge, fields, &layout.places, route));
+            continue;
+        }
         match route {
             Route::Forward(passage) => {
                 let course = Course::of(graph, edge, &layout.places, passage);

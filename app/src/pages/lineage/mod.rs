@@ -1,14 +1,17 @@
 //! What a contract is built from and what it feeds, as a graph and as lists.
 
 mod drawing;
+mod field_rows;
+pub(crate) mod fields;
 pub mod impact;
 mod layout;
 mod lines;
 
 use api::{ContractSummary, Page};
-use catalog::lineage::{Graph, LinkSource, Neighbour, Unfolding};
+use catalog::lineage::{FieldTrace, Graph, LinkSource, Neighbour, Unfolding};
 use catalog::subscriptions::Subscription;
 use catalog::{links, words};
+use contract::Contract;
 use leptos::prelude::*;
 
 use crate::html::{Html, IntoHtml};
@@ -26,12 +29,31 @@ pub struct Lists {
     pub subscribers: Option<Page<Subscription>>,
 }
 
+pub enum Shown {
+    Contracts(Graph),
+    Field(FieldTrace),
+}
+
+pub struct GraphPage<'a> {
+    pub contract: &'a ContractSummary,
+    pub model: &'a Contract,
+    pub unfolding: &'a Unfolding,
+    pub shown: Shown,
+    /// The field to trace, and why it was not found.
+    pub typed: &'a str,
+    pub problem: Option<String>,
+}
+
 fn graph_address(id: &str, unfolding: &Unfolding) -> String {
     let named = |key: &str, id: &String| format!("&{key}={}", links::encode(id));
     let opened = unfolding.opened.iter().map(|id| named("open", id));
     let closed = unfolding.closed.iter().map(|id| named("close", id));
-    let rest: String = opened.chain(closed).collect();
-    format!("{}?depth={}{rest}", links::lineage(id), unfolding.depth)
+    let listed = unfolding.fields.iter().map(|id| named("fields", id));
+    let rest: String = opened.chain(closed).chain(listed).collect();
+    match &unfolding.traced {
+        Some(path) => format!("{}{rest}", links::trace(id, path)),
+        None => format!("{}?depth={}{rest}", links::lineage(id), unfolding.depth),
+    }
 }
 
 fn list_address(id: &str) -> String {
@@ -75,49 +97,110 @@ fn heading(contract: &ContractSummary, shown: &str, lead: &str) -> Html {
 
 const LEAD: &str = "What it is built from, and what it feeds.";
 
-pub fn graph_page(
-    frame: &Frame,
-    contract: &ContractSummary,
-    graph: &Graph,
-    unfolding: &Unfolding,
-) -> String {
-    frame.page(Section::Catalog, &format!("Lineage of {}", contract.title), || {
-        let content = match graph.edges.is_empty() {
-            true => card(
+pub fn graph_page(frame: &Frame, data: &GraphPage<'_>) -> String {
+    let GraphPage {
+        contract,
+        unfolding,
+        ..
+    } = *data;
+    let subject = match &unfolding.traced {
+        Some(path) => format!("{path} in {}", contract.title),
+        None => contract.title.clone(),
+    };
+    frame.page(Section::Catalog, &format!("Lineage of {subject}"), || {
+        let question = fields::Question {
+            action: links::lineage(&contract.id),
+            label: "Trace a field",
+            placeholder: "Its name or path",
+            button: "Trace",
+            value: unfolding.traced.as_deref().unwrap_or(data.typed),
+            problem: data.problem.as_ref(),
+        };
+        let content = match &data.shown {
+            Shown::Contracts(graph) if graph.edges.is_empty() => card(
                 "Nothing is linked to it yet",
                 empty(
-                    "List the contracts that it is built from in its `upstream` property, or report \
-                     dbt's results or OpenLineage events. Subscribers appear here by themselves.",
+                    "List the contracts that it is built from in its `upstream` property, report \
+                     dbt's results or OpenLineage events, or run `countersign discover`. \
+                     Subscribers appear here by themselves.",
                 ),
             ),
-            false => canvas(frame, contract, graph, unfolding),
+            Shown::Contracts(graph) => canvas(frame, contract, graph, unfolding),
+            Shown::Field(trace) => {
+                let drawn = canvas(frame, contract, &trace.graph, unfolding);
+                (drawn, fields::lists(contract, trace)).into_html()
+            }
         };
-        (heading(contract, "Graph", LEAD), content).into_html()
+        (
+            heading(contract, "Graph", LEAD),
+            question.form(data.model),
+            content,
+        )
+            .into_html()
     })
 }
 
-fn canvas(frame: &Frame, contract: &ContractSummary, graph: &Graph, unfolding: &Unfolding) -> Html {
+/// The links above the graph, and the words for its solid and its dashed lines.
+fn guide(id: &str, unfolding: &Unfolding) -> (Html, [&'static str; 2]) {
+    if let Some(path) = &unfolding.traced {
+        let ways = view! {
+            <nav class="segments" aria-label="From this field">
+                {link(links::lineage(id), "All contracts")}
+                {link(links::impact(id, path), "Its impact")}
+            </nav>
+        };
+        return (
+            ways.into_html(),
+            [
+                "Copied or computed",
+                "Decides rows, or the column is not known",
+            ],
+        );
+    }
     let depths = DEPTHS.map(|depth| {
-        let href = graph_address(&contract.id, &Unfolding { depth, ..Unfolding::default() });
+        let fields = unfolding.fields.clone();
+        let href = graph_address(id, &Unfolding { depth, fields, ..Unfolding::default() });
         let is_shown = (depth == unfolding.depth).then_some("true");
         view! { <a href=href aria-current=is_shown aria-label=words::count(depth, "step")>{depth}</a> }
     });
+    let steps = view! { <nav class="segments" aria-label="Steps shown"><span class="muted">"Steps"</span>{depths}</nav> };
+    (
+        steps.into_html(),
+        [
+            "Declared in a contract, or subscribed",
+            "Reported or discovered",
+        ],
+    )
+}
+
+fn canvas(frame: &Frame, contract: &ContractSummary, graph: &Graph, unfolding: &Unfolding) -> Html {
+    let (ways, [solid, dashed]) = guide(&contract.id, unfolding);
+    let (class, label) = match unfolding.traced {
+        Some(_) => (
+            "card lineage tracing",
+            "The graph. The lists below it have the same as text.",
+        ),
+        None => (
+            "card lineage",
+            "The graph. The List view has the same as text.",
+        ),
+    };
     view! {
-        <section class="card lineage">
+        <section class=class>
             <div class="tools">
-                <nav class="segments" aria-label="Steps shown"><span class="muted">"Steps"</span>{depths}</nav>
+                {ways}
                 <div class="segments zoom">
                     <button type="button" data-zoom="out" aria-label="Zoom out">"−"</button>
                     <button type="button" data-zoom="in" aria-label="Zoom in">"+"</button>
                     <button type="button" data-zoom="fit">"Fit"</button>
                 </div>
             </div>
-            <div class="canvas" tabindex="0" role="group" aria-label="The graph. The List view has the same as text.">
+            <div class="canvas" tabindex="0" role="group" aria-label=label>
                 {drawing::svg(&contract.id, graph, unfolding)}
             </div>
             <p class="legend small muted">
-                <span><i></i>"Declared in a contract, or subscribed"</span>
-                <span><i class="reported"></i>"Reported by dbt or OpenLineage"</span>
+                <span><i></i>{solid}</span>
+                <span><i class="reported"></i>{dashed}</span>
                 <span class="zoom wide">"Drag or use the arrow keys to move. Pinch, Ctrl and the wheel, or + and − zoom."</span>
             </p>
             <script type="module" src=format!("{}/graph.js", frame.assets)></script>

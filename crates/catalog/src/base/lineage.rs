@@ -51,19 +51,30 @@ impl store::FromRow for Step {
     }
 }
 
+/// The links that a change to one field does not travel along.
+#[derive(Default)]
+pub(crate) struct Spared {
+    /// Direct neighbours that have said that they read other fields.
+    pub(crate) neighbours: HashSet<String>,
+    /// The pairs of contracts between which field links carry it. Other pairs with field links
+    /// are spared. `None` spares none of them.
+    pub(crate) carriers: Option<HashSet<(String, String)>>,
+}
+
 /// Nearest first, with one query for each step. Each contract appears once, so a cycle ends.
-/// The direct links to those in `spared` are not followed.
 pub(crate) async fn walk(
     store: &mut Store,
     id: &str,
     direction: Direction,
-    spared: &HashSet<String>,
+    spared: &Spared,
     paging: &Paging,
 ) -> Result<Page<Neighbour>> {
     let skipped = paging.key(0_u32)? as usize;
     let end = skipped + paging.size();
     let mut seen = HashSet::from([id.to_owned()]);
     let mut frontier = vec![id.to_owned()];
+    // Those of which any field may be hit, since the way to them has a link without fields.
+    let mut wholly_hit = HashSet::new();
     let mut found = Vec::new();
     for depth in 1.. {
         let mut steps: Vec<Step> = Vec::new();
@@ -77,8 +88,19 @@ pub(crate) async fn walk(
         }
         steps.sort_by(|a, b| a.1.near.cmp(&b.1.near));
         let mut level = BTreeMap::new();
+        frontier.clear();
         for Step(neighbour, evidence) in steps {
-            if (depth > 1 || !spared.contains(&neighbour.id)) && seen.insert(neighbour.id.clone()) {
+            let (near, far) = (&evidence.near, &neighbour.id);
+            let carriers = spared.carriers.as_ref();
+            let carries = carriers.is_some_and(|all| all.contains(&(near.clone(), far.clone())));
+            let is_vague = carriers.is_none() || !evidence.has_fields || wholly_hit.contains(near);
+            if !carries && (!is_vague || (depth == 1 && spared.neighbours.contains(far))) {
+                continue;
+            }
+            let is_new = seen.insert(far.clone());
+            let is_wider = is_vague && far != id && wholly_hit.insert(far.clone());
+            frontier.extend((is_new || is_wider).then(|| far.clone()));
+            if is_new {
                 let reached = Neighbour {
                     depth,
                     sources: evidence.sources(),
@@ -89,7 +111,6 @@ pub(crate) async fn walk(
                 level.insert(reached.id.clone(), reached);
             }
         }
-        frontier = level.keys().cloned().collect();
         found.extend(level.into_values());
         if frontier.is_empty() || found.len() > end {
             break;
@@ -106,6 +127,8 @@ words! {
         Subscription = "subscription",
         Dbt = "dbt",
         OpenLineage = "openlineage",
+        /// Links between their fields, which `discover` found.
+        Discovered = "discovered",
     }
 }
 
@@ -116,6 +139,7 @@ impl LinkSource {
             Self::Subscription => "subscription",
             Self::Dbt => "dbt",
             Self::OpenLineage => "OpenLineage",
+            Self::Discovered => "discovered",
         }
     }
 }
@@ -127,6 +151,7 @@ record! {
         declared: bool,
         dbt: bool,
         openlineage: bool,
+        has_fields: bool,
         pub(crate) job: Option<String>,
     }
 }
@@ -137,6 +162,11 @@ impl Evidence {
             (self.declared, LinkSource::Upstream),
             (self.dbt, LinkSource::Dbt),
             (self.openlineage, LinkSource::OpenLineage),
+            // The reports of those two tools give field links too.
+            (
+                self.has_fields && !self.dbt && !self.openlineage,
+                LinkSource::Discovered,
+            ),
         ];
         all.into_iter()
             .filter_map(|(holds, source)| holds.then_some(source))
@@ -154,7 +184,8 @@ pub(crate) fn links(direction: Direction) -> String {
         format!("CAST(MAX(CASE WHEN source = '{source}' THEN 1 ELSE 0 END) AS BIGINT)")
     };
     format!(
-        "SELECT near, far, {} AS declared, {} AS dbt, {} AS openlineage, MAX(job) AS job
+        "SELECT near, far, {} AS declared, {} AS dbt, {} AS openlineage, {} AS has_fields,
+             MAX(job) AS job
          FROM (SELECT {near} AS near, {far} AS far, source, job
                FROM observed_upstreams WHERE {near} IN [list]
                UNION ALL SELECT {near}, {far}, 'upstream', NULL FROM upstreams WHERE {near} IN [list]) e
@@ -162,5 +193,6 @@ pub(crate) fn links(direction: Direction) -> String {
         has("upstream"),
         has("dbt"),
         has("openlineage"),
+        has("discovered"),
     )
 }

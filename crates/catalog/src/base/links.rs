@@ -28,6 +28,11 @@ pub fn lineage(id: &str) -> String {
     format!("{}/lineage", contract(id))
 }
 
+/// The graph of where a field comes from and where it goes.
+pub fn trace(id: &str, path: &str) -> String {
+    format!("{}?field={}", lineage(id), encode(path))
+}
+
 pub fn impact(id: &str, path: &str) -> String {
     format!("{}/impact?field={}", contract(id), encode(path))
 }

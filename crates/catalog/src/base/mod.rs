@@ -10,6 +10,7 @@ pub(crate) mod clock;
 pub(crate) mod contracts;
 pub(crate) mod error;
 pub(crate) mod event;
+pub(crate) mod field_links;
 pub(crate) mod input;
 pub(crate) mod lineage;
 pub mod links;

@@ -1,6 +1,7 @@
 //! Other tools' results as plain outcomes. Sample rows and messages that could quote data are
 //! left behind.
 
+mod column_lineage;
 mod datacontract_cli;
 mod dbt;
 mod great_expectations;
@@ -12,11 +13,12 @@ mod values;
 use std::collections::{BTreeMap, HashMap};
 
 use contract::Problem;
-use contract::address::{Address, Place};
+use contract::address::{Address, Place, says_production};
 use contract::problem::failure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use self::column_lineage::{ColumnLink, Effect};
 use crate::import::decode_large;
 use crate::import::json::{Json, text};
 
@@ -119,8 +121,14 @@ pub struct Flow {
     pub outputs: Vec<String>,
     pub tool: FlowTool,
     pub job: Option<String>,
+    pub namespace: Option<String>,
+    /// What the event says of the job's owners.
+    pub owners: Vec<String>,
     /// Joins the events of a run that names its inputs first and its outputs later.
     pub run: Option<String>,
+    /// A later event of the run may say more.
+    pub is_unfinished: bool,
+    pub columns: Vec<ColumnLink>,
     /// What more is known of some tables, by the name that they have in the flows.
     pub tables: BTreeMap<String, Table>,
 }
@@ -131,6 +139,16 @@ pub enum FlowTool {
     #[default]
     OpenLineage,
     Dbt,
+}
+
+impl Results {
+    /// Whether they hold a dbt project, and no target says that it ran outside production.
+    pub fn has_dbt_run_in_production(&self) -> bool {
+        let of_dbt = || self.flows.iter().filter(|flow| flow.tool == FlowTool::Dbt);
+        let tables = of_dbt().flat_map(|flow| flow.tables.values());
+        let mut targets = tables.flat_map(|table| &table.target);
+        of_dbt().next().is_some() && targets.all(|target| says_production(target))
+    }
 }
 
 impl Table {
@@ -202,6 +220,25 @@ pub fn read(bytes: &[u8], manifest: impl Fn() -> Option<Vec<u8>>) -> Result<Resu
         None => return Err(failure("empty", "the file is empty")),
     }
     Ok(results)
+}
+
+/// A list of OpenLineage events, each read by itself.
+pub fn read_events(bytes: &[u8]) -> Result<Vec<Result<Results, Problem>>, Problem> {
+    let documents = values::documents(&decode_large(bytes)?)?;
+    let [Json::Array(events)] = documents.as_slice() else {
+        return Err(invalid("a batch is one JSON list of events"));
+    };
+    let read = |event: &Json| {
+        if event.get("eventTime").is_none() {
+            return Err(invalid(
+                "it has no `eventTime`, so it is no OpenLineage event",
+            ));
+        }
+        let mut results = Results::default();
+        openlineage::read(event, &mut results)?;
+        Ok(results)
+    };
+    Ok(events.iter().map(read).collect())
 }
 
 /// What each model of dbt's `manifest.json` is built from.

@@ -4,7 +4,7 @@ use contract::Problem;
 use contract::address::{Address, Place};
 
 use super::values::{count, time};
-use super::{Draft, Flow, Outcome, Results, Table, invalid, text};
+use super::{ColumnLink, Draft, Flow, Outcome, Results, Table, column_lineage, invalid, text};
 use crate::import::json::{Json, list};
 
 const ASSERTIONS: &str = "dataQualityAssertions";
@@ -41,20 +41,60 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         None => !inputs.is_empty() && !outputs.is_empty(),
     };
     if tells && !has_failed {
-        results.flows.push(Flow {
+        let mut flow = Flow {
             inputs: names(inputs),
             outputs: names(outputs),
             job: text(&event["job"]["name"]),
+            namespace: text(&event["job"]["namespace"])
+                .map(|own| contract::name_without_secrets(&own)),
+            owners: owners(&event["job"]),
             run,
+            is_unfinished: event["eventType"]
+                .as_str()
+                .is_some_and(|own| own != "COMPLETE"),
             tables: inputs
                 .iter()
                 .chain(outputs)
                 .filter_map(|dataset| Some((key(dataset)?, table_of(dataset))))
                 .collect(),
             ..Flow::default()
-        });
+        };
+        outputs
+            .iter()
+            .for_each(|output| add_columns(&mut flow, output));
+        results.flows.push(flow);
     }
     Ok(())
+}
+
+/// A table that only the facet names is an input too.
+fn add_columns(flow: &mut Flow, dataset: &Json) {
+    let Some(output) = key(dataset) else { return };
+    for (field, to, effect) in column_lineage::entries(&dataset["facets"]["columnLineage"]) {
+        let from = text(&field["field"]).filter(|name| column_lineage::is_name(name));
+        let (Some(input), Some(from)) = (key(field), from) else {
+            continue;
+        };
+        if !flow.tables.contains_key(&input) {
+            flow.tables.insert(input.clone(), table_of(field));
+            flow.inputs.push(input.clone());
+        }
+        flow.columns.push(ColumnLink {
+            input,
+            output: output.clone(),
+            from,
+            to,
+            effect,
+        });
+    }
+}
+
+/// Without the kind that may come before a name, as in `team:finance`.
+fn owners(job: &Json) -> Vec<String> {
+    let owners = list(&job["facets"]["ownership"]["owners"]).iter();
+    let names = owners.filter_map(|owner| text(&owner["name"]));
+    let plain = |name: String| name.rsplit(':').next().unwrap_or_default().to_owned();
+    names.map(plain).collect()
 }
 
 /// The last step of its URL that holds no version, such as `dbt` or `spark`.

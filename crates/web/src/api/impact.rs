@@ -21,13 +21,16 @@ pub(super) fn routes() -> Routes {
 struct ImpactQuery {
     /// The path of a field or object, or the end of it. The whole contract unless given.
     field: Option<String>,
+    /// The `fields_next` of the answer before.
+    fields_cursor: Option<String>,
 }
 
 /// Ask whom a change to a field would reach
 ///
-/// `limit` and `cursor` page through `downstream`.
+/// `limit` and `cursor` page through `downstream`. `limit` and `fields_cursor` page through
+/// `fields`, of which 1,000 come at once unless `limit` is given.
 #[utoipa::path(get, path = "/contracts/{id}/impact", tag = "Contracts", params(ContractPath, ImpactQuery, PageQuery), responses(
-    (status = 200, description = "The teams hit directly, and the contracts further down.", body = Impact),
+    (status = 200, description = "The teams hit directly, the contracts further down, and the fields computed from it.", body = Impact),
 ))]
 async fn get_impact(
     Caller { catalog, actor, .. }: Caller,
@@ -36,10 +39,14 @@ async fn get_impact(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Impact>> {
     let field = query.field.as_deref();
+    let of_fields = Paging {
+        limit: paging.limit,
+        cursor: query.fields_cursor.clone(),
+    };
     Ok(Json(
         catalog
             .lineage()
-            .impact(&actor, &path.id, field, &paging)
+            .impact_from(&actor, &path.id, field, &paging, &of_fields)
             .await?,
     ))
 }

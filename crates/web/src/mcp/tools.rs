@@ -1,8 +1,9 @@
 //! What each tool takes, and the answers of the smaller ones.
 
+use api::SubscriptionOrigin;
 use catalog::glossary::TermFilter;
 use catalog::health::{Finding, IncidentFilter, IncidentState, RECENT_DAYS};
-use catalog::lineage::Neighbour;
+use catalog::lineage::{FieldsReader, LinkedField, Neighbour};
 use catalog::{Error, Paging, Result, links};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use search::Search;
@@ -77,7 +78,7 @@ pub(super) fn all() -> Vec<Tool> {
         ),
         tool(
             "impact",
-            "Tell whom a breaking change would reach: the teams that read a field and would have to answer, and the contracts further down with their owners.",
+            "Tell what breaks if a field is changed: the teams that read it and would have to answer, the readers that were discovered (`unclaimed` ones have no team, and the notice runs for them), the fields computed from it at any distance, and the contracts further down with their owners.",
             &[
                 id,
                 (
@@ -142,6 +143,14 @@ fn neighbour(contract: &Neighbour) -> Value {
         "steps": (contract.depth > 0).then_some(contract.depth),
         "via": contract.via.as_ref().filter(|_| contract.depth > 1),
     })
+}
+
+fn reader(reader: &FieldsReader) -> Value {
+    json!({"name": reader.name, "team": reader.team, "last_read_at": reader.last_read_at})
+}
+
+fn linked(field: &LinkedField) -> Value {
+    json!({"contract": field.contract, "table": field.table, "path": field.path, "flow": field.flow})
 }
 
 impl Assistant {
@@ -252,13 +261,26 @@ impl Assistant {
         let impact = self
             .catalog
             .lineage()
-            .impact(&self.actor, id, field, &paging)
+            .impact_from(&self.actor, id, field, &paging, &paging)
             .await?;
         let teams = impact.teams.iter().skip(offset).take(MAX_LISTED).map(|team| {
             let names = team.subscriptions.iter().map(|own| json!(own.name));
-            json!({"team": team.team, "must_answer": team.asked, "subscriptions": first(5, names)})
+            let found = team.subscriptions.iter().filter(|own| own.origin == SubscriptionOrigin::Discovered);
+            let found = found.map(|own| json!({"name": own.name, "last_read_at": own.last_read_at}));
+            json!({"team": team.team, "must_answer": team.asked, "subscriptions": first(5, names), "discovered": first(5, found)})
         });
         let end = offset + MAX_LISTED;
+        let readers = |all: &[FieldsReader]| {
+            Vec::from_iter(all.iter().skip(offset).take(MAX_LISTED).map(reader))
+        };
+        let lengths = [
+            impact.teams.len(),
+            impact.unclaimed.len(),
+            impact.occasional.len(),
+        ];
+        let has_more = impact.downstream.next.is_some()
+            || impact.fields_next.is_some()
+            || lengths.iter().any(|length| *length > end);
         Ok(json!({
             "id": id,
             "field": impact.field,
@@ -266,8 +288,12 @@ impl Assistant {
             "notice_period": impact.notice_period,
             "teams_that_must_answer": impact.teams.iter().filter(|team| team.asked).count(),
             "teams": Vec::from_iter(teams),
+            "unclaimed_readers": readers(&impact.unclaimed),
+            "occasional_readers": readers(&impact.occasional),
+            "fields_computed_from_it": Vec::from_iter(impact.fields.iter().map(linked)),
+            "also_reached": Vec::from_iter(impact.also_reached.iter().map(linked)),
             "contracts_downstream": Vec::from_iter(impact.downstream.items.iter().map(neighbour)),
-            "next_offset": (impact.downstream.next.is_some() || impact.teams.len() > end).then_some(end),
+            "next_offset": has_more.then_some(end),
             "url": self.url(&links::impact(id, impact.field.as_deref().unwrap_or_default())),
         }))
     }

@@ -1,7 +1,7 @@
 //! A contract's lineage, and the impact of a change to it.
 
 use app::pages::lineage::impact::ImpactPage;
-use app::pages::lineage::{Lists, graph_page, list_page};
+use app::pages::lineage::{GraphPage, Lists, Shown, graph_page, list_page};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::StatusCode;
@@ -13,6 +13,8 @@ use catalog::subscriptions::SubscriptionFilter;
 
 use super::{PageResult, Visit, paging};
 use crate::AppState;
+
+const FIELDS_ON_A_PAGE: usize = 100;
 
 pub(super) fn routes() -> Router<AppState> {
     Router::new()
@@ -30,16 +32,57 @@ async fn lineage(visit: Visit, Path(id): Path<String>) -> PageResult {
             .await;
     }
     let depth = query.parsed::<usize>("depth", "a number of steps")?;
-    let unfolding = Unfolding {
+    let mut unfolding = Unfolding {
         depth: depth
             .unwrap_or(Unfolding::default().depth)
             .clamp(1, MAX_STEPS),
         opened: query.all("open").map(str::to_owned).collect(),
         closed: query.all("close").map(str::to_owned).collect(),
+        fields: query.all("fields").map(str::to_owned).collect(),
+        traced: None,
     };
-    let graph = catalog.lineage().graph(actor, &id, &unfolding).await?;
+    let typed = query.get("field").to_owned();
+    let traced = match typed.trim() {
+        "" => None,
+        _ => Some(
+            catalog
+                .lineage()
+                .trace(actor, &id, &typed, &unfolding.fields)
+                .await,
+        ),
+    };
+    let (trace, problem) = match traced.transpose() {
+        Ok(trace) => (trace, None),
+        Err(Error::Invalid {
+            field: "field",
+            message,
+        }) => (None, Some(message)),
+        Err(error) => return Err(error.into()),
+    };
+    unfolding.traced = trace.as_ref().map(|trace| trace.field.clone());
+    let shown = match trace {
+        Some(trace) => Shown::Field(trace),
+        None => Shown::Contracts(catalog.lineage().graph(actor, &id, &unfolding).await?),
+    };
+    let (_, model) = catalog
+        .contracts()
+        .version(actor, &id, &VersionRef::default())
+        .await?;
+    let status = match problem {
+        Some(_) => StatusCode::UNPROCESSABLE_ENTITY,
+        None => StatusCode::OK,
+    };
+    let data = GraphPage {
+        contract: &contract,
+        model: &model,
+        unfolding: &unfolding,
+        shown,
+        typed: &typed,
+        problem,
+    };
     visit
-        .render(|frame| graph_page(frame, &contract, &graph, &unfolding))
+        .with_status(status)
+        .render(|frame| graph_page(frame, &data))
         .await
 }
 
@@ -86,9 +129,10 @@ async fn impact(visit: Visit, Path(id): Path<String>) -> PageResult {
         .await?;
     let typed = visit.query.get("field").to_owned();
     let (of_teams, of_contracts) = paging::shared(&visit, "teams");
+    let of_fields = paging::by_name(&visit, "fields_cursor", FIELDS_ON_A_PAGE);
     let (status, outcome) = match catalog
         .lineage()
-        .impact(actor, &id, Some(&typed), &of_contracts)
+        .impact_from(actor, &id, Some(&typed), &of_contracts, &of_fields)
         .await
     {
         Ok(impact) => {

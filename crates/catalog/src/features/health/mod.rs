@@ -30,6 +30,7 @@ pub use incidents::{
 };
 pub use promises::{Keeping, PromiseKind, PromiseStanding};
 pub use results::require_reporter;
+pub(crate) use results::with_tables;
 pub use retiring::Retirement;
 pub(crate) use roll_up::discard_old;
 pub use settings::{HealthGauge, HealthSettings};

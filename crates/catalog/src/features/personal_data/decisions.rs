@@ -178,6 +178,7 @@ impl PersonalDataArea<'_> {
             tell_owner(&mut tx, &current, &reviews, &ruling).await?;
             access::sync(&mut tx, &current, None, &Renames::of(&[])).await?;
             reminders::schedule(&mut tx, &current).await?;
+            super::derived::pass_on(&mut tx, contract).await?;
         }
         let decided = reading::by_ids(&mut tx, ids).await?;
         tx.commit().await?;

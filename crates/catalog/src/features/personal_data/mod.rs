@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 mod decisions;
+mod derived;
 pub(crate) mod examples;
 mod hidden_examples;
 mod history;

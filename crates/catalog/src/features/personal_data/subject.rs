@@ -4,7 +4,12 @@ use contract::pii::Detector;
 use contract::{Field, FieldAt};
 
 use super::ReviewKind;
+use super::derived::Derivation;
 use crate::base::secrets;
+
+/// What a field is suspected as that personal data flows into. It names no way, so that a
+/// decision outlasts a change to the way.
+pub(super) const DERIVED: &str = "built from personal data";
 
 #[derive(Debug, Clone)]
 pub(super) struct Subject {
@@ -40,6 +45,16 @@ impl Subject {
             category: pii.category.clone(),
             ..Self::new(ReviewKind::Field, at, reason)
         })
+    }
+
+    /// For a field that personal data flows into.
+    pub(super) fn derived(at: &FieldAt<'_>, derivation: &Derivation) -> Self {
+        let reason = format!("Not declared as PII. {}", derivation.reason);
+        Self {
+            suspected_as: Some(DERIVED.to_owned()),
+            category: Some(derivation.category.clone()),
+            ..Self::new(ReviewKind::Field, at, reason)
+        }
     }
 
     pub(super) fn new(kind: ReviewKind, at: &FieldAt<'_>, reason: String) -> Self {

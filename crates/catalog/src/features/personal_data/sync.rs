@@ -1,12 +1,14 @@
 //! Keeps one review for each declared or suspected field of the current version.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use api::ReviewState;
 use contract::FieldAt;
+use contract::pii::Detector;
 
+use super::derived::{self, Derivation};
 use super::stored::{self, Reviews, Row};
-use super::subject::Subject;
+use super::subject::{self, Subject};
 use super::{ReviewKind, ReviewStage, access, reminders};
 use crate::base::Result;
 use crate::base::audit::{self, Entry, EventKind};
@@ -16,42 +18,55 @@ use crate::base::outbox::{Notice, NoticeKind};
 
 pub(crate) async fn follow_version(tx: &mut Tx, transition: &Transition<'_>) -> Result<()> {
     let Transition { old, new, renames } = *transition;
-    let reviews = match old {
-        Some(_) => Reviews::of(tx, &new.id, renames).await?,
-        None => Reviews::none(tx.now),
-    };
-    follow(tx, new, &reviews, renames).await
+    match old {
+        Some(_) => follow_known(tx, new, renames).await,
+        None => {
+            let reviews = Reviews::none(tx.now);
+            follow(tx, new, &reviews, &HashMap::new(), renames).await?;
+            Ok(())
+        }
+    }
 }
 
 /// For a version that stays, when what counts as personal data has changed.
 pub(super) async fn sync(tx: &mut Tx, current: &Current) -> Result<()> {
-    let renames = &Renames::of(&[]);
-    let reviews = Reviews::of(tx, &current.id, renames).await?;
-    follow(tx, current, &reviews, renames).await
+    follow_known(tx, current, &Renames::of(&[])).await
 }
 
+/// For a contract that may have reviews and field links already.
+async fn follow_known(tx: &mut Tx, current: &Current, renames: &Renames) -> Result<()> {
+    let reviews = Reviews::of(tx, &current.id, renames).await?;
+    let derived = derived::of(tx, current).await?;
+    if follow(tx, current, &reviews, &derived, renames).await? {
+        derived::pass_on(tx, &current.id).await?;
+    }
+    Ok(())
+}
+
+/// Returns whether a review came, went or changed.
 async fn follow(
     tx: &mut Tx,
     current: &Current,
     reviews: &Reviews,
+    derived: &HashMap<String, Derivation>,
     renames: &Renames,
-) -> Result<()> {
+) -> Result<bool> {
     let detector = super::detector(tx).await?;
     let mut kept = HashSet::new();
-    let mut opened = Vec::new();
+    let (mut opened, mut has_changed) = (Vec::new(), false);
     let mut has_reviews = reviews.live().next().is_some();
     for at in current.model.fields() {
         let before = reviews.live_at(&at.path);
-        let Some(subject) = Subject::of(&detector, &at).or_else(|| confirmed_earlier(&at, before?))
-        else {
+        let Some(subject) = subject_of(&detector, &at, derived.get(&at.path), before) else {
             continue;
         };
         has_reviews = true;
         if let Some(row) = reviews.find(&subject) {
             kept.insert(row.id);
-            carry_over(tx, current, row, &subject).await?;
+            has_changed |= carry_over(tx, current, row, &subject).await?;
             continue;
         }
+        has_changed = true;
         let last = reviews.last_at(&subject.path);
         let id = stored::open(tx, &current.id, &subject, ReviewStage::Live, last).await?;
         let consent = reviews.unflagging(&subject);
@@ -88,7 +103,29 @@ async fn follow(
         access::sync(tx, current, None, renames).await?;
         reminders::schedule(tx, current).await?;
     }
-    Ok(())
+    Ok(has_changed || !gone.is_empty())
+}
+
+/// A link is better evidence than a name. So it reopens a suspicion that was dismissed without it,
+/// and leaves alone what is declared or has been found to be personal data.
+fn subject_of(
+    detector: &Detector,
+    at: &FieldAt<'_>,
+    derivation: Option<&Derivation>,
+    before: Option<&Row>,
+) -> Option<Subject> {
+    let own = Subject::of(detector, at);
+    if own.as_ref().is_some_and(Subject::is_declared) {
+        return own;
+    }
+    let derived = derivation.map(|derivation| Subject::derived(at, derivation));
+    let Some(confirmed) = before.and_then(|row| confirmed_earlier(at, row)) else {
+        return derived.or(own);
+    };
+    match confirmed.suspected_as.as_deref() {
+        Some(subject::DERIVED) => derived.or(Some(confirmed)),
+        _ => own.or(Some(confirmed)),
+    }
 }
 
 /// What governance has found to be personal data does not leave the inventory by being reworded.
@@ -118,13 +155,16 @@ async fn record(tx: &mut Tx, current: &Current, row: &Row, summary: String) -> R
         .await
 }
 
-async fn carry_over(tx: &mut Tx, current: &Current, row: &Row, subject: &Subject) -> Result<()> {
+/// Returns whether the row changed.
+async fn carry_over(tx: &mut Tx, current: &Current, row: &Row, subject: &Subject) -> Result<bool> {
     let path = &subject.path;
     if row.path != *path {
         let summary = format!("renamed `{}` to `{path}`, with its review", row.path);
         record(tx, current, row, summary).await?;
     }
-    if (row.stage, &row.path, &row.reason) != (ReviewStage::Live, &subject.path, &subject.reason) {
+    let differs =
+        (row.stage, &row.path, &row.reason) != (ReviewStage::Live, &subject.path, &subject.reason);
+    if differs {
         sql!(
             "UPDATE pii_reviews SET stage = 'live', path = $2, suspected_as = $3, reason = $4 WHERE id = $1",
             row.id,
@@ -135,7 +175,7 @@ async fn carry_over(tx: &mut Tx, current: &Current, row: &Row, subject: &Subject
         .run(tx)
         .await?;
     }
-    Ok(())
+    Ok(differs)
 }
 
 /// Whoever let the flag go has said that the field is not personal data.

@@ -57,7 +57,7 @@ pub(crate) async fn replace(tx: &mut Tx, terms: &[Term]) -> Result<()> {
         .await
 }
 
-/// Applies the present terms to one contract.
+/// Applies the present terms and field links to one contract.
 pub(crate) async fn rescan(tx: &mut Tx, id: &str) -> Result<()> {
     let current = Current::get(tx, id).await?;
     let before = super::marks(tx, &[id.to_owned()]).await?;

@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use api::HealthState;
 use store::{FromRow, Row};
 
-use super::LineageArea;
-use crate::base::contracts::{self, OPEN_INCIDENTS};
+use super::{LineageArea, fields};
+use crate::base::contracts::{self, Current, OPEN_INCIDENTS};
 use crate::base::db::Store;
+use crate::base::field_links::Tie;
 use crate::base::lineage::{Direction, Evidence, LinkSource, links};
 use crate::base::{Actor, Result};
 
@@ -23,6 +24,10 @@ pub struct Unfolding {
     pub depth: usize,
     pub opened: BTreeSet<String>,
     pub closed: BTreeSet<String>,
+    /// Those that list their fields.
+    pub fields: BTreeSet<String>,
+    /// The field of the contract in the middle whose way is shown, in place of all neighbours.
+    pub traced: Option<String>,
 }
 
 impl Default for Unfolding {
@@ -31,6 +36,8 @@ impl Default for Unfolding {
             depth: 2,
             opened: BTreeSet::new(),
             closed: BTreeSet::new(),
+            fields: BTreeSet::new(),
+            traced: None,
         }
     }
 }
@@ -52,6 +59,15 @@ impl Unfolding {
         }
         next
     }
+
+    /// The same, with a node's fields listed or no longer listed.
+    pub fn toggling_fields(&self, node: &Node) -> Self {
+        let mut next = self.clone();
+        if !next.fields.remove(&node.id) {
+            next.fields.insert(node.id.clone());
+        }
+        next
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -62,6 +78,8 @@ pub enum NodeKind {
     Unpublished,
     /// A dashboard, model or job. Its `id` is that of the contract that it reads.
     Subscriber,
+    /// A table without a contract, on the way of a field.
+    Table,
     /// This many neighbours of the contract `id` did not fit.
     More(usize),
 }
@@ -78,6 +96,53 @@ pub struct Node {
     /// How many neighbours it has further out.
     pub further: usize,
     pub is_open: bool,
+    pub fields: Vec<FieldRow>,
+    /// How many of its fields did not fit.
+    pub more_fields: usize,
+}
+
+impl Node {
+    pub(super) fn new(kind: NodeKind, id: &str, side: Option<Direction>, steps: usize) -> Self {
+        Self {
+            kind,
+            id: id.to_owned(),
+            title: id.to_owned(),
+            team: String::new(),
+            side,
+            steps,
+            further: 0,
+            is_open: false,
+            fields: Vec::new(),
+            more_fields: 0,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct FieldRow {
+    pub path: String,
+    pub label: String,
+    /// Whether its contract has a field of this path.
+    pub is_field: bool,
+    pub is_traced: bool,
+}
+
+impl FieldRow {
+    pub(super) fn new(path: &str, is_traced: bool) -> Self {
+        Self {
+            path: path.to_owned(),
+            label: if path.is_empty() { "all of it" } else { path }.to_owned(),
+            is_field: false,
+            is_traced,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct FieldEdge {
+    /// The places in [`Node::fields`] at which it starts and ends.
+    pub rows: (usize, usize),
+    pub tie: Tie,
 }
 
 /// The data flows `from` one node `to` another, each given by its place in [`Graph::nodes`].
@@ -88,6 +153,8 @@ pub struct Edge {
     /// Empty for the edge of a [`NodeKind::More`].
     pub sources: Vec<LinkSource>,
     pub job: Option<String>,
+    /// Set if it joins two fields.
+    pub fields: Option<FieldEdge>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -125,7 +192,7 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
     let subscribers = match side {
         Direction::Upstream => "",
         Direction::Downstream => {
-            "UNION ALL SELECT contract, name, 0, 0, 0, NULL, name, team, NULL, 0, 1
+            "UNION ALL SELECT contract, name, 0, 0, 0, 0, NULL, name, team, NULL, 0, 1
              FROM subscriptions WHERE contract IN [list] AND downstream IS NULL"
         }
     };
@@ -154,16 +221,7 @@ struct Builder {
 impl Builder {
     fn add(&mut self, near: usize, side: Direction, kind: NodeKind, id: &str) -> usize {
         let nodes = &mut self.graph.nodes;
-        nodes.push(Node {
-            kind,
-            id: id.to_owned(),
-            title: id.to_owned(),
-            team: String::new(),
-            side: Some(side),
-            steps: nodes[near].steps + 1,
-            further: 0,
-            is_open: false,
-        });
+        nodes.push(Node::new(kind, id, Some(side), nodes[near].steps + 1));
         nodes.len() - 1
     }
 
@@ -185,6 +243,7 @@ impl Builder {
                 to,
                 sources,
                 job,
+                fields: None,
             });
         }
     }
@@ -239,14 +298,10 @@ impl LineageArea<'_> {
         let mut builder = Builder::default();
         builder.places.insert(id.to_owned(), 0);
         builder.graph.nodes.push(Node {
-            kind: NodeKind::Contract(health, open_incidents),
-            id: id.to_owned(),
             title,
             team,
-            side: None,
-            steps: 0,
-            further: 0,
             is_open: true,
+            ..Node::new(NodeKind::Contract(health, open_incidents), id, None, 0)
         });
         let sides = [Direction::Downstream, Direction::Upstream];
         let mut frontiers = sides.map(|side| (side, vec![id.to_owned()]));
@@ -275,6 +330,12 @@ impl LineageArea<'_> {
                         frontier.extend(builder.open(&id, *side, links));
                     }
                 }
+            }
+        }
+        for node in &mut builder.graph.nodes {
+            if matches!(node.kind, NodeKind::Contract(..)) && unfolding.fields.contains(&node.id) {
+                let current = Current::get(&mut store, &node.id).await?;
+                fields::fill_rows(node, &current, true);
             }
         }
         Ok(builder.graph)

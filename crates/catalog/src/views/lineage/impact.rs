@@ -2,15 +2,23 @@
 
 use std::collections::HashSet;
 
-use api::Page;
+use api::{Page, SubscriptionOrigin};
 use contract::Contract;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::LineageArea;
+use super::fields::{LinkedField, linked};
+use super::readers::{self, FieldsReader};
+use crate::base::access::Action;
 use crate::base::contracts::Current;
-use crate::base::lineage::{self, Direction, Neighbour};
+use crate::base::field_links::{Spot, Tie, Trace, Tracer};
+use crate::base::lineage::{self, Direction, Neighbour, Spared};
 use crate::base::{Actor, Error, Paging, Result, words};
+use crate::features::readers::{ReaderState, of_contract};
 use crate::features::subscriptions::{self, Subscription};
+
+const FIELDS_ON_A_PAGE: usize = 1000;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Impact {
@@ -25,8 +33,20 @@ pub struct Impact {
     pub teams: Vec<HitTeam>,
     /// How many teams subscribe to other fields only.
     pub unaffected_teams: usize,
+    /// Its regular readers that have no team. A breaking change runs the notice for them.
+    pub unclaimed: Vec<FieldsReader>,
+    /// Those that read it now and then, and hold nothing up.
+    pub occasional: Vec<FieldsReader>,
     /// The contracts that could carry the change further, nearest first.
     pub downstream: Page<Neighbour>,
+    /// The contracts' fields that are copied or computed from it, nearest first.
+    pub fields: Vec<LinkedField>,
+    /// What else it reaches: columns that no contract describes, and tables whose rows it decides.
+    pub also_reached: Vec<LinkedField>,
+    /// The `fields_cursor` for more of those two lists.
+    pub fields_next: Option<String>,
+    /// True if they stop at the nearest 50,000.
+    pub fields_cut: bool,
 }
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -45,10 +65,13 @@ pub struct HitSubscription {
     pub url: Option<String>,
     /// Whether it reads the whole contract, as against fields that it names.
     pub all_fields: bool,
+    pub origin: SubscriptionOrigin,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_read_at: Option<Timestamp>,
 }
 
 /// The path that somebody means. The end of a path will do where only one field has it.
-fn resolve(model: &Contract, written: &str) -> Result<String> {
+pub(super) fn resolve(model: &Contract, written: &str) -> Result<String> {
     let objects = model.objects.iter().map(|object| object.name.clone());
     let paths: Vec<String> = objects
         .chain(model.fields().into_iter().map(|at| at.path))
@@ -84,6 +107,14 @@ fn resolve(model: &Contract, written: &str) -> Result<String> {
     Err(Error::invalid("field", message))
 }
 
+/// The pairs of contracts that the trace passes. `None` if it may have missed one.
+fn carriers(trace: &Trace) -> Option<HashSet<(String, String)>> {
+    let contract = |at: usize| trace.stops[at].spot.contract.clone();
+    let pairs = trace.hops.iter();
+    let pairs = pairs.filter_map(|hop| contract(hop.near).zip(contract(hop.far)));
+    (!trace.is_cut).then(|| pairs.collect())
+}
+
 impl LineageArea<'_> {
     /// Whom a change to the field would reach, or without a field, one to the whole contract.
     /// `paging` is for the contracts downstream.
@@ -93,6 +124,19 @@ impl LineageArea<'_> {
         id: &str,
         field: Option<&str>,
         paging: &Paging,
+    ) -> Result<Impact> {
+        self.impact_from(actor, id, field, paging, &Paging::default())
+            .await
+    }
+
+    /// The same with a page of the fields, which holds 1,000 unless it says otherwise.
+    pub async fn impact_from(
+        self,
+        actor: &Actor,
+        id: &str,
+        field: Option<&str>,
+        paging: &Paging,
+        of_fields: &Paging,
     ) -> Result<Impact> {
         let mut store = self.db.browse(actor).await?;
         let current = Current::get(&mut store, id).await?;
@@ -109,6 +153,8 @@ impl LineageArea<'_> {
                 purpose: s.purpose.clone(),
                 url: s.url.clone(),
                 all_fields: s.fields.is_empty(),
+                origin: s.origin,
+                last_read_at: s.last_read_at,
             });
             let team = HitTeam {
                 team: own[0].team.clone(),
@@ -121,12 +167,43 @@ impl LineageArea<'_> {
             }
         }
         // A contract that has said which fields it is built from is spared by the others.
-        let spared: HashSet<String> = subscriptions
+        let neighbours: HashSet<String> = subscriptions
             .iter()
             .filter(|s| !is_hit(s))
             .filter_map(|s| s.downstream.clone())
             .collect();
+        let start = vec![Spot::field(id, field.as_deref().unwrap_or_default())];
+        let mut tracer = Tracer::new(Direction::Downstream);
+        let values = tracer
+            .trace(&mut store, start.clone(), Tie::Computed)
+            .await?;
+        let carriers = match field {
+            Some(_) => carriers(&tracer.trace(&mut store, start, Tie::Filters).await?),
+            None => None,
+        };
+        let spared = Spared {
+            neighbours,
+            carriers,
+        };
+        let of_fields = Paging {
+            limit: of_fields.limit.or(Some(FIELDS_ON_A_PAGE)),
+            cursor: of_fields.cursor.clone(),
+        };
+        let (fields, others): (Vec<_>, Vec<_>) = (linked(&values).into_iter())
+            .partition(|own| own.table.is_none() && own.flow.carries_value());
+        let (fields, others) = (of_fields.slice(fields)?, of_fields.slice(others)?);
+        // Database users are people's names, so a public catalog shows none.
+        let found = match actor.may(Action::ReadInternal) {
+            true => of_contract(&mut store, id).await?,
+            false => Vec::new(),
+        };
         Ok(Impact {
+            unclaimed: readers::in_state(&found, ReaderState::Unclaimed, field.as_deref()),
+            occasional: readers::in_state(&found, ReaderState::Occasional, field.as_deref()),
+            fields: fields.items,
+            also_reached: others.items,
+            fields_next: fields.next.or(others.next),
+            fields_cut: values.is_cut,
             downstream: lineage::walk(&mut store, id, Direction::Downstream, &spared, paging)
                 .await?,
             draft: current.is_draft(),

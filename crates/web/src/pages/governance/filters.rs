@@ -10,7 +10,14 @@ use jiff::civil::Date;
 
 use crate::pages::{Form, Visit};
 
-const TABS: [&str; 5] = ["review", "access", "inventory", "audit", "policies"];
+const TABS: [&str; 6] = [
+    "review",
+    "access",
+    "inventory",
+    "flows",
+    "audit",
+    "policies",
+];
 const FILTERS: [&str; 9] = [
     "q", "contract", "owner", "team", "actor", "cause", "state", "from", "to",
 ];

@@ -49,6 +49,12 @@ async fn show(mut visit: Visit, tab: &str, chosen: Option<i64>) -> PageResult {
                 .pii_inventory(actor, &filters::reviews(query)?, &paging)
                 .await?,
         ),
+        "flows" => Tab::Flows(
+            catalog
+                .lineage()
+                .personal_flows(actor, &filters::reviews(query)?, &paging)
+                .await?,
+        ),
         "policies" => Tab::Policies(
             catalog.policies().get(actor).await?,
             catalog.pii_terms().get(actor).await?,

@@ -50,7 +50,15 @@ pub(super) async fn candidates(
     let addresses = tables.iter().flat_map(|table| table.addresses());
     let keys = BTreeSet::from_iter(addresses.flat_map(|address| lookup_keys(&address)));
     let stated = tables.iter().filter_map(|table| table.contract.as_ref());
-    let mut ids = BTreeSet::from_iter(stated.chain(chosen).cloned());
+    with_tables(store, keys, stated.chain(chosen).cloned().collect()).await
+}
+
+/// The contracts that have a table with one of these [`lookup_keys`], and those of `ids`.
+pub(crate) async fn with_tables(
+    store: &mut Store,
+    keys: BTreeSet<String>,
+    mut ids: BTreeSet<String>,
+) -> Result<Vec<Current>> {
     for keys in Vec::from_iter(keys).chunks(AT_ONCE) {
         let query = sql!("SELECT contract FROM table_names WHERE name IN [list]");
         ids.extend(query.list(keys).all::<String, _>(store).await?);

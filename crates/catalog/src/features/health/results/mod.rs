@@ -9,7 +9,7 @@ mod unmatched;
 use api::{Receipt, RecordedRun, ResultOptions};
 use formats::results::Results;
 use matching::Matcher;
-pub(crate) use matching::{add_tables, replace_tables};
+pub(crate) use matching::{add_tables, replace_tables, with_tables};
 use plan::{Entry, Plan};
 
 use super::{HealthArea, recording};
@@ -108,6 +108,7 @@ impl HealthArea<'_> {
             recorded,
             unmatched: plan.unmatched,
             lineage,
+            ..Receipt::default()
         }))
     }
 }
