@@ -17,8 +17,8 @@ concurrency:
 
 jobs:
   countersign:
-    # The push that follows a merge publishes it.
-    if: ${{ !github.event.pull_request.merged }}
+    # The push that follows a merge into the default branch publishes it.
+    if: ${{ !github.event.pull_request.merged || github.base_ref != github.event.repository.default_branch }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5

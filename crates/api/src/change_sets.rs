@@ -9,7 +9,7 @@ use crate::{Answer, ProblemDocument, ProposalState, ProposalView, ProposeResult}
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BranchDocuments {
-    /// The git branch.
+    /// The git branch. To publish after a merge, it may be empty.
     #[serde(rename = "ref")]
     pub git_ref: String,
     /// Up to 1,000, each of another contract.

@@ -707,7 +707,7 @@ async fn a_refused_document_does_not_stop_the_others(database: TestDatabase) {
     );
     let without_ref = [Publish::new(renamed("payouts"))];
     assert_refused(
-        publishing.publish_branch(owner, &without_ref).await,
+        publishing.propose_branch(owner, &without_ref).await,
         "invalid ref",
         "required",
     );

@@ -12,6 +12,7 @@ testing::on_both_databases!(
     publishing_the_document_without_the_declaration_is_no_way_round_the_notice,
     a_proposed_meaning_does_not_hold_up_a_hotfix,
     a_revision_keeps_the_declaration,
+    a_further_change_keeps_the_declaration,
     a_declaration_outlives_a_withdrawal,
     a_withdrawn_declaration_goes_with_its_number_and_its_new_words,
     an_objection_keeps_a_declaration_that_a_revision_takes_out,
@@ -34,6 +35,34 @@ fn declared(text: impl ToString, path: &str) -> Publish {
             ..Details::default()
         },
     )
+}
+
+async fn a_further_change_keeps_the_declaration(database: TestDatabase) {
+    let fields = ["id", "total", "note", "unread"];
+    let shop = Shop::starting_with(database, Orders::new("1.0.0", &fields)).await;
+    let on_branch = |text: Orders, meaning_changed| {
+        let details = Details {
+            git_ref: Some("tax".into()),
+            meaning_changed,
+            ..Details::default()
+        };
+        with_details(text, details)
+    };
+    let paths = Some(vec!["orders.total".to_owned()]);
+    shop.propose(&on_branch(Orders::new("2.0.0", &fields), paths))
+        .await;
+    shop.answer("finance", 1, Answer::Object).await;
+    assert!(!shop.gate(Orders::new("3.0.0", &fields[..3])).await.passed);
+    for version in ["2.0.0", "3.0.0"] {
+        let request = on_branch(Orders::new(version, &fields[..3]), None);
+        let proposed = shop.propose(&request).await;
+        assert_eq!((proposed.proposal, proposed.revised), (Some(1), true));
+        assert_says(&shop.blockers(1).await.join(", "), "objection finance");
+    }
+    let given_up = shop
+        .propose(&on_branch(Orders::new("1.0.0", &fields), None))
+        .await;
+    assert_eq!(given_up.withdrawn, Some(1));
 }
 
 async fn a_declaration_outlives_a_withdrawal(database: TestDatabase) {

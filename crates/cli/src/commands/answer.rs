@@ -22,7 +22,7 @@ use crate::report::standing::{blocker_lines, names, time};
 )]
 pub struct AnswerProposal {
     /// The proposal's number
-    #[arg(value_name = "N", required_unless_present = "git_ref", conflicts_with_all = ["git_ref", "owner", "dry_run", "fingerprint"])]
+    #[arg(value_name = "N", required_unless_present = "git_ref", conflicts_with_all = ["git_ref", "owner", "url", "dry_run", "fingerprint"])]
     number: Option<u32>,
     #[arg(value_enum)]
     answer: Choice,
@@ -32,6 +32,9 @@ pub struct AnswerProposal {
     /// The producer, if several teams ask you from a branch of that name
     #[arg(long, value_name = "SLUG")]
     owner: Option<String>,
+    /// The pull request, if several repositories ask you from a branch of that name
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
     /// With --ref, only print what would be answered, and its fingerprint
     #[arg(long)]
     dry_run: bool,
@@ -90,53 +93,86 @@ impl AnswerProposal {
         if found.is_empty() {
             return say_no(format!("{name} has no open proposal"));
         }
-        found.retain(|own| own.change_set.team(&team).is_some());
-        if found.len() > 1 {
-            let owners = Vec::from_iter(found.into_iter().map(|own| own.change_set.owner));
-            let message = format!(
-                "{} each ask {team} from a branch `{branch}`",
-                names(&owners)
-            );
-            return Err(
-                Failure::new(message).hint(format!("choose one, as in `--owner {}`", owners[0]))
-            );
+        found.retain(|own| {
+            own.change_set.team(&team).is_some()
+                && (self.url.is_none() || self.url == own.change_set.pull_request)
+        });
+        // One pull request can change the contracts of several owners.
+        let urls = Vec::from_iter(found.iter().map(|own| own.change_set.pull_request.as_ref()));
+        if urls.len() > 1 && urls.iter().any(|url| url.is_none() || *url != urls[0]) {
+            let owners = Vec::from_iter(found.iter().map(|own| own.change_set.owner.clone()));
+            let (who, flag) = match urls.iter().flatten().next() {
+                Some(url) if owners.iter().all(|own| *own == owners[0]) => {
+                    ("several repositories".to_owned(), format!("--url {url}"))
+                }
+                _ => (names(&owners), format!("--owner {}", owners[0])),
+            };
+            let message = format!("{who} each ask {team} from a branch `{branch}`");
+            return Err(Failure::new(message).hint(format!("choose one, as in `{flag}`")));
         }
-        let with_team = found
-            .first()
-            .and_then(|own| Some((own, own.change_set.team(&team)?)));
-        let Some((LinkedChangeSet { change_set, url }, asked)) = with_team else {
+        let asked = Vec::from_iter(found.iter().filter_map(|own| own.change_set.team(&team)));
+        if asked.is_empty() {
             return say_no(format!("{name} does not ask {team} for an answer"));
-        };
-        let (answer, number) = (body.answer, change_set.number);
-        let count = asked.proposals.len();
-        let subject = format!(
-            "{count} proposal{} of change set {number}, `{branch}` of {}: {url}",
-            if count == 1 { "" } else { "s" },
-            change_set.owner
-        );
-        let changes = change_lines(change_set, asked);
-        if self.dry_run {
-            let mut lines = vec![format!("Would answer `{answer}` to {subject}")];
-            lines.extend(changes);
-            lines.push(format!(
-                "To answer exactly this, pass --fingerprint {}",
-                asked.fingerprint
-            ));
-            return output::print_lines(&lines).map(|()| Answer::Yes);
         }
+        let now = Vec::from_iter(asked.iter().map(|own| own.fingerprint.as_str()));
         // Without the flag, what is answered is at least what is printed.
-        body.fingerprint = self.fingerprint.or(Some(asked.fingerprint.clone()));
-        let call = Call::new(
-            Method::POST,
-            &["change-sets", &number.to_string(), "answers"],
-        );
-        remote::conclude(server.ask(call.json(&body))?, |now: LinkedChangeSet| {
-            let mut lines = vec![format!("Answered `{answer}` to {subject}")];
-            lines.extend(changes);
-            lines.extend(standing_lines(&now.change_set));
-            lines
-        })
+        let seen = match &self.fingerprint {
+            Some(given) if now.len() == 1 => vec![given.as_str()],
+            Some(given) if *given != now.join(",") => {
+                return say_no(
+                    "the changes are not those that you read, so nothing was answered".to_owned(),
+                );
+            }
+            _ => now.clone(),
+        };
+        let mut all_answered = true;
+        for ((linked, asked), fingerprint) in found.iter().zip(&asked).zip(seen) {
+            body.fingerprint = Some(fingerprint.to_owned());
+            let answered = answer_one(server, linked, asked, &body, self.dry_run)?;
+            all_answered &= matches!(answered, Answer::Yes);
+        }
+        if self.dry_run {
+            let line = format!(
+                "To answer exactly this, pass --fingerprint {}",
+                now.join(",")
+            );
+            output::print_lines(&[line])?;
+        }
+        Ok(all_answered.into())
     }
+}
+
+fn answer_one(
+    server: &Server,
+    LinkedChangeSet { change_set, url }: &LinkedChangeSet,
+    asked: &AskedTeam,
+    body: &NewAnswer,
+    dry_run: bool,
+) -> Result<Answer, Failure> {
+    let branch = &change_set.git_ref;
+    let (answer, number) = (body.answer, change_set.number);
+    let count = asked.proposals.len();
+    let subject = format!(
+        "{count} proposal{} of change set {number}, `{branch}` of {}: {url}",
+        if count == 1 { "" } else { "s" },
+        change_set.owner
+    );
+    let changes = change_lines(change_set, asked);
+    if dry_run {
+        let mut lines = vec![format!("Would answer `{answer}` to {subject}")];
+        lines.extend(changes);
+        return output::print_lines(&lines).map(|()| Answer::Yes);
+    }
+    let call = Call::new(
+        Method::POST,
+        &["change-sets", &number.to_string(), "answers"],
+    );
+    remote::conclude(server.ask(call.json(body))?, |now: LinkedChangeSet| {
+        let mut lines = vec![format!("Answered `{answer}` to {subject}")];
+        lines.extend(changes);
+        lines.extend(standing_lines(&now.change_set));
+        lines
+    })
 }
 
 fn say_no(message: String) -> Result<Answer, Failure> {

@@ -15,6 +15,8 @@ use crate::remote::{self, Call, Reply, Server};
 
 /// The server's limit.
 const MOST_IN_ONE_CALL: usize = 1000;
+/// More contracts that need nothing would bury those that do.
+const MOST_LINES: usize = 10;
 
 /// Ask the teams that a change would break. Never publishes
 #[derive(Args)]
@@ -73,7 +75,7 @@ impl Propose {
             },
             None => Vec::new(),
         };
-        let mut all_accepted = true;
+        let (mut all_accepted, is_long, mut untold) = (true, work.len() > MOST_LINES, 0);
         for (document, meanings) in work {
             let call = Call::new(Method::POST, &["proposals"]).json(&NewProposal {
                 document: text_of(document).into(),
@@ -86,7 +88,21 @@ impl Propose {
                 pull_request: self.url.clone(),
                 request: None,
             });
-            all_accepted &= tell(document, document.send(&server, call)?)?;
+            match document.send(&server, call)? {
+                Ok(ProposeResult { proposed, .. })
+                    if is_long && proposed.proposal.or(proposed.withdrawn).is_none() =>
+                {
+                    document.tell_warnings(&proposed.warnings);
+                    untold += 1;
+                }
+                reply => all_accepted &= tell(document, reply)?,
+            }
+        }
+        if untold > 0 {
+            let plural = if untold == 1 { "" } else { "s" };
+            output::print_lines(&[format!(
+                "No proposal is needed for {untold} contract{plural}"
+            )])?;
         }
         if let Some(branch) = branch {
             all_accepted &= propose_change_set(&server, &branch, &members)?;
@@ -147,7 +163,13 @@ fn describe(ProposeResult { proposed, url }: &ProposeResult, document: &Document
         Some(number) if proposed.created => {
             format!("Opened proposal {number} for {subject}: {url}")
         }
+        Some(number) if proposed.revised => {
+            format!("Revised proposal {number} for {subject}: {url}")
+        }
         Some(number) => format!("Proposal {number} for {subject} is up to date: {url}"),
+        None if let Some(number) = proposed.withdrawn => {
+            format!("Withdrew proposal {number}: no proposal is needed for {subject} any more")
+        }
         None => format!("No proposal is needed for {subject}"),
     }
 }

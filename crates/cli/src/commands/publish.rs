@@ -42,6 +42,9 @@ pub struct Publish {
     statement: Statement,
     #[command(flatten)]
     meanings: Meanings,
+    /// Release the proposals together or not at all, as --ref does, where the branch is not known
+    #[arg(long)]
+    all_or_none: bool,
 }
 
 impl Publish {
@@ -67,7 +70,8 @@ impl Publish {
             team: common.team.clone(),
             ..BranchDocuments::default()
         };
-        let branch = Branch::new(common.git_ref.as_deref(), statement);
+        let branch = Branch::new(common.git_ref.as_deref(), statement.clone())
+            .or(self.all_or_none.then_some(Branch(statement)));
         let members = match &branch {
             Some(branch) => match branch.take_members(&server, &mut work)? {
                 Ok(members) => members,

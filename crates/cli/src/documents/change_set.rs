@@ -88,16 +88,17 @@ impl Branch {
         Ok(Ok(members.into_iter().cloned().collect()))
     }
 
-    /// A line for each change set of several proposals that has one of these.
+    /// A line for each change set that has one of these, unless there is only one proposal.
     pub fn pages(&self, server: &Server, proposals: &HashSet<i64>) -> Result<Vec<String>, Failure> {
-        if proposals.is_empty() {
+        if proposals.is_empty() || self.0.git_ref.is_empty() {
             return Ok(Vec::new());
         }
         let line = |LinkedChangeSet { change_set, url }: LinkedChangeSet| {
             let open = Vec::from_iter(change_set.open().map(|view| view.proposal.number));
             let (number, count) = (change_set.number, open.len());
-            (count > 1 && open.iter().any(|own| proposals.contains(own)))
-                .then(|| format!("Change set {number} has {count} open proposals: {url}"))
+            let plural = if count == 1 { "" } else { "s" };
+            (count.max(proposals.len()) > 1 && open.iter().any(|own| proposals.contains(own)))
+                .then(|| format!("Change set {number} has {count} open proposal{plural}: {url}"))
         };
         let found = change_sets(server, &self.0.git_ref, None)??;
         Ok(found.into_iter().filter_map(line).collect())

@@ -146,6 +146,22 @@ impl Repository {
         Ok(())
     }
 
+    /// That of `origin`, or else the first of the usual names that exists.
+    pub fn default_branch(&self) -> Option<String> {
+        let of_origin = self.ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
+        let of_origin = of_origin
+            .ok()
+            .and_then(|own| own.strip_prefix("refs/remotes/origin/").map(str::to_owned));
+        let exists = |name: &&str| {
+            self.ask(&["show-ref", "--verify", &format!("refs/heads/{name}")])
+                .is_ok()
+        };
+        let usual = || ["main", "master", "trunk"].into_iter().find(exists);
+        of_origin
+            .or_else(|| usual().map(str::to_owned))
+            .or_else(|| self.branch())
+    }
+
     /// By `origin`, by GitLab's variable, or by its name.
     pub fn is_default_branch(&self, branch: &str) -> bool {
         let of_origin = self.ask(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::{Estate, IdPrefix};
 use crate::failure::Failure;
 use crate::input::{self, FileEncoding, Input, ReadOptions, Selection};
+use crate::report::problems::tell_note;
 use crate::report::progress::progress_bar;
 use crate::report::verdicts::shell_word;
 
@@ -36,6 +37,7 @@ impl SourceOptions {
             || self.id_prefix.id_prefix.is_some()
             || self.selection.is_given()
             || self.read.names_format()
+            || self.read.baseline.is_some()
     }
 
     pub(super) fn or(self, other: Self) -> Self {
@@ -107,6 +109,12 @@ impl Job {
         let (contracts, unreadable) = contracts?;
         let input = source?;
         let mut imported = input.import(&self.source.read)?;
+        if purpose == Purpose::Add {
+            imported
+                .notes
+                .iter()
+                .for_each(|note| tell_note(&note.message));
+        }
         imported.schema.clone_from(&self.source.schema);
         let source = Source::new(imported, renames, self.source.id_prefix.as_str())
             .map_err(|problem| Failure::in_file(&input, problem))?;
@@ -202,6 +210,7 @@ impl Job {
                 against,
                 schema,
                 id_prefix,
+                read,
                 ..
             } = &self.source;
             let against = against
@@ -214,17 +223,18 @@ impl Job {
                     .map(|own| shell_word(&own.to_string_lossy())),
             );
             words.push(format!("--against {}", shell_word(against)));
-            words.extend(
-                schema
-                    .iter()
-                    .map(|own| format!("--schema {}", shell_word(own))),
-            );
-            words.extend(
-                id_prefix
-                    .id_prefix
-                    .iter()
-                    .map(|own| format!("--id-prefix {}", shell_word(own))),
-            );
+            let flags = [
+                ("schema", schema),
+                ("id-prefix", &id_prefix.id_prefix),
+                ("baseline", &read.baseline),
+            ];
+            for (flag, value) in flags {
+                words.extend(
+                    value
+                        .iter()
+                        .map(|own| format!("--{flag} {}", shell_word(own))),
+                );
+            }
         }
         words.join(" ")
     }

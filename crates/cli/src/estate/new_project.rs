@@ -1,12 +1,14 @@
 //! `init --project`: the project's file, and a workflow that gates it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::project::{FILE, holds_secret};
 use super::{Estate, IdPrefix};
+use crate::documents::repository::{Repository, absolute};
 use crate::failure::Failure;
+use crate::input::{FileEncoding, Input};
 use crate::output;
 
 const WORKFLOW: &str = include_str!("../../../../docs/examples/github-workflow.yml");
@@ -72,21 +74,52 @@ impl NewProject {
             .collect()
     }
 
+    /// The newest of the source's migrations, if it is a folder of them.
+    fn baseline(&self) -> Option<String> {
+        let folder = Some(Path::new(self.against.as_deref()?)).filter(|own| own.is_dir())?;
+        // A folder may still be empty. The first `sync` says what else is wrong with it.
+        let input = Input::read_schema(folder, FileEncoding::default()).ok()?;
+        input.last_migration().map(str::to_owned)
+    }
+
     pub fn write(&self, force: bool) -> Result<(), Failure> {
-        let text = format!(
+        let mut text = format!(
             "# An entry for each source. Its keys are the flags of `countersign sync`.\n[[contracts]]\npath = {}\n{}",
             quoted(self.path.as_deref().unwrap_or("contracts")),
             self.settings().concat()
         );
+        if let Some(migration) = self.baseline() {
+            text += &format!(
+                "# The migrations up to this one have shipped.\nbaseline = {}\n",
+                quoted(&migration)
+            );
+        }
         if holds_secret(&text) {
             return Err(
                 Failure::new(format!("{FILE} holds no password, so nothing was written"))
                     .hint("name a variable: --against '${DATABASE_URL}'"),
             );
         }
-        let workflow = self.action.as_ref().map_or(WORKFLOW.to_owned(), |own| {
+        let here = absolute(Path::new(FILE));
+        let repository = here.as_deref().and_then(Repository::holding);
+        if let Some(top) = repository.as_ref().map(|own| &own.top)
+            && here.as_deref().and_then(Path::parent) != Some(top)
+        {
+            return Err(
+                Failure::new("GitHub finds a workflow only at the top of the repository").hint(
+                    format!(
+                        "run this in `{}`, and name the contracts' folder with --path",
+                        top.display()
+                    ),
+                ),
+            );
+        }
+        let mut workflow = self.action.as_ref().map_or(WORKFLOW.to_owned(), |own| {
             WORKFLOW.replace(ACTION, &quoted(own))
         });
+        if let Some(branch) = repository.and_then(|own| own.default_branch()) {
+            workflow = workflow.replace("[main]", &format!("[{}]", quoted(&branch)));
+        }
         output::write_files(
             &[
                 (PathBuf::from(FILE), text),

@@ -16,6 +16,10 @@ const FLYWAY_STAGES: [&str; 10] = [
     "afterMigrateApplied",
     "afterMigrate",
 ];
+/// A tool can be set up for the later ones.
+const SQL_EXTENSIONS: [&str; 10] = [
+    "sql", "pgsql", "psql", "plsql", "mysql", "tsql", "ddl", "pls", "pkg", "pkb",
+];
 const FLYWAY_PROGRAMS: [&str; 10] = [
     "java", "kt", "scala", "groovy", "py", "sh", "bash", "ps1", "bat", "cmd",
 ];
@@ -58,6 +62,13 @@ pub struct Migration<'a> {
     rank: Rank,
 }
 
+impl Migration<'_> {
+    /// Flyway runs its other scripts again and again.
+    pub fn is_versioned(&self) -> bool {
+        self.convention != Convention::Flyway || FLYWAY_STAGES[self.stage] == "V"
+    }
+}
+
 pub struct Plan<'a> {
     pub migrations: Vec<Migration<'a>>,
     /// SQL files that the tool does not run.
@@ -80,7 +91,8 @@ pub fn plan(files: &[PathBuf]) -> Result<Plan<'_>, Ambiguity<'_>> {
     let known: HashSet<&Path> = migrations.iter().map(|one| one.path).collect();
     let others = files.iter().map(PathBuf::as_path);
     let others: Vec<_> = others
-        .filter(|path| has_extension(path, "sql") && !known.contains(path))
+        .filter(|path| SQL_EXTENSIONS.iter().any(|own| has_extension(path, own)))
+        .filter(|path| !known.contains(path))
         .collect();
     if let [first, rest @ ..] = &migrations[..] {
         if let Some(other) = rest.iter().find(|one| one.convention != first.convention) {

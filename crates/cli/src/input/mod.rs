@@ -34,6 +34,9 @@ pub struct ReadOptions {
     /// A folder in which to look for Protobuf imports, before the file's own and those above it
     #[arg(long, value_name = "DIR")]
     proto_path: Vec<PathBuf>,
+    /// In a folder of migrations, the last that has shipped. What it or an earlier one hides is accepted
+    #[arg(long, value_name = "MIGRATION")]
+    pub baseline: Option<String>,
 }
 
 impl ReadOptions {
@@ -45,6 +48,7 @@ impl ReadOptions {
         Self {
             from: self.from.or(other.from),
             proto_path: [self.proto_path, other.proto_path].concat(),
+            baseline: self.baseline.or(other.baseline),
         }
     }
 
@@ -100,10 +104,14 @@ impl Input {
 
     /// What [`Self::read`] takes, or a folder of SQL migrations or of Prisma files.
     pub fn read_schema(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
-        if argument.as_os_str() == "-" || !argument.is_dir() {
+        let folder = match argument.as_os_str() != "-" && argument.is_dir() {
+            true => Some(SchemaFolder::read(argument, encoding)?),
+            false => SchemaFolder::around(argument, encoding)?,
+        };
+        let Some(folder) = folder else {
             return Self::read(argument, encoding);
-        }
-        let origin = Origin::Folder(SchemaFolder::read(argument, encoding)?.into());
+        };
+        let origin = Origin::Folder(folder.into());
         Ok(Self::new(
             argument.display().to_string(),
             Vec::new(),
@@ -163,6 +171,14 @@ impl Input {
         }
     }
 
+    /// In a folder of migrations, the last one that is applied only once.
+    pub fn last_migration(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::Folder(folder) => folder.last_migration.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn subject(&self) -> Option<&str> {
         match &self.origin {
             Origin::Subject(subject, _) => Some(subject),
@@ -180,7 +196,12 @@ impl Input {
 
     /// The file and line to annotate, by physical names. In SQL it is where the column or table was
     /// last changed, renamed or dropped. In a model it is the column's line, or else the table's.
-    pub fn place_of(&self, table: &str, column: Option<&str>) -> Option<(PathBuf, usize)> {
+    pub fn place_of(
+        &self,
+        table: &str,
+        column: Option<&str>,
+        breaks: bool,
+    ) -> Option<(PathBuf, usize)> {
         if !matches!(self.origin, Origin::File(..) | Origin::Folder(_)) {
             return None;
         }
@@ -188,7 +209,7 @@ impl Input {
             let imported = self.import(&ReadOptions::default());
             (self.places).get_or_init(|| imported.map(|read| read.places).unwrap_or_default());
         }
-        let line = self.places.get()?.line_of(table, column)?;
+        let line = self.places.get()?.line_of_change(table, column, breaks)?;
         let found = self.locate(line).map(|(file, line)| (&file.name, line));
         let (name, line) = found.unwrap_or((&self.name, line));
         Some((name.into(), line))
@@ -252,7 +273,7 @@ impl Input {
             keeps_schema_parts: is_against_its_kind,
         };
         let imported = match &self.origin {
-            Origin::Folder(folder) => folder.import(&source),
+            Origin::Folder(folder) => folder.import(&source, options.baseline.as_deref()),
             _ => import::import(&self.bytes, &source),
         };
         let imported = imported.map_err(|problem| Problem {

@@ -5,10 +5,10 @@ use std::{fs, io};
 
 use contract::words::some_of;
 use contract::{Problem, Severity};
-use formats::import::{Files, Format, Imported, Source};
+use formats::import::{Files, Format, Imported, Source, migration_name};
 
 use super::folders::is_skipped;
-use super::migrations::{self, Ambiguity, Plan, has_extension};
+use super::migrations::{self, Ambiguity, Migration, Plan, has_extension};
 use super::{FileEncoding, Input, ReadOptions};
 use crate::failure::Failure;
 
@@ -18,6 +18,7 @@ pub struct SchemaFolder {
     pub name: String,
     pub format: Format,
     pub files: Files,
+    pub last_migration: Option<String>,
     /// SQL files that are no migrations.
     others: Vec<String>,
 }
@@ -26,8 +27,42 @@ impl SchemaFolder {
     pub fn read(folder: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
         let mut all = Vec::new();
         list(folder, Path::new(""), &mut all)?;
+        Self::of_files(folder, &all, encoding)
+    }
+
+    /// If it is the main file of a Prisma schema that has others. One with a `datasource` of its own,
+    /// such as the copy in a generated client, is another schema.
+    pub fn around(file: &Path, encoding: FileEncoding) -> Result<Option<Self>, Failure> {
+        let is_main = |path: &Path| {
+            let text = fs::read_to_string(path).unwrap_or_default();
+            let mut lines = text.trim_start_matches('\u{feff}').lines();
+            lines.any(|line| line.trim_start().starts_with("datasource "))
+        };
+        let folder = file.parent().filter(|own| !own.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        if !has_extension(file, "prisma") || !is_main(file) {
+            return Ok(None);
+        }
+        let mut all = Vec::new();
+        list(folder, Path::new(""), &mut all)?;
+        all.retain(|path| {
+            has_extension(path, "prisma") && Some(path.as_os_str()) != file.file_name()
+        });
+        let (mains, mut parts): (Vec<_>, Vec<_>) =
+            (all.into_iter()).partition(|path| is_main(&folder.join(path)));
+        let roots = Vec::from_iter(mains.iter().filter_map(|path| path.parent()));
+        parts.retain(|path| !roots.iter().any(|root| path.starts_with(root)));
+        if parts.is_empty() {
+            return Ok(None);
+        }
+        parts.extend(file.file_name().map(PathBuf::from));
+        parts.sort();
+        Self::of_files(folder, &parts, encoding).map(Some)
+    }
+
+    fn of_files(folder: &Path, all: &[PathBuf], encoding: FileEncoding) -> Result<Self, Failure> {
         let Plan { migrations, others } =
-            migrations::plan(&all).map_err(|ambiguity| explain(folder, &ambiguity))?;
+            migrations::plan(all).map_err(|ambiguity| explain(folder, &ambiguity))?;
         let models: Vec<_> = all
             .iter()
             .filter(|path| has_extension(path, "prisma"))
@@ -41,12 +76,13 @@ impl SchemaFolder {
                 .into_owned(),
             format: Format::Sql,
             files: Files::default(),
+            last_migration: None,
             others: Vec::new(),
         };
         let read = |path: &Path| Input::read(&folder.join(path), encoding);
         let mut inputs = Vec::new();
         match (migrations.first(), models.first()) {
-            (None, None) => return Err(nothing_in(folder, &all, encoding)),
+            (None, None) => return Err(nothing_in(folder, all, encoding)),
             (Some(migration), Some(model)) => {
                 return Err(explain(folder, &Ambiguity::TwoTools(migration.path, model)));
             }
@@ -69,6 +105,9 @@ impl SchemaFolder {
                 if inputs.iter().all(|(input, _)| is_of_dbmate(input)) {
                     inputs.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
                 }
+                let last = migrations.iter().rposition(Migration::is_versioned);
+                schema.last_migration =
+                    last.map(|at| migration_name(&inputs[at].0.name).to_owned());
             }
         }
         for (input, is_program) in inputs {
@@ -83,14 +122,14 @@ impl SchemaFolder {
         Ok(schema)
     }
 
-    pub fn import(&self, source: &Source<'_>) -> Result<Imported, Problem> {
+    pub fn import(&self, source: &Source<'_>, baseline: Option<&str>) -> Result<Imported, Problem> {
         if let Some(asked) = source.format.filter(|asked| *asked != self.format) {
             let (found, asked) = (self.format.as_str(), asked.as_str());
             let message = format!("the format of this folder is {found}, not {asked}");
             let problem = contract::problem::failure("not-a-schema", message);
             return Err(problem.hint("name a file or folder in it, or leave out --from"));
         }
-        let mut imported = self.files.import(source)?;
+        let mut imported = self.files.import(source, baseline)?;
         if !self.others.is_empty() {
             imported.notes.push(Problem {
                 rule: "left-out",

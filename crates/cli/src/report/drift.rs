@@ -55,7 +55,8 @@ impl Drift<'_> {
     /// The line of the migration or the model that made the change.
     pub fn place_of(&self, change: &Change) -> Option<(PathBuf, usize)> {
         let (table, column) = stored(&self.file.contract, &change.path)?;
-        self.source.place_of(table, column)
+        let breaks = change.level == contract::Level::Breaking;
+        self.source.place_of(table, column, breaks)
     }
 
     pub fn lines(&self) -> Vec<String> {

@@ -13,5 +13,6 @@ mod lint;
 mod schema_faults;
 mod support;
 mod sync;
+mod sync_migrations;
 mod terminal;
 mod workflow;

@@ -82,6 +82,8 @@ rules! {
         => "Keep the number: a reader with the old schema would no longer find the field."
     ID_CHANGED IdChanged "id-changed" Breaking Major "A field or object keeps its name but has another `id`, or none, so the id could pass to another unseen."
         => "Keep the id: it shows renames, and other documents may refer to it."
+    FIELD_REPLACED FieldReplaced "field-replaced" Breaking Major "A migration gives a column's name to another column, and does not copy its values. The field gets a new `replacedIn`."
+        => "Copy the values in the migration, or give the new column a name of its own. If the migration is older than the contract, make it the baseline."
     FIELD_HIDDEN FieldHidden "field-hidden" Breaking Major "A column becomes `INVISIBLE`, so `SELECT *` no longer gives it."
         => "Have its readers name the column first. If it always was invisible, give the field the custom property `invisible: true`."
     PHYSICAL_NAME_CHANGED PhysicalNameChanged "physical-name-changed" Breaking Major "The name in the database or topic changes."

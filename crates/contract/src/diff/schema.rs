@@ -210,6 +210,22 @@ impl Differ {
             self.values(old, new, paths, same_type);
         }
         self.field_id(old, new, paths.old);
+        let stored = |own: &Field| {
+            own.physical_name
+                .as_ref()
+                .unwrap_or(&own.name)
+                .to_lowercase()
+        };
+        if let Some(migration) = new.replaced_in()
+            && old.replaced_in() != Some(migration)
+            && stored(old) == stored(new)
+        {
+            let message = format!(
+                "Field `{}` is another column since `{migration}`, and has lost its values",
+                paths.old
+            );
+            self.report(&FIELD_REPLACED, paths.old, message);
+        }
         if new.is_invisible() && !old.is_invisible() {
             let message = format!("`SELECT *` no longer gives `{}`", paths.old);
             self.report(&FIELD_HIDDEN, paths.old, message);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Contract, Field, Object, Value};
 
 const INVISIBLE: &str = "invisible";
+const REPLACED_IN: &str = "replacedIn";
 const COLUMN_ORDER: &str = "columnOrder";
 const UNORDERED: &str = "countersign:unordered";
 /// Only where an object has it is a field's `transformLogic` SQL, and a promise.
@@ -26,6 +27,17 @@ impl Field {
         self.extra.keys.retain(|(key, _)| key != TRANSFORM_LOGIC);
         sql.into_iter()
             .for_each(|sql| self.set_transform_logic(sql.into()));
+    }
+
+    /// The last migration that gave its name to a column with other values.
+    pub fn replaced_in(&self) -> Option<&str> {
+        self.extra.property(REPLACED_IN)?.as_str()
+    }
+
+    pub fn set_replaced_in(&mut self, migration: &str) {
+        if self.replaced_in() != Some(migration) {
+            (self.extra).set_property(REPLACED_IN, Value::Text(migration.to_owned()));
+        }
     }
 
     /// Whether `SELECT *` leaves it out.

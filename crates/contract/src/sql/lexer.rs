@@ -23,6 +23,7 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, Problem> {
             nests_comments: true,
             delimiter: None,
             in_copy: false,
+            has_gone_up: false,
             operators_until: 0,
             depth: 0,
             in_versioned: false,
@@ -47,6 +48,8 @@ struct Lexer<'a> {
     nests_comments: bool,
     delimiter: Option<&'a str>,
     in_copy: bool,
+    /// Whether a comment has marked the start of a migration.
+    has_gone_up: bool,
     /// Up to this offset, `#` is known to be an operator.
     operators_until: usize,
     /// The parentheses that are open.
@@ -155,7 +158,7 @@ impl<'a> Lexer<'a> {
                 last.remark = Some(line.trim_start_matches(['-', '/', '#']).trim())
                     .filter(|remark| !remark.is_empty());
             }
-            self.at += sections::undo_length(rest).unwrap_or(line.len());
+            self.at += sections::undo_length(rest, &mut self.has_gone_up).unwrap_or(line.len());
         } else if let Some(length) = versioned_opening(rest) {
             (self.looks_like_mysql, self.in_versioned) = (true, true);
             self.at += length;

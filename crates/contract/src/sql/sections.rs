@@ -18,10 +18,13 @@ fn is_mark(line: &str, marks: &[&str]) -> bool {
     text.len() < line.len() && marks.iter().any(is_it)
 }
 
-/// If the text starts with a Down mark, the length up to the next Up mark.
-pub(super) fn undo_length(text: &str) -> Option<usize> {
+/// If the text starts with a Down mark, the length up to the next Up mark. Without an Up mark
+/// before it, it is a comment in a file of another tool.
+pub(super) fn undo_length(text: &str, has_gone_up: &mut bool) -> Option<usize> {
     let mut lines = text.split_inclusive('\n');
-    let first = lines.next().filter(|line| is_mark(line, &DOWN))?;
+    let first = lines.next()?;
+    *has_gone_up |= is_mark(first, &UP);
+    (*has_gone_up && is_mark(first, &DOWN)).then_some(())?;
     let undone = lines.take_while(|line| !is_mark(line, &UP));
     Some(first.len() + undone.map(str::len).sum::<usize>())
 }

@@ -32,7 +32,7 @@ use contract::problem_id;
 
 pub use self::compare::compare;
 pub(crate) use self::compare::forget_uniqueness;
-pub use self::files::{File, Files};
+pub use self::files::{File, Files, migration_name};
 pub use self::imported::Imported;
 pub use self::message::pair_with_message;
 use self::notes::Notes;

@@ -22,13 +22,18 @@ struct Holder {
 #[derive(Debug, Clone, Default)]
 struct Lines {
     table: usize,
-    /// By every name, in lower case, that a column has had.
-    columns: HashMap<String, usize>,
+    /// By every name, in lower case, that a column has had: its last change, and the last that can break.
+    columns: HashMap<String, [usize; 2]>,
 }
 
 impl Places {
     /// `table` may have its schema before it. A column that the table never had gives the table's line.
     pub fn line_of(&self, table: &str, column: Option<&str>) -> Option<usize> {
+        self.line_of_change(table, column, false)
+    }
+
+    /// For a change that breaks, it passes over later lines that only promise more.
+    pub fn line_of_change(&self, table: &str, column: Option<&str>, breaks: bool) -> Option<usize> {
         let mut parts = table.rsplit('.');
         let (name, schema) = (parts.next()?, parts.next());
         let [exact, folded, bare] = keys(schema, name);
@@ -40,7 +45,9 @@ impl Places {
         let holder = holder.or_else(|| self.names.get(&keys(None, name)[1]))?;
         let lines = self.tables.get(&holder.table)?;
         let own = column.and_then(|column| lines.columns.get(&column.to_lowercase()));
-        own.copied().max(holder.left_at).or(Some(lines.table))
+        own.map(|lines| lines[usize::from(breaks)])
+            .max(holder.left_at)
+            .or(Some(lines.table))
     }
 
     pub(super) fn has(&self, table: usize) -> bool {
@@ -58,9 +65,19 @@ impl Places {
         self.tables.entry(table).or_default().table = line;
     }
 
-    pub(super) fn set_column(&mut self, table: usize, folded_name: String, line: usize) {
+    pub(super) fn set_column(
+        &mut self,
+        table: usize,
+        folded_name: String,
+        line: usize,
+        may_break: bool,
+    ) {
         let lines = self.tables.entry(table).or_default();
-        lines.columns.insert(folded_name, line);
+        let [last, breaking] = lines.columns.entry(folded_name).or_insert([line; 2]);
+        *last = line;
+        if may_break {
+            *breaking = line;
+        }
     }
 }
 

@@ -59,6 +59,8 @@ impl Statement {
 
     pub fn into_piece(self) -> Piece<'static> {
         Piece {
+            migration: None,
+            is_history: false,
             text: self.text.into(),
             lines_before: self.first_line - 1,
             author: Author::Translator,

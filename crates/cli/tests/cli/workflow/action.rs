@@ -118,6 +118,18 @@ fn opened_pushed_and_merged() {
 }
 
 #[test]
+fn a_job_of_an_older_commit_proposes_nothing() {
+    let request = PullRequest::open();
+    let newest = request.office.git("rev-parse HEAD");
+    request.office.git("remote add origin .");
+    let job = |commit: &str| request.event(&[("EVENT_COMMIT", commit)]);
+    job(&newest).exits(1);
+    request.office.git("switch --detach main");
+    job(&request.base).prints("has a newer commit");
+    assert_eq!(request.office.state_of(1), "open");
+}
+
+#[test]
 fn closed_or_merged_into_a_branch_that_does_not_ship() {
     let request = PullRequest::open();
     request.event(&[]).exits(1);

@@ -93,6 +93,43 @@ fn six_tables_take_one_notice_and_one_answer_and_ship_together() {
 }
 
 #[test]
+fn after_a_merge_it_ships_whole_without_its_branch() {
+    let office = Office::renaming();
+    office.run(PROPOSE).exits(0);
+    let answer = "answer --ref rename-customer ready";
+    office.run_as("finance", answer).exits(0);
+    let publish = |path| office.run(&format!("publish {path} --all-or-none"));
+    publish("contracts").exits(1).prints("waits for `refunds`");
+    office.run_as("fraud", answer).exits(0);
+    publish("contracts/carts.odcs.yaml").exits(1);
+    assert_eq!(office.states(), ["open"; 6]);
+    publish("contracts").exits(0);
+    assert_eq!(office.states(), ["released"; 6]);
+}
+
+#[test]
+fn two_repositories_with_one_branch_name_ship_apart() {
+    let office = Office::renaming();
+    let url = |id| format!("https://git.example.com/{id}/pull/7");
+    let run = |command: &str, id: &str, flags: &str| {
+        let line = format!("{command} contracts/{id}.odcs.yaml --ref rename-customer {flags}");
+        office.run(line.trim())
+    };
+    for id in ["carts", "invoices"] {
+        run("propose", id, &format!("--url {}", url(id))).exits(0);
+    }
+    let answer = "answer --ref rename-customer ready";
+    office
+        .run_as("finance", answer)
+        .cannot_tell("several repositories");
+    office
+        .run_as("finance", &format!("{answer} --url {}", url("carts")))
+        .exits(0);
+    run("publish", "carts", "").exits(0);
+    run("publish", "invoices", "").exits(1);
+}
+
+#[test]
 fn a_folder_too_large_for_one_call_is_still_one_change_set() {
     let office = Office::renaming();
     // Each of these fills half a call, and they lie between the six.

@@ -69,7 +69,7 @@ fn drift_that_breaks_nobody_fails_too() {
         office.folder.write("db/V2__next.sql", migration);
         (office.run("gate tables --against db").exits(1))
             .prints(message)
-            .prints("Run `countersign sync tables --against db`")
+            .prints("Run `countersign sync tables --against db --baseline V1__first.sql`")
             .prints("1 of 2 contracts failed");
         let verdict = office.run("gate --format json").json();
         let contracts = verdict["contracts"].as_array().unwrap().iter();

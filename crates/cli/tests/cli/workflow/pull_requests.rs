@@ -67,7 +67,7 @@ fn a_pull_request_goes_from_propose_to_publish() {
     office
         .run(PROPOSE)
         .exits(0)
-        .prints("Proposal 1 for orders is up to date");
+        .prints("Revised proposal 1 for orders");
     let proposal = office.proposal(1).proposal;
     assert_eq!(
         proposal.notes.as_deref(),

@@ -105,7 +105,7 @@ pub const PARTS: [&[Setting]; 16] = [
         ("field", " | classification: internal | classification: restricted"),
         ("field", " | tags: [a] | tags: ['pii:email'] | tags: ['pii:phone']"),
         ("order", " | reversed"),
-        ("property", " | {property: invisible, value: true}"),
+        ("property", " | {property: invisible, value: true} | {property: replacedIn, value: V2} | {property: replacedIn, value: V3}"),
         ("object", " | deprecated: true"),
     ],
     &[FIELD_ID, KEY_ID, SIBLING, FIELD_F],

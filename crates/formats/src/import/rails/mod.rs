@@ -75,6 +75,8 @@ impl Schema {
                 constraints::of_table(self.table_of(call)?, &call.name["add_".len()..], call, 1)?
             }
             "execute" => Some(with_sql(call, "", call.arguments.first())?),
+            // HairTrigger's, which changes no table.
+            "create_trigger" if call.option("generated").is_some() => None,
             // These are the fx gem's. A later `execute` may call the function.
             "create_function" | "create_trigger" => {
                 Some(with_sql(call, "", call.option("sql_definition"))?)

@@ -155,6 +155,9 @@ impl<'t, 'a> Parser<'t, 'a> {
             _ if self.eat(&Kind::Sign("(")) => self.list(Some(")"), 0)?,
             _ => self.list(None, 0)?,
         };
+        if name == "create_trigger" && self.peek() == Some(&Kind::Sign(".")) {
+            self.skip_chain(at)?;
+        }
         let has_block =
             (depth == 0 || (depth == 1 && name == "create_table")) && self.eat(&Kind::Word("do"));
         let block = match has_block {
@@ -171,6 +174,23 @@ impl<'t, 'a> Parser<'t, 'a> {
             options,
             block,
         })
+    }
+
+    /// HairTrigger's `.on("orders").after(:insert) do "SQL" end`, whose block holds only a text.
+    fn skip_chain(&mut self, start: Position) -> Result<(), Problem> {
+        while self.eat(&Kind::Sign(".")) {
+            self.skip_lines();
+            self.word("a call, such as `on`,")?;
+            if self.eat(&Kind::Sign("(")) {
+                self.list(Some(")"), 0)?;
+            }
+        }
+        self.require(&Kind::Word("do"), "`do`")?;
+        self.skip_lines();
+        self.value(0)?;
+        self.skip_lines();
+        let is_closed = self.eat(&Kind::Word("end")).then_some(());
+        is_closed.ok_or_else(|| not_understood(start, "this block has no `end`"))
     }
 
     fn block(&mut self, start: Position, depth: usize) -> Result<Vec<Call<'a>>, Problem> {

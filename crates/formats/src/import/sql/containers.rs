@@ -147,7 +147,7 @@ impl Database {
             } else {
                 continue;
             }
-            (self.touches).extend(table.map(|at| Touch::Column(at, field.name.clone())));
+            (self.touches).extend(table.map(|at| Touch::Column(at, field.name.clone(), true)));
         }
     }
 

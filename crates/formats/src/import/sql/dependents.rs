@@ -98,7 +98,10 @@ impl Database {
             return Ok(Vec::new());
         };
         let (before, counts) = (table.path(), table.counts());
-        change(self, &mut table)?;
+        if let Err(problem) = change(self, &mut table) {
+            self.put(at, table);
+            return Err(problem);
+        }
         let columns = table.touched_columns(&counts);
         if before != table.path() {
             self.touches.push(Touch::Left(at, before.clone()));

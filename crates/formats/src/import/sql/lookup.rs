@@ -159,7 +159,10 @@ impl Database {
             self.dependents.extend(dependents.map(|all| (at, all)));
         }
         let columns = table.columns.iter().flatten();
-        self.touch(at, columns.map(|column| column.name.clone()).collect());
+        self.touch(
+            at,
+            columns.map(|column| (column.name.clone(), true)).collect(),
+        );
         self.tables.push(None);
         self.put(at, table);
         at

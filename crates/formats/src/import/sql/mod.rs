@@ -15,6 +15,7 @@ mod pieces;
 mod procedural;
 mod query;
 mod remarks;
+mod replacements;
 mod statements;
 mod table;
 mod touches;
@@ -44,6 +45,8 @@ pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> 
     let whole = Piece {
         text: source.into(),
         lines_before: 0,
+        migration: None,
+        is_history: false,
         author: Author::Person,
     };
     read_pieces(&[whole], &Files::default(), skip_comments)
@@ -72,6 +75,13 @@ pub(super) fn read_pieces(
     for (piece, tokens) in pieces.iter().zip(all) {
         database.start = Start::of(piece, files);
         (database.run(piece, &tokens)).map_err(|problem| piece.in_source(problem))?;
+        if let Some(name) = piece.migration {
+            database.end_migration(name, piece.is_history);
+        }
+        if piece.is_history {
+            let doubts = std::mem::take(&mut database.remarks.unapplied);
+            database.accepted.extend(doubts);
+        }
     }
     database.finish()
 }
@@ -122,7 +132,17 @@ impl Database {
                     .get(next)
                     .is_some_and(|batch| !batch.text.to_lowercase().starts_with("delimiter"));
                 let statement = rest.take(statement_length(rest, in_batch));
-                self.apply(statement)?;
+                // What was left out before may have made the column that this one names.
+                let may_fail = piece.is_history
+                    && !(self.accepted.is_empty() && self.remarks.unapplied.is_empty());
+                match self.apply(statement) {
+                    Err(_) if may_fail => self.doubt(statement),
+                    applied => applied?,
+                }
+                if piece.migration.is_some() {
+                    // What cannot be followed is no copy.
+                    let _ = self.follow_values(statement);
+                }
                 self.record_touches(statement, &mut counter, piece.author == Author::Translator);
             }
         }
@@ -264,6 +284,9 @@ struct Database {
     /// Every name that the file gives to a constraint, in lower case.
     constraint_names: HashSet<String>,
     remarks: Remarks,
+    /// The statements up to the baseline that were left out.
+    accepted: Vec<Unapplied>,
+    replacements: replacements::Replacements,
     notes: Notes,
     start: Start,
     /// What the statement in hand has changed.

@@ -50,6 +50,11 @@ impl Database {
             true => Field::mark_uniqueness,
             false => Field::mark_limits,
         });
+        for field in object.fields.iter_mut().filter(|_| !table.is_view) {
+            if let Some(migration) = self.replacements.migration(table.path(), &field.name) {
+                field.set_replaced_in(migration);
+            }
+        }
         // A view under a table's old name keeps that name alive for its readers.
         object.former_names.retain(|former| {
             let mut path = table.path();
@@ -116,7 +121,7 @@ impl Database {
             let first = notes.into_lines().into_iter().next();
             return Err(first.into_iter().fold(problem, Problem::hint));
         }
-        for unapplied in &remarks.unapplied {
+        for unapplied in self.accepted.iter().chain(&remarks.unapplied) {
             notes.add(
                 "statements that could change a table are left out",
                 unapplied.place(),

@@ -13,6 +13,10 @@ pub(in crate::import) struct Piece<'a> {
     /// The lines of the source that come before it.
     pub lines_before: usize,
     pub author: Author,
+    /// Its name, if it is one of a folder of migrations.
+    pub migration: Option<&'a str>,
+    /// Whether it is the baseline or comes before it, so that it has shipped already.
+    pub is_history: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

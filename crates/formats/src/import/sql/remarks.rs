@@ -31,8 +31,14 @@ impl Unapplied {
             self.position.line,
             contract::words::excerpt(&self.spelling, 80)
         );
-        failure("could-not-tell", message)
-            .hint("apply the SQL to a scratch database, and compare with that or with its dump")
+        let advice = "apply the SQL to a scratch database, and compare with that or with its dump";
+        failure("could-not-tell", message).hint(match &self.file {
+            Some(file) => format!(
+                "if the contracts are true after that migration, make `{}` the baseline; or {advice}",
+                crate::import::migration_name(file)
+            ),
+            None => advice.to_owned(),
+        })
     }
 }
 

@@ -14,7 +14,8 @@ const BEFORE_A_COLUMN: &str = "( , column add drop alter modify change rename ex
 /// A number is the place of a table.
 pub(super) enum Touch {
     Table(usize),
-    Column(usize, String),
+    /// With whether the change can break a reader.
+    Column(usize, String, bool),
     /// The table was renamed from this path, or dropped.
     Left(usize, Vec<String>),
 }
@@ -54,38 +55,46 @@ impl Table {
         }
     }
 
-    /// The columns that were changed, or gained or lost a constraint.
-    pub(super) fn touched_columns(&self, before: &Counts) -> Vec<String> {
+    /// The columns that were changed, or gained or lost a constraint, each with whether that can break.
+    pub(super) fn touched_columns(&self, before: &Counts) -> Vec<(String, bool)> {
         let dropped = self.dropped.get(before.dropped..).unwrap_or_default();
         let first_new = before.kept.saturating_sub(dropped.len());
         let added = self.constraints.get(first_new..).unwrap_or_default();
         let promises = |known: &&Constraint| !matches!(known.rule, Rule::Other);
-        let constraints = dropped.iter().chain(added).filter(promises);
-        let mut places: Vec<usize> = constraints.flat_map(|one| one.columns.clone()).collect();
+        let mut places = Vec::new();
+        for (constraints, may_break) in [(dropped, true), (added, false)] {
+            let columns = constraints
+                .iter()
+                .filter(promises)
+                .flat_map(|one| &one.columns);
+            places.extend(columns.map(|place| (*place, may_break)));
+        }
         let mut names = Vec::new();
         for event in &self.events {
             match event {
-                Event::Added(place) | Event::Retyped(place) | Event::Required(place, _) => {
-                    places.push(*place)
+                Event::Added(place) | Event::Retyped(place) => places.push((*place, true)),
+                Event::Required(place, is_required) => places.push((*place, !is_required)),
+                Event::Dropped(name) => names.push((name.clone(), true)),
+                Event::Renamed(old, new) => {
+                    names.extend([(old.clone(), true), (new.clone(), true)])
                 }
-                Event::Dropped(name) => names.push(name.clone()),
-                Event::Renamed(old, new) => names.extend([old.clone(), new.clone()]),
                 Event::KeyDropped { .. } => {}
             }
         }
-        let columns = places
-            .into_iter()
-            .filter_map(|at| self.columns[at].as_ref());
-        names.extend(columns.map(|column| column.name.clone()));
+        for (place, may_break) in places {
+            let column = self.columns[place].as_ref();
+            names.extend(column.map(|column| (column.name.clone(), may_break)));
+        }
         names
     }
 }
 
 impl Database {
-    pub(super) fn touch(&mut self, at: usize, columns: Vec<String>) {
+    pub(super) fn touch(&mut self, at: usize, columns: Vec<(String, bool)>) {
+        self.replacements.changed.insert(at);
         self.touches.push(Touch::Table(at));
         let columns = columns.into_iter();
-        (self.touches).extend(columns.map(|name| Touch::Column(at, name)));
+        (self.touches).extend(columns.map(|(name, may_break)| Touch::Column(at, name, may_break)));
     }
 
     /// In a translation, a table and its columns stay where they are declared.
@@ -97,7 +106,7 @@ impl Database {
     ) {
         let mut touches = std::mem::take(&mut self.touches);
         touches.retain(
-            |(Touch::Table(at) | Touch::Column(at, _) | Touch::Left(at, _))| {
+            |(Touch::Table(at) | Touch::Column(at, ..) | Touch::Left(at, _))| {
                 !(is_translated && self.lines.has(*at))
             },
         );
@@ -121,10 +130,10 @@ impl Database {
                         self.lines.set_name(at, &table.path(), None);
                     }
                 }
-                Touch::Column(at, name) => {
+                Touch::Column(at, name, may_break) => {
                     let name = name.to_lowercase();
                     let line = named.get(&name).copied().unwrap_or(first);
-                    self.lines.set_column(at, name, line);
+                    self.lines.set_column(at, name, line, may_break);
                 }
                 Touch::Left(at, path) => self.lines.set_name(at, &path, Some(first)),
             }

@@ -91,6 +91,10 @@ pub(in crate::sync) fn field(old: &Field, found: &Field, context: Context) -> Fi
         }
         return new;
     }
+    // A live database and a later baseline do not know of it, so it stays.
+    if let Some(migration) = found.replaced_in() {
+        new.set_replaced_in(migration);
+    }
     new.required = found.required;
     if kind != Kind::Messages {
         new.unique = found.unique

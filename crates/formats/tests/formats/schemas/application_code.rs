@@ -439,6 +439,28 @@ fn sql_is_placed_at_the_last_change() {
 }
 
 #[test]
+fn a_break_is_not_placed_at_a_later_promise() {
+    let sql = "CREATE TABLE a (code text);
+        ALTER TABLE a ALTER code TYPE int USING code::int;
+        ALTER TABLE a ALTER code SET NOT NULL";
+    let places = imported(sql).places;
+    let lines = [true, false].map(|breaks| places.line_of_change("a", Some("code"), breaks));
+    assert_eq!(lines, [Some(2), Some(3)]);
+}
+
+#[test]
+fn the_triggers_of_hairtrigger_change_no_table() {
+    let body = "create_table \"a\", id: false do |t|\n t.text \"b\"\n end
+        create_trigger(\"t\", :generated => true, :compatibility => 1).
+            on(\"a\").
+            after(:insert).
+            for_each(:row) do
+          \"SELECT 1;\"
+        end";
+    assert_reads_as(&rails("[7.1].define", body), "CREATE TABLE a (b text)");
+}
+
+#[test]
 fn a_routine_without_a_delimiter_is_defined_and_not_run() {
     let defined = "CREATE TABLE t (a int, b int);
         CREATE PROCEDURE p() BEGIN

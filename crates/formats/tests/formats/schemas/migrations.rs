@@ -50,7 +50,7 @@ fn what_can_be_applied_is_applied() {
             "field-removed t.g",
         ),
         (
-            "-- migrate:down\ndrop table t;\n-- migrate:up\nalter table t drop g;\n-- +migrate Down\nalter table t add g text unique;",
+            "-- migrate:up\n-- migrate:down\ndrop table t;\n-- migrate:up\nalter table t drop g;\n-- +migrate Down\nalter table t add g text unique;",
             "field-removed t.g",
         ),
         (
