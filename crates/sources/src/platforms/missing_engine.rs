@@ -8,10 +8,10 @@ use crate::{Data, Database, Error, Origin, Request, Source};
 pub struct MissingEngine(pub &'static str);
 
 impl MissingEngine {
-    fn error(&self) -> Error {
+    pub fn error(&self) -> Error {
         Error::unclear(
             format!(
-                "this build of countersign has no data engines, so it cannot check {}",
+                "this build of countersign has no data engines, so it cannot read {}",
                 self.0
             ),
             "install a release archive, or run `cargo install --locked --path crates/cli` without --no-default-features",

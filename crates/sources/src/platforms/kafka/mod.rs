@@ -1,20 +1,39 @@
-//! The newest messages of a Kafka topic.
+//! The newest messages of a Kafka topic, and the consumer groups of a cluster.
 
 #[cfg(feature = "engines")]
 mod engine;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use contract::address::Place;
 use contract::{Contract, Server};
 
 use crate::origin::setting;
 use crate::{Error, Origin, Platform, Source};
 #[cfg(feature = "engines")]
-pub use engine::{Framing, Message, Messages, Topic};
+pub use engine::{Framing, Message, Messages, Topic, consumer_groups};
 
 pub const PLATFORM: &dyn Platform = &Kafka;
 
 struct Kafka;
+
+/// Who reads which topics of a cluster.
+pub struct ConsumerGroups {
+    /// The URL without credentials, and with its brokers in order.
+    pub name: String,
+    /// The cluster, under the brokers that were given and those that it names itself.
+    pub place: Place,
+    /// For each group, the topics on which it has committed an offset.
+    pub topics: BTreeMap<String, BTreeSet<String>>,
+    /// Why some groups may be missing.
+    pub gaps: Vec<String>,
+}
+
+#[cfg(not(feature = "engines"))]
+pub async fn consumer_groups(_: &str) -> Result<ConsumerGroups, Error> {
+    Err(super::missing_engine::MissingEngine("Kafka's consumer groups").error())
+}
 
 /// Who gave a topic's URL, which decides where credentials may go.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use kafka_protocol::protocol::StrBytes;
 use kafka_protocol::records::{Compression, Record, RecordBatchDecoder, TimestampType};
 
 use super::Message;
-use super::leader::Failure;
+use super::broker::Failure;
 
 const SCHEMA_HEADER: &str = "__value_schema_id";
 

@@ -3,7 +3,9 @@
 mod address;
 mod avro;
 mod batches;
+mod broker;
 mod decoding;
+mod groups;
 mod leader;
 mod protobuf;
 mod read;
@@ -22,6 +24,7 @@ use crate::{
     aliases,
 };
 pub use address::Topic;
+pub use groups::consumer_groups;
 
 pub struct TopicSource {
     url: String,

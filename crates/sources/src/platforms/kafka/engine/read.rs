@@ -65,9 +65,12 @@ fn explain(error: &KafkaError, topic: &Topic) -> String {
             other => format!("the broker answered {other}"),
         };
     }
-    let text = error.to_string();
+    in_words(&error.to_string(), topic)
+}
+
+pub fn in_words(text: &str, topic: &Topic) -> String {
     let has = |part: &str| text.to_lowercase().contains(part);
-    let last = text.rsplit("Error: ").next().unwrap_or(&text);
+    let last = text.rsplit("Error: ").next().unwrap_or(text);
     let last = cause(&last.rsplit("Source: ").next().unwrap_or(last));
     let hung_up = [
         "poisoned",
