@@ -5,7 +5,7 @@ use std::path::Path;
 use sources::PLATFORMS;
 
 use super::stream::Stream;
-use super::{Search, database, dbt, folder, logs};
+use super::{Search, bi, database, datahub, dbt, folder, kafka, logs};
 use crate::failure::Failure;
 
 /// What to call a source while it is read. A URL may hold a password.
@@ -18,6 +18,12 @@ pub fn label(source: &Path) -> String {
 }
 
 pub fn read(source: &Path, search: &mut Search) -> Result<(), Failure> {
+    let url = source.to_str().unwrap_or_default();
+    match url.split_once("://") {
+        Some(("http" | "https", _)) => return bi::read(url, search),
+        Some(("kafka", _)) => return kafka::read(url, search),
+        _ => {}
+    }
     if let Some(database) = PLATFORMS.database(source)? {
         return database::read(&*database, search);
     }
@@ -36,6 +42,9 @@ pub fn read(source: &Path, search: &mut Search) -> Result<(), Failure> {
 fn read_file(stream: Stream, search: &mut Search) -> Result<(), Failure> {
     if dbt::is_artifact(&stream.head) {
         return dbt::read_manifest(stream, search);
+    }
+    if datahub::is_file(&stream.head) {
+        return datahub::read(stream, search);
     }
     logs::read(stream, search)
 }

@@ -1,14 +1,19 @@
 //! Finding readers. Every source is parsed here, and only names, counts and times are sent.
 
+mod bi;
 mod codeowners;
 mod database;
+mod datahub;
 mod dbt;
 mod folder;
 mod history;
+mod kafka;
 mod kinds;
 mod logs;
+mod metabase;
 mod options;
 mod stream;
+mod superset;
 
 use std::time::Duration;
 
