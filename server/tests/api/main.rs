@@ -17,6 +17,7 @@ mod mcp;
 mod personal_data;
 mod products;
 mod proposals;
+mod readers;
 mod registry;
 mod results;
 mod story;

@@ -8,6 +8,7 @@ use catalog::accounts::{NewPerson, TeamChange};
 use catalog::discovery::{ReaderAction, ReaderDecision};
 use catalog::outbox::NoticeKind;
 use catalog::readers::{KnownReader, ReaderFilter};
+use catalog::registry::Error::Held;
 use catalog::subscriptions::{SubscriptionFilter, SubscriptionKey};
 use catalog::{Paging, Result};
 use jiff::Timestamp;
@@ -27,6 +28,7 @@ testing::on_both_databases!(
     a_pattern_cannot_take_everybodys_reads,
     an_unclaimed_reader_runs_the_notice,
     an_unclaimed_reader_is_claimed_or_set_aside,
+    an_unclaimed_reader_holds_a_registration_and_a_change_set,
     a_declared_subscription_is_never_narrowed_and_hides_no_read,
     a_team_adopts_and_mutes_in_bulk,
     readers_follow_a_rename_and_a_new_owner,
@@ -307,10 +309,11 @@ async fn logs_add_up_once_and_in_any_order(database: TestDatabase) {
         "02-21T15:00",
         "02-21T16:00",
         "02-22T08:00",
+        "02-22T09:00",
         "02-23T08:00",
     ];
     // A log, the same grown, what followed its rotation at noon, and a window that overlaps that.
-    let parts = [0..2, 0..3, 3..6, 5..7, 0..3];
+    let parts = [0..2, 0..3, 3..7, 5..8, 0..3];
     for (user, order) in [
         ("a", [0, 1, 2, 3, 4]),
         ("b", [3, 2, 4, 1, 0]),
@@ -326,7 +329,7 @@ async fn logs_add_up_once_and_in_any_order(database: TestDatabase) {
     for own in readers {
         assert_eq!(
             (own.calls, own.uses[0].calls),
-            (Some(7), Some(7)),
+            (Some(8), Some(8)),
             "{}",
             own.name
         );
@@ -578,6 +581,48 @@ async fn an_unclaimed_reader_runs_the_notice(database: TestDatabase) {
     );
     shop.wait(100 * DAY).await;
     assert_eq!(shop.proposal(1).await.unclaimed[0].name, "stranger");
+}
+
+async fn an_unclaimed_reader_holds_a_registration_and_a_change_set(database: TestDatabase) {
+    let shop = Shop::empty(database).await;
+    shop.publish(first().with("registrySubject", "orders-value"))
+        .await;
+    let register = async |fields: &[&str]| {
+        let (area, schema) = (shop.catalog.registration(), crate::registry::avro(fields));
+        area.register_schema(shop.owner(), "orders-value".into(), &schema)
+            .await
+    };
+    register(&FIELDS).await.unwrap();
+    let mut group = reader("mailer", ReaderKind::ConsumerGroup, &["total"]);
+    let mut read = group.reads[0].clone();
+    "stock".clone_into(&mut read.contract);
+    group.reads.push(read);
+    shop.publish(with_id(first(), "stock")).await;
+    shop.publish(with_id(first(), "carts")).await;
+    shop.discover("payments", &source(SourceKind::Kafka, vec![group]))
+        .await;
+    let Err(Held { message, .. }) = register(&["id", "note"]).await else {
+        panic!("it was not held")
+    };
+    assert_says(
+        &message,
+        "the unclaimed reader `mailer`. Field `orders.total` was removed",
+    );
+
+    let branch = ["stock", "carts"].map(|id| on_branch(with_id(without_total(), id), "drop"));
+    let version = async |id| {
+        let publishing = shop.catalog.publishing();
+        publishing
+            .publish_branch(shop.owner(), &branch)
+            .await
+            .unwrap();
+        let contract = shop.catalog.contracts().get(shop.owner(), id).await;
+        contract.unwrap().facts.version
+    };
+    assert_eq!(version("stock").await, "1.0.0");
+    shop.wait(14 * DAY).await;
+    assert_eq!(version("stock").await, "2.0.0");
+    register(&["id", "note"]).await.unwrap();
 }
 
 async fn an_unclaimed_reader_is_claimed_or_set_aside(database: TestDatabase) {

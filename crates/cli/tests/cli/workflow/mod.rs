@@ -8,6 +8,7 @@ mod change_sets;
 mod checked;
 mod commands;
 mod connection;
+mod discover;
 mod estate;
 mod migrations;
 mod moving_in;
@@ -19,6 +20,7 @@ mod repositories;
 mod results;
 mod retirement;
 mod subjects;
+mod unclaimed;
 
 use std::process::Command;
 use std::time::Duration;
