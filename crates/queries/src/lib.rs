@@ -1,54 +1,23 @@
-//! Which of a contract's fields a SQL query or a dbt project reads. In doubt, a field counts.
+//! Which fields of which contracts SQL reads, and where the columns that it writes come from.
+//! In doubt, a field counts.
 
+mod analysis;
 mod catalog;
 pub mod dbt;
 mod files;
-mod findings;
-mod jinja;
 pub mod lookml;
-mod manifest_usage;
-mod scopes;
-mod sql;
 mod survey;
+mod tables;
 pub mod templates;
-
-use contract::Contract;
-use findings::Findings;
+mod text;
+mod usage;
 
 pub use catalog::{Catalog, outline};
 pub use files::{File, Owners, Setting};
 pub use survey::{
     Ambiguous, Columns, Link, Ran, Reader, ReaderId, Remarks, Report, SourceId, Sql, Survey, Unread,
 };
+pub use usage::{Usage, fields_used};
 
-/// The parser builds and drops its tree by recursion, so [`fields_used`] needs a stack this large.
+/// The parser builds and drops its tree by recursion, so it runs on a stack this large.
 pub const STACK_BYTES: usize = 256 << 20;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Usage {
-    /// In the contract's order, and never empty. A field stands for what is nested in it.
-    pub fields: Vec<String>,
-    /// What could not be told, one sentence each.
-    pub notes: Vec<String>,
-}
-
-/// `text` is SQL, a dbt model with its Jinja, or dbt's `manifest.json`. The error is a sentence
-/// for the author.
-pub fn fields_used(contract: &Contract, text: &[u8]) -> Result<Usage, String> {
-    let text = contract::encoding::to_text(text)
-        .map_err(|problem| format!("It is not text: {problem}."))?;
-    if text.trim().is_empty() {
-        return Err("Give a SQL query or a dbt manifest.".to_owned());
-    }
-    if contract.fields().is_empty() {
-        return Err(format!("`{}` lists no fields.", contract.id));
-    }
-    let mut findings = Findings::new(contract);
-    let after_brace = text.trim_start().strip_prefix('{');
-    if after_brace.is_some_and(|rest| !rest.starts_with(['{', '%', '#'])) {
-        manifest_usage::read(&text, &mut findings)?;
-    } else {
-        sql::read(&text, &mut findings)?;
-    }
-    findings.into_usage()
-}

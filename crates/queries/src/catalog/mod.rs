@@ -1,9 +1,12 @@
 //! What is known before a survey starts.
 
+pub(crate) mod fields;
+mod finder;
 mod outline;
 
 use api::{BuiltTable, Outline};
 
+pub(crate) use finder::{Finder, Match, Unmatched, skeletons};
 pub use outline::outline;
 
 /// Every contract, and the tables without one that earlier surveys found.
@@ -12,6 +15,8 @@ pub struct Catalog {
     /// In the order of their ids.
     pub(crate) outlines: Vec<Outline>,
     pub(crate) built: Vec<BuiltTable>,
+    /// Tables match by the last part of any of their names, in any place and letter case.
+    pub(crate) is_by_name: bool,
 }
 
 impl Catalog {
@@ -22,9 +27,21 @@ impl Catalog {
         let mut outlines = Vec::from_iter(outlines);
         outlines.sort_by(|a, b| a.id.cmp(&b.id));
         outlines.dedup_by(|a, b| a.id == b.id);
+        let mut built = Vec::from_iter(built);
+        built.retain(|table| table.contract.is_none());
+        built.sort_by_cached_key(|table| (table.address.to_string(), table.reader.clone()));
         Self {
             outlines,
-            built: Vec::from_iter(built),
+            built,
+            is_by_name: false,
+        }
+    }
+
+    /// For a query whose author has said which contract it reads.
+    pub(crate) fn of_one(outline: Outline) -> Self {
+        Self {
+            is_by_name: true,
+            ..Self::new([outline], [])
         }
     }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 pub struct SourceId(pub(super) usize);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ReaderId(pub(super) usize);
+pub struct ReaderId(pub(super) SourceId, pub(super) usize);
 
 /// An [`api::FoundReader`] before it is known what it reads.
 #[derive(Debug, Clone, PartialEq)]

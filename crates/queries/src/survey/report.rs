@@ -2,6 +2,8 @@
 
 use api::Discovery;
 
+use crate::analysis::Note;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Report {
     /// One for each source, in the order in which they were opened. Readers that read no contract
@@ -18,6 +20,10 @@ pub struct Remarks {
     pub ambiguous: Vec<Ambiguous>,
     /// Tables that are named like a contract's, in a place where that contract has none.
     pub elsewhere: Vec<Ambiguous>,
+    /// Pairs of a reader's name and a contract whose table it reads, but counts as a writer of.
+    pub writers: Vec<(String, String)>,
+    /// Taken only for a catalog of one contract.
+    pub(crate) notes: Vec<Note>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use contract::{Contract, Field};
 
 use super::Usage;
+use crate::Catalog;
 
 const MAX_NOTES: usize = 20;
 
@@ -76,6 +77,29 @@ impl<'a> Findings<'a> {
         &self.contract.objects[object].name
     }
 
+    /// For a survey, with every name that its tables are known to go by.
+    pub(super) fn catalog(&self) -> Catalog {
+        let mut outline = crate::outline(self.contract, "");
+        for (name, objects) in &self.tables {
+            objects
+                .iter()
+                .for_each(|at| outline.objects[*at].aliases.push(name.clone()));
+        }
+        Catalog::of_one(outline)
+    }
+
+    /// Takes in a path that a survey found, and returns its object.
+    pub(super) fn read_path(&mut self, path: &str, why_all: &str) -> Option<usize> {
+        let mut objects = self.contract.objects.iter();
+        let object = objects.position(|object| contract::path::is_within(path, &object.name))?;
+        self.use_object(object);
+        if path == self.name(object) {
+            self.read_all(object, why_all);
+        }
+        self.paths.insert(path.to_owned());
+        Some(object)
+    }
+
     pub(super) fn use_object(&mut self, object: usize) {
         self.used.insert(object);
     }
@@ -94,15 +118,6 @@ impl<'a> Findings<'a> {
                 .insert(deepest_path(self.name(object), field, &chain[1..]));
         }
         true
-    }
-
-    /// The columns whose names hold one of these pieces.
-    pub(super) fn read_like(&mut self, object: usize, pieces: &BTreeSet<String>) {
-        let names = self.columns[object].keys();
-        let like = names.filter(|name| pieces.iter().any(|piece| name.contains(piece)));
-        for name in Vec::from_iter(like.cloned()) {
-            self.read(object, &[name]);
-        }
     }
 
     /// `why` is the start of a sentence.

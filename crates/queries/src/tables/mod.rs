@@ -1,0 +1,306 @@
+//! The stored tables of one survey: those of contracts, and those that something is known of.
+
+mod columns;
+mod setting;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use api::BuiltTable;
+use contract::address::{Address, Place};
+use sqlparser::ast::Ident;
+
+pub(crate) use setting::Setting;
+
+use crate::Ambiguous;
+use crate::analysis::{Builds, Name};
+use crate::catalog::{Catalog, Finder, Match, Unmatched};
+
+pub(crate) type TableId = usize;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind<'c> {
+    Contract(Match<'c>),
+    /// This survey writes to it or declares it.
+    Plain,
+    Earlier(&'c BuiltTable),
+    Saved,
+}
+
+pub(crate) struct Table<'c> {
+    pub address: Address,
+    pub kind: Kind<'c>,
+    /// Of a table without a contract, in order.
+    columns: Vec<Name>,
+    /// Whether those are all.
+    is_known: bool,
+    /// The tasks that say what its columns are, and have not done so yet.
+    pub definers: Vec<usize>,
+}
+
+pub(crate) struct Tables<'c> {
+    catalog: &'c Catalog,
+    finder: Finder<'c>,
+    pub all: Vec<Table<'c>>,
+    /// Those without a contract, by their names in lower case.
+    plain: BTreeMap<String, Vec<TableId>>,
+    saved: HashMap<String, TableId>,
+    matched: HashMap<Address, Vec<TableId>>,
+    found: HashMap<Address, Vec<TableId>>,
+    /// While set, no table is found. Only those that are written to are collected.
+    pub is_scouting: bool,
+    /// Tables that were asked for before all their definers had run.
+    pub awaited: Vec<TableId>,
+    pub ambiguous: BTreeSet<Ambiguous>,
+    pub elsewhere: BTreeSet<Ambiguous>,
+}
+
+/// Whether the two may be one place.
+pub(crate) fn agree(a: &Place, b: &Place) -> bool {
+    a.lasting().contradiction(&b.lasting()).is_none()
+}
+
+impl<'c> Tables<'c> {
+    pub fn new(catalog: &'c Catalog, finder: Finder<'c>) -> Self {
+        Self {
+            catalog,
+            finder,
+            all: Vec::new(),
+            plain: BTreeMap::new(),
+            saved: HashMap::new(),
+            matched: HashMap::new(),
+            found: HashMap::new(),
+            is_scouting: true,
+            awaited: Vec::new(),
+            ambiguous: BTreeSet::new(),
+            elsewhere: BTreeSet::new(),
+        }
+    }
+
+    fn add(&mut self, address: Address, kind: Kind<'c>) -> TableId {
+        if matches!(kind, Kind::Plain | Kind::Earlier(_)) {
+            self.plain
+                .entry(address.name.to_lowercase())
+                .or_default()
+                .push(self.all.len());
+        }
+        self.all.push(Table {
+            address,
+            kind,
+            columns: Vec::new(),
+            is_known: false,
+            definers: Vec::new(),
+        });
+        self.all.len() - 1
+    }
+
+    /// Ends the scouting. What earlier surveys found counts unless this one finds it anew.
+    pub fn add_earlier(&mut self, is_replaced_by: impl Fn(&BuiltTable, TableId) -> bool) {
+        for earlier in &self.catalog.built {
+            let mut namesakes = self
+                .plain
+                .get(&earlier.address.name.to_lowercase())
+                .into_iter()
+                .flatten();
+            let replaces = |id: &TableId| {
+                is_replaced_by(earlier, *id)
+                    && agree(&self.all[*id].address.place, &earlier.address.place)
+            };
+            if !namesakes.any(replaces) {
+                let id = self.add(earlier.address.clone(), Kind::Earlier(earlier));
+                self.all[id].columns = earlier
+                    .columns
+                    .iter()
+                    .map(|column| Name::new(&column.name))
+                    .collect();
+            }
+        }
+        self.is_scouting = false;
+    }
+
+    fn of_contracts(&mut self, address: &Address) -> Vec<TableId> {
+        if let Some(known) = self.matched.get(address) {
+            return known.clone();
+        }
+        let remark = |contracts| Ambiguous {
+            table: address.to_string(),
+            contracts,
+        };
+        let mut tables = Vec::new();
+        match self.finder.find(address) {
+            Ok(all) => tables.extend(
+                all.into_iter()
+                    .map(|one| self.add(address.clone(), Kind::Contract(one))),
+            ),
+            Err(Unmatched::Several(contracts)) => drop(self.ambiguous.insert(remark(contracts))),
+            Err(Unmatched::Elsewhere(contracts)) => drop(self.elsewhere.insert(remark(contracts))),
+            Err(Unmatched::Unknown) => {}
+        }
+        self.matched.insert(address.clone(), tables.clone());
+        tables
+    }
+
+    /// One table may be known from several sources, which state different parts of its place.
+    /// Between tables in two schemas, a name without one may mean either, so both count.
+    fn without_contract(&self, address: &Address) -> Vec<TableId> {
+        let namesakes = self
+            .plain
+            .get(&address.name.to_lowercase())
+            .into_iter()
+            .flatten();
+        namesakes
+            .copied()
+            .filter(|id| agree(&self.all[*id].address.place, &address.place))
+            .collect()
+    }
+
+    fn exactly(&mut self, address: &Address) -> Vec<TableId> {
+        let tables = self.of_contracts(address);
+        if tables.is_empty() {
+            self.without_contract(address)
+        } else {
+            tables
+        }
+    }
+
+    /// The tables that an address stands for.
+    pub fn at(&mut self, address: &Address) -> Vec<TableId> {
+        if self.is_scouting {
+            return Vec::new();
+        }
+        if let Some(saved) = self
+            .saved
+            .get(&address.name.to_lowercase())
+            .filter(|_| address.place.is_empty())
+        {
+            return vec![*saved];
+        }
+        if let Some(known) = self.found.get(address) {
+            return known.clone();
+        }
+        let mut tables = self.exactly(address);
+        let mut others = BTreeSet::new();
+        let unsharded = address.name.trim_end_matches(|c: char| c.is_ascii_digit());
+        if let Some((start, _)) = address.name.to_lowercase().split_once('*') {
+            others.extend(self.finder.starting_with(start).cloned());
+            let later = self.plain.range(start.to_owned()..).map(|(name, _)| name);
+            others.extend(later.take_while(|name| name.starts_with(start)).cloned());
+            others.retain(|name| {
+                crate::analysis::fits(&address.name.to_lowercase(), &name.to_lowercase())
+            });
+        } else if tables.is_empty() && address.name.len() - unsharded.len() >= "202501".len() {
+            // One day of BigQuery's `events_*`.
+            others.insert(format!("{unsharded}*"));
+        }
+        for name in others {
+            let place = address.place.clone();
+            tables.extend(self.exactly(&Address { place, name }));
+        }
+        tables.sort_unstable();
+        tables.dedup();
+        self.found.insert(address.clone(), tables.clone());
+        tables
+    }
+
+    /// The tables that a name in a query stands for.
+    pub fn find(&mut self, name: &[Ident], setting: &Setting) -> Vec<TableId> {
+        if let [only] = name
+            && let Some(saved) = self
+                .saved
+                .get(&only.value.to_lowercase())
+                .filter(|_| !self.is_scouting)
+        {
+            return vec![*saved];
+        }
+        let addresses = setting.addresses(name);
+        let found = addresses.iter().enumerate().find_map(|(at, address)| {
+            Some((at, self.at(address))).filter(|(_, tables)| !tables.is_empty())
+        });
+        let (at, tables) = found.unwrap_or_default();
+        self.forget_remarks(&addresses[..at]);
+        tables
+    }
+
+    /// A table that is not in the first schemas of the search path is nothing to remark on.
+    fn forget_remarks(&mut self, addresses: &[Address]) {
+        for table in addresses.iter().map(Address::to_string) {
+            let start = Ambiguous {
+                table: table.clone(),
+                contracts: Vec::new(),
+            };
+            let remark = self
+                .elsewhere
+                .range(start..)
+                .next()
+                .filter(|remark| remark.table == table)
+                .cloned();
+            remark.map(|remark| self.elsewhere.remove(&remark));
+        }
+    }
+
+    /// The table that a statement writes to.
+    pub fn target(&mut self, name: &[Ident], setting: &Setting) -> TableId {
+        let mut addresses = setting.addresses(name);
+        if let Some(at) = addresses
+            .iter()
+            .position(|address| !self.of_contracts(address).is_empty())
+        {
+            self.forget_remarks(&addresses[..at]);
+            return self.target_at(&addresses[at]);
+        }
+        let mut address = addresses.pop().unwrap_or_default();
+        // It is not known which schemas of the search path exist.
+        if !addresses.is_empty() {
+            address.place.schema = None;
+        }
+        self.plain_at(&address)
+    }
+
+    pub fn target_at(&mut self, address: &Address) -> TableId {
+        match self.of_contracts(address).first() {
+            Some(table) => *table,
+            None => self.plain_at(address),
+        }
+    }
+
+    fn plain_at(&mut self, address: &Address) -> TableId {
+        let mut namesakes = self
+            .plain
+            .get(&address.name.to_lowercase())
+            .into_iter()
+            .flatten();
+        let is_it = |id: &&TableId| {
+            let Table {
+                address: own, kind, ..
+            } = &self.all[**id];
+            matches!(kind, Kind::Plain)
+                && own.place.lasting() == address.place.lasting()
+                && own.place.folder == address.place.folder
+        };
+        let known = namesakes.find(is_it).copied();
+        known.unwrap_or_else(|| self.add(address.clone(), Kind::Plain))
+    }
+
+    pub fn built(&mut self, builds: &Builds) -> TableId {
+        let name = match builds {
+            Builds::Table(address) => return self.target_at(address),
+            Builds::Saved(name) => name.to_lowercase(),
+        };
+        if let Some(known) = self.saved.get(&name) {
+            return *known;
+        }
+        let id = self.add(Address::default(), Kind::Saved);
+        self.saved.insert(name, id);
+        id
+    }
+
+    pub fn contract_of(&self, table: TableId) -> Option<Match<'c>> {
+        match self.all[table].kind {
+            Kind::Contract(of) => Some(of),
+            _ => None,
+        }
+    }
+
+    pub fn takes_notes(&self) -> bool {
+        self.catalog.is_by_name
+    }
+}

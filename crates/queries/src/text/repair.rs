@@ -1,0 +1,151 @@
+//! Rewrites what databases and drivers write, and the parser refuses or misreads.
+
+use std::collections::HashSet;
+
+use sqlparser::keywords::Keyword::{self, *};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+pub(super) fn keyword(token: &Token) -> Keyword {
+    match token {
+        Token::Word(word) => word.keyword,
+        _ => NoKeyword,
+    }
+}
+
+fn is_space(token: &TokenWithSpan) -> bool {
+    matches!(token.token, Token::Whitespace(_))
+}
+
+pub(super) fn repair(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    // The parser steps over each of them at every look ahead.
+    tokens.dedup_by(|a, b| is_space(a) && is_space(b));
+    let places = Vec::from_iter((0..tokens.len()).filter(|at| !is_space(&tokens[*at])));
+    let first_branches = first_branches(places.iter().map(|at| &tokens[*at].token));
+    let mut edits = Vec::new();
+    let mut at = 0;
+    while at < places.len() {
+        let token = |offset: isize| {
+            let place = at.checked_add_signed(offset).and_then(|at| places.get(at));
+            place.map_or(&Token::EOF, |place| &tokens[*place].token)
+        };
+        let wrapped = || (1, all_of().into_iter().chain([Token::LParen]).collect());
+        match first_branches
+            .contains(&at)
+            .then(wrapped)
+            .or_else(|| replacement(token))
+        {
+            Some((count, with)) => {
+                edits.push((places[at]..=places[at + count - 1], with));
+                at += count;
+            }
+            None => at += 1,
+        }
+    }
+    if edits.is_empty() {
+        return tokens;
+    }
+    let mut edits = edits.into_iter().peekable();
+    let mut repaired = Vec::with_capacity(tokens.len());
+    for (at, token) in tokens.into_iter().enumerate() {
+        if let Some((_, with)) = edits.next_if(|(range, _)| *range.end() == at) {
+            repaired.extend(
+                with.into_iter()
+                    .map(|new| TokenWithSpan::new(new, token.span)),
+            );
+        } else if !edits.peek().is_some_and(|(range, _)| range.contains(&at)) {
+            repaired.push(token);
+        }
+    }
+    repaired
+}
+
+fn all_of() -> Vec<Token> {
+    vec![
+        Token::make_keyword("SELECT"),
+        Token::Mul,
+        Token::make_keyword("FROM"),
+    ]
+}
+
+/// The place of the second `(` in each `((SELECT …) UNION …)`, which the parser does not take for
+/// a value.
+fn first_branches<'a>(tokens: impl Iterator<Item = &'a Token>) -> HashSet<usize> {
+    let (mut found, mut open) = (HashSet::new(), Vec::new());
+    let (mut previous, mut closed) = (&Token::EOF, None);
+    for (at, token) in tokens.enumerate() {
+        let just_closed = closed.take();
+        match token {
+            Token::LParen => open.push(Some(at).filter(|_| *previous == Token::LParen)),
+            Token::RParen => closed = open.pop().flatten(),
+            _ if matches!(keyword(token), UNION | EXCEPT | INTERSECT) => found.extend(just_closed),
+            _ => {}
+        }
+        previous = token;
+    }
+    found
+}
+
+/// How many tokens from `token(0)` on give way to which.
+fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Token>)> {
+    let word = |offset| keyword(token(offset));
+    let is_name = |offset| matches!(token(offset), Token::Word(_));
+    let parameter = || vec![Token::Placeholder("?".to_owned())];
+    let is_s = |offset| matches!(token(offset), Token::Word(word) if word.value == "s");
+    match token(0) {
+        // pg_stat_statements has a parameter wherever there was a literal.
+        Token::Placeholder(_) if word(-2) == EXTRACT && word(1) == FROM => {
+            Some((1, vec![Token::make_keyword("YEAR")]))
+        }
+        Token::Placeholder(_) => {
+            let is_typed = matches!(
+                word(-1),
+                DATE | TIME
+                    | TIMESTAMP
+                    | TIMESTAMPTZ
+                    | INTERVAL
+                    | ZONE
+                    | ESCAPE
+                    | SEPARATOR
+                    | UUID
+                    | JSON
+                    | JSONB
+            );
+            is_typed.then(|| (1, vec![Token::SingleQuotedString("1".to_owned())]))
+        }
+        // MySQL's digests have `(...)` for a list, and `?, ...` for more of the same.
+        Token::Period if *token(1) == Token::Period && *token(2) == Token::Period => {
+            Some((3, parameter()))
+        }
+        // Python's `%s` and `%(name)s`.
+        Token::Mod if *token(1) == Token::LParen && *token(3) == Token::RParen && is_s(4) => {
+            Some((5, parameter()))
+        }
+        Token::Mod if is_s(1) => {
+            let follows_operand = matches!(token(-1), Token::RParen | Token::Number(..))
+                || (is_name(-1)
+                    && !matches!(word(-1), AND | BETWEEN | ILIKE | IN | LIKE | LIMIT | OFFSET));
+            (!follows_operand).then(|| (2, parameter()))
+        }
+        Token::Word(this) => match this.keyword {
+            // It would be taken for the table, and the table for its alias.
+            ONLY if is_name(1)
+                && (matches!(word(-1), FROM | JOIN | UPDATE | USING | INTO)
+                    || *token(-1) == Token::Comma) =>
+            {
+                (!matches!(word(1), FROM | AS)).then(|| (1, Vec::new()))
+            }
+            TABLE if is_name(1) => {
+                let starts_query = matches!(token(-1), Token::EOF | Token::LParen)
+                    || matches!(word(-1), UNION | ALL | EXCEPT | INTERSECT);
+                starts_query.then(|| (1, all_of()))
+            }
+            // Locks, and hints that name no column.
+            NO if word(-1) == FOR && word(1) == KEY => Some((2, Vec::new())),
+            KEY if word(-1) == FOR && word(1) == SHARE => Some((1, Vec::new())),
+            LOCK if word(1) == IN && word(2) == SHARE && word(3) == MODE => Some((4, Vec::new())),
+            SYMMETRIC if word(-1) == BETWEEN => Some((1, Vec::new())),
+            _ => None,
+        },
+        _ => None,
+    }
+}

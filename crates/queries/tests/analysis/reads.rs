@@ -1,0 +1,142 @@
+//! Which fields one script reads.
+
+use crate::shop::{check, read_by, run};
+
+fn reads(text: &str) -> String {
+    let found = run(&[text]);
+    read_by(&found, "a") + &"!".repeat(found.unread as usize)
+}
+
+#[test]
+#[rustfmt::skip]
+fn names_are_followed_through_scopes() {
+    check(&[
+        ("select count(*) from orders", "orders[]"),
+        ("select 1 from orders where exists (select * from refunds)", "orders[] refunds[]"),
+        ("select * from orders", "orders"),
+        ("select amount, cents from refunds", "refunds.amount"),
+        ("with o as (select * from orders), p as (select * from o) select total from p", "total"),
+        ("with o as (select id, total from orders) select id from o", "id total"),
+        ("with orders as (select 1 as id) select id from orders", ""),
+        ("with orders as (select * from orders union all select * from old) select 1 from orders", "orders"),
+        ("with recursive r as (select id from orders union all select order_id from refunds f join r on r.id = f.id) select * from r", "id refunds.id refunds.order_id"),
+        ("with recursive a as (select total from b), b as (select * from orders) select * from a", "orders"),
+        ("select total as id from orders order by id", "total"),
+        ("select total as id from orders group by id", "id total"),
+        ("select id from orders o where total > (select max(cents) from refunds where id = 1)", "id total refunds.amount refunds.id"),
+        ("select 1 from orders where exists (select 1 from users where total > 0)", "total"),
+        ("select o.id from orders o join (select total from users) u on true", "id"),
+        ("select x from orders o, lateral (select total as x) l", "total"),
+        ("duckdb: select x from orders o, (select total as x) l", "total"),
+        ("select 1 from orders join refunds using (id)", "id refunds.id"),
+        ("select 1 from orders natural join refunds", "id refunds.id"),
+        ("select 1 from orders natural join users", "orders"),
+        ("select to_json(o) from orders o", "orders"),
+        ("select id from (select * exclude (total) from orders)", "id total"),
+        ("snowflake: select t from (select * rename (total as t) from orders)", "total"),
+        ("select rank() over w from orders window w as (partition by day order by total)", "day total"),
+        ("select id from orders qualify row_number() over (order by total) = 1", "id total"),
+        ("select sum(total) filter (where day > 1), array_agg(1 order by id) from orders", "day id total"),
+        ("select distinct on (day) id from orders", "day id"),
+        ("(select id from orders) order by total", "id total"),
+        ("select id from orders limit (select max(cents) from refunds)", "id refunds.amount"),
+        ("with o as (select * from orders) select customer.email, o.items[0].sku from o", "customer.email items[].sku"),
+        ("select i.sku from orders o, unnest(o.items) as i", "items"),
+        ("snowflake: select f.value:sku from orders, lateral flatten(input => items) f", "items"),
+        ("spark: select x from orders lateral view explode(items) t as x", "items"),
+        ("select * from (select id, day, total from orders) pivot (sum(total) for day in (1, 2))", "day id total"),
+        ("select v from orders unpivot (v for k in (id, total))", "id total"),
+        ("snowflake: select dateadd(day, 1, total) from orders", "total"),
+        ("duckdb: select customer -> 'email' from orders", "customer"),
+        ("duckdb: select total.abs() from orders", "total"),
+        ("duckdb: select columns('t.*') from orders", "orders"),
+        ("postgres: select json_object(id: total) from orders", "id total"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_platform_is_read_as_it_writes() {
+    check(&[
+        ("postgres: select o.total from only orders o for no key update", "total"),
+        ("postgres: table orders", "orders"),
+        ("postgres: select extract($1 from day) from orders where total > interval $2 and id in ($3 /*, ... */) and day < date $4", "day id total"),
+        ("postgres: select id from orders where day = %(day)s and total > %s", "day id total"),
+        ("postgres: select id from orders where customer #>> '{a}' = E'it\\'s; ok'", "customer id"),
+        ("mysql: SELECT `id` FROM `shop` . `orders` WHERE `total` IN (...) AND `day` > DATE ? - INTERVAL ? DAY LIMIT ?, ... ", "day id total"),
+        ("mysql: select id # it's total\nfrom orders where \"day\" = 'a\\'; b'", "id"),
+        ("sqlserver: select top 5 [total] from [dbo].[orders] (nolock)\nselect cents from refunds\ngo\nselect id from orders", "id total refunds.amount"),
+        ("bigquery: select total from my-project.shop.orders", "total"),
+        ("bigquery: select total from `p.shop.ord*` where _table_suffix > '1'", "total"),
+        ("snowflake: select identifier('total') from identifier('shop.orders')", "total"),
+        ("snowflake: select total from table('orders')", "total"),
+        ("snowflake: select identifier($name) from orders", "orders (dynamic)"),
+        ("snowflake: select total from identifier($name)", "!"),
+        ("duckdb: select total from read_parquet('s3://lake/orders/*.parquet')", "total"),
+        ("duckdb: from 'exports/orders.csv' select total", "total"),
+        ("select total from \"*\".\"orders\"", "total"),
+        ("bigquery: from orders |> select total", "orders (unparsed)!"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn queries_are_found_inside_other_statements() {
+    check(&[
+        ("set a = 1; begin; vacuum orders; grant select, update (id) on orders to x; show columns from orders; commit", ""),
+        ("create index on orders (total); alter table orders add foreign key (id) references x on delete cascade; drop table orders", ""),
+        ("create trigger t after insert or update on orders for each row execute function f()", ""),
+        ("comment on table orders is 'select from orders'", ""),
+        ("explain (analyze) select total from orders", "total"),
+        ("prepare p (int) as select total from orders where id = $1", "id total"),
+        ("declare c cursor with hold for select total from orders", "total"),
+        ("copy orders (id) to stdout", "id"),
+        ("copy orders to stdout", "orders"),
+        ("copy (select total from orders) to stdout", "total"),
+        ("\\copy (select total from orders) to 'x.csv'\nselect id from orders", "id total"),
+        ("copy x (a) from stdin;\nit's\n\\.\nselect id from orders", "id"),
+        ("snowflake: copy into @stage/x from orders", "orders"),
+        ("redshift: unload ('select total from orders where day = ''x''') to 's3://x'", "day total"),
+        ("bigquery: export data options (uri = 'x') as select total from orders", "total"),
+        ("execute immediate 'select total from orders'", "total"),
+        ("execute immediate 'select ' || name || ' from orders'", "orders (dynamic)!"),
+        ("execute immediate text", "!"),
+        ("postgres: select * from dblink('db', 'select total from orders') t (a int)", "orders (dynamic)"),
+        ("postgres: create function f() returns int as $$ declare n int; begin select total into n from orders; if exists (select 1 from refunds where cents > n) then return 1; end if; end $$ language plpgsql", "total refunds.amount"),
+        ("postgres: do $$ begin for r in select id from orders loop insert into x select cents from refunds; end loop; end $$", "id refunds.amount"),
+        ("postgres: do $$ begin perform total from orders; end $$", "orders (unparsed)!"),
+        ("create materialized view v with (fillfactor = 70) as select total from orders with no data", "total"),
+        ("mysql: create algorithm = merge definer = `a`@`b` sql security definer view v as select total from orders", "total"),
+        ("snowflake: create table x clone orders", "orders"),
+        ("create temp table orders as select cents from refunds; select total from orders", "refunds.amount"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_change_reads_all_but_its_own_table() {
+    check(&[
+        ("insert into orders (id) select order_id from refunds", "refunds.order_id"),
+        ("update orders set total = total - r.cents from refunds r where r.order_id = orders.id", "refunds.amount refunds.order_id"),
+        ("sqlserver: update o set total = r.cents from orders o join refunds r on r.order_id = o.id", "refunds.amount refunds.order_id"),
+        ("delete from x using orders o where o.id = x.id", "id"),
+        ("with gone as (delete from x returning id) select total from orders join gone using (id)", "id total"),
+        ("bigquery: merge x using orders o on x.id = o.id when not matched then insert row", "orders"),
+        ("spark: merge into x using orders o on x.id = o.id when matched then update set *", "orders"),
+        ("insert into orders values (1); select total from orders", ""),
+        ("create view marts.orders as select total from raw.orders", "total"),
+        ("create view orders as select total from raw.orders", "total"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_cannot_be_parsed_counts_as_every_field_of_its_tables() {
+    check(&[
+        ("select id from orders where ) ; select cents from refunds", "orders refunds.amount (unparsed)!"),
+        ("selec id from users u, shop.orders o", "orders (unparsed)!"),
+        ("select orders from (refunds r join x on )", "refunds (unparsed)!"),
+        ("select 'oops from x; select id from orders where a = 'b'", "orders (unparsed)!"),
+        ("duckdb: pivot orders on day using sum(total)", "orders (unparsed)!"),
+    ], reads);
+}
