@@ -6,10 +6,12 @@ mod manifest;
 mod project;
 mod properties;
 
+use std::collections::{BTreeSet, HashMap};
+
 use api::{Doubt, ReaderKind, SourceKind};
 use contract::address::Place;
 
-use crate::templates::{on_large_stack, read_whole};
+use crate::templates::{Filled, on_large_stack, read_whole};
 use crate::{Columns, File, Ran, Reader, Setting, SourceId, Sql, Survey};
 use project::{Kind, Project, Reading};
 
@@ -34,6 +36,22 @@ pub fn project(survey: &mut Survey, files: &[File], setting: &Setting) -> Result
     let place = &setting.place;
     let (project, readings) = on_large_stack(|| folder::read(files, place).map(Project::run))?;
     Ok(add(survey, &project, &readings, setting))
+}
+
+/// The SQL of a manifest's models that depend on one of these nodes, by their ids.
+pub(crate) fn children(
+    text: &str,
+    parents: &BTreeSet<&str>,
+) -> Result<HashMap<String, Filled>, String> {
+    on_large_stack(|| {
+        let project = manifest::read(text)?;
+        let models = project.nodes.all.iter().filter(|node| {
+            node.kind == Kind::Model && node.parents.iter().any(|id| parents.contains(id.as_str()))
+        });
+        Ok(models
+            .map(|node| (node.id.clone(), project.fill(node)))
+            .collect())
+    })
 }
 
 fn add(

@@ -127,7 +127,7 @@ impl Project {
         (self.nodes, readings)
     }
 
-    fn fill(&self, node: &Node) -> Filled {
+    pub(super) fn fill(&self, node: &Node) -> Filled {
         let surroundings = Surroundings {
             project: self,
             node,
@@ -144,6 +144,13 @@ impl Project {
             // It was compiled for either a first run or a later one.
             Some(compiled) if node.raw.contains("is_incremental") => {
                 let mut both = fill(&node.raw);
+                if std::mem::take(&mut both.hides_tables) {
+                    // Those tables are in the compiled code, and may have any column that it lacks.
+                    let known = names(compiled);
+                    let all = both.branches.iter().flat_map(|branch| names(branch));
+                    (both.words)
+                        .extend(all.filter(|name| !known.contains(name) && !name.contains('.')));
+                }
                 both.branches.insert(0, compiled.clone());
                 both
             }
@@ -161,6 +168,9 @@ impl Project {
 }
 
 fn unseen(node: &Node, filled: &Filled, by_id: &HashMap<&str, &Node>) -> BTreeSet<Relation> {
+    if node.parents.is_empty() && filled.referred.is_empty() {
+        return BTreeSet::new();
+    }
     let texts = filled.branches.iter().chain(&filled.queries);
     let shown: HashSet<String> = texts.flat_map(|text| names(text)).collect();
     let is_shown = |table: &Relation| {

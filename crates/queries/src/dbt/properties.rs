@@ -1,11 +1,15 @@
 //! A project's YAML: `dbt_project.yml`, and the files that describe models, sources and exposures.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
+use contract::Problem;
 use serde_json::{Map, Value as Json};
 
 use super::project::text;
 use crate::File;
+
+const MAX_REPEATED_KEYS: usize = 100;
 
 pub(super) fn parse(file: &File) -> Result<Json, String> {
     let is_blank =
@@ -13,8 +17,37 @@ pub(super) fn parse(file: &File) -> Result<Json, String> {
     if file.text.lines().all(is_blank) {
         return Ok(Json::Null);
     }
-    let value = contract::yaml::parse_value(file.text).map_err(|problem| problem.to_string())?;
+    let (mut text, mut repeats) = (Cow::Borrowed(file.text), 0..MAX_REPEATED_KEYS);
+    let value = loop {
+        match contract::yaml::parse_value(&text) {
+            Ok(value) => break value,
+            Err(problem) => {
+                let number = repeats.next();
+                let mended = number.and_then(|number| hide_earlier_key(&text, &problem, number));
+                text = Cow::Owned(mended.ok_or_else(|| problem.to_string())?);
+            }
+        }
+    };
     serde_json::from_str(&contract::yaml::to_json(&value)).map_err(|cause| cause.to_string())
+}
+
+/// dbt takes the last value of a key that is written twice.
+fn hide_earlier_key(text: &str, problem: &Problem, number: usize) -> Option<String> {
+    let place = problem
+        .position
+        .filter(|_| problem.rule == "duplicate-key")?;
+    let mut lines = Vec::from_iter(text.split('\n').map(Cow::Borrowed));
+    let column = place.column.checked_sub(1)?;
+    let key = |line: &str| Some(line.get(column..)?.split_once(':')?.0.to_owned());
+    let (later, before) = lines.get_mut(..place.line)?.split_last_mut()?;
+    let repeated = key(later)?;
+    let earlier = before
+        .iter_mut()
+        .rfind(|line| key(line).as_ref() == Some(&repeated))?;
+    earlier
+        .to_mut()
+        .insert_str(column, &format!("overridden_{number}_"));
+    Some(lines.join("\n"))
 }
 
 pub(super) fn list(value: &Json) -> &[Json] {

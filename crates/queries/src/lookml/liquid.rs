@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-pub(super) fn to_jinja(text: &str) -> String {
+/// `is_literal` says whether a parameter always gives a quoted text, a number or a date.
+pub(super) fn to_jinja(text: &str, is_literal: impl Fn(&str) -> bool) -> String {
     let (mut jinja, mut rest) = (String::new(), text);
     // The same condition is the same variable, so that it goes the same way everywhere.
     let mut conditions = HashMap::new();
@@ -36,7 +37,13 @@ pub(super) fn to_jinja(text: &str) -> String {
         let (tag, argument) = inside
             .split_once(char::is_whitespace)
             .unwrap_or((inside, ""));
+        let parameter = inside
+            .strip_suffix("._parameter_value")
+            .or((tag == "parameter").then_some(argument));
+        let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '`');
+        let stands_alone = !jinja.ends_with(is_in_name) && !rest.starts_with(is_in_name);
         jinja.push_str(&match tag {
+            _ if stands_alone && parameter.is_some_and(&is_literal) => "0".to_owned(),
             _ if closing == "}}" => "{{ value }}".to_owned(),
             "if" => format!("{{% if {} %}}", condition(argument)),
             "unless" => format!("{{% if not {} %}}", condition(argument)),

@@ -115,6 +115,7 @@ fn sql_in(pair: &Pair) -> Vec<String> {
         .iter()
         .flat_map(|pair| match holds_sql(pair.key) {
             true => vec![pair.value.to_owned()],
+            false if pair.key == "explore_source" => Vec::new(),
             false => sql_in(pair),
         });
     each.filter(|sql| !sql.is_empty()).collect()
@@ -245,11 +246,11 @@ impl Expansion<'_> {
     }
 }
 
-fn fill(sql: &str) -> Filled {
-    jinja(&liquid::to_jinja(sql))
-}
-
 impl<'a> Reading<'a, '_> {
+    fn fill(&self, sql: &str) -> Filled {
+        jinja(&liquid::to_jinja(sql, |name| self.project.is_literal(name)))
+    }
+
     fn reader(&mut self, what: &str, layers: &Layers, is_shared: bool) -> ReaderId {
         let name = format!("{what} {}", layers.name);
         let reader = Reader {
@@ -306,7 +307,7 @@ impl<'a> Reading<'a, '_> {
             let place = Some(&self.setting.place);
             // One that comes from an explore reads only what that explore's views do.
             let query = derived.get("sql").unwrap_or("select 1");
-            let query = fill(&self.expansion(path, &views, false).expand(query, name));
+            let query = self.fill(&self.expansion(path, &views, false).expand(query, name));
             query.save_as(
                 self.survey,
                 self.source,
@@ -317,7 +318,7 @@ impl<'a> Reading<'a, '_> {
                 .iter()
                 .filter(|text| Some(text.as_str()) != derived.get("sql"))
             {
-                let other = fill(&self.expansion(path, &views, false).expand(other, name));
+                let other = self.fill(&self.expansion(path, &views, false).expand(other, name));
                 self.add(reader, &other, sql);
             }
         }
@@ -336,7 +337,7 @@ impl<'a> Reading<'a, '_> {
                 .expansion(path, &views, false)
                 .query(expression, name, &[name]);
             let doubt = layers.is_partial.then_some(Doubt::Unstated);
-            self.add(reader, &fill(&query), Sql { doubt, ..sql });
+            self.add(reader, &self.fill(&query), Sql { doubt, ..sql });
         }
     }
 
@@ -397,7 +398,7 @@ impl<'a> Reading<'a, '_> {
                 .query(expression, alias, &[alias, base]);
             self.add(
                 reader,
-                &fill(&query),
+                &self.fill(&query),
                 Sql {
                     file,
                     ..Sql::default()

@@ -36,6 +36,8 @@ impl<'a> Layers<'a> {
 pub(super) struct Project<'a> {
     /// By key and name. A refinement's name starts with `+`.
     blocks: HashMap<(&'a str, &'a str), Vec<Block<'a>>>,
+    /// Whether every parameter of a name is a literal. An `unquoted` one may name a column.
+    parameters: HashMap<&'a str, bool>,
 }
 
 impl<'a> Project<'a> {
@@ -43,7 +45,16 @@ impl<'a> Project<'a> {
         for pair in pairs {
             let same = self.blocks.entry((pair.key, pair.value)).or_default();
             same.push(Block { path, pair });
+            for parameter in pair.all("parameter") {
+                *self.parameters.entry(parameter.value).or_insert(true) &=
+                    parameter.get("type") != Some("unquoted");
+            }
         }
+    }
+
+    pub(super) fn is_literal(&self, parameter: &str) -> bool {
+        let name = parameter.trim().rsplit('.').next().unwrap_or_default();
+        self.parameters.get(name) == Some(&true)
     }
 
     fn blocks<'s>(&'s self, key: &'s str, name: &'s str) -> &'s [Block<'a>] {

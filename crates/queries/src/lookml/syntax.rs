@@ -103,8 +103,10 @@ impl<'a> Parser<'a> {
             return Ok(pair);
         }
         pair.key = self.word()?;
-        if !self.takes(':') {
-            if !is_in_list || before == self.rest.len() {
+        if before == self.rest.len() {
+            return Err("expected a key");
+        } else if !self.takes(':') {
+            if !is_in_list {
                 return Err("expected a key and `:`");
             }
             pair.value = std::mem::take(&mut pair.key);

@@ -324,7 +324,7 @@ impl<'a> Template<'a> {
         filled.queries = holes.close_all(queries, &mut filled);
         if !matches!(ending, Ok(true)) {
             // The branches that were not taken may name other tables.
-            filled.hides_columns = true;
+            (filled.is_partial, filled.hides_columns) = (true, true);
             let bare = super::scan::without_tags(self.text);
             filled
                 .referred

@@ -26,6 +26,18 @@ const LIST_FILTERS: [&str; 12] = [
     "items", "string",
 ];
 
+/// They ask what a value is, and not what it holds.
+const KIND_TESTS: [&str; 8] = [
+    "defined",
+    "undefined",
+    "none",
+    "string",
+    "number",
+    "mapping",
+    "iterable",
+    "sequence",
+];
+
 impl<'r> Run<'r> {
     pub(super) fn evaluate(&mut self, expression: &'r Expr<'r>) -> Step {
         let value = self.nested(|run| run.work_out(expression))?;
@@ -143,7 +155,7 @@ impl<'r> Run<'r> {
     }
 
     pub(super) fn item(&mut self, holder: &Value, key: &Value) -> Step {
-        if is_unknown(holder) || self.world.has_hole(key)? {
+        if self.world.has_hole(key)? || is_unknown(holder) {
             return self.world.unknown(&format!("[{key}]"), [holder]);
         }
         Ok(holder.get_item(key).unwrap_or_default())
@@ -180,7 +192,7 @@ impl<'r> Run<'r> {
     }
 
     fn test(&mut self, name: &str, subject: Value, arguments: Arguments) -> Step {
-        let looks_inside = !arguments.positional.is_empty();
+        let looks_inside = !KIND_TESTS.contains(&name);
         if is_unknown(&subject)
             || self.have_hole(&arguments)?
             || (looks_inside && self.world.has_hole(&subject)?)

@@ -94,11 +94,20 @@ impl Holes {
         holes.into_iter().filter_map(|hole| self.all.get(&hole))
     }
 
-    /// Leaves out texts that are empty or differ only in white space.
+    /// Leaves out texts that are empty or differ only in white space and comments.
     pub(super) fn close_all(&self, texts: Vec<String>, filled: &mut Filled) -> Vec<String> {
         let mut seen = HashSet::from([String::new()]);
         let mut texts = Vec::from_iter(texts.into_iter().map(|text| self.close(text, filled)));
-        texts.retain(|text| seen.insert(Vec::from_iter(text.split_whitespace()).join(" ")));
+        if texts.len() > 1 {
+            texts = texts.iter().map(|text| without_empty_items(text)).collect();
+        }
+        texts.retain(|text| {
+            let code = tokens(text)
+                .0
+                .into_iter()
+                .filter(|token| token.0 != Kind::Space);
+            seen.insert(Vec::from_iter(code.map(|token| token.1)).join(" "))
+        });
         texts
     }
 
@@ -132,7 +141,11 @@ impl Holes {
                 match spot.close(text, filled) {
                     Some(text) => closed.push_str(&text),
                     // Its name is not known, so it becomes an expression without one.
-                    None => closed.replace_range(previous_start.., " || '' "),
+                    None => {
+                        closed.replace_range(previous_start.., " || '' ");
+                        // An outer query may use it by that name.
+                        filled.hides_columns |= !brackets.is_empty();
+                    }
                 }
             } else {
                 closed.push_str(&text.replace(is_hole, "_"));
@@ -148,6 +161,19 @@ impl Holes {
         }
         closed
     }
+}
+
+/// In the branch in which the warehouse has no values, a loop over them leaves two commas.
+fn without_empty_items(sql: &str) -> String {
+    let (mut mended, mut last) = (String::new(), "");
+    for (kind, text) in tokens(sql).0 {
+        if text == "," && (last == "," || last.eq_ignore_ascii_case("select")) {
+            mended.push_str(" null");
+        }
+        mended.push_str(text);
+        last = if kind == Kind::Space { last } else { text };
+    }
+    mended
 }
 
 /// The surroundings of a name that has a hole.

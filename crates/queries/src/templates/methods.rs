@@ -60,6 +60,9 @@ impl Run<'_> {
         let is_open = self.have_hole(&arguments)? || value.as_str().is_some_and(has_hole);
         let takes_holes = TEXT_METHODS.contains(&name) && !(is_unknown(value) && name == "format");
         let operands = Vec::from_iter([value].into_iter().chain(arguments.all()).cloned());
+        if let Some(pattern) = value.as_str().filter(|_| name == "format") {
+            self.pay_for_format(pattern, &arguments)?;
+        }
         if !is_open || takes_holes {
             let result = match (value.as_str(), name, first.as_str()) {
                 (Some(text), "removeprefix", Some(part)) => {
@@ -75,6 +78,23 @@ impl Run<'_> {
             }
         }
         self.world.unknown(name, &operands)
+    }
+
+    /// minijinja does not, and a width or a repeated field can make a text of any length.
+    fn pay_for_format(&self, pattern: &str, arguments: &Arguments) -> Step<()> {
+        let mut longest = 0;
+        for argument in arguments.all() {
+            longest = longest.max(self.world.text(argument)?.len());
+        }
+        for field in pattern.split('{').skip(1) {
+            let numbers = field
+                .split('}')
+                .take(1)
+                .flat_map(|spec| spec.split(|c: char| !c.is_ascii_digit()));
+            let width = numbers.filter_map(|number| number.parse().ok()).max();
+            self.world.spend_on_text(longest.max(width.unwrap_or(0)))?;
+        }
+        Ok(())
     }
 
     fn change_list(

@@ -47,6 +47,8 @@ pub struct Filled {
     pub hides_tables: bool,
     /// Why it could not be run. One branch is then its text without the tags.
     pub fault: Option<String>,
+    /// Not every branch was run to its end.
+    pub(crate) is_partial: bool,
     /// What `ref` and `source` gave.
     pub(crate) referred: BTreeSet<Relation>,
     /// Tables of which anything may be read.
@@ -91,7 +93,10 @@ impl Filled {
     }
 
     pub fn doubt(&self) -> Option<Doubt> {
-        (self.hides_columns || self.fault.is_some()).then_some(Doubt::Dynamic)
+        match self.fault {
+            Some(_) => Some(Doubt::Unparsed),
+            None => self.hides_columns.then_some(Doubt::Dynamic),
+        }
     }
 
     /// The reader runs every branch. `sql` gives all but the text.

@@ -85,20 +85,22 @@ pub(crate) fn names(sql: &str) -> HashSet<String> {
     names
 }
 
-/// A query for the rows of each name that follows `from` or `join`.
+/// A query for each name that follows `from` or `join`. Without its tags, a template may have
+/// several in a row.
 pub(super) fn tables_only(sql: &str) -> Vec<String> {
-    let mut tokens = tokens(sql).0;
-    tokens.retain(|token| token.0 != Kind::Space);
-    let starts = |word: &str| {
-        ["from", "join"]
-            .iter()
-            .any(|own| word.eq_ignore_ascii_case(own))
-    };
-    let pairs = tokens
-        .windows(2)
-        .filter(|pair| starts(pair[0].1) && pair[1].0 == Kind::Name);
-    let tables = BTreeSet::from_iter(pairs.map(|pair| pair[1].1));
-    Vec::from_iter(tables.iter().map(|table| format!("select 1 from {table}")))
+    let (mut tables, mut is_in_from) = (BTreeSet::new(), false);
+    for (kind, text) in tokens(sql).0 {
+        match (kind, text.to_lowercase().as_str()) {
+            (Kind::Name, "from" | "join") => is_in_from = true,
+            (Kind::Name, "where" | "on" | "using" | "select" | "group" | "order") => {
+                is_in_from = false
+            }
+            (Kind::Name, _) if is_in_from => drop(tables.insert(text.replace(['"', '`'], ""))),
+            _ => {}
+        }
+    }
+    let query = |table: &String| format!("select 1 from \"{}\"", table.replace('.', "\".\""));
+    tables.iter().map(query).collect()
 }
 
 /// The tables that calls of `ref` and `source` name outright, in code that is not run.

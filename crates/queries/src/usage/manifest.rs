@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::findings::Findings;
 use super::sql;
+use crate::templates::Filled;
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -87,7 +88,8 @@ pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<(), String
             }
         }
     }
-    for node in manifest.nodes.values().chain(manifest.exposures.values()) {
+    let models = crate::dbt::children(text, &tables.keys().copied().collect())?;
+    for (id, node) in manifest.nodes.iter().chain(&manifest.exposures) {
         // The tests of a model are its author's, while those of a source are its reader's.
         let parents = node
             .depends_on
@@ -100,7 +102,7 @@ pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<(), String
             .copied()
             .collect();
         if !objects.is_empty() {
-            read_dependant(node, &objects, findings);
+            read_dependant(node, models.get(id), &objects, findings);
         }
     }
     Ok(())
@@ -127,7 +129,12 @@ fn contract_tables<'m>(
     tables
 }
 
-fn read_dependant(node: &Node, objects: &BTreeSet<usize>, findings: &mut Findings<'_>) {
+fn read_dependant(
+    node: &Node,
+    filled: Option<&Filled>,
+    objects: &BTreeSet<usize>,
+    findings: &mut Findings<'_>,
+) {
     let name = contract::words::excerpt(&node.name, 80);
     let code = node.compiled_code.as_ref().or(node.raw_code.as_ref());
     let unknown = match (&node.column_name, code) {
@@ -137,10 +144,16 @@ fn read_dependant(node: &Node, objects: &BTreeSet<usize>, findings: &mut Finding
             }
             return;
         }
-        (None, Some(code)) => match sql::read(code, findings) {
-            Ok(seen) if seen.is_superset(objects) => return,
-            _ => format!("The code of `{name}` could not be followed"),
-        },
+        (None, Some(code)) => {
+            let seen = match filled {
+                Some(filled) => sql::read_filled(filled, findings),
+                None => sql::read(code, findings),
+            };
+            if seen.is_ok_and(|seen| seen.is_superset(objects)) {
+                return;
+            }
+            format!("The code of `{name}` could not be followed")
+        }
         (None, None) => format!(
             "The {} `{name}` does not say which columns it reads",
             node.resource_type

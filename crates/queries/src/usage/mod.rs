@@ -1,7 +1,7 @@
 //! Which of one contract's fields a query or a dbt project reads, for a subscription.
 
 mod findings;
-mod jinja;
+
 mod manifest;
 mod sql;
 

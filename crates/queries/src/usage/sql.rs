@@ -6,8 +6,9 @@ use api::{Doubt, ReaderKind, SourceKind};
 use contract::words::excerpt;
 
 use super::findings::Findings;
-use super::jinja;
+
 use crate::analysis::Note;
+use crate::templates::{Filled, jinja};
 use crate::{Reader, Sql, Survey, Unread};
 
 const MAX_QUERY_BYTES: usize = 256 * 1024;
@@ -17,26 +18,35 @@ pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<BTreeSet<u
     if text.len() > MAX_QUERY_BYTES {
         return Err("The query is over 256 KiB, which is the limit.".to_owned());
     }
-    let template = jinja::strip(text);
-    let pieces = template.pieces.iter().map(|piece| format!("*{piece}*"));
-    let words = Vec::from_iter(pieces.chain(template.words.iter().cloned()));
+    read_filled(&jinja(text), findings)
+}
+
+/// What an unknown macro hides is said and not counted, since the author sees the answer.
+pub(super) fn read_filled(
+    filled: &Filled,
+    findings: &mut Findings<'_>,
+) -> Result<BTreeSet<usize>, String> {
+    let words = Vec::from_iter(filled.words.iter().cloned());
     let catalog = findings.catalog();
     let mut survey = Survey::new(&catalog);
     let source = survey.source(SourceKind::Files, "");
     let reader = survey.reader(source, Reader::named(ReaderKind::File, ""));
-    let sql = Sql {
-        text: &template.sql,
-        words: &words,
-        ..Sql::default()
-    };
-    survey.sql(reader, &sql);
+    for text in filled.branches.iter().chain(&filled.queries) {
+        let sql = Sql {
+            text,
+            words: &words,
+            doubt: filled.doubt().filter(|_| filled.is_partial),
+            ..Sql::default()
+        };
+        survey.sql(reader, &sql);
+    }
     let report = survey.finish();
 
     let found = &report.discoveries[0];
     for Unread { place, cause, .. } in &report.remarks.unread {
         if found.unread >= found.statements {
-            let advice = match template.has_tags {
-                true => " Jinja is not run, so try the compiled SQL.",
+            let advice = match filled.doubt().is_some() {
+                true => " Not all of its Jinja is understood, so try the compiled SQL.",
                 false => "",
             };
             return Err(format!("The SQL cannot be read: {place}: {cause}.{advice}"));
@@ -67,16 +77,23 @@ pub(super) fn read(text: &str, findings: &mut Findings<'_>) -> Result<BTreeSet<u
             }
         });
     }
-    for table in &template.tables {
-        for object in findings.objects_named(table) {
-            findings.read_all(object, "The table is handed to Jinja, which is not run");
+    for table in &filled.whole {
+        for object in findings.objects_named(&table.name) {
+            findings.read_all(
+                object,
+                "The table is handed to Jinja that cannot be followed",
+            );
+            objects.insert(object);
         }
     }
-    if !template.words.is_empty() {
-        findings.note(
-            "Jinja is not run. The columns that it names are included, but a macro may read others."
-                .to_owned(),
-        );
+    if let Some(fault) = &filled.fault {
+        findings.note(format!(
+            "The query is read without its Jinja, since {fault}."
+        ));
+    } else if filled.hides_columns || filled.hides_tables {
+        let note = "Not all of its Jinja is understood. The columns that it names are included, \
+                    but a macro may read others.";
+        findings.note(note.to_owned());
     }
     Ok(objects)
 }
