@@ -43,7 +43,7 @@ impl Setting {
         let schemas = match schema {
             Some(schema) => vec![known(schema)],
             None if self.search_path.is_empty() => vec![place.schema.take()],
-            None => self.search_path.iter().cloned().map(Some).collect(),
+            None => self.search_path.iter().cloned().map(known).collect(),
         };
         let address = |schema| Address {
             place: Place {
