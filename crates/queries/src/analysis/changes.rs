@@ -114,11 +114,7 @@ impl Analyser<'_, '_> {
             Some(OnInsert::DuplicateKeyUpdate(assignments)) => {
                 // They may name any table of the query, which is out of scope by now.
                 let has_tables = changes.iter().any(|(_, content)| content.rows.len() > 0);
-                if has_tables
-                    && !assignments
-                        .iter()
-                        .all(|one| matches!(one.value, Expr::Function(_)))
-                {
+                if has_tables && !assignments.iter().all(|one| is_inserted_value(&one.value)) {
                     return Err(Fault::new(
                         "`ON DUPLICATE KEY UPDATE` after a query is not followed",
                     ));
@@ -328,4 +324,9 @@ impl Analyser<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// MySQL's `VALUES(total)`.
+fn is_inserted_value(value: &Expr) -> bool {
+    matches!(value, Expr::Function(call) if column_name(&call.name).is_ok_and(|name| &*name.key == "values"))
 }

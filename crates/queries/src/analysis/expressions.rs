@@ -33,7 +33,14 @@ impl Analyser<'_, '_> {
     }
 
     fn evaluate(&mut self, expression: &Expr) -> Result<Lineage> {
+        let is_duckdb = self.setting.dialect == Dialect::DuckDb;
         match expression {
+            Expr::Identifier(place) if is_duckdb && place.value.starts_with('#') => {
+                self.any_column()
+            }
+            Expr::JsonAccess { .. } if is_duckdb => {
+                Err(Fault::new("an alias before a colon is not followed"))
+            }
             Expr::Identifier(_)
             | Expr::CompoundIdentifier(_)
             | Expr::CompoundFieldAccess { .. }

@@ -109,6 +109,7 @@ impl Analyser<'_, '_> {
         }
         if !meaning.is_listed
             && chain.len() == 1
+            && self.setting.dialect.has_row_values()
             && let Some(row) = self.bound(chain).map(|table| table.relation.clone())
         {
             meaning.from.add(&self.read_all(&row), Flow::Computed);

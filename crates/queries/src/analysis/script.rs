@@ -285,6 +285,6 @@ pub(crate) fn fits(pattern: &str, name: &str) -> bool {
     let middle = name
         .strip_prefix(first)
         .and_then(|rest| rest.strip_suffix(last));
-    let rest = pieces.fold(middle, |rest, piece| Some(rest?.split_once(piece)?.1));
-    rest.is_some()
+    let after = |rest| pieces.try_fold(rest, |rest: &str, piece| Some(rest.split_once(piece)?.1));
+    middle.and_then(after).is_some()
 }

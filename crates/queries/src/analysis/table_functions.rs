@@ -144,7 +144,19 @@ impl Analyser<'_, '_> {
                 self.filter_by(&inputs);
                 self.named_table(parts(name)?, alias)
             }
-            _ => self.bind_computed(inputs, alias),
+            _ => {
+                // ClickHouse's `remote('host', shop.orders)`.
+                for (argument, value) in args.iter().zip(&values) {
+                    let name = match expression_of(argument).filter(|_| value.len() == 0) {
+                        Some(Expr::Identifier(name)) => std::slice::from_ref(name),
+                        Some(Expr::CompoundIdentifier(name)) => name,
+                        _ => continue,
+                    };
+                    let table = self.read_in_doubt(name, Why::Dynamic);
+                    inputs.add(&table.unwrap_or_default(), Flow::Computed);
+                }
+                self.bind_computed(inputs, alias)
+            }
         }
     }
 

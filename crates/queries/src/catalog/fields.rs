@@ -2,32 +2,24 @@
 
 use api::{OutlineField, OutlineObject};
 
-fn is_called(field: &OutlineField, key: &str) -> [bool; 2] {
-    let is_it = |name: &String| {
-        name.eq_ignore_ascii_case(key) || (!name.is_ascii() && name.to_lowercase() == key)
-    };
-    [
-        is_it(field.physical_name.as_ref().unwrap_or(&field.name)),
-        is_it(&field.name),
-    ]
-}
-
 /// The fields that are stored under this name in lower case, or else those that are called so.
 fn named<'c>(fields: &'c [OutlineField], key: &str) -> Vec<&'c OutlineField> {
-    let by = |how: usize| {
-        Vec::from_iter(
-            fields
-                .iter()
-                .filter(|field| !field.name.is_empty() && is_called(field, key)[how]),
-        )
+    let is_ascii = key.is_ascii();
+    let by = |name: fn(&OutlineField) -> &String| {
+        Vec::from_iter(fields.iter().filter(|field| match is_ascii {
+            true => !key.is_empty() && name(field).eq_ignore_ascii_case(key),
+            false => name(field).to_lowercase() == key,
+        }))
     };
-    Some(by(0))
-        .filter(|stored| !stored.is_empty())
-        .unwrap_or_else(|| by(1))
+    let stored = by(|field| field.physical_name.as_ref().unwrap_or(&field.name));
+    match stored.is_empty() {
+        true => by(|field| &field.name),
+        false => stored,
+    }
 }
 
 fn items(fields: &[OutlineField]) -> Option<&OutlineField> {
-    fields.iter().find(|field| field.name.is_empty())
+    fields.last().filter(|field| field.name.is_empty())
 }
 
 /// The paths that these names lead to from the field or object at `path`, as far as the contract

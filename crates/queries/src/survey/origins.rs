@@ -85,6 +85,9 @@ pub(super) struct Origins<'a, 'c> {
     solved: HashMap<Source, Reaches<'c>>,
 }
 
+/// A node that is built from a source, the source, its flow and its name as a step.
+type Use = (Source, Source, Flow, Option<Rc<str>>);
+
 /// The source without the names that are nested in its column, and without its doubt.
 fn node(source: &Source) -> Source {
     let part = match &source.part {
@@ -127,8 +130,8 @@ impl<'a, 'c> Origins<'a, 'c> {
                 }
             }
         }
-        for table in 0..tables.all.len() {
-            if matches!(tables.all[table].kind, Kind::Earlier(_)) {
+        for (table, known) in tables.all.iter().enumerate() {
+            if matches!(known.kind, Kind::Earlier(_)) {
                 queue.extend(
                     tables
                         .listed_columns(table)
@@ -259,7 +262,7 @@ impl<'a, 'c> Origins<'a, 'c> {
         if self.solved.contains_key(&start) {
             return;
         }
-        let mut users = HashMap::<Source, Vec<(Source, Source, Flow, Option<Rc<str>>)>>::new();
+        let mut users = HashMap::<Source, Vec<Use>>::new();
         let (mut open, mut queue) = (vec![start.clone()], VecDeque::new());
         users.insert(start, Vec::new());
         while let Some(current) = open.pop() {

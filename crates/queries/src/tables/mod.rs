@@ -180,7 +180,9 @@ impl<'c> Tables<'c> {
         let mut tables = self.exactly(address);
         let mut others = BTreeSet::new();
         let unsharded = address.name.trim_end_matches(|c: char| c.is_ascii_digit());
-        if let Some((start, _)) = address.name.to_lowercase().split_once('*') {
+        if let Some((start, _)) = address.name.to_lowercase().split_once('*')
+            && address.name.contains(char::is_alphanumeric)
+        {
             others.extend(self.finder.starting_with(start).cloned());
             let later = self.plain.range(start.to_owned()..).map(|(name, _)| name);
             others.extend(later.take_while(|name| name.starts_with(start)).cloned());
@@ -227,13 +229,10 @@ impl<'c> Tables<'c> {
                 table: table.clone(),
                 contracts: Vec::new(),
             };
-            let remark = self
-                .elsewhere
-                .range(start..)
-                .next()
-                .filter(|remark| remark.table == table)
-                .cloned();
-            remark.map(|remark| self.elsewhere.remove(&remark));
+            let remark = self.elsewhere.range(start..).next().cloned();
+            if let Some(remark) = remark.filter(|remark| remark.table == table) {
+                self.elsewhere.remove(&remark);
+            }
         }
     }
 

@@ -16,7 +16,7 @@ pub(crate) struct Setting {
 impl Setting {
     /// Where the table may be, in the order in which it is looked for.
     pub(super) fn addresses(&self, name: &[Ident]) -> Vec<Address> {
-        if let [path] = name
+        if let Some(path) = name.last()
             && path.quote_style.is_some()
             && let Some(file) = file_at(&path.value)
         {
@@ -28,6 +28,10 @@ impl Setting {
         for part in name {
             match part.quote_style {
                 Some('`' | '\'') => parts.extend(part.value.split('.').map(str::to_owned)),
+                // Oracle's `orders@link`.
+                None if self.dialect == Dialect::Oracle => {
+                    parts.extend(part.value.split('@').next().map(str::to_owned))
+                }
                 None if is_folded => parts.push(part.value.to_lowercase()),
                 _ => parts.push(part.value.clone()),
             }
@@ -56,7 +60,7 @@ impl Setting {
     }
 }
 
-/// DuckDB's `FROM 's3://lake/orders/*.parquet'`. A URL's query may hold a signature.
+/// DuckDB's `'s3://lake/orders/*.parquet'`, or the path after Spark's `delta.`. A URL's query may hold a signature.
 fn file_at(path: &str) -> Option<Address> {
     let path = path.split('?').next().unwrap_or_default();
     let file = match path.split_once("://") {

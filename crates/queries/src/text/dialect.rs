@@ -72,6 +72,11 @@ impl Dialect {
         matches!(self, DuckDb | Postgres | Redshift | Spark | SqlServer)
     }
 
+    /// A table's name alone may stand for its whole row.
+    pub fn has_row_values(self) -> bool {
+        matches!(self, Unknown | BigQuery | DuckDb | Postgres)
+    }
+
     /// A CTE may read itself without the word `RECURSIVE`.
     pub fn implies_recursion(self) -> bool {
         matches!(self, Oracle | Snowflake | Sqlite | SqlServer)

@@ -79,6 +79,8 @@ pub(crate) struct Lexer<'a> {
     dialect: Dialect,
     /// The dialect is unknown, and dialects differ on where a string or comment so far has ended.
     pub is_unsure: bool,
+    /// In MySQL's `/*!50001 … */`, which is code.
+    is_in_versioned: bool,
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -92,6 +94,7 @@ impl<'a> Lexer<'a> {
             at: if text.starts_with('\u{feff}') { 3 } else { 0 },
             dialect,
             is_unsure: false,
+            is_in_versioned: false,
         }
     }
 
@@ -137,6 +140,13 @@ impl<'a> Lexer<'a> {
                 }
                 self.at += usize::from(self.byte(self.at) == b'*');
                 part.value = self.text[token.at..self.at].to_owned();
+                // A build tool's `${schema}` may be anything.
+                if part.value.ends_with('$') && self.byte(self.at) == b'{' {
+                    self.at = self.run_end(self.at, |byte| byte != b'}' && byte != b'\n');
+                    self.at = self.run_end(self.at, |byte| byte == b'}' || is_in_word(byte));
+                    part.value.pop();
+                    part.value.push('*');
+                }
             }
             parts.push(part);
             if !self.eat(".") {
@@ -169,6 +179,19 @@ impl<'a> Lexer<'a> {
                 (byte @ (b' ' | b'\t'..=b'\r'), _) => {
                     has_newline |= byte == b'\n';
                     self.at += 1;
+                    continue;
+                }
+                (b'/', b'*')
+                    if self.byte(self.at + 2) == b'!'
+                        && matches!(self.dialect, Dialect::MySql | Dialect::Unknown) =>
+                {
+                    self.at = self.run_end(self.at + 3, |byte| byte.is_ascii_digit());
+                    self.is_in_versioned = true;
+                    continue;
+                }
+                (b'*', b'/') if self.is_in_versioned => {
+                    self.at += 2;
+                    self.is_in_versioned = false;
                     continue;
                 }
                 (b'/', b'*') => {

@@ -94,5 +94,6 @@ pub(super) fn is_within_limits(tokens: &[TokenWithSpan]) -> bool {
 }
 
 fn ends_expression(keyword: Keyword) -> bool {
-    matches!(keyword, Keyword::UNION | Keyword::WHEN)
+    use Keyword::{EXCEPT, INTERSECT, JOIN, UNION, WHEN};
+    matches!(keyword, EXCEPT | INTERSECT | JOIN | UNION | WHEN)
 }

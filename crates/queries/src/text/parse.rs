@@ -69,9 +69,15 @@ fn parse_tokens(
     }
 }
 
-/// Another dialect may take an operator, such as `#>` or `//`, for the start of a comment.
+/// Another dialect may take an operator, such as `#>` or `//`, for the start of a comment, and a
+/// list for a name in brackets.
 fn hides_code(tokens: &[TokenWithSpan], own: Dialect) -> bool {
     tokens.iter().any(|token| match &token.token {
+        Token::Word(word) if word.quote_style == Some('[') => match own {
+            Dialect::SqlServer | Dialect::Sqlite => false,
+            Dialect::Unknown => word.value.contains(" for ") && word.value.contains(" in "),
+            _ => true,
+        },
         Token::Whitespace(Whitespace::SingleLineComment { prefix, comment }) => {
             match prefix.as_str() {
                 "--" => false,

@@ -90,12 +90,16 @@ fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Tok
     let word = |offset| keyword(token(offset));
     let is_name = |offset| matches!(token(offset), Token::Word(_));
     let parameter = || vec![Token::Placeholder("?".to_owned())];
+    let is_size =
+        *token(-1) == Token::LParen && matches!(word(-2), BINARY | CHAR | DATETIME | DECIMAL);
+    let size = || vec![Token::Number("1".to_owned(), false)];
     let is_s = |offset| matches!(token(offset), Token::Word(word) if word.value == "s");
     match token(0) {
         // pg_stat_statements has a parameter wherever there was a literal.
         Token::Placeholder(_) if word(-2) == EXTRACT && word(1) == FROM => {
             Some((1, vec![Token::make_keyword("YEAR")]))
         }
+        Token::Placeholder(_) if is_size => Some((1, size())),
         Token::Placeholder(_) => {
             let is_typed = matches!(
                 word(-1),
@@ -114,7 +118,7 @@ fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Tok
         }
         // MySQL's digests have `(...)` for a list, and `?, ...` for more of the same.
         Token::Period if *token(1) == Token::Period && *token(2) == Token::Period => {
-            Some((3, parameter()))
+            Some((3, if is_size { size() } else { parameter() }))
         }
         // Python's `%s` and `%(name)s`.
         Token::Mod if *token(1) == Token::LParen && *token(3) == Token::RParen && is_s(4) => {
@@ -143,6 +147,14 @@ fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Tok
             NO if word(-1) == FOR && word(1) == KEY => Some((2, Vec::new())),
             KEY if word(-1) == FOR && word(1) == SHARE => Some((1, Vec::new())),
             LOCK if word(1) == IN && word(2) == SHARE && word(3) == MODE => Some((4, Vec::new())),
+            OPTION if *token(1) == Token::LParen => {
+                let ends = (1..64).find(|offset| *token(*offset) == Token::EOF)?;
+                let has_table = (1..ends).any(|offset| word(offset) == FROM);
+                (!has_table).then(|| (ends.unsigned_abs(), Vec::new()))
+            }
+            MOD if matches!(token(1), Token::Number(..) | Token::Placeholder(_)) => {
+                Some((1, vec![Token::Mod]))
+            }
             SYMMETRIC if word(-1) == BETWEEN => Some((1, Vec::new())),
             _ => None,
         },

@@ -75,6 +75,18 @@ fn each_platform_is_read_as_it_writes() {
         ("duckdb: select total from read_parquet('s3://lake/orders/*.parquet')", "total"),
         ("duckdb: from 'exports/orders.csv' select total", "total"),
         ("select total from \"*\".\"orders\"", "total"),
+        ("mysql: /*!50001 CREATE ALGORITHM=MERGE */ /*!50001 VIEW x AS select total from orders */", "total"),
+        ("mysql: SELECT CAST ( `total` AS DECIMAL (?) ) , `id` MOD ? FROM `orders`", "id total"),
+        ("mysql: insert into x (a) select total from orders on duplicate key update a = abs(day)", "orders (unparsed)!"),
+        ("sqlserver: select t = total from orders option (maxdop 1)", "total"),
+        ("spark: select total from delta.`s3://lake/orders`", "total"),
+        ("oracle: select total from orders@link", "total"),
+        ("clickhouse: select total from remote('host', shop.orders)", "orders (dynamic)"),
+        ("duckdb: select t: total from orders", "orders (unparsed)!"),
+        ("duckdb: select [i.sku for i in items] from orders", "orders (unparsed)!"),
+        ("duckdb: select #2 from orders", "orders (dynamic)"),
+        ("select total from ${schema}.orders", "orders (unparsed)!"),
+        ("select total from ${table}", "!"),
         ("bigquery: from orders |> select total", "orders (unparsed)!"),
     ], reads);
 }
