@@ -39,7 +39,8 @@ def survey(program: str, project: Project, way: str) -> dict[str, Any]:
         named = ((path.relative_to(project.folder).as_posix(), path) for path in paths)
         files = {name: path.read_text() for name, path in named if not name.startswith("target/")}
     elif way == "manifest":
-        files = {"manifest.json": json.dumps(project.manifest)}
+        metadata = project.manifest["metadata"] | {"adapter_type": project.dialect}
+        files = {"manifest.json": json.dumps(project.manifest | {"metadata": metadata})}
     else:
         # For the clock: just the SQL that sqlglot analysed.
         kept = ("name", "alias", "database", "schema", "compiled_code")

@@ -157,6 +157,14 @@ impl Project {
             Some(compiled) => Filled::plain(compiled),
             None => fill(&node.raw),
         };
+        // An unknown macro may be handed a table by its name.
+        if filled.hides_tables {
+            let named = filled.words.iter().flat_map(|word| self.named(word));
+            let named = named.filter(|other| other.kind == Kind::Source);
+            filled
+                .whole
+                .extend(named.map(|other| other.relation.clone()));
+        }
         for hook in &node.hooks {
             let hook = fill(hook);
             if !hook.referred.is_empty() {

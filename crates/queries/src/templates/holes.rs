@@ -247,7 +247,19 @@ impl Spot<'_> {
             _ => None,
         };
         filled.hides_columns |= value.is_none();
+        filled.hides_tables |= value.is_none() && self.is_whole_query();
         Some(value.unwrap_or_else(|| self.stand_in()).to_owned())
+    }
+
+    fn is_whole_query(&self) -> bool {
+        let starts = matches!(
+            self.before,
+            ["" | ";" | "all" | "union", ..] | ["(", "as" | "from" | "join", _]
+        );
+        starts
+            && self
+                .after
+                .is_none_or(|after| [")", ";", "union"].contains(&after.1))
     }
 
     /// An operand where one is missing. Elsewhere it is a clause, or ends in a comma of its own.

@@ -43,7 +43,7 @@ pub struct Filled {
     pub words: BTreeSet<String>,
     /// An unknown stands where it could name any column.
     pub hides_columns: bool,
-    /// An unknown stands for the whole name of a table.
+    /// An unknown stands for a query, or for the whole name of a table.
     pub hides_tables: bool,
     /// Why it could not be run. One branch is then its text without the tags.
     pub fault: Option<String>,

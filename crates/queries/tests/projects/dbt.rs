@@ -264,6 +264,7 @@ fn a_column_that_a_template_hides_is_followed_to_its_readers() {
             "trips",
         ),
         ("{{ unknown(source('fleet', 'rides')) }}", "trips"),
+        ("{{ unknown(table='rides') }}", "trips"),
         (
             "{% if is_incremental() %} select km as far {% else %} select fee as far {% endif %} from SOURCE",
             "trips.fee, trips.km",

@@ -87,6 +87,7 @@ fn what_a_template_may_read_counts() {
 fn a_table_that_only_the_caller_knows_is_asked_for_or_counted_as_unread() {
     let text = "select km from {{ dataset(42) }} t";
     assert_eq!(found(&jinja(text)).unread, 1);
+    assert_eq!(found(&jinja("{{ whole_query() }}")).unread, 1);
     let datasets = |name: &str, ids: &[String]| {
         (name == "dataset" && ids == ["42"]).then(|| "trips".to_owned())
     };
