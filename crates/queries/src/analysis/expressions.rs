@@ -41,10 +41,9 @@ impl Analyser<'_, '_> {
             Expr::JsonAccess { .. } if is_duckdb => {
                 Err(Fault::new("an alias before a colon is not followed"))
             }
-            Expr::Identifier(_)
-            | Expr::CompoundIdentifier(_)
-            | Expr::CompoundFieldAccess { .. }
-            | Expr::JsonAccess { .. } => self.access(expression),
+            Expr::Identifier(name) => Ok(self.column(&[key(&name.value)])?.from),
+            Expr::CompoundIdentifier(names) => Ok(self.column(&keys(names))?.from),
+            Expr::CompoundFieldAccess { .. } | Expr::JsonAccess { .. } => self.access(expression),
             Expr::Nested(inner)
             | Expr::Collate { expr: inner, .. }
             | Expr::OuterJoin(inner)

@@ -14,10 +14,8 @@ pub(crate) type Key = Rc<str>;
 pub(crate) const NESTING: char = '\0';
 
 pub(crate) fn key(name: &str) -> Key {
-    match name
-        .bytes()
-        .any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
-    {
+    let may_change = |found, byte: u8| found | byte.is_ascii_uppercase() | !byte.is_ascii();
+    match name.bytes().fold(false, may_change) {
         true => name.to_lowercase().into(),
         false => name.into(),
     }

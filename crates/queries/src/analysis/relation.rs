@@ -1,7 +1,6 @@
 //! The columns of a table or query, as far as they are known.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
 use api::Flow;
 
@@ -79,12 +78,6 @@ pub(crate) struct Relation {
     index: OnceCell<Index>,
 }
 
-#[derive(Debug, Clone, Default)]
-struct Index {
-    named: HashMap<Key, Vec<usize>>,
-    unnamed: Lineage,
-}
-
 impl Relation {
     pub fn of(columns: Vec<Column>) -> Self {
         Self {
@@ -140,38 +133,44 @@ impl Relation {
         columns.chain(rest).map(|weight| weight + 1).sum::<usize>() + self.rows.len()
     }
 
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| {
-            let mut index = Index::default();
-            index.named.reserve(self.columns.len());
-            for (at, column) in self.columns.iter().enumerate() {
-                for key in column.key().into_iter().chain(&column.label) {
-                    index.named.entry(key.clone()).or_default().push(at);
-                }
-                if column.name.is_none() {
-                    index.unnamed.add(&column.from, Flow::Computed);
-                }
-            }
-            index
-        })
+    /// The places of the columns that may have this name.
+    fn places(&self, name: &str) -> impl Iterator<Item = usize> + Clone {
+        let index = self.index.get_or_init(|| Index::of(&self.columns));
+        let last = index.last[bucket(name, index.last.len())];
+        let entries = std::iter::successors(last, |entry| index.entries[*entry as usize].1);
+        entries.map(|entry| index.entries[entry as usize].0 as usize)
+    }
+
+    /// What the columns without a name come from.
+    fn unnamed(&self) -> Lineage {
+        let mut from = Lineage::default();
+        for column in self
+            .places("")
+            .map(|at| &self.columns[at])
+            .filter(|column| column.name.is_none())
+        {
+            from.add(&column.from, Flow::Computed);
+        }
+        from
     }
 
     /// The listed columns of this name.
     pub fn listed(&self, name: &Key) -> Option<Lineage> {
-        let places = self.index().named.get(name)?;
+        let columns = self.places(name).map(|at| &self.columns[at]);
         // One field's label may be another's stored name.
-        let is_stored = |at: &usize| self.columns[*at].key() == Some(name);
-        let has_stored = places.iter().any(is_stored);
-        let mut from = Lineage::default();
-        for at in places.iter().filter(|at| !has_stored || is_stored(at)) {
-            from.add(&self.columns[*at].from, Flow::Copied);
-        }
+        let has_stored = columns.clone().any(|column| column.key() == Some(name));
+        let mut columns = columns.filter(|column| match has_stored {
+            true => column.key() == Some(name),
+            false => column.is_called(name),
+        });
+        let mut from = columns.next()?.from.clone();
+        columns.for_each(|column| from.add(&column.from, Flow::Copied));
         Some(from)
     }
 
     /// What a column of this name comes from, if there is one that is not listed.
     pub fn unlisted(&self, name: &Key) -> Lineage {
-        let mut from = self.index().unnamed.clone();
+        let mut from = self.unnamed();
         for rest in &self.rest {
             from.add(&rest.column(name), Flow::Copied);
         }
@@ -184,7 +183,7 @@ impl Relation {
 
     /// What the columns come from whose names are not known.
     pub fn others(&self) -> Lineage {
-        let mut from = self.index().unnamed.clone();
+        let mut from = self.unnamed();
         for rest in &self.rest {
             match rest {
                 Rest::Table { table, .. } => from.add(
@@ -297,7 +296,6 @@ impl Relation {
             for (own, other) in self.columns.iter_mut().zip(&other.columns) {
                 own.from.add(&other.from, Flow::Copied);
             }
-            self.index.take();
         } else if (is_aligned || !(self.is_known() || other.is_known())) && !other.has_unnamed() {
             self.merge_by_name(other);
         } else {
@@ -339,4 +337,40 @@ impl Relation {
     pub fn is_same(&self, other: &Self) -> bool {
         self.columns == other.columns && self.rest == other.rest && self.rows == other.rows
     }
+}
+
+/// A hash table of the columns' names. One is built for nearly each query, so it allocates only twice.
+#[derive(Debug, Clone)]
+struct Index {
+    /// The last entry of each bucket.
+    last: Vec<Option<u32>>,
+    /// A column's place, and the entry before it in its bucket.
+    entries: Vec<(u32, Option<u32>)>,
+}
+
+impl Index {
+    fn of(columns: &[Column]) -> Self {
+        let mut last = vec![None; (columns.len() * 2).next_power_of_two()];
+        let mut entries = Vec::with_capacity(columns.len());
+        for (column, place) in columns.iter().zip(0..) {
+            let name = column.key().map_or("", |key| key);
+            for name in std::iter::once(name).chain(column.label.as_deref()) {
+                let bucket = bucket(name, last.len());
+                entries.push((place, last[bucket].replace(entries.len() as u32)));
+            }
+        }
+        Self { last, entries }
+    }
+}
+
+/// `count` is a power of two.
+fn bucket(name: &str, count: usize) -> usize {
+    let (words, rest) = name.as_bytes().as_chunks::<8>();
+    let rest = rest
+        .iter()
+        .fold(0, |word, byte| word << 8 | u64::from(*byte));
+    let words = words.iter().map(|word| u64::from_le_bytes(*word));
+    let mix =
+        |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mix(words.fold(0, mix), rest) >> 32) as usize & (count - 1)
 }

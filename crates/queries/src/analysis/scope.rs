@@ -49,7 +49,10 @@ pub(super) struct Meaning {
 
 impl Meaning {
     fn add(&mut self, column: Lineage, nested: &[Key]) {
-        self.from.add(&column.member(nested), Flow::Copied);
+        match self.from.len() {
+            0 => self.from = column.member(nested),
+            _ => self.from.add(&column.member(nested), Flow::Copied),
+        }
     }
 }
 

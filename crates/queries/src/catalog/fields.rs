@@ -5,17 +5,22 @@ use api::{OutlineField, OutlineObject};
 /// The fields that are stored under this name in lower case, or else those that are called so.
 fn named<'c>(fields: &'c [OutlineField], key: &str) -> Vec<&'c OutlineField> {
     let is_ascii = key.is_ascii();
-    let by = |name: fn(&OutlineField) -> &String| {
-        Vec::from_iter(fields.iter().filter(|field| match is_ascii {
-            true => !key.is_empty() && name(field).eq_ignore_ascii_case(key),
-            false => name(field).to_lowercase() == key,
-        }))
+    let is_it = |name: &str| match is_ascii {
+        true => !key.is_empty() && name.eq_ignore_ascii_case(key),
+        false => name.to_lowercase() == key,
     };
-    let stored = by(|field| field.physical_name.as_ref().unwrap_or(&field.name));
-    match stored.is_empty() {
-        true => by(|field| &field.name),
-        false => stored,
+    let (mut stored, mut called) = (Vec::new(), Vec::new());
+    for field in fields {
+        match &field.physical_name {
+            // Tables are wide, and this settles nearly every field.
+            None if field.name.len() != key.len() && is_ascii => {}
+            Some(name) if is_it(name) => stored.push(field),
+            Some(_) if is_it(&field.name) => called.push(field),
+            None if is_it(&field.name) => stored.push(field),
+            _ => {}
+        }
     }
+    if stored.is_empty() { called } else { stored }
 }
 
 fn items(fields: &[OutlineField]) -> Option<&OutlineField> {
@@ -42,7 +47,7 @@ pub(crate) fn follow(
         return vec![(path.to_owned(), false)];
     }
     let follow =
-        |field: &OutlineField| follow(&format!("{holder}.{}", field.name), &field.fields, nested);
+        |field: &OutlineField| follow(&[&holder, ".", &field.name].concat(), &field.fields, nested);
     next.into_iter().flat_map(follow).collect()
 }
 

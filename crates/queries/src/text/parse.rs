@@ -32,12 +32,23 @@ const GRAMMARS: [(Dialect, &(dyn Grammar + Sync)); 12] = [
 pub(crate) fn parse(sql: &str, dialect: Dialect) -> Result<Statement, Fault> {
     let own = GRAMMARS.iter().filter(|(of, _)| *of == dialect);
     let others = GRAMMARS.iter().filter(|(of, _)| *of != dialect);
+    let grammars = own.chain(others);
+    // The tokenizer makes a token of each space, and half of a compiled model is indentation.
+    if let Some((_, grammar)) = grammars.clone().next().filter(|_| sql.contains("\n  "))
+        && let Ok(tokens) = tokenize(&squeezed(sql), *grammar)
+    {
+        match parse_tokens(repair(tokens), *grammar) {
+            Ok(statement) => return Ok(statement),
+            Err(ParserError::RecursionLimitExceeded) => return Err(Fault::too_deep()),
+            Err(_) => {}
+        }
+    }
     let mut furthest: Option<Fault> = None;
-    for (of, grammar) in own.chain(others) {
-        let parsed = match Tokenizer::new(*grammar, sql).tokenize_with_location() {
+    for (of, grammar) in grammars {
+        let parsed = match tokenize(sql, *grammar) {
             Ok(tokens) if *of != dialect && hides_code(&tokens, dialect) => continue,
             Ok(tokens) => parse_tokens(repair(tokens), *grammar),
-            Err(cause) => Err(cause.into()),
+            Err(cause) => Err(cause),
         };
         let fault = match parsed {
             Ok(statement) => return Ok(statement),
@@ -51,6 +62,31 @@ pub(crate) fn parse(sql: &str, dialect: Dialect) -> Result<Statement, Fault> {
         }
     }
     Err(furthest.unwrap_or_else(|| Fault::new("it is not SQL")))
+}
+
+fn tokenize(sql: &str, grammar: &dyn Grammar) -> Result<Vec<TokenWithSpan>, ParserError> {
+    let mut tokens = Vec::with_capacity(sql.len() / 4);
+    Tokenizer::new(grammar, sql).tokenize_with_location_into_buf(&mut tokens)?;
+    Ok(tokens)
+}
+
+/// With one space for each run of them, except after a quote on the same line.
+fn squeezed(sql: &str) -> String {
+    let mut bytes = Vec::with_capacity(sql.len());
+    let (mut previous, mut follows_quote) = (b'\n', false);
+    for byte in sql.bytes() {
+        follows_quote =
+            byte != b'\n' && (follows_quote || matches!(byte, b'"' | b'`' | b'[' | b'\''));
+        let is_spare = matches!(
+            (previous, byte),
+            (b' ' | b'\n', b' ' | b'\t') | (b'\n', b'\n')
+        );
+        if !is_spare || follows_quote {
+            bytes.push(byte);
+            previous = byte;
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 fn parse_tokens(

@@ -17,8 +17,21 @@ fn is_space(token: &TokenWithSpan) -> bool {
 }
 
 pub(super) fn repair(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
-    // The parser steps over each of them at every look ahead.
-    tokens.dedup_by(|a, b| is_space(a) && is_space(b));
+    // The parser steps over each space at every look ahead. It heeds one only in the name of a
+    // stage, in a name with hyphens, and after a mark.
+    let is_stage = |token: &TokenWithSpan| match &token.token {
+        Token::Word(word) => word.value.starts_with('@'),
+        other => *other == Token::AtSign,
+    };
+    let has_stage = tokens.iter().any(is_stage);
+    tokens.dedup_by(|space, before| {
+        let is_spare = match &before.token {
+            Token::Whitespace(_) => true,
+            Token::Comma | Token::LParen | Token::RParen => !has_stage,
+            token => matches!(keyword(token), AND | AS | THEN | WHEN) && !has_stage,
+        };
+        is_spare && is_space(space)
+    });
     let places = Vec::from_iter((0..tokens.len()).filter(|at| !is_space(&tokens[*at])));
     let first_branches = first_branches(places.iter().map(|at| &tokens[*at].token));
     let mut edits = Vec::new();
