@@ -31,7 +31,8 @@ impl Token<'_> {
 
     /// `words` are separated by spaces.
     pub fn is_any(&self, words: &str) -> bool {
-        words.split(' ').any(|word| self.is(word))
+        let mut words = words.as_bytes().split(|byte| *byte == b' ');
+        words.any(|word| word.eq_ignore_ascii_case(self.text.as_bytes()))
     }
 
     pub fn end(&self) -> usize {

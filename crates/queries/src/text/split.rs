@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Dialect, Kind, Lexer, Token};
+use super::{Dialect, Kind, Lexer, MAX_STATEMENT_BYTES, Token};
 
-/// Each from its first token to its last.
+/// Each starts at its first token.
 pub(crate) fn statements(text: &str, dialect: Dialect) -> impl Iterator<Item = Range<usize>> {
     let mut lexer = Lexer::new(text, dialect);
     let line_end = |at: usize| {
@@ -19,12 +19,23 @@ pub(crate) fn statements(text: &str, dialect: Dialect) -> impl Iterator<Item = R
             && text[token.end()..line_end(token.at)].trim().is_empty();
         is_batch_end || token.kind == Kind::Mark(b';')
     };
+    let mut is_one = text.len() <= MAX_STATEMENT_BYTES
+        && !text.contains(';')
+        && !matches!(
+            dialect,
+            Dialect::MySql | Dialect::SqlServer | Dialect::Unknown
+        );
     std::iter::from_fn(move || {
         let first = lexer.find(|token| !is_separator(token))?;
         // A command of psql ends with its line.
         if first.kind == Kind::Mark(b'\\') {
             lexer.at = line_end(first.at);
             return Some(first.at..lexer.at);
+        }
+        // Most texts are one query, and then there is no need to look at its words.
+        if std::mem::take(&mut is_one) {
+            lexer.at = text.len();
+            return Some(first.at..text.trim_end().len().max(first.end()));
         }
         let last = lexer
             .by_ref()
