@@ -130,7 +130,9 @@ fn the_graph_the_list_and_the_impact_work_without_script() {
 #[test]
 fn a_field_is_traced_by_keyboard_and_the_address_shows_the_same() {
     in_browser(async |site| {
-        publish(site).await;
+        site.company.publish(Orders::new("1.0.0", &["total"])).await;
+        let daily = Orders::new("1.0.0", &["day", "sum"]).to_string();
+        site.company.publish(daily.replace("orders", "daily")).await;
         let jobs = [
             ("orders", "total", "staged", "amount"),
             ("staged", "amount", "daily", "sum"),
@@ -165,14 +167,14 @@ fn a_field_is_traced_by_keyboard_and_the_address_shows_the_same() {
 
         person.resize(375).await;
         person
-            .open("/contracts/daily/lineage?field=orders.sum")
+            .open("/contracts/daily/lineage?field=daily.sum")
             .await;
         person.sees_count(".tracing.movable .field.traced", 3).await;
         let (left, width) = middle(&person).await;
         assert!(left >= 0.0 && left + width <= 375.0, "{left} + {width}");
         person.fill("Trace a field", "summ").await;
         person.page.keyboard().press("Enter", None).await.unwrap();
-        person.sees("#problem", "It has orders.sum").await;
+        person.sees("#problem", "It has daily.sum").await;
         site.expect_refusal(422).await;
     });
 }

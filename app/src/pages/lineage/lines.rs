@@ -15,6 +15,7 @@ const STRAIGHT: i32 = 92;
 const LINE_SPACING: i32 = 13;
 /// Where more lines meet a box, their labels are left to the tooltip.
 const MAX_LABELS: i32 = 4;
+const MAX_LABEL_LENGTH: usize = 16;
 
 pub(super) fn has_handle(node: &Node, side: Direction) -> bool {
     node.side == Some(side) && node.further > 0
@@ -128,7 +129,11 @@ fn line(graph: &Graph, edge: &Edge, path: String, label: Option<Point>) -> Html 
     let how = super::how(&edge.sources, edge.job.as_deref());
     let about = format!("{} → {}: {how}", from.title, to.title);
     let words: Vec<&str> = edge.sources.iter().map(|source| source.label()).collect();
-    let text = words.join(", ");
+    // What does not fit beside the box is in the tooltip.
+    let text = match words.join(", ") {
+        all if all.len() <= MAX_LABEL_LENGTH => all,
+        _ => format!("{} +{}", words[0], words.len() - 1),
+    };
     let label = label.map(|(x, y)| view! { <text x=x y={y + 4}>{text}</text> });
     let told = (!edge.sources.is_empty()).then(|| (view! { <title>{about}</title> }, label));
     view! { <g class=class><path d=path marker-end="url(#arrow)" />{told}</g> }.into_html()

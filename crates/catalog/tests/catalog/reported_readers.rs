@@ -163,6 +163,12 @@ async fn a_job_reads_what_its_facet_names_and_else_everything(database: TestData
     )
     .await;
     assert_eq!(read_by_finance(&shop).await, ["id"]);
+    let mut filtering = copying("daily", "2b", "orders.id", "sums.id");
+    filtering["job"]["facets"] = json!({"sql": {"query": "select id from orders where NOTE = ''"}});
+    filtering["inputs"][0]["facets"] =
+        json!({"schema": {"fields": FIELDS.map(|name| json!({"name": name}))}});
+    send(&shop, "finance", &filtering).await;
+    assert_eq!(read_by_finance(&shop).await, ["id", "note"]);
     send(
         &shop,
         "finance",
@@ -246,8 +252,10 @@ async fn a_staging_model_of_jaffle_shop_is_asked(database: TestDatabase) {
     assert_eq!(receipt.await.unwrap().notes, CLEAR);
     let without_status = raw("2.0.0", &["id", "user_id", "order_date", "unread"]);
     assert_eq!(shop.gate(without_status).await.affected, ["finance"]);
-    let without_unread = raw("2.0.0", &["id", "user_id", "order_date", "status"]);
-    assert_eq!(shop.gate(without_unread).await.affected, CLEAR);
+    // The snapshot keeps every column. The staging model selects `*` too, but passes on four.
+    let teams = impact(&shop, "raw_orders.unread").await.teams;
+    let names = teams[0].subscriptions.iter().map(|own| &own.name);
+    assert_eq!(Vec::from_iter(names), ["orders_snapshot"]);
     assert_eq!(
         computed(&shop, "raw_orders.order_date").await,
         ["customers.first_order computed"]

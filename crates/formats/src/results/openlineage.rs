@@ -1,10 +1,14 @@
 //! An OpenLineage event: what its job read and wrote, and the quality facets of those data sets.
 
+use std::collections::{BTreeSet, HashSet};
+
 use contract::Problem;
 use contract::address::{Address, Place};
 
 use super::values::{count, time};
-use super::{ColumnLink, Draft, Flow, Outcome, Results, Table, column_lineage, invalid, text};
+use super::{
+    ColumnLink, Draft, Effect, Flow, Outcome, Results, Table, column_lineage, invalid, text,
+};
 use crate::import::json::{Json, list};
 
 const ASSERTIONS: &str = "dataQualityAssertions";
@@ -62,6 +66,7 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         outputs
             .iter()
             .for_each(|output| add_columns(&mut flow, output));
+        add_unstated_filters(&mut flow, event);
         results.flows.push(flow);
     }
     Ok(())
@@ -86,6 +91,42 @@ fn add_columns(flow: &mut Flow, dataset: &Json) {
             to,
             effect,
         });
+    }
+}
+
+/// Many producers state only the columns whose values arrive. Then a column of an input's schema
+/// that the job's SQL names, and the facet does not, is taken to decide the rows.
+fn add_unstated_filters(flow: &mut Flow, event: &Json) {
+    let Some(query) = event["job"]["facets"]["sql"]["query"].as_str() else {
+        return;
+    };
+    if flow.columns.iter().any(|own| own.effect == Effect::Filters) {
+        return;
+    }
+    let query = query.to_lowercase();
+    let words = HashSet::<_>::from_iter(query.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let outputs = BTreeSet::from_iter(flow.columns.iter().map(|own| own.output.clone()));
+    for dataset in list(&event["inputs"]) {
+        let Some(input) = key(dataset) else { continue };
+        let stated = flow.columns.iter().filter(|own| own.input == input);
+        let stated = HashSet::<_>::from_iter(stated.map(|own| own.from.to_lowercase()));
+        // Of an input that the facet leaves out, every column counts already.
+        if stated.is_empty() {
+            continue;
+        }
+        let fields = list(&dataset["facets"]["schema"]["fields"]).iter();
+        for from in fields.filter_map(|field| text(&field["name"])) {
+            let name = from.to_lowercase();
+            if words.contains(name.as_str()) && !stated.contains(&name) {
+                flow.columns.extend(outputs.iter().map(|output| ColumnLink {
+                    input: input.clone(),
+                    output: output.clone(),
+                    from: from.clone(),
+                    to: None,
+                    effect: Effect::Filters,
+                }));
+            }
+        }
     }
 }
 
