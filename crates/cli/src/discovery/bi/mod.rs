@@ -2,6 +2,8 @@
 
 mod client;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use queries::SourceId;
 use serde_json::Value;
 
@@ -63,6 +65,12 @@ pub fn conclude(
         None => search.survey.set_complete(source, true),
     }
     Ok(())
+}
+
+/// A name for a tool's own query that no table has, and no query of another tool in the same run.
+pub fn saved_name(client: &Client, number: u64) -> String {
+    let tool = BuildHasherDefault::<DefaultHasher>::new().hash_one(&client.url);
+    format!("saved_query_{tool:x}_{number}")
 }
 
 /// Those of a list, and none of anything else.

@@ -11,7 +11,7 @@ use crate::discovery::bi::{items, text};
 /// The aspects that say who reads what, or what a reader is called.
 const ASPECTS: &str = "upstreamlineage datajobinputoutput chartinfo dashboardinfo inputfields \
     ownership status datasetproperties datajobinfo dataflowinfo corpuserinfo corpgroupinfo \
-    viewproperties querysubjects";
+    viewproperties querysubjects queryproperties";
 
 /// What a URN in an aspect is to its entity.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +38,7 @@ pub struct Edge {
 struct Aspect {
     urns: BTreeSet<(Role, String)>,
     edges: BTreeSet<Edge>,
-    /// Under `name`, `url`, `email`, `env` and `removed`.
+    /// Under `name`, `url`, `email`, `env`, `sql` and `removed`.
     texts: BTreeMap<&'static str, String>,
 }
 
@@ -106,6 +106,7 @@ impl Entities {
                 for (key, value) in whole.as_object().into_iter().flatten() {
                     aspect.add(key, value);
                 }
+                (aspect.texts).extend(sql_in(whole).map(|sql| ("sql", sql.to_owned())));
                 aspects.insert(name, aspect);
             }
             Change::Patch(steps) => {
@@ -193,6 +194,20 @@ impl Aspect {
             _ => {}
         }
     }
+}
+
+/// That of a view or a query, if it is SQL without templates. dbt's compiled code is the formatted one.
+fn sql_in(aspect: &Value) -> Option<&str> {
+    let statement = &aspect["statement"];
+    let language = text(&aspect["viewLanguage"]).or(text(&statement["language"]))?;
+    let texts = [
+        &aspect["formattedViewLogic"],
+        &aspect["viewLogic"],
+        &statement["value"],
+    ];
+    let sql = texts.into_iter().find_map(text)?;
+    let is_plain = !["{{", "{%", "${", "@{"].iter().any(|tag| sql.contains(tag));
+    (is_plain && language.eq_ignore_ascii_case("sql")).then_some(sql)
 }
 
 /// The rest of an operation may be SQL with its literals, and is not kept.

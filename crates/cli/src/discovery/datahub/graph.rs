@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use api::{Doubt, Flow, ReaderKind};
 use contract::address::Address;
-use queries::{Columns, Link, Ran, Reader, ReaderId, SourceId, Survey};
+use queries::{Columns, Link, Ran, Reader, ReaderId, SourceId, Sql, Survey};
 use url::Url;
 
 use super::entities::{Entities, Entity, Role};
@@ -51,8 +51,7 @@ pub fn report(entities: &Entities, source: SourceId, survey: &mut Survey) -> Tol
         }
     }
     let all = || present.iter().map(|(_, entity)| *entity);
-    let mut used = HashSet::<&str>::from_iter(all().flat_map(|own| inputs(own).into_keys()));
-    used.extend(all().flat_map(|own| own.urns(Role::Part)));
+    let used = behind_charts(&present);
     let built_by_jobs = HashSet::<(&str, &str)>::from_iter(all().flat_map(|job| {
         let outputs = job.urns(Role::Output);
         outputs.flat_map(move |to| inputs(job).into_keys().map(move |from| (from, to)))
@@ -71,6 +70,9 @@ pub fn report(entities: &Entities, source: SourceId, survey: &mut Survey) -> Tol
                 let is_reader = !is_passed_on && !inputs(entity).keys().all(is_job);
                 let by = is_reader.then(|| reader(kind));
                 graph.link(entity, &[*urn].into(), by, survey);
+                if let Some(reader) = by {
+                    graph.read_sql(reader, urn, entity, survey);
+                }
             }
             ("dataJob", _) => {
                 let job = reader(ReaderKind::Job);
@@ -93,6 +95,20 @@ pub fn report(entities: &Entities, source: SourceId, survey: &mut Survey) -> Tol
         }
     }
     told
+}
+
+/// All that some chart or dashboard shows or is built on.
+fn behind_charts<'a>(present: &[(&'a str, &'a Entity)]) -> HashSet<&'a str> {
+    let by_urn = HashMap::<_, _>::from_iter(present.iter().copied());
+    let is_shown = |urn| matches!(urns::kind(urn), "chart" | "dashboard");
+    let shown = present.iter().filter(|(urn, _)| is_shown(*urn));
+    let (mut all, mut left) = (HashSet::new(), Vec::from_iter(shown.map(|(_, own)| *own)));
+    while let Some(entity) = left.pop() {
+        let behind = inputs(entity).into_keys().chain(entity.urns(Role::Part));
+        let new = behind.filter(|urn| all.insert(*urn));
+        left.extend(new.filter_map(|urn| by_urn.get(urn).copied()));
+    }
+    all
 }
 
 fn inputs(entity: &Entity) -> Inputs<'_> {
@@ -162,7 +178,7 @@ impl<'a> Graph<'a> {
                 Some(id) => {
                     let flow = flow.and_then(|flow| flow.text("name"));
                     let flow = flow.map_or_else(|| urns::decoded(id), str::to_owned);
-                    match own_name.starts_with(&flow) {
+                    match own_name.contains('.') {
                         true => own_name,
                         false => format!("{flow}.{own_name}"),
                     }
@@ -229,6 +245,42 @@ impl<'a> Graph<'a> {
         }
     }
 
+    fn queries(&self, entity: &Entity) -> Vec<&'a Entity> {
+        let urns = entity
+            .urns(Role::Input)
+            .filter(|urn| urns::kind(urn) == "query");
+        urns.filter_map(|urn| self.entities.by_urn.get(urn))
+            .collect()
+    }
+
+    /// DataHub's lineage leaves out the columns that only filter or join. The SQL has them.
+    fn read_sql(&self, reader: ReaderId, urn: &str, entity: &Entity, survey: &mut Survey) {
+        let table = self.address(urn);
+        let stored = [urn].into_iter().chain(inputs(entity).into_keys());
+        let mut stored =
+            stored.filter(|urn| Dataset::parse(urn).is_some_and(|own| !own.is_of_bi_tool()));
+        let place = stored
+            .find_map(|urn| self.address(urn))
+            .map(|own| own.place);
+        // A view's query repeats its definition.
+        let texts = match entity.text("sql") {
+            Some(own) => vec![own],
+            None => (self.queries(entity).into_iter())
+                .filter_map(|query| query.text("sql"))
+                .collect(),
+        };
+        for text in texts {
+            let sql = Sql {
+                text,
+                place: place.as_ref(),
+                builds: table.as_ref(),
+                file: urn,
+                ..Sql::default()
+            };
+            survey.sql(reader, &sql);
+        }
+    }
+
     /// Links the entity's inputs to the datasets that it is or writes.
     fn link(
         &self,
@@ -268,12 +320,8 @@ impl<'a> Graph<'a> {
             link((from, path.as_deref()), (to, Some(&column)), flow);
             traced.insert((from, path));
         }
-        // A query's subjects also hold the columns that only filter or join.
-        let queries = entity
-            .urns(Role::Input)
-            .filter(|urn| urns::kind(urn) == "query");
-        let queries = queries.filter_map(|urn| self.entities.by_urn.get(urn));
-        let subjects = Vec::from_iter(queries.map(inputs));
+        // A query's subjects may also hold columns that only filter or join.
+        let subjects = Vec::from_iter(self.queries(entity).into_iter().map(inputs));
         for (from, named) in inputs(entity) {
             let others = subjects.iter().filter_map(|own| own.get(from)).flatten();
             let all = BTreeSet::from_iter(named.iter().chain(others));

@@ -86,9 +86,10 @@ pub fn changes(
         None => &record["aspect"]["json"],
     };
     let change = match (record["changeType"] == "PATCH", aspect) {
+        (_, Value::Null) if name.is_empty() => return Ok(()),
+        _ if name.is_empty() => return Err("its aspect has no name"),
         (true, _) => Change::Patch(items(aspect.get("patch").unwrap_or(aspect))),
         (false, Value::Object(_)) => Change::Set(aspect),
-        _ if name.is_empty() => return Ok(()),
         _ => return Err("it has no aspect"),
     };
     apply(urn, &name.to_lowercase(), change);

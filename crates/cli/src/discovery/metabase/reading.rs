@@ -13,7 +13,7 @@ use super::databases::{Database, Field};
 use super::mbql::{self, Needs, Origin, References, Wanted};
 use super::{calls, native};
 use crate::discovery::Search;
-use crate::discovery::bi::{Client, Miss, number, text};
+use crate::discovery::bi::{Client, Miss, number, saved_name, text};
 
 /// A card, a segment or a measure, by its route and id.
 type Item = (&'static str, u64);
@@ -269,7 +269,7 @@ impl<'a, 's> Reading<'a, 's> {
                 native::stand_in(tag, &tags).map(str::to_owned)
             }
         });
-        let name = format!("metabase_query_{}", self.natives.len());
+        let name = saved_name(self.client, self.natives.len() as u64);
         let sql = Sql {
             place: Some(&database.1.place),
             search_path: &database.1.search_path,

@@ -12,7 +12,7 @@ use url::Url;
 use super::parameters::Use;
 use super::{Uses, calls, embedded};
 use crate::discovery::Search;
-use crate::discovery::bi::{Client, Miss, items, number, text};
+use crate::discovery::bi::{Client, Miss, items, number, saved_name, text};
 
 pub struct Dataset {
     pub columns: HashMap<String, Column>,
@@ -171,7 +171,7 @@ impl<'a> Datasets<'a> {
             includes: Vec::new(),
         };
         if let Some(query) = text(&found["sql"]) {
-            let saved = format!("superset_dataset_{id}");
+            let saved = saved_name(self.client, id);
             let query = with_variables(query, &embedded(&found["template_params"]));
             let sql = Sql {
                 place: Some(&dataset.place),
