@@ -8,18 +8,21 @@ import ssl
 import struct
 import threading
 from base64 import b64decode, b64encode
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from pathlib import Path
 
 from kafka_transactions import fetch
 
-FETCH, METADATA, HANDSHAKE, VERSIONS, AUTHENTICATE = 1, 3, 17, 18, 36
+FETCH, METADATA, FIND_COORDINATOR, HANDSHAKE, VERSIONS, AUTHENTICATE = 1, 3, 10, 17, 18, 36
 UNSUPPORTED_VERSION, AUTHENTICATION_FAILED = 35, 58
 MECHANISMS = [b"PLAIN", b"SCRAM-SHA-256", b"SCRAM-SHA-512"]
 
 # Takes the client's messages, and gives each reply with whether it signs the client in.
 Exchange = Generator[tuple[bytes, bool] | None, bytes, None]
+Ask = Callable[[bytes], bytes]
+# The versions of a request that the guard answers itself, and how, given the broker and its port.
+Extra = tuple[tuple[int, int], Callable[[bytes, Ask, int], bytes]]
 
 
 def sign_in(mechanism: bytes, user: str, password: str) -> Exchange:
@@ -58,7 +61,11 @@ def send(stream: socket.socket, frame: bytes) -> None:
 
 
 def converse(
-    client: socket.socket, broker: socket.socket, ports: dict[int, int], *who: str
+    client: socket.socket,
+    broker: socket.socket,
+    ports: dict[int, int],
+    extras: dict[int, Extra],
+    *who: str,
 ) -> None:
     exchange, is_signed_in = sign_in(b"PLAIN", *who), False
 
@@ -76,6 +83,7 @@ def converse(
             offered = {api: (a, b) for api, a, b in struct.iter_unpack(">hhh", ask(request)[10:])}
             # A broker refuses versions of Fetch before 10 for a topic that is set to zstd.
             offered |= {FETCH: (11, 11), HANDSHAKE: (1, 1), AUTHENTICATE: (0, 0)}
+            offered |= {api: versions for api, (versions, _) in extras.items()}
             listed = b"".join(struct.pack(">hhh", api, *span) for api, span in offered.items())
             send(client, head + struct.pack(">hi", 0, len(offered)) + listed)
         elif key == HANDSHAKE:
@@ -88,9 +96,11 @@ def converse(
             reply, is_signed_in = step or (b"", False)
             code = 0 if step else AUTHENTICATION_FAILED
             send(client, head + struct.pack(">hhi", code, -1, len(reply)) + reply)
+        elif is_signed_in and key in extras:
+            send(client, extras[key][1](request, ask, broker.getpeername()[1]))
         elif is_signed_in:
             reply = fetch(request, ask) if key == FETCH else ask(request)
-            for ends in ports.items() if key == METADATA else ():
+            for ends in ports.items() if key in (METADATA, FIND_COORDINATOR) else ():
                 old, new = (b"127.0.0.1" + struct.pack(">i", port) for port in ends)
                 reply = reply.replace(old, new)
             send(client, reply)
@@ -98,7 +108,13 @@ def converse(
             return
 
 
-def guard(brokers: list[int], certificate: Path, user: str, password: str) -> int:
+def guard(
+    brokers: list[int],
+    certificate: Path,
+    user: str,
+    password: str,
+    extras: dict[int, Extra] | None = None,
+) -> int:
     """Listens once for each broker's port, and returns one of the new ports."""
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate)
@@ -111,7 +127,7 @@ def guard(brokers: list[int], certificate: Path, user: str, password: str) -> in
             tls.wrap_socket(plain, server_side=True) as client,
             socket.create_connection(("127.0.0.1", port)) as broker,
         ):
-            converse(client, broker, ports, user, password)
+            converse(client, broker, ports, extras or {}, user, password)
 
     def accept(port: int) -> None:
         while True:
