@@ -44,6 +44,8 @@ pub struct PastQuery<'a> {
     /// Those of tables whose names give none.
     pub database: Option<&'a str>,
     pub schema: Option<&'a str>,
+    /// The schemas in which such tables are looked for first, if there is no `schema`.
+    pub search_path: &'a [String],
     /// Of the last run.
     pub at: Option<Timestamp>,
     pub calls: u64,

@@ -110,7 +110,8 @@ fn read_history(usage: &mut dyn Usage, name: &str, search: &mut Search) -> Resul
 }
 
 /// A view over another one repeats the names that the database made up for its columns, which
-/// may quote a literal. Such a column counts as one that is not listed.
+/// may quote a literal, and a logged query may have taken a text for a name. Such a column counts
+/// as one that is not listed.
 pub fn withhold_made_up_names(discovery: &mut Discovery) {
     let is_made_up = |name: &str| name.contains(['\'', '"', '(', '+', '*', '<', '=', '>']);
     for table in &mut discovery.tables {

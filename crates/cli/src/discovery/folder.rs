@@ -83,6 +83,8 @@ fn text_of(path: &Path, search: &Search) -> Result<String, Failure> {
             path.display()
         ))
         .hint("for UTF-16 without a byte-order mark, pass --encoding utf-16le")),
+        // Otherwise the first `--` would hide the rest of the file.
+        false if !text.contains('\n') => Ok(text.replace('\r', "\n")),
         false => Ok(text.into_owned()),
     }
 }

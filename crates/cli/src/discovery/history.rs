@@ -1,5 +1,6 @@
 //! The queries of a log or of a database's statistics, each given to the user who ran it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use api::ReaderKind;
@@ -53,14 +54,20 @@ impl Recorder {
                 *last = name.map(str::to_owned);
             }
         }
+        let then_any;
+        let search_path = match (schema, &search.options.search_path[..], query.search_path) {
+            (Some(_), ..) => &[],
+            // A session may have been started with another path.
+            (None, [], path @ [_, ..]) => {
+                then_any = [path, &["*".to_owned()]].concat();
+                &then_any[..]
+            }
+            (None, given, _) => given,
+        };
         let sql = Sql {
             text: query.sql,
             place: Some(&self.last_place),
-            search_path: if schema.is_some() {
-                &[]
-            } else {
-                &search.options.search_path
-            },
+            search_path,
             is_cut_off: query.is_cut_off,
             ran,
             file,
@@ -72,41 +79,20 @@ impl Recorder {
 
     /// `None` for a user who is left out.
     fn reader(&mut self, search: &mut Search, query: &PastQuery) -> Option<ReaderId> {
-        let unnamed;
-        let name = match query.user {
-            Some(user) => user,
-            None => {
-                unnamed = name_of_unnamed(query);
-                &unnamed
-            }
+        let name: Cow<str> = match (query.user, query.database.or(query.schema)) {
+            (Some(user), _) => user.into(),
+            (None, Some(database)) => format!("unnamed users of {database}").into(),
+            (None, None) => "unnamed users".into(),
         };
-        if let Some(known) = self.users.get(name) {
+        if let Some(known) = self.users.get(&*name) {
             return *known;
         }
-        let reader = (!search.options.ignored_users.is_match(name))
-            .then(|| (search.survey).reader(self.source, Reader::named(ReaderKind::User, name)));
-        self.users.insert(name.to_owned(), reader);
+        let reader = (!search.options.ignored_users.is_match(&*name))
+            .then(|| (search.survey).reader(self.source, Reader::named(ReaderKind::User, &name)));
+        if let (Some(reader), None) = (reader, query.user) {
+            search.survey.stands_for_many(reader);
+        }
+        self.users.insert(name.into_owned(), reader);
         reader
-    }
-}
-
-/// Where users cannot be told apart, one who writes a table must not hide those who read it. So
-/// the writes go to another reader.
-fn name_of_unnamed(query: &PastQuery) -> String {
-    let mut words = query
-        .sql
-        .split(|c: char| !c.is_ascii_alphabetic() && c != '_');
-    let writes = [
-        "insert", "set", "delete", "into", "create", "copy", "truncate",
-    ];
-    let is_write = words.any(|word| writes.iter().any(|own| own.eq_ignore_ascii_case(word)));
-    let who = if is_write {
-        "unnamed jobs"
-    } else {
-        "unnamed users"
-    };
-    match query.database.or(query.schema) {
-        Some(database) => format!("{who} of {database}"),
-        None => who.to_owned(),
     }
 }

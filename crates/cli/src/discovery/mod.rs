@@ -17,6 +17,7 @@ mod superset;
 
 use std::time::Duration;
 
+use api::SourceKind::{QueryLog, Statistics, Views};
 use api::{Discovered, Discovery, DiscoveryQuery, PageQuery};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use queries::{Catalog, Remarks, Survey};
@@ -30,7 +31,6 @@ use crate::report::one_line;
 /// What each source is read into.
 pub struct Search<'a> {
     pub survey: Survey<'a>,
-    pub catalog: &'a Catalog,
     pub options: &'a Options,
     /// A spinner with the source's name. It is drawn only on a terminal.
     pub progress: ProgressBar,
@@ -75,7 +75,6 @@ pub fn find(
     let catalog = download(server)?;
     let mut search = Search {
         survey: Survey::new(&catalog),
-        catalog: &catalog,
         options,
         progress: ProgressBar::hidden(),
         notes: Vec::new(),
@@ -100,7 +99,7 @@ pub fn find(
     (report.discoveries)
         .retain(|own| own.complete || own.statements > 0 || !own.readers.is_empty());
     (report.discoveries.iter_mut())
-        .filter(|own| own.kind == api::SourceKind::Views)
+        .filter(|own| matches!(own.kind, Views | Statistics | QueryLog))
         .for_each(database::withhold_made_up_names);
     Ok(Findings {
         discoveries: report.discoveries,

@@ -155,6 +155,12 @@ pub fn tell_remarks(findings: &Findings, outcomes: &[Outcome]) {
         "is in another place than the table of",
         "if it is the same, add it to the contract's `servers` or `aliases`",
     );
+    let writer = |(name, contract): &(String, String)| format!("{name} of {contract}");
+    let writers = Vec::from_iter(remarks.writers.iter().map(writer));
+    if !writers.is_empty() {
+        let writers = first_of(&writers, REMARKS_SHOWN);
+        tell_note(&format!("these are writers, and so no readers: {writers}"));
+    }
     let of_server = outcomes.iter().flat_map(|own| &own.answer.notes);
     findings
         .notes

@@ -116,10 +116,7 @@ impl Iterator for Records<'_> {
         }
         let cells = match cells {
             Some(cells) if self.widths.contains(&cells.len()) => Ok(cells),
-            Some(cells) => Err(format!(
-                "it has {} cells, which is not as many as the other lines",
-                cells.len()
-            )),
+            Some(_) => Err("it has another number of cells than the other lines".to_owned()),
             None if size >= LONGEST => {
                 Err("it is too long, or a quote in it is never closed".to_owned())
             }

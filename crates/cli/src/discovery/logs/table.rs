@@ -105,12 +105,15 @@ pub fn read_csv(lines: &mut Lines, header: &Header, log: &mut Log) {
             Ok(cells) => {
                 let cell =
                     |at: Option<usize>| at.and_then(|at| cells.get(at)).map_or("", String::as_str);
+                let parts @ [sql, _, at, ..] = header.positions.map(cell);
                 // Files that were joined repeat their header.
-                if !NAMES[0]
-                    .iter()
-                    .any(|name| name.eq_ignore_ascii_case(cell(header.positions[0])))
-                {
-                    add(log, record.line, header.positions.map(cell));
+                if NAMES[0].iter().any(|name| name.eq_ignore_ascii_case(sql)) {
+                    continue;
+                }
+                // After a comma without quotes, a part of the query would pass for the user.
+                match may_be_time(at) {
+                    true => add(log, record.line, parts),
+                    false => log.unread(record.line, "its `at` is no time", record.is_last),
                 }
             }
             Err(cause) => log.unread(record.line, &cause, record.is_last),
@@ -151,4 +154,10 @@ pub fn read_json(lines: &mut Lines, log: &mut Log) {
             ),
         }
     }
+}
+
+/// In any notation. An empty cell may be one too.
+fn may_be_time(cell: &str) -> bool {
+    let digits = cell.matches(|c: char| c.is_ascii_digit()).count();
+    cell.trim().is_empty() || (digits >= 4 && !cell.contains(['\'', '(', ')', '@', '_']))
 }

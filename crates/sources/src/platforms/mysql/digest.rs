@@ -1,5 +1,9 @@
 //! The texts that MySQL writes for its digests and views, as SQL that a parser takes.
 
+use std::collections::HashMap;
+
+use crate::Relation;
+
 /// What an identifier takes of a digest's room, at most.
 const LONGEST_TOKEN: usize = 4 + 64;
 
@@ -9,19 +13,36 @@ pub fn as_sql(text: &str, room: usize) -> (String, bool) {
     let (mut sql, mut used) = (String::new(), 0);
     for (at, piece) in text.split('`').enumerate() {
         if at % 2 == 1 {
-            sql.extend(["`", piece, "`"]);
+            match sql.ends_with("@@") {
+                true => sql.push_str(piece),
+                false => sql.extend(["`", piece, "`"]),
+            }
             used += 4 + piece.len();
             continue;
         }
         let piece = (piece.replace(" /* , ... */", "").replace("?, ...", "?"))
             .replace("(...)", "(?)")
             .replace("(_charset) ", "")
-            .replace("@?", "?");
+            .replace("@? := ", "")
+            .replace("@?", "?")
+            .replace("@@SESSION . ", "@@")
+            .replace("@@GLOBAL . ", "@@");
         used += 2 * piece.split_whitespace().count();
         for word in piece.split_inclusive(' ') {
             sql.push_str(usual_word(word));
         }
     }
+    for sized in [
+        "CHARACTER",
+        "DECIMAL",
+        "DATETIME",
+        "TIME",
+        "BINARY",
+        "FLOAT",
+    ] {
+        sql = sql.replace(&format!("AS {sized} (?)"), &format!("AS {sized}"));
+    }
+    let sql = sql.replace(" BINARY `", " `");
     let is_marked = sql.trim_end().ends_with("...");
     (sql, is_marked || used + LONGEST_TOKEN > room)
 }
@@ -37,8 +58,33 @@ fn usual_word(word: &str) -> &str {
     }
 }
 
-/// MySQL names a view's column after its expression, literals and all. This takes such names out.
-pub fn without_made_up_names(view: &str) -> String {
+/// MySQL names a view's column after its expression, literals and all. This takes such names out,
+/// also from the views that select such a column.
+pub fn hide_made_up_names(relations: &mut [Relation]) {
+    let mut made_up = HashMap::new();
+    for query in queries(relations) {
+        *query = without_made_up_names(query, &mut made_up);
+    }
+    // A literal may also be the name of something else, which must stay.
+    for relation in &*relations {
+        let columns = relation.columns.iter().filter(|_| relation.view.is_none());
+        for name in columns.chain(&relation.schema).chain([&relation.name]) {
+            made_up.remove(name);
+        }
+    }
+    for query in queries(relations) {
+        let pieces = query.split('`');
+        let pieces = pieces.map(|piece| made_up.get(piece).map_or(piece, String::as_str));
+        *query = Vec::from_iter(pieces).join("`");
+    }
+}
+
+fn queries(relations: &mut [Relation]) -> impl Iterator<Item = &mut String> {
+    (relations.iter_mut()).filter_map(|relation| relation.view.as_mut()?.query.as_mut())
+}
+
+/// `made_up` gets a stand-in for each name.
+fn without_made_up_names(view: &str, made_up: &mut HashMap<String, String>) -> String {
     let (mut sql, mut rest) = (String::new(), view);
     while let Some(start) = rest.find(['\'', '`']) {
         let (before, quoted) = rest.split_at(start);
@@ -54,6 +100,9 @@ pub fn without_made_up_names(view: &str) -> String {
                     || name.starts_with(|c: char| c.is_ascii_digit());
                 if sql.ends_with(quoted) || !(is_value || is_expression) {
                     sql.extend([" AS ", quoted]);
+                } else if name.contains(char::is_alphanumeric) {
+                    let stand_in = format!("({})", made_up.len());
+                    made_up.entry(name.to_owned()).or_insert(stand_in);
                 }
             }
             _ => sql.extend([before, quoted]),

@@ -38,11 +38,7 @@ impl Usage for Inspection<MySqlDriver> {
             concerns_database("table_schema", "view_definition")
         );
         let mut relations = self.relations_of(&columns, &views)?;
-        for relation in &mut relations {
-            if let Some(query) = relation.view.as_mut().and_then(|view| view.query.as_mut()) {
-                *query = digest::without_made_up_names(query);
-            }
-        }
+        digest::hide_made_up_names(&mut relations);
         Ok(relations)
     }
 

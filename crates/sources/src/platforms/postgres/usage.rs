@@ -1,10 +1,12 @@
 //! Views, and `pg_stat_statements`.
 
+use std::collections::HashMap;
+
 use contract::address::Place;
 
 use super::connection::PostgresDriver;
 use crate::driver::inspection::{Inspection, number, time};
-use crate::{Error, Extent, History, PastQuery, Relation, Usage};
+use crate::{Error, Extent, History, PastQuery, Relation, Row, Usage};
 
 const RELATIONS: &str = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
@@ -12,6 +14,16 @@ const RELATIONS: &str = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespac
         WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')";
 const EXTENSION: &str = "SELECT quote_ident(n.nspname) FROM pg_extension e
     JOIN pg_namespace n ON n.oid = e.extnamespace WHERE e.extname = 'pg_stat_statements'";
+/// Each role's `search_path` here, by the most specific setting.
+const SEARCH_PATHS: &str = "SELECT r.rolname, coalesce(
+    (SELECT substr(setting, length('search_path=') + 1)
+        FROM pg_db_role_setting s, unnest(s.setconfig) setting
+        WHERE starts_with(setting, 'search_path=') AND s.setrole IN (r.oid, 0)
+            AND s.setdatabase IN ((SELECT oid FROM pg_database WHERE datname = current_database()), 0)
+        ORDER BY s.setrole = 0, s.setdatabase = 0 LIMIT 1),
+    (SELECT boot_val
+        FROM pg_settings WHERE name = 'search_path'))
+    FROM pg_roles r";
 const NOT_PRELOADED: &str = "55000";
 const NO_SUCH_TABLE: &str = "42P01";
 
@@ -56,6 +68,7 @@ impl Usage for Inspection<PostgresDriver> {
                 "pg_stat_statements is not loaded; add it to shared_preload_libraries, and restart the server",
             );
         };
+        let paths = search_paths(self.rows(SEARCH_PATHS)?, &statements);
         let (mut hidden, mut lost) = (0, 0);
         for row in &statements {
             match row[1].as_deref() {
@@ -64,6 +77,7 @@ impl Usage for Inspection<PostgresDriver> {
                 Some(sql) => each(PastQuery {
                     sql,
                     user: row[0].as_deref(),
+                    search_path: paths.get(&row[0]).map_or(&[], Vec::as_slice),
                     calls: number(row[2].as_deref()),
                     ..PastQuery::default()
                 }),
@@ -109,4 +123,25 @@ impl Usage for Inspection<PostgresDriver> {
         }
         Ok(extent)
     }
+}
+
+/// A role that sets its own path in its sessions has none here, so its tables may be in any schema.
+fn search_paths(settings: Vec<Row>, statements: &[Row]) -> HashMap<Option<String>, Vec<String>> {
+    let schemas = |row: &Row| {
+        let written = row[1].as_deref().unwrap_or_default().split(',');
+        Vec::from_iter(written.map(|schema| match schema.trim().trim_matches('"') {
+            "$user" => row[0].clone().unwrap_or_default(),
+            schema => schema.to_owned(),
+        }))
+    };
+    let mut paths = HashMap::from_iter(settings.iter().map(|row| (row[0].clone(), schemas(row))));
+    for row in statements {
+        let sql = row[1].as_deref().unwrap_or_default().to_lowercase();
+        // This program's own `SET LOCAL` is among them.
+        let is_own = sql.ends_with("local search_path = pg_catalog");
+        if sql.trim_start().starts_with("set") && sql.contains("search_path") && !is_own {
+            paths.remove(&row[0]);
+        }
+    }
+    paths
 }
