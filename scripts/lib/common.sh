@@ -183,7 +183,7 @@ start_postgres() {
   for _ in 1 2 3 4 5; do
     port=$((20000 + RANDOM % 10000))
     if (cd / && "${as_owner[@]}" "$bin/pg_ctl" -D "$folder/data" -l "$folder/log" -w start \
-      -o "-p $port -k $folder -c listen_addresses=127.0.0.1 ${POSTGRES_SETTINGS:--c fsync=off -c max_connections=400}") >/dev/null; then
+      -o "-p $port -k $folder -c listen_addresses=127.0.0.1 ${POSTGRES_SETTINGS:--c fsync=off -c max_connections=400 -c shared_preload_libraries=pg_stat_statements}") >/dev/null; then
       export COUNTERSIGN_TEST_POSTGRES_URL="postgres://postgres@127.0.0.1:$port/postgres"
       return
     fi

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Starts a MariaDB for one suite, on $port, with `sql` as its client. Source it after interop.sh.
+# MARIADB_OPTIONS are further options of the server.
 
 export PATH="$PATH:/usr/sbin"
 { has mariadbd && has mariadb && has mariadb-install-db; } || apt_install mariadb-server-core mariadb-client-core
@@ -9,7 +10,7 @@ sql() { mariadb --no-defaults --socket="$WORK/socket" --user=root --default-char
 
 start() {
   port=$((30000 + RANDOM % 2000))
-  mariadbd "${options[@]}" --socket="$WORK/socket" --bind-address=127.0.0.1 --port="$port" >"$WORK/log" 2>&1 &
+  mariadbd "${options[@]}" --socket="$WORK/socket" --bind-address=127.0.0.1 --port="$port" "${MARIADB_OPTIONS[@]}" >"$WORK/log" 2>&1 &
   local server=$!
   on_exit "kill $server 2>/dev/null && wait $server"
   for _ in $(seq 300); do

@@ -38,7 +38,7 @@ pub fn run_on(engine: Engine, test: impl AsyncFnOnce(TestDatabase)) {
 }
 
 /// On a thread of its own, so that it can be called from anywhere.
-fn execute(url: &str, statement: String) -> Result<(), sqlx::Error> {
+pub(crate) fn execute(url: &str, statement: String) -> Result<(), sqlx::Error> {
     let run = async {
         let mut connection = PgConnection::connect(url).await?;
         sqlx::raw_sql(AssertSqlSafe(statement))

@@ -6,6 +6,7 @@ mod corpus;
 mod database;
 mod http;
 mod people;
+mod postgres;
 mod process;
 mod provider;
 pub mod tables;
@@ -18,6 +19,7 @@ pub use corpus::corpus;
 pub use database::{Engine, TestDatabase, run_on};
 pub use http::http_client;
 pub use people::PASSWORD;
+pub use postgres::Postgres;
 pub use process::ServerProcess;
 pub use provider::IdentityProvider;
 

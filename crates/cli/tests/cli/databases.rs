@@ -1,6 +1,7 @@
 use contract::Contract;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
+pub use testing::Postgres;
 
 use crate::support::Folder;
 
@@ -38,43 +39,6 @@ fn outline(contract: &Contract) -> Vec<String> {
         words.join(" ")
     };
     contract.fields().into_iter().map(line).collect()
-}
-
-/// A database of its own, which goes away with the test.
-pub struct Postgres {
-    server: String,
-    name: String,
-}
-
-impl Postgres {
-    pub fn create() -> Option<Self> {
-        let Ok(server) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
-            testing::skip("COUNTERSIGN_TEST_POSTGRES_URL is not set; scripts/test sets it");
-            return None;
-        };
-        let name = format!(
-            "cli_{}_{}",
-            std::process::id(),
-            std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos()
-        );
-        execute(&server, &format!("CREATE DATABASE {name}"));
-        Some(Self { server, name })
-    }
-
-    pub fn url(&self) -> String {
-        let mut url = url::Url::parse(&self.server).unwrap();
-        url.set_path(&self.name);
-        url.into()
-    }
-}
-
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        execute(
-            &self.server,
-            &format!("DROP DATABASE {} WITH (FORCE)", self.name),
-        );
-    }
 }
 
 pub fn execute(url: &str, sql: &str) {
