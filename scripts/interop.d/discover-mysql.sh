@@ -65,7 +65,7 @@ succeeds jq -e '.ended == 0' "$WORK/found"
 step "The slow log has the users, with the manual's query"
 sql -e "SET GLOBAL log_output = 'TABLE', GLOBAL long_query_time = 0, GLOBAL slow_query_log = ON"
 sql --user=looker shop -e 'SELECT coupon
-  FROM orders'
+  FROM orders' >/dev/null
 succeeds countersign check "$WORK/contracts/orders.odcs.yaml" --data "mysql://looker@127.0.0.1:$port/shop"
 sed -n '/^SELECT JSON_OBJECT/,/slow_log;/p' docs/discover.md | sql --batch --raw --skip-column-names >"$WORK/queries.jsonl"
 succeeds discover "$WORK/queries.jsonl" --database "$url"
