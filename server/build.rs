@@ -19,7 +19,7 @@ type Asset = (String, Vec<u8>);
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
 /// The files of `style`, in the order of the cascade: what all pages share comes first.
-const STYLESHEETS: [&str; 18] = [
+const STYLESHEETS: [&str; 19] = [
     "tokens",
     "elements",
     "frame",
@@ -36,6 +36,7 @@ const STYLESHEETS: [&str; 18] = [
     "glossary",
     "home",
     "lineage",
+    "readers",
     "registry",
     "search",
 ];

@@ -102,6 +102,7 @@ pub enum Section {
     Catalog,
     Domains,
     Glossary,
+    Readers,
     Registry,
     Inbox,
     Proposals,
@@ -218,6 +219,7 @@ impl Frame {
         let rarer = [
             (Section::Coverage, "/coverage", "Coverage", browses),
             (Section::Incidents, "/incidents", "Incidents", browses),
+            (Section::Readers, "/readers", "Unclaimed readers", signed_in),
             (Section::Registry, "/subjects", "Registry", browses),
             (Section::Teams, "/teams", "Teams", browses),
         ];

@@ -4,6 +4,7 @@ use api::{ContractSummary, Page};
 use catalog::accounts::FirstSteps;
 use catalog::home::{MAX_TASKS, Task, TaskKind};
 use catalog::proposals::{OpenQuestion, ProposalSummary};
+use catalog::readers::WaitingReaders;
 use catalog::{links, words};
 use leptos::prelude::*;
 
@@ -25,6 +26,8 @@ pub struct HomePage {
     pub questions: Vec<OpenQuestion>,
     pub tasks: Vec<Task>,
     pub reviews: usize,
+    /// For each of the visitor's teams.
+    pub readers: Vec<(String, WaitingReaders)>,
     /// The open ones that the acting team made or is asked about.
     pub proposals: Page<ProposalSummary>,
     pub owned: Page<ContractSummary>,
@@ -155,10 +158,36 @@ fn waiting(frame: &Frame, data: &HomePage) -> Html {
         list.extend(tasks.iter().map(task_row));
         list.extend(see_all(tasks.len(), tasks_address(kind), plural(kind)));
     }
+    for (team, waiting) in &data.readers {
+        list.extend(reader_rows(team, *waiting));
+    }
     rows(
         list,
         "Nothing. Proposals to answer, requests and reviews show here.",
     )
+}
+
+fn reader_rows(team: &str, waiting: WaitingReaders) -> impl Iterator<Item = Html> {
+    let found = (waiting.to_review > 0).then(|| {
+        let count = words::count(waiting.to_review, "discovered reader");
+        let detail = "Adopt each, give it a purpose, or mute it.".into_html();
+        let what = format!("{count} of {team} to review");
+        to_do(
+            &what,
+            detail,
+            "button",
+            links::team_readers(team),
+            "Open the list",
+        )
+    });
+    let unclaimed = (waiting.unclaimed > 0).then(|| {
+        let count = words::count(waiting.unclaimed, "unclaimed reader");
+        let what = format!("The contracts of {team} have {count}");
+        let detail = "A change that breaks one runs the whole notice.".into_html();
+        let href = links::unclaimed_readers("owner", team);
+        to_do(&what, detail, "button", href, "See who")
+    });
+    found.into_iter().chain(unclaimed)
 }
 
 /// The row after a list that may go on.

@@ -27,6 +27,7 @@ pub mod proposal;
 pub mod proposals;
 pub mod publish;
 pub mod publish_product;
+pub mod readers;
 pub mod registry;
 pub mod request;
 pub mod sign_in;

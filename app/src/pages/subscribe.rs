@@ -105,6 +105,9 @@ pub fn page(frame: &Frame, data: &SubscribePage<'_>) -> String {
                 <div class="actions">{end}</div>
             </div>
             {data.existing.and_then(|own| super::governance::rejected_access(frame, own))}
+            {data.existing.filter(|own| own.is_discovered()).map(|_| view! {
+                <p class="banner plain">"This subscription was discovered, and follows its source. Saving adopts it: it then stays as you save it."</p>
+            })}
             {data.existing.and_then(choices)}
             {objections(data).map(|text| view! { <p class="banner warn">{text}</p> })}
             {form.post(content.into_html())}
@@ -123,6 +126,11 @@ fn objections(data: &SubscribePage<'_>) -> Option<String> {
 }
 
 fn end_button(subscription: &Subscription, data: &SubscribePage<'_>) -> Html {
+    // It would be found again.
+    if subscription.is_discovered() {
+        let href = super::contract::review_address(subscription);
+        return view! { <a class="button" href=href>"Mute it"</a> }.into_html();
+    }
     let action = format!(
         "{}/unsubscribe?name={}&team={}",
         links::contract(&subscription.contract),

@@ -28,6 +28,8 @@ pub struct TeamPage {
     /// `None` where the visitor may not see them.
     pub members: Option<Vec<Person>>,
     pub tokens: Option<Vec<Token>>,
+    /// How many of its discovered readers it has not decided on.
+    pub readers_to_review: Option<usize>,
     /// A token that was created by this request.
     pub new_token: Option<String>,
 }
@@ -48,6 +50,13 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
         let proposals = rows(data.proposals.items.iter().map(|summary| summary_row(frame, summary)), "");
         let rest = data.proposals.next.as_ref().map(|_| view! { <p class="more">{link(open_address("team", &team.slug), format!("See all proposals of {}", team.slug))}</p> });
         let manages = frame.actor.may(Action::ManageTeam(&team.slug));
+        let readers = data.readers_to_review.map(|count| {
+            let label = match count {
+                0 => "Discovered readers".to_owned(),
+                count => format!("Review {}", words::count(count, "discovered reader")),
+            };
+            view! { <a class="button" href=links::team_readers(&team.slug)>{label}</a> }
+        });
         let settings = frame.actor.may(Action::Administer).then(|| view! { <a class="button" href=format!("{address}/settings")>"Settings"</a> });
         view! {
             <div class="heading">
@@ -55,7 +64,7 @@ pub fn page(frame: &Frame, data: &TeamPage) -> String {
                     <p class="small muted crumbs">{link("/teams", "Teams")}{format!(" / {}", team.slug)}</p>
                     <div class="line"><h1>{team.name.clone()}</h1>{role_chips(team)}</div>
                 </div>
-                <div class="actions">{manages.then(|| view! { <a class="button" href=format!("{address}/notifications")>"Notifications"</a> })}{settings}</div>
+                <div class="actions">{readers}{manages.then(|| view! { <a class="button" href=format!("{address}/notifications")>"Notifications"</a> })}{settings}</div>
             </div>
             {data.new_token.as_deref().map(|token| secret("Copy the token now. It is not shown again.", token))}
             <div class="columns">

@@ -100,4 +100,6 @@ pub struct Reader {
     pub affected: bool,
     /// The contract that is built from this one.
     pub downstream: Option<String>,
+    /// It follows what `discover` finds.
+    pub discovered: bool,
 }

@@ -37,6 +37,26 @@ async fn the_demo_has_its_story_and_no_dead_link(database: TestDatabase) {
     proposals.shows(200, "needs the consent of governance");
     assert!(!proposals.text().contains("0 of 0 answered"));
 
+    for (page, words) in [
+        (
+            "/proposals/2",
+            "Says it has migrated; read coupon 2 hours ago",
+        ),
+        ("/proposals/2", "It affects 1 unclaimed reader"),
+        ("/proposals/2", "carrier_claims"),
+        ("/contracts/chargebacks?tab=usage", "No read of 2 fields"),
+        ("/teams/finance-analytics/readers", "through stg_orders"),
+        ("/readers?list=set_aside", "refund-mailer-old"),
+        ("/governance?tab=flows", "Win-back list"),
+        (
+            "/contracts/orders/impact?field=orders.amount",
+            "net_revenue",
+        ),
+    ] {
+        let text = person.read(page).await;
+        assert!(text.contains(words), "no {words:?} on {page}: {text}");
+    }
+
     // One link of each kind, since the contracts' pages are alike.
     let kind = |link: &str| {
         let (path, query) = link.split_once('?').unwrap_or((link, ""));

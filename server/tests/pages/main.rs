@@ -17,6 +17,7 @@ mod live;
 mod markdown;
 mod oidc;
 mod permissions;
+mod readers;
 mod relevance;
 mod restart;
 mod subjects;

@@ -8,6 +8,7 @@ use super::proposal_link;
 use super::standing::team_chip;
 use crate::Frame;
 use crate::html::{Html, IntoHtml};
+use crate::pages::proposal::readers::still_read;
 use crate::pages::proposal::{answer_chip, answer_inputs, read_by};
 use crate::parts::changes;
 use crate::parts::form::{Form, hidden};
@@ -48,6 +49,7 @@ pub(super) fn card(frame: &Frame, set: &ChangeSet, asked: &AskedTeam) -> Html {
                 </div>
                 {changes::list(changes.map(|change| (change, String::new())))}
                 <p class="small muted">{read_by(own)}{date}</p>
+                {still_read(frame, [(*own, None)])}
             </div>
         }
     });

@@ -8,6 +8,7 @@ use catalog::access::Action;
 use catalog::{links, words};
 use leptos::prelude::*;
 
+use super::proposal::readers::{Unasked, unasked_card};
 use super::proposal::state_chip;
 use crate::html::{Html, IntoHtml};
 use crate::parts::changes;
@@ -22,6 +23,12 @@ pub fn page(frame: &Frame, set: &ChangeSet) -> String {
     frame.page(Section::Proposals, &set.git_ref, || {
         let own = set.teams.iter().filter(|asked| frame.actor.is_member(&asked.team));
         let is_open = set.open().next().is_some();
+        let unasked = Vec::from_iter(set.open().map(|view| Unasked {
+            contract: &view.proposal.contract,
+            title: Some(&view.title),
+            unclaimed: &view.unclaimed,
+            occasional: &view.occasional,
+        }));
         view! {
             <div class="heading" id="title" data-live="">
                 <div>
@@ -36,6 +43,7 @@ pub fn page(frame: &Frame, set: &ChangeSet) -> String {
                     <div class="stack" id="substance" data-live="">
                         {producer_card(frame, set)}
                         {migration(set)}
+                        {unasked_card(frame, &unasked, is_open)}
                         {card("All proposals", rows(set.proposals.iter().map(proposal_row), ""))}
                     </div>
                 </div>

@@ -6,11 +6,12 @@ use leptos::prelude::*;
 
 use crate::Frame;
 use crate::html::{Html, IntoHtml};
+use crate::pages::proposal::readers::{or_sooner, still_read};
 use crate::parts::layout::{Tone, card, chip, row, rows, team_link};
 use crate::parts::time::{deadline, span};
 
 pub(super) fn cards(frame: &Frame, set: &ChangeSet) -> Html {
-    (when(frame, set), teams(set)).into_html()
+    (when(frame, set), teams(frame, set)).into_html()
 }
 
 fn when(frame: &Frame, set: &ChangeSet) -> Html {
@@ -18,7 +19,7 @@ fn when(frame: &Frame, set: &ChangeSet) -> Html {
         _ if set.may_ship => ("Nothing holds it".to_owned(), "It may ship at any time.".into_html()),
         Some(at) => (
             format!("{} of notice left", span(frame.now, at)),
-            view! { "The first day it may ship is " <b>{deadline(frame, at)}</b> ", or sooner if every affected team has migrated." }.into_html(),
+            view! { "The first day it may ship is " <b>{deadline(frame, at)}</b>{or_sooner(set.open().flat_map(|view| &view.blockers))} }.into_html(),
         ),
         None => (
             "No notice is left".to_owned(),
@@ -40,7 +41,7 @@ pub(super) fn team_chip(asked: &AskedTeam) -> Html {
     }
 }
 
-fn teams(set: &ChangeSet) -> Html {
+fn teams(frame: &Frame, set: &ChangeSet) -> Html {
     let mut teams = Vec::from_iter(&set.teams);
     teams.sort_by_key(|own| {
         (
@@ -64,9 +65,14 @@ fn teams(set: &ChangeSet) -> Html {
                 .comment
                 .clone()
         });
+        let own = set.open().filter_map(|view| {
+            let own = view.consumers.iter().find(|own| own.team == asked.team)?;
+            Some((own, Some(view.title.as_str())))
+        });
         let main = view! {
             <b class="quiet">{team_link(&asked.team)}</b>
             <p class="small muted">{format!("asked about {}", words::count(asked.proposals.len(), "contract"))}</p>
+            {still_read(frame, own)}
             {objection.flatten().map(|comment| view! { <p class="small clamp">{format!("“{comment}”")}</p> })}
         };
         row(main.into_html(), team_chip(asked))

@@ -2,6 +2,7 @@
 
 use api::Page;
 use catalog::access::Action;
+use catalog::readers::ReaderList;
 use catalog::subscriptions::Subscription;
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -11,7 +12,9 @@ use crate::Frame;
 use crate::html::{Html, IntoHtml};
 use crate::parts::form::action_button;
 use crate::parts::layout::{Tone, card, chip, link, more, row, rows, team_link};
+use crate::parts::readers::{NO_PURPOSE, discovered_chip, rows_only};
 use crate::parts::text::{code, reader_name, ticks};
+use crate::parts::time::ago;
 
 pub(super) fn tab(
     frame: &Frame,
@@ -27,7 +30,7 @@ pub(super) fn tab(
         shown.map(|subscription| {
             subscription_row(frame, subscription, team_link(&subscription.team))
         }),
-        "Nobody subscribes yet, so a breaking change would ship without notice. If your team reads this data, subscribe.",
+        "Nobody subscribes yet, so no team is asked before a breaking change. If your team reads this data, subscribe.",
     );
     let mut address = data.tab_address("consumers");
     let narrowed = field.map(|path| {
@@ -41,6 +44,22 @@ pub(super) fn tab(
     )
 }
 
+/// Where its team decides on a discovered subscription.
+pub(crate) fn review_address(subscription: &Subscription) -> String {
+    let list = match subscription.purpose.is_empty()
+        && subscription.reader.as_ref() == Some(&subscription.name)
+    {
+        true => ReaderList::Waiting,
+        false => ReaderList::Reviewed,
+    };
+    format!(
+        "{}?list={}&contract={}",
+        links::team_readers(&subscription.team),
+        list.as_str(),
+        links::encode(&subscription.contract)
+    )
+}
+
 /// `subject` is the team on a contract's page, and the contract on a team's.
 pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subject: Html) -> Html {
     let Subscription {
@@ -49,7 +68,11 @@ pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subje
         name,
         ..
     } = subscription;
-    let quoted = |paths: &[String]| words::list(paths.iter().map(|path| format!("`{path}`")));
+    let quote = |path: &String| match rows_only(path) {
+        Some(object) => format!("the rows of `{object}`"),
+        None => format!("`{path}`"),
+    };
+    let quoted = |paths: &[String]| words::list(paths.iter().map(quote));
     let mut reads = match subscription.fields.as_slice() {
         [] => "Reads all fields".to_owned(),
         fields => format!("Reads {}", quoted(fields)),
@@ -64,10 +87,17 @@ pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subje
             quoted(&subscription.missing_fields)
         ));
     }
+    let purpose = match subscription.purpose.as_str() {
+        "" => view! { <p class="muted">{NO_PURPOSE}</p> }.into_html(),
+        text => view! { <p class="lines" dir="auto">{ticks(text)}</p> }.into_html(),
+    };
+    let last_read = subscription.last_read_at;
+    let last_read = last_read.map(|at| (" Last read ", ago(frame, at), "."));
     let main = view! {
         <div class="line">
             <b>{subject}</b>
             <span>{reader_name(name, subscription.url.as_deref())}</span>
+            {subscription.is_discovered().then(discovered_chip)}
             {subscription.orphaned.then(|| chip(Tone::Bad, "Orphaned"))}
             {(!subscription.choices.is_empty()).then(|| chip(Tone::Warn, "Fields to choose"))}
             {subscription.is_strict.then(|| chip(Tone::Plain, "Strict"))}
@@ -75,8 +105,8 @@ pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subje
             {subscription.behind.then(|| chip(Tone::Warn, format!("Still on {}", subscription.version)))}
             {subscription.needs_confirmation.then(|| chip(Tone::Warn, "Not confirmed for a year"))}
         </div>
-        <p class="lines" dir="auto">{ticks(&subscription.purpose)}</p>
-        <p class="small muted">{ticks(&reads)}</p>
+        {purpose}
+        <p class="small muted">{ticks(&reads)}{last_read}</p>
         {crate::pages::governance::rejected_access(frame, subscription)}
     };
     let address = |action: &str| {
@@ -87,10 +117,14 @@ pub(crate) fn subscription_row(frame: &Frame, subscription: &Subscription, subje
             links::encode(team)
         )
     };
+    let (change, href) = match subscription.is_discovered() {
+        true => ("Review", review_address(subscription)),
+        false => ("Change", address("subscribe")),
+    };
     let actions = frame.actor.may(Action::Subscribe(team)).then(|| {
         view! {
             {subscription.needs_confirmation.then(|| action_button(address("confirm"), "small", "Confirm"))}
-            <a class="button small" href=address("subscribe")>"Change"</a>
+            <a class="button small" href=href>{change}</a>
         }
     });
     row(main.into_html(), actions.into_html())

@@ -2,6 +2,7 @@
 
 use catalog::contracts::{FieldEnd, FieldHistory, Version};
 use catalog::glossary::business_name;
+use catalog::readers::ContractUsage;
 use catalog::{links, words};
 use contract::FieldAt;
 use leptos::prelude::*;
@@ -27,7 +28,13 @@ fn with_commas(items: impl Iterator<Item = Html>) -> Html {
     (named, rest.map(|rest| format!(" and {rest} more"))).into_html()
 }
 
-pub(super) fn tab(frame: &Frame, data: &ContractPage, path: &str, history: &FieldHistory) -> Html {
+pub(super) fn tab(
+    frame: &Frame,
+    data: &ContractPage,
+    path: &str,
+    history: &FieldHistory,
+    usage: Option<&ContractUsage>,
+) -> Html {
     let all = data.model.fields();
     let Some(index) = all.iter().position(|at| at.path == path) else {
         return absent(frame, data, path, None);
@@ -62,6 +69,7 @@ pub(super) fn tab(frame: &Frame, data: &ContractPage, path: &str, history: &Fiel
             {about(data, at, &children)}
             {impact}
         </section>
+        {usage.map(|usage| super::usage::of_field(frame, usage))}
         {card("History of this field", versions(frame, data, history))}
     }
     .into_html()
@@ -104,10 +112,10 @@ fn about(data: &ContractPage, at: &FieldAt<'_>, children: &[&FieldAt<'_>]) -> Ht
     }
     if data.is_current() {
         let teams = match data.readers.of(&at.path).as_slice() {
-            [] => "nobody".into_html(),
+            [] => "none".into_html(),
             teams => with_commas(teams.iter().copied().map(team_link)),
         };
-        rows.push(fact("Read by", teams));
+        rows.push(fact("Subscribers", teams));
     }
     facts(rows)
 }

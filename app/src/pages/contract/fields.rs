@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use super::tree::{Branch, Row, TreeView};
 use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
+use crate::Frame;
 use crate::html::{Html, IntoHtml};
 use crate::islands::FieldFilter;
 use crate::parts::form::hidden;
@@ -69,7 +70,7 @@ pub(super) fn filter(data: &ContractPage, tree: &TreeView) -> Option<Html> {
     })
 }
 
-pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> Html {
+pub(super) fn tab(frame: &Frame, data: &ContractPage, tree: &TreeView) -> Html {
     if data.model.objects.is_empty() {
         let text = "This contract lists no fields yet. They go under `schema` in its document.";
         return view! { <div class="card">{empty(text)}</div> }.into_html();
@@ -119,9 +120,11 @@ pub(super) fn tab(data: &ContractPage, tree: &TreeView) -> Html {
             </p>
         }
     });
+    let usage = (data.is_current() && frame.actor.is_signed_in())
+        .then(|| link(data.tab_address("usage"), "Which are read, and how often?"));
     view! {
         {personal_data::rejections(&data.reviews)}
-        <div class="line small tally"><span class="muted" role="status">{count}</span>{fold_all}</div>
+        <div class="line small tally"><span class="muted" role="status">{count}</span>{usage}{fold_all}</div>
         {cards}
         {nothing}
         {pager}
@@ -257,6 +260,29 @@ pub(super) fn readers_address(data: &ContractPage, path: &str) -> String {
     )
 }
 
+/// It never says "nobody": that takes evidence, which the field's own page has.
+fn read_by(data: &ContractPage, path: &str) -> Html {
+    let (teams, others) = (data.readers.of(path), data.other_readers.of(path));
+    let subscribers = (!teams.is_empty()).then(|| {
+        let all = link(
+            readers_address(data, path),
+            words::count(teams.len(), "team"),
+        );
+        view! { <span title=words::list(&teams)>{all}</span> }
+    });
+    let seen = || format!("{}#readers", data.field_address(path));
+    let rest = match (teams.len(), others.len()) {
+        (0, 0) => Some(view! { <span class="muted">"no subscriber"</span> }.into_html()),
+        (_, 0) => None,
+        (0, count) => Some(link(seen(), words::count(count, "reader"))),
+        (_, count) => {
+            let text = format!("+ {}", words::count(count, "reader"));
+            Some(view! { <span class="small" title=words::list(&others)>{link(seen(), text)}</span> }.into_html())
+        }
+    };
+    (subscribers, rest).into_html()
+}
+
 fn field_row(
     data: &ContractPage,
     tree: &TreeView,
@@ -266,18 +292,7 @@ fn field_row(
 ) -> Html {
     let (at, field) = (&row.at, row.at.field);
     let (details, chips) = (details(data, at), flags(data, at, notes));
-    let readers = data
-        .is_current()
-        .then(|| match data.readers.of(&at.path).as_slice() {
-            [] => view! { <span class="muted">"nobody"</span> }.into_html(),
-            teams => {
-                let all = link(
-                    readers_address(data, &at.path),
-                    words::count(teams.len(), "team"),
-                );
-                view! { <span title=words::list(teams)>{all}</span> }.into_html()
-            }
-        });
+    let readers = data.is_current().then(|| read_by(data, &at.path));
     // A match stands without its parents, so its name says where it is.
     let (name, depth) = match tree.is_filtered() {
         true => (at.path[object.name.len() + 1..].to_owned(), 0),

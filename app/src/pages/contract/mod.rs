@@ -18,6 +18,7 @@ mod snippets;
 mod subjects;
 mod terms;
 mod tree;
+mod usage;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use catalog::health::{CheckResult, HealthReport, Incident};
 use catalog::links;
 use catalog::personal_data::FieldReview;
 use catalog::proposals::ProposalSummary;
+use catalog::readers::ContractUsage;
 use catalog::requests::ChangeRequest;
 use catalog::subscriptions::Subscription;
 use contract::Contract;
@@ -36,7 +38,7 @@ use leptos::prelude::*;
 
 use crate::html::{Html, IntoHtml};
 
-pub(crate) use consumers::subscription_row;
+pub(crate) use consumers::{review_address, subscription_row};
 pub(crate) use snippets::shell;
 pub use tree::TreeView;
 
@@ -61,6 +63,7 @@ pub struct ContractPage {
     pub has_more_incidents: bool,
     /// Of the current version, and only on the tabs that show fields.
     pub readers: Readers,
+    pub other_readers: Readers,
     pub reviews: HashMap<String, FieldReview>,
     /// The terms and namesakes of [`Self::shown_fields`].
     pub meanings: Vec<catalog::glossary::FieldMeaning>,
@@ -78,6 +81,8 @@ pub enum Tab {
     Field {
         path: String,
         history: Box<FieldHistory>,
+        /// Of the current version, and not for a guest.
+        usage: Option<Box<ContractUsage>>,
     },
     /// A path that this version does not have.
     NoField {
@@ -95,6 +100,11 @@ pub enum Tab {
         subscriptions: Page<Subscription>,
         /// Shows only those that read this path.
         field: Option<String>,
+    },
+    Usage {
+        usage: Box<ContractUsage>,
+        /// How many unclaimed readers it has.
+        unclaimed: usize,
     },
     Connect {
         /// The name of the object that the snippets read. The first unless given.
@@ -115,6 +125,7 @@ impl Tab {
             Self::Fields(_) | Self::Field { .. } | Self::NoField { .. } => "fields",
             Self::Health { .. } => "health",
             Self::Consumers { .. } => "consumers",
+            Self::Usage { .. } => "usage",
             Self::Connect { .. } => "connect",
             Self::Scorecard => "scorecard",
             Self::Terms => "terms",
@@ -199,14 +210,15 @@ pub(crate) fn status_chip(status: &str) -> Option<Html> {
 pub fn page(frame: &Frame, data: &ContractPage) -> String {
     frame.page(Section::Catalog, data.model.title(), || {
         let content = match &data.tab {
-            Tab::Fields(tree) => fields::tab(data, tree),
-            Tab::Field { path, history } => field::tab(frame, data, path, history),
+            Tab::Fields(tree) => fields::tab(frame, data, tree),
+            Tab::Field { path, history, usage } => field::tab(frame, data, path, history, usage.as_deref()),
             Tab::NoField { path, end } => field::absent(frame, data, path, end.as_deref()),
             Tab::Health { runs, skipped, skipped_objects } => health::tab(frame, data, runs, *skipped, *skipped_objects),
             Tab::Consumers {
                 subscriptions,
                 field,
             } => consumers::tab(frame, data, subscriptions, field.as_deref()),
+            Tab::Usage { usage, unclaimed } => usage::tab(frame, data, usage, *unclaimed),
             Tab::Connect { object } => connect::tab(data, object.as_deref()),
             Tab::Scorecard => scorecard::tab(frame, data),
             Tab::Compare(comparison) => compare::tab(frame, data, comparison),
@@ -310,6 +322,7 @@ fn tab_bar(frame: &Frame, data: &ContractPage) -> Html {
         ("fields", "Fields"),
         ("health", "Health"),
         ("consumers", &consumers),
+        ("usage", "Usage"),
         ("lineage", "Lineage"),
         ("connect", "Connect"),
         ("terms", "Terms"),
@@ -318,6 +331,7 @@ fn tab_bar(frame: &Frame, data: &ContractPage) -> Html {
         ("requests", "Requests"),
         ("source", "Source"),
     ];
+    all.retain(|(name, _)| *name != "usage" || frame.actor.may(Action::ReadInternal));
     all.extend(
         frame
             .actor

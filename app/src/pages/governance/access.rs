@@ -13,6 +13,7 @@ use crate::Frame;
 use crate::html::{Html, IntoHtml};
 use crate::parts::form::Form;
 use crate::parts::layout::{empty, link, more, team_link};
+use crate::parts::readers::purpose;
 use crate::parts::text::{markdown, reader_name, ticks};
 use crate::parts::time::{ago, day};
 
@@ -124,7 +125,7 @@ fn card(frame: &Frame, listing: &Listing, shown: &WithHistory<AccessReview>) -> 
             </div>
             <div class="columns even">
                 <div class="evidence">
-                    <h3>"Purpose"</h3><p class="lines">{ticks(&review.purpose)}</p>
+                    <h3>"Purpose"</h3><p class="lines">{purpose(&review.purpose)}</p>
                     <h3>"Personal data"</h3><div>{fields}</div>
                     <h3>{format!("Usage terms on {}", day(frame, review.opened_at))}</h3>{terms}
                 </div>

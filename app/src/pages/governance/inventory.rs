@@ -9,6 +9,7 @@ use super::wording::{review_address, state_chip, suspicion_chip};
 use super::{Listing, lists};
 use crate::html::{Html, IntoHtml};
 use crate::parts::layout::{Tone, chip, empty, link, more};
+use crate::parts::readers::purpose;
 use crate::parts::text::ticks;
 
 const SHOWN_IN_A_CELL: usize = 3;
@@ -88,7 +89,7 @@ pub(super) fn readers(entry: &InventoryEntry, shown: usize) -> Html {
         let unapproved = reader
             .access
             .filter(|state| *state != ReviewState::Approved);
-        view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{ticks(&reader.purpose)}" "{unapproved.map(state_chip)}</p> }
+        view! { <p dir="auto"><b>{reader.team.clone()}</b>": "{purpose(&reader.purpose)}" "{unapproved.map(state_chip)}</p> }
     };
     lists::folded(&entry.readers, shown, |some| {
         view! { <div class="readers">{some.iter().map(line).collect_view()}</div> }.into_html()

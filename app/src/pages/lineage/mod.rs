@@ -233,6 +233,7 @@ fn subscriber_row(subscription: &Subscription) -> Html {
     };
     let main = view! {
         <b dir="auto">{reader_name(&subscription.name, subscription.url.as_deref())}</b>
+        {subscription.is_discovered().then(|| (" ", crate::parts::readers::discovered_chip()))}
         <p class="small muted" dir="auto">{format!("Reads {fields}. {}", subscription.purpose)}</p>
     };
     row(main.into_html(), team_link(&subscription.team))

@@ -6,6 +6,7 @@ use catalog::{links, words};
 use leptos::prelude::*;
 
 use super::ProposalPage;
+use super::readers::{or_sooner, still_read};
 use super::standing::answer_chip;
 use crate::Frame;
 use crate::html::{Html, IntoHtml};
@@ -30,7 +31,7 @@ pub(super) fn answer_card(frame: &Frame, data: &ProposalPage, consumer: &Consume
                     {consumer.answer.map(|_| view! { <span class="end">{answer_chip(consumer, true)}</span> })}
                 </div>
                 {changes::list(own_changes.map(|change| (change, String::new())))}
-                <p class="muted">{read_by(consumer)}</p>
+                <div><p class="muted">{read_by(consumer)}</p>{still_read(frame, [(consumer, None)])}</div>
             </div>
             {data.is_open().then(|| answer_form(frame, data, consumer))}
         </section>
@@ -46,7 +47,9 @@ pub(crate) fn read_by(consumer: &Consumer) -> Html {
             Some(contract) => format!("your contract {contract}"),
             None => format!("“{}”", reader.name),
         };
-        reader_name(&name, reader.url.as_deref())
+        let origin = reader.discovered.then_some(" (discovered)");
+        let origin = origin.filter(|mark| !reader.name.ends_with(mark));
+        (reader_name(&name, reader.url.as_deref()), origin).into_html()
     }));
     if readers.len() > SHOWN + 1 {
         let rest = readers.split_off(SHOWN).len();
@@ -152,10 +155,11 @@ pub(super) fn producer_card(frame: &Frame, data: &ProposalPage) -> Option<Html> 
         _ if super::holds::only_blocker(data) => "Waiting for governance".to_owned(),
         (Some(teams), _) => format!("Held by an objection from {teams}"),
         (None, Some(teams)) => format!("Waiting for {teams}"),
+        (None, None) if data.affected().next().is_none() => "The notice is running".to_owned(),
         (None, None) => "Every team has agreed".to_owned(),
     };
     let when = earliest.map(|at| {
-        view! { <p>"The first day it may ship is " <b>{deadline(frame, at)}</b> ", or sooner if every affected team has migrated."</p> }
+        view! { <p>"The first day it may ship is " <b>{deadline(frame, at)}</b>{or_sooner(view.blockers.iter())}</p> }
     });
     let revise = frame.actor.may(Action::Publish(&view.owner)).then(|| {
         let href = links::revision(&view.proposal.contract, view.proposal.number);

@@ -3,6 +3,7 @@
 mod actions;
 mod guesses;
 mod holds;
+pub(super) mod readers;
 mod standing;
 
 use api::{Consumer, Page, ProposalState};
@@ -85,6 +86,12 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
         let lead = format!("Proposed by {} on {}{branch}.{reason}{moved}", proposal.proposed_by, day(frame, proposal.opened_at));
         let own = data.affected().filter(|consumer| frame.actor.is_member(&consumer.team));
         let events = data.events.items.iter().map(|event| timeline::event(frame, event, None));
+        let unasked = readers::Unasked {
+            contract: &proposal.contract,
+            title: None,
+            unclaimed: &data.view.unclaimed,
+            occasional: &data.view.occasional,
+        };
         let live = data.is_open().then(|| live(frame, Some(&proposal.contract)));
         view! {
             <div class="heading" id="title" data-live="">
@@ -106,6 +113,7 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
                         {guesses::list(frame, data)}
                         {holds::list(frame, data)}
                         {migration(data)}
+                        {readers::unasked_card(frame, &[unasked], data.is_open())}
                         {all_changes(data)}
                     </div>
                     <div id="overruling" data-live="">{actions::admin_card(frame, data)}</div>

@@ -176,6 +176,7 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
     let main = view! {
         <b class="quiet">{link(links::team(&consumer.team), &consumer.team)}</b>
         <p class="small muted">{what}</p>
+        {super::readers::still_read(frame, [(consumer, None)])}
         {objection}
         {unreached.collect_view()}
     };
@@ -210,7 +211,10 @@ fn blockers(data: &ProposalPage) -> Html {
         ),
         step(
             BlockerReason::NoticeRunning,
-            "The notice ends, or every team has migrated".to_owned(),
+            match blockers.iter().any(|blocker| blocker.unclaimed) {
+                true => "The notice ends. It runs in full for unclaimed readers".to_owned(),
+                false => "The notice ends, or every team has migrated".to_owned(),
+            },
             "No notice is left to wait for",
         ),
         step(

@@ -9,6 +9,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 pub const HELD_NOTICES: &str = "/held-notices";
+pub const UNCLAIMED_READERS: &str = "/readers";
 
 /// Any text as one segment of a path or one value of a query.
 pub fn encode(text: &str) -> String {
@@ -22,6 +23,10 @@ pub fn contract(id: &str) -> String {
 /// A field's own view, on its contract's page.
 pub fn field(contract_id: &str, path: &str) -> String {
     format!("{}?field={}", contract(contract_id), encode(path))
+}
+
+pub fn usage(id: &str) -> String {
+    format!("{}?tab=usage", contract(id))
 }
 
 pub fn lineage(id: &str) -> String {
@@ -84,6 +89,15 @@ pub fn team(slug: &str) -> String {
 
 pub fn team_notifications(slug: &str) -> String {
     format!("{}/notifications", team(slug))
+}
+
+pub fn team_readers(slug: &str) -> String {
+    format!("{}/readers", team(slug))
+}
+
+/// Those of one `contract`, or of one `owner`.
+pub fn unclaimed_readers(filter: &str, value: &str) -> String {
+    format!("{UNCLAIMED_READERS}?{filter}={}", encode(value))
 }
 
 pub fn calendar(secret: &str) -> String {

@@ -5,6 +5,7 @@ mod coverage;
 mod governance;
 mod meaning;
 mod products;
+mod readers;
 mod registry;
 mod story;
 

@@ -118,6 +118,7 @@ pub(super) async fn play(catalog: &Catalog) -> Result<()> {
     super::meaning::redefine_a_metric(&shop.ago(2 * DAY)).await?;
     ask_for_a_change(&shop.ago(DAY)).await?;
     super::meaning::report_jobs(catalog).await?;
+    Box::pin(super::readers::discover(&shop.ago(DAY / 144))).await?;
 
     checks::play_history(&shop.ago(Duration::ZERO)).await?;
     // Only the newest notices are left unread.

@@ -1,16 +1,18 @@
 //! A contract's page, its downloads, and what its owner does there.
 
 use api::ProposalState;
-use app::pages::contract::{ContractPage, Tab, TreeView, page};
+use app::pages::contract::{ContractPage, FIELDS_PER_PAGE, Tab, TreeView, page};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
-use catalog::contracts::{Detail, Overview, VersionRef};
+use catalog::access::Action;
+use catalog::contracts::{Detail, Overview, VersionRef, VersionState};
 use catalog::health::{IncidentFilter, IncidentState};
 use catalog::proposals::ProposalFilter;
+use catalog::readers::{ReaderList, ReviewFilter};
 use catalog::subscriptions::SubscriptionFilter;
 use catalog::{Error, Paging, Result, links};
 use formats::export::Target;
@@ -98,6 +100,7 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         open_incidents,
         has_more_incidents,
         readers: overview.readers,
+        other_readers: overview.other_readers,
         reviews: overview.reviews,
         meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
@@ -128,7 +131,16 @@ async fn load_field(visit: &Visit, overview: &Overview, path: String) -> Result<
             .field_history(actor, id, version, &path)
             .await?;
         let history = Box::new(history);
-        return Ok(Tab::Field { path, history });
+        let mut usage = None;
+        if version.state == VersionState::Current && actor.may(Action::ReadInternal) {
+            let (readers, one) = (catalog.readers(), Paging::first(1));
+            usage = Some(Box::new(readers.usage(actor, id, Some(&path), &one).await?));
+        }
+        return Ok(Tab::Field {
+            path,
+            history,
+            usage,
+        });
     }
     let end = catalog
         .contracts()
@@ -185,6 +197,22 @@ async fn load_tab(
             Tab::Consumers {
                 subscriptions: catalog.subscriptions().list(actor, filter, &paging).await?,
                 field,
+            }
+        }
+        "usage" => {
+            let (readers, list) = (catalog.readers(), ReaderList::Unclaimed);
+            let filter = ReviewFilter {
+                list,
+                team: None,
+                contract: Some(id.to_owned()),
+                owner: None,
+                q: None,
+            };
+            let review = readers.review(actor, &filter, &Paging::first(1)).await?;
+            let paging = super::paging::by_name(visit, "cursor", FIELDS_PER_PAGE);
+            Tab::Usage {
+                usage: Box::new(readers.usage(actor, id, None, &paging).await?),
+                unclaimed: review.counts.get(&list).copied().unwrap_or_default(),
             }
         }
         "connect" => Tab::Connect {

@@ -39,6 +39,7 @@ async fn show(visit: Visit) -> PageResult {
             .await?,
         tasks: catalog.home().tasks(actor).await?,
         reviews: catalog.home().waiting_reviews(actor).await?,
+        readers: Vec::new(),
         proposals: Page {
             items: Vec::new(),
             next: None,
@@ -65,6 +66,8 @@ async fn show(visit: Visit) -> PageResult {
             state: Some(ProposalState::Open),
             ..ProposalFilter::default()
         };
+        let readers = catalog.readers().waiting(actor, &team.slug).await?;
+        data.readers.push((team.slug.clone(), readers));
         proposals.extend(catalog.proposals().list(actor, &ours, &some).await?.items);
     }
     proposals.retain(|summary| !waiting.contains(&summary.proposal.number));

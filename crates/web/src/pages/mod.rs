@@ -22,6 +22,7 @@ mod people;
 mod products;
 mod proposals;
 mod publish;
+mod readers;
 mod receipt;
 mod registry;
 mod requests;
@@ -71,6 +72,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(products::routes())
         .merge(proposals::routes())
         .merge(publish::routes())
+        .merge(readers::routes())
         .merge(registry::routes())
         .merge(requests::routes())
         .merge(sign_in::routes())

@@ -102,9 +102,11 @@ async fn show(visit: Visit, slug: &str, new_token: Option<String>) -> PageResult
         proposals: catalog.proposals().list(actor, &open, &some).await?,
         members: None,
         tokens: None,
+        readers_to_review: None,
         new_token,
     };
     if actor.may(Action::ReadInternal) {
+        data.readers_to_review = Some(catalog.readers().waiting(actor, slug).await?.to_review);
         data.members = Some(
             catalog
                 .accounts()

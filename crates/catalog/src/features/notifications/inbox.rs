@@ -50,7 +50,7 @@ impl Notification {
                 links::access_reviews(&self.contract)
             }
             _ if self.kind == NoticeKind::SecretsSuspected => links::suspects(&self.contract),
-            _ if self.kind == NoticeKind::ReadersFound => links::team(&self.audience),
+            _ if self.kind == NoticeKind::ReadersFound => links::team_readers(&self.audience),
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
             (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),

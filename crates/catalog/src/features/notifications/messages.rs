@@ -52,7 +52,8 @@ pub(super) fn test(
 
 fn link_text(notice: &Notification) -> &'static str {
     match (notice.kind, notice.request, notice.proposal) {
-        (NoticeKind::AccessChanged | NoticeKind::ReadersFound, ..) => "Open the team",
+        (NoticeKind::AccessChanged, ..) => "Open the team",
+        (NoticeKind::ReadersFound, ..) => "Review the readers",
         (NoticeKind::Subscribed, ..) if notice.contract.is_empty() => "Open the team",
         (NoticeKind::SecretsSuspected, ..) => "Open the suspected secrets",
         (NoticeKind::ProductHandedOver, ..) => "Open the data products",

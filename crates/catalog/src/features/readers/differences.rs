@@ -22,6 +22,8 @@ pub struct ReaderDifference {
     pub unread: Vec<String>,
     /// One of those covers all fields, and the team's readers read only these.
     pub reads_only: Vec<String>,
+    /// All that the team's readers read. Empty means all fields.
+    pub read: Vec<String>,
 }
 
 impl ReadersArea<'_> {
@@ -71,6 +73,7 @@ impl ReadersArea<'_> {
                 contract: id.clone(),
                 subscriptions: declared.iter().map(|own| own.0.clone()).collect(),
                 unread: unread.cloned().collect(),
+                read: read.clone(),
                 reads_only: if listed.is_empty() { read } else { Vec::new() },
                 undeclared: undeclared.clone().unwrap_or_default(),
             };

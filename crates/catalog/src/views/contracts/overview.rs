@@ -8,6 +8,7 @@ use contract::Contract;
 use store::{Column, FromRow, Row};
 
 use super::ContractsArea;
+use crate::base::access::Action;
 use crate::base::contracts::{self, Current, Version, VersionRef, VersionState};
 use crate::base::{Actor, Result};
 use crate::features::health::{self, HealthReport, RECENT_DAYS};
@@ -32,10 +33,12 @@ pub struct Overview {
     pub health: HealthReport,
     pub has_open_incident: bool,
     pub readers: Readers,
+    /// The discovered readers for which no subscription stands, by name. A guest gets none.
+    pub other_readers: Readers,
     pub reviews: HashMap<String, FieldReview>,
 }
 
-/// The team and the paths of each subscription, by team.
+/// The team and the paths of each subscription, by team. For other readers, the name stands for the team.
 #[derive(Debug, Default)]
 pub struct Readers(Vec<(String, Vec<String>, FieldIndex)>);
 
@@ -63,6 +66,7 @@ struct Head {
     has_open_incident: bool,
     has_observed_upstream: bool,
     has_readers: bool,
+    has_source: bool,
     has_reviews: bool,
 }
 
@@ -71,6 +75,7 @@ const HEAD: &str = "
         (SELECT i.id FROM incidents i WHERE i.contract = c.id AND i.state = 'open' LIMIT 1) AS an_incident,
         (SELECT o.seen_at FROM observed_upstreams o WHERE o.contract = c.id LIMIT 1) AS an_upstream,
         (SELECT s.id FROM subscriptions s WHERE s.contract = c.id LIMIT 1) AS a_reader,
+        (SELECT f.source FROM source_contracts f WHERE f.contract = c.id LIMIT 1) AS a_source,
         (SELECT r.id FROM pii_reviews r WHERE r.contract = c.id LIMIT 1) AS a_review
     FROM contracts c JOIN versions v ON v.contract = c.id AND v.state = 'current'
     WHERE c.id = $1";
@@ -84,6 +89,7 @@ impl FromRow for Head {
             has_open_incident: has("an_incident")?,
             has_observed_upstream: has("an_upstream")?,
             has_readers: has("a_reader")?,
+            has_source: has("a_source")?,
             has_reviews: has("a_review")?,
         })
     }
@@ -141,6 +147,17 @@ impl ContractsArea<'_> {
             .all(store)
             .await?;
         }
+        let mut others: Vec<(String, Vec<String>)> = Vec::new();
+        if shows_fields && head.has_source && actor.may(Action::ReadInternal) {
+            others = sql!(
+                "SELECT name, fields FROM readers WHERE contract = $1
+                     AND state IN ('unclaimed', 'occasional', 'muted', 'set_aside')",
+                id
+            )
+            .all(store)
+            .await?;
+            others.sort();
+        }
         if shows_fields && head.has_reviews {
             let live = personal_data::live_reviews(store, id).await?.into_iter();
             reviews = live.map(|review| (review.path.clone(), review)).collect();
@@ -152,6 +169,7 @@ impl ContractsArea<'_> {
             health,
             has_open_incident: head.has_open_incident,
             readers: Readers::new(readers),
+            other_readers: Readers::new(others),
             reviews,
         })
     }

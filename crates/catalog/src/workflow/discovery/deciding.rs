@@ -1,6 +1,6 @@
 //! What a team or a producer decides about discovered readers, many at a time.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use api::{ReaderKind, Subscribe};
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use crate::base::audit::{self, Entry, EventKind, Subject};
 use crate::base::contracts::Current;
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, input};
-use crate::features::readers::{Batch, NAMES_AT_ONCE, ReaderState, Row, Teams};
+use crate::features::readers::{Batch, NAMES_AT_ONCE, ReaderState, Row, Teams, fingerprint};
 use crate::features::{accounts, subscriptions};
 use crate::workflow::subscribing::{self, Owner, discovered};
 
@@ -198,10 +198,38 @@ async fn names(tx: &mut Tx, ids: &BTreeSet<i64>) -> Result<BTreeMap<String, Vec<
     }
 }
 
+/// Refuses if a reader has another team or other fields than when it was `seen`.
+fn require_as_seen(batch: &Batch, seen: &HashMap<i64, String>) -> Result<()> {
+    let mut readers: HashMap<_, Vec<&Row>> = HashMap::new();
+    for row in &batch.rows {
+        let key = (&row.name, row.kind, &row.team);
+        readers.entry(key).or_default().push(row);
+    }
+    for ((name, ..), rows) in readers {
+        let mut shown = rows.iter().filter_map(|row| seen.get(&row.id));
+        if shown.any(|own| *own != fingerprint(rows.iter().copied())) {
+            return Err(Error::Conflict(format!(
+                "Nothing was saved, because `{name}` has another team or reads other fields than when the page was loaded. This is the list as it is now."
+            )));
+        }
+    }
+    Ok(())
+}
+
 impl DiscoveryArea<'_> {
     /// A decision also holds for the contract's other readers of the same name, kind and team,
     /// which are the same reader in other sources. Returns how many it was about.
     pub async fn decide(self, actor: &Actor, decision: &ReaderDecision) -> Result<usize> {
+        self.decide_as_seen(actor, decision, &HashMap::new()).await
+    }
+
+    /// The same from a page. `seen` has the fingerprint with which it showed each reader.
+    pub async fn decide_as_seen(
+        self,
+        actor: &Actor,
+        decision: &ReaderDecision,
+        seen: &HashMap<i64, String>,
+    ) -> Result<usize> {
         if !actor.may(Action::Comment) {
             let message = "Only a team or an admin can decide on readers.";
             return Err(actor.refusal(message.to_owned()));
@@ -224,6 +252,7 @@ impl DiscoveryArea<'_> {
         for (contract, names) in names(&mut tx, &ids).await? {
             let current = Current::get(&mut tx, &contract).await?;
             let mut batch = Batch::load(&mut tx, &contract, names).await?;
+            require_as_seen(&batch, seen)?;
             let same = |row: &Row| (row.name.clone(), row.kind, row.team.clone());
             let chosen = batch.rows.iter().filter(|row| ids.contains(&row.id));
             let chosen: HashSet<(String, ReaderKind, Option<String>)> = chosen.map(same).collect();

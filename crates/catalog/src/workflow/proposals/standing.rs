@@ -54,6 +54,7 @@ pub(crate) fn consumers(
             fields: s.fields.clone(),
             affected: indexes.iter().any(|index| hits(s, *index)),
             downstream: s.downstream.clone(),
+            discovered: s.is_discovered(),
         };
         Consumer {
             team,
