@@ -11,6 +11,7 @@ use catalog::readers::{KnownReader, ReaderFilter};
 use catalog::registry::Error::Held;
 use catalog::subscriptions::{SubscriptionFilter, SubscriptionKey};
 use catalog::{Paging, Result};
+use contract::address::{Address, Place};
 use jiff::Timestamp;
 use testing::{DAY, HOUR, Orders, TestDatabase};
 
@@ -19,6 +20,7 @@ use crate::support::*;
 testing::on_both_databases!(
     a_found_reader_is_asked_like_any_other_and_its_team_hears_once,
     only_a_complete_report_of_its_own_source_ends_or_narrows_a_reader,
+    a_dbt_run_in_another_schema_ends_no_reader,
     a_reader_lapses_31_days_after_its_last_report,
     logs_add_up_once_and_in_any_order,
     a_user_stands_by_three_days_or_two_months,
@@ -280,6 +282,43 @@ async fn only_a_complete_report_of_its_own_source_ends_or_narrows_a_reader(datab
         ]
     );
     assert_says(&shop.last_told("payments").await, "It has not agreed");
+}
+
+async fn a_dbt_run_in_another_schema_ends_no_reader(database: TestDatabase) {
+    let shop = shop(database).await;
+    let run = |schema: &str, models: &[&str]| {
+        let table = |name: &&str| api::BuiltTable {
+            address: Address::parse(Place::default(), &format!("{schema}.{name}")),
+            rows: vec![api::Origin {
+                contract: "orders".to_owned(),
+                path: "orders.id".to_owned(),
+                flow: api::Flow::Filters,
+                through: Vec::new(),
+            }],
+            ..api::BuiltTable::default()
+        };
+        let model = |name: &&str| reader(name, ReaderKind::Model, &["id"]);
+        Discovery {
+            tables: models.iter().map(table).collect(),
+            ..source(SourceKind::Dbt, models.iter().map(model).collect())
+        }
+    };
+    shop.discover("finance", &run("marts", &["a", "b", "c"]))
+        .await;
+    assert_eq!(
+        shop.discover("finance", &run("marts", &["a", "b"]))
+            .await
+            .ended,
+        1
+    );
+    for _ in 0..2 {
+        assert_eq!(
+            shop.discover("finance", &run("dbt_dev", &["a"]))
+                .await
+                .ended,
+            0
+        );
+    }
 }
 
 async fn a_reader_lapses_31_days_after_its_last_report(database: TestDatabase) {

@@ -4,6 +4,7 @@ mod contract_links;
 mod expiry;
 mod listing;
 mod recording;
+mod trial_runs;
 mod versions;
 
 use std::time::Duration;
@@ -13,6 +14,7 @@ use contract::address::Address;
 pub(crate) use expiry::on_timer;
 pub(crate) use listing::{named, without_contract};
 pub(crate) use recording::{origins, record};
+pub(crate) use trial_runs::is_built_elsewhere;
 pub(crate) use versions::follow_version;
 
 use crate::base::clock::DAY;

@@ -32,7 +32,6 @@ const MAX_THROUGH: usize = 50;
 record! {
     struct Stored {
         id: String,
-        name: String,
         contract: Option<String>,
         digest: String,
         seen_at: Timestamp,
@@ -53,12 +52,12 @@ pub(crate) async fn record(
     let is_empty =
         found.statements <= found.unread && found.readers.is_empty() && found.tables.is_empty();
     let stored: Vec<Stored> = sql!(
-        "SELECT id, name, contract, digest, seen_at FROM built_tables WHERE report = $1",
+        "SELECT id, contract, digest, seen_at FROM built_tables WHERE report = $1",
         report
     )
     .all(tx)
     .await?;
-    let replaces = found.complete && !is_empty && !is_built_elsewhere(&stored, &tables);
+    let replaces = found.complete && !is_empty;
     let stored = HashMap::<_, _>::from_iter(stored.iter().map(|own| (&own.id, own)));
     let mut changed = BTreeSet::new();
     if replaces {
@@ -109,18 +108,6 @@ pub(crate) async fn record(
     contract_links::keep(tx, &Vec::from_iter(BTreeSet::from_iter(reported))).await?;
     contract_links::follow(tx, &changed).await?;
     Ok(notes)
-}
-
-/// Whether a contract's table now comes under its name and without its contract. That is a run in
-/// a developer's own schema, which says nothing about production.
-fn is_built_elsewhere(stored: &[Stored], tables: &BTreeMap<String, BuiltTable>) -> bool {
-    let plain = tables.values().filter(|table| table.contract.is_none());
-    let plain = BTreeSet::from_iter(plain.map(|table| name_key(&table.address)));
-    let still = BTreeSet::from_iter(tables.values().map(|table| &table.contract));
-    let mut lost = stored
-        .iter()
-        .filter(|own| own.contract.is_some() && !still.contains(&own.contract));
-    lost.any(|own| plain.contains(&own.name))
 }
 
 /// The table's links last 31 days from the report before, unless this one has them too.

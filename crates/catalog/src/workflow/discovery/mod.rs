@@ -2,6 +2,7 @@
 
 mod deciding;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use api::{Discovered, Discovery, DiscoveryQuery};
@@ -95,6 +96,20 @@ impl Run {
     }
 }
 
+/// A run in a developer's own schema says nothing of what production no longer reads.
+async fn as_far_as_it_holds<'a>(
+    store: &mut Store,
+    actor: &Actor,
+    team: Option<&str>,
+    discovery: &'a Discovery,
+) -> Result<Cow<'a, Discovery>> {
+    let mut held = Cow::Borrowed(discovery);
+    if field_lineage::is_built_elsewhere(store, actor, team, discovery).await? {
+        held.to_mut().complete = false;
+    }
+    Ok(held)
+}
+
 fn in_parts(sightings: Vec<Sighting>) -> impl Iterator<Item = Vec<Sighting>> {
     let mut rest = sightings.into_iter();
     let parts = std::iter::repeat_with(move || Vec::from_iter(rest.by_ref().take(NAMES_AT_ONCE)));
@@ -104,6 +119,7 @@ fn in_parts(sightings: Vec<Sighting>) -> impl Iterator<Item = Vec<Sighting>> {
 /// Records a small report within a write that does more, as [`DiscoveryArea::report`] does.
 pub(crate) async fn record_in(tx: &mut Tx, discovery: &Discovery) -> Result<Discovered> {
     let actor = tx.actor.clone();
+    let discovery = &*as_far_as_it_holds(tx, &actor, None, discovery).await?;
     let mut run = Run::start(tx, &actor, discovery, None).await?;
     if !run.report.is_empty {
         run.report.source.save(tx).await?;
@@ -129,6 +145,8 @@ impl DiscoveryArea<'_> {
         query: &DiscoveryQuery,
     ) -> Result<Discovered> {
         let team = query.team.as_deref();
+        let held = as_far_as_it_holds(&mut self.db.read().await?, actor, team, discovery).await?;
+        let discovery = &*held;
         let mut run = Run::start(&mut self.db.read().await?, actor, discovery, team).await?;
         let mut tx = self.db.write(actor).await?;
         let notes = Box::pin(field_lineage::record(&mut tx, team, discovery)).await?;
