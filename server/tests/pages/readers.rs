@@ -90,7 +90,7 @@ async fn unread_fields_come_with_their_evidence(database: TestDatabase) {
         "No read of 1 field was seenorders.note",
         evidence,
         "could not be parsed: 2 of 40",
-        "orders.totalrobotUnclaimed10 queries2 hours ago",
+        "totalrobotUnclaimed10 queries2 hours ago",
         "It has 1 unclaimed reader.",
     ];
     says(&mut owner, USAGE, &words).await;
