@@ -20,6 +20,7 @@ pub mod home;
 pub mod inbox;
 pub mod incidents;
 pub mod lineage;
+pub mod monitors;
 pub mod people;
 pub mod person;
 pub mod product;

@@ -23,6 +23,7 @@ mod files;
 mod gate;
 mod health;
 mod holds;
+mod monitors;
 mod outlines;
 mod paging;
 mod problem;
@@ -60,6 +61,7 @@ pub use gate::{
 };
 pub use health::{Health, HealthState};
 pub use holds::{Hold, ReviewState};
+pub use monitors::{Assignment, FinishedTask, Heartbeat, Lease, MonitorTask, TaskOutcome};
 pub use outlines::{Outline, OutlineField, OutlineObject, OutlineServer};
 pub use paging::{Page, PageQuery};
 pub use problem::{Fault, ProblemDocument};

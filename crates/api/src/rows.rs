@@ -35,7 +35,7 @@ records! {
     }
     Run {
         id, source, server, object, production, outcome, passed, failed, checked_at,
-        data_updated_at, rows, completeness, error
+        data_updated_at, rows, completeness, error, part
     }
     UnmatchedResult {
         identity, team, source, name, checks, reason, seen_at

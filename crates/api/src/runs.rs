@@ -69,6 +69,8 @@ pub struct Run {
     pub completeness: Option<Percent>,
     /// Why the data could not be reached.
     pub error: Option<String>,
+    /// What it was kept to: `window`, `schema`, or `filter` and a hash. Null if it saw all the data.
+    pub part: Option<String>,
 }
 
 /// From 0 to 100.

@@ -7,6 +7,7 @@ use crate::features::coverage::CoverageArea;
 use crate::features::demo::DemoArea;
 use crate::features::glossary::GlossaryArea;
 use crate::features::health::{HealthArea, IncidentsArea};
+use crate::features::monitors::MonitorsArea;
 use crate::features::notifications::NotificationsArea;
 use crate::features::personal_data::PersonalDataArea;
 use crate::features::policies::PoliciesArea;
@@ -105,6 +106,10 @@ impl Catalog {
 
     pub fn monitoring(&self) -> MonitoringArea<'_> {
         MonitoringArea { db: &self.db }
+    }
+
+    pub fn monitors(&self) -> MonitorsArea<'_> {
+        MonitorsArea { db: &self.db }
     }
 
     pub fn notifications(&self) -> NotificationsArea<'_> {

@@ -29,7 +29,7 @@ pub use base::error::{Error, Result};
 pub use base::paging::Paging;
 pub use base::{access, links, outbox, words};
 pub use features::{
-    accounts, coverage, demo, glossary, health, notifications, personal_data, policies, products,
+    accounts, coverage, demo, glossary, health, monitors, notifications, personal_data, policies, products,
     readers, receipts, registry, requests, subscriptions,
 };
 pub use views::{calendar, evidence, home, monitoring, search};

@@ -41,6 +41,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0027_coverage",
     "0028_readers",
     "0029_field_lineage",
+    "0030_monitors",
 ];
 
 /// Each one's number, which starts its name, with the name and the text.

@@ -40,7 +40,12 @@ pub(super) fn tab(
         rows(shown.map(|check| check_row(frame, data, check)), &none),
         further,
     );
+    let monitors = frame.actor.is_signed_in().then(|| {
+        let owner = &data.summary.owner;
+        view! { <p class="small">{link(links::monitors(Some(owner)), format!("Monitors of {owner}"))}</p> }
+    });
     let history = (
+        monitors,
         rows(runs.items.iter().map(|run| run_row(frame, run)), ""),
         more(&data.tab_address("health"), runs.next.as_ref()),
     );
@@ -62,6 +67,16 @@ pub(super) fn rows_of(count: i64) -> String {
     )
 }
 
+/// For a result that speaks for less than all the data.
+fn part_in_words(part: &str) -> String {
+    match part {
+        "window" => "partial: recent rows only".to_owned(),
+        "schema" => "partial: schema only".to_owned(),
+        "drift" => "an unannounced change".to_owned(),
+        filter => format!("partial: some rows only ({filter})"),
+    }
+}
+
 fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> Html {
     let outcome = match (check.passed, check.severity) {
         _ if check.expired => chip(Tone::Plain, "? Stopped reporting"),
@@ -76,10 +91,11 @@ fn check_row(frame: &Frame, data: &ContractPage, check: &CheckResult) -> Html {
         .map(|rows| format!("{} at fault · ", rows_of(rows)));
     let server = check.server.as_ref().map(|server| format!(" on {server}"));
     let main = view! {
-        <p class="check">{check.name.clone()}" "{check.path.as_deref().map(code)}</p>
+        <p class="check">{if check.is_drift() { ticks(&check.name) } else { check.name.clone().into_html() }}" "{check.path.as_deref().map(code)}</p>
         <p class="small muted">
             {format!("{}{}{}, ", at_fault.unwrap_or_default(), check.source, server.unwrap_or_default())}
             {ago(frame, check.checked_at)}
+            {check.part.as_deref().map(|part| format!(" · {}", part_in_words(part)))}
         </p>
     };
     let may_retire =
@@ -98,6 +114,7 @@ fn run_row(frame: &Frame, run: &Run) -> Html {
     let server = run.server.as_ref().map(|server| format!(" on {server}"));
     let mut facts = vec![format!("{}{}", run.source, server.unwrap_or_default())];
     facts.extend(run.object.clone());
+    facts.extend(run.part.as_deref().map(part_in_words));
     facts.extend(
         (run.passed + run.failed > 0)
             .then(|| format!("{} passed, {} failed", run.passed, run.failed)),

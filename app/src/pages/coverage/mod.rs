@@ -115,6 +115,7 @@ pub fn page(frame: &Frame, data: &CoveragePage) -> String {
                     <h1>{title.clone()}</h1>
                     <p class="muted">{size}", counted "{ago(frame, report.counted_at)}". Each gap links to its contracts and their fix."</p>
                 </div>
+                {frame.actor.is_signed_in().then(|| view! { <a class="button" href=links::monitors(filter.owner.as_deref())>"Monitors"</a> })}
             </div>
             {pending}
             {figures}

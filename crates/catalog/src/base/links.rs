@@ -10,6 +10,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 
 pub const HELD_NOTICES: &str = "/held-notices";
 pub const UNCLAIMED_READERS: &str = "/readers";
+pub const MONITORS: &str = "/monitors";
 
 /// Any text as one segment of a path or one value of a query.
 pub fn encode(text: &str) -> String {
@@ -68,6 +69,16 @@ pub fn change_set(number: i64) -> String {
 
 pub fn incident(number: i64) -> String {
     format!("/incidents/{number}")
+}
+
+pub fn monitor(id: &str) -> String {
+    format!("{MONITORS}/{}", encode(id))
+}
+
+pub fn monitors(team: Option<&str>) -> String {
+    team.map_or(MONITORS.to_owned(), |slug| {
+        format!("{MONITORS}?team={}", encode(slug))
+    })
 }
 
 /// The form that revises a proposal.

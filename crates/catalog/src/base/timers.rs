@@ -20,6 +20,7 @@ words! {
         NoneEnds = "none_ends",
         Products = "products",
         Coverage = "coverage",
+        Monitor = "monitor",
         Readers = "readers",
         ReaderLogins = "reader_logins",
         ReaderDigest = "reader_digest",

@@ -6,6 +6,7 @@ pub mod demo;
 pub(crate) mod field_lineage;
 pub mod glossary;
 pub mod health;
+pub mod monitors;
 pub mod notifications;
 pub mod personal_data;
 pub mod policies;

@@ -14,7 +14,7 @@ use crate::base::timers::Timer;
 use crate::base::{Actor, Result, clock};
 use crate::features::readers::digest;
 use crate::features::{
-    coverage, field_lineage, health, personal_data, products, registry, subscriptions,
+    coverage, field_lineage, health, monitors, personal_data, products, registry, subscriptions,
 };
 use crate::workflow::subscribing::discovered;
 use crate::workflow::{releases, subscribing, sunsets};
@@ -90,6 +90,7 @@ impl TimersArea<'_> {
             Timer::Products => products::gather(&mut tx, subject).await?,
             Timer::FieldLinks => field_lineage::on_timer(&mut tx).await?,
             Timer::PersonalFlow => personal_data::terms::rescan(&mut tx, subject).await?,
+            Timer::Monitor => monitors::on_timer(&mut tx, subject, due).await?,
             Timer::Coverage => coverage::on_timer(&mut tx).await?,
             Timer::ReviewSubscriptions => subscribing::review(&mut tx, subject).await?,
             Timer::Readers => discovered::on_timer(&mut tx, subject).await?,

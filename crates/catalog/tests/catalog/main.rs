@@ -31,6 +31,7 @@ mod lineage;
 mod matching;
 mod meaning;
 mod model;
+mod monitors;
 mod objections;
 mod on_behalf;
 mod outdated;

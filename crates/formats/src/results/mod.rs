@@ -7,6 +7,7 @@ mod dbt;
 mod great_expectations;
 mod junit;
 mod openlineage;
+pub mod part;
 mod soda;
 mod values;
 
@@ -77,6 +78,18 @@ pub struct Table {
     pub checks: Vec<Outcome>,
     /// Whether these are all the checks that the tool has for it.
     pub is_complete: bool,
+    /// The [`part`] of it that was checked. `None` for all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// Each unannounced change from its contract, in words. `None` if the two were not compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<Vec<Drift>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Drift {
+    pub path: String,
+    pub message: String,
 }
 
 /// What was measured for one promise.

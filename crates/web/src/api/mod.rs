@@ -26,6 +26,7 @@ mod incidents;
 mod input;
 mod lineage_batches;
 mod links;
+mod monitors;
 mod ownership;
 mod people;
 mod pii_reviews;
@@ -90,6 +91,7 @@ fn routes() -> Routes {
         .merge(channels::routes())
         .merge(held_notices::routes())
         .merge(health::routes())
+        .merge(monitors::routes())
         .merge(incidents::routes())
         .merge(results::routes())
         .merge(lineage_batches::routes())

@@ -16,6 +16,7 @@ mod held_notices;
 mod home;
 mod incidents;
 mod lineage;
+mod monitors;
 mod once;
 mod paging;
 mod people;
@@ -68,6 +69,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(home::routes())
         .merge(incidents::routes())
         .merge(lineage::routes())
+        .merge(monitors::routes())
         .merge(people::routes())
         .merge(products::routes())
         .merge(proposals::routes())

@@ -51,6 +51,7 @@ kinds! {
     IncidentWidened "incident.widened"
     LineageDropped "lineage.dropped"
     LineageObserved "lineage.observed"
+    MonitorStopped "monitor.stopped"
     NoticesDiscarded "notices.discarded"
     NoticesReleased "notices.released"
     OwnershipAccepted "ownership.accepted"

@@ -62,6 +62,8 @@ words! {
         TermChanged = "term_changed",
         Incident = "incident",
         Recovered = "recovered",
+        /// A monitor of the team, or of its contracts, is gone. It is about no contract.
+        MonitorStopped = "monitor_stopped",
         /// A team has entered an incident that was over already.
         PastIncident = "past_incident",
         /// An upgrade has hidden values that may be secrets, and the team must decide on them.

@@ -16,7 +16,7 @@ use crate::base::{Result, secrets};
 /// The sums are [`CheckResult::badness`].
 const CHECK_RESULTS: Insert = Insert {
     table: "check_results",
-    columns: "contract, identity, source, server, origin, name, path, severity, passed, failed_rows, checked_at",
+    columns: "contract, identity, source, server, origin, name, path, severity, passed, failed_rows, checked_at, part",
     on_conflict: "ON CONFLICT (contract, identity) DO UPDATE
         SET severity = excluded.severity, passed = excluded.passed, retired = 0,
             failed_rows = excluded.failed_rows, checked_at = excluded.checked_at
@@ -47,6 +47,8 @@ record! {
         /// It did not pass, and has not reported for longer than a result counts. The contract is
         /// not healthy until it passes or is retired.
         pub expired: bool = false,
+        /// What it speaks for: `window`, `schema`, `drift`, or `filter` and a hash. Null for all the data.
+        pub part: Option<String>,
         #[serde(skip)]
         pub(super) origin: String,
         #[serde(skip)]
@@ -62,7 +64,7 @@ fn severity(check: &CheckOutcome) -> Severity {
 }
 
 impl CheckResult {
-    pub(super) fn of(check: &CheckOutcome, sighting: Sighting) -> Self {
+    pub(super) fn of(check: &CheckOutcome, sighting: Sighting, part: Option<&str>) -> Self {
         let path = check.path.as_deref().unwrap_or_default();
         let Sighting {
             source,
@@ -72,7 +74,8 @@ impl CheckResult {
         } = sighting;
         // A skipped check has a row of its own, so that it replaces no failure.
         let is_skipped = check.passed.is_none() && severity(check) == Severity::Warning;
-        let more = [origin, if is_skipped { "skipped" } else { "" }];
+        let skipped = if is_skipped { "skipped" } else { "" };
+        let more = [origin, skipped, part.unwrap_or_default()];
         let more = more.into_iter().filter(|part| !part.is_empty());
         Self {
             id: secrets::hash_parts([source, server, &check.name, path].into_iter().chain(more)),
@@ -85,6 +88,7 @@ impl CheckResult {
             failed_rows: check.failed_rows,
             checked_at: sighting.at,
             expired: false,
+            part: part.map(str::to_owned),
             origin: origin.to_owned(),
             retired: false,
         }
@@ -101,7 +105,7 @@ impl CheckResult {
 
     /// Whether it tells anything about the data.
     pub(super) fn has_run(&self) -> bool {
-        self.passed.is_some() && self.name != formats::results::BUILD_CHECK
+        self.passed.is_some() && self.name != formats::results::BUILD_CHECK && self.has_read_rows()
     }
 
     pub(super) fn badness(&self) -> u8 {
@@ -145,7 +149,8 @@ pub(super) async fn keep_newest<'a>(
             r.severity,
             r.passed,
             r.failed_rows,
-            r.checked_at
+            r.checked_at,
+            r.part
         ]
     });
     tx.insert_now(&CHECK_RESULTS, rows.collect()).await

@@ -23,6 +23,8 @@ pub(super) struct Evidence {
     pub(super) observations: Vec<Observation>,
     pub(super) checks: Vec<CheckResult>,
     pub(super) settings: HealthSettings,
+    /// The servers on which it has lost its last monitor, and when.
+    unwatched: Vec<(String, Timestamp)>,
 }
 
 /// What the evidence comes to at one moment.
@@ -40,6 +42,13 @@ impl Evidence {
             settings: HealthSettings::load(store, id).await?,
             observations: observations::load(store, id).await?,
             checks: checks::load(store, id).await?,
+            unwatched: sql!(
+                "SELECT server, unwatched_at FROM monitor_tasks
+                 WHERE contract = $1 AND unwatched_at IS NOT NULL",
+                id
+            )
+            .all(store)
+            .await?,
         })
     }
 
@@ -51,7 +60,15 @@ impl Evidence {
     pub(super) fn assess(&self, layout: &Layout, now: Timestamp) -> Assessment {
         let life = self.settings.life();
         let expired_at = clock::before(now, life);
-        let subjects = judge_files(layout, &self.files(layout), now, expired_at);
+        let mut subjects = judge_files(layout, &self.files(layout), now, expired_at);
+        for (server, since) in &self.unwatched {
+            let left = subjects.iter_mut().filter(|subject| {
+                subject.coverage == Coverage::Required
+                    && subject.server.as_deref().unwrap_or_default() == layout.server(server)
+                    && subject.checked_at.is_some_and(|at| at <= *since)
+            });
+            left.for_each(Subject::lose_monitor);
+        }
 
         let promises = subjects.iter().flat_map(|subject| &subject.promises);
         let stale_times = promises.filter_map(|promise| {
@@ -182,6 +199,7 @@ impl Assessment {
                 .iter()
                 .flat_map(|subject| subject.checks.clone()),
         );
+        all.retain(CheckResult::is_listed);
         let rank = |check: &CheckResult| std::cmp::Reverse(check.badness().max(1));
         all.sort_by(|a, b| (rank(a), &a.name, &a.id).cmp(&(rank(b), &b.name, &b.id)));
         all

@@ -7,6 +7,7 @@ mod history;
 mod incidents;
 mod layout;
 mod observations;
+mod parts;
 mod promises;
 mod recording;
 mod reports;

@@ -9,7 +9,7 @@ use super::filing::place_of;
 use super::layout::Layout;
 use super::reports::Prepared;
 use super::state::{self, Judgement};
-use super::{CheckResult, checks, observations, roll_up};
+use super::{CheckResult, checks, observations, parts, roll_up};
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::Current;
 use crate::base::db::Tx;
@@ -18,7 +18,7 @@ use crate::base::{Result, words};
 const RUNS: Insert = Insert::into(
     "runs",
     "id, contract, digest, source, server, object, production, outcome, passed, failed, checked_at, \
-     data_updated_at, rows, completeness, error",
+     data_updated_at, rows, completeness, error, part",
 );
 
 /// Returns each run, and the contract's health after them. A report that is sent twice counts once.
@@ -64,12 +64,12 @@ pub(super) async fn record(
     }
 
     checks::keep_newest(tx, id, counting.iter().flat_map(|report| &report.checks)).await?;
-    observations::keep_newest(
-        tx,
-        id,
-        counting.iter().flat_map(|report| &report.observations),
-    )
-    .await?;
+    let observed = parts::counted(tx, id, &counting).await?;
+    observations::keep_newest(tx, id, observed).await?;
+    let layout = Layout::of(&current.model);
+    for report in &counting {
+        parts::follow(tx, &layout, report).await?;
+    }
     sql!(
         "DELETE FROM observations WHERE contract = $1 AND identity = 'carried'",
         id
@@ -114,7 +114,8 @@ async fn insert(tx: &mut Tx, current: &Current, report: &Prepared) -> Result<Run
         run.data_updated_at,
         run.rows,
         run.completeness,
-        run.error
+        run.error,
+        run.part
     ];
     tx.insert_later(&RUNS, [row]);
     let checks = words::count(report.check_count, "check");
@@ -159,14 +160,18 @@ async fn retire_dropped_checks(tx: &mut Tx, current: &Current, report: &Prepared
     let places: HashMap<usize, _> = report
         .complete
         .iter()
-        .map(|(at, origin)| (*at, place_of(origin)))
+        .map(|(at, origin, part)| (*at, (place_of(origin), part)))
         .collect();
     older.retain(|check| {
         let place = layout
             .object_of_path(check.path.as_deref())
             .and_then(|at| places.get(&at));
         server(&check.server) == server(&run.server)
-            && place.is_some_and(|place| place.contradiction(&place_of(&check.origin)).is_none())
+            && !check.is_drift()
+            && place.is_some_and(|(place, part)| {
+                (part.is_none() || **part == check.part)
+                    && place.contradiction(&place_of(&check.origin)).is_none()
+            })
     });
     checks::delete(tx, id, &Vec::from_iter(older.iter().map(|check| &check.id))).await
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use api::{CheckOutcome, HealthState, NewRun, Percent, Run};
-use formats::results::{BUILD_CHECK, Measured, Reading};
+use formats::results::{BUILD_CHECK, Measured, Reading, part};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -39,6 +39,12 @@ pub(super) struct Part {
     pub(super) readings: Vec<Reading>,
     /// Whether the tool has no other checks for the object.
     pub(super) is_complete: bool,
+    /// The [`part`] of the object that was checked, unless that was all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) extent: Option<String>,
+    /// One failure for each unannounced change, if the table was compared with its contract.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) drift: Option<Vec<CheckOutcome>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -56,8 +62,12 @@ pub(super) struct Prepared {
     pub(super) check_count: usize,
     pub(super) observations: Vec<Observation>,
     pub(super) checks: Vec<CheckResult>,
-    /// The objects that the tool has no other checks for, each with the origin.
-    pub(super) complete: HashSet<(usize, String)>,
+    /// The objects that the tool has no other checks for, each with the origin and the part.
+    pub(super) complete: HashSet<(usize, String, Option<String>)>,
+    /// The objects that were compared with their contract, each with the origin.
+    pub(super) compared: Vec<(usize, String)>,
+    /// The identities of the times that were the newest only in a part of the data.
+    pub(super) lower_bounds: Vec<String>,
 }
 
 impl Part {
@@ -95,6 +105,12 @@ impl Part {
 
     fn observe(&self, sighting: Sighting, is_covered: bool, all: &mut Vec<Observation>) {
         let found = &self.found;
+        let extent = self.extent.as_deref();
+        // No row was read, so it shows neither that they can be nor how they are.
+        if extent == Some(part::SCHEMA) && found.error.is_none() {
+            return;
+        }
+        let of_window = format!("{} ({})", sighting.source, part::WINDOW);
         all.push(sighting.of(Kind::Seen, "", 1));
         all.push(Observation {
             note: found.error.clone(),
@@ -117,7 +133,7 @@ impl Part {
             .into_iter()
             .filter_map(|(kind, value)| Some((kind, value?)));
         all.extend(values.map(|(kind, value)| sighting.of(kind, "", value)));
-        all.extend(self.readings.iter().map(|reading| {
+        all.extend(self.readings.iter().filter_map(|reading| {
             let (kind, value) = match reading.value {
                 Measured::Time(at) => (Kind::DataTime, at.as_millisecond()),
                 Measured::NoTime => (Kind::DataTime, NO_TIME),
@@ -125,7 +141,14 @@ impl Part {
                 Measured::RowsInPeriod(rows) => (Kind::RowsInPeriod, rows),
                 Measured::Completeness(share) => (Kind::Completeness, Percent(share).millionths()),
             };
-            sighting.of(kind, &reading.promise, value)
+            // Beside a window, only completeness is measured on less than all the rows.
+            let source = match (extent, kind) {
+                (Some(part::WINDOW), Kind::Completeness) => &of_window,
+                (None | Some(part::WINDOW), _) => sighting.source,
+                (_, Kind::DataTime) if value > UNREADABLE_TIME => sighting.source,
+                _ => return None,
+            };
+            Some(Sighting { source, ..sighting }.of(kind, &reading.promise, value))
         }));
     }
 
@@ -134,7 +157,9 @@ impl Part {
         layout: &Layout,
         sighting: Sighting,
     ) -> impl Iterator<Item = CheckResult> {
-        self.found.checks.iter().map(move |check| {
+        let drift = self.drift.iter().flatten();
+        let drift = drift.map(move |check| CheckResult::of(check, sighting, Some(part::DRIFT)));
+        drift.chain(self.found.checks.iter().map(move |check| {
             let object = match self.scope {
                 Scope::Object(at) => Some(at),
                 _ => layout.object_of_path(check.path.as_deref()),
@@ -143,13 +168,13 @@ impl Part {
                 Some(at) => layout.objects[at].allows_empty,
                 None => layout.objects.iter().all(|object| object.allows_empty),
             };
-            let mut result = CheckResult::of(check, sighting);
+            let mut result = CheckResult::of(check, sighting, self.extent.as_deref());
             // A check on no rows has shown nothing, so it must not undo a failure.
             if self.found.rows == Some(0) && !allows_empty && check.name != BUILD_CHECK {
                 result.passed = result.passed.filter(|passed| !passed);
             }
             result
-        })
+        }))
     }
 }
 
@@ -173,7 +198,9 @@ impl Report {
 
     fn at(&self, at: Timestamp, digest: String, layout: &Layout) -> Prepared {
         let (mut observations, mut checks, mut complete) = (Vec::new(), Vec::new(), HashSet::new());
+        let (mut compared, mut lower_bounds) = (Vec::new(), Vec::new());
         for part in &self.parts {
+            let first = observations.len();
             let sighting = Sighting {
                 object: "",
                 server: self.server.as_deref().unwrap_or_default(),
@@ -195,9 +222,15 @@ impl Report {
                 complete.extend(
                     position
                         .filter(|_| part.is_complete)
-                        .map(|at| (at, part.origin.clone())),
+                        .map(|at| (at, part.origin.clone(), part.extent.clone())),
                 );
+                let position = position.filter(|_| part.drift.is_some());
+                compared.extend(position.map(|at| (at, part.origin.clone())));
             }
+            let times = (observations[first..].iter())
+                .filter(|o| part.extent.is_some() && o.kind == Kind::DataTime)
+                .filter(|o| o.value > UNREADABLE_TIME);
+            lower_bounds.extend(times.map(|o| o.identity.clone()));
             checks.extend(part.check_results(layout, sighting));
         }
         let least = |kind| {
@@ -232,6 +265,7 @@ impl Report {
             rows: rows.and_then(|rows| rows.into_iter().reduce(i64::saturating_add)),
             completeness: least(Kind::Completeness).map(Percent::from_millionths),
             error: self.parts.iter().find_map(|part| part.found.error.clone()),
+            part: self.parts.iter().find_map(|part| part.extent.clone()),
         };
         Prepared {
             digest,
@@ -240,6 +274,8 @@ impl Report {
             observations,
             checks,
             complete,
+            compared,
+            lower_bounds,
         }
     }
 }

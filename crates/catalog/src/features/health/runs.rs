@@ -86,6 +86,8 @@ fn into_report(mut run: NewRun, layout: &Layout) -> Result<Report> {
             found: run,
             readings: Vec::new(),
             is_complete: false,
+            extent: None,
+            drift: None,
         }],
     })
 }

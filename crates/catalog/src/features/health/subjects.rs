@@ -89,6 +89,9 @@ pub struct Finding {
     pub(super) identity: Option<String>,
 }
 
+/// How the message of a table's drift from its contract begins.
+pub(super) const UNANNOUNCED: &str = "Unannounced change: ";
+
 /// What a subject is judged with beside its own file.
 pub(super) struct Circumstances<'a> {
     pub(super) now: Timestamp,
@@ -115,9 +118,15 @@ pub(super) fn current_checks(
             own_path(check, object).to_owned(),
         )
     };
+    let whole = all.iter().filter(|check| check.part.is_none());
+    let whole = whole.filter(|check| check.passed.is_some());
+    let whole = HashMap::<_, _>::from_iter(whole.map(|check| (key(check), check.checked_at)));
+    all.retain(|check| {
+        check.part.is_none() || (whole.get(&key(check))).is_none_or(|at| *at <= check.checked_at)
+    });
     let mut newest = HashMap::<_, &CheckResult>::new();
     for check in all {
-        let known = newest.entry(key(check)).or_insert(check);
+        let known = newest.entry((key(check), &check.part)).or_insert(check);
         if !(check.is_skipped() && known.is_outstanding()) {
             *known = check;
         }
@@ -200,11 +209,10 @@ impl Subject {
             data_updated_at: (promised_times.min())
                 .or(any_time.map(|time| store::from_millis(time.value))),
             rows: own.rows().map(|rows| rows.value),
-            checks_passed: checks
-                .iter()
-                .filter(|check| check.passed == Some(true))
+            checks_passed: (checks.iter())
+                .filter(|check| check.passed == Some(true) && !check.is_drift())
                 .count(),
-            checks_counted: checks.len(),
+            checks_counted: checks.iter().filter(|check| check.is_listed()).count(),
             reached: (!errors.is_empty() || !reaches(&own).is_empty()).then_some(errors.is_empty()),
             is_empty: promised.is_some() && !allows_empty && both.is_empty(),
             findings: Vec::new(),
@@ -232,6 +240,24 @@ impl Subject {
             .first()
             .map_or(well, |finding| finding.state);
         subject
+    }
+
+    /// Its monitor is gone, and what that saw is soon out of date.
+    pub(super) fn lose_monitor(&mut self) {
+        self.findings.push(Finding {
+            state: HealthState::Unknown,
+            object: self.object.clone(),
+            server: self.place_name(),
+            promise: None,
+            check: None,
+            source: None,
+            message: "Its monitor has stopped, and nothing has checked it since.".into(),
+            error: None,
+            path: None,
+            identity: None,
+        });
+        self.findings.sort_by_key(|finding| finding.state.rank());
+        self.state = self.findings[0].state;
     }
 
     fn find(&self, layout: &Layout, errors: &[Observation], is_required: bool) -> Vec<Finding> {
@@ -274,6 +300,13 @@ impl Subject {
                         check.source
                     ),
                 ),
+                _ if check.is_drift() => (
+                    HealthState::Failing,
+                    format!(
+                        "{UNANNOUNCED}{}.",
+                        name.trim_end_matches('.').replace('`', "")
+                    ),
+                ),
                 (None, _) => (HealthState::Unknown, format!("`{name}` could not run.")),
                 (_, Severity::Warning) => (
                     HealthState::Degraded,
@@ -286,8 +319,8 @@ impl Subject {
             };
             let whole = finding(state, message);
             findings.push(Finding {
-                check: Some(name),
-                source: Some(check.source.clone()),
+                check: (!check.is_drift()).then_some(name),
+                source: (!check.is_drift()).then(|| check.source.clone()),
                 path: check.path.clone().or(whole.path.clone()),
                 identity: Some(self.check_identity(check)),
                 ..whole

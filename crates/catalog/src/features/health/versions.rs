@@ -28,6 +28,7 @@ enum Item {
         server: String,
         origin: String,
         at: Timestamp,
+        part: Option<String>,
     },
 }
 
@@ -45,6 +46,7 @@ impl Item {
             server: check.server.clone().unwrap_or_default(),
             origin: check.origin.clone(),
             at: check.checked_at,
+            part: check.part.clone(),
         }
     }
 }
@@ -110,6 +112,7 @@ impl<'a> Mover<'a> {
                 server,
                 origin,
                 at,
+                part,
             } => self
                 .check(outcome.path.as_deref(), server)
                 .map(|(path, server)| {
@@ -124,7 +127,7 @@ impl<'a> Mover<'a> {
                         path,
                         ..outcome.clone()
                     };
-                    arrivals.checks.push(CheckResult::of(&outcome, sighting));
+                    (arrivals.checks).push(CheckResult::of(&outcome, sighting, part.as_deref()));
                 }),
         }
         .is_some()

@@ -51,6 +51,7 @@ impl Notification {
             }
             _ if self.kind == NoticeKind::SecretsSuspected => links::suspects(&self.contract),
             _ if self.kind == NoticeKind::ReadersFound => links::team_readers(&self.audience),
+            _ if self.kind == NoticeKind::MonitorStopped => links::monitors(Some(&self.audience)),
             (Some(number), _) => links::request(number),
             (None, Some(number)) => links::proposal(number),
             (None, None) if self.kind == NoticeKind::AccessChanged => links::team(&self.audience),

@@ -57,6 +57,7 @@ fn link_text(notice: &Notification) -> &'static str {
         (NoticeKind::Subscribed, ..) if notice.contract.is_empty() => "Open the team",
         (NoticeKind::SecretsSuspected, ..) => "Open the suspected secrets",
         (NoticeKind::ProductHandedOver, ..) => "Open the data products",
+        (NoticeKind::MonitorStopped, ..) => "Open the monitors",
         (NoticeKind::TermChanged, ..) => "Open the term",
         (_, Some(_), _) => "Open the request",
         (NoticeKind::AnswerNeeded | NoticeKind::Reminder, _, Some(_)) => "Read and answer",

@@ -13,7 +13,7 @@ use crate::base::{Result, clock};
 use crate::features::coverage::Outline;
 use crate::features::glossary::{self, MeaningRows};
 use crate::features::registry::binding;
-use crate::features::{field_lineage, health, personal_data, products, readers, subscriptions};
+use crate::features::{field_lineage, health, monitors, personal_data, products, readers, subscriptions};
 use crate::workflow::proposals::{self, Details};
 use crate::workflow::subscribing::upstream;
 use crate::workflow::sunsets;
@@ -198,6 +198,7 @@ async fn follow(tx: &mut Tx, transition: &Transition<'_>) -> Result<()> {
     field_lineage::follow_version(tx, transition).await?;
     personal_data::follow_version(tx, transition).await?;
     health::follow_version(tx, transition).await?;
+    monitors::follow_version(tx, transition).await?;
     glossary::follow_version(tx, transition).await?;
     sunsets::follow_version(tx, transition).await?;
     upstream::adopt(tx, transition).await?;

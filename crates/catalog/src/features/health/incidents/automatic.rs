@@ -16,6 +16,7 @@ use crate::base::{Actor, Result, words};
 use crate::features::health::Finding;
 use crate::features::health::evidence::Assessment;
 use crate::features::health::layout::Layout;
+use crate::features::health::subjects::UNANNOUNCED;
 use crate::features::subscriptions;
 
 /// The one cause of an incident that an earlier release opened.
@@ -48,10 +49,13 @@ pub(in crate::features::health) async fn follow(tx: &mut Tx, news: &News<'_>) ->
     outcome
 }
 
-fn main_cause<'a>(mut causes: impl Iterator<Item = &'a Cause>) -> IncidentCause {
-    match causes.any(|cause| cause.state == HealthState::Failing) {
-        true => IncidentCause::Failing,
-        false => IncidentCause::Stale,
+fn main_cause<'a>(mut causes: impl Iterator<Item = &'a Cause> + Clone) -> IncidentCause {
+    if (causes.clone()).any(|cause| cause.message.starts_with(UNANNOUNCED)) {
+        IncidentCause::UnannouncedChange
+    } else if causes.any(|cause| cause.state == HealthState::Failing) {
+        IncidentCause::Failing
+    } else {
+        IncidentCause::Stale
     }
 }
 
@@ -240,8 +244,8 @@ impl News<'_> {
             incident.id,
             causes::summary(open.iter().copied()),
             Json(teams),
-            // A cause that somebody has set stays.
-            if incident.cause == was {
+            // A cause that somebody has set stays, and so does an unannounced change.
+            if incident.cause == was && was != IncidentCause::UnannouncedChange {
                 main_cause(open.into_iter())
             } else {
                 incident.cause

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use api::{CheckOutcome, NewRun};
 use contract::address::{Found, Place, Whereabouts};
-use formats::results::{Measured, Reading, Table, ToolRun};
+use formats::results::{Measured, Reading, Table, ToolRun, part};
 use jiff::Timestamp;
 
 use crate::base::clock::{self, HOUR};
@@ -147,10 +147,18 @@ impl<'a> Converter<'a> {
         let checks = checks.collect();
         // One row that is dated next week proves nothing, and must not cost the run its failures.
         let is_past = |at: &Timestamp| *at <= clock::after(self.now, CLOCK_SKEW);
+        let extent = table.part.as_deref().map(|name| one_line(name, 100));
+        let changed = |drift: &formats::results::Drift| CheckOutcome {
+            name: one_line(&contract::without_secrets(&drift.message), 1000),
+            passed: Some(false),
+            path: Some(one_line(&drift.path, 1000)),
+            ..CheckOutcome::default()
+        };
         let run = NewRun {
             checked_at,
             data_updated_at: table.data_updated_at.filter(is_past),
-            rows: table.rows,
+            // The count of a part is not the table's. Beside a window, the table is counted.
+            rows: (table.rows).filter(|_| matches!(extent.as_deref(), None | Some(part::WINDOW))),
             error: table.error.clone(),
             checks,
             ..NewRun::default()
@@ -182,6 +190,8 @@ impl<'a> Converter<'a> {
             },
             readings: table.readings.iter().map(reading).collect::<Result<_>>()?,
             is_complete: table.is_complete,
+            extent,
+            drift: (table.drift.as_ref()).map(|all| all.iter().map(changed).collect()),
         })
     }
 
