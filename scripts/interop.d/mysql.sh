@@ -2,7 +2,8 @@
 # A live MariaDB imports with its keys and comments, and gives the known counts of planted faults.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
-
+# shellcheck source=scripts/lib/conformance.sh
+. scripts/lib/conformance.sh
 # shellcheck source=scripts/lib/mariadb.sh
 . scripts/lib/mariadb.sh
 
@@ -79,9 +80,7 @@ succeeds countersign check "$WORK/odd.yaml" --data "${url%shop}ranges" && printe
 sql ranges -e "INSERT INTO odd VALUES (0.31, '1')"
 fails countersign check "$WORK/odd.yaml" --data "${url%shop}ranges" && printed ': 6 failed'
 
-step "Checking the data set with planted faults"
-planted=crates/checks/tests/checks/fixtures
-as_array() { paste -sd, "$planted/$1.jsonl" | sed "s/^/[/; s/\$/]/; s/'/''/g"; }
+as_array() { paste -sd, "$PLANTED/$1.jsonl" | sed "s/^/[/; s/\$/]/; s/'/''/g"; }
 sql <<SQL
 SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES';
 CREATE DATABASE planted CHARSET utf8mb4; USE planted; GRANT ALL ON planted.* TO reader@localhost;
@@ -96,15 +95,10 @@ FROM JSON_TABLE('$(as_array orders | sed 's/Customer \\"No\\"/customer/g')', '\$
   total decimal(10, 3) PATH '\$.total', code text PATH '\$.code', gift text PATH '\$.gift', day date PATH '\$.day',
   placed_at text PATH '\$.placed_at', address json PATH '\$.address', items json PATH '\$.items')) AS j;
 SQL
-has jq || apt_install jq
 url=${url%shop}planted
-fails countersign check "$planted/shop.odcs.yaml" --data "$url" --format json
-jq -r '.checks[] | select(.passed != true or .failed_rows > 0)
-  | "\(.name) = \({"true": "passed", "false": "failed", "null": "not run"}[.passed | tostring])\(if .failed_rows then " \(.failed_rows)" else "" end)"' \
-  "$WORK/output" >"$WORK/found"
-succeeds diff "$planted/expected.txt" "$WORK/found"
-fails countersign check "$planted/shop.odcs.yaml" --data "$url"
-for text in 'status="open "' 'shop=2  order=a  times=3' 'id=4  email=***' 'order=d  customer=5' '(2026-03-04T08:00:00Z)'; do printed "$text"; done
+finds_planted_faults "$url"
+python3 "$STAND_INS/planted.py" mysql | jq -r 'select(contains("`select`")) + ";"' | sql planted
+finds_odd_faults "$url"
 
 # This user may write, so only the transaction stands between a rule and the table.
 sql planted <<'SQL'
@@ -120,3 +114,20 @@ YAML
 fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 1s && printed 'calls wipe, which is not known'
 fails countersign check "$WORK/rules.yaml" --data "$url" --timeout 3s --allow-function wipe
 for text in 'READ ONLY transaction' 'ran over its limit of 3 seconds' '2 not run, 2 passed'; do printed "$text"; done
+
+step "SIGTERM cancels the query on the server"
+scans() { sql -Ne "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'WITH%seq_1_to_%'"; }
+scans_become() {
+  for _ in $(seq 150); do
+    [ "$(scans)" != "$1" ] || return 0
+    sleep 0.2
+  done
+  fail "$(scans) scans are running, not $1"
+}
+countersign check "$WORK/rules.yaml" --data "$url" --timeout 5min >"$WORK/output" 2>&1 &
+checking=$!
+scans_become 1
+kill "$checking"
+! wait "$checking" || fail "an interrupted check succeeded"
+printed 'cancelling the queries'
+scans_become 0

@@ -12,6 +12,6 @@ mod run;
 mod sql;
 
 pub use options::Options;
-pub use outcome::{Checked, ObjectOutcome, Outcome, Verdict};
+pub use outcome::{Checked, Extent, ObjectOutcome, Outcome, Verdict};
 pub use plan::chosen_objects;
 pub use run::check;

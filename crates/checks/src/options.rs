@@ -10,6 +10,14 @@ pub struct Options {
     pub samples: usize,
     /// What SQL rules may call beside the known functions.
     pub functions: Vec<String>,
+    /// SQL that keeps the run to some rows, in place of the contract's window.
+    pub condition: Option<String>,
+    /// Whether to read all rows in spite of the contract's window.
+    pub whole: bool,
+    /// Whether to look at the columns and their types, and at no row.
+    pub schema_only: bool,
+    /// Whether to note the queries and run none. The verdicts then mean nothing.
+    pub explain: bool,
     pub source: sources::Options,
 }
 
@@ -20,6 +28,10 @@ impl Options {
             objects: Vec::new(),
             samples: 3,
             functions: Vec::new(),
+            condition: None,
+            whole: false,
+            schema_only: false,
+            explain: false,
             source: sources::Options::default(),
         }
     }

@@ -18,6 +18,19 @@ pub struct Outcome {
     pub data_updated_at: Option<jiff::Timestamp>,
     /// The percentage of values that are not null, where completeness is promised.
     pub completeness: Option<f64>,
+    /// With [`Options::explain`](crate::Options), the SQL that would have run.
+    pub queries: Vec<String>,
+}
+
+/// The part of an object that was checked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Extent {
+    /// Its columns and their types.
+    Schema,
+    /// The rows that meet this condition.
+    Filter(String),
+    /// The rows of this last period. `None` if the contract's cannot be read.
+    Window(Option<std::time::Duration>),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -33,10 +46,17 @@ pub struct ObjectOutcome {
     pub arrived_at: Option<jiff::Timestamp>,
     /// Whether a check was skipped that a run on more of the data would answer.
     pub is_partial: bool,
+    /// `None` if the run was not kept to a part of it.
+    pub extent: Option<Extent>,
     pub unread: Option<Unread>,
 }
 
 impl Outcome {
+    /// Whether the run was kept to a part of some object.
+    pub fn is_partial(&self) -> bool {
+        self.objects.iter().any(|object| object.extent.is_some())
+    }
+
     /// The first error, if no object at all could be checked.
     pub fn error(&self) -> Option<&Error> {
         let first = self.objects.first()?.unread.as_ref()?;
@@ -68,6 +88,8 @@ pub struct Checked {
     pub warning: bool,
     /// Whether it judges the data's age, which goes on growing after the run.
     pub is_freshness: bool,
+    /// Whether it found a table or a column missing, or a column of another type.
+    pub is_structural_fault: bool,
     pub verdict: Verdict,
     /// For a check that counts bad rows. Inside an array, each item is a row.
     pub failed_rows: Option<u64>,

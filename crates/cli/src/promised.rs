@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use api::{ContractSummary, Page, PageQuery};
 use contract::{Contract, problem_id};
 use reqwest::Method;
 
@@ -26,11 +27,13 @@ impl Promised {
             || EXTENSIONS
                 .iter()
                 .any(|extension| argument.ends_with(extension));
-        let input = if is_file {
-            Input::read(path, FileEncoding::default())?
-        } else {
-            fetch(argument)?
-        };
+        Self::of(match is_file {
+            true => Input::read(path, FileEncoding::default())?,
+            false => fetch(argument)?,
+        })
+    }
+
+    pub fn of(input: Input) -> Result<Self, Failure> {
         if let Err(problem) = contract::decode(&input.bytes)
             && matches!(
                 problem.rule,
@@ -62,7 +65,26 @@ pub fn unpublished_objects(local: &Contract) -> HashSet<String> {
     paths.map(str::to_owned).collect()
 }
 
-fn fetch(id: &str) -> Result<Input, Failure> {
+/// Those that are not retired.
+pub fn of_team(server: &Server, team: &str) -> Result<Vec<ContractSummary>, Failure> {
+    let (mut all, mut cursor) = (Vec::<ContractSummary>::new(), None);
+    loop {
+        let page = PageQuery {
+            limit: Some(1000),
+            cursor,
+        };
+        let call = Call::new(Method::GET, &["contracts"]).query(&[("owner", team)]);
+        let page: Page<ContractSummary> = server.ask(call.query(&page))??;
+        all.extend(page.items);
+        cursor = page.next;
+        if cursor.is_none() {
+            all.retain(|own| own.status != "retired");
+            return Ok(all);
+        }
+    }
+}
+
+pub fn fetch(id: &str) -> Result<Input, Failure> {
     // A database's URL in the wrong place is not to be repeated or sent on.
     if id.contains("://") && id.contains('@') {
         return Err(Failure::new(

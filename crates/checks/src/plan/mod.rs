@@ -6,6 +6,7 @@ mod keys;
 pub mod precision;
 mod promises;
 mod rules;
+mod window;
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use sources::{Wanted, WantedColumn};
 pub use choice::{choose, chosen_objects};
 pub use constraints::{Constraint, Literal};
 pub use keys::outside_targets;
+pub use window::Window;
 
 pub struct TablePlan<'a> {
     pub object: &'a Object,

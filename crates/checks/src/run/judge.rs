@@ -33,15 +33,7 @@ pub fn ask(
     measures: &mut Measures,
 ) -> Result<Vec<Measure>, String> {
     let (plan, dialect) = (compiler.plan, compiler.dialect);
-    let epoch = |node: usize| {
-        let east = match &plan.nodes[node].field.timezone {
-            Some(zone) => {
-                zones::offset(zone, now).ok_or_else(|| format!("`{zone}` is not a time zone"))?
-            }
-            None => 0,
-        };
-        compiler.epoch(node, east)
-    };
+    let epoch = |node: usize| compiler.epoch(node, zones::of_field(plan.nodes[node].field, now)?);
     let latest = now.as_second() + CLOCK_SKEW;
     let mut with_rows =
         |scope, aggregate| vec![measures.add(scope, aggregate), measures.rows(scope)];

@@ -7,7 +7,7 @@ use sources::{Connection, Error, QueryError, Row, Unread, text};
 use crate::sql::Compiler;
 
 /// PostgreSQL allows 1,664 columns in a result, and SQLite 2,000.
-const PER_SCAN: usize = 1500;
+pub const PER_SCAN: usize = 1500;
 
 /// Aggregates, each with the scope whose rows it runs over.
 #[derive(Default)]

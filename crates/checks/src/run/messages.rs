@@ -70,6 +70,7 @@ fn rejection_check(object: &str, rejected: &Rejected, all: u64) -> Checked {
         path: object.to_owned(),
         warning: false,
         is_freshness: false,
+        is_structural_fault: false,
         verdict: match count {
             0 => Verdict::Passed,
             _ => Verdict::Failed,
@@ -81,7 +82,7 @@ fn rejection_check(object: &str, rejected: &Rejected, all: u64) -> Checked {
 }
 
 /// A sample shows a share, and any fault of which none is allowed. It shows no total.
-fn needs_the_whole(planned: &Planned) -> bool {
+pub fn needs_the_whole(planned: &Planned) -> bool {
     match &planned.test {
         Test::RowCount | Test::RecentRows(..) | Test::Reference { .. } => true,
         Test::Values(..) => !planned.percent && !planned.tolerates_nothing(),

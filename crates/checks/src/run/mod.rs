@@ -1,9 +1,12 @@
 //! A run: find the tables, scan each once, then ask what a scan cannot answer.
 
+mod commits;
 mod empty;
+mod explain;
 mod judge;
 mod measures;
 mod messages;
+mod part;
 mod readings;
 mod samples;
 mod separate;
@@ -13,9 +16,10 @@ use contract::Contract;
 use formats::results::Measured;
 use sources::{Connection, Data, Error, Found, Request, Sample, Source, Unread, Wanted, cause};
 
-use crate::plan::{Planned, TablePlan, Test, choose, outside_targets, plan_with};
+use crate::plan::{Fault, Planned, TablePlan, Test, choose, outside_targets, plan_with};
 use crate::sql::Compiler;
 use crate::{Checked, ObjectOutcome, Options, Outcome, Verdict};
+use part::Part;
 
 /// An engine in this process plans by recursion, and a wide table goes deep.
 const STACK_BYTES: usize = 64 << 20;
@@ -79,6 +83,21 @@ fn run(
         progress,
     })?;
     Ok(match data {
+        Data::Tables(mut connection) if options.explain => {
+            let mut dry = explain::DryRun {
+                connection: connection.as_mut(),
+                queries: Vec::new(),
+            };
+            let options = Options {
+                samples: 0,
+                ..options.clone()
+            };
+            let outcome = run_on(&mut dry, &plans, &tables, chosen, &options, progress);
+            Outcome {
+                queries: dry.queries,
+                ..outcome
+            }
+        }
         Data::Tables(mut connection) => run_on(
             connection.as_mut(),
             &plans,
@@ -88,6 +107,11 @@ fn run(
             progress,
         ),
         Data::Messages(mut connection, sample) => {
+            // The newest messages are a window already.
+            let options = &Options {
+                whole: true,
+                ..options.clone()
+            };
             let at = sample.table;
             let is_partial = messages::skip_totals(&mut plans[at], &sample);
             let mut outcome = run_on(
@@ -207,7 +231,12 @@ impl Finding {
             object: plan.object.name.clone(),
             path: planned.path.clone(),
             warning: planned.warning,
-            is_freshness: matches!(planned.test, Test::Fresh(..)),
+            is_freshness: commits::tells_age(planned, &self),
+            is_structural_fault: (self.verdict, self.failed_rows) == (Verdict::Failed, None)
+                && matches!(
+                    planned.test,
+                    Test::Readable | Test::Present(_) | Test::Values(_, Fault::WrongType)
+                ),
             verdict: self.verdict,
             failed_rows: self.failed_rows,
             message: self.message,
@@ -225,21 +254,27 @@ impl<'a> Run<'a> {
             dialect: self.connection.dialect(),
             plan: &self.plans[index],
             table,
+            condition: None,
         })
     }
 
     /// An object that cannot be read costs only its own checks.
     fn check_object(&mut self, index: usize) {
         let (plan, found) = (&self.plans[index], &self.found[index]);
+        let part = Part::of(plan, self.options);
         let mut object = ObjectOutcome {
             name: plan.object.name.clone(),
+            extent: part.as_ref().map(Part::extent),
             ..ObjectOutcome::default()
         };
         if let Found::Table(table) = found {
             object.schema.clone_from(&table.schema);
         }
         let checked = match (self.compiler(index), found) {
-            (Some(compiler), _) => self.check_table(&compiler, &mut object),
+            (Some(compiler), _) => match &part {
+                Some(part) => self.check_part(&compiler, part, &mut object),
+                None => self.check_table(&compiler, &vec![true; plan.checks.len()], &mut object),
+            },
             (_, Found::Unreadable(unread)) => Err(unread.clone()),
             (_, Found::Missing(why)) => Ok(unscanned(plan, |test| match test {
                 Test::Readable => Finding::judged(false, why),
@@ -249,20 +284,31 @@ impl<'a> Run<'a> {
                 Finding::new(Verdict::Skipped, "its object's data was not given")
             })),
         };
-        let findings = checked.unwrap_or_else(|unread| {
+        let mut findings = checked.unwrap_or_else(|unread| {
             let unread = object.unread.insert(unread);
             unscanned(plan, |_| Finding::blocked(&unread.reason))
         });
+        for (planned, finding) in plan.checks.iter().zip(&mut findings) {
+            if let Some(why) = part.as_ref().and_then(|part| part.skips(planned)) {
+                *finding = Finding::new(Verdict::Skipped, why);
+            }
+        }
+        if object.unread.is_none() && object.rows != Some(0) {
+            self.date_by_commits(index, &mut findings);
+        }
         object.readings = readings::of(&plan.checks, &findings);
         for (planned, finding) in plan.checks.iter().zip(findings) {
-            if matches!(planned.test, Test::Fresh(..)) {
+            if commits::tells_age(planned, &finding) {
                 self.newest_times.push(match finding.measured {
                     Some(Measured::Time(newest)) => Some(newest),
                     _ => None,
                 });
             }
-            object.is_partial |=
-                finding.verdict == Verdict::Skipped && !matches!(planned.test, Test::Skipped(_));
+            object.is_partial |= finding.verdict == Verdict::Skipped
+                && !matches!(planned.test, Test::Skipped(_))
+                && part
+                    .as_ref()
+                    .is_none_or(|part| part.skips(planned).is_none());
             self.outcome.checks.push(finding.of(plan, planned));
         }
         if !matches!(found, Found::NotGiven) {
@@ -270,17 +316,22 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// `wanted` says of each check whether to run it.
     fn check_table(
         &mut self,
         compiler: &Compiler,
+        wanted: &[bool],
         object: &mut ObjectOutcome,
     ) -> Result<Vec<Finding>, Unread> {
         let plan = compiler.plan;
         (self.progress)(&format!("Scanning {}", plan.object.name));
         let mut measures = measures::Measures::default();
         let rows = measures.rows(None);
-        let asked: Vec<_> = (plan.checks.iter())
-            .map(|planned| judge::ask(compiler, planned, self.options.now, &mut measures))
+        let asked: Vec<_> = (plan.checks.iter().zip(wanted))
+            .map(|(planned, wanted)| match wanted {
+                true => judge::ask(compiler, planned, self.options.now, &mut measures),
+                false => Err("it was not asked for".to_owned()),
+            })
             .collect();
         let answers = measures.take(self.connection, compiler)?;
         let scan = judge::Scan {

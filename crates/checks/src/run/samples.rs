@@ -162,7 +162,7 @@ fn shown_values(compiler: &Compiler, nodes: &[usize]) -> Result<Vec<String>, Str
         Ok(if compiler.plan.nodes[*node].masked {
             format!("CASE WHEN {} IS NOT NULL THEN '***' END", slot.raw)
         } else {
-            format!("substr({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1)
+            format!("substring({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1)
         })
     };
     nodes.iter().map(shown).collect()

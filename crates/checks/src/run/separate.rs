@@ -16,6 +16,9 @@ type Attempt = Result<Finding, String>;
 /// The referring fields, the table that they refer to, and its fields.
 pub type Reference<'a> = (&'a [usize], usize, &'a [usize]);
 
+/// What a rule's `{object}` is, in a run on some of its rows.
+const SOME_ROWS: &str = "countersign_part";
+
 pub const NO_VALUE: &str = "its SQL gave no value";
 
 /// The object itself has been read by now, so any error costs only one check.
@@ -39,7 +42,15 @@ impl Run<'_> {
         let column = column.map(|node| compiler.column(node)).transpose()?;
         let column = column.map(|column| compiler.dialect.name(&column.name));
         let query = custom::in_dialect(query, compiler.dialect, &compiler.table.columns);
-        let query = custom::fill(&query, &compiler.table.public_sql, column.as_deref());
+        let table = match compiler.condition {
+            Some(_) if compiler.is_typed_by_view() => {
+                let why = "on a text file, a SQL rule runs only on all the rows";
+                return Ok(Finding::new(Verdict::Skipped, why));
+            }
+            Some(_) => SOME_ROWS,
+            None => &compiler.table.public_sql,
+        };
+        let mut query = custom::fill(&query, table, column.as_deref());
         let guard = Guard::pass(&query, compiler.dialect, &self.options.functions)?;
         let is_column = |name: &str| compiler.table.column(name).is_some();
         if let Some(asking) = guard.query_for_attribute_calls(compiler.dialect, is_column)
@@ -51,6 +62,10 @@ impl Run<'_> {
                 .as_deref()
         {
             return Err(unknown_function(name));
+        }
+        if compiler.condition.is_some() {
+            let rows = compiler.rows_of(&compiler.table.public_sql);
+            query = format!("WITH {SOME_ROWS} AS {rows} {query}");
         }
         let row = self.connection.custom_query(&query).map_err(why)?;
         let cell = row

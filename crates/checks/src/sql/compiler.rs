@@ -16,6 +16,8 @@ pub struct Compiler<'a> {
     pub dialect: &'a dyn Dialect,
     pub plan: &'a TablePlan<'a>,
     pub table: &'a Table,
+    /// It keeps every query to some of the table's rows.
+    pub condition: Option<&'a str>,
 }
 
 impl Compiler<'_> {
@@ -51,7 +53,7 @@ impl Compiler<'_> {
     pub fn relation(&self, scope: Option<usize>) -> Result<String, String> {
         let Some((items, Some(parent))) = scope.map(|node| (node, self.plan.nodes[node].parent))
         else {
-            return Ok(self.table.sql.clone());
+            return Ok(self.rows_of(&self.table.sql));
         };
         let shape = match self.plan.nodes[items].step {
             Step::Values => Shape::Object,
@@ -60,6 +62,13 @@ impl Compiler<'_> {
         let outer = self.relation(self.plan.scope(parent))?;
         let json = json_only(self.dialect, &self.slot(parent)?.json, shape);
         Ok(self.dialect.json_items(&outer, &json, shape))
+    }
+
+    pub fn rows_of(&self, table: &str) -> String {
+        match self.condition {
+            Some(condition) => format!("(SELECT * FROM {table} AS t WHERE {condition})"),
+            None => table.to_owned(),
+        }
     }
 
     /// The scope that several fields share.

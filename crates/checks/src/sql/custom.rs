@@ -22,6 +22,11 @@ pub fn fill(query: &str, table: &str, column: Option<&str>) -> String {
     filled
 }
 
+/// Whether it has a placeholder for its table, in which some of the rows can stand for all.
+pub fn names_its_table(query: &str) -> bool {
+    fill(query, "", None) != query
+}
+
 /// An import writes a `CHECK` in standard SQL. A dialect with other quotes would read its quoted
 /// columns as text, and so compare their names. Any other query stays as it is.
 pub fn in_dialect(query: &str, dialect: &dyn Dialect, columns: &[Column]) -> String {

@@ -2,6 +2,7 @@
 
 mod csv;
 mod databases;
+mod delta;
 mod empty;
 mod encodings;
 mod false_alarms;
@@ -12,8 +13,10 @@ mod hidden_rows;
 mod kafka;
 mod objects;
 mod own_platform;
+mod parts;
 mod planted;
 mod promises;
 mod rule_guards;
 mod s3;
 mod support;
+mod warehouses;

@@ -38,7 +38,7 @@ pub struct Filter {
     #[arg(long)]
     report: bool,
     /// How often to send them while the input lasts
-    #[arg(long, value_name = "DURATION", default_value = "1 minute", value_parser = super::check::duration, requires = "report")]
+    #[arg(long, value_name = "DURATION", default_value = "1 minute", value_parser = crate::checking::duration, requires = "report")]
     report_every: Duration,
     /// Which of the contract's servers the records come from; only production counts for health
     #[arg(long, value_name = "NAME", requires = "report")]

@@ -206,6 +206,10 @@ impl Project {
         }
     }
 
+    pub fn connection_names(&self) -> impl Iterator<Item = &str> {
+        self.connections.keys().map(String::as_str)
+    }
+
     /// A connection's name stands for its URL.
     pub fn connection(&self, against: &str) -> Result<PathBuf, Failure> {
         self.connections
@@ -233,10 +237,12 @@ impl Project {
 
     fn address(&self, written: &str) -> Result<PathBuf, Failure> {
         let address = expanded(written)?;
-        Ok(match address.strip_prefix("sqlite:") {
+        Ok(match address.split_once(':') {
             _ if address.contains("://") => address.into(),
-            Some(file) => format!("sqlite:{}", self.folder.join(file).display()).into(),
-            None => self.folder.join(address),
+            Some((kind @ ("sqlite" | "duckdb"), file)) => {
+                format!("{kind}:{}", self.folder.join(file).display()).into()
+            }
+            _ => self.folder.join(address),
         })
     }
 

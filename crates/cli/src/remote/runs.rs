@@ -1,16 +1,17 @@
 //! Results on their way to the server: names and counts, and never a value from the data.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use api::{CheckOutcome, NewRun, Receipt, ResultOptions, Run, UnmatchedResult};
 use checks::filter::{Filter, Tally};
-use checks::{Checked, ObjectOutcome, Outcome, Verdict};
-use formats::results::{self, Results, Table, ToolRun};
+use checks::{Checked, Extent, ObjectOutcome, Outcome, Verdict};
+use formats::results::{self, Drift, Results, Table, ToolRun, part};
 use jiff::Timestamp;
 use reqwest::Method;
 use sources::Origin;
 
 use super::{Call, Server};
+use crate::checking::short_hash;
 use crate::failure::Failure;
 
 pub struct Runs {
@@ -40,13 +41,14 @@ impl Runs {
     pub fn send_outcome(
         &self,
         outcome: &Outcome,
+        mut drift: HashMap<String, Vec<Drift>>,
         origin: &Origin,
         at: Timestamp,
     ) -> Result<String, Failure> {
-        let tables = outcome
-            .objects
-            .iter()
-            .map(|object| table(object, &outcome.checks, origin));
+        let tables = outcome.objects.iter().map(|object| Table {
+            drift: drift.remove(&object.name),
+            ..table(object, &outcome.checks, origin)
+        });
         self.send_tables(tables.collect(), origin, at)
     }
 
@@ -142,6 +144,11 @@ fn table(object: &ObjectOutcome, checks: &[Checked], origin: &Origin) -> Table {
         object: Some(object.name.clone()),
         names: vec![object.name.clone()],
         place: origin.place.clone(),
+        part: object.extent.as_ref().map(|extent| match extent {
+            Extent::Schema => part::SCHEMA.to_owned(),
+            Extent::Filter(condition) => part::filter(short_hash(condition.trim())),
+            Extent::Window(_) => part::WINDOW.to_owned(),
+        }),
         ..Table::default()
     };
     table.place.schema = object.schema.clone().or(table.place.schema);
@@ -150,7 +157,11 @@ fn table(object: &ObjectOutcome, checks: &[Checked], origin: &Origin) -> Table {
         return table;
     }
     let is_sent = |check: &&Checked| {
-        check.object == object.name && check.verdict != Verdict::Skipped && !check.is_freshness
+        // No later run need have this part, so what is left open in it would stay so.
+        let is_moot = check.verdict == Verdict::Blocked
+            && matches!(object.extent, Some(Extent::Schema | Extent::Filter(_)));
+        let is_answered = check.verdict != Verdict::Skipped && !is_moot;
+        check.object == object.name && is_answered && !check.is_freshness
     };
     let outcome = |check: &Checked| results::Outcome {
         name: check.name.clone(),

@@ -1,8 +1,9 @@
 //! The results of checks on data.
 
-use checks::{Checked, Outcome, Verdict};
+use checks::{Checked, Extent, Outcome, Verdict};
 use clap::ValueEnum;
 use clap::builder::styling::{AnsiColor, Style};
+use contract::quantity::format_duration;
 use serde_json::json;
 
 use super::{Annotation, counted, markdown_table, one_line};
@@ -22,61 +23,115 @@ pub enum CheckFormat {
     Junit,
 }
 
+pub(super) const XML_HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+
 /// `file` is the contract's, which annotations point at.
 pub fn print(outcome: &Outcome, id: &str, file: &str, format: CheckFormat) -> Result<(), Failure> {
-    let mut remarkable: Vec<_> = outcome
-        .checks
-        .iter()
-        .filter(|check| check.verdict != Verdict::Passed)
-        .collect();
-    remarkable.sort_by_key(|check| (check.verdict != Verdict::Failed, check.warning));
-    let for_one_reason =
-        |a: &&Checked, b: &&Checked| a.passed().or(b.passed()).is_none() && a.message == b.message;
-    let (groups, remarkable) = (
-        remarkable.chunk_by(for_one_reason),
-        remarkable.iter().copied(),
-    );
     let summary = summary(outcome);
     output::print(&match format {
         CheckFormat::Text => {
-            let text: String = groups.map(as_text).collect();
+            let text = findings_as_text(outcome);
             let gap = if text.is_empty() { "" } else { "\n" };
             return output::print_styled(&format!("{text}{gap}{summary}\n"));
         }
         CheckFormat::Json => format!("{:#}\n", as_json(outcome)),
-        CheckFormat::Markdown => {
-            let row = |check: &Checked| {
-                [
-                    label(check).into(),
-                    check.name.clone(),
-                    check.message.clone(),
-                ]
-            };
-            format!(
-                "### {summary}\n{}",
-                markdown_table(["Result", "Check", "Found"], remarkable.map(row))
-            )
-        }
-        CheckFormat::Github => {
-            let annotate = |check: &Checked| {
-                let annotation = Annotation {
-                    level: match check.verdict {
-                        Verdict::Skipped => "notice",
-                        _ if check.warning => "warning",
-                        _ => "error",
-                    },
-                    file,
-                    position: None,
-                    title: &check.name,
-                    message: &format!("{}: {}", label(check), check.message),
-                    hint: None,
-                };
-                annotation.render()
-            };
-            remarkable.map(annotate).collect::<String>() + &summary + "\n"
-        }
-        CheckFormat::Junit => as_junit(outcome, id),
+        CheckFormat::Markdown => format!(
+            "### {summary}\n{}",
+            markdown_table(["Result", "Check", "Found"], findings_as_cells(outcome))
+        ),
+        CheckFormat::Github => annotations(outcome, file) + &summary + "\n",
+        CheckFormat::Junit => XML_HEAD.to_owned() + &junit_suite(outcome, id),
     })
+}
+
+/// All but the passes, with the failures first.
+fn findings(outcome: &Outcome) -> Vec<&Checked> {
+    let mut all = Vec::from_iter(
+        outcome
+            .checks
+            .iter()
+            .filter(|own| own.verdict != Verdict::Passed),
+    );
+    all.sort_by_key(|check| (check.verdict != Verdict::Failed, check.warning));
+    all
+}
+
+pub(super) fn findings_as_text(outcome: &Outcome) -> String {
+    let for_one_reason =
+        |a: &&Checked, b: &&Checked| a.passed().or(b.passed()).is_none() && a.message == b.message;
+    findings(outcome)
+        .chunk_by(for_one_reason)
+        .map(as_text)
+        .collect()
+}
+
+pub(super) fn findings_as_cells(outcome: &Outcome) -> impl Iterator<Item = [String; 3]> {
+    let cells = |check: &Checked| {
+        [
+            label(check).into(),
+            check.name.clone(),
+            check.message.clone(),
+        ]
+    };
+    findings(outcome).into_iter().map(cells)
+}
+
+pub(super) fn annotations(outcome: &Outcome, file: &str) -> String {
+    let annotate = |check: &Checked| {
+        let annotation = Annotation {
+            level: match check.verdict {
+                Verdict::Skipped => "notice",
+                _ if check.warning => "warning",
+                _ => "error",
+            },
+            file,
+            position: None,
+            title: &check.name,
+            message: &format!("{}: {}", label(check), check.message),
+            hint: None,
+        };
+        annotation.render()
+    };
+    findings(outcome).into_iter().map(annotate).collect()
+}
+
+/// The queries of a dry run as a script, with a comment for what could not be compiled.
+pub fn explanation(outcome: &Outcome) -> String {
+    let mut gaps = Vec::from_iter(
+        outcome
+            .checks
+            .iter()
+            .filter(|own| own.verdict == Verdict::Blocked),
+    );
+    gaps.dedup_by_key(|check| &check.message);
+    let comment =
+        |check: &Checked| one_line(&format!("-- not run: {}: {}", check.name, check.message));
+    let mut lines = Vec::from_iter(outcome.queries.iter().map(|sql| format!("{sql};")));
+    lines.extend(gaps.into_iter().map(comment));
+    lines.extend(
+        lines
+            .is_empty()
+            .then(|| "-- No query reads a row.".to_owned()),
+    );
+    lines.join("\n\n") + "\n"
+}
+
+/// What the run was kept to, if it was.
+fn parts(outcome: &Outcome) -> Option<String> {
+    let mut parts = Vec::new();
+    for object in &outcome.objects {
+        let part = match &object.extent {
+            None => continue,
+            Some(Extent::Schema) => "only the schema".to_owned(),
+            Some(Extent::Filter(_)) => "only the rows that meet --where".to_owned(),
+            Some(Extent::Window(period)) => {
+                let period = period.map_or("window".to_owned(), format_duration);
+                format!("only the last {period} of {}", one_line(&object.name))
+            }
+        };
+        parts.extend((!parts.contains(&part)).then_some(part));
+    }
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 fn label(check: &Checked) -> &'static str {
@@ -88,7 +143,7 @@ fn label(check: &Checked) -> &'static str {
     }
 }
 
-fn summary(outcome: &Outcome) -> String {
+pub fn summary(outcome: &Outcome) -> String {
     let count = |wanted: &str| {
         let count = outcome
             .checks
@@ -113,7 +168,8 @@ fn summary(outcome: &Outcome) -> String {
     } else {
         ""
     };
-    format!("{checks} on {sample}{rows}: {}", counts.join(", "))
+    let partial = parts(outcome).map_or(String::new(), |parts| format!(" (partial: {parts})"));
+    format!("{checks} on {sample}{rows}{partial}: {}", counts.join(", "))
 }
 
 /// Several only if they did not run for one reason, such as a missing table.
@@ -147,7 +203,7 @@ fn as_text(alike: &[&Checked]) -> String {
     text
 }
 
-fn as_json(outcome: &Outcome) -> serde_json::Value {
+pub(super) fn as_json(outcome: &Outcome) -> serde_json::Value {
     let entry = |check: &Checked| {
         json!({
             "name": check.name,
@@ -162,6 +218,7 @@ fn as_json(outcome: &Outcome) -> serde_json::Value {
         "passed": outcome.passed() == Some(true),
         "rows": outcome.rows,
         "sample": outcome.is_sample,
+        "partial": outcome.is_partial(),
         "data_updated_at": outcome.data_updated_at,
         "completeness": outcome.completeness,
         "checks": outcome.checks.iter().map(entry).collect::<Vec<_>>(),
@@ -169,7 +226,7 @@ fn as_json(outcome: &Outcome) -> serde_json::Value {
 }
 
 /// JUnit has no warnings, so one that failed is skipped, as datacontract-cli has it.
-fn as_junit(outcome: &Outcome, id: &str) -> String {
+pub(super) fn junit_suite(outcome: &Outcome, id: &str) -> String {
     let element = |check: &Checked| match check.verdict {
         Verdict::Passed => None,
         Verdict::Failed if !check.warning => Some("failure"),
@@ -202,16 +259,18 @@ fn as_junit(outcome: &Outcome, id: &str) -> String {
         outcome.checks.len(),
         String::from_iter(outcome.checks.iter().map(case)),
     );
+    let partial = parts(outcome).map_or(String::new(), |parts| {
+        format!(r#"<property name="partial" value="{}"/>"#, xml(&parts))
+    });
     format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?>
-<testsuite name="{id}" tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}">
-  <properties><property name="dataContractId" value="{id}"/></properties>
+        r#"<testsuite name="{id}" tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}">
+  <properties><property name="dataContractId" value="{id}"/>{partial}</properties>
 {cases}</testsuite>
 "#
     )
 }
 
-fn xml(text: &str) -> String {
+pub(super) fn xml(text: &str) -> String {
     let text = one_line(text).replace(['\u{fffe}', '\u{ffff}'], " ");
     text.replace('&', "&amp;")
         .replace('<', "&lt;")

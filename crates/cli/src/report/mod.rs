@@ -1,6 +1,7 @@
 //! Results as text, JSON, Markdown and GitHub Actions annotations.
 
 pub mod changes;
+pub mod check_batches;
 pub mod checks;
 pub mod discoveries;
 pub mod drift;

@@ -41,6 +41,11 @@ impl Object {
         names.filter(|name| !name.is_empty()).collect()
     }
 
+    /// The recent rows to which its checks are kept, as it is written.
+    pub fn check_window(&self) -> Option<&Value> {
+        self.custom("checkwindow")
+    }
+
     /// Whether it says itself that it may have no rows.
     pub fn allows_empty(&self) -> bool {
         let allows_none = |threshold: &Threshold| matches!(threshold, Threshold::Equal(rows) | Threshold::AtLeast(rows) if *rows == 0.0);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::inspection::INSPECTION_TIMEOUT;
 use super::{CONNECT_TIMEOUT, cannot_read, unreachable, within};
 use crate::Error;
 
@@ -14,7 +15,7 @@ pub fn collect(
         .enable_all()
         .build()
         .map_err(|error| unreachable(database, &error.into()))?;
-    let statements = runtime.block_on(statements);
+    let statements = runtime.block_on(within(INSPECTION_TIMEOUT, statements));
     runtime.shutdown_background();
     let statements = statements.map_err(|error| unreachable(database, &error))?;
     if statements.is_empty() {

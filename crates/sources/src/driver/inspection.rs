@@ -7,7 +7,7 @@ use contract::address::Place;
 use jiff::Timestamp;
 use tokio::runtime::Runtime;
 
-use super::{CONNECT_TIMEOUT, Driver, unreachable, within};
+use super::{CONNECT_TIMEOUT, Driver, interruption, unreachable, within};
 use crate::{Error, Relation, Row, View};
 
 /// For each query.
@@ -27,6 +27,7 @@ impl<D: Driver> Inspection<D> {
         place: Place,
         connecting: impl Future<Output = Result<D, sqlx::Error>>,
     ) -> Result<Self, Error> {
+        crate::running::prepare();
         let mut builder = tokio::runtime::Builder::new_current_thread();
         let runtime = builder.enable_all().build();
         let runtime = runtime.map_err(|error| unreachable(database, &error.into()))?;
@@ -52,7 +53,7 @@ impl<D: Driver> Inspection<D> {
     /// `None` if the server refuses with one of these SQLSTATEs.
     pub fn rows_unless(&mut self, sql: &str, codes: &[&str]) -> Result<Option<Vec<Row>>, Error> {
         let mut has_begun = false;
-        let reading = self.driver.read(sql, usize::MAX, &mut has_begun);
+        let reading = interruption::read(&mut self.driver, sql, usize::MAX, &mut has_begun);
         match self.runtime.block_on(within(INSPECTION_TIMEOUT, reading)) {
             Ok(rows) => Ok(Some(rows)),
             Err(sqlx::Error::Database(refusal))

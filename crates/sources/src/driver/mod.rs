@@ -2,6 +2,7 @@
 
 pub mod ddl;
 pub mod inspection;
+mod interruption;
 mod session;
 mod tables;
 mod url;
@@ -12,11 +13,12 @@ use std::time::Duration;
 use contract::quantity::format_duration;
 use sqlx::error::DatabaseError;
 
+pub use self::interruption::Cancelling;
 pub use self::session::{Session, in_transaction, millis};
 pub use self::url::{DatabaseUrl, decoded};
 use crate::{Dialect, Error, QueryError, Row, Storage, cause};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A connection that can only read, and only for so long.
 pub trait Driver: Sized + 'static {
@@ -32,6 +34,9 @@ pub trait Driver: Sized + 'static {
         max_rows: usize,
         has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error>;
+
+    /// Ends this connection's query from outside it. Nothing happens until it is awaited.
+    fn canceller(&self) -> Cancelling;
 
     fn classify(error: &dyn DatabaseError) -> Refusal;
 
@@ -63,7 +68,7 @@ pub fn is_server_state(error: &dyn DatabaseError) -> bool {
     classes.iter().any(|class| code.starts_with(class))
 }
 
-async fn within<T>(
+pub async fn within<T>(
     timeout: Duration,
     work: impl Future<Output = Result<T, sqlx::Error>>,
 ) -> Result<T, sqlx::Error> {

@@ -9,7 +9,9 @@ use sqlx::error::DatabaseError;
 use sqlx::{AssertSqlSafe, ColumnIndex, Database, Decode, Executor, Row as _, SqlSafeStr};
 use tokio::runtime::Handle;
 
-use super::{CONNECT_TIMEOUT, Driver, Refusal, cannot_read, tables, unreachable, within};
+use super::{
+    CONNECT_TIMEOUT, Driver, Refusal, cannot_read, interruption, tables, unreachable, within,
+};
 use crate::connection::WITHHELD;
 use crate::{
     Connection, Data, Dialect, Error, Found, Malformed, QueryError, Request, Row, Table, Wanted,
@@ -37,6 +39,7 @@ impl<D: Driver> Session<D> {
         request: &Request,
         connecting: impl Future<Output = Result<D, sqlx::Error>>,
     ) -> Result<Data, Error> {
+        crate::running::prepare();
         let driver = (request.runtime).block_on(within(CONNECT_TIMEOUT, connecting));
         Ok(Data::Tables(Box::new(Self {
             driver: driver.map_err(|error| unreachable(database, &error))?,
@@ -53,7 +56,7 @@ impl<D: Driver> Session<D> {
             return Err(QueryError::Fatal(error.clone()));
         }
         let mut has_begun = false;
-        let reading = self.driver.read(sql, max_rows, &mut has_begun);
+        let reading = interruption::read(&mut self.driver, sql, max_rows, &mut has_begun);
         let answer = (self.runtime).block_on(within(self.timeout.saturating_add(GRACE), reading));
         answer.map_err(|error| match &error {
             sqlx::Error::Database(refusal) => self.explain(refusal.as_ref(), has_begun),
@@ -98,6 +101,10 @@ impl<D: Driver> Connection for Session<D> {
 
     fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError> {
         Ok(self.read(sql, 1)?.pop())
+    }
+
+    fn last_change(&mut self, _: &Table) -> Result<Option<jiff::Timestamp>, QueryError> {
+        Ok(None)
     }
 
     fn malformed(&self, _: &Table) -> Malformed {

@@ -2,16 +2,22 @@ use std::time::Duration;
 
 use sqlx::error::DatabaseError;
 use sqlx::mysql::{MySqlConnectOptions, MySqlDatabaseError};
-use sqlx::{AssertSqlSafe, Connection as _, Executor, MySqlConnection};
+use sqlx::{AssertSqlSafe, Connection as _, Executor, MySqlConnection, Row as _};
 use url::Url;
 
 use super::NAME_A_DATABASE;
 use super::dialect::MySqlSql;
-use crate::driver::{Driver, Refusal, Session, in_transaction, is_server_state, millis};
+use crate::driver::{
+    Cancelling, Driver, Refusal, Session, in_transaction, is_server_state, millis,
+};
 use crate::own_queries::with_tag;
 use crate::{Connection, Dialect, Error, Precision, QueryError, Row, Storage};
 
-pub struct MySqlDriver(MySqlConnection);
+pub struct MySqlDriver {
+    connection: MySqlConnection,
+    url: Url,
+    id: u64,
+}
 
 pub fn connect_options(url: &Url) -> Result<MySqlConnectOptions, sqlx::Error> {
     let options: MySqlConnectOptions = url.as_str().parse()?;
@@ -34,7 +40,14 @@ impl MySqlDriver {
         connection
             .execute("SET SESSION TRANSACTION READ ONLY")
             .await?;
-        Ok(Self(connection))
+        let id = connection
+            .fetch_one("SELECT CAST(CONNECTION_ID() AS UNSIGNED)")
+            .await?;
+        Ok(Self {
+            id: id.try_get_unchecked(0)?,
+            url: url.clone(),
+            connection,
+        })
     }
 }
 
@@ -49,7 +62,23 @@ impl Driver for MySqlDriver {
         has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error> {
         let begin = "START TRANSACTION READ ONLY";
-        in_transaction::<sqlx::MySql>(&mut self.0, begin, &with_tag(sql), max_rows, has_begun).await
+        in_transaction::<sqlx::MySql>(
+            &mut self.connection,
+            begin,
+            &with_tag(sql),
+            max_rows,
+            has_begun,
+        )
+        .await
+    }
+
+    fn canceller(&self) -> Cancelling {
+        let (url, kill) = (self.url.clone(), format!("KILL QUERY {}", self.id));
+        Box::pin(async move {
+            let mut other = MySqlConnection::connect_with(&connect_options(&url)?).await?;
+            other.execute(AssertSqlSafe(kill)).await?;
+            other.close().await
+        })
     }
 
     fn classify(error: &dyn DatabaseError) -> Refusal {

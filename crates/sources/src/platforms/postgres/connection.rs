@@ -1,3 +1,4 @@
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use sqlx::error::DatabaseError;
@@ -6,7 +7,9 @@ use sqlx::{Connection, PgConnection};
 use url::Url;
 
 use super::dialect::PostgresSql;
-use crate::driver::{Driver, Refusal, Session, in_transaction, is_server_state, millis};
+use crate::driver::{
+    Cancelling, Driver, Refusal, Session, in_transaction, is_server_state, millis,
+};
 use crate::own_queries::inside_tag;
 use crate::{Dialect, Precision, QueryError, Row, Storage};
 
@@ -14,6 +17,9 @@ pub struct PostgresDriver {
     connection: PgConnection,
     /// The statements that begin each transaction.
     begin: String,
+    url: Url,
+    /// The application's name in its transactions. Behind a pooler, a process id may be another's.
+    name: String,
 }
 
 impl PostgresDriver {
@@ -22,9 +28,13 @@ impl PostgresDriver {
         schema: Option<&str>,
         timeout: Duration,
     ) -> Result<Self, sqlx::Error> {
+        let name = format!("countersign {:016x}", RandomState::new().hash_one(()));
+        let begin = begin(schema, timeout);
         Ok(Self {
             connection: PgConnection::connect(url.as_str()).await?,
-            begin: begin(schema, timeout),
+            begin: format!("{begin}; SET LOCAL application_name = '{name}'"),
+            url: url.clone(),
+            name,
         })
     }
 
@@ -62,9 +72,26 @@ impl Driver for PostgresDriver {
         max_rows: usize,
         has_begun: &mut bool,
     ) -> Result<Vec<Row>, sqlx::Error> {
-        let Self { connection, begin } = self;
+        let Self {
+            connection, begin, ..
+        } = self;
         let sql = inside_tag(sql);
         in_transaction::<sqlx::Postgres>(connection, begin, &sql, max_rows, has_begun).await
+    }
+
+    fn canceller(&self) -> Cancelling {
+        let url = self.url.clone();
+        let cancel = format!(
+            "SELECT pg_cancel_backend(pid) FROM pg_catalog.pg_stat_activity WHERE application_name = '{}'",
+            self.name
+        );
+        Box::pin(async move {
+            let mut other = PgConnection::connect(url.as_str()).await?;
+            sqlx::raw_sql(sqlx::AssertSqlSafe(cancel))
+                .execute(&mut other)
+                .await?;
+            other.close().await
+        })
     }
 
     fn classify(error: &dyn DatabaseError) -> Refusal {

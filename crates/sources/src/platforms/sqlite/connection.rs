@@ -6,7 +6,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Connection, SqliteConnection};
 
 use super::dialect::SqliteSql;
-use crate::driver::{Driver, Refusal, Session, in_transaction};
+use crate::driver::{Cancelling, Driver, Refusal, Session, in_transaction};
 use crate::{Dialect, QueryError, Row, Storage};
 
 pub struct SqliteDriver {
@@ -45,6 +45,11 @@ impl Driver for SqliteDriver {
             .await?
             .set_progress_handler(10_000, move || started.elapsed() < timeout);
         in_transaction::<sqlx::Sqlite>(connection, "BEGIN", sql, max_rows, has_begun).await
+    }
+
+    /// Its query runs in this process, and ends with it.
+    fn canceller(&self) -> Cancelling {
+        Box::pin(async { Ok(()) })
     }
 
     fn classify(error: &dyn DatabaseError) -> Refusal {

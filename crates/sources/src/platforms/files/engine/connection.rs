@@ -15,6 +15,7 @@ use futures::TryStreamExt;
 use tokio::runtime::Handle;
 
 use super::dialect::DataFusionSql;
+use super::lake::{Problem, Snapshot};
 use super::location::{self, Assigned, FileSet};
 use super::store::{File, Store};
 use super::text_table::TextTable;
@@ -33,6 +34,7 @@ pub struct FileConnection {
     assigned: HashMap<String, Assigned>,
     /// By [`Table::sql`].
     text_tables: HashMap<String, Arc<TextTable>>,
+    snapshots: HashMap<String, Arc<dyn Snapshot>>,
     opened: usize,
     has_sql_rules: bool,
     options: Options,
@@ -41,7 +43,8 @@ pub struct FileConnection {
 
 impl FileConnection {
     pub(super) fn new(location: &str, request: &Request) -> Result<Self, Error> {
-        let (store, pattern) = Store::of(location, request.options, request.runtime)?;
+        let (store, pattern) =
+            Store::of(location, &request.options.store_settings, request.runtime)?;
         let assigned = location::assign(&store, &pattern, request)?;
         Ok(Self::of(store, assigned, request))
     }
@@ -64,7 +67,7 @@ impl FileConnection {
         connection
     }
 
-    fn of(store: Store, assigned: HashMap<String, Assigned>, request: &Request) -> Self {
+    pub(super) fn of(store: Store, assigned: HashMap<String, Assigned>, request: &Request) -> Self {
         let context =
             SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
         functions::register(&context);
@@ -77,6 +80,7 @@ impl FileConnection {
             context,
             store,
             text_tables: HashMap::new(),
+            snapshots: HashMap::new(),
             opened: 0,
             options: request.options.clone(),
             runtime: request.runtime.clone(),
@@ -122,6 +126,23 @@ impl FileConnection {
             }
         }
         Ok(())
+    }
+
+    fn read(&self, sql: &str, max_rows: usize, is_authors: bool) -> Result<Vec<Row>, QueryError> {
+        let limit = self.options.timeout;
+        let reading = async {
+            let batches = self.plan(sql).await.map_err(classify)?;
+            let rows = Self::rows(batches, max_rows).await;
+            rows.map_err(|error| without_data(error, is_authors))
+        };
+        let answer = (self.runtime).block_on(async { tokio::time::timeout(limit, reading).await });
+        answer.map_err(|_| {
+            let what = if is_authors { "its SQL" } else { "the scan" };
+            let limit = format_duration(limit);
+            QueryError::Stopped(format!(
+                "{what} ran over its limit of {limit}; --timeout raises it"
+            ))
+        })?
     }
 
     /// Planning reads no row, so its errors can be shown.
@@ -210,8 +231,9 @@ impl Connection for FileConnection {
     }
 
     fn find(&mut self, wanted: &Wanted) -> Result<Found, Error> {
-        let set = match self.assigned.get(&wanted.object.name) {
-            Some(Assigned::Files(set)) => set,
+        let shown = match self.assigned.get(&wanted.object.name) {
+            Some(Assigned::Files(set)) => &set.name,
+            Some(Assigned::Table(table)) => &table.shown,
             Some(Assigned::Missing(why)) => return Ok(Found::Missing(why.clone())),
             Some(Assigned::Unreadable(unread)) => return Ok(Found::Unreadable(unread.clone())),
             None => return Ok(Found::NotGiven),
@@ -220,16 +242,27 @@ impl Connection for FileConnection {
         let name = format!("countersign_source_{}", self.opened);
         let unreadable = |error: DataFusionError| {
             let why = cause(error.find_root());
-            Error::Unreachable(format!("cannot read `{}`: {why}", set.name))
+            Error::Unreachable(format!("cannot read `{shown}`: {why}"))
         };
-        let (provider, columns) = if set.format == FileFormat::Parquet {
-            let opening = parquet::open(&self.context, &self.store, set);
-            self.runtime.block_on(opening).map_err(unreadable)?
-        } else {
-            let table = Arc::new(TextTable::survey(&self.store, set, wanted, &self.options)?);
-            self.text_tables.insert(name.clone(), table.clone());
-            let columns = table.columns.clone();
-            (table.provider().map_err(unreadable)?, columns)
+        let (provider, columns) = match &self.assigned[&wanted.object.name] {
+            Assigned::Table(table) => match table.open_for(wanted) {
+                Ok(snapshot) => {
+                    self.snapshots.insert(name.clone(), snapshot.clone());
+                    table.provider(snapshot)
+                }
+                Err(unread) => return Ok(Found::Unreadable(unread)),
+            },
+            Assigned::Files(set) if set.format == FileFormat::Parquet => {
+                let opening = parquet::open(&self.context, &self.store, set);
+                self.runtime.block_on(opening).map_err(unreadable)?
+            }
+            Assigned::Files(set) => {
+                let table = Arc::new(TextTable::survey(&self.store, set, wanted, &self.options)?);
+                self.text_tables.insert(name.clone(), table.clone());
+                let columns = table.columns.clone();
+                (table.provider().map_err(unreadable)?, columns)
+            }
+            Assigned::Missing(_) | Assigned::Unreadable(_) => unreachable!("it has returned"),
         };
         self.context
             .register_table(name.as_str(), provider)
@@ -247,28 +280,22 @@ impl Connection for FileConnection {
     }
 
     fn query(&mut self, sql: &str) -> Result<Vec<Row>, QueryError> {
-        let batches = self.runtime.block_on(self.plan(sql)).map_err(classify)?;
-        let rows = self.runtime.block_on(Self::rows(batches, usize::MAX));
-        rows.map_err(|error| without_data(error, false))
+        self.read(sql, usize::MAX, false)
     }
 
     fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError> {
-        let limit = self.options.timeout;
-        let reading = async {
-            let batches = self.plan(sql).await.map_err(classify)?;
-            let rows = Self::rows(batches, 1).await;
-            rows.map_err(|error| without_data(error, true))
-        };
-        let answer = self
-            .runtime
-            .block_on(async { tokio::time::timeout(limit, reading).await });
-        let late = |_| {
-            let limit = format_duration(limit);
-            QueryError::Stopped(format!(
-                "its SQL ran over its limit of {limit}; --timeout raises it"
-            ))
-        };
-        Ok(answer.map_err(late)??.pop())
+        Ok(self.read(sql, 1, true)?.pop())
+    }
+
+    fn last_change(&mut self, table: &Table) -> Result<Option<jiff::Timestamp>, QueryError> {
+        let snapshot = self.snapshots.get(&table.sql);
+        let time = snapshot.map(|own| own.last_change(self.options.timeout));
+        time.transpose().map_err(|problem| match problem {
+            Problem::Unsupported(why) => QueryError::Stopped(why),
+            Problem::Unreadable(why) => {
+                QueryError::Stopped(format!("the table's history cannot be read: {why}"))
+            }
+        })
     }
 
     fn malformed(&self, table: &Table) -> Malformed {
