@@ -1,3 +1,13 @@
+# The command line, for `countersign monitor`: docker build --target cli .
+FROM rust:1.96-bookworm AS build-cli
+WORKDIR /source
+COPY . .
+RUN cargo build --locked --release -p countersign
+
+FROM gcr.io/distroless/cc-debian12:nonroot AS cli
+COPY --from=build-cli /source/target/release/countersign /usr/local/bin/
+ENTRYPOINT ["countersign"]
+
 FROM rust:1.96-bookworm AS build
 RUN rustup target add wasm32-unknown-unknown
 WORKDIR /source

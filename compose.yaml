@@ -18,6 +18,21 @@ services:
       postgres:
         condition: service_healthy
 
+  # See docs/monitor.md.
+  monitor:
+    profiles: [monitor]
+    build: {context: ., target: cli}
+    command: [monitor, --name, compose, --listen, "0.0.0.0:9464"]
+    restart: unless-stopped
+    stop_grace_period: 30s
+    ports:
+      - 127.0.0.1:9464:9464
+    environment:
+      COUNTERSIGN_URL: http://countersign:3000
+    env_file:
+      - {path: monitor.env, required: false}
+    depends_on: [countersign]
+
   postgres:
     image: postgres:17
     restart: unless-stopped

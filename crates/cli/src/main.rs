@@ -1,11 +1,14 @@
 //! The `countersign` command line.
 
+mod checking;
 mod commands;
 mod discovery;
 mod documents;
 mod estate;
 mod failure;
 mod input;
+mod interruption;
+mod monitor;
 mod output;
 mod promised;
 mod registry;
@@ -33,6 +36,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    interruption::arm();
     match Cli::parse().command.run() {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),

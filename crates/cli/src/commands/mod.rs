@@ -14,6 +14,7 @@ mod import;
 mod init;
 mod lint;
 mod login;
+mod monitor;
 mod propose;
 mod publish;
 mod registry;
@@ -60,6 +61,7 @@ pub enum Command {
     Apply(apply::Apply),
     Answer(answer::AnswerProposal),
     Check(check::Check),
+    Monitor(monitor::Monitor),
     Filter(filter::Filter),
     Report(report::Report),
     Registry(registry::RegistryCommand),
@@ -89,6 +91,7 @@ impl Command {
             Self::Apply(command) => command.run(),
             Self::Answer(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Monitor(command) => command.run(),
             Self::Filter(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Registry(command) => command.run(),

@@ -328,7 +328,7 @@ impl Source {
     }
 
     /// What `gate --contract` would find.
-    pub(super) fn differences(&self, contract: &Contract) -> Result<Vec<Change>, Problem> {
+    pub fn differences(&self, contract: &Contract) -> Result<Vec<Change>, Problem> {
         let found = self.locate_again(contract)?.into_iter().flatten();
         let tables = Contract {
             objects: found.map(|own| own.compared).collect(),

@@ -11,6 +11,7 @@ mod connection;
 mod discover;
 mod estate;
 mod migrations;
+mod monitored;
 mod moving_in;
 mod other_registry;
 mod products;
