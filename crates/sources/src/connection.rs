@@ -32,6 +32,9 @@ pub trait Connection {
 
     /// The lines that scans of the table have passed over, since they are not rows.
     fn malformed(&self, table: &Table) -> Malformed;
+
+    /// When its rows last changed. `None` unless the platform's metadata says so exactly.
+    fn last_change(&mut self, table: &Table) -> Result<Option<Timestamp>, QueryError>;
 }
 
 pub enum QueryError {

@@ -17,8 +17,10 @@ mod own_queries;
 mod platform;
 pub mod platforms;
 mod request;
+pub mod running;
 pub mod text;
 mod usage;
+mod warehouse;
 
 pub use connection::{
     Column, Connection, Data, Found, Malformed, MessageSample, Precision, QueryError, Rejected,
@@ -28,6 +30,7 @@ pub use dialect::Dialect;
 pub use error::{Error, Unread, cause};
 pub use options::{
     DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaId, SchemaLookup,
+    store_settings,
 };
 pub use origin::Origin;
 pub use own_queries::is_own_query;

@@ -7,6 +7,10 @@ const TAG: &str = "countersign_own";
 
 /// Whether this program wrote the query, as a log, a digest or `pg_stat_statements` has it.
 pub fn is_own_query(sql: &str) -> bool {
+    // As it is sent to Databricks, beside the tag that a log may lack.
+    if sql.starts_with("/* countersign */") {
+        return true;
+    }
     let Some(rest) = after_word(after_comments(sql), "WITH") else {
         return false;
     };

@@ -131,6 +131,10 @@ impl Connection for Client {
         Ok(self.query(sql)?.pop())
     }
 
+    fn last_change(&mut self, _: &Table) -> Result<Option<jiff::Timestamp>, QueryError> {
+        Ok(None)
+    }
+
     fn malformed(&self, _: &Table) -> Malformed {
         Malformed::default()
     }

@@ -1,5 +1,5 @@
 //! One data set with planted faults gives the same counts from every source.
-//! `scripts/interop.d/mysql.sh` holds MariaDB against the same fixtures.
+//! `scripts/lib/conformance.sh` holds the other platforms against the same fixtures.
 
 use std::sync::Arc;
 
@@ -196,5 +196,27 @@ fn in_sqlite() {
 fn in_postgresql() {
     if let Some((_database, source)) = postgres(&sql()) {
         assert_planted_faults(&source, &options());
+    }
+}
+
+const ODD: &str = include_str!("fixtures/select.jsonl");
+const ODD_TABLE: &str = r#"CREATE TABLE "select" (
+    t integer, "a""b`c'd\e" text, "größe" text, note text, ratio real, local timestamp,
+    stamp jsonb, scores jsonb, doc jsonb);"#;
+
+#[test]
+fn awkward_names_and_texts_count_alike() {
+    let contract = contract::read(include_bytes!("fixtures/odd.odcs.yaml")).unwrap();
+    let rows = Vec::from_iter(records(ODD).iter().map(|own| row(own, "'", "NULL")));
+    let sql = format!(
+        "{ODD_TABLE} INSERT INTO \"select\" VALUES ({})",
+        rows.join("), (")
+    );
+    let (folder, database) = (Folder::new(), postgres(&sql));
+    let files = [folder.write("select.jsonl", ODD), folder.sqlite(&sql)];
+    let expected = Vec::from_iter(include_str!("fixtures/odd.txt").lines());
+    for source in files.iter().chain(database.iter().map(|(_, url)| url)) {
+        let outcome = check(&contract.contract, source, &options()).unwrap();
+        assert_eq!(findings(&outcome), expected, "{source}");
     }
 }

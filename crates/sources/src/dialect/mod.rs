@@ -1,6 +1,7 @@
 //! Where platforms spell SQL differently. Arguments and results are SQL expressions, unless they
 //! are said to be something else. [`standard`] has the spellings that several platforms share.
 
+pub(crate) mod flavours;
 pub(crate) mod pattern;
 pub mod slot;
 pub mod standard;

@@ -73,7 +73,7 @@ pub fn parse(dialect: &dyn Dialect, text: &str, kind: LogicalType, casts: Casts)
         LogicalType::Time => {
             let has_seconds = dialect.matches(text, "^..:..:");
             let value = format!(
-                "CASE WHEN {has_seconds} THEN substr({text}, 1, 8) ELSE concat(substr({text}, 1, 5), ':00') END"
+                "CASE WHEN {has_seconds} THEN substring({text}, 1, 8) ELSE concat(substring({text}, 1, 5), ':00') END"
             );
             when(&format!("^{CLOCK}(Z|[+-][0-9:]+)?$"), value)
         }
@@ -112,4 +112,37 @@ impl JsonEach {
         let (function, item) = (&self.function, dialect.exact(&self.item));
         format!("(SELECT COUNT({item}) > COUNT(DISTINCT {item}) FROM {function} AS e)")
     }
+}
+
+/// For JSON that is given as text, whose first character shows its shape.
+pub fn written_as(text: &str, shape: Shape) -> String {
+    let starts = match shape {
+        Shape::Text => "'\"'",
+        Shape::Number => "'-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9'",
+        Shape::Boolean => "'t', 'f'",
+        Shape::Object => "'{'",
+        Shape::Array => "'['",
+    };
+    format!("(substr({text}, 1, 1) IN ({starts}))")
+}
+
+/// A text in a dialect that escapes with backslashes.
+pub fn escaped(text: &str, quote: char) -> String {
+    let mut quoted = String::from(quote);
+    for next in without_nul(text).chars() {
+        match next {
+            '\n' => quoted += "\\n",
+            '\r' => quoted += "\\r",
+            _ if next == '\\' || next == quote => quoted.extend(['\\', next]),
+            _ => quoted.push(next),
+        }
+    }
+    quoted.push(quote);
+    quoted
+}
+
+/// Where `COUNT(DISTINCT a, b)` counts the combinations without a null.
+pub fn count_repeats_of_list(values: &[String]) -> String {
+    let given = count_where(&all_given(values));
+    format!("{given} - COUNT(DISTINCT {})", values.join(", "))
 }

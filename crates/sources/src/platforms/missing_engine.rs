@@ -2,12 +2,17 @@
 
 use contract::Contract;
 
+use crate::warehouse::Fault;
 use crate::{Data, Database, Error, Origin, Request, Source};
 
 /// With what it would read, such as `files`.
 pub struct MissingEngine(pub &'static str);
 
 impl MissingEngine {
+    pub fn fault(&self) -> Fault {
+        Fault::Unclear(self.error())
+    }
+
     pub fn error(&self) -> Error {
         Error::unclear(
             format!(

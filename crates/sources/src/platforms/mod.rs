@@ -18,6 +18,12 @@ platforms! {
     postgres,
     mysql,
     sqlite,
+    duckdb,
+    trino,
+    snowflake,
+    bigquery,
+    databricks,
+    redshift,
     kafka,
     files,
 }

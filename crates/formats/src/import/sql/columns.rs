@@ -8,7 +8,7 @@ use contract::sql::indexes;
 use contract::sql::token::Kind;
 use contract::sql::types::{description, read_type};
 use contract::types::logical_type_of;
-use contract::{Field, LogicalType, Problem};
+use contract::{Field, LogicalType, Pii, Problem};
 
 use super::checks;
 use super::constraints::{Constraint, Origin, Rule, Sort, name_key};
@@ -98,6 +98,11 @@ impl Definitions<'_> {
         }
         if let Some(description) = description(cursor)? {
             self.table.column(place).description = Some(description);
+        }
+        let tags = super::tags::read(cursor)?;
+        if !tags.is_empty() {
+            let column = self.table.column(place);
+            (column.pii, column.tags) = (Pii::implied_by(None, &tags), tags);
         }
         self.clauses(place, cursor)
     }

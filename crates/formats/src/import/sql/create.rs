@@ -131,6 +131,7 @@ impl Database {
             cursor
         };
         table.description = description(clauses)?;
+        table.tags = super::tags::read(clauses)?;
         let (mut parents, mut inherited) = (clauses, Vec::new());
         let mut is_whole = true;
         if parents.eat_any("like clone") {

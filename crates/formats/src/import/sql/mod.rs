@@ -18,6 +18,7 @@ mod remarks;
 mod replacements;
 mod statements;
 mod table;
+mod tags;
 mod touches;
 mod views;
 

@@ -151,6 +151,7 @@ impl Table {
                 .map(|schema| format!("{schema}.{}", self.name)),
             physical_type: Some(if self.is_view { "view" } else { "table" }.into()),
             description: self.description.clone(),
+            tags: self.tags.clone(),
             former_names: self.former_names.clone(),
             fields: self
                 .columns

@@ -94,6 +94,7 @@ impl Database {
 
     /// Notes which columns a statement fills with the values of others. It has been applied.
     pub(super) fn follow_values(&mut self, mut rest: Cursor<'_>) -> Result<(), Problem> {
+        let (whole, is_update) = (rest, rest.at("update"));
         let copies = if rest.eat_any("insert replace") && rest.skip_past("into")? {
             let targets = self.columns_named(&mut rest)?;
             let listed = match rest.at("( select") {
@@ -115,9 +116,15 @@ impl Database {
         } else {
             Vec::new()
         };
-        for (copy, original) in copies.into_iter().filter_map(|[a, b]| a.zip(b)) {
-            let originals = self.replacements.originals.entry(copy);
-            originals.or_default().push(original);
+        let (is_empty, is_whole) = (takes_no_row(whole), !{ whole }.skip_past("where")?);
+        for [copy, original] in copies.into_iter().filter(|_| !is_empty) {
+            let originals = &mut self.replacements.originals;
+            match (copy, original) {
+                (Some(copy), Some(original)) => originals.entry(copy).or_default().push(original),
+                // Other values take the place of the copy.
+                (Some(copy), None) if is_update && is_whole => drop(originals.remove(&copy)),
+                _ => {}
+            }
         }
         Ok(())
     }
@@ -156,8 +163,8 @@ impl Database {
         };
         let pair = |mut item: Cursor<'_>| {
             let name = item.qualified_name("a column").ok()?.pop()?.to_lowercase();
-            let original = copied(item.eat("=").then_some(item)?)?;
-            let original = id_of(&joined, &original).or(id_of(&own, &original));
+            let original = copied(item.eat("=").then_some(item)?);
+            let original = original.and_then(|name| id_of(&joined, &name).or(id_of(&own, &name)));
             Some([id_of(&own, &name), original])
         };
         Ok(list.split_commas().into_iter().filter_map(pair).collect())
@@ -193,6 +200,21 @@ impl Database {
         }
         Ok(found)
     }
+}
+
+/// The usual ways to copy only a table's shape.
+fn takes_no_row(statement: Cursor<'_>) -> bool {
+    let tokens = bare(statement);
+    (0..tokens.len()).any(|at| {
+        let rest = Cursor::new(statement.source, &tokens[at..]);
+        match rest.rest {
+            [word, a, sign, b, ..] if word.is_any("where and") && sign.is("=") => {
+                a.text != b.text && a.kind == Kind::Number && b.kind == Kind::Number
+            }
+            [word, value, ..] if word.is_any("limit top where") && value.text == "0" => true,
+            _ => rest.at("with no data") || rest.at("where false") || rest.at("and false"),
+        }
+    })
 }
 
 fn id_of(columns: &[(String, Column)], name: &str) -> Option<Column> {

@@ -24,6 +24,7 @@ pub(super) struct Table {
     pub former_names: Vec<String>,
     pub is_view: bool,
     pub description: Option<String>,
+    pub tags: Vec<String>,
     /// A dropped column leaves a gap, so that constraints can go on naming columns by place.
     pub columns: Vec<Option<Field>>,
     pub constraints: Vec<Constraint>,
@@ -103,6 +104,8 @@ impl Table {
             name: old.name,
             former_names: old.former_names,
             description: old.description,
+            tags: old.tags,
+            pii: old.pii,
             required: old.required,
             ..typed
         };

@@ -321,3 +321,19 @@ fn mariadb_shows_json_as_checked_text() {
     assert_eq!(outline(&contract), ["t.doc json required", "t.note text"]);
     assert_eq!(contract.objects[0].quality.len(), 1);
 }
+
+#[test]
+fn snowflake_tags_are_kept_and_a_table_named_tag_is_none() {
+    let contract = draft(
+        "CREATE TABLE tag (id int PRIMARY KEY);
+        CREATE TABLE people (
+            name varchar WITH TAG (gov.tags.pii = 'name', checked = '') COMMENT 'In full',
+            tag_id int REFERENCES tag (id)
+        ) WITH TAG (gov.tags.domain = 'sales');",
+    );
+    let name = field(&contract, "people.name");
+    assert_eq!(name.tags, ["pii:name", "checked"]);
+    assert!(name.pii.is_some());
+    assert!(field(&contract, "people.tag_id").tags.is_empty());
+    assert_eq!(contract.objects[1].tags, ["domain:sales"]);
+}

@@ -2,7 +2,7 @@ use contract::LogicalType;
 use sqlparser::dialect::MySqlDialect;
 
 use crate::Storage;
-use crate::dialect::pattern::{Flavour, respell};
+use crate::dialect::flavours::Java;
 use crate::dialect::standard::{self, Casts, JsonEach};
 use crate::dialect::{Dialect, Features, Shape};
 use crate::text::OFFSET;
@@ -52,11 +52,11 @@ impl Dialect for MySqlSql {
     }
 
     fn matches(&self, text: &str, pattern: &str) -> String {
-        format!("({text} REGEXP {})", self.string(pattern))
+        format!("({text} REGEXP {})", self.string(&Java::spell(pattern)))
     }
 
     fn pattern(&self, pattern: &str) -> Result<String, String> {
-        Ok(respell(pattern, &MySqlPatterns))
+        Ok(pattern.to_owned())
     }
 
     fn float(&self, number: &str) -> String {
@@ -149,22 +149,5 @@ fn json_each(json: &str, shape: Shape) -> JsonEach {
     JsonEach {
         function: format!("JSON_TABLE({json}, '{path}' COLUMNS (v JSON PATH '$'))"),
         item: "e.v".into(),
-    }
-}
-
-/// It takes everything as it is written, except some names of groups.
-struct MySqlPatterns;
-
-impl Flavour for MySqlPatterns {
-    fn escape(&self, _: &str, _: bool) -> Option<String> {
-        None
-    }
-
-    fn property(&self, _: &str) -> Option<String> {
-        None
-    }
-
-    fn repetition(&self, _: &str, _: u32, _: Option<u32>) -> Option<String> {
-        None
     }
 }
