@@ -23,3 +23,5 @@ python_tool() {
 datacontract_cli() { python_tool datacontract-cli 'datacontract-cli[duckdb,parquet,csv]==1.2.8'; }
 dbt_core() { python_tool dbt 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.10,<2'; }
 great_expectations() { python_tool great-expectations 'great_expectations==1.25.*'; }
+duckdb_and_sqlglot() { python_tool duckdb 'duckdb>=1.4,<2' 'sqlglot>=30,<31' cryptography pytz; }
+lake_writers() { python_tool lake 'deltalake>=1.8,<2' 'pyiceberg[sql-sqlite,pyarrow,pyiceberg-core]>=0.12,<0.13'; }
