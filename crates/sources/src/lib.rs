@@ -6,6 +6,9 @@
 //! To add a platform, make a folder in `platforms/` and name it in `platforms/mod.rs`. No method
 //! of these traits has a default, so the compiler lists what is left to write.
 
+// `typetag`, which Iceberg's library calls for, names a system that the compiler does not know.
+#![allow(unexpected_cfgs)]
+
 mod connection;
 pub mod dialect;
 mod driver;

@@ -10,7 +10,7 @@ use crate::Error;
 
 #[derive(Clone)]
 pub struct Options {
-    /// For each query on a database, for each SQL rule on files, and for reading a topic.
+    /// For each query, and for reading a topic.
     pub timeout: Duration,
     pub format: Option<FileFormat>,
     /// Of text files without a byte-order mark. Else it is the server's, or UTF-8.
@@ -19,8 +19,8 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     /// Texts that mean null in a CSV, beside the empty cell.
     pub nulls: Vec<String>,
-    /// `AWS_*` variables.
-    pub s3_settings: Vec<(String, String)>,
+    /// See [`store_settings`].
+    pub store_settings: Vec<(String, String)>,
     /// How many of a topic's newest messages to read.
     pub max_messages: usize,
     pub registry: Option<Arc<OpenRegistry>>,
@@ -35,11 +35,21 @@ impl Default for Options {
             date_order: None,
             decimal_mark: None,
             nulls: Vec::new(),
-            s3_settings: Vec::new(),
+            store_settings: Vec::new(),
             max_messages: 10_000,
             registry: None,
         }
     }
+}
+
+/// This process's variables for S3, Google Cloud Storage and Azure.
+pub fn store_settings() -> Vec<(String, String)> {
+    let variables = std::env::vars_os()
+        .filter_map(|(key, value)| Some((key.into_string().ok()?, value.into_string().ok()?)));
+    let prefixes = ["AWS_", "GOOGLE_", "AZURE_"];
+    variables
+        .filter(|(key, _)| prefixes.iter().any(|own| key.starts_with(own)))
+        .collect()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

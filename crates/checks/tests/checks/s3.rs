@@ -96,7 +96,7 @@ fn serve(objects: Vec<(String, Vec<u8>)>) -> (Runtime, impl Fn(&str) -> Options)
             ("AWS_SECRET_ACCESS_KEY", "hush"),
         ];
         let mut options = options();
-        options.source.s3_settings = settings
+        options.source.store_settings = settings
             .map(|(key, value)| (key.into(), value.into()))
             .into();
         options

@@ -6,13 +6,14 @@ use contract::Contract;
 use formats::import::Format;
 
 use super::Answer;
+use crate::estate::offers::with_offers;
 use crate::estate::{self, Estate, IdPrefix};
 use crate::failure::Failure;
 use crate::input::{FileEncoding, Input, ReadOptions, Selection};
 use crate::output;
 use crate::report::{counted, problems};
 
-/// Turn a schema, a dbt project, a live database or a registry's subject into draft contracts in ODCS
+/// Turn a schema, a dbt project, a live database, data files or a registry's subject into draft contracts in ODCS
 #[derive(Args)]
 #[command(
     after_help = "The format is detected from the content. What had to be left out is listed on standard error.
@@ -21,11 +22,13 @@ Examples:
   countersign import payment.avsc > payment.odcs.yaml
   countersign import target/manifest.json --out contracts --select 'fct_*'
   countersign import postgres://reader@localhost/shop --out contracts --id-prefix shop. --owners OWNERS --status active
+  countersign import exports/orders.csv > orders.odcs.yaml
+  countersign import s3://lake/shop --out contracts --profile
   countersign import https://registry.example.com/subjects/orders-value
   aws glue get-schema-version --schema-version-id \"$ID\" | countersign import -"
 )]
 pub struct Import {
-    /// A file in any known format, a folder of migrations, a postgres://, mysql:// or sqlite: URL, or the URL of a registry's subject
+    /// A file in any known format, a folder of migrations, Parquet or CSV files, Delta or Iceberg tables, a database's or warehouse's URL, or the URL of a registry's subject
     source: PathBuf,
     /// Write one contract for each table or model into this folder
     #[arg(long, value_name = "DIR")]
@@ -33,6 +36,12 @@ pub struct Import {
     /// Replace files in that folder that have other content; `sync` keeps what you wrote in them
     #[arg(long, requires = "out")]
     force: bool,
+    /// Scan Delta and Iceberg tables too, and offer limits and freshness as comments
+    #[arg(long, overrides_with = "no_profile")]
+    profile: bool,
+    /// Offer nothing from the rows of Parquet and CSV files
+    #[arg(long)]
+    no_profile: bool,
     #[command(flatten)]
     id_prefix: IdPrefix,
     #[command(flatten)]
@@ -47,7 +56,17 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<Answer, Failure> {
-        let input = Input::read_schema(&self.source, self.encoding)?;
+        let (input, data) = Input::read_any(&self.source, self.encoding, true)?;
+        if self.profile && data.is_none() {
+            return Err(Failure::new(
+                "--profile needs Parquet or CSV files, or Delta or Iceberg tables",
+            ));
+        }
+        let profiler = data.filter(|(_, is_lake)| self.profile || !(*is_lake || self.no_profile));
+        let with_offers = |text: String, contract: &Contract| match &profiler {
+            Some((profiler, _)) => with_offers(&text, contract, profiler, jiff::Timestamp::now()),
+            None => text,
+        };
         let mut imported = input.import(&self.read)?;
         self.selection.apply(&mut imported)?;
         let notes = std::mem::take(&mut imported.notes);
@@ -67,8 +86,11 @@ impl Import {
                     first.registry_subject = Some(subject.to_owned());
                 }
                 describe(&mut contracts)?;
-                let files = estate::files(folder, &contracts, &input, HashSet::new())?;
+                let mut files = estate::files(folder, &contracts, &input, HashSet::new())?;
                 require_same_tables(&files, &contracts)?;
+                for ((_, text), contract) in files.iter_mut().zip(&contracts) {
+                    *text = with_offers(std::mem::take(text), contract);
+                }
                 output::write_files(&files, self.force)?;
                 output::print(
                     &files
@@ -90,7 +112,7 @@ impl Import {
                 }
                 describe(std::slice::from_mut(&mut contract))?;
                 let id = &contract.id;
-                output::print(&estate::as_odcs(&contract, &input)?)?;
+                output::print(&with_offers(estate::as_odcs(&contract, &input)?, &contract))?;
                 problems::tell(&input, &notes);
                 if several == Some(Format::Dbt) {
                     problems::tell_note(
@@ -99,7 +121,7 @@ impl Import {
                 } else if several == Some(Format::Sql) {
                     let local = self.source.is_dir().then_some("folder");
                     let origin = input.database().map(|_| "database");
-                    let origin = origin.or(local).unwrap_or("file");
+                    let origin = local.or(origin).unwrap_or("file");
                     problems::tell_note(&format!(
                         "the tables are one contract, named `{id}` after the {origin}; --out DIR gives one for each table"
                     ));

@@ -117,7 +117,8 @@ impl Job {
         }
         imported.schema.clone_from(&self.source.schema);
         let source = Source::new(imported, renames, self.source.id_prefix.as_str())
-            .map_err(|problem| Failure::in_file(&input, problem))?;
+            .map_err(|problem| Failure::in_file(&input, problem))?
+            .of_files(input.files);
         let assignment = source.assign(
             &Vec::from_iter(contracts.iter().map(|own| &own.1)),
             purpose == Purpose::Add,

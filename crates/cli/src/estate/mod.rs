@@ -3,6 +3,7 @@
 mod jobs;
 mod new_contracts;
 mod new_project;
+pub mod offers;
 mod owners;
 pub mod project;
 

@@ -16,6 +16,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use contract::{Problem, decode};
 use formats::import::{self, Format, Imported, MAX_SOURCE_BYTES, Places, Source};
 use formats::registry::{Schema, SchemaType, gather};
+use formats::sync::Files;
+use sources::platforms::files::{Dataset, Profiler, Reading};
 use sources::{Database, PLATFORMS};
 
 pub use encoding::FileEncoding;
@@ -75,6 +77,8 @@ pub struct Input {
     /// What to call it in messages. Never holds a password.
     pub name: String,
     pub bytes: Vec<u8>,
+    /// If it is the schema of data.
+    pub files: Option<Files>,
     origin: Origin,
     /// Kept from the first import.
     places: OnceLock<Arc<Places>>,
@@ -97,13 +101,51 @@ impl Input {
         Self {
             name,
             bytes,
+            files: None,
             origin,
             places: OnceLock::new(),
         }
     }
 
-    /// What [`Self::read`] takes, or a folder of SQL migrations or of Prisma files.
+    /// What [`Self::read`] takes, a folder of SQL migrations or of Prisma files, Parquet files, or
+    /// Delta and Iceberg tables.
     pub fn read_schema(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
+        Ok(Self::read_any(argument, encoding, false)?.0)
+    }
+
+    /// With `guesses_types`, also CSV. Data comes with its profiler, and whether it is a lake.
+    pub fn read_any(
+        argument: &Path,
+        encoding: FileEncoding,
+        guesses_types: bool,
+    ) -> Result<(Self, Option<(Profiler, bool)>), Failure> {
+        let no_schema = match Dataset::is_at(argument) {
+            true => Failure::new(format!("`{}` holds no data", argument.display())),
+            false => match Self::read_stated(argument, encoding) {
+                Err(failure) if argument.is_dir() => failure,
+                read => return Ok((read?, None)),
+            },
+        };
+        let reading = Reading {
+            guesses_types,
+            encoding: encoding.named(),
+        };
+        let data = Dataset::open(argument, reading)?.ok_or(no_schema)?;
+        let profiling = (data.profiler, data.is_lake);
+        let mut input = Self::of_database(data.schema)?;
+        input.files = Some(match data.is_one_table {
+            true => Files::OneTable,
+            false => Files::Folder,
+        });
+        Ok((input, Some(profiling)))
+    }
+
+    fn of_database(database: Box<dyn Database>) -> Result<Self, Failure> {
+        let (name, ddl) = (database.to_string(), database.ddl()?.into_bytes());
+        Ok(Self::new(name, ddl, Origin::Database(database)))
+    }
+
+    fn read_stated(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
         let folder = match argument.as_os_str() != "-" && argument.is_dir() {
             true => Some(SchemaFolder::read(argument, encoding)?),
             false => SchemaFolder::around(argument, encoding)?,
@@ -130,11 +172,7 @@ impl Input {
             ));
         }
         if let Some(database) = PLATFORMS.database(argument)? {
-            return Ok(Self::new(
-                database.to_string(),
-                database.ddl()?.into_bytes(),
-                Origin::Database(database),
-            ));
+            return Self::of_database(database);
         }
         let (name, origin, read) = match argument.to_str() {
             Some("-") => (

@@ -10,6 +10,7 @@ mod glue;
 mod import;
 mod init;
 mod lint;
+mod profiles;
 mod schema_faults;
 mod support;
 mod sync;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use contract::address::Place;
 use contract::diff::stated_partners;
 use contract::problem::failure;
 use contract::{Contract, Problem, Server, Status};
 
 use super::merging::Kind;
-use super::source::{Found, Source, stored};
+use super::source::{Files, Found, Source, stored};
 
 /// Platforms whose data a database or a dbt project does not describe.
 const WITHOUT_TABLES: [&str; 8] = [
@@ -50,8 +51,23 @@ fn setting(contract: &Contract, keys: &[&str]) -> Option<String> {
     Some(value.to_string().to_lowercase())
 }
 
+/// Of files, the folder that has the table's own.
 fn database(contract: &Contract) -> Option<String> {
-    setting(contract, &["database", "catalog", "project", "path"])
+    let format = setting(contract, &["format"]).unwrap_or_default();
+    if !["delta", "iceberg", "parquet", "csv"].contains(&format.as_str()) {
+        return setting(contract, &["database", "catalog", "project", "path"]);
+    }
+    let whole = setting(contract, &["path", "location"])?;
+    let is_own = |step: &str| {
+        let mut names = contract
+            .objects
+            .iter()
+            .map(|own| stored(own).to_lowercase());
+        step.starts_with('{') || names.any(|name| step.starts_with(&name))
+    };
+    let steps = Vec::from_iter(whole.trim_end_matches('/').split('/'));
+    let end = steps.iter().rposition(|step| is_own(step));
+    Some(steps[..end.unwrap_or(steps.len())].join("/"))
 }
 
 /// What stands in its id before the name of its table.
@@ -149,6 +165,7 @@ impl Source {
                 databases.entry(database(contract)).or_insert(contract);
             }
             roles.push(found.map(|found| match tables.is_empty() {
+                true if self.files == Some(Files::OneTable) => Role::Foreign,
                 true => Role::Dropped,
                 false => Role::Matched(found),
             }));
@@ -165,6 +182,10 @@ impl Source {
                 && prefix(contract).is_none_or(|own| prefixes.is_empty() || prefixes.contains(own))
         };
         self.doubt_the_missing(&mut roles, contracts, is_like_the_others)?;
+        let is_foreign = |role: &Result<Role, Problem>| matches!(role, Ok(Role::Foreign));
+        if !ours.is_empty() && roles.iter().all(is_foreign) && self.files.is_some() && !may_be_new {
+            return Err(has_none());
+        }
         if ours.is_empty() && !contracts.is_empty() && !may_be_new {
             return Err(match &*self.id_prefix {
                 "" => has_none(),
@@ -237,14 +258,17 @@ impl Source {
     fn may_describe(&self, contract: &Contract) -> bool {
         let is_table = |own: &contract::Object| {
             own.registry_subject.is_none()
-                && !matches!(
-                    own.physical_type.as_deref(),
-                    Some("topic" | "file" | "message" | "record")
-                )
+                && match own.physical_type.as_deref() {
+                    Some("file") => self.files.is_some(),
+                    other => !matches!(other, Some("topic" | "message" | "record")),
+                }
         };
         let has_tables = contract.registry_subject.is_none()
             && contract.objects.iter().all(is_table)
-            && main_server(contract).is_none_or(|own| !WITHOUT_TABLES.contains(&own.kind.as_str()));
+            && main_server(contract).is_none_or(|own| {
+                !WITHOUT_TABLES.contains(&own.kind.as_str())
+                    || (self.files.is_some() && Place::on(&own.kind).holds_files())
+            });
         contract.id.starts_with(&self.id_prefix)
             && !contract.objects.is_empty()
             && (has_tables || self.kind == Kind::Messages)

@@ -17,7 +17,7 @@ use contract::{Change, Contract, Level, Position, Problem, Status, Value, diff, 
 
 pub use assignment::{Assignment, Role};
 pub use renames::Rename;
-pub use source::Source;
+pub use source::{Files, Source};
 
 use patch::Edit;
 use source::Found;

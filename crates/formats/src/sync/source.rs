@@ -11,6 +11,7 @@ use crate::import::{Format, Imported};
 
 pub struct Source {
     pub(super) kind: Kind,
+    pub(super) files: Option<Files>,
     /// Whether its format can state every limit, so that one which it leaves out is gone.
     pub(super) states_limits: bool,
     /// One contract for each table, model or message, as `import` gives them.
@@ -29,6 +30,14 @@ pub struct Source {
     schema: Option<String>,
     /// dbt models whose columns are only those that someone documented.
     incomplete: HashSet<String>,
+}
+
+/// What a source of files, or of a lake's tables, was given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Files {
+    /// It says nothing about any other table.
+    OneTable,
+    Folder,
 }
 
 /// The table that an object of a contract speaks of.
@@ -88,6 +97,7 @@ impl Source {
         let Contract { objects, tags, .. } = imported.clone().into_tables()?;
         let mut source = Self {
             kind,
+            files: None,
             states_limits: matches!(imported.format, Format::JsonSchema | Format::Dbt),
             parts: imported.into_contracts(),
             id_prefix: id_prefix.to_owned(),
@@ -122,6 +132,11 @@ impl Source {
         }
         source.tables = objects;
         Ok(source)
+    }
+
+    /// Only then are contracts about a bucket compared with it.
+    pub fn of_files(self, files: Option<Files>) -> Self {
+        Self { files, ..self }
     }
 
     /// One for each table, in the order that [`super::Assignment::new_tables`] counts in.

@@ -6,18 +6,22 @@ use std::io::{self, Read};
 use globset::GlobBuilder;
 use percent_encoding::percent_decode_str;
 
+use super::decoding;
+use super::lake::{LakeTable, detection};
 use super::store::{File, Store};
-use super::{decoding, table_format};
 use crate::{Error, FileFormat, Options, Request, Unread, Wanted, aliases};
 
 const PLACEHOLDERS: [&str; 3] = ["{object}", "{model}", "{table}"];
 
+#[derive(Clone)]
 pub enum Assigned {
     Files(FileSet),
+    Table(LakeTable),
     Missing(String),
     Unreadable(Unread),
 }
 
+#[derive(Clone)]
 pub struct FileSet {
     /// For messages.
     pub name: String,
@@ -27,10 +31,10 @@ pub struct FileSet {
     pub base: String,
 }
 
-struct Listing {
-    files: Vec<File>,
-    base: String,
-    is_one_file: bool,
+pub struct Listing {
+    pub files: Vec<File>,
+    pub base: String,
+    pub is_one_file: bool,
 }
 
 /// An object that is left out has no data here, and none was expected.
@@ -50,6 +54,12 @@ pub fn assign(
             "there is no Parquet, CSV or JSON Lines file at `{name}`"
         ))
     };
+    let which_object = || {
+        let message = format!("the contract has several objects, and `{name}` is named after none");
+        Error::which_object(message, tables.iter().map(|wanted| wanted.object))
+    };
+    let table_at = |path: &str| LakeTable::at(store, path, options).map_err(unreadable);
+    let mut assigned = HashMap::new();
     let mut listings = Vec::new();
     if is_template {
         for wanted in tables {
@@ -58,22 +68,56 @@ pub fn assign(
                     .iter()
                     .fold(pattern.to_owned(), |path, name| path.replace(name, alias))
             };
-            let mut found = aliases(wanted.object)
-                .into_iter()
-                .filter_map(|alias| list(store, &fill(alias), options).ok());
-            listings.push(found.find(|listing| !listing.files.is_empty()));
+            let mut listing = None;
+            for path in aliases(wanted.object).into_iter().map(fill) {
+                if let Some(table) = table_at(&path)? {
+                    assigned.insert(wanted.object.name.clone(), Assigned::Table(table));
+                    break;
+                }
+                listing = (list(store, &path, options).ok()).filter(|own| !own.files.is_empty());
+                if listing.is_some() {
+                    break;
+                }
+            }
+            listings.push(listing);
         }
-        if listings.iter().all(Option::is_none) {
+        if assigned.is_empty() && listings.iter().all(Option::is_none) {
             return Err(nothing());
         }
+    } else if let Some(table) = table_at(pattern)? {
+        let mut named = chosen
+            .iter()
+            .filter(|own| is_named(&tables[**own], &table.own_name));
+        let only = match chosen {
+            [only] => only,
+            _ => named.next().ok_or_else(which_object)?,
+        };
+        let object = tables[*only].object.name.clone();
+        return Ok(HashMap::from([(object, Assigned::Table(table))]));
     } else {
+        let folder = as_folder(pattern);
+        let folders = store.folders(&folder).map_err(unreadable)?;
+        for wanted in tables {
+            let mut named = Vec::from_iter(folders.iter().filter(|own| is_named(wanted, own)));
+            named.sort_by_key(|own| !aliases(wanted.object).contains(&own.as_str()));
+            if let Some(own) = named.first()
+                && let Some(table) = table_at(&format!("{folder}{own}"))?
+            {
+                assigned.insert(wanted.object.name.clone(), Assigned::Table(table));
+            }
+        }
+        // A lake has too many files to list without need.
+        if assigned.len() == tables.len() && !tables.is_empty() {
+            return Ok(assigned);
+        }
         let all = list(store, pattern, options).map_err(unreadable)?;
-        if all.files.is_empty() {
-            let refusal = table_format::refusal(store, &all.base, &[]).map_err(unreadable)?;
+        if all.files.is_empty() && assigned.is_empty() {
+            let refusal = detection::refusal(store, &all.base, &[]).map_err(unreadable)?;
             return Err(refusal.map_or_else(nothing, Error::Unreachable));
         }
         listings = by_name(tables, &all);
         match chosen {
+            _ if !assigned.is_empty() => {}
             // Only a contract of several objects gives a reason to pass over a file.
             [only]
                 if tables.len() == 1 || all.is_one_file || listings.iter().all(Option::is_none) =>
@@ -82,23 +126,18 @@ pub fn assign(
                 listings[*only] = Some(all);
             }
             _ if listings.iter().all(Option::is_none) => {
-                if let Some(why) =
-                    table_format::refusal(store, &all.base, &[]).map_err(unreadable)?
-                {
-                    return Err(Error::Unreachable(why));
-                }
-                let message =
-                    format!("the contract has several objects, and `{name}` is named after none");
-                let objects = tables.iter().map(|wanted| wanted.object);
-                return Err(Error::which_object(message, objects));
+                let refusal = detection::refusal(store, &all.base, &[]).map_err(unreadable)?;
+                return Err(refusal.map_or_else(which_object, Error::Unreachable));
             }
             _ => {}
         }
     }
     let expects_all = !listings.iter().flatten().any(|listing| listing.is_one_file) || is_template;
-    let mut assigned = HashMap::new();
     for (index, (wanted, listing)) in tables.iter().zip(listings).enumerate() {
         let object = wanted.object.name.clone();
+        if assigned.contains_key(&object) {
+            continue;
+        }
         if let Some(listing) = listing {
             let set = file_set(store, listing, options);
             assigned.insert(
@@ -111,6 +150,19 @@ pub fn assign(
         }
     }
     Ok(assigned)
+}
+
+fn is_named(wanted: &Wanted, name: &str) -> bool {
+    let (mut aliases, name) = (aliases(wanted.object).into_iter(), name.to_lowercase());
+    aliases.any(|alias| alias.to_lowercase() == name)
+}
+
+/// With one `/` at its end, unless it is empty.
+pub fn as_folder(path: &str) -> String {
+    match path.trim_end_matches('/') {
+        "" => path.to_owned(),
+        folder => format!("{folder}/"),
+    }
 }
 
 /// `orders.csv`, `orders/part-0.parquet` and `orders-2026.csv` all belong to `orders`. Of two
@@ -151,7 +203,7 @@ fn is_suffix(name: &str, rest: &str) -> bool {
     apart.starts_with(['.', '/', '(']) || (digits > 0 && (apart.len() < rest.len() || is_date))
 }
 
-fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> {
+pub fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> {
     let folder_of =
         |end: usize| pattern[..pattern[..end].rfind('/').map_or(0, |slash| slash + 1)].to_owned();
     let wildcard = pattern.find(['*', '?', '[', '{']);
@@ -177,10 +229,7 @@ fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> 
         files = store.list(&base, levels)?;
         files.retain(|file| glob.is_match(&file.path));
     } else {
-        base = match pattern.trim_end_matches('/') {
-            "" => pattern.to_owned(),
-            folder => format!("{folder}/"),
-        };
+        base = as_folder(pattern);
         files = store.list(&base, usize::MAX)?;
         let is_data = |file: &File| {
             let found = format_by_name(&file.path);
@@ -197,7 +246,7 @@ fn list(store: &Store, pattern: &str, options: &Options) -> io::Result<Listing> 
     })
 }
 
-fn format_by_name(path: &str) -> Option<FileFormat> {
+pub fn format_by_name(path: &str) -> Option<FileFormat> {
     let path = path.to_lowercase();
     match path.trim_end_matches(".gz").rsplit_once('.')?.1 {
         "parquet" | "parq" | "pq" => Some(FileFormat::Parquet),
@@ -226,9 +275,9 @@ fn format_by_content(store: &Store, file: &File) -> io::Result<FileFormat> {
     )
 }
 
-fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSet, Unread> {
+pub fn file_set(store: &Store, listing: Listing, options: &Options) -> Result<FileSet, Unread> {
     let Listing { files, base, .. } = listing;
-    let refusal = table_format::refusal(store, &base, &files);
+    let refusal = detection::refusal(store, &base, &files);
     if let Some(why) = refusal.map_err(|error| store.unreadable(&base, &error))? {
         return Err(Unread::because(why));
     }

@@ -1,18 +1,21 @@
 //! Files are scanned in this process, by DataFusion.
 
 mod aggregates;
+mod arrow_types;
+mod bucket;
 mod chunks;
 mod connection;
 mod csv;
 mod decoding;
 mod dialect;
 mod functions;
+pub mod import;
 mod json_functions;
 mod json_lines;
+mod lake;
 mod location;
 mod parquet;
 mod store;
-mod table_format;
 mod text_table;
 
 use contract::Contract;
@@ -22,6 +25,7 @@ use encoding_rs::Encoding;
 use crate::origin::shared_setting;
 use crate::{Data, Database, Error, Options, Origin, Request, Source};
 pub use connection::FileConnection;
+pub use lake::iceberg::rest::RestCatalog;
 
 pub struct FileSource {
     location: String,
@@ -49,9 +53,9 @@ impl Source for FileSource {
         _: &[String],
         origin: &mut Origin,
     ) -> Result<(), Error> {
-        match self.location.split_once("://") {
-            Some(("s3" | "s3a", _)) => origin.place = Place::from_url(&self.location),
-            _ => origin.set_local_path(contract, &self.location),
+        match super::is_in_bucket(&self.location) {
+            true => origin.place = Place::from_url(&self.location),
+            false => origin.set_local_path(contract, &self.location),
         }
         self.encoding = stated_encoding(contract, origin);
         Ok(())

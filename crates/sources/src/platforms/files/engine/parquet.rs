@@ -8,9 +8,10 @@ use datafusion::datasource::listing::ListingTableUrl;
 use datafusion::error::Result;
 use datafusion::prelude::{ParquetReadOptions, SessionContext};
 
+use super::arrow_types::column;
 use super::location::FileSet;
 use super::store::Store;
-use crate::{Column, Precision, Storage};
+use crate::{Column, Storage};
 
 pub async fn open(
     context: &SessionContext,
@@ -64,40 +65,13 @@ pub async fn open(
                 .await?;
         }
     }
-    let columns = frame.schema().fields().iter().map(|field| Column {
-        name: field.name().clone(),
-        storage: if partitions.contains(field.name()) {
-            Storage::Untyped
-        } else {
-            storage(field.data_type())
-        },
-        label: match storage(field.data_type()) {
-            Storage::Text => "string".into(),
-            _ => field.data_type().to_string().to_lowercase(),
-        },
+    let columns = frame.schema().fields().iter().map(|field| {
+        let mut column = column(field);
+        if partitions.contains(field.name()) {
+            column.storage = Storage::Untyped;
+        }
+        column
     });
     let columns = columns.collect();
     Ok((frame.into_view(), columns))
-}
-
-fn storage(data_type: &DataType) -> Storage {
-    use DataType::*;
-    match data_type {
-        Dictionary(_, values) => storage(values),
-        Null => Storage::Untyped,
-        Boolean => Storage::Boolean,
-        Utf8 | LargeUtf8 | Utf8View => Storage::Text,
-        Date32 | Date64 => Storage::Date,
-        Time32(_) | Time64(_) => Storage::Time,
-        Timestamp(_, zone) => Storage::Timestamp {
-            zoned: zone.is_some(),
-        },
-        Float16 => Storage::Float(Precision::Half),
-        Float32 => Storage::Float(Precision::Single),
-        Float64 => Storage::Float(Precision::Double),
-        other if other.is_integer() => Storage::Integer,
-        other if other.is_numeric() => Storage::Decimal,
-        other if other.is_nested() => Storage::Nested,
-        _ => Storage::Other,
-    }
 }

@@ -1,26 +1,25 @@
-//! The disk, a bucket of an S3-compatible store, or one file in memory.
+//! The disk, a bucket, or one file in memory.
 
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
-use std::time::Duration;
 
 use datafusion::prelude::SessionContext;
 use futures::{StreamExt, TryStreamExt};
-use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path as Key;
-use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ObjectStore, ObjectStoreExt};
 use tokio::runtime::Handle;
 use url::Url;
 
-use crate::{Error, Options, cause};
+use super::bucket::{self, why};
+use crate::{Error, cause};
 
 #[derive(Clone)]
 pub enum Store {
     Disk,
     Memory(Arc<[u8]>),
-    S3 {
+    Bucket {
         bucket: Url,
-        client: Arc<AmazonS3>,
+        client: Arc<dyn ObjectStore>,
         runtime: Handle,
     },
 }
@@ -35,55 +34,26 @@ impl Store {
     /// The store, and what the location says within it.
     pub fn of(
         location: &str,
-        options: &Options,
+        settings: &[(String, String)],
         runtime: &Handle,
     ) -> Result<(Self, String), Error> {
         let location = location.strip_prefix("file://").unwrap_or(location);
-        let Some(("s3" | "s3a", rest)) = location.split_once("://") else {
+        if !super::super::is_in_bucket(location) {
             return Ok((Self::Disk, location.to_owned()));
-        };
-        let (name, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let bucket = Url::parse(&format!("s3://{name}")).ok();
-        let Some(bucket) = bucket.filter(|_| !name.is_empty() && !name.contains([':', '@'])) else {
-            return Err(Error::unclear(
-                "an S3 location looks like s3://bucket/path",
-                "the keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-            ));
-        };
-        #[allow(
-            deprecated,
-            reason = "ring is the provider that the whole workspace builds"
-        )]
-        rustls::crypto::ring::default_provider()
-            .install_default()
-            .ok();
-        let mut builder = AmazonS3Builder::new().with_retry(RetryConfig {
-            max_retries: 3,
-            retry_timeout: Duration::from_secs(60),
-            ..RetryConfig::default()
-        });
-        for (key, value) in &options.s3_settings {
-            if key.starts_with("AWS_ENDPOINT") && value.starts_with("http://") {
-                builder = builder.with_allow_http(true);
-            }
-            if let Ok(key) = key.to_lowercase().parse() {
-                builder = builder.with_config(key, value);
-            }
         }
-        let client = builder.with_bucket_name(name).build();
-        let client = client.map_err(|error| {
-            Error::Unreachable(format!("cannot read `{bucket}`: {}", why(error)))
-        })?;
-        let store = Self::S3 {
+        let (bucket, path) = bucket::split(location)?;
+        let client = bucket::client(&bucket, settings)
+            .map_err(|why| Error::Unreachable(format!("cannot read `{bucket}`: {why}")))?;
+        let store = Self::Bucket {
             bucket,
-            client: Arc::new(client),
+            client,
             runtime: runtime.clone(),
         };
         Ok((store, path.to_owned()))
     }
 
     pub fn register(&self, context: &SessionContext) {
-        if let Self::S3 { bucket, client, .. } = self {
+        if let Self::Bucket { bucket, client, .. } = self {
             context.register_object_store(bucket, client.clone());
         }
     }
@@ -92,7 +62,7 @@ impl Store {
     pub fn name(&self, path: &str) -> String {
         match (self, path.split_once(':').and(path.rsplit_once('@'))) {
             (Self::Memory(_), _) => path.to_owned(),
-            (Self::S3 { bucket, .. }, _) => format!("{bucket}/{path}"),
+            (Self::Bucket { bucket, .. }, _) => format!("{bucket}/{path}"),
             // A mistyped database URL ends up here, with its password.
             (Self::Disk, Some((_, host))) => format!("…@{host}"),
             (Self::Disk, None) => path.split("password=").next().unwrap_or(path).to_owned(),
@@ -101,7 +71,7 @@ impl Store {
 
     pub fn url(&self, path: &str) -> io::Result<Url> {
         let invalid = |()| io::Error::other("its name cannot be made a URL");
-        let Self::S3 { bucket, .. } = self else {
+        let Self::Bucket { bucket, .. } = self else {
             let absolute = std::fs::canonicalize(path)?;
             let url = if absolute.is_dir() {
                 Url::from_directory_path(absolute)
@@ -140,8 +110,8 @@ impl Store {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
                 Err(error) => return Err(error),
             },
-            Self::S3 { .. } if path.is_empty() || path.ends_with('/') => None,
-            Self::S3 {
+            Self::Bucket { .. } if path.is_empty() || path.ends_with('/') => None,
+            Self::Bucket {
                 client, runtime, ..
             } => match runtime.block_on(client.head(&key(path)?)) {
                 Ok(found) => Some(found.size),
@@ -161,14 +131,20 @@ impl Store {
         match self {
             Self::Memory(_) => {}
             Self::Disk => walk(folder, levels, &mut files)?,
-            Self::S3 {
+            Self::Bucket {
                 client, runtime, ..
             } => {
-                let found = client.list(Some(&key(folder)?)).map_ok(|found| File {
+                let prefix = key(folder)?;
+                let found: Vec<_> = match levels {
+                    1 => (runtime.block_on(client.list_with_delimiter(Some(&prefix))))
+                        .map(|found| found.objects),
+                    _ => runtime.block_on(client.list(Some(&prefix)).try_collect()),
+                }
+                .map_err(why)?;
+                files.extend(found.into_iter().map(|found| File {
                     path: found.location.to_string(),
                     size: found.size,
-                });
-                files = runtime.block_on(found.try_collect()).map_err(why)?;
+                }));
                 files.retain(|file| {
                     file.path
                         .get(folder.len()..)
@@ -180,9 +156,38 @@ impl Store {
         Ok(files)
     }
 
+    /// The names of the folders in a folder. None if it is not there, or may not be listed.
+    pub fn folders(&self, folder: &str) -> io::Result<Vec<String>> {
+        let mut names: Vec<String> = match self {
+            Self::Memory(_) => Vec::new(),
+            Self::Disk => {
+                let entries = std::fs::read_dir(if folder.is_empty() { "." } else { folder });
+                let entries = entries.into_iter().flatten().flatten();
+                let folders = entries.filter(|entry| entry.path().is_dir());
+                let names = folders.map(|entry| entry.file_name().into_string());
+                names.flatten().collect()
+            }
+            Self::Bucket {
+                client, runtime, ..
+            } => match runtime.block_on(client.list_with_delimiter(Some(&key(folder)?))) {
+                Ok(found) => {
+                    let names = found.common_prefixes.iter().filter_map(Key::filename);
+                    names.map(str::to_owned).collect()
+                }
+                Err(error) => match why(error) {
+                    error if is_forbidden(&error) => Vec::new(),
+                    error => return Err(error),
+                },
+            },
+        };
+        names.retain(|name| !is_hidden(name));
+        names.sort();
+        Ok(names)
+    }
+
     /// The first keys under a folder of a bucket, hidden ones too. `None` if it may not be listed.
     pub fn keys(&self, folder: &str, most: usize) -> io::Result<Option<Vec<String>>> {
-        let Self::S3 {
+        let Self::Bucket {
             client, runtime, ..
         } = self
         else {
@@ -191,7 +196,7 @@ impl Store {
         let found = client.list(Some(&key(folder)?)).take(most);
         let found = found.map_ok(|found| found.location.to_string());
         match runtime.block_on(found.try_collect()).map_err(why) {
-            Err(error) if error.to_string().contains("403 Forbidden") => Ok(None),
+            Err(error) if is_forbidden(&error) => Ok(None),
             keys => keys.map(Some),
         }
     }
@@ -199,7 +204,7 @@ impl Store {
     /// Without the right to list, S3 answers 403 for a key that is not there.
     pub fn has_key(&self, path: &str) -> io::Result<bool> {
         use object_store::Error::{NotFound, PermissionDenied};
-        let Self::S3 {
+        let Self::Bucket {
             client, runtime, ..
         } = self
         else {
@@ -212,11 +217,29 @@ impl Store {
         }
     }
 
+    /// `None` if there is no such file.
+    pub fn bytes(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        let Some(file) = self.file(path)? else {
+            return Ok(None);
+        };
+        let mut bytes = Vec::new();
+        self.open(&file)?.read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    /// For libraries that read by the path of a [`Self::url`].
+    pub fn client(&self) -> Arc<dyn ObjectStore> {
+        match self {
+            Self::Bucket { client, .. } => client.clone(),
+            _ => Arc::new(object_store::local::LocalFileSystem::new()),
+        }
+    }
+
     pub fn open(&self, file: &File) -> io::Result<Box<dyn Read + Send>> {
         Ok(match self {
             Self::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Self::Disk => Box::new(std::fs::File::open(&file.path)?),
-            Self::S3 {
+            Self::Bucket {
                 client, runtime, ..
             } => Box::new(Download {
                 client: client.clone(),
@@ -228,6 +251,10 @@ impl Store {
             }),
         })
     }
+}
+
+fn is_forbidden(error: &io::Error) -> bool {
+    error.to_string().contains("403 Forbidden")
 }
 
 /// Such as Spark's `_SUCCESS` and `.crc` files.
@@ -256,31 +283,13 @@ fn walk(folder: &str, levels: usize, files: &mut Vec<File>) -> io::Result<()> {
     Ok(())
 }
 
-fn key(path: &str) -> io::Result<Key> {
+pub fn key(path: &str) -> io::Result<Key> {
     Key::parse(path).map_err(io::Error::other)
-}
-
-fn why(error: object_store::Error) -> io::Error {
-    let mut root: &dyn std::error::Error = &error;
-    while let Some(source) = root.source() {
-        root = source;
-    }
-    // A store's refusal is XML that may quote the access key.
-    let text = root.to_string();
-    let message = text
-        .split_once("<Message>")
-        .and_then(|(_, rest)| rest.split('<').next());
-    let status = text.split('<').next().unwrap_or("");
-    io::Error::other(
-        format!("{status}{}", message.unwrap_or(""))
-            .trim_end_matches([':', ' '])
-            .to_owned(),
-    )
 }
 
 /// Reads an object in ranges, so that no request lasts long and each can be retried.
 struct Download {
-    client: Arc<AmazonS3>,
+    client: Arc<dyn ObjectStore>,
     runtime: Handle,
     key: Key,
     fetched: u64,

@@ -31,17 +31,18 @@ impl Header {
         let (mut best, mut found) = (None, (DELIMITERS[0], 0, Vec::new()));
         for delimiter in DELIMITERS {
             let mut records = Records::new(text, delimiter);
-            for above in 0..MAX_RECORDS_ABOVE {
-                let Some(record) = records.next() else { break };
-                let cells: Vec<_> = record.cells().map(str::to_owned).collect();
+            let next = || Some(Vec::from_iter(records.next()?.cells().map(str::to_owned)));
+            let first = Vec::from_iter(std::iter::from_fn(next).take(MAX_RECORDS_ABOVE));
+            for (above, cells) in first.iter().enumerate() {
                 let names: HashSet<_> = cells.iter().map(|cell| squashed(cell)).collect();
                 let score = (
                     names.intersection(&known).count(),
+                    known.is_empty() && heads_the_rest(&first, above),
                     std::cmp::Reverse(above),
                     cells.len(),
                 );
                 if best.is_none_or(|best| score > best) {
-                    (best, found) = (Some(score), (delimiter, above + 1, cells));
+                    (best, found) = (Some(score), (delimiter, above + 1, cells.clone()));
                 }
             }
         }
@@ -65,6 +66,20 @@ impl Header {
             named_width,
         })
     }
+}
+
+/// Without names to look for, a title is known by its few cells, which the rows do not fit.
+fn heads_the_rest(records: &[Vec<String>], at: usize) -> bool {
+    let is_filled = |cell: &String| !cell.trim().is_empty();
+    let width = |cells: &[String]| cells.iter().rposition(is_filled).map_or(0, |last| last + 1);
+    let (own, rows) = (&records[at], &records[at + 1..]);
+    let fits = |row: &&Vec<String>| row.len() >= width(own) && width(row) <= own.len();
+    let filled = own.iter().filter(|cell| is_filled(cell)).count();
+    own.len() > 1
+        // A table from pandas has no name for its first column.
+        && (filled * 2 > own.len() || (own.len() == 2 && is_filled(&own[1])))
+        && rows.iter().filter(fits).count() * 2 >= rows.len()
+        && (at == 0 || rows.first().as_ref().is_some_and(fits))
 }
 
 fn adopt_names(names: &mut [String], wanted: &[&str]) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! CSV as people and spreadsheets write it, read as if it were clean.
 
 mod dates;
+pub mod guess;
 mod header;
 mod numbers;
 mod records;

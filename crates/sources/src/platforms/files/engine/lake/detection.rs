@@ -1,5 +1,5 @@
-//! Delta, Iceberg and Hudi tables. Their folders keep deleted and uncommitted rows, and only their
-//! logs say which count, so the files must not be checked as they lie.
+//! Knowing a table's folder. It keeps deleted and uncommitted rows, and only the table's log says
+//! which count, so its files must never be checked as they lie.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -8,10 +8,18 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::store::{File, Store};
+use super::super::store::{File, Store};
+use super::{Opener, delta, iceberg};
 
-struct Format {
-    name: &'static str,
+/// So many names in a log's folder show whose it is.
+const ENOUGH_OF_A_LOG: usize = 1000;
+
+pub struct Format {
+    pub name: &'static str,
+    /// As a contract's server states it.
+    pub key: &'static str,
+    /// `None` if it cannot be read.
+    pub open: Option<Opener>,
     /// The folder of its log, in the table's own.
     log: &'static str,
     /// Whether a name in that folder shows it to be the log.
@@ -22,9 +30,13 @@ struct Format {
     is_data_file: fn(&str) -> bool,
 }
 
-const FORMATS: [Format; 3] = [
+pub static ICEBERG: &Format = &FORMATS[2];
+
+static FORMATS: [Format; 3] = [
     Format {
         name: "a Delta",
+        key: "delta",
+        open: Some(delta::open),
         log: "_delta_log/",
         is_entry: |_| true,
         usual_entries: &["00000000000000000000.json", "_last_checkpoint"],
@@ -32,6 +44,8 @@ const FORMATS: [Format; 3] = [
     },
     Format {
         name: "a Hudi",
+        key: "hudi",
+        open: None,
         log: ".hoodie/",
         is_entry: |_| true,
         usual_entries: &["hoodie.properties"],
@@ -39,6 +53,8 @@ const FORMATS: [Format; 3] = [
     },
     Format {
         name: "an Iceberg",
+        key: "iceberg",
+        open: Some(iceberg::open),
         log: "metadata/",
         is_entry: is_of_iceberg,
         usual_entries: &["version-hint.text"],
@@ -62,6 +78,14 @@ static ICEBERG_DATA: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Format {
+    fn shows_on_disk(&self, folder: &Path) -> bool {
+        let log = folder.join(self.log);
+        let mut entries = std::fs::read_dir(&log).into_iter().flatten().flatten();
+        // A hidden log counts even if it is empty, or this user may not read it.
+        ((self.is_entry)("") && log.is_dir())
+            || entries.any(|entry| (self.is_entry)(&entry.file_name().to_string_lossy()))
+    }
+
     /// Whether a folder of a bucket is such a table, if its log may not be listed.
     fn shows_unlisted(&self, store: &Store, folder: &str, files: &[File]) -> io::Result<bool> {
         for entry in self.usual_entries {
@@ -81,13 +105,35 @@ pub fn refusal(store: &Store, base: &str, files: &[File]) -> io::Result<Option<S
     let found = match store {
         Store::Memory(_) => None,
         Store::Disk => on_disk(base, files),
-        Store::S3 { .. } => in_bucket(store, base, files)?,
+        Store::Bucket { .. } => in_bucket(store, base, files)?,
     };
-    Ok(found.map(|(folder, format)| format!(
-        "`{}` is {} table, which cannot be checked yet: its files may hold deleted rows; check an export of it",
-        store.name(&folder),
-        format.name
-    )))
+    Ok(found.map(|(folder, format)| {
+        let instead = match format.open {
+            Some(_) => "so it is read only by its log; pass that folder itself",
+            None => "and its log cannot be read yet; check an export of it",
+        };
+        format!(
+            "`{}` is {} table: its files may hold deleted rows, {instead}",
+            store.name(&folder),
+            format.name
+        )
+    }))
+}
+
+/// That of the table whose own folder this is, if it can be read. The folder is empty or ends in `/`.
+pub fn format_of(store: &Store, folder: &str) -> io::Result<Option<&'static Format>> {
+    for format in FORMATS.iter().filter(|own| own.open.is_some()) {
+        let log = format!("{folder}{}", format.log);
+        let is_entry = |key: &String| key.strip_prefix(&log).is_some_and(format.is_entry);
+        let shows = match store {
+            Store::Disk => format.shows_on_disk(Path::new(folder)),
+            _ => (store.keys(&log, ENOUGH_OF_A_LOG)?).is_some_and(|keys| keys.iter().any(is_entry)),
+        };
+        if shows {
+            return Ok(Some(format));
+        }
+    }
+    Ok(None)
 }
 
 /// Each folder around a path, from the top, with its `/`.
@@ -105,14 +151,7 @@ fn on_disk(base: &str, files: &[File]) -> Option<(String, &'static Format)> {
         .collect();
     let folders: BTreeSet<&Path> = real.iter().flat_map(|path| path.ancestors()).collect();
     folders.into_iter().find_map(|folder| {
-        let format = FORMATS.iter().find(|format| {
-            let entries = std::fs::read_dir(folder.join(format.log));
-            // A hidden log counts even if it is empty, or this user may not read it.
-            let is_hidden_log = (format.is_entry)("") && folder.join(format.log).is_dir();
-            let mut entries = entries.into_iter().flatten().flatten();
-            is_hidden_log
-                || entries.any(|entry| (format.is_entry)(&entry.file_name().to_string_lossy()))
-        })?;
+        let format = FORMATS.iter().find(|own| own.shows_on_disk(folder))?;
         Some((folder.display().to_string(), format))
     })
 }
@@ -123,7 +162,6 @@ fn in_bucket(
     base: &str,
     files: &[File],
 ) -> io::Result<Option<(String, &'static Format)>> {
-    const ENOUGH_OF_A_LOG: usize = 1000;
     let mut keys = Vec::new();
     for folder in folders_of(base) {
         for format in &FORMATS {

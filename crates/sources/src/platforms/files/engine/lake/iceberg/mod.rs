@@ -1,0 +1,197 @@
+//! An Iceberg table, through Apache's library.
+
+mod metadata;
+mod reading;
+pub mod rest;
+mod schema;
+mod storage;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use datafusion::arrow::datatypes::SchemaRef;
+use futures::TryStreamExt;
+use iceberg::expr::{Predicate, Reference};
+use iceberg::io::FileIOBuilder;
+use iceberg::scan::FileScanTask;
+use iceberg::spec::{DataFileFormat, Datum, Operation, Schema};
+use iceberg::table::Table;
+use iceberg::{ErrorKind, TableIdent};
+use jiff::Timestamp;
+use serde_json::Value as Json;
+
+use super::super::bucket::root_cause;
+use super::super::store::Store;
+use super::bounds::{Bound, Bounds, Side, Value};
+use super::{BATCH_ROWS, Opened, Part, Problem, RUNTIME, Snapshot};
+use storage::Stores;
+
+struct Iceberg {
+    table: Table,
+    /// That of today. The table's own also has the columns that were dropped.
+    stated: Arc<Schema>,
+    schema: SchemaRef,
+}
+
+pub fn open(store: &Store, folder: &str, settings: &[(String, String)]) -> Opened {
+    open_file(store, &metadata::current_file(store, folder)?, settings)
+}
+
+pub fn open_file(store: &Store, path: &str, settings: &[(String, String)]) -> Opened {
+    let metadata = metadata::read(store, path)?;
+    let mut stores = Stores::new(settings.to_vec());
+    let around = path
+        .rfind("metadata/")
+        .filter(|at| !path[at + 9..].contains('/'));
+    if let Some((at, location)) = around.zip(metadata["location"].as_str()) {
+        stores = stores.with_table_at(location, store, &path[..at]);
+    }
+    of_metadata(metadata, stores)
+}
+
+fn of_metadata(metadata: Json, stores: Stores) -> Opened {
+    let (metadata, stated) = metadata::parse(metadata)?;
+    let table = Table::builder()
+        .metadata(metadata)
+        .identifier(TableIdent::from_strs(["countersign", "table"])?)
+        .file_io(FileIOBuilder::new(Arc::new(stores)).build())
+        .runtime(iceberg::Runtime::new(&RUNTIME))
+        .readonly(true)
+        .build()?;
+    Ok(Arc::new(Iceberg {
+        table,
+        schema: schema::in_arrow(&stated),
+        stated,
+    }))
+}
+
+impl From<iceberg::Error> for Problem {
+    fn from(error: iceberg::Error) -> Self {
+        let whole: &dyn std::error::Error = &error;
+        let chain = std::iter::successors(Some(whole), |own| (*own).source());
+        let own = chain
+            .filter_map(|own| own.downcast_ref::<iceberg::Error>())
+            .last();
+        let own = own.unwrap_or(&error);
+        let words = crate::cause(&own.message());
+        match (own.kind(), std::error::Error::source(own)) {
+            (ErrorKind::FeatureUnsupported, _) => {
+                Self::Unsupported(format!("Iceberg's library refuses it: {words}"))
+            }
+            (_, Some(source)) => {
+                let why = root_cause(source).replace("Unexpected => ", "");
+                Self::Unreadable(format!("{words}: {why}"))
+            }
+            (_, None) => Self::Unreadable(words),
+        }
+    }
+}
+
+impl Snapshot for Iceberg {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn comment(&self) -> Option<String> {
+        self.table.metadata().properties().get("comment").cloned()
+    }
+
+    fn key(&self) -> Vec<String> {
+        let ids = Vec::from_iter(self.stated.identifier_field_ids());
+        let columns = self.stated.as_struct().fields().iter();
+        let key = Vec::from_iter(columns.filter(|own| ids.contains(&own.id)));
+        // A key that reaches into a struct cannot be stated.
+        let names = key.iter().filter(|_| key.len() == ids.len());
+        names.map(|own| own.name.clone()).collect()
+    }
+
+    fn plan(&self, columns: &[String], bounds: &Bounds) -> Result<Vec<Part>, Problem> {
+        let either = |bounds: &Vec<Bound>| {
+            let each = Option::<Vec<_>>::from_iter(bounds.iter().map(|own| self.predicate(own)));
+            each?.into_iter().reduce(Predicate::or)
+        };
+        let mut scan = self.table.scan().select(columns);
+        if let Some(all) = bounds.iter().filter_map(either).reduce(Predicate::and) {
+            scan = scan.with_filter(all);
+        }
+        let scan = scan.build()?;
+        let tasks: Vec<FileScanTask> =
+            RUNTIME.block_on(async { scan.plan_files().await?.try_collect().await })?;
+        let wanted = columns
+            .iter()
+            .filter_map(|name| self.schema.field_with_name(name).ok());
+        // It remembers the delete files that it has read.
+        let reader = (self.table.reader_builder())
+            .with_batch_size(BATCH_ROWS)
+            .with_data_file_concurrency_limit(1)
+            .build();
+        let reader = Arc::new(reading::Reader {
+            library: reader,
+            files: self.table.file_io().clone(),
+            columns: wanted.cloned().collect(),
+        });
+        let part = |task: FileScanTask| {
+            let deletes = task.deletes().iter().map(|own| own.file_format);
+            let mut formats = deletes.chain([task.data_file_format()]);
+            match formats.find(|own| matches!(own, DataFileFormat::Avro | DataFileFormat::Orc)) {
+                Some(DataFileFormat::Avro) => {
+                    return Err(Problem::feature("Avro files for its rows"));
+                }
+                Some(_) => return Err(Problem::feature("ORC files")),
+                None => {}
+            }
+            let reader = reader.clone();
+            Ok(Part {
+                bytes: task.file_size_in_bytes(),
+                rows: task.record_count().filter(|_| task.deletes().is_empty()),
+                read: Box::new(move || reader.clone().read(&task)),
+            })
+        };
+        tasks.into_iter().map(part).collect()
+    }
+
+    fn last_change(&self, _: Duration) -> Result<Timestamp, Problem> {
+        let metadata = self.table.metadata();
+        let history = std::iter::successors(metadata.current_snapshot(), |own| {
+            metadata.snapshot_by_id(own.parent_snapshot_id()?)
+        });
+        let change = history.take(metadata.snapshots().len()).find(|own| {
+            let counts = &own.summary().additional_properties;
+            let is_some = |key: &&str| counts.get(*key).is_some_and(|count| count != "0");
+            let changes = ["added-records", "deleted-records", "added-delete-files"];
+            own.summary().operation != Operation::Replace
+                && (changes.iter().any(is_some) || !counts.contains_key("total-records"))
+        });
+        let millis = change.ok_or_else(Problem::no_change)?.timestamp_ms();
+        Timestamp::from_millisecond(millis).map_err(Problem::of)
+    }
+}
+
+impl Iceberg {
+    /// `None` for a UUID, which is compared as a text here and stored as bytes.
+    fn predicate(&self, bound: &Bound) -> Option<Predicate> {
+        let value = match &bound.value {
+            Value::Int(value) => Datum::int(*value),
+            Value::Long(value) => Datum::long(*value),
+            Value::Text(value) => Datum::string(value),
+            Value::Boolean(value) => Datum::bool(*value),
+            Value::Day(value) => Datum::date(*value),
+            Value::Micros {
+                since_1970,
+                is_zoned: true,
+            } => Datum::timestamptz_micros(*since_1970),
+            Value::Micros { since_1970, .. } => Datum::timestamp_micros(*since_1970),
+        };
+        let stored = self
+            .stated
+            .field_by_name(&bound.column)?
+            .field_type
+            .as_primitive_type();
+        let column = Reference::new(bound.column.as_str());
+        (stored? == value.data_type()).then(|| match bound.side {
+            Side::From => column.greater_than_or_equal_to(value),
+            Side::At => column.equal_to(value),
+            Side::UpTo => column.less_than_or_equal_to(value),
+        })
+    }
+}
