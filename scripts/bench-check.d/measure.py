@@ -1,4 +1,7 @@
-"""The measurements of scripts/bench-check. It runs in a scratch folder."""
+"""The measurements of scripts/bench-check and scripts/bench-delta. It runs in a scratch folder.
+
+Usage: measure.py ROWS [PYTHON]. With a Python that has `deltalake`, it measures a Delta table.
+"""
 
 import json
 import os
@@ -30,6 +33,19 @@ import duckdb, sys
 database = duckdb.connect()
 database.execute("SET enable_progress_bar = false")
 print(sum(database.execute(sys.argv[1]).fetchone()[1:]))
+"""
+# Ten loads, and an update that leaves a file behind. `live` gets the files that count.
+DELTA = """
+import os, deltalake, pyarrow.parquet
+rows = pyarrow.parquet.read_table("orders.parquet")
+step = -(-len(rows) // 10)
+for start in range(0, len(rows), step):
+    deltalake.write_deltalake("orders", rows[start : start + step], mode="append")
+table = deltalake.DeltaTable("orders")
+table.update({"status": "'paid'"}, predicate=f"id = {rows['id'][1]}")
+os.mkdir("live")
+for path in table.file_uris():
+    os.link(path, "live/" + os.path.basename(path))
 """
 
 # A command, and a test of what it printed.
@@ -153,7 +169,31 @@ def records() -> bool:
     return costs[0].wall * 5 <= costs[1].wall
 
 
+def delta(python: str) -> bool:
+    """`datacontract test` downloads its Delta reader, so it is given the snapshot's files instead."""
+    generate(ROWS, "orders.parquet")
+    subprocess.run([python, "-c", DELTA], check=True)
+    contract = Path("orders.odcs.yaml").read_text()
+    Path("live.yaml").write_text(contract.replace("orders.parquet", "live/*.parquet"))
+    query = duckdb(Path("query.sql").read_text().replace("FILE", "live/*.parquet"))
+    other = ["datacontract", "test", "live.yaml", "--server", "parquet"]
+    costs = medians(
+        [
+            (check("orders"), lambda: faults() == NEGATIVE + 1),
+            (check("live"), lambda: faults() == NEGATIVE + 1),
+            (query, lambda: int(printed()) == NEGATIVE + 1),
+            (other, lambda: "total" in printed().partition("found the following errors")[2]),
+        ]
+    )
+    others = [f"{own}, on its files" for own in ("`check`", "DuckDB query", "`datacontract test`")]
+    table(f"{ROWS:,} rows, Delta", ["`check`", *others], costs)
+    return costs[0].wall * 5 <= costs[3].wall
+
+
 print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}, medians of {RUNS} runs")
-goals = [goal(kind) for kind in ("parquet", "csv") for goal in (compare, memory)] + [records()]
+if len(sys.argv) > 2:
+    goals = [delta(sys.argv[2])]
+else:
+    goals = [goal(kind) for kind in ("parquet", "csv") for goal in (compare, memory)] + [records()]
 print(f"\nLoad average {os.getloadavg()[0]:.1f}")
 sys.exit(0 if all(goals) else "a goal was missed")
