@@ -50,6 +50,16 @@ fn a_name_that_passes_to_other_values_breaks() {
     assert_eq!(replaced(&[&format!("DROP TABLE orders; {FIRST}")]), all);
     let emptied = "ALTER TABLE orders RENAME TO old; CREATE TABLE orders (LIKE old INCLUDING ALL)";
     assert_eq!(replaced(&[emptied]), all);
+    for no_rows in ["WITH NO DATA", "WHERE 1=0", "LIMIT 0", "WHERE (false)"] {
+        let shape = format!(
+            "CREATE TABLE n AS SELECT * FROM orders {no_rows}; DROP TABLE orders; ALTER TABLE n RENAME TO orders"
+        );
+        assert_eq!(replaced(&[&shape]), all, "{no_rows}");
+    }
+    let wiped =
+        "ALTER TABLE orders ADD n text; UPDATE orders SET n = code; UPDATE orders SET n = NULL;
+        ALTER TABLE orders DROP code; ALTER TABLE orders RENAME n TO code";
+    assert_eq!(replaced(&[wiped]), ["code"]);
 }
 
 #[test]
