@@ -12,6 +12,8 @@ CREATE TABLE reader_sources (
     reported_at BIGINT NOT NULL,
     -- Its last complete report, which renews all its readers without a write to any.
     complete_at BIGINT,
+    -- The time that its last complete report stated for itself. An older report is not taken.
+    as_of BIGINT,
     statements BIGINT NOT NULL,
     unread BIGINT NOT NULL
 );
@@ -41,6 +43,9 @@ CREATE TABLE readers (
 
     -- What people have decided.
     claimed_by TEXT,
+    claim_reason TEXT,
+    -- A platform team or an admin made the claim, so no team can challenge it.
+    is_assigned BIGINT NOT NULL,
     disowned_by TEXT,
     purpose TEXT,
     -- The team that muted it. Empty if the producer has set it aside.
@@ -53,6 +58,8 @@ CREATE TABLE readers (
     team TEXT,
     state TEXT NOT NULL,
     standing BIGINT NOT NULL,
+    -- It has held changes up without a team, so the producer hears if a team mutes it.
+    was_unclaimed BIGINT NOT NULL,
     -- A JSON list of paths. An empty one means all fields.
     fields TEXT NOT NULL,
     last_read_at BIGINT,
@@ -77,7 +84,10 @@ ALTER TABLE subscriptions ADD COLUMN last_read_at BIGINT;
 CREATE INDEX subscriptions_by_reader ON subscriptions (contract, reader);
 CREATE INDEX subscriptions_by_name ON subscriptions (contract, name);
 
--- JSON: the unclaimed and occasional readers that a proposal broke when it closed.
+-- When the newest dbt manifest that builds it was generated.
+ALTER TABLE contracts ADD COLUMN manifest_at BIGINT;
+
+-- JSON: the readers that a proposal broke when it closed, and for which no team was asked.
 ALTER TABLE proposals ADD COLUMN final_unasked TEXT;
 
 -- Its last digest, and the greatest `news` in it.

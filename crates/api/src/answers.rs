@@ -102,4 +102,6 @@ pub struct Reader {
     pub downstream: Option<String>,
     /// It follows what `discover` finds.
     pub discovered: bool,
+    /// It was discovered, and its team has since declared it.
+    pub adopted: bool,
 }

@@ -60,12 +60,31 @@ pub struct Discovery {
     /// How far back the source's history reaches.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub since: Option<Timestamp>,
+    /// When the source was in this state, if it says so itself: a manifest's `generated_at`, or a
+    /// job's latest event. A report that is older than the last complete one is not taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+    pub as_of: Option<Timestamp>,
     pub statements: u64,
     /// How many of the statements could not be parsed.
     pub unread: u64,
     pub readers: Vec<FoundReader>,
     /// The tables that the source builds from contracts' fields.
     pub tables: Vec<BuiltTable>,
+}
+
+impl Discovery {
+    /// Whether it holds nothing that could be read, and so is no evidence.
+    pub fn is_empty(&self) -> bool {
+        self.statements <= self.unread && self.readers.iter().all(|own| own.reads.is_empty())
+    }
+
+    /// The time from which it counts, if it is reported `now`. An event tells of its own time. A
+    /// manifest describes its project until there is a newer one.
+    pub fn seen_at(&self, now: Timestamp) -> Timestamp {
+        let of_event = self.as_of.filter(|_| self.kind == SourceKind::OpenLineage);
+        of_event.map_or(now, |at| at.min(now))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,6 +100,10 @@ pub struct FoundReader {
     /// address. The first that names one team counts.
     pub owners: Vec<String>,
     pub reads: Vec<ContractRead>,
+    /// A statement of it, or of a table that it reads, could not be read. It then keeps the fields
+    /// and contracts of earlier reports, and so do the tables that it builds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
 }
 
 /// What one reader reads of one contract.

@@ -124,6 +124,10 @@ pub struct ProposalView {
     /// The readers that it breaks, and that read too seldom to hold it up.
     #[serde(default)]
     pub occasional: Vec<crate::UnaskedReader>,
+    /// The standing readers that it breaks, and that a decision keeps from holding it up. One
+    /// without a team was set aside, one of the owner was claimed by it, and any other is muted.
+    #[serde(default)]
+    pub dismissed: Vec<crate::UnaskedReader>,
     /// Empty when it may be released, and once it is closed.
     pub blockers: Vec<Blocker>,
     /// Its changes to personal data, while it is open.

@@ -28,6 +28,9 @@ pub struct UnaskedReader {
     pub fields: Vec<String>,
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
     pub last_read_at: Option<Timestamp>,
+    /// Why it was set aside, muted, or claimed by the contract's owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// The newest sign that a team reads a field which a proposal breaks.

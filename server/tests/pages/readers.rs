@@ -14,6 +14,7 @@ testing::on_both_databases!(
     a_difference_is_taken_over_in_one_click,
     an_unclaimed_reader_is_set_aside_or_claimed,
     a_proposal_and_its_change_set_say_who_still_reads,
+    a_proposal_says_who_reads_seldom_and_who_was_dismissed,
 );
 
 const LIST: &str = "/teams/finance/readers?list=waiting";
@@ -125,12 +126,12 @@ async fn a_team_decides_on_what_it_saw(database: TestDatabase) {
     .await;
     report(&company, "finance", "dbt", &[narrow]).await;
     let mut member = Visitor::member(&company, "finance").await;
-    says(&mut member, "/home", &["2 discovered readers of finance"]).await;
+    says(&mut member, "/home", &["3 discovered readers of finance"]).await;
     for page in ["/home", "/inbox", "/teams/finance"] {
         let link = "href=\"/teams/finance/readers\"";
         member.get(page).await.shows(200, link);
     }
-    let words = ["To review 2", MARKUP, "Files: shop", "dbt: shop"];
+    let words = ["To review 3", MARKUP, "Files: shop", "dbt: shop"];
     says(&mut member, LIST, &words).await;
     let html = member.get(LIST).await.text();
     assert!(!html.contains("<i>") && !html.contains("javascript:"));
@@ -151,7 +152,7 @@ async fn a_team_decides_on_what_it_saw(database: TestDatabase) {
     for words in [
         "Changed since you read it",
         "Closes the month",
-        "To review 2",
+        "To review 3",
     ] {
         refusal.shows(409, words);
     }
@@ -160,7 +161,7 @@ async fn a_team_decides_on_what_it_saw(database: TestDatabase) {
     refusal.shows(422, "The purpose is required.");
     (member.post(LIST, &typed).await).shows(422, "Tick at least one reader.");
     assert_eq!(member.post_with(LIST, &seen, &typed).await.location(), LIST);
-    let words = ["Adopted 2 readers.", "To review 0", "Reviewed 2"];
+    let words = ["Adopted 3 readers.", "To review 0", "Reviewed 3"];
     says(&mut member, LIST, &words).await;
     assert!(!member.read("/home").await.contains("discovered reader"));
     let text = says(&mut member, "/teams/finance", &["Closes the month"]).await;
@@ -286,4 +287,29 @@ async fn a_proposal_and_its_change_set_say_who_still_reads(database: TestDatabas
         )
         .await;
     }
+}
+
+async fn a_proposal_says_who_reads_seldom_and_who_was_dismissed(database: TestDatabase) {
+    let company = shop(database).await;
+    company.subscribe("finance", &["id"]).await;
+    let mut seldom = user(&company, "audit", &["finance"], "total");
+    seldom["reads"][0]["calls"] = json!(1);
+    let users = [seldom, user(&company, "robot", &[], "total")];
+    report(&company, "platform", "statistics", &users).await;
+    company.publish(Orders::new("2.0.0", &["id", "note"])).await;
+    let mut owner = Visitor::member(&company, "payments").await;
+    let tick = ticks(&mut owner, "/readers").await.remove(0);
+    let form = [
+        ("readers", &*tick),
+        ("action", "claim"),
+        ("reason", "Our export"),
+    ];
+    owner.post("/readers", &form).await.location();
+    let words = [
+        "reads a changed field only now and then",
+        "Claimed by the producer, payments",
+        "Our export",
+    ];
+    let text = says(&mut owner, "/proposals/1", &words).await;
+    assert!(!text.contains("reads none"));
 }

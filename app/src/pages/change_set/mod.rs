@@ -28,6 +28,8 @@ pub fn page(frame: &Frame, set: &ChangeSet) -> String {
             title: Some(&view.title),
             unclaimed: &view.unclaimed,
             occasional: &view.occasional,
+            dismissed: &view.dismissed,
+            owner: &view.owner,
         }));
         view! {
             <div class="heading" id="title" data-live="">

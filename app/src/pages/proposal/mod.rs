@@ -91,6 +91,8 @@ pub fn page(frame: &Frame, data: &ProposalPage) -> String {
             title: None,
             unclaimed: &data.view.unclaimed,
             occasional: &data.view.occasional,
+            dismissed: &data.view.dismissed,
+            owner: &data.view.owner,
         };
         let live = data.is_open().then(|| live(frame, Some(&proposal.contract)));
         view! {

@@ -92,20 +92,36 @@ pub(crate) struct Unasked<'a> {
     pub(crate) title: Option<&'a str>,
     pub(crate) unclaimed: &'a [UnaskedReader],
     pub(crate) occasional: &'a [UnaskedReader],
+    pub(crate) dismissed: &'a [UnaskedReader],
+    pub(crate) owner: &'a str,
+}
+
+/// Who decided that the change need not wait for it, and why.
+fn decision(reader: &UnaskedReader, owner: &str) -> String {
+    let what = match reader.team.as_deref() {
+        None => "Set aside".to_owned(),
+        Some(team) if team == owner => format!("Claimed by the producer, {team}"),
+        Some(team) => format!("Muted by {team}"),
+    };
+    match &reader.reason {
+        Some(reason) => format!("{what}: “{}”", isolated(reason)),
+        None => what,
+    }
 }
 
 fn reader_rows<'a>(
     frame: &Frame,
-    readers: impl Iterator<Item = (&'a UnaskedReader, Option<&'a str>)>,
+    readers: impl Iterator<Item = (&'a UnaskedReader, Option<&'a str>, Option<String>)>,
 ) -> Html {
     let readers = Vec::from_iter(readers);
-    let line = |(reader, within): &(&UnaskedReader, Option<&str>)| {
+    let line = |(reader, within, decision): &(&UnaskedReader, Option<&str>, Option<String>)| {
         let main = view! {
             <div class="line">
                 <b dir="auto">{reader_name(&reader.name, reader.url.as_deref())}</b>
                 {reader.team.as_deref().map(|team| view! { <span class="small muted quiet">{team_link(team)}</span> })}
             </div>
             {paths(&within.map_or("Reads".to_owned(), |title| format!("Reads {}:", isolated(title))), &reader.fields)}
+            {decision.clone().map(|text| view! { <p class="small clamp">{text}</p> })}
         };
         let last = activity(frame, None, reader.last_read_at);
         row(
@@ -122,15 +138,26 @@ fn reader_rows<'a>(
 pub(crate) fn unasked_card(frame: &Frame, all: &[Unasked<'_>], is_open: bool) -> Option<Html> {
     let unclaimed = || {
         all.iter()
-            .flat_map(|own| own.unclaimed.iter().map(|reader| (reader, own.title)))
+            .flat_map(|own| own.unclaimed.iter().map(|reader| (reader, own.title, None)))
     };
     let occasional = || {
-        all.iter()
-            .flat_map(|own| own.occasional.iter().map(|reader| (reader, own.title)))
+        all.iter().flat_map(|own| {
+            own.occasional
+                .iter()
+                .map(|reader| (reader, own.title, None))
+        })
     };
+    let dismissed = all.iter().flat_map(|own| {
+        (own.dismissed.iter()).map(|reader| (reader, own.title, Some(decision(reader, own.owner))))
+    });
+    let dismissed = Vec::from_iter(dismissed);
     let (waited_for, others) = (unclaimed().count(), occasional().count());
     let title = match (waited_for, others) {
-        (0, 0) => return None,
+        (0, 0) if dismissed.is_empty() => return None,
+        (0, 0) => format!(
+            "It affects {}",
+            words::count(dismissed.len(), "dismissed reader")
+        ),
         (0, others) => format!("It affects {}", words::count(others, "occasional reader")),
         (count, _) => format!("It affects {}", words::count(count, "unclaimed reader")),
     };
@@ -149,8 +176,11 @@ pub(crate) fn unasked_card(frame: &Frame, all: &[Unasked<'_>], is_open: bool) ->
     let second = (others > 0 && shows_names).then(|| {
         view! { <h3>"These read too seldom to hold it up"</h3>{reader_rows(frame, occasional())} }
     });
+    let third = (!dismissed.is_empty() && shows_names).then(|| {
+        view! { <h3>"These would hold it up, but were dismissed"</h3>{reader_rows(frame, dismissed.into_iter())} }
+    });
     Some(
-        view! { <section class="card" id="unasked"><h2>{title}</h2>{first}{second}</section> }
+        view! { <section class="card" id="unasked"><h2>{title}</h2>{first}{second}{third}</section> }
             .into_html(),
     )
 }

@@ -1,6 +1,6 @@
 //! The clock, the teams and the blockers of a proposal.
 
-use api::{Answer, BlockerReason, Consumer, ProposalState};
+use api::{Answer, BlockerReason, Consumer, ProposalState, UnaskedReader};
 use catalog::proposals::ProposalView;
 use catalog::{links, words};
 use leptos::prelude::*;
@@ -138,9 +138,17 @@ fn team_row(frame: &Frame, data: &ProposalPage, consumer: &Consumer) -> Html {
     } else {
         &proposal.proposed_by
     };
+    let has_one_of = |all: &[UnaskedReader]| {
+        all.iter()
+            .any(|own| own.team.as_ref() == Some(&consumer.team))
+    };
     let what = match consumer.affected {
         true => words::list(touched),
         false if consumer.team == *producer => "the producer itself".to_owned(),
+        false if has_one_of(&data.view.dismissed) => "has muted a reader that it breaks".to_owned(),
+        false if has_one_of(&data.view.occasional) => {
+            "reads a changed field only now and then".to_owned()
+        }
         false if !proposal.runs_notice() => "no change breaks it".to_owned(),
         false => "reads none of the changed fields".to_owned(),
     };

@@ -90,7 +90,7 @@ fn wording(list: ReaderList) -> (&'static str, &'static str, &'static str) {
         ),
         ReaderList::Muted => (
             "Muted",
-            "A change that breaks one of these ships without asking the team.",
+            "A change that breaks one of these ships without asking the team, until it reads another field.",
             "A reader comes here when the team mutes it.",
         ),
         ReaderList::Own => (

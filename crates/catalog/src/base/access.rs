@@ -98,6 +98,11 @@ impl Actor {
         self.teams.iter().any(|own| own.slug == team)
     }
 
+    /// Whether it is an admin or of a platform team.
+    pub(crate) fn speaks_for_all(&self) -> bool {
+        self.admin || self.teams.iter().any(|own| own.platform)
+    }
+
     /// Makes one of the actor's teams the default. Any other name changes nothing.
     pub fn prefer_team(&mut self, team: &str) {
         self.teams.sort_by_key(|own| own.slug != team);

@@ -105,7 +105,7 @@ pub(crate) async fn walk(
                     depth,
                     sources: evidence.sources(),
                     via: Some(evidence.near),
-                    job: evidence.job,
+                    job: evidence.job.filter(|_| !store.is_for_guest),
                     ..neighbour
                 };
                 level.insert(reached.id.clone(), reached);

@@ -20,6 +20,8 @@ testing::on_both_databases!(
     a_suspicion_ends_with_its_source_even_in_a_cycle,
     only_the_personal_part_of_a_copied_struct_is_suspected,
     a_trace_draws_the_tables_between,
+    the_table_of_an_unread_reader_keeps_its_links,
+    a_table_that_another_team_reads_through_only_lapses,
 );
 
 /// A contract whose table is named like it.
@@ -62,6 +64,7 @@ fn discovery(source: &str, tables: Vec<BuiltTable>) -> Discovery {
         source: source.to_owned(),
         complete: true,
         since: None,
+        as_of: None,
         statements: 1,
         unread: 0,
         readers: Vec::new(),
@@ -530,4 +533,44 @@ async fn a_trace_draws_the_tables_between(database: TestDatabase) {
             ]
         );
     }
+}
+
+async fn the_table_of_an_unread_reader_keeps_its_links(database: TestDatabase) {
+    let shop = with_marts(database, &FIELDS).await;
+    let from = |path| {
+        let table = built("daily", &[("sum", Flow::Copied, path)]);
+        vec![BuiltTable {
+            reader: Some("a.sql".to_owned()),
+            ..table
+        }]
+    };
+    report(&shop, from("orders.total")).await;
+    for tables in [Vec::new(), Vec::new(), from("orders.id"), from("orders.id")] {
+        let mut found = discovery("sql", tables);
+        found.readers.push(api::FoundReader {
+            unread: true,
+            reads: Vec::new(),
+            ..crate::readers::file("a.sql", &[])
+        });
+        send(&shop, "payments", &found).await;
+        shop.wait(20 * DAY).await;
+        assert_eq!(computed(&shop, "orders.total").await, ["daily.sum copied"]);
+    }
+    report(&shop, from("orders.id")).await;
+    assert_eq!(computed(&shop, "orders.total").await, CLEAR);
+}
+
+async fn a_table_that_another_team_reads_through_only_lapses(database: TestDatabase) {
+    let shop = with_marts(database, &FIELDS).await;
+    let view = |name| built(name, &[("sum", Flow::Copied, "orders.total")]);
+    report(&shop, vec![view("stg_a"), view("stg_b")]).await;
+    let mut theirs = crate::readers::file("a.sql", &["total"]);
+    theirs.reads[0].through.push("dw.stg_a".to_owned());
+    shop.discover("finance", &crate::readers::folder([theirs]))
+        .await;
+    report(&shop, Vec::new()).await;
+    let reached = async || listed(&impact(&shop, "orders.total").await.also_reached);
+    assert_eq!(reached().await, ["dw.stg_a.sum copied"]);
+    shop.wait(32 * DAY).await;
+    assert_eq!(reached().await, CLEAR);
 }

@@ -48,6 +48,7 @@ mod purged_values;
 mod races;
 mod raw;
 mod reach;
+mod reader_teams;
 mod readers;
 mod registry;
 mod releases;

@@ -45,7 +45,7 @@ fn at(time: &str) -> Timestamp {
     format!("2027-{time}:00Z").parse().unwrap()
 }
 
-fn reader(name: &str, kind: ReaderKind, fields: &[&str]) -> FoundReader {
+pub fn reader(name: &str, kind: ReaderKind, fields: &[&str]) -> FoundReader {
     let field = |name: &&str| FieldRead {
         path: format!("orders.{name}"),
         ..FieldRead::default()
@@ -56,6 +56,7 @@ fn reader(name: &str, kind: ReaderKind, fields: &[&str]) -> FoundReader {
         kind,
         url: None,
         owners: Vec::new(),
+        unread: false,
         reads: vec![ContractRead {
             contract: "orders".to_owned(),
             fields: fields.iter().map(field).collect(),
@@ -64,16 +65,17 @@ fn reader(name: &str, kind: ReaderKind, fields: &[&str]) -> FoundReader {
     }
 }
 
-fn file(name: &str, fields: &[&str]) -> FoundReader {
+pub fn file(name: &str, fields: &[&str]) -> FoundReader {
     reader(name, ReaderKind::File, fields)
 }
 
-fn source(kind: SourceKind, readers: Vec<FoundReader>) -> Discovery {
+pub fn source(kind: SourceKind, readers: Vec<FoundReader>) -> Discovery {
     Discovery {
         kind,
         source: "shop".to_owned(),
         complete: true,
         since: None,
+        as_of: None,
         statements: readers.len() as u64,
         unread: 0,
         readers,
@@ -81,12 +83,12 @@ fn source(kind: SourceKind, readers: Vec<FoundReader>) -> Discovery {
     }
 }
 
-fn folder(readers: impl Into<Vec<FoundReader>>) -> Discovery {
+pub fn folder(readers: impl Into<Vec<FoundReader>>) -> Discovery {
     source(SourceKind::Files, readers.into())
 }
 
 /// One query of `field` at each of the times, which are in order.
-fn log(user: &str, field: &str, times: &[&str]) -> Discovery {
+pub fn log(user: &str, field: &str, times: &[&str]) -> Discovery {
     let mut user = reader(user, ReaderKind::User, &[field]);
     let read = &mut user.reads[0];
     for day in times.chunk_by(|a, b| a[..5] == b[..5]) {
@@ -104,27 +106,27 @@ fn log(user: &str, field: &str, times: &[&str]) -> Discovery {
     }
 }
 
-fn counts(user: &str, calls: u64) -> Discovery {
+pub fn counts(user: &str, calls: u64) -> Discovery {
     let mut user = reader(user, ReaderKind::User, &["total"]);
     (user.reads[0].calls, user.reads[0].fields[0].calls) = (Some(calls), Some(calls));
     source(SourceKind::Statistics, vec![user])
 }
 
-async fn shop(database: TestDatabase) -> Shop {
+pub async fn shop(database: TestDatabase) -> Shop {
     let shop = Shop::empty(database).await;
     shop.publish(first()).await;
     shop
 }
 
 impl Shop {
-    async fn discover(&self, team: &str, discovery: &Discovery) -> Discovered {
+    pub async fn discover(&self, team: &str, discovery: &Discovery) -> Discovered {
         let (area, query) = (self.catalog.discovery(), DiscoveryQuery::default());
         area.report(self.team(team), discovery, &query)
             .await
             .unwrap()
     }
 
-    async fn readers(&self) -> Vec<KnownReader> {
+    pub async fn readers(&self) -> Vec<KnownReader> {
         let (readers, filter) = (self.catalog.readers(), ReaderFilter::default());
         readers
             .list(&admin(), &filter, &everything())
@@ -134,7 +136,7 @@ impl Shop {
     }
 
     /// As in `a.sql finance subscribed`, in order.
-    async fn standings(&self) -> Vec<String> {
+    pub async fn standings(&self) -> Vec<String> {
         let line = |own: KnownReader| {
             let team = own.team.as_deref().unwrap_or("-");
             format!("{} {team} {}", own.name, own.state.as_str())
@@ -145,7 +147,7 @@ impl Shop {
     }
 
     /// As in `finance a.sql discovered orders.total`, in order.
-    async fn subscribed(&self) -> Vec<String> {
+    pub async fn subscribed(&self) -> Vec<String> {
         let (area, filter) = (self.catalog.subscriptions(), SubscriptionFilter::default());
         let all = area.list(&admin(), filter, &everything()).await.unwrap();
         let lines = (all.items.iter())
@@ -155,7 +157,7 @@ impl Shop {
         lines
     }
 
-    async fn set_users(&self, team: &str, users: &[&str]) {
+    pub async fn set_users(&self, team: &str, users: &[&str]) {
         let change = TeamChange {
             database_users: Some(users.iter().map(|own| (*own).to_owned()).collect()),
             ..TeamChange::default()
@@ -166,7 +168,7 @@ impl Shop {
     }
 
     /// `text` is the purpose and the reason.
-    async fn rule_on(
+    pub async fn rule_on(
         &self,
         team: &str,
         action: ReaderAction,
@@ -541,6 +543,7 @@ async fn owners_name_a_team_in_many_ways(database: TestDatabase) {
 
 async fn a_pattern_cannot_take_everybodys_reads(database: TestDatabase) {
     let shop = shop(database).await;
+    shop.set_users("payments", &["*", "*_*", "svc_*"]).await;
     for user in ["svc_fin_bi", "svc_other", "ann_b", "shared"] {
         shop.discover("payments", &counts(user, 3)).await;
     }

@@ -13,6 +13,9 @@ testing::on_both_databases!(
     a_job_reads_what_its_facet_names_and_else_everything,
     a_start_does_not_undo_what_the_last_run_said,
     nothing_counts_from_outside_production_or_from_a_failed_run,
+    the_latest_event_counts_whichever_comes_last,
+    an_older_manifest_moves_no_link,
+    a_job_that_only_tests_is_no_reader,
     a_staging_model_of_jaffle_shop_is_asked,
     governance_sees_where_a_field_flows_and_who_gives_no_purpose,
 );
@@ -314,4 +317,94 @@ async fn governance_sees_where_a_field_flows_and_who_gives_no_purpose(database: 
         "backup"
     );
     assert!(impact(&shop, "orders.id").await.unclaimed.is_empty());
+}
+
+async fn the_latest_event_counts_whichever_comes_last(database: TestDatabase) {
+    let shop = with_orders(database).await;
+    let at = |job: &str, days: u32, field: &str| {
+        let mut event = copying(job, field, &format!("orders.{field}"), &format!("{job}.x"));
+        event["eventTime"] = json!(shop.clock.now() - days * DAY);
+        event
+    };
+    for event in [
+        at("a", 10, "id"),
+        at("a", 20, "note"),
+        at("b", 20, "note"),
+        at("b", 10, "id"),
+    ] {
+        send(&shop, "finance", &event).await;
+    }
+    for job in ["a", "c"] {
+        let receipt = send(&shop, "finance", &at(job, 700, "total")).await;
+        assert_says(&receipt.notes[0], "older than 31 days");
+    }
+    assert_eq!(read_by_finance(&shop).await, ["id"]);
+    let reached = async |field| listed(&impact(&shop, field).await.also_reached);
+    assert_eq!(reached("orders.id").await.len(), 2);
+    assert_eq!(reached("orders.note").await, CLEAR);
+    shop.wait(21 * DAY).await;
+    assert_eq!(read_by_finance(&shop).await, CLEAR);
+    assert_eq!(reached("orders.id").await, CLEAR);
+}
+
+async fn an_older_manifest_moves_no_link(database: TestDatabase) {
+    let shop = with_orders(database).await;
+    for id in ["stock", "mart"] {
+        shop.publish(table(id, "1.0.0", &["id"])).await;
+    }
+    for (days, parent) in [(3_u32, "stock"), (1, "orders"), (2, "stock")] {
+        let source = format!("source.shop.raw.{parent}");
+        let manifest = json!({
+            "metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json",
+                "project_name": "shop", "generated_at": shop.clock.now() - days * DAY},
+            "sources": {&source: {"name": parent, "source_name": "raw"}},
+            "nodes": {"model.shop.mart": {"name": "mart", "depends_on": {"nodes": [source]},
+                "compiled_code": format!("select id from {parent}")}},
+        });
+        let manifest = manifest.to_string().into_bytes();
+        let (results, options) = (
+            formats::results::read_dbt_lineage(&manifest).unwrap(),
+            ResultOptions::default(),
+        );
+        let reporting = shop.catalog.reporting();
+        reporting
+            .report(shop.owner(), &results, Some(manifest), &options)
+            .await
+            .unwrap();
+    }
+    assert_eq!(computed(&shop, "orders.id").await, ["mart.id copied"]);
+    let (lineage, actor, paging) = (shop.catalog.lineage(), admin(), everything());
+    let above = lineage.neighbours(
+        &actor,
+        "mart",
+        catalog::lineage::Direction::Upstream,
+        &paging,
+    );
+    let above = above.await.unwrap().items.into_iter().map(|own| own.id);
+    assert_eq!(Vec::from_iter(above), ["orders"]);
+}
+
+async fn a_job_that_only_tests_is_no_reader(database: TestDatabase) {
+    let shop = with_orders(database).await;
+    let of_run = |job: &str, run: &str, kind: &str| {
+        let mut event = event(job, run, "orders", "none", Value::Null);
+        (event["eventType"], event["outputs"]) = (json!(kind), json!([]));
+        if kind != "START" {
+            let assertions = json!([{"assertion": "not_null", "success": kind == "COMPLETE"}]);
+            event["inputs"][0]["inputFacets"] =
+                json!({"dataQualityAssertions": {"assertions": assertions}});
+        }
+        event
+    };
+    for end in ["COMPLETE", "FAIL"] {
+        send(&shop, "finance", &of_run(end, "1", "START")).await;
+        for event in [of_run(end, "1", end), of_run(end, "2", "START")] {
+            send(&shop, "finance", &event).await;
+            assert_eq!(read_by_finance(&shop).await, CLEAR);
+        }
+    }
+    let mut building = of_run("build", "3", "COMPLETE");
+    building["outputs"] = json!([dataset("copy")]);
+    send(&shop, "finance", &building).await;
+    assert_eq!(read_by_finance(&shop).await, FIELDS);
 }

@@ -61,7 +61,12 @@ pub fn find(setup: &Setup, sources: &[PathBuf]) -> Result<String, Failure> {
     let readers = findings
         .discoveries
         .iter()
-        .map(|own| own.readers.len())
+        .map(|own| {
+            own.readers
+                .iter()
+                .filter(|own| !own.reads.is_empty())
+                .count()
+        })
         .sum();
     last.map_or(Ok(format!("found {}", counted(readers, "reader"))), Err)
 }

@@ -118,6 +118,8 @@ impl Manifest {
         let mut nodes: Vec<_> = self.nodes.iter().chain(&self.sources).collect();
         nodes.retain(|(id, _)| is_table(id));
         nodes.sort_by_key(|(id, _)| *id);
+        let generated = time(&self.metadata, "generated_at").ok().flatten();
+        let at = generated.map(|time| time.at);
         let flow = |(id, node): (&String, &Node)| {
             let mut table = self.describe(id);
             // It is never built, so a table of its name is another one.
@@ -131,6 +133,7 @@ impl Manifest {
                 inputs,
                 outputs: Vec::from_iter((!table.is_input).then(|| id.clone())),
                 tool: FlowTool::Dbt,
+                at,
                 tables: [(id.clone(), table)].into(),
                 ..Flow::default()
             }

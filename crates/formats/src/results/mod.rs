@@ -141,6 +141,10 @@ pub struct Flow {
     pub run: Option<String>,
     /// A later event of the run may say more.
     pub is_unfinished: bool,
+    /// The event tests its inputs. Unless its run has outputs too, the job is no reader.
+    pub is_check: bool,
+    /// The time of the event, or when the manifest was generated.
+    pub at: Option<Timestamp>,
     pub columns: Vec<ColumnLink>,
     /// What more is known of some tables, by the name that they have in the flows.
     pub tables: BTreeMap<String, Table>,

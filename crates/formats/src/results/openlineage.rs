@@ -44,7 +44,9 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         Some(_) => !inputs.is_empty() || !outputs.is_empty(),
         None => !inputs.is_empty() && !outputs.is_empty(),
     };
-    if tells && !has_failed {
+    let is_check = outputs.is_empty() && tests_its_inputs(event);
+    // A test that fails is a test all the same, which its run's first event may not have said.
+    if tells && (is_check || !has_failed) {
         let mut flow = Flow {
             inputs: names(inputs),
             outputs: names(outputs),
@@ -55,7 +57,9 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
             run,
             is_unfinished: event["eventType"]
                 .as_str()
-                .is_some_and(|own| own != "COMPLETE"),
+                .is_some_and(|own| own != "COMPLETE" && !has_failed),
+            is_check,
+            at: time(event, "eventTime")?.map(|time| time.at),
             tables: inputs
                 .iter()
                 .chain(outputs)
@@ -70,6 +74,18 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         results.flows.push(flow);
     }
     Ok(())
+}
+
+fn tests_its_inputs(event: &Json) -> bool {
+    let kind = event["job"]["facets"]["jobType"]["jobType"].as_str();
+    let is_tested = |dataset: &Json| {
+        let has = |place: &str, facet: &str| dataset[place].get(facet).is_some();
+        ["inputFacets", "facets"]
+            .iter()
+            .any(|place| has(place, ASSERTIONS) || has(place, METRICS))
+    };
+    kind.is_some_and(|kind| kind.eq_ignore_ascii_case("test"))
+        || list(&event["inputs"]).iter().any(is_tested)
 }
 
 /// A table that only the facet names is an input too.

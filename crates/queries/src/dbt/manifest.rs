@@ -78,6 +78,7 @@ pub(super) fn read(json: &str) -> Result<Project, String> {
     }
     let name = text(&metadata["project_name"]).unwrap_or_else(|| largest_package(&manifest));
     let mut project = Project::new(&name, text(&metadata["adapter_type"]));
+    project.nodes.generated_at = text(&metadata["generated_at"]).and_then(|at| at.parse().ok());
     project.macros.allow_for(json.len());
     for each in manifest.macros.iter().flat_map(BTreeMap::values) {
         (project.macros).add(&each.package_name, &each.name, &each.macro_sql);

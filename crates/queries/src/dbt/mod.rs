@@ -61,6 +61,9 @@ fn add(
     setting: &Setting,
 ) -> SourceId {
     let source = survey.source(SourceKind::Dbt, setting.name.unwrap_or(&project.name));
+    if let Some(at) = project.generated_at {
+        survey.set_as_of(source, at);
+    }
     let mut place = setting.place.clone();
     if let Some(adapter) = &project.adapter {
         place.platform = Place::on(adapter).platform;

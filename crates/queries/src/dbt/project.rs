@@ -59,6 +59,7 @@ impl Node {
 pub(super) struct Nodes {
     pub(super) name: String,
     pub(super) adapter: Option<String>,
+    pub(super) generated_at: Option<jiff::Timestamp>,
     pub(super) all: Vec<Node>,
     /// Each file that could not be read, and why.
     pub(super) faults: Vec<(String, String)>,

@@ -324,7 +324,7 @@ impl<'a> Reading<'a, '_> {
         }
         if layers.is_partial {
             let cause = "it builds on a view that is not among the files";
-            self.survey.unread(self.source, file, cause);
+            self.survey.unread_by(reader, file, cause);
         }
         // Fields without Liquid share one query. Each of the others has branches of its own.
         let expressions = views[name].fields.values().flatten();

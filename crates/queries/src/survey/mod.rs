@@ -7,6 +7,7 @@ mod report;
 mod run;
 mod tables;
 mod task;
+mod unread;
 
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
@@ -44,12 +45,15 @@ struct OpenSource {
     name: String,
     is_complete: bool,
     since: Option<Timestamp>,
+    as_of: Option<Timestamp>,
     earliest: Option<Timestamp>,
     readers: HashMap<String, ReaderId>,
     tasks: HashMap<usize, Occurrence>,
     /// How many statements the caller could not get at, and the first of them.
     unread: u64,
     shown_unread: Vec<Unread>,
+    /// One of them is of no known reader, so any reader may lack something.
+    has_stray_unread: bool,
 }
 
 /// Where a source first has a task, and how often it has it.
@@ -63,6 +67,8 @@ struct Occurrence {
 struct OpenReader {
     reader: Reader,
     stands_for_many: bool,
+    /// The caller could not get at one of its statements.
+    has_unread: bool,
     tasks: HashMap<usize, Tally>,
 }
 
@@ -103,11 +109,13 @@ impl<'c> Survey<'c> {
             name: name.to_owned(),
             is_complete: false,
             since: None,
+            as_of: None,
             earliest: None,
             readers: HashMap::new(),
             tasks: HashMap::new(),
             unread: 0,
             shown_unread: Vec::new(),
+            has_stray_unread: false,
         });
         SourceId(self.sources.len() - 1)
     }
@@ -120,6 +128,12 @@ impl<'c> Survey<'c> {
     /// Says how far back its history reaches. Otherwise that is the earliest time of a query.
     pub fn set_since(&mut self, source: SourceId, since: Timestamp) {
         self.sources[source.0].since = Some(since);
+    }
+
+    /// Says when the source was in this state. Of several times, the latest counts.
+    pub fn set_as_of(&mut self, source: SourceId, at: Timestamp) {
+        let as_of = &mut self.sources[source.0].as_of;
+        *as_of = Some(at).max(*as_of);
     }
 
     /// Adds a reader, or finds the source's reader of this key and adds to its owners.
@@ -137,6 +151,7 @@ impl<'c> Survey<'c> {
         self.readers.push(OpenReader {
             reader,
             stands_for_many: false,
+            has_unread: false,
             tasks: HashMap::new(),
         });
         id
@@ -211,7 +226,19 @@ impl<'c> Survey<'c> {
     }
 
     /// Counts a statement that the caller could not get at, such as a broken line of a log.
+    /// Nobody knows whose it is, so the source ends and narrows no reader.
     pub fn unread(&mut self, source: SourceId, place: &str, cause: &str) {
+        self.sources[source.0].has_stray_unread = true;
+        self.count_unread(source, place, cause);
+    }
+
+    /// The same for a statement of this reader, which alone keeps what it read before.
+    pub fn unread_by(&mut self, reader: ReaderId, place: &str, cause: &str) {
+        self.readers[reader.1].has_unread = true;
+        self.count_unread(reader.0, place, cause);
+    }
+
+    fn count_unread(&mut self, source: SourceId, place: &str, cause: &str) {
         let source = &mut self.sources[source.0];
         source.unread += 1;
         if source.shown_unread.len() < SHOWN_UNREAD {

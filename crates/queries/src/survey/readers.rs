@@ -25,9 +25,11 @@ struct Reading {
     through: BTreeSet<TableId>,
 }
 
+/// A reader with one of the `unread` tasks is named even if nothing was found of it.
 pub(super) fn found(
     readers: &[&OpenReader],
     outcomes: &[Outcome],
+    unread: Option<&HashSet<usize>>,
     origins: &mut Origins,
     remarks: &mut Remarks,
 ) -> Vec<FoundReader> {
@@ -89,7 +91,10 @@ pub(super) fn found(
                 .into_iter()
                 .map(|id| (open.reader.name.clone(), id.clone())),
         );
-        if !readings.is_empty() {
+        let unread = unread.is_some_and(|tasks| {
+            open.has_unread || open.tasks.keys().any(|task| tasks.contains(task))
+        });
+        if unread || !readings.is_empty() {
             let reader = open.reader.clone();
             found.push(FoundReader {
                 key: reader.key,
@@ -97,6 +102,7 @@ pub(super) fn found(
                 kind: reader.kind,
                 url: reader.url,
                 owners: reader.owners,
+                unread,
                 reads: readings
                     .into_iter()
                     .map(|(id, reading)| reading.into_read(id, tables))

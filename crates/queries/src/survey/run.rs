@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use api::Discovery;
+use api::{Discovery, SourceKind};
 use contract::Position;
 
 use super::origins::Origins;
 use super::task::Task;
-use super::{OpenSource, Remarks, Report, SHOWN_UNREAD, Survey, Unread, readers, tables};
+use super::{OpenSource, Remarks, Report, SHOWN_UNREAD, Survey, Unread, readers, tables, unread};
 use crate::analysis::{Outcome, Writing};
 use crate::catalog::{Finder, skeletons};
 use crate::tables::{TableId, Tables};
@@ -22,6 +22,7 @@ pub(super) fn run(mut survey: Survey) -> Report {
     let targets = scout(&survey, &order, &mut tables);
     let outcomes = analyse(&survey.tasks, &order, &targets, &mut tables);
 
+    let unread = unread::tasks(&survey.readers, &outcomes, &tables);
     let mut origins = Origins::new(
         survey.catalog,
         &tables,
@@ -60,14 +61,18 @@ pub(super) fn run(mut survey: Survey) -> Report {
         let without_sql = own
             .iter()
             .filter(|open| !open.tasks.is_empty() && !open.tasks.keys().any(is_script));
+        // A history takes nothing from a reader in any case.
+        let is_history = matches!(source.kind, SourceKind::QueryLog | SourceKind::Statistics);
+        let unread = Some(&unread).filter(|_| !is_history);
         discoveries.push(Discovery {
             kind: source.kind,
             source: source.name.clone(),
-            complete: source.is_complete,
+            complete: source.is_complete && (is_history || !source.has_stray_unread),
+            as_of: source.as_of,
             since: source.since.or(source.earliest),
             statements: count(|outcome| outcome.statements) + without_sql.count() as u64,
             unread: count(|outcome| outcome.unread),
-            readers: readers::found(&own, &outcomes, &mut origins, &mut remarks),
+            readers: readers::found(&own, &outcomes, unread, &mut origins, &mut remarks),
             tables: tables::built(&own, &tasks, &outcomes, &mut origins),
         });
         remarks

@@ -110,7 +110,9 @@ impl Filled {
             let table = table.address(sql.place);
             read_whole(survey, source, reader, &table, sql.builds);
         }
-        self.count_unread(survey, source, sql);
+        if let Some(cause) = self.why_unread() {
+            survey.unread_by(reader, sql.file, cause);
+        }
     }
 
     /// As [`Survey::saved_query`].
@@ -122,7 +124,9 @@ impl Filled {
         for texts in [&self.branches, &self.queries, &Vec::from_iter(whole)] {
             self.each(texts, sql, |sql| survey.saved_query(source, name, sql));
         }
-        self.count_unread(survey, source, sql);
+        if let Some(cause) = self.why_unread() {
+            survey.unread(source, sql.file, cause);
+        }
     }
 
     fn each(&self, texts: &[String], sql: &Sql, mut add: impl FnMut(&Sql)) {
@@ -138,12 +142,9 @@ impl Filled {
         }
     }
 
-    fn count_unread(&self, survey: &mut Survey, source: SourceId, sql: &Sql) {
-        if let Some(fault) = &self.fault {
-            survey.unread(source, sql.file, fault);
-        } else if self.hides_tables {
-            survey.unread(source, sql.file, "its template hides the name of a table");
-        }
+    fn why_unread(&self) -> Option<&str> {
+        let hidden = (self.hides_tables).then_some("its template hides the name of a table");
+        self.fault.as_deref().or(hidden)
     }
 
     /// Takes in what another template of the same reader reads.

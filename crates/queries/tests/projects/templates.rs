@@ -176,3 +176,39 @@ fn metabase_tags_are_filled_in_and_optional_clauses_count() {
         reads(&found(&metabase(text, &tag)), "report")
     });
 }
+
+#[test]
+fn a_reader_with_an_unread_statement_is_marked_and_so_are_those_behind_it() {
+    let files = [
+        (
+            "builds",
+            "create table stg as select km from {{ source_table }}",
+        ),
+        ("builds_more", "create view mart as select km from stg"),
+        ("far", "select km from mart"),
+        ("garbled", "selct km frm ((("),
+        ("hidden", "select km from {{ source_table }}"),
+        ("plain", "select km from trips"),
+    ];
+    let found = |has_stray| {
+        survey(|survey| {
+            let source = survey.source(SourceKind::Files, "reports");
+            survey.set_complete(source, true);
+            for (name, text) in files {
+                let reader = survey.reader(source, Reader::named(ReaderKind::File, name));
+                jinja(text).add_to(survey, source, reader, &Sql::default());
+            }
+            if has_stray {
+                survey.unread(source, "a question", "its query has an unknown form");
+            }
+        })
+    };
+    let whole = found(false);
+    let unread = whole.readers.iter().filter(|own| own.unread);
+    let unread = Vec::from_iter(unread.map(|own| &own.key));
+    assert_eq!(
+        unread,
+        ["builds", "builds_more", "far", "garbled", "hidden"]
+    );
+    assert!(whole.complete && !found(true).complete);
+}

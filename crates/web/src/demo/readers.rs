@@ -113,6 +113,7 @@ fn reader(kind: ReaderKind, [name, team, contract, fields, through]: Read) -> Fo
         url: (kind == ReaderKind::Dashboard)
             .then(|| format!("https://bi.shop.example/superset/dashboard/{slug}")),
         owners: unless_empty(team),
+        unread: false,
         reads: vec![ContractRead {
             contract: contract.to_owned(),
             fields: fields.split_whitespace().map(field).collect(),
@@ -178,6 +179,7 @@ fn source(kind: SourceKind, name: &str, readers: &[FoundReader]) -> Discovery {
         source: name.to_owned(),
         complete: true,
         since: None,
+        as_of: None,
         statements: readers.len() as u64,
         unread: 0,
         readers: readers.to_vec(),

@@ -19,6 +19,8 @@ use crate::permissions::table;
 /// In lower case, as what is found is compared.
 const SECRET: &str = "zz9hunter";
 const EXAMPLE: &str = "yy8somebody";
+/// In the names and links of discovered readers, which only guests may not see.
+const READER: &str = "xx7reader";
 
 /// With their teams, and whether they may see examples.
 const ROLES: [(&str, Option<&str>, bool); 6] = [
@@ -230,6 +232,7 @@ fn nothing_planted_is_found_by_those_who_may_not_see_it() {
         let office = Office::open(&database, std::fs::File::create(&log).unwrap(), &channels).await;
         channels.add(&office).await;
         story::tell(&office).await;
+        story::find_readers(&office).await;
         // Before the purge, which would also clean the notices that wait.
         let sent = channels.received(&office).await;
 
@@ -262,6 +265,13 @@ fn nothing_planted_is_found_by_those_who_may_not_see_it() {
                     marks
                 };
                 leaks.extend(leak(&format!("{who} {path}"), text, marks));
+            }
+            let named = read
+                .iter()
+                .filter_map(|(path, _, text)| leak(&format!("{who} {path}"), text, &[READER]));
+            match who {
+                "guest" => leaks.extend(named),
+                _ => assert!(named.count() >= 10, "{who} saw few readers"),
             }
             // The crawl reaches the places in question.
             let having = |mark: &str| read.iter().filter(|(.., text)| text.contains(mark)).count();

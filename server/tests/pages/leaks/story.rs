@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{EXAMPLE, Office, SECRET};
+use super::{EXAMPLE, Office, READER, SECRET};
 
 /// Publishing does not know it for a secret. The owner purges it.
 pub const MISSED: &str = "Qq7missedkey";
@@ -207,4 +207,50 @@ pub async fn tell(office: &Office) {
         .await;
     let schema = json!({"schemaType": "PROTOBUF", "schema": text});
     post("owner", "/registry/subjects/2/versions", schema).await;
+}
+
+/// Readers in every state, with a table and a job, and a proposal that breaks them.
+pub async fn find_readers(office: &Office) {
+    let post = async |who, path: &str, body| office.write(who, Method::POST, path, body).await;
+    let users = json!({"database_users": [format!("{READER}_fin*")]});
+    office
+        .write("admin", Method::PATCH, "/api/v1/teams/finance", users)
+        .await;
+    let user = |(name, calls): (&str, u64)| {
+        let name = format!("{READER}_{name}");
+        let read =
+            json!({"contract": "orders", "fields": [], "through": [], "days": [], "calls": calls});
+        json!({"key": name, "name": name, "kind": "user", "url": format!("https://bi.example.com/{name}"),
+            "owners": [], "reads": [read]})
+    };
+    let users = [
+        ("fin", 9),
+        ("fin_adopted", 1),
+        ("fin_muted", 9),
+        ("fin_seldom", 1),
+        ("nobodys", 9),
+    ];
+    let origin = json!({"contract": "orders", "path": "orders.keeper", "flow": "copied", "through": [format!("{READER}_step.a")]});
+    let address = contract::address::Address::parse(Default::default(), &format!("{READER}_view"));
+    let table = json!({"address": address, "columns": [{"name": "a", "from": [origin]}], "rows": [], "others": []});
+    let found = json!({"kind": "statistics", "source": "shop", "complete": true, "statements": 9, "unread": 0,
+        "readers": users.map(user), "tables": [table]});
+    post("owner", "/api/v1/discoveries", found).await;
+    for (name, action) in [("fin_adopted", "adopt"), ("fin_muted", "mute")] {
+        let listed = office
+            .write("consumer", Method::GET, "/api/v1/readers", Value::Null)
+            .await;
+        let mut all = listed["items"].as_array().unwrap().iter();
+        let own = all
+            .find(|own| own["name"] == format!("{READER}_{name}"))
+            .unwrap();
+        let decision =
+            json!({"readers": [own["id"]], "action": action, "purpose": "Tax", "reason": READER});
+        post("consumer", "/api/v1/readers/decisions", decision).await;
+    }
+    let event = json!({"eventType": "COMPLETE", "eventTime": jiff::Timestamp::now(), "job": {"name": format!("{READER}_job")},
+        "inputs": [{"name": "orders"}], "outputs": [{"name": "events"}]});
+    post("owner", "/api/v1/lineage", event).await;
+    let retired = json!({"apiVersion": "v3.1.0", "kind": "DataContract", "id": "orders", "version": "9.0.0", "status": "retired"});
+    post("owner", "/api/v1/contracts", retired).await;
 }

@@ -36,6 +36,8 @@ pub(crate) struct Store {
     connection: Connection,
     pub(crate) db: Db,
     pub(crate) now: Timestamp,
+    /// A guest is shown no discovered reader's name or link, since it can be a person's.
+    pub(crate) is_for_guest: bool,
     /// The settings that it has read, since a batch asks for the same ones for every document.
     pub(crate) settings: HashMap<String, Option<String>>,
 }
@@ -82,7 +84,9 @@ impl Db {
     /// A reader for an actor who must be allowed to browse.
     pub(crate) async fn browse(&self, actor: &Actor) -> Result<Store> {
         actor.require(Action::Browse)?;
-        self.read().await
+        let mut store = self.read().await?;
+        store.is_for_guest = !actor.may(Action::ReadInternal);
+        Ok(store)
     }
 
     pub(crate) async fn write(&self, actor: &Actor) -> Result<Tx> {
@@ -109,6 +113,7 @@ impl Db {
             connection,
             db: self.clone(),
             now: self.now(),
+            is_for_guest: false,
             settings: HashMap::new(),
         }
     }

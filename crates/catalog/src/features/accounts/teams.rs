@@ -29,6 +29,14 @@ record! {
     }
 }
 
+impl Team {
+    /// Database users can be people's names.
+    fn shown_to(mut self, actor: &Actor) -> Self {
+        self.database_users.retain(|_| actor.is_signed_in());
+        self
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
 pub struct NewTeam {
     pub slug: String,
@@ -198,7 +206,8 @@ impl AccountsArea<'_> {
     }
 
     pub async fn team(self, actor: &Actor, slug: &str) -> Result<Team> {
-        team(&mut self.db.browse(actor).await?, slug).await
+        let found = team(&mut self.db.browse(actor).await?, slug).await?;
+        Ok(found.shown_to(actor))
     }
 
     pub async fn teams(self, actor: &Actor, paging: &Paging) -> Result<Page<Team>> {
@@ -225,7 +234,8 @@ impl AccountsArea<'_> {
         let teams = paging
             .select_matching(&mut store, &matcher, String::new(), query, key, texts)
             .await?;
-        Ok(paging.page(teams, |team: &Team| team.slug.clone()))
+        let page = paging.page(teams, |team: &Team| team.slug.clone());
+        Ok(page.map(|team| team.shown_to(actor)))
     }
 
     /// Adds a person who has an account.

@@ -4,6 +4,7 @@ mod contract_links;
 mod expiry;
 mod listing;
 mod recording;
+mod relied_on;
 mod trial_runs;
 mod versions;
 

@@ -1,12 +1,12 @@
 //! Storing what one source builds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use api::{BuiltTable, Discovery, Origin};
 use jiff::Timestamp;
 use store::{Insert, Json, Parameter};
 
-use super::{contract_links, expiry, name_key, report_key};
+use super::{contract_links, expiry, name_key, relied_on, report_key};
 use crate::base::access::Action;
 use crate::base::db::Tx;
 use crate::base::field_links::Part;
@@ -29,9 +29,19 @@ const FIELD_LINKS: Insert = Insert {
 const MAX_NAME_LENGTH: usize = 300;
 const MAX_THROUGH: usize = 50;
 
+/// What a report does to the links that a table had before, and that it lacks.
+#[derive(Clone, Copy, PartialEq)]
+enum Update {
+    Ends,
+    Lapses,
+    Keeps,
+}
+
 record! {
     struct Stored {
         id: String,
+        name: String,
+        reader: Option<String>,
         contract: Option<String>,
         digest: String,
         seen_at: Timestamp,
@@ -49,33 +59,65 @@ pub(crate) async fn record(
     let for_team = for_team.filter(|other| *other != team).unwrap_or_default();
     let report = report_key(&team, for_team, found.kind, &found.source);
     let (tables, notes) = admit(tx, &report, &found.tables).await?;
-    let is_empty =
-        found.statements <= found.unread && found.readers.is_empty() && found.tables.is_empty();
+    let is_empty = found.is_empty() && found.tables.is_empty();
+    let seen_at = found.seen_at(tx.now);
     let stored: Vec<Stored> = sql!(
-        "SELECT id, contract, digest, seen_at FROM built_tables WHERE report = $1",
+        "SELECT id, name, reader, contract, digest, seen_at FROM built_tables WHERE report = $1",
         report
     )
     .all(tx)
     .await?;
     let replaces = found.complete && !is_empty;
     let stored = HashMap::<_, _>::from_iter(stored.iter().map(|own| (&own.id, own)));
-    let mut changed = BTreeSet::new();
-    if replaces {
-        let gone = Vec::from_iter(stored.values().filter(|own| !tables.contains_key(&own.id)));
-        changed.extend(gone.iter().filter_map(|own| own.contract.clone()));
-        expiry::delete(tx, &Vec::from_iter(gone.iter().map(|own| &own.id))).await?;
+    let unread = found.readers.iter().filter(|own| own.unread);
+    let unread = HashSet::<_>::from_iter(unread.map(|own| reader_key(&own.key)));
+    let mut differs = false;
+    for own in stored
+        .values()
+        .filter(|own| replaces && own.contract.is_none())
+    {
+        let digest = tables
+            .get(&own.id)
+            .map(|table| digest_of(table, Update::Ends));
+        differs |= digest.transpose()?.as_ref() != Some(&own.digest);
+    }
+    let relied_on = match differs {
+        true => relied_on::names(tx, &team, &report).await?,
+        false => HashSet::new(),
+    };
+    let update_of = |before: Option<&Stored>| match before {
+        Some(own) if own.reader.as_ref().is_some_and(|key| unread.contains(key)) => Update::Keeps,
+        Some(own) if own.contract.is_none() && relied_on.contains(&own.name) => Update::Lapses,
+        _ if replaces => Update::Ends,
+        _ => Update::Lapses,
+    };
+    let missing = |update: Update| {
+        let all = stored.values().copied();
+        Vec::from_iter(
+            all.filter(|own| !tables.contains_key(&own.id) && update_of(Some(own)) == update),
+        )
+    };
+    let (gone, kept) = (missing(Update::Ends), missing(Update::Keeps));
+    let mut changed = BTreeSet::from_iter(gone.iter().filter_map(|own| own.contract.clone()));
+    expiry::delete(tx, &Vec::from_iter(gone.iter().map(|own| &own.id))).await?;
+    for some in kept.chunks(1000) {
+        let query = sql!(
+            "UPDATE built_tables SET seen_at = $1 WHERE id IN [list]",
+            seen_at
+        );
+        query.list(some.iter().map(|own| &own.id)).run(tx).await?;
     }
     let (mut table_rows, mut link_rows, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
     for (id, table) in &tables {
-        // A report that is not complete may leave older links beside its own.
-        let digest =
-            secrets::hash(serde_json::to_vec(&(replaces, table)).map_err(Error::internal)?);
-        let before = stored.get(id);
+        let before = stored.get(id).copied();
+        let update = update_of(before);
+        // The same table again must still end the older links that an earlier report left.
+        let digest = digest_of(table, update)?;
         if before.is_none_or(|own| own.digest != digest) {
-            match before {
-                Some(_) if replaces => replaced.push(id),
-                Some(before) => set_aside(tx, before).await?,
-                None => {}
+            match (before, update) {
+                (Some(_), Update::Ends) => replaced.push(id),
+                (Some(before), Update::Lapses) => set_aside(tx, before).await?,
+                _ => {}
             }
             link_rows.extend(links(id, table));
             changed.extend(table.contract.clone());
@@ -89,10 +131,10 @@ pub(crate) async fn record(
             Json(&table.address),
             table.contract,
             table.object,
-            table.reader.as_deref().map(|key| one_line(key, 1000)),
+            table.reader.as_deref().map(reader_key),
             Json(&names),
             digest,
-            tx.now
+            seen_at
         ]);
     }
     for ids in replaced.chunks(1000) {
@@ -102,12 +144,22 @@ pub(crate) async fn record(
     if !table_rows.is_empty() {
         tx.insert_now(&BUILT_TABLES, table_rows).await?;
         tx.insert_now(&FIELD_LINKS, link_rows).await?;
-        expiry::schedule(tx, tx.now).await?;
+        expiry::schedule(tx, seen_at).await?;
     }
     let reported = tables.values().filter_map(|table| table.contract.as_ref());
+    let reported = reported.chain(kept.iter().filter_map(|own| own.contract.as_ref()));
     contract_links::keep(tx, &Vec::from_iter(BTreeSet::from_iter(reported))).await?;
     contract_links::follow(tx, &changed).await?;
     Ok(notes)
+}
+
+fn reader_key(key: &str) -> String {
+    one_line(key, 1000)
+}
+
+fn digest_of(table: &BuiltTable, update: Update) -> Result<String> {
+    let bytes = serde_json::to_vec(&(update as u8, table)).map_err(Error::internal)?;
+    Ok(secrets::hash(bytes))
 }
 
 /// The table's links last 31 days from the report before, unless this one has them too.

@@ -3,11 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use api::ReaderKind;
 use jiff::Timestamp;
 use store::{Insert, Parameter};
 
-use super::row::{READERS, ROWS};
+use super::row::{READERS, ROWS, is_login};
 use super::trace::{History, regular_until};
 use super::{ReaderState, Row, Teams, digest};
 use crate::base::Result;
@@ -25,6 +24,7 @@ const SOURCE_CONTRACTS: Insert = Insert {
 
 struct Stored {
     values: Vec<Parameter>,
+    team: Option<String>,
     state: ReaderState,
     fields: Vec<String>,
 }
@@ -51,6 +51,7 @@ impl Batch {
         rows.sort_by_key(|row| row.id);
         let stored = |row: &Row| Stored {
             values: row.values(),
+            team: row.team.clone(),
             state: row.state,
             fields: row.fields.clone(),
         };
@@ -66,19 +67,35 @@ impl Batch {
     pub(crate) fn judge(&mut self, teams: &Teams, owner: &str, now: Timestamp) {
         // Rotated logs may come under several names. Another team's log adds no day.
         let mut days: HashMap<(String, String), BTreeSet<Timestamp>> = HashMap::new();
-        let mut claims = HashMap::new();
+        let mut known = HashMap::new();
+        let new = self.rows.iter().filter(|row| row.id == 0);
+        let new = HashSet::<_>::from_iter(new.map(|row| &row.name));
         for row in &self.rows {
             if row.history() == History::Log {
                 let own = days.entry((row.reporter.clone(), row.name.clone()));
                 own.or_default().extend(row.trace.days());
             }
-            if row.kind == ReaderKind::User && row.claimed_by.is_some() {
-                claims.insert(row.name.clone(), row.claimed_by.clone());
+            if row.id != 0 && is_login(row.kind) && new.contains(&row.name) {
+                let rank = |own: &Row| {
+                    (
+                        own.claimed_by.is_some(),
+                        own.state != ReaderState::Own,
+                        own.standing,
+                    )
+                };
+                let best = known
+                    .entry((row.name.clone(), row.kind))
+                    .or_insert_with(|| row.clone());
+                if rank(row) > rank(best) {
+                    best.clone_from(row);
+                }
             }
         }
         for row in &mut self.rows {
-            if row.id == 0 && row.kind == ReaderKind::User {
-                row.claimed_by = claims.get(&row.name).cloned().flatten();
+            if row.id == 0
+                && let Some(known) = known.get(&(row.name.clone(), row.kind))
+            {
+                row.continue_from(known);
             }
             let days = days.get(&(row.reporter.clone(), row.name.clone()));
             row.judge(teams, owner, days.and_then(regular_until), now);
@@ -101,6 +118,14 @@ impl Batch {
         let after = self.rows.iter().filter(|row| row.state == unclaimed);
         BTreeSet::from_iter(before.map(|(id, own)| (*id, &own.fields)))
             != BTreeSet::from_iter(after.map(|row| (row.id, &row.fields)))
+    }
+
+    /// Each reader that has left a team, with that team.
+    pub(crate) fn moved(&self) -> impl Iterator<Item = (&String, &Row)> {
+        self.rows.iter().filter_map(|row| {
+            let before = self.stored.get(&row.id)?.team.as_ref()?;
+            (row.team.as_ref() != Some(before)).then_some((before, row))
+        })
     }
 
     /// Writes the rows that differ. Call it once.

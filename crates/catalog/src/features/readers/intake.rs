@@ -9,6 +9,7 @@ use api::{
 };
 use jiff::Timestamp;
 
+use super::row::is_login;
 use super::teams::Attribution;
 use super::trace::{EVERYTHING, History, Occasion, Trace, day_start};
 use super::{Batch, NAMES_AT_ONCE, ReaderState, Row, Source, Teams};
@@ -38,8 +39,9 @@ pub(crate) struct Sighting {
     key: String,
     /// `None` if the source no longer has it.
     found: Option<(Arc<Identity>, ContractRead)>,
-    /// Some of its paths were unknown, so it may have been matched against an older version.
-    is_outdated: bool,
+    /// It may read more: a statement was unread, or unknown paths show that it was matched against
+    /// an older version.
+    is_partial: bool,
 }
 
 pub(crate) struct Report {
@@ -49,6 +51,7 @@ pub(crate) struct Report {
     pub(crate) teams: Teams,
     /// It holds nothing that could be read, so it is no evidence.
     pub(crate) is_empty: bool,
+    reporter: Actor,
     occasion: Occasion,
     notes: BTreeSet<String>,
 }
@@ -75,7 +78,7 @@ impl Report {
             actor.require(Action::SubscribeFor(team))?;
             accounts::named_team(store, "team", team).await?;
         }
-        let is_empty = discovery.readers.is_empty() && discovery.statements <= discovery.unread;
+        let is_empty = discovery.is_empty();
         let is_complete = discovery.complete && !is_empty;
         let for_team = team.filter(|team| *team != reporter).unwrap_or_default();
         let key = [reporter, for_team, name.as_str()];
@@ -86,7 +89,7 @@ impl Report {
         let mut report = Self {
             occasion: Occasion {
                 history,
-                now: store.now,
+                now: discovery.seen_at(store.now),
                 narrows: is_complete && history == History::Listing,
                 since: discovery.since,
                 until: times.filter_map(|field| field.last_read_at).max(),
@@ -97,6 +100,7 @@ impl Report {
             sightings: BTreeMap::new(),
             teams: Teams::load(store).await?,
             is_empty,
+            reporter: actor.clone(),
             notes: BTreeSet::new(),
         };
         if is_empty && report.source.id != 0 {
@@ -110,6 +114,7 @@ impl Report {
         let builders = owners_of_built(store, discovery).await?;
 
         let mut found: BTreeMap<String, BTreeMap<String, Sighting>> = BTreeMap::new();
+        let mut unread = HashSet::new();
         for (index, reader) in discovery.readers.iter().enumerate() {
             if reader.key.is_empty() {
                 let message = format!("`readers[{index}]` has an empty key.");
@@ -118,13 +123,15 @@ impl Report {
             let builder = builders.get(reader.key.as_str());
             let identity = Arc::new(report.identify(actor, reader, team, builder));
             let key = secrets::hash(&reader.key);
+            unread.extend(reader.unread.then(|| key.clone()));
             for read in &reader.reads {
                 let sightings = found.entry(read.contract.clone()).or_default();
                 let sighting = sightings.entry(key.clone()).or_insert_with(|| Sighting {
                     key: key.clone(),
                     found: None,
-                    is_outdated: false,
+                    is_partial: false,
                 });
+                sighting.is_partial |= reader.unread;
                 match &mut sighting.found {
                     Some((_, earlier)) => join(earlier, read),
                     none => *none = Some((identity.clone(), read.clone())),
@@ -138,18 +145,44 @@ impl Report {
             )
             .all(store)
             .await?;
-            for (contract, key) in stored {
+            for (contract, key) in stored.into_iter().filter(|own| !unread.contains(&own.1)) {
                 let sightings = found.entry(contract).or_default();
                 sightings.entry(key.clone()).or_insert(Sighting {
                     key,
                     found: None,
-                    is_outdated: false,
+                    is_partial: false,
                 });
             }
         }
         let listed = |(id, own): (_, BTreeMap<_, _>)| (id, Vec::from_iter(own.into_values()));
         report.sightings = found.into_iter().map(listed).collect();
         Ok(report)
+    }
+
+    /// Why it is not taken, if the source has already reported a later state.
+    pub(crate) fn why_superseded(&self) -> Option<String> {
+        Some(format!(
+            "No readers or field links were taken from `{}`: a newer report of it, from {}, is known.",
+            self.source.facts.name,
+            words::exact_time(self.source.superseded_at?)
+        ))
+    }
+
+    /// Whether it belongs to a team for which the reporter cannot speak.
+    fn is_anothers(&self, row: &Row) -> bool {
+        (row.team.as_ref()).is_some_and(|team| !self.reporter.may(Action::SubscribeFor(team)))
+    }
+
+    /// Whether it holds changes up, and the reporter could not dismiss it without a reason. What
+    /// the report leaves out of such a reader lapses, and does not end at once.
+    fn must_spare(&self, row: &Row, owner: &str) -> bool {
+        match row.state {
+            ReaderState::Subscribed => self.is_anothers(row),
+            ReaderState::Unclaimed => {
+                self.reporter.is_member(owner) && !self.reporter.speaks_for_all()
+            }
+            _ => false,
+        }
     }
 
     pub(crate) fn note(&mut self, note: impl Into<String>) {
@@ -185,7 +218,7 @@ impl Report {
             self.note(format!("The link of `{name}` was left out. {why}"));
             None
         });
-        let is_login = matches!(reader.kind, ReaderKind::User | ReaderKind::ConsumerGroup);
+        let is_login = is_login(reader.kind);
         let owners = Vec::from_iter(reader.owners.iter().take(MAX_OWNERS).map(|own| shown(own)));
         let mut attribution = Attribution::default();
         if is_login || reader.kind == ReaderKind::View {
@@ -200,8 +233,9 @@ impl Report {
             Some(team) => attribution.suggested = Some(team.clone()),
             None => {
                 // A platform team scans for everybody, and a database's users are anybody's.
-                let is_platform = actor.admin || actor.teams.iter().any(|own| own.platform);
-                let own = actor.team().filter(|_| !is_platform && !is_login);
+                let own = actor
+                    .team()
+                    .filter(|_| !actor.speaks_for_all() && !is_login);
                 attribution.team = flag.or(own).map(str::to_owned);
                 let is_own_code = matches!(
                     self.source.facts.kind,
@@ -238,7 +272,7 @@ impl Report {
             }
             let (fields, others): (Vec<_>, Vec<_>) = (read.fields.drain(..))
                 .partition(|field| field.path == EVERYTHING || known.contains(&field.path));
-            sighting.is_outdated = !others.is_empty();
+            sighting.is_partial |= !others.is_empty();
             unknown.extend(others.into_iter().map(|field| shown(&field.path)));
             read.fields = fields;
             if tidy(read, now) {
@@ -285,13 +319,23 @@ impl Report {
         batch.rows = others;
         let mut ended = 0;
         for sighting in sightings {
-            let stored = own.remove(&sighting.key);
+            let mut stored = own.remove(&sighting.key);
+            let is_whole = occasion.narrows && !sighting.is_partial;
+            let is_spared =
+                (stored.as_ref()).is_some_and(|row| self.must_spare(row, &current.owner));
+            if let Some(row) = stored.as_mut().filter(|_| is_whole && is_spared) {
+                let named = (sighting.found.as_ref()).map_or(&[][..], |(_, read)| &read.fields);
+                row.is_left_out = row.trace.leave_out(named, source.was_complete_at);
+            }
             let Some((identity, read)) = &sighting.found else {
-                ended += u64::from(stored.is_some());
+                match stored {
+                    Some(row) if is_spared => drop(own.insert(sighting.key.clone(), row)),
+                    gone => ended += u64::from(gone.is_some()),
+                }
                 continue;
             };
             let mut row = stored.unwrap_or_else(|| self.new_row(current, sighting, identity));
-            let narrows = occasion.narrows && !sighting.is_outdated;
+            let narrows = is_whole && !is_spared;
             row.trace.add(
                 read,
                 Occasion {
@@ -300,14 +344,19 @@ impl Report {
                 },
             );
             row.name.clone_from(&identity.name);
-            row.kind = identity.kind;
             // A report that was cut short may also have missed the owners.
             let tells_team =
                 identity.attribution.team.is_some() && !identity.attribution.is_presumed;
-            if row.id == 0 || narrows || tells_team || occasion.history != History::Listing {
+            let is_told =
+                row.id == 0 || is_whole || tells_team || occasion.history != History::Listing;
+            if is_told && !self.is_anothers(&row) {
+                row.kind = identity.kind;
+                row.is_vouched_for = tells_team
+                    && identity.attribution.team.as_ref() == Some(&current.owner)
+                    && (self.reporter.speaks_for_all() || row.team.is_some());
                 row.attribution.clone_from(&identity.attribution);
             }
-            if narrows || identity.url.is_some() {
+            if is_whole || identity.url.is_some() {
                 row.url.clone_from(&identity.url);
             }
             own.insert(sighting.key.clone(), row);
@@ -322,7 +371,8 @@ impl Report {
 
     /// What the answer says of these sightings, once the batch is judged.
     pub(crate) fn outcome(&self, batch: &Batch, sightings: &[Sighting]) -> Vec<DiscoveredReader> {
-        let keys: HashSet<&String> = sightings.iter().map(|own| &own.key).collect();
+        let found = sightings.iter().filter(|own| own.found.is_some());
+        let keys: HashSet<&String> = found.map(|own| &own.key).collect();
         let is_sighted =
             |row: &&Row| row.source == self.source.id && keys.contains(&row.reader_key);
         let reader = |row: &Row| DiscoveredReader {
@@ -349,6 +399,9 @@ impl Report {
             trace: Trace::default(),
             found_at: now,
             claimed_by: None,
+            claim_reason: None,
+            is_assigned: false,
+            was_unclaimed: false,
             disowned_by: None,
             purpose: None,
             dismissed_for: None,
@@ -364,6 +417,8 @@ impl Report {
             audience: None,
             news: 0,
             is_news: false,
+            is_vouched_for: false,
+            is_left_out: false,
             source_kind: facts.kind,
             source_name: facts.name.clone(),
             reporter: facts.reporter.clone(),

@@ -47,7 +47,7 @@ pub struct KnownReader {
     pub reporter: String,
     #[schema(value_type = String, format = DateTime)]
     pub reported_at: Timestamp,
-    /// Why it is muted or set aside.
+    /// Why it is muted or set aside, or why the contract's owner claimed it.
     pub reason: Option<String>,
     pub dismissed_by: Option<String>,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -101,7 +101,9 @@ pub(super) fn known(row: Row) -> KnownReader {
         source: row.source_name,
         reporter: row.reporter,
         reported_at: row.reported_at,
-        reason: row.reason,
+        reason: row
+            .reason
+            .or(row.claim_reason.filter(|_| row.state == ReaderState::Own)),
         dismissed_by: row.dismissed_by,
         dismissed_at: row.dismissed_at,
     }

@@ -27,7 +27,7 @@ pub use listing::{FieldUse, KnownReader, ReaderFilter};
 pub(crate) use renaming::follow_version;
 pub(crate) use review::fingerprint;
 pub use review::{ReaderList, ReaderReview, ReviewEntry, ReviewFilter, WaitingReaders};
-pub(crate) use row::Row;
+pub(crate) use row::{Row, Sameness};
 pub use sources::ReaderSource;
 pub(crate) use sources::Source;
 pub(crate) use teams::Teams;

@@ -1,5 +1,5 @@
-//! The lists in which people decide on readers. One reader may be known from several sources, and a
-//! decision holds for all of them, so here it is one entry.
+//! The lists in which people decide on readers. A database user or a consumer group may be known
+//! from several sources, and a decision holds for all of them, so here it is one entry.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,7 +7,7 @@ use api::{Page, ReaderKind};
 use contract::matching::Matcher;
 
 use super::listing::known;
-use super::row::ROWS;
+use super::row::{ROWS, distinction};
 use super::trace::EVERYTHING;
 use super::{KnownReader, NAMES_AT_ONCE, ReaderState, ReadersArea, Row};
 use crate::base::access::Action;
@@ -86,6 +86,9 @@ record! {
 
 const DECLARED: &str = "FROM subscriptions d WHERE d.contract = r.contract AND d.team = r.team
     AND d.name = r.name AND d.origin = 'declared'";
+
+/// [`distinction`] in SQL.
+const DISTINCTION: &str = "CASE WHEN r.kind IN ('user', 'consumer_group') THEN 0 ELSE r.id END";
 
 /// `rows` are one reader in all its sources.
 pub(crate) fn fingerprint<'a>(rows: impl IntoIterator<Item = &'a Row>) -> String {
@@ -172,7 +175,12 @@ impl ReadersArea<'_> {
         let mut readers: BTreeMap<_, Vec<Brief>> = BTreeMap::new();
         for own in briefs(&mut store, filter).await? {
             let name = (own.name.to_lowercase(), own.name.clone());
-            let key = (name, own.contract.clone(), own.kind.as_str());
+            let key = (
+                name,
+                own.contract.clone(),
+                own.kind.as_str(),
+                distinction(own.kind, own.id),
+            );
             readers.entry(key).or_default().push(own);
         }
         let matcher = Matcher::new(filter.q.as_deref().unwrap_or_default());
@@ -201,14 +209,16 @@ impl ReadersArea<'_> {
                 "SELECT COUNT(*) FROM (SELECT r.contract FROM readers r
                      WHERE r.team = $1 AND r.state IN ('subscribed', 'occasional')
                          AND NOT EXISTS (SELECT 1 {DECLARED})
-                     GROUP BY r.contract, r.name, r.kind HAVING COUNT(r.purpose) = 0) AS waiting"
+                     GROUP BY r.contract, r.name, r.kind, {DISTINCTION}
+                     HAVING COUNT(r.purpose) = 0) AS waiting"
             ),
             team
         );
-        let unclaimed = sql!(
-            "SELECT COUNT(*) FROM (SELECT DISTINCT r.contract, r.name, r.kind
+        let unclaimed =
+            sql!(
+            format!("SELECT COUNT(*) FROM (SELECT DISTINCT r.contract, r.name, r.kind, {DISTINCTION}
                  FROM contracts c JOIN readers r ON r.contract = c.id
-                 WHERE c.owner = $1 AND r.state = 'unclaimed') AS waiting",
+                 WHERE c.owner = $1 AND r.state = 'unclaimed') AS waiting"),
             team
         );
         Ok(WaitingReaders {

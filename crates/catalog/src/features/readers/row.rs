@@ -4,7 +4,7 @@ use api::{ReaderKind, SourceKind};
 use jiff::Timestamp;
 use store::{Column, Insert, Json, Parameter};
 
-use super::teams::Attribution;
+use super::teams::{Attribution, Fit};
 use super::trace::{EVERYTHING, FieldTrace, History, Trace};
 use super::{ReaderState, Teams};
 use crate::base::Result;
@@ -18,7 +18,8 @@ pub(super) const READERS: Insert = Insert {
     table: "readers",
     columns: "id, source, contract, reader_key, name, kind, url, attribution, trace, found_at,
         claimed_by, disowned_by, purpose, dismissed_for, reason, dismissed_by, dismissed_at,
-        team, state, standing, fields, last_read_at, due_at, audience, news",
+        team, state, standing, fields, last_read_at, due_at, audience, news,
+        claim_reason, is_assigned, was_unclaimed",
     on_conflict: "ON CONFLICT (id) DO UPDATE SET name = excluded.name, kind = excluded.kind,
         url = excluded.url, attribution = excluded.attribution, trace = excluded.trace,
         claimed_by = excluded.claimed_by, disowned_by = excluded.disowned_by,
@@ -26,7 +27,9 @@ pub(super) const READERS: Insert = Insert {
         dismissed_by = excluded.dismissed_by, dismissed_at = excluded.dismissed_at,
         team = excluded.team, state = excluded.state, standing = excluded.standing,
         fields = excluded.fields, last_read_at = excluded.last_read_at, due_at = excluded.due_at,
-        audience = excluded.audience, news = excluded.news",
+        audience = excluded.audience, news = excluded.news,
+        claim_reason = excluded.claim_reason, is_assigned = excluded.is_assigned,
+        was_unclaimed = excluded.was_unclaimed",
 };
 
 record! {
@@ -44,6 +47,9 @@ record! {
         pub(super) trace: Trace,
         pub(super) found_at: Timestamp,
         pub(crate) claimed_by: Option<String>,
+        pub(crate) claim_reason: Option<String>,
+        pub(crate) is_assigned: bool,
+        pub(crate) was_unclaimed: bool,
         pub(crate) disowned_by: Option<String>,
         pub(crate) purpose: Option<String>,
         pub(super) dismissed_for: Option<String>,
@@ -61,6 +67,10 @@ record! {
         pub(crate) news: i64,
         /// Judging it has given it a new audience.
         pub(crate) is_news: bool = false,
+        /// Its team, a platform team or an admin has just reported that it is the contract's owner's.
+        pub(super) is_vouched_for: bool = false,
+        /// Another team's report has just left out some or all of what it reads.
+        pub(crate) is_left_out: bool = false,
         pub(super) source_kind: SourceKind,
         pub(super) source_name: String,
         pub(super) reporter: String,
@@ -81,7 +91,42 @@ impl Column for Trace {
     }
 }
 
+/// Equal for the rows that are one reader of a contract. Only a database user or a consumer group
+/// is the same in another source that has its name.
+pub(crate) type Sameness = (String, ReaderKind, Option<String>, Option<i64>);
+
+pub(super) fn is_login(kind: ReaderKind) -> bool {
+    matches!(kind, ReaderKind::User | ReaderKind::ConsumerGroup)
+}
+
+/// What tells it from other readers of its name and kind.
+pub(super) fn distinction(kind: ReaderKind, id: i64) -> Option<i64> {
+    (!is_login(kind)).then_some(id)
+}
+
 impl Row {
+    pub(crate) fn sameness(&self) -> Sameness {
+        let own = distinction(self.kind, self.id);
+        (self.name.clone(), self.kind, self.team.clone(), own)
+    }
+
+    /// Takes on the team and the decisions that another source's row of this reader has.
+    pub(super) fn continue_from(&mut self, known: &Self) {
+        self.team.clone_from(&known.team);
+        self.claimed_by.clone_from(&known.claimed_by);
+        self.claim_reason.clone_from(&known.claim_reason);
+        self.disowned_by.clone_from(&known.disowned_by);
+        (self.is_assigned, self.was_unclaimed) = (known.is_assigned, known.was_unclaimed);
+        self.standing = known.standing;
+        self.dismissed_for.clone_from(&known.dismissed_for);
+        self.reason.clone_from(&known.reason);
+        self.dismissed_by.clone_from(&known.dismissed_by);
+        self.dismissed_at = known.dismissed_at;
+        for (path, field) in &mut self.trace.fields {
+            field.is_dismissed = (known.trace.fields.get(path)).is_some_and(|own| own.is_dismissed);
+        }
+    }
+
     pub(super) async fn of_contract(store: &mut Store, contract: &str) -> Result<Vec<Self>> {
         let text = format!("{ROWS} WHERE r.contract = $1");
         let mut rows: Vec<Self> = sql!(text, contract).all(store).await?;
@@ -115,7 +160,10 @@ impl Row {
             self.last_read_at,
             self.due_at,
             self.audience,
-            self.news
+            self.news,
+            self.claim_reason,
+            self.is_assigned,
+            self.was_unclaimed
         ]
     }
 
@@ -138,7 +186,7 @@ impl Row {
         self.reason = Some(reason.to_owned());
         (self.dismissed_by, self.dismissed_at) = (Some(by.to_owned()), Some(now));
         for field in self.trace.fields.values_mut() {
-            field.is_set_aside = self.team.is_none();
+            field.is_dismissed = true;
         }
     }
 
@@ -146,17 +194,33 @@ impl Row {
         (self.dismissed_for, self.reason) = (None, None);
         (self.dismissed_by, self.dismissed_at) = (None, None);
         for field in self.trace.fields.values_mut() {
-            field.is_set_aside = false;
+            field.is_dismissed = false;
         }
     }
 
-    /// Whether it is its team's only by a pattern of `database_users`.
-    pub(crate) fn is_matched_by_pattern(&self, teams: &Teams) -> bool {
-        let mut logins = self.attribution.logins.iter();
-        let found = logins.find_map(|login| teams.of_login(login));
-        self.claimed_by.is_none() && found.is_some_and(|(_, is_pattern)| is_pattern)
+    /// Whether `team` can claim it, though another team has it.
+    pub(crate) fn is_open_to(&self, team: &str, teams: &Teams, owner: &str) -> bool {
+        if self.is_assigned || team == owner {
+            return false;
+        }
+        let holder = self.team.as_deref().unwrap_or_default();
+        let fit = |team| teams.fit(team, &self.attribution.logins);
+        let is_claimed = self.claimed_by.is_some();
+        match holder == owner {
+            // Taking it from the owner can only make a change wait.
+            true => {
+                is_claimed || fit(team).is_some() || matches!(fit(owner), Some(Fit::Pattern(_)))
+            }
+            false => {
+                let is_a_guess = self.attribution.is_presumed && fit(holder).is_none();
+                (is_claimed || is_a_guess)
+                    && fit(team) == Some(Fit::Full)
+                    && fit(holder) != Some(Fit::Full)
+            }
+        }
     }
 
+    /// It goes by the team and the standing that it had so far.
     fn find_team(&self, teams: &Teams, owner: &str) -> Option<String> {
         let Attribution {
             team,
@@ -164,12 +228,26 @@ impl Row {
             logins,
             ..
         } = &self.attribution;
-        let by_login = logins.iter().find_map(|login| teams.of_login(login));
+        let is_willing =
+            |team: &&String| teams.has(team) && self.disowned_by.as_ref() != Some(*team);
         let named = team.as_ref().filter(|team| !is_presumed || *team != owner);
-        [self.claimed_by.as_ref(), by_login.map(|own| own.0), named]
-            .into_iter()
+        // What gave a team its reader holds, whatever another team lists later. Only a pattern of
+        // the owner's gives way.
+        let keeps = |team: &&String| match teams.fit(team, logins) {
+            Some(Fit::Full) => true,
+            Some(Fit::Pattern(_)) if *team != owner => true,
+            _ => named == Some(*team),
+        };
+        let kept = [self.claimed_by.as_ref(), self.team.as_ref().filter(keeps)];
+        // The owner's own reads hold nothing up, so it must claim a known reader, with a reason.
+        let may_be_own = self.is_vouched_for
+            || (self.team.as_ref()).map_or(!self.standing, |team| team == owner);
+        let by_login = logins.iter().find_map(|login| teams.of_login(login, owner));
+        let new = [by_login, named].map(|team| team.filter(|team| *team != owner || may_be_own));
+        kept.into_iter()
+            .chain(new)
             .flatten()
-            .find(|team| teams.has(team) && self.disowned_by.as_ref() != Some(*team))
+            .find(is_willing)
             .cloned()
     }
 
@@ -191,15 +269,14 @@ impl Row {
                 History::Log => regular_until.is_some_and(|until| until > now),
                 History::Counts => self.trace.has_enough_calls(),
             };
-        // Setting aside is bound to what the producer saw.
-        let reads_more = live.iter().any(|(_, own)| !own.is_set_aside);
+        // Muting and setting aside are bound to what was seen then.
+        let reads_more = live.iter().any(|(_, own)| !own.is_dismissed);
         let fields = match standing {
             true => Vec::from_iter(live.iter().map(|(path, _)| (*path).clone())),
             false => Vec::from_iter(self.trace.fields.keys().cloned()),
         };
         let is_everything = fields.iter().any(|path| path == EVERYTHING);
         self.fields = if is_everything { Vec::new() } else { fields };
-        self.standing = standing;
         let all = self.trace.fields.values();
         self.last_read_at = all.filter_map(|own| own.last_read_at).max();
 
@@ -207,13 +284,16 @@ impl Row {
         if self.team.is_some() && self.team != team {
             self.purpose = None;
         }
-        self.team = team;
-        let holds = |dismissed_for: &String| match &self.team {
-            Some(team) => team == dismissed_for,
-            None => dismissed_for.is_empty() && !reads_more,
-        };
-        if self.dismissed_for.as_ref().is_some_and(|own| !holds(own)) {
+        (self.team, self.standing) = (team, standing);
+        let team = self.team.as_deref().unwrap_or_default();
+        if self
+            .dismissed_for
+            .as_ref()
+            .is_some_and(|own| own != team || reads_more)
+        {
             self.restore();
+            // That it counts again is news.
+            self.audience.take_if(|_| reads_more);
         }
         self.state = match (&self.team, self.dismissed_for.is_some()) {
             (Some(team), _) if team == owner => ReaderState::Own,
@@ -223,6 +303,7 @@ impl Row {
             (Some(_), false) => ReaderState::Subscribed,
             (None, false) => ReaderState::Unclaimed,
         };
+        self.was_unclaimed |= self.state == ReaderState::Unclaimed;
         let audience = match self.state {
             ReaderState::Subscribed => self.team.as_deref(),
             ReaderState::Unclaimed => Some(owner),

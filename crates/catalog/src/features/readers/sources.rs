@@ -38,6 +38,10 @@ pub(crate) struct Source {
     pub(super) facts: ReaderSource,
     /// Its last complete report before this one.
     pub(super) was_complete_at: Option<Timestamp>,
+    /// The time that this report states, if it is complete.
+    as_of: Option<Timestamp>,
+    /// The time of a newer report, which this one must not replace.
+    pub(super) superseded_at: Option<Timestamp>,
 }
 
 impl Source {
@@ -48,25 +52,30 @@ impl Source {
         is_complete: bool,
     ) -> Result<Self> {
         let identity = secrets::hash_parts([reporter, for_team, discovery.kind.as_str(), name]);
-        let stored: Option<(i64, Option<Timestamp>)> = sql!(
-            "SELECT id, complete_at FROM reader_sources WHERE identity = $1",
+        let stored: Option<(i64, Option<Timestamp>, Option<Timestamp>)> = sql!(
+            "SELECT id, complete_at, as_of FROM reader_sources WHERE identity = $1",
             identity
         )
         .optional(store)
         .await?;
-        let (id, was_complete_at) = stored.unwrap_or_default();
+        let (id, was_complete_at, newest) = stored.unwrap_or_default();
+        let as_of = discovery.as_of.map(|at| at.min(store.now));
         let count = |number: u64| i64::try_from(number).unwrap_or(i64::MAX);
         Ok(Self {
             id,
             identity,
             was_complete_at,
+            as_of: as_of.filter(|_| is_complete),
+            superseded_at: newest.filter(|newest| as_of.is_some_and(|own| own < *newest)),
             facts: ReaderSource {
                 kind: discovery.kind,
                 name: name.to_owned(),
                 reporter: reporter.to_owned(),
                 since: discovery.since.map(|since| since.min(store.now)),
                 reported_at: store.now,
-                complete_at: is_complete.then_some(store.now).or(was_complete_at),
+                complete_at: is_complete
+                    .then_some(discovery.seen_at(store.now))
+                    .or(was_complete_at),
                 statements: count(discovery.statements),
                 unread: count(discovery.unread),
             },
@@ -80,12 +89,13 @@ impl Source {
         let facts = &self.facts;
         self.id = sql!(
             "INSERT INTO reader_sources (id, identity, reporter, kind, name, since, reported_at,
-                 complete_at, statements, unread)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                 complete_at, statements, unread, as_of)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
              ON CONFLICT (identity) DO UPDATE SET reported_at = excluded.reported_at,
                  since = CASE WHEN reader_sources.since IS NULL OR excluded.since < reader_sources.since
                      THEN excluded.since ELSE reader_sources.since END,
                  complete_at = COALESCE(excluded.complete_at, reader_sources.complete_at),
+                 as_of = COALESCE(excluded.as_of, reader_sources.as_of),
                  statements = excluded.statements, unread = excluded.unread
              RETURNING id",
             self.id,
@@ -97,7 +107,8 @@ impl Source {
             facts.reported_at,
             facts.complete_at,
             facts.statements,
-            facts.unread
+            facts.unread,
+            self.as_of
         )
         .one(tx)
         .await?;

@@ -84,7 +84,7 @@ impl Teams {
         Ok(())
     }
 
-    pub(super) fn has(&self, slug: &str) -> bool {
+    pub(crate) fn has(&self, slug: &str) -> bool {
         self.slugs.contains(slug)
     }
 
@@ -97,20 +97,47 @@ impl Teams {
         names.find_map(|name| (self.slugs.get(name)).or_else(|| only(self.aliases.get(name)?)))
     }
 
-    /// The team whose `database_users` fit best, and whether by a pattern. Of two that fit equally
-    /// well, neither gets it.
-    pub(super) fn of_login(&self, login: &str) -> Option<(&String, bool)> {
+    /// Each team whose `database_users` fit, and how well.
+    fn fitting(&self, login: &str) -> Vec<(Fit, &String)> {
         let login = login.to_lowercase();
-        if let Some(claimants) = self.logins.get(&login) {
-            return Some((only(claimants)?, false));
-        }
-        let weight = |pattern: &str| pattern.chars().filter(|c| *c != '*').count();
-        let fitting = self.patterns.iter().filter(|(own, _)| fits(own, &login));
-        let fitting = Vec::from_iter(fitting.map(|(own, team)| (weight(own), team)));
-        let (most, team) = *fitting.iter().max()?;
-        let is_contested = fitting.iter().any(|own| own.0 == most && own.1 != team);
-        (!is_contested).then_some((team, true))
+        let in_full = self.logins.get(&login).into_iter().flatten();
+        let weight = |pattern: &str| Fit::Pattern(pattern.chars().filter(|c| *c != '*').count());
+        let patterns = self.patterns.iter().filter(|(own, _)| fits(own, &login));
+        let patterns = patterns.map(|(own, team)| (weight(own), team));
+        in_full
+            .map(|team| (Fit::Full, team))
+            .chain(patterns)
+            .collect()
     }
+
+    /// How well a team's `database_users` fit one of these at best.
+    pub(super) fn fit(&self, team: &str, logins: &[String]) -> Option<Fit> {
+        let all = logins.iter().flat_map(|login| self.fitting(login));
+        all.filter(|own| own.1 == team).map(|own| own.0).max()
+    }
+
+    /// The team whose `database_users` fit best. Of two that fit equally well, neither gets it.
+    /// The contract's `owner` never outbids another team, since its own reads hold nothing up.
+    pub(super) fn of_login(&self, login: &str, owner: &str) -> Option<&String> {
+        let mut all = self.fitting(login);
+        if best(&all)? == owner && all.iter().any(|own| own.1 != owner) {
+            all.retain(|own| own.1 != owner);
+        }
+        best(&all)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    /// With so many characters besides its stars.
+    Pattern(usize),
+    Full,
+}
+
+fn best<'a>(all: &[(Fit, &'a String)]) -> Option<&'a String> {
+    let (most, team) = *all.iter().max()?;
+    let is_contested = all.iter().any(|own| own.0 == most && own.1 != team);
+    (!is_contested).then_some(team)
 }
 
 fn only(teams: &BTreeSet<String>) -> Option<&String> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use api::{ContractRead, Doubt, FieldRead, SourceKind};
+use contract::path::is_within;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
@@ -100,9 +101,12 @@ pub(super) struct FieldTrace {
     /// Some of the reader's queries did not read it, so it cannot be counted by the day.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_partial: bool,
-    /// The producer saw it when setting the reader aside.
+    /// It was known when the reader was muted or set aside.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(super) is_set_aside: bool,
+    pub(super) is_dismissed: bool,
+    /// Its source no longer has it, so complete reports do not renew it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_left_out: bool,
 }
 
 impl FieldTrace {
@@ -113,7 +117,7 @@ impl FieldTrace {
 
     fn last_sign(&self, history: History, complete_at: Option<Timestamp>) -> Timestamp {
         match (history, complete_at) {
-            (History::Listing, Some(renewed)) => self.seen_at.max(renewed),
+            (History::Listing, Some(renewed)) if !self.is_left_out => self.seen_at.max(renewed),
             _ => self.seen_at,
         }
     }
@@ -178,6 +182,22 @@ impl Trace {
         }
     }
 
+    /// Lets the fields that are not `named` lapse, counted from the last report that had them.
+    /// Returns whether the reader will then read less.
+    pub(super) fn leave_out(&mut self, named: &[FieldRead], renewed: Option<Timestamp>) -> bool {
+        let named = BTreeSet::from_iter(named.iter().map(|field| field.path.as_str()));
+        let mut reads_less = false;
+        for (path, own) in &mut self.fields {
+            if !own.is_left_out && !named.contains(path.as_str()) {
+                own.seen_at = own.last_sign(History::Listing, renewed);
+                own.is_left_out = true;
+                reads_less |=
+                    !(named.iter()).any(|other| *other == EVERYTHING || is_within(path, other));
+            }
+        }
+        reads_less
+    }
+
     fn add_listed(&mut self, read: &ContractRead, on: Occasion) {
         if on.narrows {
             let named = BTreeSet::from_iter(read.fields.iter().map(|field| &field.path));
@@ -187,6 +207,9 @@ impl Trace {
             let own = self.fields.entry(field.path.clone()).or_default();
             // Once a day is often enough, and spares the writes.
             if clock::between(own.last_sign(on.history, on.complete_at), on.now) >= DAY {
+                own.seen_at = on.now;
+            }
+            if std::mem::take(&mut own.is_left_out) {
                 own.seen_at = on.now;
             }
             if let Some(time) = field.last_read_at {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use api::{Consumer, StillRead, UnaskedReader};
+use api::{Consumer, ReaderKind, StillRead, UnaskedReader};
 use contract::path::overlaps;
 use contract::{Change, Level};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::row::ROWS;
+use super::row::{ROWS, distinction};
 use super::trace::EVERYTHING;
 use super::{ReaderState, Row};
 use crate::base::contracts::{Current, holders};
@@ -20,6 +20,8 @@ record! {
     struct Brief {
         id: i64,
         name: String,
+        kind: ReaderKind,
+        reason: Option<String>,
         team: Option<String>,
         url: Option<String>,
         state: ReaderState,
@@ -35,6 +37,9 @@ pub(crate) struct Unasked {
     pub(crate) unclaimed: Vec<UnaskedReader>,
     /// They hold nothing up.
     pub(crate) occasional: Vec<UnaskedReader>,
+    /// They stand, and would hold it up but for a decision.
+    #[serde(default)]
+    pub(crate) dismissed: Vec<UnaskedReader>,
 }
 
 /// As for subscriptions, a change outside every object may concern anyone.
@@ -55,15 +60,24 @@ impl Unasked {
             return Ok(Self::default());
         }
         let mut rows: Vec<Brief> = sql!(
-            "SELECT id, name, team, url, state, fields, last_read_at FROM readers
-             WHERE contract = $1 AND state IN ('unclaimed', 'occasional')",
+            "SELECT id, name, kind, team, url, state, fields, last_read_at,
+                 COALESCE(reason, claim_reason) AS reason
+             FROM readers WHERE contract = $1 AND (state IN ('unclaimed', 'occasional')
+                 OR (standing = 1 AND (state IN ('muted', 'set_aside')
+                     OR (state = 'own' AND (was_unclaimed = 1 OR claimed_by IS NOT NULL)))))",
             current.id
         )
         .all(store)
         .await?;
         rows.retain(|row| (breaking.iter()).any(|own| is_broken_by(current, &row.fields, own)));
-        rows.sort_by_key(|row| (row.state != ReaderState::Unclaimed, row.id));
-        // One reader may be known from several sources.
+        rows.sort_by_key(|row| {
+            (
+                row.state != ReaderState::Unclaimed,
+                row.state == ReaderState::Occasional,
+                row.id,
+            )
+        });
+        // A user may be known from several sources.
         let mut readers = BTreeMap::new();
         for row in rows {
             let first = UnaskedReader {
@@ -71,9 +85,10 @@ impl Unasked {
                 name: row.name.clone(),
                 team: row.team.clone(),
                 fields: row.fields.clone(),
+                reason: row.reason.filter(|_| row.state != ReaderState::Occasional),
                 ..UnaskedReader::default()
             };
-            let entry = readers.entry((row.name, row.team));
+            let entry = readers.entry((row.name, row.team, distinction(row.kind, row.id)));
             let (state, reader) = entry.or_insert((row.state, first));
             if *state == row.state {
                 reader.fields = subscriptions::union(&reader.fields, &row.fields);
@@ -85,10 +100,24 @@ impl Unasked {
         for (state, reader) in readers.into_values() {
             match state {
                 ReaderState::Unclaimed => unasked.unclaimed.push(reader),
-                _ => unasked.occasional.push(reader),
+                ReaderState::Occasional => unasked.occasional.push(reader),
+                _ => unasked.dismissed.push(reader),
             }
         }
         Ok(unasked)
+    }
+
+    /// Leaves what a guest may see: how many there are, and their teams and fields.
+    pub(crate) fn hide_names(&mut self) {
+        let lists = [
+            &mut self.unclaimed,
+            &mut self.occasional,
+            &mut self.dismissed,
+        ];
+        for reader in lists.into_iter().flatten() {
+            subscriptions::HIDDEN_NAME.clone_into(&mut reader.name);
+            (reader.url, reader.reason) = (None, None);
+        }
     }
 
     /// A paragraph for a notice. Empty if there are none.

@@ -21,6 +21,9 @@ pub(crate) use terms::{Terms, announce, check, delete, existing, find, insert, u
 use crate::base::db::{Db, Store, Tx};
 use crate::base::{Actor, Paging, Result, contracts};
 
+/// What a guest sees in place of a discovered reader's name.
+pub(crate) const HIDDEN_NAME: &str = "a discovered reader";
+
 record! {
     #[derive(Debug, Clone)]
     pub struct Subscription {
@@ -154,7 +157,17 @@ pub(crate) async fn of_team(
     .all(store)
     .await?;
     found.sort_by(|a, b| (&a.team, &a.name).cmp(&(&b.team, &b.name)));
+    hide_from_guests(store, &mut found);
     Ok(found)
+}
+
+fn hide_from_guests(store: &Store, subscriptions: &mut [Subscription]) {
+    for own in subscriptions {
+        if store.is_for_guest && own.reader.is_some() {
+            (own.name, own.url) = (HIDDEN_NAME.to_owned(), None);
+            own.reader = Some(own.name.clone());
+        }
+    }
 }
 
 /// The stored facts of a team's subscriptions to any contract, oldest first.
@@ -296,6 +309,7 @@ impl SubscriptionsArea<'_> {
         .await?;
         let mut page = paging.page(found, |subscription: &Subscription| subscription.id);
         complete(&mut store, &mut page.items).await?;
+        hide_from_guests(&store, &mut page.items);
         Ok(page)
     }
 

@@ -87,6 +87,7 @@ pub(crate) async fn existing(
         .filter("s.team = ?", named)
         .all(store)
         .await?;
+    found.retain(|own| !store.is_for_guest || own.reader.is_none());
     if found.len() > 1 && actor.admin {
         let teams = words::list(found.iter().map(|s| &s.team));
         let message = format!("{teams} each have a subscription of that name. Name the team.");

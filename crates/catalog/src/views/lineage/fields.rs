@@ -45,6 +45,21 @@ pub struct ViaField {
     pub path: String,
 }
 
+/// A table without a contract is named like the model or view that builds it, which is a reader.
+pub(super) fn hide_from_guests(store: &Store, trace: &mut Trace) {
+    if !store.is_for_guest {
+        return;
+    }
+    let mut numbers = HashMap::new();
+    let spots = trace.stops.iter_mut().map(|stop| &mut stop.spot);
+    for spot in spots.filter(|spot| spot.contract.is_none()) {
+        let next = numbers.len() + 1;
+        let name = format!("table {}", numbers.entry(spot.table.take()).or_insert(next));
+        spot.table = Some((name.clone(), name));
+    }
+    trace.hops.iter_mut().for_each(|hop| hop.through.clear());
+}
+
 /// Nearest first.
 pub(super) fn linked(trace: &Trace) -> Vec<LinkedField> {
     let reached = trace.reached().into_iter();
@@ -264,7 +279,8 @@ impl LineageArea<'_> {
         for (side, list) in sides.into_iter().zip(&mut lists) {
             let start = vec![Spot::field(id, &field)];
             let mut tracer = Tracer::new(side);
-            let trace = tracer.trace(&mut store, start, Tie::Computed).await?;
+            let mut trace = tracer.trace(&mut store, start, Tie::Computed).await?;
+            hide_from_guests(&store, &mut trace);
             builder.add(&trace, side);
             *list = linked(&trace);
             builder.is_cut |= list.len() > MAX_LISTED;

@@ -11,6 +11,7 @@ use crate::base::db::Store;
 use crate::base::field_links::Tie;
 use crate::base::lineage::{Direction, Evidence, LinkSource, links};
 use crate::base::{Actor, Result};
+use crate::features::subscriptions::HIDDEN_NAME;
 
 pub const MAX_STEPS: usize = 20;
 /// Of one contract on one side. The unwell come first, and the rest are counted.
@@ -192,7 +193,8 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
     let subscribers = match side {
         Direction::Upstream => "",
         Direction::Downstream => {
-            "UNION ALL SELECT contract, name, 0, 0, 0, 0, NULL, name, team, NULL, 0, 1
+            "UNION ALL SELECT contract, name, 0, 0, 0, 0, NULL,
+                 CASE WHEN reader IS NOT NULL AND $2 = 1 THEN $3 ELSE name END, team, NULL, 0, 1
              FROM subscriptions WHERE contract IN [list] AND downstream IS NULL"
         }
     };
@@ -208,7 +210,15 @@ async fn neighbours(store: &mut Store, ids: &[String], side: Direction) -> Resul
          WHERE place <= $1 ORDER BY place",
         links(side)
     );
-    sql!(text, MAX_NEIGHBOURS).list(ids).all(store).await
+    let query = match side {
+        Direction::Upstream => sql!(text, MAX_NEIGHBOURS),
+        Direction::Downstream => sql!(text, MAX_NEIGHBOURS, store.is_for_guest, HIDDEN_NAME),
+    };
+    let mut found: Vec<Link> = query.list(ids).all(store).await?;
+    for Link(evidence, _) in &mut found {
+        evidence.job.take_if(|_| store.is_for_guest);
+    }
+    Ok(found)
 }
 
 #[derive(Default)]

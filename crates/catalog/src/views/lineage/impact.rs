@@ -174,9 +174,10 @@ impl LineageArea<'_> {
             .collect();
         let start = vec![Spot::field(id, field.as_deref().unwrap_or_default())];
         let mut tracer = Tracer::new(Direction::Downstream);
-        let values = tracer
+        let mut values = tracer
             .trace(&mut store, start.clone(), Tie::Computed)
             .await?;
+        super::fields::hide_from_guests(&store, &mut values);
         let carriers = match field {
             Some(_) => carriers(&tracer.trace(&mut store, start, Tie::Filters).await?),
             None => None,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use api::{ReaderKind, Subscribe};
+use api::Subscribe;
 use serde::Deserialize;
 
 use super::DiscoveryArea;
@@ -10,8 +10,10 @@ use crate::base::access::Action;
 use crate::base::audit::{self, Entry, EventKind, Subject};
 use crate::base::contracts::Current;
 use crate::base::db::Tx;
-use crate::base::{Actor, Error, Result, input};
-use crate::features::readers::{Batch, NAMES_AT_ONCE, ReaderState, Row, Teams, fingerprint};
+use crate::base::outbox::{Notice, NoticeKind};
+use crate::base::proposals::open_proposals;
+use crate::base::{Actor, Error, Result, input, words};
+use crate::features::readers::{Batch, NAMES_AT_ONCE, Row, Sameness, Teams, fingerprint};
 use crate::features::{accounts, subscriptions};
 use crate::workflow::subscribing::{self, Owner, discovered};
 
@@ -25,7 +27,7 @@ words! {
         Purpose = "purpose",
         /// Its team is no longer asked about it.
         Mute = "mute",
-        /// A team takes an unclaimed reader as its own.
+        /// A team takes a reader as its own: an unclaimed one, or one whose claim it can challenge.
         Claim = "claim",
         /// Its team says that it is not theirs.
         Disown = "disown",
@@ -110,13 +112,15 @@ fn apply(
         ReaderAction::Claim => {
             let team = actor.acting_team(decision.team.as_deref())?;
             actor.require(Action::SubscribeFor(&team))?;
-            // A wide pattern of the owner's must not hide another team's reads for good.
-            let is_free = row.state == ReaderState::Own && row.is_matched_by_pattern(teams);
+            let may_take = |holder: &str| {
+                actor.may(Action::SubscribeFor(holder))
+                    || row.is_open_to(&team, teams, &current.owner)
+            };
             match &row.team {
                 Some(other) if *other == team => return Ok(None),
-                Some(other) if !is_free => {
+                Some(other) if !may_take(other) => {
                     return Err(Error::Conflict(format!(
-                        "`{name}` belongs to {other}. That team must disown it first."
+                        "`{name}` belongs to {other}. That team must disown it first, or a platform team or an admin must move it."
                     )));
                 }
                 _ => {}
@@ -129,6 +133,8 @@ fn apply(
                 row.audience = Some(team.clone());
                 row.news = 0;
             }
+            row.is_assigned = actor.speaks_for_all() && !actor.is_member(&team);
+            row.claim_reason.clone_from(&decision.reason);
             (row.claimed_by, row.disowned_by) = (Some(team.clone()), None);
             (row.team, row.purpose) = (Some(team.clone()), decision.purpose.clone());
             Some(format!("claimed the reader `{name}` for {team}"))
@@ -136,6 +142,7 @@ fn apply(
         ReaderAction::Disown => {
             let team = own_team(row)?;
             (row.claimed_by, row.disowned_by) = (None, Some(team.clone()));
+            (row.claim_reason, row.is_assigned) = (None, false);
             Some(format!("said that the reader `{name}` is not of {team}"))
         }
         ReaderAction::Restore => {
@@ -173,7 +180,39 @@ async fn adopt(tx: &mut Tx, current: &Current, row: &Row) -> Result<()> {
     };
     let key = (current, team, row.name.as_str());
     let saving = subscribing::save(tx, key, before.as_ref(), &request, Owner::ToldLater);
-    Box::pin(saving).await.map(drop)
+    let (id, _) = Box::pin(saving).await?;
+    if before.is_none() {
+        let update = "UPDATE subscriptions SET reader = name WHERE id = $1";
+        sql!(update, id).run(tx).await?;
+    }
+    Ok(())
+}
+
+/// The producer once waited for these readers as unclaimed, so that must not end in silence.
+async fn tell_of_muting(
+    tx: &mut Tx,
+    current: &Current,
+    muted: BTreeMap<String, BTreeSet<String>>,
+    reason: &str,
+) -> Result<()> {
+    for (team, names) in muted {
+        let is_proposing = !open_proposals(tx, &current.id).await?.is_empty();
+        let title = format!(
+            "{team} muted {} of {}",
+            words::count(names.len(), "reader"),
+            current.title()
+        );
+        let names = words::list(names.iter().map(|name| format!("`{name}`")));
+        Notice::new(NoticeKind::Unsubscribed, &current.id, title)
+            .text(format!(
+                "A change no longer waits for {names}, which had no team before."
+            ))
+            .text(reason)
+            .needs_action_if(is_proposing)
+            .send(tx, &current.owner)
+            .await?;
+    }
+    Ok(())
 }
 
 /// The names of these readers, by contract.
@@ -202,8 +241,7 @@ async fn names(tx: &mut Tx, ids: &BTreeSet<i64>) -> Result<BTreeMap<String, Vec<
 fn require_as_seen(batch: &Batch, seen: &HashMap<i64, String>) -> Result<()> {
     let mut readers: HashMap<_, Vec<&Row>> = HashMap::new();
     for row in &batch.rows {
-        let key = (&row.name, row.kind, &row.team);
-        readers.entry(key).or_default().push(row);
+        readers.entry(row.sameness()).or_default().push(row);
     }
     for ((name, ..), rows) in readers {
         let mut shown = rows.iter().filter_map(|row| seen.get(&row.id));
@@ -217,8 +255,8 @@ fn require_as_seen(batch: &Batch, seen: &HashMap<i64, String>) -> Result<()> {
 }
 
 impl DiscoveryArea<'_> {
-    /// A decision also holds for the contract's other readers of the same name, kind and team,
-    /// which are the same reader in other sources. Returns how many it was about.
+    /// A decision on a database user or a consumer group holds for it in all the contract's
+    /// sources. Returns how many readers it was about.
     pub async fn decide(self, actor: &Actor, decision: &ReaderDecision) -> Result<usize> {
         self.decide_as_seen(actor, decision, &HashMap::new()).await
     }
@@ -253,20 +291,28 @@ impl DiscoveryArea<'_> {
             let current = Current::get(&mut tx, &contract).await?;
             let mut batch = Batch::load(&mut tx, &contract, names).await?;
             require_as_seen(&batch, seen)?;
-            let same = |row: &Row| (row.name.clone(), row.kind, row.team.clone());
             let chosen = batch.rows.iter().filter(|row| ids.contains(&row.id));
-            let chosen: HashSet<(String, ReaderKind, Option<String>)> = chosen.map(same).collect();
-            let mut adopted = Vec::new();
+            let chosen: HashSet<Sameness> = chosen.map(Row::sameness).collect();
+            let (mut adopted, mut muted) = (Vec::new(), BTreeMap::<_, BTreeSet<_>>::new());
             for row in batch
                 .rows
                 .iter_mut()
-                .filter(|row| chosen.contains(&same(row)))
+                .filter(|row| chosen.contains(&row.sameness()))
             {
                 count += 1;
                 let subject = Subject::Reader(row.id);
                 match apply(&tx, (&current, &teams), decision, row)? {
                     None => audit::watch_subject(&mut tx, EventKind::ReaderDecided, subject),
                     Some(did) => {
+                        let is_silenced =
+                            decision.action == ReaderAction::Mute && row.was_unclaimed;
+                        if let Some(team) = row
+                            .team
+                            .clone()
+                            .filter(|team| is_silenced && *team != current.owner)
+                        {
+                            muted.entry(team).or_default().insert(row.name.clone());
+                        }
                         let comment = decision.reason.as_ref().or(decision.purpose.as_ref());
                         Entry::new(EventKind::ReaderDecided, did)
                             .about(subject)
@@ -280,6 +326,8 @@ impl DiscoveryArea<'_> {
                 adopted.extend((decision.action == ReaderAction::Adopt).then(|| row.clone()));
             }
             Box::pin(discovered::settle(&mut tx, &current, &teams, &mut batch)).await?;
+            let reason = decision.reason.as_deref().unwrap_or_default();
+            Box::pin(tell_of_muting(&mut tx, &current, muted, reason)).await?;
             for row in &adopted {
                 adopt(&mut tx, &current, row).await?;
             }

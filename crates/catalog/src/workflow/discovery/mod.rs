@@ -121,6 +121,9 @@ pub(crate) async fn record_in(tx: &mut Tx, discovery: &Discovery) -> Result<Disc
     let actor = tx.actor.clone();
     let discovery = &*as_far_as_it_holds(tx, &actor, None, discovery).await?;
     let mut run = Run::start(tx, &actor, discovery, None).await?;
+    if let Some(why) = run.report.why_superseded() {
+        return Ok(run.finish(vec![why]));
+    }
     if !run.report.is_empty {
         run.report.source.save(tx).await?;
     }
@@ -148,6 +151,9 @@ impl DiscoveryArea<'_> {
         let held = as_far_as_it_holds(&mut self.db.read().await?, actor, team, discovery).await?;
         let discovery = &*held;
         let mut run = Run::start(&mut self.db.read().await?, actor, discovery, team).await?;
+        if let Some(why) = run.report.why_superseded() {
+            return Ok(run.finish(vec![why]));
+        }
         let mut tx = self.db.write(actor).await?;
         let notes = Box::pin(field_lineage::record(&mut tx, team, discovery)).await?;
         if query.dry_run {

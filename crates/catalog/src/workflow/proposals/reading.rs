@@ -13,6 +13,7 @@ use crate::base::proposals::Proposal;
 use crate::base::{Actor, Error, Paging, Result};
 use crate::features::personal_data::{Hold, examples};
 use crate::features::readers::{self, Unasked};
+use crate::features::subscriptions::HIDDEN_NAME;
 
 #[derive(Debug, Clone)]
 pub struct ProposalView {
@@ -27,6 +28,8 @@ pub struct ProposalView {
     pub unclaimed: Vec<UnaskedReader>,
     /// The readers that it breaks, and that read too seldom to hold it up.
     pub occasional: Vec<UnaskedReader>,
+    /// The standing readers that it breaks, and that were set aside, muted, or claimed by the owner.
+    pub dismissed: Vec<UnaskedReader>,
     /// Empty when it may be released, and once it is closed.
     pub blockers: Vec<Blocker>,
     /// Its changes to personal data, while it is open.
@@ -48,6 +51,7 @@ impl From<ProposalView> for api::ProposalView {
             consumers: view.consumers,
             unclaimed: view.unclaimed,
             occasional: view.occasional,
+            dismissed: view.dismissed,
             blockers: view.blockers,
             holds: view.holds.into_iter().map(Into::into).collect(),
             guesses: view.guesses,
@@ -140,6 +144,16 @@ impl OpenQuestion {
     }
 }
 
+fn hide_readers(consumer: &mut Consumer) {
+    let subscriptions = consumer.subscriptions.iter_mut();
+    for own in subscriptions.filter(|own| own.discovered || own.adopted) {
+        (own.name, own.url) = (HIDDEN_NAME.to_owned(), None);
+    }
+    for read in &mut consumer.still_read {
+        HIDDEN_NAME.clone_into(&mut read.reader);
+    }
+}
+
 pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<ProposalView> {
     let current = Current::get(store, &proposal.contract).await?;
     proposal.state = proposal.state_at(store.now);
@@ -149,7 +163,7 @@ pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<Pr
         .transpose()
         .map_err(Error::internal)?
         .unwrap_or_default();
-    let (consumers, blockers) = match proposal.final_consumers.take() {
+    let (mut consumers, blockers) = match proposal.final_consumers.take() {
         Some(consumers) => (consumers, Vec::new()),
         None => {
             let mut case = Case::gather(store, proposal.clone(), current.clone()).await?;
@@ -161,6 +175,10 @@ pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<Pr
             (case.consumers, blockers)
         }
     };
+    if store.is_for_guest {
+        unasked.hide_names();
+        consumers.iter_mut().for_each(hide_readers);
+    }
     let siblings = sql!(
         "SELECT number FROM proposals WHERE change_set = $1 AND number <> $2 LIMIT 1",
         proposal.change_set,
@@ -176,6 +194,7 @@ pub(crate) async fn view(store: &mut Store, mut proposal: Proposal) -> Result<Pr
         consumers,
         unclaimed: unasked.unclaimed,
         occasional: unasked.occasional,
+        dismissed: unasked.dismissed,
         blockers,
         holds,
         guesses,

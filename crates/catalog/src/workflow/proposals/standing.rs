@@ -55,6 +55,7 @@ pub(crate) fn consumers(
             affected: indexes.iter().any(|index| hits(s, *index)),
             downstream: s.downstream.clone(),
             discovered: s.is_discovered(),
+            adopted: s.reader.is_some() && !s.is_discovered(),
         };
         Consumer {
             team,

@@ -57,7 +57,7 @@ const TABLES: [Table; 22] = [
     table("products", "id", None, &["purpose"], &[]),
     table("proposals", "number", OWN, &["reason", "notes", "git_ref", "pull_request"], &["changes", "final_consumers", "final_unasked"]),
     table("questions", "proposal", Some("proposal IN (SELECT number FROM proposals WHERE contract = ?)"), &["summary", "comment", "waiver"], &[]),
-    table("readers", "id", OWN, &["url", "purpose", "reason"], &[]),
+    table("readers", "id", OWN, &["url", "purpose", "reason", "claim_reason"], &[]),
     table("requests", "number", OWN, &["title"], &[]),
     table("runs", "id", OWN, &["error"], &[]),
     table("subscriptions", "id", OWN, &["purpose", "url"], &[]),

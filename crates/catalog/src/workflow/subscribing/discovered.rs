@@ -7,7 +7,7 @@ use api::SubscriptionOrigin;
 use jiff::Timestamp;
 use store::{Insert, Json};
 
-use super::lapsed_objections;
+use super::{lapsed_objections, lost_readers};
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::{Current, Renames};
 use crate::base::db::Tx;
@@ -72,6 +72,7 @@ pub(crate) async fn settle(
     batch.judge(teams, &current.owner, tx.now);
     let changes_unclaimed = batch.changes_unclaimed();
     batch.save(tx).await?;
+    Box::pin(lost_readers::tell(tx, current, teams, batch)).await?;
     let changes = sync(tx, current, batch).await?;
     let quoted = |name: &String| format!("`{name}`");
     let names = |all: &[Subscription]| words::list(all.iter().map(|own| quoted(&own.name)));

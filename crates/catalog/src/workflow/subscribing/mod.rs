@@ -3,6 +3,7 @@
 
 pub(crate) mod discovered;
 mod lapsed_objections;
+mod lost_readers;
 pub(crate) mod on_behalf;
 pub(crate) mod upstream;
 

@@ -121,7 +121,11 @@ impl<'a, 's> Reading<'a, 's> {
         if needs.origins.is_empty() {
             let table = number(&found["table_id"]).map(Origin::Table);
             if table.is_none() {
-                (self.search.survey).unread(self.source, &place, "its query has an unknown form");
+                (self.search.survey).unread_by(
+                    trail.reader,
+                    &place,
+                    "its query has an unknown form",
+                );
             }
             (needs.origins).extend(table.map(|table| (table, Wanted::default())));
         }
@@ -146,7 +150,7 @@ impl<'a, 's> Reading<'a, 's> {
                     Some(table) => self.read(trail.reader, table, &wanted, doubt),
                     None => {
                         let cause = "its table is gone or hidden";
-                        self.search.survey.unread(self.source, &place, cause);
+                        self.search.survey.unread_by(trail.reader, &place, cause);
                     }
                 },
                 (Origin::Native(stage), Some((id, database))) if database.speaks_sql => {

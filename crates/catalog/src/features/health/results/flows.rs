@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use contract::address::says_production;
 use formats::results::{Flow, FlowTool, Table};
+use jiff::Timestamp;
 use store::Insert;
 
 use super::matching::Matcher;
@@ -20,19 +21,23 @@ use crate::features::health::roll_up;
 const LINEAGE_STEPS: Insert = Insert {
     table: "lineage_steps",
     columns: "team, step, upstream, seen_at",
-    on_conflict: "ON CONFLICT (team, step, upstream) DO UPDATE SET seen_at = excluded.seen_at",
+    on_conflict: "ON CONFLICT (team, step, upstream) DO UPDATE SET seen_at = excluded.seen_at
+        WHERE excluded.seen_at > lineage_steps.seen_at",
 };
 const OBSERVED_UPSTREAMS: Insert = Insert {
     table: "observed_upstreams",
     columns: "contract, upstream, source, job, seen_at",
     on_conflict: "ON CONFLICT (contract, upstream, source)
-        DO UPDATE SET job = excluded.job, seen_at = excluded.seen_at",
+        DO UPDATE SET job = excluded.job, seen_at = excluded.seen_at
+        WHERE excluded.seen_at >= observed_upstreams.seen_at",
 };
 
 /// The contract of each table that has one, by the name that the flows use.
 pub(super) type Matched<'a> = HashMap<&'a str, &'a Current>;
-/// For each contract and tool, the contracts that it is built from, each with the job.
-type Links<'a> = BTreeMap<(&'a str, FlowTool), (&'a Current, BTreeMap<String, Option<String>>)>;
+/// For each contract and tool, the contracts that it is built from, each with its latest
+/// time and job.
+type Links<'a> = BTreeMap<(&'a str, FlowTool), (&'a Current, BTreeMap<String, Sign>)>;
+type Sign = (Timestamp, Option<String>);
 
 /// What is known of each table of these flows, by the name that they use.
 pub(super) fn tables(flows: &[Flow]) -> BTreeMap<&str, Table> {
@@ -71,6 +76,45 @@ pub(super) fn match_tables<'a>(
         }
     }
     matched
+}
+
+/// An event tells of its own time. A manifest describes its project until there is a newer one.
+fn seen_at(flow: &Flow, now: Timestamp) -> Timestamp {
+    let of_event = flow.at.filter(|_| flow.tool == FlowTool::OpenLineage);
+    of_event.map_or(now, |at| at.min(now))
+}
+
+/// Notes when the newest manifest that builds each contract was generated, and returns that.
+async fn newest_manifests(
+    tx: &mut Tx,
+    flows: &[Flow],
+    matched: &Matched<'_>,
+) -> Result<HashMap<String, Timestamp>> {
+    let mut reported = BTreeMap::<Timestamp, Vec<&String>>::new();
+    for flow in flows.iter().filter(|flow| flow.tool == FlowTool::Dbt) {
+        let Some(at) = flow.at else { continue };
+        let outputs = flow
+            .outputs
+            .iter()
+            .filter_map(|name| matched.get(name.as_str()));
+        let own = outputs.filter(|own| tx.actor.may(Action::Publish(&own.owner)));
+        reported
+            .entry(at.min(tx.now))
+            .or_default()
+            .extend(own.map(|own| &own.id));
+    }
+    let mut newest = HashMap::new();
+    for (at, ids) in reported {
+        for ids in ids.chunks(1000) {
+            let query = sql!(
+                "UPDATE contracts SET manifest_at = CASE WHEN manifest_at > $1 THEN manifest_at ELSE $1 END
+                 WHERE id IN [list] RETURNING id, manifest_at",
+                at
+            );
+            newest.extend(query.list(ids).all::<(String, Timestamp), _>(tx).await?);
+        }
+    }
+    Ok(newest)
 }
 
 fn table_step(name: &str) -> String {
@@ -173,7 +217,7 @@ impl Steps {
         flows: &[Flow],
         matched: &Matched<'_>,
     ) -> Result<()> {
-        let mut pairs = BTreeSet::new();
+        let mut pairs = BTreeMap::<_, Timestamp>::new();
         for flow in flows
             .iter()
             .filter(|flow| flow.tool == FlowTool::OpenLineage)
@@ -183,7 +227,10 @@ impl Steps {
             flow.inputs.retain(|name| !flow.outputs.contains(name));
             let feeding = self.feeding(&flow, matched);
             for step in steps_after(&flow, matched) {
-                pairs.extend(feeding.iter().map(|id| (step.clone(), id.clone())));
+                for id in &feeding {
+                    let latest = pairs.entry((step.clone(), id.clone())).or_default();
+                    *latest = seen_at(&flow, tx.now).max(*latest);
+                }
             }
         }
         if pairs.is_empty() {
@@ -192,7 +239,7 @@ impl Steps {
         let now = tx.now;
         let rows = pairs
             .iter()
-            .map(|(step, id)| row![team, step, id, now])
+            .map(|((step, id), at)| row![team, step, id, at])
             .collect();
         tx.insert_now(&LINEAGE_STEPS, rows).await?;
         let oldest = clock::before(now, roll_up::RUNS_KEPT);
@@ -211,6 +258,9 @@ pub(super) async fn record(
     matched: &Matched<'_>,
     server: Option<&str>,
 ) -> Result<usize> {
+    let (now, oldest) = (tx.now, clock::before(tx.now, roll_up::RUNS_KEPT));
+    let counts = |flow: &&Flow| seen_at(flow, now) > oldest;
+    let flows = &Vec::from_iter(flows.iter().filter(counts).cloned());
     if flows.is_empty() {
         return Ok(0);
     }
@@ -220,6 +270,7 @@ pub(super) async fn record(
     if server.is_none_or(says_production) {
         steps.save(tx, &team, flows, matched).await?;
     }
+    let newest = newest_manifests(tx, flows, matched).await?;
     let mut links = Links::new();
     for flow in flows {
         let feeding = steps.feeding(flow, matched);
@@ -229,11 +280,18 @@ pub(super) async fn record(
             .iter()
             .filter_map(|name| matched.get(name.as_str()))
         {
-            if tx.actor.may(Action::Publish(&output.owner)) {
+            let generated = flow.at.filter(|_| flow.tool == FlowTool::Dbt);
+            let is_late = generated
+                .zip(newest.get(&output.id))
+                .is_some_and(|(at, newest)| at < *newest);
+            if !is_late && tx.actor.may(Action::Publish(&output.owner)) {
                 let entry = links.entry((output.id.as_str(), flow.tool));
                 let others = feeding.iter().filter(|id| **id != output.id);
                 let (_, upstream) = entry.or_insert((*output, BTreeMap::new()));
-                upstream.extend(others.map(|id| (id.clone(), job.clone())));
+                for id in others {
+                    let latest = upstream.entry(id.clone()).or_default();
+                    *latest = (seen_at(flow, now), job.clone()).max(latest.clone());
+                }
             }
         }
     }
@@ -285,8 +343,8 @@ async fn write(tx: &mut Tx, links: &Links<'_>) -> Result<usize> {
             FlowTool::Dbt => LinkSource::Dbt,
             FlowTool::OpenLineage => LinkSource::OpenLineage,
         };
-        for (upstream, job) in upstreams {
-            rows.push(row![id, upstream, source, job, tx.now]);
+        for (upstream, (at, job)) in upstreams {
+            rows.push(row![id, upstream, source, job, at]);
             let pair = (*id, upstream.as_str());
             if pairs.insert(pair) && !known.contains(&pair) {
                 let summary = format!("reported a job that builds it from `{upstream}`");

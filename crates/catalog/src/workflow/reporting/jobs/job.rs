@@ -19,6 +19,7 @@ const MAX_RUNS: usize = 500;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Run {
     flow: Flow,
+    /// The time of its latest event.
     seen_at: Timestamp,
 }
 
@@ -29,6 +30,9 @@ pub(super) struct Job {
     source: String,
     name: String,
     owners: Vec<String>,
+    /// The time of the event that named them.
+    #[serde(default)]
+    owners_at: Timestamp,
     /// The latest first. Of those with the same tables, one that is finished.
     runs: Vec<Run>,
 }
@@ -42,12 +46,17 @@ fn join(into: &mut Flow, other: Flow) {
     into.outputs.extend(other.outputs);
     into.columns.extend(other.columns);
     into.is_unfinished &= other.is_unfinished;
+    into.is_check |= other.is_check;
     for (name, table) in other.tables {
         let known = into.tables.entry(name).or_insert_with(|| table.clone());
         if known.symlinks.is_empty() {
             known.symlinks = table.symlinks;
         }
     }
+}
+
+fn only_tests(flow: &Flow) -> bool {
+    flow.is_check && flow.outputs.is_empty()
 }
 
 impl Job {
@@ -68,13 +77,16 @@ impl Job {
             },
             name: shown(name),
             owners: Vec::new(),
+            owners_at: Timestamp::UNIX_EPOCH,
             runs: Vec::new(),
         })
         .filter(|job| !job.name.is_empty())
     }
 
     pub(super) fn add(&mut self, event: &Flow, now: Timestamp) {
-        if !event.owners.is_empty() {
+        let mut seen_at = event.at.map_or(now, |at| at.min(now));
+        if !event.owners.is_empty() && seen_at >= self.owners_at {
+            self.owners_at = seen_at;
             self.owners =
                 Vec::from_iter(event.owners.iter().take(20).map(|own| one_line(own, 200)));
         }
@@ -82,11 +94,14 @@ impl Job {
             job: None,
             namespace: None,
             owners: Vec::new(),
+            at: None,
             ..event.clone()
         };
         let same_run = |run: &Run| run.flow.run.is_some() && run.flow.run == flow.run;
         if let Some(at) = self.runs.iter().position(same_run) {
-            join(&mut flow, self.runs.remove(at).flow);
+            let known = self.runs.remove(at);
+            seen_at = seen_at.max(known.seen_at);
+            join(&mut flow, known.flow);
         }
         for names in [&mut flow.inputs, &mut flow.outputs] {
             names.sort();
@@ -95,11 +110,17 @@ impl Job {
         flow.columns.sort();
         flow.columns.dedup();
         let oldest = clock::before(now, KEPT);
-        self.runs.retain(|Run { flow: old, seen_at }| {
-            let is_same = (&old.inputs, &old.outputs) == (&flow.inputs, &flow.outputs);
-            *seen_at > oldest && !(is_same && !old.is_unfinished && !flow.is_unfinished)
-        });
-        self.runs.insert(0, Run { flow, seen_at: now });
+        let is_rival = |Run { flow: other, .. }: &Run| {
+            let is_same = (&other.inputs, &other.outputs) == (&flow.inputs, &flow.outputs);
+            is_same && !other.is_unfinished && !flow.is_unfinished
+        };
+        let is_late = (self.runs.iter()).any(|run| run.seen_at > seen_at && is_rival(run));
+        self.runs
+            .retain(|run| run.seen_at > oldest && (is_late || !is_rival(run)));
+        if !is_late {
+            let place = self.runs.partition_point(|run| run.seen_at > seen_at);
+            self.runs.insert(place, Run { flow, seen_at });
+        }
         if self.runs.len() > MAX_RUNS {
             let idle = self.runs.iter().rposition(|run| !self.counts(&run.flow));
             self.runs
@@ -116,7 +137,14 @@ impl Job {
             } = &run.flow;
             is_whole(&run.flow) && holds(inputs, &flow.inputs) && holds(outputs, &flow.outputs)
         };
-        is_whole(flow) || !self.runs.iter().any(covers)
+        let is_tested = |run: &Run| only_tests(&run.flow) && holds(&run.flow.inputs, &flow.inputs);
+        let starts_a_test =
+            || flow.is_unfinished && flow.outputs.is_empty() && self.runs.iter().any(is_tested);
+        is_whole(flow) || !(only_tests(flow) || starts_a_test() || self.runs.iter().any(covers))
+    }
+
+    pub(super) fn source(&self) -> &str {
+        &self.source
     }
 
     fn counted(&self) -> impl Iterator<Item = &Run> {
@@ -147,6 +175,9 @@ impl Job {
     pub(super) fn add_to(&self, survey: &mut Survey, address: impl Fn(&Table) -> Address) {
         let source = survey.source(SourceKind::OpenLineage, &self.source);
         survey.set_complete(source, true);
+        if let Some(latest) = self.runs.first() {
+            survey.set_as_of(source, latest.seen_at);
+        }
         let reader = Reader {
             key: self.source.clone(),
             owners: self.owners.clone(),

@@ -12,7 +12,8 @@ use formats::results::{Flow, FlowTool, Table};
 use self::job::Job;
 use super::surveys::{self, Known};
 use crate::base::db::Db;
-use crate::base::{Actor, Result};
+use crate::base::{Actor, Result, clock, words};
+use crate::features::field_lineage::KEPT;
 
 pub(super) async fn take(
     db: &Db,
@@ -21,17 +22,27 @@ pub(super) async fn take(
     flows: &[Flow],
 ) -> Result<Vec<Discovered>> {
     let mut events: BTreeMap<String, (Job, Vec<&Flow>)> = BTreeMap::new();
-    for flow in flows
+    let oldest = clock::before(db.now(), KEPT);
+    let flows = flows
         .iter()
-        .filter(|flow| flow.tool == FlowTool::OpenLineage)
-    {
+        .filter(|flow| flow.tool == FlowTool::OpenLineage);
+    let (old, flows): (Vec<_>, Vec<_>) =
+        flows.partition(|flow| flow.at.is_some_and(|at| at <= oldest));
+    let count = words::count(old.len(), "event");
+    let mut found = Vec::from_iter(old.first().map(|_| Discovered {
+        notes: vec![format!(
+            "No readers or links were taken from {count} older than 31 days."
+        )],
+        ..Discovered::default()
+    }));
+    for flow in flows {
         if let Some(job) = Job::of(flow) {
             let (_, own) = events.entry(job.id.clone()).or_insert((job, Vec::new()));
             own.push(flow);
         }
     }
     if events.is_empty() {
-        return Ok(Vec::new());
+        return Ok(found);
     }
     let mut tx = db.write(actor).await?;
     let ids = Vec::from_iter(events.keys().cloned());
@@ -40,27 +51,36 @@ pub(super) async fn take(
             *known = job;
         }
     }
-    let (mut jobs, mut changed) = (Vec::new(), Vec::new());
+    let (mut jobs, mut changed, mut emptied) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (mut job, events) in events.into_values() {
         let before = job.shape();
         events.iter().for_each(|event| job.add(event, tx.now));
-        changed.extend((job.shape() != before).then_some(jobs.len()));
+        let after = job.shape();
+        changed.extend((after != before).then_some(jobs.len()));
+        emptied.extend((after.is_empty() && !before.is_empty()).then(|| job.source().to_owned()));
         jobs.push(job);
     }
     let changed = Vec::from_iter(changed.into_iter().map(|at| &jobs[at]));
     stored::save(&mut tx, team, &jobs, &changed).await?;
     tx.commit().await?;
 
-    let found = survey(db, actor, team, jobs.clone()).await?;
+    found.extend(survey(db, actor, team, jobs.clone(), &emptied).await?);
     // Only now, so that a job which reports at the same moment is either seen here or sees these.
     let followers = stored::followers(&mut db.read().await?, team, &changed).await?;
     if followers.iter().any(|job| !ids.contains(&job.id)) {
-        survey(db, actor, team, followers).await?;
+        survey(db, actor, team, followers, &emptied).await?;
     }
     Ok(found)
 }
 
-async fn survey(db: &Db, actor: &Actor, team: &str, jobs: Vec<Job>) -> Result<Vec<Discovered>> {
+/// The jobs in `emptied` have turned out to be tests, and their readers end.
+async fn survey(
+    db: &Db,
+    actor: &Actor,
+    team: &str,
+    jobs: Vec<Job>,
+    emptied: &BTreeSet<String>,
+) -> Result<Vec<Discovered>> {
     let addresses = |job: &Job| {
         [
             job.addresses(|own| &own.inputs),
@@ -86,7 +106,12 @@ async fn survey(db: &Db, actor: &Actor, team: &str, jobs: Vec<Job>) -> Result<Ve
         Ok(())
     });
     let mut found = surveyed.await?;
-    found.retain(|own| !own.readers.is_empty() || !own.tables.is_empty());
+    for own in found.iter_mut().filter(|own| emptied.contains(&own.source)) {
+        own.statements = 1;
+    }
+    found.retain(|own| {
+        !own.readers.is_empty() || !own.tables.is_empty() || emptied.contains(&own.source)
+    });
     surveys::record(db, actor, &found).await
 }
 
