@@ -32,7 +32,8 @@ fn read_type(text: &str, depth: usize) -> Option<(String, &str)> {
     };
     let closing = if opening.ends_with('(') { ')' } else { '>' };
     let (mut rest, mut parts) = (&text[opening.len()..], Vec::new());
-    while depth < MAX_DEPTH {
+    (depth < MAX_DEPTH).then_some(())?;
+    loop {
         let part;
         (part, rest) = match opening {
             "row(" => read_member(rest, ' ', parts.len(), depth + 1)?,
@@ -45,7 +46,6 @@ fn read_type(text: &str, depth: usize) -> Option<(String, &str)> {
         }
         rest = rest.strip_prefix(',')?.trim_start();
     }
-    None
 }
 
 fn read_member(text: &str, separator: char, place: usize, depth: usize) -> Option<(String, &str)> {

@@ -51,7 +51,8 @@ pub fn find(
     http: fn(&Address) -> Result<Http, Fault>,
 ) -> Result<Bearer, Fault> {
     let are_variables_own = variable("DATABRICKS_HOST").is_none_or(|host| is_at(address, &host));
-    let sources: [&dyn Fn(&str) -> Option<String>; 3] = [
+    type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+    let sources: [Lookup<'_>; 3] = [
         &|key| {
             address
                 .in_url(key)
