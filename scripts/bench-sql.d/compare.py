@@ -65,9 +65,12 @@ def compare_fields(
     counts: Counter[str] = Counter()
     readers = {reader["key"]: reader["reads"] for reader in ours["discovery"]["readers"]}
     notes += [f"{way}: unread: {line}" for line in ours["unread"]]
+    # Only the first unread statements are shown. Each further one may be another model's.
+    counts["read"] -= ours["discovery"]["unread"] - len(ours["unread"])
     for key in project.models():
         doubts = {read["doubt"] for read in readers.get(key, [])}
-        is_unread = "unparsed" in doubts
+        path = project.tables[key]["original_file_path"]
+        is_unread = "unparsed" in doubts or any(path in line for line in ours["unread"])
         counts["read"] += not is_unread
         counts["doubt"] += bool(doubts - {None})
         if doubts - {None}:

@@ -17,6 +17,7 @@ pub use files::{File, Owners, Setting};
 pub use survey::{
     Ambiguous, Columns, Link, Ran, Reader, ReaderId, Remarks, Report, SourceId, Sql, Survey, Unread,
 };
+pub use text::{SearchPath, is_dialect};
 pub use usage::{Usage, fields_used};
 
 /// The parser builds and drops its tree by recursion, so it runs on a stack this large.

@@ -40,4 +40,4 @@ pub use own_queries::is_own_query;
 pub use platform::{Database, Platform, Platforms, Source};
 pub use platforms::PLATFORMS;
 pub use request::{Request, Wanted, WantedColumn, aliases, stored_path};
-pub use usage::{Extent, History, PastQuery, Relation, Usage, View};
+pub use usage::{Extent, History, PastQuery, Relation, Routine, Usage, View};

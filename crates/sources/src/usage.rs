@@ -1,6 +1,6 @@
 //! Who reads a database: its views, and the queries that it remembers.
 
-use contract::address::Place;
+use contract::address::{Address, Place};
 use jiff::Timestamp;
 
 use crate::Error;
@@ -12,6 +12,16 @@ pub trait Usage {
 
     /// Every table and view that the user can see.
     fn relations(&mut self) -> Result<Vec<Relation>, Error>;
+
+    /// What else holds queries, such as functions and row-level policies.
+    fn routines(&mut self) -> Result<Vec<Routine>, Error> {
+        Ok(Vec::new())
+    }
+
+    /// Each partition or inheriting table, and its parent.
+    fn parents(&mut self) -> Result<Vec<[Address; 2]>, Error> {
+        Ok(Vec::new())
+    }
 
     /// `None` if the platform keeps no history.
     fn history_kind(&self) -> Option<History>;
@@ -31,6 +41,15 @@ pub struct Relation {
 pub struct View {
     /// A `SELECT`, or the whole `CREATE VIEW`. `None` if the user may not see it.
     pub query: Option<String>,
+    /// A database user.
+    pub owner: Option<String>,
+}
+
+pub struct Routine {
+    /// With its kind: `function public.gross(integer)`.
+    pub name: String,
+    /// The whole statement that creates it.
+    pub definition: String,
     /// A database user.
     pub owner: Option<String>,
 }

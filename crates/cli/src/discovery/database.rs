@@ -1,9 +1,9 @@
-//! A live database: its views, and the queries that it remembers.
+//! A live database: its views and routines, and the queries that it remembers.
 
 use api::{Discovery, ReaderKind, SourceKind};
 use contract::address::{Address, Place};
-use queries::{Ran, Reader, Sql};
-use sources::{Database, History, Relation, Usage};
+use queries::{Ran, Reader, SourceId, Sql};
+use sources::{Database, History, Relation, Routine, Usage};
 
 use super::history::Recorder;
 use super::{Search, folder};
@@ -17,9 +17,38 @@ pub fn read(database: &dyn Database, search: &mut Search) -> Result<(), Failure>
         true => folder::lasting_name(database.to_string().as_ref())?,
         false => place.to_string(),
     };
-    let views = (usage.relations()).map(|all| read_views(&all, &place, &name, search));
+    let views = usage.relations().and_then(|all| {
+        let (routines, parents) = (usage.routines()?, usage.parents()?);
+        let source = search.survey.source(SourceKind::Views, &name);
+        for [table, parent] in parents {
+            search.survey.declare_parent(&table, &parent);
+        }
+        read_routines(&routines, &place, source, search);
+        read_views(&all, &place, &name, search);
+        Ok(())
+    });
     read_history(&mut *usage, &name, search)?;
     Ok(views?)
+}
+
+fn read_routines(routines: &[Routine], place: &Place, source: SourceId, search: &mut Search) {
+    // One that sets no path has that of whoever calls it.
+    let search_path = &[&search.options.search_path[..], &["*".to_owned()]].concat();
+    for routine in routines {
+        let reader = Reader {
+            owners: Vec::from_iter(routine.owner.clone()),
+            ..Reader::named(ReaderKind::View, &routine.name)
+        };
+        let reader = search.survey.reader(source, reader);
+        let sql = Sql {
+            text: &routine.definition,
+            place: Some(place),
+            search_path,
+            file: &routine.name,
+            ..Sql::default()
+        };
+        search.survey.sql(reader, &sql);
+    }
 }
 
 fn read_views(relations: &[Relation], place: &Place, name: &str, search: &mut Search) {
@@ -97,7 +126,14 @@ fn read_history(usage: &mut dyn Usage, name: &str, search: &mut Search) -> Resul
         let start = &query.sql[..query.sql.floor_char_boundary(60)];
         let start = start.split('\'').next().unwrap_or_default();
         let start = Vec::from_iter(start.split_whitespace()).join(" ");
-        recorder.add(search, &query, ran, &format!("the query `{start}…`"), 0);
+        recorder.add(
+            search,
+            &query,
+            &[],
+            ran,
+            &format!("the query `{start}…`"),
+            0,
+        );
     })?;
     if let Some(since) = extent.since {
         search.survey.set_since(source, since);

@@ -1,5 +1,6 @@
 //! Folders and files of SQL and LookML. A folder is searched for dbt projects too.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,8 +13,9 @@ use super::{Search, dbt, logs};
 use crate::documents::repository::{Repository, absolute, is_commit};
 use crate::failure::Failure;
 
-const SQL: [&str; 7] = [
+const SQL: [&str; 8] = [
     ".sql",
+    ".sqlx",
     ".hql",
     ".pgsql",
     ".psql",
@@ -181,12 +183,17 @@ fn read_code(
         };
         let reader = search.survey.reader(source, reader);
         let sql = Sql {
+            dialect: options.dialect,
             place: Some(&options.place),
             search_path: &options.search_path,
             file: &file.strip_prefix(".").unwrap_or(&file).to_string_lossy(),
             ..Sql::default()
         };
-        templates::jinja(&text).add_to(&mut search.survey, source, reader, &sql);
+        let filled = match ends_in(&path, &[".sqlx"]) {
+            true => templates::dataform(&text),
+            false => templates::jinja(&text),
+        };
+        filled.add_to(&mut search.survey, source, reader, &sql);
     }
     let setting = Setting {
         place: options.place.clone(),
@@ -223,29 +230,37 @@ fn first_failure(failures: Vec<Failure>, search: &mut Search) -> Result<(), Fail
     first.map_or(Ok(()), Err)
 }
 
-/// The paths of the files within a folder, in order. Links to folders are not followed, since they
-/// can form a loop.
+/// The paths of the files within a folder, in order. A link to a folder is followed once.
 pub fn list(
     top: &Path,
     is_entered: &dyn Fn(&str) -> bool,
     failures: &mut Vec<Failure>,
 ) -> Vec<String> {
     let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+    let (real_top, mut followed) = (fs::canonicalize(top).unwrap_or_default(), HashSet::new());
     while let Some(within) = folders.pop() {
         let folder = top.join(&within);
         let listed = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let entries = listed.unwrap_or_else(|error| {
+        let mut entries = listed.unwrap_or_else(|error| {
             failures.push(Failure::cannot("read", &folder, &error));
             Vec::new()
         });
+        entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
             let name = entry.file_name().to_string_lossy().into_owned();
             let path = format!("{within}{name}");
-            if name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name) {
+            if is_skipped(&name) {
                 continue;
             }
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.extend(is_entered(&path).then(|| format!("{path}/")));
+            if entry.path().is_dir() {
+                let real = fs::canonicalize(entry.path()).unwrap_or_default();
+                let is_new = match entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                    // dbt links a local package, which may lie anywhere.
+                    true if within == "dbt_packages/" => followed.insert(real),
+                    true => !is_covered(&real, &real_top) && followed.insert(real),
+                    false => real != real_top,
+                };
+                folders.extend((is_new && is_entered(&path)).then(|| format!("{path}/")));
             } else if entry.path().is_file() {
                 files.push(path);
             }
@@ -253,6 +268,16 @@ pub fn list(
     }
     files.sort();
     files
+}
+
+fn is_skipped(name: &str) -> bool {
+    name.starts_with('.') || SKIPPED_FOLDERS.contains(&name)
+}
+
+/// Whether a link leads to a folder that is listed anyway, or back above the top.
+fn is_covered(target: &Path, top: &Path) -> bool {
+    let is_listed = |inner: &Path| !inner.iter().any(|step| is_skipped(&step.to_string_lossy()));
+    top.starts_with(target) || target.strip_prefix(top).is_ok_and(is_listed)
 }
 
 /// Whether a sparse checkout leaves out files of the folder.

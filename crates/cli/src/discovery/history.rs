@@ -29,8 +29,17 @@ impl Recorder {
         }
     }
 
-    /// `file` and `line` are shown if it cannot be read.
-    pub fn add(&mut self, search: &mut Search, query: &PastQuery, ran: Ran, file: &str, line: u64) {
+    /// `own_path` is the search path that its session has set, if any. `file` and `line` are shown
+    /// if it cannot be read.
+    pub fn add(
+        &mut self,
+        search: &mut Search,
+        query: &PastQuery,
+        own_path: &[String],
+        ran: Ran,
+        file: &str,
+        line: u64,
+    ) {
         if is_own_query(query.sql) {
             return;
         }
@@ -54,11 +63,13 @@ impl Recorder {
                 *last = name.map(str::to_owned);
             }
         }
+        let is_postgres = self.place.platform.as_deref() == Some("postgres");
         let then_any;
         let search_path = match (schema, &search.options.search_path[..], query.search_path) {
+            _ if !own_path.is_empty() => own_path,
             (Some(_), ..) => &[],
             // A session may have been started with another path.
-            (None, [], path @ [_, ..]) => {
+            (None, [], path) if !path.is_empty() || is_postgres => {
                 then_any = [path, &["*".to_owned()]].concat();
                 &then_any[..]
             }
@@ -66,6 +77,7 @@ impl Recorder {
         };
         let sql = Sql {
             text: query.sql,
+            dialect: search.options.dialect,
             place: Some(&self.last_place),
             search_path,
             is_cut_off: query.is_cut_off,

@@ -37,6 +37,8 @@ pub struct Written {
 pub struct Options {
     /// Of the tables in files and logs, as far as their names do not say.
     pub place: Place,
+    /// Where the place does not tell it.
+    pub dialect: Option<&'static str>,
     pub search_path: Vec<String>,
     pub name: Option<String>,
     pub ignored_users: GlobSet,
@@ -58,9 +60,9 @@ impl Written {
     }
 
     pub fn options(&self, project: &Project, encoding: FileEncoding) -> Result<Options, Failure> {
-        let mut place = match &self.database {
+        let (mut place, dialect) = match &self.database {
             Some(database) => place_of(&project.connection_or_url(database)?)?,
-            None => Place::default(),
+            None => (Place::default(), None),
         };
         place.schema = self.schema.first().cloned().or(place.schema);
         let mut ignored = GlobSetBuilder::new();
@@ -71,6 +73,7 @@ impl Written {
         }
         Ok(Options {
             place,
+            dialect,
             search_path: self.schema.clone(),
             name: self.name.clone(),
             ignored_users: ignored
@@ -81,9 +84,16 @@ impl Written {
     }
 }
 
-fn place_of(database: &str) -> Result<Place, Failure> {
+/// A contract names a database of SQLite as a file, so that platform tells only the dialect.
+fn place_of(database: &str) -> Result<(Place, Option<&'static str>), Failure> {
+    let scheme = database.split(':').next().unwrap_or_default();
+    if scheme.eq_ignore_ascii_case("sqlite") {
+        return Ok((Place::default(), Some("sqlite")));
+    }
     Some(Place::from_url(database))
         .filter(|place| !place.is_empty())
+        .or_else(|| queries::is_dialect(database).then(|| Place::on(database)))
+        .map(|place| (place, None))
         .ok_or_else(|| {
             Failure::new("--database is no URL, no connection's name and no platform")
                 .hint("write it as in postgres://db.example.com/shop, or snowflake")

@@ -4,7 +4,7 @@ use api::Flow;
 use sqlparser::ast::Ident;
 
 use super::script::QUERY_STARTS;
-use super::{Analyser, Column, Lineage, Name, Relation, Rest, Writing, key};
+use super::{Analyser, Column, Lineage, Name, Relation, Rest, Writing, key, temporary_key};
 use crate::text::{Dialect, Kind, Lexer, Token};
 
 impl Analyser<'_, '_> {
@@ -21,18 +21,81 @@ impl Analyser<'_, '_> {
             "create" | "alter" => self.create(text, at, lexer),
             "copy" => self.copy(text, at, lexer),
             "use" => self.use_place(lexer),
-            "set" => self.set_search_path(lexer),
+            "drop" | "discard" | "commit" | "end" | "rollback" => {
+                self.end_temporaries(first, lexer);
+                false
+            }
             _ => false,
         }
     }
 
+    /// From then on, their names are those of stored tables again.
+    fn end_temporaries(&mut self, first: Token, mut lexer: Lexer) {
+        if first.is("drop") {
+            while lexer.eat("temp temporary table view if exists") {}
+            loop {
+                self.temporary.remove(&temporary_key(&lexer.name()));
+                if !lexer.eat(",") {
+                    break;
+                }
+            }
+        } else if first.is("discard") {
+            if lexer.sees("all temp temporary") {
+                self.temporary.clear();
+            }
+        } else if self.embedding == 0 {
+            for name in self.until_commit.drain(..) {
+                self.temporary.remove(&name);
+            }
+        }
+    }
+
+    /// Snowflake's stream has the columns of its table.
+    fn stream(&mut self, mut lexer: Lexer) -> bool {
+        while lexer.eat("if not exists") {}
+        let name = lexer.name();
+        if !(lexer.any(|word| word.is("on")) && lexer.sees("table view dynamic external event")) {
+            return false;
+        }
+        lexer.find(|word| word.is_any("table view"));
+        let content = self.copy_of(&lexer.name());
+        self.read_all(&content);
+        self.write(&name, Writing::Replaces, content, false);
+        true
+    }
+
+    /// A row-level policy is a condition on its table.
+    fn policy(&mut self, text: &str, at: usize, mut lexer: Lexer) -> bool {
+        lexer.name();
+        if !lexer.eat("on") {
+            return false;
+        }
+        let start = lexer.at;
+        lexer.name();
+        let table = &text[start..lexer.at];
+        while lexer.any(|token| token.is("(")) {
+            let start = lexer.at;
+            let condition = &text[start..lexer.leave_group()];
+            let query = format!("select 1 from {table} where {condition}");
+            self.embedded(&query, at, |this| this.statement(&query, at));
+        }
+        true
+    }
+
     fn create(&mut self, text: &str, at: usize, mut lexer: Lexer) -> bool {
-        let mut is_temporary = false;
+        let (mut is_temporary, mut previous) = (false, "");
         loop {
+            // The name of something else may be `stream` too.
+            let is_kind = ["", "replace"]
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(previous));
             match lexer.next() {
+                Some(word) if is_kind && word.is("stream") => return self.stream(lexer),
+                Some(word) if is_kind && word.is("policy") => return self.policy(text, at, lexer),
                 Some(word) if word.is_any("table view") && !lexer.sees("function") => break,
                 Some(word) if !word.is_any("( as on for function procedure proc trigger type") => {
                     is_temporary |= word.is_any("temp temporary volatile");
+                    previous = word.text;
                 }
                 _ => return false,
             }
@@ -65,6 +128,15 @@ impl Analyser<'_, '_> {
                 Some(word) if word.is_any("clone copy") && !lexer.sees("grants") => {
                     break self.copy_of(&lexer.name());
                 }
+                Some(word) if word.is("commit") && lexer.sees("drop") => {
+                    self.until_commit.push(temporary_key(&name));
+                }
+                Some(word)
+                    if word.is("partition") && lexer.eat("of")
+                        || word.is("inherits") && lexer.eat("(") =>
+                {
+                    self.inherit(&name, &mut lexer);
+                }
                 // ClickHouse's view that fills another table.
                 Some(word) if word.is("to") && self.setting.dialect == Dialect::ClickHouse => {
                     name = lexer.name()
@@ -91,6 +163,39 @@ impl Analyser<'_, '_> {
         true
     }
 
+    /// The lexer is at the list of its parents.
+    fn inherit(&mut self, child: &[Ident], lexer: &mut Lexer) {
+        let mut parent = lexer.name();
+        while !parent.is_empty() && !child.is_empty() {
+            let [child, own] = [child, &parent].map(|name| self.tables.target(name, &self.setting));
+            self.tables.inherit(child, own);
+            parent = if lexer.eat(",") {
+                lexer.name()
+            } else {
+                Vec::new()
+            };
+        }
+    }
+
+    /// `RENAME COLUMN a TO b`. What reads the old name is no concern here.
+    fn rename_column(&mut self, table: &[Ident], mut lexer: Lexer) -> bool {
+        lexer.eat("column");
+        let (old, _, new) = (lexer.name(), lexer.eat("to"), lexer.name());
+        let ([old], [new], Some(relation)) = (&old[..], &new[..], self.table(table)) else {
+            return false;
+        };
+        if self.temporary.contains_key(&temporary_key(table))
+            || !self.tables.has_contract(&relation)
+        {
+            let column = Column::new(
+                Some(Name::new(&new.value)),
+                relation.column(&key(&old.value)),
+            );
+            self.write(table, Writing::Changes, Relation::of(vec![column]), false);
+        }
+        true
+    }
+
     fn copy_of(&mut self, table: &[Ident]) -> Relation {
         let table = self.scan(table);
         table.map_or_else(
@@ -103,10 +208,11 @@ impl Analyser<'_, '_> {
     fn rename_table(&mut self, mut lexer: Lexer) -> bool {
         while lexer.eat("if exists only") {}
         let old = lexer.name();
-        if old.is_empty()
-            || !(lexer.eat("rename") && lexer.eat("to") || lexer.eat("swap") && lexer.eat("with"))
-        {
+        if old.is_empty() || !lexer.eat("rename swap") {
             return false;
+        }
+        if !lexer.eat("to with") {
+            return self.rename_column(&old, lexer);
         }
         let mut new = lexer.name();
         if new.len() == 1 {
@@ -121,6 +227,7 @@ impl Analyser<'_, '_> {
             table.as_deref().cloned().unwrap_or_default(),
             false,
         );
+        self.temporary.remove(&temporary_key(&old));
         true
     }
 
@@ -185,25 +292,6 @@ impl Analyser<'_, '_> {
             setting.search_path.clear();
         }
         setting.place.database = name.next().or(setting.place.database.take());
-        true
-    }
-
-    fn set_search_path(&mut self, mut lexer: Lexer) -> bool {
-        lexer.eat("local session");
-        if !(lexer.eat("search_path") && lexer.eat("to =")) {
-            return false;
-        }
-        let mut schemas = Vec::new();
-        for token in lexer.filter(|token| !token.is_any(", default")) {
-            schemas.push(match token.kind {
-                Kind::Word => key(token.text).to_string(),
-                _ => token.content(),
-            });
-        }
-        // The user is not known, and with a parameter nothing is.
-        schemas.retain(|schema| !schema.is_empty() && !schema.starts_with(['$', '?']));
-        self.setting.place.schema = None;
-        self.setting.search_path = schemas;
         true
     }
 }

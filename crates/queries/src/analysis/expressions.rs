@@ -1,7 +1,7 @@
 //! What an expression's value comes from. Every column in it is read on the way.
 
 use api::Flow;
-use sqlparser::ast::{AccessExpr, Expr, JsonPathElem, Query, Subscript, Value};
+use sqlparser::ast::{AccessExpr, Expr, Ident, JsonPathElem, Query, Subscript, Value};
 
 use super::{Analyser, Key, Lineage, Result, Why, key, keys, parts};
 use crate::text::{Dialect, Fault};
@@ -68,17 +68,41 @@ impl Analyser<'_, '_> {
             }
             // The parser also takes `payload -> 'key'` for a lambda, so a parameter may be a column.
             Expr::Lambda(lambda) => {
-                let mut from = self.values_of([&*lambda.body])?;
-                for parameter in lambda.params.iter() {
-                    from.add(
-                        &self.column(&[key(&parameter.name.value)])?.from,
-                        Flow::Computed,
-                    );
-                }
-                Ok(from)
+                self.variable_scopes += 1;
+                let from = self.values_of([&*lambda.body]).and_then(|mut from| {
+                    for parameter in lambda.params.iter() {
+                        let column = self.column(&[key(&parameter.name.value)])?;
+                        from.add(&column.from, Flow::Computed);
+                    }
+                    Ok(from)
+                });
+                self.variable_scopes -= 1;
+                from
+            }
+            Expr::InList { list, .. } if self.setting.dialect.has_in_table() => {
+                let mut from = match &list[..] {
+                    [Expr::Identifier(name)] => self.in_table(std::slice::from_ref(name)),
+                    [Expr::CompoundIdentifier(name)] => self.in_table(name),
+                    _ => Lineage::default(),
+                };
+                from.add(&self.values_of(operands(expression))?, Flow::Computed);
+                Ok(from.as_flow(Flow::Computed))
             }
             other => self.values_of(operands(other)),
         }
+    }
+
+    /// ClickHouse's and SQLite's `id IN refunds`.
+    fn in_table(&mut self, name: &[Ident]) -> Lineage {
+        let chain = keys(name);
+        let mut shown = self.scopes.iter().flat_map(|scope| &scope.shown);
+        let table = match name {
+            _ if shown.any(|table| table.listed(&chain[0]).is_some()) => None,
+            [only] => (self.cte(only).map(|(cte, _)| cte)).or_else(|| self.scan(name)),
+            _ if self.bound(&chain[..1]).is_some() => None,
+            _ => self.scan(name),
+        };
+        table.map_or_else(Lineage::default, |table| self.read_all(&table))
     }
 
     fn literal(&mut self, value: &Value) -> Result<Lineage> {
@@ -131,7 +155,7 @@ impl Analyser<'_, '_> {
 }
 
 /// Snowflake's `$2` is the second column.
-fn is_place(placeholder: &str) -> bool {
+pub(super) fn is_place(placeholder: &str) -> bool {
     placeholder
         .strip_prefix('$')
         .is_some_and(|place| place.parse::<u32>().is_ok())

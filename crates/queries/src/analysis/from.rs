@@ -216,7 +216,13 @@ impl Analyser<'_, '_> {
     ) -> Result<()> {
         let chain = keys(&name);
         if let [only] = chain.as_slice() {
-            if let Some(cte) = self.cte(only) {
+            if let Some((mut cte, is_sure)) = self.cte(&name[0]) {
+                if let Some(table) = (!is_sure).then(|| self.scan(&name)).flatten() {
+                    self.spend(cte.weight() + table.weight())?;
+                    let both = Rc::make_mut(&mut cte);
+                    both.merge_by_name(&table);
+                    both.rows.add(&table.rows, Flow::Filters);
+                }
                 return self.bind_as(cte, alias, Some(name));
             }
             self.scanned.insert(only.clone());

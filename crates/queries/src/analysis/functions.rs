@@ -3,13 +3,13 @@
 use api::Flow;
 use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentClause,
-    FunctionArgumentList, FunctionArguments, HavingBound, Ident, WindowSpec, WindowType,
+    FunctionArgumentList, FunctionArguments, HavingBound, Ident, Value, WindowSpec, WindowType,
 };
 
-use super::{Analyser, Key, Lineage, Result, column_name, key, keys, parts};
-use crate::text::{Dialect, Fault, Lexer};
+use super::{Analyser, Key, Lineage, Result, Why, column_name, key, keys, parts};
+use crate::text::{Dialect, Fault, Lexer, holds_sql, runs_sql};
 
-const DATE_PARTS: [&str; 12] = [
+pub(super) const DATE_PARTS: [&str; 12] = [
     "year",
     "quarter",
     "month",
@@ -87,6 +87,9 @@ impl Analyser<'_, '_> {
             let is_star = matches!(argument, FunctionArg::Unnamed(FunctionArgExpr::Wildcard));
             if !(is_star && counts_rows) && date_part != Some(at) {
                 from.add(&self.argument(argument)?, Flow::Computed);
+            }
+            if let Some(sql) = expression_of(argument).and_then(|value| sql_in(function, value)) {
+                from.add(&self.read_named_in(&sql, Why::Dynamic), Flow::Computed);
             }
         }
         for clause in &list.clauses {
@@ -178,6 +181,26 @@ impl Analyser<'_, '_> {
             .unwrap_or_default();
         self.steps += window.len();
         window
+    }
+}
+
+/// The SQL that a function may run for this argument.
+fn sql_in(function: &str, argument: &Expr) -> Option<String> {
+    match argument {
+        _ if runs_sql(function) => Some(match string_of(argument) {
+            Some(table) if function.starts_with("table") => format!("from {table}"),
+            Some(sql) => sql,
+            None if function.starts_with("table") => format!("from {argument}"),
+            None => argument.to_string(),
+        }),
+        Expr::Value(value) => match &value.value {
+            Value::SingleQuotedString(text) | Value::EscapedStringLiteral(text) => Some(text),
+            Value::DollarQuotedString(string) => Some(&string.value),
+            _ => None,
+        }
+        .filter(|text| text.len() > "select 1 from".len() && holds_sql(text))
+        .cloned(),
+        _ => None,
     }
 }
 

@@ -4,6 +4,7 @@
 //! itself: the columns show through it, and count where an outer query names them. What is not
 //! understood is a [`Fault`], and then every column of each table in the statement counts.
 
+mod bodies;
 mod changes;
 mod definitions;
 mod expressions;
@@ -29,7 +30,7 @@ pub(crate) use relation::{Column, Relation, Rest};
 pub(crate) use script::{Builds, Script, analyse, fits};
 
 use crate::tables::{Setting, TableId, Tables};
-use crate::text::Fault;
+use crate::text::{Fault, SearchPath};
 use queries::Cte;
 use scope::Scope;
 
@@ -42,6 +43,8 @@ type Result<T> = std::result::Result<T, Fault>;
 pub(crate) struct Outcome {
     pub reads: Vec<Source>,
     pub writes: Vec<Write>,
+    /// Its source says that the reader builds those tables, as it does of a job's output.
+    pub is_stated: bool,
     pub statements: u64,
     pub unread: u64,
     /// Those of the first unread statements.
@@ -79,10 +82,17 @@ pub(crate) enum Writing {
 struct Analyser<'t, 'c> {
     tables: &'t mut Tables<'c>,
     setting: Setting,
+    path: SearchPath,
+    /// The setting before the script first changed its path.
+    first_setting: Option<Setting>,
     reads: HashSet<Source>,
     outcome: Outcome,
     stored: HashMap<Vec<TableId>, Rc<Relation>>,
     temporary: HashMap<String, Rc<Relation>>,
+    /// The temporary tables that end with the transaction.
+    until_commit: Vec<String>,
+    /// How many routines and lambdas it is in, where a name may be a variable's.
+    variable_scopes: usize,
     /// Of the last query.
     result: Option<Relation>,
     /// Whether that is only read by other queries, as a CTE is.

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use api::Flow;
 use sqlparser::ast::{
-    LimitClause, OrderBy, Query, SetExpr, SetOperator, SetQuantifier, TableAlias, Values, With,
+    Ident, LimitClause, OrderBy, Query, SetExpr, SetOperator, SetQuantifier, TableAlias, Values,
+    With,
 };
 
 use super::scope::Bound;
@@ -16,6 +17,7 @@ const MAX_ROUNDS: usize = 32;
 
 pub(super) struct Cte {
     name: Key,
+    written: Ident,
     relation: Rc<Relation>,
     is_used: bool,
 }
@@ -73,6 +75,7 @@ impl Analyser<'_, '_> {
             let relation = Rc::new(self.renamed(relation, &cte.alias)?);
             self.ctes.push(Cte {
                 name,
+                written: cte.alias.name.clone(),
                 relation,
                 is_used: false,
             });
@@ -80,11 +83,14 @@ impl Analyser<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn cte(&mut self, name: &Key) -> Option<Rc<Relation>> {
+    /// Also whether it is surely meant: `"Orders"` does not hide the table `orders`.
+    pub(super) fn cte(&mut self, written: &Ident) -> Option<(Rc<Relation>, bool)> {
         self.steps += self.ctes.len() / 16;
-        let cte = self.ctes.iter_mut().rfind(|cte| cte.name == *name)?;
+        let name = key(&written.value);
+        let cte = self.ctes.iter_mut().rfind(|cte| cte.name == name)?;
         cte.is_used = true;
-        Some(cte.relation.clone())
+        let is_sure = self.setting.dialect.is_same_name(&cte.written, written);
+        Some((cte.relation.clone(), is_sure))
     }
 
     /// With the column names of an alias. They go by place, so each column matters.
@@ -131,6 +137,7 @@ impl Analyser<'_, '_> {
         for _ in 0..MAX_ROUNDS {
             self.ctes.push(Cte {
                 name: key(&alias.name.value),
+                written: alias.name.clone(),
                 relation: so_far.clone(),
                 is_used: false,
             });

@@ -18,7 +18,7 @@ const KNOWN_STARTS: &str = "\\ / abort alter analyse analyze assert attach backu
     while xa";
 
 impl Analyser<'_, '_> {
-    pub(super) fn routine(&mut self, text: &str, at: usize) {
+    pub(super) fn search(&mut self, text: &str, at: usize) {
         let mut lexer = Lexer::new(text, self.setting.dialect);
         let Some(first) = lexer.next() else {
             return;

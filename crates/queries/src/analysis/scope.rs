@@ -6,7 +6,22 @@ use std::rc::Rc;
 use api::Flow;
 use sqlparser::ast::Ident;
 
-use super::{Analyser, Key, Lineage, Note, Relation, Result};
+use super::expressions::is_place;
+use super::functions::DATE_PARTS;
+use super::{Analyser, Key, Lineage, NESTING, Note, Part, Relation, Result, Why};
+
+/// PostgreSQL takes `o.to_jsonb` for `to_jsonb(o)`.
+#[rustfmt::skip]
+const ROW_FUNCTIONS: [&str; 12] = [
+    "array_agg", "concat", "hstore", "json_agg", "jsonb_agg", "quote_literal", "quote_nullable",
+    "record_out", "record_send", "row_to_json", "to_json", "to_jsonb",
+];
+/// They look like columns, and no table lists them.
+#[rustfmt::skip]
+const PSEUDO_COLUMNS: [&str; 12] = [
+    "ctid", "default", "epoch", "level", "rowid", "rownum", "session_user", "sysdate",
+    "systimestamp", "tableoid", "user", "xmin",
+];
 
 /// What the expressions of one `SELECT`, or of one statement that changes rows, can name.
 #[derive(Default)]
@@ -110,17 +125,62 @@ impl Analyser<'_, '_> {
         if !meaning.is_listed {
             self.unqualified(chain, is_qualified, &mut meaning);
         }
-        if !meaning.is_listed
-            && chain.len() == 1
-            && self.setting.dialect.has_row_values()
-            && let Some(row) = self.bound(chain).map(|table| table.relation.clone())
-        {
-            meaning.from.add(&self.read_all(&row), Flow::Computed);
+        if !meaning.is_listed {
+            let unlisted = self.unlisted(chain, &meaning.from);
+            meaning.from.add(&unlisted, Flow::Computed);
         }
         let tables: usize = self.scopes.iter().map(|scope| scope.tables.len()).sum();
         self.spend(meaning.from.len() + tables / 4)?;
         self.read(&meaning.from);
         Ok(meaning)
+    }
+
+    /// What else a name may stand for that no table lists. `so_far` has the columns of that name.
+    fn unlisted(&mut self, chain: &[Key], so_far: &Lineage) -> Lineage {
+        let qualified = (1..chain.len().min(4)).rev();
+        let qualified = qualified.filter_map(|at| Some((self.bound(&chain[..at])?, &chain[at])));
+        let (table, name) = match qualified
+            .map(|(own, name)| (own.relation.clone(), name))
+            .next()
+        {
+            Some((table, name)) => (Some(table), name),
+            None => (None, &chain[0]),
+        };
+        let has_rows = self.setting.dialect.has_row_values();
+        let is_explained = match &table {
+            Some(table) if is_place(name) => return self.doubt(table, Why::Dynamic),
+            Some(table) if has_rows && ROW_FUNCTIONS.contains(&&**name) => {
+                return self.read_all(table);
+            }
+            Some(table) => !self.tables.are_columns_known(table),
+            None => match self.bound(chain).map(|row| row.relation.clone()) {
+                Some(row) if has_rows && chain.len() == 1 => return self.read_all(&row),
+                _ => self.variable_scopes > 0 || self.may_be_placed(name),
+            },
+        };
+        let is_pseudo = name.contains('$')
+            || name.starts_with("current_")
+            || PSEUDO_COLUMNS.contains(&&**name)
+            || DATE_PARTS.contains(&name.trim_end_matches('s'));
+        // A built table has changed in a way that was not seen, so the column may be any.
+        let mut any = Lineage::default();
+        for (source, _) in so_far.iter().filter(|_| !is_explained && !is_pseudo) {
+            if matches!(&source.part, Part::Column(path) if path.split(NESTING).next() == Some(name))
+                && self.tables.is_closed(source.table, &self.outcome.writes)
+            {
+                let all = Lineage::of(source.table, Part::All(Why::Unstated), Flow::Computed);
+                any.add(&all, Flow::Computed);
+            }
+        }
+        any
+    }
+
+    /// Whether the name is an alias, or a table whose columns are not known may have it.
+    fn may_be_placed(&self, name: &Key) -> bool {
+        self.scopes.iter().any(|scope| {
+            scope.aliases.contains_key(name)
+                || !(scope.shown.iter()).all(|table| self.tables.are_columns_known(table))
+        })
     }
 
     /// Returns whether the chain starts with a table.

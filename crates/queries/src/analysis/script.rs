@@ -11,7 +11,8 @@ use super::{
 };
 use crate::tables::{Setting, Tables};
 use crate::text::{
-    Dialect, Fault, Lexer, MAX_STATEMENT_BYTES, named_tables, parse, run_on_statements, statements,
+    Dialect, Fault, Lexer, MAX_STATEMENT_BYTES, SearchPath, named_tables, parse, run_on_statements,
+    statements,
 };
 
 const KEPT_FAULTS: usize = 10;
@@ -41,6 +42,10 @@ pub(crate) fn analyse(script: &Script, tables: &mut Tables) -> Outcome {
     let mut analyser = Analyser {
         tables,
         setting: script.setting.clone(),
+        path: SearchPath::default(),
+        first_setting: None,
+        until_commit: Vec::new(),
+        variable_scopes: 0,
         reads: HashSet::new(),
         outcome: Outcome::default(),
         stored: HashMap::new(),
@@ -93,6 +98,18 @@ impl Analyser<'_, '_> {
                 at,
                 self.embedding > 0 || self.setting.dialect == Dialect::Unknown,
             );
+            self.follow_path(text);
+        }
+    }
+
+    fn follow_path(&mut self, statement: &str) {
+        let setting = &mut self.setting;
+        if (self.path).follow(statement, setting.dialect, self.embedding > 0) {
+            let first = self.first_setting.get_or_insert_with(|| setting.clone());
+            (setting.place.schema, setting.search_path) = match self.path.schemas() {
+                [] => (first.place.schema.clone(), first.search_path.clone()),
+                schemas => (None, schemas.to_vec()),
+            };
         }
     }
 
@@ -180,6 +197,9 @@ impl Analyser<'_, '_> {
         }
         let result = Relation::opaque(all);
         if let Some((target, _)) = target {
+            if head.sees("update merge") {
+                self.read_in_doubt(&target, Why::Unparsed);
+            }
             self.write(&target, Writing::Changes, result.clone(), is_temporary);
         }
         result

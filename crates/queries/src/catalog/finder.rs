@@ -1,6 +1,6 @@
 //! Which contract's table an address is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use api::{Outline, OutlineObject};
 use contract::address::{Address, Directory, Miss, Place, Question, Whereabouts};
@@ -13,7 +13,8 @@ pub(crate) type Match<'c> = (&'c Outline, Option<&'c OutlineObject>);
 
 pub(crate) enum Unmatched {
     Unknown,
-    Several(Vec<String>),
+    /// The contracts, and the schemas that they name.
+    Several(Vec<String>, BTreeSet<String>),
     Elsewhere(Vec<String>),
 }
 
@@ -69,6 +70,14 @@ fn table_names(object: &OutlineObject) -> impl Iterator<Item = String> {
         .chain(&object.physical_name)
         .chain(&object.aliases);
     names.map(|name| Address::parse(Place::default(), name).name)
+}
+
+fn schemas(contract: &Contract) -> impl Iterator<Item = String> {
+    let objects = contract.objects.iter();
+    let names = objects.flat_map(|object| object.physical_name.iter().chain([&object.name]));
+    let places = names.map(|name| Address::parse(Place::default(), name).place);
+    let places = places.chain(contract.servers.iter().map(Place::of_server));
+    places.filter_map(|place| place.schema)
 }
 
 fn is_named(object: &OutlineObject, name: &str) -> bool {
@@ -129,7 +138,10 @@ impl<'c> Finder<'c> {
                 return Err(Unmatched::Elsewhere(ids(&[found.contract])));
             }
             Ok(found) => found,
-            Err(Miss::Several(all)) => return Err(Unmatched::Several(ids(&all))),
+            Err(Miss::Several(all)) => {
+                let schemas = all.iter().flat_map(|at| schemas(&self.contracts[*at]));
+                return Err(Unmatched::Several(ids(&all), schemas.collect()));
+            }
             Err(Miss::Elsewhere(all, _)) => return Err(Unmatched::Elsewhere(ids(&all))),
             Err(Miss::Unknown | Miss::NotItsTable(_) | Miss::Anothers(_)) => {
                 return Err(Unmatched::Unknown);

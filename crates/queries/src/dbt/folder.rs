@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use contract::address::Place;
 use serde_json::{Value as Json, json};
 
+use super::checks;
 use super::context::Surroundings;
-use super::project::{Kind, Node, Project, hooks, owners, text};
+use super::project::{Kind, Node, Project, hooks, owners, text, texts};
 use super::properties::{Description, Package, descriptions, list, merge, parse};
 use crate::File;
 use crate::templates::{Relation, Template, blocks, has_tags};
@@ -64,6 +65,8 @@ pub(super) fn read(files: &[File], place: &Place) -> Result<Project, String> {
             folder.add_built(package, kind);
         }
         folder.add_exposures(package);
+        folder.add_queries(package);
+        folder.add_semantic_models(package);
     }
     let mut project = folder.project;
     project.nodes.faults.extend(faults);
@@ -216,6 +219,13 @@ impl Folder<'_> {
                 };
                 node.id = format!("source.{}.{source_name}.{name}", package.name);
                 (node.source_name, node.name) = (source_name, name);
+                let levels = [&table["config"], table, &source["config"], source];
+                if levels.iter().all(|level| self.is_enabled(&node, level)) {
+                    node.hooks = checks::freshness(&levels);
+                    node.hooks.extend(checks::listed_tests(table, true));
+                }
+                let metas = [&table["config"]["meta"], &table["meta"]];
+                node.owners = owners(metas, &Json::Null, &Json::Null);
                 self.project.add(node);
             }
         }
@@ -247,6 +257,69 @@ impl Folder<'_> {
             };
             node.url = self.render(&node, &exposure["url"]);
             if self.is_enabled(&node, &exposure["config"]) {
+                self.project.add(node);
+            }
+        }
+    }
+
+    /// Singular tests, analyses, and the hooks of a whole run.
+    fn add_queries(&mut self, package: &Package) {
+        let query = |kind: &str, name: &str, path: &str| Node {
+            id: format!("{kind}.{}.{name}", package.name),
+            kind: Kind::Query,
+            package: package.name.clone(),
+            name: name.to_owned(),
+            relation: Relation::named(name),
+            path: path.to_owned(),
+            ..Node::default()
+        };
+        for (kind, section) in [("test", "data_tests"), ("analysis", "analyses")] {
+            for (inner, file) in package.files_of(kind) {
+                let is_other = inner.starts_with("generic/") || inner.starts_with("fixtures/");
+                let stem = inner.strip_suffix(".sql").filter(|_| !is_other);
+                let Some(name) = stem.and_then(|stem| stem.rsplit('/').next()) else {
+                    continue;
+                };
+                let mut node = query(kind, name, file.path);
+                node.raw = file.text.to_owned();
+                let steps = stem.into_iter().flat_map(|stem| stem.split('/'));
+                let way = Vec::from_iter([section, &package.name].into_iter().chain(steps));
+                let config = self.config(package, &node, &way, None);
+                if self.is_enabled(&node, &config) {
+                    node.owners = owners([&config["meta"], &Json::Null], &Json::Null, &Json::Null);
+                    self.project.add(node);
+                }
+            }
+        }
+        let path = format!("{}{PROJECT_FILE}", package.folder);
+        for when in ["on-run-start", "on-run-end"] {
+            for (at, hook) in texts(&package.settings[when], &["sql"])
+                .into_iter()
+                .enumerate()
+            {
+                let mut node = query("operation", &format!("{}-{when}-{at}", package.name), &path);
+                node.hooks = vec![hook];
+                self.project.add(node);
+            }
+        }
+    }
+
+    fn add_semantic_models(&mut self, package: &Package) {
+        for (path, entry) in package.described("semantic_models") {
+            let name = text(&entry["name"]).unwrap_or_default();
+            let parts = ["entities", "dimensions", "measures"].map(|key| &entry[key]);
+            let metas = [&entry["config"]["meta"], &entry["meta"]];
+            let node = Node {
+                id: format!("semantic_model.{}.{name}", package.name),
+                kind: Kind::Metric,
+                package: package.name.clone(),
+                path: (*path).to_owned(),
+                hooks: checks::semantic_model(&entry["model"], parts),
+                owners: owners(metas, &Json::Null, &Json::Null),
+                name,
+                ..Node::default()
+            };
+            if self.is_enabled(&node, &entry["config"]) {
                 self.project.add(node);
             }
         }
@@ -320,6 +393,9 @@ impl Folder<'_> {
                     group.unwrap_or(&Json::Null),
                 );
                 node.hooks = hooks(&config);
+                for entry in description.iter().flat_map(|each| &each.entries) {
+                    node.hooks.extend(checks::listed_tests(entry, false));
+                }
                 node.relation = self.relation(&node, kind, &config);
                 self.project.add(node);
             }

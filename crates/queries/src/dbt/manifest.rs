@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
+use super::checks::{self, Test};
 use super::project::{Kind, Node, Project, hooks, owners, text};
 use crate::templates::Relation;
 
@@ -50,6 +51,15 @@ struct Entry {
     label: Json,
     url: Json,
     r#type: Json,
+    test_metadata: Json,
+    attached_node: Option<String>,
+    loaded_at_field: Json,
+    loaded_at_query: Json,
+    freshness: Json,
+    model: Json,
+    entities: Json,
+    dimensions: Json,
+    measures: Json,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,6 +95,10 @@ pub(super) fn read(json: &str) -> Result<Project, String> {
     }
     let groups = manifest.groups.iter().flat_map(BTreeMap::values);
     let groups = HashMap::from_iter(groups.map(|group| (group["name"].as_str(), group)));
+    let mut tests = HashMap::<String, Vec<String>>::new();
+    for (table, queries) in manifest.nodes.values().filter_map(Entry::as_generic_test) {
+        tests.entry(table).or_default().extend(queries);
+    }
     let others = [
         manifest.sources,
         manifest.exposures,
@@ -96,7 +110,9 @@ pub(super) fn read(json: &str) -> Result<Project, String> {
         .into_iter()
         .chain(others.into_iter().flatten().flatten())
     {
-        if let Some(node) = entry.into_node(id, &groups) {
+        if let Some(mut node) = entry.into_node(id, &groups) {
+            node.hooks
+                .extend(tests.remove(&node.id).unwrap_or_default());
             project.add(node);
         }
     }
@@ -114,10 +130,40 @@ fn largest_package(manifest: &Manifest) -> String {
 }
 
 impl Entry {
-    fn into_node(self, id: String, groups: &HashMap<Option<&str>, &Json>) -> Option<Node> {
+    /// The id of the table that it tests, and what it asks.
+    fn as_generic_test(&self) -> Option<(String, Vec<String>)> {
+        let (stated, arguments) = (&self.test_metadata, &self.test_metadata["kwargs"]);
+        let name = stated["name"]
+            .as_str()
+            .filter(|_| self.config["enabled"] != false)?;
+        let tested = arguments["model"].as_str().unwrap_or_default();
+        let parents = || self.depends_on.iter().flat_map(|own| &own.nodes);
+        let is_tested = |id: &&String| {
+            let name = id.rsplit('.').next().unwrap_or_default();
+            id.starts_with("source.") == tested.contains("source(")
+                && tested.contains(&format!("'{name}')"))
+        };
+        let table = self.attached_node.as_ref();
+        let table = table
+            .or(parents().rfind(is_tested))
+            .or(parents().next_back())?;
+        let package = text(&stated["namespace"]).map(|own| own + ".");
+        let test = Test {
+            name: &(package.unwrap_or_default() + name),
+            column: None,
+            arguments,
+            config: &self.config,
+            compiled: self.compiled_code.as_deref(),
+        };
+        Some((table.clone(), test.queries(table.starts_with("source."))))
+    }
+
+    fn into_node(mut self, id: String, groups: &HashMap<Option<&str>, &Json>) -> Option<Node> {
         let kind = match id.split('.').next()? {
             _ if self.config["enabled"] == false => return None,
             "model" | "snapshot" => Kind::Model,
+            "test" if !self.test_metadata.is_null() => return None,
+            "test" | "analysis" | "operation" => Kind::Query,
             "seed" => Kind::Seed,
             "source" => Kind::Source,
             "metric" | "semantic_model" => Kind::Metric,
@@ -127,6 +173,21 @@ impl Entry {
             },
             _ => return None,
         };
+        let mut hooks = hooks(&self.config);
+        if id.starts_with("operation.") {
+            hooks.extend(self.raw_code.take());
+            self.compiled_code = None;
+        } else if id.starts_with("semantic_model.") {
+            let parts = [&self.entities, &self.dimensions, &self.measures];
+            hooks.extend(checks::semantic_model(&self.model, parts));
+        } else if kind == Kind::Source {
+            let own = json!({
+                "loaded_at_field": self.loaded_at_field,
+                "loaded_at_query": self.loaded_at_query,
+                "freshness": self.freshness,
+            });
+            hooks.extend(checks::freshness(&[&own, &self.config]));
+        }
         let group = self.group.as_str().or(self.config["group"].as_str());
         let group = groups.get(&group).copied().unwrap_or(&Json::Null);
         let part = |part: Option<String>| {
@@ -150,7 +211,7 @@ impl Entry {
             raw: self.raw_code.unwrap_or_default(),
             compiled: self.compiled_code.filter(|code| !code.trim().is_empty()),
             is_python: self.language.is_some_and(|language| language != "sql"),
-            hooks: hooks(&self.config),
+            hooks,
             parents: self.depends_on.unwrap_or_default().nodes,
             label: text(&self.label),
             url: text(&self.url),

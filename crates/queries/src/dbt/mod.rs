@@ -1,5 +1,6 @@
-//! A dbt project, from its manifest or its folder. Models and exposures are its readers.
+//! A dbt project, from its manifest or its folder. Each node that queries a table is a reader.
 
+mod checks;
 mod context;
 mod folder;
 mod manifest;
@@ -83,10 +84,10 @@ fn add(
         let node = &project.all[*node];
         let reader = Reader {
             key: node.id.clone(),
-            name: node.label.clone().unwrap_or_else(|| node.versioned_name()),
+            name: node.title(),
             kind: match node.kind {
                 Kind::Exposure { is_dashboard: true } => ReaderKind::Dashboard,
-                Kind::Exposure { .. } => ReaderKind::Job,
+                Kind::Exposure { .. } | Kind::Query | Kind::Source => ReaderKind::Job,
                 _ => ReaderKind::Model,
             },
             url: node.url.clone(),
@@ -94,7 +95,13 @@ fn add(
         };
         let reader = survey.reader(source, reader);
         let unseen = unseen.iter().map(|table| table.address(Some(&place)));
+        let sql = Sql {
+            place: Some(&place),
+            file: &node.path,
+            ..Sql::default()
+        };
         if node.kind != Kind::Model {
+            filled.add_to(survey, source, reader, &sql);
             for table in unseen {
                 survey.reads(
                     reader,
@@ -107,10 +114,8 @@ fn add(
         }
         let builds = node.relation.address(Some(&place));
         let sql = Sql {
-            place: Some(&place),
             builds: Some(&builds),
-            file: &node.path,
-            ..Sql::default()
+            ..sql
         };
         survey.writes(reader, &builds);
         filled.add_to(survey, source, reader, &sql);

@@ -19,6 +19,8 @@ pub(super) enum Kind {
     },
     /// A metric or a semantic model, which stands for its parents.
     Metric,
+    /// A singular test, an analysis or a hook of the project: SQL that builds nothing.
+    Query,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -36,6 +38,7 @@ pub(super) struct Node {
     pub(super) raw: String,
     pub(super) compiled: Option<String>,
     pub(super) is_python: bool,
+    /// Further SQL: its hooks, and what its tests and other settings ask.
     pub(super) hooks: Vec<String>,
     /// The ids that a manifest lists.
     pub(super) parents: Vec<String>,
@@ -47,6 +50,16 @@ pub(super) struct Node {
 }
 
 impl Node {
+    /// What it is called as a reader.
+    pub(super) fn title(&self) -> String {
+        match (self.kind, &self.label) {
+            (Kind::Source, _) => format!("tests of source {}.{}", self.source_name, self.name),
+            (Kind::Metric, _) => format!("semantic model {}", self.name),
+            (_, Some(label)) => label.clone(),
+            (_, None) => self.versioned_name(),
+        }
+    }
+
     pub(super) fn versioned_name(&self) -> String {
         match &self.version {
             Some(version) => format!("{}.v{version}", self.name),
@@ -113,7 +126,10 @@ impl Project {
     pub(super) fn run(self) -> (Nodes, Vec<Reading>) {
         let all = &self.nodes.all;
         let by_id = HashMap::from_iter(all.iter().map(|node| (node.id.as_str(), node)));
-        let is_reader = |node: &Node| matches!(node.kind, Kind::Model | Kind::Exposure { .. });
+        let is_reader = |node: &Node| match node.kind {
+            Kind::Model | Kind::Exposure { .. } | Kind::Query => true,
+            Kind::Seed | Kind::Source | Kind::Metric => !node.hooks.is_empty(),
+        };
         let readers = all.iter().enumerate().filter(|(_, node)| is_reader(node));
         let readings = readers.map(|(at, node)| {
             let filled = self.fill(node);
@@ -138,7 +154,7 @@ impl Project {
             false => Filled::plain(text),
         };
         let mut filled = match &node.compiled {
-            _ if node.is_python || node.kind != Kind::Model => Filled {
+            _ if node.is_python || !matches!(node.kind, Kind::Model | Kind::Query) => Filled {
                 referred: referred_in(&node.raw, &surroundings),
                 ..Filled::default()
             },
@@ -156,6 +172,7 @@ impl Project {
                 both
             }
             Some(compiled) => Filled::plain(compiled),
+            None if node.raw.is_empty() && node.kind == Kind::Query => Filled::default(),
             None => fill(&node.raw),
         };
         // An unknown macro may be handed a table by its name.
@@ -167,8 +184,9 @@ impl Project {
                 .extend(named.map(|other| other.relation.clone()));
         }
         for hook in &node.hooks {
+            let is_plain = !has_tags(hook);
             let hook = fill(hook);
-            if !hook.referred.is_empty() {
+            if is_plain || node.kind == Kind::Source || !hook.referred.is_empty() {
                 filled.add_queries(hook);
             }
         }
@@ -219,7 +237,7 @@ pub(super) fn text(value: &Json) -> Option<String> {
 }
 
 /// The texts of a value that may be one, a list, or a mapping that has them under these keys.
-fn texts(value: &Json, keys: &[&str]) -> Vec<String> {
+pub(super) fn texts(value: &Json, keys: &[&str]) -> Vec<String> {
     match value {
         Json::Array(items) => items.iter().flat_map(|item| texts(item, keys)).collect(),
         Json::Object(_) => keys

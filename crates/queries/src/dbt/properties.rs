@@ -79,6 +79,7 @@ impl<'a> Package<'a> {
             .or(self.settings.get(former));
         let folders = match stated {
             Some(stated) => list(stated).iter().filter_map(text).collect(),
+            None if kind == "analysis" => vec!["analyses".to_owned()],
             None => vec![format!("{kind}s")],
         };
         let within = |file: &File<'a>| {

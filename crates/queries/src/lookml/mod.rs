@@ -19,8 +19,11 @@ const MAX_REFERENCES: usize = 500;
 
 /// `files` are all `.lkml` files of one project. Returns whether each could be read.
 pub fn read(survey: &mut Survey, source: SourceId, files: &[File], setting: &Setting) -> bool {
+    // A dashboard is YAML. It names only the fields of views, which count already.
+    let is_dashboard = |file: &&File| file.path.to_lowercase().ends_with(".dashboard.lookml");
+    let files = Vec::from_iter(files.iter().filter(|file| !is_dashboard(file)));
     let mut parsed = Vec::new();
-    for file in files {
+    for file in &files {
         match syntax::parse(file.text) {
             Ok(pairs) => parsed.push((file.path, pairs)),
             Err((line, cause)) => {
@@ -46,6 +49,10 @@ pub fn read(survey: &mut Survey, source: SourceId, files: &[File], setting: &Set
     for (explore, is_shared) in project.all("explore") {
         let reader = reading.reader("explore", &explore, is_shared);
         reading.explore(reader, &explore);
+    }
+    for (group, is_shared) in project.all("datagroup") {
+        let reader = reading.reader("datagroup", &group, is_shared);
+        reading.datagroup(reader, &group);
     }
     parsed.len() == files.len()
 }
@@ -338,6 +345,26 @@ impl<'a> Reading<'a, '_> {
                 .query(expression, name, &[name]);
             let doubt = layers.is_partial.then_some(Doubt::Unstated);
             self.add(reader, &self.fill(&query), Sql { doubt, ..sql });
+        }
+    }
+
+    fn datagroup(&mut self, reader: ReaderId, group: &Layers<'a>) {
+        let (file, views) = (
+            &format!("{}, datagroup {}", group.path, group.name),
+            Views::new(),
+        );
+        if let Some(trigger) = group.get("sql_trigger") {
+            let query = self
+                .expansion(group.path, &views, false)
+                .expand(trigger, "");
+            self.add(
+                reader,
+                &self.fill(&query),
+                Sql {
+                    file,
+                    ..Sql::default()
+                },
+            );
         }
     }
 

@@ -44,6 +44,7 @@ pub struct Sql<'a> {
     /// Where a table is whose name does not say. MySQL's database is the `schema`.
     pub place: Option<&'a Place>,
     /// The schemas in which such a table is looked for, in order and in place of that of `place`.
+    /// A `*` is one that is not known, and then the table of each schema counts.
     pub search_path: &'a [String],
     /// The table or view that the text's last query becomes, as a dbt model's does.
     pub builds: Option<&'a Address>,

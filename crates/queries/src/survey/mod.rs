@@ -171,6 +171,12 @@ impl<'c> Survey<'c> {
         }
     }
 
+    /// A partition, or a table that inherits. Whoever reads it reads its parent.
+    pub fn declare_parent(&mut self, table: &Address, parent: &Address) {
+        self.begin_shape(("inherits", table, parent));
+        self.task(|| Task::Inherits([table.clone(), parent.clone()].into()));
+    }
+
     /// The reader runs this SQL. The tables that it creates or fills are built by the reader.
     pub fn sql(&mut self, reader: ReaderId, sql: &Sql) {
         let task = self.script(reader.0, sql, sql.builds.cloned().map(Builds::Table));

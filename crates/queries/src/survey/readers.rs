@@ -58,11 +58,6 @@ pub(super) fn found(
             let mut reaches = Reaches::default();
             for sources in outcome.reads.chunk_by(|a, b| a.table == b.table) {
                 let table = sources[0].table;
-                if outcome.writes.iter().any(|write| {
-                    write.kind != Writing::Declares && is_same(tables, write.table, table)
-                }) {
-                    continue;
-                }
                 if *is_own
                     .entry(table)
                     .or_insert_with(|| own.keys().any(|own| is_same(tables, *own, table)))
@@ -113,14 +108,17 @@ pub(super) fn found(
     found
 }
 
-/// How often it writes to each contract's table.
+/// How often it writes to each contract's table. Of what is no database user, only that counts
+/// which builds the table: a file that corrects a row is still a reader.
 fn writes(reader: &OpenReader, outcomes: &[Outcome], tables: &Tables) -> HashMap<TableId, u64> {
     let mut writes = HashMap::<TableId, u64>::new();
     for (task, tally) in &reader.tasks {
-        let all = outcomes[*task]
-            .writes
-            .iter()
-            .filter(|write| write.kind != Writing::Declares);
+        let outcome = &outcomes[*task];
+        let all = outcome.writes.iter().filter(|write| match write.kind {
+            Writing::Replaces => true,
+            Writing::Changes => outcome.is_stated || reader.reader.kind == ReaderKind::User,
+            Writing::Declares => false,
+        });
         for table in HashSet::<TableId>::from_iter(all.map(|write| write.table)) {
             if tables.contract_of(table).is_some() {
                 let calls = writes.entry(table).or_default();

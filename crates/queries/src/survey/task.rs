@@ -18,6 +18,8 @@ pub(super) enum Task {
     Writes(Box<Address>),
     Declares(Box<Address>, Vec<String>),
     Link(Box<StatedLink>),
+    /// A table and its parent.
+    Inherits(Box<[Address; 2]>),
 }
 
 #[derive(Hash)]
@@ -62,6 +64,11 @@ impl Task {
                 select(table, columns, tables, &mut outcome);
                 return outcome;
             }
+            Self::Inherits(pair) => {
+                let [child, parent] = pair.each_ref().map(|table| tables.target_at(table));
+                tables.inherit(child, parent);
+                return outcome;
+            }
             Self::Writes(table) => (&**table, Writing::Changes, Relation::default()),
             Self::Declares(table, names) => {
                 let columns = names
@@ -84,6 +91,7 @@ impl Task {
             }
         };
         let table = tables.target_at(table);
+        outcome.is_stated = true;
         outcome.writes.push(Write {
             table,
             kind,

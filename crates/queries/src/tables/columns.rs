@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use api::Flow;
 
-use super::{TableId, Tables};
+use super::{Kind, TableId, Tables};
 use crate::analysis::{
     Column, Key, Lineage, Name, Note, Part, Relation, Rest, Write, Writing, key,
 };
@@ -15,13 +15,46 @@ impl Tables<'_> {
         if write.kind == Writing::Changes {
             return;
         }
+        let is_open = self.is_open(&write.content);
         let table = &mut self.all[write.table];
+        table.is_open |= is_open;
         let (names, is_known) = names_of(&write.content);
         let old = HashSet::<Key>::from_iter(table.columns.iter().map(|name| name.key.clone()));
         table.is_known |= is_known;
         table
             .columns
             .extend(names.into_iter().filter(|name| !old.contains(&name.key)));
+    }
+
+    fn is_open(&self, content: &Relation) -> bool {
+        content.rest.iter().any(|rest| match rest {
+            Rest::Table { table, .. } => {
+                self.all[*table].is_open || self.contract_of(*table).is_some()
+            }
+            Rest::Members(_) | Rest::Any(_) => true,
+        })
+    }
+
+    /// Whether a table is built, and nothing says where a column of another name would come from.
+    pub fn is_closed(&self, table: TableId, own: &[Write]) -> bool {
+        let opens = |write: &Write| {
+            write.table == table && write.kind != Writing::Changes && self.is_open(&write.content)
+        };
+        match self.all[table].kind {
+            Kind::Plain => !self.all[table].is_open && !own.iter().any(opens),
+            Kind::Earlier(earlier) => earlier.others.is_empty(),
+            Kind::Contract(_) | Kind::Saved => false,
+        }
+    }
+
+    /// As [`Relation::is_known`], but an earlier survey's list of columns is believed too.
+    pub fn are_columns_known(&self, relation: &Relation) -> bool {
+        relation.rest.iter().all(|rest| match rest {
+            Rest::Table {
+                table, is_listed, ..
+            } => *is_listed || matches!(self.all[*table].kind, Kind::Earlier(_)),
+            Rest::Members(_) | Rest::Any(_) => false,
+        })
     }
 
     pub fn listed_columns(&self, table: TableId) -> &[Name] {

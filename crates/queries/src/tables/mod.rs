@@ -17,6 +17,9 @@ use crate::catalog::{Catalog, Finder, Match, Unmatched};
 
 pub(crate) type TableId = usize;
 
+/// The name that fits every table of a schema. A single `*` is a name that is not known.
+pub(crate) const ANY_TABLE: &str = "**";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Kind<'c> {
     Contract(Match<'c>),
@@ -33,6 +36,10 @@ pub(crate) struct Table<'c> {
     columns: Vec<Name>,
     /// Whether those are all.
     is_known: bool,
+    /// It hands on columns of any name, as `SELECT *` from a contract's table does.
+    is_open: bool,
+    /// The tables that it is a partition of, or inherits from.
+    parents: Vec<TableId>,
     /// The tasks that say what its columns are, and have not done so yet.
     pub definers: Vec<usize>,
 }
@@ -46,6 +53,8 @@ pub(crate) struct Tables<'c> {
     saved: HashMap<String, TableId>,
     matched: HashMap<Address, Vec<TableId>>,
     found: HashMap<Address, Vec<TableId>>,
+    /// The contracts that an ambiguous address fits, and their schemas.
+    candidates: HashMap<Address, (Ambiguous, BTreeSet<String>)>,
     /// While set, no table is found. Only those that are written to are collected.
     pub is_scouting: bool,
     /// Tables that were asked for before all their definers had run.
@@ -69,6 +78,7 @@ impl<'c> Tables<'c> {
             saved: HashMap::new(),
             matched: HashMap::new(),
             found: HashMap::new(),
+            candidates: HashMap::new(),
             is_scouting: true,
             awaited: Vec::new(),
             ambiguous: BTreeSet::new(),
@@ -88,6 +98,8 @@ impl<'c> Tables<'c> {
             kind,
             columns: Vec::new(),
             is_known: false,
+            is_open: false,
+            parents: Vec::new(),
             definers: Vec::new(),
         });
         self.all.len() - 1
@@ -131,7 +143,11 @@ impl<'c> Tables<'c> {
                 all.into_iter()
                     .map(|one| self.add(address.clone(), Kind::Contract(one))),
             ),
-            Err(Unmatched::Several(contracts)) => drop(self.ambiguous.insert(remark(contracts))),
+            Err(Unmatched::Several(contracts, schemas)) => {
+                let remark = remark(contracts);
+                self.ambiguous.insert(remark.clone());
+                self.candidates.insert(address.clone(), (remark, schemas));
+            }
             Err(Unmatched::Elsewhere(contracts)) => drop(self.elsewhere.insert(remark(contracts))),
             Err(Unmatched::Unknown) => {}
         }
@@ -174,6 +190,9 @@ impl<'c> Tables<'c> {
         {
             return vec![*saved];
         }
+        if let Some((remark, _)) = self.candidates.get(address) {
+            self.ambiguous.insert(remark.clone());
+        }
         if let Some(known) = self.found.get(address) {
             return known.clone();
         }
@@ -181,7 +200,7 @@ impl<'c> Tables<'c> {
         let mut others = BTreeSet::new();
         let unsharded = address.name.trim_end_matches(|c: char| c.is_ascii_digit());
         if let Some((start, _)) = address.name.to_lowercase().split_once('*')
-            && address.name.contains(char::is_alphanumeric)
+            && (address.name.contains(char::is_alphanumeric) || address.name == ANY_TABLE)
         {
             others.extend(self.finder.starting_with(start).cloned());
             let later = self.plain.range(start.to_owned()..).map(|(name, _)| name);
@@ -193,12 +212,25 @@ impl<'c> Tables<'c> {
             // One day of BigQuery's `events_*`.
             others.insert(format!("{unsharded}*"));
         }
+        // BigQuery's partition `pay$20250101` and snapshot `pay@-3600000`.
+        if let Some((table, _)) = address.name.split_once(['$', '@']) {
+            others.extend((!table.is_empty()).then(|| table.to_owned()));
+        }
         for name in others {
             let place = address.place.clone();
-            tables.extend(self.exactly(&Address { place, name }));
+            let other = Address { place, name };
+            tables.extend(self.exactly(&other));
+            if address.name == ANY_TABLE {
+                self.forget_remarks(&[other]);
+            }
         }
-        tables.sort_unstable();
-        tables.dedup();
+        let mut all = BTreeSet::new();
+        while let Some(table) = tables.pop() {
+            if all.insert(table) {
+                tables.extend(&self.all[table].parents);
+            }
+        }
+        tables.extend(all);
         self.found.insert(address.clone(), tables.clone());
         tables
     }
@@ -214,12 +246,42 @@ impl<'c> Tables<'c> {
             return vec![*saved];
         }
         let addresses = setting.addresses(name);
+        let is_on_path = name.len() == 1 && !setting.search_path.is_empty();
         let found = addresses.iter().enumerate().find_map(|(at, address)| {
-            Some((at, self.at(address))).filter(|(_, tables)| !tables.is_empty())
+            let tables = match is_on_path && address.place.schema.is_none() {
+                true => self.in_any_schema(address),
+                false => self.at(address),
+            };
+            (!tables.is_empty()).then_some((at, tables))
         });
         let (at, tables) = found.unwrap_or_default();
         self.forget_remarks(&addresses[..at]);
         tables
+    }
+
+    /// Where the search path is not known, the table of each schema may be meant.
+    fn in_any_schema(&mut self, address: &Address) -> Vec<TableId> {
+        let remarked = std::mem::take(&mut self.ambiguous);
+        let mut tables = self.at(address);
+        let new = std::mem::replace(&mut self.ambiguous, remarked);
+        let schemas = self.candidates.get(address).map(|own| own.1.clone());
+        for schema in schemas.unwrap_or_default() {
+            let mut candidate = address.clone();
+            candidate.place.schema = Some(schema);
+            tables.extend(self.at(&candidate));
+            self.forget_remarks(&[candidate]);
+        }
+        if tables.iter().all(|id| self.contract_of(*id).is_none()) {
+            self.ambiguous.extend(new);
+        }
+        tables.sort_unstable();
+        tables.dedup();
+        tables
+    }
+
+    pub fn inherit(&mut self, child: TableId, parent: TableId) {
+        let parents = &mut self.all[child].parents;
+        parents.extend((!parents.contains(&parent)).then_some(parent));
     }
 
     /// A table that is not in the first schemas of the search path is nothing to remark on.
@@ -239,10 +301,11 @@ impl<'c> Tables<'c> {
     /// The table that a statement writes to.
     pub fn target(&mut self, name: &[Ident], setting: &Setting) -> TableId {
         let mut addresses = setting.addresses(name);
-        if let Some(at) = addresses
-            .iter()
-            .position(|address| !self.of_contracts(address).is_empty())
-        {
+        // The remark is about a table's readers.
+        let remarked = std::mem::take(&mut self.ambiguous);
+        let at = (addresses.iter()).position(|address| !self.of_contracts(address).is_empty());
+        self.ambiguous = remarked;
+        if let Some(at) = at {
             self.forget_remarks(&addresses[..at]);
             return self.target_at(&addresses[at]);
         }

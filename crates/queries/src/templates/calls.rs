@@ -9,6 +9,7 @@ use super::holes::{has_hole, is_unknown};
 use super::macros::{OVERRIDES, STAND_INS};
 use super::statements::Run;
 use super::values::{Arguments, Callable, Relation};
+use crate::tables::ANY_TABLE;
 
 /// Names of dbt, Airflow and Superset that give values, where an unknown macro may give any SQL.
 #[rustfmt::skip]
@@ -209,6 +210,13 @@ impl<'r> Run<'r> {
                     name: table.to_owned(),
                 })
             }
+            "dbt_utils.get_relations_by_pattern" | "dbt_utils.get_relations_by_prefix" => {
+                let Some(tables) = pattern_of_tables(name, arguments) else {
+                    return Ok(None);
+                };
+                self.world.found.referred.insert(tables.clone());
+                self.world.list(vec![Value::from_object(tables)])?
+            }
             "load_relation" | "load_cached_relation" => first,
             "get_columns_in_relation" | "adapter.get_columns_in_relation" => {
                 let table = self.world.text(&first)?;
@@ -343,4 +351,25 @@ impl<'r> Run<'r> {
         let path = found.unwrap_or_else(|| format!("dispatched {name}"));
         Ok(Value::from_object(Callable::Global(path)))
     }
+}
+
+/// The tables that a macro would ask the warehouse for, as one wildcard table.
+fn pattern_of_tables(function: &str, arguments: &Arguments) -> Option<Relation> {
+    let text = |at, names: [&str; 2]| {
+        let text = names.iter().find_map(|name| arguments.text(at, name));
+        text.filter(|text| !has_hole(text))
+    };
+    let schema = text(0, ["schema_pattern", "schema"]).filter(|own| !own.contains('%'));
+    let mut name = text(1, ["table_pattern", "prefix"])?.replace('%', "*");
+    if function.ends_with("prefix") {
+        name.push('*');
+    }
+    if !name.contains(char::is_alphanumeric) {
+        name = schema.and(Some(ANY_TABLE.to_owned()))?;
+    }
+    Some(Relation {
+        database: text(3, ["database"; 2]).map(str::to_owned),
+        schema: schema.map(str::to_owned),
+        name,
+    })
 }

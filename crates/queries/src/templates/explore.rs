@@ -1,6 +1,7 @@
 //! Runs a template once for each way in which its unknowns can turn out.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::atomic::AtomicU8;
 use std::sync::{Arc, LazyLock};
 
 use minijinja::machinery::{self, ast::Stmt};
@@ -10,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::holes::{self, Holes};
 use super::statements::Run;
-use super::values::{Dict, List, Relation};
+use super::values::{Dict, List, Position, Relation};
 use super::{Filled, Functions, Macros};
 
 const MAX_TEMPLATE_BYTES: usize = 1 << 20;
@@ -117,6 +118,10 @@ pub(super) struct World {
     pub(super) found: Filled,
     pub(super) stops_at_config: bool,
     pub(super) depth: usize,
+    /// How many items an unknown is taken to have.
+    pub(super) loop_length: usize,
+    /// What was asked of `loop` since the first loop over an unknown.
+    pub(super) positions: Option<Arc<AtomicU8>>,
     /// The answers that this run must give first.
     plan: Vec<bool>,
     pub(super) this_run: Assumed,
@@ -268,6 +273,8 @@ impl<'a> Template<'a> {
             found: Filled::default(),
             stops_at_config: false,
             depth: 0,
+            loop_length: 1,
+            positions: None,
             plan: Vec::new(),
             this_run: Assumed::default(),
         };
@@ -316,7 +323,12 @@ impl<'a> Template<'a> {
 
     pub(crate) fn fill(mut self) -> Filled {
         let mut outputs = Vec::new();
-        let ending = self.explore(|_, output| outputs.push(output));
+        let mut ending = self.explore(|_, output| outputs.push(output));
+        let needed = |world: &World| world.positions.as_deref().map_or(1, Position::items_needed);
+        while matches!(ending, Ok(true)) && self.world.loop_length < needed(&self.world) {
+            self.world.loop_length += 1;
+            ending = self.explore(|_, output| outputs.push(output)).or(Ok(false));
+        }
         let World { holes, found, .. } = self.world;
         let mut filled = found;
         let queries = std::mem::take(&mut filled.queries);

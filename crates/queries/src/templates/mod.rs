@@ -5,6 +5,7 @@
 //! out leaves a hole in the SQL, and where that hole lies decides how much must count.
 
 mod calls;
+mod dataform;
 mod explore;
 mod expressions;
 mod holes;
@@ -23,6 +24,7 @@ use contract::address::Address;
 
 use crate::{Columns, Link, Ran, ReaderId, SourceId, Sql, Survey};
 
+pub use dataform::dataform;
 pub(crate) use explore::{Context, Template, Variable};
 pub(crate) use macros::{Macros, blocks};
 pub use metabase::metabase;
@@ -61,14 +63,30 @@ pub fn jinja(text: &str) -> Filled {
 }
 
 pub fn jinja_with(text: &str, functions: Functions) -> Filled {
-    if !has_tags(text) {
-        return Filled::plain(text);
+    let fill = |text: &str| match has_tags(text) {
+        false => Filled::plain(text),
+        true => on_large_stack(|| {
+            let macros = Macros::new();
+            let context = explore::Alone { macros, functions };
+            Template::new(text, &context).fill()
+        }),
+    };
+    let mut filled = fill(text);
+    // Nothing says that the file is a template, so `'{#'` may be just a string.
+    let as_sql = text
+        .contains("{#")
+        .then(|| scan::without_false_comments(text));
+    match as_sql.flatten().map(|text| fill(&text)) {
+        Some(other) if filled.fault.is_some() => filled = other,
+        Some(mut other) => {
+            filled.branches.append(&mut other.branches);
+            filled.hides_columns |= other.hides_columns;
+            filled.hides_tables |= other.hides_tables;
+            filled.add_queries(other);
+        }
+        None => {}
     }
-    on_large_stack(|| {
-        let macros = Macros::new();
-        let context = explore::Alone { macros, functions };
-        Template::new(text, &context).fill()
-    })
+    filled
 }
 
 pub(crate) fn has_tags(text: &str) -> bool {
@@ -152,6 +170,9 @@ impl Filled {
         self.queries.extend(other.branches);
         self.queries.extend(other.queries);
         self.words.extend(other.words);
+        if other.hides_columns {
+            self.whole.extend(other.referred.iter().cloned());
+        }
         self.referred.extend(other.referred);
         self.whole.extend(other.whole);
     }

@@ -125,6 +125,32 @@ pub(crate) fn referred_in(code: &str, context: &dyn Context) -> BTreeSet<Relatio
     tables
 }
 
+/// The text with each `{#` broken up that would open a comment in a literal or a comment of SQL,
+/// and close it outside. None if there is no such one.
+pub(super) fn without_false_comments(text: &str) -> Option<String> {
+    let (mut mended, mut rest) = (String::new(), text);
+    while let Some(start) = rest.find(['\'', '"', '-', '/', '{']) {
+        let (before, from) = rest.split_at(start);
+        let (open, close) = match from.as_bytes() {
+            [b'\'' | b'"', ..] => (1, &from[..1]),
+            [b'-', b'-', ..] => (2, "\n"),
+            [b'/', b'*', ..] => (2, "*/"),
+            [b'{', b'#', ..] => (2, "#}"),
+            _ => (1, ""),
+        };
+        let end = from[open..].find(close);
+        let (token, after) = from.split_at(end.map_or(from.len(), |at| open + at + close.len()));
+        let is_left_open = (token.rfind("{#")).is_some_and(|at| !token[at..].contains("#}"));
+        mended.push_str(before);
+        match is_left_open && close != "#}" {
+            true => mended.push_str(&token.replace("{#", "{ #")),
+            false => mended.push_str(token),
+        }
+        rest = after;
+    }
+    Some(mended + rest).filter(|mended| mended.len() > text.len())
+}
+
 /// For a template that cannot be run.
 pub(super) fn without_tags(text: &str) -> String {
     let (mut bare, mut rest) = (String::new(), text);

@@ -10,7 +10,7 @@ use minijinja::machinery::ast::{Expr, ForLoop, Macro, Stmt};
 
 use super::explore::{Context, Step, Stop, World, fault};
 use super::holes;
-use super::values::{Arguments, Callable, Dict};
+use super::values::{Arguments, Callable, Dict, Position};
 
 const MAX_DEPTH: usize = 600;
 
@@ -188,14 +188,20 @@ impl<'r> Run<'r> {
         }
     }
 
-    /// A loop over an unknown runs once, for an unknown item.
+    /// A loop over an unknown runs as often as this run assumes, for an unknown item.
     fn repeat(&mut self, repeat: &'r ForLoop<'r>, output: &mut Output) -> Step<()> {
         let all = self.evaluate(&repeat.iter)?;
         let candidates = match holes::is_unknown(&all) {
             true if !repeat.else_body.is_empty() && !self.is_true(&all) => Vec::new(),
-            true => vec![self.world.unknown("item", [&all])?],
+            true => {
+                self.world.positions.get_or_insert_default();
+                vec![self.world.unknown("item", [&all])?; self.world.loop_length]
+            }
             false => self.items(&all)?,
         };
+        // A list of one item may have been filled by a loop over an unknown.
+        let asked = self.world.positions.clone();
+        let asked = asked.filter(|_| candidates.len() == self.world.loop_length);
         let mut items = Vec::new();
         for item in candidates {
             let is_kept = match &repeat.filter_expr {
@@ -223,6 +229,13 @@ impl<'r> Run<'r> {
                 ("previtem", neighbour(index.wrapping_sub(1))),
                 ("nextitem", neighbour(index + 1)),
             ]);
+            let position = match asked.clone() {
+                Some(asked) => Value::from_object(Position {
+                    values: position,
+                    asked,
+                }),
+                None => position,
+            };
             self.world.spend(4)?;
             let ending = self.scoped(|run| {
                 run.bind("loop", position);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use contract::address::{Address, Place};
@@ -62,7 +63,9 @@ impl Object for Relation {
         Some(match key.as_str()? {
             "database" | "project" => part(&self.database),
             "schema" | "dataset" => part(&self.schema),
-            "identifier" | "name" | "table" => Value::from(&self.name),
+            "identifier" | "name" | "table" => {
+                part(&Some(self.name.clone()).filter(|name| !name.contains('*')))
+            }
             "is_cte" | "is_view" => Value::from(false),
             "is_table" => Value::from(true),
             "type" => Value::from("table"),
@@ -77,6 +80,35 @@ impl Object for Relation {
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{self}")
+    }
+}
+
+/// The `loop` of a loop whose length is not known. It notes what it is asked.
+#[derive(Debug)]
+pub(super) struct Position {
+    pub(super) values: Value,
+    pub(super) asked: Arc<AtomicU8>,
+}
+
+impl Position {
+    const FIRST: u8 = 1;
+    const LAST: u8 = 2;
+
+    /// How many items it takes to give each answer to what was asked.
+    pub(super) fn items_needed(asked: &AtomicU8) -> usize {
+        1 + asked.load(Ordering::Relaxed).count_ones() as usize
+    }
+}
+
+impl Object for Position {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let asked = match key.as_str()? {
+            "first" => Self::FIRST,
+            "last" => Self::LAST,
+            _ => Self::FIRST | Self::LAST,
+        };
+        self.asked.fetch_or(asked, Ordering::Relaxed);
+        self.values.get_item(key).ok()
     }
 }
 

@@ -1,6 +1,7 @@
 //! How platforms differ in the way that SQL is written.
 
 use contract::address::Place;
+use sqlparser::ast::Ident;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Dialect {
@@ -21,6 +22,11 @@ pub(crate) enum Dialect {
 }
 
 use Dialect::*;
+
+/// Whether a platform of this name is known to write SQL in a way of its own.
+pub fn is_dialect(platform: &str) -> bool {
+    Dialect::of(platform) != Unknown
+}
 
 impl Dialect {
     pub fn of(platform: &str) -> Self {
@@ -75,6 +81,23 @@ impl Dialect {
     /// A table's name alone may stand for its whole row.
     pub fn has_row_values(self) -> bool {
         matches!(self, Unknown | BigQuery | DuckDb | Postgres)
+    }
+
+    /// `x IN name` may read a table.
+    pub fn has_in_table(self) -> bool {
+        matches!(self, Unknown | ClickHouse | Sqlite)
+    }
+
+    /// Whether two names of one spelling in lower case are surely the same.
+    pub fn is_same_name(self, a: &Ident, b: &Ident) -> bool {
+        let stored = |name: &Ident| match (name.quote_style, self) {
+            (Some('"'), _) | (_, ClickHouse) => name.value.clone(),
+            (_, Snowflake | Oracle) => name.value.to_uppercase(),
+            _ => name.value.to_lowercase(),
+        };
+        (a.value == b.value && a.quote_style == b.quote_style)
+            || !matches!(self, Unknown | ClickHouse | Oracle | Postgres | Snowflake)
+            || stored(a) == stored(b)
     }
 
     /// A CTE may read itself without the word `RECURSIVE`.

@@ -19,6 +19,8 @@ struct Statement {
     is_in_by: bool,
     /// Strings name tables or columns until the next `)`.
     is_in_naming_call: bool,
+    /// The next token names a setting.
+    is_before_setting: bool,
     /// Where the innermost group starts in the shape, while it holds only literals.
     list: Option<usize>,
 }
@@ -73,7 +75,10 @@ pub(crate) fn fingerprint(text: &str, dialect: Dialect, shape: &mut Vec<u8>) -> 
 
 impl Statement {
     fn add(&mut self, token: Token, previous: Token, shape: &mut Vec<u8>) {
+        let names_setting = std::mem::take(&mut self.is_before_setting);
         match token.kind {
+            Kind::String if names_setting => self.is_in_naming_call |= token.is("'search_path'"),
+            Kind::Word if self.is_in_naming_call && token.is("true") => {}
             Kind::Number if self.is_in_by && previous.is_any("by , (") => {}
             Kind::String if self.keeps(token, previous) => {}
             Kind::Number => return shape.push(NUMBER),
@@ -81,6 +86,7 @@ impl Statement {
             Kind::Mark(mark @ (b',' | b'-')) => return shape.push(mark),
             Kind::Mark(mark @ (b'(' | b'[')) => {
                 self.is_in_naming_call |= mark == b'(' && takes_names(previous);
+                self.is_before_setting = previous.is("set_config");
                 self.list = (mark == b'(' || previous.is("array")).then_some(shape.len());
                 return shape.push(mark);
             }
@@ -129,6 +135,18 @@ fn takes_names(function: Token) -> bool {
             .get(..5)
             .is_some_and(|start| start.eq_ignore_ascii_case(b"read_"))
         || function.is_any("parquet_scan delta_scan iceberg_scan")
+        || runs_sql(function.text)
+}
+
+/// Whether it is one of PostgreSQL's functions that take SQL or a table's name as a string.
+pub(crate) fn runs_sql(function: &str) -> bool {
+    let starts = |start: &&str| {
+        let own = function.as_bytes().get(..start.len());
+        own.is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
+    };
+    ["query_to_xml", "table_to_xml", "dblink", "schedule"]
+        .iter()
+        .any(starts)
 }
 
 /// DuckDB's `FROM a, 'b.parquet'`.

@@ -7,13 +7,18 @@ mod limits;
 mod names;
 mod parse;
 mod repair;
+mod search_path;
 mod split;
+mod variables;
 
 pub(crate) use dialect::Dialect;
-pub(crate) use fingerprint::fingerprint;
+pub use dialect::is_dialect;
+pub(crate) use fingerprint::{fingerprint, runs_sql};
 pub(crate) use lexer::{Kind, Lexer, Token, holds_sql};
 pub(crate) use names::{Position, named_tables};
 pub(crate) use parse::parse;
+pub use search_path::SearchPath;
+pub(crate) use search_path::listed_schemas;
 pub(crate) use split::{run_on_statements, statements};
 
 pub(crate) const MAX_STATEMENT_BYTES: usize = 1 << 20;

@@ -37,7 +37,7 @@ pub(crate) fn parse(sql: &str, dialect: Dialect) -> Result<Statement, Fault> {
     if let Some((_, grammar)) = grammars.clone().next().filter(|_| sql.contains("\n  "))
         && let Ok(tokens) = tokenize(&squeezed(sql), *grammar)
     {
-        match parse_tokens(repair(tokens), *grammar) {
+        match parse_tokens(repair(tokens, dialect), *grammar) {
             Ok(statement) => return Ok(statement),
             Err(ParserError::RecursionLimitExceeded) => return Err(Fault::too_deep()),
             Err(_) => {}
@@ -47,7 +47,7 @@ pub(crate) fn parse(sql: &str, dialect: Dialect) -> Result<Statement, Fault> {
     for (of, grammar) in grammars {
         let parsed = match tokenize(sql, *grammar) {
             Ok(tokens) if *of != dialect && hides_code(&tokens, dialect) => continue,
-            Ok(tokens) => parse_tokens(repair(tokens), *grammar),
+            Ok(tokens) => parse_tokens(repair(tokens, dialect), *grammar),
             Err(cause) => Err(cause),
         };
         let fault = match parsed {

@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use sqlparser::keywords::Keyword::{self, *};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
+use super::Dialect;
+use super::variables::column_variables;
+
 pub(super) fn keyword(token: &Token) -> Keyword {
     match token {
         Token::Word(word) => word.keyword,
@@ -16,7 +19,7 @@ fn is_space(token: &TokenWithSpan) -> bool {
     matches!(token.token, Token::Whitespace(_))
 }
 
-pub(super) fn repair(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+pub(super) fn repair(mut tokens: Vec<TokenWithSpan>, dialect: Dialect) -> Vec<TokenWithSpan> {
     // The parser steps over each space at every look ahead. It heeds one only in the name of a
     // stage, in a name with hyphens, and after a mark.
     let is_stage = |token: &TokenWithSpan| match &token.token {
@@ -34,6 +37,12 @@ pub(super) fn repair(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     });
     let places = Vec::from_iter((0..tokens.len()).filter(|at| !is_space(&tokens[*at])));
     let first_branches = first_branches(places.iter().map(|at| &tokens[*at].token));
+    let may_be_psql = (dialect.is_like_postgres() || dialect == Dialect::Unknown)
+        && (tokens.iter()).any(|token| matches!(token.token, Token::Colon));
+    let variables = match may_be_psql {
+        true => column_variables(&Vec::from_iter(places.iter().map(|at| &tokens[*at].token))),
+        false => HashSet::new(),
+    };
     let mut edits = Vec::new();
     let mut at = 0;
     while at < places.len() {
@@ -45,6 +54,7 @@ pub(super) fn repair(mut tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         match first_branches
             .contains(&at)
             .then(wrapped)
+            .or_else(|| variables.contains(&at).then(|| (2, any_column())))
             .or_else(|| replacement(token))
         {
             Some((count, with)) => {
@@ -78,6 +88,30 @@ fn all_of() -> Vec<Token> {
         Token::Mul,
         Token::make_keyword("FROM"),
     ]
+}
+
+fn any_column() -> Vec<Token> {
+    vec![
+        Token::make_word("identifier", None),
+        Token::LParen,
+        Token::Placeholder("?".to_owned()),
+        Token::RParen,
+    ]
+}
+
+/// The name in PostgreSQL's `U&"tot\0061l"`.
+fn unescaped(name: &str, escape: char) -> Option<String> {
+    let (mut plain, mut letters) = (String::new(), name.chars().peekable());
+    while let Some(letter) = letters.next() {
+        if letter != escape || letters.next_if_eq(&escape).is_some() {
+            plain.push(letter);
+            continue;
+        }
+        let length = letters.next_if_eq(&'+').map_or(4, |_| 6);
+        let digits = String::from_iter(letters.by_ref().take(length));
+        plain.push(char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?);
+    }
+    Some(plain)
 }
 
 /// The place of the second `(` in each `((SELECT …) UNION …)`, which the parser does not take for
@@ -133,6 +167,18 @@ fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Tok
         Token::Period if *token(1) == Token::Period && *token(2) == Token::Period => {
             Some((3, if is_size { size() } else { parameter() }))
         }
+        // psql's `:'name'` is a string.
+        Token::Colon if matches!(token(1), Token::SingleQuotedString(_)) => {
+            use Token::{Comma, Eq, Gt, GtEq, LParen, Lt, LtEq, Neq, StringConcat};
+            let is_operand = matches!(
+                token(-1),
+                Comma | Eq | Gt | GtEq | LParen | Lt | LtEq | Neq | StringConcat
+            ) || matches!(
+                word(-1),
+                AND | BETWEEN | ELSE | ILIKE | LIKE | SELECT | THEN
+            );
+            is_operand.then(|| (1, Vec::new()))
+        }
         // Python's `%s` and `%(name)s`.
         Token::Mod if *token(1) == Token::LParen && *token(3) == Token::RParen && is_s(4) => {
             Some((5, parameter()))
@@ -142,6 +188,21 @@ fn replacement<'a>(token: impl Fn(isize) -> &'a Token) -> Option<(usize, Vec<Tok
                 || (is_name(-1)
                     && !matches!(word(-1), AND | BETWEEN | ILIKE | IN | LIKE | LIMIT | OFFSET));
             (!follows_operand).then(|| (2, parameter()))
+        }
+        Token::Word(this) if matches!(&*this.value, "U" | "u") && *token(1) == Token::Ampersand => {
+            let Token::Word(name) = token(2) else {
+                return None;
+            };
+            let (count, escape) = match token(4) {
+                Token::SingleQuotedString(escape) if word(3) == UESCAPE => {
+                    (5, escape.chars().next()?)
+                }
+                _ => (3, '\\'),
+            };
+            // Otherwise it may be the column `u` and an operator.
+            let is_sure = name.value.contains(escape) || matches!(word(-1), FROM | JOIN);
+            let plain = unescaped(&name.value, escape).filter(|_| is_sure)?;
+            Some((count, vec![Token::make_word(&plain, name.quote_style)]))
         }
         Token::Word(this) => match this.keyword {
             // It would be taken for the table, and the table for its alias.

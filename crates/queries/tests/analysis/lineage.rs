@@ -95,7 +95,7 @@ fn earlier_tables_count_until_they_are_built_anew() {
 
     let anew = sql("create view mart as select id as twice from orders");
     let found = &survey(&catalog, &[sql(CHAIN[2]), anew]).discoveries[0];
-    assert_eq!(read_by(found, "a"), "id");
+    assert_eq!(read_by(found, "a"), "id (unstated)");
 }
 
 #[test]
@@ -129,4 +129,21 @@ fn the_reader_of_a_model_that_cannot_be_parsed_is_in_doubt() {
     };
     let found = &survey(&crate::shop::shop(), &[model, sql("select a from x")]).discoveries[0];
     assert_eq!(read_by(found, "b"), "orders (unparsed)");
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_column_that_a_built_table_is_not_known_to_have_may_be_any() {
+    let built = "create table x as select total, day from orders; alter table x rename column total to gross";
+    check(&[
+        ("select gross from x", "day total (unstated)"),
+        ("select x.added from x", "day total (unstated)"),
+        ("select gross from x, users", "total"),
+        ("select day as d from x order by d", "day"),
+        ("select 1 from refunds where exists (select 1 from x where cents > 0)", "orders[] refunds.amount"),
+    ], |query| read_by(&run(&[built, query]), "b"));
+    let earlier = run(&["create table x as select total, day from orders"]).tables;
+    let catalog = Catalog::new([outline("shop", SHOP)], earlier);
+    let found = &survey(&catalog, &[sql("select gross from x")]).discoveries[0];
+    assert_eq!(read_by(found, "a"), "day total (unstated)");
 }

@@ -126,16 +126,20 @@ fn queries_are_found_inside_other_statements() {
 
 #[test]
 #[rustfmt::skip]
-fn a_change_reads_all_but_its_own_table() {
+fn a_change_reads_what_it_names_and_only_a_builder_is_a_writer() {
     check(&[
         ("insert into orders (id) select order_id from refunds", "refunds.order_id"),
-        ("update orders set total = total - r.cents from refunds r where r.order_id = orders.id", "refunds.amount refunds.order_id"),
-        ("sqlserver: update o set total = r.cents from orders o join refunds r on r.order_id = o.id", "refunds.amount refunds.order_id"),
+        ("update orders set total = total - r.cents from refunds r where r.order_id = orders.id", "id total refunds.amount refunds.order_id"),
+        ("sqlserver: update o set total = r.cents from orders o join refunds r on r.order_id = o.id", "id refunds.amount refunds.order_id"),
         ("delete from x using orders o where o.id = x.id", "id"),
         ("with gone as (delete from x returning id) select total from orders join gone using (id)", "id total"),
         ("bigquery: merge x using orders o on x.id = o.id when not matched then insert row", "orders"),
         ("spark: merge into x using orders o on x.id = o.id when matched then update set *", "orders"),
-        ("insert into orders values (1); select total from orders", ""),
+        ("insert into orders values (1); select total from orders", "total"),
+        ("select total from orders; update orders set day = 1 where id = 2", "id total"),
+        ("with u as (update orders set day = 1 returning id) select total from orders", "id total"),
+        ("update orders set day = ) where id = 1", "orders (unparsed)!"),
+        ("create table orders as select cents from refunds; select total from orders", "refunds.amount"),
         ("create view marts.orders as select total from raw.orders", "total"),
         ("create view orders as select total from raw.orders", "total"),
     ], reads);
@@ -150,5 +154,51 @@ fn what_cannot_be_parsed_counts_as_every_field_of_its_tables() {
         ("select orders from (refunds r join x on )", "refunds (unparsed)!"),
         ("select 'oops from x; select id from orders where a = 'b'", "orders (unparsed)!"),
         ("duckdb: pivot orders on day using sum(total)", "orders (unparsed)!"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_name_that_is_filled_in_later_raises_a_doubt() {
+    check(&[
+        ("select :col from orders", "orders (dynamic)"),
+        ("postgres: select id from orders where :\"col\" > ''", "orders (dynamic)"),
+        ("postgres: select id from orders o where total > 0 order by id, o.:col", "orders (dynamic)"),
+        ("select id from orders where (:id is null or id = :id) and day between :a and :b and total in (:c, :d) limit :n", "day id total"),
+        ("postgres: select id::text from orders where day = :'day'", "day id"),
+        ("select id from {schema}.orders", "orders (unparsed)!"),
+        ("select id from db.shop_{env.name}.orders", "orders (unparsed)!"),
+        ("select id from :\"schema\".orders", "orders (unparsed)!"),
+        ("select 1 from x join %s.orders on true, %(schema)s.refunds", "orders refunds (unparsed)!"),
+        ("bigquery: select id from [my-project:shop.orders@-3600000]", "orders (unparsed)!"),
+    ], reads);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_table_is_found_however_it_is_reached() {
+    check(&[
+        ("bigquery: select total from `p.shop.orders$20240101`", "total"),
+        ("bigquery: select total from `p.shop.orders@-3600000`", "total"),
+        ("snowflake: select t.$3 from orders t", "orders (dynamic)"),
+        ("snowflake: create or replace stream s on table orders append_only = true", "orders"),
+        ("snowflake: create procedure p() returns int language javascript as $$ snowflake.execute({sqlText: `select total\nfrom orders`}) $$", "orders (dynamic)!"),
+        ("snowflake: create procedure p() returns int language python as $$\ndef run(s):\n  # it's\n  s.sql(\"select id from \" + \"orders\"); s.table('refunds') $$", "orders refunds (dynamic)!"),
+        ("postgres: select query_to_xml('select ' || 'total from orders', true, true, '')", "orders (dynamic)"),
+        ("postgres: select table_to_xml('orders', true, true, '')", "orders (dynamic)"),
+        ("postgres: select cron.schedule('0 * * * *', $$insert into x select total from orders$$)", "orders (dynamic)"),
+        ("postgres: create function f() returns int as $$ declare n orders.total%type; begin return 1; end $$ language plpgsql", "total"),
+        ("postgres: create function f(o orders) returns int as 'select o.total' language sql", "total"),
+        ("postgres: create function f(orders) returns int as $$ select ($1).total $$ language sql", "total"),
+        ("postgres: do $$ declare o orders%rowtype; begin raise notice '%', to_json(o); end $$", "orders (dynamic)"),
+        ("postgres: create policy p on orders for select using (total > 0) with check (id in (select order_id from refunds))", "id total refunds.order_id"),
+        ("postgres: with \"Orders\" as (select 1 as total) select total from orders", "total"),
+        ("postgres: with \"orders\" as (select 1 as total) select total from Orders", ""),
+        ("postgres: select U&\"tot\\0061l\", u&\"!0069d\" uescape '!' from orders", "id total"),
+        ("postgres: select o.to_jsonb from orders o", "orders"),
+        ("clickhouse: select id from orders where id in refunds", "id refunds"),
+        ("postgres: create table p partition of orders for values from (1) to (2); create table q (n int) inherits (p); select total, n from q", "total"),
+        ("create temp table orders as select 1 as total; drop table if exists x, orders; select total from orders", "total"),
+        ("begin; create temp table orders on commit drop as select 1 as total; commit; select total from orders", "total"),
     ], reads);
 }

@@ -66,6 +66,34 @@ fn a_table_is_matched_by_its_address_and_never_guessed() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn the_search_path_is_followed_and_an_unknown_one_counts_for_each_schema() {
+    let catalog = Catalog::new([in_schema("eu"), in_schema("us")], []);
+    let contracts = |start: &str| {
+        let text = &format!("{start}; select id from orders");
+        let sql = Sql { text, dialect: Some("postgres"), search_path: &["us".to_owned()], ..Sql::default() };
+        let report = survey(&catalog, &[sql]);
+        assert!(report.remarks.ambiguous.is_empty(), "{start}");
+        let reads = report.discoveries[0].readers.iter().flat_map(|reader| &reader.reads);
+        Vec::from_iter(reads.map(|read| read.contract.as_str())).join(" ")
+    };
+    check(&[
+        ("set schema 'eu'", "eu"),
+        ("select pg_catalog.set_config('search_path', 'me, eu', false)", "eu"),
+        ("select set_config('app.user', 'eu', false)", "us"),
+        ("set search_path = eu; reset search_path", "us"),
+        ("set search_path = eu; set search_path to default", "us"),
+        ("begin; set local search_path = eu", "eu"),
+        ("begin; set local search_path = eu; commit", "us"),
+        ("begin; set search_path = eu; commit", "eu"),
+        ("begin; set search_path = eu; rollback", "us"),
+        ("set search_path = :schema, us", "eu us"),
+        ("select set_config('search_path', $1, true)", "eu us"),
+        ("create function f() returns int set search_path = eu as 'select id from orders' language sql", "eu us"),
+    ], contracts);
+}
+
+#[test]
 fn an_outline_holds_no_credentials() {
     let server = "{server: a, type: s3, location: 's3://key:secret@lake/orders?token=secret', format: parquet, description: secret}";
     let sent = serde_json::to_string(&outline("a", &format!("servers: [{server}]"))).unwrap();
@@ -171,7 +199,7 @@ fn one_stray_write_does_not_hide_a_reader() {
     let readers = report.discoveries[0].readers.iter();
     let readers =
         Vec::from_iter(readers.map(|reader| format!("{} {}", reader.name, fields(reader))));
-    assert_eq!(readers, ["analyst total", "anyone total"]);
+    assert_eq!(readers, ["analyst id total", "anyone id total"]);
     assert_eq!(
         report.remarks.writers,
         [("app".to_owned(), "shop".to_owned())]

@@ -282,3 +282,60 @@ fn a_column_that_a_template_hides_is_followed_to_its_readers() {
         assert_eq!(without_doubt, expected, "{model}: {read}");
     }
 }
+
+const CHECKS: &str = r#"
+sources:
+  - name: checked
+    schema: fleet
+    loaded_at_field: id::timestamp
+    tables:
+      - name: trips
+        tests: [{dbt_utils.expression_is_true: {expression: fee > 0}}]
+        columns:
+          - {name: km, description: It has no test.}
+          - name: driver_id
+            data_tests: [not_null, {relationships: {to: "source('fleet', 'drivers')", field: name}}]
+      - {name: drivers, columns: [{name: city, tests: [our_own]}]}
+semantic_models:
+  - {name: rides, model: "ref('trips')", entities: [{name: id}], measures: [{name: far, expr: km * 2}]}
+"#;
+
+#[test]
+#[rustfmt::skip]
+fn tests_analyses_hooks_and_semantic_models_are_readers() {
+    let query = "select city from {{ source('fleet', 'drivers') }}";
+    let settings = format!("{SETTINGS}on-run-end: [\"{{{{ grants() }}}}\", \"{query}\"]");
+    let added = [("dbt_project.yml", &*settings), ("models/checks.yml", CHECKS), ("tests/a/b.sql", query), ("analyses/c.sql", query)];
+    let found = folder(&added, &Setting::default());
+    assert_eq!((found.complete, found.unread), (true, 0));
+    for (key, expected) in [
+        ("test.finance.b", "drivers.city"),
+        ("analysis.finance.c", "drivers.city"),
+        ("operation.finance.finance-on-run-end-1", "drivers.city"),
+        ("source.finance.checked.trips", "drivers.name, trips.driver_id, trips.fee, trips.id"),
+        ("source.finance.checked.drivers", "drivers (dynamic)"),
+        ("semantic_model.finance.rides", "trips.id, trips.km"),
+    ] {
+        assert_eq!(reads(&found, key), expected, "{key}");
+    }
+
+    let source = "source.finance.fleet.drivers";
+    let manifest = json!({
+        "sources": {source: {"name": "drivers", "schema": "fleet", "loaded_at_field": "id"}},
+        "nodes": {
+            "test.finance.b": {"name": "b", "raw_code": query},
+            "operation.finance.end": {"name": "end", "raw_code": query},
+            "test.finance.unique.1": {"name": "unique", "depends_on": {"nodes": [source]}, "test_metadata": {
+                "name": "unique", "kwargs": {"column_name": "name", "model": "{{ get_where_subquery(source('fleet', 'drivers')) }}"},
+            }},
+        },
+        "semantic_models": {"semantic_model.finance.d": {"name": "d", "model": "ref('drivers')", "dimensions": [{"name": "city", "expr": null}]}},
+    });
+    let found = survey(|survey| {
+        dbt::manifest(survey, &manifest.to_string(), &Setting::default()).unwrap();
+    });
+    for key in ["test.finance.b", "operation.finance.end", "semantic_model.finance.d"] {
+        assert_eq!(reads(&found, key), "drivers.city", "{key}");
+    }
+    assert_eq!(reads(&found, source), "drivers.id, drivers.name");
+}

@@ -101,3 +101,17 @@ fn a_broken_file_or_a_circle_stops_nothing() {
         assert_eq!(reads(&found, "view trips"), "trips.km");
     }
 }
+
+#[test]
+fn a_datagroup_reads_and_a_dashboard_is_no_fault() {
+    let model = "datagroup: daily { sql_trigger: select max(id) from trips ;; }";
+    let found = read(&[
+        ("fleet.model.lkml", model),
+        (
+            "rides.dashboard.lookml",
+            "- dashboard: rides\n  title: Rides",
+        ),
+    ]);
+    assert_eq!(reads(&found, "datagroup daily"), "trips.id");
+    assert_eq!((found.complete, found.unread), (true, 0));
+}

@@ -1,5 +1,5 @@
 use api::{Discovery, ReaderKind, SourceKind};
-use queries::templates::{Filled, jinja, jinja_with, metabase};
+use queries::templates::{Filled, dataform, jinja, jinja_with, metabase};
 use queries::{Reader, Sql};
 
 use crate::{reads, survey};
@@ -60,6 +60,15 @@ const READS: &[(&str, &str)] = &[
     ("select 1, {% if run_query('select 1') %} km {% endif %}, fee from trips", "trips.fee, trips.km"),
     ("with trips as (select 1 as id) select km from {{ ref('trips') }}", "trips.km"),
     ("select {{ dbt.datediff('km', 'fee', 'day') }} from trips", "trips.fee, trips.km"),
+    ("select id from trips where true {% for c in params.all %}{% if not loop.first %} and km > 0 {% endif %}{% endfor %}", "trips.id, trips.km"),
+    ("select {% for c in params.all %}{% if loop.first %} id {% elif loop.last %}, km {% else %}, fee {% endif %}{% endfor %} from trips", "trips.fee, trips.id, trips.km"),
+    ("{{ dbt_utils.union_relations(dbt_utils.get_relations_by_pattern('fleet', '%'), include=['id']) }}", "drivers.id, trips.id"),
+    ("{% for t in dbt_utils.get_relations_by_prefix('fleet', 'tri') %} select km from {{ t }} {% endfor %}", "trips.km"),
+    // It may be no template at all.
+    ("select id from trips where km ~ '{#' and fee > 1 and km ~ '#}'", "trips.fee, trips.id, trips.km"),
+    ("-- {# old\nselect km from trips; -- #}", "trips.km"),
+    ("select km from trips where id ~ '{#'", "trips.id, trips.km"),
+    ("{# it's #} select km {# , fee #} from trips", "trips.km"),
     // An unknown macro may write anything.
     ("select id, {{ extra() }} km from {{ ref('trips') }} t", "trips (dynamic)"),
     ("select id from trips where km = {{ extra() }}", "trips (dynamic)"),
@@ -211,4 +220,16 @@ fn a_reader_with_an_unread_statement_is_marked_and_so_are_those_behind_it() {
         ["builds", "builds_more", "far", "garbled", "hidden"]
     );
     assert!(whole.complete && !found(true).complete);
+}
+
+#[test]
+#[rustfmt::skip]
+fn dataform_is_read_without_its_javascript() {
+    check(&[
+        ("config {\n  type: \"view\", // it's\n  columns: {fee: \"}\"}\n}\nselect km from ${ref(\"trips\")}", "trips.km"),
+        ("select id from ${ref({schema: 'fleet', name: 'trips'})} ${when(incremental(), `where km > (select 1 from ${self()})`)}", "trips.id, trips.km"),
+        ("pre_operations {\n select city from ${ref('fleet', 'drivers')}\n}\nselect 1", "drivers.city"),
+        ("select ${helpers.columns()} from ${ref('trips')}", "trips (dynamic)"),
+        ("config {type: 'declaration', name: 'trips'}", ""),
+    ], |text| reads(&found(&dataform(text)), "report"));
 }

@@ -1,16 +1,18 @@
 //! Logs of queries, streamed. All those of a run are one source, so that a file's name does not matter.
 
+mod continuation;
 mod csv;
 mod lines;
 mod postgres;
 mod table;
 mod time;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use api::SourceKind;
 use contract::address::Place;
-use queries::{Ran, SourceId};
+use queries::{Ran, SearchPath, SourceId};
 use sources::PastQuery;
 
 use self::lines::Lines;
@@ -32,6 +34,10 @@ struct Log<'s, 'a> {
     search: &'s mut Search<'a>,
     recorder: Recorder,
     name: String,
+    /// Of the sessions that have set one, or are in a transaction.
+    paths: HashMap<String, SearchPath>,
+    /// pgAudit may log a statement once for each of its tables.
+    last_audited: String,
     entries: u64,
     /// How many entries lack a time that can be read, and the line of the first.
     undated: Option<(u64, u64)>,
@@ -47,6 +53,8 @@ struct Entry<'a> {
     at: &'a str,
     database: &'a str,
     schema: &'a str,
+    /// What tells PostgreSQL's sessions apart.
+    session: &'a str,
     is_cut_off: bool,
 }
 
@@ -72,7 +80,26 @@ impl Log<'_, '_> {
         });
         self.entries += 1;
         self.has_unnamed |= query.user.is_none();
-        (self.recorder).add(self.search, &query, ran, &self.name, line);
+        let path = self.path_of(entry);
+        (self.recorder).add(self.search, &query, &path, ran, &self.name, line);
+    }
+
+    /// The search path that the entry's session had set when it came.
+    fn path_of(&mut self, entry: &Entry) -> Vec<String> {
+        if entry.session.is_empty() {
+            return Vec::new();
+        }
+        let mut path = self.paths.remove(entry.session).unwrap_or_default();
+        let mut before = path.schemas().to_vec();
+        path.follow_message(entry.sql);
+        // What follows a `RESET` in the same entry has a path that is not known here.
+        if !before.is_empty() && path.schemas().is_empty() {
+            before = vec!["*".to_owned()];
+        }
+        if path != SearchPath::default() {
+            self.paths.insert(entry.session.to_owned(), path);
+        }
+        before
     }
 
     /// `is_last` says that the log ends in the middle of this line.
@@ -134,6 +161,8 @@ pub fn read(stream: Stream, search: &mut Search) -> Result<(), Failure> {
         search,
         recorder: Recorder::new(source, place),
         name: name.clone(),
+        paths: HashMap::new(),
+        last_audited: String::new(),
         entries: 0,
         undated: None,
         has_unnamed: false,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use super::continuation::{Further, further};
 use super::csv::Records;
 use super::lines::{LONGEST, Line, Lines};
 use super::{Entry, Log, time};
@@ -40,9 +41,42 @@ fn query_in(message: &str) -> Option<&str> {
     }
 }
 
+/// The cells of pgAudit's message, up to the statement, which is the eighth.
+fn audit_cells(message: &str) -> Option<Vec<String>> {
+    let mut letters = message.strip_prefix("AUDIT: ")?.chars().peekable();
+    let (mut cells, mut is_quoted) = (vec![String::new()], false);
+    while let Some(letter) = letters.next() {
+        match letter {
+            '"' if !is_quoted || letters.next_if_eq(&'"').is_none() => is_quoted = !is_quoted,
+            ',' if !is_quoted && cells.len() == 8 => break,
+            ',' if !is_quoted => cells.push(String::new()),
+            _ => cells.last_mut()?.push(letter),
+        }
+    }
+    Some(cells)
+}
+
 fn add(log: &mut Log, line: u64, application: &str, message: &str, entry: Entry) {
-    if let Some(sql) = query_in(message).filter(|_| !BACKUPS.contains(&application)) {
+    if BACKUPS.contains(&application) {
+        return;
+    }
+    if let Some(sql) = query_in(message) {
         log.add(line, &Entry { sql, ..entry });
+    } else if let Some(cells) = audit_cells(message) {
+        match &cells[..] {
+            [.., sql] if sql == "<previously logged>" => {}
+            [_, statement, part, _, _, _, _, sql] if sql != "<not logged>" => {
+                let id = format!("{} {} {statement} {part} {sql}", entry.session, entry.user);
+                if std::mem::replace(&mut log.last_audited, id) != log.last_audited {
+                    log.add(line, &Entry { sql, ..entry });
+                }
+            }
+            _ => log.unread(line, "pgAudit did not log its statement", entry.is_cut_off),
+        }
+    } else if message.starts_with("connection authorized: ")
+        || message.starts_with("disconnection: ")
+    {
+        log.paths.remove(entry.session);
     }
 }
 
@@ -52,6 +86,7 @@ pub fn add_json(log: &mut Log, line: u64, object: &BTreeMap<String, Value>) {
         user: text("user"),
         at: text("timestamp"),
         database: text("dbname"),
+        session: text("session_id"),
         ..Entry::default()
     };
     if text("error_severity") == "LOG" {
@@ -74,6 +109,7 @@ pub fn read_csv(lines: &mut Lines, log: &mut Log) {
                     at: &cells[0],
                     user: &cells[1],
                     database: &cells[2],
+                    session: &cells[5],
                     ..Entry::default()
                 };
                 add(log, record.line, &cells[22], &cells[13], entry);
@@ -109,19 +145,36 @@ struct Session<'a> {
 impl<'a> Session<'a> {
     /// Knows `user=%u,db=%d,app=%a`, `%u@%d` and `[%p]`, in any order.
     fn of(text: &'a str) -> Self {
-        let mut session = Self::default();
-        for word in text
-            .split([' ', ',', ':'])
-            .filter(|word| !word.contains("[unknown]"))
-        {
+        let (mut session, mut next) = (Self::default(), 0);
+        for word in text.split([' ', ',', ':']) {
+            let (start, end) = (next, next + word.len());
+            next = end + 1;
+            if word.contains("[unknown]") {
+                continue;
+            }
             let bare = word.trim_matches(['[', ']']);
             match (bare.split_once('='), bare.rsplit_once('@')) {
-                (Some(("user" | "usr" | "username", name)), _) => session.user = name,
+                (Some(("user" | "usr" | "username", name)), _) if word.ends_with(']') => {
+                    session.user = name
+                }
+                (Some(("user" | "usr" | "username", name)), _) => {
+                    let more = text[end..].split([',', ':']).next().unwrap_or_default();
+                    let more = length_of_name(more.split(' ').skip(1));
+                    session.user = &text[end - name.len()..end + more];
+                }
                 (Some(("db" | "database" | "dbname", name)), _) => session.database = name,
                 (Some(("app" | "application" | "application_name", name)), _) => {
                     session.application = name
                 }
-                (None, Some(names)) => (session.user, session.database) = names,
+                (None, Some(names)) if word.starts_with('[') => {
+                    (session.user, session.database) = names
+                }
+                (None, Some((name, database))) => {
+                    let more = text[..start].rsplit([',', ':']).next().unwrap_or_default();
+                    let more = length_of_name(more.rsplit(' ').skip(1)).min(start);
+                    (session.user, session.database) =
+                        (&text[start - more..start + name.len()], database);
+                }
                 _ if word.starts_with('[')
                     && session.process.is_empty()
                     && bare.parse::<u32>().is_ok() =>
@@ -135,34 +188,78 @@ impl<'a> Session<'a> {
     }
 }
 
+/// How far a user's name such as `Jane Doe` goes on through these words, with their spaces. A
+/// zone, a command's tag and a host are no part of it.
+fn length_of_name<'a>(words: impl Iterator<Item = &'a str>) -> usize {
+    let is_part = |word: &&str| {
+        word.chars()
+            .all(|letter| letter.is_alphabetic() || letter == '\'')
+            && word.chars().any(char::is_lowercase)
+            && !["localhost", "psql", "idle"].contains(word)
+    };
+    words.take_while(is_part).map(|word| word.len() + 1).sum()
+}
+
+/// A message whose further lines may still come.
+struct Open {
+    line: Line,
+    prefix_length: usize,
+    is_query: bool,
+    /// A line was added that may not belong to it.
+    is_unsure: bool,
+}
+
+impl Open {
+    fn new(line: Line) -> Self {
+        let (prefix, severity, message) = split(&line.text).unwrap_or_default();
+        Self {
+            prefix_length: prefix.len(),
+            is_query: severity == "LOG"
+                && (query_in(message).is_some() || message.starts_with("AUDIT: ")),
+            is_unsure: false,
+            line,
+        }
+    }
+
+    /// Returns whether the line is dealt with.
+    fn takes(&mut self, line: &Line) -> bool {
+        let (own, is_first) = (&mut self.line, is_stderr(&line.text));
+        let more = match further(&line.text, &own.text[..self.prefix_length], is_first) {
+            Further::Text(more) => more,
+            Further::Foreign => return true,
+            Further::Unmarked if is_first || !self.is_query => return false,
+            Further::Unmarked => {
+                self.is_unsure = true;
+                &line.text
+            }
+        };
+        if own.text.len() < LONGEST {
+            own.text.extend(["\n", more]);
+        }
+        own.is_last = line.is_last;
+        true
+    }
+}
+
 pub fn read_stderr(lines: &mut Lines, log: &mut Log) {
     // By process, the message of `log_connections`, which says what the prefix may not.
     let mut connections = HashMap::new();
-    let mut open: Option<Line> = None;
-    for line in lines {
-        // The server starts each further line of a message with a tab.
-        match (&mut open, line.text.strip_prefix('\t')) {
-            (Some(entry), Some(more)) => {
-                if entry.text.len() < LONGEST {
-                    entry.text.extend(["\n", more]);
-                }
-                entry.is_last = line.is_last;
-            }
-            _ if line.text.is_empty() => {}
-            _ => {
-                if let Some(entry) = open.replace(line) {
-                    add_stderr(log, &entry, &mut connections);
-                }
-            }
+    let mut open: Option<Open> = None;
+    for line in lines.filter(|line| !line.text.is_empty()) {
+        if !open.as_mut().is_some_and(|open| open.takes(&line))
+            && let Some(entry) = open.replace(Open::new(line))
+        {
+            add_stderr(log, &entry, &mut connections);
         }
     }
     if let Some(entry) = open {
-        log.is_cut_off |= entry.is_last;
+        log.is_cut_off |= entry.line.is_last;
         add_stderr(log, &entry, &mut connections);
     }
 }
 
-fn add_stderr(log: &mut Log, line: &Line, connections: &mut HashMap<String, String>) {
+fn add_stderr(log: &mut Log, open: &Open, connections: &mut HashMap<String, String>) {
+    let line = &open.line;
     let Some((prefix, severity, message)) = split(&line.text) else {
         // Other programs write to the log too, such as that of `archive_command`.
         let mut words = line.text.split(|c: char| !c.is_ascii_alphabetic());
@@ -201,7 +298,8 @@ fn add_stderr(log: &mut Log, line: &Line, connections: &mut HashMap<String, Stri
         user: either(own.user, earlier.user),
         database: either(own.database, earlier.database),
         at: time::within(prefix),
-        is_cut_off: line.is_last,
+        session: own.process,
+        is_cut_off: line.is_last || open.is_unsure,
         ..Entry::default()
     };
     add(

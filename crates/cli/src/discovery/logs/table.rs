@@ -60,7 +60,7 @@ fn add(log: &mut Log, line: u64, [sql, user, at, database, schema]: [&str; 5]) {
             at,
             database,
             schema,
-            is_cut_off: false,
+            ..Entry::default()
         },
     );
 }

@@ -1,28 +1,40 @@
-//! Views, and `pg_stat_statements`.
+//! Views, routines, policies, and `pg_stat_statements`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use contract::address::Place;
+use contract::address::{Address, Place};
 
 use super::connection::PostgresDriver;
 use crate::driver::inspection::{Inspection, number, time};
-use crate::{Error, Extent, History, PastQuery, Relation, Row, Usage};
+use crate::{Error, Extent, History, PastQuery, Relation, Routine, Row, Usage, is_own_query};
 
 const RELATIONS: &str = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
     AND NOT EXISTS (SELECT FROM pg_depend d
         WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')";
+const ROUTINES: &str = "SELECT
+    CASE p.prokind WHEN 'p' THEN 'procedure ' ELSE 'function ' END || p.oid::regprocedure::text,
+    pg_get_functiondef(p.oid), pg_get_userbyid(p.proowner)
+    FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+    JOIN pg_language l ON l.oid = p.prolang AND l.lanname NOT IN ('c', 'internal')
+    WHERE p.prokind IN ('f', 'p') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+    AND NOT EXISTS (SELECT FROM pg_depend d
+        WHERE d.classid = 'pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e')";
 const EXTENSION: &str = "SELECT quote_ident(n.nspname) FROM pg_extension e
     JOIN pg_namespace n ON n.oid = e.extnamespace WHERE e.extname = 'pg_stat_statements'";
-/// Each role's `search_path` here, by the most specific setting.
-const SEARCH_PATHS: &str = "SELECT r.rolname, coalesce(
+/// The server's `search_path`, unless a setting of this session hides it. Where the path comes from
+/// shows only once it is reset, which lasts for this query.
+const SERVERS_PATH: &str = "SELECT (SELECT setting FROM pg_settings
+    WHERE name = 'search_path' AND r.done IS NOT NULL
+        AND source IN ('default', 'environment variable', 'configuration file', 'command line'))
+    FROM (SELECT set_config('search_path', NULL, true) AS done OFFSET 0) r";
+/// Each role's own `search_path` here, by the most specific setting.
+const SEARCH_PATHS: &str = "SELECT r.rolname,
     (SELECT substr(setting, length('search_path=') + 1)
         FROM pg_db_role_setting s, unnest(s.setconfig) setting
         WHERE starts_with(setting, 'search_path=') AND s.setrole IN (r.oid, 0)
             AND s.setdatabase IN ((SELECT oid FROM pg_database WHERE datname = current_database()), 0)
-        ORDER BY s.setrole = 0, s.setdatabase = 0 LIMIT 1),
-    (SELECT boot_val
-        FROM pg_settings WHERE name = 'search_path'))
+        ORDER BY s.setrole = 0, s.setdatabase = 0 LIMIT 1)
     FROM pg_roles r";
 const NOT_PRELOADED: &str = "55000";
 const NO_SUCH_TABLE: &str = "42P01";
@@ -43,6 +55,44 @@ impl Usage for Inspection<PostgresDriver> {
             FROM {RELATIONS} WHERE c.relkind IN ('v', 'm')"
         );
         self.relations_of(&columns, &views)
+    }
+
+    fn routines(&mut self) -> Result<Vec<Routine>, Error> {
+        let policies = format!(
+            "SELECT format('policy %s on %s.%s', p.polname, n.nspname, c.relname),
+            format('CREATE POLICY p ON %I.%I USING (%s) WITH CHECK (%s)', n.nspname, c.relname,
+                coalesce(pg_get_expr(p.polqual, c.oid), 'true'),
+                coalesce(pg_get_expr(p.polwithcheck, c.oid), 'true')),
+            pg_get_userbyid(c.relowner) FROM {RELATIONS} JOIN pg_policy p ON p.polrelid = c.oid"
+        );
+        let rows = [self.rows(ROUTINES)?, self.rows(&policies)?].concat();
+        let routine = |row: Row| {
+            let mut cells = row.into_iter();
+            Some(Routine {
+                name: cells.next()??,
+                definition: cells.next()??,
+                owner: cells.next()?,
+            })
+        };
+        Ok(rows.into_iter().filter_map(routine).collect())
+    }
+
+    fn parents(&mut self) -> Result<Vec<[Address; 2]>, Error> {
+        let rows = self.rows(&format!(
+            "SELECT n.nspname, c.relname, pn.nspname, p.relname FROM {RELATIONS}
+            JOIN pg_inherits i ON i.inhrelid = c.oid JOIN pg_class p ON p.oid = i.inhparent
+            JOIN pg_namespace pn ON pn.oid = p.relnamespace WHERE c.relkind IN ('r', 'p', 'f')"
+        ))?;
+        let address = |row: &Row, at: usize| Address {
+            place: Place {
+                schema: row[at].clone(),
+                ..self.place.clone()
+            },
+            name: row[at + 1].clone().unwrap_or_default(),
+        };
+        Ok(Vec::from_iter(
+            rows.iter().map(|row| [0, 2].map(|at| address(row, at))),
+        ))
     }
 
     fn history_kind(&self) -> Option<History> {
@@ -68,12 +118,19 @@ impl Usage for Inspection<PostgresDriver> {
                 "pg_stat_statements is not loaded; add it to shared_preload_libraries, and restart the server",
             );
         };
-        let paths = search_paths(self.rows(SEARCH_PATHS)?, &statements);
+        let usual = self.rows(SERVERS_PATH)?.concat().pop().flatten();
+        let paths = search_paths(self.rows(SEARCH_PATHS)?, usual.as_deref(), &statements);
+        let is_dumping = |row: &&Row| {
+            (row[1].as_deref()).is_some_and(|sql| sql.starts_with("SET synchronize_seqscans"))
+        };
+        let dumpers =
+            HashSet::<_>::from_iter(statements.iter().filter(is_dumping).map(|row| &row[0]));
         let (mut hidden, mut lost) = (0, 0);
         for row in &statements {
             match row[1].as_deref() {
                 Some("<insufficient privilege>") => hidden += 1,
                 None | Some("") => lost += 1,
+                Some(sql) if dumpers.contains(&row[0]) && is_dump(sql) => {}
                 Some(sql) => each(PastQuery {
                     sql,
                     user: row[0].as_deref(),
@@ -125,21 +182,37 @@ impl Usage for Inspection<PostgresDriver> {
     }
 }
 
+/// As `pg_dump` writes it. It reads whichever columns there are, so no change breaks it.
+fn is_dump(sql: &str) -> bool {
+    sql.starts_with("COPY ")
+        && !sql.starts_with("COPY (")
+        && sql.trim_end_matches(';').ends_with(") TO stdout")
+}
+
 /// A role that sets its own path in its sessions has none here, so its tables may be in any schema.
-fn search_paths(settings: Vec<Row>, statements: &[Row]) -> HashMap<Option<String>, Vec<String>> {
-    let schemas = |row: &Row| {
-        let written = row[1].as_deref().unwrap_or_default().split(',');
-        Vec::from_iter(written.map(|schema| match schema.trim().trim_matches('"') {
+fn search_paths(
+    settings: Vec<Row>,
+    usual: Option<&str>,
+    statements: &[Row],
+) -> HashMap<Option<String>, Vec<String>> {
+    let path = |row: &Row| {
+        let written = row[1].as_deref().or(usual)?.split(',');
+        let schemas = written.map(|schema| match schema.trim().trim_matches('"') {
             "$user" => row[0].clone().unwrap_or_default(),
             schema => schema.to_owned(),
-        }))
+        });
+        Some((row[0].clone(), schemas.collect()))
     };
-    let mut paths = HashMap::from_iter(settings.iter().map(|row| (row[0].clone(), schemas(row))));
+    let mut paths = HashMap::from_iter(settings.iter().filter_map(path));
     for row in statements {
-        let sql = row[1].as_deref().unwrap_or_default().to_lowercase();
+        let sql = row[1].as_deref().unwrap_or_default();
+        let lower = sql.to_lowercase();
         // This program's own `SET LOCAL` is among them.
-        let is_own = sql.ends_with("local search_path = pg_catalog");
-        if sql.trim_start().starts_with("set") && sql.contains("search_path") && !is_own {
+        let is_own = lower.ends_with("local search_path = pg_catalog") || is_own_query(sql);
+        let is_set = lower.trim_start().starts_with("set")
+            && (lower.contains("search_path") || lower.contains(" schema "));
+        // Which setting `set_config` sets is not kept.
+        if (is_set || lower.contains("set_config(")) && !is_own {
             paths.remove(&row[0]);
         }
     }

@@ -1,3 +1,4 @@
+use sqlx::{Connection, PgConnection};
 use testing::Postgres;
 
 use super::{Office, counts, readers};
@@ -143,4 +144,46 @@ fn sqlite_gives_its_views_even_beside_a_broken_one() {
         run.stdout,
         run.stderr
     );
+}
+
+#[test]
+fn postgresql_gives_its_routines_and_policies_and_knows_partitions_and_backups() {
+    let Some(mut shop) = Postgres::with_statistics() else {
+        return;
+    };
+    let (office, url) = (Office::open(), shop.url());
+    shop.execute(
+        "CREATE TABLE orders (id text, total text, note text) PARTITION BY LIST (id);
+        CREATE TABLE orders_1 PARTITION OF orders DEFAULT;
+        CREATE TABLE carts (key text);
+        CREATE FUNCTION a(n int) RETURNS text LANGUAGE plpgsql SET search_path = public
+            AS $$ BEGIN RETURN (SELECT max(total) FROM orders); END $$;
+        CREATE FUNCTION b() RETURNS text BEGIN ATOMIC SELECT 1; SELECT note FROM orders; END;
+        CREATE PROCEDURE c() LANGUAGE sql AS 'INSERT INTO carts SELECT id FROM orders';
+        CREATE POLICY own ON carts USING (key IN (SELECT id FROM orders))",
+    );
+    let [backup, looker] = ["backup", "looker"].map(|name| shop.new_role(name));
+    shop.execute_as(&looker, "SELECT total FROM orders_1");
+    shop.execute_as(&backup, "SET synchronize_seqscans TO off");
+    let copy = "COPY public.orders_1 (id, total, note) TO stdout";
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    runtime.unwrap().block_on(async {
+        let mut connection = PgConnection::connect(&shop.url_as(&backup)).await.unwrap();
+        drop(connection.copy_out_raw(copy).await.unwrap());
+        connection.ping().await.unwrap();
+    });
+    let run = office.discover("platform", &url).exits(0);
+    let mut found = readers(&run);
+    found.retain(|reader| !reader.starts_with("postgres:"));
+    let expected = [
+        "function public.a(integer): total",
+        "function public.b(): note",
+        &format!("{looker}: total"),
+        "policy own on public.carts: id",
+        "procedure public.c(): id",
+    ];
+    assert_eq!(found, expected, "{}", run.stderr);
+    assert_eq!(counts(&run)[1], 0, "{}", run.stderr);
 }

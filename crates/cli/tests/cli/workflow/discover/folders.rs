@@ -182,3 +182,38 @@ fn a_repository_may_hold_sql_lookml_and_a_dbt_project() {
     );
     assert_eq!(run.json()["sources"][0]["name"], "marts");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_linked_folder_is_read_once_and_a_writer_is_named() {
+    let office = Office::open();
+    for (path, text) in [
+        (
+            "shared/a.sqlx",
+            "config {type: 'view'}\nselect id from ${ref('orders')}",
+        ),
+        (
+            "sql/own/b.sql",
+            "select total from orders; update orders set note = 1",
+        ),
+        (
+            "sql/own/c.sql",
+            "create table orders as select 1 as id; select id from orders",
+        ),
+    ] {
+        office.folder.write(path, text);
+    }
+    for (link, to) in [
+        ("sql/linked", "../shared"),
+        ("shared/again", "."),
+        ("sql/up", ".."),
+        ("sql/twin", "own"),
+    ] {
+        std::os::unix::fs::symlink(to, office.folder.path(link)).unwrap();
+    }
+    let run = office
+        .discover("marketing", "sql --database sqlite")
+        .exits(0);
+    assert_eq!(readers(&run), ["linked/a.sqlx: id", "own/b.sql: total"]);
+    run.tells("writers, and so no readers: own/c.sql");
+}

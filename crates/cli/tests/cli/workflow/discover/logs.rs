@@ -168,3 +168,83 @@ fn writers_and_ignored_users_are_no_readers() {
         .exits(0);
     assert_eq!(readers(&run), ["analyst: id", "unnamed users: note"]);
 }
+
+#[test]
+fn a_statement_keeps_its_further_lines_whatever_stands_before_them() {
+    let office = Office::open();
+    let first = format!("{TIME} [7] Jane Doe@shop LOG:  statement: select id\n");
+    let log = format!("{first}\tfrom orders\n\twhere total > 0\n");
+    let each = |prefix: &dyn Fn(usize) -> String| {
+        String::from_iter(
+            log.lines()
+                .enumerate()
+                .map(|(at, line)| format!("{}{line}\n", prefix(at))),
+        )
+    };
+    let compose = each(&|_| "db-1  | ".to_owned());
+    let audit = |table| {
+        format!(
+            "{TIME} [7] user=Jane Doe,db=shop LOG:  AUDIT: SESSION,1,1,READ,SELECT,TABLE,{table},\"select id, \"\"total\"\"\n\tfrom orders, carts\",<none>\n"
+        )
+    };
+    for log in [
+        log.replace('\t', "    "),
+        compose.replace('\t', " "),
+        compose.replace("orders\n", "orders\nweb-1 | GET /\n"),
+        each(&|at| format!("2027-02-20T10:54:56.{}Z ", 99 + at)),
+        audit("orders") + &audit("carts"),
+    ] {
+        let run = read(&office, &log).exits(0);
+        assert_eq!(readers(&run), ["Jane Doe: id total"], "{log}");
+        assert_eq!(counts(&run), [1, 0], "{log}");
+    }
+    let run = read(&office, log.replace('\t', "").replace("Jane", "John"))
+        .exits(0)
+        .tells("it is cut off");
+    assert_eq!(readers(&run), ["John Doe: orders"]);
+}
+
+#[test]
+fn a_search_path_lasts_for_its_session() {
+    let office = Office::open();
+    for schema in ["public", "archive"] {
+        let contract = format!(
+            "apiVersion: v3.1.0\nkind: DataContract\nid: {schema}\nversion: 1.0.0\nstatus: active\nteam: {{name: checkout}}\n\
+             servers: [{{server: prod, type: postgres, host: db, port: 5432, database: shop, schema: {schema}}}]\n\
+             schema: [{{name: vans, properties: [{{name: {schema}_id}}]}}]\n"
+        );
+        office
+            .folder
+            .write(&format!("vans/{schema}.yaml"), contract);
+    }
+    office.run("publish vans").exits(0);
+    let query = "select public_id, archive_id from vans";
+    let log = [
+        (1, "a", "set search_path = archive"),
+        (2, "b", "begin; set local search_path = archive"),
+        (3, "c", query),
+        (2, "b", "commit"),
+        (1, "a", query),
+        (2, "b", query),
+    ];
+    let log =
+        log.map(|(id, user, sql)| format!("{TIME} [{id}] {user}@shop LOG:  statement: {sql}\n"));
+    office.folder.write("log", log.concat());
+    let (archive, public) = (": vans.archive_id", ": vans.public_id");
+    let found = |flags| {
+        readers(
+            &office
+                .discover("platform", &format!("log --dry-run{flags}"))
+                .exits(0),
+        )
+    };
+    assert_eq!(
+        found(" --schema public"),
+        [
+            format!("a{archive}"),
+            format!("b{public}"),
+            format!("c{public}")
+        ]
+    );
+    assert_eq!(found("").len(), 5);
+}
