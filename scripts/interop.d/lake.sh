@@ -57,6 +57,51 @@ cp "$lake"/iceberg/changed/emptied/metadata/*.json "$WORK/remade/metadata"
 cannot_check "$WORK/remade" 'the metadata of another table'
 succeeds countersign check "$WORK/three.yaml" --data "$(find "$WORK/remade" -name '00004-*.json')"
 
+step "A condition finds the rows from before a widening"
+widened="$lake/iceberg/widened"
+for table in plain parted struck plain/metadata/plain.metadata.json; do
+  for condition in 'id < 10' 'id > 0' 'id IN (1, 2, 3)' 'f < 10'; do
+    succeeds countersign check "$WORK/three.yaml" --data "$widened/$table" --where "$condition"
+    printed 'on 3 rows'
+  done
+done
+exits 2 countersign check "$WORK/three.yaml" --data "$widened/parted/metadata/parted.metadata.json"
+printed 'a partition column that was widened'
+exits 2 countersign check "$WORK/three.yaml" --data "$widened/dated/metadata/dated.metadata.json"
+printed 'a date that was widened'
+
+step "The hint names the version, and not a commit that failed"
+cp -r "$lake/iceberg/changed/emptied" "$WORK/hinted"
+log="$WORK/hinted/metadata"
+full=$(basename "$log"/00001-*.json)
+hinted() { echo "$2" >"$log/version-hint.text" && exits "$1" countersign check "$WORK/three.yaml" --data "$WORK/hinted"; }
+hinted 0 1
+hinted 1 2
+hinted 2 0 && printed 'stopped at version 0'
+hinted 2 7 && printed 'has no file'
+hinted 2 newest && printed 'names no version'
+cp "$log"/00002-*.json "$log/00001-rival.metadata.json"
+hinted 2 1 && printed 'two files claim to be its version 1'
+hinted 0 "$full"
+hinted 0 "${full%.metadata.json}"
+# Such a name is given by the commit itself, so the hint only lags.
+mv "$log"/00002-*.json "$log/v2.metadata.json"
+hinted 1 "$full" && printed 'row count'
+
+step "Names that are personal data are not imported"
+for source in keyed.parquet delta/keyed; do
+  succeeds countersign import "$lake/$source" --profile --out "$WORK/keyed" --force
+  printed 'members left out' && printed 'column 4' && not_printed lice
+  succeeds cat "$WORK/keyed/keyed.odcs.yaml" && printed 'name: votes' && not_printed lice
+  succeeds countersign check "$WORK/keyed/keyed.odcs.yaml" --data "$lake/$source"
+done
+
+step "A column that a later file adds is imported, and stays"
+countersign import "$lake/grown/*.parquet" >"$WORK/grown.yaml"
+succeeds cat "$WORK/grown.yaml" && printed 'name: added' && printed 'it has 2 rows'
+succeeds countersign check "$WORK/grown.yaml" --data "$lake/grown"
+succeeds countersign sync "$WORK/grown.yaml" --against "$lake/grown/*.parquet" --dry-run
+
 step "Iceberg's columns go by their ids"
 exits 1 countersign check "$WORK/three.yaml" --data "$lake/iceberg/changed/readded" && printed '3 of 3 rows'
 home='logicalType: object, properties: [{name: code, required: true, enum: ["10115"]}, {name: city, required: true, enum: [Berlin]}, {name: note, enum: [new]}]'

@@ -247,6 +247,45 @@ def changed_iceberg() -> None:
     write_deltalake(ROOT / "delta/changed/daily", dated, partition_by=["day"])
 
 
+def widened() -> None:
+    """Each has the ids 1, 2 and 3, of which the first two were written as a narrower type."""
+    narrow = pa.table({"id": pa.array([1, 2], pa.int32()), "f": pa.array([1, 2], pa.float32())})
+    for name, partition in (("plain", ""), ("parted", "id"), ("struck", "")):
+        table = iceberg(f"widened/{name}", narrow, partition)
+        with table.update_schema() as change:
+            change.update_column("id", types.LongType()).update_column("f", types.DoubleType())
+        table.append(ids(3, f=[3.0]))
+    add_deletes(
+        table, ids(2), [1], content=manifest.DataFileContent.EQUALITY_DELETES, equality_ids=[1]
+    )
+    table.append(ids(2, f=[2.0]))
+
+    def rewritten(name: str, change: Any) -> None:
+        newest = max((ROOT / "iceberg/widened" / name).glob("metadata/*.json"))
+        metadata = json.loads(newest.read_text())
+        change(metadata)
+        newest.with_name(f"{name}.metadata.json").write_text(json.dumps(metadata))
+
+    # The library can neither expire a schema, nor widen a date, nor delete within a partition.
+    rewritten("plain", lambda own: own["schemas"].pop(0))
+    rewritten(
+        "parted", lambda own: own["snapshots"][-1]["summary"].update({"total-delete-files": "1"})
+    )
+    table = iceberg("widened/dated", ids(1, 2, 3, at=[date(2026, 3, 2)] * 3))
+    table.update_schema().add_column("n", types.LongType()).commit()
+    rewritten("dated", lambda own: own["schemas"][-1]["fields"][1].update(type="timestamp"))
+
+
+def keyed() -> None:
+    rows = ids(1, score=[{"alice@example.com": 1}], votes=[[{"Alice Smith": 1, "Bob Jones": 2}]])
+    rows = rows.append_column("alice@example.com", pa.array([datetime.now(UTC)]))
+    pq.write_table(rows, ROOT / "keyed.parquet")
+    write_deltalake(ROOT / "delta/keyed", rows, configuration=MAPPED)
+    (ROOT / "grown").mkdir()
+    pq.write_table(ids(1, v=[1]), ROOT / "grown/a.parquet")
+    pq.write_table(ids(2, v=[1], added=[1]), ROOT / "grown/b.parquet")
+
+
 def shipping() -> None:
     def described(name: str, kind: Any, text: str, nullable: bool = True) -> Any:
         return pa.field(name, kind, nullable, {"comment": text, "doc": text})
@@ -282,4 +321,6 @@ else:
         planted()
     changed_delta()
     changed_iceberg()
+    widened()
+    keyed()
     shipping()

@@ -15,14 +15,6 @@ struct Log {
 impl Log {
     /// `id` is stored as `old`, and `day` is in no file.
     fn new(features: &[&str]) -> Self {
-        let column = |name, kind, id, stored| {
-            json!({"name": name, "type": kind, "nullable": true, "metadata": {
-                "delta.columnMapping.id": id, "delta.columnMapping.physicalName": stored}})
-        };
-        let fields = [
-            column("id", "long", 1, "old"),
-            column("day", "date", 2, "day"),
-        ];
         let features = [&["columnMapping"], features].concat();
         let mut log = Self {
             folder: Folder::new(),
@@ -30,11 +22,7 @@ impl Log {
         };
         let protocol = json!({"protocol": {"minReaderVersion": 3, "minWriterVersion": 7,
             "readerFeatures": features, "writerFeatures": features}});
-        let metadata = json!({"metaData": {"id": "t", "format": {"provider": "parquet", "options": {}},
-            "schemaString": json!({"type": "struct", "fields": fields}).to_string(),
-            "partitionColumns": ["day"],
-            "configuration": {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "2"}}});
-        log.commit(99, &[protocol, metadata]);
+        log.commit(99, &[protocol, retyped("long", "date")]);
         log
     }
 
@@ -123,4 +111,57 @@ fn a_feature_that_is_not_known_is_named() {
         &refusal.unwrap_err().to_string(),
         "the feature `timeTravelToTomorrow`",
     );
+}
+
+/// A commit that gives `id` and `day` these types.
+fn retyped(id: &str, day: &str) -> Value {
+    let column = |name, kind, id, stored| {
+        json!({"name": name, "type": kind, "nullable": true, "metadata": {
+            "delta.columnMapping.id": id, "delta.columnMapping.physicalName": stored}})
+    };
+    let fields = [column("id", id, 1, "old"), column("day", day, 2, "day")];
+    json!({"metaData": {"id": "t", "format": {"provider": "parquet", "options": {}},
+        "schemaString": json!({"type": "struct", "fields": fields}).to_string(),
+        "partitionColumns": ["day"],
+        "configuration": {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "2"}}})
+}
+
+#[test]
+fn an_empty_partition_value_is_null() {
+    for kind in ["string", "binary", "date"] {
+        let mut log = Log::new(&[]);
+        let empty = log.add("a.parquet", "", &[1, 2], true);
+        let given = log.add("b.parquet", "2026-03-01", &[3], true);
+        log.commit(1, &[retyped("long", kind), empty, given]);
+        let body = "schema: [{name: t, properties: [{name: day, required: true}]}]";
+        let outcome = log.check(body, &options());
+        assert_eq!(findings(&outcome), ["t.day: required = failed 2"], "{kind}");
+    }
+}
+
+#[test]
+fn a_condition_finds_the_rows_from_before_a_widening() {
+    for (old, new, value, condition) in [
+        (DataType::Int32, "long", json!(2), "id < 10"),
+        (DataType::Int32, "long", json!(2), "id IN (2, 3000000000)"),
+        (
+            DataType::Date32,
+            "timestamp_ntz",
+            json!("2026-03-02"),
+            "id > '2026-03-01T12:00:00Z'",
+        ),
+    ] {
+        let mut log = Log::new(&["typeWidening", "timestampNtz"]);
+        let row = json!({"old": value});
+        let bytes = parquet(&row.to_string(), vec![("old", old)]);
+        log.folder.write("t/a.parquet", &bytes);
+        let stats = json!({"numRecords": 1, "minValues": row, "maxValues": row});
+        let add = json!({"add": {"path": "a.parquet", "size": bytes.len(), "stats": stats.to_string(),
+            "partitionValues": {"day": "2026-03-01"}, "modificationTime": 0, "dataChange": true}});
+        log.commit(1, &[retyped(new, "date"), add]);
+        let mut some = options();
+        some.condition = Some(condition.into());
+        let body = "schema: [{name: t, properties: [{name: id, required: true}]}]";
+        assert_eq!(log.check(body, &some).rows, 1, "{condition}");
+    }
 }

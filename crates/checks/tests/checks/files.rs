@@ -154,3 +154,41 @@ fn a_common_fault_does_not_crowd_out_the_samples_of_a_rare_one() {
     assert_eq!(samples(&outcome, "t.a: required").len(), 3);
     assert_eq!(samples(&outcome, "t.b: type"), ["b=x"]);
 }
+
+#[test]
+fn parquet_files_have_the_columns_and_types_of_them_all() {
+    use DataType::*;
+    let record = |names: &[&str]| {
+        let member = |name: &&str| datafusion::arrow::datatypes::Field::new(*name, Int64, true);
+        Struct(names.iter().map(member).collect())
+    };
+    let contract = table(
+        "{name: v, logicalType: number, logicalTypeOptions: {maximum: 1}}, {name: added, required: true}, \
+         {name: s, logicalType: object, properties: [{name: b, logicalType: integer, logicalTypeOptions: {maximum: 1}}]}",
+    );
+    let old = parquet(
+        r#"{"v":1,"s":{"a":1}}"#,
+        vec![("v", Int32), ("s", record(&["a"]))],
+    );
+    let new = parquet(
+        r#"{"v":1.5,"s":{"a":1,"b":2},"added":1}"#,
+        vec![("v", Float64), ("s", record(&["a", "b"])), ("added", Int64)],
+    );
+    let folder = Folder::new();
+    for (place, first, second) in [("flat", "a", "b"), ("parted", "k=1/a", "k=2/b")] {
+        folder.write(&format!("{place}/{first}.parquet"), &old);
+        folder.write(&format!("{place}/{second}.parquet"), &new);
+        let outcome = check(&contract, &folder.source(place), &options()).unwrap();
+        assert_eq!(
+            findings(&outcome),
+            [
+                "t.v: maximum = failed 1",
+                "t.added: required = failed 1",
+                "t.s.b: maximum = failed 1"
+            ]
+        );
+    }
+    folder.write("flat/c.parquet", parquet(r#"{"v":"x"}"#, vec![("v", Utf8)]));
+    let refusal = check(&contract, &folder.source("flat"), &options()).unwrap_err();
+    assert_has(&refusal.to_string(), "c.parquet` that do not fit together");
+}

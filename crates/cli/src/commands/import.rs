@@ -42,6 +42,9 @@ pub struct Import {
     /// Offer nothing from the rows of Parquet and CSV files
     #[arg(long)]
     no_profile: bool,
+    /// The line of a CSV that names its columns, where the file does not show it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    header_line: Option<u64>,
     #[command(flatten)]
     id_prefix: IdPrefix,
     #[command(flatten)]
@@ -56,7 +59,7 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<Answer, Failure> {
-        let (input, data) = Input::read_any(&self.source, self.encoding, true)?;
+        let (input, data) = Input::read_any(&self.source, self.encoding, true, self.header_line)?;
         if self.profile && data.is_none() {
             return Err(Failure::new(
                 "--profile needs Parquet or CSV files, or Delta or Iceberg tables",
@@ -119,7 +122,11 @@ impl Import {
                         "with --out DIR, each model becomes a contract of its own, with its owner and lineage",
                     );
                 } else if several == Some(Format::Sql) {
-                    let local = self.source.is_dir().then_some("folder");
+                    let is_catalog = input.name.starts_with("iceberg://");
+                    let is_folder = self.source.is_dir() || (input.files.is_some() && !is_catalog);
+                    let local = is_folder
+                        .then_some("folder")
+                        .or(is_catalog.then_some("namespace"));
                     let origin = input.database().map(|_| "database");
                     let origin = local.or(origin).unwrap_or("file");
                     problems::tell_note(&format!(

@@ -27,6 +27,7 @@ pub use selection::Selection;
 use self::schema_folder::SchemaFolder;
 use crate::failure::{Failure, cause};
 use crate::registry::{SubjectUrl, Whole};
+use crate::report::problems::tell_note;
 
 #[derive(Args, Clone, Default)]
 pub struct ReadOptions {
@@ -110,7 +111,7 @@ impl Input {
     /// What [`Self::read`] takes, a folder of SQL migrations or of Prisma files, Parquet files, or
     /// Delta and Iceberg tables.
     pub fn read_schema(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
-        Ok(Self::read_any(argument, encoding, false)?.0)
+        Ok(Self::read_any(argument, encoding, false, None)?.0)
     }
 
     /// With `guesses_types`, also CSV. Data comes with its profiler, and whether it is a lake.
@@ -118,6 +119,7 @@ impl Input {
         argument: &Path,
         encoding: FileEncoding,
         guesses_types: bool,
+        header_line: Option<u64>,
     ) -> Result<(Self, Option<(Profiler, bool)>), Failure> {
         let no_schema = match Dataset::is_at(argument) {
             true => Failure::new(format!("`{}` holds no data", argument.display())),
@@ -128,9 +130,11 @@ impl Input {
         };
         let reading = Reading {
             guesses_types,
+            header_line,
             encoding: encoding.named(),
         };
         let data = Dataset::open(argument, reading)?.ok_or(no_schema)?;
+        data.notes.iter().for_each(|note| tell_note(note));
         let profiling = (data.profiler, data.is_lake);
         let mut input = Self::of_database(data.schema)?;
         input.files = Some(match data.is_one_table {

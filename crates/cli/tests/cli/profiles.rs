@@ -110,3 +110,143 @@ fn a_guess_is_no_source_to_keep_in_step_with() {
         .run("import p --profile")
         .cannot_tell("--profile needs");
 }
+
+#[test]
+fn a_line_that_may_be_a_title_or_a_row_gives_no_names() {
+    for (text, cause) in [
+        (
+            "Report for,Alice Smith\nid,total\n1,2\n2,3\n",
+            "line 1 or line 2",
+        ),
+        (
+            "\r\n\"For\",Alice\r\nYear,2026\r\nwho,total\r\nx,2\r\ny,3\r\n",
+            "line 2 or line 4",
+        ),
+        ("Customer,Alice\nname,city\nx,Ulm\n", "line 1 or line 2"),
+        ("Report for,Alice Smith\n1,2\n2,3\n", "may be a title"),
+        (
+            "Alice Smith,221B Baker Street,diabetes\nBob Jones,1 Elm Street,asthma\n",
+            "may be a row",
+        ),
+        (
+            "Alice Smith,Baker Street,cancer\nBob Jones,Elm Street,asthma\n",
+            "may be a row",
+        ),
+        ("alice,london\nbob,paris\ncy,rome\n", "may be a row"),
+        ("Alice,n/a\nBob,3\nCy,4\n", "may be a row"),
+        ("Alice,1985\nBob,1990\n", "cell 2 is a value"),
+        ("Alice,01234\nBob,04321\n", "cell 2 is a value"),
+    ] {
+        let folder = Folder::with(&[("t.csv", text)]);
+        let refusal = folder
+            .run("import t.csv")
+            .cannot_tell(cause)
+            .tells("--header-line");
+        assert!(!refusal.stderr.contains("lice"), "{}", refusal.stderr);
+    }
+}
+
+#[test]
+fn a_header_is_known_by_its_words_its_rows_or_its_line() {
+    for (text, flag, names) in [
+        (
+            "Name,Home Town\nAlice Smith,Ulm\n",
+            "",
+            ["Name", "Home Town"],
+        ),
+        ("wer,wo\nAlice,Ulm\nBob,Jena\n", "", ["wer", "wo"]),
+        ("Land,2026\nx,1\ny,2\n", "", ["Land", "2026"]),
+        ("Gross Margin,Cost\n1,2\n", "", ["Gross Margin", "Cost"]),
+        (
+            "For;Alice\n\nid;total\n1;2\n",
+            " --header-line 3",
+            ["id", "total"],
+        ),
+        ("Wer,Wo\nAlice,Ulm\n", " --header-line 1", ["Wer", "Wo"]),
+    ] {
+        let folder = Folder::with(&[("t.csv", text)]);
+        let draft = folder
+            .run(&format!("import t.csv{flag}"))
+            .exits(0)
+            .contract();
+        let found = draft.objects[0].fields.iter().map(|own| own.name.as_str());
+        assert_eq!(Vec::from_iter(found), names);
+        folder
+            .run("import t.csv --header-line 9")
+            .cannot_tell("line 9");
+    }
+}
+
+#[test]
+fn a_row_that_turns_a_column_into_text_is_told() {
+    let many = "1,2\n".repeat(10_001);
+    for (rows, column) in [
+        ("1,2\n2,3\nTotal,5\n".to_owned(), "`t.id` is text"),
+        (",kg\n1,2\n2,3\n".to_owned(), "`t.weight` is text"),
+        (format!("{many}Total,5\n"), "`t.id` is text"),
+    ] {
+        let folder = Folder::with(&[("t.csv", &format!("id,weight\n{rows}"))]);
+        folder
+            .run("import t.csv")
+            .exits(0)
+            .tells(column)
+            .tells("at least 1 cell;");
+    }
+}
+
+#[test]
+fn values_are_listed_only_under_a_name_that_is_known_to_be_harmless() {
+    let offers = |table: &str, name: &str, value: &str| {
+        let rows = format!("1,{value}\n2,other\n").repeat(10);
+        let file = format!("{table}.csv");
+        let folder = Folder::with(&[(&file, &format!("id,{name}\n{rows}"))]);
+        let draft = folder.run(&format!("import {file}")).exits(0);
+        draft.stdout.contains("validValues")
+    };
+    for name in [
+        "religion_type",
+        "ethnicityType",
+        "gender_type",
+        "visa_status",
+        "owner_type",
+        "glaube_type",
+    ] {
+        assert!(!offers("t", name, "x"), "{name}");
+    }
+    for (name, value) in [
+        ("type", "Alice"),
+        ("status", "Alice Smith"),
+        ("category", "muslim"),
+    ] {
+        assert!(!offers("t", name, value), "{value}");
+    }
+    assert!(!offers("hiv_tests", "result", "positive"));
+    assert!(offers("orders", "payment_method", "card"));
+    assert!(offers("orders", "OrderStatus", "Open"));
+
+    let folder = Folder::with(&[("t.csv", "id,salary_at_entry\n1,41000\n2,52000\n")]);
+    let draft = folder.run("import t.csv").exits(0);
+    assert!(!draft.stdout.contains("maximum"), "{}", draft.stdout);
+}
+
+#[test]
+fn a_glob_of_files_with_the_same_columns_is_one_table() {
+    let folder = Folder::with(&[
+        ("o/east.csv", "id,total\n1,2\n"),
+        ("o/west.csv", "id,total,n\n2,3,4\n"),
+        ("shop/orders.csv", "id,total\n1,2\n"),
+        ("shop/parcels.csv", "id,weight\n1,2\n"),
+    ]);
+    let draft = folder
+        .run("import o/*.csv")
+        .exits(0)
+        .tells("one table")
+        .contract();
+    assert_eq!((draft.objects.len(), draft.objects[0].fields.len()), (1, 3));
+    folder.run("import o").exits(0).tells("'o/*.csv'");
+    let several = folder.run("import shop/*.csv").exits(0);
+    assert_eq!(
+        several.tells("after the folder").contract().objects.len(),
+        2
+    );
+}

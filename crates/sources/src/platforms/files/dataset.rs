@@ -16,12 +16,16 @@ pub struct Dataset {
     pub is_lake: bool,
     /// Whether the address is one table's own, and not that of a folder of them.
     pub is_one_table: bool,
+    /// What was left out or guessed. None quotes a value.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Reading {
     /// Whether a CSV may be given the types that its values suggest.
     pub guesses_types: bool,
+    /// The line that names a CSV's columns, if the user has said it.
+    pub header_line: Option<u64>,
     pub encoding: Option<&'static Encoding>,
 }
 

@@ -21,7 +21,7 @@ pub fn column(field: &Field) -> Column {
     }
 }
 
-fn storage(data_type: &DataType) -> Storage {
+pub fn storage(data_type: &DataType) -> Storage {
     use DataType::*;
     match data_type {
         Dictionary(_, values) => storage(values),

@@ -254,7 +254,7 @@ impl Connection for FileConnection {
             },
             Assigned::Files(set) if set.format == FileFormat::Parquet => {
                 let opening = parquet::open(&self.context, &self.store, set);
-                self.runtime.block_on(opening).map_err(unreadable)?
+                self.runtime.block_on(opening)?
             }
             Assigned::Files(set) => {
                 let table = Arc::new(TextTable::survey(&self.store, set, wanted, &self.options)?);

@@ -15,6 +15,7 @@ mod json_lines;
 mod lake;
 mod location;
 mod parquet;
+mod parquet_schema;
 mod store;
 mod text_table;
 

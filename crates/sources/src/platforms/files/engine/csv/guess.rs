@@ -41,6 +41,31 @@ pub fn type_of<'a>(cells: impl Iterator<Item = &'a str>) -> LogicalType {
     }
 }
 
+/// Whether the cell is one of the usual marks for a value that is not there.
+pub fn is_missing(cell: &str) -> bool {
+    let marks = [
+        "", "-", "?", "\\n", "null", "none", "nan", "na", "n/a", "#n/a", "unknown",
+    ];
+    marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// Of a column of text, the type that more than half of its cells have, and how many do not.
+pub fn spoiled_type(cells: &[String]) -> Option<(LogicalType, u64)> {
+    let (mut typed, mut strays) = (Vec::new(), 0);
+    for cell in cells.iter().map(|own| own.trim()) {
+        match type_of(std::iter::once(cell)) {
+            LogicalType::String if is_code(cell) => return None,
+            LogicalType::String => strays += 1,
+            _ => typed.push(cell),
+        }
+        if strays * 2 >= cells.len() {
+            return None;
+        }
+    }
+    let kind = type_of(typed.into_iter());
+    (kind != LogicalType::String).then_some((kind, strays as u64))
+}
+
 /// Such as a postal code or a phone number, whose first sign a number would lose.
 fn is_code(cell: &str) -> bool {
     let is_long = cell.len() > 18 && cell.bytes().all(|byte| byte.is_ascii_digit());

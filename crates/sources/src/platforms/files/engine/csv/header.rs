@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::io;
 
 use super::records::Records;
-use crate::Wanted;
 use crate::connection::position_of;
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// In a file of one column a comma is part of the value, so nothing delimits.
 const NO_DELIMITER: u8 = 0x1f;
 /// How far down, below a title and notes, the header may be.
@@ -25,8 +24,7 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn find(text: &str, table: &Wanted) -> io::Result<Self> {
-        let wanted: Vec<_> = table.columns.iter().map(|column| column.name).collect();
+    pub fn find(text: &str, wanted: &[&str]) -> io::Result<Self> {
         let known: HashSet<_> = wanted.iter().map(|name| squashed(name)).collect();
         let (mut best, mut found) = (None, (DELIMITERS[0], 0, Vec::new()));
         for delimiter in DELIMITERS {
@@ -53,7 +51,7 @@ impl Header {
             .iter()
             .rposition(|name| !name.is_empty())
             .map_or(0, |last| last + 1);
-        adopt_names(&mut names, &wanted)?;
+        adopt_names(&mut names, wanted)?;
         Ok(Self {
             delimiter: if names.len() == 1 {
                 NO_DELIMITER

@@ -6,8 +6,9 @@ mod header;
 mod numbers;
 mod records;
 mod spelling;
+mod top;
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use encoding_rs::Encoding;
 use memchr::memchr_iter;
@@ -21,6 +22,7 @@ use crate::{Error, Options, Wanted};
 use header::Header;
 use records::Records;
 use spelling::{Spelling, Survey};
+pub use top::{Line, from_header};
 
 const HEAD_BYTES: u64 = 512 << 10;
 
@@ -38,12 +40,9 @@ pub fn survey(
     options: &Options,
 ) -> Result<CsvLayout, Error> {
     let unreadable = |error| store.unreadable(&file.path, &error);
-    let mut head = Vec::new();
-    let reading = decoding::open(store, file, encoding)
-        .and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
-    reading.map_err(unreadable)?;
-    // The head may end inside a character.
-    let header = Header::find(&String::from_utf8_lossy(&head), wanted).map_err(unreadable)?;
+    let names = Vec::from_iter(wanted.columns.iter().map(|column| column.name));
+    let head = head(store, file, encoding).map_err(unreadable)?;
+    let header = Header::find(&head, &names).map_err(unreadable)?;
     let mut survey = Survey::new(&header, wanted, options);
     for chunk in Chunks::new(store, file, encoding, Some(header.delimiter)).map_err(unreadable)? {
         let chunk = chunk.map_err(unreadable)?;
@@ -66,6 +65,14 @@ pub fn survey(
         spellings,
         nulls: options.nulls.clone(),
     })
+}
+
+fn head(store: &Store, file: &File, encoding: &'static Encoding) -> io::Result<String> {
+    let mut head = Vec::new();
+    let bytes = decoding::open(store, file, encoding)?;
+    bytes.take(HEAD_BYTES).read_to_end(&mut head)?;
+    // It may end inside a character.
+    Ok(String::from_utf8_lossy(&head).into_owned())
 }
 
 fn line_at(text: &str, offset: usize, first_line: u64) -> u64 {

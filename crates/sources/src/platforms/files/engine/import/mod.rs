@@ -1,5 +1,7 @@
 //! The schemas of files and tables, as DDL.
 
+mod header;
+mod names;
 mod personal;
 mod profile;
 mod tables;
@@ -8,16 +10,16 @@ use std::collections::HashMap;
 use std::fmt;
 
 use contract::{Contract, LogicalType, Server, Value};
+use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::prelude::SessionContext;
 
-use super::arrow_types::attribute;
 use super::lake::RUNTIME;
-use super::location::{Assigned, FileSet};
+use super::location::{Assigned, FileSet, as_folder};
 use super::store::Store;
 use super::{RestCatalog, parquet};
 use crate::platforms::files::{Dataset, Reading, scheme};
 use crate::warehouse::catalog::{Attribute, Catalog, Described};
-use crate::{Database, Error, FileFormat, Options, Usage, cause};
+use crate::{Database, Error, FileFormat, Options, Usage};
 use profile::Scanner;
 use tables::Found;
 
@@ -36,6 +38,7 @@ pub fn open(location: &str, reading: Reading) -> Result<Option<Dataset>, Error> 
         ..Options::default()
     };
     let catalog = RestCatalog::parse(location)?;
+    let mut notes = Vec::new();
     let (store, shown, name, found) = match &catalog {
         Some(catalog) => {
             let found = catalog
@@ -52,9 +55,24 @@ pub fn open(location: &str, reading: Reading) -> Result<Option<Dataset>, Error> 
         }
         None => {
             let (store, path) = Store::of(location, &options.store_settings, RUNTIME.handle())?;
-            let Some(found) = tables::find(&store, &path, &options, reading.guesses_types)? else {
+            let Some(mut found) = tables::find(&store, &path, &options, reading.guesses_types)?
+            else {
                 return Ok(None);
             };
+            // A folder's tables go by their names alone, so that a new column regroups nothing.
+            if found.len() > 1
+                && let Some(one) = tables::as_one(&store, &path, &found, &options)
+            {
+                if path.contains(['*', '?', '[', '{']) {
+                    notes.push("the files have most of their columns in common, so they are read as one table; pass their folder for a table of each".into());
+                    found = vec![one];
+                } else {
+                    notes.push(format!(
+                        "each file is read as a table, though they have most of their columns in common; for one table, pass a glob such as '{}*.{}'",
+                        as_folder(&store.name(&path)), one.format
+                    ));
+                }
+            }
             let (shown, name) = (store.name(&path), tables::name_of_folder(&store, &path));
             (store, shown, name, found)
         }
@@ -82,9 +100,19 @@ pub fn open(location: &str, reading: Reading) -> Result<Option<Dataset>, Error> 
     for table in found {
         let mut scanner = Scanner::new(&store, &table.name, &table.data, &options);
         let own = match &table.data {
-            Assigned::Table(table) => table.describe()?,
-            Assigned::Files(set) if set.format == FileFormat::Parquet => of_parquet(&store, set)?,
-            _ => of_columns(scanner.guess_types(&table.place)?.into_iter().map(guessed)),
+            Assigned::Table(own) => {
+                own.describe(|schema| names::columns(&table.name, schema, &mut notes))?
+            }
+            Assigned::Files(set) if set.format == FileFormat::Parquet => {
+                let schema = of_parquet(&store, set)?;
+                of_columns(names::columns(&table.name, &schema, &mut notes))
+            }
+            Assigned::Files(set) => {
+                let header = header::names(&store, set, &options, reading.header_line)?;
+                let columns = scanner.guess_types(header, &mut notes)?;
+                of_columns(columns.into_iter().map(guessed).collect())
+            }
+            Assigned::Missing(_) | Assigned::Unreadable(_) => unreachable!("it was found"),
         };
         servers
             .1
@@ -105,31 +133,22 @@ pub fn open(location: &str, reading: Reading) -> Result<Option<Dataset>, Error> 
         profiler: Box::new(move |name| scanners.get(name).map(Scanner::profile).transpose()),
         is_lake,
         is_one_table,
+        notes,
     }))
 }
 
-fn of_columns(columns: impl Iterator<Item = Attribute>) -> Described {
+fn of_columns(columns: Vec<Attribute>) -> Described {
     Described {
-        columns: columns.collect(),
+        columns,
         ..Described::default()
     }
 }
 
-fn of_parquet(store: &Store, set: &FileSet) -> Result<Described, Error> {
+fn of_parquet(store: &Store, set: &FileSet) -> Result<SchemaRef, Error> {
     let context = SessionContext::new();
     store.register(&context);
-    let (table, _) = RUNTIME
-        .block_on(parquet::open(&context, store, set))
-        .map_err(|error| {
-            Error::Unreachable(format!(
-                "cannot read `{}`: {}",
-                set.name,
-                cause(error.find_root())
-            ))
-        })?;
-    Ok(of_columns(
-        table.schema().fields().iter().map(|own| attribute(own)),
-    ))
+    let (table, _) = RUNTIME.block_on(parquet::open(&context, store, set))?;
+    Ok(table.schema())
 }
 
 fn guessed((name, kind): (String, LogicalType)) -> Attribute {

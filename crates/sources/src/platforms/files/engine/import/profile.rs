@@ -10,8 +10,9 @@ use super::super::dialect::DataFusionSql;
 use super::super::lake::RUNTIME;
 use super::super::location::Assigned;
 use super::super::store::Store;
-use super::personal;
+use super::{names, personal};
 use crate::platforms::files::{ColumnProfile, Profile};
+use crate::text::counted;
 use crate::{
     Column, Connection, DateOrder, DecimalMark, Dialect, Error, Found, Options, QueryError,
     Request, Row, Storage, Table, Wanted, WantedColumn,
@@ -41,6 +42,8 @@ struct Subject {
     column: Column,
     kind: Option<Kind>,
     first: Vec<String>,
+    /// The type that only some cells keep it from having, and how many those are at least.
+    spoiled: Option<(Kind, u64)>,
 }
 
 impl Scanner {
@@ -66,22 +69,29 @@ impl Scanner {
         open.scan(&self.object.name, &mut subjects)
     }
 
-    /// Of a CSV. Each is one that all the column's cells have.
-    pub fn guess_types(&mut self, shown: &str) -> Result<Vec<(String, Kind)>, Error> {
-        let subjects = self.open(&[], &self.options)?.subjects()?;
+    /// Of Parquet, or of a CSV by its likeliest header.
+    pub fn column_names(&self) -> Result<Vec<String>, Error> {
+        let columns = self.open(&[], &self.options)?.table.columns;
+        Ok(columns.into_iter().map(|own| own.name).collect())
+    }
+
+    /// Of a CSV whose header has these names. Each is one that all the column's cells have.
+    pub fn guess_types(
+        &mut self,
+        header: Vec<String>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<(String, Kind)>, Error> {
+        let named = Vec::from_iter(header.into_iter().map(|name| Field {
+            name,
+            ..Field::default()
+        }));
+        let subjects = self.open(&named, &self.options)?.subjects()?;
         let field = |own: &Subject| Field {
             name: own.column.name.clone(),
             logical_type: Some(guess::type_of(own.first.iter().map(String::as_str))),
             ..Field::default()
         };
         let fields = Vec::from_iter(subjects.iter().map(field));
-        if !is_header(&fields) {
-            let message = format!("the first line of `{shown}` does not name its columns");
-            return Err(Error::unclear(
-                message,
-                "put a line with their names above the rows",
-            ));
-        }
         // `03/04/2026` is a date either way, though none to take a limit from.
         let either_way = Options {
             date_order: Some(DateOrder::DayFirst),
@@ -95,12 +105,22 @@ impl Scanner {
         let mut subjects = open.subjects()?;
         for (subject, field) in subjects.iter_mut().zip(&fields) {
             subject.kind = field.logical_type;
+            if subject.kind == Some(Kind::String) {
+                subject.spoiled = guess::spoiled_type(&subject.first);
+            }
         }
         let mut profile = open.scan(&self.object.name, &mut subjects)?;
         for column in profile.columns.iter_mut().filter(|_| is_unsure) {
             (column.range, column.times) = (None, None);
         }
         self.known = Some(profile);
+        notes.extend(subjects.iter().filter_map(|own| {
+            let (kind, strays) = own.spoiled?;
+            Some(format!(
+                "`{}.{}` is text and not of the type {}, because of at least {}; look for a row of totals or units, or a mark such as `n/a`",
+                self.object.name, own.column.name, kind.as_str(), counted(strays, "cell")
+            ))
+        }));
         let typed = |own: Subject| (own.column.name, own.kind.unwrap_or(Kind::String));
         // A delimiter at the end of each line makes a column without a name or a value.
         subjects.retain(|own| {
@@ -144,22 +164,6 @@ impl Scanner {
     }
 }
 
-/// Names that are values would put a row into the contract. Years may be names.
-fn is_header(fields: &[Field]) -> bool {
-    let is_year = |name: &str| {
-        name.parse()
-            .is_ok_and(|year: u16| (1900..2100).contains(&year))
-    };
-    let is_value = |own: &Field| {
-        let name = std::iter::once(own.name.as_str());
-        personal::suspect("", "", name.clone()).is_some()
-            || (own.logical_type != Some(Kind::String)
-                && guess::type_of(name) != Kind::String
-                && !is_year(&own.name))
-    };
-    !fields.is_empty() && !fields.iter().any(is_value)
-}
-
 fn kind_of(storage: Storage) -> Option<Kind> {
     match storage {
         Storage::Integer => Some(Kind::Integer),
@@ -195,7 +199,8 @@ impl Open {
     }
 
     fn subjects(&mut self) -> Result<Vec<Subject>, Error> {
-        let columns = self.table.columns.clone();
+        let mut columns = self.table.columns.clone();
+        columns.retain(|own| names::personal_shape(&own.name).is_none());
         let value = |own: &Column| kind_of(own.storage).map_or("NULL".into(), |_| sql_of(own));
         let rows = match Vec::from_iter(columns.iter().map(value)) {
             values if values.is_empty() => Vec::new(),
@@ -204,6 +209,7 @@ impl Open {
         let subject = |(at, column): (usize, Column)| Subject {
             kind: kind_of(column.storage),
             first: rows.iter().filter_map(|row| row[at].clone()).collect(),
+            spoiled: None,
             column,
         };
         Ok(columns.into_iter().enumerate().map(subject).collect())
@@ -211,7 +217,7 @@ impl Open {
 
     /// Widens each guessed type that a later cell does not have.
     fn scan(&mut self, table: &str, subjects: &mut [Subject]) -> Result<Profile, Error> {
-        let measures = Vec::from_iter(subjects.iter().map(Subject::measures));
+        let measures = Vec::from_iter(subjects.iter().map(|own| own.measures(table)));
         let mut values = vec!["COUNT(*)".to_owned()];
         values.extend(measures.iter().flatten().map(|(_, sql)| sql.clone()));
         let row = self.select(&values, "")?.pop().unwrap_or_default();
@@ -245,20 +251,20 @@ enum Measure {
 
 impl Subject {
     /// Its first values, if they are few and may be shown.
-    fn few_values(&self) -> Vec<&str> {
+    fn few_values(&self, table: &str) -> Vec<&str> {
         let distinct = Vec::from_iter(BTreeSet::from_iter(self.first.iter().map(String::as_str)));
         let are_few =
             (2..=MOST_VALUES.min(self.first.len() / ROWS_FOR_A_VALUE)).contains(&distinct.len());
         match self.kind == Some(Kind::String)
             && are_few
-            && personal::may_list(&self.column.name, &distinct)
+            && personal::may_list(table, &self.column.name, &distinct)
         {
             true => distinct,
             false => Vec::new(),
         }
     }
 
-    fn measures(&self) -> Vec<(Measure, String)> {
+    fn measures(&self, table: &str) -> Vec<(Measure, String)> {
         use Measure::*;
         let (sql, own) = (&DataFusionSql, sql_of(&self.column));
         let mut measures = vec![(Given, format!("COUNT({own})"))];
@@ -291,7 +297,11 @@ impl Subject {
             }
             _ => {}
         }
-        let listed = Vec::from_iter(self.few_values().into_iter().map(|value| sql.string(value)));
+        let listed = Vec::from_iter(
+            self.few_values(table)
+                .into_iter()
+                .map(|value| sql.string(value)),
+        );
         if !listed.is_empty() {
             let is_other = format!("{own} NOT IN ({})", listed.join(", "));
             measures.push((Unlisted, sql.count_where(&is_other)));
@@ -316,7 +326,11 @@ impl Subject {
             (Some(Kind::Date), true) if has_clock => Some(Kind::Timestamp),
             (kind, true) => kind,
             (Some(Kind::Integer), false) if get(Numbers) == Some(given) => Some(Kind::Number),
-            (_, false) => Some(Kind::String),
+            (kind, false) => {
+                let strays = (given - get(OfItsType).unwrap_or(0.0)) as u64;
+                self.spoiled = kind.map(|kind| (kind, strays));
+                Some(Kind::String)
+            }
         };
         let is_number = matches!(self.kind, Some(Kind::Integer | Kind::Number));
         let range = pair(Least, Greatest).filter(|_| is_number);
@@ -335,7 +349,7 @@ impl Subject {
         let is_time = matches!(self.kind, Some(Kind::Date | Kind::Timestamp));
         let lengths = pair(Shortest, Longest).filter(|_| self.kind == Some(Kind::String));
         let values = self
-            .few_values()
+            .few_values(table)
             .into_iter()
             .filter(|_| get(Unlisted) == Some(0.0));
         ColumnProfile {

@@ -6,8 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::super::lake::{LakeTable, detection};
-use super::super::location::{Assigned, Listing, as_folder, file_set, format_by_name, list};
+use super::super::location::{
+    Assigned, FileSet, Listing, as_folder, file_set, format_by_name, list,
+};
 use super::super::store::{File, Store};
+use super::profile::Scanner;
 use crate::{Error, FileFormat, Options};
 
 pub struct Found {
@@ -132,6 +135,37 @@ pub fn find(
         });
     }
     Ok(Some(found))
+}
+
+/// One table of them all, if they are files side by side that have most of their columns in common.
+pub fn as_one(store: &Store, path: &str, tables: &[Found], options: &Options) -> Option<Found> {
+    let (mut whole, mut columns) = (None::<FileSet>, Vec::new());
+    for table in tables {
+        let Assigned::Files(set) = &table.data else {
+            return None;
+        };
+        let whole = whole.get_or_insert_with(|| FileSet {
+            name: store.name(path),
+            files: Vec::new(),
+            ..set.clone()
+        });
+        let is_nested = |file: &File| file.path[set.base.len()..].contains('/');
+        if set.format != whole.format || set.files.iter().any(is_nested) {
+            return None;
+        }
+        whole.files.extend(set.files.iter().cloned());
+        let scanner = Scanner::new(store, &table.name, &table.data, options);
+        columns.push(scanner.column_names().ok()?);
+    }
+    let is_common = |name: &&String| columns.iter().all(|own| own.contains(*name));
+    let common = columns.first()?.iter().filter(is_common).count();
+    let whole = whole.filter(|_| columns.iter().all(|own| common * 2 > own.len()))?;
+    Some(Found {
+        name: name_of_folder(store, &whole.base),
+        place: store.name(path),
+        format: tables[0].format,
+        data: Assigned::Files(whole),
+    })
 }
 
 /// From a path in the folder. `None` for a part or a partition of the folder's own table.

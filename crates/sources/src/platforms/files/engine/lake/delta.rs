@@ -4,9 +4,10 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use datafusion::arrow::array::BooleanArray;
+use datafusion::arrow::array::{BooleanArray, RecordBatch, new_null_array};
 use datafusion::arrow::compute::filter_record_batch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
+use datafusion::common::ScalarValue;
 use delta_kernel::engine::arrow_conversion::TryFromKernel;
 use delta_kernel::engine::arrow_data::EngineDataArrowExt;
 use delta_kernel::expressions::Scalar;
@@ -174,6 +175,30 @@ fn predicate(bound: &Bound) -> Predicate {
     }
 }
 
+/// By the protocol an empty partition value is null, and the kernel keeps an empty text or binary.
+fn with_null_partitions(
+    batch: &RecordBatch,
+    partitions: &[String],
+) -> Result<RecordBatch, Problem> {
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns());
+    let columns = columns.map(|(field, values)| {
+        let is_partition = partitions.contains(field.name()) && batch.num_rows() > 0;
+        let is_empty = match is_partition.then(|| ScalarValue::try_from_array(values, 0)) {
+            Some(Ok(ScalarValue::Binary(Some(bytes)))) => bytes.is_empty(),
+            Some(Ok(value)) => value.try_as_str() == Some(Some("")),
+            _ => false,
+        };
+        match is_empty {
+            true => (
+                field.name(),
+                new_null_array(values.data_type(), batch.num_rows()),
+            ),
+            false => (field.name(), values.clone()),
+        }
+    });
+    RecordBatch::try_from_iter(columns).map_err(Problem::of)
+}
+
 /// Under today's names, with its partition's values, and without its deleted rows.
 fn read(scan: Arc<Scan>, engine: Arc<dyn Engine>, file: &ScanFile) -> Result<Batches, Problem> {
     let root = scan.table_root();
@@ -200,7 +225,11 @@ fn read(scan: Arc<Scan>, engine: Arc<dyn Engine>, file: &ScanFile) -> Result<Bat
     Ok(Box::new(batches.map(move |batch| {
         let (shown, transform) = (scan.logical_schema(), transform.clone());
         let batch = transform_to_logical(&*engine, batch?, &stored, shown, transform)?;
-        let batch = batch.try_into_record_batch()?;
+        let metadata = scan.snapshot().table_configuration().metadata();
+        let batch = with_null_partitions(
+            &batch.try_into_record_batch()?,
+            metadata.partition_columns(),
+        )?;
         // The vector ends with the last deleted row.
         if kept.len() == 0 {
             return Ok(batch);

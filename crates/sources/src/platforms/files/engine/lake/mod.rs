@@ -14,17 +14,17 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
 use jiff::Timestamp;
 use tokio::runtime::Runtime;
 
-use super::arrow_types::{attribute, column, looks_into_variant};
+use super::arrow_types::{column, looks_into_variant};
 use super::bucket::root_cause;
 use super::location::as_folder;
 use super::store::Store;
 use crate::connection::position_of;
-use crate::warehouse::catalog::Described;
+use crate::warehouse::catalog::{Attribute, Described};
 use crate::{Column, Error, Options, Unread, Wanted};
 use bounds::Bounds;
 use detection::Format;
@@ -175,18 +175,16 @@ impl LakeTable {
     }
 
     /// Reads no row.
-    pub fn describe(&self) -> Result<Described, Error> {
+    pub fn describe(
+        &self,
+        columns: impl FnOnce(&Schema) -> Vec<Attribute>,
+    ) -> Result<Described, Error> {
         let snapshot = (self.open)().map_err(|problem| self.unread(problem).error)?;
         let key = snapshot.key();
         let names = crate::warehouse::catalog::name_list(key.iter().map(String::as_str));
         Ok(Described {
             comment: snapshot.comment(),
-            columns: snapshot
-                .schema()
-                .fields()
-                .iter()
-                .map(|own| attribute(own))
-                .collect(),
+            columns: columns(&snapshot.schema()),
             constraints: Vec::from_iter((!key.is_empty()).then(|| format!("PRIMARY KEY {names}"))),
             ..Described::default()
         })

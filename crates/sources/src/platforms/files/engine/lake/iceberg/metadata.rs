@@ -13,18 +13,15 @@ use crate::warehouse::http::{items, text};
 
 const NEWEST_FORMAT: u64 = 3;
 
-/// Only a catalog knows it for sure. Without one, it is the file with the highest number.
+/// Only a catalog knows it for sure. Without one, it is the file that `version-hint.text` names,
+/// else that with the highest number.
 pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
     let folder = format!("{folder}metadata/");
     let mut versions = BTreeMap::<u64, Vec<String>>::new();
     for file in store.list(&folder, 1).map_err(Problem::of)? {
         let name = &file.path[folder.len()..];
-        let number = name.trim_start_matches('v').split(['-', '.']).next();
         let is_metadata = name.trim_end_matches(".gz").ends_with(".metadata.json");
-        if let Some(number) = number
-            .and_then(|own| own.parse().ok())
-            .filter(|_| is_metadata)
-        {
+        if let Some(number) = number_of(name).filter(|_| is_metadata) {
             versions.entry(number).or_default().push(file.path);
         }
     }
@@ -32,12 +29,43 @@ pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
         let instead = "pass its catalog as iceberg://, or its current metadata.json";
         Err(Problem::Unsupported(format!("{why}; {instead}")))
     };
-    let newest = match versions.last_key_value() {
-        Some((_, files)) if files.len() == 1 => &files[0],
-        Some((number, _)) => {
-            return unclear(&format!("two files claim to be its version {number}"));
+    let Some(highest) = versions.keys().next_back().copied() else {
+        return unclear("it has no numbered file of metadata");
+    };
+    let hint = store
+        .bytes(&format!("{folder}version-hint.text"))
+        .map_err(Problem::of)?;
+    let hint = String::from_utf8_lossy(&hint.unwrap_or_default()).into_owned();
+    let hint = hint.trim().rsplit('/').next().unwrap_or("");
+    let Some(mut number) = number_of(hint).or(hint.is_empty().then_some(highest)) else {
+        return unclear("its `version-hint.text` names no version");
+    };
+    let named = |number: u64, start: &str| {
+        let files = versions.get(&number).into_iter().flatten();
+        Vec::from_iter(files.filter(|path| path[folder.len()..].starts_with(start)))
+    };
+    let mut files = named(number, if hint.contains('-') { hint } else { "" });
+    // A file gets the name `v7` by its commit, and the hint is written only afterwards.
+    while let Some(next) = number.checked_add(1)
+        && let later = named(next, &format!("v{next}."))
+        && !later.is_empty()
+    {
+        (number, files) = (next, later);
+    }
+    let newest = match files[..] {
+        [] => {
+            return unclear(&format!(
+                "the version {number} of its `version-hint.text` has no file"
+            ));
         }
-        None => return unclear("it has no numbered file of metadata"),
+        // A commit that failed is only one ahead.
+        _ if highest - number > 1 => {
+            return unclear(&format!(
+                "its `version-hint.text` stopped at version {number}, and it has a version {highest}"
+            ));
+        }
+        [only] => only,
+        _ => return unclear(&format!("two files claim to be its version {number}")),
     };
     // A table that was dropped and made again counts from 0, below the files of the old one.
     let rivals = versions.values().enumerate();
@@ -50,6 +78,14 @@ pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
         0 | 1 => Ok(newest.clone()),
         _ => unclear("its folder also has the metadata of another table"),
     }
+}
+
+fn number_of(name: &str) -> Option<u64> {
+    name.trim_start_matches('v')
+        .split(['-', '.'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 pub fn read(store: &Store, path: &str) -> Result<Json, Problem> {

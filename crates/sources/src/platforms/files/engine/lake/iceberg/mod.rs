@@ -5,6 +5,7 @@ mod reading;
 pub mod rest;
 mod schema;
 mod storage;
+mod widening;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -106,6 +107,7 @@ impl Snapshot for Iceberg {
     }
 
     fn plan(&self, columns: &[String], bounds: &Bounds) -> Result<Vec<Part>, Problem> {
+        widening::require_readable(self.table.metadata())?;
         let either = |bounds: &Vec<Bound>| {
             let each = Option::<Vec<_>>::from_iter(bounds.iter().map(|own| self.predicate(own)));
             each?.into_iter().reduce(Predicate::or)
@@ -168,7 +170,8 @@ impl Snapshot for Iceberg {
 }
 
 impl Iceberg {
-    /// `None` for a UUID, which is compared as a text here and stored as bytes.
+    /// `None` for a UUID, which is compared as a text here and stored as bytes, and for a
+    /// column that may have been widened.
     fn predicate(&self, bound: &Bound) -> Option<Predicate> {
         let value = match &bound.value {
             Value::Int(value) => Datum::int(*value),
@@ -182,13 +185,11 @@ impl Iceberg {
             } => Datum::timestamptz_micros(*since_1970),
             Value::Micros { since_1970, .. } => Datum::timestamp_micros(*since_1970),
         };
-        let stored = self
-            .stated
-            .field_by_name(&bound.column)?
-            .field_type
-            .as_primitive_type();
+        let field = self.stated.field_by_name(&bound.column)?;
+        let is_comparable = field.field_type.as_primitive_type()? == value.data_type()
+            && widening::was_never_widened(self.table.metadata(), field.id);
         let column = Reference::new(bound.column.as_str());
-        (stored? == value.data_type()).then(|| match bound.side {
+        is_comparable.then(|| match bound.side {
             Side::From => column.greater_than_or_equal_to(value),
             Side::At => column.equal_to(value),
             Side::UpTo => column.less_than_or_equal_to(value),
