@@ -88,7 +88,7 @@ fn news(news: &News, channels: &[Channel]) -> Html {
         ),
         News::FailedTest { channel, error } => {
             let tested = channels.iter().find(|own| own.id == *channel);
-            let destination = tested.map_or("the channel", |channel| &channel.destination);
+            let destination = tested.map_or("the channel".to_owned(), destination);
             let lead = format!("The test did not reach {destination}. ");
             view! { <p class="banner bad" role="alert"><b>{lead}</b>{error.clone()}</p> }
                 .into_html()
@@ -117,6 +117,13 @@ fn channels(frame: &Frame, address: &str, data: &ChannelsPage) -> Html {
     )
 }
 
+fn destination(channel: &Channel) -> String {
+    match &channel.ending {
+        Some(ending) => format!("{}/…{ending}", channel.destination),
+        None => channel.destination.clone(),
+    }
+}
+
 fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool) -> Html {
     let gets = match channel.kind {
         ChannelKind::Backup => "Only reminders of a proposal that the team has not answered",
@@ -126,15 +133,17 @@ fn channel_row(frame: &Frame, address: &str, channel: &Channel, sends_mail: bool
     let main = view! {
         <div class="line">
             <b>{kind_label(channel.kind)}</b>
-            <span>{channel.destination.clone()}</span>
+            <span>{destination(channel)}</span>
+            {channel.failing_since.map(|_| chip(Tone::Bad, "Failing"))}
             {is_idle.then(|| chip(Tone::Warn, "No mail server"))}
         </div>
-        <p class="small muted">{gets}" · added "{ago(frame, channel.created_at)}</p>
+        <p class="small muted">{format!("Channel {} · {gets} · added ", channel.id)}{ago(frame, channel.created_at)}</p>
+        {channel.failing_since.map(|at| view! { <p class="small">"It began to fail "{ago(frame, at)}". A test shows why."</p> })}
     };
     let address = format!("{address}/channels/{}", channel.id);
     let consequence = format!(
         "No more notices go to {}. To add it again you need its whole address.",
-        channel.destination
+        destination(channel)
     );
     let buttons = (
         action_button(format!("{address}/test"), "small", "Send a test"),
@@ -160,7 +169,7 @@ fn add_form(frame: &Frame, address: &str, data: &ChannelsPage) -> Html {
         ),
     };
     let about_address = "A mail address, or the URL of a Slack incoming webhook, a Teams workflow \
-        or your own receiver. Of a URL, only the host is shown again.";
+        or your own receiver. Of a URL, only the host and the last four characters are shown again.";
     let content = (
         form.input("kind", "Kind")
             .value(first_kind.as_str())
@@ -197,10 +206,12 @@ fn delivery_row(frame: &Frame, delivery: &Delivery) -> Html {
             .then(|| view! { <span class="remark">{attempts}{next}</span> });
         view! { <p class="small">{error.clone()}{remark}</p> }
     });
+    let channel = delivery.channel.map(|id| format!("channel {id} · "));
     let route = format!(
-        "{} · {} · ",
+        "{} · {} · {}",
         kind_label(delivery.kind),
-        delivery.destination
+        delivery.destination,
+        channel.unwrap_or_default()
     );
     let main = view! {
         {ticks(&delivery.title)}

@@ -10,22 +10,38 @@ const BODY_BUDGET: usize = 2400;
 const LAST_LINE_BUDGET: usize = 300;
 const MAX_LINES: usize = 30;
 
-/// An incoming webhook's message. Only the link, which is ours, is markup.
-pub(crate) fn slack(message: &Message) -> Request {
+/// How many notices one message to Slack holds. It may have 50 blocks, and each takes two.
+pub const MAX_FOLDED: usize = 20;
+/// Of more notices than this, a message has only the titles and links.
+const MAX_IN_FULL: usize = 3;
+
+/// An incoming webhook's message, of one notice or several. Only the links, which are ours, are markup.
+pub(crate) fn slack(messages: &[Message]) -> Request {
     let plain = |text: &str| json!({"type": "plain_text", "text": escape(text), "emoji": false});
     let section = |text: Value| json!({"type": "section", "text": text});
-    let mut blocks = vec![section(plain(&message.title))];
-    let body = shorten(&message.body);
-    if !body.trim().is_empty() {
-        blocks.push(section(plain(&body)));
+    let summary = match messages {
+        [only] => only.title.clone(),
+        _ => format!("{} notices from Countersign", messages.len()),
+    };
+    let mut blocks = Vec::new();
+    for message in messages {
+        let link = format!("*<{}|{}>*", message.url, message.link_text);
+        let link = json!({"type": "mrkdwn", "text": link, "verbatim": true});
+        let footer = plain(&footer(message));
+        blocks.push(section(plain(&message.title)));
+        if messages.len() > MAX_IN_FULL {
+            blocks.push(json!({"type": "context", "elements": [link, footer]}));
+            continue;
+        }
+        let body = shorten(&message.body);
+        if !body.trim().is_empty() {
+            blocks.push(section(plain(&body)));
+        }
+        blocks.push(section(link));
+        blocks.push(json!({"type": "context", "elements": [footer]}));
     }
-    let link = format!("*<{}|{}>*", message.url, message.link_text);
-    blocks.push(section(
-        json!({"type": "mrkdwn", "text": link, "verbatim": true}),
-    ));
-    blocks.push(json!({"type": "context", "elements": [plain(&footer(message))]}));
     request(&json!({
-        "text": escape(&message.title),
+        "text": escape(&summary),
         "mrkdwn": false,
         "unfurl_links": false,
         "unfurl_media": false,

@@ -32,7 +32,7 @@ pub enum Error {
 }
 
 /// Why a message did not arrive.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
     /// Safe to show to anybody: it never holds a URL or the body of an answer.

@@ -13,6 +13,7 @@ mod sender;
 mod webhook;
 
 pub use addresses::{AddressRule, PrivateAddress};
+pub use chat::MAX_FOLDED;
 pub use error::{Error, Failure};
 pub use mail::{MailServer, is_mail_address};
 pub use message::{Destination, Message};

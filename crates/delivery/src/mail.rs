@@ -16,8 +16,11 @@ use url::Url;
 use super::error::root_cause;
 use super::{Error, Failure, Message};
 
-/// The replies which say that a mailbox does not exist. A wrong password can still be put right.
+/// The replies which can say that a mailbox does not exist. A wrong password can still be put right.
 const NO_SUCH_MAILBOX: [u16; 3] = [550, 551, 553];
+/// The enhanced codes that blame the recipient's address (RFC 3463, RFC 7505). Others with the same
+/// reply pass, such as Gmail's daily limit, `550 5.4.5`.
+const BAD_ADDRESS: [&str; 5] = ["5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"];
 
 pub fn is_mail_address(text: &str) -> bool {
     text.parse::<lettre::Address>().is_ok()
@@ -116,11 +119,20 @@ fn text(message: &Message, reason: &str) -> String {
     paragraphs.join("\n\n")
 }
 
+fn is_bad_address(code: u16, text: &str) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default();
+    let is_enhanced = first
+        .split('.')
+        .map(|part| part.parse::<u16>().is_ok())
+        .eq([true; 3]);
+    NO_SUCH_MAILBOX.contains(&code) && (!is_enhanced || BAD_ADDRESS.contains(&first))
+}
+
 fn describe(error: smtp::Error) -> Failure {
     let cause = root_cause(&error);
     match error.status().map(u16::from) {
         Some(code) => Failure {
-            is_final: NO_SUCH_MAILBOX.contains(&code),
+            is_final: is_bad_address(code, &cause.to_string()),
             ..Failure::new(format!("The mail server answered {code}: {cause}"))
         },
         None => Failure::new(format!("Could not talk to the mail server: {cause}.")),

@@ -36,7 +36,20 @@ impl Sender {
         message: &Message,
         now: Timestamp,
     ) -> Result<(), Failure> {
-        let answered = tokio::time::timeout(self.timeout, self.attempt(to, message, now)).await;
+        self.in_time(self.attempt(to, message, now)).await
+    }
+
+    /// Up to [`MAX_FOLDED`](chat::MAX_FOLDED) notices as one message.
+    pub async fn send_to_slack(&self, url: &str, messages: &[Message]) -> Result<(), Failure> {
+        self.in_time(self.http.post(url, chat::slack(messages)))
+            .await
+    }
+
+    async fn in_time(
+        &self,
+        attempt: impl Future<Output = Result<(), Failure>>,
+    ) -> Result<(), Failure> {
+        let answered = tokio::time::timeout(self.timeout, attempt).await;
         answered.unwrap_or_else(|_| {
             let seconds = self.timeout.as_secs_f32();
             Err(Failure::new(format!("No answer came within {seconds} s.")))
@@ -55,7 +68,7 @@ impl Sender {
                 let mail = self.mail.as_ref().ok_or_else(no_server)?;
                 return mail.send(address, reason, message, now).await;
             }
-            Destination::Slack { url } => (url, chat::slack(message)),
+            Destination::Slack { url } => (url, chat::slack(std::slice::from_ref(message))),
             Destination::Teams { url } => (url, chat::teams(message)),
             Destination::Webhook { url, secret } => (url, webhook(message, secret, now)?),
         };

@@ -19,6 +19,7 @@ mod postgres;
 mod query;
 mod row;
 mod sqlite;
+mod standalone;
 mod tables;
 mod transaction;
 

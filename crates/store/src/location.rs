@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use sqlx::{AnyConnection, Connection};
 
-use crate::{Error, Lock, Result};
+use crate::standalone::Standalone;
+use crate::{Error, Lock, Result, postgres};
 
 /// Not `Debug`, since a URL may hold a password.
 #[derive(Clone)]
@@ -45,17 +46,17 @@ impl Location {
     }
 
     /// A connection outside the pools. `mode` is SQLite's: `rw`, or `rwc` to create the file.
-    pub(crate) async fn connect(&self, mode: &str) -> Result<AnyConnection> {
-        sqlx::any::install_default_drivers();
-        let url = match self {
+    pub(crate) async fn connect(&self, mode: &str) -> Result<Standalone> {
+        Ok(match self {
             Self::Sqlite(file) => {
+                sqlx::any::install_default_drivers();
                 let file = file.to_string_lossy();
                 let file = utf8_percent_encode(&file, NON_ALPHANUMERIC);
-                format!("sqlite:{file}?mode={mode}")
+                let url = format!("sqlite:{file}?mode={mode}");
+                Standalone::Sqlite(AnyConnection::connect(&url).await?)
             }
-            Self::Postgres(url) => url.clone(),
-        };
-        Ok(AnyConnection::connect(&url).await?)
+            Self::Postgres(url) => Standalone::Postgres(postgres::connect(url).await?),
+        })
     }
 
     /// SQLite takes one server. PostgreSQL takes any number, and has no lock.

@@ -1,8 +1,9 @@
 //! The schema, embedded in the binary. A released migration is never edited: add the next one.
 
-use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AssertSqlSafe, Connection, SqlSafeStr, SqlStr};
+use sqlx::migrate::{Migrate, MigrateError, Migration, MigrationType, Migrator};
+use sqlx::{AssertSqlSafe, SqlSafeStr, SqlStr};
 
+use crate::standalone::{Standalone, Work};
 use crate::{Error, Location, Result};
 
 macro_rules! migrations {
@@ -42,6 +43,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0028_readers",
     "0029_field_lineage",
     "0030_monitors",
+    "0031_paces_and_guids",
 ];
 
 /// Each one's number, which starts its name, with the name and the text.
@@ -60,17 +62,28 @@ pub(crate) fn latest() -> i64 {
 /// On a plain connection, whose failure names the cause. A pool would retry in silence.
 pub(crate) async fn run(location: &Location) -> Result<()> {
     let mut connection = location.connect("rwc").await?;
-    if let Location::Sqlite(_) = location {
+    if let Standalone::Sqlite(sqlite) = &mut connection {
         sqlx::query("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
-            .execute(&mut connection)
+            .execute(&mut *sqlite)
             .await?;
+        apply(latest(), sqlite, true).await?;
+    } else {
+        let mut work = connection.begin_alone().await?;
+        run_to(latest(), &mut work).await?;
+        work.commit().await?;
     }
-    run_to(latest(), &mut connection).await?;
-    Ok(connection.close().await?)
+    connection.close().await
 }
 
-pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<()> {
-    let is_sqlite = connection.backend_name() == "SQLite";
+pub(crate) async fn run_to(last: i64, work: &mut Work<'_>) -> Result<()> {
+    match work {
+        Work::Sqlite(transaction) => apply(last, &mut **transaction, true).await,
+        Work::Postgres(transaction) => apply(last, &mut **transaction, false).await,
+    }
+}
+
+/// The caller keeps others out. sqlx's own lock belongs to a session, which a pooler hands on.
+pub(crate) async fn apply(last: i64, connection: &mut impl Migrate, is_sqlite: bool) -> Result<()> {
     let wanted = numbered().filter(|(version, ..)| *version <= last);
     let migrations = wanted.map(|(version, name, text)| {
         // On SQLite, a table with this mark keeps its rows in the order of its key.
@@ -80,9 +93,9 @@ pub(crate) async fn run_to(last: i64, connection: &mut AnyConnection) -> Result<
         };
         Migration::new(version, name.into(), MigrationType::Simple, text, false)
     });
-    let outcome = Migrator::with_migrations(migrations.collect())
-        .run_direct(None, connection, false)
-        .await;
+    let mut migrator = Migrator::with_migrations(migrations.collect());
+    migrator.set_locking(false);
+    let outcome = migrator.run_direct(None, connection, false).await;
     outcome.map_err(|cause| match cause {
         MigrateError::VersionMissing(_) => Error::TooNew,
         cause => Error::Migration(cause),

@@ -12,7 +12,7 @@ use sqlx::{Connection, PgConnection};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use crate::postgres::CANNOT_CONNECT_NOW;
+use crate::postgres::{self, CANNOT_CONNECT_NOW};
 use crate::{DatabaseError, Location, Result};
 
 const PING_INTERVAL: Duration = Duration::from_millis(500);
@@ -78,7 +78,7 @@ async fn ping(url: &str, kept: &mut Option<PgConnection>) -> sqlx::Result<()> {
         *kept = Some(connection);
         return Ok(());
     }
-    match timeout(PING_TIMEOUT, PgConnection::connect(url)).await {
+    match timeout(PING_TIMEOUT, postgres::connect(url)).await {
         Ok(Ok(connection)) => *kept = Some(connection),
         // A refusal such as "too many connections" comes from a server that is there.
         Ok(Err(sqlx::Error::Database(refusal)))

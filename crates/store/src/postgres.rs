@@ -1,4 +1,7 @@
 //! PostgreSQL, through sqlx's connections.
+//!
+//! A pooler such as PgBouncer may give each transaction another session. So behind one, nothing is
+//! kept in the session: each statement is prepared anew, in a transaction that brings the settings.
 
 use std::io::ErrorKind;
 use std::time::{Duration, Instant};
@@ -6,7 +9,7 @@ use std::time::{Duration, Instant};
 use deadpool::managed::{self, Metrics, Object, RecycleError, RecycleResult};
 use futures_util::TryStreamExt;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{AssertSqlSafe, Connection as _, Either, Executor, PgConnection};
+use sqlx::{AssertSqlSafe, Connection as _, Either, Executor, PgConnection, Row as _};
 use tokio::time::{sleep, timeout};
 
 use crate::query::{Outcome, STATEMENT_CACHE_CAPACITY, Statement};
@@ -20,15 +23,18 @@ type Result<T> = std::result::Result<T, DatabaseError>;
 ///
 /// `force_generic_plan` would save some planning, but a plan for a list of ids that was made on
 /// empty tables takes most of a second once they hold thousands.
-const PLANNING: &str = "SET enable_seqscan = off; SET jit = off";
+const PLANNING: [&str; 2] = ["enable_seqscan = off", "jit = off"];
 /// A replica that is frozen or cut off in a write would keep the write lock from all others.
-const END_ABANDONED_WRITES: &str = "SET idle_in_transaction_session_timeout = '2min'";
+const END_ABANDONED_WRITES: &str = "idle_in_transaction_session_timeout = '2min'";
 /// Otherwise a statement whose connection was closed runs or waits on, beside the pool's others.
 /// It is refused before PostgreSQL 14, and on Windows.
-const END_ABANDONED_STATEMENTS: &str = "SET client_connection_check_interval = '1s'";
+const END_ABANDONED_STATEMENTS: &str = "client_connection_check_interval = '1s'";
 /// A plain `BEGIN` would lose concurrent updates.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
-    SELECT value FROM counters WHERE name = 'events' FOR UPDATE";
+const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
+const TAKE_WRITE_LOCK: &str = "SELECT value FROM counters WHERE name = 'events' FOR UPDATE";
+/// A pooler opens its sessions before it knows the client, whose parameters it then sets or drops.
+const IS_DIRECT: &str = "SELECT COUNT(*) = 3 FROM pg_catalog.pg_settings
+    WHERE name IN ('TimeZone', 'DateStyle', 'application_name') AND source = 'client'";
 
 /// A connection that has been idle for longer is tested before it is used.
 const PING_AFTER_IDLE: Duration = Duration::from_millis(50);
@@ -48,20 +54,37 @@ struct Manager(PgConnectOptions);
 struct Connection {
     postgres: PgConnection,
     idle_since: Instant,
+    /// Behind a pooler, what begins each transaction and gives it the settings.
+    pooled_begin: Option<String>,
 }
 
 /// A connection that is out of its pool. A transaction that is still open ends with it.
 pub(crate) struct PooledConnection {
     connection: Option<Object<Manager>>,
     is_in_transaction: bool,
+    /// Behind a pooler, the transaction around a single statement has not ended.
+    is_wrapped: bool,
     /// The last statement failed or was given up.
     may_be_broken: bool,
 }
 
+/// PgBouncer refuses `extra_float_digits`, which only concerns floats that are sent as text.
+fn options(url: &str) -> sqlx::Result<PgConnectOptions> {
+    let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None);
+    Ok(match options.get_application_name() {
+        Some(_) => options,
+        None => options.application_name("countersign-server"),
+    })
+}
+
+/// A connection that leaves no prepared statement in its session.
+pub(crate) async fn connect(url: &str) -> sqlx::Result<PgConnection> {
+    PgConnection::connect_with(&options(url)?.statement_cache_capacity(0)).await
+}
+
 impl Pool {
     pub(crate) fn new(url: &str, size: usize, timeout: Duration) -> Result<Self> {
-        let options = url.parse::<PgConnectOptions>()?;
-        let manager = Manager(options.statement_cache_capacity(STATEMENT_CACHE_CAPACITY));
+        let manager = Manager(options(url)?.statement_cache_capacity(STATEMENT_CACHE_CAPACITY));
         Ok(Self(pool::Pool::new(manager, size, timeout)))
     }
 
@@ -69,6 +92,7 @@ impl Pool {
         Ok(PooledConnection {
             connection: Some(self.0.get().await?),
             is_in_transaction: false,
+            is_wrapped: false,
             may_be_broken: false,
         })
     }
@@ -125,15 +149,26 @@ fn is_transient(cause: &sqlx::Error) -> bool {
 impl Connection {
     async fn open(options: &PgConnectOptions) -> sqlx::Result<Self> {
         let mut postgres = PgConnection::connect_with(options).await?;
-        postgres.execute(PLANNING).await?;
-        postgres.execute(END_ABANDONED_WRITES).await?;
-        match postgres.execute(END_ABANDONED_STATEMENTS).await {
-            Ok(_) | Err(sqlx::Error::Database(_)) => {}
+        let is_direct: bool = postgres.fetch_one(IS_DIRECT).await?.try_get(0)?;
+        let set = if is_direct { "SET" } else { "SET LOCAL" };
+        let mut settings = Vec::from(PLANNING);
+        settings.push(END_ABANDONED_WRITES);
+        // Beside another statement, `SET LOCAL` has a transaction and gives no warning.
+        let trial = format!("{set} {END_ABANDONED_STATEMENTS}; SELECT 1");
+        match postgres.execute(AssertSqlSafe(trial)).await {
+            Ok(_) => settings.push(END_ABANDONED_STATEMENTS),
+            Err(sqlx::Error::Database(_)) => {}
             Err(cause) => return Err(cause),
+        }
+        let settings = Vec::from_iter(settings.iter().map(|one| format!("{set} {one}"))).join("; ");
+        let pooled_begin = (!is_direct).then(|| format!("{BEGIN}; {settings}"));
+        if is_direct {
+            postgres.execute(AssertSqlSafe(settings)).await?;
         }
         Ok(Self {
             postgres,
             idle_since: Instant::now(),
+            pooled_begin,
         })
     }
 
@@ -154,7 +189,7 @@ impl Drop for PooledConnection {
             return;
         };
         connection.idle_since = Instant::now();
-        let is_in_transaction = self.is_in_transaction;
+        let is_in_transaction = self.is_in_transaction || self.is_wrapped;
         if !is_in_transaction && !self.may_be_broken {
             return;
         }
@@ -191,7 +226,8 @@ impl PooledConnection {
     /// Waits for the write lock.
     pub(crate) async fn begin(&mut self) -> Result<()> {
         self.is_in_transaction = true;
-        self.command(BEGIN).await
+        let begin = self.pooled_begin().unwrap_or(BEGIN);
+        self.command(format!("{begin}; {TAKE_WRITE_LOCK}")).await
     }
 
     pub(crate) async fn commit(&mut self) -> Result<()> {
@@ -200,14 +236,43 @@ impl PooledConnection {
         Ok(())
     }
 
-    async fn command(&mut self, text: &'static str) -> Result<()> {
-        self.start()?.execute(text).await?;
+    async fn command(&mut self, text: impl Into<String>) -> Result<()> {
+        self.start()?.execute(AssertSqlSafe(text.into())).await?;
         self.may_be_broken = false;
         Ok(())
     }
 
+    fn pooled_begin(&self) -> Option<&str> {
+        self.connection.as_ref()?.pooled_begin.as_deref()
+    }
+
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<Outcome> {
-        let mut query = sqlx::query(AssertSqlSafe(statement.text));
+        match self.pooled_begin().filter(|_| !self.is_in_transaction) {
+            Some(begin) => {
+                let begin = begin.to_owned();
+                Box::pin(self.run_wrapped(begin, statement)).await
+            }
+            None => self.run_bare(statement).await,
+        }
+    }
+
+    /// Preparing and running are two exchanges, which must reach the same session.
+    async fn run_wrapped(&mut self, begin: String, statement: Statement) -> Result<Outcome> {
+        if self.is_wrapped {
+            // The last statement failed or was given up.
+            self.command("ROLLBACK").await?;
+        }
+        self.is_wrapped = true;
+        self.command(begin).await?;
+        let outcome = self.run_bare(statement).await?;
+        self.command("COMMIT").await?;
+        self.is_wrapped = false;
+        Ok(outcome)
+    }
+
+    async fn run_bare(&mut self, statement: Statement) -> Result<Outcome> {
+        let is_kept = self.pooled_begin().is_none();
+        let mut query = sqlx::query(AssertSqlSafe(statement.text)).persistent(is_kept);
         for parameter in statement.parameters {
             query = match parameter {
                 Parameter::Text(value) => query.bind(value),
@@ -263,6 +328,16 @@ mod tests {
         };
         let rows = connection.run(statement).await?.rows;
         Ok(rows.iter().map(|row| row.integer(0).unwrap()).collect())
+    }
+
+    #[tokio::test]
+    async fn a_direct_connection_keeps_its_statements_and_settings() {
+        let Some(pool) = pool() else { return };
+        let mut connection = pool.acquire().await.unwrap();
+        assert_eq!(connection.pooled_begin(), None);
+        let kept =
+            "SELECT COUNT(*) FROM pg_prepared_statements WHERE current_setting('jit') = 'off'";
+        assert_eq!(run(&mut connection, kept).await.unwrap(), [1]);
     }
 
     #[tokio::test]

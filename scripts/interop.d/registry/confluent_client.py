@@ -11,7 +11,12 @@ from typing import Any
 
 import scan_pb2
 from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import (
+    Schema,
+    SchemaReference,
+    SchemaRegistryClient,
+    header_schema_id_serializer,
+)
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer, JSONSerializer
@@ -34,17 +39,18 @@ def reader() -> Any:
 
 def through_kafka(topic: str, value: Any, serializer: Codec, deserializer: Codec) -> Any:
     """Sends a value to librdkafka's mock cluster, and reads it back over a second connection."""
-    context = SerializationContext(topic, MessageField.VALUE)
+    context = SerializationContext(topic, MessageField.VALUE, [])
     producer = Producer({"test.mock.num.brokers": 1, "log_level": 3})
     broker = next(iter(producer.list_topics(timeout=30).brokers.values()))
-    producer.produce(topic, serializer(value, context), partition=0)
+    producer.produce(topic, serializer(value, context), partition=0, headers=context.headers)
     assert producer.flush(30) == 0
     consumer = Consumer({"bootstrap.servers": f"{broker.host}:{broker.port}", "group.id": "test"})
     consumer.assign([TopicPartition(topic, 0, 0)])
     message = consumer.poll(30)
     consumer.close()
     assert message is not None and message.error() is None
-    return deserializer(message.value(), context)
+    received = SerializationContext(topic, MessageField.VALUE, message.headers())
+    return deserializer(message.value(), received)
 
 
 def refusal(call: Callable[[], Any]) -> Any:
@@ -103,6 +109,20 @@ def protobuf() -> None:
     assert reader().get_versions("protobuf-value") == [1]
 
 
+def guid_in_header() -> None:
+    in_header = {"schema.id.serializer": header_schema_id_serializer}
+    scan, text = {"scan_id": "scan-1"}, record("Scan", scan_id="string")
+    for settings in ({}, {"auto.register.schemas": False}):
+        serializer = AvroSerializer(client(), text, conf=in_header | settings)
+        context = SerializationContext("guid", MessageField.VALUE, [])
+        assert serializer(scan, context) == b"\x0cscan-1"
+        assert through_kafka("guid", scan, serializer, AvroDeserializer(reader())) == scan
+    message = scan_pb2.Scan(**SCAN)
+    serializer = ProtobufSerializer(scan_pb2.Scan, client(), in_header)
+    deserializer = ProtobufDeserializer(scan_pb2.Scan, {}, reader())
+    assert through_kafka("guid-protobuf", message, serializer, deserializer) == message
+
+
 def administration() -> None:
     registry, subject = client(), "two words/一"
     first = registry.register_schema(subject, Schema('"int"', "AVRO"))
@@ -130,7 +150,7 @@ def send_without_grams() -> Any:
 
 if __name__ == "__main__":
     if sys.argv[1] == "formats":
-        for part in (avro, json_schema, protobuf, administration):
+        for part in (avro, json_schema, protobuf, guid_in_header, administration):
             part()
         whole = Schema(record("Scan", scan_id="string", grams="double"), "AVRO")
         for name in ("scans-value", "unbound-value"):

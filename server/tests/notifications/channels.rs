@@ -36,6 +36,8 @@ async fn a_team_adds_tests_and_removes_a_webhook(database: TestDatabase) {
         "kind": "webhook",
         "scope": "action",
         "destination": receiver.host(),
+        "ending": null,
+        "failing_since": null,
         "created_at": "2027-03-01T09:00:00Z",
     }]);
     assert_eq!(call(LIST, Value::Null).await.1["items"], listed);

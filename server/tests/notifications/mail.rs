@@ -2,7 +2,7 @@
 
 use api::Answer;
 use catalog::Actor;
-use catalog::accounts::NewPerson;
+use catalog::accounts::{NewPerson, PersonChange};
 use catalog::notifications::ChannelKind::{Backup, Email};
 use catalog::notifications::{Courier, CourierOptions};
 use delivery::MailServer;
@@ -19,6 +19,8 @@ testing::on_both_databases!(
     without_a_mail_server_only_mail_that_was_asked_for_is_queued,
     an_unknown_mailbox_is_given_up_and_a_full_one_is_retried,
     mail_is_not_sent_in_the_clear_when_starttls_is_missing,
+    a_daily_limit_is_retried_though_its_reply_is_550,
+    queued_mail_is_not_sent_to_a_person_who_was_deactivated,
 );
 
 async fn invite(office: &Office, email: &str, team: Option<&str>) {
@@ -190,4 +192,47 @@ async fn mail_is_not_sent_in_the_clear_when_starttls_is_missing(database: TestDa
     assert!(sink.mail().is_empty());
     let error = &office.unreached().await[0].error;
     assert!(error.contains("STARTTLS"), "{error}");
+}
+
+async fn a_daily_limit_is_retried_though_its_reply_is_550(database: TestDatabase) {
+    let Some(sink) = Sink::start() else { return };
+    let office = Office::with_mail(database, &sink).await;
+    office.add("finance", Email, "gone@example.com").await;
+    office.add("fraud", Email, "limited@example.com").await;
+    office.propose().await;
+    office.deliver().await;
+
+    let [gone, limited] = office.unreached().await.try_into().unwrap();
+    assert!(gone.gave_up && gone.error.contains("5.1.1"), "{gone:?}");
+    assert!(
+        !limited.gave_up && limited.error.contains("5.4.5"),
+        "{limited:?}"
+    );
+}
+
+async fn queued_mail_is_not_sent_to_a_person_who_was_deactivated(database: TestDatabase) {
+    let Some(sink) = Sink::start() else { return };
+    let office = Office::with_mail(database, &sink).await;
+    invite(&office, "leaver@example.com", Some("finance")).await;
+    invite(&office, "stayer@example.com", Some("fraud")).await;
+    office.propose().await;
+    let (accounts, admin) = (office.catalog.accounts(), Actor::operator());
+    let leaver = accounts.person(&admin, "leaver@example.com").await.unwrap();
+    let change = PersonChange {
+        active: Some(false),
+        ..PersonChange::default()
+    };
+    accounts
+        .change_person(&admin, leaver.id, &change)
+        .await
+        .unwrap();
+    office.deliver().await;
+
+    let [mail] = sink.mail().try_into().unwrap();
+    assert_eq!(mail.to, ["stayer@example.com"]);
+    let [finance] = office.unreached().await.try_into().unwrap();
+    assert!(
+        finance.gave_up && finance.error.contains("deactivated"),
+        "{finance:?}"
+    );
 }

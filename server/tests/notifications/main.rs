@@ -7,6 +7,7 @@ mod chat;
 mod commit_statuses;
 mod mail;
 mod office;
+mod paces;
 mod page;
 mod processes;
 mod receiver;

@@ -17,6 +17,7 @@ testing::on_both_databases!(
     a_member_adds_tests_and_removes_a_webhook,
     a_refused_form_comes_back_filled_in,
     a_failed_delivery_shows_to_the_team_and_on_the_proposal,
+    two_webhooks_on_one_host_differ_and_a_dead_one_is_marked,
     the_calendar_is_turned_on_and_off,
     the_link_in_a_notice_leads_to_sign_in_and_answers_nothing,
 );
@@ -246,4 +247,39 @@ async fn the_link_in_a_notice_leads_to_sign_in_and_answers_nothing(database: Tes
         (&finance["team"], finance.get("answer")),
         (&"finance".into(), Some(&Value::Null))
     );
+}
+
+async fn two_webhooks_on_one_host_differ_and_a_dead_one_is_marked(database: TestDatabase) {
+    let (office, receiver) = (Office::open(database).await, Receiver::start().await);
+    let member = Member::of(&office, &office.serve().await, "finance").await;
+    receiver.answer(404);
+    office
+        .add(
+            "finance",
+            Webhook,
+            &format!("{}/billing-x7Qa", receiver.url()),
+        )
+        .await;
+    office.propose().await;
+    until("it has failed", async || {
+        !office.unreached().await.is_empty()
+    })
+    .await;
+    office
+        .add(
+            "finance",
+            Webhook,
+            &format!("{}/reports-9fKe", receiver.url()),
+        )
+        .await;
+
+    let page = member.get(PAGE).await;
+    for words in ["/…x7Qa", "/…9fKe", "Channel 1", "Channel 2"] {
+        assert_shows(&page, 200, words);
+    }
+    assert_eq!(page.1.matches("Failing").count(), 1);
+    assert!(!page.1.contains("s3cr3t") && !page.1.contains("billing-"));
+    receiver.answer(200);
+    member.post("/channels/1/test", &[]).await;
+    assert!(!member.get(PAGE).await.1.contains("Failing"));
 }

@@ -32,6 +32,10 @@ class Handler:
     ) -> str:
         if address.startswith("unknown@"):
             return "550 No such user"
+        if address.startswith("gone@"):
+            return "550 5.1.1 No such user"
+        if address.startswith("limited@"):
+            return "550 5.4.5 Daily sending limit exceeded"
         if address.startswith("full@"):
             return "452 Mailbox full"
         envelope.rcpt_tos.append(address)

@@ -9,7 +9,6 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use sqlx::{AssertSqlSafe, Connection};
 
 use crate::{Error, Location, Result, migrations};
 use file::{Header, Writer};
@@ -30,12 +29,8 @@ pub struct Summary {
 pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
     location.require_existing()?;
     let mut connection = location.connect("rw").await?;
-    let begin = match location {
-        Location::Sqlite(_) => "BEGIN",
-        Location::Postgres(_) => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-    };
-    let mut snapshot = connection.begin_with(begin).await?;
-    let version = schema::version(&mut snapshot, location).await?;
+    let mut snapshot = connection.begin_snapshot().await?;
+    let version = schema::version(&mut snapshot).await?;
     let version = version.ok_or_else(|| {
         Error::Refused("no Countersign server has ever run on this database.".to_owned())
     })?;
@@ -45,12 +40,12 @@ pub async fn back_up(location: &Location, path: &Path) -> Result<Summary> {
     let mut writer = Writer::create(path, Header::new(version))?;
     for table in schema::tables(version).await? {
         writer.begin_table(&table)?;
-        let mut rows = sqlx::query(AssertSqlSafe(table.select())).fetch(&mut *snapshot);
+        let mut rows = snapshot.rows(table.select());
         while let Some(row) = rows.try_next().await? {
             writer.row(table.encode(&row)?)?;
         }
     }
-    snapshot.rollback().await?;
+    snapshot.commit().await?;
     connection.close().await?;
     writer.finish()
 }

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use sqlx::migrate::Migrate;
-use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::Summary;
 use super::file::{Entry, Reader};
 use super::schema::{self, MIGRATIONS_TABLE, Table};
+use crate::standalone::{Standalone, Work};
 use crate::{Error, Location, Result, migrations};
 
 /// The setting that marks a restored database, with the time as JSON. No notice is sent while it is there.
@@ -26,34 +25,30 @@ pub async fn restore(location: &Location, path: &Path) -> Result<Summary> {
 
     let _lock = location.lock().await?;
     let mut connection = location.connect("rwc").await?;
-    // A replica that starts meanwhile waits. Closing the connection lets it in.
-    connection.lock().await?;
     let outcome = replace(&mut connection, location, path).await;
     connection.close().await.ok();
     outcome
 }
 
-async fn replace(connection: &mut AnyConnection, at: &Location, path: &Path) -> Result<Summary> {
+async fn replace(connection: &mut Standalone, at: &Location, path: &Path) -> Result<Summary> {
     let mut reader = Reader::open(path)?;
     let version = reader.summary().schema;
     let tables = schema::tables(version).await?;
-    let begin = match at {
-        Location::Sqlite(_) => "BEGIN IMMEDIATE",
-        Location::Postgres(_) => "BEGIN ISOLATION LEVEL READ COMMITTED",
-    };
-    let mut tx = connection.begin_with(begin).await?;
-    clear_if_unused(&mut tx, at).await?;
+    // A replica that starts meanwhile waits.
+    let mut tx = connection.begin_alone().await?;
+    clear_if_unused(&mut tx).await?;
     migrations::run_to(version, &mut tx).await?;
     // The backup has its own copy of the rows that migrations insert.
     for table in tables.iter().rev() {
-        run(&mut tx, format!("DELETE FROM \"{}\"", table.name)).await?;
+        tx.run(format!("DELETE FROM \"{}\"", table.name)).await?;
     }
     load(&mut tx, at, &tables, &mut reader).await?;
     // Under a new name, no search index takes this for the database that it has followed.
-    run(&mut tx, "DELETE FROM settings WHERE name = 'installation'").await?;
+    tx.run("DELETE FROM settings WHERE name = 'installation'")
+        .await?;
     if let Location::Postgres(_) = at {
         for table in &tables {
-            run(&mut tx, format!("ANALYZE \"{}\"", table.name)).await?;
+            tx.run(format!("ANALYZE \"{}\"", table.name)).await?;
         }
     }
     migrations::run_to(migrations::latest(), &mut tx).await?;
@@ -62,30 +57,24 @@ async fn replace(connection: &mut AnyConnection, at: &Location, path: &Path) -> 
          ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         Timestamp::now()
     );
-    run(&mut tx, mark).await?;
+    tx.run(mark).await?;
     tx.commit().await?;
     Ok(reader.summary().clone())
 }
 
-async fn run(database: &mut AnyConnection, statement: impl Into<String>) -> Result<()> {
-    let statement = sqlx::raw_sql(AssertSqlSafe(statement.into()));
-    statement.execute(database).await?;
-    Ok(())
-}
-
 /// Drops the tables of a server that was started and never used, and refuses any others.
-async fn clear_if_unused(database: &mut AnyConnection, at: &Location) -> Result<()> {
+async fn clear_if_unused(database: &mut Work<'_>) -> Result<()> {
     let refuse = |why: String| {
         let message = format!("the database is not empty: {why}. Restore into a new one.");
         Err(Error::Refused(message))
     };
-    let version = schema::version(database, at).await?;
+    let version = schema::version(database).await?;
     let ours = match version {
         Some(version) if version > migrations::latest() => return Err(Error::TooNew),
         Some(version) => schema::tables(version).await?,
         None => Vec::new(),
     };
-    for name in schema::names(database, at).await? {
+    for name in schema::names(database).await? {
         let is_ledger = version.is_some() && name == MIGRATIONS_TABLE;
         if !is_ledger && !ours.iter().any(|table| table.name == name) {
             return refuse(format!("it has a table `{name}` that is not Countersign's"));
@@ -95,23 +84,20 @@ async fn clear_if_unused(database: &mut AnyConnection, at: &Location) -> Result<
         return Ok(());
     }
     // Every write of a user is counted here. Updating the row also takes the write lock.
-    let events: Vec<i64> = sqlx::query_scalar(
-        "UPDATE counters SET value = value WHERE name = 'events' RETURNING value",
-    )
-    .fetch_all(&mut *database)
-    .await?;
+    let count = "UPDATE counters SET value = value WHERE name = 'events' RETURNING value";
+    let events: Vec<i64> = database.column(count).await?;
     if events != [0] {
         return refuse("it holds a catalog that has been used".to_owned());
     }
     let names = ours.iter().rev().map(|table| table.name.as_str());
     for name in names.chain([MIGRATIONS_TABLE]) {
-        run(database, format!("DROP TABLE \"{name}\"")).await?;
+        database.run(format!("DROP TABLE \"{name}\"")).await?;
     }
     Ok(())
 }
 
 async fn load(
-    database: &mut AnyConnection,
+    database: &mut Work<'_>,
     at: &Location,
     tables: &[Table],
     reader: &mut Reader,
@@ -151,7 +137,7 @@ async fn load(
 }
 
 async fn insert(
-    database: &mut AnyConnection,
+    database: &mut Work<'_>,
     at: &Location,
     table: &Table,
     rows: Vec<Vec<u8>>,
@@ -161,17 +147,16 @@ async fn insert(
         let message = format!("a row of `{name}` does not fit its columns. Nothing was changed.");
         Error::Refused(message)
     };
-    let mut statement = sqlx::query(AssertSqlSafe(table.insert(rows.len(), at)));
+    let statement = table.insert(rows.len(), at);
+    let mut cells = Vec::new();
     for row in rows {
         let values: Vec<Value> = serde_json::from_slice(&row).map_err(|_| misfit())?;
         if values.len() != table.columns.len() {
             return Err(misfit());
         }
         for (column, value) in table.columns.iter().zip(values) {
-            statement = column.bind(statement, value).ok_or_else(misfit)?;
+            cells.push(column.cell(value).ok_or_else(misfit)?);
         }
     }
-    // Each size of batch is another statement, and none is worth keeping.
-    statement.persistent(false).execute(database).await?;
-    Ok(())
+    database.run_with(statement, cells).await
 }

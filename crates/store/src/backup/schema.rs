@@ -3,13 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, Connection, Row};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Connection, Row};
 
+use crate::standalone::{Cell, Work};
 use crate::{Error, Location, Result, migrations};
 
 pub(super) const MIGRATIONS_TABLE: &str = "_sqlx_migrations";
+const SQLITE_TABLES: &str = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
 
 pub(super) struct Table {
     pub(super) name: String,
@@ -37,9 +38,12 @@ enum Kind {
 pub(super) async fn tables(version: i64) -> Result<Vec<Table>> {
     sqlx::any::install_default_drivers();
     let mut scratch = AnyConnection::connect("sqlite::memory:").await?;
-    migrations::run_to(version, &mut scratch).await?;
+    migrations::apply(version, &mut scratch, true).await?;
     let mut waiting = Vec::new();
-    for name in names(&mut scratch, &Location::Sqlite(":memory:".into())).await? {
+    let names: Vec<String> = sqlx::query_scalar(SQLITE_TABLES)
+        .fetch_all(&mut scratch)
+        .await?;
+    for name in names {
         if name != MIGRATIONS_TABLE {
             waiting.push(Table::describe(&mut scratch, name).await?);
         }
@@ -59,32 +63,29 @@ pub(super) async fn tables(version: i64) -> Result<Vec<Table>> {
 }
 
 /// Every table that is there, whoever made it.
-pub(super) async fn names(database: &mut AnyConnection, at: &Location) -> Result<Vec<String>> {
-    let statement = match at {
-        Location::Sqlite(_) => {
-            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'
-             ORDER BY name"
-        }
-        Location::Postgres(_) => {
+pub(super) async fn names(work: &mut Work<'_>) -> Result<Vec<String>> {
+    let statement = match work {
+        Work::Sqlite(_) => SQLITE_TABLES,
+        Work::Postgres(_) => {
             "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()
              ORDER BY tablename"
         }
     };
-    Ok(sqlx::query_scalar(statement).fetch_all(database).await?)
+    work.column(statement).await
 }
 
 /// The last migration that the database has had. `None` if it is not Countersign's.
-pub(super) async fn version(database: &mut AnyConnection, at: &Location) -> Result<Option<i64>> {
-    let names = names(database, at).await?;
+pub(super) async fn version(work: &mut Work<'_>) -> Result<Option<i64>> {
+    let names = names(work).await?;
     if !names.iter().any(|name| name == MIGRATIONS_TABLE) {
         return Ok(None);
     }
-    let last = sqlx::query_scalar(
+    let last = work.column(
         "SELECT version FROM _sqlx_migrations
          WHERE EXISTS (SELECT 1 FROM _sqlx_migrations WHERE description = '0001_accounts')
          ORDER BY version DESC LIMIT 1",
     );
-    Ok(last.fetch_optional(database).await?)
+    Ok(last.await?.pop())
 }
 
 fn quoted<'a>(columns: impl Iterator<Item = &'a Column>) -> String {
@@ -176,20 +177,18 @@ impl Table {
     }
 }
 
-type Statement = Query<'static, Any, AnyArguments>;
-
 impl Column {
     /// `None` if the value is not of the column's kind.
-    pub(super) fn bind(&self, statement: Statement, value: Value) -> Option<Statement> {
+    pub(super) fn cell(&self, value: Value) -> Option<Cell> {
         Some(match (self.kind, value) {
-            (Kind::Text, Value::Null) => statement.bind(None::<String>),
-            (Kind::Integer, Value::Null) => statement.bind(None::<i64>),
-            (Kind::Real, Value::Null) => statement.bind(None::<f64>),
-            (Kind::Bytes, Value::Null) => statement.bind(None::<Vec<u8>>),
-            (Kind::Text, Value::String(text)) => statement.bind(text),
-            (Kind::Integer, Value::Number(number)) => statement.bind(number.as_i64()?),
-            (Kind::Real, Value::Number(number)) => statement.bind(number.as_f64()?),
-            (Kind::Bytes, Value::String(text)) => statement.bind(STANDARD.decode(text).ok()?),
+            (Kind::Text, Value::Null) => Cell::Text(None),
+            (Kind::Integer, Value::Null) => Cell::Integer(None),
+            (Kind::Real, Value::Null) => Cell::Real(None),
+            (Kind::Bytes, Value::Null) => Cell::Bytes(None),
+            (Kind::Text, Value::String(text)) => Cell::Text(Some(text)),
+            (Kind::Integer, Value::Number(number)) => Cell::Integer(Some(number.as_i64()?)),
+            (Kind::Real, Value::Number(number)) => Cell::Real(Some(number.as_f64()?)),
+            (Kind::Bytes, Value::String(text)) => Cell::Bytes(Some(STANDARD.decode(text).ok()?)),
             _ => return None,
         })
     }

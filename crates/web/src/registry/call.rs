@@ -95,6 +95,15 @@ impl Call {
             .map_err(|_| Fault::new(Code::SchemaNotFound, format!("Schema {id} not found.")))
     }
 
+    pub(super) async fn id_of_guid(&self) -> Result<i64, Fault> {
+        let guid = self.segment("guid").unwrap_or_default();
+        Ok(self
+            .catalog
+            .registry()
+            .id_of_guid(&self.actor, guid)
+            .await?)
+    }
+
     pub(super) fn has_version(&self) -> bool {
         self.segment("number").is_some()
     }

@@ -27,6 +27,8 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
         ("/schemas/ids/{id}/schema", get(schemas::text)),
         ("/schemas/ids/{id}/subjects", get(schemas::subjects)),
         ("/schemas/ids/{id}/versions", get(schemas::versions)),
+        ("/schemas/guids/{guid}", get(schemas::by_guid)),
+        ("/schemas/guids/{guid}/ids", get(schemas::ids_of_guid)),
         ("/subjects", get(subjects::list)),
         (
             "/subjects/{subject}",
@@ -52,6 +54,11 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
         ),
         (
             "/compatibility/subjects/{subject}/versions",
+            post(subjects::test),
+        ),
+        // As Java's client writes it.
+        (
+            "/compatibility/subjects/{subject}/versions/",
             post(subjects::test),
         ),
         (

@@ -1,7 +1,7 @@
 //! Schemas by id.
 
 use axum::body::Bytes;
-use catalog::registry::{SchemaType, StoredSchema};
+use catalog::registry::{SchemaType, StoredSchema, WithGuid};
 use serde::Serialize;
 use serde_json::json;
 
@@ -26,23 +26,35 @@ pub(super) async fn by_id(call: Call) -> Answer {
     if call.flag("fetchMaxId") {
         return Box::pin(with_greatest_id(&call)).await;
     }
-    let Call { actor, catalog, .. } = &call;
+    ready_made(&call, call.id()?).await
+}
+
+pub(super) async fn by_guid(call: Call) -> Answer {
+    ready_made(&call, call.id_of_guid().await?).await
+}
+
+pub(super) async fn ids_of_guid(call: Call) -> Answer {
+    json(&json!([{"context": ".", "id": call.id_of_guid().await?}]))
+}
+
+async fn ready_made(call: &Call, id: i64) -> Answer {
+    let Call { actor, catalog, .. } = call;
     let ready = catalog
         .registry()
-        .schema_json(actor, call.id()?, call.wants_serialized());
+        .schema_json(actor, id, call.wants_serialized());
     Ok(answer::body(Bytes::from_owner(ready.await?)))
 }
 
 async fn with_greatest_id(call: &Call) -> Answer {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct Body {
+    struct Body<'a> {
         #[serde(flatten)]
-        schema: StoredSchema,
+        schema: WithGuid<'a>,
         max_id: i64,
     }
     json(&Body {
-        schema: formatted(call).await?,
+        schema: formatted(call).await?.with_guid(),
         max_id: call
             .catalog
             .registry()

@@ -3,7 +3,7 @@
 use axum::body::Body;
 use axum::extract::State;
 use catalog::links;
-use catalog::registry::{Code, Error, StoredSchema, SubjectVersion};
+use catalog::registry::{Code, Error, StoredSchema, SubjectVersion, WithGuid};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ pub(super) struct VersionBody<'a> {
     version: i64,
     id: i64,
     #[serde(flatten)]
-    schema: &'a StoredSchema,
+    schema: WithGuid<'a>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     deleted: bool,
 }
@@ -27,7 +27,7 @@ impl<'a> VersionBody<'a> {
             subject: &found.subject,
             version: found.version,
             id: found.schema.id,
-            schema: &found.schema,
+            schema: found.schema.with_guid(),
             deleted: found.deleted,
         }
     }
@@ -118,16 +118,18 @@ async fn registered(call: &Call, id: i64) -> Answer {
     #[derive(Serialize)]
     struct Body {
         id: i64,
+        guid: String,
         #[serde(flatten)]
         schema: Option<StoredSchema>,
     }
     let Call { actor, catalog, .. } = call;
-    let mut schema =
-        Some(catalog.registry().schema(actor, id).await?).filter(|own| !own.annotations.is_empty());
+    let schema = catalog.registry().schema(actor, id).await?;
+    let guid = schema.guid();
+    let mut schema = Some(schema).filter(|own| !own.annotations.is_empty());
     if let Some(schema) = schema.as_mut().filter(|_| call.wants_serialized()) {
         catalog.registry().serialize_schema(actor, schema).await?;
     }
-    json(&Body { id, schema })
+    json(&Body { id, guid, schema })
 }
 
 pub(super) async fn with_metadata(call: Call) -> Answer {
@@ -144,10 +146,13 @@ pub(super) async fn test(call: Call, body: Body) -> Answer {
     let Call { actor, catalog, .. } = &call;
     let which = call.has_version().then(|| call.version()).transpose()?;
     let new = input::schema(&call, body).await?;
-    let messages = catalog
+    let tested = catalog
         .registration()
-        .test_schema(actor, call.subject(), which, &new)
-        .await?;
+        .test_schema(actor, call.subject(), which, &new);
+    let messages = match tested.await {
+        Err(Error::Refused(Code::InvalidSchema, why)) if call.flag("verbose") => vec![why],
+        other => other?,
+    };
     json(&match call.flag("verbose") {
         true => json!({"is_compatible": messages.is_empty(), "messages": messages}),
         false => json!({"is_compatible": messages.is_empty()}),

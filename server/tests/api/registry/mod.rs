@@ -2,6 +2,7 @@
 
 mod annotations;
 mod bad_input;
+mod clients;
 mod deleting;
 mod protocol;
 mod replicas;
@@ -91,9 +92,13 @@ impl Registry {
     }
 }
 
+/// The body, without the GUID, which is random.
 #[track_caller]
-fn ok((status, body): Reply) -> Value {
+fn ok((status, mut body): Reply) -> Value {
     assert_eq!(status, 200, "{body}");
+    if let Some(keys) = body.as_object_mut() {
+        keys.remove("guid");
+    }
     body
 }
 

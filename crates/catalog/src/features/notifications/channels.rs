@@ -1,6 +1,7 @@
 //! Where a team wants its notices: mail, chat and webhooks.
 
 use api::Page;
+use delivery::Failure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -9,7 +10,7 @@ use super::queue::{self, Due};
 use super::{Courier, NotificationsArea, messages};
 use crate::base::access::Action;
 use crate::base::audit::{Entry, EventKind};
-use crate::base::db::{Store, Tx};
+use crate::base::db::{Db, Store, Tx};
 use crate::base::{Actor, Error, Paging, Result, input, outbox};
 use crate::features::accounts;
 
@@ -61,13 +62,21 @@ record! {
         pub scope: ChannelScope,
         /// The mail address, or the host of the URL. The rest of a URL is a secret.
         pub destination: String,
+        /// The last four characters of a long URL, to tell two on one host apart.
+        pub ending: Option<String>,
+        /// The first failure since it last took a message. Null while it works.
+        #[schema(value_type = Option<String>, format = DateTime)]
+        pub failing_since: Option<Timestamp>,
         #[schema(value_type = String, format = DateTime)]
         pub created_at: Timestamp,
     }
 }
 
-const CHANNEL: &str =
-    "id, kind, scope, created_at, CASE WHEN host = '' THEN address ELSE host END AS destination";
+/// Of a short URL, the ending could be much of the secret.
+const CHANNEL: &str = "id, kind, scope, created_at, failing_since,
+    CASE WHEN host = '' THEN address ELSE host END AS destination,
+    CASE WHEN host <> '' AND LENGTH(address) - LENGTH(host) >= 32
+        THEN SUBSTR(address, LENGTH(address) - 3) END AS ending";
 
 #[derive(Clone, Deserialize, utoipa::ToSchema)]
 pub struct NewChannel {
@@ -99,20 +108,36 @@ record! {
         pub(super) kind: ChannelKind,
         pub(super) address: String,
         pub(super) secret: Option<String>,
+        /// `None` for a person.
+        pub(super) pace: Option<i64>,
     }
 }
 
 impl Recipient {
-    /// `None` if its channel is gone.
-    pub(super) async fn of(store: &mut Store, due: &Due) -> Result<Option<Self>> {
-        match due.channel {
-            Some(id) => Self::of_channel(store, id).await,
-            None => Ok(Some(Self {
-                kind: due.kind,
-                address: due.recipient.clone(),
-                secret: None,
-            })),
+    /// The inner error says why there is nobody to send to any more.
+    pub(super) async fn of(store: &mut Store, due: &Due) -> Result<Result<Self, Failure>> {
+        if let Some(id) = due.channel {
+            let channel = Self::of_channel(store, id).await?;
+            return Ok(channel.ok_or_else(|| Failure::for_good("The channel was removed.")));
         }
+        let is_entitled = sql!(
+            "SELECT id FROM people WHERE email = $1 AND active = 1 AND (
+                 (admin = 1 AND $3 = 1)
+                 OR EXISTS (SELECT 1 FROM memberships WHERE team = $2 AND person = people.id))",
+            due.recipient,
+            due.audience,
+            due.audience == outbox::ADMINS
+        );
+        if !is_entitled.exists(store).await? {
+            let why = "The person was deactivated, or no longer has this role or address.";
+            return Ok(Err(Failure::for_good(why)));
+        }
+        Ok(Ok(Self {
+            kind: due.kind,
+            address: due.recipient.clone(),
+            secret: None,
+            pace: None,
+        }))
     }
 
     async fn of_channel(store: &mut Store, id: i64) -> Result<Option<Self>> {
@@ -134,6 +159,22 @@ impl Channel {
         let (id, channel) = (self.id, self.kind.name());
         Entry::new(kind, format!("{did} channel {id} of {team} ({channel})")).team(team)
     }
+}
+
+/// Keeps the mark of a failing channel.
+pub(super) async fn note_outcome(db: &Db, id: i64, has_arrived: bool) -> Result<()> {
+    let statement = match has_arrived {
+        true => sql!(
+            "UPDATE channels SET failing_since = NULL WHERE id = $1 AND failing_since IS NOT NULL",
+            id
+        ),
+        false => sql!(
+            "UPDATE channels SET failing_since = $2 WHERE id = $1 AND failing_since IS NULL",
+            id,
+            db.now()
+        ),
+    };
+    statement.run(&mut db.bookkeeping().await?).await.map(drop)
 }
 
 fn not_found(team: &str, id: i64) -> Error {
@@ -240,8 +281,9 @@ pub(crate) async fn add(tx: &mut Tx, team: &str, new: &CheckedChannel) -> Result
     };
     let id = tx.next_number("channels").await?;
     sql!(
-        "INSERT INTO channels (id, team, kind, scope, address, host, secret, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO channels (id, team, kind, scope, address, host, secret, created_at, pace)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+             COALESCE((SELECT pace FROM channels WHERE host = $6 AND address = $5 LIMIT 1), $1))",
         id,
         team,
         new.kind,
@@ -370,6 +412,7 @@ impl NotificationsArea<'_> {
             .send(&recipient, &message, public_url, now)
             .await
             .err();
+        note_outcome(self.db, id, failure.is_none()).await?;
         Ok(TestOutcome {
             delivered: failure.is_none(),
             error: failure.map(|failure| failure.message),

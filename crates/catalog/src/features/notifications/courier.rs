@@ -1,6 +1,6 @@
 //! Takes queued deliveries to their recipients, several at a time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use tokio::task::{self, JoinSet};
 use url::Url;
 
-use super::channels::Recipient;
+use super::channels::{self, Recipient};
+use super::paces::{self, Turn};
 use super::queue::{self, Due};
 use super::{ChannelKind, Notification, NotificationsArea, messages};
 use crate::base::clock::{self, HOUR};
@@ -106,6 +107,7 @@ impl Courier {
         let db = area.db;
         if self.is_time_to_prune(db.now()) {
             queue::prune(db).await?;
+            paces::prune(db).await?;
         }
         let mut under_way = UnderWay::default();
         // After a database error nothing new starts, but calls are not cut off halfway.
@@ -149,35 +151,87 @@ impl Courier {
     }
 
     async fn attempt(self, db: Db, public_url: String, due: Due) -> Result<()> {
-        let options = &self.0.options;
-        // Read first, so that a slow database does not eat into the lease.
-        let mut store = db.read().await?;
-        let notice: Notification = sql!(
-            "SELECT * FROM notifications WHERE id = $1",
-            due.notification
-        )
-        .one(&mut store)
-        .await?;
-        let recipient = Recipient::of(&mut store, &due).await?;
-        drop(store);
-
-        let lease = options.time_limit.saturating_mul(TIME_LIMITS_PER_LEASE);
-        let Some(leased) = due.lease(&db, lease).await? else {
+        let recipient = Recipient::of(&mut db.read().await?, &due).await?;
+        let pace = recipient.as_ref().ok().and_then(|to| to.pace);
+        let (ChannelKind::Slack, Some(pace)) = (due.kind, pace) else {
+            let pause = self
+                .deliver(&db, &public_url, &recipient, vec![due])
+                .await?;
+            return match pace.zip(pause).filter(|(_, pause)| !pause.is_zero()) {
+                Some((pace, pause)) => paces::hold(&db, pace, pause).await,
+                None => Ok(()),
+            };
+        };
+        let Some(turn) = Turn::take(&db, pace, self.lease()).await? else {
             return Ok(());
         };
-        let message = messages::of_notice(notice, &leased.0.event, &public_url);
-        let outcome = match recipient {
-            Some(to) => self.send(&to, &message, &public_url, db.now()).await,
-            None => Err(Failure::for_good("The channel was removed.")),
-        };
-        if let Err(failure) = &outcome {
-            let (event, audience) = (&message.event, &message.audience);
-            let (kind, cause) = (leased.0.kind.as_str(), &failure.message);
-            tracing::warn!("{event} did not reach {audience} by {kind}: {cause}");
+        let all = due.with_others(&mut db.read().await?, pace).await?;
+        let pause = self.deliver(&db, &public_url, &recipient, all).await?;
+        let pause = pause.map(|asked| asked.max(paces::SLACK));
+        turn.end(&db, pause.unwrap_or_default()).await
+    }
+
+    fn lease(&self) -> Duration {
+        (self.0.options.time_limit).saturating_mul(TIME_LIMITS_PER_LEASE)
+    }
+
+    /// Makes one call for all, which are several only for Slack. Returns the pause that the
+    /// recipient asked for, or `None` if another replica was quicker.
+    async fn deliver(
+        &self,
+        db: &Db,
+        public_url: &str,
+        to: &Result<Recipient, Failure>,
+        all: Vec<Due>,
+    ) -> Result<Option<Duration>> {
+        // Read first, so that a slow database does not eat into the leases.
+        let mut store = db.read().await?;
+        let mut notices: Vec<Notification> = Vec::new();
+        for due in &all {
+            let notice = sql!(
+                "SELECT * FROM notifications WHERE id = $1",
+                due.notification
+            );
+            notices.push(notice.one(&mut store).await?);
         }
-        leased
-            .finish(&db, outcome.err(), &options.retry_delays)
-            .await
+        drop(store);
+
+        let (mut leases, mut messages) = (Vec::new(), Vec::new());
+        for (due, notice) in all.into_iter().zip(notices) {
+            if let Some(leased) = due.lease(db, self.lease()).await? {
+                messages.push(messages::of_notice(notice, &leased.0.event, public_url));
+                leases.push(leased);
+            }
+        }
+        let outcome = match (to, messages.as_slice()) {
+            (_, []) => return Ok(None),
+            (Err(gone), _) => Err(gone.clone()),
+            (Ok(to), [message]) => self.send(to, message, public_url, db.now()).await,
+            (Ok(to), several) => {
+                let sent = self.0.sender.send_to_slack(&to.address, several);
+                sent.await.map_err(shortened)
+            }
+        };
+        let failure = outcome.err();
+        let ids = BTreeSet::from_iter(leases.iter().filter_map(|leased| leased.0.channel));
+        for id in ids {
+            channels::note_outcome(db, id, failure.is_none()).await?;
+        }
+        for leased in leases {
+            if let Some(failure) = &failure {
+                let Due {
+                    event,
+                    audience,
+                    kind,
+                    ..
+                } = &leased.0;
+                let (kind, cause) = (kind.as_str(), &failure.message);
+                tracing::warn!("{event} did not reach {audience} by {kind}: {cause}");
+            }
+            let delays = &self.0.options.retry_delays;
+            leased.finish(db, failure.clone(), delays).await?;
+        }
+        Ok(Some(failure.map_or(Duration::ZERO, |own| own.retry_after)))
     }
 
     pub(super) async fn send(
@@ -201,10 +255,14 @@ impl Courier {
             },
         };
         let sent = self.0.sender.send(&destination, message, now).await;
-        sent.map_err(|failure| Failure {
-            message: words::one_line(&failure.message, MAX_FAILURE),
-            ..failure
-        })
+        sent.map_err(shortened)
+    }
+}
+
+fn shortened(failure: Failure) -> Failure {
+    Failure {
+        message: words::one_line(&failure.message, MAX_FAILURE),
+        ..failure
     }
 }
 

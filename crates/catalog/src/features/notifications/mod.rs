@@ -6,6 +6,7 @@ pub(crate) mod held;
 mod history;
 mod inbox;
 mod messages;
+mod paces;
 mod queue;
 
 pub use channels::{AddedChannel, Channel, ChannelKind, ChannelScope, NewChannel, TestOutcome};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use delivery::Failure;
+use delivery::{Failure, MAX_FOLDED};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use store::Json;
@@ -11,9 +11,11 @@ use store::backup::RESTORED_AT;
 use super::ChannelKind;
 use crate::base::Result;
 use crate::base::clock::{self, DAY};
-use crate::base::db::{Db, Tx};
+use crate::base::db::{Db, Store, Tx};
 
 const KEPT_FOR: Duration = DAY.saturating_mul(30);
+/// After this many failures a notice goes alone, in case it is what Slack refuses.
+const ATTEMPTS_TOGETHER: usize = 3;
 
 words! {
     pub enum DeliveryState {
@@ -85,6 +87,7 @@ record! {
         pub(super) kind: ChannelKind,
         pub(super) channel: Option<i64>,
         pub(super) event: String,
+        pub(super) audience: String,
         due_at: Timestamp,
         attempts: Vec<Attempt>,
     }
@@ -94,12 +97,15 @@ record! {
 pub(super) struct Leased(pub(super) Due);
 
 impl Due {
-    /// The oldest, leaving out the recipients and hosts in `busy`. None while notices are held.
+    /// The oldest, leaving out the recipients and hosts in `busy` and the URLs that must be left
+    /// alone. None while notices are held.
     pub(super) async fn oldest(db: &Db, busy: Vec<&str>) -> Result<Vec<Self>> {
         sql!(
             "SELECT * FROM deliveries
              WHERE due_at <= $1 AND recipient NOT IN [list] AND host NOT IN [list]
                  AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $2)
+                 AND NOT EXISTS (SELECT 1 FROM channels c JOIN paces p ON p.id = c.pace
+                     WHERE c.id = deliveries.channel AND p.quiet_until > $1)
              ORDER BY due_at, notification LIMIT 64",
             db.now(),
             RESTORED_AT
@@ -108,6 +114,28 @@ impl Due {
         .list(busy.into_iter().chain([" "]))
         .all(&mut db.read().await?)
         .await
+    }
+
+    /// It and the others that are due at its Slack URL, as many as fit one message.
+    pub(super) async fn with_others(self, store: &mut Store, pace: i64) -> Result<Vec<Self>> {
+        let may_join = |due: &Self| due.attempts.len() < ATTEMPTS_TOGETHER;
+        if !may_join(&self) {
+            return Ok(vec![self]);
+        }
+        let mut all: Vec<Self> = sql!(
+            "SELECT * FROM deliveries
+             WHERE due_at <= $1 AND kind = 'slack'
+                 AND EXISTS (SELECT 1 FROM channels WHERE id = deliveries.channel AND pace = $2)
+             ORDER BY due_at, notification LIMIT 64",
+            store.now,
+            pace
+        )
+        .all(store)
+        .await?;
+        all.retain(may_join);
+        all.truncate(MAX_FOLDED);
+        all.sort_by_key(|due| due.notification);
+        Ok(all)
     }
 
     /// `None` if another replica was quicker.

@@ -110,7 +110,7 @@ impl RegistryArea<'_> {
             if serialized {
                 schemas::serialize(&mut store, &mut schema).await?;
             }
-            let json = serde_json::to_vec(&schema).map_err(Error::internal)?;
+            let json = serde_json::to_vec(&schema.with_guid()).map_err(Error::internal)?;
             Ok::<(Arc<[u8]>, _), super::Error>((json.into(), is_for_all))
         };
         let (answer, is_for_all) = Box::pin(render).await?;

@@ -7,7 +7,7 @@ use super::{StoredSchema, SubjectVersion};
 /// The start of a query for [`SubjectVersion`]s.
 pub(super) const VERSIONS: &str = "
     SELECT v.subject, v.version, v.deleted, v.registered_by, v.registered_at,
-        s.id, s.kind, s.refs, s.source, s.annotations, s.normal_fingerprint
+        s.id, s.kind, s.refs, s.source, s.annotations, s.normal_fingerprint, s.guid_seed
     FROM registry_versions v JOIN registry_schemas s ON s.id = v.id";
 
 impl FromRow for SubjectVersion {

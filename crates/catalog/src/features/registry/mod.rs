@@ -6,6 +6,7 @@ mod columns;
 pub(crate) mod deleting;
 pub(crate) mod error;
 pub(crate) mod finding;
+mod guids;
 mod listing;
 mod masking;
 mod purged;
@@ -27,6 +28,7 @@ pub use error::{Code, Error, Result};
 pub(crate) use finding::inherited;
 pub use formats::registry::annotations::{Annotations, Presets};
 pub use formats::registry::{Compatibility, SchemaType};
+pub use guids::WithGuid;
 pub use listing::{SubjectFilter, SubjectSummary, VersionSummary};
 pub use reading::{Listing, Shown};
 pub(crate) use settings::end_none;
@@ -96,6 +98,7 @@ pub struct NewSchema {
     pub normalize: bool,
     /// For `IMPORT` mode.
     pub id: Option<i64>,
+    /// In any other mode, it must be the next.
     pub version: Option<i64>,
 }
 
@@ -129,6 +132,8 @@ record! {
         pub annotations: Annotations as json,
         #[serde(skip)]
         pub(crate) normal_fingerprint: String,
+        #[serde(skip)]
+        pub(crate) guid_seed: String,
     }
 }
 

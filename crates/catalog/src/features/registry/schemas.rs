@@ -150,8 +150,8 @@ impl Incoming {
         let text = (self.cleaned.as_ref()).map_or(self.schema.text(), |own| own.text.as_str());
         sql!(
             "INSERT INTO registry_schemas (id, kind, source, refs, fingerprint, normal_fingerprint,
-                 identity_hash, annotations)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                 identity_hash, annotations, guid_seed)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
              ON CONFLICT (id) DO UPDATE SET source = $3, refs = $4, fingerprint = $5,
                  normal_fingerprint = $6, identity_hash = $7, annotations = $8",
             id,
@@ -161,7 +161,8 @@ impl Incoming {
             self.fingerprint,
             self.normal_fingerprint,
             self.identity,
-            Json(annotations)
+            Json(annotations),
+            secrets::random()?
         )
         .run(tx)
         .await?;

@@ -275,9 +275,9 @@ async fn number(tx: &mut Tx, subject: &str, new: &NewSchema, is_import: bool) ->
         Some(id) if is_import && !(0..=GREATEST_ID).contains(&id) => {
             return refusal(format!("The id {id} does not fit a message's four bytes."));
         }
-        _ if !is_import && (new.id.is_some() || new.version.is_some()) => {
+        Some(_) if !is_import => {
             return refusal(format!(
-                "Subject {subject} is not in import mode, so a schema cannot bring its `id` or `version`."
+                "Subject {subject} is not in import mode, so a schema cannot bring its `id`."
             ));
         }
         _ => {}
@@ -287,9 +287,14 @@ async fn number(tx: &mut Tx, subject: &str, new: &NewSchema, is_import: bool) ->
         subject
     );
     let version = match new.version {
-        Some(version) => version,
-        None => next.one(tx).await?,
+        Some(version) if is_import => version,
+        _ => next.one(tx).await?,
     };
+    if let Some(asked) = new.version.filter(|asked| *asked != version) {
+        return Err(Code::InvalidSchema.because(format!(
+            "Invalid schema: its `version` is {asked}, and the next version of `{subject}` is {version}."
+        )));
+    }
     if !(1..=GREATEST_ID).contains(&version) {
         let message = format!("A version is between 1 and 2147483647, and this one is {version}.");
         return Err(Code::InvalidVersion.because(message));

@@ -64,6 +64,10 @@ impl Office {
                 ]);
             }
         }
+        // Each registry gives out GUIDs of its own.
+        for keys in all.iter_mut().filter_map(Value::as_object_mut) {
+            keys.remove("guid");
+        }
         all
     }
 }
@@ -177,7 +181,7 @@ fn a_copy_is_the_same_registry_and_can_be_run_again() {
             avro("New", &["a"]),
         )
     };
-    assert_eq!(next(&target), next(&source));
+    assert_eq!(next(&target)["id"], next(&source)["id"]);
     target
         .run(&target.copy_command())
         .cannot_tell("would be copied into");

@@ -73,7 +73,9 @@ const TYPES: [(&str, &str); 17] = [
 ];
 
 const META: &str = "import 'google/protobuf/descriptor.proto';
-    message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; }
+    message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3;
+      repeated Rule rules = 4; }
+    message Rule { string name = 1; string doc = 2; string expr = 3; string sql = 4; }
     extend google.protobuf.FileOptions { Meta file_meta = 1088; }
     extend google.protobuf.MessageOptions { Meta message_meta = 1088; }
     extend google.protobuf.FieldOptions { Meta field_meta = 1088; }
@@ -81,6 +83,7 @@ const META: &str = "import 'google/protobuf/descriptor.proto';
     extend google.protobuf.EnumValueOptions { Meta enum_value_meta = 1088; }";
 
 const DECIMAL: &str = "message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }";
+const VARIANT: &str = "message Variant { bytes metadata = 1; bytes value = 2; }";
 
 pub(super) fn source(path: &str) -> Option<String> {
     let (package, body) = match path {
@@ -89,6 +92,7 @@ pub(super) fn source(path: &str) -> Option<String> {
         "confluent/type/decimal.proto" | "confluent/types/decimal.proto" => {
             ("confluent.type", DECIMAL)
         }
+        "confluent/type/variant.proto" => ("confluent.type", VARIANT),
         _ => {
             let stem = path.strip_prefix("google/type/")?.strip_suffix(".proto")?;
             let (_, body) = TYPES.into_iter().find(|(name, _)| *name == stem)?;
