@@ -15,6 +15,8 @@ testing::on_both_databases!(
     bad_json_names_its_key,
     a_bad_path_or_query_names_its_part,
     json_is_read_whatever_its_content_type,
+    every_list_refuses_a_misspelt_filter,
+    an_objection_cannot_ask_for_a_day_in_the_past,
 );
 
 const MIB: usize = 1024 * 1024;
@@ -234,4 +236,46 @@ async fn json_is_read_whatever_its_content_type(database: TestDatabase) {
             "ack"
         );
     }
+}
+
+async fn every_list_refuses_a_misspelt_filter(database: TestDatabase) {
+    let api = Api::with_proposal(database).await;
+    let problem = api.get("finance", "/contracts?limit=5&onwer=fraud").await;
+    let problem = problem.problem(422, "no parameter `onwer`");
+    assert!(problem["hint"].as_str().unwrap().contains("`owner`"));
+
+    let document = api.get("nobody", "/openapi.json").await.json(200);
+    let mut lists = 0;
+    for (template, item) in document["paths"].as_object().unwrap() {
+        let parameters = item["get"]["parameters"].as_array().into_iter().flatten();
+        let names = parameters
+            .filter(|own| own["in"] == "query")
+            .map(|own| &own["name"]);
+        let names = Vec::from_iter(names);
+        let answer = item["get"]["responses"]["200"].to_string();
+        if answer.contains("/Page_") {
+            assert!(names.contains(&&json!("cursor")), "{template}");
+            lists += 1;
+        } else if names.is_empty() {
+            continue;
+        }
+        let fill = |part: &str| if part.starts_with('{') { "1" } else { part }.to_owned();
+        let path = Vec::from_iter(template["/api/v1".len()..].split('/').map(fill)).join("/");
+        let reply = api.get("admin", &format!("{path}?staet=open")).await;
+        reply.problem(422, "no parameter `staet`");
+    }
+    assert!(lists > 30, "{lists}");
+}
+
+async fn an_objection_cannot_ask_for_a_day_in_the_past(database: TestDatabase) {
+    let api = Api::with_proposal(database).await;
+    let object = async |day: &str| {
+        let body = json!({"answer": "object", "comment": "Audit", "needs_until": day});
+        api.post("fraud", "/proposals/1/answers", body).await
+    };
+    let problem = object("2027-02-28")
+        .await
+        .problem(422, "28 February 2027 is in the past");
+    assert_eq!(problem["field"], "needs_until");
+    assert!(object("2027-03-01").await.status < 300);
 }

@@ -4,14 +4,14 @@ use std::fmt::Display;
 
 use axum::extract::path::ErrorKind;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::{FromRequest, FromRequestParts, OriginalUri, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::uploads::{MIB, Upload};
-use super::{Problem, Result};
+use super::{Problem, Result, parameters};
 
 /// Room for the largest contract as a JSON string, escapes and all.
 const MAX_JSON_BYTES: usize = 32 * MIB;
@@ -91,6 +91,9 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let query = parts.uri.query().unwrap_or_default().as_bytes();
+        if let Some(OriginalUri(uri)) = parts.extensions.get().filter(|_| parts.method.is_safe()) {
+            parameters::require_known(uri.path(), query)?;
+        }
         serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(query))
             .map(Self)
             .map_err(|fault| bad_value("parameter", &fault))
@@ -143,7 +146,7 @@ fn bad_value(noun: &str, fault: &serde_path_to_error::Error<impl Display>) -> Pr
 }
 
 /// Serde quotes the input, which may be megabytes long.
-fn shorten(text: &str) -> String {
+pub(super) fn shorten(text: &str) -> String {
     match text.char_indices().nth(300) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

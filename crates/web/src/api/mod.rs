@@ -28,6 +28,7 @@ mod lineage_batches;
 mod links;
 mod monitors;
 mod ownership;
+mod parameters;
 mod people;
 mod pii_reviews;
 mod problem;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use super::{Case, ProposalsArea, objections};
 use crate::base::access::Action;
 use crate::base::audit::EventKind;
+use crate::base::clock::{self, DAY};
 use crate::base::db::Tx;
 use crate::base::outbox::NoticeKind;
 use crate::base::{Actor, Error, Result, input, proposals, words};
@@ -52,6 +53,12 @@ pub(crate) async fn answer(tx: &mut Tx, number: i64, team: &str, new: &NewAnswer
         && consumer.objected_in.is_none()
     {
         return Ok(());
+    }
+    if let Some(day) = needs_until.filter(|day| clock::after(*day, DAY) <= tx.now) {
+        let day = words::date(day);
+        let message =
+            format!("{day} is in the past. Give the day until which your team needs time.");
+        return Err(Error::invalid("needs_until", message));
     }
     // A waiver was given for silence or for one objection, not for a different answer.
     let waiver = consumer

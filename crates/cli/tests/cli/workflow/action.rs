@@ -276,6 +276,17 @@ fn what_cannot_be_told_fails_the_job() {
     }
 }
 
+#[test]
+fn dependabot_is_told_where_its_secrets_go() {
+    PullRequest::open()
+        .event(&[
+            ("COUNTERSIGN_TOKEN", ""),
+            ("GITHUB_ACTOR", "dependabot[bot]"),
+        ])
+        .exits(2)
+        .prints("only Dependabot secrets");
+}
+
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
