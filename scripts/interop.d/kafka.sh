@@ -80,6 +80,8 @@ gives 2 views --registry "$other/api/v1"
 write_contract guids "$id"
 gives 0 guids --registry "$(cat "$WORK/with-guids")" && printed 'on 1 row'
 gives 1 guids && printed 'id 0f8e2c1a-7b3d-4e5f-9a6b-1c2d3e4f5a6b'
+write_contract headers "$id"
+gives 0 headers && printed 'on 1 row'
 succeeds countersign import "$COUNTERSIGN_URL/registry/subjects/scans-value" --select Scan
 cp "$WORK/output" "$WORK/imported.yaml"
 gives 0 imported --data "kafka://$brokers/scans"
@@ -94,6 +96,16 @@ COUNTERSIGN_KAFKA_USERNAME=reader COUNTERSIGN_KAFKA_PASSWORD=hunter2 gives 2 vie
 gives 2 views --data "kafka://reader:hunter3@$guarded/views?sasl=scram-sha-256&ca=$WORK/ca.pem" && printed 'refused the user name'
 gives 2 views --data "kafka://reader:hunter2@$guarded/views" && printed 'certificate'
 gives 2 views --data "kafka://$guarded/views" && printed '?tls=true'
+
+step "OAuth"
+oauth="$guarded/views?ca=$WORK/ca.pem&extensions=logicalCluster=lkc-1"
+grant="token_url=$(cat "$WORK/token-url")&scope=kafka"
+COUNTERSIGN_KAFKA_TOKEN=hunter2.token gives 0 views --data "kafka://$oauth"
+gives 0 views --data "kafka://reader:hunter2@$oauth&$grant"
+gives 2 views --data "kafka://$oauth&token=hunter3.token" && printed 'refused the token'
+gives 2 views --data "kafka://reader:hunter3@$oauth&$grant" && printed 'invalid_client'
+gives 2 views --data "kafka://$oauth&sasl=oauthbearer" && printed 'needs either a token'
+COUNTERSIGN_KAFKA_TOKEN=hunter2.token gives 2 views && printed 'only the contract names'
 
 step "Transactions"
 write_contract ledger "$id"

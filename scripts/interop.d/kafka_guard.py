@@ -16,7 +16,7 @@ from kafka_transactions import fetch
 
 FETCH, METADATA, FIND_COORDINATOR, HANDSHAKE, VERSIONS, AUTHENTICATE = 1, 3, 10, 17, 18, 36
 UNSUPPORTED_VERSION, AUTHENTICATION_FAILED = 35, 58
-MECHANISMS = [b"PLAIN", b"SCRAM-SHA-256", b"SCRAM-SHA-512"]
+MECHANISMS = [b"PLAIN", b"SCRAM-SHA-256", b"SCRAM-SHA-512", b"OAUTHBEARER"]
 
 # Takes the client's messages, and gives each reply with whether it signs the client in.
 Exchange = Generator[tuple[bytes, bool] | None, bytes, None]
@@ -29,6 +29,15 @@ def sign_in(mechanism: bytes, user: str, password: str) -> Exchange:
     first = yield None
     if mechanism == b"PLAIN":
         yield (b"", True) if first.endswith(f"\0{user}\0{password}".encode()) else None
+        return
+    if mechanism == b"OAUTHBEARER":
+        start, *pairs = first.removesuffix(b"\1\1").split(b"\1")
+        wanted = {b"logicalCluster=lkc-1", f"auth=Bearer {password}.token".encode()}
+        if start == b"n,," and set(pairs) == wanted:
+            yield b"", True
+        # As in RFC 7628, the reason comes first and the failure after the client's answer.
+        yield b'{"status":"invalid_token"}', False
+        yield None
         return
     digest, salt = f"sha{mechanism[-3:].decode()}", os.urandom(12)
     bare = first.split(b",", 2)[2]

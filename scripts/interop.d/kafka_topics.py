@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import threading
+from base64 import b64encode
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -17,7 +18,12 @@ from uuid import UUID
 
 import kafka_transactions
 from confluent_kafka import Producer
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import (
+    Schema,
+    SchemaReference,
+    SchemaRegistryClient,
+    header_schema_id_serializer,
+)
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
@@ -47,6 +53,19 @@ class RegistryWithGuids(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
+
+
+class TokenEndpoint(BaseHTTPRequestHandler):
+    """An identity provider that knows one client."""
+
+    def do_POST(self) -> None:
+        form = self.rfile.read(int(self.headers["Content-Length"]))
+        is_known = self.headers["Authorization"] == "Basic " + b64encode(b"reader:hunter2").decode()
+        is_granted = is_known and form == b"grant_type=client_credentials&scope=kafka"
+        token = {"access_token": "hunter2.token", "expires_in": 3600}
+        self.send_response(200 if is_granted else 401)
+        self.end_headers()
+        self.wfile.write(json.dumps(token if is_granted else {"error": "invalid_client"}).encode())
 
 
 def scan_class() -> Any:
@@ -111,6 +130,17 @@ def main(url: str, folder: Path) -> None:
     other = ThreadingHTTPServer(("127.0.0.1", 0), RegistryWithGuids)
     threading.Thread(target=other.serve_forever, daemon=True).start()
     (folder / "with-guids").write_text(f"http://127.0.0.1:{other.server_port}")
+
+    provider = ThreadingHTTPServer(("127.0.0.1", 0), TokenEndpoint)
+    threading.Thread(target=provider.serve_forever, daemon=True).start()
+    (folder / "token-url").write_text(f"http://127.0.0.1:{provider.server_port}/token")
+
+    in_header = JSONSerializer(
+        VIEW, registry, conf={"schema.id.serializer": header_schema_id_serializer}
+    )
+    context = SerializationContext("headers", MessageField.VALUE, [])
+    cluster.produce("headers", in_header({"id": 1}, context), headers=context.headers)
+    assert cluster.flush(60) == 0
 
     guarded = guard(ports, folder / "broker.pem", "reader", "hunter2")
     kafka_transactions.fill(brokers)

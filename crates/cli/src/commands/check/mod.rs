@@ -27,7 +27,7 @@ use several::Entry;
     after_help = "Exit status: 0 if every check passed, 1 if one failed, 2 if the data or a check could not be read, or there are no rows.
 Without --data, a contract's server is looked for among the connections: --connection, COUNTERSIGN_CONNECTION_* and countersign.toml.
 An S3 store takes its keys and address from the AWS_* variables.
-A topic takes username, password, sasl, tls, ca, cert and key from its URL's query, or from COUNTERSIGN_KAFKA_*.
+A topic takes username, password, sasl, token, token_url, scope, extensions, tls, ca, cert and key from its URL's query, or from COUNTERSIGN_KAFKA_*.
 
 Examples:
   countersign check orders.odcs.yaml --data 'exports/*.parquet'

@@ -2,7 +2,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use sqlx::error::DatabaseError;
-use sqlx::postgres::PgDatabaseError;
+use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
 use sqlx::{Connection, PgConnection};
 use url::Url;
 
@@ -31,7 +31,7 @@ impl PostgresDriver {
         let name = format!("countersign {:016x}", RandomState::new().hash_one(()));
         let begin = begin(schema, timeout);
         Ok(Self {
-            connection: PgConnection::connect(url.as_str()).await?,
+            connection: PgConnection::connect_with(&options(url)?).await?,
             begin: format!("{begin}; SET LOCAL application_name = '{name}'"),
             url: url.clone(),
             name,
@@ -45,12 +45,20 @@ impl PostgresDriver {
     }
 }
 
+/// PgBouncer refuses `extra_float_digits` at the start, and would hand a named statement on to the
+/// next client.
+pub(super) fn options(url: &Url) -> Result<PgConnectOptions, sqlx::Error> {
+    let options: PgConnectOptions = url.as_str().parse()?;
+    Ok(options.extra_float_digits(None).statement_cache_capacity(0))
+}
+
 /// Every setting is local, so that none stays behind on a pooled connection. Without
 /// `row_security`, a query that a policy would filter is an error.
 fn begin(schema: Option<&str>, timeout: Duration) -> String {
     let begin = format!(
         "BEGIN READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL TIME ZONE 'UTC'; \
-         SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off",
+         SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off; \
+         SET LOCAL extra_float_digits = 2",
         millis(timeout)
     );
     let Some(schema) = schema else {
@@ -86,7 +94,7 @@ impl Driver for PostgresDriver {
             self.name
         );
         Box::pin(async move {
-            let mut other = PgConnection::connect(url.as_str()).await?;
+            let mut other = PgConnection::connect_with(&options(&url)?).await?;
             sqlx::raw_sql(sqlx::AssertSqlSafe(cancel))
                 .execute(&mut other)
                 .await?;

@@ -1,16 +1,15 @@
-use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
+use super::connection::options;
 use crate::driver::ddl;
 use crate::own_queries::with_tag;
 
 pub(super) async fn statements(url: &Url) -> Result<Vec<String>, sqlx::Error> {
-    let mut connection: PgConnection =
-        ddl::connect(&url.as_str().parse::<PgConnectOptions>()?).await?;
+    let mut connection: PgConnection = ddl::connect(&options(url)?).await?;
     // The catalog leaves out the schema of whatever is on the user's search path.
     let mut transaction = connection.begin().await?;
-    sqlx::query("SET LOCAL search_path = pg_catalog")
+    sqlx::raw_sql("SET LOCAL search_path = pg_catalog; SET LOCAL extra_float_digits = 2")
         .execute(&mut *transaction)
         .await?;
     let query = with_tag(include_str!("schema.sql"));

@@ -10,9 +10,22 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
 
+use super::oauth;
 use crate::{Error, cause};
 
-const SETTINGS: [&str; 7] = ["username", "password", "sasl", "tls", "ca", "cert", "key"];
+const SETTINGS: [&str; 11] = [
+    "username",
+    "password",
+    "sasl",
+    "token",
+    "token_url",
+    "scope",
+    "extensions",
+    "tls",
+    "ca",
+    "cert",
+    "key",
+];
 const SHAPE: &str = "write it like kafka://broker:9092/orders, and percent-encode `@`, `/`, `?` and `&` in a password";
 
 /// It has no `Debug`, so that the password cannot be printed by accident.
@@ -24,7 +37,7 @@ pub struct Topic {
     pub(super) sasl: Option<SaslConfig>,
 }
 
-type Settings = HashMap<&'static str, String>;
+pub(super) type Settings = HashMap<&'static str, String>;
 
 impl Topic {
     /// Reads `kafka://[user:password@]broker[,broker][/topic][?setting=value]`. A setting that the
@@ -75,11 +88,21 @@ impl Topic {
         url: &str,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, Error> {
+        if url
+            .split(['?', '&'])
+            .skip(1)
+            .any(|pair| pair.starts_with("token_url"))
+        {
+            return Err(Error::unclear(
+                "a contract cannot say where your client's secret is sent",
+                "set COUNTERSIGN_KAFKA_TOKEN_URL",
+            ));
+        }
         let own = |name: &str| variable(&format!("COUNTERSIGN_KAFKA_{name}"));
         let listed = own("BROKERS").unwrap_or_default();
         let listed = Vec::from_iter(listed.split(',').filter_map(broker));
         let is_listed = |name: &String| listed.iter().any(|own| own.eq_ignore_ascii_case(name));
-        let has_credentials = ["USERNAME", "PASSWORD", "CERT", "KEY"]
+        let has_credentials = ["USERNAME", "PASSWORD", "TOKEN", "CERT", "KEY"]
             .into_iter()
             .any(|name| own(name).is_some());
         let brokers = Self::parse(url, &|_| None)?.brokers;
@@ -120,6 +143,13 @@ fn broker(text: &str) -> Option<String> {
 }
 
 fn sasl(settings: &Settings) -> Result<Option<SaslConfig>, Error> {
+    let is_oauth = match settings.get("sasl") {
+        Some(mechanism) => mechanism.eq_ignore_ascii_case("oauthbearer"),
+        None => settings.contains_key("token") || settings.contains_key("token_url"),
+    };
+    if is_oauth {
+        return oauth::sasl(settings).map(Some);
+    }
     let credentials = match ["username", "password", "sasl"].map(|name| settings.get(name)) {
         [None, None, None] => return Ok(None),
         [Some(user), Some(password), _] => Credentials::new(user.clone(), password.clone()),
@@ -137,7 +167,7 @@ fn sasl(settings: &Settings) -> Result<Option<SaslConfig>, Error> {
         "scram-sha-512" => Ok(Some(SaslConfig::ScramSha512(credentials))),
         _ => Err(Error::unclear(
             "`sasl` names an unknown mechanism",
-            "use plain, scram-sha-256 or scram-sha-512",
+            "use plain, scram-sha-256, scram-sha-512 or oauthbearer",
         )),
     }
 }
@@ -147,7 +177,9 @@ fn tls(settings: &Settings) -> Result<Option<Arc<ClientConfig>>, Error> {
     let implies_it = |name: &&str| settings.contains_key(name);
     match settings.get("tls").map(|on| on.to_lowercase()).as_deref() {
         Some("true" | "1") => {}
-        None if ["password", "ca", "cert", "key"].iter().any(implies_it) => {}
+        None if ["password", "token", "ca", "cert", "key"]
+            .iter()
+            .any(implies_it) => {}
         Some("false" | "0") | None => return Ok(None),
         Some(_) => return Err(Error::unclear("`tls` is unclear", "write true or false")),
     }

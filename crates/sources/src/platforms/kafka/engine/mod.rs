@@ -7,6 +7,7 @@ mod broker;
 mod decoding;
 mod groups;
 mod leader;
+mod oauth;
 mod protobuf;
 mod read;
 mod to_json;

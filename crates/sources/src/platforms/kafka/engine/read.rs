@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use rskafka::BackoffConfig;
 use rskafka::client::error::{Error as KafkaError, ProtocolError};
 use rskafka::client::partition::{OffsetAt, UnknownTopicHandling};
-use rskafka::client::{Client, ClientBuilder};
+use rskafka::client::{Client, ClientBuilder, SaslConfig};
 
 use super::leader::Partition;
 use super::{Message, Messages, Topic};
@@ -79,7 +79,13 @@ pub fn in_words(text: &str, topic: &Topic) -> String {
         "sync versions",
         "corrupt message",
     ];
-    if has("saslauthenticationfailed") {
+    let is_oauth = matches!(topic.sasl, Some(SaslConfig::Oauthbearer(_)));
+    if let Some(start) = text.rfind("`token_url` gave no token") {
+        text[start..].to_owned()
+    } else if is_oauth && (has("saslauthenticationfailed") || has("sasl session error")) {
+        // The client fails on the broker's reason, since it has no callback for it.
+        "the broker refused the token".into()
+    } else if has("saslauthenticationfailed") {
         "the broker refused the user name or the password".into()
     } else if has("unsupportedsaslmechanism") || has("unsupported sasl") {
         "the broker does not offer this SASL mechanism; set `sasl`".into()
