@@ -14,6 +14,8 @@ url=bigquery://shop-1/sales
 
 finds_planted_faults "$url"
 finds_odd_faults bigquery://shop-1
+finds_edge_faults bigquery://shop-1
+knows_structs bigquery://shop-1
 checks_a_part "$url"
 only_reads "$url"
 stops_queries "$url"

@@ -18,10 +18,12 @@ sql <<'SQL'
 CREATE SCHEMA shipping; USE shipping;
 CREATE TABLE depots (id int PRIMARY KEY);
 CREATE TABLE parcels (label varchar, id int PRIMARY KEY, depot int REFERENCES depots (id), weight decimal(6, 2) CHECK (weight > 0),
-  size enum('S', 'M') NOT NULL, stops struct(city varchar, "at" timestamptz)[], code uuid UNIQUE, scan blob);
+  size enum('S', 'M') NOT NULL, stops struct(city varchar, "at" timestamptz)[], code uuid UNIQUE, scan blob,
+  flags bit DEFAULT '101', doc json DEFAULT '[1]', seen timestamp_ns DEFAULT '2026-01-01', huge bignum DEFAULT 7,
+  more struct(flags bit, doc json, seen timestamp_ns) DEFAULT {flags: '101', doc: '3', seen: '2026-01-01'});
 COMMENT ON TABLE parcels IS 'It''s a parcel \ each'; COMMENT ON COLUMN parcels.weight IS 'In kg; größer';
 INSERT INTO depots VALUES (1);
-INSERT INTO parcels VALUES ('a', 1, 1, 2, 'S', [{city: 'Ulm', "at": now()}], uuid(), '\xff');
+INSERT INTO parcels (label, id, depot, weight, size, stops, code, scan) VALUES ('a', 1, 1, 2, 'S', [{city: 'Ulm', "at": now()}], uuid(), '\xff');
 CREATE VIEW heavy AS SELECT id FROM parcels WHERE weight > 9;
 SQL
 
@@ -37,6 +39,8 @@ export CONDA_PREFIX="$library"
 
 finds_planted_faults "$data"
 finds_odd_faults "duckdb:$data"
+finds_edge_faults "$data"
+knows_structs "$data"
 checks_a_part "$data"
 only_reads "$data"
 with_endless_rule
@@ -54,6 +58,15 @@ cannot_check "duckdb:$WORK/rules.yaml" 'cannot read the database'
 url="duckdb:$data?schema=shipping"
 imports "$url" '\ each' 'In kg; größer' 'primaryKey: true' 'to: depots.id' 'exclusiveMinimum: 0' '- M' 'name: city' 'unique: true' 'type: duckdb'
 discovers "$url"
+succeeds grep -A1 -E '^      - name: (flags|seen|huge)$' "$PARCELS"
+for kind in string timestamp integer; do printed "logicalType: $kind"; done
+
+step "A copy of the file is not production"
+mkdir "$WORK/dev" && cp "$data" "$WORK/dev"
+succeeds countersign check "$PARCELS" --data "$WORK/dev/shop.duckdb" --report && printed 'did not move'
+exits 2 countersign monitor --once --no-discover --connection "duckdb:$WORK/dev/shop.duckdb" && printed "add a connection to duckdb:$data,"
+succeeds countersign check "$PARCELS" --connection "duckdb:$data" && printed '(server source)'
+
 sql <<'SQL'
 USE shipping; CREATE TABLE kept AS SELECT * EXCLUDE (label) FROM parcels; DROP TABLE parcels; ALTER TABLE kept RENAME TO parcels
 SQL

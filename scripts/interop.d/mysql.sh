@@ -97,8 +97,9 @@ FROM JSON_TABLE('$(as_array orders | sed 's/Customer \\"No\\"/customer/g')', '\$
 SQL
 url=${url%shop}planted
 finds_planted_faults "$url"
-python3 "$STAND_INS/planted.py" mysql | jq -r 'select(contains("`select`")) + ";"' | sql planted
+python3 "$STAND_INS/planted.py" mysql | jq -r 'select(test("`select`|`edges`")) + ";"' | sql planted
 finds_odd_faults "$url"
+finds_edge_faults "$url"
 
 # This user may write, so only the transaction stands between a rule and the table.
 sql planted <<'SQL'

@@ -31,6 +31,9 @@ is_busy() { [ "$(sql -c "SELECT count(*) FROM pg_stat_activity WHERE datname = '
 UNTESTED='\.(address|stamp|doc)\.|\[\]|unique items'
 finds_planted_faults "$url"
 finds_odd_faults "$url"
+finds_edge_faults "$url"
+# PostgreSQL would take it, and Redshift does not.
+! grep -qF 'CAST(t.\"flag\" AS varchar' "$WORK/events" || fail "a boolean was cast to text"
 noted ".sql | contains(\"SET query_group TO 'countersign'\")"
 succeeds "$python" -c 'import json, sqlglot, sys
 for line in open(sys.argv[1]):

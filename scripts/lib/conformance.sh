@@ -58,6 +58,21 @@ finds_odd_faults() {
   counts_as odd.odcs.yaml odd.txt "$1"
 }
 
+finds_edge_faults() {
+  step "NaN, a padded text and a boolean in a key"
+  counts_as edges.odcs.yaml edges.txt "$1"
+}
+
+# knows_structs DATA is for a platform whose types list their members.
+knows_structs() {
+  step "A lost member is a missing column, and a sample shows none"
+  jq -n '{apiVersion: "v3.1.0", kind: "DataContract", id: "members", version: "1.0.0", status: "active", schema: [{name: "odd",
+    physicalName: "select", properties: [{name: "stamp", properties: [{name: "at"}, {name: "gone", required: true}],
+      quality: [{metric: "invalidValues", arguments: {pattern: "^x"}, mustBe: 0}]}]}]}' >"$WORK/members.yaml"
+  exits 1 countersign check "$WORK/members.yaml" --data "$1" --schema-only && printed 'there is no column' && printed '1 failed'
+  exits 1 countersign check "$WORK/members.yaml" --data "$1" && printed 'stamp.gone: present' && printed 'stamp=***'
+}
+
 checks_a_part() {
   step "A window and a condition"
   local element

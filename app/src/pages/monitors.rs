@@ -32,7 +32,7 @@ pub fn list(frame: &Frame, team: Option<&str>, monitors: &Page<Monitor>) -> Stri
     frame.page(Section::Coverage, &title, || {
         let line = |monitor: &Monitor| {
             let gap = (monitor.without_connection > 0)
-                .then(|| format!(", and {} without a connection", monitor.without_connection));
+                .then(|| format!(", and a connection is missing for {}", monitor.without_connection));
             let main = view! {
                 <b>{link(links::monitor(&monitor.id), &monitor.name)}</b>
                 <p class="small muted">
@@ -88,7 +88,7 @@ pub fn page(frame: &Frame, monitor: &Monitor, tasks: &Page<MonitoredTask>) -> St
         });
         let gap = (monitor.without_connection > 0).then(|| {
             let text = format!(
-                "It has no connection for {}. Its log names them, and `countersign.toml` takes more connections.",
+                "It lacks a connection to a production server of {}, so it does not check the data there. Its log names them, and `countersign.toml` takes more connections.",
                 words::count(monitor.without_connection, "contract")
             );
             view! { <p class="banner warn"><span>{ticks(&text)}</span></p> }

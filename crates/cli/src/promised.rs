@@ -62,7 +62,13 @@ pub fn unpublished_objects(local: &Contract) -> HashSet<String> {
     let paths = changes
         .iter()
         .flat_map(|change| contract::path::ancestors(&change.path));
-    paths.map(str::to_owned).collect()
+    // A window stands for all the rows only if the published contract says so.
+    let narrowed = local.objects.iter().filter(|own| {
+        let mut same = published.objects.iter().filter(|it| it.name == own.name);
+        own.check_window().is_some() && !same.any(|it| it.check_window() == own.check_window())
+    });
+    let narrowed = narrowed.map(|own| own.name.clone());
+    paths.map(str::to_owned).chain(narrowed).collect()
 }
 
 /// Those that are not retired.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Dialect, Error, Unread, Wanted};
+use crate::{Dialect, Error, Members, Unread, Wanted};
 
 /// Each value as text.
 pub type Row = Vec<Option<String>>;
@@ -70,6 +70,7 @@ pub struct Column {
     pub storage: Storage,
     /// The type as the source names it.
     pub label: String,
+    pub members: Members,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

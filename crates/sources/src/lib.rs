@@ -10,10 +10,12 @@
 #![allow(unexpected_cfgs)]
 
 mod connection;
+mod database_file;
 pub mod dialect;
 mod driver;
 mod error;
 pub mod json;
+mod members;
 mod options;
 mod origin;
 mod own_queries;
@@ -29,8 +31,10 @@ pub use connection::{
     Column, Connection, Data, Found, Malformed, MessageSample, Precision, QueryError, Rejected,
     Row, Sample, Storage, Table,
 };
+pub use database_file::DatabaseFile;
 pub use dialect::Dialect;
 pub use error::{Error, Unread, cause};
+pub use members::Members;
 pub use options::{
     DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaId, SchemaLookup,
     store_settings,

@@ -1,15 +1,19 @@
 //! Where data is read, and which of the contract's servers that is.
 
+use std::path::Path;
+
 use contract::address::{Place, server_at_path, server_named, servers_at};
 use contract::{Contract, Server};
 
-use crate::Error;
+use crate::{DatabaseFile, Error};
 
 #[derive(Default)]
 pub struct Origin {
     pub place: Place,
     /// Which of the contract's servers it is, if the user or the address said so.
     pub server: Option<String>,
+    /// Where the database is one file.
+    pub file: Option<DatabaseFile>,
 }
 
 impl Origin {
@@ -18,6 +22,43 @@ impl Origin {
         let at_path = || Some(server_at_path(contract, path)?.name.clone());
         self.server = self.server.take().or_else(at_path);
         self.place = Place::on("file");
+    }
+
+    /// Call it once the place is set. `kinds` are the types of server that may be such a file.
+    pub(crate) fn set_database_file(&mut self, contract: &Contract, kinds: &[&str], path: &Path) {
+        let mut servers = Vec::from_iter(&contract.servers);
+        servers.retain(|own| kinds.contains(&own.kind.as_str()));
+        let file = DatabaseFile::among(path, &servers);
+        let is_stranger = file.servers.is_empty() && !servers.is_empty();
+        let in_schema = Place {
+            schema: self.place.schema.clone(),
+            ..Place::default()
+        };
+        servers.retain(|own| {
+            file.servers.contains(&own.name)
+                && Place::of_server(own).contradiction(&in_schema).is_none()
+        });
+        let has_production = servers.iter().any(|own| own.is_production());
+        match has_production {
+            true => servers.retain(|own| own.is_production()),
+            false => servers.truncate(1),
+        }
+        if let (None, [only]) = (&self.server, &servers[..]) {
+            self.server = Some(only.name.clone()).filter(|name| !name.is_empty());
+        }
+        // Its whole path, as one name, agrees with no server's place.
+        let whole = file.path.display().to_string();
+        match (&self.server, self.place.holds_files()) {
+            (Some(name), false) if file.servers.contains(name) => {
+                let stated = server_named(contract, name).map(Place::of_server);
+                let stated = stated.and_then(|own| own.database);
+                self.place.database = stated.or(self.place.database.take());
+            }
+            (None, true) if is_stranger => self.place.folder = vec![whole],
+            (None, false) if is_stranger => self.place.database = Some(whole),
+            _ => {}
+        }
+        self.file = Some(file);
     }
 
     /// Servers may share an address and differ only in their schema or topic, which an error does

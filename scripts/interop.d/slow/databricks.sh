@@ -15,6 +15,8 @@ url="databricks://127.0.0.1:$port/spark_catalog/sales"
 
 finds_planted_faults "$url"
 finds_odd_faults "databricks://token:token-of-person@127.0.0.1:$port?http_path=/sql/1.0/warehouses/large&catalog=spark_catalog"
+finds_edge_faults "$url"
+knows_structs "$url"
 noted '.user == "person" and .warehouse_id == "large"'
 checks_a_part "$url"
 only_reads "$url"

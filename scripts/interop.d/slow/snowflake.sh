@@ -16,6 +16,7 @@ url="snowflake://robot:p%40ss%20word@$at?warehouse=small&role=reader"
 
 finds_planted_faults "$url"
 finds_odd_faults "$url"
+finds_edge_faults "$url"
 checks_a_part "$url"
 only_reads "$url"
 stops_queries "$url"

@@ -26,6 +26,8 @@ is_busy() { [ "$(sql_as admin "SELECT count(*) $endless")" != '[0]' ]; }
 
 finds_planted_faults "$url"
 finds_odd_faults "trino://plain@127.0.0.1:$port/memory"
+finds_edge_faults "$url"
+knows_structs "$url"
 checks_a_part "$url"
 only_reads "$url"
 TIME_LIMIT=8s stops_queries "$url"

@@ -42,9 +42,10 @@ CREATE MACRO bq_json_keys(j, depth) AS
   list_transform(json_keys(j), k -> CASE WHEN contains(k, '.') THEN '"' || k || '"' ELSE k END);
 CREATE MACRO bq_to_json(x) AS
   CAST(regexp_replace(to_json(x), ' ([0-9:]{8})[+]00"', 'T\\1Z"', 'g') AS JSON);
+CREATE MACRO bq_format(spec, x) AS CAST(x AS VARCHAR);
 CREATE MACRO bq_member(j, k) AS json_extract(j, '/' || k);
 """
-OWN_FUNCTIONS = re.compile(r"\b(JSON_TYPE|JSON_VALUE|JSON_QUERY_ARRAY|JSON_KEYS|TO_JSON)\(")
+OWN_FUNCTIONS = re.compile(r"\b(JSON_TYPE|JSON_VALUE|JSON_QUERY_ARRAY|JSON_KEYS|TO_JSON|FORMAT)\(")
 # What DuckDB's catalog has no place for.
 PARCELS: Json = {
     "description": "It's a parcel \\ each",

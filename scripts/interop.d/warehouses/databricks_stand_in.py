@@ -77,10 +77,13 @@ def publish_catalog() -> None:
         own = {"table_schema": "sales", "table_name": table.name}
         tables.append(own | {"comment": table.description or "", "table_owner": "admin"})
         for at, column in enumerate(spark.table(f"sales.`{table.name}`").schema):
+            # A data frame calls `char(3)` a string, and the catalog does not.
+            declared = column.metadata.get("__CHAR_VARCHAR_TYPE_STRING")
+            kind = declared or column.dataType.simpleString()
             columns.append(
                 own
                 | {"column_name": column.name, "ordinal_position": at}
-                | {"full_data_type": column.dataType.simpleString(), "is_nullable": "YES"}
+                | {"full_data_type": kind, "is_nullable": "YES"}
                 | {"comment": column.metadata.get("comment", "")}
             )
     for name, rows in {"tables": tables, "columns": columns, "views": views}.items():

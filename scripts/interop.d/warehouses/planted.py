@@ -54,6 +54,8 @@ USUAL = {
     "local": "TIMESTAMP",
     "single": "REAL",
     "json": "JSON",
+    "double": "DOUBLE",
+    "padded": "CHAR(3)",
 }
 
 
@@ -73,6 +75,7 @@ class Dialect:
     quote: str = '"'
     has_backslashes: bool = False
     has_capitals: bool = False
+    nan: str = "CAST('NaN' AS DOUBLE)"
 
     def name(self, name: str) -> str:
         name = (
@@ -128,6 +131,14 @@ class Dialect:
             )
             yield f"CREATE TABLE {self.name(table)} ({listed})"
             yield f"INSERT INTO {self.name(table)} {' UNION ALL '.join(rows)}"
+        # JSON has no NaN and no padded text, so these rows are in no file.
+        edges = {"ratio": "double", "code": "padded", "flag": "bool"}
+        listed = ", ".join(f"{self.name(own)} {self.kind(edges[own])}" for own in edges)
+        yield f"CREATE TABLE {self.name('edges')} ({listed})"
+        yield (
+            f"INSERT INTO {self.name('edges')} VALUES ({self.nan}, 'a', true),"
+            " (5, 'abc', true), (NULL, 'abc', true), (0, 'abc', false)"
+        )
 
 
 DUCKDB_STRUCT = ("STRUCT({})", "ROW({})")
@@ -161,10 +172,17 @@ DIALECTS = {
         {"text": "TEXT", "moment": "DATETIME", "local": "DATETIME", "single": "FLOAT"},
         parse_json="{}",
         cast="{}",
+        # It has none.
+        nan="6",
         quote="`",
         has_backslashes=True,
     ),
-    "redshift": Dialect({"json": "super"}, parse_json="CAST({} AS super)", has_backslashes=True),
+    "redshift": Dialect(
+        {"json": "super", "double": "FLOAT8"},
+        parse_json="CAST({} AS super)",
+        has_backslashes=True,
+        nan="CAST('NaN' AS FLOAT8)",
+    ),
 }
 
 if __name__ == "__main__":

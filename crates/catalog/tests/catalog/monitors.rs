@@ -178,11 +178,13 @@ async fn a_monitor_that_is_gone_leaves_nothing_green(database: TestDatabase) {
         .last_told_of("payments", NoticeKind::MonitorStopped)
         .await;
     assert_says(&told, "No other monitor checks `orders`");
+    for part in ["schema", "filter 1"] {
+        assert_eq!(report(&shop, checked(Some(part), true)).await, "unknown");
+    }
     assert_eq!(
-        report(&shop, checked(Some("schema"), true)).await,
-        "unknown"
+        report(&shop, checked(Some("window"), true)).await,
+        "healthy"
     );
-    assert_eq!(report(&shop, checked(None, true)).await, "healthy");
     shop.wait(7 * DAY).await;
     assert_eq!(monitors(&shop).await, []);
 }
@@ -292,6 +294,7 @@ async fn a_part_never_undoes_a_failure_of_the_whole(database: TestDatabase) {
     let shop = Shop::open(database).await;
     for (part, passed, state) in [
         (Some("schema"), true, "unknown"),
+        (Some("filter 1"), true, "unknown"),
         (None, false, "failing"),
         (Some("window"), true, "failing"),
         (Some("schema"), true, "failing"),
@@ -346,9 +349,17 @@ async fn a_part_measures_nothing_that_it_did_not_see(database: TestDatabase) {
         ..checked(None, true)
     };
     assert_eq!(report(&shop, unreachable).await, "unknown");
+    for part in ["schema", "filter 1"] {
+        assert_eq!(report(&shop, checked(Some(part), true)).await, "unknown");
+    }
     assert_eq!(
-        report(&shop, checked(Some("schema"), true)).await,
-        "unknown"
+        report(&shop, seen(Some("window"), 500, SECOND)).await,
+        "healthy"
+    );
+    shop.wait(2 * HOUR).await;
+    assert_eq!(
+        report(&shop, seen(Some("filter 1"), 500, SECOND)).await,
+        "stale"
     );
 }
 

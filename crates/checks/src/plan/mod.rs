@@ -11,7 +11,7 @@ mod window;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use contract::{Contract, Field, LogicalType, Object, ServiceLevel, Threshold};
+use contract::{Contract, Field, LogicalType, Object, ServiceLevel, Threshold, Value};
 use sources::{Wanted, WantedColumn};
 
 pub use choice::{choose, chosen_objects};
@@ -152,7 +152,7 @@ impl<'a> TablePlan<'a> {
                 Step::Key(_) => format!("{above}.{}", field.name),
                 Step::Items | Step::Values => format!("{above}[]"),
             },
-            kind: field.effective_type(),
+            kind: field.effective_type().filter(|_| !holds_any_json(field)),
             masked: inherited || is_personal(field),
         });
         for child in &field.fields {
@@ -197,6 +197,11 @@ impl<'a> TablePlan<'a> {
         for rule in &field.quality {
             rules::add(self, Some(node), rule);
         }
+    }
+
+    /// For a nested field. Only the data's type shows whether it can be missing: JSON may leave it out.
+    pub fn expect_member(&mut self, node: usize) {
+        self.add(Some(node), "present", Test::Present(node));
     }
 
     fn path(&self, node: Option<usize>) -> &str {
@@ -323,6 +328,13 @@ impl Fault {
 
 fn key_of(field: &Field) -> Step<'_> {
     Step::Key(field.physical_name.as_deref().unwrap_or(&field.name))
+}
+
+/// Fields or items promise a shape, whatever an import has marked.
+fn holds_any_json(field: &Field) -> bool {
+    field.extra.property("anyJson") == Some(&Value::Bool(true))
+        && field.fields.is_empty()
+        && field.items.is_none()
 }
 
 fn is_personal(field: &Field) -> bool {

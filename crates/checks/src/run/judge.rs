@@ -116,7 +116,7 @@ impl Run<'_> {
         };
         Ok(match &planned.test {
             Test::Readable => bad_rows(planned, scan.malformed.count, all_rows, "row", "malformed"),
-            Test::Present(node) => match compiler.column(*node) {
+            Test::Present(node) => match compiler.stored_name(*node) {
                 Ok(_) => Finding::judged(true, "the column is there"),
                 Err(why) => Finding::judged(false, why),
             },

@@ -92,7 +92,7 @@ fn run(
                 samples: 0,
                 ..options.clone()
             };
-            let outcome = run_on(&mut dry, &plans, &tables, chosen, &options, progress);
+            let outcome = run_on(&mut dry, &mut plans, &tables, chosen, &options, progress);
             Outcome {
                 queries: dry.queries,
                 ..outcome
@@ -100,7 +100,7 @@ fn run(
         }
         Data::Tables(mut connection) => run_on(
             connection.as_mut(),
-            &plans,
+            &mut plans,
             &tables,
             chosen,
             options,
@@ -116,7 +116,7 @@ fn run(
             let is_partial = messages::skip_totals(&mut plans[at], &sample);
             let mut outcome = run_on(
                 connection.as_mut(),
-                &plans,
+                &mut plans,
                 &tables,
                 vec![at],
                 options,
@@ -131,7 +131,7 @@ fn run(
 
 fn run_on(
     connection: &mut dyn Connection,
-    plans: &[TablePlan],
+    plans: &mut [TablePlan],
     tables: &[Wanted],
     chosen: Vec<usize>,
     options: &Options,
@@ -153,6 +153,20 @@ fn run_on(
         } else {
             Found::NotGiven
         });
+    }
+    for (plan, found) in plans.iter_mut().zip(&found) {
+        if let Found::Table(table) = found {
+            let compiler = Compiler {
+                dialect: connection.dialect(),
+                plan,
+                table,
+                condition: None,
+            };
+            let members = (0..plan.nodes.len()).filter(|node| compiler.struct_of(*node).is_some());
+            for node in Vec::from_iter(members) {
+                plan.expect_member(node);
+            }
+        }
     }
     let mut run = Run {
         connection,

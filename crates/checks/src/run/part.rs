@@ -58,7 +58,7 @@ impl<'a> Part<'a> {
 fn by_columns(compiler: &Compiler, planned: &Planned) -> Option<Finding> {
     Some(match &planned.test {
         Test::Readable => Finding::judged(true, "the table is there"),
-        Test::Present(node) => match compiler.column(*node) {
+        Test::Present(node) => match compiler.stored_name(*node) {
             Ok(_) => Finding::judged(true, "the column is there"),
             Err(why) => Finding::judged(false, why),
         },

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use contract::LogicalType;
+use sources::dialect::slot::{Slot, shape_of};
 use sources::dialect::standard::all_given;
-use sources::{Row, Sample};
+use sources::{Row, Sample, Storage};
 
 use super::judge::Scan;
 use super::{Finding, Run};
 use crate::Verdict;
-use crate::plan::Test;
+use crate::plan::{Step, Test};
 use crate::sql::Compiler;
 
 const SHOWN_CHARACTERS: usize = 60;
 /// How many failing rows one query fetches for the checks that share it.
 const SHARED_ROWS: usize = 200;
+/// A text that holds an object, or is a list of texts.
+const WRITTEN_AS_JSON: &str = r"[{][^:]*:|^ *\[[^A-Za-z0-9]";
 
 /// A failed check of single values.
 struct Wanted {
@@ -159,13 +163,35 @@ fn repeated(compiler: &Compiler, nodes: &[usize], limit: usize) -> Result<String
 fn shown_values(compiler: &Compiler, nodes: &[usize]) -> Result<Vec<String>, String> {
     let shown = |node: &usize| {
         let slot = compiler.slot(*node)?;
-        Ok(if compiler.plan.nodes[*node].masked {
-            format!("CASE WHEN {} IS NOT NULL THEN '***' END", slot.raw)
-        } else {
-            format!("substring({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1)
+        let start = format!("substring({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1);
+        Ok(match masked_where(compiler, *node, &slot) {
+            Some(condition) => format!("CASE WHEN {condition} THEN '***' ELSE {start} END"),
+            None => start,
         })
     };
     nodes.iter().map(shown).collect()
+}
+
+/// The condition under which a value is masked. Beside personal fields, that is each value that may
+/// hold members which the contract does not declare: an object, a list without `items`, a map's text.
+fn masked_where(compiler: &Compiler, node: usize, slot: &Slot) -> Option<String> {
+    let (dialect, at) = (compiler.dialect, &compiler.plan.nodes[node]);
+    let is_nested = at.kind.and_then(shape_of).is_some();
+    let is_text = matches!(at.kind, None | Some(LogicalType::String));
+    let is_of_map = at.step == Step::Values;
+    if at.masked || (is_of_map && is_text) || (is_nested && slot.storage == Storage::Other) {
+        return Some(format!("{} IS NOT NULL", slot.raw));
+    }
+    let any = match at.field.items {
+        Some(_) => "[{]",
+        None => r"[{]|^ *\[",
+    };
+    Some(match slot.storage {
+        Storage::Nested | Storage::Json => dialect.matches(&dialect.json_text(&slot.json), any),
+        Storage::Text | Storage::Untyped if is_nested => dialect.matches(&slot.text, any),
+        Storage::Text | Storage::Untyped => dialect.matches(&slot.text, WRITTEN_AS_JSON),
+        _ => return None,
+    })
 }
 
 fn aliased(values: Vec<String>) -> String {

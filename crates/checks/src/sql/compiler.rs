@@ -4,7 +4,7 @@ use contract::LogicalType as Kind;
 use sources::dialect::slot::{Slot, column_slot, json_slot, shape_of};
 use sources::dialect::standard::json_only;
 use sources::dialect::{Dialect, Shape};
-use sources::{Column, Storage, Table};
+use sources::{Column, Members, Storage, Table};
 
 use crate::plan::{Step, TablePlan};
 
@@ -36,7 +36,9 @@ impl Compiler<'_> {
             return Err(format!("`{}` has the wrong type", self.plan.label(parent)));
         }
         let json = match at.step {
-            Step::Key(name) => self.dialect.json_child(&above.json, name),
+            Step::Key(_) => self
+                .dialect
+                .json_child(&above.json, self.stored_name(node)?),
             Step::Items | Step::Values => "t.item".to_owned(),
         };
         Ok(json_slot(self.dialect, json, kind))
@@ -47,6 +49,40 @@ impl Compiler<'_> {
         let stored = at.field.physical_name.as_deref().unwrap_or(&at.field.name);
         let found = self.table.column(stored);
         found.ok_or_else(|| format!("there is no column `{stored}`"))
+    }
+
+    /// What the column's type says of the values inside a node, if it reaches so far.
+    fn members(&self, node: usize) -> Option<&Members> {
+        let at = &self.plan.nodes[node];
+        match (at.parent, at.step) {
+            (None, _) => Some(&self.column(node).ok()?.members),
+            (Some(parent), Step::Key(name)) => Some(&self.members(parent)?.member(name)?.1),
+            (Some(parent), _) => self.members(parent)?.items.as_deref(),
+        }
+    }
+
+    /// The struct that a nested field belongs to, where the column's type lists its members.
+    pub fn struct_of(&self, node: usize) -> Option<&Members> {
+        let at = &self.plan.nodes[node];
+        let above = self.members(at.parent?)?;
+        (matches!(at.step, Step::Key(_)) && !above.named.is_empty()).then_some(above)
+    }
+
+    /// Of a column or a member. The error says that it is missing.
+    pub fn stored_name(&self, node: usize) -> Result<&str, String> {
+        let at = &self.plan.nodes[node];
+        let name = at.field.physical_name.as_deref().unwrap_or(&at.field.name);
+        match (at.parent, self.struct_of(node)) {
+            (None, _) => Ok(&self.column(node)?.name),
+            (_, None) => Ok(name),
+            (Some(parent), Some(above)) => match above.member(name) {
+                Some((stored, _)) => Ok(stored),
+                None => Err(format!(
+                    "there is no column `{}.{name}`",
+                    self.plan.label(parent)
+                )),
+            },
+        }
     }
 
     /// The table that has one row for each value in a [`TablePlan::scope`].
@@ -87,6 +123,10 @@ impl Compiler<'_> {
         let key = |node: &usize| {
             let slot = self.slot(*node)?;
             Ok(match (self.plan.nodes[*node].kind, slot.value) {
+                // Several values may be joined as text, and Redshift casts no boolean to that.
+                (Some(Kind::Boolean), Some(value)) if nodes.len() > 1 => {
+                    format!("CASE WHEN {value} THEN 1 WHEN NOT ({value}) THEN 0 END")
+                }
                 (Some(kind), Some(value)) if kind != Kind::String && shape_of(kind).is_none() => {
                     value
                 }

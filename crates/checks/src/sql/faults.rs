@@ -89,6 +89,11 @@ impl Compiler<'_> {
             Constraint::Minimum(limit) => {
                 compared(if limit.exclusive { "<=" } else { "<" }, &limit.value)?
             }
+            // NaN is above every number on most platforms, and on the others it compares as false.
+            Constraint::Maximum(limit) if matches!(slot.storage, Storage::Float(_)) => {
+                let within = compared(if limit.exclusive { "<" } else { "<=" }, &limit.value)?;
+                format!("NOT ({within})")
+            }
             Constraint::Maximum(limit) => {
                 compared(if limit.exclusive { ">=" } else { ">" }, &limit.value)?
             }

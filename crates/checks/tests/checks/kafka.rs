@@ -233,7 +233,8 @@ fn avro_values_have_their_logical_types() {
     let never = "quality: [{metric: invalidValues, mustBe: 0, arguments: {validValues: [none]}}]";
     let contract = table(&format!(
         "{{name: total, logicalType: object, properties: [{{name: amount, logicalType: number, logicalTypeOptions: {{minimum: 0}}}}]}},
-         {{name: at, {never}}}, {{name: day, {never}}}, {{name: clock, {never}}}, {{name: size, {never}}}, {{name: paid, {never}}}"
+         {{name: at, {never}}}, {{name: day, {never}}}, {{name: clock, {never}}}, {{name: size, {never}}},
+         {{name: paid, {never}, properties: [{{name: Money, properties: [{{name: amount, logicalType: number, logicalTypeOptions: {{minimum: 0}}}}]}}]}}"
     ));
     let outcome = check(
         &contract,
@@ -250,8 +251,12 @@ fn avro_values_have_their_logical_types() {
             "day=2026-03-04",
             "clock=09:30:00.5",
             "size=L",
-            r#"paid={"Money":{"amount":-3.50}}"#
+            "paid=***"
         ]
+    );
+    assert_eq!(
+        shown("t.paid.Money.amount: minimum"),
+        "paid.Money.amount=-3.50"
     );
     let longer = [avro_order(1, 0), vec![0]].concat();
     assert_has(

@@ -11,6 +11,7 @@ mod filter;
 mod foreign_keys;
 mod hidden_rows;
 mod kafka;
+mod nested;
 mod objects;
 mod own_platform;
 mod parts;

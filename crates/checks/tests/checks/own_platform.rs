@@ -103,6 +103,7 @@ impl Connection for Client {
         let column = |row: Row| Column {
             name: row[0].clone().unwrap(),
             label: row[1].clone().unwrap(),
+            members: sources::Members::default(),
             storage: match row[1].as_deref() {
                 Some("INTEGER") => Storage::Integer,
                 _ => Storage::Text,

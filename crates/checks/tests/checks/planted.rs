@@ -220,3 +220,26 @@ fn awkward_names_and_texts_count_alike() {
         assert_eq!(findings(&outcome), expected, "{source}");
     }
 }
+
+#[test]
+fn nan_padding_and_a_boolean_key_count_alike() {
+    let contract = contract::read(include_bytes!("fixtures/edges.odcs.yaml")).unwrap();
+    let lines = r#"{"ratio":"NaN","code":"a","flag":true} {"ratio":5,"code":"abc","flag":true}
+        {"ratio":null,"code":"abc","flag":true} {"ratio":0,"code":"abc","flag":false}"#;
+    let fields = vec![
+        ("ratio", DataType::Float64),
+        ("code", DataType::Utf8),
+        ("flag", DataType::Boolean),
+    ];
+    let database = postgres(
+        "CREATE TABLE edges (ratio float8, code char(3), flag boolean); INSERT INTO edges
+        VALUES ('NaN', 'a', true), (5, 'abc', true), (NULL, 'abc', true), (0, 'abc', false)",
+    );
+    let folder = Folder::new();
+    let file = [folder.write("edges.parquet", parquet(lines, fields))];
+    let expected = Vec::from_iter(include_str!("fixtures/edges.txt").lines());
+    for source in file.iter().chain(database.iter().map(|(_, url)| url)) {
+        let outcome = check(&contract.contract, source, &options()).unwrap();
+        assert_eq!(findings(&outcome), expected, "{source}");
+    }
+}

@@ -102,3 +102,32 @@ fn a_password_that_was_not_encoded_is_never_shown() {
         }
     }
 }
+
+#[test]
+fn a_duckdb_file_is_known_by_its_whole_path() {
+    let at = |prod: &str, dev: &str, file: &str| {
+        let contract = contract(&format!(
+            "servers: [{{server: prod, type: duckdb, database: '{prod}'}}, {{server: dev, type: duckdb, database: '{dev}'}}]"
+        ));
+        let mut origin = sources::Origin::default();
+        let mut source = PLATFORMS
+            .source(Path::new(&format!("duckdb:{file}")))
+            .unwrap();
+        source.locate(&contract, &[], &mut origin).unwrap();
+        let fitting = contract::address::servers_at(&contract, &origin.place);
+        assert_eq!(fitting.is_empty(), origin.server.is_none(), "{file}");
+        origin.server.unwrap_or_default()
+    };
+    for (prod, dev, file, server) in [
+        ("/x/prod/s.db", "/x/dev/s.db", "/x/dev/s.db", "dev"),
+        ("/x/prod/s.db", "/x/dev/s.db", "/x/prod/s.db", "prod"),
+        ("/x/prod/s.db", "/x/dev/s.db", "/y/x/prod/s.db", ""),
+        ("prod/s.db", "dev/s.db", "/x/prod/s.db", "prod"),
+        ("prod/s.db", "dev/s.db", "copy/s.db", ""),
+        ("s.db", "./dev/s.db", "dev/s.db", "dev"),
+        ("s", "/x/dev/s.db", "/x/dev/s.db", "dev"),
+        ("s", "/x/dev/s.db", "/x/s.db", "prod"),
+    ] {
+        assert_eq!(at(prod, dev, file), server, "{prod} {file}");
+    }
+}

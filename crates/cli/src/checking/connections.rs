@@ -77,6 +77,13 @@ impl Connection {
     fn fit(&self, origin: &Origin, server: &Server) -> Option<usize> {
         let stated = Place::of_server(server);
         let place = self.stands_for.as_ref().unwrap_or(&origin.place);
+        let file = origin.file.as_ref().filter(|_| self.stands_for.is_none());
+        if let Some(file) = file {
+            let schemas = place.schema.as_ref().zip(stated.schema.as_ref());
+            let fits = schemas.is_none_or(|(a, b)| a.eq_ignore_ascii_case(b));
+            return (fits && file.servers.contains(&server.name))
+                .then_some(schemas.is_some().into());
+        }
         if place.platform.as_deref() == Some("file") {
             return (origin.server.as_ref() == Some(&server.name)).then_some(0);
         }
@@ -128,6 +135,11 @@ impl ConnectionFlags {
     /// CI systems set a missing secret to the empty text, which as a path is the working folder.
     pub fn data(&self) -> Option<&str> {
         self.data.as_deref().filter(|data| !data.is_empty())
+    }
+
+    /// Whether the data was meant to be named, and its variable is empty.
+    pub fn is_data_blank(&self) -> bool {
+        self.data.as_deref() == Some("")
     }
 
     /// Those of the flags, then of the variables, then of the project.
@@ -203,7 +215,8 @@ impl Connections {
         let found = match &self.data {
             Some(data) => {
                 let origin = data.origin(contract).unwrap_or_default();
-                let is_local = origin.place.is_empty() || origin.place == Place::on("file");
+                let is_local =
+                    origin.place.platform.as_deref() == Some("file") || origin.place.is_empty();
                 if server.is_some() || contract.servers.is_empty() || is_local {
                     return self.for_only(contract, server);
                 }
@@ -215,16 +228,17 @@ impl Connections {
             }
             None => {
                 servers.retain(|own| server.is_some() || own.is_production());
-                choose(contract, &servers, &self.others)?
+                let mut found = choose(contract, &servers, &self.others)?;
+                if server.is_none() && !found.is_empty() {
+                    found.extend(self.left_out(contract, &found));
+                }
+                found
             }
         };
         Ok(match found.is_empty() {
             true => vec![Target {
                 server: server.map(str::to_owned),
-                advice: format!(
-                    "pass --data PATH|URL, or choose among its Kafka servers with --server NAME; {}",
-                    self.advice(contract)
-                ),
+                advice: self.advice(&servers_to_reach(contract, server)),
                 ..Target::default()
             }],
             false => found,
@@ -237,7 +251,7 @@ impl Connections {
         let found = choose(contract, &servers, self.data.iter().chain(&self.others))?;
         match (&self.data, found.is_empty()) {
             (Some(_), true) if contract.servers.is_empty() => self.for_only(contract, None),
-            (_, true) => Err(self.none_fits(contract)),
+            (_, true) => Err(no_connection(self.advice(&servers))),
             (_, false) => Ok(found),
         }
     }
@@ -246,13 +260,24 @@ impl Connections {
         self.data.is_none() && self.others.is_empty()
     }
 
-    pub fn none_fits(&self, contract: &Contract) -> Failure {
-        Failure::new("no connection leads to its data").hint(self.advice(contract))
+    /// A target without an address for each production server that holds data and was not found.
+    pub fn left_out(&self, contract: &Contract, found: &[Target]) -> Vec<Target> {
+        let mut servers = servers_to_reach(contract, None);
+        servers.retain(|server| {
+            let is_it = |own: &Target| own.server.as_deref().unwrap_or("") == server.name;
+            let holds = |object| may_hold(contract, server, object);
+            !found.iter().any(is_it) && contract.objects.iter().any(holds)
+        });
+        let target = |server: &Server| Target {
+            server: Some(server.name.clone()),
+            advice: self.advice(&[server]),
+            ..Target::default()
+        };
+        servers.into_iter().map(target).collect()
     }
 
-    fn advice(&self, contract: &Contract) -> String {
-        let servers = contract.servers.iter().filter(|own| own.is_production());
-        let places = Vec::from_iter(servers.map(|own| Place::of_server(own).to_string()));
+    fn advice(&self, servers: &[&Server]) -> String {
+        let places = Vec::from_iter(servers.iter().map(|own| url_of(own)));
         let mut advice = match &places[..] {
             [] => "it lists no production server".to_owned(),
             _ => format!(
@@ -263,6 +288,41 @@ impl Connections {
         advice.extend(self.unusable.iter().map(|why| format!("; {why}")));
         advice
     }
+}
+
+pub fn no_connection(advice: String) -> Failure {
+    Failure::new("no connection leads to its data").hint(advice)
+}
+
+/// The one that is named, or else those of production.
+fn servers_to_reach<'a>(contract: &'a Contract, name: Option<&str>) -> Vec<&'a Server> {
+    match name.and_then(|name| server_named(contract, name)) {
+        Some(named) => vec![named],
+        None => Vec::from_iter(contract.servers.iter().filter(|own| own.is_production())),
+    }
+}
+
+/// The connection that would lead to a server, but for the credentials.
+fn url_of(server: &Server) -> String {
+    let stated = |keys: &[&str]| {
+        let find = |key: &&str| server.location.iter().find(|(own, _)| own == key);
+        keys.iter().find_map(find).map(|own| own.1.to_string())
+    };
+    let place = Place::of_server(server);
+    let file = stated(&["location", "path", "database"]);
+    contract::without_secrets(&match (place.platform.as_deref(), file) {
+        (Some(kind @ ("duckdb" | "sqlite")), file) => {
+            format!("{kind}:{}", file.as_deref().unwrap_or("FILE"))
+        }
+        (_, Some(file)) if place.holds_files() => file,
+        (Some(kind), _) => {
+            let host = stated(&["account", "host", "project"]).unwrap_or("HOST".into());
+            let port = stated(&["port"]).map_or(String::new(), |own| format!(":{own}"));
+            let path = stated(&["database", "catalog"]).map(|own| format!("/{own}"));
+            format!("{kind}://{host}{port}{}", path.unwrap_or_default())
+        }
+        (None, _) => format!("the server `{}`", server.name),
+    })
 }
 
 /// The closest connection of each server that has one. Of a contract without servers, the only one.
@@ -325,7 +385,7 @@ fn choose<'a>(
 fn lead_apart(usable: &[(&Connection, Origin)], one: &Connection, other: &Connection) -> bool {
     let place = |wanted: &Connection| {
         let found = usable.iter().find(|(own, _)| std::ptr::eq(*own, wanted));
-        found.map(|(_, origin)| &origin.place)
+        found.map(|(_, origin)| (&origin.place, origin.file.as_ref().map(|own| &own.path)))
     };
     place(one) != place(other)
 }

@@ -10,11 +10,12 @@ use std::path::Path;
 
 use checks::{Options, Outcome};
 use contract::Contract;
+use contract::address::servers_at;
 use formats::results::Drift;
 use jiff::Timestamp;
 use sources::{Origin, PLATFORMS, Source};
 
-pub use connections::{ConnectionFlags, Connections, Target};
+pub use connections::{ConnectionFlags, Connections, Target, no_connection};
 pub use flags::{ReadFlags, duration};
 
 use crate::failure::Failure;
@@ -109,6 +110,16 @@ impl Attempt {
         }
     }
 
+    /// Which of the contract's servers was read, where that is clear.
+    pub fn server(&self, contract: &Contract) -> Option<String> {
+        let place = &self.origin.place;
+        let is_address = !place.hosts.is_empty() || place.database.is_some();
+        (self.origin.server.clone()).or_else(|| match servers_at(contract, place)[..] {
+            [only] if is_address && !only.name.is_empty() => Some(only.name.clone()),
+            _ => None,
+        })
+    }
+
     /// An error if no object at all could be checked.
     pub fn into_outcome(self) -> Result<Outcome, Failure> {
         let outcome = self.result.map_err(|stop| stop.failure)?;
@@ -138,12 +149,30 @@ fn source(
         )
         .hint("save it as a file; for a stream of JSON Lines there is `countersign filter`")),
         Some(address) => Ok(PLATFORMS.source(address)?),
-        None => PLATFORMS.of_contract(contract, origin).ok_or_else(|| {
-            Failure::new(
-                "--data is missing, and the contract does not name one Kafka server with a `host`",
-            )
-            .hint(target.advice.clone())
-        }),
+        None => (PLATFORMS.of_contract(contract, origin)).ok_or_else(|| no_data(contract, target)),
+    }
+}
+
+/// Whether there is anywhere to look for the data.
+pub fn has_source(contract: &Contract, target: &Target) -> bool {
+    let origin = Origin {
+        server: target.server.clone(),
+        ..Origin::default()
+    };
+    target.address.is_some() || PLATFORMS.of_contract(contract, &origin).is_some()
+}
+
+fn no_data(contract: &Contract, target: &Target) -> Failure {
+    let advice = &target.advice;
+    match contract.servers.iter().any(|own| own.kind == "kafka") {
+        true => Failure::new(
+            "--data is missing, and the contract does not name one Kafka server with a `host`",
+        )
+        .hint(format!(
+            "pass --data PATH|URL, or choose among its Kafka servers with --server NAME; {advice}"
+        )),
+        false => Failure::new("--data is missing, and no connection leads to its data")
+            .hint(format!("pass --data PATH|URL; {advice}")),
     }
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use reqwest::Method;
 
 use super::{Setup, log, readers};
-use crate::checking::Target;
+use crate::checking::{Target, no_connection};
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::promised::{self, Promised};
@@ -20,6 +20,8 @@ struct Covered {
     published: (String, Timestamp),
     /// None if no connection fits.
     targets: Vec<Target>,
+    /// Whether they are all of its production servers.
+    is_whole: bool,
 }
 
 #[derive(Default)]
@@ -65,17 +67,29 @@ impl Coverage {
         }
         let complain = |failure: Failure| log(&format!("{id}: {}", failure.in_one_line()));
         match fetch(setup, id).and_then(|text| read(id, text)) {
-            Ok(contract) => Covered {
-                targets: (setup.connections.in_production(&contract).map_err(complain))
-                    .unwrap_or_default(),
-                published,
-            },
+            Ok(contract) => {
+                let targets = setup.connections.in_production(&contract).map_err(complain);
+                let left_out =
+                    (targets.iter()).flat_map(|own| setup.connections.left_out(&contract, own));
+                let mut is_whole = targets.is_ok();
+                for Target { server, advice, .. } in left_out {
+                    let (server, why) = (server.unwrap_or_default(), no_connection(advice));
+                    log(&format!("{id} on {server}: {}", why.in_one_line()));
+                    is_whole = false;
+                }
+                Covered {
+                    targets: targets.unwrap_or_default(),
+                    is_whole,
+                    published,
+                }
+            }
             // It is as it was, and is tried again with the next list.
             Err(failure) => {
                 complain(failure);
                 known.cloned().unwrap_or(Covered {
                     published: (String::new(), Timestamp::UNIX_EPOCH),
                     targets: Vec::new(),
+                    is_whole: false,
                 })
             }
         }
@@ -91,9 +105,13 @@ impl Coverage {
         checks.chain(readers::task(&self.sources)).collect()
     }
 
-    /// How many contracts it has a connection for, and how many it has none for.
+    pub fn is_empty(&self) -> bool {
+        self.contracts.values().all(|own| own.targets.is_empty())
+    }
+
+    /// How many contracts it covers on all their production servers, and how many it does not.
     pub fn counts(&self) -> (usize, usize) {
-        let without = self.contracts.values().filter(|own| own.targets.is_empty());
+        let without = self.contracts.values().filter(|own| !own.is_whole);
         let without = without.count();
         (self.contracts.len() - without, without)
     }

@@ -266,7 +266,7 @@ impl Monitor {
         if before != Some((coverage.tasks(), (covered, without))) {
             let covers = counted(covered, "contract");
             log(&format!(
-                "it covers {covers}, and has no connection for {without}"
+                "it covers {covers}, and lacks a connection for {without}"
             ));
             self.beat.covers = Some(coverage.tasks());
         }
@@ -301,16 +301,23 @@ impl Monitor {
         let [failed, errors, passed] =
             [TaskOutcome::Failed, TaskOutcome::Error, TaskOutcome::Passed].map(count);
         let tasks = counted(self.outcomes.len(), "task");
+        let coverage = self.coverage.clone().unwrap_or_default();
+        let gap = match coverage.counts().1 {
+            0 => String::new(),
+            count => format!(
+                "; a connection is missing for {}",
+                counted(count, "contract")
+            ),
+        };
         output::print(&format!(
-            "{tasks}: {failed} failed, {errors} could not be done, {passed} passed\n"
+            "{tasks}: {failed} failed, {errors} could not be done, {passed} passed{gap}\n"
         ))?;
-        let covered = self.coverage.as_ref().map_or(0, |own| own.counts().0);
-        match (failed, errors, covered) {
+        match (failed, errors, coverage.is_empty()) {
             (1.., ..) => Ok(Answer::No),
             (_, 1.., _) => Err(Failure::new(
                 "no check failed, but some work could not be done",
             )),
-            (.., 0) => Err(Failure::new(
+            (.., true) => Err(Failure::new(
                 "it covers no contract, so nothing was checked",
             )),
             _ => Ok(Answer::Yes),

@@ -26,15 +26,28 @@ pub enum CheckFormat {
 pub(super) const XML_HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
 /// `file` is the contract's, which annotations point at.
-pub fn print(outcome: &Outcome, id: &str, file: &str, format: CheckFormat) -> Result<(), Failure> {
-    let summary = summary(outcome);
+pub fn print(
+    outcome: &Outcome,
+    id: &str,
+    server: Option<&str>,
+    file: &str,
+    format: CheckFormat,
+) -> Result<(), Failure> {
+    let on = server.map(|name| format!(" (server {})", one_line(name)));
+    let summary = summary(outcome) + &on.unwrap_or_default();
     output::print(&match format {
         CheckFormat::Text => {
             let text = findings_as_text(outcome);
             let gap = if text.is_empty() { "" } else { "\n" };
             return output::print_styled(&format!("{text}{gap}{summary}\n"));
         }
-        CheckFormat::Json => format!("{:#}\n", as_json(outcome)),
+        CheckFormat::Json => {
+            let mut json = as_json(outcome);
+            if let Some(name) = server {
+                json["server"] = json!(name);
+            }
+            format!("{json:#}\n")
+        }
         CheckFormat::Markdown => format!(
             "### {summary}\n{}",
             markdown_table(["Result", "Check", "Found"], findings_as_cells(outcome))

@@ -41,7 +41,8 @@ pub trait Driver: Sized + 'static {
     fn classify(error: &dyn DatabaseError) -> Refusal;
 
     /// Gives the schema, the table, the column, its type as written and its base type, for the
-    /// tables of this name in any letter case. The arguments are quoted.
+    /// tables of this name in any letter case. A sixth value may be the paths to its members, as
+    /// `Members::of_paths` reads them. The arguments are quoted.
     fn columns_query(schema: Option<&str>, name: &str) -> String;
 
     /// `base_type` is in lower case.

@@ -2,7 +2,7 @@
 
 use super::{Driver, Session};
 use crate::connection::position_of;
-use crate::{Column, Connection, Found, QueryError, Table, Wanted, stored_path};
+use crate::{Column, Connection, Found, Members, QueryError, Table, Wanted, stored_path};
 
 pub fn find<D: Driver>(session: &mut Session<D>, wanted: &Wanted) -> Result<Found, QueryError> {
     let dialect = D::DIALECT;
@@ -28,6 +28,10 @@ pub fn find<D: Driver>(session: &mut Session<D>, wanted: &Wanted) -> Result<Foun
             name: cell(row, 2).to_owned(),
             label: cell(row, 3).to_owned(),
             storage: D::storage(&cell(row, 4).to_lowercase()),
+            members: match rows[row].get(5) {
+                Some(Some(paths)) => Members::of_paths(paths),
+                _ => Members::default(),
+            },
         };
         let sql = format!(
             "{}.{}",

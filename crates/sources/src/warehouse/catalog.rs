@@ -61,16 +61,15 @@ fn storage(kind: &str) -> Storage {
     match word {
         _ if kind.ends_with(']') => Storage::Nested,
         "tinyint" | "smallint" | "int" | "integer" | "bigint" | "hugeint" | "int64" | "long"
-        | "short" | "byte" | "utinyint" | "usmallint" | "uinteger" | "ubigint" | "uhugeint" => {
-            Storage::Integer
-        }
+        | "short" | "byte" | "utinyint" | "usmallint" | "uinteger" | "ubigint" | "uhugeint"
+        | "bignum" | "varint" => Storage::Integer,
         "decimal" | "numeric" | "number" | "bignumeric" => Storage::Decimal,
         "real" | "float" => Storage::Float(Precision::Single),
         "double" | "float64" => Storage::Float(Precision::Double),
         "boolean" | "bool" => Storage::Boolean,
         "varchar" | "char" | "character" | "string" | "text" => Storage::Text,
         "date" => Storage::Date,
-        "time" => Storage::Time,
+        "time" | "time_ns" => Storage::Time,
         "timestamp_tz" | "timestamp_ltz" => Storage::Timestamp { zoned: true },
         _ if word == "datetime" || word.starts_with("timestamp") => Storage::Timestamp {
             zoned: kind.ends_with("with time zone"),

@@ -12,6 +12,7 @@ pub mod oauth;
 mod rules;
 mod session;
 mod source;
+mod types;
 
 use std::path::Path;
 use std::time::Duration;

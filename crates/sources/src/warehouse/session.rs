@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use contract::address::Place;
 use contract::quantity::format_duration;
+use contract::sql::types::parse_type;
 use jiff::{SignedDuration, Timestamp};
 
 use super::catalog::{Catalog, Described};
@@ -13,8 +14,8 @@ use super::{Client, Fault, Scope, rules};
 use crate::connection::{WITHHELD, position_of};
 use crate::driver::cannot_read;
 use crate::{
-    Column, Connection, Dialect, Error, Extent, Found, History, Malformed, PastQuery, QueryError,
-    Relation, Row, Table, Usage, Wanted, stored_path,
+    Column, Connection, Dialect, Error, Extent, Found, History, Malformed, Members, PastQuery,
+    QueryError, Relation, Row, Table, Usage, Wanted, stored_path,
 };
 
 const SHOWN_CHARACTERS: usize = 500;
@@ -145,6 +146,7 @@ impl Session {
             name: column.name.clone(),
             storage: column.storage,
             label: column.kind.clone(),
+            members: Members::of_type(&parse_type(&column.kind)),
         });
         Table {
             sql: match is_converted {

@@ -61,6 +61,10 @@ impl Located {
         Place::of_server(&self.server(schema))
     }
 
+    fn is_file(&self) -> bool {
+        self.warehouse.kind == "duckdb"
+    }
+
     fn connect(&self, timeout: Duration) -> Result<Session, Error> {
         Session::open(self.clone(), timeout)
     }
@@ -79,7 +83,10 @@ impl Source for Located {
     ) -> Result<(), Error> {
         let Warehouse { kind, levels, .. } = *self.warehouse;
         origin.place = self.place(self.address.scope.schema.as_deref());
-        origin.choose_server(contract, kind, |_| false);
+        match self.is_file() {
+            true => origin.set_database_file(contract, &[kind], Path::new(&self.address.shown)),
+            false => origin.choose_server(contract, kind, |_| false),
+        }
         let servers = origin.candidates(contract, kind);
         let is_elsewhere = origin.server.is_none()
             && !servers.is_empty()
@@ -94,7 +101,9 @@ impl Source for Located {
                 *part = shared_setting(&servers, key)?;
             }
         }
-        origin.place.database = self.place(None).database;
+        if !self.is_file() {
+            origin.place.database = self.place(None).database;
+        }
         Ok(())
     }
 
@@ -141,6 +150,10 @@ impl Database for Located {
         contract.servers.push(self.server(Some(schema)));
         let tables = contract.objects.iter_mut();
         tables.for_each(Object::record_column_order);
+        for object in &mut contract.objects {
+            let correct = |field| super::types::correct(field, self.warehouse.kind);
+            object.fields.iter_mut().for_each(correct);
+        }
     }
 
     fn usage(&self) -> Result<Box<dyn Usage>, Error> {

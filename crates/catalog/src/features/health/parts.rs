@@ -88,7 +88,8 @@ impl CheckResult {
         self.part.as_deref().is_some_and(part::is_filter)
     }
 
+    /// Whether it is about all the rows that the contract wants checked.
     pub(super) fn has_read_rows(&self) -> bool {
-        !matches!(self.part.as_deref(), Some(part::SCHEMA | part::DRIFT))
+        matches!(self.part.as_deref(), None | Some(part::WINDOW))
     }
 }

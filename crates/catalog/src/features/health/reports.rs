@@ -106,8 +106,9 @@ impl Part {
     fn observe(&self, sighting: Sighting, is_covered: bool, all: &mut Vec<Observation>) {
         let found = &self.found;
         let extent = self.extent.as_deref();
-        // No row was read, so it shows neither that they can be nor how they are.
-        if extent == Some(part::SCHEMA) && found.error.is_none() {
+        // Only the contract's own window stands for the object. Of any other part only bad news
+        // counts, since its pass would vouch for older results about rows that it did not read.
+        if extent.is_some_and(|own| own != part::WINDOW) && found.error.is_none() {
             return;
         }
         let of_window = format!("{} ({})", sighting.source, part::WINDOW);
@@ -145,7 +146,6 @@ impl Part {
             let source = match (extent, kind) {
                 (Some(part::WINDOW), Kind::Completeness) => &of_window,
                 (None | Some(part::WINDOW), _) => sighting.source,
-                (_, Kind::DataTime) if value > UNREADABLE_TIME => sighting.source,
                 _ => return None,
             };
             Some(Sighting { source, ..sighting }.of(kind, &reading.promise, value))

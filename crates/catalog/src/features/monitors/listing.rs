@@ -30,7 +30,7 @@ record! {
         pub watches: bool,
         /// How many contracts it covers.
         pub contracts: usize,
-        /// How many more of its teams' it has no connection for.
+        /// How many of its teams' contracts have a production server that it has no connection for.
         pub without_connection: usize,
         #[schema(value_type = String, format = DateTime)]
         pub started_at: Timestamp,

@@ -10,7 +10,7 @@ use contract::Contract;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Answer;
-use crate::checking::{Attempt, ConnectionFlags, ReadFlags, Target};
+use crate::checking::{Attempt, ConnectionFlags, ReadFlags, Target, has_source};
 use crate::estate::project::Project;
 use crate::failure::Failure;
 use crate::output;
@@ -120,18 +120,24 @@ impl Check {
 
     fn run_one(&self, promised: &Promised, target: &Target) -> Result<Answer, Failure> {
         let Promised { contract, name } = promised;
-        let runs = self.runs(promised)?;
+        // Without a connection, another machine may be the one that checks it. An empty variable
+        // is a job that has lost its secret, which must not leave the contract green.
+        let runs = match has_source(contract, target) || self.connections.is_data_blank() {
+            true => self.runs(promised)?,
+            false => None,
+        };
         let options = self.options();
         let attempt = with_progress(|progress| Attempt::of(contract, target, &options, progress));
         // Sent first, so that a closed pipe does not keep it from the server.
         let sent = runs.map(|runs| attempt.send(&runs, HashMap::new()));
+        let server = attempt.server(contract);
         let outcome = match attempt.into_outcome() {
             Ok(outcome) => outcome,
             Err(failure) => return Err(with_receipt(failure, sent)),
         };
         match self.explain {
             true => output::print(&explanation(&outcome))?,
-            false => print(&outcome, &contract.id, name, self.format)?,
+            false => print(&outcome, &contract.id, server.as_deref(), name, self.format)?,
         }
         let unread = (outcome.objects.iter()).filter_map(|object| object.unread.as_ref());
         for unread in unread.clone() {

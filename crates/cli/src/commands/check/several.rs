@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::Check;
-use crate::checking::{Attempt, Connections, Target, guarded};
+use crate::checking::{Attempt, Connections, Target, guarded, no_connection};
 use crate::commands::Answer;
 use crate::estate::project::Project;
 use crate::failure::Failure;
@@ -165,13 +165,13 @@ impl Check {
             // No broker is tried on a contract's word alone. Nothing is reported either, since
             // another machine may be the one that checks it.
             if target.address.is_none() {
-                return row(target.server, Err(connections.none_fits(contract)));
+                return row(target.server, Err(no_connection(target.advice)));
             }
             let progress = |step: &str| bar.set_message(one_line(step));
             let attempt = Attempt::of(contract, &target, &options, &progress);
             Row {
                 sent: (runs.as_ref()).map(|runs| attempt.send(runs, HashMap::new())),
-                ..row(target.server, attempt.into_outcome())
+                ..row(attempt.server(contract), attempt.into_outcome())
             }
         };
         Ok(targets.into_iter().map(check).collect())

@@ -168,7 +168,7 @@ fn whatever_stops_a_check_reaches_the_server() {
         "--data nowhere",
         "--data -",
         "--data data --object c",
-        "--object b",
+        "--data= --object b",
         "--data kafka://127.0.0.1:1/a?tls=perhaps",
     ] {
         make_healthy(&office);
@@ -478,4 +478,78 @@ fn an_object_does_not_pass_on_the_file_of_one_with_a_longer_name() {
     }
     office.run("check sales --report --data data").exits(2);
     assert_eq!(health(&office), "degraded");
+}
+
+#[test]
+fn a_contract_without_a_connection_is_not_reported() {
+    let office = office(&format!(
+        "{SALES}servers:
+  - {{server: eu, type: duckdb, database: eu/s.duckdb, schema: main}}
+  - {{server: us, type: trino, host: lake, port: 8443, catalog: hive, schema: sales}}\n"
+    ));
+    let run = office.run("check sales --report --data good.csv --server eu");
+    run.prints("(server eu)");
+    let run = office.run("check sales --report");
+    let run = run.cannot_tell("duckdb:eu/s.duckdb or trino://lake:8443/hive,");
+    assert!(!run.stderr.contains("Kafka"));
+    assert_eq!(health(&office), "healthy");
+}
+
+/// Its only row is good.
+fn sqlite_at(office: &Office, name: &str) {
+    office.folder.write(name, "");
+    let url = format!("sqlite:{}", office.folder.path(name).display());
+    office.runtime.block_on(async {
+        let mut connection = SqliteConnection::connect(&url).await.unwrap();
+        let sql = "CREATE TABLE sales (id int, at text); INSERT INTO sales VALUES (1, NULL)";
+        sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+    });
+}
+
+#[test]
+fn a_database_file_counts_only_for_the_server_with_its_path() {
+    let office = office(&format!(
+        "{SALES}servers: [{{server: prod, type: local, path: s.db, format: sqlite}}]\n"
+    ));
+    sqlite_at(&office, "s.db");
+    sqlite_at(&office, "dev/s.db");
+    (office.run("check sales --report --data dev/s.db").exits(0)).tells("did not move");
+    (office.run("monitor --once --no-discover --connection sqlite:dev/s.db")).exits(2);
+    assert_eq!(health(&office), "unknown");
+    (office.run("check sales --report --connection sqlite:dev/../s.db")).exits(0);
+    assert_eq!(health(&office), "healthy");
+}
+
+#[test]
+fn a_production_server_without_a_connection_is_named() {
+    let office = office(&format!(
+        "{SALES}servers:
+  - {{server: eu, type: local, path: eu/s.db, format: sqlite}}
+  - {{server: us, type: local, path: us/s.db, format: sqlite}}\n"
+    ));
+    sqlite_at(&office, "eu/s.db");
+    (office
+        .run("check sales --connection sqlite:eu/s.db")
+        .exits(2))
+    .prints("passed  sales on eu")
+    .prints("could not check  sales on us: no connection leads to its data")
+    .prints("1 contract: 1 could not be checked");
+    (office.run("check sales --connection sqlite:eu/s.db --server eu")).exits(0);
+    let connections = "--connection sqlite:eu/s.db --connection sqlite:other.db";
+    (office.run(&format!("monitor --once --no-discover {connections}")))
+        .exits(0)
+        .prints("1 passed; a connection is missing for 2 contracts")
+        .tells("sales on us: no connection leads to its data");
+}
+
+#[test]
+fn a_window_that_is_not_published_moves_nothing() {
+    let office = office(SALES);
+    let window = "{property: checkWindow, value: {period: 15000 days, element: at}}";
+    let narrowed = format!("{SALES}    customProperties: [{window}]\n");
+    office.folder.write("narrowed.yaml", narrowed);
+    let run = office.run("check narrowed.yaml --report --data good.csv");
+    run.exits(0).tells("did not move");
+    assert_eq!(health(&office), "unknown");
 }

@@ -32,6 +32,11 @@ fn complete(column: &mut Attribute, _: &Row) {
             SparkSql.name(&column.name)
         ));
     }
+    // The spaces that fill up a `char` are no part of its value, as on other platforms.
+    if column.kind.to_lowercase().starts_with("char(") {
+        let text = (column.read_as.take()).unwrap_or_else(|| SparkSql.name(&column.name));
+        column.read_as = Some(format!("rtrim({text})"));
+    }
     if column.storage == Storage::Nested {
         column.kind = members::quoted(&column.kind);
     }

@@ -70,6 +70,17 @@ fn begin(schema: Option<&str>, timeout: Duration) -> String {
     )
 }
 
+/// The paths into the type of the column `a`, through domains, arrays and composite types.
+const MEMBERS: &str = "WITH RECURSIVE m (path, kind) AS (
+        SELECT jsonb_build_array(), a.atttypid
+        UNION ALL SELECT m.path || s.step, s.kind FROM m JOIN pg_catalog.pg_type y ON y.oid = m.kind, LATERAL (
+            SELECT jsonb_build_array(), y.typbasetype WHERE y.typbasetype <> 0
+            UNION ALL SELECT CAST('[null]' AS jsonb), y.typelem WHERE y.typcategory = 'A' AND y.typbasetype = 0
+            UNION ALL SELECT jsonb_build_array(f.attname), f.atttypid FROM pg_catalog.pg_attribute f
+            WHERE f.attrelid = y.typrelid AND f.attnum > 0 AND NOT f.attisdropped
+        ) AS s (step, kind)
+    ) SELECT CAST(jsonb_agg(path) AS text) FROM m";
+
 impl Driver for PostgresDriver {
     const DIALECT: &'static dyn Dialect = &PostgresSql;
     const HAS_SCHEMAS: bool = true;
@@ -127,7 +138,8 @@ impl Driver for PostgresDriver {
     fn columns_query(schema: Option<&str>, name: &str) -> String {
         format!(
             "SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
-                CASE WHEN b.typcategory IN ('A', 'C') THEN 'nested' ELSE b.typname END
+                CASE WHEN b.typcategory IN ('A', 'C') THEN 'nested' ELSE b.typname END,
+                CASE WHEN b.typcategory IN ('A', 'C') THEN ({MEMBERS}) END
             FROM pg_catalog.pg_class c
             JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
             JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped

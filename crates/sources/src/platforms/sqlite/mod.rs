@@ -70,7 +70,8 @@ impl Source for SqliteDatabase {
         _: &[String],
         origin: &mut Origin,
     ) -> Result<(), Error> {
-        origin.set_local_path(contract, &self.path.to_string_lossy());
+        origin.place = Place::on("file");
+        origin.set_database_file(contract, &["local", "sqlite", "custom"], &self.path);
         Ok(())
     }
 

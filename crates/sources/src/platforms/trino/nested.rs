@@ -20,8 +20,14 @@ pub fn readable(column: &Attribute) -> Option<String> {
             let field = parse_type(&column.kind);
             (!is_plain(&field)).then(|| json(&name, &field, 0))
         }
+        _ if column.kind.starts_with("char(") => Some(unpadded(&name)),
         _ => (column.kind == "varbinary").then(|| format!("to_base64({name})")),
     }
+}
+
+/// The spaces that fill up a `char` are no part of its value, as on other platforms.
+fn unpadded(value: &str) -> String {
+    format!("rtrim(CAST({value} AS varchar), ' ')")
 }
 
 fn word(field: &Field) -> &str {
@@ -63,6 +69,7 @@ fn json(value: &str, field: &Field, depth: usize) -> String {
                 Vec::from_iter(values).join(", ")
             )
         }
+        ("char", _) => unpadded(value),
         ("timestamp", _) => format!("to_iso8601({value})"),
         ("varbinary", _) => format!("to_base64({value})"),
         _ => format!("CAST({value} AS varchar)"),

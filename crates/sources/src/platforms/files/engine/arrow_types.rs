@@ -3,7 +3,7 @@
 use datafusion::arrow::datatypes::{DataType, Field};
 
 use crate::warehouse::catalog::Attribute;
-use crate::{Column, Precision, Storage};
+use crate::{Column, Members, Precision, Storage};
 
 /// The keys of a field's metadata that hold its comment, and a type that Arrow's does not show.
 pub const COMMENT: &str = "comment";
@@ -18,6 +18,28 @@ pub fn column(field: &Field) -> Column {
             Storage::Text => "string".into(),
             _ => field.data_type().to_string().to_lowercase(),
         },
+        members: members(field.data_type()),
+    }
+}
+
+fn members(data_type: &DataType) -> Members {
+    use DataType::*;
+    let of_items = |item: &Field| Members {
+        items: Some(members(item.data_type()).into()),
+        ..Members::default()
+    };
+    match data_type {
+        Struct(all) if !is_variant(data_type) => Members {
+            named: (all.iter())
+                .map(|own| (own.name().clone(), members(own.data_type())))
+                .collect(),
+            items: None,
+        },
+        List(item) | LargeList(item) | FixedSizeList(item, _) => of_items(item),
+        Map(entries, _) if let Struct(pair) = entries.data_type() => {
+            pair.last().map(|own| of_items(own)).unwrap_or_default()
+        }
+        _ => Members::default(),
     }
 }
 

@@ -102,6 +102,7 @@ impl TextTable {
                         name: name.clone(),
                         storage,
                         label: "text".into(),
+                        members: crate::Members::default(),
                     });
                 }
             }
@@ -120,6 +121,7 @@ impl TextTable {
                         name: name.to_owned(),
                         storage: Storage::Untyped,
                         label: "text".into(),
+                        members: crate::Members::default(),
                     });
                 }
             }
