@@ -114,8 +114,8 @@ impl<'a> Ways<'a> {
         while let Some(at) = waiting.pop_front() {
             for index in onward.get(&at).into_iter().flatten() {
                 let next = trace.hops[*index].near;
-                if !arrivals.contains_key(&next) {
-                    arrivals.insert(next, *index);
+                if let std::collections::hash_map::Entry::Vacant(first) = arrivals.entry(next) {
+                    first.insert(*index);
                     if !cleared.contains(&next) && !sources.contains_key(&next) {
                         waiting.push_back(next);
                     }

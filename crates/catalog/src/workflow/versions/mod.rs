@@ -13,7 +13,9 @@ use crate::base::{Result, clock};
 use crate::features::coverage::Outline;
 use crate::features::glossary::{self, MeaningRows};
 use crate::features::registry::binding;
-use crate::features::{field_lineage, health, monitors, personal_data, products, readers, subscriptions};
+use crate::features::{
+    field_lineage, health, monitors, personal_data, products, readers, subscriptions,
+};
 use crate::workflow::proposals::{self, Details};
 use crate::workflow::subscribing::upstream;
 use crate::workflow::sunsets;
