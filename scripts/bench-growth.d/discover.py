@@ -84,18 +84,14 @@ def discover(log: Path, statements: int, contracts: int) -> Measure:
         found = json.load(output)
     read = {reader["contract"] for reader in found["readers"]}
     if (found["statements"], found["unread"], len(read)) != (statements, 0, contracts):
-        sys.exit(
-            f"{found['statements']} statements, {found['unread']} unread, {len(read)} read"
-        )
+        sys.exit(f"{found['statements']} statements, {found['unread']} unread, {len(read)} read")
     unit = 1 if sys.platform == "darwin" else 1024
     return Measure(seconds, usage.ru_maxrss * unit / 1e6, b" left" in shown)
 
 
 def main(statements: int) -> None:
     contracts = statements // 100
-    fields = [
-        {"name": f"column_{at}", "logicalType": "integer"} for at in range(COLUMNS)
-    ]
+    fields = [{"name": f"column_{at}", "logicalType": "integer"} for at in range(COLUMNS)]
     measures = {}
     with (
         running("countersign-server") as server,
@@ -103,9 +99,7 @@ def main(statements: int) -> None:
     ):
         for at in range(contracts):
             server.publish(f"t{at}", [{"name": f"t{at}", "properties": fields}])
-        os.environ.update(
-            COUNTERSIGN_URL=server.url, COUNTERSIGN_TOKEN=server.new_team("bi")
-        )
+        os.environ.update(COUNTERSIGN_URL=server.url, COUNTERSIGN_TOKEN=server.new_team("bi"))
         for size in (statements // 10, statements):
             log = Path(folder, f"{size}.jsonl")
             write_log(log, size, contracts)

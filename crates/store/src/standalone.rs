@@ -68,8 +68,8 @@ impl Work<'_> {
     pub(crate) async fn run(&mut self, text: impl Into<String>) -> Result<()> {
         let statement = sqlx::raw_sql(AssertSqlSafe(text.into()));
         match self {
-            Self::Sqlite(own) => drop(statement.execute(&mut **own).await?),
-            Self::Postgres(own) => drop(statement.execute(&mut **own).await?),
+            Self::Sqlite(own) => statement.execute(&mut **own).await.map(drop)?,
+            Self::Postgres(own) => statement.execute(&mut **own).await.map(drop)?,
         }
         Ok(())
     }

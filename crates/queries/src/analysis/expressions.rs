@@ -55,7 +55,7 @@ impl Analyser<'_, '_> {
             Expr::InSubquery { expr, subquery, .. } => {
                 let mut from = self.value(expr)?;
                 from.add(&self.subquery(subquery)?, Flow::Computed);
-                Ok(from.as_flow(Flow::Computed))
+                Ok(from.with_flow(Flow::Computed))
             }
             Expr::Wildcard(_) => self.row(&[]),
             Expr::QualifiedWildcard(table, _) => self.row(&keys(&parts(table)?)),
@@ -86,7 +86,7 @@ impl Analyser<'_, '_> {
                     _ => Lineage::default(),
                 };
                 from.add(&self.values_of(operands(expression))?, Flow::Computed);
-                Ok(from.as_flow(Flow::Computed))
+                Ok(from.with_flow(Flow::Computed))
             }
             other => self.values_of(operands(other)),
         }
@@ -129,7 +129,7 @@ impl Analyser<'_, '_> {
     /// All of `qualifier.*` as one value.
     pub(super) fn row(&mut self, qualifier: &[Key]) -> Result<Lineage> {
         let all = self.star(qualifier)?;
-        Ok(self.read_all(&all).as_flow(Flow::Computed))
+        Ok(self.read_all(&all).with_flow(Flow::Computed))
     }
 
     /// A column that is chosen when the query runs.
@@ -147,7 +147,7 @@ impl Analyser<'_, '_> {
             None => self.column(&path.names)?.from,
         };
         if path.is_cut || path.ends_in_index {
-            from = from.as_flow(Flow::Computed);
+            from = from.with_flow(Flow::Computed);
         }
         from.add(&self.values_of(path.inner)?, Flow::Computed);
         Ok(from)

@@ -335,7 +335,7 @@ impl Analyser<'_, '_> {
             Ok(cells)
         })?;
         unpivot.rows.add(&cells, Flow::Filters);
-        let kind = Column::new(alias_name(name), cells.clone().as_flow(Flow::Filters));
+        let kind = Column::new(alias_name(name), cells.clone().with_flow(Flow::Filters));
         unpivot.columns_mut().push(kind);
         let values = match value {
             Expr::Tuple(values) => values,

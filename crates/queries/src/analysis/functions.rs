@@ -70,7 +70,7 @@ impl Analyser<'_, '_> {
             }
             None => {}
         }
-        Ok(from.as_flow(Flow::Computed))
+        Ok(from.with_flow(Flow::Computed))
     }
 
     fn names_column(&mut self, chain: &[Key]) -> bool {

@@ -132,7 +132,7 @@ impl Lineage {
         }
     }
 
-    pub fn as_flow(mut self, flow: Flow) -> Self {
+    pub fn with_flow(mut self, flow: Flow) -> Self {
         self.0
             .iter_mut()
             .for_each(|(_, own)| *own = then(*own, flow));

@@ -179,7 +179,7 @@ impl Analyser<'_, '_> {
         }
         all.add(&relation.rows, Flow::Filters);
         self.read(&all);
-        all.as_flow(Flow::Computed)
+        all.with_flow(Flow::Computed)
     }
 
     fn write(&mut self, name: &[Ident], kind: Writing, content: Relation, is_temporary: bool) {

@@ -89,7 +89,7 @@ impl Relation {
     /// One whose columns are not known, and may each come from this.
     pub fn opaque(from: Lineage) -> Self {
         Self {
-            rows: from.clone().as_flow(Flow::Filters),
+            rows: from.clone().with_flow(Flow::Filters),
             rest: vec![Rest::Any(from)],
             ..Self::default()
         }

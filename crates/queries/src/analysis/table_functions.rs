@@ -127,7 +127,7 @@ impl Analyser<'_, '_> {
             "unnest" | "explode" | "explode_outer" => self.unnest(values, alias, None),
             "flatten" => {
                 let column =
-                    |name, flow| Column::new(Some(Name::new(name)), inputs.clone().as_flow(flow));
+                    |name, flow| Column::new(Some(Name::new(name)), inputs.clone().with_flow(flow));
                 let mut flattened = Relation::of(vec![
                     column("seq", Flow::Filters),
                     column("key", Flow::Computed),
@@ -136,7 +136,7 @@ impl Analyser<'_, '_> {
                     column("value", Flow::Copied),
                     column("this", Flow::Copied),
                 ]);
-                flattened.rows = inputs.as_flow(Flow::Filters);
+                flattened.rows = inputs.with_flow(Flow::Filters);
                 self.bind_as(Rc::new(flattened), alias, Some(Vec::new()))
             }
             // A view with parameters, or `orders (NOLOCK)`.
@@ -167,7 +167,7 @@ impl Analyser<'_, '_> {
 
     /// A table of which only the inputs are known. Its alias alone may stand for its one column.
     fn bind_computed(&mut self, inputs: Lineage, alias: Option<&TableAlias>) -> Result<()> {
-        let inputs = inputs.as_flow(Flow::Computed);
+        let inputs = inputs.with_flow(Flow::Computed);
         let names = Vec::from_iter(
             alias
                 .iter()
@@ -241,7 +241,7 @@ impl Analyser<'_, '_> {
             let array = arrays.get(at).filter(|_| named.len() == arrays.len());
             let from = array
                 .cloned()
-                .unwrap_or_else(|| all.clone().as_flow(Flow::Computed));
+                .unwrap_or_else(|| all.clone().with_flow(Flow::Computed));
             table
                 .columns_mut()
                 .push(Column::new(alias_name(&column.name), from));
@@ -251,7 +251,7 @@ impl Analyser<'_, '_> {
             table.columns_mut().extend(element);
             table.rest.push(Rest::Members(all.clone()));
         }
-        table.rows = all.as_flow(Flow::Filters);
+        table.rows = all.with_flow(Flow::Filters);
         let offset = offset.map(|name| Column::new(alias_name(name), table.rows.clone()));
         table.columns_mut().extend(offset);
         self.bind(Bound {

@@ -70,7 +70,7 @@ fn one(table: TableId, contents: &[&Relation], origins: &mut Origins) -> Option<
         reaches.into_origins()
     };
     let is_field = |origin: &Origin| !origin.path.ends_with("[]");
-    let mut rows = from(&|content| content.rows.clone().as_flow(Flow::Filters));
+    let mut rows = from(&|content| content.rows.clone().with_flow(Flow::Filters));
     let mut fields_from = |part: &dyn Fn(&Relation) -> Lineage| {
         let (fields, others): (Vec<_>, Vec<_>) = from(part).into_iter().partition(is_field);
         rows.extend(others);

@@ -78,7 +78,7 @@ impl Task {
             }
             Self::Link(link) => {
                 let (from, rows) = select(&link.from, &link.columns, tables, &mut outcome);
-                let (from, mut content) = (from.as_flow(link.flow), Relation::default());
+                let (from, mut content) = (from.with_flow(link.flow), Relation::default());
                 content.rows = rows;
                 match &link.to_column {
                     Some(name) => content
