@@ -24,11 +24,17 @@ fn field(node: &Node, place: usize, row: &FieldRow, unfolding: &Unfolding) -> Ht
         (_, true) => "field traced",
         _ => "field",
     };
-    let line = line(place, cut(&row.label, 26));
+    let shown = cut(&row.label, 26);
+    // Speech input goes by the words that are seen.
+    let name = match shown == row.label {
+        true => shown.clone(),
+        false => format!("{shown} ({})", row.label),
+    };
+    let line = line(place, shown);
     if !row.is_field {
         return view! { <g class=class><title>{row.label.clone()}</title>{line}</g> }.into_html();
     }
-    let label = format!("Trace {} of {}", row.label, node.title);
+    let label = format!("Trace {name} of {}", node.title);
     view! {
         <a class=class href=links::trace(&node.id, &row.path) aria-label=label.clone() aria-current=is_chosen.then_some("true") rel="nofollow">
             <title>{label.clone()}</title>
