@@ -34,7 +34,10 @@ async def ask(client: Any) -> None:
 
     impact = await call(client, "impact", id="orders", field="orders.coupon")
     assert [team["team"] for team in impact["teams"]] == ["fraud-ml", "marketing"], impact
-    assert "customer-lifetime-value" in [own["id"] for own in impact["contracts_downstream"]]
+    for field, is_reached in [("orders.coupon", False), ("orders.amount", True)]:
+        impact = await call(client, "impact", id="orders", field=field)
+        reached = [own["id"] for own in impact["contracts_downstream"]]
+        assert ("customer-lifetime-value" in reached) == is_reached, impact
 
     term = await call(client, "glossary", term="net sales")
     assert term["name"] == "Net revenue" and term["uses"], term
