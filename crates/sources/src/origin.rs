@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use contract::address::{Place, server_at_path, server_named, servers_at};
+use contract::address::{Place, server_named, servers_at};
 use contract::{Contract, Server};
 
 use crate::{DatabaseFile, Error};
@@ -18,8 +18,15 @@ pub struct Origin {
 
 impl Origin {
     /// A local file may be a server's `path`, or a copy of any data.
+    #[cfg(feature = "engines")]
     pub(crate) fn set_local_path(&mut self, contract: &Contract, path: &str) {
-        let at_path = || Some(server_at_path(contract, path)?.name.clone());
+        let at_path = || {
+            Some(
+                contract::address::server_at_path(contract, path)?
+                    .name
+                    .clone(),
+            )
+        };
         self.server = self.server.take().or_else(at_path);
         self.place = Place::on("file");
     }
