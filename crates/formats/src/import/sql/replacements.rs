@@ -116,8 +116,11 @@ impl Database {
         } else {
             Vec::new()
         };
-        let (is_empty, is_whole) = (takes_no_row(whole), !{ whole }.skip_past("where")?);
-        for [copy, original] in copies.into_iter().filter(|_| !is_empty) {
+        if copies.is_empty() || takes_no_row(whole) {
+            return Ok(());
+        }
+        let is_whole = !{ whole }.skip_past("where")?;
+        for [copy, original] in copies {
             let originals = &mut self.replacements.originals;
             match (copy, original) {
                 (Some(copy), Some(original)) => originals.entry(copy).or_default().push(original),
