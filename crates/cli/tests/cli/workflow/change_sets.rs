@@ -130,6 +130,43 @@ fn two_repositories_with_one_branch_name_ship_apart() {
 }
 
 #[test]
+fn one_answer_covers_two_owners_of_one_pull_request() {
+    let office = Office::renaming();
+    let flags = "--ref rename-customer --url https://git.example.com/shop/pull/7";
+    office.run(&format!("propose contracts {flags}")).exits(0);
+    let scores = "other/scores.odcs.yaml";
+    office.folder.write(scores, before("scores"));
+    office.run_as("fraud", "publish other").exits(0);
+    let subscribe = "subscribe scores --name report --purpose Reporting";
+    office.run_as("finance", subscribe).exits(0);
+    office.folder.write(scores, renamed("scores"));
+    let propose = format!("propose other {flags}");
+    office.run_as("fraud", &propose).exits(0);
+    office
+        .run_as("finance", "answer --ref rename-customer ready")
+        .exits(0)
+        .prints("6 proposals of change set 1")
+        .prints("1 proposal of change set 2");
+    office.run_as("fraud", "publish other").exits(0);
+}
+
+#[test]
+fn a_draft_that_another_table_replaces_is_named() {
+    let office = Office::open();
+    let publish = |folder: &str, columns: &str| {
+        let file = format!("{folder}.sql");
+        let sql = format!("CREATE TABLE members ({columns});");
+        office.folder.write(&file, sql);
+        office
+            .run(&format!("import {file} --out {folder}"))
+            .exits(0);
+        office.run(&format!("publish {folder}")).exits(0)
+    };
+    publish("club", "id int, fee int");
+    publish("forum", "id int, nick text").tells("This replaces the draft `members` 1.0.0");
+}
+
+#[test]
 fn a_folder_too_large_for_one_call_is_still_one_change_set() {
     let office = Office::renaming();
     // Each of these fills half a call, and they lie between the six.
