@@ -28,6 +28,10 @@ sql shop <<'SQL'
 CREATE VIEW marts.notes AS SELECT concat(note, 'qzx'), 'qzx', note = "it's qzx", total * 7654321 FROM orders;
 CREATE VIEW labels AS SELECT label AS title FROM carts;
 CREATE VIEW again AS SELECT * FROM marts.notes;
+DELIMITER //
+CREATE TRIGGER copies AFTER UPDATE ON orders FOR EACH ROW BEGIN SET @a = 'qzx'; INSERT INTO carts VALUES (NEW.id, OLD.coupon); END//
+CREATE PROCEDURE marts.latest() BEGIN DECLARE n int; SELECT max(total) INTO n FROM shop.orders; SELECT day FROM shop.orders WHERE total = n; END//
+DELIMITER ;
 TRUNCATE performance_schema.events_statements_summary_by_digest;
 INSERT INTO orders (id, coupon) VALUES (1, 'a'), (2, 'b');
 SELECT DISTINCT day, count(*) FROM orders WHERE user IN ('a', 'b') AND day > now() - INTERVAL 3 DAY
@@ -47,6 +51,8 @@ discover() { countersign discover "$@" --format json >"$WORK/found"; }
 succeeds discover "$url"
 reads marts.notes orders.note orders.total
 reads shop.labels carts.label
+reads 'trigger copies on shop.orders' orders.coupon orders.id
+reads 'procedure marts.latest' orders.day orders.total
 reads 'unnamed users of shop' orders.day orders.total orders.user
 succeeds jq -e '.unread == 0' "$WORK/found"
 as_admin /built-tables >"$WORK/stored"

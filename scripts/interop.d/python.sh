@@ -123,9 +123,15 @@ start 'SQLAlchemy and Alembic' 1 schema.sql 'shop_*'
 succeeds countersign diff "$DATABASE_URL" schema.sql
 printed 'No changes'
 points_to migrations/versions sqlalchemy-and-alembic
+cp models.py whole.py
 sed -i '/note/d' models.py
 succeeds alembic revision --autogenerate
 stops_at "\`shop_orders.note\` was removed"
+succeeds alembic upgrade head
+mv whole.py models.py
+succeeds alembic revision --autogenerate --rev-id again
+stops_at again
+succeeds countersign gate contracts --against schema.sql --baseline again
 
 cd "$WORK/sqlalchemy" || exit
 start 'SQLAlchemy and Alembic' 2 schema.sql 'shop_*'

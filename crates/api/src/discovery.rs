@@ -138,7 +138,7 @@ words! {
         Unparsed = "unparsed",
         /// A template, a macro or SQL in a string hides what is read.
         Dynamic = "dynamic",
-        /// The source names the table and none of its columns.
+        /// The source names the table, and perhaps not every column that is read.
         Unstated = "unstated",
     }
 }

@@ -48,7 +48,7 @@ fn evidence(frame: &Frame, reader: &KnownReader) -> Html {
     let doubt = reader.doubt.map(|doubt| match doubt {
         Doubt::Unparsed => " · a statement could not be parsed, so more fields count",
         Doubt::Dynamic => " · a template hides what it reads, so more fields count",
-        Doubt::Unstated => " · the source names no columns, so all count",
+        Doubt::Unstated => " · the source does not name every column, so all count",
     });
     view! { <p class="small muted">{source}{when}{through}{doubt}</p> }.into_html()
 }

@@ -40,6 +40,7 @@ fn event(job: &str, run: &str, from: &str, to: &str, facet: Value) -> Value {
     let mut output = dataset(to);
     output["facets"] = json!({"columnLineage": facet});
     json!({"eventType": "COMPLETE", "eventTime": "2027-03-01T09:00:00Z", "run": {"runId": run},
+        "producer": "https://github.com/OpenLineage/OpenLineage/tree/1.30.0/integration/spark",
         "job": {"namespace": "airflow", "name": job}, "inputs": [dataset(from)], "outputs": [output]})
 }
 
@@ -167,7 +168,13 @@ async fn a_job_reads_what_its_facet_names_and_else_everything(database: TestData
     .await;
     assert_eq!(read_by_finance(&shop).await, ["id"]);
     let mut filtering = copying("daily", "2b", "orders.id", "sums.id");
+    filtering["producer"] = json!("https://example.com/airflow");
+    send(&shop, "finance", &filtering).await;
+    assert_eq!(read_by_finance(&shop).await, FIELDS);
     filtering["job"]["facets"] = json!({"sql": {"query": "select id from orders where NOTE = ''"}});
+    send(&shop, "finance", &filtering).await;
+    assert_eq!(read_by_finance(&shop).await, FIELDS);
+    assert_eq!(reached("orders.id").await, ["shop.public.sums.id copied"]);
     filtering["inputs"][0]["facets"] =
         json!({"schema": {"fields": FIELDS.map(|name| json!({"name": name}))}});
     send(&shop, "finance", &filtering).await;

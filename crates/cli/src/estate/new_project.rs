@@ -74,11 +74,11 @@ impl NewProject {
             .collect()
     }
 
-    /// The newest of the source's migrations, if it is a folder of them.
+    /// The newest of the source's migrations, if it has any.
     fn baseline(&self) -> Option<String> {
-        let folder = Some(Path::new(self.against.as_deref()?)).filter(|own| own.is_dir())?;
+        let source = Some(Path::new(self.against.as_deref()?)).filter(|own| own.exists())?;
         // A folder may still be empty. The first `sync` says what else is wrong with it.
-        let input = Input::read_schema(folder, FileEncoding::default()).ok()?;
+        let input = Input::read_schema(source, FileEncoding::default()).ok()?;
         input.last_migration().map(str::to_owned)
     }
 

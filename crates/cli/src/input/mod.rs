@@ -217,7 +217,7 @@ impl Input {
     pub fn last_migration(&self) -> Option<&str> {
         match &self.origin {
             Origin::Folder(folder) => folder.last_migration.as_deref(),
-            _ => None,
+            _ => import::last_migration_in(str::from_utf8(&self.bytes).ok()?),
         }
     }
 
@@ -313,9 +313,10 @@ impl Input {
             neighbours: &|name| self.neighbour(name, format, options),
             skip_comments: is_against_its_kind,
             keeps_schema_parts: is_against_its_kind,
+            baseline: options.baseline.as_deref(),
         };
         let imported = match &self.origin {
-            Origin::Folder(folder) => folder.import(&source, options.baseline.as_deref()),
+            Origin::Folder(folder) => folder.import(&source),
             _ => import::import(&self.bytes, &source),
         };
         let imported = imported.map_err(|problem| Problem {

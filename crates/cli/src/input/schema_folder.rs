@@ -122,14 +122,14 @@ impl SchemaFolder {
         Ok(schema)
     }
 
-    pub fn import(&self, source: &Source<'_>, baseline: Option<&str>) -> Result<Imported, Problem> {
+    pub fn import(&self, source: &Source<'_>) -> Result<Imported, Problem> {
         if let Some(asked) = source.format.filter(|asked| *asked != self.format) {
             let (found, asked) = (self.format.as_str(), asked.as_str());
             let message = format!("the format of this folder is {found}, not {asked}");
             let problem = contract::problem::failure("not-a-schema", message);
             return Err(problem.hint("name a file or folder in it, or leave out --from"));
         }
-        let mut imported = self.files.import(source, baseline)?;
+        let mut imported = self.files.import(source)?;
         if !self.others.is_empty() {
             imported.notes.push(Problem {
                 rule: "left-out",

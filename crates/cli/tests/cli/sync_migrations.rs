@@ -143,6 +143,40 @@ fn history_up_to_the_baseline_is_accepted() {
 }
 
 #[test]
+fn a_column_that_is_replaced_in_one_file_of_migrations_is_seen() {
+    for [one, two, name] in [
+        [
+            "-- Running upgrade  -> a1",
+            "-- Running upgrade a1 -> b2",
+            "b2",
+        ],
+        [
+            "--changeset shop:1",
+            "--changeset shop:2 context:all",
+            "shop:2",
+        ],
+    ] {
+        let first = format!(
+            "BEGIN; SET search_path = shop;\n{one}\nCREATE TABLE orders (id int, code text);\n"
+        );
+        let folder = Folder::with(&[("all.sql", &first)]);
+        folder.run("init --project --against all.sql").exits(0);
+        assert!(folder.read("countersign.toml").contains("baseline = "));
+        folder.run("sync --add").exits(0);
+        assert!(folder.read("contracts/orders.odcs.yaml").contains("shop"));
+        let second = "ALTER TABLE orders DROP code; ALTER TABLE orders ADD code text;";
+        folder.write("all.sql", format!("{first}{two}\n{second}\nCOMMIT;"));
+        let diff = "diff contracts/orders.odcs.yaml all.sql";
+        assert!(folder.run(diff).exits(1).stdout.contains(name));
+        folder.run(&format!("{diff} --baseline {name}")).exits(0);
+        folder
+            .run(&format!("{diff} --baseline c3"))
+            .exits(2)
+            .tells("none of the migrations");
+    }
+}
+
+#[test]
 fn the_workflow_is_written_where_and_as_github_runs_it() {
     let folder = Folder::with(&[("service/m/V1__first.sql", FIRST)]);
     let mut git = std::process::Command::new("git");

@@ -68,30 +68,18 @@ impl Files {
         Some((file, line - file.lines_before))
     }
 
-    /// As Prisma if that is the source's format, and else as SQL. The migrations up to the one
-    /// called `baseline` have shipped, so what they replaced or left in doubt is no news.
-    pub fn import(&self, source: &Source<'_>, baseline: Option<&str>) -> Result<Imported, Problem> {
+    /// As Prisma if that is the source's format, and else as SQL.
+    pub fn import(&self, source: &Source<'_>) -> Result<Imported, Problem> {
         let draft = if source.format == Some(Format::Prisma) {
             let texts = self.files.iter();
             let texts = texts.map(|file| (file.text.as_str(), file.lines_before));
             prisma::read(texts, self, source.skip_comments)
         } else {
-            let history = baseline.map_or(Ok(0), |name| self.count_up_to(name))?;
-            let files = self.files.iter().enumerate();
-            let pieces = Vec::from_iter(files.map(|(at, file)| file.up_part(at < history)));
+            let mut pieces = Vec::from_iter(self.files.iter().map(File::up_part));
+            sql::mark_history(&mut pieces, source.baseline)?;
             sql::read_pieces(&pieces, self, source.skip_comments)
         }?;
         Ok(Imported::of_draft(Format::Sql, draft, source.stem()))
-    }
-
-    fn count_up_to(&self, migration: &str) -> Result<usize, Problem> {
-        let mut files = self.files.iter();
-        let last = files.rposition(|file| file.migration() == migration_name(migration));
-        last.map(|at| at + 1).ok_or_else(|| {
-            let message = format!("the baseline `{migration}` is none of the migrations");
-            failure("unknown-baseline", message)
-                .hint("name the last migration that the contracts have taken in")
-        })
     }
 }
 
@@ -110,7 +98,7 @@ impl File {
     }
 
     /// The lexer skips a Down section. One whose end is not marked ends with its file.
-    fn up_part(&self, is_history: bool) -> Piece<'_> {
+    fn up_part(&self) -> Piece<'_> {
         let lines = self.text.split_inclusive('\n');
         let kept = lines.take_while(|line| !starts_endless_undo(line));
         Piece {
@@ -118,7 +106,7 @@ impl File {
             lines_before: self.lines_before,
             author: self.author,
             migration: Some(self.migration()),
-            is_history,
+            is_history: false,
         }
     }
 }

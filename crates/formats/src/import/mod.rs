@@ -39,6 +39,7 @@ use self::notes::Notes;
 pub use self::places::Places;
 use self::resolved::Purpose;
 use self::rules::{metric_rule, relate, unique_together};
+pub use self::sql::last_migration_in;
 use crate::registry::SchemaType;
 use contract::problem::failure;
 use contract::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, SchemaParts, Status, decode};
@@ -125,6 +126,8 @@ pub struct Source<'a> {
     pub skip_comments: bool,
     /// Keep the [`SchemaParts`], to compare a message's schema with another of its format.
     pub keeps_schema_parts: bool,
+    /// The migrations up to this one have shipped, so what they replaced or left in doubt is no news.
+    pub baseline: Option<&'a str>,
 }
 
 impl<'a> Source<'a> {
@@ -136,6 +139,7 @@ impl<'a> Source<'a> {
             neighbours: &|_| None,
             skip_comments: false,
             keeps_schema_parts: false,
+            baseline: None,
         }
     }
 
@@ -187,7 +191,7 @@ pub fn import(bytes: &[u8], source: &Source<'_>) -> Result<Imported, Problem> {
         Format::Avro => of_message(SchemaType::Avro),
         Format::JsonSchema => of_message(SchemaType::Json),
         Format::Protobuf => of_message(SchemaType::Protobuf),
-        Format::Sql => sql::read(&text, source.skip_comments).map(with_format),
+        Format::Sql => sql::read(&text, source).map(with_format),
         Format::Prisma => prisma::read([(&*text, 0)], &Files::default(), source.skip_comments)
             .map(|draft| (Format::Sql, draft)),
         Format::Rails => rails::read(&text).map(|draft| (Format::Sql, draft)),

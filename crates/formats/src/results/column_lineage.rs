@@ -48,6 +48,19 @@ pub(super) fn entries(facet: &Json) -> Vec<(&Json, Option<String>, Effect)> {
     all
 }
 
+/// Whether the facet also has the columns that only decide the rows, which many producers leave out.
+pub(super) fn states_filters(facet: &Json, producer: Option<&str>) -> bool {
+    let columns = facet["fields"].as_object().into_iter().flatten();
+    let inputs = columns.flat_map(|(_, column)| list(&column["inputFields"]));
+    let mut steps = inputs.flat_map(|input| list(&input["transformations"]));
+    // Spark has stated them for as long as it has stated any transformation.
+    let decides_rows = |step: &Json| {
+        producer == Some("spark")
+            || is(&step["type"], "INDIRECT") && !is(&step["subtype"], "CONDITIONAL")
+    };
+    !list(&facet["dataset"]).is_empty() || steps.any(decides_rows)
+}
+
 /// Spark calls a column without an alias by its expression, literals and all.
 pub(super) fn is_name(name: &str) -> bool {
     !name.trim().is_empty() && !name.contains(['(', ')', '\'', '"', '=', ',', '<', '>', '@'])

@@ -146,6 +146,8 @@ pub struct Flow {
     /// The time of the event, or when the manifest was generated.
     pub at: Option<Timestamp>,
     pub columns: Vec<ColumnLink>,
+    /// The inputs of which `columns` has all that the job reads, also what only filters or joins.
+    pub itemised: Vec<String>,
     /// What more is known of some tables, by the name that they have in the flows.
     pub tables: BTreeMap<String, Table>,
 }

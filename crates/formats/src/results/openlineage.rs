@@ -113,27 +113,37 @@ fn add_columns(flow: &mut Flow, dataset: &Json) {
 /// Many producers state only the columns whose values arrive. Then a column of an input's schema
 /// that the job's SQL names, and the facet does not, is taken to decide the rows.
 fn add_unstated_filters(flow: &mut Flow, event: &Json) {
+    let producer = producer(event);
+    let states_filters = |output: &Json| {
+        column_lineage::states_filters(&output["facets"]["columnLineage"], producer.as_deref())
+    };
+    if list(&event["outputs"]).iter().any(states_filters) {
+        flow.itemised = flow.inputs.clone();
+        return;
+    }
     let Some(query) = event["job"]["facets"]["sql"]["query"].as_str() else {
         return;
     };
-    if flow.columns.iter().any(|own| own.effect == Effect::Filters) {
-        return;
-    }
     let query = query.to_lowercase();
-    let words = HashSet::<_>::from_iter(query.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_apart = |c: char| !c.is_alphanumeric() && c != '_';
+    let words = HashSet::<_>::from_iter(query.split(is_apart));
     let outputs = BTreeSet::from_iter(flow.columns.iter().map(|own| own.output.clone()));
     for dataset in list(&event["inputs"]) {
         let Some(input) = key(dataset) else { continue };
         let stated = flow.columns.iter().filter(|own| own.input == input);
         let stated = HashSet::<_>::from_iter(stated.map(|own| own.from.to_lowercase()));
-        // Of an input that the facet leaves out, every column counts already.
-        if stated.is_empty() {
+        let fields = list(&dataset["facets"]["schema"]["fields"]);
+        // Then every column counts.
+        if stated.is_empty() || fields.is_empty() {
             continue;
         }
-        let fields = list(&dataset["facets"]["schema"]["fields"]).iter();
-        for from in fields.filter_map(|field| text(&field["name"])) {
+        flow.itemised.push(input.clone());
+        for from in fields.iter().filter_map(|field| text(&field["name"])) {
             let name = from.to_lowercase();
-            if words.contains(name.as_str()) && !stated.contains(&name) {
+            let is_named = name
+                .split(is_apart)
+                .all(|word| word.is_empty() || words.contains(word));
+            if is_named && !stated.contains(&name) {
                 flow.columns.extend(outputs.iter().map(|output| ColumnLink {
                     input: input.clone(),
                     output: output.clone(),

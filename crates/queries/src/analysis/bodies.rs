@@ -134,7 +134,7 @@ impl Analyser<'_, '_> {
     }
 }
 
-fn is_foreign(mut lexer: Lexer) -> bool {
+pub(super) fn is_foreign(mut lexer: Lexer) -> bool {
     const LANGUAGES: [&str; 11] = [
         "java", "js", "python", "scala", "plpy", "plv8", "plperl", "pltcl", "pljava", "pllua",
         "plr",
@@ -149,7 +149,7 @@ fn is_foreign(mut lexer: Lexer) -> bool {
 }
 
 /// The routine, with its body out of its quotes.
-fn unquoted(lexer: Lexer) -> String {
+pub(super) fn unquoted(lexer: Lexer) -> String {
     let (mut text, mut is_body_next) = (String::new(), false);
     for token in lexer {
         match token.kind == Kind::String && (is_body_next || token.text.starts_with('$')) {

@@ -18,6 +18,7 @@ mod scope;
 mod script;
 mod select;
 mod table_functions;
+mod triggers;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -91,6 +92,7 @@ struct Analyser<'t, 'c> {
     temporary: HashMap<String, Rc<Relation>>,
     /// The temporary tables that end with the transaction.
     until_commit: Vec<String>,
+    trigger: Option<triggers::Trigger>,
     /// How many routines and lambdas it is in, where a name may be a variable's.
     variable_scopes: usize,
     /// Of the last query.

@@ -45,6 +45,7 @@ pub(crate) fn analyse(script: &Script, tables: &mut Tables) -> Outcome {
         path: SearchPath::default(),
         first_setting: None,
         until_commit: Vec::new(),
+        trigger: None,
         variable_scopes: 0,
         reads: HashSet::new(),
         outcome: Outcome::default(),
@@ -120,7 +121,9 @@ impl Analyser<'_, '_> {
         let Some(first) = lexer.next() else {
             return;
         };
-        if !first.is_any(QUERY_STARTS) && !first.is_any(CHANGE_STARTS) {
+        let is_query = first.is_any(QUERY_STARTS) || first.is_any(CHANGE_STARTS);
+        self.follow_triggers(text, at, first, is_query);
+        if !is_query {
             if !self.definition(text, at, first, lexer) {
                 self.routine(text, at);
             }

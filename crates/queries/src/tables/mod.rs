@@ -4,6 +4,7 @@ mod columns;
 mod setting;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use api::BuiltTable;
 use contract::address::{Address, Place};
@@ -12,7 +13,7 @@ use sqlparser::ast::Ident;
 pub(crate) use setting::Setting;
 
 use crate::Ambiguous;
-use crate::analysis::{Builds, Name};
+use crate::analysis::{Builds, Key, Name};
 use crate::catalog::{Catalog, Finder, Match, Unmatched};
 
 pub(crate) type TableId = usize;
@@ -59,6 +60,8 @@ pub(crate) struct Tables<'c> {
     pub is_scouting: bool,
     /// Tables that were asked for before all their definers had run.
     pub awaited: Vec<TableId>,
+    /// Every definition of each function that a trigger can call, by its name without a schema.
+    pub trigger_functions: HashMap<Key, BTreeSet<Rc<str>>>,
     pub ambiguous: BTreeSet<Ambiguous>,
     pub elsewhere: BTreeSet<Ambiguous>,
 }
@@ -81,6 +84,7 @@ impl<'c> Tables<'c> {
             candidates: HashMap::new(),
             is_scouting: true,
             awaited: Vec::new(),
+            trigger_functions: HashMap::new(),
             ambiguous: BTreeSet::new(),
             elsewhere: BTreeSet::new(),
         }

@@ -93,6 +93,32 @@ fn each_platform_is_read_as_it_writes() {
 
 #[test]
 #[rustfmt::skip]
+fn a_trigger_reads_what_it_takes_from_its_rows() {
+    check(&[
+        ("create trigger t after update of total, day on orders for each row when (old.id <> 1) execute function f()", "day id total"),
+        ("create trigger t before update on orders for each row execute procedure moddatetime(day)", "day"),
+        ("mysql: create definer = `a`@`b` trigger t after insert on orders for each row begin set @a = 1; insert into x values (NEW.total); end; create table y as select new.id from z new", "total"),
+        ("sqlite: create trigger t after delete on orders begin select 1; delete from x where a = old.id; end", "id"),
+        ("create trigger t after update on orders referencing new as n for each row begin log(:n.total); end", "total"),
+        ("sqlserver: create trigger t on orders after insert as insert into x select total from inserted", "total"),
+        ("postgres: do $$ begin if true then create trigger t after update of day on orders execute function f(); end if; end $$", "day"),
+    ], reads);
+    let called = |body: &str| {
+        let trigger = "postgres: create trigger t after update on orders referencing new table as changed for each row execute function audit.f()";
+        let function = format!("postgres: create function audit.f() returns trigger as $$ begin {body}; end $$ language plpgsql");
+        read_by(&run(&[trigger, &function]), "a")
+    };
+    check(&[
+        ("insert into x values (NEW.total, OLD.\"id\"); return NEW", "id total"),
+        ("if row(new.*) is distinct from row(old.*) or new is distinct from old then new.day := now(); end if; return coalesce(new, old)", "day"),
+        ("insert into x values (to_jsonb(new))", "orders"),
+        ("insert into x select new.*", "orders"),
+        ("insert into x select total from changed", "total"),
+    ], called);
+}
+
+#[test]
+#[rustfmt::skip]
 fn queries_are_found_inside_other_statements() {
     check(&[
         ("set a = 1; begin; vacuum orders; grant select, update (id) on orders to x; show columns from orders; commit", ""),

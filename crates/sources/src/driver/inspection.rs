@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tokio::runtime::Runtime;
 
 use super::{CONNECT_TIMEOUT, Driver, interruption, unreachable, within};
-use crate::{Error, Relation, Row, View};
+use crate::{Error, Relation, Routine, Row, View};
 
 /// For each query.
 pub const INSPECTION_TIMEOUT: Duration = Duration::from_secs(600);
@@ -63,6 +63,23 @@ impl<D: Driver> Inspection<D> {
             }
             Err(error) => Err(unreachable(&self.name, &error)),
         }
+    }
+
+    /// Each query gives names, definitions and owners.
+    pub fn routines_of(&mut self, queries: &[&str]) -> Result<Vec<Routine>, Error> {
+        let routine = |row: Row| {
+            let mut cells = row.into_iter();
+            Some(Routine {
+                name: cells.next()??,
+                definition: cells.next()??,
+                owner: cells.next()?,
+            })
+        };
+        let mut all = Vec::new();
+        for query in queries {
+            all.extend(self.rows(query)?.into_iter().filter_map(routine));
+        }
+        Ok(all)
     }
 
     /// `columns` gives a schema, a table and a column, with each table's columns in order. `views`

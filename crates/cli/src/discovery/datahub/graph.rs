@@ -70,8 +70,10 @@ pub fn report(entities: &Entities, source: SourceId, survey: &mut Survey) -> Tol
                 let is_reader = !is_passed_on && !inputs(entity).keys().all(is_job);
                 let by = is_reader.then(|| reader(kind));
                 graph.link(entity, &[*urn].into(), by, survey);
-                if let Some(reader) = by {
-                    graph.read_sql(reader, urn, entity, survey);
+                match by {
+                    Some(reader) => graph.read_sql(reader, urn, entity, survey),
+                    None if is_passed_on => graph.filter_by_all(urn, entity, survey),
+                    None => {}
                 }
             }
             ("dataJob", _) => {
@@ -80,9 +82,7 @@ pub fn report(entities: &Entities, source: SourceId, survey: &mut Survey) -> Tol
                 let outputs = entity.urns(Role::Output).chain(written.map(|(to, _)| to));
                 let mut outputs = BTreeSet::from_iter(outputs);
                 outputs.retain(|to| graph.address(to).is_some());
-                if outputs.is_empty() {
-                    graph.read(job, inputs(entity), survey);
-                }
+                graph.read_whole(job, entity, None, survey);
                 graph.link(entity, &outputs, Some(job), survey);
             }
             ("chart", _) if used.contains(urn) => {}
@@ -253,7 +253,50 @@ impl<'a> Graph<'a> {
             .collect()
     }
 
-    /// DataHub's lineage leaves out the columns that only filter or join. The SQL has them.
+    /// The inputs of which any column may filter or join: all but the dataset itself and what it copies.
+    fn filtering(&self, entity: &Entity, own: Option<&Address>) -> Vec<Address> {
+        let originals = BTreeSet::from_iter(entity.urns(Role::Original));
+        let urns = inputs(entity).into_keys();
+        let tables =
+            (urns.filter(|urn| !originals.contains(urn))).filter_map(|urn| self.address(urn));
+        tables.filter(|table| Some(table) != own).collect()
+    }
+
+    fn read_whole(
+        &self,
+        reader: ReaderId,
+        entity: &Entity,
+        own: Option<&Address>,
+        survey: &mut Survey,
+    ) {
+        for table in self.filtering(entity, own) {
+            survey.reads(
+                reader,
+                &table,
+                Columns::Unknown(Doubt::Unstated),
+                Ran::Unknown,
+            );
+        }
+    }
+
+    /// For a dataset that is no reader itself, so that whoever reads it stands in.
+    fn filter_by_all(&self, urn: &str, entity: &Entity, survey: &mut Survey) {
+        let Some(to) = &self.address(urn) else { return };
+        for from in &self.filtering(entity, Some(to)) {
+            let link = Link {
+                from,
+                from_column: None,
+                to,
+                to_column: None,
+                flow: Flow::Filters,
+                by: None,
+            };
+            survey.link(self.source, &link);
+        }
+    }
+
+    /// DataHub's lineage leaves out the columns that only filter or join. The SQL has them, and
+    /// without it every column counts.
     fn read_sql(&self, reader: ReaderId, urn: &str, entity: &Entity, survey: &mut Survey) {
         let table = self.address(urn);
         let stored = [urn].into_iter().chain(inputs(entity).into_keys());
@@ -269,6 +312,9 @@ impl<'a> Graph<'a> {
                 .filter_map(|query| query.text("sql"))
                 .collect(),
         };
+        if texts.is_empty() {
+            self.read_whole(reader, entity, table.as_ref(), survey);
+        }
         for text in texts {
             let sql = Sql {
                 text,

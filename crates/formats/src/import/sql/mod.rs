@@ -8,6 +8,7 @@ mod constraints;
 mod containers;
 mod create;
 mod dependents;
+mod history;
 mod lookup;
 mod nested;
 mod objects;
@@ -29,28 +30,27 @@ use contract::sql::lexer::tokenize;
 
 use self::columns::CustomTypes;
 use self::dependents::Dependence;
+pub use self::history::last_migration_in;
+pub(super) use self::history::mark_history;
 use self::pieces::Start;
 pub(super) use self::pieces::{Author, Piece};
 pub(super) use self::remarks::{Remarks, Unapplied};
 use self::table::Table;
 use self::touches::{LineCounter, Touch};
 use super::notes::Notes;
-use super::{Draft, Files, Places};
+use super::{Draft, Files, Places, Source};
 use contract::sql::token::{Kind, Token};
 use contract::{Field, Position, Problem};
 
 /// Copies of tables and types cost memory that the text does not show.
 const MAX_FIELDS_AND_VALUES: usize = 500_000;
 
-pub(super) fn read(source: &str, skip_comments: bool) -> Result<Draft, Problem> {
-    let whole = Piece {
-        text: source.into(),
-        lines_before: 0,
-        migration: None,
-        is_history: false,
-        author: Author::Person,
-    };
-    read_pieces(&[whole], &Files::default(), skip_comments)
+pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
+    let mut pieces = history::split(text);
+    if pieces.len() > 1 {
+        mark_history(&mut pieces, source.baseline)?;
+    }
+    read_pieces(&pieces, &Files::default(), source.skip_comments)
 }
 
 /// `files` names the pieces in messages, if they come from several.
@@ -116,9 +116,12 @@ impl Database {
             self.remarks.unapplied.push(unapplied);
             return Ok(());
         }
-        // Each migration may be run in a session of its own.
-        (self.search_path, self.lasting_path) = (Vec::new(), None);
-        (self.has_uncommitted, self.counted_lines) = (false, (0, 0, 0));
+        // Each file may be run in a session of its own.
+        if self.start.file.is_some() {
+            (self.search_path, self.lasting_path) = (Vec::new(), None);
+            self.has_uncommitted = false;
+        }
+        self.counted_lines = (0, 0, 0);
         let batches: Vec<_> = tokens
             .iter()
             .filter(|token| token.kind == Kind::Batch)

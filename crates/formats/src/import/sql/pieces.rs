@@ -13,7 +13,7 @@ pub(in crate::import) struct Piece<'a> {
     /// The lines of the source that come before it.
     pub lines_before: usize,
     pub author: Author,
-    /// Its name, if it is one of a folder of migrations.
+    /// Its name, if it is a migration.
     pub migration: Option<&'a str>,
     /// Whether it is the baseline or comes before it, so that it has shipped already.
     pub is_history: bool,
@@ -45,7 +45,7 @@ impl Piece<'_> {
 /// Where the piece in hand starts.
 #[derive(Default)]
 pub(super) struct Start {
-    file: Option<Arc<str>>,
+    pub file: Option<Arc<str>>,
     lines_before: usize,
 }
 

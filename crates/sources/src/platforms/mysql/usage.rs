@@ -1,11 +1,11 @@
-//! Views, and the digests of `performance_schema`, which name no user.
+//! Views, routines, triggers, and the digests of `performance_schema`, which name no user.
 
 use contract::address::Place;
 
 use super::connection::MySqlDriver;
 use super::digest;
 use crate::driver::inspection::{Inspection, number, time};
-use crate::{Error, Extent, History, PastQuery, Relation, Usage};
+use crate::{Error, Extent, History, PastQuery, Relation, Routine, Usage};
 
 const NOT_SYSTEM: &str =
     "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')";
@@ -40,6 +40,31 @@ impl Usage for Inspection<MySqlDriver> {
         let mut relations = self.relations_of(&columns, &views)?;
         digest::hide_made_up_names(&mut relations);
         Ok(relations)
+    }
+
+    fn routines(&mut self) -> Result<Vec<Routine>, Error> {
+        let quoted = |name: &str| format!("'`', REPLACE({name}, '`', '``'), '`'");
+        let concerns = |schema: &str, body: &str| {
+            format!(
+                "{schema} NOT IN ('mysql', 'sys') AND (DATABASE() IS NULL OR {schema} = DATABASE() OR INSTR({body}, DATABASE()) > 0)"
+            )
+        };
+        let routines = format!(
+            "SELECT CONCAT(LOWER(routine_type), ' ', routine_schema, '.', routine_name),
+            CONCAT('USE ', {}, '; CREATE PROCEDURE p() ', routine_definition), SUBSTRING_INDEX(definer, '@', 1)
+            FROM information_schema.routines WHERE {}",
+            quoted("routine_schema"),
+            concerns("routine_schema", "routine_definition")
+        );
+        let triggers = format!(
+            "SELECT CONCAT('trigger ', trigger_name, ' on ', trigger_schema, '.', event_object_table),
+            CONCAT('USE ', {0}, '; CREATE TRIGGER t AFTER UPDATE ON ', {0}, '.', {1}, ' FOR EACH ROW ', action_statement),
+            SUBSTRING_INDEX(definer, '@', 1) FROM information_schema.triggers WHERE {2}",
+            quoted("trigger_schema"),
+            quoted("event_object_table"),
+            concerns("trigger_schema", "action_statement")
+        );
+        self.routines_of(&[&routines, &triggers])
     }
 
     fn history_kind(&self) -> Option<History> {

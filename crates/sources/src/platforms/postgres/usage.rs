@@ -1,4 +1,4 @@
-//! Views, routines, policies, and `pg_stat_statements`.
+//! Views, routines, triggers, policies, and `pg_stat_statements`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -65,16 +65,16 @@ impl Usage for Inspection<PostgresDriver> {
                 coalesce(pg_get_expr(p.polwithcheck, c.oid), 'true')),
             pg_get_userbyid(c.relowner) FROM {RELATIONS} JOIN pg_policy p ON p.polrelid = c.oid"
         );
-        let rows = [self.rows(ROUTINES)?, self.rows(&policies)?].concat();
-        let routine = |row: Row| {
-            let mut cells = row.into_iter();
-            Some(Routine {
-                name: cells.next()??,
-                definition: cells.next()??,
-                owner: cells.next()?,
-            })
-        };
-        Ok(rows.into_iter().filter_map(routine).collect())
+        // A partition has a copy of each of its parent's triggers. A built-in function is nobody's.
+        let triggers = format!(
+            "SELECT format('trigger %s on %s.%s', t.tgname, n.nspname, c.relname), pg_get_triggerdef(t.oid),
+            pg_get_userbyid(CASE WHEN l.lanname IN ('c', 'internal') THEN c.relowner ELSE p.proowner END)
+            FROM {RELATIONS} JOIN pg_trigger t ON t.tgrelid = c.oid AND NOT t.tgisinternal
+            JOIN pg_proc p ON p.oid = t.tgfoid JOIN pg_language l ON l.oid = p.prolang
+            WHERE NOT EXISTS (SELECT FROM pg_depend d
+                WHERE d.classid = 'pg_trigger'::regclass AND d.objid = t.oid AND d.deptype = 'P')"
+        );
+        self.routines_of(&[ROUTINES, &policies, &triggers])
     }
 
     fn parents(&mut self) -> Result<Vec<[Address; 2]>, Error> {

@@ -45,6 +45,7 @@ fn join(into: &mut Flow, other: Flow) {
     into.inputs.extend(other.inputs);
     into.outputs.extend(other.outputs);
     into.columns.extend(other.columns);
+    into.itemised.extend(other.itemised);
     into.is_unfinished &= other.is_unfinished;
     into.is_check |= other.is_check;
     for (name, table) in other.tables {
@@ -103,7 +104,7 @@ impl Job {
             seen_at = seen_at.max(known.seen_at);
             join(&mut flow, known.flow);
         }
-        for names in [&mut flow.inputs, &mut flow.outputs] {
+        for names in [&mut flow.inputs, &mut flow.outputs, &mut flow.itemised] {
             names.sort();
             names.dedup();
         }
@@ -154,7 +155,7 @@ impl Job {
     /// Changes when it reads or writes something else.
     pub(super) fn shape(&self) -> BTreeSet<String> {
         let parts = self.counted().map(|run| &run.flow);
-        let parts = parts.map(|flow| (&flow.inputs, &flow.outputs, &flow.columns));
+        let parts = parts.map(|flow| (&flow.inputs, &flow.outputs, &flow.columns, &flow.itemised));
         parts
             .filter_map(|own| serde_json::to_vec(&own).ok())
             .map(secrets::hash)
@@ -229,7 +230,9 @@ impl Job {
                     }
                 }
             }
-            for input in flow.inputs.iter().filter(|_| flow.outputs.is_empty()) {
+            // Any column of these may filter or join.
+            let is_itemised = |input: &&String| flow.itemised.binary_search(input).is_ok();
+            for input in flow.inputs.iter().filter(|input| !is_itemised(input)) {
                 let columns = Columns::Unknown(Doubt::Unstated);
                 survey.reads(reader, &addresses[input], columns, Ran::Unknown);
             }

@@ -160,6 +160,9 @@ fn postgresql_gives_its_routines_and_policies_and_knows_partitions_and_backups()
             AS $$ BEGIN RETURN (SELECT max(total) FROM orders); END $$;
         CREATE FUNCTION b() RETURNS text BEGIN ATOMIC SELECT 1; SELECT note FROM orders; END;
         CREATE PROCEDURE c() LANGUAGE sql AS 'INSERT INTO carts SELECT id FROM orders';
+        CREATE FUNCTION d() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN INSERT INTO carts VALUES (NEW.note); RETURN NEW; END $$;
+        CREATE TRIGGER copies AFTER UPDATE OF total ON orders FOR EACH ROW EXECUTE FUNCTION d();
         CREATE POLICY own ON carts USING (key IN (SELECT id FROM orders))",
     );
     let [backup, looker] = ["backup", "looker"].map(|name| shop.new_role(name));
@@ -183,6 +186,7 @@ fn postgresql_gives_its_routines_and_policies_and_knows_partitions_and_backups()
         &format!("{looker}: total"),
         "policy own on public.carts: id",
         "procedure public.c(): id",
+        "trigger copies on public.orders: note total",
     ];
     assert_eq!(found, expected, "{}", run.stderr);
     assert_eq!(counts(&run)[1], 0, "{}", run.stderr);

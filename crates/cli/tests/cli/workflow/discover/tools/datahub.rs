@@ -116,7 +116,7 @@ fn dashboards_and_jobs_read_through_datasets_without_a_contract() {
         "Board: buyers.city buyers.key",
         "alone: buyers.email",
         "nightly.export: buyers",
-        "shop.public.towns: buyers.city buyers.key",
+        "shop.public.towns: buyers buyers.city buyers.key",
     ];
     assert_eq!(reads(&run), expected, "{}", run.stderr);
     assert_eq!(
@@ -151,10 +151,7 @@ fn a_node_of_dbt_is_its_table_and_a_query_adds_what_only_filters() {
     ];
     records.extend(chart("Map", &table("towns"), &["town"]));
     let run = discover(&office, Value::from(records).to_string()).exits(0);
-    let expected = [
-        "Map: buyers.city buyers.key",
-        "shop.public.towns: buyers.city buyers.key",
-    ];
+    let expected = ["Map: buyers.city buyers.key", "shop.public.towns: buyers buyers.city buyers.key"];
     assert_eq!(
         (reads(&run), ending(&run)),
         (expected.map(String::from).into(), (true, 0))
@@ -240,6 +237,16 @@ fn a_bi_tools_dataset_that_no_chart_uses_is_a_reader_itself() {
     let run = discover(&office, records.to_string()).exits(0);
     assert_eq!(
         reads(&run),
-        ["derived: buyers.city", "view: buyers.city buyers.key"]
+        ["derived: buyers.city buyers.key", "view: buyers buyers.city buyers.key"]
     );
+}
+
+#[test]
+fn a_chart_reads_what_may_filter_or_join_in_its_dataset() {
+    let office = office();
+    let extract = dataset("tableau", "extract");
+    let mut records = vec![lineage(&table("buyers"), &extract, "city>city")];
+    records.extend(chart("Map", &extract, &["city"]));
+    let run = discover(&office, Value::from(records).to_string()).exits(0);
+    assert_eq!(reads(&run), ["Map: buyers"]);
 }
