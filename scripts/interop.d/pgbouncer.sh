@@ -90,6 +90,23 @@ try_the_command_line() {
 
 count_teams() { as_admin '/teams?limit=1000' | jq '.items | length'; }
 
+# send_runs OTHER_REPLICA sends ten runs for each of two contracts, each to both replicas at once.
+send_runs() {
+  local token now calls=() number table url
+  token=$(new_token team-1) now=$(date -u +%FT%TZ)
+  COUNTERSIGN_TOKEN=$token succeeds countersign publish "$WORK/slow.yaml"
+  for number in $(seq 10); do
+    for table in orders slow; do
+      for url in "$1" "$COUNTERSIGN_URL"; do
+        curl -sS --fail -o /dev/null -H "Authorization: Bearer $token" "$url/api/v1/contracts/$table/runs" \
+          -d "{\"checked_at\": \"$now\", \"checks\": [{\"name\": \"check $number\", \"passed\": false}]}" &
+        calls+=($!)
+      done
+    done
+  done
+  for number in "${calls[@]}"; do wait "$number" || fail "a run was refused"; done
+}
+
 try_the_server() {
   local catalog="countersign_catalog_$1_$$" restored="countersign_restored_$1_$$" other first calls=() number url
   new_database "$catalog"
@@ -120,6 +137,8 @@ try_the_server() {
   is 20 count_teams
   COUNTERSIGN_TOKEN=$(new_token team-1) succeeds countersign publish "$WORK/orders.yaml"
   COUNTERSIGN_URL=$first succeeds as_admin /contracts/orders
+  send_runs "$first"
+  is '20|20' sql "$direct/$catalog" 'SELECT count(*), max(id) FROM runs'
   is 'on|0|0|0' sql "$pooled/$catalog" "SELECT current_setting('enable_seqscan'),
     current_setting('idle_in_transaction_session_timeout'), (SELECT count(*) FROM pg_prepared_statements),
     (SELECT count(*) FROM pg_locks l JOIN pg_database d ON d.oid = l.database

@@ -21,6 +21,10 @@ impl Request {
         Self::new("POST", path, body.to_string())
     }
 
+    pub fn put(path: &str, body: impl ToString) -> Self {
+        Self::new("PUT", path, body.to_string())
+    }
+
     fn new(method: &str, path: &str, body: String) -> Self {
         Self {
             line: format!("{method} {path}"),

@@ -1,6 +1,7 @@
 //! Generates a large company, loads a server with it and prints the figures. `scripts/bench-scale`
 //! runs it. It reads `/proc`, so it needs Linux.
 
+mod burst;
 mod company;
 mod database;
 mod http;
@@ -40,6 +41,9 @@ struct Options {
     /// The size of the large catalog
     #[arg(long, default_value_t = 100_000, value_parser = size)]
     contracts: usize,
+    /// Measure only a burst of so many runs, such as 10000, on two replicas
+    #[arg(long, value_name = "RUNS", requires = "postgres")]
+    burst: Option<std::num::NonZeroUsize>,
     /// How long each kind of request is sent
     #[arg(long, default_value_t = 3.0)]
     seconds: f64,
@@ -69,6 +73,9 @@ async fn main() -> ExitCode {
 }
 
 async fn run(options: &Options) -> Result<usize> {
+    if let (Some(runs), Some(url)) = (options.burst, &options.postgres) {
+        return burst::run(options, runs.get(), empty_database(url).await?).await;
+    }
     let demo_megabytes = idle_demo(options).await?;
     let mut databases = Vec::new();
     if !options.no_sqlite {

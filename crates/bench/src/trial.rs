@@ -271,7 +271,7 @@ impl<'a> Trial<'a> {
 const SCHEMAS: usize = 100;
 
 /// Creates the teams, a person and some schemas. Returns a platform token and a session's cookie.
-async fn found_company(server: &Server, company: &Company) -> Result<(String, String)> {
+pub async fn found_company(server: &Server, company: &Company) -> Result<(String, String)> {
     let mut connection = server.connect().await?;
     let form = format!(
         "name=Admin&email=admin%40shop.example&password=a+long+enough+password&slug={}",
@@ -318,7 +318,7 @@ async fn found_company(server: &Server, company: &Company) -> Result<(String, St
     Ok((token, cookie))
 }
 
-async fn create(
+pub async fn create(
     connection: &mut Connection,
     path: &str,
     body: serde_json::Value,

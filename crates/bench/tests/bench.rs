@@ -13,19 +13,25 @@ fn a_small_run_fills_every_row_of_the_table() {
     let Ok(postgres) = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL") else {
         return testing::skip("COUNTERSIGN_TEST_POSTGRES_URL is not set");
     };
-    let work = tempfile::tempdir().unwrap();
-    let output = Command::new(bench)
-        .args(["--contracts=1000", "--seconds=0.1", "--postgres", &postgres])
-        .arg("--binaries")
-        .arg(bench.parent().unwrap())
-        .arg("--work")
-        .arg(work.path())
-        .output()
-        .unwrap();
-    // An unoptimised build may miss targets.
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{errors}");
-    let table = String::from_utf8(output.stdout).unwrap();
+    let measure = |flags: &[&str]| {
+        let work = tempfile::tempdir().unwrap();
+        let output = Command::new(bench)
+            .args(flags)
+            .args(["--postgres", &postgres])
+            .arg("--binaries")
+            .arg(bench.parent().unwrap())
+            .arg("--work")
+            .arg(work.path())
+            .output()
+            .unwrap();
+        // An unoptimised build may miss targets.
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{errors}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let burst = measure(&["--burst=100"]);
+    assert!(burst.contains("during 100 runs, against alone"), "{burst}");
+    let table = measure(&["--contracts=1000", "--seconds=0.1"]);
     assert!(table.contains("| Runs |  | 10000 | 10000 |"), "{table}");
     assert!(
         table.contains("| Subscriptions |  | 2010 | 2010 |"),

@@ -1,9 +1,9 @@
 //! The place where a statement goes to one database or the other.
 
-use crate::deferred::Deferred;
+use crate::deferred::{Counters, Deferred};
 use crate::outage::Outage;
 use crate::query::{Outcome, Statement};
-use crate::{DatabaseError, Error, Result, postgres, sqlite, tables};
+use crate::{Claim, DatabaseError, Error, Result, insert, postgres, sqlite, tables};
 
 /// What a [`Query`](crate::Query) runs on: a [`Connection`], or a type of the caller's that holds
 /// one. Failures come back as that type's errors.
@@ -19,6 +19,8 @@ pub struct Connection {
     outage: Outage,
     /// Empty outside a [`Transaction`](crate::Transaction).
     pub(crate) deferred: Deferred,
+    /// Set in a transaction. One to parts may change any table once it has the write lock.
+    claim: Option<Claim>,
 }
 
 pub(crate) enum Backend {
@@ -40,6 +42,7 @@ impl Connection {
             backend,
             outage,
             deferred: Deferred::default(),
+            claim: None,
         }
     }
 
@@ -50,21 +53,49 @@ impl Connection {
             self.flush(|table| tables.iter().any(|named| named.eq_ignore_ascii_case(table)))
                 .await?;
         }
+        self.check_claim(&statement);
         self.outage.interrupts(self.backend.run(statement)).await
     }
 
+    fn check_claim(&self, Statement { text, .. }: &Statement) {
+        debug_assert!(
+            self.claim.as_ref().is_none_or(|claim| claim.allows(text)),
+            "the write has not claimed this table: {text}"
+        );
+    }
+
     async fn flush(&mut self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
-        for statement in self.deferred.take(is_needed) {
+        let mut statements = self.deferred.take(is_needed);
+        statements.iter().for_each(|own| self.check_claim(own));
+        if matches!(self.backend, Backend::Postgres(_)) {
+            statements = insert::joined(statements);
+        }
+        for statement in statements {
             Box::pin(self.outage.interrupts(self.backend.run(statement))).await?;
         }
         Ok(())
     }
 
-    pub(crate) async fn begin(&mut self) -> Result<()> {
-        self.outage.interrupts(self.backend.begin()).await
+    pub(crate) async fn begin(&mut self, claim: Claim) -> Result<()> {
+        self.deferred.known = self.outage.interrupts(self.backend.begin(&claim)).await?;
+        self.claim = Some(claim);
+        Ok(())
+    }
+
+    /// Takes the write lock, unless the transaction has it.
+    pub(crate) async fn lock(&mut self) -> Result<()> {
+        if self.claim.as_ref().is_some_and(Claim::is_of_parts) {
+            if let Backend::Postgres(connection) = &mut self.backend {
+                let locking = Box::pin(self.outage.interrupts(connection.lock()));
+                self.deferred.known = Some(locking.await?);
+            }
+            self.claim = Some(Claim::Everything);
+        }
+        Ok(())
     }
 
     pub(crate) async fn commit(&mut self) -> Result<()> {
+        self.lock().await?;
         self.flush(|_| true).await?;
         self.outage.interrupts(self.backend.commit()).await
     }
@@ -78,10 +109,10 @@ impl Backend {
         }
     }
 
-    async fn begin(&mut self) -> Result<(), DatabaseError> {
+    async fn begin(&mut self, claim: &Claim) -> Result<Option<Counters>, DatabaseError> {
         match self {
-            Self::Sqlite(connection) => connection.begin().await,
-            Self::Postgres(connection) => connection.begin().await,
+            Self::Sqlite(connection) => connection.begin().await.map(|()| None),
+            Self::Postgres(connection) => connection.begin(claim).await,
         }
     }
 

@@ -7,13 +7,15 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::connection::Backend;
 use crate::outage::Outage;
-use crate::{Connection, DatabaseError, Error, Location, Result, Transaction};
+use crate::{Claim, Connection, DatabaseError, Error, Location, Result, Transaction};
 use crate::{migrations, postgres, sql, sqlite};
 
 const SQLITE_READERS: usize = 6;
 const SQLITE_READER_CACHE_KIB: u32 = 4000;
 const SQLITE_WRITER_CACHE_KIB: u32 = 16_000;
 const POSTGRES_READERS: usize = 12;
+/// Few, since each commits in its turn, and more would only take the processors from other work.
+const POSTGRES_PART_WRITERS: usize = 2;
 const POSTGRES_BOOKKEEPERS: usize = 3;
 const READER_TIMEOUT: Duration = Duration::from_secs(10);
 const WRITER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -23,7 +25,9 @@ pub struct Database {
     readers: Pool,
     /// One connection, so that writes take their turns in the order of asking.
     writer: Pool,
-    /// None on SQLite, where every write needs the same lock.
+    /// Writes to parts queue here, so that no other waits behind a burst of them.
+    /// This pool and the next are `None` on SQLite, where every write needs the same lock.
+    part_writers: Option<Pool>,
     bookkeepers: Option<Pool>,
     outage: Outage,
 }
@@ -46,6 +50,7 @@ impl Database {
                 Self {
                     readers: pool(SQLITE_READERS, SQLITE_READER_CACHE_KIB, READER_TIMEOUT),
                     writer: pool(1, SQLITE_WRITER_CACHE_KIB, WRITER_TIMEOUT),
+                    part_writers: None,
                     bookkeepers: None,
                     outage,
                 }
@@ -56,6 +61,7 @@ impl Database {
                 Self {
                     readers: pool(POSTGRES_READERS, READER_TIMEOUT)?,
                     writer: pool(1, WRITER_TIMEOUT)?,
+                    part_writers: Some(pool(POSTGRES_PART_WRITERS, WRITER_TIMEOUT)?),
                     bookkeepers: Some(pool(POSTGRES_BOOKKEEPERS, WRITER_TIMEOUT)?),
                     outage,
                 }
@@ -67,9 +73,11 @@ impl Database {
         self.connect(&self.readers).await
     }
 
-    /// Waits for the write lock, which all replicas share.
-    pub async fn write(&self) -> Result<Transaction> {
-        Transaction::begin(self.connect(&self.writer).await?).await
+    /// Waits for the claim's locks, which all replicas share. On SQLite every write runs alone.
+    pub async fn write(&self, claim: Claim) -> Result<Transaction> {
+        let own = self.part_writers.as_ref().filter(|_| claim.is_of_parts());
+        let connection = self.connect(own.unwrap_or(&self.writer)).await?;
+        Transaction::begin(connection, claim).await
     }
 
     /// For single statements that commit by themselves and do not need the write lock.
@@ -101,6 +109,7 @@ impl Database {
     pub async fn close(&self) {
         for pool in [&self.readers, &self.writer]
             .into_iter()
+            .chain(&self.part_writers)
             .chain(&self.bookkeepers)
         {
             match pool {

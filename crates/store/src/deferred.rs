@@ -4,7 +4,7 @@
 //! can tell that they waited, as long as no foreign key, view or trigger reaches the table. The
 //! test of SQL holds the schema to that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::query::Statement;
 use crate::{Insert, Parameter, row};
@@ -15,8 +15,12 @@ const COUNTERS: Insert = Insert {
     on_conflict: "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
 };
 
+pub(crate) type Counters = HashMap<String, i64>;
+
 #[derive(Default)]
 pub(crate) struct Deferred {
+    /// Every counter as it stood when the write lock was taken, if they were read then.
+    pub(crate) known: Option<Counters>,
     rows: Vec<(&'static Insert, Vec<Vec<Parameter>>)>,
     counters: BTreeMap<&'static str, Counter>,
 }
@@ -48,8 +52,12 @@ impl Deferred {
         self.counters.insert(name, Counter { value, is_stored });
     }
 
-    /// `None` for a counter that has not been added.
-    pub(crate) fn increment(&mut self, name: &str) -> Option<i64> {
+    /// `None` if only the database knows the counter.
+    pub(crate) fn increment(&mut self, name: &'static str) -> Option<i64> {
+        if !self.counters.contains_key(name) {
+            let value = self.known.as_ref()?.get(name).copied();
+            self.add_counter(name, value.unwrap_or(0));
+        }
         let counter = self.counters.get_mut(name)?;
         counter.value += 1;
         counter.is_stored = false;

@@ -4,6 +4,7 @@
 //! a [`Query`] that runs on either, and [`record!`] declares a struct that its rows are read into.
 
 pub mod backup;
+mod claim;
 mod columns;
 mod connection;
 mod database;
@@ -23,6 +24,7 @@ mod standalone;
 mod tables;
 mod transaction;
 
+pub use claim::Claim;
 pub use columns::{Column, FromRow, Json, Parameter, ToParameter, from_millis};
 pub use connection::{Connection, Executor};
 pub use database::Database;

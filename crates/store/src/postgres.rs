@@ -12,8 +12,9 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, Connection as _, Either, Executor, PgConnection, Row as _};
 use tokio::time::{sleep, timeout};
 
+use crate::deferred::Counters;
 use crate::query::{Outcome, STATEMENT_CACHE_CAPACITY, Statement};
-use crate::{DatabaseError, Parameter, pool};
+use crate::{Claim, DatabaseError, Parameter, claim, pool};
 
 type Result<T> = std::result::Result<T, DatabaseError>;
 
@@ -31,7 +32,6 @@ const END_ABANDONED_WRITES: &str = "idle_in_transaction_session_timeout = '2min'
 const END_ABANDONED_STATEMENTS: &str = "client_connection_check_interval = '1s'";
 /// A plain `BEGIN` would lose concurrent updates.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
-const TAKE_WRITE_LOCK: &str = "SELECT value FROM counters WHERE name = 'events' FOR UPDATE";
 /// A pooler opens its sessions before it knows the client, whose parameters it then sets or drops.
 const IS_DIRECT: &str = "SELECT COUNT(*) = 3 FROM pg_catalog.pg_settings
     WHERE name IN ('TimeZone', 'DateStyle', 'application_name') AND source = 'client'";
@@ -223,11 +223,28 @@ impl Drop for Unchecked {
 }
 
 impl PooledConnection {
-    /// Waits for the write lock.
-    pub(crate) async fn begin(&mut self) -> Result<()> {
+    /// Waits for the claim's locks. Returns the counters if the write lock is among them.
+    pub(crate) async fn begin(&mut self, claim: &Claim) -> Result<Option<Counters>> {
         self.is_in_transaction = true;
         let begin = self.pooled_begin().unwrap_or(BEGIN);
-        self.command(format!("{begin}; {TAKE_WRITE_LOCK}")).await
+        let locks = format!("{begin}; {}", claim.first_locks());
+        let counters = self.take_locks(locks).await?;
+        Ok((!claim.is_of_parts()).then_some(counters))
+    }
+
+    /// Waits for the write lock, in a write to parts.
+    pub(crate) async fn lock(&mut self) -> Result<Counters> {
+        self.take_locks(claim::last_locks()).await
+    }
+
+    async fn take_locks(&mut self, text: String) -> Result<Counters> {
+        let rows = self.start()?.fetch_all(AssertSqlSafe(text)).await?;
+        self.may_be_broken = false;
+        // A lock answers with one column.
+        let counters = rows.iter().filter(|row| row.len() == 2);
+        counters
+            .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)))
+            .collect()
     }
 
     pub(crate) async fn commit(&mut self) -> Result<()> {
@@ -346,7 +363,7 @@ mod tests {
         let mut connection = pool.acquire().await.unwrap();
         let table = "CREATE TEMPORARY TABLE counters (name TEXT, value BIGINT)";
         run(&mut connection, table).await.unwrap();
-        connection.begin().await.unwrap();
+        connection.begin(&Claim::Everything).await.unwrap();
         let insert = "INSERT INTO counters VALUES ('events', 7)";
         run(&mut connection, insert).await.unwrap();
         let slow = run(&mut connection, "SELECT 9 FROM pg_sleep(0.5)");

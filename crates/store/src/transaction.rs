@@ -2,15 +2,16 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Connection, Executor, Insert, Parameter, Result, sql};
+use crate::{Claim, Connection, Executor, Insert, Parameter, Result, sql};
 
-/// Only one runs at a time across all replicas, so what it has read stays true until it commits.
+/// Only one at a time has the write lock, across all replicas. What it has read stays true until
+/// it commits, within the rules of its [`Claim`].
 /// Dropped without a commit, it changes nothing.
 pub struct Transaction<E = Connection>(E);
 
 impl Transaction {
-    pub(crate) async fn begin(mut connection: Connection) -> Result<Self> {
-        connection.begin().await?;
+    pub(crate) async fn begin(mut connection: Connection, claim: Claim) -> Result<Self> {
+        connection.begin(claim).await?;
         Ok(Self(connection))
     }
 
@@ -43,9 +44,16 @@ impl<E: Executor> Transaction<E> {
         self.connection().deferred.add_rows(to, rows);
     }
 
-    /// The next number of a counter, from 1.
+    /// Takes the write lock, which only a write to parts begins without.
+    pub async fn lock(&mut self) -> Result<(), E::Error> {
+        Ok(self.connection().lock().await?)
+    }
+
+    /// The next number of a counter, from 1. It is drawn under the write lock, so numbers are
+    /// committed in their order and without gaps.
     pub async fn next_number(&mut self, name: &'static str) -> Result<i64, E::Error> {
         let connection = self.connection();
+        connection.lock().await?;
         if let Some(number) = connection.deferred.increment(name) {
             return Ok(number);
         }
@@ -89,7 +97,7 @@ impl<E> DerefMut for Transaction<E> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Database, Insert, Location, row, sql};
+    use crate::{Claim, Database, Insert, Location, row, sql};
 
     const SETTINGS: Insert = Insert::into("settings", "name, value");
 
@@ -98,7 +106,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let location = Location::Sqlite(folder.path().join("test.db"));
         let database = Database::open(&location).await.unwrap();
-        let mut tx = database.write().await.unwrap();
+        let mut tx = database.write(Claim::Everything).await.unwrap();
         tx.insert_later(&SETTINGS, [row!["a", "b"]]);
         let read = sql!("SELECT s.value FROM counters, SETTINGS s WHERE s.name = 'a'");
         assert_eq!(read.one::<String, _>(&mut tx).await.unwrap(), "b");

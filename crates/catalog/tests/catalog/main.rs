@@ -61,6 +61,7 @@ mod search;
 mod search_index;
 mod search_words;
 mod secrets;
+mod side_by_side;
 mod sign_on;
 mod silence;
 mod stated_owner;

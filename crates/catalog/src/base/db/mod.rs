@@ -4,6 +4,7 @@
 #[macro_use]
 mod words;
 mod caches;
+mod claims;
 mod stale;
 
 use std::collections::{HashMap, HashSet};
@@ -11,7 +12,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use store::{Connection, Database, Executor, Query, Transaction};
+use store::{Claim, Connection, Database, Executor, Query, Transaction};
 
 use caches::Caches;
 pub(crate) use stale::MAX_RIVALS_SHOWN;
@@ -89,8 +90,13 @@ impl Db {
         Ok(store)
     }
 
+    /// It runs alone, so what it has read stays true until it commits.
     pub(crate) async fn write(&self, actor: &Actor) -> Result<Tx> {
-        let transaction = self.database.write().await?;
+        self.begin(actor, Claim::Everything).await
+    }
+
+    async fn begin(&self, actor: &Actor, claim: Claim) -> Result<Tx> {
+        let transaction = self.database.write(claim).await?;
         Ok(Tx {
             transaction: transaction.map(|connection| self.store(connection)),
             actor: actor.clone(),

@@ -1,14 +1,19 @@
 //! Stores a contract's runs, and judges its health once after all of them.
+//!
+//! The evidence is stored first, beside that of other contracts. The runs' ids, the events, the
+//! incident and its notices come last, under the write lock.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use api::{HealthState, Run};
 use store::{Insert, Json};
 
+use super::evidence::Evidence;
 use super::filing::place_of;
 use super::layout::Layout;
 use super::reports::Prepared;
-use super::state::{self, Judgement};
+use super::state::{self, Judgement, Renewal};
 use super::{CheckResult, checks, observations, parts, roll_up};
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::Current;
@@ -21,12 +26,29 @@ const RUNS: Insert = Insert::into(
      data_updated_at, rows, completeness, error, part",
 );
 
-/// Returns each run, and the contract's health after them. A report that is sent twice counts once.
-pub(super) async fn record(
+const RECENT_RUNS: usize = 30;
+
+/// Reports whose evidence is stored.
+pub(super) struct Recording<'a> {
+    current: &'a Current,
+    reports: &'a [Prepared],
+    /// By digest.
+    known: HashMap<String, Run>,
+    health: Health<'a>,
+}
+
+enum Health<'a> {
+    /// No new run counts.
+    Untouched(HealthState),
+    Renewed(Box<Renewal<'a>>),
+}
+
+/// A report that is sent twice counts once.
+pub(super) async fn start<'a>(
     tx: &mut Tx,
-    current: &Current,
-    reports: &[Prepared],
-) -> Result<(Vec<Run>, Judgement)> {
+    current: &'a Current,
+    reports: &'a [Prepared],
+) -> Result<Recording<'a>> {
     let id = &current.id;
     let mut known = HashMap::new();
     for some in reports.chunks(200) {
@@ -38,36 +60,62 @@ pub(super) async fn record(
         let found: Vec<Stored> = query.list(digests).all(tx).await?;
         known.extend(found.into_iter().map(|Stored(digest, run)| (digest, run)));
     }
-    let (mut runs, mut counting, mut has_new) = (Vec::new(), Vec::new(), false);
-    for report in reports {
-        if !known.contains_key(&report.digest) {
-            let run = insert(tx, current, report).await?;
-            counting.extend(run.production.then_some(report));
-            known.insert(report.digest.clone(), run);
-            has_new = true;
-        }
-        runs.push(known[&report.digest].clone());
-    }
-    if has_new {
+    let mut seen = HashSet::<&String>::from_iter(known.keys());
+    let mut new = Vec::from_iter(reports);
+    new.retain(|report| seen.insert(&report.digest));
+    if !new.is_empty() {
         roll_up::schedule(tx, id).await?;
     }
-    if counting.is_empty() {
-        let health = sql!("SELECT health FROM contracts WHERE id = $1", id);
-        let state = health.one(tx).await?;
-        return Ok((
-            runs,
-            Judgement {
+    new.retain(|report| report.run.production);
+    let health = if new.is_empty() {
+        let stored = sql!("SELECT health FROM contracts WHERE id = $1", id);
+        Health::Untouched(stored.one(tx).await?)
+    } else {
+        keep_evidence(tx, current, &new).await?;
+        let before = summarise(tx, id, &new).await?;
+        let evidence = Evidence::load(tx, id).await?;
+        Health::Renewed(Box::new(
+            state::judge(tx, current, before, &evidence).await?,
+        ))
+    };
+    Ok(Recording {
+        current,
+        reports,
+        known,
+        health,
+    })
+}
+
+impl Recording<'_> {
+    /// Returns each run, and the contract's health after them. Other writes wait from here on.
+    pub(super) async fn finish(mut self, tx: &mut Tx) -> Result<(Vec<Run>, Judgement)> {
+        tx.lock().await?;
+        let mut runs = Vec::new();
+        for report in self.reports {
+            if !self.known.contains_key(&report.digest) {
+                let run = insert(tx, self.current, report).await?;
+                self.known.insert(report.digest.clone(), run);
+            }
+            runs.push(self.known[&report.digest].clone());
+        }
+        let health = match self.health {
+            Health::Untouched(state) => Judgement {
                 state,
                 reason: None,
             },
-        ));
+            Health::Renewed(renewal) => renewal.announce(tx, &HashSet::new()).await?,
+        };
+        Ok((runs, health))
     }
+}
 
+async fn keep_evidence(tx: &mut Tx, current: &Current, counting: &[&Prepared]) -> Result<()> {
+    let id = &current.id;
     checks::keep_newest(tx, id, counting.iter().flat_map(|report| &report.checks)).await?;
-    let observed = parts::counted(tx, id, &counting).await?;
+    let observed = parts::counted(tx, id, counting).await?;
     observations::keep_newest(tx, id, observed).await?;
     let layout = Layout::of(&current.model);
-    for report in &counting {
+    for report in counting {
         parts::follow(tx, &layout, report).await?;
     }
     sql!(
@@ -80,9 +128,7 @@ pub(super) async fn record(
     for report in counting.iter().filter(|report| !report.complete.is_empty()) {
         retire_dropped_checks(tx, current, report).await?;
     }
-    let before = summarise(tx, id).await?;
-    let health = state::renew(tx, current, before, &HashSet::new()).await?;
-    Ok((runs, health))
+    Ok(())
 }
 
 struct Stored(String, Run);
@@ -176,15 +222,21 @@ async fn retire_dropped_checks(tx: &mut Tx, current: &Current, report: &Prepared
     checks::delete(tx, id, &Vec::from_iter(older.iter().map(|check| &check.id))).await
 }
 
-/// Copies what lists show to the contract's row, and returns the state that it has there.
-async fn summarise(tx: &mut Tx, id: &str) -> Result<HealthState> {
-    let recent: Vec<(HealthState, jiff::Timestamp)> = sql!(
+/// Copies what lists show to the contract's row, and returns the state that it has there. The
+/// `new` runs have no rows yet.
+async fn summarise(tx: &mut Tx, id: &str, new: &[&Prepared]) -> Result<HealthState> {
+    let stored: Vec<(HealthState, jiff::Timestamp)> = sql!(
         "SELECT outcome, checked_at FROM runs WHERE contract = $1 AND production = 1
-         ORDER BY checked_at DESC, id DESC LIMIT 30",
-        id
+         ORDER BY checked_at DESC, id DESC LIMIT $2",
+        id,
+        RECENT_RUNS as i64
     )
     .all(tx)
     .await?;
+    let new = new.iter().rev().map(|own| &own.run);
+    let mut recent = Vec::from_iter(new.map(|run| (run.outcome, run.checked_at)).chain(stored));
+    recent.sort_by_key(|(_, at)| Reverse(at.as_millisecond()));
+    recent.truncate(RECENT_RUNS);
     sql!(
         "UPDATE contracts SET recent_runs = $2,
              checked_at = CASE WHEN checked_at > $3 THEN checked_at ELSE $3 END

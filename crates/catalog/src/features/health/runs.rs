@@ -144,7 +144,7 @@ impl HealthArea<'_> {
     /// A report that is sent twice counts once.
     pub async fn report_run(self, actor: &Actor, id: &str, new: &NewRun) -> Result<Run> {
         actor.require(Action::ReadInternal)?;
-        let mut tx = self.db.write(actor).await?;
+        let mut tx = self.db.write_evidence(actor, vec![id.to_owned()]).await?;
         let current = Current::get(&mut tx, id).await?;
         actor.require(Action::Publish(&current.owner))?;
         if new.checks.len() > MAX_CHECKS {
@@ -154,8 +154,9 @@ impl HealthArea<'_> {
         }
         let layout = Layout::of(&current.model);
         let report = into_report(checked(new, tx.now)?, &layout)?;
-        let prepared = report.prepare(&layout, tx.now)?;
-        let (mut runs, _) = recording::record(&mut tx, &current, &[prepared]).await?;
+        let prepared = [report.prepare(&layout, tx.now)?];
+        let recording = recording::start(&mut tx, &current, &prepared).await?;
+        let (mut runs, _) = recording.finish(&mut tx).await?;
         tx.commit().await?;
         Ok(runs.remove(0))
     }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use api::HealthState;
 
-use super::evidence::Evidence;
+use super::evidence::{Assessment, Evidence};
 use super::layout::Layout;
-use super::{Finding, history, incidents, results};
+use super::{Finding, Incident, history, incidents, results};
 use crate::base::Result;
 use crate::base::audit::{Entry, EventKind};
 use crate::base::contracts::Current;
@@ -60,17 +60,39 @@ pub(crate) async fn review(tx: &mut Tx, after: &str) -> Result<()> {
     }
 }
 
-/// Stores the state, and sets a timer for when the clock alone could change it. `retired` are the
-/// identities of the checks and promises that the owner has just given up.
+/// `retired` are the identities of the checks and promises that the owner has just given up.
 pub(super) async fn renew(
     tx: &mut Tx,
     current: &Current,
     before: HealthState,
     retired: &HashSet<String>,
 ) -> Result<Judgement> {
+    let evidence = Evidence::load(tx, &current.id).await?;
+    let renewal = judge(tx, current, before, &evidence).await?;
+    renewal.announce(tx, retired).await
+}
+
+/// A state that is stored, and that the audit log and the incident have yet to follow.
+pub(super) struct Renewal<'a> {
+    current: &'a Current,
+    layout: Layout<'a>,
+    assessment: Assessment,
+    state: HealthState,
+    has_changed: bool,
+    incident: Option<Incident>,
+}
+
+/// Stores the state, and sets a timer for when the clock alone could change it. That concerns no
+/// other contract, so it needs no write lock.
+pub(super) async fn judge<'a>(
+    tx: &mut Tx,
+    current: &'a Current,
+    before: HealthState,
+    evidence: &Evidence,
+) -> Result<Renewal<'a>> {
     let id = &current.id;
     let layout = Layout::of(&current.model);
-    let assessment = Evidence::load(tx, id).await?.assess(&layout, tx.now);
+    let assessment = evidence.assess(&layout, tx.now);
     let state = match current.model.status {
         contract::Status::Retired => HealthState::Unknown,
         _ => assessment.state(),
@@ -88,24 +110,43 @@ pub(super) async fn renew(
     )
     .run(tx)
     .await?;
-    if state != before {
-        Entry::new(
-            EventKind::HealthChanged,
-            format!("found it {}", state.as_str()),
-        )
-        .contract(id)
-        .record(tx)
-        .await?;
-    }
-    let news = incidents::News {
+    Ok(Renewal {
         current,
-        layout: &layout,
-        assessment: &assessment,
+        layout,
+        assessment,
         state,
         has_changed: state != before,
-        retired,
-    };
-    incidents::follow(tx, &news).await?;
-    let reason = assessment.worst().map(Finding::describe);
-    Ok(Judgement { state, reason })
+        incident: incidents::standing(tx, id).await?,
+    })
+}
+
+impl Renewal<'_> {
+    /// Call it under the write lock.
+    pub(super) async fn announce(
+        self,
+        tx: &mut Tx,
+        retired: &HashSet<String>,
+    ) -> Result<Judgement> {
+        let state = self.state;
+        if self.has_changed {
+            Entry::new(
+                EventKind::HealthChanged,
+                format!("found it {}", state.as_str()),
+            )
+            .contract(&self.current.id)
+            .record(tx)
+            .await?;
+        }
+        let news = incidents::News {
+            current: self.current,
+            layout: &self.layout,
+            assessment: &self.assessment,
+            state,
+            has_changed: self.has_changed,
+            retired,
+        };
+        incidents::follow(tx, &news, self.incident).await?;
+        let reason = self.assessment.worst().map(Finding::describe);
+        Ok(Judgement { state, reason })
+    }
 }

@@ -321,7 +321,14 @@ pub(crate) async fn follow_version(tx: &mut Tx, transition: &Transition<'_>) -> 
     if !leaving.is_empty() {
         shelve(tx, id, old.number, &leaving).await?;
     }
-    state::renew(tx, current, before, &HashSet::new())
-        .await
-        .map(drop)
+    let is_as_it_was = gone_observations.is_empty()
+        && gone_checks.is_empty()
+        && arrivals.observations.is_empty()
+        && arrivals.checks.is_empty();
+    let evidence = match is_as_it_was {
+        true => evidence,
+        false => Evidence::load(tx, id).await?,
+    };
+    let renewal = state::judge(tx, current, before, &evidence).await?;
+    renewal.announce(tx, &HashSet::new()).await.map(drop)
 }

@@ -19,7 +19,7 @@ impl ChangeSetsArea<'_> {
     ) -> Result<()> {
         let team = actor.acting_team(new.team.as_deref())?;
         actor.require(Action::SpeakFor(&team))?;
-        let mut tx = self.db.write(actor).await?;
+        let mut tx = self.db.write_answer(actor).await?;
         let mut open = members(&mut tx, number).await?;
         open.retain(|proposal| proposal.state_at(tx.now) == ProposalState::Open);
         if open.is_empty() {

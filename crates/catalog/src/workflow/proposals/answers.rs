@@ -123,7 +123,7 @@ impl ProposalsArea<'_> {
     pub async fn answer(self, actor: &Actor, number: i64, new: &NewAnswer) -> Result<()> {
         let team = actor.acting_team(new.team.as_deref())?;
         actor.require(Action::SpeakFor(&team))?;
-        let mut tx = self.db.write(actor).await?;
+        let mut tx = self.db.write_answer(actor).await?;
         answer(&mut tx, number, &team, new).await?;
         tx.commit().await
     }

@@ -1,8 +1,8 @@
 //! What can happen in a game. Each step acts on the catalog and holds the result to the oracle.
 
 use api::{Answer, BlockerReason, ProposalState, PublishStatus};
-use catalog::Error;
 use catalog::proposals::Details;
+use catalog::{Catalog, Error};
 use testing::HOUR;
 
 use super::game::Game;
@@ -218,6 +218,36 @@ impl Game {
         }
         outcome.unwrap();
         self.oracle.answer(number, team, answer);
+    }
+
+    /// Different teams' answers have the same outcome in any order.
+    pub async fn answer_at_once(&mut self, replicas: &[Catalog; 2]) {
+        let proposals = self.oracle.open.iter();
+        let Some((&number, proposal)) = proposals.max_by_key(|(_, own)| own.questions.len()) else {
+            return;
+        };
+        let mut sent = Vec::new();
+        for (team, catalog) in proposal.questions.keys().zip(replicas.iter().cycle()) {
+            let answer = *self
+                .dice
+                .pick(&[Answer::Ack, Answer::Ready, Answer::Object]);
+            self.log
+                .push(format!("{team} answers {number} with {answer:?}, at once"));
+            let (catalog, actor) = (catalog.clone(), self.shop.team(team).clone());
+            let task = tokio::spawn(async move {
+                let proposals = catalog.proposals();
+                proposals.answer(&actor, number, &saying(answer)).await
+            });
+            sent.push((*team, answer, task));
+        }
+        if sent.len() > 1 {
+            self.saw("answered at once");
+        }
+        for (team, answer, task) in sent {
+            task.await.unwrap().unwrap();
+            self.oracle.answer(number, team, answer);
+        }
+        self.compare(number).await;
     }
 
     async fn waive(&mut self, number: i64) {

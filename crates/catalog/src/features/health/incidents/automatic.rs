@@ -33,17 +33,29 @@ pub(in crate::features::health) struct News<'a> {
     pub(in crate::features::health) retired: &'a HashSet<String>,
 }
 
-/// The timeline names Countersign, not the token whose report happened to arrive.
-pub(in crate::features::health) async fn follow(tx: &mut Tx, news: &News<'_>) -> Result<()> {
-    let reporter = std::mem::replace(&mut tx.actor, Actor::system());
-    let open = sql!(
+/// The open incident that the contract's health has caused.
+pub(in crate::features::health) async fn standing(
+    tx: &mut Tx,
+    id: &str,
+) -> Result<Option<Incident>> {
+    sql!(
         format!("{INCIDENTS} WHERE i.contract = $1 AND i.state = 'open' AND i.origin = 'health'"),
-        news.current.id
-    );
-    let outcome = match open.optional(tx).await {
-        Ok(Some(incident)) => news.update(tx, incident).await,
-        Ok(None) => news.open(tx).await,
-        Err(error) => Err(error),
+        id
+    )
+    .optional(tx)
+    .await
+}
+
+/// The timeline names Countersign, not the token whose report happened to arrive.
+pub(in crate::features::health) async fn follow(
+    tx: &mut Tx,
+    news: &News<'_>,
+    standing: Option<Incident>,
+) -> Result<()> {
+    let reporter = std::mem::replace(&mut tx.actor, Actor::system());
+    let outcome = match standing {
+        Some(incident) => news.update(tx, incident).await,
+        None => news.open(tx).await,
     };
     tx.actor = reporter;
     outcome

@@ -14,7 +14,7 @@ use serde::Serialize;
 use store::Json;
 
 pub(crate) use automatic::open_for_emergency;
-pub(super) use automatic::{News, follow};
+pub(super) use automatic::{News, follow, standing};
 pub use by_hand::NewIncident;
 pub use causes::{Cause, Ending};
 pub use filter::IncidentFilter;

@@ -6,11 +6,14 @@ mod matching;
 mod plan;
 mod unmatched;
 
+use std::collections::BTreeSet;
+
 use api::{Receipt, RecordedRun, ResultOptions};
 use formats::results::Results;
 use matching::Matcher;
 pub(crate) use matching::{add_tables, replace_tables, with_tables};
 use plan::{Entry, Plan};
+use tokio::sync::Semaphore;
 
 use super::{HealthArea, recording};
 use crate::base::access::Action;
@@ -21,6 +24,16 @@ use crate::base::{Actor, Error, Result, input};
 /// Other writes get their turn after each so many contracts.
 const CONTRACTS_IN_A_WRITE: usize = 25;
 const ATTEMPTS: usize = 5;
+
+/// How many reports look for their contracts at once. A burst would else take all the connections
+/// that pages and answers read with.
+struct Searches(Semaphore);
+
+impl Default for Searches {
+    fn default() -> Self {
+        Self(Semaphore::new(3))
+    }
+}
 
 /// Refuses an actor who could report on no contract at all.
 pub fn require_reporter(actor: &Actor) -> Result<()> {
@@ -71,10 +84,12 @@ impl HealthArea<'_> {
         let flowing = flows::tables(&results.flows);
         let tables = results.runs.iter().flat_map(|run| &run.tables);
         let tables = Vec::from_iter(tables.chain(flowing.values()));
+        let searches = self.db.cache::<Searches>();
+        let turn = searches.0.acquire().await.map_err(Error::internal)?;
         let mut store = self.db.read().await?;
         let candidates =
             matching::candidates(&mut store, tables, options.contract.as_ref()).await?;
-        drop(store);
+        drop((store, turn));
         let server = options.server.as_deref();
         let matcher = Matcher::new(actor, &candidates, server, &results.flows);
         let chosen = options.contract.as_ref().map(|id| {
@@ -91,18 +106,26 @@ impl HealthArea<'_> {
         let mut writes = plan.entries.chunks(CONTRACTS_IN_A_WRITE);
         let last = writes.next_back().unwrap_or_default();
         for entries in writes {
-            let mut tx = self.db.write(actor).await?;
+            let mut tx = self.db.write_evidence(actor, ids(entries)).await?;
             if !record(&mut tx, entries, &mut recorded).await? {
                 return Ok(None);
             }
             tx.commit().await?;
         }
-        let mut tx = self.db.write(actor).await?;
+        // Lineage is noted on the rows of the contracts that are built.
+        let outputs = results.flows.iter().flat_map(|flow| &flow.outputs);
+        let built = outputs.filter_map(|name| Some(linked.get(name.as_str())?.id.clone()));
+        let claimed = Vec::from_iter(BTreeSet::from_iter(built.chain(ids(last))));
+        let mut tx = self.db.write_evidence(actor, claimed).await?;
+        let has_news = unmatched::is_outdated(&mut tx, &plan.matched, &plan.unmatched).await?;
         if !record(&mut tx, last, &mut recorded).await? {
             return Ok(None);
         }
+        tx.lock().await?;
         let lineage = flows::record(&mut tx, &results.flows, &linked, server).await?;
-        unmatched::update(&mut tx, &plan.matched, &plan.unmatched).await?;
+        if has_news {
+            unmatched::update(&mut tx, &plan.matched, &plan.unmatched).await?;
+        }
         tx.commit().await?;
         Ok(Some(Receipt {
             recorded,
@@ -113,14 +136,17 @@ impl HealthArea<'_> {
     }
 }
 
+fn ids(entries: &[Entry<'_>]) -> Vec<String> {
+    Vec::from_iter(entries.iter().map(|entry| entry.current.id.clone()))
+}
+
 /// Writes nothing, and returns false, if one of the contracts has another version or owner by now.
 async fn record(
     tx: &mut Tx,
     entries: &[Entry<'_>],
     recorded: &mut Vec<RecordedRun>,
 ) -> Result<bool> {
-    let ids = Vec::from_iter(entries.iter().map(|entry| entry.current.id.clone()));
-    let standing = matching::versions(tx, &ids).await?;
+    let standing = matching::versions(tx, &ids(entries)).await?;
     let is_as_matched = |then: &Current| {
         let mut all = standing.iter();
         all.any(|now| (&now.id, &now.owner, &now.digest) == (&then.id, &then.owner, &then.digest))
@@ -128,8 +154,12 @@ async fn record(
     if !entries.iter().all(|entry| is_as_matched(entry.current)) {
         return Ok(false);
     }
+    let mut recordings = Vec::new();
     for entry in entries {
-        let (runs, health) = recording::record(tx, entry.current, &entry.reports).await?;
+        recordings.push(recording::start(tx, entry.current, &entry.reports).await?);
+    }
+    for (entry, recording) in entries.iter().zip(recordings) {
+        let (runs, health) = recording.finish(tx).await?;
         recorded.extend(
             runs.into_iter()
                 .zip(&entry.notes)

@@ -20,6 +20,8 @@ const UNMATCHED: Insert = Insert {
         SET checks = excluded.checks, reason = excluded.reason, seen_at = excluded.seen_at",
 };
 
+const AT_ONCE: usize = 200;
+
 fn name_of(table: &Table) -> String {
     let name = table.names.first().or(table.contract.as_ref());
     one_line(name.map_or("(no name)", String::as_str), 300)
@@ -47,13 +49,32 @@ pub(super) fn of(
     }
 }
 
+/// Whether [`update`] has anything to do. It mostly has not, and this needs no write lock.
+pub(super) async fn is_outdated(
+    tx: &mut Tx,
+    matched: &[String],
+    strays: &[UnmatchedResult],
+) -> Result<bool> {
+    if !strays.is_empty() || matched.len() > AT_ONCE {
+        return Ok(true);
+    }
+    sql!(
+        "SELECT identity FROM unmatched_results WHERE seen_at < $1
+         UNION ALL SELECT identity FROM unmatched_results WHERE identity IN [list] LIMIT 1",
+        clock::before(tx.now, roll_up::RUNS_KEPT)
+    )
+    .list(matched)
+    .exists(tx)
+    .await
+}
+
 /// `matched` are the identities of the tables that have found their contract.
 pub(super) async fn update(
     tx: &mut Tx,
     matched: &[String],
     strays: &[UnmatchedResult],
 ) -> Result<()> {
-    for some in matched.chunks(200) {
+    for some in matched.chunks(AT_ONCE) {
         let query = sql!("DELETE FROM unmatched_results WHERE identity IN [list]");
         query.list(some).run(tx).await?;
     }
