@@ -55,14 +55,19 @@ runs:
     - id: source
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action/install" --key >>"$GITHUB_OUTPUT"'
+      # Only here, since after a step with `uses` it may name that action's repository.
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
     - if: steps.source.outputs.key != ''
       uses: actions/cache@v4
       with:
-        path: ${{ runner.temp }}/countersign
+        path: ${{ runner.temp }}/countersign/${{ steps.source.outputs.key }}
         key: countersign-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
     - if: steps.source.outputs.key != ''
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action/install"'
+      env:
+        ACTION_RELEASES: ${{ steps.source.outputs.releases }}
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action/run"'
       # Titles and branch names are anybody's words, so they reach the script only as variables.

@@ -54,6 +54,7 @@ fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let is_release = env::var("PROFILE")? == "release";
+    let is_optimised = is_release || env::var_os("CARGO_FEATURE_OPTIMISED_EDITOR").is_some();
     watch(&["style", "server/assets", "Cargo.lock"]);
 
     let mut assets = vec![(
@@ -72,7 +73,7 @@ fn main() -> Result<()> {
         name: "editor",
         package: "countersign-editor",
         feature: "module",
-        profile: if is_release { "wasm" } else { "wasm-dev" },
+        profile: if is_optimised { "wasm" } else { "wasm-dev" },
         inputs: &[
             "crates/editor/src",
             "crates/editor/Cargo.toml",
@@ -105,7 +106,7 @@ fn main() -> Result<()> {
     let mut hasher = DefaultHasher::new();
     assets.hash(&mut hasher);
     println!("cargo::rustc-env=ASSETS_HASH={:016x}", hasher.finish());
-    embed(&assets, &out, is_release)
+    embed(&assets, &out, is_optimised)
 }
 
 fn watch(inputs: &[&str]) {
@@ -132,11 +133,11 @@ fn collect(folder: &Path, prefix: &str, assets: &mut Vec<Asset>) -> Result<()> {
 }
 
 /// Writes `assets.rs`, the list of each name with its gzipped bytes.
-fn embed(assets: &[Asset], out: &Path, is_release: bool) -> Result<()> {
+fn embed(assets: &[Asset], out: &Path, is_optimised: bool) -> Result<()> {
     let mut list = String::new();
     for (index, (name, content)) in assets.iter().enumerate() {
         // This script is not optimised, and a debug build of the editor is large.
-        let is_slow = !is_release && name == "editor.wasm";
+        let is_slow = !is_optimised && name == "editor.wasm";
         let level = Compression::new(if is_slow { 1 } else { 6 });
         let mut encoder = GzEncoder::new(Vec::new(), level);
         encoder.write_all(content)?;

@@ -35,7 +35,12 @@ mkdir -p "$WORK/manifests"
 printf 'manifest_version = 1\n[Driver]\nshared = "%s"\n' "$file" >"$WORK/manifests/duckdb.toml"
 succeeds "${alone[@]}" ADBC_DRIVER_PATH="$WORK/manifests" countersign import "$data"
 exits 2 countersign import "duckdb:$data?driver=$data" && printed 'cannot load the driver'
-export CONDA_PREFIX="$library"
+if [ -n "${THROUGH_PYTHON:-}" ]; then
+  unset CONDA_PREFIX ADBC_DRIVER_PATH
+  export VIRTUAL_ENV="${python%/bin/python}"
+else
+  export CONDA_PREFIX="$library"
+fi
 
 finds_planted_faults "$data"
 finds_odd_faults "duckdb:$data"

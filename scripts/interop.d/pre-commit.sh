@@ -8,7 +8,7 @@ export PRE_COMMIT_HOME="$WORK/cache" XDG_CONFIG_HOME="$WORK/config"
 unset COUNTERSIGN_URL COUNTERSIGN_TOKEN
 
 git init --quiet "$WORK/hooks"
-cp .pre-commit-hooks.yaml "$WORK/hooks"
+cp -R .pre-commit-hooks.yaml scripts "$WORK/hooks"
 git -C "$WORK/hooks" add .
 git -C "$WORK/hooks" -c user.name=test -c user.email=test@example.com commit --quiet -m Hooks
 

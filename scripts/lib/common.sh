@@ -23,6 +23,8 @@ has() { command -v "$1" >/dev/null 2>&1; }
 
 is_root() { [ "$(id -u)" = 0 ]; }
 
+is_windows() { [[ $(uname -s) == MINGW* || $(uname -s) == MSYS* ]]; }
+
 EXIT_COMMANDS=
 # Runs a command when the script ends. The last one added runs first.
 on_exit() {
@@ -75,7 +77,7 @@ rust_is_ready() {
 
 ensure_rust() {
   step "Looking for Rust with the $WASM_TARGET target"
-  has cc || apt_install build-essential
+  has cc || is_windows || apt_install build-essential
   rust_is_ready && return
   local toolchain="$CACHE/rust"
   if [ ! -x "$toolchain/bin/cargo" ] && has micromamba; then
@@ -97,7 +99,8 @@ Install rustup, then run: rustup update stable && rustup target add $WASM_TARGET
 find_browser() {
   local name
   for name in chromium chromium-browser google-chrome \
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
+    "/c/Program Files/Google/Chrome/Application/chrome.exe"; do
     command -v "$name" && return
   done
 }

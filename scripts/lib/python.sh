@@ -4,6 +4,9 @@
 export DO_NOT_TRACK=1 DBT_SEND_ANONYMOUS_USAGE_STATS=false GX_ANALYTICS_ENABLED=false
 export SODA_CORE_TELEMETRY_ENABLED=false
 
+# scripts_of ENVIRONMENT
+scripts_of() { if is_windows; then echo "$1/Scripts"; else echo "$1/bin"; fi; }
+
 # python_tool NAME REQUIREMENT... installs them unless it already has, and prints their bin folder.
 python_tool() {
   local name=$1 folder="$CACHE/python/$1"
@@ -13,11 +16,18 @@ python_tool() {
     step "Installing $* in $folder"
     rm -rf "$folder"
     python3 -m venv "$folder" >&2 || fail "could not create a Python environment for $name"
-    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@" >&2 ||
+    "$(scripts_of "$folder")/pip" install --quiet --disable-pip-version-check --no-compile "$@" >&2 ||
       fail "pip could not install $*"
     printf '%s\n' "$*" >"$folder/requirements"
   fi
-  printf '%s\n' "$folder/bin"
+  scripts_of "$folder"
+}
+
+# pack_wheels VERSION BINARIES OUT
+pack_wheels() {
+  local bin
+  bin=$(python_tool wheels packaging 'auditwheel>=6.4,<7; sys_platform == "linux"')
+  "$bin/python" scripts/release.d/wheels.py "$@"
 }
 
 datacontract_cli() { python_tool datacontract-cli 'datacontract-cli[duckdb,parquet,csv]==1.2.8'; }

@@ -30,7 +30,12 @@ impl Lock {
         std::fs::create_dir_all(folder)
             .map_err(|cause| Error::file("create the data folder", folder, cause))?;
         let failed = |cause| Error::file("lock", path, cause);
-        let file = File::options().create(true).append(true).open(path);
+        // Windows locks no file that is open only for appending.
+        let file = File::options()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(path);
         let file = file.map_err(failed)?;
         for _ in 0..ATTEMPTS {
             match file.try_lock() {

@@ -19,7 +19,7 @@ impl MissingEngine {
                 "this build of countersign has no data engines, so it cannot read {}",
                 self.0
             ),
-            "install a release archive, or run `cargo install --locked --path crates/cli` without --no-default-features",
+            "install a wheel or a release archive, or run `cargo install --locked --path crates/cli` without --no-default-features",
         )
     }
 }

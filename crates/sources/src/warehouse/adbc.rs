@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -16,6 +15,7 @@ use adbc_driver_manager::{ManagedConnection, ManagedDriver, ManagedStatement};
 use datafusion::arrow::array::Array;
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 
+use super::python::{self, Python};
 use super::{Address, Fault, variable};
 use crate::Row;
 use crate::running::Running;
@@ -31,6 +31,9 @@ pub struct Package {
     /// The folder that pip puts it in, if that copy runs without Python.
     pub python: Option<&'static str>,
     pub entrypoint: &'static str,
+    /// Its name for pip.
+    pub wheel: &'static str,
+    /// The command for a program that is in no Python environment.
     pub install: &'static str,
 }
 
@@ -49,20 +52,29 @@ pub struct Answer {
 }
 
 impl Package {
+    pub fn is_missing(&self, address: &Address) -> bool {
+        matches!(self.load(address), Ok(None))
+    }
+
+    fn advice(&self) -> String {
+        python::how_to_install(self.wheel)
+            .unwrap_or_else(|| format!("install it with: {}", self.install))
+    }
+
     /// Each stays loaded, since one that is written in Go cannot be unloaded.
-    fn load(&self, address: &Address) -> Result<ManagedDriver, Fault> {
+    fn load(&self, address: &Address) -> Result<Option<ManagedDriver>, Fault> {
         type Key = (&'static str, Option<String>);
         static LOADED: Mutex<BTreeMap<Key, ManagedDriver>> = Mutex::new(BTreeMap::new());
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (self.name, address.setting("driver"));
         if let Some(driver) = loaded.get(&key) {
-            return Ok(driver.clone());
+            return Ok(Some(driver.clone()));
         }
         let driver = match &key.1 {
-            Some(path) => self.load_file(Path::new(path))?,
+            Some(path) => Some(self.load_file(Path::new(path))?),
             None => self.search()?,
         };
-        Ok(loaded.entry(key).or_insert(driver).clone())
+        Ok(driver.map(|driver| loaded.entry(key).or_insert(driver).clone()))
     }
 
     fn load_named(&self, name: &Path) -> Result<ManagedDriver, Error> {
@@ -81,15 +93,15 @@ impl Package {
                 path.display(),
                 error.message
             );
-            Fault::unclear(message, format!("install one with: {}", self.install))
+            Fault::unclear(message, self.advice())
         })
     }
 
     /// Manifests, as `dbc` writes them, then the system's libraries, conda's and Homebrew's, then pip's.
-    fn search(&self) -> Result<ManagedDriver, Fault> {
+    fn search(&self) -> Result<Option<ManagedDriver>, Fault> {
         let mut names = [self.name, self.library].into_iter();
         if let Some(driver) = names.find_map(|name| self.load_named(Path::new(name)).ok()) {
-            return Ok(driver);
+            return Ok(Some(driver));
         }
         let within = |folder: PathBuf| {
             let files = [("lib", "so"), ("lib", "dylib"), ("", "dll")];
@@ -101,34 +113,9 @@ impl Package {
         let prefixes = prefixes.chain(["/opt/homebrew".into(), "/usr/local".into()]);
         let file = (prefixes.map(|prefix| Path::new(&prefix).join("lib")))
             .find_map(within)
-            .or_else(|| python_packages(self.python?).find_map(within));
-        let missing = || {
-            let message = format!("the ADBC driver for {} is not installed", self.name);
-            Fault::unclear(message, format!("install it with: {}", self.install))
-        };
-        self.load_file(&file.ok_or_else(missing)?)
+            .or_else(|| Python::having(self.python?).find_map(|(_, folder)| within(folder)));
+        file.map(|file| self.load_file(&file)).transpose()
     }
-}
-
-/// Where each Python at hand has this package.
-fn python_packages(package: &str) -> impl Iterator<Item = PathBuf> {
-    // The first entry of the path is the working folder.
-    const FIND: &str = "import sys; sys.path[:] = [p for p in sys.path if p]; import importlib.util; \
-        print(importlib.util.find_spec(sys.argv[1]).submodule_search_locations[0])";
-    let active = variable("VIRTUAL_ENV").map(|folder| format!("{folder}/bin/python"));
-    let pythons = active
-        .into_iter()
-        .chain(["python3".into(), "python".into()]);
-    pythons.filter_map(move |python| {
-        let mut command = Command::new(python);
-        let output = command
-            .args(["-c", FIND, package])
-            .stdin(Stdio::null())
-            .output()
-            .ok()?;
-        let folder = String::from_utf8(output.stdout).ok()?;
-        output.status.success().then(|| folder.trim().into())
-    })
 }
 
 impl Adbc {
@@ -145,8 +132,11 @@ impl Adbc {
                 OptionValue::String(value),
             )
         };
-        let database = package
-            .load(address)?
+        let missing = || {
+            let message = format!("the ADBC driver for {} is not installed", package.name);
+            Fault::unclear(message, package.advice())
+        };
+        let database = (package.load(address)?.ok_or_else(missing)?)
             .new_database_with_opts(options.into_iter().map(option));
         let connection = database.and_then(|database| database.new_connection());
         Ok(Self {

@@ -9,6 +9,8 @@ pub mod history;
 pub mod http;
 pub mod members;
 pub mod oauth;
+#[cfg(feature = "engines")]
+pub mod python;
 mod rules;
 mod session;
 mod source;

@@ -3,25 +3,57 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::dialect::DuckDbSql;
+use super::in_python::InPython;
 use crate::warehouse::adbc::{Adbc, Package};
 use crate::warehouse::catalog::{Catalog, Described};
+use crate::warehouse::python::Python;
 use crate::warehouse::{
     Address, Client, Connected, Fault, Scope, TAG, cells, in_brackets, named, refusal,
 };
 use crate::{Dialect, Extent, PastQuery, Row, cause};
 
-/// The copy in Python's `duckdb` is an extension of Python, and loads nowhere else.
 const DRIVER: Package = Package {
     name: "duckdb",
     library: "duckdb",
     python: None,
     entrypoint: "duckdb_adbc_init",
+    wheel: "duckdb",
     install: "dbc install duckdb",
 };
 const OWN: &str = "database_name = current_database()";
 
+enum Driver {
+    Library(Adbc),
+    Python(InPython),
+}
+
+impl Driver {
+    fn connect(
+        address: &Address,
+        options: Vec<(String, String)>,
+        timeout: Duration,
+    ) -> Result<Self, Fault> {
+        if DRIVER.is_missing(address)
+            && let Some((python, _)) = Python::having("duckdb").next()
+        {
+            return InPython::connect(&python, &options, timeout, classify).map(Self::Python);
+        }
+        Adbc::connect(&DRIVER, address, options, timeout, |error| {
+            classify(error.message)
+        })
+        .map(Self::Library)
+    }
+
+    fn run(&mut self, sql: &str, max_rows: usize) -> Result<Vec<Row>, Fault> {
+        match self {
+            Self::Library(driver) => Ok(driver.run(sql, max_rows)?.rows),
+            Self::Python(driver) => driver.run(sql, max_rows),
+        }
+    }
+}
+
 struct DuckDb {
-    driver: Adbc,
+    driver: Driver,
     reads_files: bool,
 }
 
@@ -37,7 +69,7 @@ pub fn connect(address: &Address, timeout: Duration) -> Connected {
         ("custom_user_agent", TAG),
     ]
     .map(|(key, value)| (key.to_owned(), value.to_owned()));
-    let mut driver = Adbc::connect(&DRIVER, address, options.into(), timeout, classify)?;
+    let mut driver = Driver::connect(address, options.into(), timeout)?;
     driver.run("SET TimeZone = 'UTC'", 0)?;
     if let Some(schema) = &address.scope.schema {
         // A schema that is gone shows as its missing tables.
@@ -53,8 +85,7 @@ pub fn connect(address: &Address, timeout: Duration) -> Connected {
     }))
 }
 
-fn classify(error: adbc_core::error::Error) -> Fault {
-    let message = error.message;
+fn classify(message: String) -> Fault {
     let kind = message.split_once(" Error: ").map(|(kind, _)| kind);
     // Arrow puts its own words before an error that comes with a later batch.
     let kind = kind
@@ -76,7 +107,7 @@ fn classify(error: adbc_core::error::Error) -> Fault {
 
 impl Client for DuckDb {
     fn run(&mut self, sql: &str, max_rows: usize) -> Result<Vec<Row>, Fault> {
-        Ok(self.driver.run(sql, max_rows)?.rows)
+        self.driver.run(sql, max_rows)
     }
 
     /// The driver runs several statements, and a read-only database does not stop `COPY` to a file.

@@ -1,8 +1,10 @@
-//! DuckDB, through the ADBC driver that its own library is.
+//! DuckDB, through the ADBC driver that its own library is, or else through its Python package.
 
 #[cfg(feature = "engines")]
 mod client;
 mod dialect;
+#[cfg(feature = "engines")]
+mod in_python;
 
 use std::io::Read;
 use std::path::Path;

@@ -14,6 +14,7 @@ const DRIVER: Package = Package {
     library: "adbc_driver_snowflake",
     python: Some("adbc_driver_snowflake"),
     entrypoint: "AdbcDriverInit",
+    wheel: "adbc-driver-snowflake",
     install: "pip install adbc-driver-snowflake",
 };
 /// The longest limit that it takes, in seconds.
