@@ -20,6 +20,8 @@ checks_a_part "$url"
 only_reads "$url"
 stops_queries "$url"
 dates_by_commits "$url"
+owns_up_to_policies "$url?token=token-of-regional"
+owns_up_to_policies "$url?token=token-of-steward"
 succeeds jq -es 'map(.configuration // empty) | all(.labels.application == "countersign"
   and .query.maximumBytesBilled == "107374182400" and (.jobTimeoutMs | tonumber) <= 600000)' "$WORK/events"
 

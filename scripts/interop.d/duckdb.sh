@@ -72,6 +72,23 @@ succeeds countersign check "$PARCELS" --data "$WORK/dev/shop.duckdb" --report &&
 exits 2 countersign monitor --once --no-discover --connection "duckdb:$WORK/dev/shop.duckdb" && printed "add a connection to duckdb:$data,"
 succeeds countersign check "$PARCELS" --connection "duckdb:$data" && printed '(server source)'
 
+step "Nor is it a custom server that names no file"
+jq -n '{apiVersion: "v3.1.0", kind: "DataContract", id: "custom", version: "1.0.0", status: "active",
+  servers: [{server: "production", type: "custom", host: "mainframe"}], schema: [{name: "depots"}]}' >"$WORK/custom.yaml"
+succeeds countersign publish "$WORK/custom.yaml"
+"$python" -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript("CREATE TABLE depots AS SELECT 1 AS id")' "$WORK/dev/shop.db"
+printf 'id\n1\n' >"$WORK/dev/depots.csv"
+for copy in shop.duckdb shop.db depots.csv; do
+  succeeds countersign check "$WORK/custom.yaml" --data "$WORK/dev/$copy" --report && printed 'did not move'
+  succeeds countersign check "$WORK/custom.yaml" --data "$WORK/dev/$copy" --report --server production && not_printed 'did not move'
+done
+
+step "Columns that a sync adds are typed as an import types them"
+sql <<<"ALTER TABLE shipping.parcels ADD extra json DEFAULT '[1]'; ALTER TABLE shipping.parcels ADD mask bit DEFAULT '101'"
+cp "$PARCELS" "$WORK/grown.yaml"
+succeeds countersign sync "$WORK/grown.yaml" --against "$url"
+succeeds countersign check "$WORK/grown.yaml" --data "$url"
+
 sql <<'SQL'
 USE shipping; CREATE TABLE kept AS SELECT * EXCLUDE (label) FROM parcels; DROP TABLE parcels; ALTER TABLE kept RENAME TO parcels
 SQL

@@ -70,12 +70,35 @@ printed 'a partition column that was widened'
 exits 2 countersign check "$WORK/three.yaml" --data "$widened/dated/metadata/dated.metadata.json"
 printed 'a date that was widened'
 
+step "Without a hint, the file is named, and one outside its log is refused"
+cp -r "$lake/iceberg/changed/swapped" "$WORK/raced"
+log="$WORK/raced/metadata"
+newest=$(basename "$log"/00004-*.json)
+raced() { exits "$1" countersign check "$WORK/three.yaml" --data "$WORK/raced" "${@:2}"; }
+for format in text json markdown github junit; do raced 0 --format $format && printed "read from $newest, the newest"; done
+succeeds countersign import "$WORK/raced" && printed "read from $newest"
+cp "$log/$newest" "$log/00004-rival.metadata.json"
+raced 2 && printed "$newest" && printed 00004-rival
+rm "$log/00004-rival.metadata.json"
+# It lost the race for its version, and the table went on.
+cp "$log"/00002-*.json "$WORK/lost" && cp "$WORK/lost" "$log/00002-lost.metadata.json"
+raced 0
+jq '."metadata-log" += [{"metadata-file": "00002-lost.metadata.json"}]' "$WORK/lost" >"$log/00003-fork.metadata.json"
+raced 2 && printed 'does not descend from' && printed 00003-fork
+rm "$log/00003-fork.metadata.json"
+# The table was set back, and written again.
+jq '."last-updated-ms" += 86400000' "$WORK/lost" >"$log/00002-lost.metadata.json"
+raced 2 && printed 00002-lost
+rm "$log/00002-lost.metadata.json"
+cp "$log/$newest" "$log/00005-aside.metadata.json"
+raced 2 && printed 00005-aside && printed "$newest"
+
 step "The hint names the version, and not a commit that failed"
 cp -r "$lake/iceberg/changed/emptied" "$WORK/hinted"
 log="$WORK/hinted/metadata"
 full=$(basename "$log"/00001-*.json)
 hinted() { echo "$2" >"$log/version-hint.text" && exits "$1" countersign check "$WORK/three.yaml" --data "$WORK/hinted"; }
-hinted 0 1
+hinted 0 1 && printed "read from $full, by its version hint"
 hinted 1 2
 hinted 2 0 && printed 'stopped at version 0'
 hinted 2 7 && printed 'has no file'
@@ -178,6 +201,21 @@ succeeds countersign sync "$WORK/c1" --against "${sources[1]}/parcels" --dry-run
 mv "$lake/iceberg/shipping/depots" "$WORK"
 exits 1 countersign sync "$WORK/c1" --against "${sources[1]}" --dry-run && printed 'status: retired'
 mv "$WORK/depots" "$lake/iceberg/shipping"
+step "The monitor compares a table's types and constraints"
+succeeds countersign import "$lake/delta/shipping/parcels" --out "$WORK/watched" --id-prefix watched. --status active
+cp -r "$lake/delta/shipping/parcels" "$WORK/watched-table"
+sed "s|path: .*|path: $WORK/watched-table|" "$WORK"/watched/*.yaml >"$WORK/watched.yaml"
+succeeds as_admin /teams -d '{"slug": "watchers", "name": "Watchers"}'
+watcher=$(new_token watchers)
+COUNTERSIGN_TOKEN=$watcher succeeds countersign publish "$WORK/watched.yaml"
+monitors() { COUNTERSIGN_TOKEN=$watcher exits "$1" countersign monitor --once --connection "$WORK/watched-table"; }
+monitors 0 && not_printed 'only its columns'
+commits=("$WORK"/watched-table/_delta_log/*.json)
+loosening=$(printf '%s/watched-table/_delta_log/%020d.json' "$WORK" ${#commits[@]})
+jq -cs 'map(select(.metaData)) | last | .metaData.schemaString |= (fromjson | .fields[].nullable = true | tojson)' "${commits[@]}" >"$loosening"
+monitors 1 && printed 'unannounced change'
+rm "$loosening"
+monitors 0
 write_tables without-label
 for n in 0 1 2; do
   PARCELS="$WORK/c$n/c$n.parcels.odcs.yaml" notices_drift "${sources[n]}"

@@ -43,6 +43,9 @@ for line in open(sys.argv[1]):
 checks_a_part "$url"
 only_reads "$url"
 stops_queries "$url"
+succeeds sql -c "GRANT SELECT ON ALL TABLES IN SCHEMA sales TO ${database}_guest;
+  ALTER TABLE customers ENABLE ROW LEVEL SECURITY; CREATE POLICY some_rows ON customers USING (id > 1)"
+owns_up_to_policies "redshift://${database}_guest@127.0.0.1:$port/$database/sales?sslmode=disable"
 cannot_check "redshift://${database}_guest@127.0.0.1:$port/none" 'does not exist'
 cannot_check "redshift://nobody:s3cret@127.0.0.1:$port/$database" 'nobody' s3cret
 cannot_check "${url%/*}/sales/more" 'is not of the form'

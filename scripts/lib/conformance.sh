@@ -85,6 +85,19 @@ checks_a_part() {
   printed '1 of 2 rows not in the format'
 }
 
+# owns_up_to_policies DATA is for a login whose view of `customers` a policy filters. DATA has a `?`.
+owns_up_to_policies() {
+  step "Under a row policy a result is partial, and hidden rows fail nothing"
+  with_rules 'SELECT 4 FROM {object} LIMIT 1'
+  succeeds countersign check "$WORK/rules.yaml" --data "$1" && printed '(partial: only the rows of customers that a policy shows)'
+  with_rules 'SELECT COUNT(*) - 1 FROM {object}'
+  exits 2 countersign check "$WORK/rules.yaml" --data "$1" && printed ', but a policy may hide rows'
+  exits 1 countersign check "$WORK/rules.yaml" --data "$1&sees_all_rows=true" && not_printed policy
+  countersign check "$PLANTED/shop.odcs.yaml" --data "$1" --samples 0 --format json >"$WORK/checks.json" 2>"$WORK/output" || true
+  succeeds jq -e '.partial and (.notes | length == 1) and any(.checks[]; .passed == false and (.name | startswith("customers.")))
+    and ([.checks[] | select(.name | contains("refers to customers")) | .passed] | unique == [null])' "$WORK/checks.json"
+}
+
 # with_rules SQL... writes $WORK/rules.yaml. The rules are about `id` of the four customers, and must give 4.
 with_rules() {
   jq -n '{apiVersion: "v3.1.0", kind: "DataContract", id: "rules", version: "1.0.0", status: "active", schema: [{name: "customers",

@@ -44,7 +44,10 @@ fn is_open(step: &str) -> bool {
 
 /// `None` if the server is another file. What it states may also be a folder above the file.
 fn closeness(server: &Server, file: &Path) -> Option<usize> {
-    let Some(written) = setting(server, "path").or_else(|| setting(server, "database")) else {
+    let Some(written) = ["path", "location", "database"]
+        .iter()
+        .find_map(|key| setting(server, key))
+    else {
         return (server.kind != "custom").then_some(0);
     };
     let prefixes = ["file://", "duckdb://", "duckdb:", "sqlite://", "sqlite:"];

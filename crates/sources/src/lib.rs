@@ -21,6 +21,7 @@ mod origin;
 mod own_queries;
 mod platform;
 pub mod platforms;
+mod remarks;
 mod request;
 pub mod running;
 pub mod text;
@@ -37,11 +38,12 @@ pub use error::{Error, Unread, cause};
 pub use members::Members;
 pub use options::{
     DateOrder, DecimalMark, FileFormat, OpenRegistry, Options, Registered, SchemaId, SchemaLookup,
-    store_settings,
+    Spill, store_settings,
 };
 pub use origin::Origin;
 pub use own_queries::is_own_query;
 pub use platform::{Database, Platform, Platforms, Source};
 pub use platforms::PLATFORMS;
+pub use remarks::{Remark, Remarks};
 pub use request::{Request, Wanted, WantedColumn, aliases, stored_path};
 pub use usage::{Extent, History, PastQuery, Relation, Routine, Usage, View};

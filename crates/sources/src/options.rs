@@ -1,12 +1,13 @@
 //! What the user says about how to read the data.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use contract::encoding::Encoding;
 use formats::registry::{Referenced, SchemaType};
 
-use crate::Error;
+use crate::{Error, Remarks};
 
 #[derive(Clone)]
 pub struct Options {
@@ -24,6 +25,9 @@ pub struct Options {
     /// How many of a topic's newest messages to read.
     pub max_messages: usize,
     pub registry: Option<Arc<OpenRegistry>>,
+    pub spill: Spill,
+    /// Where the source leaves them.
+    pub remarks: Remarks,
 }
 
 impl Default for Options {
@@ -38,6 +42,24 @@ impl Default for Options {
             store_settings: Vec::new(),
             max_messages: 10_000,
             registry: None,
+            spill: Spill::default(),
+            remarks: Remarks::default(),
+        }
+    }
+}
+
+/// When the keys of uniqueness checks on files go from memory to disk, and where.
+#[derive(Clone)]
+pub struct Spill {
+    pub after_bytes: usize,
+    pub folder: PathBuf,
+}
+
+impl Default for Spill {
+    fn default() -> Self {
+        Self {
+            after_bytes: 256 << 20,
+            folder: std::env::temp_dir(),
         }
     }
 }

@@ -22,6 +22,7 @@ checks_a_part "$url"
 only_reads "$url"
 TIME_LIMIT=15s stops_queries "$url"
 dates_by_commits "$url"
+owns_up_to_policies "$url?token=token-of-regional"
 succeeds jq -es 'map(select(.statement)) | all(.query_tags == [{key: "application", value: "countersign"}])' "$WORK/events"
 
 step "What stops a check is named"

@@ -20,6 +20,7 @@ finds_edge_faults "$url"
 checks_a_part "$url"
 only_reads "$url"
 stops_queries "$url"
+owns_up_to_policies "${url/robot/regional}"
 noted '.STATEMENT_TIMEOUT_IN_SECONDS == "2" and .warehouse == "small" and .roleName == "reader"'
 succeeds jq -es 'map(select(has("method"))) | all(.QUERY_TAG == "countersign" and .TIMEZONE == "UTC")' "$WORK/events"
 

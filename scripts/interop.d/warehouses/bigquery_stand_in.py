@@ -135,7 +135,9 @@ def insert(resource: Json, user: str) -> Reply:
         is_query = len(trees) == 1 and all(isinstance(own, exp.Query) for own in trees)
         is_query = is_query and not any(own and own.find(exp.Delete) for own in trees)
         kind = "SELECT" if is_query else "SCRIPT"
-        return 200, resource | {"statistics": {"query": {"statementType": kind}}}
+        policy = {"rowLevelSecurityApplied": user == "regional" and "`customers`" in sql}
+        statistics = {"query": {"statementType": kind}, "rowLevelSecurityStatistics": policy}
+        return 200, resource | {"statistics": statistics}
     resource["jobReference"]["location"] = "europe-west3"
     resource |= {"user_email": user, "statistics": {"creationTime": str(int(time.time() * 1000))}}
     job = jobs[resource["jobReference"]["jobId"]] = Job(resource, cursor())
@@ -204,6 +206,11 @@ def api(request: Request, user: str) -> Reply:
             return 200, page("tables", tables, request)
         case "GET", ["shop-1", "datasets", "sales", "tables", name] if name in names:
             return 200, table(name)
+        case "GET", [*_, name, "rowAccessPolicies"]:
+            if user != "steward":
+                return failure(403, "accessDenied", "Access Denied: rowAccessPolicies.list")
+            policies = [{"filterPredicate": "id > 0"}]
+            return 200, {"rowAccessPolicies": policies} if name == "customers" else {}
         case "POST", [_, "jobs"]:
             return insert(json.loads(request.body), user)
         case "GET", [_, "jobs"]:

@@ -99,6 +99,9 @@ def run(statement: Json, body: Json, user: str) -> None:
             "system.query.history", f"(SELECT {times} FROM information_schema.queries)"
         )
     sql = sql.replace("(DESCRIBE HISTORY `spark_catalog`.`sales`.`customers`)", COMMITS)
+    if user == "regional":
+        filters = "(VALUES ('sales', 'customers') AS filters(table_schema, table_name))"
+        sql = sql.replace("`spark_catalog`.information_schema.row_filters", filters)
     spark.sparkContext.setJobGroup(statement["statement_id"], "", interruptOnCancel=True)
     if is_endless(sql):
         note(busy=True)

@@ -1,6 +1,7 @@
-"""Passes PostgreSQL's protocol on, but for the two settings that only Redshift has."""
+"""Passes PostgreSQL's protocol on, but for two settings and a plan that only Redshift has."""
 
 import asyncio
+import re
 import struct
 import sys
 
@@ -10,6 +11,8 @@ SETTINGS = {
     b"SET query_group": b"SET redshift.query_group",
     b"SET enable_case_sensitive_super": b"SET redshift.enable_case_sensitive_super",
 }
+PLAN = re.compile(rb"^EXPLAIN SELECT \* FROM ([^'\0]*)\0")
+SECURE_SCAN = b"SELECT 'XN RLS SecureScan t' WHERE row_security_active('\\1')\0"
 
 
 async def answers(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
@@ -31,6 +34,7 @@ async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
                 note(sql=body[:-1].decode())
                 for own, known in SETTINGS.items():
                     body = body.replace(own, known)
+                body = PLAN.sub(SECURE_SCAN, body)
             server.write(kind + struct.pack("!I", len(body) + 4) + body)
             kind = await reader.readexactly(1)
     except (asyncio.IncompleteReadError, ConnectionError):

@@ -109,6 +109,8 @@ async def query(request: Request) -> Response:
         return refusal("002003", "SQL compilation error:\nSchema does not exist or not authorized.")
     own = OWN_FUNCTIONS.sub(r"sf_\1(", sql)
     own = FLATTEN.sub(r"LATERAL (SELECT unnest(sf_values(\1)) AS value) AS e)", own)
+    if user == "regional" and re.match(r'EXPLAIN .*"CUSTOMERS"$', sql, re.IGNORECASE):
+        own = "SELECT 'DynamicSecureView' AS operation, 'CUSTOMERS (+ RowAccessPolicy)' AS objects"
     request._body = json.dumps(
         body | {"sqlText": FOREIGN_KEYS if "IMPORTED" in sql else own}
     ).encode()

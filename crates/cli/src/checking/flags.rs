@@ -71,6 +71,8 @@ impl ReadFlags {
                 store_settings: sources::store_settings(),
                 max_messages: self.kafka.max_messages(),
                 registry: Some(self.kafka.registry()),
+                spill: sources::Spill::default(),
+                remarks: sources::Remarks::default(),
             },
             ..Options::at(jiff::Timestamp::now())
         }

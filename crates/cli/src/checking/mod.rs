@@ -1,6 +1,7 @@
 //! One contract checked on one of its servers, for `check` and `monitor`.
 
 mod connections;
+mod findings;
 mod flags;
 mod topic;
 
@@ -8,7 +9,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use checks::{Options, Outcome};
+use checks::Options;
 use contract::Contract;
 use contract::address::servers_at;
 use formats::results::Drift;
@@ -16,13 +17,14 @@ use jiff::Timestamp;
 use sources::{Origin, PLATFORMS, Source};
 
 pub use connections::{ConnectionFlags, Connections, Target, no_connection};
+pub use findings::{Findings, is_row_policy};
 pub use flags::{ReadFlags, duration};
 
 use crate::failure::Failure;
 use crate::remote::runs::Runs;
 
 pub struct Attempt {
-    pub result: Result<Outcome, Stop>,
+    pub result: Result<Findings, Stop>,
     /// Those that were to be checked.
     objects: Vec<String>,
     origin: Origin,
@@ -69,6 +71,7 @@ impl Attempt {
             now: Timestamp::now(),
             ..options.clone()
         };
+        options.source.remarks = sources::Remarks::default();
         if options.objects.is_empty() {
             options.objects.clone_from(&target.objects);
         }
@@ -86,12 +89,9 @@ impl Attempt {
                 let hint = "of a topic, --messages COUNT reads fewer";
                 return Err(Failure::new(message).hint(hint).into());
             }
-            Ok(checks::check(
-                contract,
-                source.as_ref(),
-                &options,
-                progress,
-            )?)
+            let outcome = checks::check(contract, source.as_ref(), &options, progress)?;
+            let remarks = options.source.remarks.take();
+            Ok(Findings::new(contract, outcome, remarks))
         });
         let all = |_| Vec::from_iter(contract.objects.iter().map(|own| own.name.clone()));
         Self {
@@ -121,7 +121,7 @@ impl Attempt {
     }
 
     /// An error if no object at all could be checked.
-    pub fn into_outcome(self) -> Result<Outcome, Failure> {
+    pub fn into_outcome(self) -> Result<Findings, Failure> {
         let outcome = self.result.map_err(|stop| stop.failure)?;
         match outcome.error() {
             Some(error) => Err(error.clone().into()),

@@ -144,7 +144,7 @@ impl Input {
         Ok((input, Some(profiling)))
     }
 
-    fn of_database(database: Box<dyn Database>) -> Result<Self, Failure> {
+    pub fn of_database(database: Box<dyn Database>) -> Result<Self, Failure> {
         let (name, ddl) = (database.to_string(), database.ddl()?.into_bytes());
         Ok(Self::new(name, ddl, Origin::Database(database)))
     }

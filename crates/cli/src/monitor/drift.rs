@@ -14,10 +14,11 @@ use contract::{Change, Contract, Level, path};
 use formats::results::Drift;
 use formats::sync::Source;
 use serde::{Deserialize, Serialize};
-use sources::PLATFORMS;
+use sources::platforms::files::{Dataset, Reading as FileReading};
+use sources::{PLATFORMS, Remark};
 
 use super::log;
-use crate::checking::{Target, short_hash};
+use crate::checking::{Findings, Target, short_hash};
 use crate::failure::Failure;
 use crate::input::{FileEncoding, Input, ReadOptions};
 
@@ -34,7 +35,7 @@ pub struct Sighting<'a> {
     pub contract: &'a Contract,
     pub text: &'a [u8],
     pub target: &'a Target,
-    pub outcome: &'a Outcome,
+    pub outcome: &'a Findings,
     pub memo: Option<&'a str>,
     pub period: Duration,
     pub started: Instant,
@@ -94,6 +95,20 @@ fn differences(outcome: &Outcome, mut changes: Vec<Change>) -> Vec<Difference> {
     all
 }
 
+/// Unlike `gate`, it tells no notes, which the check has told already.
+fn lake(address: &Path) -> Result<Input, Failure> {
+    let reading = FileReading {
+        guesses_types: false,
+        header_line: None,
+        encoding: None,
+    };
+    let data = Dataset::open(address, reading)?;
+    Input::of_database(
+        data.ok_or_else(|| Failure::new("the table is gone"))?
+            .schema,
+    )
+}
+
 impl Schemas {
     /// As it was read at most `age` before `then`. One database's wait holds up no other's.
     fn source(&self, address: &Path, then: Instant, age: Duration) -> Result<Arc<Source>, String> {
@@ -106,7 +121,10 @@ impl Schemas {
         }
         let at = Instant::now();
         let read = || {
-            let input = Input::read(address, FileEncoding::default())?;
+            let input = match PLATFORMS.database(address) {
+                Ok(Some(_)) => Input::read(address, FileEncoding::default())?,
+                _ => lake(address)?,
+            };
             Ok(Arc::new(Source::new(
                 input.import(&ReadOptions::default())?,
                 &[],
@@ -117,11 +135,42 @@ impl Schemas {
         reading.insert((at, read)).1.clone()
     }
 
-    /// None for files, whose columns the check itself has seen.
+    /// Each Delta or Iceberg table is compared by itself, since its folder may have any name.
+    fn changes_in_lake(&self, seen: &Sighting, age: Duration) -> Result<Vec<Change>, String> {
+        let mut changes = Vec::new();
+        for (name, remark) in &seen.outcome.remarks {
+            let mut objects = seen.contract.objects.iter();
+            let is_checked = seen.outcome.objects.iter().any(|own| own.name == *name);
+            let (Remark::Lake { address }, Some(object)) =
+                (remark, objects.find(|own| is_checked && own.name == *name))
+            else {
+                continue;
+            };
+            let address = address.as_deref().map(Path::new);
+            let Some(address) = address.or(seen.target.address.as_deref()) else {
+                continue;
+            };
+            let source = self.source(address, seen.started, age)?;
+            let mut object = object.clone();
+            object.physical_name = match source.contracts() {
+                [only] => only.objects.first().map(|own| own.name.clone()),
+                _ => sources::stored_path(&object).pop().map(str::to_owned),
+            };
+            let here = Contract {
+                objects: vec![object],
+                servers: Vec::new(),
+                ..seen.contract.clone()
+            };
+            changes.extend(source.differences(&here).map_err(|own| own.message)?);
+        }
+        Ok(changes)
+    }
+
+    /// None for plain files, whose columns the check itself has seen.
     fn changes(&self, seen: &Sighting, age: Duration) -> Result<Vec<Change>, String> {
         let is_database = |address: &&Path| matches!(PLATFORMS.database(address), Ok(Some(_)));
         let Some(address) = seen.target.address.as_deref().filter(is_database) else {
-            return Ok(Vec::new());
+            return self.changes_in_lake(seen, age);
         };
         let mut here = seen.contract.clone();
         (here.servers).retain(|own| {

@@ -112,7 +112,10 @@ fn check(shared: &Shared, lease: &Lease, period: &mut Duration) -> Result<Done, 
     let attempt = Attempt::of(&contract, &target, &setup.options, &|_| {});
     let outcome = attempt.result.as_ref().ok();
     // Without a server, only finding its table shows that this is where it lives.
-    if contract.servers.is_empty() && lease.memo.is_none() && outcome.is_some_and(found_no_table) {
+    if contract.servers.is_empty()
+        && lease.memo.is_none()
+        && outcome.is_some_and(|own| found_no_table(own))
+    {
         let failure = Failure::new("it lists no server, and its tables are not at the connection");
         return Err(failure.hint("give it its `servers`"));
     }
@@ -154,13 +157,14 @@ fn check(shared: &Shared, lease: &Lease, period: &mut Duration) -> Result<Done, 
     };
     let unread = outcome.objects.iter().filter_map(|own| own.unread.as_ref());
     let unread = String::from_iter(unread.map(|own| format!("; {}", own.error)));
+    let notes = String::from_iter(outcome.notes().iter().map(|own| format!("; {own}")));
     Ok(Done {
         fresh_for: schedule::fresh_for(&contract, &outcome),
         memo: drift.memo,
         ..Done::new(
             result,
             pace,
-            summary(&outcome) + &unread + &changes.concat(),
+            summary(&outcome) + &unread + &notes + &changes.concat(),
         )
     })
 }

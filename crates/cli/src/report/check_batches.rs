@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use checks::Outcome;
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::json;
 
 use super::checks::{self as one, CheckFormat};
 use super::{Annotation, counted, markdown_table, one_line};
+use crate::checking::Findings;
 use crate::commands::Answer;
 use crate::failure::Failure;
 use crate::output;
@@ -17,7 +17,7 @@ pub struct Row {
     pub id: String,
     pub file: String,
     pub server: Option<String>,
-    pub result: Result<Outcome, Failure>,
+    pub result: Result<Findings, Failure>,
     /// What became of its report.
     pub sent: Option<Result<String, Failure>>,
 }
@@ -57,7 +57,7 @@ impl Row {
     }
 
     fn standing(&self) -> Standing {
-        match self.result.as_ref().ok().and_then(Outcome::passed) {
+        match self.result.as_ref().ok().and_then(|own| own.passed()) {
             Some(true) => Standing::Passed,
             Some(false) => Standing::Failed,
             None => Standing::Undecided,
@@ -149,7 +149,7 @@ fn summary(rows: &[Row]) -> String {
             .entry(&row.file)
             .or_insert((Standing::Passed, false));
         *worst = row.standing().min(*worst);
-        *is_partial |= row.result.as_ref().is_ok_and(Outcome::is_partial);
+        *is_partial |= row.result.as_ref().is_ok_and(|own| own.is_partial());
     }
     let kinds = [
         (Standing::Failed, "failed"),
@@ -229,7 +229,7 @@ pub fn explain(rows: &[Row]) -> Result<Answer, Failure> {
     };
     output::print(&Vec::from_iter(rows.iter().map(sql)).join("\n"))?;
     rows.iter().for_each(Row::tell_the_rest);
-    let is_whole = |outcome: &Outcome| outcome.objects.iter().all(|own| own.unread.is_none());
+    let is_whole = |outcome: &Findings| outcome.objects.iter().all(|own| own.unread.is_none());
     match rows
         .iter()
         .all(|row| row.result.as_ref().is_ok_and(is_whole))

@@ -7,6 +7,7 @@ use contract::quantity::format_duration;
 use serde_json::json;
 
 use super::{Annotation, counted, markdown_table, one_line};
+use crate::checking::{Findings, is_row_policy};
 use crate::failure::Failure;
 use crate::output;
 
@@ -27,7 +28,7 @@ pub(super) const XML_HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 
 /// `file` is the contract's, which annotations point at.
 pub fn print(
-    outcome: &Outcome,
+    outcome: &Findings,
     id: &str,
     server: Option<&str>,
     file: &str,
@@ -69,16 +70,18 @@ fn findings(outcome: &Outcome) -> Vec<&Checked> {
     all
 }
 
-pub(super) fn findings_as_text(outcome: &Outcome) -> String {
+pub(super) fn findings_as_text(outcome: &Findings) -> String {
     let for_one_reason =
         |a: &&Checked, b: &&Checked| a.passed().or(b.passed()).is_none() && a.message == b.message;
+    let note = |note: String| format!("note     {}\n", one_line(&note));
     findings(outcome)
         .chunk_by(for_one_reason)
         .map(as_text)
+        .chain(outcome.notes().into_iter().map(note))
         .collect()
 }
 
-pub(super) fn findings_as_cells(outcome: &Outcome) -> impl Iterator<Item = [String; 3]> {
+pub(super) fn findings_as_cells(outcome: &Findings) -> impl Iterator<Item = [String; 3]> {
     let cells = |check: &Checked| {
         [
             label(check).into(),
@@ -86,10 +89,12 @@ pub(super) fn findings_as_cells(outcome: &Outcome) -> impl Iterator<Item = [Stri
             check.message.clone(),
         ]
     };
-    findings(outcome).into_iter().map(cells)
+    let note = |note| ["note".into(), String::new(), note];
+    let notes = outcome.notes().into_iter().map(note);
+    findings(outcome).into_iter().map(cells).chain(notes)
 }
 
-pub(super) fn annotations(outcome: &Outcome, file: &str) -> String {
+pub(super) fn annotations(outcome: &Findings, file: &str) -> String {
     let annotate = |check: &Checked| {
         let annotation = Annotation {
             level: match check.verdict {
@@ -105,7 +110,19 @@ pub(super) fn annotations(outcome: &Outcome, file: &str) -> String {
         };
         annotation.render()
     };
-    findings(outcome).into_iter().map(annotate).collect()
+    let note = |note: String| {
+        let annotation = Annotation {
+            level: "notice",
+            file,
+            position: None,
+            title: "note",
+            message: &note,
+            hint: None,
+        };
+        annotation.render()
+    };
+    let all = findings(outcome).into_iter().map(annotate);
+    all.chain(outcome.notes().into_iter().map(note)).collect()
 }
 
 /// The queries of a dry run as a script, with a comment for what could not be compiled.
@@ -130,12 +147,16 @@ pub fn explanation(outcome: &Outcome) -> String {
 }
 
 /// What the run was kept to, if it was.
-fn parts(outcome: &Outcome) -> Option<String> {
+fn parts(outcome: &Findings) -> Option<String> {
     let mut parts = Vec::new();
     for object in &outcome.objects {
         let part = match &object.extent {
             None => continue,
             Some(Extent::Schema) => "only the schema".to_owned(),
+            Some(own) if is_row_policy(own) => format!(
+                "only the rows of {} that a policy shows",
+                one_line(&object.name)
+            ),
             Some(Extent::Filter(_)) => "only the rows that meet --where".to_owned(),
             Some(Extent::Window(period)) => {
                 let period = period.map_or("window".to_owned(), format_duration);
@@ -156,7 +177,7 @@ fn label(check: &Checked) -> &'static str {
     }
 }
 
-pub fn summary(outcome: &Outcome) -> String {
+pub fn summary(outcome: &Findings) -> String {
     let count = |wanted: &str| {
         let count = outcome
             .checks
@@ -216,7 +237,7 @@ fn as_text(alike: &[&Checked]) -> String {
     text
 }
 
-pub(super) fn as_json(outcome: &Outcome) -> serde_json::Value {
+pub(super) fn as_json(outcome: &Findings) -> serde_json::Value {
     let entry = |check: &Checked| {
         json!({
             "name": check.name,
@@ -232,6 +253,7 @@ pub(super) fn as_json(outcome: &Outcome) -> serde_json::Value {
         "rows": outcome.rows,
         "sample": outcome.is_sample,
         "partial": outcome.is_partial(),
+        "notes": outcome.notes(),
         "data_updated_at": outcome.data_updated_at,
         "completeness": outcome.completeness,
         "checks": outcome.checks.iter().map(entry).collect::<Vec<_>>(),
@@ -239,7 +261,7 @@ pub(super) fn as_json(outcome: &Outcome) -> serde_json::Value {
 }
 
 /// JUnit has no warnings, so one that failed is skipped, as datacontract-cli has it.
-pub(super) fn junit_suite(outcome: &Outcome, id: &str) -> String {
+pub(super) fn junit_suite(outcome: &Findings, id: &str) -> String {
     let element = |check: &Checked| match check.verdict {
         Verdict::Passed => None,
         Verdict::Failed if !check.warning => Some("failure"),
@@ -275,9 +297,11 @@ pub(super) fn junit_suite(outcome: &Outcome, id: &str) -> String {
     let partial = parts(outcome).map_or(String::new(), |parts| {
         format!(r#"<property name="partial" value="{}"/>"#, xml(&parts))
     });
+    let note = |note: &String| format!(r#"<property name="note" value="{}"/>"#, xml(note));
+    let notes = String::from_iter(outcome.notes().iter().map(note));
     format!(
         r#"<testsuite name="{id}" tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}">
-  <properties><property name="dataContractId" value="{id}"/>{partial}</properties>
+  <properties><property name="dataContractId" value="{id}"/>{partial}{notes}</properties>
 {cases}</testsuite>
 "#
     )

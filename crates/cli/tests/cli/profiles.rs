@@ -99,6 +99,20 @@ fn a_title_is_no_header() {
 }
 
 #[test]
+fn a_padded_title_changes_nothing() {
+    let clean = Folder::with(&[("t.csv", "id,total\n1,2\n2,3\n")]);
+    let clean = clean.run("import t.csv").exits(0).stdout;
+    for text in [
+        "Customer report,\nid,total\n1,2\n2,3\n",
+        "Customer report,,,,\n,,,,\nid,total,,,\n1,2,,,\n2,3,,,\n",
+        "Sales, by day;\nid;total\n1;2\n2;3\n",
+    ] {
+        let folder = Folder::with(&[("t.csv", text)]);
+        assert_eq!(folder.run("import t.csv").exits(0).stdout, clean, "{text}");
+    }
+}
+
+#[test]
 fn a_guess_is_no_source_to_keep_in_step_with() {
     let folder = Folder::with(&[("t.csv", "a\n1\n"), ("p/seeds.csv", "a\n1\n")]);
     folder.run("import t.csv --out c").exits(0);
@@ -124,6 +138,13 @@ fn a_line_that_may_be_a_title_or_a_row_gives_no_names() {
         ),
         ("Customer,Alice\nname,city\nx,Ulm\n", "line 1 or line 2"),
         ("Report for,Alice Smith\n1,2\n2,3\n", "may be a title"),
+        ("Sales,March,\n1,2,3\n2,3,4\n", "cell 3 is empty"),
+        ("Customer,Date,\nwer,wo,was\nx,y,z\n", "cell 3 is empty"),
+        (",First quarter\n1,2\n2,3\n", "cell 1 is empty"),
+        ("Totals,,\nid,total,city\n", "cell 2 is empty"),
+        ("Sales report,March\n1,2\n2,3\n", "cell 1 reads like one"),
+        ("Customer report\n1\n2\n", "cell 1 reads like one"),
+        ("Sales, by day;;\n;;\n1;2,5;3\n2;3,5;4\n", "line 3"),
         (
             "Alice Smith,221B Baker Street,diabetes\nBob Jones,1 Elm Street,asthma\n",
             "may be a row",

@@ -650,3 +650,36 @@ fn a_rename_that_is_made_again_breaks_again() {
         folder.sync("--dry-run").exits(0);
     }
 }
+
+#[test]
+fn a_column_of_json_may_hold_any_value_however_it_came() {
+    let folder = Folder::with(&[
+        ("s.sql", "CREATE TABLE t (a jsonb, b text, c json, d json);"),
+        (
+            "t.jsonl",
+            r#"{"a": [1], "b": 3, "c": "x", "d": {}, "e": true, "f": [2]}"#,
+        ),
+    ]);
+    let marked = || {
+        let text = folder.read("c/t.odcs.yaml");
+        let fields = &contract::read(text.as_bytes()).unwrap().contract.objects[0].fields;
+        let is_marked = |own: &&contract::Field| {
+            let extra = own.items.as_ref().map_or(&own.extra, |items| &items.extra);
+            extra.property("anyJson").is_some()
+        };
+        String::from_iter(fields.iter().filter(is_marked).map(|own| own.name.as_str()))
+    };
+    folder.run("import s.sql --out c").exits(0);
+    assert_eq!(marked(), "acd");
+    folder.migrate(
+        "ALTER TABLE t ALTER b TYPE jsonb, ALTER c TYPE text, ALTER d TYPE jsonb, ADD e json, ADD f jsonb[]",
+    );
+    folder.synced("");
+    assert_eq!(marked(), "abdef");
+    folder.run("check c/t.odcs.yaml --data t.jsonl").exits(0);
+
+    // Its author may promise an object.
+    let strict = folder.read("c/t.odcs.yaml").replace("anyJson", "other");
+    folder.write("c/t.odcs.yaml", strict);
+    folder.sync("--dry-run").exits(0);
+}

@@ -56,10 +56,18 @@ pub fn server_at_path<'a>(contract: &'a Contract, path: &str) -> Option<&'a Serv
         folder: super::place::fixed_steps(path.trim_start_matches("file://")),
         ..Place::on("file")
     };
-    let mut servers = servers_at(contract, &place);
+    let mut servers = Vec::from_iter(&contract.servers);
     servers.retain(|server| {
-        let stated = Place::of_server(server).folder.len();
-        stated > 0 && !place.folder.is_empty()
+        let stated = match server.kind.as_str() {
+            "custom" => Place::of_server(&Server {
+                kind: "local".into(),
+                ..(*server).clone()
+            }),
+            _ => Place::of_server(server),
+        };
+        !stated.folder.is_empty()
+            && !place.folder.is_empty()
+            && stated.contradiction(&place).is_none()
     });
     servers.first().copied().filter(|_| servers.len() == 1)
 }

@@ -57,6 +57,14 @@ fn fit(stated: &Place, reported: &Place, question: &Question) -> Fit {
     Ok(shared)
 }
 
+/// A `custom` server agrees with any platform, but a file on someone's machine is not it by that alone.
+fn is_a_mere_copy(server: &Server, reported: &Place, question: &Question) -> bool {
+    let platform = reported.platform.as_deref();
+    matches!(server.kind.as_str(), "custom" | "api")
+        && matches!(platform, Some("file" | "duckdb" | "sqlite"))
+        && question.server.or(question.target).is_none()
+}
+
 impl<'a> Sites<'a> {
     fn has_production(&self) -> bool {
         self.servers
@@ -72,7 +80,12 @@ impl<'a> Sites<'a> {
     /// Also tells whether some part of the place confirms it.
     pub(super) fn locate(&self, place: &Place, question: &Question) -> (Whereabouts<'a>, bool) {
         let fits = self.servers.iter();
-        let fits = Vec::from_iter(fits.map(|(server, own)| (*server, fit(own, place, question))));
+        let fits = Vec::from_iter(fits.map(|(server, own)| match fit(own, place, question) {
+            Ok(shared) if shared.is_empty() && is_a_mere_copy(server, place, question) => {
+                (*server, Err(Part::Platform))
+            }
+            fit => (*server, fit),
+        }));
         let own = fit(&self.own, place, question);
         let located = match question.server {
             Some(name) => self.on_named(name, &fits, own),

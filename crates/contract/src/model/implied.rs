@@ -3,6 +3,8 @@
 use super::{Check, Field, LogicalType, Metric, Pii, QualityRule, Threshold, Value};
 use crate::{types, words};
 
+const ANY_JSON: &str = "anyJson";
+
 impl Pii {
     /// The personal data that a classification or a tag such as `pii` or `pii:email` declares.
     pub fn implied_by(classification: Option<&str>, tags: &[String]) -> Option<Self> {
@@ -38,6 +40,21 @@ impl Field {
             .or_else(|| self.keys.as_ref().map(|_| LogicalType::Map))
             .or_else(|| self.items.as_ref().map(|_| LogicalType::Array))
             .or_else(|| self.fields.first().map(|_| LogicalType::Object))
+    }
+
+    /// A column of JSON may hold any value, and the standard has no type for that. So this marks
+    /// such a field, and takes the mark from one of another type.
+    pub fn mark_any_json(&mut self) {
+        let stored = self.physical_type.as_deref().map(types::Physical::parse);
+        if stored != Some(types::Physical::Json) {
+            self.extra.remove_property(ANY_JSON);
+        } else if self.fields.is_empty()
+            && self.items.is_none()
+            && self.effective_type() == Some(LogicalType::Object)
+            && self.extra.property(ANY_JSON).is_none()
+        {
+            self.extra.set_property(ANY_JSON, Value::Bool(true));
+        }
     }
 }
 

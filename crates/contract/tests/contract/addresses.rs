@@ -257,3 +257,18 @@ slaProperties:
         [&[0, 1, 2][..], &[0], &[1, 2], &[0, 1], &[1], &[0, 1, 2]]
     );
 }
+
+#[test]
+fn a_local_file_is_no_custom_server_unless_something_says_so() {
+    let server = "{server: s, type: custom, host: mainframe, path: /data/orders}";
+    let contracts = [contract("c", "{name: orders}", server)];
+    for namespace in ["file", "duckdb:///dev.duckdb", "sqlite:///dev.db"] {
+        let found = |target| find(&contracts, namespace, "orders", target);
+        assert_eq!(found(None), "another platform", "{namespace}");
+        assert_eq!(found(Some("prod")), "c/orders on s", "{namespace}");
+    }
+    let found = find(&contracts, "db2://mainframe", "orders", None);
+    assert_eq!(found, "c/orders on s");
+    let is_at = |path| contract::address::server_at_path(&contracts[0], path).is_some();
+    assert!(is_at("/data/orders/1.csv") && !is_at("/tmp/orders.csv"));
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use contract::{Contract, Document, Object, Problem, Severity, Status};
+use contract::{Contract, Document, Field, Object, Problem, Severity, Status};
 
 use super::dbt::Models;
 use super::sql::Remarks;
@@ -26,6 +26,14 @@ pub struct Imported {
     parts: Vec<Contract>,
 }
 
+fn mark_json(field: &mut Field) {
+    if field.extra.property("anyJson").is_none() {
+        field.mark_any_json();
+    }
+    let items = field.items.as_deref_mut();
+    field.fields.iter_mut().chain(items).for_each(mark_json);
+}
+
 impl Imported {
     pub(super) fn of_document(document: Document) -> Self {
         Self {
@@ -41,7 +49,11 @@ impl Imported {
         }
     }
 
-    pub(super) fn of_draft(format: Format, draft: Draft, file_stem: &str) -> Self {
+    pub(super) fn of_draft(format: Format, mut draft: Draft, file_stem: &str) -> Self {
+        if matches!(format, Format::Sql | Format::Dbt) {
+            let objects = draft.parts.iter_mut().flat_map(|part| &mut part.objects);
+            objects.flat_map(|own| &mut own.fields).for_each(mark_json);
+        }
         let note = |message| Problem {
             rule: "left-out",
             severity: Severity::Warning,

@@ -73,6 +73,10 @@ pub trait Client {
 
     /// When its rows last changed, if the platform's metadata says so exactly.
     fn last_change(&mut self, table: &Described) -> Result<Option<Timestamp>, Fault>;
+
+    /// Whether the platform says that a policy filters its rows. Reads no row. `place` is its
+    /// database, schema and name, and `sql` the same in quotes.
+    fn has_row_policy(&mut self, place: [&str; 3], sql: &str) -> Result<bool, Fault>;
 }
 
 /// Why a query gave no answer.
@@ -106,6 +110,16 @@ pub fn if_allowed(rows: Result<Vec<Row>, Fault>) -> Result<Vec<Row>, Fault> {
         Err(Fault::Query(_)) => Ok(Vec::new()),
         other => other,
     }
+}
+
+/// Whether the plan of a scan has this mark. A plan needs no right but that to read the table.
+pub fn plan_shows(client: &mut dyn Client, table: &str, mark: &str) -> Result<bool, Fault> {
+    let plan = client.run(&format!("EXPLAIN SELECT * FROM {table}"), usize::MAX)?;
+    Ok(plan
+        .iter()
+        .flatten()
+        .flatten()
+        .any(|own| own.contains(mark)))
 }
 
 /// The first cells of a row, with null as the empty text.

@@ -15,7 +15,7 @@ use crate::connection::{WITHHELD, position_of};
 use crate::driver::cannot_read;
 use crate::{
     Column, Connection, Dialect, Error, Extent, Found, History, Malformed, Members, PastQuery,
-    QueryError, Relation, Row, Table, Usage, Wanted, stored_path,
+    QueryError, Relation, Remark, Remarks, Row, Table, Usage, Wanted, stored_path,
 };
 
 const SHOWN_CHARACTERS: usize = 500;
@@ -28,6 +28,8 @@ pub struct Session {
     found: HashMap<String, Described>,
     /// Why the connection is gone, so that the other tables do not each wait for it.
     lost: Option<Fault>,
+    /// Where to note a row policy. `None` unless they are looked for.
+    policies: Option<Remarks>,
 }
 
 impl Session {
@@ -40,7 +42,25 @@ impl Session {
             timeout,
             found: HashMap::new(),
             lost: None,
+            policies: None,
         })
+    }
+
+    /// Has each table that is found asked for a row policy, unless the user vouches for the login.
+    pub fn noting_policies(mut self, remarks: &Remarks) -> Result<Self, Error> {
+        let sees_all = self.at.address.switch("sees_all_rows");
+        let sees_all = sees_all.map_err(|fault| error(&self.at, self.timeout, fault))?;
+        self.policies = (sees_all != Some(true)).then(|| remarks.clone());
+        Ok(self)
+    }
+
+    /// A lookup that is refused stops no check.
+    fn note_policy(&mut self, object: &str, place: [&str; 3], sql: &str) {
+        if let Some(remarks) = &self.policies
+            && matches!(self.client.has_row_policy(place, sql), Ok(true))
+        {
+            remarks.add(object, Remark::RowPolicy);
+        }
     }
 
     pub fn catalog(&mut self) -> Result<Catalog, Error> {
@@ -171,6 +191,8 @@ impl Connection for Session {
             let found = self.look_up(scope, name);
             match found.map_err(|fault| error(&self.at, self.timeout, fault)) {
                 Ok(Some((schema, found))) => {
+                    let database = scope.database.as_deref().unwrap_or("");
+                    self.note_policy(&wanted.object.name, [database, &schema, name], &found.sql);
                     let table = self.table(schema, &found, wanted);
                     self.found.insert(found.sql.clone(), found);
                     return Ok(Found::Table(table));
@@ -205,6 +227,10 @@ impl Connection for Session {
             .map_err(|fault| self.explain(fault))?
             .into_iter()
             .next())
+    }
+
+    fn repeated_keys(&mut self, _: &str) -> Option<String> {
+        None
     }
 
     fn malformed(&self, _: &Table) -> Malformed {

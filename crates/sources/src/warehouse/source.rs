@@ -84,7 +84,11 @@ impl Source for Located {
         let Warehouse { kind, levels, .. } = *self.warehouse;
         origin.place = self.place(self.address.scope.schema.as_deref());
         match self.is_file() {
-            true => origin.set_database_file(contract, &[kind], Path::new(&self.address.shown)),
+            true => origin.set_database_file(
+                contract,
+                &[kind, "custom"],
+                Path::new(&self.address.shown),
+            ),
             false => origin.choose_server(contract, kind, |_| false),
         }
         let servers = origin.candidates(contract, kind);
@@ -112,9 +116,9 @@ impl Source for Located {
     }
 
     fn open(&self, request: &Request) -> Result<Data, Error> {
-        Ok(Data::Tables(Box::new(
-            self.connect(request.options.timeout)?,
-        )))
+        let session = self.connect(request.options.timeout)?;
+        let session = session.noting_policies(&request.options.remarks)?;
+        Ok(Data::Tables(Box::new(session)))
     }
 }
 

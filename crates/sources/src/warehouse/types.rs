@@ -1,17 +1,12 @@
 //! Where a type's name alone gives an import the wrong logical type, or none.
 
-use contract::types::Physical;
-use contract::{Field, LogicalType, Value};
+use contract::{Field, LogicalType};
 
 /// `platform` is the type of the contract's server.
 pub fn correct(field: &mut Field, platform: &str) {
     let written = field.physical_type.as_deref().unwrap_or("").to_lowercase();
-    // It may hold any value, and the standard has no type for that.
-    if Physical::parse(&written) == Physical::Json {
-        field.extra.set_property("anyJson", Value::Bool(true));
-    }
     field.logical_type = match (platform, written.as_str()) {
-        ("duckdb", "bit") => Some(LogicalType::String),
+        ("duckdb", "bit" | "bitstring") => Some(LogicalType::String),
         ("duckdb", "bignum" | "varint" | "uhugeint") => Some(LogicalType::Integer),
         ("duckdb", "timestamp_s" | "timestamp_ms" | "timestamp_ns") => Some(LogicalType::Timestamp),
         ("duckdb", "time_ns") => Some(LogicalType::Time),

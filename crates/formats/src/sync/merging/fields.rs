@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use contract::diff::diff_schemas;
+use contract::types::Physical;
 use contract::{
     AllowedValue, Check, Constraints, Contract, DiffOptions, Field, LogicalType, Object, Value,
 };
@@ -164,6 +165,9 @@ fn is_same_type(old: &Field, found: &Field) -> bool {
 
 fn take_type(new: &mut Field, found: &Field, kind: Kind) {
     let (was, is) = (new.effective_type(), found.effective_type());
+    let is_json =
+        |own: &Field| own.physical_type.as_deref().map(Physical::parse) == Some(Physical::Json);
+    let was_json = is_json(new);
     let has_other_storage = found.physical_type.is_some() && !is_same_type(new, found);
     // The author may know better what a column such as `jsonb` or `text` holds.
     let is_authors = kind != Kind::Messages
@@ -186,6 +190,10 @@ fn take_type(new: &mut Field, found: &Field, kind: Kind) {
         }
         new.logical_type = is;
         (new.items, new.keys) = (found.items.clone(), found.keys.clone());
+    }
+    // An author who took the mark away promises an object, and `json` to `jsonb` leaves that so.
+    if kind != Kind::Messages && was_json != is_json(new) && (has_other_kind || !is_authors) {
+        new.mark_any_json();
     }
 }
 

@@ -161,6 +161,29 @@ impl Client for BigQuery {
             .first()
             .and_then(|row| time(Some(cells::<1>(row)[0]))))
     }
+
+    /// A dry run sees through views, and needs no right to list the policies.
+    fn has_row_policy(&mut self, place: [&str; 3], sql: &str) -> Result<bool, Fault> {
+        let job = self.insert(&format!("SELECT * FROM {sql}"), true);
+        let is_applied = |job: Value| {
+            job["statistics"]["rowLevelSecurityStatistics"]["rowLevelSecurityApplied"] == true
+        };
+        if job.is_ok_and(is_applied) {
+            return Ok(true);
+        }
+        let [project, dataset, name] = place;
+        let steps = [
+            project,
+            "datasets",
+            dataset,
+            "tables",
+            name,
+            "rowAccessPolicies",
+        ];
+        let request = self.request(Method::GET, &steps, &[])?;
+        let list = self.body(self.http.send(request)?)?;
+        Ok(!items(&list["rowAccessPolicies"]).is_empty())
+    }
 }
 
 /// `None` unless it is another program's query, which succeeded.

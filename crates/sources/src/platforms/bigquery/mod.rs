@@ -11,8 +11,7 @@ use std::path::Path;
 use crate::warehouse::{Address, Warehouse};
 use crate::{Error, Platform};
 
-const SETTINGS: &str =
-    "key_file token billing_project location max_bytes_billed endpoint ca history_days";
+const SETTINGS: &str = "key_file token billing_project location max_bytes_billed endpoint ca history_days sees_all_rows";
 
 pub const PLATFORM: &dyn Platform = &&Warehouse {
     kind: "bigquery",

@@ -167,4 +167,17 @@ impl Client for Databricks {
         let rows = if_allowed(self.run(&sql, 1))?;
         Ok(rows.first().and_then(|row| time(Some(cells::<1>(row)[0]))))
     }
+
+    fn has_row_policy(&mut self, place: [&str; 3], _: &str) -> Result<bool, Fault> {
+        let [catalog, schema, name] = place;
+        let sql = format!(
+            "SELECT 1 FROM {}.information_schema.row_filters WHERE true{}",
+            SparkSql.name(catalog),
+            named(
+                &SparkSql,
+                &[("table_schema", Some(schema)), ("table_name", Some(name))]
+            )
+        );
+        Ok(!self.run(&sql, 1)?.is_empty())
+    }
 }

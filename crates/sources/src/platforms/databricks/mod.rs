@@ -12,8 +12,7 @@ use contract::Value;
 use crate::warehouse::{Address, Warehouse};
 use crate::{Error, Platform};
 
-const SETTINGS: &str =
-    "warehouse_id http_path catalog schema token client_id client_secret tls ca history_days";
+const SETTINGS: &str = "warehouse_id http_path catalog schema token client_id client_secret tls ca history_days sees_all_rows";
 
 pub const PLATFORM: &dyn Platform = &&Warehouse {
     kind: "databricks",

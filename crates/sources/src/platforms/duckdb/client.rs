@@ -141,7 +141,12 @@ impl Client for DuckDb {
                 .map(|part| DuckDbSql.name(part))
                 .join(".")
         };
-        Ok(Catalog::of_columns(&rows, sql, |_, _| {}))
+        // Elsewhere a `BIT` is a boolean, so it goes by its other name.
+        Ok(Catalog::of_columns(&rows, sql, |column, _| {
+            if column.kind.trim_end_matches(['[', ']']) == "BIT" {
+                column.kind = column.kind.replacen("BIT", "BITSTRING", 1);
+            }
+        }))
     }
 
     fn describe(&mut self, _: &Scope, catalog: &mut Catalog) -> Result<(), Fault> {
@@ -177,5 +182,9 @@ impl Client for DuckDb {
 
     fn last_change(&mut self, _: &Described) -> Result<Option<Timestamp>, Fault> {
         Ok(None)
+    }
+
+    fn has_row_policy(&mut self, _: [&str; 3], _: &str) -> Result<bool, Fault> {
+        Ok(false)
     }
 }

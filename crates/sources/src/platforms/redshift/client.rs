@@ -131,4 +131,9 @@ impl Client for Redshift {
     fn last_change(&mut self, _: &Described) -> Result<Option<Timestamp>, Fault> {
         Ok(None)
     }
+
+    /// `svv_rls_relation` is only for those whom no policy binds.
+    fn has_row_policy(&mut self, _: [&str; 3], sql: &str) -> Result<bool, Fault> {
+        crate::warehouse::plan_shows(self, sql, "RLS SecureScan")
+    }
 }

@@ -9,7 +9,7 @@ use contract::Value;
 use crate::Platform;
 use crate::warehouse::{Address, Warehouse};
 
-const SETTINGS: &str = "user password sslmode sslrootcert history_days";
+const SETTINGS: &str = "user password sslmode sslrootcert history_days sees_all_rows";
 const PORT: u16 = 5439;
 
 pub const PLATFORM: &dyn Platform = &&Warehouse {

@@ -225,4 +225,9 @@ impl Client for Snowflake {
     fn last_change(&mut self, _: &Described) -> Result<Option<Timestamp>, Fault> {
         Ok(None)
     }
+
+    /// `POLICY_REFERENCES` shows nothing to a role that may only read.
+    fn has_row_policy(&mut self, _: [&str; 3], sql: &str) -> Result<bool, Fault> {
+        crate::warehouse::plan_shows(self, sql, "(+ RowAccessPolicy)")
+    }
 }

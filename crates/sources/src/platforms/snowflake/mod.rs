@@ -12,7 +12,7 @@ use crate::Platform;
 use crate::warehouse::{Address, Warehouse};
 
 const SETTINGS: &str = "user password warehouse role authenticator token private_key_file \
-    private_key_path private_key_passphrase identity_provider host port protocol driver history_days";
+    private_key_path private_key_passphrase identity_provider host port protocol driver history_days sees_all_rows";
 
 pub const PLATFORM: &dyn Platform = &&Warehouse {
     kind: "snowflake",

@@ -123,4 +123,9 @@ impl Client for Trino {
         };
         Ok(rows.first().and_then(|row| time(Some(cells::<1>(row)[0]))))
     }
+
+    /// Its access control tells a client of no filter.
+    fn has_row_policy(&mut self, _: [&str; 3], _: &str) -> Result<bool, Fault> {
+        Ok(false)
+    }
 }

@@ -73,9 +73,23 @@ fn heads_the_rest(records: &[Vec<String>], at: usize) -> bool {
     let (own, rows) = (&records[at], &records[at + 1..]);
     let fits = |row: &&Vec<String>| row.len() >= width(own) && width(row) <= own.len();
     let filled = own.iter().filter(|cell| is_filled(cell)).count();
+    // A spreadsheet pads each line to the widest, so columns that are empty throughout do not count.
+    let is_used = |column: &usize| {
+        let mut cells = records[at..].iter().filter_map(|row| row.get(*column));
+        cells.any(is_filled)
+    };
+    let used = (0..own.len()).filter(is_used).count();
+    // As in `Sales, by day;;`, whose cells another delimiter has padded.
+    let is_padded_by = |delimiter: &u8| {
+        let has_it = |row: &&Vec<String>| row.iter().any(|cell| cell.contains(*delimiter as char));
+        own.last()
+            .is_some_and(|last| last.ends_with(*delimiter as char))
+            && rows.iter().filter(has_it).count() * 2 > rows.len()
+    };
     own.len() > 1
+        && !DELIMITERS.iter().any(is_padded_by)
         // A table from pandas has no name for its first column.
-        && (filled * 2 > own.len() || (own.len() == 2 && is_filled(&own[1])))
+        && (filled * 2 > used || (own.len() == 2 && is_filled(&own[1])))
         && rows.iter().filter(fits).count() * 2 >= rows.len()
         && (at == 0 || rows.first().as_ref().is_some_and(fits))
 }

@@ -7,10 +7,15 @@ use super::super::csv::{self, Line, guess};
 use super::super::location::FileSet;
 use super::super::store::Store;
 use super::names::{is_usual, may_be_a_person, personal_shape};
+use super::personal::{is_among, words};
 use crate::{Error, Options};
 
 /// How far below the header another line may be the true one.
 const RIVALS: usize = 30;
+/// The most that one is taken to fill.
+const CELLS_OF_A_TITLE: usize = 3;
+/// Words that end a title, and not the name of a column of numbers.
+const HEADINGS: &str = "report summary overview export extract statement sheet list figures";
 
 /// The names in all the files' headers. `line` is the user's word on where they are.
 pub fn names(
@@ -106,6 +111,12 @@ fn doubt(file: &str, header: &Line, rows: &[Line]) -> Option<Error> {
             header.number, rival.number
         )));
     }
+    if let Some(why) = sign_of_a_title(header, &typed, |at| !column(at).is_empty()) {
+        let number = header.number;
+        return Some(unclear(format!(
+            "line {number} of `{file}` may be a title and not a header: {why}"
+        )));
+    }
     // `given_name` above `Ada Lovelace`.
     let stands_out = header.named().all(is_identifier)
         && (0..header.cells.len())
@@ -122,6 +133,30 @@ fn doubt(file: &str, header: &Line, rows: &[Line]) -> Option<Error> {
         _ => return None,
     };
     Some(unclear(format!("line {} of `{file}` {why}", header.number)))
+}
+
+/// `typed` are the columns of numbers or dates.
+fn sign_of_a_title(
+    line: &Line,
+    typed: &[usize],
+    has_values: impl Fn(usize) -> bool,
+) -> Option<String> {
+    let is_phrase = |cell: &str| cell.contains(char::is_whitespace);
+    let is_heading = |at: &usize| {
+        let (cell, words) = (line.cell(*at), words(line.cell(*at)));
+        is_phrase(cell) && words.last().is_some_and(|last| is_among(last, HEADINGS))
+    };
+    if let Some(at) = typed.iter().find(|at| is_heading(at)) {
+        return Some(format!("its cell {} reads like one", at + 1));
+    }
+    let named = line.named().count();
+    // A table from pandas has no name for its first column.
+    let first = usize::from(named > 1 || !line.named().any(is_phrase));
+    let is_gap = |at: &usize| line.cell(*at).is_empty() && has_values(*at);
+    let gap = (first..line.cells.len()).find(is_gap)?;
+    let is_plainly_names = (named > 1 && line.named().all(is_identifier))
+        || (named > CELLS_OF_A_TITLE && share_of_usual(line) > 0.5);
+    (!is_plainly_names).then(|| format!("its cell {} is empty, and that column is not", gap + 1))
 }
 
 /// A footer heads nothing.

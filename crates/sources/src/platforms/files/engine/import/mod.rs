@@ -122,6 +122,8 @@ pub fn open(location: &str, reading: Reading) -> Result<Option<Dataset>, Error> 
             .insert(("public".into(), table.name.clone()), own);
         scanners.insert(table.name, scanner);
     }
+    let remarks = options.remarks.take().into_iter();
+    notes.extend(remarks.filter_map(|(table, remark)| remark.note(&table)));
     let ddl = described.ddl();
     Ok(Some(Dataset {
         schema: Box::new(Schema {

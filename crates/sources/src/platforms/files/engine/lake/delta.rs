@@ -105,6 +105,10 @@ impl Snapshot for Delta {
         self.schema.clone()
     }
 
+    fn choice(&self) -> Option<crate::Remark> {
+        None
+    }
+
     fn comment(&self) -> Option<String> {
         let metadata = self.snapshot.table_configuration().metadata();
         metadata.description().map(str::to_owned)

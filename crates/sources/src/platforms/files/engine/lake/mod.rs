@@ -25,7 +25,7 @@ use super::location::as_folder;
 use super::store::Store;
 use crate::connection::position_of;
 use crate::warehouse::catalog::{Attribute, Described};
-use crate::{Column, Error, Options, Unread, Wanted};
+use crate::{Column, Error, Options, Remark, Remarks, Unread, Wanted};
 use bounds::Bounds;
 use detection::Format;
 
@@ -44,6 +44,9 @@ pub trait Snapshot: Send + Sync {
     fn schema(&self) -> SchemaRef;
 
     fn comment(&self) -> Option<String>;
+
+    /// How its version was chosen, if the table itself may not vouch for that.
+    fn choice(&self) -> Option<Remark>;
 
     /// The columns that identify a row, if it states them.
     fn key(&self) -> Vec<String>;
@@ -97,6 +100,9 @@ pub struct LakeTable {
     pub shown: String,
     pub own_name: String,
     pub format: &'static Format,
+    /// `None` for a table of a catalog.
+    address: Option<String>,
+    remarks: Remarks,
     open: Arc<dyn Fn() -> Opened + Send + Sync>,
 }
 
@@ -130,6 +136,8 @@ impl LakeTable {
             shown: store.name(path.trim_end_matches('/')),
             own_name: own_name.to_owned(),
             format,
+            address: Some(store.name(path.trim_end_matches('/'))),
+            remarks: options.remarks.clone(),
             open: Arc::new(move || open(&store, &given, &settings)),
         }))
     }
@@ -158,6 +166,13 @@ impl LakeTable {
                 return Err(self.unread(Problem::feature(&feature)));
             }
         }
+        let address = self.address.clone();
+        for remark in [Remark::Lake { address }]
+            .into_iter()
+            .chain(snapshot.choice())
+        {
+            self.remarks.add(&wanted.object.name, remark);
+        }
         Ok(snapshot)
     }
 
@@ -180,6 +195,9 @@ impl LakeTable {
         columns: impl FnOnce(&Schema) -> Vec<Attribute>,
     ) -> Result<Described, Error> {
         let snapshot = (self.open)().map_err(|problem| self.unread(problem).error)?;
+        if let Some(remark) = snapshot.choice() {
+            self.remarks.add(&self.own_name, remark);
+        }
         let key = snapshot.key();
         let names = crate::warehouse::catalog::name_list(key.iter().map(String::as_str));
         Ok(Described {

@@ -14,8 +14,8 @@ use crate::warehouse::http::{items, text};
 const NEWEST_FORMAT: u64 = 3;
 
 /// Only a catalog knows it for sure. Without one, it is the file that `version-hint.text` names,
-/// else that with the highest number.
-pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
+/// else that with the highest number. Also tells whether there was a hint.
+pub fn current_file(store: &Store, folder: &str) -> Result<(String, bool), Problem> {
     let folder = format!("{folder}metadata/");
     let mut versions = BTreeMap::<u64, Vec<String>>::new();
     for file in store.list(&folder, 1).map_err(Problem::of)? {
@@ -65,7 +65,12 @@ pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
             ));
         }
         [only] => only,
-        _ => return unclear(&format!("two files claim to be its version {number}")),
+        [one, other, ..] => {
+            let [one, other] = [one, other].map(|path| name_of(path));
+            return unclear(&format!(
+                "two files claim to be its version {number}, `{one}` and `{other}`"
+            ));
+        }
     };
     // A table that was dropped and made again counts from 0, below the files of the old one.
     let rivals = versions.values().enumerate();
@@ -74,10 +79,59 @@ pub fn current_file(store: &Store, folder: &str) -> Result<String, Problem> {
     for path in rivals.flat_map(|(_, files)| files).chain([newest]) {
         tables.extend(read(store, path)?["table-uuid"].as_str().map(str::to_owned));
     }
-    match tables.len() {
-        0 | 1 => Ok(newest.clone()),
-        _ => unclear("its folder also has the metadata of another table"),
+    if tables.len() > 1 {
+        return unclear("its folder also has the metadata of another table");
     }
+    if hint.is_empty()
+        && let Some(stray) = outside_the_log(store, newest, &versions)?
+    {
+        let [stray, newest] = [stray, newest].map(|path| name_of(path));
+        return unclear(&format!(
+            "`{newest}` does not descend from `{stray}`, so either may be its current version"
+        ));
+    }
+    Ok((newest.clone(), !hint.is_empty()))
+}
+
+/// A file that the newest one's log should have and lacks. One that only lost a race for its
+/// version is none: the winner is in the log, nothing was built on the loser, and the table went on.
+fn outside_the_log<'a>(
+    store: &Store,
+    newest: &str,
+    versions: &'a BTreeMap<u64, Vec<String>>,
+) -> Result<Option<&'a String>, Problem> {
+    fn log_of(metadata: &Json) -> impl Iterator<Item = &str> {
+        let entries = items(&metadata["metadata-log"]).iter();
+        entries.map(|own| name_of(text(&own["metadata-file"])))
+    }
+    let metadata = read(store, newest)?;
+    let log = BTreeSet::from_iter(log_of(&metadata));
+    let logged = BTreeSet::from_iter(log.iter().filter_map(|name| number_of(name)));
+    // A log keeps only the last versions, and some writers keep none.
+    let Some(oldest) = logged.first() else {
+        return Ok(None);
+    };
+    let written = |own: &Json| own["last-updated-ms"].as_i64();
+    for (number, paths) in versions.range(oldest..).rev() {
+        for path in paths {
+            if path == newest || log.contains(name_of(path)) {
+                continue;
+            }
+            let stray = read(store, path)?;
+            let is_of_the_same_parent = |parent| number == oldest || log.contains(parent);
+            let has_lost = logged.contains(number)
+                && log_of(&stray).last().is_none_or(is_of_the_same_parent)
+                && written(&stray) <= written(&metadata);
+            if !has_lost {
+                return Ok(Some(path));
+            }
+        }
+    }
+    Ok(None)
+}
+
+pub fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn number_of(name: &str) -> Option<u64> {
@@ -89,7 +143,7 @@ fn number_of(name: &str) -> Option<u64> {
 }
 
 pub fn read(store: &Store, path: &str) -> Result<Json, Problem> {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = name_of(path);
     let bytes = store.bytes(path).map_err(Problem::of)?;
     let mut bytes = bytes.ok_or_else(|| Problem::Unreadable(format!("there is no `{name}`")))?;
     if bytes.starts_with(&[0x1f, 0x8b]) {

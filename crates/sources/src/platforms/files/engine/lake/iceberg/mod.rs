@@ -25,6 +25,7 @@ use super::super::bucket::root_cause;
 use super::super::store::Store;
 use super::bounds::{Bound, Bounds, Side, Value};
 use super::{BATCH_ROWS, Opened, Part, Problem, RUNTIME, Snapshot};
+use crate::Remark;
 use storage::Stores;
 
 struct Iceberg {
@@ -32,13 +33,26 @@ struct Iceberg {
     /// That of today. The table's own also has the columns that were dropped.
     stated: Arc<Schema>,
     schema: SchemaRef,
+    choice: Option<Remark>,
 }
 
 pub fn open(store: &Store, folder: &str, settings: &[(String, String)]) -> Opened {
-    open_file(store, &metadata::current_file(store, folder)?, settings)
+    let (path, is_hinted) = metadata::current_file(store, folder)?;
+    let name = metadata::name_of(&path).to_owned();
+    let choice = Remark::MetadataFile { name, is_hinted };
+    of_file(store, &path, settings, Some(choice))
 }
 
 pub fn open_file(store: &Store, path: &str, settings: &[(String, String)]) -> Opened {
+    of_file(store, path, settings, None)
+}
+
+fn of_file(
+    store: &Store,
+    path: &str,
+    settings: &[(String, String)],
+    choice: Option<Remark>,
+) -> Opened {
     let metadata = metadata::read(store, path)?;
     let mut stores = Stores::new(settings.to_vec());
     let around = path
@@ -47,10 +61,10 @@ pub fn open_file(store: &Store, path: &str, settings: &[(String, String)]) -> Op
     if let Some((at, location)) = around.zip(metadata["location"].as_str()) {
         stores = stores.with_table_at(location, store, &path[..at]);
     }
-    of_metadata(metadata, stores)
+    of_metadata(metadata, stores, choice)
 }
 
-fn of_metadata(metadata: Json, stores: Stores) -> Opened {
+fn of_metadata(metadata: Json, stores: Stores, choice: Option<Remark>) -> Opened {
     let (metadata, stated) = metadata::parse(metadata)?;
     let table = Table::builder()
         .metadata(metadata)
@@ -63,6 +77,7 @@ fn of_metadata(metadata: Json, stores: Stores) -> Opened {
         table,
         schema: schema::in_arrow(&stated),
         stated,
+        choice,
     }))
 }
 
@@ -91,6 +106,10 @@ impl From<iceberg::Error> for Problem {
 impl Snapshot for Iceberg {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
+    }
+
+    fn choice(&self) -> Option<Remark> {
+        self.choice.clone()
     }
 
     fn comment(&self) -> Option<String> {

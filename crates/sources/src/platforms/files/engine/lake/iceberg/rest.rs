@@ -324,7 +324,9 @@ impl Client {
             shown: format!("{namespace}.{name}"),
             own_name: name.to_owned(),
             format: detection::ICEBERG,
-            open: Arc::new(move || super::of_metadata(metadata.clone(), stores.clone())),
+            address: None,
+            remarks: options.remarks.clone(),
+            open: Arc::new(move || super::of_metadata(metadata.clone(), stores.clone(), None)),
         }))
     }
 }
