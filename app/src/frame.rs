@@ -119,13 +119,13 @@ impl Frame {
         let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
         let html = owner.with(|| {
             provide_context(self.stamp.clone());
-            self.document(section, title, content()).to_html()
+            self.document(section, title, content())
         });
         owner.unset();
-        format!("<!DOCTYPE html>{html}")
+        html
     }
 
-    fn document(&self, section: Section, title: &str, content: Html) -> Html {
+    fn document(&self, section: Section, title: &str, content: Html) -> String {
         let asset = |name: &str| format!("{}/{name}", self.assets);
         let person = match self.actor.identity {
             Identity::Person(id) => Some(id),
@@ -138,7 +138,7 @@ impl Frame {
             };
             view! { <p class=class role=role>{ticks(text)}</p> }
         });
-        view! {
+        let html = view! {
             <html lang="en">
                 <head>
                     <meta charset="utf-8" />
@@ -162,8 +162,8 @@ impl Frame {
                     </footer>
                 </body>
             </html>
-        }
-        .into_html()
+        };
+        (Html::new("<!DOCTYPE html>"), html).to_html()
     }
 
     fn demo_banner(&self) -> Html {
@@ -271,6 +271,8 @@ impl Frame {
                     {actor.team().map(|team| view! { <a href=links::team(team)>"Your team"</a> })}
                     <a href="/account">"Your account"</a>
                     {actor.admin.then(|| view! { <a href="/people">"People"</a> })}
+                    {actor.admin.then(|| view! { <a href=links::DESTINATIONS>"Destinations"</a> })}
+                    {actor.admin.then(|| view! { <a href=links::MONTE_CARLO>"Monte Carlo"</a> })}
                     {bare_form("/switch-team", "", (hidden("next", &self.address), others.collect_view()).into_html())}
                     {bare_form("/sign-out", "", view! { <button>"Sign out"</button> }.into_html())}
                 </div>

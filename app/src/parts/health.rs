@@ -74,7 +74,7 @@ pub(crate) fn days_strip(days: &[Day]) -> Html {
     });
     let bars = days.iter().map(|day| {
         let (tone, _, word) = look(day.state);
-        view! { <i class=tone.class() title=format!("{}: {word}", words::date(day.starts_at))></i> }
+        view! { <i class=tone.class() title=[&words::date(day.starts_at), ": ", word].concat()></i> }
     });
     let label = counts.collect::<Vec<_>>().join(", ");
     view! { <span class="strip" role="img" aria-label=label>{bars.collect_view()}</span> }

@@ -20,8 +20,19 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
 });
 
 pub(crate) fn markdown(source: &str) -> Html {
+    if is_one_plain_line(source) {
+        return view! { <div class="prose" dir="auto"><p>{source}</p></div> }.into_html();
+    }
     let html = giving_way(source, || html_of(source));
     view! { <div class="prose" dir="auto" inner_html=html></div> }.into_html()
+}
+
+/// Most descriptions are. To Markdown such a text is one paragraph, so it needs no parser.
+fn is_one_plain_line(source: &str) -> bool {
+    let is_plain = |byte: u8| !byte.is_ascii_control() && !b"\\`*_~[]<>&|".contains(&byte);
+    source.starts_with(char::is_alphabetic)
+        && !source.ends_with(' ')
+        && source.bytes().all(is_plain)
 }
 
 fn html_of(source: &str) -> String {

@@ -24,6 +24,7 @@ use crate::views::home::HomeArea;
 use crate::views::lineage::LineageArea;
 use crate::views::monitoring::MonitoringArea;
 use crate::views::search::SearchArea;
+use crate::views::visitors::VisitorsArea;
 use crate::workflow::applying::ApplyingArea;
 use crate::workflow::change_sets::ChangeSetsArea;
 use crate::workflow::commit_statuses::CommitStatusesArea;
@@ -193,5 +194,9 @@ impl Catalog {
 
     pub fn timers(&self) -> TimersArea<'_> {
         TimersArea { db: &self.db }
+    }
+
+    pub fn visitors(&self) -> VisitorsArea<'_> {
+        VisitorsArea { db: &self.db }
     }
 }

@@ -32,7 +32,7 @@ pub use features::{
     accounts, coverage, demo, glossary, health, monitors, notifications, personal_data, policies,
     products, readers, receipts, registry, requests, subscriptions,
 };
-pub use views::{calendar, evidence, home, monitoring, search};
+pub use views::{calendar, evidence, home, monitoring, search, visitors};
 pub use workflow::{
     applying, change_sets, commit_statuses, discovery, ownership, pii_terms, publishing, purging,
     registration, releases, reporting, subscribing, timers,

@@ -51,6 +51,15 @@ pub fn read_stored(bytes: &[u8]) -> Result<Document, Problem> {
     read_parsed(&yaml::parse(&decode(bytes)?)?)
 }
 
+/// The model that [`read_stored`] gives, without the search for problems. For a text that it has accepted.
+pub fn read_accepted(bytes: &[u8]) -> Result<Contract, Problem> {
+    let text = decode(bytes)?;
+    let (root, mut problems) = (yaml::parse(&text)?, Vec::new());
+    let translated = dialects::translate(&root, dialects::detect(&root)?, &mut problems);
+    let tree = translated.as_ref().unwrap_or(&root);
+    Ok(odcs::read::read(tree, &mut problems))
+}
+
 /// As [`read`] of the bytes without their passwords, which it gives too if there were any.
 /// A document without a password is parsed only once.
 pub fn read_redacted(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), Problem> {

@@ -32,7 +32,9 @@ pub use diff::{
     Bump, Change, Diff, DiffOptions, Expressible, Level, Located, RuleId, diff, diff_stored,
     diff_with,
 };
-pub use document::{Document, Format, lint, read, read_judged, read_redacted, read_stored};
+pub use document::{
+    Document, Format, lint, read, read_accepted, read_judged, read_redacted, read_stored,
+};
 pub use encoding::decode;
 pub use limits::MAX_DOCUMENT_BYTES;
 pub use lint::rules::problem_id;

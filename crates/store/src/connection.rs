@@ -3,6 +3,7 @@
 use crate::deferred::{Counters, Deferred};
 use crate::outage::Outage;
 use crate::query::{Outcome, Statement};
+use crate::row::Names;
 use crate::{Claim, DatabaseError, Error, Result, insert, postgres, sqlite, tables};
 
 /// What a [`Query`](crate::Query) runs on: a [`Connection`], or a type of the caller's that holds
@@ -44,6 +45,23 @@ impl Connection {
             deferred: Deferred::default(),
             claim: None,
         }
+    }
+
+    pub(crate) fn is_sqlite(&self) -> bool {
+        matches!(self.backend, Backend::Sqlite(_))
+    }
+
+    pub(crate) fn is_behind_pooler(&self) -> bool {
+        matches!(&self.backend, Backend::Postgres(own) if own.pooled_begin().is_some())
+    }
+
+    /// Of a read on a direct connection to PostgreSQL.
+    pub(crate) async fn column_names(&mut self, statement: Statement) -> Result<Names> {
+        let Backend::Postgres(connection) = &mut self.backend else {
+            return Err(Error::unreadable("array", "SQLite has none"));
+        };
+        let names = connection.column_names(statement);
+        self.outage.interrupts(names).await
     }
 
     /// Every statement comes through here, so none can miss a deferred row.

@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, Metrics, Object, RecycleError, RecycleResult};
 use futures_util::TryStreamExt;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, Postgres};
 use sqlx::{AssertSqlSafe, Connection as _, Either, Executor, PgConnection, Row as _};
+use sqlx::{Column as _, SqlSafeStr, Statement as _, Type};
 use tokio::time::{sleep, timeout};
 
 use crate::deferred::Counters;
 use crate::query::{Outcome, STATEMENT_CACHE_CAPACITY, Statement};
+use crate::row::Names;
 use crate::{Claim, DatabaseError, Parameter, claim, pool};
 
 type Result<T> = std::result::Result<T, DatabaseError>;
@@ -259,7 +261,7 @@ impl PooledConnection {
         Ok(())
     }
 
-    fn pooled_begin(&self) -> Option<&str> {
+    pub(crate) fn pooled_begin(&self) -> Option<&str> {
         self.connection.as_ref()?.pooled_begin.as_deref()
     }
 
@@ -308,6 +310,20 @@ impl PooledConnection {
         drop(results);
         self.may_be_broken = false;
         Ok(outcome)
+    }
+
+    /// It asks the database only the first time, and then keeps the statement prepared.
+    pub(crate) async fn column_names(&mut self, statement: Statement) -> Result<Names> {
+        let kinds = statement.parameters.iter().map(|value| match value {
+            Parameter::Text(_) => <String as Type<Postgres>>::type_info(),
+            Parameter::Integer(_) => <i64 as Type<Postgres>>::type_info(),
+            Parameter::Bytes(_) => <Vec<u8> as Type<Postgres>>::type_info(),
+        });
+        let kinds = Vec::from_iter(kinds);
+        let text = AssertSqlSafe(statement.text).into_sql_str();
+        let prepared = self.start()?.prepare_with(text, &kinds).await?;
+        self.may_be_broken = false;
+        Ok(Names::of(prepared.columns().iter().map(|own| own.name())))
     }
 
     /// The connection, for a statement that is about to start.

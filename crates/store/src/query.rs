@@ -123,13 +123,16 @@ impl Query {
     }
 
     fn send(self, connection: &mut Connection) -> Pending<'_, Outcome> {
-        let statement = Statement {
+        Box::pin(connection.send(self.into_statement()))
+    }
+
+    pub(crate) fn into_statement(self) -> Statement {
+        Statement {
             text: match self.text.contains("[filters]") {
                 true => self.text.replace("[filters]", "").into(),
                 false => self.text,
             },
             parameters: self.parameters,
-        };
-        Box::pin(connection.send(statement))
+        }
     }
 }

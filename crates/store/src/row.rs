@@ -14,7 +14,8 @@ use crate::{Column, DatabaseError, Error, Json, Result};
 pub struct Row(Source);
 
 enum Source {
-    Sqlite(Arc<Names>, Vec<Value>),
+    /// From SQLite, or out of an array from PostgreSQL.
+    Values(Arc<Names>, Vec<Value>),
     Postgres(PgRow),
 }
 
@@ -77,13 +78,26 @@ impl Row {
         Option::<String>::named(self, name)?.map(parse).transpose()
     }
 
-    pub(crate) fn of_sqlite(names: Arc<Names>, values: Vec<Value>) -> Self {
-        Self(Source::Sqlite(names, values))
+    /// Whether the column is null.
+    pub fn lacks(&self, name: &str) -> Result<bool> {
+        self.is_null(self.position(name)?)
+    }
+
+    pub(crate) fn of_values(names: Arc<Names>, values: Vec<Value>) -> Self {
+        Self(Source::Values(names, values))
+    }
+
+    /// A column as PostgreSQL sent it.
+    pub(crate) fn raw(&self, index: usize) -> Option<&[u8]> {
+        match &self.0 {
+            Source::Values(..) => None,
+            Source::Postgres(row) => row.try_get_raw(index).ok()?.as_bytes().ok(),
+        }
     }
 
     pub(crate) fn position(&self, name: &str) -> Result<usize> {
         match &self.0 {
-            Source::Sqlite(names, _) => names
+            Source::Values(names, _) => names
                 .position(name)
                 .ok_or_else(|| DatabaseError::NoColumn(name.to_owned()).into()),
             Source::Postgres(row) => Ok(row.try_column(name)?.ordinal()),
@@ -92,14 +106,14 @@ impl Row {
 
     pub(crate) fn is_null(&self, index: usize) -> Result<bool> {
         match &self.0 {
-            Source::Sqlite(_, values) => Ok(matches!(values.get(index), Some(Value::Null))),
+            Source::Values(_, values) => Ok(matches!(values.get(index), Some(Value::Null))),
             Source::Postgres(row) => Ok(row.try_get_raw(index)?.is_null()),
         }
     }
 
     pub(crate) fn integer(&self, index: usize) -> Result<i64> {
         match &self.0 {
-            Source::Sqlite(_, values) => match values.get(index) {
+            Source::Values(_, values) => match values.get(index) {
                 Some(Value::Integer(number)) => Ok(*number),
                 _ => Err(mismatch("number", index)),
             },
@@ -112,7 +126,7 @@ impl Row {
 
     pub(crate) fn text(&self, index: usize) -> Result<String> {
         match &self.0 {
-            Source::Sqlite(_, values) => match values.get(index) {
+            Source::Values(_, values) => match values.get(index) {
                 Some(Value::Text(text)) => Ok(text.clone()),
                 _ => Err(mismatch("text", index)),
             },
@@ -122,7 +136,7 @@ impl Row {
 
     pub(crate) fn bytes(&self, index: usize) -> Result<Vec<u8>> {
         match &self.0 {
-            Source::Sqlite(_, values) => match values.get(index) {
+            Source::Values(_, values) => match values.get(index) {
                 Some(Value::Bytes(bytes)) => Ok(bytes.clone()),
                 _ => Err(mismatch("document", index)),
             },

@@ -18,6 +18,9 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
     tasks.spawn(repeat("search", state.clone(), |state| async move {
         state.catalog.search().update_index().await
     }));
+    tasks.spawn(repeat("namesakes", state.clone(), |state| async move {
+        state.catalog.glossary().compare_changed_names().await
+    }));
     tasks.spawn(repeat("live", state.clone(), |state| async move {
         state.live.follow(&state.catalog).await
     }));

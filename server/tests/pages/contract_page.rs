@@ -12,6 +12,7 @@ testing::on_both_databases!(
     each_platform_gets_its_own_snippet,
     a_download_carries_the_number_that_the_server_gave,
     a_wrong_address_within_a_contract_says_what_is_wrong,
+    a_namesake_is_pointed_out_from_its_publish_until_it_agrees,
 );
 
 #[track_caller]
@@ -283,4 +284,30 @@ async fn a_download_carries_the_number_that_the_server_gave(database: TestDataba
     let mut reader = Visitor::member(&company, "finance").await;
     let download = reader.get("/contracts/orders/download?to=odcs").await;
     download.shows(200, "\nversion: 1.1.0");
+}
+
+async fn a_namesake_is_pointed_out_from_its_publish_until_it_agrees(database: TestDatabase) {
+    const WARNING: &str = "This name means something else in another contract";
+    let company = Company::new(database).await;
+    let mut reader = Visitor::member(&company, "finance").await;
+    let weighing = |id: &str, unit: &str| {
+        let field =
+            json!({"name": "weight", "customProperties": [{"property": "unit", "value": unit}]});
+        let schema = json!([{"name": "t", "properties": [field]}]);
+        json!({"apiVersion": "v3.1.0", "kind": "DataContract", "id": id, "status": "draft", "schema": schema})
+    };
+    company.publish(weighing("parcels", "kg")).await;
+    for (unit, differs) in [("lb", true), ("kilograms", false), ("oz", true)] {
+        company.publish(weighing("pallets", unit)).await;
+        // Before the server has compared the names, and after.
+        for _ in 0..2 {
+            let page = reader.get("/contracts/parcels").await.text();
+            assert_eq!(page.contains(WARNING), differs, "{unit}");
+            company.clock.advance(std::time::Duration::from_secs(1));
+            let glossary = company.catalog.glossary();
+            glossary.compare_changed_names().await.unwrap();
+        }
+    }
+    let field = reader.get("/contracts/parcels?field=t.weight").await.text();
+    assert_says(&field, &["something else in pallets", "it is in oz."], &[]);
 }

@@ -58,3 +58,30 @@ fn what_is_too_deep_or_too_wide_is_shown_as_plain_text() {
         }
     });
 }
+
+#[test]
+fn a_line_reads_the_same_with_or_without_markup_beside_it() {
+    testing::run_on(Engine::Sqlite, async |database| {
+        let company = Company::new(database).await;
+        let mut reader = Visitor::member(&company, "finance").await;
+        let signs = (b' '..=b'~')
+            .map(char::from)
+            .filter(|sign| !sign.is_alphanumeric());
+        let lines =
+            Vec::from_iter(signs.map(|sign| format!("Één{sign} {sign}b{sign}amp; c{sign}")));
+        let mut paragraphs = async |end: &str| {
+            let field = |(at, line): (usize, &String)| json!({"name": format!("f{at}"), "description": format!("{line}{end}")});
+            let object = json!({"name": "orders", "properties": Vec::from_iter(lines.iter().enumerate().map(field))});
+            let document = json!({"apiVersion": "v3.1.0", "kind": "DataContract", "id": "orders", "status": "draft", "schema": [object]});
+            company.publish(document).await;
+            let page = reader.get("/contracts/orders").await.text();
+            let starts = page.split("<p>Één").skip(1);
+            Vec::from_iter(
+                starts.map(|rest| rest.split("</p>").next().unwrap().replace("&quot;", "\"")),
+            )
+        };
+        let alone = paragraphs("").await;
+        assert_eq!(alone.len(), lines.len());
+        assert_eq!(alone, paragraphs("\n\n*more*").await);
+    });
+}

@@ -13,9 +13,14 @@ use super::{ContractPage, FIELDS_PER_PAGE, personal_data};
 use crate::Frame;
 use crate::html::{Html, IntoHtml};
 use crate::islands::FieldFilter;
+use crate::pages::glossary::field::brief_note;
 use crate::parts::form::hidden;
 use crate::parts::layout::{Tone, chip, empty, link};
 use crate::parts::text::markdown;
+
+const DEPTHS: [&str; 6] = [
+    "depth-0", "depth-1", "depth-2", "depth-3", "depth-4", "depth-5",
+];
 
 /// What is known about the fields beside the document, by path.
 pub(super) struct Notes<'a> {
@@ -194,15 +199,12 @@ pub(super) fn kind(field: &Field) -> String {
         (field.required && !field.primary_key, "required"),
         (field.unique && !field.primary_key, "unique"),
     ];
-    let mut kind = vec![field.type_label()];
-    kind.extend(
-        traits
-            .into_iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, word)| word.to_owned()),
-    );
-    kind.retain(|part| !part.is_empty());
-    kind.join(" · ")
+    let mut kind = field.type_label();
+    for (_, word) in traits.into_iter().filter(|(holds, _)| *holds) {
+        kind.extend((!kind.is_empty()).then_some(" · "));
+        kind.push_str(word);
+    }
+    kind
 }
 
 pub(super) fn details(data: &ContractPage, at: &FieldAt<'_>) -> Vec<String> {
@@ -253,11 +255,7 @@ pub(super) fn flags(data: &ContractPage, at: &FieldAt<'_>, notes: &Notes<'_>) ->
 }
 
 pub(super) fn readers_address(data: &ContractPage, path: &str) -> String {
-    format!(
-        "{}&field={}",
-        data.tab_address("consumers"),
-        links::encode(path)
-    )
+    data.tab_address("consumers") + "&field=" + &links::encode(path)
 }
 
 /// It never says "nobody": that takes evidence, which the field's own page has.
@@ -270,7 +268,7 @@ fn read_by(data: &ContractPage, path: &str) -> Html {
         );
         view! { <span title=words::list(&teams)>{all}</span> }
     });
-    let seen = || format!("{}#readers", data.field_address(path));
+    let seen = || data.field_address(path) + "#readers";
     let rest = match (teams.len(), others.len()) {
         (0, 0) => Some(view! { <span class="muted">"no subscriber"</span> }.into_html()),
         (_, 0) => None,
@@ -295,8 +293,8 @@ fn field_row(
     let readers = data.is_current().then(|| read_by(data, &at.path));
     // A match stands without its parents, so its name says where it is.
     let (name, depth) = match tree.is_filtered() {
-        true => (at.path[object.name.len() + 1..].to_owned(), 0),
-        false => (field.name.clone(), at.depth.min(5)),
+        true => (&at.path[object.name.len() + 1..], 0),
+        false => (field.name.as_str(), at.depth.min(DEPTHS.len() - 1)),
     };
     let toggle = row.is_open.map(|is_open| {
         let href = format!("{}{}#{}", data.tab_address("fields"), tree.toggling(&at.path).query(), links::encode(&at.path));
@@ -305,8 +303,8 @@ fn field_row(
         view! { <a class="toggle" id=format!("fold:{}", at.path) data-in-place="" href=href aria-label=label>{sign}</a> }.into_html()
     });
     view! {
-        <tr id=at.path.clone()>
-            <th scope="row" class=format!("depth-{depth}")>
+        <tr id=at.path.as_str()>
+            <th scope="row" class=DEPTHS[depth]>
                 {toggle}
                 <a href=data.field_address(&at.path)><code>{name}</code></a>
             </th>
@@ -316,7 +314,7 @@ fn field_row(
                 {called(&field.extra)}
                 {field.description.as_deref().map(markdown)}
                 {(!details.is_empty()).then(|| view! { <p class="small muted">{details.join(" · ")}</p> })}
-                {crate::pages::glossary::field::note(&data.meanings, &at.path)}
+                {brief_note(&data.meanings, &at.path, || data.field_address(&at.path))}
             </td>
             <td class="readers">{readers}</td>
         </tr>

@@ -171,7 +171,7 @@ impl ContractPage {
         } else {
             format!("&{}", version_query(&self.version))
         };
-        format!("{}?tab={tab}{version}", self.address())
+        [&self.address(), "?tab=", tab, &version].concat()
     }
 
     fn field_address(&self, path: &str) -> String {
@@ -185,7 +185,10 @@ impl ContractPage {
     fn downloads(&self) -> impl Iterator<Item = (String, &'static str)> {
         let (address, version) = (self.address(), version_query(&self.version));
         let download = move |(format, label): &(&'static str, &'static str)| {
-            (format!("{address}/download?to={format}&{version}"), *label)
+            (
+                [&address, "/download?to=", format, "&", &version].concat(),
+                *label,
+            )
         };
         self.exports.iter().map(download)
     }

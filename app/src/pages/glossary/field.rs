@@ -31,20 +31,46 @@ fn namesake(other: &Namesake) -> Html {
     view! { <li>"In "<a href=href>{other.contract_title.clone()}</a>" "{there}</li> }.into_html()
 }
 
+fn warning(differs_by: Difference) -> &'static str {
+    match differs_by {
+        Difference::Description => "This name may mean something else in ",
+        Difference::Term | Difference::Unit => "This name means something else in ",
+    }
+}
+
+fn terms(meaning: &FieldMeaning) -> Option<Html> {
+    (!meaning.terms.is_empty()).then(|| {
+        view! { <p class="line">{meaning.terms.iter().map(term).collect_view()}</p> }.into_html()
+    })
+}
+
+/// In the list of fields. `address` gives the field's own view, which has the namesakes.
+pub(crate) fn brief_note(
+    meanings: &[FieldMeaning],
+    path: &str,
+    address: impl FnOnce() -> String,
+) -> Option<Html> {
+    let meaning = meanings.iter().find(|meaning| meaning.path == path)?;
+    let namesakes = meaning.differs_by.map(|surest| {
+        let text = [warning(surest), "another contract"].concat();
+        view! { <a class="namesakes small" href=address()>{text}</a> }
+    });
+    Some((terms(meaning), namesakes).into_html())
+}
+
+/// In the field's own view.
 pub(crate) fn note(meanings: &[FieldMeaning], path: &str) -> Option<Html> {
     let meaning = meanings.iter().find(|meaning| meaning.path == path)?;
-    let namesakes = meaning.namesakes.first().map(|surest| {
-        let verb = if surest.differs_by == Difference::Description { "may mean" } else { "means" };
-        let mut titles: Vec<&String> = meaning.namesakes.iter().map(|other| &other.contract_title).collect();
+    let namesakes = meaning.differs_by.map(|surest| {
+        let mut titles =
+            Vec::from_iter(meaning.namesakes.iter().map(|other| &other.contract_title));
         titles.dedup();
         view! {
-            <details class="namesakes small">
-                <summary>{format!("This name {verb} something else in {}", words::list(titles))}</summary>
+            <div class="namesakes small">
+                <p>{[warning(surest), &words::list(titles), "."].concat()}</p>
                 <ul>{meaning.namesakes.iter().map(namesake).collect_view()}</ul>
-            </details>
+            </div>
         }
     });
-    let terms = (!meaning.terms.is_empty())
-        .then(|| view! { <p class="line">{meaning.terms.iter().map(term).collect_view()}</p> });
-    Some((terms, namesakes).into_html())
+    Some((terms(meaning), namesakes).into_html())
 }

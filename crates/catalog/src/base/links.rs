@@ -1,5 +1,7 @@
 //! The addresses of pages, for views, API answers and messages.
 
+use std::borrow::Cow;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -14,16 +16,21 @@ pub const MONITORS: &str = "/monitors";
 
 /// Any text as one segment of a path or one value of a query.
 pub fn encode(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
+    encoded(text).into_owned()
+}
+
+fn encoded(text: &str) -> Cow<'_, str> {
+    utf8_percent_encode(text, RESERVED).into()
 }
 
 pub fn contract(id: &str) -> String {
-    format!("/contracts/{}", encode(id))
+    ["/contracts/", &encoded(id)].concat()
 }
 
 /// A field's own view, on its contract's page.
 pub fn field(contract_id: &str, path: &str) -> String {
-    format!("{}?field={}", contract(contract_id), encode(path))
+    let (id, path) = (encoded(contract_id), encoded(path));
+    ["/contracts/", &id, "?field=", &path].concat()
 }
 
 pub fn usage(id: &str) -> String {

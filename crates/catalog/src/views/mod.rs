@@ -7,3 +7,4 @@ pub mod home;
 pub(crate) mod lineage;
 pub mod monitoring;
 pub mod search;
+pub mod visitors;

@@ -63,7 +63,10 @@ async fn assert_offers(shop: &Shop, product: &str, expected: &[&str]) {
         expected
     );
     for id in ["a", "b", "c"] {
-        let products = catalog.products().of_contract(&admin, id).await.unwrap();
+        let current = catalog::contracts::VersionRef::default();
+        let detail = catalog::contracts::Detail::None;
+        let overview = catalog.contracts().overview(&admin, id, &current, detail);
+        let products = overview.await.unwrap().products;
         let is_offered = products.iter().any(|link| link.is_called(product));
         assert_eq!(is_offered, expected.contains(&id), "{id}");
     }

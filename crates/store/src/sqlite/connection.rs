@@ -161,7 +161,7 @@ impl Connection {
             for index in 0..columns.column_count() {
                 values.push(owned(result.get_ref(index)?));
             }
-            rows.push(Row::of_sqlite(names.clone(), values));
+            rows.push(Row::of_values(names.clone(), values));
         }
         Ok(Outcome {
             rows,

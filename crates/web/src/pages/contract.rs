@@ -72,7 +72,7 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
             .await?;
         (proposals, has_more_proposals) = (first.items, first.next.is_some());
     }
-    if overview.has_open_incident {
+    if overview.summary.health.open_incidents > 0 {
         let open = IncidentFilter {
             contract: Some(id.to_owned()),
             state: Some(IncidentState::Open),
@@ -105,17 +105,22 @@ pub(super) async fn show(mut visit: Visit, id: &str, tab: &str) -> PageResult {
         meanings: Vec::new(),
         public_url: visit.settings.public_url.clone(),
         subjects,
-        products: catalog.products().of_contract(actor, id).await?,
+        products: overview.products,
         exports: Target::ALL
             .iter()
             .map(|target| (target.as_str(), label(*target)))
             .collect(),
     };
-    let meanings = catalog
-        .glossary()
-        .meanings_of(actor, id, &data.shown_fields())
-        .await?;
-    data.meanings = meanings;
+    let (glossary, fields) = (catalog.glossary(), data.shown_fields());
+    // Only a field's own view names its namesakes.
+    data.meanings = match (&data.tab, &overview.namesakes) {
+        (Tab::Fields(_), Some(stored)) => {
+            glossary
+                .meanings_as_compared(actor, stored, &fields)
+                .await?
+        }
+        _ => glossary.meanings_of(actor, id, &fields).await?,
+    };
     if matches!(data.tab, Tab::NoField { .. }) {
         visit = visit.with_status(StatusCode::NOT_FOUND);
     }
@@ -267,6 +272,7 @@ fn label(target: Target) -> &'static str {
         "protobuf" => "Protobuf",
         "sql" => "SQL",
         "sodacl" => "SodaCL",
+        "soda" => "Soda 4",
         "great-expectations" => "Great Expectations",
         "markdown" => "Markdown",
         name => name,

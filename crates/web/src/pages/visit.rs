@@ -11,6 +11,7 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect};
 use catalog::accounts::SignedIn;
 use catalog::audit::Event;
+use catalog::notifications::Notices;
 use catalog::{Actor, Catalog, Error, Paging};
 use tower_sessions::Session;
 
@@ -35,6 +36,10 @@ pub(super) struct Visit {
     seen: i64,
     /// The same for a person, exactly: their own last write must count as seen.
     seen_by_person: Option<i64>,
+    /// As they were when the person was recognised.
+    notices: Notices,
+    /// Whether the request may have changed them since.
+    is_form: bool,
     session: Session,
     status: StatusCode,
     sent: Option<Sent>,
@@ -90,6 +95,8 @@ impl Visit {
             session: session.ok_or_else(|| Error::internal("a page without the session layer"))?,
             seen: state.live.seen(),
             seen_by_person: None,
+            notices: Notices::default(),
+            is_form: parts.method == Method::POST,
             status: StatusCode::OK,
             sent: None,
         })
@@ -98,10 +105,10 @@ impl Visit {
     /// Becomes the person whose session this is, if any.
     pub(super) async fn recognise(&mut self) -> Result<(), Failure> {
         if let Some(signed_in) = self.session.get(SIGNED_IN).await?
-            && let Some(actor) = self.catalog.accounts().actor_for_session(signed_in).await?
+            && let Some(visitor) = self.catalog.visitors().recognise(signed_in).await?
         {
-            self.actor = actor;
-            self.seen_by_person = Some(self.catalog.audit().last_event().await?);
+            (self.actor, self.notices) = (visitor.actor, visitor.notices);
+            self.seen_by_person = Some(visitor.last_event);
             if let Some(team) = self.session.get::<String>(TEAM).await? {
                 self.actor.prefer_team(&team);
             }
@@ -135,14 +142,15 @@ impl Visit {
     }
 
     pub(super) async fn render(mut self, view: impl FnOnce(&Frame) -> String) -> PageResult {
-        let (mut unread, mut notices_held, mut flash) = (0, false, None);
+        let mut flash = None;
         if self.actor.is_signed_in() && !self.status.is_server_error() {
-            unread = self
-                .catalog
-                .notifications()
-                .unread_count(&self.actor)
-                .await?;
-            notices_held = self.catalog.notifications().are_held().await?;
+            if self.is_form {
+                let notifications = self.catalog.notifications();
+                self.notices = Notices {
+                    unread: notifications.unread_count(&self.actor).await?,
+                    are_held: notifications.are_held().await?,
+                };
+            }
             // Removing what is not there would still write the session. A refresh in the
             // background must leave the message to the page that it is meant for.
             if !self.query.has("live") && self.session.get_value(FLASH).await?.is_some() {
@@ -160,8 +168,8 @@ impl Visit {
                 nonce: receipt::nonce().ok_or_else(|| Error::internal("no random bytes"))?,
                 seen: self.seen_by_person,
             },
-            unread,
-            notices_held,
+            unread: self.notices.unread,
+            notices_held: self.notices.are_held,
             flash,
             sent: self.sent.take(),
         };

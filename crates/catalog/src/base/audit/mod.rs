@@ -267,8 +267,10 @@ impl AuditArea<'_> {
 
     /// The number of the newest event. It rises with every write.
     pub async fn last_event(self) -> Result<i64> {
-        sql!("SELECT value FROM counters WHERE name = 'events'")
-            .one(&mut self.db.read().await?)
-            .await
+        last_event().one(&mut self.db.read().await?).await
     }
+}
+
+pub(crate) fn last_event() -> store::Query {
+    sql!("SELECT value FROM counters WHERE name = 'events'")
 }

@@ -22,7 +22,7 @@ use crate::base::{input, secrets};
 /// Counted in bytes of text, and just enough for the longest. A model takes eight times as much.
 const CACHED_BYTES: u64 = 9 << 20;
 /// Reading less takes about as long as handing it to another thread.
-const QUICKLY_READ_BYTES: usize = 16 << 10;
+pub(crate) const QUICKLY_READ_BYTES: usize = 16 << 10;
 const MAX_ID_LENGTH: usize = 255;
 const MAX_VERSION_LENGTH: usize = 100;
 
@@ -257,9 +257,14 @@ fn size(source: &[u8], overlay: Option<&Overlay>) -> usize {
 
 /// The model of a stored text, or of one that is made from it.
 pub(crate) fn model_of(source: &[u8], overlay: Option<&Overlay>) -> Result<Contract> {
-    let model = contract::read_stored(source).and_then(|document| match overlay {
-        Some(overlay) => overlay.apply(document.contract),
-        None => Ok(document.contract),
+    let model = contract::read_stored(source).map(|document| document.contract);
+    overlaid(model, overlay)
+}
+
+fn overlaid(model: Result<Contract, Problem>, overlay: Option<&Overlay>) -> Result<Contract> {
+    let model = model.and_then(|model| match overlay {
+        Some(overlay) => overlay.apply(model),
+        None => Ok(model),
     });
     model.map_err(|cause| store::Error::unreadable("document", cause).into())
 }
@@ -275,7 +280,24 @@ record! {
 impl Stored {
     pub(crate) fn model(&self) -> Result<Contract> {
         let overlay = self.overlay.as_deref().map(Overlay::parse).transpose()?;
-        model_of(&with_mark(&self.source), overlay.as_ref())
+        let model = contract::read_accepted(&with_mark(&self.source));
+        overlaid(model, overlay.as_ref())
+    }
+
+    /// For a short document that came along with other rows.
+    pub(crate) fn cached_model(self, store: &Store) -> Result<Arc<Contract>> {
+        let cache = store.db.cache::<DocumentCache>();
+        match cache.0.get(&self.digest) {
+            Some((model, _)) => Ok(model),
+            None => self.read_into(&cache),
+        }
+    }
+
+    fn read_into(&self, cache: &DocumentCache) -> Result<Arc<Contract>> {
+        let model = Arc::new(self.model()?);
+        let entry = (model.clone(), self.size());
+        cache.0.insert(self.digest.clone(), entry);
+        Ok(model)
     }
 
     fn size(&self) -> usize {
@@ -335,9 +357,7 @@ pub(crate) async fn load_many(
     let stored = stored(store, missing).await?;
     reading(stored.iter().map(Stored::size).sum(), move || {
         for document in stored {
-            let model = Arc::new(document.model()?);
-            let entry = (model.clone(), document.size());
-            cache.0.insert(document.digest.clone(), entry);
+            let model = document.read_into(&cache)?;
             models.insert(document.digest, model);
         }
         Ok(models)

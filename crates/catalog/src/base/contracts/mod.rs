@@ -20,12 +20,13 @@ use contract::Contract;
 
 pub(crate) use changes::{changes_between, is_addition, is_removal};
 pub(crate) use documents::{
-    DocumentCache, Submission, load, load_many, model_of, source, stored, with_mark,
+    DocumentCache, QUICKLY_READ_BYTES, Stored, Submission, load, load_many, model_of, source,
+    stored, with_mark,
 };
 pub(crate) use kept::Rulings;
 pub(crate) use overlay::{BoundSchema, Overlay, Schemas};
 pub(crate) use renames::{Renames, holders};
-pub(crate) use summaries::{OPEN_INCIDENTS, SUMMARIES, summaries, summary};
+pub(crate) use summaries::{OPEN_INCIDENTS, SUMMARIES, summaries, summary, summary_query};
 pub(crate) use takeovers::takeovers;
 pub(crate) use transition::Transition;
 pub use versions::{Version, VersionRef, VersionState};

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use api::ContractSummary;
+use store::Query;
 
 use crate::base::db::Store;
 use crate::base::error::Result;
@@ -38,8 +39,12 @@ pub(crate) async fn summaries(store: &mut Store, ids: &[String]) -> Result<Vec<C
         .await
 }
 
-pub(crate) async fn summary(store: &mut Store, id: &str) -> Result<ContractSummary> {
+pub(crate) fn summary_query(id: &str) -> Query {
     sql!(format!("{} WHERE c.id = $1", *SUMMARIES), id)
+}
+
+pub(crate) async fn summary(store: &mut Store, id: &str) -> Result<ContractSummary> {
+    summary_query(id)
         .optional(store)
         .await?
         .ok_or_else(|| super::not_found(id))

@@ -1,12 +1,12 @@
 //! People's accounts.
 
-use api::Page;
+use api::{Membership, Page};
 use contract::matching::Matcher;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use store::Query;
+use store::{Answers, Asked, Query, Reads};
 
-use super::{AccountsArea, access_notices, sign_on, teams};
+use super::{AccountsArea, access_notices, teams};
 use crate::base::access::{Action, Identity};
 use crate::base::audit::{Entry, EventKind};
 use crate::base::db::{Store, Tx};
@@ -68,6 +68,52 @@ impl SignedIn {
         self.vouched_for_until = Some(end);
         self
     }
+
+    pub(crate) fn person(self) -> i64 {
+        self.person
+    }
+
+    pub(crate) fn ask(self, reads: &mut Reads) -> AskedActor {
+        AskedActor {
+            session: self,
+            person: reads.add(sql!(
+                "SELECT name, admin, (SELECT value FROM settings WHERE name = 'sign_on') AS sign_on
+                 FROM people WHERE id = $1 AND session_generation = $2 AND active = 1",
+                self.person,
+                self.generation
+            )),
+            teams: reads.add(sql!(TEAMS, self.person)),
+        }
+    }
+}
+
+pub(crate) struct AskedActor {
+    session: SignedIn,
+    /// The name, whether it is an admin's, and the setting that single sign-on has while it is on.
+    person: Asked<(String, bool, Option<String>)>,
+    teams: Asked<Membership>,
+}
+
+impl AskedActor {
+    /// `None` if the session no longer holds.
+    pub(crate) fn read(self, answers: &Answers, now: Timestamp) -> Result<Option<Actor>> {
+        let Some((name, admin, sign_on)) = answers.optional(self.person)? else {
+            return Ok(None);
+        };
+        let holds = match self.session.vouched_for_until {
+            Some(end) => now < end,
+            // With single sign-on, passwords are for admins alone.
+            None => admin || sign_on.is_none(),
+        };
+        let actor = Actor {
+            identity: Identity::Person(self.session.person),
+            name,
+            teams: answers.all(self.teams)?,
+            admin,
+            read_only: false,
+        };
+        Ok(holds.then_some(actor))
+    }
 }
 
 impl Person {
@@ -98,22 +144,18 @@ impl Person {
     }
 
     async fn actor(&self, store: &mut Store) -> Result<Actor> {
-        let teams = sql!(
-            "SELECT t.* FROM memberships m JOIN teams t ON t.slug = m.team
-             WHERE m.person = $1 ORDER BY t.slug",
-            self.id
-        )
-        .all(store)
-        .await?;
         Ok(Actor {
             identity: Identity::Person(self.id),
             name: self.name.clone(),
-            teams,
+            teams: sql!(TEAMS, self.id).all(store).await?,
             admin: self.admin,
             read_only: false,
         })
     }
 }
+
+const TEAMS: &str = "SELECT t.slug, t.governance, t.platform
+    FROM memberships m JOIN teams t ON t.slug = m.team WHERE m.person = $1 ORDER BY t.slug";
 
 const PEOPLE: &str = "SELECT id, email, name, admin, active, issuer, signed_in_at, provider_groups,
         session_generation,
@@ -297,24 +339,10 @@ impl AccountsArea<'_> {
 
     /// The person behind a session, with today's teams and role.
     pub async fn actor_for_session(self, session: SignedIn) -> Result<Option<Actor>> {
+        let mut reads = Reads::default();
+        let actor = session.ask(&mut reads);
         let mut store = self.db.read().await?;
-        let person: Option<Person> = sql!(
-            format!("{PEOPLE} WHERE id = $1 AND session_generation = $2 AND active = 1"),
-            session.person,
-            session.generation
-        )
-        .optional(&mut store)
-        .await?;
-        let Some(person) = person else {
-            return Ok(None);
-        };
-        let holds = match session.vouched_for_until {
-            Some(end) => store.now < end,
-            None => sign_on::may_use_password(&mut store, &person).await?,
-        };
-        match holds {
-            true => person.actor(&mut store).await.map(Some),
-            false => Ok(None),
-        }
+        let answers = reads.send(&mut store).await?;
+        actor.read(&answers, store.now)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use contract::Contract;
 use store::{Insert, Parameter};
 
+use super::compared;
 use super::linking::{terms_in, terms_of};
 use super::meaning::Meaning;
 use crate::base::contracts::{Current, Transition};
@@ -67,10 +68,13 @@ impl MeaningRows {
         }
     }
 
-    pub(crate) fn insert(self, tx: &mut Tx) {
+    pub(crate) async fn insert(self, tx: &mut Tx) -> Result<()> {
+        let names = self.meanings.iter().map(|((name, ..), _)| name.as_str());
+        compared::outdate(tx, &Vec::from_iter(names)).await?;
         tx.insert_later(&TERM_LINKS, self.links);
         let rows = self.meanings.into_iter().map(|(_, row)| row);
         tx.insert_later(&FIELD_MEANINGS, rows);
+        Ok(())
     }
 
     /// Deletes the contract's rows that no longer hold, and forgets those that are stored already.
@@ -87,9 +91,13 @@ impl MeaningRows {
         let wanted = BTreeSet::from_iter(self.meanings.iter().map(|(place, _)| place));
         let outdated = stored.iter().filter(|place| !wanted.contains(place));
         let outdated = BTreeSet::from_iter(outdated.map(|(name, ..)| name));
-        for names in Vec::from_iter(&outdated).chunks(5000) {
-            let text = "DELETE FROM field_meanings WHERE contract = $1 AND name IN [list]";
-            sql!(text, id).list(names).run(tx).await?;
+        let names = Vec::from_iter(outdated.iter().map(|name| name.as_str()));
+        compared::outdate(tx, &names).await?;
+        for names in names.chunks(5000) {
+            for table in ["field_meanings", "namesakes"] {
+                let text = format!("DELETE FROM {table} WHERE contract = $1 AND name IN [list]");
+                sql!(text, id).list(names).run(tx).await?;
+            }
         }
         self.meanings
             .retain(|(place, _)| outdated.contains(&place.0) || !stored.contains(place));
@@ -117,6 +125,5 @@ pub(crate) async fn index_meanings(tx: &mut Tx, current: &Current) -> Result<()>
         return Ok(());
     }
     rows.make_room(tx, &current.id).await?;
-    rows.insert(tx);
-    Ok(())
+    rows.insert(tx).await
 }

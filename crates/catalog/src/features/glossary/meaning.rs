@@ -1,9 +1,10 @@
 //! Whether two fields of one name mean different things. In doubt they do not.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use contract::Field;
+use search::Thesaurus;
 use sha2::{Digest, Sha256};
 
 use super::linking::terms_of;
@@ -79,6 +80,7 @@ record! {
         pub(super) unit: Option<String>,
         /// The start of the description.
         pub(super) gist: Option<String>,
+        wording: OnceLock<Option<Wording>> = OnceLock::new(),
     }
 }
 
@@ -116,8 +118,11 @@ fn last_word(name: &str) -> String {
 }
 
 fn start_of(text: Option<&str>, longest: usize) -> Option<String> {
-    let words: Vec<&str> = text?.split_whitespace().take(longest).collect();
-    let mut line = words.join(" ");
+    let mut line = String::with_capacity(text?.len().min(longest));
+    for word in text?.split_whitespace().take(longest) {
+        line.extend((!line.is_empty()).then_some(' '));
+        line.push_str(word);
+    }
     if let Some((end, _)) = line.char_indices().nth(longest) {
         line.truncate(line[..end].rfind(' ').unwrap_or(end));
         line.push('…');
@@ -136,8 +141,18 @@ fn unit_key(unit: &str) -> String {
 impl Meaning {
     /// `None` if the field says nothing that could be compared.
     pub(super) fn of(field: &Field) -> Option<Self> {
+        Self::named(Self::name_of(field), field)
+    }
+
+    pub(super) fn name_of(field: &Field) -> String {
         let letters = field.name.chars().filter(|c| c.is_alphanumeric());
-        let name: String = letters.flat_map(char::to_lowercase).collect();
+        let mut name = String::with_capacity(field.name.len());
+        name.extend(letters.flat_map(char::to_lowercase));
+        name
+    }
+
+    /// `name` is what [`Self::name_of`] gives.
+    pub(super) fn named(name: String, field: &Field) -> Option<Self> {
         if name.is_empty() || name.len() > MAX_NAME_LENGTH || IS_COMMON.contains(&*name) {
             return None;
         }
@@ -148,6 +163,7 @@ impl Meaning {
             term: terms_of(field).into_iter().next(),
             unit: start_of(field.unit.as_deref(), 40),
             gist: start_of(description, MAX_GIST_LENGTH),
+            wording: OnceLock::new(),
         };
         meaning
             .parts()
@@ -172,12 +188,20 @@ impl Meaning {
         bytes.fold(rank as i64, |key, byte| (key << 8) | i64::from(*byte))
     }
 
-    pub(super) fn wording(&self) -> Option<Wording> {
-        self.gist.as_deref().map(Wording::of)
+    /// A link by a synonym is one to the term. It changes the key.
+    pub(super) fn follow_synonym(&mut self, thesaurus: &Thesaurus) {
+        if let Some(term) = self.term.as_ref().and_then(|link| thesaurus.linked(link)) {
+            self.term = Some(term.slug.clone());
+        }
     }
 
-    /// Descriptions count only if its own wording is given.
-    pub(super) fn difference(&self, other: &Self, own: Option<&Wording>) -> Option<Difference> {
+    fn wording(&self) -> Option<&Wording> {
+        let read = || self.gist.as_deref().map(Wording::of);
+        self.wording.get_or_init(read).as_ref()
+    }
+
+    /// Descriptions count only if the name has few meanings.
+    pub(super) fn difference(&self, other: &Self, is_rare: bool) -> Option<Difference> {
         let terms = self.term.as_ref().zip(other.term.as_ref());
         let units = self.unit.as_ref().zip(other.unit.as_ref());
         if terms.is_some_and(|(a, b)| a != b) {
@@ -187,12 +211,14 @@ impl Meaning {
             return Some(Difference::Unit);
         }
         // One term makes them the same, however they are worded.
-        (terms.is_none() && own?.disagrees(&other.wording()?)).then_some(Difference::Description)
+        (terms.is_none() && is_rare && self.wording()?.disagrees(other.wording()?))
+            .then_some(Difference::Description)
     }
 }
 
 /// What is compared of a description.
-pub(super) struct Wording {
+#[derive(Debug, Clone)]
+struct Wording {
     sides: [u16; CONTRASTS.len()],
     /// The first letters stand for the stem, so that `ordered` meets `orders`.
     stems: Vec<[char; 4]>,

@@ -1,5 +1,7 @@
 //! Terms and metrics that fields link to, and the fields that share a name but not a meaning.
 
+mod compared;
+mod comparing;
 mod editing;
 mod index;
 mod linking;
@@ -18,6 +20,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use store::Query;
 
+pub use compared::Compared;
 pub use editing::{SavedTerm, TermDraft};
 pub(crate) use index::{MeaningRows, follow_version, index_meanings};
 pub use linking::{business_name, linked_term, slug};

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use api::Page;
-use contract::FieldAt;
+use contract::{Field, FieldAt};
 use search::Thesaurus;
 use serde::Serialize;
 
 use super::linking::terms_of;
 use super::meaning::Meaning;
 use super::samples::{self, MAX_MEANINGS, Sample};
-use super::{Difference, GlossaryArea};
+use super::{Compared, Difference, GlossaryArea};
 use crate::base::access::Action;
 use crate::base::contracts::Current;
 use crate::base::db::Store;
@@ -24,6 +24,9 @@ pub struct FieldMeaning {
     pub terms: Vec<LinkedTerm>,
     /// Fields of this name in other contracts that mean something else. Three at most.
     pub namesakes: Vec<Namesake>,
+    /// The surest sign that it has such a namesake.
+    #[serde(skip)]
+    pub differs_by: Option<Difference>,
 }
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -46,10 +49,10 @@ pub struct Namesake {
 }
 
 fn namesakes(own: &Meaning, samples: &[Sample]) -> Vec<Namesake> {
-    let wording = own.wording().filter(|_| samples.len() < MAX_MEANINGS);
+    let is_rare = samples.len() < MAX_MEANINGS;
     let differing = samples
         .iter()
-        .filter_map(|other| Some((own.difference(&other.meaning, wording.as_ref())?, other)));
+        .filter_map(|other| Some((own.difference(&other.meaning, is_rare)?, other)));
     let mut found = Vec::from_iter(differing);
     found.sort_by_key(|(differs_by, other)| (*differs_by, &other.contract));
     let surest = found.into_iter().take(MAX_NAMESAKES);
@@ -79,6 +82,26 @@ async fn add_titles(store: &mut Store, fields: &mut [FieldMeaning]) -> Result<()
     Ok(())
 }
 
+/// Each once. A link by a synonym is one to the term.
+fn linked_terms(thesaurus: &Thesaurus, field: &Field) -> Vec<LinkedTerm> {
+    let linked = |link: String| match thesaurus.linked(&link) {
+        Some(term) => LinkedTerm {
+            slug: term.slug.clone(),
+            name: Some(term.names[0].clone()),
+        },
+        None => LinkedTerm {
+            slug: link,
+            name: None,
+        },
+    };
+    let (mut terms, mut seen) = (
+        Vec::from_iter(terms_of(field).into_iter().map(linked)),
+        BTreeSet::new(),
+    );
+    terms.retain(|term| seen.insert(term.slug.clone()));
+    terms
+}
+
 /// For those of the fields that have a term or a namesake.
 async fn of_fields(
     store: &mut Store,
@@ -86,41 +109,21 @@ async fn of_fields(
     id: &str,
     fields: &[FieldAt<'_>],
 ) -> Result<Vec<FieldMeaning>> {
-    // A link by a synonym is one to the term.
-    let resolve = |link: &mut String| {
-        if let Some(term) = thesaurus.linked(link) {
-            link.clone_from(&term.slug);
-        }
-    };
-    let mut own: Vec<(Option<Meaning>, Vec<String>)> = fields
-        .iter()
-        .map(|at| (Meaning::of(at.field), terms_of(at.field)))
-        .collect();
-    for (meaning, terms) in &mut own {
-        let first = meaning.iter_mut().flat_map(|meaning| &mut meaning.term);
-        first.chain(terms.iter_mut()).for_each(resolve);
-        let mut seen = BTreeSet::new();
-        terms.retain(|term| seen.insert(term.clone()));
-    }
-    let names: BTreeSet<&String> = own
-        .iter()
-        .filter_map(|own| Some(&own.0.as_ref()?.name))
-        .collect();
+    let mut own = Vec::from_iter(fields.iter().map(|at| Meaning::of(at.field)));
+    let names = own.iter().flatten().map(|own| &own.name).collect();
     let mut samples = samples::of_names(store, id, names).await?;
     let others = samples.values_mut().flatten();
-    others
-        .flat_map(|other| &mut other.meaning.term)
-        .for_each(resolve);
-    let all = fields.iter().zip(&own).map(|(at, (meaning, terms))| {
-        let linked = |slug: &String| LinkedTerm {
-            slug: slug.clone(),
-            name: thesaurus.linked(slug).map(|term| term.names[0].clone()),
-        };
+    for meaning in (others.map(|other| &mut other.meaning)).chain(own.iter_mut().flatten()) {
+        meaning.follow_synonym(thesaurus);
+    }
+    let all = fields.iter().zip(&own).map(|(at, meaning)| {
         let compare = |own: &Meaning| Some(namesakes(own, samples.get(&own.name)?));
+        let namesakes = meaning.as_ref().and_then(compare).unwrap_or_default();
         FieldMeaning {
             path: at.path.clone(),
-            terms: terms.iter().map(linked).collect(),
-            namesakes: meaning.as_ref().and_then(compare).unwrap_or_default(),
+            terms: linked_terms(thesaurus, at.field),
+            differs_by: namesakes.first().map(|surest| surest.differs_by),
+            namesakes,
         }
     });
     let mut told =
@@ -144,6 +147,31 @@ impl GlossaryArea<'_> {
         let mut store = self.db.read().await?;
         let thesaurus = super::thesaurus(&mut store).await?;
         of_fields(&mut store, &thesaurus, id, fields).await
+    }
+
+    /// The same from a stored comparison, which says that a field has namesakes and names none.
+    pub async fn meanings_as_compared(
+        self,
+        actor: &Actor,
+        compared: &Compared,
+        fields: &[FieldAt<'_>],
+    ) -> Result<Vec<FieldMeaning>> {
+        actor.require(Action::Browse)?;
+        let mut thesaurus = None;
+        if fields.iter().any(|at| !terms_of(at.field).is_empty()) {
+            thesaurus = Some(super::thesaurus(&mut self.db.read().await?).await?);
+        }
+        let told = fields.iter().filter_map(|at| {
+            let terms = thesaurus.as_ref().map(|all| linked_terms(all, at.field));
+            let (terms, differs_by) = (terms.unwrap_or_default(), compared.of(at.field));
+            (!terms.is_empty() || differs_by.is_some()).then(|| FieldMeaning {
+                path: at.path.clone(),
+                terms,
+                namesakes: Vec::new(),
+                differs_by,
+            })
+        });
+        Ok(told.collect())
     }
 
     /// The same for the whole current version, in its order.

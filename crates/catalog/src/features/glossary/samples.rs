@@ -18,7 +18,7 @@ pub(super) struct Sample {
     pub(super) meaning: Meaning,
     pub(super) contract: String,
     pub(super) path: String,
-    key: i64,
+    pub(super) key: i64,
 }
 
 impl FromRow for Sample {
@@ -72,6 +72,7 @@ pub(super) async fn of_names(
             own.dedup_by_key(|row| row.key);
             let samples = found.entry(name.clone()).or_default();
             samples.append(&mut own);
+            samples.truncate(MAX_MEANINGS);
             if may_have_more && samples.len() < MAX_MEANINGS {
                 open.extend(samples.last().map(|last| (name, last.key)));
             }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use search::{TermNames, Thesaurus};
 
+use super::compared;
 use crate::base::Result;
 use crate::base::db::{Store, Tx};
 use crate::base::locking::lock;
@@ -23,6 +24,7 @@ pub(super) fn links_in(names: &str) -> Vec<String> {
 
 /// Makes every replica read the names again.
 pub(super) async fn outdate(tx: &mut Tx) -> Result<()> {
+    compared::outdate_linked(tx).await?;
     tx.next_number("terms").await.map(drop)
 }
 

@@ -120,13 +120,15 @@ impl CheckResult {
 }
 
 /// With the retired and the expired ones, which keep older results from counting.
-pub(super) async fn load(store: &mut Store, id: &str) -> Result<Vec<CheckResult>> {
+pub(super) fn query(id: &str) -> store::Query {
     sql!(
         "SELECT r.*, r.identity AS id FROM check_results r WHERE contract = $1",
         id
     )
-    .all(store)
-    .await
+}
+
+pub(super) async fn load(store: &mut Store, id: &str) -> Result<Vec<CheckResult>> {
+    query(id).all(store).await
 }
 
 pub(super) async fn keep_newest<'a>(

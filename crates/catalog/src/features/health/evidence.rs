@@ -6,6 +6,7 @@ use std::time::Duration;
 use api::HealthState;
 use contract::Promise;
 use jiff::Timestamp;
+use store::{Answers, Asked, Reads};
 
 use super::filing::{self, File};
 use super::layout::Layout;
@@ -36,20 +37,42 @@ pub(super) struct Assessment {
     pub(super) next_change: Option<Timestamp>,
 }
 
-impl Evidence {
-    pub(super) async fn load(store: &mut Store, id: &str) -> Result<Self> {
-        Ok(Self {
-            settings: HealthSettings::load(store, id).await?,
-            observations: observations::load(store, id).await?,
-            checks: checks::load(store, id).await?,
-            unwatched: sql!(
+pub(super) struct AskedEvidence {
+    observations: Asked<Observation>,
+    checks: Asked<CheckResult>,
+    settings: Asked<HealthSettings>,
+    unwatched: Asked<(String, Timestamp)>,
+}
+
+impl AskedEvidence {
+    pub(super) fn new(reads: &mut Reads, id: &str) -> Self {
+        Self {
+            observations: reads.add(observations::query(id)),
+            checks: reads.add(checks::query(id)),
+            settings: reads.add(HealthSettings::query(id)),
+            unwatched: reads.add(sql!(
                 "SELECT server, unwatched_at FROM monitor_tasks
                  WHERE contract = $1 AND unwatched_at IS NOT NULL",
                 id
-            )
-            .all(store)
-            .await?,
+            )),
+        }
+    }
+
+    pub(super) fn read(self, answers: &Answers) -> Result<Evidence> {
+        Ok(Evidence {
+            observations: answers.all(self.observations)?,
+            checks: answers.all(self.checks)?,
+            settings: answers.optional(self.settings)?.unwrap_or_default(),
+            unwatched: answers.all(self.unwatched)?,
         })
+    }
+}
+
+impl Evidence {
+    pub(super) async fn load(store: &mut Store, id: &str) -> Result<Self> {
+        let mut reads = Reads::default();
+        let asked = AskedEvidence::new(&mut reads, id);
+        asked.read(&reads.send(store).await?)
     }
 
     pub(super) fn files<'a>(&'a self, layout: &'a Layout) -> Vec<File<'a>> {

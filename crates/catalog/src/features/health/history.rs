@@ -1,10 +1,12 @@
 //! How a contract has kept its promises over the last days.
 
 use api::{HealthState, Percent};
+use contract::Contract;
 use jiff::Timestamp;
 use serde::Serialize;
+use store::{Answers, Asked, Query, Reads};
 
-use super::evidence::{Assessment, Evidence};
+use super::evidence::{AskedEvidence, Assessment};
 use super::layout::Layout;
 use super::promises::{Keeping, PromiseKind, PromiseStanding};
 use super::{CheckResult, Finding, HealthArea, HealthSettings, Subject};
@@ -145,22 +147,23 @@ pub(super) async fn note(
 struct Timeline(Vec<(Period, Timestamp)>);
 
 impl Timeline {
-    async fn load(store: &mut Store, id: &str, from: Timestamp) -> Result<Self> {
-        let mut periods: Vec<Period> = sql!(
+    fn query(id: &str, from: Timestamp) -> Query {
+        sql!(
             "SELECT * FROM health_periods WHERE contract = $1 AND started_at >= COALESCE(
                  (SELECT MAX(started_at) FROM health_periods WHERE contract = $1 AND started_at <= $2), $2)
              ORDER BY started_at",
             id,
             from
         )
-        .all(store)
-        .await?;
+    }
+
+    fn new(mut periods: Vec<Period>, from: Timestamp, now: Timestamp) -> Self {
         if let Some(first) = periods.first_mut() {
             first.started_at = first.started_at.max(from);
         }
         let ends = periods.iter().skip(1).map(|next| next.started_at);
-        let ends: Vec<Timestamp> = ends.chain([store.now]).collect();
-        Ok(Self(periods.into_iter().zip(ends).collect()))
+        let ends: Vec<Timestamp> = ends.chain([now]).collect();
+        Self(periods.into_iter().zip(ends).collect())
     }
 
     /// Time for which `holds` gives `None` counts neither way.
@@ -224,52 +227,68 @@ pub(crate) async fn hours(store: &mut Store, id: &str, days: u32) -> Result<Vec<
     .await
 }
 
-/// The report without its hours and what is upstream.
-pub(crate) async fn standing(
-    store: &mut Store,
-    current: &Current,
+/// A report without its hours and what is upstream.
+pub(crate) struct AskedReport {
+    evidence: AskedEvidence,
+    periods: Asked<Period>,
     days: u32,
-) -> Result<HealthReport> {
-    let layout = Layout::of(&current.model);
-    let evidence = Evidence::load(store, &current.id).await?;
-    let assessment = evidence.assess(&layout, store.now);
-    let mut promises = assessment.promises(&layout);
-    let from = first_day(store.now, days);
-    let timeline = Timeline::load(store, &current.id, from).await?;
-    for promise in &mut promises {
-        let kind = promise.kind;
-        promise.attainment = timeline.share(|period| period.kept(kind));
-        if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
-            promise.measured = Some(share.to_string());
-            promise.keeping = if share.0 < promise.limit {
-                Keeping::Broken
-            } else {
-                Keeping::Kept
-            };
+    now: Timestamp,
+}
+
+impl AskedReport {
+    pub(crate) fn new(reads: &mut Reads, id: &str, days: u32, now: Timestamp) -> Self {
+        Self {
+            evidence: AskedEvidence::new(reads, id),
+            periods: reads.add(Timeline::query(id, first_day(now, days))),
+            days,
+            now,
         }
     }
-    let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
-    let is_in_force = current.model.status != contract::Status::Retired;
-    let error = assessment
-        .findings()
-        .find_map(|finding| finding.error.clone());
-    Ok(HealthReport {
-        reason: assessment.worst().filter(|_| is_in_force).cloned(),
-        error,
-        rows: assessment.rows(),
-        promises,
-        attainment: timeline.share(is_well),
-        days: (0..days)
-            .map(|day| timeline.day(clock::after(from, DAY * day)))
-            .collect(),
-        hours: Vec::new(),
-        unwell_upstream: Vec::new(),
-        settings: evidence.settings,
-        checks: assessment.checks(),
-        subjects: (assessment.subjects.into_iter())
-            .filter(|subject| !subject.is_union || !subject.findings.is_empty())
-            .collect(),
-    })
+
+    /// `model` is that of the current version.
+    pub(crate) fn read(self, answers: &Answers, model: &Contract) -> Result<HealthReport> {
+        let Self { days, now, .. } = self;
+        let layout = Layout::of(model);
+        let evidence = self.evidence.read(answers)?;
+        let assessment = evidence.assess(&layout, now);
+        let mut promises = assessment.promises(&layout);
+        let from = first_day(now, days);
+        let timeline = Timeline::new(answers.all(self.periods)?, from, now);
+        for promise in &mut promises {
+            let kind = promise.kind;
+            promise.attainment = timeline.share(|period| period.kept(kind));
+            if let (PromiseKind::Availability, Some(share)) = (kind, promise.attainment) {
+                promise.measured = Some(share.to_string());
+                promise.keeping = if share.0 < promise.limit {
+                    Keeping::Broken
+                } else {
+                    Keeping::Kept
+                };
+            }
+        }
+        let is_well = |p: &Period| (p.state != HealthState::Unknown).then(|| !p.state.is_bad());
+        let is_in_force = model.status != contract::Status::Retired;
+        let error = assessment
+            .findings()
+            .find_map(|finding| finding.error.clone());
+        Ok(HealthReport {
+            reason: assessment.worst().filter(|_| is_in_force).cloned(),
+            error,
+            rows: assessment.rows(),
+            promises,
+            attainment: timeline.share(is_well),
+            days: (0..days)
+                .map(|day| timeline.day(clock::after(from, DAY * day)))
+                .collect(),
+            hours: Vec::new(),
+            unwell_upstream: Vec::new(),
+            settings: evidence.settings,
+            checks: assessment.checks(),
+            subjects: (assessment.subjects.into_iter())
+                .filter(|subject| !subject.is_union || !subject.findings.is_empty())
+                .collect(),
+        })
+    }
 }
 
 impl HealthArea<'_> {
@@ -281,10 +300,13 @@ impl HealthArea<'_> {
             return Err(Error::invalid("days", message));
         }
         let current = Current::get(&mut store, id).await?;
+        let mut reads = Reads::default();
+        let report = AskedReport::new(&mut reads, id, days, store.now);
+        let report = report.read(&reads.send(&mut store).await?, &current.model)?;
         Ok(HealthReport {
             hours: hours(&mut store, id, days).await?,
             unwell_upstream: unwell_upstream(&mut store, id).await?,
-            ..standing(&mut store, &current, days).await?
+            ..report
         })
     }
 }

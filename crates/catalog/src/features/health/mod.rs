@@ -22,8 +22,8 @@ mod succession;
 mod versions;
 
 pub use checks::CheckResult;
+pub(crate) use history::{AskedReport, hours, unwell_upstream};
 pub use history::{Day, HealthReport, Hour, RECENT_DAYS};
-pub(crate) use history::{hours, standing, unwell_upstream};
 pub(crate) use incidents::open_for_emergency;
 pub use incidents::{
     Cause, Ending, Incident, IncidentCause, IncidentChange, IncidentFilter, IncidentOrigin,

@@ -126,10 +126,12 @@ impl Observation {
     }
 }
 
-pub(super) async fn load(store: &mut Store, id: &str) -> Result<Vec<Observation>> {
+pub(super) fn query(id: &str) -> store::Query {
     sql!("SELECT * FROM observations WHERE contract = $1", id)
-        .all(store)
-        .await
+}
+
+pub(super) async fn load(store: &mut Store, id: &str) -> Result<Vec<Observation>> {
+    query(id).all(store).await
 }
 
 pub(super) async fn keep_newest<'a>(

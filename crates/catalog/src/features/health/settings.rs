@@ -50,9 +50,12 @@ impl Default for HealthSettings {
 }
 
 impl HealthSettings {
-    pub(super) async fn load(store: &mut Store, id: &str) -> Result<Self> {
-        let query = sql!("SELECT * FROM health_settings WHERE contract = $1", id);
-        Ok(query.optional(store).await?.unwrap_or_default())
+    pub(super) fn query(id: &str) -> store::Query {
+        sql!("SELECT * FROM health_settings WHERE contract = $1", id)
+    }
+
+    async fn load(store: &mut Store, id: &str) -> Result<Self> {
+        Ok(Self::query(id).optional(store).await?.unwrap_or_default())
     }
 
     pub(super) fn life(&self) -> Duration {

@@ -8,6 +8,7 @@ mod inbox;
 mod messages;
 mod paces;
 mod queue;
+mod summary;
 
 pub use channels::{AddedChannel, Channel, ChannelKind, ChannelScope, NewChannel, TestOutcome};
 pub use courier::{Courier, CourierOptions};
@@ -15,6 +16,8 @@ pub use held::{HeldNotices, Resume};
 pub use history::{Delivery, Unreached};
 pub use inbox::Notification;
 pub use queue::{Attempt, DeliveryState};
+pub(crate) use summary::AskedNotices;
+pub use summary::Notices;
 
 use crate::base::db::Db;
 

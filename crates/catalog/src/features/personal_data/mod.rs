@@ -30,7 +30,7 @@ pub use inventory::{DownstreamField, InventoryEntry, PiiReader};
 pub(crate) use marks::marks;
 pub use marks::{FieldReview, PiiMark};
 pub use reading::{PiiCounts, ReviewCause, ReviewFilter};
-pub(crate) use reading::{history, live as live_reviews, waiting_for};
+pub(crate) use reading::{history, live as live_reviews, live_query, waiting_for};
 pub(crate) use sync::follow_version;
 pub(crate) use terms::detector;
 pub(crate) use upgrade::restore_decisions;

@@ -240,13 +240,15 @@ pub(crate) async fn waiting_for(store: &mut Store, actor: &Actor) -> Result<usiz
 }
 
 pub(crate) async fn live(store: &mut Store, contract: &str) -> Result<Vec<FieldReview>> {
+    live_query(contract).all(store).await
+}
+
+pub(crate) fn live_query(contract: &str) -> store::Query {
     sql!(
         "SELECT path, state, confirmed, reason, handling, CASE WHEN state = 'rejected' THEN comment END AS comment
          FROM pii_reviews WHERE contract = $1 AND stage = 'live' ORDER BY id",
         contract
     )
-    .all(store)
-    .await
 }
 
 /// A contract's reviews, those of earlier versions too. Newest first.

@@ -127,13 +127,6 @@ pub(crate) async fn warn(
 }
 
 impl ProductsArea<'_> {
-    /// The products that offer a contract, in the order of their ids.
-    pub async fn of_contract(self, actor: &Actor, id: &str) -> Result<Vec<ProductLink>> {
-        let mut products =
-            of_contracts(&mut self.db.browse(actor).await?, &[id.to_owned()]).await?;
-        Ok(products.remove(id).unwrap_or_default())
-    }
-
     /// The first few contracts of other teams that name the product, and that it does not list.
     pub async fn unlisted_contracts(self, actor: &Actor, id: &str) -> Result<Vec<String>> {
         let mut store = self.db.browse(actor).await?;

@@ -60,7 +60,7 @@ pub(crate) async fn first(
     )
     .run(tx)
     .await?;
-    meanings.insert(tx);
+    meanings.insert(tx).await?;
     let new = NewVersion {
         digest: &submission.digest,
         model,
