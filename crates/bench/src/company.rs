@@ -159,6 +159,14 @@ slaProperties:
         text
     }
 
+    /// The last three fields of its first version.
+    pub fn last_fields(&self, number: usize) -> [String; 3] {
+        let text = self.document(number, Edit::None);
+        let lines = text.lines().rev();
+        let mut names = lines.filter_map(|line| line.strip_prefix("      - name: "));
+        [(); 3].map(|()| names.next().unwrap_or_default().to_owned())
+    }
+
     /// In equal parts: a contract's name, a field's, one word, two words, a prefix and a typo.
     pub fn query(&self, contracts: usize, dice: &mut Rng) -> String {
         let word = self.word(dice);

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::company::Company;
 
 const HISTORY: &str = include_str!("history.sql");
+const READERS: &str = include_str!("readers.sql");
 
 pub struct Database {
     connection: AnyConnection,
@@ -32,16 +33,31 @@ impl Database {
 
     /// Gives these contracts their owners, subscribers and runs. No server may be running.
     pub async fn add_history(&mut self, company: &Company, contracts: Range<usize>) -> Result<()> {
+        let rows = contracts.map(|n| format!("({n}, '{}', '{}')", company.id(n), company.team(n)));
+        self.fill(HISTORY, company, rows.collect()).await
+    }
+
+    /// The same for their discovered readers and their fields' lineage.
+    pub async fn add_readers(&mut self, company: &Company, contracts: Range<usize>) -> Result<()> {
+        let rows = contracts.map(|n| {
+            let (id, team, [a, b, c]) = (company.id(n), company.team(n), company.last_fields(n));
+            format!("({n}, '{id}', '{team}', '{a}', '{b}', '{c}')")
+        });
+        self.fill(READERS, company, rows.collect()).await
+    }
+
+    async fn fill(&mut self, script: &str, company: &Company, rows: Vec<String>) -> Result<()> {
         if !self.is_postgres {
             self.run("PRAGMA cache_size = -1000000".to_owned()).await?;
         }
-        let rows = contracts.map(|n| format!("({n}, '{}', '{}')", company.id(n), company.team(n)));
+        let now = jiff::Timestamp::now();
         let teams = (0..company.teams).map(|n| format!("({n}, '{}')", company.team(n)));
-        let statements = HISTORY
-            .replace(":contracts", &Vec::from_iter(rows).join(", "))
+        let statements = script
+            .replace(":contracts", &rows.join(", "))
             .replace(":teams", &Vec::from_iter(teams).join(", "))
             .replace(":team_count", &company.teams.to_string())
-            .replace(":now", &jiff::Timestamp::now().as_millisecond().to_string());
+            .replace(":today", &format!("{now:.0}"))
+            .replace(":now", &now.as_millisecond().to_string());
         self.run(statements).await?;
         if self.is_postgres {
             // What autovacuum and the checkpointer would otherwise do during the measurements.

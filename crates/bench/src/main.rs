@@ -82,7 +82,7 @@ async fn run(options: &Options) -> Result<usize> {
         databases.push(("SQLite", None));
     }
     if let Some(url) = &options.postgres {
-        databases.push(("PostgreSQL", Some(empty_database(url).await?)));
+        databases.push((table::POSTGRES, Some(empty_database(url).await?)));
     }
     let mut outcomes = Vec::new();
     for (name, postgres) in databases {

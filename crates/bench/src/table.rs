@@ -2,13 +2,17 @@
 
 use crate::trial::{Call, Outcome};
 
+pub const POSTGRES: &str = "PostgreSQL";
+
 #[derive(Clone, Copy)]
 enum Target {
     AtMost(f64),
     AtLeast(f64),
+    /// On SQLite, and on PostgreSQL.
+    AtLeastOnEach(f64, f64),
 }
 
-use Target::{AtLeast, AtMost};
+use Target::{AtLeast, AtLeastOnEach, AtMost};
 
 const SCALED: [(Call, &str, f64); 6] = [
     (Call::Search, "Search", 50.0),
@@ -40,14 +44,17 @@ impl Table<'_> {
         let goal = match target {
             Some(AtMost(limit)) => format!("at most {limit}"),
             Some(AtLeast(limit)) => format!("at least {limit}"),
+            Some(AtLeastOnEach(a, b)) => format!("at least {a}; on PostgreSQL {b}"),
             None => String::new(),
         };
         self.text += &format!("| {name} | {goal} |");
-        for (_, outcome) in self.outcomes {
+        for (database, outcome) in self.outcomes {
             let value = of(outcome);
             let holds = match target {
                 Some(AtMost(limit)) => value <= limit,
                 Some(AtLeast(limit)) => value >= limit,
+                Some(AtLeastOnEach(_, limit)) if *database == POSTGRES => value >= limit,
+                Some(AtLeastOnEach(limit, _)) => value >= limit,
                 None => true,
             };
             self.missed += usize::from(!holds);
@@ -72,10 +79,19 @@ pub fn render(outcomes: &[(&str, Outcome)], demo_megabytes: f64) -> (String, usi
     table.row("Contracts", None, |o| o.large.contracts as f64);
     table.row("Subscriptions", None, |o| o.large.subscriptions as f64);
     table.row("Runs", None, |o| o.large.runs as f64);
+    table.row("Discovered readers", None, |o| o.large.readers as f64);
+    table.row("Field links", None, |o| o.large.field_links as f64);
     for (call, name, _) in SCALED {
+        let limit = if call == Call::ContractPage { 1.3 } else { 2.0 };
         let name = format!("{name}: CPU, against a tenth of the catalog");
-        table.row(&name, Some(AtMost(2.0)), |o| {
+        table.row(&name, Some(AtMost(limit)), |o| {
             o.large.calls[&call].cpu_ms / o.small.calls[&call].cpu_ms
+        });
+    }
+    for (call, name) in [(Call::ContractPage, "Contract page"), (Call::Gate, "Gate")] {
+        let name = format!("{name}: CPU, against that without discovered readers");
+        table.row(&name, Some(AtMost(1.3)), |o| {
+            o.large.calls[&call].cpu_ms / o.large.without_readers[&call].cpu_ms
         });
     }
     for (call, name, limit) in SCALED {
@@ -89,13 +105,16 @@ pub fn render(outcomes: &[(&str, Outcome)], demo_megabytes: f64) -> (String, usi
     for (call, name, share) in [
         (Call::Schema, "Registry schema by id", 0.5),
         (Call::Contract, "Contract by API", 0.2),
-        (Call::ContractPage, "Contract page", 0.05),
     ] {
         let name = format!("{name}: rate against `/healthz`");
         table.row(&name, Some(AtLeast(share)), |o| {
             rate(o, call) / rate(o, Call::Healthz)
         });
     }
+    let page = "Contract page: rate against `/healthz`, in a tenth of the catalog";
+    table.row(page, Some(AtLeastOnEach(0.08, 0.04)), |o| {
+        o.small.calls[&Call::ContractPage].per_second / o.small.calls[&Call::Healthz].per_second
+    });
     for (call, name, limit) in [
         (Call::Contract, "Contract by API", Some(AtMost(1.0))),
         (Call::Search, "Search", Some(AtMost(3.0))),
@@ -111,6 +130,9 @@ pub fn render(outcomes: &[(&str, Outcome)], demo_megabytes: f64) -> (String, usi
     });
     table.row("The slowest of the nine folders after it", None, |o| {
         o.large.published_per_second
+    });
+    table.row("Comparing their fields' names afterwards, s", None, |o| {
+        o.large.comparing.as_secs_f64()
     });
     table.row(
         "A proposal that asks every team, s",

@@ -16,7 +16,7 @@ use crate::load::{Figures, Load};
 use crate::server::{ADMIN_TOKEN, Installation, Server};
 use crate::{Options, Result};
 
-const REBUILD_TIMEOUT: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Call {
@@ -31,15 +31,34 @@ pub enum Call {
     Publish,
 }
 
+/// The publishes come last, since they leave work behind.
+const CALLS: [Call; 9] = [
+    Call::Healthz,
+    Call::ContractPage,
+    Call::Schema,
+    Call::Contract,
+    Call::CatalogPage,
+    Call::Search,
+    Call::Inbox,
+    Call::Gate,
+    Call::Publish,
+];
+
 /// What was measured at one size.
 pub struct Stage {
     pub contracts: usize,
     pub subscriptions: i64,
     pub runs: i64,
+    pub readers: i64,
+    pub field_links: i64,
     pub published_per_second: f64,
+    /// From the last publish until the fields have been compared with their namesakes.
+    pub comparing: Duration,
     pub rebuild: Duration,
     pub start: Duration,
     pub calls: BTreeMap<Call, Figures>,
+    /// For the new contracts, before they got their discovered readers.
+    pub without_readers: BTreeMap<Call, Figures>,
 }
 
 pub struct Outcome {
@@ -88,6 +107,7 @@ impl<'a> Trial<'a> {
     async fn stage(&self, server: Server, new: Range<usize>) -> Result<(Server, Stage)> {
         let url = self.installation.database_url();
         let published_per_second = self.publish_folders(&server, new.clone())?;
+        let comparing = self.wait_for_namesakes().await?;
         drop(server);
 
         eprintln!("Adding their subscriptions and runs");
@@ -100,21 +120,37 @@ impl<'a> Trial<'a> {
         eprintln!("Rebuilding the search index");
         std::fs::remove_dir_all(self.installation.data().join("index"))?;
         let rebuild = self.rebuild(new.end).await?;
+        let server = self.installation.start()?;
+        let calls = [Call::ContractPage, Call::Gate];
+        let without_readers = self.measure(&server, &calls, &new, &new).await?;
+        drop(server);
+
+        eprintln!("Adding their discovered readers and field links");
+        let mut database = Database::open(&url).await?;
+        database.add_readers(&self.company, new.clone()).await?;
+        let readers = database.count("readers").await?;
+        let field_links = database.count("field_links").await?;
+        database.close().await?;
+
         let started = Instant::now();
         let server = self.installation.start()?;
         let ready = Request::get("/readyz");
         server.connect().await?.expect(200, ready).await?;
         let start = started.elapsed();
 
-        let calls = self.measure_calls(&server, &new).await?;
+        let calls = self.measure(&server, &CALLS, &(0..new.end), &new).await?;
         let stage = Stage {
             contracts: new.end,
             subscriptions,
             runs,
+            readers,
+            field_links,
             published_per_second,
+            comparing,
             rebuild,
             start,
             calls,
+            without_readers,
         };
         Ok((server, stage))
     }
@@ -150,6 +186,20 @@ impl<'a> Trial<'a> {
         Ok(slowest)
     }
 
+    async fn wait_for_namesakes(&self) -> Result<Duration> {
+        eprintln!("Comparing their fields' names");
+        let started = Instant::now();
+        let mut database = Database::open(&self.installation.database_url()).await?;
+        while database.count("meaning_changes").await? > 0 {
+            if started.elapsed() > TIMEOUT {
+                return Err("the names were not compared in ten minutes".into());
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+        database.close().await?;
+        Ok(started.elapsed())
+    }
+
     /// From the start without an index until search counts every contract. Pages must answer
     /// meanwhile.
     async fn rebuild(&self, contracts: usize) -> Result<Duration> {
@@ -157,7 +207,7 @@ impl<'a> Trial<'a> {
         let server = self.installation.start()?;
         let mut connection = server.connect().await?;
         let page = format!("/contracts/{}", self.company.id(1));
-        while started.elapsed() < REBUILD_TIMEOUT {
+        while started.elapsed() < TIMEOUT {
             connection.expect(200, self.visit(&page)).await?;
             connection.expect(200, self.visit("/")).await?;
             // Only the index knows this word, which every contract has.
@@ -187,14 +237,16 @@ impl<'a> Trial<'a> {
         Request::post(path, self.company.document(number, edit)).token(&self.token)
     }
 
-    /// Each request is for a contract drawn evenly from the whole catalog, so no cache has it.
-    async fn measure_calls(
+    /// Each read is of a contract drawn evenly from `drawn`, so that no cache is favoured.
+    async fn measure(
         &self,
         server: &Server,
+        kinds: &[Call],
+        drawn: &Range<usize>,
         new: &Range<usize>,
     ) -> Result<BTreeMap<Call, Figures>> {
         let company = &self.company;
-        let any_id = |dice: &mut Rng| company.id(dice.usize(..new.end));
+        let any_id = |dice: &mut Rng| company.id(dice.usize(drawn.clone()));
         let editable = new.start.max(1)..new.end;
         let request = |call, dice: &mut Rng| match call {
             Call::Healthz => Request::get("/healthz"),
@@ -210,7 +262,10 @@ impl<'a> Trial<'a> {
                 company.query(new.end, dice)
             )),
             Call::Inbox => self.visit("/inbox"),
-            Call::Gate => self.submit("/api/v1/gate", dice.usize(1..new.end), Edit::Break),
+            Call::Gate => {
+                let number = dice.usize(drawn.start.max(1)..drawn.end);
+                self.submit("/api/v1/gate", number, Edit::Break)
+            }
             Call::Publish => {
                 let count = self.edits.replace(self.edits.get() + 1);
                 // A prime step visits every contract once before it repeats one.
@@ -226,19 +281,8 @@ impl<'a> Trial<'a> {
             dice: RefCell::new(Rng::with_seed(self.options.seed)),
         };
         let mut calls = BTreeMap::new();
-        use Call::*;
-        for call in [
-            Healthz,
-            Schema,
-            Contract,
-            ContractPage,
-            CatalogPage,
-            Search,
-            Inbox,
-            Gate,
-            Publish,
-        ] {
-            let status = if call == Publish { 201 } else { 200 };
+        for &call in kinds {
+            let status = if call == Call::Publish { 201 } else { 200 };
             let figures = load.measure(status, &|dice| request(call, dice)).await?;
             let Figures {
                 per_second,

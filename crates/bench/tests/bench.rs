@@ -37,6 +37,12 @@ fn a_small_run_fills_every_row_of_the_table() {
         table.contains("| Subscriptions |  | 2010 | 2010 |"),
         "{table}"
     );
+    for row in [
+        "| Discovered readers |  | 10000 | 10000 |",
+        "| Field links |  | 5400 | 5400 |",
+    ] {
+        assert!(table.contains(row), "{table}");
+    }
     assert!(
         table.contains("| Rebuilding the index, s | at most 60 |"),
         "{table}"
