@@ -1,5 +1,6 @@
 //! The `countersign` command line.
 
+mod aws;
 mod checking;
 mod commands;
 mod discovery;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Answer;
 use crate::failure::Failure;
-use crate::input::{FileEncoding, Input, ReadOptions, schema_type};
+use crate::input::{FileEncoding, History, Input, ReadOptions, schema_type};
 use crate::output;
 use crate::report::{counted, problems};
 
@@ -18,17 +18,18 @@ use crate::report::{counted, problems};
 
 Examples:
   git show main:order.avsc | countersign compat - order.avsc
-  countersign compat v1.proto v2.proto v3.proto --mode FULL_TRANSITIVE"
+  countersign compat v1.proto v2.proto v3.proto --mode FULL_TRANSITIVE
+  countersign compat glue://eu-west-1/shop/orders order.avsc"
 )]
 pub struct Compat {
-    /// The earlier versions, oldest first. Only a transitive mode looks at more than the last
+    /// The earlier versions, oldest first: files, or a registry's subject or schema. Only a transitive mode looks at more than the last
     #[arg(required = true)]
     old: Vec<PathBuf>,
     /// The version to register
     new: PathBuf,
-    /// BACKWARD, FORWARD or FULL, each also with _TRANSITIVE, or NONE
-    #[arg(long, default_value = "BACKWARD", value_parser = spelt::<Compatibility>)]
-    mode: Compatibility,
+    /// BACKWARD, FORWARD or FULL, each also with _TRANSITIVE, or NONE [default: that of a schema in AWS Glue, or else BACKWARD]
+    #[arg(long, value_parser = spelt::<Compatibility>)]
+    mode: Option<Compatibility>,
     /// AVRO, PROTOBUF or JSON, where detecting it goes wrong
     #[arg(long = "type", value_name = "TYPE", value_parser = spelt::<SchemaType>)]
     kind: Option<SchemaType>,
@@ -58,44 +59,103 @@ fn detected(input: &Input) -> Option<SchemaType> {
     schema_type(input.format(&ReadOptions::default()))
 }
 
+/// What the new version is held against.
+struct Bar {
+    old: Vec<Input>,
+    mode: Compatibility,
+    /// Glue's DISABLED, under which only a version that is there already is accepted.
+    is_closed: bool,
+}
+
+impl Bar {
+    fn name(&self) -> &'static str {
+        if self.is_closed {
+            "DISABLED"
+        } else {
+            self.mode.as_str()
+        }
+    }
+}
+
+fn no_new_version() -> Conflict {
+    Conflict {
+        rule: "versions-disabled",
+        path: String::new(),
+        message: "this is a new version, and the schema takes none".into(),
+        fix: "change its compatibility in Glue, or register a schema of another name".into(),
+    }
+}
+
 impl Compat {
+    fn bar(&self) -> Result<Bar, Failure> {
+        let (last, earlier) = self.old.split_last().expect("the argument is required");
+        let mut history = History::read(last, self.encoding, self.mode)?;
+        let glue =
+            (history.glue.as_ref()).filter(|own| self.mode.is_none() && own.mode().is_some());
+        let stated = glue.and_then(|own| own.mode());
+        let mode = self.mode.or(stated).unwrap_or(Compatibility::Backward);
+        let is_closed = glue.is_some_and(|own| own.is_closed());
+        let mut old = Vec::new();
+        if !mode.is_transitive() {
+            let is_partial = !earlier.is_empty() || (history.versions.len() > 1 && glue.is_none());
+            old.push(history.newest());
+            if is_partial && mode != Compatibility::None {
+                problems::tell_note(&format!(
+                    "{mode} looks only at `{}`; {mode}_TRANSITIVE looks at every version",
+                    old[0].name
+                ));
+            }
+            return Ok(Bar {
+                old,
+                mode,
+                is_closed,
+            });
+        }
+        if let Some(number @ 2..) = glue.and_then(|own| own.checkpoint).filter(|_| !is_closed) {
+            history.versions.drain(..history.before_checkpoint);
+            problems::tell_note(&format!(
+                "Glue's checkpoint is version {number}, so no earlier one counts; --mode {mode} looks at every version"
+            ));
+        }
+        for path in earlier {
+            old.extend(History::read(path, self.encoding, Some(mode))?.versions);
+        }
+        old.extend(history.versions);
+        Ok(Bar {
+            old,
+            mode,
+            is_closed,
+        })
+    }
+
     pub fn run(self) -> Result<Answer, Failure> {
         let paths = self.old.iter().chain([&self.new]);
         if paths.filter(|path| path.as_os_str() == "-").count() > 1 {
             return Err(Failure::new("only one schema can come from standard input"));
         }
-        let skipped = if self.mode.is_transitive() {
-            0
-        } else {
-            self.old.len() - 1
-        };
-        let old = self.old[skipped..]
-            .iter()
-            .map(|path| Input::read(path, self.encoding));
-        let (old, new) = (
-            old.collect::<Result<Vec<_>, _>>()?,
-            Input::read(&self.new, self.encoding)?,
-        );
-        let usual = old.iter().chain([&new]).find_map(detected);
+        let bar = self.bar()?;
+        let new = History::read(&self.new, self.encoding, Some(Compatibility::None))?.newest();
+        let usual = bar.old.iter().chain([&new]).find_map(detected);
         let schema = self.parse(&new, usual)?;
-        let mut found = Vec::new();
-        for earlier in &old {
-            let with_earlier = conflicts(&self.parse(earlier, usual)?, &schema, self.mode);
-            found.extend(
-                with_earlier
-                    .into_iter()
-                    .map(|conflict| (earlier.name.as_str(), conflict)),
-            );
+        let (mut found, mut is_known) = (Vec::new(), false);
+        for earlier in &bar.old {
+            let before = self.parse(earlier, usual)?;
+            if bar.is_closed {
+                is_known |= before.normalized() == schema.normalized();
+                found = vec![(earlier.name.as_str(), no_new_version())];
+                continue;
+            }
+            let with_earlier = conflicts(&before, &schema, bar.mode).into_iter();
+            found.extend(with_earlier.map(|conflict| (earlier.name.as_str(), conflict)));
         }
-        if skipped > 0 && self.mode != Compatibility::None {
-            let (mode, last) = (self.mode, &old[0].name);
-            problems::tell_note(&format!(
-                "{mode} looks only at `{last}`; {mode}_TRANSITIVE looks at every version"
-            ));
+        if is_known {
+            found.clear();
         }
         match self.format {
-            VerdictFormat::Text => output::print_lines(&self.lines(&new.name, &found))?,
-            VerdictFormat::Json => output::print(&self.json(schema.kind(), &found))?,
+            VerdictFormat::Text => {
+                output::print_lines(&Self::lines(&new.name, bar.name(), &found))?
+            }
+            VerdictFormat::Json => output::print(&Self::json(schema.kind(), bar.name(), &found))?,
         }
         Ok(found.is_empty().into())
     }
@@ -126,7 +186,7 @@ impl Compat {
         })
     }
 
-    fn lines(&self, new: &str, found: &[(&str, Conflict)]) -> Vec<String> {
+    fn lines(new: &str, mode: &str, found: &[(&str, Conflict)]) -> Vec<String> {
         let mut lines = Vec::new();
         for group in found.chunk_by(|a, b| a.0 == b.0) {
             lines.push(format!("Against {}:", group[0].0));
@@ -137,17 +197,16 @@ impl Compat {
             );
         }
         lines.push(match found.len() {
-            0 => format!("{new} is compatible under {}.", self.mode),
+            0 => format!("{new} is compatible under {mode}."),
             count => format!(
-                "{new} is not compatible under {}: {}.",
-                self.mode,
+                "{new} is not compatible under {mode}: {}.",
                 counted(count, "conflict")
             ),
         });
         lines
     }
 
-    fn json(&self, kind: SchemaType, found: &[(&str, Conflict)]) -> String {
+    fn json(kind: SchemaType, mode: &str, found: &[(&str, Conflict)]) -> String {
         let entry = |(file, conflict): &(&str, Conflict)| {
             let Conflict {
                 rule,
@@ -159,7 +218,7 @@ impl Compat {
         };
         let verdict = json!({
             "compatible": found.is_empty(),
-            "mode": self.mode.as_str(),
+            "mode": mode,
             "type": kind.as_str(),
             "conflicts": found.iter().map(entry).collect::<Vec<_>>(),
         });

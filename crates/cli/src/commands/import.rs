@@ -25,7 +25,7 @@ Examples:
   countersign import exports/orders.csv > orders.odcs.yaml
   countersign import s3://lake/shop --out contracts --profile
   countersign import https://registry.example.com/subjects/orders-value
-  aws glue get-schema-version --schema-version-id \"$ID\" | countersign import -"
+  countersign import glue://eu-west-1/shop/orders"
 )]
 pub struct Import {
     /// A file in any known format, a folder of migrations, Parquet or CSV files, Delta or Iceberg tables, a database's or warehouse's URL, or the URL of a registry's subject

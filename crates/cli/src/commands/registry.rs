@@ -10,6 +10,7 @@ use crate::input::{FileEncoding, Input};
 use crate::output;
 use crate::registry::Registry;
 use crate::registry::copy::{Contents, Plan, Writer, verify};
+use crate::registry::glue::{Depth, GlueRegistry, GlueUrl};
 use crate::report::counted;
 use crate::report::problems::tell_note;
 
@@ -30,15 +31,17 @@ enum Action {
 #[command(
     after_help = "The source is only read. Running it again copies what is new.
 Its credentials come from its URL, from COUNTERSIGN_REGISTRY_USERNAME and COUNTERSIGN_REGISTRY_PASSWORD, or from COUNTERSIGN_REGISTRY_TOKEN.
+AWS Glue's are found as the `aws` command finds them.
 Exit status: 0 if all is copied, 1 if a conflict stands in the way, 2 if it could not finish.
 
 Examples:
   countersign registry copy https://registry.example.com --dry-run
   countersign registry copy https://registry.example.com --subject 'payments.*' --team payments
-  countersign registry copy glue/*.json --suffix=-value"
+  countersign registry copy 'https://apicurio.example.com/apis/ccompat/v7?group=shop'
+  countersign registry copy glue://eu-west-1/shop --suffix=-value"
 )]
 struct CopyRegistry {
-    /// The URL of a registry with Confluent's API, or files with what `aws glue get-schema-version` prints
+    /// The URL of a registry with Confluent's API, glue://REGION/REGISTRY, or files with what `aws glue get-schema-version` prints
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<String>,
     /// Say what would be copied, and write nothing
@@ -118,14 +121,15 @@ impl CopyRegistry {
         };
         // A URL without its scheme must not be repeated as a file's name, for its password.
         let is_url = |source: &String| {
-            source.contains("://") || (source.contains('@') && !Path::new(source).exists())
+            !GlueUrl::is_meant(source)
+                && (source.contains("://") || (source.contains('@') && !Path::new(source).exists()))
         };
         if self.sources.iter().any(is_url) {
             let ([url], None) = (&self.sources[..], &self.suffix) else {
                 return Err(Failure::new(
                     "a registry is copied by itself, and its subjects keep their names",
                 )
-                .hint("give one URL and no --suffix, or only files of AWS Glue"));
+                .hint("give one URL and no --suffix, or only addresses and files of AWS Glue"));
             };
             let source = Registry::at(url)?;
             if source.url() == target.url() {
@@ -136,11 +140,25 @@ impl CopyRegistry {
             }
             return Contents::read(&source, is_wanted);
         }
-        let mut glue = Glue::default();
-        for file in &self.sources {
-            let input = Input::read(Path::new(file), self.encoding)?;
+        let (mut glue, mut is_empty) = (Glue::default(), true);
+        for source in &self.sources {
+            let input = match GlueUrl::parse(source)? {
+                Some(url) => {
+                    let name = url.to_string();
+                    let answers = GlueRegistry::open(url)?.answers(Depth::All, is_wanted)?;
+                    if answers.is_empty() {
+                        continue;
+                    }
+                    Input::fetched(name, serde_json::json!(answers).to_string().into_bytes())
+                }
+                None => Input::read(Path::new(source), self.encoding)?,
+            };
+            is_empty = false;
             glue.add(&input.bytes)
                 .map_err(|problem| Failure::in_file(&input, problem))?;
+        }
+        if is_empty {
+            return Ok(Contents::default());
         }
         let (mut schemas, notes) = glue.into_schemas()?;
         schemas.retain(|schema| is_wanted(&schema.name));

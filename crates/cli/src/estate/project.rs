@@ -13,6 +13,7 @@ use super::{Estate, Job, SourceOptions};
 use crate::discovery;
 use crate::failure::Failure;
 use crate::input::{FileEncoding, Input};
+use crate::registry::glue::GlueUrl;
 
 pub const FILE: &str = "countersign.toml";
 /// These keys name files, from the folder of the project.
@@ -238,7 +239,7 @@ impl Project {
     fn address(&self, written: &str) -> Result<PathBuf, Failure> {
         let address = expanded(written)?;
         Ok(match address.split_once(':') {
-            _ if address.contains("://") => address.into(),
+            _ if address.contains("://") || GlueUrl::is_meant(&address) => address.into(),
             Some((kind @ ("sqlite" | "duckdb"), file)) => {
                 format!("{kind}:{}", self.folder.join(file).display()).into()
             }

@@ -2,6 +2,7 @@
 
 mod encoding;
 mod folders;
+mod history;
 mod migrations;
 mod schema_folder;
 mod selection;
@@ -22,10 +23,12 @@ use sources::{Database, PLATFORMS};
 
 pub use encoding::FileEncoding;
 pub use folders::{contracts_under, is_searched, read_all};
+pub use history::History;
 pub use selection::Selection;
 
 use self::schema_folder::SchemaFolder;
 use crate::failure::{Failure, cause};
+use crate::registry::glue::GlueUrl;
 use crate::registry::{SubjectUrl, Whole};
 use crate::report::problems::tell_note;
 
@@ -37,7 +40,7 @@ pub struct ReadOptions {
     /// A folder in which to look for Protobuf imports, before the file's own and those above it
     #[arg(long, value_name = "DIR")]
     proto_path: Vec<PathBuf>,
-    /// In a folder of migrations, the last that has shipped. What it or an earlier one hides is accepted
+    /// The last migration that has shipped. What it or an earlier one hides is accepted
     #[arg(long, value_name = "MIGRATION")]
     pub baseline: Option<String>,
 }
@@ -95,6 +98,8 @@ enum Origin {
     Database(Box<dyn Database>),
     /// A registry's subject, by its name.
     Subject(String, Whole),
+    /// By its name. The bytes are Glue's answers about its schemas.
+    GlueRegistry(String),
 }
 
 impl Input {
@@ -167,13 +172,12 @@ impl Input {
 
     /// A file, `-`, or the URL of a database or of a registry's subject.
     pub fn read(argument: &Path, encoding: FileEncoding) -> Result<Self, Failure> {
-        if let Some(url) = SubjectUrl::parse(argument.to_str().unwrap_or(""))? {
-            let whole = url.fetch()?;
-            return Ok(Self::new(
-                url.name(),
-                whole.text.clone().into_bytes(),
-                Origin::Subject(url.subject, whole),
-            ));
+        let text = argument.to_str().unwrap_or("");
+        if let Some(url) = SubjectUrl::parse(text)? {
+            return Ok(Self::of_subject(url.name(), &url.subject, url.fetch()?));
+        }
+        if let Some(url) = GlueUrl::parse(text)? {
+            return Self::of_glue(url);
         }
         if let Some(database) = PLATFORMS.database(argument)? {
             return Self::of_database(database);
@@ -213,12 +217,16 @@ impl Input {
         }
     }
 
-    /// In a folder of migrations, the last one that is applied only once.
+    /// Of migrations, the last one that is applied only once.
     pub fn last_migration(&self) -> Option<&str> {
         match &self.origin {
             Origin::Folder(folder) => folder.last_migration.as_deref(),
             _ => import::last_migration_in(str::from_utf8(&self.bytes).ok()?),
         }
+    }
+
+    pub fn is_of_registry(&self) -> bool {
+        matches!(self.origin, Origin::Subject(..) | Origin::GlueRegistry(_))
     }
 
     pub fn subject(&self) -> Option<&str> {
@@ -267,7 +275,7 @@ impl Input {
             Origin::Folder(folder) => folder.name.clone(),
             Origin::StandardInput | Origin::Server => String::new(),
             Origin::Database(database) => database.name(),
-            Origin::Subject(subject, _) => subject.clone(),
+            Origin::Subject(name, _) | Origin::GlueRegistry(name) => name.clone(),
         }
     }
 
@@ -281,6 +289,7 @@ impl Input {
     pub fn format(&self, options: &ReadOptions) -> Format {
         match &self.origin {
             Origin::Database(_) => Format::Sql,
+            Origin::GlueRegistry(_) => Format::Glue,
             Origin::Folder(folder) => options.from.unwrap_or(folder.format),
             Origin::Subject(_, whole) => match whole.kind {
                 SchemaType::Avro => Format::Avro,

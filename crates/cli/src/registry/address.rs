@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::oauth::OAuth;
 use super::{Registry, encoded};
 use crate::failure::Failure;
 use crate::remote::login::{Login, variable};
@@ -15,17 +16,20 @@ pub struct Address {
     /// Without credentials or a closing slash.
     pub url: String,
     pub credentials: Credentials,
+    /// The query, which is ours and is not sent.
+    options: Vec<(String, String)>,
 }
 
 pub enum Credentials {
     None,
     Basic(String, String),
     Bearer(String),
+    OAuth(Box<OAuth>),
     /// The token for Countersign.
     Own(String),
 }
 
-fn decoded(text: &str) -> String {
+pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
@@ -35,12 +39,13 @@ fn parse_url(text: &str) -> Result<Url, Failure> {
         let before_subject = url.path().split("/subjects/").next().unwrap_or("");
         matches!(url.scheme(), "http" | "https")
             && !before_subject.contains('@')
-            && url.query().is_none()
+            && (url.query_pairs())
+                .all(|(key, value)| matches!(&*key, "group" | "separator") && !value.is_empty())
             && url.fragment().is_none()
     });
     url.ok_or_else(|| {
         Failure::new("the registry's address is not a plain http or https URL")
-            .hint("leave out any query, and percent-encode `@`, `/`, `#` and `?` in a password")
+            .hint("leave out any query but Apicurio's `group` and `separator`, and percent-encode `@`, `/`, `#` and `?` in a password")
     })
 }
 
@@ -50,6 +55,7 @@ impl Address {
         Ok(Self {
             url: format!("{url}/registry"),
             credentials: Credentials::Own(token),
+            options: Vec::new(),
         })
     }
 
@@ -65,6 +71,7 @@ impl Address {
             (Some(user), ..) => Credentials::Basic(user, variable(PASSWORD).unwrap_or_default()),
             (.., Some(own), _) => own.credentials,
             (.., Some(token)) => Credentials::Bearer(token),
+            _ if let Some(client) = OAuth::of_environment()? => Credentials::OAuth(client.into()),
             _ => match (variable(USERNAME), variable(PASSWORD)) {
                 (None, None) => Credentials::None,
                 (user, password) => {
@@ -72,7 +79,17 @@ impl Address {
                 }
             },
         };
-        Ok(Self { url, credentials })
+        let options = parsed.query_pairs().into_owned().collect();
+        Ok(Self {
+            url,
+            credentials,
+            options,
+        })
+    }
+
+    pub fn option(&self, name: &str) -> Option<String> {
+        let found = self.options.iter().rfind(|(key, _)| key == name);
+        found.map(|(_, value)| value.clone())
     }
 
     pub fn not_accepted(&self) -> Failure {
@@ -97,6 +114,7 @@ impl Address {
             {
                 text.replace(secret, "[secret]")
             }
+            Credentials::OAuth(client) => client.without_token(text),
             _ => text.to_owned(),
         }
     }
@@ -107,7 +125,7 @@ pub struct SubjectUrl {
     pub registry: Registry,
     pub subject: String,
     /// A number, or `latest`.
-    pub version: String,
+    pub version: Option<String>,
 }
 
 impl SubjectUrl {
@@ -123,9 +141,14 @@ impl SubjectUrl {
         let path = url.path().trim_end_matches('/').to_owned();
         let (prefix, rest) = path.split_once("/subjects/").unwrap_or_default();
         let (subject, version) = match rest.split('/').collect::<Vec<_>>()[..] {
-            [subject] | [subject, "versions"] if !subject.is_empty() => (subject, "latest"),
+            [subject] | [subject, "versions"] if !subject.is_empty() => (subject, None),
             [subject, "versions", version] | [subject, "versions", version, "schema"] => {
-                (subject, version)
+                (subject, Some(version))
+            }
+            _ if path.contains("/apis/registry/") => {
+                return Err(Failure::new("this is a URL of Apicurio's own API").hint(
+                    "write it like https://HOST/apis/ccompat/v7/subjects/ARTIFACT?group=GROUP",
+                ));
             }
             _ => {
                 return Err(Failure::new(format!("cannot read from a `{}://` URL that is not a registry's subject", url.scheme())).hint(
@@ -137,16 +160,28 @@ impl SubjectUrl {
         Ok(Some(Self {
             registry: Registry::at(url.as_str())?,
             subject: decoded(subject),
-            version: decoded(version),
+            version: version.map(decoded),
         }))
     }
 
     /// Without credentials.
     pub fn name(&self) -> String {
-        let (subject, version) = (encoded(&self.subject), encoded(&self.version));
+        self.name_of(self.version.as_deref().unwrap_or("latest"))
+    }
+
+    pub fn name_of(&self, version: &str) -> String {
+        let Address { url, options, .. } = &self.registry.address;
+        let (subject, version) = (encoded(&self.subject), encoded(version));
+        let query = options.iter().enumerate().map(|(at, (key, value))| {
+            format!(
+                "{}{key}={}",
+                if at == 0 { '?' } else { '&' },
+                encoded(value)
+            )
+        });
         format!(
-            "{}/subjects/{subject}/versions/{version}",
-            self.registry.url()
+            "{url}/subjects/{subject}/versions/{version}{}",
+            String::from_iter(query)
         )
     }
 }

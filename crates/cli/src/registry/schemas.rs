@@ -1,16 +1,19 @@
 //! Schemas as registries give them, and the schemas that they refer to.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use formats::registry::annotations::Annotations;
 use formats::registry::{Referenced, SchemaType};
 use serde::{Deserialize, Serialize};
 use sources::{Registered, SchemaId};
 
+use super::parallel::each;
 use super::{Registry, SubjectUrl, encoded};
 use crate::failure::Failure;
 
 const MAX_REFERENCES: usize = 1000;
+/// Apicurio 3 lists only so many of a subject's versions, the oldest, whatever the offset.
+const CAPPED_VERSIONS: usize = 500;
 
 /// Some registries write `null` or `[]` where others leave a key out.
 #[derive(Clone, Default, Deserialize)]
@@ -20,6 +23,7 @@ pub struct Stored {
     pub schema_type: Option<String>,
     pub references: Option<Vec<Reference>>,
     pub id: Option<i64>,
+    pub version: Option<i64>,
     #[serde(flatten)]
     pub annotations: Annotations,
 }
@@ -37,6 +41,16 @@ pub struct Whole {
     pub kind: SchemaType,
     pub text: String,
     pub references: Vec<Referenced>,
+}
+
+impl Whole {
+    pub fn alone(kind: SchemaType, text: String) -> Self {
+        Self {
+            kind,
+            text,
+            references: Vec::new(),
+        }
+    }
 }
 
 impl Stored {
@@ -112,13 +126,39 @@ impl Registry {
             subject, version, ..
         }: &Reference,
     ) -> Result<Option<Stored>, Failure> {
-        let subject = encoded(subject);
-        match version {
-            -1 => self.find(&format!("/subjects/{subject}/versions/latest")),
-            _ => self.find(&format!(
-                "/subjects/{subject}/versions/{version}?deleted=true"
-            )),
+        let rest = match version {
+            -1 => "/versions/latest".to_owned(),
+            _ => format!("/versions/{version}?deleted=true"),
+        };
+        let found = self.find_at(&self.route("subjects", subject, &rest)?)?;
+        (found.map(|stored| self.with_groups(stored, Some(subject)))).transpose()
+    }
+
+    /// `query` is empty, or asks for the soft-deleted too.
+    pub(super) fn numbers(&self, subject: &str, query: &str) -> Result<BTreeSet<i64>, Failure> {
+        let route =
+            |rest: &str| self.route("subjects", subject, &format!("/versions{rest}{query}"));
+        let mut numbers: BTreeSet<i64> = self.find_at(&route("")?)?.unwrap_or_default();
+        if let (CAPPED_VERSIONS, Some(&last)) = (numbers.len(), numbers.last()) {
+            let latest: Option<Stored> = self.find_at(&route("/latest")?)?;
+            let latest = latest.and_then(|own| own.version).unwrap_or(last);
+            // Soft-deleted versions may follow the latest.
+            for number in last + 1.. {
+                match self.find_at::<Stored>(&route(&format!("/{number}"))?)? {
+                    Some(_) => drop(numbers.insert(number)),
+                    None if number > latest => break,
+                    None => {}
+                }
+            }
         }
+        Ok(numbers)
+    }
+
+    fn with_groups(&self, mut stored: Stored, subject: Option<&str>) -> Result<Stored, Failure> {
+        if let Some(apicurio) = &self.apicurio {
+            apicurio.name_references(self, &mut stored, subject)?;
+        }
+        Ok(stored)
     }
 
     fn whole(&self, stored: &Stored, what: &str) -> Result<Whole, Failure> {
@@ -154,6 +194,13 @@ impl Registry {
             self.get::<serde_json::Value>("/schemas/types")?;
             return Ok(None);
         };
+        let stored = self.with_groups(
+            Stored {
+                id: Some(id.into()),
+                ..stored
+            },
+            None,
+        )?;
         let Whole {
             kind,
             text,
@@ -174,10 +221,35 @@ impl Registry {
 
 impl SubjectUrl {
     pub fn fetch(&self) -> Result<Whole, Failure> {
-        let (subject, version) = (encoded(&self.subject), encoded(&self.version));
-        let stored = self
-            .registry
-            .get(&format!("/subjects/{subject}/versions/{version}"))?;
-        self.registry.whole(&stored, &self.name())
+        self.fetch_version(self.version.as_deref().unwrap_or("latest"))
+    }
+
+    fn fetch_version(&self, version: &str) -> Result<Whole, Failure> {
+        let Self {
+            registry, subject, ..
+        } = self;
+        let route = registry.route(
+            "subjects",
+            subject,
+            &format!("/versions/{}", encoded(version)),
+        )?;
+        let stored = registry.with_groups(registry.get_at(&route)?, Some(subject))?;
+        registry.whole(&stored, &self.name_of(version))
+    }
+
+    /// Each version that is not deleted, with its name, oldest first.
+    pub fn fetch_all(&self) -> Result<Vec<(String, Whole)>, Failure> {
+        let numbers = self.registry.numbers(&self.subject, "")?;
+        let versions = Vec::from_iter(numbers.iter().map(i64::to_string));
+        if versions.is_empty() {
+            // The registry's own refusal says best why there is none.
+            self.fetch()?;
+            return Err(Failure::new(format!(
+                "{} is there, but the registry lists no version",
+                self.name()
+            )));
+        }
+        let fetch = |version: &String| Ok((self.name_of(version), self.fetch_version(version)?));
+        each("Reading the versions", &versions, fetch)
     }
 }

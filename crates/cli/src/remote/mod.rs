@@ -1,5 +1,6 @@
 //! Calls to a Countersign server.
 
+pub mod blocking;
 pub mod commit_status;
 pub mod login;
 mod problems;
@@ -225,6 +226,10 @@ impl Server {
 }
 
 pub fn http_client(url: &str) -> Result<Client, Failure> {
+    (client_builder(url).build()).map_err(|error| cannot_start(&error))
+}
+
+fn client_builder(url: &str) -> reqwest::ClientBuilder {
     #[allow(
         deprecated,
         reason = "ring is the provider that the whole workspace builds"
@@ -242,7 +247,7 @@ pub fn http_client(url: &str) -> Result<Client, Failure> {
         // Plain HTTP must work in a container that has no certificates.
         builder = builder.tls_certs_only([]);
     }
-    builder.build().map_err(|error| cannot_start(&error))
+    builder
 }
 
 fn cannot_start(error: &dyn Error) -> Failure {

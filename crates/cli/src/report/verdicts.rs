@@ -226,7 +226,7 @@ pub fn of_schema(comparison: &ComparisonResult, source: &Input, format: ReportFo
         findings,
         ..
     } = comparison;
-    let file = if source.database().is_some() || source.subject().is_some() {
+    let file = if source.database().is_some() || source.is_of_registry() {
         ""
     } else {
         &source.name

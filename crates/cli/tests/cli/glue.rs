@@ -102,3 +102,43 @@ fn each_format_is_read_and_a_fault_is_placed() {
     folder.run("import bare").cannot_tell("get-schema-version");
     folder.run("import xml").cannot_tell("`DataFormat`");
 }
+
+#[test]
+fn compat_takes_saved_answers_with_their_mode_and_checkpoint() {
+    let orders = |number, fields: &[&str]| {
+        version("orders", number, "AVRO", &record("Order", fields)).to_string()
+    };
+    let versions = orders(1, &["id"]) + &orders(2, &["id", "note"]);
+    let mut mode = schema("orders", "BACKWARD_ALL");
+    let folder = Folder::with(&[
+        ("bare", &versions),
+        ("all", &format!("{versions}{mode}")),
+        (
+            "two",
+            &format!("{versions}{}", orders(1, &["id"]).replace("shop", "depot")),
+        ),
+        ("next", &orders(3, &["id", "note", "more"])),
+        ("new.avsc", &record("Order", &["note"])),
+    ]);
+    mode["SchemaCheckpoint"] = json!(2);
+    folder.write("checked", format!("{versions}{mode}"));
+    folder.run("compat bare new.avsc").exits(0);
+    folder.run("compat bare next").exits(1).prints("Order.more");
+    let all = folder.run("compat all new.avsc").exits(1);
+    all.prints("Against version 1 of all");
+    folder.run("compat checked new.avsc").exits(0);
+    folder.run("compat all new.avsc --mode BACKWARD").exits(0);
+    folder.run("compat two new.avsc").cannot_tell("2 schemas");
+}
+
+#[test]
+fn records_of_one_name_are_told_apart_by_their_schemas() {
+    let schema = |name, field| version(name, 1, "AVRO", &record("Value", &[field])).to_string();
+    let two = schema("db.orders", "total") + &schema("db.scans", "grams");
+    let three = schema("db.bins", "bay") + &two;
+    let folder = Folder::with(&[("two", &two), ("three", &three)]);
+    folder
+        .run("diff two three")
+        .exits(0)
+        .prints("db_bins_Value");
+}

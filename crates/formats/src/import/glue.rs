@@ -1,14 +1,14 @@
 //! What `aws glue get-schema-version` and `aws glue get-schema` print: one answer, several in a
 //! row, or a list of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use contract::Problem;
 use contract::problem::{failure, placed};
+use contract::{Object, Problem};
 use serde::Deserialize;
 
 use super::json::{Json, parse_as};
-use super::{Draft, Format, Source, decode_large, read_message};
+use super::{Draft, Format, Notes, Source, decode_large, read_message};
 use crate::registry::{Compatibility, SchemaType};
 
 const HOW: &str = "save what `aws glue get-schema-version --output json` prints";
@@ -18,11 +18,18 @@ pub struct GlueSchema {
     pub name: String,
     /// As Glue names it: `BACKWARD_ALL`, `DISABLED`.
     pub compatibility: Option<String>,
+    /// The first version that a mode with `_ALL` looks at.
+    pub checkpoint: Option<u32>,
     /// Only those that are available.
     pub versions: BTreeMap<u32, (SchemaType, String)>,
 }
 
 impl GlueSchema {
+    /// Whether it takes no new version.
+    pub fn is_closed(&self) -> bool {
+        self.compatibility.as_deref() == Some("DISABLED")
+    }
+
     /// `DISABLED` allows no new version at all, and the strictest mode comes nearest to that.
     pub fn mode(&self) -> Option<Compatibility> {
         match self.compatibility.as_deref()? {
@@ -47,6 +54,7 @@ struct Answer {
     schema_arn: Option<String>,
     schema_name: Option<String>,
     compatibility: Option<String>,
+    schema_checkpoint: Option<u32>,
     schema_definition: Option<String>,
     data_format: Option<String>,
     version_number: Option<u32>,
@@ -107,6 +115,7 @@ impl Glue {
         let name = answer.schema_name.as_deref().or(arn.rsplit('/').next());
         name.unwrap_or_default().clone_into(&mut schema.name);
         let name = schema.name.clone();
+        schema.checkpoint = answer.schema_checkpoint.or(schema.checkpoint);
         if let Some(word) = answer.compatibility {
             schema.compatibility = Some(word.clone());
             schema
@@ -159,6 +168,26 @@ impl Glue {
     }
 }
 
+/// Debezium calls every record `Envelope`. A number would pass to another schema when one is added.
+fn told_apart(objects: Vec<(&str, Object)>, notes: &mut Notes) -> Vec<Object> {
+    let mut users: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for (schema, object) in &objects {
+        users.entry(object.name.clone()).or_default().insert(schema);
+    }
+    let named = objects.into_iter().map(|(schema, mut object)| {
+        if users[&object.name].len() > 1 {
+            notes.add(
+                "several schemas have these records, so each begins with its schema's name",
+                &object.name,
+            );
+            let schema = schema.replace(|c: char| !c.is_alphanumeric(), "_");
+            object.name = format!("{schema}_{}", object.name);
+        }
+        object
+    });
+    named.collect()
+}
+
 /// The newest version of each schema, and the format of the first.
 pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), Problem> {
     let mut glue = Glue::default();
@@ -187,10 +216,12 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
             }
         })?;
         notes.extend(draft.notes);
-        objects.extend(draft.parts.into_iter().flat_map(|part| part.objects));
+        let own = draft.parts.into_iter().flat_map(|part| part.objects);
+        objects.extend(own.map(|object| (name.as_str(), object)));
         formats.push(format);
     }
-    let mut draft = Draft::of_objects(objects, super::Notes::default());
+    let mut renamed = Notes::default();
+    let mut draft = Draft::of_objects(told_apart(objects, &mut renamed), renamed);
     draft.notes.extend(notes);
     if let [only] = &schemas[..] {
         draft.name = Some(only.name.clone());

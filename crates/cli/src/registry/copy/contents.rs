@@ -12,9 +12,9 @@ use serde_json::Value;
 use super::each;
 use crate::failure::Failure;
 use crate::registry::schemas::{Reference, Stored, gather};
-use crate::registry::{Registry, encoded};
+use crate::registry::{Registry, Route};
 
-/// Apicurio lists no more than this, unless it is told to.
+/// Apicurio lists no more than this, unless it is told to. Behind a proxy, its address may not show what it is.
 const CAPPED_LIST: usize = 1000;
 
 #[derive(Default)]
@@ -42,18 +42,21 @@ pub struct Version {
 
 impl Registry {
     /// Those that are soft-deleted too.
-    pub(super) fn subject_names(&self) -> Result<BTreeSet<String>, Failure> {
-        let mut names: BTreeSet<String> = self.get("/subjects?deleted=true")?;
+    pub(in crate::registry) fn listed_subjects(
+        &self,
+        group: Option<&str>,
+    ) -> Result<BTreeSet<String>, Failure> {
+        let route = |query: &str| Route {
+            group: group.map(str::to_owned),
+            ..Route::of(self.url(), &format!("/subjects?deleted=true{query}"))
+        };
+        let mut names: BTreeSet<String> = self.get_at(&route(""))?;
         // Some cut the list off and take an offset. The others ignore it.
         while !names.is_empty() {
-            let (path, before) = (
-                format!("/subjects?deleted=true&offset={}", names.len()),
-                names.len(),
-            );
-            names.extend(
-                self.call::<Vec<String>>(Method::GET, &path, None)?
-                    .unwrap_or_default(),
-            );
+            let before = names.len();
+            let more =
+                self.send::<Vec<String>>(Method::GET, &route(&format!("&offset={before}")), None)?;
+            names.extend(more.unwrap_or_default());
             if names.len() == before {
                 break;
             }
@@ -61,12 +64,16 @@ impl Registry {
         Ok(names)
     }
 
-    /// `None` where there are no settings.
-    pub(super) fn config(
+    pub(super) fn default_config(
         &self,
-        path: &str,
     ) -> Result<(Option<Compatibility>, Option<Presets>), Failure> {
-        let Some(config) = self.find::<Value>(path)?.filter(Value::is_object) else {
+        self.config(&Route::of(self.url(), "/config"))
+    }
+
+    /// `None` where there are no settings.
+    fn config(&self, route: &Route) -> Result<(Option<Compatibility>, Option<Presets>), Failure> {
+        let path = &route.path;
+        let Some(config) = self.find_at::<Value>(route)?.filter(Value::is_object) else {
             return Ok((None, None));
         };
         let word = config["compatibilityLevel"]
@@ -89,12 +96,10 @@ impl Registry {
 
     /// Few registries mark a version as deleted, so the two lists are compared.
     pub(super) fn subject(&self, name: &str) -> Result<(Subject, Vec<String>), Failure> {
-        let numbers = |query: &str| {
-            let found =
-                self.find::<BTreeSet<i64>>(&format!("/subjects/{}/versions{query}", encoded(name)));
-            found.map(Option::unwrap_or_default)
-        };
-        let (live, all) = (numbers("")?, numbers("?deleted=true")?);
+        let (live, all) = (
+            self.numbers(name, "")?,
+            self.numbers(name, "?deleted=true")?,
+        );
         let (mut versions, mut notes) = (BTreeMap::new(), Vec::new());
         for number in live.union(&all) {
             let (what, is_deleted) = (
@@ -119,8 +124,11 @@ impl Registry {
                 }
             }
         }
-        let (level, presets) =
-            self.config(&format!("/config/{}?defaultToGlobal=false", encoded(name)))?;
+        let (mut level, presets) =
+            self.config(&self.route("config", name, "?defaultToGlobal=false")?)?;
+        if let Some(apicurio) = &self.apicurio {
+            level = apicurio.level(self, name, level)?;
+        }
         Ok((
             Subject {
                 level,
@@ -135,14 +143,19 @@ impl Registry {
 impl Contents {
     /// The subjects that are wanted, and those that they refer to.
     pub fn read(registry: &Registry, is_wanted: impl Fn(&str) -> bool) -> Result<Self, Failure> {
-        let names = registry.subject_names()?;
-        let (default, presets) = registry.config("/config")?;
+        let mut notes = Vec::new();
+        let names = match &registry.apicurio {
+            Some(apicurio) => apicurio.subject_names(registry, &mut notes)?,
+            None => registry.listed_subjects(None)?,
+        };
+        let (default, presets) = registry.default_config()?;
         let mut contents = Self {
             default,
             presets: presets.unwrap_or_default(),
+            notes,
             ..Self::default()
         };
-        if names.len() == CAPPED_LIST {
+        if names.len() == CAPPED_LIST && registry.apicurio.is_none() {
             contents.notes.push(format!("the source lists exactly {CAPPED_LIST} subjects; if that is its limit, raise it and copy again"));
         }
         let mut wanted: Vec<_> = names.into_iter().filter(|name| is_wanted(name)).collect();
@@ -189,7 +202,15 @@ impl Contents {
         };
         for schema in schemas {
             let (name, level) = (format!("{}{suffix}", schema.name), schema.mode());
-            if schema.compatibility.as_deref() == Some("DISABLED") {
+            if let (Some(number @ 2..), Some(level)) = (schema.checkpoint, level)
+                && level.is_transitive()
+                && !schema.is_closed()
+            {
+                contents.notes.push(format!(
+                    "Glue holds a new version of `{name}` against those from its checkpoint, version {number}; here {level} looks at all that are not deleted"
+                ));
+            }
+            if schema.is_closed() {
                 contents.notes.push(format!(
                     "`{name}` allowed no new versions in Glue, and gets FULL_TRANSITIVE"
                 ));

@@ -44,7 +44,7 @@ impl<'a> Plan<'a> {
             Ok::<_, Failure>(found["mode"].as_str().map(str::to_owned))
         };
         let has_others = target
-            .subject_names()?
+            .listed_subjects(None)?
             .iter()
             .any(|name| !source.subjects.contains_key(name));
         let before = each("Reading Countersign", &names, |name| {
@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             source,
             before: names.into_iter().zip(before).collect(),
-            default: target.config("/config")?.0,
+            default: target.default_config()?.0,
             has_others,
             additions: Vec::new(),
             deletions: Vec::new(),
@@ -67,6 +67,7 @@ impl<'a> Plan<'a> {
             plan.place(entry);
         }
         plan.deletions.reverse();
+        plan.find_other_histories();
         plan.find_taken_ids(target)?;
         plan.mind_modes(mode("/mode")?.as_deref());
         Ok(plan)
@@ -112,6 +113,28 @@ impl<'a> Plan<'a> {
             None => {
                 self.additions.push(entry);
                 self.deletions.extend(version.is_deleted.then_some(entry));
+            }
+        }
+    }
+
+    /// Without ids, only the versions show that a subject here is not the source's. Glue keeps a
+    /// schema's first version, so a source without it is only a part of the history.
+    fn find_other_histories(&mut self) {
+        for name in self.written_subjects() {
+            let theirs = &self.source.subjects[name].versions;
+            let mut ours = self.before[name].subject.versions.iter();
+            let is_theirs = |own: &Version| {
+                (theirs.values()).any(|one| self.source.are_same(&own.stored, &one.stored))
+            };
+            if theirs
+                .get(&1)
+                .is_some_and(|first| first.stored.id.is_none())
+                && let Some((number, latest)) = ours.rfind(|(_, own)| !own.is_deleted)
+                && !is_theirs(latest)
+            {
+                self.conflicts.push(format!(
+                    "version {number} of `{name}`, the latest here, is not in the source; if these are two schemas with one name, pass --suffix, and otherwise delete that version"
+                ));
             }
         }
     }

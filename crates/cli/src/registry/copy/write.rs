@@ -25,7 +25,7 @@ impl<'a> Writer<'a> {
     pub fn new(target: &'a Registry, plan: &'a Plan<'a>, team: Option<&str>) -> Self {
         let is_interrupted = Arc::new(AtomicBool::new(false));
         let flag = is_interrupted.clone();
-        target.runtime.spawn(async move {
+        target.http.runtime.spawn(async move {
             interruption().await;
             flag.store(true, Ordering::Relaxed);
         });

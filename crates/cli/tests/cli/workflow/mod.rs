@@ -2,7 +2,9 @@
 
 mod action;
 mod advice;
+mod apicurio;
 mod apply;
+mod aws_glue;
 mod batches;
 mod change_sets;
 mod checked;

@@ -25,7 +25,7 @@ impl Office {
         })
     }
 
-    fn get(&self, path: &str) -> Value {
+    pub(super) fn get(&self, path: &str) -> Value {
         self.registry_as("payments", &format!("GET {path}"), Value::Null)
     }
 

@@ -26,6 +26,17 @@ pub struct OtherRegistry {
     pub state: Arc<Mutex<State>>,
 }
 
+impl Office {
+    /// Returns its URL.
+    pub(super) fn serve(&self, router: axum::Router) -> String {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0");
+        let listener = self.runtime.block_on(listener).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        (self.runtime).spawn(async { axum::serve(listener, router).await });
+        url
+    }
+}
+
 impl OtherRegistry {
     pub fn start(office: &Office, answers: Value) -> Self {
         let state = Arc::new(Mutex::new(State {
@@ -37,14 +48,7 @@ impl OtherRegistry {
             let (status, body) = shared.lock().unwrap().answer(&request);
             (StatusCode::from_u16(status).unwrap(), axum::Json(body))
         });
-        let listener = office
-            .runtime
-            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-            .unwrap();
-        let host = listener.local_addr().unwrap().to_string();
-        office
-            .runtime
-            .spawn(async { axum::serve(listener, router).await });
+        let host = office.serve(router).replace("http://", "");
         Self { host, state }
     }
 
