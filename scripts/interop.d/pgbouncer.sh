@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The server and the command line work through PgBouncer, in session and in transaction mode. Of its
-# settings, only the mode, the addresses and the sign-in are changed.
+# settings, only the mode, the addresses and the sign-in are changed, and in session mode the pool has
+# room for two replicas.
 # shellcheck source=scripts/lib/interop.sh
 . scripts/lib/interop.sh
 # shellcheck source=scripts/lib/server.sh
@@ -26,6 +27,7 @@ print(f"""[databases]
 * = host={url.hostname} port={url.port or 5432} user={url.username} {password}
 [pgbouncer]
 pool_mode = {sys.argv[2]}
+default_pool_size = {40 if sys.argv[2] == "session" else 20}
 listen_addr = 127.0.0.1
 listen_port = {sys.argv[3]}
 unix_socket_dir =

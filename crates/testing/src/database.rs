@@ -63,6 +63,8 @@ impl TestDatabase {
     /// `None` if there is no PostgreSQL to test on.
     pub fn new(engine: Engine) -> Option<Self> {
         static CREATED: AtomicUsize = AtomicUsize::new(0);
+        // For tests that look into the database themselves, whichever of them runs first.
+        sqlx::any::install_default_drivers();
         let mut postgres = None;
         if engine == Engine::Postgres {
             let url = std::env::var("COUNTERSIGN_TEST_POSTGRES_URL").ok()?;

@@ -15,5 +15,6 @@ mod receiver;
 mod refusals;
 mod releases;
 mod replicas;
+mod runs;
 mod story;
 mod support;
