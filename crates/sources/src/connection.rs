@@ -30,6 +30,10 @@ pub trait Connection {
     /// The first row of a contract's own SQL, which may only read.
     fn custom_query(&mut self, sql: &str) -> Result<Option<Row>, QueryError>;
 
+    /// A table of the most repeated keys, if [`Dialect::count_repeats`] kept them when it last gave
+    /// this column of an answer. It has the values `k0`, `k1`…, their `times`, and a `place` to sort by.
+    fn repeated_keys(&mut self, column: &str) -> Option<String>;
+
     /// The lines that scans of the table have passed over, since they are not rows.
     fn malformed(&self, table: &Table) -> Malformed;
 

@@ -33,6 +33,10 @@ impl Connection for DryRun<'_> {
         Ok(None)
     }
 
+    fn repeated_keys(&mut self, _: &str) -> Option<String> {
+        None
+    }
+
     fn malformed(&self, _: &Table) -> Malformed {
         Malformed::default()
     }

@@ -19,6 +19,13 @@ pub struct Measures {
 #[derive(Clone, Copy)]
 pub struct Measure(usize);
 
+impl Measure {
+    /// Its name in the scan's answer.
+    pub fn column(self) -> String {
+        format!("m{}", self.0)
+    }
+}
+
 pub struct Answers(Vec<Result<Option<f64>, String>>);
 
 impl Measures {
@@ -66,7 +73,7 @@ impl Measures {
     ) -> Result<(), Unread> {
         let list: Vec<_> = some
             .iter()
-            .map(|at| format!("{} AS m{at}", self.wanted[*at].1))
+            .map(|at| format!("{} AS {}", self.wanted[*at].1, Measure(*at).column()))
             .collect();
         match connection.query(&format!("SELECT {} FROM {relation} AS t", list.join(", "))) {
             Ok(rows) => {

@@ -357,8 +357,9 @@ impl<'a> Run<'a> {
         object.rows = Some(rows);
         self.outcome.rows += rows;
         let mut findings = Vec::new();
-        for (planned, asked) in plan.checks.iter().zip(asked) {
-            let finding = asked.and_then(|asked| self.judge(compiler, planned, &asked, &scan));
+        for (planned, asked) in plan.checks.iter().zip(&asked) {
+            let finding =
+                (asked.clone()).and_then(|own| self.judge(compiler, planned, &own, &scan));
             let finding = finding.unwrap_or_else(Finding::blocked);
             findings.push(match rows {
                 0 => empty::revise(plan, planned, finding),
@@ -367,7 +368,7 @@ impl<'a> Run<'a> {
         }
         if self.options.samples > 0 {
             (self.progress)(&format!("Finding failed rows of {}", plan.object.name));
-            self.add_samples(compiler, &scan, &mut findings);
+            self.add_samples(compiler, &asked, &scan, &mut findings);
         }
         Ok(findings)
     }

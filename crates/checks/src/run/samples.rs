@@ -8,6 +8,7 @@ use sources::dialect::standard::all_given;
 use sources::{Row, Sample, Storage};
 
 use super::judge::Scan;
+use super::measures::Measure;
 use super::{Finding, Run};
 use crate::Verdict;
 use crate::plan::{Step, Test};
@@ -28,7 +29,13 @@ struct Wanted {
 
 impl Run<'_> {
     /// Samples only illustrate the counts, so a query that fails leaves them out.
-    pub(super) fn add_samples(&mut self, compiler: &Compiler, scan: &Scan, checks: &mut [Finding]) {
+    pub(super) fn add_samples(
+        &mut self,
+        compiler: &Compiler,
+        asked: &[Result<Vec<Measure>, String>],
+        scan: &Scan,
+        checks: &mut [Finding],
+    ) {
         let (plan, limit) = (compiler.plan, self.options.samples);
         let with_key = |nodes: &[usize]| {
             let mut shown = plan.primary_key();
@@ -60,7 +67,12 @@ impl Run<'_> {
                         .extend(wanted);
                 }
                 Test::Duplicates(nodes) => {
-                    let rows = self.fetch(repeated(compiler, nodes, limit));
+                    let measure = asked[index].iter().flatten().next();
+                    let kept = measure.and_then(|own| self.connection.repeated_keys(&own.column()));
+                    let rows = self.fetch(match kept {
+                        Some(kept) => repeated_among(compiler, nodes, &kept),
+                        None => repeated(compiler, nodes, limit),
+                    });
                     let with_times = |row: &Row| {
                         let times = row.last().cloned().flatten().unwrap_or_default();
                         [sample(compiler, nodes, row), vec![("times".into(), times)]].concat()
@@ -160,21 +172,61 @@ fn repeated(compiler: &Compiler, nodes: &[usize], limit: usize) -> Result<String
     ))
 }
 
+/// The same from the keys that the scan has `kept`. The data is read again only for keys that do not
+/// show how it has them, such as times, and then only the rows with these keys are grouped.
+fn repeated_among(compiler: &Compiler, nodes: &[usize], kept: &str) -> Result<String, String> {
+    let (dialect, keys) = (compiler.dialect, compiler.keys(nodes)?);
+    let mut list = Vec::new();
+    for (n, (node, key)) in nodes.iter().zip(&keys).enumerate() {
+        let (slot, own) = (compiler.slot(*node)?, format!("r.k{n}"));
+        let is_integer = compiler.plan.nodes[*node].kind == Some(LogicalType::Integer);
+        if is_integer || *key == slot.raw || *key == dialect.exact(&slot.text) {
+            let text = dialect.text(&own, Storage::Other);
+            let slot = Slot {
+                raw: own,
+                text: text.clone(),
+                ..slot
+            };
+            list.push(shown_value(compiler, *node, &slot, &text));
+        }
+    }
+    if list.len() == nodes.len() {
+        let list = aliased(list);
+        return Ok(format!(
+            "SELECT {list}, r.times FROM {kept} AS r ORDER BY r.place"
+        ));
+    }
+    let values = shown_values(compiler, nodes)?.into_iter();
+    let list = values.map(|value| format!("MIN({value})"));
+    let equal = (keys.iter().enumerate()).map(|(n, key)| format!("r.k{n} = {key}"));
+    Ok(format!(
+        "SELECT {}, r.times FROM {kept} AS r JOIN {} AS t ON {} GROUP BY r.place, r.times ORDER BY r.place",
+        aliased(list.collect()),
+        compiler.relation(compiler.shared_scope(nodes)?)?,
+        Vec::from_iter(equal).join(" AND ")
+    ))
+}
+
 fn shown_values(compiler: &Compiler, nodes: &[usize]) -> Result<Vec<String>, String> {
     let shown = |node: &usize| {
         let slot = compiler.slot(*node)?;
-        let start = format!("substring({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1);
-        Ok(match masked_where(compiler, *node, &slot) {
-            Some(condition) => format!("CASE WHEN {condition} THEN '***' ELSE {start} END"),
-            None => start,
-        })
+        let json_text = compiler.dialect.json_text(&slot.json);
+        Ok(shown_value(compiler, *node, &slot, &json_text))
     };
     nodes.iter().map(shown).collect()
 }
 
+fn shown_value(compiler: &Compiler, node: usize, slot: &Slot, json_text: &str) -> String {
+    let start = format!("substring({}, 1, {})", slot.text, SHOWN_CHARACTERS + 1);
+    match masked_where(compiler, node, slot, json_text) {
+        Some(condition) => format!("CASE WHEN {condition} THEN '***' ELSE {start} END"),
+        None => start,
+    }
+}
+
 /// The condition under which a value is masked. Beside personal fields, that is each value that may
 /// hold members which the contract does not declare: an object, a list without `items`, a map's text.
-fn masked_where(compiler: &Compiler, node: usize, slot: &Slot) -> Option<String> {
+fn masked_where(compiler: &Compiler, node: usize, slot: &Slot, json_text: &str) -> Option<String> {
     let (dialect, at) = (compiler.dialect, &compiler.plan.nodes[node]);
     let is_nested = at.kind.and_then(shape_of).is_some();
     let is_text = matches!(at.kind, None | Some(LogicalType::String));
@@ -187,7 +239,7 @@ fn masked_where(compiler: &Compiler, node: usize, slot: &Slot) -> Option<String>
         None => r"[{]|^ *\[",
     };
     Some(match slot.storage {
-        Storage::Nested | Storage::Json => dialect.matches(&dialect.json_text(&slot.json), any),
+        Storage::Nested | Storage::Json => dialect.matches(json_text, any),
         Storage::Text | Storage::Untyped if is_nested => dialect.matches(&slot.text, any),
         Storage::Text | Storage::Untyped => dialect.matches(&slot.text, WRITTEN_AS_JSON),
         _ => return None,

@@ -20,4 +20,5 @@ mod promises;
 mod rule_guards;
 mod s3;
 mod support;
+mod uniqueness;
 mod warehouses;

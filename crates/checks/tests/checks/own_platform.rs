@@ -136,6 +136,10 @@ impl Connection for Client {
         Ok(None)
     }
 
+    fn repeated_keys(&mut self, _: &str) -> Option<String> {
+        None
+    }
+
     fn malformed(&self, _: &Table) -> Malformed {
         Malformed::default()
     }

@@ -107,6 +107,10 @@ impl<D: Driver> Connection for Session<D> {
         Ok(None)
     }
 
+    fn repeated_keys(&mut self, _: &str) -> Option<String> {
+        None
+    }
+
     fn malformed(&self, _: &Table) -> Malformed {
         Malformed::default()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use contract::LogicalType;
 use contract::quantity::format_duration;
-use datafusion::arrow::array::{Array, AsArray};
+use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::TableReference;
 use datafusion::error::DataFusionError;
@@ -17,9 +17,10 @@ use tokio::runtime::Handle;
 use super::dialect::DataFusionSql;
 use super::lake::{Problem, Snapshot};
 use super::location::{self, Assigned, FileSet};
+use super::repeats::{Repeats, SpillError};
 use super::store::{File, Store};
 use super::text_table::TextTable;
-use super::{aggregates, functions, json_functions, parquet};
+use super::{count_true, functions, json_functions, parquet};
 use crate::connection::WITHHELD;
 use crate::dialect::slot::column_slot;
 use crate::{
@@ -35,6 +36,10 @@ pub struct FileConnection {
     /// By [`Table::sql`].
     text_tables: HashMap<String, Arc<TextTable>>,
     snapshots: HashMap<String, Arc<dyn Snapshot>>,
+    repeats: Arc<Repeats>,
+    /// By the column of an answer.
+    repeated_keys: HashMap<String, RecordBatch>,
+    /// How many tables have been given a name.
     opened: usize,
     has_sql_rules: bool,
     options: Options,
@@ -72,11 +77,13 @@ impl FileConnection {
             SessionContext::new_with_config(SessionConfig::new().with_collect_statistics(false));
         functions::register(&context);
         json_functions::register(&context);
-        aggregates::register(&context);
+        count_true::register(&context);
         store.register(&context);
         Self {
             assigned,
             has_sql_rules: request.tables.iter().any(|wanted| wanted.has_sql_rules),
+            repeats: Repeats::register(&context, request),
+            repeated_keys: HashMap::new(),
             context,
             store,
             text_tables: HashMap::new(),
@@ -128,14 +135,20 @@ impl FileConnection {
         Ok(())
     }
 
-    fn read(&self, sql: &str, max_rows: usize, is_authors: bool) -> Result<Vec<Row>, QueryError> {
-        let limit = self.options.timeout;
+    fn read(
+        &mut self,
+        sql: &str,
+        max_rows: usize,
+        is_authors: bool,
+    ) -> Result<Vec<Row>, QueryError> {
+        let (limit, runtime) = (self.options.timeout, self.runtime.clone());
         let reading = async {
             let batches = self.plan(sql).await.map_err(classify)?;
-            let rows = Self::rows(batches, max_rows).await;
+            let rows = self.rows(batches, max_rows).await;
             rows.map_err(|error| without_data(error, is_authors))
         };
-        let answer = (self.runtime).block_on(async { tokio::time::timeout(limit, reading).await });
+        let answer = runtime.block_on(async { tokio::time::timeout(limit, reading).await });
+        self.repeats.clear();
         answer.map_err(|_| {
             let what = if is_authors { "its SQL" } else { "the scan" };
             let limit = format_duration(limit);
@@ -156,6 +169,7 @@ impl FileConnection {
     }
 
     async fn rows(
+        &mut self,
         mut batches: SendableRecordBatchStream,
         max_rows: usize,
     ) -> Result<Vec<Row>, DataFusionError> {
@@ -163,8 +177,16 @@ impl FileConnection {
         while rows.len() < max_rows
             && let Some(batch) = batches.try_next().await?
         {
-            let columns = batch.columns().iter().map(functions::as_text);
-            let columns = columns.collect::<Result<Vec<_>, _>>()?;
+            let mut columns = Vec::new();
+            for (field, values) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+                let (values, keys) = self
+                    .repeats
+                    .unpack(values)
+                    .unwrap_or((values.clone(), None));
+                self.repeated_keys
+                    .extend(keys.map(|keys| (field.name().clone(), keys)));
+                columns.push(functions::as_text(&values)?);
+            }
             for row in 0..batch.num_rows().min(max_rows) {
                 let cells = columns.iter().map(|column| column.as_string::<i32>());
                 rows.push(
@@ -193,6 +215,9 @@ fn classify(error: DataFusionError) -> QueryError {
     let unreadable = |why: String| QueryError::Fatal(Error::Unreachable(why));
     match error.find_root() {
         DataFusionError::External(cause) if cause.is::<Error>() => unreadable(cause.to_string()),
+        DataFusionError::External(cause) if cause.is::<SpillError>() => {
+            QueryError::Stopped(cause.to_string())
+        }
         root @ (DataFusionError::IoError(_)
         | DataFusionError::ObjectStore(_)
         | DataFusionError::ParquetError(_)) => {
@@ -296,6 +321,14 @@ impl Connection for FileConnection {
                 QueryError::Stopped(format!("the table's history cannot be read: {why}"))
             }
         })
+    }
+
+    fn repeated_keys(&mut self, column: &str) -> Option<String> {
+        let keys = self.repeated_keys.get(column)?.clone();
+        self.opened += 1;
+        let name = format!("countersign_repeated_{}", self.opened);
+        self.context.register_batch(name.as_str(), keys).ok()?;
+        Some(name)
     }
 
     fn malformed(&self, table: &Table) -> Malformed {

@@ -4,7 +4,7 @@ use sqlparser::dialect::GenericDialect;
 use crate::Storage;
 use crate::dialect::{Dialect, Features, Shape, standard};
 
-/// With the functions of `functions`, `json_functions` and `aggregates`.
+/// With the functions of `functions`, `json_functions`, `count_true` and `repeats`.
 pub struct DataFusionSql;
 
 impl Dialect for DataFusionSql {

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use datafusion::arrow::array::StringBuilder;
 use datafusion::common::HashMap;
 use encoding_rs::Encoding;
 
@@ -82,6 +83,9 @@ impl Layout for JsonLayout {
 
     fn parse(&self, chunk: Chunk, rows: &mut Rows) {
         let mut values = vec![None; self.names.len()];
+        let share = chunk.bytes.len() / self.names.len().max(1);
+        let column = |_| StringBuilder::with_capacity(share / 8, share);
+        let mut columns = Vec::from_iter(self.names.iter().map(column));
         for (line, number) in chunk
             .bytes
             .split(|byte| *byte == b'\n')
@@ -98,7 +102,7 @@ impl Layout for JsonLayout {
             });
             match record {
                 Ok(()) => {
-                    rows.columns
+                    columns
                         .iter_mut()
                         .zip(&values)
                         .for_each(|(column, value)| column.append_option(*value));
@@ -107,5 +111,7 @@ impl Layout for JsonLayout {
                 Err(error) => rows.skip(|| number, why_not_a_record(&error)),
             }
         }
+        rows.columns
+            .extend(columns.iter_mut().map(StringBuilder::finish));
     }
 }

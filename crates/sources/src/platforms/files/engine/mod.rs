@@ -1,10 +1,10 @@
 //! Files are scanned in this process, by DataFusion.
 
-mod aggregates;
 mod arrow_types;
 mod bucket;
 mod chunks;
 mod connection;
+mod count_true;
 mod csv;
 mod decoding;
 mod dialect;
@@ -16,6 +16,7 @@ mod lake;
 mod location;
 mod parquet;
 mod parquet_schema;
+mod repeats;
 mod store;
 mod text_table;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::array::{
-    ArrayRef, RecordBatch, RecordBatchOptions, StringArray, StringBuilder, new_null_array,
+    ArrayRef, RecordBatch, RecordBatchOptions, StringArray, new_null_array,
 };
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
@@ -36,9 +36,10 @@ pub trait Layout: Send + Sync {
 }
 
 /// What a chunk holds.
+#[derive(Default)]
 pub struct Rows {
     /// One for each of [`Layout::names`].
-    pub columns: Vec<StringBuilder>,
+    pub columns: Vec<StringArray>,
     pub count: usize,
     malformed: Malformed,
 }
@@ -166,19 +167,11 @@ impl TextTable {
     fn batch(&self, index: usize, chunk: Chunk) -> Result<RecordBatch> {
         let (part, place) = (&self.parts[index], (index, chunk.index));
         let names = part.layout.names();
-        let share = chunk.bytes.len() / names.len().max(1);
-        let mut rows = Rows {
-            columns: names
-                .iter()
-                .map(|_| StringBuilder::with_capacity(share / 8, share))
-                .collect(),
-            count: 0,
-            malformed: Malformed::default(),
-        };
+        let mut rows = Rows::default();
         part.layout.parse(chunk, &mut rows);
         let column = |column: &Column| -> ArrayRef {
             if let Some(own) = names.iter().position(|name| *name == column.name) {
-                return Arc::new(rows.columns[own].finish());
+                return Arc::new(rows.columns[own].clone());
             }
             match part.partition.iter().find(|(name, _)| *name == column.name) {
                 Some((_, Some(value))) => Arc::new(StringArray::new_repeated(value, rows.count)),

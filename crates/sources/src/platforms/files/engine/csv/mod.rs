@@ -1,5 +1,6 @@
 //! CSV as people and spreadsheets write it, read as if it were clean.
 
+mod cells;
 mod dates;
 pub mod guess;
 mod header;
@@ -19,6 +20,7 @@ use super::store::{File, Store};
 use super::text_table::{Layout, Rows};
 use crate::text::counted;
 use crate::{Error, Options, Wanted};
+use cells::Cells;
 use header::Header;
 use records::Records;
 use spelling::{Spelling, Survey};
@@ -117,6 +119,8 @@ impl Layout for CsvLayout {
         let text = self.header.text_of(chunk.bytes);
         let mut records = self.header.data_in(&text, chunk.index);
         let (width, least) = (self.header.names.len(), self.header.named_width);
+        let mut columns =
+            Vec::from_iter((0..width).map(|_| Cells::with_capacity(text.len() / width)));
         while let Some(record) = records.next() {
             let line = || line_at(&text, record.start, chunk.first_line);
             if chunk.is_unclosed && record.is_last {
@@ -134,14 +138,12 @@ impl Layout for CsvLayout {
                 );
                 continue;
             }
-            let mut cells = record.cells();
-            for (column, spelling) in rows.columns.iter_mut().zip(&self.spellings) {
-                let cell = cells
-                    .next()
-                    .filter(|cell| !self.nulls.iter().any(|null| null == cell));
-                column.append_option(cell.and_then(|cell| spelling.standard(cell)));
-            }
+            record.add_to(&mut columns);
             rows.count += 1;
+        }
+        for (cells, spelling) in columns.into_iter().zip(&self.spellings) {
+            rows.columns
+                .push(spelling.standard_column(cells.finish(), &self.nulls));
         }
     }
 }

@@ -6,10 +6,13 @@ const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']
 
 /// Whether it needs no rewriting where the decimal mark is a point.
 pub fn is_plain(cell: &str) -> bool {
-    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
-    unsigned
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+    has_only_digits_and_points(cell.strip_prefix('-').unwrap_or(cell).as_bytes())
+}
+
+/// It does not stop early, so that many bytes are tested at once.
+pub fn has_only_digits_and_points(bytes: &[u8]) -> bool {
+    let is_other = |byte: &u8| u8::from(!byte.is_ascii_digit() & (*byte != b'.'));
+    bytes.iter().fold(0, |any, byte| any | is_other(byte)) == 0
 }
 
 /// With a decimal point and no grouping, if it is a number under this mark.

@@ -3,6 +3,7 @@
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use memchr::memchr3;
 
+use super::cells::Cells;
 use super::is_blank;
 
 pub struct Records<'a> {
@@ -32,6 +33,19 @@ impl<'a> Record<'a> {
 
     pub fn cells(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         cells(self.text, self.ends, self.gap)
+    }
+
+    /// Gives each column its cell, or an empty one.
+    #[inline]
+    pub fn add_to(&self, columns: &mut [Cells]) {
+        let mut start = 0;
+        for (column, end) in columns.iter_mut().zip(self.ends) {
+            column.push(&self.text.as_bytes()[start..], end - start);
+            start = end + self.gap;
+        }
+        for column in columns.iter_mut().skip(self.len()) {
+            column.push(&[], 0);
+        }
     }
 }
 
@@ -68,7 +82,7 @@ impl<'a> Records<'a> {
                 }
             } else {
                 self.at += end + 1;
-                self.split(&rest[..end]);
+                self.split(rest.as_bytes(), end);
                 if !cells(rest, &self.ends, 1).all(is_blank) {
                     break (start, Some(rest));
                 }
@@ -83,24 +97,34 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Looks at eight bytes at once, since cells are too short for `memchr` to pay.
-    fn split(&mut self, line: &str) {
+    /// The line is `rest` up to `end`. Cells are too short for `memchr` to pay, so it marks the
+    /// delimiters of 32 bytes in one number.
+    fn split(&mut self, rest: &[u8], end: usize) {
         const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
+        /// Gathers the high bit of each byte.
+        const GATHER: u64 = 0x0002_0408_1020_4081;
         let delimiters = u64::from_ne_bytes([self.delimiter; 8]);
-        let (words, tail) = line.as_bytes().as_chunks::<8>();
         self.ends.clear();
-        for (index, word) in words.iter().enumerate() {
-            let differences = u64::from_le_bytes(*word) ^ delimiters;
-            let mut matches = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
-            while matches != 0 {
-                self.ends
-                    .push(index * 8 + matches.trailing_zeros() as usize / 8);
-                matches &= matches - 1;
+        let mut start = 0;
+        while start < end
+            && let Some(block) = rest[start..].first_chunk::<32>()
+        {
+            let mut places = 0;
+            for (index, word) in block.as_chunks::<8>().0.iter().enumerate() {
+                let differences = u64::from_le_bytes(*word) ^ delimiters;
+                let matches = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+                places |= matches.wrapping_mul(GATHER) >> 56 << (index * 8);
             }
+            places &= (1 << (end - start).min(32)) - 1;
+            while places != 0 {
+                self.ends.push(start + places.trailing_zeros() as usize);
+                places &= places - 1;
+            }
+            start += 32;
         }
-        let in_tail = (0..tail.len()).filter(|at| tail[*at] == self.delimiter);
-        self.ends.extend(in_tail.map(|at| words.len() * 8 + at));
-        self.ends.push(line.len());
+        self.ends
+            .extend((start..end).filter(|at| rest[*at] == self.delimiter));
+        self.ends.push(end);
     }
 
     fn read_quoted(&mut self) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use contract::LogicalType;
+use datafusion::arrow::array::{Array, StringArray, StringBuilder};
 
 use super::header::Header;
 use super::{dates, numbers};
@@ -22,24 +23,44 @@ pub enum Spelling {
 }
 
 impl Spelling {
-    /// `None` is null. What cannot be read stays as it is, and fails its check.
+    /// What cannot be read stays as it is, and fails its check. Most columns need no change.
+    pub fn standard_column(self, cells: StringArray, nulls: &[String]) -> StringArray {
+        let is_null = |cell: &str| nulls.iter().any(|null| null == cell);
+        let is_plain_as_a_whole = match self {
+            Self::Text => true,
+            Self::Number(Some(DecimalMark::Comma)) => false,
+            Self::Number(_) => numbers::has_only_digits_and_points(cells.value_data()),
+            _ => false,
+        };
+        if (is_plain_as_a_whole && nulls.is_empty())
+            || (cells.iter().flatten()).all(|cell| self.is_plain(cell) && !is_null(cell))
+        {
+            return cells;
+        }
+        let mut standard = StringBuilder::with_capacity(cells.len(), cells.value_data().len());
+        for cell in &cells {
+            match cell.filter(|cell| !is_null(cell)) {
+                Some(cell) if !self.is_plain(cell) => {
+                    standard.append_option(self.rewritten(cell.trim()))
+                }
+                plain => standard.append_option(plain),
+            }
+        }
+        standard.finish()
+    }
+
     #[inline]
-    pub fn standard(self, cell: &str) -> Option<Cow<'_, str>> {
-        let is_plain = match self {
-            _ if cell.is_empty() => return None,
+    fn is_plain(self, cell: &str) -> bool {
+        match self {
             Self::Text => true,
             Self::Number(mark) => mark != Some(DecimalMark::Comma) && numbers::is_plain(cell),
             Self::Moment(_) => dates::is_plain(cell) && !cell.ends_with(' '),
             Self::Boolean => matches!(cell, "true" | "false"),
             Self::Time => false,
-        };
-        if is_plain {
-            Some(cell.into())
-        } else {
-            self.rewritten(cell.trim())
         }
     }
 
+    /// `None` is null.
     fn rewritten(self, cell: &str) -> Option<Cow<'_, str>> {
         let read = match self {
             _ if matches!(cell, "" | "NULL" | "null" | "\\N") => return None,

@@ -306,7 +306,7 @@ impl Subject {
             let is_other = format!("{own} NOT IN ({})", listed.join(", "));
             measures.push((Unlisted, sql.count_where(&is_other)));
         }
-        // It takes memory for each row, so it is asked only where it is likely.
+        // It keeps each value, so it is asked only where it is likely.
         if matches!(kind, Kind::Integer | Kind::String)
             && personal::is_named_like_a_key(&self.column.name)
             && BTreeSet::from_iter(&self.first).len() == self.first.len()
