@@ -21,6 +21,7 @@ pub mod inbox;
 pub mod incidents;
 pub mod lineage;
 pub mod monitors;
+pub mod monte_carlo;
 pub mod people;
 pub mod person;
 pub mod product;

@@ -51,6 +51,7 @@ pub fn list(frame: &Frame, team: Option<&str>, monitors: &Page<Monitor>) -> Stri
                 {rows(monitors.items.iter().map(line), none)}
                 {more(&links::monitors(team), monitors.next.as_ref())}
             </div>
+            <p class="small">{link(links::MONTE_CARLO, "Alerts from Monte Carlo")}</p>
         }
         .into_html()
     })

@@ -8,6 +8,7 @@ use crate::features::demo::DemoArea;
 use crate::features::glossary::GlossaryArea;
 use crate::features::health::{HealthArea, IncidentsArea};
 use crate::features::monitors::MonitorsArea;
+use crate::features::monte_carlo::MonteCarloArea;
 use crate::features::notifications::NotificationsArea;
 use crate::features::personal_data::PersonalDataArea;
 use crate::features::policies::PoliciesArea;
@@ -111,6 +112,10 @@ impl Catalog {
 
     pub fn monitors(&self) -> MonitorsArea<'_> {
         MonitorsArea { db: &self.db }
+    }
+
+    pub fn monte_carlo(&self) -> MonteCarloArea<'_> {
+        MonteCarloArea { db: &self.db }
     }
 
     pub fn notifications(&self) -> NotificationsArea<'_> {

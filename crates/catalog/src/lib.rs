@@ -29,8 +29,8 @@ pub use base::error::{Error, Result};
 pub use base::paging::Paging;
 pub use base::{access, links, outbox, words};
 pub use features::{
-    accounts, coverage, demo, glossary, health, monitors, notifications, personal_data, policies,
-    products, readers, receipts, registry, requests, subscriptions,
+    accounts, coverage, demo, glossary, health, monitors, monte_carlo, notifications,
+    personal_data, policies, products, readers, receipts, registry, requests, subscriptions,
 };
 pub use views::{calendar, evidence, home, monitoring, search, visitors};
 pub use workflow::{

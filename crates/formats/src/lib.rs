@@ -4,6 +4,8 @@
 
 pub mod export;
 pub mod import;
+pub mod monte_carlo;
+pub mod patterns;
 pub mod registry;
 pub mod results;
 pub mod sync;

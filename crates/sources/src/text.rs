@@ -3,18 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+pub use formats::patterns::{CLOCK, DATE, OFFSET};
 use jiff::civil::{Date, Time};
 use regex::{Regex, RegexBuilder};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
 const PATTERN_BYTES: usize = 256 << 20;
-
-pub const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?";
-pub const OFFSET: &str = "[+-](0[0-9]|1[0-4]):[0-5][0-9]";
-/// Only days that exist, since PostgreSQL fails the whole query on the 30th of February.
-pub const DATE: &str = "([1-9][0-9]{3}|0[0-9]{2}[1-9])-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])\
-    |(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)\
-    |([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)-02-29";
 
 pub fn number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())

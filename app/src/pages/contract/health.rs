@@ -72,6 +72,7 @@ fn part_in_words(part: &str) -> String {
     match part {
         "window" => "partial: recent rows only".to_owned(),
         "schema" => "partial: schema only".to_owned(),
+        "alert" => "an alert".to_owned(),
         "drift" => "an unannounced change".to_owned(),
         filter => format!("partial: some rows only ({filter})"),
     }

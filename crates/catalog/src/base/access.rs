@@ -25,6 +25,8 @@ pub enum Identity {
     Token(i64),
     /// Whoever runs the server: the admin token, and the clock.
     Operator,
+    /// A tool whose signed message is being taken in. It reports on any contract, as a platform team does.
+    Webhook,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -85,6 +87,10 @@ impl Actor {
         Self::nobody(Identity::Operator, "Countersign")
     }
 
+    pub(crate) fn monte_carlo() -> Self {
+        Self::nobody(Identity::Webhook, "Monte Carlo")
+    }
+
     pub fn is_signed_in(&self) -> bool {
         !matches!(self.identity, Identity::Stranger | Identity::Guest)
     }
@@ -110,7 +116,8 @@ impl Actor {
 
     pub fn may(&self, action: Action<'_>) -> bool {
         let writes = !self.read_only;
-        let platform = self.teams.iter().any(|team| team.platform);
+        let platform =
+            self.identity == Identity::Webhook || self.teams.iter().any(|team| team.platform);
         match action {
             Action::Browse => self.identity != Identity::Stranger,
             Action::ReadInternal => self.is_signed_in(),

@@ -13,6 +13,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
 pub const HELD_NOTICES: &str = "/held-notices";
 pub const UNCLAIMED_READERS: &str = "/readers";
 pub const MONITORS: &str = "/monitors";
+pub const MONTE_CARLO: &str = "/monte-carlo";
+pub const MONTE_CARLO_WEBHOOK: &str = "/api/webhooks/monte-carlo";
 
 /// Any text as one segment of a path or one value of a query.
 pub fn encode(text: &str) -> String {

@@ -7,6 +7,7 @@ pub(crate) mod field_lineage;
 pub mod glossary;
 pub mod health;
 pub mod monitors;
+pub mod monte_carlo;
 pub mod notifications;
 pub mod personal_data;
 pub mod policies;

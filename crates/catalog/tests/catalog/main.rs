@@ -32,6 +32,7 @@ mod matching;
 mod meaning;
 mod model;
 mod monitors;
+mod monte_carlo;
 mod namesakes;
 mod objections;
 mod on_behalf;

@@ -15,7 +15,12 @@ pub(super) fn note(contract: &Contract, target: Target, notes: &mut Notes) {
     let is_message = matches!(target, Target::Avro | Target::Protobuf);
     let is_schema = is_message || target == Target::JsonSchema;
     for level in &contract.service_levels {
-        if !(target == Target::SodaCl && matches!(level.promise, Promise::Freshness(_))) {
+        let has_a_place = match level.promise {
+            Promise::Freshness(_) => matches!(target, Target::SodaCl | Target::Soda),
+            Promise::Volume { .. } | Promise::Completeness(_) => target == Target::Soda,
+            _ => false,
+        };
+        if !has_a_place {
             notes.add(
                 "service levels are left out",
                 level.promise.describe().0.to_lowercase(),

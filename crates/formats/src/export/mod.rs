@@ -11,6 +11,7 @@ mod protobuf;
 mod rules;
 mod shape;
 mod soda;
+pub(crate) mod soda4;
 mod sql;
 
 use std::str::FromStr;
@@ -32,12 +33,14 @@ pub enum Target {
     Sql,
     Dbt,
     SodaCl,
+    /// The contracts of Soda 4.
+    Soda,
     GreatExpectations,
     Markdown,
 }
 
 impl Target {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Odcs,
         Self::OdcsJson,
         Self::Avro,
@@ -46,6 +49,7 @@ impl Target {
         Self::Sql,
         Self::Dbt,
         Self::SodaCl,
+        Self::Soda,
         Self::GreatExpectations,
         Self::Markdown,
     ];
@@ -60,6 +64,7 @@ impl Target {
             Self::Sql => "sql",
             Self::Dbt => "dbt",
             Self::SodaCl => "sodacl",
+            Self::Soda => "soda",
             Self::GreatExpectations => "great-expectations",
             Self::Markdown => "markdown",
         }
@@ -76,6 +81,7 @@ impl Target {
             Self::Sql => "sql",
             Self::Dbt => "dbt.yml",
             Self::SodaCl => "soda.yml",
+            Self::Soda => "contract.yml",
             Self::GreatExpectations => "suite.json",
             Self::Markdown => "md",
         }
@@ -125,6 +131,7 @@ pub fn export(contract: &Contract, target: Target) -> Result<Exported, Problem> 
         Target::Sql => sql::write,
         Target::Dbt => dbt::write,
         Target::SodaCl => soda::write,
+        Target::Soda => soda4::write,
         Target::GreatExpectations => great_expectations::write,
     };
     if contract
@@ -147,6 +154,28 @@ pub fn export(contract: &Contract, target: Target) -> Result<Exported, Problem> 
     left_out::note(&contract, target, &mut notes);
     Ok(Exported {
         text,
+        notes: notes.into_lines(),
+    })
+}
+
+/// The files that a target's tool takes: one for each dataset for Soda 4, and else one.
+pub struct Files {
+    /// Each text, after the name of its object where the target has a file for each.
+    pub texts: Vec<(Option<String>, String)>,
+    pub notes: Vec<String>,
+}
+
+pub fn export_files(contract: &Contract, target: Target) -> Result<Files, Problem> {
+    let Exported { text, notes } = export(contract, target)?;
+    if target != Target::Soda {
+        let texts = vec![(None, text)];
+        return Ok(Files { texts, notes });
+    }
+    let (contract, mut notes) = (shape::spelled_out(contract), Notes::default());
+    let files = soda4::files(&contract, &mut notes).into_iter();
+    left_out::note(&contract, target, &mut notes);
+    Ok(Files {
+        texts: files.map(|(name, text)| (Some(name), text)).collect(),
         notes: notes.into_lines(),
     })
 }

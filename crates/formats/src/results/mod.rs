@@ -9,7 +9,8 @@ mod junit;
 mod openlineage;
 pub mod part;
 mod soda;
-mod values;
+mod soda4;
+pub(crate) mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -72,6 +73,9 @@ pub struct Table {
     pub is_input: bool,
     pub rows: Option<i64>,
     pub data_updated_at: Option<Timestamp>,
+    /// The age of the newest data at the time of the run, from a tool that writes no times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_age_seconds: Option<u64>,
     /// Why the data could not be reached.
     pub error: Option<String>,
     pub readings: Vec<Reading>,
@@ -230,6 +234,7 @@ pub fn read(bytes: &[u8], manifest: impl Fn() -> Option<Vec<u8>>) -> Result<Resu
     let mut results = Results::default();
     match text.trim_start().chars().next() {
         Some('<') => results.runs = junit::read(&text)?,
+        Some(_) if soda4::recognises(&text) => results.runs = soda4::read(&text)?,
         Some('{' | '[') => {
             for document in values::documents(&text)? {
                 read_document(&document, &manifest, &mut results)?;
@@ -324,6 +329,6 @@ fn unknown_format() -> Problem {
     )
     .hint(
         "it reads dbt's run_results.json and sources.json, the JSON of Great Expectations, Soda 3 \
-         and datacontract-cli, JUnit XML and OpenLineage events",
+         and datacontract-cli, what Soda 4 prints, JUnit XML and OpenLineage events",
     )
 }

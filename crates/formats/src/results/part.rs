@@ -6,6 +6,8 @@ pub const WINDOW: &str = "window";
 pub const SCHEMA: &str = "schema";
 /// How the table has changed from its contract.
 pub const DRIFT: &str = "drift";
+/// What a tool has raised an alarm about. Its end shows nothing about the data.
+pub const ALERT: &str = "alert";
 
 /// The rows that meet a condition. That may hold values, so only a short hash of it is told.
 pub fn filter(hash: u32) -> String {
@@ -13,5 +15,5 @@ pub fn filter(hash: u32) -> String {
 }
 
 pub fn is_filter(part: &str) -> bool {
-    ![WINDOW, SCHEMA, DRIFT].contains(&part)
+    ![WINDOW, SCHEMA, DRIFT, ALERT].contains(&part)
 }

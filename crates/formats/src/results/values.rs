@@ -15,7 +15,7 @@ pub(super) struct Time {
 }
 
 /// One JSON document, or one on each line.
-pub(super) fn documents(source: &str) -> Result<Vec<Json>, Problem> {
+pub(crate) fn documents(source: &str) -> Result<Vec<Json>, Problem> {
     let parse = |source: &str| {
         let documents = serde_json::Deserializer::from_str(source).into_iter::<Json>();
         documents.collect::<Result<Vec<Json>, _>>().ok()

@@ -18,7 +18,7 @@ pub(super) fn routes() -> Routes {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct ExportQuery {
-    /// `odcs`, `odcs-json`, `avro`, `jsonschema`, `protobuf`, `sql`, `dbt`, `sodacl`,
+    /// `odcs`, `odcs-json`, `avro`, `jsonschema`, `protobuf`, `sql`, `dbt`, `sodacl`, `soda`,
     /// `great-expectations` or `markdown`.
     to: String,
 }

@@ -27,6 +27,7 @@ mod input;
 mod lineage_batches;
 mod links;
 mod monitors;
+mod monte_carlo;
 mod ownership;
 mod parameters;
 mod people;
@@ -93,6 +94,7 @@ fn routes() -> Routes {
         .merge(held_notices::routes())
         .merge(health::routes())
         .merge(monitors::routes())
+        .merge(monte_carlo::routes())
         .merge(incidents::routes())
         .merge(results::routes())
         .merge(lineage_batches::routes())
@@ -114,6 +116,7 @@ pub(crate) fn router() -> Router<AppState> {
     );
     Router::from(routes())
         .merge(datacontract_cli::router())
+        .merge(monte_carlo::webhook())
         .route("/mcp", axum::routing::post(assist))
         .method_not_allowed_fallback(wrong_method)
         .route_layer(signature)

@@ -17,6 +17,7 @@ mod home;
 mod incidents;
 mod lineage;
 mod monitors;
+mod monte_carlo;
 mod once;
 mod paging;
 mod people;
@@ -70,6 +71,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(incidents::routes())
         .merge(lineage::routes())
         .merge(monitors::routes())
+        .merge(monte_carlo::routes())
         .merge(people::routes())
         .merge(products::routes())
         .merge(proposals::routes())

@@ -30,6 +30,7 @@ pub(super) async fn team(tx: &mut Tx, kind: EventKind, scope: &Scope) -> Result<
 fn may_cause(member: &Actor, kind: EventKind, team: &str) -> bool {
     match kind {
         NoticesDiscarded
+        | MonteCarloChanged
         | NoticesReleased
         | PersonChanged
         | PersonCreated

@@ -52,6 +52,7 @@ kinds! {
     LineageDropped "lineage.dropped"
     LineageObserved "lineage.observed"
     MonitorStopped "monitor.stopped"
+    MonteCarloChanged "monte_carlo.changed"
     NoticesDiscarded "notices.discarded"
     NoticesReleased "notices.released"
     OwnershipAccepted "ownership.accepted"

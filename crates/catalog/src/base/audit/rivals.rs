@@ -100,6 +100,7 @@ fn rivals(kind: EventKind) -> &'static [(Within, Kinds)] {
         )],
         ChannelAdded => &[(Team, &[ChannelAdded])],
         CalendarReset | CalendarRemoved => &[(Team, &[CalendarRemoved, CalendarReset])],
+        MonteCarloChanged => &[(Everything, &[MonteCarloChanged])],
         PoliciesChanged => &[(Everything, &[PoliciesChanged])],
         PiiTermsChanged => &[(Everything, &[PiiTermsChanged])],
         RegistryConfigured => &[(Everything, &[RegistryConfigured])],

@@ -15,7 +15,7 @@ pub(super) const DESCRIBED: &str = "c.has_purpose = 1 AND COALESCE(c.undescribed
 /// an owner who lets them count for longer, and spares most contracts the look at their runs.
 pub(super) const CHECKED: &str = "c.health = 'healthy' OR (COALESCE(c.checked_at, 0) > $1
     AND EXISTS (SELECT 1 FROM runs r WHERE r.contract = c.id AND r.checked_at > $1
-        AND r.production = 1 AND r.error IS NULL
+        AND r.production = 1 AND r.error IS NULL AND COALESCE(r.part, '') <> 'alert'
         AND (r.passed + r.failed > 0 OR COALESCE(r.rows, r.data_updated_at) IS NOT NULL)))";
 pub(super) const READ: &str =
     "EXISTS (SELECT 1 FROM subscriptions s WHERE s.contract = c.id AND s.team <> c.owner)";

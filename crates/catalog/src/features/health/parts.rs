@@ -79,9 +79,10 @@ impl CheckResult {
         self.part.as_deref() == Some(part::DRIFT)
     }
 
-    /// A change that was taken back is no check that passes.
+    /// A change that was taken back is no check that passes, and nor is an alert that was resolved.
     pub(super) fn is_listed(&self) -> bool {
-        !self.is_drift() || self.passed == Some(false)
+        !matches!(self.part.as_deref(), Some(part::DRIFT | part::ALERT))
+            || self.passed == Some(false)
     }
 
     fn is_filtered(&self) -> bool {

@@ -210,7 +210,7 @@ impl Subject {
                 .or(any_time.map(|time| store::from_millis(time.value))),
             rows: own.rows().map(|rows| rows.value),
             checks_passed: (checks.iter())
-                .filter(|check| check.passed == Some(true) && !check.is_drift())
+                .filter(|check| check.passed == Some(true) && check.is_listed())
                 .count(),
             checks_counted: checks.iter().filter(|check| check.is_listed()).count(),
             reached: (!errors.is_empty() || !reaches(&own).is_empty()).then_some(errors.is_empty()),

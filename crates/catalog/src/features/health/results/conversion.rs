@@ -154,9 +154,11 @@ impl<'a> Converter<'a> {
             path: Some(one_line(&drift.path, 1000)),
             ..CheckOutcome::default()
         };
+        let age = table.data_age_seconds.map(Duration::from_secs);
+        let by_age = age.map(|age| clock::before(checked_at, age));
         let run = NewRun {
             checked_at,
-            data_updated_at: table.data_updated_at.filter(is_past),
+            data_updated_at: table.data_updated_at.or(by_age).filter(is_past),
             // The count of a part is not the table's. Beside a window, the table is counted.
             rows: (table.rows).filter(|_| matches!(extent.as_deref(), None | Some(part::WINDOW))),
             error: table.error.clone(),

@@ -16,7 +16,7 @@ use plan::{Entry, Plan};
 use tokio::sync::Semaphore;
 
 use super::{HealthArea, recording};
-use crate::base::access::Action;
+use crate::base::access::{Action, Identity};
 use crate::base::contracts::{self, Current};
 use crate::base::db::Tx;
 use crate::base::{Actor, Error, Result, input};
@@ -37,6 +37,9 @@ impl Default for Searches {
 
 /// Refuses an actor who could report on no contract at all.
 pub fn require_reporter(actor: &Actor) -> Result<()> {
+    if actor.identity == Identity::Webhook {
+        return Ok(());
+    }
     actor.require(Action::Publish(&actor.acting_team(None)?))
 }
 

@@ -80,6 +80,8 @@ pub(super) async fn update(
     }
     let last: HashMap<_, _> = strays
         .iter()
+        // A webhook is of no team, and keeps a list of its own.
+        .filter(|stray| !stray.team.is_empty())
         .map(|stray| (&stray.identity, stray))
         .collect();
     let rows = last.into_values().map(|s| {
