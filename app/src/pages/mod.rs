@@ -7,6 +7,7 @@ pub mod change_set;
 pub mod channels;
 pub mod contract;
 pub mod coverage;
+pub mod destinations;
 pub mod domains;
 pub mod editor;
 pub mod error;

@@ -29,6 +29,7 @@ use crate::views::visitors::VisitorsArea;
 use crate::workflow::applying::ApplyingArea;
 use crate::workflow::change_sets::ChangeSetsArea;
 use crate::workflow::commit_statuses::CommitStatusesArea;
+use crate::workflow::destinations::DestinationsArea;
 use crate::workflow::discovery::DiscoveryArea;
 use crate::workflow::ownership::OwnershipArea;
 use crate::workflow::pii_terms::PiiTermsArea;
@@ -76,6 +77,10 @@ impl Catalog {
 
     pub fn demo(&self) -> DemoArea<'_> {
         DemoArea { db: &self.db }
+    }
+
+    pub fn destinations(&self) -> DestinationsArea<'_> {
+        DestinationsArea { db: &self.db }
     }
 
     pub fn discovery(&self) -> DiscoveryArea<'_> {

@@ -34,8 +34,8 @@ pub use features::{
 };
 pub use views::{calendar, evidence, home, monitoring, search, visitors};
 pub use workflow::{
-    applying, change_sets, commit_statuses, discovery, ownership, pii_terms, publishing, purging,
-    registration, releases, reporting, subscribing, timers,
+    applying, change_sets, commit_statuses, destinations, discovery, ownership, pii_terms,
+    publishing, purging, registration, releases, reporting, subscribing, timers,
 };
 
 use base::db::Db;

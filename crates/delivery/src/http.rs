@@ -12,7 +12,7 @@ use url::Url;
 use super::error::root_cause;
 use super::{AddressRule, Failure, PrivateAddress};
 
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(60 * 60);
+pub(crate) const MAX_RETRY_AFTER: Duration = Duration::from_secs(60 * 60);
 
 /// A JSON body to post.
 pub(crate) struct Request {
@@ -39,15 +39,20 @@ impl HttpClient {
     /// The body of the answer is never read: it may be endless, or repeat the secret URL.
     pub(crate) async fn post(&self, url: &str, request: Request) -> Result<(), Failure> {
         let url = Url::parse(url).map_err(|_| Failure::for_good("The URL is unreadable."))?;
-        let checked = self.check(&url).await;
-        checked.map_err(|refused| Failure::new(refused.to_string()))?;
-        let client = self.client.get_or_try_init(async || self.build());
-        let mut call = client.await.map_err(describe)?.post(url);
+        let mut call = self.client_for(&url).await?.post(url);
         for (name, value) in request.headers {
             call = call.header(name, value);
         }
         let call = call.header(CONTENT_TYPE, "application/json");
         judge(&call.body(request.body).send().await.map_err(describe)?)
+    }
+
+    /// Fails if the URL may not be called.
+    pub(crate) async fn client_for(&self, url: &Url) -> Result<&Client, Failure> {
+        let checked = self.check(url).await;
+        checked.map_err(|refused| Failure::new(refused.to_string()))?;
+        let client = self.client.get_or_try_init(async || self.build());
+        client.await.map_err(describe)
     }
 
     async fn check(&self, url: &Url) -> Result<(), PrivateAddress> {

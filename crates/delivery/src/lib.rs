@@ -3,6 +3,7 @@
 //! A [`Sender`] makes one attempt. Queueing and trying again are the caller's.
 
 mod addresses;
+pub mod catalogs;
 mod chat;
 pub mod code_host;
 mod error;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use url::Url;
 
+use super::catalogs::{Client, DataCatalog, Maker};
 use super::http::HttpClient;
 use super::webhook::webhook;
 use super::{AddressRule, Destination, Failure, MailServer, Message, chat};
@@ -43,6 +44,11 @@ impl Sender {
     pub async fn send_to_slack(&self, url: &str, messages: &[Message]) -> Result<(), Failure> {
         self.in_time(self.http.post(url, chat::slack(messages)))
             .await
+    }
+
+    /// Its calls obey the same rule on addresses, and each has the time of one attempt.
+    pub fn visit(&self, maker: Maker, url: &str, token: &str) -> DataCatalog<'_> {
+        DataCatalog::new(maker, Client::new(&self.http, url, token, self.timeout))
     }
 
     async fn in_time(

@@ -44,6 +44,7 @@ const MIGRATIONS: &[(&str, &str)] = migrations![
     "0029_field_lineage",
     "0030_monitors",
     "0031_paces_and_guids",
+    "0032_destinations",
     "0033_monte_carlo",
     "0034_namesakes",
 ];

@@ -38,6 +38,10 @@ pub(crate) fn start(state: &AppState) -> JoinSet<()> {
             .deliver_due(catalog.notifications(), &settings.public_url)
             .await
     }));
+    tasks.spawn(repeat("destinations", state.clone(), |state| async move {
+        let (area, settings) = (state.catalog.destinations(), &state.settings);
+        area.send_due(&settings.courier, &settings.public_url).await
+    }));
     for sender in state.settings.statuses.clone() {
         tasks.spawn(repeat("commit statuses", state.clone(), move |state| {
             let sender = sender.clone();

@@ -5,6 +5,7 @@ mod change_sets;
 mod channels;
 mod chat;
 mod commit_statuses;
+mod destinations;
 mod mail;
 mod office;
 mod paces;

@@ -10,6 +10,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
+pub const DESTINATIONS: &str = "/destinations";
 pub const HELD_NOTICES: &str = "/held-notices";
 pub const UNCLAIMED_READERS: &str = "/readers";
 pub const MONITORS: &str = "/monitors";
@@ -74,6 +75,10 @@ pub fn proposal(number: i64) -> String {
 
 pub fn change_set(number: i64) -> String {
     format!("/change-sets/{number}")
+}
+
+pub fn destination(id: i64) -> String {
+    format!("{DESTINATIONS}/{id}")
 }
 
 pub fn incident(number: i64) -> String {

@@ -3,6 +3,7 @@
 pub mod applying;
 pub mod change_sets;
 pub mod commit_statuses;
+pub mod destinations;
 pub mod discovery;
 pub mod ownership;
 pub mod pii_terms;

@@ -1,6 +1,7 @@
 //! Where a table or topic is. Whatever another tool says about data finds its contract through this.
 
 mod directory;
+mod homes;
 mod names;
 mod place;
 mod platform;
@@ -11,6 +12,7 @@ mod whereabouts;
 use serde::{Deserialize, Serialize};
 
 pub use directory::{Directory, Found, Miss, Question};
+pub use homes::{Home, homes};
 pub use names::{lookup_keys, table_keys};
 pub use place::{Part, Place};
 pub use production::says_production;

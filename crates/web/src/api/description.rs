@@ -29,6 +29,7 @@ use super::problem::MEDIA_TYPE;
         (name = "Change sets", description = "The proposals of one team and one git branch, taken together."),
         (name = "Change requests", description = "A consumer asks the producer for a change."),
         (name = "Inbox", description = "What your team was told, and what waits for its answer."),
+        (name = "Destinations", description = "DataHub, OpenMetadata and Atlan, which show the contracts on their tables."),
         (name = "Notifications", description = "Mail, chat, webhooks and the calendar of a team."),
         (name = "Health", description = "Results of checks, and the incidents that follow."),
         (name = "Personal data", description = "Governance reviews the fields that hold it."),

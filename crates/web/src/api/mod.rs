@@ -13,6 +13,7 @@ mod contracts;
 mod coverage;
 mod datacontract_cli;
 mod description;
+mod destinations;
 mod export;
 mod files;
 mod gate;
@@ -92,6 +93,7 @@ fn routes() -> Routes {
         .merge(inbox::routes())
         .merge(channels::routes())
         .merge(held_notices::routes())
+        .merge(destinations::routes())
         .merge(health::routes())
         .merge(monitors::routes())
         .merge(monte_carlo::routes())

@@ -6,6 +6,7 @@ mod change_sets;
 mod channels;
 mod contract;
 mod coverage;
+mod destinations;
 mod editor;
 mod failure;
 mod form;
@@ -67,6 +68,7 @@ pub(crate) fn router(state: &AppState) -> Router<AppState> {
         .merge(governance::routes())
         .merge(health::routes())
         .merge(held_notices::routes())
+        .merge(destinations::routes())
         .merge(home::routes())
         .merge(incidents::routes())
         .merge(lineage::routes())

@@ -32,6 +32,10 @@ fn may_cause(member: &Actor, kind: EventKind, team: &str) -> bool {
         NoticesDiscarded
         | MonteCarloChanged
         | NoticesReleased
+        | DestinationAdded
+        | DestinationChanged
+        | DestinationRemoved
+        | DestinationResent
         | PersonChanged
         | PersonCreated
         | PersonDeactivated

@@ -57,6 +57,7 @@ pub struct EventFilter {
 #[derive(Clone, Copy)]
 pub(crate) enum Subject<'a> {
     Access(i64),
+    Destination(i64),
     Incident(i64),
     Person(i64),
     Product(&'a str),
@@ -74,6 +75,7 @@ impl Subject<'_> {
     pub(crate) fn key(self) -> String {
         match self {
             Self::Access(id) => format!("access {id}"),
+            Self::Destination(id) => format!("destination {id}"),
             Self::Incident(id) => format!("incident {id}"),
             Self::Person(id) => format!("person {id}"),
             Self::Product(id) => format!("product {id}"),

@@ -101,6 +101,7 @@ fn rivals(kind: EventKind) -> &'static [(Within, Kinds)] {
         ChannelAdded => &[(Team, &[ChannelAdded])],
         CalendarReset | CalendarRemoved => &[(Team, &[CalendarRemoved, CalendarReset])],
         MonteCarloChanged => &[(Everything, &[MonteCarloChanged])],
+        DestinationAdded => &[(Everything, &[DestinationAdded])],
         PoliciesChanged => &[(Everything, &[PoliciesChanged])],
         PiiTermsChanged => &[(Everything, &[PiiTermsChanged])],
         RegistryConfigured => &[(Everything, &[RegistryConfigured])],

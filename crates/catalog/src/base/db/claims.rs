@@ -1,6 +1,6 @@
-//! The two kinds of write that do not keep all others waiting, on PostgreSQL.
+//! The kinds of write that do not keep all others waiting, on PostgreSQL.
 //!
-//! Both commit under the write lock, which also guards every counter. So ids have no gaps, events
+//! All commit under the write lock, which also guards every counter. So ids have no gaps, events
 //! become visible in the order of their numbers, and that order is one in which the writes could
 //! have run alone.
 
@@ -37,6 +37,13 @@ const ANSWERS: &[&str] = &[
     "timers",
 ];
 
+const DESTINATIONS: &[&str] = &[
+    "destination_assets",
+    "destination_contracts",
+    "destination_tables",
+    "destinations",
+];
+
 impl Db {
     /// For results about these contracts, beside those about others. Until `Tx::lock`, it may
     /// rely on their evidence and incidents, and on what only [`Db::write`] changes. It must never
@@ -50,6 +57,12 @@ impl Db {
             _ => Claim::Everything,
         };
         self.begin(actor, claim).await
+    }
+
+    /// For the queues of other catalogs, which follow every result and so must not hold those up.
+    pub(crate) async fn write_destinations(&self) -> Result<Tx> {
+        let tables = DESTINATIONS;
+        self.begin(&Actor::system(), Claim::NoPart { tables }).await
     }
 
     /// For an answer to a proposal. It waits for no results but those that are being committed.

@@ -93,7 +93,11 @@ impl Courier {
         self.0.options.mail.is_some()
     }
 
-    pub(super) fn addresses(&self) -> &AddressRule {
+    pub(crate) fn sender(&self) -> &Sender {
+        &self.0.sender
+    }
+
+    pub(crate) fn addresses(&self) -> &AddressRule {
         &self.0.options.addresses
     }
 

@@ -42,11 +42,12 @@ const fn table(
 }
 
 #[rustfmt::skip]
-const TABLES: [Table; 22] = [
+const TABLES: [Table; 23] = [
     table("access_reviews", "id", OWN, &["purpose", "terms", "comment"], &[]),
     table("check_results", "contract", OWN, &["name"], &[]),
     table("contracts", "id", Some("id = ?"), &["title"], &[]),
     table("deliveries", "notification", Some("notification IN (SELECT COALESCE(part_of, id) FROM notifications WHERE contract = ?)"), &["error"], &["attempts"]),
+    table("destination_tables", "contract", OWN, &["address", "problem"], &[]),
     table("events", "number", OWN, &["summary", "comment"], &[]),
     table("incident_causes", "incident", Some("incident IN (SELECT id FROM incidents WHERE contract = ?)"), &["message", "check_name"], &[]),
     table("incidents", "id", OWN, &["summary"], &[]),
