@@ -3,8 +3,8 @@
 Usage: measure.py ROWS [PYTHON]. With a Python that has `deltalake`, it measures a Delta table.
 """
 
-import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -15,19 +15,33 @@ from pathlib import Path
 
 ROWS = int(sys.argv[1])
 RUNS = int(os.environ.get("RUNS", "5"))
-# Ids come in no order. One row in 100,000 has a negative total, and the last repeats an id.
+KEYS = ROWS * 20
+REPEATS = 5
+CAP_MEBIBYTES = 1024
+# Ids and addresses come in no order. The last rows repeat the first.
 ORDERS = """
-SELECT (i % ({rows} - 1)) * 2654435761 % 4294967311 AS id,
+SELECT i * 1103515245 % 2147483647 AS id,
   1 + (hash(i, 1) % 1000000)::BIGINT AS customer_id,
-  'user' || hash(i, 2) % 10000000 || '@example.com' AS email,
+  'user' || i * 7919 % 1000000007 || '@example.com' AS email,
   ['open', 'paid', 'shipped'][1 + (hash(i, 3) % 3)::INT] AS status,
   ['DE', 'FR', 'US', 'JP', NULL][1 + (hash(i, 4) % 5)::INT] AS country,
   1 + (hash(i, 5) % 100)::BIGINT AS quantity,
-  CASE WHEN i % 100000 = 7 THEN -1 ELSE hash(i, 6) % 1000000 / 100 END AS total,
+  CASE WHEN {is_negative} THEN -1 ELSE hash(i, 6) % 1000000 / 100 END AS total,
   TIMESTAMP '2026-01-01' + to_seconds(i) AS placed_at
-FROM range({rows}) AS r(i)
+FROM (SELECT n % ({rows} - {repeats}) AS i FROM range({rows}) AS r(n))
 """
-NEGATIVE = len(range(7, ROWS, 100_000))
+KEYS_CONTRACT = """
+apiVersion: v3.1.0
+kind: DataContract
+id: keys
+version: 1.0.0
+status: active
+schema:
+  - name: keys
+    properties:
+      - {name: id, logicalType: integer, unique: true}
+      - {name: email, logicalType: string, unique: true}
+"""
 DUCKDB = """
 import duckdb, sys
 database = duckdb.connect()
@@ -50,6 +64,8 @@ for path in table.file_uris():
 
 # A command, and a test of what it printed.
 Trial = tuple[list[str], Callable[[], bool]]
+# A row of the last table, and whether its goal is met.
+GOALS: list[tuple[str, bool]] = []
 
 
 @dataclass
@@ -69,7 +85,7 @@ def run(command: list[str], source: str = os.devnull) -> Cost:
     return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
 
 
-def medians(trials: list[Trial], source: str = os.devnull) -> list[Cost]:
+def medians(trials: list[Trial], source: str = os.devnull, runs: int = RUNS) -> list[Cost]:
     """The commands take turns, so that a change in the machine's load hits them alike."""
 
     def verified(command: list[str], is_right: Callable[[], bool]) -> Cost:
@@ -77,7 +93,7 @@ def medians(trials: list[Trial], source: str = os.devnull) -> list[Cost]:
         assert is_right(), f"{command[:2]} did not find the planted faults: {printed()[:4000]}"
         return cost
 
-    rounds = [[verified(*trial) for trial in trials] for _ in range(RUNS)]
+    rounds = [[verified(*trial) for trial in trials] for _ in range(runs)]
     return [
         Cost(*(statistics.median(vars(cost)[key] for cost in costs) for key in vars(costs[0])))
         for costs in zip(*rounds)
@@ -97,67 +113,81 @@ def duckdb(sql: str) -> list[str]:
     return [sys.executable, "-c", DUCKDB, sql]
 
 
-def generate(rows: int, file: str) -> None:
-    copy = duckdb(f"COPY ({ORDERS.format(rows=rows)}) TO '{file}'")
+def generate(
+    file: str, rows: int, repeats: int = 0, negatives: bool = False, columns: str = "*"
+) -> None:
+    """With `negatives`, one row in 100,000 has a total below zero."""
+    is_negative = "i % 100000 = 7" if negatives else "false"
+    orders = ORDERS.format(rows=rows, repeats=repeats, is_negative=is_negative)
+    copy = duckdb(f"COPY (SELECT {columns} FROM ({orders})) TO '{file}'")
     subprocess.run(copy, check=True, stdout=subprocess.DEVNULL)
+    # So that no measurement shares the machine with the writing.
+    os.sync()
 
 
 def check(data: str, contract: str = "orders.odcs.yaml") -> list[str]:
-    return ["countersign", "check", contract, "--data", data, "--format", "json"]
+    return ["countersign", "check", contract, "--data", data]
 
 
-def faults() -> int:
-    return sum(one["failed_rows"] or 0 for one in json.loads(printed())["checks"])
+def shows_repeats(rows: int, repeats: int) -> bool:
+    """Both columns' counts, and three samples of each."""
+    if repeats == 0:
+        return bool(re.search(rf"\b(\d+) checks on {rows} rows: \1 passed", printed()))
+    counts = printed().count(f" {repeats} of {rows:,} rows repeating")
+    return counts == 2 and printed().count("times=2") == 6
+
+
+def other_tool_counts() -> bool:
+    """It also lists each check as an error if it gives up, as it does on an id of over 32 bits."""
+    return " ".join(printed().split()).count(f") was {REPEATS}, expected = 0") == 2
 
 
 def table(title: str, names: list[str], costs: list[Cost]) -> None:
-    print(
-        f"\n| {title} | Wall | CPU | Memory | Wall ratio | CPU ratio |\n|---|---|---|---|---|---|"
-    )
+    print(f"\n| {title} | Wall | CPU | Memory |\n|---|---|---|---|")
     for name, cost in zip(names, costs):
-        own = f"{cost.wall:.2f} s | {cost.cpu:.2f} s | {cost.mebibytes:.0f} MiB"
-        ratios = f"{cost.wall / costs[0].wall:.1f} | {cost.cpu / costs[0].cpu:.1f}"
-        print(f"| {name} | {own} | {ratios} |", flush=True)
+        print(f"| {name} | {cost.wall:.2f} s | {cost.cpu:.2f} s | {cost.mebibytes:.0f} MiB |")
 
 
-def compare(kind: str) -> bool:
+def goal(name: str, figure: float, most: float) -> None:
+    verdict = "" if figure <= most else ", **missed**"
+    GOALS.append((f"| {name} | at most {most:g} | {round(figure, 2):g}{verdict} |", figure <= most))
+
+
+def compare(kind: str, repeats: int) -> None:
     data = f"orders.{kind}"
-    generate(ROWS, data)
+    generate(data, ROWS, repeats)
     query = duckdb(Path("query.sql").read_text().replace("FILE", data))
-    other = ["datacontract", "test", "orders.odcs.yaml", "--server", kind]
     costs = medians(
         [
-            (check(data), lambda: faults() == NEGATIVE + 1),
-            (check(data)[:-2], lambda: "total=-1" in printed() and "times=2" in printed()),
-            (query, lambda: int(printed()) == NEGATIVE + 1),
-            (other, lambda: "total" in printed().partition("found the following errors")[2]),
+            (check(data), lambda: shows_repeats(ROWS, repeats)),
+            (query, lambda: int(printed()) == 2 * repeats),
         ]
     )
-    names = [
-        "`check --format json`",
-        "`check`, with samples",
-        "DuckDB query",
-        "`datacontract test`",
-    ]
-    table(f"{ROWS:,} rows, {kind}", names, costs)
-    return costs[0].wall <= costs[2].wall
+    own, by_hand = costs
+    title = f"{ROWS:,} rows, {kind}, " + (f"{repeats} repeated" if repeats else "clean")
+    goal(f"{title}: time against DuckDB", own.wall / by_hand.wall, 0.7 if repeats else 0.5)
+    if repeats:
+        goal(f"{title}: memory against DuckDB", own.mebibytes / by_hand.mebibytes, 0.7)
+        other = ["datacontract", "test", "orders.odcs.yaml", "--server", kind]
+        costs += medians([(other, other_tool_counts)], runs=1)
+    table(title, ["`check`", "DuckDB query", "`datacontract test`"], costs)
+    os.remove(data)
 
 
-def memory(kind: str) -> bool:
-    contract = Path("orders.odcs.yaml").read_text().replace("unique: true", "unique: false")
-    Path("flat.yaml").write_text(contract)
-    Path(kind).mkdir()
-    for copy in range(10):
-        os.link(f"orders.{kind}", f"{kind}/part-{copy}.{kind}")
-    small, large = run(check(f"orders.{kind}", "flat.yaml")), run(check(kind, "flat.yaml"))
-    assert faults() == NEGATIVE * 10, printed()
-    table(f"No uniqueness, {kind}", [f"{ROWS:,} rows", f"{ROWS * 10:,} rows"], [small, large])
-    return large.mebibytes <= small.mebibytes * 1.5
+def many_keys() -> None:
+    generate("keys.parquet", KEYS, REPEATS, columns="id, email")
+    Path("keys.yaml").write_text(KEYS_CONTRACT)
+    trial = (check("keys.parquet", "keys.yaml"), lambda: shows_repeats(KEYS, REPEATS))
+    [cost] = medians([trial], runs=1)
+    title = f"{KEYS:,} keys in each of two columns"
+    table(title, ["`check`"], [cost])
+    goal(f"{title}: peak memory, MiB", round(cost.mebibytes), CAP_MEBIBYTES)
+    os.remove("keys.parquet")
 
 
-def records() -> bool:
+def records() -> None:
     rows = ROWS // 5
-    generate(rows, "orders.jsonl")
+    generate("orders.jsonl", rows, negatives=True)
     own = ["countersign", "filter", "orders.odcs.yaml", "--dead-letter", "dead.jsonl"]
     valid = rows - len(range(7, rows, 100_000))
     trials: list[Trial] = [
@@ -166,34 +196,40 @@ def records() -> bool:
     ]
     costs = medians(trials, "orders.jsonl")
     table(f"{rows:,} records", ["`filter`", "`jq -c .`"], costs)
-    return costs[0].wall * 5 <= costs[1].wall
+    goal("`filter`: time against `jq`", costs[0].wall / costs[1].wall, 0.2)
 
 
-def delta(python: str) -> bool:
+def delta(python: str) -> None:
     """`datacontract test` downloads its Delta reader, so it is given the snapshot's files instead."""
-    generate(ROWS, "orders.parquet")
+    generate("orders.parquet", ROWS, REPEATS)
     subprocess.run([python, "-c", DELTA], check=True)
+    os.sync()
     contract = Path("orders.odcs.yaml").read_text()
     Path("live.yaml").write_text(contract.replace("orders.parquet", "live/*.parquet"))
     query = duckdb(Path("query.sql").read_text().replace("FILE", "live/*.parquet"))
     other = ["datacontract", "test", "live.yaml", "--server", "parquet"]
     costs = medians(
         [
-            (check("orders"), lambda: faults() == NEGATIVE + 1),
-            (check("live"), lambda: faults() == NEGATIVE + 1),
-            (query, lambda: int(printed()) == NEGATIVE + 1),
-            (other, lambda: "total" in printed().partition("found the following errors")[2]),
+            (check("orders"), lambda: shows_repeats(ROWS, REPEATS)),
+            (check("live"), lambda: shows_repeats(ROWS, REPEATS)),
+            (query, lambda: int(printed()) == 2 * REPEATS),
+            (other, other_tool_counts),
         ]
     )
     others = [f"{own}, on its files" for own in ("`check`", "DuckDB query", "`datacontract test`")]
-    table(f"{ROWS:,} rows, Delta", ["`check`", *others], costs)
-    return costs[0].wall * 5 <= costs[3].wall
+    table(f"{ROWS:,} rows, Delta, {REPEATS} repeated", ["`check`", *others], costs)
+    goal("Delta: time against `datacontract test`", costs[0].wall / costs[3].wall, 0.2)
 
 
 print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}, medians of {RUNS} runs")
 if len(sys.argv) > 2:
-    goals = [delta(sys.argv[2])]
+    delta(sys.argv[2])
 else:
-    goals = [goal(kind) for kind in ("parquet", "csv") for goal in (compare, memory)] + [records()]
+    for planted in (REPEATS, 0):
+        compare("parquet", planted)
+        compare("csv", planted)
+    many_keys()
+    records()
+print("\n| Measure | Goal | Figure |\n|---|---|---|", *(line for line, _ in GOALS), sep="\n")
 print(f"\nLoad average {os.getloadavg()[0]:.1f}")
-sys.exit(0 if all(goals) else "a goal was missed")
+sys.exit(0 if all(is_met for _, is_met in GOALS) else "a goal was missed")

@@ -21,6 +21,7 @@ schema:
       - name: email
         logicalType: string
         required: true
+        unique: true
         logicalTypeOptions: {pattern: "^[^@]+@[^@]+$", maxLength: 60}
       - name: status
         logicalType: string

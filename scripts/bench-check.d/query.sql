@@ -6,6 +6,7 @@ SELECT
   count(*) - count(customer_id),
   count_if(customer_id < 1),
   count(*) - count(email),
+  count(email) - count(DISTINCT email),
   count_if(NOT regexp_matches(email, '^[^@]+@[^@]+$')),
   count_if(length(email) > 60),
   count(*) - count(status),
