@@ -198,7 +198,15 @@ fn repeated_among(compiler: &Compiler, nodes: &[usize], kept: &str) -> Result<St
     }
     let values = shown_values(compiler, nodes)?.into_iter();
     let list = values.map(|value| format!("MIN({value})"));
-    let equal = (keys.iter().enumerate()).map(|(n, key)| format!("r.k{n} = {key}"));
+    let equal = nodes.iter().zip(&keys).enumerate().map(|(n, (node, key))| {
+        let sides = [format!("r.k{n}"), key.clone()];
+        match compiler.plan.nodes[*node].kind {
+            // A join would take -0.0 for 0.0, which the count did not.
+            Some(LogicalType::Number) => sides.map(|side| dialect.text(&side, Storage::Other)),
+            _ => sides,
+        }
+        .join(" = ")
+    });
     Ok(format!(
         "SELECT {}, r.times FROM {kept} AS r JOIN {} AS t ON {} GROUP BY r.place, r.times ORDER BY r.place",
         aliased(list.collect()),

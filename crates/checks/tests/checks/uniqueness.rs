@@ -208,6 +208,13 @@ fn a_sample_has_the_spelling_of_a_text_file() {
 }
 
 #[test]
+fn a_negative_zero_is_no_sample_of_a_repeated_zero() {
+    let contract = table("{name: v, logicalType: number, unique: true}");
+    let outcome = check_file(&contract, "t.csv", "v\n0.0\n-0.0\n0.0\n").unwrap();
+    assert_eq!(repeats(&outcome, "t.v: unique"), (1, vec!["0.0 2".into()]));
+}
+
+#[test]
 fn two_checks_of_one_key_and_two_tables_each_have_their_own_samples() {
     let fields = "[{name: id, logicalType: integer, unique: true, primaryKey: true}]";
     let contract = contract(&format!(
