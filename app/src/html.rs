@@ -5,6 +5,7 @@
 
 use leptos::prelude::RenderHtml;
 use leptos::tachys::html::InertElement;
+use leptos::tachys::view::Position;
 
 /// Markup that a `view!` takes as it is. Make it only with [`IntoHtml`], which escapes text.
 pub type Html = InertElement;
@@ -15,6 +16,10 @@ pub(crate) trait IntoHtml {
 
 impl<T: RenderHtml> IntoHtml for T {
     fn into_html(self) -> Html {
-        Html::new(self.to_html())
+        // Leptos counts too little, and growing the text twice or more was a page's commonest allocation.
+        let mut html = String::with_capacity(self.html_len() * 9 / 8 + 128);
+        let start = &mut Position::FirstChild;
+        self.to_html_with_buf(&mut html, start, true, false, Vec::new());
+        Html::new(html)
     }
 }

@@ -66,7 +66,10 @@ async fn assert_offers(shop: &Shop, product: &str, expected: &[&str]) {
         let current = catalog::contracts::VersionRef::default();
         let detail = catalog::contracts::Detail::None;
         let overview = catalog.contracts().overview(&admin, id, &current, detail);
-        let products = overview.await.unwrap().products;
+        let products = match overview.await {
+            Err(catalog::Error::NotFound(_)) => Vec::new(),
+            found => found.unwrap().products,
+        };
         let is_offered = products.iter().any(|link| link.is_called(product));
         assert_eq!(is_offered, expected.contains(&id), "{id}");
     }

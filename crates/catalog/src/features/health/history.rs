@@ -195,18 +195,18 @@ impl Timeline {
     }
 }
 
-/// Two joins, since SQLite would read both tables whole for a union of them.
+/// Two joins, since SQLite would read both tables whole for a union of them. The walk carries the
+/// columns, since PostgreSQL may read every contract to join them afterwards.
 pub(crate) async fn unwell_upstream(store: &mut Store, id: &str) -> Result<Vec<Neighbour>> {
     sql!(
-        "WITH RECURSIVE above (id) AS (
-             SELECT id FROM contracts WHERE id = $1
-             UNION SELECT source.id FROM above
+        "WITH RECURSIVE above (id, title, owner, health) AS (
+             SELECT id, title, owner, health FROM contracts WHERE id = $1
+             UNION SELECT source.id, source.title, source.owner, source.health FROM above
                  LEFT JOIN upstreams u ON u.contract = above.id
                  LEFT JOIN observed_upstreams o ON o.contract = above.id
                  JOIN contracts source ON source.id IN (u.upstream, o.upstream))
-         SELECT c.id, c.title, c.owner, c.health FROM above CROSS JOIN contracts c
-         WHERE c.id = above.id AND c.id <> $1 AND c.health IN ('failing', 'stale')
-         ORDER BY c.health, c.id LIMIT 20",
+         SELECT * FROM above WHERE id <> $1 AND health IN ('failing', 'stale')
+         ORDER BY health, id LIMIT 20",
         id
     )
     .all(store)
