@@ -116,6 +116,11 @@ for count in 1 2 3; do
   gives 0 "${ledger[@]}" --messages "$count" && printed "on a sample of $count row"
 done
 
+step "The broker's time"
+write_contract stamped "$id" 'slaProperties: [{property: latency, value: 1, unit: h}]'
+gives 1 stamped --data "kafka://$brokers/stamped" --data-format jsonl && printed '1 failed'
+gives 0 stamped --data "kafka://reader:hunter2@$guarded/stamped?ca=$WORK/ca.pem" --data-format jsonl
+
 step "Reports"
 state_is() {
   found=$(as_admin /contracts/views | jq -r .health.state)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from pathlib import Path
 
+from kafka_append_time import stamped
 from kafka_transactions import fetch
 
 FETCH, METADATA, FIND_COORDINATOR, HANDSHAKE, VERSIONS, AUTHENTICATE = 1, 3, 10, 17, 18, 36
@@ -108,7 +109,7 @@ def converse(
         elif is_signed_in and key in extras:
             send(client, extras[key][1](request, ask, broker.getpeername()[1]))
         elif is_signed_in:
-            reply = fetch(request, ask) if key == FETCH else ask(request)
+            reply = stamped(fetch(request, ask)) if key == FETCH else ask(request)
             for ends in ports.items() if key in (METADATA, FIND_COORDINATOR) else ():
                 old, new = (b"127.0.0.1" + struct.pack(">i", port) for port in ends)
                 reply = reply.replace(old, new)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+import kafka_append_time
 import kafka_transactions
 from confluent_kafka import Producer
 from confluent_kafka.schema_registry import (
@@ -143,18 +144,19 @@ def main(url: str, folder: Path) -> None:
     assert cluster.flush(60) == 0
 
     guarded = guard(ports, folder / "broker.pem", "reader", "hunter2")
+    through_guard = {
+        "bootstrap.servers": f"127.0.0.1:{guarded}",
+        "security.protocol": "SASL_SSL",
+        "ssl.ca.location": str(folder / "ca.pem"),
+        "sasl.mechanism": "PLAIN",
+        "sasl.username": "reader",
+        "sasl.password": "hunter2",
+        "log_level": 0,
+    }
     kafka_transactions.fill(brokers)
-    kafka_transactions.confirm(
-        {
-            "bootstrap.servers": f"127.0.0.1:{guarded}",
-            "security.protocol": "SASL_SSL",
-            "ssl.ca.location": str(folder / "ca.pem"),
-            "sasl.mechanism": "PLAIN",
-            "sasl.username": "reader",
-            "sasl.password": "hunter2",
-            "log_level": 0,
-        }
-    )
+    kafka_transactions.confirm(through_guard)
+    kafka_append_time.fill(brokers)
+    kafka_append_time.confirm(through_guard)
     (folder / "guarded").write_text(f"127.0.0.1:{guarded}")
     (folder / "brokers").write_text(brokers)
     threading.Event().wait()

@@ -21,6 +21,8 @@ const NO_SUCH_MAILBOX: [u16; 3] = [550, 551, 553];
 /// The enhanced codes that blame the recipient's address (RFC 3463, RFC 7505). Others with the same
 /// reply pass, such as Gmail's daily limit, `550 5.4.5`.
 const BAD_ADDRESS: [&str; 5] = ["5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"];
+/// A server that gives no enhanced code tells a limit only by its words.
+const ABOUT_A_LIMIT: [&str; 6] = ["exceed", "full", "limit", "quota", "too many", "try again"];
 
 pub fn is_mail_address(text: &str) -> bool {
     text.parse::<lettre::Address>().is_ok()
@@ -125,7 +127,18 @@ fn is_bad_address(code: u16, text: &str) -> bool {
         .split('.')
         .map(|part| part.parse::<u16>().is_ok())
         .eq([true; 3]);
-    NO_SUCH_MAILBOX.contains(&code) && (!is_enhanced || BAD_ADDRESS.contains(&first))
+    let blames_address = match is_enhanced {
+        true => BAD_ADDRESS.contains(&first),
+        false => !is_about_a_limit(text),
+    };
+    NO_SUCH_MAILBOX.contains(&code) && blames_address
+}
+
+fn is_about_a_limit(text: &str) -> bool {
+    // A reply may quote the address.
+    let words = text.split_whitespace().filter(|word| !word.contains('@'));
+    let text = Vec::from_iter(words).join(" ").to_lowercase();
+    ABOUT_A_LIMIT.iter().any(|words| text.contains(words))
 }
 
 fn describe(error: smtp::Error) -> Failure {

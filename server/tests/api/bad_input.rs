@@ -243,6 +243,8 @@ async fn every_list_refuses_a_misspelt_filter(database: TestDatabase) {
     let problem = api.get("finance", "/contracts?limit=5&onwer=fraud").await;
     let problem = problem.problem(422, "no parameter `onwer`");
     assert!(problem["hint"].as_str().unwrap().contains("`owner`"));
+    let twice = api.get("finance", "/contracts?owner=a&owner=b").await;
+    twice.problem(422, "`owner` may be given only once");
 
     let document = api.get("nobody", "/openapi.json").await.json(200);
     let mut lists = 0;

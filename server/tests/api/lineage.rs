@@ -89,6 +89,8 @@ async fn a_batch_takes_its_good_events_and_names_the_others(database: TestDataba
         job("orders", "total", "staged", "amount"),
         7,
         ahead,
+        {"eventTime": "2027-03-01T09:00:00Z", "inputs": ["orders"]},
+        {"eventTime": "2027-03-01T09:00:00Z", "outputs": {"name": "revenue"}},
     ]);
     let answer = api
         .post("payments", "/lineage/batch", events)
@@ -97,9 +99,16 @@ async fn a_batch_takes_its_good_events_and_names_the_others(database: TestDataba
     assert_eq!(answer["status"], "partial_success");
     assert_eq!(
         answer["summary"],
-        json!({"received": 5, "successful": 2, "failed": 3, "retriable": 0, "non_retriable": 3})
+        json!({"received": 7, "successful": 2, "failed": 5, "retriable": 0, "non_retriable": 5})
     );
-    assert_eq!(each(&answer["failed_events"], "index"), json!([1, 3, 4]));
+    assert_eq!(
+        each(&answer["failed_events"], "index"),
+        json!([1, 3, 4, 5, 6])
+    );
+    assert_eq!(
+        answer["failed_events"][3]["reason"],
+        "`inputs` is not a list of objects with a `namespace` and a `name`"
+    );
     api.post("payments", "/lineage/batch", json!({}))
         .await
         .problem(422, "list of events");

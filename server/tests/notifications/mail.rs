@@ -20,6 +20,7 @@ testing::on_both_databases!(
     an_unknown_mailbox_is_given_up_and_a_full_one_is_retried,
     mail_is_not_sent_in_the_clear_when_starttls_is_missing,
     a_daily_limit_is_retried_though_its_reply_is_550,
+    a_limit_without_an_enhanced_code_is_told_by_its_words,
     queued_mail_is_not_sent_to_a_person_who_was_deactivated,
 );
 
@@ -207,6 +208,22 @@ async fn a_daily_limit_is_retried_though_its_reply_is_550(database: TestDatabase
     assert!(
         !limited.gave_up && limited.error.contains("5.4.5"),
         "{limited:?}"
+    );
+}
+
+async fn a_limit_without_an_enhanced_code_is_told_by_its_words(database: TestDatabase) {
+    let Some(sink) = Sink::start() else { return };
+    let office = Office::with_mail(database, &sink).await;
+    office.add("finance", Email, "quota@example.com").await;
+    office.add("fraud", Email, "capped@example.com").await;
+    office.propose().await;
+    office.deliver().await;
+
+    let [unknown, capped] = office.unreached().await.try_into().unwrap();
+    assert!(unknown.gave_up, "{unknown:?}");
+    assert!(
+        !capped.gave_up && capped.error.contains("550"),
+        "{capped:?}"
     );
 }
 

@@ -36,6 +36,10 @@ class Handler:
             return "550 5.1.1 No such user"
         if address.startswith("limited@"):
             return "550 5.4.5 Daily sending limit exceeded"
+        if address.startswith("capped@"):
+            return "550 Domain has exceeded the max emails per hour"
+        if address.startswith("quota@"):
+            return f"550 <{address}> No such user"
         if address.startswith("full@"):
             return "452 Mailbox full"
         envelope.rcpt_tos.append(address)

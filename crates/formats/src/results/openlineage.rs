@@ -22,7 +22,7 @@ pub(super) fn recognises(document: &Json) -> bool {
 
 pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
     let mut draft = Draft::new("openlineage", time(event, "eventTime")?);
-    let (inputs, outputs) = (list(&event["inputs"]), list(&event["outputs"]));
+    let (inputs, outputs) = (datasets(event, "inputs")?, datasets(event, "outputs")?);
     for dataset in inputs.iter().chain(outputs).chain([&event["dataset"]]) {
         for place in ["inputFacets", "outputFacets", "facets"] {
             add_facets(&mut draft, dataset, &dataset[place])?;
@@ -74,6 +74,17 @@ pub(super) fn read(event: &Json, results: &mut Results) -> Result<(), Problem> {
         results.flows.push(flow);
     }
     Ok(())
+}
+
+/// In another shape they would pass for none, and the job's lineage would be lost in silence.
+fn datasets<'a>(event: &'a Json, key: &str) -> Result<&'a [Json], Problem> {
+    match &event[key] {
+        Json::Null => Ok(&[]),
+        Json::Array(all) if all.iter().all(Json::is_object) => Ok(all),
+        _ => Err(invalid(format!(
+            "`{key}` is not a list of objects with a `namespace` and a `name`"
+        ))),
+    }
 }
 
 fn tests_its_inputs(event: &Json) -> bool {

@@ -23,7 +23,8 @@ impl Analyser<'_, '_> {
         let Some(first) = lexer.next() else {
             return;
         };
-        let is_about_tables = first.is_any(ABOUT_TABLES);
+        let is_about_tables =
+            first.is_any(ABOUT_TABLES) || first.is("create") && lexer.sees("statistics");
         if !(is_about_tables || first.is_any(KNOWN_STARTS) || lexer.sees(":") || self.embedding > 0)
         {
             let word = contract::words::excerpt(first.text, 40);
@@ -110,7 +111,7 @@ fn is_code(string: Token, previous: Token) -> bool {
     let starts_as_code =
         words.sees("select with insert update delete merge create begin declare (");
     (string.text.starts_with('$') || starts_as_code || previous.is_any("as do immediate"))
-        && words.any(|word| word.is("from") || word.kind == Kind::String)
+        && words.any(|word| word.is_any("from trigger rule") || word.kind == Kind::String)
 }
 
 /// `EXECUTE IMMEDIATE sql` or `EXEC (@sql)`, but not `EXECUTE plan(1)`.

@@ -116,6 +116,16 @@ impl Analyser<'_, '_> {
 
     /// `may_run_on` says that it may be several statements without semicolons between them.
     fn piece(&mut self, text: &str, at: usize, may_run_on: bool) {
+        // The last of a rule's statements ends with the bracket around them all.
+        let is_unopened = |inner: &&str| {
+            self.trigger.is_some()
+                && Lexer::new(text, self.setting.dialect).leave_group() == inner.len()
+        };
+        if let Some(last) = text.trim_end().strip_suffix(')').filter(is_unopened) {
+            self.read_rows(last, true);
+            self.end_trigger();
+            return self.piece(last, at, may_run_on);
+        }
         let mut lexer = Lexer::new(text, self.setting.dialect);
         lexer.eat("\\");
         let Some(first) = lexer.next() else {

@@ -1,7 +1,10 @@
-//! What a trigger takes from the rows that it fires for. Only the trigger names their table, and
-//! its function may be in another script.
+//! What a trigger or a rule takes from the rows that it fires for. Only the trigger names their
+//! table, and its function may be in another script.
 
+use std::ops::Range;
 use std::rc::Rc;
+
+use sqlparser::ast::Ident;
 
 use super::bodies::{is_foreign, unquoted};
 use super::{Analyser, Key, Relation, Why, key};
@@ -22,6 +25,9 @@ impl Analyser<'_, '_> {
         if self.embedding == 0 && first.is_any("alter create delimiter drop") {
             self.end_trigger();
         }
+        if !is_query && ["ule", "ULE"].iter().any(|end| text.contains(end)) && self.rule(text) {
+            return;
+        }
         if self.trigger.is_none()
             && !is_query
             && ["rigger", "RIGGER"].iter().any(|end| text.contains(end))
@@ -35,6 +41,29 @@ impl Analyser<'_, '_> {
             }
         }
         self.read_rows(text, false);
+    }
+
+    /// PostgreSQL's `CREATE RULE name AS ON UPDATE TO orders`.
+    fn rule(&mut self, text: &str) -> bool {
+        let mut lexer = Lexer::new(text, self.setting.dialect);
+        lexer.find(|word| word.is("create"));
+        while lexer.eat("or replace") {}
+        if !(lexer.eat("rule") && lexer.any(|word| word.is("to"))) {
+            return false;
+        }
+        self.end_trigger();
+        self.trigger = self.table(&lexer.name()).map(|table| Trigger {
+            table,
+            rows: vec![key("new"), key("old")],
+            transitions: Vec::new(),
+        });
+        self.read_rows(text, true);
+        // Its further statements follow only in a bracket that is still open.
+        let count = |mark| lexer.clone().filter(|token| token.is(mark)).count();
+        if count("(") <= count(")") {
+            self.end_trigger();
+        }
+        true
     }
 
     fn keep_function(&mut self, text: &str, mut lexer: Lexer) {
@@ -86,12 +115,11 @@ impl Analyser<'_, '_> {
         if !(lexer.any(|word| word.is("execute")) && lexer.eat("function procedure")) {
             return;
         }
-        let function = lexer.name().pop().map(|name| key(&name.value));
+        let function = lexer.name();
         // Built-in functions take columns as their arguments.
         self.read_listed(&table, lexer);
         self.read_rows(text, false);
-        let bodies = function.and_then(|name| self.tables.trigger_functions.get(&name).cloned());
-        for body in bodies.into_iter().flatten() {
+        for body in self.definitions_of(&function) {
             let lexer = Lexer::new(&body, self.setting.dialect);
             if is_foreign(lexer.clone()) {
                 self.doubt(&table, Why::Dynamic);
@@ -109,7 +137,26 @@ impl Analyser<'_, '_> {
         self.end_trigger();
     }
 
-    fn end_trigger(&mut self) {
+    /// Those of another schema count only if this one has none, since a function can be moved.
+    fn definitions_of(&self, function: &[Ident]) -> Vec<Rc<str>> {
+        let known = function
+            .last()
+            .and_then(|name| self.tables.trigger_functions.get(&key(&name.value)));
+        let all = Vec::from_iter(known.into_iter().flatten().cloned());
+        let schema = |name: &[Ident]| name.iter().rev().nth(1).map(|own| key(&own.value));
+        let Some(called) = schema(function) else {
+            return all;
+        };
+        let mut own = all.clone();
+        own.retain(|body| {
+            let mut lexer = Lexer::new(body, self.setting.dialect);
+            lexer.find(|word| word.is("function"));
+            schema(&lexer.name()).is_none_or(|defined| defined == called)
+        });
+        if own.is_empty() { all } else { own }
+    }
+
+    pub(super) fn end_trigger(&mut self) {
         for name in self
             .trigger
             .take()
@@ -127,7 +174,7 @@ impl Analyser<'_, '_> {
     }
 
     /// `NEW.total` and `NEW.*`. In a function, a row can also be handed on as it is.
-    fn read_rows(&mut self, text: &str, is_function: bool) {
+    pub(super) fn read_rows(&mut self, text: &str, is_function: bool) {
         let Some(Trigger { table, rows, .. }) = &self.trigger else {
             return;
         };
@@ -142,21 +189,42 @@ impl Analyser<'_, '_> {
             if !is_row {
                 continue;
             }
-            let member = tokens.get(at + 2).filter(|_| is(at + 1, "."));
-            if let Some(column) = member.filter(|own| !own.is("*")) {
-                self.read(&table.column(&key(&column.content())));
-            } else if member.is_some() || is_function {
-                // Returning or comparing a whole row depends on none of its columns.
-                let before = tokens[..at].iter().rev().take(5);
-                let is_returned =
-                    (before.take_while(|own| !own.is(";"))).any(|own| own.is("return"));
-                let is_compared = (at.saturating_sub(4)..at + 7)
-                    .any(|near| is(near, "distinct") && is(near + 1, "from"));
-                is_whole |= !(is_returned || is_compared || is(at + 1, "is :"));
+            let is_bracketed = is(at.wrapping_sub(1), "(") && is(at + 1, ")");
+            let dot = at + 1 + usize::from(is_bracketed);
+            match tokens.get(dot + 1).filter(|_| is(dot, ".")) {
+                Some(star) if star.is("*") => {
+                    is_whole |= !is_passed_over(&tokens, at - usize::from(is_bracketed)..dot + 2);
+                }
+                Some(column) => self.read(&table.column(&key(&column.content()))),
+                None => is_whole |= is_function && !is_passed_over(&tokens, at..at + 1),
             }
         }
         if is_whole {
             self.read_all(&table);
         }
     }
+}
+
+/// Returning, comparing or assigning a whole row depends on none of its columns. What a function
+/// or a cast makes of it may depend on any.
+fn is_passed_over(tokens: &[Token], Range { mut start, mut end }: Range<usize>) -> bool {
+    let is = |at: usize, words: &str| tokens.get(at).is_some_and(|own| own.is_any(words));
+    while is(start.wrapping_sub(1), "(") && is(end, ")") {
+        let before = start.wrapping_sub(2);
+        let is_call = tokens
+            .get(before)
+            .is_some_and(|own| matches!(own.kind, Kind::Word | Kind::Quoted));
+        if is_call && !is(before, "row if elsif when where and or not from return") {
+            break;
+        }
+        start -= 1 + usize::from(is(before, "row"));
+        end += 1;
+    }
+    let mut before = tokens[..start].iter().rev().take(8);
+    let is_returned = before
+        .find(|own| !own.is_any("( coalesce , new old"))
+        .is_some_and(|own| own.is("return"));
+    let is_compared =
+        is(end, "is") || is(start.wrapping_sub(2), "distinct") && is(start.wrapping_sub(1), "from");
+    is_returned || is_compared || is(end, ":") && is(end + 1, "=")
 }

@@ -114,7 +114,33 @@ fn a_trigger_reads_what_it_takes_from_its_rows() {
         ("insert into x values (to_jsonb(new))", "orders"),
         ("insert into x select new.*", "orders"),
         ("insert into x select total from changed", "total"),
+        ("if (new).total is distinct from (old).total then return new; end if", "total"),
+        ("if (new) is distinct from (old) then new := null; end if; return (new)", ""),
+        ("if to_jsonb(new) ->> 'total' is distinct from to_jsonb(old) ->> 'total' then return null; end if", "orders"),
+        ("if f(new.*) is null then return null; end if", "orders"),
+        ("r := new; if r.id is distinct from 1 then return null; end if", "orders"),
+        ("insert into x values (new::text)", "orders"),
+        ("return tidied(new)", "orders"),
     ], called);
+    let defined = |name: &str, column: &str| format!("postgres: create function {name}() returns trigger as $$ begin perform new.{column}; end $$ language plpgsql");
+    let among_namesakes = |name: &str| {
+        let trigger = format!("postgres: create trigger t after update on orders for each row execute function {name}()");
+        read_by(&run(&[&trigger, &defined("one.f", "id"), &defined("two.f", "total")]), "a")
+    };
+    check(&[("two.f", "total"), ("f", "id total"), ("moved.f", "id total")], among_namesakes);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_rule_reads_what_it_takes_from_its_rows() {
+    check(&[
+        ("postgres: create rule r as on update to orders where old.id <> new.id do also insert into x values (new.total)", "id total"),
+        ("postgres: create or replace rule r as on delete to orders do instead (insert into x values (old.id); insert into x values (old.day))", "day id"),
+        ("postgres: create rule r as on insert to orders do also insert into x values (to_json(new))", "orders"),
+        ("postgres: create rule r as on delete to orders do instead nothing; select new.id from x new", ""),
+        ("postgres: do $$ begin create rule r as on delete to orders do (notify x; insert into x values (old.id)); create trigger t after update of day on orders execute function f(); end $$", "day id"),
+        ("postgres: create rule r as on insert to x do also insert into y select total from orders", "total"),
+    ], reads);
 }
 
 #[test]
@@ -124,6 +150,7 @@ fn queries_are_found_inside_other_statements() {
         ("set a = 1; begin; vacuum orders; grant select, update (id) on orders to x; show columns from orders; commit", ""),
         ("create index on orders (total); alter table orders add foreign key (id) references x on delete cascade; drop table orders", ""),
         ("create trigger t after insert or update on orders for each row execute function f()", ""),
+        ("create statistics s on id, total from orders", ""),
         ("comment on table orders is 'select from orders'", ""),
         ("explain (analyze) select total from orders", "total"),
         ("prepare p (int) as select total from orders where id = $1", "id total"),

@@ -96,7 +96,16 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
         }
         serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(query))
             .map(Self)
-            .map_err(|fault| bad_value("parameter", &fault))
+            .map_err(|fault| {
+                let name = fault.path().to_string();
+                let given = url::form_urlencoded::parse(query).filter(|(own, _)| *own == name);
+                // The parser has no better words for several values where one belongs.
+                if given.count() > 1 && fault.inner().to_string() == "unsupported value" {
+                    let message = format!("The parameter `{name}` may be given only once.");
+                    return Problem::invalid(message).field(name);
+                }
+                bad_value("parameter", &fault)
+            })
     }
 }
 

@@ -56,11 +56,6 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
             "/compatibility/subjects/{subject}/versions",
             post(subjects::test),
         ),
-        // As Java's client writes it.
-        (
-            "/compatibility/subjects/{subject}/versions/",
-            post(subjects::test),
-        ),
         (
             "/compatibility/subjects/{subject}/versions/{number}",
             post(subjects::test),
@@ -73,6 +68,10 @@ pub(crate) fn router(base: &str) -> Router<AppState> {
     ];
     let mut router = Router::new();
     for (path, methods) in routes {
+        // Confluent's server ignores a slash at the end, and Java's client sends one.
+        if !matches!(path, "/" | "/{*rest}") {
+            router = router.route(&format!("{base}{path}/"), methods.clone());
+        }
         router = router.route(&format!("{base}{path}"), methods);
     }
     if !base.is_empty() {

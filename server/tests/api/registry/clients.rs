@@ -6,6 +6,7 @@ testing::on_both_databases!(
     a_guid_finds_its_schema_and_no_other,
     a_body_may_name_the_next_version,
     compatibility_is_tested_as_java_asks_for_it,
+    a_slash_at_the_end_changes_nothing,
     variants_and_inline_rules_need_no_reference,
 );
 
@@ -79,6 +80,17 @@ async fn compatibility_is_tested_as_java_asks_for_it(database: TestDatabase) {
                 .unwrap()
                 .contains("nonsense")
         );
+    }
+}
+
+async fn a_slash_at_the_end_changes_nothing(database: TestDatabase) {
+    let registry = Registry::start(database).await;
+    let line = "POST /subjects/scans/versions/";
+    assert_eq!(ok(registry.send(line, &strings(&["a"])).await)["id"], 1);
+    assert_eq!(registry.get("/subjects/").await, json!(["scans"]));
+    for path in ["/config", "/schemas/types", "/subjects/scans/versions/1"] {
+        let with_slash = registry.get(&format!("{path}/")).await;
+        assert_eq!(with_slash, registry.get(path).await, "{path}");
     }
 }
 

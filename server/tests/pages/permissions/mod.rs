@@ -23,7 +23,9 @@ async fn routes(stage: &Stage) -> BTreeSet<String> {
             .next()?;
         // Neither the fallbacks nor the embedded files have anything to protect.
         let is_fallback = path.ends_with("/{*rest}") || path.contains("__private__");
-        (!is_fallback && !path.starts_with("/assets/")).then_some(path)
+        // The registry has the same handlers with a slash at the end.
+        let is_twin = (path.strip_prefix("/registry/")).is_some_and(|rest| rest.ends_with('/'));
+        (!is_fallback && !is_twin && !path.starts_with("/assets/")).then_some(path)
     });
     let mut routes = BTreeSet::new();
     for path in paths {

@@ -1,4 +1,4 @@
-//! Views, routines, triggers, policies, and `pg_stat_statements`.
+//! Views, routines, triggers, rules, policies, and `pg_stat_statements`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -74,7 +74,13 @@ impl Usage for Inspection<PostgresDriver> {
             WHERE NOT EXISTS (SELECT FROM pg_depend d
                 WHERE d.classid = 'pg_trigger'::regclass AND d.objid = t.oid AND d.deptype = 'P')"
         );
-        self.routines_of(&[ROUTINES, &policies, &triggers])
+        // A view's own query is the rule `_RETURN`.
+        let rules = format!(
+            "SELECT format('rule %s on %s.%s', r.rulename, n.nspname, c.relname), pg_get_ruledef(r.oid),
+            pg_get_userbyid(c.relowner)
+            FROM {RELATIONS} JOIN pg_rewrite r ON r.ev_class = c.oid AND r.rulename <> '_RETURN'"
+        );
+        self.routines_of(&[ROUTINES, &policies, &triggers, &rules])
     }
 
     fn parents(&mut self) -> Result<Vec<[Address; 2]>, Error> {

@@ -163,6 +163,8 @@ fn postgresql_gives_its_routines_and_policies_and_knows_partitions_and_backups()
         CREATE FUNCTION d() RETURNS trigger LANGUAGE plpgsql
             AS $$ BEGIN INSERT INTO carts VALUES (NEW.note); RETURN NEW; END $$;
         CREATE TRIGGER copies AFTER UPDATE OF total ON orders FOR EACH ROW EXECUTE FUNCTION d();
+        CREATE RULE keeps AS ON DELETE TO orders WHERE old.total <> ''
+            DO ALSO (INSERT INTO carts VALUES (old.id); INSERT INTO carts VALUES (old.note));
         CREATE POLICY own ON carts USING (key IN (SELECT id FROM orders))",
     );
     let [backup, looker] = ["backup", "looker"].map(|name| shop.new_role(name));
@@ -186,6 +188,7 @@ fn postgresql_gives_its_routines_and_policies_and_knows_partitions_and_backups()
         &format!("{looker}: total"),
         "policy own on public.carts: id",
         "procedure public.c(): id",
+        "rule keeps on public.orders: id note total",
         "trigger copies on public.orders: note total",
     ];
     assert_eq!(found, expected, "{}", run.stderr);
