@@ -8,8 +8,7 @@ use contract::{Object, Problem};
 use serde::Deserialize;
 
 use super::json::{Json, parse_as};
-use super::records::{Record, Records};
-use super::{Draft, Format, NO_FIELDS, Notes, Source, decode_large, read_message};
+use super::{Draft, Format, Notes, Source, decode_large, read_message};
 use crate::registry::{Compatibility, SchemaType};
 
 const HOW: &str = "save what `aws glue get-schema-version --output json` prints";
@@ -17,7 +16,6 @@ const HOW: &str = "save what `aws glue get-schema-version --output json` prints"
 #[derive(Debug, Clone, Default)]
 pub struct GlueSchema {
     pub name: String,
-    pub arn: String,
     /// As Glue names it: `BACKWARD_ALL`, `DISABLED`.
     pub compatibility: Option<String>,
     /// The first version that a mode with `_ALL` looks at.
@@ -116,7 +114,6 @@ impl Glue {
         let schema = self.schemas.entry(arn.clone()).or_default();
         let name = answer.schema_name.as_deref().or(arn.rsplit('/').next());
         name.unwrap_or_default().clone_into(&mut schema.name);
-        schema.arn.clone_from(&arn);
         let name = schema.name.clone();
         schema.checkpoint = answer.schema_checkpoint.or(schema.checkpoint);
         if let Some(word) = answer.compatibility {
@@ -171,55 +168,24 @@ impl Glue {
     }
 }
 
-/// What can begin the name of a schema's record, the shortest first. No two schemas share the last.
-fn labels(schema: &GlueSchema) -> [String; 3] {
-    let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "_");
-    let in_registry = schema.arn.split_once('/').map_or("", |(_, rest)| rest);
-    // FNV-1a, which stays the same from release to release.
-    let hash = (schema.arn.bytes()).fold(0x811c_9dc5_u32, |hash, byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    });
-    let name = plain(&schema.name);
-    [
-        name.clone(),
-        plain(in_registry),
-        format!("{name}_{hash:08x}"),
-    ]
-}
-
 /// Debezium calls every record `Envelope`. A number would pass to another schema when one is added.
-fn told_apart(objects: Vec<(&GlueSchema, Object)>, notes: &mut Notes) -> (Vec<Object>, Records) {
-    let choices = |schema: &GlueSchema, record: &str| {
-        let longer = labels(schema).map(|label| format!("{label}_{record}"));
-        Vec::from_iter([record.to_owned()].into_iter().chain(longer))
-    };
+fn told_apart(objects: Vec<(&str, Object)>, notes: &mut Notes) -> Vec<Object> {
     let mut users: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for (schema, object) in &objects {
-        for name in choices(schema, &object.name) {
-            users.entry(name).or_default().insert(&schema.arn);
-        }
+        users.entry(object.name.clone()).or_default().insert(schema);
     }
-    let mut records = Records::default();
     let named = objects.into_iter().map(|(schema, mut object)| {
-        let (declared, choices) = (object.name.clone(), choices(schema, &object.name));
-        let name = choices.iter().find(|name| users[*name].len() == 1);
-        if let Some(name) = name.filter(|name| **name != declared) {
+        if users[&object.name].len() > 1 {
             notes.add(
                 "several schemas have these records, so each begins with its schema's name",
-                &declared,
+                &object.name,
             );
-            object.name.clone_from(name);
+            let schema = schema.replace(|c: char| !c.is_alphanumeric(), "_");
+            object.name = format!("{schema}_{}", object.name);
         }
-        let record = Record {
-            name: object.name.clone(),
-            declared,
-            schema: schema.name.clone(),
-            arn: schema.arn.clone(),
-        };
-        records.add(record, &choices);
         object
     });
-    (named.collect(), records)
+    named.collect()
 }
 
 /// The newest version of each schema, and the format of the first.
@@ -228,9 +194,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
     glue.add_text(text)?;
     let (schemas, mut notes) = glue.into_schemas()?;
     let (mut formats, mut objects) = (Vec::new(), Vec::new());
-    let (mut own_notes, mut first_refusal) = (Notes::default(), None);
-    for schema in &schemas {
-        let GlueSchema { name, versions, .. } = schema;
+    for GlueSchema { name, versions, .. } in &schemas {
         let Some((number, (kind, definition))) = versions.last_key_value() else {
             continue;
         };
@@ -242,7 +206,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
         let read = contract::limits::check_size(definition.len())
             .and_then(|()| read_message(*kind, definition, name, source));
         // The position is one in the definition, which the file holds as a single text.
-        let read = read.map_err(|problem| {
+        let draft = read.map_err(|problem| {
             let line = problem.position.map(|at| format!(", line {}", at.line));
             let place = format!("version {number} of `{name}`{}", line.unwrap_or_default());
             Problem {
@@ -250,26 +214,14 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
                 position: None,
                 ..problem
             }
-        });
-        let draft = match read {
-            Err(problem) if problem.message.ends_with(NO_FIELDS) => {
-                own_notes.add("these schemas have no fields, and are left out", name);
-                first_refusal.get_or_insert(problem);
-                continue;
-            }
-            read => read?,
-        };
+        })?;
         notes.extend(draft.notes);
         let own = draft.parts.into_iter().flat_map(|part| part.objects);
-        objects.extend(own.map(|object| (schema, object)));
+        objects.extend(own.map(|object| (name.as_str(), object)));
         formats.push(format);
     }
-    if let Some(problem) = first_refusal.filter(|_| formats.is_empty()) {
-        return Err(problem);
-    }
-    let (objects, records) = told_apart(objects, &mut own_notes);
-    let mut draft = Draft::of_objects(objects, own_notes);
-    draft.records = records;
+    let mut renamed = Notes::default();
+    let mut draft = Draft::of_objects(told_apart(objects, &mut renamed), renamed);
     draft.notes.extend(notes);
     if let [only] = &schemas[..] {
         draft.name = Some(only.name.clone());

@@ -87,8 +87,7 @@ pub fn read(body: &str) -> Result<Option<Event>, Problem> {
         alert,
         kind,
         url: stated("url"),
-        status: stated("alert_feedback")
-            .map(|status| status.to_lowercase().replace([' ', '-'], "_")),
+        status: stated("alert_feedback").map(|status| status.to_lowercase()),
         subjects,
     }))
 }

@@ -90,10 +90,7 @@ pub(super) fn read_parsed(
     if objects.is_empty() {
         return Err(failure(
             "invalid-avro",
-            format!(
-                "the Avro schema has no record at its top, {}",
-                super::NO_FIELDS
-            ),
+            "the Avro schema has no record at its top, so there are no fields to import",
         )
         .hint(r#"a record looks like {"type": "record", "name": "Order", "fields": [...]}"#));
     }
