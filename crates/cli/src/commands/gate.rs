@@ -190,6 +190,12 @@ impl Gate {
             }
         };
         self.source.selection.apply(&mut imported)?;
+        // The server would take the first record for the contract's, as it does in one schema.
+        if imported.has_several_schemas() {
+            let call = Call::new(Method::GET, &["contracts", id, "source"]);
+            let promised = contract::read(&server.fetch_contract(call, id)??)?;
+            imported.select_schemas_of(&promised.contract)?;
+        }
         let incomplete = std::mem::take(&mut imported.incomplete);
         let Contract { objects, tags, .. } = imported
             .into_tables()

@@ -142,3 +142,44 @@ fn records_of_one_name_are_told_apart_by_their_schemas() {
         .exits(0)
         .prints("db_bins_Value");
 }
+
+#[test]
+fn schemas_of_like_names_keep_their_records_apart_whatever_is_added() {
+    let schema = |name, field| version(name, 1, "AVRO", &record("Value", &[field])).to_string();
+    let of = |registry| schema("orders", registry).replace("/shop/", &format!("/{registry}/"));
+    let before = of("shop") + &of("depot") + &schema("db.bins", "a") + &schema("db_bins", "b");
+    let after = of("annex") + &schema("db-bins", "c") + &before;
+    let folder = Folder::with(&[("before", &before), ("after", &after)]);
+    let diff = folder.run("diff before after").exits(0);
+    diff.prints("annex_orders_Value").prints("2 safe");
+}
+
+#[test]
+fn schemas_without_fields_are_left_out_of_several() {
+    let orders = |text: &str| version("orders", 1, "AVRO", text).to_string();
+    let keys = [
+        version("orders-key", 1, "AVRO", r#""string""#),
+        version("views-key", 1, "JSON", r#"{"type": "string"}"#),
+        version(
+            "kinds",
+            1,
+            "PROTOBUF",
+            "syntax = \"proto3\"; enum Kind { A = 0; }",
+        ),
+    ];
+    let keys = String::from_iter(keys.iter().map(Value::to_string));
+    let rest = version("scans", 1, "AVRO", &record("Scan", &["id"])).to_string() + &keys;
+    let folder = Folder::with(&[
+        ("all", &(orders(&record("Order", &["id"])) + &rest)),
+        ("flattened", &(orders(r#""string""#) + &rest)),
+        ("keys", &keys),
+    ]);
+    let import = folder.run("import all --out contracts").exits(0);
+    import.tells("left out: kinds, orders-key, views-key");
+    assert_eq!(
+        folder.list("contracts"),
+        ["Order.odcs.yaml", "Scan.odcs.yaml"]
+    );
+    folder.run("diff all flattened").exits(1).prints("Order");
+    folder.run("import keys").cannot_tell("no fields to import");
+}

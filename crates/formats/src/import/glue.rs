@@ -8,7 +8,8 @@ use contract::{Object, Problem};
 use serde::Deserialize;
 
 use super::json::{Json, parse_as};
-use super::{Draft, Format, Notes, Source, decode_large, read_message};
+use super::records::{Record, Records};
+use super::{Draft, Format, NO_FIELDS, Notes, Source, decode_large, read_message};
 use crate::registry::{Compatibility, SchemaType};
 
 const HOW: &str = "save what `aws glue get-schema-version --output json` prints";
@@ -16,6 +17,7 @@ const HOW: &str = "save what `aws glue get-schema-version --output json` prints"
 #[derive(Debug, Clone, Default)]
 pub struct GlueSchema {
     pub name: String,
+    pub arn: String,
     /// As Glue names it: `BACKWARD_ALL`, `DISABLED`.
     pub compatibility: Option<String>,
     /// The first version that a mode with `_ALL` looks at.
@@ -114,6 +116,7 @@ impl Glue {
         let schema = self.schemas.entry(arn.clone()).or_default();
         let name = answer.schema_name.as_deref().or(arn.rsplit('/').next());
         name.unwrap_or_default().clone_into(&mut schema.name);
+        schema.arn.clone_from(&arn);
         let name = schema.name.clone();
         schema.checkpoint = answer.schema_checkpoint.or(schema.checkpoint);
         if let Some(word) = answer.compatibility {
@@ -168,24 +171,55 @@ impl Glue {
     }
 }
 
+/// What can begin the name of a schema's record, the shortest first. No two schemas share the last.
+fn labels(schema: &GlueSchema) -> [String; 3] {
+    let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "_");
+    let in_registry = schema.arn.split_once('/').map_or("", |(_, rest)| rest);
+    // FNV-1a, which stays the same from release to release.
+    let hash = (schema.arn.bytes()).fold(0x811c_9dc5_u32, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    });
+    let name = plain(&schema.name);
+    [
+        name.clone(),
+        plain(in_registry),
+        format!("{name}_{hash:08x}"),
+    ]
+}
+
 /// Debezium calls every record `Envelope`. A number would pass to another schema when one is added.
-fn told_apart(objects: Vec<(&str, Object)>, notes: &mut Notes) -> Vec<Object> {
+fn told_apart(objects: Vec<(&GlueSchema, Object)>, notes: &mut Notes) -> (Vec<Object>, Records) {
+    let choices = |schema: &GlueSchema, record: &str| {
+        let longer = labels(schema).map(|label| format!("{label}_{record}"));
+        Vec::from_iter([record.to_owned()].into_iter().chain(longer))
+    };
     let mut users: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for (schema, object) in &objects {
-        users.entry(object.name.clone()).or_default().insert(schema);
+        for name in choices(schema, &object.name) {
+            users.entry(name).or_default().insert(&schema.arn);
+        }
     }
+    let mut records = Records::default();
     let named = objects.into_iter().map(|(schema, mut object)| {
-        if users[&object.name].len() > 1 {
+        let (declared, choices) = (object.name.clone(), choices(schema, &object.name));
+        let name = choices.iter().find(|name| users[*name].len() == 1);
+        if let Some(name) = name.filter(|name| **name != declared) {
             notes.add(
                 "several schemas have these records, so each begins with its schema's name",
-                &object.name,
+                &declared,
             );
-            let schema = schema.replace(|c: char| !c.is_alphanumeric(), "_");
-            object.name = format!("{schema}_{}", object.name);
+            object.name.clone_from(name);
         }
+        let record = Record {
+            name: object.name.clone(),
+            declared,
+            schema: schema.name.clone(),
+            arn: schema.arn.clone(),
+        };
+        records.add(record, &choices);
         object
     });
-    named.collect()
+    (named.collect(), records)
 }
 
 /// The newest version of each schema, and the format of the first.
@@ -194,7 +228,9 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
     glue.add_text(text)?;
     let (schemas, mut notes) = glue.into_schemas()?;
     let (mut formats, mut objects) = (Vec::new(), Vec::new());
-    for GlueSchema { name, versions, .. } in &schemas {
+    let (mut own_notes, mut first_refusal) = (Notes::default(), None);
+    for schema in &schemas {
+        let GlueSchema { name, versions, .. } = schema;
         let Some((number, (kind, definition))) = versions.last_key_value() else {
             continue;
         };
@@ -206,7 +242,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
         let read = contract::limits::check_size(definition.len())
             .and_then(|()| read_message(*kind, definition, name, source));
         // The position is one in the definition, which the file holds as a single text.
-        let draft = read.map_err(|problem| {
+        let read = read.map_err(|problem| {
             let line = problem.position.map(|at| format!(", line {}", at.line));
             let place = format!("version {number} of `{name}`{}", line.unwrap_or_default());
             Problem {
@@ -214,14 +250,26 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<(Format, Draft), P
                 position: None,
                 ..problem
             }
-        })?;
+        });
+        let draft = match read {
+            Err(problem) if problem.message.ends_with(NO_FIELDS) => {
+                own_notes.add("these schemas have no fields, and are left out", name);
+                first_refusal.get_or_insert(problem);
+                continue;
+            }
+            read => read?,
+        };
         notes.extend(draft.notes);
         let own = draft.parts.into_iter().flat_map(|part| part.objects);
-        objects.extend(own.map(|object| (name.as_str(), object)));
+        objects.extend(own.map(|object| (schema, object)));
         formats.push(format);
     }
-    let mut renamed = Notes::default();
-    let mut draft = Draft::of_objects(told_apart(objects, &mut renamed), renamed);
+    if let Some(problem) = first_refusal.filter(|_| formats.is_empty()) {
+        return Err(problem);
+    }
+    let (objects, records) = told_apart(objects, &mut own_notes);
+    let mut draft = Draft::of_objects(objects, own_notes);
+    draft.records = records;
     draft.notes.extend(notes);
     if let [only] = &schemas[..] {
         draft.name = Some(only.name.clone());

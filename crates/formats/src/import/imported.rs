@@ -1,11 +1,13 @@
 //! The result of an import, as one contract or as one for each table.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use contract::problem::failure;
 use contract::{Contract, Document, Field, Object, Problem, Severity, Status};
 
 use super::dbt::Models;
+use super::records::Records;
 use super::sql::Remarks;
 use super::{Draft, Format, Places};
 
@@ -22,6 +24,8 @@ pub struct Imported {
     pub places: Arc<Places>,
     pub(super) remarks: Remarks,
     pub(super) models: Models,
+    /// Empty unless the source is AWS Glue.
+    pub(crate) records: Arc<Records>,
     name: String,
     parts: Vec<Contract>,
 }
@@ -44,6 +48,7 @@ impl Imported {
             places: Arc::default(),
             remarks: Remarks::default(),
             models: Models::default(),
+            records: Arc::default(),
             name: document.contract.id.clone(),
             parts: vec![document.contract],
         }
@@ -69,6 +74,7 @@ impl Imported {
             places: draft.places.into(),
             remarks: draft.remarks,
             models: draft.models,
+            records: draft.records.into(),
             name: draft.name.unwrap_or_else(|| file_stem.into()),
             parts: draft.parts,
         }
@@ -111,6 +117,48 @@ impl Imported {
             });
         }
         self.parts.retain(|part| !part.objects.is_empty());
+    }
+
+    /// Whether its objects are from more than one schema of a registry.
+    pub fn has_several_schemas(&self) -> bool {
+        let names: HashSet<&str> = self.object_names().collect();
+        let kept = (self.records.all.iter()).filter(|own| names.contains(own.name.as_str()));
+        kept.map(|own| &own.arn).collect::<HashSet<_>>().len() > 1
+    }
+
+    /// Keeps the schemas that the contract speaks of, with their records under its names.
+    pub fn select_schemas_of(&mut self, contract: &Contract) -> Result<(), Problem> {
+        let records = Arc::clone(&self.records);
+        let (mut names, mut schemas) = (HashMap::new(), HashSet::new());
+        for object in &contract.objects {
+            if let Some(record) = records.find(contract, object)? {
+                names.insert(record.name.as_str(), &object.name);
+                schemas.insert(&record.arn);
+            }
+        }
+        let mut taken: HashSet<&String> = names.values().copied().collect();
+        for record in records.all.iter().filter(|own| schemas.contains(&own.arn)) {
+            names.entry(record.name.as_str()).or_insert_with(|| {
+                match taken.insert(&record.declared) {
+                    true => &record.declared,
+                    false => &record.name,
+                }
+            });
+        }
+        for part in &mut self.parts {
+            part.objects.retain_mut(|object| {
+                let name = names.get(object.name.as_str()).copied();
+                name.map(|name| object.name.clone_from(name)).is_some()
+            });
+        }
+        self.parts.retain(|part| !part.objects.is_empty());
+        if self.parts.is_empty() {
+            let message = format!("no schema has a record of `{}`", contract.id);
+            return Err(failure("could-not-tell", message).hint(
+                "give the contract its schema's name as `registrySubject`, or name only that schema",
+            ));
+        }
+        Ok(())
     }
 
     /// Keeps the contracts that have these places in [`Self::into_contracts`].

@@ -17,6 +17,7 @@ mod prisma;
 mod protobuf;
 mod python;
 mod rails;
+pub(crate) mod records;
 pub(crate) mod resolved;
 mod respelling;
 mod rules;
@@ -47,6 +48,8 @@ use contract::{Contract, MAX_DOCUMENT_BYTES, Object, Problem, SchemaParts, Statu
 /// A dbt manifest may be this large. Most of it is skipped.
 pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 const MAX_SQL_BYTES: usize = 32 << 20;
+/// Ends the refusal of a schema that is valid, such as the `"string"` of a topic's key.
+const NO_FIELDS: &str = "so there are no fields to import";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -262,6 +265,7 @@ struct Draft {
     remarks: sql::Remarks,
     models: dbt::Models,
     places: Places,
+    records: records::Records,
 }
 
 impl Draft {
@@ -289,6 +293,7 @@ impl Draft {
             remarks: sql::Remarks::default(),
             models: dbt::Models::default(),
             places: Places::default(),
+            records: records::Records::default(),
         }
     }
 }

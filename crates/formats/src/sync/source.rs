@@ -1,12 +1,14 @@
 //! A source's tables, indexed once for any number of contracts.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use contract::problem::failure;
 use contract::{Change, Contract, DiffOptions, Expressible, Located, Object, Problem, diff_with};
 
 use super::Rename;
 use super::merging::Kind;
+use crate::import::records::Records;
 use crate::import::{Format, Imported};
 
 pub struct Source {
@@ -24,6 +26,7 @@ pub struct Source {
     tags: HashSet<String>,
     by_name: HashMap<String, Vec<usize>>,
     by_former_name: HashMap<String, Vec<usize>>,
+    records: Arc<Records>,
     schemas: BTreeSet<String>,
     uses_default_schema: bool,
     /// The schema that stands for a contract's own.
@@ -99,6 +102,7 @@ impl Source {
             kind,
             files: None,
             states_limits: matches!(imported.format, Format::JsonSchema | Format::Dbt),
+            records: Arc::clone(&imported.records),
             parts: imported.into_contracts(),
             id_prefix: id_prefix.to_owned(),
             renames: renames.to_vec(),
@@ -214,6 +218,17 @@ impl Source {
                 *found = among(&self.by_former_name, object)
                     .last()
                     .map(|at| self.found(*at, object, true));
+            }
+            if found.is_none()
+                && let Some(record) = self.records.find(contract, object)?
+            {
+                let mut all = self
+                    .by_name
+                    .get(&record.name.to_lowercase())
+                    .into_iter()
+                    .flatten();
+                let at = all.find(|at| self.tables[**at].name == record.name);
+                *found = at.map(|at| self.found(*at, object, false));
             }
             found
                 .iter()

@@ -90,7 +90,10 @@ pub(super) fn read_parsed(
     if objects.is_empty() {
         return Err(failure(
             "invalid-avro",
-            "the Avro schema has no record at its top, so there are no fields to import",
+            format!(
+                "the Avro schema has no record at its top, {}",
+                super::NO_FIELDS
+            ),
         )
         .hint(r#"a record looks like {"type": "record", "name": "Order", "fields": [...]}"#));
     }

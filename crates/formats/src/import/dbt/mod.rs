@@ -54,6 +54,7 @@ pub(super) fn read(text: &str, source: &Source<'_>) -> Result<Draft, Problem> {
     Ok(Draft {
         remarks: super::sql::Remarks::default(),
         places: Default::default(),
+        records: Default::default(),
         models,
         name: project.name,
         parts,

@@ -75,7 +75,7 @@ pub(super) fn read_parsed(
     if objects.is_empty() {
         let problem = failure(
             "invalid-json-schema",
-            "the JSON Schema has no `properties`, so there are no fields to import",
+            format!("the JSON Schema has no `properties`, {}", super::NO_FIELDS),
         );
         return Err(problem.hint(
             "a `$ref` to another file or a URL is never followed; bundle the schema into one file first",

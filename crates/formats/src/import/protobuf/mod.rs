@@ -62,7 +62,7 @@ pub(super) fn read(
     if objects.is_empty() {
         return Err(failure(
             "invalid-protobuf",
-            "the file declares no message, so there are no fields to import",
+            format!("the file declares no message, {}", super::NO_FIELDS),
         ));
     }
     let mut draft = Draft::of_objects(objects, notes);

@@ -212,3 +212,52 @@ fn two_registries_with_one_name_stay_apart_and_a_second_copy_adds_what_is_new() 
         .prints("Copied 1 version of 1 subject");
     assert_eq!(office.get("/subjects/orders/versions"), json!([1, 2, 3]));
 }
+
+#[test]
+fn a_contract_keeps_its_record_when_a_namesake_comes_or_goes() {
+    let account = Account::open();
+    let (glue, folder) = (&account.glue, &account.office.folder);
+    let put = |name: &str, number, fields: &[&str]| {
+        glue.put(
+            &format!("shop/db.{name}"),
+            number,
+            OK,
+            record("Value", fields),
+        );
+    };
+    let sync = || account.run("sync drafts --against glue://eu-west-1/shop --dry-run");
+    put("scans", 1, &["id", "grams"]);
+    (account.run("import glue://eu-west-1/shop --out drafts")).exits(0);
+    put("bins", 1, &["id", "bay"]);
+    sync().cannot_tell("`db.bins`, `db.scans`");
+    (account.run("import glue://eu-west-1/shop/db.scans --out drafts --force")).exits(0);
+    sync().exits(0);
+    put("scans", 2, &["id"]);
+    sync().exits(1).prints("-      - name: grams");
+
+    let sync = || account.run("sync both --against glue://eu-west-1/shop --dry-run");
+    (account.run("import glue://eu-west-1/shop --out both")).exits(0);
+    assert!(
+        folder
+            .list("both")
+            .contains(&"db_bins_Value.odcs.yaml".to_owned())
+    );
+    glue.change("shop/db.scans", |own| own.is_deleting = true);
+    put("bins", 2, &["id"]);
+    sync().exits(1).prints("-      - name: bay");
+}
+
+#[test]
+fn one_contract_is_held_against_its_own_schema_of_a_registry() {
+    let account = Account::open();
+    let put = |name: &str, number, text| (account.glue).put(name, number, OK, text);
+    let gate = || account.run("gate --contract orders --against glue://eu-west-1/depot");
+    let orders = |fields: &[&str]| record("orders", fields);
+    put("depot/a", 1, record("Bin", &["id", "total", "note"]));
+    put("depot/b", 1, record("Van", &["id"]));
+    gate().cannot_tell("no schema has a record of `orders`");
+    put("depot/c", 1, orders(&["id", "total"]));
+    gate().exits(1).prints("It breaks fraud");
+    put("depot/a", 2, orders(&["id", "total", "note"]));
+    gate().cannot_tell("`a`, `c`");
+}
