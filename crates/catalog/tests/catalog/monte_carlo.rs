@@ -126,7 +126,8 @@ async fn a_resolution_vouches_for_nothing(database: TestDatabase) {
 
     assert_eq!(report(&shop, run(&shop, FAILS)).await, Failing);
     tell(&shop, opening("b", &["orders"])).await;
-    assert_eq!(tell(&shop, update("b", "expected")).await, Failing);
+    assert_eq!(tell(&shop, update("b", "No action needed")).await, Failing);
+    assert!(alerts(&shop, false).await[0].resolved);
 }
 
 async fn one_alert_fails_two_tables_and_the_fields_of_its_rule(database: TestDatabase) {
@@ -253,7 +254,7 @@ async fn alerts_that_match_nothing_are_listed(database: TestDatabase) {
     let reasons = [
         "No contract has a table",
         "in another schema",
-        "has another database",
+        "has another database than each production server of the contract. An alert is matched only",
     ];
     assert_eq!(listed[1].tables.len(), reasons.len());
     for (table, reason) in listed[1].tables.iter().zip(reasons) {

@@ -87,7 +87,8 @@ pub fn read(body: &str) -> Result<Option<Event>, Problem> {
         alert,
         kind,
         url: stated("url"),
-        status: stated("alert_feedback").map(|status| status.to_lowercase()),
+        status: stated("alert_feedback")
+            .map(|status| status.to_lowercase().replace([' ', '-'], "_")),
         subjects,
     }))
 }

@@ -6,6 +6,7 @@ mod datacontract_cli;
 mod dbt;
 mod great_expectations;
 mod junit;
+mod log;
 mod openlineage;
 pub mod part;
 mod soda;

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use contract::Problem;
 
-use super::{Measured, Outcome, Reading, Table, ToolRun, invalid};
+use super::{Measured, Outcome, Reading, Table, ToolRun, invalid, log};
 use crate::export::soda4::{COLUMNS_CHECK, COMPLETENESS_CHECK, VOLUME_CHECK};
 
 const BANNER: &str = r"_\\ CLI v4.";
 const START: &str = "Verifying contract ";
 const HEADING: &str = "### Contract results for ";
+/// What Python writes in place of a line, as on Windows when the output goes to a file.
+const NOT_PRINTED: &str = "--- Logging error ---";
+const UNENCODABLE: &str = "UnicodeEncodeError: ";
 const NO_COLUMN: &str = "[dataset-level]";
 /// A check that counts something else also tells how many values are missing, so that comes last.
 const FAULT_COUNTS: [&str; 4] = [
@@ -28,40 +31,56 @@ const AGES: [(&str, f64); 3] = [
 type Line<'a> = (usize, &'a str);
 
 /// Another tool's JSON may quote the heading too, but not with a table on the next line.
-pub(super) fn recognises(log: &str) -> bool {
-    let mut pairs = log.lines().zip(log.lines().skip(1).chain([""]));
-    pairs.any(|(line, next)| {
-        (line.contains(HEADING) && next.trim_end().ends_with("-+"))
-            || (line.contains(BANNER) && line.trim_end().ends_with(char::is_numeric))
+pub(super) fn recognises(text: &str) -> bool {
+    let mut is_below_heading = false;
+    log::lines(text).any(|line| {
+        let line = line.trim_end();
+        let was_heading = std::mem::replace(&mut is_below_heading, line.contains(HEADING));
+        (was_heading && line.ends_with("-+"))
+            || (line.contains(BANNER) && line.ends_with(char::is_numeric))
     })
 }
 
-/// A log may hold several runs. It has no times.
-pub(super) fn read(log: &str) -> Result<Vec<ToolRun>, Problem> {
-    let lines = Vec::from_iter((1..).zip(log.lines()));
-    let mut tables = Vec::new();
-    for section in lines.chunk_by(|_, (_, line)| !line.contains(HEADING)) {
-        if let Some((_, dataset)) = section[0].1.split_once(HEADING) {
-            tables.push(table(dataset.trim(), section)?);
-        }
+/// A log may hold several runs. It has no times, unless a CI has put them before its lines.
+pub(super) fn read(text: &str) -> Result<Vec<ToolRun>, Problem> {
+    let plain = Vec::from_iter(log::lines(text));
+    let lines = Vec::from_iter((1..).zip(plain.iter().map(|line| &**line)));
+    let count = |mark: &str| plain.iter().filter(|line| line.contains(mark)).count();
+    if count(NOT_PRINTED) > 0 && count(UNENCODABLE) > 0 {
+        return Err(invalid(
+            "Soda could not print its results, since the encoding of its output has no emoji",
+        )
+        .hint("set PYTHONUTF8=1, and run Soda again"));
     }
-    let started = [BANNER, START].map(|mark| log.matches(mark).count());
-    let has_lost_run = started.iter().any(|runs| *runs > tables.len());
+    let (mut found, mut file, mut checked_at) = (Vec::new(), None, None);
+    for section in lines.chunk_by(|_, (_, line)| !line.contains(HEADING)) {
+        if let Some((prefix, dataset)) = section[0].1.split_once(HEADING) {
+            found.push((file, table(dataset.trim(), section)?));
+            checked_at = log::time_in(prefix);
+        }
+        let mut starts = section
+            .iter()
+            .filter_map(|(_, line)| line.split_once(START));
+        file = starts.next_back().map(|(_, file)| file.trim());
+    }
+    let has_lost_run = count(BANNER).max(count(START)) > found.len();
     // All get one time, so an earlier run of the same checks would count beside the last.
+    // Another file may have checks of the same names, with another filter or threshold.
     let mut seen = HashSet::new();
-    tables.reverse();
-    tables.retain(|table| {
+    found.reverse();
+    found.retain(|(file, table)| {
         let checks = table.checks.iter();
         let checks = Vec::from_iter(checks.map(|own| (own.column.clone(), own.name.clone())));
-        seen.insert((table.target.clone(), table.names.clone(), checks))
+        seen.insert((*file, table.target.clone(), table.names.clone(), checks))
     });
-    tables.reverse();
+    let mut tables = Vec::from_iter(found.into_iter().rev().map(|(_, table)| table));
     tables.extend(has_lost_run.then(|| Table {
         error: Some("Soda stopped before it had results. Its log says why.".to_owned()),
         ..Table::default()
     }));
     Ok(vec![ToolRun {
         tool: "soda 4".to_owned(),
+        checked_at,
         tables,
         ..ToolRun::default()
     }])
@@ -120,7 +139,11 @@ fn table(dataset: &str, section: &[Line]) -> Result<Table, Problem> {
         let listed = rows.len();
         return Err(at_fault(format!("list {listed} of their {all} checks")));
     }
-    rows.retain(|row| row.outcome != "EXCLUDED");
+    // Checks of one name count as one, so a pass must not speak for a twin that did not run.
+    let key = |row: &Row| (row.column.clone(), row.name.clone());
+    let excluded = rows.extract_if(.., |row| row.outcome == "EXCLUDED");
+    let excluded: HashSet<_> = excluded.map(|row| key(&row)).collect();
+    rows.retain(|row| row.outcome != "PASSED" || !excluded.contains(&key(row)));
     let tested = rows.iter().find_map(|row| row.count("dataset_rows_tested"));
     // The log does not tell whether a `filter` left rows out. An export has none.
     let is_export = rows.iter().any(|row| row.name == COLUMNS_CHECK);

@@ -199,3 +199,77 @@ schema:
             .contains("--out")
     );
 }
+
+#[test]
+fn what_a_terminal_or_a_web_page_does_to_a_log_changes_nothing() {
+    let plain = log("warehouse/shop/sales/orders", &ROWS, 0);
+    let around = |before: &str, after: &str| {
+        String::from_iter(plain.lines().map(|line| format!("{before}{line}{after}")))
+    };
+    for changed in [
+        around("\x1b[32m", "\x1b[0m\n"),
+        around("\x1b_bk;t=1700000000000\x07", "\x1b(B\x1b[m\x1b[K\n"),
+        around("\x1b[36mjob-1  |\x1b[0m ", "\r\r\n"),
+        around("", "\r"),
+        plain.replace("FAILED", "\x1b[1;31mFAILED\x1b[0m"),
+        plain.replace("orders", "\x1b]8;;file:///a\x1b\\orders\x1b]8;;\x1b\\"),
+        plain.replace(' ', "\u{a0}"),
+    ] {
+        assert_eq!(tables(&changed), tables(&plain), "{changed:?}");
+    }
+}
+
+#[test]
+fn a_log_counts_from_the_time_that_a_ci_put_before_its_lines() {
+    let plain = log("w/main/orders", &ROWS, 0);
+    let nine = "2026-03-04T09:00:00Z".parse().ok();
+    for (prefix, time) in [
+        ("2026-03-04T09:00:00.0000000Z ", nine),
+        ("test\tRun Soda\t2026-03-04T09:00:00.0000000Z ", nine),
+        ("[2026-03-04T10:00:00.000+0100] {a.py:93} INFO - ", nine),
+        ("job-1  | 2026-03-04T09:00:00Z ", nine),
+        ("[2026-03-04T09:00:00] ", None),
+        ("09:00:00 | ", None),
+    ] {
+        let text = String::from_iter(plain.lines().map(|line| format!("{prefix}{line}\n")));
+        let run = read(text.as_bytes(), || None).unwrap().runs.remove(0);
+        assert_eq!(
+            (run.checked_at, run.tables),
+            (time, tables(&plain)),
+            "{prefix}"
+        );
+    }
+}
+
+#[test]
+fn a_pass_does_not_hide_another_check_of_the_same_name() {
+    let run = |file, outcome| {
+        log("w/orders", &[["id", "No missing values", outcome, ""]], 0).replace("c.yml", file)
+    };
+    let both = tables(&(run("eu.yml", "FAILED") + &run("us.yml", "PASSED")));
+    let passed = Vec::from_iter(both.iter().map(|table| table.checks[0].passed));
+    assert_eq!(passed, [Some(false), Some(true)]);
+
+    let chosen = [
+        ["a", "No invalid values", "PASSED", ""],
+        ["", "No invalid values", "EXCLUDED", ""],
+        ["b", "No invalid values", "FAILED", ""],
+        ["", "No invalid values", "EXCLUDED", ""],
+        ["c", "No invalid values", "PASSED", ""],
+    ];
+    assert_eq!(
+        outcomes(&tables(&log("w/orders", &chosen, 0))[0]),
+        [
+            (Some("b"), Some(false), None),
+            (Some("c"), Some(true), None)
+        ]
+    );
+}
+
+#[test]
+fn a_log_whose_rows_python_could_not_encode_says_so() {
+    let lost = "--- Logging error ---\nUnicodeEncodeError: 'charmap' codec can't encode\n# Summary";
+    let text = log("w/orders", &ROWS, 0).replace("# Summary", lost);
+    let problem = read(text.as_bytes(), || None).unwrap_err();
+    assert!(format!("{problem:?}").contains("PYTHONUTF8=1"));
+}

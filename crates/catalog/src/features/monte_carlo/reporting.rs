@@ -32,6 +32,19 @@ record! {
     }
 }
 
+/// Health ends some reasons by asking for an option of `report`, which a webhook does not have.
+fn without_options(reason: &str) -> String {
+    let asks = [" Say which ", " If it is one of them, name "];
+    let end = asks.iter().find_map(|ask| reason.rfind(ask));
+    match end {
+        Some(end) => format!(
+            "{} An alert is matched only by the contracts' `servers` and tables.",
+            &reason[..end]
+        ),
+        None => reason.to_owned(),
+    }
+}
+
 impl MonteCarloArea<'_> {
     pub(super) async fn report_due(self, alert: i64) -> Result<()> {
         let mut store = self.db.read().await?;
@@ -73,6 +86,7 @@ impl MonteCarloArea<'_> {
                 }
             }
         }
+        let reason = reason.as_deref().map(without_options);
         let mut tx = self.db.write(&Actor::monte_carlo()).await?;
         let now: Due = sql!(
             format!("{TABLES} WHERE t.alert = $1 AND t.name = $2 AND t.field = $3"),
