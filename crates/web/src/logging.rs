@@ -50,6 +50,7 @@ impl LogFlags {
         // Complaining that the log cannot be written would panic, when its disk is full.
         let lines = tracing_subscriber::fmt::layer()
             .with_writer(std::io::stderr)
+            .with_ansi(false)
             .log_internal_errors(false);
         let log = tracing_subscriber::registry().with(filter);
         match self.log_format {

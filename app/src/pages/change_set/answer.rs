@@ -71,6 +71,7 @@ pub(super) fn card(frame: &Frame, set: &ChangeSet, asked: &AskedTeam) -> Html {
             words::count(rest, "contract")
         ),
         (false, 1) => "This answers the one contract that affects you.".to_owned(),
+        (false, 2) => "This answers both contracts.".to_owned(),
         (false, all) => format!("This answers all {all} contracts."),
     };
     let content = view! {

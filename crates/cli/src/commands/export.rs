@@ -10,7 +10,7 @@ use crate::input::{FileEncoding, Input, ReadOptions, Selection};
 use crate::output;
 use crate::report::problems;
 
-/// Write a contract in another tool's format, on standard output
+/// Write a contract in another tool's format
 #[derive(Args)]
 #[command(
     after_help = "What the format cannot hold is listed on standard error. `sql` is PostgreSQL's.

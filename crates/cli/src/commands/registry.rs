@@ -31,6 +31,7 @@ enum Action {
 #[command(
     after_help = "The source is only read. Running it again copies what is new.
 Its credentials come from its URL, from COUNTERSIGN_REGISTRY_USERNAME and COUNTERSIGN_REGISTRY_PASSWORD, or from COUNTERSIGN_REGISTRY_TOKEN.
+For OAuth, set COUNTERSIGN_REGISTRY_TOKEN_URL, COUNTERSIGN_REGISTRY_CLIENT_ID and COUNTERSIGN_REGISTRY_CLIENT_SECRET.
 AWS Glue's are found as the `aws` command finds them.
 Exit status: 0 if all is copied, 1 if a conflict stands in the way, 2 if it could not finish.
 
