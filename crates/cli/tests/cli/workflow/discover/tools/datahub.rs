@@ -151,7 +151,10 @@ fn a_node_of_dbt_is_its_table_and_a_query_adds_what_only_filters() {
     ];
     records.extend(chart("Map", &table("towns"), &["town"]));
     let run = discover(&office, Value::from(records).to_string()).exits(0);
-    let expected = ["Map: buyers.city buyers.key", "shop.public.towns: buyers buyers.city buyers.key"];
+    let expected = [
+        "Map: buyers.city buyers.key",
+        "shop.public.towns: buyers buyers.city buyers.key",
+    ];
     assert_eq!(
         (reads(&run), ending(&run)),
         (expected.map(String::from).into(), (true, 0))
@@ -237,7 +240,10 @@ fn a_bi_tools_dataset_that_no_chart_uses_is_a_reader_itself() {
     let run = discover(&office, records.to_string()).exits(0);
     assert_eq!(
         reads(&run),
-        ["derived: buyers.city buyers.key", "view: buyers buyers.city buyers.key"]
+        [
+            "derived: buyers.city buyers.key",
+            "view: buyers buyers.city buyers.key"
+        ]
     );
 }
 
