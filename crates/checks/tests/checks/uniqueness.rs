@@ -239,3 +239,16 @@ fn a_temporary_folder_that_cannot_be_written_is_an_error_once_it_is_needed() {
     assert_has(&error.to_string(), &place);
     assert_has(&error.to_string(), "to a folder with room for them");
 }
+
+#[test]
+fn the_time_limit_ends_the_count_after_the_scan() {
+    // Without memory each key is written and read by itself, which takes far longer than the scan.
+    let keys = Int64Array::from_iter_values(0..1_000_000);
+    let folder = Folder::new();
+    let data = folder.write("t.parquet", parquet(vec![("v", Arc::new(keys))]));
+    let mut options = spilling(0, &folder, "");
+    options.source.timeout = std::time::Duration::from_secs(1);
+    let contract = table("{name: v, logicalType: integer, unique: true}");
+    let error = check(&contract, &data, &options).unwrap_err();
+    assert_has(&error.to_string(), "ran over its limit of");
+}

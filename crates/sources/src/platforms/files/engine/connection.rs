@@ -142,6 +142,7 @@ impl FileConnection {
         is_authors: bool,
     ) -> Result<Vec<Row>, QueryError> {
         let (limit, runtime) = (self.options.timeout, self.runtime.clone());
+        let deadline = self.repeats.allow(limit);
         let reading = async {
             let batches = self.plan(sql).await.map_err(classify)?;
             let rows = self.rows(batches, max_rows).await;
@@ -149,7 +150,8 @@ impl FileConnection {
         };
         let answer = runtime.block_on(async { tokio::time::timeout(limit, reading).await });
         self.repeats.clear();
-        answer.map_err(|_| {
+        let answer = (answer.ok()).filter(|rows| rows.is_ok() || !deadline.has_passed());
+        answer.ok_or_else(|| {
             let what = if is_authors { "its SQL" } else { "the scan" };
             let limit = format_duration(limit);
             QueryError::Stopped(format!(

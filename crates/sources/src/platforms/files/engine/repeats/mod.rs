@@ -11,6 +11,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::{
     ArrayRef, AsArray, Int64Array, RecordBatch, StructArray, UInt64Array,
@@ -30,12 +31,24 @@ use encoding::Encoding;
 pub use spill::SpillError;
 use tally::Tally;
 
+/// The last count never yields, so the query's timer cannot end it.
+#[derive(Clone, Copy, Default)]
+pub struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub fn has_passed(self) -> bool {
+        self.0.is_some_and(|end| Instant::now() >= end)
+    }
+}
+
 /// What the accumulators of one session share. DataFusion passes on only Arrow's values, which would
 /// copy every key, so the keys wait here and it is given a ticket.
 pub struct Repeats {
     room: Room,
     hasher: KeyHasher,
     samples: usize,
+    /// Of the latest query.
+    deadline: Mutex<Deadline>,
     tickets: AtomicU64,
     keys: Mutex<HashMap<u64, Vec<Buckets>>>,
     most_repeated: Mutex<HashMap<u64, RecordBatch>>,
@@ -47,6 +60,7 @@ impl Repeats {
             room: Room::new(request.options.spill.clone()),
             hasher: KeyHasher::random(),
             samples: request.samples,
+            deadline: Mutex::default(),
             tickets: AtomicU64::new(0),
             keys: Mutex::default(),
             most_repeated: Mutex::default(),
@@ -65,6 +79,13 @@ impl Repeats {
         let ticket = answer.column(1).as_primitive::<UInt64Type>().iter().next();
         let keys = (ticket.flatten()).and_then(|own| locked(&self.most_repeated).remove(&own));
         Some((answer.column(0).clone(), keys))
+    }
+
+    /// For the query that begins now.
+    pub fn allow(&self, limit: Duration) -> Deadline {
+        let deadline = Deadline(Instant::now().checked_add(limit));
+        *locked(&self.deadline) = deadline;
+        deadline
     }
 
     /// Frees what a query that failed has left.
@@ -118,6 +139,7 @@ impl AggregateUDFImpl for CountRepeats {
     fn accumulator(&self, call: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         Ok(Box::new(Collector {
             shared: self.shared.clone(),
+            deadline: *locked(&self.shared.deadline),
             encoding: Encoding::of(call.expr_fields)?,
             parts: Vec::new(),
         }))
@@ -131,6 +153,7 @@ impl AggregateUDFImpl for CountRepeats {
 
 struct Collector {
     shared: Arc<Repeats>,
+    deadline: Deadline,
     encoding: Encoding,
     parts: Vec<Buckets>,
 }
@@ -174,7 +197,8 @@ impl Accumulator for Collector {
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         let (shared, parts) = (&self.shared, std::mem::take(&mut self.parts));
-        let tally = Tally::of(&parts, shared.samples, &shared.room)?;
+        let tally = Tally::of(&parts, shared.samples, &shared.room, self.deadline)?;
+        let tally = tally.ok_or_else(|| DataFusionError::Execution("the time ran out".into()))?;
         let ticket = match tally.most.is_empty() {
             true => None,
             false => Some(shared.deposit(&shared.most_repeated, self.most_repeated(&tally)?)),

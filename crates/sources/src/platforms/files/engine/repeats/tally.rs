@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
+use super::Deadline;
 use super::buckets::{BUCKETS, Buckets, KeyHasher, Keys, Room};
 use super::spill::SpillError;
 
@@ -24,14 +25,24 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// All `parts` have one hasher.
-    pub fn of(parts: &[Buckets], samples: usize, room: &Room) -> Result<Self, SpillError> {
+    /// All `parts` have one hasher. `None` if the time ran out.
+    pub fn of(
+        parts: &[Buckets],
+        samples: usize,
+        room: &Room,
+        deadline: Deadline,
+    ) -> Result<Option<Self>, SpillError> {
         let keys: usize = (0..BUCKETS).map(|bucket| keys_in(parts, bucket)).sum();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = (keys / KEYS_FOR_A_THREAD).clamp(1, cores);
         let next = AtomicUsize::new(0);
         let work = || {
-            let mut counter = Counter::new(samples, room, room.limit.after_bytes / 2 / threads);
+            let mut counter = Counter::new(
+                samples,
+                room,
+                room.limit.after_bytes / 2 / threads,
+                deadline,
+            );
             while let bucket @ ..BUCKETS = next.fetch_add(1, Relaxed) {
                 counter.count(parts, bucket)?;
             }
@@ -50,7 +61,7 @@ impl Tally {
                     all.offer(times, &key);
                 }
             }
-            Ok(all)
+            Ok(Some(all).filter(|_| !deadline.has_passed()))
         })
     }
 
@@ -74,12 +85,13 @@ struct Counter<'a> {
     room: &'a Room,
     /// For the distinct keys of one bucket.
     most_bytes: usize,
+    deadline: Deadline,
     distinct: Distinct,
     buffer: Vec<u8>,
 }
 
 impl<'a> Counter<'a> {
-    fn new(samples: usize, room: &'a Room, most_bytes: usize) -> Self {
+    fn new(samples: usize, room: &'a Room, most_bytes: usize, deadline: Deadline) -> Self {
         Self {
             tally: Tally {
                 repeats: 0,
@@ -88,6 +100,7 @@ impl<'a> Counter<'a> {
             },
             room,
             most_bytes,
+            deadline,
             distinct: Distinct {
                 hasher: KeyHasher::random(),
                 places: HashTable::new(),
@@ -100,7 +113,7 @@ impl<'a> Counter<'a> {
 
     fn count(&mut self, parts: &[Buckets], bucket: usize) -> Result<(), SpillError> {
         let keys = keys_in(parts, bucket);
-        if keys < 2 {
+        if keys < 2 || self.deadline.has_passed() {
             return Ok(());
         }
         let (distinct, most_bytes) = (&mut self.distinct, self.most_bytes);
@@ -109,7 +122,8 @@ impl<'a> Counter<'a> {
             let mut add = |keys: Keys| {
                 distinct.add(keys);
                 // One key cannot be split, however long it is.
-                Ok(distinct.entries.len() < 2 || distinct.size() <= most_bytes)
+                let fits = distinct.entries.len() < 2 || distinct.size() <= most_bytes;
+                Ok(fits && !self.deadline.has_passed())
             };
             if !part.read(bucket, &mut self.buffer, &mut add)? {
                 return self.split(parts, bucket);
@@ -131,7 +145,8 @@ impl<'a> Counter<'a> {
         for part in parts {
             part.read(bucket, &mut self.buffer, &mut |keys| {
                 keys.for_each(|key| finer[0].push(key));
-                finer[0].make_room(self.room).map(|()| true)
+                finer[0].make_room(self.room)?;
+                Ok(!self.deadline.has_passed())
             })?;
         }
         (0..BUCKETS).try_for_each(|bucket| self.count(&finer, bucket))
