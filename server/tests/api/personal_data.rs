@@ -102,11 +102,16 @@ async fn the_audit_log_is_searched_and_exported(database: TestDatabase) {
         ),
         ("q=orders.total", json!(["finance"])),
         ("q=%25", json!([])),
+        ("kind=Incident.Merged", json!([])),
     ] {
         let found = api
             .get("privacy", &format!("/events?contract=orders&{query}"))
             .await;
         assert_eq!(found.each("team"), teams, "{query}");
+    }
+    for path in ["/events?kind=typo", "/events.csv?kind=typo"] {
+        let answer = api.get("privacy", path).await;
+        answer.problem(422, "No kind of event has `typo`");
     }
     api.get("privacy", "/events?since=yesterday")
         .await

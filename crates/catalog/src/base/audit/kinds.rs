@@ -1,5 +1,7 @@
 //! What an event can say was done. The log keeps these names, so none is ever changed.
 
+use crate::base::{Error, Result};
+
 macro_rules! kinds {
     ($($kind:ident $name:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -8,6 +10,8 @@ macro_rules! kinds {
         }
 
         impl EventKind {
+            const NAMES: &[&str] = &[$($name,)*];
+
             pub(crate) const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$kind => $name,)*
@@ -18,6 +22,23 @@ macro_rules! kinds {
 }
 
 impl EventKind {
+    /// Refuses a filter that no kind could fit.
+    pub(super) fn require_part(typed: &str) -> Result<()> {
+        let part = typed.trim().to_lowercase();
+        if Self::NAMES.iter().any(|name| name.contains(&part)) {
+            return Ok(());
+        }
+        let mut topics =
+            Vec::from_iter(Self::NAMES.iter().filter_map(|name| name.split('.').next()));
+        topics.dedup();
+        let message = format!(
+            "No kind of event has `{}` in it. Each begins with one of: {}.",
+            typed.trim(),
+            topics.join(", ")
+        );
+        Err(Error::invalid("kind", message))
+    }
+
     /// For `kind IN (…)`.
     pub(crate) fn sql_list(kinds: &[Self]) -> String {
         let quoted = kinds.iter().map(|kind| format!("'{}'", kind.as_str()));

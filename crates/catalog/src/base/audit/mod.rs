@@ -264,7 +264,12 @@ impl AuditArea<'_> {
         if filter.proposal.is_none() && filter.request.is_none() {
             actor.require(Action::ReadInternal)?;
         }
-        events(&mut self.db.browse(actor).await?, filter, paging).await
+        let page = events(&mut self.db.browse(actor).await?, filter, paging).await?;
+        // The log may have a kind that only another release writes.
+        if let Some(kind) = filter.kind.as_ref().filter(|_| page.items.is_empty()) {
+            EventKind::require_part(kind)?;
+        }
+        Ok(page)
     }
 
     /// The number of the newest event. It rises with every write.
