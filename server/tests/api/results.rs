@@ -9,6 +9,7 @@ testing::on_both_databases!(
     dbt_results_go_with_their_manifest_and_a_stray_model_is_reported,
     two_contracts_with_one_table_are_told_apart_or_not_guessed,
     openlineage_gives_assertions_rows_and_lineage,
+    an_event_from_the_future_does_not_outrank_a_later_one,
     junit_needs_its_contract_named_and_may_be_in_local_time,
     datacontract_cli_gets_exactly_200_or_a_reason,
 );
@@ -201,7 +202,26 @@ async fn openlineage_gives_assertions_rows_and_lineage(database: TestDatabase) {
     job["eventTime"] = json!("2027-03-02T09:00:00Z");
     api.post("payments", "/lineage", &job)
         .await
-        .problem(422, "future");
+        .problem(422, "`eventTime` is in the future");
+}
+
+async fn an_event_from_the_future_does_not_outrank_a_later_one(database: TestDatabase) {
+    let api = Api::with_orders(database).await;
+    let send = async |time: &str, success| {
+        let mut event = event("orders", success);
+        event["eventTime"] = json!(time);
+        api.post("payments", "/lineage", &event).await
+    };
+    // A clock that is a little ahead, and a local time.
+    for time in ["2027-03-01T09:04:00Z", "2027-03-01T18:00:00"] {
+        send(time, true).await.json(200);
+    }
+    assert_eq!(state(&api, "orders").await, "healthy");
+    send(NOW, false).await.json(200);
+    let refused = send("2027-03-01T09:06:00Z", true).await;
+    assert_eq!(refused.json(422)["field"], "eventTime");
+    send("2027-03-01T09:04:00Z", true).await.json(200);
+    assert_eq!(state(&api, "orders").await, "failing");
 }
 
 async fn junit_needs_its_contract_named_and_may_be_in_local_time(database: TestDatabase) {

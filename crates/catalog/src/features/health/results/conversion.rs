@@ -39,6 +39,16 @@ fn origin(table: &Table, found: &Found, has_named_server: bool) -> String {
     }
 }
 
+/// In the sender's words: a tool's results have no `checked_at`.
+fn from_the_future(run: &ToolRun, at: Timestamp) -> Error {
+    let (field, what) = match run.tool.as_str() {
+        "openlineage" => ("eventTime", "`eventTime`"),
+        _ => ("checked_at", "The time of the results"),
+    };
+    let message = format!("{what} is in the future: {at}. Check the sender's clock and time zone.");
+    Error::invalid(field, message)
+}
+
 impl<'a> Converter<'a> {
     pub(super) fn new(layout: Layout<'a>, now: Timestamp) -> Self {
         Self {
@@ -62,6 +72,9 @@ impl<'a> Converter<'a> {
         } else {
             stated_at
         };
+        if checked_at > clock::after(self.now, CLOCK_SKEW) {
+            return Err(from_the_future(run, checked_at));
+        }
         let mut reports = BTreeMap::new();
         for (table, found) in tables {
             let server = match &found.whereabouts {
