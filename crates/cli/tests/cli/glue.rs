@@ -183,3 +183,33 @@ fn schemas_without_fields_are_left_out_of_several() {
     folder.run("diff all flattened").exits(1).prints("Order");
     folder.run("import keys").cannot_tell("no fields to import");
 }
+
+#[test]
+fn a_second_schema_with_a_record_of_the_same_name_renames_nothing() {
+    let envelope = |name, fields| version(name, 1, "AVRO", &record("Envelope", fields));
+    let (orders, users) = (
+        envelope("orders", &["id", "total"]),
+        envelope("users", &["mail"]),
+    );
+    let both = json!([orders, users]).to_string();
+    let folder = Folder::with(&[
+        ("one", &json!([orders]).to_string()),
+        ("both", &both),
+        ("staging", &both.replace("schema/shop/", "schema/staging/")),
+        (
+            "less",
+            &json!([envelope("orders", &["id"]), users]).to_string(),
+        ),
+    ]);
+    for new in ["both", "staging"] {
+        let run = folder.run(&format!("diff one {new}"));
+        run.exits(0).prints("users_Envelope");
+    }
+    let run = folder.run("diff one less");
+    run.exits(1).prints("orders_Envelope.total");
+    let run = folder
+        .run("diff both one")
+        .exits(1)
+        .prints("users_Envelope");
+    assert!(!run.stdout.contains("orders_Envelope"), "{}", run.stdout);
+}

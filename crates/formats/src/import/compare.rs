@@ -20,6 +20,8 @@ pub fn compare(
     mut new: Imported,
     meaning_changed: Vec<String>,
 ) -> Result<Diff, Problem> {
+    old.lengthen_names(&new);
+    new.lengthen_names(&old);
     let formats = (old.format, new.format);
     let incomplete = new.incomplete.clone();
     let of_models = if formats == (Format::Dbt, Format::Dbt) {

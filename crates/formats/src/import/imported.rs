@@ -161,6 +161,25 @@ impl Imported {
         Ok(())
     }
 
+    /// A record that both sides have gets the longer of its two names, which tells it from others.
+    pub(super) fn lengthen_names(&mut self, other: &Self) {
+        let records = Arc::clone(&self.records);
+        let taken: HashSet<&str> = records.all.iter().map(|own| own.name.as_str()).collect();
+        let names = records.all.iter().filter_map(|own| {
+            let theirs = other.records.counterpart(own)?;
+            let is_mutual = records.counterpart(theirs)?.arn == own.arn;
+            let is_longer = (theirs.name.len(), &theirs.name) > (own.name.len(), &own.name);
+            (is_mutual && is_longer && !taken.contains(theirs.name.as_str()))
+                .then_some((&own.name, &theirs.name))
+        });
+        let names: HashMap<_, _> = names.collect();
+        for object in self.objects_mut() {
+            if let Some(name) = names.get(&object.name) {
+                object.name.clone_from(name);
+            }
+        }
+    }
+
     /// Keeps the contracts that have these places in [`Self::into_contracts`].
     pub fn select_places(&mut self, places: &[usize]) {
         let parts = std::mem::take(&mut self.parts).into_iter().enumerate();

@@ -35,6 +35,17 @@ impl Records {
         self.all.push(record);
     }
 
+    /// The same schema's record in another registry, or in this one at another time.
+    pub(super) fn counterpart(&self, other: &Record) -> Option<&Record> {
+        let named = self.by_schema.get(&other.schema).into_iter().flatten();
+        let named = named.map(|at| &self.all[*at]);
+        let fitting = Vec::from_iter(named.filter(|own| own.declared == other.declared));
+        match fitting[..] {
+            [only] => Some(only),
+            _ => fitting.into_iter().find(|own| own.arn == other.arn),
+        }
+    }
+
     /// The record that an object of a contract speaks of.
     pub fn find(&self, contract: &Contract, object: &Object) -> Result<Option<&Record>, Problem> {
         let names = [&object.name].into_iter().chain(&object.physical_name);
