@@ -130,7 +130,13 @@ impl Registry {
             -1 => "/versions/latest".to_owned(),
             _ => format!("/versions/{version}?deleted=true"),
         };
-        let found = self.find_at(&self.route("subjects", subject, &rest)?)?;
+        let mut found = self.find_at(&self.route("subjects", subject, &rest)?)?;
+        if let Some(apicurio) = &self.apicurio {
+            match &found {
+                Some(stored) => apicurio.require_version(self, subject, *version, stored)?,
+                None => found = apicurio.disabled_version(self, subject, *version)?,
+            }
+        }
         (found.map(|stored| self.with_groups(stored, Some(subject)))).transpose()
     }
 
@@ -234,6 +240,9 @@ impl SubjectUrl {
             &format!("/versions/{}", encoded(version)),
         )?;
         let stored = registry.with_groups(registry.get_at(&route)?, Some(subject))?;
+        if let (Some(apicurio), Ok(number)) = (&registry.apicurio, version.parse()) {
+            apicurio.require_version(registry, subject, number, &stored)?;
+        }
         registry.whole(&stored, &self.name_of(version))
     }
 

@@ -65,7 +65,7 @@ impl Core {
         self.release.len() >= 3 && self.release[..3] < release[..]
     }
 
-    fn get<T: DeserializeOwned>(
+    pub fn get<T: DeserializeOwned>(
         &self,
         registry: &Registry,
         path: &str,
@@ -112,7 +112,7 @@ impl Core {
     }
 }
 
-fn path_of(Artifact { group, id }: &Artifact) -> String {
+pub fn path_of(Artifact { group, id }: &Artifact) -> String {
     format!("/groups/{}/artifacts/{}", encoded(group), encoded(id))
 }
 
@@ -152,12 +152,23 @@ impl Apicurio {
         };
         if self.scope != Scope::All && !(self.scope == Scope::Usual && setup.joins_names) {
             let others = artifacts.extract_if(.., |one| one.group != self.own_group());
-            let others: BTreeSet<_> = others.map(|one| format!("`{}`", one.group)).collect();
+            let (others, their_names): (BTreeSet<_>, BTreeSet<_>) = others
+                .map(|one| (format!("`{}`", one.group), one.id))
+                .unzip();
             if !others.is_empty() {
                 notes.push(format!(
                     "only the group `{}` is copied, and not {}; ?group=NAME chooses another, and ?group=* takes all and keeps their names apart",
                     self.own_group(),
                     some_of(&Vec::from_iter(others))
+                ));
+            }
+            // Equal texts have one id, so a group's history can pass for the start of another's.
+            let shared = artifacts.iter().filter(|one| their_names.contains(&one.id));
+            let shared = Vec::from_iter(shared.map(|one| format!("`{}`", one.id)));
+            if !shared.is_empty() && !setup.joins_names {
+                notes.push(format!(
+                    "other groups also have {}; if one of them is copied by itself too, their versions may end up in one subject",
+                    some_of(&shared)
                 ));
             }
         }

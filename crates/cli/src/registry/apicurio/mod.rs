@@ -2,6 +2,7 @@
 //! the group in a header, or with `group-concat` as the start of the subject's name.
 
 mod core;
+mod versions;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -186,6 +187,10 @@ impl Apicurio {
             404 if self.scope == Scope::Usual && !joins_names => {
                 Some("for a subject outside the default group, add ?group=NAME to the URL".into())
             }
+            500 => Some(
+                "before 3.3, this API fails if a version's name is not a number, such as 1.0.0"
+                    .into(),
+            ),
             _ => None,
         }
     }

@@ -101,6 +101,10 @@ impl<'a> Plan<'a> {
             Some(own) => self
                 .deletions
                 .extend((version.is_deleted && !own.is_deleted).then_some(entry)),
+            // Apicurio lists a version by its name, which may be `0`.
+            None if number < 1 => self.conflicts.push(format!(
+                "{what} cannot keep its number, since versions here begin at 1"
+            )),
             None if let Err(why) = self.source.parse(stored) => {
                 self.conflicts.push(format!("{what} cannot be read: {why}"));
             }

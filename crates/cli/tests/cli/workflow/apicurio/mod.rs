@@ -94,6 +94,7 @@ fn groups_are_copied_apart_with_the_levels_in_force() {
         let copy = |query: &str| office.run(&format!("registry copy {}{query}", other.url()));
         let run = copy("?group=shop").exits(0).prints("Verified 3 ids");
         run.tells("and not `common`, `default`, `depot`");
+        copy("?group=shop --dry-run").tells("other groups also have `address`");
         let reference = &office.get("/subjects/orders/versions/1")["references"][0];
         assert_eq!(reference["subject"], "common:address");
         copy("?group=shop").exits(0).prints("Copied 0 versions");
@@ -177,4 +178,46 @@ fn a_client_gets_a_token_and_another_when_it_expires() {
     import("hunter2").exits(0).prints("street");
     assert_eq!(other.state().tokens, 2);
     import("hunter3").cannot_tell("gave no token: 401");
+}
+
+#[test]
+fn a_subject_whose_versions_are_all_disabled_keeps_its_ids() {
+    for release in RELEASES {
+        let office = Office::open();
+        let other = filled(&office, release);
+        for artifact in &mut other.state().artifacts {
+            artifact.is_disabled = ["depot", "common"].contains(&artifact.group);
+        }
+        let import = format!("import {}/subjects/orders?group=shop", other.url());
+        office.run(&import).exits(0).prints("street");
+        let copy = format!("registry copy {}?group=depot", other.url());
+        office.run(&copy).exits(0).prints("with 2 soft-deleted");
+        let schema = office.get("/schemas/ids/3")["schema"].to_string();
+        assert!(schema.contains("total"), "{schema}");
+        office.run(&copy).exits(0).prints("Copied 0 versions");
+    }
+}
+
+#[test]
+fn a_version_that_is_named_like_the_number_of_another_is_not_taken_for_it() {
+    let office = Office::open();
+    let [old, new] = RELEASES.map(|release| filled(&office, release));
+    for other in [&old, &new] {
+        other.state().artifacts[1].shift = 1;
+    }
+    let run = |other: &Apicurio, line: &str| office.run(&line.replace('@', &other.url()));
+    let diff = |[a, b]: [u8; 2]| {
+        format!(
+            "diff @/subjects/orders/versions/{a}?group=depot @/subjects/orders/versions/{b}?group=depot"
+        )
+    };
+    let copy = "registry copy @?group=depot --dry-run";
+    run(&new, &diff([2, 1])).cannot_tell("which has the name `2`");
+    run(&new, copy).cannot_tell("which has the name `2`");
+    run(&old, &diff([3, 2])).exits(1).prints("Order.total");
+    run(&old, copy).exits(0).prints("version 3, id 3");
+    old.state().artifacts[1].shift = -1;
+    run(&old, copy)
+        .exits(1)
+        .prints("version 0 of `orders` cannot keep");
 }

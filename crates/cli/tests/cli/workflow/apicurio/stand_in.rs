@@ -20,6 +20,10 @@ pub struct Artifact {
     pub versions: Vec<(usize, String)>,
     /// The group and the artifact whose first version each version calls `Address`.
     pub refers_to: Option<(&'static str, &'static str)>,
+    /// Every version is.
+    pub is_disabled: bool,
+    /// How much a version's name is above its place in the order.
+    pub shift: isize,
 }
 
 #[derive(Default)]
@@ -115,7 +119,11 @@ impl State {
             ["ccompat", version, path @ ..] => {
                 let has_groups = *version != "v6" && self.release != "2.4.1.Final";
                 let group = header("x-registry-groupid").filter(|_| has_groups);
-                self.confluent(group.unwrap_or("default"), path)
+                self.confluent(
+                    group.unwrap_or("default"),
+                    path,
+                    query.contains_key("deleted"),
+                )
             }
             ["registry", ..] if self.hides_core_api => Err(403),
             ["registry", version, path @ ..] if version[1..] == self.release[..1] => {
@@ -131,7 +139,8 @@ impl State {
             .ok_or(404)
     }
 
-    fn confluent(&self, group: &str, path: &[&str]) -> Result<Value, u16> {
+    fn confluent(&self, group: &str, path: &[&str], deleted: bool) -> Result<Value, u16> {
+        let by_names = self.release.starts_with('2');
         let find = |subject: &str| match self.separator.map(|own| subject.split_once(own)) {
             None => self.find(group, subject),
             Some(None | Some(("", _))) => Err(400),
@@ -157,14 +166,41 @@ impl State {
                 json!({"compatibilityLevel": find(subject)?.rule.unwrap_or("NONE")})
             }
             ["subjects", subject, "versions"] => {
-                (1..=find(subject)?.versions.len().min(500)).collect()
+                let artifact = find(subject)?;
+                if artifact.is_disabled && !deleted {
+                    return Err(404);
+                }
+                let shift = if by_names { artifact.shift } else { 0 };
+                let places = 1..=artifact.versions.len().min(500) as isize;
+                places.map(|place| place + shift).collect()
             }
             ["subjects", subject, "versions", version] => {
                 let artifact = find(subject)?;
-                let number = version.parse().unwrap_or(artifact.versions.len());
+                if artifact.is_disabled {
+                    return Err(404);
+                }
+                let last = artifact.versions.len();
+                let number = version.parse().map_or(last, |asked: usize| {
+                    let named = asked.checked_add_signed(-artifact.shift);
+                    named
+                        .filter(|own| (1..=last).contains(own))
+                        .unwrap_or(asked)
+                });
                 let (id, text) = artifact.versions.get(number - 1).ok_or(404u16)?;
                 let reference = |(_, id)| [json!({"name": "Address", "subject": id, "version": 1})];
                 json!({"id": id, "version": number, "schema": text, "references": artifact.refers_to.map(reference)})
+            }
+            ["schemas", "ids", id, ref rest @ ..] => {
+                let mut all = self.artifacts.iter().flat_map(|own| {
+                    (own.versions.iter().zip(1..))
+                        .map(move |(version, number)| (own, version, number))
+                });
+                let found = all.find(|(_, version, _)| version.0.to_string() == id);
+                let (artifact, (_, text), number) = found.ok_or(404u16)?;
+                match rest {
+                    [] => json!({"schema": text}),
+                    _ => json!([{"subject": artifact.id, "version": number}]),
+                }
             }
             _ => return Err(404),
         })
@@ -190,6 +226,19 @@ impl State {
             }
             ["groups", group, "artifacts", id, "rules", "COMPATIBILITY"] => {
                 json!({"config": self.find(group, id)?.rule.ok_or(404u16)?})
+            }
+            ["groups", group, "artifacts", id, "versions"] => {
+                let artifact = self.find(group, id)?;
+                let state = if artifact.is_disabled {
+                    "DISABLED"
+                } else {
+                    "ENABLED"
+                };
+                let all = artifact.versions.iter().zip(1 + artifact.shift..).map(|((id, _), name)| {
+                    json!({"version": name.to_string(), "state": state, "contentId": id, "globalId": id + 100})
+                });
+                let page = Vec::from_iter(all.skip(offset).take(limit));
+                json!({"count": artifact.versions.len(), "versions": page})
             }
             // In version 3, the versions here have names such as `1.0.0`.
             [
