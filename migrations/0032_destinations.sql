@@ -14,6 +14,8 @@ CREATE TABLE destinations (
     -- What the queues below take into account. Only the holder of the lease writes to them.
     followed_revision BIGINT NOT NULL DEFAULT 0,
     followed_event BIGINT NOT NULL DEFAULT 0,
+    -- How far the search for tables that show what we no longer know of has got. Null once it has ended.
+    sweep TEXT,
     -- Counts the leases, so that a replica can tell that it has lost its own.
     lease BIGINT NOT NULL DEFAULT 0,
     -- The end of the lease, or of a rate limit.
@@ -63,6 +65,8 @@ CREATE TABLE destination_assets (
     -- A hash of what it showed at `sent_at`. Null where that is not known.
     sent TEXT,
     sent_at BIGINT,
+    -- This server's address at that time. By it, its links are known after the address has changed.
+    sent_from TEXT,
     failures BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (destination, asset)
 );

@@ -107,6 +107,8 @@ class Atlan(Receiver):
                 assets.Asset.QUALIFIED_NAME.keyword_field_name: attributes["qualifiedName"],
                 assets.Table.SCHEMA_NAME.keyword_field_name: attributes.get("schemaName"),
             }
+            for own_values in asset["businessAttributes"].values():
+                document |= own_values
             if fits(dsl["query"], document):
                 values = attributes | {
                     f"{own_set}.{name}": value

@@ -80,8 +80,16 @@ class DataHub(Receiver):
     def search(self, given: Json) -> Json:
         ((rule,),) = (group["and"] for group in given["orFilters"])
         assert rule["condition"] in get_args(FilterOperator)
-        assert (rule["field"], rule["condition"]) == ("urn", "END_WITH")
         endings = tuple(value.lower() for value in rule["values"])
+
+        def is_found(urn: str) -> bool:
+            if (rule["field"], rule["condition"]) == ("urn", "END_WITH"):
+                return urn.lower().endswith(endings)
+            wanted = rule["field"].replace("structuredProperties.", "urn:li:structuredProperty:")
+            assert rule["condition"] == "EXISTS" and wanted in self.state
+            properties = self.state[urn]["structuredProperties"]["properties"]
+            return any(own["propertyUrn"] == wanted for own in properties)
+
         found = [
             {
                 "entity": {
@@ -91,7 +99,7 @@ class DataHub(Receiver):
                 }
             }
             for urn, aspects in self.state.items()
-            if urn.startswith("urn:li:dataset:") and urn.lower().endswith(endings)
+            if urn.startswith("urn:li:dataset:") and is_found(urn)
         ]
         return {"data": {"scrollAcrossEntities": {"nextScrollId": None, "searchResults": found}}}
 

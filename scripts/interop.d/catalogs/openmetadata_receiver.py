@@ -24,6 +24,7 @@ def model(module: str, name: str) -> Any:
     return getattr(importlib.import_module(f"metadata.generated.schema.{module}"), name)
 
 
+NAMES = importlib.import_module("metadata.ingestion.models.custom_basemodel_validation")
 ENTITIES = {
     "tables": model("entity.data.table", "Table"),
     "topics": model("entity.data.topic", "Topic"),
@@ -68,6 +69,7 @@ class OpenMetadata(Receiver):
         }
 
     def add(self, platform: str, instance: str, name: list[str], columns: list[str]) -> str:
+        name, columns = ([NAMES.replace_separators(own) for own in raw] for raw in [name, columns])
         parts = [f'"{part}"' if "." in part else part for part in [instance, *name]]
         fields = [
             {"name": own, "dataType": "STRING", "description": "Theirs", "tags": [GOLD]}
@@ -108,6 +110,8 @@ class OpenMetadata(Receiver):
         match request.method, path.split("/", 2):
             case "GET", ["search", "query"]:
                 return 200, self.search(request.query)
+            case "GET", [kind]:
+                return 200, self.page(kind, request.query)
             case "GET", [kind, "name", name] | [kind, name]:
                 found = self.state[kind].get(name)
                 return NOT_FOUND if found is None or found.get("deleted") else (200, found)
@@ -136,6 +140,13 @@ class OpenMetadata(Receiver):
         entities = self.state[query["index"].removesuffix("_search_index") + "s"].values()
         found = [{"_source": own} for own in entities if fits(wanted, own)]
         return {"hits": {"hits": found[int(query["from"]) :][: int(query["size"])]}}
+
+    def page(self, kind: str, query: dict[str, str]) -> Json:
+        assert query["fields"] == "extension"
+        start, entities = int(query.get("after", 0)), list(self.state[kind].values())
+        end = start + int(query["limit"])
+        after = {"after": str(end)} if end < len(entities) else {}
+        return {"data": entities[start:end], "paging": {"total": len(entities)} | after}
 
     def create(self, kind: str, body: Json) -> None:
         CREATE[kind].model_validate(body)

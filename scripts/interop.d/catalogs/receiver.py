@@ -1,6 +1,7 @@
 """What the three stand-ins share: a server on loopback that keeps state and notes each call."""
 
 import json
+import re
 import threading
 import traceback
 from dataclasses import dataclass
@@ -117,6 +118,8 @@ def fits(query: Json, document: Json) -> bool:
         return all(fits(one, document) for one in clause.get("filter", [])) and (
             should is None or any(fits(one, document) for one in should)
         )
+    if kind == "exists":
+        return bool(document.get(clause["field"]))
     ((field, wanted),) = clause.items()
     values = document[field] if isinstance(document[field], list) else [document[field] or ""]
     if kind == "terms":
@@ -126,7 +129,7 @@ def fits(query: Json, document: Json) -> bool:
         text, values = text.lower(), [value.lower() for value in values]
     if kind == "wildcard":
         assert text.startswith("*")
-        return any(value.endswith(text[1:]) for value in values)
+        return any(value.endswith(re.sub(r"\\(.)", r"\1", text[1:])) for value in values)
     if kind == "prefix":
         return any(value.startswith(text) for value in values)
     assert kind == "term"

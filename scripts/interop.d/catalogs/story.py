@@ -33,6 +33,7 @@ TABLES = {
     "topic": ("kafka", "bus", ["shop.events"]),
     "other topic": ("kafka", "bus", ["old.shop.events"]),
     "clicks": ("kafka", "bus", ["shop.clicks"]),
+    "odd": ("postgres", "eu", ["shop", "public", "v1.a>b*"]),
     "secret": ("snowflake", "dw", ["MARTS", "FINANCE", "SECRET"]),
 }
 
@@ -110,6 +111,11 @@ def problems(receiver: Receiver) -> list[tuple[str, str]]:
     return [(own["contract"], own["problem"]) for own in listed]
 
 
+def replace(receiver: Receiver, old: str, new: str) -> None:
+    with receiver.lock:
+        receiver.state = json.loads(json.dumps(receiver.state).replace(f"{old}/", f"{new}/"))
+
+
 def publish(document: Json, token: str) -> None:
     (result,) = api("POST", "/batches", {"documents": [json.dumps(document)]}, token)["results"]
     assert "accepted" in result, result
@@ -142,6 +148,7 @@ for document in [
     SALES,
     contract("events", [BROKER], EVENTS),
     contract("shop.clicks", [BROKER], table("click")),
+    contract("odd", [postgres("eu")], table("odd") | {"physicalName": '"v1.a>b*"'}),
     contract("late", [snowflake("finance")], table("late")),
     contract("draft", [snowflake("finance")], table("secret"), status="draft"),
     contract("unlisted", [snowflake("finance")], table("secret"), tags=["unlisted"]),
@@ -158,7 +165,7 @@ for receiver in RECEIVERS:
 
 for receiver, shown in each("a table that two sources have is listed, and shows nothing"):
     written = [name for name, own in shown.items() if own != NOTHING]
-    assert written == ["sales", "topic", "clicks"], shown
+    assert written == ["sales", "topic", "clicks", "odd"], shown
     assert shown["sales"].columns == {"email": {PII}}
     assert shown["topic"].properties["Personal data"] == "email"
     assert shown["topic"].columns == ({} if receiver.kind == "atlan" else {"email": {PII}})
@@ -192,6 +199,18 @@ for receiver, _ in each("sending again writes nothing"):
     state, writes, calls = BEFORE[receiver.kind]
     assert (receiver.state, receiver.writes) == (state, writes) and receiver.calls > calls
 
+OTHER = "https://other.test"
+for receiver in RECEIVERS:
+    replace(receiver, URL, OTHER)
+    api("POST", f"{PATHS[receiver.kind]}/resend")
+for receiver, _ in each("what another Countersign server shows is left alone"):
+    state, writes, _calls = BEFORE[receiver.kind]
+    taken = {name for name, why in problems(receiver) if f"server, {OTHER}." in why}
+    assert taken == {"orders", "sales", "events", "shop.clicks", "odd"}, taken
+    replace(receiver, OTHER, URL)
+    assert (receiver.state, receiver.writes) == (state, writes)
+    api("POST", f"{PATHS[receiver.kind]}/resend")
+
 reads = {"purpose": "Revenue", "fields": ["orders.total"]}
 api("PUT", "/contracts/orders/subscriptions/report", reads, FINANCE)
 smaller: Json = copy.deepcopy(ORDERS) | {"version": "2.0.0"}
@@ -219,6 +238,17 @@ for receiver, shown in each("what ends is taken back"):
     assert (shown["sales"].tags, shown["sales"].columns) == (set(), {})
     assert shown["moved sales"].columns == {"email": {PII}}
     assert shown["topic"] == NOTHING
+
+for path in PATHS.values():
+    api("DELETE", f"{path}?keep=true")
+publish(ORDERS | {"version": "3.0.0", "tags": ["unlisted"]}, SHOP)
+publish(contract("shop.clicks", [BROKER], table("click"), version="1.1.0", tags=["unlisted"]), SHOP)
+for receiver in RECEIVERS:
+    new = {"kind": receiver.kind, "url": receiver.url, "token": TOKEN}
+    PATHS[receiver.kind] = f"/destinations/{api('POST', '/destinations', new)['id']}"
+for _receiver, shown in each("what the server no longer knows of is found and taken back"):
+    written = [name for name, own in shown.items() if own != NOTHING]
+    assert written == ["sales", "moved sales", "odd"], shown
 
 for path in PATHS.values():
     api("DELETE", path)

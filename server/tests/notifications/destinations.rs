@@ -33,6 +33,9 @@ testing::on_both_databases!(
     a_pause_and_a_restore_hold_it,
     the_token_goes_only_where_it_was_given_for,
     a_removal_takes_back_first,
+    a_table_stays_with_the_server_that_it_links_to,
+    a_server_that_moves_keeps_its_tables,
+    what_the_server_has_forgotten_is_taken_back,
 );
 
 const TOKEN: &str = "catalog-s3cr3t";
@@ -62,10 +65,10 @@ async fn answer(
     let answer = match uri.path() {
         _ if hub.is_down => return (StatusCode::SERVICE_UNAVAILABLE, Json(Value::Null)),
         "/api/graphql" => {
-            let found = hub
-                .entities
-                .keys()
-                .map(|urn| json!({"entity": {"urn": urn}}));
+            let is_sweep = body.to_string().contains("EXISTS");
+            let found = (hub.entities.iter())
+                .filter(|(_, own)| !is_sweep || own.to_string().contains("countersign.Contract"))
+                .map(|(urn, _)| json!({"entity": {"urn": urn}}));
             json!({"data": {"scrollAcrossEntities": {"searchResults": Value::from_iter(found)}}})
         }
         "/aspects" => {
@@ -184,6 +187,19 @@ impl Scene {
         let area = self.office.catalog.destinations();
         area.change(&Actor::operator(), id, &change, &self.office.courier)
             .await
+    }
+
+    /// Starts the hold that follows a restore.
+    async fn restore(&self) {
+        let (name, now) = (store::backup::RESTORED_AT, self.office.clock.now());
+        let hold = format!("INSERT INTO settings (name, value) VALUES ('{name}', '\"{now}\"')");
+        let mut connection = AnyConnection::connect(&self.office.database.url())
+            .await
+            .unwrap();
+        sqlx::query(AssertSqlSafe(hold))
+            .execute(&mut connection)
+            .await
+            .unwrap();
     }
 
     async fn send_after(&self, period: Duration) {
@@ -379,15 +395,7 @@ async fn a_pause_and_a_restore_hold_it(database: TestDatabase) {
     scene.send().await;
     assert_eq!(scene.shown("orders"), "orders 1.0.0");
 
-    let (name, now) = (store::backup::RESTORED_AT, scene.office.clock.now());
-    let hold = format!("INSERT INTO settings (name, value) VALUES ('{name}', '\"{now}\"')");
-    let mut connection = AnyConnection::connect(&scene.office.database.url())
-        .await
-        .unwrap();
-    sqlx::query(AssertSqlSafe(hold))
-        .execute(&mut connection)
-        .await
-        .unwrap();
+    scene.restore().await;
     // The original changed the table after the backup.
     scene.ingest("orders");
     scene.publish("refunds", "refunds", "db.test").await;
@@ -441,6 +449,83 @@ async fn the_token_goes_only_where_it_was_given_for(database: TestDatabase) {
     let test = area.test(&admin, 3, &strict).await.unwrap();
     assert!(test.error.unwrap().contains("private address"));
     assert!(elsewhere.calls().is_empty());
+}
+
+const ELSEWHERE: &str = "https://other.test/countersign";
+
+async fn a_table_stays_with_the_server_that_it_links_to(database: TestDatabase) {
+    let scene = Scene::open(database).await;
+    let (area, admin) = (scene.office.catalog.destinations(), Actor::operator());
+    scene.ingest("refunds");
+    scene.publish("refunds", "refunds", "db.test").await;
+    area.send_due(&scene.office.courier, ELSEWHERE)
+        .await
+        .unwrap();
+    let (theirs, url) = (scene.hub().entities.clone(), scene.get(1).await.url);
+    area.remove(&admin, 1, true).await.unwrap();
+
+    scene.add(&url).await;
+    scene.office.publish_news(1).await;
+    scene.send().await;
+    assert_eq!(scene.hub().entities, theirs);
+    let second = scene.get(2).await;
+    assert_eq!(
+        (second.matched, second.unmatched, second.up_to_date),
+        (0, 2, true)
+    );
+    let listed = area.unmatched(&admin, 2, &Paging::first(1)).await.unwrap();
+    assert!(
+        listed.items[0]
+            .problem
+            .contains(&format!("server, {ELSEWHERE}."))
+    );
+
+    // The other server lets go of one table.
+    scene.ingest("orders");
+    scene.send_after(HOUR).await;
+    assert_eq!(scene.shown("orders"), "orders 1.1.0");
+    area.remove(&admin, 2, false).await.unwrap();
+    scene.send().await;
+    assert_eq!(scene.shown("orders"), "");
+    assert_eq!(scene.shown("refunds"), "refunds 1.0.0");
+    assert!(matches!(area.get(&admin, 2).await, Err(Error::NotFound(_))));
+}
+
+async fn a_server_that_moves_keeps_its_tables(database: TestDatabase) {
+    let scene = Scene::open(database).await;
+    scene.send().await;
+    scene.office.wait(DAY).await;
+    let area = scene.office.catalog.destinations();
+    area.send_due(&scene.office.courier, ELSEWHERE)
+        .await
+        .unwrap();
+    let links = scene.hub().entities[&urn("orders")]["institutionalMemory"]["value"].clone();
+    let links = Vec::from_iter(
+        links["elements"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|own| &own["url"]),
+    );
+    assert_eq!(links, [&json!(format!("{ELSEWHERE}/contracts/orders"))]);
+}
+
+async fn what_the_server_has_forgotten_is_taken_back(database: TestDatabase) {
+    let scene = Scene::open(database).await;
+    scene.send().await;
+    // As if it had been matched after the backup.
+    let shown = scene.hub().entities[&urn("orders")].clone();
+    scene.hub().entities.insert(urn("later"), shown.clone());
+    scene.restore().await;
+    let notifications = scene.office.catalog.notifications();
+    notifications
+        .resume(&Actor::operator(), Resume::Discard)
+        .await
+        .unwrap();
+    scene.send().await;
+    assert_eq!(scene.shown("later"), "");
+    assert_eq!(scene.hub().entities[&urn("orders")], shown);
+    assert!(scene.get(1).await.up_to_date);
 }
 
 async fn a_removal_takes_back_first(database: TestDatabase) {

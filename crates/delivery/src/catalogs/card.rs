@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::Skip;
+
 /// Lists in a property are cut short after this many lines.
 const MAX_LINES: usize = 50;
+const MAX_ORIGIN_LENGTH: usize = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tag {
@@ -83,6 +86,8 @@ pub struct Card {
     pub tags: BTreeSet<Tag>,
     /// By the column's path, such as `address.city`.
     pub columns: BTreeMap<String, BTreeSet<Tag>>,
+    /// This server's address, and the one that it had when it last wrote to the table.
+    pub origins: Vec<String>,
 }
 
 /// One of the properties that we define there.
@@ -95,12 +100,15 @@ pub(super) struct Property {
 pub(super) const ABOUT_PROPERTY: &str = "Kept by Countersign, which replaces what is typed here.";
 pub(super) const ABOUT_HEALTH: &str = "Keeps the promises of its data contract";
 
+/// Each table that shows anything has this one.
+pub(super) const CONTRACT: Property = Property {
+    key: "Contract",
+    label: "Data contract",
+    lines: |card| card.contracts.iter().cloned().collect(),
+};
+
 pub(super) const PROPERTIES: [Property; 6] = [
-    Property {
-        key: "Contract",
-        label: "Data contract",
-        lines: |card| card.contracts.iter().cloned().collect(),
-    },
+    CONTRACT,
     Property {
         key: "Owner",
         label: "Contract owner",
@@ -142,6 +150,18 @@ impl Property {
 impl Card {
     pub fn is_empty(&self) -> bool {
         self.contracts.is_empty()
+    }
+
+    /// Says so if the links in Countersign's entries on the table lead only to another server.
+    pub(super) fn taken<'a>(&self, links: impl IntoIterator<Item = &'a str>) -> Option<Skip> {
+        let origins = links.into_iter().filter_map(|link| {
+            let (origin, _) = link.rsplit_once("/contracts/")?;
+            let is_plain = origin.len() <= MAX_ORIGIN_LENGTH && !origin.contains(char::is_control);
+            is_plain.then(|| origin.to_owned())
+        });
+        let mut origins = Vec::from_iter(origins);
+        let is_ours = origins.iter().any(|own| self.origins.contains(own));
+        origins.pop().filter(|_| !is_ours).map(Skip::Taken)
     }
 
     /// The tags of each of the table's columns. A name in another case counts, unless the table

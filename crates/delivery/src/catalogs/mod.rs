@@ -1,7 +1,8 @@
 //! Shows a contract on its table in DataHub, OpenMetadata or Atlan.
 //!
 //! What is ours there is known by its name. So each write reads first and changes only what
-//! differs, and nothing has to be remembered to take it back.
+//! differs, and nothing has to be remembered to take it back. Two Countersign servers use the same
+//! names, so a table belongs to the one whose contract it links to.
 
 mod atlan;
 mod card;
@@ -9,6 +10,7 @@ mod client;
 mod datahub;
 mod openmetadata;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -51,6 +53,26 @@ pub struct Asset {
     pub database: Option<String>,
     pub schema: Option<String>,
     pub name: String,
+}
+
+/// Why an asset was left as it is.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Skip {
+    /// The catalog no longer has it.
+    Gone,
+    /// It shows the contracts of the Countersign server at this address.
+    Taken(String),
+}
+
+/// By the asset's id.
+pub type Skipped = HashMap<String, Skip>;
+
+/// One page of the assets that show a contract.
+#[derive(Default)]
+pub struct Marked {
+    pub ids: Vec<String>,
+    /// The cursor of the next page.
+    pub next: Option<String>,
 }
 
 enum Dialect {
@@ -128,12 +150,22 @@ impl<'a> DataCatalog<'a> {
         self.find(&[any]).await.map(drop)
     }
 
-    /// Makes each asset show its card. Returns the ids of those that the catalog no longer has.
+    /// The assets that show a contract, whoever wrote it. The first page's cursor is empty.
+    pub async fn marked(&mut self, cursor: &str) -> Result<Marked, Fault> {
+        let client = &mut self.client;
+        match &mut self.dialect {
+            Dialect::DataHub(own) => own.marked(client, cursor).await,
+            Dialect::OpenMetadata(_) => openmetadata::marked(client, cursor).await,
+            Dialect::Atlan(own) => own.marked(client).await,
+        }
+    }
+
+    /// Makes each asset show its card.
     pub async fn show(
         &mut self,
         cards: &[(&str, &Card)],
         now: Timestamp,
-    ) -> Result<Vec<String>, Fault> {
+    ) -> Result<Skipped, Fault> {
         let (client, now) = (&mut self.client, now.as_millisecond());
         match &mut self.dialect {
             Dialect::DataHub(own) => own.show(client, cards, now).await,

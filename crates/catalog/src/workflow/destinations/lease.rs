@@ -17,7 +17,8 @@ const RETRY_SECONDS: [u64; 5] = [5, 30, 120, 300, 600];
 /// `$1` is the time. A destination that has failed waits, unless an admin has changed it since.
 const HAS_WORK: &str = "state <> 'paused' AND busy_until <= $1
     AND (followed_revision <> revision OR due_at <= $1
-        OR (failures = 0 AND followed_event < (SELECT value FROM counters WHERE name = 'events')))";
+        OR (failures = 0 AND (sweep IS NOT NULL
+            OR followed_event < (SELECT value FROM counters WHERE name = 'events'))))";
 
 record! {
     pub(super) struct Lease {

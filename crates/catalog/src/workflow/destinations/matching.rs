@@ -9,8 +9,8 @@ use delivery::catalogs::{Asset, Fault, Sought};
 use jiff::Timestamp;
 use store::Insert;
 
-use super::Instance;
 use super::sender::{Round, Stop};
+use super::{Instance, queue};
 use crate::base::clock::{self, DAY, HOUR};
 use crate::base::contracts::Current;
 use crate::base::db::Tx;
@@ -83,7 +83,8 @@ pub(super) fn instance_at<'a>(place: &Place, instances: &'a [Instance]) -> Optio
 fn address_of(asset: &Asset) -> Address {
     let platform = match asset.platform.as_str() {
         "redpanda" => "kafka",
-        "azuresql" => "sqlserver",
+        "azuresql" | "microsoftfabric" => "sqlserver",
+        "timescale" | "cockroach" | "alloydb-postgres" | "cloudsql-postgres" => "postgres",
         other => other,
     };
     let place = Place {
@@ -362,15 +363,7 @@ async fn store_matches(
     });
     let (had, has) = (assets(old), assets(new));
     for asset in has.difference(&had) {
-        sql!(
-            "INSERT INTO destination_assets (destination, asset, due_at) VALUES ($1, $2, $3)
-             ON CONFLICT (destination, asset) DO NOTHING",
-            id,
-            asset,
-            now
-        )
-        .run(tx)
-        .await?;
+        queue::add_asset(tx, id, asset).await?;
     }
     for some in Vec::from_iter(had.union(&has)).chunks(500) {
         let wake =

@@ -12,6 +12,7 @@ mod sender;
 mod settings;
 mod showing;
 mod status;
+mod sweeping;
 
 pub use settings::{DestinationChange, DestinationKind, Instance, NewDestination};
 pub use status::{Destination, DestinationState, DestinationTest, UnmatchedTable};
@@ -44,15 +45,16 @@ async fn record(tx: &mut Tx, settings: &Settings, kind: EventKind, did: &str) ->
 
 /// Two of them would take back each other's work.
 async fn require_distinct(tx: &mut Tx, own: &Settings) -> Result<()> {
-    let twin: Option<i64> = sql!(
-        "SELECT id FROM destinations WHERE kind = $1 AND url = $2 AND id <> $3",
-        own.kind,
-        own.url,
-        own.id
-    )
-    .optional(tx)
-    .await?;
-    twin.map_or(Ok(()), |id| {
+    // An address may be given with the start of the API's paths, or without.
+    fn site(url: &str) -> &str {
+        let mut ends = ["/api/v1", "/api/meta", "/api"].into_iter();
+        let site = ends.find_map(|end| url.strip_suffix(end));
+        site.filter(|site| !site.ends_with('/')).unwrap_or(url)
+    }
+    let others = "SELECT id, url FROM destinations WHERE kind = $1 AND id <> $2";
+    let others: Vec<(i64, String)> = sql!(others, own.kind, own.id).all(tx).await?;
+    let twin = others.iter().find(|(_, url)| site(url) == site(&own.url));
+    twin.map_or(Ok(()), |(id, _)| {
         Err(Error::Conflict(format!(
             "Destination {id} has this address already."
         )))

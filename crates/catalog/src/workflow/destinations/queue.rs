@@ -80,6 +80,8 @@ async fn start_over(tx: &mut Tx, id: i64, state: DestinationState) -> Result<()>
     let now = tx.now;
     let doubt = "UPDATE destination_assets SET sent = NULL, failures = 0 WHERE destination = $1";
     sql!(doubt, id).run(tx).await?;
+    let sweep = "UPDATE destinations SET sweep = '' WHERE id = $1";
+    sql!(sweep, id).run(tx).await?;
     if state == DestinationState::Removing {
         forget_matches(tx, id).await?;
         let wake = "UPDATE destination_assets SET due_at = $2 WHERE destination = $1";
@@ -108,6 +110,20 @@ async fn forget_matches(tx: &mut Tx, id: i64) -> Result<()> {
     contracts.run(tx).await?;
     let tables = sql!("DELETE FROM destination_tables WHERE destination = $1", id);
     tables.run(tx).await.map(drop)
+}
+
+/// An asset that is in the queue keeps its place.
+pub(super) async fn add_asset(tx: &mut Tx, id: i64, asset: &str) -> Result<()> {
+    sql!(
+        "INSERT INTO destination_assets (destination, asset, due_at) VALUES ($1, $2, $3)
+         ON CONFLICT (destination, asset) DO NOTHING",
+        id,
+        asset,
+        tx.now
+    )
+    .run(tx)
+    .await
+    .map(drop)
 }
 
 /// Deletes the destination.

@@ -124,7 +124,7 @@ impl Round<'_> {
                 }
                 has_shown = true;
             }
-            if has_followed && !has_matched && !has_shown {
+            if has_followed && !has_matched && !has_shown && !self.sweep_next().await? {
                 break;
             }
         }

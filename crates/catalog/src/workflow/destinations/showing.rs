@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use delivery::catalogs::{Card, Fault};
+use delivery::catalogs::{Card, Fault, Skip};
 use jiff::Timestamp;
 
 use super::cards::{Cards, Wanted};
@@ -26,6 +26,7 @@ record! {
         asset: String,
         sent: Option<String>,
         sent_at: Option<Timestamp>,
+        sent_from: Option<String>,
         failures: usize,
     }
 }
@@ -41,8 +42,9 @@ struct Job {
 #[derive(Clone, PartialEq)]
 enum Outcome {
     Unchanged,
-    Shown,
-    Gone,
+    /// By the server at this address, which is this one.
+    Shown(String),
+    Skipped(Skip),
     Refused(String),
 }
 
@@ -66,8 +68,10 @@ impl Round<'_> {
         let mut cards = Cards::new(&self.settings, self.public_url);
         let (mut unchanged, mut jobs) = (Vec::new(), Vec::new());
         for queued in due {
-            let wanted = cards.of(&mut store, &queued.asset).await?;
+            let mut wanted = cards.of(&mut store, &queued.asset).await?;
             let hash = secrets::hash(format!("{:?}", wanted.card));
+            wanted.card.origins.push(self.public_url.to_owned());
+            wanted.card.origins.extend(queued.sent_from.clone());
             let is_recent =
                 (queued.sent_at).is_some_and(|at| now < clock::after(at, COMPARE_AGAIN));
             let is_shown = is_recent && queued.sent.as_ref() == Some(&hash);
@@ -125,7 +129,7 @@ impl Round<'_> {
                 .map(|job| (job.queued.asset.as_str(), &job.wanted.card)),
         );
         let answer = match self.remote.show(&cards, self.db.now()).await {
-            Ok(gone) => Ok(gone),
+            Ok(skipped) => Ok(skipped),
             Err(Fault::Down(failure)) => return Err(Stop::Remote(failure)),
             Err(fault) if jobs.len() > 1 => return Ok(Some(fault)),
             Err(Fault::Refused(failure)) => Err(failure),
@@ -137,8 +141,10 @@ impl Round<'_> {
         }
         for job in jobs {
             let outcome = match &answer {
-                Ok(gone) if gone.contains(&job.queued.asset) => Outcome::Gone,
-                Ok(_) => Outcome::Shown,
+                Ok(skipped) => match skipped.get(&job.queued.asset) {
+                    Some(skip) => Outcome::Skipped(skip.clone()),
+                    None => Outcome::Shown(self.public_url.to_owned()),
+                },
                 Err(failure) => Outcome::Refused(failure.message.clone()),
             };
             note(&mut tx, self.lease.id, job, &outcome).await?;
@@ -156,12 +162,16 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
         ..
     } = job;
     let (asset, now) = (&queued.asset, tx.now);
-    if *outcome == Outcome::Gone && wanted.is_matched {
+    if *outcome == Outcome::Skipped(Skip::Gone) && wanted.is_matched {
         return unmatch(tx, id, asset).await;
     }
     let problem = match outcome {
-        Outcome::Refused(message) => Some(message.as_str()),
-        _ => wanted.problem,
+        Outcome::Refused(message) => Some(message.clone()),
+        Outcome::Skipped(Skip::Taken(origin)) => Some(format!(
+            "It shows a contract of another Countersign server, {origin}. \
+             Remove the destination there, or delete the link to that contract from the table."
+        )),
+        _ => wanted.problem.map(str::to_owned),
     };
     sql!(
         "UPDATE destination_tables SET problem = $3
@@ -169,7 +179,7 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
         id,
         asset,
         problem,
-        problem.unwrap_or_default()
+        problem.as_deref().unwrap_or_default()
     )
     .run(tx)
     .await?;
@@ -184,7 +194,7 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
             };
             (None, queued.sent_at, clock::after(now, delay))
         }
-        Outcome::Shown if job.lag.is_some() => (
+        Outcome::Shown(_) if job.lag.is_some() => (
             None,
             Some(now),
             clock::after(now, job.lag.unwrap_or_default()),
@@ -193,6 +203,7 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
             let delete = "DELETE FROM destination_assets WHERE destination = $1 AND asset = $2";
             return sql!(delete, id, asset).run(tx).await.map(drop);
         }
+        Outcome::Skipped(_) => (None, queued.sent_at, clock::after(now, SEARCH_AGAIN)),
         _ => {
             let sent_at = queued
                 .sent_at
@@ -205,9 +216,13 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
             (Some(hash), Some(sent_at), due_at)
         }
     };
+    let sent_from = match outcome {
+        Outcome::Shown(origin) => Some(origin.as_str()),
+        _ => queued.sent_from.as_deref(),
+    };
     let is_refused = matches!(outcome, Outcome::Refused(_));
     sql!(
-        "UPDATE destination_assets SET sent = $3, sent_at = $4, due_at = $5, failures = $6
+        "UPDATE destination_assets SET sent = $3, sent_at = $4, due_at = $5, failures = $6, sent_from = $7
          WHERE destination = $1 AND asset = $2",
         id,
         asset,
@@ -218,7 +233,8 @@ async fn note(tx: &mut Tx, id: i64, job: &Job, outcome: &Outcome) -> Result<()> 
             queued.failures as i64 + 1
         } else {
             0
-        }
+        },
+        sent_from
     )
     .run(tx)
     .await

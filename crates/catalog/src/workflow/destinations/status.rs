@@ -79,7 +79,7 @@ const DESTINATIONS: &str = "
         (SELECT COUNT(*) FROM destination_tables t WHERE t.destination = d.id AND t.problem IS NULL) AS matched,
         (SELECT COUNT(*) FROM destination_tables t WHERE t.destination = d.id AND t.problem IS NOT NULL) AS unmatched,
         (SELECT COUNT(*) FROM destination_contracts c WHERE c.destination = d.id AND c.due_at <= $1) AS waiting,
-        CAST(CASE WHEN d.followed_revision = d.revision AND d.failures = 0
+        CAST(CASE WHEN d.followed_revision = d.revision AND d.failures = 0 AND d.sweep IS NULL
             AND d.followed_event = (SELECT value FROM counters WHERE name = 'events')
             AND NOT EXISTS (SELECT 1 FROM destination_contracts c WHERE c.destination = d.id AND c.due_at <= $1)
             AND NOT EXISTS (SELECT 1 FROM destination_assets a WHERE a.destination = d.id AND a.due_at <= $1)

@@ -1,4 +1,7 @@
-//! Atlan: a set of custom metadata, and tags. It takes no test results from outside.
+//! Atlan: a set of custom metadata, and tags.
+//!
+//! Other tools' test results share one attribute, `assetExternalDQMetadataDetails`. A write replaces
+//! all of it and cannot be made to depend on what was read, so health stays out of it.
 
 mod definitions;
 mod search;
@@ -12,7 +15,7 @@ pub(super) use search::find;
 
 use super::card::PROPERTIES;
 use super::client::{items, text, unreadable};
-use super::{Card, Client, Fault, Tag};
+use super::{Card, Client, Fault, Marked, Skip, Skipped, Tag};
 use definitions::{Definitions, LINK};
 use search::search;
 
@@ -28,29 +31,53 @@ pub(super) struct Atlan {
 }
 
 impl Atlan {
+    async fn definitions(&mut self, client: &mut Client<'_>) -> Result<&Definitions, Fault> {
+        Ok(match &mut self.definitions {
+            Some(ours) => ours,
+            empty => {
+                let ours = Definitions::ensure(client).await;
+                empty.insert(ours.map_err(Fault::while_defining)?)
+            }
+        })
+    }
+
+    /// All on one page, since taking some back would shift the pages that follow.
+    pub(super) async fn marked(&mut self, client: &mut Client<'_>) -> Result<Marked, Fault> {
+        let ours = self.definitions(client).await?;
+        let has_link = json!({"exists": {"field": ours.attributes[LINK]}});
+        let found = search(
+            client,
+            vec![search::of_types(&search::TYPES), has_link],
+            &[],
+        )
+        .await?;
+        let ids = found.iter().map(|own| text(&own["guid"]).to_owned());
+        Ok(Marked {
+            ids: ids.collect(),
+            next: None,
+        })
+    }
+
     /// An asset's id is its GUID.
     pub(super) async fn show(
         &mut self,
         client: &mut Client<'_>,
         cards: &[(&str, &Card)],
-    ) -> Result<Vec<String>, Fault> {
-        let ours = match &mut self.definitions {
-            Some(ours) => ours,
-            empty => empty.insert(
-                Definitions::ensure(client)
-                    .await
-                    .map_err(Fault::while_defining)?,
-            ),
-        };
+    ) -> Result<Skipped, Fault> {
+        let ours = self.definitions(client).await?;
         // A bulk request creates what it does not find, so it names only what was just found.
         let guids = Vec::from_iter(cards.iter().map(|(guid, _)| *guid));
         let filter = json!({"terms": {"__guid": guids}});
         let found = search(client, vec![filter], &ours.attribute_paths()).await?;
-        let (mut gone, mut tables) = (Vec::new(), Vec::new());
+        let (mut skipped, mut tables) = (Skipped::new(), Vec::new());
         for &(guid, card) in cards {
-            match found.iter().find(|table| table["guid"] == guid) {
-                Some(table) => tables.push((table, card)),
-                None => gone.push(guid.to_owned()),
+            let Some(table) = found.iter().find(|table| table["guid"] == guid) else {
+                skipped.insert(guid.to_owned(), Skip::Gone);
+                continue;
+            };
+            match card.taken([shown(table, LINK, ours)]) {
+                Some(taken) => drop(skipped.insert(guid.to_owned(), taken)),
+                None => tables.push((table, card)),
             }
         }
         let table_updates = tables.iter().filter_map(|(table, card)| {
@@ -63,8 +90,12 @@ impl Atlan {
         let column_updates = column_updates(client, &tables, ours).await?;
         save(client, &table_updates, true).await?;
         save(client, &column_updates, false).await?;
-        Ok(gone)
+        Ok(skipped)
     }
+}
+
+fn shown<'a>(table: &'a Value, label: &str, ours: &Definitions) -> &'a str {
+    text(&table["attributes"][format!("{}.{}", ours.set, ours.attributes[label])])
 }
 
 /// The values of our attributes, and whether the table has others. A null removes one.
@@ -80,7 +111,7 @@ fn metadata(table: &Value, card: &Card, ours: &Definitions) -> (Map<String, Valu
     let (mut values, mut differs) = (Map::new(), false);
     for (label, value) in texts.chain([(LINK, link.clone().unwrap_or_default())]) {
         let name = &ours.attributes[label];
-        differs |= text(&table["attributes"][format!("{}.{name}", ours.set)]) != value;
+        differs |= shown(table, label, ours) != value;
         values.insert(name.clone(), (!value.is_empty()).then_some(value).into());
     }
     (values, differs)

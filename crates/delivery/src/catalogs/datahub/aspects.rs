@@ -21,8 +21,12 @@ pub(super) fn tag_urn(tag: Tag) -> String {
     format!("urn:li:tag:Countersign.{}", tag.key())
 }
 
+pub(super) fn property_name(property: &Property) -> String {
+    format!("countersign.{}", property.key)
+}
+
 pub(super) fn property_urn(property: &Property) -> String {
-    format!("urn:li:structuredProperty:countersign.{}", property.key)
+    format!("urn:li:structuredProperty:{}", property_name(property))
 }
 
 /// The aspects that must change for the dataset to show the card.
@@ -78,8 +82,18 @@ fn set_properties(aspect: &mut Value, card: &Card) -> bool {
     set_entries((aspect, "properties"), is_ours, &keys, wanted.collect())
 }
 
+fn is_our_link(entry: &Value) -> bool {
+    entry["createStamp"]["actor"] == ACTOR
+}
+
+/// The links that a Countersign server has put on the dataset.
+pub(super) fn links(dataset: &Value) -> impl Iterator<Item = &str> {
+    let all = items(&dataset["institutionalMemory"]["value"]["elements"]).iter();
+    all.filter(|entry| is_our_link(entry))
+        .map(|entry| text(&entry["url"]))
+}
+
 fn set_links(aspect: &mut Value, card: &Card, now: i64) -> bool {
-    let is_ours = |entry: &Value| entry["createStamp"]["actor"] == ACTOR;
     let contracts = card.contracts.iter().map(|line| ("Data contract ", line));
     let lines = contracts.chain(card.proposals.iter().map(|line| ("", line)));
     let wanted = lines.filter_map(|(lead, line)| {
@@ -90,7 +104,7 @@ fn set_links(aspect: &mut Value, card: &Card, now: i64) -> bool {
         }))
     });
     let keys = ["url", "description"];
-    set_entries((aspect, "elements"), is_ours, &keys, wanted.collect())
+    set_entries((aspect, "elements"), is_our_link, &keys, wanted.collect())
 }
 
 /// `[version=2.0].[type=Order].[type=string].email` is `email`.

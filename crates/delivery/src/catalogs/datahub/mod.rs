@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::card::{ABOUT_HEALTH, ABOUT_PROPERTY, PROPERTIES};
 use super::client::{text, unreadable};
-use super::{Card, Client, Fault, Health, Outcome, Tag};
+use super::{Card, Client, Fault, Health, Outcome, Skip, Skipped, Tag};
 
 /// The limits of the maker's own emitter are 200 proposals and 15 MiB.
 const PROPOSALS_AT_ONCE: usize = 200;
@@ -37,7 +37,7 @@ impl DataHub {
         client: &mut Client<'_>,
         cards: &[(&str, &Card)],
         now: i64,
-    ) -> Result<Vec<String>, Fault> {
+    ) -> Result<Skipped, Fault> {
         if !self.is_defined && cards.iter().any(|(_, card)| !card.is_empty()) {
             define(client).await.map_err(Fault::while_defining)?;
             self.is_defined = true;
@@ -48,12 +48,15 @@ impl DataHub {
         let urns = Vec::from_iter(urns.iter().map(|urn| assertion_urn(urn)));
         let assertions = read(client, "assertion", &urns, &["assertionInfo", "status"]).await?;
 
-        let (mut gone, mut writes, mut receipts) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut skipped, mut writes, mut receipts) = (Skipped::new(), Vec::new(), Vec::new());
         for (&(urn, card), assertion) in cards.iter().zip(&urns) {
             let dataset = datasets.get(urn).unwrap_or(&Value::Null);
             let exists = SIGNS_OF_LIFE.iter().any(|name| dataset[name].is_object());
-            if !card.is_empty() && (!exists || is_removed(dataset)) {
-                gone.push(urn.to_owned());
+            let is_gone = !card.is_empty() && (!exists || is_removed(dataset));
+            if let Some(skip) =
+                (is_gone.then_some(Skip::Gone)).or(card.taken(aspects::links(dataset)))
+            {
+                skipped.insert(urn.to_owned(), skip);
                 continue;
             }
             for (name, value) in aspects::changed(dataset, card, now) {
@@ -100,7 +103,7 @@ impl DataHub {
         }
         ingest(client, writes).await?;
         ingest(client, receipts).await?;
-        Ok(gone)
+        Ok(skipped)
     }
 }
 
@@ -151,7 +154,7 @@ async fn define(client: &mut Client<'_>) -> Result<(), Fault> {
     });
     let properties = PROPERTIES.each_ref().map(|property| {
         let value = json!({
-            "qualifiedName": format!("countersign.{}", property.key),
+            "qualifiedName": aspects::property_name(property),
             "displayName": property.label,
             "description": ABOUT_PROPERTY,
             "valueType": "urn:li:dataType:datahub.string",

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::DataHub;
+use super::{DataHub, aspects, read};
 use crate::Failure;
+use crate::catalogs::card::CONTRACT;
 use crate::catalogs::client::{items, text, too_many, unreadable};
-use crate::catalogs::{Asset, Client, Fault, NO_INSTANCE, Sought};
+use crate::catalogs::{Asset, Client, Fault, Marked, NO_INSTANCE, Sought};
 
 const PAGE: usize = 500;
 const MAX_PAGES: usize = 20;
@@ -34,31 +35,69 @@ impl DataHub {
             format!("{name},{})", self.environment)
         };
         let endings = Vec::from_iter(sought.iter().map(ending));
-        let mut input = json!({
-            "types": ["DATASET"],
-            "query": "*",
-            "count": PAGE,
-            "orFilters": [{"and": [{"field": "urn", "condition": "END_WITH", "values": endings}]}],
-            "searchFlags": {"skipCache": true, "skipHighlighting": true, "skipAggregates": true},
-        });
-        let mut found = Vec::new();
+        let rule = json!({"field": "urn", "condition": "END_WITH", "values": endings});
+        let (mut found, mut cursor) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
-            let request = json!({"query": QUERY, "variables": {"input": input}});
-            let answer = client.post("/api/graphql", &request).await?;
-            if let Some(error) = items(&answer["errors"]).first() {
-                let message = format!("The search failed.{}", client.quote(&error["message"]));
-                return Err(Fault::Refused(Failure::new(message)));
+            let (assets, next) = scroll(client, &rule, &cursor).await?;
+            found.extend(assets);
+            match next {
+                Some(next) => cursor = next,
+                None => return Ok(found),
             }
-            let page = &answer["data"]["scrollAcrossEntities"];
-            let results = page["searchResults"].as_array().ok_or_else(unreadable)?;
-            found.extend(results.iter().filter_map(|result| asset(&result["entity"])));
-            if page["nextScrollId"].is_null() || results.is_empty() {
-                return Ok(found);
-            }
-            input["scrollId"] = page["nextScrollId"].clone();
         }
         Err(too_many())
     }
+
+    pub(in crate::catalogs) async fn marked(
+        &self,
+        client: &mut Client<'_>,
+        cursor: &str,
+    ) -> Result<Marked, Fault> {
+        // A search by a property that is not defined fails.
+        let (urn, aspect) = ([aspects::property_urn(&CONTRACT)], "propertyDefinition");
+        let known = read(client, "structuredProperty", &urn, &[aspect]).await?;
+        if known.values().all(|own| own[aspect].is_null()) {
+            return Ok(Marked::default());
+        }
+        let field = format!("structuredProperties.{}", aspects::property_name(&CONTRACT));
+        let rule = json!({"field": field, "condition": "EXISTS", "values": []});
+        let (assets, next) = scroll(client, &rule, cursor).await?;
+        let ending = format!(",{})", self.environment);
+        let ids = assets.into_iter().map(|asset| asset.id);
+        let ids = ids.filter(|urn| urn.ends_with(&ending)).collect();
+        Ok(Marked { ids, next })
+    }
+}
+
+/// One page of the datasets that fit the rule, and the cursor of the next.
+async fn scroll(
+    client: &mut Client<'_>,
+    rule: &Value,
+    cursor: &str,
+) -> Result<(Vec<Asset>, Option<String>), Fault> {
+    let mut input = json!({
+        "types": ["DATASET"],
+        "query": "*",
+        "count": PAGE,
+        "orFilters": [{"and": [rule]}],
+        "searchFlags": {"skipCache": true, "skipHighlighting": true, "skipAggregates": true},
+    });
+    if !cursor.is_empty() {
+        input["scrollId"] = cursor.into();
+    }
+    let request = json!({"query": QUERY, "variables": {"input": input}});
+    let answer = client.post("/api/graphql", &request).await?;
+    if let Some(error) = items(&answer["errors"]).first() {
+        let message = format!("The search failed.{}", client.quote(&error["message"]));
+        return Err(Fault::Refused(Failure::new(message)));
+    }
+    let page = &answer["data"]["scrollAcrossEntities"];
+    let results = page["searchResults"].as_array().ok_or_else(unreadable)?;
+    let assets = results.iter().filter_map(|result| asset(&result["entity"]));
+    let next = page["nextScrollId"]
+        .as_str()
+        .filter(|_| !results.is_empty());
+    Ok((assets.collect(), next.map(str::to_owned)))
 }
 
 /// The parts of `urn:li:TYPE:(urn:li:dataPlatform:PLATFORM,NAME…)`.
@@ -92,7 +131,20 @@ fn asset(entity: &Value) -> Option<Asset> {
     };
     let name = respelt(after_instance.unwrap_or(&whole), "qualifiedName");
     let is_topic = matches!(platform, "kafka" | "kinesis" | "pubsub" | "pulsar");
-    let mut parts = name.rsplitn(if is_topic { 1 } else { 3 }, '.');
+    // Only the properties tell a dot in a table's name from one between its levels.
+    let stated = text(&entity["properties"]["name"]);
+    let above = (name.len().checked_sub(stated.len()))
+        .and_then(|at| name.split_at_checked(at))
+        .filter(|(_, end)| stated.contains('.') && end.eq_ignore_ascii_case(stated))
+        .and_then(|(above, _)| above.strip_suffix('.'))
+        // Some sources state the name with its schema.
+        .filter(|above| above.contains('.'));
+    let parts = match above {
+        _ if is_topic => vec![name.as_str()],
+        Some(above) => [stated].into_iter().chain(above.rsplitn(2, '.')).collect(),
+        None => name.rsplitn(3, '.').collect(),
+    };
+    let mut parts = parts.into_iter();
     Some(Asset {
         id: urn.to_owned(),
         label: urn.to_owned(),

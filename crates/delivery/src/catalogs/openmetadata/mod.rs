@@ -7,17 +7,26 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-pub(super) use search::find;
+pub(super) use search::{find, marked};
 
 use super::card::{ABOUT_HEALTH, ABOUT_PROPERTY, PROPERTIES};
 use super::client::{items, text, unreadable};
-use super::{Card, Client, Fault, Health, Outcome, Tag};
+use super::{Card, Client, Fault, Health, Outcome, Skip, Skipped, Tag};
 
 pub(super) const ROOT: &str = "/api/v1";
 const CLASSIFICATION: &str = "Countersign";
 /// The name of our test definition, and of its one test case on each table.
 const TEST: &str = "countersignContract";
 const TEST_CASES: &str = "/dataQuality/testCases";
+/// How OpenMetadata's ingestion stores what a name cannot hold.
+const RESERVED: [(&str, &str); 6] = [
+    ("::", "__reserved__colon__"),
+    (">", "__reserved__arrow__"),
+    ("\"", "__reserved__quote__"),
+    ("\n", "__reserved__newline__"),
+    ("\r", "__reserved__carriage_return__"),
+    ("\t", "__reserved__tab__"),
+];
 
 #[derive(Default)]
 pub(super) struct OpenMetadata {
@@ -32,6 +41,18 @@ fn encode(text: &str) -> String {
         .replace("%5F", "_")
 }
 
+fn stored_name(name: &str) -> String {
+    (RESERVED.iter()).fold(name.to_owned(), |name, (plain, code)| {
+        name.replace(plain, code)
+    })
+}
+
+fn true_name(stored: &str) -> String {
+    (RESERVED.iter()).fold(stored.to_owned(), |name, (plain, code)| {
+        name.replace(code, plain)
+    })
+}
+
 impl OpenMetadata {
     /// An asset's id is `tables/UUID` or `topics/UUID`.
     pub(super) async fn show(
@@ -39,20 +60,24 @@ impl OpenMetadata {
         client: &mut Client<'_>,
         cards: &[(&str, &Card)],
         now: i64,
-    ) -> Result<Vec<String>, Fault> {
+    ) -> Result<Skipped, Fault> {
         if !self.is_defined && cards.iter().any(|(_, card)| !card.is_empty()) {
             define(client).await.map_err(Fault::while_defining)?;
             self.is_defined = true;
         }
-        let mut gone = Vec::new();
+        let mut skipped = Skipped::new();
         for &(id, card) in cards {
             let is_table = id.starts_with("tables/");
             let columns = if is_table { ",columns" } else { "" };
             let path = format!("/{id}?fields=tags,extension{columns}");
             let Some(entity) = client.get(&path).await? else {
-                gone.push(id.to_owned());
+                skipped.insert(id.to_owned(), Skip::Gone);
                 continue;
             };
+            if let Some(taken) = card.taken(patch::links(&entity)) {
+                skipped.insert(id.to_owned(), taken);
+                continue;
+            }
             let version = entity["version"].as_f64().ok_or_else(unreadable)?;
             let operations = patch::operations(&entity, card);
             if !operations.is_empty() {
@@ -67,7 +92,7 @@ impl OpenMetadata {
                 set_health(client, table, card.health.as_ref(), now).await?;
             }
         }
-        Ok(gone)
+        Ok(skipped)
     }
 }
 

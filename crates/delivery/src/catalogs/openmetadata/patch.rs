@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::CLASSIFICATION;
-use crate::catalogs::card::{PROPERTIES, Property};
+use super::{CLASSIFICATION, true_name};
+use crate::catalogs::card::{CONTRACT, PROPERTIES, Property};
 use crate::catalogs::client::{items, text};
 use crate::catalogs::{Card, Line, Tag};
 
@@ -15,6 +15,12 @@ pub(super) fn tag_name(tag: Tag) -> String {
 
 pub(super) fn property_name(property: &Property) -> String {
     format!("countersign{}", property.key)
+}
+
+/// The links to the contracts that it shows.
+pub(super) fn links(entity: &Value) -> impl Iterator<Item = &str> {
+    let lines = text(&entity["extension"][property_name(&CONTRACT)]).lines();
+    lines.filter_map(|line| Some(line.strip_suffix(')')?.rsplit_once("](")?.1))
 }
 
 struct Column<'a> {
@@ -52,7 +58,7 @@ fn collect<'a>(
     found: &mut Vec<Column<'a>>,
 ) {
     for (at, value) in items(list).iter().enumerate() {
-        let path = format!("{parent}{}", text(&value["name"]));
+        let path = format!("{parent}{}", true_name(text(&value["name"])));
         let (pointer, inner) = (format!("{pointer}/{at}"), format!("{path}."));
         let is_type = of_topic.is_some_and(|card| {
             let is_in_it = |own: &String| *own == path || own.starts_with(&inner);

@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::encode;
+use super::{encode, patch, stored_name, true_name};
 use crate::catalogs::client::{text, too_many, unreadable};
-use crate::catalogs::{Asset, Client, Fault, Sought};
+use crate::catalogs::{Asset, Client, Fault, Marked, Sought};
 
 const PAGE: usize = 500;
 /// The index gives no more results for one search.
 const WINDOW: usize = 10_000;
+/// Of a list, in which each table comes with all its columns.
+const LIST_PAGE: usize = 100;
 
 pub(in crate::catalogs) async fn find(
     client: &mut Client<'_>,
@@ -27,11 +29,37 @@ pub(in crate::catalogs) async fn find(
     Ok(found)
 }
 
+/// Lists all tables and then all topics, since versions differ in how they index custom properties.
+/// A cursor is the kind, a space, and OpenMetadata's own cursor.
+pub(in crate::catalogs) async fn marked(
+    client: &mut Client<'_>,
+    cursor: &str,
+) -> Result<Marked, Fault> {
+    let (kind, after) = cursor.split_once(' ').unwrap_or(("tables", ""));
+    let mut path = format!("/{kind}?fields=extension&limit={LIST_PAGE}");
+    if !after.is_empty() {
+        path += &format!("&after={}", encode(after));
+    }
+    let answer = client.get(&path).await?.ok_or_else(unreadable)?;
+    let all = answer["data"].as_array().ok_or_else(unreadable)?;
+    let ids = (all.iter())
+        .filter(|entity| patch::links(entity).next().is_some())
+        .map(|entity| format!("{kind}/{}", encode(text(&entity["id"]))));
+    let next = match text(&answer["paging"]["after"]) {
+        "" => (kind == "tables").then(|| "topics ".to_owned()),
+        after => Some(format!("{kind} {after}")),
+    };
+    Ok(Marked {
+        ids: ids.collect(),
+        next,
+    })
+}
+
 fn pattern(sought: &Sought) -> Value {
     let mut pattern = "*".to_owned();
     for part in sought.schema.iter().chain([&sought.name]) {
         let quote = if part.contains('.') { "\"" } else { "" };
-        let part = part
+        let part = stored_name(part)
             .replace('\\', "\\\\")
             .replace('*', "\\*")
             .replace('?', "\\?");
@@ -70,7 +98,7 @@ fn asset(kind: &str, source: &Value) -> Option<Asset> {
         is_quoted ^= letter == '"';
         letter == '.' && !is_quoted
     });
-    let mut parts = Vec::from_iter(parts.map(|part| part.trim_matches('"').to_owned()));
+    let mut parts = Vec::from_iter(parts.map(|part| true_name(part.trim_matches('"'))));
     let name = parts.pop()?;
     let mut parts = parts.into_iter();
     Some(Asset {
