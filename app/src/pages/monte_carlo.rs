@@ -111,7 +111,7 @@ fn alert_row(frame: &Frame, alert: &Alert) -> Html {
     tables.sort_by_key(|table| table.reason.is_none());
     let rest = match tables.len() {
         0 => Some("It names no table, so it moves no health.".to_owned()),
-        ..=TABLES_SHOWN => None,
+        1..=TABLES_SHOWN => None,
         all => Some(format!(
             "And {} more, which the API lists.",
             all - TABLES_SHOWN

@@ -9,10 +9,10 @@ enum Target {
     AtMost(f64),
     AtLeast(f64),
     /// On SQLite, and on PostgreSQL.
-    AtLeastOnEach(f64, f64),
+    Minima(f64, f64),
 }
 
-use Target::{AtLeast, AtLeastOnEach, AtMost};
+use Target::{AtLeast, AtMost, Minima};
 
 const SCALED: [(Call, &str, f64); 6] = [
     (Call::Search, "Search", 50.0),
@@ -44,7 +44,7 @@ impl Table<'_> {
         let goal = match target {
             Some(AtMost(limit)) => format!("at most {limit}"),
             Some(AtLeast(limit)) => format!("at least {limit}"),
-            Some(AtLeastOnEach(a, b)) => format!("at least {a}; on PostgreSQL {b}"),
+            Some(Minima(a, b)) => format!("at least {a}; on PostgreSQL {b}"),
             None => String::new(),
         };
         self.text += &format!("| {name} | {goal} |");
@@ -53,8 +53,8 @@ impl Table<'_> {
             let holds = match target {
                 Some(AtMost(limit)) => value <= limit,
                 Some(AtLeast(limit)) => value >= limit,
-                Some(AtLeastOnEach(_, limit)) if *database == POSTGRES => value >= limit,
-                Some(AtLeastOnEach(limit, _)) => value >= limit,
+                Some(Minima(_, limit)) if *database == POSTGRES => value >= limit,
+                Some(Minima(limit, _)) => value >= limit,
                 None => true,
             };
             self.missed += usize::from(!holds);
@@ -112,7 +112,7 @@ pub fn render(outcomes: &[(&str, Outcome)], demo_megabytes: f64) -> (String, usi
         });
     }
     let page = "Contract page: rate against `/healthz`, in a tenth of the catalog";
-    table.row(page, Some(AtLeastOnEach(0.08, 0.04)), |o| {
+    table.row(page, Some(Minima(0.08, 0.04)), |o| {
         o.small.calls[&Call::ContractPage].per_second / o.small.calls[&Call::Healthz].per_second
     });
     for (call, name, limit) in [

@@ -177,7 +177,8 @@ impl Registry {
         }
         let error: Value = serde_json::from_slice(&body).unwrap_or_default();
         // Apicurio sends these two without a body.
-        if !error.is_object() && !(body.is_empty() && matches!(status.as_u16(), 400 | 403)) {
+        let is_bare = body.is_empty() && matches!(status.as_u16(), 400 | 403);
+        if !error.is_object() && !is_bare {
             return Err(foreign());
         }
         let message = error["message"].as_str().or(error["title"].as_str());
