@@ -132,6 +132,7 @@ mv whole.py models.py
 succeeds alembic revision --autogenerate --rev-id again
 stops_at again
 succeeds countersign gate contracts --against schema.sql --baseline again
+succeeds alembic upgrade head
 
 cd "$WORK/sqlalchemy" || exit
 start 'SQLAlchemy and Alembic' 2 schema.sql 'shop_*'

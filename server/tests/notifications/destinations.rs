@@ -1,5 +1,5 @@
 //! How contracts get to another catalog, against a small stand-in for DataHub.
-//! What each of the three catalogs is sent is tested in `scripts/interop.d/catalogs.sh`.
+//! What each of the three catalogs is sent is tested in `scripts/interop catalogs`.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -461,7 +461,8 @@ async fn a_table_stays_with_the_server_that_it_links_to(database: TestDatabase) 
     area.send_due(&scene.office.courier, ELSEWHERE)
         .await
         .unwrap();
-    let (theirs, url) = (scene.hub().entities.clone(), scene.get(1).await.url);
+    let theirs = scene.hub().entities.clone();
+    let url = scene.get(1).await.url;
     area.remove(&admin, 1, true).await.unwrap();
 
     scene.add(&url).await;
